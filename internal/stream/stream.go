@@ -1,0 +1,133 @@
+// Package stream slides a window over a source and keeps exact count of what has
+// been consumed, so that a batch can end between any two records. It knows no format.
+package stream
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Reads start small, for the many sources that are, and double up to maxRead.
+const (
+	firstRead = 8 << 10
+	maxRead   = 128 << 10
+)
+
+// Stream implements [agent.Stream]. Each Fill reads into memory that was never
+// used before, so a string that points into a window stays true for good.
+type Stream struct {
+	// Tap, if set, is shown every consumed byte once, in order. It must not change them.
+	Tap func(consumed []byte)
+
+	source  io.Reader
+	growing bool
+	err     error // why source gives no more
+
+	buffer   string
+	consumed int // how much of buffer lies before the window
+	digested int // how much of buffer is in digest
+	readSize int
+
+	offset, line int64
+	digest       xxhash.Digest
+}
+
+// New returns a stream over a whole source.
+func New(source io.Reader) *Stream { return At(source, 0, 1) }
+
+// At returns a stream over a piece that was cut from a source at this offset and line.
+func At(piece io.Reader, offset, line int64) *Stream {
+	s := &Stream{source: piece, offset: offset, line: line, readSize: firstRead}
+	s.digest.Reset()
+	return s
+}
+
+// Window implements [agent.Stream].
+func (s *Stream) Window() string { return s.buffer[s.consumed:] }
+
+// Offset implements [agent.Stream].
+func (s *Stream) Offset() int64 { return s.offset }
+
+// Line implements [agent.Stream].
+func (s *Stream) Line() int64 { return s.line }
+
+// Advance implements [agent.Stream].
+func (s *Stream) Advance(n int) {
+	s.line += int64(strings.Count(s.Window()[:n], "\n"))
+	s.offset += int64(n)
+	s.consumed += n
+}
+
+// Fill implements [agent.Stream].
+func (s *Stream) Fill() error {
+	if s.err != nil {
+		return s.err
+	}
+	s.Flush()
+	window := s.Window()
+	buffer := make([]byte, len(window)+max(s.readSize, len(window)))
+	filled := copy(buffer, window)
+	s.readSize = min(4*s.readSize, maxRead)
+	for filled < len(buffer) && s.err == nil {
+		var n int
+		n, s.err = s.source.Read(buffer[filled:])
+		filled += n
+	}
+	if s.growing && errors.Is(s.err, io.EOF) {
+		s.err = agent.ErrUnfinished
+	}
+	if filled == len(window) {
+		return s.err
+	}
+	s.buffer, s.consumed, s.digested = unsafe.String(&buffer[0], filled), 0, 0
+	return nil
+}
+
+// Flush brings the checksum and the tap up to the window.
+func (s *Stream) Flush() {
+	pending := s.buffer[s.digested:s.consumed]
+	s.digested = s.consumed
+	_, _ = s.digest.WriteString(pending) // never fails
+	if s.Tap != nil && pending != "" {
+		s.Tap(unsafe.Slice(unsafe.StringData(pending), len(pending)))
+	}
+}
+
+// Read consumes bytes into p.
+func (s *Stream) Read(p []byte) (int, error) {
+	if s.Window() == "" {
+		if err := s.Fill(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, s.Window())
+	s.Advance(n)
+	return n, nil
+}
+
+// Skip consumes all that is left.
+func (s *Stream) Skip() error {
+	for {
+		s.Advance(len(s.Window()))
+		if s.Fill() != nil {
+			return s.Err()
+		}
+	}
+}
+
+// Exhausted reports whether all of the source has been consumed.
+func (s *Stream) Exhausted() bool { return s.Window() == "" && s.Fill() != nil && s.Err() == nil }
+
+// Err returns the reason why the source could not be read to its end, if there is one yet.
+func (s *Stream) Err() error {
+	if errors.Is(s.err, io.EOF) || errors.Is(s.err, agent.ErrUnfinished) {
+		return nil
+	}
+	return s.err
+}

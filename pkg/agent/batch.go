@@ -1,0 +1,108 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Batch is one agent's view of the batch at work.
+type Batch interface {
+	Allocator
+	Outcomes
+	Transaction
+	Execution
+	Keys
+}
+
+// Allocator hands out records whose memory is used again after the present block.
+type Allocator interface {
+	New(t *udr.Type) *udr.Record
+}
+
+// Outcomes are what can become of a record.
+type Outcomes interface {
+	// Route seals r and sends it along a route of its type. A record with no
+	// origin takes that of the record being consumed.
+	Route(route Route, r *udr.Record)
+	// Write sends a copy of data along a route of raw bytes.
+	Write(route Route, data []byte)
+	// Reject sends the record being consumed to ECS, and undoes all that the call
+	// routes, writes and publishes. With no such record it cancels the batch.
+	Reject(code, message string)
+	// Duplicate counts the record being consumed as a duplicate. Whatever the call
+	// routes counts as created.
+	Duplicate()
+	// Defer hands the record being consumed to this agent again, in a later batch.
+	Defer()
+	// Delivered counts records that a forwarder has taken. A batch commits only if
+	// its forwarders took as many records as they were given.
+	Delivered(records int)
+}
+
+// Transaction is the batch as the unit of commit.
+type Transaction interface {
+	// Attempt identifies this try at the batch.
+	Attempt() Attempt
+	// Cancel discards the batch when the present call returns. The workflow's
+	// on_cancel decides whether its bytes go to ECS.
+	Cancel(reason string)
+	// HintEnd commits the batch after the source's present record, and goes on in
+	// a new one. The agent must have called [Config.MayHintEnd].
+	HintEnd()
+}
+
+// Attempt is one try at one batch.
+type Attempt struct {
+	// TxnID is unique to the batch, and the same on every try.
+	TxnID int64 `json:"txn"`
+	// Number counts the tries from 1.
+	Number int `json:"attempt"`
+}
+
+// Execution is how an agent talks to the others and to the operator.
+type Execution interface {
+	// Context ends when the batch must be given up.
+	Context() context.Context
+	// Publish sets one of the agent's metrics for the rest of the batch.
+	Publish(m Metric, v udr.Value)
+	// Metric returns the latest value of a metric: its type's zero, at first.
+	// Agents upstream can be a block of records ahead.
+	Metric(m Metric) udr.Value
+	// Debugging reports whether Debug has any effect.
+	Debugging() bool
+	// Debug sends a debug event.
+	Debug(message string)
+}
+
+// Keys is an agent's memory of what it has seen. It changes only when a batch commits.
+type Keys interface {
+	// ClaimKeys sets the verdict of each claim, in order. The agent must have
+	// called [Config.KeepKeys].
+	ClaimKeys(claims []KeyClaim) error
+}
+
+// KeyClaim asks whether a key is new.
+type KeyClaim struct {
+	// Key is a 128-bit fingerprint.
+	Key [16]byte
+	// Time is the record's own time, or zero.
+	Time    time.Time
+	Verdict Verdict
+}
+
+// Verdict is the answer to a [KeyClaim].
+type Verdict uint8
+
+// The verdicts.
+const (
+	// KeyNew means that the batch now holds the key, and stores it if it commits.
+	KeyNew Verdict = iota
+	// KeySeen means that the key has committed, or was claimed earlier in this batch.
+	KeySeen
+	// KeyBusy means that another open batch holds the key.
+	KeyBusy
+	// KeyTooOld means that keys as new as this one have been purged, so nobody can tell.
+	KeyTooOld
+)

@@ -1,0 +1,82 @@
+package agent
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+// Collector finds sources, and disposes of them once they have committed. Its
+// [Main] route carries their bytes.
+type Collector interface {
+	// Scan reports what there is to do, given how far each known source has
+	// committed. It changes nothing.
+	Scan(ctx context.Context, marks []Mark) (Scan, error)
+	// Open returns the [Source.Size] bytes that the scan found: those after
+	// [Source.From] or, if the source is compressed, all of them. An error that
+	// wraps [io/fs.ErrNotExist] means that they are no longer there, and leads to
+	// a new scan.
+	Open(ctx context.Context, s Source) (io.ReadCloser, error)
+	// Dispose moves, deletes or acknowledges a source that has committed to its
+	// end. After a crash it is called again.
+	Dispose(ctx context.Context, s Source) error
+}
+
+// Scan is what a collector found.
+type Scan struct {
+	// Ready is what can be taken now, in order.
+	Ready []Source
+	// Waiting is what will be ready soon.
+	Waiting []Wait
+	// Warnings tell the operator of what may cost money.
+	Warnings []string
+	// Idle says why nothing is ready, if that is so.
+	Idle string
+}
+
+// Wait is a source that is not ready yet.
+type Wait struct {
+	Name, Reason string
+	// Until is when to scan again.
+	Until time.Time
+}
+
+// Source is what a collector takes in one piece.
+type Source struct {
+	// Key identifies the source for as long as it is remembered.
+	Key string `json:"key"`
+	// Name is what people call it.
+	Name string `json:"name"`
+	// Note is the collector's own description, which comes back in the [Mark].
+	Note []byte `json:"note,omitempty"`
+
+	// From is where to start: zero, or the position of a mark.
+	From Position `json:"from"`
+	// Size is the number of bytes that Open returns.
+	Size int64 `json:"size"`
+	// Compression is empty, "gzip" or "zstd".
+	Compression string `json:"compression,omitempty"`
+	// Growing means that more may be appended, so an incomplete last record waits.
+	Growing bool `json:"growing,omitempty"`
+	// Resumable means that the collector can go on from any position, which
+	// [Transaction.HintEnd] needs.
+	Resumable bool `json:"resumable,omitempty"`
+}
+
+// Position is a place between two records of a source, after decompression.
+type Position struct {
+	Offset int64 `json:"offset,omitempty"`
+	// Checksum is the XXH64 of all bytes before Offset.
+	Checksum uint64 `json:"checksum,omitempty"`
+	// State is what weir needs to go on from here.
+	State []byte `json:"state,omitempty"`
+}
+
+// Mark is how far a source has committed.
+type Mark struct {
+	Key      string   `json:"key"`
+	Note     []byte   `json:"note,omitempty"`
+	Position Position `json:"position"`
+	// Done means that nothing was left of what the scan had found.
+	Done bool `json:"done,omitempty"`
+}

@@ -1,0 +1,21 @@
+// Package agent is what a step of a workflow implements, and what it sees.
+//
+// An agent is a settings struct, given to [Define], and a value that plays one role:
+//
+//   - a [Collector] finds sources;
+//   - a [Decoder] turns a source's bytes into records;
+//   - a [Consumer] is given one record at a time, and routes, encodes or delivers it;
+//   - a [ByteConsumer] is given raw bytes;
+//   - a [General] agent pulls its input and writes its output in one call.
+//
+// An agent that delivers is a [Forwarder] as well. Every other phase is an
+// optional interface; [Configurer] describes their order.
+//
+// Each value is used by one goroutine at a time, on one batch at a time, except
+// that a collector's Open and Dispose are called concurrently. Batches run in
+// parallel on separate values.
+//
+// An error that an agent returns means that weir cannot work, as with a full
+// disk: the run fails and the batch is done again later. For bad data an agent
+// calls [Outcomes.Reject] or [Transaction.Cancel].
+package agent

@@ -1,0 +1,29 @@
+package agent
+
+import "context"
+
+// Forwarder delivers what it consumes, in steps that make delivery exactly-once.
+//
+// Publish and Discard can be called outside a batch, in another process and
+// under other settings, so a [Staged] must hold all that Publish needs.
+type Forwarder interface {
+	// Stage makes all that was consumed durable, but not visible, and lists it.
+	Stage(Batch) ([]Staged, error)
+	// Publish makes a committed thing visible and returns where it is. It never
+	// replaces something else, and a second call changes nothing, even if the
+	// receiver has taken the thing away.
+	Publish(ctx context.Context, s Staged) (location string, err error)
+	// Discard removes whatever an attempt that lost may have left.
+	Discard(ctx context.Context, lost Attempt) error
+}
+
+// Staged is something durable that waits for its batch to commit.
+type Staged struct {
+	// Note is the forwarder's own description: where the thing is, and where it goes.
+	Note []byte `json:"note"`
+	// Numbered asks for a Sequence.
+	Numbered bool `json:"numbered,omitempty"`
+	// Sequence is given by the commit. It counts the forwarder's numbered things
+	// from 1, with no gaps.
+	Sequence int64 `json:"sequence,omitempty"`
+}
