@@ -1,0 +1,82 @@
+// Package localtime turns readings of a local clock into instants, by one rule:
+// a time that exists twice is the first of the two, and a time that does not
+// exist is read with the offset in force before the change. It knows nothing of
+// how times are spelled.
+package localtime
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+	_ "time/tzdata" // a charge must not depend on whether the host has a zone database
+)
+
+const (
+	secondsPerHour = 60 * 60
+	secondsPerDay  = 24 * secondsPerHour
+
+	// A remembered hour is one word: the hour's number, then its offset plus
+	// offsetBias. The bias keeps the word from being zero, which means unknown.
+	offsetBits = 20
+	offsetBias = 1 << (offsetBits - 1)
+)
+
+// Zone is a time zone. It is safe for concurrent use.
+type Zone struct {
+	location *time.Location
+	hours    [256]atomic.Int64 // the offsets of recently seen local hours
+}
+
+// Load returns the zone with an IANA name such as Europe/London. The empty name is UTC.
+func Load(name string) (*Zone, error) {
+	if name == "Local" {
+		return nil, errors.New(`the time zone "Local" differs between machines; name one, such as "Europe/London" or "UTC"`)
+	}
+	location, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf(`unknown time zone %q; use an IANA name, such as "Europe/London" or "UTC"`, name)
+	}
+	return &Zone{location: location}, nil
+}
+
+// Location returns the zone for the other direction, from an instant to a reading.
+func (z *Zone) Location() *time.Location { return z.location }
+
+// Instant returns, in UTC, the moment at which the zone's clocks read wall. wall
+// is that reading held as a UTC time.
+func (z *Zone) Instant(wall time.Time) time.Time {
+	reading := wall.Unix()
+	return time.Unix(reading-z.rememberedOffset(reading), int64(wall.Nanosecond())).UTC()
+}
+
+func (z *Zone) rememberedOffset(reading int64) int64 {
+	if reading < 0 { // division would round towards the wrong hour
+		return z.offsetOfReading(reading)
+	}
+	hour := reading / secondsPerHour
+	slot := &z.hours[uint8(hour)]
+	if word := slot.Load(); word != 0 && word>>offsetBits == hour {
+		return word&(1<<offsetBits-1) - offsetBias
+	}
+	offset := z.offsetOfReading(hour * secondsPerHour)
+	if offset != z.offsetOfReading((hour+1)*secondsPerHour-1) {
+		return z.offsetOfReading(reading) // the clocks change within this hour
+	}
+	slot.Store(hour<<offsetBits | (offset + offsetBias))
+	return offset
+}
+
+// offsetOfReading applies the package's rule, which [time.Date] does not promise.
+func (z *Zone) offsetOfReading(reading int64) int64 {
+	before, after := z.offsetAt(reading-secondsPerDay), z.offsetAt(reading+secondsPerDay)
+	if before != after && z.offsetAt(reading-before) != before && z.offsetAt(reading-after) == after {
+		return after
+	}
+	return before
+}
+
+func (z *Zone) offsetAt(instant int64) int64 {
+	_, offset := time.Unix(instant, 0).In(z.location).Zone()
+	return int64(offset)
+}
