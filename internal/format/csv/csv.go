@@ -1,0 +1,30 @@
+// Package csv reads and writes rows of separated cells under a header, as RFC 4180
+// and spreadsheets spell them. It knows nothing of what the rows mean.
+package csv
+
+import (
+	"errors"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Format is CSV. With no type, each column is a string field.
+var Format = format.Format{Name: "csv", NewDecoder: newDecoder, NewEncoder: newEncoder}
+
+// checkFlat returns a mistake in setting for each field that a cell cannot hold.
+func checkFlat(t *udr.Type, setting string) error {
+	if len(t.Fields()) == 0 {
+		return agent.Mistakef(setting, "csv needs records with at least one field, and %s has none", t)
+	}
+	var mistakes []error
+	for _, field := range t.Fields() {
+		if !scalar.Fits(field.Type) {
+			mistakes = append(mistakes, agent.Mistakef(setting,
+				"a csv cell cannot hold %s.%s, which is a %s; use a flat type, or the format jsonl", t, field.Name, field.Type.Kind()))
+		}
+	}
+	return errors.Join(mistakes...)
+}

@@ -1,0 +1,134 @@
+// Package delimited is what the formats of separated cells share: splitting a row,
+// matching columns to fields, and saying why a header does not fit. It does not
+// decide which line is a header.
+package delimited
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// arenaSize is how much unescaped text shares one allocation.
+const arenaSize = 8 << 10
+
+var errOpenQuote = errors.New("opens a quote that is not closed")
+
+// ParseSeparator returns the byte that a separator setting names.
+func ParseSeparator(setting string) (byte, error) {
+	switch {
+	case setting == "":
+		return ',', nil
+	case setting == "tab", setting == `\t`:
+		return '\t', nil
+	case len(setting) == 1 && canSeparate(rune(setting[0])):
+		return setting[0], nil
+	}
+	return 0, agent.Mistakef("separator", `a separator is one ASCII sign other than a quote, such as ";" or "|", or else "tab"; not %q`, setting)
+}
+
+func canSeparate(c rune) bool {
+	return c <= unicode.MaxASCII && !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("\"\r\n", c)
+}
+
+// splitter cuts rows into cells as RFC 4180 says, but allows spaces round a
+// quoted cell. It refuses a quote inside a bare cell: otherwise the second half of
+// a broken record could pass for a whole one.
+type splitter struct {
+	separator byte
+	cells     []string
+	arena     strings.Builder
+}
+
+// split returns the cells of row, which are valid until the next call. Their
+// text is valid for good.
+func (s *splitter) split(row string) ([]string, error) {
+	cells, separator := s.cells[:0], s.separator
+	for {
+		// Most cells of a switch are quoted, with nothing to unescape.
+		for len(row) > 1 && row[0] == '"' {
+			end := 1 + strings.IndexByte(row[1:], '"')
+			if end == 0 || end+1 == len(row) || row[end+1] != separator {
+				break
+			}
+			cells, row = append(cells, row[1:end]), row[end+2:]
+		}
+		cell, rest, err := s.cut(row)
+		if err != nil {
+			return nil, fmt.Errorf("column %d, at %s, %w", len(cells)+1, format.Quote(row), err)
+		}
+		cells = append(cells, cell)
+		if rest == "" {
+			s.cells = cells
+			return cells, nil
+		}
+		row = rest[1:]
+	}
+}
+
+// cut returns the first cell of row, and the rest from its separator on.
+func (s *splitter) cut(row string) (cell, rest string, err error) {
+	for i := range len(row) {
+		switch row[i] {
+		case s.separator:
+			return row[:i], row[i:], nil
+		case '"':
+			if s.trimSpaces(row[:i]) != "" {
+				return "", "", errors.New("has a quote but does not start with one")
+			}
+			return s.cutQuoted(row[i+1:])
+		case '\r', '\n':
+			return "", "", errors.New("has a line end (CR or LF) outside quotes")
+		}
+	}
+	return row, "", nil
+}
+
+// cutQuoted is cut for a row whose opening quote is gone.
+func (s *splitter) cutQuoted(row string) (cell, rest string, err error) {
+	end, escaped := 0, false
+	for {
+		i := strings.IndexByte(row[end:], '"')
+		if i < 0 {
+			return "", "", errOpenQuote
+		}
+		if end += i; end+1 == len(row) || row[end+1] != '"' {
+			break
+		}
+		end, escaped = end+2, true
+	}
+	cell, rest = row[:end], s.trimSpaces(row[end+1:])
+	if rest != "" && rest[0] != s.separator {
+		return "", "", errors.New("goes on after its closing quote")
+	}
+	if escaped {
+		cell = s.unescape(cell)
+	}
+	return cell, rest, nil
+}
+
+func (s *splitter) trimSpaces(text string) string {
+	for text != "" && text[0] != s.separator && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	return text
+}
+
+// unescape halves the doubled quotes of cell.
+func (s *splitter) unescape(cell string) string {
+	if s.arena.Cap()-s.arena.Len() < len(cell) {
+		s.arena.Reset()
+		s.arena.Grow(max(arenaSize, len(cell)))
+	}
+	start := s.arena.Len()
+	for i := strings.IndexByte(cell, '"'); i >= 0; i = strings.IndexByte(cell, '"') {
+		s.arena.WriteString(cell[:i+1])
+		cell = cell[i+2:]
+	}
+	s.arena.WriteString(cell)
+	return s.arena.String()[start:]
+}

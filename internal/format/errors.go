@@ -1,0 +1,27 @@
+package format
+
+import "fmt"
+
+// The codes of the bad records that readers return.
+const (
+	CodeBadRecord = "BAD_RECORD"
+	CodeTooLong   = "TOO_LONG"
+)
+
+// SourceError is a fault, such as a wrong header, after which no record of a
+// source can be trusted.
+type SourceError struct {
+	Line    int64
+	Message string
+}
+
+func (e *SourceError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Quote spells a piece of input for a message, cut short if it is long.
+func Quote(text string) string {
+	const longest = 80
+	if len(text) > longest {
+		return fmt.Sprintf("%.*q…", longest, text)
+	}
+	return fmt.Sprintf("%q", text)
+}

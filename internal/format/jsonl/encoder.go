@@ -1,0 +1,118 @@
+package jsonl
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// encoder needs no state, since each record carries its type.
+type encoder struct{}
+
+func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error) {
+	if err := refuseIfSet("separator", options.Separator != ""); err != nil {
+		return nil, err
+	}
+	return encoder{}, nil
+}
+
+func (encoder) Header() []byte { return nil }
+
+func (encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
+	line, err := appendRecord(dst, r)
+	if err != nil {
+		return dst, err
+	}
+	return append(line, '\n'), nil
+}
+
+func appendValue(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
+	switch want, have := t.Kind(), v.Kind(); {
+	case have == udr.KindList && (want == udr.KindList || want == udr.KindTable):
+		return appendList(dst, t, v.List())
+	case have != want:
+		return dst, t.Check(v)
+	}
+	switch t.Kind() {
+	case udr.KindString:
+		return appendString(dst, v.Text()), nil
+	case udr.KindBool, udr.KindInt, udr.KindFloat, udr.KindDecimal:
+		return scalar.Append(dst, t, v)
+	case udr.KindRecord:
+		return appendRecord(dst, v.Record())
+	case udr.KindMap:
+		return appendMap(dst, t, v.Map())
+	}
+	dst, err := scalar.Append(append(dst, '"'), t, v)
+	return append(dst, '"'), err
+}
+
+func appendRecord(dst []byte, r *udr.Record) (_ []byte, err error) {
+	dst = append(dst, '{')
+	for i, field := range r.Type().Fields() {
+		if r.At(i).IsAbsent() {
+			continue
+		}
+		dst = append(appendString(dst, field.Name), ':')
+		if dst, err = appendValue(dst, field.Type, r.At(i)); err != nil {
+			return dst, fmt.Errorf("%s: %w", field.Name, err)
+		}
+		dst = append(dst, ',')
+	}
+	return closeMembers(dst, '}'), nil
+}
+
+func appendList(dst []byte, t *udr.Type, items []udr.Value) (_ []byte, err error) {
+	dst = append(dst, '[')
+	for i, item := range items {
+		if dst, err = appendValue(dst, t.Elem(), item); err != nil {
+			return dst, fmt.Errorf("item %d: %w", i, err)
+		}
+		dst = append(dst, ',')
+	}
+	return closeMembers(dst, ']'), nil
+}
+
+func appendMap(dst []byte, t *udr.Type, items *udr.Map) (_ []byte, err error) {
+	dst = append(dst, '{')
+	for key, item := range items.All() {
+		dst = append(appendString(dst, key.String()), ':')
+		if dst, err = appendValue(dst, t.Elem(), item); err != nil {
+			return dst, fmt.Errorf("key %s: %w", format.Quote(key.String()), err)
+		}
+		dst = append(dst, ',')
+	}
+	return closeMembers(dst, '}'), nil
+}
+
+// closeMembers puts bracket in place of the comma after the last member, if there is one.
+func closeMembers(dst []byte, bracket byte) []byte {
+	if dst[len(dst)-1] == ',' {
+		dst = dst[:len(dst)-1]
+	}
+	return append(dst, bracket)
+}
+
+func appendString(dst []byte, text string) []byte {
+	dst = append(dst, '"')
+	for _, c := range text { // yields U+FFFD for a byte that is not UTF-8
+		switch {
+		case c == '"', c == '\\':
+			dst = append(dst, '\\', byte(c))
+		case c >= ' ':
+			dst = utf8.AppendRune(dst, c)
+		case c == '\n':
+			dst = append(dst, `\n`...)
+		case c == '\r':
+			dst = append(dst, `\r`...)
+		case c == '\t':
+			dst = append(dst, `\t`...)
+		default:
+			dst = fmt.Appendf(dst, `\u%04x`, c)
+		}
+	}
+	return append(dst, '"')
+}

@@ -1,0 +1,94 @@
+// Package jsonl reads and writes JSON Lines: one object on each line. Numbers never
+// pass through a float unless their field is one. It knows nothing of what the
+// objects mean.
+package jsonl
+
+import (
+	"errors"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/lines"
+	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Format is JSON Lines. With no type, each record has the type that its line shows.
+var Format = format.Format{Name: "jsonl", NewDecoder: newDecoder, NewEncoder: newEncoder}
+
+type decoder struct {
+	typ       *udr.Type
+	skipLines int
+	values    scalar.Parser
+}
+
+func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error) {
+	values, err := scalar.NewParser(options)
+	err = errors.Join(err, lines.CheckOptions(options),
+		refuseIfSet("separator", options.Separator != ""), refuseIfSet("columns", len(options.Columns) > 0))
+	if err != nil {
+		return nil, err
+	}
+	return &decoder{t, options.SkipLines, values}, nil
+}
+
+func refuseIfSet(setting string, set bool) error {
+	if set {
+		return agent.Mistakef(setting, "jsonl has no columns; remove %s", setting)
+	}
+	return nil
+}
+
+func (d *decoder) Type() *udr.Type { return d.typ }
+
+func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
+	var state lines.State
+	err := lines.Restore(resume, &state)
+	return &reader{
+		typ:       d.typ,
+		lines:     lines.NewReader(in, d.skipLines, state),
+		converter: converter{values: d.values, inferred: d.typ == nil},
+		err:       err,
+	}
+}
+
+type reader struct {
+	typ       *udr.Type
+	lines     *lines.Reader
+	scanner   scanner
+	inferrer  inferrer
+	converter converter
+	err       error // why the reader cannot start
+}
+
+func (r *reader) Resume() []byte { return lines.Save(r.lines.State) }
+
+func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	line, err := r.lines.Next()
+	if err != nil {
+		return nil, err
+	}
+	record, err := r.decode(line, records)
+	if err != nil {
+		return nil, r.lines.Refuse(err)
+	}
+	return r.lines.Accept(record), nil
+}
+
+func (r *reader) decode(line string, records agent.Allocator) (*udr.Record, error) {
+	object, err := r.scanner.scan(line)
+	if err != nil {
+		return nil, err
+	}
+	t := r.typ
+	if t == nil {
+		if t, err = r.inferrer.typeOf(object); err != nil {
+			return nil, err
+		}
+	}
+	record := records.New(t)
+	return record, r.converter.fill(record, object)
+}

@@ -1,0 +1,203 @@
+// Package lines frames the records of text formats. It deals with line ends, byte
+// order marks, blank lines, the size limit and sources that are still growing,
+// and knows nothing of what a line means.
+package lines
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// MaxRecord is the most bytes that a record may have before its last line feed.
+const MaxRecord = 1 << 20
+
+// ByteOrderMark is ignored at the start of any line, since files get joined.
+const ByteOrderMark = "\uFEFF"
+
+// ErrUnclosed means that the line which would end a record is not within the
+// source or the size limit.
+var ErrUnclosed = errors.New("the record does not end")
+
+var errTooLong = fmt.Errorf("the line is longer than the limit of %d MiB", MaxRecord>>20)
+
+// State is what a [Reader] needs to go on in the middle of a source.
+type State struct {
+	// TornLine is an overlong line whose end had not been written when it was given
+	// up. The rest of it must not pass for a record.
+	TornLine int64 `json:"torn_line,omitempty"`
+}
+
+// Reader shows one record at a time, which stays unconsumed until the caller
+// accepts, refuses or skips it.
+type Reader struct {
+	State State
+
+	in        agent.Stream
+	skipLines int64
+	size      int // of the present record, with its line end
+	firstSize int // of its first line
+}
+
+// NewReader returns a reader that passes over the source's first skipLines lines.
+func NewReader(in agent.Stream, skipLines int, state State) *Reader {
+	return &Reader{State: state, in: in, skipLines: int64(skipLines)}
+}
+
+// CheckOptions returns the mistakes in the options that concern lines.
+func CheckOptions(options format.ReadOptions) error {
+	if options.SkipLines < 0 {
+		return agent.Mistakef("skip_lines", "expected 0 or more lines, not %d", options.SkipLines)
+	}
+	return nil
+}
+
+// Next returns the next line that is not blank, without its line end. Its errors
+// are those of [agent.RecordReader.Read].
+func (r *Reader) Next() (string, error) {
+	for {
+		size, err := r.lineEnd(0)
+		if err != nil && !errors.Is(err, errTooLong) {
+			return "", endOfInput(err)
+		}
+		r.size, r.firstSize = size, size
+		line, text := r.in.Line(), r.text()
+		if line == 1 {
+			if err := r.checkEncoding(text); err != nil {
+				return "", err
+			}
+		}
+		switch {
+		case line <= r.skipLines, err == nil && IsBlank(text, ' '):
+			r.Skip()
+		case err != nil, line == r.State.TornLine:
+			return "", r.refuseLongLine()
+		default:
+			return text, nil
+		}
+	}
+}
+
+// Extend adds lines to the present record, up to the first for which isLast is
+// true, and returns the whole. The error is [ErrUnclosed], or else ends the reading.
+func (r *Reader) Extend(isLast func(line string) bool) (string, error) {
+	for from := r.size; ; {
+		end, err := r.lineEnd(from)
+		switch {
+		case errors.Is(err, io.EOF), errors.Is(err, errTooLong):
+			return "", ErrUnclosed
+		case err != nil:
+			return "", endOfInput(err)
+		case isLast(r.in.Window()[from:end]):
+			r.size = end
+			return r.text(), nil
+		}
+		from = end
+	}
+}
+
+// Retract undoes Extend.
+func (r *Reader) Retract() { r.size = r.firstSize }
+
+// Skip consumes the present record.
+func (r *Reader) Skip() { r.in.Advance(r.size) }
+
+// Accept consumes the present record, and makes it the origin of decoded.
+func (r *Reader) Accept(decoded *udr.Record) *udr.Record {
+	decoded.Origin.Line, decoded.Origin.Offset = r.in.Line(), r.in.Offset()
+	r.Skip()
+	return decoded
+}
+
+// Refuse consumes the present record, and returns it as a [*agent.BadRecord].
+func (r *Reader) Refuse(cause error) error {
+	bad := r.badRecord(format.CodeBadRecord, cause, strings.NewReader(r.in.Window()[:r.size]))
+	r.Skip()
+	return bad
+}
+
+// Fail returns a [*format.SourceError] at the present record.
+func (r *Reader) Fail(cause error) error {
+	return &format.SourceError{Line: r.in.Line(), Message: cause.Error()}
+}
+
+// Ahead returns the present line's number, and up to n lines from it on, to
+// help explain a fault.
+func (r *Reader) Ahead(n int) (first int64, ahead []string) {
+	for from := 0; len(ahead) < n; {
+		end, err := r.lineEnd(from)
+		if err != nil {
+			break
+		}
+		ahead, from = append(ahead, trim(r.in.Window()[from:end])), end
+	}
+	return r.in.Line(), ahead
+}
+
+// IsBlank reports whether text holds nothing but white space and the separator.
+func IsBlank[Text string | []byte](text Text, separator byte) bool {
+	for i := range len(text) {
+		if c := text[i]; c != separator && c != ' ' && c != '\t' && c != '\r' {
+			return false
+		}
+	}
+	return true
+}
+
+// lineEnd returns where in the window the line that starts at from ends. With
+// errTooLong, it returns how much of that line may be consumed.
+func (r *Reader) lineEnd(from int) (int, error) {
+	for searched := from; ; {
+		window := r.in.Window()
+		allowed := min(len(window), MaxRecord+1)
+		if i := strings.IndexByte(window[searched:allowed], '\n'); i >= 0 {
+			return searched + i + 1, nil
+		}
+		if allowed > MaxRecord {
+			return allowed, errTooLong
+		}
+		searched = allowed
+		if err := r.in.Fill(); errors.Is(err, io.EOF) && len(window) > from {
+			return len(window), nil
+		} else if err != nil {
+			return 0, err
+		}
+	}
+}
+
+func (r *Reader) text() string { return trim(r.in.Window()[:r.size]) }
+
+func trim(line string) string {
+	line = strings.TrimSuffix(strings.TrimPrefix(line, ByteOrderMark), "\n")
+	for strings.HasSuffix(line, "\r") {
+		line = line[:len(line)-1]
+	}
+	return line
+}
+
+// checkEncoding refuses the sources in which a line feed does not end a line.
+func (r *Reader) checkEncoding(first string) error {
+	if strings.HasPrefix(first, "\xff\xfe") || strings.HasPrefix(first, "\xfe\xff") {
+		return r.Fail(errors.New("the file is in UTF-16; save it as UTF-8"))
+	}
+	if before, _, found := strings.Cut(first, "\r"); found && strings.Count(before, `"`)%2 == 0 {
+		return r.Fail(errors.New("the lines end in CR alone; save the file with LF or CRLF line ends"))
+	}
+	return nil
+}
+
+func (r *Reader) badRecord(code string, cause error, bytes io.Reader) error {
+	return &agent.BadRecord{Code: code, Message: cause.Error(), Line: r.in.Line(), Offset: r.in.Offset(), Bytes: bytes}
+}
+
+func endOfInput(err error) error {
+	if errors.Is(err, agent.ErrUnfinished) {
+		return io.EOF
+	}
+	return err
+}

@@ -1,0 +1,75 @@
+package scalar
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+// The first instants of the years 0 and 10000, between which RFC 3339 can spell a time.
+const (
+	firstSecond = -62167219200
+	endSecond   = 253402300800
+)
+
+// Append spells v, a value of type t, so that a [Parser] with no options reads
+// it back. It neither quotes nor escapes.
+func Append(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
+	if v.Kind() != t.Kind() {
+		return dst, t.Check(v)
+	}
+	switch t.Kind() {
+	case udr.KindInt:
+		return strconv.AppendInt(dst, v.Int(), 10), nil
+	case udr.KindDecimal:
+		return appendDecimal(dst, t, v)
+	case udr.KindFloat:
+		if math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0) {
+			return dst, fmt.Errorf("%s is not a finite number", v)
+		}
+		return appendFloat(dst, v.Float()), nil
+	case udr.KindTime:
+		at := v.Time()
+		if at.Unix() < firstSecond || at.Unix() >= endSecond {
+			return dst, fmt.Errorf("%s is outside the years 0 to 9999", v)
+		}
+		return at.AppendFormat(dst, time.RFC3339Nano), nil
+	case udr.KindBytes:
+		return hex.AppendEncode(dst, []byte(v.Text())), nil
+	}
+	return append(dst, v.String()...), nil
+}
+
+func appendFloat(dst []byte, f float64) []byte {
+	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.AppendFloat(dst, f, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, 64)
+}
+
+func appendDecimal(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
+	start := len(dst)
+	dst, err := v.Decimal().AppendText(dst) // with no zeros at the end of the fraction
+	scale, fixed := t.Scale()
+	if err != nil || !fixed {
+		return dst, err
+	}
+	places := 0
+	if point := bytes.IndexByte(dst[start:], '.'); point >= 0 {
+		places = len(dst) - start - point - 1
+	} else if scale > 0 {
+		dst = append(dst, '.')
+	}
+	if places > scale {
+		return dst, t.Check(v)
+	}
+	for range scale - places {
+		dst = append(dst, '0')
+	}
+	return dst, nil
+}

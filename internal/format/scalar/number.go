@@ -1,0 +1,229 @@
+package scalar
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/quagmt/udecimal"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+const (
+	safeDigits = 18 // so many digits always fit an int64
+	mostDigits = 39 // more digits never fit a decimal
+)
+
+var (
+	errTooLarge  = errors.New("is too large")
+	errNotWhole  = errors.New("is not a whole number")
+	errNotNumber = errors.New("is not a number")
+)
+
+// numeral is a number taken apart: ±whole.fraction × 10^exponent.
+type numeral struct {
+	negative        bool
+	whole, fraction string
+	exponent        int
+}
+
+func plainInt(text string) (n int64, plain bool) {
+	if text == "" || len(text) > safeDigits {
+		return 0, false
+	}
+	for i := range len(text) {
+		digit := text[i] - '0'
+		if digit > 9 {
+			return 0, false
+		}
+		n = n*10 + int64(digit)
+	}
+	return n, true
+}
+
+func cutDigits(text string) (digits, rest string) {
+	i := 0
+	for i < len(text) && text[i]-'0' <= 9 {
+		i++
+	}
+	return text[:i], text[i:]
+}
+
+func scanNumeral(text string, mark byte) (n numeral, valid bool) {
+	if text != "" && (text[0] == '-' || text[0] == '+') {
+		n.negative, text = text[0] == '-', text[1:]
+	}
+	n.whole, text = cutDigits(text)
+	if text != "" && text[0] == mark {
+		n.fraction, text = cutDigits(text[1:])
+	}
+	if text != "" && (text[0] == 'e' || text[0] == 'E') {
+		exponent, err := strconv.ParseInt(text[1:], 10, 16)
+		if err != nil {
+			return n, false
+		}
+		n.exponent, text = int(exponent), ""
+	}
+	return n, text == "" && len(n.whole)+len(n.fraction) > 0
+}
+
+// parseNumber reads a number that a person or a spreadsheet may have written.
+func (p *Parser) parseNumber(t *udr.Type, text string) (udr.Value, error) {
+	n, valid := scanNumeral(text, p.mark)
+	switch {
+	case !valid:
+		return udr.Value{}, p.whyNoNumber(t, text)
+	case n.exponent > 0 && t.Kind() != udr.KindFloat:
+		return udr.Value{}, errors.New("is in scientific notation, so it may have lost digits; write it in full")
+	case len(n.fraction) == 3 && t.Kind() == udr.KindInt:
+		return udr.Value{}, errors.New("has a fraction or a thousands separator; write a whole number as digits alone")
+	}
+	return n.value(t, text)
+}
+
+func (p *Parser) whyNoNumber(t *udr.Type, text string) error {
+	other := byte(',')
+	if p.mark == ',' {
+		other = '.'
+	}
+	if n, valid := scanNumeral(text, other); valid && t.Kind() != udr.KindInt {
+		advice := fmt.Sprintf(`is not a number with the decimal mark "%c"; set decimal_mark: "%c"`, p.mark, other)
+		if len(n.fraction) == 3 {
+			advice += " if that is meant, or else remove the thousands separator"
+		}
+		return errors.New(advice)
+	}
+	if t.Kind() == udr.KindInt {
+		return errNotWhole
+	}
+	if strings.ContainsAny(text, "0123456789") {
+		return fmt.Errorf("%w; write it with no thousands separator, unit or currency sign", errNotNumber)
+	}
+	return errNotNumber
+}
+
+// ParseLiteral reads an int, a float or a decimal in a notation that no setting
+// changes, such as JSON's.
+func ParseLiteral(t *udr.Type, text string) (udr.Value, error) {
+	n, valid := scanNumeral(text, '.')
+	if !valid {
+		return udr.Value{}, explain(t, text, errNotNumber)
+	}
+	value, err := n.value(t, text)
+	return value, explain(t, text, err)
+}
+
+// LiteralType returns the first of int, decimal and float that keeps every digit
+// of a literal, or nil.
+func LiteralType(text string) *udr.Type {
+	n, valid := scanNumeral(text, '.')
+	if !valid {
+		return nil
+	}
+	if _, err := n.int(); err == nil && n.fraction == "" && n.exponent == 0 {
+		return udr.IntType
+	}
+	if _, err := n.decimal(udr.DecimalType); err == nil {
+		return udr.DecimalType
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	shortest, _ := scanNumeral(strconv.FormatFloat(f, 'e', -1, 64), '.')
+	if err == nil && shortest.significant() == n.significant() {
+		return udr.FloatType
+	}
+	return nil
+}
+
+func (n numeral) significant() string { return strings.Trim(n.whole+n.fraction, "0") }
+
+func (n numeral) value(t *udr.Type, text string) (udr.Value, error) {
+	switch t.Kind() {
+	case udr.KindInt:
+		return n.int()
+	case udr.KindDecimal:
+		return n.decimal(t)
+	}
+	f, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil {
+		return udr.Value{}, errTooLarge
+	}
+	return udr.FloatValue(f), nil
+}
+
+func (n numeral) int() (udr.Value, error) {
+	d, err := n.exact()
+	if err != nil {
+		return udr.Value{}, err
+	}
+	negative, high, low, _, fits := d.Trunc(0).ToHiLo()
+	switch {
+	case !d.Trunc(0).Equal(d):
+		return udr.Value{}, errNotWhole
+	case !fits || high != 0 || low > 1<<63 || low == 1<<63 && !negative:
+		return udr.Value{}, errTooLarge
+	case negative:
+		low = -low
+	}
+	return udr.IntValue(int64(low)), nil
+}
+
+func (n numeral) decimal(t *udr.Type) (udr.Value, error) {
+	d, err := n.exact()
+	if err != nil {
+		return udr.Value{}, err
+	}
+	value, err := udr.DecimalValue(d)
+	if err != nil {
+		return udr.Value{}, errTooLarge
+	}
+	if t.Check(value) != nil {
+		return udr.Value{}, fmt.Errorf("has more decimal places than %s holds", t)
+	}
+	return value, nil
+}
+
+func (n numeral) exact() (udr.Decimal, error) {
+	if n.exponent != 0 || len(n.whole)+len(n.fraction) > safeDigits {
+		return n.exactByText()
+	}
+	coefficient, _ := plainInt(n.whole)
+	for i := range len(n.fraction) {
+		coefficient = coefficient*10 + int64(n.fraction[i]-'0')
+	}
+	if n.negative {
+		coefficient = -coefficient
+	}
+	return udecimal.NewFromInt64(coefficient, uint8(len(n.fraction)))
+}
+
+// exactByText spells the number out in full, the only notation that udecimal reads.
+func (n numeral) exactByText() (udr.Decimal, error) {
+	padded := strings.TrimLeft(n.whole+n.fraction, "0")
+	digits := strings.TrimRight(padded, "0")
+	places := len(n.fraction) - n.exponent - (len(padded) - len(digits))
+	switch {
+	case digits == "":
+		return udr.Decimal{}, nil
+	case places > udr.MaxScale:
+		return udr.Decimal{}, fmt.Errorf("has more than %d decimal places", udr.MaxScale)
+	case len(digits)-places > mostDigits:
+		return udr.Decimal{}, errTooLarge
+	case places <= 0:
+		digits += strings.Repeat("0", -places)
+	default:
+		digits = strings.Repeat("0", max(0, places+1-len(digits))) + digits
+		digits = digits[:len(digits)-places] + "." + digits[len(digits)-places:]
+	}
+	if n.negative {
+		digits = "-" + digits
+	}
+	return udecimal.Parse(digits)
+}
+
+// IsDigits reports whether text is one or more digits and nothing else.
+func IsDigits(text string) bool {
+	digits, rest := cutDigits(text)
+	return digits != "" && rest == ""
+}
