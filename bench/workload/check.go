@@ -1,0 +1,102 @@
+package workload
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Expected returns the counts of the workload in dir.
+func Expected(dir string) (Counts, error) {
+	var counts Counts
+	content, err := os.ReadFile(filepath.Join(dir, "expected.json"))
+	if err != nil {
+		return counts, err
+	}
+	return counts, json.Unmarshal(content, &counts)
+}
+
+// Check compares the lines of every visible .csv file under outputDir, in any
+// order, with those that the workload in dir expects. With replayed it also
+// expects the calls that only rates-fixed.csv can rate.
+func Check(dir, outputDir string, replayed bool) error {
+	seen := map[string]bool{}
+	sources := []string{"expected.csv"}
+	if replayed {
+		sources = append(sources, "expected-replay.csv")
+	}
+	for _, name := range sources {
+		if err := eachRow(filepath.Join(dir, name), func(row string) { seen[row] = false }); err != nil {
+			return err
+		}
+	}
+
+	var lost, repeated, wrong []string
+	err := eachVisibleRow(outputDir, func(row string) {
+		switch again, expected := seen[row]; {
+		case !expected:
+			wrong = append(wrong, row)
+		case again:
+			repeated = append(repeated, row)
+		default:
+			seen[row] = true
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for row, found := range seen {
+		if !found {
+			lost = append(lost, row)
+		}
+	}
+	if len(lost)+len(repeated)+len(wrong) == 0 {
+		return nil
+	}
+	summary := fmt.Sprintf("%d expected: %d lost, %d repeated, %d wrong", len(seen), len(lost), len(repeated), len(wrong))
+	return errors.New(summary + examples("lost", lost) + examples("repeated", repeated) + examples("wrong", wrong))
+}
+
+func examples(label string, rows []string) string {
+	var text strings.Builder
+	for _, row := range rows[:min(len(rows), 3)] {
+		fmt.Fprintf(&text, "\n%s: %s", label, row)
+	}
+	return text.String()
+}
+
+func eachVisibleRow(dir string, visit func(string)) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		hidden := path != dir && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case hidden && entry.IsDir():
+			return filepath.SkipDir
+		case hidden || entry.IsDir() || filepath.Ext(path) != ".csv":
+			return nil
+		}
+		return eachRow(path, visit)
+	})
+}
+
+func eachRow(path string, visit func(string)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	for lines.Scan() {
+		if row := lines.Text(); row != outputHeader {
+			visit(row)
+		}
+	}
+	return lines.Err()
+}

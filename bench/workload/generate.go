@@ -1,0 +1,109 @@
+// Package workload writes Asterisk call records together with the right result of
+// the rate-calls job, and checks an output against that. It shares no code with
+// weir, so that the two cannot be wrong in the same way.
+package workload
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"time"
+	_ "time/tzdata" // the calls are in London's time on any host
+)
+
+const (
+	outputHeader = "id,account,caller,callee,start_utc,billed_seconds,destination,charge"
+	unratedCode  = "999" // in rates-fixed.csv only
+	mostPrefixes = 1_000_000
+)
+
+// Size describes a workload. The same Size always gives the same bytes, and the
+// same records however many files hold them.
+type Size struct {
+	Records, Files, Prefixes int
+	Seed                     uint64
+}
+
+// Counts is the balance that a correct run reports.
+type Counts struct {
+	In         int `json:"in"`
+	Out        int `json:"out"`
+	Filtered   int `json:"filtered"`
+	Duplicates int `json:"duplicates"`
+	Errors     int `json:"errors"`
+}
+
+// Generate writes into dir:
+//
+//	in/Master-*.csv      the calls
+//	rates.csv            a deck that lacks one prefix
+//	rates-fixed.csv      the deck with that prefix
+//	expected.csv         the calls that rates.csv rates
+//	expected-replay.csv  those that only rates-fixed.csv rates
+//	expected.json        the [Counts]
+func Generate(dir string, size Size) error {
+	if size.Records < 1 || size.Files < 1 || size.Prefixes < 1 || size.Prefixes > mostPrefixes {
+		return fmt.Errorf("a workload needs at least one record and one file, and 1 to %d prefixes", mostPrefixes)
+	}
+	london, err := time.LoadLocation("Europe/London")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "in"), 0o755); err != nil {
+		return err
+	}
+	random := rand.New(rand.NewPCG(size.Seed, 0))
+	deck := newDeck(random, size.Prefixes)
+	var files outputs
+	deck.write(files.create(dir, "rates.csv"))
+	fixed := files.create(dir, "rates-fixed.csv")
+	deck.write(fixed)
+	unratedRate.write(fixed)
+	rated, replayed := files.create(dir, "expected.csv"), files.create(dir, "expected-replay.csv")
+	fmt.Fprintln(rated, outputHeader)
+	fmt.Fprintln(replayed, outputHeader)
+
+	// Six days around the change to summer time.
+	first, span := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC), 6*24*time.Hour
+	total := Counts{In: size.Records}
+	var earlier []call // rated calls that a switch may send again
+	var previous call
+	var input io.Writer
+	perFile := (size.Records + size.Files - 1) / size.Files
+	for i := range size.Records {
+		if i%perFile == 0 {
+			input = files.create(dir, fmt.Sprintf("in/Master-%05d.csv", i/perFile+1))
+		}
+		if len(earlier) > 0 && random.IntN(100) == 0 {
+			earlier[random.IntN(len(earlier))].write(input)
+			total.Duplicates++
+			continue
+		}
+		start := first.Add(span / time.Duration(size.Records) * time.Duration(i)).Truncate(time.Second)
+		c := newCall(random, deck, i, start.In(london))
+		if previous.id != "" && random.IntN(200) == 0 { // a transfer: a second leg under the same uniqueid
+			c.id = previous.id
+		}
+		previous = c
+		c.write(input)
+		switch rate, found := deck.longestPrefix(c.callee); {
+		case c.disposition != "ANSWERED" || c.talk == 0:
+			total.Filtered++
+		case !found:
+			total.Errors++
+			c.writeRated(replayed, unratedRate)
+		default:
+			total.Out++
+			c.writeRated(rated, rate)
+			if random.IntN(20) == 0 {
+				earlier = append(earlier, c)
+			}
+		}
+	}
+	return errors.Join(json.NewEncoder(files.create(dir, "expected.json")).Encode(total), files.close())
+}
+
