@@ -1,0 +1,203 @@
+package codec
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"time"
+
+	"github.com/quagmt/udecimal"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+// maxDepth is far deeper than any type that a workflow can declare.
+const maxDepth = 200
+
+var errDamaged = errors.New("the stored record is damaged")
+
+// Decoder reads records. It remembers the last type, which the next record mostly shares.
+type Decoder struct {
+	spelling string
+	last     *udr.Type
+}
+
+// Decode returns the record in data, with the type that it had when it was written.
+func (d *Decoder) Decode(data []byte) (*udr.Record, error) {
+	in := &reader{rest: data}
+	if v := in.byte(); in.err == nil && v != version {
+		return nil, fmt.Errorf("the stored record has version %d, which this weir does not know", v)
+	}
+	if spelling := in.text(); d.last == nil || spelling != d.spelling {
+		types := &reader{rest: []byte(spelling)}
+		t := types.typ(0)
+		if types.err != nil || t.Kind() != udr.KindRecord {
+			return nil, errDamaged
+		}
+		d.spelling, d.last = spelling, t
+	}
+	r := in.record(d.last)
+	if in.err != nil || len(in.rest) > 0 {
+		return nil, errDamaged
+	}
+	return r, nil
+}
+
+// reader yields zeros after its first error.
+type reader struct {
+	rest []byte
+	err  error
+}
+
+func (in *reader) check(err error) {
+	if err != nil {
+		in.rest, in.err = nil, err
+	}
+}
+
+func (in *reader) require(condition bool) bool {
+	if !condition {
+		in.check(errDamaged)
+	}
+	return condition
+}
+
+func (in *reader) byte() (b byte) {
+	if in.require(len(in.rest) > 0) {
+		b, in.rest = in.rest[0], in.rest[1:]
+	}
+	return b
+}
+
+func varint[N int64 | uint64](in *reader, parse func([]byte) (N, int)) N {
+	n, size := parse(in.rest)
+	if !in.require(size > 0) {
+		return 0
+	}
+	in.rest = in.rest[size:]
+	return n
+}
+
+// count reads the number of things that follow, each of at least one byte.
+func (in *reader) count() int {
+	n := varint(in, binary.Uvarint)
+	if !in.require(n <= uint64(len(in.rest))) {
+		return 0
+	}
+	return int(n)
+}
+
+func (in *reader) text() string {
+	n := in.count()
+	text := string(in.rest[:n])
+	in.rest = in.rest[n:]
+	return text
+}
+
+var primitives = map[udr.Kind]*udr.Type{
+	udr.KindBool: udr.BoolType, udr.KindInt: udr.IntType, udr.KindFloat: udr.FloatType,
+	udr.KindString: udr.StringType, udr.KindTime: udr.TimeType, udr.KindDuration: udr.DurationType,
+	udr.KindIP: udr.IPType, udr.KindBytes: udr.BytesType,
+}
+
+// typ never returns nil, so that its callers need not look for errors.
+func (in *reader) typ(depth int) *udr.Type {
+	in.require(depth < maxDepth)
+	kind := udr.Kind(in.byte())
+	t, err := primitives[kind], error(nil)
+	switch kind {
+	case udr.KindDecimal:
+		t = udr.DecimalType
+		if scale := in.byte(); scale > 0 {
+			t, err = udr.FixedDecimalType(int(scale) - 1)
+		}
+	case udr.KindList:
+		t = udr.ListType(in.typ(depth + 1))
+	case udr.KindTable:
+		t, err = udr.TableType(in.typ(depth + 1))
+	case udr.KindMap:
+		t, err = udr.MapType(in.typ(depth+1), in.typ(depth+1))
+	case udr.KindRecord:
+		name := in.text()
+		var fields []udr.Field
+		for n := in.count(); n > 0 && in.err == nil; n-- {
+			name, flags := in.text(), in.byte()
+			fields = append(fields, udr.Field{
+				Name: name, Type: in.typ(depth + 1), Optional: flags&optional != 0, ReadOnly: flags&readOnly != 0,
+			})
+		}
+		t, err = udr.RecordType(name, fields...)
+	}
+	if !in.require(err == nil && t != nil) {
+		return udr.BoolType
+	}
+	return t
+}
+
+func (in *reader) record(t *udr.Type) *udr.Record {
+	r := udr.New(t)
+	for i, field := range t.Fields() {
+		r.Put(i, in.value(field.Type))
+	}
+	for n := in.count(); n > 0 && in.err == nil; n-- {
+		r.AddError(in.text(), in.text())
+	}
+	return r
+}
+
+func (in *reader) value(t *udr.Type) udr.Value {
+	kind := udr.Kind(in.byte())
+	if kind == udr.KindAbsent || !in.require(kind == t.Kind() || kind == udr.KindList && t.Kind() == udr.KindTable) {
+		return udr.Value{}
+	}
+	switch kind {
+	case udr.KindRecord:
+		return udr.RecordValue(in.record(t))
+	case udr.KindList:
+		var items []udr.Value
+		for n := in.count(); n > 0 && in.err == nil; n-- {
+			items = append(items, in.value(t.Elem()))
+		}
+		return udr.ListValue(items)
+	case udr.KindMap:
+		m := new(udr.Map)
+		for n := in.count(); n > 0 && in.err == nil; n-- {
+			m.Set(in.value(t.Key()), in.value(t.Elem()))
+		}
+		return udr.MapValue(m)
+	}
+	return in.primitive(kind)
+}
+
+func (in *reader) primitive(kind udr.Kind) udr.Value {
+	switch kind {
+	case udr.KindBool:
+		return udr.BoolValue(in.byte() != 0)
+	case udr.KindInt:
+		return udr.IntValue(varint(in, binary.Varint))
+	case udr.KindFloat:
+		return udr.FloatValue(math.Float64frombits(varint(in, binary.Uvarint)))
+	case udr.KindString:
+		return udr.StringValue(in.text())
+	case udr.KindBytes:
+		return udr.BytesValue(in.text())
+	case udr.KindTime:
+		return udr.TimeValue(time.Unix(varint(in, binary.Varint), varint(in, binary.Varint)))
+	case udr.KindDuration:
+		return udr.DurationValue(time.Duration(varint(in, binary.Varint)))
+	case udr.KindIP:
+		var addr netip.Addr
+		in.check(addr.UnmarshalBinary([]byte(in.text())))
+		return udr.IPValue(addr)
+	case udr.KindDecimal:
+		d, err := udecimal.Parse(in.text())
+		in.check(err)
+		v, err := udr.DecimalValue(d)
+		in.check(err)
+		return v
+	}
+	in.check(errDamaged)
+	return udr.Value{}
+}

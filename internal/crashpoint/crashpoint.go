@@ -1,0 +1,21 @@
+// Package crashpoint names the moments of the commit protocol, so that a test can
+// kill the process at each. It does nothing unless built with the crashpoints tag.
+package crashpoint
+
+// Point is a moment of the commit protocol.
+type Point string
+
+// The moments, in order.
+const (
+	Claimed     Point = "claimed"
+	Leased      Point = "leased"
+	InBlock     Point = "in-block"
+	KeysClaimed Point = "keys-claimed"
+	Staged      Point = "staged"
+	Committed   Point = "committed"
+	Visible     Point = "visible"
+	Settled     Point = "settled"
+	Audited     Point = "audited"
+	Published   Point = "published"
+	Disposed    Point = "disposed"
+)

@@ -1,0 +1,6 @@
+//go:build !crashpoints
+
+package crashpoint
+
+// Reach marks a moment.
+func Reach(Point) {}

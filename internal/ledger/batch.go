@@ -1,0 +1,125 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Claim says what a batch is.
+type Claim struct {
+	Scope Scope `json:"scope"`
+	Run   int64 `json:"run"`
+	// Collector is the agent that found the source, or [ECS].
+	Collector string       `json:"collector"`
+	Source    agent.Source `json:"source"`
+	// Replay is set if ECS is the collector.
+	Replay *Replay `json:"replay,omitempty"`
+}
+
+// ECS is the collector of replays. No agent can have this name. The mark of one of
+// its sources is forgotten with the batch that finishes it.
+const ECS = "(ecs)"
+
+// Replay says how a batch from ECS enters its workflow.
+type Replay struct {
+	// Collector is the agent whose bytes these are. If it is empty, the source is a
+	// run of entries, each of which names its own agent.
+	Collector string `json:"collector,omitempty"`
+	// Deferred entries were counted in by an earlier batch.
+	Deferred bool `json:"deferred,omitempty"`
+	// Force lets records through that are too old to check for duplicates.
+	Force bool `json:"force,omitempty"`
+}
+
+// State is how far a batch has come.
+type State string
+
+// The states of a batch, in order.
+const (
+	Open      State = "open"
+	Committed State = "committed"
+	Published State = "published"
+)
+
+// Batch is what the ledger knows of one unit of commit.
+type Batch struct {
+	Claim
+	// Attempt is the latest, or the one that committed. Its number is 0 at first.
+	Attempt agent.Attempt `json:"attempt"`
+	State   State         `json:"state"`
+	Deaths  Deaths        `json:"deaths"`
+
+	// The commit sets these.
+	Effects     Effects   `json:"effects"`
+	CommittedAt time.Time `json:"committed_at,omitzero"`
+	// Next is the batch that goes on with the source after a hint.
+	Next int64 `json:"next,omitempty"`
+	// Aborts means that this was one cancelled batch too many for its run.
+	Aborts bool `json:"aborts,omitempty"`
+
+	// Held means that the latest attempt's lease has not ended.
+	Held bool `json:"-"`
+	// Failure is what the latest attempt left when it was released.
+	Failure *Failure `json:"-"`
+}
+
+// Deaths counts the attempts at a batch that vanished without a release or a commit.
+type Deaths struct {
+	Total int `json:"total,omitempty"`
+	// InBlock is how many of the latest deaths were in Block.
+	InBlock int   `json:"in_block,omitempty"`
+	Block   int64 `json:"block,omitempty"`
+}
+
+// Add counts a death in block, which is 0 if it is not known.
+func (d *Deaths) Add(block int64) {
+	d.Total++
+	if block != d.Block {
+		d.Block, d.InBlock = block, 0
+	}
+	if block != 0 {
+		d.InBlock++
+	}
+}
+
+// Failure is why a batch cannot go on for now.
+type Failure struct {
+	Message string
+	// SourceGone means that the source changed after it was found.
+	SourceGone bool
+}
+
+// Effects is all that a commit makes final, apart from duplicate keys.
+type Effects struct {
+	Position agent.Position `json:"position"`
+	// Done means that nothing of the claimed source is left.
+	Done bool `json:"done,omitempty"`
+	// Continue opens a batch for the rest of the source.
+	Continue bool          `json:"continue,omitempty"`
+	Balance  balance.Sheet `json:"balance"`
+	Staged   []Staged      `json:"staged,omitempty"`
+	// Tables holds the checksum of each lookup table, by name.
+	Tables map[string]string `json:"tables,omitempty"`
+
+	// Cancelled is why the batch's bytes went to ECS, if they did.
+	Cancelled string `json:"cancelled,omitempty"`
+	// AbortAfter is how many cancelled batches in a row abort the run, or 0.
+	AbortAfter int `json:"abort_after,omitempty"`
+}
+
+// Staged is a thing that a forwarder will publish.
+type Staged struct {
+	Agent string `json:"agent"`
+	agent.Staged
+}
+
+// Rest returns the claim on what is left of the source after position.
+func (c Claim) Rest(position agent.Position) Claim {
+	if c.Source.Compression == "" {
+		c.Source.Size -= position.Offset - c.Source.From.Offset
+	}
+	c.Source.From = position
+	return c
+}

@@ -1,0 +1,110 @@
+// Package ledger is the seam that decides what happened: which batches are open,
+// which attempt committed, and what state that left. Each method is one atomic step
+// of the commit protocol. It knows nothing of records, files or messages.
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// LeaseTime is how long a claim or an attempt lasts unless it is renewed.
+const LeaseTime = 10 * time.Second
+
+// The refusals of a ledger.
+var (
+	ErrNotFound = errors.New("the ledger has no such batch")
+	ErrBusy     = errors.New("someone else is working on it")
+	ErrStale    = errors.New("it has committed since")
+	ErrFenced   = errors.New("the attempt has ended")
+	ErrAborted  = errors.New("the run has been aborted")
+)
+
+// Ledger is the record of truth. Whatever a method has done when it returns
+// survives a crash, except leases and key claims, which a crash may end.
+type Ledger interface {
+	// Identity tells this ledger from any other, and from an old copy of itself.
+	Identity(ctx context.Context) (Identity, error)
+	// DeclareState names the agents of a scope that keep state, with what that state
+	// means. Unless forced, it returns a [*StateChangeError] if committed state would
+	// lose its agent or its meaning. No state is ever removed.
+	DeclareState(ctx context.Context, scope Scope, meanings map[string]string, force bool) error
+	// Marks returns how far each source of a collector has committed.
+	Marks(ctx context.Context, scope Scope, collector string) ([]agent.Mark, error)
+
+	// Claim leases a source and fixes what its batch is. An open batch of that source
+	// keeps its TxnID. It returns ErrBusy while a batch of the source is claimed, held
+	// or committed, and ErrStale unless seen is the source's mark, or nil for none.
+	Claim(ctx context.Context, claim Claim, seen *agent.Mark) (Batch, error)
+	// KeepClaim extends the claim on a batch, or with keep false gives it up.
+	KeepClaim(ctx context.Context, txnID int64, keep bool) error
+	// Batch returns one batch, or ErrNotFound.
+	Batch(ctx context.Context, txnID int64) (Batch, error)
+	// Batches returns the batches of a scope that are not forgotten, oldest first.
+	Batches(ctx context.Context, scope Scope) ([]Batch, error)
+
+	// Lease begins the next attempt at an open batch. It returns ErrBusy while an
+	// attempt holds the batch, and ErrStale once it has committed.
+	Lease(ctx context.Context, txnID int64) (Batch, error)
+	// Renew extends an attempt's lease. block is where the attempt would die now,
+	// from 1, or 0 if that is not known.
+	Renew(ctx context.Context, attempt agent.Attempt, block int64) error
+	// ClaimKeys sets each claim's verdict. The attempt holds its new keys until it
+	// ends, and one whose lease has run out ends when another wants its keys.
+	ClaimKeys(ctx context.Context, attempt agent.Attempt, set KeySet, claims []agent.KeyClaim) error
+	// Release ends an attempt without a commit, if it has not ended, and leaves the
+	// failure, which may be nil, for the collector to find.
+	Release(ctx context.Context, attempt agent.Attempt, failure *Failure) error
+	// Commit makes the attempt's effects and keys final, and numbers what it staged.
+	// It returns ErrFenced if the attempt has ended, ErrAborted if the run has, and an
+	// error if the balance does not add up. Committing the same attempt again succeeds
+	// and changes nothing.
+	Commit(ctx context.Context, attempt agent.Attempt, effects Effects) (Batch, error)
+
+	// MarkPublished records that all of a committed batch is visible and audited.
+	MarkPublished(ctx context.Context, txnID int64) error
+	// Forget removes a batch that is published, or open and not held; for any other
+	// it returns ErrBusy. Forgetting twice succeeds.
+	Forget(ctx context.Context, txnID int64) error
+}
+
+// Scope is what state belongs to, besides an agent: a workflow's name in a context.
+type Scope string
+
+// ScopeOf returns the scope of a workflow in the default context.
+func ScopeOf(workflow string) Scope { return Scope(workflow + "@default") }
+
+// Identity is who a ledger is and how far it has come.
+type Identity struct {
+	ID string
+	// LastTxnID is the highest that was given out. A ledger starts at a random one,
+	// so that two ledgers can deliver to one place.
+	LastTxnID int64
+}
+
+// KeySet names the duplicate keys of one agent.
+type KeySet struct {
+	Agent string
+	// Window is how long a key is kept after the later of its commit and its record's time.
+	Window time.Duration
+	// Force takes a key as new even if it is too old to tell.
+	Force bool
+}
+
+// StateChangeError is a refusal to orphan or misread an agent's state.
+type StateChangeError struct {
+	Agent string
+	// Was and Now are meanings. Now is empty if the agent is gone.
+	Was, Now string
+}
+
+func (e *StateChangeError) Error() string {
+	if e.Now == "" {
+		return fmt.Sprintf("the workflow no longer has the agent %q, which remembers %s", e.Agent, e.Was)
+	}
+	return fmt.Sprintf("the agent %q remembers %s, but would now use %s", e.Agent, e.Was, e.Now)
+}

@@ -1,0 +1,105 @@
+package sqlite
+
+import (
+	"iter"
+	"time"
+
+	"github.com/weir/weir/internal/sqlitedb"
+)
+
+const (
+	maxPackSize   = 256 << 10
+	secondsPerDay = 24 * 60 * 60
+)
+
+// pack is keys that are stored, and purged, together.
+type pack struct {
+	newest int64 // record time
+	keys   []byte
+}
+
+func (p *pack) columns() []any { return []any{&p.newest, &p.keys} }
+
+func (p *pack) all() iter.Seq[[keySize]byte] {
+	return func(yield func([keySize]byte) bool) {
+		for rest := p.keys; len(rest) >= keySize && yield([keySize]byte(rest)); rest = rest[keySize:] {
+		}
+	}
+}
+
+// holding is the keys that one attempt has claimed in one set.
+type holding struct {
+	set    *keySet
+	owner  owner
+	window time.Duration
+
+	packs []*pack
+	// filling holds the pack that takes the next key: under 0 for records of the
+	// past, and under its day for one of the future, which must not keep others alive.
+	filling map[int64]*pack
+	// purged is what the commit removes from the set.
+	purged []pack
+}
+
+func (h *holding) add(key [keySize]byte, seconds, now int64) {
+	var day int64
+	if seconds > now {
+		day = seconds / secondsPerDay
+	}
+	p := h.filling[day]
+	if p == nil || len(p.keys) >= maxPackSize {
+		p = &pack{newest: noTime}
+		h.packs, h.filling[day] = append(h.packs, p), p
+	}
+	p.keys, p.newest = append(p.keys, key[:]...), max(p.newest, seconds)
+	h.set.owners[key] = h.owner
+}
+
+// giveUp takes the claimed keys out of the set again.
+func (h *holding) giveUp() {
+	delete(h.set.open, h.owner)
+	for _, p := range h.packs {
+		h.set.remove(p)
+	}
+}
+
+// store writes the claimed keys, and deletes those whose window has passed.
+func (h *holding) store(tx sqlitedb.Tx, now time.Time) (err error) {
+	scope, agent := h.set.scope, h.set.agent
+	h.purged, err = sqlitedb.Collect(sqlitedb.Select(tx.Reader, (*pack).columns,
+		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND kept_from < ? RETURNING newest, keys`,
+		scope, agent, now.Add(-h.window).Unix()))
+	if err != nil {
+		return err
+	}
+	for _, p := range h.purged {
+		err := tx.Exec(`INSERT INTO agents (scope, agent, horizon) VALUES (?1, ?2, ?3)
+			ON CONFLICT DO UPDATE SET horizon = max(coalesce(horizon, ?3), ?3)`, scope, agent, p.newest)
+		if err != nil {
+			return err
+		}
+	}
+	for _, p := range h.packs {
+		err := tx.Exec(`INSERT INTO key_packs (scope, agent, kept_from, newest, count, keys) VALUES (?, ?, ?, ?, ?, ?)`,
+			scope, agent, max(now.Unix(), p.newest), p.newest, len(p.keys)/keySize, p.keys)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle makes the set in memory match what store wrote.
+func (h *holding) settle() {
+	delete(h.set.open, h.owner)
+	for _, p := range h.purged {
+		h.set.remove(&p)
+		h.set.horizon = max(h.set.horizon, p.newest)
+	}
+}
+
+func (s *keySet) remove(p *pack) {
+	for key := range p.all() {
+		delete(s.owners, key)
+	}
+}

@@ -1,0 +1,140 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/sqlitedb"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// lease is an attempt that has not ended.
+type lease struct {
+	attempt agent.Attempt
+	scope   ledger.Scope
+	expires time.Time
+	block   int64
+	// committing keeps the lease alive while its commit is being written.
+	committing bool
+	holdings   map[string]*holding // by agent
+}
+
+func (a *lease) live(now time.Time) bool { return a.committing || now.Before(a.expires) }
+
+// find returns the lease of an attempt. The caller holds mu.
+func (l *Ledger) find(attempt agent.Attempt) (*lease, error) {
+	if held := l.leases[attempt.TxnID]; held != nil && held.attempt == attempt {
+		return held, nil
+	}
+	return nil, ledger.ErrFenced
+}
+
+// end ends an attempt that did not commit. The caller holds mu.
+func (l *Ledger) end(held *lease) {
+	delete(l.leases, held.attempt.TxnID)
+	for _, h := range held.holdings {
+		h.giveUp()
+	}
+}
+
+// vacate ends a batch's attempt if its lease has run out, and reports whether the
+// batch is now free. The caller holds mu.
+func (l *Ledger) vacate(txnID int64) bool {
+	if held := l.leases[txnID]; held != nil {
+		if held.live(l.now()) {
+			return false
+		}
+		l.end(held)
+	}
+	return true
+}
+
+// Lease implements [ledger.Ledger].
+func (l *Ledger) Lease(ctx context.Context, txnID int64) (ledger.Batch, error) {
+	l.step.Lock()
+	defer l.step.Unlock()
+	r, err := l.update(ctx, txnID, func(_ sqlitedb.Tx, r *row) error {
+		if r.State != ledger.Open {
+			return ledger.ErrStale
+		}
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if !l.vacate(txnID) {
+			return ledger.ErrBusy
+		}
+		if r.Running {
+			r.Deaths.Add(r.Block)
+		}
+		r.Attempt.Number++
+		r.Running, r.Block = true, 0
+		return nil
+	})
+	if err != nil {
+		return ledger.Batch{}, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.failures, txnID)
+	l.leases[txnID] = &lease{
+		attempt:  r.Attempt,
+		scope:    r.Scope,
+		expires:  l.now().Add(ledger.LeaseTime),
+		holdings: map[string]*holding{},
+	}
+	r.Held = true
+	return r.Batch, nil
+}
+
+// Renew implements [ledger.Ledger].
+func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) error {
+	moved, err := l.extend(attempt, block)
+	if !moved {
+		return err
+	}
+	_, err = l.update(ctx, attempt.TxnID, func(_ sqlitedb.Tx, r *row) error {
+		if r.Attempt != attempt {
+			return ledger.ErrFenced
+		}
+		r.Block = block
+		return nil
+	})
+	return err
+}
+
+func (l *Ledger) extend(attempt agent.Attempt, block int64) (moved bool, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	held, err := l.find(attempt)
+	if err != nil {
+		return false, err
+	}
+	moved = held.block != block
+	held.expires, held.block = l.now().Add(ledger.LeaseTime), block
+	return moved, nil
+}
+
+// Release implements [ledger.Ledger].
+func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *ledger.Failure) error {
+	l.step.Lock()
+	defer l.step.Unlock()
+	_, err := l.update(ctx, attempt.TxnID, func(_ sqlitedb.Tx, r *row) error {
+		if r.Attempt != attempt {
+			return ledger.ErrFenced
+		}
+		r.Running = false
+		// Memory changes even if the write fails, as it does on a full disk.
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.failures[attempt.TxnID] = failure
+		if held, err := l.find(attempt); err == nil {
+			l.end(held)
+		}
+		return nil
+	})
+	if errors.Is(err, ledger.ErrFenced) || errors.Is(err, ledger.ErrNotFound) {
+		return nil
+	}
+	return err
+}

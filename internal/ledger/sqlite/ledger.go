@@ -1,0 +1,98 @@
+// Package sqlite is the ledger of one machine. Only the process that holds the data
+// folder's lock opens it, so leases live in memory and end with that process.
+package sqlite
+
+import (
+	"context"
+	"embed"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/sqlitedb"
+	"github.com/weir/weir/pkg/agent"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// Ledger implements [ledger.Ledger].
+type Ledger struct {
+	db  *sqlitedb.DB
+	now func() time.Time
+
+	// step is held for the whole of each step that writes. It comes before mu.
+	step sync.Mutex
+
+	// mu guards what is in memory, and is never held during a write, so that keys
+	// can be claimed while another batch commits.
+	mu        sync.Mutex
+	claims    map[int64]time.Time // when each claim runs out, by TxnID
+	failures  map[int64]*ledger.Failure
+	leases    map[int64]*lease
+	keySets   map[keySetName]*keySet
+	lastOwner owner
+}
+
+// Open opens or creates the ledger at path.
+func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, error) {
+	db, err := sqlitedb.Open(ctx, path, migrations)
+	if err != nil {
+		return nil, err
+	}
+	return &Ledger{
+		db:       db,
+		now:      now,
+		claims:   map[int64]time.Time{},
+		failures: map[int64]*ledger.Failure{},
+		leases:   map[int64]*lease{},
+		keySets:  map[keySetName]*keySet{},
+	}, nil
+}
+
+// Close closes the ledger's file.
+func (l *Ledger) Close() error { return l.db.Close() }
+
+// Identity implements [ledger.Ledger].
+func (l *Ledger) Identity(ctx context.Context) (ledger.Identity, error) {
+	var identity ledger.Identity
+	_, err := l.db.Read(ctx).Get([]any{&identity.ID, &identity.LastTxnID}, `SELECT id, last_txn FROM identity`)
+	return identity, err
+}
+
+// Marks implements [ledger.Ledger].
+func (l *Ledger) Marks(ctx context.Context, scope ledger.Scope, collector string) ([]agent.Mark, error) {
+	return sqlitedb.Collect(sqlitedb.Select(l.db.Read(ctx), sqlitedb.AsJSON[agent.Mark],
+		`SELECT mark FROM marks WHERE scope = ? AND collector = ? ORDER BY source`, scope, collector))
+}
+
+// DeclareState implements [ledger.Ledger].
+func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings map[string]string, force bool) error {
+	return l.db.Write(ctx, func(tx sqlitedb.Tx) error {
+		stored := sqlitedb.Select(tx.Reader,
+			func(e *ledger.StateChangeError) []any { return []any{&e.Agent, &e.Was} },
+			`SELECT agent, meaning FROM agents a WHERE scope = ? AND meaning != '' AND (
+				EXISTS (SELECT 1 FROM marks WHERE scope = a.scope AND collector = a.agent) OR
+				EXISTS (SELECT 1 FROM key_packs WHERE scope = a.scope AND agent = a.agent))
+			ORDER BY agent`, scope)
+		for change, err := range stored {
+			if err != nil {
+				return err
+			}
+			if change.Now = meanings[change.Agent]; change.Now != change.Was && !force {
+				return &change
+			}
+		}
+		if err := tx.Exec(`UPDATE agents SET meaning = '' WHERE scope = ?`, scope); err != nil {
+			return err
+		}
+		for name, meaning := range meanings {
+			err := tx.Exec(`INSERT INTO agents (scope, agent, meaning) VALUES (?, ?, ?)
+				ON CONFLICT DO UPDATE SET meaning = excluded.meaning`, scope, name, meaning)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,54 @@
+-- +goose Up
+CREATE TABLE identity (
+    id       TEXT NOT NULL,
+    last_txn INTEGER NOT NULL
+);
+-- TxnIDs have 15 digits, so they are exact in JSON and Lua.
+INSERT INTO identity VALUES (lower(hex(randomblob(16))), (100000 + abs(random() % 800000)) * 1000000000);
+
+CREATE TABLE batches (
+    txn       INTEGER PRIMARY KEY,
+    scope     TEXT NOT NULL,
+    collector TEXT NOT NULL,
+    source    TEXT NOT NULL,
+    batch     TEXT NOT NULL
+);
+CREATE INDEX batches_by_source ON batches (scope, collector, source);
+
+CREATE TABLE marks (
+    scope     TEXT NOT NULL,
+    collector TEXT NOT NULL,
+    source    TEXT NOT NULL,
+    mark      TEXT NOT NULL,
+    PRIMARY KEY (scope, collector, source)
+) WITHOUT ROWID;
+
+CREATE TABLE agents (
+    scope    TEXT NOT NULL,
+    agent    TEXT NOT NULL,
+    -- What the agent's state means; empty if it has none or has left the workflow.
+    meaning  TEXT NOT NULL DEFAULT '',
+    -- The last number given to a thing that it staged.
+    sequence INTEGER NOT NULL DEFAULT 0,
+    -- The newest record time among its purged keys.
+    horizon  INTEGER,
+    PRIMARY KEY (scope, agent)
+) WITHOUT ROWID;
+
+-- Times are Unix seconds. keys holds 16-byte fingerprints, back to back.
+CREATE TABLE key_packs (
+    id        INTEGER PRIMARY KEY,
+    scope     TEXT NOT NULL,
+    agent     TEXT NOT NULL,
+    kept_from INTEGER NOT NULL,
+    newest    INTEGER NOT NULL,
+    count     INTEGER NOT NULL,
+    keys      BLOB NOT NULL
+);
+CREATE INDEX key_packs_by_age ON key_packs (scope, agent, kept_from);
+
+-- The cancelled batches in a row of a run that aborts after some number of them.
+CREATE TABLE streaks (
+    run       INTEGER PRIMARY KEY,
+    cancelled INTEGER NOT NULL
+);

@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// ECS keeps rejected records and cancelled batches, and deferred records too.
+//
+// An entry is open until a replay closes it. While a replay is under way its entries
+// are bound to that replay's key, so that no other replay takes them.
+type ECS interface {
+	// StageEntries keeps pieces of an attempt's entries, in any order.
+	StageEntries(ctx context.Context, attempt agent.Attempt, pieces []Piece) error
+	// SettleEntries opens the entries of the attempt that committed, and drops those
+	// of the batch's other attempts. Attempt number 0 means that none committed.
+	SettleEntries(ctx context.Context, winner agent.Attempt) error
+
+	// Entries yields the open entries that match, bound or not, oldest first.
+	Entries(ctx context.Context, filter Filter) iter.Seq2[Entry, error]
+	// Content yields the bytes of an entry, in order.
+	Content(ctx context.Context, entry Entry) iter.Seq2[[]byte, error]
+
+	// Bind binds up to limit open entries that match and are not bound, oldest first,
+	// and returns their number.
+	Bind(ctx context.Context, key string, filter Filter, limit int) (int, error)
+	// Unbind frees the open entries that are bound to key.
+	Unbind(ctx context.Context, key string) error
+	// CloseEntries closes the entries that are bound to key, as replayed by a batch.
+	CloseEntries(ctx context.Context, key string, txnID int64) error
+}
+
+// Kind is what an entry holds.
+type Kind string
+
+// The kinds of entry.
+const (
+	// KindRecord is a rejected record, as it entered the agent.
+	KindRecord Kind = "record"
+	// KindRaw is the bytes of a record that could not be decoded.
+	KindRaw Kind = "raw"
+	// KindBatch is the bytes of a cancelled batch.
+	KindBatch Kind = "batch"
+	// KindDeferred is a record that waits for a follow-up batch. It is no error.
+	KindDeferred Kind = "deferred"
+)
+
+// Entry describes one thing in ECS.
+type Entry struct {
+	Scope ledger.Scope `json:"scope"`
+	Run   int64        `json:"run"`
+	Time  time.Time    `json:"time"`
+	Kind  Kind         `json:"kind"`
+	// Agent is who rejected, deferred or cancelled it.
+	Agent string `json:"agent"`
+	// Errors ends with the code that sent it here.
+	Errors []udr.ErrorCode `json:"errors,omitempty"`
+
+	Source string `json:"source"`
+	Line   int64  `json:"line"`
+	Offset int64  `json:"offset"`
+	// Resume is the decoder's state at a raw record.
+	Resume []byte `json:"resume,omitempty"`
+	// Batch says how to read a cancelled batch.
+	Batch *Cancelled `json:"batch,omitempty"`
+	// Size is the length of the content.
+	Size int64 `json:"size"`
+
+	// The store sets these.
+	ID      int64         `json:"-"`
+	Attempt agent.Attempt `json:"-"`
+	Number  int64         `json:"-"`
+	BoundTo string        `json:"-"`
+}
+
+// Cause returns the code and message that sent the entry to ECS.
+func (e *Entry) Cause() udr.ErrorCode {
+	if len(e.Errors) == 0 {
+		return udr.ErrorCode{}
+	}
+	return e.Errors[len(e.Errors)-1]
+}
+
+// Cancelled says how the bytes of a cancelled batch are read again.
+type Cancelled struct {
+	// Collector is as in [ledger.Replay].
+	Collector   string         `json:"collector,omitempty"`
+	From        agent.Position `json:"from"`
+	Compression string         `json:"compression,omitempty"`
+}
+
+// Piece is a part of an entry's content, small enough for one message.
+type Piece struct {
+	// Number counts the attempt's entries, and Part the entry's pieces.
+	Number, Part int64
+	Data         []byte
+	// Entry comes with the last piece.
+	Entry *Entry
+}
+
+// Filter chooses entries. A zero field matches all.
+type Filter struct {
+	Scope ledger.Scope
+	Run   int64
+	// Code is the code of the entry's cause.
+	Code  string
+	Kinds []Kind
+	// BoundTo is the key of a replay.
+	BoundTo string
+	// Bound keeps only entries that are bound to some replay.
+	Bound bool
+}
