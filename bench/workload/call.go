@@ -71,4 +71,3 @@ func digits(random *rand.Rand, n int) string {
 	}
 	return string(text)
 }
-

@@ -106,4 +106,3 @@ func Generate(dir string, size Size) error {
 	}
 	return errors.Join(json.NewEncoder(files.create(dir, "expected.json")).Encode(total), files.close())
 }
-

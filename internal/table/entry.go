@@ -13,11 +13,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// What spreadsheets make of a long number, and of a short one.
-var (
-	scientific   = regexp.MustCompile(`^\+?\d([.,]\d+)?[eE]\+\d+$`)
-	withFraction = regexp.MustCompile(`^\+?\d+[.,]0+$`)
-)
+// withFraction is what a spreadsheet can make of a prefix that it takes for a number.
+var withFraction = regexp.MustCompile(`^\+?\d+[.,]0+$`)
 
 // entry is a row with what chooses it.
 type entry struct {
@@ -84,8 +81,8 @@ func (t *Table) parseCell(column int, text string, values *scalar.Parser) (udr.V
 		return udr.StringValue(prefix), err
 	case isKey && text == "":
 		return udr.Value{}, errors.New("the key is empty; fill it in, or remove the row")
-	case isKey && scientific.MatchString(text):
-		return udr.Value{}, lostDigits(text)
+	case isKey && field.Type.Kind() == udr.KindString:
+		return udr.StringValue(text), scalar.CheckDigitsKept(text)
 	case text == "" && field.Optional:
 		return udr.Value{}, nil
 	case text == "" && field.Type.Kind() != udr.KindString:
@@ -104,16 +101,13 @@ func parsePrefix(text string) (string, error) {
 		return prefix, nil
 	case text == "":
 		return "", errors.New("the prefix is empty; fill it in, or remove the row")
-	case scientific.MatchString(text):
-		return "", lostDigits(text)
 	case withFraction.MatchString(text):
 		return "", fmt.Errorf("%s was saved as a number with a fraction; format the column as text, and write digits alone", format.Quote(text))
 	}
+	if err := scalar.CheckDigitsKept(text); err != nil {
+		return "", err
+	}
 	return "", fmt.Errorf("%s is not a prefix; write one on each row, as digits with no spaces, ranges or wildcards", format.Quote(text))
-}
-
-func lostDigits(text string) error {
-	return fmt.Errorf("%s is in scientific notation, so it has lost digits; format the column as text, and enter it again", format.Quote(text))
 }
 
 // checkExitCodes refuses 0044 beside 33. Numbers come in one form or the other, so

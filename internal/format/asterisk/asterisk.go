@@ -5,9 +5,11 @@ package asterisk
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -78,6 +80,9 @@ func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
 		}
 		call := records.New(callType)
 		if err = r.fill(call, cells); err == nil {
+			err = checkUnedited(call)
+		}
+		if err == nil {
 			return r.rows.Accept(call), nil
 		}
 		if !isHeader(cells) {
@@ -103,10 +108,24 @@ func (r *reader) fill(call *udr.Record, cells []string) error {
 	if hint := r.rows.SeparatorHint(fewestColumns); hint != "" {
 		return fmt.Errorf("%w%s", err, hint)
 	}
-	if len(cells) == 1 && !r.rows.Begun() {
-		return fmt.Errorf("%w, %s; if it is a title, set skip_lines", err, format.Quote(cells[0]))
+	if strings.Join(cells[1:], "") == "" {
+		return fmt.Errorf("expected a call but found only %s; if it is a title, set skip_lines", format.Quote(cells[0]))
 	}
 	return fmt.Errorf("%w (for another order than cdr_csv's, such as cdr_custom's, set columns)", err)
+}
+
+// checkUnedited refuses what an editor or a spreadsheet can do to the strings on
+// which a charge depends.
+func checkUnedited(call *udr.Record) error {
+	for _, i := range [...]int{srcField, dstField, uniqueidField} {
+		if err := scalar.CheckDigitsKept(call.At(i).Text()); err != nil {
+			return fmt.Errorf("%s: %w", callType.Fields()[i].Name, err)
+		}
+	}
+	if disposition := call.At(dispositionField).Text(); strings.TrimSpace(disposition) != disposition {
+		return fmt.Errorf("disposition: %s has spaces round it; remove them", format.Quote(disposition))
+	}
+	return nil
 }
 
 func isHeader(cells []string) bool {

@@ -40,9 +40,16 @@ var callType = must(udr.RecordType("Asterisk",
 const (
 	fewestColumns = 16
 	mostColumns   = 21
+)
 
-	accountcodeCell = 0
-	amaflagsCell    = 15
+// Positions in callType, and so among the columns of cdr_csv.
+const (
+	accountcodeField = 0
+	srcField         = 1
+	dstField         = 2
+	dispositionField = 14
+	amaflagsField    = 15
+	uniqueidField    = 16
 )
 
 var (
@@ -87,10 +94,10 @@ func standardLayout(cells []string) (*delimited.Layout, error) {
 	}
 	added := cells[fewestColumns:]
 	switch {
-	case isCallerID(cells[accountcodeCell]):
-		return nil, fmt.Errorf("accountcode: %s is a caller ID", format.Quote(cells[accountcodeCell]))
-	case !isAMAFlag(cells[amaflagsCell]):
-		return nil, fmt.Errorf("amaflags: %s is not DOCUMENTATION, BILLING or OMIT", format.Quote(cells[amaflagsCell]))
+	case isCallerID(cells[accountcodeField]):
+		return nil, fmt.Errorf("accountcode: %s is a caller ID", format.Quote(cells[accountcodeField]))
+	case !isAMAFlag(cells[amaflagsField]):
+		return nil, fmt.Errorf("amaflags: %s is not DOCUMENTATION, BILLING or OMIT", format.Quote(cells[amaflagsField]))
 	case len(added) == 1 && !isUniqueID(added[0]):
 		return userfieldAlone, nil
 	case len(added) == 2 && isUniqueID(added[1]) && !isUniqueID(added[0]):
@@ -109,7 +116,7 @@ func isCallerID(cell string) bool {
 
 // isAMAFlag also takes the numbers that database exports hold.
 func isAMAFlag(cell string) bool {
-	switch cell {
+	switch strings.TrimSpace(cell) {
 	case "DOCUMENTATION", "BILLING", "OMIT", "DEFAULT", "Unknown", "", "0", "1", "2", "3":
 		return true
 	}

@@ -58,6 +58,7 @@ func (d Dialect) Open(in agent.Stream, resume []byte) (*Rows, error) {
 	if r.state.Separator != 0 {
 		r.splitter.separator = r.state.Separator
 	}
+	r.adoptPadding(string(r.state.Header))
 	r.lines = lines.NewReader(in, d.skipLines, r.state.State)
 	return r, err
 }
@@ -141,7 +142,15 @@ func (r *Rows) Header() ([]string, error) {
 // TakeHeader consumes the present row as the header.
 func (r *Rows) TakeHeader() {
 	r.state.Header, r.state.Begun = []byte(r.text), true
+	r.adoptPadding(r.text)
 	r.lines.Skip()
+}
+
+// adoptPadding takes a header such as "a, b, c" to show how the rows are typed too.
+func (r *Rows) adoptPadding(header string) {
+	separator := string(r.splitter.separator)
+	padded := strings.Count(header, separator+" ")
+	r.splitter.padded = padded > 0 && padded == strings.Count(header, separator)
 }
 
 // RepeatsHeader reports whether the present row is a copy of the header.

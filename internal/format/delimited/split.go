@@ -4,8 +4,10 @@
 package delimited
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 	"unicode"
 
@@ -40,8 +42,10 @@ func canSeparate(c rune) bool {
 // a broken record could pass for a whole one.
 type splitter struct {
 	separator byte
-	cells     []string
-	arena     strings.Builder
+	// padded means that a space follows each separator, and is no part of a cell.
+	padded bool
+	cells  []string
+	arena  strings.Builder
 }
 
 // split returns the cells of row, which are valid until the next call. Their
@@ -51,8 +55,8 @@ func (s *splitter) split(row string) ([]string, error) {
 	for {
 		// Most cells of a switch are quoted, with nothing to unescape.
 		for len(row) > 1 && row[0] == '"' {
-			end := 1 + strings.IndexByte(row[1:], '"')
-			if end == 0 || end+1 == len(row) || row[end+1] != separator {
+			end := nextQuote(row, 1)
+			if end+1 >= len(row) || row[end+1] != separator {
 				break
 			}
 			cells, row = append(cells, row[1:end]), row[end+2:]
@@ -75,7 +79,7 @@ func (s *splitter) cut(row string) (cell, rest string, err error) {
 	for i := range len(row) {
 		switch row[i] {
 		case s.separator:
-			return row[:i], row[i:], nil
+			return s.bare(row[:i]), row[i:], nil
 		case '"':
 			if s.trimSpaces(row[:i]) != "" {
 				return "", "", errors.New("has a quote but does not start with one")
@@ -85,18 +89,24 @@ func (s *splitter) cut(row string) (cell, rest string, err error) {
 			return "", "", errors.New("has a line end (CR or LF) outside quotes")
 		}
 	}
-	return row, "", nil
+	return s.bare(row), "", nil
+}
+
+func (s *splitter) bare(cell string) string {
+	if s.padded {
+		return s.trimSpaces(cell)
+	}
+	return cell
 }
 
 // cutQuoted is cut for a row whose opening quote is gone.
 func (s *splitter) cutQuoted(row string) (cell, rest string, err error) {
 	end, escaped := 0, false
 	for {
-		i := strings.IndexByte(row[end:], '"')
-		if i < 0 {
+		if end = nextQuote(row, end); end == len(row) {
 			return "", "", errOpenQuote
 		}
-		if end += i; end+1 == len(row) || row[end+1] != '"' {
+		if end+1 == len(row) || row[end+1] != '"' {
 			break
 		}
 		end, escaped = end+2, true
@@ -125,10 +135,26 @@ func (s *splitter) unescape(cell string) string {
 		s.arena.Grow(max(arenaSize, len(cell)))
 	}
 	start := s.arena.Len()
-	for i := strings.IndexByte(cell, '"'); i >= 0; i = strings.IndexByte(cell, '"') {
+	for i := nextQuote(cell, 0); i < len(cell); i = nextQuote(cell, 0) {
 		s.arena.WriteString(cell[:i+1])
 		cell = cell[i+2:]
 	}
 	s.arena.WriteString(cell)
 	return s.arena.String()[start:]
+}
+
+// nextQuote returns the position of the first quote in text from i on, or len(text).
+// It tests eight bytes at a time, and on a short cell beats a call to [strings.IndexByte].
+func nextQuote(text string, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64([]byte(text[i:i+8])) ^ ones*'"'
+		if zeros := (word - ones) &^ word & highs; zeros != 0 {
+			return i + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	for i < len(text) && text[i] != '"' {
+		i++
+	}
+	return i
 }

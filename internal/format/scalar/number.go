@@ -8,6 +8,7 @@ import (
 
 	"github.com/quagmt/udecimal"
 
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -98,7 +99,7 @@ func (p *Parser) whyNoNumber(t *udr.Type, text string) error {
 	if t.Kind() == udr.KindInt {
 		return errNotWhole
 	}
-	if strings.ContainsAny(text, "0123456789") {
+	if strings.ContainsAny(text, "123456789") {
 		return fmt.Errorf("%w; write it with no thousands separator, unit or currency sign", errNotNumber)
 	}
 	return errNotNumber
@@ -226,4 +227,18 @@ func (n numeral) exactByText() (udr.Decimal, error) {
 func IsDigits(text string) bool {
 	digits, rest := cutDigits(text)
 	return digits != "" && rest == ""
+}
+
+// CheckDigitsKept refuses an identifier, such as a phone number, that a spreadsheet
+// has saved in the form 4.4E+11.
+func CheckDigitsKept(text string) error {
+	if len(text) < len("4E+11") || text[1]-'0' <= 9 || !strings.Contains(text, "+") {
+		return nil
+	}
+	for _, mark := range []byte(".,") {
+		if n, valid := scanNumeral(text, mark); valid && n.exponent > 0 {
+			return fmt.Errorf("%s is in scientific notation, so it has lost digits; keep the column as text in a spreadsheet", format.Quote(text))
+		}
+	}
+	return nil
 }

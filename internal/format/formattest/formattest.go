@@ -1,0 +1,220 @@
+// Package formattest reads sources as the engine does, and checks what every
+// format's reader must keep to. It knows no format by name.
+package formattest
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// T is what a test and a property have in common.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// Outcome is the result of one Read: a record, a bad record or a failure.
+type Outcome struct {
+	Record *udr.Record
+	Bad    *agent.BadRecord
+	// Bytes and Resume are what is kept with a bad record.
+	Bytes   string
+	Resume  []byte
+	Failure error
+}
+
+// String spells an outcome as "2: Call{…}", "2: CODE: message" or "failed: message".
+func (o Outcome) String() string {
+	switch {
+	case o.Record != nil:
+		return fmt.Sprintf("%d: %s", o.Record.Origin.Line, o.Record)
+	case o.Bad != nil:
+		return fmt.Sprintf("%d: %s: %s", o.Bad.Line, o.Bad.Code, o.Bad.Message)
+	}
+	return "failed: " + o.Failure.Error()
+}
+
+// Main runs a package's tests, with the same seed for its properties each time
+// unless -rapid.seed gives another.
+func Main(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// NewDecoder makes a decoder whose options must be right.
+func NewDecoder(t T, f format.Format, typ *udr.Type, options format.ReadOptions) format.Decoder {
+	t.Helper()
+	decoder, err := f.NewDecoder(typ, options)
+	if err != nil {
+		t.Fatalf("NewDecoder: %v", err)
+	}
+	return decoder
+}
+
+// Read reads a whole source.
+func Read(d agent.Decoder, source string) []Outcome {
+	return drain(d.Decode(stream.New(strings.NewReader(source)), nil))
+}
+
+// ReadGrowing reads a source that grows to each of the ascending sizes in turn, and
+// then to its end. Each time a new reader goes on from the stored position.
+func ReadGrowing(t T, d agent.Decoder, source string, sizes ...int) []Outcome {
+	t.Helper()
+	var outcomes []Outcome
+	var position agent.Position
+	for i, size := range append(slices.Clone(sizes), len(source)) {
+		in, resume, err := stream.Resume(strings.NewReader(source[position.Offset:size]), position, i < len(sizes))
+		if err != nil {
+			t.Fatalf("Resume: %v", err)
+		}
+		reader := d.Decode(in, resume)
+		outcomes = append(outcomes, drain(reader)...)
+		if len(outcomes) > 0 && outcomes[len(outcomes)-1].Failure != nil {
+			return outcomes
+		}
+		position = in.Position(reader.Resume())
+	}
+	if position.Offset != int64(len(source)) {
+		t.Fatalf("the reader left %q unconsumed", source[position.Offset:])
+	}
+	return outcomes
+}
+
+// Replay reads the bytes of a bad record alone.
+func Replay(d agent.Decoder, bad Outcome) []Outcome {
+	return drain(d.Decode(stream.At(strings.NewReader(bad.Bytes), bad.Bad.Offset, bad.Bad.Line), bad.Resume))
+}
+
+type newRecords struct{}
+
+func (newRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
+
+func drain(reader agent.RecordReader) []Outcome {
+	var outcomes []Outcome
+	for {
+		record, err := reader.Read(newRecords{})
+		if bad, is := errors.AsType[*agent.BadRecord](err); is {
+			var bytes []byte
+			if bytes, err = io.ReadAll(bad.Bytes); err == nil {
+				outcomes = append(outcomes, Outcome{Bad: bad, Bytes: string(bytes), Resume: reader.Resume()})
+				continue
+			}
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return outcomes
+		case err != nil:
+			return append(outcomes, Outcome{Failure: err})
+		}
+		outcomes = append(outcomes, Outcome{Record: record})
+	}
+}
+
+// Expect checks that the outcomes are spelled as wanted. In want, … stands for any text.
+func Expect(t T, got []Outcome, want ...string) {
+	t.Helper()
+	if !slices.EqualFunc(got, want, func(o Outcome, pattern string) bool { return Matches(o.String(), pattern) }) {
+		t.Fatalf("got:\n%s\nwant:\n%s", spell(got), strings.Join(want, "\n"))
+	}
+}
+
+// Matches reports whether text is pattern, in which … stands for any text.
+func Matches(text, pattern string) bool {
+	head, rest, wild := strings.Cut(pattern, "…")
+	text, found := strings.CutPrefix(text, head)
+	if !found || !wild {
+		return found && text == ""
+	}
+	for i := range len(text) + 1 {
+		if Matches(text[i:], rest) {
+			return true
+		}
+	}
+	return false
+}
+
+func spell(outcomes []Outcome) string {
+	var text strings.Builder
+	for _, o := range outcomes {
+		fmt.Fprintln(&text, o)
+	}
+	return text.String()
+}
+
+// CheckContract checks, on any source, that records fit their type, that each bad
+// record is bad again when read alone, and that cutting the source changes nothing.
+func CheckContract(t T, d agent.Decoder, source string, cuts ...int) {
+	t.Helper()
+	whole, pieces := Read(d, source), ReadGrowing(t, d, source, cuts...)
+	same := func(a, b Outcome) bool {
+		// A failure's advice depends on how much of what follows was there to see.
+		return a.Failure != nil && b.Failure != nil || a.String() == b.String() && a.Bytes == b.Bytes
+	}
+	if !slices.EqualFunc(whole, pieces, same) {
+		t.Fatalf("%q gives:\n%s\nbut when cut at %v:\n%s", source, spell(whole), cuts, spell(pieces))
+	}
+	for _, o := range whole {
+		if o.Record != nil {
+			checkFields(t, o.Record)
+		} else if o.Bad != nil {
+			if again := Replay(d, o); spell(again) != spell([]Outcome{o}) || !strings.HasPrefix(source[o.Bad.Offset:], o.Bytes) {
+				t.Fatalf("%q gives %s\nbut its bytes %q give:\n%s", source, o, o.Bytes, spell(again))
+			}
+		}
+	}
+}
+
+func checkFields(t T, r *udr.Record) {
+	t.Helper()
+	for i, field := range r.Type().Fields() {
+		if err := field.Type.Check(r.At(i)); err != nil && (!field.Optional || !r.At(i).IsAbsent()) {
+			t.Fatalf("%s: %s: %v", r, field.Name, err)
+		}
+	}
+}
+
+// reused is an allocator that, like the engine's, costs no allocation.
+type reused struct{ record *udr.Record }
+
+func (a *reused) New(t *udr.Type) *udr.Record {
+	if a.record == nil {
+		a.record = udr.New(t)
+	}
+	a.record.Reset()
+	return a.record
+}
+
+// Endless returns a function that reads one more record each time, from a source
+// that has header and then repeats line.
+func Endless(t T, d agent.Decoder, header, line string) (read func()) {
+	source := io.MultiReader(strings.NewReader(header), &repeater{block: strings.Repeat(line, 1000)})
+	reader, records := d.Decode(stream.New(source), nil), new(reused)
+	return func() {
+		if _, err := reader.Read(records); err != nil {
+			t.Fatalf("Read: %v", err)
+		}
+	}
+}
+
+type repeater struct{ block, rest string }
+
+func (r *repeater) Read(p []byte) (int, error) {
+	if r.rest == "" {
+		r.rest = r.block
+	}
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
