@@ -1,22 +1,23 @@
 package format
 
 import (
-	"strings"
+	"bytes"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/weir/weir/pkg/udr"
 )
 
 // SameName reports whether two names differ only in case, spaces, underscores and hyphens.
-func SameName(a, b string) bool { return fold(a) == fold(b) }
+func SameName(a, b string) bool { return bytes.Equal(appendFolded(nil, a), appendFolded(nil, b)) }
 
-func fold(name string) string {
-	return strings.Map(func(c rune) rune {
-		if c == '_' || c == '-' || unicode.IsSpace(c) {
-			return -1
+func appendFolded(dst []byte, name string) []byte {
+	for _, c := range name {
+		if c != '_' && c != '-' && !unicode.IsSpace(c) {
+			dst = utf8.AppendRune(dst, unicode.ToLower(c))
 		}
-		return unicode.ToLower(c)
-	}, name)
+	}
+	return dst
 }
 
 // FieldFinder finds the fields of a type by the names that files give them.
@@ -29,7 +30,7 @@ type FieldFinder struct {
 func NewFieldFinder(t *udr.Type) FieldFinder {
 	finder := FieldFinder{t, make(map[string]int, len(t.Fields()))}
 	for i, field := range t.Fields() {
-		name := fold(field.Name)
+		name := string(appendFolded(nil, field.Name))
 		if _, taken := finder.folded[name]; taken {
 			i = -1
 		}
@@ -44,6 +45,7 @@ func (f FieldFinder) Find(name string) (int, bool) {
 	if i, found := f.typ.Index(name); found {
 		return i, true
 	}
-	i, found := f.folded[fold(name)]
+	var room [64]byte // so that most names need no allocation
+	i, found := f.folded[string(appendFolded(room[:0], name))]
 	return i, found && i >= 0
 }

@@ -1,0 +1,82 @@
+package encode_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/weir/weir/internal/agents/encode"
+	"github.com/weir/weir/internal/format/asterisk"
+	"github.com/weir/weir/internal/format/csv"
+	"github.com/weir/weir/internal/format/formattest"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+var fee = formattest.Must(udr.RecordType("Fee", udr.Field{Name: "charge", Type: formattest.Money}))
+
+type config struct {
+	agent.Config
+	input, output *udr.Type
+}
+
+func (c *config) Input() *udr.Type { return c.input }
+
+func (c *config) Output(_ string, t *udr.Type) agent.Route {
+	c.output = t
+	return agent.Main
+}
+
+// batch notes what is written and rejected.
+type batch struct {
+	agent.Batch
+	calls []string
+}
+
+func (b *batch) Write(_ agent.Route, data []byte) { b.calls = append(b.calls, string(data)) }
+func (b *batch) Reject(code, _ string)            { b.calls = append(b.calls, code) }
+
+type encoder interface {
+	agent.Configurer
+	agent.Preparer
+	agent.Consumer
+}
+
+func newEncoder(format string) encoder {
+	return encode.Factory(csv.Format, asterisk.Format).New(&encode.Settings{Format: format}).(encoder)
+}
+
+func TestEachBatchHasTheHeaderWithItsFirstWrittenRecord(t *testing.T) {
+	e := newEncoder("csv")
+	if err := e.Configure(&config{input: fee}); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		b := new(batch)
+		err := e.Prepare(b)
+		for _, charge := range []string{"0.00001", "1", "2"} {
+			err = errors.Join(err, e.Consume(b, formattest.Record(fee, formattest.Decimal(charge))))
+		}
+		if want := []string{"UNENCODABLE", "charge\n1.0000\n", "2.0000\n"}; !slices.Equal(b.calls, want) || err != nil {
+			t.Errorf("got %q, %v; want %q", b.calls, err, want)
+		}
+	}
+}
+
+func TestBytesAreDeclaredDespiteMistakes(t *testing.T) {
+	for _, c := range []struct {
+		format string
+		input  *udr.Type
+		want   string
+	}{
+		{"cvs", fee, `format: unknown format "cvs"; did you mean "csv"?`},
+		{"asterisk", fee, "format: the format asterisk can only be read; choose from csv"},
+		{"csv", udr.BytesType, "expected records; put a decode agent before this one"},
+	} {
+		workflow := &config{input: c.input}
+		if err := newEncoder(c.format).Configure(workflow); fmt.Sprint(err) != c.want || workflow.output != udr.BytesType {
+			t.Errorf("got %v, %v; want bytes, %s", workflow.output, err, c.want)
+		}
+	}
+}
