@@ -18,7 +18,8 @@ func Expected(dir string) (Counts, error) {
 	if err != nil {
 		return counts, err
 	}
-	return counts, json.Unmarshal(content, &counts)
+	err = json.Unmarshal(content, &counts)
+	return counts, err
 }
 
 // Check compares the lines of every visible .csv file under outputDir, in any

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"embed"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/weir/weir/bench/workload"
+)
+
+//go:embed peers/rate-calls.*
+var jobs embed.FS
+
+// tool does the job in a folder that holds in/ and rates.csv, and leaves its result in out/.
+type tool struct {
+	program string
+	// prepare writes what else the job needs, and returns the program's arguments.
+	prepare func(dir string) (args []string, err error)
+	// stdout is the file in that folder for what the program prints.
+	stdout string
+	// checkReport, if set, compares that file with what a workload expects.
+	checkReport func(workloadDir, stdout string) error
+}
+
+func newWeir(binary, workflow string) (tool, error) {
+	binary, binaryErr := filepath.Abs(binary)
+	workflow, workflowErr := filepath.Abs(workflow)
+	if _, err := exec.LookPath(binary); err != nil {
+		binaryErr = fmt.Errorf("%w; run make bench, or set -weir", err)
+	}
+	return tool{
+		program: binary,
+		prepare: func(string) ([]string, error) {
+			return []string{"run", workflow, "--var", "in=in", "--var", "rates=rates.csv", "--var", "out=out", "--data", "data", "--json"}, nil
+		},
+		stdout:      "report.json",
+		checkReport: checkCounts,
+	}, errors.Join(binaryErr, workflowErr)
+}
+
+func checkCounts(workloadDir, stdout string) error {
+	want, wantErr := workload.Expected(workloadDir)
+	printed, err := os.ReadFile(stdout)
+	if err := errors.Join(wantErr, err); err != nil {
+		return err
+	}
+	var got workload.Counts
+	if err := json.Unmarshal(printed, &got); err != nil || got != want {
+		return fmt.Errorf("expected the counts %+v, but the run printed %s", want, printed)
+	}
+	return nil
+}
+
+var duckDB = tool{
+	program: "duckdb",
+	prepare: func(dir string) ([]string, error) {
+		const job = "rate-calls.sql"
+		return []string{"-f", job}, writeJob(dir, job)
+	},
+	stdout: "log",
+}
+
+var miller = tool{
+	program: "mlr",
+	prepare: func(dir string) ([]string, error) {
+		const job = "rate-calls.mlr"
+		args := []string{"-S", "--icsv", "--ocsv", "--implicit-csv-header", "put", "-q", "-f", job, "rates.csv"}
+		inputs, err := os.ReadDir(filepath.Join(dir, "in"))
+		for _, input := range inputs {
+			args = append(args, filepath.Join("in", input.Name()))
+		}
+		return args, errors.Join(err, writeJob(dir, job))
+	},
+	stdout: "out/rated.csv",
+}
+
+var benthos = tool{
+	program: "benthos",
+	prepare: func(dir string) ([]string, error) {
+		const job = "rate-calls.benthos.yaml"
+		return []string{"run", job}, errors.Join(writeJob(dir, job), writeBloblangDeck(dir))
+	},
+	stdout: "log",
+}
+
+func writeJob(dir, name string) error {
+	job, err := jobs.ReadFile("peers/" + name)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, name), job, 0o600)
+}
+
+// writeBloblangDeck spells the deck as a map, with its rates in ten-thousandths.
+func writeBloblangDeck(dir string) error {
+	deck, err := os.Open(filepath.Join(dir, "rates.csv"))
+	if err != nil {
+		return err
+	}
+	defer deck.Close()
+	rows, err := csv.NewReader(deck).ReadAll()
+	if err != nil {
+		return err
+	}
+	text := []byte("map rate { root = {\n")
+	for _, row := range rows[1:] {
+		rate := strings.TrimLeft(strings.Replace(row[2], ".", "", 1), "0") // four places, and never zero
+		text = fmt.Appendf(text, `%q: {"destination": %q, "rate": %s, "initial": %s, "increment": %s},`+"\n", row[0], row[1], rate, row[3], row[4])
+	}
+	return os.WriteFile(filepath.Join(dir, "rates.blobl"), append(text, "}.get(this) }\n"...), 0o600)
+}
