@@ -17,12 +17,21 @@ type index struct {
 	nodes   []node
 	rows    []*udr.Record // ordered by key, prefix and start
 	periods []period      // of each row
+	groups  []group       // at the first row of each
+}
+
+// group is the rows that share keys and a prefix.
+type group struct {
+	end int32
+	// shorter is the group to try if none of these rows is in force.
+	shorter int32
 }
 
 type node struct {
 	firstChild uint32
-	// The rows with exactly this node's prefix.
-	firstRow, endRow uint32
+	// group is the first row with this node's prefix, or else with the longest
+	// prefix of it that has any rows.
+	group int32
 	// signs has a bit for each sign that leads to a child.
 	signs uint32
 }
@@ -33,7 +42,12 @@ func signBit(sign byte) uint32 { return 1 << (sign - '#') }
 
 // newIndex takes entries in the order of compareEntries.
 func newIndex(entries []*entry) index {
-	x := index{roots: map[string]uint32{}, rows: make([]*udr.Record, len(entries)), periods: make([]period, len(entries))}
+	x := index{
+		roots:   map[string]uint32{},
+		rows:    make([]*udr.Record, len(entries)),
+		periods: make([]period, len(entries)),
+		groups:  make([]group, len(entries)),
+	}
 	for i, e := range entries {
 		x.rows[i], x.periods[i] = e.row, e.period
 	}
@@ -41,22 +55,28 @@ func newIndex(entries []*entry) index {
 		key := entries[from].key
 		to := runEnd(entries, from, func(e *entry) bool { return e.key == key })
 		x.roots[key] = uint32(len(x.nodes))
-		x.nodes = append(x.nodes, node{})
+		x.nodes = append(x.nodes, node{group: none})
 		x.build(x.roots[key], entries[:to], from, 0)
 		from = to
 	}
 	return x
 }
 
-// build makes the node at for entries[from:], whose prefixes share depth signs.
+// build completes a node, which has its parent's group so far, for entries[from:].
+// Their prefixes share depth signs.
 func (x *index) build(at uint32, entries []*entry, from, depth int) {
 	longer := runEnd(entries, from, func(e *entry) bool { return len(e.prefix) == depth })
-	n := node{firstChild: uint32(len(x.nodes)), firstRow: uint32(from), endRow: uint32(longer)}
+	n := node{firstChild: uint32(len(x.nodes)), group: x.nodes[at].group}
+	if longer > from {
+		x.groups[from], n.group = group{end: int32(longer), shorter: n.group}, int32(from)
+	}
 	for _, e := range entries[longer:] {
 		n.signs |= signBit(e.prefix[depth])
 	}
 	x.nodes[at] = n
-	x.nodes = append(x.nodes, make([]node, bits.OnesCount32(n.signs))...)
+	for range bits.OnesCount32(n.signs) {
+		x.nodes = append(x.nodes, node{group: n.group})
+	}
 	for child := n.firstChild; longer < len(entries); child++ {
 		sign := entries[longer].prefix[depth]
 		to := runEnd(entries, longer, func(e *entry) bool { return e.prefix[depth] == sign })
@@ -80,24 +100,26 @@ func (t *Table) Lookup(keys []udr.Value, number string, at time.Time) *udr.Recor
 		return nil
 	}
 	number = strings.TrimPrefix(number, "+")
-	dated, moment, best := t.HasValidity(), at.UnixMicro(), none
-	for n, depth := &x.nodes[root], 0; ; depth++ {
-		if dated {
-			if row := x.inForce(n, moment); row != none {
-				best = row
-			}
-		} else if n.firstRow < n.endRow {
-			best = int(n.firstRow)
-		}
-		if depth == len(number) || n.signs&signBit(number[depth]) == 0 {
+	n := &x.nodes[root]
+	for i := range len(number) {
+		sign := signBit(number[i])
+		if n.signs&sign == 0 {
 			break
 		}
-		n = &x.nodes[n.firstChild+uint32(bits.OnesCount32(n.signs&(signBit(number[depth])-1)))]
+		n = &x.nodes[n.firstChild+uint32(bits.OnesCount32(n.signs&(sign-1)))]
 	}
-	if best == none {
+	if n.group == none {
 		return nil
 	}
-	return x.rows[best]
+	if !t.HasValidity() {
+		return x.rows[n.group]
+	}
+	for first := n.group; first != none; first = x.groups[first].shorter {
+		if row := x.inForce(first, at.UnixMicro()); row != nil {
+			return row
+		}
+	}
+	return nil
 }
 
 func (x *index) root(keys []udr.Value, keyed bool) (uint32, bool) {
@@ -112,14 +134,14 @@ func (x *index) root(keys []udr.Value, keyed bool) (uint32, bool) {
 	return root, found
 }
 
-// inForce returns the node's row that is in force at a moment, or none.
-func (x *index) inForce(n *node, moment int64) int {
-	periods := x.periods[n.firstRow:n.endRow]
+// inForce returns the row of a group that is in force at a moment, or nil.
+func (x *index) inForce(first int32, moment int64) *udr.Record {
+	periods := x.periods[first:x.groups[first].end]
 	i := sort.Search(len(periods), func(i int) bool { return periods[i].to > moment })
 	if i == len(periods) || periods[i].from > moment {
-		return none
+		return nil
 	}
-	return int(n.firstRow) + i
+	return x.rows[int(first)+i]
 }
 
 // appendKey spells a value such that no two lists of values are spelled alike.

@@ -27,7 +27,7 @@ type Settings struct {
 	format.ReadOptions `yaml:",inline"`
 }
 
-// none stands for a column that the settings do not name.
+// none is the position of a column or a row that is not there.
 const none = -1
 
 // Table implements [agent.Table]. Once it is loaded, goroutines may share it.

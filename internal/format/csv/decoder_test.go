@@ -133,6 +133,11 @@ func TestAHeaderThatContradictsTheColumnsFailsTheSource(t *testing.T) {
 		"failed: line 1: the header has meter_id in column 1, but the columns setting has it in column 3…")
 }
 
+func TestAFirstRowWithAValueLikeANameIsNoHeader(t *testing.T) {
+	tag := formattest.Must(udr.RecordType("Tag", udr.Field{Name: "kind", Type: udr.StringType}, udr.Field{Name: "n", Type: udr.IntType, Optional: true}))
+	formattest.Expect(t, read(t, tag, options{Columns: tag.FieldNames()}, "kind,1\n"), `1: Tag{kind: "kind", n: 1}`)
+}
+
 func TestWithNoTypeEveryColumnIsAString(t *testing.T) {
 	formattest.Expect(t, read(t, nil, options{}, "a,,a,a_3,A\n007,2,,\" 4\",5\n"), `2: Row{a: "007", column_2: "2", a_3_3: "", a_3: " 4", A: "5"}`)
 	formattest.Expect(t, read(t, nil, options{Columns: []string{"x", "y"}}, "1,2\n"), `1: Row{x: "1", y: "2"}`)

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
@@ -13,16 +13,10 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// signsInValues are those that a number, a time, a duration or an address can hold.
-const signsInValues = "+-.:"
-
 type encoder struct {
-	fields      []udr.Field
-	separator   byte
-	needsQuotes [256]bool
-	// quotesValues means that not only strings can hold the separator.
-	quotesValues bool
-	header       []byte
+	fields    []udr.Field
+	separator byte
+	header    []byte
 }
 
 func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error) {
@@ -30,13 +24,10 @@ func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error
 	if err := errors.Join(err, checkFlat(t, "format")); err != nil {
 		return nil, err
 	}
-	e := &encoder{fields: t.Fields(), separator: separator, quotesValues: strings.IndexByte(signsInValues, separator) >= 0}
-	for _, c := range []byte{separator, '"', '\r', '\n'} {
-		e.needsQuotes[c] = true
-	}
+	e := &encoder{fields: t.Fields(), separator: separator}
 	if !options.NoHeader {
 		for _, field := range e.fields {
-			e.header = append(e.appendText(e.header, field.Name), separator)
+			e.header = append(e.quoteIfNeeded(append(e.header, field.Name...), len(e.header)), separator)
 		}
 		e.header[len(e.header)-1] = '\n'
 	}
@@ -45,59 +36,61 @@ func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error
 
 func (e *encoder) Header() []byte { return e.header }
 
+// Append first writes the row with no quotes. Few rows need any, and one look at
+// a whole row costs less than one at each cell.
 func (e *encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 	start := len(dst)
-	for i := range e.fields {
-		switch field, value := &e.fields[i], r.At(i); {
-		case value.Kind() == udr.KindString && field.Type == udr.StringType:
-			dst = e.appendText(dst, value.Text())
-		case !value.IsAbsent() || !field.Optional:
-			var err error
-			if dst, err = e.appendValue(dst, field.Type, value); err != nil {
-				return dst[:start], fmt.Errorf("%s: %w", field.Name, err)
-			}
-		}
-		dst = append(dst, e.separator)
+	dst, err := e.appendCells(dst, r, false)
+	if err == nil && !e.isPlain(dst[start:], len(e.fields)) {
+		dst, err = e.appendCells(dst[:start], r, true)
 	}
-	dst = dst[:len(dst)-1]
+	if err != nil {
+		return dst[:start], err
+	}
+	// A reader passes over a blank row, and a byte order mark.
 	if row := dst[start:]; lines.IsBlank(row, e.separator) || bytes.HasPrefix(row, []byte(lines.ByteOrderMark)) {
-		dst = e.quoteFirstCell(dst, start, r.At(0).Text())
+		first, _, _ := bytes.Cut(row, []byte{e.separator})
+		dst = slices.Insert(slices.Insert(dst, start+len(first), '"'), start, '"')
 	}
 	return append(dst, '\n'), nil
 }
 
-// quoteFirstCell protects a row that a reader would take for blank, or would strip
-// of its first character.
-func (e *encoder) quoteFirstCell(dst []byte, start int, cell string) []byte {
-	rest := string(dst[start+len(cell):])
-	return append(appendQuoted(dst[:start], cell), rest...)
-}
-
-func (e *encoder) appendValue(dst []byte, t *udr.Type, value udr.Value) ([]byte, error) {
-	start := len(dst)
-	dst, err := scalar.Append(dst, t, value)
-	if e.quotesValues {
-		dst = e.appendText(dst[:start], string(dst[start:]))
-	}
-	return dst, err
-}
-
-func (e *encoder) appendText(dst []byte, text string) []byte {
-	for i := range len(text) {
-		if e.needsQuotes[text[i]] {
-			return appendQuoted(dst, text)
+func (e *encoder) appendCells(dst []byte, r *udr.Record, quoting bool) (_ []byte, err error) {
+	for i := range e.fields {
+		field, value, start := &e.fields[i], r.At(i), len(dst)
+		if value.Kind() == udr.KindString && field.Type == udr.StringType {
+			dst = append(dst, value.Text()...)
+		} else if !value.IsAbsent() || !field.Optional {
+			if dst, err = scalar.Append(dst, field.Type, value); err != nil {
+				return dst, fmt.Errorf("%s: %w", field.Name, err)
+			}
 		}
+		if quoting {
+			dst = e.quoteIfNeeded(dst, start)
+		}
+		dst = append(dst, e.separator)
 	}
-	return append(dst, text...)
+	return dst[:len(dst)-1], nil
 }
 
-func appendQuoted(dst []byte, text string) []byte {
+// isPlain reports whether text reads as so many cells, just as it is.
+func (e *encoder) isPlain(text []byte, cells int) bool {
+	return bytes.Count(text, []byte{e.separator}) == cells-1 &&
+		bytes.IndexByte(text, '"') < 0 && bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') < 0
+}
+
+// quoteIfNeeded deals with the cell dst[start:].
+func (e *encoder) quoteIfNeeded(dst []byte, start int) []byte {
+	if e.isPlain(dst[start:], 1) {
+		return dst
+	}
+	end := len(dst)
 	dst = append(dst, '"')
-	for i := range len(text) {
-		if text[i] == '"' {
+	for _, c := range dst[start:end] {
+		if c == '"' {
 			dst = append(dst, '"')
 		}
-		dst = append(dst, text[i])
+		dst = append(dst, c)
 	}
-	return append(dst, '"')
+	return append(append(dst[:start], dst[end:]...), '"')
 }

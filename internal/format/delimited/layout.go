@@ -140,7 +140,7 @@ func (l *Layout) Type() *udr.Type { return l.typ }
 // Width returns the number of columns.
 func (l *Layout) Width() int { return len(l.names) }
 
-// IsHeader reports whether cells name the layout's fields, rather than hold their
+// IsHeader reports whether cells name all the layout's fields, rather than hold their
 // values. It is an error if they name them in other places than the layout does.
 func (l *Layout) IsHeader(cells []string) (bool, error) {
 	if slices.EqualFunc(cells, l.names, format.SameName) {
@@ -156,7 +156,7 @@ func (l *Layout) IsHeader(cells []string) (bool, error) {
 				l.typ.Fields()[column.field].Name, column.cell+1, cell+1)
 		}
 	}
-	return true, nil
+	return len(named.columns) >= len(l.columns), nil
 }
 
 func (l *Layout) cellOf(field int) (cell int, found bool) {

@@ -51,27 +51,35 @@ type splitter struct {
 // split returns the cells of row, which are valid until the next call. Their
 // text is valid for good.
 func (s *splitter) split(row string) ([]string, error) {
-	cells, separator := s.cells[:0], s.separator
+	s.cells = s.cells[:0]
 	for {
-		// Most cells of a switch are quoted, with nothing to unescape.
-		for len(row) > 1 && row[0] == '"' {
-			end := nextQuote(row, 1)
-			if end+1 >= len(row) || row[end+1] != separator {
-				break
-			}
-			cells, row = append(cells, row[1:end]), row[end+2:]
-		}
+		row = s.takeSimple(row)
 		cell, rest, err := s.cut(row)
 		if err != nil {
-			return nil, fmt.Errorf("column %d, at %s, %w", len(cells)+1, format.Quote(row), err)
+			return nil, fmt.Errorf("column %d, at %s, %w", len(s.cells)+1, format.Quote(row), err)
 		}
-		cells = append(cells, cell)
+		s.cells = append(s.cells, cell)
 		if rest == "" {
-			s.cells = cells
-			return cells, nil
+			return s.cells, nil
 		}
 		row = rest[1:]
 	}
+}
+
+// takeSimple takes the cells of which a switch writes most: quoted, with nothing to
+// unescape, and followed by a separator. It returns the rest of row.
+func (s *splitter) takeSimple(row string) string {
+	cells, separator, start := s.cells[:cap(s.cells)], s.separator, 0
+	n := len(s.cells)
+	for ; n < len(cells) && start < len(row) && row[start] == '"'; n++ {
+		end := nextQuote(row, start+1)
+		if end+1 >= len(row) || row[end+1] != separator {
+			break
+		}
+		cells[n], start = row[start+1:end], end+2
+	}
+	s.cells = s.cells[:n]
+	return row[start:]
 }
 
 // cut returns the first cell of row, and the rest from its separator on.

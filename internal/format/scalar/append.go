@@ -11,12 +11,6 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// The first instants of the years 0 and 10000, between which RFC 3339 can spell a time.
-const (
-	firstSecond = -62167219200
-	endSecond   = 253402300800
-)
-
 // Append spells v, a value of type t, so that a [Parser] with no options reads
 // it back. It neither quotes nor escapes.
 func Append(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
@@ -34,16 +28,30 @@ func Append(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
 		}
 		return appendFloat(dst, v.Float()), nil
 	case udr.KindTime:
-		at := v.Time()
-		if at.Unix() < firstSecond || at.Unix() >= endSecond {
-			return dst, fmt.Errorf("%s is outside the years 0 to 9999", v)
-		}
-		return at.AppendFormat(dst, time.RFC3339Nano), nil
+		return appendTime(dst, v.Time())
 	case udr.KindBytes:
 		return hex.AppendEncode(dst, []byte(v.Text())), nil
 	}
 	return append(dst, v.String()...), nil
 }
+
+// appendTime spells a whole second itself, in half the time that [time.Time.AppendFormat] takes.
+func appendTime(dst []byte, at time.Time) ([]byte, error) {
+	year, month, day := at.Date()
+	if year < 0 || year > 9999 {
+		return dst, fmt.Errorf("%s is outside the years 0 to 9999", at.Format(time.RFC3339))
+	}
+	if at.Nanosecond() != 0 {
+		return at.AppendFormat(dst, time.RFC3339Nano), nil
+	}
+	hour, minute, second := at.Clock()
+	dst = append(appendPair(appendPair(dst, year/100), year%100), '-')
+	dst = append(appendPair(append(appendPair(dst, int(month)), '-'), day), 'T')
+	dst = append(appendPair(append(appendPair(dst, hour), ':'), minute), ':')
+	return append(appendPair(dst, second), 'Z'), nil
+}
+
+func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }
 
 func appendFloat(dst []byte, f float64) []byte {
 	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
