@@ -32,6 +32,8 @@ type encoder struct {
 	formats  []format.Format
 	encoder  format.Encoder
 	out      agent.Route
+	// extension tells a forwarder what to call its files.
+	extension agent.Metric
 
 	header []byte // until the batch's first record is written
 	buffer []byte
@@ -39,6 +41,7 @@ type encoder struct {
 
 func (e *encoder) Configure(c agent.Config) error {
 	e.out = c.Output(agent.MainRoute, udr.BytesType)
+	e.extension = c.DeclareMetric("extension", udr.StringType)
 	chosen, formatErr := e.findWritable()
 	var err error
 	if input := c.Input(); input == nil || input.Kind() != udr.KindRecord {
@@ -61,7 +64,8 @@ func (e *encoder) findWritable() (format.Format, error) {
 	return format.Format{}, agent.Mistakef("format", "the format %s can only be read%s", e.settings.Format, suggest.Hint(e.settings.Format, names))
 }
 
-func (e *encoder) Prepare(agent.Batch) error {
+func (e *encoder) Prepare(b agent.Batch) error {
+	b.Publish(e.extension, udr.StringValue(e.settings.Format))
 	e.header = e.encoder.Header()
 	return nil
 }

@@ -23,19 +23,22 @@ type config struct {
 
 func (c *config) Input() *udr.Type { return c.input }
 
+func (c *config) DeclareMetric(string, *udr.Type) agent.Metric { return 0 }
+
 func (c *config) Output(_ string, t *udr.Type) agent.Route {
 	c.output = t
 	return agent.Main
 }
 
-// batch notes what is written and rejected.
+// batch notes what is published, written and rejected.
 type batch struct {
 	agent.Batch
 	calls []string
 }
 
-func (b *batch) Write(_ agent.Route, data []byte) { b.calls = append(b.calls, string(data)) }
-func (b *batch) Reject(code, _ string)            { b.calls = append(b.calls, code) }
+func (b *batch) Publish(_ agent.Metric, v udr.Value) { b.calls = append(b.calls, v.Text()) }
+func (b *batch) Write(_ agent.Route, data []byte)    { b.calls = append(b.calls, string(data)) }
+func (b *batch) Reject(code, _ string)               { b.calls = append(b.calls, code) }
 
 type encoder interface {
 	agent.Configurer
@@ -58,7 +61,7 @@ func TestEachBatchHasTheHeaderWithItsFirstWrittenRecord(t *testing.T) {
 		for _, charge := range []string{"0.00001", "1", "2"} {
 			err = errors.Join(err, e.Consume(b, formattest.Record(fee, formattest.Decimal(charge))))
 		}
-		if want := []string{"UNENCODABLE", "charge\n1.0000\n", "2.0000\n"}; !slices.Equal(b.calls, want) || err != nil {
+		if want := []string{"csv", "UNENCODABLE", "charge\n1.0000\n", "2.0000\n"}; !slices.Equal(b.calls, want) || err != nil {
 			t.Errorf("got %q, %v; want %q", b.calls, err, want)
 		}
 	}
