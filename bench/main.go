@@ -61,7 +61,7 @@ type trial struct {
 	best usage
 }
 
-func compare(o options) error {
+func compare(o options) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt) // so that scratch is removed
 	defer stop()
 	trials, skipped, err := plan(o)
@@ -72,7 +72,7 @@ func compare(o options) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 
 	// The tools take turns, so that a busy spell of the machine falls on all of them.
 	for run := 1; run <= o.runs; run++ {
@@ -116,13 +116,13 @@ func plan(o options) (trials []*trial, skipped []string, err error) {
 }
 
 // run does the job once, on fresh state, and checks the result.
-func (t *trial) run(ctx context.Context, scratch string) (usage, error) {
+func (t *trial) run(ctx context.Context, scratch string) (_ usage, err error) {
 	source, err := generateOnce(scratch, t.size)
 	if err != nil {
 		return usage{}, err
 	}
 	dir := filepath.Join(scratch, "run")
-	defer os.RemoveAll(dir)
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	err = errors.Join(
 		os.MkdirAll(filepath.Join(dir, "out"), 0o755),
 		os.Symlink(filepath.Join(source, "in"), filepath.Join(dir, "in")),

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -57,11 +58,10 @@ func launch(args []string) error {
 	if err != nil {
 		return err
 	}
-	defer stdout.Close()
 	command := exec.CommandContext(context.Background(), args[1], args[2:]...)
 	command.Stdout, command.Stderr = stdout, os.Stderr
 	start := time.Now()
-	if err := command.Run(); err != nil {
+	if err := errors.Join(command.Run(), stdout.Close()); err != nil {
 		return err
 	}
 	used := usage{time.Since(start), command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss}

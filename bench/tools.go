@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"embed"
 	"encoding/csv"
 	"encoding/json"
@@ -99,12 +100,11 @@ func writeJob(dir, name string) error {
 
 // writeBloblangDeck spells the deck as a map, with its rates in ten-thousandths.
 func writeBloblangDeck(dir string) error {
-	deck, err := os.Open(filepath.Join(dir, "rates.csv"))
+	deck, err := os.ReadFile(filepath.Join(dir, "rates.csv"))
 	if err != nil {
 		return err
 	}
-	defer deck.Close()
-	rows, err := csv.NewReader(deck).ReadAll()
+	rows, err := csv.NewReader(bytes.NewReader(deck)).ReadAll()
 	if err != nil {
 		return err
 	}

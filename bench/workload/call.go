@@ -2,7 +2,6 @@ package workload
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -45,22 +44,22 @@ func newCall(random *rand.Rand, deck deck, serial int, start time.Time) call {
 }
 
 // write prints the call as Asterisk's cdr_csv does, with uniqueid and userfield on.
-func (c call) write(w io.Writer) {
+func (c call) write(w output) {
 	answered := c.start.Add(time.Duration(c.ring) * time.Second)
 	answer := ""
 	if c.disposition == "ANSWERED" {
 		answer = `"` + answered.Format(time.DateTime) + `"`
 	}
-	fmt.Fprintf(w, `"%s","%s","%s","outbound","""Desk %s"" <%s>","PJSIP/%s-%08x","PJSIP/trunk-%08x",`,
+	w.printf(`"%s","%s","%s","outbound","""Desk %s"" <%s>","PJSIP/%s-%08x","PJSIP/trunk-%08x",`,
 		c.account, c.caller, c.dialled, c.caller[8:], c.caller, c.caller[8:], c.channel, c.channel+1)
-	fmt.Fprintf(w, `"Dial","PJSIP/%s@trunk,60,tT","%s",%s,"%s",%d,%d,"%s","DOCUMENTATION","%s",""`+"\n",
+	w.printf(`"Dial","PJSIP/%s@trunk,60,tT","%s",%s,"%s",%d,%d,"%s","DOCUMENTATION","%s",""`+"\n",
 		c.dialled, c.start.Format(time.DateTime), answer,
 		answered.Add(time.Duration(c.talk)*time.Second).Format(time.DateTime), c.ring+c.talk, c.talk, c.disposition, c.id)
 }
 
-func (c call) writeRated(w io.Writer, r rate) {
+func (c call) writeRated(w output, r rate) {
 	billed, charge := r.price(c.talk)
-	fmt.Fprintf(w, "%s,%s,%s,%s,%s,%d,%s,%s\n", c.id, c.account, c.caller, c.callee,
+	w.printf("%s,%s,%s,%s,%s,%d,%s,%s\n", c.id, c.account, c.caller, c.callee,
 		c.start.UTC().Format(time.RFC3339), billed, r.destination, money(charge))
 }
 

@@ -92,12 +92,11 @@ func eachRow(path string, visit func(string)) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
 	lines := bufio.NewScanner(file)
 	for lines.Scan() {
 		if row := lines.Text(); row != outputHeader {
 			visit(row)
 		}
 	}
-	return lines.Err()
+	return errors.Join(lines.Err(), file.Close())
 }

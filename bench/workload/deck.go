@@ -2,7 +2,6 @@ package workload
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
 )
 
@@ -23,8 +22,8 @@ func (r rate) price(talk int) (billed, charge int) {
 	return billed, (r.perMinute*billed + 30) / 60
 }
 
-func (r rate) write(w io.Writer) {
-	fmt.Fprintf(w, "%s,%s,%s,%d,%d\n", r.prefix, r.destination, money(r.perMinute), r.initial, r.increment)
+func (r rate) write(w output) {
+	w.printf("%s,%s,%s,%d,%d\n", r.prefix, r.destination, money(r.perMinute), r.initial, r.increment)
 }
 
 func money(amount int) string { return fmt.Sprintf("%d.%04d", amount/10000, amount%10000) }
@@ -61,8 +60,8 @@ func (d deck) longestPrefix(number string) (rate, bool) {
 	return rate{}, false
 }
 
-func (d deck) write(w io.Writer) {
-	fmt.Fprintln(w, "prefix,destination,rate,initial,increment")
+func (d deck) write(w output) {
+	w.printf("prefix,destination,rate,initial,increment\n")
 	for _, r := range d.rates {
 		r.write(w)
 	}

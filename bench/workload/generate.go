@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -64,15 +63,15 @@ func Generate(dir string, size Size) error {
 	deck.write(fixed)
 	unratedRate.write(fixed)
 	rated, replayed := files.create(dir, "expected.csv"), files.create(dir, "expected-replay.csv")
-	fmt.Fprintln(rated, outputHeader)
-	fmt.Fprintln(replayed, outputHeader)
+	rated.printf("%s\n", outputHeader)
+	replayed.printf("%s\n", outputHeader)
 
 	// Six days around the change to summer time.
 	first, span := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC), 6*24*time.Hour
 	total := Counts{In: size.Records}
 	var earlier []call // rated calls that a switch may send again
 	var previous call
-	var input io.Writer
+	var input output
 	perFile := (size.Records + size.Files - 1) / size.Files
 	for i := range size.Records {
 		if i%perFile == 0 {

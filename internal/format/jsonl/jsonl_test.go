@@ -40,14 +40,14 @@ func decoder(t formattest.T, typ *udr.Type) format.Decoder {
 func TestLinesAreReadByTheType(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"id":"a","extra":[{"id":1}],"unit_price":1.25e1}`: `Event{id: "a", unit_price: 12.5}`,
-		` { "ID" : 12 , "unitPrice" : "0.5" } `:             `Event{id: "12", unit_price: 0.5}`,
+		`{ "ID" : 12 , "unitPrice" : "0.5" }`:               `Event{id: "12", unit_price: 0.5}`,
 		`{"id":"","unit_price":"","main":null}`:             `Event{id: ""}`,
 		`{"id":"a","main":{"units":9007199254740993}}`:      `Event{id: "a", main: Item{units: 9007199254740993}}`,
 		`{"id":"a","items":[{"units":1},{"units":2e3}]}`:    `Event{id: "a", items: [Item{units: 1}, Item{units: 2000}]}`,
 		`{"id":"a","by_hour":{"9":[true],"10":[]}}`:         `Event{id: "a", by_hour: {9: [true], 10: []}}`,
 		`{"id":"\ud83d\ude00\n\/` + "\xa5" + `\"\u00e9"}`:   `Event{id: "😀\n/\xa5\"é"}`,
 	} {
-		formattest.Expect(t, formattest.Read(decoder(t, event), "\uFEFF\r\n"+line+"\r\n\n"), "2: "+want)
+		formattest.Expect(t, formattest.Read(decoder(t, event), "\uFEFF\r\n "+line+" \r\n\n"), "2: "+want)
 	}
 }
 

@@ -40,7 +40,10 @@ type tree []node
 
 func (t tree) members() iter.Seq[tree] {
 	return func(yield func(tree) bool) {
-		for i := 1; i < len(t) && yield(t[i:i+t[i].size]); i += t[i].size {
+		for i := 1; i < len(t); i += t[i].size {
+			if !yield(t[i : i+t[i].size]) {
+				return
+			}
 		}
 	}
 }
