@@ -1,0 +1,176 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/localtime"
+	"github.com/weir/weir/pkg/udr"
+)
+
+var errTimeOutOfRange = errors.New("a time must lie in the years 1 to 9999")
+
+func timeBuiltins() []builtin {
+	return []builtin{
+		fallible3("parseTime(s, layout, zone string) time", parseTime),
+		fallible3("formatTime(t time, layout, zone string) string", func(t time.Time, layout string, zone *localtime.Zone) (string, error) {
+			return t.In(zone.Location()).Format(layout), nil
+		}),
+		{signature: "date(year, month, day, hour, minute, second int, zone string) time", compile: (*compiler).date},
+		part("yearOf", time.Time.Year),
+		part("monthOf", func(t time.Time) int { return int(t.Month()) }),
+		part("dayOf", time.Time.Day),
+		part("weekdayOf", func(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }),
+		part("hourOf", time.Time.Hour),
+		part("minuteOf", time.Time.Minute),
+		part("secondOf", time.Time.Second),
+		pure2("startOfDay(t time, zone string) time", func(t time.Time, zone *localtime.Zone) time.Time {
+			return zone.Instant(wallClock(t, zone).Truncate(24 * time.Hour))
+		}),
+		pure2("startOfMonth(t time, zone string) time", func(t time.Time, zone *localtime.Zone) time.Time {
+			year, month, _ := wallClock(t, zone).Date()
+			return zone.Instant(time.Date(year, month, 1, 0, 0, 0, 0, time.UTC))
+		}),
+		fallible2("truncateTime(t time, step duration) time", truncateTime),
+		pure2("addTime(t time, d duration) time", time.Time.Add),
+		fallible3("addDays(t time, days int, zone string) time", addDays),
+		fallible3("addMonths(t time, months int, zone string) time", addMonths),
+		fallible2("between(from, to time) duration", between),
+		pure1("unix(t time) int", time.Time.Unix),
+		pure1("fromUnix(seconds int) time", func(seconds int64) time.Time { return time.Unix(seconds, 0) }),
+		pure1("seconds(d duration) int", func(d time.Duration) int64 { return int64(d / time.Second) }),
+		fallible1("parseDuration(s string) duration", parseDuration),
+	}
+}
+
+// The span of times, in Unix seconds. It starts at the zero time.
+const (
+	firstSecond = -62135596800
+	lastSecond  = 253402300799
+	// maxCalendarUnits is more days or months than the span has, and too few to overflow.
+	maxCalendarUnits = 10_000 * 366
+)
+
+func (at site) time(t time.Time) udr.Value {
+	if t.Unix() < firstSecond || t.Unix() > lastSecond {
+		at.fault(errTimeOutOfRange)
+	}
+	return udr.TimeValue(t)
+}
+
+// zone compiles the name of a time zone. One that is not constant is loaded once for each machine.
+func (c *compiler) zone(e ast.Expr) eval[*localtime.Zone] {
+	if c.info.Types[e].Value != nil {
+		return parsed(c, e, loadZone)
+	}
+	at, text := c.site(e), c.expr(e).asText()
+	return func(m *Machine) *localtime.Zone {
+		name := text(m)
+		if m.zones[name] == nil {
+			zone, err := loadZone(name)
+			at.check(err)
+			m.zones[strings.Clone(name)] = zone
+		}
+		return m.zones[name]
+	}
+}
+
+// loadZone refuses an empty name, which is more likely a missing field than a wish for UTC.
+func loadZone(name string) (*localtime.Zone, error) {
+	if name == "" {
+		return nil, errors.New(`the time zone is empty; name one, such as "Europe/London" or "UTC"`)
+	}
+	return localtime.Load(strings.Clone(name))
+}
+
+// wallClock returns what the zone's clocks read at t, held as a UTC time.
+func wallClock(t time.Time, zone *localtime.Zone) time.Time {
+	_, offset := t.In(zone.Location()).Zone()
+	return t.Add(time.Duration(offset) * time.Second)
+}
+
+func part(name string, of func(time.Time) int) builtin {
+	return pure2(name+"(t time, zone string) int", func(t time.Time, zone *localtime.Zone) int64 {
+		return int64(of(t.In(zone.Location())))
+	})
+}
+
+func parseTime(s, layout string, zone *localtime.Zone) (time.Time, error) {
+	hasOffset := strings.Contains(layout, "Z07") || strings.Contains(layout, "-07")
+	if strings.Contains(layout, "MST") && !hasOffset {
+		return time.Time{}, errors.New("a zone's abbreviation does not tell its offset; take MST out of the layout")
+	}
+	t, err := time.ParseInLocation(layout, s, time.UTC)
+	switch {
+	case err != nil:
+		return time.Time{}, fmt.Errorf("%.80q is not a time in the layout %.80q", s, layout)
+	case hasOffset:
+		return t, nil
+	}
+	return zone.Instant(t), nil
+}
+
+func (c *compiler) date(call *ast.CallExpr) operand {
+	var parts [6]eval[int64]
+	for i := range parts {
+		parts[i] = c.expr(call.Args[i]).asInt()
+	}
+	at, zone := c.site(call), c.zone(call.Args[len(parts)])
+	return operand{value: func(m *Machine) udr.Value {
+		var n [len(parts)]int
+		for i, part := range parts {
+			n[i] = int(part(m))
+		}
+		wall := time.Date(n[0], time.Month(n[1]), n[2], n[3], n[4], n[5], 0, time.UTC)
+		if n != [...]int{wall.Year(), int(wall.Month()), wall.Day(), wall.Hour(), wall.Minute(), wall.Second()} {
+			at.faultf("%04d-%02d-%02d %02d:%02d:%02d is not a date and time", n[0], n[1], n[2], n[3], n[4], n[5])
+		}
+		return at.time(zone(m).Instant(wall))
+	}}
+}
+
+func truncateTime(t time.Time, step time.Duration) (time.Time, error) {
+	if step <= 0 {
+		return time.Time{}, fmt.Errorf("the step must be above 0, but is %s", step)
+	}
+	return t.Truncate(step), nil
+}
+
+func addDays(t time.Time, days int64, zone *localtime.Zone) (time.Time, error) {
+	if days < -maxCalendarUnits || days > maxCalendarUnits {
+		return time.Time{}, errTimeOutOfRange
+	}
+	return zone.Instant(wallClock(t, zone).AddDate(0, 0, int(days))), nil
+}
+
+// addMonths stops at the last day of a shorter month, as a billing cycle does.
+func addMonths(t time.Time, months int64, zone *localtime.Zone) (time.Time, error) {
+	if months < -maxCalendarUnits || months > maxCalendarUnits {
+		return time.Time{}, errTimeOutOfRange
+	}
+	wall := wallClock(t, zone)
+	moved := wall.AddDate(0, int(months), 0)
+	if moved.Day() != wall.Day() {
+		moved = moved.AddDate(0, 0, -moved.Day())
+	}
+	return zone.Instant(moved), nil
+}
+
+func between(from, to time.Time) (time.Duration, error) {
+	d := to.Sub(from)
+	if !from.Add(d).Equal(to) {
+		return 0, fmt.Errorf("%s and %s are too far apart for a duration; is one of them absent?", udr.TimeValue(from), udr.TimeValue(to))
+	}
+	return d, nil
+}
+
+func parseDuration(s string) (time.Duration, error) {
+	d, err := time.ParseDuration(s)
+	if err != nil {
+		return 0, fmt.Errorf("%.80q is not a duration such as 1h30m", s)
+	}
+	return d, nil
+}

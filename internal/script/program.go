@@ -1,0 +1,125 @@
+package script
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"path/filepath"
+
+	"github.com/weir/weir/internal/localtime"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Program is a compiled script or condition. It never changes, so goroutines may share it.
+type Program struct {
+	source *source
+
+	routes   []port
+	publish  []port
+	read     []port
+	hintsEnd bool
+
+	slots   int
+	globals []global
+	// setup gives the globals their first values.
+	setup exec
+	hooks map[string]exec
+}
+
+// port is a route or a metric, as a script names it.
+type port struct {
+	name string
+	typ  *udr.Type
+	pos  token.Pos
+}
+
+// global is the slot of a variable that outlives a call.
+type global struct {
+	slot int
+	// owner is set if the variable is changed in part.
+	owner bool
+}
+
+// Compile compiles the script that was read from file, for an agent whose input is
+// a record type. [Program.Bind] reports the mistakes.
+func Compile(file, text string, config agent.Config) *Program {
+	src := newSource(agent.Mistake{File: file}, text)
+	tree := src.parseScript()
+	syntaxErrors := len(src.mistakes)
+
+	c := newCompiler(src, config, tree)
+	c.check(tree)
+	c.findRoutes(tree)
+	if syntaxErrors > 0 {
+		// A broken tree still tells the routes, but its other mistakes are guesses.
+		src.mistakes = src.mistakes[:syntaxErrors]
+		return c.program
+	}
+	c.script(tree)
+	return c.program
+}
+
+// CompileFilter compiles the value of a setting: a condition on the fields of the
+// input, which is a record type. The program routes the records for which it holds.
+func CompileFilter(setting, text string, config agent.Config) *Program {
+	src := newSource(agent.Mistake{Setting: setting}, text)
+	condition := src.parseCondition()
+	routes := []port{{name: agent.MainRoute, typ: config.Input()}}
+	if len(src.mistakes) > 0 {
+		return &Program{source: src, routes: routes}
+	}
+
+	tree := &ast.File{Name: ast.NewIdent(packageName), Decls: []ast.Decl{&ast.GenDecl{
+		Tok:   token.VAR,
+		Specs: []ast.Spec{&ast.ValueSpec{Names: []*ast.Ident{ast.NewIdent("_")}, Values: []ast.Expr{condition}}},
+	}}}
+	c := newCompiler(src, config, tree)
+	c.program.routes = routes
+	c.exposeFields(condition)
+	c.check(tree)
+	c.filter(condition)
+	return c.program
+}
+
+// Bind declares the program's routes and metrics for one agent value, and returns
+// a machine for it. If there are mistakes it returns them all, as [*agent.Mistake]s
+// joined, and still declares what it can.
+func (p *Program) Bind(config agent.Config) (*Machine, error) {
+	m := &Machine{
+		program: p,
+		consume: p.hooks[hookConsume],
+		zones:   map[string]*localtime.Zone{},
+		vars:    make([]udr.Value, p.slots),
+	}
+	for _, route := range p.routes {
+		m.routes = append(m.routes, config.Output(route.name, route.typ))
+	}
+	for _, metric := range p.publish {
+		m.published = append(m.published, config.DeclareMetric(metric.name, metric.typ))
+	}
+	var mistakes []mistake
+	for _, metric := range p.read {
+		handle, typ, err := config.FindMetric(metric.name)
+		if err == nil && typ.Kind() != metric.typ.Kind() {
+			err = fmt.Errorf("the metric %q is of type %s, not %s", metric.name, typ, metric.typ)
+		}
+		if err != nil {
+			mistakes = append(mistakes, mistake{metric.pos, err.Error()})
+		}
+		m.read = append(m.read, handle)
+	}
+	if p.hintsEnd {
+		config.MayHintEnd()
+	}
+	if err := p.source.report(mistakes); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// name is what a fault calls the program.
+func (p *Program) name() string {
+	return filepath.Base(cmp.Or(p.source.place.File, p.source.place.Setting))
+}
