@@ -20,6 +20,7 @@ func explainSyntax(message string) string {
 	if match := foundKeyword.FindStringSubmatch(message); match != nil && token.IsKeyword(match[1]) {
 		return fmt.Sprintf("%q is a keyword; a field of that name is written %s", match[1], identifier(match[1]))
 	}
+	message = strings.NewReplacer("expected 'EOF'", "expected an operator", "'EOF'", "the end", "composite literal", "{…}").Replace(message)
 	switch {
 	case strings.HasSuffix(message, "found 'package'"):
 		return "a script has no package clause: remove this line"
@@ -32,7 +33,7 @@ func explainSyntax(message string) string {
 	case message == "illegal rune literal":
 		return "a string goes in double quotes"
 	}
-	return strings.NewReplacer("expected 'EOF'", "expected an operator", "'EOF'", "the end", "composite literal", "{…}").Replace(message)
+	return message
 }
 
 // isHarmless tells the errors that are no reason to stop a run, and those that only
