@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
@@ -78,13 +79,22 @@ type Scope string
 // ScopeOf returns the scope of a workflow in the default context.
 func ScopeOf(workflow string) Scope { return Scope(workflow + "@default") }
 
+// Workflow returns the name of the scope's workflow.
+func (s Scope) Workflow() string {
+	name, _, _ := strings.Cut(string(s), "@")
+	return name
+}
+
 // Identity is who a ledger is and how far it has come.
 type Identity struct {
 	ID string
-	// LastTxnID is the highest that was given out. A ledger starts at a random one,
-	// so that two ledgers can deliver to one place.
+	// LastTxnID is the highest that was given out.
 	LastTxnID int64
 }
+
+// TxnIDSpan is what a new ledger's LastTxnID is a random multiple of, so that two
+// ledgers can deliver to one place.
+const TxnIDSpan = 1_000_000_000
 
 // KeySet names the duplicate keys of one agent.
 type KeySet struct {

@@ -50,6 +50,9 @@ const (
 	KindDeferred Kind = "deferred"
 )
 
+// ErrorKinds are the kinds that wait for a person.
+var ErrorKinds = []Kind{KindRecord, KindRaw, KindBatch}
+
 // Entry describes one thing in ECS.
 type Entry struct {
 	Scope ledger.Scope `json:"scope"`
@@ -106,7 +109,7 @@ type Piece struct {
 // Filter chooses entries. A zero field matches all.
 type Filter struct {
 	Scope ledger.Scope
-	Run   int64
+	Runs  []int64
 	// Code is the code of the entry's cause.
 	Code  string
 	Kinds []Kind

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"iter"
 	"time"
 
@@ -67,9 +66,4 @@ type Audit struct {
 	Outputs   []string `json:"outputs,omitempty"`
 	// Tables holds the checksum of each lookup table, by name.
 	Tables map[string]string `json:"tables,omitempty"`
-}
-
-// NewEvent returns an event of a run, with a new ID.
-func NewEvent(scope ledger.Scope, run int64, level Level, agent, message string) Event {
-	return Event{ID: rand.Text(), Time: time.Now().UTC(), Level: level, Scope: scope, Run: run, Agent: agent, Message: message}
 }

@@ -61,4 +61,6 @@ type Var struct {
 	// Base is the folder that a relative path starts from. If it is empty, that is
 	// the workflow's.
 	Base string `json:"base,omitempty"`
+	// Inherited means that it comes from an earlier run, so the workflow may have dropped it.
+	Inherited bool `json:"-"`
 }

@@ -10,7 +10,8 @@ import (
 // [Main] route carries their bytes.
 type Collector interface {
 	// Scan reports what there is to do, given how far each known source has
-	// committed. It changes nothing.
+	// committed. It changes nothing. What it returns beside an error is still
+	// collected, and then the run fails.
 	Scan(ctx context.Context, marks []Mark) (Scan, error)
 	// Open returns the [Source.Size] bytes that the scan found: those after
 	// [Source.From] or, if the source is compressed, all of them. An error that
@@ -36,8 +37,10 @@ type Scan struct {
 
 // Wait is a source that is not ready yet.
 type Wait struct {
-	Name, Reason string
-	// Until is when to scan again.
+	Name string
+	// Reason completes "waiting for".
+	Reason string
+	// Until is when to scan again. It is zero if only someone else can end the wait.
 	Until time.Time
 }
 

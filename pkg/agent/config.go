@@ -26,6 +26,8 @@ type Config interface {
 	// Input returns the type that reaches the agent: a record type,
 	// [udr.BytesType], or nil for a collector.
 	Input() *udr.Type
+	// Senders returns the names of the agents whose routes lead to the agent.
+	Senders() []string
 	// Routes returns the names of the routes that the workflow leads from the agent.
 	Routes() []string
 	// Output declares that a route carries t: a record type or [udr.BytesType].

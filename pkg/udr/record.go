@@ -77,6 +77,9 @@ func (r *Record) Seal() {
 	}
 }
 
+// Sealed reports whether r refuses changes.
+func (r *Record) Sealed() bool { return r.sealed }
+
 func (v Value) seal() {
 	switch v.kind {
 	case KindRecord:

@@ -70,7 +70,7 @@ func where(filter store.Filter) (string, []any) {
 		}
 	}
 	add(filter.Scope != "", `scope = ?`, filter.Scope)
-	add(filter.Run != 0, `run = ?`, filter.Run)
+	add(filter.Runs != nil, `run IN (SELECT value FROM json_each(?))`, sqlitedb.JSON{Of: filter.Runs})
 	add(filter.Code != "", `code = ?`, filter.Code)
 	add(filter.Kinds != nil, `kind IN (SELECT value FROM json_each(?))`, sqlitedb.JSON{Of: filter.Kinds})
 	add(filter.BoundTo != "", `bound_to = ?`, filter.BoundTo)

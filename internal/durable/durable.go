@@ -1,0 +1,59 @@
+// Package durable changes folders in ways that survive a power cut.
+package durable
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// SyncDir makes the names in a folder durable.
+func SyncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// MakeDir makes a folder and those above it, unless they exist.
+func MakeDir(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(path)
+	if err := MakeDir(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return SyncDir(parent)
+}
+
+// Rename moves a file in one step, but never over another: the error then wraps
+// [fs.ErrExist]. If from is missing, it wraps [fs.ErrNotExist].
+func Rename(from, to string) error {
+	if _, err := os.Lstat(from); err != nil {
+		return err
+	}
+	err := renameExclusive(from, to)
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		// NFS cannot refuse by itself, which leaves a moment between look and leap.
+		if _, err = os.Lstat(to); err == nil {
+			err = fs.ErrExist
+		} else if errors.Is(err, fs.ErrNotExist) {
+			err = unix.Rename(from, to)
+		}
+	}
+	if err != nil {
+		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
+	}
+	if filepath.Dir(from) == filepath.Dir(to) {
+		return SyncDir(filepath.Dir(to))
+	}
+	return errors.Join(SyncDir(filepath.Dir(to)), SyncDir(filepath.Dir(from)))
+}

@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// A step is the [agent.Batch] that its agent sees.
+var _ agent.Batch = (*step)(nil)
+
+func (s *step) Context() context.Context    { return s.pipeline.ctx }
+func (s *step) Attempt() agent.Attempt      { return s.pipeline.job.Attempt }
+func (s *step) New(t *udr.Type) *udr.Record { return s.pipeline.arena.New(t) }
+func (s *step) Debugging() bool             { return s.pipeline.job.Debug }
+
+func (s *step) Route(route agent.Route, r *udr.Record) {
+	if carries := s.node.outputs[route].carries; carries != r.Type() {
+		panic(fmt.Sprintf("route %q was not declared to carry %s", s.node.outputs[route].name, r.Type()))
+	}
+	if r != s.call.record {
+		r = s.adopt(r)
+	}
+	s.call.sent = append(s.call.sent, sending{route: route, record: r})
+}
+
+// adopt gives a new record its origin, and seals it.
+func (s *step) adopt(r *udr.Record) *udr.Record {
+	if r.Origin.Source == "" {
+		if r.Sealed() { // and perhaps shared, as a table's row is
+			shared := r
+			r = s.New(shared.Type())
+			r.CopyFrom(shared)
+		}
+		r.Origin = udr.Origin{Source: s.pipeline.job.Source.Name}
+		if s.call.record != nil {
+			r.Origin = s.call.record.Origin
+		}
+	}
+	r.Seal()
+	return r
+}
+
+func (s *step) Write(route agent.Route, data []byte) {
+	if s.node.outputs[route].carries != udr.BytesType {
+		panic(fmt.Sprintf("route %q was not declared to carry raw bytes", s.node.outputs[route].name))
+	}
+	s.call.written = append(s.call.written, data...)
+	s.call.sent = append(s.call.sent, sending{route: route, size: len(data)})
+}
+
+func (s *step) Reject(code, message string) {
+	s.decide(rejected, udr.ErrorCode{Code: code, Message: message})
+}
+
+func (s *step) Cancel(reason string) {
+	if r := s.call.record; r != nil && r.Origin.Line > 0 {
+		reason = fmt.Sprintf("%s (at line %d)", reason, r.Origin.Line)
+	}
+	s.decide(cancelled, udr.ErrorCode{Message: reason})
+}
+
+func (s *step) Duplicate() { s.decide(duplicate, udr.ErrorCode{}) }
+func (s *step) Defer()     { s.decide(deferred, udr.ErrorCode{}) }
+
+func (s *step) decide(f fate, cause udr.ErrorCode) {
+	if f > s.call.fate {
+		s.call.fate, s.call.cause = f, cause
+	}
+}
+
+func (s *step) Delivered(records int) {
+	s.delivered += int64(records)
+	s.counts.Out += int64(records)
+}
+
+func (s *step) HintEnd() {
+	if !s.pipeline.plan.hints {
+		panic("HintEnd was called without Config.MayHintEnd")
+	}
+	s.pipeline.hinted = true
+}
+
+func (s *step) Debug(message string) {
+	if s.Debugging() {
+		s.pipeline.job.Host.Debug(s.node.Name, message)
+	}
+}
+
+func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
+	if s.node.keys == nil {
+		return errors.New("ClaimKeys was called without Config.KeepKeys")
+	}
+	return s.pipeline.job.Host.ClaimKeys(s.node.Name, s.node.keys.window, claims)
+}

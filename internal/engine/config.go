@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// config implements [agent.Config]. Declaring a thing again finds the first
+// declaration, so every value of a node gets the same handles.
+type config struct {
+	plan *Plan
+	node *node
+	err  error
+}
+
+func (p *Plan) configure(n *node, value any) error {
+	p.configuring.Lock()
+	defer p.configuring.Unlock()
+	c := &config{plan: p, node: n}
+	if is[agent.Collector](value) {
+		c.Output(agent.MainRoute, udr.BytesType)
+	}
+	if configurer, configures := value.(agent.Configurer); configures {
+		err := configurer.Configure(c)
+		return errors.Join(err, c.err)
+	}
+	if n.input != nil && !is[agent.Forwarder](value) {
+		c.Output(agent.MainRoute, n.input)
+	}
+	return c.err
+}
+
+func (c *config) Name() string          { return c.node.Name }
+func (c *config) Input() *udr.Type      { return c.node.input }
+func (c *config) Types() *udr.Registry  { return c.plan.types }
+func (c *config) Tables() []agent.Table { return c.plan.tables }
+func (c *config) Senders() []string     { return names(c.node.from) }
+
+func (c *config) Routes() []string {
+	var routes []string
+	for _, link := range c.node.Links {
+		if !slices.Contains(routes, link.Route) {
+			routes = append(routes, link.Route)
+		}
+	}
+	return routes
+}
+
+func (c *config) Output(route string, t *udr.Type) agent.Route {
+	n := c.node
+	i := slices.IndexFunc(n.outputs, func(out output) bool { return out.name == route })
+	if i < 0 {
+		i, n.outputs = len(n.outputs), append(n.outputs, output{name: route})
+	}
+	switch known := n.outputs[i].carries; {
+	case t == nil || t != udr.BytesType && t.Kind() != udr.KindRecord:
+		c.err = errors.Join(c.err, agent.Mistakef("", "route %q must carry records or raw bytes", route))
+	case known == nil:
+		n.outputs[i].carries = t
+		c.err = errors.Join(c.err, c.plan.types.Add(t))
+	case known != t:
+		c.err = errors.Join(c.err, agent.Mistakef("", "route %q cannot carry both %s and %s", route, known, t))
+	}
+	return agent.Route(i)
+}
+
+func (c *config) KeepKeys(meaning string, window time.Duration) {
+	if c.node.keys == nil {
+		c.node.keys = &keyDeclaration{meaning, window}
+	}
+}
+
+func (c *config) MayHintEnd() {
+	// Pipelines that are running read the flag while later ones are configured.
+	if !c.plan.hints {
+		c.plan.hints = true
+	}
+}
+
+func (c *config) Shared(build func() (any, error)) (any, error) {
+	if c.node.shared == nil {
+		c.node.shared = sync.OnceValues(build)
+	}
+	return c.node.shared()
+}

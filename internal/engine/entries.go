@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/replay"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// codeMisfit marks an entry that the workflow, as it is now, cannot take back.
+const codeMisfit = "CANNOT_REPLAY"
+
+// entryFeed brings each ECS entry back to the agent that set it aside.
+type entryFeed struct{ *Pipeline }
+
+func (entryFeed) resume() []byte { return nil }
+
+func (f entryFeed) fill(limit int) (bool, error) {
+	for end := f.job.Input.Offset() + blockBytes; limit > 0 && f.job.Input.Offset() < end; limit-- {
+		if more, err := f.next(f.enter); !more {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (f entryFeed) skip() error {
+	for {
+		if more, err := f.next(func(store.Entry, io.Reader) error { return nil }); !more {
+			return err
+		}
+	}
+}
+
+// next hands one entry to take, and leaves the input just after it.
+func (f entryFeed) next(take func(store.Entry, io.Reader) error) (more bool, err error) {
+	entry, err := replay.Next(f.job.Input)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if f.job.Deferred {
+		f.resumed++
+	}
+	content := io.LimitReader(f.job.Input, entry.Size)
+	err = f.guard(func() error { return take(entry, content) })
+	_, unread := io.Copy(io.Discard, content)
+	err = errors.Join(err, unread)
+	return err == nil, err
+}
+
+func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
+	n := find(f.plan.nodes, entry.Agent)
+	if n == nil || (entry.Kind == store.KindRaw) != is[agent.Decoder](n.first) || n.input == nil {
+		return fmt.Errorf("%s:%d must go back to the agent %q, which the workflow no longer has", entry.Source, entry.Line, entry.Agent)
+	}
+	s := f.steps[n.index]
+	f.active = s
+	if entry.Kind == store.KindRaw {
+		return s.decodeAgain(entry, content)
+	}
+	stored, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	if f.job.Deferred {
+		// Consuming the record will count it as in.
+		s.counts.In, s.counts.Resumed = s.counts.In-1, s.counts.Resumed+1
+	} else {
+		f.entered++
+	}
+	record, err := f.restore(stored, n.input)
+	if err != nil {
+		s.counts.In++
+		entry.Kind = store.KindRecord
+		return s.keepRejected(entry, codeMisfit, err.Error(), bytes.NewReader(stored))
+	}
+	record.Origin = udr.Origin{Source: entry.Source, Line: entry.Line, Offset: entry.Offset}
+	record.Seal()
+	s.inbox = append(s.inbox, record)
+	return nil
+}
+
+func (f entryFeed) restore(stored []byte, t *udr.Type) (*udr.Record, error) {
+	if t.Kind() != udr.KindRecord {
+		return nil, errors.New("the agent no longer takes records")
+	}
+	record, err := f.records.Decode(stored)
+	if err != nil {
+		return nil, err
+	}
+	return codec.Convert(record, t)
+}
+
+// decodeAgain reads the bytes of one record that could not be decoded.
+func (s *step) decodeAgain(entry store.Entry, content io.Reader) error {
+	feed := &recordFeed{step: s, in: stream.At(content, entry.Offset, entry.Line), source: entry.Source, state: entry.Resume}
+	before := s.counts.In
+	for more := true; more; {
+		var err error
+		if more, err = feed.fill(blockRecords); err != nil {
+			return err
+		}
+	}
+	if s.counts.In == before { // under the present settings it is a title or a header
+		s.pipeline.entered++
+		s.counts.In++
+		s.counts.Filtered++
+	}
+	return nil
+}
+
+// keepRejected sends to ECS what the agent could not be given as a record.
+func (s *step) keepRejected(entry store.Entry, code, message string, content io.Reader) error {
+	s.counts.Errors++
+	entry.Agent, entry.Errors = s.node.Name, append(entry.Errors, udr.ErrorCode{Code: code, Message: message})
+	return s.pipeline.job.Host.Keep(entry, content)
+}

@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// A block ends at whichever comes first. It is small enough to stay in a core's cache.
+const (
+	blockRecords = 256
+	blockBytes   = 1 << 20
+)
+
+// feed brings a batch's input into the graph.
+type feed interface {
+	// fill brings in up to limit records, and reports whether there may be more.
+	fill(limit int) (more bool, err error)
+	// skip passes over the rest of a cancelled batch.
+	skip() error
+	// resume returns the decoder's state.
+	resume() []byte
+}
+
+func (p *Pipeline) newFeed() (feed, error) {
+	if p.job.Collector == "" {
+		return entryFeed{p}, nil
+	}
+	collector := find(p.plan.nodes, p.job.Collector)
+	if collector == nil || !is[agent.Collector](collector.first) {
+		return nil, fmt.Errorf("the workflow no longer has the collector %q", p.job.Collector)
+	}
+	var feed feed = byteFeed{p.job.Input}
+	var copies []*step
+	for _, n := range collector.outputs[agent.Main].to {
+		if s := p.steps[n.index]; is[agent.Decoder](s.value) {
+			feed = &recordFeed{step: s, in: p.job.Input, source: p.job.Source.Name, state: p.job.Resume}
+		} else {
+			copies = append(copies, s)
+		}
+	}
+	p.job.Input.Tap = func(consumed []byte) {
+		for _, s := range copies {
+			s.inboxBytes = append(s.inboxBytes, consumed...)
+		}
+	}
+	return feed, nil
+}
+
+// byteFeed is the feed of a collector whose bytes nobody decodes.
+type byteFeed struct{ in *stream.Stream }
+
+func (f byteFeed) fill(int) (bool, error) {
+	f.in.Advance(len(f.in.Window()))
+	return f.in.Fill() == nil, nil
+}
+
+func (f byteFeed) skip() error {
+	_ = f.in.Skip() // the stream keeps its error for the caller of Run
+	return nil
+}
+
+func (byteFeed) resume() []byte { return nil }
+
+// recordFeed reads a stream through a decoder.
+type recordFeed struct {
+	step   *step
+	in     *stream.Stream
+	source string
+	state  []byte // at the start
+
+	reader agent.RecordReader
+	// broken means that the reader cannot find another record.
+	broken bool
+}
+
+func (f *recordFeed) resume() []byte {
+	if f.reader == nil {
+		return f.state
+	}
+	return f.reader.Resume()
+}
+
+func (f *recordFeed) start() {
+	f.step.pipeline.active = f.step
+	if f.reader == nil {
+		f.reader = f.step.value.(agent.Decoder).Decode(f.in, f.state)
+	}
+}
+
+func (f *recordFeed) fill(limit int) (more bool, err error) {
+	f.broken = true // until the reader has neither panicked nor given up
+	f.start()
+	more = true
+	for end := f.in.Offset() + blockBytes; more && err == nil && limit > 0 && f.in.Offset() < end; limit-- {
+		more, err = f.next()
+	}
+	f.broken = err != nil
+	return more, err
+}
+
+// next brings in one record, good or bad.
+func (f *recordFeed) next() (more bool, err error) {
+	s := f.step
+	record, err := f.reader.Read(&s.pipeline.arena)
+	if err != nil {
+		return f.refuse(err)
+	}
+	s.pipeline.entered++
+	s.counts.In++
+	record.Origin.Source = f.source
+	record.Seal()
+	for route, out := range s.node.outputs {
+		if out.carries == record.Type() {
+			s.begin(record)
+			s.call.sent = append(s.call.sent, sending{route: agent.Route(route), record: record})
+			s.send(true)
+			return true, nil
+		}
+	}
+	return false, s.blame(fmt.Errorf("no route was declared to carry %s", record.Type()))
+}
+
+func (f *recordFeed) refuse(cause error) (more bool, err error) {
+	s := f.step
+	if bad, isBad := errors.AsType[*agent.BadRecord](cause); isBad {
+		s.pipeline.entered++
+		s.counts.In++
+		entry := store.Entry{Kind: store.KindRaw, Source: f.source, Line: bad.Line, Offset: bad.Offset, Resume: f.reader.Resume()}
+		err := s.keepRejected(entry, bad.Code, bad.Message, bad.Bytes)
+		if f.in.Err() == nil {
+			return true, err
+		}
+	}
+	switch {
+	case f.in.Err() != nil:
+		cause = fmt.Errorf("cannot read on after line %d: %w", f.in.Line(), f.in.Err())
+	case !errors.Is(cause, io.EOF):
+	case f.in.Window() == "" || errors.Is(f.in.Fill(), agent.ErrUnfinished):
+		return false, nil
+	default:
+		cause = fmt.Errorf("the decoder stopped at line %d, before the end", f.in.Line())
+	}
+	return false, &Cancellation{s.node.Name, cause.Error()}
+}
+
+// skip decodes on to the last whole record, since a growing source may end in part of one.
+func (f *recordFeed) skip() error {
+	p := f.step.pipeline
+	for read := 0; !f.broken; read++ {
+		if read%blockRecords == 0 {
+			if err := p.job.Host.BeginBlock(); err != nil {
+				return err
+			}
+		}
+		p.arena.reset()
+		err := p.guard(func() error {
+			f.start()
+			_, err := f.reader.Read(&p.arena)
+			if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
+				_, err = io.Copy(io.Discard, bad.Bytes)
+			}
+			return err
+		})
+		if errors.Is(err, io.EOF) && errors.Is(f.in.Fill(), agent.ErrUnfinished) {
+			return nil
+		}
+		f.broken = err != nil
+	}
+	return byteFeed{f.in}.skip()
+}

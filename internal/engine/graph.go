@@ -1,0 +1,60 @@
+// Package engine runs batches through a graph of agents: it carries types from agent
+// to agent, calls the lifecycle, moves records in blocks and keeps the balance. It
+// knows no agent, format or driver by name, and nothing of commits.
+package engine
+
+import (
+	"errors"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Graph is a workflow's agents before they are checked.
+type Graph struct {
+	Nodes  []Node
+	Types  *udr.Registry
+	Tables []agent.Table
+}
+
+// Node is one agent.
+type Node struct {
+	Name string
+	// Factory is nil if the kind is unknown, which has been reported.
+	Factory  *agent.Factory
+	Settings any
+	// Links is nil for an agent whose main route leads to the next in the list.
+	Links []Link
+}
+
+// Link leads a route to an agent. A route may have several.
+type Link struct {
+	Route, To string
+}
+
+// Problem is a mistake in a graph, or a warning.
+type Problem struct {
+	agent.Mistake
+	Agent string
+	// Link is set if the problem lies in one of the agent's links.
+	Link    *Link
+	Warning bool
+}
+
+// Mistakes takes apart the error of a Configure.
+func Mistakes(err error) []agent.Mistake {
+	if err == nil {
+		return nil
+	}
+	if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
+		var all []agent.Mistake
+		for _, part := range joined.Unwrap() {
+			all = append(all, Mistakes(part)...)
+		}
+		return all
+	}
+	if placed, isPlaced := errors.AsType[*agent.Mistake](err); isPlaced {
+		return []agent.Mistake{*placed}
+	}
+	return []agent.Mistake{{Message: err.Error()}}
+}

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"io"
+	"time"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Job is one attempt at one batch.
+type Job struct {
+	Attempt agent.Attempt
+	Host    Host
+
+	// Collector is the agent whose bytes Input holds. If it is empty, Input holds ECS
+	// entries, as package replay spells them.
+	Collector string
+	// Deferred means that an earlier batch counted those entries in.
+	Deferred bool
+	Source   agent.Source
+	Input    *stream.Stream
+	// Resume is the decoder's state where Input starts.
+	Resume []byte
+	Debug  bool
+}
+
+// Host is what an attempt needs from outside the engine.
+type Host interface {
+	// BeginBlock is called before each block of records, and with its error ends the attempt.
+	BeginBlock() error
+	// EndBlocks is called after the last block.
+	EndBlocks() error
+	// ClaimKeys claims duplicate keys for an agent.
+	ClaimKeys(agent string, window time.Duration, claims []agent.KeyClaim) error
+	// Keep stages an entry for ECS, and reads content to its end.
+	Keep(entry store.Entry, content io.Reader) error
+	// Debug stages a debug event.
+	Debug(agent, message string)
+}
+
+// Result is what an attempt asks to commit. The job's Input stands where the batch ends.
+type Result struct {
+	Balance balance.Sheet
+	Staged  []ledger.Staged
+	// Resume is the decoder's state at the end.
+	Resume []byte
+	// Hinted means that an agent asked for the batch to end there.
+	Hinted bool
+	// Cancelled is set if nothing but the batch's bytes may be kept.
+	Cancelled *Cancellation
+}
+
+// Cancellation is an agent's refusal of a whole batch.
+type Cancellation struct {
+	Agent, Reason string
+}
+
+func (c *Cancellation) Error() string { return c.Agent + ": " + c.Reason }

@@ -1,0 +1,236 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Pipeline is one value of each agent of a plan. It runs one batch at a time.
+type Pipeline struct {
+	plan    *Plan
+	steps   []*step // upstream first
+	arena   arena
+	records codec.Decoder
+
+	// The rest belongs to the batch at work.
+	ctx     context.Context
+	job     Job
+	metrics []udr.Value
+	active  *step // whose code is running
+	hinted  bool
+	// entered and resumed count the records that came from outside the graph.
+	entered, resumed int64
+}
+
+// NewPipeline constructs and configures the agents of a plan.
+func (p *Plan) NewPipeline() (*Pipeline, error) {
+	pipeline := &Pipeline{plan: p}
+	for _, n := range p.nodes {
+		value := n.Factory.New(n.Settings)
+		if is[agent.Forwarder](value) && p.standIn != nil {
+			value = p.standIn(n.Name)
+		}
+		if err := p.configure(n, value); err != nil {
+			return nil, fmt.Errorf("%s: %w", n.Name, err)
+		}
+		pipeline.steps = append(pipeline.steps, newStep(pipeline, n, value))
+	}
+	return pipeline, nil
+}
+
+// Run takes a batch through the lifecycle, up to the commit. If it returns an error,
+// or a cancelled result, the caller must discard what the attempt has staged.
+func (p *Pipeline) Run(ctx context.Context, job Job) (Result, error) {
+	p.begin(ctx, job)
+	feed, err := p.newFeed()
+	if err != nil {
+		return Result{}, err
+	}
+	var result Result
+	err = p.guard(func() error { return p.work(feed, &result) })
+	if cancellation, cancelled := errors.AsType[*Cancellation](err); cancelled {
+		result = Result{Cancelled: cancellation}
+		err = p.cancel(feed, &result)
+	}
+	err = errors.Join(err, always(p, func(c agent.Cleaner, _ *step) error { return c.Cleanup() }))
+	success := err == nil && result.Cancelled == nil
+	err = errors.Join(err, always(p, func(c agent.PostCleaner, _ *step) error { return c.PostCleanup(success) }))
+	result.Resume = feed.resume()
+	job.Input.Tap = nil
+	return result, err
+}
+
+// Cancel passes over a batch that is not safe to run, and calls no agent.
+func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, error) {
+	p.begin(ctx, job)
+	var feed feed = byteFeed{job.Input}
+	if job.Collector == "" {
+		feed = entryFeed{p}
+	}
+	err := feed.skip()
+	return Result{
+		Balance:   balance.Sheet{Total: balance.Balance{Resumed: p.resumed}},
+		Resume:    job.Resume,
+		Cancelled: &Cancellation{cmp.Or(job.Collector, ledger.ECS), reason},
+	}, err
+}
+
+func (p *Pipeline) begin(ctx context.Context, job Job) {
+	p.ctx, p.job, p.hinted, p.entered, p.resumed = ctx, job, false, 0, 0
+	p.arena.reset()
+	p.metrics = p.metrics[:0]
+	for _, m := range p.plan.metrics {
+		p.metrics = append(p.metrics, m.typ.Zero())
+	}
+	p.metrics[0] = udr.StringValue(job.Source.Name)
+	for _, s := range p.steps {
+		s.reset()
+	}
+}
+
+func (p *Pipeline) work(feed feed, result *Result) error {
+	if err := each(p, func(a agent.PrePreparer, s *step) error { return a.PrePrepare(s) }); err != nil {
+		return err
+	}
+	if err := each(p, func(a agent.Preparer, s *step) error { return a.Prepare(s) }); err != nil {
+		return err
+	}
+	if err := each(p, func(a agent.General, s *step) error { return s.startGeneral(a) }); err != nil {
+		return err
+	}
+	if err := p.execute(feed); err != nil {
+		return err
+	}
+	result.Hinted = p.hinted
+	for _, s := range p.steps {
+		if err := s.finish(); err != nil {
+			return err
+		}
+	}
+	err := each(p, func(a agent.Forwarder, s *step) error {
+		staged, err := a.Stage(s)
+		for _, thing := range staged {
+			result.Staged = append(result.Staged, ledger.Staged{Agent: s.node.Name, Staged: thing})
+		}
+		return err
+	})
+	result.Balance = p.sheet()
+	return err
+}
+
+// execute moves the feed through the graph block by block, until it ends or an agent hints.
+func (p *Pipeline) execute(feed feed) error {
+	limit := blockRecords
+	if p.plan.hints {
+		limit = 1
+	}
+	for more := true; more && !p.hinted; {
+		err := p.job.Host.BeginBlock()
+		if err == nil {
+			more, err = feed.fill(limit)
+		}
+		for i := 0; err == nil && i < len(p.steps); i++ {
+			err = p.steps[i].drain()
+		}
+		if err != nil {
+			return err
+		}
+		p.arena.reset()
+	}
+	if p.hinted && !p.job.Source.Resumable {
+		return fmt.Errorf("hintEndBatch is unsupported by the collector %s, which cannot go on from the middle of a source", p.job.Collector)
+	}
+	p.job.Input.Flush()
+	return p.job.Host.EndBlocks()
+}
+
+// cancel tells the agents, and finds where the cancelled batch ends.
+func (p *Pipeline) cancel(feed feed, result *Result) error {
+	for _, s := range p.steps {
+		if watcher, watches := s.value.(agent.CancelWatcher); watches {
+			// The batch is lost already, so nothing that the agent does can matter.
+			_ = p.guard(func() error {
+				return s.invoke(func() error { watcher.Cancelled(s, result.Cancelled.Reason); return nil })
+			})
+		}
+	}
+	p.job.Input.Tap = nil
+	err := feed.skip()
+	result.Balance.Total.Resumed = p.resumed
+	return err
+}
+
+// each calls a phase on the agents that have it, upstream first, up to the first failure.
+func each[Phase any](p *Pipeline, call func(Phase, *step) error) error {
+	for _, s := range p.steps {
+		if phase, has := s.value.(Phase); has {
+			if err := s.invoke(func() error { return call(phase, s) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// always calls a phase on all the agents that have it, whichever of them fail.
+func always[Phase any](p *Pipeline, call func(Phase, *step) error) (err error) {
+	for _, s := range p.steps {
+		s.stopGeneral()
+		if phase, has := s.value.(Phase); has {
+			p.active = s
+			err = errors.Join(err, p.guard(func() error { return s.blame(call(phase, s)) }))
+		}
+	}
+	return err
+}
+
+// guard turns an agent's panic into a cancellation.
+func (p *Pipeline) guard(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &Cancellation{p.active.node.Name, fmt.Sprint("the agent panicked: ", cause)}
+		}
+	}()
+	return work()
+}
+
+// sheet adds up the balance. The batch's in is what entered and its out is what the
+// forwarders say that they took, so a record lost between two agents shows.
+func (p *Pipeline) sheet() balance.Sheet {
+	var sheet balance.Sheet
+	for _, s := range p.steps {
+		if s.counts == (balance.Balance{}) {
+			continue
+		}
+		sheet.Agents = append(sheet.Agents, balance.Line{Agent: s.node.Name, Balance: s.counts})
+		outcomes := s.counts
+		outcomes.In, outcomes.Resumed, outcomes.Out = 0, 0, s.delivered
+		sheet.Total.Add(outcomes)
+	}
+	sheet.Total.In, sheet.Total.Resumed = p.entered, p.resumed
+	return sheet
+}
+
+// Publish makes a committed thing visible, and returns where it is.
+func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (string, error) {
+	for _, s := range p.steps {
+		if forwarder, forwards := s.value.(agent.Forwarder); forwards && s.node.Name == staged.Agent {
+			location, err := forwarder.Publish(ctx, staged.Staged)
+			return location, s.blame(err)
+		}
+	}
+	return "", fmt.Errorf("the forwarder %q has committed output to publish, but is no longer in the workflow; put it back for one run", staged.Agent)
+}
+
+// Discard removes what an attempt that lost has staged.
+func (p *Pipeline) Discard(ctx context.Context, lost agent.Attempt) error {
+	return always(p, func(f agent.Forwarder, _ *step) error { return f.Discard(ctx, lost) })
+}

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Plan is a checked graph, from which any number of pipelines are made.
+type Plan struct {
+	nodes   []*node // upstream first
+	types   *udr.Registry
+	tables  []agent.Table
+	metrics []metric
+	hints   bool
+
+	// configuring lets one agent be configured at a time.
+	configuring sync.Mutex
+	problems    []Problem
+	standIn     func(name string) any
+}
+
+// node is what all the values that play one agent have in common.
+type node struct {
+	Node
+	index int
+	// first is the value that was configured first. A collector's is the one that runs.
+	first   any
+	implied bool // the link to the next agent was not written
+
+	from     []*node
+	upstream map[*node]bool
+	input    *udr.Type
+	outputs  []output // by agent.Route
+	// unsure means that mistakes here or upstream hide what the outputs are.
+	unsure bool
+
+	keys   *keyDeclaration
+	shared func() (any, error)
+}
+
+type output struct {
+	name    string
+	carries *udr.Type // nil if the main route is not used
+	to      []*node
+}
+
+type keyDeclaration struct {
+	meaning string
+	window  time.Duration
+}
+
+func is[Role any](value any) bool {
+	_, plays := value.(Role)
+	return plays
+}
+
+// NewPlan configures each agent and checks the routes between them. The plan can
+// run only if every problem is a warning.
+func NewPlan(graph Graph) (*Plan, []Problem) {
+	p := &Plan{types: graph.Types, tables: graph.Tables, metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}}}
+	nodes := construct(graph.Nodes)
+	p.connect(nodes)
+	p.sort(nodes)
+	for _, n := range p.nodes {
+		p.declareCounters(n)
+		if p.inferInput(n) {
+			p.configureFirst(n)
+		}
+		p.checkOutputs(n)
+	}
+	p.warnOfChargedDuplicates()
+	return p, p.problems
+}
+
+func construct(specs []Node) []*node {
+	nodes := make([]*node, len(specs))
+	for i, spec := range specs {
+		nodes[i] = &node{Node: spec, upstream: map[*node]bool{}, outputs: []output{{name: agent.MainRoute}}}
+		if spec.Factory != nil {
+			nodes[i].first = spec.Factory.New(spec.Settings)
+		}
+	}
+	for i, n := range nodes[:max(len(nodes)-1, 0)] {
+		if next := nodes[i+1]; n.Links == nil && !is[agent.Forwarder](n.first) && !is[agent.Collector](next.first) {
+			n.Links, n.implied = []Link{{agent.MainRoute, next.Name}}, true
+		}
+	}
+	return nodes
+}
+
+func (p *Plan) report(n *node, link *Link, format string, args ...any) {
+	if n.implied {
+		link = nil
+	}
+	p.problems = append(p.problems, Problem{Agent: n.Name, Link: link, Mistake: agent.Mistake{Message: fmt.Sprintf(format, args...)}})
+}
+
+func find(nodes []*node, name string) *node {
+	if i := slices.IndexFunc(nodes, func(n *node) bool { return n.Name == name }); i >= 0 {
+		return nodes[i]
+	}
+	return nil
+}
+
+func names(nodes []*node) []string {
+	all := make([]string, len(nodes))
+	for i, n := range nodes {
+		all[i] = n.Name
+	}
+	return all
+}
+
+func (p *Plan) configureFirst(n *node) {
+	err := p.configure(n, n.first)
+	for _, mistake := range Mistakes(err) {
+		p.problems = append(p.problems, Problem{Agent: n.Name, Mistake: mistake})
+	}
+	n.unsure = n.unsure || err != nil
+}
+
+// Collector is a collecting agent of a plan.
+type Collector struct {
+	Name string
+	agent.Collector
+}
+
+// Collectors returns the plan's collectors.
+func (p *Plan) Collectors() []Collector {
+	var all []Collector
+	for _, n := range p.nodes {
+		if collector, collects := n.first.(agent.Collector); collects {
+			all = append(all, Collector{n.Name, collector})
+		}
+	}
+	return all
+}
+
+// StateMeanings says what each agent that keeps state remembers.
+func (p *Plan) StateMeanings() map[string]string {
+	meanings := map[string]string{}
+	for _, n := range p.nodes {
+		if n.keys != nil {
+			meanings[n.Name] = n.keys.meaning
+		} else if is[agent.Collector](n.first) {
+			meanings[n.Name] = "the sources of a " + n.Factory.Kind() + " collector"
+		}
+	}
+	return meanings
+}
+
+// ReplaceForwarders makes later pipelines use standIn's agents instead of the real forwarders.
+func (p *Plan) ReplaceForwarders(standIn func(name string) any) { p.standIn = standIn }

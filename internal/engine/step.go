@@ -1,0 +1,218 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// step is one agent in a pipeline. It feeds the agent, and accounts for each call.
+type step struct {
+	pipeline *Pipeline
+	node     *node
+	value    any
+	consumer agent.Consumer
+	general  *general
+	forwards bool
+
+	// What waits for the agent: records, or bytes and the number of records in them.
+	inbox        []*udr.Record
+	inboxBytes   []byte
+	inboxRecords int
+
+	call      call
+	counts    balance.Balance
+	delivered int64
+}
+
+// call is what the agent has done since it was last called. None of it has any
+// effect until the call returns.
+type call struct {
+	record *udr.Record // being consumed, if any
+	fate   fate
+	cause  udr.ErrorCode
+
+	sent      []sending
+	written   []byte
+	published []change
+}
+
+// fate is what an agent has said of the record or the batch. The gravest wins.
+type fate uint8
+
+const (
+	undecided fate = iota
+	duplicate
+	deferred
+	rejected
+	cancelled
+)
+
+// sending is a record on a route or, if record is nil, the next size bytes written.
+type sending struct {
+	route  agent.Route
+	record *udr.Record
+	size   int
+}
+
+func newStep(p *Pipeline, n *node, value any) *step {
+	s := &step{pipeline: p, node: n, value: value, forwards: is[agent.Forwarder](value)}
+	s.consumer, _ = value.(agent.Consumer)
+	return s
+}
+
+func (s *step) reset() {
+	s.inbox, s.inboxBytes, s.inboxRecords = s.inbox[:0], s.inboxBytes[:0], 0
+	s.counts, s.delivered = balance.Balance{}, 0
+}
+
+func (s *step) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", s.node.Name, err)
+}
+
+func (s *step) begin(record *udr.Record) {
+	c := &s.call
+	c.record, c.fate = record, undecided
+	c.sent, c.written, c.published = c.sent[:0], c.written[:0], c.published[:0]
+}
+
+// invoke makes a call that consumes no record.
+func (s *step) invoke(work func() error) error {
+	s.pipeline.active = s
+	s.begin(nil)
+	if err := work(); err != nil {
+		return s.blame(err)
+	}
+	return s.settle()
+}
+
+// drain gives the agent all that waits for it.
+func (s *step) drain() error {
+	if len(s.inboxBytes) > 0 || s.inboxRecords > 0 {
+		data, records := s.inboxBytes, s.inboxRecords
+		s.inboxBytes, s.inboxRecords = data[:0], 0
+		s.counts.In += int64(records)
+		return s.invoke(func() error { return s.value.(agent.ByteConsumer).ConsumeBytes(s, data, records) })
+	}
+	block := s.inbox
+	if len(block) == 0 {
+		return nil
+	}
+	s.inbox, s.pipeline.active = block[:0], s
+	if previewer, previews := s.value.(agent.BlockPreviewer); previews {
+		if err := s.invoke(func() error { return previewer.PreviewBlock(s, block) }); err != nil {
+			return err
+		}
+	}
+	for _, record := range block {
+		s.counts.In++
+		s.begin(record)
+		if err := s.consumer.Consume(s, record); err != nil {
+			return s.blame(err)
+		}
+		if err := s.settle(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish ends the agent's input.
+func (s *step) finish() error {
+	err := s.drain()
+	if err == nil && s.general != nil {
+		err = s.invoke(s.general.finish)
+	}
+	if finisher, finishes := s.value.(agent.Finisher); err == nil && finishes {
+		err = s.invoke(func() error { return finisher.Finish(s) })
+	}
+	return err
+}
+
+// settle gives effect to the call that has just returned.
+func (s *step) settle() error {
+	c := &s.call
+	switch {
+	case c.fate == undecided:
+		standing := c.record != nil && !s.forwards
+		if s.send(standing) == 0 && standing {
+			s.counts.Filtered++
+		}
+		return nil
+	case c.fate == cancelled:
+		return &Cancellation{s.node.Name, c.cause.Message}
+	case c.record == nil && c.fate == rejected:
+		return &Cancellation{s.node.Name, c.cause.Code + ": " + c.cause.Message}
+	case c.record == nil:
+		return s.blame(errors.New("there is no record to defer or to count as a duplicate"))
+	case c.fate == duplicate:
+		s.counts.Duplicates++
+		s.send(false)
+		return nil
+	}
+	for _, undo := range slices.Backward(c.published) {
+		s.pipeline.metrics[undo.metric] = undo.was
+	}
+	return s.setAside()
+}
+
+// send passes on what the call routed and wrote, and returns the number of records.
+// If standing, the first of them stands for the input; all others are created.
+func (s *step) send(standing bool) (records int64) {
+	c, steps := &s.call, s.pipeline.steps
+	written := c.written
+	for i, sent := range c.sent {
+		to := s.node.outputs[sent.route].to
+		if sent.record != nil {
+			for _, n := range to {
+				steps[n.index].inbox = append(steps[n.index].inbox, sent.record)
+			}
+			records += int64(len(to))
+			continue
+		}
+		// All that one call writes to a route is one record, or none if it consumed none.
+		count := 0
+		if c.record != nil && !slices.ContainsFunc(c.sent[:i], func(earlier sending) bool { return earlier.route == sent.route }) {
+			count = 1
+		}
+		for _, n := range to {
+			target := steps[n.index]
+			target.inboxBytes = append(target.inboxBytes, written[:sent.size]...)
+			target.inboxRecords += count
+		}
+		written = written[sent.size:]
+		records += int64(count * len(to))
+	}
+	s.counts.Out += records
+	s.counts.Created += records
+	if standing && records > 0 {
+		s.counts.Created--
+	}
+	return records
+}
+
+// setAside sends the record to ECS as it entered the agent.
+func (s *step) setAside() error {
+	record := s.call.record
+	entry := store.Entry{
+		Kind: store.KindDeferred, Agent: s.node.Name,
+		Source: record.Origin.Source, Line: record.Origin.Line, Offset: record.Origin.Offset,
+	}
+	if s.call.fate == rejected {
+		entry.Kind, entry.Errors = store.KindRecord, append(record.Errors(), s.call.cause)
+		s.counts.Errors++
+	} else {
+		s.counts.Deferred++
+	}
+	return s.pipeline.job.Host.Keep(entry, bytes.NewReader(codec.Append(nil, record)))
+}
