@@ -1,0 +1,141 @@
+// Package dedupe is the agent that drops records whose key has been seen before. It
+// owns what a key is; where keys are kept is the ledger's business.
+package dedupe
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Settings configures the dedupe agent.
+type Settings struct {
+	Key    []string      `yaml:"key" required:"true" doc:"The fields that together tell one record from all others."`
+	Time   string        `yaml:"time" doc:"The field with the record's own time."`
+	Window time.Duration `yaml:"window" required:"true" doc:"How long a key is kept after the later of its commit and its record's time, such as 30d."`
+}
+
+// Factory makes dedupe agents.
+var Factory = agent.Define("dedupe", func(s Settings) *deduper { return &deduper{settings: s} })
+
+const duplicatesRoute = "duplicates"
+
+type deduper struct {
+	settings Settings
+	key      []udr.Path
+	time     *udr.Path
+	// duplicates is nil unless the workflow leads that route somewhere.
+	duplicates *agent.Route
+
+	// The block at hand: a claim for each record that has a key, and what each of the
+	// others lacks.
+	claims   []agent.KeyClaim
+	lacks    []*udr.Path
+	claimed  int
+	consumed int
+	spelling []byte
+}
+
+func (d *deduper) Configure(c agent.Config) (err error) {
+	c.Output(agent.MainRoute, c.Input())
+	if slices.Contains(c.Routes(), duplicatesRoute) {
+		d.duplicates = new(c.Output(duplicatesRoute, c.Input()))
+	}
+	if len(d.settings.Key) == 0 {
+		err = agent.Mistakef("key", "the key needs at least one field")
+	}
+	d.key = nil
+	var meaning []string
+	for i, name := range d.settings.Key {
+		path, mistake := resolve(c.Input(), fmt.Sprint("key.", i), name)
+		if err = errors.Join(err, mistake); mistake == nil {
+			d.key, meaning = append(d.key, path), append(meaning, name+" "+path.Field().Type.Kind().String())
+		}
+	}
+	c.KeepKeys("keys of ("+strings.Join(meaning, ", ")+")", d.settings.Window)
+	if d.settings.Time == "" {
+		return err
+	}
+	path, mistake := resolve(c.Input(), "time", d.settings.Time)
+	if d.time = &path; mistake == nil && path.Field().Type.Kind() != udr.KindTime {
+		mistake = agent.Mistakef("time", "%s is %s, not a time", path, path.Field().Type)
+	}
+	return errors.Join(err, mistake)
+}
+
+func resolve(t *udr.Type, setting, name string) (udr.Path, error) {
+	path, err := t.Path(name)
+	if missing, isMissing := errors.AsType[*udr.NoFieldError](err); isMissing {
+		err = agent.Mistakef(setting, "%v%s", err, suggest.Hint(missing.Name, missing.Type.FieldNames()))
+	}
+	return path, err
+}
+
+// Prepare has the ledger load its keys, so that a kill during that long wait is not
+// blamed on the first block.
+func (d *deduper) Prepare(b agent.Batch) error { return b.ClaimKeys(nil) }
+
+func (d *deduper) PreviewBlock(b agent.Batch, block []*udr.Record) error {
+	d.claims, d.lacks, d.claimed, d.consumed = d.claims[:0], d.lacks[:0], 0, 0
+	for _, r := range block {
+		d.lacks = append(d.lacks, d.addClaim(r))
+	}
+	return b.ClaimKeys(d.claims)
+}
+
+// addClaim adds the claim of r, or returns the field that r lacks.
+func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
+	d.spelling = d.spelling[:0]
+	for i := range d.key {
+		v := d.key[i].Get(r)
+		// The first field names the record, so empty is as good as missing. A later
+		// one may well be empty, as the second channel of a call to voicemail is.
+		if v.IsAbsent() || i == 0 && v.Kind() == udr.KindString && v.Text() == "" {
+			return &d.key[i]
+		}
+		d.spelling = codec.AppendValue(d.spelling, v)
+	}
+	claim := agent.KeyClaim{Key: xxh3.Hash128(d.spelling).Bytes()}
+	if d.time != nil {
+		v := d.time.Get(r)
+		if v.IsAbsent() {
+			return d.time
+		}
+		claim.Time = v.Time()
+	}
+	d.claims = append(d.claims, claim)
+	return nil
+}
+
+func (d *deduper) Consume(b agent.Batch, r *udr.Record) error {
+	lacks := d.lacks[d.consumed]
+	if d.consumed++; lacks != nil {
+		b.Reject("NO_KEY", fmt.Sprintf("the record has no %s, so it cannot be checked for duplicates", lacks))
+		return nil
+	}
+	claim := &d.claims[d.claimed]
+	switch d.claimed++; claim.Verdict {
+	case agent.KeyNew:
+		b.Route(agent.Main, r)
+	case agent.KeySeen:
+		b.Duplicate()
+		if d.duplicates != nil {
+			b.Route(*d.duplicates, r)
+		}
+	case agent.KeyBusy:
+		b.Defer()
+	case agent.KeyTooOld:
+		b.Reject("TOO_OLD", fmt.Sprintf("keys from %s have been purged, so this may be a duplicate; replay it with --force if it is not",
+			claim.Time.Format(time.RFC3339)))
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+// Package disk is the collector of files in a folder. It owns the question of which
+// bytes are new: it knows a file by its content, so that growth, rotation and a second
+// delivery are told apart. It knows no format.
+package disk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Settings configures the disk collector.
+type Settings struct {
+	Dir    agent.Path    `yaml:"dir" required:"true" shorthand:"true" doc:"The folder to collect from."`
+	Match  string        `yaml:"match" default:"*" doc:"The pattern of the files' names, with or without .gz or .zst."`
+	After  string        `yaml:"after" default:"leave" enum:"leave,move,delete" doc:"What becomes of a file once it has committed."`
+	MoveTo agent.Path    `yaml:"move_to" doc:"The folder that files are moved to, on the same file system."`
+	Settle time.Duration `yaml:"settle" doc:"How long a file must be still to count as complete: 2s unless set."`
+	Marker string        `yaml:"marker" doc:"Take a file only once there is another with its name and this ending, such as .done."`
+	Staged bool          `yaml:"renamed_when_complete" doc:"The sender gives a file its matching name only once it is complete."`
+	Copies string        `yaml:"copies" default:"skip" enum:"skip,read" doc:"What to do with a file that repeats one that has committed."`
+}
+
+// Factory makes disk collectors.
+var Factory = agent.Define("disk", func(s Settings) *collector { return &collector{Settings: s} })
+
+const defaultSettle = 2 * time.Second
+
+type collector struct {
+	Settings
+	// firstSeen is when each file with a time in the future was first seen as it is now.
+	firstSeen map[stamp]time.Time
+}
+
+func (c *collector) leaves() bool { return c.After != "move" && c.After != "delete" }
+
+func (c *collector) Configure(agent.Config) error {
+	var mistakes []error
+	refuse := func(wrong bool, setting, message string) {
+		if wrong {
+			mistakes = append(mistakes, agent.Mistakef(setting, "%s", message))
+		}
+	}
+	_, badPattern := filepath.Match(c.Match, "")
+	refuse(badPattern != nil || strings.Contains(c.Match, "/"), "match", "match must be a pattern for names in one folder, such as *.csv")
+	refuse(strings.Contains(c.Marker, "/"), "marker", "marker must be an ending, such as .done")
+	refuse(c.After == "move" && c.MoveTo == "", "after", "after: move needs move_to, the folder to move files to")
+	refuse(c.After != "move" && c.MoveTo != "", "move_to", "move_to has no effect without after: move")
+	refuse(c.MoveTo != "" && c.MoveTo == c.Dir, "move_to", "move_to must be another folder than dir")
+	refuse(!c.leaves() && c.Marker == "" && !c.Staged && c.Settle == 0, "after",
+		"a file that is still being uploaded must not be taken away; say how to tell, with marker: .done, renamed_when_complete: true or settle: 30s")
+	return errors.Join(mistakes...)
+}
+
+// Open implements [agent.Collector].
+func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser, error) {
+	found, err := readNote(source.Note)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(found.Path.String())
+	if err != nil {
+		return nil, err
+	}
+	now, err := describe(file)
+	if err == nil && !found.stillHeldBy(now) {
+		err = fmt.Errorf("%s was replaced after it was found: %w", file.Name(), fs.ErrNotExist)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, found.Size-source.Size, source.Size), file}, nil
+}
+
+// Dispose implements [agent.Collector].
+func (c *collector) Dispose(_ context.Context, source agent.Source) error {
+	found, err := readNote(source.Note)
+	if err != nil || c.leaves() || source.Growing {
+		return err
+	}
+	path := found.Path.String()
+	switch now, err := stampOf(path); {
+	case errors.Is(err, fs.ErrNotExist): // taken away before a crash
+	case err != nil:
+		return err
+	case now != found.stamp:
+		return nil // it has changed since, and the next scan sees to it
+	default:
+		if err := c.takeAway(path); err != nil {
+			return err
+		}
+	}
+	if c.Marker == "" {
+		return nil
+	}
+	if err := os.Remove(path + c.Marker); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (c *collector) takeAway(path string) error {
+	if c.After == "delete" {
+		return os.Remove(path)
+	}
+	if err := durable.MakeDir(string(c.MoveTo)); err != nil {
+		return err
+	}
+	wanted := filepath.Join(string(c.MoveTo), filepath.Base(path))
+	err := durable.Rename(path, wanted)
+	for n := 2; errors.Is(err, fs.ErrExist); n++ {
+		err = durable.Rename(path, fmt.Sprintf("%s.%d", wanted, n))
+	}
+	return err
+}

@@ -1,0 +1,217 @@
+package disk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// scan is one look at the folder.
+type scan struct {
+	*collector
+	agent.Scan
+	memory *memory
+	now    time.Time
+
+	files     []*file // that may have something to do
+	matched   int
+	unmatched int
+	// twins holds the files in Ready that are new, by what a copy of one would share.
+	twins map[[2]uint64]string
+}
+
+// Scan implements [agent.Collector].
+func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, error) {
+	entries, err := os.ReadDir(string(c.Dir))
+	if err != nil {
+		return agent.Scan{}, err
+	}
+	s := &scan{collector: c, now: time.Now(), twins: map[[2]uint64]string{}}
+	if s.memory, err = remember(marks); err != nil {
+		return agent.Scan{}, err
+	}
+	var unreadable error
+	for _, entry := range entries {
+		if err := s.look(entry.Name()); !errors.Is(err, fs.ErrNotExist) {
+			unreadable = errors.Join(unreadable, err)
+		}
+	}
+	pair(s.files)
+	for _, f := range s.files {
+		s.decide(f)
+	}
+	if unreadable == nil {
+		s.warnOfLostTails()
+	}
+	s.Idle = fmt.Sprintf("the files in %s that match %s (%d) have been collected before", c.Dir, c.Match, s.matched)
+	if s.matched == 0 {
+		s.Idle = fmt.Sprintf("no file in %s matches %s (other files: %d)", c.Dir, c.Match, s.unmatched)
+	}
+	return s.Scan, unreadable
+}
+
+// rotated matches the endings that logrotate gives: Master.csv.1, Master.csv-20260326.gz.
+var rotated = regexp.MustCompile(`[.-]\d[\d-]*(\.gz|\.zst)?$`)
+
+func (c *collector) matches(name string) bool {
+	for _, ending := range []string{"", ".gz", ".zst"} {
+		if matched, _ := filepath.Match(c.Match, strings.TrimSuffix(name, ending)); matched {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *collector) isRotated(name string) bool {
+	return rotated.MatchString(name) && c.matches(rotated.ReplaceAllString(name, ""))
+}
+
+// look adds a file to those that may have something to do.
+func (s *scan) look(name string) error {
+	if strings.HasPrefix(name, ".") || s.Marker != "" && strings.HasSuffix(name, s.Marker) {
+		return nil
+	}
+	path := filepath.Join(string(s.Dir), name)
+	f := &file{name: name, follower: !s.matches(name)}
+	now, err := stampOf(path)
+	if err != nil && !f.follower {
+		return err
+	}
+	if !now.regular {
+		return nil
+	}
+	if !f.follower {
+		s.matched++
+	} else if s.unmatched++; !s.leaves() || !s.memory.inodes[now.Inode] && !s.isRotated(name) {
+		return nil
+	}
+	if k := s.memory.byStamp[now]; k != nil {
+		f.note, f.continues, k.taken = k.note, k, true
+		if k.Done && s.leaves() {
+			return nil
+		}
+	} else if err := s.memory.identify(f, path); err != nil {
+		if f.follower {
+			return nil
+		}
+		return err
+	}
+	s.files = append(s.files, f)
+	return nil
+}
+
+// decide offers a file, makes it wait, or passes it over.
+func (s *scan) decide(f *file) {
+	k := f.continues
+	if f.follower && k == nil {
+		s.warnIfMissed(f)
+		return
+	}
+	settles := s.settlesAt(f)
+	f.Growing = s.now.Before(settles)
+	unchanged := k != nil && k.stamp == f.stamp
+	switch {
+	case f.Size == 0 && s.leaves():
+		return
+	case s.Marker != "" && !f.follower && !s.hasMarker(f):
+		s.wait(f, "its marker "+f.name+s.Marker, time.Time{})
+		return
+	case f.Growing && (f.Compression != "" || !s.leaves() || unchanged && k.Growing):
+		s.wait(f, "it to stop changing", settles)
+		return
+	case unchanged && k.Done, k != nil && k.Done && s.isSameDamage(f, k):
+		if !s.leaves() {
+			s.offer(f, k.Key, k.Position)
+		}
+		return
+	}
+	// A file that was taken away cannot come back by rotation, only by another delivery.
+	if f.repeats != nil && !unchanged && (k == nil || k.Done && !s.leaves()) {
+		s.offerCopy(f)
+	} else if k != nil {
+		s.offer(f, k.Key, k.Position)
+	} else {
+		s.offerNew(f)
+	}
+}
+
+// isSameDamage reports whether f is a compressed file that went to ECS, merely touched since.
+func (s *scan) isSameDamage(f *file, k *known) bool {
+	return f.Compression != "" && f.repeats == nil && f.Inode == k.Inode && f.Size == k.Size && f.Modified == k.Modified && f.Start == k.Start
+}
+
+func (s *scan) hasMarker(f *file) bool {
+	_, err := os.Stat(f.Path.String() + s.Marker)
+	return err == nil
+}
+
+// settlesAt returns when a file counts as complete if it does not change.
+func (s *scan) settlesAt(f *file) time.Time {
+	if s.Settle == 0 && (s.Marker != "" || s.Staged) {
+		return time.Time{}
+	}
+	still := time.Unix(0, f.Modified)
+	if seen, wasAhead := s.firstSeen[f.stamp]; wasAhead {
+		still = seen
+	} else if still.After(s.now) { // the writer's clock is ahead
+		if s.firstSeen == nil {
+			s.firstSeen = map[stamp]time.Time{}
+		}
+		still, s.firstSeen[f.stamp] = s.now, s.now
+	}
+	return still.Add(cmp.Or(s.Settle, defaultSettle))
+}
+
+func (s *scan) wait(f *file, reason string, until time.Time) {
+	s.Waiting = append(s.Waiting, agent.Wait{Name: f.Path.String(), Reason: reason, Until: until})
+}
+
+func (s *scan) offerNew(f *file) {
+	// Only once the first has committed can a second be known for a copy.
+	likeness := [2]uint64{uint64(f.Size), f.Start}
+	if twin := s.twins[likeness]; twin != "" && s.Copies == "skip" && f.Size > 0 {
+		s.wait(f, twin+", which it may repeat", s.now)
+		return
+	}
+	s.twins[likeness] = f.name
+	s.warnIfReplaced(f)
+	s.offer(f, s.newKey(f), agent.Position{})
+}
+
+func (s *scan) offerCopy(f *file) {
+	from, outcome := f.repeats.Position, "its records are not read again"
+	if s.Copies == "read" {
+		from, outcome = agent.Position{}, "its records are read again"
+	}
+	s.warn("%s is a copy of %s, which has been collected; %s", f.Path, f.repeats.Path, outcome)
+	s.offer(f, s.newKey(f), from)
+}
+
+// newKey gives the same key on every retry, since only a commit uses one up.
+func (s *scan) newKey(f *file) string {
+	key := string(f.Path)
+	for n := 2; s.memory.keys[key]; n++ {
+		key = fmt.Sprintf("%s#%d", string(f.Path), n)
+	}
+	return key
+}
+
+func (s *scan) offer(f *file, key string, from agent.Position) {
+	source := agent.Source{
+		Key: key, Name: f.Path.String(), Note: f.bytes(), From: from,
+		Size: f.Size, Compression: f.Compression, Growing: f.Growing, Resumable: true,
+	}
+	if f.Compression == "" {
+		source.Size -= from.Offset
+	}
+	s.Ready = append(s.Ready, source)
+}

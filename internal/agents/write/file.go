@@ -1,0 +1,53 @@
+package write
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/weir/weir/internal/durable"
+)
+
+// hiddenFile is an output file that is not published yet.
+type hiddenFile struct {
+	io.Writer
+	file       *os.File
+	buffer     *bufio.Writer
+	compressor *gzip.Writer
+}
+
+func createHidden(path string, compress bool) (*hiddenFile, error) {
+	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	h := &hiddenFile{file: file, buffer: bufio.NewWriterSize(file, 64<<10)}
+	if h.Writer = h.buffer; compress {
+		h.compressor = gzip.NewWriter(h.buffer)
+		h.Writer = h.compressor
+	}
+	return h, nil
+}
+
+// finish makes the file and its name durable.
+func (h *hiddenFile) finish() error {
+	if h.compressor != nil {
+		if err := h.compressor.Close(); err != nil {
+			return err
+		}
+	}
+	if err := h.buffer.Flush(); err != nil {
+		return err
+	}
+	return errors.Join(h.file.Sync(), h.file.Close(), durable.SyncDir(filepath.Dir(h.file.Name())))
+}
+
+// abandon closes the file, if finish has not. Removing it is up to Discard.
+func (h *hiddenFile) abandon() { _ = h.file.Close() }

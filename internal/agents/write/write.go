@@ -1,0 +1,120 @@
+// Package write is the forwarder that delivers each batch as one file. The file is
+// hidden in its folder until the batch commits, and then appears whole.
+package write
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Settings configures the file forwarder.
+type Settings struct {
+	Dir  agent.Path `yaml:"dir" required:"true" shorthand:"true" doc:"The folder to deliver to. It is made if it does not exist."`
+	Name string     `yaml:"name" default:"{source}-{txn}.{ext}" doc:"The template of a file's name."`
+	Gzip bool       `yaml:"gzip" doc:"Compress each file, and add .gz to its name."`
+}
+
+// Factory makes file forwarders.
+var Factory = agent.Define("write", func(s Settings) *writer { return &writer{settings: s} })
+
+type writer struct {
+	settings Settings
+	agent    string
+	name     template
+	// file is nil until the batch has bytes, so an empty batch leaves no file.
+	file *hiddenFile
+}
+
+// note is the stored form of [agent.Staged.Note].
+type note struct {
+	// Hidden is a path, as bytes because it need not be UTF-8.
+	Hidden []byte `json:"hidden"`
+	// Name is the final name beside Hidden, with the places of the sequence number open.
+	Name []string `json:"name"`
+}
+
+func (w *writer) Configure(c agent.Config) (err error) {
+	w.agent = c.Name()
+	w.name, err = parseTemplate(w.settings.Name, c)
+	return err
+}
+
+func (w *writer) hiddenPath(attempt agent.Attempt) string {
+	return filepath.Join(string(w.settings.Dir), fmt.Sprintf(".weir-%d-%d-%s.tmp", attempt.TxnID, attempt.Number, w.agent))
+}
+
+func (w *writer) ConsumeBytes(b agent.Batch, data []byte, records int) (err error) {
+	if w.file == nil {
+		if w.file, err = createHidden(w.hiddenPath(b.Attempt()), w.settings.Gzip); err != nil {
+			return err
+		}
+	}
+	if _, err := w.file.Write(data); err != nil {
+		return err
+	}
+	b.Delivered(records)
+	return nil
+}
+
+func (w *writer) Stage(b agent.Batch) ([]agent.Staged, error) {
+	if w.file == nil {
+		return nil, nil
+	}
+	name := w.name.fill(b)
+	if last := len(name) - 1; w.settings.Gzip && !strings.HasSuffix(name[last], ".gz") {
+		name[last] += ".gz"
+	}
+	// A name that cannot be published must fail now, while the batch can be done again.
+	if final := numbered(name, 1); len(final) > maxName {
+		return nil, fmt.Errorf("the name %s is longer than %d bytes; shorten the name setting", final, maxName)
+	}
+	encoded, err := json.Marshal(note{[]byte(w.hiddenPath(b.Attempt())), name})
+	return []agent.Staged{{Note: encoded, Numbered: len(name) > 1}}, errors.Join(err, w.file.finish())
+}
+
+func (w *writer) Cleanup() error {
+	if w.file != nil {
+		w.file.abandon()
+		w.file = nil
+	}
+	return nil
+}
+
+func (*writer) Publish(_ context.Context, staged agent.Staged) (string, error) {
+	var n note
+	if err := json.Unmarshal(staged.Note, &n); err != nil {
+		return "", err
+	}
+	hidden := string(n.Hidden)
+	final := filepath.Join(filepath.Dir(hidden), numbered(n.Name, staged.Sequence))
+	switch err := durable.Rename(hidden, final); {
+	case errors.Is(err, fs.ErrExist):
+		return "", fmt.Errorf("cannot publish %s, since a file of that name exists; move that file away and run again", final)
+	case errors.Is(err, fs.ErrNotExist):
+		// Only the rename takes the hidden file away, so it was done before a crash.
+		// If the whole folder is gone, though, it may just not be mounted.
+		if err := durable.SyncDir(filepath.Dir(final)); err != nil {
+			return "", fmt.Errorf("cannot publish %s: %w; bring the folder back and run again", final, err)
+		}
+	case err != nil:
+		return "", err
+	}
+	return final, nil
+}
+
+func (w *writer) Discard(_ context.Context, lost agent.Attempt) error {
+	path := w.hiddenPath(lost)
+	if _, err := os.Lstat(path); err != nil {
+		return nil //nolint:nilerr // what cannot be found was not staged here
+	}
+	return os.Remove(path)
+}
