@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check DIR",
+		Short: "Report every mistake in a workflow, reading no data",
+		Args:  oneArgument("the workflow's folder"),
+	}
+	vars := varFlag(command)
+	command.RunE = action(func(_ context.Context, args []string) error {
+		w, err := a.load(args[0], vars)
+		if err == nil {
+			_, err = fmt.Fprintf(a.stdout, "%s is valid\n", w.Name)
+		}
+		return err
+	})
+	return command
+}
+
+// load reads a workflow, and shows its warnings.
+func (a *app) load(dir string, vars map[string]store.Var) (*workflow.Workflow, error) {
+	w, err := workflow.Load(dir, vars, a.catalog)
+	if err == nil && len(w.Warnings) > 0 {
+		fmt.Fprintln(a.stderr, w.Warnings)
+	}
+	return w, err
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+func (a *app) decodeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "decode FORMAT FILE",
+		Short:   "Print each record of a file as a JSON object",
+		Long:    "Print each record of a file as a JSON object. FORMAT is asterisk, csv or jsonl. FILE may be compressed, or - for standard input.",
+		Example: "  weir decode asterisk --timezone Europe/London Master.csv",
+		Args:    cobra.ExactArgs(2),
+	}
+	var options format.ReadOptions
+	flags := command.Flags()
+	flags.StringVar(&options.Separator, "separator", "", "the `character` between columns (default \",\")")
+	flags.StringSliceVar(&options.Columns, "columns", nil, "the `names` of the columns, for a file with no header")
+	flags.IntVar(&options.SkipLines, "skip-lines", 0, "the `number` of lines to pass over at the top")
+	flags.StringVar(&options.TimeLayout, "time-layout", "", "how times are spelled, as Go's reference `time`")
+	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default UTC)")
+	// A message names a setting as a workflow spells it.
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+	})
+	command.RunE = action(func(ctx context.Context, args []string) error {
+		chosen, err := format.Find(args[0], formats)
+		if err != nil {
+			return misuse{err}
+		}
+		decoder, err := chosen.NewDecoder(nil, options)
+		if err != nil {
+			return misuse{err}
+		}
+		file := os.Stdin
+		if args[1] != "-" {
+			if file, err = os.Open(args[1]); err != nil {
+				return err
+			}
+			defer file.Close()
+		}
+		raw := bufio.NewReader(file)
+		magic, _ := raw.Peek(compression.MagicSize) // an error comes again with the first read
+		return a.decode(ctx, args[1], decoder.Decode(stream.New(compression.NewReader(compression.Detect(magic), raw)), nil))
+	})
+	return command
+}
+
+// decode prints the good records and names the bad ones.
+func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader) (err error) {
+	out := bufio.NewWriterSize(a.stdout, 64<<10)
+	defer func() { err = errors.Join(err, out.Flush()) }()
+	var printer recordPrinter
+	var skipped int64
+	for ctx.Err() == nil {
+		record, err := reader.Read(freshRecords{})
+		if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
+			fmt.Fprintln(a.stderr, printable(fmt.Sprintf("%s:%d: %s", name, bad.Line, bad.Message)))
+			skipped++
+			_, err = io.Copy(io.Discard, bad.Bytes)
+		} else if err == nil {
+			var line []byte
+			if line, err = printer.append(out.AvailableBuffer(), record); err == nil {
+				_, err = out.Write(line)
+			}
+		}
+		switch {
+		case errors.Is(err, io.EOF) && skipped > 0:
+			return fmt.Errorf("%s: %s could not be decoded", name, count(skipped, "record", "records"))
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return errReported
+}
+
+type freshRecords struct{}
+
+func (freshRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
+
+// recordPrinter spells records of any type as lines of JSON.
+type recordPrinter struct {
+	last    *udr.Type
+	encoder format.Encoder
+}
+
+func (p *recordPrinter) append(dst []byte, r *udr.Record) (_ []byte, err error) {
+	if r.Type() != p.last {
+		if p.encoder, err = jsonl.Format.NewEncoder(r.Type(), format.WriteOptions{}); err != nil {
+			return nil, err
+		}
+		p.last = r.Type()
+	}
+	return p.encoder.Append(dst, r)
+}

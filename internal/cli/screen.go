@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/weir/weir/internal/store"
+)
+
+// screen shows events as they come and, on a terminal, a progress bar below them.
+type screen struct {
+	stderr   io.Writer
+	terminal bool
+
+	mu             sync.Mutex
+	bar            *progressbar.ProgressBar
+	expected, read int64
+}
+
+func (a *app) newScreen() *screen {
+	file, isFile := a.stderr.(*os.File)
+	return &screen{stderr: a.stderr, terminal: isFile && term.IsTerminal(int(file.Fd()))}
+}
+
+// expect adds bytes that are to be read.
+func (s *screen) expect(bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.expected += bytes
+}
+
+// advance adds bytes that have been read. A bar that fails to draw is no reason to stop.
+func (s *screen) advance(bytes int64) {
+	if !s.terminal {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.read += bytes; s.read >= s.expected {
+		s.clearLocked()
+		return
+	}
+	if s.bar == nil {
+		s.bar = progressbar.NewOptions64(s.expected,
+			progressbar.OptionSetWriter(s.stderr), progressbar.OptionShowBytes(true), progressbar.OptionShowCount(),
+			progressbar.OptionSetPredictTime(true), progressbar.OptionSetWidth(24),
+			progressbar.OptionThrottle(100*time.Millisecond))
+	}
+	if s.bar.GetMax64() != s.expected {
+		s.bar.ChangeMax64(s.expected)
+	}
+	_ = s.bar.Set64(s.read)
+}
+
+// clear takes the bar away until there is more to read.
+func (s *screen) clear() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clearLocked()
+}
+
+func (s *screen) clearLocked() {
+	if s.bar != nil {
+		_ = s.bar.Clear()
+	}
+	s.bar, s.expected, s.read = nil, 0, 0
+}
+
+func (s *screen) show(event store.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.bar != nil {
+		_ = s.bar.Clear()
+	}
+	fmt.Fprintln(s.stderr, describeEvent(event))
+}
+
+func describeEvent(event store.Event) string {
+	return printable(fmt.Sprintf("%s: %s: %s", event.Level, event.Agent, event.Message))
+}

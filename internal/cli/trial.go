@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// How much a try shows of each forwarder, and of ECS.
+const (
+	sampleLines = 10
+	sampleBytes = 16 << 10
+)
+
+// trial stands in for the forwarders of a run with --try, and keeps the start of what
+// each is given.
+type trial struct {
+	mu      sync.Mutex
+	samples map[string]sample // by forwarder
+	entries []string
+}
+
+type sample struct {
+	txnID int64
+	text  []byte
+}
+
+func newTrial(plan *engine.Plan) *trial {
+	t := &trial{samples: map[string]sample{}}
+	plan.ReplaceForwarders(func(name string) any { return &sampler{trial: t, name: name} })
+	return t
+}
+
+func (t *trial) addEntry(entry store.Entry) {
+	if len(t.entries) < sampleLines {
+		t.entries = append(t.entries, describeEntry(entry))
+	}
+}
+
+func (t *trial) text() string {
+	var text strings.Builder
+	section := func(heading string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(&text, "%s:\n  %s\n\n", heading, strings.Join(lines, "\n  "))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.samples)) {
+		lines := strings.Split(printableLines(string(bytes.TrimSuffix(t.samples[name].text, []byte("\n")))), "\n")
+		section("The first that "+name+" would deliver", lines[:min(len(lines), sampleLines+1)])
+	}
+	section("The first that would go to ECS", t.entries)
+	return text.String()
+}
+
+// sampler is a forwarder that delivers nothing.
+type sampler struct {
+	trial *trial
+	name  string
+	text  []byte
+}
+
+func (s *sampler) Prepare(agent.Batch) error {
+	s.text = nil
+	return nil
+}
+
+func (s *sampler) Consume(b agent.Batch, r *udr.Record) error {
+	return s.ConsumeBytes(b, []byte(r.String()+"\n"), 1)
+}
+
+func (s *sampler) ConsumeBytes(b agent.Batch, data []byte, records int) error {
+	s.text = append(s.text, data[:min(len(data), sampleBytes-len(s.text))]...)
+	b.Delivered(records)
+	return nil
+}
+
+// Stage keeps the sample of the first batch that has one, whichever ends first.
+func (s *sampler) Stage(b agent.Batch) ([]agent.Staged, error) {
+	s.trial.mu.Lock()
+	defer s.trial.mu.Unlock()
+	if kept, has := s.trial.samples[s.name]; len(s.text) > 0 && (!has || b.Attempt().TxnID < kept.txnID) {
+		s.trial.samples[s.name] = sample{b.Attempt().TxnID, s.text}
+	}
+	return nil, nil
+}
+
+func (*sampler) Publish(context.Context, agent.Staged) (string, error) { return "", nil }
+func (*sampler) Discard(context.Context, agent.Attempt) error          { return nil }

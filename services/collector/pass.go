@@ -1,0 +1,157 @@
+package collector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// maxTakes is how often one pass goes back to a source. A file that is written
+// without a pause would otherwise keep the pass from ever ending.
+const maxTakes = 3
+
+// pass takes what one collector's first scan finds, scanning again as long as some of
+// that is unfinished.
+type pass struct {
+	*Collection
+	agent   engine.Collector
+	courier courier.Courier
+
+	// takes holds how often each unfinished source may still be taken, by name.
+	takes   map[string]int
+	idle    string
+	scanErr error
+}
+
+func (p *pass) collect(ctx context.Context, patient bool) error {
+	open, err := p.courier.Recover(ctx, p.run.Scope, p.agent.Name)
+	if err != nil {
+		return err
+	}
+	for {
+		marks, err := p.Ledger.Marks(ctx, p.run.Scope, p.agent.Name)
+		if err != nil {
+			return err
+		}
+		var scan agent.Scan
+		scan, p.scanErr = p.agent.Scan(ctx, marks)
+		if p.takes == nil {
+			if err := p.begin(ctx, scan, open); err != nil {
+				return err
+			}
+		}
+		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 })
+		scan.Waiting = slices.DeleteFunc(scan.Waiting, func(w agent.Wait) bool { return p.takes[w.Name] == 0 })
+		if err := p.report(ctx, scan); err != nil {
+			return err
+		}
+		if err := p.deliver(ctx, scan.Ready, courier.MarksByKey(marks)); err != nil {
+			return err
+		}
+		if !patient || len(p.takes) == 0 {
+			return nil
+		}
+		if len(scan.Ready) == 0 {
+			if waited, err := await(ctx, scan.Waiting); !waited {
+				return err
+			}
+		}
+	}
+}
+
+// begin fixes what the pass is to take, and gives up the open batches that it will not.
+func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) error {
+	p.takes = map[string]int{}
+	for _, source := range scan.Ready {
+		p.takes[source.Name] = maxTakes
+	}
+	for _, wait := range scan.Waiting {
+		p.takes[wait.Name] = maxTakes
+	}
+	if p.idle = scan.Idle; len(scan.Waiting) > 0 {
+		p.idle = fmt.Sprintf("%s is waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
+	}
+	for _, batch := range open {
+		if p.scanErr != nil || slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Key == batch.Source.Key }) ||
+			slices.ContainsFunc(scan.Waiting, func(w agent.Wait) bool { return w.Name == batch.Source.Name }) {
+			continue
+		}
+		err := p.courier.Abandon(ctx, batch)
+		if err == nil && p.takes[batch.Source.Name] == 0 {
+			err = p.say(ctx, store.Warning, p.agent.Name, fmt.Sprintf(
+				"%s was begun by an earlier run, but did not commit, and is no longer there under that name", batch.Source.Name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) report(ctx context.Context, scan agent.Scan) (err error) {
+	for _, warning := range scan.Warnings {
+		err = errors.Join(err, p.say(ctx, store.Warning, p.agent.Name, warning))
+	}
+	if len(scan.Ready) == 0 && len(scan.Waiting) > 0 {
+		message := fmt.Sprintf("%s: waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
+		if others := len(scan.Waiting) - 1; others > 0 {
+			message += fmt.Sprintf(" (and %d more)", others)
+		}
+		err = errors.Join(err, p.say(ctx, store.Info, p.agent.Name, message))
+	}
+	return err
+}
+
+func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark) error {
+	for _, source := range ready {
+		p.Found(source.Size)
+	}
+	group, stopping := errgroup.WithContext(ctx)
+	group.SetLimit(p.InFlight)
+	done := make([]bool, len(ready))
+	for i, source := range ready {
+		group.Go(func() (err error) {
+			if stopping.Err() != nil {
+				return context.Cause(stopping)
+			}
+			claim := ledger.Claim{Scope: p.run.Scope, Run: p.run.ID, Collector: p.agent.Name, Source: source}
+			done[i], err = p.courier.Deliver(stopping, claim, marks[source.Key])
+			if errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) || errors.Is(err, courier.ErrSourceGone) {
+				return nil // the next scan sees how things stand
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	for i, source := range ready {
+		if p.takes[source.Name]--; done[i] || p.takes[source.Name] <= 0 {
+			delete(p.takes, source.Name)
+		}
+	}
+	return err
+}
+
+// await sleeps until the first wait that time can end, and reports whether there was one.
+func await(ctx context.Context, waiting []agent.Wait) (bool, error) {
+	waiting = slices.DeleteFunc(waiting, func(w agent.Wait) bool { return w.Until.IsZero() })
+	if len(waiting) == 0 {
+		return false, nil
+	}
+	first := slices.MinFunc(waiting, func(a, b agent.Wait) int { return a.Until.Compare(b.Until) })
+	select {
+	case <-time.After(max(time.Until(first.Until), 10*time.Millisecond)):
+		return true, nil
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,89 @@
+package ecs
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/replay"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// describe returns the claim on the entries that are bound to key: either one cancelled
+// batch, which is its own source again, or a run of records.
+func (s *Service) describe(ctx context.Context, key string) (ledger.Claim, error) {
+	claim := ledger.Claim{
+		Collector: ledger.ECS,
+		Source:    agent.Source{Key: key, Name: "replay", Resumable: true},
+		Replay:    new(ledger.Replay),
+	}
+	for entry, err := range s.Store.Entries(ctx, store.Filter{BoundTo: key}) {
+		var header []byte
+		if err == nil {
+			header, err = headerOf(entry)
+		}
+		if err != nil {
+			return claim, err
+		}
+		claim.Source.Size += int64(len(header)) + entry.Size
+		if entry.Kind == store.KindDeferred {
+			claim.Source.Name, claim.Replay.Deferred = "deferred", true
+		}
+		if batch := entry.Batch; batch != nil {
+			claim.Source.Name, claim.Source.From, claim.Source.Compression = entry.Source, batch.From, batch.Compression
+			claim.Replay.Collector = batch.Collector
+		}
+	}
+	return claim, nil
+}
+
+func headerOf(entry store.Entry) ([]byte, error) {
+	if entry.Batch != nil {
+		return nil, nil
+	}
+	return replay.Header(entry)
+}
+
+// open returns the last source.Size bytes of what is bound to the source's key.
+func (s *Service) open(ctx context.Context, source agent.Source) (io.ReadCloser, error) {
+	whole, err := s.describe(ctx, source.Key)
+	if err != nil {
+		return nil, err
+	}
+	reader, writer := io.Pipe()
+	go func() {
+		buffered := bufio.NewWriterSize(writer, 64<<10)
+		err := s.write(ctx, source.Key, buffered)
+		writer.CloseWithError(errors.Join(err, buffered.Flush()))
+	}()
+	if _, err := io.CopyN(io.Discard, reader, whole.Source.Size-source.Size); err != nil {
+		return nil, errors.Join(err, reader.Close())
+	}
+	return reader, nil
+}
+
+func (s *Service) write(ctx context.Context, key string, to io.Writer) error {
+	write := func(data []byte, err error) error {
+		if err == nil {
+			_, err = to.Write(data)
+		}
+		return err
+	}
+	for entry, err := range s.Store.Entries(ctx, store.Filter{BoundTo: key}) {
+		if err == nil {
+			err = write(headerOf(entry))
+		}
+		if err != nil {
+			return err
+		}
+		for data, err := range s.Store.Content(ctx, entry) {
+			if err := write(data, err); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

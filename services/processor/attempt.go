@@ -1,0 +1,140 @@
+package processor
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+const (
+	// blockSize is how closely the place of a death is known, in bytes of the source.
+	blockSize = 64 << 10
+	// A message holds at most twice pieceSize, which keeps it well under 1 MB.
+	pieceSize = 256 << 10
+	// pieceOverhead is a guess at the size of an entry's description.
+	pieceOverhead = 512
+	maxEvents     = 256
+)
+
+// attempt is one try at one batch.
+type attempt struct {
+	*worker
+	in        *input
+	batch     ledger.Batch
+	firstLine int64
+
+	renewed time.Time
+	block   int64
+
+	// What is staged but not sent yet.
+	pieces     []store.Piece
+	pieceBytes int
+	entries    int64
+	events     []store.Event
+}
+
+func (a *attempt) lease(ctx context.Context, txnID int64) error {
+	batch, err := a.Ledger.Lease(ctx, txnID)
+	if err != nil {
+		return err
+	}
+	a.batch, a.renewed, a.block = batch, time.Now(), 0
+	crashpoint.Reach(crashpoint.Leased)
+	return nil
+}
+
+// progress renews the lease. After a death it also says where the attempt is, each
+// time that changes, in case of another.
+func (a *attempt) progress(ctx context.Context, block int64) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if a.batch.Deaths.Total == 0 {
+		block = 0
+	}
+	if block == a.block && time.Since(a.renewed) < ledger.LeaseTime/3 {
+		return nil
+	}
+	a.block, a.renewed = block, time.Now()
+	return a.Ledger.Renew(ctx, a.batch.Attempt, block)
+}
+
+// flush sends what is staged to the services that keep it.
+func (a *attempt) flush(ctx context.Context) error {
+	pieces, events := a.pieces, a.events
+	a.pieces, a.pieceBytes, a.events = nil, 0, nil
+	if len(pieces) > 0 {
+		if err := a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: a.batch.Attempt, Pieces: pieces}); err != nil {
+			return err
+		}
+	}
+	if len(events) > 0 {
+		return a.Bus.Events.Send(ctx, bus.EventMessage{Attempt: a.batch.Attempt, Events: events})
+	}
+	return nil
+}
+
+// host is the attempt as the engine sees it.
+type host struct {
+	*attempt
+	ctx context.Context
+}
+
+func (h host) BeginBlock() error {
+	if err := h.progress(h.ctx, h.in.stream.Offset()/blockSize+1); err != nil {
+		return err
+	}
+	crashpoint.Reach(crashpoint.InBlock)
+	if len(h.events) >= maxEvents {
+		return h.flush(h.ctx)
+	}
+	return nil
+}
+
+func (h host) EndBlocks() error { return h.progress(h.ctx, 0) }
+
+func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyClaim) error {
+	set := ledger.KeySet{Agent: agent, Window: window, Force: h.batch.Replay != nil && h.batch.Replay.Force}
+	err := h.Ledger.ClaimKeys(h.ctx, h.batch.Attempt, set, claims)
+	if len(claims) > 0 {
+		crashpoint.Reach(crashpoint.KeysClaimed)
+	}
+	return err
+}
+
+func (h host) Debug(agent, message string) {
+	h.events = append(h.events, h.run.Event(store.Debug, agent, message))
+}
+
+func (h host) Keep(entry store.Entry, content io.Reader) error {
+	entry.Scope, entry.Run, entry.Time, entry.Size = h.batch.Scope, h.run.ID, time.Now().UTC(), 0
+	h.entries++
+	for part, last := int64(0), false; !last; part++ {
+		data, err := io.ReadAll(io.LimitReader(content, pieceSize))
+		if err != nil {
+			return err
+		}
+		entry.Size += int64(len(data))
+		piece := store.Piece{Number: h.entries, Part: part, Data: data}
+		if last = len(data) < pieceSize; last {
+			piece.Entry = &entry
+		}
+		h.pieces = append(h.pieces, piece)
+		if h.pieceBytes += len(data) + pieceOverhead; h.pieceBytes < pieceSize {
+			continue
+		}
+		if err := h.flush(h.ctx); err != nil {
+			return err
+		}
+		if err := h.progress(h.ctx, h.block); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package processor
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// maxDeaths is how often a batch may kill its process at the same block.
+const maxDeaths = 3
+
+// stage runs the batch, and returns what there is to commit once all of it is durable.
+func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
+	if err := a.in.open(ctx); err != nil {
+		return ledger.Effects{}, err
+	}
+	a.firstLine = a.in.stream.Line()
+	result, err := a.execute(ctx)
+	if a.in.err != nil { // the source could not be read, which says nothing of its content
+		err = a.in.err
+	}
+	if err == nil {
+		err = a.flush(ctx)
+	}
+	if err != nil {
+		return ledger.Effects{}, err
+	}
+	a.in.resume = result.Resume
+	exhausted := a.in.stream.Exhausted()
+	effects := ledger.Effects{
+		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
+		Balance: result.Balance, Staged: result.Staged, Tables: a.run.Tables, AbortAfter: a.run.OnCancel.AbortAfter,
+	}
+	if result.Cancelled == nil && !result.Hinted && a.in.stream.Err() != nil {
+		result.Cancelled = &engine.Cancellation{Agent: a.collector(), Reason: a.in.stream.Err().Error()}
+	}
+	if result.Cancelled != nil {
+		return a.stageCancelled(ctx, result.Cancelled, effects)
+	}
+	return effects, nil
+}
+
+// collector returns the agent whose bytes the batch holds, or "" if it holds ECS entries.
+func (a *attempt) collector() string {
+	if a.batch.Replay != nil {
+		return a.batch.Replay.Collector
+	}
+	return a.batch.Collector
+}
+
+func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
+	if a.batch.Deaths.Total > 0 {
+		a.company.Lock()
+		defer a.company.Unlock()
+	} else {
+		a.company.RLock()
+		defer a.company.RUnlock()
+	}
+	job := engine.Job{
+		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debug,
+		Collector: a.collector(), Deferred: a.batch.Replay != nil && a.batch.Replay.Deferred,
+		Source: a.batch.Source, Input: a.in.stream, Resume: a.in.resume,
+	}
+	if deaths := a.batch.Deaths; deaths.InBlock >= maxDeaths {
+		return a.pipeline.Cancel(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
+			deaths.InBlock, (deaths.Block-1)*blockSize))
+	}
+	return a.pipeline.Run(ctx, job)
+}
+
+// stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
+func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation, effects ledger.Effects) (ledger.Effects, error) {
+	if a.run.OnCancel.Abort {
+		return effects, fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause)
+	}
+	if err := a.release(ctx, nil); err != nil {
+		return effects, err
+	}
+	if err := a.lease(ctx, a.batch.Attempt.TxnID); err != nil {
+		return effects, err
+	}
+	source := a.batch.Source
+	if a.in.stream.Err() != nil {
+		// None of a damaged file counts as read, so a sound one can take its place.
+		effects.Position, effects.Done = source.From, true
+	}
+	effects.Staged, effects.Continue, effects.Cancelled = nil, false, cause.Error()
+	// Its records are not counted in, unless an earlier batch did that and deferred them.
+	resumed := effects.Balance.Total.Resumed
+	effects.Balance = balance.Sheet{Total: balance.Balance{Resumed: resumed, Errors: resumed}}
+
+	content, err := a.in.between(ctx, source.From, effects.Position)
+	if err != nil {
+		return effects, err
+	}
+	defer content.Close()
+	err = host{a, ctx}.Keep(store.Entry{
+		Kind: store.KindBatch, Agent: cause.Agent, Errors: []udr.ErrorCode{{Code: "CANCELLED", Message: cause.Reason}},
+		Source: source.Name, Line: a.firstLine, Offset: source.From.Offset,
+		Batch: &store.Cancelled{Collector: a.collector(), From: source.From, Compression: source.Compression},
+	}, content)
+	if err == nil {
+		a.events = append(a.events, a.run.Event(store.Warning, cause.Agent, source.Name+" went to ECS whole: "+cause.Reason))
+		err = a.flush(ctx)
+	}
+	return effects, err
+}
