@@ -70,7 +70,7 @@ func appendRecord(dst []byte, r *udr.Record) []byte {
 }
 
 // AppendValue adds v to dst, as its kind and its content. Values of one type give
-// the same bytes exactly when they are equal.
+// the same bytes exactly when they are equal, and their records have the same error codes.
 func AppendValue(dst []byte, v udr.Value) []byte {
 	dst = append(dst, byte(v.Kind()))
 	switch v.Kind() {
@@ -82,6 +82,9 @@ func AppendValue(dst []byte, v udr.Value) []byte {
 	case udr.KindInt:
 		return binary.AppendVarint(dst, v.Int())
 	case udr.KindFloat:
+		if v.Float() == 0 { // -0 equals 0, but has other bits
+			return append(dst, 0)
+		}
 		return binary.AppendUvarint(dst, math.Float64bits(v.Float()))
 	case udr.KindString, udr.KindBytes:
 		return appendText(dst, v.Text())
