@@ -62,7 +62,9 @@ func (c *config) Output(route string, t *udr.Type) agent.Route {
 		c.err = errors.Join(c.err, agent.Mistakef("", "route %q must carry records or raw bytes", route))
 	case known == nil:
 		n.outputs[i].carries = t
-		c.err = errors.Join(c.err, c.plan.types.Add(t))
+		if t != n.input { // which its maker has added, or been refused
+			c.err = errors.Join(c.err, c.plan.types.Add(t))
+		}
 	case known != t:
 		c.err = errors.Join(c.err, agent.Mistakef("", "route %q cannot carry both %s and %s", route, known, t))
 	}

@@ -129,6 +129,7 @@ func (n *node) howToLead(route string) string {
 // warnOfChargedDuplicates finds forwarders that records reach without passing any of
 // the workflow's keepers of duplicate keys.
 func (p *Plan) warnOfChargedDuplicates() {
+	p.configureStranded()
 	keeper := slices.IndexFunc(p.nodes, func(n *node) bool { return n.keys != nil })
 	if keeper < 0 {
 		return
@@ -141,6 +142,21 @@ func (p *Plan) warnOfChargedDuplicates() {
 			p.report(n, nil, "records reach this forwarder without passing %s, so their duplicates are delivered too",
 				p.nodes[keeper].Name)
 			p.problems[len(p.problems)-1].Warning = true
+		}
+	}
+}
+
+// configureStranded tries the decoded records on each agent that no route leads to,
+// since only Configure tells a keeper of keys that stands after its forwarder. The plan
+// is invalid already, and the input is a guess, so what the agent says of it is dropped.
+func (p *Plan) configureStranded() {
+	decoder := slices.IndexFunc(p.nodes, func(n *node) bool {
+		return is[agent.Decoder](n.first) && n.output(agent.MainRoute) != nil
+	})
+	for _, n := range p.nodes {
+		if decoder >= 0 && len(n.from) == 0 && n.input == nil && takesRecords(n.first) {
+			n.input = p.nodes[decoder].output(agent.MainRoute).carries
+			_ = p.configure(n, n.first)
 		}
 	}
 }
