@@ -21,12 +21,25 @@ var primitives = map[string]*udr.Type{
 // maxFields bounds the fields of a type, with those of the records that it holds.
 const maxFields = 100_000
 
+var errTooDeep = fmt.Errorf("types nest deeper than the limit of %d", maxNesting)
+
 // typeLoader builds record types on demand, so that they may be written in any order.
 type typeLoader struct {
 	*loader
 	written  map[string]*value
 	building []string
-	sizes    map[*udr.Type]int
+	extents  map[*udr.Type]extent // of the record types
+}
+
+// extent is how large a type is when it is spelled out, as it is with each record in ECS.
+type extent struct{ fields, depth int }
+
+func (t *typeLoader) extentOf(typ *udr.Type) extent {
+	if typ == nil || typ.Elem() == nil {
+		return t.extents[typ]
+	}
+	inner := t.extentOf(typ.Elem())
+	return extent{inner.fields, inner.depth + 1}
 }
 
 func (l *loader) loadTypes(section *value) {
@@ -54,7 +67,7 @@ func (t *typeLoader) named(name string) (*udr.Type, error) {
 	case slices.Contains(t.building, name):
 		return nil, fmt.Errorf("%s cannot hold itself", name)
 	case len(t.building) >= maxNesting:
-		return nil, fmt.Errorf("types nest deeper than the limit of %d", maxNesting)
+		return nil, errTooDeep
 	case t.written[name] == nil:
 		known := slices.Concat(slices.Sorted(maps.Keys(primitives)), slices.Sorted(maps.Keys(t.written)), t.types.Names())
 		return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, slices.Compact(known)))
@@ -69,16 +82,21 @@ func (t *typeLoader) named(name string) (*udr.Type, error) {
 // becomes a string, so that its uses are not reported as well.
 func (t *typeLoader) record(name string, v *value, readOnly bool) *udr.Type {
 	var fields []udr.Field
-	size := 0
+	var size extent
 	keys, items := t.pairs(v)
 	for i, key := range keys {
 		field, err := t.field(key.text, items[i].text)
-		if size += 1 + t.sizes[field.Type]; size > maxFields {
+		inner := t.extentOf(field.Type)
+		switch {
+		case size.fields+inner.fields >= maxFields:
 			err = fmt.Errorf("the type holds more than the limit of %d fields", maxFields)
+		case inner.depth >= maxNesting:
+			err = errTooDeep
 		}
 		if err != nil {
-			field.Type = udr.StringType
+			field.Type, inner = udr.StringType, extent{}
 		}
+		size = extent{size.fields + inner.fields + 1, max(size.depth, inner.depth+1)}
 		if t.expect(items[i], scalar) && err != nil {
 			t.errorf(items[i], "%s.%s: %v", name, key.text, err)
 		}
@@ -93,10 +111,10 @@ func (t *typeLoader) record(name string, v *value, readOnly bool) *udr.Type {
 		t.errorf(v, "%v", err)
 		record, _ = udr.RecordType(name)
 	}
-	if t.sizes == nil {
-		t.sizes = map[*udr.Type]int{}
+	if t.extents == nil {
+		t.extents = map[*udr.Type]extent{}
 	}
-	t.sizes[record] = min(size, maxFields)
+	t.extents[record] = size
 	return record
 }
 
@@ -106,7 +124,7 @@ func (t *typeLoader) field(name, spelling string) (field udr.Field, err error) {
 	spelling, field.ReadOnly = strings.CutPrefix(spelling, "readonly ")
 	spelling, field.Optional = strings.CutSuffix(spelling, "?")
 	if strings.Count(spelling, "(") > maxNesting {
-		return field, fmt.Errorf("types nest deeper than the limit of %d", maxNesting)
+		return field, errTooDeep
 	}
 	field.Type, err = t.parse(spelling)
 	return field, err

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/suggest"
@@ -50,7 +51,7 @@ func (l *loader) expand(v *value) (text, base string) {
 			variable.Value = v.text[match[0]+1 : match[1]]
 		case !declared:
 			spot := *v
-			spot.column += match[0]
+			spot.column += utf8.RuneCountInString(v.text[:match[0]])
 			l.errorf(&spot, "unknown variable %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(l.workflow.Vars))))
 		case match[0] == 0 && variable.Base != "":
 			base = variable.Base

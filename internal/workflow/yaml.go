@@ -58,6 +58,11 @@ func (l *loader) parse() *value {
 		l.errorf(at(deep), "lists and keys nest deeper than the limit of %d", maxNesting)
 		return nil
 	}
+	// A tag can take the lines after it for its value, and all else would be misreported.
+	if tag := slices.IndexFunc(tokens, func(t *token.Token) bool { return t.Type == token.TagType }); tag >= 0 {
+		l.errorf(at(tokens[tag]), "YAML reads a value that starts with ! as a tag; put quotes around it")
+		return nil
+	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, isSyntax := errors.AsType[yaml.Error](err); isSyntax {
 		l.errorf(at(syntax.GetToken()), "%s%s", syntax.GetMessage(), quotingHint(syntax.GetToken()))
@@ -146,8 +151,6 @@ func (l *loader) convert(node ast.Node, anchors map[string]*value) *value {
 			return known
 		}
 		l.errorf(v, "YAML reads a value that starts with * as an alias; put quotes around it")
-	case *ast.TagNode:
-		l.errorf(v, "YAML reads a value that starts with ! as a tag; put quotes around it")
 	}
 	return v
 }
