@@ -1,0 +1,81 @@
+// Package e2e tests the weir program from outside, as its users meet it. The scenarios
+// in testdata read like a terminal; the tests in Go kill, starve and interrupt it.
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/weir/weir/pkg/weir"
+)
+
+const exampleDir = "../examples/rate-calls"
+
+// patience only ends a test that would otherwise hang.
+const patience = 2 * time.Minute
+
+func TestMain(m *testing.M) {
+	// Linking weir in also makes any change to it void go test's cached results.
+	testscript.Main(withWeir{m}, map[string]func(){"weir-with-ticker": func() { weir.Main(tickerFactory) }})
+}
+
+// withWeir runs the tests with a fresh build of weir on the PATH.
+type withWeir struct{ *testing.M }
+
+func (m withWeir) Run() int {
+	dir, err := os.MkdirTemp("", "weir-e2e-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = install(dir)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "cannot build weir:", err)
+		return 1
+	}
+	return m.M.Run()
+}
+
+func install(dir string) error {
+	args := []string{"build", "-buildvcs=false", "-tags", "crashpoints", "-o", filepath.Join(dir, "weir")}
+	if info, known := debug.ReadBuildInfo(); known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if output, err := exec.Command("go", append(args, "../cmd/weir")...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, output)
+	}
+	// By default a race build sleeps a second at its exit, and keeps quiet if it is killed.
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"); err != nil {
+		return err
+	}
+	return os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
+// TestScenarios runs each file of testdata in a folder of its own. That holds the
+// scenario's files and a copy of the example as rate-calls, all of them settled.
+func TestScenarios(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", Cmds: commands, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error {
+			example := filepath.Join(env.WorkDir, "rate-calls")
+			if err := os.CopyFS(example, os.DirFS(exampleDir)); err != nil {
+				return err
+			}
+			// Someone may have run the example in place.
+			for _, left := range []string{"out", ".weir"} {
+				if err := os.RemoveAll(filepath.Join(example, left)); err != nil {
+					return err
+				}
+			}
+			return age(env.WorkDir)
+		},
+	})
+}
