@@ -135,12 +135,16 @@ func (s *scan) decide(f *file) {
 		return
 	}
 	// A file that was taken away cannot come back by rotation, only by another delivery.
-	if f.repeats != nil && !unchanged && (k == nil || k.Done && !s.leaves()) {
+	takenAway := k != nil && k.Done && !s.leaves()
+	switch {
+	case f.repeats != nil && !unchanged && (k == nil || takenAway):
 		s.offerCopy(f)
-	} else if k != nil {
-		s.offer(f, k.Key, k.Position)
-	} else {
+	case k == nil:
 		s.offerNew(f)
+	case takenAway && k.Position.Offset > 0 && (f.Path != k.Path || f.Inode != k.Inode):
+		s.offerLongerCopy(f, k)
+	default:
+		s.offer(f, k.Key, k.Position)
 	}
 }
 
@@ -194,6 +198,16 @@ func (s *scan) offerCopy(f *file) {
 	}
 	s.warn("%s is a copy of %s, which has been collected; %s", f.Path, f.repeats.Path, outcome)
 	s.offer(f, s.newKey(f), from)
+}
+
+// offerLongerCopy offers another delivery of k, which has more after k's end.
+func (s *scan) offerLongerCopy(f *file, k *known) {
+	if s.Copies == "read" {
+		s.offerNew(f)
+		return
+	}
+	s.warn("%s starts with all of %s, which has been collected; only what follows byte %d is read", f.Path, k.Path, k.Position.Offset)
+	s.offer(f, k.Key, k.Position)
 }
 
 // newKey gives the same key on every retry, since only a commit uses one up.

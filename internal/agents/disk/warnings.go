@@ -34,10 +34,14 @@ func (s *scan) warnIfReplaced(f *file) {
 	}
 }
 
-// warnIfMissed speaks up when a file was written and rotated away between two scans.
+// warnIfMissed speaks up when a file was rotated away before any of it had committed.
+// One that is older than all that has been collected is an archive, and passed over.
 func (s *scan) warnIfMissed(f *file) {
 	older := func(k *known) bool { return k.Modified <= f.Modified && filepath.Dir(k.Path.String()) == string(s.Dir) }
-	if s.isRotated(f.name) && f.Size > 0 && f.repeats == nil && s.isRecent(f.note) && slices.ContainsFunc(s.memory.all, older) {
+	if !s.isRotated(f.name) || f.Size == 0 || f.repeats != nil || !s.isRecent(f.note) {
+		return
+	}
+	if len(s.memory.all) == 0 || slices.ContainsFunc(s.memory.all, older) {
 		s.warn("%s was rotated away before it was collected; give it a name that matches %s", f.Path, s.Match)
 	}
 }
