@@ -60,7 +60,10 @@ func (a *app) run(ctx context.Context, w *workflow.Workflow, flags runFlags) (er
 		flags.Debug, result.trial = true, newTrial(w.Plan)
 	}
 	return result.of(ctx, flags.data, func(m *machine) error {
-		m.collector.KeepSources = flags.try
+		if flags.try {
+			// One source at a time, so that two tries differ only by what was edited.
+			m.collector.KeepSources, m.collector.InFlight = true, 1
+		}
 		return m.execute(ctx, w, flags.Options, &result.Summary, func(r *run.Run) error {
 			result.scope = r.Scope
 			if flags.watch {

@@ -25,17 +25,12 @@ const (
 // each is given.
 type trial struct {
 	mu      sync.Mutex
-	samples map[string]sample // by forwarder
+	samples map[string][]byte // by forwarder
 	entries []string
 }
 
-type sample struct {
-	txnID int64
-	text  []byte
-}
-
 func newTrial(plan *engine.Plan) *trial {
-	t := &trial{samples: map[string]sample{}}
+	t := &trial{samples: map[string][]byte{}}
 	plan.ReplaceForwarders(func(name string) any { return &sampler{trial: t, name: name} })
 	return t
 }
@@ -54,7 +49,7 @@ func (t *trial) text() string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.samples)) {
-		lines := strings.Split(printableLines(string(bytes.TrimSuffix(t.samples[name].text, []byte("\n")))), "\n")
+		lines := strings.Split(printableLines(string(bytes.TrimSuffix(t.samples[name], []byte("\n")))), "\n")
 		section("The first that "+name+" would deliver", lines[:min(len(lines), sampleLines+1)])
 	}
 	section("The first that would go to ECS", t.entries)
@@ -83,12 +78,12 @@ func (s *sampler) ConsumeBytes(b agent.Batch, data []byte, records int) error {
 	return nil
 }
 
-// Stage keeps the sample of the first batch that has one, whichever ends first.
-func (s *sampler) Stage(b agent.Batch) ([]agent.Staged, error) {
+// Stage keeps the sample of the first batch that has one.
+func (s *sampler) Stage(agent.Batch) ([]agent.Staged, error) {
 	s.trial.mu.Lock()
 	defer s.trial.mu.Unlock()
-	if kept, has := s.trial.samples[s.name]; len(s.text) > 0 && (!has || b.Attempt().TxnID < kept.txnID) {
-		s.trial.samples[s.name] = sample{b.Attempt().TxnID, s.text}
+	if s.trial.samples[s.name] == nil && len(s.text) > 0 {
+		s.trial.samples[s.name] = s.text
 	}
 	return nil, nil
 }
