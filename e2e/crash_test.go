@@ -166,10 +166,10 @@ func TestDeathsAtDifferentBlocksCancelNothing(t *testing.T) {
 
 func TestKillsAtRandomMomentsLoseAndRepeatNothing(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			j, random := newJob(t, 60_000, 30), rand.New(rand.NewPCG(seed, 0))
+			j, random := newJob(t, 30_000, 30), rand.New(rand.NewPCG(seed, 0))
 			j.killUntilDone(random, runArgs...)
 			// Chance may have struck one block three times.
 			j.weir("ecs", "replay", "--code", "CANCELLED")

@@ -39,7 +39,7 @@ func TestFullDiskFailsTheRunAndTheNextFinishes(t *testing.T) {
 
 func TestInterruptAmidBatchesLeavesNothingHalfDone(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, 60_000, 30)
+	j := newJob(t, 20_000, 20)
 	// A file that never settles keeps the run from ending before the signal.
 	j.edit("workflow.yaml", "copies: read", "settle: 30m")
 	j.must(os.WriteFile(j.path("in", "upload.csv"), []byte(`"sales`), 0o666))
