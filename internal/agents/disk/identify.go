@@ -102,7 +102,7 @@ func (m *memory) identify(f *file, path string) error {
 	}
 	slices.Reverse(f.starts)
 	if len(f.starts) > 0 && offset > 0 && f.starts[0].Position.Offset == offset {
-		if _, err := io.ReadFull(content, buffer[:1]); err == io.EOF { //nolint:errorlint // damage is not the end
+		if _, err := io.ReadFull(content, buffer[:1]); err == io.EOF { // damage is not the end
 			f.repeats = f.starts[0]
 		}
 	}
