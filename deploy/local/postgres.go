@@ -1,0 +1,115 @@
+package local
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// PostgresUser owns every database of a local PostgreSQL.
+const PostgresUser = "weir"
+
+// nobody runs PostgreSQL in place of root, whom it refuses.
+const nobody = 65534
+
+// Postgres is a PostgreSQL server. Close it when it is no longer needed.
+type Postgres struct {
+	*Process
+	Address, Password string
+	// borrowed is the temporary folder that holds the data if they cannot be in the given one.
+	borrowed string
+}
+
+// StartPostgres starts an empty PostgreSQL, with a random password, in a new folder of dir.
+func StartPostgres(dir string) (*Postgres, error) {
+	programs, err := findPostgres()
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = makeFolder(dir, "postgres"); err != nil {
+		return nil, err
+	}
+	p := &Postgres{Process: newProcess(filepath.Join(dir, "log"), "database system is ready to accept connections"), Password: rand.Text()}
+	// SIGTERM would wait for the clients, and after SIGKILL the backends would hold on to the data.
+	p.stopSignal, p.killSignal = syscall.SIGINT, syscall.SIGQUIT
+	p.dir, p.env = dir, append(os.Environ(), "LC_ALL=C")
+	if err := p.initialize(programs); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *Postgres) initialize(programs string) (err error) {
+	if p.Address, err = FreeAddress(); err != nil {
+		return err
+	}
+	if os.Geteuid() == 0 { // another user may have no way into root's folders
+		if p.borrowed, err = os.MkdirTemp("", "weir-postgres-"); err != nil {
+			return err
+		}
+		p.dir, p.user = p.borrowed, &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	passwordFile := filepath.Join(p.dir, "password")
+	if err := writeLines(passwordFile, []string{p.Password}); err != nil {
+		return err
+	}
+	if p.user != nil {
+		if err := errors.Join(os.Chown(passwordFile, nobody, nobody), os.Chown(p.dir, nobody, nobody)); err != nil {
+			return err
+		}
+	}
+	p.args = []string{
+		filepath.Join(programs, "initdb"), "--pgdata", "data", "--username", PostgresUser, "--pwfile", passwordFile,
+		"--auth", "scram-sha-256", "--encoding", "UTF8", "--no-sync",
+	}
+	if err := p.run(); err != nil {
+		return err
+	}
+	p.args = []string{
+		filepath.Join(programs, "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", portOf(p.Address),
+		"-c", "unix_socket_directories=", "-c", "max_connections=500",
+	}
+	return p.Start()
+}
+
+// findPostgres returns the folder of the server's programs, which Debian keeps off the PATH.
+func findPostgres() (string, error) {
+	if initdb, err := exec.LookPath("initdb"); err == nil {
+		return filepath.Dir(initdb), nil
+	}
+	versions, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is valid
+	if len(versions) == 0 {
+		return "", errors.New("PostgreSQL's initdb is not on the PATH; install the PostgreSQL server")
+	}
+	return filepath.Dir(versions[len(versions)-1]), nil
+}
+
+// NewDatabase makes an empty database, and returns its URL with the password in it.
+func (p *Postgres) NewDatabase(ctx context.Context) (string, error) {
+	address := url.URL{Scheme: "postgres", User: url.UserPassword(PostgresUser, p.Password), Host: p.Address, Path: "postgres", RawQuery: "sslmode=disable"}
+	connection, err := pgx.Connect(ctx, address.String())
+	if err != nil {
+		return "", err
+	}
+	defer connection.Close(ctx)
+	address.Path = "weir_" + strings.ToLower(rand.Text())
+	if _, err := connection.Exec(ctx, "CREATE DATABASE "+address.Path); err != nil {
+		return "", fmt.Errorf("make a database: %w", err)
+	}
+	return address.String(), nil
+}
+
+// Close ends the server for good, and removes what it has outside the given folder.
+func (p *Postgres) Close() error {
+	p.Kill()
+	return os.RemoveAll(p.borrowed)
+}

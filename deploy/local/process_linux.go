@@ -1,0 +1,7 @@
+package local
+
+import "syscall"
+
+func dieWithParent(attributes *syscall.SysProcAttr, signal syscall.Signal) {
+	attributes.Pdeathsig = signal
+}
