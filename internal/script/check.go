@@ -93,6 +93,9 @@ func (c *compiler) typed(root ast.Node) bool {
 			typed = c.callable(node.Fun) && !slices.ContainsFunc(node.Args, func(arg ast.Expr) bool { return !c.typed(arg) }) &&
 				c.hasKnownType(node)
 			return false
+		case *ast.AssignStmt: // the values first, since the types of new variables come from them
+			typed = !slices.ContainsFunc(slices.Concat(node.Rhs, node.Lhs), func(e ast.Expr) bool { return !c.typed(e) })
+			return false
 		case *ast.KeyValueExpr:
 		case ast.Expr:
 			typed = isBlank(node) || c.hasKnownType(node)

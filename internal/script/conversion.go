@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 	"math"
+	"strconv"
 	"net/netip"
 	"time"
 
@@ -96,7 +97,8 @@ func floatToDecimal(v udr.Value) (udr.Value, error) {
 }
 
 func decimalToInt(v udr.Value) (udr.Value, error) {
-	n, err := v.Decimal().Int64()
+	// Decimal.Int64 refuses the least int, which fits.
+	n, err := strconv.ParseInt(v.Decimal().Trunc(0).String(), 10, 64)
 	if err != nil {
 		return udr.Value{}, errIntOverflow
 	}

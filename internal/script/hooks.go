@@ -42,16 +42,18 @@ func (c *compiler) connectHooks(functions []*function) {
 		consumes = consumes || meant == hookConsume
 	}
 	if !consumes {
-		c.source.mistakef(c.source.start, "the script needs func consume(r %s)", c.goType(c.input))
+		c.source.mistakef(c.source.start, "the script needs func consume(r %s)", c.inputName())
 	}
 }
+
+func (c *compiler) inputName() string { return c.goType(c.input).(*types.Named).Obj().Name() }
 
 func (c *compiler) connectHook(name string, f *function) {
 	var takes []*udr.Type
 	usage := ""
 	switch name {
 	case hookConsume:
-		takes, usage = append(takes, c.input), "r "+c.goType(c.input).(*types.Named).Obj().Name()
+		takes, usage = append(takes, c.input), "r "+c.inputName()
 	case hookCancelled:
 		takes, usage = append(takes, udr.StringType), "reason string"
 	}

@@ -110,7 +110,8 @@ func TestAllMistakesAreReportedAtOnceInOrder(t *testing.T) {
 		`1:40: Asterisk has no field "dts"; did you mean "dst"?`,
 		`2:5: unknown name "nope"`,
 		`2:26: Session.serial is read-only`,
-		`3:2: scripts have no defer`)
+		`3:2: scripts have no defer`,
+		`3:14: the route "out" carries Session, so it cannot carry Asterisk too; use routeTo with another name`)
 }
 
 func TestRoutesAreDeclaredDespiteMistakes(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 func TestMain(m *testing.M) {
 	// The command line can still choose other values.
 	must(0, flag.Set("rapid.seed", "1"))
+	must(0, flag.Set("rapid.nofailfile", "true"))
 	must(0, flag.Set("rapid.checks", "2000"))
 	os.Exit(m.Run())
 }
