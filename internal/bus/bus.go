@@ -13,7 +13,7 @@ import (
 
 // Bus is the three topics.
 type Bus struct {
-	Batches Topic[Shipment]
+	Batches Shipments
 	ECS     Topic[ECSMessage]
 	Events  Topic[EventMessage]
 }
@@ -24,34 +24,65 @@ type Topic[M any] interface {
 	// Send returns nil once a crash can no longer lose the message. It waits while
 	// the receivers are behind.
 	Send(ctx context.Context, message M) error
-	// Receive hands messages to handle, one at a time, until ctx ends. A message for
-	// which handle fails is not lost: it comes again, or its Send fails.
+	// Receive hands messages to handle until ctx ends, those of different batches
+	// concurrently. A message for which handle fails is not lost: it comes again, or
+	// its Send fails.
 	Receive(ctx context.Context, handle func(context.Context, M) error)
+}
+
+// Shipments carries each shipment to one processor, whole or not at all. The sender
+// learns from the ledger whether it must ship again.
+type Shipments interface {
+	// Send may return as soon as the shipment is on its way.
+	Send(ctx context.Context, shipment Shipment) error
+	// Receive hands shipments to a processor, concurrently, until ctx ends. It then
+	// waits for the processor's calls to return.
+	Receive(ctx context.Context, to Processor)
+}
+
+// Processor takes shipments.
+type Processor interface {
+	// Expect is called now and then while the bytes of a batch arrive, if that takes
+	// time. They are dropped unless it reports that they are wanted.
+	Expect(ctx context.Context, txnID int64) (wanted bool)
+	// Process deals with a shipment, whose bytes can be opened until it returns.
+	Process(ctx context.Context, shipment Shipment) error
 }
 
 // Shipment takes a batch to a processor.
 type Shipment struct {
-	TxnID int64
+	TxnID int64 `json:"txn"`
+	// Run is the one whose workflow deals with the batch.
+	Run int64 `json:"run"`
 	// Source is the batch's source as it was claimed.
-	Source agent.Source
-	// Open returns the source's bytes from their start, as often as it is called.
-	Open func(context.Context) (io.ReadCloser, error)
+	Source agent.Source `json:"source,omitzero"`
+	// Open returns the source's bytes from their start, as often as it is called. It is
+	// nil if the batch has only to be published or swept up after.
+	Open func(context.Context) (io.ReadCloser, error) `json:"-"`
+	// Lost is the number of attempts to sweep up after, at a batch that is given up.
+	Lost int `json:"lost,omitempty"`
+}
+
+// Settlement says which attempt at a batch committed. It goes to ECS and from there to
+// the events service, so that it arrives at each after all that was staged there.
+type Settlement struct {
+	// Audit comes with it once the batch's output is visible.
+	Audit *store.Audit `json:"audit,omitempty"`
 }
 
 // ECSMessage holds pieces that an attempt stages, or settles its batch.
 type ECSMessage struct {
-	Attempt agent.Attempt
-	Pieces  []store.Piece
-	// Settle means that this attempt committed or, if its number is 0, that none will.
-	Settle bool
+	agent.Attempt
+	Pieces []store.Piece `json:"pieces,omitempty"`
+	// Settle means that this attempt committed or, if its number is 0, that no other will.
+	Settle *Settlement `json:"settle,omitempty"`
 }
 
 // EventMessage holds events that an attempt stages, or settles its batch.
 type EventMessage struct {
 	// Attempt is zero for events that belong to no batch.
-	Attempt agent.Attempt
-	Events  []store.Event
-	// Settle is as in [ECSMessage]. Audit comes with it if the attempt committed.
-	Settle bool
-	Audit  *store.Audit
+	agent.Attempt
+	Events []store.Event `json:"events,omitempty"`
+	// Settle is as in [ECSMessage].
+	Settle *Settlement `json:"settle,omitempty"`
 }

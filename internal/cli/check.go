@@ -18,7 +18,7 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 	vars := varFlag(command)
 	command.RunE = action(func(_ context.Context, args []string) error {
-		w, err := a.load(args[0], vars)
+		w, err := a.load(args[0], vars.stored())
 		if err == nil {
 			_, err = fmt.Fprintf(a.stdout, "%s is valid\n", w.Name)
 		}

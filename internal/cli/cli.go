@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
@@ -25,8 +26,10 @@ import (
 	"github.com/weir/weir/internal/format/asterisk"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
 )
 
 const (
@@ -51,8 +54,10 @@ func Execute(args []string, stdout, stderr io.Writer, ownAgents []agent.Factory)
 		}, ownAgents...),
 		TableFormat: csv.Format,
 	}}
+	telemetry.Silence()
 	root := group("weir", "Collect, rate and deliver usage records, each exactly once",
-		a.runCommand(), a.checkCommand(), a.decodeCommand(), a.ecsCommand(), a.auditCommand(), a.eventsCommand())
+		a.runCommand(), a.checkCommand(), a.decodeCommand(), a.ecsCommand(), a.auditCommand(), a.eventsCommand(),
+		a.serveCommand(), a.deployCommand(), a.startCommand(), a.statusCommand(), a.stopCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -103,18 +108,22 @@ func action(work func(ctx context.Context, args []string) error) func(*cobra.Com
 		if _, misused := errors.AsType[misuse](err); err == nil || misused {
 			return err
 		}
-		return failure{err}
+		return failure{explainUnreachable(err)}
 	}
 }
 
 func (a *app) exit(command *cobra.Command, err error) int {
 	_, failed := errors.AsType[failure](err)
 	report, invalid := errors.AsType[workflow.Report](err)
+	problem, refused := errors.AsType[*client.Problem](err)
 	switch {
 	case err == nil:
 		return 0
 	case invalid:
 		fmt.Fprintln(a.stderr, report)
+		return exitUsage
+	case refused && problem.Status == http.StatusUnprocessableEntity:
+		fmt.Fprintln(a.stderr, problem.Detail)
 		return exitUsage
 	case errors.Is(err, errReported):
 		return exitFailed

@@ -66,7 +66,7 @@ func (a *app) decodeCommand() *cobra.Command {
 func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader) (err error) {
 	out := bufio.NewWriterSize(a.stdout, 64<<10)
 	defer func() { err = errors.Join(err, out.Flush()) }()
-	var printer recordPrinter
+	var printer jsonl.Printer
 	var skipped int64
 	for ctx.Err() == nil {
 		record, err := reader.Read(freshRecords{})
@@ -76,7 +76,7 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 			_, err = io.Copy(io.Discard, bad.Bytes)
 		} else if err == nil {
 			var line []byte
-			if line, err = printer.append(out.AvailableBuffer(), record); err == nil {
+			if line, err = printer.Append(out.AvailableBuffer(), record); err == nil {
 				_, err = out.Write(line)
 			}
 		}
@@ -95,19 +95,3 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 type freshRecords struct{}
 
 func (freshRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
-
-// recordPrinter spells records of any type as lines of JSON.
-type recordPrinter struct {
-	last    *udr.Type
-	encoder format.Encoder
-}
-
-func (p *recordPrinter) append(dst []byte, r *udr.Record) (_ []byte, err error) {
-	if r.Type() != p.last {
-		if p.encoder, err = jsonl.Format.NewEncoder(r.Type(), format.WriteOptions{}); err != nil {
-			return nil, err
-		}
-		p.last = r.Type()
-	}
-	return p.encoder.Append(dst, r)
-}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,111 +15,108 @@ import (
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/suggest"
-	"github.com/weir/weir/services/control"
-	"github.com/weir/weir/services/ecs"
+	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/client"
 )
 
-type replayFlags struct {
-	ecs.Request
-	vars           varFlags
-	data, workflow string
-	json, debug    bool
+// replayer carries out one weir ecs replay.
+type replayer struct {
+	*result
+	request client.Replay
+	// folder holds the workflow, if the user has named it.
+	folder string
 }
 
 func (a *app) ecsReplayCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "replay --code CODE",
 		Short: "Send entries back to the agents that rejected them",
-		Long: "Send entries back to the agents that rejected them, in the workflow as its folder holds it now.\n" +
+		Long: "Send entries back to the agents that rejected them, in the workflow as its folder or its latest version holds it.\n" +
 			"Variables default to those of the run that rejected the entries.",
 		Example: "  weir ecs replay --code NO_RATE --var rates=rates-fixed.csv",
 		Args:    cobra.NoArgs,
 	}
-	flags := replayFlags{vars: varFlag(command)}
-	dataFlag(command, &flags.data)
-	command.Flags().StringVar(&flags.Code, "code", "", "the error `code` of the entries")
-	command.Flags().BoolVar(&flags.Force, "force", false, "let records through that are too old to check for duplicates")
-	command.Flags().StringVar(&flags.workflow, "workflow", "", "replay only the entries of the workflow in this `folder`, which may have moved")
-	command.Flags().BoolVar(&flags.json, "json", false, "print the result as one JSON object")
-	command.Flags().BoolVar(&flags.debug, "debug", false, "show what scripts pass to debug")
+	r := &replayer{result: a.newResult(command, targetFlags(command)), request: client.Replay{Vars: varFlag(command)}}
+	r.title = "replay"
+	command.Flags().StringVar(&r.request.Code, "code", "", "the error `code` of the entries")
+	command.Flags().BoolVar(&r.request.Force, "force", false, "let records through that are too old to check for duplicates")
+	command.Flags().StringVar(&r.request.Workflow, "workflow", "", "replay only the entries of the workflow with this `name`")
+	command.Flags().StringVar(&r.folder, "dir", "", "replay only the entries of the workflow in this `folder`, which may have moved")
+	command.Flags().BoolVar(&r.request.Debug, "debug", false, "show what scripts pass to debug")
 	_ = command.MarkFlagRequired("code") // the flag exists
 	command.RunE = action(func(ctx context.Context, _ []string) error {
-		if err := requireData(flags.data); err != nil {
+		c, err := r.target.connect()
+		switch {
+		case err != nil:
+			return err
+		case r.request.Code == "":
+			return misuse{errors.New("--code is empty")}
+		case c != nil:
+			return r.onServer(ctx, c)
+		}
+		if err := requireData(r.target.data); err != nil {
 			return err
 		}
-		result := a.newResult("replay", flags.data, flags.json)
-		return result.of(ctx, flags.data, func(m *machine) error { return a.replay(ctx, m, flags, result) })
+		return r.of(ctx, r.target.data, func(m *machine) error { return r.onMachine(ctx, m) })
 	})
 	return command
 }
 
-// rejecter is the runs that had one workflow folder and the same variables.
-type rejecter struct {
-	store.Run
-	ids []int64
-}
-
-func (a *app) replay(ctx context.Context, m *machine, flags replayFlags, result *result) error {
-	rejecters, otherCodes, err := findRejecters(ctx, m.store, flags.Code)
-	if len(rejecters) == 0 {
-		result.idle = fmt.Sprintf("replay: no open entry has the code %q%s\n", flags.Code, printable(suggest.Hint(flags.Code, otherCodes)))
+func (r *replayer) onServer(ctx context.Context, c *client.Client) error {
+	if r.folder != "" {
+		return misuse{errors.New("a server replays through the latest version; deploy the folder, and leave out --dir")}
+	}
+	runs, err := c.Replay(ctx, r.request)
+	if err == nil && len(runs) == 0 {
+		err = r.explainNone(ctx, c)
+	}
+	if err != nil {
 		return err
 	}
-	for _, earlier := range rejecters {
-		vars := map[string]store.Var{}
-		for name, v := range earlier.Vars {
-			v.Inherited = true
-			vars[name] = v
-		}
-		maps.Copy(vars, flags.vars)
-		if _, err := os.Stat(earlier.Dir); err != nil && flags.workflow == "" {
-			return fmt.Errorf("cannot find the workflow %s: %w; name its folder with --workflow", earlier.Scope.Workflow(), err)
-		}
-		w, err := a.load(cmp.Or(flags.workflow, nearby(earlier.Dir)), vars)
-		if err != nil {
-			return err
-		}
-		if ledger.ScopeOf(w.Name) != earlier.Scope {
-			if flags.workflow != "" {
-				continue
-			}
-			return fmt.Errorf("%s now holds the workflow %s, not %s; name that one's folder with --workflow", earlier.Dir, w.Name, earlier.Scope.Workflow())
-		}
-		request := flags.Request
-		request.Runs = earlier.ids
-		err = m.execute(ctx, w, control.Options{Debug: flags.debug}, &result.Summary, func(r *run.Run) error {
-			return m.ecs.Replay(ctx, r, request)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.await(ctx, c, runs...)
 }
 
-// findRejecters returns the runs that left open entries with a code, and all codes of open entries.
-func findRejecters(ctx context.Context, from store.Store, code string) (rejecters []rejecter, codes []string, err error) {
-	seenCodes, seenRuns := map[string]bool{}, map[int64]bool{}
-	for entry, err := range from.Entries(ctx, store.Filter{Kinds: store.ErrorKinds}) {
-		if err != nil {
-			return nil, nil, err
-		}
-		if seenCodes[entry.Cause().Code] = true; entry.Cause().Code == code {
-			seenRuns[entry.Run] = true
+func (r *replayer) explainNone(ctx context.Context, from history) error {
+	codes, err := from.CountEntries(ctx, client.EntryQuery{Workflow: r.request.Workflow})
+	r.idle = fmt.Sprintf("replay: no open entry has the code %q%s\n", r.request.Code,
+		printable(suggest.Hint(r.request.Code, slices.Sorted(maps.Keys(codes)))))
+	return err
+}
+
+func (r *replayer) onMachine(ctx context.Context, m *machine) error {
+	plans, err := m.control.PlanReplay(ctx, r.request)
+	if err == nil && len(plans) == 0 {
+		return r.explainNone(ctx, m.control)
+	}
+	for _, plan := range plans {
+		if err == nil {
+			err = r.carryOut(ctx, m, plan)
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(seenRuns)) {
-		r, err := from.Run(ctx, id)
-		if err != nil {
-			return nil, nil, err
+	return err
+}
+
+func (r *replayer) carryOut(ctx context.Context, m *machine, plan store.Run) error {
+	var w *workflow.Workflow
+	var err error
+	if plan.Version > 0 && r.folder == "" {
+		var release func()
+		if w, release, err = m.roster.Load(ctx, plan); err == nil {
+			defer release()
 		}
-		i := slices.IndexFunc(rejecters, func(known rejecter) bool {
-			return known.Scope == r.Scope && known.Dir == r.Dir && maps.Equal(known.Vars, r.Vars)
-		})
-		if i < 0 {
-			i, rejecters = len(rejecters), append(rejecters, rejecter{Run: r})
-		}
-		rejecters[i].ids = append(rejecters[i].ids, id)
+	} else if _, err = os.Stat(plan.Dir); err != nil && r.folder == "" {
+		return fmt.Errorf("cannot find the workflow %s: %w; name its folder with --dir", plan.Scope.Workflow(), err)
+	} else {
+		plan.Version = 0
+		w, err = r.app.load(cmp.Or(r.folder, nearby(plan.Dir)), plan.Vars)
 	}
-	return rejecters, slices.Sorted(maps.Keys(seenCodes)), nil
+	switch {
+	case err != nil:
+		return err
+	case ledger.ScopeOf(w.Name) == plan.Scope:
+		return m.execute(ctx, plan, w, false, func(*run.Run) error { return nil })
+	case r.folder == "":
+		return fmt.Errorf("%s now holds the workflow %s, not %s; name that one's folder with --dir", plan.Dir, w.Name, plan.Scope.Workflow())
+	}
+	return nil
 }

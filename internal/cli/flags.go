@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/services/control"
 )
 
 const defaultDataDir = ".weir"
@@ -17,7 +19,7 @@ func dataFlag(command *cobra.Command, dir *string) {
 }
 
 // varFlags holds the --var flags.
-type varFlags map[string]store.Var
+type varFlags map[string]client.Var
 
 func varFlag(command *cobra.Command) varFlags {
 	vars := varFlags{}
@@ -34,8 +36,15 @@ func (v varFlags) Set(assignment string) error {
 		return fmt.Errorf("expected %s", v.Type())
 	}
 	here, err := os.Getwd()
-	v[name] = store.Var{Value: value, Base: here}
+	v[name] = client.Var{Value: value, Base: here}
 	return err
+}
+
+func (v varFlags) stored() map[string]store.Var { return control.Vars(v) }
+
+func allowStateChangeFlag(command *cobra.Command, allow *bool) {
+	command.Flags().BoolVar(allow, "allow-state-change", false,
+		"accept a workflow that renames or drops a collector or dedupe agent, or alters a duplicate key")
 }
 
 // oneArgument is cobra.ExactArgs(1) with a message that names the argument.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/services/control"
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/pkg/client"
 )
 
 // maxCodes is the most error codes that a result spells out.
@@ -22,83 +22,123 @@ const maxCodes = 5
 
 // result is what a run or a replay tells its user.
 type result struct {
-	State   string `json:"state"`
-	Message string `json:"message,omitempty"`
-	control.Summary
+	client.Run
 
-	app     *app
-	title   string
-	data    string // as the user spelled it
-	json    bool
-	started time.Time
+	app    *app
+	target *target
+	json   bool
+	// title is the workflow's name, unless it is set.
+	title string
 	// endless means that being stopped is the way to end.
 	endless bool
 	trial   *trial
-
-	scope ledger.Scope
 	// idle is what to say if there was no batch.
 	idle string
-	// codes counts the scope's open ECS entries.
-	codes map[string]int64
 }
 
-func (a *app) newResult(title, data string, json bool) *result {
-	return &result{app: a, title: title, data: data, json: json, started: time.Now()}
+func (a *app) newResult(command *cobra.Command, t *target) *result {
+	r := &result{app: a, target: t}
+	command.Flags().BoolVar(&r.json, "json", false, "print the result as one JSON object")
+	return r
+}
+
+// merge returns the last of some runs, with the time and the counts of all, and the
+// state of the first that was not done.
+func merge(runs []client.Run) client.Run {
+	all := client.Run{State: client.Done, Started: time.Now().UTC(), Ended: time.Now().UTC()}
+	all.Outputs = map[string]int64{}
+	var total balance.Balance
+	for i, r := range runs {
+		if i == 0 {
+			all.Workflow, all.Started = r.Workflow, r.Started
+		}
+		if all.State == client.Done {
+			all.State, all.Message = r.State, r.Message
+		}
+		if r.Workflow != all.Workflow {
+			all.Workflow = ""
+		}
+		all.ID, all.Version, all.Ended = r.ID, r.Version, r.Ended
+		all.Batches, all.Cancelled = all.Batches+r.Batches, all.Cancelled+r.Cancelled
+		total.Add(balance.Balance(r.Balance))
+		for place, things := range r.Outputs {
+			all.Outputs[place] += things
+		}
+	}
+	all.Balance = client.Balance(total)
+	return all
 }
 
 // of does work on the machine of a data folder, and prints how it went.
 func (r *result) of(ctx context.Context, data string, work func(*machine) error) error {
-	screen := r.app.newScreen()
-	m, err := openMachine(ctx, data, screen)
-	if err == nil {
-		if err = work(m); r.Errors+r.Cancelled > 0 && !r.json {
-			err = errors.Join(err, r.readECS(context.WithoutCancel(ctx), m.store))
-		}
-		err = errors.Join(err, m.Close())
+	r.Run = merge(nil)
+	var codes map[string]int64
+	err := r.app.onMachine(ctx, data, func(m *machine) error {
+		err := work(m)
+		r.Run = merge(m.runs)
+		var readErr error
+		codes, readErr = r.readECS(context.WithoutCancel(ctx), m.control)
+		return errors.Join(err, readErr)
+	})
+	switch stopped := errors.Is(err, context.Canceled); {
+	case stopped && r.endless:
+		r.State, err = client.Done, nil
+	case stopped:
+		r.State, err = client.Stopped, errReported
+	case err != nil && !r.json && r.Batches == 0:
+		return err
+	case err != nil:
+		r.State, r.Message = client.Failed, err.Error()
 	}
-	screen.clear()
-	if r.endless && errors.Is(err, context.Canceled) {
-		err = nil
+	if !r.json {
+		r.Message = "" // the error says it
 	}
-	r.State, r.Message = control.StateAfter(err)
-	if r.State == control.Stopped {
-		err = errReported
+	return errors.Join(err, r.write(codes))
+}
+
+// print prints a run of a server.
+func (r *result) print(ctx context.Context, from history) error {
+	codes, err := r.readECS(ctx, from)
+	return errors.Join(err, r.write(codes))
+}
+
+// readECS counts the workflow's open entries by code, if the user is to hear of them.
+func (r *result) readECS(ctx context.Context, from history) (map[string]int64, error) {
+	if r.json || r.Errors+r.Cancelled == 0 {
+		return nil, nil
+	}
+	query := client.EntryQuery{Workflow: r.Workflow}
+	if r.trial != nil {
+		return nil, r.trial.addEntries(from.Entries(ctx, query))
+	}
+	return from.CountEntries(ctx, query)
+}
+
+func (r *result) write(codes map[string]int64) error {
+	if r.State != client.Done || r.Batches > 0 {
+		r.idle = ""
 	}
 	if r.json {
-		fmt.Fprint(r.app.stderr, r.whyIdle())
-		return errors.Join(err, printJSON(r.app.stdout, r))
+		fmt.Fprint(r.app.stderr, r.idle)
+		return printJSON(r.app.stdout, r.Run)
 	}
-	if r.State != control.Failed || r.Batches > 0 {
-		_, printErr := fmt.Fprint(r.app.stdout, r.text())
-		err = errors.Join(err, printErr)
-	}
+	_, err := fmt.Fprint(r.app.stdout, cmp.Or(r.idle, r.text(codes)))
 	return err
 }
 
-func (r *result) readECS(ctx context.Context, from store.ECS) error {
-	r.codes = map[string]int64{}
-	for entry, err := range from.Entries(ctx, store.Filter{Scope: r.scope, Kinds: store.ErrorKinds}) {
-		if err != nil {
-			return err
-		}
-		r.codes[entry.Cause().Code]++
-		if r.trial != nil {
-			r.trial.addEntry(entry)
-		}
-	}
-	return nil
-}
-
-func (r *result) text() string {
-	if why := r.whyIdle(); why != "" {
-		return why
-	}
+func (r *result) text(codes map[string]int64) string {
 	var text strings.Builder
 	if r.trial != nil {
 		text.WriteString(r.trial.text())
 	}
-	fmt.Fprintf(&text, "%s: %s after %s, %s\n\n", r.title, r.State,
-		time.Since(r.started).Round(time.Millisecond), count(r.Batches, "batch", "batches"))
+	title, took := cmp.Or(r.title, r.Workflow), "after "+r.Ended.Sub(r.Started).Round(time.Millisecond).String()
+	if r.Version > 0 && r.title == "" {
+		title += fmt.Sprintf("@%d, run %d", r.Version, r.ID)
+	}
+	if r.Ended.IsZero() {
+		took = "since " + r.Started.Format(time.RFC3339)
+	}
+	fmt.Fprintf(&text, "%s: %s %s, %s\n\n", title, r.State, took, count(r.Batches, "batch", "batches"))
 	line := func(label string, n int64, always bool) {
 		if always || n != 0 {
 			fmt.Fprintf(&text, "  %-11s%13s\n", label, humanize.Comma(n))
@@ -112,22 +152,17 @@ func (r *result) text() string {
 	line("duplicates", r.Duplicates, true)
 	line("errors", r.Errors, true)
 	line("deferred", max(r.Deferred-r.Resumed, 0), false)
-	if next := r.whatNext(); next != "" {
+	if next := r.whatNext() + r.whatWaits(codes); next != "" {
 		text.WriteString("\n" + next)
 	}
 	return text.String()
 }
 
-// whyIdle explains a run that found nothing to read.
-func (r *result) whyIdle() string {
-	if r.State != control.Done || r.Batches > 0 {
-		return ""
-	}
-	return r.idle
-}
-
 func (r *result) whatNext() string {
 	var text strings.Builder
+	if r.Message != "" {
+		text.WriteString(printableLines(r.Message) + "\n")
+	}
 	if r.Cancelled > 0 {
 		fmt.Fprintf(&text, "Cancelled: %s, whose records are not counted above.\n", count(r.Cancelled, "batch", "batches"))
 	}
@@ -135,29 +170,28 @@ func (r *result) whatNext() string {
 		return text.String() + "This was a try: nothing was written, moved or remembered.\n"
 	}
 	for _, place := range slices.Sorted(maps.Keys(r.Outputs)) {
-		fmt.Fprintf(&text, "Output: %s in %s\n", count(int64(r.Outputs[place]), "file", "files"), printable(nearby(place)))
+		fmt.Fprintf(&text, "Output: %s in %s\n", count(r.Outputs[place], "file", "files"), printable(nearby(place)))
 	}
-	if r.State == control.Stopped {
+	if r.State == client.Stopped && r.Version == 0 {
 		text.WriteString("Nothing is lost: the same command goes on from here.\n")
 	}
-	if len(r.codes) == 0 {
-		return text.String()
+	return text.String()
+}
+
+func (r *result) whatWaits(entries map[string]int64) string {
+	if len(entries) == 0 {
+		return ""
 	}
-	codes := slices.SortedFunc(maps.Keys(r.codes), func(a, b string) int {
-		return cmp.Or(cmp.Compare(r.codes[b], r.codes[a]), cmp.Compare(a, b))
+	codes := slices.SortedFunc(maps.Keys(entries), func(a, b string) int {
+		return cmp.Or(cmp.Compare(entries[b], entries[a]), cmp.Compare(a, b))
 	})
 	var counts []string
 	for _, code := range codes[:min(len(codes), maxCodes)] {
-		counts = append(counts, humanize.Comma(r.codes[code])+" "+printable(code))
+		counts = append(counts, humanize.Comma(entries[code])+" "+printable(code))
 	}
 	if len(codes) > maxCodes {
 		counts = append(counts, "and more")
 	}
-	data := ""
-	if r.data != defaultDataDir {
-		data = " --data " + shellWord(r.data)
-	}
-	fmt.Fprintf(&text, "Waiting in ECS: %s. See them, mend the cause, and replay them:\n  weir ecs list%s\n  weir ecs replay --code %s%[2]s\n",
-		strings.Join(counts, ", "), data, shellWord(codes[0]))
-	return text.String()
+	return fmt.Sprintf("Waiting in ECS: %s. See them, mend the cause, and replay them:\n  weir ecs list%s\n  weir ecs replay --code %s%[2]s\n",
+		strings.Join(counts, ", "), r.target.flag(), shellWord(codes[0]))
 }

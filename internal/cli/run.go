@@ -5,21 +5,18 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
-	"github.com/weir/weir/services/control"
+	"github.com/weir/weir/services/collector"
 )
 
-const watchInterval = time.Second
-
 type runFlags struct {
-	control.Options
-	data             string
-	watch, try, json bool
+	watch, try, debug, allowStateChange bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -30,47 +27,45 @@ func (a *app) runCommand() *cobra.Command {
 		Args:    oneArgument("the workflow's folder"),
 	}
 	var flags runFlags
-	vars := varFlag(command)
-	dataFlag(command, &flags.data)
+	vars, folder := varFlag(command), &target{command: command}
+	result := a.newResult(command, folder)
+	dataFlag(command, &folder.data)
 	command.Flags().BoolVar(&flags.watch, "watch", false, "keep collecting until Ctrl-C")
 	command.Flags().BoolVar(&flags.try, "try", false, "show what a first run would produce, and change nothing")
-	command.Flags().BoolVar(&flags.json, "json", false, "print the result as one JSON object")
-	command.Flags().BoolVar(&flags.Debug, "debug", false, "show what scripts pass to debug")
-	command.Flags().BoolVar(&flags.AllowStateChange, "allow-state-change", false,
-		"accept a workflow that renames or drops a collector or dedupe agent, or alters a duplicate key")
+	command.Flags().BoolVar(&flags.debug, "debug", false, "show what scripts pass to debug")
+	allowStateChangeFlag(command, &flags.allowStateChange)
 	command.MarkFlagsMutuallyExclusive("watch", "try")
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		w, err := a.load(args[0], vars)
+		w, err := a.load(args[0], vars.stored())
 		if err != nil {
 			return err
 		}
-		return a.run(ctx, w, flags)
+		return runHere(ctx, w, flags, result)
 	})
 	return command
 }
 
-func (a *app) run(ctx context.Context, w *workflow.Workflow, flags runFlags) (err error) {
-	result := a.newResult(w.Name, flags.data, flags.json)
+func runHere(ctx context.Context, w *workflow.Workflow, flags runFlags, result *result) (err error) {
+	data := result.target.data
 	result.endless = flags.watch
 	if flags.try {
-		if flags.data, err = os.MkdirTemp("", "weir-try-"); err != nil {
+		if data, err = os.MkdirTemp("", "weir-try-"); err != nil {
 			return err
 		}
-		defer os.RemoveAll(flags.data)
-		flags.Debug, result.trial = true, newTrial(w.Plan)
+		defer os.RemoveAll(data)
+		flags.debug, result.trial = true, newTrial(w.Plan)
 	}
-	return result.of(ctx, flags.data, func(m *machine) error {
+	return result.of(ctx, data, func(m *machine) error {
 		if flags.try {
 			// One source at a time, so that two tries differ only by what was edited.
 			m.collector.KeepSources, m.collector.InFlight = true, 1
 		}
-		return m.execute(ctx, w, flags.Options, &result.Summary, func(r *run.Run) error {
-			result.scope = r.Scope
+		return m.execute(ctx, store.Run{Watch: flags.watch, Debug: flags.debug}, w, flags.allowStateChange, func(r *run.Run) error {
 			if flags.watch {
 				return m.watch(ctx, r)
 			}
-			reasons, err := m.collector.Begin(r).Collect(ctx, true)
-			result.idle = explainIdle(w.Name, reasons, flags.try)
+			found, err := m.collector.Begin(r).Collect(ctx, true)
+			result.idle = explainIdle(w.Name, found.Idle, flags.try)
 			return err
 		})
 	})
@@ -85,20 +80,15 @@ func explainIdle(workflow string, reasons []string, tried bool) string {
 }
 
 // watch collects until ctx ends.
-func (m *machine) watch(ctx context.Context, r *run.Run) error {
-	collection := m.collector.Begin(r)
-	for {
-		_, err := collection.Collect(ctx, false)
+func (m *machine) watch(ctx context.Context, r *run.Run) (err error) {
+	sources, entries := m.collector.Begin(r), m.ecs.Begin(r)
+	for err == nil {
+		if _, err = sources.Collect(ctx, false); err == nil {
+			err = entries.Drain(ctx)
+		}
 		if err == nil {
-			err = m.ecs.FollowUp(ctx, r)
-		}
-		if err != nil {
-			return err
-		}
-		select {
-		case <-time.After(watchInterval):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+			err = outage.Sleep(ctx, collector.WatchInterval)
 		}
 	}
+	return err
 }

@@ -78,9 +78,9 @@ func (s *screen) show(event store.Event) {
 	if s.bar != nil {
 		_ = s.bar.Clear()
 	}
-	fmt.Fprintln(s.stderr, describeEvent(event))
+	fmt.Fprintln(s.stderr, describeEvent(string(event.Level), event.Agent, event.Message))
 }
 
-func describeEvent(event store.Event) string {
-	return printable(fmt.Sprintf("%s: %s: %s", event.Level, event.Agent, event.Message))
+func describeEvent(level, agent, message string) string {
+	return printable(fmt.Sprintf("%s: %s: %s", level, agent, message))
 }

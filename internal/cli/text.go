@@ -71,18 +71,18 @@ func printJSON(to io.Writer, value any) error {
 
 // printLines prints a line for each row: what show returns if that is a string, or
 // else its JSON. If there are no rows, it says so on stderr.
-func printLines[T any](a *app, rows iter.Seq2[T, error], ifNone string, show func(T) (any, error)) (err error) {
+func printLines[T any](a *app, rows iter.Seq2[T, error], ifNone string, show func(T) any) (err error) {
 	out := bufio.NewWriter(a.stdout)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	none := true
 	for row, err := range rows {
-		var line any
-		if none = false; err == nil {
-			line, err = show(row)
+		if none = false; err != nil {
+			return err
 		}
-		if text, isText := line.(string); err == nil && isText {
-			_, err = fmt.Fprintln(out, text)
-		} else if err == nil {
+		switch line := show(row).(type) {
+		case string:
+			_, err = fmt.Fprintln(out, line)
+		default:
 			err = printJSON(out, line)
 		}
 		if err != nil {

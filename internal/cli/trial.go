@@ -4,14 +4,15 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -35,10 +36,14 @@ func newTrial(plan *engine.Plan) *trial {
 	return t
 }
 
-func (t *trial) addEntry(entry store.Entry) {
-	if len(t.entries) < sampleLines {
+func (t *trial) addEntries(entries iter.Seq2[client.Entry, error]) error {
+	for entry, err := range entries {
+		if err != nil || len(t.entries) == sampleLines {
+			return err
+		}
 		t.entries = append(t.entries, describeEntry(entry))
 	}
+	return nil
 }
 
 func (t *trial) text() string {

@@ -8,29 +8,35 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/agent"
 )
 
-const pollInterval = 50 * time.Millisecond
-
-// ErrSourceGone means that a source changed between its scan and its commit.
-var ErrSourceGone = errors.New("the source has changed")
+// Why a source was not delivered, though nothing is wrong.
+var (
+	ErrSourceGone = errors.New("the source has changed since it was found")
+	ErrContested  = errors.New("the source is another collector's, or the run is closing")
+)
 
 // Origin is where sources are, as [agent.Collector] describes it.
 type Origin struct {
-	Open    func(context.Context, agent.Source) (io.ReadCloser, error)
+	// ECS means that the sources are replays, and not those of the workflow's collectors.
+	ECS     bool
+	Open    func(context.Context, ledger.Batch) (io.ReadCloser, error)
 	Dispose func(context.Context, ledger.Batch) error
 }
 
-// Courier takes the sources of one origin to the processors.
+// Courier takes the sources of one run from one origin to the processors.
 type Courier struct {
 	Ledger ledger.Ledger
 	Bus    bus.Bus
+	Run    *run.Run
 	Origin Origin
 }
 
@@ -38,55 +44,48 @@ type Courier struct {
 // whether all of it has committed. seen is as in [ledger.Ledger.Claim].
 func (c Courier) Deliver(ctx context.Context, claim ledger.Claim, seen *agent.Mark) (done bool, err error) {
 	batch, err := c.Ledger.Claim(ctx, claim, seen)
+	for errors.Is(err, ledger.ErrFull) {
+		if err = outage.Sleep(ctx, maxPoll); err == nil {
+			batch, err = c.Ledger.Claim(ctx, claim, seen)
+		}
+	}
 	if err != nil {
-		return false, err
+		return false, contested(err)
 	}
 	crashpoint.Reach(crashpoint.Claimed)
-	// What has been published is disposed of even if the run is stopping.
-	lasting := context.WithoutCancel(ctx)
 	for txnID := batch.Attempt.TxnID; txnID != 0; txnID = batch.Next {
-		if batch, err = c.ship(ctx, txnID); err != nil {
-			return false, errors.Join(err, c.Ledger.KeepClaim(lasting, txnID, false))
-		}
-		if err := c.finish(lasting, batch); err != nil {
-			return false, err
+		if batch, err = c.see(ctx, &tracking{Courier: c, txnID: txnID}); err != nil {
+			return false, contested(err)
 		}
 	}
 	if batch.Aborts {
-		return false, fmt.Errorf("aborted, as on_cancel says, after %d cancelled batches in a row; the last was %s: %s",
-			batch.Effects.AbortAfter, batch.Source.Name, batch.Effects.Cancelled)
+		return false, run.Abort(fmt.Errorf("aborted, as on_cancel says, after %d cancelled batches in a row; the last was %s: %s",
+			batch.Effects.AbortAfter, batch.Source.Name, batch.Effects.Cancelled))
 	}
 	return batch.Effects.Done, nil
 }
 
-// ship sends a batch, again whenever no processor holds it in time, until it is published.
-func (c Courier) ship(ctx context.Context, txnID int64) (ledger.Batch, error) {
-	var shipped time.Time
-	var sendErr error
-	for {
-		batch, err := c.Ledger.Batch(context.WithoutCancel(ctx), txnID)
-		switch {
-		case err != nil || batch.State == ledger.Published:
-			return batch, err
-		case batch.Failure != nil && batch.Failure.SourceGone:
-			return batch, ErrSourceGone
-		case batch.Failure != nil:
-			return batch, fmt.Errorf("%s: %s", batch.Source.Name, batch.Failure.Message)
-		case ctx.Err() != nil:
-			return batch, context.Cause(ctx)
-		case sendErr != nil:
-			return batch, fmt.Errorf("%s: %w", batch.Source.Name, sendErr)
-		case !batch.Held && time.Since(shipped) > ledger.LeaseTime:
-			shipped = time.Now()
-			sendErr = c.Bus.Batches.Send(ctx, bus.Shipment{
-				TxnID: txnID, Source: batch.Source,
-				Open: func(ctx context.Context) (io.ReadCloser, error) { return c.Origin.Open(ctx, batch.Source) },
-			})
-		default:
-			time.Sleep(pollInterval)
-			sendErr = c.Ledger.KeepClaim(ctx, txnID, true)
+func contested(err error) error {
+	for _, refusal := range []error{ledger.ErrBusy, ledger.ErrStale, ledger.ErrClosed, ledger.ErrNotFound} {
+		if errors.Is(err, refusal) {
+			return ErrContested
 		}
 	}
+	return err
+}
+
+// see takes a batch that is claimed out of the ledger, or else gives up the claim.
+func (c Courier) see(ctx context.Context, t *tracking) (batch ledger.Batch, err error) {
+	ctx, span := telemetry.Begin(ctx, t.txnID, "collect", "workflow", c.Run.Scope.Workflow())
+	// What has been published is disposed of even if the run is stopping.
+	lasting := context.WithoutCancel(ctx)
+	if batch, err = t.untilPublished(ctx); err == nil {
+		err = c.finish(lasting, batch)
+	}
+	if err != nil {
+		_ = c.Ledger.KeepClaim(lasting, t.txnID, false) // or else it runs out
+	}
+	return batch, span.End(err)
 }
 
 func (c Courier) finish(ctx context.Context, batch ledger.Batch) error {
@@ -97,33 +96,6 @@ func (c Courier) finish(ctx context.Context, batch ledger.Batch) error {
 	}
 	crashpoint.Reach(crashpoint.Disposed)
 	return c.Ledger.Forget(ctx, batch.Attempt.TxnID)
-}
-
-// Recover finishes the published batches that an earlier run left of one collector,
-// and returns those that are open and that no processor holds.
-func (c Courier) Recover(ctx context.Context, scope ledger.Scope, collector string) (open []ledger.Batch, err error) {
-	batches, err := c.Ledger.Batches(ctx, scope)
-	for _, batch := range batches {
-		switch {
-		case err != nil || batch.Collector != collector:
-		case batch.State == ledger.Published:
-			err = c.finish(ctx, batch)
-		case batch.State == ledger.Open && !batch.Held:
-			open = append(open, batch)
-		}
-	}
-	return open, err
-}
-
-// Abandon gives up an open batch whose source will not come again.
-func (c Courier) Abandon(ctx context.Context, batch ledger.Batch) error {
-	if err := c.Ledger.Forget(ctx, batch.Attempt.TxnID); err != nil {
-		return err
-	}
-	nobody := agent.Attempt{TxnID: batch.Attempt.TxnID}
-	return errors.Join(
-		c.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: nobody, Settle: true}),
-		c.Bus.Events.Send(ctx, bus.EventMessage{Attempt: nobody, Settle: true}))
 }
 
 // MarksByKey returns the marks of a collector, each under its source's key.

@@ -16,6 +16,7 @@ func (s *step) Context() context.Context    { return s.pipeline.ctx }
 func (s *step) Attempt() agent.Attempt      { return s.pipeline.job.Attempt }
 func (s *step) New(t *udr.Type) *udr.Record { return s.pipeline.arena.New(t) }
 func (s *step) Debugging() bool             { return s.pipeline.job.Debug }
+func (s *step) Distributed() bool           { return s.pipeline.job.Distributed }
 
 func (s *step) Route(route agent.Route, r *udr.Record) {
 	if carries := s.node.outputs[route].carries; carries != r.Type() {

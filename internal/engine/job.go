@@ -26,6 +26,8 @@ type Job struct {
 	// Resume is the decoder's state where Input starts.
 	Resume []byte
 	Debug  bool
+	// Distributed is as in [agent.Execution].
+	Distributed bool
 }
 
 // Host is what an attempt needs from outside the engine.
@@ -46,6 +48,8 @@ type Host interface {
 type Result struct {
 	Balance balance.Sheet
 	Staged  []ledger.Staged
+	// Busy holds the time that each agent has worked, by name.
+	Busy map[string]time.Duration
 	// Resume is the decoder's state at the end.
 	Resume []byte
 	// Hinted means that an agent asked for the batch to end there.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/codec"
@@ -26,6 +27,7 @@ type Pipeline struct {
 	metrics []udr.Value
 	active  *step // whose code is running
 	hinted  bool
+	lapped  time.Time
 	// entered and resumed count the records that came from outside the graph.
 	entered, resumed int64
 }
@@ -116,14 +118,28 @@ func (p *Pipeline) work(feed feed, result *Result) error {
 		}
 	}
 	err := each(p, func(a agent.Forwarder, s *step) error {
+		p.lap(nil)
 		staged, err := a.Stage(s)
+		p.lap(s)
 		for _, thing := range staged {
 			result.Staged = append(result.Staged, ledger.Staged{Agent: s.node.Name, Staged: thing})
 		}
 		return err
 	})
-	result.Balance = p.sheet()
+	result.Balance, result.Busy = p.sheet(), map[string]time.Duration{}
+	for _, s := range p.steps {
+		result.Busy[s.node.Name] = s.busy
+	}
 	return err
+}
+
+// lap puts the time since the last lap down to an agent, or to none.
+func (p *Pipeline) lap(s *step) {
+	now := time.Now()
+	if s != nil {
+		s.busy += now.Sub(p.lapped)
+	}
+	p.lapped = now
 }
 
 // execute moves the feed through the graph block by block, until it ends or an agent hints.
@@ -135,10 +151,13 @@ func (p *Pipeline) execute(feed feed) error {
 	for more := true; more && !p.hinted; {
 		err := p.job.Host.BeginBlock()
 		if err == nil {
+			p.lap(nil)
 			more, err = feed.fill(limit)
+			p.lap(p.active)
 		}
 		for i := 0; err == nil && i < len(p.steps); i++ {
 			err = p.steps[i].drain()
+			p.lap(p.steps[i])
 		}
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/codec"
@@ -30,6 +31,7 @@ type step struct {
 	call      call
 	counts    balance.Balance
 	delivered int64
+	busy      time.Duration
 }
 
 // call is what the agent has done since it was last called. None of it has any
@@ -70,7 +72,7 @@ func newStep(p *Pipeline, n *node, value any) *step {
 
 func (s *step) reset() {
 	s.inbox, s.inboxBytes, s.inboxRecords = s.inbox[:0], s.inboxBytes[:0], 0
-	s.counts, s.delivered = balance.Balance{}, 0
+	s.counts, s.delivered, s.busy = balance.Balance{}, 0, 0
 }
 
 func (s *step) blame(err error) error {

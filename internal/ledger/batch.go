@@ -49,7 +49,9 @@ type Batch struct {
 	// Attempt is the latest, or the one that committed. Its number is 0 at first.
 	Attempt agent.Attempt `json:"attempt"`
 	State   State         `json:"state"`
-	Deaths  Deaths        `json:"deaths"`
+	// Running means that the latest attempt was neither released nor committed.
+	Running bool   `json:"running,omitempty"`
+	Deaths  Deaths `json:"deaths"`
 
 	// The commit sets these.
 	Effects     Effects   `json:"effects"`
@@ -59,8 +61,12 @@ type Batch struct {
 	// Aborts means that this was one cancelled batch too many for its run.
 	Aborts bool `json:"aborts,omitempty"`
 
+	// Claimed means that a collector's claim has not ended.
+	Claimed bool `json:"-"`
 	// Held means that the latest attempt's lease has not ended.
 	Held bool `json:"-"`
+	// Waiting means that a processor has the batch's bytes and has not begun yet.
+	Waiting bool `json:"-"`
 	// Failure is what the latest attempt left when it was released.
 	Failure *Failure `json:"-"`
 }
@@ -86,9 +92,13 @@ func (d *Deaths) Add(block int64) {
 
 // Failure is why a batch cannot go on for now.
 type Failure struct {
-	Message string
+	Message string `json:"message"`
 	// SourceGone means that the source changed after it was found.
-	SourceGone bool
+	SourceGone bool `json:"source_gone,omitempty"`
+	// Outage means that the cause may pass by itself.
+	Outage bool `json:"outage,omitempty"`
+	// Aborted means that the workflow asks for its run to end.
+	Aborted bool `json:"aborted,omitempty"`
 }
 
 // Effects is all that a commit makes final, apart from duplicate keys.
@@ -113,6 +123,11 @@ type Effects struct {
 type Staged struct {
 	Agent string `json:"agent"`
 	agent.Staged
+}
+
+// Mark returns how far the claimed source has come once effects have committed.
+func (c Claim) Mark(effects Effects) agent.Mark {
+	return agent.Mark{Key: c.Source.Key, Note: c.Source.Note, Position: effects.Position, Done: effects.Done}
 }
 
 // Rest returns the claim on what is left of the source after position.

@@ -13,7 +13,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// LeaseTime is how long a claim or an attempt lasts unless it is renewed.
+// LeaseTime is how long a claim, a shipment or an attempt lasts unless it is renewed.
 const LeaseTime = 10 * time.Second
 
 // The refusals of a ledger.
@@ -23,6 +23,9 @@ var (
 	ErrStale    = errors.New("it has committed since")
 	ErrFenced   = errors.New("the attempt has ended")
 	ErrAborted  = errors.New("the run has been aborted")
+	ErrClosed   = errors.New("the run takes no more sources")
+	ErrFull     = errors.New("the workflow's queue is full")
+	ErrReplaced = errors.New("the ledger has been emptied or replaced, so records could be delivered twice; restore it from a backup as new as the store")
 )
 
 // Ledger is the record of truth. Whatever a method has done when it returns
@@ -36,11 +39,22 @@ type Ledger interface {
 	DeclareState(ctx context.Context, scope Scope, meanings map[string]string, force bool) error
 	// Marks returns how far each source of a collector has committed.
 	Marks(ctx context.Context, scope Scope, collector string) ([]agent.Mark, error)
+	// LimitQueue sets how many batches of a scope may be claimed at once.
+	LimitQueue(ctx context.Context, scope Scope, limit int) error
+	// Queue returns how many are claimed now, and the limit, which is 0 if none is set.
+	Queue(ctx context.Context, scope Scope) (Queue, error)
+	// CloseRun makes Claim refuse a run's sources from now on, except those of [ECS].
+	// With abort, Commit refuses its batches too.
+	CloseRun(ctx context.Context, run int64, abort bool) error
 
 	// Claim leases a source and fixes what its batch is. An open batch of that source
 	// keeps its TxnID. It returns ErrBusy while a batch of the source is claimed, held
 	// or committed, and ErrStale unless seen is the source's mark, or nil for none.
+	// It returns ErrClosed if the run is, and ErrFull at the scope's queue limit.
 	Claim(ctx context.Context, claim Claim, seen *agent.Mark) (Batch, error)
+	// Reclaim claims a batch as it stands, for a collector whose own has gone. It returns
+	// ErrBusy while the batch is claimed or held.
+	Reclaim(ctx context.Context, txnID int64) (Batch, error)
 	// KeepClaim extends the claim on a batch, or with keep false gives it up.
 	KeepClaim(ctx context.Context, txnID int64, keep bool) error
 	// Batch returns one batch, or ErrNotFound.
@@ -48,6 +62,9 @@ type Ledger interface {
 	// Batches returns the batches of a scope that are not forgotten, oldest first.
 	Batches(ctx context.Context, scope Scope) ([]Batch, error)
 
+	// KeepShipment says that a processor has a batch's bytes and will begin an attempt,
+	// or with keep false that it will not. It returns ErrStale unless the batch is open.
+	KeepShipment(ctx context.Context, txnID int64, keep bool) error
 	// Lease begins the next attempt at an open batch. It returns ErrBusy while an
 	// attempt holds the batch, and ErrStale once it has committed.
 	Lease(ctx context.Context, txnID int64) (Batch, error)
@@ -67,6 +84,7 @@ type Ledger interface {
 	Commit(ctx context.Context, attempt agent.Attempt, effects Effects) (Batch, error)
 
 	// MarkPublished records that all of a committed batch is visible and audited.
+	// Doing so after it is forgotten succeeds.
 	MarkPublished(ctx context.Context, txnID int64) error
 	// Forget removes a batch that is published, or open and not held; for any other
 	// it returns ErrBusy. Forgetting twice succeeds.
@@ -90,6 +108,11 @@ type Identity struct {
 	ID string
 	// LastTxnID is the highest that was given out.
 	LastTxnID int64
+}
+
+// Queue is the batches of a scope that collectors have under way.
+type Queue struct {
+	Size, Limit int
 }
 
 // TxnIDSpan is what a new ledger's LastTxnID is a random multiple of, so that two

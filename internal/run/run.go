@@ -1,44 +1,40 @@
-// Package run holds what every service needs to know of a run that is under way.
+// Package run holds what every service needs to know of the runs that are under way.
 package run
 
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
 
-// Run is one execution of a workflow whose tables are loaded.
+// Run is one execution of a workflow. Its Progress is as it was when it was loaded.
 type Run struct {
-	*workflow.Workflow
-	ID    int64
-	Scope ledger.Scope
-	// Tables holds the checksum of each lookup table, by name.
-	Tables map[string]string
-	Debug  bool
+	store.Run
+	Workflow *workflow.Workflow
 
-	mu   sync.Mutex
-	idle []*engine.Pipeline
+	store store.Store
+	// release frees the copy of the workflow's files.
+	release func()
+
+	mu        sync.Mutex
+	hasTables bool
+	idle      []*engine.Pipeline
 }
 
 // WithPipeline lends work a pipeline that nobody else is using.
-func (r *Run) WithPipeline(work func(*engine.Pipeline) error) (err error) {
-	var pipeline *engine.Pipeline
-	r.mu.Lock()
-	if last := len(r.idle) - 1; last >= 0 {
-		pipeline, r.idle = r.idle[last], r.idle[:last]
-	}
-	r.mu.Unlock()
-	if pipeline == nil {
-		if pipeline, err = r.Plan.NewPipeline(); err != nil {
-			return err
-		}
+func (r *Run) WithPipeline(ctx context.Context, work func(*engine.Pipeline) error) error {
+	pipeline, err := r.takePipeline(ctx)
+	if err != nil {
+		return err
 	}
 	err = work(pipeline)
 	r.mu.Lock()
@@ -47,12 +43,64 @@ func (r *Run) WithPipeline(work func(*engine.Pipeline) error) (err error) {
 	return err
 }
 
+func (r *Run) takePipeline(ctx context.Context) (pipeline *engine.Pipeline, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if last := len(r.idle) - 1; last >= 0 {
+		pipeline, r.idle = r.idle[last], r.idle[:last]
+		return pipeline, nil
+	}
+	if !r.hasTables {
+		// Every processor rates by the tables as they were when the run started.
+		err := r.Workflow.LoadTables(func(table, _ string) ([]byte, error) { return r.store.File(ctx, r.Tables[table]) })
+		if r.hasTables = err == nil; err != nil {
+			return nil, err
+		}
+	}
+	return r.Workflow.Plan.NewPipeline()
+}
+
+// Inherits reports whether r is to finish what a run of its workflow has left.
+func (r *Run) Inherits(ctx context.Context, id int64) (bool, error) {
+	if id == r.ID || !r.Served { // a run that is not served has its data folder to itself
+		return true, nil
+	}
+	other, err := r.store.Run(ctx, id)
+	return err == nil && (!other.Served || !other.Ended.IsZero()), err
+}
+
+// Start records that a service has taken up the run.
+func (r *Run) Start(ctx context.Context) error {
+	return r.store.UpdateRun(ctx, r.ID, func(p *store.Progress) { p.State = store.Running })
+}
+
+// Finish records that the run has taken all its input.
+func (r *Run) Finish(ctx context.Context) error {
+	return r.store.UpdateRun(ctx, r.ID, func(p *store.Progress) { p.Conclude(store.Done, "") })
+}
+
 // Event returns a new event of the run.
 func (r *Run) Event(level store.Level, agent, message string) store.Event {
 	return store.Event{ID: rand.Text(), Time: time.Now().UTC(), Level: level, Scope: r.Scope, Run: r.ID, Agent: agent, Message: message}
 }
 
-// Announce sends an event that belongs to no batch.
+// Announce sends an event that belongs to no batch. It is kept once for the run, however
+// many services send it.
 func (r *Run) Announce(ctx context.Context, to bus.Bus, level store.Level, agent, message string) error {
-	return to.Events.Send(ctx, bus.EventMessage{Events: []store.Event{r.Event(level, agent, message)}})
+	event := r.Event(level, agent, message)
+	event.ID = fmt.Sprintf("%d-%.16x", r.ID, sha256.Sum256([]byte(agent+message)))
+	return to.Events.Send(ctx, bus.EventMessage{Events: []store.Event{event}})
+}
+
+type abort struct{ error }
+
+func (a abort) Unwrap() error { return a.error }
+
+// Abort marks an error with which a workflow asks for its run to end, even one that watches.
+func Abort(err error) error { return abort{err} }
+
+// IsAbort reports whether err was marked by [Abort].
+func IsAbort(err error) bool {
+	_, marked := errors.AsType[abort](err)
+	return marked
 }

@@ -12,25 +12,27 @@ import (
 
 // ECS keeps rejected records and cancelled batches, and deferred records too.
 //
-// An entry is open until a replay closes it. While a replay is under way its entries
-// are bound to that replay's key, so that no other replay takes them.
+// An entry is open until a replay closes it. A replay first binds its entries to a key,
+// for good. The key is a source like any other, so the ledger lets it commit only once,
+// whoever finishes the replay.
 type ECS interface {
 	// StageEntries keeps pieces of an attempt's entries, in any order.
 	StageEntries(ctx context.Context, attempt agent.Attempt, pieces []Piece) error
 	// SettleEntries opens the entries of the attempt that committed, and drops those
-	// of the batch's other attempts. Attempt number 0 means that none committed.
-	SettleEntries(ctx context.Context, winner agent.Attempt) error
+	// of the batch's other attempts. Attempt number 0 means that none committed. It
+	// returns how many of the winner's entries it holds whole.
+	SettleEntries(ctx context.Context, winner agent.Attempt) (int64, error)
 
 	// Entries yields the open entries that match, bound or not, oldest first.
 	Entries(ctx context.Context, filter Filter) iter.Seq2[Entry, error]
+	// CountEntries counts the open entries that match, by all that a [Count] names.
+	CountEntries(ctx context.Context, filter Filter) ([]Count, error)
 	// Content yields the bytes of an entry, in order.
 	Content(ctx context.Context, entry Entry) iter.Seq2[[]byte, error]
 
 	// Bind binds up to limit open entries that match and are not bound, oldest first,
 	// and returns their number.
 	Bind(ctx context.Context, key string, filter Filter, limit int) (int, error)
-	// Unbind frees the open entries that are bound to key.
-	Unbind(ctx context.Context, key string) error
 	// CloseEntries closes the entries that are bound to key, as replayed by a batch.
 	CloseEntries(ctx context.Context, key string, txnID int64) error
 }
@@ -73,6 +75,8 @@ type Entry struct {
 	Batch *Cancelled `json:"batch,omitempty"`
 	// Size is the length of the content.
 	Size int64 `json:"size"`
+	// Trace is the W3C traceparent of the attempt, if it was traced.
+	Trace string `json:"trace,omitempty"`
 
 	// The store sets these.
 	ID      int64         `json:"-"`
@@ -100,10 +104,19 @@ type Cancelled struct {
 // Piece is a part of an entry's content, small enough for one message.
 type Piece struct {
 	// Number counts the attempt's entries, and Part the entry's pieces.
-	Number, Part int64
-	Data         []byte
+	Number int64  `json:"number"`
+	Part   int64  `json:"part"`
+	Data   []byte `json:"-"`
 	// Entry comes with the last piece.
-	Entry *Entry
+	Entry *Entry `json:"entry,omitempty"`
+}
+
+// Count is the number of entries that are alike.
+type Count struct {
+	Scope         ledger.Scope
+	Run           int64
+	Code, BoundTo string
+	Entries       int64
 }
 
 // Filter chooses entries. A zero field matches all.
@@ -117,4 +130,6 @@ type Filter struct {
 	BoundTo string
 	// Bound keeps only entries that are bound to some replay.
 	Bound bool
+	// Page applies to [ECS.Entries] alone, by ID.
+	Page
 }

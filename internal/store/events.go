@@ -19,9 +19,9 @@ type Events interface {
 	SettleEvents(ctx context.Context, winner agent.Attempt, audit *Audit) error
 
 	// Events yields the events that are shown, oldest first.
-	Events(ctx context.Context) iter.Seq2[Event, error]
+	Events(ctx context.Context, page Page) iter.Seq2[Event, error]
 	// Audits yields the audit of each batch of a run, or with run 0 of all, by TxnID.
-	Audits(ctx context.Context, run int64) iter.Seq2[Audit, error]
+	Audits(ctx context.Context, run int64, page Page) iter.Seq2[Audit, error]
 }
 
 // Level is how much an event matters.
@@ -44,6 +44,8 @@ type Event struct {
 	Run     int64        `json:"run"`
 	Agent   string       `json:"agent,omitempty"`
 	Message string       `json:"message"`
+	// Place is set by the store, and orders its events.
+	Place int64 `json:"-"`
 }
 
 // Audit is the lasting account of one committed batch.
@@ -66,4 +68,14 @@ type Audit struct {
 	Outputs   []string `json:"outputs,omitempty"`
 	// Tables holds the checksum of each lookup table, by name.
 	Tables map[string]string `json:"tables,omitempty"`
+	// Missing counts the batch's entries that the bus failed to bring to ECS.
+	Missing int64 `json:"missing,omitempty"`
+}
+
+// Entries returns how many entries the batch has sent to ECS.
+func (a *Audit) Entries() int64 {
+	if a.Cancelled != "" {
+		return 1
+	}
+	return a.Balance.Total.Errors + a.Balance.Total.Deferred
 }

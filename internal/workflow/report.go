@@ -89,7 +89,7 @@ func (l *loader) errorf(v *value, format string, args ...any) {
 // place reports a mistake that an agent or a table found in its settings.
 func (l *loader) place(owner string, head *value, settings places, m agent.Mistake) {
 	if m.File != "" {
-		if inside, err := filepath.Rel(l.workflow.Dir, m.File); err == nil && filepath.IsLocal(inside) {
+		if inside, err := filepath.Rel(l.source, m.File); err == nil && filepath.IsLocal(inside) {
 			m.File = filepath.Join(l.shownDir, inside)
 		}
 		l.report = append(l.report, Finding{File: m.File, Line: m.Line, Column: m.Column, Message: m.Message})

@@ -3,7 +3,6 @@ package workflow
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -112,25 +111,22 @@ func (s settingsLoader) fill(name string, v *value, field setting) {
 		if len(s.report) > reported {
 			return
 		}
-		if err := field.set(text, base); err != nil {
+		if text != "" && target.Type() == reflect.TypeFor[agent.Path]() {
+			text = s.resolve(text, base)
+		}
+		if err := field.set(text); err != nil {
 			s.errorf(v, "%s: %s %v", s.owner, field.name, err)
 		}
 	}
 }
 
-func (field setting) set(text, base string) error {
+func (field setting) set(text string) error {
 	if enum, has := field.tags.Lookup("enum"); has && !slices.Contains(strings.Split(enum, ","), text) {
 		return fmt.Errorf("cannot be %q%s", text, suggest.Hint(text, strings.Split(enum, ",")))
 	}
 	switch target := field.target; {
-	case target.Type() == reflect.TypeFor[agent.Path]():
-		if text == "" {
-			return errors.New("is empty; it must name a file or a folder")
-		}
-		if !filepath.IsAbs(text) {
-			text = filepath.Join(base, text)
-		}
-		target.SetString(filepath.Clean(text))
+	case target.Type() == reflect.TypeFor[agent.Path]() && text == "":
+		return errors.New("is empty; it must name a file or a folder")
 	case target.Type() == reflect.TypeFor[time.Duration]():
 		d, err := parseDuration(text)
 		if err != nil || d <= 0 {

@@ -40,9 +40,9 @@ func (l *loader) loadVars(root, section *value, given map[string]store.Var) {
 var reference = regexp.MustCompile(`\$?\$\{([^{}]*)\}`)
 
 // expand returns a scalar's text with its variables filled in, and the folder that it
-// is relative to if it is a path.
+// is relative to if it is a path, unless that is the workflow's.
 func (l *loader) expand(v *value) (text, base string) {
-	base, end := l.workflow.Dir, 0
+	end := 0
 	for _, match := range reference.FindAllStringSubmatchIndex(v.text, -1) {
 		name := v.text[match[2]:match[3]]
 		variable, declared := l.workflow.Vars[name]

@@ -3,13 +3,12 @@
 package workflow
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/format"
@@ -21,6 +20,8 @@ import (
 
 // FileName is the file that makes a folder a workflow.
 const FileName = "workflow.yaml"
+
+const defaultQueueLimit = 64
 
 // Catalog is what a workflow may use.
 type Catalog struct {
@@ -36,7 +37,11 @@ type Workflow struct {
 	Dir      string
 	Vars     map[string]store.Var
 	OnCancel OnCancel
-	Plan     *engine.Plan
+	// QueueLimit is the most batches that its collectors may have under way.
+	QueueLimit int
+	Plan       *engine.Plan
+	// Files holds the files that it names in its folder, as paths from there.
+	Files []string
 	// Warnings do not keep it from running.
 	Warnings Report
 
@@ -58,8 +63,10 @@ type lookup struct {
 
 // loader holds what is known so far of one workflow.
 type loader struct {
-	catalog  Catalog
-	shownDir string // as the user spelled it
+	catalog Catalog
+	// source is the folder that holds the workflow's files: its own, or a copy.
+	source   string
+	shownDir string // source, as the user spelled it
 	workflow Workflow
 	types    *udr.Registry
 	report   Report
@@ -71,11 +78,21 @@ func Load(dir string, vars map[string]store.Var, catalog Catalog) (*Workflow, er
 	if filepath.Base(dir) == FileName {
 		dir = filepath.Dir(dir)
 	}
-	absolute, err := filepath.Abs(dir)
-	if err != nil {
+	return LoadCopy(dir, dir, vars, catalog)
+}
+
+// LoadCopy is [Load] for a workflow whose Files have been copied from home to dir. Its
+// other paths still start from home.
+func LoadCopy(dir, home string, vars map[string]store.Var, catalog Catalog) (*Workflow, error) {
+	source, sourceErr := filepath.Abs(dir)
+	home, homeErr := filepath.Abs(home)
+	if err := errors.Join(sourceErr, homeErr); err != nil {
 		return nil, err
 	}
-	l := &loader{catalog: catalog, shownDir: dir, workflow: Workflow{Dir: absolute}, types: new(udr.Registry)}
+	l := &loader{
+		catalog: catalog, source: source, shownDir: dir, types: new(udr.Registry),
+		workflow: Workflow{Dir: home, QueueLimit: defaultQueueLimit, Files: []string{FileName}},
+	}
 	if root := l.parse(); root != nil {
 		l.load(root, vars)
 	}
@@ -88,7 +105,7 @@ func Load(dir string, vars map[string]store.Var, catalog Catalog) (*Workflow, er
 }
 
 func (l *loader) load(root *value, vars map[string]store.Var) {
-	sections := l.sections(root, "section", "name", "vars", "types", "tables", "on_cancel", "agents")
+	sections := l.sections(root, "section", "name", "vars", "types", "tables", "on_cancel", "queue_limit", "agents")
 	if root.kind != mapping {
 		return
 	}
@@ -99,6 +116,7 @@ func (l *loader) load(root *value, vars map[string]store.Var) {
 		l.workflow.Name = l.name(name, plainName)
 	}
 	l.loadOnCancel(sections["on_cancel"])
+	l.loadQueueLimit(sections["queue_limit"])
 	l.loadTypes(sections["types"])
 	l.loadTables(sections["tables"])
 	l.loadAgents(root, sections["agents"])
@@ -142,23 +160,42 @@ func (l *loader) loadOnCancel(v *value) {
 	}
 }
 
-// TableFile is the file that a lookup table was loaded from.
-type TableFile struct {
-	Table, Checksum string
-	Content         []byte
+func (l *loader) loadQueueLimit(v *value) {
+	if v == nil || !l.expect(v, scalar) {
+		return
+	}
+	text, _ := l.expand(v)
+	if l.workflow.QueueLimit, _ = strconv.Atoi(text); l.workflow.QueueLimit < 1 {
+		l.errorf(v, "queue_limit is a number of batches, 1 or more, not %q", text)
+	}
 }
 
-// LoadTables reads the rows of the lookup tables. A plan cannot run before that.
-func (w *Workflow) LoadTables() (files []TableFile, err error) {
-	for _, t := range w.tables {
-		content, readErr := os.ReadFile(t.file)
-		if readErr != nil {
-			err = errors.Join(err, fmt.Errorf("table %s: %w", t.Name(), readErr))
-			continue
-		}
-		err = errors.Join(err, t.Load(content))
-		sum := sha256.Sum256(content)
-		files = append(files, TableFile{t.Name(), hex.EncodeToString(sum[:]), content})
+// resolve returns the absolute form of a path that starts from base or, if that is
+// empty, from the workflow's folder.
+func (l *loader) resolve(path, base string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	case base != "":
+		return filepath.Join(base, path)
 	}
-	return files, err
+	own := filepath.Join(l.source, path)
+	if info, err := os.Stat(own); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(path) {
+		return filepath.Join(l.workflow.Dir, path)
+	}
+	l.workflow.Files = append(l.workflow.Files, filepath.Clean(path))
+	return own
+}
+
+// LoadTables fills each lookup table with what read returns for it. A plan cannot run
+// before that.
+func (w *Workflow) LoadTables(read func(table, path string) ([]byte, error)) (err error) {
+	for _, t := range w.tables {
+		if content, readErr := read(t.Name(), t.file); readErr != nil {
+			err = errors.Join(err, fmt.Errorf("table %s: %w", t.Name(), readErr))
+		} else {
+			err = errors.Join(err, t.Load(content))
+		}
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package workflow_test
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -153,14 +152,18 @@ func TestOnCancelHasThreeBehaviours(t *testing.T) {
 func TestTablesAreReadOnlyOnRequest(t *testing.T) {
 	f := newFolder(t)
 	w := f.mustLoad(with("tables: {rates: {file: rates.csv, prefix: p, columns: {p: string}}}", "probe"))
-	_, err := w.LoadTables()
-	f.expect(err, "table rates: open rates.csv: no such file or directory")
+	read := func(_, path string) ([]byte, error) { return os.ReadFile(path) }
+	f.expect(w.LoadTables(read), "table rates: open rates.csv: no such file or directory")
 	f.write("rates.csv", "p\n44\n")
-	files, err := w.LoadTables()
-	if err != nil {
-		t.Fatal(err)
-	}
-	f.expect(files[0].Checksum, fmt.Sprintf("%x", sha256.Sum256([]byte("p\n44\n"))))
+	f.expect(w.LoadTables(read), "<nil>")
+}
+
+func TestFilesThatAreNamedInTheFolderAreListed(t *testing.T) {
+	f := newFolder(t)
+	f.write("rates.csv", "p\n44\n")
+	f.write("unused.csv", "")
+	w := f.mustLoad(with("tables: {rates: {file: rates.csv, prefix: p, columns: {p: string}}}", "probe"))
+	f.expect(w.Files, "[workflow.yaml rates.csv]")
 }
 
 func TestAWarningDoesNotKeepAWorkflowFromRunning(t *testing.T) {

@@ -44,7 +44,7 @@ type value struct {
 // parse returns the workflow's file as a tree, or nil.
 func (l *loader) parse() *value {
 	start := &value{}
-	content, err := os.ReadFile(filepath.Join(l.workflow.Dir, FileName))
+	content, err := os.ReadFile(filepath.Join(l.source, FileName))
 	if pathError, isPath := errors.AsType[*fs.PathError](err); isPath {
 		l.errorf(start, "%v; name a folder that holds a %s, such as examples/rate-calls", pathError.Err, FileName)
 		return nil

@@ -70,6 +70,8 @@ type Execution interface {
 	// Metric returns the latest value of a metric: its type's zero, at first.
 	// Agents upstream can be a block of records ahead.
 	Metric(m Metric) udr.Value
+	// Distributed reports whether another machine may publish what this one stages.
+	Distributed() bool
 	// Debugging reports whether Debug has any effect.
 	Debugging() bool
 	// Debug sends a debug event.

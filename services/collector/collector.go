@@ -6,18 +6,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"time"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
 )
 
-// Service collects for any run.
+// WatchInterval is the rest between two looks of a run that watches.
+const WatchInterval = time.Second
+
+// Service collects for any run. Several share a run's sources by the ledger's claims.
 type Service struct {
 	Ledger ledger.Ledger
 	Bus    bus.Bus
+	Roster *run.Roster
 	// InFlight is the most sources that one collector has with the processors.
 	InFlight int
 	// KeepSources leaves every source as it is, whatever its collector would do.
@@ -26,50 +33,111 @@ type Service struct {
 	Found func(bytes int64)
 }
 
+// Serve collects for the served runs until ctx ends.
+func (s *Service) Serve(ctx context.Context) {
+	s.Roster.Attend(ctx, s.Bus, "collector", func(r *run.Run) run.Turn { return s.Begin(r).takeTurn })
+}
+
 // Collection is the collecting of one run.
 type Collection struct {
 	*Service
-	run *run.Run
+	run     *run.Run
+	agents  map[string]agent.Collector
+	courier courier.Courier
 	// said keeps each scan from repeating the last one's events.
 	said map[string]bool
 }
 
 // Begin returns the collection of a run.
-func (s *Service) Begin(r *run.Run) *Collection { return &Collection{s, r, map[string]bool{}} }
+func (s *Service) Begin(r *run.Run) *Collection {
+	c := &Collection{Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}}
+	for _, collector := range r.Workflow.Plan.Collectors() {
+		c.agents[collector.Name] = collector
+	}
+	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Origin: courier.Origin{Open: c.open, Dispose: c.dispose}}
+	return c
+}
 
-// Collect takes what is there now. If patient, it also waits for what is there to
-// settle. It returns each collector's reason, in case it found nothing.
-func (c *Collection) Collect(ctx context.Context, patient bool) (idle []string, err error) {
-	for _, agent := range c.run.Plan.Collectors() {
-		p := &pass{Collection: c, agent: agent, courier: courier.Courier{
-			Ledger: c.Ledger, Bus: c.Bus,
-			Origin: courier.Origin{
-				Open: agent.Open,
-				Dispose: func(ctx context.Context, batch ledger.Batch) error {
-					if c.KeepSources {
-						return nil
-					}
-					return agent.Dispose(ctx, batch.Source)
-				},
-			},
-		}}
-		if err := p.collect(ctx, patient); err != nil {
-			return nil, err
+func (c *Collection) open(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
+	return c.agents[batch.Collector].Open(ctx, batch.Source)
+}
+
+func (c *Collection) dispose(ctx context.Context, batch ledger.Batch) error {
+	if collector := c.agents[batch.Collector]; collector != nil && !c.KeepSources {
+		return collector.Dispose(ctx, batch.Source)
+	}
+	return nil
+}
+
+func (c *Collection) takeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
+	switch {
+	case c.run.Replay != nil:
+		return time.Hour, nil
+	case progress.Outcome != "":
+		_, err := c.recover(ctx, true)
+		return run.PollInterval, err
+	case progress.State == store.Queued:
+		return 0, c.run.Start(ctx)
+	}
+	found, err := c.Collect(ctx, !c.run.Watch)
+	switch {
+	case c.run.Watch:
+		return WatchInterval, err
+	case err != nil || found.Contested:
+		return run.PollInterval, err
+	}
+	return 0, c.run.Finish(ctx)
+}
+
+// Findings is what a look at the sources has shown.
+type Findings struct {
+	// Idle holds each collector's reason, in case it found nothing.
+	Idle []string
+	// Contested means that some sources were left to another service.
+	Contested bool
+}
+
+// Collect takes what is there now. If patient, it also waits for what is there to settle.
+func (c *Collection) Collect(ctx context.Context, patient bool) (found Findings, err error) {
+	open, err := c.recover(ctx, false)
+	if err != nil {
+		return found, err
+	}
+	for _, collector := range c.run.Workflow.Plan.Collectors() {
+		p := &pass{Collection: c, agent: collector}
+		if err := p.collect(ctx, patient, open); err != nil {
+			return found, err
 		}
 		if p.scanErr != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", agent.Name, p.scanErr))
+			err = errors.Join(err, fmt.Errorf("%s: %w", collector.Name, p.scanErr))
 		}
 		if p.idle != "" {
-			idle = append(idle, p.idle)
+			found.Idle = append(found.Idle, p.idle)
+		}
+		found.Contested = found.Contested || p.contested.Load()
+	}
+	return found, err
+}
+
+// recover finishes what other collectors have left, and returns the open batches that
+// this run can still take. It gives up the others.
+func (c *Collection) recover(ctx context.Context, closing bool) (takeable []ledger.Batch, err error) {
+	open, err := c.courier.Recover(ctx)
+	for _, batch := range open {
+		if !closing && c.agents[batch.Collector] != nil {
+			takeable = append(takeable, batch)
+		} else if err == nil {
+			_, err = c.courier.Abandon(ctx, batch)
 		}
 	}
-	return idle, err
+	return takeable, err
 }
 
 func (c *Collection) say(ctx context.Context, level store.Level, agent, message string) error {
 	if c.said[message] {
 		return nil
 	}
-	c.said[message] = true
-	return c.run.Announce(ctx, c.Bus, level, agent, message)
+	err := c.run.Announce(ctx, c.Bus, level, agent, message)
+	c.said[message] = err == nil
+	return err
 }

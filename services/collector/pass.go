@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -24,20 +26,17 @@ const maxTakes = 3
 // that is unfinished.
 type pass struct {
 	*Collection
-	agent   engine.Collector
-	courier courier.Courier
+	agent engine.Collector
 
 	// takes holds how often each unfinished source may still be taken, by name.
 	takes   map[string]int
 	idle    string
 	scanErr error
+	// contested means that a source was left to another collector, who may yet fail it.
+	contested atomic.Bool
 }
 
-func (p *pass) collect(ctx context.Context, patient bool) error {
-	open, err := p.courier.Recover(ctx, p.run.Scope, p.agent.Name)
-	if err != nil {
-		return err
-	}
+func (p *pass) collect(ctx context.Context, patient bool, open []ledger.Batch) error {
 	for {
 		marks, err := p.Ledger.Marks(ctx, p.run.Scope, p.agent.Name)
 		if err != nil {
@@ -58,7 +57,7 @@ func (p *pass) collect(ctx context.Context, patient bool) error {
 		if err := p.deliver(ctx, scan.Ready, courier.MarksByKey(marks)); err != nil {
 			return err
 		}
-		if !patient || len(p.takes) == 0 {
+		if !patient || len(p.takes) == 0 || p.contested.Load() {
 			return nil
 		}
 		if len(scan.Ready) == 0 {
@@ -82,14 +81,15 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 		p.idle = fmt.Sprintf("%s is waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
 	}
 	for _, batch := range open {
-		if p.scanErr != nil || slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Key == batch.Source.Key }) ||
+		if batch.Collector != p.agent.Name || p.scanErr != nil ||
+			slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Key == batch.Source.Key }) ||
 			slices.ContainsFunc(scan.Waiting, func(w agent.Wait) bool { return w.Name == batch.Source.Name }) {
 			continue
 		}
-		err := p.courier.Abandon(ctx, batch)
-		if err == nil && p.takes[batch.Source.Name] == 0 {
+		abandoned, err := p.courier.Abandon(ctx, batch)
+		if abandoned && batch.Source.Size > 0 && p.takes[batch.Source.Name] == 0 {
 			err = p.say(ctx, store.Warning, p.agent.Name, fmt.Sprintf(
-				"%s was begun by an earlier run, but did not commit, and is no longer there under that name", batch.Source.Name))
+				"%s was begun, but did not commit, and is no longer there under that name", batch.Source.Name))
 		}
 		if err != nil {
 			return err
@@ -126,10 +126,13 @@ func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[stri
 			}
 			claim := ledger.Claim{Scope: p.run.Scope, Run: p.run.ID, Collector: p.agent.Name, Source: source}
 			done[i], err = p.courier.Deliver(stopping, claim, marks[source.Key])
-			if errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) || errors.Is(err, courier.ErrSourceGone) {
-				return nil // the next scan sees how things stand
+			// In these cases the next scan sees how things stand.
+			if errors.Is(err, courier.ErrContested) {
+				p.contested.Store(true)
+			} else if !errors.Is(err, courier.ErrSourceGone) {
+				return err
 			}
-			return err
+			return nil
 		})
 	}
 	err := group.Wait()
@@ -148,10 +151,6 @@ func await(ctx context.Context, waiting []agent.Wait) (bool, error) {
 		return false, nil
 	}
 	first := slices.MinFunc(waiting, func(a, b agent.Wait) int { return a.Until.Compare(b.Until) })
-	select {
-	case <-time.After(max(time.Until(first.Until), 10*time.Millisecond)):
-		return true, nil
-	case <-ctx.Done():
-		return false, context.Cause(ctx)
-	}
+	err := outage.Sleep(ctx, max(time.Until(first.Until), 10*time.Millisecond))
+	return err == nil, err
 }

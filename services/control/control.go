@@ -1,100 +1,98 @@
-// Package control is the service that starts and ends runs, and gives their account.
-// It moves no record.
+// Package control is the service that holds the deployed workflows and what should be
+// running, and gives the account of it all. It moves no record, and keeps nothing in
+// memory, so any number of it can run.
 package control
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"net/http"
+	"os"
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/client"
 )
 
-// Service holds the runs that are under way.
+// Service has the operations of [client.Client], under the same names.
 type Service struct {
 	Store  store.Store
 	Ledger ledger.Ledger
-
-	running sync.Map // ID to *run.Run
+	Roster *run.Roster
 }
 
-// CheckLedger refuses a ledger that is not the one that the store has seen, or is
-// behind it. Going on would deliver records a second time.
-func (s *Service) CheckLedger(ctx context.Context) error {
-	is, err := s.Ledger.Identity(ctx)
-	if err != nil {
-		return err
-	}
-	seen, err := s.Store.Witness(ctx)
-	const remedy = "restore the ledger and the store from one backup"
-	switch {
-	case err != nil:
-		return err
-	case seen.ID == "" && is.LastTxnID%ledger.TxnIDSpan != 0:
-		return errors.New("the ledger has batches but the store is empty, so what was in ECS is missing; " + remedy)
-	case seen.ID == "":
-		return s.Store.BindLedger(ctx, is.ID)
-	case seen.ID != is.ID:
-		return errors.New("the ledger is not the one that the store belongs to, so records could be delivered twice; " + remedy)
-	case is.LastTxnID < seen.LastTxnID:
-		return fmt.Errorf("the ledger ends at batch %d but the store has seen %d, so records could be delivered twice; %s",
-			is.LastTxnID, seen.LastTxnID, remedy)
-	}
-	return nil
+func refuse(status int, format string, args ...any) error {
+	return &client.Problem{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)}
 }
 
-// Options says how to run a workflow.
-type Options struct {
-	Debug bool
-	// AllowStateChange accepts a workflow that orphans state or alters a duplicate key.
-	AllowStateChange bool
+// Begin records a run that the caller will carry out, with no other service's help.
+// done must be called after End.
+func (s *Service) Begin(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) (r *run.Run, done func(), err error) {
+	record.State = store.Running
+	if err := s.fix(ctx, &record, w); err != nil {
+		return nil, nil, err
+	}
+	if err := s.record(ctx, &record, w, allowStateChange); err != nil {
+		return nil, nil, err
+	}
+	r, done = s.Roster.Add(record, w)
+	return r, done, nil
 }
 
-// Start loads a workflow's tables and records a new run of it.
-func (s *Service) Start(ctx context.Context, w *workflow.Workflow, options Options) (*run.Run, error) {
-	r := &run.Run{Workflow: w, Scope: ledger.ScopeOf(w.Name), Tables: map[string]string{}, Debug: options.Debug}
-	files, err := w.LoadTables()
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Ledger.DeclareState(ctx, r.Scope, w.Plan.StateMeanings(), options.AllowStateChange); err != nil {
-		return nil, err
-	}
-	for _, file := range files {
-		r.Tables[file.Table] = file.Checksum
-		if err := s.Store.KeepTable(ctx, file.Checksum, file.Content); err != nil {
-			return nil, err
+// End records how a run from Begin has ended, and returns it. cause is nil if it is done.
+func (s *Service) End(ctx context.Context, id int64, cause error) (client.Run, error) {
+	err := s.Store.UpdateRun(ctx, id, func(p *store.Progress) {
+		switch {
+		case cause == nil:
+			p.Conclude(store.Done, "")
+		case errors.Is(cause, context.Canceled):
+			p.Conclude(store.Stopped, "")
+		default:
+			p.Conclude(store.Failed, cause.Error())
 		}
-	}
-	if r.ID, err = s.Store.StartRun(ctx, store.Run{Scope: r.Scope, Dir: w.Dir, Vars: w.Vars, Started: time.Now().UTC()}); err != nil {
-		return nil, err
-	}
-	s.running.Store(r.ID, r)
-	return r, nil
+		p.End()
+	})
+	ended, statusErr := s.Status(ctx, id)
+	return ended, errors.Join(err, statusErr)
 }
 
-// Find returns a run that is under way.
-func (s *Service) Find(_ context.Context, id int64) (*run.Run, error) {
-	if r, found := s.running.Load(id); found {
-		return r.(*run.Run), nil
-	}
-	return nil, fmt.Errorf("run %d is not under way", id)
-}
-
-// End records how a run ended, and adds what it published to summary.
-func (s *Service) End(ctx context.Context, r *run.Run, cause error, summary *Summary) error {
-	s.running.Delete(r.ID)
-	for audit, err := range s.Store.Audits(ctx, r.ID) {
-		if err != nil {
-			return err
+// fix completes a record with what the run must see the same everywhere: its variables,
+// and its tables as they are now.
+func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
+	record.Scope, record.Dir, record.Vars, record.Started = ledger.ScopeOf(w.Name), w.Dir, w.Vars, time.Now().UTC()
+	record.Tables = map[string]string{}
+	err := w.LoadTables(func(table, path string) ([]byte, error) {
+		content, err := os.ReadFile(path)
+		if err == nil {
+			record.Tables[table], err = s.Store.KeepFile(ctx, content)
 		}
-		summary.Add(audit)
+		return content, err
+	})
+	if err != nil && !outage.Is(err) {
+		return refuse(http.StatusConflict, "%v", err)
 	}
-	state, message := StateAfter(cause)
-	return s.Store.EndRun(ctx, r.ID, state, message)
+	return err
+}
+
+func (s *Service) record(ctx context.Context, record *store.Run, w *workflow.Workflow, allowStateChange bool) error {
+	err := s.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
+	if _, changed := errors.AsType[*ledger.StateChangeError](err); changed {
+		command := "weir run"
+		if record.Served {
+			command = "weir start"
+		}
+		return refuse(http.StatusConflict, "%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, command)
+	}
+	if err == nil {
+		err = s.Ledger.LimitQueue(ctx, record.Scope, w.QueueLimit)
+	}
+	if err == nil {
+		record.ID, err = s.Store.StartRun(ctx, *record)
+	}
+	return err
 }

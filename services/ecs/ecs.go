@@ -7,8 +7,11 @@ import (
 	"context"
 
 	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/telemetry"
 )
 
 // Service keeps the entries of all workflows.
@@ -16,16 +19,46 @@ type Service struct {
 	Store  store.ECS
 	Ledger ledger.Ledger
 	Bus    bus.Bus
+	Roster *run.Roster
 	// Found is told the size of each replay.
 	Found func(bytes int64)
 }
 
-// Serve stores what arrives until ctx ends.
-func (s *Service) Serve(ctx context.Context) {
+// Keep stores what arrives until ctx ends.
+func (s *Service) Keep(ctx context.Context) {
 	s.Bus.ECS.Receive(ctx, func(ctx context.Context, message bus.ECSMessage) error {
-		if message.Settle {
-			return s.Store.SettleEntries(ctx, message.Attempt)
+		if message.Settle == nil {
+			ctx, span := telemetry.Begin(ctx, message.TxnID, "keep entries")
+			return span.End(s.Store.StageEntries(ctx, message.Attempt, message.Pieces))
 		}
-		return s.Store.StageEntries(ctx, message.Attempt, message.Pieces)
+		ctx, span := telemetry.Begin(ctx, message.TxnID, "settle entries")
+		return span.End(s.settle(ctx, message))
 	})
+}
+
+func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
+	held, err := s.Store.SettleEntries(ctx, message.Attempt)
+	if err != nil {
+		return err
+	}
+	if audit := message.Settle.Audit; audit != nil {
+		audit.Missing = audit.Entries() - held
+		crashpoint.Reach(crashpoint.Settled)
+	}
+	return s.Bus.Events.Send(ctx, bus.EventMessage{Attempt: message.Attempt, Settle: message.Settle})
+}
+
+// Serve replays and follows up for the served runs until ctx ends.
+func (s *Service) Serve(ctx context.Context) {
+	defer telemetry.Gauge("weir.ecs.backlog", "Entries that wait in ECS for a person.", s.backlog)()
+	s.Roster.Attend(ctx, s.Bus, "ecs", func(r *run.Run) run.Turn { return s.Begin(r).takeTurn })
+}
+
+func (s *Service) backlog(ctx context.Context) (map[string]int64, error) {
+	counts, err := s.Store.CountEntries(ctx, store.Filter{Kinds: store.ErrorKinds})
+	backlog := map[string]int64{}
+	for _, count := range counts {
+		backlog[count.Scope.Workflow()] += count.Entries
+	}
+	return backlog, err
 }

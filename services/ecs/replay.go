@@ -3,132 +3,201 @@ package ecs
 import (
 	"context"
 	"crypto/rand"
-	"maps"
+	"errors"
+	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/internal/telemetry"
 )
 
-// maxEntries is the most records in one replayed batch.
-const maxEntries = 20_000
+const (
+	// maxEntries is the most records in one replayed batch.
+	maxEntries = 20_000
+	// restInterval keeps a record from being deferred over and over, without a pause,
+	// while the batch that holds its key is at work.
+	restInterval = time.Second
+)
 
-// Request says what to replay.
-type Request struct {
-	// Runs are those that rejected the entries. What the replay rejects is thus not replayed again.
-	Runs []int64
-	// Code is the entries' error code, or empty for all.
-	Code string
-	// Force lets records through that are too old to check for duplicates.
-	Force bool
+// Collection is what ECS sends into one run.
+type Collection struct {
+	*Service
+	run     *run.Run
+	courier courier.Courier
 }
 
-// Replay sends entries back into r's workflow, and closes them.
-func (s *Service) Replay(ctx context.Context, r *run.Run, request Request) error {
-	filter := store.Filter{Scope: r.Scope, Runs: request.Runs, Code: request.Code, Kinds: store.ErrorKinds}
-	if err := s.resume(ctx, r, filter, request.Force); err != nil {
-		return err
-	}
-	filter.Kinds = []store.Kind{store.KindRecord, store.KindRaw}
-	if err := s.sendAll(ctx, r, filter, maxEntries, request.Force); err != nil {
-		return err
-	}
-	filter.Kinds = []store.Kind{store.KindBatch}
-	return s.sendAll(ctx, r, filter, 1, request.Force)
-}
-
-// FollowUp sends deferred records back until none is left.
-func (s *Service) FollowUp(ctx context.Context, r *run.Run) error {
-	filter := store.Filter{Scope: r.Scope, Kinds: []store.Kind{store.KindDeferred}}
-	if err := s.resume(ctx, r, filter, false); err != nil {
-		return err
-	}
-	return s.sendAll(ctx, r, filter, maxEntries, false)
-}
-
-// Recover closes the entries of replays that were published before a crash, and frees
-// those of replays that committed nothing.
-func (s *Service) Recover(ctx context.Context, r *run.Run) error {
-	open, err := s.courier().Recover(ctx, r.Scope, ledger.ECS)
-	if err != nil {
-		return err
-	}
-	marks, keys, err := s.underWay(ctx, store.Filter{Scope: r.Scope})
-	for _, batch := range open {
-		if err == nil && marks[batch.Source.Key] == nil {
-			err = s.courier().Abandon(ctx, batch)
-		}
-	}
-	for _, key := range keys {
-		if err == nil && marks[key] == nil {
-			err = s.Store.Unbind(ctx, key)
-		}
-	}
-	return err
-}
-
-// resume finishes the replays that a hint has committed in part.
-func (s *Service) resume(ctx context.Context, r *run.Run, filter store.Filter, force bool) error {
-	marks, keys, err := s.underWay(ctx, filter)
-	for _, key := range keys {
-		if err == nil && marks[key] != nil {
-			err = s.send(ctx, r, key, marks[key], force)
-		}
-	}
-	return err
-}
-
-// underWay returns the marks of a scope's replays, and the keys that matching entries are bound to.
-func (s *Service) underWay(ctx context.Context, filter store.Filter) (map[string]*agent.Mark, []string, error) {
-	filter.Bound = true
-	keys := map[string]bool{}
-	for entry, err := range s.Store.Entries(ctx, filter) {
-		if err != nil {
-			return nil, nil, err
-		}
-		keys[entry.BoundTo] = true
-	}
-	marks, err := s.Ledger.Marks(ctx, filter.Scope, ledger.ECS)
-	return courier.MarksByKey(marks), slices.Sorted(maps.Keys(keys)), err
-}
-
-func (s *Service) sendAll(ctx context.Context, r *run.Run, filter store.Filter, perBatch int, force bool) error {
-	for ctx.Err() == nil {
-		key := rand.Text()
-		bound, err := s.Store.Bind(ctx, key, filter, perBatch)
-		if err != nil || bound == 0 {
-			return err
-		}
-		if err := s.send(ctx, r, key, nil, force); err != nil {
-			return err
-		}
-	}
-	return context.Cause(ctx)
-}
-
-// send delivers the entries that are bound to key, from mark on if there is one.
-func (s *Service) send(ctx context.Context, r *run.Run, key string, mark *agent.Mark, force bool) error {
-	claim, err := s.describe(ctx, key)
-	if err != nil {
-		return err
-	}
-	claim.Scope, claim.Run, claim.Replay.Force = r.Scope, r.ID, force
-	if mark != nil {
-		claim = claim.Rest(mark.Position)
-	}
-	s.Found(claim.Source.Size)
-	_, err = s.courier().Deliver(ctx, claim, mark)
-	return err
-}
-
-func (s *Service) courier() courier.Courier {
-	return courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Origin: courier.Origin{
-		Open: s.open,
+// Begin returns the collection of a run.
+func (s *Service) Begin(r *run.Run) *Collection {
+	return &Collection{s, r, courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Origin: courier.Origin{
+		ECS: true, Open: s.open,
 		Dispose: func(ctx context.Context, batch ledger.Batch) error {
 			return s.Store.CloseEntries(ctx, batch.Source.Key, batch.Attempt.TxnID)
 		},
-	}}
+	}}}
+}
+
+// step is what came of an attempt to send some entries.
+type step int
+
+const (
+	noneLeft step = iota
+	// othersAtWork means that another service is sending all that is left.
+	othersAtWork
+	sent
+)
+
+// Drain sends all that the run is to replay, and then deferred records until none is
+// left. It is for a run that has the ledger to itself.
+func (c *Collection) Drain(ctx context.Context) error {
+	err := c.recover(ctx, false)
+	for _, send := range []func(context.Context) (step, error){c.replay, c.followUp} {
+		for last := sent; last == sent && err == nil; {
+			last, err = send(ctx)
+		}
+	}
+	return err
+}
+
+func (c *Collection) takeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
+	if err := c.recover(ctx, progress.Outcome == store.Stopped); err != nil {
+		return 0, err
+	}
+	switch {
+	case progress.Outcome == store.Done:
+		_, err := c.followUp(ctx)
+		return run.PollInterval, err
+	case progress.Outcome != "":
+		return run.PollInterval, nil
+	case c.run.Watch:
+		_, err := c.followUp(ctx)
+		return restInterval, err
+	case c.run.Replay == nil:
+		return run.PollInterval, nil // by its end, no key is held by an open batch of its own
+	case progress.State == store.Queued:
+		return 0, c.run.Start(ctx)
+	}
+	switch last, err := c.replay(ctx); {
+	case err != nil || last == sent:
+		return 0, err
+	case last == othersAtWork:
+		return restInterval, nil
+	}
+	return 0, c.run.Finish(ctx)
+}
+
+// recover finishes what other services have left, and gives up the open batches that
+// nobody will send again.
+func (c *Collection) recover(ctx context.Context, stopping bool) error {
+	open, err := c.courier.Recover(ctx)
+	for _, batch := range open {
+		var bound []store.Count
+		if err == nil && !stopping {
+			bound, err = c.Store.CountEntries(ctx, store.Filter{BoundTo: batch.Source.Key})
+		}
+		if err == nil && len(bound) == 0 {
+			_, err = c.courier.Abandon(ctx, batch)
+		}
+	}
+	return err
+}
+
+// replay sends one batch of what the run is to replay.
+func (c *Collection) replay(ctx context.Context) (step, error) {
+	request := c.run.Replay
+	if request == nil {
+		return noneLeft, nil
+	}
+	filter := store.Filter{Scope: c.run.Scope, Runs: request.Runs, Code: request.Code, Kinds: []store.Kind{store.KindRecord, store.KindRaw}}
+	records, err := c.sendSome(ctx, filter, maxEntries)
+	if err != nil || records == sent {
+		return records, err
+	}
+	filter.Kinds = []store.Kind{store.KindBatch}
+	batches, err := c.sendSome(ctx, filter, 1)
+	return max(records, batches), err
+}
+
+// followUp sends one batch of deferred records.
+func (c *Collection) followUp(ctx context.Context) (step, error) {
+	filter := store.Filter{Scope: c.run.Scope, Kinds: []store.Kind{store.KindDeferred}}
+	counts, err := c.Store.CountEntries(ctx, filter)
+	for _, count := range counts {
+		inherited, err := c.run.Inherits(ctx, count.Run)
+		if err != nil {
+			return noneLeft, err
+		}
+		if inherited {
+			filter.Runs = append(filter.Runs, count.Run)
+		}
+	}
+	if filter.Runs == nil {
+		return noneLeft, err
+	}
+	return c.sendSome(ctx, filter, maxEntries)
+}
+
+// sendSome sends up to limit entries: first any that were bound, but have nobody to send them.
+func (c *Collection) sendSome(ctx context.Context, filter store.Filter, limit int) (step, error) {
+	keys, err := c.boundKeys(ctx, filter)
+	for _, key := range keys {
+		if last, err := c.send(ctx, key); err != nil || last == sent {
+			return last, err
+		}
+	}
+	key, bound := rand.Text(), 0
+	if err == nil {
+		bound, err = c.Store.Bind(ctx, key, filter, limit)
+	}
+	if bound > 0 && err == nil {
+		return c.send(ctx, key)
+	}
+	// Another service may have bound the last of them since the first look.
+	if err == nil {
+		keys, err = c.boundKeys(ctx, filter)
+	}
+	if len(keys) > 0 {
+		return othersAtWork, err
+	}
+	return noneLeft, err
+}
+
+func (c *Collection) boundKeys(ctx context.Context, filter store.Filter) (keys []string, err error) {
+	filter.Bound = true
+	counts, err := c.Store.CountEntries(ctx, filter)
+	for _, count := range counts {
+		if !slices.Contains(keys, count.BoundTo) {
+			keys = append(keys, count.BoundTo)
+		}
+	}
+	return keys, err
+}
+
+// send delivers the entries that are bound to key, from where a hint has left them.
+func (c *Collection) send(ctx context.Context, key string) (step, error) {
+	batches, err := c.Ledger.Batches(ctx, c.run.Scope)
+	if err != nil || slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Source.Key == key && b.Claimed }) {
+		return othersAtWork, err
+	}
+	marks, err := c.Ledger.Marks(ctx, c.run.Scope, ledger.ECS)
+	if err != nil {
+		return othersAtWork, err
+	}
+	claim, traces, err := c.describe(ctx, key)
+	if err == nil {
+		claim.Scope, claim.Run, claim.Replay.Force = c.run.Scope, c.run.ID, c.run.Replay != nil && c.run.Replay.Force
+		mark := courier.MarksByKey(marks)[key]
+		if mark != nil {
+			claim = claim.Rest(mark.Position)
+		}
+		c.Found(claim.Source.Size)
+		_, err = c.courier.Deliver(telemetry.LinkTo(ctx, traces), claim, mark)
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, courier.ErrSourceGone) || errors.Is(err, courier.ErrContested) {
+		return othersAtWork, nil
+	}
+	return sent, err
 }

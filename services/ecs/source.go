@@ -4,7 +4,10 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"slices"
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/replay"
@@ -12,10 +15,15 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
+// maxLinks is the most spans that the trace of a replay links to.
+const maxLinks = 128
+
 // describe returns the claim on the entries that are bound to key: either one cancelled
 // batch, which is its own source again, or a run of records.
-func (s *Service) describe(ctx context.Context, key string) (ledger.Claim, error) {
-	claim := ledger.Claim{
+// It also returns the spans that made the entries.
+func (s *Service) describe(ctx context.Context, key string) (claim ledger.Claim, traces []string, err error) {
+	closed := true
+	claim = ledger.Claim{
 		Collector: ledger.ECS,
 		Source:    agent.Source{Key: key, Name: "replay", Resumable: true},
 		Replay:    new(ledger.Replay),
@@ -26,7 +34,10 @@ func (s *Service) describe(ctx context.Context, key string) (ledger.Claim, error
 			header, err = headerOf(entry)
 		}
 		if err != nil {
-			return claim, err
+			return claim, nil, err
+		}
+		if closed = false; entry.Trace != "" && len(traces) < maxLinks && !slices.Contains(traces, entry.Trace) {
+			traces = append(traces, entry.Trace)
 		}
 		claim.Source.Size += int64(len(header)) + entry.Size
 		if entry.Kind == store.KindDeferred {
@@ -37,7 +48,10 @@ func (s *Service) describe(ctx context.Context, key string) (ledger.Claim, error
 			claim.Replay.Collector = batch.Collector
 		}
 	}
-	return claim, nil
+	if closed {
+		return claim, nil, fmt.Errorf("another service has replayed the entries: %w", fs.ErrNotExist)
+	}
+	return claim, traces, nil
 }
 
 func headerOf(entry store.Entry) ([]byte, error) {
@@ -48,8 +62,9 @@ func headerOf(entry store.Entry) ([]byte, error) {
 }
 
 // open returns the last source.Size bytes of what is bound to the source's key.
-func (s *Service) open(ctx context.Context, source agent.Source) (io.ReadCloser, error) {
-	whole, err := s.describe(ctx, source.Key)
+func (s *Service) open(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
+	source := batch.Source
+	whole, _, err := s.describe(ctx, source.Key)
 	if err != nil {
 		return nil, err
 	}

@@ -4,15 +4,22 @@ package events
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/telemetry"
+	"github.com/weir/weir/pkg/agent"
 )
 
 // Service keeps the events of all runs.
 type Service struct {
-	Store store.Events
-	Bus   bus.Bus
+	Store  store.Events
+	Ledger ledger.Ledger
+	Bus    bus.Bus
 	// Follow is shown each event as it arrives, before its batch's fate is known.
 	Follow func(store.Event)
 }
@@ -20,12 +27,37 @@ type Service struct {
 // Serve stores what arrives until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	s.Bus.Events.Receive(ctx, func(ctx context.Context, message bus.EventMessage) error {
-		if message.Settle {
-			return s.Store.SettleEvents(ctx, message.Attempt, message.Audit)
+		if message.Settle == nil {
+			return s.keep(ctx, message.Attempt, message.Events...)
 		}
-		for _, event := range message.Events {
-			s.Follow(event)
-		}
-		return s.Store.StageEvents(ctx, message.Attempt, message.Events)
+		ctx, span := telemetry.Begin(ctx, message.TxnID, "audit")
+		return span.End(s.settle(ctx, message.Attempt, message.Settle.Audit))
 	})
+}
+
+func (s *Service) keep(ctx context.Context, attempt agent.Attempt, events ...store.Event) error {
+	for _, event := range events {
+		s.Follow(event)
+	}
+	return s.Store.StageEvents(ctx, attempt, events)
+}
+
+// settle is the last step of publishing a batch.
+func (s *Service) settle(ctx context.Context, winner agent.Attempt, audit *store.Audit) error {
+	if err := s.Store.SettleEvents(ctx, winner, audit); err != nil || audit == nil {
+		return err
+	}
+	if audit.Missing > 0 {
+		err := s.keep(ctx, agent.Attempt{}, store.Event{
+			ID: fmt.Sprint("missing-", audit.TxnID), Time: time.Now().UTC(), Level: store.Warning, Scope: audit.Scope, Run: audit.Run, Agent: "ecs",
+			Message: fmt.Sprintf("%d entries of batch %d, from %s, were lost on the bus", audit.Missing, audit.TxnID, audit.Source),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	crashpoint.Reach(crashpoint.Audited)
+	err := s.Ledger.MarkPublished(ctx, winner.TxnID)
+	crashpoint.Reach(crashpoint.Published)
+	return err
 }

@@ -3,23 +3,30 @@ package processor
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
 )
 
 const (
 	// blockSize is how closely the place of a death is known, in bytes of the source.
 	blockSize = 64 << 10
-	// A message holds at most twice pieceSize, which keeps it well under 1 MB.
+	// A message holds about twice pieceSize at most, which keeps it well under 1 MB.
 	pieceSize = 256 << 10
 	// pieceOverhead is a guess at the size of an entry's description.
 	pieceOverhead = 512
-	maxEvents     = 256
+	maxEvents     = 128
+	// What a script says, and how many codes it adds, has no bound of its own.
+	maxText  = 4 << 10
+	maxCodes = 64
 )
 
 // attempt is one try at one batch.
@@ -31,6 +38,8 @@ type attempt struct {
 
 	renewed time.Time
 	block   int64
+	// committing means that the ledger has been asked to commit, whatever it answered.
+	committing bool
 
 	// What is staged but not sent yet.
 	pieces     []store.Piece
@@ -74,10 +83,23 @@ func (a *attempt) flush(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(events) > 0 {
-		return a.Bus.Events.Send(ctx, bus.EventMessage{Attempt: a.batch.Attempt, Events: events})
+	for some := range slices.Chunk(events, maxEvents) {
+		if err := a.Bus.Events.Send(ctx, bus.EventMessage{Attempt: a.batch.Attempt, Events: some}); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func (a *attempt) announce(level store.Level, agent, message string) {
+	a.events = append(a.events, a.run.Event(level, agent, clip(message)))
+}
+
+func clip(text string) string {
+	if len(text) > maxText {
+		return strings.ToValidUTF8(text[:maxText], "") + "…"
+	}
+	return text
 }
 
 // host is the attempt as the engine sees it.
@@ -108,12 +130,16 @@ func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyCl
 	return err
 }
 
-func (h host) Debug(agent, message string) {
-	h.events = append(h.events, h.run.Event(store.Debug, agent, message))
-}
+func (h host) Debug(agent, message string) { h.announce(store.Debug, agent, message) }
 
 func (h host) Keep(entry store.Entry, content io.Reader) error {
 	entry.Scope, entry.Run, entry.Time, entry.Size = h.batch.Scope, h.run.ID, time.Now().UTC(), 0
+	entry.Trace, entry.Errors = telemetry.Parent(h.ctx), slices.Clone(entry.Errors[max(len(entry.Errors)-maxCodes, 0):])
+	for i, e := range entry.Errors {
+		entry.Errors[i] = udr.ErrorCode{Code: clip(e.Code), Message: clip(e.Message)}
+		h.pieceBytes += len(e.Code) + len(e.Message)
+	}
+	h.pieceBytes += len(entry.Resume)
 	h.entries++
 	for part, last := int64(0), false; !last; part++ {
 		data, err := io.ReadAll(io.LimitReader(content, pieceSize))

@@ -5,70 +5,128 @@ package processor
 import (
 	"context"
 	"errors"
-	"reflect"
-	"sync"
+	"log/slog"
+	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/pkg/agent"
 )
 
 // Service processes the batches of any run.
 type Service struct {
 	Ledger ledger.Ledger
 	Bus    bus.Bus
-	// Runs finds a run by its ID.
-	Runs func(ctx context.Context, id int64) (*run.Run, error)
+	Roster *run.Roster
+	// Workers is how many batches it works on at once.
+	Workers int
+	// Grace is how long the batches at work may go on once the service is to stop.
+	Grace time.Duration
+	// Distributed means that there may be processors on other machines.
+	Distributed bool
 	// Read is told how many bytes of sources have been read.
 	Read func(bytes int64)
 
-	// company is shared by the batches at work, and held alone by one that has been
-	// at work when a process died, so that another death can be put down to it.
-	company sync.RWMutex
+	seats *semaphore.Weighted
 }
 
-// Serve processes one batch at a time until ctx ends. Several calls work in parallel.
-func (s *Service) Serve(ctx context.Context) { s.Bus.Batches.Receive(ctx, s.process) }
+// Serve processes batches until ctx ends.
+func (s *Service) Serve(ctx context.Context) {
+	s.seats = semaphore.NewWeighted(int64(s.Workers))
+	s.Bus.Batches.Receive(ctx, s)
+}
 
-func (s *Service) process(ctx context.Context, shipment bus.Shipment) error {
-	batch, err := s.Ledger.Batch(ctx, shipment.TxnID)
-	if errors.Is(err, ledger.ErrNotFound) || batch.State == ledger.Published {
+// Expect implements [bus.Processor]. If the ledger is away, the bytes may yet be of use.
+func (s *Service) Expect(ctx context.Context, txnID int64) bool {
+	return !errors.Is(s.Ledger.KeepShipment(ctx, txnID, true), ledger.ErrStale)
+}
+
+// Process implements [bus.Processor].
+func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
+	if shipment.Lost > 0 {
+		return s.work(ctx, shipment.Run, func(w *worker) error {
+			return w.sweep(ctx, agent.Attempt{TxnID: shipment.TxnID, Number: shipment.Lost})
+		})
+	}
+	var batch ledger.Batch
+	err := outage.Outlast(ctx, func() (err error) {
+		batch, err = s.Ledger.Batch(ctx, shipment.TxnID)
+		return err
+	}, func(err error) { slog.WarnContext(ctx, "a shipment is waiting", "txn", shipment.TxnID, "error", err) })
+
+	switch {
+	case errors.Is(err, ledger.ErrNotFound), batch.State == ledger.Published, batch.Held:
 		return nil // a shipment that came twice
-	} else if err != nil {
+	case err != nil:
 		return err
+	case batch.State == ledger.Committed:
+		err = s.work(ctx, shipment.Run, func(w *worker) error { return w.publish(ctx, batch) })
+	case shipment.Open != nil:
+		err = s.processOpen(ctx, shipment, batch)
 	}
-	r, err := s.Runs(ctx, batch.Run)
-	if err != nil {
-		return err
+	if err != nil && ctx.Err() == nil {
+		// The collector learns of it from the ledger, unless another attempt has begun since.
+		err = errors.Join(err, s.Ledger.Release(ctx, batch.Attempt, failureOf(err)))
 	}
-	return r.WithPipeline(func(pipeline *engine.Pipeline) error {
-		w := &worker{s, r, pipeline}
-		if batch.State == ledger.Committed {
-			return w.publish(ctx, batch)
-		}
-		if !reflect.DeepEqual(batch.Source, shipment.Source) {
-			return nil // the batch has been claimed anew, and another shipment is on its way
-		}
-		return w.processSource(ctx, shipment)
-	})
+	return err
 }
 
-// Recover publishes what earlier runs of a workflow committed, and sweeps away what
-// their lost attempts staged.
-func (s *Service) Recover(ctx context.Context, r *run.Run) error {
-	batches, err := s.Ledger.Batches(ctx, r.Scope)
+func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, batch ledger.Batch) error {
+	// A batch that was at work when a process died runs alone, so that another death can
+	// be put down to it.
+	seats := int64(1)
+	if batch.Running || batch.Deaths.Total > 0 {
+		seats = int64(s.Workers)
+	}
+	if !s.awaitSeats(ctx, shipment.TxnID, seats) {
+		return nil
+	}
+	defer s.seats.Release(seats)
+	return s.work(ctx, shipment.Run, func(w *worker) error { return w.processSource(ctx, shipment) })
+}
+
+// awaitSeats keeps the collector from shipping again for as long as the batch must wait.
+func (s *Service) awaitSeats(ctx context.Context, txnID, seats int64) bool {
+	seated := make(chan error, 1)
+	go func() { seated <- s.seats.Acquire(ctx, seats) }()
+	for {
+		s.Expect(ctx, txnID)
+		select {
+		case err := <-seated:
+			if err != nil {
+				s.decline(ctx, txnID)
+			}
+			return err == nil
+		case <-time.After(ledger.LeaseTime / 3):
+		}
+	}
+}
+
+// decline lets another processor have a batch at once, and not only in a lease's time.
+func (s *Service) decline(ctx context.Context, txnID int64) {
+	_ = s.Ledger.KeepShipment(context.WithoutCancel(ctx), txnID, false)
+}
+
+func (s *Service) work(ctx context.Context, runID int64, work func(*worker) error) error {
+	r, done, err := s.Roster.Find(ctx, runID)
 	if err != nil {
 		return err
 	}
-	return r.WithPipeline(func(pipeline *engine.Pipeline) (err error) {
-		w := &worker{s, r, pipeline}
-		for _, batch := range batches {
-			if batch.State == ledger.Committed {
-				err = errors.Join(err, w.publish(ctx, batch))
-			}
-			err = errors.Join(err, w.sweep(ctx, batch))
-		}
-		return err
-	})
+	defer done()
+	return r.WithPipeline(ctx, func(pipeline *engine.Pipeline) error { return work(&worker{s, r, pipeline}) })
+}
+
+// graceful returns a context that ends a grace period after ctx.
+func (s *Service) graceful(ctx context.Context) (context.Context, func()) {
+	if s.Grace == 0 {
+		return ctx, func() {}
+	}
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	unhook := context.AfterFunc(ctx, func() { time.AfterFunc(s.Grace, cancel) })
+	return later, func() { unhook(); cancel() }
 }

@@ -4,13 +4,19 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"log/slog"
+	"reflect"
+	"time"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/telemetry"
+	"github.com/weir/weir/pkg/agent"
 )
 
 // worker is the service at work on one run, with a pipeline of its own.
@@ -20,18 +26,26 @@ type worker struct {
 	pipeline *engine.Pipeline
 }
 
-// processSource processes a shipment's batch, and those that hints open after it.
-func (w *worker) processSource(ctx context.Context, shipment bus.Shipment) error {
+// processSource processes a shipment's batch, and those that hints open after it. What
+// goes wrong with an attempt is left in the ledger.
+func (w *worker) processSource(serving context.Context, shipment bus.Shipment) error {
 	in := &input{shipment: shipment, read: w.Read}
 	defer in.close()
-	for txnID := shipment.TxnID; txnID != 0 && ctx.Err() == nil; {
+	working, stop := w.graceful(serving)
+	defer stop()
+	for txnID := shipment.TxnID; txnID != 0; {
+		if serving.Err() != nil {
+			w.decline(serving, txnID)
+			return nil
+		}
 		a := &attempt{worker: w, in: in}
-		if err := a.lease(ctx, txnID); errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) {
-			return nil // another processor was quicker
+		if err := a.lease(working, txnID); isOvertaken(err) {
+			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := a.carryOut(ctx); err != nil {
+		ctx, span := telemetry.Begin(working, txnID, "process", "workflow", w.run.Scope.Workflow(), "source", a.batch.Source.Name)
+		if err := span.End(a.carryOut(ctx)); err != nil {
 			return a.fail(ctx, err)
 		}
 		txnID = a.batch.Next
@@ -39,9 +53,17 @@ func (w *worker) processSource(ctx context.Context, shipment bus.Shipment) error
 	return nil
 }
 
+// isOvertaken reports whether err means only that someone else has taken the batch on.
+func isOvertaken(err error) bool {
+	return errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) || errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ledger.ErrFenced)
+}
+
 // carryOut is the processor's part of the commit protocol, after the lease.
 func (a *attempt) carryOut(ctx context.Context) error {
-	if err := a.sweep(ctx, a.batch); err != nil {
+	if !a.hasBytes() {
+		return ledger.ErrStale
+	}
+	if err := a.sweep(ctx, agent.Attempt{TxnID: a.batch.Attempt.TxnID, Number: a.batch.Attempt.Number - 1}); err != nil {
 		return err
 	}
 	effects, err := a.stage(ctx)
@@ -54,17 +76,41 @@ func (a *attempt) carryOut(ctx context.Context) error {
 	}
 	// From here on a stop must wait, or it would leave committed output hidden.
 	ctx = context.WithoutCancel(ctx)
-	committed, err := a.Ledger.Commit(ctx, a.batch.Attempt, effects)
-	if err != nil {
+	if err := a.commit(ctx, effects); err != nil {
 		return err
 	}
-	a.batch = committed
 	crashpoint.Reach(crashpoint.Committed)
-	return a.publish(ctx, committed)
+	return a.publish(ctx, a.batch)
 }
 
-// publish makes visible what the ledger lists. Every step may be done twice.
+// hasBytes reports whether the shipment holds the batch, which may have been claimed
+// anew, with more bytes or for another run, while the shipment was on its way.
+func (a *attempt) hasBytes() bool {
+	shipped := ledger.Claim{Source: a.in.shipment.Source}
+	if a.in.stream != nil {
+		shipped = shipped.Rest(a.in.stream.Position(a.in.resume))
+	}
+	return a.batch.Run == a.run.ID && reflect.DeepEqual(a.batch.Source, shipped.Source)
+}
+
+func (a *attempt) commit(ctx context.Context, effects ledger.Effects) error {
+	ctx, span := telemetry.Begin(ctx, a.batch.Attempt.TxnID, "commit")
+	started := time.Now()
+	a.committing = true
+	committed, err := a.Ledger.Commit(ctx, a.batch.Attempt, effects)
+	if err == nil {
+		a.batch = committed
+		total := effects.Balance.Total
+		telemetry.Committed(ctx, a.run.Scope.Workflow(), total, time.Since(started))
+		slog.InfoContext(ctx, "committed", "source", committed.Source.Name, "attempt", committed.Attempt.Number, "balance", total)
+	}
+	return span.End(err)
+}
+
+// publish makes visible what the ledger lists, and sends the settlement on its way. The
+// events service, where that ends, tells the ledger. Every step may be done twice.
 func (w *worker) publish(ctx context.Context, batch ledger.Batch) error {
+	ctx, span := telemetry.Begin(ctx, batch.Attempt.TxnID, "publish")
 	effects := batch.Effects
 	audit := &store.Audit{
 		TxnID: batch.Attempt.TxnID, Scope: batch.Scope, Run: w.run.ID, Committed: batch.CommittedAt,
@@ -74,55 +120,57 @@ func (w *worker) publish(ctx context.Context, batch ledger.Batch) error {
 	for _, staged := range effects.Staged {
 		location, err := w.pipeline.Publish(ctx, staged)
 		if err != nil {
-			return err
+			return span.End(err)
 		}
 		audit.Outputs = append(audit.Outputs, location)
 		crashpoint.Reach(crashpoint.Visible)
 	}
-	if err := w.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: true}); err != nil {
-		return err
-	}
-	crashpoint.Reach(crashpoint.Settled)
-	if err := w.Bus.Events.Send(ctx, bus.EventMessage{Attempt: batch.Attempt, Settle: true, Audit: audit}); err != nil {
-		return err
-	}
-	crashpoint.Reach(crashpoint.Audited)
-	err := w.Ledger.MarkPublished(ctx, batch.Attempt.TxnID)
-	crashpoint.Reach(crashpoint.Published)
-	return err
+	return span.End(w.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: &bus.Settlement{Audit: audit}}))
 }
 
-// sweep discards what was staged by those attempts that the ledger says have lost.
-func (w *worker) sweep(ctx context.Context, batch ledger.Batch) (err error) {
-	lost := batch.Attempt
-	if batch.Held || batch.State != ledger.Open {
-		lost.Number--
-	}
+// sweep discards what was staged by an attempt that has lost, and by those before it.
+func (w *worker) sweep(ctx context.Context, lost agent.Attempt) (err error) {
 	for ; lost.Number > 0 && err == nil; lost.Number-- {
 		err = w.pipeline.Discard(ctx, lost)
 	}
 	return err
 }
 
+func failureOf(cause error) *ledger.Failure {
+	if errors.Is(cause, ledger.ErrAborted) {
+		return &ledger.Failure{Message: "aborted, as on_cancel says, after too many cancelled batches in a row", Aborted: true}
+	}
+	return &ledger.Failure{Message: cause.Error(), Outage: outage.Is(cause), Aborted: run.IsAbort(cause)}
+}
+
 // fail ends an attempt that cannot go on, and leaves the cause for the collector.
 func (a *attempt) fail(ctx context.Context, cause error) error {
-	failure := &ledger.Failure{Message: cause.Error(), SourceGone: errors.Is(a.in.err, fs.ErrNotExist)}
-	if errors.Is(cause, ledger.ErrFenced) || errors.Is(cause, context.Cause(ctx)) {
+	slog.WarnContext(ctx, "an attempt has ended", "attempt", a.batch.Attempt.Number, "error", cause)
+	failure := failureOf(cause)
+	failure.SourceGone = errors.Is(a.in.err, fs.ErrNotExist)
+	if isOvertaken(cause) || errors.Is(cause, context.Cause(ctx)) {
 		failure = nil // nothing is wrong with the batch
-	}
-	if errors.Is(cause, ledger.ErrAborted) {
-		failure.Message = "aborted, as on_cancel says, after too many cancelled batches in a row"
 	}
 	return a.release(context.WithoutCancel(ctx), failure)
 }
 
-// release ends the attempt and, unless it turns out to have committed, sweeps up after it.
+// release ends the attempt and, if it is sure to have lost, sweeps up after it.
 func (a *attempt) release(ctx context.Context, failure *ledger.Failure) error {
-	// Sweep even if the release could not be written: it may free the disk that is full.
-	released := a.Ledger.Release(ctx, a.batch.Attempt, failure)
-	batch, err := a.Ledger.Batch(ctx, a.batch.Attempt.TxnID)
-	if err == nil {
-		err = a.sweep(ctx, batch)
+	own := a.batch.Attempt
+	// The rest is tried even if this cannot be written: it may free the disk that is full.
+	released := a.Ledger.Release(ctx, own, failure)
+	now, err := a.Ledger.Batch(ctx, own.TxnID)
+	gone := errors.Is(err, ledger.ErrNotFound) // so whichever attempt won has been published
+	if gone {
+		now, err = ledger.Batch{Attempt: agent.Attempt{TxnID: own.TxnID}}, nil
+	}
+	// A commit that got no answer may still take effect, until the ledger has the release.
+	if !a.committing || err == nil && (now.Attempt != own || now.State == ledger.Open && !now.Running) {
+		err = errors.Join(err, a.pipeline.Discard(ctx, own))
+	}
+	// What this attempt sent after another had been settled would be kept for ever.
+	if err == nil && now.Attempt != own && now.State != ledger.Open {
+		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: now.Attempt, Settle: new(bus.Settlement)})
 	}
 	return errors.Join(released, err)
 }

@@ -3,11 +3,14 @@ package processor
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -34,7 +37,7 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 	exhausted := a.in.stream.Exhausted()
 	effects := ledger.Effects{
 		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
-		Balance: result.Balance, Staged: result.Staged, Tables: a.run.Tables, AbortAfter: a.run.OnCancel.AbortAfter,
+		Balance: result.Balance, Staged: result.Staged, Tables: a.run.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
 	}
 	if result.Cancelled == nil && !result.Hinted && a.in.stream.Err() != nil {
 		result.Cancelled = &engine.Cancellation{Agent: a.collector(), Reason: a.in.stream.Err().Error()}
@@ -54,15 +57,8 @@ func (a *attempt) collector() string {
 }
 
 func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
-	if a.batch.Deaths.Total > 0 {
-		a.company.Lock()
-		defer a.company.Unlock()
-	} else {
-		a.company.RLock()
-		defer a.company.RUnlock()
-	}
 	job := engine.Job{
-		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debug,
+		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debug, Distributed: a.Distributed,
 		Collector: a.collector(), Deferred: a.batch.Replay != nil && a.batch.Replay.Deferred,
 		Source: a.batch.Source, Input: a.in.stream, Resume: a.in.resume,
 	}
@@ -70,13 +66,22 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		return a.pipeline.Cancel(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
 			deaths.InBlock, (deaths.Block-1)*blockSize))
 	}
-	return a.pipeline.Run(ctx, job)
+	started := time.Now()
+	result, err := a.pipeline.Run(ctx, job)
+	for _, line := range result.Balance.Agents {
+		telemetry.Agent(ctx, line.Agent, started, result.Busy[line.Agent], line.Balance)
+	}
+	return result, err
 }
 
 // stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
 func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation, effects ledger.Effects) (ledger.Effects, error) {
-	if a.run.OnCancel.Abort {
-		return effects, fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause)
+	if a.run.Workflow.OnCancel.Abort {
+		return effects, run.Abort(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
+	}
+	// Between the two attempts, the collector must not take the batch for dropped.
+	if err := a.Ledger.KeepShipment(ctx, a.batch.Attempt.TxnID, true); err != nil {
+		return effects, err
 	}
 	if err := a.release(ctx, nil); err != nil {
 		return effects, err
@@ -105,7 +110,7 @@ func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation
 		Batch: &store.Cancelled{Collector: a.collector(), From: source.From, Compression: source.Compression},
 	}, content)
 	if err == nil {
-		a.events = append(a.events, a.run.Event(store.Warning, cause.Agent, source.Name+" went to ECS whole: "+cause.Reason))
+		a.announce(store.Warning, cause.Agent, source.Name+" went to ECS whole: "+cause.Reason)
 		err = a.flush(ctx)
 	}
 	return effects, err

@@ -4,6 +4,7 @@ package memory
 
 import (
 	"context"
+	"sync"
 
 	"github.com/weir/weir/internal/bus"
 )
@@ -11,39 +12,43 @@ import (
 // New returns a bus with no receivers yet.
 func New() bus.Bus {
 	return bus.Bus{
-		Batches: make(topic[bus.Shipment]),
+		Batches: shipments{make(topic[bus.Shipment])},
 		ECS:     make(topic[bus.ECSMessage]),
 		Events:  make(topic[bus.EventMessage]),
 	}
 }
 
-// topic passes a receiver's handler to the sender, who runs it and passes it back.
-// The work thus stays on the sender's goroutine, under the sender's context.
-type topic[M any] chan *receiver[M]
-
-type receiver[M any] struct {
-	handle func(context.Context, M) error
-	free   chan struct{}
-}
+// topic passes a receiver's handler to the sender, who runs it. The work thus stays on
+// the sender's goroutine, under the sender's context.
+type topic[M any] chan func(context.Context, M) error
 
 func (t topic[M]) Send(ctx context.Context, message M) error {
 	select {
-	case r := <-t:
-		defer func() { r.free <- struct{}{} }()
-		return r.handle(ctx, message)
+	case handle := <-t:
+		return handle(ctx, message)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
 func (t topic[M]) Receive(ctx context.Context, handle func(context.Context, M) error) {
-	r := &receiver[M]{handle, make(chan struct{}, 1)}
+	var lent sync.WaitGroup
+	defer lent.Wait()
+	once := func(ctx context.Context, message M) error {
+		defer lent.Done()
+		return handle(ctx, message)
+	}
 	for {
+		lent.Add(1)
 		select {
-		case t <- r:
-			<-r.free
+		case t <- once:
 		case <-ctx.Done():
+			lent.Done()
 			return
 		}
 	}
 }
+
+type shipments struct{ topic[bus.Shipment] }
+
+func (s shipments) Receive(ctx context.Context, to bus.Processor) { s.topic.Receive(ctx, to.Process) }

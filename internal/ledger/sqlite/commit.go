@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqlitedb"
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -23,9 +23,9 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 		}
 		return ledger.Batch{}, err
 	}
-	r, err := l.update(ctx, attempt.TxnID, func(tx sqlitedb.Tx, r *row) error {
+	r, err := l.update(ctx, attempt.TxnID, func(tx sqldb.Tx, r *row) error {
 		r.State, r.Running, r.Effects, r.CommittedAt = ledger.Committed, false, effects, l.now().UTC()
-		for _, write := range []func(sqlitedb.Tx, *row) error{countCancelled, numberStaged, moveMark, openNext} {
+		for _, write := range []func(sqldb.Tx, *row) error{refuseAborted, countCancelled, numberStaged, moveMark, openNext} {
 			if err := write(tx, r); err != nil {
 				return err
 			}
@@ -66,12 +66,21 @@ func (l *Ledger) endCommit(held *lease, next int64, committed bool) {
 		h.settle()
 	}
 	if next != 0 {
-		l.claims[next] = l.now().Add(ledger.LeaseTime)
+		until := l.now().Add(ledger.LeaseTime)
+		l.claims[next], l.shipments[next] = &claim{held.scope, until}, until
 	}
 }
 
+func refuseAborted(tx sqldb.Tx, r *row) error {
+	aborted, err := tx.Get([]any{new(int64)}, `SELECT run FROM closed_runs WHERE run = ? AND aborted`, r.Run)
+	if aborted {
+		return ledger.ErrAborted
+	}
+	return err
+}
+
 // countCancelled keeps the run's streak of cancelled batches, in commit order.
-func countCancelled(tx sqlitedb.Tx, r *row) error {
+func countCancelled(tx sqldb.Tx, r *row) error {
 	limit, streak := r.Effects.AbortAfter, 0
 	if limit == 0 {
 		return nil
@@ -89,7 +98,7 @@ func countCancelled(tx sqlitedb.Tx, r *row) error {
 	return tx.Exec(`INSERT OR REPLACE INTO streaks VALUES (?, ?)`, r.Run, streak+1)
 }
 
-func numberStaged(tx sqlitedb.Tx, r *row) error {
+func numberStaged(tx sqldb.Tx, r *row) error {
 	r.Effects.Staged = slices.Clone(r.Effects.Staged)
 	for i, staged := range r.Effects.Staged {
 		if !staged.Numbered {
@@ -105,13 +114,12 @@ func numberStaged(tx sqlitedb.Tx, r *row) error {
 	return nil
 }
 
-func moveMark(tx sqlitedb.Tx, r *row) error {
-	mark := agent.Mark{Key: r.Source.Key, Note: r.Source.Note, Position: r.Effects.Position, Done: r.Effects.Done}
+func moveMark(tx sqldb.Tx, r *row) error {
 	return tx.Exec(`INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)`,
-		r.Scope, r.Collector, r.Source.Key, sqlitedb.JSON{Of: mark})
+		r.Scope, r.Collector, r.Source.Key, sqldb.JSON{Of: r.Mark(r.Effects)})
 }
 
-func openNext(tx sqlitedb.Tx, r *row) error {
+func openNext(tx sqldb.Tx, r *row) error {
 	if !r.Effects.Continue {
 		return nil
 	}

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/weir/weir/internal/sqlitedb"
+	"github.com/weir/weir/internal/sqldb"
 )
 
 const (
@@ -64,9 +64,9 @@ func (h *holding) giveUp() {
 }
 
 // store writes the claimed keys, and deletes those whose window has passed.
-func (h *holding) store(tx sqlitedb.Tx, now time.Time) (err error) {
+func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 	scope, agent := h.set.scope, h.set.agent
-	h.purged, err = sqlitedb.Collect(sqlitedb.Select(tx.Reader, (*pack).columns,
+	h.purged, err = sqldb.Collect(sqldb.Select(tx.Reader, (*pack).columns,
 		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND kept_from < ? RETURNING newest, keys`,
 		scope, agent, now.Add(-h.window).Unix()))
 	if err != nil {

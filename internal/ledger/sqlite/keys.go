@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqlitedb"
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -96,7 +96,7 @@ func (l *Ledger) holdingOf(ctx context.Context, attempt agent.Attempt, set ledge
 	return h, nil
 }
 
-func loadKeySet(r sqlitedb.Reader, name keySetName) (*keySet, error) {
+func loadKeySet(r sqldb.Reader, name keySetName) (*keySet, error) {
 	set := &keySet{keySetName: name, open: map[owner]*lease{}}
 	var count int
 	_, err := r.Get([]any{&count, &set.horizon}, `SELECT
@@ -107,7 +107,7 @@ func loadKeySet(r sqlitedb.Reader, name keySetName) (*keySet, error) {
 		return nil, err
 	}
 	set.owners = make(map[[keySize]byte]owner, count)
-	for p, err := range sqlitedb.Select(r, (*pack).columns,
+	for p, err := range sqldb.Select(r, (*pack).columns,
 		`SELECT newest, keys FROM key_packs WHERE scope = ? AND agent = ?`, name.scope, name.agent) {
 		if err != nil {
 			return nil, err

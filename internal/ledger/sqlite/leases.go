@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqlitedb"
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -51,11 +51,27 @@ func (l *Ledger) vacate(txnID int64) bool {
 	return true
 }
 
+// KeepShipment implements [ledger.Ledger].
+func (l *Ledger) KeepShipment(ctx context.Context, txnID int64, keep bool) error {
+	r, err := load(l.db.Read(ctx), txnID)
+	if errors.Is(err, ledger.ErrNotFound) || err == nil && r.State != ledger.Open {
+		return ledger.ErrStale
+	} else if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if delete(l.shipments, txnID); keep {
+		l.shipments[txnID] = l.now().Add(ledger.LeaseTime)
+	}
+	return nil
+}
+
 // Lease implements [ledger.Ledger].
 func (l *Ledger) Lease(ctx context.Context, txnID int64) (ledger.Batch, error) {
 	l.step.Lock()
 	defer l.step.Unlock()
-	r, err := l.update(ctx, txnID, func(_ sqlitedb.Tx, r *row) error {
+	r, err := l.update(ctx, txnID, func(_ sqldb.Tx, r *row) error {
 		if r.State != ledger.Open {
 			return ledger.ErrStale
 		}
@@ -77,6 +93,7 @@ func (l *Ledger) Lease(ctx context.Context, txnID int64) (ledger.Batch, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.failures, txnID)
+	delete(l.shipments, txnID)
 	l.leases[txnID] = &lease{
 		attempt:  r.Attempt,
 		scope:    r.Scope,
@@ -93,7 +110,7 @@ func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) 
 	if !moved {
 		return err
 	}
-	_, err = l.update(ctx, attempt.TxnID, func(_ sqlitedb.Tx, r *row) error {
+	_, err = l.update(ctx, attempt.TxnID, func(_ sqldb.Tx, r *row) error {
 		if r.Attempt != attempt {
 			return ledger.ErrFenced
 		}
@@ -119,7 +136,7 @@ func (l *Ledger) extend(attempt agent.Attempt, block int64) (moved bool, err err
 func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *ledger.Failure) error {
 	l.step.Lock()
 	defer l.step.Unlock()
-	_, err := l.update(ctx, attempt.TxnID, func(_ sqlitedb.Tx, r *row) error {
+	_, err := l.update(ctx, attempt.TxnID, func(_ sqldb.Tx, r *row) error {
 		if r.Attempt != attempt {
 			return ledger.ErrFenced
 		}

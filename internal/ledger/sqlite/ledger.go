@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqlitedb"
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -18,7 +18,7 @@ var migrations embed.FS
 
 // Ledger implements [ledger.Ledger].
 type Ledger struct {
-	db  *sqlitedb.DB
+	db  *sqldb.DB
 	now func() time.Time
 
 	// step is held for the whole of each step that writes. It comes before mu.
@@ -27,7 +27,8 @@ type Ledger struct {
 	// mu guards what is in memory, and is never held during a write, so that keys
 	// can be claimed while another batch commits.
 	mu        sync.Mutex
-	claims    map[int64]time.Time // when each claim runs out, by TxnID
+	claims    map[int64]*claim    // by TxnID, as are the next three
+	shipments map[int64]time.Time // when each runs out
 	failures  map[int64]*ledger.Failure
 	leases    map[int64]*lease
 	keySets   map[keySetName]*keySet
@@ -36,17 +37,18 @@ type Ledger struct {
 
 // Open opens or creates the ledger at path.
 func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, error) {
-	db, err := sqlitedb.Open(ctx, path, migrations)
+	db, err := sqldb.OpenSQLite(ctx, path, migrations)
 	if err != nil {
 		return nil, err
 	}
 	return &Ledger{
-		db:       db,
-		now:      now,
-		claims:   map[int64]time.Time{},
-		failures: map[int64]*ledger.Failure{},
-		leases:   map[int64]*lease{},
-		keySets:  map[keySetName]*keySet{},
+		db:        db,
+		now:       now,
+		claims:    map[int64]*claim{},
+		shipments: map[int64]time.Time{},
+		failures:  map[int64]*ledger.Failure{},
+		leases:    map[int64]*lease{},
+		keySets:   map[keySetName]*keySet{},
 	}, nil
 }
 
@@ -62,14 +64,14 @@ func (l *Ledger) Identity(ctx context.Context) (ledger.Identity, error) {
 
 // Marks implements [ledger.Ledger].
 func (l *Ledger) Marks(ctx context.Context, scope ledger.Scope, collector string) ([]agent.Mark, error) {
-	return sqlitedb.Collect(sqlitedb.Select(l.db.Read(ctx), sqlitedb.AsJSON[agent.Mark],
+	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsJSON[agent.Mark],
 		`SELECT mark FROM marks WHERE scope = ? AND collector = ? ORDER BY source`, scope, collector))
 }
 
 // DeclareState implements [ledger.Ledger].
 func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings map[string]string, force bool) error {
-	return l.db.Write(ctx, func(tx sqlitedb.Tx) error {
-		stored := sqlitedb.Select(tx.Reader,
+	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+		stored := sqldb.Select(tx.Reader,
 			func(e *ledger.StateChangeError) []any { return []any{&e.Agent, &e.Was} },
 			`SELECT agent, meaning FROM agents a WHERE scope = ? AND meaning != '' AND (
 				EXISTS (SELECT 1 FROM marks WHERE scope = a.scope AND collector = a.agent) OR

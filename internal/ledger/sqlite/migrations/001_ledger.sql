@@ -52,3 +52,13 @@ CREATE TABLE streaks (
     run       INTEGER PRIMARY KEY,
     cancelled INTEGER NOT NULL
 );
+
+CREATE TABLE closed_runs (
+    run     INTEGER PRIMARY KEY,
+    aborted BOOLEAN NOT NULL
+);
+
+CREATE TABLE queue_limits (
+    scope   TEXT PRIMARY KEY,
+    batches INTEGER NOT NULL
+);

@@ -2,15 +2,29 @@
 CREATE TABLE ledger (id TEXT NOT NULL);
 
 CREATE TABLE runs (
-    id      INTEGER PRIMARY KEY AUTOINCREMENT,
-    run     TEXT NOT NULL,
-    state   TEXT NOT NULL DEFAULT '',
-    message TEXT NOT NULL DEFAULT ''
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    scope    TEXT NOT NULL,
+    -- Served, and not ended.
+    active   BOOLEAN NOT NULL,
+    watching BOOLEAN NOT NULL,
+    run      TEXT NOT NULL,
+    progress TEXT NOT NULL,
+    summary  TEXT NOT NULL
+);
+CREATE INDEX active_runs ON runs (id) WHERE active;
+CREATE INDEX runs_by_scope ON runs (scope);
+CREATE UNIQUE INDEX one_watcher ON runs (scope) WHERE watching;
+
+CREATE TABLE versions (
+    workflow TEXT NOT NULL,
+    number   INTEGER NOT NULL,
+    version  TEXT NOT NULL,
+    PRIMARY KEY (workflow, number)
 );
 
-CREATE TABLE lookup_tables (
+CREATE TABLE files (
     checksum TEXT PRIMARY KEY,
-    content  BLOB NOT NULL
+    content  BLOB
 );
 
 CREATE TABLE entries (
@@ -24,11 +38,15 @@ CREATE TABLE entries (
     scope       TEXT NOT NULL,
     run         INTEGER NOT NULL,
     kind        TEXT NOT NULL,
-    code        TEXT NOT NULL,
+    -- Users choose codes, so this is any bytes.
+    code        BLOB,
+    parts       INTEGER NOT NULL,
     entry       TEXT NOT NULL,
     UNIQUE (txn, attempt, number)
 );
-CREATE INDEX open_entries ON entries (bound_to, id) WHERE state = 'open';
+CREATE INDEX open_entries ON entries (id) WHERE state = 'open';
+CREATE INDEX entries_by_key ON entries (bound_to, id) WHERE state = 'open';
+CREATE INDEX entries_by_kind ON entries (scope, kind, bound_to, id) WHERE state = 'open';
 
 CREATE TABLE pieces (
     txn     INTEGER NOT NULL,
@@ -40,10 +58,11 @@ CREATE TABLE pieces (
 );
 
 CREATE TABLE events (
+    place   INTEGER PRIMARY KEY AUTOINCREMENT,
     id      TEXT NOT NULL UNIQUE,
     txn     INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
-    shown   INTEGER NOT NULL,
+    shown   BOOLEAN NOT NULL,
     event   TEXT NOT NULL
 );
 CREATE INDEX staged_events ON events (txn) WHERE NOT shown;

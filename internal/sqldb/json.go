@@ -1,4 +1,4 @@
-package sqlitedb
+package sqldb
 
 import (
 	"database/sql/driver"

@@ -1,6 +1,6 @@
-// Package sqlitedb opens the SQLite files of a data folder with the settings that
-// make a write durable. It knows no schema.
-package sqlitedb
+// Package sqldb opens SQLite files and PostgreSQL databases with the settings that make
+// a write durable, and runs statements on either. It knows no schema.
+package sqldb
 
 import (
 	"context"
@@ -9,73 +9,54 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"net/url"
-	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // registers the driver
 )
 
-// DB has one writer and any number of readers.
+// DB is an open database.
 type DB struct {
-	path           string
 	reader, writer *sql.DB
+	// explain adds the database's name to an error, and marks an outage.
+	explain func(error) error
+	// lock is the statement of [Tx.Lock]. A database with one writer needs none.
+	lock string
+	// patience is how long a transaction may take before its connection counts as dead.
+	patience time.Duration
 }
 
-// Open opens or creates the file, and brings it up to date with migrations.
-func Open(ctx context.Context, path string, migrations fs.FS) (*DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	settings := url.Values{
-		"_pragma": {"busy_timeout(10000)", "page_size(16384)", "journal_mode(WAL)", "synchronous(FULL)"},
-		"_txlock": {"immediate"},
-	}
-	name := (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String()
-	db := &DB{path: path}
-	if db.writer, err = sql.Open("sqlite", name); err != nil {
-		return nil, err
-	}
-	db.writer.SetMaxOpenConns(1)
-	if db.reader, err = sql.Open("sqlite", name); err != nil {
-		return nil, errors.Join(err, db.writer.Close())
-	}
-	db.reader.SetMaxIdleConns(8)
-	if err := db.migrate(ctx, migrations); err != nil {
-		return nil, errors.Join(db.wrap(err), db.Close())
-	}
-	return db, nil
-}
-
-func (db *DB) migrate(ctx context.Context, migrations fs.FS) error {
+func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.FS, options ...goose.ProviderOption) error {
 	folder, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db.writer, folder)
+	provider, err := goose.NewProvider(dialect, db.writer, folder, options...)
 	if err != nil {
 		return err
 	}
 	stored, known, err := provider.GetVersions(ctx)
 	switch {
 	case err != nil:
-		return err
+		return db.wrap(err)
 	case stored > known:
-		return fmt.Errorf("it has format %d, but this weir knows only up to %d; upgrade weir", stored, known)
+		return fmt.Errorf("the database has format %d, but this weir knows only up to %d; upgrade weir", stored, known)
 	case stored < known:
 		_, err = provider.Up(ctx)
 	}
-	return err
+	return db.wrap(err)
 }
 
-// Close closes the file.
+// Close closes the database.
 func (db *DB) Close() error { return errors.Join(db.reader.Close(), db.writer.Close()) }
 
 // Write runs change in one durable transaction. Once begun it is not interrupted,
 // so that a stop never leaves its outcome in doubt.
 func (db *DB) Write(ctx context.Context, change func(Tx) error) error {
-	ctx = context.WithoutCancel(ctx)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), db.patience)
+	defer cancel()
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return db.wrap(err)
@@ -99,10 +80,10 @@ func (db *DB) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", db.path, err)
+	return db.explain(err)
 }
 
-// Reader runs queries. Its errors name the file.
+// Reader runs queries. Its errors name the database.
 type Reader struct {
 	ctx    context.Context
 	db     *DB
@@ -165,4 +146,48 @@ type Tx struct {
 func (tx Tx) Exec(statement string, args ...any) error {
 	_, err := tx.tx.ExecContext(tx.ctx, statement, args...)
 	return tx.db.wrap(err)
+}
+
+// Lock makes the transaction wait for every other that has locked the same name.
+func (tx Tx) Lock(name string) error {
+	if tx.db.lock == "" {
+		return nil
+	}
+	return tx.Exec(tx.db.lock, name)
+}
+
+// rowsPerInsert spares round trips, but keeps the number of parameters small.
+const rowsPerInsert = 32
+
+// InsertNew inserts the rows whose keys are not taken. into is a table and its columns.
+func (tx Tx) InsertNew(into string, rows [][]any) error {
+	for some := range slices.Chunk(rows, rowsPerInsert) {
+		var args Args
+		values := make([]string, len(some))
+		for i, row := range some {
+			values[i] = List(&args, row)
+		}
+		if err := tx.Exec(`INSERT INTO `+into+` VALUES `+strings.Join(values, ", ")+` ON CONFLICT DO NOTHING`, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Args gathers the arguments of a statement that is put together.
+type Args []any
+
+// Add returns the placeholder of a new argument.
+func (a *Args) Add(value any) string {
+	*a = append(*a, value)
+	return "$" + strconv.Itoa(len(*a))
+}
+
+// List returns the placeholders of one or more new arguments, in brackets.
+func List[T any](a *Args, values []T) string {
+	placeholders := make([]string, len(values))
+	for i, value := range values {
+		placeholders[i] = a.Add(value)
+	}
+	return "(" + strings.Join(placeholders, ", ") + ")"
 }

@@ -1,0 +1,120 @@
+package envelope_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"flag"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/bus/envelope"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+var update = flag.Bool("update", false, "write the golden messages; never for a version that has been released")
+
+var (
+	attempt = agent.Attempt{TxnID: 644717000000001, Number: 2}
+	noon    = time.Date(2026, 3, 26, 12, 0, 0, 0, time.UTC)
+)
+
+var golden = map[string]envelope.Envelope{
+	"chunk": {
+		Trace: "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01",
+		Chunk: &envelope.Chunk{TxnID: attempt.TxnID, Shipment: "S1", Number: 1, Data: []byte{0x28, 0xb5, 0x2f, 0xfd}},
+	},
+	"manifest": {Manifest: &envelope.Manifest{ID: "S1", Chunks: 2, Checksum: 1<<64 - 1, Shipment: bus.Shipment{
+		TxnID: attempt.TxnID, Run: 3, Source: agent.Source{
+			Key: "k", Name: "/in/Master.csv", Note: []byte("n"), Size: 9, Compression: "gzip", Growing: true, Resumable: true,
+			From: agent.Position{Offset: 4, Checksum: 5, State: []byte("s")},
+		},
+	}}},
+	"entries": {ECS: &bus.ECSMessage{Attempt: attempt, Pieces: []store.Piece{
+		{Number: 1, Data: []byte{0, 0xff}},
+		{Number: 1, Part: 1, Data: []byte{}, Entry: &store.Entry{
+			Scope: "calls@default", Run: 3, Time: noon, Kind: store.KindRecord, Agent: "script", Source: "/in/Master.csv", Line: 6, Offset: 7, Size: 2,
+			Errors: []udr.ErrorCode{{Code: "NO_RATE", Message: "no rate for 61"}},
+		}},
+	}}},
+	"events": {Events: &bus.EventMessage{Attempt: attempt, Events: []store.Event{
+		{ID: "E1", Time: noon, Level: store.Warning, Scope: "calls@default", Run: 3, Agent: "disk", Message: "hello"},
+	}}},
+	"settlement": {Events: &bus.EventMessage{Attempt: attempt, Settle: &bus.Settlement{Audit: &store.Audit{
+		TxnID: attempt.TxnID, Scope: "calls@default", Run: 3, Committed: noon, Collector: "disk", Source: "/in/Master.csv", From: 4, To: 13,
+		Balance: balance.Sheet{Total: balance.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []string{"/out/a.csv"}, Tables: map[string]string{"rates": "ab"},
+	}}}},
+}
+
+func goldenBytes(t testing.TB, name string) []byte {
+	content, err := os.ReadFile(filepath.Join("testdata", "v1", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func TestMessagesHaveTheirGoldenBytes(t *testing.T) {
+	for name, want := range golden {
+		sealed, err := envelope.Seal(want)
+		if err == nil && *update {
+			err = os.WriteFile(filepath.Join("testdata", "v1", name), sealed, 0o666)
+		}
+		if err != nil || !bytes.Equal(sealed, goldenBytes(t, name)) {
+			t.Errorf("%s is sealed as %q, %v", name, sealed, err)
+		}
+		if got, err := envelope.Open(goldenBytes(t, name)); err != nil || !reflect.DeepEqual(got, want) || got.TxnID() != attempt.TxnID {
+			t.Errorf("%s opens as %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestEveryFlippedBitAndEveryCutIsDamage(t *testing.T) {
+	message := goldenBytes(t, "entries")
+	for bit := range 8 * len(message) {
+		flipped := bytes.Clone(message)
+		flipped[bit/8] ^= 1 << (bit % 8)
+		for _, damaged := range [][]byte{flipped, message[:bit/8]} {
+			if _, err := envelope.Open(damaged); err == nil || errors.Is(err, envelope.ErrNewer) {
+				t.Fatalf("at bit %d: %v", bit, err)
+			}
+		}
+	}
+}
+
+func framed(version byte, body []byte) []byte {
+	message := append([]byte{'W', 'E', 'I', 'R', version}, body...)
+	return binary.BigEndian.AppendUint32(message, crc32.Checksum(message, crc32.MakeTable(crc32.Castagnoli)))
+}
+
+func TestANewerVersionIsNotDamage(t *testing.T) {
+	if _, err := envelope.Open(framed(envelope.Version+1, []byte("anything"))); !errors.Is(err, envelope.ErrNewer) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzOpen(f *testing.F) {
+	for name := range golden {
+		message := goldenBytes(f, name)
+		f.Add(message[5 : len(message)-4])
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		opened, err := envelope.Open(framed(envelope.Version, body))
+		if err != nil {
+			return
+		}
+		if sealed, err := envelope.Seal(opened); err == nil {
+			if again, err := envelope.Open(sealed); err != nil || again.TxnID() != opened.TxnID() {
+				t.Errorf("%q does not open again: %v", sealed, err)
+			}
+		}
+	})
+}

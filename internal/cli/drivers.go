@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+)
+
+// drivers is the three seams, open: those of a data folder, or those of a cluster.
+type drivers struct {
+	ledger ledger.Ledger
+	store  store.Store
+	bus    bus.Bus
+	// distributed means that other machines may have them open too.
+	distributed bool
+
+	// checks say why a server cannot be relied on now.
+	checks []func(context.Context) error
+	// closers undo the opening, last first.
+	closers []func() error
+}
+
+// check returns an outage if the drivers cannot work for now, and any other error if
+// they must not.
+func (d *drivers) check(ctx context.Context) error {
+	if err := store.CheckLedger(ctx, d.store, d.ledger); err != nil {
+		return err
+	}
+	for _, check := range d.checks {
+		if err := check(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *drivers) Close() (err error) {
+	for _, undo := range slices.Backward(d.closers) {
+		err = errors.Join(err, undo())
+	}
+	return err
+}
+
+// openDrivers returns the drivers that open fills in, once they have passed their check.
+func openDrivers(ctx context.Context, open func(*drivers) error) (*drivers, error) {
+	d := new(drivers)
+	err := open(d)
+	if err == nil {
+		err = d.check(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/weir/weir/internal/bus/memory"
+	"github.com/weir/weir/internal/durable"
+	ledgersqlite "github.com/weir/weir/internal/ledger/sqlite"
+	storesqlite "github.com/weir/weir/internal/store/sqlite"
+)
+
+// The files of a data folder.
+const (
+	lockFile   = "lock"
+	ledgerFile = "ledger.db"
+	storeFile  = "store.db"
+)
+
+// openFolder takes the lock of a data folder, and opens or makes what is in it.
+func openFolder(ctx context.Context, dir string) (*drivers, error) {
+	// Opening is brief, and half of it is no use to the next run.
+	ctx = context.WithoutCancel(ctx)
+	return openDrivers(ctx, func(d *drivers) error {
+		if err := durable.MakeDir(dir); err != nil {
+			return fmt.Errorf("cannot make the data folder: %w", err)
+		}
+		lock := flock.New(filepath.Join(dir, lockFile))
+		if locked, err := lock.TryLock(); err != nil {
+			return fmt.Errorf("cannot lock the data folder: %w", err)
+		} else if !locked {
+			return fmt.Errorf("another weir is working in the data folder %s; wait for it to end, or stop it with Ctrl-C", dir)
+		}
+		d.closers, d.bus = append(d.closers, lock.Close), memory.New()
+		return d.openFiles(ctx, dir)
+	})
+}
+
+// readFolder opens a data folder for a command that only reads, and takes no lock.
+func readFolder(ctx context.Context, dir string) (*drivers, error) {
+	d := new(drivers)
+	err := requireData(dir)
+	if err == nil {
+		err = d.openFiles(ctx, dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func (d *drivers) openFiles(ctx context.Context, dir string) error {
+	book, err := ledgersqlite.Open(ctx, filepath.Join(dir, ledgerFile), time.Now)
+	if err != nil {
+		return err
+	}
+	d.ledger, d.closers = book, append(d.closers, book.Close)
+	kept, err := storesqlite.Open(ctx, filepath.Join(dir, storeFile))
+	if err != nil {
+		return err
+	}
+	d.store, d.closers = kept, append(d.closers, kept.Close)
+	return nil
+}
+
+// requireData refuses a data folder in which nothing has run.
+func requireData(dir string) error {
+	_, err := os.Stat(filepath.Join(dir, storeFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("nothing has run with the data folder %s; name the one that weir run used with --data", dir)
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+package ledgertest
+
+import (
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+var attemptCases = map[string]func(*fixture){
+	"a later attempt fences an earlier": func(f *fixture) {
+		frozen := f.begin("a")
+		f.refused(ledger.ErrBusy, second(f.Lease(f.ctx, frozen.TxnID)))
+		f.pass(ledger.LeaseTime)
+		later := f.lease(frozen.TxnID)
+		f.equal(later, agent.Attempt{TxnID: frozen.TxnID, Number: 2})
+		f.refused(ledger.ErrFenced, f.Renew(f.ctx, frozen, 0))
+		f.refused(ledger.ErrFenced, f.ClaimKeys(f.ctx, frozen, keySet, make([]agent.KeyClaim, 1)))
+		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.ok(f.Release(f.ctx, frozen, &ledger.Failure{Message: "late"}))
+		f.equal(f.batch(frozen.TxnID).Failure, (*ledger.Failure)(nil))
+		f.commit(later, nothing)
+		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(ledger.ErrStale, second(f.Lease(f.ctx, frozen.TxnID)))
+		f.finish(frozen.TxnID)
+		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+	},
+	"a new claim fences an attempt that has run out": func(f *fixture) {
+		frozen := f.begin("a")
+		f.pass(ledger.LeaseTime)
+		f.claim("a")
+		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+	},
+	"a late attempt commits if nobody has taken over": func(f *fixture) {
+		slow := f.begin("a")
+		f.pass(ledger.LeaseTime * 2 / 3)
+		f.ok(f.Renew(f.ctx, slow, 0))
+		f.pass(ledger.LeaseTime * 2 / 3)
+		f.equal(f.batch(slow.TxnID).Held, true)
+		f.pass(ledger.LeaseTime)
+		f.equal(f.batch(slow.TxnID).Held, false)
+		f.commit(slow, nothing)
+	},
+	"a release leaves its failure until the next claim": func(f *fixture) {
+		attempt, failure := f.begin("a"), &ledger.Failure{Message: "no space", Outage: true}
+		f.ok(f.Release(f.ctx, attempt, failure))
+		f.equal(f.batch(attempt.TxnID), ledger.Batch{Claim: claimOn("a"), Attempt: attempt, State: ledger.Open, Claimed: true, Failure: failure})
+		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
+		f.ok(f.KeepClaim(f.ctx, attempt.TxnID, false))
+		f.equal(f.batch(f.claim("a")).Failure, (*ledger.Failure)(nil))
+		f.equal(f.batch(f.lease(attempt.TxnID).TxnID).Deaths, ledger.Deaths{})
+	},
+	"deaths are counted by block": func(f *fixture) {
+		attempt := f.begin("a")
+		for _, c := range []struct {
+			block int64
+			want  ledger.Deaths
+		}{
+			{0, ledger.Deaths{Total: 1}},
+			{7, ledger.Deaths{Total: 2, InBlock: 1, Block: 7}},
+			{7, ledger.Deaths{Total: 3, InBlock: 2, Block: 7}},
+			{9, ledger.Deaths{Total: 4, InBlock: 1, Block: 9}},
+		} {
+			f.ok(f.Renew(f.ctx, attempt, c.block))
+			f.crash()
+			attempt = f.lease(attempt.TxnID)
+			f.equal(f.batch(attempt.TxnID).Deaths, c.want)
+		}
+	},
+	"a shipment waits until it is leased, declined or late": func(f *fixture) {
+		txnID := f.claim("a")
+		for _, end := range []func(){
+			func() { f.pass(ledger.LeaseTime) },
+			func() { f.ok(f.KeepShipment(f.ctx, txnID, false)) },
+			func() { f.commit(f.lease(txnID), nothing) },
+		} {
+			f.ok(f.KeepShipment(f.ctx, txnID, true))
+			f.equal(f.batch(txnID).Waiting, true)
+			end()
+			f.equal(f.batch(txnID).Waiting, false)
+		}
+		f.refused(ledger.ErrStale, f.KeepShipment(f.ctx, txnID, true))
+		f.refused(ledger.ErrStale, f.KeepShipment(f.ctx, txnID+1, true))
+	},
+	"a balance that does not add up is refused": func(f *fixture) {
+		attempt, lost := f.begin("a"), balance.Balance{In: 2, Out: 1}
+		for _, sheet := range []balance.Sheet{{Total: lost}, {Agents: []balance.Line{{Agent: "script", Balance: lost}}}} {
+			f.equal(second(f.Commit(f.ctx, attempt, ledger.Effects{Balance: sheet})) != nil, true)
+		}
+		f.equal(f.batch(attempt.TxnID).State, ledger.Open)
+		f.equal(len(f.marks(collector)), 0)
+	},
+	"a commit lasts, is made once, and numbers without gaps": func(f *fixture) {
+		staged := func(name string, numbered bool, sequence int64) ledger.Staged {
+			return ledger.Staged{Agent: name, Staged: agent.Staged{Note: []byte{0xff}, Numbered: numbered, Sequence: sequence}}
+		}
+		effects := nothing
+		effects.Balance.Total, effects.Tables = balance.Balance{In: 1<<62 + 1, Out: 1<<62 + 1}, map[string]string{"rates": "abc"}
+		effects.Staged = []ledger.Staged{staged("write", true, 0), staged("plain", false, 0), staged("other", true, 0)}
+		lost, first, last := f.begin("a"), f.begin("b"), f.begin("c")
+		f.ok(f.Release(f.ctx, lost, nil))
+		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, lost, effects)))
+		f.equal(f.commit(first, effects).Effects, f.commit(first, effects).Effects)
+		f.commit(last, effects)
+		f.crash()
+		effects.Staged = []ledger.Staged{staged("write", true, 2), staged("plain", false, 0), staged("other", true, 2)}
+		f.equal(f.batch(last.TxnID), ledger.Batch{Claim: claimOn("c"), Attempt: last, State: ledger.Committed, Effects: effects, CommittedAt: start})
+	},
+	"a hint opens the rest in the same write": func(f *fixture) {
+		attempt, effects := f.begin("a"), ledger.Effects{Position: agent.Position{Offset: 40, State: []byte("header")}, Continue: true}
+		next := f.commit(attempt, effects).Next
+		f.equal(f.commit(attempt, effects).Next, next)
+		rest := claimOn("a")
+		rest.Source.From, rest.Source.Size = effects.Position, 60
+		f.equal(f.batch(next), ledger.Batch{Claim: rest, Attempt: agent.Attempt{TxnID: next}, State: ledger.Open, Claimed: true, Waiting: true})
+	},
+	"cancelled batches in a row abort the run": func(f *fixture) {
+		good, bad := nothing, nothing
+		good.AbortAfter, bad.AbortAfter, bad.Cancelled = 2, 2, "bad trailer"
+		for i, effects := range []ledger.Effects{bad, good, bad, bad} {
+			f.equal(f.commit(f.begin(string(rune('a'+i))), effects).Aborts, i == 3)
+		}
+		f.refused(ledger.ErrAborted, second(f.Commit(f.ctx, f.begin("z"), good)))
+	},
+}

@@ -1,0 +1,148 @@
+package ledgertest
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+var claimCases = map[string]func(*fixture){
+	"the identity lasts, and counts the TxnIDs": func(f *fixture) {
+		before, err := f.Identity(f.ctx)
+		f.ok(err)
+		f.equal(before.LastTxnID%ledger.TxnIDSpan, int64(0))
+		f.equal([]int64{f.claim("a"), f.claim("b")}, []int64{before.LastTxnID + 1, before.LastTxnID + 2})
+		f.crash()
+		after, err := f.Identity(f.ctx)
+		f.ok(err)
+		f.equal(after, ledger.Identity{ID: before.ID, LastTxnID: before.LastTxnID + 2})
+	},
+	"a source keeps its TxnID, and takes the new claim": func(f *fixture) {
+		txnID := f.claim("a")
+		f.refused(ledger.ErrBusy, second(f.Claim(f.ctx, claimOn("a"), nil)))
+		f.crash()
+		grown := claimOn("a")
+		grown.Run, grown.Source.Size = 2, 200
+		f.ok(second(f.Claim(f.ctx, grown, nil)))
+		f.equal(f.batch(txnID), ledger.Batch{Claim: grown, Attempt: agent.Attempt{TxnID: txnID}, State: ledger.Open, Claimed: true})
+	},
+	"one of many claims wins": func(f *fixture) {
+		var won atomic.Int32
+		var racing sync.WaitGroup
+		for range 8 {
+			racing.Go(func() {
+				if _, err := f.Claim(f.ctx, claimOn("a"), nil); !errors.Is(err, ledger.ErrBusy) {
+					won.Add(1)
+				}
+			})
+		}
+		racing.Wait()
+		f.equal(won.Load(), int32(1))
+	},
+	"a claim lasts while it is kept": func(f *fixture) {
+		txnID := f.claim("a")
+		f.pass(ledger.LeaseTime * 2 / 3)
+		f.ok(f.KeepClaim(f.ctx, txnID, true))
+		f.pass(ledger.LeaseTime * 2 / 3)
+		f.refused(ledger.ErrBusy, second(f.Reclaim(f.ctx, txnID)))
+		f.ok(f.KeepClaim(f.ctx, txnID, false))
+		f.ok(second(f.Reclaim(f.ctx, txnID)))
+		f.refused(ledger.ErrNotFound, second(f.Reclaim(f.ctx, txnID+1)))
+	},
+	"a batch that is held or committed cannot be claimed": func(f *fixture) {
+		attempt := f.begin("a")
+		f.ok(f.KeepClaim(f.ctx, attempt.TxnID, false))
+		f.refused(ledger.ErrBusy, second(f.Claim(f.ctx, claimOn("a"), nil)))
+		f.refused(ledger.ErrBusy, second(f.Reclaim(f.ctx, attempt.TxnID)))
+		f.commit(attempt, nothing)
+		f.refused(ledger.ErrBusy, second(f.Claim(f.ctx, claimOn("a"), &f.marks(collector)[0])))
+		f.ok(second(f.Reclaim(f.ctx, attempt.TxnID)))
+	},
+	"a claim must have seen the mark": func(f *fixture) {
+		attempt := f.begin("a")
+		position := agent.Position{Offset: 100, Checksum: 1<<64 - 1, State: []byte{1}}
+		f.finish(f.commit(attempt, ledger.Effects{Position: position}).Attempt.TxnID)
+		f.crash()
+		mark := agent.Mark{Key: "a", Note: claimOn("a").Source.Note, Position: position}
+		f.equal(f.marks(collector), []agent.Mark{mark})
+		f.equal(len(f.marks("other")), 0)
+		f.refused(ledger.ErrStale, second(f.Claim(f.ctx, claimOn("a"), nil)))
+		f.ok(second(f.Claim(f.ctx, claimOn("a"), &mark)))
+	},
+	"the queue's limit holds, and a dead collector's share comes back": func(f *fixture) {
+		f.ok(f.LimitQueue(f.ctx, scope, 2))
+		alive, _ := f.claim("a"), f.claim("b")
+		f.refused(ledger.ErrFull, second(f.Claim(f.ctx, claimOn("c"), nil)))
+		elsewhere := claimOn("c")
+		elsewhere.Scope = "meters@default"
+		f.ok(second(f.Claim(f.ctx, elsewhere, nil)))
+		f.pass(ledger.LeaseTime - 1e6)
+		f.ok(f.KeepClaim(f.ctx, alive, true))
+		f.pass(1e6)
+		queue, err := f.Queue(f.ctx, scope)
+		f.ok(err)
+		f.equal(queue, ledger.Queue{Size: 1, Limit: 2})
+		f.claim("c")
+		f.ok(f.Forget(f.ctx, alive))
+		f.claim("d")
+	},
+	"a closed run takes only replays, and an aborted one commits nothing": func(f *fixture) {
+		first, last := f.begin("a"), f.begin("b")
+		f.ok(f.CloseRun(f.ctx, 1, false))
+		f.refused(ledger.ErrClosed, second(f.Claim(f.ctx, claimOn("c"), nil)))
+		replay := claimOn("c")
+		replay.Collector = ledger.ECS
+		f.ok(second(f.Claim(f.ctx, replay, nil)))
+		f.commit(first, nothing)
+		f.ok(f.CloseRun(f.ctx, 1, true))
+		f.ok(f.CloseRun(f.ctx, 1, false))
+		f.refused(ledger.ErrAborted, second(f.Commit(f.ctx, last, nothing)))
+	},
+	"a batch is forgotten only when that loses nothing": func(f *fixture) {
+		attempt := f.begin("a")
+		f.refused(ledger.ErrBusy, f.Forget(f.ctx, attempt.TxnID))
+		f.refused(ledger.ErrBusy, f.MarkPublished(f.ctx, attempt.TxnID))
+		f.commit(attempt, nothing)
+		f.refused(ledger.ErrBusy, f.Forget(f.ctx, attempt.TxnID))
+		other := f.claim("b")
+		f.finish(attempt.TxnID)
+		f.finish(attempt.TxnID)
+		f.refused(ledger.ErrNotFound, second(f.Batch(f.ctx, attempt.TxnID)))
+		batches, err := f.Batches(f.ctx, scope)
+		f.ok(err)
+		f.equal(batches, []ledger.Batch{f.batch(other)})
+	},
+	"the mark of a replay goes with its last batch": func(f *fixture) {
+		replay := claimOn("key")
+		replay.Collector = ledger.ECS
+		batch, err := f.Claim(f.ctx, replay, nil)
+		f.ok(err)
+		batch = f.commit(f.lease(batch.Attempt.TxnID), ledger.Effects{Position: agent.Position{Offset: 40}, Continue: true})
+		f.finish(batch.Attempt.TxnID)
+		f.equal(len(f.marks(ledger.ECS)), 1)
+		f.commit(f.lease(batch.Next), nothing)
+		f.finish(batch.Next)
+		f.equal(len(f.marks(ledger.ECS)), 0)
+	},
+	"state keeps its agent and its meaning, unless forced": func(f *fixture) {
+		declare := func(force bool, disk, dedupe string) error {
+			meanings := map[string]string{collector: disk, "dedupe": dedupe}
+			if disk == "" {
+				delete(meanings, collector)
+			}
+			return f.DeclareState(f.ctx, scope, meanings, force)
+		}
+		f.ok(declare(false, "", "keys of nothing yet"))
+		f.ok(declare(false, "files", "keys of id"))
+		attempt := f.begin("a")
+		f.verdicts(attempt, 1)
+		f.commit(attempt, nothing)
+		f.equal(declare(false, "", "keys of id"), &ledger.StateChangeError{Agent: collector, Was: "files"})
+		f.equal(declare(false, "files", "keys of time"), &ledger.StateChangeError{Agent: "dedupe", Was: "keys of id", Now: "keys of time"})
+		f.ok(declare(true, "files", "keys of time"))
+		f.ok(declare(false, "files", "keys of time"))
+	},
+}

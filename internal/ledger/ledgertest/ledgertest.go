@@ -1,0 +1,132 @@
+// Package ledgertest is the conformance suite that every ledger passes.
+package ledgertest
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Driver makes an empty ledger that takes its time from now. Each call of the function
+// that it returns opens that ledger anew, as a process would after a crash.
+type Driver func(t *testing.T, now func() time.Time) (open func() ledger.Ledger)
+
+// Run runs the suite.
+func Run(t *testing.T, driver Driver) {
+	for _, cases := range []map[string]func(*fixture){claimCases, attemptCases, keyCases} {
+		for name, test := range cases {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				f := &fixture{T: t, ctx: t.Context()}
+				f.open = driver(t, f.now)
+				f.Ledger = f.open()
+				test(f)
+			})
+		}
+	}
+}
+
+const (
+	scope     = ledger.Scope("calls@default")
+	collector = "disk"
+	day       = 24 * time.Hour
+)
+
+var (
+	start   = time.Date(2026, 3, 26, 12, 0, 0, 0, time.UTC)
+	nothing = ledger.Effects{Position: agent.Position{Offset: 100}, Done: true}
+)
+
+type fixture struct {
+	*testing.T
+	ledger.Ledger
+	ctx     context.Context
+	open    func() ledger.Ledger
+	elapsed atomic.Int64
+}
+
+func (f *fixture) now() time.Time       { return start.Add(time.Duration(f.elapsed.Load())) }
+func (f *fixture) pass(d time.Duration) { f.elapsed.Add(int64(d)) }
+
+// crash opens the ledger anew, once all leases have run out.
+func (f *fixture) crash() {
+	f.pass(ledger.LeaseTime)
+	f.Ledger = f.open()
+}
+
+func (f *fixture) ok(err error) {
+	if f.Helper(); err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) refused(want, got error) {
+	if f.Helper(); !errors.Is(got, want) {
+		f.Fatalf("got the error %v, want %v", got, want)
+	}
+}
+
+func (f *fixture) equal(got, want any) {
+	if f.Helper(); !reflect.DeepEqual(got, want) {
+		f.Fatalf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func second[T any](_ T, err error) error { return err }
+
+func claimOn(key string) ledger.Claim {
+	return ledger.Claim{Scope: scope, Run: 1, Collector: collector, Source: agent.Source{Key: key, Name: key + ".csv", Note: []byte{0, 0xff}, Size: 100}}
+}
+
+func (f *fixture) claim(key string) (txnID int64) {
+	f.Helper()
+	batch, err := f.Claim(f.ctx, claimOn(key), nil)
+	f.ok(err)
+	return batch.Attempt.TxnID
+}
+
+func (f *fixture) lease(txnID int64) agent.Attempt {
+	f.Helper()
+	batch, err := f.Lease(f.ctx, txnID)
+	f.ok(err)
+	return batch.Attempt
+}
+
+// begin claims and leases a source.
+func (f *fixture) begin(key string) agent.Attempt {
+	f.Helper()
+	return f.lease(f.claim(key))
+}
+
+func (f *fixture) commit(attempt agent.Attempt, effects ledger.Effects) ledger.Batch {
+	f.Helper()
+	batch, err := f.Commit(f.ctx, attempt, effects)
+	f.ok(err)
+	return batch
+}
+
+func (f *fixture) finish(txnID int64) {
+	f.Helper()
+	f.ok(f.MarkPublished(f.ctx, txnID))
+	f.ok(f.Forget(f.ctx, txnID))
+}
+
+func (f *fixture) batch(txnID int64) ledger.Batch {
+	f.Helper()
+	batch, err := f.Batch(f.ctx, txnID)
+	f.ok(err)
+	return batch
+}
+
+func (f *fixture) marks(collector string) []agent.Mark {
+	f.Helper()
+	marks, err := f.Marks(f.ctx, scope, collector)
+	f.ok(err)
+	return marks
+}

@@ -1,0 +1,83 @@
+package redis
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// KeepShipment implements [ledger.Ledger].
+func (l *Ledger) KeepShipment(ctx context.Context, txnID int64, keep bool) error {
+	return l.step(ctx, "keepShipment", txnID, keep).Err()
+}
+
+// Lease implements [ledger.Ledger].
+func (l *Ledger) Lease(ctx context.Context, txnID int64) (ledger.Batch, error) {
+	return batchOf(l.step(ctx, "lease", rand.Text(), txnID))
+}
+
+// Renew implements [ledger.Ledger].
+func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) error {
+	return l.step(ctx, "renew", attempt.TxnID, attempt.Number, block).Err()
+}
+
+// ClaimKeys implements [ledger.Ledger].
+func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledger.KeySet, claims []agent.KeyClaim) error {
+	packed := make([]byte, 0, 24*len(claims))
+	for _, claim := range claims {
+		seconds := math.NaN() // neither before nor after anything
+		if !claim.Time.IsZero() {
+			seconds = float64(claim.Time.Unix())
+		}
+		packed = binary.BigEndian.AppendUint64(append(packed, claim.Key[:]...), math.Float64bits(seconds))
+	}
+	verdicts, err := l.step(ctx, "claimKeys", attempt.TxnID, attempt.Number, l.keyCalls.Add(1),
+		set.Agent, math.Ceil(set.Window.Seconds()), set.Force, packed).Text()
+	for i := range len(verdicts) {
+		claims[i].Verdict = agent.Verdict(verdicts[i])
+	}
+	return err
+}
+
+// Release implements [ledger.Ledger].
+func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *ledger.Failure) error {
+	return l.step(ctx, "release", attempt.TxnID, attempt.Number, asJSON{failure}).Err()
+}
+
+// Commit implements [ledger.Ledger].
+func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledger.Effects) (ledger.Batch, error) {
+	if err := effects.Balance.Check(); err != nil {
+		return ledger.Batch{}, err
+	}
+	// The claim cannot change after this look without ending the attempt.
+	batch, err := l.Batch(ctx, attempt.TxnID)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return ledger.Batch{}, ledger.ErrFenced
+	} else if err != nil {
+		return ledger.Batch{}, err
+	}
+	var rest any = ""
+	if effects.Continue {
+		rest = asJSON{batch.Rest(effects.Position)}
+	}
+	args := []any{
+		attempt.TxnID, attempt.Number, asJSON{effects}, asJSON{batch.Mark(effects)}, effects.Done,
+		rest, effects.Cancelled != "", effects.AbortAfter,
+	}
+	for _, staged := range effects.Staged {
+		if staged.Numbered {
+			args = append(args, staged.Agent)
+		}
+	}
+	return batchOf(l.step(ctx, "commit", args...))
+}
+
+// MarkPublished implements [ledger.Ledger].
+func (l *Ledger) MarkPublished(ctx context.Context, txnID int64) error {
+	return l.step(ctx, "markPublished", txnID).Err()
+}

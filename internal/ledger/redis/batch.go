@@ -1,0 +1,84 @@
+package redis
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// stored is the hash of a batch. What the script need not look into is JSON.
+type stored struct {
+	TxnID   int64  `redis:"txn"`
+	Attempt int    `redis:"attempt"`
+	State   string `redis:"state"`
+	Running bool   `redis:"running"`
+	Claimed bool   `redis:"claimed"`
+	Next    int64  `redis:"next"`
+	Aborts  bool   `redis:"aborts"`
+
+	Deaths        int   `redis:"deaths"`
+	DeathsInBlock int   `redis:"deaths_in_block"`
+	DeathBlock    int64 `redis:"death_block"`
+
+	Now          int64 `redis:"now"`
+	HeldUntil    int64 `redis:"held_until"`
+	WaitingUntil int64 `redis:"waiting_until"`
+	CommittedAt  int64 `redis:"committed_at"`
+
+	Claim     string `redis:"claim"`
+	Effects   string `redis:"effects"`
+	Sequences string `redis:"sequences"`
+	Failure   string `redis:"failure"`
+}
+
+func batchOf(reply *redis.Cmd) (ledger.Batch, error) {
+	flat, err := reply.StringSlice()
+	if err != nil {
+		return ledger.Batch{}, err
+	}
+	fields := map[string]string{}
+	for i := 0; i+1 < len(flat); i += 2 {
+		fields[flat[i]] = flat[i+1]
+	}
+	var s stored
+	err = redis.NewMapStringStringResult(fields, nil).Scan(&s)
+	batch := ledger.Batch{
+		Attempt: agent.Attempt{TxnID: s.TxnID, Number: s.Attempt},
+		State:   ledger.State(s.State), Running: s.Running, Next: s.Next, Aborts: s.Aborts,
+		Deaths:  ledger.Deaths{Total: s.Deaths, InBlock: s.DeathsInBlock, Block: s.DeathBlock},
+		Claimed: s.Claimed, Held: s.Now < s.HeldUntil, Waiting: s.Now < s.WaitingUntil,
+	}
+	if s.CommittedAt != 0 {
+		batch.CommittedAt = time.UnixMilli(s.CommittedAt).UTC()
+	}
+	var sequences []int64
+	err = errors.Join(err, fromJSON(s.Claim, &batch.Claim), fromJSON(s.Effects, &batch.Effects),
+		fromJSON(s.Failure, &batch.Failure), fromJSON(s.Sequences, &sequences))
+	if err != nil {
+		return ledger.Batch{}, fmt.Errorf("batch %d is damaged in Redis: %w", s.TxnID, err)
+	}
+	for i, staged := range batch.Effects.Staged {
+		if staged.Numbered && len(sequences) > 0 {
+			batch.Effects.Staged[i].Sequence, sequences = sequences[0], sequences[1:]
+		}
+	}
+	return batch, nil
+}
+
+func fromJSON(text string, target any) error {
+	if text == "" {
+		return nil
+	}
+	return json.Unmarshal([]byte(text), target)
+}
+
+// asJSON is an argument that the client sends as JSON.
+type asJSON struct{ of any }
+
+func (j asJSON) MarshalBinary() ([]byte, error) { return json.Marshal(j.of) }

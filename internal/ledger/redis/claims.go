@@ -1,0 +1,81 @@
+package redis
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Marks implements [ledger.Ledger].
+func (l *Ledger) Marks(ctx context.Context, scope ledger.Scope, collector string) ([]agent.Mark, error) {
+	texts, err := l.step(ctx, "marks", string(scope), collector).StringSlice()
+	marks := make([]agent.Mark, len(texts))
+	for i, text := range texts {
+		err = cmp.Or(err, fromJSON(text, &marks[i]))
+	}
+	slices.SortFunc(marks, func(a, b agent.Mark) int { return cmp.Compare(a.Key, b.Key) })
+	return marks, err
+}
+
+// LimitQueue implements [ledger.Ledger].
+func (l *Ledger) LimitQueue(ctx context.Context, scope ledger.Scope, limit int) error {
+	return l.step(ctx, "limitQueue", string(scope), limit).Err()
+}
+
+// Queue implements [ledger.Ledger].
+func (l *Ledger) Queue(ctx context.Context, scope ledger.Scope) (ledger.Queue, error) {
+	counts, err := l.step(ctx, "queue", string(scope)).Int64Slice()
+	if err != nil {
+		return ledger.Queue{}, err
+	}
+	return ledger.Queue{Size: int(counts[0]), Limit: int(counts[1])}, nil
+}
+
+// CloseRun implements [ledger.Ledger].
+func (l *Ledger) CloseRun(ctx context.Context, run int64, abort bool) error {
+	return l.step(ctx, "closeRun", run, abort).Err()
+}
+
+// Claim implements [ledger.Ledger].
+func (l *Ledger) Claim(ctx context.Context, c ledger.Claim, seen *agent.Mark) (ledger.Batch, error) {
+	return batchOf(l.step(ctx, "claim", rand.Text(),
+		string(c.Scope), c.Collector, c.Source.Key, c.Run, asJSON{c}, asJSON{seen}, c.Collector == ledger.ECS))
+}
+
+// Reclaim implements [ledger.Ledger].
+func (l *Ledger) Reclaim(ctx context.Context, txnID int64) (ledger.Batch, error) {
+	return batchOf(l.step(ctx, "reclaim", rand.Text(), txnID))
+}
+
+// KeepClaim implements [ledger.Ledger].
+func (l *Ledger) KeepClaim(ctx context.Context, txnID int64, keep bool) error {
+	return l.step(ctx, "keepClaim", txnID, keep).Err()
+}
+
+// Batch implements [ledger.Ledger].
+func (l *Ledger) Batch(ctx context.Context, txnID int64) (ledger.Batch, error) {
+	return batchOf(l.step(ctx, "batch", txnID))
+}
+
+// Batches implements [ledger.Ledger].
+func (l *Ledger) Batches(ctx context.Context, scope ledger.Scope) ([]ledger.Batch, error) {
+	replies, err := l.step(ctx, "batches", string(scope)).Slice()
+	batches := make([]ledger.Batch, len(replies))
+	for i, reply := range replies {
+		if batches[i], err = batchOf(redis.NewCmdResult(reply, nil)); err != nil {
+			return nil, err
+		}
+	}
+	return batches, err
+}
+
+// Forget implements [ledger.Ledger].
+func (l *Ledger) Forget(ctx context.Context, txnID int64) error {
+	return l.step(ctx, "forget", txnID).Err()
+}

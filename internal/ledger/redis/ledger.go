@@ -1,0 +1,120 @@
+// Package redis is the ledger of a cluster. Each step is one call of a Lua script,
+// which the folder lua holds, with the layout of the keys.
+package redis
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/weir/weir/internal/ledger"
+)
+
+// format is the version of the layout of the keys.
+const format = 1
+
+// Options says how to reach a Redis.
+type Options struct {
+	// Addresses is the server or, if Master is set, the sentinels.
+	Addresses []string
+	// Master is the name under which the sentinels know the server.
+	Master                               string
+	Username, Password, SentinelPassword string
+	TLS                                  *tls.Config
+	// Replicas is how many replicas must have a step before it counts.
+	Replicas int
+	// Prefix starts every key.
+	Prefix string
+	// Now replaces the server's clock, if it is set.
+	Now func() time.Time
+}
+
+// Ledger implements [ledger.Ledger].
+type Ledger struct {
+	client  *redis.Client
+	options Options
+	id      string
+	// keyCalls numbers the calls of ClaimKeys, so that the script knows a repeat.
+	keyCalls atomic.Int64
+}
+
+// Open connects, refuses a server that could forget, and makes a ledger if there is none.
+func Open(ctx context.Context, options Options) (*Ledger, error) {
+	logging.Disable() // every error that it would log is returned as well
+	options.Prefix += ":"
+	l := &Ledger{client: connect(options), options: options}
+	err := l.Check(ctx)
+	if err == nil {
+		err = l.identify(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+func connect(options Options) *redis.Client {
+	universal := &redis.UniversalOptions{
+		Addrs: options.Addresses, MasterName: options.Master, TLSConfig: options.TLS,
+		Username: options.Username, Password: options.Password, SentinelPassword: options.SentinelPassword,
+		ContextTimeoutEnabled: true, DialTimeout: 2 * time.Second, ReadTimeout: 2 * replicaTimeout,
+		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+	}
+	if options.Master != "" {
+		return redis.NewFailoverClient(universal.Failover())
+	}
+	return redis.NewClient(universal.Simple())
+}
+
+func (l *Ledger) identify(ctx context.Context) error {
+	key := l.options.Prefix + "identity"
+	var stored *redis.MapStringStringCmd
+	_, err := l.client.TxPipelined(ctx, func(tx redis.Pipeliner) error {
+		tx.HSetNX(ctx, key, "id", rand.Text())
+		tx.HSetNX(ctx, key, "format", format)
+		// TxnIDs have 15 digits, so they are exact in JSON and Lua.
+		tx.HSetNX(ctx, key, "last_txn", (100_000+mathrand.Int64N(800_000))*ledger.TxnIDSpan)
+		stored = tx.HGetAll(ctx, key)
+		return nil
+	})
+	if err != nil {
+		return explain(err)
+	}
+	if found := stored.Val()["format"]; found != strconv.Itoa(format) {
+		return fmt.Errorf("the ledger in Redis has format %s, but this weir knows only %d; upgrade weir", found, format)
+	}
+	l.id = stored.Val()["id"]
+	return nil
+}
+
+// Close closes the connections.
+func (l *Ledger) Close() error { return l.client.Close() }
+
+// Identity implements [ledger.Ledger].
+func (l *Ledger) Identity(ctx context.Context) (ledger.Identity, error) {
+	last, err := l.step(ctx, "identity").Int64()
+	return ledger.Identity{ID: l.id, LastTxnID: last}, err
+}
+
+// DeclareState implements [ledger.Ledger].
+func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings map[string]string, force bool) error {
+	args := []any{string(scope), force}
+	for name, meaning := range meanings {
+		args = append(args, name, meaning)
+	}
+	changed, err := l.step(ctx, "declareState", args...).StringSlice()
+	if err != nil || len(changed) == 0 {
+		return err
+	}
+	return &ledger.StateChangeError{Agent: changed[0], Was: changed[1], Now: meanings[changed[0]]}
+}

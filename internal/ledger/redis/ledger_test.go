@@ -1,0 +1,170 @@
+//go:build cluster
+
+package redis
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/ledger/ledgertest"
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/pkg/agent"
+)
+
+func must(t *testing.T, err error) {
+	if t.Helper(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func started(t *testing.T) func(*local.Redis, error) *local.Redis {
+	return func(server *local.Redis, err error) *local.Redis {
+		must(t, err)
+		t.Cleanup(server.Kill)
+		return server
+	}
+}
+
+func open(t *testing.T, options Options) *Ledger {
+	t.Helper()
+	opened, err := Open(t.Context(), options)
+	must(t, err)
+	t.Cleanup(func() { opened.Close() })
+	return opened
+}
+
+// twice sends each step again, as the client does when an answer is lost.
+type twice struct{}
+
+func (twice) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (twice) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+func (twice) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		_ = next(ctx, cmd)
+		return next(ctx, cmd)
+	}
+}
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
+	for name, hooks := range map[string][]redis.Hook{"plain": nil, "with each step sent twice": {twice{}}} {
+		t.Run(name, func(t *testing.T) {
+			ledgertest.Run(t, func(t *testing.T, now func() time.Time) func() ledger.Ledger {
+				options := Options{Addresses: []string{server.Address}, Prefix: rand.Text(), Now: now}
+				return func() ledger.Ledger {
+					opened := open(t, options)
+					for _, hook := range hooks {
+						opened.client.AddHook(hook)
+					}
+					return opened
+				}
+			})
+		})
+	}
+}
+
+func TestAServerThatCanForgetIsRefusedWithTheRemedy(t *testing.T) {
+	t.Parallel()
+	for setting, remedy := range map[string]string{
+		"maxmemory-policy allkeys-lru":  `put "maxmemory-policy noeviction" in redis.conf`,
+		"appendonly no":                 `put "appendonly yes" in redis.conf`,
+		"appendfsync everysec":          `put "appendfsync always" in redis.conf`,
+		"no-appendfsync-on-rewrite yes": `put "no-appendfsync-on-rewrite no" in redis.conf`,
+		`rename-command CONFIG ""`:      "let weir's user run CONFIG GET",
+	} {
+		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Config: []string{setting}}))
+		if _, err := Open(t.Context(), Options{Addresses: []string{server.Address}}); err == nil || outage.Is(err) || !strings.Contains(err.Error(), remedy) {
+			t.Errorf("%s: got %v", setting, err)
+		}
+	}
+}
+
+func TestAnEmptiedServerTakesNoStep(t *testing.T) {
+	t.Parallel()
+	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
+	book := open(t, Options{Addresses: []string{server.Address}})
+	must(t, book.client.FlushAll(t.Context()).Err())
+	if _, err := book.Claim(t.Context(), ledger.Claim{}, nil); !errors.Is(err, ledger.ErrReplaced) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestANewerLayoutIsRefused(t *testing.T) {
+	t.Parallel()
+	options := Options{Addresses: []string{started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{})).Address}, Prefix: "weir"}
+	must(t, open(t, options).client.HSet(t.Context(), "weir:identity", "format", format+1).Err())
+	if _, err := Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "upgrade weir") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWrongPasswordIsNoOutageButAServerThatIsDownIs(t *testing.T) {
+	t.Parallel()
+	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Password: "sesame"}))
+	options := Options{Addresses: []string{server.Address}, Password: "barley"}
+	if _, err := Open(t.Context(), options); err == nil || outage.Is(err) || strings.Contains(err.Error(), "barley") {
+		t.Errorf("got %v", err)
+	}
+	server.Kill()
+	if _, err := Open(t.Context(), options); !outage.Is(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
+	t.Parallel()
+	ctx, dir := t.Context(), t.TempDir()
+	certificate, err := local.NewCertificate(dir)
+	must(t, err)
+	master := started(t)(local.StartRedis(dir, local.RedisOptions{Password: "sesame", TLS: certificate}))
+	replica := started(t)(master.StartReplica(dir))
+	sentinel := started(t)(master.StartSentinel(dir, local.RedisOptions{Password: "other", TLS: certificate}))
+	options := Options{Addresses: []string{sentinel.Address}, Master: local.SentinelMaster, Password: "sesame", SentinelPassword: "other", Replicas: 1}
+	options.TLS, err = certificate.ClientConfig()
+	must(t, err)
+	book := open(t, options)
+	eventually := func(try func() error) {
+		t.Helper()
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+		defer cancel()
+		must(t, outage.Outlast(ctx, try, func(error) {}))
+	}
+
+	var batch ledger.Batch
+	eventually(func() (err error) { _, err = book.Identity(ctx); return err })
+	batch, err = book.Claim(ctx, ledger.Claim{Source: agent.Source{Key: "a"}}, nil)
+	must(t, err)
+	batch, err = book.Lease(ctx, batch.Attempt.TxnID)
+	must(t, err)
+	_, err = book.Commit(ctx, batch.Attempt, ledger.Effects{Done: true})
+	must(t, err)
+
+	master.Kill()
+	eventually(func() error {
+		if _, err := book.Identity(ctx); err == nil {
+			return errors.New("a step counted with no replica to keep it")
+		} else if !strings.Contains(err.Error(), "0 replicas have answered") {
+			return err
+		}
+		return nil
+	})
+	must(t, master.Start())
+	txnID := batch.Attempt.TxnID
+	eventually(func() (err error) { batch, err = book.Batch(ctx, txnID); return err })
+	if batch.State != ledger.Committed || !strings.Contains(replica.Log(), "MASTER MODE enabled") {
+		t.Errorf("after the failover the batch is %+v", batch)
+	}
+}

@@ -1,0 +1,60 @@
+-- The ledger is this folder's files, joined in order. Each step is atomic but has no
+-- rollback, so it refuses before it writes. The client may send a step twice.
+--
+-- Keys, after the prefix:
+--   identity                hash: id, last_txn
+--   batch:TXN               hash: see stored in batch.go
+--   batches:SCOPE           sorted set of TxnIDs
+--   source:SOURCE           list of the TxnIDs of one source
+--   marks:SCOPE/AGENT       hash: source key -> mark
+--   claims:SCOPE            sorted set: TxnID by when its claim runs out
+--   limits                  hash: scope -> queue limit
+--   meanings:SCOPE          hash: agent -> what its state means
+--   sequences:SCOPE         hash: agent -> last number given
+--   streaks                 hash: run -> cancelled batches in a row
+--   closed, aborted         sets of runs
+--   keys:SCOPE/AGENT:*      see 2_keys.lua
+local call = redis.call
+local prefix, identity, step = ARGV[1], ARGV[2], ARGV[3]
+local leaseTime, replicated = tonumber(ARGV[5]), ARGV[6] == '1'
+
+-- Times are milliseconds on the server's clock, so that the services' need not agree.
+local now = tonumber(ARGV[4])
+if now == 0 then
+  local time = call('TIME')
+  now = time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+local steps = {}
+
+-- Lua would spell a number of 15 digits with an exponent.
+local function whole(n) return string.format('%.0f', n) end
+
+local function refuse(reason) return redis.error_reply('WEIR ' .. reason) end
+
+local function batchKey(txn) return prefix .. 'batch:' .. txn end
+
+local function load(txn)
+  local flat = call('HGETALL', batchKey(txn))
+  if #flat == 0 then return nil end
+  local batch = {}
+  for i = 1, #flat, 2 do batch[flat[i]] = flat[i + 1] end
+  return batch
+end
+
+local function set(txn, ...) call('HSET', batchKey(txn), ...) end
+
+local function claimsOf(scope) return prefix .. 'claims:' .. scope end
+
+local function isClaimed(txn, scope) return now < (tonumber(call('ZSCORE', claimsOf(scope), txn)) or 0) end
+
+local function view(txn)
+  local claimed = isClaimed(txn, call('HGET', batchKey(txn), 'scope'))
+  return {'now', whole(now), 'claimed', claimed and '1' or '0', unpack(call('HGETALL', batchKey(txn)))}
+end
+
+-- An attempt has held_until until it ends. Running out of time does not end it, but
+-- lets anyone else do so.
+local function holds(batch, attempt) return batch and batch.attempt == attempt and batch.held_until end
+
+local function isHeld(batch) return batch.held_until and now < tonumber(batch.held_until) end

@@ -1,0 +1,63 @@
+// Package outage tells the faults that pass, such as a server that is away or a disk
+// that is full, from those that someone must mend in a workflow or a setting.
+package outage
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// The pause after a fault doubles up to a limit, which bounds how late work resumes.
+const (
+	firstPause = 250 * time.Millisecond
+	maxPause   = 5 * time.Second
+)
+
+type passing struct{ error }
+
+func (p passing) Unwrap() error { return p.error }
+
+// Mark says that the same call may succeed later.
+func Mark(err error) error {
+	if err == nil {
+		return nil
+	}
+	return passing{err}
+}
+
+var storageFaults = []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EIO, syscall.ESTALE}
+
+// Is reports whether err was marked, or is a fault of the storage under a file.
+func Is(err error) bool {
+	_, marked := errors.AsType[passing](err)
+	return marked || slices.ContainsFunc(storageFaults, func(fault error) bool { return errors.Is(err, fault) })
+}
+
+// Pause returns how long to wait after a number of faults in a row.
+func Pause(faults int) time.Duration { return min(firstPause<<min(faults-1, 8), maxPause) }
+
+// Sleep waits for d, or returns the cause of ctx's end.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// Outlast calls try until it returns no outage, or ctx ends. It shows tell each outage.
+func Outlast(ctx context.Context, try func() error, tell func(error)) error {
+	for faults := 1; ; faults++ {
+		err := try()
+		if !Is(err) || ctx.Err() != nil {
+			return err
+		}
+		tell(err)
+		if Sleep(ctx, Pause(faults)) != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package run
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/store"
+)
+
+// PollInterval is how soon a service notices that a run has started or changed.
+const PollInterval = 200 * time.Millisecond
+
+// Turn does what a service has to do for a run now, and says how long to rest.
+type Turn func(ctx context.Context, progress store.Progress) (rest time.Duration, err error)
+
+// Attend has a service take turns at each served run, from its start to its end or that
+// of ctx. An error fails the run, unless it is an outage or the run watches: then it is
+// announced on events, and the turn is taken again.
+func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, begin func(*Run) Turn) {
+	var attending sync.WaitGroup
+	defer attending.Wait()
+	stops := map[int64]context.CancelFunc{}
+	for ; ctx.Err() == nil; _ = outage.Sleep(ctx, PollInterval) {
+		active, err := ro.Store.ActiveRuns(ctx)
+		if err != nil {
+			continue // the service's health check tells of it
+		}
+		ended := stops
+		stops = map[int64]context.CancelFunc{}
+		for _, record := range active {
+			if stops[record.ID] = ended[record.ID]; stops[record.ID] == nil {
+				var runCtx context.Context
+				runCtx, stops[record.ID] = context.WithCancel(ctx)
+				a := &attendant{Roster: ro, events: events, service: service, begin: begin, record: record}
+				attending.Go(func() { a.attend(runCtx) })
+			}
+			delete(ended, record.ID)
+		}
+		for _, stop := range ended {
+			stop()
+		}
+	}
+}
+
+// attendant is one service at one run.
+type attendant struct {
+	*Roster
+	events  bus.Bus
+	service string
+	begin   func(*Run) Turn
+	record  store.Run
+
+	run  *Run
+	turn Turn
+	done func()
+	// faults counts the turns in a row that have failed.
+	faults int
+}
+
+func (a *attendant) attend(ctx context.Context) {
+	for ctx.Err() == nil {
+		rest, err := a.takeTurn(ctx)
+		if err == nil && a.faults > 0 {
+			err = a.setMessage(ctx, "")
+		}
+		if err == nil {
+			a.faults = 0
+		} else if ctx.Err() == nil {
+			a.faults++
+			a.report(ctx, err)
+			rest = outage.Pause(a.faults)
+		}
+		_ = outage.Sleep(ctx, rest)
+	}
+	if a.run != nil {
+		a.done()
+	}
+}
+
+func (a *attendant) takeTurn(ctx context.Context) (time.Duration, error) {
+	record, err := a.Store.Run(ctx, a.record.ID)
+	if err != nil {
+		return 0, err
+	}
+	if a.record = record; record.Outcome == store.Failed || !record.Ended.IsZero() {
+		return time.Hour, nil // the next run inherits what is left
+	}
+	if a.run == nil {
+		if a.run, a.done, err = a.Find(ctx, record.ID); err != nil {
+			return 0, err
+		}
+		a.turn = a.begin(a.run)
+	}
+	return a.turn(ctx, record.Progress)
+}
+
+// report does its best: if the store or the bus is away, the next turn fails too.
+func (a *attendant) report(ctx context.Context, cause error) {
+	watching := a.record.Watch && a.record.Outcome == ""
+	if !outage.Is(cause) && (IsAbort(cause) || !watching) {
+		slog.ErrorContext(ctx, "the run has failed", "run", a.record.ID, "error", cause)
+		_ = a.Store.UpdateRun(ctx, a.record.ID, func(p *store.Progress) { p.Conclude(store.Failed, cause.Error()) })
+		return
+	}
+	slog.WarnContext(ctx, "the run will try again", "run", a.record.ID, "error", cause)
+	_ = a.setMessage(ctx, "trying again after: "+cause.Error())
+	if a.run != nil && a.faults == 1 {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = a.run.Announce(ctx, a.events, store.Warning, a.service, "trying again after: "+cause.Error())
+	}
+}
+
+func (a *attendant) setMessage(ctx context.Context, message string) error {
+	return a.Store.UpdateRun(ctx, a.record.ID, func(p *store.Progress) {
+		if p.Outcome != store.Failed {
+			p.Message = message
+		}
+	})
+}

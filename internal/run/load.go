@@ -1,0 +1,71 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// Load checks the workflow of a run. release frees its files, once it is no longer used.
+func (ro *Roster) Load(ctx context.Context, record store.Run) (w *workflow.Workflow, release func(), err error) {
+	if record.Version == 0 {
+		w, err = workflow.Load(record.Dir, record.Vars, ro.Catalog)
+		return w, func() {}, err
+	}
+	version, err := ro.Store.Version(ctx, record.Scope.Workflow(), record.Version)
+	files := map[string][]byte{}
+	for name, checksum := range version.Files {
+		if err == nil {
+			files[name], err = ro.Store.File(ctx, checksum)
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return ro.LoadFiles(files, version.Dir, record.Vars)
+}
+
+// LoadFiles is as Load, for the files of a workflow whose folder was home.
+func (ro *Roster) LoadFiles(files map[string][]byte, home string, vars map[string]store.Var) (w *workflow.Workflow, release func(), err error) {
+	dir, err := os.MkdirTemp("", "weir-workflow-")
+	if err != nil {
+		return nil, nil, err
+	}
+	release = func() { _ = os.RemoveAll(dir) } // it is only a copy
+	if err = writeAll(dir, files); err == nil {
+		w, err = workflow.LoadCopy(dir, home, vars, ro.Catalog)
+	}
+	if err == nil {
+		return w, release, nil
+	}
+	release()
+	report, _ := errors.AsType[workflow.Report](err)
+	for i := range report {
+		report[i].File = strings.Replace(report[i].File, dir, home, 1)
+	}
+	return nil, nil, err
+}
+
+func writeAll(dir string, files map[string][]byte) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, content := range files {
+		if !filepath.IsLocal(name) {
+			return workflow.Report{{File: name, Message: "a deployed file must lie in the workflow's folder"}}
+		}
+		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
+			return fmt.Errorf("cannot copy the workflow: %w", err)
+		}
+	}
+	return nil
+}

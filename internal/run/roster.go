@@ -1,0 +1,97 @@
+package run
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// evictEvery is how often a roster lets go of the runs that have ended.
+const evictEvery = 5 * time.Second
+
+// Roster holds the runs that one process works on, each loaded once.
+type Roster struct {
+	Store   store.Store
+	Catalog workflow.Catalog
+
+	mu   sync.Mutex
+	runs map[int64]*entry
+}
+
+type entry struct {
+	run   *Run
+	users int
+}
+
+// Add holds a run whose workflow and tables the caller has loaded, until done is called.
+func (ro *Roster) Add(record store.Run, w *workflow.Workflow) (r *Run, done func()) {
+	ro.mu.Lock()
+	defer ro.mu.Unlock()
+	return ro.use(&Run{Run: record, Workflow: w, store: ro.Store, release: func() {}, hasTables: true})
+}
+
+// Find returns a run, which stays usable until done is called.
+func (ro *Roster) Find(ctx context.Context, id int64) (r *Run, done func(), err error) {
+	ro.mu.Lock()
+	defer ro.mu.Unlock()
+	if known := ro.runs[id]; known != nil {
+		r = known.run
+	} else {
+		r = &Run{store: ro.Store}
+		if r.Run, err = ro.Store.Run(ctx, id); err == nil {
+			r.Workflow, r.release, err = ro.Load(ctx, r.Run)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	r, done = ro.use(r)
+	return r, done, nil
+}
+
+// use counts one more user of a run. The caller holds mu.
+func (ro *Roster) use(r *Run) (*Run, func()) {
+	if ro.runs == nil {
+		ro.runs = map[int64]*entry{}
+	}
+	e := ro.runs[r.ID]
+	if e == nil {
+		e = &entry{run: r}
+		ro.runs[r.ID] = e
+	}
+	e.users++
+	return r, func() {
+		ro.mu.Lock()
+		defer ro.mu.Unlock()
+		e.users--
+	}
+}
+
+// Tidy lets go of each run once it has ended, and of all when ctx ends.
+func (ro *Roster) Tidy(ctx context.Context) {
+	defer ro.evict(nil)
+	for outage.Sleep(ctx, evictEvery) == nil {
+		if active, err := ro.Store.ActiveRuns(ctx); err == nil {
+			ro.evict(active)
+		}
+	}
+}
+
+func (ro *Roster) evict(active []store.Run) {
+	keep := map[int64]bool{}
+	for _, r := range active {
+		keep[r.ID] = true
+	}
+	ro.mu.Lock()
+	defer ro.mu.Unlock()
+	for id, e := range ro.runs {
+		if !keep[id] && e.users == 0 {
+			e.run.release()
+			delete(ro.runs, id)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"github.com/weir/weir/internal/outage"
+)
+
+// OpenPostgres connects to a database and brings it up to date with migrations. Several
+// processes may do so at once. password, if set, replaces that of the URL.
+func OpenPostgres(ctx context.Context, url, password string, migrations fs.FS) (*DB, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		// The cause would quote the URL, which may hold a password.
+		return nil, errors.New("postgres: expected a URL such as postgres://weir@localhost:5432/weir?sslmode=verify-full")
+	}
+	if password != "" {
+		config.Password = password
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 5 * time.Second
+	}
+	config.RuntimeParams["synchronous_commit"] = "on"
+	// A process that freezes in a transaction must not keep the others from its locks.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
+	pool := stdlib.OpenDB(*config)
+	pool.SetMaxIdleConns(4)
+	db := &DB{
+		reader: pool, writer: pool, explain: explainPostgres, patience: time.Minute,
+		lock: `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`,
+	}
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	if err == nil {
+		err = db.migrate(ctx, goose.DialectPostgres, migrations, goose.WithSessionLocker(locker))
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func explainPostgres(err error) error {
+	err = fmt.Errorf("postgres: %w", err)
+	// Wrong credentials, no such database, and no right to use it: only a person can mend those.
+	if fault, isFault := errors.AsType[*pgconn.PgError](err); isFault &&
+		(strings.HasPrefix(fault.Code, "28") || strings.HasPrefix(fault.Code, "3") || fault.Code == "42501") {
+		return err
+	}
+	return outage.Mark(err)
+}

@@ -1,0 +1,77 @@
+//go:build cluster
+
+package postgres_test
+
+import (
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/store/postgres"
+	"github.com/weir/weir/internal/store/storetest"
+)
+
+func must(t *testing.T, err error) {
+	if t.Helper(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPostgres(t *testing.T) {
+	server, err := local.StartPostgres(t.TempDir())
+	must(t, err)
+	t.Cleanup(func() { server.Close() })
+	newDatabase := func(t *testing.T) string {
+		url, err := server.NewDatabase(t.Context())
+		must(t, err)
+		return url
+	}
+
+	t.Run("conformance", func(t *testing.T) {
+		storetest.Run(t, func(t *testing.T) store.Store {
+			opened, err := postgres.Open(t.Context(), newDatabase(t), "")
+			must(t, err)
+			t.Cleanup(func() { opened.Close() })
+			return opened
+		})
+	})
+	t.Run("services may migrate at once, and refuse a newer schema", func(t *testing.T) {
+		url := newDatabase(t)
+		var starting sync.WaitGroup
+		for range 4 {
+			starting.Go(func() {
+				err := outage.Outlast(t.Context(), func() error {
+					opened, err := postgres.Open(t.Context(), url, "")
+					if err != nil {
+						return err
+					}
+					return opened.Close()
+				}, func(err error) { t.Log(err) })
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		starting.Wait()
+		connection, err := pgx.Connect(t.Context(), url)
+		must(t, err)
+		defer connection.Close(t.Context())
+		_, err = connection.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
+		must(t, err)
+		if _, err := postgres.Open(t.Context(), url, ""); err == nil || outage.Is(err) || !strings.Contains(err.Error(), "upgrade weir") {
+			t.Errorf("got %v", err)
+		}
+	})
+	t.Run("a wrong password is no outage and is not quoted", func(t *testing.T) {
+		for url, password := range map[string]string{newDatabase(t): "barley", "postgres://weir:barley@:port": ""} {
+			if _, err := postgres.Open(t.Context(), url, password); err == nil || outage.Is(err) || strings.Contains(err.Error(), "barley") {
+				t.Errorf("got %v", err)
+			}
+		}
+	})
+}

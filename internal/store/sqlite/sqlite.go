@@ -1,0 +1,22 @@
+// Package sqlite is the store of one machine. Other processes may read it while one writes.
+package sqlite
+
+import (
+	"context"
+	"embed"
+
+	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/store/sqlstore"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// Open opens or creates the store at path.
+func Open(ctx context.Context, path string) (*sqlstore.Store, error) {
+	db, err := sqldb.OpenSQLite(ctx, path, migrations)
+	if err != nil {
+		return nil, err
+	}
+	return sqlstore.New(db), nil
+}

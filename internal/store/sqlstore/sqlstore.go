@@ -1,0 +1,62 @@
+// Package sqlstore is the store in the SQL that SQLite and PostgreSQL share. Each of
+// those drivers brings its own schema.
+package sqlstore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/store"
+)
+
+// Store implements [store.Store].
+type Store struct {
+	db *sqldb.DB
+}
+
+// New returns the store in a database that has its schema.
+func New(db *sqldb.DB) *Store { return &Store{db} }
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+// writeAlone runs change in a transaction, after any other that has the same name.
+func (s *Store) writeAlone(ctx context.Context, name string, change func(sqldb.Tx) error) error {
+	return s.db.Write(ctx, func(tx sqldb.Tx) error {
+		if err := tx.Lock(name); err != nil {
+			return err
+		}
+		return change(tx)
+	})
+}
+
+// paged ends a query: it chooses a page by the column that orders the list.
+func paged(column string, page store.Page) string {
+	return fmt.Sprintf(`%s > %d ORDER BY %[1]s LIMIT %[3]d`, column, page.After, cmp.Or(int64(page.Limit), math.MaxInt64))
+}
+
+func required(found bool, err error) error {
+	if err == nil && !found {
+		return store.ErrNotFound
+	}
+	return err
+}
+
+// LedgerSeen implements [store.Witness].
+func (s *Store) LedgerSeen(ctx context.Context) (ledger.Identity, error) {
+	var seen ledger.Identity
+	_, err := s.db.Read(ctx).Get([]any{&seen.ID, &seen.LastTxnID},
+		`SELECT id, (SELECT coalesce(max(txn), 0) FROM audits) FROM ledger`)
+	return seen, err
+}
+
+// BindLedger implements [store.Witness].
+func (s *Store) BindLedger(ctx context.Context, id string) error {
+	return s.writeAlone(ctx, "ledger", func(tx sqldb.Tx) error {
+		return tx.Exec(`INSERT INTO ledger SELECT $1 WHERE NOT EXISTS (SELECT 1 FROM ledger)`, id)
+	})
+}

@@ -1,0 +1,49 @@
+package sqlstore
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+
+	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/store"
+)
+
+// KeepFile implements [store.Workflows].
+func (s *Store) KeepFile(ctx context.Context, content []byte) (string, error) {
+	checksum := fmt.Sprintf("%x", sha256.Sum256(content))
+	return checksum, s.db.Exec(ctx, `INSERT INTO files VALUES ($1, $2) ON CONFLICT DO NOTHING`, checksum, content)
+}
+
+// File implements [store.Workflows].
+func (s *Store) File(ctx context.Context, checksum string) (content []byte, err error) {
+	err = required(s.db.Read(ctx).Get([]any{&content}, `SELECT content FROM files WHERE checksum = $1`, checksum))
+	return content, err
+}
+
+const latestVersion = `SELECT version FROM versions WHERE workflow = $1 ORDER BY number DESC LIMIT 1`
+
+// KeepVersion implements [store.Workflows].
+func (s *Store) KeepVersion(ctx context.Context, version store.Version) (number int, isNew bool, err error) {
+	err = s.writeAlone(ctx, "versions", func(tx sqldb.Tx) error {
+		var latest store.Version
+		found, err := tx.Get(sqldb.AsJSON(&latest), latestVersion, version.Workflow)
+		if version.Number = latest.Number; err != nil || found && latest.Dir == version.Dir && maps.Equal(latest.Files, version.Files) {
+			return err
+		}
+		version.Number, isNew = latest.Number+1, true
+		return tx.Exec(`INSERT INTO versions VALUES ($1, $2, $3)`, version.Workflow, version.Number, sqldb.JSON{Of: version})
+	})
+	return version.Number, isNew, err
+}
+
+// Version implements [store.Workflows].
+func (s *Store) Version(ctx context.Context, workflow string, number int) (version store.Version, err error) {
+	query, args := latestVersion, []any{workflow}
+	if number != 0 {
+		query, args = `SELECT version FROM versions WHERE workflow = $1 AND number = $2`, append(args, number)
+	}
+	err = required(s.db.Read(ctx).Get(sqldb.AsJSON(&version), query, args...))
+	return version, err
+}

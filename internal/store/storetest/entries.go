@@ -1,0 +1,129 @@
+package storetest
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+func entry(source string, run int64, kind store.Kind, code string) *store.Entry {
+	return &store.Entry{Scope: scope, Run: run, Kind: kind, Source: source, Errors: []udr.ErrorCode{{Code: code, Message: awkward}}}
+}
+
+// stage stages entries of one piece each.
+func (f *fixture) stage(attempt agent.Attempt, entries ...*store.Entry) {
+	f.t.Helper()
+	pieces := make([]store.Piece, len(entries))
+	for i, e := range entries {
+		pieces[i] = store.Piece{Number: int64(i + 1), Data: []byte(e.Source), Entry: e}
+	}
+	f.ok(f.StageEntries(f.ctx, attempt, pieces))
+}
+
+func (f *fixture) settleEntries(winner agent.Attempt, wantWhole int64) {
+	f.t.Helper()
+	whole, err := f.SettleEntries(f.ctx, winner)
+	f.ok(err)
+	f.equal(whole, wantWhole)
+}
+
+func (f *fixture) sources(filter store.Filter) string {
+	f.t.Helper()
+	return fmt.Sprint(each(f, f.Entries(f.ctx, filter), func(e store.Entry) string { return e.Source }))
+}
+
+func (f *fixture) bind(key string, filter store.Filter, limit, want int) {
+	f.t.Helper()
+	bound, err := f.Bind(f.ctx, key, filter, limit)
+	f.ok(err)
+	f.equal(bound, want)
+}
+
+var lost, won = agent.Attempt{TxnID: 7, Number: 1}, agent.Attempt{TxnID: 7, Number: 2}
+
+var entryCases = map[string]func(*fixture){
+	"only the entries of the attempt that committed show, once": func(f *fixture) {
+		for range 2 {
+			f.stage(lost, entry("lost", 1, store.KindRecord, "X"))
+			f.stage(won, entry("won", 1, store.KindRecord, "X"))
+		}
+		f.equal(f.sources(store.Filter{}), "[]")
+		for range 2 {
+			f.settleEntries(won, 1)
+			f.stage(lost, entry("lost", 1, store.KindRecord, "X"))
+			f.stage(won, entry("won", 1, store.KindRecord, "X"))
+			f.equal(f.sources(store.Filter{}), "[won]")
+		}
+		f.settleEntries(agent.Attempt{TxnID: won.TxnID}, 0)
+		kept := each(f, f.Entries(f.ctx, store.Filter{}), itself)
+		f.equal(kept[0].Errors[0].Message, awkward)
+		f.equal(each(f, f.Content(f.ctx, kept[0]), itself), [][]byte{[]byte("won")})
+		f.equal(len(each(f, f.Content(f.ctx, store.Entry{Attempt: lost, Number: 1}), itself)), 0)
+	},
+	"pieces come back in order, and a missing one shows": func(f *fixture) {
+		pieces := []store.Piece{
+			{Number: 1, Part: 2, Entry: entry("big", 1, store.KindBatch, "CANCELLED")},
+			{Number: 1, Part: 1, Data: []byte{0xff}},
+			{Number: 1, Part: 0, Data: []byte{0}},
+		}
+		f.ok(f.StageEntries(f.ctx, won, pieces[:2]))
+		f.settleEntries(won, 0)
+		f.ok(f.StageEntries(f.ctx, won, pieces[2:]))
+		f.settleEntries(won, 1)
+		f.equal(bytes.Join(each(f, f.Content(f.ctx, store.Entry{Attempt: won, Number: 1}), itself), nil), []byte{0, 0xff})
+	},
+	"filters choose, count and page": func(f *fixture) {
+		elsewhere := entry("d", 3, store.KindRecord, "X")
+		elsewhere.Scope = "other@default"
+		f.stage(won, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, awkward), entry("c", 2, store.KindDeferred, ""), elsewhere)
+		f.settleEntries(won, 4)
+		first := each(f, f.Entries(f.ctx, store.Filter{}), itself)[0].ID
+		for want, filter := range map[string]store.Filter{
+			"[a b c]": {Scope: scope}, "[c d]": {Runs: []int64{2, 3}}, "[b]": {Code: awkward},
+			"[a b d]": {Kinds: store.ErrorKinds}, "[b c]": {Page: store.Page{After: first, Limit: 2}}, "[]": {Bound: true},
+		} {
+			f.equal(f.sources(filter), want)
+		}
+		counts, err := f.CountEntries(f.ctx, store.Filter{Scope: scope})
+		f.ok(err)
+		f.equal(counts, []store.Count{
+			{Scope: scope, Run: 1, Code: "X", Entries: 1}, {Scope: scope, Run: 1, Code: awkward, Entries: 1}, {Scope: scope, Run: 2, Entries: 1},
+		})
+	},
+	"an entry is bound once, and stays closed": func(f *fixture) {
+		entries := []*store.Entry{entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRecord, "Y"), entry("c", 1, store.KindRecord, "X")}
+		f.stage(won, entries...)
+		f.settleEntries(won, 3)
+		f.bind("first", store.Filter{Code: "X"}, 1, 1)
+		f.bind("second", store.Filter{Code: "X"}, 9, 1)
+		f.bind("third", store.Filter{Code: "X"}, 9, 0)
+		f.equal(f.sources(store.Filter{BoundTo: "second"}), "[c]")
+		f.ok(f.CloseEntries(f.ctx, "first", 8))
+		f.stage(won, entries...)
+		f.settleEntries(won, 3)
+		f.equal(f.sources(store.Filter{}), "[b c]")
+	},
+	"replays that bind at once share no entry": func(f *fixture) {
+		entries := make([]*store.Entry, 100)
+		for i := range entries {
+			entries[i] = entry("a", 1, store.KindRecord, "X")
+		}
+		f.stage(won, entries...)
+		f.settleEntries(won, 100)
+		bound, errs := make([]int, 4), make([]error, 4)
+		var racing sync.WaitGroup
+		for i := range bound {
+			racing.Go(func() { bound[i], errs[i] = f.Bind(f.ctx, fmt.Sprint(i), store.Filter{}, 30) })
+		}
+		racing.Wait()
+		f.equal(errs, make([]error, 4))
+		f.equal(bound[0]+bound[1]+bound[2]+bound[3], 100)
+		for i, want := range bound {
+			f.equal(len(each(f, f.Entries(f.ctx, store.Filter{BoundTo: fmt.Sprint(i)}), itself)), want)
+		}
+	},
+}

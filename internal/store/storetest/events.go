@@ -1,0 +1,51 @@
+package storetest
+
+import (
+	"fmt"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+func (f *fixture) settle(txnID int64, attempt int, audit *store.Audit) {
+	f.t.Helper()
+	f.ok(f.SettleEvents(f.ctx, agent.Attempt{TxnID: txnID, Number: attempt}, audit))
+}
+
+func (f *fixture) eventIDs(page store.Page) string {
+	f.t.Helper()
+	return fmt.Sprint(each(f, f.Events(f.ctx, page), func(e store.Event) string { return e.ID }))
+}
+
+var eventCases = map[string]func(*fixture){
+	"only the events of no batch and of the attempt that committed show, once": func(f *fixture) {
+		for range 2 {
+			f.ok(f.StageEvents(f.ctx, agent.Attempt{}, []store.Event{{ID: "free", Message: awkward}}))
+			f.ok(f.StageEvents(f.ctx, lost, []store.Event{{ID: "lost"}}))
+			f.ok(f.StageEvents(f.ctx, won, []store.Event{{ID: "won"}}))
+		}
+		f.equal(f.eventIDs(store.Page{}), "[free]")
+		f.settle(won.TxnID, won.Number, nil)
+		f.settle(won.TxnID, 0, nil)
+		f.equal(f.eventIDs(store.Page{}), "[free won]")
+		first := each(f, f.Events(f.ctx, store.Page{Limit: 1}), itself)
+		f.equal([]any{len(first), first[0].Message}, []any{1, awkward})
+		f.equal(f.eventIDs(store.Page{After: first[0].Place}), "[won]")
+	},
+	"an audit is kept once, and adds to its run": func(f *fixture) {
+		run, other := f.start(store.Run{}), f.start(store.Run{})
+		total := balance.Balance{In: 2, Out: 2}
+		audits := []store.Audit{
+			{TxnID: 1, Run: run, Source: awkward, Balance: balance.Sheet{Total: total}, Outputs: []string{"/out/a.csv"}},
+			{TxnID: 2, Run: other},
+			{TxnID: 3, Run: run, Cancelled: "bad trailer"},
+		}
+		for _, i := range []int{2, 0, 1, 0} {
+			f.settle(audits[i].TxnID, 1, &audits[i])
+		}
+		f.equal(each(f, f.Audits(f.ctx, 0, store.Page{}), itself), audits)
+		f.equal(each(f, f.Audits(f.ctx, run, store.Page{After: 1}), itself), audits[2:])
+		f.equal(f.run(run).Summary, store.Summary{Batches: 2, Cancelled: 1, Balance: total, Outputs: map[string]int64{"/out": 1}})
+	},
+}

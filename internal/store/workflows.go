@@ -1,0 +1,31 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Workflows keeps what was deployed. Nothing in it ever changes.
+type Workflows interface {
+	// KeepFile stores a file of a version or of a lookup table, and returns its checksum.
+	KeepFile(ctx context.Context, content []byte) (string, error)
+	// File returns the file with a checksum, or ErrNotFound.
+	File(ctx context.Context, checksum string) ([]byte, error)
+
+	// KeepVersion gives a version the next number of its workflow, unless the latest has
+	// the same folder and files. It returns the number, and whether that is new.
+	KeepVersion(ctx context.Context, version Version) (number int, isNew bool, err error)
+	// Version returns a version of a workflow, with number 0 the latest, or ErrNotFound.
+	Version(ctx context.Context, workflow string, number int) (Version, error)
+}
+
+// Version is a workflow as it was deployed.
+type Version struct {
+	Workflow string `json:"workflow"`
+	Number   int    `json:"number"`
+	// Dir is where its folder was. Paths that name none of Files start from there.
+	Dir string `json:"dir"`
+	// Files holds the checksum of each file, by its path in the folder.
+	Files    map[string]string `json:"files"`
+	Deployed time.Time         `json:"deployed"`
+}
