@@ -32,6 +32,7 @@ var commands = map[string]command{
 	"append":  define("FILE TEXT [TIMES]", 2, appendText),
 	"replace": define("FILE TEXT TEXT", 3, replace),
 	"cut":     define("FILE COUNT (of bytes, off its end)", 2, cut),
+	"serve":   define("(and set WEIR_SERVER)", 0, serve),
 	"age":     define("PATH", 1, func(ts *testscript.TestScript, args []string) { ts.Check(age(ts.MkAbs(args[0]))) }),
 	"touch":   define("FILE (as if it had just been written)", 1, touch),
 	"gzip":    define("FILE TO", 2, compress(func(to io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(to), nil })),

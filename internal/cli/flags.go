@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,9 @@ func (v varFlags) Set(assignment string) error {
 	name, value, isAssignment := strings.Cut(assignment, "=")
 	if !isAssignment || name == "" {
 		return fmt.Errorf("expected %s", v.Type())
+	}
+	if v[name] = (client.Var{Value: value}); filepath.IsAbs(value) {
+		return nil
 	}
 	here, err := os.Getwd()
 	v[name] = client.Var{Value: value, Base: here}

@@ -64,7 +64,7 @@ func runHere(ctx context.Context, w *workflow.Workflow, flags runFlags, result *
 			if flags.watch {
 				return m.watch(ctx, r)
 			}
-			found, err := m.collector.Begin(r).Collect(ctx, true)
+			found, err := m.collector.Begin(r).Collect(ctx)
 			result.idle = explainIdle(w.Name, found.Idle, flags.try)
 			return err
 		})
@@ -82,8 +82,11 @@ func explainIdle(workflow string, reasons []string, tried bool) string {
 // watch collects until ctx ends.
 func (m *machine) watch(ctx context.Context, r *run.Run) (err error) {
 	sources, entries := m.collector.Begin(r), m.ecs.Begin(r)
+	defer sources.Leave()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	for err == nil {
-		if _, err = sources.Collect(ctx, false); err == nil {
+		if _, err = sources.Collect(ctx); err == nil {
 			err = entries.Drain(ctx)
 		}
 		if err == nil {

@@ -40,9 +40,8 @@ type Courier struct {
 	Origin Origin
 }
 
-// Deliver sees a source through, in as many batches as hints make of it, and reports
-// whether all of it has committed. seen is as in [ledger.Ledger.Claim].
-func (c Courier) Deliver(ctx context.Context, claim ledger.Claim, seen *agent.Mark) (done bool, err error) {
+// Claim is [ledger.Ledger.Claim], but waits while the queue is full.
+func (c Courier) Claim(ctx context.Context, claim ledger.Claim, seen *agent.Mark) (txnID int64, err error) {
 	batch, err := c.Ledger.Claim(ctx, claim, seen)
 	for errors.Is(err, ledger.ErrFull) {
 		if err = outage.Sleep(ctx, maxPoll); err == nil {
@@ -50,10 +49,17 @@ func (c Courier) Deliver(ctx context.Context, claim ledger.Claim, seen *agent.Ma
 		}
 	}
 	if err != nil {
-		return false, contested(err)
+		return 0, contested(err)
 	}
 	crashpoint.Reach(crashpoint.Claimed)
-	for txnID := batch.Attempt.TxnID; txnID != 0; txnID = batch.Next {
+	return batch.Attempt.TxnID, nil
+}
+
+// Deliver sees a claimed source through, in as many batches as hints make of it, and
+// reports whether all of it has committed.
+func (c Courier) Deliver(ctx context.Context, txnID int64) (done bool, err error) {
+	var batch ledger.Batch
+	for ; txnID != 0; txnID = batch.Next {
 		if batch, err = c.see(ctx, &tracking{Courier: c, txnID: txnID}); err != nil {
 			return false, contested(err)
 		}

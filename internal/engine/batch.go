@@ -91,6 +91,10 @@ func (s *step) Debug(message string) {
 	}
 }
 
+func (s *step) Agree(offer string) (string, error) {
+	return s.pipeline.job.Host.Agree(s.node.Name, offer)
+}
+
 func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 	if s.node.keys == nil {
 		return errors.New("ClaimKeys was called without Config.KeepKeys")

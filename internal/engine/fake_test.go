@@ -207,8 +207,10 @@ func newRig(t *testing.T, nodes []engine.Node) *rig {
 	return &rig{Pipeline: must(plan.NewPipeline()), t: t}
 }
 
-func (r *rig) BeginBlock() error          { return r.blockErr }
-func (r *rig) EndBlocks() error           { return nil }
+func (r *rig) BeginBlock() error                   { return r.blockErr }
+func (r *rig) EndBlocks() error                    { return nil }
+func (*rig) Agree(_, offer string) (string, error) { return offer, nil }
+
 func (r *rig) Debug(name, message string) { r.debugged = append(r.debugged, name+": "+message) }
 
 func (r *rig) ClaimKeys(name string, window time.Duration, _ []agent.KeyClaim) error {

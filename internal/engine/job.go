@@ -40,6 +40,8 @@ type Host interface {
 	ClaimKeys(agent string, window time.Duration, claims []agent.KeyClaim) error
 	// Keep stages an entry for ECS, and reads content to its end.
 	Keep(entry store.Entry, content io.Reader) error
+	// Agree is [agent.Execution.Agree] for an agent.
+	Agree(agent, offer string) (string, error)
 	// Debug stages a debug event.
 	Debug(agent, message string)
 }

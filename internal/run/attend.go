@@ -14,13 +14,18 @@ import (
 // PollInterval is how soon a service notices that a run has started or changed.
 const PollInterval = 200 * time.Millisecond
 
-// Turn does what a service has to do for a run now, and says how long to rest.
-type Turn func(ctx context.Context, progress store.Progress) (rest time.Duration, err error)
+// Attendance is one service's part in one run.
+type Attendance interface {
+	// TakeTurn does what there is to do now, and says how long to rest.
+	TakeTurn(ctx context.Context, progress store.Progress) (rest time.Duration, err error)
+	// Leave waits for what the turns have left going, once their context has ended.
+	Leave()
+}
 
 // Attend has a service take turns at each served run, from its start to its end or that
 // of ctx. An error fails the run, unless it is an outage or the run watches: then it is
 // announced on events, and the turn is taken again.
-func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, begin func(*Run) Turn) {
+func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, begin func(*Run) Attendance) {
 	var attending sync.WaitGroup
 	defer attending.Wait()
 	stops := map[int64]context.CancelFunc{}
@@ -51,11 +56,11 @@ type attendant struct {
 	*Roster
 	events  bus.Bus
 	service string
-	begin   func(*Run) Turn
+	begin   func(*Run) Attendance
 	record  store.Run
 
 	run  *Run
-	turn Turn
+	part Attendance
 	done func()
 	// faults counts the turns in a row that have failed.
 	faults int
@@ -77,6 +82,7 @@ func (a *attendant) attend(ctx context.Context) {
 		_ = outage.Sleep(ctx, rest)
 	}
 	if a.run != nil {
+		a.part.Leave()
 		a.done()
 	}
 }
@@ -93,9 +99,9 @@ func (a *attendant) takeTurn(ctx context.Context) (time.Duration, error) {
 		if a.run, a.done, err = a.Find(ctx, record.ID); err != nil {
 			return 0, err
 		}
-		a.turn = a.begin(a.run)
+		a.part = a.begin(a.run)
 	}
-	return a.turn(ctx, record.Progress)
+	return a.part.TakeTurn(ctx, record.Progress)
 }
 
 // report does its best: if the store or the bus is away, the next turn fails too.

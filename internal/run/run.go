@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -24,6 +25,8 @@ type Run struct {
 	store store.Store
 	// release frees the copy of the workflow's files.
 	release func()
+	// agreed holds what the store has answered to Agree, by agent.
+	agreed sync.Map
 
 	mu        sync.Mutex
 	hasTables bool
@@ -77,6 +80,22 @@ func (r *Run) Start(ctx context.Context) error {
 // Finish records that the run has taken all its input.
 func (r *Run) Finish(ctx context.Context) error {
 	return r.store.UpdateRun(ctx, r.ID, func(p *store.Progress) { p.Conclude(store.Done, "") })
+}
+
+// Agree returns the first value that an agent has offered in the run.
+func (r *Run) Agree(ctx context.Context, agent, offer string) (string, error) {
+	if known, asked := r.agreed.Load(agent); asked {
+		return known.(string), nil
+	}
+	err := r.store.UpdateRun(ctx, r.ID, func(p *store.Progress) {
+		agreed := map[string]string{agent: offer}
+		maps.Copy(agreed, p.Agreed)
+		p.Agreed, offer = agreed, agreed[agent]
+	})
+	if err == nil {
+		r.agreed.Store(agent, offer)
+	}
+	return offer, err
 }
 
 // Event returns a new event of the run.

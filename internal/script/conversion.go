@@ -5,8 +5,8 @@ import (
 	"go/ast"
 	"go/types"
 	"math"
-	"strconv"
 	"net/netip"
+	"strconv"
 	"time"
 
 	"github.com/quagmt/udecimal"

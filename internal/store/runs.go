@@ -121,6 +121,8 @@ type Progress struct {
 	// Message is why it failed, or what it is waiting out.
 	Message string    `json:"message,omitempty"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// Agreed holds the first value that each agent has offered.
+	Agreed map[string]string `json:"agreed,omitempty"`
 }
 
 // Conclude sets the outcome. The first that is not Done stands.

@@ -72,6 +72,8 @@ type Execution interface {
 	Metric(m Metric) udr.Value
 	// Distributed reports whether another machine may publish what this one stages.
 	Distributed() bool
+	// Agree returns the first value that this agent has offered in the run, on any machine.
+	Agree(offer string) (string, error)
 	// Debugging reports whether Debug has any effect.
 	Debugging() bool
 	// Debug sends a debug event.

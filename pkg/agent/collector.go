@@ -50,6 +50,9 @@ type Source struct {
 	Key string `json:"key"`
 	// Name is what people call it.
 	Name string `json:"name"`
+	// Identity, if set, stays the same when the source is renamed. A source waits while
+	// another with its Identity is under way.
+	Identity string `json:"identity,omitempty"`
 	// Note is the collector's own description, which comes back in the [Mark].
 	Note []byte `json:"note,omitempty"`
 

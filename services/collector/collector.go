@@ -9,6 +9,8 @@ import (
 	"io"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/ledger"
@@ -35,7 +37,7 @@ type Service struct {
 
 // Serve collects for the served runs until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
-	s.Roster.Attend(ctx, s.Bus, "collector", func(r *run.Run) run.Turn { return s.Begin(r).takeTurn })
+	s.Roster.Attend(ctx, s.Bus, "collector", func(r *run.Run) run.Attendance { return s.Begin(r) })
 }
 
 // Collection is the collecting of one run.
@@ -46,11 +48,13 @@ type Collection struct {
 	courier courier.Courier
 	// said keeps each scan from repeating the last one's events.
 	said map[string]bool
+	deliveries
 }
 
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
 	c := &Collection{Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}}
+	c.seats, c.failing = semaphore.NewWeighted(int64(s.InFlight)), map[[2]string]error{}
 	for _, collector := range r.Workflow.Plan.Collectors() {
 		c.agents[collector.Name] = collector
 	}
@@ -69,7 +73,11 @@ func (c *Collection) dispose(ctx context.Context, batch ledger.Batch) error {
 	return nil
 }
 
-func (c *Collection) takeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
+// Leave waits for the sources that are under way, which end with the context of Collect.
+func (c *Collection) Leave() { c.underWay.Wait() }
+
+// TakeTurn implements [run.Attendance].
+func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	switch {
 	case c.run.Replay != nil:
 		return time.Hour, nil
@@ -79,7 +87,7 @@ func (c *Collection) takeTurn(ctx context.Context, progress store.Progress) (tim
 	case progress.State == store.Queued:
 		return 0, c.run.Start(ctx)
 	}
-	found, err := c.Collect(ctx, !c.run.Watch)
+	found, err := c.Collect(ctx)
 	switch {
 	case c.run.Watch:
 		return WatchInterval, err
@@ -97,15 +105,17 @@ type Findings struct {
 	Contested bool
 }
 
-// Collect takes what is there now. If patient, it also waits for what is there to settle.
-func (c *Collection) Collect(ctx context.Context, patient bool) (found Findings, err error) {
+// Collect takes what is there now, and waits for it to settle and be delivered. In a run
+// that watches it waits for neither.
+func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 	open, err := c.recover(ctx, false)
 	if err != nil {
 		return found, err
 	}
 	for _, collector := range c.run.Workflow.Plan.Collectors() {
 		p := &pass{Collection: c, agent: collector}
-		if err := p.collect(ctx, patient, open); err != nil {
+		failure := p.collect(ctx, open)
+		if err = errors.Join(err, failure); failure != nil && !c.run.Watch {
 			return found, err
 		}
 		if p.scanErr != nil {

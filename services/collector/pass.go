@@ -8,8 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
@@ -23,7 +21,7 @@ import (
 const maxTakes = 3
 
 // pass takes what one collector's first scan finds, scanning again as long as some of
-// that is unfinished.
+// that is unfinished. In a run that watches it scans once, and the next pass does the rest.
 type pass struct {
 	*Collection
 	agent engine.Collector
@@ -36,8 +34,13 @@ type pass struct {
 	contested atomic.Bool
 }
 
-func (p *pass) collect(ctx context.Context, patient bool, open []ledger.Batch) error {
+func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 	for {
+		// In this order, a batch that commits meanwhile is seen in one or both.
+		batches, err := p.Ledger.Batches(ctx, p.run.Scope)
+		if err != nil {
+			return err
+		}
 		marks, err := p.Ledger.Marks(ctx, p.run.Scope, p.agent.Name)
 		if err != nil {
 			return err
@@ -49,15 +52,18 @@ func (p *pass) collect(ctx context.Context, patient bool, open []ledger.Batch) e
 				return err
 			}
 		}
-		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 })
+		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 || p.isUnderWay(s, batches) })
 		scan.Waiting = slices.DeleteFunc(scan.Waiting, func(w agent.Wait) bool { return p.takes[w.Name] == 0 })
 		if err := p.report(ctx, scan); err != nil {
 			return err
 		}
+		if p.run.Watch {
+			return p.dispatch(ctx, scan.Ready, courier.MarksByKey(marks))
+		}
 		if err := p.deliver(ctx, scan.Ready, courier.MarksByKey(marks)); err != nil {
 			return err
 		}
-		if !patient || len(p.takes) == 0 || p.contested.Load() {
+		if len(p.takes) == 0 || p.contested.Load() {
 			return nil
 		}
 		if len(scan.Ready) == 0 {
@@ -112,36 +118,14 @@ func (p *pass) report(ctx context.Context, scan agent.Scan) (err error) {
 	return err
 }
 
-func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark) error {
-	for _, source := range ready {
-		p.Found(source.Size)
-	}
-	group, stopping := errgroup.WithContext(ctx)
-	group.SetLimit(p.InFlight)
-	done := make([]bool, len(ready))
-	for i, source := range ready {
-		group.Go(func() (err error) {
-			if stopping.Err() != nil {
-				return context.Cause(stopping)
-			}
-			claim := ledger.Claim{Scope: p.run.Scope, Run: p.run.ID, Collector: p.agent.Name, Source: source}
-			done[i], err = p.courier.Deliver(stopping, claim, marks[source.Key])
-			// In these cases the next scan sees how things stand.
-			if errors.Is(err, courier.ErrContested) {
-				p.contested.Store(true)
-			} else if !errors.Is(err, courier.ErrSourceGone) {
-				return err
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
-	for i, source := range ready {
-		if p.takes[source.Name]--; done[i] || p.takes[source.Name] <= 0 {
-			delete(p.takes, source.Name)
-		}
-	}
-	return err
+// isUnderWay reports whether a batch has the source already, perhaps by another name.
+func (p *pass) isUnderWay(source agent.Source, batches []ledger.Batch) bool {
+	taken := slices.ContainsFunc(batches, func(b ledger.Batch) bool {
+		return b.Collector == p.agent.Name && (b.Claimed || b.Held) &&
+			(b.Source.Key == source.Key || source.Identity != "" && b.Source.Identity == source.Identity)
+	})
+	p.contested.CompareAndSwap(false, taken)
+	return taken
 }
 
 // await sleeps until the first wait that time can end, and reports whether there was one.

@@ -62,7 +62,11 @@ func (c *Collection) Drain(ctx context.Context) error {
 	return err
 }
 
-func (c *Collection) takeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
+// Leave implements [run.Attendance]. A turn leaves nothing going.
+func (*Collection) Leave() {}
+
+// TakeTurn implements [run.Attendance].
+func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	if err := c.recover(ctx, progress.Outcome == store.Stopped); err != nil {
 		return 0, err
 	}
@@ -194,7 +198,10 @@ func (c *Collection) send(ctx context.Context, key string) (step, error) {
 			claim = claim.Rest(mark.Position)
 		}
 		c.Found(claim.Source.Size)
-		_, err = c.courier.Deliver(telemetry.LinkTo(ctx, traces), claim, mark)
+		var txnID int64
+		if txnID, err = c.courier.Claim(ctx, claim, mark); err == nil {
+			_, err = c.courier.Deliver(telemetry.LinkTo(ctx, traces), txnID)
+		}
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, courier.ErrSourceGone) || errors.Is(err, courier.ErrContested) {
 		return othersAtWork, nil

@@ -130,6 +130,8 @@ func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyCl
 	return err
 }
 
+func (h host) Agree(agent, offer string) (string, error) { return h.run.Agree(h.ctx, agent, offer) }
+
 func (h host) Debug(agent, message string) { h.announce(store.Debug, agent, message) }
 
 func (h host) Keep(entry store.Entry, content io.Reader) error {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -221,7 +222,7 @@ func (s *scan) newKey(f *file) string {
 
 func (s *scan) offer(f *file, key string, from agent.Position) {
 	source := agent.Source{
-		Key: key, Name: f.Path.String(), Note: f.bytes(), From: from,
+		Key: key, Name: f.Path.String(), Identity: strconv.FormatUint(f.Inode, 10), Note: f.bytes(), From: from,
 		Size: f.Size, Compression: f.Compression, Growing: f.Growing, Resumable: true,
 	}
 	if f.Compression == "" {

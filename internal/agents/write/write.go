@@ -40,6 +40,8 @@ type note struct {
 	Hidden []byte `json:"hidden"`
 	// Name is the final name beside Hidden, with the places of the sequence number open.
 	Name []string `json:"name"`
+	// Folder is the ID of the folder, if other machines share it.
+	Folder string `json:"folder,omitempty"`
 }
 
 func (w *writer) Configure(c agent.Config) (err error) {
@@ -77,7 +79,11 @@ func (w *writer) Stage(b agent.Batch) ([]agent.Staged, error) {
 	if final := numbered(name, 1); len(final) > maxName {
 		return nil, fmt.Errorf("the name %s is longer than %d bytes; shorten the name setting", final, maxName)
 	}
-	encoded, err := json.Marshal(note{[]byte(w.hiddenPath(b.Attempt())), name})
+	folder, err := checkShared(b, string(w.settings.Dir))
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(note{Hidden: []byte(w.hiddenPath(b.Attempt())), Name: name, Folder: folder})
 	return []agent.Staged{{Note: encoded, Numbered: len(name) > 1}}, errors.Join(err, w.file.finish())
 }
 
@@ -102,7 +108,7 @@ func (*writer) Publish(_ context.Context, staged agent.Staged) (string, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		// Only the rename takes the hidden file away, so it was done before a crash.
 		// If the whole folder is gone, though, it may just not be mounted.
-		if err := durable.SyncDir(filepath.Dir(final)); err != nil {
+		if err := errors.Join(durable.SyncDir(filepath.Dir(final)), checkSame(filepath.Dir(final), n.Folder)); err != nil {
 			return "", fmt.Errorf("cannot publish %s: %w; bring the folder back and run again", final, err)
 		}
 	case err != nil:

@@ -31,10 +31,11 @@ type handler func(context.Context, envelope.Envelope) error
 
 // consume hands each message of this process's partitions to handle until ctx ends.
 func (c *Client) consume(ctx context.Context, topic string, handle handler) {
+	dealer := new(balancer)
 	group, _ := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{ // it refuses only what is missing here
 		ID: c.named(topic), Brokers: c.options.Brokers, Topics: []string{c.named(topic)},
 		Dialer:         &kafka.Dialer{ClientID: "weir", Timeout: dialTimeout, TLS: c.transport.TLS, SASLMechanism: c.transport.SASL},
-		GroupBalancers: []kafka.GroupBalancer{kafka.RoundRobinGroupBalancer{}}, WatchPartitionChanges: true,
+		GroupBalancers: []kafka.GroupBalancer{dealer},
 		SessionTimeout: sessionTimeout, RebalanceTimeout: sessionTimeout, HeartbeatInterval: time.Second / 2,
 		JoinGroupBackoff: time.Second, StartOffset: kafka.FirstOffset,
 	})
@@ -55,9 +56,22 @@ func (c *Client) consume(ctx context.Context, topic string, handle handler) {
 		slog.InfoContext(ctx, "joined the consumer group", "topic", c.named(topic), "partitions", len(assigned))
 		for _, assignment := range assigned {
 			p := &partition{c, generation, c.named(topic), assignment.ID, assignment.Offset, handle}
-			generation.Start(p.consume)
+			during(generation, p.consume)
+		}
+		if dealt := dealer.dealt.Load(); dealt != nil {
+			during(generation, func(ctx context.Context) { c.awaitChange(ctx, c.named(topic), *dealt) })
 		}
 	}
+}
+
+// during runs work until the generation ends, and ends the generation if work returns.
+func during(generation *kafka.Generation, work func(context.Context)) {
+	generation.Start(func(lasting context.Context) {
+		// The context of a generation is not one that others can be derived from.
+		ctx, stop := context.WithCancel(context.Background())
+		go func() { <-lasting.Done(); stop() }()
+		work(ctx)
+	})
 }
 
 // partition is one that this process reads during one generation of its group.
@@ -70,10 +84,7 @@ type partition struct {
 	handle     handler
 }
 
-func (p *partition) consume(generation context.Context) {
-	// The context of a generation is not one that others can be derived from.
-	ctx, stop := context.WithCancel(context.Background())
-	go func() { <-generation.Done(); stop() }()
+func (p *partition) consume(ctx context.Context) {
 	defer telemetry.Lag(ctx, p.topic, p.id, 0)
 
 	for faults := 0; ctx.Err() == nil; {

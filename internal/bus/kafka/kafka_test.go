@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/segmentio/kafka-go"
@@ -108,6 +109,18 @@ func TestTopicsHaveTheDocumentedSettings(t *testing.T) {
 			t.Errorf("%s has %s, want %s", topic, got, want)
 		}
 	}
+}
+
+func TestAReceiverFindsATopicThatIsMadeAfterItHasJoined(t *testing.T) {
+	c := open(t, plainOptions(t))
+	c.options.Prefix += "-late"
+	arrived := bustest.Inbox(t, c.Bus().Events)
+	for time.Sleep(100 * time.Millisecond); c.outside.Load() > 0; {
+		time.Sleep(10 * time.Millisecond)
+	}
+	must(t, c.makeTopics(t.Context()))
+	must(t, outage.Outlast(t.Context(), func() error { return c.Bus().Events.Send(t.Context(), bus.EventMessage{}) }, func(error) {}))
+	bustest.Next(t, arrived)
 }
 
 func TestADamagedMessageIsSetAsideAndBlocksNothing(t *testing.T) {

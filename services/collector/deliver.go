@@ -1,0 +1,110 @@
+package collector
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// deliveries is the sources that a collection has under way.
+type deliveries struct {
+	seats    *semaphore.Weighted
+	underWay sync.WaitGroup
+
+	mu sync.Mutex
+	// failing holds why the last delivery of a source failed, by collector and source.
+	failing map[[2]string]error
+}
+
+// launch claims sources in their order, so that their TxnIDs are in that order, and
+// tells ended of each when it has come as far as it will.
+func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark, ended func(i int, done bool, err error)) error {
+	for _, source := range ready {
+		p.Found(source.Size)
+	}
+	for i, source := range ready {
+		if p.seats.Acquire(ctx, 1) != nil {
+			return context.Cause(ctx)
+		}
+		end := func(done bool, err error) {
+			defer p.seats.Release(1)
+			// In these cases the next scan sees how things stand.
+			if contested := errors.Is(err, courier.ErrContested); contested || errors.Is(err, courier.ErrSourceGone) {
+				p.contested.CompareAndSwap(false, contested)
+				err = nil
+			}
+			ended(i, done, err)
+		}
+		claim := ledger.Claim{Scope: p.run.Scope, Run: p.run.ID, Collector: p.agent.Name, Source: source}
+		if txnID, err := p.courier.Claim(ctx, claim, marks[source.Key]); err != nil {
+			end(false, err)
+		} else {
+			p.underWay.Go(func() { end(p.courier.Deliver(ctx, txnID)) })
+		}
+	}
+	return nil
+}
+
+// deliver sees sources through, up to the first that fails.
+func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	finished := make([]bool, len(ready))
+	_ = p.launch(ctx, ready, marks, func(i int, done bool, err error) { // it fails only when ctx ends
+		if finished[i] = done; err != nil {
+			stop(err)
+		}
+	})
+	p.underWay.Wait()
+	for i, source := range ready {
+		if p.takes[source.Name]--; finished[i] || p.takes[source.Name] <= 0 {
+			delete(p.takes, source.Name)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// dispatch starts sources and does not wait, so that no slow or failing one keeps the
+// next look from finding others. It returns the failures that still stand.
+func (p *pass) dispatch(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark) error {
+	if err := p.failures(); run.IsAbort(err) || err != nil && !p.run.Served {
+		return err
+	}
+	err := p.launch(ctx, ready, marks, func(i int, _ bool, err error) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		key := [2]string{p.agent.Name, ready[i].Name}
+		if p.failing[key] = err; err == nil {
+			delete(p.failing, key)
+		}
+	})
+	return errors.Join(err, p.failures())
+}
+
+// failures returns those of the sources that the pass has found, and forgets the others.
+func (p *pass) failures() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var first error
+	for _, key := range slices.SortedFunc(maps.Keys(p.failing), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		switch err := p.failing[key]; {
+		case run.IsAbort(err):
+			return err
+		case key[0] != p.agent.Name:
+		case p.takes[key[1]] == 0:
+			delete(p.failing, key)
+		case first == nil:
+			first = err
+		}
+	}
+	return first
+}
