@@ -1,7 +1,11 @@
-# build and test need only Go. lint also needs golangci-lint v2, which .ci/run installs.
+# build and test need only Go. lint also needs golangci-lint v2. cluster and test-cluster
+# need Java 17, Maven, Redis and PostgreSQL, and test-cluster also Redis Sentinel and
+# Docker Compose, but no Docker engine. .ci/run installs them all.
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build test lint bench kafka
+CLUSTER_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build cluster' ./deploy ./e2e ./internal ./pkg ./services ./bench)))
+
+.PHONY: build test test-cluster lint bench cluster kafka
 
 build:
 	go build -o bin/weir ./cmd/weir
@@ -9,14 +13,22 @@ build:
 test:
 	go test ./...
 
-lint:
-	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...)); \
-	test -z "$$unformatted" || { echo "run gofmt -w on:"; echo "$$unformatted"; exit 1; }
-	go vet ./...
-	$(GOLANGCI_LINT) run
+test-cluster: kafka
+	go test -tags cluster -timeout 20m $(CLUSTER_PACKAGES)
 
-bench: build
+lint:
+	@unformatted=$$(gofmt -l $$(go list -tags cluster -f '{{.Dir}}' ./...)); \
+	test -z "$$unformatted" || { echo "run gofmt -w on:"; echo "$$unformatted"; exit 1; }
+	go vet -tags cluster ./...
+	$(GOLANGCI_LINT) run --build-tags cluster
+
+bench: build kafka
 	go run ./bench
+
+# For example: make cluster SCALE="processor=3 collector=2"
+cluster: build kafka
+	go build -o bin/cluster ./deploy/cluster
+	bin/cluster $(SCALE)
 
 kafka: .tools/kafka
 
