@@ -42,6 +42,14 @@ linters:
           deny:
             - pkg: github.com/weir/weir/
               desc: pkg/agent imports only pkg/udr
+        client:
+          list-mode: lax
+          files: ["${base-path}/pkg/client/**", "!$test"]
+          allow:
+            - github.com/weir/weir/pkg/udr
+          deny:
+            - pkg: github.com/weir/weir/
+              desc: pkg/client imports only pkg/udr
         internal:
           files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!$test"]
           deny:
@@ -77,7 +85,7 @@ linters:
             - pkg: github.com/weir/weir/internal/agents/
               desc: only the command line knows the built-in agents by name
         drivers:
-          files: ["!${base-path}/internal/cli/**", "!$test"]
+          files: ["!${base-path}/internal/cli/**", "!${base-path}/internal/{bus,ledger,store}/*/*", "!$test"]
           deny:
             - pkg: github.com/weir/weir/internal/bus/
               desc: only the command line chooses drivers; use the interface

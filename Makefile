@@ -14,7 +14,7 @@ test:
 	go test ./...
 
 test-cluster: kafka
-	go test -tags cluster -timeout 20m $(CLUSTER_PACKAGES)
+	go test -tags cluster -timeout 20m -parallel 4 $(CLUSTER_PACKAGES)
 
 lint:
 	@unformatted=$$(gofmt -l $$(go list -tags cluster -f '{{.Dir}}' ./...)); \

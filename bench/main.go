@@ -30,6 +30,7 @@ const (
 type options struct {
 	weir, workflow string
 	records, runs  int
+	cluster        bool
 }
 
 func main() {
@@ -42,6 +43,7 @@ func main() {
 	flag.StringVar(&o.workflow, "workflow", "examples/rate-calls", "the folder of the rate-calls workflow")
 	flag.IntVar(&o.records, "records", 2_000_000, "input records in all")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each tool, of which the fastest counts")
+	flag.BoolVar(&o.cluster, "cluster", true, "also run weir as a cluster, which needs what make cluster does")
 	flag.Parse()
 	exitOn(compare(o))
 }
@@ -57,8 +59,10 @@ func exitOn(err error) {
 type trial struct {
 	name string
 	tool tool
-	size workload.Size
-	best usage
+	// cluster is set in place of tool.
+	cluster *cluster
+	size    workload.Size
+	best    usage
 }
 
 func compare(o options) (err error) {
@@ -101,6 +105,9 @@ func plan(o options) (trials []*trial, skipped []string, err error) {
 	large, small := usual, usual
 	large.Files, small.Records = largeFiles, min(o.records, slowRecords)
 	trials = []*trial{{name: "weir", tool: weir, size: usual}, {name: "weir, large files", tool: weir, size: large}}
+	if o.cluster {
+		trials = append(trials, &trial{name: "weir, cluster", cluster: &cluster{weir: o.weir, workflow: o.workflow}, size: usual})
+	}
 	for _, peer := range []*trial{
 		{name: "DuckDB", tool: duckDB, size: usual},
 		{name: "Miller", tool: miller, size: small},
@@ -131,17 +138,11 @@ func (t *trial) run(ctx context.Context, scratch string) (_ usage, err error) {
 	if err != nil {
 		return usage{}, err
 	}
-	args, err := t.tool.prepare(dir)
-	if err != nil {
-		return usage{}, err
+	run := t.tool.run
+	if t.cluster != nil {
+		run = t.cluster.run
 	}
-	used, err := measure(ctx, dir, t.tool.stdout, append([]string{t.tool.program}, args...))
-	if err != nil {
-		return usage{}, err
-	}
-	if t.tool.checkReport != nil {
-		err = t.tool.checkReport(source, filepath.Join(dir, t.tool.stdout))
-	}
+	used, err := run(ctx, source, dir)
 	return used, errors.Join(err, workload.Check(source, filepath.Join(dir, "out"), false))
 }
 

@@ -17,12 +17,21 @@ func report(w io.Writer, trials []*trial, skipped []string) error {
 	weir := trials[0]
 	fmt.Fprintln(&text, "tool\trecords\tfiles\tseconds\trecords/s\tpeak MB\tweir's speed\tweir's memory")
 	for _, t := range trials {
-		memory := "-" // comparable only for the same records
-		if t.size.Records == weir.size.Records {
+		peak, memory := "-", "-" // comparable only for one process and the same records
+		if t.cluster == nil {
+			peak = fmt.Sprintf("%.0f", float64(t.best.PeakBytes)/1e6)
+		}
+		if t.cluster == nil && t.size.Records == weir.size.Records {
 			memory = fmt.Sprintf("%.2fx", float64(weir.best.PeakBytes)/float64(t.best.PeakBytes))
 		}
-		fmt.Fprintf(&text, "%s\t%d\t%d\t%.2f\t%.0f\t%.0f\t%.2fx\t%s\n", t.name, t.size.Records, t.size.Files,
-			t.best.Elapsed.Seconds(), t.recordsPerSecond(), float64(t.best.PeakBytes)/1e6, weir.recordsPerSecond()/t.recordsPerSecond(), memory)
+		fmt.Fprintf(&text, "%s\t%d\t%d\t%.2f\t%.0f\t%s\t%.2fx\t%s\n", t.name, t.size.Records, t.size.Files,
+			t.best.Elapsed.Seconds(), t.recordsPerSecond(), peak, weir.recordsPerSecond()/t.recordsPerSecond(), memory)
+	}
+	for _, t := range trials {
+		if t.cluster != nil {
+			fmt.Fprintf(&text, "\nThe cluster has %.2f of one machine's throughput. Redis took %.1f bytes for each duplicate key, and %.1f s of CPU.",
+				t.recordsPerSecond()/weir.recordsPerSecond(), t.cluster.bytesPerKey, t.cluster.redisCPU.Seconds())
+		}
 	}
 	fmt.Fprintf(&text, "\nEvery output was checked. %s/%s, %d cores.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, name := range skipped {

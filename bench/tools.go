@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"encoding/csv"
 	"encoding/json"
@@ -27,6 +28,18 @@ type tool struct {
 	stdout string
 	// checkReport, if set, compares that file with what a workload expects.
 	checkReport func(workloadDir, stdout string) error
+}
+
+func (t tool) run(ctx context.Context, source, dir string) (usage, error) {
+	args, err := t.prepare(dir)
+	if err != nil {
+		return usage{}, err
+	}
+	used, err := measure(ctx, dir, t.stdout, append([]string{t.program}, args...))
+	if err == nil && t.checkReport != nil {
+		err = t.checkReport(source, filepath.Join(dir, t.stdout))
+	}
+	return used, err
 }
 
 func newWeir(binary, workflow string) (tool, error) {

@@ -30,6 +30,9 @@ func StartRedis(dir string, options RedisOptions) (*Redis, error) {
 	return startRedis(dir, "redis-server", "Ready to accept connections", options, options.serverConfig())
 }
 
+// Password returns the password that it asks for.
+func (r *Redis) Password() string { return r.options.Password }
+
 // StartReplica starts a replica with the options of r, and waits until it has caught up.
 func (r *Redis) StartReplica(dir string) (*Redis, error) {
 	config := append(r.options.serverConfig(), "replicaof 127.0.0.1 "+portOf(r.Address))

@@ -87,7 +87,7 @@ func NewStack(ctx context.Context, dir string, servers Servers, options StackOpt
 func (s *Stack) setUp(servers Servers) error {
 	secrets := s.volume("secrets")
 	err := errors.Join(os.Mkdir(s.DataDir, 0o755), os.Mkdir(secrets, 0o700),
-		os.WriteFile(filepath.Join(secrets, "redis-password"), []byte(servers.Redis.options.Password), 0o600),
+		os.WriteFile(filepath.Join(secrets, "redis-password"), []byte(servers.Redis.Password()), 0o600),
 		os.WriteFile(filepath.Join(secrets, "postgres-password"), []byte(servers.Postgres.Password), 0o600))
 	if err != nil {
 		return err

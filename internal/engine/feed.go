@@ -10,10 +10,12 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// A block ends at whichever comes first. It is small enough to stay in a core's cache.
+// A block ends at whichever comes first. It is small enough to stay in a core's cache,
+// unless each block costs a trip to a server.
 const (
-	blockRecords = 256
-	blockBytes   = 1 << 20
+	blockRecords       = 256
+	remoteBlockRecords = 4096
+	blockBytes         = 1 << 20
 )
 
 // feed brings a batch's input into the graph.

@@ -145,8 +145,11 @@ func (p *Pipeline) lap(s *step) {
 // execute moves the feed through the graph block by block, until it ends or an agent hints.
 func (p *Pipeline) execute(feed feed) error {
 	limit := blockRecords
-	if p.plan.hints {
+	switch {
+	case p.plan.hints:
 		limit = 1
+	case p.job.Distributed:
+		limit = remoteBlockRecords
 	}
 	for more := true; more && !p.hinted; {
 		err := p.job.Host.BeginBlock()

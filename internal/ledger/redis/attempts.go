@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"crypto/aes"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -26,6 +27,9 @@ func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) 
 	return l.step(ctx, "renew", attempt.TxnID, attempt.Number, block).Err()
 }
 
+// scrambler maps keys one to one onto keys that fill the buckets evenly, whatever an agent gives.
+var scrambler, _ = aes.NewCipher(make([]byte, 16)) // the size is valid
+
 // ClaimKeys implements [ledger.Ledger].
 func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledger.KeySet, claims []agent.KeyClaim) error {
 	packed := make([]byte, 0, 24*len(claims))
@@ -35,9 +39,11 @@ func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledge
 			seconds = float64(claim.Time.Unix())
 		}
 		packed = binary.BigEndian.AppendUint64(append(packed, claim.Key[:]...), math.Float64bits(seconds))
+		key := packed[len(packed)-24:]
+		scrambler.Encrypt(key, key)
 	}
 	verdicts, err := l.step(ctx, "claimKeys", attempt.TxnID, attempt.Number, l.keyCalls.Add(1),
-		set.Agent, math.Ceil(set.Window.Seconds()), set.Force, packed).Text()
+		set.Agent, math.Ceil(set.Window.Seconds()), set.Force, l.firstBuckets, packed).Text()
 	for i := range len(verdicts) {
 		claims[i].Verdict = agent.Verdict(verdicts[i])
 	}

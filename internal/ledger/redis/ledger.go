@@ -44,6 +44,9 @@ type Ledger struct {
 	client  *redis.Client
 	options Options
 	id      string
+	// firstBuckets is how many a new set of keys has. An empty one costs nothing, and a
+	// split as much as the keys in it did.
+	firstBuckets int
 	// keyCalls numbers the calls of ClaimKeys, so that the script knows a repeat.
 	keyCalls atomic.Int64
 }
@@ -52,7 +55,7 @@ type Ledger struct {
 func Open(ctx context.Context, options Options) (*Ledger, error) {
 	logging.Disable() // every error that it would log is returned as well
 	options.Prefix += ":"
-	l := &Ledger{client: connect(options), options: options}
+	l := &Ledger{client: connect(options), options: options, firstBuckets: 1 << 16}
 	err := l.Check(ctx)
 	if err == nil {
 		err = l.identify(ctx)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +20,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	if t.Helper(); err != nil {
 		t.Fatal(err)
 	}
@@ -33,11 +34,12 @@ func started(t *testing.T) func(*local.Redis, error) *local.Redis {
 	}
 }
 
-func open(t *testing.T, options Options) *Ledger {
+func open(t testing.TB, options Options) *Ledger {
 	t.Helper()
 	opened, err := Open(t.Context(), options)
 	must(t, err)
 	t.Cleanup(func() { opened.Close() })
+	opened.firstBuckets = 1 // as if the sets had outgrown their first buckets
 	return opened
 }
 
@@ -167,4 +169,28 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 	if batch.State != ledger.Committed || !strings.Contains(replica.Log(), "MASTER MODE enabled") {
 		t.Errorf("after the failover the batch is %+v", batch)
 	}
+}
+
+// BenchmarkClaimKeys measures a set that is large enough to split its buckets as it grows.
+func BenchmarkClaimKeys(b *testing.B) {
+	server, err := local.StartRedis(b.TempDir(), local.RedisOptions{})
+	must(b, err)
+	defer server.Kill()
+	book := open(b, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+	batch, err := book.Claim(b.Context(), ledger.Claim{Scope: "rate-calls@default"}, nil)
+	must(b, err)
+	batch, err = book.Lease(b.Context(), batch.Attempt.TxnID)
+	must(b, err)
+	claims, keys := make([]agent.KeyClaim, 2048), 0.0
+	for b.Loop() {
+		for i := range claims {
+			_, _ = rand.Read(claims[i].Key[:])
+		}
+		must(b, book.ClaimKeys(b.Context(), batch.Attempt, ledger.KeySet{Agent: "dedupe"}, claims))
+		keys += float64(len(claims))
+	}
+	memory, err := strconv.ParseFloat(book.client.InfoMap(b.Context()).Item("Memory", "used_memory"), 64)
+	must(b, err)
+	b.ReportMetric(float64(b.Elapsed())/keys, "ns/key")
+	b.ReportMetric(memory/keys, "bytes/key")
 }

@@ -4,17 +4,20 @@
 -- change one owner, and the keys that they leave behind are swept up bit by bit.
 --
 -- Keys, after keys:SCOPE/AGENT:
---   (nothing)   hash: buckets, stored, dead, cursor, last_owner, horizon
+--   (nothing)   hash: number, buckets, stored, dead, cursor, last_owner, horizon
 --   open        hash: owner -> TxnID
 --   kept        sorted set: owner by when its window began, in seconds
 --   counts      hash: owner -> number of keys
 --   newest      hash: owner -> newest record time
---   NUMBER      a bucket
+-- A bucket's name is short, since the log repeats it for each key: after the prefix, a #
+-- and then the set's number and its own, as 4 bytes each.
 
 -- Redis packs a hash of up to 128 fields. A bucket holds up to twice the average.
 local averageBucket = 40
 local maxDeadShare = 0.2
 local purgesPerCommit = 64
+
+local pack, read = struct.pack, struct.unpack
 
 local function keysOf(scope, agent) return prefix .. 'keys:' .. scope .. '/' .. agent .. ':' end
 
@@ -68,21 +71,24 @@ end
 
 -- openSet reads what one step needs of an agent's keys. The buckets grow by linear
 -- hashing: of a power of two of them, the first few have been split.
-local function openSet(keys)
-  local stored = call('HMGET', keys, 'buckets', 'stored', 'dead', 'cursor', 'horizon')
+local function openSet(keys, firstBuckets)
+  if call('HSETNX', keys, 'buckets', firstBuckets) == 1 then
+    call('HSET', keys, 'number', call('HINCRBY', prefix .. 'identity', 'last_set', 1))
+  end
+  local stored = call('HMGET', keys, 'number', 'buckets', 'stored', 'cursor', 'horizon')
   local s = {
-    keys = keys, buckets = tonumber(stored[1]) or 1, stored = tonumber(stored[2]) or 0,
+    keys = keys, stem = prefix .. '#' .. pack('>I4', stored[1]), buckets = tonumber(stored[2]), stored = tonumber(stored[3]) or 0,
     cursor = tonumber(stored[4]) or 0, horizon = tonumber(stored[5]), removed = 0, round = 1, owners = {},
   }
   while s.round * 2 <= s.buckets do s.round = s.round * 2 end
   return s
 end
 
+local function nameOf(s, bucket) return pack('>c0I4', s.stem, bucket) end
+
 local function bucketOf(s, key)
-  local hash = struct.unpack('>I6', key)
-  local bucket = hash % (2 * s.round)
-  if bucket >= s.buckets then bucket = bucket - s.round end
-  return bucket
+  local bucket = read('>I4', key) % (2 * s.round)
+  return bucket < s.buckets and bucket or bucket - s.round
 end
 
 -- standing returns 'kept', 'dead', or the TxnID of an open owner.
@@ -97,7 +103,7 @@ end
 
 -- refill writes a bucket's live keys to where they now belong.
 local function refill(s, bucket, hasDead)
-  local flat, places, moved = call('HGETALL', s.keys .. bucket), {}, false
+  local flat, places, moved = call('HGETALL', nameOf(s, bucket)), {}, false
   for i = 1, #flat, 2 do
     if hasDead and standing(s, flat[i + 1]) == 'dead' then
       s.stored, s.removed, moved = s.stored - 1, s.removed + 1, true
@@ -109,10 +115,10 @@ local function refill(s, bucket, hasDead)
     end
   end
   if not moved then return end
-  call('DEL', s.keys .. bucket)
+  call('DEL', nameOf(s, bucket))
   for place, fields in pairs(places) do
     for i = 1, #fields, 1000 do -- unpack has a limit
-      call('HSET', s.keys .. place, unpack(fields, i, math.min(i + 999, #fields)))
+      call('HSET', nameOf(s, place), unpack(fields, i, math.min(i + 999, #fields)))
     end
   end
 end
@@ -147,13 +153,13 @@ local function contest(s, txn, owner)
 end
 
 -- claims holds 16 bytes of key and a double of seconds, or NaN, for each record.
-function steps.claimKeys(txn, attempt, number, agent, window, force, claims)
+function steps.claimKeys(txn, attempt, number, agent, window, force, firstBuckets, claims)
   local batch = load(txn)
   if not holds(batch, attempt) then return refuse('fenced') end
   -- Judged again, the attempt's own keys would make its records duplicates.
   if tonumber(number) <= (tonumber(batch.keys_call) or 0) then return batch.verdicts end
 
-  local s, seconds = openSet(keysOf(batch.scope, agent)), now / 1000
+  local s, seconds = openSet(keysOf(batch.scope, agent), firstBuckets), now / 1000
   local horizon = force ~= '1' and s.horizon or -math.huge
   local mine, verdicts, added = {}, {}, 0
   -- Records of the future get an owner for each day, so that they keep no others alive.
@@ -170,8 +176,8 @@ function steps.claimKeys(txn, attempt, number, agent, window, force, claims)
   end
 
   for at = 1, #claims, 24 do
-    local key, time = struct.unpack('>c16d', claims, at)
-    local bucket, owner, verdict = s.keys .. bucketOf(s, key), ownerFor(time), new
+    local key, time = read('>c16d', claims, at)
+    local bucket, owner, verdict = nameOf(s, bucketOf(s, key)), ownerFor(time), new
     if time <= horizon then
       local earlier = call('HGET', bucket, key)
       verdict = earlier and contest(s, txn, earlier) or new
