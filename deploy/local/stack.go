@@ -118,8 +118,8 @@ func (s *Stack) Up(ctx context.Context, scale map[string]int) error {
 }
 
 // Add starts one more of a service, with further NAME=VALUE settings, and does not wait for it.
-func (s *Stack) Add(name string, env ...string) (*Service, error) {
-	address, err := s.control, error(nil)
+func (s *Stack) Add(name string, env ...string) (_ *Service, err error) {
+	address := s.control
 	if name != "control" || len(s.Replicas(name)) > 0 {
 		if address, err = FreeAddress(); err != nil {
 			return nil, err

@@ -122,7 +122,7 @@ func (s *server) work(ctx context.Context) error {
 		return err
 	}, func(err error) { s.site.report(ctx, err) })
 	if err != nil && ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // it was told to stop while it waited
 	} else if err != nil {
 		return err
 	}
