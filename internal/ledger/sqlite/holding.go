@@ -16,13 +16,14 @@ const (
 type pack struct {
 	newest int64 // record time
 	keys   []byte
+	day    int64 // under which it is filled
 }
 
 func (p *pack) columns() []any { return []any{&p.newest, &p.keys} }
 
-func (p *pack) all() iter.Seq[[keySize]byte] {
-	return func(yield func([keySize]byte) bool) {
-		for rest := p.keys; len(rest) >= keySize && yield([keySize]byte(rest)); rest = rest[keySize:] {
+func (p *pack) all() iter.Seq[*[keySize]byte] {
+	return func(yield func(*[keySize]byte) bool) {
+		for rest := p.keys; len(rest) >= keySize && yield((*[keySize]byte)(rest)); rest = rest[keySize:] {
 		}
 	}
 }
@@ -37,22 +38,27 @@ type holding struct {
 	// filling holds the pack that takes the next key: under 0 for records of the
 	// past, and under its day for one of the future, which must not keep others alive.
 	filling map[int64]*pack
+	latest  *pack
 	// purged is what the commit removes from the set.
 	purged []pack
 }
 
-func (h *holding) add(key [keySize]byte, seconds, now int64) {
+func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 	var day int64
 	if seconds > now {
 		day = seconds / secondsPerDay
 	}
-	p := h.filling[day]
+	p := h.latest
+	if p == nil || p.day != day {
+		p = h.filling[day]
+	}
 	if p == nil || len(p.keys) >= maxPackSize {
-		p = &pack{newest: noTime}
+		p = &pack{day: day, newest: noTime}
 		h.packs, h.filling[day] = append(h.packs, p), p
 	}
+	h.latest = p
 	p.keys, p.newest = append(p.keys, key[:]...), max(p.newest, seconds)
-	h.set.owners[key] = h.owner
+	h.set.owners.add(key, h.owner)
 }
 
 // giveUp takes the claimed keys out of the set again.
@@ -80,8 +86,8 @@ func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 		}
 	}
 	for _, p := range h.packs {
-		err := tx.Exec(`INSERT INTO key_packs (scope, agent, kept_from, newest, count, keys) VALUES (?, ?, ?, ?, ?, ?)`,
-			scope, agent, max(now.Unix(), p.newest), p.newest, len(p.keys)/keySize, p.keys)
+		err := tx.Exec(`INSERT INTO key_packs (scope, agent, kept_from, newest, keys) VALUES (?, ?, ?, ?, ?)`,
+			scope, agent, max(now.Unix(), p.newest), p.newest, p.keys)
 		if err != nil {
 			return err
 		}
@@ -100,6 +106,6 @@ func (h *holding) settle() {
 
 func (s *keySet) remove(p *pack) {
 	for key := range p.all() {
-		delete(s.owners, key)
+		s.owners.remove(key)
 	}
 }

@@ -18,6 +18,12 @@ const (
 // owner says who added a key to a set. A key whose owner is not open has committed.
 type owner uint32
 
+const (
+	nobody owner = iota
+	// earlier owns the keys that were there when the ledger was opened.
+	earlier
+)
+
 type keySetName struct {
 	scope ledger.Scope
 	agent string
@@ -26,7 +32,7 @@ type keySetName struct {
 // keySet is all the keys of one agent, committed and claimed.
 type keySet struct {
 	keySetName
-	owners map[[keySize]byte]owner
+	owners keyTable
 	open   map[owner]*lease
 	// horizon is the newest record time among the keys that were purged.
 	horizon int64
@@ -42,8 +48,11 @@ func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledge
 	}
 	now := l.now().Unix()
 	for i := range claims {
+		h.set.owners.touch(&claims[i].Key)
+	}
+	for i := range claims {
 		claim := &claims[i]
-		if other, found := h.set.owners[claim.Key]; found {
+		if other := h.set.owners.ownerOf(&claim.Key); other != nobody {
 			if claim.Verdict = l.contest(h, other); claim.Verdict != agent.KeyNew {
 				continue
 			}
@@ -57,7 +66,7 @@ func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledge
 			continue
 		}
 		claim.Verdict = agent.KeyNew
-		h.add(claim.Key, seconds, now)
+		h.add(&claim.Key, seconds, now)
 	}
 	return nil
 }
@@ -90,30 +99,26 @@ func (l *Ledger) holdingOf(ctx context.Context, attempt agent.Attempt, set ledge
 		}
 		l.keySets[name] = keys
 	}
-	l.lastOwner++
-	h := &holding{set: keys, owner: l.lastOwner, window: set.Window, filling: map[int64]*pack{}}
+	l.holdings++
+	h := &holding{set: keys, owner: earlier + l.holdings, window: set.Window, filling: map[int64]*pack{}}
 	keys.open[h.owner], held.holdings[set.Agent] = held, h
 	return h, nil
 }
 
 func loadKeySet(r sqldb.Reader, name keySetName) (*keySet, error) {
 	set := &keySet{keySetName: name, open: map[owner]*lease{}}
-	var count int
-	_, err := r.Get([]any{&count, &set.horizon}, `SELECT
-		(SELECT coalesce(sum(count), 0) FROM key_packs WHERE scope = ?1 AND agent = ?2),
-		coalesce((SELECT horizon FROM agents WHERE scope = ?1 AND agent = ?2), ?3)`,
+	_, err := r.Get([]any{&set.horizon}, `SELECT coalesce((SELECT horizon FROM agents WHERE scope = ? AND agent = ?), ?)`,
 		name.scope, name.agent, int64(noTime))
 	if err != nil {
 		return nil, err
 	}
-	set.owners = make(map[[keySize]byte]owner, count)
 	for p, err := range sqldb.Select(r, (*pack).columns,
 		`SELECT newest, keys FROM key_packs WHERE scope = ? AND agent = ?`, name.scope, name.agent) {
 		if err != nil {
 			return nil, err
 		}
 		for key := range p.all() {
-			set.owners[key] = 0
+			set.owners.add(key, earlier)
 		}
 	}
 	return set, nil

@@ -32,7 +32,7 @@ type Ledger struct {
 	failures  map[int64]*ledger.Failure
 	leases    map[int64]*lease
 	keySets   map[keySetName]*keySet
-	lastOwner owner
+	holdings  owner // how many there have been
 }
 
 // Open opens or creates the ledger at path.

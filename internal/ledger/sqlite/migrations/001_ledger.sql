@@ -42,7 +42,6 @@ CREATE TABLE key_packs (
     agent     TEXT NOT NULL,
     kept_from INTEGER NOT NULL,
     newest    INTEGER NOT NULL,
-    count     INTEGER NOT NULL,
     keys      BLOB NOT NULL
 );
 CREATE INDEX key_packs_by_age ON key_packs (scope, agent, kept_from);
