@@ -105,12 +105,13 @@ linters:
         # A leaf library stays one, or an agent could reach the engine through it.
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{codec,compression,durable,format,localtime,script,suggest}/**", "!**/formattest/**", "!$test"]
+          files: ["${base-path}/internal/{codec,compression,durable,format,localtime,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
           allow:
             - github.com/weir/weir/pkg/agent
             - github.com/weir/weir/pkg/udr
             - github.com/weir/weir/internal/format
             - github.com/weir/weir/internal/localtime
+            - github.com/weir/weir/internal/settings
             - github.com/weir/weir/internal/suggest
           deny:
             - pkg: github.com/weir/weir/

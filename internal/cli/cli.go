@@ -21,10 +21,7 @@ import (
 	"github.com/weir/weir/internal/agents/filter"
 	"github.com/weir/weir/internal/agents/script"
 	"github.com/weir/weir/internal/agents/write"
-	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/asterisk"
-	"github.com/weir/weir/internal/format/csv"
-	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -33,8 +30,6 @@ const (
 	exitFailed = 1
 	exitUsage  = 2
 )
-
-var formats = []format.Format{asterisk.Format, csv.Format, jsonl.Format}
 
 // app is what every command has at hand. Results go to stdout, and all else to stderr.
 type app struct {
@@ -46,10 +41,10 @@ type app struct {
 func Execute(args []string, stdout, stderr io.Writer, ownAgents []agent.Factory) int {
 	a := &app{stdout, stderr, workflow.Catalog{
 		Agents: append([]agent.Factory{
-			disk.Factory, decode.Factory(formats...), filter.Factory, dedupe.Factory,
-			script.Factory, encode.Factory(formats...), write.Factory,
+			disk.Factory, decode.Factory, filter.Factory, dedupe.Factory,
+			script.Factory, encode.Factory, write.Factory,
 		}, ownAgents...),
-		TableFormat: csv.Format,
+		Formats: formats,
 	}}
 	root := group("weir", "Collect, rate and deliver usage records, each exactly once",
 		a.runCommand(), a.checkCommand(), a.decodeCommand(), a.ecsCommand(), a.auditCommand(), a.eventsCommand())
@@ -109,7 +104,7 @@ func action(work func(ctx context.Context, args []string) error) func(*cobra.Com
 
 func (a *app) exit(command *cobra.Command, err error) int {
 	_, failed := errors.AsType[failure](err)
-	report, invalid := errors.AsType[workflow.Report](err)
+	report, invalid := errors.AsType[settings.Report](err)
 	switch {
 	case err == nil:
 		return 0

@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -40,26 +41,36 @@ func (a *app) decodeCommand() *cobra.Command {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 	})
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		chosen, err := format.Find(args[0], formats)
-		if err != nil {
+		chosen, err := formats.Open(args[0])
+		if _, inFile := errors.AsType[settings.Report](err); inFile {
+			return err
+		} else if err != nil {
 			return misuse{err}
+		}
+		if chosen.NewDecoder == nil {
+			return misuse{fmt.Errorf("the format %s can only be written", chosen.Name)}
 		}
 		decoder, err := chosen.NewDecoder(nil, options)
 		if err != nil {
 			return misuse{err}
 		}
-		file := os.Stdin
-		if args[1] != "-" {
-			if file, err = os.Open(args[1]); err != nil {
-				return err
-			}
-			defer file.Close()
-		}
-		raw := bufio.NewReader(file)
-		magic, _ := raw.Peek(compression.MagicSize) // an error comes again with the first read
-		return a.decode(ctx, args[1], decoder.Decode(stream.New(compression.NewReader(compression.Detect(magic), raw)), nil))
+		return a.decodeFile(ctx, args[1], decoder)
 	})
 	return command
+}
+
+// decodeFile decodes a file that may be compressed, or standard input if the path is -.
+func (a *app) decodeFile(ctx context.Context, path string, decoder agent.Decoder) (err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	raw := bufio.NewReader(file)
+	magic, _ := raw.Peek(compression.MagicSize) // an error comes again with the first read
+	return a.decode(ctx, path, decoder.Decode(stream.New(compression.NewReader(compression.Detect(magic), raw)), nil))
 }
 
 // decode prints the good records and names the bad ones.
@@ -71,7 +82,7 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 	for ctx.Err() == nil {
 		record, err := reader.Read(freshRecords{})
 		if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
-			fmt.Fprintln(a.stderr, printable(fmt.Sprintf("%s:%d: %s", name, bad.Line, bad.Message)))
+			fmt.Fprintln(a.stderr, printable(placeOf(name, bad)+": "+bad.Message))
 			skipped++
 			_, err = io.Copy(io.Discard, bad.Bytes)
 		} else if err == nil {
@@ -90,6 +101,13 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 		}
 	}
 	return errReported
+}
+
+func placeOf(file string, bad *agent.BadRecord) string {
+	if bad.Line == 0 {
+		return fmt.Sprintf("%s: offset %d", file, bad.Offset)
+	}
+	return fmt.Sprintf("%s:%d", file, bad.Line)
 }
 
 type freshRecords struct{}

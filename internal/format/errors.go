@@ -11,11 +11,17 @@ const (
 // SourceError is a fault, such as a wrong header, after which no record of a
 // source can be trusted.
 type SourceError struct {
-	Line    int64
-	Message string
+	// Line is 0 in a format that has no lines.
+	Line, Offset int64
+	Message      string
 }
 
-func (e *SourceError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+func (e *SourceError) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("offset %d: %s", e.Offset, e.Message)
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+}
 
 // Quote spells a piece of input for a message, cut short if it is long.
 func Quote(text string) string {

@@ -11,25 +11,59 @@ import (
 // [*agent.Mistake]s in the options, joined if there are several.
 type Format struct {
 	Name string
+	// Extension ends the names of the files that are written.
+	Extension string
 	// NewDecoder makes a decoder of records of type t. If t is nil, the format's
-	// own type is meant, or else whatever the input says of itself.
+	// own type is meant, or else whatever the input says of itself. It is nil if
+	// the format cannot be read.
 	NewDecoder func(t *udr.Type, options ReadOptions) (Decoder, error)
 	// NewEncoder makes an encoder of records of type t. It is nil if the format
 	// cannot be written.
 	NewEncoder func(t *udr.Type, options WriteOptions) (Encoder, error)
 }
 
+// OwnRoutes returns the routes of a format that has types of its own, or nil. It
+// asks with no options, so that a mistake in them does not hide the types.
+func (f Format) OwnRoutes() []Route {
+	if f.NewDecoder == nil {
+		return nil
+	}
+	plain, err := f.NewDecoder(nil, ReadOptions{})
+	if err != nil {
+		return nil
+	}
+	return plain.Routes()
+}
+
 // Decoder reads streams of one format. Its readers may run concurrently.
 type Decoder interface {
 	agent.Decoder
-	// Type returns the type of the records, or nil if only the input can tell.
-	Type() *udr.Type
+	// Routes returns a route for each type of record, the main route first. It
+	// returns nil if only the input can tell the types.
+	Routes() []Route
 }
 
-// Encoder writes records of one type.
+// Route is the way by which the records of one type leave a decode agent.
+type Route struct {
+	Name string
+	Type *udr.Type
+}
+
+// MainRoute returns the routes of a decoder whose records all have type t, which may be nil.
+func MainRoute(t *udr.Type) []Route {
+	if t == nil {
+		return nil
+	}
+	return []Route{{agent.MainRoute, t}}
+}
+
+// Encoder writes one file at a time, of records of one type. Each method adds to dst.
 type Encoder interface {
-	// Header returns what stands before the first record of a file.
-	Header() []byte
-	// Append adds r to dst. An error means that this record cannot be written.
+	// Begin starts a file, and forgets any that has not ended.
+	Begin(dst []byte) ([]byte, error)
+	// Append adds r. An error means that this record cannot be written, and
+	// leaves the file's counts and totals as they were.
 	Append(dst []byte, r *udr.Record) ([]byte, error)
+	// End completes the file.
+	End(dst []byte) ([]byte, error)
 }

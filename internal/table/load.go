@@ -42,7 +42,7 @@ func (t *Table) Load(content []byte) error {
 
 func (t *Table) readEntries(content []byte, found *faults) []*entry {
 	reader := t.cells.Decode(stream.New(bytes.NewReader(content)), nil)
-	scratch, values := scratchRecord{udr.New(t.cells.Type())}, t.values
+	scratch, values := scratchRecord{udr.New(t.cells.Routes()[0].Type)}, t.values
 	var entries []*entry
 	for {
 		cells, err := reader.Read(scratch)

@@ -17,12 +17,13 @@ import (
 
 // Settings configures a table.
 type Settings struct {
-	File      agent.Path `yaml:"file" required:"true" doc:"The CSV file that holds the rows."`
-	Keys      []string   `yaml:"keys" doc:"The columns that must match exactly."`
-	Prefix    string     `yaml:"prefix" doc:"The column in which the longest prefix of a number wins."`
-	AsDialled bool       `yaml:"as_dialled" doc:"The prefixes are numbers as dialled, so some may start with 00 and others not."`
-	ValidFrom string     `yaml:"valid_from" doc:"The column with the time from which a row is in force."`
-	ValidTo   string     `yaml:"valid_to" doc:"The column with the time at which a row ends, or with its last day."`
+	File      agent.Path    `yaml:"file" required:"true" doc:"The CSV file that holds the rows."`
+	Format    format.Format `yaml:"format" default:"csv" doc:"The file's format: a built-in name, or a format file."`
+	Keys      []string      `yaml:"keys" doc:"The columns that must match exactly."`
+	Prefix    string        `yaml:"prefix" doc:"The column in which the longest prefix of a number wins."`
+	AsDialled bool          `yaml:"as_dialled" doc:"The prefixes are numbers as dialled, so some may start with 00 and others not."`
+	ValidFrom string        `yaml:"valid_from" doc:"The column with the time from which a row is in force."`
+	ValidTo   string        `yaml:"valid_to" doc:"The column with the time at which a row ends, or with its last day."`
 
 	format.ReadOptions `yaml:",inline"`
 }
@@ -48,10 +49,10 @@ type Table struct {
 
 var _ agent.Table = (*Table)(nil)
 
-// New returns an empty table of rows of the given type, which csv reads. The error
+// New returns an empty table of rows of the given type. The error
 // joins the [*agent.Mistake]s in the settings. Even with one the table can be
 // asked what it is, so that the scripts which use it are checked too.
-func New(name string, row *udr.Type, settings Settings, csv format.Format) (*Table, error) {
+func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 	t := &Table{name: name, row: row, settings: settings}
 	columns := columnChooser{row: row}
 	for i, key := range settings.Keys {
@@ -69,8 +70,8 @@ func New(name string, row *udr.Type, settings Settings, csv format.Format) (*Tab
 		columns.refuse("", "nothing tells the rows apart; set keys, prefix or valid_from")
 	}
 	cellType, err := columns.cellType()
-	if err == nil {
-		t.cells, err = csv.NewDecoder(cellType, settings.ReadOptions)
+	if err == nil && settings.Format.NewDecoder != nil {
+		t.cells, err = settings.Format.NewDecoder(cellType, settings.ReadOptions)
 	}
 	if err == nil {
 		t.values, err = scalar.NewParser(settings.ReadOptions)

@@ -53,7 +53,8 @@ func newTable(names string, settings table.Settings) *table.Table {
 			settings.ValidTo = name
 		}
 	}
-	return formattest.Must(table.New("rates", rowType(names), settings, csv.Format))
+	settings.Format = csv.Format
+	return formattest.Must(table.New("rates", rowType(names), settings))
 }
 
 // load makes a table of the columns that content's first line names.
@@ -124,7 +125,8 @@ func TestWithNoEndsTheLatestRowIsInForce(t *testing.T) {
 
 func TestMistakesAreReportedTogetherWithAUsableTable(t *testing.T) {
 	settings := table.Settings{Keys: []string{"custmer", "rate"}, Prefix: "plan", ValidFrom: "since", ReadOptions: format.ReadOptions{Timezone: "Mars"}}
-	rates, err := table.New("rates", rowType("customer,plan,rate"), settings, csv.Format)
+	settings.Format = csv.Format
+	rates, err := table.New("rates", rowType("customer,plan,rate"), settings)
 	want := `keys.0: the table has no column "custmer"; did you mean "customer"?` + "\nkeys.1: declare the column rate as string, int…\n" +
 		"prefix: declare the column plan as string…\nvalid_from: the table has no column \"since\"…\ntimezone: …"
 	if !formattest.Matches(fmt.Sprint(err), want) {

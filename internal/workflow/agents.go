@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -12,21 +13,21 @@ const maxAgents = 500
 
 // written remembers where the parts of one agent stand.
 type written struct {
-	head     *value
-	settings places
-	links    map[engine.Link]*value
+	head     *settings.Value
+	settings settings.Places
+	links    map[engine.Link]*settings.Value
 }
 
-func (l *loader) loadAgents(root, section *value) {
-	if section == nil || section.kind == empty || section.kind == list && len(section.items) == 0 {
-		l.errorf(root, "the workflow has no agents; list them under agents, from a collector to a forwarder")
+func (l *loader) loadAgents(root, section *settings.Value) {
+	if section == nil || section.Kind == settings.Empty || section.Kind == settings.List && len(section.Items) == 0 {
+		l.Errorf(root, "the workflow has no agents; list them under agents, from a collector to a forwarder")
 		return
 	}
-	if !l.expect(section, list) {
+	if !l.Expect(section, settings.List) {
 		return
 	}
-	if len(section.items) > maxAgents {
-		l.errorf(section, "there are more agents than the limit of %d", maxAgents)
+	if len(section.Items) > maxAgents {
+		l.Errorf(section, "there are more agents than the limit of %d", maxAgents)
 		return
 	}
 	graph := engine.Graph{Types: l.types}
@@ -34,10 +35,10 @@ func (l *loader) loadAgents(root, section *value) {
 		graph.Tables = append(graph.Tables, t.Table)
 	}
 	spots := map[string]written{}
-	for _, item := range section.items {
+	for _, item := range section.Items {
 		node, spot := l.loadAgent(item)
 		if first, taken := spots[node.Name]; taken {
-			l.errorf(spot.head, "the agent on line %d is named %q too; add a line name: NAME to one of them", first.head.line, node.Name)
+			l.Errorf(spot.head, "the agent on line %d is named %q too; add a line name: NAME to one of them", first.head.Line, node.Name)
 			for ; taken; _, taken = spots[node.Name] {
 				node.Name += "'"
 			}
@@ -53,40 +54,40 @@ func (l *loader) loadAgents(root, section *value) {
 		}
 		l.place(problem.Agent, spot.head, spot.settings, problem.Mistake)
 		if problem.Warning {
-			l.report[len(l.report)-1].Warning = true
+			l.Report[len(l.Report)-1].Warning = true
 		}
 	}
 }
 
 // loadAgent reads "KIND: SETTINGS", with name and routes beside it.
-func (l *loader) loadAgent(item *value) (node engine.Node, spot written) {
-	if item.kind == scalar {
-		item = &value{kind: mapping, keys: []*value{item}, items: []*value{{kind: empty}}}
+func (l *loader) loadAgent(item *settings.Value) (node engine.Node, spot written) {
+	if item.Kind == settings.Scalar {
+		item = &settings.Value{Kind: settings.Mapping, Keys: []*settings.Value{item}, Items: []*settings.Value{{Kind: settings.Empty}}}
 	}
-	var settings *value
-	keys, items := l.pairs(item)
+	var given *settings.Value
+	keys, items := l.Pairs(item)
 	for i, key := range keys {
 		switch {
-		case key.text == "name":
+		case key.Text == "name":
 			node.Name = l.name(items[i], plainName)
-		case key.text == "routes":
+		case key.Text == "routes":
 			node.Links, spot.links = l.loadRoutes(items[i])
 		case spot.head == nil:
-			spot.head, settings = key, items[i]
+			spot.head, given = key, items[i]
 		default:
 			hint := "; indent a setting further, or start another agent with a dash"
-			if _, misspelt := suggest.Closest(key.text, []string{"name", "routes"}); misspelt {
-				hint = suggest.Hint(key.text, []string{"name", "routes"})
+			if _, misspelt := suggest.Closest(key.Text, []string{"name", "routes"}); misspelt {
+				hint = suggest.Hint(key.Text, []string{"name", "routes"})
 			}
-			l.errorf(key, "%s: only name and routes can stand beside an agent, not %q%s", spot.head.text, key.text, hint)
+			l.Errorf(key, "%s: only name and routes can stand beside an agent, not %q%s", spot.head.Text, key.Text, hint)
 		}
 	}
 	if spot.head == nil {
 		spot.head = item
-		l.errorf(item, "expected an agent%s", suggest.Hint("", l.kinds()))
+		l.Errorf(item, "expected an agent%s", suggest.Hint("", l.kinds()))
 		return node, spot
 	}
-	kind := spot.head.text
+	kind := spot.head.Text
 	if node.Factory = l.factory(spot.head); node.Factory != nil {
 		kind = node.Factory.Kind()
 	}
@@ -95,7 +96,7 @@ func (l *loader) loadAgent(item *value) (node engine.Node, spot written) {
 	}
 	if node.Factory != nil {
 		node.Settings = node.Factory.NewSettings()
-		spot.settings = l.loadSettings(node.Name, spot.head, settings, node.Settings)
+		spot.settings = l.Fill(node.Name, spot.head, given, node.Settings)
 	}
 	return node, spot
 }
@@ -109,10 +110,10 @@ func (l *loader) kinds() []string {
 }
 
 // factory returns the kind of agent that is named or, after reporting a misspelling, meant.
-func (l *loader) factory(kind *value) *agent.Factory {
-	kinds, name := l.kinds(), kind.text
+func (l *loader) factory(kind *settings.Value) *agent.Factory {
+	kinds, name := l.kinds(), kind.Text
 	if !slices.Contains(kinds, name) {
-		l.errorf(kind, "unknown agent %q%s", name, suggest.Hint(name, kinds))
+		l.Errorf(kind, "unknown agent %q%s", name, suggest.Hint(name, kinds))
 		name, _ = suggest.Closest(name, kinds)
 	}
 	if i := slices.Index(kinds, name); i >= 0 {
@@ -123,20 +124,20 @@ func (l *loader) factory(kind *value) *agent.Factory {
 
 // loadRoutes reads {ROUTE: TARGETS}, or the TARGETS of the main route alone. TARGETS
 // is an agent's name or a list of them.
-func (l *loader) loadRoutes(v *value) ([]engine.Link, map[engine.Link]*value) {
-	links, spots := []engine.Link{}, map[engine.Link]*value{}
-	routes, targets := v.keys, v.items
-	if v.kind != mapping {
-		routes, targets = []*value{{text: agent.MainRoute}}, []*value{v}
+func (l *loader) loadRoutes(v *settings.Value) ([]engine.Link, map[engine.Link]*settings.Value) {
+	links, spots := []engine.Link{}, map[engine.Link]*settings.Value{}
+	routes, targets := v.Keys, v.Items
+	if v.Kind != settings.Mapping {
+		routes, targets = []*settings.Value{{Text: agent.MainRoute}}, []*settings.Value{v}
 	}
 	for i, route := range routes {
-		names := targets[i].items
-		if targets[i].kind != list {
+		names := targets[i].Items
+		if targets[i].Kind != settings.List {
 			names = targets[i : i+1]
 		}
 		for _, name := range names {
-			if l.expect(name, scalar) {
-				link := engine.Link{Route: route.text, To: name.text}
+			if l.Expect(name, settings.Scalar) {
+				link := engine.Link{Route: route.Text, To: name.Text}
 				links, spots[link] = append(links, link), name
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -14,7 +15,7 @@ import (
 func (f *folder) mistakes(yaml string) string {
 	f.Helper()
 	_, err := f.load(yaml)
-	report, invalid := errors.AsType[workflow.Report](err)
+	report, invalid := errors.AsType[settings.Report](err)
 	if !invalid {
 		f.Errorf("got %v for %.300s", err, yaml)
 	}
@@ -28,6 +29,7 @@ func TestAMistakeInAnAgentIsReportedOnceAtItsPlace(t *testing.T) {
 	for written, want := range map[string]string{
 		"fliter: billsec > 0":                       `6:5: unknown agent "fliter"; did you mean "filter"?`,
 		"aggregate: {by: src}":                      `6:5: unknown agent "aggregate"; choose from disk, decode, filter, dedupe, script, encode, write, probe`,
+		"encode: cvs\n    name: first":              `6:13: first: unknown format "cvs"; did you mean "csv"?` + "\nworkflow.yaml:8:5: encode: first sends raw bytes, but this agent takes records; decode the bytes first",
 		"probe: {cuont: 1}":                         `6:13: probe: unknown setting "cuont"; did you mean "count"?`,
 		"probe: {retry: {time: 1}}":                 `6:21: probe: unknown setting "time"; did you mean "times"?`,
 		"probe: {count: many}":                      `6:20: probe: count must be a whole number, not "many"`,
@@ -178,7 +180,7 @@ func FuzzLoad(f *testing.F) {
 		w, err := reused.load(yaml)
 		if err == nil {
 			_, err = w.Plan.NewPipeline()
-		} else if report, invalid := errors.AsType[workflow.Report](err); invalid && report.Error() != "" {
+		} else if report, invalid := errors.AsType[settings.Report](err); invalid && report.Error() != "" {
 			return
 		}
 		if err != nil {

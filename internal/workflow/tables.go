@@ -1,26 +1,26 @@
 package workflow
 
 import (
-	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/table"
 )
 
-func (l *loader) loadTables(section *value) {
-	keys, items := l.pairs(section)
+func (l *loader) loadTables(section *settings.Value) {
+	keys, items := l.Pairs(section)
 	for i, key := range keys {
 		name := l.name(key, scriptName)
-		var settings table.Settings
-		places := l.loadSettings(name, key, items[i], &settings, "columns")
-		columns := places.values["columns"]
+		var given table.Settings
+		places := l.Fill(name, key, items[i], &given, "columns")
+		columns := places.Value("columns")
 		if columns == nil {
-			l.errorf(key, "%s: the setting \"columns\" is missing; write them as {prefix: string, rate: decimal}", name)
+			l.Errorf(key, "%s: the setting \"columns\" is missing; write them as {prefix: string, rate: decimal}", name)
 			continue
 		}
 		row := (&typeLoader{loader: l}).record(name+"Row", columns, true)
-		t, err := table.New(name, row, settings, l.catalog.TableFormat)
-		for _, mistake := range engine.Mistakes(err) {
+		t, err := table.New(name, row, given)
+		for _, mistake := range settings.Mistakes(err) {
 			l.place(name, key, places, mistake)
 		}
-		l.workflow.tables = append(l.workflow.tables, lookup{t, string(settings.File)})
+		l.workflow.tables = append(l.workflow.tables, lookup{t, string(given.File)})
 	}
 }

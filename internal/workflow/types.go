@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -18,6 +19,8 @@ var primitives = map[string]*udr.Type{
 	"string": udr.StringType, "time": udr.TimeType, "duration": udr.DurationType, "ip": udr.IPType, "bytes": udr.BytesType,
 }
 
+const maxNesting = 64
+
 // maxFields bounds the fields of a type, with those of the records that it holds.
 const maxFields = 100_000
 
@@ -26,7 +29,7 @@ var errTooDeep = fmt.Errorf("types nest deeper than the limit of %d", maxNesting
 // typeLoader builds record types on demand, so that they may be written in any order.
 type typeLoader struct {
 	*loader
-	written  map[string]*value
+	written  map[string]*settings.Value
 	building []string
 	extents  map[*udr.Type]extent // of the record types
 }
@@ -42,18 +45,18 @@ func (t *typeLoader) extentOf(typ *udr.Type) extent {
 	return extent{inner.fields, inner.depth + 1}
 }
 
-func (l *loader) loadTypes(section *value) {
-	t := &typeLoader{loader: l, written: map[string]*value{}}
-	keys, items := l.pairs(section)
+func (l *loader) loadTypes(section *settings.Value) {
+	t := &typeLoader{loader: l, written: map[string]*settings.Value{}}
+	keys, items := l.Pairs(section)
 	for i, key := range keys {
-		if primitives[key.text] != nil {
-			l.errorf(key, "%s is a built-in type; choose another name", key.text)
+		if primitives[key.Text] != nil {
+			l.Errorf(key, "%s is a built-in type; choose another name", key.Text)
 		} else {
 			t.written[l.name(key, scriptName)] = items[i]
 		}
 	}
 	for _, key := range keys {
-		_, _ = t.named(key.text) // mistakes are reported at their fields
+		_, _ = t.named(key.Text) // mistakes are reported at their fields
 	}
 }
 
@@ -80,12 +83,12 @@ func (t *typeLoader) named(name string) (*udr.Type, error) {
 
 // record builds a type from a mapping of fields. A field whose type is a mistake
 // becomes a string, so that its uses are not reported as well.
-func (t *typeLoader) record(name string, v *value, readOnly bool) *udr.Type {
+func (t *typeLoader) record(name string, v *settings.Value, readOnly bool) *udr.Type {
 	var fields []udr.Field
 	var size extent
-	keys, items := t.pairs(v)
+	keys, items := t.Pairs(v)
 	for i, key := range keys {
-		field, err := t.field(key.text, items[i].text)
+		field, err := t.field(key.Text, items[i].Text)
 		inner := t.extentOf(field.Type)
 		switch {
 		case size.fields+inner.fields >= maxFields:
@@ -97,8 +100,8 @@ func (t *typeLoader) record(name string, v *value, readOnly bool) *udr.Type {
 			field.Type, inner = udr.StringType, extent{}
 		}
 		size = extent{size.fields + inner.fields + 1, max(size.depth, inner.depth+1)}
-		if t.expect(items[i], scalar) && err != nil {
-			t.errorf(items[i], "%s.%s: %v", name, key.text, err)
+		if t.Expect(items[i], settings.Scalar) && err != nil {
+			t.Errorf(items[i], "%s.%s: %v", name, key.Text, err)
 		}
 		field.ReadOnly = field.ReadOnly || readOnly
 		fields = append(fields, field)
@@ -108,7 +111,7 @@ func (t *typeLoader) record(name string, v *value, readOnly bool) *udr.Type {
 		err = fmt.Errorf("%s has no fields; write them as {id: string, amount: decimal}", name)
 	}
 	if err != nil {
-		t.errorf(v, "%v", err)
+		t.Errorf(v, "%v", err)
 		record, _ = udr.RecordType(name)
 	}
 	if t.extents == nil {

@@ -6,32 +6,33 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/suggest"
 )
 
-func (l *loader) loadVars(root, section *value, given map[string]store.Var) {
+func (l *loader) loadVars(root, section *settings.Value, given map[string]store.Var) {
 	vars := map[string]store.Var{}
 	l.workflow.Vars = vars
-	keys, items := l.pairs(section)
+	keys, items := l.Pairs(section)
 	for i, key := range keys {
 		name := l.name(key, plainName)
 		v, isGiven := given[name]
 		switch {
 		case isGiven:
-		case items[i].kind == empty:
-			l.errorf(key, "the variable %s has no default; give it a value with --var %[1]s=VALUE", name)
-		case l.expect(items[i], scalar):
-			v.Value = items[i].text
+		case items[i].Kind == settings.Empty:
+			l.Errorf(key, "the variable %s has no default; give it a value with --var %[1]s=VALUE", name)
+		case l.Expect(items[i], settings.Scalar):
+			v.Value = items[i].Text
 			if reference.MatchString(v.Value) {
-				l.errorf(items[i], "a variable's value cannot use another variable")
+				l.Errorf(items[i], "a variable's value cannot use another variable")
 			}
 		}
 		vars[name] = v
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if _, declared := vars[name]; !declared && !given[name].Inherited {
-			l.errorf(root, "--var %s: the workflow has no such variable%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(vars))))
+			l.Errorf(root, "--var %s: the workflow has no such variable%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(vars))))
 		}
 	}
 }
@@ -40,23 +41,23 @@ func (l *loader) loadVars(root, section *value, given map[string]store.Var) {
 var reference = regexp.MustCompile(`\$?\$\{([^{}]*)\}`)
 
 // expand returns a scalar's text with its variables filled in, and the folder that it
-// is relative to if it is a path.
-func (l *loader) expand(v *value) (text, base string) {
-	base, end := l.workflow.Dir, 0
-	for _, match := range reference.FindAllStringSubmatchIndex(v.text, -1) {
-		name := v.text[match[2]:match[3]]
+// is relative to if it is a path, unless that is the workflow's.
+func (l *loader) expand(v *settings.Value) (text, base string) {
+	end := 0
+	for _, match := range reference.FindAllStringSubmatchIndex(v.Text, -1) {
+		name := v.Text[match[2]:match[3]]
 		variable, declared := l.workflow.Vars[name]
 		switch {
-		case v.text[match[0]+1] == '$':
-			variable.Value = v.text[match[0]+1 : match[1]]
+		case v.Text[match[0]+1] == '$':
+			variable.Value = v.Text[match[0]+1 : match[1]]
 		case !declared:
 			spot := *v
-			spot.column += utf8.RuneCountInString(v.text[:match[0]])
-			l.errorf(&spot, "unknown variable %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(l.workflow.Vars))))
+			spot.Column += utf8.RuneCountInString(v.Text[:match[0]])
+			l.Errorf(&spot, "unknown variable %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(l.workflow.Vars))))
 		case match[0] == 0 && variable.Base != "":
 			base = variable.Base
 		}
-		text, end = text+v.text[end:match[0]]+variable.Value, match[1]
+		text, end = text+v.Text[end:match[0]]+variable.Value, match[1]
 	}
-	return text + v.text[end:], base
+	return text + v.Text[end:], base
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/pkg/agent"
@@ -24,9 +25,8 @@ const FileName = "workflow.yaml"
 
 // Catalog is what a workflow may use.
 type Catalog struct {
-	Agents []agent.Factory
-	// TableFormat reads lookup tables.
-	TableFormat format.Format
+	Agents  []agent.Factory
+	Formats format.Catalog
 }
 
 // Workflow is a checked workflow, with its variables filled in.
@@ -38,7 +38,7 @@ type Workflow struct {
 	OnCancel OnCancel
 	Plan     *engine.Plan
 	// Warnings do not keep it from running.
-	Warnings Report
+	Warnings settings.Report
 
 	tables []lookup
 }
@@ -58,15 +58,17 @@ type lookup struct {
 
 // loader holds what is known so far of one workflow.
 type loader struct {
+	settings.Document
+
 	catalog  Catalog
 	shownDir string // as the user spelled it
 	workflow Workflow
 	types    *udr.Registry
-	report   Report
+	formats  map[string]loadedFormat // by path, so that each file gives one set of types
 }
 
 // Load reads and checks the workflow in dir, and reads no data. vars override the
-// workflow's own values. If the workflow is invalid, the error is a [Report].
+// workflow's own values. If the workflow is invalid, the error is a [settings.Report].
 func Load(dir string, vars map[string]store.Var, catalog Catalog) (*Workflow, error) {
 	if filepath.Base(dir) == FileName {
 		dir = filepath.Dir(dir)
@@ -79,22 +81,22 @@ func Load(dir string, vars map[string]store.Var, catalog Catalog) (*Workflow, er
 	if root := l.parse(); root != nil {
 		l.load(root, vars)
 	}
-	l.report.finish()
-	if l.report.hasMistakes() {
-		return nil, l.report
+	l.Report.Finish(FileName)
+	if l.Report.HasMistakes() {
+		return nil, l.Report
 	}
-	l.workflow.Warnings = l.report
+	l.workflow.Warnings = l.Report
 	return &l.workflow, nil
 }
 
-func (l *loader) load(root *value, vars map[string]store.Var) {
-	sections := l.sections(root, "section", "name", "vars", "types", "tables", "on_cancel", "agents")
-	if root.kind != mapping {
+func (l *loader) load(root *settings.Value, vars map[string]store.Var) {
+	sections := l.Sections(root, "section", "name", "vars", "types", "tables", "on_cancel", "agents")
+	if root.Kind != settings.Mapping {
 		return
 	}
 	l.loadVars(root, sections["vars"], vars)
 	if name := sections["name"]; name == nil {
-		l.errorf(root, "the workflow needs a name, under which its state is kept; add name: %s", filepath.Base(l.workflow.Dir))
+		l.Errorf(root, "the workflow needs a name, under which its state is kept; add name: %s", filepath.Base(l.workflow.Dir))
 	} else {
 		l.workflow.Name = l.name(name, plainName)
 	}
@@ -115,31 +117,43 @@ var (
 	scriptName = nameRule{regexp.MustCompile(`^[\pL_][\pL\pN_]*$`), "letters, digits and _, and start with a letter"}
 )
 
-func (l *loader) name(v *value, rule nameRule) string {
-	if l.expect(v, scalar) && !rule.pattern.MatchString(v.text) {
-		l.errorf(v, "%q is not a valid name; use %s", v.text, rule.says)
+func (l *loader) name(v *settings.Value, rule nameRule) string {
+	if l.Expect(v, settings.Scalar) && !rule.pattern.MatchString(v.Text) {
+		l.Errorf(v, "%q is not a valid name; use %s", v.Text, rule.says)
 	}
-	return v.text
+	return v.Text
 }
 
-func (l *loader) loadOnCancel(v *value) {
+func (l *loader) loadOnCancel(v *settings.Value) {
 	if v == nil {
 		return
 	}
-	if v.kind == mapping {
-		var settings struct {
+	if v.Kind == settings.Mapping {
+		var limit struct {
 			AbortAfter int `yaml:"abort_after" required:"true"`
 		}
-		places := l.loadSettings("on_cancel", v, v, &settings)
-		if l.workflow.OnCancel.AbortAfter = settings.AbortAfter; settings.AbortAfter < 1 {
+		places := l.Fill("on_cancel", v, v, &limit)
+		if l.workflow.OnCancel.AbortAfter = limit.AbortAfter; limit.AbortAfter < 1 {
 			l.place("on_cancel", v, places, agent.Mistake{Setting: "abort_after", Message: "abort_after must be 1 or more"})
 		}
 		return
 	}
 	choice, _ := l.expand(v)
 	if l.workflow.OnCancel.Abort = choice == "abort"; choice != "abort" && choice != "continue" {
-		l.errorf(v, "on_cancel is continue, abort or {abort_after: N}, not %q", choice)
+		l.Errorf(v, "on_cancel is continue, abort or {abort_after: N}, not %q", choice)
 	}
+}
+
+// resolve returns the absolute form of a path that starts from base or, if that is
+// empty, from the workflow's folder.
+func (l *loader) resolve(path, base string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	case base != "":
+		return filepath.Join(base, path)
+	}
+	return filepath.Join(l.workflow.Dir, path)
 }
 
 // TableFile is the file that a lookup table was loaded from.

@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/agents/filter"
 	"github.com/weir/weir/internal/agents/script"
 	"github.com/weir/weir/internal/agents/write"
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/asterisk"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/store"
@@ -49,6 +50,8 @@ func (p *probe) Configure(c agent.Config) error {
 	return nil
 }
 
+var formats = format.Catalog{Formats: []format.Format{asterisk.Format, csv.Format}}
+
 // folder is a workflow's folder.
 type folder struct {
 	testing.TB
@@ -67,9 +70,9 @@ func (f *folder) write(name, content string) {
 
 func (f *folder) load(yaml string) (*workflow.Workflow, error) {
 	f.write(workflow.FileName, yaml)
-	return workflow.Load(f.dir, f.vars, workflow.Catalog{TableFormat: csv.Format, Agents: []agent.Factory{
-		disk.Factory, decode.Factory(asterisk.Format, csv.Format), filter.Factory, dedupe.Factory,
-		script.Factory, encode.Factory(csv.Format), write.Factory,
+	return workflow.Load(f.dir, f.vars, workflow.Catalog{Formats: formats, Agents: []agent.Factory{
+		disk.Factory, decode.Factory, filter.Factory, dedupe.Factory,
+		script.Factory, encode.Factory, write.Factory,
 		agent.Define("probe", func(s probeSettings) *probe { f.probe.settings = s; return &f.probe }),
 	}})
 }

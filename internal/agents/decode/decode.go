@@ -1,5 +1,5 @@
 // Package decode is the agent that turns a source's bytes into records. It is given
-// its formats, and knows none by name.
+// its format, and knows none by name.
 package decode
 
 import (
@@ -13,35 +13,40 @@ import (
 
 // Settings configures the decode agent.
 type Settings struct {
-	Format  string   `yaml:"format" shorthand:"true" required:"true" doc:"The format of the source."`
-	Type    string   `yaml:"type" doc:"The type of the records, unless the format has its own."`
-	Columns []string `yaml:"columns" doc:"The names of the columns in order, for a file that does not name them."`
+	Format  format.Format `yaml:"format" shorthand:"true" required:"true" doc:"The format of the source: a built-in name, or a format file."`
+	Type    string        `yaml:"type" doc:"The type of the records, unless the format has its own."`
+	Columns []string      `yaml:"columns" doc:"The names of the columns in order, for a file that does not name them."`
 
 	format.ReadOptions `yaml:",inline"`
 }
 
-// Factory makes decode agents that read the given formats.
-func Factory(formats ...format.Format) agent.Factory {
-	return agent.Define("decode", func(s Settings) *decoder { return &decoder{settings: s, formats: formats} })
-}
+// Factory makes decode agents.
+var Factory = agent.Define("decode", func(s Settings) *decoder { return &decoder{settings: s} })
 
 type decoder struct {
 	settings Settings
-	formats  []format.Format
 	decoder  format.Decoder
 }
 
 func (d *decoder) Configure(c agent.Config) error {
-	chosen, formatErr := format.Find(d.settings.Format, d.formats)
-	own := ownType(chosen)
+	chosen := d.settings.Format
+	routes := chosen.OwnRoutes()
+	var own *udr.Type
+	if len(routes) > 0 {
+		own = routes[0].Type
+	}
 	declared, typeErr := d.declaredType(c.Types(), own)
-	if own != nil {
-		c.Output(agent.MainRoute, own)
-	} else if declared != nil {
-		c.Output(agent.MainRoute, declared)
+	if own == nil {
+		routes = format.MainRoute(declared)
+	}
+	for i, route := range routes {
+		if i == 0 {
+			route.Name = agent.MainRoute
+		}
+		c.Output(route.Name, route.Type)
 	}
 	if chosen.NewDecoder == nil {
-		return errors.Join(formatErr, typeErr)
+		return errors.Join(typeErr, agent.Mistakef("format", "the format %s can only be written", chosen.Name))
 	}
 	if own == nil && d.settings.Type == "" {
 		typeErr = agent.Mistakef("type", "the format %s needs a type: declare the fields under types, and set type to its name", chosen.Name)
@@ -50,19 +55,7 @@ func (d *decoder) Configure(c agent.Config) error {
 	options.Columns = d.settings.Columns
 	var optionsErr error
 	d.decoder, optionsErr = chosen.NewDecoder(declared, options)
-	return errors.Join(formatErr, typeErr, optionsErr)
-}
-
-// ownType asks with no options, so that a mistake in them does not hide the type.
-func ownType(f format.Format) *udr.Type {
-	if f.NewDecoder == nil {
-		return nil
-	}
-	plain, err := f.NewDecoder(nil, format.ReadOptions{})
-	if err != nil {
-		return nil
-	}
-	return plain.Type()
+	return errors.Join(typeErr, optionsErr)
 }
 
 // declaredType returns the type that the settings name, or nil.

@@ -35,14 +35,14 @@ func configure(t *testing.T, settings decode.Settings) (agent.Decoder, *udr.Type
 	if err := c.types.Add(reading); err != nil {
 		t.Fatal(err)
 	}
-	made := decode.Factory(csv.Format, asterisk.Format).New(&settings)
+	made := decode.Factory.New(&settings)
 	err := made.(agent.Configurer).Configure(c)
 	return made.(agent.Decoder), c.outputs[agent.MainRoute], err
 }
 
 func TestTheSettingsReachTheFormat(t *testing.T) {
 	decoder, output, err := configure(t, decode.Settings{
-		Format: "csv", Type: "Reading", Columns: []string{"-", "kwh"},
+		Format: csv.Format, Type: "Reading", Columns: []string{"-", "kwh"},
 		ReadOptions: format.ReadOptions{Separator: ";", DecimalMark: ","},
 	})
 	if output != reading || err != nil {
@@ -56,16 +56,16 @@ func TestTheOutputIsDeclaredDespiteMistakes(t *testing.T) {
 		settings         decode.Settings
 		output, mistakes string
 	}{
-		{decode.Settings{Format: "asterisk"}, "Asterisk", "<nil>"},
-		{decode.Settings{Format: "asterisk", Type: "Asterisk"}, "Asterisk", "<nil>"},
-		{decode.Settings{Format: "asterisk", Type: "Reading"}, "Asterisk", "type: the format asterisk has its own type…"},
+		{decode.Settings{Format: asterisk.Format}, "Asterisk", "<nil>"},
+		{decode.Settings{Format: asterisk.Format, Type: "Asterisk"}, "Asterisk", "<nil>"},
+		{decode.Settings{Format: asterisk.Format, Type: "Reading"}, "Asterisk", "type: the format asterisk has its own type…"},
 		{
-			decode.Settings{Format: "asterix", ReadOptions: format.ReadOptions{Timezone: "London"}},
-			"Asterisk", `format: unknown format "asterix"; did you mean "asterisk"?` + "\ntimezone: unknown time zone…",
+			decode.Settings{Format: asterisk.Format, ReadOptions: format.ReadOptions{Timezone: "London"}},
+			"Asterisk", "timezone: unknown time zone…",
 		},
-		{decode.Settings{Format: "spreadsheet", Type: "Reading"}, "Reading", "format: …choose from csv, asterisk"},
-		{decode.Settings{Format: "csv", Type: "Readng"}, "Reading", `type: unknown type "Readng"; did you mean "Reading"?`},
-		{decode.Settings{Format: "csv"}, "<nil>", "type: the format csv needs a type…"},
+		{decode.Settings{Format: format.Format{Name: "parquet"}, Type: "Reading"}, "Reading", "format: the format parquet can only be written"},
+		{decode.Settings{Format: csv.Format, Type: "Readng"}, "Reading", `type: unknown type "Readng"; did you mean "Reading"?`},
+		{decode.Settings{Format: csv.Format}, "<nil>", "type: the format csv needs a type…"},
 	} {
 		if _, output, err := configure(t, c.settings); fmt.Sprint(output) != c.output || !formattest.Matches(fmt.Sprint(err), c.mistakes) {
 			t.Errorf("%+v: got %v, %v; want %s, %s", c.settings, output, err, c.output, c.mistakes)

@@ -1,13 +1,9 @@
 // Package encode is the agent that turns records into bytes. It is given its
-// formats, and knows none by name.
+// format, and knows none by name.
 package encode
 
 import (
-	"errors"
-	"slices"
-
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -17,68 +13,72 @@ const CodeUnencodable = "UNENCODABLE"
 
 // Settings configures the encode agent.
 type Settings struct {
-	Format string `yaml:"format" shorthand:"true" required:"true" doc:"The format to write."`
+	Format format.Format `yaml:"format" shorthand:"true" required:"true" doc:"The format to write: a built-in name, or a format file."`
 
 	format.WriteOptions `yaml:",inline"`
 }
 
-// Factory makes encode agents that write those of the given formats that can be written.
-func Factory(formats ...format.Format) agent.Factory {
-	return agent.Define("encode", func(s Settings) *encoder { return &encoder{settings: s, formats: formats} })
-}
+// Factory makes encode agents.
+var Factory = agent.Define("encode", func(s Settings) *encoder { return &encoder{settings: s} })
 
 type encoder struct {
 	settings Settings
-	formats  []format.Format
 	encoder  format.Encoder
 	out      agent.Route
 	// extension tells a forwarder what to call its files.
 	extension agent.Metric
 
-	header []byte // until the batch's first record is written
+	begun  bool // a record of the batch has been written
 	buffer []byte
 }
 
-func (e *encoder) Configure(c agent.Config) error {
+func (e *encoder) Configure(c agent.Config) (err error) {
 	e.out = c.Output(agent.MainRoute, udr.BytesType)
 	e.extension = c.DeclareMetric("extension", udr.StringType)
-	chosen, formatErr := e.findWritable()
-	var err error
-	if input := c.Input(); input == nil || input.Kind() != udr.KindRecord {
+	switch chosen, input := e.settings.Format, c.Input(); {
+	case input == nil || input.Kind() != udr.KindRecord:
 		err = &agent.Mistake{Message: "expected records; put a decode agent before this one"}
-	} else if chosen.NewEncoder != nil {
+	case chosen.NewEncoder == nil:
+		err = agent.Mistakef("format", "the format %s can only be read; choose csv, jsonl, parquet or a format file", chosen.Name)
+	default:
 		e.encoder, err = chosen.NewEncoder(input, e.settings.WriteOptions)
 	}
-	return errors.Join(formatErr, err)
-}
-
-func (e *encoder) findWritable() (format.Format, error) {
-	writable := slices.DeleteFunc(slices.Clone(e.formats), func(f format.Format) bool { return f.NewEncoder == nil })
-	if f, err := format.Find(e.settings.Format, e.formats); err != nil || f.NewEncoder != nil {
-		return format.Find(e.settings.Format, writable)
-	}
-	names := make([]string, len(writable))
-	for i, f := range writable {
-		names[i] = f.Name
-	}
-	return format.Format{}, agent.Mistakef("format", "the format %s can only be read%s", e.settings.Format, suggest.Hint(e.settings.Format, names))
+	return err
 }
 
 func (e *encoder) Prepare(b agent.Batch) error {
-	b.Publish(e.extension, udr.StringValue(e.settings.Format))
-	e.header = e.encoder.Header()
+	b.Publish(e.extension, udr.StringValue(e.settings.Format.Extension))
+	e.begun = false
 	return nil
 }
 
 // Consume writes the header together with the first record, since each write
 // stands for one record, and a batch with none must write nothing.
-func (e *encoder) Consume(b agent.Batch, r *udr.Record) error {
-	encoded, err := e.encoder.Append(append(e.buffer[:0], e.header...), r)
-	if err != nil {
+func (e *encoder) Consume(b agent.Batch, r *udr.Record) (err error) {
+	encoded := e.buffer[:0]
+	if !e.begun {
+		if encoded, err = e.encoder.Begin(encoded); err != nil {
+			return err
+		}
+	}
+	if encoded, err = e.encoder.Append(encoded, r); err != nil {
 		b.Reject(CodeUnencodable, err.Error())
 		return nil
 	}
-	e.buffer, e.header = encoded, nil
+	e.buffer, e.begun = encoded, true
 	b.Write(e.out, encoded)
+	return nil
+}
+
+// Finish writes the trailer. A file that cannot have one cancels the batch.
+func (e *encoder) Finish(b agent.Batch) error {
+	if !e.begun {
+		return nil
+	}
+	if trailer, err := e.encoder.End(e.buffer[:0]); err != nil {
+		b.Reject(CodeUnencodable, err.Error())
+	} else if len(trailer) > 0 {
+		b.Write(e.out, trailer)
+	}
 	return nil
 }

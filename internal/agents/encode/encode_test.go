@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/agents/encode"
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/asterisk"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
@@ -46,12 +47,12 @@ type encoder interface {
 	agent.Consumer
 }
 
-func newEncoder(format string) encoder {
-	return encode.Factory(csv.Format, asterisk.Format).New(&encode.Settings{Format: format}).(encoder)
+func newEncoder(f format.Format) encoder {
+	return encode.Factory.New(&encode.Settings{Format: f}).(encoder)
 }
 
 func TestEachBatchHasTheHeaderWithItsFirstWrittenRecord(t *testing.T) {
-	e := newEncoder("csv")
+	e := newEncoder(csv.Format)
 	if err := e.Configure(&config{input: fee}); err != nil {
 		t.Fatal(err)
 	}
@@ -69,13 +70,12 @@ func TestEachBatchHasTheHeaderWithItsFirstWrittenRecord(t *testing.T) {
 
 func TestBytesAreDeclaredDespiteMistakes(t *testing.T) {
 	for _, c := range []struct {
-		format string
+		format format.Format
 		input  *udr.Type
 		want   string
 	}{
-		{"cvs", fee, `format: unknown format "cvs"; did you mean "csv"?`},
-		{"asterisk", fee, "format: the format asterisk can only be read; choose from csv"},
-		{"csv", udr.BytesType, "expected records; put a decode agent before this one"},
+		{asterisk.Format, fee, "format: the format asterisk can only be read; choose csv, jsonl, parquet or a format file"},
+		{csv.Format, udr.BytesType, "expected records; put a decode agent before this one"},
 	} {
 		workflow := &config{input: c.input}
 		if err := newEncoder(c.format).Configure(workflow); fmt.Sprint(err) != c.want || workflow.output != udr.BytesType {

@@ -46,7 +46,7 @@ func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error)
 	return &decoder{dialect, columns}, nil
 }
 
-func (d *decoder) Type() *udr.Type { return callType }
+func (d *decoder) Routes() []format.Route { return format.MainRoute(callType) }
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	rows, err := d.dialect.Open(in, resume)

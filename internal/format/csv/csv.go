@@ -12,7 +12,7 @@ import (
 )
 
 // Format is CSV. With no type, each column is a string field.
-var Format = format.Format{Name: "csv", NewDecoder: newDecoder, NewEncoder: newEncoder}
+var Format = format.Format{Name: "csv", Extension: "csv", NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 // checkFlat returns a mistake in setting for each field that a cell cannot hold.
 func checkFlat(t *udr.Type, setting string) error {

@@ -37,7 +37,7 @@ func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error)
 	return d, nil
 }
 
-func (d *decoder) Type() *udr.Type { return d.typ }
+func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	rows, err := d.dialect.Open(in, resume)

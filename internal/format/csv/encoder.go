@@ -34,7 +34,9 @@ func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error
 	return e, nil
 }
 
-func (e *encoder) Header() []byte { return e.header }
+func (e *encoder) Begin(dst []byte) ([]byte, error) { return append(dst, e.header...), nil }
+
+func (*encoder) End(dst []byte) ([]byte, error) { return dst, nil }
 
 // Append first writes the row with no quotes. Few rows need any, and one look at
 // a whole row costs less than one at each cell.

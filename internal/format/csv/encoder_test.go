@@ -31,7 +31,7 @@ var ratedCall = formattest.Record(
 func encode(r *udr.Record, o format.WriteOptions) (string, error) {
 	encoder := formattest.Must(csv.Format.NewEncoder(r.Type(), o))
 	row, err := encoder.Append(nil, r)
-	return string(encoder.Header()) + string(row), err
+	return string(formattest.Must(encoder.Begin(nil))) + string(row), err
 }
 
 func TestRecordsAreWrittenUnderAHeader(t *testing.T) {

@@ -128,11 +128,12 @@ func DrawCuts(t *rapid.T, source string) []int {
 func CheckRoundTrip(t *rapid.T, f format.Format, typ *udr.Type, separator string) {
 	encoder := Must(f.NewEncoder(typ, format.WriteOptions{Separator: separator}))
 	written := make([]*udr.Record, rapid.IntRange(1, 4).Draw(t, "records"))
-	source := slices.Clone(encoder.Header())
+	source := Must(encoder.Begin(nil))
 	for i := range written {
 		written[i] = DrawRecord(t, typ)
 		source = Must(encoder.Append(source, written[i]))
 	}
+	source = Must(encoder.End(source))
 	decoder := NewDecoder(t, f, typ, format.ReadOptions{Separator: separator})
 	read := ReadGrowing(t, decoder, string(source), DrawCuts(t, string(source))...)
 	if !slices.EqualFunc(read, written, func(o Outcome, r *udr.Record) bool { return udr.RecordValue(o.Record).Equal(udr.RecordValue(r)) }) {

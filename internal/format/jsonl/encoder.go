@@ -19,7 +19,9 @@ func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error
 	return encoder{}, nil
 }
 
-func (encoder) Header() []byte { return nil }
+func (encoder) Begin(dst []byte) ([]byte, error) { return dst, nil }
+
+func (encoder) End(dst []byte) ([]byte, error) { return dst, nil }
 
 func (encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 	line, err := appendRecord(dst, r)

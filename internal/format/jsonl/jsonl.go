@@ -14,7 +14,7 @@ import (
 )
 
 // Format is JSON Lines. With no type, each record has the type that its line shows.
-var Format = format.Format{Name: "jsonl", NewDecoder: newDecoder, NewEncoder: newEncoder}
+var Format = format.Format{Name: "jsonl", Extension: "jsonl", NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 type decoder struct {
 	typ       *udr.Type
@@ -39,7 +39,7 @@ func refuseIfSet(setting string, set bool) error {
 	return nil
 }
 
-func (d *decoder) Type() *udr.Type { return d.typ }
+func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	var state lines.State

@@ -1,4 +1,4 @@
-package workflow
+package settings
 
 import (
 	"cmp"
@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/weir/weir/pkg/agent"
 )
 
 // maxQuoted is the longest line that a report quotes.
@@ -22,6 +20,8 @@ type Finding struct {
 	Warning      bool
 	// Quote is the line itself.
 	Quote string
+
+	standsAlone bool // the message needs no owner before it
 }
 
 func (f Finding) String() string {
@@ -46,7 +46,7 @@ func (f Finding) String() string {
 	return text + "\n    " + f.Quote + "\n    " + indent + "^"
 }
 
-// Report is all that was found in a workflow, in the order of its files.
+// Report is all that was found in a document and those it names, in the order of its files.
 type Report []Finding
 
 func (r Report) Error() string {
@@ -57,13 +57,15 @@ func (r Report) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-func (r Report) hasMistakes() bool {
+// HasMistakes reports whether any finding is more than a warning.
+func (r Report) HasMistakes() bool {
 	return slices.ContainsFunc(r, func(f Finding) bool { return !f.Warning })
 }
 
-// finish sorts the findings and quotes their lines.
-func (r *Report) finish() {
-	later := func(f Finding) string { return strings.TrimSuffix(filepath.Base(f.File), FileName) }
+// Finish sorts the findings, with those in the file named first at the top, and
+// quotes their lines.
+func (r *Report) Finish(first string) {
+	later := func(f Finding) string { return strings.TrimSuffix(filepath.Base(f.File), first) }
 	slices.SortStableFunc(*r, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(later(a), later(b)), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
@@ -78,30 +80,4 @@ func (r *Report) finish() {
 			(*r)[i].Quote = strings.TrimRight(lines[f.Line-1], "\r")
 		}
 	}
-}
-
-func (l *loader) errorf(v *value, format string, args ...any) {
-	l.report = append(l.report, Finding{
-		File: filepath.Join(l.shownDir, FileName), Line: v.line, Column: v.column, Message: fmt.Sprintf(format, args...),
-	})
-}
-
-// place reports a mistake that an agent or a table found in its settings.
-func (l *loader) place(owner string, head *value, settings places, m agent.Mistake) {
-	if m.File != "" {
-		if inside, err := filepath.Rel(l.workflow.Dir, m.File); err == nil && filepath.IsLocal(inside) {
-			m.File = filepath.Join(l.shownDir, inside)
-		}
-		l.report = append(l.report, Finding{File: m.File, Line: m.Line, Column: m.Column, Message: m.Message})
-		return
-	}
-	setting, _, _ := strings.Cut(m.Setting, ".")
-	if settings.refused[setting] {
-		return // the agent saw no value, and the cause has been reported
-	}
-	spot := *cmp.Or(settings.values[m.Setting], settings.values[setting], head)
-	if m.Line <= 1 && m.Column > 0 && !strings.Contains(spot.text, "\n") {
-		spot.column += m.Column - 1
-	}
-	l.errorf(&spot, "%s: %s", owner, m.Message)
 }

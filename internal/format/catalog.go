@@ -1,0 +1,136 @@
+package format
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/suggest"
+)
+
+// Kind is one sort of format file.
+type Kind struct {
+	// Name is the value of a format file's kind.
+	Name          string
+	NewDefinition func() Definition
+}
+
+// Definition is what a format file says: a pointer to a struct that package settings fills.
+type Definition interface {
+	// Compile checks the definition, and makes it a format of the given name. Its
+	// errors are [*agent.Mistake]s, joined, with settings such as
+	// "records.call.fields.amount.width". It is called even if some settings could not
+	// be read, so that all mistakes are found at once, and must accept any values.
+	Compile(name string) (Format, error)
+}
+
+// Catalog is the built-in formats, and the kinds of format file.
+type Catalog struct {
+	Formats []Format
+	Kinds   []Kind
+}
+
+// IsFile reports whether name is the path of a format file, and not a built-in name.
+func IsFile(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// Find returns a built-in format. If none has the name, it returns an error together
+// with the closest format, or else the zero Format, so that checking can go on.
+func (c Catalog) Find(name string) (Format, error) {
+	byName := make(map[string]Format, len(c.Formats))
+	names := make([]string, len(c.Formats))
+	for i, f := range c.Formats {
+		byName[f.Name], names[i] = f, f.Name
+	}
+	if f, found := byName[name]; found {
+		return f, nil
+	}
+	closest, near := suggest.Closest(name, names)
+	hint := suggest.Hint(name, names)
+	if !near {
+		hint += ", or name a format file that ends in .yaml"
+	}
+	return byName[closest], fmt.Errorf("unknown format %q%s", name, hint)
+}
+
+// Open returns a built-in format, or that of a file whose path starts from the shell's folder.
+func (c Catalog) Open(name string) (Format, error) {
+	if IsFile(name) {
+		return c.Load(name, filepath.Clean)
+	}
+	return c.Find(name)
+}
+
+// Load compiles a format file. resolve says where a path leads that starts from the
+// same folder as this one. The mistakes in the file are a [settings.Report].
+func (c Catalog) Load(path string, resolve func(path string) string) (Format, error) {
+	document := &settings.Document{Name: resolve(path), Resolve: func(inner, _ string) string {
+		if !filepath.IsAbs(inner) {
+			inner = filepath.Join(filepath.Dir(path), inner)
+		}
+		return resolve(inner)
+	}}
+	content, err := os.ReadFile(document.Name)
+	if pathError, isPath := errors.AsType[*fs.PathError](err); isPath {
+		return Format{}, fmt.Errorf("cannot read the format file %s: %w", path, pathError.Err)
+	}
+	return c.compile(document, content)
+}
+
+// Parse compiles the content of a format file that names no other file.
+func (c Catalog) Parse(name string, content []byte) (Format, error) {
+	return c.compile(&settings.Document{Name: name, Resolve: func(path, _ string) string { return path }}, content)
+}
+
+func (c Catalog) compile(document *settings.Document, content []byte) (Format, error) {
+	var compiled Format
+	root := document.Parse(content)
+	if kind := c.kindOf(document, root); kind != nil {
+		definition := kind.NewDefinition()
+		places := document.Fill("", root, root, definition, "kind")
+		name := strings.TrimSuffix(filepath.Base(document.Name), filepath.Ext(document.Name))
+		var err error
+		compiled, err = definition.Compile(name)
+		compiled.Name, compiled.Extension = name, cmp.Or(compiled.Extension, kind.Name)
+		for _, mistake := range settings.Mistakes(err) {
+			document.Place("", root, places, mistake)
+		}
+	}
+	if len(document.Report) > 0 {
+		document.Report.Finish(filepath.Base(document.Name))
+		return Format{}, document.Report
+	}
+	return compiled, nil
+}
+
+// kindOf returns the kind that is named or, after reporting a misspelling, meant.
+func (c Catalog) kindOf(document *settings.Document, root *settings.Value) *Kind {
+	if root == nil || !document.Expect(root, settings.Mapping) {
+		return nil
+	}
+	names := make([]string, len(c.Kinds))
+	for i, kind := range c.Kinds {
+		names[i] = kind.Name
+	}
+	at := slices.IndexFunc(root.Keys, func(key *settings.Value) bool { return key.Text == "kind" })
+	if at < 0 {
+		document.Errorf(root, "a format file needs a kind%s", suggest.Hint("", names))
+		return nil
+	}
+	name := root.Items[at].Text
+	if !slices.Contains(names, name) {
+		document.Errorf(root.Items[at], "unknown kind %q%s", name, suggest.Hint(name, names))
+		name, _ = suggest.Closest(name, names)
+	}
+	if i := slices.Index(names, name); i >= 0 {
+		return &c.Kinds[i]
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package workflow
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// parse returns the workflow's file as a tree, or nil.
+func (l *loader) parse() *settings.Value {
+	l.Document = settings.Document{Name: filepath.Join(l.shownDir, FileName), Expand: l.expand, Resolve: l.resolve}
+	settings.Resolves(&l.Document, l.findFormat)
+	content, err := os.ReadFile(l.resolve(FileName, ""))
+	if pathError, isPath := errors.AsType[*fs.PathError](err); isPath {
+		l.Errorf(&settings.Value{}, "%v; name a folder that holds a %s, such as examples/rate-calls", pathError.Err, FileName)
+		return nil
+	}
+	return l.Parse(content)
+}
+
+// place reports a mistake that an agent or a table found in its settings.
+func (l *loader) place(owner string, head *settings.Value, places settings.Places, m agent.Mistake) {
+	m.File = l.shown(m.File)
+	l.Place(owner, head, places, m)
+}
+
+// shown spells a path within the workflow's folder as the user spelled the folder.
+func (l *loader) shown(path string) string {
+	if inside, err := filepath.Rel(l.workflow.Dir, path); err == nil && filepath.IsLocal(inside) {
+		return filepath.Join(l.shownDir, inside)
+	}
+	return path
+}
+
+type loadedFormat struct {
+	format.Format
+	err error
+}
+
+// findFormat returns the format that a setting names. The paths within a format file
+// are resolved as if the workflow had named them.
+func (l *loader) findFormat(name, base string) (format.Format, error) {
+	if !format.IsFile(name) {
+		return l.catalog.Formats.Find(name)
+	}
+	path := l.resolve(name, base)
+	loaded, known := l.formats[path]
+	if known {
+		return loaded.Format, loaded.err
+	}
+	loaded.Format, loaded.err = l.catalog.Formats.Load(name, func(path string) string { return l.resolve(path, base) })
+	if report, invalid := errors.AsType[settings.Report](loaded.err); invalid {
+		for i := range report {
+			report[i].File = l.shown(report[i].File)
+		}
+	}
+	if l.formats == nil {
+		l.formats = map[string]loadedFormat{}
+	}
+	l.formats[path] = loaded
+	return loaded.Format, loaded.err
+}
