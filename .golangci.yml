@@ -105,10 +105,11 @@ linters:
         # A leaf library stays one, or an agent could reach the engine through it.
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{codec,compression,durable,format,localtime,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
+          files: ["${base-path}/internal/{asn1,codec,compression,durable,format,localtime,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
           allow:
             - github.com/weir/weir/pkg/agent
             - github.com/weir/weir/pkg/udr
+            - github.com/weir/weir/internal/asn1
             - github.com/weir/weir/internal/format
             - github.com/weir/weir/internal/localtime
             - github.com/weir/weir/internal/settings
