@@ -54,9 +54,16 @@ func (a *app) decodeCommand() *cobra.Command {
 		if err != nil {
 			return misuse{err}
 		}
+		a.warn(chosen.Warnings)
 		return a.decodeFile(ctx, args[1], decoder)
 	})
 	return command
+}
+
+func (a *app) warn(warnings settings.Report) {
+	if len(warnings) > 0 {
+		fmt.Fprintln(a.stderr, warnings)
+	}
 }
 
 // decodeFile decodes a file that may be compressed, or standard input if the path is -.

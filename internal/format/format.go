@@ -3,6 +3,7 @@
 package format
 
 import (
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -20,6 +21,8 @@ type Format struct {
 	// NewEncoder makes an encoder of records of type t. It is nil if the format
 	// cannot be written.
 	NewEncoder func(t *udr.Type, options WriteOptions) (Encoder, error)
+	// Warnings are what the user should know of its definition.
+	Warnings settings.Report
 }
 
 // OwnRoutes returns the routes of a format that has types of its own, or nil. It

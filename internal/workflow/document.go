@@ -59,6 +59,10 @@ func (l *loader) findFormat(name, base string) (format.Format, error) {
 			report[i].File = l.shown(report[i].File)
 		}
 	}
+	for _, warning := range loaded.Warnings {
+		warning.File = l.shown(warning.File)
+		l.Report = append(l.Report, warning)
+	}
 	if l.formats == nil {
 		l.formats = map[string]loadedFormat{}
 	}
