@@ -1,0 +1,115 @@
+package ber
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+type encoder struct {
+	*plan
+	records int64
+	// carried are the values of the file's first record.
+	carried []udr.Value
+}
+
+func (p *plan) newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error) {
+	err := p.checkWritable(t)
+	if err != nil {
+		err = agent.Mistakef("format", "cannot write %s: %v", t, err)
+	}
+	return &encoder{plan: p}, errors.Join(err, refuseOptions(options))
+}
+
+func (p *plan) checkWritable(t *udr.Type) error {
+	if p.ts32297 {
+		return errors.New("the header of TS 32.297 needs the file's length before its first record, so that framing can only be read")
+	}
+	if p.envelope != nil {
+		if err := p.envelope.checkWritable(); err != nil {
+			return err
+		}
+		for i, name := range p.carriedNames {
+			if at, found := t.Index(name); found {
+				if err := checkFit(p.envelope.carried[i].node, t.Fields()[at].Type); err != nil {
+					return within(name, err)
+				}
+			}
+		}
+	}
+	if n := p.record.unwrapped(); n.layout != nil {
+		return checkFields(n, t, p.carriedNames)
+	}
+	boxed := &node{name: p.typ.String(), typ: p.typ, layout: &layout{members: []member{{name: valueField, node: p.record, required: true}}}}
+	return checkFields(boxed, t, p.carriedNames)
+}
+
+// Begin writes zeros for a vendor's header, whose meaning is not known.
+func (e *encoder) Begin(dst []byte) ([]byte, error) {
+	e.records, e.carried = 0, nil
+	return append(dst, make([]byte, e.fileHeaderSize)...), nil
+}
+
+func (e *encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
+	out, err := e.appendOpening(dst, r)
+	if err == nil {
+		out, err = e.appendRecord(out, r)
+	}
+	if err != nil {
+		return dst, err
+	}
+	e.records++
+	return out, nil
+}
+
+// appendOpening writes what comes before the list, with the values of the first record.
+func (e *encoder) appendOpening(dst []byte, r *udr.Record) ([]byte, error) {
+	if e.envelope == nil {
+		return dst, nil
+	}
+	if e.records > 0 {
+		for i, name := range e.carriedNames {
+			if !fieldOf(r, name).Equal(e.carried[i]) {
+				return dst, fmt.Errorf("%s differs from that of the file's first record, and a file has only one", name)
+			}
+		}
+		return dst, nil
+	}
+	e.carried = e.carried[:0]
+	for _, name := range e.carriedNames {
+		e.carried = append(e.carried, fieldOf(r, name).Clone())
+	}
+	opening, _, err := e.envelope.write(e.carried, 0)
+	return append(dst, opening...), err
+}
+
+func (e *encoder) appendRecord(dst []byte, r *udr.Record) ([]byte, error) {
+	start, v := len(dst), udr.RecordValue(r)
+	if e.record.typ.Kind() != udr.KindRecord {
+		if v = fieldOf(r, valueField); v.IsAbsent() {
+			return dst, fmt.Errorf("%s is absent", valueField)
+		}
+	}
+	if e.frame != nil {
+		dst = append(dst, make([]byte, e.frame.Size)...)
+	}
+	dst, err := appendValue(dst, e.record, v)
+	switch {
+	case err == nil && len(dst)-start > maxRecordSize:
+		err = fmt.Errorf("the record is longer than the limit of %d MiB", maxRecordSize>>20)
+	case err == nil && e.frame != nil:
+		err = e.frame.fillIn(dst[start:])
+	}
+	return dst, err
+}
+
+func (e *encoder) End(dst []byte) ([]byte, error) {
+	if e.envelope == nil || e.records == 0 {
+		return dst, nil
+	}
+	_, closing, err := e.envelope.write(e.carried, e.records)
+	return append(dst, closing...), err
+}

@@ -1,0 +1,72 @@
+package ber
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/weir/weir/internal/format"
+)
+
+// The header of a file, by 3GPP TS 32.297, 6.1.1. Each of these numbers has 4 bytes.
+const (
+	fileLengthAt   = 0
+	headerLengthAt = 4
+	recordCountAt  = 18
+	// leastFileHeader ends with the length of the routing filter.
+	leastFileHeader = 50
+)
+
+// cdrFrame is the header of a record (6.1.2): the length, a byte for the release and
+// one for the encoding.
+var cdrFrame = Frame{Size: 4, LengthSize: 2}
+
+// hasReleaseExtension reports whether the header has a fifth byte, as it does from release 10.
+func hasReleaseExtension(header string) bool { return header[2]>>5 == 7 }
+
+func isBER(header string) bool { return header[3]>>5 == 1 }
+
+// fileHeader is what a file's header promises. A vendor's promises nothing.
+type fileHeader struct {
+	Length  int64 `json:"length,omitempty"`
+	Records int64 `json:"records,omitempty"`
+}
+
+// readFileHeader consumes the header, if the file has one and it is still to come.
+func (r *reader) readFileHeader() error {
+	const what = "its header"
+	if r.File != nil || !r.ts32297 && r.fileHeaderSize == 0 {
+		return nil
+	}
+	if r.in.Window() == "" {
+		if err := r.in.Fill(); err != nil {
+			return err
+		}
+	}
+	var promised fileHeader
+	size := int64(r.fileHeaderSize)
+	if r.ts32297 {
+		if err := r.in.need(leastFileHeader, what); err != nil {
+			return err
+		}
+		number := func(at int) int64 { return bigEndian(r.in.Window()[at : at+4]) }
+		promised, size = fileHeader{number(fileLengthAt), number(recordCountAt)}, number(headerLengthAt)
+		if size < leastFileHeader || size > min(promised.Length, maxHeaderSize) {
+			return r.in.failf("expected the header of TS 32.297, but it would have %d bytes in a file of %d; check framing", size, promised.Length)
+		}
+	}
+	if err := r.in.need(int(size), what); err != nil {
+		return err
+	}
+	r.in.Advance(int(size))
+	r.File = &promised
+	return nil
+}
+
+// checkFileEnd returns [io.EOF] if the file is as its header promised.
+func (r *reader) checkFileEnd() error {
+	if found := (fileHeader{r.in.Offset(), r.Records}); r.ts32297 && found != *r.File {
+		return &format.SourceError{Offset: found.Length, Message: fmt.Sprintf(
+			"the file's header says %d records in %d bytes, but there are %d in %d", r.File.Records, r.File.Length, found.Records, found.Length)}
+	}
+	return io.EOF
+}
