@@ -2,12 +2,16 @@ package cli
 
 import (
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/asterisk"
+	"github.com/weir/weir/internal/format/builtin"
 	"github.com/weir/weir/internal/format/csv"
+	"github.com/weir/weir/internal/format/delimited"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/format/keyvalue"
 )
 
 var formats = format.Catalog{
-	Formats: []format.Format{asterisk.Format, csv.Format, jsonl.Format},
-	Kinds:   []format.Kind{},
+	Formats: []format.Format{
+		builtin.Asterisk, builtin.CUCM, csv.Format, builtin.FreeSWITCH, jsonl.Format, builtin.NEM12, builtin.RADIUSDetail,
+	},
+	Kinds: []format.Kind{delimited.Kind, keyvalue.Kind},
 }

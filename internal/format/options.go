@@ -1,5 +1,12 @@
 package format
 
+import (
+	"cmp"
+	"errors"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
 // ReadOptions are the settings of decoders and lookup tables. The zero value of
 // each is its default.
 type ReadOptions struct {
@@ -9,10 +16,38 @@ type ReadOptions struct {
 	DecimalMark string   `yaml:"decimal_mark" doc:"The character before a number's fraction: a point unless set."`
 	TimeLayout  string   `yaml:"time_layout" doc:"How times are spelled, as Go's reference time: ISO 8601 unless set."`
 	Timezone    string   `yaml:"timezone" doc:"The zone of times that name none: UTC unless set."`
+	// Framing makes records of a format file's headers, parents and trailers too, to show them.
+	Framing bool `yaml:"-"`
 }
 
 // WriteOptions are the settings of encoders. The zero value of each is its default.
 type WriteOptions struct {
-	Separator string `yaml:"separator" doc:"The character between columns: a comma unless set."`
-	NoHeader  bool   `yaml:"no_header" doc:"Leave out the line that names the columns."`
+	Separator      string `yaml:"separator" doc:"The character between columns: a comma unless set."`
+	NoHeader       bool   `yaml:"no_header" doc:"Leave out the line that names the columns."`
+	EscapeFormulas bool   `yaml:"escape_formulas" doc:"Put a ' before text that a spreadsheet would run as a formula."`
+}
+
+// Over returns o, with what it leaves unset taken from base.
+func (o ReadOptions) Over(base ReadOptions) ReadOptions {
+	o.Separator, o.SkipLines = cmp.Or(o.Separator, base.Separator), cmp.Or(o.SkipLines, base.SkipLines)
+	o.DecimalMark, o.TimeLayout = cmp.Or(o.DecimalMark, base.DecimalMark), cmp.Or(o.TimeLayout, base.TimeLayout)
+	o.Timezone = cmp.Or(o.Timezone, base.Timezone)
+	return o
+}
+
+// RefuseColumns returns a mistake for each option that only a format with columns can follow.
+func (o ReadOptions) RefuseColumns(format string) error {
+	return errors.Join(noColumns(format, "separator", o.Separator != ""), noColumns(format, "columns", len(o.Columns) > 0))
+}
+
+// RefuseColumns returns a mistake for each option that only a format with columns can follow.
+func (o WriteOptions) RefuseColumns(format string) error {
+	return errors.Join(noColumns(format, "separator", o.Separator != ""), noColumns(format, "escape_formulas", o.EscapeFormulas))
+}
+
+func noColumns(format, setting string, set bool) error {
+	if set {
+		return agent.Mistakef(setting, "%s has no columns; remove %s", format, setting)
+	}
+	return nil
 }

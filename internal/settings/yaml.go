@@ -17,7 +17,8 @@ import (
 // Limits far above any real file. The parser's time grows faster than its input.
 const (
 	maxFileSize = 256 << 10
-	maxNesting  = 64
+	// MaxNesting is how deep lists, keys and types may nest.
+	MaxNesting = 64
 )
 
 // Kind is the sort of YAML that a [Value] is.
@@ -49,7 +50,7 @@ func (d *Document) Parse(content []byte) *Value {
 	}
 	tokens := lexer.Tokenize(strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"))
 	if deep := tooDeep(tokens); deep != nil {
-		d.Errorf(at(deep), "lists and keys nest deeper than the limit of %d", maxNesting)
+		d.Errorf(at(deep), "lists and keys nest deeper than the limit of %d", MaxNesting)
 		return nil
 	}
 	// A tag can take the lines after it for its value, and all else would be misreported.
@@ -86,7 +87,7 @@ func tooDeep(tokens token.Tokens) *token.Token {
 		default:
 			dashes = 0
 		}
-		if depth+dashes > maxNesting {
+		if depth+dashes > MaxNesting {
 			return t
 		}
 	}

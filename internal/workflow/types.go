@@ -1,12 +1,9 @@
 package workflow
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/weir/weir/internal/settings"
@@ -14,17 +11,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-var primitives = map[string]*udr.Type{
-	"bool": udr.BoolType, "int": udr.IntType, "float": udr.FloatType, "decimal": udr.DecimalType,
-	"string": udr.StringType, "time": udr.TimeType, "duration": udr.DurationType, "ip": udr.IPType, "bytes": udr.BytesType,
-}
-
-const maxNesting = 64
-
 // maxFields bounds the fields of a type, with those of the records that it holds.
 const maxFields = 100_000
-
-var errTooDeep = fmt.Errorf("types nest deeper than the limit of %d", maxNesting)
 
 // typeLoader builds record types on demand, so that they may be written in any order.
 type typeLoader struct {
@@ -49,7 +37,7 @@ func (l *loader) loadTypes(section *settings.Value) {
 	t := &typeLoader{loader: l, written: map[string]*settings.Value{}}
 	keys, items := l.Pairs(section)
 	for i, key := range keys {
-		if primitives[key.Text] != nil {
+		if slices.Contains(settings.Primitives(), key.Text) {
 			l.Errorf(key, "%s is a built-in type; choose another name", key.Text)
 		} else {
 			t.written[l.name(key, scriptName)] = items[i]
@@ -65,14 +53,12 @@ func (t *typeLoader) named(name string) (*udr.Type, error) {
 		return known, nil
 	}
 	switch {
-	case primitives[name] != nil:
-		return primitives[name], nil
 	case slices.Contains(t.building, name):
 		return nil, fmt.Errorf("%s cannot hold itself", name)
-	case len(t.building) >= maxNesting:
-		return nil, errTooDeep
+	case len(t.building) >= settings.MaxNesting:
+		return nil, settings.ErrTooDeep
 	case t.written[name] == nil:
-		known := slices.Concat(slices.Sorted(maps.Keys(primitives)), slices.Sorted(maps.Keys(t.written)), t.types.Names())
+		known := slices.Concat(settings.Primitives(), slices.Sorted(maps.Keys(t.written)), t.types.Names())
 		return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, slices.Compact(known)))
 	}
 	t.building = append(t.building, name)
@@ -93,8 +79,8 @@ func (t *typeLoader) record(name string, v *settings.Value, readOnly bool) *udr.
 		switch {
 		case size.fields+inner.fields >= maxFields:
 			err = fmt.Errorf("the type holds more than the limit of %d fields", maxFields)
-		case inner.depth >= maxNesting:
-			err = errTooDeep
+		case inner.depth >= settings.MaxNesting:
+			err = settings.ErrTooDeep
 		}
 		if err != nil {
 			field.Type, inner = udr.StringType, extent{}
@@ -126,46 +112,6 @@ func (t *typeLoader) field(name, spelling string) (field udr.Field, err error) {
 	field.Name = name
 	spelling, field.ReadOnly = strings.CutPrefix(spelling, "readonly ")
 	spelling, field.Optional = strings.CutSuffix(spelling, "?")
-	if strings.Count(spelling, "(") > maxNesting {
-		return field, errTooDeep
-	}
-	field.Type, err = t.parse(spelling)
+	field.Type, err = settings.ParseType(spelling, t.named)
 	return field, err
-}
-
-func (t *typeLoader) parse(spelling string) (*udr.Type, error) {
-	name, arguments, hasArguments := strings.Cut(strings.TrimSpace(spelling), "(")
-	if !hasArguments {
-		return t.named(name)
-	}
-	arguments, closed := strings.CutSuffix(arguments, ")")
-	if !closed {
-		return nil, errors.New(`a ) is missing; between braces, put quotes around a type with a comma, as in "map(string, int)"`)
-	}
-	switch name {
-	case "decimal":
-		scale, err := strconv.Atoi(strings.TrimSpace(arguments))
-		if err != nil {
-			return nil, fmt.Errorf("decimal takes its number of places, as in decimal(4), not %q", arguments)
-		}
-		return udr.FixedDecimalType(scale)
-	case "list", "table":
-		elem, err := t.parse(arguments)
-		if err != nil || name == "list" {
-			return udr.ListType(elem), err
-		}
-		return udr.TableType(elem)
-	case "map":
-		keySpelling, elemSpelling, paired := strings.Cut(arguments, ",")
-		if !paired {
-			return nil, errors.New("map takes a key and a value, as in map(string, int)")
-		}
-		key, keyErr := t.parse(keySpelling)
-		elem, elemErr := t.parse(elemSpelling)
-		if keyErr != nil || elemErr != nil {
-			return nil, cmp.Or(keyErr, elemErr)
-		}
-		return udr.MapType(key, elem)
-	}
-	return nil, fmt.Errorf("unknown type %q%s", name+"(…)", suggest.Hint(name, []string{"decimal", "list", "map", "table"}))
 }

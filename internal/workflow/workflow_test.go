@@ -17,7 +17,7 @@ import (
 	"github.com/weir/weir/internal/agents/script"
 	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/asterisk"
+	"github.com/weir/weir/internal/format/builtin"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -50,7 +50,7 @@ func (p *probe) Configure(c agent.Config) error {
 	return nil
 }
 
-var formats = format.Catalog{Formats: []format.Format{asterisk.Format, csv.Format}}
+var formats = format.Catalog{Formats: []format.Format{builtin.Asterisk, csv.Format}}
 
 // folder is a workflow's folder.
 type folder struct {

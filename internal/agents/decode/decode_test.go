@@ -6,7 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/agents/decode"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/asterisk"
+	"github.com/weir/weir/internal/format/builtin"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/pkg/agent"
@@ -56,11 +56,11 @@ func TestTheOutputIsDeclaredDespiteMistakes(t *testing.T) {
 		settings         decode.Settings
 		output, mistakes string
 	}{
-		{decode.Settings{Format: asterisk.Format}, "Asterisk", "<nil>"},
-		{decode.Settings{Format: asterisk.Format, Type: "Asterisk"}, "Asterisk", "<nil>"},
-		{decode.Settings{Format: asterisk.Format, Type: "Reading"}, "Asterisk", "type: the format asterisk has its own type…"},
+		{decode.Settings{Format: builtin.Asterisk}, "Asterisk", "<nil>"},
+		{decode.Settings{Format: builtin.Asterisk, Type: "Asterisk"}, "Asterisk", "<nil>"},
+		{decode.Settings{Format: builtin.Asterisk, Type: "Reading"}, "Asterisk", "type: the format asterisk has its own type…"},
 		{
-			decode.Settings{Format: asterisk.Format, ReadOptions: format.ReadOptions{Timezone: "London"}},
+			decode.Settings{Format: builtin.Asterisk, ReadOptions: format.ReadOptions{Timezone: "London"}},
 			"Asterisk", "timezone: unknown time zone…",
 		},
 		{decode.Settings{Format: format.Format{Name: "parquet"}, Type: "Reading"}, "Reading", "format: the format parquet can only be written"},

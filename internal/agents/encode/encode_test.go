@@ -8,7 +8,6 @@ import (
 
 	"github.com/weir/weir/internal/agents/encode"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/asterisk"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/pkg/agent"
@@ -74,7 +73,7 @@ func TestBytesAreDeclaredDespiteMistakes(t *testing.T) {
 		input  *udr.Type
 		want   string
 	}{
-		{asterisk.Format, fee, "format: the format asterisk can only be read; choose csv, jsonl, parquet or a format file"},
+		{format.Format{Name: "scanned"}, fee, "format: the format scanned can only be read; choose csv, jsonl, parquet or a format file"},
 		{csv.Format, udr.BytesType, "expected records; put a decode agent before this one"},
 	} {
 		workflow := &config{input: c.input}

@@ -39,7 +39,7 @@ func (r *Rows) ExplainHeader(t *udr.Type, cells []string, fault error) error {
 			return r.Fail(fmt.Errorf("%w; add or rename the column, or change what is declared under columns or types", fault))
 		}
 	}
-	if hint := r.SeparatorHint(len(cells) + 1); hint != "" {
+	if hint := r.separatorHint(len(cells) + 1); hint != "" {
 		return r.Fail(fmt.Errorf("%w%s", fault, hint))
 	}
 	return r.Fail(fmt.Errorf("%w; the first line must name the columns: add a header, or set skip_lines to pass over a title", fault))
@@ -69,9 +69,9 @@ func (r *Rows) settingsThatFindHeader(t *udr.Type) string {
 	return ""
 }
 
-// SeparatorHint returns the end of a message that names another separator, if
+// separatorHint returns the end of a message that names another separator, if
 // one cuts the present row into at least so many cells.
-func (r *Rows) SeparatorHint(atLeast int) string {
+func (r *Rows) separatorHint(atLeast int) string {
 	for _, separator := range []byte(usualSeparators) {
 		if separator == r.splitter.separator {
 			continue
@@ -92,14 +92,18 @@ func (r *Rows) CheckUntypedHeader(cells []string) error {
 	if len(cells) > 3 && strings.Join(cells[1:], "") == "" {
 		return fmt.Errorf("only one of %d columns has a name, %s; if it is a title, set skip_lines, or else set columns", len(cells), format.Quote(cells[0]))
 	}
-	if hint := r.SeparatorHint(len(cells) + 1); hint != "" && !r.dialect.separatorSet && r.state.Separator == 0 {
+	if hint := r.separatorHint(len(cells) + 1); hint != "" && !r.dialect.separatorSet && r.state.Separator == 0 {
 		return fmt.Errorf(`found %s in %s%s, or else separator: ","`, countColumns(len(cells)), format.Quote(r.text), hint)
 	}
 	return nil
 }
 
+func (r *Rows) widthFault(expected, found int) error {
+	return fmt.Errorf("expected %s but found %d%s", countColumns(expected), found, r.widthHint(expected, found))
+}
+
 func (r *Rows) widthHint(expected, found int) string {
-	switch hint := r.SeparatorHint(expected); {
+	switch hint := r.separatorHint(expected); {
 	case hint != "" && found < expected:
 		return hint
 	case expected == 1:

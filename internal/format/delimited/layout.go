@@ -124,16 +124,6 @@ func Strings(typeName string, names []string) (*Layout, error) {
 	return layout, err
 }
 
-// KeepEmpty makes an empty cell the value of these optional string fields, which
-// would otherwise be absent. Call it before the layout is shared.
-func (l *Layout) KeepEmpty(fields ...string) {
-	for i, column := range l.columns {
-		if slices.Contains(fields, l.typ.Fields()[column.field].Name) {
-			l.columns[i].emptyIsAbsent = false
-		}
-	}
-}
-
 // Type returns the type of the records.
 func (l *Layout) Type() *udr.Type { return l.typ }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/agent"
@@ -18,13 +19,18 @@ type Dialect struct {
 	separatorSet bool
 	skipLines    int
 	values       scalar.Parser
+
+	// Only a format file sets these.
+	unquoted bool
+	charset  charset.Charset
+	ignores  func(line string) bool
 }
 
 // NewDialect returns the dialect of the options, or the mistakes in them.
 func NewDialect(options format.ReadOptions) (Dialect, error) {
 	separator, separatorErr := ParseSeparator(options.Separator)
 	values, valuesErr := scalar.NewParser(options)
-	dialect := Dialect{separator, options.Separator != "", options.SkipLines, values}
+	dialect := Dialect{separator: separator, separatorSet: options.Separator != "", skipLines: options.SkipLines, values: values}
 	return dialect, errors.Join(separatorErr, lines.CheckOptions(options), valuesErr)
 }
 
@@ -52,7 +58,7 @@ type Rows struct {
 // Open starts to read in, as [agent.Decoder.Decode] does. The rows can say where
 // to resume even if there is an error.
 func (d Dialect) Open(in agent.Stream, resume []byte) (*Rows, error) {
-	r := &Rows{dialect: d, splitter: splitter{separator: d.separator}}
+	r := &Rows{dialect: d, splitter: splitter{separator: d.separator, unquoted: d.unquoted, charset: d.charset}}
 	r.state.Begun = len(resume) == 0 && in.Offset() > 0
 	err := lines.Restore(resume, &r.state)
 	if r.state.Separator != 0 {
@@ -60,6 +66,7 @@ func (d Dialect) Open(in agent.Stream, resume []byte) (*Rows, error) {
 	}
 	r.adoptPadding(string(r.state.Header))
 	r.lines = lines.NewReader(in, d.skipLines, r.state.State)
+	r.lines.Ignores = d.ignores
 	return r, err
 }
 
@@ -132,7 +139,7 @@ func (r *Rows) Header() ([]string, error) {
 	if r.state.Header == nil {
 		return nil, nil
 	}
-	names, err := (&splitter{separator: r.splitter.separator}).split(string(r.state.Header))
+	names, err := (&splitter{separator: r.splitter.separator, unquoted: r.dialect.unquoted, charset: r.dialect.charset}).split(string(r.state.Header))
 	if err != nil {
 		return nil, r.Fail(fmt.Errorf("in the header, %w; check separator", err))
 	}
@@ -159,7 +166,7 @@ func (r *Rows) RepeatsHeader() bool { return r.text == string(r.state.Header) }
 // Fill sets the fields of record from cells.
 func (r *Rows) Fill(record *udr.Record, layout *Layout, cells []string) error {
 	if len(cells) != layout.Width() {
-		return fmt.Errorf("expected %s but found %d%s", countColumns(layout.Width()), len(cells), r.widthHint(layout.Width(), len(cells)))
+		return r.widthFault(layout.Width(), len(cells))
 	}
 	return layout.fill(record, cells, &r.dialect.values)
 }

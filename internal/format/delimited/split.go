@@ -1,6 +1,6 @@
-// Package delimited is what the formats of separated cells share: splitting a row,
-// matching columns to fields, and saying why a header does not fit. It does not
-// decide which line is a header.
+// Package delimited reads and writes rows of separated cells. It is the kind of format
+// file of that name, and lends the format csv its means to split and join a row, to
+// match columns to fields, and to say why a header does not fit.
 package delimited
 
 import (
@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -44,14 +46,25 @@ type splitter struct {
 	separator byte
 	// padded means that a space follows each separator, and is no part of a cell.
 	padded bool
-	cells  []string
-	arena  strings.Builder
+	// unquoted means that a quote is a character like any other.
+	unquoted bool
+	charset  charset.Charset
+	cells    []string
+	arena    strings.Builder
 }
 
 // split returns the cells of row, which are valid until the next call. Their
 // text is valid for good.
 func (s *splitter) split(row string) ([]string, error) {
 	s.cells = s.cells[:0]
+	row, err := s.charset.Decode(row)
+	if err != nil {
+		return nil, err
+	}
+	if s.unquoted {
+		s.cells = slices.AppendSeq(s.cells, strings.SplitSeq(row, string(s.separator)))
+		return s.cells, nil
+	}
 	for {
 		row = s.takeSimple(row)
 		cell, rest, err := s.cut(row)

@@ -13,7 +13,7 @@ import (
 type encoder struct{}
 
 func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error) {
-	if err := refuseIfSet("separator", options.Separator != ""); err != nil {
+	if err := options.RefuseColumns("jsonl"); err != nil {
 		return nil, err
 	}
 	return encoder{}, nil

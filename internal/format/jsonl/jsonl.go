@@ -24,19 +24,11 @@ type decoder struct {
 
 func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error) {
 	values, err := scalar.NewParser(options)
-	err = errors.Join(err, lines.CheckOptions(options),
-		refuseIfSet("separator", options.Separator != ""), refuseIfSet("columns", len(options.Columns) > 0))
+	err = errors.Join(err, lines.CheckOptions(options), options.RefuseColumns("jsonl"))
 	if err != nil {
 		return nil, err
 	}
 	return &decoder{t, options.SkipLines, values}, nil
-}
-
-func refuseIfSet(setting string, set bool) error {
-	if set {
-		return agent.Mistakef(setting, "jsonl has no columns; remove %s", setting)
-	}
-	return nil
 }
 
 func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }

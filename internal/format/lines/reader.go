@@ -37,6 +37,8 @@ type State struct {
 // accepts, refuses or skips it.
 type Reader struct {
 	State State
+	// Ignores, if set, reports whether a line is to be passed over.
+	Ignores func(line string) bool
 
 	in        agent.Stream
 	skipLines int64
@@ -77,6 +79,8 @@ func (r *Reader) Next() (string, error) {
 			r.Skip()
 		case err != nil, line == r.State.TornLine:
 			return "", r.refuseLongLine()
+		case r.Ignores != nil && r.Ignores(text):
+			r.Skip()
 		default:
 			return text, nil
 		}
@@ -98,6 +102,23 @@ func (r *Reader) Extend(isLast func(line string) bool) (string, error) {
 			return r.text(), nil
 		}
 		from = end
+	}
+}
+
+// ExtendWhile adds lines to the present record for as long as they belong to it, and
+// returns the whole. The error ends the reading.
+func (r *Reader) ExtendWhile(belongs func(line string) bool) (string, error) {
+	for {
+		end, err := r.lineEnd(r.size)
+		switch {
+		case errors.Is(err, errTooLong):
+			return "", r.Fail(fmt.Errorf("the record is longer than the limit of %d MiB", MaxRecord>>20))
+		case errors.Is(err, io.EOF), err == nil && !belongs(trim(r.in.Window()[r.size:end])):
+			return r.text(), nil
+		case err != nil:
+			return "", endOfInput(err)
+		}
+		r.size = end
 	}
 }
 

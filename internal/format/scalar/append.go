@@ -35,6 +35,38 @@ func Append(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
 	return append(dst, v.String()...), nil
 }
 
+// Append is the reverse of [Parser.Parse]. A time has the precision of its layout.
+func (p *Parser) Append(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
+	if p.clock.custom && v.Kind() == udr.KindTime && t.Kind() == udr.KindTime {
+		return p.clock.append(dst, v.Time())
+	}
+	start := len(dst)
+	dst, err := Append(dst, t, v)
+	if t.Kind() == udr.KindDecimal || t.Kind() == udr.KindFloat {
+		if point := bytes.IndexByte(dst[start:], '.'); point >= 0 {
+			dst[start+point] = p.mark
+		}
+	}
+	return dst, err
+}
+
+func (c *clock) append(dst []byte, at time.Time) ([]byte, error) {
+	layout, local, start := c.layouts[0], at.In(c.zone.Location()), len(dst)
+	if layout.perSecond != 0 {
+		dst = strconv.AppendInt(dst, at.Unix()*layout.perSecond+int64(at.Nanosecond())/(1e9/layout.perSecond), 10)
+		local = at
+	} else {
+		dst = local.AppendFormat(dst, layout.text)
+	}
+	// Only these years are safe in every layout, even one with two digits for them.
+	if year := local.Year(); year < 1969 || year > 2068 {
+		if read, err := layout.parse(string(dst[start:])); err != nil || read.Year() != year {
+			return dst, fmt.Errorf("the time_layout %q cannot hold the year %d", layout.text, year)
+		}
+	}
+	return dst, nil
+}
+
 // appendTime spells a whole second itself, in half the time that [time.Time.AppendFormat] takes.
 func appendTime(dst []byte, at time.Time) ([]byte, error) {
 	year, month, day := at.Date()

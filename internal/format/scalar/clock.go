@@ -15,6 +15,24 @@ import (
 type layout struct {
 	text                string
 	hasClock, hasOffset bool
+	// perSecond is set if a time is a count of such units since 1970.
+	perSecond int64
+}
+
+// epochUnits names the layouts that are counts.
+var epochUnits = map[string]int64{"unix": 1, "unix_ms": 1e3, "unix_us": 1e6}
+
+func (l layout) parse(text string) (time.Time, error) {
+	if l.perSecond == 0 {
+		return time.Parse(l.text, text)
+	}
+	count, err := strconv.ParseInt(text, 10, 64)
+	at := time.Unix(count/l.perSecond, count%l.perSecond*(1e9/l.perSecond)).UTC()
+	// Milliseconds that are taken for seconds lie far beyond this.
+	if err == nil && (at.Year() < 0 || at.Year() > 9999) {
+		err = strconv.ErrRange
+	}
+	return at, err
 }
 
 // isoLayouts are the spellings that need no setting.
@@ -22,7 +40,7 @@ var isoLayouts = func() []layout {
 	layouts := []layout{{text: time.DateOnly}}
 	for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"} {
 		for _, offset := range []string{"Z07:00", "", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
-			layouts = append(layouts, layout{time.DateOnly + clock + offset, true, offset != ""})
+			layouts = append(layouts, layout{text: time.DateOnly + clock + offset, hasClock: true, hasOffset: offset != ""})
 		}
 	}
 	return layouts
@@ -56,6 +74,9 @@ func newClock(timeLayout, timezone string) (clock, error) {
 
 // newLayout learns what a layout holds by writing a time with it and reading that back.
 func newLayout(text string) (layout, error) {
+	if perSecond, counts := epochUnits[text]; counts {
+		return layout{text, true, true, perSecond}, nil
+	}
 	probe := time.Date(2031, 11, 23, 17, 48, 39, 0, time.FixedZone("", 3*60*60))
 	read, err := time.Parse(text, probe.Format(text))
 	switch {
@@ -126,7 +147,7 @@ func (c *clock) end(text string) (time.Time, error) {
 func (c *clock) read(text string) (time.Time, layout, error) {
 	for range c.layouts {
 		layout := c.layouts[c.likeliest]
-		if read, err := time.Parse(layout.text, text); err == nil {
+		if read, err := layout.parse(text); err == nil {
 			return read, layout, nil
 		}
 		c.likeliest = (c.likeliest + 1) % len(c.layouts)

@@ -1,4 +1,4 @@
-package asterisk_test
+package builtin_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/asterisk"
+	"github.com/weir/weir/internal/format/builtin"
 	"github.com/weir/weir/internal/format/formattest"
 )
 
@@ -34,7 +34,7 @@ func decoder(t formattest.T, columns string) format.Decoder {
 	if columns != "" {
 		options.Columns = strings.Split(columns, ",")
 	}
-	return formattest.NewDecoder(t, asterisk.Format, nil, options)
+	return formattest.NewDecoder(t, builtin.Asterisk, nil, options)
 }
 
 func TestACallHasEveryFieldInItsPlace(t *testing.T) {
@@ -139,7 +139,7 @@ func TestMistakesInTheColumnsAreNamed(t *testing.T) {
 		header + ",SRC":                            `columns: columns 2 and 17, "src" and "SRC", are both the field src…`,
 		strings.Replace(header, "billsec", "-", 1): `columns: no column is named "billsec", which Asterisk requires`,
 	} {
-		_, err := asterisk.Format.NewDecoder(nil, format.ReadOptions{Columns: strings.Split(columns, ",")})
+		_, err := builtin.Asterisk.NewDecoder(nil, format.ReadOptions{Columns: strings.Split(columns, ",")})
 		if !formattest.Matches(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

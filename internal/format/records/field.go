@@ -1,0 +1,137 @@
+package records
+
+import (
+	"slices"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// maxDigits is the most that an int can need.
+const maxDigits = 19
+
+// Field is a compiled field, or a piece of padding.
+type Field struct {
+	// Index is the field's position in its record. It is negative for padding.
+	Index int
+	// Item is Type or, for a list, the type of its items.
+	Type, Item *udr.Type
+	Optional   bool
+	// Verbatim means that the field is a string whose text is its value, whatever that is.
+	Verbatim bool
+
+	emptyIsAbsent bool
+	unusual       bool // it has more to its spelling than a type and a time layout
+	layout        int  // among the file's time layouts
+	rules         []Rule
+	absent        []string
+	values        []udr.Value
+
+	Place
+	Name string
+	// Inner is the fields of Item, if that is a record.
+	Inner    *Group
+	settings FieldSettings
+	fallback udr.Value
+}
+
+// IsPadding reports whether the field is no part of its record.
+func (f *Field) IsPadding() bool { return f.Index < 0 }
+
+// IsList reports whether the field holds several items.
+func (f *Field) IsList() bool { return f.Type.Kind() == udr.KindList }
+
+// IsKey reports whether the field tells the rows of its record type from others.
+func (f *Field) IsKey() bool { return len(f.settings.Value) > 0 }
+
+// HasDigits reports whether the field is written with leading zeros.
+func (f *Field) HasDigits() bool { return f.settings.Digits > 0 }
+
+// Of returns the field's value in r. Padding has none.
+func (f *Field) Of(r *udr.Record) udr.Value {
+	if f.IsPadding() {
+		return udr.Value{}
+	}
+	return r.At(f.Index)
+}
+
+func (f *Field) isTotal() bool { return len(f.settings.Counts) > 0 || f.settings.Sums != "" }
+
+func (f *Field) compileSpelling(file *File) {
+	s := f.settings
+	f.checkSettingsFitType()
+	if f.Optional && !f.IsList() {
+		f.emptyIsAbsent, f.absent = !s.KeepEmpty, slices.Concat(s.Absent, file.settings.Absent)
+	}
+	if s.Match != nil {
+		f.rules = append(f.rules, f.Rule("match", *s.Match, true))
+	}
+	if s.Refuse != nil {
+		f.rules = append(f.rules, f.Rule("refuse", *s.Refuse, false))
+	}
+	if s.TimeLayout != "" {
+		_, err := scalar.NewParser(format.ReadOptions{TimeLayout: s.TimeLayout})
+		f.Note(err)
+		f.layout, file.layouts = len(file.layouts), append(file.layouts, s.TimeLayout)
+	}
+	f.unusual = len(f.absent) > 0 || s.ImpliedPoint || f.IsKey()
+	f.Verbatim = f.Type == udr.StringType && !f.IsPadding() && !f.emptyIsAbsent && !f.unusual && len(f.rules) == 0
+	file.fields = append(file.fields, f)
+}
+
+func (f *Field) checkSettingsFitType() {
+	s := f.settings
+	_, fixedScale := f.Item.Scale()
+	single := scalar.Fits(f.Type)
+	for _, need := range []struct {
+		setting   string
+		set, fits bool
+		what      string
+	}{
+		{"value", f.IsKey(), single && !f.Optional, "a single value that is not optional"},
+		{"default", s.Default != nil, single && !f.IsPadding(), "a single value"},
+		{"absent", len(s.Absent) > 0, single && f.Optional, "an optional single value, such as int?"},
+		{"keep_empty", s.KeepEmpty, f.Type == udr.StringType && f.Optional, "a string?"},
+		{"time_layout", s.TimeLayout != "", f.Item == udr.TimeType, "a time"},
+		{"implied_point", s.ImpliedPoint, fixedScale, "a decimal with its places, such as decimal(2)"},
+		{"match", s.Match != nil, f.Item == udr.StringType, "a string"},
+		{"refuse", s.Refuse != nil, f.Item == udr.StringType, "a string"},
+		{"digits", s.Digits != 0, f.Item == udr.IntType, "an int"},
+		{"counts", len(s.Counts) > 0, f.Type == udr.IntType && s.Sums == "", "an int with no sums"},
+		{"sums", s.Sums != "", isExact(f.Type), "an int or a decimal"},
+		{"where", len(s.Where) > 0, f.isTotal(), "a field that has counts or sums"},
+		{"modulo", s.Modulo != 0, f.isTotal(), "a field that has counts or sums"},
+		{"fill", s.Fill == "now", f.Type == udr.TimeType, "a time, if it is now"},
+		{"fill", s.Fill == "sequence", f.Type == udr.IntType && !f.IsKey(), "an int, if it is sequence"},
+	} {
+		if need.set && !need.fits {
+			f.Mistakef(need.setting, "%s is only for %s", need.setting, need.what)
+		}
+	}
+	if s.Digits < 0 || s.Digits > maxDigits {
+		f.Mistakef("digits", "expected 1 to %d digits, not %d", maxDigits, s.Digits)
+	}
+}
+
+func isExact(t *udr.Type) bool { return t.Kind() == udr.KindInt || t.Kind() == udr.KindDecimal }
+
+// compileConstants reads the values in the field's settings, which are spelled as in the file.
+func (f *Field) compileConstants(values *Values) {
+	parse := func(setting, text string) udr.Value {
+		value, err := values.Parse(f, text)
+		if err != nil {
+			f.Mistakef(setting, "%v", err)
+		}
+		return value
+	}
+	var allowed []udr.Value
+	for _, text := range f.settings.Value {
+		allowed = append(allowed, parse("value", text))
+	}
+	if f.values = allowed; f.settings.Default != nil {
+		f.fallback = parse("default", *f.settings.Default)
+	} else if f.IsKey() {
+		f.fallback = allowed[0]
+	}
+}

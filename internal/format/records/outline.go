@@ -1,0 +1,106 @@
+package records
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+// outline is where a reader stands among a file's header, groups and trailer.
+type outline struct {
+	file         *File
+	begun, ended bool
+	// latest has, by record type, the row that is in force, or nil.
+	latest []*udr.Record
+	sums   tally
+}
+
+func newOutline(file *File) outline {
+	return outline{file: file, latest: make([]*udr.Record, len(file.Records)), sums: make(tally, len(file.totals))}
+}
+
+// candidates returns what the next row may be.
+func (o *outline) candidates() []*Record {
+	if header := o.file.header; !o.begun && header != nil && len(header.Keys) == 0 {
+		return o.file.Records[header.Number:][:1]
+	}
+	return o.file.candidates
+}
+
+// admit says why a row of this type cannot come next, if that is so.
+func (o *outline) admit(r *Record) error {
+	switch file := o.file; {
+	case r.Role == Header && o.begun:
+		return o.checkEnded("another " + r.Name + " row")
+	case r.Role == Header:
+	case !o.begun && file.header != nil:
+		return fmt.Errorf("expected the header, a %s row, but found a %s row", file.header.Name, r.Name)
+	case o.ended:
+		return fmt.Errorf("a %s row follows the trailer", r.Name)
+	case r == file.trailer:
+		return o.checkGroupsEnded(file.Records, "the trailer")
+	case r.ends != nil && o.latest[r.ends.Number] == nil:
+		return fmt.Errorf("there is no %s row for this %s row to end", r.ends.Name, r.Name)
+	case r.ends != nil:
+		return o.checkGroupsEnded(r.ends.children, "this "+r.Name+" row")
+	case r.Role == Parent:
+		return o.checkGroupsEnded(append([]*Record{r}, r.children...), "this "+r.Name+" row")
+	}
+	return nil
+}
+
+// checkEnded says which trailer is missing before what follows, if any is.
+func (o *outline) checkEnded(follows string) error {
+	if err := o.checkGroupsEnded(o.file.Records, follows); err != nil || o.ended || o.file.trailer == nil {
+		return err
+	}
+	return fmt.Errorf("expected the trailer, a %s row, before %s; the file may have been cut short", o.file.trailer.Name, follows)
+}
+
+func (o *outline) checkGroupsEnded(parents []*Record, follows string) error {
+	for _, parent := range slices.Backward(parents) {
+		if parent.endedBy != nil && o.latest[parent.Number] != nil {
+			return fmt.Errorf("expected a %s row to end the %s group before %s", parent.endedBy.Name, parent.Name, follows)
+		}
+	}
+	return nil
+}
+
+// carry gives row the fields that it takes from others. It returns the type of a row that is missing.
+func (o *outline) carry(r *Record, row *udr.Record) (missing *Record) {
+	for _, field := range r.carried {
+		from := o.latest[field.from.Number]
+		if from == nil {
+			return field.from
+		}
+		row.Put(field.own, from.At(field.source))
+	}
+	return nil
+}
+
+// pass moves on over a row. One that is not sound is counted, but hands nothing down.
+func (o *outline) pass(r *Record, row *udr.Record, sound bool) {
+	o.begun, o.ended = true, r == o.file.trailer
+	o.sums.add(r, row)
+	switch {
+	case r.Role == Header:
+		clear(o.latest)
+	case r.ends != nil:
+		o.forget(r.ends)
+	default:
+		o.forget(r)
+	}
+	if sound && (len(r.children) > 0 || r.endedBy != nil) {
+		o.latest[r.Number] = row.Clone()
+	}
+}
+
+func (o *outline) forget(r *Record) {
+	if o.latest[r.Number] != nil {
+		o.latest[r.Number] = nil
+		for _, child := range r.children {
+			o.forget(child)
+		}
+	}
+}
