@@ -29,6 +29,7 @@ func (a *app) decodeCommand() *cobra.Command {
 		Example: "  weir decode asterisk --timezone Europe/London Master.csv",
 		Args:    cobra.ExactArgs(2),
 	}
+	command.AddCommand(a.decodeBERCommand(), a.decodeXMLCommand())
 	var options format.ReadOptions
 	flags := command.Flags()
 	flags.StringVar(&options.Separator, "separator", "", "the `character` between columns (default \",\")")
@@ -66,8 +67,12 @@ func (a *app) warn(warnings settings.Report) {
 	}
 }
 
-// decodeFile decodes a file that may be compressed, or standard input if the path is -.
-func (a *app) decodeFile(ctx context.Context, path string, decoder agent.Decoder) (err error) {
+func (a *app) decodeFile(ctx context.Context, path string, decoder agent.Decoder) error {
+	return readSource(path, func(in agent.Stream) error { return a.decode(ctx, path, decoder.Decode(in, nil)) })
+}
+
+// readSource gives read a file that may be compressed, or standard input if the path is -.
+func readSource(path string, read func(agent.Stream) error) (err error) {
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -77,7 +82,7 @@ func (a *app) decodeFile(ctx context.Context, path string, decoder agent.Decoder
 	}
 	raw := bufio.NewReader(file)
 	magic, _ := raw.Peek(compression.MagicSize) // an error comes again with the first read
-	return a.decode(ctx, path, decoder.Decode(stream.New(compression.NewReader(compression.Detect(magic), raw)), nil))
+	return read(stream.New(compression.NewReader(compression.Detect(magic), raw)))
 }
 
 // decode prints the good records and names the bad ones.
@@ -99,15 +104,21 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 			}
 		}
 		switch {
-		case errors.Is(err, io.EOF) && skipped > 0:
-			return fmt.Errorf("%s: %s could not be decoded", name, count(skipped, "record", "records"))
 		case errors.Is(err, io.EOF):
-			return nil
+			return undecoded(name, skipped)
 		case err != nil:
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return errReported
+}
+
+// undecoded fails a file that had bad records.
+func undecoded(name string, skipped int64) error {
+	if skipped == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %s could not be decoded", name, count(skipped, "record", "records"))
 }
 
 func placeOf(file string, bad *agent.BadRecord) string {

@@ -1,0 +1,114 @@
+package xml
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/format/xmlpush"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+type decoder struct {
+	*plan
+	parsers []scalar.Parser
+}
+
+func (p *plan) newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error) {
+	parsers, err := p.parsers(options)
+	return decoder{p, parsers}, errors.Join(err, options.RefuseColumns("XML"),
+		refuseIfSet("skip_lines", options.SkipLines != 0), refuseIfSet("type", t != nil && t != p.typ))
+}
+
+func (d decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
+
+// state is what a reader stores in order to go on.
+type state struct {
+	Document json.RawMessage `json:"document"`
+	Kept     []keptText      `json:"kept,omitempty"`
+	// LastRecord is the offset of the latest record.
+	LastRecord int64 `json:"last_record,omitempty"`
+}
+
+// reader is the target of its document's subtrees.
+type reader struct {
+	decoder
+	state
+	document *xmlpush.Reader
+	err      error
+
+	records agent.Allocator
+	made    *udr.Record
+	found   []occurrence // of the fields that are being built
+}
+
+func (d decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
+	r := &reader{decoder: decoder{d.plan, slices.Clone(d.parsers)}}
+	r.document = xmlpush.NewReader(in, r)
+	r.document.Want(d.record)
+	for _, f := range d.fields {
+		if f.isKept() {
+			r.document.Want(f.carriedPath())
+		}
+	}
+	if len(resume) == 0 {
+		return r
+	}
+	if err := json.Unmarshal(resume, &r.state); err != nil {
+		r.err = fmt.Errorf("the decoder's stored state is damaged: %w", err)
+	} else {
+		r.err = r.document.Restore(r.Document)
+	}
+	return r
+}
+
+func (r *reader) Resume() []byte {
+	r.Document = r.document.State()
+	stored, _ := json.Marshal(r.state) // a plain struct cannot fail
+	return stored
+}
+
+func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
+	err := r.err
+	for r.records, r.made = records, nil; r.made == nil && err == nil; {
+		err = r.document.Step()
+	}
+	if flawed, isFlawed := errors.AsType[*xmlpush.Flawed](err); isFlawed && r.record.Selects(flawed.Root) {
+		return nil, r.refuse(flawed.Root, fmt.Errorf("%s, on line %d", flawed.Cause.Message, flawed.Cause.Line))
+	}
+	if errors.Is(err, agent.ErrUnfinished) {
+		return nil, io.EOF
+	}
+	return r.made, err
+}
+
+func (r *reader) Push(e *xmlpush.Element) (err error) {
+	if !r.record.Selects(e) {
+		return r.keep(e)
+	}
+	// Taking only the outer one would lose the inner in silence.
+	if inner := findWithin(e, r.record); inner != nil {
+		return r.refuse(e, fmt.Errorf("it holds another %s, on line %d; to make only one of them a record, name its parent in record", inner.Name, inner.Line()))
+	}
+	if r.made, err = r.build(r.shape, e); err != nil {
+		return r.refuse(e, err)
+	}
+	r.LastRecord, r.made.Origin = e.Offset, udr.Origin{Line: e.Line(), Offset: e.Offset}
+	return nil
+}
+
+func (*reader) Done() error { return nil }
+
+func (r *reader) refuse(e *xmlpush.Element, cause error) error {
+	r.LastRecord = e.Offset
+	return &agent.BadRecord{
+		Code: format.CodeBadRecord, Message: cause.Error(),
+		Line: e.Line(), Offset: e.Offset, Bytes: strings.NewReader(r.document.Raw()),
+	}
+}

@@ -1,0 +1,143 @@
+// Package xmlpush reads an XML document of any size, and pushes the subtrees that are
+// wanted to a target, each as soon as its end tag is read. It holds one subtree at a
+// time. It uses no DTD and loads no entity, and knows nothing of records.
+package xmlpush
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// The limits, beyond which a document is refused.
+const (
+	maxSize  = 8 << 20 // of a subtree, or of one tag, text or comment outside any
+	maxNodes = 200_000 // in a subtree
+	maxDepth = 256
+	maxAttrs = 1024
+)
+
+// Target takes the subtrees of a document.
+type Target interface {
+	// Push takes one subtree, which is valid only during the call.
+	Push(*Element) error
+	// Done says that the document has ended, and was whole.
+	Done() error
+}
+
+// Error is a fault in a document. Unless it is within a [*Flawed], reading cannot go on.
+type Error struct {
+	Line    int64
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Flawed is a wanted subtree that is not well formed, but whose end could be found.
+// It is not pushed, and reading can go on after it.
+type Flawed struct {
+	// Root has its name and place.
+	Root  *Element
+	Cause *Error
+}
+
+func (f *Flawed) Error() string { return f.Cause.Error() }
+
+// Reader reads one document, or several that follow each other.
+type Reader struct {
+	target Target
+	wanted []Path
+
+	source  agent.Stream
+	text    agent.Stream // source as UTF-8
+	at      position
+	parent  *Element // the innermost of at.Open
+	builder builder
+	raw     string
+	// fragment means that the source is one subtree, cut from a document.
+	fragment bool
+	ended    bool
+}
+
+// NewReader returns a reader that wants nothing yet.
+func NewReader(source agent.Stream, target Target) *Reader {
+	return &Reader{target: target, source: source, text: source, at: position{Line: source.Line()}}
+}
+
+// Want makes the elements that p selects of interest, from the next tag on. One that is
+// within a wanted subtree is pushed as part of that, and not again.
+func (r *Reader) Want(p Path) { r.wanted = append(r.wanted, p) }
+
+// Drop undoes Want.
+func (r *Reader) Drop(p Path) {
+	r.wanted = slices.DeleteFunc(r.wanted, func(wanted Path) bool { return slices.Equal(wanted, p) })
+}
+
+// Raw returns the bytes of the last subtree, pushed or flawed, as the source has them.
+func (r *Reader) Raw() string { return r.raw }
+
+// Run pushes all the subtrees and then signals that it is done. After an error that
+// allows it, as [Reader.Step] describes, it may be called again.
+func (r *Reader) Run() error {
+	for {
+		if err := r.Step(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// Step pushes the next subtree, and leaves the source just after it. If there is none
+// it signals that it is done, and returns [io.EOF]. Reading can go on after an error
+// of the target's, a [*Flawed] or [agent.ErrUnfinished].
+func (r *Reader) Step() error {
+	for !r.ended {
+		subtree, err := r.next()
+		switch {
+		case errors.Is(err, errShort):
+			err = r.fill()
+		case subtree != nil && r.builder.flaw != nil:
+			return &Flawed{subtree, r.builder.flaw}
+		case subtree != nil:
+			return r.target.Push(subtree)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return io.EOF
+}
+
+func (r *Reader) failf(format string, args ...any) error {
+	return &Error{r.at.Line, fmt.Sprintf(format, args...)}
+}
+
+func (r *Reader) fill() error {
+	if len(r.text.Window()) >= maxSize {
+		return r.failf("%.40q… goes on for more than the limit of %d MiB", r.text.Window(), maxSize>>20)
+	}
+	if err := r.text.Fill(); !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch rest := r.text.Window(); {
+	case rest != "":
+		return r.failf("the file ends before %.40q is complete", rest)
+	case r.fragment:
+	case r.parent != nil:
+		return r.failf("the file ends before </%s>", r.parent.tag)
+	case r.at.Declared:
+		return r.failf("the file ends before its first element")
+	}
+	r.ended = true
+	return r.target.Done()
+}
+
+func (r *Reader) advance(n int) {
+	r.at.Line += int64(strings.Count(r.text.Window()[:n], "\n"))
+	r.text.Advance(n)
+}
