@@ -8,7 +8,7 @@ records:
       accountcode: string
       src:
         refuse: &spoilt
-          pattern: '[+-]?\d[.,]?\d*[eE]\+\d+'
+          pattern: '[+-]?\d([.,]\d*)?[eE]\+\d+'
           message: is in scientific notation, so it has lost digits; keep the column as text in a spreadsheet
       dst: { refuse: *spoilt }
       dcontext: string

@@ -19,7 +19,7 @@ records:
       origIpAddr: int?
       callingPartyNumber:
         refuse: &spoilt
-          pattern: '[+-]?\d[.,]?\d*[eE]\+\d+'
+          pattern: '[+-]?\d([.,]\d*)?[eE]\+\d+'
           message: is in scientific notation, so it has lost digits; keep the column as text in a spreadsheet
       callingPartyUnicodeLoginUserID: string?
       origCause_location: int?

@@ -9,7 +9,7 @@ records:
       caller_id_name: string
       caller_id_number:
         refuse: &spoilt
-          pattern: '[+-]?\d[.,]?\d*[eE]\+\d+'
+          pattern: '[+-]?\d([.,]\d*)?[eE]\+\d+'
           message: is in scientific notation, so it has lost digits; keep the column as text in a spreadsheet
       destination_number: { refuse: *spoilt }
       context: string

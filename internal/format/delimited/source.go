@@ -100,13 +100,15 @@ func (s *source) identify(candidates []*records.Record, split bool) *rowType {
 	}
 	for _, candidate := range candidates {
 		t := s.types[candidate.Number]
-		if !slices.ContainsFunc(t.keys, func(key placed) bool {
-			return key.cell >= len(s.cells) || !s.in.Values.Selects(key.Field, s.cells[key.cell])
-		}) {
+		if len(t.keys) == 0 || !slices.ContainsFunc(t.keys, s.lacks) {
 			return t
 		}
 	}
 	return nil
+}
+
+func (s *source) lacks(key placed) bool {
+	return key.cell >= len(s.cells) || !s.in.Values.Selects(key.Field, s.cells[key.cell])
 }
 
 func (s *source) Fill(row *udr.Record) error {

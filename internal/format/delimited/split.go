@@ -4,10 +4,8 @@
 package delimited
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -50,6 +48,7 @@ type splitter struct {
 	unquoted bool
 	charset  charset.Charset
 	cells    []string
+	marks    []int32 // where the row has quotes or, if it has none, separators
 	arena    strings.Builder
 }
 
@@ -61,38 +60,56 @@ func (s *splitter) split(row string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.unquoted {
-		s.cells = slices.AppendSeq(s.cells, strings.SplitSeq(row, string(s.separator)))
-		return s.cells, nil
+	if s.unquoted || !s.padded && isBare(row) {
+		return s.splitBare(row), nil
 	}
-	for {
-		row = s.takeSimple(row)
-		cell, rest, err := s.cut(row)
+	s.marks = locate(s.marks, row, '"')
+	for start, quotes := 0, s.marks; ; {
+		start, quotes = s.takeSimple(row, start, quotes)
+		cell, rest, err := s.cut(row[start:])
 		if err != nil {
-			return nil, fmt.Errorf("column %d, at %s, %w", len(s.cells)+1, format.Quote(row), err)
+			return nil, fmt.Errorf("column %d, at %s, %w", len(s.cells)+1, format.Quote(row[start:]), err)
 		}
 		s.cells = append(s.cells, cell)
 		if rest == "" {
 			return s.cells, nil
 		}
-		row = rest[1:]
+		start = len(row) - len(rest) + 1
+		for len(quotes) > 0 && int(quotes[0]) < start {
+			quotes = quotes[1:]
+		}
 	}
 }
 
-// takeSimple takes the cells of which a switch writes most: quoted, with nothing to
-// unescape, and followed by a separator. It returns the rest of row.
-func (s *splitter) takeSimple(row string) string {
-	cells, separator, start := s.cells[:cap(s.cells)], s.separator, 0
-	n := len(s.cells)
-	for ; n < len(cells) && start < len(row) && row[start] == '"'; n++ {
-		end := nextQuote(row, start+1)
+func isBare(row string) bool {
+	return strings.IndexByte(row, '"') < 0 && strings.IndexByte(row, '\r') < 0 && strings.IndexByte(row, '\n') < 0
+}
+
+// splitBare cuts a row at every separator.
+func (s *splitter) splitBare(row string) []string {
+	s.marks = locate(s.marks, row, s.separator)
+	cells, start := slices.Grow(s.cells, len(s.marks)+1)[:len(s.marks)+1], 0
+	for i, end := range s.marks {
+		cells[i], start = row[start:end], int(end)+1
+	}
+	cells[len(s.marks)], s.cells = row[start:], cells
+	return cells
+}
+
+// takeSimple takes, from start on, the cells of which a switch writes most: quoted, with
+// nothing to unescape, and followed by a separator. quotes are those from start on. It
+// returns both for the rest of row.
+func (s *splitter) takeSimple(row string, start int, quotes []int32) (int, []int32) {
+	cells, separator, n := s.cells[:cap(s.cells)], s.separator, len(s.cells)
+	for ; n < len(cells) && len(quotes) >= 2 && int(quotes[0]) == start; n++ {
+		end := int(quotes[1])
 		if end+1 >= len(row) || row[end+1] != separator {
 			break
 		}
-		cells[n], start = row[start+1:end], end+2
+		cells[n], start, quotes = row[start+1:end], end+2, quotes[2:]
 	}
 	s.cells = s.cells[:n]
-	return row[start:]
+	return start, quotes
 }
 
 // cut returns the first cell of row, and the rest from its separator on.
@@ -162,20 +179,4 @@ func (s *splitter) unescape(cell string) string {
 	}
 	s.arena.WriteString(cell)
 	return s.arena.String()[start:]
-}
-
-// nextQuote returns the position of the first quote in text from i on, or len(text).
-// It tests eight bytes at a time, and on a short cell beats a call to [strings.IndexByte].
-func nextQuote(text string, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(text); i += 8 {
-		word := binary.LittleEndian.Uint64([]byte(text[i:i+8])) ^ ones*'"'
-		if zeros := (word - ones) &^ word & highs; zeros != 0 {
-			return i + bits.TrailingZeros64(zeros)/8
-		}
-	}
-	for i < len(text) && text[i] != '"' {
-		i++
-	}
-	return i
 }

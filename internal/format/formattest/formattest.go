@@ -185,10 +185,11 @@ func checkFields(t T, r *udr.Record) {
 	}
 }
 
-// reused is an allocator that, like the engine's, costs no allocation.
-type reused struct{ record *udr.Record }
+// Reused is an allocator of one type that, like the engine's, costs no allocation.
+type Reused struct{ record *udr.Record }
 
-func (a *reused) New(t *udr.Type) *udr.Record {
+// New implements [agent.Allocator].
+func (a *Reused) New(t *udr.Type) *udr.Record {
 	if a.record == nil {
 		a.record = udr.New(t)
 	}
@@ -200,7 +201,7 @@ func (a *reused) New(t *udr.Type) *udr.Record {
 // that has header and then repeats line.
 func Endless(t T, d agent.Decoder, header, line string) (read func()) {
 	source := io.MultiReader(strings.NewReader(header), &repeater{block: strings.Repeat(line, 1000)})
-	reader, records := d.Decode(stream.New(source), nil), new(reused)
+	reader, records := d.Decode(stream.New(source), nil), new(Reused)
 	return func() {
 		if _, err := reader.Read(records); err != nil {
 			t.Fatalf("Read: %v", err)

@@ -10,15 +10,21 @@ import (
 	"unicode/utf8"
 )
 
-// The states with which every automaton starts.
+// A state is where its row starts in the table, which has a column for each byte.
+type state uint16
+
+const rowSize = 256
+
+// The states that every table has.
 const (
-	refused uint8 = iota
+	refused state = iota * rowSize
 	unknown       // only package regexp can tell
 	start
 )
 
+// Limits on the work of making a table.
 const (
-	maxStates       = 256
+	maxStates       = 255
 	maxInstructions = 200
 )
 
@@ -27,15 +33,12 @@ const (
 // Package regexp takes over 100 ns for a short cell, so a pattern is also made into a
 // table that takes one step for each ASCII character.
 type Pattern struct {
-	text    string
 	general *regexp.Regexp
-	states  []state
-	first   uint8
-}
-
-type state struct {
-	next    [256]uint8
-	accepts bool
+	first   state
+	next    []state
+	accepts [maxStates]bool
+	// neverLast has the bytes in which no match ends. Most texts are refused by it alone.
+	neverLast [rowSize]bool
 }
 
 // Compile reads a regular expression in Go's syntax.
@@ -48,52 +51,60 @@ func Compile(text string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{text: text, first: unknown}
+	p := &Pattern{first: unknown}
 	// An anchor or a word boundary depends on more than the present character.
 	if len(program.Inst) <= maxInstructions && !slices.ContainsFunc(program.Inst, func(i syntax.Inst) bool { return i.Op == syntax.InstEmptyWidth }) {
-		p.states, p.first = tabulate(program), start
+		p.tabulate(program)
 	}
 	p.general, err = regexp.Compile(`^(?:` + parsed.String() + `)$`)
 	return p, err
 }
 
-func (p *Pattern) String() string { return p.text }
-
 // Matches reports whether all of text matches.
 func (p *Pattern) Matches(text string) bool {
-	states, at := p.states, p.first
+	if text != "" && p.neverLast[text[len(text)-1]] {
+		return false
+	}
+	next, at := p.next, p.first
 	for i := 0; i < len(text) && at >= start; i++ {
-		at = states[at].next[text[i]]
+		at = next[int(at)+int(text[i])]
 	}
 	if at == unknown {
 		return p.general.MatchString(text)
 	}
-	return states[at].accepts
+	return p.accepts[at/rowSize]
 }
 
 // tabulate makes a state of each set of instructions that can be live together.
-func tabulate(program *syntax.Prog) []state {
-	sets := [][]uint32{refused: nil, unknown: nil, start: follow(program, nil, uint32(program.Start))}
-	numbers := map[string]uint8{fmt.Sprint(sets[refused]): refused}
-	states := make([]state, start)
-	for at := int(start); at < len(sets); at++ {
-		s := state{accepts: slices.ContainsFunc(sets[at], func(i uint32) bool { return program.Inst[i].Op == syntax.InstMatch })}
-		for c := range s.next {
-			s.next[c] = unknown
-			if c >= utf8.RuneSelf {
-				continue
-			}
-			set := step(program, sets[at], rune(c))
+func (p *Pattern) tabulate(program *syntax.Prog) {
+	sets := [][]uint32{start / rowSize: follow(program, nil, uint32(program.Start))}
+	states := map[string]state{fmt.Sprint([]uint32(nil)): refused}
+	p.first, p.next = start, make([]state, start)
+	for row := int(start / rowSize); row < len(sets); row++ {
+		p.accepts[row] = matches(program, sets[row])
+		p.next = append(p.next, slices.Repeat([]state{unknown}, rowSize)...)
+		for c := range utf8.RuneSelf {
+			set := step(program, sets[row], rune(c))
 			key := fmt.Sprint(set)
-			if number, known := numbers[key]; known {
-				s.next[c] = number
-			} else if len(sets) < maxStates {
-				s.next[c], numbers[key], sets = uint8(len(sets)), uint8(len(sets)), append(sets, set)
+			if _, known := states[key]; !known && len(sets) < maxStates {
+				states[key], sets = state(len(sets)*rowSize), append(sets, set)
+			}
+			if to, known := states[key]; known {
+				p.next[row*rowSize+c] = to
 			}
 		}
-		states = append(states, s)
 	}
-	return states
+	everywhere := make([]uint32, len(program.Inst))
+	for i := range everywhere {
+		everywhere[i] = uint32(i)
+	}
+	for c := range utf8.RuneSelf {
+		p.neverLast[c] = !matches(program, step(program, everywhere, rune(c)))
+	}
+}
+
+func matches(program *syntax.Prog, set []uint32) bool {
+	return slices.ContainsFunc(set, func(at uint32) bool { return program.Inst[at].Op == syntax.InstMatch })
 }
 
 func step(program *syntax.Prog, from []uint32, c rune) (to []uint32) {

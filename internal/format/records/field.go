@@ -22,7 +22,7 @@ type Field struct {
 	Verbatim bool
 
 	emptyIsAbsent bool
-	unusual       bool // it has more to its spelling than a type and a time layout
+	unusual       bool // it has more to its spelling than a type, rules and a time layout
 	layout        int  // among the file's time layouts
 	rules         []Rule
 	absent        []string
@@ -75,8 +75,8 @@ func (f *Field) compileSpelling(file *File) {
 		f.Note(err)
 		f.layout, file.layouts = len(file.layouts), append(file.layouts, s.TimeLayout)
 	}
-	f.unusual = len(f.absent) > 0 || s.ImpliedPoint || f.IsKey()
-	f.Verbatim = f.Type == udr.StringType && !f.IsPadding() && !f.emptyIsAbsent && !f.unusual && len(f.rules) == 0
+	f.unusual = len(f.absent) > 0 || s.ImpliedPoint || f.IsKey() || f.IsPadding()
+	f.Verbatim = f.Type == udr.StringType && !f.emptyIsAbsent && !f.unusual && len(f.rules) == 0
 	file.fields = append(file.fields, f)
 }
 

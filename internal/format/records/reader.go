@@ -91,6 +91,7 @@ func (d *decoder) Routes() []format.Route {
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	r := &reader{in: in, outline: newOutline(d.file), framing: d.framing}
+	r.framed = d.file.header != nil || d.file.trailer != nil || d.file.nested
 	stateErr := lines.Restore(resume, &r.state)
 	r.alone = r.state.Refused > 0 && r.state.RefusedAt == in.Offset()
 	var openErr error
@@ -105,7 +106,9 @@ type reader struct {
 	outline outline
 	state   state
 	// alone means that one bad record is read again, so the rest of its file is not missing.
-	alone   bool
+	alone bool
+	// framed means that the file has more than rows of data that stand alone.
+	framed  bool
 	framing bool
 	err     error // why the reader cannot start
 }
@@ -153,7 +156,7 @@ func (r *reader) take(record *Record, fault error, allocator agent.Allocator) (*
 			return nil, nil
 		}
 	}
-	if !r.alone {
+	if !r.alone && r.framed {
 		if err := r.follow(record, row, fault, missing); err != nil {
 			return nil, r.source.Fail(err)
 		}

@@ -36,6 +36,20 @@ func (v *Values) clone() *Values { return &Values{slices.Clone(v.parsers)} }
 
 // Put sets a field of r from its text. The error names the field.
 func (v *Values) Put(r *udr.Record, f *Field, text string) error {
+	// Most fields of most rows take one of these ways, which spare them the steps of Parse.
+	switch {
+	case f.unusual || f.emptyIsAbsent && scalar.IsEmpty(f.Type, text):
+	case f.Type == udr.StringType:
+		if f.brokenRule(text) == nil {
+			r.Put(f.Index, udr.StringValue(text))
+			return nil
+		}
+	default:
+		if value, err := v.parsers[f.layout].Parse(f.Type, text); err == nil {
+			r.Put(f.Index, value)
+			return nil
+		}
+	}
 	value, err := v.Parse(f, text)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Name, err)
@@ -88,11 +102,18 @@ func (v *Values) parseUnusual(f *Field, text string) (udr.Value, error) {
 	return udr.DecimalValue(scaled)
 }
 
-func (f *Field) checkRules(text string) error {
+func (f *Field) brokenRule(text string) *Rule {
 	for i := range f.rules {
 		if !f.rules[i].Allows(text) {
-			return f.rules[i].Explain(text)
+			return &f.rules[i]
 		}
+	}
+	return nil
+}
+
+func (f *Field) checkRules(text string) error {
+	if rule := f.brokenRule(text); rule != nil {
+		return rule.Explain(text)
 	}
 	return nil
 }
