@@ -101,7 +101,7 @@ func (s *Schema) resolveReference(written *syntax, sc *scope, name string) (*Typ
 	case a.typ == nil:
 		return unresolved(written.at, fmt.Errorf("%s is not a type", a.name.text)), nil
 	case len(written.arguments) != len(a.parameters):
-		return nil, written.at.mistakef("%s has the parameters {%s}, but is given %d", a.name.text, strings.Join(a.parameters, ", "), len(written.arguments))
+		return unresolved(written.at, fmt.Errorf("%s has the parameters {%s}, but is given %d", a.name.text, strings.Join(a.parameters, ", "), len(written.arguments))), nil
 	}
 	inner, key := &scope{a.module, map[string]*argument{}}, instance{assignment: a}
 	for i, parameter := range a.parameters {

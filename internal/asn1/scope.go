@@ -56,12 +56,22 @@ func (s *Schema) lookup(m *module, qualifier, name string) (*assignment, error) 
 		case len(from) > 1:
 			return nil, fmt.Errorf("%s imports %s from both %s and %s", m.name.text, name, from[0], from[1])
 		case len(from) == 0:
-			if closest, near := suggest.Closest(name, slices.Sorted(maps.Keys(m.assignments))); near {
-				return nil, fmt.Errorf("%s has no %s (the closest is %s)", m.name.text, name, closest)
-			}
-			return nil, fmt.Errorf("%s neither defines nor imports %s", m.name.text, name)
+			return nil, fmt.Errorf("%s neither defines nor imports %s%s", m.name.text, name, s.hint(m, name))
 		}
 		qualifier = from[0]
 	}
 	return nil, fmt.Errorf("the imports of %s go round in a circle", name)
+}
+
+// hint says what may have been meant by a name that m lacks.
+func (s *Schema) hint(m *module, name string) string {
+	for _, other := range slices.Sorted(maps.Keys(s.modules)) {
+		if s.modules[other].assignments[name] != nil {
+			return " (" + other + " has one)"
+		}
+	}
+	if closest, near := suggest.Closest(name, slices.Sorted(maps.Keys(m.assignments))); near {
+		return " (the closest is " + closest + ")"
+	}
+	return ""
 }

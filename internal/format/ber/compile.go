@@ -2,7 +2,6 @@ package ber
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -138,24 +137,25 @@ func (c *compiler) record(body *asn1.Body) *node {
 	}
 	l := &layout{extensible: body.Extensible, positional: body.Kind == asn1.Sequence}
 	n := &node{shape: structureShape, name: c.typeName(body.Name), unordered: body.Kind == asn1.Set, layout: l}
+	if body.Kind == asn1.Choice {
+		n.shape = choiceShape
+	}
+	members := make([]member, len(body.Components))
+	for i, component := range body.Components {
+		members[i] = c.member(body, component)
+	}
+	c.setClashesAside(body, members)
 	var fields []udr.Field
-	for _, component := range body.Components {
-		m := c.member(body, component)
+	for _, m := range members {
 		l.add(m)
 		fields = append(fields, udr.Field{Name: m.name, Type: m.node.typ, Optional: m.mayBeAbsent()})
 		n.extent = extent{n.extent.fields + m.node.extent.fields + 1, max(n.extent.depth, m.node.extent.depth+1)}
-	}
-	if err := l.checkTags(); err != nil {
-		c.mistakes = append(c.mistakes, body.Mistakef("in %s, %v; override one of them", body.Name, err))
-	}
-	if body.Kind == asn1.Choice {
-		n.shape, n.wild = choiceShape, len(l.wilds) > 0
-		for _, e := range l.entries {
-			n.starts = append(n.starts, e.tag)
+		if n.shape == choiceShape {
+			n.wild, n.starts = n.wild || m.node.wild, append(n.starts, m.node.starts...)
 		}
-		slices.Sort(n.starts)
-		n.starts = slices.Compact(n.starts)
 	}
+	slices.Sort(n.starts)
+	n.starts = slices.Compact(n.starts)
 	var err error
 	if n.typ, err = udr.RecordType(n.name, append(fields, udr.Field{Name: unknownField, Type: unknownType, Optional: true})...); err != nil {
 		c.mistakes = append(c.mistakes, body.Mistakef("%v", err))
@@ -176,6 +176,7 @@ func (c *compiler) typeName(wanted string) string {
 
 func (c *compiler) member(body *asn1.Body, component asn1.Component) member {
 	m := member{name: component.Name, node: c.node(component.Type, c.conversions.byField[field{body, component.Name}])}
+	m.tags = m.node.starts
 	// In a SET nothing says which element an untagged, unresolved member is.
 	m.required = !component.Optional && body.Kind != asn1.Choice && (!m.node.wild || body.Kind == asn1.Sequence)
 	if component.Default != nil {
@@ -187,10 +188,26 @@ func (c *compiler) member(body *asn1.Body, component asn1.Component) member {
 	return m
 }
 
-// mayBeUnknown reports whether m may be there as an alternative that the module lacks.
-func (m member) mayBeUnknown() bool { return m.node.shape == choiceShape && m.node.extensible }
-
-func (m member) mayBeAbsent() bool { return m.initial.IsAbsent() && (!m.required || m.mayBeUnknown()) }
+// setClashesAside finds members that a reader could mistake for each other, as some
+// published modules have. An element with such a tag is given to neither.
+func (c *compiler) setClashesAside(body *asn1.Body, members []member) {
+	rivals := map[asn1.Tag]*member{}
+	for i := range members {
+		m := &members[i]
+		parts := m.required && body.Kind == asn1.Sequence
+		for _, tag := range m.node.starts {
+			if rival := rivals[tag]; rival != nil && rival != m {
+				c.warn(body.Mistakef("%s.%s and %s both have the tag %s", body.Name, rival.name, m.name, tag), "; it stays raw bytes in "+unknownField+" until one is overridden")
+				rival.giveUp(tag)
+				m.giveUp(tag)
+			}
+			rivals[tag] = m
+		}
+		if parts {
+			clear(rivals)
+		}
+	}
+}
 
 // defaultOf reads a default as if it had come in a file, so that conversions apply.
 func defaultOf(n *node, value any) (udr.Value, error) {
@@ -217,39 +234,4 @@ func defaultOf(n *node, value any) (udr.Value, error) {
 		return udr.Value{}, err
 	}
 	return v, nil
-}
-
-func (l *layout) add(m member) {
-	i := len(l.members)
-	m.firstEntry = len(l.entries)
-	l.members = append(l.members, m)
-	for _, tag := range m.node.starts {
-		l.entries = append(l.entries, entry{tag, i})
-	}
-	if m.node.wild {
-		l.wilds = append(l.wilds, i)
-	}
-	if m.required {
-		l.required++
-	}
-	if !m.initial.IsAbsent() {
-		l.defaults = append(l.defaults, i)
-	}
-}
-
-// checkTags refuses two members that a reader could mistake for each other.
-func (l *layout) checkTags() error {
-	rivals := map[asn1.Tag]string{}
-	for _, m := range l.members {
-		for _, tag := range m.node.starts {
-			if rival, taken := rivals[tag]; taken && rival != m.name {
-				return fmt.Errorf("%s and %s both have the tag %s", rival, m.name, tag)
-			}
-			rivals[tag] = m.name
-		}
-		if l.positional && m.required {
-			clear(rivals)
-		}
-	}
-	return nil
 }

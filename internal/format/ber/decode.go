@@ -30,25 +30,24 @@ type valueDecoder struct {
 func (d *valueDecoder) decode(n *node, e element, records agent.Allocator) (udr.Value, error) {
 	d.records, d.values, d.pending = records, 0, d.pending[:0]
 	if n.shape == choiceShape && !n.extensible && !n.accepts(e.tag) {
-		return udr.Value{}, e.faultf(0, "%s has no alternative with the tag %s", n.name, e.tag)
+		return udr.Value{}, e.faultf("%s has no alternative with the tag %s", n.name, e.tag)
 	}
-	return d.expected(n, &e, 0)
+	return d.expected(n, e)
 }
 
-func (e *element) faultf(at int, format string, args ...any) error {
-	return &fault{cause: fmt.Errorf(format, args...), found: e.whole, at: at}
+func (e *element) faultf(format string, args ...any) error {
+	return &fault{cause: fmt.Errorf(format, args...), found: e.whole, at: e.at}
 }
 
 // cursor steps through the elements within a constructed one.
 type cursor struct {
 	element
-	at   int // of element, in the record
 	rest string
 }
 
-// children returns a cursor before the first element within e, which is at bytes into the record.
-func (e *element) children(at int) cursor {
-	return cursor{at: at + e.headerSize, rest: e.contents}
+// children returns a cursor before the first element within e.
+func (e *element) children() cursor {
+	return cursor{element{at: e.at + e.headerSize}, e.contents}
 }
 
 func (c *cursor) next() error {
@@ -61,11 +60,11 @@ func (c *cursor) next() error {
 }
 
 // expected reads an element that must be of n, whatever its tag says.
-func (d *valueDecoder) expected(n *node, e *element, at int) (udr.Value, error) {
+func (d *valueDecoder) expected(n *node, e element) (udr.Value, error) {
 	if e.tag != n.tag && n.shape != choiceShape && !n.accepts(e.tag) {
-		return udr.Value{}, e.faultf(at, "expected the tag %v of %s, not %s", spellTags(n), n.name, e.tag)
+		return udr.Value{}, e.faultf("expected the tag %v of %s, not %s", spellTags(n), n.name, e.tag)
 	}
-	return d.value(n, e, at)
+	return d.value(n, e)
 }
 
 func spellTags(n *node) any {
@@ -75,36 +74,36 @@ func spellTags(n *node) any {
 	return n.starts
 }
 
-func (d *valueDecoder) value(n *node, e *element, at int) (udr.Value, error) {
+func (d *valueDecoder) value(n *node, e element) (udr.Value, error) {
 	switch {
 	case d.values > maxValues:
-		return udr.Value{}, e.faultf(at, "%w", errTooManyValues)
+		return udr.Value{}, e.faultf("%w", errTooManyValues)
 	case n.shape == scalarShape:
-		return d.scalar(&n.scalar, e, at)
+		return d.scalar(&n.scalar, e)
 	case n.shape == choiceShape:
-		return d.choice(n, e, at)
+		return d.choice(n, e)
 	case n.shape == wholeShape:
 		return udr.BytesValue(e.whole), nil
 	case !e.constructed:
-		return udr.Value{}, e.faultf(at, "expected a constructed element; if the equipment bends the type, override the field")
+		return udr.Value{}, e.faultf("expected a constructed element; if the equipment bends the type, override the field")
 	case n.shape == structureShape:
-		return d.structure(n, e, at)
+		return d.structure(n, e)
 	case n.shape == listShape:
-		return d.list(n.inner, e, at)
+		return d.list(n.inner, e)
 	}
-	inner := e.children(at)
+	inner := e.children()
 	if e.contents != "" {
 		if err := inner.next(); err != nil {
 			return udr.Value{}, err
 		}
 	}
 	if e.contents == "" || inner.rest != "" {
-		return udr.Value{}, e.faultf(at, "expected one element within the explicit tag %s", e.tag)
+		return udr.Value{}, e.faultf("expected one element within the explicit tag %s", e.tag)
 	}
-	return d.expected(n.inner, &inner.element, inner.at)
+	return d.expected(n.inner, inner.element)
 }
 
-func (d *valueDecoder) scalar(c *codec, e *element, at int) (v udr.Value, err error) {
+func (d *valueDecoder) scalar(c *codec, e element) (v udr.Value, err error) {
 	contents := e.contents
 	if e.constructed && !c.anyForm {
 		contents, err = d.joinSegments(c.segment, contents)
@@ -113,7 +112,7 @@ func (d *valueDecoder) scalar(c *codec, e *element, at int) (v udr.Value, err er
 		v, err = c.decode(contents, &d.workspace)
 	}
 	if err != nil {
-		return v, e.faultf(at, "%w", err)
+		return v, e.faultf("%w", err)
 	}
 	if v.Kind() == udr.KindList {
 		d.values += len(v.List())
@@ -126,14 +125,14 @@ func (d *valueDecoder) newRecord(n *node) *udr.Record {
 	return d.records.New(n.typ)
 }
 
-func (d *valueDecoder) choice(n *node, e *element, at int) (udr.Value, error) {
+func (d *valueDecoder) choice(n *node, e element) (udr.Value, error) {
 	record := d.newRecord(n)
 	i := n.find(e.tag, 0)
 	if i < 0 {
 		record.Put(len(n.members), udr.ListValue([]udr.Value{udr.BytesValue(e.whole)}))
 		return udr.RecordValue(record), nil
 	}
-	v, err := d.value(n.members[i].node, e, at)
+	v, err := d.value(n.members[i].node, e)
 	if err != nil {
 		return v, within(n.members[i].name, err)
 	}
@@ -147,7 +146,7 @@ type memberSet [maxMembers / 64]uint64
 func (s *memberSet) has(i int) bool { return s[i/64]>>(i%64)&1 != 0 }
 func (s *memberSet) add(i int)      { s[i/64] |= 1 << (i % 64) }
 
-func (d *valueDecoder) structure(n *node, e *element, at int) (udr.Value, error) {
+func (d *valueDecoder) structure(n *node, e element) (udr.Value, error) {
 	record := d.newRecord(n)
 	for _, i := range n.defaults {
 		record.Put(i, n.members[i].initial)
@@ -155,23 +154,23 @@ func (d *valueDecoder) structure(n *node, e *element, at int) (udr.Value, error)
 	var seen memberSet
 	var unknown []udr.Value
 	next, missing := 0, n.required
-	for child := e.children(at); child.rest != ""; {
+	for child := e.children(); child.rest != ""; {
 		if err := child.next(); err != nil {
 			return udr.Value{}, err
 		}
 		i := n.find(child.tag, next)
 		if i < 0 {
 			if d.values++; d.values > maxValues {
-				return udr.Value{}, e.faultf(at, "%w", errTooManyValues)
+				return udr.Value{}, e.faultf("%w", errTooManyValues)
 			}
 			unknown = append(unknown, udr.BytesValue(child.whole))
 			continue
 		}
 		m := &n.members[i]
 		if seen.has(i) {
-			return udr.Value{}, within(m.name, child.faultf(child.at, "the field comes twice"))
+			return udr.Value{}, within(m.name, child.faultf("the field comes twice"))
 		}
-		v, err := d.value(m.node, &child.element, child.at)
+		v, err := d.value(m.node, child.element)
 		if err != nil {
 			return v, within(m.name, err)
 		}
@@ -186,19 +185,19 @@ func (d *valueDecoder) structure(n *node, e *element, at int) (udr.Value, error)
 	}
 	for i := 0; missing > 0 && i < len(n.members); i++ {
 		if m := n.members[i]; m.required && !seen.has(i) && (unknown == nil || !m.mayBeUnknown()) {
-			return udr.Value{}, within(m.name, e.faultf(at, "the field is missing; if the equipment leaves it out, override it as OPTIONAL"))
+			return udr.Value{}, within(m.name, e.faultf("the field is missing; if the equipment leaves it out, override it as OPTIONAL"))
 		}
 	}
 	return udr.RecordValue(record), nil
 }
 
-func (d *valueDecoder) list(item *node, e *element, at int) (udr.Value, error) {
+func (d *valueDecoder) list(item *node, e element) (udr.Value, error) {
 	start := len(d.pending)
-	for child := e.children(at); child.rest != ""; d.values++ {
+	for child := e.children(); child.rest != ""; d.values++ {
 		var v udr.Value
 		err := child.next()
 		if err == nil {
-			v, err = d.expected(item, &child.element, child.at)
+			v, err = d.expected(item, child.element)
 		}
 		if err != nil {
 			return v, within(strconv.Itoa(len(d.pending)-start), err)

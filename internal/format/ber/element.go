@@ -85,6 +85,8 @@ type element struct {
 	headerSize  int
 	whole       string
 	contents    string
+	// at is how far into its record it starts.
+	at int
 }
 
 // cut makes e the element that data starts with.

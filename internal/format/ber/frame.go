@@ -90,7 +90,7 @@ func (r *reader) readFrame(records agent.Allocator) (*udr.Record, error) {
 	case size > maxRecordSize:
 		return nil, r.refuseLong(size)
 	}
-	if err := r.in.need(int(size), fmt.Sprintf("a frame of %d bytes", size)); err != nil {
+	if err := r.in.need(int(size), "a frame"); err != nil {
 		return nil, err
 	}
 	frame := r.in.Window()[:size]

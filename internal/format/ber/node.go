@@ -74,14 +74,44 @@ type layout struct {
 type member struct {
 	name       string
 	node       *node
+	tags       []asn1.Tag // by which it is known
 	required   bool
 	initial    udr.Value // the default, or absent
 	firstEntry int
 }
 
+// mayBeUnknown reports whether m may be there as an alternative that the module lacks.
+func (m member) mayBeUnknown() bool { return m.node.shape == choiceShape && m.node.extensible }
+
+func (m member) mayBeAbsent() bool { return m.initial.IsAbsent() && (!m.required || m.mayBeUnknown()) }
+
+// giveUp makes m a member that an element with this tag is not taken for.
+func (m *member) giveUp(tag asn1.Tag) {
+	m.tags = slices.DeleteFunc(slices.Clone(m.tags), func(own asn1.Tag) bool { return own == tag })
+	m.required, m.initial = false, udr.Value{}
+}
+
 type entry struct {
 	tag    asn1.Tag
 	member int
+}
+
+func (l *layout) add(m member) {
+	i := len(l.members)
+	m.firstEntry = len(l.entries)
+	l.members = append(l.members, m)
+	for _, tag := range m.tags {
+		l.entries = append(l.entries, entry{tag, i})
+	}
+	if m.node.wild {
+		l.wilds = append(l.wilds, i)
+	}
+	if m.required {
+		l.required++
+	}
+	if !m.initial.IsAbsent() {
+		l.defaults = append(l.defaults, i)
+	}
 }
 
 func (l *layout) index(name string) int {

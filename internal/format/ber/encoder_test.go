@@ -1,0 +1,80 @@
+package ber_test
+
+import (
+	"testing"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/formattest"
+	"github.com/weir/weir/pkg/udr"
+)
+
+func ownType(fields ...udr.Field) *udr.Type { return formattest.Must(udr.RecordType("Own", fields...)) }
+
+var idField = udr.Field{Name: "id", Type: udr.IntType, Optional: true}
+
+func TestAWorkflowsTypeIsWrittenByItsFieldsNames(t *testing.T) {
+	f := mustLoad(t, rec, "type: Rec")
+	if got, err := write(f, formattest.Record(ownType(idField), udr.IntValue(7))); err != nil || got != unhex("A1 03 80 01 07") {
+		t.Errorf("wrote % X, %v", got, err)
+	}
+	for typ, want := range map[*udr.Type]string{
+		ownType(idField): "id: the field is absent, but the module requires it",
+		ownType(udr.Field{Name: "secs", Type: udr.IntType}):         "Own has no field id, which Rec requires",
+		ownType(udr.Field{Name: "id", Type: udr.StringType}):        "id: expected int but got string",
+		ownType(idField, udr.Field{Name: "sec", Type: udr.IntType}): `sec: Rec has no such field; did you mean "secs"?`,
+	} {
+		_, err := write(f, udr.New(typ))
+		expectError(t, err, want)
+	}
+}
+
+func TestAValueThatWouldReadBackAsAnotherIsRefused(t *testing.T) {
+	text, bytes := udr.StringValue, func(digits string) udr.Value { return udr.BytesValue(unhex(digits)) }
+	for _, c := range []struct {
+		typ, settings, field string
+		value                udr.Value
+		want                 string
+	}{
+		{"NULL", "", "value", udr.BoolValue(false), "a NULL is true or absent"},
+		{"ENUMERATED { usage }", "", "value", text("usge"), `did you mean "usage"?`},
+		{"BIT STRING", "", "value", text("012"), "is not zeros and ones"},
+		{"OBJECT IDENTIFIER", "", "value", text("1.40"), "is not an object identifier"},
+		{"BMPString", "", "value", text("📞"), "does not fit in 2 bytes"},
+		{"UTCTime", "", "value", udr.TimeType.Zero(), "is not a whole second in the years 1950 to 2049"},
+		{"OCTET STRING", "convert: {tbcd: T}", "value", text("+44"), "has more than the TBCD digits"},
+		{"OCTET STRING", "frame: {size: 1, length_size: 1}", "value", udr.BytesValue(string(make([]byte, 300))), "the length 304 does not fit"},
+		{"ANY", "", "value", bytes("05 00 05"), "expected the bytes of one whole element"},
+		{"[0] Gone", "", "value", bytes("AA"), "how Gone is written is not known"},
+		{"SET { a [0] NULL OPTIONAL }", "", "_unknown", udr.ListValue([]udr.Value{bytes("80 00")}), "the tag [0] belongs to a field"},
+		{"CHOICE { a [0] NULL }", "", "a", udr.Value{}, "one of its fields must be present, not 0"},
+	} {
+		f := mustLoad(t, "T ::= "+c.typ, "type: T\n"+c.settings)
+		record := udr.New(decoderOf(t, f).Routes()[0].Type)
+		if err := record.Set(c.field, c.value); err != nil {
+			t.Fatal(err)
+		}
+		_, err := write(f, record)
+		expectError(t, err, c.want)
+	}
+}
+
+func TestAnEnvelopeIsWrittenFromTheFirstRecordAndTheCount(t *testing.T) {
+	typ := ownType(idField, udr.Field{Name: "sender", Type: udr.StringType})
+	record := func(id udr.Value, sender string) *udr.Record {
+		return formattest.Record(typ, id, udr.StringValue(sender))
+	}
+	encoder := formattest.Must(mustLoad(t, batch, eachOfBatch).NewEncoder(typ, format.WriteOptions{}))
+	file := formattest.Must(encoder.Begin(nil))
+
+	file, err := encoder.Append(file, record(udr.Value{}, "W"))
+	expectError(t, err, "id: the field is absent")
+	file = formattest.Must(encoder.Append(file, record(udr.IntValue(1), "X")))
+	file, err = encoder.Append(file, record(udr.IntValue(2), "Y"))
+	expectError(t, err, "sender differs from that of the file's first record")
+
+	if file = formattest.Must(encoder.End(file)); string(file) != unhex("A0 80 A0 03 80 01 58 A2 80 30 80 A1 03 80 01 01 00 00 00 00 83 01 01 00 00") {
+		t.Errorf("wrote % X", file)
+	}
+	_, err = mustLoad(t, batch, "type: File\neach: batch.list\ncarry: {places: batch.head.places}").NewEncoder(ownType(idField), format.WriteOptions{})
+	expectError(t, err, "the module requires File.batch.head.sender, which is neither carried nor the count")
+}
