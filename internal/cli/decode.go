@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/format/xlsx"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
@@ -25,7 +27,7 @@ func (a *app) decodeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "decode FORMAT FILE",
 		Short:   "Print each record of a file as a JSON object",
-		Long:    "Print each record of a file as a JSON object. FORMAT is asterisk, csv or jsonl. FILE may be compressed, or - for standard input.",
+		Long:    "Print each record of a file as a JSON object.\n\nFORMAT is a format file that ends in .yaml, or asterisk, csv, cucm, freeswitch, jsonl, nem12 or radius-detail.\nFILE may be compressed, an .xlsx workbook, or - for standard input.",
 		Example: "  weir decode asterisk --timezone Europe/London Master.csv",
 		Args:    cobra.ExactArgs(2),
 	}
@@ -37,6 +39,9 @@ func (a *app) decodeCommand() *cobra.Command {
 	flags.IntVar(&options.SkipLines, "skip-lines", 0, "the `number` of lines to pass over at the top")
 	flags.StringVar(&options.TimeLayout, "time-layout", "", "how times are spelled, as Go's reference `time`")
 	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default UTC)")
+	flags.StringVar(&options.DecimalMark, "decimal-mark", "", "the `character` before a number's fraction (default \".\")")
+	flags.BoolVar(&options.Framing, "framing", false, "print a format file's headers, parents and trailers too")
+	sheet := flags.String("sheet", "", "the `name` of the sheet to read, in a workbook that has several")
 	// A message names a setting as a workflow spells it.
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
@@ -51,14 +56,31 @@ func (a *app) decodeCommand() *cobra.Command {
 		if chosen.NewDecoder == nil {
 			return misuse{fmt.Errorf("the format %s can only be written", chosen.Name)}
 		}
+		if xlsx.IsWorkbook(args[1]) {
+			options.Separator = ","
+		}
 		decoder, err := chosen.NewDecoder(nil, options)
 		if err != nil {
 			return misuse{err}
 		}
 		a.warn(chosen.Warnings)
+		if xlsx.IsWorkbook(args[1]) {
+			return a.decodeSheet(ctx, args[1], *sheet, decoder)
+		}
 		return a.decodeFile(ctx, args[1], decoder)
 	})
 	return command
+}
+
+func (a *app) decodeSheet(ctx context.Context, path, sheet string, decoder agent.Decoder) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if content, err = xlsx.ToCSV(content, sheet); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return a.decode(ctx, path, decoder.Decode(stream.New(bytes.NewReader(content)), nil))
 }
 
 func (a *app) warn(warnings settings.Report) {

@@ -16,6 +16,8 @@ type ReadOptions struct {
 	DecimalMark string   `yaml:"decimal_mark" doc:"The character before a number's fraction: a point unless set."`
 	TimeLayout  string   `yaml:"time_layout" doc:"How times are spelled, as Go's reference time: ISO 8601 unless set."`
 	Timezone    string   `yaml:"timezone" doc:"The zone of times that name none: UTC unless set."`
+	// AsText lets a string field take any single value, as it is spelled.
+	AsText bool `yaml:"-"`
 	// Framing makes records of a format file's headers, parents and trailers too, to show them.
 	Framing bool `yaml:"-"`
 }

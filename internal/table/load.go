@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/xlsx"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -40,22 +41,29 @@ func (t *Table) Load(content []byte) error {
 	return nil
 }
 
-func (t *Table) readEntries(content []byte, found *faults) []*entry {
-	reader := t.cells.Decode(stream.New(bytes.NewReader(content)), nil)
-	scratch, values := scratchRecord{udr.New(t.cells.Routes()[0].Type)}, t.values
-	var entries []*entry
-	for {
-		cells, err := reader.Read(scratch)
+func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
+	if xlsx.IsWorkbook(string(t.settings.File)) {
+		var err error
+		if content, err = xlsx.ToCSV(content, t.settings.Sheet); err != nil {
+			found.add(1, err)
+			return nil
+		}
+	}
+	reader, values := t.cells.Decode(stream.New(bytes.NewReader(content)), nil), t.values
+	for number := int64(1); ; number++ {
+		cells, err := reader.Read(newRecords{})
 		if bad, is := errors.AsType[*agent.BadRecord](err); is {
-			found.add(bad.Line, bad)
+			found.add(cmp.Or(bad.Line, number), bad)
 			_, err = io.Copy(io.Discard, bad.Bytes)
-		} else if err == nil && !isEmptyRow(cells) {
-			if e := t.newEntry(cells, &values, found); e != nil {
-				entries = append(entries, e)
-			}
+		} else if err == nil && !t.isEmptyRow(cells) {
+			cells.Origin.Line = cmp.Or(cells.Origin.Line, number) // in a format with no lines
+			entries = append(entries, t.newEntries(cells, &values, found)...)
+		}
+		if len(entries) > maxPrefixes && t.settings.PrefixSeparators != "" {
+			err = fmt.Errorf("the table has more than the limit of %d prefixes", maxPrefixes)
 		}
 		if failure, is := errors.AsType[*format.SourceError](err); is {
-			found.add(failure.Line, errors.New(failure.Message))
+			found.add(cmp.Or(failure.Line, number), errors.New(failure.Message))
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			found.add(1, err)
 		}
@@ -65,13 +73,9 @@ func (t *Table) readEntries(content []byte, found *faults) []*entry {
 	}
 }
 
-// scratchRecord hands out the same record each time.
-type scratchRecord struct{ record *udr.Record }
+type newRecords struct{}
 
-func (s scratchRecord) New(*udr.Type) *udr.Record {
-	s.record.Reset()
-	return s.record
-}
+func (newRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
 
 type fault struct {
 	line  int64

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
@@ -17,13 +18,15 @@ import (
 
 // Settings configures a table.
 type Settings struct {
-	File      agent.Path    `yaml:"file" required:"true" doc:"The CSV file that holds the rows."`
-	Format    format.Format `yaml:"format" default:"csv" doc:"The file's format: a built-in name, or a format file."`
-	Keys      []string      `yaml:"keys" doc:"The columns that must match exactly."`
-	Prefix    string        `yaml:"prefix" doc:"The column in which the longest prefix of a number wins."`
-	AsDialled bool          `yaml:"as_dialled" doc:"The prefixes are numbers as dialled, so some may start with 00 and others not."`
-	ValidFrom string        `yaml:"valid_from" doc:"The column with the time from which a row is in force."`
-	ValidTo   string        `yaml:"valid_to" doc:"The column with the time at which a row ends, or with its last day."`
+	File             agent.Path    `yaml:"file" required:"true" doc:"The file that holds the rows."`
+	Format           format.Format `yaml:"format" default:"csv" doc:"The file's format: a built-in name, or a format file."`
+	Sheet            string        `yaml:"sheet" doc:"The sheet to read, if the file is an .xlsx workbook that has several."`
+	Keys             []string      `yaml:"keys" doc:"The columns that must match exactly."`
+	Prefix           string        `yaml:"prefix" doc:"The column in which the longest prefix of a number wins."`
+	PrefixSeparators string        `yaml:"prefix_separators" doc:"The characters between the prefixes of one cell. Once set, a cell may hold lists, ranges and spaces."`
+	AsDialled        bool          `yaml:"as_dialled" doc:"The prefixes are numbers as dialled, so some may start with 00 and others not."`
+	ValidFrom        string        `yaml:"valid_from" doc:"The column with the time from which a row is in force."`
+	ValidTo          string        `yaml:"valid_to" doc:"The column with the time at which a row ends, or with its last day."`
 
 	format.ReadOptions `yaml:",inline"`
 }
@@ -40,7 +43,8 @@ type Table struct {
 	keys                       []int
 	prefix, validFrom, validTo int
 
-	cells    format.Decoder // gives each column as a string
+	cells    format.Decoder
+	sources  []int // for each column, its field among the cells
 	values   scalar.Parser
 	mistakes error
 
@@ -69,9 +73,12 @@ func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 	if len(settings.Keys) == 0 && !t.HasPrefix() && !t.HasValidity() {
 		columns.refuse("", "nothing tells the rows apart; set keys, prefix or valid_from")
 	}
+	if settings.PrefixSeparators != "" && (!t.HasPrefix() || strings.ContainsAny(settings.PrefixSeparators, "0123456789-+*#")) {
+		columns.refuse("prefix_separators", `prefix_separators needs a prefix column, and is signs such as ",;" that no prefix or range holds`)
+	}
 	cellType, err := columns.cellType()
-	if err == nil && settings.Format.NewDecoder != nil {
-		t.cells, err = settings.Format.NewDecoder(cellType, settings.ReadOptions)
+	if err == nil {
+		err = t.chooseSource(cellType)
 	}
 	if err == nil {
 		t.values, err = scalar.NewParser(settings.ReadOptions)

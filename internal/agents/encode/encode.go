@@ -3,6 +3,8 @@
 package encode
 
 import (
+	"encoding/json"
+
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -27,6 +29,9 @@ type encoder struct {
 	out      agent.Route
 	// extension tells a forwarder what to call its files.
 	extension agent.Metric
+	// blanks tells it where a file holds its sequence number, if numbered is not nil.
+	blanks   agent.Metric
+	numbered format.Numbered
 
 	begun  bool // a record of the batch has been written
 	buffer []byte
@@ -39,9 +44,12 @@ func (e *encoder) Configure(c agent.Config) (err error) {
 	case input == nil || input.Kind() != udr.KindRecord:
 		err = &agent.Mistake{Message: "expected records; put a decode agent before this one"}
 	case chosen.NewEncoder == nil:
-		err = agent.Mistakef("format", "the format %s can only be read; choose csv, jsonl, parquet or a format file", chosen.Name)
+		err = agent.Mistakef("format", "the format %s can only be read", chosen.Name)
 	default:
 		e.encoder, err = chosen.NewEncoder(input, e.settings.WriteOptions)
+	}
+	if numbered, may := e.encoder.(format.Numbered); may && numbered.HasBlanks() {
+		e.numbered, e.blanks = numbered, c.DeclareMetric(format.BlanksMetric, udr.StringType)
 	}
 	return err
 }
@@ -80,5 +88,10 @@ func (e *encoder) Finish(b agent.Batch) error {
 	} else if len(trailer) > 0 {
 		b.Write(e.out, trailer)
 	}
-	return nil
+	if e.numbered == nil {
+		return nil
+	}
+	blanks, err := json.Marshal(e.numbered.Blanks())
+	b.Publish(e.blanks, udr.StringValue(string(blanks)))
+	return err
 }

@@ -73,7 +73,7 @@ func TestBytesAreDeclaredDespiteMistakes(t *testing.T) {
 		input  *udr.Type
 		want   string
 	}{
-		{format.Format{Name: "scanned"}, fee, "format: the format scanned can only be read; choose csv, jsonl, parquet or a format file"},
+		{format.Format{Name: "scanned"}, fee, "format: the format scanned can only be read"},
 		{csv.Format, udr.BytesType, "expected records; put a decode agent before this one"},
 	} {
 		workflow := &config{input: c.input}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -30,6 +31,7 @@ type writer struct {
 	settings Settings
 	agent    string
 	name     template
+	blanks   func(agent.Batch) ([]format.Blank, error)
 	// file is nil until the batch has bytes, so an empty batch leaves no file.
 	file *hiddenFile
 }
@@ -40,12 +42,16 @@ type note struct {
 	Hidden []byte `json:"hidden"`
 	// Name is the final name beside Hidden, with the places of the sequence number open.
 	Name []string `json:"name"`
+	// Blanks are the places of the sequence number within the file.
+	Blanks []format.Blank `json:"blanks,omitempty"`
 }
 
 func (w *writer) Configure(c agent.Config) (err error) {
 	w.agent = c.Name()
+	var blanksErr error
 	w.name, err = parseTemplate(w.settings.Name, c)
-	return err
+	w.blanks, blanksErr = findBlanks(c, w.settings.Gzip)
+	return errors.Join(err, blanksErr)
 }
 
 func (w *writer) hiddenPath(attempt agent.Attempt) string {
@@ -77,8 +83,9 @@ func (w *writer) Stage(b agent.Batch) ([]agent.Staged, error) {
 	if final := numbered(name, 1); len(final) > maxName {
 		return nil, fmt.Errorf("the name %s is longer than %d bytes; shorten the name setting", final, maxName)
 	}
-	encoded, err := json.Marshal(note{[]byte(w.hiddenPath(b.Attempt())), name})
-	return []agent.Staged{{Note: encoded, Numbered: len(name) > 1}}, errors.Join(err, w.file.finish())
+	blanks, blanksErr := w.blanks(b)
+	encoded, err := json.Marshal(note{[]byte(w.hiddenPath(b.Attempt())), name, blanks})
+	return []agent.Staged{{Note: encoded, Numbered: len(name) > 1 || len(blanks) > 0}}, errors.Join(blanksErr, err, w.file.finish())
 }
 
 func (w *writer) Cleanup() error {
@@ -96,6 +103,9 @@ func (*writer) Publish(_ context.Context, staged agent.Staged) (string, error) {
 	}
 	hidden := string(n.Hidden)
 	final := filepath.Join(filepath.Dir(hidden), numbered(n.Name, staged.Sequence))
+	if err := fillBlanks(hidden, n.Blanks, staged.Sequence); err != nil {
+		return "", err
+	}
 	switch err := durable.Rename(hidden, final); {
 	case errors.Is(err, fs.ErrExist):
 		return "", fmt.Errorf("cannot publish %s, since a file of that name exists; move that file away and run again", final)

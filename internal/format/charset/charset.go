@@ -42,6 +42,14 @@ func FindForLines(name string) (Charset, error) {
 // IsEBCDIC reports whether even digits differ from ASCII.
 func (c Charset) IsEBCDIC() bool { return c.table != nil && c.table.DecodeByte(0xF0) == '0' }
 
+// Space returns the byte of a space.
+func (c Charset) Space() byte {
+	if c.IsEBCDIC() {
+		return 0x40
+	}
+	return ' '
+}
+
 // Digits returns how the charset spells numbers.
 func (c Charset) Digits() format.Numerals {
 	if c.IsEBCDIC() {

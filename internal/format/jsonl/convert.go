@@ -17,6 +17,7 @@ type converter struct {
 	// inferred means that the types came from the line, so keys match exactly and
 	// an empty string is a value.
 	inferred bool
+	asText   bool
 	finders  map[*udr.Type]format.FieldFinder
 	given    []bool // a stack: for each record being filled, which fields had a key
 }
@@ -75,12 +76,16 @@ func (c *converter) convert(t *udr.Type, value tree) (udr.Value, error) {
 	switch n, want := value[0], t.Kind(); {
 	case n.kind == kindString && scalar.Fits(t), n.kind == kindBool && want == udr.KindBool:
 		return c.values.Parse(t, n.text)
-	case n.kind == kindNumber && (want == udr.KindInt || want == udr.KindDecimal || want == udr.KindFloat):
+	case n.kind == kindNumber && isNumber(t):
 		return scalar.ParseLiteral(t, n.text)
 	case n.kind == kindNumber && want == udr.KindString && scalar.IsDigits(n.text):
 		return udr.StringValue(n.text), nil
+	case c.asText && want == udr.KindString && n.kind == kindNull:
+		return udr.StringValue(""), nil
+	case c.asText && want == udr.KindString && n.kind < kindList:
+		return udr.StringValue(n.text), nil
 	case n.kind == kindList && (want == udr.KindList || want == udr.KindTable):
-		return c.convertList(t, value)
+		return convertItems(value, func(item tree) (udr.Value, error) { return c.convert(t.Elem(), item) })
 	case n.kind == kindObject && want == udr.KindMap:
 		return c.convertMap(t, value)
 	case n.kind == kindObject && want == udr.KindRecord:
@@ -93,10 +98,10 @@ func (c *converter) convert(t *udr.Type, value tree) (udr.Value, error) {
 	}
 }
 
-func (c *converter) convertList(t *udr.Type, list tree) (udr.Value, error) {
+func convertItems(list tree, convert func(item tree) (udr.Value, error)) (udr.Value, error) {
 	var items []udr.Value
 	for member := range list.members() {
-		item, err := c.convert(t.Elem(), member)
+		item, err := convert(member)
 		if err != nil {
 			return udr.Value{}, fmt.Errorf("item %d: %w", len(items), err)
 		}

@@ -34,7 +34,7 @@ func (encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 func appendValue(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
 	switch want, have := t.Kind(), v.Kind(); {
 	case have == udr.KindList && (want == udr.KindList || want == udr.KindTable):
-		return appendList(dst, t, v.List())
+		return appendItems(dst, v.List(), func(dst []byte, item udr.Value) ([]byte, error) { return appendValue(dst, t.Elem(), item) })
 	case have != want:
 		return dst, t.Check(v)
 	}
@@ -67,10 +67,10 @@ func appendRecord(dst []byte, r *udr.Record) (_ []byte, err error) {
 	return closeMembers(dst, '}'), nil
 }
 
-func appendList(dst []byte, t *udr.Type, items []udr.Value) (_ []byte, err error) {
+func appendItems(dst []byte, items []udr.Value, appendItem func([]byte, udr.Value) ([]byte, error)) (_ []byte, err error) {
 	dst = append(dst, '[')
 	for i, item := range items {
-		if dst, err = appendValue(dst, t.Elem(), item); err != nil {
+		if dst, err = appendItem(dst, item); err != nil {
 			return dst, fmt.Errorf("item %d: %w", i, err)
 		}
 		dst = append(dst, ',')

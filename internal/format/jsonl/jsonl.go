@@ -1,6 +1,6 @@
-// Package jsonl reads and writes JSON Lines: one object on each line. Numbers never
-// pass through a float unless their field is one. It knows nothing of what the
-// objects mean.
+// Package jsonl reads and writes JSON objects: one on each line or, with a format file,
+// the elements of one array. Numbers never pass through a float unless their field is
+// one. It knows nothing of what the objects mean.
 package jsonl
 
 import (
@@ -19,6 +19,7 @@ var Format = format.Format{Name: "jsonl", Extension: "jsonl", NewDecoder: newDec
 type decoder struct {
 	typ       *udr.Type
 	skipLines int
+	asText    bool
 	values    scalar.Parser
 }
 
@@ -28,7 +29,7 @@ func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error)
 	if err != nil {
 		return nil, err
 	}
-	return &decoder{t, options.SkipLines, values}, nil
+	return &decoder{t, options.SkipLines, options.AsText, values}, nil
 }
 
 func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
@@ -39,7 +40,7 @@ func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	return &reader{
 		typ:       d.typ,
 		lines:     lines.NewReader(in, d.skipLines, state),
-		converter: converter{values: d.values, inferred: d.typ == nil},
+		converter: converter{values: d.values, inferred: d.typ == nil, asText: d.asText},
 		err:       err,
 	}
 }

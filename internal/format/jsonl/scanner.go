@@ -13,6 +13,8 @@ import (
 // maxDepth is how deep objects and lists may nest.
 const maxDepth = 64
 
+var errTooDeep = fmt.Errorf("objects and lists nest deeper than the limit of %d", maxDepth)
+
 type kind uint8
 
 const (
@@ -100,7 +102,7 @@ func (s *scanner) value(key string, depth int) (err error) {
 // members reads an object or a list, from its opening bracket to closing.
 func (s *scanner) members(closing byte, depth int) error {
 	if depth > maxDepth {
-		return fmt.Errorf("objects and lists nest deeper than the limit of %d", maxDepth)
+		return errTooDeep
 	}
 	s.rest = s.rest[1:]
 	if s.takeSign(closing) {
@@ -217,7 +219,7 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 // peek passes over white space, and returns the next byte or 0.
 func (s *scanner) peek() byte {
 	for ; s.rest != ""; s.rest = s.rest[1:] {
-		if c := s.rest[0]; c != ' ' && c != '\t' && c != '\r' {
+		if c := s.rest[0]; !isSpace(c) {
 			return c
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // source implements [records.Source].
 type source struct {
-	records.LineSource
+	records.LineCursor
 	*syntax
 	values *records.Values
 
@@ -32,7 +32,7 @@ type pair struct{ key, value string }
 func (s *syntax) newOpener(options format.ReadOptions) (records.Opener, error) {
 	return func(in records.Input) (records.Source, error) {
 		opened, err := s.framing.Open(in, options)
-		return &source{LineSource: opened, syntax: s, values: in.Values}, err
+		return &source{LineCursor: opened, syntax: s, values: in.Values}, err
 	}, errors.Join(options.RefuseColumns(s.name), lines.CheckOptions(options))
 }
 

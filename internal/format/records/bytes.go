@@ -11,8 +11,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// ByteSource is most of a [Source], for rows that are not lines.
-type ByteSource struct {
+// ByteCursor is the [Cursor] of rows that are not lines.
+type ByteCursor struct {
 	In agent.Stream
 	// Size is that of the present row, which starts the window.
 	Size int
@@ -22,13 +22,13 @@ type ByteSource struct {
 
 // Need makes the window at least size bytes long. The error is [io.EOF] if there is
 // nothing to read yet, and a [*format.SourceError] if the source ends within those bytes.
-func (s *ByteSource) Need(size int) error {
-	for len(s.In.Window()) < size {
-		switch err := s.In.Fill(); {
+func (c *ByteCursor) Need(size int) error {
+	for len(c.In.Window()) < size {
+		switch err := c.In.Fill(); {
 		case errors.Is(err, agent.ErrUnfinished):
 			return io.EOF
-		case errors.Is(err, io.EOF) && s.In.Window() != "":
-			return s.Fail(fmt.Errorf("the file ends %d bytes into a record; it may have been cut short", len(s.In.Window())))
+		case errors.Is(err, io.EOF) && c.In.Window() != "":
+			return c.Fail(fmt.Errorf("the file ends %d bytes into a record; it may have been cut short", len(c.In.Window())))
 		case err != nil:
 			return err
 		}
@@ -36,34 +36,34 @@ func (s *ByteSource) Need(size int) error {
 	return nil
 }
 
-func (s *ByteSource) line() int64 {
-	if s.HasLines {
-		return s.In.Line()
+func (c *ByteCursor) line() int64 {
+	if c.HasLines {
+		return c.In.Line()
 	}
 	return 0
 }
 
-// Accept implements [Source].
-func (s *ByteSource) Accept(decoded *udr.Record) *udr.Record {
-	decoded.Origin.Line, decoded.Origin.Offset = s.line(), s.In.Offset()
-	s.In.Advance(s.Size)
+// Accept implements [Cursor].
+func (c *ByteCursor) Accept(decoded *udr.Record) *udr.Record {
+	decoded.Origin.Line, decoded.Origin.Offset = c.line(), c.In.Offset()
+	c.In.Advance(c.Size)
 	return decoded
 }
 
-// Refuse implements [Source].
-func (s *ByteSource) Refuse(cause error) error {
+// Refuse implements [Cursor].
+func (c *ByteCursor) Refuse(cause error) error {
 	bad := &agent.BadRecord{
 		Code: format.CodeBadRecord, Message: cause.Error(),
-		Line: s.line(), Offset: s.In.Offset(), Bytes: strings.NewReader(s.In.Window()[:s.Size]),
+		Line: c.line(), Offset: c.In.Offset(), Bytes: strings.NewReader(c.In.Window()[:c.Size]),
 	}
-	s.In.Advance(s.Size)
+	c.In.Advance(c.Size)
 	return bad
 }
 
-// Fail implements [Source].
-func (s *ByteSource) Fail(cause error) error {
-	return &format.SourceError{Line: s.line(), Offset: s.In.Offset(), Message: cause.Error()}
+// Fail implements [Cursor].
+func (c *ByteCursor) Fail(cause error) error {
+	return &format.SourceError{Line: c.line(), Offset: c.In.Offset(), Message: cause.Error()}
 }
 
-// Resume implements [Source] for one that has no state.
-func (*ByteSource) Resume() []byte { return nil }
+// Resume implements [Cursor] for one that has no state.
+func (*ByteCursor) Resume() []byte { return nil }

@@ -123,7 +123,7 @@ func (e *encoder) checkBlanks(r *Record) error {
 			continue
 		}
 		if e.numbered = true; e.writer.Blank(r, f).Width == 0 {
-			return agent.Mistakef("format", "%s.%s holds the sequence number, so it needs a fixed width: set digits or, in a binary format, width", r.Name, f.Name)
+			return agent.Mistakef("format", "%s.%s holds the sequence number, so it must be written with leading zeros and no sign; set digits or, in a binary format, a constant width", r.Name, f.Name)
 		}
 	}
 	return nil

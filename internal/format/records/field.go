@@ -20,6 +20,8 @@ type Field struct {
 	Optional   bool
 	// Verbatim means that the field is a string whose text is its value, whatever that is.
 	Verbatim bool
+	// Steers means that a size or a condition depends on the field.
+	Steers bool
 
 	emptyIsAbsent bool
 	unusual       bool // it has more to its spelling than a type, rules and a time layout

@@ -109,6 +109,14 @@ func (g *Group) names() []string {
 	return names
 }
 
+// findSteering is find for a field on which a size or a condition depends.
+func (g *Group) findSteering(at Place, setting, name string) (index int, found bool) {
+	for _, f := range g.Fields {
+		f.Steers = f.Steers || f.Name == name
+	}
+	return g.find(at, setting, name)
+}
+
 // find returns the position of a field that a setting names, or notes a mistake.
 func (g *Group) find(at Place, setting, name string) (index int, found bool) {
 	if index = slices.Index(g.names(), name); index < 0 {

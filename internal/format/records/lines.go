@@ -47,17 +47,17 @@ func (file *File) Lines(s LineSettings, encoding charset.Charset) Lines {
 	return l
 }
 
-// LineSource is all of a [Source] but Next and Fill, for rows that are lines.
-type LineSource struct{ *lines.Reader }
+// LineCursor is the [Cursor] of rows that are lines.
+type LineCursor struct{ *lines.Reader }
 
 // Open starts to read in.
-func (l Lines) Open(in Input, options format.ReadOptions) (LineSource, error) {
+func (l Lines) Open(in Input, options format.ReadOptions) (LineCursor, error) {
 	var state lines.State
 	err := lines.Restore(in.Resume, &state)
 	reader := lines.NewReader(in.Stream, options.Over(l.Options).SkipLines, state)
 	reader.Ignores = l.Ignores
-	return LineSource{reader}, err
+	return LineCursor{reader}, err
 }
 
-// Resume implements [Source].
-func (s LineSource) Resume() []byte { return lines.Save(s.State) }
+// Resume implements [Cursor].
+func (c LineCursor) Resume() []byte { return lines.Save(c.State) }

@@ -16,7 +16,7 @@ import (
 // Input is a stream to be read, and all that a [Source] needs for that.
 type Input struct {
 	agent.Stream
-	// Resume is what [Source.Resume] returned where the stream starts, or nil.
+	// Resume is what [Cursor.Resume] returned where the stream starts, or nil.
 	Resume []byte
 	// Alone means that the stream is the bytes of one bad record, and Resume is from just after it.
 	Alone  bool
@@ -33,8 +33,14 @@ type Source interface {
 	// errors are those of [agent.RecordReader.Read].
 	Next(candidates []*Record) (r *Record, fault, err error)
 	// Fill sets all the fields that it can, so that totals stay right, and returns the
-	// first fault. That may be [ErrConsumed], or a [*format.SourceError].
+	// first fault. That may be [ErrConsumed], a [*format.SourceError] or, if the rest of the
+	// row is yet to be written, [io.EOF].
 	Fill(row *udr.Record) error
+	Cursor
+}
+
+// Cursor is the place of a source's present row.
+type Cursor interface {
 	// Accept consumes the row, and makes it the origin of decoded.
 	Accept(decoded *udr.Record) *udr.Record
 	// Refuse consumes the row, and returns it as a [*agent.BadRecord].
@@ -150,7 +156,7 @@ func (r *reader) take(record *Record, fault error, allocator agent.Allocator) (*
 		fault = r.source.Fill(row)
 	}
 	if fault != nil {
-		if _, fatal := errors.AsType[*format.SourceError](fault); fatal {
+		if _, fatal := errors.AsType[*format.SourceError](fault); fatal || errors.Is(fault, io.EOF) {
 			return nil, fault
 		} else if errors.Is(fault, ErrConsumed) {
 			return nil, nil

@@ -45,7 +45,7 @@ type fieldPattern struct {
 func (g *Group) Condition(at Place, patterns settings.Map[string]) Condition {
 	var condition Condition
 	for _, entry := range patterns {
-		if index, found := g.find(at, entry.Key, entry.Key); found {
+		if index, found := g.findSteering(at, entry.Key, entry.Key); found {
 			condition = append(condition, fieldPattern{index, at.Pattern(entry.Key, entry.Value)})
 		}
 	}

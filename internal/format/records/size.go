@@ -36,7 +36,7 @@ func (g *Group) Size(f *Field, setting, text string) *Size {
 	for i, word := range []string{parts[1], parts[3]} {
 		if constant, err := strconv.ParseInt(word, 10, 32); err == nil || word == "" {
 			size.operands[i].constant = constant
-		} else if index, found := g.find(f.Place, setting, word); found {
+		} else if index, found := g.findSteering(f.Place, setting, word); found {
 			if size.operands[i].index = index; g.declared[index].Type != udr.IntType || index == f.Index {
 				f.Mistakef(setting, "%s must be an earlier field of type int", word)
 			}

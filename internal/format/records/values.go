@@ -78,6 +78,26 @@ func (v *Values) Parse(f *Field, text string) (udr.Value, error) {
 	return value, err
 }
 
+// ParseLiteral is Parse for a number in a notation that no setting changes, such as JSON's.
+func (v *Values) ParseLiteral(f *Field, text string) (udr.Value, error) {
+	if f.Item == udr.TimeType || f.Item == udr.StringType || f.settings.ImpliedPoint || slices.Contains(f.absent, text) {
+		return v.Parse(f, text)
+	}
+	value, err := scalar.ParseLiteral(f.Item, text)
+	if err == nil {
+		err = f.checkValue(value)
+	}
+	return value, err
+}
+
+// Parser returns the parser of the values within a field.
+func (v *Values) Parser(f *Field) scalar.Parser { return v.parsers[f.layout] }
+
+// CountsTime reports whether a field is a time that is spelled as a number of units.
+func (v *Values) CountsTime(f *Field) bool {
+	return f.Item == udr.TimeType && v.parsers[f.layout].CountsTime()
+}
+
 // Selects reports whether text is one of the values of a key.
 func (v *Values) Selects(key *Field, text string) bool {
 	value, err := v.parseUnusual(key, text)
@@ -125,8 +145,7 @@ func (f *Field) checkValue(value udr.Value) error {
 	return nil
 }
 
-// ErrNoValue means that a field which is not optional has no value to write.
-var ErrNoValue = errors.New("there is no value, and the field is not optional")
+var errNoValue = errors.New("there is no value, and the field is not optional")
 
 // Append spells the value of a field, or one item of a list, so that Parse reads it back.
 func (v *Values) Append(dst []byte, f *Field, value udr.Value) ([]byte, error) {
@@ -134,7 +153,7 @@ func (v *Values) Append(dst []byte, f *Field, value udr.Value) ([]byte, error) {
 	case f.IsPadding():
 		return append(dst, f.fallback.Text()...), nil
 	case value.IsAbsent() && !f.Optional:
-		return dst, ErrNoValue
+		return dst, errNoValue
 	case value.IsAbsent() && len(f.absent) > 0:
 		return append(dst, f.absent[0]...), nil
 	case value.IsAbsent():

@@ -65,6 +65,9 @@ func (p *Parser) Parse(t *udr.Type, text string) (udr.Value, error) {
 	return value, explain(t, text, err)
 }
 
+// CountsTime reports whether times are spelled as a number of units since 1970.
+func (p *Parser) CountsTime() bool { return p.clock.layouts[0].perSecond != 0 }
+
 // ParseEnd reads the time at which a period ends. A date alone includes its day.
 func (p *Parser) ParseEnd(text string) (udr.Value, error) {
 	end, err := p.clock.end(strings.TrimSpace(text))
