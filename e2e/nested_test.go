@@ -1,0 +1,34 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestNestedFormats runs the scenarios of BER and XML, each with its own copy of their examples.
+func TestNestedFormats(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/nested", Cmds: commands, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error {
+			for _, name := range []string{"roaming", "wells"} {
+				if err := copyExample(filepath.Join("../examples", name), filepath.Join(env.WorkDir, name)); err != nil {
+					return err
+				}
+			}
+			return age(env.WorkDir)
+		},
+	})
+}
+
+// copyExample leaves out what a run in place has left behind.
+func copyExample(from, to string) error {
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(filepath.Join(to, "out")), os.RemoveAll(filepath.Join(to, ".weir")))
+}
