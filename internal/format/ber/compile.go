@@ -148,7 +148,7 @@ func (c *compiler) record(body *asn1.Body) *node {
 	var fields []udr.Field
 	for _, m := range members {
 		l.add(m)
-		fields = append(fields, udr.Field{Name: m.name, Type: m.node.typ, Optional: m.mayBeAbsent()})
+		fields = append(fields, udr.Field{Name: m.name, Type: m.node.typ, Optional: m.isOptionalField()})
 		n.extent = extent{n.extent.fields + m.node.extent.fields + 1, max(n.extent.depth, m.node.extent.depth+1)}
 		if n.shape == choiceShape {
 			n.wild, n.starts = n.wild || m.node.wild, append(n.starts, m.node.starts...)

@@ -1,6 +1,7 @@
 package ber
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -15,7 +16,10 @@ const (
 	listRoom = 512
 )
 
-var errTooManyValues = fmt.Errorf("the record has more than the limit of %d fields and items", maxValues)
+var (
+	errTooManyValues = fmt.Errorf("the record has more than the limit of %d fields and items", maxValues)
+	errTwice         = errors.New("the field comes twice")
+)
 
 // valueDecoder turns elements that are in memory into values.
 type valueDecoder struct {
@@ -33,30 +37,6 @@ func (d *valueDecoder) decode(n *node, e element, records agent.Allocator) (udr.
 		return udr.Value{}, e.faultf("%s has no alternative with the tag %s", n.name, e.tag)
 	}
 	return d.expected(n, e)
-}
-
-func (e *element) faultf(format string, args ...any) error {
-	return &fault{cause: fmt.Errorf(format, args...), found: e.whole, at: e.at}
-}
-
-// cursor steps through the elements within a constructed one.
-type cursor struct {
-	element
-	rest string
-}
-
-// children returns a cursor before the first element within e.
-func (e *element) children() cursor {
-	return cursor{element{at: e.at + e.headerSize}, e.contents}
-}
-
-func (c *cursor) next() error {
-	c.at += len(c.whole)
-	if err := c.cut(c.rest); err != nil {
-		return &fault{cause: err, found: c.rest, at: c.at}
-	}
-	c.rest = c.rest[len(c.whole):]
-	return nil
 }
 
 // expected reads an element that must be of n, whatever its tag says.
@@ -84,28 +64,32 @@ func (d *valueDecoder) value(n *node, e element) (udr.Value, error) {
 		return d.choice(n, e)
 	case n.shape == wholeShape:
 		return udr.BytesValue(e.whole), nil
-	case !e.constructed:
+	case !e.isConstructed():
 		return udr.Value{}, e.faultf("expected a constructed element; if the equipment bends the type, override the field")
 	case n.shape == structureShape:
 		return d.structure(n, e)
 	case n.shape == listShape:
 		return d.list(n.inner, e)
 	}
-	inner := e.children()
-	if e.contents != "" {
-		if err := inner.next(); err != nil {
-			return udr.Value{}, err
-		}
+	return d.wrapped(n.inner, e)
+}
+
+func (d *valueDecoder) wrapped(n *node, e element) (udr.Value, error) {
+	contents := e.contents()
+	inner, err := cutElement(contents)
+	if err != nil || len(inner.whole) != len(contents) {
+		return udr.Value{}, e.faultf("expected one whole element within the explicit tag %s", e.tag)
 	}
-	if e.contents == "" || inner.rest != "" {
-		return udr.Value{}, e.faultf("expected one element within the explicit tag %s", e.tag)
+	v, err := d.expected(n, inner)
+	if err != nil {
+		return v, e.place(contents, err)
 	}
-	return d.expected(n.inner, inner.element)
+	return v, nil
 }
 
 func (d *valueDecoder) scalar(c *codec, e element) (v udr.Value, err error) {
-	contents := e.contents
-	if e.constructed && !c.anyForm {
+	contents := e.contents()
+	if e.isConstructed() && !c.anyForm {
 		contents, err = d.joinSegments(c.segment, contents)
 	}
 	if err == nil {
@@ -154,9 +138,11 @@ func (d *valueDecoder) structure(n *node, e element) (udr.Value, error) {
 	var seen memberSet
 	var unknown []udr.Value
 	next, missing := 0, n.required
-	for child := e.children(); child.rest != ""; {
-		if err := child.next(); err != nil {
-			return udr.Value{}, err
+	var child element
+	for rest := e.contents(); rest != ""; rest = rest[len(child.whole):] {
+		var err error
+		if child, err = cutElement(rest); err != nil {
+			return udr.Value{}, e.place(rest, err)
 		}
 		i := n.find(child.tag, next)
 		if i < 0 {
@@ -168,11 +154,11 @@ func (d *valueDecoder) structure(n *node, e element) (udr.Value, error) {
 		}
 		m := &n.members[i]
 		if seen.has(i) {
-			return udr.Value{}, within(m.name, child.faultf("the field comes twice"))
+			return udr.Value{}, within(m.name, e.place(rest, errTwice))
 		}
-		v, err := d.value(m.node, child.element)
+		v, err := d.value(m.node, child)
 		if err != nil {
-			return v, within(m.name, err)
+			return v, within(m.name, e.place(rest, err))
 		}
 		record.Put(i, v)
 		seen.add(i)
@@ -193,16 +179,16 @@ func (d *valueDecoder) structure(n *node, e element) (udr.Value, error) {
 
 func (d *valueDecoder) list(item *node, e element) (udr.Value, error) {
 	start := len(d.pending)
-	for child := e.children(); child.rest != ""; d.values++ {
+	for rest := e.contents(); rest != ""; d.values++ {
 		var v udr.Value
-		err := child.next()
+		child, err := cutElement(rest)
 		if err == nil {
-			v, err = d.expected(item, child.element)
+			v, err = d.expected(item, child)
 		}
 		if err != nil {
-			return v, within(strconv.Itoa(len(d.pending)-start), err)
+			return v, within(strconv.Itoa(len(d.pending)-start), e.place(rest, err))
 		}
-		d.pending = append(d.pending, v)
+		d.pending, rest = append(d.pending, v), rest[len(child.whole):]
 	}
 	count := len(d.pending) - start
 	if count > len(d.room) {

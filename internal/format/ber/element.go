@@ -78,44 +78,61 @@ func (h header) withLongLength(data string) (header, error) {
 	return h, nil
 }
 
-// element is one tag, length and contents.
+// element is one tag, length and contents. It is small enough to travel in registers.
 type element struct {
-	tag         asn1.Tag
-	constructed bool
-	headerSize  int
-	whole       string
-	contents    string
-	// at is how far into its record it starts.
-	at int
+	whole      string
+	tag        asn1.Tag
+	headerSize uint8
+	form       form
 }
 
-// cut makes e the element that data starts with.
-func (e *element) cut(data string) error {
+type form uint8
+
+const (
+	primitiveForm form = iota
+	definiteForm
+	indefiniteForm
+)
+
+func (e element) isConstructed() bool { return e.form != primitiveForm }
+
+// contentsEnd is where in whole the contents end.
+func (e element) contentsEnd() int {
+	if e.form == indefiniteForm {
+		return len(e.whole) - len(endOfContents)
+	}
+	return len(e.whole)
+}
+
+func (e element) contents() string { return e.whole[e.headerSize:e.contentsEnd()] }
+
+// cutElement returns the element that data starts with.
+func cutElement(data string) (element, error) {
 	h, err := parseHeader(data)
 	if err != nil {
-		return err
+		return element{}, err
 	}
-	length, closing := h.length, 0
-	if length == indefinite {
-		if length, err = measureIndefinite(data[h.size:]); err != nil {
-			return err
+	size, form := int64(h.size)+h.length, primitiveForm
+	if h.length == indefinite {
+		length, err := measureIndefinite(data[h.size:])
+		if err != nil {
+			return element{}, err
 		}
-		closing = len(endOfContents)
-	} else if length > int64(len(data)-h.size) {
-		return errShort
+		size, form = int64(h.size+length+len(endOfContents)), indefiniteForm
+	} else if size > int64(len(data)) {
+		return element{}, errShort
+	} else if h.constructed {
+		form = definiteForm
 	}
-	end := h.size + int(length)
-	e.tag, e.constructed, e.headerSize = h.tag, h.constructed, h.size
-	e.whole, e.contents = data[:end+closing], data[h.size:end]
-	return nil
+	return element{data[:size], h.tag, uint8(h.size), form}, nil
 }
 
 // measureIndefinite finds the end of contents with a counter, so no nesting exhausts the stack.
-func measureIndefinite(contents string) (int64, error) {
+func measureIndefinite(contents string) (int, error) {
 	for at, open := 0, 1; ; {
 		if len(contents)-at >= 2 && contents[at:at+2] == endOfContents {
 			if open--; open == 0 {
-				return int64(at), nil
+				return at, nil
 			}
 			at += len(endOfContents)
 			continue

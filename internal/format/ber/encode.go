@@ -45,7 +45,7 @@ func appendValue(dst []byte, n *node, v udr.Value) (_ []byte, err error) {
 }
 
 func oneElement(data string) (e element, err error) {
-	if e.cut(data) != nil || len(e.whole) != len(data) {
+	if e, err = cutElement(data); err != nil || len(e.whole) != len(data) {
 		return e, fmt.Errorf("expected the bytes of one whole element but found %s", showBytes(data))
 	}
 	return e, nil
@@ -108,8 +108,8 @@ func appendItems(dst []byte, item *node, items []udr.Value) (_ []byte, err error
 func sortElements(contents []byte, byTag bool) error {
 	var elements []element
 	for rest := string(contents); rest != ""; {
-		var e element
-		if err := e.cut(rest); err != nil {
+		e, err := cutElement(rest)
+		if err != nil {
 			return err
 		}
 		elements, rest = append(elements, e), rest[len(e.whole):]

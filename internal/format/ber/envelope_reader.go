@@ -62,8 +62,8 @@ func (r *reader) keptValue(p *place) (udr.Value, error) {
 	if !found {
 		return p.member().initial, nil
 	}
-	var e element
-	if err := e.cut(string(kept)); err != nil {
+	e, err := cutElement(string(kept))
+	if err != nil {
 		return udr.Value{}, err
 	}
 	return r.values.decode(p.node, e, freshRecords{})

@@ -26,6 +26,21 @@ func (f *fault) Error() string {
 	return strings.Join(path, ".") + ": " + f.cause.Error()
 }
 
+func (e element) faultf(format string, args ...any) error {
+	return &fault{cause: fmt.Errorf(format, args...), found: e.whole}
+}
+
+// place makes err, which arose at the start of rest, count from the start of e. rest is
+// what was left of the contents of e.
+func (e element) place(rest string, err error) error {
+	f, isFault := errors.AsType[*fault](err)
+	if !isFault {
+		f = &fault{cause: err, found: rest}
+	}
+	f.at += e.contentsEnd() - len(rest)
+	return f
+}
+
 // within adds to the path of err the name of the field or item that it came from.
 func within(name string, err error) error {
 	f, isFault := errors.AsType[*fault](err)

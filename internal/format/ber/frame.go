@@ -106,7 +106,7 @@ func (r *reader) unframe(frame string, start int) (e element, err error) {
 	if r.ts32297 && !isBER(frame) {
 		return e, &fault{cause: errors.New("the record's header says that it is not in BER"), found: frame}
 	}
-	if err = e.cut(frame[start:]); errors.Is(err, errShort) {
+	if e, err = cutElement(frame[start:]); errors.Is(err, errShort) {
 		err = fmt.Errorf("the record overruns the %d bytes that its frame gives it", len(frame)-start)
 	}
 	if err != nil {

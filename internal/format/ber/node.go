@@ -83,7 +83,11 @@ type member struct {
 // mayBeUnknown reports whether m may be there as an alternative that the module lacks.
 func (m member) mayBeUnknown() bool { return m.node.shape == choiceShape && m.node.extensible }
 
-func (m member) mayBeAbsent() bool { return m.initial.IsAbsent() && (!m.required || m.mayBeUnknown()) }
+// isOptionalField is true of every record, since each new record would otherwise
+// allocate blank ones for its required fields. The decoder still requires them.
+func (m member) isOptionalField() bool {
+	return m.initial.IsAbsent() && (!m.required || m.node.typ.Kind() == udr.KindRecord)
+}
 
 // giveUp makes m a member that an element with this tag is not taken for.
 func (m *member) giveUp(tag asn1.Tag) {

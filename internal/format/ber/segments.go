@@ -24,24 +24,25 @@ func (w *workspace) joinSegments(segment asn1.Tag, contents string) (string, err
 }
 
 func appendSegments(joined []byte, segment asn1.Tag, contents string, depthLeft int) ([]byte, error) {
-	for e := (element{}); contents != ""; contents = contents[len(e.whole):] {
-		err := e.cut(contents)
+	for contents != "" {
+		e, err := cutElement(contents)
+		contents = contents[len(e.whole):]
 		switch {
 		case err != nil:
 		case e.tag != segment:
 			err = fmt.Errorf("a constructed string is made of %s, not %s; if the equipment bends the type, override the field", segment, e.tag)
-		case e.constructed && depthLeft == 1:
+		case e.isConstructed() && depthLeft == 1:
 			err = fmt.Errorf("segments nest deeper than the limit of %d", maxSegmentDepth)
-		case e.constructed:
-			joined, err = appendSegments(joined, segment, e.contents, depthLeft-1)
+		case e.isConstructed():
+			joined, err = appendSegments(joined, segment, e.contents(), depthLeft-1)
 		case segment != bitSegment:
-			joined = append(joined, e.contents...)
+			joined = append(joined, e.contents()...)
 		case joined[0] != 0:
 			err = errors.New("only the last segment of a BIT STRING may have unused bits")
 		default:
-			if _, err = countBits(e.contents); err == nil {
-				joined = append(joined, e.contents[1:]...)
-				joined[0] = e.contents[0]
+			if _, err = countBits(e.contents()); err == nil {
+				joined = append(joined, e.contents()[1:]...)
+				joined[0] = e.contents()[0]
 			}
 		}
 		if err != nil {

@@ -98,7 +98,7 @@ func (s source) header(what string) (header, error) {
 func (s source) element(what string) (e element, err error) {
 	for {
 		window := s.Window()
-		if err = e.cut(window[:min(len(window), maxRecordSize)]); err == nil {
+		if e, err = cutElement(window[:min(len(window), maxRecordSize)]); err == nil {
 			return e, nil
 		}
 		if err = s.extend(err, what); err != nil {

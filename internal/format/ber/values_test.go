@@ -106,7 +106,7 @@ func TestStructures(t *testing.T) {
 		{"SET OF INTEGER", "31 06 02 01 02 02 01 01", "T{value: [2, 1]}", "31 06 02 01 01 02 01 02"},
 		{"SEQUENCE { a [0] INTEGER DEFAULT 5, b [1] SET OF NULL DEFAULT {}, c [2] BIT STRING { x(1) } DEFAULT { x } }", "30 03 80 01 05", `T{a: 5, b: [], c: ["x"]}`, "30 00"},
 		{"[0] EXPLICIT [1] EXPLICIT INTEGER", "A0 80 A1 03 02 01 07 00 00", "T{value: 7}", "A0 05 A1 03 02 01 07"},
-		{"[0] EXPLICIT NULL", "A0 04 05 00 05 00", "BAD_RECORD: expected one element within the explicit tag [0]…", ""},
+		{"[0] EXPLICIT NULL", "A0 04 05 00 05 00", "BAD_RECORD: expected one whole element within the explicit tag [0]…", ""},
 		{"CHOICE { a [0] NULL, inner CHOICE { b [1] NULL } }", "81 00", "T{inner: T_inner{b: true}}", ""},
 		{"CHOICE { a [0] NULL }", "89 00", "BAD_RECORD: T has no alternative with the tag [9]…", ""},
 		{"CHOICE { a [0] NULL, ... }", "89 00", "T{_unknown: [8900]}", ""},
