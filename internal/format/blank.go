@@ -1,6 +1,9 @@
 package format
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Numbered is an [Encoder] whose files may hold their own sequence number. Only the
 // commit knows that, so the encoder leaves blanks for it.
@@ -31,11 +34,15 @@ type Blank struct {
 	Offset   int64    `json:"offset"`
 	Width    int      `json:"width"`
 	Numerals Numerals `json:"numerals"`
+	// Number, unless it is 0, takes the place of the sequence number: a header's count
+	// of what follows it, known only at the file's end.
+	Number int64 `json:"number,omitempty"`
 }
 
 // Spell returns the bytes that fill the blank. After the highest number that fits comes 1.
 func (b Blank) Spell(sequence int64) []byte {
 	base := map[Numerals]int64{ASCIIDigits: 10, EBCDICDigits: 10, BCDDigits: 100, BigEndian: 256, LittleEndian: 256}[b.Numerals]
+	sequence = cmp.Or(b.Number, sequence)
 	var highest int64
 	for i := 0; i < b.Width && highest < sequence; i++ {
 		highest = highest*base + base - 1

@@ -31,10 +31,11 @@ type Definition struct {
 	Override settings.Map[string] `yaml:"override" doc:"Fields to add or replace: Type.field, and what would follow its name in the module."`
 	Convert  Conversions          `yaml:"convert" doc:"What bytes mean, by type or by Type.field."`
 
-	Framing    string   `yaml:"framing" enum:"ts32297" doc:"The standard that the headers of the file and its records follow."`
-	FileHeader int      `yaml:"file_header" doc:"The bytes of a vendor's header at the start of the file."`
-	Frame      *Frame   `yaml:"frame" doc:"A vendor's header before each record."`
-	Filler     []string `yaml:"filler" doc:"The bytes, in hex, that may fill the space between records."`
+	Framing    string    `yaml:"framing" enum:"ts32297" doc:"The standard that the headers of the file and its records follow."`
+	Producer   *Producer `yaml:"producer" doc:"What to write in the headers of TS 32.297."`
+	FileHeader int       `yaml:"file_header" doc:"The bytes of a vendor's header at the start of the file."`
+	Frame      *Frame    `yaml:"frame" doc:"A vendor's header before each record."`
+	Filler     []string  `yaml:"filler" doc:"The bytes, in hex, that may fill the space between records."`
 }
 
 // Compile implements [format.Definition].

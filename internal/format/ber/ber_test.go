@@ -77,7 +77,7 @@ func expect(t *testing.T, f format.Format, digits string, want ...string) []form
 	return outcomes
 }
 
-// write encodes records as one file.
+// write encodes records as one file, whose sequence number is 9.
 func write(f format.Format, records ...*udr.Record) (string, error) {
 	encoder, err := f.NewEncoder(records[0].Type(), format.WriteOptions{})
 	if err != nil {
@@ -89,6 +89,11 @@ func write(f format.Format, records ...*udr.Record) (string, error) {
 	}
 	if err == nil {
 		file, err = encoder.End(file)
+	}
+	if numbered := encoder.(format.Numbered); err == nil && numbered.HasBlanks() {
+		for _, blank := range numbered.Blanks() {
+			copy(file[blank.Offset:], blank.Spell(9))
+		}
 	}
 	return string(file), err
 }
@@ -103,27 +108,28 @@ func expectError(t *testing.T, err error, want string) {
 func TestMistakesInAFormatFileNameTheirPlaceAndCure(t *testing.T) {
 	const module = rec + " Batch ::= SEQUENCE { name Name, list SEQUENCE OF Rec, total INTEGER } Name ::= OCTET STRING P ::= [PRIVATE 40] SET {}"
 	for settings, want := range map[string]string{
-		"type: Rek":                                          `f.yaml:3:7: no module defines the type "Rek"; did you mean "Rec"?`,
-		"type: Batch\neach: lists":                           `f.yaml:4:7: Batch has no field "lists"; did you mean "list"?`,
-		"type: Batch\neach: name":                            "Batch.name is not a list",
-		"type: Batch\neach: list.id":                         `Batch.list is a list(Rec), and has no field "id"`,
-		"type: Batch\neach: list\ncarry: {n: total}":         "f.yaml:5:12: Batch.total does not come before Batch.list",
-		"type: Batch\neach: list\ncarry: {a: name, b: name}": "Batch.name overlaps another path",
-		"type: Batch\neach: list\ncarry: {id: name}":         `Rec has two fields named "id"`,
-		"type: Batch\neach: list\ncount: name":               "Batch.name is not an int",
-		"type: Batch\ncount: total":                          "count needs each",
-		"type: Batch\ncarry: {n: name}":                      "carry needs each",
-		"type: Batch\neach: list\nframe: {size: 2}":          "remove each",
-		"type: Batch\nconvert: {tbcd: Nme}":                  `f.yaml:4:17: Batch holds no Nme; did you mean "Name"?`,
-		"type: Batch\nconvert: {tbcd: Name, bcd: Name}":      "Name is listed twice",
-		"type: Batch\nconvert: {tbcd: Rec.id}":               "Rec_id cannot be converted",
-		"type: Batch\nconvert: {tbcd: Rec.sec}":              `did you mean "secs"?`,
-		"type: Rec\noverride: {Rec.id: '[0] Numbr'}":         "f.yaml:4:…M neither defines nor imports Numbr",
-		"type: Rec\nfiller: [F]":                             `a filler is one byte in hex, such as FF or 00, not "F"`,
-		"type: P\nfiller: [FF]":                              "FF cannot be filler, since P can start with it",
-		"type: Rec\nframe: {size: 3, length_at: 2}":          "a length of 2 bytes at 2 is not within a header of 3",
-		"type: Rec\nframe: {size: 9, length_size: 8}":        "a length has 1 to 4 bytes",
-		"type: Rec\nframing: ts32297\nfile_header: 4":        "ts32297 has its own headers",
+		"type: Rek":                                                `f.yaml:3:7: no module defines the type "Rek"; did you mean "Rec"?`,
+		"type: Batch\neach: lists":                                 `f.yaml:4:7: Batch has no field "lists"; did you mean "list"?`,
+		"type: Batch\neach: name":                                  "Batch.name is not a list",
+		"type: Batch\neach: list.id":                               `Batch.list is a list(Rec), and has no field "id"`,
+		"type: Batch\neach: list\ncarry: {n: total}":               "f.yaml:5:12: Batch.total does not come before Batch.list",
+		"type: Batch\neach: list\ncarry: {a: name, b: name}":       "Batch.name overlaps another path",
+		"type: Batch\neach: list\ncarry: {id: name}":               `Rec has two fields named "id"`,
+		"type: Batch\neach: list\ncount: name":                     "Batch.name is not an int",
+		"type: Batch\ncount: total":                                "count needs each",
+		"type: Batch\ncarry: {n: name}":                            "carry needs each",
+		"type: Batch\neach: list\nframe: {size: 2}":                "remove each",
+		"type: Batch\nconvert: {tbcd: Nme}":                        `f.yaml:4:17: Batch holds no Nme; did you mean "Name"?`,
+		"type: Batch\nconvert: {tbcd: Name, bcd: Name}":            "Name is listed twice",
+		"type: Batch\nconvert: {tbcd: Rec.id}":                     "Rec_id cannot be converted",
+		"type: Batch\nconvert: {tbcd: Rec.sec}":                    `did you mean "secs"?`,
+		"type: Rec\noverride: {Rec.id: '[0] Numbr'}":               "f.yaml:4:…M neither defines nor imports Numbr",
+		"type: Rec\nproducer: {release: 3, ts_number: 7, node: x}": `producer needs framing: ts32297…release is from 4 to 98, not 3…"x" is not an IP address`,
+		"type: Rec\nfiller: [F]":                                   `a filler is one byte in hex, such as FF or 00, not "F"`,
+		"type: P\nfiller: [FF]":                                    "FF cannot be filler, since P can start with it",
+		"type: Rec\nframe: {size: 3, length_at: 2}":                "a length of 2 bytes at 2 is not within a header of 3",
+		"type: Rec\nframe: {size: 9, length_size: 8}":              "a length has 1 to 4 bytes",
+		"type: Rec\nframing: ts32297\nfile_header: 4":              "ts32297 has its own headers",
 	} {
 		_, err := load(t, module, settings)
 		expectError(t, err, want)

@@ -1,6 +1,7 @@
 package ber
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -20,8 +21,8 @@ type packing struct {
 }
 
 var (
-	bcd  = packing{"BCD", "0123456789abcde", 4}  // GSMA TD.57
-	tbcd = packing{"TBCD", "0123456789*#abc", 0} // 3GPP TS 29.002
+	bcd  = packing{"BCD", "0123456789abcdef", 4}  // GSMA TD.57
+	tbcd = packing{"TBCD", "0123456789*#abcf", 0} // 3GPP TS 29.002
 )
 
 const fillerDigit = 0xF
@@ -31,16 +32,15 @@ func (p packing) codec() codec {
 }
 
 func (p packing) decode(contents string, w *workspace) (udr.Value, error) {
-	text := w.scratch
-	for i := range 2 * len(contents) {
-		digit := contents[i/2] >> (p.first ^ uint(i%2*4)) & 0xF
-		if digit == fillerDigit {
-			continue
-		}
-		if len(text) < i {
+	text, first := w.scratch, p.first
+	for i := range len(contents) {
+		text = append(text, p.digits[contents[i]>>first&0xF], p.digits[contents[i]>>(4-first)&0xF])
+	}
+	if end := bytes.IndexByte(text, p.digits[fillerDigit]); end >= 0 {
+		if len(bytes.TrimLeft(text[end:], p.digits[fillerDigit:])) > 0 {
 			return udr.Value{}, fmt.Errorf("in %s no digit follows the filler F; the halves of each byte may be the other way round", p.name)
 		}
-		text = append(text, p.digits[digit])
+		text = text[:end]
 	}
 	return udr.StringValue(w.keep(text)), nil
 }
@@ -48,9 +48,9 @@ func (p packing) decode(contents string, w *workspace) (udr.Value, error) {
 func (p packing) encode(dst []byte, v udr.Value) ([]byte, error) {
 	text := v.Text()
 	for i := range len(text) {
-		digit := strings.IndexByte(p.digits, text[i])
+		digit := strings.IndexByte(p.digits[:fillerDigit], text[i])
 		if digit < 0 {
-			return dst, fmt.Errorf("%s has more than the %s digits %s", format.Quote(text), p.name, p.digits)
+			return dst, fmt.Errorf("%s has more than the %s digits %s", format.Quote(text), p.name, p.digits[:fillerDigit])
 		}
 		if i%2 == 0 {
 			dst = append(dst, 0xFF)

@@ -3,6 +3,7 @@ package ber
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/agent"
@@ -11,7 +12,7 @@ import (
 
 type encoder struct {
 	*plan
-	records int64
+	records, length int64 // of the file so far
 	// carried are the values of the file's first record.
 	carried []udr.Value
 }
@@ -25,8 +26,8 @@ func (p *plan) newEncoder(t *udr.Type, options format.WriteOptions) (format.Enco
 }
 
 func (p *plan) checkWritable(t *udr.Type) error {
-	if p.ts32297 {
-		return errors.New("the header of TS 32.297 needs the file's length before its first record, so that framing can only be read")
+	if p.ts32297 && p.producer == nil {
+		return errors.New("the headers of TS 32.297 name a release and a node; set producer in the format file")
 	}
 	if p.envelope != nil {
 		if err := p.envelope.checkWritable(); err != nil {
@@ -49,19 +50,31 @@ func (p *plan) checkWritable(t *udr.Type) error {
 
 // Begin writes zeros for a vendor's header, whose meaning is not known.
 func (e *encoder) Begin(dst []byte) ([]byte, error) {
-	e.records, e.carried = 0, nil
-	return append(dst, make([]byte, e.fileHeaderSize)...), nil
+	out := append(dst, make([]byte, e.fileHeaderSize)...)
+	if e.ts32297 {
+		out = e.producer.appendFileHeader(dst, time.Now().UTC())
+	}
+	e.records, e.length, e.carried = 0, int64(len(out)-len(dst)), nil
+	return out, nil
 }
+
+func (e *encoder) HasBlanks() bool { return e.ts32297 }
+
+func (e *encoder) Blanks() []format.Blank { return fileBlanks(e.length, e.records) }
 
 func (e *encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 	out, err := e.appendOpening(dst, r)
 	if err == nil {
 		out, err = e.appendRecord(out, r)
 	}
+	length := e.length + int64(len(out)-len(dst))
+	if err == nil && e.ts32297 && length > maxFileLength {
+		err = errors.New("a file of TS 32.297 holds less than 4 GiB")
+	}
 	if err != nil {
 		return dst, err
 	}
-	e.records++
+	e.records, e.length = e.records+1, length
 	return out, nil
 }
 
@@ -93,15 +106,18 @@ func (e *encoder) appendRecord(dst []byte, r *udr.Record) ([]byte, error) {
 			return dst, fmt.Errorf("%s is absent", valueField)
 		}
 	}
-	if e.frame != nil {
+	if e.ts32297 {
+		dst = e.producer.appendRecordHeader(dst)
+	} else if e.frame != nil {
 		dst = append(dst, make([]byte, e.frame.Size)...)
 	}
+	header := len(dst) - start
 	dst, err := appendValue(dst, e.record, v)
 	switch {
 	case err == nil && len(dst)-start > maxRecordSize:
 		err = fmt.Errorf("the record is longer than the limit of %d MiB", maxRecordSize>>20)
 	case err == nil && e.frame != nil:
-		err = e.frame.fillIn(dst[start:])
+		err = e.frame.fillIn(dst[start:], header)
 	}
 	return dst, err
 }

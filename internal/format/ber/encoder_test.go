@@ -2,6 +2,7 @@ package ber_test
 
 import (
 	"testing"
+	"testing/synctest"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/formattest"
@@ -77,4 +78,24 @@ func TestAnEnvelopeIsWrittenFromTheFirstRecordAndTheCount(t *testing.T) {
 	}
 	_, err = mustLoad(t, batch, "type: File\neach: batch.list\ncarry: {places: batch.head.places}").NewEncoder(ownType(idField), format.WriteOptions{})
 	expectError(t, err, "the module requires File.batch.head.sender, which is neither carried nor the count")
+}
+
+func TestTheHeadersOfTS32297AreWritten(t *testing.T) {
+	const framing = "type: Rec\nframing: ts32297\n"
+	record := formattest.Record(ownType(idField), udr.IntValue(7))
+	// The clock of a bubble stands at midnight on 1 January.
+	const afterRelease = "10800800 10800800 00000001 00000009 00 FFFFFFFF 00000000 00000000 0000FFFF C0000201 00 0000 0000"
+	for release, want := range map[string]string{
+		"8":  "0000003D 00000034 A2 A2" + afterRelease + "0005 A2 27 A1 03 80 01 07",
+		"17": "00000040 00000036 E2 E2" + afterRelease + "07 07 0005 E2 27 07 A1 03 80 01 07",
+	} {
+		f := mustLoad(t, rec, framing+"producer: {version: 2, ts_number: 7, node: 192.0.2.1, release: "+release+"}")
+		synctest.Test(t, func(t *testing.T) {
+			if got, err := write(f, record); err != nil || got != unhex(want) {
+				t.Errorf("wrote % X, %v", got, err)
+			}
+		})
+	}
+	_, err := write(mustLoad(t, rec, framing), record)
+	expectError(t, err, "set producer")
 }

@@ -7,24 +7,6 @@ import (
 	"github.com/weir/weir/internal/format"
 )
 
-// The header of a file, by 3GPP TS 32.297, 6.1.1. Each of these numbers has 4 bytes.
-const (
-	fileLengthAt   = 0
-	headerLengthAt = 4
-	recordCountAt  = 18
-	// leastFileHeader ends with the length of the routing filter.
-	leastFileHeader = 50
-)
-
-// cdrFrame is the header of a record (6.1.2): the length, a byte for the release and
-// one for the encoding.
-var cdrFrame = Frame{Size: 4, LengthSize: 2}
-
-// hasReleaseExtension reports whether the header has a fifth byte, as it does from release 10.
-func hasReleaseExtension(header string) bool { return header[2]>>5 == 7 }
-
-func isBER(header string) bool { return header[3]>>5 == 1 }
-
 // fileHeader is what a file's header promises. A vendor's promises nothing.
 type fileHeader struct {
 	Length  int64 `json:"length,omitempty"`

@@ -47,11 +47,11 @@ func (f *Frame) measure(header string) int64 {
 	return bigEndian(string(length)) + int64(f.Size)
 }
 
-// fillIn puts the length into the header of a frame.
-func (f *Frame) fillIn(frame []byte) error {
+// fillIn puts the length into a frame that starts with a header of the given size.
+func (f *Frame) fillIn(frame []byte, header int) error {
 	length := int64(len(frame))
 	if !f.Inclusive {
-		length -= int64(f.Size)
+		length -= int64(header)
 	}
 	if length>>(8*f.LengthSize) != 0 {
 		return fmt.Errorf("the length %d does not fit in the frame's %d bytes", length, f.LengthSize)

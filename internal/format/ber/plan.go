@@ -25,6 +25,7 @@ type plan struct {
 	fileHeaderSize int
 	frame          *Frame
 	ts32297        bool
+	producer       *Producer
 	filler         string
 }
 
@@ -44,6 +45,11 @@ func (p *plan) setFraming(d *Definition) error {
 		refuse("framing", "ts32297 has its own headers; remove file_header and frame")
 	default:
 		p.frame, p.ts32297 = &cdrFrame, true
+	}
+	if p.producer = d.Producer; p.producer != nil {
+		if mistakes = append(mistakes, p.producer.check()); d.Framing == "" {
+			refuse("producer", "producer needs framing: ts32297")
+		}
 	}
 	if p.frame != nil {
 		if mistakes = append(mistakes, p.frame.check()); d.Each != "" {

@@ -30,7 +30,7 @@ var layouts = []string{
 	"type: Event\nfiller: [FF, 00]\nfile_header: 2\nframe: {size: 5, length_at: 1, length_size: 3}",
 	"type: Event\nframe: {size: 4, length_size: 4, little_endian: true, inclusive: true}",
 	"type: File\neach: events\ncarry: {sender: sender}\ncount: count",
-	"type: Event\nframing: ts32297",
+	"type: Event\nframing: ts32297\nproducer: {release: 17, ts_number: 7, node: 192.0.2.1}",
 }
 
 var texts = map[string]string{
@@ -99,7 +99,7 @@ func allLayouts(t testing.TB) (formats []format.Format) {
 }
 
 func TestWhatIsWrittenIsReadBackWhereverTheFileIsCut(t *testing.T) {
-	for _, f := range allLayouts(t)[:4] {
+	for _, f := range allLayouts(t) {
 		rapid.Check(t, func(t *rapid.T) {
 			written, file := drawFile(t, f)
 			read := formattest.ReadGrowing(t, decoderOf(t, f), file, formattest.DrawCuts(t, file)...)
@@ -114,13 +114,12 @@ func TestWhatIsWrittenIsReadBackWhereverTheFileIsCut(t *testing.T) {
 
 func FuzzReader(f *testing.F) {
 	formats := allLayouts(f)
-	for layout, written := range formats[:4] {
+	for layout, written := range formats {
 		files := rapid.Custom(func(t *rapid.T) string { _, file := drawFile(t, written); return file })
 		for seed := range 4 {
 			f.Add(uint8(layout), files.Example(seed), uint16(20*seed))
 		}
 	}
-	f.Add(uint8(4), unhex("00000039 00000032")+string(make([]byte, 42))+unhex("0002 E0 27 05 69 00"), uint16(9))
 	f.Fuzz(func(t *testing.T, layout uint8, file string, cut uint16) {
 		decoder := decoderOf(t, formats[int(layout)%len(formats)])
 		// The bytes of a record that is too long are not waited for, so a cut does change those.
