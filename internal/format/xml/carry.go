@@ -59,7 +59,7 @@ func (r *reader) keep(e *xmlpush.Element) error {
 			owner = owner.Parent
 		}
 		for _, one := range collect(nil, f, e, nil) {
-			if r.LastRecord > owner.Offset {
+			if r.RecordsEnd > owner.Offset {
 				return failf("it comes after records that %s is carried into", f.Name)
 			}
 			if f.hasStructure(one) {

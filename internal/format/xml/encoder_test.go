@@ -82,6 +82,7 @@ func TestAFormatThatCouldNotBeReadBackIsNotWritten(t *testing.T) {
 
 const everything = `
 record: "{u}all/group/{v}r"
+allow_empty: true
 fields:
   group: { type: bool, from: group, path: "@on" }
   labels: { type: list(string), from: group, path: head/label }

@@ -32,14 +32,15 @@ func (d decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 type state struct {
 	Document json.RawMessage `json:"document"`
 	Kept     []keptText      `json:"kept,omitempty"`
-	// LastRecord is the offset of the latest record.
-	LastRecord int64 `json:"last_record,omitempty"`
+	// RecordsEnd is the offset after the latest record, or 0.
+	RecordsEnd int64 `json:"records_end,omitempty"`
 }
 
 // reader is the target of its document's subtrees.
 type reader struct {
 	decoder
 	state
+	in       agent.Stream
 	document *xmlpush.Reader
 	err      error
 
@@ -49,7 +50,7 @@ type reader struct {
 }
 
 func (d decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
-	r := &reader{decoder: decoder{d.plan, slices.Clone(d.parsers)}}
+	r := &reader{decoder: decoder{d.plan, slices.Clone(d.parsers)}, in: in}
 	r.document = xmlpush.NewReader(in, r)
 	r.document.Want(d.record)
 	for _, f := range d.fields {
@@ -99,14 +100,21 @@ func (r *reader) Push(e *xmlpush.Element) (err error) {
 	if r.made, err = r.build(r.shape, e); err != nil {
 		return r.refuse(e, err)
 	}
-	r.LastRecord, r.made.Origin = e.Offset, udr.Origin{Line: e.Line(), Offset: e.Offset}
+	r.RecordsEnd, r.made.Origin = r.in.Offset(), udr.Origin{Line: e.Line(), Offset: e.Offset}
 	return nil
 }
 
-func (*reader) Done() error { return nil }
+// Done refuses a document with no record, since a sender's new namespace would otherwise
+// lose whole files in silence.
+func (r *reader) Done() error {
+	if r.RecordsEnd == 0 && r.in.Offset() > 0 && !r.allowEmpty {
+		return fmt.Errorf("there is no %s; check record, or set allow_empty if a document may have none", r.record)
+	}
+	return nil
+}
 
 func (r *reader) refuse(e *xmlpush.Element, cause error) error {
-	r.LastRecord = e.Offset
+	r.RecordsEnd = r.in.Offset()
 	return &agent.BadRecord{
 		Code: format.CodeBadRecord, Message: cause.Error(),
 		Line: e.Line(), Offset: e.Offset, Bytes: strings.NewReader(r.document.Raw()),

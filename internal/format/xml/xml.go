@@ -20,9 +20,10 @@ var Kind = format.Kind{Name: "xml", NewDefinition: func() format.Definition { re
 
 // Definition says which elements are records, and where their fields are.
 type Definition struct {
-	Record string              `yaml:"record" required:"true" doc:"The element that is a record, after any of its parents: reading, or wells/well/reading."`
-	Type   string              `yaml:"type" doc:"The name of the records' type: the element's, with a capital, unless set."`
-	Fields settings.Map[Field] `yaml:"fields" required:"true" doc:"The fields, by name."`
+	Record     string              `yaml:"record" required:"true" doc:"The element that is a record, after any of its parents: reading, or wells/well/reading."`
+	Type       string              `yaml:"type" doc:"The name of the records' type: the element's, with a capital, unless set."`
+	Fields     settings.Map[Field] `yaml:"fields" required:"true" doc:"The fields, by name."`
+	AllowEmpty bool                `yaml:"allow_empty" doc:"A document may have no record. Otherwise that is taken for a wrong name or namespace."`
 
 	DecimalMark string `yaml:"decimal_mark" doc:"The character before a number's fraction: a point unless set."`
 	TimeLayout  string `yaml:"time_layout" doc:"How times are spelled: Go's reference time, unix, unix_ms or unix_us. ISO 8601 unless set."`
@@ -40,7 +41,8 @@ type Field struct {
 
 // plan is a compiled definition. Readers and encoders share it.
 type plan struct {
-	record xmlpush.Path
+	record     xmlpush.Path
+	allowEmpty bool
 	*shape
 	spelling format.ReadOptions
 	// layouts are the fields' own time layouts, after the empty one of those that have none.
@@ -49,7 +51,8 @@ type plan struct {
 
 // Compile implements [format.Definition].
 func (d *Definition) Compile(string) (format.Format, error) {
-	p := &plan{layouts: []string{""}, spelling: format.ReadOptions{DecimalMark: d.DecimalMark, TimeLayout: d.TimeLayout, Timezone: d.Timezone}}
+	p := &plan{allowEmpty: d.AllowEmpty, layouts: []string{""}}
+	p.spelling = format.ReadOptions{DecimalMark: d.DecimalMark, TimeLayout: d.TimeLayout, Timezone: d.Timezone}
 	c := compiler{plan: p}
 	var err error
 	if p.record, err = xmlpush.ParsePath(d.Record); err != nil {

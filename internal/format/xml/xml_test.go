@@ -112,6 +112,13 @@ func TestWhatCannotBeCarriedCancelsTheFile(t *testing.T) {
 	formattest.Expect(t, formattest.Read(decoderOf(t, carrying), "<w>"+strings.Repeat("<name>"+strings.Repeat("x", 1<<19)+"</name>", 3)), "failed: …more than the limit of…")
 }
 
+func TestADocumentWithNoRecordIsRefusedUnlessThatIsAllowed(t *testing.T) {
+	const settings, document = "record: a/{v1}r\nfields: {n: int?}\n", `<a xmlns="v2"><r/></a>`
+	expect(t, settings, document, "failed: there is no a/{v1}r; check record, or set allow_empty if a document may have none")
+	expect(t, settings+"allow_empty: true", document)
+	expect(t, settings, "")
+}
+
 func TestAReplayHasItsEncodingNamespacesAndCarriedFields(t *testing.T) {
 	bad := expect(t, carrying, "<?xml version='1.0' encoding='ISO-8859-1'?><w id='\xE9' xmlns:p='u'><name>\xF8</name>\n<p:r>\xBD</p:r></w>", `2: BAD_RECORD: n: "½" …`)[0]
 	mended := decoderOf(t, strings.Replace(carrying, "n: { type: int,", "n: {", 1))

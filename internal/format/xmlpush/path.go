@@ -47,6 +47,17 @@ func ParsePath(text string) (Path, error) {
 	return path, nil
 }
 
+// String spells p as [ParsePath] reads it.
+func (p Path) String() string {
+	names := make([]string, len(p))
+	for i, name := range p {
+		if names[i] = name.String(); name.Space != "" {
+			names[i] = "{" + name.Space + "}" + names[i]
+		}
+	}
+	return strings.Join(names, "/")
+}
+
 // Selects reports whether e and its parents have the names of p.
 func (p Path) Selects(e *Element) bool {
 	for _, name := range slices.Backward(p) {
