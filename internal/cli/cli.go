@@ -47,7 +47,7 @@ func Execute(args []string, stdout, stderr io.Writer, ownAgents []agent.Factory)
 		Formats: formats,
 	}}
 	root := group("weir", "Collect, rate and deliver usage records, each exactly once",
-		a.runCommand(), a.checkCommand(), a.decodeCommand(), a.ecsCommand(), a.auditCommand(), a.eventsCommand())
+		a.initCommand(), a.runCommand(), a.checkCommand(), a.decodeCommand(), a.schemaCommand(), a.ecsCommand(), a.auditCommand(), a.eventsCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
 	root.SetOut(stdout)

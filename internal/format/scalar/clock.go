@@ -160,18 +160,18 @@ func (c *clock) whyNoTime(text string) error {
 	if c.custom {
 		expected = fmt.Sprintf("is not a time in the time_layout %q", c.layouts[0].text)
 	}
-	fitting := fittingLayouts(text)
-	switch len(fitting) {
+	switch fitting := FittingLayouts(text); len(fitting) {
 	case 0:
 		return errors.New(expected + "; correct it, or set time_layout")
 	case 1:
-		return fmt.Errorf("%s; set time_layout: %s", expected, fitting[0])
+		return fmt.Errorf("%s; set time_layout: %q", expected, fitting[0])
+	default:
+		return fmt.Errorf("%s; set time_layout: %q if the day is first, or %q if the month is", expected, fitting[0], fitting[1])
 	}
-	return fmt.Errorf("%s; set time_layout: %s if the day is first, or %s if the month is", expected, fitting[0], fitting[1])
 }
 
-// fittingLayouts returns, quoted, the common layouts that could read text.
-func fittingLayouts(text string) []string {
+// FittingLayouts returns the common layouts that could read text.
+func FittingLayouts(text string) []string {
 	if len(text) < len("2/1/06") {
 		return nil
 	}
@@ -182,7 +182,7 @@ func fittingLayouts(text string) []string {
 	} {
 		for _, clock := range []string{"", " 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM"} {
 			if _, err := time.Parse(date+clock, text); err == nil {
-				fitting = append(fitting, strconv.Quote(date+clock))
+				fitting = append(fitting, date+clock)
 			}
 		}
 	}
