@@ -116,9 +116,11 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 	out := bufio.NewWriterSize(a.stdout, 64<<10)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	var printer recordPrinter
+	var records reusedRecords
 	var skipped int64
 	for ctx.Err() == nil {
-		record, err := reader.Read(freshRecords{})
+		records.used = 0
+		record, err := reader.Read(&records)
 		if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
 			fmt.Fprintln(a.stderr, printable(placeOf(name, bad)+": "+bad.Message))
 			skipped++
@@ -154,9 +156,24 @@ func placeOf(file string, bad *agent.BadRecord) string {
 	return fmt.Sprintf("%s:%d", file, bad.Line)
 }
 
-type freshRecords struct{}
+// reusedRecords hands out the parts of the last record again, as far as the next has their types.
+type reusedRecords struct {
+	made []*udr.Record
+	used int
+}
 
-func (freshRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
+func (r *reusedRecords) New(t *udr.Type) *udr.Record {
+	switch {
+	case r.used == len(r.made):
+		r.made = append(r.made, udr.New(t))
+	case r.made[r.used].Type() != t:
+		r.made[r.used] = udr.New(t)
+	default:
+		r.made[r.used].Reset()
+	}
+	r.used++
+	return r.made[r.used-1]
+}
 
 // recordPrinter spells records of any type as lines of JSON.
 type recordPrinter struct {

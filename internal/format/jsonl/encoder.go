@@ -99,8 +99,12 @@ func closeMembers(dst []byte, bracket byte) []byte {
 }
 
 func appendString(dst []byte, text string) []byte {
-	dst = append(dst, '"')
-	for _, c := range text { // yields U+FFFD for a byte that is not UTF-8
+	plain := 0
+	for plain < len(text) && text[plain]-' ' < utf8.RuneSelf-' ' && text[plain] != '"' && text[plain] != '\\' {
+		plain++
+	}
+	dst = append(append(dst, '"'), text[:plain]...)
+	for _, c := range text[plain:] { // yields U+FFFD for a byte that is not UTF-8
 		switch {
 		case c == '"', c == '\\':
 			dst = append(dst, '\\', byte(c))
