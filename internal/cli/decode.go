@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/format/xlsx"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -24,10 +27,11 @@ func (a *app) decodeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "decode FORMAT FILE",
 		Short:   "Print each record of a file as a JSON object",
-		Long:    "Print each record of a file as a JSON object. FORMAT is asterisk, csv or jsonl. FILE may be compressed, or - for standard input.",
+		Long:    "Print each record of a file as a JSON object.\n\nFORMAT is a format file that ends in .yaml, or asterisk, csv, cucm, freeswitch, jsonl, nem12 or radius-detail.\nFILE may be compressed, an .xlsx workbook, or - for standard input.",
 		Example: "  weir decode asterisk --timezone Europe/London Master.csv",
 		Args:    cobra.ExactArgs(2),
 	}
+	command.AddCommand(a.decodeBERCommand(), a.decodeXMLCommand())
 	var options format.ReadOptions
 	flags := command.Flags()
 	flags.StringVar(&options.Separator, "separator", "", "the `character` between columns (default \",\")")
@@ -35,31 +39,76 @@ func (a *app) decodeCommand() *cobra.Command {
 	flags.IntVar(&options.SkipLines, "skip-lines", 0, "the `number` of lines to pass over at the top")
 	flags.StringVar(&options.TimeLayout, "time-layout", "", "how times are spelled, as Go's reference `time`")
 	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default UTC)")
+	flags.StringVar(&options.DecimalMark, "decimal-mark", "", "the `character` before a number's fraction (default \".\")")
+	flags.BoolVar(&options.Framing, "framing", false, "print a format file's headers, parents and trailers too")
+	sheet := flags.String("sheet", "", "the `name` of the sheet to read, in a workbook that has several")
 	// A message names a setting as a workflow spells it.
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 	})
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		chosen, err := format.Find(args[0], formats)
-		if err != nil {
+		chosen, err := formats.Open(args[0])
+		if _, inFile := errors.AsType[settings.Report](err); inFile {
+			return err
+		} else if err != nil {
 			return misuse{err}
+		}
+		if chosen.NewDecoder == nil {
+			return misuse{fmt.Errorf("the format %s can only be written", chosen.Name)}
+		}
+		if xlsx.IsWorkbook(args[1]) {
+			options.Separator = ","
 		}
 		decoder, err := chosen.NewDecoder(nil, options)
 		if err != nil {
 			return misuse{err}
 		}
-		file := os.Stdin
-		if args[1] != "-" {
-			if file, err = os.Open(args[1]); err != nil {
-				return err
-			}
-			defer file.Close()
+		a.warn(chosen.Warnings)
+		if xlsx.IsWorkbook(args[1]) {
+			return a.decodeSheet(ctx, args[1], *sheet, decoder)
 		}
-		raw := bufio.NewReader(file)
-		magic, _ := raw.Peek(compression.MagicSize) // an error comes again with the first read
-		return a.decode(ctx, args[1], decoder.Decode(stream.New(compression.NewReader(compression.Detect(magic), raw)), nil))
+		return a.decodeFile(ctx, args[1], decoder)
 	})
 	return command
+}
+
+func (a *app) decodeSheet(ctx context.Context, path, sheet string, decoder agent.Decoder) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if content, err = xlsx.ToCSV(content, sheet); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return a.decode(ctx, path, decoder.Decode(stream.New(bytes.NewReader(content)), nil))
+}
+
+func (a *app) warn(warnings settings.Report) {
+	if len(warnings) > 0 {
+		fmt.Fprintln(a.stderr, warnings)
+	}
+}
+
+func (a *app) decodeFile(ctx context.Context, path string, decoder agent.Decoder) error {
+	return readSource(path, func(in agent.Stream) error { return a.decode(ctx, path, decoder.Decode(in, nil)) })
+}
+
+// readSource gives read a file that may be compressed, or standard input if the path is -.
+func readSource(path string, read func(agent.Stream) error) (err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	return read(stream.New(decompress(file)))
+}
+
+func decompress(file io.Reader) io.Reader {
+	raw := bufio.NewReader(file)
+	magic, _ := raw.Peek(compression.MagicSize) // an error comes again with the first read
+	return compression.NewReader(compression.Detect(magic), raw)
 }
 
 // decode prints the good records and names the bad ones.
@@ -67,11 +116,13 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 	out := bufio.NewWriterSize(a.stdout, 64<<10)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	var printer jsonl.Printer
+	var records reusedRecords
 	var skipped int64
 	for ctx.Err() == nil {
-		record, err := reader.Read(freshRecords{})
+		records.used = 0
+		record, err := reader.Read(&records)
 		if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
-			fmt.Fprintln(a.stderr, printable(fmt.Sprintf("%s:%d: %s", name, bad.Line, bad.Message)))
+			fmt.Fprintln(a.stderr, printable(placeOf(name, bad)+": "+bad.Message))
 			skipped++
 			_, err = io.Copy(io.Discard, bad.Bytes)
 		} else if err == nil {
@@ -81,10 +132,8 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 			}
 		}
 		switch {
-		case errors.Is(err, io.EOF) && skipped > 0:
-			return fmt.Errorf("%s: %s could not be decoded", name, count(skipped, "record", "records"))
 		case errors.Is(err, io.EOF):
-			return nil
+			return undecoded(name, skipped)
 		case err != nil:
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -92,6 +141,36 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 	return errReported
 }
 
-type freshRecords struct{}
+// undecoded fails a file that had bad records.
+func undecoded(name string, skipped int64) error {
+	if skipped == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %s could not be decoded", name, count(skipped, "record", "records"))
+}
 
-func (freshRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
+func placeOf(file string, bad *agent.BadRecord) string {
+	if bad.Line == 0 {
+		return fmt.Sprintf("%s: offset %d", file, bad.Offset)
+	}
+	return fmt.Sprintf("%s:%d", file, bad.Line)
+}
+
+// reusedRecords hands out the parts of the last record again, as far as the next has their types.
+type reusedRecords struct {
+	made []*udr.Record
+	used int
+}
+
+func (r *reusedRecords) New(t *udr.Type) *udr.Record {
+	switch {
+	case r.used == len(r.made):
+		r.made = append(r.made, udr.New(t))
+	case r.made[r.used].Type() != t:
+		r.made[r.used] = udr.New(t)
+	default:
+		r.made[r.used].Reset()
+	}
+	r.used++
+	return r.made[r.used-1]
+}

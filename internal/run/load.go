@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -46,7 +47,7 @@ func (ro *Roster) LoadFiles(files map[string][]byte, home string, vars map[strin
 		return w, release, nil
 	}
 	release()
-	report, _ := errors.AsType[workflow.Report](err)
+	report, _ := errors.AsType[settings.Report](err)
 	for i := range report {
 		report[i].File = strings.Replace(report[i].File, dir, home, 1)
 	}
@@ -61,7 +62,7 @@ func writeAll(dir string, files map[string][]byte) error {
 	defer root.Close()
 	for name, content := range files {
 		if !filepath.IsLocal(name) {
-			return workflow.Report{{File: name, Message: "a deployed file must lie in the workflow's folder"}}
+			return settings.Report{{File: name, Message: "a deployed file must lie in the workflow's folder"}}
 		}
 		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
 			return fmt.Errorf("cannot copy the workflow: %w", err)

@@ -11,8 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -53,7 +53,7 @@ func statusOf(err error) int {
 	if problem, refused := errors.AsType[*client.Problem](err); refused {
 		return problem.Status
 	}
-	if _, invalid := errors.AsType[workflow.Report](err); invalid {
+	if _, invalid := errors.AsType[settings.Report](err); invalid {
 		return http.StatusUnprocessableEntity
 	}
 	if outage.Is(err) {

@@ -13,13 +13,15 @@ import (
 type encoder struct{}
 
 func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error) {
-	if err := refuseIfSet("separator", options.Separator != ""); err != nil {
+	if err := options.RefuseColumns("jsonl"); err != nil {
 		return nil, err
 	}
 	return encoder{}, nil
 }
 
-func (encoder) Header() []byte { return nil }
+func (encoder) Begin(dst []byte) ([]byte, error) { return dst, nil }
+
+func (encoder) End(dst []byte) ([]byte, error) { return dst, nil }
 
 func (encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 	line, err := appendRecord(dst, r)
@@ -32,7 +34,7 @@ func (encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 func appendValue(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
 	switch want, have := t.Kind(), v.Kind(); {
 	case have == udr.KindList && (want == udr.KindList || want == udr.KindTable):
-		return appendList(dst, t, v.List())
+		return appendItems(dst, v.List(), func(dst []byte, item udr.Value) ([]byte, error) { return appendValue(dst, t.Elem(), item) })
 	case have != want:
 		return dst, t.Check(v)
 	}
@@ -65,10 +67,10 @@ func appendRecord(dst []byte, r *udr.Record) (_ []byte, err error) {
 	return closeMembers(dst, '}'), nil
 }
 
-func appendList(dst []byte, t *udr.Type, items []udr.Value) (_ []byte, err error) {
+func appendItems(dst []byte, items []udr.Value, appendItem func([]byte, udr.Value) ([]byte, error)) (_ []byte, err error) {
 	dst = append(dst, '[')
 	for i, item := range items {
-		if dst, err = appendValue(dst, t.Elem(), item); err != nil {
+		if dst, err = appendItem(dst, item); err != nil {
 			return dst, fmt.Errorf("item %d: %w", i, err)
 		}
 		dst = append(dst, ',')
@@ -97,8 +99,12 @@ func closeMembers(dst []byte, bracket byte) []byte {
 }
 
 func appendString(dst []byte, text string) []byte {
-	dst = append(dst, '"')
-	for _, c := range text { // yields U+FFFD for a byte that is not UTF-8
+	plain := 0
+	for plain < len(text) && text[plain]-' ' < utf8.RuneSelf-' ' && text[plain] != '"' && text[plain] != '\\' {
+		plain++
+	}
+	dst = append(append(dst, '"'), text[:plain]...)
+	for _, c := range text[plain:] { // yields U+FFFD for a byte that is not UTF-8
 		switch {
 		case c == '"', c == '\\':
 			dst = append(dst, '\\', byte(c))

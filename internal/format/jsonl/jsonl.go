@@ -1,6 +1,6 @@
-// Package jsonl reads and writes JSON Lines: one object on each line. Numbers never
-// pass through a float unless their field is one. It knows nothing of what the
-// objects mean.
+// Package jsonl reads and writes JSON objects: one on each line or, with a format file,
+// the elements of one array. Numbers never pass through a float unless their field is
+// one. It knows nothing of what the objects mean.
 package jsonl
 
 import (
@@ -14,32 +14,25 @@ import (
 )
 
 // Format is JSON Lines. With no type, each record has the type that its line shows.
-var Format = format.Format{Name: "jsonl", NewDecoder: newDecoder, NewEncoder: newEncoder}
+var Format = format.Format{Name: "jsonl", Extension: "jsonl", NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 type decoder struct {
 	typ       *udr.Type
 	skipLines int
+	asText    bool
 	values    scalar.Parser
 }
 
 func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error) {
 	values, err := scalar.NewParser(options)
-	err = errors.Join(err, lines.CheckOptions(options),
-		refuseIfSet("separator", options.Separator != ""), refuseIfSet("columns", len(options.Columns) > 0))
+	err = errors.Join(err, lines.CheckOptions(options), options.RefuseColumns("jsonl"))
 	if err != nil {
 		return nil, err
 	}
-	return &decoder{t, options.SkipLines, values}, nil
+	return &decoder{t, options.SkipLines, options.AsText, values}, nil
 }
 
-func refuseIfSet(setting string, set bool) error {
-	if set {
-		return agent.Mistakef(setting, "jsonl has no columns; remove %s", setting)
-	}
-	return nil
-}
-
-func (d *decoder) Type() *udr.Type { return d.typ }
+func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	var state lines.State
@@ -47,7 +40,7 @@ func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	return &reader{
 		typ:       d.typ,
 		lines:     lines.NewReader(in, d.skipLines, state),
-		converter: converter{values: d.values, inferred: d.typ == nil},
+		converter: converter{values: d.values, inferred: d.typ == nil, asText: d.asText},
 		err:       err,
 	}
 }

@@ -1,0 +1,133 @@
+// Package pattern matches whole values against regular expressions, fast enough to
+// check several cells of every record. It knows nothing of records.
+package pattern
+
+import (
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"unicode/utf8"
+)
+
+// A state is where its row starts in the table, which has a column for each byte.
+type state uint16
+
+const rowSize = 256
+
+// The states that every table has.
+const (
+	refused state = iota * rowSize
+	unknown       // only package regexp can tell
+	start
+)
+
+// Limits on the work of making a table.
+const (
+	maxStates       = 255
+	maxInstructions = 200
+)
+
+// Pattern is a regular expression in which a dot matches any character. Goroutines may share it.
+//
+// Package regexp takes over 100 ns for a short cell, so a pattern is also made into a
+// table that takes one step for each ASCII character.
+type Pattern struct {
+	general *regexp.Regexp
+	first   state
+	next    []state
+	accepts [maxStates]bool
+	// neverLast has the bytes in which no match ends. Most texts are refused by it alone.
+	neverLast [rowSize]bool
+}
+
+// Compile reads a regular expression in Go's syntax.
+func Compile(text string) (*Pattern, error) {
+	parsed, err := syntax.Parse(text, syntax.Perl|syntax.DotNL)
+	if err != nil {
+		return nil, err
+	}
+	program, err := syntax.Compile(parsed.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	p := &Pattern{first: unknown}
+	// An anchor or a word boundary depends on more than the present character.
+	if len(program.Inst) <= maxInstructions && !slices.ContainsFunc(program.Inst, func(i syntax.Inst) bool { return i.Op == syntax.InstEmptyWidth }) {
+		p.tabulate(program)
+	}
+	p.general, err = regexp.Compile(`^(?:` + parsed.String() + `)$`)
+	return p, err
+}
+
+// Matches reports whether all of text matches.
+func (p *Pattern) Matches(text string) bool {
+	if text != "" && p.neverLast[text[len(text)-1]] {
+		return false
+	}
+	next, at := p.next, p.first
+	for i := 0; i < len(text) && at >= start; i++ {
+		at = next[int(at)+int(text[i])]
+	}
+	if at == unknown {
+		return p.general.MatchString(text)
+	}
+	return p.accepts[at/rowSize]
+}
+
+// tabulate makes a state of each set of instructions that can be live together.
+func (p *Pattern) tabulate(program *syntax.Prog) {
+	sets := [][]uint32{start / rowSize: follow(program, nil, uint32(program.Start))}
+	states := map[string]state{fmt.Sprint([]uint32(nil)): refused}
+	p.first, p.next = start, make([]state, start)
+	for row := int(start / rowSize); row < len(sets); row++ {
+		p.accepts[row] = matches(program, sets[row])
+		p.next = append(p.next, slices.Repeat([]state{unknown}, rowSize)...)
+		for c := range utf8.RuneSelf {
+			set := step(program, sets[row], rune(c))
+			key := fmt.Sprint(set)
+			if _, known := states[key]; !known && len(sets) < maxStates {
+				states[key], sets = state(len(sets)*rowSize), append(sets, set)
+			}
+			if to, known := states[key]; known {
+				p.next[row*rowSize+c] = to
+			}
+		}
+	}
+	everywhere := make([]uint32, len(program.Inst))
+	for i := range everywhere {
+		everywhere[i] = uint32(i)
+	}
+	for c := range utf8.RuneSelf {
+		p.neverLast[c] = !matches(program, step(program, everywhere, rune(c)))
+	}
+}
+
+func matches(program *syntax.Prog, set []uint32) bool {
+	return slices.ContainsFunc(set, func(at uint32) bool { return program.Inst[at].Op == syntax.InstMatch })
+}
+
+func step(program *syntax.Prog, from []uint32, c rune) (to []uint32) {
+	for _, at := range from {
+		if instruction := &program.Inst[at]; len(instruction.Rune) > 0 && instruction.MatchRune(c) {
+			to = follow(program, to, instruction.Out)
+		}
+	}
+	slices.Sort(to)
+	return to
+}
+
+// follow adds an instruction to set, with all that it leads to without reading.
+func follow(program *syntax.Prog, set []uint32, at uint32) []uint32 {
+	if slices.Contains(set, at) {
+		return set
+	}
+	set = append(set, at)
+	switch instruction := &program.Inst[at]; instruction.Op {
+	case syntax.InstAlt, syntax.InstAltMatch:
+		return follow(program, follow(program, set, instruction.Out), instruction.Arg)
+	case syntax.InstCapture, syntax.InstNop:
+		return follow(program, set, instruction.Out)
+	}
+	return set
+}

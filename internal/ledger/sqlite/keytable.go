@@ -1,0 +1,103 @@
+package sqlite
+
+import "encoding/binary"
+
+// A table is in shards that grow one by one, so that growing never needs twice its memory.
+const (
+	shardBits = 8
+	// A shard doubles when it is this many sixteenths full.
+	maxLoad = 13
+)
+
+// keyTable holds the owner of each key. A set of keys outgrows every cache, so what
+// counts is the wait for memory. A Go map waits twice for each key, and one key after
+// another; this waits once, and can do so for a whole block at a time.
+type keyTable struct {
+	shards [1 << shardBits]shard
+	// touched keeps the compiler from dropping the loads of touch.
+	touched owner
+}
+
+// shard is a hash table with linear probing. Its length is 0 or a power of two.
+type shard struct {
+	slots []slot
+	used  int
+}
+
+// slot is free if it has no owner.
+type slot struct {
+	key   [keySize]byte
+	owner owner
+}
+
+// hash spreads even keys that are not random. Its top bits choose the shard.
+func hash(key *[keySize]byte) uint64 {
+	const odd = 0x9e3779b97f4a7c15
+	h := (binary.LittleEndian.Uint64(key[:])*odd ^ binary.LittleEndian.Uint64(key[8:])) * odd
+	return (h ^ h>>32) * odd
+}
+
+func (t *keyTable) shardOf(h uint64) *shard { return &t.shards[h>>(64-shardBits)] }
+
+func (s *shard) home(h uint64) int { return int(h>>16) & (len(s.slots) - 1) }
+
+// touch starts to fetch the slot of a key, so that a later call does not wait for it.
+func (t *keyTable) touch(key *[keySize]byte) {
+	h := hash(key)
+	if s := t.shardOf(h); len(s.slots) > 0 {
+		t.touched += s.slots[s.home(h)].owner
+	}
+}
+
+// seek returns the place of the slot that holds key, or else of the free one that would.
+func (s *shard) seek(h uint64, key *[keySize]byte) int {
+	i := s.home(h)
+	for s.slots[i].owner != nobody && s.slots[i].key != *key {
+		i = (i + 1) & (len(s.slots) - 1)
+	}
+	return i
+}
+
+func (t *keyTable) ownerOf(key *[keySize]byte) owner {
+	h := hash(key)
+	if s := t.shardOf(h); s.used > 0 {
+		return s.slots[s.seek(h, key)].owner
+	}
+	return nobody
+}
+
+// add adds a key that has no owner.
+func (t *keyTable) add(key *[keySize]byte, o owner) {
+	h := hash(key)
+	s := t.shardOf(h)
+	if s.used++; 16*s.used > maxLoad*len(s.slots) {
+		s.grow()
+	}
+	s.slots[s.seek(h, key)] = slot{*key, o}
+}
+
+func (s *shard) grow() {
+	old := s.slots
+	s.slots = make([]slot, max(2*len(old), 16))
+	for i := range old {
+		if kept := &old[i]; kept.owner != nobody {
+			s.slots[s.seek(hash(&kept.key), &kept.key)] = *kept
+		}
+	}
+}
+
+// remove frees a key's slot, and moves up those that had to pass it.
+func (t *keyTable) remove(key *[keySize]byte) {
+	if t.ownerOf(key) == nobody {
+		return
+	}
+	s := t.shardOf(hash(key))
+	s.used--
+	free, mask := s.seek(hash(key), key), len(s.slots)-1
+	for i := (free + 1) & mask; s.slots[i].owner != nobody; i = (i + 1) & mask {
+		if home := s.home(hash(&s.slots[i].key)); (i-home)&mask >= (i-free)&mask {
+			s.slots[free], free = s.slots[i], i
+		}
+	}
+	s.slots[free] = slot{}
+}
