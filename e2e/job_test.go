@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/bench/workload"
+	"github.com/weir/weir/e2e/scenario"
 )
 
 var (
@@ -31,7 +32,7 @@ type job struct {
 func newJob(t *testing.T, records, files int) *job {
 	j := &job{T: t, dir: t.TempDir()}
 	j.must(workload.Generate(j.dir, workload.Size{Records: records, Files: files, Prefixes: 200, Seed: 9}))
-	j.must(age(j.dir))
+	j.must(scenario.Age(j.dir))
 	for _, name := range []string{"workflow.yaml", "rate.weir"} {
 		content, err := os.ReadFile(filepath.Join(exampleDir, name))
 		j.must(err)
@@ -64,7 +65,7 @@ func (j *job) edit(name, from, to string) {
 }
 
 func (j *job) list(dir string) (visible, hidden []string) {
-	visible, hidden, err := list(j.path(dir))
+	visible, hidden, err := scenario.List(j.path(dir))
 	j.must(err)
 	return visible, hidden
 }
@@ -76,7 +77,7 @@ type process struct {
 }
 
 func (j *job) command(program string, args ...string) *process {
-	ctx, cancel := context.WithTimeout(j.Context(), patience)
+	ctx, cancel := context.WithTimeout(j.Context(), scenario.Patience)
 	j.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, program, args...)}
 	p.Dir, p.Stdout, p.Stderr = j.dir, &p.stdout, &p.stderr

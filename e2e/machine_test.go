@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/weir/weir/e2e/scenario"
 )
 
 // A limit on the size of files stands in for a full disk, since it needs no privilege.
@@ -45,7 +47,7 @@ func TestInterruptAmidBatchesLeavesNothingHalfDone(t *testing.T) {
 	j.must(os.WriteFile(j.path("in", "upload.csv"), []byte(`"sales`), 0o666))
 	p := j.command("weir", "run", ".", "--json")
 	j.must(p.Start())
-	j.must(awaitRows(j.path("out"), 1))
+	j.must(scenario.AwaitRows(j.path("out"), 1))
 	j.must(p.Process.Signal(os.Interrupt))
 	if err := p.Wait(); p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stdout.String(), `"state":"stopped"`) {
 		t.Fatalf("expected a clean stop, but got %v\n%s", err, p)
@@ -53,7 +55,7 @@ func TestInterruptAmidBatchesLeavesNothingHalfDone(t *testing.T) {
 	if _, hidden := j.list("out"); len(hidden) > 0 {
 		t.Errorf("hidden files remain: %v", hidden)
 	}
-	rows, err := readRows(j.path("out"))
+	rows, err := scenario.ReadRows(j.path("out"))
 	if j.must(err); !strings.Contains(p.stdout.String(), fmt.Sprintf(`"out":%d,`, len(rows))) {
 		t.Errorf("%d rows were delivered, but the run says otherwise\n%s", len(rows), p)
 	}

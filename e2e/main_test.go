@@ -10,21 +10,19 @@ import (
 	"runtime/debug"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/weir/weir/e2e/ownagents"
+	"github.com/weir/weir/e2e/scenario"
 	"github.com/weir/weir/pkg/weir"
 )
 
 const exampleDir = "../examples/rate-calls"
 
-// patience only ends a test that would otherwise hang.
-const patience = 2 * time.Minute
-
 func TestMain(m *testing.M) {
 	// Linking weir in also makes any change to it void go test's cached results.
-	testscript.Main(withWeir{m}, map[string]func(){"weir-with-ticker": func() { weir.Main(tickerFactory) }})
+	testscript.Main(withWeir{m}, map[string]func(){"weir-with-own-agents": func() { weir.Main(ownagents.All...) }})
 }
 
 // withWeir runs the tests with a fresh build of weir on the PATH.
@@ -63,19 +61,7 @@ func install(dir string) error {
 func TestScenarios(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: commands, RequireUniqueNames: true,
-		Setup: func(env *testscript.Env) error {
-			example := filepath.Join(env.WorkDir, "rate-calls")
-			if err := os.CopyFS(example, os.DirFS(exampleDir)); err != nil {
-				return err
-			}
-			// Someone may have run the example in place.
-			for _, left := range []string{"out", ".weir"} {
-				if err := os.RemoveAll(filepath.Join(example, left)); err != nil {
-					return err
-				}
-			}
-			return age(env.WorkDir)
-		},
+		Dir: "testdata", Cmds: scenario.Commands, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error { return scenario.CopyExample(env, exampleDir) },
 	})
 }

@@ -7,20 +7,22 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/weir/weir/e2e/scenario"
 )
 
 // TestNestedFormats runs the scenarios of BER and XML, each with its own copy of their examples.
 func TestNestedFormats(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/nested", Cmds: commands, RequireUniqueNames: true,
+		Dir: "testdata/nested", Cmds: scenario.Commands, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
 			for _, name := range []string{"roaming", "wells"} {
 				if err := copyExample(filepath.Join("../examples", name), filepath.Join(env.WorkDir, name)); err != nil {
 					return err
 				}
 			}
-			return age(env.WorkDir)
+			return scenario.Age(env.WorkDir)
 		},
 	})
 }

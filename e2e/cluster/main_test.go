@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	program = filepath.Join(dir, "weir")
 	// A -race in GOFLAGS applies to this build too.
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-tags", "crashpoints", "-o", program, "./gated").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-tags", "crashpoints", "-o", program, "./weir").CombinedOutput(); err != nil {
 		panic(string(output))
 	}
 	var servers local.Servers

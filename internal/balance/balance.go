@@ -1,7 +1,11 @@
 // Package balance holds the sums by which every record is accounted for.
 package balance
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/weir/weir/pkg/udr"
+)
 
 // Balance counts what came in and what became of it.
 type Balance struct {
@@ -39,6 +43,8 @@ func (b Balance) Unaccounted() int64 {
 type Sheet struct {
 	Total  Balance `json:"total"`
 	Agents []Line  `json:"agents,omitempty"`
+	// Totals holds the control totals, as AGENT.FIELD.
+	Totals map[string]udr.Decimal `json:"totals,omitempty"`
 }
 
 // Line is the balance of one agent.

@@ -38,6 +38,8 @@ type Shipments interface {
 	// Receive hands shipments to a processor, concurrently, until ctx ends. It then
 	// waits for the processor's calls to return.
 	Receive(ctx context.Context, to Processor)
+	// For returns the shipments that only the processors with an execution name receive.
+	For(host string) Shipments
 }
 
 // Processor takes shipments.
@@ -53,7 +55,8 @@ type Processor interface {
 type Shipment struct {
 	TxnID int64 `json:"txn"`
 	// Run is the one whose workflow deals with the batch.
-	Run int64 `json:"run"`
+	Run      int64 `json:"run"`
+	Restarts int   `json:"restarts,omitempty"`
 	// Source is the batch's source as it was claimed.
 	Source agent.Source `json:"source,omitzero"`
 	// Open returns the source's bytes from their start, as often as it is called. It is
@@ -68,6 +71,8 @@ type Shipment struct {
 type Settlement struct {
 	// Audit comes with it once the batch's output is visible.
 	Audit *store.Audit `json:"audit,omitempty"`
+	// Events tell of the batch itself.
+	Events []store.Event `json:"events,omitempty"`
 }
 
 // ECSMessage holds pieces that an attempt stages, or settles its batch.

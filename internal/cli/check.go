@@ -16,9 +16,10 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Report every mistake in a workflow, reading no data",
 		Args:  oneArgument("the workflow's folder"),
 	}
-	vars := varFlag(command)
+	vars, contextName := varFlag(command), ""
+	contextFlag(command, &contextName)
 	command.RunE = action(func(_ context.Context, args []string) error {
-		w, err := a.load(args[0], vars.stored())
+		w, err := a.load(args[0], contextName, vars.stored())
 		if err == nil {
 			_, err = fmt.Fprintf(a.stdout, "%s is valid\n", w.Name)
 		}
@@ -28,8 +29,12 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 // load reads a workflow, and shows its warnings.
-func (a *app) load(dir string, vars map[string]store.Var) (*workflow.Workflow, error) {
-	w, err := workflow.Load(dir, vars, a.catalog)
+func (a *app) load(dir, context string, vars map[string]store.Var) (w *workflow.Workflow, err error) {
+	catalog := a.catalog
+	if catalog.System, err = a.system.In(context); err != nil {
+		return nil, misuse{err}
+	}
+	w, err = workflow.Load(dir, vars, catalog)
 	if err == nil && len(w.Warnings) > 0 {
 		fmt.Fprintln(a.stderr, w.Warnings)
 	}

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,23 +11,29 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"os/user"
 	"syscall"
 	_ "time/tzdata" // users' machines may have none
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/agents/archive"
 	"github.com/weir/weir/internal/agents/decode"
 	"github.com/weir/weir/internal/agents/dedupe"
 	"github.com/weir/weir/internal/agents/disk"
+	"github.com/weir/weir/internal/agents/ecs"
 	"github.com/weir/weir/internal/agents/encode"
 	"github.com/weir/weir/internal/agents/filter"
 	"github.com/weir/weir/internal/agents/script"
 	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/services/control"
 )
 
 const (
@@ -38,21 +45,22 @@ const (
 type app struct {
 	stdout, stderr io.Writer
 	catalog        workflow.Catalog
+	// These are set before a command's work. name is the execution name.
+	system *system.System
+	name   string
+	// entries is set once the drivers are open.
+	entries store.ECS
 }
 
 // Execute runs one command line, and returns its exit code.
 func Execute(args []string, stdout, stderr io.Writer, ownAgents []agent.Factory) int {
-	a := &app{stdout, stderr, workflow.Catalog{
-		Agents: append([]agent.Factory{
-			disk.Factory, decode.Factory, filter.Factory, dedupe.Factory,
-			script.Factory, encode.Factory, write.Factory,
-		}, ownAgents...),
-		Formats: formats,
-	}}
+	a := &app{stdout: stdout, stderr: stderr}
+	a.catalog = workflow.Catalog{Formats: formats, Agents: append([]agent.Factory{
+		disk.Factory, ecs.Factory(func() store.ECS { return a.entries }), decode.Factory, filter.Factory, dedupe.Factory,
+		script.Factory, encode.Factory, write.Factory, archive.Factory,
+	}, ownAgents...)}
 	telemetry.Silence()
-	root := group("weir", "Collect, rate and deliver usage records, each exactly once",
-		a.initCommand(), a.runCommand(), a.checkCommand(), a.decodeCommand(), a.schemaCommand(), a.ecsCommand(), a.auditCommand(), a.eventsCommand(),
-		a.serveCommand(), a.deployCommand(), a.startCommand(), a.statusCommand(), a.stopCommand())
+	root := a.rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -63,8 +71,46 @@ func Execute(args []string, stdout, stderr io.Writer, ownAgents []agent.Factory)
 	// A second Ctrl-C kills, which loses nothing either.
 	context.AfterFunc(ctx, stop)
 
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root.ExecuteContextC(control.WithUser(ctx, localUser()))
 	return a.exit(command, err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := group("weir", "Collect, rate and deliver usage records, each exactly once")
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	section("Build and run a workflow:", a.initCommand(), a.decodeCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand())
+	section("See and correct:", a.ecsCommand(), a.auditCommand(), a.eventsCommand(), a.runsCommand(), a.sourcesCommand())
+	section("Operate a server:", a.serveCommand(), a.deployCommand(), a.versionsCommand(), a.startCommand(), a.statusCommand(), a.stopCommand(),
+		a.restartCommand(), a.cancelCommand(), a.cleanStaleCommand(), a.scheduleCommand(), a.debugCommand(), a.systemCommand(), a.testConnectionCommand())
+	section("Keep it up:", a.usersCommand(), a.pruneCommand(), a.backupCommand(), a.restoreCommand())
+
+	file := root.PersistentFlags().String("system", "", "the system `file`, with connections, contexts and retention (default $WEIR_SYSTEM)")
+	root.PersistentPreRunE = action(func(context.Context, []string) error {
+		common, err := readSettings[commonSettings]()
+		host, _ := os.Hostname() // WEIR_NAME makes up for it
+		if a.name = cmp.Or(common.Name, host); err == nil && common.Name != "" && !workflow.HostName.MatchString(common.Name) {
+			return misuse{fmt.Errorf("WEIR_NAME may hold letters, digits, dots, - and _, but is %q", common.Name)}
+		}
+		if err == nil {
+			a.system, err = system.Load(cmp.Or(*file, common.System))
+		}
+		return err
+	})
+	return root
+}
+
+// localUser is who makes the changes to a data folder.
+func localUser() string {
+	if account, err := user.Current(); err == nil {
+		return account.Username
+	}
+	return fmt.Sprint("uid ", os.Getuid())
 }
 
 // group is a command that only holds others.
@@ -118,7 +164,7 @@ func (a *app) exit(command *cobra.Command, err error) int {
 		fmt.Fprintln(a.stderr, report)
 		return exitUsage
 	case refused && problem.Status == http.StatusUnprocessableEntity:
-		fmt.Fprintln(a.stderr, problem.Detail)
+		fmt.Fprintln(a.stderr, printableLines(problem.Error()))
 		return exitUsage
 	case errors.Is(err, errReported):
 		return exitFailed

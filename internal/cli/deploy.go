@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -16,33 +17,42 @@ func (a *app) deployCommand() *cobra.Command {
 		Use:   "deploy DIR",
 		Short: "Check a workflow and store it on the server as a new version",
 		Long: "Check a workflow and store it on the server as a new version, with the files in its folder that it names.\n" +
-			"Variables are used only for the check.",
+			"Variables and the context are used only for the check.",
 		Args: oneArgument("the workflow's folder"),
 	}
-	vars, server := varFlag(command), serverFlag(command)
+	vars, t := varFlag(command), a.onServer(command)
+	deployment := client.Deployment{Files: map[string][]byte{}, Vars: vars}
+	contextFlag(command, &deployment.Context)
 	asJSON := command.Flags().Bool("json", false, "print the version as one JSON object")
-	command.RunE = server.remotely(func(ctx context.Context, c *client.Client, args []string) error {
-		w, err := a.load(args[0], vars.stored())
-		if err != nil {
+	return t.do(func(ctx context.Context, c *client.Client, args []string) (err error) {
+		// The server checks it, since only the server has all its agents and its system file.
+		var names []string
+		if deployment.Dir, names, err = workflow.FilesOf(args[0], a.catalog); err != nil {
 			return err
 		}
-		deployment := client.Deployment{Dir: w.Dir, Files: map[string][]byte{}, Vars: vars}
-		for _, name := range w.Files {
-			if deployment.Files[name], err = os.ReadFile(filepath.Join(w.Dir, name)); err != nil {
+		for _, name := range names {
+			if deployment.Files[name], err = os.ReadFile(filepath.Join(deployment.Dir, name)); err != nil {
 				return err
 			}
 		}
 		version, err := c.Deploy(ctx, deployment)
-		switch {
-		case err != nil:
-		case *asJSON:
-			err = printJSON(a.stdout, version)
-		case version.New:
-			_, err = fmt.Fprintf(a.stdout, "Deployed %s@%d. Run it with:\n  weir start %[1]s%[3]s\n", version.Workflow, version.Number, server.flag())
-		default:
-			_, err = fmt.Fprintf(a.stdout, "%s@%d is unchanged.\n", version.Workflow, version.Number)
+		for _, warning := range version.Warnings {
+			fmt.Fprintln(a.stderr, warning)
 		}
-		return err
+		switch {
+		case err == nil && *asJSON:
+			return printJSON(a.stdout, version)
+		case version.New:
+			return a.say(err, "Deployed %s@%d. Run it with:\n  weir start %[1]s%[3]s", version.Workflow, version.Number, t.flag())
+		}
+		return a.say(err, "%s@%d is unchanged.", version.Workflow, version.Number)
 	})
-	return command
+}
+
+func (a *app) versionsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "versions", Short: "List the deployed versions", Args: cobra.NoArgs}
+	versions := newListing(a, command, "WORKFLOW VERSION DEPLOYED BY", "Nothing has been deployed.", func(v client.Version) []any {
+		return []any{v.Workflow, v.Number, v.Deployed, v.User}
+	})
+	return a.onEither(command).do(func(ctx context.Context, c *client.Client, _ []string) error { return versions.print(c.Versions(ctx)) })
 }

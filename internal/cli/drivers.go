@@ -17,6 +17,8 @@ type drivers struct {
 	bus    bus.Bus
 	// distributed means that other machines may have them open too.
 	distributed bool
+	// folders holds those that they fill.
+	folders []string
 
 	// checks say why a server cannot be relied on now.
 	checks []func(context.Context) error

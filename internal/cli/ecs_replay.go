@@ -11,20 +11,33 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/services/control"
 )
 
 // replayer carries out one weir ecs replay.
 type replayer struct {
 	*result
-	request client.Replay
+	request *client.Replay
 	// folder holds the workflow, if the user has named it.
 	folder string
+}
+
+// replayFlags gives a command the flags that say what to replay, and how.
+func replayFlags(command *cobra.Command, maxTries int) *client.Replay {
+	request, flags := &client.Replay{Vars: varFlag(command)}, command.Flags()
+	selectionFlags(command, &request.Select)
+	flags.IntVar(&request.Version, "version", 0, "the `number` of the version to replay through (default the latest)")
+	flags.BoolVar(&request.SameVersion, "same-version", false, "replay each entry through the version that rejected it")
+	flags.IntVar(&request.MaxTries, "max-tries", maxTries, "leave out the entries that have been replayed this `often`")
+	flags.BoolVar(&request.Force, "force", false, "let records through that are too old to check for duplicates")
+	flags.BoolVar(&request.Debug, "debug", false, "send what scripts pass to debug as events")
+	command.MarkFlagsMutuallyExclusive("version", "same-version")
+	return request
 }
 
 func (a *app) ecsReplayCommand() *cobra.Command {
@@ -36,37 +49,33 @@ func (a *app) ecsReplayCommand() *cobra.Command {
 		Example: "  weir ecs replay --code NO_RATE --var rates=rates-fixed.csv",
 		Args:    cobra.NoArgs,
 	}
-	r := &replayer{result: a.newResult(command, targetFlags(command)), request: client.Replay{Vars: varFlag(command)}}
+	r := &replayer{result: newResult(a.onFolder(command)), request: replayFlags(command, 0)}
 	r.title = "replay"
-	command.Flags().StringVar(&r.request.Code, "code", "", "the error `code` of the entries")
-	command.Flags().BoolVar(&r.request.Force, "force", false, "let records through that are too old to check for duplicates")
-	command.Flags().StringVar(&r.request.Workflow, "workflow", "", "replay only the entries of the workflow with this `name`")
 	command.Flags().StringVar(&r.folder, "dir", "", "replay only the entries of the workflow in this `folder`, which may have moved")
-	command.Flags().BoolVar(&r.request.Debug, "debug", false, "show what scripts pass to debug")
-	_ = command.MarkFlagRequired("code") // the flag exists
 	command.RunE = action(func(ctx context.Context, _ []string) error {
-		c, err := r.target.connect()
+		if err := control.RequireChoice(r.request.Select); err != nil {
+			return err
+		}
+		c, err := r.connect()
 		switch {
 		case err != nil:
 			return err
-		case r.request.Code == "":
-			return misuse{errors.New("--code is empty")}
 		case c != nil:
-			return r.onServer(ctx, c)
+			return r.throughServer(ctx, c)
 		}
-		if err := requireData(r.target.data); err != nil {
+		if err := requireData(r.data); err != nil {
 			return err
 		}
-		return r.of(ctx, r.target.data, func(m *machine) error { return r.onMachine(ctx, m) })
+		return r.of(ctx, r.data, func(m *machine) error { return r.throughMachine(ctx, m) })
 	})
 	return command
 }
 
-func (r *replayer) onServer(ctx context.Context, c *client.Client) error {
+func (r *replayer) throughServer(ctx context.Context, c *client.Client) error {
 	if r.folder != "" {
 		return misuse{errors.New("a server replays through the latest version; deploy the folder, and leave out --dir")}
 	}
-	runs, err := c.Replay(ctx, r.request)
+	runs, err := c.Replay(ctx, *r.request)
 	if err == nil && len(runs) == 0 {
 		err = r.explainNone(ctx, c)
 	}
@@ -76,15 +85,17 @@ func (r *replayer) onServer(ctx context.Context, c *client.Client) error {
 	return r.await(ctx, c, runs...)
 }
 
-func (r *replayer) explainNone(ctx context.Context, from history) error {
-	codes, err := from.CountEntries(ctx, client.EntryQuery{Workflow: r.request.Workflow})
-	r.idle = fmt.Sprintf("replay: no open entry has the code %q%s\n", r.request.Code,
-		printable(suggest.Hint(r.request.Code, slices.Sorted(maps.Keys(codes)))))
+func (r *replayer) explainNone(ctx context.Context, from entrySource) error {
+	codes, err := from.CountEntries(ctx, client.EntryQuery{})
+	r.idle = "replay: no open entry matches\n"
+	if code := r.request.Select.Code; code != "" && codes[code] == 0 {
+		r.idle = fmt.Sprintf("replay: no open entry has the code %q%s\n", code, printable(suggest.Hint(code, slices.Sorted(maps.Keys(codes)))))
+	}
 	return err
 }
 
-func (r *replayer) onMachine(ctx context.Context, m *machine) error {
-	plans, err := m.control.PlanReplay(ctx, r.request)
+func (r *replayer) throughMachine(ctx context.Context, m *machine) error {
+	plans, err := m.control.PlanReplay(ctx, *r.request)
 	if err == nil && len(plans) == 0 {
 		return r.explainNone(ctx, m.control)
 	}
@@ -108,12 +119,12 @@ func (r *replayer) carryOut(ctx context.Context, m *machine, plan store.Run) err
 		return fmt.Errorf("cannot find the workflow %s: %w; name its folder with --dir", plan.Scope.Workflow(), err)
 	} else {
 		plan.Version = 0
-		w, err = r.app.load(cmp.Or(r.folder, nearby(plan.Dir)), plan.Vars)
+		w, err = r.load(cmp.Or(r.folder, nearby(plan.Dir)), plan.Scope.Context(), plan.Vars)
 	}
 	switch {
 	case err != nil:
 		return err
-	case ledger.ScopeOf(w.Name) == plan.Scope:
+	case w.Name == plan.Scope.Workflow():
 		return m.execute(ctx, plan, w, false, func(*run.Run) error { return nil })
 	case r.folder == "":
 		return fmt.Errorf("%s now holds the workflow %s, not %s; name that one's folder with --dir", plan.Dir, w.Name, plan.Scope.Workflow())

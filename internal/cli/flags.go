@@ -1,15 +1,23 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/pkg/udr"
 	"github.com/weir/weir/services/control"
 )
 
@@ -46,9 +54,58 @@ func (v varFlags) Set(assignment string) error {
 
 func (v varFlags) stored() map[string]store.Var { return control.Vars(v) }
 
-func allowStateChangeFlag(command *cobra.Command, allow *bool) {
-	command.Flags().BoolVar(allow, "allow-state-change", false,
-		"accept a workflow that renames or drops a collector or dedupe agent, or alters a duplicate key")
+func contextFlag(command *cobra.Command, name *string) {
+	command.Flags().StringVar(name, "context", "", "the `name` of a context of the system file")
+}
+
+// placeFlags gives a command the flags that choose things by where and when they came about.
+func placeFlags(command *cobra.Command, p *client.Place) {
+	flags := command.Flags()
+	flags.StringVar(&p.Workflow, "workflow", "", "only those of the workflow with this `name`")
+	flags.StringVar(&p.Context, "context", "", "only those of the context with this `name`")
+	flags.Int64Var(&p.Run, "run", 0, "only those of the run with this `ID`")
+	flags.Func("from", "only those from this `time` on: 2026-03-26, 2026-03-26T14:30 in UTC, or an age such as 12h", timeFlag(&p.From, false))
+	flags.Func("to", "only those before this `time`; a date includes its day", timeFlag(&p.To, true))
+}
+
+func timeFlag(moment *time.Time, isEnd bool) func(string) error {
+	return func(text string) error {
+		if age, err := settings.ParseDuration(text); err == nil {
+			*moment = time.Now().Add(-age)
+			return nil
+		}
+		parser, _ := scalar.NewParser(format.ReadOptions{}) // the defaults are valid
+		value, err := parser.Parse(udr.TimeType, text)
+		if isEnd {
+			value, err = parser.ParseEnd(text)
+		}
+		if *moment = value.Time(); err != nil {
+			return errors.New("expected a time such as 2026-03-26 or 2026-03-26T14:30, or an age such as 12h or 7d")
+		}
+		return nil
+	}
+}
+
+func parseIDs(what string, texts []string) ([]int64, error) {
+	ids := make([]int64, len(texts))
+	for i, text := range texts {
+		var err error
+		if ids[i], err = strconv.ParseInt(text, 10, 64); err != nil {
+			return nil, misuse{fmt.Errorf("the ID of %s is a number, not %q", what, text)}
+		}
+	}
+	return ids, nil
+}
+
+// withID is the work of a command whose one argument is an ID.
+func withID(what string, work func(context.Context, *client.Client, int64) error) func(context.Context, *client.Client, []string) error {
+	return func(ctx context.Context, c *client.Client, args []string) error {
+		ids, err := parseIDs(what, args)
+		if err != nil {
+			return err
+		}
+		return work(ctx, c, ids[0])
+	}
 }
 
 // oneArgument is cobra.ExactArgs(1) with a message that names the argument.

@@ -38,19 +38,15 @@ func openFolder(ctx context.Context, dir string) (*drivers, error) {
 		} else if !locked {
 			return fmt.Errorf("another weir is working in the data folder %s; wait for it to end, or stop it with Ctrl-C", dir)
 		}
-		d.closers, d.bus = append(d.closers, lock.Close), memory.New()
+		d.closers, d.bus, d.folders = append(d.closers, lock.Close), memory.New(), []string{dir}
 		return d.openFiles(ctx, dir)
 	})
 }
 
-// readFolder opens a data folder for a command that only reads, and takes no lock.
+// readFolder opens a data folder for a command that moves no record, and takes no lock.
 func readFolder(ctx context.Context, dir string) (*drivers, error) {
 	d := new(drivers)
-	err := requireData(dir)
-	if err == nil {
-		err = d.openFiles(ctx, dir)
-	}
-	if err != nil {
+	if err := d.openFiles(ctx, dir); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil

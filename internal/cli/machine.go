@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )
@@ -15,6 +16,8 @@ type machine struct {
 	*services
 	// runs holds those that have ended.
 	runs []client.Run
+	// abandoned holds those of commands that had died.
+	abandoned []client.Run
 }
 
 // onMachine lends work a machine on a data folder, and shows its progress.
@@ -26,10 +29,26 @@ func (a *app) onMachine(ctx context.Context, dir string, work func(*machine) err
 	m, screen := &machine{services: a.newServices(d, 0)}, a.newScreen()
 	m.collector.Found, m.ecs.Found, m.processor.Read, m.events.Follow = screen.expect, screen.expect, screen.advance, screen.show
 	stop := startLoops(ctx, m.receivers())
-	err = work(m)
+	lasting := context.WithoutCancel(ctx)
+	if err = m.events.BeginRules(lasting); err == nil {
+		m.abandoned, err = m.control.EndAbandoned(lasting)
+	}
+	if err == nil {
+		err = work(m)
+	}
 	stop()
+	if err == nil {
+		err = m.control.Tend(lasting)
+	}
+	m.events.NotifyOnce(ctx)
 	screen.clear()
 	return errors.Join(err, d.Close())
+}
+
+// rehearse has the machine touch no source and tell nobody. It takes one source at a time,
+// so that two tries differ only by what was edited.
+func (m *machine) rehearse() {
+	m.collector.KeepSources, m.collector.InFlight, m.events.System = true, 1, new(system.System)
 }
 
 // execute makes one run of a workflow. After its work, ECS finishes what a crash has

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/pkg/client"
@@ -24,9 +24,8 @@ const maxCodes = 5
 type result struct {
 	client.Run
 
-	app    *app
-	target *target
-	json   bool
+	*target
+	json bool
 	// title is the workflow's name, unless it is set.
 	title string
 	// endless means that being stopped is the way to end.
@@ -36,29 +35,37 @@ type result struct {
 	idle string
 }
 
-func (a *app) newResult(command *cobra.Command, t *target) *result {
-	r := &result{app: a, target: t}
-	command.Flags().BoolVar(&r.json, "json", false, "print the result as one JSON object")
+func newResult(t *target) *result {
+	r := &result{target: t}
+	t.command.Flags().BoolVar(&r.json, "json", false, "print the result as one JSON object")
 	return r
 }
 
+func isDone(state client.State) bool { return state == client.Done || state == client.DoneWithWarnings }
+
+// entrySource is a server, or the control service of a data folder.
+type entrySource interface {
+	Entries(context.Context, client.EntryQuery) iter.Seq2[client.Entry, error]
+	CountEntries(context.Context, client.EntryQuery) (map[string]int64, error)
+}
+
 // merge returns the last of some runs, with the time and the counts of all, and the
-// state of the first that was not done.
+// gravest state.
 func merge(runs []client.Run) client.Run {
 	all := client.Run{State: client.Done, Started: time.Now().UTC(), Ended: time.Now().UTC()}
-	all.Outputs = map[string]int64{}
+	if len(runs) > 0 {
+		all = runs[len(runs)-1]
+		all.State, all.Started = client.Done, runs[0].Started
+	}
+	all.Summary = client.Summary{Outputs: map[string]int64{}}
 	var total balance.Balance
-	for i, r := range runs {
-		if i == 0 {
-			all.Workflow, all.Started = r.Workflow, r.Started
-		}
-		if all.State == client.Done {
+	for _, r := range runs {
+		if all.State == client.Done || all.State == client.DoneWithWarnings && !isDone(r.State) {
 			all.State, all.Message = r.State, r.Message
 		}
 		if r.Workflow != all.Workflow {
 			all.Workflow = ""
 		}
-		all.ID, all.Version, all.Ended = r.ID, r.Version, r.Ended
 		all.Batches, all.Cancelled = all.Batches+r.Batches, all.Cancelled+r.Cancelled
 		total.Add(balance.Balance(r.Balance))
 		for place, things := range r.Outputs {
@@ -73,7 +80,7 @@ func merge(runs []client.Run) client.Run {
 func (r *result) of(ctx context.Context, data string, work func(*machine) error) error {
 	r.Run = merge(nil)
 	var codes map[string]int64
-	err := r.app.onMachine(ctx, data, func(m *machine) error {
+	err := r.onMachine(ctx, data, func(m *machine) error {
 		err := work(m)
 		r.Run = merge(m.runs)
 		var readErr error
@@ -97,17 +104,17 @@ func (r *result) of(ctx context.Context, data string, work func(*machine) error)
 }
 
 // print prints a run of a server.
-func (r *result) print(ctx context.Context, from history) error {
+func (r *result) print(ctx context.Context, from entrySource) error {
 	codes, err := r.readECS(ctx, from)
 	return errors.Join(err, r.write(codes))
 }
 
 // readECS counts the workflow's open entries by code, if the user is to hear of them.
-func (r *result) readECS(ctx context.Context, from history) (map[string]int64, error) {
+func (r *result) readECS(ctx context.Context, from entrySource) (map[string]int64, error) {
 	if r.json || r.Errors+r.Cancelled == 0 {
 		return nil, nil
 	}
-	query := client.EntryQuery{Workflow: r.Workflow}
+	query := client.EntryQuery{Selection: client.Selection{Place: client.Place{Workflow: r.Workflow, Context: r.Context}}}
 	if r.trial != nil {
 		return nil, r.trial.addEntries(from.Entries(ctx, query))
 	}
@@ -115,14 +122,14 @@ func (r *result) readECS(ctx context.Context, from history) (map[string]int64, e
 }
 
 func (r *result) write(codes map[string]int64) error {
-	if r.State != client.Done || r.Batches > 0 {
+	if !isDone(r.State) || r.Batches > 0 {
 		r.idle = ""
 	}
 	if r.json {
-		fmt.Fprint(r.app.stderr, r.idle)
-		return printJSON(r.app.stdout, r.Run)
+		fmt.Fprint(r.stderr, r.idle)
+		return printJSON(r.stdout, r.Run)
 	}
-	_, err := fmt.Fprint(r.app.stdout, cmp.Or(r.idle, r.text(codes)))
+	_, err := fmt.Fprint(r.stdout, cmp.Or(r.idle, r.text(codes)))
 	return err
 }
 
@@ -138,7 +145,7 @@ func (r *result) text(codes map[string]int64) string {
 	if r.Ended.IsZero() {
 		took = "since " + r.Started.Format(time.RFC3339)
 	}
-	fmt.Fprintf(&text, "%s: %s %s, %s\n\n", title, r.State, took, count(r.Batches, "batch", "batches"))
+	fmt.Fprintf(&text, "%s: %s %s, %s\n\n", title, strings.ReplaceAll(string(r.State), "_", " "), took, count(r.Batches, "batch", "batches"))
 	line := func(label string, n int64, always bool) {
 		if always || n != 0 {
 			fmt.Fprintf(&text, "  %-11s%13s\n", label, humanize.Comma(n))
@@ -193,5 +200,5 @@ func (r *result) whatWaits(entries map[string]int64) string {
 		counts = append(counts, "and more")
 	}
 	return fmt.Sprintf("Waiting in ECS: %s. See them, mend the cause, and replay them:\n  weir ecs list%s\n  weir ecs replay --code %s%[2]s\n",
-		strings.Join(counts, ", "), r.target.flag(), shellWord(codes[0]))
+		strings.Join(counts, ", "), r.flag(), shellWord(codes[0]))
 }

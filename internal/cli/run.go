@@ -10,14 +10,9 @@ import (
 
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/services/collector"
+	"github.com/weir/weir/services/control"
 )
-
-type runFlags struct {
-	watch, try, debug, allowStateChange bool
-}
 
 func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -26,54 +21,50 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  weir run examples/rate-calls --var in=/var/log/asterisk/cdr-csv --try",
 		Args:    oneArgument("the workflow's folder"),
 	}
-	var flags runFlags
-	vars, folder := varFlag(command), &target{command: command}
-	result := a.newResult(command, folder)
+	request, folder := startFlags(command), &target{app: a, command: command}
+	result := newResult(folder)
 	dataFlag(command, &folder.data)
-	command.Flags().BoolVar(&flags.watch, "watch", false, "keep collecting until Ctrl-C")
-	command.Flags().BoolVar(&flags.try, "try", false, "show what a first run would produce, and change nothing")
-	command.Flags().BoolVar(&flags.debug, "debug", false, "show what scripts pass to debug")
-	allowStateChangeFlag(command, &flags.allowStateChange)
+	command.Flags().BoolVar(&request.Watch, "watch", false, "keep collecting until Ctrl-C")
+	try := command.Flags().Bool("try", false, "show what a first run would produce, and change nothing")
 	command.MarkFlagsMutuallyExclusive("watch", "try")
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		w, err := a.load(args[0], vars.stored())
+		request.Debug, result.endless = request.Debug || *try, request.Watch
+		record, err := control.RunOf(*request)
 		if err != nil {
 			return err
 		}
-		return runHere(ctx, w, flags, result)
+		w, err := a.load(args[0], request.Context, record.Vars)
+		if err != nil {
+			return err
+		}
+		data := folder.data
+		if *try {
+			if data, err = os.MkdirTemp("", "weir-try-"); err != nil {
+				return err
+			}
+			defer os.RemoveAll(data)
+			result.trial = newTrial(w.Plan)
+		}
+		return result.of(ctx, data, func(m *machine) error {
+			if *try {
+				m.rehearse()
+			}
+			return m.execute(ctx, record, w, request.AllowStateChange, func(r *run.Run) error {
+				if request.Watch {
+					return m.watch(ctx, r)
+				}
+				found, err := m.collector.Begin(r).Collect(ctx)
+				result.idle = explainIdle(w.Name, found)
+				return err
+			})
+		})
 	})
 	return command
 }
 
-func runHere(ctx context.Context, w *workflow.Workflow, flags runFlags, result *result) (err error) {
-	data := result.target.data
-	result.endless = flags.watch
-	if flags.try {
-		if data, err = os.MkdirTemp("", "weir-try-"); err != nil {
-			return err
-		}
-		defer os.RemoveAll(data)
-		flags.debug, result.trial = true, newTrial(w.Plan)
-	}
-	return result.of(ctx, data, func(m *machine) error {
-		if flags.try {
-			// One source at a time, so that two tries differ only by what was edited.
-			m.collector.KeepSources, m.collector.InFlight = true, 1
-		}
-		return m.execute(ctx, store.Run{Watch: flags.watch, Debug: flags.debug}, w, flags.allowStateChange, func(r *run.Run) error {
-			if flags.watch {
-				return m.watch(ctx, r)
-			}
-			found, err := m.collector.Begin(r).Collect(ctx)
-			result.idle = explainIdle(w.Name, found.Idle, flags.try)
-			return err
-		})
-	})
-}
-
-func explainIdle(workflow string, reasons []string, tried bool) string {
-	why := fmt.Sprintf("%s: nothing new: %s.\n", workflow, printable(strings.Join(reasons, "; ")))
-	if !tried {
+func explainIdle(workflow string, found collector.Findings) string {
+	why := fmt.Sprintf("%s: nothing new: %s.\n", workflow, printable(strings.Join(found.Idle, "; ")))
+	if found.Known {
 		why += "weir reads each record once. To see what it would make of files that it has read, add --try.\n"
 	}
 	return why
@@ -85,6 +76,7 @@ func (m *machine) watch(ctx context.Context, r *run.Run) (err error) {
 	defer sources.Leave()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	defer startLoops(ctx, []loop{{run: m.events.Notify}, {run: m.control.KeepTending}})()
 	for err == nil {
 		if _, err = sources.Collect(ctx); err == nil {
 			err = entries.Drain(ctx)

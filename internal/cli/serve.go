@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,7 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/services/control"
@@ -36,10 +39,10 @@ var serviceNames = []string{"collector", "processor", "ecs", "events", "control"
 type server struct {
 	*app
 	serviceSettings
-	// name is one of serviceNames, or empty for all of them.
-	name string
-	open func(context.Context) (*drivers, error)
-	site site
+	// service is one of serviceNames, or empty for all of them.
+	service string
+	open    func(context.Context) (*drivers, error)
+	site    site
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -79,21 +82,20 @@ func (s *server) joinCluster(name string, hasData bool) error {
 		return misuse{errors.New("a service of a cluster has no data folder; leave out --data, or the service's name")}
 	}
 	cluster, err := readSettings[clusterSettings]()
-	s.name, s.open = name, func(ctx context.Context) (*drivers, error) { return openCluster(ctx, cluster, name != "control") }
+	s.service, s.open = name, func(ctx context.Context) (*drivers, error) {
+		return openDrivers(ctx, func(d *drivers) error { return d.connect(ctx, cluster, name != "control") })
+	}
 	return err
 }
 
-func (s *server) runs(service string) bool { return s.name == "" || s.name == service }
+func (s *server) runs(service string) bool { return s.service == "" || s.service == service }
 
 func (s *server) serve(ctx context.Context) (err error) {
-	if s.runs("control") && s.Token.value() == "" && !control.IsLoopback(s.Listen) {
-		return fmt.Errorf("anyone who reaches %s could run workflows; set WEIR_TOKEN or WEIR_TOKEN_FILE, or listen on 127.0.0.1", s.Listen)
-	}
 	level, err := s.level()
 	if err != nil {
 		return err
 	}
-	metrics, flush, err := telemetry.Start(ctx, strings.TrimSuffix("weir-"+s.name, "-"), s.stderr, level)
+	metrics, flush, err := telemetry.Start(ctx, strings.TrimSuffix("weir-"+s.service, "-"), s.stderr, level)
 	if err != nil {
 		return err
 	}
@@ -126,12 +128,9 @@ func (s *server) work(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	all := s.newServices(d, s.Workers)
-	all.processor.Grace = grace
-	loops := slices.DeleteFunc(slices.Concat(all.senders(), all.receivers()), func(l loop) bool { return !s.runs(l.service) })
-	stop := startLoops(ctx, append(loops, loop{run: all.roster.Tidy}))
-	if s.runs("control") {
-		s.site.api.Store(new(all.control.Handler(s.Token.value())))
+	stop, err := s.start(ctx, d)
+	if err != nil {
+		return errors.Join(err, d.Close())
 	}
 	// After a fault that must stop the work, a drain would be more of that work.
 	if err := s.watch(ctx, d); err != nil {
@@ -139,6 +138,65 @@ func (s *server) work(ctx context.Context) error {
 	}
 	s.site.report(ctx, errors.New("the service is stopping"))
 	return drain(stop, d)
+}
+
+func (s *server) start(ctx context.Context, d *drivers) (stop func(), err error) {
+	all := s.newServices(d, s.Workers)
+	all.processor.Grace = grace
+	loops := slices.DeleteFunc(slices.Concat(all.senders(), all.receivers()), func(l loop) bool { return !s.runs(l.service) })
+	var instances []presence.Instance
+	for _, service := range slices.DeleteFunc(slices.Clone(serviceNames), func(name string) bool { return !s.runs(name) }) {
+		instance := presence.Instance{ID: rand.Text(), Service: service, Name: s.name, Started: time.Now().UTC()}
+		instances, loops = append(instances, instance), append(loops, loop{run: func(ctx context.Context) { instance.Stay(ctx, d.ledger, s.test) }})
+	}
+	var api http.Handler
+	err = outage.Outlast(ctx, func() (err error) {
+		if api, err = s.prepare(ctx, all); err != nil {
+			return err
+		}
+		for _, instance := range instances {
+			err = errors.Join(err, instance.Arrive(ctx, d.ledger))
+		}
+		return err
+	}, func(err error) { s.site.report(ctx, err) })
+	if err != nil {
+		return nil, err
+	}
+	if api != nil {
+		s.site.api.Store(&api)
+	}
+	return startLoops(ctx, append(loops, loop{run: all.roster.Tidy})), nil
+}
+
+// prepare does what comes before the services' work, and returns the API if there is one.
+func (s *server) prepare(ctx context.Context, all *services) (http.Handler, error) {
+	if s.runs("events") {
+		if err := all.events.BeginRules(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.service == "" {
+		if _, err := all.control.EndAbandoned(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if !s.runs("control") {
+		return nil, nil
+	}
+	if guarded, err := all.control.HasUsers(ctx); err != nil {
+		return nil, err
+	} else if !guarded && s.Token.value() == "" && !control.IsLoopback(s.Listen) {
+		return nil, fmt.Errorf("anyone who reaches %s could run workflows; set WEIR_TOKEN or WEIR_TOKEN_FILE, or listen on 127.0.0.1 until there are users", s.Listen)
+	}
+	return all.control.Handler(ctx, s.Token.value())
+}
+
+func (s *server) test(ctx context.Context, connection string) error {
+	profile, err := s.system.Connection(connection)
+	if err != nil {
+		return err
+	}
+	return connect.Test(ctx, profile)
 }
 
 // watch checks the drivers until ctx ends, or they must no longer be used.

@@ -36,16 +36,20 @@ func (a *app) newServices(d *drivers, workers int) *services {
 	if d.distributed {
 		inFlight = clusterInFlight
 	}
-	roster, unwatched := &run.Roster{Store: d.store, Catalog: a.catalog}, func(int64) {}
+	a.entries = d.store
+	roster, unwatched := &run.Roster{Store: d.store, Catalog: a.catalog, System: a.system, Name: a.name}, func(int64) {}
 	return &services{
-		roster:    roster,
-		control:   &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster},
-		collector: &collector.Service{Ledger: d.ledger, Bus: d.bus, Roster: roster, InFlight: cmp.Or(workers, inFlight), Found: unwatched},
+		roster:  roster,
+		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster},
+		collector: &collector.Service{
+			Ledger: d.ledger, Bus: d.bus, Roster: roster, InFlight: cmp.Or(workers, inFlight), Found: unwatched,
+			Folders: d.folders, MinFreeMB: a.system.MinFreeMB,
+		},
 		processor: &processor.Service{
 			Ledger: d.ledger, Bus: d.bus, Roster: roster, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,
 		},
 		ecs:    &ecs.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, Roster: roster, Found: unwatched},
-		events: &events.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, Follow: func(store.Event) {}},
+		events: &events.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, System: a.system, Follow: func(store.Event) {}},
 	}
 }
 
@@ -55,9 +59,9 @@ type loop struct {
 	run     func(context.Context)
 }
 
-// senders returns the loops that attend to the served runs.
+// senders returns the loops that work of their own accord.
 func (s *services) senders() []loop {
-	return []loop{{"control", s.control.Serve}, {"collector", s.collector.Serve}, {"ecs", s.ecs.Serve}}
+	return []loop{{"control", s.control.Serve}, {"collector", s.collector.Serve}, {"ecs", s.ecs.Serve}, {"events", s.events.Notify}}
 }
 
 // receivers returns the loops that take messages, each before those that it sends to.

@@ -18,8 +18,15 @@ import (
 // The settings that come from the environment. docs/cluster.md describes each.
 type (
 	clientSettings struct {
-		Server string `env:"WEIR_SERVER"`
-		Token  secret `envPrefix:"WEIR_TOKEN"`
+		Server   string `env:"WEIR_SERVER"`
+		Token    secret `envPrefix:"WEIR_TOKEN"`
+		User     string `env:"WEIR_USER"`
+		Password secret `envPrefix:"WEIR_PASSWORD"`
+	}
+
+	commonSettings struct {
+		System string `env:"WEIR_SYSTEM"`
+		Name   string `env:"WEIR_NAME"`
 	}
 
 	serviceSettings struct {

@@ -13,10 +13,40 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
 
 const awaitInterval = 100 * time.Millisecond
+
+// startFlags gives a command the flags that say how to run a workflow.
+func startFlags(command *cobra.Command) *client.Start {
+	request, flags := &client.Start{Vars: varFlag(command)}, command.Flags()
+	contextFlag(command, &request.Context)
+	flags.StringVar(&request.Name, "name", "", "the run's `name` (default the workflow's)")
+	flags.StringArrayVar(&request.Keywords, "keyword", nil, "a `word` to find the run by; may be repeated")
+	request.LogLevel = flags.Int("log-level", store.MaxLogLevel, "how many of the run's events to keep, from 0 to 5")
+	flags.BoolVar(&request.Debug, "debug", false, "send what scripts pass to debug as events")
+	flags.BoolVar(&request.AllowStateChange, "allow-state-change", false,
+		"accept a workflow that renames or drops a collector or dedupe agent, or alters a duplicate key")
+	return request
+}
+
+// parseWorkflow reads NAME[@VERSION] into a request.
+func parseWorkflow(text string, request *client.Start) (err error) {
+	name, version, hasVersion := strings.Cut(text, "@")
+	if request.Workflow = name; !hasVersion {
+		return nil
+	}
+	if request.Version, err = strconv.Atoi(version); err != nil || request.Version < -1 {
+		return misuse{fmt.Errorf("a version is a number, as in %s@1, not %q", name, version)}
+	}
+	return nil
+}
+
+func waitFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("wait", false, "wait for the run to end")
+}
 
 func (a *app) startCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -25,98 +55,55 @@ func (a *app) startCommand() *cobra.Command {
 		Example: "  weir start rate-calls --var in=/var/log/asterisk/cdr-csv --wait",
 		Args:    oneArgument("the workflow's name"),
 	}
-	server, request := serverFlag(command), client.Start{Vars: varFlag(command)}
-	result := a.newResult(command, server)
-	wait := command.Flags().Bool("wait", false, "wait for the run to end")
+	t, request := a.onServer(command), startFlags(command)
+	result, wait := newResult(t), waitFlag(command)
 	command.Flags().BoolVar(&request.Watch, "watch", false, "keep collecting until weir stop")
-	command.Flags().BoolVar(&request.Debug, "debug", false, "keep what scripts pass to debug as events")
-	allowStateChangeFlag(command, &request.AllowStateChange)
-	command.RunE = server.remotely(func(ctx context.Context, c *client.Client, args []string) (err error) {
-		name, version, hasVersion := strings.Cut(args[0], "@")
-		if request.Workflow = name; hasVersion {
-			if request.Version, err = strconv.Atoi(version); err != nil || request.Version < -1 {
-				return misuse{fmt.Errorf("a version is a number, as in %s@1, not %q", name, version)}
-			}
-		}
-		started, err := c.Start(ctx, request)
-		if err != nil {
+	return t.do(func(ctx context.Context, c *client.Client, args []string) error {
+		if err := parseWorkflow(args[0], request); err != nil {
 			return err
 		}
-		if *wait {
-			result.endless = request.Watch
-			return result.await(ctx, c, started)
+		started, err := c.Start(ctx, *request)
+		if result.endless = request.Watch; err != nil {
+			return err
 		}
-		if result.json {
-			return printJSON(a.stdout, started)
-		}
-		_, err = fmt.Fprintf(a.stdout, "Run %d of %s@%d is %s. Follow it with:\n  weir status %[1]d%[5]s\n",
-			started.ID, started.Workflow, started.Version, started.State, server.flag())
-		return err
+		return result.follow(ctx, c, started, *wait)
 	})
-	return command
 }
 
-func (a *app) statusCommand() *cobra.Command {
-	command := &cobra.Command{Use: "status ID", Short: "Print the state and the balance of a run", Args: oneArgument("the run's ID")}
-	server := serverFlag(command)
-	result := a.newResult(command, server)
-	command.RunE = server.remotely(func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseRunID(args[0])
-		if err != nil {
-			return err
-		}
-		if result.Run, err = c.Status(ctx, id); err != nil {
-			return err
-		}
-		return result.print(ctx, c)
-	})
-	return command
-}
-
-func (a *app) stopCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "stop ID", Short: "Have a run take no more sources, and wait for its batches to end", Args: oneArgument("the run's ID"),
+// follow waits for a run that has just begun, or says how to find it.
+func (r *result) follow(ctx context.Context, c *client.Client, run client.Run, wait bool) error {
+	switch {
+	case wait:
+		return r.await(ctx, c, run)
+	case r.json:
+		return printJSON(r.stdout, run)
 	}
-	server := serverFlag(command)
-	result := a.newResult(command, server)
-	command.RunE = server.remotely(func(ctx context.Context, c *client.Client, args []string) error {
-		id, err := parseRunID(args[0])
-		if err != nil {
-			return err
-		}
-		stopping, err := c.Stop(ctx, id)
-		if err != nil {
-			return err
-		}
-		result.endless = true
-		return result.await(ctx, c, stopping)
-	})
-	return command
-}
-
-func parseRunID(text string) (int64, error) {
-	id, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0, misuse{fmt.Errorf("a run's ID is a number, not %q", text)}
-	}
-	return id, nil
+	return r.say(nil, "Run %d of %s@%d is %s. Follow it with:\n  weir status %[1]d%[5]s",
+		run.ID, run.Workflow, run.Version, strings.TrimSuffix(string(run.State)+": "+run.Message, ": "), r.flag())
 }
 
 // await waits for runs to end, and prints them as one.
 func (r *result) await(ctx context.Context, c *client.Client, runs ...client.Run) error {
 	for i, started := range runs {
 		var err error
-		if runs[i], err = r.app.awaitRun(ctx, c, started); ctx.Err() != nil {
-			return fmt.Errorf("run %d goes on; see it with weir status %[1]d%s", started.ID, r.target.flag())
+		if runs[i], err = r.awaitRun(ctx, c, started); ctx.Err() != nil {
+			return fmt.Errorf("run %d goes on; see it with weir status %[1]d%s", started.ID, r.flag())
 		} else if err != nil {
 			return err
 		}
 	}
 	r.Run = merge(runs)
-	if err := r.print(ctx, c); err != nil || r.State == client.Done || r.State == client.Stopped && r.endless {
+	if err := r.print(ctx, c); err != nil || isDone(r.State) || r.State == client.Stopped && r.endless {
 		return err
 	}
 	return errReported
+}
+
+// isAway reports whether a call may succeed once the server is back.
+func isAway(err error) bool {
+	_, unreachable := errors.AsType[*url.Error](err)
+	problem, refused := errors.AsType[*client.Problem](err)
+	return unreachable || refused && problem.Status > http.StatusInternalServerError
 }
 
 // awaitRun outlasts a server that is away, as the run does.
@@ -127,8 +114,7 @@ func (a *app) awaitRun(ctx context.Context, c *client.Client, r client.Run) (cli
 		}
 		now, err := c.Status(ctx, r.ID)
 		news := now.Message
-		_, unreachable := errors.AsType[*url.Error](err)
-		if problem, refused := errors.AsType[*client.Problem](err); unreachable || refused && problem.Status > http.StatusInternalServerError {
+		if isAway(err) {
 			now, news = r, "waiting for the server: "+err.Error()
 		} else if err != nil {
 			return r, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net"
 	"net/url"
 
@@ -16,31 +15,37 @@ import (
 
 const defaultServer = "http://127.0.0.1:8080"
 
-// history is what a server and a data folder can both tell.
-type history interface {
-	Entries(context.Context, client.EntryQuery) iter.Seq2[client.Entry, error]
-	CountEntries(context.Context, client.EntryQuery) (map[string]int64, error)
-	Audits(context.Context) iter.Seq2[client.Audit, error]
-	Batches(context.Context) ([]client.Batch, error)
-	Events(context.Context) iter.Seq2[client.Event, error]
-}
-
 // target is the server or the data folder that a command is about.
 type target struct {
+	*app
 	command      *cobra.Command
 	server, data string
+	// local means that the command is about the data folder unless a server is named.
+	local bool
+	// locks means that it cannot share a data folder with a weir that works in it.
+	locks bool
 }
 
-func serverFlag(command *cobra.Command) *target {
-	t := &target{command: command}
+// onServer gives a command that needs the services its flag.
+func (a *app) onServer(command *cobra.Command) *target {
+	t := &target{app: a, command: command}
 	command.Flags().StringVar(&t.server, "server", "", "the `URL` of the control service (default $WEIR_SERVER or "+defaultServer+")")
 	return t
 }
 
-func targetFlags(command *cobra.Command) *target {
-	t := serverFlag(command)
+// onEither is onServer for a command that can also work on a data folder.
+func (a *app) onEither(command *cobra.Command) *target {
+	t := a.onServer(command)
+	command.Flags().StringVar(&t.data, "data", "", "a data `folder`, in place of a server")
+	command.MarkFlagsMutuallyExclusive("server", "data")
+	return t
+}
+
+// onFolder is onEither for a command that is about the data folder unless a server is named.
+func (a *app) onFolder(command *cobra.Command) *target {
+	t := a.onServer(command)
+	t.local, command.Flag("server").Usage = true, "the `URL` of a control service, in place of a data folder (default $WEIR_SERVER)"
 	dataFlag(command, &t.data)
-	command.Flag("server").Usage = "the `URL` of a control service, in place of a data folder (default $WEIR_SERVER)"
 	command.MarkFlagsMutuallyExclusive("server", "data")
 	return t
 }
@@ -52,14 +57,14 @@ func (t *target) connect() (*client.Client, error) {
 	}
 	settings, err := readSettings[clientSettings]()
 	server := cmp.Or(t.server, settings.Server)
-	if err != nil || server == "" && t.data != "" {
+	if err != nil || server == "" && t.local {
 		return nil, err
 	}
 	server = cmp.Or(server, defaultServer)
 	if address, err := url.Parse(server); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, misuse{fmt.Errorf("the server must be a URL such as %s", defaultServer)}
 	}
-	return &client.Client{Server: server, Token: settings.Token.value()}, nil
+	return &client.Client{Server: server, Token: settings.Token.value(), User: settings.User, Password: settings.Password.value()}, nil
 }
 
 // flag returns what another command needs to reach the same target.
@@ -73,32 +78,30 @@ func (t *target) flag() string {
 	return ""
 }
 
-// remotely is [action] for a command that needs a server.
-func (t *target) remotely(work func(ctx context.Context, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
-	return action(func(ctx context.Context, args []string) error {
-		c, err := t.connect()
-		if err != nil {
-			return err
-		}
-		return work(ctx, c, args)
-	})
-}
-
-// reading is [action] for a command that only reads.
-func (a *app) reading(t *target, read func(context.Context, history) error) func(*cobra.Command, []string) error {
-	return action(func(ctx context.Context, _ []string) error {
+// do sets the command's work. A data folder is reached through the same API as a server.
+func (t *target) do(work func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
+	t.command.RunE = action(func(ctx context.Context, args []string) error {
 		c, err := t.connect()
 		if err != nil {
 			return err
 		} else if c != nil {
-			return read(ctx, c)
+			return work(ctx, c, args)
 		}
-		d, err := readFolder(ctx, t.data)
+		open := readFolder
+		if err := requireData(t.data); err != nil {
+			return err
+		} else if t.locks {
+			open = openFolder
+		}
+		d, err := open(ctx, t.data)
 		if err != nil {
 			return err
 		}
-		return errors.Join(read(ctx, a.newServices(d, 0).control), d.Close())
+		c, hangUp := callInProcess(ctx, t.newServices(d, 0).control.OpenHandler())
+		err = work(ctx, c, args)
+		return errors.Join(err, hangUp(), d.Close())
 	})
+	return t.command
 }
 
 // explainUnreachable says what to do about a server that does not answer.

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bufio"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -69,28 +66,16 @@ func printJSON(to io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// printLines prints a line for each row: what show returns if that is a string, or
-// else its JSON. If there are no rows, it says so on stderr.
-func printLines[T any](a *app, rows iter.Seq2[T, error], ifNone string, show func(T) any) (err error) {
-	out := bufio.NewWriter(a.stdout)
-	defer func() { err = errors.Join(err, out.Flush()) }()
-	none := true
-	for row, err := range rows {
-		if none = false; err != nil {
-			return err
-		}
-		switch line := show(row).(type) {
-		case string:
-			_, err = fmt.Fprintln(out, line)
-		default:
-			err = printJSON(out, line)
-		}
-		if err != nil {
-			return err
+// watchEach shows see each thing on its way.
+func watchEach[T any](things iter.Seq2[T, error], see func(T)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for thing, err := range things {
+			if err == nil {
+				see(thing)
+			}
+			if !yield(thing, err) {
+				return
+			}
 		}
 	}
-	if none {
-		fmt.Fprintln(a.stderr, ifNone)
-	}
-	return nil
 }

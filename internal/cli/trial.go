@@ -93,5 +93,8 @@ func (s *sampler) Stage(agent.Batch) ([]agent.Staged, error) {
 	return nil, nil
 }
 
-func (*sampler) Publish(context.Context, agent.Staged) (string, error) { return "", nil }
-func (*sampler) Discard(context.Context, agent.Attempt) error          { return nil }
+func (*sampler) Publish(context.Context, agent.Staged) (agent.Delivery, error) {
+	return agent.Delivery{}, nil
+}
+
+func (*sampler) Discard(context.Context, agent.Attempt) error { return nil }

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/crashpoint"
@@ -38,10 +40,13 @@ type Courier struct {
 	Bus    bus.Bus
 	Run    *run.Run
 	Origin Origin
+	// Name is the execution name of the service.
+	Name string
 }
 
-// Claim is [ledger.Ledger.Claim], but waits while the queue is full.
+// Claim is [ledger.Ledger.Claim] for the run, but waits while the queue is full.
 func (c Courier) Claim(ctx context.Context, claim ledger.Claim, seen *agent.Mark) (txnID int64, err error) {
+	claim.Scope, claim.Run, claim.Restarts, claim.By, claim.At = c.Run.Scope, c.Run.ID, c.Run.Restarts, c.Name, time.Now().UTC()
 	batch, err := c.Ledger.Claim(ctx, claim, seen)
 	for errors.Is(err, ledger.ErrFull) {
 		if err = outage.Sleep(ctx, maxPoll); err == nil {
@@ -52,7 +57,23 @@ func (c Courier) Claim(ctx context.Context, claim ledger.Claim, seen *agent.Mark
 		return 0, contested(err)
 	}
 	crashpoint.Reach(crashpoint.Claimed)
-	return batch.Attempt.TxnID, nil
+	return batch.Attempt.TxnID, c.yieldToTwin(ctx, batch)
+}
+
+// yieldToTwin gives up a new batch if another collector has the same source under another
+// key. Each looks after its own claim, so at least one of the two sees the other.
+func (c Courier) yieldToTwin(ctx context.Context, own ledger.Batch) error {
+	if own.Source.Identity == "" || !c.Run.Served {
+		return nil
+	}
+	batches, err := c.Ledger.Batches(ctx, own.Scope)
+	if err == nil && slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Source.Key != own.Source.Key && b.Has(own.Collector, own.Source) }) {
+		err = ErrContested
+	}
+	if err != nil {
+		_ = c.Ledger.KeepClaim(ctx, own.Attempt.TxnID, false) // or else it runs out
+	}
+	return err
 }
 
 // Deliver sees a claimed source through, in as many batches as hints make of it, and

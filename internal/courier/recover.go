@@ -10,8 +10,8 @@ import (
 )
 
 // Recover deals with the origin's batches whose collector has gone. It finishes those
-// that have committed, and returns those that are open.
-func (c Courier) Recover(ctx context.Context) (open []ledger.Batch, err error) {
+// that have committed, and returns those that are open, also beside an error.
+func (c Courier) Recover(ctx context.Context) (open []ledger.Batch, failures error) {
 	batches, err := c.Ledger.Batches(ctx, c.Run.Scope)
 	if err != nil {
 		return nil, err
@@ -26,11 +26,11 @@ func (c Courier) Recover(ctx context.Context) (open []ledger.Batch, err error) {
 		} else if inherited {
 			err = c.adopt(ctx, batch.Attempt.TxnID)
 		}
-		if err != nil && !errors.Is(contested(err), ErrContested) {
-			return nil, err
+		if !errors.Is(contested(err), ErrContested) {
+			failures = errors.Join(failures, err)
 		}
 	}
-	return open, nil
+	return open, failures
 }
 
 func (c Courier) adopt(ctx context.Context, txnID int64) error {
@@ -62,7 +62,7 @@ func (c Courier) forget(ctx context.Context, batch ledger.Batch) error {
 		return ledger.ErrBusy
 	}
 	if batch.Attempt.Number > 0 { // the reclaim has ended the last of them
-		if err := c.Bus.Batches.Send(ctx, bus.Shipment{TxnID: txnID, Run: c.Run.ID, Lost: batch.Attempt.Number}); err != nil {
+		if err := c.send(ctx, bus.Shipment{TxnID: txnID, Run: c.Run.ID, Restarts: c.Run.Restarts, Lost: batch.Attempt.Number}); err != nil {
 			return err
 		}
 	}

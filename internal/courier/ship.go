@@ -1,16 +1,19 @@
 package courier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/telemetry"
 )
@@ -56,6 +59,8 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Batch, error) {
 		switch due := t.observe(batch); {
 		case batch.Failure != nil:
 			return batch, explain(batch)
+		case batch.RunAborted && !t.committed && !batch.Held:
+			return batch, run.Abort(ledger.ErrAborted)
 		case ctx.Err() != nil && (due || !t.committed): // a stop waits for a commit to be published
 			return batch, context.Cause(ctx)
 		case errors.Is(sendErr, fs.ErrNotExist):
@@ -89,20 +94,32 @@ func (t *tracking) observe(batch ledger.Batch) bool {
 
 func (t *tracking) ship(ctx context.Context, batch ledger.Batch) error {
 	ctx, span := telemetry.Begin(ctx, t.txnID, "ship", "source", batch.Source.Name)
-	shipment := bus.Shipment{TxnID: t.txnID, Run: t.Run.ID}
+	shipment := bus.Shipment{TxnID: t.txnID, Run: t.Run.ID, Restarts: t.Run.Restarts}
 	if t.committed {
 		t.patience = ledger.LeaseTime
 	} else {
 		t.patience = min(max(2*t.patience, firstPatience), maxPatience)
-		shipment.Run, shipment.Source = batch.Run, batch.Source
+		shipment.Run, shipment.Restarts, shipment.Source = batch.Run, batch.Restarts, batch.Source
 		shipment.Open = func(ctx context.Context) (io.ReadCloser, error) {
 			source, err := t.Origin.Open(ctx, batch)
 			return watched{source, func() { t.renew(ctx) }}, err
 		}
 	}
-	err := t.Bus.Batches.Send(ctx, shipment)
+	err := t.send(ctx, shipment)
 	t.due = time.Now().Add(t.patience)
 	return span.End(err)
+}
+
+// send hands a shipment to any processor or, if the run is pinned, to one of its hosts'.
+func (c Courier) send(ctx context.Context, shipment bus.Shipment) error {
+	if len(c.Run.Hosts) == 0 || !c.Run.Served {
+		return c.Bus.Batches.Send(ctx, shipment)
+	}
+	live, err := presence.Live(ctx, c.Ledger)
+	if able := presence.Able(live, "processor", c.Run.Hosts); len(able) > 0 {
+		return c.Bus.Batches.For(able[shipment.TxnID%int64(len(able))].Name).Send(ctx, shipment)
+	}
+	return cmp.Or(err, outage.Mark(fmt.Errorf("no processor is running on %s", strings.Join(c.Run.Hosts, " or "))))
 }
 
 // renew keeps the claim. If it cannot, the worst is that two collectors ship one batch.

@@ -1,4 +1,5 @@
-// Package durable changes folders in ways that survive a power cut.
+// Package durable changes folders in ways that survive a power cut, and tells whether a
+// file has changed.
 package durable
 
 import (
@@ -10,13 +11,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// SyncDir makes the names in a folder durable.
-func SyncDir(path string) error {
-	dir, err := os.Open(path)
+// Sync makes a file, or the names in a folder, durable.
+func Sync(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // MakeDir makes a folder and those above it, unless they exist.
@@ -31,7 +32,7 @@ func MakeDir(path string) error {
 	if err := os.Mkdir(path, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return SyncDir(parent)
+	return Sync(parent)
 }
 
 // Rename moves a file in one step, but never over another: the error then wraps
@@ -53,7 +54,7 @@ func Rename(from, to string) error {
 		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
 	}
 	if filepath.Dir(from) == filepath.Dir(to) {
-		return SyncDir(filepath.Dir(to))
+		return Sync(filepath.Dir(to))
 	}
-	return errors.Join(SyncDir(filepath.Dir(to)), SyncDir(filepath.Dir(from)))
+	return errors.Join(Sync(filepath.Dir(to)), Sync(filepath.Dir(from)))
 }

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -87,8 +89,21 @@ func (s *step) HintEnd() {
 
 func (s *step) Debug(message string) {
 	if s.Debugging() {
-		s.pipeline.job.Host.Debug(s.node.Name, message)
+		s.tell(store.TypeDebug, store.Debug, message)
 	}
+}
+
+func (s *step) Message(eventType, text string) {
+	if agent.IsReservedEventType(eventType) {
+		panic(fmt.Sprintf("the event type %q is weir's own", eventType))
+	}
+	s.tell(cmp.Or(eventType, store.TypeMessage), store.Info, text)
+}
+
+func (s *step) LogError(err error) { s.tell(store.TypeFailure, store.Error, err.Error()) }
+
+func (s *step) tell(eventType string, level store.Level, message string) {
+	s.pipeline.job.Host.Tell(store.Event{Type: eventType, Level: level, Agent: s.node.Name, Message: message})
 }
 
 func (s *step) Agree(offer string) (string, error) {

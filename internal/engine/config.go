@@ -36,6 +36,8 @@ func (p *Plan) configure(n *node, value any) error {
 }
 
 func (c *config) Name() string          { return c.node.Name }
+func (c *config) Workflow() string      { return c.plan.workflow }
+func (c *config) System() agent.System  { return c.plan.system }
 func (c *config) Input() *udr.Type      { return c.node.input }
 func (c *config) Types() *udr.Registry  { return c.plan.types }
 func (c *config) Tables() []agent.Table { return c.plan.tables }

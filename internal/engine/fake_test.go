@@ -155,8 +155,8 @@ func (forwarder) Stage(agent.Batch) ([]agent.Staged, error) {
 }
 func (forwarder) Discard(context.Context, agent.Attempt) error { return nil }
 
-func (forwarder) Publish(_ context.Context, s agent.Staged) (string, error) {
-	return "published " + string(s.Note), nil
+func (forwarder) Publish(_ context.Context, s agent.Staged) (agent.Delivery, error) {
+	return agent.Delivery{Location: "published " + string(s.Note)}, nil
 }
 
 // sink is a forwarder of words, which it notes with their lines.
@@ -211,7 +211,7 @@ func (r *rig) BeginBlock() error                   { return r.blockErr }
 func (r *rig) EndBlocks() error                    { return nil }
 func (*rig) Agree(_, offer string) (string, error) { return offer, nil }
 
-func (r *rig) Debug(name, message string) { r.debugged = append(r.debugged, name+": "+message) }
+func (r *rig) Tell(e store.Event) { r.debugged = append(r.debugged, e.Agent+": "+e.Message) }
 
 func (r *rig) ClaimKeys(name string, window time.Duration, _ []agent.KeyClaim) error {
 	return fmt.Errorf("%s claimed for %v", name, window)

@@ -12,9 +12,11 @@ import (
 
 // Graph is a workflow's agents before they are checked.
 type Graph struct {
-	Nodes  []Node
-	Types  *udr.Registry
-	Tables []agent.Table
+	Workflow string
+	System   agent.System
+	Nodes    []Node
+	Types    *udr.Registry
+	Tables   []agent.Table
 }
 
 // Node is one agent.
@@ -25,6 +27,8 @@ type Node struct {
 	Settings any
 	// Links is nil for an agent whose main route leads to the next in the list.
 	Links []Link
+	// Totals names the fields of its input whose control totals are kept.
+	Totals []string
 }
 
 // Link leads a route to an agent. A route may have several.

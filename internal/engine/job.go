@@ -42,8 +42,8 @@ type Host interface {
 	Keep(entry store.Entry, content io.Reader) error
 	// Agree is [agent.Execution.Agree] for an agent.
 	Agree(agent, offer string) (string, error)
-	// Debug stages a debug event.
-	Debug(agent, message string)
+	// Tell stages an event.
+	Tell(event store.Event)
 }
 
 // Result is what an attempt asks to commit. The job's Input stands where the batch ends.
@@ -54,6 +54,8 @@ type Result struct {
 	Busy map[string]time.Duration
 	// Resume is the decoder's state at the end.
 	Resume []byte
+	// NoRecords means that a decoder has read the input, and found none.
+	NoRecords bool
 	// Hinted means that an agent asked for the batch to end there.
 	Hinted bool
 	// Cancelled is set if nothing but the batch's bytes may be kept.

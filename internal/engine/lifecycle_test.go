@@ -133,7 +133,7 @@ func TestTheHostCanEndAnAttempt(t *testing.T) {
 func TestWhatIsStagedIsPublishedByItsForwarder(t *testing.T) {
 	r := newRig(t, decoded(node("sink", new(sink))))
 	staged := r.run(r.job("x")).Staged[0]
-	same(t, "location", must(r.Publish(t.Context(), staged)), "published thing")
+	same(t, "location", must(r.Publish(t.Context(), staged)).Location, "published thing")
 
 	_, err := newRig(t, decoded(node("renamed", new(sink)))).Publish(t.Context(), staged)
 	same(t, "error", err, `the forwarder "sink" has committed output to publish, but is no longer in the workflow; put it back for one run`)

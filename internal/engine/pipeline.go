@@ -111,7 +111,7 @@ func (p *Pipeline) work(feed feed, result *Result) error {
 	if err := p.execute(feed); err != nil {
 		return err
 	}
-	result.Hinted = p.hinted
+	result.Hinted, result.NoRecords = p.hinted, is[*recordFeed](feed) && p.entered == 0
 	for _, s := range p.steps {
 		if err := s.finish(); err != nil {
 			return err
@@ -227,7 +227,7 @@ func (p *Pipeline) guard(work func() error) (err error) {
 // sheet adds up the balance. The batch's in is what entered and its out is what the
 // forwarders say that they took, so a record lost between two agents shows.
 func (p *Pipeline) sheet() balance.Sheet {
-	var sheet balance.Sheet
+	sheet := balance.Sheet{Totals: p.totals()}
 	for _, s := range p.steps {
 		if s.counts == (balance.Balance{}) {
 			continue
@@ -242,14 +242,14 @@ func (p *Pipeline) sheet() balance.Sheet {
 }
 
 // Publish makes a committed thing visible, and returns where it is.
-func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (string, error) {
+func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (agent.Delivery, error) {
 	for _, s := range p.steps {
 		if forwarder, forwards := s.value.(agent.Forwarder); forwards && s.node.Name == staged.Agent {
-			location, err := forwarder.Publish(ctx, staged.Staged)
-			return location, s.blame(err)
+			delivery, err := forwarder.Publish(ctx, staged.Staged)
+			return delivery, s.blame(err)
 		}
 	}
-	return "", fmt.Errorf("the forwarder %q has committed output to publish, but is no longer in the workflow; put it back for one run", staged.Agent)
+	return agent.Delivery{}, fmt.Errorf("the forwarder %q has committed output to publish, but is no longer in the workflow; put it back for one run", staged.Agent)
 }
 
 // Discard removes what an attempt that lost has staged.

@@ -12,11 +12,13 @@ import (
 
 // Plan is a checked graph, from which any number of pipelines are made.
 type Plan struct {
-	nodes   []*node // upstream first
-	types   *udr.Registry
-	tables  []agent.Table
-	metrics []metric
-	hints   bool
+	workflow string
+	system   agent.System
+	nodes    []*node // upstream first
+	types    *udr.Registry
+	tables   []agent.Table
+	metrics  []metric
+	hints    bool
 
 	// configuring lets one agent be configured at a time.
 	configuring sync.Mutex
@@ -39,6 +41,7 @@ type node struct {
 	// unsure means that mistakes here or upstream hide what the outputs are.
 	unsure bool
 
+	totals []udr.Path
 	keys   *keyDeclaration
 	shared func() (any, error)
 }
@@ -62,7 +65,9 @@ func is[Role any](value any) bool {
 // NewPlan configures each agent and checks the routes between them. The plan can
 // run only if every problem is a warning.
 func NewPlan(graph Graph) (*Plan, []Problem) {
-	p := &Plan{types: graph.Types, tables: graph.Tables, metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}}}
+	p := &Plan{
+		workflow: graph.Workflow, system: graph.System, types: graph.Types, tables: graph.Tables, metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}},
+	}
 	nodes := construct(graph.Nodes)
 	p.connect(nodes)
 	p.sort(nodes)
@@ -70,10 +75,12 @@ func NewPlan(graph Graph) (*Plan, []Problem) {
 		p.declareCounters(n)
 		if p.inferInput(n) {
 			p.configureFirst(n)
+			p.resolveTotals(n)
 		}
 		p.checkOutputs(n)
 	}
 	p.warnOfChargedDuplicates()
+	p.warnOfOwnOutput()
 	return p, p.problems
 }
 
@@ -138,6 +145,26 @@ func (p *Plan) Collectors() []Collector {
 		}
 	}
 	return all
+}
+
+// Folders returns those that the plan's forwarders fill.
+func (p *Plan) Folders() (folders []string) {
+	for _, n := range p.nodes {
+		if user, fills := n.first.(agent.DiskUser); fills && is[agent.Forwarder](user) && p.standIn == nil {
+			folders = append(folders, string(user.Folder()))
+		}
+	}
+	return folders
+}
+
+func (p *Plan) warnOfOwnOutput() {
+	for _, c := range p.Collectors() {
+		if reader, reads := c.Collector.(agent.DiskUser); reads && reader.Folder() != "" && slices.Contains(p.Folders(), string(reader.Folder())) {
+			p.problems = append(p.problems, Problem{Agent: c.Name, Warning: true, Mistake: agent.Mistake{
+				Message: "the workflow delivers to this folder too, so it will collect whatever of its own output matches",
+			}})
+		}
+	}
 }
 
 // StateMeanings says what each agent that keeps state remembers.

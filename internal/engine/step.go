@@ -30,6 +30,7 @@ type step struct {
 
 	call      call
 	counts    balance.Balance
+	totals    []udr.Decimal // of node.totals
 	delivered int64
 	busy      time.Duration
 }
@@ -65,7 +66,7 @@ type sending struct {
 }
 
 func newStep(p *Pipeline, n *node, value any) *step {
-	s := &step{pipeline: p, node: n, value: value, forwards: is[agent.Forwarder](value)}
+	s := &step{pipeline: p, node: n, value: value, totals: make([]udr.Decimal, len(n.totals)), forwards: is[agent.Forwarder](value)}
 	s.consumer, _ = value.(agent.Consumer)
 	return s
 }
@@ -73,6 +74,7 @@ func newStep(p *Pipeline, n *node, value any) *step {
 func (s *step) reset() {
 	s.inbox, s.inboxBytes, s.inboxRecords = s.inbox[:0], s.inboxBytes[:0], 0
 	s.counts, s.delivered, s.busy = balance.Balance{}, 0, 0
+	clear(s.totals)
 }
 
 func (s *step) blame(err error) error {
@@ -146,6 +148,9 @@ func (s *step) settle() error {
 	c := &s.call
 	switch {
 	case c.fate == undecided:
+		if len(s.totals) > 0 && c.record != nil {
+			s.addUp(c.record)
+		}
 		standing := c.record != nil && !s.forwards
 		if s.send(standing) == 0 && standing {
 			s.counts.Filtered++

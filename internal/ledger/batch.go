@@ -11,6 +11,11 @@ import (
 type Claim struct {
 	Scope Scope `json:"scope"`
 	Run   int64 `json:"run"`
+	// Restarts is how often the run had been restarted.
+	Restarts int `json:"restarts,omitempty"`
+	// By is the execution name of the service that claims, and At is when.
+	By string    `json:"by,omitempty"`
+	At time.Time `json:"at,omitzero"`
 	// Collector is the agent that found the source, or [ECS].
 	Collector string       `json:"collector"`
 	Source    agent.Source `json:"source"`
@@ -31,6 +36,8 @@ type Replay struct {
 	Deferred bool `json:"deferred,omitempty"`
 	// Force lets records through that are too old to check for duplicates.
 	Force bool `json:"force,omitempty"`
+	// Tries is how often the entries have been replayed, with this time.
+	Tries int `json:"tries,omitempty"`
 }
 
 // State is how far a batch has come.
@@ -52,6 +59,10 @@ type Batch struct {
 	// Running means that the latest attempt was neither released nor committed.
 	Running bool   `json:"running,omitempty"`
 	Deaths  Deaths `json:"deaths"`
+	// Holder is the execution name of the latest attempt's processor.
+	Holder string `json:"holder,omitempty"`
+	// Cancel is why an operator wants the batch in ECS.
+	Cancel string `json:"cancel,omitempty"`
 
 	// The commit sets these.
 	Effects     Effects   `json:"effects"`
@@ -67,8 +78,16 @@ type Batch struct {
 	Held bool `json:"-"`
 	// Waiting means that a processor has the batch's bytes and has not begun yet.
 	Waiting bool `json:"-"`
+	// RunAborted means that the batch cannot commit under its present claim.
+	RunAborted bool `json:"-"`
 	// Failure is what the latest attempt left when it was released.
 	Failure *Failure `json:"-"`
+}
+
+// Has reports whether the batch is under way with a source, perhaps by another name.
+func (b *Batch) Has(collector string, source agent.Source) bool {
+	return b.Collector == collector && (b.Claimed || b.Held || b.State != Open) &&
+		(b.Source.Key == source.Key || source.Identity != "" && b.Source.Identity == source.Identity)
 }
 
 // Deaths counts the attempts at a batch that vanished without a release or a commit.
@@ -106,10 +125,15 @@ type Effects struct {
 	Position agent.Position `json:"position"`
 	// Done means that nothing of the claimed source is left.
 	Done bool `json:"done,omitempty"`
+	// Empty is as in [agent.Mark].
+	Empty bool `json:"empty,omitempty"`
 	// Continue opens a batch for the rest of the source.
 	Continue bool          `json:"continue,omitempty"`
 	Balance  balance.Sheet `json:"balance"`
 	Staged   []Staged      `json:"staged,omitempty"`
+	// Version is that of the workflow, and Warned means that an agent has logged a failure.
+	Version int  `json:"version,omitempty"`
+	Warned  bool `json:"warned,omitempty"`
 	// Tables holds the checksum of each lookup table, by name.
 	Tables map[string]string `json:"tables,omitempty"`
 
@@ -127,7 +151,7 @@ type Staged struct {
 
 // Mark returns how far the claimed source has come once effects have committed.
 func (c Claim) Mark(effects Effects) agent.Mark {
-	return agent.Mark{Key: c.Source.Key, Note: c.Source.Note, Position: effects.Position, Done: effects.Done}
+	return agent.Mark{Key: c.Source.Key, Name: c.Source.Name, Time: c.At, Note: c.Source.Note, Position: effects.Position, Empty: effects.Empty, Done: effects.Done}
 }
 
 // Rest returns the claim on what is left of the source after position.

@@ -4,6 +4,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,22 +32,39 @@ var (
 // Ledger is the record of truth. Whatever a method has done when it returns
 // survives a crash, except leases and key claims, which a crash may end.
 type Ledger interface {
+	Memory
+	Claims
+	Attempts
+	Board
+}
+
+// Memory is what outlives a batch.
+type Memory interface {
 	// Identity tells this ledger from any other, and from an old copy of itself.
 	Identity(ctx context.Context) (Identity, error)
 	// DeclareState names the agents of a scope that keep state, with what that state
 	// means. Unless forced, it returns a [*StateChangeError] if committed state would
 	// lose its agent or its meaning. No state is ever removed.
 	DeclareState(ctx context.Context, scope Scope, meanings map[string]string, force bool) error
+	// Agents returns those that were last declared, in order.
+	Agents(ctx context.Context, scope Scope) ([]string, error)
 	// Marks returns how far each source of a collector has committed.
 	Marks(ctx context.Context, scope Scope, collector string) ([]agent.Mark, error)
+	// ForgetMark removes a mark, unless it has changed or its source has a batch.
+	ForgetMark(ctx context.Context, scope Scope, collector string, mark agent.Mark) error
 	// LimitQueue sets how many batches of a scope may be claimed at once.
 	LimitQueue(ctx context.Context, scope Scope, limit int) error
 	// Queue returns how many are claimed now, and the limit, which is 0 if none is set.
 	Queue(ctx context.Context, scope Scope) (Queue, error)
 	// CloseRun makes Claim refuse a run's sources from now on, except those of [ECS].
-	// With abort, Commit refuses its batches too.
+	// With abort, Renew and Commit refuse its batches too.
 	CloseRun(ctx context.Context, run int64, abort bool) error
+	// ForgetRun undoes CloseRun, and ends the run's streak of cancelled batches.
+	ForgetRun(ctx context.Context, run int64) error
+}
 
+// Claims is the steps of whoever collects.
+type Claims interface {
 	// Claim leases a source and fixes what its batch is. An open batch of that source
 	// keeps its TxnID. It returns ErrBusy while a batch of the source is claimed, held
 	// or committed, and ErrStale unless seen is the source's mark, or nil for none.
@@ -61,13 +79,22 @@ type Ledger interface {
 	Batch(ctx context.Context, txnID int64) (Batch, error)
 	// Batches returns the batches of a scope that are not forgotten, oldest first.
 	Batches(ctx context.Context, scope Scope) ([]Batch, error)
+	// Cancel ends any attempt at an open batch, and has the next send it to ECS. It
+	// returns ErrStale once the batch has committed.
+	Cancel(ctx context.Context, txnID int64, reason string) error
+	// Forget removes a batch that is published, or open and not held; for any other
+	// it returns ErrBusy. Forgetting twice succeeds.
+	Forget(ctx context.Context, txnID int64) error
+}
 
+// Attempts is the steps of whoever processes and publishes.
+type Attempts interface {
 	// KeepShipment says that a processor has a batch's bytes and will begin an attempt,
 	// or with keep false that it will not. It returns ErrStale unless the batch is open.
 	KeepShipment(ctx context.Context, txnID int64, keep bool) error
 	// Lease begins the next attempt at an open batch. It returns ErrBusy while an
 	// attempt holds the batch, and ErrStale once it has committed.
-	Lease(ctx context.Context, txnID int64) (Batch, error)
+	Lease(ctx context.Context, txnID int64, holder string) (Batch, error)
 	// Renew extends an attempt's lease. block is where the attempt would die now,
 	// from 1, or 0 if that is not known.
 	Renew(ctx context.Context, attempt agent.Attempt, block int64) error
@@ -86,16 +113,33 @@ type Ledger interface {
 	// MarkPublished records that all of a committed batch is visible and audited.
 	// Doing so after it is forgotten succeeds.
 	MarkPublished(ctx context.Context, txnID int64) error
-	// Forget removes a batch that is published, or open and not held; for any other
-	// it returns ErrBusy. Forgetting twice succeeds.
-	Forget(ctx context.Context, txnID int64) error
+}
+
+// Board is where the services tell each other how things stand. Nothing on it decides
+// what becomes of a record, and a crash may clear it.
+type Board interface {
+	// Post keeps a notice for a time. With no time it takes the notice down.
+	Post(ctx context.Context, key string, notice []byte, life time.Duration) error
+	// Notices returns those whose keys start with prefix.
+	Notices(ctx context.Context, prefix string) (map[string][]byte, error)
 }
 
 // Scope is what state belongs to, besides an agent: a workflow's name in a context.
 type Scope string
 
-// ScopeOf returns the scope of a workflow in the default context.
-func ScopeOf(workflow string) Scope { return Scope(workflow + "@default") }
+// DefaultContext is that of a run which names none.
+const DefaultContext = "default"
+
+// ScopeOf returns the scope of a workflow in a context.
+func ScopeOf(workflow, context string) Scope {
+	return Scope(workflow + "@" + cmp.Or(context, DefaultContext))
+}
+
+// Context returns the name of the scope's context.
+func (s Scope) Context() string {
+	_, name, _ := strings.Cut(string(s), "@")
+	return name
+}
 
 // Workflow returns the name of the scope's workflow.
 func (s Scope) Workflow() string {

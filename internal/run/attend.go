@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,28 +23,29 @@ type Attendance interface {
 	Leave()
 }
 
-// Attend has a service take turns at each served run, from its start to its end or that
+// Attend has a service take turns at each served run that it takes, from its start to its end or that
 // of ctx. An error fails the run, unless it is an outage or the run watches: then it is
 // announced on events, and the turn is taken again.
-func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, begin func(*Run) Attendance) {
+func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, takes func(store.Run) bool, begin func(*Run) Attendance) {
 	var attending sync.WaitGroup
 	defer attending.Wait()
-	stops := map[int64]context.CancelFunc{}
+	stops := map[turn]context.CancelFunc{}
 	for ; ctx.Err() == nil; _ = outage.Sleep(ctx, PollInterval) {
 		active, err := ro.Store.ActiveRuns(ctx)
 		if err != nil {
 			continue // the service's health check tells of it
 		}
 		ended := stops
-		stops = map[int64]context.CancelFunc{}
-		for _, record := range active {
-			if stops[record.ID] = ended[record.ID]; stops[record.ID] == nil {
+		stops = map[turn]context.CancelFunc{}
+		for _, record := range slices.DeleteFunc(active, func(r store.Run) bool { return !takes(r) }) {
+			t := turnOf(record)
+			if stops[t] = ended[t]; stops[t] == nil {
 				var runCtx context.Context
-				runCtx, stops[record.ID] = context.WithCancel(ctx)
+				runCtx, stops[t] = context.WithCancel(ctx)
 				a := &attendant{Roster: ro, events: events, service: service, begin: begin, record: record}
 				attending.Go(func() { a.attend(runCtx) })
 			}
-			delete(ended, record.ID)
+			delete(ended, t)
 		}
 		for _, stop := range ended {
 			stop()
@@ -92,11 +94,12 @@ func (a *attendant) takeTurn(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if a.record = record; record.Outcome == store.Failed || !record.Ended.IsZero() {
+	if record.Restarts != a.record.Restarts || record.Outcome == store.Failed || !record.Ended.IsZero() {
 		return time.Hour, nil // the next run inherits what is left
 	}
+	a.record = record
 	if a.run == nil {
-		if a.run, a.done, err = a.Find(ctx, record.ID); err != nil {
+		if a.run, a.done, err = a.Find(ctx, record.ID, record.Restarts); err != nil {
 			return 0, err
 		}
 		a.part = a.begin(a.run)
@@ -106,10 +109,13 @@ func (a *attendant) takeTurn(ctx context.Context) (time.Duration, error) {
 
 // report does its best: if the store or the bus is away, the next turn fails too.
 func (a *attendant) report(ctx context.Context, cause error) {
+	if IsAbort(cause) && a.isRolledBack(ctx) {
+		return
+	}
 	watching := a.record.Watch && a.record.Outcome == ""
 	if !outage.Is(cause) && (IsAbort(cause) || !watching) {
 		slog.ErrorContext(ctx, "the run has failed", "run", a.record.ID, "error", cause)
-		_ = a.Store.UpdateRun(ctx, a.record.ID, func(p *store.Progress) { p.Conclude(store.Failed, cause.Error()) })
+		_ = a.Store.UpdateRun(ctx, a.record.ID, a.record.Restarts, func(p *store.Progress) { p.Conclude(store.Failed, cause.Error()) })
 		return
 	}
 	slog.WarnContext(ctx, "the run will try again", "run", a.record.ID, "error", cause)
@@ -117,13 +123,20 @@ func (a *attendant) report(ctx context.Context, cause error) {
 	if a.run != nil && a.faults == 1 {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		_ = a.run.Announce(ctx, a.events, store.Warning, a.service, "trying again after: "+cause.Error())
+		_ = a.run.Announce(ctx, a.events, store.Event{
+			Type: store.TypeFailure, Level: store.Warning, Agent: a.service, Message: "trying again after: " + cause.Error(),
+		})
 	}
 }
 
+func (a *attendant) isRolledBack(ctx context.Context) bool {
+	now, err := a.Store.Run(ctx, a.record.ID)
+	return err == nil && now.RollBack
+}
+
 func (a *attendant) setMessage(ctx context.Context, message string) error {
-	return a.Store.UpdateRun(ctx, a.record.ID, func(p *store.Progress) {
-		if p.Outcome != store.Failed {
+	return a.Store.UpdateRun(ctx, a.record.ID, a.record.Restarts, func(p *store.Progress) {
+		if p.Outcome != store.Failed && p.State != store.Waiting {
 			p.Message = message
 		}
 	})

@@ -16,8 +16,12 @@ import (
 
 // Load checks the workflow of a run. release frees its files, once it is no longer used.
 func (ro *Roster) Load(ctx context.Context, record store.Run) (w *workflow.Workflow, release func(), err error) {
+	catalog, err := ro.In(record.Scope.Context())
+	if err != nil {
+		return nil, nil, err
+	}
 	if record.Version == 0 {
-		w, err = workflow.Load(record.Dir, record.Vars, ro.Catalog)
+		w, err = workflow.Load(record.Dir, record.Vars, catalog)
 		return w, func() {}, err
 	}
 	version, err := ro.Store.Version(ctx, record.Scope.Workflow(), record.Version)
@@ -30,28 +34,40 @@ func (ro *Roster) Load(ctx context.Context, record store.Run) (w *workflow.Workf
 	if err != nil {
 		return nil, nil, err
 	}
-	return ro.LoadFiles(files, version.Dir, record.Vars)
+	return LoadFiles(files, version.Dir, record.Vars, catalog)
 }
 
-// LoadFiles is as Load, for the files of a workflow whose folder was home.
-func (ro *Roster) LoadFiles(files map[string][]byte, home string, vars map[string]store.Var) (w *workflow.Workflow, release func(), err error) {
+// In returns what a workflow may use in a context.
+func (ro *Roster) In(context string) (catalog workflow.Catalog, err error) {
+	catalog = ro.Catalog
+	catalog.System, err = ro.System.In(context)
+	return catalog, err
+}
+
+// LoadFiles is as [Roster.Load], for the files of a workflow whose folder was home.
+func LoadFiles(files map[string][]byte, home string, vars map[string]store.Var, catalog workflow.Catalog) (w *workflow.Workflow, release func(), err error) {
 	dir, err := os.MkdirTemp("", "weir-workflow-")
 	if err != nil {
 		return nil, nil, err
 	}
 	release = func() { _ = os.RemoveAll(dir) } // it is only a copy
 	if err = writeAll(dir, files); err == nil {
-		w, err = workflow.LoadCopy(dir, home, vars, ro.Catalog)
+		w, err = workflow.LoadCopy(dir, home, vars, catalog)
 	}
 	if err == nil {
+		relocate(w.Warnings, dir, home)
 		return w, release, nil
 	}
 	release()
 	report, _ := errors.AsType[settings.Report](err)
+	relocate(report, dir, home)
+	return nil, nil, err
+}
+
+func relocate(report settings.Report, dir, home string) {
 	for i := range report {
 		report[i].File = strings.Replace(report[i].File, dir, home, 1)
 	}
-	return nil, nil, err
 }
 
 func writeAll(dir string, files map[string][]byte) error {

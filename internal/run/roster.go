@@ -7,6 +7,7 @@ import (
 
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -17,10 +18,21 @@ const evictEvery = 5 * time.Second
 type Roster struct {
 	Store   store.Store
 	Catalog workflow.Catalog
+	System  *system.System
+	// Name is the process's execution name.
+	Name string
 
 	mu   sync.Mutex
-	runs map[int64]*entry
+	runs map[turn]*entry
 }
+
+// turn is a run between two restarts.
+type turn struct {
+	id       int64
+	restarts int
+}
+
+func turnOf(r store.Run) turn { return turn{r.ID, r.Restarts} }
 
 type entry struct {
 	run   *Run
@@ -34,11 +46,12 @@ func (ro *Roster) Add(record store.Run, w *workflow.Workflow) (r *Run, done func
 	return ro.use(&Run{Run: record, Workflow: w, store: ro.Store, release: func() {}, hasTables: true})
 }
 
-// Find returns a run, which stays usable until done is called.
-func (ro *Roster) Find(ctx context.Context, id int64) (r *Run, done func(), err error) {
+// Find returns a run as it was after some restarts, or as it has been restarted since. It
+// stays usable until done is called.
+func (ro *Roster) Find(ctx context.Context, id int64, restarts int) (r *Run, done func(), err error) {
 	ro.mu.Lock()
 	defer ro.mu.Unlock()
-	if known := ro.runs[id]; known != nil {
+	if known := ro.runs[turn{id, restarts}]; known != nil {
 		r = known.run
 	} else {
 		r = &Run{store: ro.Store}
@@ -56,15 +69,17 @@ func (ro *Roster) Find(ctx context.Context, id int64) (r *Run, done func(), err 
 // use counts one more user of a run. The caller holds mu.
 func (ro *Roster) use(r *Run) (*Run, func()) {
 	if ro.runs == nil {
-		ro.runs = map[int64]*entry{}
+		ro.runs = map[turn]*entry{}
 	}
-	e := ro.runs[r.ID]
+	e := ro.runs[turnOf(r.Run)]
 	if e == nil {
 		e = &entry{run: r}
-		ro.runs[r.ID] = e
+		ro.runs[turnOf(r.Run)] = e
+	} else if e.run != r {
+		r.release()
 	}
 	e.users++
-	return r, func() {
+	return e.run, func() {
 		ro.mu.Lock()
 		defer ro.mu.Unlock()
 		e.users--
@@ -82,9 +97,9 @@ func (ro *Roster) Tidy(ctx context.Context) {
 }
 
 func (ro *Roster) evict(active []store.Run) {
-	keep := map[int64]bool{}
+	keep := map[turn]bool{}
 	for _, r := range active {
-		keep[r.ID] = true
+		keep[turnOf(r)] = true
 	}
 	ro.mu.Lock()
 	defer ro.mu.Unlock()

@@ -3,15 +3,11 @@ package run
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"maps"
 	"sync"
 	"time"
 
-	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -31,6 +27,9 @@ type Run struct {
 	mu        sync.Mutex
 	hasTables bool
 	idle      []*engine.Pipeline
+	// The workflow's debug switch, and when it was read.
+	debugSwitch bool
+	debugRead   time.Time
 }
 
 // WithPipeline lends work a pipeline that nobody else is using.
@@ -72,14 +71,23 @@ func (r *Run) Inherits(ctx context.Context, id int64) (bool, error) {
 	return err == nil && (!other.Served || !other.Ended.IsZero()), err
 }
 
+func (r *Run) update(ctx context.Context, change func(*store.Progress)) error {
+	return r.store.UpdateRun(ctx, r.ID, r.Restarts, change)
+}
+
 // Start records that a service has taken up the run.
 func (r *Run) Start(ctx context.Context) error {
-	return r.store.UpdateRun(ctx, r.ID, func(p *store.Progress) { p.State = store.Running })
+	started := r.Run
+	started.State = store.Running
+	if err := r.update(ctx, func(p *store.Progress) { p.State, p.Began = store.Running, true }); err != nil {
+		return err
+	}
+	return TellState(ctx, r.store, &started)
 }
 
 // Finish records that the run has taken all its input.
 func (r *Run) Finish(ctx context.Context) error {
-	return r.store.UpdateRun(ctx, r.ID, func(p *store.Progress) { p.Conclude(store.Done, "") })
+	return r.update(ctx, func(p *store.Progress) { p.Conclude(store.Done, "") })
 }
 
 // Agree returns the first value that an agent has offered in the run.
@@ -87,7 +95,7 @@ func (r *Run) Agree(ctx context.Context, agent, offer string) (string, error) {
 	if known, asked := r.agreed.Load(agent); asked {
 		return known.(string), nil
 	}
-	err := r.store.UpdateRun(ctx, r.ID, func(p *store.Progress) {
+	err := r.update(ctx, func(p *store.Progress) {
 		agreed := map[string]string{agent: offer}
 		maps.Copy(agreed, p.Agreed)
 		p.Agreed, offer = agreed, agreed[agent]
@@ -96,19 +104,6 @@ func (r *Run) Agree(ctx context.Context, agent, offer string) (string, error) {
 		r.agreed.Store(agent, offer)
 	}
 	return offer, err
-}
-
-// Event returns a new event of the run.
-func (r *Run) Event(level store.Level, agent, message string) store.Event {
-	return store.Event{ID: rand.Text(), Time: time.Now().UTC(), Level: level, Scope: r.Scope, Run: r.ID, Agent: agent, Message: message}
-}
-
-// Announce sends an event that belongs to no batch. It is kept once for the run, however
-// many services send it.
-func (r *Run) Announce(ctx context.Context, to bus.Bus, level store.Level, agent, message string) error {
-	event := r.Event(level, agent, message)
-	event.ID = fmt.Sprintf("%d-%.16x", r.ID, sha256.Sum256([]byte(agent+message)))
-	return to.Events.Send(ctx, bus.EventMessage{Events: []store.Event{event}})
 }
 
 type abort struct{ error }

@@ -196,7 +196,7 @@ func (field setting) set(text string) error {
 	case target.Type() == reflect.TypeFor[agent.Path]() && text == "":
 		return errors.New("is empty; it must name a file or a folder")
 	case target.Type() == reflect.TypeFor[time.Duration]():
-		d, err := parseDuration(text)
+		d, err := ParseDuration(text)
 		if err != nil || d <= 0 {
 			return fmt.Errorf("must be a length of time above zero, such as 500ms, 10s, 12h or 30d, not %q", text)
 		}
@@ -221,8 +221,8 @@ func (field setting) set(text string) error {
 	return nil
 }
 
-// parseDuration is [time.ParseDuration], and also takes a whole number of days.
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration is [time.ParseDuration], and also takes a whole number of days.
+func ParseDuration(text string) (time.Duration, error) {
 	if days, inDays := strings.CutSuffix(text, "d"); inDays {
 		n, err := strconv.ParseUint(days, 10, 16)
 		return time.Duration(n) * 24 * time.Hour, err

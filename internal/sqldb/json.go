@@ -26,3 +26,6 @@ func (j JSON) Scan(column any) error {
 
 // AsJSON is the targets of [Select] for a query of one JSON column.
 func AsJSON[T any](row *T) []any { return []any{JSON{row}} }
+
+// AsIs is the targets of [Select] for a query of one plain column.
+func AsIs[T any](row *T) []any { return []any{row} }

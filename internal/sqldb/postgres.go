@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"strings"
 	"time"
 
@@ -39,15 +40,31 @@ func OpenPostgres(ctx context.Context, url, password string, migrations fs.FS) (
 	db := &DB{
 		reader: pool, writer: pool, explain: explainPostgres, patience: time.Minute,
 		lock: `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`,
+		size: `SELECT pg_database_size(current_database())`, shrink: `VACUUM`,
 	}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err == nil {
-		err = db.migrate(ctx, goose.DialectPostgres, migrations, goose.WithSessionLocker(locker))
-	}
-	if err != nil {
+	if err := db.MigratePostgres(ctx, migrations, math.MaxInt64); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// MigratePostgres applies the migrations up to a version, or all if there is no such.
+func (db *DB) MigratePostgres(ctx context.Context, migrations fs.FS, upTo int64) error {
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	if err != nil {
+		return err
+	}
+	return db.migrate(ctx, goose.DialectPostgres, migrations, upTo, goose.WithSessionLocker(locker))
+}
+
+// WithPostgres lends work a connection, for what database/sql cannot do.
+func (db *DB) WithPostgres(ctx context.Context, work func(*pgconn.PgConn) error) error {
+	connection, err := db.writer.Conn(ctx)
+	if err != nil {
+		return db.wrap(err)
+	}
+	defer connection.Close()
+	return db.wrap(connection.Raw(func(raw any) error { return work(raw.(*stdlib.Conn).Conn().PgConn()) }))
 }
 
 func explainPostgres(err error) error {

@@ -24,11 +24,13 @@ type DB struct {
 	explain func(error) error
 	// lock is the statement of [Tx.Lock]. A database with one writer needs none.
 	lock string
+	// size asks for the bytes on disk, and shrink frees those that are not used.
+	size, shrink string
 	// patience is how long a transaction may take before its connection counts as dead.
 	patience time.Duration
 }
 
-func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.FS, options ...goose.ProviderOption) error {
+func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.FS, upTo int64, options ...goose.ProviderOption) error {
 	folder, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
@@ -43,14 +45,27 @@ func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.
 		return db.wrap(err)
 	case stored > known:
 		return fmt.Errorf("the database has format %d, but this weir knows only up to %d; upgrade weir", stored, known)
-	case stored < known:
-		_, err = provider.Up(ctx)
+	case stored < min(known, upTo):
+		_, err = provider.UpTo(ctx, min(known, upTo))
 	}
 	return db.wrap(err)
 }
 
 // Close closes the database.
 func (db *DB) Close() error { return errors.Join(db.reader.Close(), db.writer.Close()) }
+
+// Size returns the bytes that the database takes on disk.
+func (db *DB) Size(ctx context.Context) (bytes int64, err error) {
+	_, err = db.Read(ctx).Get([]any{&bytes}, db.size)
+	return bytes, err
+}
+
+// Shrink frees the room of what has been deleted.
+func (db *DB) Shrink(ctx context.Context) error {
+	// SQLite frees a page for each row that is fetched.
+	_, err := Collect(Select(Reader{ctx, db, db.writer}, func(*struct{}) []any { return nil }, db.shrink))
+	return err
+}
 
 // Write runs change in one durable transaction. Once begun it is not interrupted,
 // so that a stop never leaves its outcome in doubt.
@@ -148,6 +163,15 @@ func (tx Tx) Exec(statement string, args ...any) error {
 	return tx.db.wrap(err)
 }
 
+// Count runs a statement, and returns the number of rows that it changed.
+func (tx Tx) Count(statement string, args ...any) (int64, error) {
+	result, err := tx.tx.ExecContext(tx.ctx, statement, args...)
+	if err != nil {
+		return 0, tx.db.wrap(err)
+	}
+	return result.RowsAffected()
+}
+
 // Lock makes the transaction wait for every other that has locked the same name.
 func (tx Tx) Lock(name string) error {
 	if tx.db.lock == "" {
@@ -157,7 +181,7 @@ func (tx Tx) Lock(name string) error {
 }
 
 // rowsPerInsert spares round trips, but keeps the number of parameters small.
-const rowsPerInsert = 32
+const rowsPerInsert = 16
 
 // InsertNew inserts the rows whose keys are not taken. into is a table and its columns.
 func (tx Tx) InsertNew(into string, rows [][]any) error {

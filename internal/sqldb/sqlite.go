@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net/url"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -24,24 +26,37 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 	if err != nil {
 		return nil, err
 	}
-	settings := url.Values{
-		"_pragma": {"busy_timeout(10000)", "page_size(16384)", "journal_mode(WAL)", "synchronous(FULL)"},
-		"_txlock": {"immediate"},
+	name := func(pragmas ...string) string {
+		settings := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)"), "_txlock": {"immediate"}}
+		return (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String()
 	}
-	name := (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String()
-	db := &DB{patience: time.Hour, explain: func(err error) error { return markSQLite(fmt.Errorf("%s: %w", path, err)) }}
-	if db.writer, err = sql.Open("sqlite", name); err != nil {
+	writing := []string{"journal_mode(WAL)", "synchronous(FULL)"}
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 { // on any other file this would be a write
+		writing = append(writing, "auto_vacuum(INCREMENTAL)")
+	}
+	db := &DB{
+		patience: time.Hour, explain: func(err error) error { return markSQLite(fmt.Errorf("%s: %w", path, err)) },
+		size:   `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`,
+		shrink: `PRAGMA incremental_vacuum`,
+	}
+	if db.writer, err = sql.Open("sqlite", name(writing...)); err != nil {
 		return nil, err
 	}
 	db.writer.SetMaxOpenConns(1)
-	if db.reader, err = sql.Open("sqlite", name); err != nil {
+	if db.reader, err = sql.Open("sqlite", name()); err != nil {
 		return nil, errors.Join(err, db.writer.Close())
 	}
 	db.reader.SetMaxIdleConns(8)
-	if err := db.migrate(ctx, goose.DialectSQLite3, migrations); err != nil {
+	if err := db.migrate(ctx, goose.DialectSQLite3, migrations, math.MaxInt64); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// CopyTo writes a SQLite database to a new file.
+func (db *DB) CopyTo(ctx context.Context, path string) error {
+	_, err := db.writer.ExecContext(ctx, `VACUUM INTO ?`, path)
+	return db.wrap(err)
 }
 
 func markSQLite(err error) error {

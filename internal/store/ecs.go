@@ -23,15 +23,29 @@ type ECS interface {
 	// returns how many of the winner's entries it holds whole.
 	SettleEntries(ctx context.Context, winner agent.Attempt) (int64, error)
 
-	// Entries yields the open entries that match, bound or not, oldest first.
+	// Entries yields the entries that match, oldest first.
 	Entries(ctx context.Context, filter Filter) iter.Seq2[Entry, error]
-	// CountEntries counts the open entries that match, by all that a [Count] names.
+	// CountEntries counts the entries that match, by all that a [Count] names.
 	CountEntries(ctx context.Context, filter Filter) ([]Count, error)
-	// Content yields the bytes of an entry, in order.
+	// Content yields the bytes of an entry's Revision, in order.
 	Content(ctx context.Context, entry Entry) iter.Seq2[[]byte, error]
 
-	// Bind binds up to limit open entries that match and are not bound, oldest first,
-	// and returns their number.
+	// Changes returns what people have done to an entry, oldest first.
+	Changes(ctx context.Context, id int64) ([]Change, error)
+	// Parent returns the entry whose replay gave rise to entry, or ErrNotFound.
+	Parent(ctx context.Context, entry Entry) (Entry, error)
+
+	// Revise gives each entry the content that was staged under its new revision, or else
+	// its Data. It passes over those that are closed, bound or revised since they were
+	// read, and returns how many it has changed.
+	Revise(ctx context.Context, revisions []Revision) (int64, error)
+	// Discard closes the open entries that match and are not bound, and returns their number.
+	Discard(ctx context.Context, filter Filter, change Change) (int64, error)
+	// Tag marks entries so that a filter can find them, until another tag replaces it.
+	Tag(ctx context.Context, ids []int64, tag string) error
+
+	// Bind binds up to limit open entries that match and are not bound, oldest first, all
+	// with the same Tries, and returns their number.
 	Bind(ctx context.Context, key string, filter Filter, limit int) (int, error)
 	// CloseEntries closes the entries that are bound to key, as replayed by a batch.
 	CloseEntries(ctx context.Context, key string, txnID int64) error
@@ -75,6 +89,8 @@ type Entry struct {
 	Batch *Cancelled `json:"batch,omitempty"`
 	// Size is the length of the content.
 	Size int64 `json:"size"`
+	// Tries is how often it had been replayed before it came here.
+	Tries int `json:"tries,omitempty"`
 	// Trace is the W3C traceparent of the attempt, if it was traced.
 	Trace string `json:"trace,omitempty"`
 
@@ -83,6 +99,41 @@ type Entry struct {
 	Attempt agent.Attempt `json:"-"`
 	Number  int64         `json:"-"`
 	BoundTo string        `json:"-"`
+	State   EntryState    `json:"-"`
+	// Revision is 0 for the content as it was rejected.
+	Revision int64 `json:"-"`
+	// Closed is when it left the open entries, and ReplayedBy in which batch.
+	Closed     time.Time `json:"-"`
+	ReplayedBy int64     `json:"-"`
+	// Data is the content, if a filter has asked for it and it is in one piece.
+	Data []byte `json:"-"`
+}
+
+// EntryState is what has become of an entry.
+type EntryState string
+
+// The states of an entry.
+const (
+	Open      EntryState = "open"
+	Replayed  EntryState = "replayed"
+	Discarded EntryState = "discarded"
+)
+
+// Change is something that a person has done to an entry.
+type Change struct {
+	Time   time.Time `json:"time"`
+	User   string    `json:"user"`
+	Action string    `json:"action"`
+	Detail string    `json:"detail"`
+}
+
+// Revision is new content for an entry.
+type Revision struct {
+	// Entry is as it was read, but for its Size, Data and Batch.
+	Entry
+	// Next is the new revision's number, which is random, and Parts is its number of pieces.
+	Next, Parts int64
+	Change      Change
 }
 
 // Cause returns the code and message that sent the entry to ECS.
@@ -107,6 +158,8 @@ type Piece struct {
 	Number int64  `json:"number"`
 	Part   int64  `json:"part"`
 	Data   []byte `json:"-"`
+	// Revision is set only for content that a person gives.
+	Revision int64 `json:"-"`
 	// Entry comes with the last piece.
 	Entry *Entry `json:"entry,omitempty"`
 }
@@ -119,17 +172,44 @@ type Count struct {
 	Entries       int64
 }
 
-// Filter chooses entries. A zero field matches all.
+// Filter chooses entries. A zero field matches all, but for States.
 type Filter struct {
-	Scope ledger.Scope
-	Runs  []int64
+	Place
+	Span
+	IDs []int64 `json:"ids,omitempty"`
 	// Code is the code of the entry's cause.
-	Code  string
-	Kinds []Kind
+	Code  string `json:"code,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	// Source is a source's whole name, or what follows its last slash.
+	Source string `json:"source,omitempty"`
+	Tag    string `json:"tag,omitempty"`
+	// TriesBelow leaves out those that have been replayed so often.
+	TriesBelow int `json:"tries_below,omitempty"`
+
+	Kinds []Kind `json:"-"`
+	// States is [Open] unless set.
+	States []EntryState `json:"-"`
 	// BoundTo is the key of a replay.
-	BoundTo string
+	BoundTo string `json:"-"`
 	// Bound keeps only entries that are bound to some replay.
-	Bound bool
-	// Page applies to [ECS.Entries] alone, by ID.
-	Page
+	Bound bool `json:"-"`
+	// WithData and Page apply to [ECS.Entries] alone.
+	WithData bool `json:"-"`
+	Page     `json:"-"`
 }
+
+// CollectorKey starts the keys to which a workflow's collector binds entries. No replay takes those.
+const CollectorKey = "collector/"
+
+// ReadContent returns all the bytes of an entry.
+func ReadContent(ctx context.Context, from ECS, entry Entry) (content []byte, err error) {
+	for piece, err := range from.Content(ctx, entry) {
+		if content = append(content, piece...); err != nil {
+			return nil, err
+		}
+	}
+	return content, nil
+}
+
+// PieceSize is the most content in one piece.
+const PieceSize = 256 << 10

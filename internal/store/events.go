@@ -5,7 +5,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -15,13 +14,17 @@ type Events interface {
 	// StageEvents keeps events of an attempt. Those of the zero attempt belong to no
 	// batch, and are shown at once.
 	StageEvents(ctx context.Context, attempt agent.Attempt, events []Event) error
-	// SettleEvents is as [ECS.SettleEntries], and adds the batch's audit, if any.
-	SettleEvents(ctx context.Context, winner agent.Attempt, audit *Audit) error
+	// SettleEvents is as [ECS.SettleEntries]. It also shows more events, and adds the
+	// batch's audit, if any.
+	SettleEvents(ctx context.Context, winner agent.Attempt, audit *Audit, more ...Event) error
 
-	// Events yields the events that are shown, oldest first.
-	Events(ctx context.Context, page Page) iter.Seq2[Event, error]
-	// Audits yields the audit of each batch of a run, or with run 0 of all, by TxnID.
-	Audits(ctx context.Context, run int64, page Page) iter.Seq2[Audit, error]
+	// Events yields the events that match, in the order in which they were shown. None is
+	// ever shown before one that has been yielded.
+	Events(ctx context.Context, filter EventFilter) iter.Seq2[Event, error]
+	// LastEvent returns the Place of the newest event, or 0.
+	LastEvent(ctx context.Context) (int64, error)
+	// Audits yields the audits that match, by TxnID.
+	Audits(ctx context.Context, filter AuditFilter) iter.Seq2[Audit, error]
 }
 
 // Level is how much an event matters.
@@ -32,6 +35,23 @@ const (
 	Debug   Level = "debug"
 	Info    Level = "info"
 	Warning Level = "warning"
+	Error   Level = "error"
+)
+
+// Levels holds the levels, lowest first.
+var Levels = []Level{Debug, Info, Warning, Error}
+
+// The types of weir's own events. Agents and users may choose others.
+const (
+	TypeRun     = "run"
+	TypeBatch   = "batch"
+	TypeMessage = "message"
+	TypeFailure = "failure"
+	TypeDebug   = "debug"
+	// TypeAlert tells of something that may be losing money.
+	TypeAlert = "alert"
+	// TypeChange tells what a user has done.
+	TypeChange = "change"
 )
 
 // Event is something that an operator may want to know.
@@ -39,43 +59,44 @@ type Event struct {
 	// ID is unique to the event.
 	ID      string       `json:"id"`
 	Time    time.Time    `json:"time"`
+	Type    string       `json:"type"`
 	Level   Level        `json:"level"`
 	Scope   ledger.Scope `json:"scope"`
 	Run     int64        `json:"run"`
+	TxnID   int64        `json:"txn,omitempty"`
 	Agent   string       `json:"agent,omitempty"`
+	User    string       `json:"user,omitempty"`
 	Message string       `json:"message"`
 	// Place is set by the store, and orders its events.
 	Place int64 `json:"-"`
 }
 
-// Audit is the lasting account of one committed batch.
-type Audit struct {
-	TxnID int64        `json:"txn"`
-	Scope ledger.Scope `json:"scope"`
-	// Run is the one that published the batch.
-	Run       int64     `json:"run"`
-	Committed time.Time `json:"committed"`
+// MaxLogLevel keeps all of a run's events.
+const MaxLogLevel = 5
 
-	Collector string `json:"collector"`
-	Source    string `json:"source"`
-	// From and To are the offsets in the source between which the batch lies.
-	From int64 `json:"from"`
-	To   int64 `json:"to"`
-
-	Balance balance.Sheet `json:"balance"`
-	// Cancelled is why the batch went to ECS whole, if it did.
-	Cancelled string   `json:"cancelled,omitempty"`
-	Outputs   []string `json:"outputs,omitempty"`
-	// Tables holds the checksum of each lookup table, by name.
-	Tables map[string]string `json:"tables,omitempty"`
-	// Missing counts the batch's entries that the bus failed to bring to ECS.
-	Missing int64 `json:"missing,omitempty"`
+// LogLevel returns the lowest at which a run keeps the event.
+func (e *Event) LogLevel() int {
+	switch {
+	case e.Type == TypeAlert || e.Type == TypeChange:
+		return 0
+	case e.Level == Warning || e.Level == Error:
+		return 1
+	case e.Type == TypeRun:
+		return 2
+	case e.Type == TypeBatch:
+		return 4
+	case e.Type == TypeDebug:
+		return MaxLogLevel
+	}
+	return 3
 }
 
-// Entries returns how many entries the batch has sent to ECS.
-func (a *Audit) Entries() int64 {
-	if a.Cancelled != "" {
-		return 1
-	}
-	return a.Balance.Total.Errors + a.Balance.Total.Deferred
+// EventFilter chooses events. A zero field matches all.
+type EventFilter struct {
+	Place
+	Span
+	Types []string
+	// Level is the lowest that matches.
+	Level Level
+	Page
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
+	"iter"
 	"path/filepath"
 	"time"
 
@@ -12,26 +14,55 @@ import (
 
 // Runs keeps what was run, and what should be running.
 type Runs interface {
-	// StartRun records a run and returns its ID. If the run is served and watches, it
-	// returns ErrWatched while another such run of the scope has no outcome.
+	// StartRun records a run and returns its ID. It returns ErrRival while another run
+	// has its [Run.Post], and if any has had its schedule's firing.
 	StartRun(ctx context.Context, run Run) (int64, error)
-	// UpdateRun changes the progress of a run in one step, unless the run has ended.
-	UpdateRun(ctx context.Context, id int64, change func(*Progress)) error
+	// RestartRun replaces a run that [Progress.CanRestart] by its next restart, which
+	// takes over its summary. It returns ErrRival as StartRun does, or if the run has changed.
+	RestartRun(ctx context.Context, run Run) error
+	// UpdateRun changes the progress of a run in one step, unless the run has ended or
+	// has another count of restarts.
+	UpdateRun(ctx context.Context, id int64, restarts int, change func(*Progress)) error
 	// Run returns one run, or ErrNotFound.
 	Run(ctx context.Context, id int64) (Run, error)
 	// ActiveRuns returns the served runs that have not ended, oldest first.
 	ActiveRuns(ctx context.Context) ([]Run, error)
+	// ListRuns yields the runs that match, oldest first.
+	ListRuns(ctx context.Context, filter RunFilter) iter.Seq2[Run, error]
+	// LatestRuns returns the newest run of each scope that was no replay.
+	LatestRuns(ctx context.Context) ([]Run, error)
 	// Scopes returns each scope that has had a run, in order.
 	Scopes(ctx context.Context) ([]ledger.Scope, error)
 }
 
-// ErrWatched means that a workflow has a run that watches.
-var ErrWatched = errors.New("another run of the workflow is watching")
+// ErrRival means that another run stands in the way.
+var ErrRival = errors.New("another run stands in the way")
+
+// RunFilter chooses runs. A zero field matches all.
+type RunFilter struct {
+	Place
+	// Span applies to the start.
+	Span
+	States  []RunState
+	Keyword string
+	Page
+}
 
 // Run is one execution of a workflow.
 type Run struct {
-	ID    int64        `json:"-"`
-	Scope ledger.Scope `json:"scope"`
+	ID       int64        `json:"-"`
+	Scope    ledger.Scope `json:"scope"`
+	Name     string       `json:"name"`
+	Keywords []string     `json:"keywords,omitempty"`
+	// User started it, or last restarted it.
+	User     string `json:"user"`
+	Restarts int    `json:"restarts,omitempty"`
+	LogLevel int    `json:"log_level"`
+	// Schedule is the one that started it, as one Part of what it had to do at the time Due.
+	Part     int       `json:"part,omitempty"`
+	Schedule string    `json:"schedule,omitempty"`
+	Due      time.Time `json:"due,omitzero"`
+
 	// Version is 0 for a workflow that was read from Dir.
 	Version int `json:"version,omitempty"`
 	// Dir is the workflow's folder, as an absolute path.
@@ -41,6 +72,10 @@ type Run struct {
 	Tables  map[string]string `json:"tables,omitempty"`
 	Debug   bool              `json:"debug,omitempty"`
 	Started time.Time         `json:"started"`
+	// These are the workflow's.
+	Collectors []string `json:"collectors,omitempty"`
+	Hosts      []string `json:"hosts,omitempty"`
+	Alerts     Alerts   `json:"alerts"`
 
 	// Served means that any service may work on it, and not only the command that started it.
 	Served bool `json:"served,omitempty"`
@@ -53,6 +88,26 @@ type Run struct {
 	// Summary grows with each audit of the run.
 	Summary Summary `json:"-"`
 }
+
+// Alerts says what a workflow's operator is to be warned of.
+type Alerts struct {
+	Silence time.Duration `json:"silence,omitempty" yaml:"silence" doc:"How long a collector may find nothing new."`
+	Backlog int64         `json:"backlog,omitempty" yaml:"backlog" default:"10000" doc:"How many entries may wait in ECS."`
+}
+
+// Post returns the name of what only one run at a time may be, or "".
+func (r *Run) Post() string {
+	switch {
+	case r.IsWatching():
+		return "watcher " + string(r.Scope)
+	case r.Schedule != "" && r.Ended.IsZero():
+		return fmt.Sprint("schedule ", r.Schedule, " ", r.Part)
+	}
+	return ""
+}
+
+// Keeps reports whether the run's log level is high enough for an event.
+func (r *Run) Keeps(event Event) bool { return event.LogLevel() <= r.LogLevel }
 
 // IsWatching reports whether r is the one run that services keep going for its scope.
 func (r *Run) IsWatching() bool { return r.Served && r.Watch && r.Outcome == "" }
@@ -73,11 +128,11 @@ func (s *Summary) Add(audit *Audit) {
 	if audit.Cancelled != "" {
 		s.Cancelled++
 	}
-	for _, location := range audit.Outputs {
+	for _, output := range audit.Outputs {
 		if s.Outputs == nil {
 			s.Outputs = map[string]int64{}
 		}
-		s.Outputs[filepath.Dir(location)]++
+		s.Outputs[filepath.Dir(output.Location)]++
 	}
 }
 
@@ -93,9 +148,9 @@ type Var struct {
 
 // Replay says which entries a run takes from ECS.
 type Replay struct {
-	// Runs are those that rejected the entries. What the replay rejects is thus not replayed again.
-	Runs []int64 `json:"runs"`
-	Code string  `json:"code"`
+	// Filter names the runs that rejected the entries. What the replay rejects is thus
+	// not replayed again.
+	Filter
 	// Force lets records through that are too old to check for duplicates.
 	Force bool `json:"force,omitempty"`
 }
@@ -103,13 +158,16 @@ type Replay struct {
 // RunState is how far a run has come.
 type RunState string
 
-// The states of a run. It ends in one of the last three.
+// The states of a run. It ends in one of the last four.
 const (
-	Queued  RunState = "queued"
-	Running RunState = "running"
-	Done    RunState = "done"
-	Stopped RunState = "stopped"
-	Failed  RunState = "error"
+	// Waiting means that no service can take the run.
+	Waiting          RunState = "waiting"
+	Queued           RunState = "queued"
+	Running          RunState = "running"
+	Done             RunState = "done"
+	DoneWithWarnings RunState = "done_with_warnings"
+	Stopped          RunState = "stopped"
+	Failed           RunState = "error"
 )
 
 // Progress is the part of a run that changes.
@@ -118,6 +176,14 @@ type Progress struct {
 	// Outcome is the state that it will end in. Once that is set it takes no more
 	// sources, and ends when the batches under way have.
 	Outcome RunState `json:"outcome,omitempty"`
+	// Began means that a service has taken the run up.
+	Began bool `json:"began,omitempty"`
+	// RollBack means that those batches are to end without a commit.
+	RollBack bool `json:"roll_back,omitempty"`
+	// Warned means that the run has had a warning, or a batch that was cancelled.
+	Warned bool `json:"warned,omitempty"`
+	// Orphaned is when a run that had begun was found to have no service.
+	Orphaned time.Time `json:"orphaned,omitzero"`
 	// Message is why it failed, or what it is waiting out.
 	Message string    `json:"message,omitempty"`
 	Ended   time.Time `json:"ended,omitzero"`
@@ -125,9 +191,9 @@ type Progress struct {
 	Agreed map[string]string `json:"agreed,omitempty"`
 }
 
-// Conclude sets the outcome. The first that is not Done stands.
+// Conclude sets the outcome. Stopped overrides Done, and the first failure all else.
 func (p *Progress) Conclude(outcome RunState, message string) {
-	if p.Outcome == "" || p.Outcome == Done {
+	if p.Outcome == "" || p.Outcome == Done || p.Outcome == Stopped && outcome == Failed {
 		p.Outcome, p.Message = outcome, message
 	}
 }
@@ -137,4 +203,13 @@ func (p *Progress) End() {
 	if p.State, p.Ended = p.Outcome, time.Now().UTC(); p.State != Failed {
 		p.Message = ""
 	}
+	if p.State == Done && p.Warned {
+		p.State = DoneWithWarnings
+	}
 }
+
+// Aborts reports whether no batch of the run may commit any more.
+func (p *Progress) Aborts() bool { return p.Outcome == Failed || p.RollBack }
+
+// CanRestart reports whether the run has failed, or has no service to take it.
+func (p *Progress) CanRestart() bool { return p.State == Failed || p.State == Waiting }

@@ -6,7 +6,12 @@
 // since the bus may deliver a message twice.
 package store
 
-import "errors"
+import (
+	"errors"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+)
 
 // ErrNotFound means that the store has no such thing.
 var ErrNotFound = errors.New("not found in the store")
@@ -18,6 +23,8 @@ type Store interface {
 	Runs
 	ECS
 	Events
+	Documents
+	Upkeep
 }
 
 // Page is a part of a list. The zero Page is all of it.
@@ -25,4 +32,22 @@ type Page struct {
 	// After is the number of the last thing on the page before.
 	After int64
 	Limit int
+}
+
+// Place chooses things by where they come from. A zero field matches all.
+type Place struct {
+	Workflow string  `json:"workflow,omitempty"`
+	Context  string  `json:"context,omitempty"`
+	Runs     []int64 `json:"runs,omitempty"`
+}
+
+// PlaceOf returns the place of a scope, or of some runs in it.
+func PlaceOf(scope ledger.Scope, runs ...int64) Place {
+	return Place{scope.Workflow(), scope.Context(), runs}
+}
+
+// Span is the time from From until just before To. A zero end is open.
+type Span struct {
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
 }

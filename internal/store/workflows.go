@@ -17,6 +17,8 @@ type Workflows interface {
 	KeepVersion(ctx context.Context, version Version) (number int, isNew bool, err error)
 	// Version returns a version of a workflow, with number 0 the latest, or ErrNotFound.
 	Version(ctx context.Context, workflow string, number int) (Version, error)
+	// Versions returns all versions, by workflow and number.
+	Versions(ctx context.Context) ([]Version, error)
 }
 
 // Version is a workflow as it was deployed.
@@ -28,4 +30,5 @@ type Version struct {
 	// Files holds the checksum of each file, by its path in the folder.
 	Files    map[string]string `json:"files"`
 	Deployed time.Time         `json:"deployed"`
+	User     string            `json:"user"`
 }

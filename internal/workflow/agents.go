@@ -11,6 +11,8 @@ import (
 
 const maxAgents = 500
 
+var besideAgent = []string{"name", "routes", "totals"}
+
 // written remembers where the parts of one agent stand.
 type written struct {
 	head     *settings.Value
@@ -30,7 +32,7 @@ func (l *loader) loadAgents(root, section *settings.Value) {
 		l.Errorf(section, "there are more agents than the limit of %d", maxAgents)
 		return
 	}
-	graph := engine.Graph{Types: l.types}
+	graph := engine.Graph{Workflow: l.workflow.Name, System: l.catalog.System, Types: l.types}
 	for _, t := range l.workflow.tables {
 		graph.Tables = append(graph.Tables, t.Table)
 	}
@@ -59,7 +61,7 @@ func (l *loader) loadAgents(root, section *settings.Value) {
 	}
 }
 
-// loadAgent reads "KIND: SETTINGS", with name and routes beside it.
+// loadAgent reads "KIND: SETTINGS", with name, routes and totals beside it.
 func (l *loader) loadAgent(item *settings.Value) (node engine.Node, spot written) {
 	if item.Kind == settings.Scalar {
 		item = &settings.Value{Kind: settings.Mapping, Keys: []*settings.Value{item}, Items: []*settings.Value{{Kind: settings.Empty}}}
@@ -72,14 +74,20 @@ func (l *loader) loadAgent(item *settings.Value) (node engine.Node, spot written
 			node.Name = l.name(items[i], plainName)
 		case key.Text == "routes":
 			node.Links, spot.links = l.loadRoutes(items[i])
+		case key.Text == "totals":
+			var chosen struct {
+				Fields []string `yaml:"totals" shorthand:"true"`
+			}
+			l.Fill("", key, items[i], &chosen)
+			node.Totals = chosen.Fields
 		case spot.head == nil:
 			spot.head, given = key, items[i]
 		default:
 			hint := "; indent a setting further, or start another agent with a dash"
-			if _, misspelt := suggest.Closest(key.Text, []string{"name", "routes"}); misspelt {
-				hint = suggest.Hint(key.Text, []string{"name", "routes"})
+			if _, misspelt := suggest.Closest(key.Text, besideAgent); misspelt {
+				hint = suggest.Hint(key.Text, besideAgent)
 			}
-			l.Errorf(key, "%s: only name and routes can stand beside an agent, not %q%s", spot.head.Text, key.Text, hint)
+			l.Errorf(key, "%s: only name, routes and totals can stand beside an agent, not %q%s", spot.head.Text, key.Text, hint)
 		}
 	}
 	if spot.head == nil {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/weir/weir/internal/settings"
@@ -18,6 +19,9 @@ func (l *loader) loadVars(root, section *settings.Value, given map[string]store.
 	for i, key := range keys {
 		name := l.name(key, plainName)
 		v, isGiven := given[name]
+		if !isGiven {
+			v, isGiven = l.catalog.System.Var(name)
+		}
 		switch {
 		case isGiven:
 		case items[i].Kind == settings.Empty:
@@ -40,13 +44,28 @@ func (l *loader) loadVars(root, section *settings.Value, given map[string]store.
 // reference matches ${name}, and $${name}, which stands for itself less one $.
 var reference = regexp.MustCompile(`\$?\$\{([^{}]*)\}`)
 
+// variable also knows system.name, system.context and the system's properties.
+func (l *loader) variable(name string) (v store.Var, declared bool) {
+	switch property, ofSystem := strings.CutPrefix(name, "system."); {
+	case !ofSystem:
+		v, declared = l.workflow.Vars[name]
+	case property == "name":
+		v.Value, declared = l.catalog.System.Name(), true
+	case property == "context":
+		v.Value, declared = l.catalog.System.Context(), true
+	default:
+		v.Value, declared = l.catalog.System.Property(property)
+	}
+	return v, declared
+}
+
 // expand returns a scalar's text with its variables filled in, and the folder that it
 // is relative to if it is a path, unless that is the workflow's.
 func (l *loader) expand(v *settings.Value) (text, base string) {
 	end := 0
 	for _, match := range reference.FindAllStringSubmatchIndex(v.Text, -1) {
 		name := v.Text[match[2]:match[3]]
-		variable, declared := l.workflow.Vars[name]
+		variable, declared := l.variable(name)
 		switch {
 		case v.Text[match[0]+1] == '$':
 			variable.Value = v.Text[match[0]+1 : match[1]]

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"strconv"
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -21,12 +21,12 @@ import (
 // FileName is the file that makes a folder a workflow.
 const FileName = "workflow.yaml"
 
-const defaultQueueLimit = 64
-
 // Catalog is what a workflow may use.
 type Catalog struct {
 	Agents  []agent.Factory
 	Formats format.Catalog
+	// System is as the run's context sees it.
+	System system.View
 }
 
 // Workflow is a checked workflow, with its variables filled in.
@@ -36,9 +36,8 @@ type Workflow struct {
 	Dir      string
 	Vars     map[string]store.Var
 	OnCancel OnCancel
-	// QueueLimit is the most batches that its collectors may have under way.
-	QueueLimit int
-	Plan       *engine.Plan
+	Operation
+	Plan *engine.Plan
 	// Files holds the files that it names in its folder, as paths from there.
 	Files []string
 	// Warnings do not keep it from running.
@@ -76,28 +75,24 @@ type loader struct {
 // Load reads and checks the workflow in dir, and reads no data. vars override the
 // workflow's own values. If the workflow is invalid, the error is a [settings.Report].
 func Load(dir string, vars map[string]store.Var, catalog Catalog) (*Workflow, error) {
-	if filepath.Base(dir) == FileName {
-		dir = filepath.Dir(dir)
-	}
+	dir = folderOf(dir)
 	return LoadCopy(dir, dir, vars, catalog)
+}
+
+func folderOf(path string) string {
+	if filepath.Base(path) == FileName {
+		return filepath.Dir(path)
+	}
+	return path
 }
 
 // LoadCopy is [Load] for a workflow whose Files have been copied from home to dir. Its
 // other paths still start from home.
 func LoadCopy(dir, home string, vars map[string]store.Var, catalog Catalog) (*Workflow, error) {
-	source, sourceErr := filepath.Abs(dir)
-	home, homeErr := filepath.Abs(home)
-	if err := errors.Join(sourceErr, homeErr); err != nil {
+	l, err := read(dir, home, vars, catalog)
+	if err != nil {
 		return nil, err
 	}
-	l := &loader{
-		catalog: catalog, source: source, shownDir: dir, types: new(udr.Registry),
-		workflow: Workflow{Dir: home, QueueLimit: defaultQueueLimit},
-	}
-	if root := l.parse(); root != nil {
-		l.load(root, vars)
-	}
-	l.Report.Finish(FileName)
 	if l.Report.HasMistakes() {
 		return nil, l.Report
 	}
@@ -105,8 +100,34 @@ func LoadCopy(dir, home string, vars map[string]store.Var, catalog Catalog) (*Wo
 	return &l.workflow, nil
 }
 
+// FilesOf returns the Dir and the Files of a workflow, even of one that has mistakes.
+func FilesOf(dir string, catalog Catalog) (home string, files []string, err error) {
+	l, err := read(folderOf(dir), folderOf(dir), nil, catalog)
+	if err != nil {
+		return "", nil, err
+	}
+	if len(l.workflow.Files) == 0 {
+		return "", nil, l.Report
+	}
+	return l.workflow.Dir, l.workflow.Files, nil
+}
+
+func read(dir, home string, vars map[string]store.Var, catalog Catalog) (*loader, error) {
+	source, sourceErr := filepath.Abs(dir)
+	home, homeErr := filepath.Abs(home)
+	if err := errors.Join(sourceErr, homeErr); err != nil {
+		return nil, err
+	}
+	l := &loader{catalog: catalog, source: source, shownDir: dir, types: new(udr.Registry), workflow: Workflow{Dir: home}}
+	if root := l.parse(); root != nil {
+		l.load(root, vars)
+	}
+	l.Report.Finish(FileName)
+	return l, nil
+}
+
 func (l *loader) load(root *settings.Value, vars map[string]store.Var) {
-	sections := l.Sections(root, "section", "name", "vars", "types", "tables", "on_cancel", "queue_limit", "agents")
+	sections := l.Sections(root, "section", "name", "vars", "types", "tables", "on_cancel", "queue_limit", "hosts", "alerts", "agents")
 	if root.Kind != settings.Mapping {
 		return
 	}
@@ -117,7 +138,7 @@ func (l *loader) load(root *settings.Value, vars map[string]store.Var) {
 		l.workflow.Name = l.name(name, plainName)
 	}
 	l.loadOnCancel(sections["on_cancel"])
-	l.loadQueueLimit(sections["queue_limit"])
+	l.loadOperation(root, sections)
 	l.loadTypes(sections["types"])
 	l.loadTables(sections["tables"])
 	l.loadAgents(root, sections["agents"])
@@ -158,16 +179,6 @@ func (l *loader) loadOnCancel(v *settings.Value) {
 	choice, _ := l.expand(v)
 	if l.workflow.OnCancel.Abort = choice == "abort"; choice != "abort" && choice != "continue" {
 		l.Errorf(v, "on_cancel is continue, abort or {abort_after: N}, not %q", choice)
-	}
-}
-
-func (l *loader) loadQueueLimit(v *settings.Value) {
-	if v == nil || !l.Expect(v, settings.Scalar) {
-		return
-	}
-	text, _ := l.expand(v)
-	if l.workflow.QueueLimit, _ = strconv.Atoi(text); l.workflow.QueueLimit < 1 {
-		l.Errorf(v, "queue_limit is a number of batches, 1 or more, not %q", text)
 	}
 }
 

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/pkg/udr"
@@ -74,10 +75,20 @@ type Execution interface {
 	Distributed() bool
 	// Agree returns the first value that this agent has offered in the run, on any machine.
 	Agree(offer string) (string, error)
+	// Message sends an event, of the agent's own type unless that is empty. It is shown
+	// if the batch commits.
+	Message(eventType, text string)
+	// LogError sends an event about a failure, and the batch goes on.
+	LogError(err error)
 	// Debugging reports whether Debug has any effect.
 	Debugging() bool
 	// Debug sends a debug event.
 	Debug(message string)
+}
+
+// IsReservedEventType reports whether only weir itself sends events of a type.
+func IsReservedEventType(name string) bool {
+	return slices.Contains([]string{"run", "batch", "failure", "debug", "alert", "change"}, name)
 }
 
 // Keys is an agent's memory of what it has seen. It changes only when a batch commits.

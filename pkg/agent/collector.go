@@ -29,8 +29,10 @@ type Scan struct {
 	Ready []Source
 	// Waiting is what will be ready soon.
 	Waiting []Wait
-	// Warnings tell the operator of what may cost money.
+	// Warnings alert the operator to what may cost money.
 	Warnings []string
+	// Forget holds the marks that are of no more use.
+	Forget []Mark
 	// Idle says why nothing is ready, if that is so.
 	Idle string
 }
@@ -80,9 +82,14 @@ type Position struct {
 
 // Mark is how far a source has committed.
 type Mark struct {
-	Key      string   `json:"key"`
-	Note     []byte   `json:"note,omitempty"`
-	Position Position `json:"position"`
+	Key  string `json:"key"`
+	Name string `json:"name"`
+	// Time is when the source was last claimed.
+	Time     time.Time `json:"time,omitzero"`
+	Note     []byte    `json:"note,omitempty"`
+	Position Position  `json:"position"`
+	// Empty means that the decoder has found no record before Position.
+	Empty bool `json:"empty,omitempty"`
 	// Done means that nothing was left of what the scan had found.
 	Done bool `json:"done,omitempty"`
 }

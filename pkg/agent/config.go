@@ -23,6 +23,10 @@ type Metric int
 type Config interface {
 	// Name returns the agent's name in the workflow.
 	Name() string
+	// Workflow returns the workflow's name.
+	Workflow() string
+	// System returns the installation, as the run's context sees it.
+	System() System
 	// Input returns the type that reaches the agent: a record type,
 	// [udr.BytesType], or nil for a collector.
 	Input() *udr.Type

@@ -12,9 +12,22 @@ type Forwarder interface {
 	// Publish makes a committed thing visible and returns where it is. It never
 	// replaces something else, and a second call changes nothing, even if the
 	// receiver has taken the thing away.
-	Publish(ctx context.Context, s Staged) (location string, err error)
+	Publish(ctx context.Context, s Staged) (Delivery, error)
 	// Discard removes whatever an attempt that lost may have left.
 	Discard(ctx context.Context, lost Attempt) error
+}
+
+// Delivery is what the audit says of a thing that was published.
+type Delivery struct {
+	Location string `json:"location"`
+	// SHA256 is set, in hex, if Location is a file. weir audit --verify checks it.
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+// DiskUser is a forwarder that fills a folder, or a collector that reads one. Collecting
+// pauses while a forwarder's is low on space.
+type DiskUser interface {
+	Folder() Path
 }
 
 // Staged is something durable that waits for its batch to commit.

@@ -4,14 +4,12 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
 	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 )
 
@@ -19,8 +17,8 @@ import (
 type Client struct {
 	// Server is the service's URL, such as http://127.0.0.1:8080.
 	Server string
-	// Token is sent with each request, unless it is empty.
-	Token string
+	// Token, or else User and Password, are sent with each request, unless they are empty.
+	Token, User, Password string
 	// HTTP sends the requests. If it is nil, [http.DefaultClient] does.
 	HTTP *http.Client
 }
@@ -30,12 +28,59 @@ type Problem struct {
 	Status int    `json:"status"`
 	Title  string `json:"title"`
 	Detail string `json:"detail"`
+	// Errors says what is wrong with each part of a request that is invalid.
+	Errors []struct {
+		Location string `json:"location"`
+		Message  string `json:"message"`
+	} `json:"errors,omitempty"`
 }
 
-func (p *Problem) Error() string { return p.Detail }
+func (p *Problem) Error() string {
+	text := p.Detail
+	for _, e := range p.Errors {
+		text += "\n" + e.Location + ": " + e.Message
+	}
+	return text
+}
 
 // maxProblem keeps the answer of something that is not weir from filling the memory.
 const maxProblem = 1 << 20
+
+// send returns the body of the answer to a request, unless that is a [*Problem].
+func (c *Client) send(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.Server, "/")+"/v1"+path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", contentType)
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	} else if c.User != "" {
+		request.SetBasicAuth(c.User, c.Password)
+	}
+	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	problem := &Problem{Status: response.StatusCode, Detail: "the server answered " + response.Status}
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(problem) // a proxy's answer may be anything
+	return nil, problem
+}
+
+func decode[Answer any](body io.ReadCloser, failure error) (answer Answer, err error) {
+	if failure != nil {
+		return answer, failure
+	}
+	defer body.Close()
+	if err := json.NewDecoder(body).Decode(&answer); err != nil {
+		return answer, fmt.Errorf("the answer is not one of weir: %w", err)
+	}
+	return answer, nil
+}
 
 // call sends a request, with body as JSON unless that is nil, and decodes the answer.
 func call[Answer any](ctx context.Context, c *Client, method, path string, body any) (answer Answer, err error) {
@@ -45,59 +90,11 @@ func call[Answer any](ctx context.Context, c *Client, method, path string, body 
 			return answer, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.Server, "/")+"/v1"+path, &content)
-	if err != nil {
-		return answer, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
-	}
-	sender := c.HTTP
-	if sender == nil {
-		sender = http.DefaultClient
-	}
-	response, err := sender.Do(request)
-	if err != nil {
-		return answer, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		problem := &Problem{Status: response.StatusCode, Detail: "the server answered " + response.Status}
-		_ = json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(problem) // a proxy's answer may be anything
-		return answer, problem
-	}
-	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
-		return answer, fmt.Errorf("the answer of %s is not one of weir: %w", request.URL.Redacted(), err)
-	}
-	return answer, nil
+	return decode[Answer](c.send(ctx, method, path, "application/json", &content))
 }
 
-// Page is a part of a list.
-type Page[T any] struct {
-	Items []T `json:"items"`
-	// Next is the value of the parameter "after" for the following page, or 0 at the end.
-	Next int64 `json:"next,omitempty"`
-}
-
-// list yields the items of all pages.
-func list[T any](ctx context.Context, c *Client, path string, query url.Values) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for after := int64(0); ; {
-			query.Set("after", strconv.FormatInt(after, 10))
-			page, err := call[Page[T]](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, item := range page.Items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if after = page.Next; after == 0 {
-				return
-			}
-		}
-	}
+// do is call for a request whose answer holds nothing.
+func (c *Client) do(ctx context.Context, method, path string, body any) error {
+	_, err := call[struct{}](ctx, c, method, path, body)
+	return err
 }

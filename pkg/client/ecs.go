@@ -3,10 +3,10 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"io"
 	"iter"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/weir/weir/pkg/udr"
@@ -16,8 +16,15 @@ import (
 type Entry struct {
 	ID int64 `json:"id"`
 	// Kind is "record", "raw" for a record that could not be decoded, or "batch".
-	Kind     string    `json:"kind"`
+	Kind string `json:"kind"`
+	// State is "open", "replayed" or "discarded".
+	State  string `json:"state"`
+	Edited bool   `json:"edited,omitempty"`
+	// Tries is how often it had been replayed before it was rejected this time.
+	Tries int `json:"tries,omitempty"`
+
 	Workflow string    `json:"workflow"`
+	Context  string    `json:"context"`
 	Run      int64     `json:"run"`
 	TxnID    int64     `json:"txn"`
 	Time     time.Time `json:"time"`
@@ -31,48 +38,142 @@ type Entry struct {
 	Line   int64  `json:"line"`
 	Offset int64  `json:"offset"`
 	Size   int64  `json:"size"`
-	// Record is the record as it entered the agent, if the query asks for content.
+	Content
+}
+
+// Content is what an entry holds.
+type Content struct {
+	// Record is the record as it is to enter the agent.
 	Record json.RawMessage `json:"record,omitempty"`
-	// Text stands in for a record that JSON cannot spell, or holds the start of a raw one.
-	Text string `json:"text,omitempty"`
+	// Text stands in for a record that JSON cannot spell, or holds the first 4 KiB of
+	// what is no record. Bytes holds those exactly.
+	Text  string `json:"text,omitempty"`
+	Bytes []byte `json:"bytes,omitempty"`
 }
 
-// EntryQuery chooses open entries. A zero field matches all.
+// Selection chooses entries. A zero field matches all, but for State.
+type Selection struct {
+	Place
+	IDs   []int64 `json:"ids,omitempty" query:"id,explode"`
+	Code  string  `json:"code,omitempty" query:"code"`
+	Agent string  `json:"agent,omitempty" query:"agent"`
+	// Source is a source's whole name, or a file's name without its folder.
+	Source string `json:"source,omitempty" query:"source"`
+	// Where holds conditions on the record, each as FIELD=VALUE.
+	Where []string `json:"where,omitempty" query:"where,explode"`
+}
+
+// EntryQuery chooses entries to look at.
 type EntryQuery struct {
-	Workflow string `query:"workflow"`
-	Code     string `query:"code"`
-	// Content asks for each entry's Record or Text.
-	Content bool `query:"content" doc:"Include each entry's record or text."`
-}
-
-func (q EntryQuery) values() url.Values {
-	return url.Values{"workflow": {q.Workflow}, "code": {q.Code}, "content": {strconv.FormatBool(q.Content)}}
+	Selection
+	// State is "open" unless set, and may be "all".
+	State string `query:"state" enum:"open,replayed,discarded,all"`
+	// WithContent asks for each entry's Content.
+	WithContent bool `query:"content"`
 }
 
 // Entries yields the entries that match, oldest first.
 func (c *Client) Entries(ctx context.Context, q EntryQuery) iter.Seq2[Entry, error] {
-	return list[Entry](ctx, c, "/ecs/entries", q.values())
+	return list[Entry](ctx, c, "/ecs/entries", q)
 }
 
 // CountEntries counts the entries that match, by code.
 func (c *Client) CountEntries(ctx context.Context, q EntryQuery) (map[string]int64, error) {
-	return call[map[string]int64](ctx, c, http.MethodGet, "/ecs/counts?"+q.values().Encode(), nil)
+	return call[map[string]int64](ctx, c, http.MethodGet, "/ecs/counts?"+parameters(q).Encode(), nil)
 }
 
-// Replay says which entries to send back, and how.
+// EntryDetail is an entry with its content and its past.
+type EntryDetail struct {
+	Entry
+	// Original is the content as it was rejected, if it has been edited.
+	Original *Content `json:"original,omitempty"`
+	// History starts with the first time that it was rejected.
+	History []Happening `json:"history"`
+}
+
+// Happening is one step in the history of an entry.
+type Happening struct {
+	Time time.Time `json:"time"`
+	// Entry is the ID that it had then.
+	Entry int64 `json:"entry"`
+	// Action is "rejected", "edited", "replaced", "replayed" or "discarded".
+	Action string `json:"action"`
+	User   string `json:"user,omitempty"`
+	Detail string `json:"detail"`
+}
+
+// Entry returns one entry, in whatever state.
+func (c *Client) Entry(ctx context.Context, id int64) (EntryDetail, error) {
+	return call[EntryDetail](ctx, c, http.MethodGet, fmt.Sprint("/ecs/entries/", id), nil)
+}
+
+// Download returns the bytes of a cancelled batch or of a raw record: with original, those
+// that were rejected.
+func (c *Client) Download(ctx context.Context, id int64, original bool) (io.ReadCloser, error) {
+	return c.send(ctx, http.MethodGet, fmt.Sprint("/ecs/entries/", id, "/bytes?original=", original), "", nil)
+}
+
+// Upload replaces those bytes, and keeps the original.
+func (c *Client) Upload(ctx context.Context, id int64, corrected io.Reader) (Entry, error) {
+	return decode[Entry](c.send(ctx, http.MethodPut, fmt.Sprint("/ecs/entries/", id, "/bytes"), "application/octet-stream", corrected))
+}
+
+// Edit changes fields of the open records that are selected. It changes none unless every
+// one of them can take the values.
+type Edit struct {
+	Select Selection `json:"select"`
+	// Set holds each value as text, by the field's dotted name.
+	Set map[string]string `json:"set,omitempty"`
+	// Unset names optional fields to make absent.
+	Unset []string `json:"unset,omitempty"`
+	// Preview only reports what would change.
+	Preview bool `json:"preview,omitempty"`
+}
+
+// Edited is what an edit has done, or would do.
+type Edited struct {
+	// Matched counts the records selected. Changed leaves out those that had the values
+	// already, and those that are being replayed.
+	Matched int64 `json:"matched"`
+	Changed int64 `json:"changed"`
+	// Samples holds the first changes.
+	Samples []Happening `json:"samples"`
+}
+
+// Edit edits records, and keeps the originals.
+func (c *Client) Edit(ctx context.Context, e Edit) (Edited, error) {
+	return call[Edited](ctx, c, http.MethodPost, "/ecs/edits", e)
+}
+
+// Discard gives up the open entries that are selected. They stay in the balance.
+type Discard struct {
+	Select Selection `json:"select"`
+	Reason string    `json:"reason" maxLength:"1000"`
+}
+
+// Discard returns the number of entries that it has discarded.
+func (c *Client) Discard(ctx context.Context, d Discard) (int64, error) {
+	return call[int64](ctx, c, http.MethodPost, "/ecs/discards", d)
+}
+
+// Replay says which open entries to send back, and how.
 type Replay struct {
-	Code string `json:"code" minLength:"1"`
-	// Workflow, if set, leaves out the entries of other workflows.
-	Workflow string `json:"workflow,omitempty"`
+	Select Selection `json:"select"`
+	// Version is the workflow's latest unless set. It may not be older than the one that
+	// rejected an entry. With SameVersion it is that one.
+	Version     int  `json:"version,omitempty" minimum:"0"`
+	SameVersion bool `json:"same_version,omitempty"`
 	// Vars override those of the runs that rejected the entries.
 	Vars map[string]Var `json:"vars,omitempty"`
+	// MaxTries, if set, leaves out the entries that have been replayed so often.
+	MaxTries int `json:"max_tries,omitempty" minimum:"0"`
 	// Force lets records through that are too old to check for duplicates.
 	Force bool `json:"force,omitempty"`
 	Debug bool `json:"debug,omitempty"`
 }
 
-// Replay starts a run for each workflow and set of variables that has left such entries,
-// with the workflow's latest version. It does not wait for them.
+// Replay starts a run for each workflow and set of variables that has left such entries.
+// It does not wait for them.
 func (c *Client) Replay(ctx context.Context, r Replay) ([]Run, error) {
 	return call[[]Run](ctx, c, http.MethodPost, "/ecs/replays", r)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -29,6 +30,9 @@ type Service struct {
 	Roster *run.Roster
 	// InFlight is the most sources that one collector has with the processors.
 	InFlight int
+	// Collecting pauses while one of Folders, or of a run's outputs, has less than MinFreeMB.
+	Folders   []string
+	MinFreeMB int64
 	// KeepSources leaves every source as it is, whatever its collector would do.
 	KeepSources bool
 	// Found is told the size of the sources that each scan finds.
@@ -37,7 +41,10 @@ type Service struct {
 
 // Serve collects for the served runs until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
-	s.Roster.Attend(ctx, s.Bus, "collector", func(r *run.Run) run.Attendance { return s.Begin(r) })
+	takes := func(r store.Run) bool {
+		return r.Replay == nil && presence.Instance{Name: s.Roster.Name}.Takes(r.Hosts)
+	}
+	s.Roster.Attend(ctx, s.Bus, "collector", takes, func(r *run.Run) run.Attendance { return s.Begin(r) })
 }
 
 // Collection is the collecting of one run.
@@ -48,17 +55,19 @@ type Collection struct {
 	courier courier.Courier
 	// said keeps each scan from repeating the last one's events.
 	said map[string]bool
+	// waitingSince holds when each source was first seen to wait, by collecting agent.
+	waitingSince map[string]map[string]time.Time
 	deliveries
 }
 
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
-	c := &Collection{Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}}
+	c := &Collection{Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}, waitingSince: map[string]map[string]time.Time{}}
 	c.seats, c.failing = semaphore.NewWeighted(int64(s.InFlight)), map[[2]string]error{}
 	for _, collector := range r.Workflow.Plan.Collectors() {
 		c.agents[collector.Name] = collector
 	}
-	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Origin: courier.Origin{Open: c.open, Dispose: c.dispose}}
+	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{Open: c.open, Dispose: c.dispose}}
 	return c
 }
 
@@ -79,11 +88,11 @@ func (c *Collection) Leave() { c.underWay.Wait() }
 // TakeTurn implements [run.Attendance].
 func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	switch {
-	case c.run.Replay != nil:
-		return time.Hour, nil
 	case progress.Outcome != "":
 		_, err := c.recover(ctx, true)
 		return run.PollInterval, err
+	case progress.State == store.Waiting && !progress.Began:
+		return run.PollInterval, nil
 	case progress.State == store.Queued:
 		return 0, c.run.Start(ctx)
 	}
@@ -101,6 +110,8 @@ func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (tim
 type Findings struct {
 	// Idle holds each collector's reason, in case it found nothing.
 	Idle []string
+	// Known means that some source has been collected before.
+	Known bool
 	// Contested means that some sources were left to another service.
 	Contested bool
 }
@@ -109,8 +120,12 @@ type Findings struct {
 // that watches it waits for neither.
 func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 	open, err := c.recover(ctx, false)
-	if err != nil {
+	// In a run that is tried again, one source that cannot be finished holds up no other.
+	if err != nil && !c.run.IsWatching() {
 		return found, err
+	}
+	if low := c.checkRoom(ctx); low != nil {
+		return found, low
 	}
 	for _, collector := range c.run.Workflow.Plan.Collectors() {
 		p := &pass{Collection: c, agent: collector}
@@ -124,7 +139,7 @@ func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 		if p.idle != "" {
 			found.Idle = append(found.Idle, p.idle)
 		}
-		found.Contested = found.Contested || p.contested.Load()
+		found.Known, found.Contested = found.Known || p.known, found.Contested || p.contested.Load()
 	}
 	return found, err
 }
@@ -143,11 +158,11 @@ func (c *Collection) recover(ctx context.Context, closing bool) (takeable []ledg
 	return takeable, err
 }
 
-func (c *Collection) say(ctx context.Context, level store.Level, agent, message string) error {
-	if c.said[message] {
+func (c *Collection) say(ctx context.Context, event store.Event) error {
+	if c.said[event.Message] {
 		return nil
 	}
-	err := c.run.Announce(ctx, c.Bus, level, agent, message)
-	c.said[message] = err == nil
+	err := c.run.Announce(ctx, c.Bus, event)
+	c.said[event.Message] = err == nil
 	return err
 }

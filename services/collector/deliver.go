@@ -44,7 +44,7 @@ func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[strin
 			}
 			ended(i, done, err)
 		}
-		claim := ledger.Claim{Scope: p.run.Scope, Run: p.run.ID, Collector: p.agent.Name, Source: source}
+		claim := ledger.Claim{Collector: p.agent.Name, Source: source}
 		if txnID, err := p.courier.Claim(ctx, claim, marks[source.Key]); err != nil {
 			end(false, err)
 		} else {

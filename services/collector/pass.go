@@ -29,6 +29,7 @@ type pass struct {
 	// takes holds how often each unfinished source may still be taken, by name.
 	takes   map[string]int
 	idle    string
+	known   bool
 	scanErr error
 	// contested means that a source was left to another collector, who may yet fail it.
 	contested atomic.Bool
@@ -45,6 +46,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 		if err != nil {
 			return err
 		}
+		p.known = len(marks) > 0
 		var scan agent.Scan
 		scan, p.scanErr = p.agent.Scan(ctx, marks)
 		if p.takes == nil {
@@ -94,7 +96,7 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 		}
 		abandoned, err := p.courier.Abandon(ctx, batch)
 		if abandoned && batch.Source.Size > 0 && p.takes[batch.Source.Name] == 0 {
-			err = p.say(ctx, store.Warning, p.agent.Name, fmt.Sprintf(
+			err = p.alert(ctx, fmt.Sprintf(
 				"%s was begun, but did not commit, and is no longer there under that name", batch.Source.Name))
 		}
 		if err != nil {
@@ -104,26 +106,31 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 	return nil
 }
 
-func (p *pass) report(ctx context.Context, scan agent.Scan) (err error) {
+func (p *pass) alert(ctx context.Context, message string) error {
+	return p.say(ctx, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: p.agent.Name, Message: message})
+}
+
+// report does what a scan asks for, apart from taking its sources.
+func (p *pass) report(ctx context.Context, scan agent.Scan) error {
+	err := p.tellWaits(ctx, scan)
+	for _, mark := range scan.Forget {
+		err = errors.Join(err, p.Ledger.ForgetMark(ctx, p.run.Scope, p.agent.Name, mark))
+	}
 	for _, warning := range scan.Warnings {
-		err = errors.Join(err, p.say(ctx, store.Warning, p.agent.Name, warning))
+		err = errors.Join(err, p.alert(ctx, warning))
 	}
 	if len(scan.Ready) == 0 && len(scan.Waiting) > 0 {
 		message := fmt.Sprintf("%s: waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
 		if others := len(scan.Waiting) - 1; others > 0 {
 			message += fmt.Sprintf(" (and %d more)", others)
 		}
-		err = errors.Join(err, p.say(ctx, store.Info, p.agent.Name, message))
+		err = errors.Join(err, p.say(ctx, store.Event{Type: store.TypeMessage, Level: store.Info, Agent: p.agent.Name, Message: message}))
 	}
 	return err
 }
 
-// isUnderWay reports whether a batch has the source already, perhaps by another name.
 func (p *pass) isUnderWay(source agent.Source, batches []ledger.Batch) bool {
-	taken := slices.ContainsFunc(batches, func(b ledger.Batch) bool {
-		return b.Collector == p.agent.Name && (b.Claimed || b.Held) &&
-			(b.Source.Key == source.Key || source.Identity != "" && b.Source.Identity == source.Identity)
-	})
+	taken := slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Has(p.agent.Name, source) })
 	p.contested.CompareAndSwap(false, taken)
 	return taken
 }

@@ -3,50 +3,91 @@ package control
 import (
 	"context"
 	"errors"
-	"iter"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
 
-// Handler returns the REST API. With no token, it serves only callers on this machine.
-func (s *Service) Handler(token string) http.Handler {
+// Handler returns the REST API. token, if set, is one with which a caller is an admin.
+func (s *Service) Handler(ctx context.Context, token string) (http.Handler, error) {
+	g := &guard{Service: s, token: token, next: s.OpenHandler(), origins: http.NewCrossOriginProtection()}
+	_, err := g.users(ctx)
+	return g, err
+}
+
+// OpenHandler returns the API for requests whose contexts come from [WithUser].
+func (s *Service) OpenHandler() http.Handler {
 	config := huma.DefaultConfig("weir", "1")
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the page would load scripts from elsewhere
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
-	config.Security = []map[string][]string{{"token": {}}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}, "password": {Type: "http", Scheme: "basic"}}
+	config.Security = []map[string][]string{{"token": {}}, {"password": {}}}
 	mux := http.NewServeMux()
-	s.addRoutes(humago.New(mux, config))
-	return guard(token, mux)
+	api := humago.New(mux, config)
+	for _, add := range []func(huma.API){s.addRunRoutes, s.addECSRoutes, s.addHistoryRoutes, s.addSystemRoutes} {
+		add(api)
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		WriteProblem(w, http.StatusNotFound, "there is no such route for "+r.Method+"; see /openapi.json")
+	})
+	return mux
 }
 
-func get(id, path, summary string) huma.Operation {
-	return huma.Operation{OperationID: id, Method: http.MethodGet, Path: path, Summary: summary}
+// op describes the operation at a method and a path, for callers with at least a role.
+func op(role client.Role, pattern, summary string) huma.Operation {
+	method, path, _ := strings.Cut(pattern, " ")
+	return huma.Operation{
+		OperationID: huma.GenerateOperationID(method, path, nothing{}), Method: method, Path: "/v1" + path, Summary: summary,
+		Extensions: map[string]any{"x-role": role},
+		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+			if who := callerOf(ctx.Context()); !who.may(role) {
+				_, w := humago.Unwrap(ctx)
+				WriteProblem(w, http.StatusForbidden, fmt.Sprintf("this needs the role %s, and %s has the role %s", role, who.name, who.role))
+				return
+			}
+			next(ctx)
+		}},
+	}
 }
 
-func post(id, path, summary string) huma.Operation {
-	return huma.Operation{OperationID: id, Method: http.MethodPost, Path: path, Summary: summary}
-}
+type (
+	withBody[T any] struct{ Body T }
+	nothing         struct{}
+)
 
 func route[In, Out any](api huma.API, operation huma.Operation, handle func(context.Context, *In) (Out, error)) {
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*withBody[Out], error) {
 		out, err := handle(ctx, in)
-		if err == nil {
-			return &withBody[Out]{out}, nil
-		}
-		status := statusOf(err)
-		if status == http.StatusInternalServerError {
-			slog.ErrorContext(ctx, "a request has failed", "operation", operation.OperationID, "error", err)
-		}
-		return nil, huma.NewError(status, err.Error())
+		return &withBody[Out]{out}, asProblem(ctx, err)
 	})
+}
+
+// command is route for an operation that takes only a body.
+func command[In, Out any](api huma.API, operation huma.Operation, handle func(context.Context, In) (Out, error)) {
+	route(api, operation, func(ctx context.Context, in *withBody[In]) (Out, error) { return handle(ctx, in.Body) })
+}
+
+// order is route for an operation that answers nothing.
+func order[In any](api huma.API, operation huma.Operation, handle func(context.Context, *In) error) {
+	route(api, operation, func(ctx context.Context, in *In) (nothing, error) { return nothing{}, handle(ctx, in) })
+}
+
+func asProblem(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	status := statusOf(err)
+	if status == http.StatusInternalServerError && ctx.Err() == nil {
+		slog.ErrorContext(ctx, "a request has failed", "error", err)
+	}
+	return huma.NewError(status, err.Error())
 }
 
 func statusOf(err error) int {
@@ -60,25 +101,4 @@ func statusOf(err error) int {
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError
-}
-
-// Paging is the parameters of a list.
-type Paging struct {
-	After int64 `query:"after" minimum:"0" doc:"The next of the page before."`
-	Limit int   `query:"limit" minimum:"1" maximum:"1000" default:"500"`
-}
-
-func (p Paging) page() store.Page { return store.Page{After: p.After, Limit: p.Limit} }
-
-func pageOf[T any](paging Paging, items iter.Seq2[T, error], place func(T) int64) (client.Page[T], error) {
-	page := client.Page[T]{Items: []T{}}
-	for item, err := range items {
-		if err != nil {
-			return page, err
-		}
-		if page.Items = append(page.Items, item); len(page.Items) == paging.Limit {
-			page.Next = place(item)
-		}
-	}
-	return page, nil
 }

@@ -6,55 +6,111 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/store/sqlite"
+	storesqlite "github.com/weir/weir/internal/store/sqlite"
+	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control"
 )
 
-func newService(t *testing.T) *control.Service {
-	kept, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db"))
+func must[T any](value T, err error) T {
 	if err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
-	t.Cleanup(func() { kept.Close() })
-	return &control.Service{Store: kept, Roster: &run.Roster{Store: kept}}
+	return value
 }
 
-func ask(handler http.Handler, method, url string, headers ...string) *httptest.ResponseRecorder {
-	request, answer := httptest.NewRequest(method, url, nil), httptest.NewRecorder()
+// api is a control service with no other service beside it.
+type api struct {
+	*control.Service
+	http.Handler
+	*client.Client
+}
+
+func newAPI(t *testing.T, token string) api {
+	kept := must(storesqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db")))
+	book := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
+	service := &control.Service{Store: kept, Ledger: book, Roster: &run.Roster{Store: kept, System: must(system.Load(""))}}
+	handler := must(service.Handler(t.Context(), token))
+	server := httptest.NewServer(handler)
+	t.Cleanup(func() { server.Close(); kept.Close(); book.Close() })
+	return api{service, handler, &client.Client{Server: server.URL, Token: token}}
+}
+
+func (a api) ask(method, url, body string, headers ...string) *httptest.ResponseRecorder {
+	request, answer := httptest.NewRequest(method, url, strings.NewReader(body)), httptest.NewRecorder()
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)
 	}
-	handler.ServeHTTP(answer, request)
+	a.ServeHTTP(answer, request)
 	return answer
 }
 
-func TestEveryRouteNeedsTheToken(t *testing.T) {
-	handler := newService(t).Handler("sesame")
-	var document struct{ Paths map[string]map[string]any }
-	if err := json.NewDecoder(ask(handler, "GET", "/openapi.json", "Authorization: Bearer sesame").Body).Decode(&document); err != nil || len(document.Paths) == 0 {
-		t.Fatal("no routes are described:", err)
+func isProblem(answer *httptest.ResponseRecorder, status int) bool {
+	var problem client.Problem
+	return answer.Code == status && answer.Header().Get("Content-Type") == "application/problem+json" &&
+		json.Unmarshal(answer.Body.Bytes(), &problem) == nil && problem.Status == status && problem.Detail != ""
+}
+
+// leastRoles is written out, so that a route cannot change its role unnoticed.
+var leastRoles = map[client.Role]string{
+	client.Viewer: `GET /versions, GET /runs, GET /runs/{id}, GET /sources, GET /schedules, GET /ecs/entries, GET /ecs/counts,
+		GET /ecs/entries/{id}, GET /ecs/entries/{id}/bytes, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
+		POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},`,
+	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
+		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
+		POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
+	client.Admin: `POST /versions, POST /prune, GET /users, DELETE /users/{name},`,
+}
+
+func TestEveryRouteForEachRoleAndForNoCredentials(t *testing.T) {
+	a, roles := newAPI(t, "sesame"), []client.Role{client.Viewer, client.Operator, client.Admin}
+	tokens := map[client.Role]string{}
+	for _, role := range slices.Backward(roles) {
+		must(a.SetUser(t.Context(), client.UserChange{Name: string(role), Role: role}))
+		tokens[role] = must(a.NewToken(t.Context(), string(role), "own"))
 	}
+	var document struct{ Paths map[string]map[string]any }
+	if err := json.NewDecoder(a.ask("GET", "/openapi.json", "", "Authorization: Bearer sesame").Body).Decode(&document); err != nil {
+		t.Fatal(err)
+	}
+	routes := 0
 	for path, methods := range document.Paths {
 		for method := range methods {
-			for header, admitted := range map[string]bool{"Accept: */*": false, "Authorization: Bearer barley": false, "Authorization: Bearer sesame": true} {
-				if code := ask(handler, strings.ToUpper(method), strings.ReplaceAll(path, "{id}", "1"), header).Code; admitted == (code == http.StatusUnauthorized) {
-					t.Errorf("%s %s with %s: %d", method, path, header, code)
+			routes++
+			method = strings.ToUpper(method)
+			least := slices.IndexFunc(roles, func(r client.Role) bool { return strings.Contains(leastRoles[r], method+" "+path[len("/v1"):]+",") })
+			for rank, role := range roles {
+				url := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(path, "{name}/tokens", string(role)+"/tokens", 1), "1")
+				answer := a.ask(method, url, "{}", "Authorization: Bearer "+tokens[role])
+				if least < 0 || isProblem(answer, http.StatusForbidden) != (rank < least) || answer.Code == http.StatusUnauthorized || answer.Code >= 500 {
+					t.Errorf("%s %s as %s: %d %s", method, path, role, answer.Code, answer.Body)
+				}
+				for _, header := range []string{"Accept: */*", "Authorization: Bearer barley", "Authorization: Bearer "} {
+					if answer := a.ask(method, url, "{}", header); !isProblem(answer, http.StatusUnauthorized) {
+						t.Errorf("%s %s with %s: %d", method, path, header, answer.Code)
+					}
 				}
 			}
 		}
 	}
+	if listed := strings.Count(fmt.Sprint(leastRoles), ","); routes != listed {
+		t.Errorf("%d routes are described, and %d listed here", routes, listed)
+	}
 }
 
-func TestWithNoTokenOnlyThisMachineIsServed(t *testing.T) {
-	handler := newService(t).Handler("")
+func TestWithNoUsersOnlyThisMachineIsServed(t *testing.T) {
+	a := newAPI(t, "")
 	for _, c := range []struct {
 		server, origin string
 		want           int
@@ -64,25 +120,50 @@ func TestWithNoTokenOnlyThisMachineIsServed(t *testing.T) {
 		{"http://127.0.0.1:8080", "http://page.example", http.StatusForbidden},
 		{"http://localhost.example:8080", "", http.StatusForbidden},
 	} {
-		answer := ask(handler, "POST", c.server+"/v1/runs/1/stop", "Origin: "+c.origin)
-		if answer.Code != c.want || answer.Header().Get("Content-Type") != "application/problem+json" {
-			t.Errorf("%+v: %d %s", c, answer.Code, answer.Header())
+		if answer := a.ask("POST", c.server+"/v1/runs/1/stop", "", "Origin: "+c.origin); !isProblem(answer, c.want) {
+			t.Errorf("%+v: %d %s", c, answer.Code, answer.Body)
+		}
+	}
+	if _, err := a.SetUser(t.Context(), client.UserChange{Name: "first", Role: client.Admin}); err == nil {
+		t.Error("a first user with no password would lock everyone out")
+	}
+	must(a.SetUser(t.Context(), client.UserChange{Name: "first", Role: client.Admin, Password: "long enough"}))
+	if answer := a.ask("GET", "http://localhost/v1/runs", ""); !isProblem(answer, http.StatusUnauthorized) {
+		t.Errorf("once there is a user: %d", answer.Code)
+	}
+	if stored := must(a.Store.Document(t.Context(), "users")); !strings.Contains(string(stored), "$2a$") || strings.Contains(string(stored), "long enough") {
+		t.Errorf("the store holds %s", stored)
+	}
+}
+
+func TestWrongRequestsGetProblems(t *testing.T) {
+	a := newAPI(t, "")
+	for _, c := range []struct {
+		route, body string
+		want        int
+	}{
+		{"POST /v1/runs", `{"workflow": "` + strings.Repeat("a", 2<<20) + `"}`, http.StatusRequestEntityTooLarge},
+		{"POST /v1/runs", `{"workflow": "a", "colour": 1}`, http.StatusUnprocessableEntity},
+		{"POST /v1/runs", `{`, http.StatusBadRequest},
+		{"POST /v1/versions", `{"dir": "/w", "files": {"../outside": ""}}`, http.StatusUnprocessableEntity},
+		{"GET /v1/events?limit=5000", "", http.StatusUnprocessableEntity},
+		{"GET /v2/runs", "", http.StatusNotFound},
+	} {
+		method, path, _ := strings.Cut(c.route, " ")
+		if answer := a.ask(method, "http://localhost"+path, c.body, "Content-Type: application/json"); !isProblem(answer, c.want) {
+			t.Errorf("%s: %d %s", c.route, answer.Code, answer.Body)
 		}
 	}
 }
 
 func TestTheClientReadsEveryPage(t *testing.T) {
-	service, events := newService(t), make([]store.Event, 1000)
+	a, events := newAPI(t, ""), make([]store.Event, 1000)
 	for i := range events {
 		events[i] = store.Event{ID: fmt.Sprint(i), Message: fmt.Sprint(i)}
 	}
-	if err := service.Store.StageEvents(t.Context(), agent.Attempt{}, events); err != nil {
-		t.Fatal(err)
-	}
-	server := httptest.NewServer(service.Handler(""))
-	defer server.Close()
+	must(0, a.Store.StageEvents(t.Context(), agent.Attempt{}, events))
 	read := 0
-	for event, err := range (&client.Client{Server: server.URL}).Events(t.Context()) {
+	for event, err := range a.Events(t.Context(), client.EventQuery{}) {
 		if err != nil || event.Message != fmt.Sprint(read) {
 			t.Fatalf("event %d is %+v: %v", read, event, err)
 		}
@@ -90,12 +171,5 @@ func TestTheClientReadsEveryPage(t *testing.T) {
 	}
 	if read != len(events) {
 		t.Errorf("read %d events", read)
-	}
-}
-
-func TestADeployedFileCannotLeaveItsFolder(t *testing.T) {
-	_, err := newService(t).Deploy(t.Context(), client.Deployment{Dir: "/w", Files: map[string][]byte{"../outside": nil}})
-	if err == nil || !strings.Contains(err.Error(), "must lie in the workflow's folder") {
-		t.Errorf("got %v", err)
 	}
 }

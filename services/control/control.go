@@ -1,25 +1,23 @@
 // Package control is the service that holds the deployed workflows and what should be
-// running, and gives the account of it all. It moves no record, and keeps nothing in
-// memory, so any number of it can run.
+// running, carries out what operators ask for, and gives the account of it all. It moves
+// no record, and any number of it can run.
 package control
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 )
 
-// Service has the operations of [client.Client], under the same names.
+// Service serves the operations of [client.Client].
 type Service struct {
 	Store  store.Store
 	Ledger ledger.Ledger
@@ -30,69 +28,38 @@ func refuse(status int, format string, args ...any) error {
 	return &client.Problem{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)}
 }
 
-// Begin records a run that the caller will carry out, with no other service's help.
-// done must be called after End.
-func (s *Service) Begin(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) (r *run.Run, done func(), err error) {
-	record.State = store.Running
-	if err := s.fix(ctx, &record, w); err != nil {
-		return nil, nil, err
-	}
-	if err := s.record(ctx, &record, w, allowStateChange); err != nil {
-		return nil, nil, err
-	}
-	r, done = s.Roster.Add(record, w)
-	return r, done, nil
+func conflict(format string, args ...any) error { return refuse(http.StatusConflict, format, args...) }
+func missing(format string, args ...any) error  { return refuse(http.StatusNotFound, format, args...) }
+
+func invalid(format string, args ...any) error {
+	return refuse(http.StatusUnprocessableEntity, format, args...)
 }
 
-// End records how a run from Begin has ended, and returns it. cause is nil if it is done.
-func (s *Service) End(ctx context.Context, id int64, cause error) (client.Run, error) {
-	err := s.Store.UpdateRun(ctx, id, func(p *store.Progress) {
-		switch {
-		case cause == nil:
-			p.Conclude(store.Done, "")
-		case errors.Is(cause, context.Canceled):
-			p.Conclude(store.Stopped, "")
-		default:
-			p.Conclude(store.Failed, cause.Error())
-		}
-		p.End()
+// tell records an event that no log level hides.
+func (s *Service) tell(ctx context.Context, event store.Event) error {
+	if event.Time = time.Now().UTC(); event.ID == "" {
+		event.ID = rand.Text()
+	}
+	return s.Store.StageEvents(ctx, agent.Attempt{}, []store.Event{event})
+}
+
+// about is what a change concerns.
+type about struct {
+	scope ledger.Scope
+	run   int64
+}
+
+// changed records what the caller has done.
+func (s *Service) changed(ctx context.Context, what about, format string, args ...any) error {
+	return s.tell(ctx, store.Event{
+		Type: store.TypeChange, Level: store.Info, Scope: what.scope, Run: what.run, User: callerOf(ctx).name, Message: fmt.Sprintf(format, args...),
 	})
-	ended, statusErr := s.Status(ctx, id)
-	return ended, errors.Join(err, statusErr)
 }
 
-// fix completes a record with what the run must see the same everywhere: its variables,
-// and its tables as they are now.
-func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
-	record.Scope, record.Dir, record.Vars, record.Started = ledger.ScopeOf(w.Name), w.Dir, w.Vars, time.Now().UTC()
-	record.Tables = map[string]string{}
-	err := w.LoadTables(func(table, path string) ([]byte, error) {
-		content, err := os.ReadFile(path)
-		if err == nil {
-			record.Tables[table], err = s.Store.KeepFile(ctx, content)
-		}
-		return content, err
-	})
-	if err != nil && !outage.Is(err) {
-		return refuse(http.StatusConflict, "%v", err)
+func placeOf(p client.Place) (store.Place, store.Span) {
+	place := store.Place{Workflow: p.Workflow, Context: p.Context}
+	if p.Run != 0 {
+		place.Runs = []int64{p.Run}
 	}
-	return err
-}
-
-func (s *Service) record(ctx context.Context, record *store.Run, w *workflow.Workflow, allowStateChange bool) error {
-	err := s.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
-	if _, changed := errors.AsType[*ledger.StateChangeError](err); changed {
-		command := "weir run"
-		if record.Served {
-			command = "weir start"
-		}
-		return refuse(http.StatusConflict, "%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, command)
-	}
-	if err == nil {
-		err = s.Ledger.LimitQueue(ctx, record.Scope, w.QueueLimit)
-	}
-	if err == nil {
-		record.ID, err = s.Store.StartRun(ctx, *record)
-	}
-	return err
+	return place, store.Span{From: p.From, To: p.To}
 }

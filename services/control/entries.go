@@ -2,57 +2,59 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/format/jsonl"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"
 )
 
-// maxShown is the most bytes of an undecoded record that a listing holds.
+// maxShown is the most bytes of what is no record that an answer holds.
 const maxShown = 4 << 10
 
-func filterOf(q client.EntryQuery) store.Filter {
-	filter := store.Filter{Code: q.Code, Kinds: store.ErrorKinds}
-	if q.Workflow != "" {
-		filter.Scope = ledger.ScopeOf(q.Workflow)
-	}
-	return filter
-}
-
-// CountEntries counts the open entries that match, by code.
+// CountEntries counts the entries that match, by code.
 func (s *Service) CountEntries(ctx context.Context, q client.EntryQuery) (map[string]int64, error) {
-	counts, err := s.Store.CountEntries(ctx, filterOf(q))
-	byCode := map[string]int64{}
-	for _, count := range counts {
-		byCode[count.Code] += count.Entries
+	chosen, byCode := queryOf(q), map[string]int64{}
+	if len(chosen.where) == 0 {
+		counts, err := s.Store.CountEntries(ctx, chosen.Filter)
+		for _, count := range counts {
+			byCode[count.Code] += count.Entries
+		}
+		return byCode, err
 	}
-	return byCode, err
+	for entry, err := range s.selected(ctx, chosen) {
+		if err != nil {
+			return nil, err
+		}
+		byCode[entry.Cause().Code]++
+	}
+	return byCode, nil
 }
 
-// Entries yields the open entries that match.
+// Entries yields the entries that match.
 func (s *Service) Entries(ctx context.Context, q client.EntryQuery) iter.Seq2[client.Entry, error] {
 	return s.entries(ctx, q, store.Page{})
 }
 
 func (s *Service) entries(ctx context.Context, q client.EntryQuery, page store.Page) iter.Seq2[client.Entry, error] {
-	filter, contents := filterOf(q), &contentReader{store: s.Store}
-	filter.Page = page
-	return describeEach(s.Store.Entries(ctx, filter), func(e store.Entry) (client.Entry, error) {
-		entry := client.Entry{
-			ID: e.ID, Kind: string(e.Kind), Workflow: e.Scope.Workflow(), Run: e.Run, TxnID: e.Attempt.TxnID,
-			Time: e.Time, Agent: e.Agent, ErrorCode: e.Cause(), Errors: e.Errors,
-			Source: e.Source, Line: e.Line, Offset: e.Offset, Size: e.Size,
+	chosen, contents := queryOf(q), &contentReader{store: s.Store}
+	chosen.Page, chosen.WithData = page, q.WithContent
+	return func(yield func(client.Entry, error) bool) {
+		for stored, err := range s.selected(ctx, chosen) {
+			entry := wire.Entry(stored)
+			if err == nil && q.WithContent && stored.Kind != store.KindBatch {
+				entry.Content, err = contents.read(ctx, stored)
+			}
+			if !yield(entry, err) || err != nil {
+				return
+			}
 		}
-		if !q.Content || e.Kind == store.KindBatch {
-			return entry, nil
-		}
-		err := contents.read(ctx, e, &entry)
-		return entry, err
-	})
+	}
 }
 
 type contentReader struct {
@@ -61,24 +63,79 @@ type contentReader struct {
 	json    jsonl.Printer
 }
 
-func (c *contentReader) read(ctx context.Context, stored store.Entry, into *client.Entry) error {
-	var content []byte
-	for piece, err := range c.store.Content(ctx, stored) {
-		if err != nil {
-			return err
+func (c *contentReader) read(ctx context.Context, entry store.Entry) (content client.Content, err error) {
+	if entry.Kind != store.KindRecord {
+		for piece, err := range c.store.Content(ctx, entry) {
+			piece = piece[:min(len(piece), maxShown)]
+			return client.Content{Text: string(piece), Bytes: piece}, err
 		}
-		if content = append(content, piece...); stored.Kind == store.KindRaw {
-			into.Text = string(content[:min(len(content), maxShown)])
-			return nil
-		}
+		return content, nil
 	}
-	record, err := c.records.Decode(content)
+	record, err := readRecord(ctx, c.store, &c.records, entry)
 	if err != nil {
-		return fmt.Errorf("entry %d: %w", stored.ID, err)
+		return content, fmt.Errorf("entry %d: %w", entry.ID, err)
 	}
 	// A record that JSON cannot spell, such as one with an infinite float, is shown as text.
-	if into.Record, err = c.json.Append(nil, record); err != nil {
-		into.Record, into.Text = nil, record.String()
+	if content.Record, err = c.json.Append(nil, record); err != nil {
+		content = client.Content{Text: record.String()}
 	}
-	return nil
+	return content, nil
+}
+
+func (s *Service) findEntry(ctx context.Context, id int64) (store.Entry, error) {
+	for entry, err := range s.selected(ctx, queryOf(client.EntryQuery{Selection: client.Selection{IDs: []int64{id}}, State: "all"})) {
+		return entry, err
+	}
+	return store.Entry{}, missing("there is no entry %d", id)
+}
+
+func (s *Service) entry(ctx context.Context, id int64) (detail client.EntryDetail, err error) {
+	entry, err := s.findEntry(ctx, id)
+	if err != nil {
+		return detail, err
+	}
+	contents := &contentReader{store: s.Store}
+	detail.Entry = wire.Entry(entry)
+	if detail.Content, err = contents.read(ctx, entry); err == nil && entry.Revision != 0 {
+		original := entry
+		original.Revision, detail.Original = 0, new(client.Content)
+		*detail.Original, err = contents.read(ctx, original)
+	}
+	for err == nil {
+		var happened []client.Happening
+		if happened, err = s.historyOf(ctx, entry); err == nil {
+			detail.History = slices.Concat(happened, detail.History)
+			entry, err = s.Store.Parent(ctx, entry)
+		}
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return detail, err
+}
+
+func (s *Service) historyOf(ctx context.Context, entry store.Entry) ([]client.Happening, error) {
+	history := []client.Happening{{
+		Time: entry.Time, Entry: entry.ID, Action: "rejected",
+		Detail: fmt.Sprintf("by %s in run %d: %s: %s", entry.Agent, entry.Run, entry.Cause().Code, entry.Cause().Message),
+	}}
+	changes, err := s.Store.Changes(ctx, entry.ID)
+	for _, change := range changes {
+		history = append(history, client.Happening{Time: change.Time, Entry: entry.ID, Action: change.Action, User: change.User, Detail: change.Detail})
+	}
+	if entry.State != store.Replayed || err != nil {
+		return history, err
+	}
+	replayed := client.Happening{Time: entry.Closed, Entry: entry.ID, Action: "replayed", Detail: "by another workflow's collector"}
+	for audit, err := range s.Store.Audits(ctx, store.AuditFilter{Page: store.Page{After: entry.ReplayedBy - 1, Limit: 1}}) {
+		if err == nil && audit.TxnID == entry.ReplayedBy {
+			var replay store.Run
+			replay, err = s.Store.Run(ctx, audit.Run)
+			replayed.Time, replayed.User, replayed.Detail = audit.Committed, replay.User, fmt.Sprintf("in batch %d of run %d", audit.TxnID, audit.Run)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return append(history, replayed), nil
 }

@@ -1,32 +1,139 @@
 package control
 
 import (
-	"crypto/sha256"
+	"context"
 	"crypto/subtle"
 	"encoding/json"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/weir/weir/pkg/client"
 )
 
-// guard lets through the requests that have the token. With none set, it refuses only
-// what a page in the operator's browser could send.
-func guard(token string, next http.Handler) http.Handler {
-	origins, wanted := http.NewCrossOriginProtection(), sha256.Sum256([]byte("Bearer "+token))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		given := sha256.Sum256([]byte(r.Header.Get("Authorization")))
-		switch {
-		case token != "" && subtle.ConstantTimeCompare(given[:], wanted[:]) == 0:
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			WriteProblem(w, http.StatusUnauthorized, "the token is missing or wrong; set WEIR_TOKEN or WEIR_TOKEN_FILE to the server's")
-		case token == "" && (!IsLoopback(r.Host) || origins.Check(r) != nil):
-			WriteProblem(w, http.StatusForbidden, "with no token set, the server answers only to localhost, and to no page of another origin")
-		default:
-			next.ServeHTTP(w, r)
+// The callers who are no users. No user's name has brackets.
+const (
+	anonymous   = "(anonymous)"
+	tokenHolder = "(token)"
+)
+
+// usersTimeout is how long a request waits for the store before it makes do with the
+// users as they last were.
+const usersTimeout = 2 * time.Second
+
+type caller struct {
+	name string
+	role client.Role
+}
+
+type callerKey struct{}
+
+// WithUser returns a context whose operations are put down to a user, who may do anything.
+func WithUser(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller{name, client.Admin})
+}
+
+func callerOf(ctx context.Context) caller {
+	who, _ := ctx.Value(callerKey{}).(caller)
+	return who
+}
+
+func (c caller) may(needed client.Role) bool {
+	ranks := []client.Role{client.Viewer, client.Operator, client.Admin}
+	return slices.Index(ranks, c.role) >= slices.Index(ranks, needed)
+}
+
+// guard finds out who is calling.
+type guard struct {
+	*Service
+	token   string
+	next    http.Handler
+	origins *http.CrossOriginProtection
+	// known lets connections be tested while the store is down.
+	known atomic.Pointer[map[string]user]
+	// hashing keeps guesses at passwords from taking more than one core.
+	hashing sync.Mutex
+}
+
+func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	who, err := g.identify(r)
+	if err == nil && g.origins.Check(r) != nil {
+		err = refuse(http.StatusForbidden, "a page of another origin cannot change anything")
+	}
+	if err == nil {
+		g.next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, who)))
+		return
+	}
+	if statusOf(err) == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	WriteProblem(w, statusOf(err), err.Error())
+}
+
+func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+var errUnknown = refuse(http.StatusUnauthorized, "the credentials are missing or wrong; set WEIR_TOKEN, or WEIR_USER and WEIR_PASSWORD")
+
+func (g *guard) identify(r *http.Request) (caller, error) {
+	token, hasToken := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if g.token != "" && hasToken && same(hashToken(token), hashToken(g.token)) {
+		return caller{tokenHolder, client.Admin}, nil
+	}
+	all, err := g.users(r.Context())
+	switch open := len(all) == 0 && g.token == ""; {
+	case err != nil:
+		return caller{}, err
+	case open && IsLoopback(r.Host):
+		return caller{anonymous, client.Admin}, nil
+	case open:
+		return caller{}, refuse(http.StatusForbidden, "with no users and no token set up, the server answers only to localhost")
+	}
+	if name, password, isBasic := r.BasicAuth(); isBasic && g.isPassword(all[name], password) {
+		return caller{name, all[name].Role}, nil
+	}
+	for name, u := range all {
+		for _, hash := range u.Tokens {
+			if hasToken && same(hash, hashToken(token)) {
+				return caller{name, u.Role}, nil
+			}
 		}
-	})
+	}
+	return caller{}, errUnknown
+}
+
+func (g *guard) users(ctx context.Context) (map[string]user, error) {
+	ctx, cancel := context.WithTimeout(ctx, usersTimeout)
+	defer cancel()
+	all, err := users.Read(ctx, g.Store)
+	if err == nil {
+		g.known.Store(&all)
+	} else if known := g.known.Load(); known != nil {
+		return *known, nil
+	}
+	return all, err
+}
+
+// decoy makes a name that is no user's take as long to refuse as a wrong password.
+var decoy = sync.OnceValue(func() []byte {
+	hash, _ := bcrypt.GenerateFromPassword(nil, bcrypt.DefaultCost) // it refuses only what is too long
+	return hash
+})
+
+func (g *guard) isPassword(u user, password string) bool {
+	g.hashing.Lock()
+	defer g.hashing.Unlock()
+	if u.Password == "" {
+		_ = bcrypt.CompareHashAndPassword(decoy(), []byte(password))
+		return false
+	}
+	return bcrypt.CompareHashAndPassword([]byte(u.Password), []byte(password)) == nil
 }
 
 // IsLoopback reports whether a host, with or without a port, can only be this machine.

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"crypto/rand"
 	"maps"
 	"slices"
 
@@ -9,8 +10,7 @@ import (
 	"github.com/weir/weir/pkg/client"
 )
 
-// Replay starts the runs of [Service.PlanReplay].
-func (s *Service) Replay(ctx context.Context, request client.Replay) ([]client.Run, error) {
+func (s *Service) replay(ctx context.Context, request client.Replay) ([]client.Run, error) {
 	plans, err := s.PlanReplay(ctx, request)
 	started := make([]client.Run, len(plans))
 	for i, plan := range plans {
@@ -21,9 +21,33 @@ func (s *Service) Replay(ctx context.Context, request client.Replay) ([]client.R
 	return started, err
 }
 
+// pin returns a filter by which the store alone finds the open entries that are chosen.
+func (s *Service) pin(ctx context.Context, choice client.Selection) (store.Filter, error) {
+	chosen := selectionOf(choice)
+	if err := RequireChoice(choice); err != nil || len(chosen.where) == 0 {
+		return chosen.Filter, err
+	}
+	tag, ids := rand.Text(), []int64{0} // no entry has that ID, and the list is never empty
+	for entry, err := range s.selected(ctx, chosen) {
+		if ids = append(ids, entry.ID); err == nil && len(ids) == scanPage {
+			ids, err = ids[:1], s.Store.Tag(ctx, ids, tag)
+		}
+		if err != nil {
+			return store.Filter{}, err
+		}
+	}
+	chosen.Tag = tag
+	return chosen.Filter, s.Store.Tag(ctx, ids, tag)
+}
+
 // PlanReplay returns a run for each workflow and set of variables that has left such entries.
 func (s *Service) PlanReplay(ctx context.Context, request client.Replay) (plans []store.Run, err error) {
-	counts, err := s.Store.CountEntries(ctx, filterOf(client.EntryQuery{Workflow: request.Workflow, Code: request.Code}))
+	filter, err := s.pin(ctx, request.Select)
+	if err != nil {
+		return nil, err
+	}
+	filter.TriesBelow = request.MaxTries
+	counts, err := s.Store.CountEntries(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +60,8 @@ func (s *Service) PlanReplay(ctx context.Context, request client.Replay) (plans 
 			return p.Scope == plan.Scope && p.Dir == plan.Dir && p.Version == plan.Version && maps.Equal(p.Vars, plan.Vars)
 		})
 		if i < 0 {
+			filter.Place = store.PlaceOf(plan.Scope)
+			plan.Replay = &store.Replay{Filter: filter, Force: request.Force}
 			i, plans = len(plans), append(plans, plan)
 		}
 		plans[i].Replay.Runs = append(plans[i].Replay.Runs, count.Run)
@@ -43,22 +69,27 @@ func (s *Service) PlanReplay(ctx context.Context, request client.Replay) (plans 
 	return plans, nil
 }
 
-// planAfter returns a run like one that rejected entries, of the workflow as it is now.
+// planAfter returns a run like one that rejected entries, of the version that is asked for.
 func (s *Service) planAfter(ctx context.Context, rejecter int64, request client.Replay) (store.Run, error) {
 	earlier, err := s.Store.Run(ctx, rejecter)
 	plan := store.Run{
-		Scope: earlier.Scope, Dir: earlier.Dir, Vars: map[string]store.Var{}, Debug: request.Debug,
-		Replay: &store.Replay{Code: request.Code, Force: request.Force},
+		Scope: earlier.Scope, Name: "replay", LogLevel: store.MaxLogLevel, Debug: request.Debug,
+		Dir: earlier.Dir, Vars: inherit(earlier.Vars, request.Vars),
 	}
-	for name, v := range earlier.Vars {
-		v.Inherited = true
-		plan.Vars[name] = v
-	}
-	maps.Copy(plan.Vars, Vars(request.Vars))
-	if err != nil || earlier.Version == 0 {
+	number := request.Version
+	switch {
+	case err != nil:
 		return plan, err
+	case request.SameVersion && earlier.Version == 0:
+		return plan, conflict("run %d was made from a folder, which has no versions", rejecter)
+	case request.SameVersion:
+		number = earlier.Version
+	case number == 0 && earlier.Version == 0:
+		return plan, nil
+	case number != 0 && number < earlier.Version:
+		return plan, conflict("version %d is older than version %d, which rejected the entries of run %d", number, earlier.Version, rejecter)
 	}
-	latest, err := s.Store.Version(ctx, earlier.Scope.Workflow(), 0)
-	plan.Version, plan.Dir = latest.Number, latest.Dir
+	version, err := s.findVersion(ctx, earlier.Scope.Workflow(), number)
+	plan.Version, plan.Dir = version.Number, version.Dir
 	return plan, err
 }

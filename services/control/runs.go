@@ -3,99 +3,82 @@ package control
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
-	"net/http"
 
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"
 )
-
-// Start records a run for the services to take up.
-func (s *Service) Start(ctx context.Context, request client.Start) (client.Run, error) {
-	version, err := s.findVersion(ctx, request.Workflow, max(request.Version, 0))
-	if err != nil {
-		return client.Run{}, err
-	}
-	return s.serve(ctx, store.Run{
-		Scope: ledger.ScopeOf(version.Workflow), Version: version.Number, Vars: Vars(request.Vars),
-		Watch: request.Watch, Debug: request.Debug,
-	}, request.AllowStateChange)
-}
-
-func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange bool) (client.Run, error) {
-	w, release, err := s.Roster.Load(ctx, record)
-	if err != nil {
-		return client.Run{}, err
-	}
-	defer release()
-	record.Served, record.State = true, store.Queued
-	if err := s.fix(ctx, &record, w); err != nil {
-		return client.Run{}, err
-	}
-	for {
-		if watcher, found, err := s.findWatcher(ctx, record); found || err != nil {
-			return describeRun(watcher), err
-		}
-		// Another control service may have been asked at the same moment.
-		if err := s.record(ctx, &record, w, allowStateChange); !errors.Is(err, store.ErrWatched) {
-			return describeRun(record), err
-		}
-	}
-}
-
-// findWatcher returns the run that is already watching as wanted would. Two that differ
-// would share the sources, and rate each by the tables of whichever came first.
-func (s *Service) findWatcher(ctx context.Context, wanted store.Run) (_ store.Run, found bool, err error) {
-	active, err := s.Store.ActiveRuns(ctx)
-	for _, other := range active {
-		switch {
-		case !wanted.Watch || !other.IsWatching() || other.Scope != wanted.Scope:
-		case other.Version == wanted.Version && maps.Equal(other.Vars, wanted.Vars) && maps.Equal(other.Tables, wanted.Tables):
-			return other, true, nil
-		default:
-			return other, true, refuse(http.StatusConflict,
-				"run %d of %s is watching with another version, variables or tables; end it first with weir stop %[1]d", other.ID, other.Scope.Workflow())
-		}
-	}
-	return wanted, false, err
-}
-
-// Status returns a run as it stands.
-func (s *Service) Status(ctx context.Context, id int64) (client.Run, error) {
-	record, err := s.findRun(ctx, id)
-	return describeRun(record), err
-}
 
 func (s *Service) findRun(ctx context.Context, id int64) (store.Run, error) {
 	record, err := s.Store.Run(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
-		err = refuse(http.StatusNotFound, "there is no run %d", id)
+		err = missing("there is no run %d", id)
 	}
 	return record, err
 }
 
-// Stop has a run take no more sources.
-func (s *Service) Stop(ctx context.Context, id int64) (client.Run, error) {
+func (s *Service) status(ctx context.Context, id int64) (client.Run, error) {
+	record, err := s.findRun(ctx, id)
+	return wire.Run(record), err
+}
+
+func (s *Service) runs(ctx context.Context, q client.RunQuery, page store.Page) iter.Seq2[client.Run, error] {
+	filter := store.RunFilter{Keyword: q.Keyword, Page: page}
+	if filter.Place, filter.Span = placeOf(q.Place); q.State != "" {
+		filter.States = []store.RunState{store.RunState(q.State)}
+	}
+	return describeEach(s.Store.ListRuns(ctx, filter), wire.Run)
+}
+
+func (s *Service) stop(ctx context.Context, id int64, how client.Stop) (client.Run, error) {
 	record, err := s.findRun(ctx, id)
 	switch {
 	case err != nil:
 	case !record.Ended.IsZero():
-		err = refuse(http.StatusConflict, "run %d has ended already; its state is %s", id, record.State)
+		err = conflict("run %d has ended already; its state is %s", id, record.State)
 	case !record.Served:
-		err = refuse(http.StatusConflict, "run %d was made by a command, and not by the services", id)
+		err = conflict("run %d is that of a command; stop it with Ctrl-C", id)
 	default:
-		err = s.Store.UpdateRun(ctx, id, func(p *store.Progress) { p.Conclude(store.Stopped, "") })
+		err = s.Store.UpdateRun(ctx, id, record.Restarts, func(p *store.Progress) {
+			p.Conclude(store.Stopped, "")
+			p.RollBack = p.RollBack || how.Now
+		})
 	}
-	return describeRun(record), err
+	if err == nil {
+		err = s.changed(ctx, about{record.Scope, id}, "stopped run %d%s", id, map[bool]string{true: " at once"}[how.Now])
+	}
+	return wire.Run(record), err
 }
 
-func describeRun(r store.Run) client.Run {
-	return client.Run{
-		ID: r.ID, Workflow: r.Scope.Workflow(), Version: r.Version,
-		State: client.State(r.State), Message: r.Message, Started: r.Started, Ended: r.Ended,
-		Summary: client.Summary{
-			Batches: r.Summary.Batches, Balance: client.Balance(r.Summary.Balance), Cancelled: r.Summary.Cancelled, Outputs: r.Summary.Outputs,
-		},
+func (s *Service) restart(ctx context.Context, id int64, how client.Restart) (client.Run, error) {
+	record, err := s.findRun(ctx, id)
+	if err != nil {
+		return client.Run{}, err
 	}
+	if !record.CanRestart() {
+		return client.Run{}, conflict("run %d is %s, and only one in error or waiting can be restarted", id, record.State)
+	}
+	if how.ResetParams {
+		record.Vars = nil
+	}
+	record.Restarts, record.Vars = record.Restarts+1, inherit(record.Vars, how.Vars)
+	if _, err := s.serve(ctx, record, false); errors.Is(err, store.ErrRival) {
+		return client.Run{}, conflict("run %d has changed meanwhile, or its schedule has another run under way", id)
+	} else if err != nil {
+		return client.Run{}, err
+	}
+	return s.status(ctx, id)
+}
+
+// inherit returns the variables of an earlier run, with those that are given now.
+func inherit(earlier map[string]store.Var, given map[string]client.Var) map[string]store.Var {
+	vars := map[string]store.Var{}
+	for name, v := range earlier {
+		v.Inherited = true
+		vars[name] = v
+	}
+	maps.Copy(vars, Vars(given))
+	return vars
 }

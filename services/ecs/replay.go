@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/courier"
@@ -32,7 +33,7 @@ type Collection struct {
 
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
-	return &Collection{s, r, courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Origin: courier.Origin{
+	return &Collection{s, r, courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{
 		ECS: true, Open: s.open,
 		Dispose: func(ctx context.Context, batch ledger.Batch) error {
 			return s.Store.CloseEntries(ctx, batch.Source.Key, batch.Attempt.TxnID)
@@ -81,6 +82,8 @@ func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (tim
 		return restInterval, err
 	case c.run.Replay == nil:
 		return run.PollInterval, nil // by its end, no key is held by an open batch of its own
+	case progress.State == store.Waiting && !progress.Began:
+		return run.PollInterval, nil
 	case progress.State == store.Queued:
 		return 0, c.run.Start(ctx)
 	}
@@ -115,7 +118,8 @@ func (c *Collection) replay(ctx context.Context) (step, error) {
 	if request == nil {
 		return noneLeft, nil
 	}
-	filter := store.Filter{Scope: c.run.Scope, Runs: request.Runs, Code: request.Code, Kinds: []store.Kind{store.KindRecord, store.KindRaw}}
+	filter := request.Filter
+	filter.Kinds = []store.Kind{store.KindRecord, store.KindRaw}
 	records, err := c.sendSome(ctx, filter, maxEntries)
 	if err != nil || records == sent {
 		return records, err
@@ -127,7 +131,7 @@ func (c *Collection) replay(ctx context.Context) (step, error) {
 
 // followUp sends one batch of deferred records.
 func (c *Collection) followUp(ctx context.Context) (step, error) {
-	filter := store.Filter{Scope: c.run.Scope, Kinds: []store.Kind{store.KindDeferred}}
+	filter := store.Filter{Place: store.PlaceOf(c.run.Scope), Kinds: []store.Kind{store.KindDeferred}}
 	counts, err := c.Store.CountEntries(ctx, filter)
 	for _, count := range counts {
 		inherited, err := c.run.Inherits(ctx, count.Run)
@@ -173,7 +177,7 @@ func (c *Collection) boundKeys(ctx context.Context, filter store.Filter) (keys [
 	filter.Bound = true
 	counts, err := c.Store.CountEntries(ctx, filter)
 	for _, count := range counts {
-		if !slices.Contains(keys, count.BoundTo) {
+		if !slices.Contains(keys, count.BoundTo) && !strings.HasPrefix(count.BoundTo, store.CollectorKey) {
 			keys = append(keys, count.BoundTo)
 		}
 	}
@@ -192,7 +196,7 @@ func (c *Collection) send(ctx context.Context, key string) (step, error) {
 	}
 	claim, traces, err := c.describe(ctx, key)
 	if err == nil {
-		claim.Scope, claim.Run, claim.Replay.Force = c.run.Scope, c.run.ID, c.run.Replay != nil && c.run.Replay.Force
+		claim.Replay.Force = c.run.Replay != nil && c.run.Replay.Force
 		mark := courier.MarksByKey(marks)[key]
 		if mark != nil {
 			claim = claim.Rest(mark.Position)

@@ -40,8 +40,8 @@ func (s *Service) describe(ctx context.Context, key string) (claim ledger.Claim,
 			traces = append(traces, entry.Trace)
 		}
 		claim.Source.Size += int64(len(header)) + entry.Size
-		if entry.Kind == store.KindDeferred {
-			claim.Source.Name, claim.Replay.Deferred = "deferred", true
+		if claim.Replay.Tries = entry.Tries + 1; entry.Kind == store.KindDeferred {
+			claim.Source.Name, claim.Replay.Deferred, claim.Replay.Tries = "deferred", true, entry.Tries
 		}
 		if batch := entry.Batch; batch != nil {
 			claim.Source.Name, claim.Source.From, claim.Source.Compression = entry.Source, batch.From, batch.Compression
@@ -87,7 +87,7 @@ func (s *Service) write(ctx context.Context, key string, to io.Writer) error {
 		}
 		return err
 	}
-	for entry, err := range s.Store.Entries(ctx, store.Filter{BoundTo: key}) {
+	for entry, err := range s.Store.Entries(ctx, store.Filter{BoundTo: key, WithData: true}) {
 		if err == nil {
 			err = write(headerOf(entry))
 		}

@@ -1,5 +1,5 @@
 // Package events is the service that stores events and the audit of each batch, and
-// passes events on as they come.
+// passes events on to whoever is to be notified.
 package events
 
 import (
@@ -11,13 +11,15 @@ import (
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Service keeps the events of all runs.
 type Service struct {
-	Store  store.Events
+	Store  store.Store
+	System *system.System
 	Ledger ledger.Ledger
 	Bus    bus.Bus
 	// Follow is shown each event as it arrives, before its batch's fate is known.
@@ -31,7 +33,7 @@ func (s *Service) Serve(ctx context.Context) {
 			return s.keep(ctx, message.Attempt, message.Events...)
 		}
 		ctx, span := telemetry.Begin(ctx, message.TxnID, "audit")
-		return span.End(s.settle(ctx, message.Attempt, message.Settle.Audit))
+		return span.End(s.settle(ctx, message.Attempt, message.Settle))
 	})
 }
 
@@ -43,13 +45,14 @@ func (s *Service) keep(ctx context.Context, attempt agent.Attempt, events ...sto
 }
 
 // settle is the last step of publishing a batch.
-func (s *Service) settle(ctx context.Context, winner agent.Attempt, audit *store.Audit) error {
-	if err := s.Store.SettleEvents(ctx, winner, audit); err != nil || audit == nil {
+func (s *Service) settle(ctx context.Context, winner agent.Attempt, settlement *bus.Settlement) error {
+	audit := settlement.Audit
+	if err := s.Store.SettleEvents(ctx, winner, audit, settlement.Events...); err != nil || audit == nil {
 		return err
 	}
 	if audit.Missing > 0 {
 		err := s.keep(ctx, agent.Attempt{}, store.Event{
-			ID: fmt.Sprint("missing-", audit.TxnID), Time: time.Now().UTC(), Level: store.Warning, Scope: audit.Scope, Run: audit.Run, Agent: "ecs",
+			ID: fmt.Sprint("missing-", audit.TxnID), Time: time.Now().UTC(), Type: store.TypeAlert, Level: store.Error, Scope: audit.Scope, Run: audit.Run, Agent: "ecs",
 			Message: fmt.Sprintf("%d entries of batch %d, from %s, were lost on the bus", audit.Missing, audit.TxnID, audit.Source),
 		})
 		if err != nil {

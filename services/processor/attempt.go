@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/agent"
@@ -20,7 +21,7 @@ const (
 	// blockSize is how closely the place of a death is known, in bytes of the source.
 	blockSize = 64 << 10
 	// A message holds about twice pieceSize at most, which keeps it well under 1 MB.
-	pieceSize = 256 << 10
+	pieceSize = store.PieceSize
 	// pieceOverhead is a guess at the size of an entry's description.
 	pieceOverhead = 512
 	maxEvents     = 128
@@ -46,10 +47,12 @@ type attempt struct {
 	pieceBytes int
 	entries    int64
 	events     []store.Event
+	// warned means that an agent has logged a failure.
+	warned bool
 }
 
 func (a *attempt) lease(ctx context.Context, txnID int64) error {
-	batch, err := a.Ledger.Lease(ctx, txnID)
+	batch, err := a.Ledger.Lease(ctx, txnID, a.Roster.Name)
 	if err != nil {
 		return err
 	}
@@ -91,8 +94,12 @@ func (a *attempt) flush(ctx context.Context) error {
 	return nil
 }
 
-func (a *attempt) announce(level store.Level, agent, message string) {
-	a.events = append(a.events, a.run.Event(level, agent, clip(message)))
+// Tell stages an event, if the run keeps such.
+func (a *attempt) Tell(event store.Event) {
+	a.warned = a.warned || event.Type == store.TypeFailure
+	if event.TxnID, event.Message = a.batch.Attempt.TxnID, clip(event.Message); a.run.Keeps(event) {
+		a.events = append(a.events, run.Stamp(&a.run.Run, event))
+	}
 }
 
 func clip(text string) string {
@@ -132,11 +139,12 @@ func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyCl
 
 func (h host) Agree(agent, offer string) (string, error) { return h.run.Agree(h.ctx, agent, offer) }
 
-func (h host) Debug(agent, message string) { h.announce(store.Debug, agent, message) }
-
 func (h host) Keep(entry store.Entry, content io.Reader) error {
 	entry.Scope, entry.Run, entry.Time, entry.Size = h.batch.Scope, h.run.ID, time.Now().UTC(), 0
 	entry.Trace, entry.Errors = telemetry.Parent(h.ctx), slices.Clone(entry.Errors[max(len(entry.Errors)-maxCodes, 0):])
+	if h.batch.Replay != nil {
+		entry.Tries = h.batch.Replay.Tries
+	}
 	for i, e := range entry.Errors {
 		entry.Errors[i] = udr.ErrorCode{Code: clip(e.Code), Message: clip(e.Message)}
 		h.pieceBytes += len(e.Code) + len(e.Message)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -38,7 +39,10 @@ type Service struct {
 // Serve processes batches until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	s.seats = semaphore.NewWeighted(int64(s.Workers))
+	var own sync.WaitGroup
+	own.Go(func() { s.receiveOwn(ctx) })
 	s.Bus.Batches.Receive(ctx, s)
+	own.Wait()
 }
 
 // Expect implements [bus.Processor]. If the ledger is away, the bytes may yet be of use.
@@ -49,7 +53,7 @@ func (s *Service) Expect(ctx context.Context, txnID int64) bool {
 // Process implements [bus.Processor].
 func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 	if shipment.Lost > 0 {
-		return s.work(ctx, shipment.Run, func(w *worker) error {
+		return s.work(ctx, shipment, func(w *worker) error {
 			return w.sweep(ctx, agent.Attempt{TxnID: shipment.TxnID, Number: shipment.Lost})
 		})
 	}
@@ -65,7 +69,7 @@ func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 	case err != nil:
 		return err
 	case batch.State == ledger.Committed:
-		err = s.work(ctx, shipment.Run, func(w *worker) error { return w.publish(ctx, batch) })
+		err = s.work(ctx, shipment, func(w *worker) error { return w.publish(ctx, batch) })
 	case shipment.Open != nil:
 		err = s.processOpen(ctx, shipment, batch)
 	}
@@ -87,7 +91,7 @@ func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, batch 
 		return nil
 	}
 	defer s.seats.Release(seats)
-	return s.work(ctx, shipment.Run, func(w *worker) error { return w.processSource(ctx, shipment) })
+	return s.work(ctx, shipment, func(w *worker) error { return w.processSource(ctx, shipment) })
 }
 
 // awaitSeats keeps the collector from shipping again for as long as the batch must wait.
@@ -112,8 +116,8 @@ func (s *Service) decline(ctx context.Context, txnID int64) {
 	_ = s.Ledger.KeepShipment(context.WithoutCancel(ctx), txnID, false)
 }
 
-func (s *Service) work(ctx context.Context, runID int64, work func(*worker) error) error {
-	r, done, err := s.Roster.Find(ctx, runID)
+func (s *Service) work(ctx context.Context, shipment bus.Shipment, work func(*worker) error) error {
+	r, done, err := s.Roster.Find(ctx, shipment.Run, shipment.Restarts)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package processor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"reflect"
@@ -90,7 +91,7 @@ func (a *attempt) hasBytes() bool {
 	if a.in.stream != nil {
 		shipped = shipped.Rest(a.in.stream.Position(a.in.resume))
 	}
-	return a.batch.Run == a.run.ID && reflect.DeepEqual(a.batch.Source, shipped.Source)
+	return a.batch.Run == a.run.ID && a.batch.Restarts == a.run.Restarts && reflect.DeepEqual(a.batch.Source, shipped.Source)
 }
 
 func (a *attempt) commit(ctx context.Context, effects ledger.Effects) error {
@@ -113,19 +114,30 @@ func (w *worker) publish(ctx context.Context, batch ledger.Batch) error {
 	ctx, span := telemetry.Begin(ctx, batch.Attempt.TxnID, "publish")
 	effects := batch.Effects
 	audit := &store.Audit{
-		TxnID: batch.Attempt.TxnID, Scope: batch.Scope, Run: w.run.ID, Committed: batch.CommittedAt,
+		TxnID: batch.Attempt.TxnID, Scope: batch.Scope, Run: w.run.ID, Version: effects.Version, Committed: batch.CommittedAt,
 		Collector: batch.Collector, Source: batch.Source.Name, From: batch.Source.From.Offset, To: effects.Position.Offset,
-		Balance: effects.Balance, Cancelled: effects.Cancelled, Tables: effects.Tables,
+		Checksum: effects.Position.Checksum, Balance: effects.Balance, Cancelled: effects.Cancelled, Tables: effects.Tables, Warned: effects.Warned,
 	}
 	for _, staged := range effects.Staged {
-		location, err := w.pipeline.Publish(ctx, staged)
+		delivery, err := w.pipeline.Publish(ctx, staged)
 		if err != nil {
 			return span.End(err)
 		}
-		audit.Outputs = append(audit.Outputs, location)
+		audit.Outputs = append(audit.Outputs, delivery)
 		crashpoint.Reach(crashpoint.Visible)
 	}
-	return span.End(w.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: &bus.Settlement{Audit: audit}}))
+	return span.End(w.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: &bus.Settlement{Audit: audit, Events: w.tellOf(audit)}}))
+}
+
+// tellOf returns the event of a batch that has been published, if the run keeps such.
+func (w *worker) tellOf(audit *store.Audit) []store.Event {
+	total := audit.Balance.Total
+	event := run.Stamp(&w.run.Run, store.Event{Type: store.TypeBatch, Level: store.Info, TxnID: audit.TxnID, Message: fmt.Sprintf(
+		"batch %d, of %s, is published: %d in, %d out, %d errors", audit.TxnID, audit.Source, total.In, total.Out, total.Errors)})
+	if event.ID = fmt.Sprint("batch-", audit.TxnID); !w.run.Keeps(event) {
+		return nil
+	}
+	return []store.Event{event}
 }
 
 // sweep discards what was staged by an attempt that has lost, and by those before it.
@@ -138,7 +150,7 @@ func (w *worker) sweep(ctx context.Context, lost agent.Attempt) (err error) {
 
 func failureOf(cause error) *ledger.Failure {
 	if errors.Is(cause, ledger.ErrAborted) {
-		return &ledger.Failure{Message: "aborted, as on_cancel says, after too many cancelled batches in a row", Aborted: true}
+		return &ledger.Failure{Message: "aborted, as on_cancel says or an operator has asked", Aborted: true}
 	}
 	return &ledger.Failure{Message: cause.Error(), Outage: outage.Is(cause), Aborted: run.IsAbort(cause)}
 }

@@ -3,6 +3,7 @@ package processor
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/weir/weir/internal/balance"
@@ -38,6 +39,7 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 	effects := ledger.Effects{
 		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
 		Balance: result.Balance, Staged: result.Staged, Tables: a.run.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
+		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.batch.Source.From.Offset == 0,
 	}
 	if result.Cancelled == nil && !result.Hinted && a.in.stream.Err() != nil {
 		result.Cancelled = &engine.Cancellation{Agent: a.collector(), Reason: a.in.stream.Err().Error()}
@@ -58,9 +60,12 @@ func (a *attempt) collector() string {
 
 func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 	job := engine.Job{
-		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debug, Distributed: a.Distributed,
+		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
 		Collector: a.collector(), Deferred: a.batch.Replay != nil && a.batch.Replay.Deferred,
 		Source: a.batch.Source, Input: a.in.stream, Resume: a.in.resume,
+	}
+	if a.batch.Cancel != "" {
+		return a.pipeline.Cancel(ctx, job, a.batch.Cancel)
 	}
 	if deaths := a.batch.Deaths; deaths.InBlock >= maxDeaths {
 		return a.pipeline.Cancel(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
@@ -76,7 +81,7 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 
 // stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
 func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation, effects ledger.Effects) (ledger.Effects, error) {
-	if a.run.Workflow.OnCancel.Abort {
+	if a.run.Workflow.OnCancel.Abort && a.batch.Cancel == "" {
 		return effects, run.Abort(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
 	}
 	// Between the two attempts, the collector must not take the batch for dropped.
@@ -86,8 +91,12 @@ func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation
 	if err := a.release(ctx, nil); err != nil {
 		return effects, err
 	}
+	claim := a.batch.Claim
 	if err := a.lease(ctx, a.batch.Attempt.TxnID); err != nil {
 		return effects, err
+	}
+	if !reflect.DeepEqual(a.batch.Claim, claim) { // it was claimed anew between the two, perhaps with more bytes
+		return effects, ledger.ErrStale
 	}
 	source := a.batch.Source
 	if a.in.stream.Err() != nil {
@@ -110,7 +119,7 @@ func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation
 		Batch: &store.Cancelled{Collector: a.collector(), From: source.From, Compression: source.Compression},
 	}, content)
 	if err == nil {
-		a.announce(store.Warning, cause.Agent, source.Name+" went to ECS whole: "+cause.Reason)
+		a.Tell(store.Event{Type: store.TypeBatch, Level: store.Warning, Agent: cause.Agent, Message: source.Name + " went to ECS whole: " + cause.Reason})
 		err = a.flush(ctx)
 	}
 	return effects, err

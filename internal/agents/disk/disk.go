@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -28,6 +29,9 @@ type Settings struct {
 	Marker string        `yaml:"marker" doc:"Take a file only once there is another with its name and this ending, such as .done."`
 	Staged bool          `yaml:"renamed_when_complete" doc:"The sender gives a file its matching name only once it is complete."`
 	Copies string        `yaml:"copies" default:"skip" enum:"skip,read" doc:"What to do with a file that repeats one that has committed."`
+
+	Sequence string        `yaml:"sequence" doc:"A regular expression whose group is the number in a file's name. A gap raises an alert."`
+	Remember time.Duration `yaml:"remember" default:"90d" doc:"How long a file that is gone is remembered, so that a copy of it is known."`
 }
 
 // Factory makes disk collectors.
@@ -37,6 +41,7 @@ const defaultSettle = 2 * time.Second
 
 type collector struct {
 	Settings
+	sequence *regexp.Regexp
 	// firstSeen is when each file with a time in the future was first seen as it is now.
 	firstSeen map[stamp]time.Time
 }
@@ -58,7 +63,9 @@ func (c *collector) Configure(agent.Config) error {
 	refuse(c.MoveTo != "" && c.MoveTo == c.Dir, "move_to", "move_to must be another folder than dir")
 	refuse(!c.leaves() && c.Marker == "" && !c.Staged && c.Settle == 0, "after",
 		"a file that is still being uploaded must not be taken away; say how to tell, with marker: .done, renamed_when_complete: true or settle: 30s")
-	return errors.Join(mistakes...)
+	var err error
+	c.sequence, err = compileSequence(c.Sequence)
+	return errors.Join(append(mistakes, err)...)
 }
 
 // Open implements [agent.Collector].
@@ -91,25 +98,23 @@ func (c *collector) Dispose(_ context.Context, source agent.Source) error {
 		return err
 	}
 	path := found.Path.String()
-	switch now, err := stampOf(path); {
-	case errors.Is(err, fs.ErrNotExist): // taken away before a crash
-	case err != nil:
+	// If it has been taken away before a crash, or has changed, the next scan sees to it.
+	if now, err := stampOf(path); errors.Is(err, fs.ErrNotExist) || err == nil && now != found.stamp {
+		return nil
+	} else if err != nil {
 		return err
-	case now != found.stamp:
-		return nil // it has changed since, and the next scan sees to it
-	default:
-		if err := c.takeAway(path); err != nil {
+	}
+	// The marker goes first. Left behind, it would release the next upload half done.
+	if c.Marker != "" {
+		if err := os.Remove(path + c.Marker); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	if c.Marker == "" {
-		return nil
-	}
-	if err := os.Remove(path + c.Marker); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return c.takeAway(path)
 }
+
+// Folder tells the engine where the collector looks.
+func (c *collector) Folder() agent.Path { return c.Dir }
 
 func (c *collector) takeAway(path string) error {
 	if c.After == "delete" {

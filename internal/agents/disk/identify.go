@@ -32,10 +32,12 @@ type memory struct {
 	inodes  map[uint64]bool
 	byStamp map[stamp]*known
 	byHead  map[head][]*known
+	// longest holds, for each head, the known file with that head that has committed furthest.
+	longest map[head]*known
 }
 
 func remember(marks []agent.Mark) (*memory, error) {
-	m := &memory{keys: map[string]bool{}, inodes: map[uint64]bool{}, byStamp: map[stamp]*known{}, byHead: map[head][]*known{}}
+	m := &memory{keys: map[string]bool{}, inodes: map[uint64]bool{}, byStamp: map[stamp]*known{}, byHead: map[head][]*known{}, longest: map[head]*known{}}
 	for _, mark := range marks {
 		n, err := readNote(mark.Note)
 		if err != nil {
@@ -45,6 +47,9 @@ func remember(marks []agent.Mark) (*memory, error) {
 		for level, hash := range n.Heads {
 			if headSizes[level] <= mark.Position.Offset {
 				longest = head{level, hash}
+				if other := m.longest[longest]; other == nil || other.Position.Offset < mark.Position.Offset {
+					m.longest[longest] = k
+				}
 			}
 		}
 		m.all, m.byHead[longest] = append(m.all, k), append(m.byHead[longest], k)
@@ -95,8 +100,9 @@ func (m *memory) identify(f *file, path string) error {
 				break
 			}
 		}
-		// Every file starts with no bytes, so only the name can tie it to such a mark.
-		if offset == 0 && k.Path == f.Path || offset > 0 && digest.Sum64() == k.Position.Checksum {
+		// Many files start with the same header, or with no bytes, so that is no tie by itself.
+		tied := offset > 0 && !k.Empty || k.Path == f.Path || offset > 0 && k.Inode == f.Inode
+		if tied && (offset == 0 || digest.Sum64() == k.Position.Checksum) {
 			f.starts = append(f.starts, k)
 		}
 	}
@@ -105,6 +111,18 @@ func (m *memory) identify(f *file, path string) error {
 		if _, err := io.ReadFull(content, buffer[:1]); err == io.EOF { // damage is not the end
 			f.repeats = f.starts[0]
 		}
+	}
+	return nil
+}
+
+// startedBy returns a known file that is longer than f and, as far as can be told, starts with it.
+func (m *memory) startedBy(f *file) *known {
+	level := len(f.Heads) - 1
+	if level < 0 || f.Compression != "" {
+		return nil
+	}
+	if k := m.longest[head{level, f.Heads[level]}]; k != nil && !k.Empty && f.Size < k.Position.Offset && k != f.continues {
+		return k
 	}
 	return nil
 }

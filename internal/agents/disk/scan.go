@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
@@ -23,9 +24,10 @@ type scan struct {
 	memory *memory
 	now    time.Time
 
-	files     []*file // that may have something to do
-	matched   int
-	unmatched int
+	files   []*file // that may have something to do
+	matched int
+	// unmatched holds the names of the other files.
+	unmatched []string
 	// twins holds the files in Ready that are new, by what a copy of one would share.
 	twins map[[2]uint64]string
 }
@@ -33,6 +35,9 @@ type scan struct {
 // Scan implements [agent.Collector].
 func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, error) {
 	entries, err := os.ReadDir(string(c.Dir))
+	if errors.Is(err, syscall.ENOTDIR) {
+		err = fmt.Errorf("%w; name the folder as dir, and choose its files with match", err)
+	}
 	if err != nil {
 		return agent.Scan{}, err
 	}
@@ -52,10 +57,15 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 	}
 	if unreadable == nil {
 		s.warnOfLostTails()
+		s.warnOfGaps()
+		s.forgetOld()
 	}
 	s.Idle = fmt.Sprintf("the files in %s that match %s (%d) have been collected before", c.Dir, c.Match, s.matched)
 	if s.matched == 0 {
-		s.Idle = fmt.Sprintf("no file in %s matches %s (other files: %d)", c.Dir, c.Match, s.unmatched)
+		s.Idle = fmt.Sprintf("no file in %s matches %s (other files: %d)", c.Dir, c.Match, len(s.unmatched))
+	}
+	if s.matched == 0 && len(s.unmatched) > 0 {
+		s.Idle += fmt.Sprintf("; for one such as %s, change match", s.unmatched[0])
 	}
 	return s.Scan, unreadable
 }
@@ -92,7 +102,7 @@ func (s *scan) look(name string) error {
 	}
 	if !f.follower {
 		s.matched++
-	} else if s.unmatched++; !s.leaves() || !s.memory.inodes[now.Inode] && !s.isRotated(name) {
+	} else if s.unmatched = append(s.unmatched, name); !s.leaves() || !s.memory.inodes[now.Inode] && !s.isRotated(name) {
 		return nil
 	}
 	if k := s.memory.byStamp[now]; k != nil {
@@ -140,10 +150,13 @@ func (s *scan) decide(f *file) {
 	switch {
 	case f.repeats != nil && !unchanged && (k == nil || takenAway):
 		s.offerCopy(f)
+	case k == nil && len(f.starts) > 0 && f.starts[0].Position.Offset > 0 && !f.starts[0].Empty:
+		s.offerLongerCopy(f, f.starts[0], s.newKey(f))
+	case k == nil && s.holdsPart(f, settles):
 	case k == nil:
 		s.offerNew(f)
 	case takenAway && k.Position.Offset > 0 && (f.Path != k.Path || f.Inode != k.Inode):
-		s.offerLongerCopy(f, k)
+		s.offerLongerCopy(f, k, k.Key)
 	default:
 		s.offer(f, k.Key, k.Position)
 	}
@@ -202,13 +215,36 @@ func (s *scan) offerCopy(f *file) {
 }
 
 // offerLongerCopy offers another delivery of k, which has more after k's end.
-func (s *scan) offerLongerCopy(f *file, k *known) {
+func (s *scan) offerLongerCopy(f *file, k *known, key string) {
 	if s.Copies == "read" {
 		s.offerNew(f)
 		return
 	}
 	s.warn("%s starts with all of %s, which has been collected; only what follows byte %d is read", f.Path, k.Path, k.Position.Offset)
-	s.offer(f, k.Key, k.Position)
+	s.offer(f, key, k.Position)
+}
+
+// holdsPart keeps back a file that may be the start of another delivery of one that has
+// committed, as an upload is that overwrites it. Only the heads can tell, and those of a
+// small file may be no more than a header.
+func (s *scan) holdsPart(f *file, settles time.Time) bool {
+	k := s.memory.startedBy(f)
+	switch {
+	case k == nil || s.Copies == "read":
+		return false
+	case f.Growing:
+		s.wait(f, "it to stop changing, since it starts as "+k.Path.String()+" did", settles)
+	case len(f.Heads) == len(headSizes):
+		s.warn("%s is shorter than %s, which has been collected, but has the same first 16 KiB; it is not read. "+
+			"If it is no repeat, set copies: read and use a dedupe agent", f.Path, k.Path)
+		s.wait(f, "the rest of it, since it starts as "+k.Path.String()+" did", time.Time{})
+	default:
+		if k.Path == f.Path && headSizes[len(f.Heads)-1] >= 256 {
+			s.warn("%s is shorter than it was, but starts alike; it is read as new, so its records may be repeats", f.Path)
+		}
+		return false
+	}
+	return true
 }
 
 // newKey gives the same key on every retry, since only a commit uses one up.

@@ -2,7 +2,6 @@ package disk
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 )
@@ -37,7 +36,7 @@ func (s *scan) warnIfReplaced(f *file) {
 // warnIfMissed speaks up when a file was rotated away before any of it had committed.
 // One that is older than all that has been collected is an archive, and passed over.
 func (s *scan) warnIfMissed(f *file) {
-	older := func(k *known) bool { return k.Modified <= f.Modified && filepath.Dir(k.Path.String()) == string(s.Dir) }
+	older := func(k *known) bool { return k.Modified <= f.Modified && k.isIn(s.Dir) }
 	if !s.isRotated(f.name) || f.Size == 0 || f.repeats != nil || !s.isRecent(f.note) {
 		return
 	}
@@ -49,7 +48,7 @@ func (s *scan) warnIfMissed(f *file) {
 // warnOfLostTails speaks up when a file has gone while part of it was still waiting.
 func (s *scan) warnOfLostTails() {
 	for _, k := range s.memory.all {
-		if !k.Done && !k.taken && s.isRecent(k.note) && filepath.Dir(k.Path.String()) == string(s.Dir) {
+		if !k.Done && !k.taken && s.isRecent(k.note) && k.isIn(s.Dir) {
 			s.warn("%s is gone, but was collected only up to byte %d", k.Path, k.Position.Offset)
 		}
 	}

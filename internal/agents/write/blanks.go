@@ -31,9 +31,6 @@ func findBlanks(c agent.Config, gzip bool) (func(agent.Batch) ([]format.Blank, e
 // fillBlanks makes the number durable before the file is renamed. After a crash it writes
 // the same bytes again, or finds that the file has been renamed.
 func fillBlanks(hidden string, blanks []format.Blank, sequence int64) error {
-	if len(blanks) == 0 {
-		return nil
-	}
 	file, err := os.OpenFile(hidden, os.O_WRONLY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

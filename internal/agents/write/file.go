@@ -2,7 +2,9 @@ package write
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"errors"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,6 +20,7 @@ type hiddenFile struct {
 	file       *os.File
 	buffer     *bufio.Writer
 	compressor *gzip.Writer
+	digest     hash.Hash
 }
 
 func createHidden(path string, compress bool) (*hiddenFile, error) {
@@ -28,7 +31,8 @@ func createHidden(path string, compress bool) (*hiddenFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &hiddenFile{file: file, buffer: bufio.NewWriterSize(file, 64<<10)}
+	h := &hiddenFile{file: file, digest: sha256.New()}
+	h.buffer = bufio.NewWriterSize(io.MultiWriter(file, h.digest), 64<<10)
 	if h.Writer = h.buffer; compress {
 		h.compressor = gzip.NewWriter(h.buffer)
 		h.Writer = h.compressor
@@ -46,7 +50,7 @@ func (h *hiddenFile) finish() error {
 	if err := h.buffer.Flush(); err != nil {
 		return err
 	}
-	return errors.Join(h.file.Sync(), h.file.Close(), durable.SyncDir(filepath.Dir(h.file.Name())))
+	return errors.Join(h.file.Sync(), h.file.Close(), durable.Sync(filepath.Dir(h.file.Name())))
 }
 
 // abandon closes the file, if finish has not. Removing it is up to Discard.

@@ -4,6 +4,7 @@ package write
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,6 +43,8 @@ type note struct {
 	Hidden []byte `json:"hidden"`
 	// Name is the final name beside Hidden, with the places of the sequence number open.
 	Name []string `json:"name"`
+	// SHA256 is that of the file with its blanks empty.
+	SHA256 string `json:"sha256"`
 	// Folder is the ID of the folder, if other machines share it.
 	Folder string `json:"folder,omitempty"`
 	// Blanks are the places of the sequence number within the file.
@@ -90,8 +93,13 @@ func (w *writer) Stage(b agent.Batch) ([]agent.Staged, error) {
 		return nil, err
 	}
 	blanks, blanksErr := w.blanks(b)
-	encoded, err := json.Marshal(note{Hidden: []byte(w.hiddenPath(b.Attempt())), Name: name, Folder: folder, Blanks: blanks})
-	return []agent.Staged{{Note: encoded, Numbered: len(name) > 1 || len(blanks) > 0}}, errors.Join(blanksErr, err, w.file.finish())
+	if err := errors.Join(blanksErr, w.file.finish()); err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(note{
+		Hidden: []byte(w.hiddenPath(b.Attempt())), Name: name, Folder: folder, Blanks: blanks, SHA256: hex.EncodeToString(w.file.digest.Sum(nil)),
+	})
+	return []agent.Staged{{Note: encoded, Numbered: len(name) > 1 || len(blanks) > 0}}, err
 }
 
 func (w *writer) Cleanup() error {
@@ -102,30 +110,40 @@ func (w *writer) Cleanup() error {
 	return nil
 }
 
-func (*writer) Publish(_ context.Context, staged agent.Staged) (string, error) {
+func (*writer) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, error) {
 	var n note
 	if err := json.Unmarshal(staged.Note, &n); err != nil {
-		return "", err
+		return agent.Delivery{}, err
 	}
 	hidden := string(n.Hidden)
 	final := filepath.Join(filepath.Dir(hidden), numbered(n.Name, staged.Sequence))
-	if err := fillBlanks(hidden, n.Blanks, staged.Sequence); err != nil {
-		return "", err
+	delivery := agent.Delivery{Location: final, SHA256: n.SHA256}
+	if len(n.Blanks) > 0 {
+		if err := fillBlanks(hidden, n.Blanks, staged.Sequence); err != nil {
+			return delivery, err
+		}
+		// After a crash the file may have its name already, or have been taken away.
+		if delivery.SHA256, _ = durable.Checksum(hidden); delivery.SHA256 == "" {
+			delivery.SHA256, _ = durable.Checksum(final)
+		}
 	}
 	switch err := durable.Rename(hidden, final); {
 	case errors.Is(err, fs.ErrExist):
-		return "", fmt.Errorf("cannot publish %s, since a file of that name exists; move that file away and run again", final)
+		return delivery, fmt.Errorf("cannot publish %s, since a file of that name exists; move that file away and run again", final)
 	case errors.Is(err, fs.ErrNotExist):
 		// Only the rename takes the hidden file away, so it was done before a crash.
 		// If the whole folder is gone, though, it may just not be mounted.
-		if err := errors.Join(durable.SyncDir(filepath.Dir(final)), checkSame(filepath.Dir(final), n.Folder)); err != nil {
-			return "", fmt.Errorf("cannot publish %s: %w; bring the folder back and run again", final, err)
+		if err := errors.Join(durable.Sync(filepath.Dir(final)), checkSame(filepath.Dir(final), n.Folder)); err != nil {
+			return delivery, fmt.Errorf("cannot publish %s: %w; bring the folder back and run again", final, err)
 		}
 	case err != nil:
-		return "", err
+		return delivery, err
 	}
-	return final, nil
+	return delivery, nil
 }
+
+// Folder implements [agent.DiskUser].
+func (w *writer) Folder() agent.Path { return w.settings.Dir }
 
 func (w *writer) Discard(_ context.Context, lost agent.Attempt) error {
 	path := w.hiddenPath(lost)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -28,6 +29,7 @@ func Run(t *testing.T, open func(*testing.T) bus.Bus) {
 		"the messages of a batch arrive whole and in order": testOrder,
 		"a message whose handler fails is not lost":         testFailure,
 		"a shipment arrives whole, whatever its size":       testShipments,
+		"a shipment for a host reaches only that host":      testHosts,
 		"shipments are processed concurrently":              testConcurrency,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -190,5 +192,14 @@ func testConcurrency(t *testing.T, b bus.Bus) {
 	}
 	if sum := Next(t, began) + Next(t, began); sum != 360 {
 		t.Errorf("the TxnIDs add up to %d", sum)
+	}
+}
+
+func testHosts(t *testing.T, b bus.Bus) {
+	anyone, pinned := Dock(t, b.Batches), Dock(t, b.Batches.For("host-1"))
+	must(t, outage.Outlast(t.Context(), func() error { return b.Batches.For("host-1").Send(t.Context(), ShipmentOf(1, nil)) }, func(error) {}))
+	must(t, b.Batches.Send(t.Context(), ShipmentOf(2, nil)))
+	if first, second := Next(t, pinned).TxnID, Next(t, anyone).TxnID; first != 1 || second != 2 {
+		t.Errorf("the host got %d, and the others %d", first, second)
 	}
 }

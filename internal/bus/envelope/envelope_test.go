@@ -46,11 +46,11 @@ var golden = map[string]envelope.Envelope{
 		}},
 	}}},
 	"events": {Events: &bus.EventMessage{Attempt: attempt, Events: []store.Event{
-		{ID: "E1", Time: noon, Level: store.Warning, Scope: "calls@default", Run: 3, Agent: "disk", Message: "hello"},
+		{ID: "E1", Time: noon, Type: store.TypeAlert, Level: store.Warning, Scope: "calls@default", Run: 3, Agent: "disk", Message: "hello"},
 	}}},
 	"settlement": {Events: &bus.EventMessage{Attempt: attempt, Settle: &bus.Settlement{Audit: &store.Audit{
 		TxnID: attempt.TxnID, Scope: "calls@default", Run: 3, Committed: noon, Collector: "disk", Source: "/in/Master.csv", From: 4, To: 13,
-		Balance: balance.Sheet{Total: balance.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []string{"/out/a.csv"}, Tables: map[string]string{"rates": "ab"},
+		Balance: balance.Sheet{Total: balance.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []agent.Delivery{{Location: "/out/a.csv", SHA256: "cd"}}, Tables: map[string]string{"rates": "ab"},
 	}}}},
 }
 

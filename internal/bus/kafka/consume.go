@@ -174,7 +174,7 @@ func (p *partition) setAside(ctx context.Context, offset int64, value []byte, ca
 		return explain(err)
 	}
 	return p.Bus().Events.Send(ctx, bus.EventMessage{Events: []store.Event{{
-		ID: place, Time: time.Now().UTC(), Level: store.Warning, Agent: "bus",
+		ID: place, Time: time.Now().UTC(), Type: store.TypeAlert, Level: store.Warning, Agent: "bus",
 		Message: fmt.Sprintf("the message at %s is damaged, and was set aside on %s: %v", place, p.named(damagedTopic), cause),
 	}}})
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,6 +50,8 @@ type Client struct {
 	writer    *kafka.Writer
 	// outside counts the receivers that have yet to join their consumer group.
 	outside atomic.Int32
+	// batchTopics holds the topics that it has sent shipments to.
+	batchTopics sync.Map
 }
 
 // Open connects, and makes the topics that do not exist.
@@ -104,7 +107,7 @@ func (c *Client) Close() error {
 // Bus returns the three topics.
 func (c *Client) Bus() bus.Bus {
 	return bus.Bus{
-		Batches: shipments{c},
+		Batches: shipments{c, batchesTopic},
 		ECS:     topic[bus.ECSMessage]{c, ecsTopic, func(e *envelope.Envelope) **bus.ECSMessage { return &e.ECS }},
 		Events:  topic[bus.EventMessage]{c, eventsTopic, func(e *envelope.Envelope) **bus.EventMessage { return &e.Events }},
 	}

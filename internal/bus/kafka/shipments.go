@@ -25,16 +25,27 @@ var compressor = sync.OnceValue(func() *zstd.Encoder {
 	return encoder
 })
 
-type shipments struct{ *Client }
+type shipments struct {
+	*Client
+	topic string
+}
+
+func (s shipments) For(host string) bus.Shipments {
+	return shipments{s.Client, batchesTopic + "." + host}
+}
 
 func (s shipments) Send(ctx context.Context, shipment bus.Shipment) error {
+	// If this fails, the next Check makes the topic.
+	if _, known := s.batchTopics.LoadOrStore(s.topic, true); !known {
+		_ = s.makeTopics(ctx)
+	}
 	manifest := &envelope.Manifest{Shipment: shipment}
 	if shipment.Open != nil {
 		if err := s.sendChunks(ctx, manifest); err != nil {
 			return err
 		}
 	}
-	return s.send(ctx, batchesTopic, envelope.Envelope{Manifest: manifest})
+	return s.send(ctx, s.topic, envelope.Envelope{Manifest: manifest})
 }
 
 // sendChunks sends the bytes of a shipment, and completes its manifest.
@@ -55,7 +66,7 @@ func (s shipments) sendChunks(ctx context.Context, manifest *envelope.Manifest) 
 		}
 		chunk.Data = compressor().EncodeAll(raw, chunk.Data[:0])
 		_, _ = digest.Write(chunk.Data) // never fails
-		if err := s.send(ctx, batchesTopic, envelope.Envelope{Chunk: &chunk}); err != nil {
+		if err := s.send(ctx, s.topic, envelope.Envelope{Chunk: &chunk}); err != nil {
 			return err
 		}
 		chunk.Number++
@@ -70,7 +81,7 @@ func (s shipments) Receive(ctx context.Context, to bus.Processor) {
 	spools := &spools{dir: s.options.SpoolDir, to: to, open: map[string]*spool{}}
 	var working sync.WaitGroup
 	working.Go(func() { spools.expire(ctx) })
-	s.consume(ctx, batchesTopic, func(message context.Context, e envelope.Envelope) error {
+	s.consume(ctx, s.topic, func(message context.Context, e envelope.Envelope) error {
 		switch {
 		case e.Chunk != nil:
 			spools.add(message, e.Chunk)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -44,7 +45,13 @@ func (c *Client) makeTopics(ctx context.Context) error {
 		return explain(err)
 	}
 	var missing []kafka.TopicConfig
-	for _, topic := range []string{batchesTopic, ecsTopic, eventsTopic, damagedTopic} {
+	topics := []string{batchesTopic, ecsTopic, eventsTopic, damagedTopic}
+	for topic := range c.batchTopics.Range {
+		if topic != batchesTopic {
+			topics = append(topics, topic.(string))
+		}
+	}
+	for _, topic := range topics {
 		if !slices.ContainsFunc(cluster.Topics, func(t kafka.Topic) bool { return t.Name == c.named(topic) && t.Error == nil }) {
 			missing = append(missing, c.configure(topic, len(cluster.Brokers)))
 		}
@@ -70,6 +77,7 @@ func (c *Client) configure(topic string, brokers int) kafka.TopicConfig {
 		config.ConfigEntries = append(config.ConfigEntries, kafka.ConfigEntry{ConfigName: name, ConfigValue: strconv.FormatInt(value, 10)})
 	}
 	retention := stagedRetention
+	topic, _, _ = strings.Cut(topic, ".")
 	switch topic {
 	case batchesTopic:
 		retention = batchRetention

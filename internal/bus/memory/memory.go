@@ -12,7 +12,7 @@ import (
 // New returns a bus with no receivers yet.
 func New() bus.Bus {
 	return bus.Bus{
-		Batches: shipments{make(topic[bus.Shipment])},
+		Batches: shipments{make(topic[bus.Shipment]), new(sync.Map)},
 		ECS:     make(topic[bus.ECSMessage]),
 		Events:  make(topic[bus.EventMessage]),
 	}
@@ -49,6 +49,14 @@ func (t topic[M]) Receive(ctx context.Context, handle func(context.Context, M) e
 	}
 }
 
-type shipments struct{ topic[bus.Shipment] }
+type shipments struct {
+	topic[bus.Shipment]
+	byHost *sync.Map
+}
+
+func (s shipments) For(host string) bus.Shipments {
+	own, _ := s.byHost.LoadOrStore(host, make(topic[bus.Shipment]))
+	return shipments{own.(topic[bus.Shipment]), s.byHost}
+}
 
 func (s shipments) Receive(ctx context.Context, to bus.Processor) { s.topic.Receive(ctx, to.Process) }

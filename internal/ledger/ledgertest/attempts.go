@@ -9,7 +9,7 @@ import (
 var attemptCases = map[string]func(*fixture){
 	"a later attempt fences an earlier": func(f *fixture) {
 		frozen := f.begin("a")
-		f.refused(ledger.ErrBusy, second(f.Lease(f.ctx, frozen.TxnID)))
+		f.refused(ledger.ErrBusy, second(f.Lease(f.ctx, frozen.TxnID, "")))
 		f.pass(ledger.LeaseTime)
 		later := f.lease(frozen.TxnID)
 		f.equal(later, agent.Attempt{TxnID: frozen.TxnID, Number: 2})
@@ -20,7 +20,7 @@ var attemptCases = map[string]func(*fixture){
 		f.equal(f.batch(frozen.TxnID).Failure, (*ledger.Failure)(nil))
 		f.commit(later, nothing)
 		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
-		f.refused(ledger.ErrStale, second(f.Lease(f.ctx, frozen.TxnID)))
+		f.refused(ledger.ErrStale, second(f.Lease(f.ctx, frozen.TxnID, "")))
 		f.finish(frozen.TxnID)
 		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
 	},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
@@ -66,7 +67,7 @@ var claimCases = map[string]func(*fixture){
 		position := agent.Position{Offset: 100, Checksum: 1<<64 - 1, State: []byte{1}}
 		f.finish(f.commit(attempt, ledger.Effects{Position: position}).Attempt.TxnID)
 		f.crash()
-		mark := agent.Mark{Key: "a", Note: claimOn("a").Source.Note, Position: position}
+		mark := agent.Mark{Key: "a", Name: "a.csv", Note: claimOn("a").Source.Note, Position: position}
 		f.equal(f.marks(collector), []agent.Mark{mark})
 		f.equal(len(f.marks("other")), 0)
 		f.refused(ledger.ErrStale, second(f.Claim(f.ctx, claimOn("a"), nil)))
@@ -100,6 +101,46 @@ var claimCases = map[string]func(*fixture){
 		f.ok(f.CloseRun(f.ctx, 1, true))
 		f.ok(f.CloseRun(f.ctx, 1, false))
 		f.refused(ledger.ErrAborted, second(f.Commit(f.ctx, last, nothing)))
+		f.refused(ledger.ErrAborted, f.Renew(f.ctx, last, 0))
+		f.equal(f.batch(last.TxnID).RunAborted, true)
+		f.ok(f.ForgetRun(f.ctx, 1))
+		f.commit(last, nothing)
+		f.claim("d")
+	},
+	"a mark is forgotten only if nothing has happened to its source": func(f *fixture) {
+		attempt := f.begin("a")
+		f.commit(attempt, nothing)
+		mark := f.marks(collector)[0]
+		f.ok(f.ForgetMark(f.ctx, scope, collector, mark))
+		f.finish(attempt.TxnID)
+		f.ok(f.ForgetMark(f.ctx, scope, collector, agent.Mark{Key: "a"}))
+		f.equal(len(f.marks(collector)), 1)
+		f.ok(f.ForgetMark(f.ctx, scope, collector, mark))
+		f.equal(len(f.marks(collector)), 0)
+	},
+	"a cancel ends the attempt, and reaches the next": func(f *fixture) {
+		attempt := f.begin("a")
+		f.verdicts(attempt, 1)
+		f.ok(f.Cancel(f.ctx, attempt.TxnID, "stuck"))
+		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
+		f.equal(f.verdicts(f.begin("b"), 1), "new")
+		f.crash()
+		next, err := f.Lease(f.ctx, f.claim("a"), "host-2")
+		f.ok(err)
+		f.equal([]any{next.Cancel, next.Holder, next.Deaths.Total}, []any{"stuck", "host-2", 0})
+		f.commit(next.Attempt, nothing)
+		f.refused(ledger.ErrStale, f.Cancel(f.ctx, attempt.TxnID, "late"))
+		f.refused(ledger.ErrNotFound, f.Cancel(f.ctx, 1, "none"))
+	},
+	"a notice lasts for its time": func(f *fixture) {
+		for key, life := range map[string]time.Duration{"a/long": day, "a/short": time.Second, "a/down": 0, "b/long": day} {
+			f.ok(f.Post(f.ctx, key, []byte("old"), day))
+			f.ok(f.Post(f.ctx, key, []byte{0, 0xff}, life))
+		}
+		f.pass(time.Second)
+		notices, err := f.Notices(f.ctx, "a/")
+		f.ok(err)
+		f.equal(notices, map[string][]byte{"a/long": {0, 0xff}})
 	},
 	"a batch is forgotten only when that loses nothing": func(f *fixture) {
 		attempt := f.begin("a")
@@ -144,5 +185,8 @@ var claimCases = map[string]func(*fixture){
 		f.equal(declare(false, "files", "keys of time"), &ledger.StateChangeError{Agent: "dedupe", Was: "keys of id", Now: "keys of time"})
 		f.ok(declare(true, "files", "keys of time"))
 		f.ok(declare(false, "files", "keys of time"))
+		agents, err := f.Agents(f.ctx, scope)
+		f.ok(err)
+		f.equal(agents, []string{"dedupe", collector})
 	},
 }

@@ -93,7 +93,7 @@ func (f *fixture) claim(key string) (txnID int64) {
 
 func (f *fixture) lease(txnID int64) agent.Attempt {
 	f.Helper()
-	batch, err := f.Lease(f.ctx, txnID)
+	batch, err := f.Lease(f.ctx, txnID, "")
 	f.ok(err)
 	return batch.Attempt
 }

@@ -18,8 +18,8 @@ func (l *Ledger) KeepShipment(ctx context.Context, txnID int64, keep bool) error
 }
 
 // Lease implements [ledger.Ledger].
-func (l *Ledger) Lease(ctx context.Context, txnID int64) (ledger.Batch, error) {
-	return batchOf(l.step(ctx, "lease", rand.Text(), txnID))
+func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (ledger.Batch, error) {
+	return batchOf(l.step(ctx, "lease", rand.Text(), txnID, holder))
 }
 
 // Renew implements [ledger.Ledger].

@@ -21,6 +21,9 @@ type stored struct {
 	Claimed bool   `redis:"claimed"`
 	Next    int64  `redis:"next"`
 	Aborts  bool   `redis:"aborts"`
+	Aborted bool   `redis:"run_aborted"`
+	Holder  string `redis:"holder"`
+	Cancel  string `redis:"cancel"`
 
 	Deaths        int   `redis:"deaths"`
 	DeathsInBlock int   `redis:"deaths_in_block"`
@@ -51,6 +54,7 @@ func batchOf(reply *redis.Cmd) (ledger.Batch, error) {
 	batch := ledger.Batch{
 		Attempt: agent.Attempt{TxnID: s.TxnID, Number: s.Attempt},
 		State:   ledger.State(s.State), Running: s.Running, Next: s.Next, Aborts: s.Aborts,
+		RunAborted: s.Aborted, Holder: s.Holder, Cancel: s.Cancel,
 		Deaths:  ledger.Deaths{Total: s.Deaths, InBlock: s.DeathsInBlock, Block: s.DeathBlock},
 		Claimed: s.Claimed, Held: s.Now < s.HeldUntil, Waiting: s.Now < s.WaitingUntil,
 	}

@@ -79,3 +79,18 @@ func (l *Ledger) Batches(ctx context.Context, scope ledger.Scope) ([]ledger.Batc
 func (l *Ledger) Forget(ctx context.Context, txnID int64) error {
 	return l.step(ctx, "forget", txnID).Err()
 }
+
+// Cancel implements [ledger.Ledger].
+func (l *Ledger) Cancel(ctx context.Context, txnID int64, reason string) error {
+	return l.step(ctx, "cancel", txnID, reason).Err()
+}
+
+// ForgetRun implements [ledger.Ledger].
+func (l *Ledger) ForgetRun(ctx context.Context, run int64) error {
+	return l.step(ctx, "forgetRun", run).Err()
+}
+
+// ForgetMark implements [ledger.Ledger].
+func (l *Ledger) ForgetMark(ctx context.Context, scope ledger.Scope, collector string, mark agent.Mark) error {
+	return l.step(ctx, "forgetMark", string(scope), collector, mark.Key, asJSON{mark}).Err()
+}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,9 @@ import (
 
 // format is the version of the layout of the keys.
 const format = 1
+
+// TxnIDs have 15 digits, so they are exact in JSON and Lua.
+const firstTxnID = 100_000 * ledger.TxnIDSpan
 
 // Options says how to reach a Redis.
 type Options struct {
@@ -85,8 +89,7 @@ func (l *Ledger) identify(ctx context.Context) error {
 	_, err := l.client.TxPipelined(ctx, func(tx redis.Pipeliner) error {
 		tx.HSetNX(ctx, key, "id", rand.Text())
 		tx.HSetNX(ctx, key, "format", format)
-		// TxnIDs have 15 digits, so they are exact in JSON and Lua.
-		tx.HSetNX(ctx, key, "last_txn", (100_000+mathrand.Int64N(800_000))*ledger.TxnIDSpan)
+		tx.HSetNX(ctx, key, "last_txn", firstTxnID+mathrand.Int64N(800_000)*ledger.TxnIDSpan)
 		stored = tx.HGetAll(ctx, key)
 		return nil
 	})
@@ -120,4 +123,26 @@ func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings 
 		return err
 	}
 	return &ledger.StateChangeError{Agent: changed[0], Was: changed[1], Now: meanings[changed[0]]}
+}
+
+// Agents implements [ledger.Ledger].
+func (l *Ledger) Agents(ctx context.Context, scope ledger.Scope) ([]string, error) {
+	agents, err := l.step(ctx, "agents", string(scope)).StringSlice()
+	slices.Sort(agents)
+	return agents, err
+}
+
+// Post implements [ledger.Board].
+func (l *Ledger) Post(ctx context.Context, key string, notice []byte, life time.Duration) error {
+	return l.step(ctx, "post", key, notice, life.Milliseconds()).Err()
+}
+
+// Notices implements [ledger.Board].
+func (l *Ledger) Notices(ctx context.Context, prefix string) (map[string][]byte, error) {
+	flat, err := l.step(ctx, "notices", prefix).StringSlice()
+	notices := map[string][]byte{}
+	for pair := range slices.Chunk(flat, 2) {
+		notices[pair[0]] = []byte(pair[1])
+	}
+	return notices, err
 }

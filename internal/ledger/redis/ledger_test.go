@@ -149,7 +149,7 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 	eventually(func() (err error) { _, err = book.Identity(ctx); return err })
 	batch, err = book.Claim(ctx, ledger.Claim{Source: agent.Source{Key: "a"}}, nil)
 	must(t, err)
-	batch, err = book.Lease(ctx, batch.Attempt.TxnID)
+	batch, err = book.Lease(ctx, batch.Attempt.TxnID, "")
 	must(t, err)
 	_, err = book.Commit(ctx, batch.Attempt, ledger.Effects{Done: true})
 	must(t, err)
@@ -179,7 +179,7 @@ func BenchmarkClaimKeys(b *testing.B) {
 	book := open(b, Options{Addresses: []string{server.Address}, Prefix: "weir"})
 	batch, err := book.Claim(b.Context(), ledger.Claim{Scope: "rate-calls@default"}, nil)
 	must(b, err)
-	batch, err = book.Lease(b.Context(), batch.Attempt.TxnID)
+	batch, err = book.Lease(b.Context(), batch.Attempt.TxnID, "")
 	must(b, err)
 	claims, keys := make([]agent.KeyClaim, 2048), 0.0
 	for b.Loop() {

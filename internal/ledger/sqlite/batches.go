@@ -15,9 +15,13 @@ type row struct {
 	Block int64 `json:"block,omitempty"`
 }
 
+const selectBatches = `SELECT batch, EXISTS (SELECT 1 FROM closed_runs WHERE run = batch ->> 'run' AND aborted) FROM batches `
+
+func (r *row) columns() []any { return []any{sqldb.JSON{Of: r}, &r.RunAborted} }
+
 func load(r sqldb.Reader, txnID int64) (row, error) {
 	var stored row
-	found, err := r.Get(sqldb.AsJSON(&stored), `SELECT batch FROM batches WHERE txn = ?`, txnID)
+	found, err := r.Get(stored.columns(), selectBatches+`WHERE txn = ?`, txnID)
 	if err == nil && !found {
 		err = ledger.ErrNotFound
 	}
@@ -71,8 +75,7 @@ func (l *Ledger) Batch(ctx context.Context, txnID int64) (ledger.Batch, error) {
 // Batches implements [ledger.Ledger].
 func (l *Ledger) Batches(ctx context.Context, scope ledger.Scope) ([]ledger.Batch, error) {
 	var batches []ledger.Batch
-	for r, err := range sqldb.Select(l.db.Read(ctx), sqldb.AsJSON[row],
-		`SELECT batch FROM batches WHERE scope = ? ORDER BY txn`, scope) {
+	for r, err := range sqldb.Select(l.db.Read(ctx), (*row).columns, selectBatches+`WHERE scope = ? ORDER BY txn`, scope) {
 		if err != nil {
 			return nil, err
 		}

@@ -121,6 +121,11 @@ func (l *Ledger) CloseRun(ctx context.Context, run int64, abort bool) error {
 	return l.db.Exec(ctx, `INSERT INTO closed_runs VALUES (?1, ?2) ON CONFLICT DO UPDATE SET aborted = ?2 WHERE ?2 > aborted`, run, abort)
 }
 
+// ForgetRun implements [ledger.Ledger].
+func (l *Ledger) ForgetRun(ctx context.Context, run int64) error {
+	return l.db.Exec(ctx, `DELETE FROM closed_runs WHERE run = ?1; DELETE FROM streaks WHERE run = ?1`, run)
+}
+
 // LimitQueue implements [ledger.Ledger].
 func (l *Ledger) LimitQueue(ctx context.Context, scope ledger.Scope, limit int) error {
 	return l.db.Exec(ctx, `INSERT OR REPLACE INTO queue_limits VALUES (?, ?)`, scope, limit)

@@ -71,12 +71,11 @@ func (l *Ledger) endCommit(held *lease, next int64, committed bool) {
 	}
 }
 
-func refuseAborted(tx sqldb.Tx, r *row) error {
-	aborted, err := tx.Get([]any{new(int64)}, `SELECT run FROM closed_runs WHERE run = ? AND aborted`, r.Run)
-	if aborted {
+func refuseAborted(_ sqldb.Tx, r *row) error {
+	if r.RunAborted {
 		return ledger.ErrAborted
 	}
-	return err
+	return nil
 }
 
 // countCancelled keeps the run's streak of cancelled batches, in commit order.

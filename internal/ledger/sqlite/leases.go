@@ -68,7 +68,7 @@ func (l *Ledger) KeepShipment(ctx context.Context, txnID int64, keep bool) error
 }
 
 // Lease implements [ledger.Ledger].
-func (l *Ledger) Lease(ctx context.Context, txnID int64) (ledger.Batch, error) {
+func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (ledger.Batch, error) {
 	l.step.Lock()
 	defer l.step.Unlock()
 	r, err := l.update(ctx, txnID, func(_ sqldb.Tx, r *row) error {
@@ -84,7 +84,7 @@ func (l *Ledger) Lease(ctx context.Context, txnID int64) (ledger.Batch, error) {
 			r.Deaths.Add(r.Block)
 		}
 		r.Attempt.Number++
-		r.Running, r.Block = true, 0
+		r.Running, r.Block, r.Holder = true, 0, holder
 		return nil
 	})
 	if err != nil {
@@ -107,7 +107,12 @@ func (l *Ledger) Lease(ctx context.Context, txnID int64) (ledger.Batch, error) {
 // Renew implements [ledger.Ledger].
 func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) error {
 	moved, err := l.extend(attempt, block)
-	if !moved {
+	if err != nil {
+		return err
+	}
+	if r, err := load(l.db.Read(ctx), attempt.TxnID); r.RunAborted {
+		return ledger.ErrAborted
+	} else if err != nil || !moved {
 		return err
 	}
 	_, err = l.update(ctx, attempt.TxnID, func(_ sqldb.Tx, r *row) error {
@@ -153,5 +158,24 @@ func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *le
 	if errors.Is(err, ledger.ErrFenced) || errors.Is(err, ledger.ErrNotFound) {
 		return nil
 	}
+	return err
+}
+
+// Cancel implements [ledger.Ledger].
+func (l *Ledger) Cancel(ctx context.Context, txnID int64, reason string) error {
+	l.step.Lock()
+	defer l.step.Unlock()
+	_, err := l.update(ctx, txnID, func(_ sqldb.Tx, r *row) error {
+		if r.State != ledger.Open {
+			return ledger.ErrStale
+		}
+		r.Running, r.Cancel = false, reason
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if held := l.leases[txnID]; held != nil {
+			l.end(held)
+		}
+		return nil
+	})
 	return err
 }

@@ -33,6 +33,7 @@ type Ledger struct {
 	leases    map[int64]*lease
 	keySets   map[keySetName]*keySet
 	holdings  owner // how many there have been
+	notices   map[string]notice
 }
 
 // Open opens or creates the ledger at path.
@@ -48,6 +49,7 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 		shipments: map[int64]time.Time{},
 		failures:  map[int64]*ledger.Failure{},
 		leases:    map[int64]*lease{},
+		notices:   map[string]notice{},
 		keySets:   map[keySetName]*keySet{},
 	}, nil
 }
@@ -67,6 +69,20 @@ func (l *Ledger) Marks(ctx context.Context, scope ledger.Scope, collector string
 	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsJSON[agent.Mark],
 		`SELECT mark FROM marks WHERE scope = ? AND collector = ? ORDER BY source`, scope, collector))
 }
+
+// ForgetMark implements [ledger.Ledger].
+func (l *Ledger) ForgetMark(ctx context.Context, scope ledger.Scope, collector string, mark agent.Mark) error {
+	return l.db.Exec(ctx, `DELETE FROM marks`+ofSource+` AND mark = ? AND NOT EXISTS
+		(SELECT 1 FROM batches WHERE scope = ?1 AND collector = ?2 AND source = ?3)`, scope, collector, mark.Key, sqldb.JSON{Of: mark})
+}
+
+// Agents implements [ledger.Ledger].
+func (l *Ledger) Agents(ctx context.Context, scope ledger.Scope) ([]string, error) {
+	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsIs[string], `SELECT agent FROM agents WHERE scope = ? AND meaning != '' ORDER BY agent`, scope))
+}
+
+// Backup writes a copy of the ledger's file.
+func (l *Ledger) Backup(ctx context.Context, path string) error { return l.db.CopyTo(ctx, path) }
 
 // DeclareState implements [ledger.Ledger].
 func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings map[string]string, force bool) error {

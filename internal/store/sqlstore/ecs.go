@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"strings"
+	"path"
 
 	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
@@ -20,11 +20,12 @@ func (s *Store) writeBatch(ctx context.Context, attempt agent.Attempt, change fu
 func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces []store.Piece) error {
 	var contents, entries [][]any
 	for _, piece := range pieces {
-		contents = append(contents, []any{attempt.TxnID, attempt.Number, piece.Number, piece.Part, piece.Data})
-		if entry := piece.Entry; entry != nil {
+		contents = append(contents, []any{attempt.TxnID, attempt.Number, piece.Number, piece.Revision, piece.Part, piece.Data})
+		if e := piece.Entry; e != nil {
+			folder, file := path.Split(e.Source)
 			entries = append(entries, []any{
-				attempt.TxnID, attempt.Number, piece.Number, piece.Part + 1, "staged",
-				entry.Scope, entry.Run, entry.Kind, []byte(entry.Cause().Code), sqldb.JSON{Of: entry},
+				attempt.TxnID, attempt.Number, piece.Number, piece.Part + 1, "staged", e.Scope.Workflow(), e.Scope.Context(), e.Run,
+				e.Time.UnixMicro(), e.Kind, e.Agent, e.Tries, []byte(e.Cause().Code), []byte(folder), []byte(file), e.Offset, sqldb.JSON{Of: e},
 			})
 		}
 	}
@@ -32,108 +33,98 @@ func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces 
 		if err := tx.InsertNew(`pieces`, contents); err != nil {
 			return err
 		}
-		return tx.InsertNew(`entries (txn, attempt, number, parts, state, scope, run, kind, code, entry)`, entries)
+		return tx.InsertNew(`entries (txn, attempt, number, parts, state, workflow, context, run,
+			time, kind, agent, tries, code, folder, file, start, entry)`, entries)
 	})
 }
 
 // SettleEntries implements [store.ECS].
 func (s *Store) SettleEntries(ctx context.Context, winner agent.Attempt) (whole int64, err error) {
+	const staged = ` AND state || '' = 'staged'` // the batch is the better index
 	err = s.writeBatch(ctx, winner, func(tx sqldb.Tx) error {
-		err := settle(tx, winner,
-			`UPDATE entries SET state = 'open' WHERE txn = $1 AND attempt = $2 AND state = 'staged'`,
-			`DELETE FROM entries WHERE txn = $1 AND attempt != $2 AND state = 'staged'`,
-			`DELETE FROM pieces WHERE txn = $1 AND attempt != $2
-				AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = $1 AND attempt = pieces.attempt)`)
-		if err == nil {
-			_, err = tx.Get([]any{&whole}, `SELECT count(*) FROM entries e WHERE txn = $1 AND attempt = $2
-				AND (parts = 1 OR parts = (SELECT count(*) FROM pieces WHERE txn = $1 AND attempt = $2 AND number = e.number))`,
-				winner.TxnID, winner.Number)
+		for _, statement := range []string{
+			// Once some have a fate, whatever is staged is a repeat of what has been pruned.
+			`UPDATE entries SET state = 'open' WHERE txn = $1 AND attempt = $2` + staged + ` AND NOT EXISTS (SELECT 1 FROM fates WHERE txn = $1)`,
+			`DELETE FROM entries WHERE txn = $1 AND attempt != $2` + staged,
+			`DELETE FROM pieces WHERE txn = $1 AND attempt != $2 AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = $1 AND attempt = pieces.attempt)`,
+		} {
+			if err := tx.Exec(statement, winner.TxnID, winner.Number); err != nil {
+				return err
+			}
 		}
+		_, err := tx.Get([]any{&whole}, `SELECT count(*) FROM entries e WHERE txn = $1 AND attempt = $2 AND (parts = 1 OR parts =
+			(SELECT count(*) FROM pieces WHERE txn = $1 AND attempt = $2 AND number = e.number AND revision = e.revision))`,
+			winner.TxnID, winner.Number)
 		return err
 	})
 	return whole, err
 }
 
-// settle runs statements whose parameters are a TxnID and the attempt that won.
-func settle(tx sqldb.Tx, winner agent.Attempt, statements ...string) error {
-	for _, statement := range statements {
-		if err := tx.Exec(statement, winner.TxnID, winner.Number); err != nil {
-			return err
-		}
-	}
-	return nil
+const entryFields = `entry, id, txn, attempt, number, bound_to, state, revision, closed, replayed_by`
+
+func entryColumns(e *store.Entry) []any {
+	return []any{sqldb.JSON{Of: e}, &e.ID, &e.Attempt.TxnID, &e.Attempt.Number, &e.Number, &e.BoundTo, &e.State, &e.Revision, moment{&e.Closed}, &e.ReplayedBy, &e.Data}
 }
 
 // Entries implements [store.ECS].
 func (s *Store) Entries(ctx context.Context, filter store.Filter) iter.Seq2[store.Entry, error] {
-	columns := func(e *store.Entry) []any {
-		return []any{sqldb.JSON{Of: e}, &e.ID, &e.Attempt.TxnID, &e.Attempt.Number, &e.Number, &e.BoundTo}
+	c, data := matching(filter), "NULL"
+	if filter.WithData {
+		data = `(SELECT data FROM pieces p WHERE e.parts = 1 AND (p.txn, p.attempt, p.number, p.revision) = (e.txn, e.attempt, e.number, e.revision))`
 	}
-	condition, args := where(filter)
-	return sqldb.Select(s.db.Read(ctx), columns,
-		`SELECT entry, id, txn, attempt, number, bound_to FROM entries WHERE `+condition+` AND `+paged("id", filter.Page), args...)
+	return sqldb.Select(s.db.Read(ctx), entryColumns, `SELECT `+entryFields+`, `+data+` FROM entries e WHERE `+c.paged("id", filter.Page), c.args...)
 }
 
 // CountEntries implements [store.ECS].
 func (s *Store) CountEntries(ctx context.Context, filter store.Filter) ([]store.Count, error) {
-	condition, args := where(filter)
+	c := matching(filter)
 	columns := func(c *store.Count) []any { return []any{&c.Scope, &c.Run, &c.Code, &c.BoundTo, &c.Entries} }
-	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns, `SELECT scope, run, coalesce(code, ''), bound_to, count(*)
-		FROM entries WHERE `+condition+` GROUP BY run, scope, code, bound_to ORDER BY run, code, bound_to`, args...))
+	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns, `SELECT workflow || '@' || context, run, coalesce(code, ''), bound_to, count(*)
+		FROM entries WHERE `+c.String()+` GROUP BY run, code, bound_to, workflow, context ORDER BY run, code, bound_to`, c.args...))
 }
 
-func where(filter store.Filter) (string, sqldb.Args) {
-	terms, args := []string{`state = 'open'`}, sqldb.Args{}
-	if filter.Scope != "" {
-		terms = append(terms, `scope = `+args.Add(filter.Scope))
+func matching(filter store.Filter) *condition {
+	c := within(filter.Place, filter.Span, "run")
+	if oneOf(c, "state", filter.States); len(filter.States) == 0 {
+		c.terms = append(c.terms, `state = 'open'`) // spelled out, or no partial index would serve
 	}
-	if len(filter.Runs) > 0 {
-		terms = append(terms, `run IN `+numbers(filter.Runs))
-	}
-	if filter.Code != "" {
-		terms = append(terms, `code = `+args.Add([]byte(filter.Code)))
-	}
-	if len(filter.Kinds) > 0 {
-		terms = append(terms, `kind IN `+sqldb.List(&args, filter.Kinds))
-	}
-	if filter.BoundTo != "" {
-		terms = append(terms, `bound_to = `+args.Add(filter.BoundTo))
-	}
-	if filter.Bound {
-		terms = append(terms, `bound_to > ''`)
-	}
-	return strings.Join(terms, " AND "), args
-}
-
-// numbers spells a list that may be longer than a statement's parameters can.
-func numbers(list []int64) string {
-	return "(" + strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", ", ") + ")"
+	c.among("id", filter.IDs)
+	oneOf(c, "kind", filter.Kinds)
+	folder, file := path.Split(filter.Source)
+	c.add(filter.Code != "", "code =", []byte(filter.Code))
+	c.add(filter.Agent != "", "agent =", plain(filter.Agent))
+	c.add(folder != "", "folder =", []byte(folder))
+	c.add(file != "", "file =", []byte(file))
+	c.add(filter.Tag != "", "tag =", filter.Tag)
+	c.add(filter.TriesBelow > 0, "tries <", filter.TriesBelow)
+	c.add(filter.BoundTo != "", "bound_to =", filter.BoundTo)
+	c.add(filter.Bound, "bound_to >", "")
+	return c
 }
 
 // Content implements [store.ECS].
 func (s *Store) Content(ctx context.Context, entry store.Entry) iter.Seq2[[]byte, error] {
-	return sqldb.Select(s.db.Read(ctx), func(data *[]byte) []any { return []any{data} },
-		`SELECT data FROM pieces WHERE txn = $1 AND attempt = $2 AND number = $3 ORDER BY part`,
-		entry.Attempt.TxnID, entry.Attempt.Number, entry.Number)
+	if entry.Data != nil {
+		return func(yield func([]byte, error) bool) { yield(entry.Data, nil) }
+	}
+	return sqldb.Select(s.db.Read(ctx), sqldb.AsIs[[]byte],
+		`SELECT data FROM pieces WHERE txn = $1 AND attempt = $2 AND number = $3 AND revision = $4 ORDER BY part`,
+		entry.Attempt.TxnID, entry.Attempt.Number, entry.Number, entry.Revision)
 }
 
-// Bind implements [store.ECS].
-func (s *Store) Bind(ctx context.Context, key string, filter store.Filter, limit int) (bound int, err error) {
-	condition, args := where(filter)
-	statement := `UPDATE entries SET bound_to = ` + args.Add(key) + ` WHERE id IN
-		(SELECT id FROM entries WHERE bound_to = '' AND ` + condition + ` ORDER BY id LIMIT ` + args.Add(limit) + `)`
-	err = s.writeAlone(ctx, "bind", func(tx sqldb.Tx) error {
-		err := tx.Exec(statement, args...)
-		if err == nil {
-			_, err = tx.Get([]any{&bound}, `SELECT count(*) FROM entries WHERE state = 'open' AND bound_to = $1`, key)
-		}
-		return err
-	})
-	return bound, err
+// Changes implements [store.ECS].
+func (s *Store) Changes(ctx context.Context, id int64) ([]store.Change, error) {
+	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.Change], `SELECT change FROM changes WHERE entry = $1 ORDER BY id`, id))
 }
 
-// CloseEntries implements [store.ECS].
-func (s *Store) CloseEntries(ctx context.Context, key string, txnID int64) error {
-	return s.db.Exec(ctx, `UPDATE entries SET state = 'closed', replayed_by = $1 WHERE state = 'open' AND bound_to = $2`,
-		txnID, key)
+// Parent implements [store.ECS]. It is the same record of the same source, or else the
+// cancelled batch that held it.
+func (s *Store) Parent(ctx context.Context, entry store.Entry) (parent store.Entry, err error) {
+	_, file := path.Split(entry.Source)
+	const replayed = `SELECT ` + entryFields + `, NULL FROM entries WHERE state = 'replayed' AND replayed_by = $1`
+	found, err := s.db.Read(ctx).Get(entryColumns(&parent), replayed+` AND start = $2 AND file = $3`, entry.Attempt.TxnID, entry.Offset, []byte(file))
+	if err == nil && !found {
+		found, err = s.db.Read(ctx).Get(entryColumns(&parent), replayed+` AND kind = 'batch'`, entry.Attempt.TxnID)
+	}
+	return parent, required(found, err)
 }

@@ -2,7 +2,9 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"iter"
+	"slices"
 
 	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
@@ -11,43 +13,104 @@ import (
 
 // StageEvents implements [store.Events].
 func (s *Store) StageEvents(ctx context.Context, attempt agent.Attempt, events []store.Event) error {
+	if attempt.TxnID == 0 {
+		return s.db.Write(ctx, func(tx sqldb.Tx) error { return show(tx, events) })
+	}
 	rows := make([][]any, len(events))
 	for i, event := range events {
-		rows[i] = []any{event.ID, attempt.TxnID, attempt.Number, attempt.TxnID == 0, sqldb.JSON{Of: event}}
+		rows[i] = []any{event.ID, attempt.TxnID, attempt.Number, sqldb.JSON{Of: event}}
 	}
-	return s.writeBatch(ctx, attempt, func(tx sqldb.Tx) error {
-		return tx.InsertNew(`events (id, txn, attempt, shown, event)`, rows)
-	})
+	return s.writeBatch(ctx, attempt, func(tx sqldb.Tx) error { return tx.InsertNew(`staged_events (id, txn, attempt, event)`, rows) })
 }
+
+// show takes the last lock of its transaction, under which places are given in the order
+// of the commits. A reader who follows the events can therefore miss none.
+func show(tx sqldb.Tx, events []store.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	rows := make([][]any, len(events))
+	for i, e := range events {
+		rows[i] = []any{e.ID, e.Scope.Workflow(), e.Scope.Context(), e.Run, e.Time.UnixMicro(), []byte(e.Type), slices.Index(store.Levels, e.Level), sqldb.JSON{Of: e}}
+	}
+	if err := tx.Lock("events"); err != nil {
+		return err
+	}
+	return tx.InsertNew(`events (id, workflow, context, run, time, type, level, event)`, rows)
+}
+
+// eventsPerMove bounds the memory that a batch with a debug event for each record needs.
+const eventsPerMove = 1000
 
 // SettleEvents implements [store.Events].
-func (s *Store) SettleEvents(ctx context.Context, winner agent.Attempt, audit *store.Audit) error {
+func (s *Store) SettleEvents(ctx context.Context, winner agent.Attempt, audit *store.Audit, more ...store.Event) error {
 	return s.writeBatch(ctx, winner, func(tx sqldb.Tx) error {
-		err := settle(tx, winner,
-			`UPDATE events SET shown = true WHERE NOT shown AND txn = $1 AND attempt = $2`,
-			`DELETE FROM events WHERE NOT shown AND txn = $1 AND attempt != $2`)
-		if err != nil || audit == nil {
-			return err
+		err := keepAudit(tx, audit)
+		for after, moved := int64(0), eventsPerMove; err == nil && moved == eventsPerMove; {
+			var events []store.Event
+			events, err = sqldb.Collect(sqldb.Select(tx.Reader, eventColumns, `SELECT event, place FROM staged_events
+				WHERE txn = $1 AND attempt = $2 AND place > $3 ORDER BY place LIMIT $4`, winner.TxnID, winner.Number, after, eventsPerMove))
+			if moved = len(events); moved > 0 {
+				after, err = events[moved-1].Place, show(tx, events)
+			}
 		}
-		isNew, err := tx.Get([]any{new(int64)}, `INSERT INTO audits VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING txn`,
-			audit.TxnID, audit.Run, sqldb.JSON{Of: audit})
-		if !isNew {
-			return err
+		if err == nil {
+			err = tx.Exec(`DELETE FROM staged_events WHERE txn = $1`, winner.TxnID)
 		}
-		return changeRun(tx, audit.Run, func(run *store.Run) { run.Summary.Add(audit) })
+		if err == nil {
+			err = show(tx, more)
+		}
+		return err
 	})
 }
 
+func keepAudit(tx sqldb.Tx, a *store.Audit) error {
+	if a == nil {
+		return nil
+	}
+	added, err := tx.Count(`INSERT INTO audits VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+		a.TxnID, a.Scope.Workflow(), a.Scope.Context(), a.Run, a.Committed.UnixMicro(), sqldb.JSON{Of: a})
+	if added > 0 {
+		err = changeRun(tx, a.Run, func(run *store.Run) error {
+			run.Summary.Add(a)
+			run.Warned = run.Warned || a.Cancelled != "" || a.Warned
+			return nil
+		})
+	}
+	if errors.Is(err, store.ErrNotFound) { // a message from before a restore must not hold up the bus
+		return nil
+	}
+	return err
+}
+
+func eventColumns(e *store.Event) []any { return []any{sqldb.JSON{Of: e}, &e.Place} }
+
 // Events implements [store.Events].
-func (s *Store) Events(ctx context.Context, page store.Page) iter.Seq2[store.Event, error] {
-	return sqldb.Select(s.db.Read(ctx), func(e *store.Event) []any { return []any{sqldb.JSON{Of: e}, &e.Place} },
-		`SELECT event, place FROM events WHERE shown AND `+paged("place", page))
+func (s *Store) Events(ctx context.Context, filter store.EventFilter) iter.Seq2[store.Event, error] {
+	c, types := within(filter.Place, filter.Span, "run"), make([][]byte, len(filter.Types))
+	for i, name := range filter.Types {
+		types[i] = []byte(name)
+	}
+	oneOf(c, "type", types)
+	c.add(filter.Level != "", "level >=", slices.Index(store.Levels, filter.Level))
+	return sqldb.Select(s.db.Read(ctx), eventColumns, `SELECT event, place FROM events WHERE `+c.paged("place", filter.Page), c.args...)
+}
+
+// LastEvent implements [store.Events].
+func (s *Store) LastEvent(ctx context.Context) (place int64, err error) {
+	_, err = s.db.Read(ctx).Get([]any{&place}, `SELECT coalesce(max(place), 0) FROM events`)
+	return place, err
 }
 
 // Audits implements [store.Events].
-func (s *Store) Audits(ctx context.Context, run int64, page store.Page) iter.Seq2[store.Audit, error] {
-	if run == 0 {
-		return sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.Audit], `SELECT audit FROM audits WHERE `+paged("txn", page))
+func (s *Store) Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[store.Audit, error] {
+	c := within(filter.Place, filter.Span, "run")
+	columns := func(a *store.Audit) []any {
+		return []any{sqldb.JSON{Of: a}, &a.Fates.Open, &a.Fates.Replayed, &a.Fates.Discarded}
 	}
-	return sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.Audit], `SELECT audit FROM audits WHERE run = $1 AND `+paged("txn", page), run)
+	// With || '', no planner can prefer an index that would read all open entries for each batch.
+	return sqldb.Select(s.db.Read(ctx), columns, `SELECT audit,
+		(SELECT count(*) FROM entries e WHERE e.txn = a.txn AND e.state || '' = 'open' AND e.kind != 'deferred'),
+		coalesce((SELECT replayed FROM fates f WHERE f.txn = a.txn), 0), coalesce((SELECT discarded FROM fates f WHERE f.txn = a.txn), 0)
+		FROM audits a WHERE `+c.paged("txn", filter.Page), c.args...)
 }

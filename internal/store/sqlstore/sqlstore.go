@@ -3,10 +3,7 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"math"
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/sqldb"
@@ -21,6 +18,9 @@ type Store struct {
 // New returns the store in a database that has its schema.
 func New(db *sqldb.DB) *Store { return &Store{db} }
 
+// DB returns the database, for its driver to copy.
+func (s *Store) DB() *sqldb.DB { return s.db }
+
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
@@ -32,11 +32,6 @@ func (s *Store) writeAlone(ctx context.Context, name string, change func(sqldb.T
 		}
 		return change(tx)
 	})
-}
-
-// paged ends a query: it chooses a page by the column that orders the list.
-func paged(column string, page store.Page) string {
-	return fmt.Sprintf(`%s > %d ORDER BY %[1]s LIMIT %[3]d`, column, page.After, cmp.Or(int64(page.Limit), math.MaxInt64))
 }
 
 func required(found bool, err error) error {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
@@ -13,7 +14,8 @@ import (
 // KeepFile implements [store.Workflows].
 func (s *Store) KeepFile(ctx context.Context, content []byte) (string, error) {
 	checksum := fmt.Sprintf("%x", sha256.Sum256(content))
-	return checksum, s.db.Exec(ctx, `INSERT INTO files VALUES ($1, $2) ON CONFLICT DO NOTHING`, checksum, content)
+	return checksum, s.db.Exec(ctx, `INSERT INTO files VALUES ($1, $2, $3) ON CONFLICT (checksum) DO UPDATE SET time = $2`,
+		checksum, time.Now().UnixMicro(), content)
 }
 
 // File implements [store.Workflows].
@@ -33,17 +35,22 @@ func (s *Store) KeepVersion(ctx context.Context, version store.Version) (number 
 			return err
 		}
 		version.Number, isNew = latest.Number+1, true
-		return tx.Exec(`INSERT INTO versions VALUES ($1, $2, $3)`, version.Workflow, version.Number, sqldb.JSON{Of: version})
+		return tx.Exec(`INSERT INTO versions VALUES ($1, $2, $3, $4)`, version.Workflow, version.Number, version.Deployed.UnixMicro(), sqldb.JSON{Of: version})
 	})
 	return version.Number, isNew, err
 }
 
 // Version implements [store.Workflows].
 func (s *Store) Version(ctx context.Context, workflow string, number int) (version store.Version, err error) {
-	query, args := latestVersion, []any{workflow}
+	query, args := latestVersion, []any{plain(workflow)}
 	if number != 0 {
 		query, args = `SELECT version FROM versions WHERE workflow = $1 AND number = $2`, append(args, number)
 	}
 	err = required(s.db.Read(ctx).Get(sqldb.AsJSON(&version), query, args...))
 	return version, err
+}
+
+// Versions implements [store.Workflows].
+func (s *Store) Versions(ctx context.Context) ([]store.Version, error) {
+	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.Version], `SELECT version FROM versions ORDER BY workflow, number`))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -78,17 +79,19 @@ var entryCases = map[string]func(*fixture){
 	},
 	"filters choose, count and page": func(f *fixture) {
 		elsewhere := entry("d", 3, store.KindRecord, "X")
-		elsewhere.Scope = "other@default"
-		f.stage(won, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, awkward), entry("c", 2, store.KindDeferred, ""), elsewhere)
+		elsewhere.Scope, elsewhere.Agent, elsewhere.Time = "other@default", "decode", time.Now()
+		f.stage(won, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, awkward), entry("/in/c", 2, store.KindDeferred, ""), elsewhere)
 		f.settleEntries(won, 4)
 		first := each(f, f.Entries(f.ctx, store.Filter{}), itself)[0].ID
 		for want, filter := range map[string]store.Filter{
-			"[a b c]": {Scope: scope}, "[c d]": {Runs: []int64{2, 3}}, "[b]": {Code: awkward},
-			"[a b d]": {Kinds: store.ErrorKinds}, "[b c]": {Page: store.Page{After: first, Limit: 2}}, "[]": {Bound: true},
+			"[a b /in/c]": {Place: store.PlaceOf(scope)}, "[/in/c d]": {Place: store.Place{Runs: []int64{2, 3}}},
+			"[/in/c]": {Source: "c"}, "[a]": {IDs: []int64{first}}, "[d]": {Agent: "decode", Span: store.Span{From: elsewhere.Time}},
+			"[b]":     {Code: awkward},
+			"[a b d]": {Kinds: store.ErrorKinds}, "[b /in/c]": {Page: store.Page{After: first, Limit: 2}}, "[]": {Bound: true},
 		} {
 			f.equal(f.sources(filter), want)
 		}
-		counts, err := f.CountEntries(f.ctx, store.Filter{Scope: scope})
+		counts, err := f.CountEntries(f.ctx, store.Filter{Place: store.PlaceOf(scope)})
 		f.ok(err)
 		f.equal(counts, []store.Count{
 			{Scope: scope, Run: 1, Code: "X", Entries: 1}, {Scope: scope, Run: 1, Code: awkward, Entries: 1}, {Scope: scope, Run: 2, Entries: 1},

@@ -15,7 +15,7 @@ func (f *fixture) settle(txnID int64, attempt int, audit *store.Audit) {
 
 func (f *fixture) eventIDs(page store.Page) string {
 	f.t.Helper()
-	return fmt.Sprint(each(f, f.Events(f.ctx, page), func(e store.Event) string { return e.ID }))
+	return fmt.Sprint(each(f, f.Events(f.ctx, store.EventFilter{Page: page}), func(e store.Event) string { return e.ID }))
 }
 
 var eventCases = map[string]func(*fixture){
@@ -29,23 +29,33 @@ var eventCases = map[string]func(*fixture){
 		f.settle(won.TxnID, won.Number, nil)
 		f.settle(won.TxnID, 0, nil)
 		f.equal(f.eventIDs(store.Page{}), "[free won]")
-		first := each(f, f.Events(f.ctx, store.Page{Limit: 1}), itself)
+		first := each(f, f.Events(f.ctx, store.EventFilter{Page: store.Page{Limit: 1}}), itself)
 		f.equal([]any{len(first), first[0].Message}, []any{1, awkward})
 		f.equal(f.eventIDs(store.Page{After: first[0].Place}), "[won]")
+	},
+	"an event that was staged early is shown after those that a follower has seen": func(f *fixture) {
+		f.ok(f.StageEvents(f.ctx, won, []store.Event{{ID: "early", Level: store.Error, Type: awkward}}))
+		f.ok(f.StageEvents(f.ctx, agent.Attempt{}, []store.Event{{ID: "seen", Level: store.Info}}))
+		last, err := f.LastEvent(f.ctx)
+		f.ok(err)
+		f.ok(f.SettleEvents(f.ctx, won, nil, store.Event{ID: "more", Level: store.Warning}))
+		f.equal(f.eventIDs(store.Page{After: last}), "[early more]")
+		f.equal(len(each(f, f.Events(f.ctx, store.EventFilter{Level: store.Warning}), itself)), 2)
+		f.equal(len(each(f, f.Events(f.ctx, store.EventFilter{Types: []string{awkward}}), itself)), 1)
 	},
 	"an audit is kept once, and adds to its run": func(f *fixture) {
 		run, other := f.start(store.Run{}), f.start(store.Run{})
 		total := balance.Balance{In: 2, Out: 2}
 		audits := []store.Audit{
-			{TxnID: 1, Run: run, Source: awkward, Balance: balance.Sheet{Total: total}, Outputs: []string{"/out/a.csv"}},
+			{TxnID: 1, Run: run, Source: awkward, Balance: balance.Sheet{Total: total}, Outputs: []agent.Delivery{{Location: "/out/a.csv"}}},
 			{TxnID: 2, Run: other},
 			{TxnID: 3, Run: run, Cancelled: "bad trailer"},
 		}
 		for _, i := range []int{2, 0, 1, 0} {
 			f.settle(audits[i].TxnID, 1, &audits[i])
 		}
-		f.equal(each(f, f.Audits(f.ctx, 0, store.Page{}), itself), audits)
-		f.equal(each(f, f.Audits(f.ctx, run, store.Page{After: 1}), itself), audits[2:])
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself), audits)
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Place: store.Place{Runs: []int64{run}}, Page: store.Page{After: 1}}), itself), audits[2:])
 		f.equal(f.run(run).Summary, store.Summary{Batches: 2, Cancelled: 1, Balance: total, Outputs: map[string]int64{"/out": 1}})
 	},
 }

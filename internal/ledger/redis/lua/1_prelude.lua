@@ -13,6 +13,7 @@
 --   sequences:SCOPE         hash: agent -> last number given
 --   streaks                 hash: run -> cancelled batches in a row
 --   closed, aborted         sets of runs
+--   board                   hash: key -> when it runs out, as a double, and the notice
 --   keys:SCOPE/AGENT:*      see 2_keys.lua
 local call = redis.call
 local prefix, identity, step = ARGV[1], ARGV[2], ARGV[3]
@@ -48,9 +49,14 @@ local function claimsOf(scope) return prefix .. 'claims:' .. scope end
 
 local function isClaimed(txn, scope) return now < (tonumber(call('ZSCORE', claimsOf(scope), txn)) or 0) end
 
+local function isAborted(run) return call('SISMEMBER', prefix .. 'aborted', run) == 1 end
+
 local function view(txn)
-  local claimed = isClaimed(txn, call('HGET', batchKey(txn), 'scope'))
-  return {'now', whole(now), 'claimed', claimed and '1' or '0', unpack(call('HGETALL', batchKey(txn)))}
+  local scope, run = unpack(call('HMGET', batchKey(txn), 'scope', 'run'))
+  return {
+    'now', whole(now), 'claimed', isClaimed(txn, scope) and '1' or '0', 'run_aborted', isAborted(run) and '1' or '0',
+    unpack(call('HGETALL', batchKey(txn))),
+  }
 end
 
 -- An attempt has held_until until it ends. Running out of time does not end it, but

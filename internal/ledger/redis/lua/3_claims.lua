@@ -91,6 +91,25 @@ function steps.closeRun(run, abort)
   if abort == '1' then call('SADD', prefix .. 'aborted', run) end
 end
 
+function steps.forgetRun(run)
+  call('SREM', prefix .. 'closed', run)
+  call('SREM', prefix .. 'aborted', run)
+  call('HDEL', prefix .. 'streaks', run)
+end
+
+function steps.forgetMark(scope, collector, source, mark)
+  local hasBatch = call('EXISTS', sourceOf({scope = scope, collector = collector, source = source})) == 1
+  if not hasBatch and call('HGET', marksOf(scope, collector), source) == mark then call('HDEL', marksOf(scope, collector), source) end
+end
+
+function steps.cancel(txn, reason)
+  local batch = load(txn)
+  if not batch then return refuse('missing') end
+  if batch.state ~= 'open' then return refuse('stale') end
+  endAttempt(txn, batch)
+  set(txn, 'running', 0, 'cancel', reason)
+end
+
 function steps.limitQueue(scope, limit) call('HSET', prefix .. 'limits', scope, limit) end
 
 steps.queue = queue

@@ -11,7 +11,7 @@ local function countDeath(txn, batch)
   set(txn, 'deaths', (tonumber(batch.deaths) or 0) + 1, 'death_block', batch.block, 'deaths_in_block', inBlock)
 end
 
-function steps.lease(token, txn)
+function steps.lease(token, txn, holder)
   local batch = load(txn)
   if not batch then return refuse('missing') end
   if batch.state ~= 'open' then return refuse('stale') end
@@ -19,13 +19,15 @@ function steps.lease(token, txn)
   if not vacate(txn, batch) then return refuse('busy') end
 
   if batch.running == '1' then countDeath(txn, batch) end
-  set(txn, 'attempt', batch.attempt + 1, 'running', 1, 'block', 0, 'held_until', whole(now + leaseTime), 'lease_token', token)
+  set(txn, 'attempt', batch.attempt + 1, 'running', 1, 'block', 0, 'held_until', whole(now + leaseTime), 'lease_token', token, 'holder', holder)
   call('HDEL', batchKey(txn), 'failure', 'waiting_until')
   return view(txn)
 end
 
 function steps.renew(txn, attempt, block)
-  if not holds(load(txn), attempt) then return refuse('fenced') end
+  local batch = load(txn)
+  if not holds(batch, attempt) then return refuse('fenced') end
+  if isAborted(batch.run) then return refuse('aborted') end
   set(txn, 'held_until', whole(now + leaseTime), 'block', block)
 end
 
@@ -41,7 +43,7 @@ function steps.commit(txn, attempt, effects, mark, done, rest, cancelled, abortA
   local batch = load(txn)
   if batch and batch.attempt == attempt and batch.state ~= 'open' then return view(txn) end
   if not holds(batch, attempt) then return refuse('fenced') end
-  if call('SISMEMBER', prefix .. 'aborted', batch.run) == 1 then return refuse('aborted') end
+  if isAborted(batch.run) then return refuse('aborted') end
   local limit, streaks = tonumber(abortAfter), prefix .. 'streaks'
   if limit > 0 and (tonumber(call('HGET', streaks, batch.run)) or 0) >= limit then return refuse('aborted') end
 

@@ -1,4 +1,4 @@
--- The steps that guard state as a whole.
+-- The steps that guard state as a whole, and those of the board.
 function steps.identity() return call('HGET', prefix .. 'identity', 'last_txn') end
 
 -- Agents and their meanings follow. It returns an agent and its old meaning, to refuse.
@@ -15,4 +15,20 @@ function steps.declareState(scope, force, ...)
   call('DEL', key)
   if #given > 0 then call('HSET', key, ...) end
   return {}
+end
+
+function steps.agents(scope) return call('HKEYS', prefix .. 'meanings:' .. scope) end
+
+function steps.post(key, notice, life) call('HSET', prefix .. 'board', key, pack('>d', now + life) .. notice) end
+
+function steps.notices(start)
+  local flat, found = call('HGETALL', prefix .. 'board'), {}
+  for i = 1, #flat, 2 do
+    if read('>d', flat[i + 1]) <= now then
+      call('HDEL', prefix .. 'board', flat[i])
+    elseif string.sub(flat[i], 1, #start) == start then
+      found[#found + 1], found[#found + 2] = flat[i], string.sub(flat[i + 1], 9)
+    end
+  end
+  return found
 end

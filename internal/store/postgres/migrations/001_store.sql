@@ -1,30 +1,45 @@
 -- +goose Up
--- JSON is kept as text, since jsonb refuses the NUL that a message may quote.
+-- Times are microseconds since 1970. JSON is kept as text, since jsonb refuses the NUL
+-- that a message may quote.
 CREATE TABLE ledger (id TEXT NOT NULL);
+
+CREATE TABLE documents (
+    name    TEXT PRIMARY KEY,
+    content BYTEA NOT NULL
+);
 
 CREATE TABLE runs (
     id       BIGINT PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
-    scope    TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    context  TEXT NOT NULL,
+    version  BIGINT NOT NULL,
+    replay   BOOLEAN NOT NULL,
+    time     BIGINT NOT NULL,
+    -- Each keyword stands between line ends.
+    keywords TEXT NOT NULL,
+    state    TEXT NOT NULL,
     -- Served, and not ended.
     active   BOOLEAN NOT NULL,
-    watching BOOLEAN NOT NULL,
+    post     TEXT UNIQUE,
+    firing   TEXT UNIQUE,
     run      TEXT NOT NULL,
     progress TEXT NOT NULL,
     summary  TEXT NOT NULL
 );
 CREATE INDEX active_runs ON runs (id) WHERE active;
-CREATE INDEX runs_by_scope ON runs (scope);
-CREATE UNIQUE INDEX one_watcher ON runs (scope) WHERE watching;
+CREATE INDEX runs_by_scope ON runs (workflow, context, replay, id);
 
 CREATE TABLE versions (
     workflow TEXT NOT NULL,
     number   BIGINT NOT NULL,
+    time     BIGINT NOT NULL,
     version  TEXT NOT NULL,
     PRIMARY KEY (workflow, number)
 );
 
 CREATE TABLE files (
     checksum TEXT PRIMARY KEY,
+    time     BIGINT NOT NULL,
     content  BYTEA
 );
 
@@ -33,44 +48,86 @@ CREATE TABLE entries (
     txn         BIGINT NOT NULL,
     attempt     BIGINT NOT NULL,
     number      BIGINT NOT NULL,
-    state       TEXT NOT NULL CHECK (state IN ('staged', 'open', 'closed')),
+    state       TEXT NOT NULL CHECK (state IN ('staged', 'open', 'replayed', 'discarded')),
     bound_to    TEXT NOT NULL DEFAULT '',
-    replayed_by BIGINT,
-    scope       TEXT NOT NULL,
-    run         BIGINT NOT NULL,
-    kind        TEXT NOT NULL,
-    -- Users choose codes, so this is any bytes.
-    code        BYTEA,
+    tag         TEXT,
+    closed      BIGINT NOT NULL DEFAULT 0,
+    replayed_by BIGINT NOT NULL DEFAULT 0,
+    revision    BIGINT NOT NULL DEFAULT 0,
     parts       BIGINT NOT NULL,
+    workflow    TEXT NOT NULL,
+    context     TEXT NOT NULL,
+    run         BIGINT NOT NULL,
+    time        BIGINT NOT NULL,
+    kind        TEXT NOT NULL,
+    agent       TEXT NOT NULL,
+    tries       BIGINT NOT NULL,
+    -- Users choose codes and the names of files, so these are any bytes.
+    code        BYTEA,
+    folder      BYTEA,
+    file        BYTEA,
+    start       BIGINT NOT NULL,
     entry       TEXT NOT NULL,
     UNIQUE (txn, attempt, number)
 );
-CREATE INDEX open_entries ON entries (id) WHERE state = 'open';
 CREATE INDEX entries_by_key ON entries (bound_to, id) WHERE state = 'open';
-CREATE INDEX entries_by_kind ON entries (scope, kind, bound_to, id) WHERE state = 'open';
+CREATE INDEX entries_by_kind ON entries (kind, workflow, context, run, code, bound_to) WHERE state = 'open';
+CREATE INDEX entries_by_state ON entries (state, id);
+CREATE INDEX entries_by_code ON entries (code, state, id);
+CREATE INDEX entries_by_file ON entries (file, state, id);
+CREATE INDEX entries_by_replay ON entries (replayed_by, start) WHERE state = 'replayed';
 
 CREATE TABLE pieces (
-    txn     BIGINT NOT NULL,
-    attempt BIGINT NOT NULL,
-    number  BIGINT NOT NULL,
-    part    BIGINT NOT NULL,
-    data    BYTEA,
-    PRIMARY KEY (txn, attempt, number, part)
+    txn      BIGINT NOT NULL,
+    attempt  BIGINT NOT NULL,
+    number   BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    part     BIGINT NOT NULL,
+    data     BYTEA,
+    PRIMARY KEY (txn, attempt, number, revision, part)
 );
 
-CREATE TABLE events (
+CREATE TABLE changes (
+    id     BIGINT PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    entry  BIGINT NOT NULL,
+    change TEXT NOT NULL
+);
+CREATE INDEX changes_by_entry ON changes (entry);
+
+-- What has become of a batch's errors, which outlasts their entries.
+CREATE TABLE fates (
+    txn       BIGINT PRIMARY KEY,
+    replayed  BIGINT NOT NULL,
+    discarded BIGINT NOT NULL
+);
+
+CREATE TABLE staged_events (
     place   BIGINT PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
     id      TEXT NOT NULL UNIQUE,
     txn     BIGINT NOT NULL,
     attempt BIGINT NOT NULL,
-    shown   BOOLEAN NOT NULL,
     event   TEXT NOT NULL
 );
-CREATE INDEX staged_events ON events (txn) WHERE NOT shown;
+CREATE INDEX staged_events_by_batch ON staged_events (txn);
+
+CREATE TABLE events (
+    place    BIGINT PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    id       TEXT NOT NULL UNIQUE,
+    workflow TEXT NOT NULL,
+    context  TEXT NOT NULL,
+    run      BIGINT NOT NULL,
+    time     BIGINT NOT NULL,
+    type     BYTEA,
+    level    BIGINT NOT NULL,
+    event    TEXT NOT NULL
+);
 
 CREATE TABLE audits (
-    txn   BIGINT PRIMARY KEY,
-    run   BIGINT NOT NULL,
-    audit TEXT NOT NULL
+    txn      BIGINT PRIMARY KEY,
+    workflow TEXT NOT NULL,
+    context  TEXT NOT NULL,
+    run      BIGINT NOT NULL,
+    time     BIGINT NOT NULL,
+    audit    TEXT NOT NULL
 );
 CREATE INDEX audits_by_run ON audits (run);

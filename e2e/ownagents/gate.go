@@ -1,0 +1,38 @@
+package ownagents
+
+import (
+	"os"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// gate holds up the records of one account, so that a test decides when a batch goes on.
+type gate struct {
+	Account string     `yaml:"account" required:"true"`
+	Touch   agent.Path `yaml:"touch" doc:"A file to make when such a record arrives."`
+	Await   agent.Path `yaml:"await" required:"true" doc:"The file that lets it go on."`
+	Cancel  bool       `yaml:"cancel" doc:"Cancel the batch then."`
+}
+
+func (g gate) Consume(b agent.Batch, r *udr.Record) error {
+	account, err := r.Get("accountcode")
+	if b.Route(agent.Main, r); err != nil || account.Text() != g.Account {
+		return err
+	}
+	if g.Touch != "" {
+		if err := os.WriteFile(string(g.Touch), nil, 0o666); err != nil {
+			return err
+		}
+	}
+	for ; b.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Stat(string(g.Await)); err == nil {
+			break
+		}
+	}
+	if g.Cancel {
+		b.Cancel("the gate says so")
+	}
+	return nil
+}

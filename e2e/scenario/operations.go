@@ -1,0 +1,80 @@
+// Package scenario is what the scripts of the end-to-end tests can type, and the one
+// script of operations that both stacks must pass.
+package scenario
+
+import (
+	_ "embed"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+//go:embed operations.txtar
+var operations []byte
+
+// Stack is weir's services, on one machine or as a cluster.
+type Stack interface {
+	// Boot kills the services, if they run, and starts them with further NAME=VALUE
+	// settings. It returns the URL of the API, and the token.
+	Boot(env ...string) (server, token string, err error)
+	// Log returns all that they have logged.
+	Log() string
+}
+
+// Operations runs the script of operations with the weir program in bin, and a copy of
+// the example that is in a folder.
+func Operations(t *testing.T, stack Stack, bin, example string) {
+	script := filepath.Join(t.TempDir(), "operations.txtar")
+	if err := os.WriteFile(script, operations, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	commands := maps.Clone(Commands)
+	commands["boot"] = define("HOST (the services' execution name)", 1, func(ts *testscript.TestScript, args []string) {
+		server, token, err := stack.Boot("WEIR_NAME="+args[0], "WEIR_SYSTEM="+ts.MkAbs("system.yaml"), "HOOK_SECRET="+secret, "WRONG_SECRET=wrong-"+secret)
+		ts.Check(err)
+		ts.Setenv("WEIR_SERVER", server)
+		ts.Setenv("WEIR_TOKEN", token)
+	})
+	commands["logs"] = define("(prints them)", 0, func(ts *testscript.TestScript, _ []string) {
+		_, err := ts.Stdout().Write([]byte(stack.Log()))
+		ts.Check(err)
+	})
+	testscript.Run(t, testscript.Params{Files: []string{script}, Cmds: commands, Setup: func(env *testscript.Env) error {
+		env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
+		mail, err := startMail(t, filepath.Join(env.WorkDir, "mail.log"))
+		if err != nil {
+			return err
+		}
+		file := filepath.Join(env.WorkDir, "system.yaml")
+		system, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		addresses := strings.NewReplacer("WEBHOOK", startWebhook(t, filepath.Join(env.WorkDir, "hook.log")), "MAIL", mail)
+		if err := os.WriteFile(file, []byte(addresses.Replace(string(system))), 0o666); err != nil {
+			return err
+		}
+		return CopyExample(env, example)
+	}})
+}
+
+// CopyExample gives a script a copy of an example, and lets all its files look settled.
+func CopyExample(env *testscript.Env, example string) error {
+	own := filepath.Join(env.WorkDir, filepath.Base(example))
+	if err := os.CopyFS(own, os.DirFS(example)); err != nil {
+		return err
+	}
+	// Someone may have run the example in place.
+	for _, left := range []string{"out", ".weir"} {
+		if err := os.RemoveAll(filepath.Join(own, left)); err != nil {
+			return err
+		}
+	}
+	// By default a race build sleeps a second at its exit, and keeps quiet if it is killed.
+	env.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
+	return Age(env.WorkDir)
+}

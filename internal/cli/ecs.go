@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+)
+
+func (a *app) ecsCommand() *cobra.Command {
+	return group("ecs", "Find, correct and replay rejected records and cancelled batches",
+		a.ecsListCommand(), a.ecsCountCommand(), a.ecsShowCommand(), a.ecsEditCommand(), a.ecsDiscardCommand(),
+		a.ecsDownloadCommand(), a.ecsUploadCommand(), a.ecsReplayCommand())
+}
+
+// selectionFlags gives a command the flags that choose entries.
+func selectionFlags(command *cobra.Command, s *client.Selection) {
+	placeFlags(command, &s.Place)
+	flags := command.Flags()
+	flags.Int64SliceVar(&s.IDs, "id", nil, "only the entries with these `IDs`")
+	flags.StringVar(&s.Code, "code", "", "only those with this error `code`")
+	flags.StringVar(&s.Agent, "agent", "", "only those that the agent of this `name` has rejected")
+	flags.StringVar(&s.Source, "source", "", "only those from the source of this `name`, with or without its folder")
+	flags.StringArrayVar(&s.Where, "where", nil, "only the records in which `FIELD=VALUE`; may be repeated")
+}
+
+func entryQueryFlags(command *cobra.Command) *client.EntryQuery {
+	query := new(client.EntryQuery)
+	selectionFlags(command, &query.Selection)
+	command.Flags().StringVar(&query.State, "state", "open", "open, replayed, discarded or all")
+	return query
+}
+
+func (a *app) ecsListCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "Print one line for each entry", Args: cobra.NoArgs}
+	query := entryQueryFlags(command)
+	entries := newListing(a, command, "", "ECS has no such entries.", func(e client.Entry) []any {
+		return []any{fmt.Sprintf("%-6d %s", e.ID, describeEntry(e))}
+	})
+	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
+		query.WithContent = entries.json
+		return entries.print(c.Entries(ctx, *query))
+	})
+}
+
+func describeEntry(entry client.Entry) string {
+	place := nearby(entry.Source)
+	if entry.Line > 0 {
+		place += fmt.Sprint(":", entry.Line)
+	}
+	text := fmt.Sprintf("%s  %s  %s: %s", entry.Code, place, entry.Agent, entry.Message)
+	for _, earlier := range entry.Errors[:max(len(entry.Errors)-1, 0)] {
+		text += fmt.Sprintf("; also %s: %s", earlier.Code, earlier.Message)
+	}
+	if entry.Kind == string(store.KindBatch) {
+		text += fmt.Sprintf(" (the whole batch, %s)", humanize.Bytes(uint64(entry.Size)))
+	}
+	if entry.Edited {
+		text += " (edited)"
+	}
+	if entry.State != string(store.Open) {
+		text += " (" + entry.State + ")"
+	}
+	return printable(text)
+}
+
+type codeCount struct {
+	Code    string `json:"code"`
+	Entries int64  `json:"entries"`
+}
+
+func (a *app) ecsCountCommand() *cobra.Command {
+	command := &cobra.Command{Use: "count", Short: "Count the entries by code", Args: cobra.NoArgs}
+	query := entryQueryFlags(command)
+	counts := newListing(a, command, "CODE ENTRIES", "ECS has no such entries.", func(c codeCount) []any { return []any{c.Code, c.Entries} })
+	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
+		byCode, err := c.CountEntries(ctx, *query)
+		var rows []codeCount
+		for _, code := range slices.Sorted(maps.Keys(byCode)) {
+			rows = append(rows, codeCount{code, byCode[code]})
+		}
+		return counts.printAll(rows, err)
+	})
+}
+
+func (a *app) ecsShowCommand() *cobra.Command {
+	command := &cobra.Command{Use: "show ID", Short: "Print an entry with its record, bytes and history", Args: oneArgument("the entry's ID")}
+	history := newListing(a, command, "TIME ENTRY ACTION BY DETAIL", "", func(h client.Happening) []any {
+		return []any{h.Time, h.Entry, h.Action, orDash(h.User), h.Detail}
+	})
+	return a.onFolder(command).do(withID("an entry", func(ctx context.Context, c *client.Client, id int64) error {
+		entry, err := c.Entry(ctx, id)
+		if err == nil && history.json {
+			return printJSON(a.stdout, entry)
+		}
+		text := fmt.Sprintf("%d  %s\n\n%s\n", entry.ID, describeEntry(entry.Entry), describeContent(entry.Content))
+		if entry.Original != nil {
+			text += "As it was rejected:\n" + describeContent(*entry.Original) + "\n"
+		}
+		return history.printAll(entry.History, a.say(err, "%s", strings.TrimSuffix(text, "\n")))
+	}))
+}
+
+func describeContent(content client.Content) string {
+	var record bytes.Buffer
+	if json.Indent(&record, content.Record, "", "  ") == nil {
+		return record.String() + "\n"
+	}
+	if content.Bytes == nil {
+		return content.Text + "\n"
+	}
+	return hex.Dump(content.Bytes)
+}

@@ -1,0 +1,35 @@
+package sqlite
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+type notice struct {
+	content []byte
+	until   time.Time
+}
+
+// Post implements [ledger.Board].
+func (l *Ledger) Post(_ context.Context, key string, content []byte, life time.Duration) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.notices[key] = notice{content, l.now().Add(life)}
+	return nil
+}
+
+// Notices implements [ledger.Board].
+func (l *Ledger) Notices(_ context.Context, prefix string) (map[string][]byte, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	found := map[string][]byte{}
+	for key, n := range l.notices {
+		if !l.now().Before(n.until) {
+			delete(l.notices, key)
+		} else if strings.HasPrefix(key, prefix) {
+			found[key] = n.content
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,70 @@
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Debugged holds the workflows for which debug has been switched on.
+const Debugged = store.Catalog[bool]("debug")
+
+// debugDelay is how soon a service notices that switch.
+const debugDelay = 500 * time.Millisecond
+
+// Stamp completes an event of a run.
+func Stamp(r *store.Run, event store.Event) store.Event {
+	event.ID, event.Time, event.Scope, event.Run = rand.Text(), time.Now().UTC(), r.Scope, r.ID
+	return event
+}
+
+// once gives an event the same ID, however many services tell of it in one turn of a run.
+func once(r *store.Run, event store.Event) store.Event {
+	event = Stamp(r, event)
+	event.ID = fmt.Sprintf("%d.%d-%.16x", r.ID, r.Restarts, sha256.Sum256([]byte(event.Agent+event.Message)))
+	return event
+}
+
+// Announce sends an event that belongs to no batch.
+func (r *Run) Announce(ctx context.Context, to bus.Bus, event store.Event) error {
+	if event.LogLevel() <= 1 {
+		if err := r.update(ctx, func(p *store.Progress) { p.Warned = true }); err != nil {
+			return err
+		}
+	}
+	if !r.Keeps(event) {
+		return nil
+	}
+	return to.Events.Send(ctx, bus.EventMessage{Events: []store.Event{once(&r.Run, event)}})
+}
+
+// TellState records that a run has come to its present state.
+func TellState(ctx context.Context, to store.Events, r *store.Run) error {
+	event := store.Event{Type: store.TypeRun, Level: store.Info, Message: fmt.Sprintf("run %d is %s", r.ID, r.State)}
+	if r.State == store.Failed {
+		event.Level, event.Message = store.Error, fmt.Sprintf("run %d has failed: %s", r.ID, r.Message)
+	}
+	if !r.Keeps(event) {
+		return nil
+	}
+	return to.StageEvents(ctx, agent.Attempt{}, []store.Event{once(r, event)})
+}
+
+// Debugging reports whether debug events are wanted now.
+func (r *Run) Debugging(ctx context.Context) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.Debug && time.Since(r.debugRead) > debugDelay {
+		if on, err := Debugged.Read(ctx, r.store); err == nil { // or else it stays as it was
+			r.debugSwitch = on[r.Scope.Workflow()]
+		}
+		r.debugRead = time.Now()
+	}
+	return (r.Debug || r.debugSwitch) && r.LogLevel == store.MaxLogLevel
+}

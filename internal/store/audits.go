@@ -1,0 +1,64 @@
+package store
+
+import (
+	"time"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Audit is the lasting account of one committed batch.
+type Audit struct {
+	TxnID int64        `json:"txn"`
+	Scope ledger.Scope `json:"scope"`
+	// Run is the one that published the batch.
+	Run       int64     `json:"run"`
+	Version   int       `json:"version,omitempty"`
+	Committed time.Time `json:"committed"`
+
+	Collector string `json:"collector"`
+	Source    string `json:"source"`
+	// From and To are the offsets in the source between which the batch lies.
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+	// Checksum is the XXH64 of the source up to To.
+	Checksum uint64 `json:"checksum,string"`
+
+	Balance balance.Sheet `json:"balance"`
+	// Cancelled is why the batch went to ECS whole, if it did.
+	Cancelled string           `json:"cancelled,omitempty"`
+	Outputs   []agent.Delivery `json:"outputs,omitempty"`
+	// Tables holds the checksum of each lookup table, by name.
+	Tables map[string]string `json:"tables,omitempty"`
+	// Warned means that an agent has logged a failure.
+	Warned bool `json:"warned,omitempty"`
+	// Missing counts the batch's entries that the bus failed to bring to ECS.
+	Missing int64 `json:"missing,omitempty"`
+
+	// Fates is set by the store.
+	Fates Fates `json:"-"`
+}
+
+// Fates counts what has become of a batch's errors so far.
+type Fates struct {
+	Open, Replayed, Discarded int64
+}
+
+// Errors returns how many entries the batch has left for a person.
+func (a *Audit) Errors() int64 {
+	if a.Cancelled != "" {
+		return 1
+	}
+	return a.Balance.Total.Errors
+}
+
+// Entries returns how many entries the batch has sent to ECS.
+func (a *Audit) Entries() int64 { return a.Errors() + a.Balance.Total.Deferred }
+
+// AuditFilter chooses audits. A zero field matches all.
+type AuditFilter struct {
+	Place
+	Span
+	Page
+}

@@ -1,0 +1,129 @@
+package sqlstore
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/store"
+)
+
+// expiry is one kind of row that is not kept for ever.
+type expiry struct {
+	before time.Time
+	// keys selects the keys of the rows to remove, given the cutoff as $1.
+	keys string
+	// removals each end where a list of those keys follows.
+	removals []string
+	removed  func(keys []int64)
+}
+
+func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
+	count := func(total *int64) func([]int64) { return func(keys []int64) { *total += int64(len(keys)) } }
+	return []expiry{{
+		before.Events, `SELECT place FROM events WHERE time < $1`, []string{`DELETE FROM events WHERE place IN `}, count(&pruned.Events),
+	}, {
+		before.Events, `SELECT place FROM staged_events WHERE txn IN (SELECT txn FROM audits WHERE time < $1)`,
+		[]string{`DELETE FROM staged_events WHERE place IN `}, count(&pruned.Events),
+	}, {
+		// An entry stays while one that came of it is open, since it is that one's history.
+		before.ClosedEntries, `SELECT id FROM entries WHERE state IN ('replayed', 'discarded') AND closed < $1
+			AND replayed_by NOT IN (SELECT txn FROM entries WHERE state = 'open')
+			OR state = 'staged' AND txn IN (SELECT txn FROM audits WHERE time < $1)`,
+		[]string{
+			`DELETE FROM pieces WHERE (txn, attempt, number) IN (SELECT txn, attempt, number FROM entries WHERE id IN `,
+			`DELETE FROM changes WHERE entry IN `, `DELETE FROM entries WHERE id IN `,
+		}, count(&pruned.Entries),
+	}, {
+		// The newest is what shows that a ledger is behind.
+		before.Audits, `SELECT txn FROM audits a WHERE time < $1 AND txn < (SELECT max(txn) FROM audits)
+			AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = a.txn)`,
+		[]string{`DELETE FROM fates WHERE txn IN `, `DELETE FROM audits WHERE txn IN `}, count(&pruned.Audits),
+	}, {
+		before.Runs, `SELECT id FROM runs r WHERE time < $1 AND state IN ('done', 'done_with_warnings', 'stopped', 'error')
+			AND id NOT IN (` + latestRuns + `) AND id NOT IN (SELECT run FROM entries) AND NOT EXISTS (SELECT 1 FROM audits WHERE run = r.id)`,
+		[]string{`DELETE FROM runs WHERE id IN `}, func(ids []int64) { pruned.Runs = append(pruned.Runs, ids...) },
+	}}
+}
+
+// Prune implements [store.Upkeep].
+func (s *Store) Prune(ctx context.Context, before store.Cutoffs, dry bool) (pruned store.Pruned, err error) {
+	for _, e := range expiries(before, &pruned) {
+		if err := s.expire(ctx, e, dry); err != nil {
+			return pruned, err
+		}
+	}
+	err = s.writeAlone(ctx, "versions", func(tx sqldb.Tx) error { return pruneVersions(tx, before.Runs, dry, &pruned) })
+	if err != nil || dry {
+		return pruned, err
+	}
+	return pruned, s.db.Shrink(ctx)
+}
+
+func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
+	var keys []int64
+	remove := func() error {
+		if e.removed(keys); dry || len(keys) == 0 {
+			return nil
+		}
+		return s.db.Write(ctx, func(tx sqldb.Tx) error {
+			for _, removal := range e.removals {
+				if err := tx.Exec(removal + numbers(keys) + strings.Repeat(")", strings.Count(removal, "(SELECT"))); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	for key, err := range sqldb.Select(s.db.Read(ctx), sqldb.AsIs[int64], e.keys, e.before.UnixMicro()) {
+		if keys = append(keys, key); err == nil && len(keys) == entriesPerChange {
+			err, keys = remove(), nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return remove()
+}
+
+// fileGrace keeps the file of a version or a run that is just being recorded.
+const fileGrace = time.Minute
+
+func pruneVersions(tx sqldb.Tx, before time.Time, dry bool, pruned *store.Pruned) error {
+	const unused = ` FROM versions WHERE time < $1 AND number < (SELECT max(number) FROM versions newer WHERE newer.workflow = versions.workflow)
+		AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.workflow = versions.workflow AND runs.version = versions.number)`
+	_, err := tx.Get([]any{&pruned.Versions}, `SELECT count(*)`+unused, before.UnixMicro())
+	if err == nil && !dry {
+		err = tx.Exec(`DELETE`+unused, before.UnixMicro())
+	}
+	if err != nil {
+		return err
+	}
+	used := map[string]bool{}
+	type user struct{ Files, Tables map[string]string }
+	for u, err := range sqldb.Select(tx.Reader, sqldb.AsJSON[user], `SELECT version FROM versions UNION ALL SELECT run FROM runs`) {
+		if err != nil {
+			return err
+		}
+		for _, checksums := range []map[string]string{u.Files, u.Tables} {
+			for _, checksum := range checksums {
+				used[checksum] = true
+			}
+		}
+	}
+	cutoff := min(before.UnixMicro(), time.Now().Add(-fileGrace).UnixMicro())
+	old, err := sqldb.Collect(sqldb.Select(tx.Reader, sqldb.AsIs[string], `SELECT checksum FROM files WHERE time < $1`, cutoff))
+	for _, checksum := range old {
+		if used[checksum] || err != nil {
+			continue
+		}
+		if pruned.Files++; !dry {
+			err = tx.Exec(`DELETE FROM files WHERE checksum = $1 AND time < $2`, checksum, cutoff)
+		}
+	}
+	return err
+}
+
+// Size implements [store.Upkeep].
+func (s *Store) Size(ctx context.Context) (int64, error) { return s.db.Size(ctx) }

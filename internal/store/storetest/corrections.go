@@ -1,0 +1,75 @@
+package storetest
+
+import (
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+var anyState = []store.EntryState{store.Open, store.Replayed, store.Discarded}
+
+// reject commits a batch of entries, and returns them as they are stored.
+func (f *fixture) reject(txnID int64, entries ...*store.Entry) []store.Entry {
+	f.t.Helper()
+	attempt := agent.Attempt{TxnID: txnID, Number: 1}
+	f.stage(attempt, entries...)
+	f.settleEntries(attempt, int64(len(entries)))
+	all := each(f, f.Entries(f.ctx, store.Filter{}), itself)
+	return all[len(all)-len(entries):]
+}
+
+func (f *fixture) content(e store.Entry) string {
+	f.t.Helper()
+	content, err := store.ReadContent(f.ctx, f, e)
+	f.ok(err)
+	return string(content)
+}
+
+func (f *fixture) revise(e store.Entry, next int64, want int64) {
+	f.t.Helper()
+	e.Data = []byte("edited")
+	changed, err := f.Revise(f.ctx, []store.Revision{{Entry: e, Next: next, Parts: 1, Change: store.Change{Detail: awkward}}})
+	f.ok(err)
+	f.equal(changed, want)
+}
+
+var correctionCases = map[string]func(*fixture){
+	"a revision keeps the original, and yields to another and to a replay": func(f *fixture) {
+		stored := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRecord, "Y"))
+		f.bind("key", store.Filter{Code: "Y"}, 1, 1)
+		f.revise(stored[0], 5, 1)
+		f.revise(stored[0], 6, 0)
+		f.revise(stored[1], 7, 0)
+		for _, withData := range []bool{false, true} {
+			f.equal(each(f, f.Entries(f.ctx, store.Filter{WithData: withData}), f.content), []string{"edited", "b"})
+		}
+		f.equal(f.content(stored[0]), "a")
+		changes, err := f.Changes(f.ctx, stored[0].ID)
+		f.ok(err)
+		f.equal(changes, []store.Change{{Detail: awkward}})
+	},
+	"the audit follows each error to its end": func(f *fixture) {
+		stored := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, "X"), entry("c", 1, store.KindRecord, "Y"), entry("d", 1, store.KindDeferred, ""))
+		f.settle(1, 1, &store.Audit{TxnID: 1, Run: f.start(store.Run{})})
+		f.ok(f.Tag(f.ctx, []int64{stored[0].ID, stored[3].ID}, "tag"))
+		f.bind("key", store.Filter{Tag: "tag"}, 9, 2)
+		discarded, err := f.Discard(f.ctx, store.Filter{Code: "X"}, store.Change{})
+		f.equal([]any{discarded, err}, []any{int64(1), nil})
+		for range 2 {
+			f.ok(f.CloseEntries(f.ctx, "key", 2))
+		}
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself)[0].Fates, store.Fates{Open: 1, Replayed: 1, Discarded: 1})
+		f.equal(f.sources(store.Filter{States: []store.EntryState{store.Discarded}}), "[b]")
+	},
+	"what fails again has a parent, and is bound apart from what has not been tried": func(f *fixture) {
+		first := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRecord, "X"))
+		f.bind("key", store.Filter{Source: "a"}, 9, 1)
+		f.ok(f.CloseEntries(f.ctx, "key", 2))
+		again := entry("a", 2, store.KindRecord, "X")
+		again.Tries = 1
+		parent, err := f.Parent(f.ctx, f.reject(2, again)[0])
+		f.equal([]any{parent.ID, parent.ReplayedBy, err}, []any{first[0].ID, int64(2), nil})
+		f.refused(store.ErrNotFound, second(f.Parent(f.ctx, parent)))
+		f.equal(f.sources(store.Filter{TriesBelow: 1}), "[b]")
+		f.bind("fresh", store.Filter{}, 9, 1)
+	},
+}

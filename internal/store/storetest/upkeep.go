@@ -1,0 +1,53 @@
+package storetest
+
+import (
+	"time"
+
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+func (f *fixture) prune(before time.Time, dry bool) store.Pruned {
+	f.t.Helper()
+	pruned, err := f.Prune(f.ctx, store.Cutoffs{Events: before, ClosedEntries: before, Audits: before, Runs: before}, dry)
+	f.ok(err)
+	return pruned
+}
+
+var upkeepCases = map[string]func(*fixture){
+	"pruning spares what is open, and all that it refers to": func(f *fixture) {
+		now, runs := time.Now(), make([]int64, 4)
+		for i := range runs {
+			version, _, err := f.KeepVersion(f.ctx, store.Version{Workflow: "calls", Dir: string(rune('a' + i)), Deployed: now})
+			f.ok(err)
+			runs[i] = f.start(store.Run{Scope: scope, Version: version, Started: now})
+			f.end(runs[i], store.Done)
+			f.settle(int64(i+1), 1, &store.Audit{TxnID: int64(i + 1), Run: runs[i], Committed: now})
+		}
+		f.reject(1, entry("gone", runs[0], store.KindRecord, "X"))
+		f.reject(2, entry("parent", runs[1], store.KindRecord, "Y"))
+		f.ok(second(f.Discard(f.ctx, store.Filter{Code: "X"}, store.Change{})))
+		f.bind("key", store.Filter{}, 1, 1)
+		f.ok(f.CloseEntries(f.ctx, "key", 3))
+		f.reject(3, entry("open", runs[2], store.KindRecord, "Y"))
+		f.stage(agent.Attempt{TxnID: 9, Number: 1}, entry("unsettled", runs[3], store.KindRecord, "Y"))
+		f.ok(f.StageEvents(f.ctx, agent.Attempt{}, []store.Event{{ID: "old", Time: now}}))
+
+		f.equal(f.prune(now.Add(-time.Hour), false), store.Pruned{})
+		f.equal(f.prune(now.Add(time.Hour), true), store.Pruned{Events: 1, Entries: 1})
+		f.equal(f.prune(now.Add(time.Hour), false), store.Pruned{Events: 1, Entries: 1, Audits: 1, Runs: runs[:1], Versions: 1})
+		f.settleEntries(agent.Attempt{TxnID: 9, Number: 1}, 1)
+		f.equal(each(f, f.Entries(f.ctx, store.Filter{States: anyState}), f.content), []string{"parent", "open", "unsettled"})
+		size, err := f.Size(f.ctx)
+		f.equal([]any{size > 0, err}, []any{true, nil})
+	},
+	"a message that comes again after pruning opens nothing": func(f *fixture) {
+		f.settle(1, 1, &store.Audit{TxnID: 1, Run: f.start(store.Run{})})
+		f.reject(1, entry("a", 1, store.KindRecord, "X"))
+		f.ok(second(f.Discard(f.ctx, store.Filter{}, store.Change{})))
+		f.equal(f.prune(time.Now().Add(time.Hour), false).Entries, int64(1))
+		f.stage(agent.Attempt{TxnID: 1, Number: 1}, entry("a", 1, store.KindRecord, "X"))
+		f.settleEntries(agent.Attempt{TxnID: 1, Number: 1}, 1)
+		f.equal(f.sources(store.Filter{States: anyState}), "[]")
+	},
+}

@@ -1,0 +1,23 @@
+package agent
+
+// System is the installation that a workflow runs in, as the run's context sees it.
+type System interface {
+	Name() string
+	Property(name string) (value string, found bool)
+	// Context returns the name of the run's context.
+	Context() string
+	// Connection returns the profile that the context binds a name to, or else the one
+	// of that name.
+	Connection(name string) (Connection, error)
+}
+
+// Connection says how to reach a server.
+type Connection struct {
+	// Name is that of the profile.
+	Name string
+	// URL holds no password, but may hold a token in its path. Keep it out of messages.
+	URL  string
+	User string
+	// Secret reads the password or key anew. It returns "" if there is none.
+	Secret func() (string, error)
+}

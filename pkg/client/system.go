@@ -1,0 +1,115 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Source is how far a source has come.
+type Source struct {
+	Workflow  string `json:"workflow"`
+	Context   string `json:"context"`
+	Collector string `json:"collector"`
+	Name      string `json:"name"`
+	// Position is the offset up to which it has committed.
+	Position int64 `json:"position"`
+	// Step is "waiting", "claimed", "shipped", "processing", "committed", "published" or "done".
+	Step string `json:"step"`
+	// TxnID is its batch, from "claimed" to "published".
+	TxnID int64 `json:"txn,omitempty"`
+	// Holder is the execution name of the service that has it.
+	Holder string `json:"holder,omitempty"`
+	// Since is when it was claimed, or began to wait.
+	Since time.Time `json:"since"`
+	// WaitingFor says what must happen next.
+	WaitingFor string `json:"waiting_for,omitempty"`
+}
+
+// SourceQuery chooses sources.
+type SourceQuery struct {
+	Workflow string `query:"workflow"`
+	// All includes those that are done.
+	All bool `query:"all"`
+}
+
+// Sources yields the sources that match, by workflow.
+func (c *Client) Sources(ctx context.Context, q SourceQuery) iter.Seq2[Source, error] {
+	return list[Source](ctx, c, "/sources", q)
+}
+
+// Cancel has a batch that has not committed go to ECS whole, when a processor next has it.
+func (c *Client) Cancel(ctx context.Context, txnID int64) error {
+	return c.do(ctx, http.MethodPost, fmt.Sprint("/batches/", txnID, "/cancel"), nil)
+}
+
+// Instance is one service in one process.
+type Instance struct {
+	Service string `json:"service"`
+	// Name is its execution name.
+	Name    string    `json:"name"`
+	Started time.Time `json:"started"`
+}
+
+// System is an installation, as its control service knows it.
+type System struct {
+	Name       string            `json:"name"`
+	Properties map[string]string `json:"properties"`
+	// Connections holds the scheme and the host of each, by name.
+	Connections map[string]string `json:"connections"`
+	Contexts    []string          `json:"contexts"`
+	// Instances are those that are live.
+	Instances []Instance `json:"instances"`
+}
+
+// System describes the installation.
+func (c *Client) System(ctx context.Context) (System, error) {
+	return call[System](ctx, c, http.MethodGet, "/system", nil)
+}
+
+// ConnectionTest says how to test a connection.
+type ConnectionTest struct {
+	// Context, if set, binds the name first.
+	Context string `json:"context,omitempty"`
+	// Service is events for a connection that notifications use, and else processor, unless set.
+	Service string `json:"service,omitempty" enum:"collector,processor,ecs,events,control"`
+}
+
+// TestResult is how a connection looks from one instance.
+type TestResult struct {
+	Instance
+	// Fault is empty if the test has passed.
+	Fault string `json:"fault,omitempty"`
+}
+
+// TestConnection has each instance of a service test a connection. It needs no store.
+func (c *Client) TestConnection(ctx context.Context, name string, how ConnectionTest) ([]TestResult, error) {
+	return call[[]TestResult](ctx, c, http.MethodPost, "/connections/"+url.PathEscape(name)+"/test", how)
+}
+
+// Prune says how to prune.
+type Prune struct {
+	// Preview only counts.
+	Preview bool `json:"preview,omitempty"`
+}
+
+// Pruned counts what has been removed, or would be.
+type Pruned struct {
+	Events   int64 `json:"events"`
+	Entries  int64 `json:"entries"`
+	Audits   int64 `json:"audits"`
+	Runs     int64 `json:"runs"`
+	Versions int64 `json:"versions"`
+	Files    int64 `json:"files"`
+	// The bytes that the store takes on disk.
+	SizeBefore int64 `json:"size_before"`
+	SizeAfter  int64 `json:"size_after"`
+}
+
+// Prune removes what is past its retention.
+func (c *Client) Prune(ctx context.Context, how Prune) (Pruned, error) {
+	return call[Pruned](ctx, c, http.MethodPost, "/prune", how)
+}

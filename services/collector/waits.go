@@ -1,0 +1,39 @@
+package collector
+
+import (
+	"context"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// tellWaits shows an operator why each source that a scan has found is not under way.
+func (p *pass) tellWaits(ctx context.Context, scan agent.Scan) error {
+	var waits []presence.Wait
+	before, since, life := p.waitingSince[p.agent.Name], map[string]time.Time{}, 3*ledger.LeaseTime
+	add := func(source, reason string) {
+		if since[source] = before[source]; since[source].IsZero() {
+			since[source] = time.Now().UTC()
+		}
+		waits = append(waits, presence.Wait{Source: source, Reason: reason, Since: since[source]})
+	}
+	for _, wait := range scan.Waiting {
+		add(wait.Name, wait.Reason)
+		life = max(life, time.Until(wait.Until))
+	}
+	p.mu.Lock()
+	for _, source := range scan.Ready {
+		if err := p.failing[[2]string{p.agent.Name, source.Name}]; err != nil {
+			add(source.Name, "another try after: "+err.Error())
+		} else {
+			add(source.Name, "a place in the queue")
+		}
+	}
+	p.mu.Unlock()
+	if p.waitingSince[p.agent.Name] = since; len(before)+len(since) == 0 {
+		return nil
+	}
+	return presence.TellWaits(ctx, p.Ledger, p.run.Scope, p.agent.Name, waits, life)
+}

@@ -1,0 +1,122 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/pkg/udr"
+)
+
+const maxSamples = 20
+
+func newChange(ctx context.Context, action, detail string) store.Change {
+	return store.Change{Time: time.Now().UTC(), User: callerOf(ctx).name, Action: action, Detail: detail}
+}
+
+func newRevision() int64 { return rand.Int64N(1<<62) + 1 }
+
+// edit goes through the selection twice, so that a value which some record cannot take
+// is refused before any has changed.
+func (s *Service) edit(ctx context.Context, e client.Edit) (client.Edited, error) {
+	if len(e.Set)+len(e.Unset) == 0 {
+		return client.Edited{}, invalid("name a field to set or to unset")
+	}
+	if err := RequireChoice(e.Select); err != nil {
+		return client.Edited{}, err
+	}
+	edited, err := s.editEach(ctx, e, func(_ context.Context, some []store.Revision) (int64, error) { return int64(len(some)), nil })
+	if err != nil || e.Preview || edited.Changed == 0 {
+		return edited, err
+	}
+	if edited, err = s.editEach(ctx, e, s.Store.Revise); err != nil {
+		return edited, err
+	}
+	fields := slices.Concat(slices.Sorted(maps.Keys(e.Set)), e.Unset)
+	return edited, s.changed(ctx, about{}, "edited %s in %d entries", strings.Join(fields, ", "), edited.Changed)
+}
+
+func (s *Service) editEach(ctx context.Context, e client.Edit, keep func(context.Context, []store.Revision) (int64, error)) (client.Edited, error) {
+	chosen, edited := selectionOf(e.Select), client.Edited{Samples: []client.Happening{}}
+	chosen.Kinds, chosen.WithData = []store.Kind{store.KindRecord}, true
+	var records codec.Decoder
+	var pending []store.Revision
+	flush := func() error {
+		changed, err := keep(ctx, pending)
+		edited.Changed, pending = edited.Changed+changed, nil
+		return err
+	}
+	for entry, err := range s.selected(ctx, chosen) {
+		var record *udr.Record
+		if err == nil {
+			record, err = readRecord(ctx, s.Store, &records, entry)
+		}
+		if err != nil {
+			return edited, err
+		}
+		detail, err := apply(record, e)
+		if err != nil {
+			return edited, invalid("entry %d: %v", entry.ID, err)
+		}
+		if edited.Matched++; detail == "" || entry.BoundTo != "" {
+			continue
+		}
+		change := newChange(ctx, "edited", detail)
+		if len(edited.Samples) < maxSamples {
+			edited.Samples = append(edited.Samples, client.Happening{Time: change.Time, Entry: entry.ID, Action: change.Action, User: change.User, Detail: detail})
+		}
+		entry.Data = codec.Append(nil, record)
+		entry.Size = int64(len(entry.Data))
+		if pending = append(pending, store.Revision{Entry: entry, Next: newRevision(), Parts: 1, Change: change}); len(pending) == scanPage {
+			if err := flush(); err != nil {
+				return edited, err
+			}
+		}
+	}
+	err := flush()
+	return edited, err
+}
+
+// apply edits a record, and says what has changed.
+func apply(record *udr.Record, e client.Edit) (string, error) {
+	var changes []string
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(e.Set)), e.Unset) {
+		path, err := findField(record.Type(), name)
+		var value udr.Value
+		if text, sets := e.Set[name]; sets && err == nil {
+			_, value, err = parseField(record.Type(), name, text)
+		}
+		if err != nil {
+			return "", err
+		}
+		if was := path.Get(record); !was.Equal(value) {
+			changes = append(changes, fmt.Sprintf("%s: %q -> %q", name, was, value))
+			if err := record.Set(name, value); err != nil {
+				return "", err
+			}
+		}
+	}
+	return strings.Join(changes, "; "), nil
+}
+
+func (s *Service) discard(ctx context.Context, d client.Discard) (int64, error) {
+	if strings.TrimSpace(d.Reason) == "" {
+		return 0, invalid("a discard needs a reason")
+	}
+	filter, err := s.pin(ctx, d.Select)
+	if err != nil {
+		return 0, err
+	}
+	discarded, err := s.Store.Discard(ctx, filter, newChange(ctx, "discarded", d.Reason))
+	if err != nil || discarded == 0 {
+		return discarded, err
+	}
+	return discarded, s.changed(ctx, about{}, "discarded %d entries: %s", discarded, d.Reason)
+}

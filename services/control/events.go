@@ -1,0 +1,46 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/wire"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
+)
+
+func (s *Service) events(ctx context.Context, q client.EventQuery, limit int) iter.Seq2[client.Event, error] {
+	filter := store.EventFilter{Types: q.Types, Level: store.Level(q.Level), Page: store.Page{After: q.After, Limit: limit}}
+	filter.Place, filter.Span = placeOf(q.Place)
+	return describeEach(s.Store.Events(ctx, filter), wire.Event)
+}
+
+func (s *Service) sendEvent(ctx context.Context, e client.OwnEvent) error {
+	if agent.IsReservedEventType(e.Type) {
+		return invalid("the event type %q is weir's own; choose another", e.Type)
+	}
+	event := store.Event{Type: e.Type, Level: cmp.Or(store.Level(e.Level), store.Info), User: callerOf(ctx).name, Message: e.Message}
+	if e.Workflow != "" {
+		event.Scope = ledger.ScopeOf(e.Workflow, "")
+	}
+	return s.tell(ctx, event)
+}
+
+func (s *Service) setDebug(ctx context.Context, workflow string, on bool) error {
+	scopes, err := s.Store.Scopes(ctx)
+	if err == nil && !slices.ContainsFunc(scopes, func(scope ledger.Scope) bool { return scope.Workflow() == workflow }) {
+		_, err = s.findVersion(ctx, workflow, 0)
+	}
+	if err == nil {
+		err = run.Debugged.Change(ctx, s.Store, func(all map[string]bool) error { all[workflow] = on; return nil })
+	}
+	if err != nil {
+		return err
+	}
+	return s.changed(ctx, about{scope: ledger.ScopeOf(workflow, "")}, "switched debug %s", map[bool]string{true: "on", false: "off"}[on])
+}

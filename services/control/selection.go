@@ -1,0 +1,165 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"reflect"
+	"strings"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// scanPage is how many entries are read at a time, so that none are held for long.
+const scanPage = 2000
+
+// selection is a [client.Selection]: what the store can choose by, and the conditions
+// that only the records can answer.
+type selection struct {
+	store.Filter
+	where []string
+}
+
+func selectionOf(chosen client.Selection) selection {
+	filter := store.Filter{IDs: chosen.IDs, Code: chosen.Code, Agent: chosen.Agent, Source: chosen.Source, Kinds: store.ErrorKinds}
+	if filter.Place, filter.Span = placeOf(chosen.Place); len(chosen.Where) > 0 {
+		filter.Kinds = []store.Kind{store.KindRecord}
+	}
+	return selection{filter, chosen.Where}
+}
+
+func queryOf(q client.EntryQuery) selection {
+	chosen := selectionOf(q.Selection)
+	switch q.State {
+	case "all":
+		chosen.States = []store.EntryState{store.Open, store.Replayed, store.Discarded}
+	case "replayed", "discarded":
+		chosen.States = []store.EntryState{store.EntryState(q.State)}
+	}
+	return chosen
+}
+
+// RequireChoice keeps a flag that was forgotten from changing every entry.
+func RequireChoice(chosen client.Selection) error {
+	if len(chosen.IDs)+len(chosen.Where) == 0 {
+		if chosen.IDs, chosen.Where = nil, nil; reflect.ValueOf(chosen).IsZero() {
+			return invalid("choose the entries: by ID, code, workflow, agent, source, time or a field's value")
+		}
+	}
+	return nil
+}
+
+// selected yields the entries that match, up to the filter's limit. It holds nothing of
+// the store's between two of them.
+func (s *Service) selected(ctx context.Context, chosen selection) iter.Seq2[store.Entry, error] {
+	return func(yield func(store.Entry, error) bool) {
+		filter, left, matcher := chosen.Filter, chosen.Limit, &matcher{store: s.Store, where: chosen.where}
+		if filter.WithData = filter.WithData || len(chosen.where) > 0; left == 0 || len(chosen.where) > 0 {
+			filter.Limit = scanPage
+		}
+		for {
+			page, err := collect(s.Store.Entries(ctx, filter))
+			for i := 0; err == nil && i < len(page); i++ {
+				var matches bool
+				if matches, err = matcher.matches(ctx, page[i]); !matches {
+					continue
+				}
+				if left--; !yield(page[i], nil) || left == 0 {
+					return
+				}
+			}
+			if err == nil && len(page) == filter.Limit {
+				filter.After = page[len(page)-1].ID
+				continue
+			}
+			if chosen.After == 0 && err == nil {
+				err = matcher.misspelt()
+			}
+			if err != nil {
+				yield(store.Entry{}, err)
+			}
+			return
+		}
+	}
+}
+
+// matcher tests records against conditions. One that lacks a field does not match.
+type matcher struct {
+	store   store.ECS
+	where   []string
+	records codec.Decoder
+	// lacked is the first field that a record lacked, unless another had them all.
+	lacked error
+	fitted bool
+}
+
+func (m *matcher) matches(ctx context.Context, entry store.Entry) (bool, error) {
+	if len(m.where) == 0 {
+		return true, nil
+	}
+	record, err := readRecord(ctx, m.store, &m.records, entry)
+	if err != nil {
+		return false, err
+	}
+	matches := true
+	for _, condition := range m.where {
+		name, text, isCondition := strings.Cut(condition, "=")
+		if !isCondition {
+			return false, invalid("a condition is FIELD=VALUE, not %q", condition)
+		}
+		path, wanted, err := parseField(record.Type(), name, text)
+		if err != nil {
+			m.lacked = err
+			return false, nil
+		}
+		matches = matches && path.Get(record).Equal(wanted)
+	}
+	m.fitted = true
+	return matches, nil
+}
+
+func (m *matcher) misspelt() error {
+	if m.fitted {
+		return nil
+	}
+	return m.lacked
+}
+
+func readRecord(ctx context.Context, from store.ECS, records *codec.Decoder, entry store.Entry) (*udr.Record, error) {
+	content, err := store.ReadContent(ctx, from, entry)
+	if err != nil {
+		return nil, err
+	}
+	return records.Decode(content)
+}
+
+func findField(t *udr.Type, name string) (udr.Path, error) {
+	path, err := t.Path(name)
+	if lacking, lacks := errors.AsType[*udr.NoFieldError](err); lacks {
+		err = invalid("%v%s", err, suggest.Hint(lacking.Name, lacking.Type.FieldNames()))
+	}
+	return path, err
+}
+
+// parseField reads text as the value of a field.
+func parseField(t *udr.Type, name, text string) (udr.Path, udr.Value, error) {
+	path, err := findField(t, name)
+	if err != nil {
+		return path, udr.Value{}, err
+	}
+	if !scalar.Fits(path.Field().Type) {
+		return path, udr.Value{}, invalid("%s is %s, which is no single value", name, path.Field().Type)
+	}
+	parser, _ := scalar.NewParser(format.ReadOptions{}) // the defaults are valid
+	value, err := parser.Parse(path.Field().Type, text)
+	if err != nil {
+		err = invalid("%s: %v", name, err)
+	}
+	return path, value, err
+}

@@ -1,0 +1,113 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/pkg/client"
+)
+
+func (s *Service) sources(ctx context.Context, q client.SourceQuery) (all []client.Source, err error) {
+	scopes, err := s.Store.Scopes(ctx)
+	for _, scope := range scopes {
+		if q.Workflow != "" && q.Workflow != scope.Workflow() {
+			continue
+		}
+		found, err := s.sourcesOf(ctx, scope, q.All)
+		if all = append(all, found...); err != nil {
+			return nil, err
+		}
+	}
+	return all, err
+}
+
+// sourcesOf lays what collectors are waiting for over the marks, and the batches over both.
+func (s *Service) sourcesOf(ctx context.Context, scope ledger.Scope, withDone bool) ([]client.Source, error) {
+	batches, batchesErr := s.Ledger.Batches(ctx, scope)
+	waits, waitsErr := presence.Waits(ctx, s.Ledger, scope)
+	agents, err := s.Ledger.Agents(ctx, scope)
+	if err = errors.Join(err, batchesErr, waitsErr); err != nil {
+		return nil, err
+	}
+	var all []client.Source
+	for _, collector := range agents {
+		marks, err := s.Ledger.Marks(ctx, scope, collector)
+		if err != nil {
+			return nil, err
+		}
+		byName := map[string]client.Source{}
+		for _, mark := range marks {
+			source := client.Source{Position: mark.Position.Offset, Step: "done", Since: mark.Time}
+			if !mark.Done {
+				source.Step, source.WaitingFor = "waiting", "the rest of it"
+			}
+			if !mark.Time.Before(byName[mark.Name].Since) { // a name may have been used again
+				byName[mark.Name] = source
+			}
+		}
+		for _, wait := range waits[collector] {
+			if known := byName[wait.Source]; known.Step != "done" || known.Since.Before(wait.Since) {
+				byName[wait.Source] = client.Source{Position: known.Position, Step: "waiting", Since: wait.Since, WaitingFor: wait.Reason}
+			}
+		}
+		for name, source := range byName {
+			hasBatch := slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Collector == collector && b.Source.Name == name })
+			if source.Collector, source.Name = collector, name; !hasBatch && (withDone || source.Step != "done") {
+				all = append(all, source)
+			}
+		}
+	}
+	for _, batch := range batches {
+		all = append(all, describeBatch(batch))
+	}
+	for i := range all {
+		all[i].Workflow, all[i].Context = scope.Workflow(), scope.Context()
+	}
+	slices.SortStableFunc(all, func(a, b client.Source) int {
+		return cmp.Or(cmp.Compare(a.Collector, b.Collector), cmp.Compare(a.Name, b.Name))
+	})
+	return all, nil
+}
+
+func describeBatch(b ledger.Batch) client.Source {
+	source := client.Source{Collector: b.Collector, Name: b.Source.Name, Position: b.Source.From.Offset, TxnID: b.Attempt.TxnID, Holder: b.By, Since: b.At}
+	switch {
+	case b.State == ledger.Published:
+		source.Step, source.Position, source.WaitingFor = "published", b.Effects.Position.Offset, "its disposal"
+	case b.State == ledger.Committed:
+		source.Step, source.Position, source.Holder, source.WaitingFor = "committed", b.Effects.Position.Offset, b.Holder, "its publication and audit"
+	case b.Held:
+		source.Step, source.Holder = "processing", b.Holder
+	case b.Waiting:
+		source.Step, source.WaitingFor = "shipped", "a free worker"
+	default:
+		source.Step, source.WaitingFor = "claimed", "a processor"
+	}
+	if b.Failure != nil {
+		source.WaitingFor = "another try after: " + b.Failure.Message
+	} else if !b.Claimed && !b.Held {
+		source.Holder, source.WaitingFor = "", "a run to take it up"
+	}
+	return source
+}
+
+func (s *Service) cancel(ctx context.Context, txnID int64) error {
+	batch, err := s.Ledger.Batch(ctx, txnID)
+	if err == nil {
+		err = s.Ledger.Cancel(ctx, txnID, fmt.Sprint("cancelled by ", callerOf(ctx).name))
+	}
+	switch {
+	case errors.Is(err, ledger.ErrNotFound):
+		return missing("no batch %d is under way; see weir sources", txnID)
+	case errors.Is(err, ledger.ErrStale):
+		return conflict("batch %d has committed, and cannot be cancelled", txnID)
+	case err != nil:
+		return err
+	}
+	return s.changed(ctx, about{batch.Scope, batch.Run}, "cancelled batch %d, of %s", txnID, batch.Source.Name)
+}

@@ -1,0 +1,164 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/wire"
+	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/client"
+)
+
+// RunOf returns the run that a request asks for, apart from its version.
+func RunOf(request client.Start) (store.Run, error) {
+	if slices.ContainsFunc(request.Keywords, func(k string) bool { return k == "" || len(k) > 100 || strings.ContainsFunc(k, unicode.IsControl) }) {
+		return store.Run{}, invalid("a keyword has 1 to 100 bytes, and no control character")
+	}
+	level := *cmp.Or(request.LogLevel, new(store.MaxLogLevel))
+	if level < 0 || level > store.MaxLogLevel {
+		return store.Run{}, invalid("a log level is from 0 to %d, not %d", store.MaxLogLevel, level)
+	}
+	return store.Run{
+		Scope: ledger.ScopeOf(request.Workflow, request.Context), Name: request.Name, Keywords: request.Keywords, LogLevel: level,
+		Vars: Vars(request.Vars), Watch: request.Watch, Debug: request.Debug,
+	}, nil
+}
+
+func (s *Service) planStart(ctx context.Context, request client.Start) (store.Run, error) {
+	version, err := s.findVersion(ctx, request.Workflow, max(request.Version, 0))
+	if err != nil {
+		return store.Run{}, err
+	}
+	record, err := RunOf(request)
+	record.Version = version.Number
+	return record, err
+}
+
+func (s *Service) start(ctx context.Context, request client.Start) (client.Run, error) {
+	record, err := s.planStart(ctx, request)
+	if err != nil {
+		return client.Run{}, err
+	}
+	return s.serve(ctx, record, request.AllowStateChange)
+}
+
+// serve records a run, or its restart, for the services to take up.
+func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange bool) (client.Run, error) {
+	if _, err := s.Roster.In(record.Scope.Context()); err != nil {
+		return client.Run{}, missing("%v", err)
+	}
+	w, release, err := s.Roster.Load(ctx, record)
+	if err != nil {
+		return client.Run{}, err
+	}
+	defer release()
+	if w.Name != record.Scope.Workflow() {
+		return client.Run{}, conflict("%s now holds the workflow %s, not %s", record.Dir, w.Name, record.Scope.Workflow())
+	}
+	record.Served, record.Progress = true, store.Progress{State: store.Queued}
+	if err := s.fix(ctx, &record, w); err != nil {
+		return client.Run{}, err
+	}
+	if watcher, found, err := s.findWatcher(ctx, record); found || err != nil {
+		return wire.Run(watcher), err
+	}
+	live, err := presence.Live(ctx, s.Ledger)
+	if err == nil {
+		staff(&record.Progress, record, live)
+		err = s.declare(ctx, record, w, allowStateChange)
+	}
+	if err == nil {
+		err = s.keep(ctx, &record)
+	}
+	if errors.Is(err, store.ErrRival) { // another control service was asked at the same moment
+		if watcher, found, err := s.findWatcher(ctx, record); found || err != nil {
+			return wire.Run(watcher), err
+		}
+	}
+	return wire.Run(record), err
+}
+
+func (s *Service) keep(ctx context.Context, record *store.Run) (err error) {
+	verb := "started"
+	if record.ID == 0 {
+		record.ID, err = s.Store.StartRun(ctx, *record)
+	} else if verb, err = "restarted", s.Ledger.ForgetRun(ctx, record.ID); err == nil {
+		err = s.Store.RestartRun(ctx, *record)
+	}
+	if err != nil {
+		return err
+	}
+	if record.Schedule != "" {
+		verb += " by the schedule " + record.Schedule + ":"
+	}
+	return errors.Join(s.changed(ctx, about{record.Scope, record.ID}, "%s run %d", verb, record.ID), run.TellState(ctx, s.Store, record))
+}
+
+// fix completes a record with what the run must see the same everywhere: its variables,
+// and its tables as they are now.
+func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
+	record.Scope, record.Name, record.User = ledger.ScopeOf(w.Name, record.Scope.Context()), cmp.Or(record.Name, w.Name), callerOf(ctx).name
+	record.Dir, record.Vars, record.Hosts, record.Alerts, record.Tables = w.Dir, w.Vars, w.Hosts, w.Alerts, map[string]string{}
+	record.Collectors = nil
+	for _, collector := range w.Plan.Collectors() {
+		record.Collectors = append(record.Collectors, collector.Name)
+	}
+	if record.Started.IsZero() {
+		record.Started = time.Now().UTC()
+	}
+	err := w.LoadTables(func(table, path string) ([]byte, error) {
+		content, err := os.ReadFile(path)
+		if err == nil {
+			record.Tables[table], err = s.Store.KeepFile(ctx, content)
+		}
+		return content, err
+	})
+	if err != nil && !outage.Is(err) {
+		return conflict("%v", err)
+	}
+	return err
+}
+
+// declare tells the ledger of a workflow that is about to run.
+func (s *Service) declare(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) error {
+	err := s.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
+	if _, changed := errors.AsType[*ledger.StateChangeError](err); changed {
+		command := "weir run"
+		if record.Served {
+			command = "weir start"
+		}
+		return conflict("%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, command)
+	} else if err != nil {
+		return err
+	}
+	return s.Ledger.LimitQueue(ctx, record.Scope, w.QueueLimit)
+}
+
+// findWatcher returns the run that is already watching as wanted would. Two that differ
+// would share the sources, and rate each by the tables of whichever came first.
+func (s *Service) findWatcher(ctx context.Context, wanted store.Run) (_ store.Run, found bool, err error) {
+	active, err := s.Store.ActiveRuns(ctx)
+	for _, other := range active {
+		switch {
+		case !wanted.Watch || !other.IsWatching() || other.Scope != wanted.Scope || other.ID == wanted.ID:
+		case wanted.ID == 0 && other.Version == wanted.Version && maps.Equal(other.Vars, wanted.Vars) && maps.Equal(other.Tables, wanted.Tables):
+			return other, true, nil
+		default:
+			return other, true, conflict("run %d of %s is watching with another version, variables or tables; end it first with weir stop %[1]d",
+				other.ID, other.Scope.Workflow())
+		}
+	}
+	return wanted, false, err
+}

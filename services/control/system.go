@@ -1,0 +1,64 @@
+package control
+
+import (
+	"context"
+	"slices"
+
+	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/system"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
+)
+
+func describeInstance(i presence.Instance) client.Instance {
+	return client.Instance{Service: i.Service, Name: i.Name, Started: i.Started}
+}
+
+func (s *Service) system(ctx context.Context) (client.System, error) {
+	own := s.Roster.System
+	shown := client.System{Name: own.Name, Properties: map[string]string{}, Connections: map[string]string{}, Contexts: []string{}, Instances: []client.Instance{}}
+	for _, property := range own.Properties {
+		shown.Properties[property.Key] = property.Value
+	}
+	for _, profile := range own.Connections {
+		address := system.AddressOf(agent.Connection{URL: profile.Value.URL})
+		shown.Connections[profile.Key] = address.Scheme + "://" + address.Host
+	}
+	for _, context := range own.Contexts {
+		shown.Contexts = append(shown.Contexts, context.Key)
+	}
+	live, err := presence.Live(ctx, s.Ledger)
+	for _, instance := range live {
+		shown.Instances = append(shown.Instances, describeInstance(instance))
+	}
+	return shown, err
+}
+
+func (s *Service) testConnection(ctx context.Context, name string, how client.ConnectionTest) ([]client.TestResult, error) {
+	view, err := s.Roster.System.In(how.Context)
+	if err != nil {
+		return nil, missing("%v", err)
+	}
+	connection, err := view.Connection(name)
+	if err != nil {
+		return nil, missing("%v", err)
+	}
+	notifies := slices.ContainsFunc(s.Roster.System.Notify, func(r settings.Entry[system.Rule]) bool { return r.Value.Via == connection.Name })
+	if how.Service == "" {
+		how.Service = map[bool]string{true: "events", false: "processor"}[notifies]
+	}
+	live, err := presence.Live(ctx, s.Ledger)
+	if live = presence.Able(live, how.Service, nil); err == nil && len(live) == 0 {
+		err = conflict("no service is running as %s; choose another with --service", how.Service)
+	}
+	if err != nil {
+		return nil, err
+	}
+	faults, err := presence.Probe(ctx, s.Ledger, live, connection.Name)
+	results := make([]client.TestResult, len(faults))
+	for i, fault := range faults {
+		results[i] = client.TestResult{Instance: describeInstance(live[i]), Fault: fault}
+	}
+	return results, err
+}
