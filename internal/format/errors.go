@@ -31,3 +31,15 @@ func Quote(text string) string {
 	}
 	return fmt.Sprintf("%q", text)
 }
+
+// QuoteBytes is [Quote] for input that is not text.
+func QuoteBytes(data string) string {
+	const longest = 24
+	switch {
+	case data == "":
+		return "nothing"
+	case len(data) > longest:
+		return fmt.Sprintf("% X …", data[:longest])
+	}
+	return fmt.Sprintf("% X", data)
+}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -46,7 +47,7 @@ func appendValue(dst []byte, n *node, v udr.Value) (_ []byte, err error) {
 
 func oneElement(data string) (e element, err error) {
 	if e, err = cutElement(data); err != nil || len(e.whole) != len(data) {
-		return e, fmt.Errorf("expected the bytes of one whole element but found %s", showBytes(data))
+		return e, fmt.Errorf("expected the bytes of one whole element but found %s", format.QuoteBytes(data))
 	}
 	return e, nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/weir/weir/internal/format"
 )
 
 // fault is what is wrong with one value of a record.
@@ -26,8 +28,8 @@ func (f *fault) Error() string {
 	return strings.Join(path, ".") + ": " + f.cause.Error()
 }
 
-func (e element) faultf(format string, args ...any) error {
-	return &fault{cause: fmt.Errorf(format, args...), found: e.whole}
+func (e element) faultf(message string, args ...any) error {
+	return &fault{cause: fmt.Errorf(message, args...), found: e.whole}
 }
 
 // place makes err, which arose at the start of rest, count from the start of e. rest is
@@ -54,18 +56,7 @@ func within(name string, err error) error {
 // describe spells a fault in reading, for a record that starts at offset.
 func describe(err error, offset int64) string {
 	if f, isFault := errors.AsType[*fault](err); isFault {
-		return fmt.Sprintf("%v; found %s at offset %d", f, showBytes(f.found), offset+int64(f.at))
+		return fmt.Sprintf("%v; found %s at offset %d", f, format.QuoteBytes(f.found), offset+int64(f.at))
 	}
 	return err.Error()
-}
-
-func showBytes(data string) string {
-	const longest = 16
-	switch {
-	case data == "":
-		return "nothing"
-	case len(data) > longest:
-		return fmt.Sprintf("% X …", data[:longest])
-	}
-	return fmt.Sprintf("% X", data)
 }

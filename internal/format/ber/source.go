@@ -22,7 +22,7 @@ type source struct {
 
 // failf reports a fault at the window's start, past which no record can be found.
 func (s source) failf(message string, args ...any) error {
-	return &format.SourceError{Offset: s.Offset(), Message: fmt.Sprintf(message, args...) + "; found " + showBytes(s.Window())}
+	return &format.SourceError{Offset: s.Offset(), Message: fmt.Sprintf(message, args...) + "; found " + format.QuoteBytes(s.Window())}
 }
 
 // has reports whether the window can be made n bytes long.
