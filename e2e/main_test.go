@@ -59,19 +59,14 @@ func install(dir string) error {
 }
 
 // TestScenarios runs each file of testdata in a folder of its own. That holds the
-// scenario's files and a copy of the example as rate-calls, all of them settled.
+// scenario's files and copies of the examples rate-calls and settlement, all of them settled.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", Cmds: commands, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
-			example := filepath.Join(env.WorkDir, "rate-calls")
-			if err := os.CopyFS(example, os.DirFS(exampleDir)); err != nil {
-				return err
-			}
-			// Someone may have run the example in place.
-			for _, left := range []string{"out", ".weir"} {
-				if err := os.RemoveAll(filepath.Join(example, left)); err != nil {
+			for _, example := range []string{exampleDir, "../examples/settlement"} {
+				if err := copyExample(example, filepath.Join(env.WorkDir, filepath.Base(example))); err != nil {
 					return err
 				}
 			}

@@ -46,6 +46,15 @@ type Decoder interface {
 	Routes() []Route
 }
 
+// ExpectMore says that a source cannot end where its reader stands, as before a trailer.
+// If a batch ends there, another follows even if the source grows no more, so that a
+// reader sees its end and can refuse it.
+func ExpectMore(in agent.Stream) {
+	if expecter, can := in.(interface{ ExpectMore() }); can {
+		expecter.ExpectMore()
+	}
+}
+
 // Route is the way by which the records of one type leave a decode agent.
 type Route struct {
 	Name string

@@ -39,7 +39,7 @@ func draftXML(sample []byte, cut bool) (Draft, error) {
 	if record == nil {
 		record = root
 	}
-	if len(record.fields) == 0 {
+	if len(record.fields) == 0 || record.holdsOnlyText() {
 		return Draft{}, fmt.Errorf("the element %s has no attributes or children", record.source)
 	}
 	head := fmt.Sprintf("kind: xml\nrecord: %s\n\n", quote(strings.Join(slices.Insert(path, 0, root.source), "/")))
@@ -90,11 +90,13 @@ func (f *field) addText(text string) {
 	}
 }
 
+func (f *field) holdsOnlyText() bool { return len(f.fields) == 1 && f.fields[0].source == ownText }
+
 // simplify makes a single value of each element that holds nothing but text.
 func (f *field) simplify() {
 	for _, within := range f.fields {
 		within.simplify()
-		if len(within.fields) == 1 && within.fields[0].source == ownText {
+		if within.holdsOnlyText() {
 			text := within.fields[0]
 			within.values, within.fields, within.present = text.values, nil, within.present-(within.objects-text.present)
 			within.objects = 0

@@ -34,6 +34,10 @@ type Stream struct {
 	digested int // how much of buffer is in digest
 	readSize int
 
+	// noEnd is an offset at which the source must not end, if expecting.
+	noEnd     int64
+	expecting bool
+
 	offset, line int64
 	digest       xxhash.Digest
 }
@@ -113,6 +117,7 @@ func (s *Stream) Read(p []byte) (int, error) {
 
 // Skip consumes all that is left.
 func (s *Stream) Skip() error {
+	s.expecting = false
 	for {
 		s.Advance(len(s.Window()))
 		if s.Fill() != nil {
@@ -121,8 +126,13 @@ func (s *Stream) Skip() error {
 	}
 }
 
-// Exhausted reports whether all of the source has been consumed.
-func (s *Stream) Exhausted() bool { return s.Window() == "" && s.Fill() != nil && s.Err() == nil }
+// ExpectMore says that the source cannot end where the window starts.
+func (s *Stream) ExpectMore() { s.noEnd, s.expecting = s.offset, true }
+
+// Exhausted reports whether all of the source has been consumed, and no more is expected.
+func (s *Stream) Exhausted() bool {
+	return (!s.expecting || s.offset != s.noEnd) && s.Window() == "" && s.Fill() != nil && s.Err() == nil
+}
 
 // Err returns the reason why the source could not be read to its end, if there is one yet.
 func (s *Stream) Err() error {

@@ -86,9 +86,11 @@ func TestFaultsAreReportedTogetherAndLeaveTheTableAsItWas(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add("44,,2026-01-31,1\n+44,2026-02-01,,2\n*447,,,3\n", "4477")
-	f.Fuzz(func(t *testing.T, rows, number string) {
-		rates := newTable("prefix,from,to,rate", table.Settings{})
+	f.Add("44,,2026-01-31,1\n+44,2026-02-01,,2\n*447,,,3\n", "4477", false)
+	f.Add("440-449; 33 1,,,1\n", "4477", true)
+	f.Fuzz(func(t *testing.T, rows, number string, lists bool) {
+		separators := map[bool]string{true: ",;"}[lists]
+		rates := newTable("prefix,from,to,rate", table.Settings{PrefixSeparators: separators})
 		if err := rates.Load([]byte("prefix,from,to,rate\n" + rows)); err != nil && !strings.HasPrefix(err.Error(), "rates.csv:") {
 			t.Errorf("the error has no place: %v", err)
 		}

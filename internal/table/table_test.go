@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -40,7 +41,7 @@ func rowType(names string) *udr.Type {
 
 // newTable gives each of the named columns the part that its name suggests.
 func newTable(names string, settings table.Settings) *table.Table {
-	settings.File = "rates.csv"
+	settings.File = cmp.Or(settings.File, "rates.csv")
 	for name := range strings.SplitSeq(names, ",") {
 		switch name {
 		case "customer", "plan":
@@ -53,7 +54,9 @@ func newTable(names string, settings table.Settings) *table.Table {
 			settings.ValidTo = name
 		}
 	}
-	settings.Format = csv.Format
+	if settings.Format.NewDecoder == nil {
+		settings.Format = csv.Format
+	}
 	return formattest.Must(table.New("rates", rowType(names), settings))
 }
 

@@ -58,6 +58,15 @@ func TestQuotesAreWrittenOnlyWhereNeeded(t *testing.T) {
 	}
 }
 
+func TestTextIsKeptFromBeingRunAsAFormula(t *testing.T) {
+	for id, want := range map[string]string{"=1+1": "'=1+1", "+44": "'+44", " @x": "' @x", "-a,b": `"'-a,b"`, "a=b": "a=b", "": ""} {
+		got, err := encode(formattest.Record(usage, udr.StringValue(id), formattest.Decimal("-2")), format.WriteOptions{NoHeader: true, EscapeFormulas: true})
+		if got != want+",-2.0000,\n" || err != nil {
+			t.Errorf("%q: got %q, %v", id, got, err)
+		}
+	}
+}
+
 func TestAnAmountIsNotRoundedToFit(t *testing.T) {
 	got, err := encode(formattest.Record(usage, udr.StringValue("m"), formattest.Decimal("0.00005")), format.WriteOptions{NoHeader: true})
 	if got != "" || !formattest.Matches(fmt.Sprint(err), "amount: 0.00005 has more than 4 decimal places…") {

@@ -57,7 +57,10 @@ func (s *source) takeRequiredNames(fault error) error {
 
 // checkNamesFound keeps a file that is all preamble from passing for one with no records.
 func (s *source) checkNamesFound(cause error) error {
-	if s.ColumnNames == namesSearch && s.byName == nil && errors.Is(cause, io.EOF) && s.in.Offset() > 0 && records.AtEnd(s.in) {
+	if s.ColumnNames != namesSearch || s.byName != nil || !errors.Is(cause, io.EOF) || s.in.Offset() == 0 {
+		return cause
+	}
+	if format.ExpectMore(s.in.Stream); records.AtEnd(s.in) {
 		return s.Fail(fmt.Errorf("no line names the columns %s; check separator, and each field's column", strings.Join(s.named.labels.FieldNames(), ", ")))
 	}
 	return cause

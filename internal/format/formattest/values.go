@@ -58,17 +58,23 @@ func Pieces(pieces ...string) *rapid.Generator[string] {
 var awkwardText = Pieces("a", "é", "€", `"`, ",", ";", " ", "\t", "\n", "\r", `\`, "\x00", "<", "\uFEFF")
 
 // DrawRecord draws a record of type typ.
-func DrawRecord(t *rapid.T, typ *udr.Type) *udr.Record {
+func DrawRecord(t *rapid.T, typ *udr.Type) *udr.Record { return Drawn(nil).record(t, typ) }
+
+func (d Drawn) record(t *rapid.T, typ *udr.Type) *udr.Record {
 	record := udr.New(typ)
 	for i, field := range typ.Fields() {
-		if !field.Optional || rapid.Bool().Draw(t, "present") {
-			record.Put(i, drawValue(t, field.Type))
+		switch own := d[field.Name]; {
+		case field.Optional && !rapid.Bool().Draw(t, "present"):
+		case own != nil:
+			record.Put(i, own.Draw(t, field.Name))
+		default:
+			record.Put(i, d.value(t, field.Type))
 		}
 	}
 	return record
 }
 
-func drawValue(t *rapid.T, typ *udr.Type) udr.Value {
+func (d Drawn) value(t *rapid.T, typ *udr.Type) udr.Value {
 	switch typ.Kind() {
 	case udr.KindString:
 		return udr.StringValue(awkwardText.Draw(t, "string"))
@@ -91,17 +97,17 @@ func drawValue(t *rapid.T, typ *udr.Type) udr.Value {
 	case udr.KindBytes:
 		return udr.BytesValue(string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")))
 	case udr.KindRecord:
-		return udr.RecordValue(DrawRecord(t, typ))
+		return udr.RecordValue(d.record(t, typ))
 	case udr.KindMap:
 		items := new(udr.Map)
 		for range rapid.IntRange(0, 3).Draw(t, "keys") {
-			items.Set(drawValue(t, typ.Key()), drawValue(t, typ.Elem()))
+			items.Set(d.value(t, typ.Key()), d.value(t, typ.Elem()))
 		}
 		return udr.MapValue(items)
 	}
 	items := make([]udr.Value, rapid.IntRange(0, 3).Draw(t, "items"))
 	for i := range items {
-		items[i] = drawValue(t, typ.Elem())
+		items[i] = d.value(t, typ.Elem())
 	}
 	return udr.ListValue(items)
 }
@@ -134,9 +140,5 @@ func CheckRoundTrip(t *rapid.T, f format.Format, typ *udr.Type, separator string
 		source = Must(encoder.Append(source, written[i]))
 	}
 	source = Must(encoder.End(source))
-	decoder := NewDecoder(t, f, typ, format.ReadOptions{Separator: separator})
-	read := ReadGrowing(t, decoder, string(source), DrawCuts(t, string(source))...)
-	if !slices.EqualFunc(read, written, func(o Outcome, r *udr.Record) bool { return udr.RecordValue(o.Record).Equal(udr.RecordValue(r)) }) {
-		t.Fatalf("wrote %v as %q, but read:\n%s", written, source, spell(read))
-	}
+	expectReadBack(t, NewDecoder(t, f, typ, format.ReadOptions{Separator: separator}), string(source), written)
 }

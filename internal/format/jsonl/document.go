@@ -80,13 +80,18 @@ func openDocument(in records.Input, path []string) (*document, error) {
 func (d *document) Resume() []byte { return lines.Save(d.walk) }
 
 func (d *document) Accept(decoded *udr.Record) *udr.Record {
-	d.walk.Last = '}'
+	defer d.passedElement()
 	return d.ByteCursor.Accept(decoded)
 }
 
 func (d *document) Refuse(cause error) error {
-	d.walk.Last = '}'
+	defer d.passedElement()
 	return d.ByteCursor.Refuse(cause)
+}
+
+func (d *document) passedElement() {
+	d.walk.Last = '}'
+	format.ExpectMore(d.In)
 }
 
 // next returns the next element, which starts the window.
@@ -110,7 +115,11 @@ func (d *document) next() (string, error) {
 }
 
 func (d *document) checkEnd(cause error) error {
-	switch w := &d.walk; {
+	w := &d.walk
+	if len(w.Closers) > 0 || !w.Found {
+		format.ExpectMore(d.In)
+	}
+	switch {
 	case d.alone || !errors.Is(cause, io.EOF) || !records.AtEnd(d.In):
 		return cause
 	case len(w.Closers) > 0 || w.InString:

@@ -42,7 +42,7 @@ func bind(g *Group, t *udr.Type, given func(name string) bool) (*binding, error)
 			b.rest = append(b.rest, f)
 		case field.Optional:
 		case given(field.Name):
-			mistakes = append(mistakes, agent.Mistakef("format", "%s has no field %q to write as %s.%[2]s%s",
+			mistakes = append(mistakes, agent.Mistakef("format", "%s has no field %q to write as %s.%[2]s%[4]s",
 				t, field.Name, g.Name, suggest.Hint(field.Name, t.FieldNames())))
 		default:
 			mistakes = append(mistakes, agent.Mistakef("format",

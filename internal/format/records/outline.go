@@ -35,9 +35,9 @@ func (o *outline) admit(r *Record) error {
 		return o.checkEnded("another " + r.Name + " row")
 	case r.Role == Header:
 	case !o.begun && file.header != nil:
-		return fmt.Errorf("expected the header, a %s row, but found a %s row", file.header.Name, r.Name)
+		return fmt.Errorf("expected the header %s but found %s", file.header.Name, r.Name)
 	case o.ended:
-		return fmt.Errorf("a %s row follows the trailer", r.Name)
+		return fmt.Errorf("%s follows the trailer", r.Name)
 	case r == file.trailer:
 		return o.checkGroupsEnded(file.Records, "the trailer")
 	case r.ends != nil && o.latest[r.ends.Number] == nil:
@@ -50,18 +50,27 @@ func (o *outline) admit(r *Record) error {
 	return nil
 }
 
+func (o *outline) awaitsTrailer() bool {
+	return o.file.trailer != nil && !o.ended || slices.ContainsFunc(o.file.Records, o.isOpen)
+}
+
+// isOpen reports whether a parent's group has begun, and needs a trailer to end it.
+func (o *outline) isOpen(parent *Record) bool {
+	return parent.endedBy != nil && o.latest[parent.Number] != nil
+}
+
 // checkEnded says which trailer is missing before what follows, if any is.
 func (o *outline) checkEnded(follows string) error {
 	if err := o.checkGroupsEnded(o.file.Records, follows); err != nil || o.ended || o.file.trailer == nil {
 		return err
 	}
-	return fmt.Errorf("expected the trailer, a %s row, before %s; the file may have been cut short", o.file.trailer.Name, follows)
+	return fmt.Errorf("expected the trailer %s before %s; the file may have been cut short", o.file.trailer.Name, follows)
 }
 
 func (o *outline) checkGroupsEnded(parents []*Record, follows string) error {
 	for _, parent := range slices.Backward(parents) {
-		if parent.endedBy != nil && o.latest[parent.Number] != nil {
-			return fmt.Errorf("expected a %s row to end the %s group before %s", parent.endedBy.Name, parent.Name, follows)
+		if o.isOpen(parent) {
+			return fmt.Errorf("expected %s to end the group of %s before %s", parent.endedBy.Name, parent.Name, follows)
 		}
 	}
 	return nil

@@ -126,6 +126,14 @@ func (r *reader) Resume() []byte {
 }
 
 func (r *reader) Read(allocator agent.Allocator) (*udr.Record, error) {
+	row, err := r.read(allocator)
+	if r.framed && r.outline.awaitsTrailer() {
+		format.ExpectMore(r.in)
+	}
+	return row, err
+}
+
+func (r *reader) read(allocator agent.Allocator) (*udr.Record, error) {
 	for r.err == nil {
 		record, fault, err := r.source.Next(r.outline.candidates())
 		if err == nil && record == nil {

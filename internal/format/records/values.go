@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quagmt/udecimal"
-
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/udr"
@@ -109,17 +107,13 @@ func (v *Values) parseUnusual(f *Field, text string) (udr.Value, error) {
 		return v.parsers[f.layout].Parse(f.Item, text)
 	}
 	number := strings.TrimSpace(text)
-	whole, err := scalar.ParseLiteral(udr.DecimalType, number)
-	if err != nil || !scalar.IsDigits(strings.TrimLeft(number, "+-")) {
+	digits := strings.TrimLeft(number, "+-")
+	if !scalar.IsDigits(digits) || len(number) > len(digits)+1 {
 		return udr.Value{}, fmt.Errorf("%s is not a number of digits alone, with an implied point", format.Quote(text))
 	}
 	places, _ := f.Item.Scale()
-	negative, high, low, _, _ := whole.Decimal().ToHiLo()
-	scaled, err := udecimal.NewFromHiLo(negative, high, low, uint8(places))
-	if err != nil {
-		return udr.Value{}, err
-	}
-	return udr.DecimalValue(scaled)
+	sign, digits := number[:len(number)-len(digits)], strings.Repeat("0", max(places-len(digits), 0))+digits
+	return scalar.ParseLiteral(f.Item, sign+digits[:len(digits)-places]+"."+digits[len(digits)-places:])
 }
 
 func (f *Field) brokenRule(text string) *Rule {

@@ -1,0 +1,116 @@
+package xlsx_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/weir/weir/internal/format/formattest"
+	"github.com/weir/weir/internal/format/xlsx"
+)
+
+const sheet = "Sheet1"
+
+// workbook has a title, an empty row, and then one row with value in its second cell.
+func workbook(t testing.TB, value any, style excelize.Style) *excelize.File {
+	file := excelize.NewFile()
+	for _, err := range []error{
+		file.SetCellValue(sheet, "A1", "Rates"),
+		file.SetSheetRow(sheet, "A3", &[]any{"UK", value}),
+		file.SetCellStyle(sheet, "B3", "B3", formattest.Must(file.NewStyle(&style))),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return file
+}
+
+func save(file *excelize.File) []byte { return formattest.Must(file.WriteToBuffer()).Bytes() }
+
+func TestACellGivesWhatItHolds(t *testing.T) {
+	custom := func(code string) excelize.Style { return excelize.Style{CustomNumFmt: &code} }
+	day, noisy := time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC), 0.1
+	for _, c := range []struct {
+		value any
+		style excelize.Style
+		want  string
+	}{
+		{0.01234, excelize.Style{NumFmt: 2}, "0.01234"},
+		{noisy + 0.2, excelize.Style{}, "0.3"},
+		{0.000012, excelize.Style{}, "0.000012"},
+		{447400123456, excelize.Style{NumFmt: 11}, "447400123456"},
+		{4420, excelize.Style{NumFmt: 3}, "4420"},
+		{44, custom("0000"), "0044"},
+		{"0044", excelize.Style{}, "0044"},
+		{1.5, custom(`[Red]0.00 "a day"`), "1.5"},
+		{day, excelize.Style{NumFmt: 14}, "2026-02-01"},
+		{day, custom("yyyymmdd"), "2026-02-01"},
+		{day.Add(90 * time.Minute), custom("dd/mm/yyyy"), "2026-02-01 01:30:00"},
+		{"44,\n45", excelize.Style{}, `"44,` + xlsx.LineSeparator + `45"`},
+	} {
+		if got, err := xlsx.ToCSV(save(workbook(t, c.value, c.style)), ""); string(got) != "Rates,\n,\nUK,"+c.want+"\n" || err != nil {
+			t.Errorf("%v: got %q, %v; want %s", c.value, got, err, c.want)
+		}
+	}
+}
+
+func TestAMergedCellIsInEachOfItsRows(t *testing.T) {
+	file := workbook(t, 44, excelize.Style{})
+	if err := errors.Join(file.SetCellValue(sheet, "B4", 45), file.MergeCell(sheet, "A3", "A4"), file.MergeCell(sheet, "A1", "B1")); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := xlsx.ToCSV(save(file), sheet); string(got) != "Rates,\n,\nUK,44\nUK,45\n" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestNoSheetIsChosenInSilence(t *testing.T) {
+	file := workbook(t, 44, excelize.Style{})
+	formattest.Must(file.NewSheet("Changes"))
+	for name, want := range map[string]string{
+		"":       "the workbook has 2 sheets; set sheet; choose from Sheet1, Changes",
+		"Change": `the workbook has no sheet "Change"; did you mean "Changes"?`,
+	} {
+		if _, err := xlsx.ToCSV(save(file), name); fmt.Sprint(err) != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// FuzzToCSV changes the sheet within the workbook, since a changed archive only fails its checksum.
+func FuzzToCSV(f *testing.F) {
+	seed := save(workbook(f, time.Unix(1e9, 0).UTC(), excelize.Style{NumFmt: 14}))
+	archive := formattest.Must(zip.NewReader(bytes.NewReader(seed), int64(len(seed))))
+	f.Add(`<row r="2"><c r="A2" t="s"><v>0</v></c><c r="B2" s="1"><v>46054.5</v></c></row></sheetData><mergeCells><mergeCell ref="A2:A3"/></mergeCells>`)
+	f.Fuzz(func(t *testing.T, rows string) {
+		var changed bytes.Buffer
+		writer := zip.NewWriter(&changed)
+		for _, part := range archive.File {
+			var err error
+			if part.Name == "xl/worksheets/sheet1.xml" {
+				_, err = io.WriteString(formattest.Must(writer.Create(part.Name)), "<worksheet xmlns=\""+excelize.NameSpaceSpreadSheet.Value+"\"><sheetData>"+rows+"</worksheet>")
+			} else {
+				err = writer.Copy(part)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := writer.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if text, err := xlsx.ToCSV(changed.Bytes(), ""); err == nil {
+			if _, err := csv.NewReader(bytes.NewReader(text)).ReadAll(); err != nil {
+				t.Errorf("%q: %v", text, err)
+			}
+		}
+	})
+}
