@@ -87,6 +87,7 @@ func TestWhatHidesTheColumnsIsNamed(t *testing.T) {
 		{notice, "Rates\nDial Code,Rate/Mn,note\n", `failed: line 2: expected a column "Rate/Min"…if "Rate/Mn" is that column, rename it`},
 		{notice, "Dial Code,Rate/Min\nThe end\n", "2: BAD_RECORD: expected 2 columns but found 1…"},
 		{rates(""), "44;1;x\n", `1: BAD_RECORD: expected 3 columns but found 1; set separator: ";"`},
+		{rates(""), `"","",""`, "1: BAD_RECORD: the row has only empty cells…"},
 		{rates("encoding: windows-1252"), "44,1,\x81\n", "1: BAD_RECORD: the byte 81 in …is no character of Windows 1252…"},
 	} {
 		formattest.Expect(t, formattest.ReadChecked(t, c.format, c.source), c.want)

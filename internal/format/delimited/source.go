@@ -149,6 +149,8 @@ func (s *source) explainPosition(fault error) error {
 		return fault
 	case hint != "":
 		return fmt.Errorf("%w%s", fault, hint)
+	case strings.Join(s.cells, "") == "":
+		return errors.New("the row has only empty cells in quotes; remove it, or add it to ignore in a format file")
 	case s.typ.full.width > 1 && strings.Join(s.cells[1:], "") == "":
 		return fmt.Errorf("expected a record but found only %s; if it is a title, set skip_lines", format.Quote(s.cells[0]))
 	case s.typ.shorter != nil || s.typ.full.inOrder != nil:

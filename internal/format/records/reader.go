@@ -59,8 +59,11 @@ var ErrConsumed = errors.New("the row is no record")
 func Unknown(candidates []*Record, found string) error {
 	var expected []string
 	for _, r := range candidates {
-		key := r.Keys[0]
-		expected = append(expected, fmt.Sprintf("%s (%s %s)", r.Name, key.Name, strings.Join(key.settings.Value, " or ")))
+		keys := make([]string, len(r.Keys))
+		for i, key := range r.Keys {
+			keys[i] = key.Name + " " + strings.Join(key.settings.Value, " or ")
+		}
+		expected = append(expected, fmt.Sprintf("%s (%s)", r.Name, strings.Join(keys, ", ")))
 	}
 	return fmt.Errorf("expected a row of %s but found %s", strings.Join(expected, ", "), found)
 }
@@ -211,6 +214,8 @@ func (r *reader) stop(cause error) error {
 	bad, isBad := errors.AsType[*agent.BadRecord](cause)
 	switch file := r.outline.file; {
 	case r.alone:
+	case isBad && file.header != nil && !r.outline.begun && bad.Line > 0:
+		return &format.SourceError{Line: bad.Line, Offset: bad.Offset, Message: bad.Message + "; if the line is a title, set skip_lines"}
 	case isBad && (file.nested || r.outline.ended || file.header != nil && !r.outline.begun):
 		// It may be a header or a parent, and the rows below would be taken for another's.
 		return &format.SourceError{Line: bad.Line, Offset: bad.Offset, Message: bad.Message}

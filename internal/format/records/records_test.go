@@ -74,6 +74,7 @@ func TestAFileThatDisagreesWithItsFramingFails(t *testing.T) {
 		{"S,2,1.50\n", "", "line 5: expected BatchEnd to end the group of Batch before this Batch row"},
 		{"S,1,7.25\n", "", "line 8: expected BatchEnd to end the group of Batch before the trailer"},
 		{"H,bank,007\n", "", "line 1: expected the header Head but found Batch"},
+		{"H,", "Payments\nH,", `line 1: …but found "Payments"; if the line is a title, set skip_lines`},
 		{"B,b\n", "", "line 6: there is no sound Batch row above this Entry row"},
 		{"B,b\n", "H,x,1\n", "line 6: expected the trailer End before another Head row…"},
 		{"B,b\n", "B,b,c\n", "line 6: in the parent Batch: expected 2 columns but found 3…"},
