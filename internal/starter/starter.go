@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/weir/weir/internal/format/lines"
 )
@@ -73,11 +73,9 @@ agents:
 `, identifier(name, "usage"), quote(dir), quote(match), FormatFileName, output)
 }
 
-var notInIdentifier = regexp.MustCompile(`[^\pL\pN_]+`)
-
 // identifier makes text a name that a script can use as it is.
 func identifier(text, fallback string) string {
-	name := strings.Trim(notInIdentifier.ReplaceAllString(text, "_"), "_")
+	name := strings.Join(strings.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }), "_")
 	if name == "" {
 		return fallback
 	} else if name[0] <= '9' {
@@ -86,11 +84,9 @@ func identifier(text, fallback string) string {
 	return name
 }
 
-var plainWord = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
-
 // quote spells text as YAML.
 func quote(text string) string {
-	if plainWord.MatchString(text) && !strings.EqualFold(text, "null") {
+	if text == identifier(text, "_") && !strings.EqualFold(text, "null") {
 		return text
 	}
 	return strconv.Quote(text)

@@ -23,7 +23,9 @@ records:
       duration: int
       billsec: int
       disposition:
-        refuse: { pattern: '[\s\pZ].*|.*[\s\pZ]', message: has spaces round it; remove them }
+        refuse:
+          - { pattern: '[\s\v\x85\pZ].*', message: &spaces has spaces round it; remove them }
+          - { pattern: '.*[\s\v\x85\pZ]', message: *spaces }
       amaflags: string
       # An empty one is absent, or such calls would all be duplicates of each other.
       uniqueid: { type: string?, refuse: *spoilt }

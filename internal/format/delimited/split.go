@@ -48,7 +48,7 @@ type splitter struct {
 	unquoted bool
 	charset  charset.Charset
 	cells    []string
-	marks    []int32 // where the row has quotes or, if it has none, separators
+	marks    []int32 // the separators of a row that has no quotes
 	arena    strings.Builder
 }
 
@@ -63,21 +63,17 @@ func (s *splitter) split(row string) ([]string, error) {
 	if s.unquoted || !s.padded && isBare(row) {
 		return s.splitBare(row), nil
 	}
-	s.marks = locate(s.marks, row, '"')
-	for start, quotes := 0, s.marks; ; {
-		start, quotes = s.takeSimple(row, start, quotes)
-		cell, rest, err := s.cut(row[start:])
+	for {
+		row = s.takeSimple(row)
+		cell, rest, err := s.cut(row)
 		if err != nil {
-			return nil, fmt.Errorf("column %d, at %s, %w", len(s.cells)+1, format.Quote(row[start:]), err)
+			return nil, fmt.Errorf("column %d, at %s, %w", len(s.cells)+1, format.Quote(row), err)
 		}
 		s.cells = append(s.cells, cell)
 		if rest == "" {
 			return s.cells, nil
 		}
-		start = len(row) - len(rest) + 1
-		for len(quotes) > 0 && int(quotes[0]) < start {
-			quotes = quotes[1:]
-		}
+		row = rest[1:]
 	}
 }
 
@@ -96,20 +92,20 @@ func (s *splitter) splitBare(row string) []string {
 	return cells
 }
 
-// takeSimple takes, from start on, the cells of which a switch writes most: quoted, with
-// nothing to unescape, and followed by a separator. quotes are those from start on. It
-// returns both for the rest of row.
-func (s *splitter) takeSimple(row string, start int, quotes []int32) (int, []int32) {
-	cells, separator, n := s.cells[:cap(s.cells)], s.separator, len(s.cells)
-	for ; n < len(cells) && len(quotes) >= 2 && int(quotes[0]) == start; n++ {
-		end := int(quotes[1])
+// takeSimple takes the cells of which a switch writes most: quoted, with nothing to
+// unescape, and followed by a separator. It returns the rest of row.
+func (s *splitter) takeSimple(row string) string {
+	cells, separator, start := s.cells[:cap(s.cells)], s.separator, 0
+	n := len(s.cells)
+	for ; n < len(cells) && start < len(row) && row[start] == '"'; n++ {
+		end := nextQuote(row, start+1)
 		if end+1 >= len(row) || row[end+1] != separator {
 			break
 		}
-		cells[n], start, quotes = row[start+1:end], end+2, quotes[2:]
+		cells[n], start = row[start+1:end], end+2
 	}
 	s.cells = s.cells[:n]
-	return start, quotes
+	return row[start:]
 }
 
 // cut returns the first cell of row, and the rest from its separator on.

@@ -83,9 +83,9 @@ func (w writer) appendCell(dst []byte, f *records.Field, value udr.Value, values
 		dst = quote(dst, start)
 	case w.Quotes != "never":
 		dst = w.QuoteIfNeeded(dst, start)
-	case bytes.IndexByte(cell, w.Joiner.Separator) >= 0:
+	case bytes.IndexByte(cell, w.Separator) >= 0:
 		return dst, fmt.Errorf("%s holds the separator, and the format has no quotes", format.Quote(string(cell)))
 	}
 	dst, err = w.charset.Encode(dst, start)
-	return append(dst, w.Joiner.Separator), err
+	return append(dst, w.Separator), err
 }

@@ -19,7 +19,7 @@ const groupSize = 32 << 20
 
 type encoder struct {
 	root   *column
-	writer *library.Writer
+	writer *library.GenericWriter[any]
 	// ready is what the writer has finished.
 	ready bytes.Buffer
 	held  int // about how many bytes of values it has not
@@ -39,7 +39,7 @@ func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error
 		return nil, agent.Mistakef("format", "%v", err)
 	}
 	e.root, e.shredder.leaves = root, make([][]library.Value, leaves)
-	e.writer = library.NewWriter(&e.ready, library.NewSchema(t.String(), node), library.Compression(&library.Zstd))
+	e.writer = library.NewGenericWriter[any](&e.ready, library.NewSchema(t.String(), node), library.Compression(&library.Zstd))
 	return e, nil
 }
 

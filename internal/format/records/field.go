@@ -2,6 +2,7 @@ package records
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
@@ -69,8 +70,8 @@ func (f *Field) compileSpelling(file *File) {
 	if s.Match != nil {
 		f.rules = append(f.rules, f.Rule("match", *s.Match, true))
 	}
-	if s.Refuse != nil {
-		f.rules = append(f.rules, f.Rule("refuse", *s.Refuse, false))
+	for i, rule := range s.Refuse {
+		f.rules = append(f.rules, f.Rule("refuse."+strconv.Itoa(i), rule, false))
 	}
 	if s.TimeLayout != "" {
 		_, err := scalar.NewParser(format.ReadOptions{TimeLayout: s.TimeLayout})

@@ -35,14 +35,14 @@ type RecordSettings struct {
 
 // FieldSettings are the settings of every kind's fields.
 type FieldSettings struct {
-	Type         string        `yaml:"type" shorthand:"true" default:"string" doc:"The field's type, with ? if it is optional; or padding, which is no part of the record."`
-	Value        []string      `yaml:"value" doc:"The values by which a row is known to be of this record type. The first is written."`
-	Absent       []string      `yaml:"absent" doc:"What this optional field holds, beside nothing, when it has no value. The first is written."`
-	KeepEmpty    bool          `yaml:"keep_empty" doc:"An empty text is the value of this optional string, and not its absence."`
-	TimeLayout   string        `yaml:"time_layout" doc:"How this time is spelled, if not as the file's others."`
-	ImpliedPoint bool          `yaml:"implied_point" doc:"This decimal(N) has no decimal mark: its last N digits are the fraction."`
-	Match        *RuleSettings `yaml:"match" doc:"A pattern that this string must match."`
-	Refuse       *RuleSettings `yaml:"refuse" doc:"A pattern that this string must not match."`
+	Type         string         `yaml:"type" shorthand:"true" default:"string" doc:"The field's type, with ? if it is optional; or padding, which is no part of the record."`
+	Value        []string       `yaml:"value" doc:"The values by which a row is known to be of this record type. The first is written."`
+	Absent       []string       `yaml:"absent" doc:"What this optional field holds, beside nothing, when it has no value. The first is written."`
+	KeepEmpty    bool           `yaml:"keep_empty" doc:"An empty text is the value of this optional string, and not its absence."`
+	TimeLayout   string         `yaml:"time_layout" doc:"How this time is spelled, if not as the file's others."`
+	ImpliedPoint bool           `yaml:"implied_point" doc:"This decimal(N) has no decimal mark: its last N digits are the fraction."`
+	Match        *RuleSettings  `yaml:"match" doc:"A pattern that this string must match."`
+	Refuse       []RuleSettings `yaml:"refuse" doc:"Patterns that this string must not match."`
 
 	Counts []string             `yaml:"counts" doc:"In a trailer: the record types whose rows this field counts."`
 	Sums   string               `yaml:"sums" doc:"In a trailer: the field of which this is the total, as Type.field."`

@@ -9,7 +9,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-var sizeSyntax = regexp.MustCompile(`^\s*([\pL\pN_]+)\s*(?:([-+*/])\s*([\pL\pN_]+)\s*)?$`)
+var sizeSyntax = regexp.MustCompile(`^\s*([^-+*/\s]+)\s*(?:([-+*/])\s*([^-+*/\s]+)\s*)?$`)
 
 // Size is a width or a count that may depend on earlier fields, such as 1440 / minutes.
 type Size struct {
