@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/records"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -33,7 +34,7 @@ func (s *span) take(n int) (string, error) {
 	case s.open:
 		return "", fmt.Errorf("%d bytes are more than the limit of %d MiB for a record", n, maxRecord>>20)
 	}
-	return "", fmt.Errorf("expected %d bytes but found %s", n, quote(s.data))
+	return "", fmt.Errorf("expected %d bytes but found %s", n, format.QuoteBytes(s.data))
 }
 
 // takeBits returns n bits as a number in whole bytes, with the highest first.
@@ -49,18 +50,6 @@ func (s *span) takeBits(n int) (string, error) {
 	}
 	s.data, s.bit = s.data[(s.bit+n)/8:], (s.bit+n)%8
 	return string(appendNumber(nil, value, (n+7)/8, false)), nil
-}
-
-// quote spells bytes for a message.
-func quote(data string) string {
-	const longest = 24
-	switch {
-	case data == "":
-		return "nothing"
-	case len(data) > longest:
-		return fmt.Sprintf("% X …", data[:longest])
-	}
-	return fmt.Sprintf("% X", data)
 }
 
 // parser reads the fields of one record. Its methods return the faults after which no
@@ -185,7 +174,7 @@ func (p *parser) item(f *field, from *span, row *udr.Record) (udr.Value, error) 
 	}
 	value, err := p.value(f, data)
 	if err != nil {
-		if err = fmt.Errorf("%w (the bytes are %s)", err, quote(data)); f.Steers {
+		if err = fmt.Errorf("%w (the bytes are %s)", err, format.QuoteBytes(data)); f.Steers {
 			return value, err
 		} else if p.fault == nil {
 			p.fault = p.locate(err)
@@ -196,7 +185,7 @@ func (p *parser) item(f *field, from *span, row *udr.Record) (udr.Value, error) 
 
 func (s *span) checkEnded() error {
 	if s.data != "" {
-		return fmt.Errorf("no field takes the last %d bytes, %s; if they mean nothing, add padding with width: rest", len(s.data), quote(s.data))
+		return fmt.Errorf("no field takes the last %d bytes, %s; if they mean nothing, add padding with width: rest", len(s.data), format.QuoteBytes(s.data))
 	}
 	return nil
 }

@@ -48,9 +48,9 @@ func (s *source) Next(candidates []*records.Record) (_ *records.Record, fault, e
 		}
 	}
 	if s.isFramed() {
-		return nil, records.Unknown(candidates, quote(s.framed)), nil
+		return nil, records.Unknown(candidates, format.QuoteBytes(s.framed)), nil
 	}
-	return nil, records.Unknown(candidates, quote(s.In.Window())), nil
+	return nil, records.Unknown(candidates, format.QuoteBytes(s.In.Window())), nil
 }
 
 func (s *source) skipFiller() error {
@@ -79,7 +79,7 @@ func (s *source) takeFrame() error {
 		s.Size += head
 	}
 	if s.Size < head || s.Size > maxRecord {
-		return s.Fail(fmt.Errorf("the length %s makes a record of %d bytes, and not %d to %d; check frame, byte_order and filler", quote(length), s.Size, head, maxRecord))
+		return s.Fail(fmt.Errorf("the length %s makes a record of %d bytes, and not %d to %d; check frame, byte_order and filler", format.QuoteBytes(length), s.Size, head, maxRecord))
 	}
 	if err := s.Need(s.Size); err != nil {
 		return err

@@ -3,7 +3,6 @@
 package pattern
 
 import (
-	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -78,14 +77,14 @@ func (p *Pattern) Matches(text string) bool {
 // tabulate makes a state of each set of instructions that can be live together.
 func (p *Pattern) tabulate(program *syntax.Prog) {
 	sets := [][]uint32{start / rowSize: follow(program, nil, uint32(program.Start))}
-	states := map[string]state{fmt.Sprint([]uint32(nil)): refused}
+	states := map[string]state{"": refused}
 	p.first, p.next = start, make([]state, start)
 	for row := int(start / rowSize); row < len(sets); row++ {
 		p.accepts[row] = matches(program, sets[row])
 		p.next = append(p.next, slices.Repeat([]state{unknown}, rowSize)...)
 		for c := range utf8.RuneSelf {
 			set := step(program, sets[row], rune(c))
-			key := fmt.Sprint(set)
+			key := keyOf(set)
 			if _, known := states[key]; !known && len(sets) < maxStates {
 				states[key], sets = state(len(sets)*rowSize), append(sets, set)
 			}
@@ -101,6 +100,14 @@ func (p *Pattern) tabulate(program *syntax.Prog) {
 	for c := range utf8.RuneSelf {
 		p.neverLast[c] = !matches(program, step(program, everywhere, rune(c)))
 	}
+}
+
+func keyOf(set []uint32) string {
+	key := make([]byte, len(set))
+	for i, at := range set {
+		key[i] = byte(at) // below maxInstructions
+	}
+	return string(key)
 }
 
 func matches(program *syntax.Prog, set []uint32) bool {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/pattern"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
@@ -56,7 +57,7 @@ type carriedField struct {
 
 // NewFile starts to compile the format of that name.
 func NewFile(name string, s FileSettings) *File {
-	return &File{Place: Place{mistakes: new([]error)}, name: name, settings: s, layouts: []string{""}}
+	return &File{Place: Place{compilation: &compilation{patterns: map[string]*pattern.Pattern{}}}, name: name, settings: s, layouts: []string{""}}
 }
 
 // Add starts the next record type.
@@ -105,7 +106,7 @@ func (file *File) find(at Place, setting, name string) *Record {
 // finish checks the record types against each other, and returns all the mistakes.
 func (file *File) finish() error {
 	values, err := file.newValues(format.ReadOptions{})
-	if file.Note(err); len(*file.mistakes) == 0 {
+	if file.Note(err); len(file.mistakes) == 0 {
 		for _, f := range file.fields {
 			f.compileConstants(values)
 		}
@@ -121,7 +122,7 @@ func (file *File) finish() error {
 	}
 	file.orderCandidates()
 	file.checkRoutes()
-	return errors.Join(*file.mistakes...)
+	return errors.Join(file.mistakes...)
 }
 
 func (file *File) assignRole(r *Record) {
