@@ -58,14 +58,18 @@ func install(dir string) error {
 	return os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
-// TestScenarios runs each file of testdata in a folder of its own. That holds the
-// scenario's files and copies of the examples rate-calls and settlement, all of them settled.
-func TestScenarios(t *testing.T) {
+func TestScenarios(t *testing.T) { runScenarios(t, "testdata", exampleDir) }
+
+func TestSettlement(t *testing.T) { runScenarios(t, "testdata/settlement", "../examples/settlement") }
+
+// runScenarios runs each file of dir in a folder of its own. That holds the scenario's
+// files and a copy of each example, all of them settled.
+func runScenarios(t *testing.T, dir string, examples ...string) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: commands, RequireUniqueNames: true,
+		Dir: dir, Cmds: commands, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
-			for _, example := range []string{exampleDir, "../examples/settlement"} {
+			for _, example := range examples {
 				if err := copyExample(example, filepath.Join(env.WorkDir, filepath.Base(example))); err != nil {
 					return err
 				}
