@@ -56,12 +56,16 @@ func install(dir string) error {
 	return os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
-// TestScenarios runs each file of testdata in a folder of its own. That holds the
-// scenario's files and a copy of the example as rate-calls, all of them settled.
-func TestScenarios(t *testing.T) {
+func TestScenarios(t *testing.T) { runScenarios(t, "testdata", exampleDir) }
+
+func TestSettlement(t *testing.T) { runScenarios(t, "testdata/settlement", "../examples/settlement") }
+
+// runScenarios runs each file of dir in a folder of its own. That holds the scenario's
+// files and a copy of an example, all of them settled.
+func runScenarios(t *testing.T, dir string, example string) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: scenario.Commands, RequireUniqueNames: true,
-		Setup: func(env *testscript.Env) error { return scenario.CopyExample(env, exampleDir) },
+		Dir: dir, Cmds: scenario.Commands, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error { return scenario.CopyExample(env, example) },
 	})
 }

@@ -4,8 +4,6 @@
 package engine
 
 import (
-	"errors"
-
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -43,22 +41,4 @@ type Problem struct {
 	// Link is set if the problem lies in one of the agent's links.
 	Link    *Link
 	Warning bool
-}
-
-// Mistakes takes apart the error of a Configure.
-func Mistakes(err error) []agent.Mistake {
-	if err == nil {
-		return nil
-	}
-	if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
-		var all []agent.Mistake
-		for _, part := range joined.Unwrap() {
-			all = append(all, Mistakes(part)...)
-		}
-		return all
-	}
-	if placed, isPlaced := errors.AsType[*agent.Mistake](err); isPlaced {
-		return []agent.Mistake{*placed}
-	}
-	return []agent.Mistake{{Message: err.Error()}}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -124,7 +125,7 @@ func names(nodes []*node) []string {
 
 func (p *Plan) configureFirst(n *node) {
 	err := p.configure(n, n.first)
-	for _, mistake := range Mistakes(err) {
+	for _, mistake := range settings.Mistakes(err) {
 		p.problems = append(p.problems, Problem{Agent: n.Name, Mistake: mistake})
 	}
 	n.unsure = n.unsure || err != nil

@@ -27,10 +27,28 @@ func nextFiring(s client.Schedule, after time.Time) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, invalid("%q is not a cron expression such as \"*/5 * * * *\" or \"@every 30s\": %v", s.Cron, err)
 	}
-	if next := times.Next(after.In(zone)); !next.IsZero() {
-		return next.UTC(), nil
+	next := times.Next(after.In(zone))
+	for namesHours(times) && isRepeated(next) {
+		next = times.Next(next)
 	}
-	return time.Time{}, invalid("%q never comes", s.Cron)
+	if next.IsZero() {
+		return next, invalid("%q never comes", s.Cron)
+	}
+	return next.UTC(), nil
+}
+
+func namesHours(times cron.Schedule) bool {
+	const everyHour = 1<<24 - 1
+	spec, isSpec := times.(*cron.SpecSchedule)
+	return isSpec && spec.Hour&everyHour != everyHour
+}
+
+// isRepeated reports whether the clocks have been put back, and show t for the second time.
+func isRepeated(t time.Time) bool {
+	change, _ := t.ZoneBounds()
+	_, before := change.Add(-time.Second).Zone()
+	_, after := t.Zone()
+	return !change.IsZero() && t.Sub(change) < time.Duration(before-after)*time.Second
 }
 
 func (s *Service) setSchedule(ctx context.Context, schedule client.Schedule) (_ client.Schedule, err error) {
