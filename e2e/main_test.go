@@ -20,6 +20,9 @@ import (
 
 const exampleDir = "../examples/rate-calls"
 
+// bin is the folder of the weir program.
+var bin string
+
 func TestMain(m *testing.M) {
 	// Linking weir in also makes any change to it void go test's cached results.
 	testscript.Main(withWeir{m}, map[string]func(){"weir-with-own-agents": func() { weir.Main(ownagents.All...) }})
@@ -32,7 +35,7 @@ func (m withWeir) Run() int {
 	dir, err := os.MkdirTemp("", "weir-e2e-")
 	if err == nil {
 		defer os.RemoveAll(dir)
-		err = install(dir)
+		bin, err = dir, install(dir)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "cannot build weir:", err)

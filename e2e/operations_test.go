@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,17 +58,25 @@ func (m *oneMachine) Boot(env ...string) (server, token string, err error) {
 	return "", "", errors.New(m.Log())
 }
 
-func TestOperationsOnOneMachine(t *testing.T) {
-	t.Parallel()
+func (m *oneMachine) Offline(verb, dir string) error {
+	m.kill()
+	if said, err := exec.Command("weir", verb, dir, "--data", filepath.Join(m.dir, ".weir")).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, said)
+	}
+	return nil
+}
+
+func newMachine(t *testing.T) scenario.Stack {
 	m := &oneMachine{dir: t.TempDir()}
 	t.Cleanup(func() {
 		if m.kill(); strings.Contains(m.Log(), "DATA RACE") {
 			t.Error(m.Log())
 		}
 	})
-	program, err := exec.LookPath("weir")
-	if err != nil {
-		t.Fatal(err)
-	}
-	scenario.Operations(t, m, filepath.Dir(program), exampleDir)
+	return m
+}
+
+func TestOperationsOnOneMachine(t *testing.T) {
+	t.Parallel()
+	scenario.Run(t, "operations", newMachine(t), bin)
 }

@@ -120,7 +120,7 @@ func (s *Stack) Up(ctx context.Context, scale map[string]int) error {
 // Add starts one more of a service, with further NAME=VALUE settings, and does not wait for it.
 func (s *Stack) Add(name string, env ...string) (_ *Service, err error) {
 	address := s.control
-	if name != "control" || len(s.Replicas(name)) > 0 {
+	if name != "control" || slices.ContainsFunc(s.Replicas(name), (*Service).Running) {
 		if address, err = FreeAddress(); err != nil {
 			return nil, err
 		}
@@ -187,10 +187,16 @@ func (s *Stack) Kill() {
 	}
 }
 
-func (s *Stack) runOnce(name string) (string, error) {
+// Offline runs a weir command in place of the control service, as docker compose run does.
+func (s *Stack) Offline(args ...string) (string, error) { return s.runOnce("control", args...) }
+
+func (s *Stack) runOnce(name string, args ...string) (string, error) {
 	p, err := s.process(name, "")
 	if err != nil {
 		return "", err
+	}
+	if len(args) > 0 {
+		p.args = append(p.args[:1], args...)
 	}
 	err = p.run()
 	return p.Log(), err

@@ -29,7 +29,7 @@ func (j *job) amid(name string, fault func()) {
 	j.Helper()
 	j.feed(filesPerFault / 2)
 	for start := time.Now(); time.Since(start) < 3*time.Second; { // they may all pass between two looks
-		if batches, _ := j.api.Batches(j.Context()); len(batches) > 0 {
+		if batches, _ := j.batches(); len(batches) > 0 {
 			break
 		}
 	}

@@ -158,7 +158,7 @@ func unless(right bool, format string, args ...any) error {
 
 // audited adds up the audit, and lists the sources in it.
 func (j *job) audited() (sum client.Balance, sources []string, err error) {
-	for audit, err := range j.api.Audits(j.Context()) {
+	for audit, err := range j.api.Audits(j.Context(), client.AuditQuery{}) {
 		if err != nil {
 			return sum, nil, err
 		}
@@ -172,6 +172,18 @@ func (j *job) audited() (sum client.Balance, sources []string, err error) {
 	return sum, sources, nil
 }
 
+// batches returns the sources that have a batch under way.
+func (j *job) batches() (open []client.Source, _ error) {
+	for source, err := range j.api.Sources(j.Context(), client.SourceQuery{}) {
+		if err != nil {
+			return nil, err
+		} else if source.TxnID != 0 {
+			open = append(open, source)
+		}
+	}
+	return open, nil
+}
+
 // awaitIdle waits until all that was fed has been delivered and disposed of.
 func (j *job) awaitIdle() {
 	j.Helper()
@@ -179,7 +191,7 @@ func (j *job) awaitIdle() {
 	j.must(err)
 	j.await(func() error {
 		sum, sources, err := j.audited()
-		batches, batchesErr := j.api.Batches(j.Context())
+		batches, batchesErr := j.batches()
 		left := slices.DeleteFunc(slices.Clone(fed), func(path string) bool { return slices.Contains(sources, path) })
 		return unless(err == nil && batchesErr == nil && len(left)+len(batches) == 0 && sum.Deferred == 0,
 			"not done: %v; under way: %+v; balance: %+v; %v, %v", left, batches, sum, err, batchesErr)

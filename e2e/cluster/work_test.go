@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/pkg/client"
 )
@@ -115,14 +113,17 @@ func TestCollectorsPauseAtTheQueueLimit(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 8)
 	j.edit("workflow.yaml", "vars:", "queue_limit: 3\nvars:")
-	j.up(map[string]int{"collector": 2, "processor": 0})
-	j.feed(8)
+	j.up(map[string]int{"collector": 2})
 	j.start("--watch")
+	j.feed(1)
+	j.awaitIdle()
+	j.must(j.Replicas("processor")[0].Stop())
+	j.feed(7)
 	control := j.Replicas("control")[0]
 	awaitDepth := func(want float64) {
 		j.await(func() error {
 			depth := j.metric(control, "weir_queue_depth", "")
-			if batches, err := j.api.Batches(t.Context()); len(batches) > 3 || j.metric(control, "weir_queue_limit", "") != 3 {
+			if batches, err := j.batches(); len(batches) > 3 || j.metric(control, "weir_queue_limit", "") != 3 {
 				t.Fatalf("under way: %+v, %v", batches, err)
 			}
 			return unless(depth == want, "the depth is %v, not %v", depth, want)
@@ -141,13 +142,7 @@ func TestCollectorsPauseAtTheQueueLimit(t *testing.T) {
 
 func TestServicesStopWhenRedisCanForgetOrHas(t *testing.T) {
 	t.Parallel()
-	servers, err := sharedServers()
-	must(t, err)
-	servers.Redis, err = local.StartRedis(t.TempDir(), local.RedisOptions{Password: "sesame"})
-	must(t, err)
-	t.Cleanup(servers.Redis.Kill)
-	admin := redis.NewClient(&redis.Options{Addr: servers.Redis.Address, Password: "sesame"})
-	defer admin.Close()
+	servers, admin := withOwnRedis(t)
 	j := newJobOn(t, servers, 1, local.StackOptions{})
 	refuses := func(service *local.Service, why string) {
 		t.Helper()

@@ -1,9 +1,10 @@
-// Package scenario is what the scripts of the end-to-end tests can type, and the one
-// script of operations that both stacks must pass.
+// Package scenario is what the scripts of the end-to-end tests can type, and the
+// scripts that both stacks must pass.
 package scenario
 
 import (
-	_ "embed"
+	"embed"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,10 +12,12 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/weir/weir/deploy/local"
 )
 
-//go:embed operations.txtar
-var operations []byte
+//go:embed *.txtar
+var scripts embed.FS
 
 // Stack is weir's services, on one machine or as a cluster.
 type Stack interface {
@@ -23,15 +26,23 @@ type Stack interface {
 	Boot(env ...string) (server, token string, err error)
 	// Log returns all that they have logged.
 	Log() string
+	// Offline stops the services, and runs weir backup or weir restore on what they keep.
+	Offline(verb, dir string) error
 }
 
-// Operations runs the script of operations with the weir program in bin, and a copy of
-// the example that is in a folder.
-func Operations(t *testing.T, stack Stack, bin, example string) {
-	script := filepath.Join(t.TempDir(), "operations.txtar")
-	if err := os.WriteFile(script, operations, 0o666); err != nil {
+// Run runs one of this package's scripts to its end, with the weir program in bin.
+func Run(t *testing.T, name string, stack Stack, bin string) {
+	script := filepath.Join(t.TempDir(), name+".txtar")
+	content, err := scripts.ReadFile(name + ".txtar")
+	if err := errors.Join(err, os.WriteFile(script, content, 0o666)); err != nil {
 		t.Fatal(err)
 	}
+	if !t.Run("script", func(t *testing.T) { run(t, script, stack, bin) }) {
+		t.FailNow()
+	}
+}
+
+func run(t *testing.T, script string, stack Stack, bin string) {
 	commands := maps.Clone(Commands)
 	commands["boot"] = define("HOST (the services' execution name)", 1, func(ts *testscript.TestScript, args []string) {
 		server, token, err := stack.Boot("WEIR_NAME="+args[0], "WEIR_SYSTEM="+ts.MkAbs("system.yaml"), "HOOK_SECRET="+secret, "WRONG_SECRET=wrong-"+secret)
@@ -58,7 +69,11 @@ func Operations(t *testing.T, stack Stack, bin, example string) {
 		if err := os.WriteFile(file, []byte(addresses.Replace(string(system))), 0o666); err != nil {
 			return err
 		}
-		return CopyExample(env, example)
+		root, err := local.Root()
+		if err != nil {
+			return err
+		}
+		return CopyExample(env, filepath.Join(root, "examples", "rate-calls"))
 	}})
 }
 
