@@ -44,8 +44,28 @@ func main() {
 	flag.IntVar(&o.records, "records", 2_000_000, "input records in all")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each tool, of which the fastest counts")
 	flag.BoolVar(&o.cluster, "cluster", true, "also run weir as a cluster, which needs what make cluster does")
+	job := flag.String("job", "rate-calls", "what to measure: rate-calls or ecs")
 	flag.Parse()
-	exitOn(compare(o))
+	exitOn(run(*job, o))
+}
+
+func run(job string, o options) (err error) {
+	work, known := map[string]func(context.Context, options, string) error{"rate-calls": compare, "ecs": measureECS}[job]
+	if !known {
+		return fmt.Errorf("there is no job %q", job)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt) // so that scratch is removed
+	defer stop()
+	var weirErr error
+	o.weir, weirErr = filepath.Abs(o.weir)
+	if o.workflow, err = filepath.Abs(o.workflow); err != nil || weirErr != nil {
+		return errors.Join(err, weirErr)
+	}
+	scratch, err := os.MkdirTemp("", "weir-bench-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(ctx, o, scratch), os.RemoveAll(scratch))
 }
 
 func exitOn(err error) {
@@ -65,19 +85,11 @@ type trial struct {
 	best    usage
 }
 
-func compare(o options) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt) // so that scratch is removed
-	defer stop()
+func compare(ctx context.Context, o options, scratch string) error {
 	trials, skipped, err := plan(o)
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "weir-bench-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-
 	// The tools take turns, so that a busy spell of the machine falls on all of them.
 	for run := 1; run <= o.runs; run++ {
 		for _, t := range trials {

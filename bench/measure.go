@@ -22,6 +22,10 @@ type usage struct {
 	PeakBytes int64
 }
 
+func (u usage) String() string {
+	return fmt.Sprintf("%.1f s, %d MB", u.Elapsed.Seconds(), u.PeakBytes/1e6)
+}
+
 // with returns the shorter time and the higher peak of two runs.
 func (u usage) with(other usage) usage {
 	if u.Elapsed == 0 {

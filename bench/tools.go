@@ -43,10 +43,9 @@ func (t tool) run(ctx context.Context, source, dir string) (usage, error) {
 }
 
 func newWeir(binary, workflow string) (tool, error) {
-	binary, binaryErr := filepath.Abs(binary)
-	workflow, workflowErr := filepath.Abs(workflow)
-	if _, err := exec.LookPath(binary); err != nil {
-		binaryErr = fmt.Errorf("%w; run make bench, or set -weir", err)
+	_, err := exec.LookPath(binary)
+	if err != nil {
+		err = fmt.Errorf("%w; run make bench, or set -weir", err)
 	}
 	return tool{
 		program: binary,
@@ -55,7 +54,7 @@ func newWeir(binary, workflow string) (tool, error) {
 		},
 		stdout:      "report.json",
 		checkReport: checkCounts,
-	}, errors.Join(binaryErr, workflowErr)
+	}, err
 }
 
 func checkCounts(workloadDir, stdout string) error {

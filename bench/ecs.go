@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/weir/weir/bench/workload"
+	"github.com/weir/weir/pkg/client"
+)
+
+// ecsRecords is the size of a workload with over a million calls to rate.
+const ecsRecords = 1_280_000
+
+// measureECS has every call rejected, searches the entries, and replays them: once to
+// measure that, and once with a kill -9 half-way.
+func measureECS(ctx context.Context, o options, scratch string) error {
+	source, err := generateOnce(scratch, workload.Size{Records: ecsRecords, Files: usualFiles, Prefixes: prefixes, Seed: 1})
+	if err == nil {
+		err = os.WriteFile(filepath.Join(scratch, "none.csv"), []byte("prefix,destination,rate,initial,increment\n0000,Nowhere,1,1,1\n"), 0o666)
+	}
+	if err != nil {
+		return err
+	}
+	filled, err := measure(ctx, scratch, "run.json", []string{o.weir, "run", o.workflow, "--var", "in=" + source + "/in", "--var", "rates=none.csv", "--json"})
+	if err != nil {
+		return err
+	}
+	var run client.Run
+	printed, err := os.ReadFile(filepath.Join(scratch, "run.json"))
+	if err := errors.Join(err, json.Unmarshal(printed, &run), os.CopyFS(filepath.Join(scratch, "again"), os.DirFS(filepath.Join(scratch, ".weir")))); err != nil {
+		return err
+	}
+	fmt.Printf("rejecting %d records: %s\n", run.Errors, filled)
+	if err := timePages(ctx, o, scratch); err != nil {
+		return err
+	}
+
+	replay := func(data, out string) []string {
+		return []string{o.weir, "ecs", "replay", "--code", "NO_RATE", "--data", data, "--var", "out=" + out, "--var", "rates=" + source + "/rates-fixed.csv"}
+	}
+	whole, err := measure(ctx, scratch, "log", replay(".weir", "whole"))
+	if err != nil {
+		return err
+	}
+	fmt.Printf("replaying all: %s\n", whole)
+	files := delivered(scratch, "whole")
+	before, err := killWhen(ctx, scratch, replay("again", "halves"), func() bool { return 2*delivered(scratch, "halves") >= files })
+	if err == nil {
+		_, err = measure(ctx, scratch, "log", replay("again", "halves"))
+	}
+	if err := errors.Join(err, workload.Check(source, filepath.Join(scratch, "whole"), true), workload.Check(source, filepath.Join(scratch, "halves"), true)); err != nil {
+		return err
+	}
+	fmt.Printf("killed after %.1f s and run again: each was delivered once\n", before.Seconds())
+	return nil
+}
+
+func delivered(scratch, out string) int {
+	files, _ := filepath.Glob(filepath.Join(scratch, out, "*.csv"))
+	return len(files)
+}
+
+func killWhen(ctx context.Context, dir string, args []string, due func() bool) (time.Duration, error) {
+	command, start := exec.CommandContext(ctx, args[0], args[1:]...), time.Now()
+	command.Dir = dir
+	if err := command.Start(); err != nil {
+		return 0, err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	for !due() {
+		select {
+		case err := <-ended:
+			return 0, errors.Join(errors.New("the replay ended before it could be killed"), err)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	err := command.Process.Kill()
+	<-ended
+	return time.Since(start), err
+}
+
+// timePages prints the slowest of several requests for a page, for each of some filters.
+func timePages(ctx context.Context, o options, dir string) error {
+	server, err := serve(ctx, o.weir, dir)
+	if err != nil {
+		return err
+	}
+	defer server.kill()
+	inputs, _ := filepath.Glob(filepath.Join(dir, "*", "in", "*"))
+	for _, filter := range []string{
+		"code=NO_RATE", "code=NO_RATE&after=900000", "code=OTHER", "workflow=rate-calls&agent=script", "agent=decode",
+		"source=" + filepath.Base(inputs[len(inputs)-1]), "source=other.csv", "from=2100-01-01T00:00:00Z", "state=discarded",
+		"where=billsec%3D60", "where=dst%3D1",
+	} {
+		var slowest time.Duration
+		var page client.Page[client.Entry]
+		for range o.runs {
+			start := time.Now()
+			if err := getJSON(server.url+"/v1/ecs/entries?limit=100&"+filter, &page); err != nil {
+				return err
+			}
+			slowest = max(slowest, time.Since(start))
+		}
+		fmt.Printf("a page of %3d entries in %4d ms: %s\n", len(page.Items), slowest.Milliseconds(), filter)
+	}
+	return nil
+}
+
+func getJSON(url string, into any) error {
+	answer, err := http.Get(url)
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	body, err := io.ReadAll(answer.Body)
+	if err != nil || answer.StatusCode != http.StatusOK {
+		return errors.Join(fmt.Errorf("%s: %s", url, body), err)
+	}
+	return json.Unmarshal(body, into)
+}
