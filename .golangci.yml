@@ -93,10 +93,10 @@ linters:
               desc: only the command line chooses drivers; use the interface
             - pkg: github.com/weir/weir/internal/store/
               desc: only the command line chooses drivers; use the interface
-        # Built-in agents see what an outsider's agent sees, and leaf libraries.
+        # Built-in agents see what an outsider's agent sees, and leaf libraries. The ECS collector may see more.
         agents:
           list-mode: lax
-          files: ["${base-path}/internal/agents/**", "!$test"]
+          files: ["${base-path}/internal/agents/**", "!${base-path}/internal/agents/ecs/**", "!$test"]
           allow:
             - github.com/weir/weir/pkg/agent
             - github.com/weir/weir/pkg/udr

@@ -185,13 +185,30 @@ const rowsPerInsert = 16
 
 // InsertNew inserts the rows whose keys are not taken. into is a table and its columns.
 func (tx Tx) InsertNew(into string, rows [][]any) error {
-	for some := range slices.Chunk(rows, rowsPerInsert) {
-		var args Args
-		values := make([]string, len(some))
-		for i, row := range some {
-			values[i] = List(&args, row)
+	for len(rows) > 0 {
+		size := min(len(rows), rowsPerInsert)
+		whole := len(rows) / size * size
+		if err := tx.insertBy(size, into, rows[:whole]); err != nil {
+			return tx.db.wrap(err)
 		}
-		if err := tx.Exec(`INSERT INTO `+into+` VALUES `+strings.Join(values, ", ")+` ON CONFLICT DO NOTHING`, args...); err != nil {
+		rows = rows[whole:]
+	}
+	return nil
+}
+
+func (tx Tx) insertBy(size int, into string, rows [][]any) error {
+	var args Args
+	values := make([]string, size)
+	for i := range values {
+		values[i] = List(&args, rows[i])
+	}
+	insert, err := tx.tx.PrepareContext(tx.ctx, `INSERT INTO `+into+` VALUES `+strings.Join(values, ", ")+` ON CONFLICT DO NOTHING`)
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+	for some := range slices.Chunk(rows, size) {
+		if _, err := insert.ExecContext(tx.ctx, slices.Concat(some...)...); err != nil {
 			return err
 		}
 	}

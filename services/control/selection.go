@@ -116,7 +116,7 @@ func (m *matcher) matches(ctx context.Context, entry store.Entry) (bool, error) 
 		path, wanted, err := parseField(record.Type(), name, text)
 		if err != nil {
 			m.lacked = err
-			return false, nil
+			return false, nil //nolint:nilerr // it counts only if no record has the field
 		}
 		matches = matches && path.Get(record).Equal(wanted)
 	}

@@ -72,7 +72,8 @@ CREATE TABLE entries (
 );
 CREATE INDEX entries_by_key ON entries (bound_to, id) WHERE state = 'open';
 CREATE INDEX entries_by_kind ON entries (kind, workflow, context, run, code, bound_to) WHERE state = 'open';
-CREATE INDEX entries_by_state ON entries (state, id);
+-- A search that matches little reads this index, and not the entries.
+CREATE INDEX entries_by_state ON entries (state, id, time, agent, workflow, context, run, kind);
 CREATE INDEX entries_by_code ON entries (code, state, id);
 CREATE INDEX entries_by_file ON entries (file, state, id);
 CREATE INDEX entries_by_replay ON entries (replayed_by, start) WHERE state = 'replayed';
