@@ -44,7 +44,7 @@ func (a *app) auditCommand() *cobra.Command {
 		if au.query.By == "batch" {
 			err = au.printBatches(watchEach(c.Audits(ctx, au.query.AuditQuery), au.examine))
 		} else {
-			err = au.printGroups(watchEach(c.AuditGroups(ctx, au.query), func(g client.AuditGroup) { au.fault(g.Fault, "%s") }))
+			err = au.printGroups(watchEach(c.AuditGroups(ctx, au.query), au.examineGroup))
 		}
 		if err != nil {
 			return err
@@ -55,7 +55,7 @@ func (a *app) auditCommand() *cobra.Command {
 			}
 			au.fault(thing, "%s; unless a run is under way, run the workflow again")
 		}
-		if au.query.Verify && au.query.By == "batch" {
+		if au.query.Verify {
 			fmt.Fprintf(a.stderr, "Outputs: %d unchanged, %d changed, %d no longer there.\n", au.verdicts["same"], au.verdicts["changed"], au.verdicts["gone"])
 		}
 		return errors.Join(au.faults...)
@@ -72,6 +72,13 @@ func (au *auditor) examine(audit client.Audit) {
 	au.fault(audit.Fault, fmt.Sprint("batch ", audit.TxnID, ": %s"))
 	for _, output := range audit.Outputs {
 		au.verdicts[output.Verdict]++
+	}
+}
+
+func (au *auditor) examineGroup(group client.AuditGroup) {
+	au.fault(group.Fault, "%s")
+	for verdict, outputs := range group.Verdicts {
+		au.verdicts[verdict] += outputs
 	}
 }
 

@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -32,6 +34,18 @@ func selectionFlags(command *cobra.Command, s *client.Selection) {
 	flags.StringVar(&s.Agent, "agent", "", "only those that the agent of this `name` has rejected")
 	flags.StringVar(&s.Source, "source", "", "only those from the source of this `name`, with or without its folder")
 	flags.StringArrayVar(&s.Where, "where", nil, "only the records in which `FIELD=VALUE`; may be repeated")
+	command.PreRunE = func(*cobra.Command, []string) (err error) {
+		// An unset variable of the shell must not choose every entry.
+		for _, name := range []string{"workflow", "context", "run", "code", "agent", "source"} {
+			if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == flag.DefValue {
+				return fmt.Errorf("--%s is empty", name)
+			}
+		}
+		if strings.Contains(s.Source, "/") && !strings.Contains(s.Source, "://") {
+			s.Source, err = filepath.Abs(s.Source)
+		}
+		return err
+	}
 }
 
 func entryQueryFlags(command *cobra.Command) *client.EntryQuery {
@@ -64,6 +78,9 @@ func describeEntry(entry client.Entry) string {
 	}
 	if entry.Kind == string(store.KindBatch) {
 		text += fmt.Sprintf(" (the whole batch, %s)", humanize.Bytes(uint64(entry.Size)))
+	}
+	if entry.Context != ledger.DefaultContext {
+		text += " (in " + entry.Context + ")"
 	}
 	if entry.Edited {
 		text += " (edited)"

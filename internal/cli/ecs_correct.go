@@ -24,7 +24,7 @@ func (a *app) ecsEditCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&edit.Unset, "unset", nil, "make an optional `field` absent; may be repeated")
 	command.Flags().BoolVar(&edit.Preview, "preview", false, "only show what would change")
 	asJSON := command.Flags().Bool("json", false, "print the result as one JSON object")
-	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
+	return a.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
 		for _, assignment := range *assignments {
 			field, value, isAssignment := strings.Cut(assignment, "=")
 			if edit.Set[field] = value; !isAssignment {
@@ -47,7 +47,7 @@ func (a *app) ecsDiscardCommand() *cobra.Command {
 	var discard client.Discard
 	selectionFlags(command, &discard.Select)
 	command.Flags().StringVar(&discard.Reason, "reason", "", "why they will never be billed")
-	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
+	return a.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
 		discarded, err := c.Discard(ctx, discard)
 		return a.say(err, "Discarded %s.", count(discarded, "entry", ""))
 	})
@@ -70,7 +70,7 @@ func (a *app) ecsDownloadCommand() *cobra.Command {
 
 func (a *app) ecsUploadCommand() *cobra.Command {
 	command := &cobra.Command{Use: "upload ID FILE", Short: "Replace those bytes by corrected ones, and keep the original", Args: cobra.ExactArgs(2)}
-	t := a.onFolder(command)
+	t := a.onFolder(command).locking()
 	return t.do(func(ctx context.Context, c *client.Client, args []string) error {
 		ids, err := parseIDs("an entry", args[:1])
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -199,6 +200,10 @@ func (r *result) whatWaits(entries map[string]int64) string {
 	if len(codes) > maxCodes {
 		counts = append(counts, "and more")
 	}
+	flags := r.flag()
+	if r.Context != ledger.DefaultContext {
+		flags += " --context " + shellWord(r.Context)
+	}
 	return fmt.Sprintf("Waiting in ECS: %s. See them, mend the cause, and replay them:\n  weir ecs list%s\n  weir ecs replay --code %s%[2]s\n",
-		strings.Join(counts, ", "), r.flag(), shellWord(codes[0]))
+		strings.Join(counts, ", "), flags, shellWord(codes[0]))
 }

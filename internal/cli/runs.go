@@ -123,9 +123,7 @@ func orDash[T comparable](value T) any {
 
 func (a *app) cancelCommand() *cobra.Command {
 	command := &cobra.Command{Use: "cancel TXN", Short: "Send a batch that has not committed to ECS, whole", Args: oneArgument("the batch's TxnID")}
-	t := a.onEither(command)
-	t.locks = true
-	return t.do(withID("a batch", func(ctx context.Context, c *client.Client, txnID int64) error {
+	return a.onEither(command).locking().do(withID("a batch", func(ctx context.Context, c *client.Client, txnID int64) error {
 		return a.say(c.Cancel(ctx, txnID), "Batch %d goes to ECS as soon as a run has it.", txnID)
 	}))
 }

@@ -50,6 +50,12 @@ func (a *app) onFolder(command *cobra.Command) *target {
 	return t
 }
 
+// locking keeps the command out of a data folder in which a weir works.
+func (t *target) locking() *target {
+	t.locks = true
+	return t
+}
+
 // connect returns nil if the target is a data folder.
 func (t *target) connect() (*client.Client, error) {
 	if t.command.Flags().Changed("data") {

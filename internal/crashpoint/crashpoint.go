@@ -7,6 +7,7 @@ type Point string
 
 // The moments, in order.
 const (
+	Bound       Point = "bound"
 	Claimed     Point = "claimed"
 	Leased      Point = "leased"
 	InBlock     Point = "in-block"

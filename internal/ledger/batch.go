@@ -34,6 +34,8 @@ type Replay struct {
 	Collector string `json:"collector,omitempty"`
 	// Deferred entries were counted in by an earlier batch.
 	Deferred bool `json:"deferred,omitempty"`
+	// Void means that the batch is empty, belongs to no run, and frees the entries.
+	Void bool `json:"void,omitempty"`
 	// Force lets records through that are too old to check for duplicates.
 	Force bool `json:"force,omitempty"`
 	// Tries is how often the entries have been replayed, with this time.

@@ -64,7 +64,7 @@ func (r *Run) takePipeline(ctx context.Context) (pipeline *engine.Pipeline, err 
 
 // Inherits reports whether r is to finish what a run of its workflow has left.
 func (r *Run) Inherits(ctx context.Context, id int64) (bool, error) {
-	if id == r.ID || !r.Served { // a run that is not served has its data folder to itself
+	if id == r.ID || id == 0 || !r.Served { // a run that is not served has its data folder to itself
 		return true, nil
 	}
 	other, err := r.store.Run(ctx, id)

@@ -12,8 +12,8 @@ import (
 
 // ECS keeps rejected records and cancelled batches, and deferred records too.
 //
-// An entry is open until a replay closes it. A replay first binds its entries to a key,
-// for good. The key is a source like any other, so the ledger lets it commit only once,
+// An entry is open until a replay closes it. A replay first binds its entries to a key.
+// The key is a source like any other, so the ledger lets it commit only once,
 // whoever finishes the replay.
 type ECS interface {
 	// StageEntries keeps pieces of an attempt's entries, in any order.
@@ -41,12 +41,14 @@ type ECS interface {
 	Revise(ctx context.Context, revisions []Revision) (int64, error)
 	// Discard closes the open entries that match and are not bound, and returns their number.
 	Discard(ctx context.Context, filter Filter, change Change) (int64, error)
-	// Tag marks entries so that a filter can find them, until another tag replaces it.
+	// Tag marks entries so that a filter can find them.
 	Tag(ctx context.Context, ids []int64, tag string) error
 
 	// Bind binds up to limit open entries that match and are not bound, oldest first, all
 	// with the same Tries, and returns their number.
 	Bind(ctx context.Context, key string, filter Filter, limit int) (int, error)
+	// Unbind frees the open entries that are bound to key, once that can no longer commit.
+	Unbind(ctx context.Context, key string) error
 	// CloseEntries closes the entries that are bound to key, as replayed by a batch.
 	CloseEntries(ctx context.Context, key string, txnID int64) error
 }
@@ -186,6 +188,7 @@ type Filter struct {
 	// TriesBelow leaves out those that have been replayed so often.
 	TriesBelow int `json:"tries_below,omitempty"`
 
+	TxnID int64  `json:"-"`
 	Kinds []Kind `json:"-"`
 	// States is [Open] unless set.
 	States []EntryState `json:"-"`

@@ -19,6 +19,8 @@ type Cutoffs struct {
 	Events, ClosedEntries, Audits time.Time
 	// Runs applies to versions and their files too.
 	Runs time.Time
+	// Pinned holds the versions that must stay, as NAME@NUMBER.
+	Pinned []string
 }
 
 // Pruned is what a Prune has removed.

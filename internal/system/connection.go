@@ -71,7 +71,11 @@ func (s *System) Connection(name string) (agent.Connection, error) {
 func (s Secret) read() (string, error) {
 	if s.File != "" {
 		content, err := os.ReadFile(string(s.File))
-		return strings.TrimRight(string(content), "\r\n"), err
+		secret := strings.TrimRight(string(content), "\r\n")
+		if err == nil && secret == "" {
+			err = fmt.Errorf("%s, which should hold the secret, is empty", s.File)
+		}
+		return secret, err
 	}
 	value := os.Getenv(s.Env)
 	if value == "" && s.Env != "" {

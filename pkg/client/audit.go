@@ -99,6 +99,8 @@ type AuditGroup struct {
 	Balance   Balance           `json:"balance"`
 	Totals    map[string]string `json:"totals,omitempty"`
 	ECS       Fates             `json:"ecs"`
+	// Verdicts counts the outputs by their verdict, if they were verified.
+	Verdicts map[string]int64 `json:"verdicts,omitempty"`
 	// Fault is that of the first batch which has one.
 	Fault string `json:"fault,omitempty"`
 }

@@ -59,7 +59,7 @@ type group struct {
 	totals  map[string]udr.Decimal
 }
 
-func (g *group) add(a store.Audit, fault string) {
+func (g *group) add(a store.Audit, described client.Audit) {
 	g.Batches++
 	g.balance.Add(a.Balance.Total)
 	g.Balance = client.Balance(g.balance)
@@ -71,26 +71,45 @@ func (g *group) add(a store.Audit, fault string) {
 	if a.Cancelled != "" {
 		g.Cancelled++
 	}
-	if g.Fault == "" && fault != "" {
-		g.Fault = fmt.Sprintf("batch %d: %s", a.TxnID, fault)
+	if g.Fault == "" && described.Fault != "" {
+		g.Fault = fmt.Sprintf("batch %d: %s", a.TxnID, described.Fault)
+	}
+	for _, output := range described.Outputs {
+		if output.Verdict != "" {
+			g.Verdicts[output.Verdict]++
+		}
 	}
 }
 
 func (s *Service) auditGroups(ctx context.Context, q client.AuditGroupQuery) (all []client.AuditGroup, err error) {
 	groups := map[string]*group{}
+	groupOf := func(key string, scope ledger.Scope) *group {
+		// Records of a test must not be added to those that are billed.
+		if scope.Context() != ledger.DefaultContext {
+			key += "@" + scope.Context()
+		}
+		if groups[key] == nil {
+			described := client.AuditGroup{Key: key, Totals: map[string]string{}, Verdicts: map[string]int64{}}
+			groups[key] = &group{AuditGroup: described, totals: map[string]udr.Decimal{}}
+		}
+		return groups[key]
+	}
 	for a, err := range s.storedAudits(ctx, q.Place, store.Page{}) {
 		if err != nil {
 			return nil, err
 		}
-		// Records of a test must not be added to those that are billed.
-		key := map[string]string{"source": a.Source, "day": a.Committed.UTC().Format(time.DateOnly), "workflow": a.Scope.Workflow()}[q.By]
-		if a.Scope.Context() != ledger.DefaultContext {
-			key += "@" + a.Scope.Context()
+		g := groupOf(map[string]string{"source": a.Source, "day": a.Committed.UTC().Format(time.DateOnly), "workflow": a.Scope.Workflow()}[q.By], a.Scope)
+		if g.add(a, describeAudit(a, q.Verify)); q.By != "source" || a.Collector != ledger.ECS || a.Fates.Open == 0 {
+			continue
 		}
-		if groups[key] == nil {
-			groups[key] = &group{AuditGroup: client.AuditGroup{Key: key, Totals: map[string]string{}}, totals: map[string]udr.Decimal{}}
+		// What a replay has rejected again is still open for its own source.
+		for entry, err := range s.Store.Entries(ctx, store.Filter{TxnID: a.TxnID, Kinds: store.ErrorKinds}) {
+			if err != nil {
+				return nil, err
+			}
+			g.ECS.Open--
+			groupOf(entry.Source, a.Scope).ECS.Open++
 		}
-		groups[key].add(a, describeAudit(a, q.Verify).Fault)
 	}
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		all = append(all, groups[key].AuditGroup)

@@ -29,7 +29,11 @@ func (s *Service) edit(ctx context.Context, e client.Edit) (client.Edited, error
 	if len(e.Set)+len(e.Unset) == 0 {
 		return client.Edited{}, invalid("name a field to set or to unset")
 	}
-	if err := RequireChoice(e.Select); err != nil {
+	filter, err := s.pin(ctx, e.Select)
+	if err == nil {
+		err = s.free(ctx, filter, false)
+	}
+	if err != nil {
 		return client.Edited{}, err
 	}
 	edited, err := s.editEach(ctx, e, func(_ context.Context, some []store.Revision) (int64, error) { return int64(len(some)), nil })
@@ -111,6 +115,9 @@ func (s *Service) discard(ctx context.Context, d client.Discard) (int64, error) 
 		return 0, invalid("a discard needs a reason")
 	}
 	filter, err := s.pin(ctx, d.Select)
+	if err == nil {
+		err = s.free(ctx, filter, false)
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -47,6 +47,9 @@ func (s *Service) PlanReplay(ctx context.Context, request client.Replay) (plans 
 		return nil, err
 	}
 	filter.TriesBelow = request.MaxTries
+	if err := s.free(ctx, filter, true); err != nil {
+		return nil, err
+	}
 	counts, err := s.Store.CountEntries(ctx, filter)
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (s *Service) setSchedule(ctx context.Context, schedule client.Schedule) (_ 
 	case schedule.Replay != nil && schedule.Replay.MaxTries == 0:
 		err = invalid("a replay on a schedule needs a limit of tries")
 	case schedule.Replay != nil:
-		err = RequireChoice(schedule.Replay.Select)
+		err = s.checkRule(ctx, *schedule.Replay)
 	case schedule.Start.Watch:
 		err = invalid("a run that watches needs no schedule")
 	default:
@@ -89,6 +89,23 @@ func (s *Service) checkStart(ctx context.Context, request client.Start) error {
 	if err == nil {
 		release()
 	}
+	return err
+}
+
+func (s *Service) checkRule(ctx context.Context, rule client.Replay) error {
+	chosen := rule.Select
+	if _, err := s.Roster.In(chosen.Context); err != nil {
+		return missing("%v", err)
+	}
+	switch {
+	case !chosen.From.IsZero() || !chosen.To.IsZero():
+		return invalid("a rule cannot choose by time, which would not move on with it")
+	case chosen.Workflow == "" && rule.Version != 0:
+		return invalid("a rule with a version needs a workflow")
+	case chosen.Workflow == "":
+		return RequireChoice(chosen)
+	}
+	_, err := s.findVersion(ctx, chosen.Workflow, rule.Version)
 	return err
 }
 

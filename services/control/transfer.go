@@ -50,6 +50,9 @@ func (s *Service) download(ctx context.Context, entry store.Entry, to io.Writer)
 // of a source that was compressed, all of the source.
 func (s *Service) upload(ctx context.Context, id int64, body io.Reader) (client.Entry, error) {
 	entry, err := s.findBytes(ctx, id)
+	if err == nil {
+		err = s.free(ctx, store.Filter{IDs: []int64{id}}, false)
+	}
 	if err != nil {
 		return client.Entry{}, err
 	}

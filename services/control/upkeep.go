@@ -49,7 +49,9 @@ func (s *Service) alertToSilence(ctx context.Context, record store.Run) error {
 			}
 		}
 		if len(marks) == 0 {
-			last = record.Started
+			for first, err := range s.Store.ListRuns(ctx, store.RunFilter{Place: store.PlaceOf(record.Scope), Page: store.Page{Limit: 1}}) {
+				last, readErr = first.Started, errors.Join(readErr, err)
+			}
 		}
 		if err = errors.Join(err, readErr); readErr == nil && time.Since(last) > record.Alerts.Silence {
 			err = errors.Join(err, s.alert(ctx, record, fmt.Sprint("silence-", record.Scope, "-", collector, "-", last.UnixMilli()), collector,
@@ -92,9 +94,19 @@ func (s *Service) pruneIfDue(ctx context.Context) error {
 
 func (s *Service) pruneStore(ctx context.Context, dry bool) (store.Pruned, error) {
 	keep, now := s.Roster.System.Keep, time.Now()
-	pruned, err := s.Store.Prune(ctx, store.Cutoffs{
-		Events: now.Add(-keep.Events), ClosedEntries: now.Add(-keep.ClosedEntries), Audits: now.Add(-keep.Audits), Runs: now.Add(-keep.Runs),
-	}, dry)
+	cutoffs := store.Cutoffs{Events: now.Add(-keep.Events), ClosedEntries: now.Add(-keep.ClosedEntries), Audits: now.Add(-keep.Audits), Runs: now.Add(-keep.Runs)}
+	all, err := s.listSchedules(ctx)
+	if err != nil {
+		return store.Pruned{}, err
+	}
+	for _, schedule := range all {
+		if start, replay := schedule.Start, schedule.Replay; start != nil {
+			cutoffs.Pinned = append(cutoffs.Pinned, fmt.Sprint(start.Workflow, "@", start.Version))
+		} else {
+			cutoffs.Pinned = append(cutoffs.Pinned, fmt.Sprint(replay.Select.Workflow, "@", replay.Version))
+		}
+	}
+	pruned, err := s.Store.Prune(ctx, cutoffs, dry)
 	for _, id := range pruned.Runs {
 		if err == nil && !dry {
 			err = s.Ledger.ForgetRun(ctx, id)

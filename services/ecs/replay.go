@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
@@ -36,6 +37,9 @@ func (s *Service) Begin(r *run.Run) *Collection {
 	return &Collection{s, r, courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{
 		ECS: true, Open: s.open,
 		Dispose: func(ctx context.Context, batch ledger.Batch) error {
+			if batch.Replay.Void {
+				return s.Store.Unbind(ctx, batch.Source.Key)
+			}
 			return s.Store.CloseEntries(ctx, batch.Source.Key, batch.Attempt.TxnID)
 		},
 	}}}
@@ -161,6 +165,7 @@ func (c *Collection) sendSome(ctx context.Context, filter store.Filter, limit in
 		bound, err = c.Store.Bind(ctx, key, filter, limit)
 	}
 	if bound > 0 && err == nil {
+		crashpoint.Reach(crashpoint.Bound)
 		return c.send(ctx, key)
 	}
 	// Another service may have bound the last of them since the first look.

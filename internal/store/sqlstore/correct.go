@@ -30,6 +30,13 @@ func (s *Store) Bind(ctx context.Context, key string, filter store.Filter, limit
 	return int(bound), err
 }
 
+// Unbind implements [store.ECS].
+func (s *Store) Unbind(ctx context.Context, key string) error {
+	return s.correct(ctx, func(tx sqldb.Tx) error {
+		return tx.Exec(`UPDATE entries SET bound_to = '' WHERE bound_to = $1 AND state = 'open'`, key)
+	})
+}
+
 // CloseEntries implements [store.ECS].
 func (s *Store) CloseEntries(ctx context.Context, key string, txnID int64) error {
 	return s.correct(ctx, func(tx sqldb.Tx) error {
@@ -106,5 +113,5 @@ func (s *Store) Revise(ctx context.Context, revisions []store.Revision) (total i
 
 // Tag implements [store.ECS].
 func (s *Store) Tag(ctx context.Context, ids []int64, tag string) error {
-	return s.correct(ctx, func(tx sqldb.Tx) error { return tx.Exec(`UPDATE entries SET tag = $1 WHERE id IN `+numbers(ids), tag) })
+	return s.db.Exec(ctx, `INSERT INTO tags SELECT $1, id FROM entries WHERE id IN `+numbers(ids), tag)
 }

@@ -95,7 +95,10 @@ func matching(filter store.Filter) *condition {
 	c.add(filter.Agent != "", "agent =", plain(filter.Agent))
 	c.add(folder != "", "folder =", []byte(folder))
 	c.add(file != "", "file =", []byte(file))
-	c.add(filter.Tag != "", "tag =", filter.Tag)
+	if filter.Tag != "" {
+		c.terms = append(c.terms, `EXISTS (SELECT 1 FROM tags WHERE tags.entry = id AND tag = `+c.args.Add(filter.Tag)+`)`)
+	}
+	c.add(filter.TxnID != 0, "txn =", filter.TxnID)
 	c.add(filter.TriesBelow > 0, "tries <", filter.TriesBelow)
 	c.add(filter.BoundTo != "", "bound_to =", filter.BoundTo)
 	c.add(filter.Bound, "bound_to >", "")

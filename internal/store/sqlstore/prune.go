@@ -28,12 +28,13 @@ func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
 		[]string{`DELETE FROM staged_events WHERE place IN `}, count(&pruned.Events),
 	}, {
 		// An entry stays while one that came of it is open, since it is that one's history.
-		before.ClosedEntries, `SELECT id FROM entries WHERE state IN ('replayed', 'discarded') AND closed < $1
-			AND replayed_by NOT IN (SELECT txn FROM entries WHERE state = 'open')
+		before.ClosedEntries, `WITH RECURSIVE needed (txn) AS (SELECT txn FROM entries WHERE state = 'open'
+				UNION SELECT e.txn FROM needed JOIN entries e ON e.state = 'replayed' AND e.replayed_by = needed.txn)
+			SELECT id FROM entries WHERE state IN ('replayed', 'discarded') AND closed < $1 AND replayed_by NOT IN (SELECT txn FROM needed)
 			OR state = 'staged' AND txn IN (SELECT txn FROM audits WHERE time < $1)`,
 		[]string{
 			`DELETE FROM pieces WHERE (txn, attempt, number) IN (SELECT txn, attempt, number FROM entries WHERE id IN `,
-			`DELETE FROM changes WHERE entry IN `, `DELETE FROM entries WHERE id IN `,
+			`DELETE FROM changes WHERE entry IN `, `DELETE FROM tags WHERE entry IN `, `DELETE FROM entries WHERE id IN `,
 		}, count(&pruned.Entries),
 	}, {
 		// The newest is what shows that a ledger is behind.
@@ -54,7 +55,7 @@ func (s *Store) Prune(ctx context.Context, before store.Cutoffs, dry bool) (prun
 			return pruned, err
 		}
 	}
-	err = s.writeAlone(ctx, "versions", func(tx sqldb.Tx) error { return pruneVersions(tx, before.Runs, dry, &pruned) })
+	err = s.writeAlone(ctx, "versions", func(tx sqldb.Tx) error { return pruneVersions(tx, before, dry, &pruned) })
 	if err != nil || dry {
 		return pruned, err
 	}
@@ -90,12 +91,15 @@ func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
 // fileGrace keeps the file of a version or a run that is just being recorded.
 const fileGrace = time.Minute
 
-func pruneVersions(tx sqldb.Tx, before time.Time, dry bool, pruned *store.Pruned) error {
-	const unused = ` FROM versions WHERE time < $1 AND number < (SELECT max(number) FROM versions newer WHERE newer.workflow = versions.workflow)
-		AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.workflow = versions.workflow AND runs.version = versions.number)`
-	_, err := tx.Get([]any{&pruned.Versions}, `SELECT count(*)`+unused, before.UnixMicro())
+func pruneVersions(tx sqldb.Tx, before store.Cutoffs, dry bool, pruned *store.Pruned) error {
+	var args sqldb.Args
+	unused := ` FROM versions WHERE time < ` + args.Add(before.Runs.UnixMicro()) + `
+		AND number < (SELECT max(number) FROM versions newer WHERE newer.workflow = versions.workflow)
+		AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.workflow = versions.workflow AND runs.version = versions.number)
+		AND workflow || '@' || number NOT IN ` + sqldb.List(&args, append(before.Pinned, ""))
+	_, err := tx.Get([]any{&pruned.Versions}, `SELECT count(*)`+unused, args...)
 	if err == nil && !dry {
-		err = tx.Exec(`DELETE`+unused, before.UnixMicro())
+		err = tx.Exec(`DELETE`+unused, args...)
 	}
 	if err != nil {
 		return err
@@ -112,7 +116,7 @@ func pruneVersions(tx sqldb.Tx, before time.Time, dry bool, pruned *store.Pruned
 			}
 		}
 	}
-	cutoff := min(before.UnixMicro(), time.Now().Add(-fileGrace).UnixMicro())
+	cutoff := min(before.Runs.UnixMicro(), time.Now().Add(-fileGrace).UnixMicro())
 	old, err := sqldb.Collect(sqldb.Select(tx.Reader, sqldb.AsIs[string], `SELECT checksum FROM files WHERE time < $1`, cutoff))
 	for _, checksum := range old {
 		if used[checksum] || err != nil {

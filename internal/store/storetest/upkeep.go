@@ -41,6 +41,18 @@ var upkeepCases = map[string]func(*fixture){
 		size, err := f.Size(f.ctx)
 		f.equal([]any{size > 0, err}, []any{true, nil})
 	},
+	"pruning spares a pinned version, and the whole history of an open entry": func(f *fixture) {
+		for i, name := range []string{"first", "second", "third"} {
+			_, _, err := f.KeepVersion(f.ctx, store.Version{Workflow: "calls", Dir: name, Deployed: time.Now()})
+			f.ok(err)
+			f.bind(name, store.Filter{}, 1, min(i, 1))
+			f.ok(f.CloseEntries(f.ctx, name, int64(i+1)))
+			f.reject(int64(i+1), entry(name, 1, store.KindRecord, "X"))
+		}
+		later := time.Now().Add(time.Hour)
+		pruned, err := f.Prune(f.ctx, store.Cutoffs{ClosedEntries: later, Runs: later, Pinned: []string{"calls@1"}}, false)
+		f.equal([]any{pruned, err}, []any{store.Pruned{Versions: 1}, nil})
+	},
 	"a message that comes again after pruning opens nothing": func(f *fixture) {
 		f.settle(1, 1, &store.Audit{TxnID: 1, Run: f.start(store.Run{})})
 		f.reject(1, entry("a", 1, store.KindRecord, "X"))

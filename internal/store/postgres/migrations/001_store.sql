@@ -50,7 +50,6 @@ CREATE TABLE entries (
     number      BIGINT NOT NULL,
     state       TEXT NOT NULL CHECK (state IN ('staged', 'open', 'replayed', 'discarded')),
     bound_to    TEXT NOT NULL DEFAULT '',
-    tag         TEXT,
     closed      BIGINT NOT NULL DEFAULT 0,
     replayed_by BIGINT NOT NULL DEFAULT 0,
     revision    BIGINT NOT NULL DEFAULT 0,
@@ -87,6 +86,14 @@ CREATE TABLE pieces (
     data     BYTEA,
     PRIMARY KEY (txn, attempt, number, revision, part)
 );
+
+-- The entries that a search by field values has chosen.
+CREATE TABLE tags (
+    tag   TEXT NOT NULL,
+    entry BIGINT NOT NULL,
+    PRIMARY KEY (tag, entry)
+);
+CREATE INDEX tags_by_entry ON tags (entry);
 
 CREATE TABLE changes (
     id     BIGINT PRIMARY KEY GENERATED ALWAYS AS IDENTITY,

@@ -49,7 +49,6 @@ CREATE TABLE entries (
     number      INTEGER NOT NULL,
     state       TEXT NOT NULL CHECK (state IN ('staged', 'open', 'replayed', 'discarded')),
     bound_to    TEXT NOT NULL DEFAULT '',
-    tag         TEXT,
     closed      INTEGER NOT NULL DEFAULT 0,
     replayed_by INTEGER NOT NULL DEFAULT 0,
     revision    INTEGER NOT NULL DEFAULT 0,
@@ -86,6 +85,14 @@ CREATE TABLE pieces (
     data     BLOB,
     PRIMARY KEY (txn, attempt, number, revision, part)
 );
+
+-- The entries that a search by field values has chosen.
+CREATE TABLE tags (
+    tag   TEXT NOT NULL,
+    entry INTEGER NOT NULL,
+    PRIMARY KEY (tag, entry)
+);
+CREATE INDEX tags_by_entry ON tags (entry);
 
 CREATE TABLE changes (
     id     INTEGER PRIMARY KEY AUTOINCREMENT,

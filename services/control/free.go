@@ -1,0 +1,83 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// free makes the chosen entries fit to be changed or replayed. A replay that was stopped
+// leaves its entries bound together, and the next would send them all.
+func (s *Service) free(ctx context.Context, chosen store.Filter, toReplay bool) error {
+	counts, err := s.Store.CountEntries(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	contexts, scopes, among := map[string]bool{}, map[string]ledger.Scope{}, map[string]int64{}
+	for _, count := range counts {
+		contexts[count.Scope.Context()], scopes[count.BoundTo] = true, count.Scope
+		among[count.BoundTo] += count.Entries
+	}
+	if len(contexts) > 1 {
+		return conflict("the entries are of the contexts %s; choose one with --context", strings.Join(slices.Sorted(maps.Keys(contexts)), " and "))
+	}
+	delete(among, "")
+	for key, entries := range among {
+		all, err := s.Store.CountEntries(ctx, store.Filter{BoundTo: key})
+		for _, count := range all {
+			entries -= count.Entries
+		}
+		collected := strings.HasPrefix(key, store.CollectorKey)
+		switch {
+		case err != nil || toReplay && (entries == 0 || collected):
+		case collected:
+			err = conflict("another workflow is collecting some of the entries")
+		default:
+			err = s.void(ctx, scopes[key], key, toReplay)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// void commits an empty batch for a replay's key. After that no copy of its bytes can
+// commit, so its entries can be let go.
+func (s *Service) void(ctx context.Context, scope ledger.Scope, key string, toReplay bool) error {
+	unfinished := conflict("some of the entries are part of a replay that has not finished; wait for it, or run it again whole")
+	batches, err := s.Ledger.Batches(ctx, scope)
+	if i := slices.IndexFunc(batches, func(b ledger.Batch) bool { return b.Source.Key == key }); i >= 0 && toReplay && batches[i].Claimed {
+		return nil // its own replay is sending them
+	} else if i >= 0 {
+		return unfinished
+	}
+	var batch ledger.Batch
+	if err == nil {
+		batch, err = s.Ledger.Claim(ctx, ledger.Claim{
+			Scope: scope, Collector: ledger.ECS, Source: agent.Source{Key: key, Name: "void"}, Replay: &ledger.Replay{Void: true},
+		}, nil)
+	}
+	txnID := batch.Attempt.TxnID
+	if err == nil {
+		batch, err = s.Ledger.Lease(ctx, txnID, s.Roster.Name)
+	}
+	if err == nil {
+		_, err = s.Ledger.Commit(ctx, batch.Attempt, ledger.Effects{Done: true})
+	}
+	if err == nil {
+		err = s.Store.Unbind(ctx, key)
+	}
+	if errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) || errors.Is(err, ledger.ErrFull) {
+		return unfinished
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(s.Ledger.MarkPublished(ctx, txnID), s.Ledger.Forget(ctx, txnID))
+}
