@@ -48,7 +48,8 @@ type Decoder interface {
 
 // ExpectMore says that a source cannot end where its reader stands, as before a trailer.
 // If a batch ends there, another follows even if the source grows no more, so that a
-// reader sees its end and can refuse it.
+// reader sees its end and can refuse it. A reader may leave this to its Resume, which
+// is called wherever a batch ends.
 func ExpectMore(in agent.Stream) {
 	if expecter, can := in.(interface{ ExpectMore() }); can {
 		expecter.ExpectMore()

@@ -37,6 +37,7 @@ type Stream struct {
 	// noEnd is an offset at which the source must not end, if expecting.
 	noEnd     int64
 	expecting bool
+	skipped   bool
 
 	offset, line int64
 	digest       xxhash.Digest
@@ -115,9 +116,9 @@ func (s *Stream) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// Skip consumes all that is left.
+// Skip consumes all that is left. The source has been given up, so it may end anywhere.
 func (s *Stream) Skip() error {
-	s.expecting = false
+	s.skipped = true
 	for {
 		s.Advance(len(s.Window()))
 		if s.Fill() != nil {
@@ -131,7 +132,8 @@ func (s *Stream) ExpectMore() { s.noEnd, s.expecting = s.offset, true }
 
 // Exhausted reports whether all of the source has been consumed, and no more is expected.
 func (s *Stream) Exhausted() bool {
-	return (!s.expecting || s.offset != s.noEnd) && s.Window() == "" && s.Fill() != nil && s.Err() == nil
+	expectsMore := s.expecting && s.offset == s.noEnd && !s.skipped
+	return !expectsMore && s.Window() == "" && s.Fill() != nil && s.Err() == nil
 }
 
 // Err returns the reason why the source could not be read to its end, if there is one yet.

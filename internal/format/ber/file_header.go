@@ -46,9 +46,14 @@ func (r *reader) readFileHeader() error {
 
 // checkFileEnd returns [io.EOF] if the file is as its header promised.
 func (r *reader) checkFileEnd() error {
-	if found := (fileHeader{r.in.Offset(), r.Records}); r.ts32297 && found != *r.File {
-		return &format.SourceError{Offset: found.Length, Message: fmt.Sprintf(
-			"the file's header says %d records in %d bytes, but there are %d in %d", r.File.Records, r.File.Length, found.Records, found.Length)}
+	if r.differsFromHeader() {
+		return &format.SourceError{Offset: r.in.Offset(), Message: fmt.Sprintf(
+			"the file's header says %d records in %d bytes, but there are %d in %d", r.File.Records, r.File.Length, r.Records, r.in.Offset())}
 	}
 	return io.EOF
+}
+
+// differsFromHeader reports whether the file would break its header's promise by ending here.
+func (r *reader) differsFromHeader() bool {
+	return r.ts32297 && r.File != nil && *r.File != fileHeader{r.in.Offset(), r.Records}
 }

@@ -64,9 +64,14 @@ func (d decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 }
 
 func (r *reader) Resume() []byte {
+	if !r.replaying && (len(r.Envelope.Open) > 0 || r.withinBadRecord() || r.differsFromHeader()) {
+		format.ExpectMore(r.in.Stream)
+	}
 	stored, _ := json.Marshal(r.state) // a plain struct cannot fail
 	return stored
 }
+
+func (r *reader) withinBadRecord() bool { return r.Bad != nil && r.in.Offset() < r.Bad.End }
 
 func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
 	if r.err != nil {
@@ -81,7 +86,7 @@ func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
 
 func (r *reader) next(records agent.Allocator) (*udr.Record, error) {
 	if !r.replaying {
-		if r.Bad != nil && r.in.Offset() < r.Bad.End {
+		if r.withinBadRecord() {
 			return nil, &format.SourceError{Offset: r.Bad.Start, Message: fmt.Sprintf("the file ends within a record of %d bytes", r.Bad.End-r.Bad.Start)}
 		}
 		if err := r.readFileHeader(); err != nil {

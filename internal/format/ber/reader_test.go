@@ -131,6 +131,11 @@ func TestALengthAloneAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestAFileThatStopsWithinALongRecordIsNotWhole(t *testing.T) {
+	decoder := decoderOf(t, mustLoad(t, rec, "type: Rec"))
+	formattest.CheckEndIsSeen(t, decoder, unhex("A1 84 7F 00 00 00 80"))
+}
+
 func TestAFlatRecordCostsNoAllocation(t *testing.T) {
 	for settings, record := range map[string]string{"": "A1 03 80 01 07", "frame: {size: 2}": "00 05 A1 03 80 01 07"} {
 		read := formattest.Endless(t, decoderOf(t, mustLoad(t, rec, "type: Rec\n"+settings)), "", unhex(record))

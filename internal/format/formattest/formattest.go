@@ -154,9 +154,13 @@ func spell(outcomes []Outcome) string {
 }
 
 // CheckContract checks, on any source, that records fit their type, that each bad
-// record is bad again when read alone, and that cutting the source changes nothing.
+// record is bad again when read alone, that cutting the source changes nothing, and
+// that a missing end cannot go unseen.
 func CheckContract(t T, d agent.Decoder, source string, cuts ...int) {
 	t.Helper()
+	for _, size := range append(slices.Clone(cuts), len(source)) {
+		CheckEndIsSeen(t, d, source[:size])
+	}
 	whole, pieces := Read(d, source), ReadGrowing(t, d, source, cuts...)
 	same := func(a, b Outcome) bool {
 		// A failure's advice depends on how much of what follows was there to see.
@@ -171,6 +175,28 @@ func CheckContract(t T, d agent.Decoder, source string, cuts ...int) {
 		} else if o.Bad != nil {
 			if again := Replay(d, o); spell(again) != spell([]Outcome{o}) || !strings.HasPrefix(source[o.Bad.Offset:], o.Bytes) {
 				t.Fatalf("%q gives %s\nbut its bytes %q give:\n%s", source, o, o.Bytes, spell(again))
+			}
+		}
+	}
+}
+
+// CheckEndIsSeen ends a batch after each read of a source that may grow, but never does.
+// No batch follows one that exhausts its stream, so nothing must then be left to refuse.
+func CheckEndIsSeen(t T, d agent.Decoder, source string) {
+	t.Helper()
+	in, _, _ := stream.Resume(strings.NewReader(source), agent.Position{}, true) // there is no state to be damaged
+	reader := d.Decode(in, nil)
+	for more := source != ""; more; {
+		_, err := reader.Read(newRecords{})
+		if bad, is := errors.AsType[*agent.BadRecord](err); is {
+			_, err = io.Copy(io.Discard, bad.Bytes)
+		}
+		if more = err == nil; !more && !errors.Is(err, io.EOF) || in.Offset() < int64(len(source)) {
+			continue
+		}
+		if resume := reader.Resume(); in.Exhausted() {
+			if left := drain(d.Decode(stream.At(strings.NewReader(""), in.Offset(), in.Line()), resume)); left != nil {
+				t.Fatalf("%q passes for whole, but one more batch would give:\n%s", source, spell(left))
 			}
 		}
 	}

@@ -123,20 +123,15 @@ type reader struct {
 }
 
 func (r *reader) Resume() []byte {
+	if !r.alone && r.outline.awaitsTrailer() {
+		format.ExpectMore(r.in)
+	}
 	r.state.Source = r.source.Resume()
 	r.outline.save(&r.state)
 	return lines.Save(r.state)
 }
 
 func (r *reader) Read(allocator agent.Allocator) (*udr.Record, error) {
-	row, err := r.read(allocator)
-	if r.framed && r.outline.awaitsTrailer() {
-		format.ExpectMore(r.in)
-	}
-	return row, err
-}
-
-func (r *reader) read(allocator agent.Allocator) (*udr.Record, error) {
 	for r.err == nil {
 		record, fault, err := r.source.Next(r.outline.candidates())
 		if err == nil && record == nil {

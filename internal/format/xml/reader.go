@@ -70,6 +70,9 @@ func (d decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 }
 
 func (r *reader) Resume() []byte {
+	if r.document.IsOpen() || r.lacksRecord() {
+		format.ExpectMore(r.in)
+	}
 	r.Document = r.document.State()
 	stored, _ := json.Marshal(r.state) // a plain struct cannot fail
 	return stored
@@ -107,11 +110,13 @@ func (r *reader) Push(e *xmlpush.Element) (err error) {
 // Done refuses a document with no record, since a sender's new namespace would otherwise
 // lose whole files in silence.
 func (r *reader) Done() error {
-	if r.RecordsEnd == 0 && r.in.Offset() > 0 && !r.allowEmpty {
+	if r.lacksRecord() {
 		return fmt.Errorf("there is no %s; check record, or set allow_empty if a document may have none", r.record)
 	}
 	return nil
 }
+
+func (r *reader) lacksRecord() bool { return r.RecordsEnd == 0 && r.in.Offset() > 0 && !r.allowEmpty }
 
 func (r *reader) refuse(e *xmlpush.Element, cause error) error {
 	r.RecordsEnd = r.in.Offset()

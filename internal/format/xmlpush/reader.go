@@ -80,6 +80,9 @@ func (r *Reader) Drop(p Path) {
 // Raw returns the bytes of the last subtree, pushed or flawed, as the source has them.
 func (r *Reader) Raw() string { return r.raw }
 
+// IsOpen reports whether a document has begun and not ended, so that the source cannot end here.
+func (r *Reader) IsOpen() bool { return !r.fragment && (r.parent != nil || r.at.Declared) }
+
 // Run pushes all the subtrees and then signals that it is done. After an error that
 // allows it, as [Reader.Step] describes, it may be called again.
 func (r *Reader) Run() error {
