@@ -66,6 +66,8 @@ func TestADocumentThatCannotBeFollowedFails(t *testing.T) {
 		"":                                "the document has no array at data.calls; check each",
 		`{"data":{"calls":null}}`:         "the document has no array at data.calls…",
 		`{"data":[{"calls":[{}]}]}`:       "the document has no array at data.calls…",
+		start + `]}}{"data":{"x":[{}]}}`:  "the document has no array at data.calls…",
+		`{"x":[{}]}` + start + `]}}`:      "the document has no array at data.calls…",
 		start + `]}`:                      "the document does not end…",
 		start + `,{"@id":"b`:              "the file ends 9 bytes into a record…",
 		start + `{"@id":"b"}]}}`:          `expected "," or "]" after a record…`,

@@ -33,7 +33,8 @@ type walk struct {
 	// Key is the string that is being read, or the last that was, in an object on the path.
 	Key []byte `json:"key,omitempty"`
 	// Last is the last sign within the array: its bracket, a comma or, for an element, }.
-	Last  byte `json:"last,omitempty"`
+	Last byte `json:"last,omitempty"`
+	// Found means that the latest document has the array.
 	Found bool `json:"found,omitempty"`
 }
 
@@ -124,12 +125,17 @@ func (d *document) checkEnd(cause error) error {
 		return cause
 	case len(w.Closers) > 0 || w.InString:
 		return d.Fail(errors.New("the document does not end; it may have been cut short"))
-	case !w.Found && len(d.path) == 0:
-		return d.Fail(errors.New("the document is no array; name the keys that lead to one in each"))
 	case !w.Found:
-		return d.Fail(fmt.Errorf("the document has no array at %s; check each", strings.Join(d.path, ".")))
+		return d.Fail(d.noArray())
 	}
 	return cause
+}
+
+func (d *document) noArray() error {
+	if len(d.path) == 0 {
+		return errors.New("the document is no array; name the keys that lead to one in each")
+	}
+	return fmt.Errorf("the document has no array at %s; check each", strings.Join(d.path, "."))
 }
 
 // pass moves over a byte, unless an element starts with it.
@@ -139,6 +145,9 @@ func (d *document) pass(c byte) (atElement bool, err error) {
 		return w.passInArray(c)
 	}
 	depth := len(w.Closers)
+	if depth == 0 && (c == '{' || c == '[') {
+		w.Found = false // documents may follow each other, and each needs its array
+	}
 	switch onPath := depth == w.Matched+1 && depth <= len(d.path) && w.Closers[depth-1] == '}'; {
 	case w.InString:
 		if onPath && len(w.Key) < maxKey {
@@ -152,6 +161,8 @@ func (d *document) pass(c byte) (atElement bool, err error) {
 		}
 	case c == '[' && depth == w.Matched && depth == len(d.path):
 		w.Last, w.Found = c, true
+	case depth == 1 && c == w.Closers[0] && !w.Found:
+		return false, d.noArray()
 	case (c == ',' || c == '}') && depth == w.Matched && depth > 0:
 		w.Matched--
 	case depth == 0 && !isSpace(c) && c != '{' && c != '[' && strings.IndexByte(lines.ByteOrderMark, c) < 0:
