@@ -102,6 +102,7 @@ linters:
             - github.com/weir/weir/pkg/udr
             - github.com/weir/weir/internal/codec
             - github.com/weir/weir/internal/compression
+            - github.com/weir/weir/internal/connect
             - github.com/weir/weir/internal/durable
             - github.com/weir/weir/internal/format
             - github.com/weir/weir/internal/localtime
@@ -113,7 +114,7 @@ linters:
         # A leaf library stays one, or an agent could reach the engine through it.
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{asn1,codec,compression,durable,format,localtime,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
+          files: ["${base-path}/internal/{asn1,codec,compression,connect,durable,format,localtime,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
           allow:
             - github.com/weir/weir/pkg/agent
             - github.com/weir/weir/pkg/udr

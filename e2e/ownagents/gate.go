@@ -14,9 +14,18 @@ type gate struct {
 	Touch   agent.Path `yaml:"touch" doc:"A file to make when such a record arrives."`
 	Await   agent.Path `yaml:"await" required:"true" doc:"The file that lets it go on."`
 	Cancel  bool       `yaml:"cancel" doc:"Cancel the batch then."`
+
+	batching agent.Batching
 }
 
-func (g gate) Consume(b agent.Batch, r *udr.Record) error {
+func (g *gate) Configure(c agent.Config) (err error) {
+	if c.Output(agent.MainRoute, c.Input()); g.Cancel {
+		g.batching, err = c.Batching()
+	}
+	return err
+}
+
+func (g *gate) Consume(b agent.Batch, r *udr.Record) error {
 	account, err := r.Get("accountcode")
 	if b.Route(agent.Main, r); err != nil || account.Text() != g.Account {
 		return err
@@ -32,7 +41,7 @@ func (g gate) Consume(b agent.Batch, r *udr.Record) error {
 		}
 	}
 	if g.Cancel {
-		b.Cancel("the gate says so")
+		g.batching.Cancel("the gate says so")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -62,6 +63,8 @@ type Shipment struct {
 	// Open returns the source's bytes from their start, as often as it is called. It is
 	// nil if the batch has only to be published or swept up after.
 	Open func(context.Context) (io.ReadCloser, error) `json:"-"`
+	// Committed is told of the commit by a processor in the sender's process, if it is set.
+	Committed func(ledger.Batch) `json:"-"`
 	// Lost is the number of attempts to sweep up after, at a batch that is given up.
 	Lost int `json:"lost,omitempty"`
 }

@@ -55,6 +55,12 @@ func (a *app) auditCommand() *cobra.Command {
 			}
 			au.fault(thing, "%s; unless a run is under way, run the workflow again")
 		}
+		for h, err := range c.Holdings(ctx, au.query.Place) {
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(a.stderr, "Still open: %s with %s of %s.\n", count(h.Records, "record", "records"), printable(h.Agent), printable(h.Workflow))
+		}
 		if au.query.Verify {
 			fmt.Fprintf(a.stderr, "Outputs: %d unchanged, %d changed, %d no longer there.\n", au.verdicts["same"], au.verdicts["changed"], au.verdicts["gone"])
 		}
@@ -82,10 +88,10 @@ func (au *auditor) examineGroup(group client.AuditGroup) {
 	}
 }
 
-const countColumns = "in created resumed out filtered duplicates errors deferred ecs_open ecs_replayed ecs_discarded totals"
+const countColumns = "in created resumed out filtered duplicates errors aggregated deferred ecs_open ecs_replayed ecs_discarded totals"
 
 func countCells(b client.Balance, ecs client.Fates, totals map[string]string) []any {
-	return []any{b.In, b.Created, b.Resumed, b.Out, b.Filtered, b.Duplicates, b.Errors, b.Deferred, ecs.Open, ecs.Replayed, ecs.Discarded, pairs(totals)}
+	return []any{b.In, b.Created, b.Resumed, b.Out, b.Filtered, b.Duplicates, b.Errors, b.Aggregated, b.Deferred, ecs.Open, ecs.Replayed, ecs.Discarded, pairs(totals)}
 }
 
 func (au *auditor) printGroups(groups iter.Seq2[client.AuditGroup, error]) error {
@@ -148,6 +154,7 @@ func describeAudit(audit client.Audit) string {
 	term(" + filtered %d", b.Filtered)
 	term(" + duplicates %d", b.Duplicates)
 	term(" + errors %d", b.Errors)
+	term(" + aggregated %d", b.Aggregated)
 	term(" + deferred %d", b.Deferred)
 	if audit.Cancelled != "" {
 		text += "; cancelled by " + audit.Cancelled

@@ -17,15 +17,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/agents/archive"
-	"github.com/weir/weir/internal/agents/decode"
-	"github.com/weir/weir/internal/agents/dedupe"
-	"github.com/weir/weir/internal/agents/disk"
-	"github.com/weir/weir/internal/agents/ecs"
-	"github.com/weir/weir/internal/agents/encode"
-	"github.com/weir/weir/internal/agents/filter"
-	"github.com/weir/weir/internal/agents/script"
-	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/system"
@@ -55,10 +46,7 @@ type app struct {
 // Execute runs one command line, and returns its exit code.
 func Execute(args []string, stdout, stderr io.Writer, ownAgents []agent.Factory) int {
 	a := &app{stdout: stdout, stderr: stderr}
-	a.catalog = workflow.Catalog{Formats: formats, Agents: append([]agent.Factory{
-		disk.Factory, ecs.Factory(func() store.ECS { return a.entries }), decode.Factory, filter.Factory, dedupe.Factory,
-		script.Factory, encode.Factory, write.Factory, archive.Factory,
-	}, ownAgents...)}
+	a.catalog = a.newCatalog(ownAgents)
 	telemetry.Silence()
 	root := a.rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -85,7 +73,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	section("Build and run a workflow:", a.initCommand(), a.decodeCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand())
-	section("See and correct:", a.ecsCommand(), a.auditCommand(), a.eventsCommand(), a.runsCommand(), a.sourcesCommand())
+	section("See and correct:", a.ecsCommand(), a.aggregatesCommand(), a.auditCommand(), a.eventsCommand(), a.runsCommand(), a.sourcesCommand())
 	section("Operate a server:", a.serveCommand(), a.deployCommand(), a.versionsCommand(), a.startCommand(), a.statusCommand(), a.stopCommand(),
 		a.restartCommand(), a.cancelCommand(), a.cleanStaleCommand(), a.scheduleCommand(), a.debugCommand(), a.systemCommand(), a.testConnectionCommand())
 	section("Keep it up:", a.usersCommand(), a.pruneCommand(), a.backupCommand(), a.restoreCommand())

@@ -66,7 +66,7 @@ func (m *machine) execute(ctx context.Context, record store.Run, w *workflow.Wor
 	if err != nil && errors.Is(err, context.Cause(ctx)) {
 		err = context.Canceled
 	}
-	ended, endErr := m.control.End(lasting, r.ID, err)
+	ended, endErr := m.control.End(lasting, r, err)
 	m.runs = append(m.runs, ended)
 	return errors.Join(err, endErr)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -159,6 +160,7 @@ func (r *result) text(codes map[string]int64) string {
 	line("filtered", r.Filtered, true)
 	line("duplicates", r.Duplicates, true)
 	line("errors", r.Errors, true)
+	line("aggregated", r.Aggregated, false)
 	line("deferred", max(r.Deferred-r.Resumed, 0), false)
 	if next := r.whatNext() + r.whatWaits(codes); next != "" {
 		text.WriteString("\n" + next)
@@ -178,7 +180,14 @@ func (r *result) whatNext() string {
 		return text.String() + "This was a try: nothing was written, moved or remembered.\n"
 	}
 	for _, place := range slices.Sorted(maps.Keys(r.Outputs)) {
-		fmt.Fprintf(&text, "Output: %s in %s\n", count(r.Outputs[place], "file", "files"), printable(nearby(place)))
+		if filepath.IsAbs(place) {
+			fmt.Fprintf(&text, "Output: %s in %s\n", count(r.Outputs[place], "file", "files"), printable(nearby(place)))
+		} else {
+			fmt.Fprintf(&text, "Output: %s to %s\n", count(r.Outputs[place], "delivery", "deliveries"), printable(place))
+		}
+	}
+	if r.Held > 0 {
+		fmt.Fprintf(&text, "Still open: %s, in aggregates or waiting for a file. See them with weir aggregates list%s\n", count(r.Held, "record", "records"), r.flag())
 	}
 	if r.State == client.Stopped && r.Version == 0 {
 		text.WriteString("Nothing is lost: the same command goes on from here.\n")

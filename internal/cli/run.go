@@ -2,13 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/services/collector"
 	"github.com/weir/weir/services/control"
@@ -28,7 +29,7 @@ func (a *app) runCommand() *cobra.Command {
 	try := command.Flags().Bool("try", false, "show what a first run would produce, and change nothing")
 	command.MarkFlagsMutuallyExclusive("watch", "try")
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		request.Debug, result.endless = request.Debug || *try, request.Watch
+		request.Debug = request.Debug || *try
 		record, err := control.RunOf(*request)
 		if err != nil {
 			return err
@@ -36,6 +37,9 @@ func (a *app) runCommand() *cobra.Command {
 		w, err := a.load(args[0], request.Context, record.Vars)
 		if err != nil {
 			return err
+		}
+		if result.endless = request.Watch || w.Plan.Listens(); result.endless && *try {
+			return misuse{errors.New("a try would answer senders for records that it then throws away; run it with a --data folder and an output of its own")}
 		}
 		data := folder.data
 		if *try {
@@ -50,7 +54,7 @@ func (a *app) runCommand() *cobra.Command {
 				m.rehearse()
 			}
 			return m.execute(ctx, record, w, request.AllowStateChange, func(r *run.Run) error {
-				if request.Watch {
+				if r.Watch {
 					return m.watch(ctx, r)
 				}
 				found, err := m.collector.Begin(r).Collect(ctx)
@@ -70,19 +74,19 @@ func explainIdle(workflow string, found collector.Findings) string {
 	return why
 }
 
-// watch collects until ctx ends.
-func (m *machine) watch(ctx context.Context, r *run.Run) (err error) {
+// watch collects until ctx ends, or there is a failure that is no outage.
+func (m *machine) watch(ctx context.Context, r *run.Run) error {
 	sources, entries := m.collector.Begin(r), m.ecs.Begin(r)
-	defer sources.Leave()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer startLoops(ctx, []loop{{run: m.events.Notify}, {run: m.control.KeepTending}})()
-	for err == nil {
-		if _, err = sources.Collect(ctx); err == nil {
-			err = entries.Drain(ctx)
-		}
-		if err == nil {
-			err = outage.Sleep(ctx, collector.WatchInterval)
+	stopLoops := startLoops(ctx, []loop{{run: m.events.Notify}, {run: m.control.KeepTending}})
+	defer stopLoops()
+	group, working := errgroup.WithContext(ctx)
+	for _, part := range []run.Attendance{sources, entries} {
+		group.Go(func() error { return r.Attend(working, m.collector.Bus, part) })
+	}
+	err := group.Wait()
+	if ctx.Err() != nil {
+		if failure := entries.CloseFiles(context.WithoutCancel(ctx)); failure != nil {
+			return failure
 		}
 	}
 	return err

@@ -15,7 +15,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/suggest"
@@ -196,7 +195,7 @@ func (s *server) test(ctx context.Context, connection string) error {
 	if err != nil {
 		return err
 	}
-	return connect.Test(ctx, profile)
+	return testConnection(ctx, profile)
 }
 
 // watch checks the drivers until ctx ends, or they must no longer be used.

@@ -22,8 +22,24 @@ const (
 
 // Append adds r, without its origin, to dst.
 func Append(dst []byte, r *udr.Record) []byte {
-	dst = appendText(append(dst, version), string(appendType(nil, r.Type())))
-	return appendRecord(dst, r)
+	dst, _ = new(Encoder).Append(dst, r)
+	return dst
+}
+
+// Encoder spells the type only when it changes.
+type Encoder struct {
+	last *udr.Type
+	head []byte
+}
+
+// Append is as the function, and also returns the size of the values alone.
+func (e *Encoder) Append(dst []byte, r *udr.Record) (_ []byte, values int) {
+	if r.Type() != e.last {
+		e.last, e.head = r.Type(), appendText([]byte{version}, string(appendType(nil, r.Type())))
+	}
+	start := len(dst) + len(e.head)
+	dst = appendRecord(append(dst, e.head...), r)
+	return dst, len(dst) - start
 }
 
 func appendText(dst []byte, text string) []byte {

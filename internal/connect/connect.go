@@ -1,19 +1,20 @@
-// Package connect reaches the servers that a system's connections name. No error of it
-// holds a secret, or the path of a URL.
+// Package connect holds what all connections share: their kinds, secrets, TLS and retries.
+// It also reaches webhooks and mail servers. No error of it holds a secret, or the path of a URL.
 package connect
 
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
+	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -28,19 +29,45 @@ func with(ctx context.Context, c agent.Connection, work func(ctx context.Context
 	if err == nil {
 		err = work(ctx, secret)
 	}
-	if err != nil && secret != "" { // a server may quote what it was sent
-		return errors.New(strings.ReplaceAll(err.Error(), secret, "…"))
+	return Redact(err, secret)
+}
+
+// TLS returns the settings with which to check a connection's server.
+func TLS(c agent.Connection) (*tls.Config, error) {
+	config := &tls.Config{ServerName: AddressOf(c).Hostname()}
+	if c.CA == "" {
+		return config, nil
 	}
-	return err
+	authorities, err := os.ReadFile(string(c.CA))
+	if config.RootCAs = x509.NewCertPool(); err == nil && !config.RootCAs.AppendCertsFromPEM(authorities) {
+		err = fmt.Errorf("%s holds no PEM certificate", c.CA)
+	}
+	return config, agent.Fatal(err)
+}
+
+// Retry calls try again after an outage, with a pause that doubles, for about four seconds.
+// A run that watches outlasts a longer one by itself.
+func Retry(ctx context.Context, try func() error) error {
+	for pause := 250 * time.Millisecond; ; pause *= 2 {
+		err := try()
+		if !errors.Is(err, agent.ErrOutage) || pause > 2*time.Second {
+			return err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return err
+		}
+	}
 }
 
 // Test reaches a server and signs in, and changes nothing there.
 func Test(ctx context.Context, c agent.Connection) error {
 	return with(ctx, c, func(ctx context.Context, secret string) error {
-		switch system.KindOf(c) {
-		case system.Mail:
+		switch KindOf(c) {
+		case Mail:
 			return testMail(ctx, c, secret)
-		case system.Postgres:
+		case Postgres:
 			return testPostgres(ctx, c, secret)
 		}
 		status, err := request(ctx, c, secret, http.MethodHead, "test", nil)

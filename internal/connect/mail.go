@@ -7,7 +7,6 @@ import (
 
 	"github.com/wneessen/go-mail"
 
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -18,8 +17,8 @@ type Letter struct {
 	Subject, Text string
 }
 
-// Mail sends a letter.
-func Mail(ctx context.Context, c agent.Connection, letter Letter) error {
+// SendMail sends a letter.
+func SendMail(ctx context.Context, c agent.Connection, letter Letter) error {
 	return with(ctx, c, func(ctx context.Context, secret string) error {
 		message := mail.NewMsg()
 		message.Subject(letter.Subject)
@@ -46,7 +45,7 @@ func testMail(ctx context.Context, c agent.Connection, secret string) error {
 // mailClient uses STARTTLS where the server offers it. The library sends a password
 // without TLS to no server but localhost.
 func mailClient(c agent.Connection, secret string) (*mail.Client, error) {
-	address := system.AddressOf(c)
+	address := AddressOf(c)
 	options := []mail.Option{mail.WithTLSPolicy(mail.TLSOpportunistic), mail.WithTimeout(Timeout)}
 	if address.Scheme == "smtps" {
 		options = append(options, mail.WithSSL(), mail.WithPort(mail.DefaultPortSSL))

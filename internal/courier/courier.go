@@ -28,10 +28,12 @@ var (
 
 // Origin is where sources are, as [agent.Collector] describes it.
 type Origin struct {
-	// ECS means that the sources are replays, and not those of the workflow's collectors.
-	ECS     bool
+	// Carried means that the sources are those of which [ledger.Claim.Carried] holds.
+	Carried bool
 	Open    func(context.Context, ledger.Batch) (io.ReadCloser, error)
 	Dispose func(context.Context, ledger.Batch) error
+	// Committed, if set, hears of a commit as soon as can be, and perhaps more than once.
+	Committed func(ledger.Batch)
 }
 
 // Courier takes the sources of one run from one origin to the processors.
@@ -47,6 +49,7 @@ type Courier struct {
 // Claim is [ledger.Ledger.Claim] for the run, but waits while the queue is full.
 func (c Courier) Claim(ctx context.Context, claim ledger.Claim, seen *agent.Mark) (txnID int64, err error) {
 	claim.Scope, claim.Run, claim.Restarts, claim.By, claim.At = c.Run.Scope, c.Run.ID, c.Run.Restarts, c.Name, time.Now().UTC()
+	claim.Tables = c.Run.CurrentTables()
 	batch, err := c.Ledger.Claim(ctx, claim, seen)
 	for errors.Is(err, ledger.ErrFull) {
 		if err = outage.Sleep(ctx, maxPoll); err == nil {
@@ -86,7 +89,7 @@ func (c Courier) Deliver(ctx context.Context, txnID int64) (done bool, err error
 		}
 	}
 	if batch.Aborts {
-		return false, run.Abort(fmt.Errorf("aborted, as on_cancel says, after %d cancelled batches in a row; the last was %s: %s",
+		return false, agent.Fatal(fmt.Errorf("aborted, as on_cancel says, after %d cancelled batches in a row; the last was %s: %s",
 			batch.Effects.AbortAfter, batch.Source.Name, batch.Effects.Cancelled))
 	}
 	return batch.Effects.Done, nil

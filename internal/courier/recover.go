@@ -17,7 +17,7 @@ func (c Courier) Recover(ctx context.Context) (open []ledger.Batch, failures err
 		return nil, err
 	}
 	for _, batch := range batches {
-		if batch.Claimed || batch.Held || c.Origin.ECS != (batch.Collector == ledger.ECS) {
+		if batch.Claimed || batch.Held || c.Origin.Carried != batch.Carried() {
 			continue
 		}
 		inherited, err := c.Run.Inherits(ctx, batch.Run)

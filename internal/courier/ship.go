@@ -14,8 +14,8 @@ import (
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/presence"
-	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/telemetry"
+	"github.com/weir/weir/pkg/agent"
 )
 
 // A batch is asked after less often the longer it takes, which adds a tenth to that at most.
@@ -53,6 +53,9 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Batch, error) {
 	var sendErr error
 	for {
 		batch, err := t.Ledger.Batch(lasting, t.txnID)
+		if err == nil && batch.State != ledger.Open && t.Origin.Committed != nil {
+			t.Origin.Committed(batch)
+		}
 		if err != nil || batch.State == ledger.Published {
 			return batch, err
 		}
@@ -60,7 +63,7 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Batch, error) {
 		case batch.Failure != nil:
 			return batch, explain(batch)
 		case batch.RunAborted && !t.committed && !batch.Held:
-			return batch, run.Abort(ledger.ErrAborted)
+			return batch, agent.Fatal(ledger.ErrAborted)
 		case ctx.Err() != nil && (due || !t.committed): // a stop waits for a commit to be published
 			return batch, context.Cause(ctx)
 		case errors.Is(sendErr, fs.ErrNotExist):
@@ -94,7 +97,7 @@ func (t *tracking) observe(batch ledger.Batch) bool {
 
 func (t *tracking) ship(ctx context.Context, batch ledger.Batch) error {
 	ctx, span := telemetry.Begin(ctx, t.txnID, "ship", "source", batch.Source.Name)
-	shipment := bus.Shipment{TxnID: t.txnID, Run: t.Run.ID, Restarts: t.Run.Restarts}
+	shipment := bus.Shipment{TxnID: t.txnID, Run: t.Run.ID, Restarts: t.Run.Restarts, Committed: t.Origin.Committed}
 	if t.committed {
 		t.patience = ledger.LeaseTime
 	} else {
@@ -148,7 +151,7 @@ func explain(batch ledger.Batch) error {
 	case batch.Failure.SourceGone:
 		return ErrSourceGone
 	case batch.Failure.Aborted:
-		return run.Abort(err)
+		return agent.Fatal(err)
 	case batch.Failure.Outage:
 		return outage.Mark(err)
 	}

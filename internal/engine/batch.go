@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -17,6 +19,7 @@ var _ agent.Batch = (*step)(nil)
 func (s *step) Context() context.Context    { return s.pipeline.ctx }
 func (s *step) Attempt() agent.Attempt      { return s.pipeline.job.Attempt }
 func (s *step) New(t *udr.Type) *udr.Record { return s.pipeline.arena.New(t) }
+func (s *step) Now() time.Time              { return s.pipeline.job.Now }
 func (s *step) Debugging() bool             { return s.pipeline.job.Debug }
 func (s *step) Distributed() bool           { return s.pipeline.job.Distributed }
 
@@ -59,7 +62,7 @@ func (s *step) Reject(code, message string) {
 	s.decide(rejected, udr.ErrorCode{Code: code, Message: message})
 }
 
-func (s *step) Cancel(reason string) {
+func (s *step) cancel(reason string) {
 	if r := s.call.record; r != nil && r.Origin.Line > 0 {
 		reason = fmt.Sprintf("%s (at line %d)", reason, r.Origin.Line)
 	}
@@ -80,11 +83,13 @@ func (s *step) Delivered(records int) {
 	s.counts.Out += int64(records)
 }
 
-func (s *step) HintEnd() {
-	if !s.pipeline.plan.hints {
-		panic("HintEnd was called without Config.MayHintEnd")
+func (s *step) Reply(text string) { s.call.replies = append(s.call.replies, text) }
+
+// remark tells the sender of a record, if one waits.
+func (s *step) remark(offset int64, kind agent.RemarkKind, code, text string) {
+	if p := s.pipeline; p.job.Requests {
+		p.remarks = append(p.remarks, agent.Remark{Offset: offset, Kind: kind, Code: code, Text: strings.Clone(text)})
 	}
-	s.pipeline.hinted = true
 }
 
 func (s *step) Debug(message string) {

@@ -13,13 +13,13 @@ import (
 )
 
 func TestACancelledBatchStagesNothingAndReachesTheEndOfItsSource(t *testing.T) {
-	for want, fault := range map[string]func(agent.Batch){
-		"stop: no (at line 2)": func(b agent.Batch) { b.Cancel("no"); b.Reject("NO", "") },
-		`stop: the agent panicked: route "out" was not declared to carry Number`:    func(b agent.Batch) { pass(b, b.New(numberType)) },
-		`stop: the agent panicked: route "out" was not declared to carry raw bytes`: func(b agent.Batch) { b.Write(agent.Main, nil) },
-		"stop: the agent panicked: HintEnd was called without Config.MayHintEnd":    agent.Batch.HintEnd,
+	for want, fault := range map[string]func(agent.Batching, agent.Batch){
+		"stop: no (at line 2)": func(batch agent.Batching, b agent.Batch) { batch.Cancel("no"); b.Reject("NO", "") },
+		`stop: the agent panicked: route "out" was not declared to carry Number`:    func(_ agent.Batching, b agent.Batch) { pass(b, b.New(numberType)) },
+		`stop: the agent panicked: route "out" was not declared to carry raw bytes`: func(_ agent.Batching, b agent.Batch) { b.Write(agent.Main, nil) },
+		"stop: the agent panicked: HintEnd was called without MayHintEnd":           func(batch agent.Batching, _ agent.Batch) { batch.HintEnd() },
 	} {
-		r := newRig(t, decoded(node("stop", on("x", fault)), node("sink", new(sink))))
+		r := newRig(t, decoded(node("stop", batchOn("x", fault)), node("sink", new(sink))))
 		job := r.job("a x " + strings.Repeat("b ", 5000) + "?")
 		result := r.run(job)
 		same(t, "cancellation", result.Cancelled, want)
@@ -31,7 +31,7 @@ func TestACancelledBatchStagesNothingAndReachesTheEndOfItsSource(t *testing.T) {
 
 func TestAGrowingSourceEndsAtItsLastWholeRecord(t *testing.T) {
 	for _, first := range []string{"a", "x"} {
-		r := newRig(t, decoded(node("stop", on("x", func(b agent.Batch) { b.Cancel("no") })), node("sink", new(sink))))
+		r := newRig(t, decoded(node("stop", cancelOn("x")), node("sink", new(sink))))
 		job := r.job("")
 		job.Input, _, _ = stream.Resume(strings.NewReader(first+strings.Repeat("\nhalf", 1000)), agent.Position{}, true)
 		cancelled := r.run(job).Cancelled != nil
@@ -54,14 +54,17 @@ func TestASourceThatCannotBeReadToItsEndIsCancelled(t *testing.T) {
 	}
 }
 
-var hinter = configured{func(c agent.Config) {
-	c.Output(agent.MainRoute, wordType)
-	c.MayHintEnd()
-}, on("end", agent.Batch.HintEnd)}
+func hinter() configured {
+	hinting := batchOn("end", func(batch agent.Batching, _ agent.Batch) { batch.HintEnd() })
+	return configured{func(c agent.Config) {
+		hinting.configure(c)
+		must(c.Batching()).MayHintEnd()
+	}, hinting.consume}
+}
 
 func TestAHintEndsTheBatchAfterThePresentRecord(t *testing.T) {
 	out := new(sink)
-	r := newRig(t, decoded(node("hint", hinter), node("sink", out)))
+	r := newRig(t, decoded(node("hint", hinter()), node("sink", out)))
 	job := r.job("a end b")
 	first := r.run(job)
 	same(t, "first batch", []any{first.Hinted, out.got, job.Input.Offset(), string(first.Resume)}, "[true [a1 end2] 6 state]")
@@ -70,7 +73,7 @@ func TestAHintEndsTheBatchAfterThePresentRecord(t *testing.T) {
 }
 
 func TestAHintAbortsIfTheCollectorCannotResume(t *testing.T) {
-	r := newRig(t, decoded(node("hint", hinter), node("sink", new(sink))))
+	r := newRig(t, decoded(node("hint", hinter()), node("sink", new(sink))))
 	job := r.job("a end b")
 	job.Source.Resumable = false
 	_, err := r.Run(t.Context(), job)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
@@ -15,21 +16,25 @@ import (
 type config struct {
 	plan *Plan
 	node *node
+	// step is nil for the first value, which works on no batch.
+	step *step
 	err  error
+	done atomic.Bool
 }
 
-func (p *Plan) configure(n *node, value any) error {
+func (p *Plan) configure(n *node, value any, s *step) error {
 	p.configuring.Lock()
 	defer p.configuring.Unlock()
-	c := &config{plan: p, node: n}
-	if is[agent.Collector](value) {
+	c := &config{plan: p, node: n, step: s}
+	defer c.done.Store(true)
+	if collects(value) {
 		c.Output(agent.MainRoute, udr.BytesType)
 	}
 	if configurer, configures := value.(agent.Configurer); configures {
 		err := configurer.Configure(c)
 		return errors.Join(err, c.err)
 	}
-	if n.input != nil && !is[agent.Forwarder](value) {
+	if n.input != nil && !delivers(value) {
 		c.Output(agent.MainRoute, n.input)
 	}
 	return c.err
@@ -79,10 +84,11 @@ func (c *config) KeepKeys(meaning string, window time.Duration) {
 	}
 }
 
-func (c *config) MayHintEnd() {
-	// Pipelines that are running read the flag while later ones are configured.
-	if !c.plan.hints {
-		c.plan.hints = true
+func (c *config) KeepAggregates(meaning string) {
+	if !is[agent.Aggregator](c.node.first) {
+		c.err = errors.Join(c.err, agent.Mistakef("", "only an agent with a Fold method can keep aggregates"))
+	} else if c.node.aggregates == "" {
+		c.node.aggregates = meaning
 	}
 }
 

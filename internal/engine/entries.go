@@ -72,12 +72,19 @@ func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
 		return err
 	}
 	if f.job.Deferred {
-		// Consuming the record will count it as in.
-		s.counts.In, s.counts.Resumed = s.counts.In-1, s.counts.Resumed+1
+		s.countResumed()
 	} else {
 		f.entered++
 	}
-	record, err := f.restore(stored, n.input)
+	return s.takeBack(entry, stored)
+}
+
+// countResumed comes before the record is consumed, which counts it as in.
+func (s *step) countResumed() { s.counts.In, s.counts.Resumed = s.counts.In-1, s.counts.Resumed+1 }
+
+// takeBack gives the agent a record that was stored, or rejects one that no longer fits.
+func (s *step) takeBack(entry store.Entry, stored []byte) error {
+	record, err := s.restore(stored)
 	if err != nil {
 		s.counts.In++
 		entry.Kind = store.KindRecord
@@ -89,15 +96,15 @@ func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
 	return nil
 }
 
-func (f entryFeed) restore(stored []byte, t *udr.Type) (*udr.Record, error) {
-	if t.Kind() != udr.KindRecord {
+func (s *step) restore(stored []byte) (*udr.Record, error) {
+	if s.node.input.Kind() != udr.KindRecord {
 		return nil, errors.New("the agent no longer takes records")
 	}
-	record, err := f.records.Decode(stored)
+	record, err := s.pipeline.records.Decode(stored)
 	if err != nil {
 		return nil, err
 	}
-	return codec.Convert(record, t)
+	return codec.Convert(record, s.node.input)
 }
 
 // decodeAgain reads the bytes of one record that could not be decoded.
@@ -121,6 +128,7 @@ func (s *step) decodeAgain(entry store.Entry, content io.Reader) error {
 // keepRejected sends to ECS what the agent could not be given as a record.
 func (s *step) keepRejected(entry store.Entry, code, message string, content io.Reader) error {
 	s.counts.Errors++
+	s.remark(entry.Offset, agent.Rejected, code, message)
 	entry.Agent, entry.Errors = s.node.Name, append(entry.Errors, udr.ErrorCode{Code: code, Message: message})
 	return s.pipeline.job.Host.Keep(entry, content)
 }

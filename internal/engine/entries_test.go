@@ -55,7 +55,7 @@ func TestAReplayFailsIfItsAgentIsGone(t *testing.T) {
 }
 
 func TestACancelledFollowUpCountsAllThatItResumed(t *testing.T) {
-	r := newRig(t, decoded(node("gate", on("defer", func(b agent.Batch) { b.Cancel("no") })), node("sink", new(sink))))
+	r := newRig(t, decoded(node("gate", cancelOn("defer")), node("sink", new(sink))))
 	entries := setAside(t, strings.Repeat("defer ", 599)+"defer")
 	run, passedOver := r.replayJob(entries), r.replayJob(entries)
 	run.Deferred, passedOver.Deferred = true, true

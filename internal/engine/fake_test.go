@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/replay"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/stream"
@@ -115,6 +116,19 @@ func on(text string, more func(agent.Batch)) consume {
 	}
 }
 
+// batchOn is on for an agent that makes the calls of a batch workflow.
+func batchOn(text string, more func(agent.Batching, agent.Batch)) configured {
+	var batching agent.Batching
+	return configured{func(c agent.Config) {
+		c.Output(agent.MainRoute, c.Input())
+		batching = must(c.Batching())
+	}, on(text, func(b agent.Batch) { more(batching, b) })}
+}
+
+func cancelOn(text string) configured {
+	return batchOn(text, func(batch agent.Batching, _ agent.Batch) { batch.Cancel("no") })
+}
+
 // configured is a consumer that declares its own outputs.
 type configured struct {
 	configure func(agent.Config)
@@ -210,6 +224,8 @@ func newRig(t *testing.T, nodes []engine.Node) *rig {
 func (r *rig) BeginBlock() error                   { return r.blockErr }
 func (r *rig) EndBlocks() error                    { return nil }
 func (*rig) Agree(_, offer string) (string, error) { return offer, nil }
+
+func (*rig) Hold(ledger.Chunk, []byte) (int, error) { return 0, nil }
 
 func (r *rig) Tell(e store.Event) { r.debugged = append(r.debugged, e.Agent+": "+e.Message) }
 

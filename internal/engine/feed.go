@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
@@ -32,8 +33,11 @@ func (p *Pipeline) newFeed() (feed, error) {
 	if p.job.Collector == "" {
 		return entryFeed{p}, nil
 	}
+	if p.job.Closing != nil || p.job.Collector == ledger.Inbox {
+		return p.newClosingFeed()
+	}
 	collector := find(p.plan.nodes, p.job.Collector)
-	if collector == nil || !is[agent.Collector](collector.first) {
+	if collector == nil || !collects(collector.first) {
 		return nil, fmt.Errorf("the workflow no longer has the collector %q", p.job.Collector)
 	}
 	var feed feed = byteFeed{p.job.Input}

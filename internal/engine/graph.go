@@ -15,6 +15,7 @@ type Graph struct {
 	Nodes    []Node
 	Types    *udr.Registry
 	Tables   []agent.Table
+	Pace     Pace
 }
 
 // Node is one agent.
@@ -27,6 +28,8 @@ type Node struct {
 	Links []Link
 	// Totals names the fields of its input whose control totals are kept.
 	Totals []string
+	// Roll is set if its records are gathered over batches, and handed over file by file.
+	Roll *Roll
 }
 
 // Link leads a route to an agent. A route may have several.

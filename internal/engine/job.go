@@ -17,7 +17,7 @@ type Job struct {
 	Host    Host
 
 	// Collector is the agent whose bytes Input holds. If it is empty, Input holds ECS
-	// entries, as package replay spells them.
+	// entries, as package replay spells them. If it is a [Holder], Input holds chunks.
 	Collector string
 	// Deferred means that an earlier batch counted those entries in.
 	Deferred bool
@@ -25,7 +25,11 @@ type Job struct {
 	Input    *stream.Stream
 	// Resume is the decoder's state where Input starts.
 	Resume []byte
-	Debug  bool
+	// Closing is set for a closing batch, and Requests if senders wait for remarks.
+	Closing  *ledger.Closing
+	Requests bool
+	Now      time.Time
+	Debug    bool
 	// Distributed is as in [agent.Execution].
 	Distributed bool
 }
@@ -40,6 +44,8 @@ type Host interface {
 	ClaimKeys(agent string, window time.Duration, claims []agent.KeyClaim) error
 	// Keep stages an entry for ECS, and reads content to its end.
 	Keep(entry store.Entry, content io.Reader) error
+	// Hold stages a chunk, and returns its number.
+	Hold(chunk ledger.Chunk, data []byte) (part int, err error)
 	// Agree is [agent.Execution.Agree] for an agent.
 	Agree(agent, offer string) (string, error)
 	// Tell stages an event.
@@ -50,6 +56,9 @@ type Host interface {
 type Result struct {
 	Balance balance.Sheet
 	Staged  []ledger.Staged
+	Remarks []agent.Remark
+	// Closed names chunks only if they are not all taken whole.
+	Closed ledger.Closed
 	// Busy holds the time that each agent has worked, by name.
 	Busy map[string]time.Duration
 	// Resume is the decoder's state at the end.

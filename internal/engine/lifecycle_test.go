@@ -182,7 +182,7 @@ func TestAGeneralAgentEndsWhenItsBatchIsCancelled(t *testing.T) {
 		}
 		ended = true
 		return nil
-	})), node("stop", on("x", func(b agent.Batch) { b.Cancel("no") })), node("sink", new(sink))))
+	})), node("stop", cancelOn("x")), node("sink", new(sink))))
 	if r.run(r.job("x y")).Cancelled == nil || !ended {
 		t.Errorf("the agent has ended: %t", ended)
 	}

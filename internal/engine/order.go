@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/suggest"
-	"github.com/weir/weir/pkg/agent"
 )
 
 // connect tells each node who leads to it.
@@ -21,7 +20,7 @@ func (p *Plan) connect(nodes []*node) {
 				if meant, found := suggest.Closest(link.To, names(nodes)); found {
 					find(nodes, meant).unsure = true
 				}
-			case is[agent.Collector](target.first):
+			case starts(target.first):
 				p.report(n, &link, "route %q leads to %s, a collector, which takes no input", link.Route, link.To)
 			case !slices.Contains(target.from, n):
 				target.from = append(target.from, n)

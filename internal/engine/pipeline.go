@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/weir/weir/internal/balance"
@@ -20,6 +21,9 @@ type Pipeline struct {
 	steps   []*step // upstream first
 	arena   arena
 	records codec.Decoder
+	encoder codec.Encoder
+	// open means that the agents are between PrePrepare and PostCleanup.
+	open bool
 
 	// The rest belongs to the batch at work.
 	ctx     context.Context
@@ -30,6 +34,9 @@ type Pipeline struct {
 	lapped  time.Time
 	// entered and resumed count the records that came from outside the graph.
 	entered, resumed int64
+	rolled           int64
+	remarks          []agent.Remark
+	closed           ledger.Closed
 }
 
 // NewPipeline constructs and configures the agents of a plan.
@@ -37,13 +44,14 @@ func (p *Plan) NewPipeline() (*Pipeline, error) {
 	pipeline := &Pipeline{plan: p}
 	for _, n := range p.nodes {
 		value := n.Factory.New(n.Settings)
-		if is[agent.Forwarder](value) && p.standIn != nil {
+		if delivers(value) && p.standIn != nil {
 			value = p.standIn(n.Name)
 		}
-		if err := p.configure(n, value); err != nil {
+		s := newStep(pipeline, n, value)
+		if err := p.configure(n, value, s); err != nil {
 			return nil, fmt.Errorf("%s: %w", n.Name, err)
 		}
-		pipeline.steps = append(pipeline.steps, newStep(pipeline, n, value))
+		pipeline.steps = append(pipeline.steps, s)
 	}
 	return pipeline, nil
 }
@@ -63,11 +71,25 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (Result, error) {
 		err = p.cancel(feed, &result)
 	}
 	err = errors.Join(err, always(p, func(c agent.Cleaner, _ *step) error { return c.Cleanup() }))
-	success := err == nil && result.Cancelled == nil
-	err = errors.Join(err, always(p, func(c agent.PostCleaner, _ *step) error { return c.PostCleanup(success) }))
+	if !p.plan.realtime || !p.open {
+		err = errors.Join(err, p.postCleanup(err == nil && result.Cancelled == nil))
+	}
 	result.Resume = feed.resume()
 	job.Input.Tap = nil
 	return result, err
+}
+
+func (p *Pipeline) postCleanup(success bool) error {
+	p.open = false
+	return always(p, func(c agent.PostCleaner, _ *step) error { return c.PostCleanup(success) })
+}
+
+// Close ends the agents, once their run has.
+func (p *Pipeline) Close() (err error) {
+	if p.open {
+		err = p.postCleanup(true)
+	}
+	return errors.Join(err, always(p, func(c io.Closer, _ *step) error { return c.Close() }))
 }
 
 // Cancel passes over a batch that is not safe to run, and calls no agent.
@@ -87,6 +109,7 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 
 func (p *Pipeline) begin(ctx context.Context, job Job) {
 	p.ctx, p.job, p.hinted, p.entered, p.resumed = ctx, job, false, 0, 0
+	p.rolled, p.remarks, p.closed = 0, nil, ledger.Closed{}
 	p.arena.reset()
 	p.metrics = p.metrics[:0]
 	for _, m := range p.plan.metrics {
@@ -99,8 +122,11 @@ func (p *Pipeline) begin(ctx context.Context, job Job) {
 }
 
 func (p *Pipeline) work(feed feed, result *Result) error {
-	if err := each(p, func(a agent.PrePreparer, s *step) error { return a.PrePrepare(s) }); err != nil {
-		return err
+	if !p.open {
+		if err := each(p, func(a agent.PrePreparer, s *step) error { return a.PrePrepare(s) }); err != nil {
+			return err
+		}
+		p.open = true
 	}
 	if err := each(p, func(a agent.Preparer, s *step) error { return a.Prepare(s) }); err != nil {
 		return err
@@ -126,9 +152,12 @@ func (p *Pipeline) work(feed feed, result *Result) error {
 		}
 		return err
 	})
-	result.Balance, result.Busy = p.sheet(), map[string]time.Duration{}
+	result.Balance, result.Busy, result.Remarks, result.Closed = p.sheet(), map[string]time.Duration{}, p.remarks, p.closed
 	for _, s := range p.steps {
 		result.Busy[s.node.Name] = s.busy
+		if is[agent.Sender](s.value) && s.delivered > 0 {
+			result.Staged = append(result.Staged, ledger.Staged{Agent: s.node.Name, Outbox: s.holding.parts})
+		}
 	}
 	return err
 }
@@ -227,7 +256,7 @@ func (p *Pipeline) guard(work func() error) (err error) {
 // sheet adds up the balance. The batch's in is what entered and its out is what the
 // forwarders say that they took, so a record lost between two agents shows.
 func (p *Pipeline) sheet() balance.Sheet {
-	sheet := balance.Sheet{Totals: p.totals()}
+	sheet := balance.Sheet{Totals: p.totals(), Rolled: p.rolled}
 	for _, s := range p.steps {
 		if s.counts == (balance.Balance{}) {
 			continue
@@ -242,14 +271,15 @@ func (p *Pipeline) sheet() balance.Sheet {
 }
 
 // Publish makes a committed thing visible, and returns where it is.
-func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (agent.Delivery, error) {
-	for _, s := range p.steps {
-		if forwarder, forwards := s.value.(agent.Forwarder); forwards && s.node.Name == staged.Agent {
-			delivery, err := forwarder.Publish(ctx, staged.Staged)
-			return delivery, s.blame(err)
-		}
+func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (delivery agent.Delivery, _ error) {
+	forwarder, err := publisher[agent.Forwarder](p, staged.Agent)
+	if err == nil {
+		err = p.guard(func() (err error) {
+			delivery, err = forwarder.Publish(ctx, staged.Staged)
+			return p.active.blame(err)
+		})
 	}
-	return agent.Delivery{}, fmt.Errorf("the forwarder %q has committed output to publish, but is no longer in the workflow; put it back for one run", staged.Agent)
+	return delivery, err
 }
 
 // Discard removes what an attempt that lost has staged.

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -13,13 +15,16 @@ import (
 
 // Plan is a checked graph, from which any number of pipelines are made.
 type Plan struct {
-	workflow string
-	system   agent.System
-	nodes    []*node // upstream first
-	types    *udr.Registry
-	tables   []agent.Table
-	metrics  []metric
-	hints    bool
+	workflow                      string
+	system                        agent.System
+	nodes                         []*node // upstream first
+	types                         *udr.Registry
+	tables                        []agent.Table
+	metrics                       []metric
+	hints                         bool
+	realtime, listens, standalone bool
+	tasks                         int
+	queue                         Queue
 
 	// configuring lets one agent be configured at a time.
 	configuring sync.Mutex
@@ -44,7 +49,9 @@ type node struct {
 
 	totals []udr.Path
 	keys   *keyDeclaration
-	shared func() (any, error)
+	// aggregates is the meaning of an aggregator's state.
+	aggregates string
+	shared     func() (any, error)
 }
 
 type output struct {
@@ -58,11 +65,6 @@ type keyDeclaration struct {
 	window  time.Duration
 }
 
-func is[Role any](value any) bool {
-	_, plays := value.(Role)
-	return plays
-}
-
 // NewPlan configures each agent and checks the routes between them. The plan can
 // run only if every problem is a warning.
 func NewPlan(graph Graph) (*Plan, []Problem) {
@@ -70,6 +72,7 @@ func NewPlan(graph Graph) (*Plan, []Problem) {
 		workflow: graph.Workflow, system: graph.System, types: graph.Types, tables: graph.Tables, metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}},
 	}
 	nodes := construct(graph.Nodes)
+	p.chooseKind(nodes, graph.Pace)
 	p.connect(nodes)
 	p.sort(nodes)
 	for _, n := range p.nodes {
@@ -77,6 +80,7 @@ func NewPlan(graph Graph) (*Plan, []Problem) {
 		if p.inferInput(n) {
 			p.configureFirst(n)
 			p.resolveTotals(n)
+			p.checkRoll(n)
 		}
 		p.checkOutputs(n)
 	}
@@ -94,7 +98,7 @@ func construct(specs []Node) []*node {
 		}
 	}
 	for i, n := range nodes[:max(len(nodes)-1, 0)] {
-		if next := nodes[i+1]; n.Links == nil && !is[agent.Forwarder](n.first) && !is[agent.Collector](next.first) {
+		if next := nodes[i+1]; n.Links == nil && !delivers(n.first) && !starts(next.first) {
 			n.Links, n.implied = []Link{{agent.MainRoute, next.Name}}, true
 		}
 	}
@@ -124,7 +128,13 @@ func names(nodes []*node) []string {
 }
 
 func (p *Plan) configureFirst(n *node) {
-	err := p.configure(n, n.first)
+	err := p.configure(n, n.first, nil)
+	if is[Inlet](n.first) {
+		n.input = n.outputs[agent.Main].carries
+		if slices.ContainsFunc(p.nodes[:n.index], func(other *node) bool { return is[Inlet](other.first) }) {
+			p.report(n, nil, "a workflow has one inbox, and another agent receives it already")
+		}
+	}
 	for _, mistake := range settings.Mistakes(err) {
 		p.problems = append(p.problems, Problem{Agent: n.Name, Mistake: mistake})
 	}
@@ -146,6 +156,27 @@ func (p *Plan) Collectors() []Collector {
 		}
 	}
 	return all
+}
+
+// Listeners returns the plan's listeners, by name.
+func (p *Plan) Listeners() map[string]agent.Listener {
+	all := map[string]agent.Listener{}
+	for _, n := range p.nodes {
+		if listener, listens := n.first.(agent.Listener); listens {
+			all[n.Name] = listener
+		}
+	}
+	return all
+}
+
+// Close closes the first value of each agent.
+func (p *Plan) Close() (err error) {
+	for _, n := range p.nodes {
+		if closer, closes := n.first.(io.Closer); closes {
+			err = errors.Join(err, closer.Close())
+		}
+	}
+	return err
 }
 
 // Folders returns those that the plan's forwarders fill.
@@ -172,9 +203,14 @@ func (p *Plan) warnOfOwnOutput() {
 func (p *Plan) StateMeanings() map[string]string {
 	meanings := map[string]string{}
 	for _, n := range p.nodes {
-		if n.keys != nil {
+		switch {
+		case n.keys != nil:
 			meanings[n.Name] = n.keys.meaning
-		} else if is[agent.Collector](n.first) {
+		case n.aggregates != "":
+			meanings[n.Name] = n.aggregates
+		case n.Roll != nil:
+			meanings[n.Name] = "records that wait for their file"
+		case is[agent.Collector](n.first):
 			meanings[n.Name] = "the sources of a " + n.Factory.Kind() + " collector"
 		}
 	}

@@ -21,7 +21,7 @@ func (p *Plan) inferInput(n *node) bool {
 		}
 	}
 	switch {
-	case is[agent.Collector](n.first):
+	case starts(n.first):
 		return true
 	case n.input == nil && len(n.from) == 0 && !n.unsure && n.first != nil:
 		p.report(n, nil, "no route leads to this agent; put it after a collector, or name it in an agent's routes")
@@ -34,15 +34,13 @@ func (p *Plan) inferInput(n *node) bool {
 	return n.input != nil && n.first != nil
 }
 
-func takesRecords(value any) bool { return is[agent.Consumer](value) || is[agent.General](value) }
-
 // admit checks one link into n.
 func (p *Plan) admit(n, before *node, link Link, t *udr.Type) bool {
 	var mismatch string
 	switch raw := t == udr.BytesType; {
 	case n.first == nil:
 		return false
-	case raw && is[agent.Decoder](n.first) && !is[agent.Collector](before.first):
+	case raw && is[agent.Decoder](n.first) && !collects(before.first):
 		mismatch = "decodes only what comes straight from a collector"
 	case raw && !is[agent.Decoder](n.first) && !is[agent.ByteConsumer](n.first):
 		mismatch = "takes records; decode the bytes first"
@@ -52,7 +50,7 @@ func (p *Plan) admit(n, before *node, link Link, t *udr.Type) bool {
 		mismatch = "takes raw bytes; encode the records first"
 	case n.input != nil && n.input != t:
 		mismatch = fmt.Sprintf("is already given %s, and routes that join must carry one type", describe(n.input))
-	case n.input != nil && raw && slices.ContainsFunc(n.from, func(sender *node) bool { return !is[agent.Collector](sender.first) }):
+	case n.input != nil && raw && slices.ContainsFunc(n.from, func(sender *node) bool { return !collects(sender.first) }):
 		mismatch = "is already given bytes, and the two would be mixed; join the records, and encode them once"
 	default:
 		n.input = t
@@ -132,18 +130,28 @@ func (p *Plan) warnOfChargedDuplicates() {
 	p.configureStranded()
 	keeper := slices.IndexFunc(p.nodes, func(n *node) bool { return n.keys != nil })
 	if keeper < 0 {
+		for _, n := range p.nodes {
+			if is[agent.Listener](n.first) {
+				p.warn(n, "senders resend what they think is lost, and with no dedupe agent that is delivered twice")
+			}
+		}
 		return
 	}
 	unchecked := map[*node]bool{}
 	for _, n := range p.nodes {
 		unchecked[n] = is[agent.Decoder](n.first) ||
 			n.keys == nil && slices.ContainsFunc(n.from, func(before *node) bool { return unchecked[before] })
-		if unchecked[n] && is[agent.Forwarder](n.first) {
-			p.report(n, nil, "records reach this forwarder without passing %s, so their duplicates are delivered too",
-				p.nodes[keeper].Name)
-			p.problems[len(p.problems)-1].Warning = true
+		if unchecked[n] && delivers(n.first) {
+			p.warn(n, "records reach this forwarder without passing %s, so their duplicates are delivered too", p.nodes[keeper].Name)
+		} else if unchecked[n] && n.aggregates != "" {
+			p.warn(n, "records reach this agent without passing %s, so their duplicates are added up too", p.nodes[keeper].Name)
 		}
 	}
+}
+
+func (p *Plan) warn(n *node, format string, args ...any) {
+	p.report(n, nil, format, args...)
+	p.problems[len(p.problems)-1].Warning = true
 }
 
 // configureStranded tries the decoded records on each agent that no route leads to,
@@ -156,7 +164,7 @@ func (p *Plan) configureStranded() {
 	for _, n := range p.nodes {
 		if decoder >= 0 && len(n.from) == 0 && n.input == nil && takesRecords(n.first) {
 			n.input = p.nodes[decoder].output(agent.MainRoute).carries
-			_ = p.configure(n, n.first)
+			_ = p.configure(n, n.first, nil)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/balance"
-	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -32,7 +31,12 @@ type step struct {
 	counts    balance.Balance
 	totals    []udr.Decimal // of node.totals
 	delivered int64
-	busy      time.Duration
+	// written counts the bytes that it has sent on.
+	written int64
+	// rolls means that its records are held for a later batch.
+	rolls   bool
+	holding holding
+	busy    time.Duration
 }
 
 // call is what the agent has done since it was last called. None of it has any
@@ -45,6 +49,7 @@ type call struct {
 	sent      []sending
 	written   []byte
 	published []change
+	replies   []string
 }
 
 // fate is what an agent has said of the record or the batch. The gravest wins.
@@ -52,6 +57,7 @@ type fate uint8
 
 const (
 	undecided fate = iota
+	aggregated
 	duplicate
 	deferred
 	rejected
@@ -66,14 +72,17 @@ type sending struct {
 }
 
 func newStep(p *Pipeline, n *node, value any) *step {
-	s := &step{pipeline: p, node: n, value: value, totals: make([]udr.Decimal, len(n.totals)), forwards: is[agent.Forwarder](value)}
-	s.consumer, _ = value.(agent.Consumer)
+	s := &step{pipeline: p, node: n, value: value, totals: make([]udr.Decimal, len(n.totals)), forwards: delivers(value)}
+	if s.consumer, _ = value.(agent.Consumer); isKeptFor(value) {
+		s.consumer = keeper{s}
+	}
 	return s
 }
 
 func (s *step) reset() {
 	s.inbox, s.inboxBytes, s.inboxRecords = s.inbox[:0], s.inboxBytes[:0], 0
-	s.counts, s.delivered, s.busy = balance.Balance{}, 0, 0
+	s.counts, s.delivered, s.written, s.busy, s.rolls = balance.Balance{}, 0, 0, 0, s.node.Roll != nil
+	s.holding = holding{items: s.holding.items[:0], scratch: s.holding.scratch}
 	clear(s.totals)
 }
 
@@ -87,7 +96,7 @@ func (s *step) blame(err error) error {
 func (s *step) begin(record *udr.Record) {
 	c := &s.call
 	c.record, c.fate = record, undecided
-	c.sent, c.written, c.published = c.sent[:0], c.written[:0], c.published[:0]
+	c.sent, c.written, c.published, c.replies = c.sent[:0], c.written[:0], c.published[:0], nil
 }
 
 // invoke makes a call that consumes no record.
@@ -112,7 +121,9 @@ func (s *step) drain() error {
 	if len(block) == 0 {
 		return nil
 	}
-	s.inbox, s.pipeline.active = block[:0], s
+	if s.inbox, s.pipeline.active = block[:0], s; s.rolls {
+		return s.holdForRoll(block)
+	}
 	if previewer, previews := s.value.(agent.BlockPreviewer); previews {
 		if err := s.invoke(func() error { return previewer.PreviewBlock(s, block) }); err != nil {
 			return err
@@ -140,6 +151,9 @@ func (s *step) finish() error {
 	if finisher, finishes := s.value.(agent.Finisher); err == nil && finishes {
 		err = s.invoke(func() error { return finisher.Finish(s) })
 	}
+	if err == nil {
+		err = s.stageChunk()
+	}
 	return err
 }
 
@@ -147,11 +161,14 @@ func (s *step) finish() error {
 func (s *step) settle() error {
 	c := &s.call
 	switch {
-	case c.fate == undecided:
+	case c.fate <= aggregated:
 		if len(s.totals) > 0 && c.record != nil {
 			s.addUp(c.record)
 		}
-		standing := c.record != nil && !s.forwards
+		for i := 0; i < len(c.replies) && c.record != nil; i++ {
+			s.remark(c.record.Origin.Offset, agent.Replied, "", c.replies[i])
+		}
+		standing := c.record != nil && !s.forwards && c.fate == undecided
 		if s.send(standing) == 0 && standing {
 			s.counts.Filtered++
 		}
@@ -164,6 +181,7 @@ func (s *step) settle() error {
 		return s.blame(errors.New("there is no record to defer or to count as a duplicate"))
 	case c.fate == duplicate:
 		s.counts.Duplicates++
+		s.remark(c.record.Origin.Offset, agent.Duplicated, "", "")
 		s.send(false)
 		return nil
 	}
@@ -178,6 +196,7 @@ func (s *step) settle() error {
 func (s *step) send(standing bool) (records int64) {
 	c, steps := &s.call, s.pipeline.steps
 	written := c.written
+	s.written += int64(len(written))
 	for i, sent := range c.sent {
 		to := s.node.outputs[sent.route].to
 		if sent.record != nil {
@@ -218,8 +237,11 @@ func (s *step) setAside() error {
 	if s.call.fate == rejected {
 		entry.Kind, entry.Errors = store.KindRecord, append(record.Errors(), s.call.cause)
 		s.counts.Errors++
+		s.remark(entry.Offset, agent.Rejected, s.call.cause.Code, s.call.cause.Message)
 	} else {
 		s.counts.Deferred++
+		s.remark(entry.Offset, agent.Deferred, "", "")
 	}
-	return s.pipeline.job.Host.Keep(entry, bytes.NewReader(codec.Append(nil, record)))
+	content, _ := s.pipeline.encoder.Append(nil, record)
+	return s.pipeline.job.Host.Keep(entry, bytes.NewReader(content))
 }

@@ -16,12 +16,21 @@ type Claim struct {
 	// By is the execution name of the service that claims, and At is when.
 	By string    `json:"by,omitempty"`
 	At time.Time `json:"at,omitzero"`
-	// Collector is the agent that found the source, or [ECS].
+	// Collector is the agent that found the source, or [ECS] or [Closer].
 	Collector string       `json:"collector"`
 	Source    agent.Source `json:"source"`
+	// Tables holds the checksum of each lookup table that the batch is to see, by name.
+	Tables map[string]string `json:"tables,omitempty"`
 	// Replay is set if ECS is the collector.
 	Replay *Replay `json:"replay,omitempty"`
+	// Closing is set if [Closer] is.
+	Closing *Closing `json:"closing,omitempty"`
+	// Requests means that senders wait for the commit. Such a source leaves no mark.
+	Requests bool `json:"requests,omitempty"`
 }
+
+// Carried reports whether the source is what earlier batches have left.
+func (c Claim) Carried() bool { return c.Collector == ECS || c.Collector == Closer }
 
 // ECS is the collector of replays. No agent can have this name. The mark of one of
 // its sources is forgotten with the batch that finishes it.
@@ -141,6 +150,10 @@ type Effects struct {
 
 	// Cancelled is why the batch's bytes went to ECS, if they did.
 	Cancelled string `json:"cancelled,omitempty"`
+	// Remarks are for the senders of requests, with offsets in the source.
+	Remarks []agent.Remark `json:"remarks,omitempty"`
+	// Closed is what a closing batch has taken and left. It is not kept with the batch.
+	Closed Closed `json:"-"`
 	// AbortAfter is how many cancelled batches in a row abort the run, or 0.
 	AbortAfter int `json:"abort_after,omitempty"`
 }
@@ -149,6 +162,8 @@ type Effects struct {
 type Staged struct {
 	Agent string `json:"agent"`
 	agent.Staged
+	// Outbox numbers the chunks of a sender's records.
+	Outbox []int `json:"outbox,omitempty"`
 }
 
 // Mark returns how far the claimed source has come once effects have committed.

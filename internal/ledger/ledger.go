@@ -30,11 +30,13 @@ var (
 )
 
 // Ledger is the record of truth. Whatever a method has done when it returns
-// survives a crash, except leases and key claims, which a crash may end.
+// survives a crash, except leases and key claims, which a crash may end. A cut of power
+// may also undo a claim that has no attempt yet, and the steps after publication.
 type Ledger interface {
 	Memory
 	Claims
 	Attempts
+	Holds
 	Board
 }
 
@@ -56,7 +58,7 @@ type Memory interface {
 	LimitQueue(ctx context.Context, scope Scope, limit int) error
 	// Queue returns how many are claimed now, and the limit, which is 0 if none is set.
 	Queue(ctx context.Context, scope Scope) (Queue, error)
-	// CloseRun makes Claim refuse a run's sources from now on, except those of [ECS].
+	// CloseRun makes Claim refuse a run's sources from now on, except those that are [Claim.Carried].
 	// With abort, Renew and Commit refuse its batches too.
 	CloseRun(ctx context.Context, run int64, abort bool) error
 	// ForgetRun undoes CloseRun, and ends the run's streak of cancelled batches.

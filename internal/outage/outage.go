@@ -8,6 +8,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/weir/weir/pkg/agent"
 )
 
 // The pause after a fault doubles up to a limit, which bounds how late work resumes.
@@ -16,24 +18,14 @@ const (
 	maxPause   = 5 * time.Second
 )
 
-type passing struct{ error }
-
-func (p passing) Unwrap() error { return p.error }
-
 // Mark says that the same call may succeed later.
-func Mark(err error) error {
-	if err == nil {
-		return nil
-	}
-	return passing{err}
-}
+func Mark(err error) error { return agent.Outage(err) }
 
 var storageFaults = []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EIO, syscall.ESTALE}
 
 // Is reports whether err was marked, or is a fault of the storage under a file.
 func Is(err error) bool {
-	_, marked := errors.AsType[passing](err)
-	return marked || slices.ContainsFunc(storageFaults, func(fault error) bool { return errors.Is(err, fault) })
+	return errors.Is(err, agent.ErrOutage) || slices.ContainsFunc(storageFaults, func(fault error) bool { return errors.Is(err, fault) })
 }
 
 // Pause returns how long to wait after a number of faults in a row.

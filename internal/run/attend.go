@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -10,10 +11,14 @@ import (
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
 )
 
 // PollInterval is how soon a service notices that a run has started or changed.
 const PollInterval = 200 * time.Millisecond
+
+// storePatience is how long work that can do without the store waits for it.
+const storePatience = 500 * time.Millisecond
 
 // Attendance is one service's part in one run.
 type Attendance interface {
@@ -53,6 +58,35 @@ func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, ta
 	}
 }
 
+// Attend has a part take turns at a run that is not served, until ctx ends or there is a
+// failure that is no outage.
+func (r *Run) Attend(ctx context.Context, events bus.Bus, part Attendance) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer part.Leave()
+	defer stop()
+	for faults := 0; ; {
+		rest, err := part.TakeTurn(ctx, r.Progress)
+		switch {
+		case err == nil:
+			faults = 0
+		case !outage.Is(err) || errors.Is(err, agent.ErrFatal) || ctx.Err() != nil:
+			return err
+		default:
+			if faults++; faults == 1 {
+				_ = r.Announce(ctx, events, retrying("weir", err)) // the cause may keep it from being stored
+			}
+			rest = outage.Pause(faults)
+		}
+		if err := outage.Sleep(ctx, rest); err != nil {
+			return err
+		}
+	}
+}
+
+func retrying(service string, cause error) store.Event {
+	return store.Event{Type: store.TypeFailure, Level: store.Warning, Agent: service, Message: "trying again after: " + cause.Error()}
+}
+
 // attendant is one service at one run.
 type attendant struct {
 	*Roster
@@ -90,7 +124,7 @@ func (a *attendant) attend(ctx context.Context) {
 }
 
 func (a *attendant) takeTurn(ctx context.Context) (time.Duration, error) {
-	record, err := a.Store.Run(ctx, a.record.ID)
+	record, err := a.latest(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -104,16 +138,32 @@ func (a *attendant) takeTurn(ctx context.Context) (time.Duration, error) {
 		}
 		a.part = a.begin(a.run)
 	}
+	if record.Reloaded != nil {
+		a.run.tables.current.Store(&record.Reloaded)
+	}
 	return a.part.TakeTurn(ctx, record.Progress)
+}
+
+// latest returns the run's record or, for a standalone run, the last that could be read.
+func (a *attendant) latest(ctx context.Context) (store.Run, error) {
+	if !a.record.Standalone || a.run == nil {
+		return a.Store.Run(ctx, a.record.ID)
+	}
+	ctx, cancel := context.WithTimeout(ctx, storePatience)
+	defer cancel()
+	if record, err := a.Store.Run(ctx, a.record.ID); err == nil {
+		return record, nil
+	}
+	return a.record, nil
 }
 
 // report does its best: if the store or the bus is away, the next turn fails too.
 func (a *attendant) report(ctx context.Context, cause error) {
-	if IsAbort(cause) && a.isRolledBack(ctx) {
+	if errors.Is(cause, agent.ErrFatal) && a.isRolledBack(ctx) {
 		return
 	}
 	watching := a.record.Watch && a.record.Outcome == ""
-	if !outage.Is(cause) && (IsAbort(cause) || !watching) {
+	if !outage.Is(cause) && (errors.Is(cause, agent.ErrFatal) || !watching) {
 		slog.ErrorContext(ctx, "the run has failed", "run", a.record.ID, "error", cause)
 		_ = a.Store.UpdateRun(ctx, a.record.ID, a.record.Restarts, func(p *store.Progress) { p.Conclude(store.Failed, cause.Error()) })
 		return
@@ -123,9 +173,7 @@ func (a *attendant) report(ctx context.Context, cause error) {
 	if a.run != nil && a.faults == 1 {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		_ = a.run.Announce(ctx, a.events, store.Event{
-			Type: store.TypeFailure, Level: store.Warning, Agent: a.service, Message: "trying again after: " + cause.Error(),
-		})
+		_ = a.run.Announce(ctx, a.events, retrying(a.service, cause))
 	}
 }
 

@@ -34,7 +34,7 @@ func once(r *store.Run, event store.Event) store.Event {
 // Announce sends an event that belongs to no batch.
 func (r *Run) Announce(ctx context.Context, to bus.Bus, event store.Event) error {
 	if event.LogLevel() <= 1 {
-		if err := r.update(ctx, func(p *store.Progress) { p.Warned = true }); err != nil {
+		if err := r.update(ctx, func(p *store.Progress) { p.Warned = true }); err != nil && !r.Standalone {
 			return err
 		}
 	}
@@ -61,6 +61,8 @@ func (r *Run) Debugging(ctx context.Context) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.Debug && time.Since(r.debugRead) > debugDelay {
+		ctx, cancel := context.WithTimeout(ctx, storePatience/2)
+		defer cancel()
 		if on, err := Debugged.Read(ctx, r.store); err == nil { // or else it stays as it was
 			r.debugSwitch = on[r.Scope.Workflow()]
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/system"
@@ -17,6 +18,7 @@ const evictEvery = 5 * time.Second
 // Roster holds the runs that one process works on, each loaded once.
 type Roster struct {
 	Store   store.Store
+	Ledger  ledger.Ledger
 	Catalog workflow.Catalog
 	System  *system.System
 	// Name is the process's execution name.
@@ -37,13 +39,21 @@ func turnOf(r store.Run) turn { return turn{r.ID, r.Restarts} }
 type entry struct {
 	run   *Run
 	users int
+	// stop ends what the roster does for the run in the background.
+	stop func()
 }
 
 // Add holds a run whose workflow and tables the caller has loaded, until done is called.
 func (ro *Roster) Add(record store.Run, w *workflow.Workflow) (r *Run, done func()) {
 	ro.mu.Lock()
 	defer ro.mu.Unlock()
-	return ro.use(&Run{Run: record, Workflow: w, store: ro.Store, release: func() {}, hasTables: true})
+	r = &Run{Run: record, Workflow: w, store: ro.Store, release: func() {}}
+	r.tables.loaded = record.Tables
+	r, unuse := ro.use(r)
+	return r, func() {
+		unuse()
+		ro.evict(nil)
+	}
 }
 
 // Find returns a run as it was after some restarts, or as it has been restarted since. It
@@ -73,7 +83,10 @@ func (ro *Roster) use(r *Run) (*Run, func()) {
 	}
 	e := ro.runs[turnOf(r.Run)]
 	if e == nil {
-		e = &entry{run: r}
+		ctx, stop := context.WithCancel(context.Background())
+		if e = (&entry{run: r, stop: stop}); r.Workflow.Plan.Realtime() {
+			go r.shareQueue(ctx, ro.Ledger)
+		}
 		ro.runs[turnOf(r.Run)] = e
 	} else if e.run != r {
 		r.release()
@@ -105,7 +118,8 @@ func (ro *Roster) evict(active []store.Run) {
 	defer ro.mu.Unlock()
 	for id, e := range ro.runs {
 		if !keep[id] && e.users == 0 {
-			e.run.release()
+			e.stop()
+			e.run.close()
 			delete(ro.runs, id)
 		}
 	}

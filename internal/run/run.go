@@ -2,13 +2,16 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -24,42 +27,61 @@ type Run struct {
 	// agreed holds what the store has answered to Agree, by agent.
 	agreed sync.Map
 
-	mu        sync.Mutex
-	hasTables bool
-	idle      []*engine.Pipeline
+	tables tables
+
+	mu   sync.Mutex
+	idle []*engine.Pipeline
+	// reloads counts the changes of the tables.
+	reloads int
 	// The workflow's debug switch, and when it was read.
 	debugSwitch bool
 	debugRead   time.Time
 }
 
 // WithPipeline lends work a pipeline that nobody else is using.
-func (r *Run) WithPipeline(ctx context.Context, work func(*engine.Pipeline) error) error {
-	pipeline, err := r.takePipeline(ctx)
+func (r *Run) WithPipeline(work func(*engine.Pipeline) error) error {
+	pipeline, reloads, err := r.takePipeline()
 	if err != nil {
 		return err
 	}
 	err = work(pipeline)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.reloads != reloads {
+		return errors.Join(err, pipeline.Close())
+	}
 	r.idle = append(r.idle, pipeline)
 	return err
 }
 
-func (r *Run) takePipeline(ctx context.Context) (pipeline *engine.Pipeline, err error) {
+func (r *Run) takePipeline() (pipeline *engine.Pipeline, reloads int, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if last := len(r.idle) - 1; last >= 0 {
 		pipeline, r.idle = r.idle[last], r.idle[:last]
-		return pipeline, nil
+	} else {
+		pipeline, err = r.Workflow.Plan.NewPipeline()
 	}
-	if !r.hasTables {
-		// Every processor rates by the tables as they were when the run started.
-		err := r.Workflow.LoadTables(func(table, _ string) ([]byte, error) { return r.store.File(ctx, r.Tables[table]) })
-		if r.hasTables = err == nil; err != nil {
-			return nil, err
-		}
+	return pipeline, r.reloads, err
+}
+
+// retirePipelines has later batches use new ones, since a script may have kept a table's row.
+func (r *Run) retirePipelines() (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, pipeline := range r.idle {
+		err = errors.Join(err, pipeline.Close())
 	}
-	return r.Workflow.Plan.NewPipeline()
+	r.idle, r.reloads = nil, r.reloads+1
+	return err
+}
+
+// close ends the agents of a run that nobody uses any more.
+func (r *Run) close() {
+	if err := errors.Join(r.retirePipelines(), r.Workflow.Plan.Close()); err != nil {
+		slog.Warn("an agent has not closed well", "run", r.ID, "error", err)
+	}
+	r.release()
 }
 
 // Inherits reports whether r is to finish what a run of its workflow has left.
@@ -90,6 +112,11 @@ func (r *Run) Finish(ctx context.Context) error {
 	return r.update(ctx, func(p *store.Progress) { p.Conclude(store.Done, "") })
 }
 
+// Drained records that all which was due at the run's end has been closed.
+func (r *Run) Drained(ctx context.Context) error {
+	return r.update(ctx, func(p *store.Progress) { p.Drained = true })
+}
+
 // Agree returns the first value that an agent has offered in the run.
 func (r *Run) Agree(ctx context.Context, agent, offer string) (string, error) {
 	if known, asked := r.agreed.Load(agent); asked {
@@ -102,19 +129,8 @@ func (r *Run) Agree(ctx context.Context, agent, offer string) (string, error) {
 	})
 	if err == nil {
 		r.agreed.Store(agent, offer)
+	} else if r.Standalone && outage.Is(err) {
+		return cmp.Or(r.Agreed[agent], offer), nil
 	}
 	return offer, err
-}
-
-type abort struct{ error }
-
-func (a abort) Unwrap() error { return a.error }
-
-// Abort marks an error with which a workflow asks for its run to end, even one that watches.
-func Abort(err error) error { return abort{err} }
-
-// IsAbort reports whether err was marked by [Abort].
-func IsAbort(err error) bool {
-	_, marked := errors.AsType[abort](err)
-	return marked
 }

@@ -98,11 +98,12 @@ func (c *compiler) reject(call *ast.CallExpr) operand {
 
 func (c *compiler) cancelBatch(call *ast.CallExpr) operand {
 	reason := c.expr(call.Args[0]).asText()
+	c.program.batchOnly = append(c.program.batchOnly, call.Pos())
 	return action(func(m *Machine) { panic(cancellation{reason(m)}) })
 }
 
-func (c *compiler) hintEndBatch(*ast.CallExpr) operand {
-	c.program.hintsEnd = true
+func (c *compiler) hintEndBatch(call *ast.CallExpr) operand {
+	c.program.hintsEnd, c.program.batchOnly = true, append(c.program.batchOnly, call.Pos())
 	return action(func(m *Machine) { m.hinted = true })
 }
 

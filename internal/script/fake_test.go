@@ -1,6 +1,7 @@
 package script
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -116,14 +117,26 @@ func (t fakeTable) Lookup(keys []udr.Value, number string, at time.Time) *udr.Re
 // fakeConfig is a small workflow, and keeps what an agent declares.
 type fakeConfig struct {
 	agent.Config
-	input   *udr.Type
-	outputs []string
-	metrics []udr.Field
-	mayHint bool
+	input    *udr.Type
+	outputs  []string
+	metrics  []udr.Field
+	mayHint  bool
+	realtime bool
+	// batch is the one at work.
+	batch *fakeBatch
 }
 
-func (c *fakeConfig) Input() *udr.Type { return c.input }
-func (c *fakeConfig) MayHintEnd()      { c.mayHint = true }
+func (c *fakeConfig) Input() *udr.Type     { return c.input }
+func (c *fakeConfig) MayHintEnd()          { c.mayHint = true }
+func (c *fakeConfig) Cancel(reason string) { c.batch.log = append(c.batch.log, "cancel "+reason) }
+func (c *fakeConfig) HintEnd()             { c.batch.log = append(c.batch.log, "hint") }
+
+func (c *fakeConfig) Batching() (agent.Batching, error) {
+	if c.realtime {
+		return nil, errors.New("not in realtime")
+	}
+	return c, nil
+}
 
 func (c *fakeConfig) Output(route string, t *udr.Type) agent.Route {
 	c.outputs = append(c.outputs, route+": "+t.String())
@@ -183,8 +196,6 @@ func (b *fakeBatch) Route(route agent.Route, r *udr.Record) {
 }
 
 func (b *fakeBatch) Reject(code, message string)         { b.log = append(b.log, code+" "+message) }
-func (b *fakeBatch) Cancel(reason string)                { b.log = append(b.log, "cancel "+reason) }
-func (b *fakeBatch) HintEnd()                            { b.log = append(b.log, "hint") }
 func (b *fakeBatch) Debug(message string)                { b.log = append(b.log, message) }
 func (b *fakeBatch) Debugging() bool                     { return !b.quiet }
 func (b *fakeBatch) Attempt() agent.Attempt              { return agent.Attempt{TxnID: b.txn, Number: 1} }
@@ -200,7 +211,8 @@ type rig struct {
 func build(input *udr.Type, text string) (rig, error) {
 	config := &fakeConfig{input: input}
 	m, err := Compile("/flows/rate.weir", text, config).Bind(config)
-	return rig{m, &fakeBatch{config: config, metrics: map[agent.Metric]udr.Value{}}}, err
+	config.batch = &fakeBatch{config: config, metrics: map[agent.Metric]udr.Value{}}
+	return rig{m, config.batch}, err
 }
 
 func mustBuild(t testing.TB, input *udr.Type, text string) rig {
@@ -215,7 +227,7 @@ func mustBuild(t testing.TB, input *udr.Type, text string) rig {
 // run takes the records through one batch, and returns its log.
 func (r rig) run(records ...*udr.Record) []string {
 	b := r.fakeBatch
-	b.txn, b.log = b.txn+1, nil
+	b.txn, b.log, b.config.batch = b.txn+1, nil, b
 	must(0, r.Prepare(b))
 	for _, input := range records {
 		for _, made := range b.made {

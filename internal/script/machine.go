@@ -19,6 +19,8 @@ const argumentSlot = 0
 type Machine struct {
 	program *Program
 	consume exec
+	// batching is nil in a realtime workflow.
+	batching agent.Batching
 
 	routes          []agent.Route
 	published, read []agent.Metric
@@ -90,7 +92,7 @@ func (m *Machine) Consume(b agent.Batch, r *udr.Record) error {
 	}
 	m.vars[argumentSlot] = udr.RecordValue(r)
 	if m.call(b, r, m.consume) && m.hinted {
-		b.HintEnd()
+		m.batching.HintEnd()
 	}
 	return nil
 }
@@ -140,11 +142,11 @@ func (m *Machine) abandon(cause any) {
 	case rejection:
 		m.batch.Reject(cause.code, cause.message)
 	case cancellation:
-		m.batch.Cancel(cause.reason)
+		m.batching.Cancel(cause.reason)
 	case fault:
 		message := fmt.Sprintf("%s:%d: %s", m.program.name(), cause.at, cause.message)
-		if m.input == nil {
-			m.batch.Cancel(message)
+		if m.input == nil && m.batching != nil {
+			m.batching.Cancel(message)
 		} else {
 			m.batch.Reject(FaultCode, message)
 		}

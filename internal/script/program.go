@@ -20,6 +20,8 @@ type Program struct {
 	publish  []port
 	read     []port
 	hintsEnd bool
+	// batchOnly holds the calls that a realtime workflow cannot make.
+	batchOnly []token.Pos
 
 	slots   int
 	globals []global
@@ -110,8 +112,12 @@ func (p *Program) Bind(config agent.Config) (*Machine, error) {
 		}
 		m.read = append(m.read, handle)
 	}
-	if p.hintsEnd {
-		config.MayHintEnd()
+	var err error
+	if m.batching, err = config.Batching(); err == nil && p.hintsEnd {
+		m.batching.MayHintEnd()
+	}
+	for i := 0; err != nil && i < len(p.batchOnly); i++ {
+		mistakes = append(mistakes, mistake{p.batchOnly[i], err.Error()})
 	}
 	if err := p.source.report(mistakes); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -28,6 +29,13 @@ type DB struct {
 	size, shrink string
 	// patience is how long a transaction may take before its connection counts as dead.
 	patience time.Duration
+	// syncing is set for SQLite, whose one writer either syncs its commits or does not.
+	syncing *syncing
+}
+
+type syncing struct {
+	sync.Mutex
+	off bool
 }
 
 func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.FS, upTo int64, options ...goose.ProviderOption) error {
@@ -70,8 +78,28 @@ func (db *DB) Shrink(ctx context.Context) error {
 // Write runs change in one durable transaction. Once begun it is not interrupted,
 // so that a stop never leaves its outcome in doubt.
 func (db *DB) Write(ctx context.Context, change func(Tx) error) error {
+	return db.write(ctx, false, change)
+}
+
+// WriteUnsynced is Write for a change that a cut of power may undo, until the next Write.
+func (db *DB) WriteUnsynced(ctx context.Context, change func(Tx) error) error {
+	return db.write(ctx, true, change)
+}
+
+func (db *DB) write(ctx context.Context, unsynced bool, change func(Tx) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), db.patience)
 	defer cancel()
+	if s := db.syncing; s != nil {
+		s.Lock()
+		defer s.Unlock()
+		// A connection that is opened anew syncs, which is safe.
+		if s.off != unsynced {
+			if _, err := db.writer.ExecContext(ctx, map[bool]string{true: `PRAGMA synchronous = NORMAL`, false: `PRAGMA synchronous = FULL`}[unsynced]); err != nil {
+				return db.wrap(err)
+			}
+			s.off = unsynced
+		}
+	}
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return db.wrap(err)
@@ -189,7 +217,7 @@ func (tx Tx) InsertNew(into string, rows [][]any) error {
 		size := min(len(rows), rowsPerInsert)
 		whole := len(rows) / size * size
 		if err := tx.insertBy(size, into, rows[:whole]); err != nil {
-			return tx.db.wrap(err)
+			return err
 		}
 		rows = rows[whole:]
 	}
@@ -202,14 +230,23 @@ func (tx Tx) insertBy(size int, into string, rows [][]any) error {
 	for i := range values {
 		values[i] = List(&args, rows[i])
 	}
-	insert, err := tx.tx.PrepareContext(tx.ctx, `INSERT INTO `+into+` VALUES `+strings.Join(values, ", ")+` ON CONFLICT DO NOTHING`)
-	if err != nil {
-		return err
+	statement := `INSERT INTO ` + into + ` VALUES ` + strings.Join(values, ", ") + ` ON CONFLICT DO NOTHING`
+	return ExecEach(tx, statement, slices.Collect(slices.Chunk(rows, size)), func(some [][]any) []any { return slices.Concat(some...) })
+}
+
+// ExecEach runs one statement with the arguments of each item.
+func ExecEach[T any](tx Tx, statement string, items []T, args func(T) []any) error {
+	if len(items) == 0 {
+		return nil
 	}
-	defer insert.Close()
-	for some := range slices.Chunk(rows, size) {
-		if _, err := insert.ExecContext(tx.ctx, slices.Concat(some...)...); err != nil {
-			return err
+	prepared, err := tx.tx.PrepareContext(tx.ctx, statement)
+	if err != nil {
+		return tx.db.wrap(err)
+	}
+	defer prepared.Close()
+	for _, item := range items {
+		if _, err := prepared.ExecContext(tx.ctx, args(item)...); err != nil {
+			return tx.db.wrap(err)
 		}
 	}
 	return nil

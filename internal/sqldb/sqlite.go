@@ -35,7 +35,7 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 		writing = append(writing, "auto_vacuum(INCREMENTAL)")
 	}
 	db := &DB{
-		patience: time.Hour, explain: func(err error) error { return markSQLite(fmt.Errorf("%s: %w", path, err)) },
+		syncing: new(syncing), patience: time.Hour, explain: func(err error) error { return markSQLite(fmt.Errorf("%s: %w", path, err)) },
 		size:   `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`,
 		shrink: `PRAGMA incremental_vacuum`,
 	}

@@ -54,7 +54,7 @@ func (a *Audit) Errors() int64 {
 }
 
 // Entries returns how many entries the batch has sent to ECS.
-func (a *Audit) Entries() int64 { return a.Errors() + a.Balance.Total.Deferred }
+func (a *Audit) Entries() int64 { return a.Errors() + a.Balance.Total.Deferred - a.Balance.Rolled }
 
 // AuditFilter chooses audits. A zero field matches all.
 type AuditFilter struct {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/balance"
@@ -76,6 +76,9 @@ type Run struct {
 	Collectors []string `json:"collectors,omitempty"`
 	Hosts      []string `json:"hosts,omitempty"`
 	Alerts     Alerts   `json:"alerts"`
+	Standalone bool     `json:"standalone,omitempty"`
+	// Holds means that it has agents whose records wait in the ledger.
+	Holds bool `json:"holds,omitempty"`
 
 	// Served means that any service may work on it, and not only the command that started it.
 	Served bool `json:"served,omitempty"`
@@ -106,6 +109,14 @@ func (r *Run) Post() string {
 	return ""
 }
 
+// LatestTables returns Tables, as reloads have left them.
+func (r *Run) LatestTables() map[string]string {
+	if r.Reloaded != nil {
+		return r.Reloaded
+	}
+	return r.Tables
+}
+
 // Keeps reports whether the run's log level is high enough for an event.
 func (r *Run) Keeps(event Event) bool { return event.LogLevel() <= r.LogLevel }
 
@@ -132,7 +143,7 @@ func (s *Summary) Add(audit *Audit) {
 		if s.Outputs == nil {
 			s.Outputs = map[string]int64{}
 		}
-		s.Outputs[filepath.Dir(output.Location)]++
+		s.Outputs[output.Location[:max(strings.LastIndex(output.Location, "/"), 0)]]++
 	}
 }
 
@@ -153,6 +164,8 @@ type Replay struct {
 	Filter
 	// Force lets records through that are too old to check for duplicates.
 	Force bool `json:"force,omitempty"`
+	// Flush means that it takes no entry, and closes all that the workflow's agents hold.
+	Flush bool `json:"flush,omitempty"`
 }
 
 // RunState is how far a run has come.
@@ -187,6 +200,12 @@ type Progress struct {
 	// Message is why it failed, or what it is waiting out.
 	Message string    `json:"message,omitempty"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// Drained means that all which was due at the run's end has been closed.
+	Drained bool `json:"drained,omitempty"`
+	// Held is how many records waited in the ledger when it ended.
+	Held int64 `json:"held,omitempty"`
+	// Reloaded takes the place of [Run.Tables] once one of them has changed.
+	Reloaded map[string]string `json:"tables,omitempty"`
 	// Agreed holds the first value that each agent has offered.
 	Agreed map[string]string `json:"agreed,omitempty"`
 }

@@ -1,19 +1,21 @@
 package system
 
 import (
-	"fmt"
 	"net/url"
-	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Profile is a connection as the file spells it.
 type Profile struct {
-	URL    string `yaml:"url" required:"true" shorthand:"true" doc:"The server. The scheme says what kind it is."`
-	User   string `yaml:"user"`
-	Secret Secret `yaml:"secret" doc:"Where the password or the key is."`
+	URL     string     `yaml:"url" required:"true" shorthand:"true" doc:"The server. The scheme says what kind it is."`
+	User    string     `yaml:"user"`
+	Secret  Secret     `yaml:"secret" doc:"Where the password or the key is."`
+	HostKey string     `yaml:"host_key" doc:"The public key of an SSH server, as known_hosts spells it."`
+	CA      agent.Path `yaml:"ca" doc:"A PEM file of the authorities to trust, in place of the system's."`
 }
 
 // Secret says where a secret is.
@@ -22,35 +24,12 @@ type Secret struct {
 	File agent.Path `yaml:"file" doc:"The file that holds it."`
 }
 
-// Kind is what a connection leads to.
-type Kind string
-
-// The kinds of connection.
-const (
-	Webhook  Kind = "webhook"
-	Mail     Kind = "mail"
-	Postgres Kind = "postgres"
-)
-
-var kinds = map[string]Kind{"http": Webhook, "https": Webhook, "smtp": Mail, "smtps": Mail, "postgres": Postgres, "postgresql": Postgres}
-
-// KindOf returns "" for a URL that is of no known kind.
-func KindOf(c agent.Connection) Kind { return kinds[AddressOf(c).Scheme] }
-
-// AddressOf returns the parts of a connection's URL, which are empty if it is none.
-func AddressOf(c agent.Connection) *url.URL {
-	if address, err := url.Parse(c.URL); err == nil {
-		return address
-	}
-	return new(url.URL)
-}
-
 func (p Profile) check(setting string) error {
-	address := AddressOf(agent.Connection{URL: p.URL})
+	address, kind := connect.AddressOf(agent.Connection{URL: p.URL}), connect.KindOf(agent.Connection{URL: p.URL})
 	_, hasPassword := address.User.Password()
 	switch {
-	case kinds[address.Scheme] == "" || address.Host == "":
-		return agent.Mistakef(setting+".url", "expected a URL that starts with https://, http://, smtp://, smtps:// or postgres://")
+	case kind == "" || address.Host == "" && kind != connect.SQLite:
+		return agent.Mistakef(setting+".url", "expected a URL such as https://HOST, whose scheme is one of %s", strings.Join(connect.Schemes(), ", "))
 	case hasPassword || address.Query().Has("password"):
 		return agent.Mistakef(setting+".url", "take the password out of the URL, and name it with secret: {env: NAME} or secret: {file: PATH}")
 	case p.Secret.Env != "" && p.Secret.File != "":
@@ -65,21 +44,12 @@ func (s *System) Connection(name string) (agent.Connection, error) {
 	if profile == nil {
 		return agent.Connection{}, unknown("connection", name, s.Connections)
 	}
-	return agent.Connection{Name: name, URL: profile.URL, User: profile.User, Secret: profile.Secret.read}, nil
-}
-
-func (s Secret) read() (string, error) {
-	if s.File != "" {
-		content, err := os.ReadFile(string(s.File))
-		secret := strings.TrimRight(string(content), "\r\n")
-		if err == nil && secret == "" {
-			err = fmt.Errorf("%s, which should hold the secret, is empty", s.File)
-		}
-		return secret, err
+	c := agent.Connection{
+		Name: name, URL: profile.URL, User: profile.User, HostKey: profile.HostKey, CA: profile.CA,
+		Secret: connect.Secret{Env: profile.Secret.Env, File: string(profile.Secret.File)}.Read,
 	}
-	value := os.Getenv(s.Env)
-	if value == "" && s.Env != "" {
-		return "", fmt.Errorf("the variable %s, which should hold the secret, is not set", s.Env)
+	if relative := connect.AddressOf(c).Opaque; connect.KindOf(c) == connect.SQLite && relative != "" {
+		c.URL = (&url.URL{Scheme: "sqlite", Path: filepath.Join(s.Dir, relative)}).String()
 	}
-	return value, nil
+	return c, nil
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
@@ -114,14 +115,14 @@ func (s *System) check() (err error) {
 
 func (s *System) checkRule(setting string, rule Rule) error {
 	via, err := s.Connection(rule.Via)
-	switch kind := KindOf(via); {
+	switch kind := connect.KindOf(via); {
 	case err != nil:
 		return agent.Mistakef(setting+".via", "%v", err)
-	case kind != Webhook && kind != Mail:
+	case kind != connect.Web && kind != connect.Mail:
 		return agent.Mistakef(setting+".via", "%s is neither a webhook nor a mail server", rule.Via)
-	case (kind == Mail) != (rule.From != "" && len(rule.To) > 0):
+	case (kind == connect.Mail) != (rule.From != "" && len(rule.To) > 0):
 		return agent.Mistakef(setting, "e-mail needs from and to, and a webhook has neither")
-	case kind == Webhook && find(s.Connections, rule.Via).Secret == Secret{}:
+	case kind == connect.Web && find(s.Connections, rule.Via).Secret == Secret{}:
 		return agent.Mistakef(setting+".via", "the webhook %s needs a secret, with which its messages are signed", rule.Via)
 	case rule.PerMinute < 1:
 		return agent.Mistakef(setting+".per_minute", "per_minute is 1 or more, not %d", rule.PerMinute)

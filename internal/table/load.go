@@ -21,8 +21,22 @@ const maxFaults = 10
 // Load replaces the rows with those in content, the bytes of the table's file. It
 // takes all of them or none. Each line of the error is PATH:LINE: cause; fix.
 func (t *Table) Load(content []byte) error {
+	entries, err := t.parse(content)
+	if err == nil {
+		t.index = newIndex(entries)
+	}
+	return err
+}
+
+// Count returns how many rows Load would take, or its error, and changes nothing.
+func (t *Table) Count(content []byte) (int, error) {
+	entries, err := t.parse(content)
+	return len(entries), err
+}
+
+func (t *Table) parse(content []byte) ([]*entry, error) {
 	if t.mistakes != nil {
-		return t.mistakes
+		return nil, t.mistakes
 	}
 	var found faults
 	entries := t.readEntries(content, &found)
@@ -35,10 +49,9 @@ func (t *Table) Load(content []byte) error {
 	slices.SortFunc(entries, compareEntries)
 	t.checkPeriods(entries, &found)
 	if len(found) > 0 {
-		return found.join(t.settings.File)
+		return nil, found.join(cmp.Or(t.settings.File, agent.Path("the query of "+t.name)))
 	}
-	t.index = newIndex(entries)
-	return nil
+	return entries, nil
 }
 
 func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
@@ -18,7 +19,10 @@ import (
 
 // Settings configures a table.
 type Settings struct {
-	File             agent.Path    `yaml:"file" required:"true" doc:"The file that holds the rows."`
+	File             agent.Path    `yaml:"file" doc:"The file that holds the rows."`
+	Connection       string        `yaml:"connection" doc:"The database that holds them, in place of a file."`
+	Query            string        `yaml:"query" doc:"The SQL that selects them."`
+	Reload           time.Duration `yaml:"reload" doc:"How often a run that watches reads them again."`
 	Format           format.Format `yaml:"format" default:"csv" doc:"The file's format: a built-in name, or a format file."`
 	Sheet            string        `yaml:"sheet" doc:"The sheet to read, if the file is an .xlsx workbook that has several."`
 	Keys             []string      `yaml:"keys" doc:"The columns that must match exactly."`

@@ -27,7 +27,7 @@ const scrapeTimeout = 3 * time.Second
 func outcomes(b balance.Balance) map[string]int64 {
 	return map[string]int64{
 		"in": b.In, "created": b.Created, "resumed": b.Resumed,
-		"out": b.Out, "filtered": b.Filtered, "duplicates": b.Duplicates, "errors": b.Errors, "deferred": b.Deferred,
+		"out": b.Out, "filtered": b.Filtered, "duplicates": b.Duplicates, "errors": b.Errors, "aggregated": b.Aggregated, "deferred": b.Deferred,
 	}
 }
 

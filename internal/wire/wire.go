@@ -17,7 +17,7 @@ func Run(r store.Run) client.Run {
 	return client.Run{
 		ID: r.ID, Name: r.Name, Workflow: r.Scope.Workflow(), Version: r.Version, Context: r.Scope.Context(), Keywords: r.Keywords, Vars: vars,
 		User: r.User, Schedule: r.Schedule, Restarts: r.Restarts, LogLevel: r.LogLevel,
-		State: client.State(r.State), Message: r.Message, Started: r.Started, Ended: r.Ended,
+		State: client.State(r.State), Message: r.Message, Started: r.Started, Ended: r.Ended, Held: r.Held,
 		Summary: client.Summary{
 			Batches: r.Summary.Batches, Balance: client.Balance(r.Summary.Balance), Cancelled: r.Summary.Cancelled, Outputs: r.Summary.Outputs,
 		},
@@ -69,7 +69,7 @@ func Audit(a store.Audit) client.Audit {
 		audit.Fault = err.Error()
 	case a.Missing > 0:
 		audit.Fault = fmt.Sprintf("%d of its %d entries did not reach ECS", a.Missing, a.Entries())
-	case followed != a.Errors():
+	case followed < a.Errors(): // there are more if a batch was sent twice, and refused only once
 		audit.Fault = fmt.Sprintf("it has sent %d entries to ECS, which knows of %d", a.Errors(), followed)
 	}
 	return audit

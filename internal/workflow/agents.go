@@ -11,7 +11,7 @@ import (
 
 const maxAgents = 500
 
-var besideAgent = []string{"name", "routes", "totals"}
+var besideAgent = []string{"name", "routes", "totals", "roll"}
 
 // written remembers where the parts of one agent stand.
 type written struct {
@@ -32,8 +32,8 @@ func (l *loader) loadAgents(root, section *settings.Value) {
 		l.Errorf(section, "there are more agents than the limit of %d", maxAgents)
 		return
 	}
-	graph := engine.Graph{Workflow: l.workflow.Name, System: l.catalog.System, Types: l.types}
-	for _, t := range l.workflow.tables {
+	graph := engine.Graph{Workflow: l.workflow.Name, System: l.catalog.System, Types: l.types, Pace: l.workflow.Pace}
+	for _, t := range l.workflow.Tables {
 		graph.Tables = append(graph.Tables, t.Table)
 	}
 	spots := map[string]written{}
@@ -61,7 +61,7 @@ func (l *loader) loadAgents(root, section *settings.Value) {
 	}
 }
 
-// loadAgent reads "KIND: SETTINGS", with name, routes and totals beside it.
+// loadAgent reads "KIND: SETTINGS", with the keys that may stand beside it.
 func (l *loader) loadAgent(item *settings.Value) (node engine.Node, spot written) {
 	if item.Kind == settings.Scalar {
 		item = &settings.Value{Kind: settings.Mapping, Keys: []*settings.Value{item}, Items: []*settings.Value{{Kind: settings.Empty}}}
@@ -80,6 +80,9 @@ func (l *loader) loadAgent(item *settings.Value) (node engine.Node, spot written
 			}
 			l.Fill("", key, items[i], &chosen)
 			node.Totals = chosen.Fields
+		case key.Text == "roll":
+			node.Roll = new(engine.Roll)
+			l.Fill("roll", key, items[i], node.Roll)
 		case spot.head == nil:
 			spot.head, given = key, items[i]
 		default:
@@ -87,7 +90,7 @@ func (l *loader) loadAgent(item *settings.Value) (node engine.Node, spot written
 			if _, misspelt := suggest.Closest(key.Text, besideAgent); misspelt {
 				hint = suggest.Hint(key.Text, besideAgent)
 			}
-			l.Errorf(key, "%s: only name, routes and totals can stand beside an agent, not %q%s", spot.head.Text, key.Text, hint)
+			l.Errorf(key, "%s: only name, routes, totals and roll can stand beside an agent, not %q%s", spot.head.Text, key.Text, hint)
 		}
 	}
 	if spot.head == nil {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -11,29 +12,46 @@ import (
 
 // Operation is how the services run a workflow.
 type Operation struct {
-	QueueLimit int          `yaml:"queue_limit" default:"64" doc:"The most batches that its collectors may have under way."`
-	Hosts      []string     `yaml:"hosts" doc:"The execution names of the only collectors and processors that may work for it."`
-	Alerts     store.Alerts `yaml:"alerts"`
+	engine.Pace `yaml:",inline"`
+	Hosts       []string     `yaml:"hosts" doc:"The execution names of the only collectors and processors that may work for it."`
+	Alerts      store.Alerts `yaml:"alerts"`
 }
+
+var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts"}
 
 // HostName matches an execution name, which becomes a part of a topic's.
 var HostName = regexp.MustCompile(`^[\w.-]{1,100}$`)
 
 func (l *loader) loadOperation(root *settings.Value, sections map[string]*settings.Value) {
 	given, o := &settings.Value{Kind: settings.Mapping}, &l.workflow.Operation
-	for _, name := range []string{"queue_limit", "hosts", "alerts"} {
+	for _, name := range operationSections {
 		if v := sections[name]; v != nil {
 			given.Keys, given.Items = append(given.Keys, &settings.Value{Kind: settings.Scalar, Text: name}), append(given.Items, v)
 		}
 	}
 	l.Fill("", root, &settings.Value{Kind: settings.Empty}, &o.Alerts)
 	places := l.Fill("", root, given, o)
-	if o.QueueLimit < 1 {
-		l.place("", root, places, agent.Mistake{Setting: "queue_limit", Message: "queue_limit is a number of batches, 1 or more"})
+	for name, value := range map[string]int{"queue_limit": o.QueueLimit, "queue_step": o.QueueStep, "tasks": o.Tasks} {
+		if value < 1 && sections[name] != nil {
+			l.place("", root, places, agent.Mistake{Setting: name, Message: name + " is a number, 1 or more"})
+		}
 	}
 	for i, host := range o.Hosts {
 		if !HostName.MatchString(host) {
 			l.place("", root, places, agent.Mistake{Setting: "hosts." + strconv.Itoa(i), Message: "a host's name has letters, digits, dots, - and _"})
 		}
+	}
+}
+
+// checkKind comes after the agents, which decide whether the workflow is realtime.
+func (l *loader) checkKind(sections map[string]*settings.Value) {
+	plan, o := l.workflow.Plan, l.workflow.Operation
+	for name, set := range map[string]bool{"queue_step": o.QueueStep > 0, "tasks": o.Tasks > 0, "standalone": o.Standalone} {
+		if set && plan != nil && !plan.Realtime() {
+			l.Errorf(sections[name], "%s is only for a realtime workflow, with a collector such as http, radius or kafka", name)
+		}
+	}
+	if v := sections["on_cancel"]; v != nil && plan != nil && plan.Realtime() {
+		l.Errorf(v, "on_cancel is only for a batch workflow")
 	}
 }

@@ -3,8 +3,8 @@
 package workflow
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"regexp"
 
@@ -13,7 +13,6 @@ import (
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/system"
-	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -27,6 +26,8 @@ type Catalog struct {
 	Formats format.Catalog
 	// System is as the run's context sees it.
 	System system.View
+	// Query returns the rows that a database gives for a query, as CSV with a header.
+	Query func(ctx context.Context, c agent.Connection, query string) ([]byte, error)
 }
 
 // Workflow is a checked workflow, with its variables filled in.
@@ -42,8 +43,8 @@ type Workflow struct {
 	Files []string
 	// Warnings do not keep it from running.
 	Warnings settings.Report
-
-	tables []lookup
+	// Tables are empty until they are loaded, and the plan cannot run before that.
+	Tables []Table
 }
 
 // OnCancel is what a cancelled batch does to its run. The zero value goes on.
@@ -52,11 +53,6 @@ type OnCancel struct {
 	Abort bool
 	// AbortAfter ends the run once this many batches in a row have gone to ECS.
 	AbortAfter int
-}
-
-type lookup struct {
-	*table.Table
-	file string
 }
 
 // loader holds what is known so far of one workflow.
@@ -127,7 +123,7 @@ func read(dir, home string, vars map[string]store.Var, catalog Catalog) (*loader
 }
 
 func (l *loader) load(root *settings.Value, vars map[string]store.Var) {
-	sections := l.Sections(root, "section", "name", "vars", "types", "tables", "on_cancel", "queue_limit", "hosts", "alerts", "agents")
+	sections := l.Sections(root, "section", append([]string{"name", "vars", "types", "tables", "agents", "on_cancel"}, operationSections...)...)
 	if root.Kind != settings.Mapping {
 		return
 	}
@@ -142,6 +138,7 @@ func (l *loader) load(root *settings.Value, vars map[string]store.Var) {
 	l.loadTypes(sections["types"])
 	l.loadTables(sections["tables"])
 	l.loadAgents(root, sections["agents"])
+	l.checkKind(sections)
 }
 
 // nameRule is the names that something may have.
@@ -180,17 +177,4 @@ func (l *loader) loadOnCancel(v *settings.Value) {
 	if l.workflow.OnCancel.Abort = choice == "abort"; choice != "abort" && choice != "continue" {
 		l.Errorf(v, "on_cancel is continue, abort or {abort_after: N}, not %q", choice)
 	}
-}
-
-// LoadTables fills each lookup table with what read returns for it. A plan cannot run
-// before that.
-func (w *Workflow) LoadTables(read func(table, path string) ([]byte, error)) (err error) {
-	for _, t := range w.tables {
-		if content, readErr := read(t.Name(), t.file); readErr != nil {
-			err = errors.Join(err, fmt.Errorf("table %s: %w", t.Name(), readErr))
-		} else {
-			err = errors.Join(err, t.Load(content))
-		}
-	}
-	return err
 }

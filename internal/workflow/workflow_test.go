@@ -1,6 +1,7 @@
 package workflow_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -155,10 +156,11 @@ func TestOnCancelHasThreeBehaviours(t *testing.T) {
 func TestTablesAreReadOnlyOnRequest(t *testing.T) {
 	f := newFolder(t)
 	w := f.mustLoad(with("tables: {rates: {file: rates.csv, prefix: p, columns: {p: string}}}", "probe"))
-	read := func(_, path string) ([]byte, error) { return os.ReadFile(path) }
-	f.expect(w.LoadTables(read), "table rates: open rates.csv: no such file or directory")
+	_, err := w.Tables[0].Read(t.Context())
+	f.expect(err, "open rates.csv: no such file or directory")
 	f.write("rates.csv", "p\n44\n")
-	f.expect(w.LoadTables(read), "<nil>")
+	content, err := w.Tables[0].Read(t.Context())
+	f.expect(errors.Join(err, w.Tables[0].Load(content)), "<nil>")
 }
 
 func TestFilesThatAreNamedInTheFolderAreListed(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 type Batch interface {
 	Allocator
 	Outcomes
-	Transaction
 	Execution
 	Keys
+	Aggregates
 }
 
 // Allocator hands out records whose memory is used again after the present block.
@@ -40,17 +40,19 @@ type Outcomes interface {
 	// Delivered counts records that a forwarder has taken. A batch commits only if
 	// its forwarders took as many records as they were given.
 	Delivered(records int)
+	// Reply adds text to the [Answer] for whoever sent the record being consumed, if anyone waits.
+	Reply(text string)
 }
 
-// Transaction is the batch as the unit of commit.
-type Transaction interface {
-	// Attempt identifies this try at the batch.
-	Attempt() Attempt
+// Batching is what only the agents of a batch workflow have. Its methods are for the
+// agent's own calls in a batch, unless they say otherwise.
+type Batching interface {
 	// Cancel discards the batch when the present call returns. The workflow's
 	// on_cancel decides whether its bytes go to ECS.
 	Cancel(reason string)
-	// HintEnd commits the batch after the source's present record, and goes on in
-	// a new one. The agent must have called [Config.MayHintEnd].
+	// MayHintEnd declares, in Configure, that the agent calls HintEnd.
+	MayHintEnd()
+	// HintEnd commits the batch after the source's present record, and goes on in a new one.
 	HintEnd()
 }
 
@@ -64,6 +66,10 @@ type Attempt struct {
 
 // Execution is how an agent talks to the others and to the operator.
 type Execution interface {
+	// Attempt identifies this try at the batch.
+	Attempt() Attempt
+	// Now returns the time at which the batch was claimed.
+	Now() time.Time
 	// Context ends when the batch must be given up.
 	Context() context.Context
 	// Publish sets one of the agent's metrics for the rest of the batch.

@@ -67,8 +67,10 @@ type Source struct {
 	// Growing means that more may be appended, so an incomplete last record waits.
 	Growing bool `json:"growing,omitempty"`
 	// Resumable means that the collector can go on from any position, which
-	// [Transaction.HintEnd] needs.
+	// [Batching.HintEnd] needs.
 	Resumable bool `json:"resumable,omitempty"`
+	// More means that this is a full page, so the next scan will find the one after it.
+	More bool `json:"more,omitempty"`
 }
 
 // Position is a place between two records of a source, after decompression.

@@ -52,8 +52,11 @@ type Config interface {
 	// KeepKeys declares that the agent calls [Keys.ClaimKeys]. meaning says what a
 	// key is made of; a run in which it differs from that of the stored keys is refused.
 	KeepKeys(meaning string, window time.Duration)
-	// MayHintEnd declares that the agent calls [Transaction.HintEnd].
-	MayHintEnd()
+	// KeepAggregates declares that the agent is an [Aggregator]. meaning is as in KeepKeys.
+	KeepAggregates(meaning string)
+	// Batching returns a [*Mistake] in a realtime workflow, and Realtime in any other.
+	Batching() (Batching, error)
+	Realtime() (Realtime, error)
 
 	// Shared calls build once for all the values that play this agent, and returns
 	// its results to each. They use the result concurrently.

@@ -2,13 +2,15 @@
 //
 // An agent is a settings struct, given to [Define], and a value that plays one role:
 //
-//   - a [Collector] finds sources;
+//   - a [Collector] finds sources, or a [Listener] takes requests;
 //   - a [Decoder] turns a source's bytes into records;
 //   - a [Consumer] is given one record at a time, and routes, encodes or delivers it;
 //   - a [ByteConsumer] is given raw bytes;
-//   - a [General] agent pulls its input and writes its output in one call.
+//   - a [General] agent pulls its input and writes its output in one call;
+//   - an [Aggregator] adds records up over many batches;
+//   - a [Sender] delivers records that weir has kept for it.
 //
-// An agent that delivers is a [Forwarder] as well. Every other phase is an
+// Any other agent that delivers is a [Forwarder] as well. Every other phase is an
 // optional interface; [Configurer] describes their order.
 //
 // Each value is used by one goroutine at a time, on one batch at a time, except
@@ -17,5 +19,5 @@
 //
 // An error that an agent returns means that weir cannot work, as with a full
 // disk: the run fails and the batch is done again later. For bad data an agent
-// calls [Outcomes.Reject] or [Transaction.Cancel].
+// calls [Outcomes.Reject] or [Batching.Cancel].
 package agent

@@ -19,8 +19,9 @@ type Forwarder interface {
 
 // Delivery is what the audit says of a thing that was published.
 type Delivery struct {
+	// Location is an absolute path, or a URL. Up to its last slash it names the place.
 	Location string `json:"location"`
-	// SHA256 is set, in hex, if Location is a file. weir audit --verify checks it.
+	// SHA256 is set, in hex, for a file. weir audit --verify checks those that have a path.
 	SHA256 string `json:"sha256,omitempty"`
 }
 

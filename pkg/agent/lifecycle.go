@@ -16,7 +16,9 @@ import (
 //	Cleanup       all agents, whatever happened
 //	PostCleanup   all agents, after every Cleanup
 //
-// The commit comes after all of these, and [Forwarder.Publish] after the commit.
+// The commit comes after all of these, and [Forwarder.Publish] after the commit. In a
+// realtime workflow, PrePrepare comes only before a value's first batch, and PostCleanup
+// when the run ends. A value that is an [io.Closer] is closed then, in any workflow.
 //
 // An agent with no Configure passes its input type on along [Main].
 type Configurer interface {

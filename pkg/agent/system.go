@@ -18,6 +18,10 @@ type Connection struct {
 	// URL holds no password, but may hold a token in its path. Keep it out of messages.
 	URL  string
 	User string
+	// HostKey is the public key that an SSH server must have, as known_hosts spells it.
+	HostKey string
+	// CA is a PEM file of the authorities to trust, in place of the system's.
+	CA Path
 	// Secret reads the password or key anew. It returns "" if there is none.
 	Secret func() (string, error)
 }

@@ -18,6 +18,8 @@ type Balance struct {
 	Filtered   int64 `json:"filtered"`
 	Duplicates int64 `json:"duplicates"`
 	Errors     int64 `json:"errors"`
+	// Aggregated records have gone into aggregates, whose results count as created.
+	Aggregated int64 `json:"aggregated"`
 	// Deferred records are carried to a later batch.
 	Deferred int64 `json:"deferred"`
 }

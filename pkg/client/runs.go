@@ -108,6 +108,8 @@ type Run struct {
 	Message string    `json:"message,omitempty"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero" required:"false"`
+	// Held is how many records waited in aggregates, or for their file, when the run ended.
+	Held int64 `json:"held,omitempty"`
 	Summary
 }
 

@@ -4,9 +4,11 @@ package collector
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -14,14 +16,18 @@ import (
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// WatchInterval is the rest between two looks of a run that watches.
-const WatchInterval = time.Second
+// The rest between two looks of a run that watches: the shorter one in a stream, or while pages are full.
+const (
+	watchInterval  = time.Second
+	streamInterval = 50 * time.Millisecond
+)
 
 // Service collects for any run. Several share a run's sources by the ledger's claims.
 type Service struct {
@@ -58,14 +64,26 @@ type Collection struct {
 	// waitingSince holds when each source was first seen to wait, by collecting agent.
 	waitingSince map[string]map[string]time.Time
 	deliveries
+	// backlogs holds how far each collecting agent has been read, and reloads each table.
+	backlogs map[string]*backlog
+	reloads  map[string]*reload
+	// listening is set once the listeners have been started.
+	listening *listening
+	// paused is why no request may be taken, if there is a reason.
+	paused atomic.Pointer[error]
 }
 
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
 	c := &Collection{Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}, waitingSince: map[string]map[string]time.Time{}}
-	c.seats, c.failing = semaphore.NewWeighted(int64(s.InFlight)), map[[2]string]error{}
-	for _, collector := range r.Workflow.Plan.Collectors() {
-		c.agents[collector.Name] = collector
+	plan, inFlight := r.Workflow.Plan, s.InFlight
+	if plan.Realtime() {
+		inFlight = plan.Tasks()
+	}
+	c.seats, c.failing = semaphore.NewWeighted(int64(inFlight)), map[[2]string]error{}
+	c.backlogs, c.reloads = map[string]*backlog{}, map[string]*reload{}
+	for _, collector := range plan.Collectors() {
+		c.agents[collector.Name], c.backlogs[collector.Name] = collector, &backlog{id: rand.Text()}
 	}
 	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{Open: c.open, Dispose: c.dispose}}
 	return c
@@ -83,12 +101,16 @@ func (c *Collection) dispose(ctx context.Context, batch ledger.Batch) error {
 }
 
 // Leave waits for the sources that are under way, which end with the context of Collect.
-func (c *Collection) Leave() { c.underWay.Wait() }
+func (c *Collection) Leave() {
+	c.stopListening()
+	c.underWay.Wait()
+}
 
 // TakeTurn implements [run.Attendance].
 func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	switch {
 	case progress.Outcome != "":
+		c.stopListening()
 		_, err := c.recover(ctx, true)
 		return run.PollInterval, err
 	case progress.State == store.Waiting && !progress.Began:
@@ -99,7 +121,7 @@ func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (tim
 	found, err := c.Collect(ctx)
 	switch {
 	case c.run.Watch:
-		return WatchInterval, err
+		return found.Rest, err
 	case err != nil || found.Contested:
 		return run.PollInterval, err
 	}
@@ -114,18 +136,28 @@ type Findings struct {
 	Known bool
 	// Contested means that some sources were left to another service.
 	Contested bool
+	// Rest is how long a run that watches may wait before its next look.
+	Rest time.Duration
 }
 
 // Collect takes what is there now, and waits for it to settle and be delivered. In a run
 // that watches it waits for neither.
 func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
+	found.Rest = watchInterval
 	open, err := c.recover(ctx, false)
 	// In a run that is tried again, one source that cannot be finished holds up no other.
-	if err != nil && !c.run.IsWatching() {
+	if err != nil && !c.run.IsWatching() && (!c.run.Watch || !outage.Is(err)) {
 		return found, err
 	}
-	if low := c.checkRoom(ctx); low != nil {
-		return found, low
+	pause := c.checkRoom(ctx)
+	if pause == nil && c.run.Watch {
+		pause = c.reloadTables(ctx)
+	}
+	if c.paused.Store(&pause); pause != nil {
+		return found, pause
+	}
+	if c.run.Watch {
+		err = errors.Join(err, c.listen(ctx))
 	}
 	for _, collector := range c.run.Workflow.Plan.Collectors() {
 		p := &pass{Collection: c, agent: collector}
@@ -135,6 +167,9 @@ func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 		}
 		if p.scanErr != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", collector.Name, p.scanErr))
+		}
+		if _, streams := collector.Collector.(agent.Streamer); streams || p.more {
+			found.Rest = streamInterval
 		}
 		if p.idle != "" {
 			found.Idle = append(found.Idle, p.idle)

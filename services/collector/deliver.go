@@ -11,7 +11,7 @@ import (
 
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -31,12 +31,16 @@ func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[strin
 	for _, source := range ready {
 		p.Found(source.Size)
 	}
+	began := p.began
 	for i, source := range ready {
 		if p.seats.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
 		}
 		end := func(done bool, err error) {
 			defer p.seats.Release(1)
+			if err == nil && !source.More {
+				p.backlogs[p.agent.Name].read(source.Name, began)
+			}
 			// In these cases the next scan sees how things stand.
 			if contested := errors.Is(err, courier.ErrContested); contested || errors.Is(err, courier.ErrSourceGone) {
 				p.contested.CompareAndSwap(false, contested)
@@ -66,6 +70,9 @@ func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[stri
 	})
 	p.underWay.Wait()
 	for i, source := range ready {
+		if finished[i] && source.More {
+			continue
+		}
 		if p.takes[source.Name]--; finished[i] || p.takes[source.Name] <= 0 {
 			delete(p.takes, source.Name)
 		}
@@ -76,7 +83,7 @@ func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[stri
 // dispatch starts sources and does not wait, so that no slow or failing one keeps the
 // next look from finding others. It returns the failures that still stand.
 func (p *pass) dispatch(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark) error {
-	if err := p.failures(); run.IsAbort(err) || err != nil && !p.run.Served {
+	if err := p.failures(); errors.Is(err, agent.ErrFatal) || err != nil && !p.run.Served && !outage.Is(err) {
 		return err
 	}
 	err := p.launch(ctx, ready, marks, func(i int, _ bool, err error) {
@@ -97,7 +104,7 @@ func (p *pass) failures() error {
 	var first error
 	for _, key := range slices.SortedFunc(maps.Keys(p.failing), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		switch err := p.failing[key]; {
-		case run.IsAbort(err):
+		case errors.Is(err, agent.ErrFatal):
 			return err
 		case key[0] != p.agent.Name:
 		case p.takes[key[1]] == 0:

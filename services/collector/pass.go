@@ -31,12 +31,17 @@ type pass struct {
 	idle    string
 	known   bool
 	scanErr error
+	// more means that the scan has found a full page.
+	more bool
+	// began is when the latest scan did.
+	began time.Time
 	// contested means that a source was left to another collector, who may yet fail it.
 	contested atomic.Bool
 }
 
 func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 	for {
+		p.began = time.Now().UTC()
 		// In this order, a batch that commits meanwhile is seen in one or both.
 		batches, err := p.Ledger.Batches(ctx, p.run.Scope)
 		if err != nil {
@@ -49,6 +54,10 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 		p.known = len(marks) > 0
 		var scan agent.Scan
 		scan, p.scanErr = p.agent.Scan(ctx, marks)
+		p.more = slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.More })
+		if err := p.tellRead(ctx, scan, batches); err != nil {
+			return err
+		}
 		if p.takes == nil {
 			if err := p.begin(ctx, scan, open); err != nil {
 				return err

@@ -8,19 +8,14 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/store"
 )
 
 // checkRoom returns an outage, and alerts, while a disk that the run would fill is low.
 func (c *Collection) checkRoom(ctx context.Context) error {
 	for _, folder := range append(c.run.Workflow.Plan.Folders(), c.Folders...) {
-		if !isLow(folder, c.MinFreeMB<<20) {
-			continue
+		if isLow(folder, c.MinFreeMB<<20) {
+			return c.pause(ctx, fmt.Sprintf("the disk of %s has less than %d MiB free", folder, c.MinFreeMB))
 		}
-		message := fmt.Sprintf("collecting has paused, since the disk of %s has less than %d MiB free", folder, c.MinFreeMB)
-		return errors.Join(outage.Mark(errors.New(message)), c.say(ctx, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: "collector", Message: message}))
 	}
 	return nil
 }

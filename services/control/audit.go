@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"iter"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -35,7 +36,7 @@ func describeAudit(stored store.Audit, verify bool) client.Audit {
 	audit := wire.Audit(stored)
 	for i := range audit.Outputs {
 		output := &audit.Outputs[i]
-		if !verify || output.SHA256 == "" {
+		if !verify || output.SHA256 == "" || !filepath.IsAbs(output.Location) {
 			continue
 		}
 		switch checksum, err := durable.Checksum(output.Location); {
@@ -119,11 +120,8 @@ func (s *Service) auditGroups(ctx context.Context, q client.AuditGroupQuery) (al
 
 func (s *Service) unsettled(ctx context.Context, p client.Place) (all []string, err error) {
 	place, _ := placeOf(p)
-	scopes, err := s.Store.Scopes(ctx)
+	scopes, err := s.scopesOf(ctx, p)
 	for _, scope := range scopes {
-		if cmp.Or(p.Workflow, scope.Workflow()) != scope.Workflow() || cmp.Or(p.Context, scope.Context()) != scope.Context() {
-			continue
-		}
 		batches, readErr := s.Ledger.Batches(ctx, scope)
 		err = errors.Join(err, readErr)
 		for _, b := range batches {

@@ -29,8 +29,8 @@ func (s *Service) Begin(ctx context.Context, record store.Run, w *workflow.Workf
 }
 
 // End records how a run from Begin has ended, and returns it. cause is nil if it is done.
-func (s *Service) End(ctx context.Context, id int64, cause error) (client.Run, error) {
-	ended, err := s.end(ctx, store.Run{ID: id}, func(p *store.Progress) bool {
+func (s *Service) End(ctx context.Context, r *run.Run, cause error) (client.Run, error) {
+	ended, err := s.end(ctx, r.Run, func(p *store.Progress) bool {
 		switch {
 		case cause == nil:
 			p.Conclude(store.Done, "")
@@ -46,9 +46,14 @@ func (s *Service) End(ctx context.Context, id int64, cause error) (client.Run, e
 
 // end ends a run if conclude agrees, and returns it as it is then.
 func (s *Service) end(ctx context.Context, record store.Run, conclude func(*store.Progress) bool) (store.Run, error) {
+	held, _ := s.Ledger.Held(ctx, record.Scope) // it is only for show
 	err := s.Store.UpdateRun(ctx, record.ID, record.Restarts, func(p *store.Progress) {
-		if conclude(p) {
-			p.End()
+		if !conclude(p) {
+			return
+		}
+		p.End()
+		for _, records := range held {
+			p.Held += records
 		}
 	})
 	record, readErr := s.Store.Run(ctx, record.ID)

@@ -86,6 +86,22 @@ func (s *Service) addRunRoutes(api huma.API) {
 	order(api, op(operator, "POST /batches/{id}/cancel", "Send a batch that has not committed to ECS"),
 		func(ctx context.Context, in *byID) error { return s.cancel(ctx, in.ID) })
 
+	route(api, op(viewer, "GET /holdings", "Count the records that wait in aggregates, for their file or in an inbox"),
+		func(ctx context.Context, in *struct {
+			client.Place
+			Paging
+		}) (client.Page[client.Holding], error) {
+			return cut(s.holders(ctx, in.Place))(in.Paging)
+		})
+	route(api, op(viewer, "GET /aggregates", "List an agent's open aggregates"),
+		func(ctx context.Context, in *struct {
+			client.Holder
+			Paging
+		}) (client.Page[client.Aggregate], error) {
+			return s.aggregates(ctx, in.Holder, in.Paging)
+		})
+	command(api, op(operator, "POST /flushes", "Start a run that closes all that a workflow holds"), s.flush)
+
 	command(api, op(operator, "POST /schedules", "Add or replace a schedule"), s.setSchedule)
 	route(api, op(viewer, "GET /schedules", "List the schedules"),
 		func(ctx context.Context, in *Paging) (client.Page[client.Schedule], error) {

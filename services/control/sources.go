@@ -98,7 +98,9 @@ func describeBatch(b ledger.Batch) client.Source {
 
 func (s *Service) cancel(ctx context.Context, txnID int64) error {
 	batch, err := s.Ledger.Batch(ctx, txnID)
-	if err == nil {
+	if batch.Closing != nil && batch.Source.Key != ledger.Inbox {
+		return conflict("batch %d closes what %s holds, which cannot go to ECS as a batch", txnID, batch.Source.Key)
+	} else if err == nil {
 		err = s.Ledger.Cancel(ctx, txnID, fmt.Sprint("cancelled by ", callerOf(ctx).name))
 	}
 	switch {

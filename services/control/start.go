@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -111,24 +111,35 @@ func (s *Service) keep(ctx context.Context, record *store.Run) (err error) {
 func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
 	record.Scope, record.Name, record.User = ledger.ScopeOf(w.Name, record.Scope.Context()), cmp.Or(record.Name, w.Name), callerOf(ctx).name
 	record.Dir, record.Vars, record.Hosts, record.Alerts, record.Tables = w.Dir, w.Vars, w.Hosts, w.Alerts, map[string]string{}
-	record.Collectors = nil
+	record.Collectors, record.Standalone, record.Holds = nil, w.Plan.Standalone(), len(w.Plan.Holders()) > 0
+	record.Watch = record.Watch || w.Plan.Listens() && record.Replay == nil
 	for _, collector := range w.Plan.Collectors() {
 		record.Collectors = append(record.Collectors, collector.Name)
 	}
 	if record.Started.IsZero() {
 		record.Started = time.Now().UTC()
 	}
-	err := w.LoadTables(func(table, path string) ([]byte, error) {
-		content, err := os.ReadFile(path)
-		if err == nil {
-			record.Tables[table], err = s.Store.KeepFile(ctx, content)
-		}
-		return content, err
-	})
+	var err error
+	for _, t := range w.Tables {
+		var failure error
+		record.Tables[t.Name()], failure = s.loadTable(ctx, t)
+		err = errors.Join(err, failure)
+	}
 	if err != nil && !outage.Is(err) {
 		return conflict("%v", err)
 	}
 	return err
+}
+
+func (s *Service) loadTable(ctx context.Context, t workflow.Table) (checksum string, err error) {
+	content, err := t.Read(ctx)
+	if err == nil {
+		checksum, err = s.Store.KeepFile(ctx, content)
+	}
+	if err != nil {
+		return "", fmt.Errorf("table %s: %w", t.Name(), err)
+	}
+	return checksum, t.Load(content)
 }
 
 // declare tells the ledger of a workflow that is about to run.
@@ -143,7 +154,7 @@ func (s *Service) declare(ctx context.Context, record store.Run, w *workflow.Wor
 	} else if err != nil {
 		return err
 	}
-	return s.Ledger.LimitQueue(ctx, record.Scope, w.QueueLimit)
+	return s.Ledger.LimitQueue(ctx, record.Scope, w.Plan.Queue().QueueLimit())
 }
 
 // findWatcher returns the run that is already watching as wanted would. Two that differ
@@ -153,7 +164,7 @@ func (s *Service) findWatcher(ctx context.Context, wanted store.Run) (_ store.Ru
 	for _, other := range active {
 		switch {
 		case !wanted.Watch || !other.IsWatching() || other.Scope != wanted.Scope || other.ID == wanted.ID:
-		case wanted.ID == 0 && other.Version == wanted.Version && maps.Equal(other.Vars, wanted.Vars) && maps.Equal(other.Tables, wanted.Tables):
+		case wanted.ID == 0 && other.Version == wanted.Version && maps.Equal(other.Vars, wanted.Vars) && maps.Equal(other.LatestTables(), wanted.Tables):
 			return other, true, nil
 		default:
 			return other, true, conflict("run %d of %s is watching with another version, variables or tables; end it first with weir stop %[1]d",

@@ -137,6 +137,9 @@ func (s *Service) wrapUp(ctx context.Context, record store.Run) error {
 	if batches, err := s.Ledger.Batches(ctx, record.Scope); err != nil || slices.ContainsFunc(batches, keepsOpen) {
 		return err
 	}
+	if record.Holds && !record.Drained && !record.Aborts() && (record.Outcome == store.Done || record.State != store.Waiting) {
+		return nil
+	}
 	if record.Outcome == store.Done {
 		deferred, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(record.Scope, record.ID), Kinds: []store.Kind{store.KindDeferred}})
 		if err != nil || len(deferred) > 0 {

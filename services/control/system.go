@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/system"
@@ -22,7 +23,7 @@ func (s *Service) system(ctx context.Context) (client.System, error) {
 		shown.Properties[property.Key] = property.Value
 	}
 	for _, profile := range own.Connections {
-		address := system.AddressOf(agent.Connection{URL: profile.Value.URL})
+		address := connect.AddressOf(agent.Connection{URL: profile.Value.URL})
 		shown.Connections[profile.Key] = address.Scheme + "://" + address.Host
 	}
 	for _, context := range own.Contexts {

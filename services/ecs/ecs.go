@@ -42,7 +42,7 @@ func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
 		return err
 	}
 	if audit := message.Settle.Audit; audit != nil {
-		audit.Missing = audit.Entries() - held
+		audit.Missing = max(audit.Entries()-held, 0)
 		crashpoint.Reach(crashpoint.Settled)
 	}
 	return s.Bus.Events.Send(ctx, bus.EventMessage{Attempt: message.Attempt, Settle: message.Settle})

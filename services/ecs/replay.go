@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/telemetry"
@@ -30,19 +32,32 @@ type Collection struct {
 	*Service
 	run     *run.Run
 	courier courier.Courier
+	// states ends the source of the closing batch that is under way.
+	states []byte
 }
 
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
-	return &Collection{s, r, courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{
-		ECS: true, Open: s.open,
-		Dispose: func(ctx context.Context, batch ledger.Batch) error {
-			if batch.Replay.Void {
-				return s.Store.Unbind(ctx, batch.Source.Key)
-			}
-			return s.Store.CloseEntries(ctx, batch.Source.Key, batch.Attempt.TxnID)
-		},
-	}}}
+	c := &Collection{Service: s, run: r}
+	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{Carried: true, Open: c.open, Dispose: c.dispose}}
+	return c
+}
+
+func (c *Collection) open(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
+	if batch.Closing != nil {
+		return c.openChunks(ctx, batch.Closing.Chunks), nil
+	}
+	return c.openEntries(ctx, batch)
+}
+
+func (c *Collection) dispose(ctx context.Context, batch ledger.Batch) error {
+	switch {
+	case batch.Closing != nil:
+		return nil
+	case batch.Replay.Void:
+		return c.Store.Unbind(ctx, batch.Source.Key)
+	}
+	return c.Store.CloseEntries(ctx, batch.Source.Key, batch.Attempt.TxnID)
 }
 
 // step is what came of an attempt to send some entries.
@@ -52,17 +67,28 @@ const (
 	noneLeft step = iota
 	// othersAtWork means that another service is sending all that is left.
 	othersAtWork
+	// sent means that there may be more.
 	sent
 )
 
-// Drain sends all that the run is to replay, and then deferred records until none is
-// left. It is for a run that has the ledger to itself.
+// Drain sends all that the run is to replay, then deferred records until none is left, and
+// then closes what is due. It is for a run that has the ledger to itself.
 func (c *Collection) Drain(ctx context.Context) error {
 	err := c.recover(ctx, false)
-	for _, send := range []func(context.Context) (step, error){c.replay, c.followUp} {
-		for last := sent; last == sent && err == nil; {
-			last, err = send(ctx)
-		}
+	for _, send := range []func(context.Context) (step, error){c.replay, c.followUp, c.closeAtEnd} {
+		err = untilDone(ctx, err, send)
+	}
+	return err
+}
+
+// CloseFiles hands over the records that wait for their file, at the stop of such a run.
+func (c *Collection) CloseFiles(ctx context.Context) error {
+	return untilDone(ctx, c.recover(ctx, true), c.closeAtStop)
+}
+
+func untilDone(ctx context.Context, err error, send func(context.Context) (step, error)) error {
+	for last := sent; last == sent && err == nil; {
+		last, err = send(ctx)
 	}
 	return err
 }
@@ -76,14 +102,10 @@ func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (tim
 		return 0, err
 	}
 	switch {
-	case progress.Outcome == store.Done:
-		_, err := c.followUp(ctx)
-		return run.PollInterval, err
 	case progress.Outcome != "":
-		return run.PollInterval, nil
+		return restAfter(run.PollInterval)(c.windUp(ctx, progress))
 	case c.run.Watch:
-		_, err := c.followUp(ctx)
-		return restInterval, err
+		return restAfter(restInterval)(c.keepUp(ctx))
 	case c.run.Replay == nil:
 		return run.PollInterval, nil // by its end, no key is held by an open batch of its own
 	case progress.State == store.Waiting && !progress.Began:
@@ -100,13 +122,59 @@ func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (tim
 	return 0, c.run.Finish(ctx)
 }
 
+// restAfter returns how to rest after a step: not at all, if there is more to send.
+func restAfter(rest time.Duration) func(step, error) (time.Duration, error) {
+	return func(last step, err error) (time.Duration, error) {
+		if last == sent {
+			return 0, err
+		}
+		return rest, err
+	}
+}
+
+// keepUp follows up and closes for a run that watches.
+func (c *Collection) keepUp(ctx context.Context) (step, error) {
+	if !c.run.Holds {
+		_, err := c.followUp(ctx)
+		return noneLeft, err
+	}
+	// What was read by then has been deferred by now, if at all.
+	until, err := presence.ReadUntil(ctx, c.Ledger, c.run.Scope, c.run.Collectors)
+	if err != nil {
+		return noneLeft, err
+	}
+	if _, err = c.followUp(ctx); err != nil { // files can still be closed while the store is away
+		until = time.Time{}
+	}
+	last, closeErr := c.closeDue(ctx, moment{until: until})
+	return last, errors.Join(err, closeErr)
+}
+
+// windUp does what is left of a run that takes no more sources.
+func (c *Collection) windUp(ctx context.Context, progress store.Progress) (step, error) {
+	batches, err := c.Ledger.Batches(ctx, c.run.Scope)
+	last, closeRest := noneLeft, c.closeAtStop
+	if progress.Outcome == store.Done && err == nil {
+		last, err = c.followUp(ctx)
+		closeRest = c.closeAtEnd
+	}
+	if err != nil || last != noneLeft || !c.run.Holds || progress.Drained || progress.Aborts() ||
+		slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Run == c.run.ID }) {
+		return noneLeft, err
+	}
+	if last, err = closeRest(ctx); err == nil && last == noneLeft {
+		err = c.run.Drained(ctx)
+	}
+	return last, err
+}
+
 // recover finishes what other services have left, and gives up the open batches that
 // nobody will send again.
 func (c *Collection) recover(ctx context.Context, stopping bool) error {
 	open, err := c.courier.Recover(ctx)
 	for _, batch := range open {
 		var bound []store.Count
-		if err == nil && !stopping {
+		if err == nil && !stopping && batch.Closing == nil {
 			bound, err = c.Store.CountEntries(ctx, store.Filter{BoundTo: batch.Source.Key})
 		}
 		if err == nil && len(bound) == 0 {
@@ -119,7 +187,7 @@ func (c *Collection) recover(ctx context.Context, stopping bool) error {
 // replay sends one batch of what the run is to replay.
 func (c *Collection) replay(ctx context.Context) (step, error) {
 	request := c.run.Replay
-	if request == nil {
+	if request == nil || request.Flush {
 		return noneLeft, nil
 	}
 	filter := request.Filter

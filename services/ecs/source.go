@@ -61,8 +61,8 @@ func headerOf(entry store.Entry) ([]byte, error) {
 	return replay.Header(entry)
 }
 
-// open returns the last source.Size bytes of what is bound to the source's key.
-func (s *Service) open(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
+// openEntries returns the last source.Size bytes of what is bound to the source's key.
+func (s *Service) openEntries(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
 	source := batch.Source
 	whole, _, err := s.describe(ctx, source.Key)
 	if err != nil {

@@ -147,7 +147,7 @@ func (s *Service) send(ctx context.Context, name string, rule system.Rule, event
 	if err != nil {
 		return err
 	}
-	if system.KindOf(via) == system.Webhook {
+	if connect.KindOf(via) == connect.Web {
 		body, err := json.Marshal(map[string]any{"system": s.System.Name, "rule": name, "events": events})
 		if err != nil {
 			return err
@@ -162,5 +162,5 @@ func (s *Service) send(ctx context.Context, name string, rule system.Rule, event
 	if len(events) > 1 {
 		subject += fmt.Sprintf(" (and %d more)", len(events)-1)
 	}
-	return connect.Mail(ctx, via, connect.Letter{From: rule.From, To: rule.To, Subject: subject, Text: text.String()})
+	return connect.SendMail(ctx, via, connect.Letter{From: rule.From, To: rule.To, Subject: subject, Text: text.String()})
 }

@@ -36,6 +36,8 @@ type attempt struct {
 	in        *input
 	batch     ledger.Batch
 	firstLine int64
+	// tables holds the checksums of those that are loaded.
+	tables map[string]string
 
 	renewed time.Time
 	block   int64
@@ -46,6 +48,7 @@ type attempt struct {
 	pieces     []store.Piece
 	pieceBytes int
 	entries    int64
+	chunks     int
 	events     []store.Event
 	// warned means that an agent has logged a failure.
 	warned bool
@@ -64,7 +67,7 @@ func (a *attempt) lease(ctx context.Context, txnID int64) error {
 // progress renews the lease. After a death it also says where the attempt is, each
 // time that changes, in case of another.
 func (a *attempt) progress(ctx context.Context, block int64) error {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || a.batch.State != ledger.Open {
 		return context.Cause(ctx)
 	}
 	if a.batch.Deaths.Total == 0 {
@@ -139,7 +142,18 @@ func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyCl
 
 func (h host) Agree(agent, offer string) (string, error) { return h.run.Agree(h.ctx, agent, offer) }
 
+func (h host) Hold(chunk ledger.Chunk, data []byte) (int, error) {
+	chunk.ChunkID, chunk.Stored, chunk.Time = ledger.ChunkID{Attempt: h.batch.Attempt, Part: h.chunks}, int64(len(data)), h.batch.At
+	h.chunks++
+	return chunk.Part, h.Ledger.Hold(h.ctx, chunk, data)
+}
+
 func (h host) Keep(entry store.Entry, content io.Reader) error {
+	h.entries++
+	return h.keepAs(h.entries, entry, content)
+}
+
+func (h host) keepAs(number int64, entry store.Entry, content io.Reader) error {
 	entry.Scope, entry.Run, entry.Time, entry.Size = h.batch.Scope, h.run.ID, time.Now().UTC(), 0
 	entry.Trace, entry.Errors = telemetry.Parent(h.ctx), slices.Clone(entry.Errors[max(len(entry.Errors)-maxCodes, 0):])
 	if h.batch.Replay != nil {
@@ -150,14 +164,13 @@ func (h host) Keep(entry store.Entry, content io.Reader) error {
 		h.pieceBytes += len(e.Code) + len(e.Message)
 	}
 	h.pieceBytes += len(entry.Resume)
-	h.entries++
 	for part, last := int64(0), false; !last; part++ {
 		data, err := io.ReadAll(io.LimitReader(content, pieceSize))
 		if err != nil {
 			return err
 		}
 		entry.Size += int64(len(data))
-		piece := store.Piece{Number: h.entries, Part: part, Data: data}
+		piece := store.Piece{Number: number, Part: part, Data: data}
 		if last = len(data) < pieceSize; last {
 			piece.Entry = &entry
 		}

@@ -17,6 +17,8 @@ import (
 type input struct {
 	shipment bus.Shipment
 	read     func(bytes int64)
+	// progress is called at each read.
+	progress func()
 
 	raw    io.Closer
 	stream *stream.Stream
@@ -88,6 +90,7 @@ func (r *rawReader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p[:min(int64(len(p)), r.left)])
 	r.left -= int64(n)
 	r.read(int64(n))
+	r.in.progress()
 	if err == nil || r.left == 0 {
 		return n, nil
 	}

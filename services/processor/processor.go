@@ -34,6 +34,8 @@ type Service struct {
 	Read func(bytes int64)
 
 	seats *semaphore.Weighted
+	// publishing holds the attempts whose output is being delivered.
+	publishing sync.Map
 }
 
 // Serve processes batches until ctx ends.
@@ -41,6 +43,7 @@ func (s *Service) Serve(ctx context.Context) {
 	s.seats = semaphore.NewWeighted(int64(s.Workers))
 	var own sync.WaitGroup
 	own.Go(func() { s.receiveOwn(ctx) })
+	own.Go(func() { s.loadStandalone(ctx) })
 	s.Bus.Batches.Receive(ctx, s)
 	own.Wait()
 }
@@ -69,7 +72,7 @@ func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 	case err != nil:
 		return err
 	case batch.State == ledger.Committed:
-		err = s.work(ctx, shipment, func(w *worker) error { return w.publish(ctx, batch) })
+		err = s.work(ctx, shipment, func(w *worker) error { return (&attempt{worker: w, batch: batch}).publish(ctx) })
 	case shipment.Open != nil:
 		err = s.processOpen(ctx, shipment, batch)
 	}
@@ -91,7 +94,14 @@ func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, batch 
 		return nil
 	}
 	defer s.seats.Release(seats)
-	return s.work(ctx, shipment, func(w *worker) error { return w.processSource(ctx, shipment) })
+	r, done, err := s.Roster.Find(ctx, shipment.Run, shipment.Restarts)
+	if err != nil {
+		return err
+	}
+	defer done()
+	return r.WithTables(ctx, batch.Tables, func() error {
+		return s.work(ctx, shipment, func(w *worker) error { return w.processSource(ctx, shipment, batch.Tables) })
+	})
 }
 
 // awaitSeats keeps the collector from shipping again for as long as the batch must wait.
@@ -122,7 +132,7 @@ func (s *Service) work(ctx context.Context, shipment bus.Shipment, work func(*wo
 		return err
 	}
 	defer done()
-	return r.WithPipeline(ctx, func(pipeline *engine.Pipeline) error { return work(&worker{s, r, pipeline}) })
+	return r.WithPipeline(func(pipeline *engine.Pipeline) error { return work(&worker{s, r, pipeline}) })
 }
 
 // graceful returns a context that ends a grace period after ctx.

@@ -3,9 +3,9 @@ package processor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"reflect"
 	"time"
 
@@ -15,7 +15,6 @@ import (
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -29,7 +28,7 @@ type worker struct {
 
 // processSource processes a shipment's batch, and those that hints open after it. What
 // goes wrong with an attempt is left in the ledger.
-func (w *worker) processSource(serving context.Context, shipment bus.Shipment) error {
+func (w *worker) processSource(serving context.Context, shipment bus.Shipment, tables map[string]string) error {
 	in := &input{shipment: shipment, read: w.Read}
 	defer in.close()
 	working, stop := w.graceful(serving)
@@ -39,7 +38,7 @@ func (w *worker) processSource(serving context.Context, shipment bus.Shipment) e
 			w.decline(serving, txnID)
 			return nil
 		}
-		a := &attempt{worker: w, in: in}
+		a := &attempt{worker: w, in: in, tables: tables}
 		if err := a.lease(working, txnID); isOvertaken(err) {
 			return nil
 		} else if err != nil {
@@ -81,7 +80,10 @@ func (a *attempt) carryOut(ctx context.Context) error {
 		return err
 	}
 	crashpoint.Reach(crashpoint.Committed)
-	return a.publish(ctx, a.batch)
+	if told := a.in.shipment.Committed; told != nil {
+		told(a.batch)
+	}
+	return a.publish(ctx)
 }
 
 // hasBytes reports whether the shipment holds the batch, which may have been claimed
@@ -91,7 +93,7 @@ func (a *attempt) hasBytes() bool {
 	if a.in.stream != nil {
 		shipped = shipped.Rest(a.in.stream.Position(a.in.resume))
 	}
-	return a.batch.Run == a.run.ID && a.batch.Restarts == a.run.Restarts && reflect.DeepEqual(a.batch.Source, shipped.Source)
+	return a.batch.Run == a.run.ID && a.batch.Restarts == a.run.Restarts && maps.Equal(a.batch.Tables, a.tables) && reflect.DeepEqual(a.batch.Source, shipped.Source)
 }
 
 func (a *attempt) commit(ctx context.Context, effects ledger.Effects) error {
@@ -103,41 +105,13 @@ func (a *attempt) commit(ctx context.Context, effects ledger.Effects) error {
 		a.batch = committed
 		total := effects.Balance.Total
 		telemetry.Committed(ctx, a.run.Scope.Workflow(), total, time.Since(started))
-		slog.InfoContext(ctx, "committed", "source", committed.Source.Name, "attempt", committed.Attempt.Number, "balance", total)
+		level := slog.LevelInfo
+		if a.run.Workflow.Plan.Realtime() { // which commits many times a second
+			level = slog.LevelDebug
+		}
+		slog.Log(ctx, level, "committed", "source", committed.Source.Name, "attempt", committed.Attempt.Number, "balance", total)
 	}
 	return span.End(err)
-}
-
-// publish makes visible what the ledger lists, and sends the settlement on its way. The
-// events service, where that ends, tells the ledger. Every step may be done twice.
-func (w *worker) publish(ctx context.Context, batch ledger.Batch) error {
-	ctx, span := telemetry.Begin(ctx, batch.Attempt.TxnID, "publish")
-	effects := batch.Effects
-	audit := &store.Audit{
-		TxnID: batch.Attempt.TxnID, Scope: batch.Scope, Run: w.run.ID, Version: effects.Version, Committed: batch.CommittedAt,
-		Collector: batch.Collector, Source: batch.Source.Name, From: batch.Source.From.Offset, To: effects.Position.Offset,
-		Checksum: effects.Position.Checksum, Balance: effects.Balance, Cancelled: effects.Cancelled, Tables: effects.Tables, Warned: effects.Warned,
-	}
-	for _, staged := range effects.Staged {
-		delivery, err := w.pipeline.Publish(ctx, staged)
-		if err != nil {
-			return span.End(err)
-		}
-		audit.Outputs = append(audit.Outputs, delivery)
-		crashpoint.Reach(crashpoint.Visible)
-	}
-	return span.End(w.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: &bus.Settlement{Audit: audit, Events: w.tellOf(audit)}}))
-}
-
-// tellOf returns the event of a batch that has been published, if the run keeps such.
-func (w *worker) tellOf(audit *store.Audit) []store.Event {
-	total := audit.Balance.Total
-	event := run.Stamp(&w.run.Run, store.Event{Type: store.TypeBatch, Level: store.Info, TxnID: audit.TxnID, Message: fmt.Sprintf(
-		"batch %d, of %s, is published: %d in, %d out, %d errors", audit.TxnID, audit.Source, total.In, total.Out, total.Errors)})
-	if event.ID = fmt.Sprint("batch-", audit.TxnID); !w.run.Keeps(event) {
-		return nil
-	}
-	return []store.Event{event}
 }
 
 // sweep discards what was staged by an attempt that has lost, and by those before it.
@@ -152,7 +126,7 @@ func failureOf(cause error) *ledger.Failure {
 	if errors.Is(cause, ledger.ErrAborted) {
 		return &ledger.Failure{Message: "aborted, as on_cancel says or an operator has asked", Aborted: true}
 	}
-	return &ledger.Failure{Message: cause.Error(), Outage: outage.Is(cause), Aborted: run.IsAbort(cause)}
+	return &ledger.Failure{Message: cause.Error(), Outage: outage.Is(cause), Aborted: errors.Is(cause, agent.ErrFatal)}
 }
 
 // fail ends an attempt that cannot go on, and leaves the cause for the collector.

@@ -4,14 +4,15 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/telemetry"
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -20,6 +21,8 @@ const maxDeaths = 3
 
 // stage runs the batch, and returns what there is to commit once all of it is durable.
 func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
+	// A slow source keeps the lease for as long as it yields bytes. A refusal comes again at the next block.
+	a.in.progress = func() { _ = a.progress(ctx, a.block) }
 	if err := a.in.open(ctx); err != nil {
 		return ledger.Effects{}, err
 	}
@@ -38,8 +41,14 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 	exhausted := a.in.stream.Exhausted()
 	effects := ledger.Effects{
 		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
-		Balance: result.Balance, Staged: result.Staged, Tables: a.run.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
+		Balance: result.Balance, Staged: result.Staged, Tables: a.batch.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
 		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.batch.Source.From.Offset == 0,
+		Remarks: result.Remarks, Closed: result.Closed,
+	}
+	if closing := a.batch.Closing; closing != nil {
+		if effects.Done = true; effects.Closed.Chunks == nil {
+			effects.Closed.Chunks = takeWhole(closing.Chunks)
+		}
 	}
 	if result.Cancelled == nil && !result.Hinted && a.in.stream.Err() != nil {
 		result.Cancelled = &engine.Cancellation{Agent: a.collector(), Reason: a.in.stream.Err().Error()}
@@ -50,10 +59,21 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 	return effects, nil
 }
 
-// collector returns the agent whose bytes the batch holds, or "" if it holds ECS entries.
+func takeWhole(chunks []ledger.Chunk) []ledger.Chunk {
+	chunks = slices.Clone(chunks)
+	for i := range chunks {
+		chunks[i].Taken = chunks[i].Records
+	}
+	return chunks
+}
+
+// collector returns the agent whose bytes or chunks the batch holds, or "" if it holds ECS entries.
 func (a *attempt) collector() string {
-	if a.batch.Replay != nil {
+	switch {
+	case a.batch.Replay != nil:
 		return a.batch.Replay.Collector
+	case a.batch.Closing != nil:
+		return a.batch.Source.Key
 	}
 	return a.batch.Collector
 }
@@ -63,6 +83,7 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
 		Collector: a.collector(), Deferred: a.batch.Replay != nil && a.batch.Replay.Deferred,
 		Source: a.batch.Source, Input: a.in.stream, Resume: a.in.resume,
+		Closing: a.batch.Closing, Requests: a.batch.Requests, Now: a.batch.At,
 	}
 	if a.batch.Cancel != "" {
 		return a.pipeline.Cancel(ctx, job, a.batch.Cancel)
@@ -81,8 +102,11 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 
 // stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
 func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation, effects ledger.Effects) (ledger.Effects, error) {
+	if a.batch.Closing != nil && a.collector() != ledger.Inbox {
+		return effects, fmt.Errorf("what %s holds cannot go to ECS as a batch, and stays: %w", a.collector(), cause)
+	}
 	if a.run.Workflow.OnCancel.Abort && a.batch.Cancel == "" {
-		return effects, run.Abort(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
+		return effects, agent.Fatal(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
 	}
 	// Between the two attempts, the collector must not take the batch for dropped.
 	if err := a.Ledger.KeepShipment(ctx, a.batch.Attempt.TxnID, true); err != nil {
@@ -103,7 +127,7 @@ func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation
 		// None of a damaged file counts as read, so a sound one can take its place.
 		effects.Position, effects.Done = source.From, true
 	}
-	effects.Staged, effects.Continue, effects.Cancelled = nil, false, cause.Error()
+	effects.Staged, effects.Remarks, effects.Continue, effects.Cancelled = nil, nil, false, cause.Error()
 	// Its records are not counted in, unless an earlier batch did that and deferred them.
 	resumed := effects.Balance.Total.Resumed
 	effects.Balance = balance.Sheet{Total: balance.Balance{Resumed: resumed, Errors: resumed}}

@@ -21,12 +21,13 @@ type workflow struct {
 	debug  string
 }
 
-func (w *workflow) Input() *udr.Type       { return w.input }
-func (w *workflow) Types() *udr.Registry   { return new(udr.Registry) }
-func (w *workflow) Tables() []agent.Table  { return nil }
-func (w *workflow) Attempt() agent.Attempt { return agent.Attempt{} }
-func (w *workflow) Debugging() bool        { return true }
-func (w *workflow) Debug(message string)   { w.debug += message + ";" }
+func (w *workflow) Input() *udr.Type                  { return w.input }
+func (w *workflow) Types() *udr.Registry              { return new(udr.Registry) }
+func (w *workflow) Batching() (agent.Batching, error) { return nil, nil }
+func (w *workflow) Tables() []agent.Table             { return nil }
+func (w *workflow) Attempt() agent.Attempt            { return agent.Attempt{} }
+func (w *workflow) Debugging() bool                   { return true }
+func (w *workflow) Debug(message string)              { w.debug += message + ";" }
 
 func (w *workflow) Shared(build func() (any, error)) (_ any, err error) {
 	if w.shared == nil {

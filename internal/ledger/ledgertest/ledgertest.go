@@ -19,7 +19,7 @@ type Driver func(t *testing.T, now func() time.Time) (open func() ledger.Ledger)
 
 // Run runs the suite.
 func Run(t *testing.T, driver Driver) {
-	for _, cases := range []map[string]func(*fixture){claimCases, attemptCases, keyCases} {
+	for _, cases := range []map[string]func(*fixture){claimCases, attemptCases, keyCases, holdCases} {
 		for name, test := range cases {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

@@ -67,13 +67,16 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 	} else if err != nil {
 		return ledger.Batch{}, err
 	}
-	var rest any = ""
+	var rest, mark any = "", ""
+	if !batch.Requests {
+		mark = asJSON{batch.Mark(effects)}
+	}
 	if effects.Continue {
 		rest = asJSON{batch.Rest(effects.Position)}
 	}
 	args := []any{
-		attempt.TxnID, attempt.Number, asJSON{effects}, asJSON{batch.Mark(effects)}, effects.Done,
-		rest, effects.Cancelled != "", effects.AbortAfter,
+		attempt.TxnID, attempt.Number, asJSON{effects}, mark, effects.Done,
+		rest, effects.Cancelled != "", effects.AbortAfter, packClosed(effects.Closed),
 	}
 	for _, staged := range effects.Staged {
 		if staged.Numbered {

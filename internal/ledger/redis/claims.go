@@ -45,7 +45,7 @@ func (l *Ledger) CloseRun(ctx context.Context, run int64, abort bool) error {
 // Claim implements [ledger.Ledger].
 func (l *Ledger) Claim(ctx context.Context, c ledger.Claim, seen *agent.Mark) (ledger.Batch, error) {
 	return batchOf(l.step(ctx, "claim", rand.Text(),
-		string(c.Scope), c.Collector, c.Source.Key, c.Run, asJSON{c}, asJSON{seen}, c.Collector == ledger.ECS))
+		string(c.Scope), c.Collector, c.Source.Key, c.Run, asJSON{c}, asJSON{seen}, c.Carried(), c.Collector == ledger.ECS))
 }
 
 // Reclaim implements [ledger.Ledger].

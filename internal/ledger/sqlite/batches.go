@@ -35,8 +35,12 @@ func save(tx sqldb.Tx, r row) error {
 
 // update changes one stored batch.
 func (l *Ledger) update(ctx context.Context, txnID int64, change func(sqldb.Tx, *row) error) (row, error) {
+	return updateBy(ctx, l.db.Write, txnID, change)
+}
+
+func updateBy(ctx context.Context, write func(context.Context, func(sqldb.Tx) error) error, txnID int64, change func(sqldb.Tx, *row) error) (row, error) {
 	var r row
-	err := l.db.Write(ctx, func(tx sqldb.Tx) (err error) {
+	err := write(ctx, func(tx sqldb.Tx) (err error) {
 		if r, err = load(tx.Reader, txnID); err != nil {
 			return err
 		}
@@ -84,9 +88,10 @@ func (l *Ledger) Batches(ctx context.Context, scope ledger.Scope) ([]ledger.Batc
 	return batches, nil
 }
 
-// MarkPublished implements [ledger.Ledger].
+// MarkPublished implements [ledger.Ledger]. If a cut of power undoes it, or Forget, the
+// batch is only published and disposed of again.
 func (l *Ledger) MarkPublished(ctx context.Context, txnID int64) error {
-	_, err := l.update(ctx, txnID, func(_ sqldb.Tx, r *row) error {
+	_, err := updateBy(ctx, l.db.WriteUnsynced, txnID, func(_ sqldb.Tx, r *row) error {
 		if r.State == ledger.Open {
 			return ledger.ErrBusy
 		}
@@ -103,7 +108,7 @@ func (l *Ledger) MarkPublished(ctx context.Context, txnID int64) error {
 func (l *Ledger) Forget(ctx context.Context, txnID int64) error {
 	l.step.Lock()
 	defer l.step.Unlock()
-	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+	return l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
 		var r row
 		if found, err := tx.Get(sqldb.AsJSON(&r), `DELETE FROM batches WHERE txn = ? RETURNING batch`, txnID); !found {
 			return err
@@ -111,8 +116,8 @@ func (l *Ledger) Forget(ctx context.Context, txnID int64) error {
 		if r.State == ledger.Committed || !l.drop(txnID) {
 			return ledger.ErrBusy
 		}
-		if r.Collector != ledger.ECS || !r.Effects.Done {
-			return nil
+		if err := tx.Exec(`DELETE FROM chunks WHERE txn = ? AND NOT logged`, txnID); err != nil || r.Collector != ledger.ECS || !r.Effects.Done {
+			return err
 		}
 		return tx.Exec(`DELETE FROM marks WHERE scope = ? AND collector = ? AND source = ?`,
 			r.Scope, r.Collector, r.Source.Key)

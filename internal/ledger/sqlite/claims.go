@@ -25,7 +25,8 @@ func (l *Ledger) Claim(ctx context.Context, c ledger.Claim, seen *agent.Mark) (l
 	l.step.Lock()
 	defer l.step.Unlock()
 	var r row
-	err := l.db.Write(ctx, func(tx sqldb.Tx) error {
+	// The lease syncs this, before anything bears the TxnID.
+	err := l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
 		known, err := tx.Get(sqldb.AsJSON(&r), `SELECT batch FROM batches`+ofSource+` ORDER BY txn`, c.Scope, c.Collector, c.Source.Key)
 		if err != nil {
 			return err
@@ -66,7 +67,7 @@ func (l *Ledger) admit(from sqldb.Reader, c ledger.Claim, seen *agent.Mark) erro
 		return err
 	case !reflect.DeepEqual(mark, seen):
 		return ledger.ErrStale
-	case closed && c.Collector != ledger.ECS:
+	case closed && !c.Carried():
 		return ledger.ErrClosed
 	case queue.Limit > 0 && queue.Size >= queue.Limit:
 		return ledger.ErrFull

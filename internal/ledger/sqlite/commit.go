@@ -25,7 +25,7 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 	}
 	r, err := l.update(ctx, attempt.TxnID, func(tx sqldb.Tx, r *row) error {
 		r.State, r.Running, r.Effects, r.CommittedAt = ledger.Committed, false, effects, l.now().UTC()
-		for _, write := range []func(sqldb.Tx, *row) error{refuseAborted, countCancelled, numberStaged, moveMark, openNext} {
+		for _, write := range []func(sqldb.Tx, *row) error{refuseAborted, countCancelled, numberStaged, moveMark, logChunks, applyClosed, openNext} {
 			if err := write(tx, r); err != nil {
 				return err
 			}
@@ -114,6 +114,9 @@ func numberStaged(tx sqldb.Tx, r *row) error {
 }
 
 func moveMark(tx sqldb.Tx, r *row) error {
+	if r.Requests {
+		return nil
+	}
 	return tx.Exec(`INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)`,
 		r.Scope, r.Collector, r.Source.Key, sqldb.JSON{Of: r.Mark(r.Effects)})
 }

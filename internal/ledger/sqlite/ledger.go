@@ -91,6 +91,8 @@ func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings 
 			func(e *ledger.StateChangeError) []any { return []any{&e.Agent, &e.Was} },
 			`SELECT agent, meaning FROM agents a WHERE scope = ? AND meaning != '' AND (
 				EXISTS (SELECT 1 FROM marks WHERE scope = a.scope AND collector = a.agent) OR
+				EXISTS (SELECT 1 FROM chunks WHERE logged AND scope = a.scope AND agent = a.agent) OR
+				EXISTS (SELECT 1 FROM states WHERE scope = a.scope AND agent = a.agent) OR
 				EXISTS (SELECT 1 FROM key_packs WHERE scope = a.scope AND agent = a.agent))
 			ORDER BY agent`, scope)
 		for change, err := range stored {

@@ -106,7 +106,7 @@ func pruneVersions(tx sqldb.Tx, before store.Cutoffs, dry bool, pruned *store.Pr
 	}
 	used := map[string]bool{}
 	type user struct{ Files, Tables map[string]string }
-	for u, err := range sqldb.Select(tx.Reader, sqldb.AsJSON[user], `SELECT version FROM versions UNION ALL SELECT run FROM runs`) {
+	for u, err := range sqldb.Select(tx.Reader, sqldb.AsJSON[user], `SELECT version FROM versions UNION ALL SELECT run FROM runs UNION ALL SELECT progress FROM runs`) {
 		if err != nil {
 			return err
 		}

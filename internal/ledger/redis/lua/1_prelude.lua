@@ -14,7 +14,7 @@
 --   streaks                 hash: run -> cancelled batches in a row
 --   closed, aborted         sets of runs
 --   board                   hash: key -> when it runs out, as a double, and the notice
---   keys:SCOPE/AGENT:*      see 2_keys.lua
+--   keys:SCOPE/AGENT:*      see 2_keys.lua, and 2_holds.lua for more
 local call = redis.call
 local prefix, identity, step = ARGV[1], ARGV[2], ARGV[3]
 local leaseTime, replicated = tonumber(ARGV[5]), ARGV[6] == '1'

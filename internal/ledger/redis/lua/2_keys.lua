@@ -40,7 +40,10 @@ local function takeOwners(txn, batch, each)
   call('HDEL', batchKey(txn), 'held_until', 'keys_call', 'verdicts')
 end
 
-local function endAttempt(txn, batch) takeOwners(txn, batch, bury) end
+local function endAttempt(txn, batch)
+  takeOwners(txn, batch, bury)
+  if batch.state == 'open' then dropStaged(txn) end
+end
 
 -- vacate ends an attempt whose lease has run out, and reports whether the batch is free.
 local function vacate(txn, batch)

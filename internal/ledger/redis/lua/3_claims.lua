@@ -28,7 +28,7 @@ local function grant(txn, scope, token)
   return view(txn)
 end
 
-function steps.claim(token, scope, collector, source, run, claim, seenMark, fromECS)
+function steps.claim(token, scope, collector, source, run, claim, seenMark, carried, fromECS)
   local wanted = {scope = scope, collector = collector, source = source}
   local txn = call('LINDEX', sourceOf(wanted), 0)
   if txn then
@@ -37,7 +37,7 @@ function steps.claim(token, scope, collector, source, run, claim, seenMark, from
     if batch.state ~= 'open' or not isFree(txn, batch) then return refuse('busy') end
   end
   if (call('HGET', marksOf(scope, collector), source) or 'null') ~= seenMark then return refuse('stale') end
-  if fromECS ~= '1' and call('SISMEMBER', prefix .. 'closed', run) == 1 then return refuse('closed') end
+  if carried ~= '1' and call('SISMEMBER', prefix .. 'closed', run) == 1 then return refuse('closed') end
   local size, limit = unpack(queue(scope))
   if limit > 0 and size >= limit then return refuse('full') end
 
@@ -67,6 +67,7 @@ function steps.forget(txn)
   if not batch then return end
   if batch.state == 'committed' or not vacate(txn, batch) then return refuse('busy') end
   call('DEL', batchKey(txn))
+  dropStaged(txn)
   call('ZREM', prefix .. 'batches:' .. batch.scope, txn)
   call('ZREM', claimsOf(batch.scope), txn)
   call('LREM', sourceOf(batch), 1, txn)

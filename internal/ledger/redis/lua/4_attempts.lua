@@ -39,7 +39,7 @@ function steps.release(txn, attempt, failure)
 end
 
 -- rest is the claim of the next batch, or empty. The numbered things' agents follow.
-function steps.commit(txn, attempt, effects, mark, done, rest, cancelled, abortAfter, ...)
+function steps.commit(txn, attempt, effects, mark, done, rest, cancelled, abortAfter, closed, ...)
   local batch = load(txn)
   if batch and batch.attempt == attempt and batch.state ~= 'open' then return view(txn) end
   if not holds(batch, attempt) then return refuse('fenced') end
@@ -48,8 +48,10 @@ function steps.commit(txn, attempt, effects, mark, done, rest, cancelled, abortA
   if limit > 0 and (tonumber(call('HGET', streaks, batch.run)) or 0) >= limit then return refuse('aborted') end
 
   set(txn, 'state', 'committed', 'running', 0, 'effects', effects, 'done', done, 'committed_at', whole(now))
-  call('HSET', marksOf(batch.scope, batch.collector), batch.source, mark)
+  if mark ~= '' then call('HSET', marksOf(batch.scope, batch.collector), batch.source, mark) end
   commitKeys(txn, batch)
+  logStaged(txn)
+  applyClosed(batch.scope, batch.source, closed)
   if limit > 0 and cancelled ~= '1' then
     call('HDEL', streaks, batch.run)
   elseif limit > 0 and call('HINCRBY', streaks, batch.run, 1) == limit then

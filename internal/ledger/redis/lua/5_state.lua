@@ -9,7 +9,7 @@ function steps.declareState(scope, force, ...)
   table.sort(agents)
   for _, agent in ipairs(agents) do
     local was = call('HGET', key, agent)
-    local hasState = call('EXISTS', marksOf(scope, agent), keysOf(scope, agent) .. 'kept') > 0
+    local hasState = call('EXISTS', marksOf(scope, agent), keysOf(scope, agent) .. 'kept', holdOf('log', scope, agent), holdOf('states', scope, agent)) > 0
     if hasState and was ~= meanings[agent] and force ~= '1' then return {agent, was} end
   end
   call('DEL', key)

@@ -61,3 +61,31 @@ CREATE TABLE queue_limits (
     scope   TEXT PRIMARY KEY,
     batches INTEGER NOT NULL
 );
+
+CREATE TABLE chunks (
+    txn     INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    part    INTEGER NOT NULL,
+    logged  BOOLEAN NOT NULL,
+    scope   TEXT NOT NULL,
+    agent   TEXT NOT NULL,
+    untaken INTEGER NOT NULL,
+    chunk   TEXT NOT NULL,
+    data    BLOB NOT NULL,
+    UNIQUE (txn, attempt, part)
+);
+CREATE INDEX logs ON chunks (scope, agent, txn, part) WHERE logged;
+
+CREATE TABLE states (
+    id      INTEGER PRIMARY KEY,
+    scope   TEXT NOT NULL,
+    agent   TEXT NOT NULL,
+    key     TEXT NOT NULL,
+    open    BOOLEAN NOT NULL,
+    records INTEGER NOT NULL,
+    -- Unix milliseconds.
+    due     INTEGER NOT NULL,
+    data    BLOB,
+    UNIQUE (scope, agent, key)
+);
+CREATE INDEX states_by_due ON states (scope, agent, open, due, id, records);

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Pace is how much a workflow takes on at once. A zero field is the default of its kind.
+type Pace struct {
+	QueueLimit int  `yaml:"queue_limit" doc:"The most batches, or requests, that its collectors may have under way."`
+	QueueStep  int  `yaml:"queue_step" doc:"The distance between the sizes of the queue at which agents are told."`
+	Tasks      int  `yaml:"tasks" doc:"The most batches that each realtime collector has under way."`
+	Standalone bool `yaml:"standalone" doc:"Keep running while control and the store are away."`
+}
+
+// chooseKind comes before any agent is configured.
+func (p *Plan) chooseKind(nodes []*node, pace Pace) {
+	p.realtime = slices.ContainsFunc(nodes, func(n *node) bool { return isRealtime(n.first) })
+	p.listens = slices.ContainsFunc(nodes, func(n *node) bool { return is[agent.Listener](n.first) })
+	if p.queue.limit = cmp.Or(pace.QueueLimit, 64); p.listens {
+		p.queue.limit = cmp.Or(pace.QueueLimit, 2000)
+	}
+	p.queue.step, p.tasks, p.standalone = cmp.Or(pace.QueueStep, max(p.queue.limit/10, 1)), cmp.Or(pace.Tasks, 3), pace.Standalone
+	for _, n := range nodes {
+		if p.realtime && collects(n.first) && !isRealtime(n.first) {
+			p.report(n, nil, "this collector is for batch workflows, and another is realtime; give each a workflow of its own")
+		}
+		if watcher, watches := n.first.(agent.QueueWatcher); watches && p.realtime {
+			p.queue.watchers = append(p.queue.watchers, watcher)
+		}
+	}
+}
+
+// Realtime is as in [agent.Realtime].
+func (p *Plan) Realtime() bool { return p.realtime }
+
+// Listens reports whether senders come to the workflow, which then has no end of its own.
+func (p *Plan) Listens() bool { return p.listens }
+
+// Standalone is as in [agent.Realtime].
+func (p *Plan) Standalone() bool { return p.standalone }
+
+// Tasks is as in [agent.Realtime].
+func (p *Plan) Tasks() int { return p.tasks }
+
+// Queue returns the workflow's queue.
+func (p *Plan) Queue() *Queue { return &p.queue }
+
+func (c *config) Realtime() (agent.Realtime, error) {
+	if !c.plan.realtime {
+		return nil, agent.Mistakef("", "this needs a realtime workflow, with a collector such as http")
+	}
+	return realtime{c.plan.Queue(), c}, nil
+}
+
+type realtime struct {
+	*Queue
+	*config
+}
+
+func (r realtime) Standalone() bool              { return r.plan.standalone }
+func (r realtime) Tasks() int                    { return r.plan.tasks }
+func (r realtime) SetQueueLimit(limit int) error { return r.set(&r.limit, limit) }
+func (r realtime) SetQueueStep(step int) error   { return r.set(&r.Queue.step, step) }
+
+func (r realtime) set(setting *int, value int) error {
+	switch {
+	case r.done.Load():
+		return errors.New("the queue's limit and step can be set only while the agent is configured")
+	case value < 1:
+		return errors.New("the queue's limit and step are 1 or more")
+	}
+	r.read(func() int { *setting = value; return value })
+	return nil
+}
+
+func (c *config) Batching() (agent.Batching, error) {
+	if c.plan.realtime {
+		return nil, agent.Mistakef("", "a realtime workflow has no batches to cancel or to end")
+	}
+	return batching{c}, nil
+}
+
+type batching struct{ *config }
+
+func (b batching) Cancel(reason string) { b.step.cancel(reason) }
+
+func (b batching) MayHintEnd() {
+	// Pipelines that are running read the flag while later ones are configured.
+	if !b.plan.hints {
+		b.plan.hints = true
+	}
+}
+
+func (b batching) HintEnd() {
+	if !b.plan.hints {
+		panic("HintEnd was called without MayHintEnd")
+	}
+	// What is closed is closed as a whole.
+	b.step.pipeline.hinted = b.step.pipeline.job.Closing == nil
+}

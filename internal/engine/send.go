@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/held"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+const (
+	codeRefused = "REFUSED"
+	// codeMessageID carries a message's ID through ECS.
+	codeMessageID = "MESSAGE_ID"
+)
+
+// Dispatch is the sending of one batch that has committed.
+type Dispatch struct {
+	TxnID int64
+	// Staged holds the outboxes.
+	Staged []ledger.Staged
+	// Read returns one of the batch's chunks.
+	Read func(part int) ([]byte, error)
+	// Refuse stages an entry for ECS. Its number is the same whenever that message is refused.
+	Refuse func(number int64, entry store.Entry, content io.Reader) error
+
+	joined map[string]agent.Transaction
+}
+
+// Send has each sender deliver its outbox, and commits what they share. Only then does it
+// pass on what they have refused.
+func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Delivery, err error) {
+	d.joined = map[string]agent.Transaction{}
+	var boxes []*outbox
+	for _, staged := range d.Staged {
+		var sender agent.Sender
+		if sender, err = publisher[agent.Sender](p, staged.Agent); err != nil {
+			break
+		}
+		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.node.input, refused: map[int64]string{}}
+		err = p.guard(func() error {
+			delivery, err := sender.Send(ctx, box)
+			deliveries, boxes = append(deliveries, delivery), append(boxes, box)
+			return p.active.blame(err)
+		})
+		if err != nil {
+			break
+		}
+	}
+	for _, shared := range d.joined {
+		if err == nil {
+			err = shared.Commit()
+		} else {
+			_ = shared.Rollback() // the cause is known, and a lost connection rolls back too
+		}
+	}
+	for i := 0; err == nil && i < len(boxes); i++ {
+		err = boxes[i].passOnRefusals(int64(i+1) << 40) // far above the numbers of an attempt's own entries
+	}
+	return deliveries, err
+}
+
+// publisher finds a forwarder by name, and makes it the active one.
+func publisher[Role any](p *Pipeline, name string) (role Role, err error) {
+	for _, s := range p.steps {
+		if role, plays := s.value.(Role); plays && s.node.Name == name {
+			p.active = s
+			return role, nil
+		}
+	}
+	return role, fmt.Errorf("the forwarder %q has committed output to publish, but is no longer in the workflow; put it back for one run", name)
+}
+
+type outbox struct {
+	*Dispatch
+	staged  ledger.Staged
+	carries *udr.Type
+	refused map[int64]string
+}
+
+func (o *outbox) TxnID() int64                       { return o.Dispatch.TxnID }
+func (o *outbox) Refuse(number int64, reason string) { o.refused[number] = reason }
+
+func (o *outbox) Join(name string, begin func() (agent.Transaction, error)) (agent.Transaction, error) {
+	if o.joined[name] == nil {
+		shared, err := begin()
+		if err != nil {
+			return nil, err
+		}
+		o.joined[name] = shared
+	}
+	return o.joined[name], nil
+}
+
+// Messages refuses a record that a later version of the workflow has no type for.
+func (o *outbox) Messages() iter.Seq2[agent.Message, error] {
+	return func(yield func(agent.Message, error) bool) {
+		for m, err := range o.stored() {
+			if err == nil {
+				origin := m.Record.Origin
+				if m.Record, err = codec.Convert(m.Record, o.carries); err != nil {
+					o.Refuse(m.Number, err.Error())
+					continue
+				}
+				m.Record.Origin = origin
+			}
+			if !yield(m, err) {
+				return
+			}
+		}
+	}
+}
+
+func (o *outbox) stored() iter.Seq2[agent.Message, error] {
+	return func(yield func(agent.Message, error) bool) {
+		var records codec.Decoder
+		var number int64
+		for _, part := range o.staged.Outbox {
+			chunk, readErr := o.Read(part)
+			if readErr != nil {
+				yield(agent.Message{}, readErr)
+				return
+			}
+			for item, err := range held.Items(chunk) {
+				m := agent.Message{Number: number, ID: fmt.Sprint(o.Dispatch.TxnID, "-", o.staged.Agent, "-", number)}
+				if number++; err == nil {
+					m.Record, err = records.Decode(item.Data)
+				}
+				if err == nil {
+					m.Record.Origin = udr.Origin{Source: item.Key, Line: item.Line, Offset: item.Offset}
+					if i := slices.IndexFunc(m.Record.Errors(), isMessageID); i >= 0 {
+						m.ID = m.Record.Errors()[i].Message
+					}
+				}
+				if !yield(m, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func isMessageID(e udr.ErrorCode) bool { return e.Code == codeMessageID }
+
+func (o *outbox) passOnRefusals(first int64) error {
+	if len(o.refused) == 0 {
+		return nil
+	}
+	for m, err := range o.stored() {
+		reason, refused := o.refused[m.Number]
+		if r := m.Record; err == nil && refused {
+			if !slices.ContainsFunc(r.Errors(), isMessageID) {
+				r.AddError(codeMessageID, m.ID)
+			}
+			err = o.Dispatch.Refuse(first+m.Number, store.Entry{
+				Kind: store.KindRecord, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: codeRefused, Message: reason}),
+				Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset,
+			}, bytes.NewReader(codec.Append(nil, r)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package ledgertest
+
+import (
+	"errors"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+func (f *fixture) hold(attempt agent.Attempt, part int, holder string, records int64) ledger.Chunk {
+	f.Helper()
+	chunk := ledger.Chunk{ChunkID: ledger.ChunkID{Attempt: attempt, Part: part}, Scope: scope, Agent: holder, Records: records, Time: start}
+	f.ok(f.Hold(f.ctx, chunk, []byte(chunk.String()+"\x00\xff")))
+	return chunk
+}
+
+func (f *fixture) holds(records int64, log ...ledger.Chunk) {
+	f.Helper()
+	chunks, err := f.Chunks(f.ctx, scope, "sum", 10)
+	held, heldErr := f.Held(f.ctx, scope)
+	f.equal([]any{chunks, held["sum"], len(held) > 0, errors.Join(err, heldErr)}, []any{log, records, records > 0, nil})
+}
+
+// close commits a closing batch of the agent "sum".
+func (f *fixture) close(closed ledger.Closed) {
+	f.Helper()
+	var seen *agent.Mark
+	if marks := f.marks(ledger.Closer); len(marks) > 0 {
+		seen = &marks[0]
+	}
+	batch, err := f.Claim(f.ctx, ledger.Claim{Scope: scope, Run: 1, Collector: ledger.Closer, Source: agent.Source{Key: "sum"}}, seen)
+	f.ok(err)
+	attempt := f.lease(batch.Attempt.TxnID)
+	for range 2 {
+		f.commit(attempt, ledger.Effects{Closed: closed})
+	}
+	f.finish(attempt.TxnID)
+}
+
+var holdCases = map[string]func(*fixture){
+	"only the winner's chunks reach the log": func(f *fixture) {
+		lost := f.begin("a")
+		stale := f.hold(lost, 0, "sum", 100)
+		f.crash()
+		won := f.lease(lost.TxnID)
+		f.refused(ledger.ErrFenced, f.Hold(f.ctx, stale, nil))
+		first, outbox, last := f.hold(won, 0, "sum", 2), f.hold(won, 1, "", 50), f.hold(won, 10, "sum", 3)
+		f.hold(won, 0, "sum", 2)
+		f.holds(0)
+		f.commit(won, nothing)
+		f.ok(f.Release(f.ctx, won, nil))
+		f.crash()
+		f.holds(5, first, last)
+		data, err := f.ChunkData(f.ctx, outbox.ChunkID)
+		f.equal([]any{string(data), err}, []any{outbox.String() + "\x00\xff", nil})
+		f.finish(won.TxnID)
+		f.refused(ledger.ErrNotFound, second(f.ChunkData(f.ctx, outbox.ChunkID)))
+		f.refused(ledger.ErrNotFound, second(f.ChunkData(f.ctx, stale.ChunkID)))
+		f.holds(5, first, last)
+	},
+	"a closing takes exactly what it names, also from a closed run": func(f *fixture) {
+		attempt := f.begin("a")
+		first, last := f.hold(attempt, 0, "sum", 2), f.hold(attempt, 1, "sum", 3)
+		f.commit(attempt, nothing)
+		f.ok(f.CloseRun(f.ctx, 1, false))
+		first.Taken, last.Taken = 2, 1
+		late := agent.State{Key: "late é", Records: 2, Due: start.Add(time.Hour), Data: []byte{0, 0xff}}
+		soon := agent.State{Key: "soon", Records: 1, Due: time.Unix(0, 0).UTC(), Data: []byte("s")}
+		idle := agent.State{Key: "", Due: start, Data: []byte("i")}
+		f.close(ledger.Closed{Chunks: []ledger.Chunk{first, last}, Keep: []agent.State{late, soon, idle}})
+		f.crash()
+		f.holds(5, last)
+		due := func(which ledger.Due, want ...agent.State) {
+			f.Helper()
+			states, err := f.DueStates(f.ctx, scope, "sum", which)
+			f.equal([]any{states, err}, []any{want, nil})
+		}
+		due(ledger.Due{Open: true, Until: start, Limit: 9}, soon)
+		due(ledger.Due{Open: true, Until: late.Due, Skip: 1, Limit: 9}, late)
+		due(ledger.Due{Until: late.Due, Limit: 9}, idle)
+
+		last.Taken, soon.Records = 3, 0
+		f.close(ledger.Closed{Chunks: []ledger.Chunk{last}, Keep: []agent.State{soon}, Drop: []string{late.Key}})
+		f.holds(0)
+		due(ledger.Due{Until: start, Limit: 1}, soon)
+		states, err := f.States(f.ctx, scope, "sum", []string{late.Key, "soon"})
+		f.equal([]any{states, err}, []any{[]agent.State{soon}, nil})
+	},
+	"what is held is state": func(f *fixture) {
+		f.ok(f.DeclareState(f.ctx, scope, map[string]string{"sum": "sums"}, false))
+		attempt := f.begin("a")
+		f.hold(attempt, 0, "sum", 1)
+		f.commit(attempt, nothing)
+		f.equal(f.DeclareState(f.ctx, scope, nil, false), error(&ledger.StateChangeError{Agent: "sum", Was: "sums"}))
+	},
+	"requests leave no mark, and their remarks can be read": func(f *fixture) {
+		claim, remarks := claimOn("a"), []agent.Remark{{Offset: 7, Kind: agent.Rejected, Code: "NO", Text: "no"}}
+		claim.Requests = true
+		batch, err := f.Claim(f.ctx, claim, nil)
+		f.ok(err)
+		f.commit(f.lease(batch.Attempt.TxnID), ledger.Effects{Remarks: remarks})
+		f.equal([]any{len(f.marks(collector)), f.batch(batch.Attempt.TxnID).Effects.Remarks}, []any{0, remarks})
+	},
+}

@@ -1,0 +1,101 @@
+package redis
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Hold implements [ledger.Holds].
+func (l *Ledger) Hold(ctx context.Context, c ledger.Chunk, data []byte) error {
+	return l.step(ctx, "hold", c.TxnID, c.Number, c.String(), string(c.Scope), c.Agent, c.Records, asJSON{c}, data).Err()
+}
+
+// Chunks implements [ledger.Holds].
+func (l *Ledger) Chunks(ctx context.Context, scope ledger.Scope, agent string, limit int) (chunks []ledger.Chunk, err error) {
+	texts, err := l.step(ctx, "chunks", string(scope), agent, limit).StringSlice()
+	for _, text := range texts {
+		var chunk ledger.Chunk
+		err, chunks = cmp.Or(err, fromJSON(text, &chunk)), append(chunks, chunk)
+	}
+	return chunks, err
+}
+
+// ChunkData implements [ledger.Holds].
+func (l *Ledger) ChunkData(ctx context.Context, id ledger.ChunkID) ([]byte, error) {
+	data, err := l.step(ctx, "chunkData", id.String()).Text()
+	return []byte(data), err
+}
+
+// keysPerStep is below the number of arguments that Lua can unpack.
+const keysPerStep = 2000
+
+// States implements [ledger.Holds].
+func (l *Ledger) States(ctx context.Context, scope ledger.Scope, agent string, keys []string) (all []agent.State, err error) {
+	for some := range slices.Chunk(keys, keysPerStep) {
+		args := []any{string(scope), agent}
+		for _, key := range some {
+			args = append(args, key)
+		}
+		found, err := statesOf(l.step(ctx, "states", args...).StringSlice())
+		if all = append(all, found...); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// DueStates implements [ledger.Holds].
+func (l *Ledger) DueStates(ctx context.Context, scope ledger.Scope, agent string, which ledger.Due) ([]agent.State, error) {
+	return statesOf(l.step(ctx, "dueStates", string(scope), agent, which.Open, which.Until.UnixMilli(), which.Skip, which.Limit).StringSlice())
+}
+
+func statesOf(flat []string, err error) (states []agent.State, _ error) {
+	number := func(packed []byte) int64 { return int64(math.Float64frombits(binary.BigEndian.Uint64(packed))) }
+	for pair := range slices.Chunk(flat, 2) {
+		packed := []byte(pair[1])
+		states = append(states, agent.State{Key: pair[0], Records: number(packed), Due: time.UnixMilli(number(packed[8:])).UTC(), Data: packed[16:]})
+	}
+	return states, err
+}
+
+// Held implements [ledger.Holds].
+func (l *Ledger) Held(ctx context.Context, scope ledger.Scope) (map[string]int64, error) {
+	flat, err := l.step(ctx, "held", string(scope)).StringSlice()
+	held := map[string]int64{}
+	for pair := range slices.Chunk(flat, 2) {
+		if records, _ := strconv.ParseInt(pair[1], 10, 64); records > 0 { // Redis has counted it
+			held[pair[0]] = records
+		}
+	}
+	return held, err
+}
+
+// packClosed spares the commit an argument for each key.
+func packClosed(closed ledger.Closed) (packed []byte) {
+	add := func(kind byte, name string, records, due int64, data []byte) {
+		packed = append(binary.BigEndian.AppendUint32(append(packed, kind), uint32(len(name))), name...)
+		packed = binary.BigEndian.AppendUint64(packed, math.Float64bits(float64(records)))
+		packed = binary.BigEndian.AppendUint64(packed, math.Float64bits(float64(due)))
+		packed = append(binary.BigEndian.AppendUint32(packed, uint32(len(data))), data...)
+	}
+	for _, chunk := range closed.Chunks {
+		described, _ := json.Marshal(chunk) // it has come from JSON
+		add('c', chunk.String(), chunk.Taken, 0, described)
+	}
+	for _, key := range closed.Drop {
+		add('d', key, 0, 0, nil)
+	}
+	for _, state := range closed.Keep {
+		add('k', state.Key, state.Records, state.Due.UnixMilli(), state.Data)
+	}
+	return packed
+}

@@ -1,0 +1,53 @@
+package agent
+
+import "time"
+
+// Aggregator is a [Consumer] that carries state from batch to batch, under keys of its own.
+// It must call [Config.KeepAggregates].
+//
+// A batch of records only adds partials, so any number of them can run at once. One
+// closing batch at a time then folds each key's partials into its state.
+type Aggregator interface {
+	Consumer
+	// Fold is called in a closing batch for each key that has new partials or is due, in
+	// the order of the keys. It routes what has closed. The key's state is gone unless it
+	// calls [Aggregates.Keep]. The state under "" is always given, if there is one.
+	Fold(b Batch, group Group) error
+}
+
+// Group is all that there is under one key.
+type Group struct {
+	Key string
+	// Parts holds the key's state, if it has one, and then its partials, in no set order.
+	Parts [][]byte
+	// Records is the number that they stand for.
+	Records int64
+	// Until is the time up to which all input has been read, so that what is due by then
+	// may close. It is zero if nothing may.
+	Until time.Time
+}
+
+// AtOnce is when a state is due that waits for no time, but only for the input at hand.
+var AtOnce = time.Unix(0, 0).UTC()
+
+// Aggregates is the state of an [Aggregator]. It changes only when a batch commits.
+type Aggregates interface {
+	// Aggregate says that the record being consumed will be in a partial of this key.
+	Aggregate(key string)
+	// AddPartial adds a copy of data under a key. A batch commits only if its partials
+	// stand for all the records that it has aggregated.
+	AddPartial(key string, records int64, data []byte) error
+	// Keep sets the state of a key, in a closing batch.
+	Keep(State)
+}
+
+// State is what an [Aggregator] keeps under one key.
+type State struct {
+	// Key is shown to operators, so it should be readable.
+	Key string
+	// Records is the number that are in it and have not been closed.
+	Records int64
+	// Due is when it is to be folded again, even with no new partials.
+	Due  time.Time
+	Data []byte
+}

@@ -1,0 +1,29 @@
+package agent
+
+import "errors"
+
+// What [errors.Is] finds in the results of [Outage] and [Fatal].
+var (
+	ErrOutage = errors.New("an outage")
+	ErrFatal  = errors.New("a fatal error")
+)
+
+// Outage marks an error that may pass by itself, such as that of a server which is away.
+// Services wait it out, and do the batch again. It returns nil for nil.
+func Outage(err error) error { return mark(err, ErrOutage) }
+
+// Fatal marks an error that no retry can mend, such as a wrong password. It ends even a
+// run that watches. It returns nil for nil.
+func Fatal(err error) error { return mark(err, ErrFatal) }
+
+type marked struct{ cause, kind error }
+
+func mark(cause, kind error) error {
+	if cause == nil {
+		return nil
+	}
+	return marked{cause, kind}
+}
+
+func (m marked) Error() string   { return m.cause.Error() }
+func (m marked) Unwrap() []error { return []error{m.cause, m.kind} }

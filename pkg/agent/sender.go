@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"context"
+	"iter"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Sender is a forwarder of records that stages nothing itself: weir keeps the records
+// with the commit, and hands them over afterwards.
+type Sender interface {
+	// Send delivers the records of a batch that has committed. After a crash or an error
+	// it is called again, perhaps on two machines at once. A sender is exactly-once if it
+	// records the TxnID in the receiver's own transaction, and then refuses the same again.
+	Send(ctx context.Context, out Outbox) (Delivery, error)
+}
+
+// Outbox is the records of one batch for one [Sender].
+type Outbox interface {
+	TxnID() int64
+	// Messages yields the same each time.
+	Messages() iter.Seq2[Message, error]
+	// Refuse sends the message of that number to ECS, unless the sending fails.
+	Refuse(number int64, reason string)
+	// Join returns the transaction that the batch's senders share under a name, and has
+	// the first of them begin it. It is committed once all have sent, or else rolled back.
+	Join(name string, begin func() (Transaction, error)) (Transaction, error)
+}
+
+// Message is a record on its way out.
+type Message struct {
+	// Number counts the outbox's messages from 0.
+	Number int64
+	// ID stays the same if the record is sent again, also from ECS.
+	ID     string
+	Record *udr.Record
+}
+
+// Transaction is work in a receiver that takes effect as a whole.
+type Transaction interface {
+	Commit() error
+	Rollback() error
+}

@@ -1,0 +1,163 @@
+package collector
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+const (
+	// gatherTime is the least time between the starts of two batches, so that requests share their syncs.
+	gatherTime = 10 * time.Millisecond
+	// A batch takes no further request once it has batchBytes.
+	batchBytes = 2 << 20
+	// queueBytes is the most that a listener's requests may hold, however few they are.
+	queueBytes = 64 << 20
+)
+
+var errStopped = errors.New("the workflow is stopping")
+
+// intake implements [agent.Intake] for one listener.
+type intake struct {
+	*Collection
+	name string
+	fail func(error)
+
+	requests chan *request
+	closed   chan struct{}
+	bytes    atomic.Int64
+}
+
+// request is the bytes of one sender, who waits for done.
+type request struct {
+	data   []byte
+	done   chan struct{}
+	answer agent.Answer
+	err    error
+}
+
+func newIntake(c *Collection, name string, fail func(error)) *intake {
+	return &intake{Collection: c, name: name, fail: fail, requests: make(chan *request), closed: make(chan struct{})}
+}
+
+func (in *intake) close() { close(in.closed) }
+
+// Submit implements [agent.Intake].
+func (in *intake) Submit(read func() ([]byte, error)) (agent.Answer, error) {
+	if pause := *in.paused.Load(); pause != nil {
+		return agent.Answer{}, pause
+	}
+	queue := in.run.Workflow.Plan.Queue()
+	if in.bytes.Load() > queueBytes || !queue.Enter() {
+		return agent.Answer{}, agent.ErrQueueFull
+	}
+	defer queue.Leave()
+	data, err := read()
+	if err != nil || len(data) == 0 {
+		return agent.Answer{}, err
+	}
+	defer in.bytes.Add(-int64(len(data)))
+	if in.bytes.Add(int64(len(data))) > queueBytes {
+		return agent.Answer{}, agent.ErrQueueFull
+	}
+	r := &request{data: data, done: make(chan struct{})}
+	select {
+	case in.requests <- r:
+		<-r.done
+		return r.answer, r.err
+	case <-in.closed:
+		return agent.Answer{}, errStopped
+	}
+}
+
+// gather makes batches of the requests that wait, until the intake is closed.
+func (in *intake) gather(ctx context.Context) {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	seats := make(chan struct{}, in.run.Workflow.Plan.Tasks())
+	for last := (time.Time{}); ; last = time.Now() {
+		seats <- struct{}{}
+		var batch []*request
+		select {
+		case first := <-in.requests:
+			time.Sleep(gatherTime - time.Since(last))
+			batch = in.takeWaiting(first)
+		case <-in.closed:
+			return
+		}
+		tasks.Go(func() {
+			defer func() { <-seats }()
+			in.deliver(ctx, batch)
+		})
+	}
+}
+
+func (in *intake) takeWaiting(first *request) []*request {
+	batch := []*request{first}
+	for size := len(first.data); size < batchBytes; {
+		select {
+		case r := <-in.requests:
+			batch, size = append(batch, r), size+len(r.data)
+		default:
+			return batch
+		}
+	}
+	return batch
+}
+
+// deliver answers the senders as soon as their batch has committed, or cannot.
+func (in *intake) deliver(ctx context.Context, batch []*request) {
+	source := agent.Source{Key: rand.Text(), Name: in.name}
+	for _, r := range batch {
+		source.Size += int64(len(r.data))
+	}
+	var answered sync.Once
+	own := in.courier
+	own.Origin.Committed = func(committed ledger.Batch) { answered.Do(func() { answer(batch, committed) }) }
+	own.Origin.Open = func(context.Context, ledger.Batch) (io.ReadCloser, error) {
+		parts := make([]io.Reader, len(batch))
+		for i, r := range batch {
+			parts[i] = bytes.NewReader(r.data)
+		}
+		return io.NopCloser(io.MultiReader(parts...)), nil
+	}
+	txnID, err := own.Claim(ctx, ledger.Claim{Collector: in.name, Source: source, Requests: true}, nil)
+	if err == nil {
+		_, err = own.Deliver(ctx, txnID)
+	}
+	if err != nil {
+		in.fail(err)
+	}
+	answered.Do(func() {
+		for _, r := range batch {
+			r.err = cmp.Or(err, errStopped)
+			close(r.done)
+		}
+	})
+}
+
+// answer gives each request the remarks on its own bytes.
+func answer(batch []*request, committed ledger.Batch) {
+	remarks := slices.Clone(committed.Effects.Remarks)
+	slices.SortStableFunc(remarks, func(a, b agent.Remark) int { return cmp.Compare(a.Offset, b.Offset) })
+	var start int64
+	for _, r := range batch {
+		r.answer = agent.Answer{TxnID: committed.Attempt.TxnID, Cancelled: committed.Effects.Cancelled}
+		for ; len(remarks) > 0 && remarks[0].Offset < start+int64(len(r.data)); remarks = remarks[1:] {
+			remarks[0].Offset -= start
+			r.answer.Remarks = append(r.answer.Remarks, remarks[0])
+		}
+		start += int64(len(r.data))
+		close(r.done)
+	}
+}

@@ -1,0 +1,72 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// reload is when a table was last read, and why that did not do.
+type reload struct {
+	at    time.Time
+	fault error
+}
+
+// retryReload is the longest that a paused workflow waits to read a table again.
+const retryReload = 5 * time.Second
+
+// reloadTables returns an outage, and alerts, while a table that is due cannot be replaced.
+// Rating on by the old rows, or by half of the new, would give wrong charges in silence.
+func (c *Collection) reloadTables(ctx context.Context) error {
+	for _, t := range c.run.Workflow.Tables {
+		last := cmp.Or(c.reloads[t.Name()], &reload{at: c.run.Started})
+		wait := t.Reload
+		if c.reloads[t.Name()] = last; last.fault != nil {
+			wait = min(wait, retryReload)
+		}
+		if t.Reload > 0 && time.Since(last.at) >= wait {
+			last.fault, last.at = c.reloadTable(ctx, t), time.Now()
+		}
+		if last.fault != nil && ctx.Err() == nil {
+			return c.pause(ctx, fmt.Sprintf("the table %s cannot be reloaded: %v", t.Name(), last.fault))
+		}
+	}
+	return nil
+}
+
+func (c *Collection) reloadTable(ctx context.Context, t workflow.Table) error {
+	content, err := t.Read(ctx)
+	current := c.run.CurrentTables()[t.Name()]
+	if err != nil || fmt.Sprintf("%x", sha256.Sum256(content)) == current {
+		return err
+	}
+	rows, err := t.Count(content)
+	if err != nil {
+		return err
+	}
+	old, err := c.Roster.Store.File(ctx, current)
+	if err != nil {
+		return err
+	}
+	if before, _ := t.Count(old); 2*rows < before { // it has been loaded
+		return fmt.Errorf("it would shrink from %d rows to %d; if that is right, start a new run", before, rows)
+	}
+	if err := c.run.ReplaceTable(ctx, t.Name(), content); err != nil {
+		return err
+	}
+	return c.run.Announce(ctx, c.Bus, store.Event{Type: store.TypeMessage, Level: store.Info, Agent: "collector", Message: fmt.Sprintf(
+		"the table %s now has %d rows, with the checksum %s", t.Name(), rows, c.run.CurrentTables()[t.Name()])})
+}
+
+// pause alerts, and returns the outage that keeps sources from being taken.
+func (c *Collection) pause(ctx context.Context, cause string) error {
+	message := "collecting has paused, since " + cause
+	return errors.Join(outage.Mark(errors.New(message)), c.say(ctx, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: "collector", Message: message}))
+}

@@ -1,0 +1,86 @@
+package processor
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/telemetry"
+)
+
+// publish makes visible what the ledger lists, and sends the settlement on its way. The
+// events service, where that ends, tells the ledger. Every step may be done twice.
+func (a *attempt) publish(ctx context.Context) error {
+	batch, effects := a.batch, a.batch.Effects
+	// The collector asks again while a slow receiver is still being served.
+	if _, busy := a.publishing.LoadOrStore(batch.Attempt, true); busy {
+		return nil
+	}
+	defer a.publishing.Delete(batch.Attempt)
+	ctx, span := telemetry.Begin(ctx, batch.Attempt.TxnID, "publish")
+	audit := &store.Audit{
+		TxnID: batch.Attempt.TxnID, Scope: batch.Scope, Run: a.run.ID, Version: effects.Version, Committed: batch.CommittedAt,
+		Collector: batch.Collector, Source: batch.Source.Name, From: batch.Source.From.Offset, To: effects.Position.Offset,
+		Checksum: effects.Position.Checksum, Balance: effects.Balance, Cancelled: effects.Cancelled, Tables: effects.Tables, Warned: effects.Warned,
+	}
+	err := a.deliver(ctx, audit)
+	if err == nil {
+		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: &bus.Settlement{Audit: audit, Events: a.tellOf(audit)}})
+	}
+	if err == nil && a.run.Standalone { // it waits for no store, so the bus must keep the audit
+		err = a.Ledger.MarkPublished(ctx, batch.Attempt.TxnID)
+	}
+	return span.End(err)
+}
+
+// deliver has the forwarders publish and the senders send, and notes in the audit what came of it.
+func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
+	dispatch := engine.Dispatch{
+		TxnID: audit.TxnID,
+		Read: func(part int) ([]byte, error) {
+			return a.Ledger.ChunkData(ctx, ledger.ChunkID{Attempt: a.batch.Attempt, Part: part})
+		},
+		Refuse: func(number int64, entry store.Entry, content io.Reader) error {
+			audit.Balance.Refuse(entry.Agent, 1)
+			return host{a, ctx}.keepAs(number, entry, content)
+		},
+	}
+	for _, staged := range a.batch.Effects.Staged {
+		if staged.Outbox != nil {
+			dispatch.Staged = append(dispatch.Staged, staged)
+			continue
+		}
+		delivery, err := a.pipeline.Publish(ctx, staged)
+		if err != nil {
+			return err
+		}
+		audit.Outputs = append(audit.Outputs, delivery)
+		crashpoint.Reach(crashpoint.Visible)
+	}
+	if dispatch.Staged == nil {
+		return nil
+	}
+	deliveries, err := a.pipeline.Send(ctx, dispatch)
+	if audit.Outputs = append(audit.Outputs, deliveries...); err != nil {
+		return err
+	}
+	crashpoint.Reach(crashpoint.Visible)
+	return a.flush(ctx)
+}
+
+// tellOf returns the event of a batch that has been published, if the run keeps such.
+func (w *worker) tellOf(audit *store.Audit) []store.Event {
+	total := audit.Balance.Total
+	event := run.Stamp(&w.run.Run, store.Event{Type: store.TypeBatch, Level: store.Info, TxnID: audit.TxnID, Message: fmt.Sprintf(
+		"batch %d, of %s, is published: %d in, %d out, %d errors", audit.TxnID, audit.Source, total.In, total.Out, total.Errors)})
+	if event.ID = fmt.Sprint("batch-", audit.TxnID); !w.run.Keeps(event) || w.run.Workflow.Plan.Realtime() {
+		return nil
+	}
+	return []store.Event{event}
+}
