@@ -18,6 +18,8 @@ var (
 		crashpoint.Committed, crashpoint.Visible, crashpoint.Settled, crashpoint.Audited, crashpoint.Published, crashpoint.Disposed,
 	}
 	allPoints = slices.Concat(beforeCommit, afterCommit)
+	// keylessPoints are those of a batch that enters after the dedupe agent.
+	keylessPoints = slices.DeleteFunc(slices.Clone(allPoints), func(p crashpoint.Point) bool { return p == crashpoint.KeysClaimed })
 )
 
 // atEach runs a test for the nth visit to each point.
@@ -51,9 +53,7 @@ func TestCrashedRecoveryIsFinishedToo(t *testing.T) {
 }
 
 func TestCrashedReplayIsFinishedByTheNext(t *testing.T) {
-	// A replay enters after the dedupe agent, so it claims no keys.
-	points := slices.DeleteFunc(slices.Clone(allPoints), func(p crashpoint.Point) bool { return p == crashpoint.KeysClaimed })
-	atEach(t, points, 1, func(t *testing.T, visit string) {
+	atEach(t, keylessPoints, 1, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 2)
 		j.weir(runArgs...)
 		j.crash(visit, replayArgs...)

@@ -149,6 +149,17 @@ func (j *job) await(check func() error) {
 	}
 }
 
+// awaitEvenGroup waits until each processor has its share of the partitions.
+func (j *job) awaitEvenGroup(share int) {
+	j.Helper()
+	for _, processor := range j.Replicas("processor") {
+		j.await(func() error {
+			log := processor.Log()
+			return unless(strings.HasPrefix(log[max(strings.LastIndex(log, `"partitions":`), 0):], fmt.Sprint(`"partitions":`, share)), "the group is not even yet")
+		})
+	}
+}
+
 func unless(right bool, format string, args ...any) error {
 	if right {
 		return nil

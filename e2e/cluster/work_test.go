@@ -18,12 +18,7 @@ func TestSeveralOfEachServiceShareTheWorkload(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 20)
 	j.up(map[string]int{"control": 2, "collector": 2, "processor": 3, "ecs": 2, "events": 2})
-	for _, processor := range j.Replicas("processor") {
-		j.await(func() error {
-			log := processor.Log()
-			return unless(strings.Contains(log[strings.LastIndex(log, `"partitions":`):], `"partitions":2`), "the group is not even yet")
-		})
-	}
+	j.awaitEvenGroup(2)
 	j.feed(20)
 	run := j.start("--wait")
 	if e := j.expected; run.State != client.Done || run.In != int64(e.In) || run.Out != int64(e.Out) || run.Duplicates != int64(e.Duplicates) {

@@ -177,7 +177,7 @@ func (s *site) checkOut(when any) {
 // checkAudit checks that all is accounted for, and that the rows are counted out once.
 func (s *site) checkAudit() {
 	s.Helper()
-	if said := s.weir("audit", "--by", "workflow", "--json"); !strings.Contains(said, fmt.Sprintf(`"out":%d,`, len(s.rows))) {
+	if said := s.weir("audit", "--workflow", "test", "--by", "workflow", "--json"); !strings.Contains(said, fmt.Sprintf(`"out":%d,`, len(s.rows))) {
 		s.Errorf("expected %d out in the audit: %s", len(s.rows), said)
 	}
 }

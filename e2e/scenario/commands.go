@@ -81,7 +81,7 @@ func capture(ts *testscript.TestScript, args []string) {
 func balance(ts *testscript.TestScript, args []string) {
 	var got map[string]any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &got))
-	want := map[string]string{"in": "0", "created": "0", "out": "0", "filtered": "0", "duplicates": "0", "errors": "0", "cancelled": "0"}
+	want := map[string]string{"in": "0", "created": "0", "out": "0", "filtered": "0", "duplicates": "0", "errors": "0", "aggregated": "0", "cancelled": "0"}
 	for _, arg := range args {
 		name, count, _ := strings.Cut(arg, "=")
 		want[name] = count

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/weir/weir/internal/agents/aggregate"
 	"github.com/weir/weir/internal/agents/archive"
 	"github.com/weir/weir/internal/agents/decode"
 	"github.com/weir/weir/internal/agents/dedupe"
@@ -10,6 +11,9 @@ import (
 	"github.com/weir/weir/internal/agents/ecs"
 	"github.com/weir/weir/internal/agents/encode"
 	"github.com/weir/weir/internal/agents/filter"
+	"github.com/weir/weir/internal/agents/http"
+	"github.com/weir/weir/internal/agents/relay"
+	"github.com/weir/weir/internal/agents/reply"
 	"github.com/weir/weir/internal/agents/script"
 	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/connect"
@@ -23,10 +27,16 @@ func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
 		disk.Factory,
 		ecs.Factory(func() store.ECS { return a.entries }),
 
+		http.Factory,
+		relay.Receive,
+
 		decode.Factory,
 		filter.Factory,
 		dedupe.Factory,
 		script.Factory,
+		aggregate.Factory,
+		reply.Factory,
+		relay.Send,
 		encode.Factory,
 
 		write.Factory,

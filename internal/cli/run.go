@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func explainIdle(workflow string, found collector.Findings) string {
-	why := fmt.Sprintf("%s: nothing new: %s.\n", workflow, printable(strings.Join(found.Idle, "; ")))
+	why := fmt.Sprintf("%s: nothing new: %s.\n", workflow, printable(cmp.Or(strings.Join(found.Idle, "; "), "no source has anything")))
 	if found.Known {
 		why += "weir reads each record once. To see what it would make of files that it has read, add --try.\n"
 	}
@@ -85,7 +86,7 @@ func (m *machine) watch(ctx context.Context, r *run.Run) error {
 	}
 	err := group.Wait()
 	if ctx.Err() != nil {
-		if failure := entries.CloseFiles(context.WithoutCancel(ctx)); failure != nil {
+		if failure := entries.Stop(context.WithoutCancel(ctx)); failure != nil {
 			return failure
 		}
 	}

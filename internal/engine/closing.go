@@ -31,6 +31,16 @@ func (p *Plan) Holders() (all []Holder) {
 	return all
 }
 
+// Targets returns the workflows to whose inboxes the plan sends.
+func (p *Plan) Targets() (workflows []string) {
+	for _, n := range p.nodes {
+		if outlet, sends := n.first.(Outlet); sends {
+			workflows = append(workflows, outlet.Target())
+		}
+	}
+	return workflows
+}
+
 func (n *node) logName() string {
 	switch {
 	case is[Inlet](n.first):

@@ -48,7 +48,7 @@ func newCompiler(src *source, config agent.Config, tree *ast.File) *compiler {
 	}
 }
 
-func (c *compiler) script(tree *ast.File) {
+func (c *compiler) compileFunctions(tree *ast.File) []*function {
 	c.findConstants(tree)
 	c.findOwners(tree)
 	functions := c.declareFunctions(tree)
@@ -56,8 +56,8 @@ func (c *compiler) script(tree *ast.File) {
 	for _, f := range functions {
 		c.body(f)
 	}
-	c.connectHooks(functions)
 	c.checkCalls(functions)
+	return functions
 }
 
 func (c *compiler) filter(condition ast.Expr) {

@@ -35,7 +35,7 @@ func (c *compiler) connectHooks(functions []*function) {
 		case called[c.object(f.decl.Name)]:
 			continue
 		case name == "timeout":
-			c.mistakef(f.decl.Name, "timeout is a hook of aggregation, and the script agent never calls it")
+			c.mistakef(f.decl.Name, "the script agent has no timeout; the aggregate agent closes what has waited for its grace")
 		case isClose:
 			c.mistakef(f.decl.Name, "%s is not a hook, and nothing calls it; did you mean %q?", name, meant)
 		}

@@ -83,7 +83,7 @@ package main → a script has no package clause
 import "os" → scripts have no imports
 type T struct{} → scripts define no types
 func endbatch() {} → endbatch is not a hook, and nothing calls it; did you mean "endBatch"?
-func timeout() {} → timeout is a hook of aggregation
+func timeout() {} → the script agent has no timeout
 func init() {} → init is not a hook
 func cancelled() {} → this hook must be declared as func cancelled(reason string)
 func initialize() { f() }; func f() { route(Leg{}) } → route needs a batch

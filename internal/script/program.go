@@ -26,8 +26,9 @@ type Program struct {
 	slots   int
 	globals []global
 	// setup gives the globals their first values.
-	setup exec
-	hooks map[string]exec
+	setup     exec
+	hooks     map[string]exec
+	summaries map[string]summary
 }
 
 // port is a route or a metric, as a script names it.
@@ -59,7 +60,7 @@ func Compile(file, text string, config agent.Config) *Program {
 		src.mistakes = src.mistakes[:syntaxErrors]
 		return c.program
 	}
-	c.script(tree)
+	c.connectHooks(c.compileFunctions(tree))
 	return c.program
 }
 

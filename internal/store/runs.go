@@ -77,6 +77,8 @@ type Run struct {
 	Hosts      []string `json:"hosts,omitempty"`
 	Alerts     Alerts   `json:"alerts"`
 	Standalone bool     `json:"standalone,omitempty"`
+	// Targets holds the workflows that it sends to.
+	Targets []string `json:"targets,omitempty"`
 	// Holds means that it has agents whose records wait in the ledger.
 	Holds bool `json:"holds,omitempty"`
 

@@ -12,20 +12,23 @@ import (
 	"github.com/weir/weir/pkg/client"
 )
 
-// scopesOf returns those that have had a run, and that a place chooses.
+// scopesOf returns those that a place chooses, of all that have had a run or been sent to.
 func (s *Service) scopesOf(ctx context.Context, p client.Place) ([]ledger.Scope, error) {
 	scopes, err := s.Store.Scopes(ctx)
-	return slices.DeleteFunc(scopes, func(scope ledger.Scope) bool {
+	latest, runsErr := s.Store.LatestRuns(ctx)
+	for _, record := range latest {
+		for _, target := range record.Targets {
+			scopes = append(scopes, ledger.ScopeOf(target, record.Scope.Context()))
+		}
+	}
+	slices.Sort(scopes)
+	return slices.DeleteFunc(slices.Compact(scopes), func(scope ledger.Scope) bool {
 		return cmp.Or(p.Workflow, scope.Workflow()) != scope.Workflow() || cmp.Or(p.Context, scope.Context()) != scope.Context()
-	}), err
+	}), cmp.Or(err, runsErr)
 }
 
 func (s *Service) holders(ctx context.Context, p client.Place) (all []client.Holding, err error) {
 	scopes, err := s.scopesOf(ctx, p)
-	// What is sent to a workflow waits for it, even if it has never run.
-	if named := ledger.ScopeOf(p.Workflow, p.Context); p.Workflow != "" && !slices.Contains(scopes, named) {
-		scopes = append(scopes, named)
-	}
 	for _, scope := range scopes {
 		held, err := s.Ledger.Held(ctx, scope)
 		if err != nil {

@@ -112,7 +112,7 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	record.Scope, record.Name, record.User = ledger.ScopeOf(w.Name, record.Scope.Context()), cmp.Or(record.Name, w.Name), callerOf(ctx).name
 	record.Dir, record.Vars, record.Hosts, record.Alerts, record.Tables = w.Dir, w.Vars, w.Hosts, w.Alerts, map[string]string{}
 	record.Collectors, record.Standalone, record.Holds = nil, w.Plan.Standalone(), len(w.Plan.Holders()) > 0
-	record.Watch = record.Watch || w.Plan.Listens() && record.Replay == nil
+	record.Targets, record.Watch = w.Plan.Targets(), record.Watch || w.Plan.Listens() && record.Replay == nil
 	for _, collector := range w.Plan.Collectors() {
 		record.Collectors = append(record.Collectors, collector.Name)
 	}

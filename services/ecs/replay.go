@@ -81,9 +81,9 @@ func (c *Collection) Drain(ctx context.Context) error {
 	return err
 }
 
-// CloseFiles hands over the records that wait for their file, at the stop of such a run.
-func (c *Collection) CloseFiles(ctx context.Context) error {
-	return untilDone(ctx, c.recover(ctx, true), c.closeAtStop)
+// Stop is Drain for such a run that has watched. It closes files, but no aggregate.
+func (c *Collection) Stop(ctx context.Context) error {
+	return untilDone(ctx, untilDone(ctx, c.recover(ctx, false), c.followUp), c.closeAtStop)
 }
 
 func untilDone(ctx context.Context, err error, send func(context.Context) (step, error)) error {

@@ -1,0 +1,175 @@
+// Package aggregate is the agent that adds records up by key and time window. It owns what
+// a key, a partial and a total are, and when one closes; the ledger keeps them.
+package aggregate
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/script"
+	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Settings configures the aggregate agent.
+type Settings struct {
+	Key       []string             `yaml:"key" doc:"The fields that the records of one aggregate share."`
+	Time      string               `yaml:"time" required:"true" doc:"The field with the record's own time."`
+	Window    string               `yaml:"window" doc:"day, month, or a part of the day such as 15m or 1h."`
+	Timezone  string               `yaml:"timezone" doc:"The zone whose clocks the windows follow: UTC unless set."`
+	Type      string               `yaml:"type" default:"Aggregate" doc:"The name of the type of the results."`
+	Fields    settings.Map[string] `yaml:"fields" required:"true" doc:"What to compute, by name: count, sum(FIELD) and the like."`
+	Script    agent.Path           `yaml:"script" doc:"A script with further functions, each over the records in the order of their times."`
+	CloseWhen string               `yaml:"close_when" doc:"A condition on the result that closes it early."`
+	Grace     time.Duration        `yaml:"grace" default:"1h" doc:"How long it stays open after its window or, with none, its latest record."`
+	Remember  time.Duration        `yaml:"remember" default:"35d" doc:"How long a closed one is kept, so that a late record gives the exact difference."`
+}
+
+// Factory makes aggregate agents.
+var Factory = agent.Define("aggregate", func(s Settings) *aggregator { return &aggregator{Settings: s} })
+
+const (
+	// maxAhead allows for any clock that is only in the wrong zone.
+	maxAhead = 48 * time.Hour
+	// maxPartials bounds the memory of a batch.
+	maxPartials = 8192
+)
+
+type aggregator struct {
+	Settings
+	*layout
+	condition, summaries *script.Machine
+
+	encoder codec.Encoder
+	decoder codec.Decoder
+	buffer  []byte
+
+	// The batch at work: the partials that it has not handed over, in the order of their first records.
+	partials map[string]*partial
+	order    []*partial
+	span     span
+	horizon  horizon
+}
+
+type partial struct {
+	key     string
+	records int64
+	tally   *udr.Record
+}
+
+func (a *aggregator) Configure(c agent.Config) error {
+	if c.Input().Kind() != udr.KindRecord {
+		return agent.Mistakef("", "an aggregate takes records, but its input is raw bytes; put a decode agent before it")
+	}
+	shared, err := c.Shared(func() (any, error) { return newLayout(a.Settings, c) })
+	if a.layout = shared.(*layout); a.program != nil {
+		var mistakes error
+		a.summaries, mistakes = a.program.Bind(scope{c, c.Input()})
+		err = errors.Join(err, mistakes)
+	}
+	if a.result == nil {
+		return err
+	}
+	c.Output(agent.MainRoute, a.result)
+	c.KeepAggregates(a.meaning)
+	if a.closer != nil {
+		var mistakes error
+		a.condition, mistakes = a.closer.Bind(scope{c, a.result})
+		err = errors.Join(err, mistakes)
+	}
+	return err
+}
+
+func (a *aggregator) Prepare(agent.Batch) error {
+	a.partials, a.order, a.horizon = map[string]*partial{}, nil, horizon{}
+	return nil
+}
+
+func (a *aggregator) Consume(b agent.Batch, r *udr.Record) error {
+	at := a.time.Get(r)
+	code, fault := a.refusal(b, r, at)
+	if code != "" {
+		b.Reject(code, fault)
+		return nil
+	}
+	a.spellKey(r, at.Time())
+	p := a.partials[string(a.buffer)]
+	if p == nil {
+		p = &partial{key: string(a.buffer), tally: a.newTally(r, at)}
+		if err := a.handOver(b, maxPartials); err != nil {
+			return err
+		}
+		a.partials[p.key], a.order = p, append(a.order, p)
+	}
+	p.records++
+	b.Aggregate(p.key)
+	return a.add(p.tally, r, at)
+}
+
+// refusal returns why a record cannot be added up, if there is a reason.
+func (a *aggregator) refusal(b agent.Batch, r *udr.Record, at udr.Value) (code, fault string) {
+	if at.IsAbsent() {
+		return "NO_KEY", fmt.Sprintf("the record has no %s, so it cannot be aggregated", a.time)
+	}
+	if at.Time().After(b.Now().Add(maxAhead)) {
+		return "FUTURE_TIME", fmt.Sprintf("%s is %s, more than 48 hours from now", a.time, at)
+	}
+	for i := range a.keys {
+		if a.keys[i].Get(r).IsAbsent() {
+			return "NO_KEY", fmt.Sprintf("the record has no %s, so it cannot be aggregated", a.keys[i])
+		}
+	}
+	for _, c := range a.columns {
+		if c.function == sum && isTooLarge(c.source.Get(r)) {
+			return "TOO_LARGE", fmt.Sprintf("%s is %s, and a sum takes decimals below 10^15", c.source, c.source.Get(r))
+		}
+	}
+	return "", ""
+}
+
+// spellKey leaves in the buffer a text that only the records of one aggregate have.
+func (a *aggregator) spellKey(r *udr.Record, at time.Time) {
+	key := a.buffer[:0]
+	for i := range a.keys {
+		if text := a.keys[i].Get(r).String(); text == "" || strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c == '"' || c > '~' }) {
+			key = append(strconv.AppendQuote(key, text), ' ')
+		} else {
+			key = append(append(key, text...), ' ')
+		}
+	}
+	if a.window == nil {
+		a.buffer = key[:len(key)-1]
+		return
+	}
+	if at.Before(a.span.start) || !at.Before(a.span.end) {
+		a.span = a.window.around(at)
+	}
+	a.buffer = a.span.start.AppendFormat(key, time.RFC3339)
+}
+
+// handOver gives the ledger the partials, if there are at least so many.
+func (a *aggregator) handOver(b agent.Batch, least int) error {
+	if len(a.order) < least {
+		return nil
+	}
+	var data []byte
+	for _, p := range a.order {
+		data, _ = a.encoder.Append(data[:0], p.tally)
+		if err := b.AddPartial(p.key, p.records, data); err != nil {
+			return err
+		}
+	}
+	clear(a.partials)
+	a.order = a.order[:0]
+	return nil
+}
+
+func (a *aggregator) Finish(b agent.Batch) error {
+	a.horizon.keep(b)
+	return a.handOver(b, 1)
+}

@@ -1,0 +1,121 @@
+package aggregate
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// retryFault is how long an aggregate waits whose result cannot be computed.
+const retryFault = 10 * time.Minute
+
+// Fold implements [agent.Aggregator].
+func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
+	if group.Key == "" {
+		a.horizon.known = true
+		return a.horizon.end.UnmarshalBinary(group.Parts[0])
+	}
+	tally, err := a.mergeParts(group.Parts)
+	if err != nil {
+		return fmt.Errorf("the aggregate %s: %w", group.Key, err)
+	}
+	if group.Records == 0 { // it was closed, and has been remembered long enough
+		a.horizon.pass(a.endOf(tally))
+		return nil
+	}
+	state := agent.State{Key: group.Key, Records: group.Records}
+	if state.Due, err = a.dueOf(b, tally); err == nil && !group.Until.IsZero() && !state.Due.After(group.Until) {
+		if err = a.close(b, tally); err == nil {
+			state.Records, state.Due = 0, b.Now().Add(a.Remember)
+		}
+	}
+	if err != nil {
+		b.LogError(fmt.Errorf("the aggregate %s stays open: %w", group.Key, err))
+		if state.Due = b.Now().Add(retryFault); !state.Due.After(group.Until) {
+			state.Due = group.Until.Add(time.Millisecond)
+		}
+	}
+	state.Data, _ = a.encoder.Append(nil, tally)
+	b.Keep(state)
+	return nil
+}
+
+// endOf returns the end of a tally's window or, with none, the time of its latest record.
+func (l *layout) endOf(tally *udr.Record) time.Time {
+	if l.window != nil {
+		return l.window.around(tally.At(latestField).Time()).end
+	}
+	return tally.At(latestField).Time()
+}
+
+func (a *aggregator) dueOf(b agent.Batch, tally *udr.Record) (time.Time, error) {
+	// The ledger keeps milliseconds.
+	due := a.endOf(tally).Add(a.Grace).Truncate(time.Millisecond)
+	if tally.At(closedField).Bool() {
+		return agent.AtOnce, nil
+	} else if a.condition == nil {
+		return due, nil
+	}
+	result, err := a.resultOf(b, tally)
+	if err != nil {
+		return due, err
+	}
+	seen := &probe{Batch: b}
+	if err := a.condition.Consume(seen, result); err != nil || seen.routed {
+		return agent.AtOnce, err
+	}
+	return due, seen.fault
+}
+
+// close routes a tally's result or, if it has been closed before, what has changed since.
+func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
+	result, err := a.resultOf(b, tally)
+	if err != nil {
+		return err
+	}
+	closed, totals := tally.At(closedField).Bool(), make([]udr.Value, len(a.columns))
+	changed := !closed
+	for i := range a.columns {
+		c := &a.columns[i]
+		totals[i] = result.At(a.columnField(i))
+		changed = changed || !totals[i].Equal(tally.At(c.sent))
+		if closed && c.isAmount() && !totals[i].IsAbsent() {
+			difference, err := fromDecimal(asDecimal(totals[i]).Sub(asDecimal(tally.At(c.sent))), c.result.Type)
+			if result.Put(a.columnField(i), difference); err != nil {
+				return fmt.Errorf("%s: %w", c.result.Name, err)
+			}
+		}
+	}
+	for i := range a.columns {
+		tally.Put(a.columns[i].sent, totals[i])
+	}
+	tally.Put(closedField, udr.BoolValue(true))
+	if result.Put(a.columnField(len(a.columns)), udr.BoolValue(closed || a.horizon.covers(a.endOf(tally)))); changed {
+		b.Route(agent.Main, result)
+	}
+	return nil
+}
+
+// horizon is the latest end of the aggregates that have been forgotten. One that ends no
+// later may have been closed before, so it is marked as an adjustment.
+type horizon struct {
+	end   time.Time
+	known bool
+}
+
+func (h *horizon) covers(end time.Time) bool { return h.known && !end.After(h.end) }
+
+func (h *horizon) pass(end time.Time) {
+	if !h.covers(end) {
+		h.end, h.known = end, true
+	}
+}
+
+func (h *horizon) keep(b agent.Batch) {
+	if h.known {
+		data, _ := h.end.MarshalBinary() // it is in UTC
+		b.Keep(agent.State{Due: b.Now().AddDate(1000, 0, 0), Data: data})
+	}
+}

@@ -1,0 +1,171 @@
+package aggregate
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/quagmt/udecimal"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+// function is how a column is computed. Each gives the same in whatever order, and in
+// whatever groups, its records come.
+type function string
+
+const (
+	count    function = "count"
+	sum      function = "sum"
+	least    function = "min"
+	greatest function = "max"
+	first    function = "first"
+	last     function = "last"
+	distinct function = "distinct"
+	scripted function = "script"
+)
+
+var (
+	functions  = []string{string(count), string(sum), string(least), string(greatest), string(first), string(last), string(distinct)}
+	setType, _ = udr.MapType(udr.StringType, udr.BoolType) // the key is a string
+	maxAddend  = udecimal.MustFromInt64(1e15, 0)
+)
+
+// isTooLarge keeps a sum from outgrowing a decimal's 38 digits.
+func isTooLarge(v udr.Value) bool {
+	return v.Kind() == udr.KindDecimal && v.Decimal().Abs().Cmp(maxAddend) >= 0
+}
+
+func addsUp(t *udr.Type) bool {
+	return t.Kind() == udr.KindInt || t.Kind() == udr.KindDecimal || t.Kind() == udr.KindDuration
+}
+
+// isAmount reports whether an adjustment holds the column's difference, and not its new value.
+func (c *column) isAmount() bool {
+	return c.function == count || c.function == sum || c.function == distinct || c.function == scripted && addsUp(c.result.Type)
+}
+
+func (c *column) tallyType() *udr.Type {
+	switch c.function {
+	case sum: // so that no order of the records overflows an int on the way
+		return udr.DecimalType
+	case distinct:
+		return setType
+	}
+	return c.result.Type
+}
+
+// add takes the value of one record into a tally.
+func (c *column) add(tally *udr.Record, v, at udr.Value) error {
+	switch c.function {
+	case count:
+		v = udr.IntValue(1)
+	case distinct:
+		if set := c.set(tally); set.Get(udr.StringValue(v.String())).IsAbsent() {
+			set.Set(udr.StringValue(strings.Clone(v.String())), udr.BoolValue(true))
+		}
+		return nil
+	}
+	return c.merge(tally, v, at)
+}
+
+func (c *column) set(tally *udr.Record) *udr.Map {
+	if tally.At(c.value).IsAbsent() {
+		tally.Put(c.value, udr.MapValue(new(udr.Map)))
+	}
+	return tally.At(c.value).Map()
+}
+
+// merge takes the column of another tally into this one.
+func (c *column) merge(tally *udr.Record, v, at udr.Value) (err error) {
+	old := tally.At(c.value)
+	switch c.function {
+	case count:
+		v = udr.IntValue(old.Int() + v.Int())
+	case sum:
+		if v, err = udr.DecimalValue(old.Decimal().Add(asDecimal(v))); err != nil {
+			return fmt.Errorf("%s: %w", c.result.Name, err)
+		}
+	case distinct:
+		set := c.set(tally)
+		for key, present := range v.Map().All() {
+			set.Set(key, present)
+		}
+		return nil
+	default:
+		if !old.IsAbsent() && !c.prefers(tally, v, at) {
+			return nil
+		}
+		if v = v.Clone(); c.function == first || c.function == last {
+			tally.Put(c.at, at)
+		}
+	}
+	tally.Put(c.value, v)
+	return nil
+}
+
+// prefers reports whether v takes the place of the tally's value. Of two with the same time,
+// the lesser is the first.
+func (c *column) prefers(tally *udr.Record, v, at udr.Value) bool {
+	order := compare(v, tally.At(c.value))
+	if c.function == first || c.function == last {
+		order = cmp.Or(compare(at, tally.At(c.at)), order)
+	}
+	if c.function == first || c.function == least {
+		return order < 0
+	}
+	return order > 0
+}
+
+// total returns the column's value in a tally.
+func (c *column) total(tally *udr.Record) (udr.Value, error) {
+	switch v := tally.At(c.value); {
+	case c.function == distinct:
+		return udr.IntValue(int64(v.Map().Len())), nil
+	case v.IsAbsent() && !c.result.Optional:
+		return c.result.Type.Zero(), nil
+	case c.function == sum && !v.IsAbsent():
+		return fromDecimal(v.Decimal(), c.result.Type)
+	default:
+		return v, nil
+	}
+}
+
+func compare(a, b udr.Value) int {
+	switch a.Kind() {
+	case udr.KindInt, udr.KindDecimal, udr.KindDuration:
+		return asDecimal(a).Cmp(asDecimal(b))
+	case udr.KindFloat:
+		return cmp.Compare(a.Float(), b.Float())
+	case udr.KindTime:
+		return a.Time().Compare(b.Time())
+	case udr.KindIP:
+		return a.IP().Compare(b.IP())
+	}
+	return strings.Compare(a.String(), b.String())
+}
+
+// asDecimal returns zero for an absent value.
+func asDecimal(v udr.Value) udr.Decimal {
+	switch v.Kind() {
+	case udr.KindInt:
+		return udecimal.MustFromInt64(v.Int(), 0)
+	case udr.KindDuration:
+		return udecimal.MustFromInt64(int64(v.Duration()), 0)
+	}
+	return v.Decimal()
+}
+
+func fromDecimal(d udr.Decimal, t *udr.Type) (udr.Value, error) {
+	if t.Kind() == udr.KindDecimal {
+		return udr.DecimalValue(d)
+	}
+	n, err := d.Int64()
+	if err != nil {
+		return udr.Value{}, fmt.Errorf("%s is too large for the type %s", d, t)
+	} else if t.Kind() == udr.KindDuration {
+		return udr.DurationValue(time.Duration(n)), nil
+	}
+	return udr.IntValue(n), nil
+}

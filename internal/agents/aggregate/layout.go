@@ -1,0 +1,214 @@
+package aggregate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/script"
+	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// layout is what the settings come to. All values of the agent share it.
+type layout struct {
+	keys    []udr.Path
+	time    udr.Path
+	window  *window
+	columns []column
+	// program holds the script's functions, and closer the condition. Either may be nil.
+	program, closer *script.Program
+
+	// A tally is all that is known of one aggregate, and a result what is routed of it.
+	tally, result *udr.Type
+	keepsRecords  bool
+	meaning       string
+}
+
+// The fields of a tally that come before its keys and columns. They are stored by name.
+const (
+	latestField = iota
+	closedField
+	recordsField
+	firstKeyField
+)
+
+// column is one of the settings' fields.
+type column struct {
+	function
+	// source is nil for a plain count, and for a function of the script, which summary names.
+	source  *udr.Path
+	summary string
+	result  udr.Field
+	// The tally's fields: its value so far, the time of that, and what has been delivered.
+	value, at, sent int
+}
+
+// newLayout returns a layout with no result type if the mistakes hide that.
+func newLayout(s Settings, c agent.Config) (*layout, error) {
+	l := new(layout)
+	var mistakes []error
+	for i, name := range s.Key {
+		path, err := resolve(c.Input(), fmt.Sprint("key.", i), name)
+		l.keys, mistakes = append(l.keys, path), append(mistakes, err)
+	}
+	var timeErr, windowErr error
+	if l.time, timeErr = resolve(c.Input(), "time", s.Time); timeErr == nil && l.time.Field().Type.Kind() != udr.KindTime {
+		timeErr = agent.Mistakef("time", "%s is %s, not a time", l.time, l.time.Field().Type)
+	}
+	if l.window, windowErr = newWindow(s.Window, s.Timezone); len(s.Key) == 0 && s.Window == "" {
+		windowErr = agent.Mistakef("", "nothing tells the aggregates apart; set key, window or both")
+	}
+	mistakes = append(mistakes, timeErr, windowErr, l.compile(s.Script, c))
+	for _, field := range s.Fields {
+		if err := l.addColumn(c.Input(), field.Key, field.Value); err != nil {
+			mistakes = append(mistakes, agent.Mistakef("fields."+field.Key, "%v", err))
+		}
+	}
+	if err := errors.Join(mistakes...); err != nil {
+		return l, err
+	}
+	if err := l.makeTypes(s, c.Input()); err != nil {
+		return l, agent.Mistakef("fields", "%v", err)
+	}
+	if s.CloseWhen != "" {
+		l.closer = script.CompileFilter("close_when", s.CloseWhen, scope{c, l.result})
+	}
+	return l, nil
+}
+
+func resolve(t *udr.Type, setting, name string) (udr.Path, error) {
+	path, err := t.Path(name)
+	if missing, isMissing := errors.AsType[*udr.NoFieldError](err); isMissing {
+		return path, agent.Mistakef(setting, "%v%s", err, suggest.Hint(missing.Name, missing.Type.FieldNames()))
+	} else if path.Field().Type.Kind() >= udr.KindRecord {
+		return path, agent.Mistakef(setting, "%s is %s, not a single value", name, path.Field().Type)
+	}
+	return path, nil
+}
+
+func (l *layout) compile(file agent.Path, c agent.Config) error {
+	if file == "" {
+		return nil
+	}
+	text, err := os.ReadFile(string(file))
+	if err != nil {
+		return agent.Mistakef("script", "cannot read the script: %v", err)
+	}
+	l.program = script.CompileSummaries(string(file), string(text), scope{c, c.Input()})
+	return nil
+}
+
+var call = regexp.MustCompile(`^\s*([\pL\pN_]+)\s*(?:\(\s*(.*?)\s*\))?\s*$`)
+
+func (l *layout) addColumn(input *udr.Type, name, spelling string) error {
+	parts := call.FindStringSubmatch(spelling)
+	if parts == nil {
+		return fmt.Errorf("expected a function such as count or sum(FIELD), not %q", spelling)
+	}
+	var own map[string]*udr.Type
+	if l.program != nil {
+		own = l.program.Summaries()
+	}
+	c := column{function: function(parts[1]), result: udr.Field{Name: name, Type: udr.IntType}}
+	switch argument := parts[2]; {
+	case own[parts[1]] != nil && argument == "":
+		c.function, c.summary, c.result.Type, l.keepsRecords = scripted, parts[1], own[parts[1]], true
+	case !slices.Contains(functions, parts[1]):
+		return fmt.Errorf("there is no function %s, nor a func %[1]s(records []%s) in the script%s",
+			parts[1], input, suggest.Hint(parts[1], slices.AppendSeq(slices.Clone(functions), maps.Keys(own))))
+	case argument != "":
+		if err := c.bind(input, argument); err != nil {
+			return err
+		}
+	case c.function != count:
+		return fmt.Errorf("%s needs a field, as in %[1]s(FIELD)", c.function)
+	}
+	l.columns = append(l.columns, c)
+	return nil
+}
+
+func (c *column) bind(input *udr.Type, name string) error {
+	path, err := resolve(input, "", name)
+	if c.source = &path; err != nil || c.function == count || c.function == distinct {
+		return err
+	}
+	c.result.Type, c.result.Optional = path.Field().Type, path.Field().Optional || strings.Contains(name, ".")
+	if c.function == sum && !addsUp(c.result.Type) {
+		return fmt.Errorf("%s is %s, but only an int, a decimal or a duration adds up exactly", name, c.result.Type)
+	}
+	return nil
+}
+
+func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
+	records := udr.BoolType // a type that is not used would only make each tally longer
+	if l.keepsRecords {
+		records = udr.ListType(input)
+	}
+	var tally, result []udr.Field
+	add := func(name string, t *udr.Type) int {
+		tally = append(tally, udr.Field{Name: name, Type: t, Optional: true})
+		return len(tally) - 1
+	}
+	add("latest", udr.TimeType)
+	add("closed", udr.BoolType)
+	add("records", records)
+	var meaning []string
+	for _, key := range l.keys {
+		field := udr.Field{Name: key.Field().Name, Type: key.Field().Type}
+		add("k_"+field.Name, field.Type)
+		result, meaning = append(result, field), append(meaning, fmt.Sprint(key, " ", field.Type.Kind()))
+	}
+	if l.window != nil {
+		result = append(result, udr.Field{Name: "window_start", Type: udr.TimeType}, udr.Field{Name: "window_end", Type: udr.TimeType})
+		meaning = append(meaning, l.window.String())
+	}
+	l.meaning = "aggregates by (" + strings.Join(meaning, ", ") + ") of"
+	for i := range l.columns {
+		c := &l.columns[i]
+		if result = append(result, c.result); c.function != scripted {
+			c.value = add("v_"+c.result.Name, c.tallyType())
+		}
+		if c.function == first || c.function == last {
+			c.at = add("t_"+c.result.Name, udr.TimeType)
+		}
+		c.sent = add("s_"+c.result.Name, c.result.Type)
+		l.meaning += fmt.Sprintf(" %s=%s(%s)", c.result.Name, c.function, c.describeSource(input))
+	}
+	whole, err := udr.RecordType(s.Type, append(result, udr.Field{Name: "adjustment", Type: udr.BoolType})...)
+	if err == nil {
+		l.tally, err = udr.RecordType("Tally", tally...)
+	}
+	if err == nil {
+		l.result = whole
+	}
+	return err
+}
+
+func (c *column) describeSource(input *udr.Type) string {
+	switch {
+	case c.source != nil:
+		return fmt.Sprint(c.source, " ", c.source.Field().Type)
+	case c.function == scripted:
+		return strings.Join(input.FieldNames(), ", ")
+	}
+	return ""
+}
+
+// scope is what a script of the agent sees of the workflow: an input, and no way out.
+type scope struct {
+	agent.Config
+	input *udr.Type
+}
+
+func (s scope) Input() *udr.Type                   { return s.input }
+func (scope) Output(string, *udr.Type) agent.Route { return agent.Main }
+
+func (scope) Batching() (agent.Batching, error) {
+	return nil, errors.New("an aggregate cannot cancel or end a batch")
+}

@@ -1,0 +1,153 @@
+package aggregate
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+func (l *layout) newTally(r *udr.Record, at udr.Value) *udr.Record {
+	tally := udr.New(l.tally)
+	tally.Put(latestField, at)
+	for i := range l.keys {
+		tally.Put(firstKeyField+i, l.keys[i].Get(r).Clone())
+	}
+	return tally
+}
+
+// add takes a record into a tally.
+func (l *layout) add(tally, r *udr.Record, at udr.Value) error {
+	if compare(at, tally.At(latestField)) > 0 {
+		tally.Put(latestField, at)
+	}
+	if l.keepsRecords {
+		tally.Put(recordsField, udr.ListValue(append(tally.At(recordsField).List(), udr.RecordValue(r.Clone()))))
+	}
+	for i := range l.columns {
+		c, v := &l.columns[i], at
+		if c.source != nil {
+			v = c.source.Get(r)
+		}
+		if c.function == scripted || v.IsAbsent() {
+			continue
+		}
+		if err := c.add(tally, v, at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// merge takes another tally of the same key into one. At most one of them has been closed.
+func (l *layout) merge(tally, other *udr.Record) error {
+	if compare(other.At(latestField), tally.At(latestField)) > 0 {
+		tally.Put(latestField, other.At(latestField))
+	}
+	if l.keepsRecords {
+		tally.Put(recordsField, udr.ListValue(append(tally.At(recordsField).List(), other.At(recordsField).List()...)))
+	}
+	closed := other.At(closedField).Bool()
+	if closed {
+		tally.Put(closedField, other.At(closedField))
+	}
+	for i := range l.columns {
+		c := &l.columns[i]
+		if closed {
+			tally.Put(c.sent, other.At(c.sent))
+		}
+		if c.function == scripted || other.At(c.value).IsAbsent() {
+			continue
+		}
+		if err := c.merge(tally, other.At(c.value), other.At(c.at)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mergeParts returns the one tally of a key's state and partials.
+func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, err error) {
+	for _, part := range parts {
+		other, err := a.decoder.Decode(part)
+		if err == nil {
+			other, err = codec.Convert(other, a.tally)
+		}
+		if err == nil && tally != nil {
+			err = a.merge(tally, other)
+		}
+		if tally = cmp.Or(tally, other); err != nil {
+			return nil, err
+		}
+	}
+	return tally, nil
+}
+
+// resultOf returns a tally's totals as a record, which is no adjustment.
+func (a *aggregator) resultOf(b agent.Batch, tally *udr.Record) (*udr.Record, error) {
+	result := b.New(a.result)
+	for i := range a.keys {
+		key := tally.At(firstKeyField + i)
+		if result.Put(i, key); key.IsAbsent() {
+			return nil, fmt.Errorf("it was begun before %s was a key", a.keys[i])
+		}
+	}
+	if a.window != nil {
+		span := a.window.around(tally.At(latestField).Time())
+		result.Put(len(a.keys), udr.TimeValue(span.start))
+		result.Put(len(a.keys)+1, udr.TimeValue(span.end))
+	}
+	records := tally.At(recordsField).List()
+	slices.SortFunc(records, a.compareRecords)
+	for i := range a.columns {
+		v, err := a.totalOf(b, &a.columns[i], tally, records)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", a.columns[i].result.Name, err)
+		}
+		result.Put(a.columnField(i), v)
+	}
+	return result, nil
+}
+
+func (a *aggregator) totalOf(b agent.Batch, c *column, tally *udr.Record, records []udr.Value) (udr.Value, error) {
+	if c.function != scripted {
+		return c.total(tally)
+	}
+	seen := &probe{Batch: b}
+	v := a.summaries.Summarise(seen, c.summary, records)
+	return v, seen.fault
+}
+
+// columnField returns the position of a column in a result.
+func (l *layout) columnField(i int) int { return len(l.result.Fields()) - 1 - len(l.columns) + i }
+
+func (l *layout) compareRecords(a, b udr.Value) int {
+	if order := compare(l.time.Get(a.Record()), l.time.Get(b.Record())); order != 0 {
+		return order
+	}
+	for i, field := range a.Record().Type().Fields() {
+		x, y := a.Record().At(i), b.Record().At(i)
+		order := bytes.Compare(codec.AppendValue(nil, x), codec.AppendValue(nil, y))
+		if order != 0 && x.Kind() == y.Kind() && field.Type.Kind() < udr.KindRecord {
+			order = cmp.Or(compare(x, y), order)
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+// probe notes what a script says, and keeps it from the batch.
+type probe struct {
+	agent.Batch
+	routed bool
+	fault  error
+}
+
+func (p *probe) Route(agent.Route, *udr.Record) { p.routed = true }
+func (p *probe) Reject(code, message string)    { p.fault = fmt.Errorf("%s: %s", code, message) }

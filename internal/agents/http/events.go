@@ -1,0 +1,157 @@
+package http
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// maxBody is the most bytes in a request, after decompression.
+const maxBody = 4 << 20
+
+// events is those of one request, each on a line.
+type events struct {
+	lines  []byte
+	starts []int
+}
+
+func (e *events) indexAt(offset int64) int {
+	i, isStart := slices.BinarySearch(e.starts, int(offset))
+	if isStart {
+		return i
+	}
+	return i - 1
+}
+
+// id returns an event's member of that name, if it has one.
+func (e *events) id(i int) json.RawMessage {
+	var event struct{ ID json.RawMessage }
+	line, _, _ := bytes.Cut(e.lines[e.starts[i]:], []byte("\n"))
+	_ = json.Unmarshal(line, &event) // one that is not JSON has none
+	return event.ID
+}
+
+// add puts an event on one line. Many senders share a batch, so nothing gets in that could
+// make a decoder give up on all of it.
+func (e *events) add(event []byte) error {
+	start := len(e.lines)
+	if event[0] != '{' {
+		return refuse(http.StatusBadRequest, "the event at index %d is not a JSON object; none was taken", len(e.starts))
+	}
+	e.lines = append(e.lines, event...)
+	for i, c := range event {
+		if c == '\n' || c == '\r' {
+			e.lines[start+i] = ' '
+		} else if c < ' ' && c != '\t' {
+			return refuse(http.StatusBadRequest, "the event at index %d holds a control character; none was taken", len(e.starts))
+		}
+	}
+	e.lines, e.starts = append(e.lines, '\n'), append(e.starts, start)
+	return nil
+}
+
+func readEvents(r *http.Request) (events, error) {
+	body, err := readBody(r)
+	if err != nil {
+		return events{}, err
+	}
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	e := events{lines: make([]byte, 0, len(body)+1)}
+	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case r.Header.Get("Ce-Specversion") != "" && !strings.HasPrefix(kind, "application/cloudevents"):
+		err = e.addBinaryCloudEvent(r.Header, body)
+	case strings.HasSuffix(kind, "ndjson") || strings.HasSuffix(kind, "jsonl") || strings.HasSuffix(kind, "jsonlines"):
+		err = e.addLines(body)
+	default:
+		err = e.addValues(body)
+	}
+	return e, err
+}
+
+func readBody(r *http.Request) (_ []byte, err error) {
+	content := r.Body
+	switch encoding := r.Header.Get("Content-Encoding"); encoding {
+	case "", "identity":
+	case "gzip":
+		content, err = gzip.NewReader(http.MaxBytesReader(nil, content, maxBody))
+	default:
+		return nil, refuse(http.StatusUnsupportedMediaType, "the encoding of a body may be gzip, not %q", encoding)
+	}
+	// A length that a sender only claims gets little memory.
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
+	if err == nil {
+		_, err = body.ReadFrom(http.MaxBytesReader(nil, content, maxBody))
+	}
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		return nil, refuse(http.StatusRequestEntityTooLarge, "a request may hold %d MiB; send the events in several", maxBody>>20)
+	} else if err != nil {
+		return nil, refuse(http.StatusBadRequest, "cannot read the body: %v", err)
+	}
+	return body.Bytes(), nil
+}
+
+// addLines leaves a line that is not sound JSON to the decoder, which rejects it alone.
+func (e *events) addLines(body []byte) error {
+	for line := range bytes.Lines(body) {
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			continue
+		}
+		if err := e.add(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addValues takes objects, and arrays of them, one after another.
+func (e *events) addValues(body []byte) (err error) {
+	in := json.NewDecoder(bytes.NewReader(body))
+	for rest := body; err == nil && len(rest) > 0; rest = bytes.TrimSpace(body[in.InputOffset():]) {
+		values := make([]json.RawMessage, 1)
+		if rest[0] == '[' {
+			err = in.Decode(&values)
+		} else {
+			err = in.Decode(&values[0])
+		}
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			return refuse(http.StatusBadRequest, "the JSON is cut short; no event was taken")
+		} else if err != nil {
+			return refuse(http.StatusBadRequest, "the JSON after byte %d is not sound: %v; no event was taken", in.InputOffset(), err)
+		}
+		for i := 0; err == nil && i < len(values); i++ {
+			err = e.add(values[i])
+		}
+	}
+	return err
+}
+
+// addBinaryCloudEvent spells an event whose attributes are headers as a structured one.
+func (e *events) addBinaryCloudEvent(header http.Header, data []byte) error {
+	event := map[string]any{}
+	for name := range header {
+		if attribute, is := strings.CutPrefix(strings.ToLower(name), "ce-"); is {
+			value, err := url.PathUnescape(header.Get(name))
+			if event[attribute] = value; err != nil {
+				return refuse(http.StatusBadRequest, "the header %s: %v", name, err)
+			}
+		}
+	}
+	if kind := header.Get("Content-Type"); kind != "" {
+		event["datacontenttype"] = kind
+	}
+	if len(data) > 0 {
+		event["data"] = json.RawMessage(data)
+	}
+	line, err := json.Marshal(event)
+	if err != nil {
+		return refuse(http.StatusBadRequest, "the event's data is not sound JSON: %v", errors.Unwrap(err))
+	}
+	return e.add(line)
+}

@@ -1,0 +1,32 @@
+package http
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+)
+
+func FuzzEachEventIsOneLine(f *testing.F) {
+	for _, body := range []string{`{"id":1}`, "[{},\n{\"a\":[1,\r\n2]}] {}", "{}\r\n\n{\"id\":", "[[]]", "null"} {
+		f.Add([]byte(body), "application/json", "")
+		f.Add([]byte(body), "application/x-ndjson", "")
+		f.Add([]byte(body), "", "1.0")
+	}
+	f.Fuzz(func(t *testing.T, body []byte, kind, version string) {
+		request := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
+		request.Header = http.Header{"Content-Type": {kind}, "Ce-Specversion": {version}}
+		sent, err := readEvents(request)
+		if _, refused := err.(*problem); refused { //nolint:errorlint // the handler relies on just this type
+			return
+		}
+		if err != nil || bytes.Count(sent.lines, []byte("\n")) != len(sent.starts) {
+			t.Fatalf("%q starts at %v: %v", sent.lines, sent.starts, err)
+		}
+		for i, start := range sent.starts {
+			if sent.id(i); sent.lines[start] != '{' || sent.indexAt(int64(start)) != i {
+				t.Errorf("event %d of %q does not start at %d", i, sent.lines, start)
+			}
+		}
+	})
+}

@@ -1,0 +1,102 @@
+// Package http is the collector to which senders post events. It hands them on as JSON
+// Lines, and answers each request once its batch has committed.
+package http
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Settings configures the HTTP collector. Its files are no [agent.Path]s, so that they are
+// not deployed with the workflow.
+type Settings struct {
+	Address string         `yaml:"listen" shorthand:"true" default:"127.0.0.1:8081" doc:"The address to listen on."`
+	Tokens  connect.Secret `yaml:"tokens" doc:"Where the bearer tokens are, with white space between them."`
+	Cert    string         `yaml:"cert" doc:"The PEM file of the server's certificate, for TLS."`
+	Key     string         `yaml:"key" doc:"The PEM file of its key."`
+}
+
+// Factory makes HTTP collectors.
+var Factory = agent.Define("http", func(s Settings) listener { return listener(s) })
+
+const (
+	// maxConnections bounds the memory of senders that wait for their turn.
+	maxConnections = 8192
+	// farewell is how long a stop waits for the answers to be taken.
+	farewell = 15 * time.Second
+)
+
+type listener Settings
+
+func (l listener) Configure(agent.Config) error {
+	host, _, err := net.SplitHostPort(l.Address)
+	switch {
+	case err != nil:
+		return agent.Mistakef("listen", "expected an address such as 127.0.0.1:8081 or :8081, not %q", l.Address)
+	case (l.Cert == "") != (l.Key == ""):
+		return agent.Mistakef("", "TLS needs both cert and key")
+	case l.Tokens == connect.Secret{} && host != "localhost" && !net.ParseIP(host).IsLoopback():
+		return agent.Mistakef("listen", "anyone who reaches %s could send usage; add tokens: {env: NAME}, or listen on 127.0.0.1", l.Address)
+	}
+	return nil
+}
+
+// Listen implements [agent.Listener].
+func (l listener) Listen(ctx context.Context, intake agent.Intake) error {
+	tokens, err := l.Tokens.Read()
+	if err != nil {
+		return err
+	}
+	h := &handler{intake: intake, open: l.Tokens == connect.Secret{}, tokens: map[[sha256.Size]byte]bool{}}
+	for token := range strings.FieldsSeq(tokens) {
+		h.tokens[sha256.Sum256([]byte(token))] = true
+	}
+	socket, err := l.open(ctx)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler: http.NewCrossOriginProtection().Handler(h), ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(socket) }()
+	select {
+	case err = <-served:
+	case <-ctx.Done():
+	}
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	defer cancel()
+	if server.Shutdown(closing) != nil { // those who are cut off send again
+		err = cmp.Or(err, server.Close())
+	}
+	return err
+}
+
+func (l listener) open(ctx context.Context) (net.Listener, error) {
+	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", l.Address)
+	if err != nil {
+		return nil, err
+	}
+	if socket = netutil.LimitListener(socket, maxConnections); l.Cert == "" {
+		return socket, nil
+	}
+	pair, err := tls.LoadX509KeyPair(l.Cert, l.Key)
+	if err != nil {
+		return nil, errors.Join(agent.Fatal(err), socket.Close())
+	}
+	return tls.NewListener(socket, &tls.Config{Certificates: []tls.Certificate{pair}}), nil
+}

@@ -1,0 +1,79 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// listener is never called by the engine.
+type listener struct{ agent.Listener }
+
+// pacer sets the queue's limit and step, and notes what it is told.
+type pacer struct {
+	consume
+	agent.Realtime
+	told []any
+}
+
+func (p *pacer) Configure(c agent.Config) (err error) {
+	c.Output(agent.MainRoute, c.Input())
+	if p.Realtime, err = c.Realtime(); err == nil {
+		must(0, p.SetQueueLimit(5))
+		must(0, p.SetQueueStep(2))
+	}
+	return err
+}
+
+func (p *pacer) QueueCrossed(size int) { p.told = append(p.told, size) }
+
+func (p *pacer) PrePrepare(agent.Batch) error {
+	p.told = append(p.told, "start")
+	return nil
+}
+
+func (p *pacer) PostCleanup(bool) error {
+	p.told = append(p.told, "stop")
+	return nil
+}
+
+func planWith(source any, p *pacer) (*engine.Plan, []engine.Problem) {
+	nodes := []engine.Node{node("collect", source), node("decode", decoder{}), node("dedupe", keeper(pass)), node("pacer", p), node("sink", new(sink))}
+	return engine.NewPlan(engine.Graph{Nodes: nodes, Types: new(udr.Registry), Pace: engine.Pace{QueueLimit: 100}})
+}
+
+func TestAnAgentSetsTheQueueOnlyWhileItIsConfiguredAndFollowsItsSteps(t *testing.T) {
+	p := &pacer{consume: pass}
+	plan, problems := planWith(listener{}, p)
+	same(t, "problems", problems, "[]")
+	same(t, "a later limit", p.SetQueueLimit(9), "the queue's limit and step can be set only while the agent is configured")
+	same(t, "a later step", p.SetQueueStep(9), "the queue's limit and step can be set only while the agent is configured")
+	var entered []bool
+	for range 6 {
+		entered = append(entered, plan.Queue().Enter())
+	}
+	same(t, "entered", entered, "[true true true true true false]")
+	same(t, "limit, size and step", []int{p.QueueLimit(), p.QueueSize(), p.QueueStep()}, "[5 5 2]")
+	for range 4 {
+		plan.Queue().Leave()
+	}
+	plan.Queue().Learn(5, 4)
+	same(t, "with four places taken elsewhere", plan.Queue().Enter(), "false")
+	same(t, "told", p.told, "[2 4 3 1 5]")
+}
+
+func TestABatchWorkflowHasNoQueueForItsAgents(t *testing.T) {
+	_, problems := planWith(collector{}, &pacer{consume: pass})
+	same(t, "problem", problems[0].Message, "this needs a realtime workflow, with a collector such as http")
+}
+
+func TestARealtimeWorkflowOpensWhatIsSharedOncePerStart(t *testing.T) {
+	p := &pacer{consume: pass}
+	plan, _ := planWith(listener{}, p)
+	r := &rig{Pipeline: must(plan.NewPipeline()), t: t}
+	r.run(r.job("a"))
+	r.run(r.job("b"))
+	same(t, "told", append([]any{r.Close()}, p.told...), "[<nil> start stop]")
+}
