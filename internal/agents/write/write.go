@@ -11,10 +11,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/weir/weir/internal/durable"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/outfile"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -31,7 +31,7 @@ var Factory = agent.Define("write", func(s Settings) *writer { return &writer{se
 type writer struct {
 	settings Settings
 	agent    string
-	name     template
+	name     outfile.Template
 	blanks   func(agent.Batch) ([]format.Blank, error)
 	// file is nil until the batch has bytes, so an empty batch leaves no file.
 	file *hiddenFile
@@ -42,7 +42,7 @@ type note struct {
 	// Hidden is a path, as bytes because it need not be UTF-8.
 	Hidden []byte `json:"hidden"`
 	// Name is the final name beside Hidden, with the places of the sequence number open.
-	Name []string `json:"name"`
+	Name outfile.Name `json:"name"`
 	// SHA256 is that of the file with its blanks empty.
 	SHA256 string `json:"sha256"`
 	// Folder is the ID of the folder, if other machines share it.
@@ -54,8 +54,8 @@ type note struct {
 func (w *writer) Configure(c agent.Config) (err error) {
 	w.agent = c.Name()
 	var blanksErr error
-	w.name, err = parseTemplate(w.settings.Name, c)
-	w.blanks, blanksErr = findBlanks(c, w.settings.Gzip)
+	w.name, err = outfile.ParseTemplate(w.settings.Name, c)
+	w.blanks, blanksErr = outfile.FindBlanks(c, w.settings.Gzip)
 	return errors.Join(err, blanksErr)
 }
 
@@ -80,13 +80,9 @@ func (w *writer) Stage(b agent.Batch) ([]agent.Staged, error) {
 	if w.file == nil {
 		return nil, nil
 	}
-	name := w.name.fill(b)
-	if last := len(name) - 1; w.settings.Gzip && !strings.HasSuffix(name[last], ".gz") {
-		name[last] += ".gz"
-	}
-	// A name that cannot be published must fail now, while the batch can be done again.
-	if final := numbered(name, 1); len(final) > maxName {
-		return nil, fmt.Errorf("the name %s is longer than %d bytes; shorten the name setting", final, maxName)
+	name, err := w.name.Fill(b, w.settings.Gzip)
+	if err != nil {
+		return nil, err
 	}
 	folder, err := checkShared(b, string(w.settings.Dir))
 	if err != nil {
@@ -116,7 +112,7 @@ func (*writer) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, 
 		return agent.Delivery{}, err
 	}
 	hidden := string(n.Hidden)
-	final := filepath.Join(filepath.Dir(hidden), numbered(n.Name, staged.Sequence))
+	final := filepath.Join(filepath.Dir(hidden), n.Name.Numbered(staged.Sequence))
 	delivery := agent.Delivery{Location: final, SHA256: n.SHA256}
 	if len(n.Blanks) > 0 {
 		if err := fillBlanks(hidden, n.Blanks, staged.Sequence); err != nil {

@@ -1,4 +1,6 @@
-package write
+// Package outfile holds what all forwarders of files share: the template of a name, and
+// the places of the sequence number. It knows nothing of where a file is kept.
+package outfile
 
 import (
 	"fmt"
@@ -18,20 +20,21 @@ const (
 	maxValue = 120
 )
 
-// template is the parts of a file's name. A nil part is the sequence number, which
+// Template is the parts of a file's name. A nil part is the sequence number, which
 // only the commit knows.
-type template []func(agent.Batch) string
+type Template []func(agent.Batch) string
 
 var placeholder = regexp.MustCompile(`\{[^{}]*\}|[^{}]+|.`)
 
-func parseTemplate(text string, c agent.Config) (template, error) {
+// ParseTemplate reads the setting "name".
+func ParseTemplate(text string, c agent.Config) (Template, error) {
 	switch {
 	case strings.Contains(text, "/") || strings.HasPrefix(text, "."):
 		return nil, agent.Mistakef("name", "a file's name cannot hold a / or start with a dot")
 	case !strings.Contains(text, "{txn}") && !strings.Contains(text, "{seq}"):
 		return nil, agent.Mistakef("name", "the name needs {txn} or {seq}, or two batches could be given the same")
 	}
-	var t template
+	var t Template
 	for _, piece := range placeholder.FindAllString(text, -1) {
 		part, err := parsePart(piece, c)
 		if err != nil {
@@ -109,9 +112,13 @@ func harmless(value string) string {
 	return strings.ToValidUTF8(value[:min(len(value), maxValue)], "")
 }
 
-// fill returns the text before, between and after the places of the sequence number.
-func (t template) fill(b agent.Batch) []string {
-	name := []string{""}
+// Name is the text before, between and after the places of the sequence number.
+type Name []string
+
+// Fill returns the name of a batch's file. One that cannot be published fails now, while
+// the batch can be done again.
+func (t Template) Fill(b agent.Batch, gzip bool) (Name, error) {
+	name := Name{""}
 	for _, part := range t {
 		if part == nil {
 			name = append(name, "")
@@ -119,9 +126,16 @@ func (t template) fill(b agent.Batch) []string {
 			name[len(name)-1] += part(b)
 		}
 	}
-	return name
+	if last := len(name) - 1; gzip && !strings.HasSuffix(name[last], ".gz") {
+		name[last] += ".gz"
+	}
+	if final := name.Numbered(1); len(final) > maxName {
+		return nil, fmt.Errorf("the name %s is longer than %d bytes; shorten the name setting", final, maxName)
+	}
+	return name, nil
 }
 
-func numbered(name []string, sequence int64) string {
-	return strings.Join(name, fmt.Sprintf("%06d", sequence))
+// Numbered returns the final name.
+func (n Name) Numbered(sequence int64) string {
+	return strings.Join(n, fmt.Sprintf("%06d", sequence))
 }
