@@ -1,0 +1,209 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/textproto"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jlaffaye/ftp"
+
+	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// implicitPort is where FTPS starts with a handshake, and not with AUTH TLS.
+const implicitPort = "990"
+
+type ftpDriver struct {
+	conn *ftp.ServerConn
+	// home is where the session began. Paths are made absolute, since it moves on.
+	home string
+}
+
+func signInFTP(_ context.Context, c agent.Connection, secret string, w *wire) (driver, error) {
+	options, err := ftpOptions(c, w)
+	if err != nil {
+		return nil, err
+	}
+	d := new(ftpDriver)
+	if d.conn, err = ftp.Dial(hostAndPort(c, "21"), options...); d.isAnswer(err) {
+		return nil, agent.Fatal(fmt.Errorf("the server refuses the session, or TLS: %w", err))
+	} else if err != nil {
+		return nil, err
+	}
+	user := cmp.Or(c.User, "anonymous")
+	if err := d.conn.Login(user, secret); err != nil {
+		// A refusal of the user alone comes as bare text.
+		_, broken := errors.AsType[net.Error](err)
+		if broken || isUntrusted(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || ftpCode(err)/100 == 4 {
+			return nil, err
+		}
+		return nil, refusedSignIn(user, err)
+	}
+	d.home, err = d.conn.CurrentDir()
+	return d, err
+}
+
+func ftpOptions(c agent.Connection, w *wire) ([]ftp.DialOption, error) {
+	address := connect.AddressOf(c)
+	if address.Scheme == "ftp" {
+		return []ftp.DialOption{ftp.DialWithDialFunc(w.dial)}, nil
+	}
+	config, err := connect.TLS(c)
+	if err != nil {
+		return nil, err
+	}
+	// Servers demand that a transfer resumes the TLS session of its commands.
+	config.ClientSessionCache = tls.NewLRUClientSessionCache(1)
+	secure, startsPlain := ftp.DialWithTLS(config), address.Port() != implicitPort
+	if startsPlain {
+		secure = ftp.DialWithExplicitTLS(config)
+	}
+	// The library adds TLS to no socket of ours but the first, after AUTH TLS.
+	dial := func(network, address string) (net.Conn, error) {
+		socket, err := w.dial(network, address)
+		if err != nil || startsPlain {
+			startsPlain = false
+			return socket, err
+		}
+		return tls.Client(socket, config), nil
+	}
+	return []ftp.DialOption{secure, ftp.DialWithDialFunc(dial)}, nil
+}
+
+func ftpCode(err error) int {
+	if answer, answered := errors.AsType[*textproto.Error](err); answered {
+		return answer.Code
+	}
+	return 0
+}
+
+func (d *ftpDriver) absolute(p string) string {
+	if path.IsAbs(p) {
+		return p
+	}
+	return path.Join(d.home, p)
+}
+
+func (d *ftpDriver) enter(_ context.Context, dir string) error {
+	return d.conn.ChangeDir(d.absolute(dir))
+}
+
+func (d *ftpDriver) makeDir(ctx context.Context, dir string) error {
+	dir = d.absolute(dir)
+	if err := d.enter(ctx, dir); !d.isAnswer(err) || path.Dir(dir) == dir {
+		return err
+	}
+	err := d.makeDir(ctx, path.Dir(dir))
+	if err == nil {
+		err = d.conn.MakeDir(dir)
+	}
+	if d.isAnswer(err) && d.enter(ctx, dir) == nil { // another session was quicker
+		return nil
+	}
+	return err
+}
+
+func (d *ftpDriver) list(ctx context.Context, dir string, wanted func(string) bool) (map[string]Stamp, error) {
+	// As an argument, the folder's name could be taken for a pattern.
+	if err := d.enter(ctx, dir); err != nil {
+		return nil, err
+	}
+	if !d.conn.IsTimePreciseInList() || !d.conn.IsGetTimeSupported() {
+		return d.listByName(ctx, dir, wanted)
+	}
+	entries, err := d.conn.List("")
+	files := map[string]Stamp{}
+	for _, entry := range entries {
+		if entry.Type == ftp.EntryTypeFile && wanted(entry.Name) {
+			files[entry.Name] = Stamp{int64(entry.Size), strconv.FormatInt(entry.Time.Unix(), 10)}
+		}
+	}
+	return files, err
+}
+
+// listByName is for servers without MLSD. Their LIST has no fixed form, and no seconds.
+func (d *ftpDriver) listByName(ctx context.Context, dir string, wanted func(string) bool) (map[string]Stamp, error) {
+	names, err := d.conn.NameList("")
+	// Some servers take an empty folder for an error.
+	if err != nil && (ftpCode(err) == 0 || !strings.Contains(strings.ToLower(err.Error()), "no files")) {
+		return nil, err
+	}
+	files := map[string]Stamp{}
+	for _, name := range names {
+		if name = strings.TrimPrefix(name, "./"); !wanted(name) {
+			continue
+		}
+		if stamp, err := d.stat(ctx, path.Join(dir, name)); err == nil {
+			files[name] = stamp
+		} else if !errors.Is(err, fs.ErrNotExist) { // which is also said of a folder
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (d *ftpDriver) stat(_ context.Context, file string) (stamp Stamp, err error) {
+	if stamp.Size, err = d.conn.FileSize(d.absolute(file)); err == nil && d.conn.IsGetTimeSupported() {
+		var modified time.Time
+		modified, err = d.conn.GetTime(d.absolute(file))
+		stamp.Version = strconv.FormatInt(modified.Unix(), 10)
+	}
+	if ftpCode(err) == ftp.StatusFileUnavailable {
+		return Stamp{}, fmt.Errorf("%w (%s)", fs.ErrNotExist, err.Error())
+	}
+	return stamp, err
+}
+
+func (d *ftpDriver) open(_ context.Context, file string, offset int64) (io.ReadCloser, error) {
+	body, err := d.conn.RetrFrom(d.absolute(file), uint64(offset))
+	return ftpBody{body, d.conn}, err
+}
+
+type ftpBody struct {
+	*ftp.Response
+	conn *ftp.ServerConn
+}
+
+// Close asks only that the session is still in step. A server complains of a transfer
+// that is ended early, and the reader knows whether it has had all it wanted.
+func (b ftpBody) Close() error {
+	if b.Response.Close() == nil {
+		return nil
+	}
+	if err := b.conn.NoOp(); err != nil {
+		return fmt.Errorf("the session is out of step: %s", err.Error())
+	}
+	return nil
+}
+
+func (d *ftpDriver) put(_ context.Context, file string, content io.Reader, _ int64) error {
+	return d.conn.Stor(d.absolute(file), content)
+}
+
+func (d *ftpDriver) rename(ctx context.Context, from, to string) error {
+	if err := checkVacant(ctx, d, to); err != nil {
+		return err
+	}
+	return d.conn.Rename(d.absolute(from), d.absolute(to))
+}
+
+func (d *ftpDriver) remove(_ context.Context, file string) error {
+	return d.conn.Delete(d.absolute(file))
+}
+
+func (*ftpDriver) isAnswer(err error) bool {
+	return ftpCode(err)/100 == 5 || errors.Is(err, ftp.ErrInvalidCommand)
+}
+
+func (d *ftpDriver) close() { _ = d.conn.Quit() }

@@ -1,0 +1,76 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/weir/weir/internal/connect"
+)
+
+// maxHeld is how much of a file is kept in memory, so that it can be sent again.
+const maxHeld = 1 << 20
+
+// Put writes a file, over any other of its name, and checks that all of it has arrived.
+// It outlasts an outage only within the first MiB.
+func (s *Server) Put(ctx context.Context, p Path, content io.Reader) error {
+	held, err := io.ReadAll(io.LimitReader(content, maxHeld))
+	if err = errors.Join(err, checkName(p)); err != nil {
+		return err
+	}
+	size := int64(len(held))
+	if size == maxHeld {
+		size = -1
+	}
+	_ = connect.Retry(ctx, func() error { // err holds the last failure
+		rest := &feed{content: content}
+		err = s.try(ctx, func(d *session) error {
+			rest.wire = d.wire
+			if err := d.put(ctx, s.resolve(p), io.MultiReader(bytes.NewReader(held), rest), size); err != nil {
+				return err
+			}
+			arrived, err := d.stat(ctx, s.resolve(p))
+			if sent := int64(len(held)) + rest.taken; err == nil && arrived.Size != sent {
+				return refusal(fmt.Sprintf("the server holds %d of its %d bytes", arrived.Size, sent))
+			}
+			return err
+		})
+		if rest.err != nil {
+			err = rest.err
+		}
+		if rest.taken > 0 || rest.err != nil {
+			return nil
+		}
+		return err
+	})
+	return s.describe("write", p, notOfAFile(err))
+}
+
+// notOfAFile keeps a missing folder from passing for a source that has gone.
+func notOfAFile(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return refusal(err.Error())
+	}
+	return err
+}
+
+// feed is content that may be slow to come, which is not the server's silence.
+type feed struct {
+	content io.Reader
+	wire    *wire
+	taken   int64
+	err     error
+}
+
+func (f *feed) Read(p []byte) (int, error) {
+	f.wire.wait(false)
+	defer f.wire.wait(true)
+	n, err := f.content.Read(p)
+	if f.taken += int64(n); !errors.Is(err, io.EOF) {
+		f.err = err
+	}
+	return n, err
+}
