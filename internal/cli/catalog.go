@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/weir/weir/internal/agents/archive"
 	"github.com/weir/weir/internal/agents/decode"
@@ -9,10 +10,13 @@ import (
 	"github.com/weir/weir/internal/agents/disk"
 	"github.com/weir/weir/internal/agents/ecs"
 	"github.com/weir/weir/internal/agents/encode"
+	"github.com/weir/weir/internal/agents/fetch"
 	"github.com/weir/weir/internal/agents/filter"
 	"github.com/weir/weir/internal/agents/script"
+	"github.com/weir/weir/internal/agents/upload"
 	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
@@ -21,6 +25,7 @@ import (
 func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
 	builtIn := []agent.Factory{
 		disk.Factory,
+		fetch.Factory,
 		ecs.Factory(func() store.ECS { return a.entries }),
 
 		decode.Factory,
@@ -30,6 +35,7 @@ func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
 		encode.Factory,
 
 		write.Factory,
+		upload.Factory,
 		archive.Factory,
 	}
 	return workflow.Catalog{Formats: formats, Agents: append(builtIn, ownAgents...)}
@@ -37,5 +43,8 @@ func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
 
 // testConnection reaches a server and signs in, and changes nothing there.
 func testConnection(ctx context.Context, c agent.Connection) error {
+	if slices.Contains(remote.Kinds, connect.KindOf(c)) {
+		return remote.Test(ctx, c)
+	}
 	return connect.Test(ctx, c)
 }

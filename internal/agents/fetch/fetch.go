@@ -1,0 +1,114 @@
+// Package fetch is the collector of files on an SFTP, FTP or S3 server. It owns the
+// question of which bytes there are new and complete. It knows no protocol and no format.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/connect/remote"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Settings configures the collector of remote files.
+type Settings struct {
+	Connection string        `yaml:"connection" required:"true" doc:"The SFTP, FTP or S3 server."`
+	Dir        string        `yaml:"dir" required:"true" doc:"The folder on the server to collect from."`
+	Match      string        `yaml:"match" default:"*" doc:"The pattern of the files' names, with or without .gz or .zst."`
+	After      string        `yaml:"after" default:"leave" enum:"leave,move,delete" doc:"What becomes of a file once it has committed."`
+	MoveTo     string        `yaml:"move_to" doc:"The folder on the server that files are moved to."`
+	Settle     time.Duration `yaml:"settle" doc:"How long a file must be seen to be still to count as complete: 2s unless set."`
+	Marker     string        `yaml:"marker" doc:"Take a file only once there is another with its name and this ending, such as .done."`
+	Staged     bool          `yaml:"renamed_when_complete" doc:"The sender gives a file its matching name only once it is complete."`
+	Remember   time.Duration `yaml:"remember" default:"90d" doc:"How long a file that is gone is remembered, so that it is known if it comes again."`
+}
+
+// Factory makes collectors of remote files.
+var Factory = agent.Define("fetch", func(s Settings) *collector { return &collector{Settings: s} })
+
+type collector struct {
+	Settings
+	server *remote.Server
+	// sightings holds the files that the last scan has watched settle, by name.
+	sightings map[string]sighting
+}
+
+func (c *collector) leaves() bool { return c.After != "move" && c.After != "delete" }
+
+func (c *collector) Configure(config agent.Config) (err error) {
+	c.server, err = remote.Find(config, c.Connection)
+	refuse := func(wrong bool, setting, message string) {
+		if wrong {
+			err = errors.Join(err, agent.Mistakef(setting, "%s", message))
+		}
+	}
+	_, badPattern := path.Match(c.Match, "")
+	refuse(badPattern != nil || strings.Contains(c.Match, "/"), "match", "match must be a pattern for names in one folder, such as *.csv")
+	refuse(!remote.IsSafe("name"+c.Marker), "marker", "marker must be an ending, such as .done")
+	refuse(c.After == "move" && c.MoveTo == "", "after", "after: move needs move_to, the folder to move files to")
+	refuse(c.After != "move" && c.MoveTo != "", "move_to", "move_to has no effect without after: move")
+	refuse(c.MoveTo != "" && path.Clean(c.MoveTo) == path.Clean(c.Dir), "move_to", "move_to must be another folder than dir")
+	refuse(!c.leaves() && c.Marker == "" && !c.Staged && c.Settle <= 0, "after",
+		"a file that is still being uploaded must not be taken away; say how to tell, with marker: .done, renamed_when_complete: true or settle: 30s")
+	return err
+}
+
+// Open implements [agent.Collector].
+func (c *collector) Open(ctx context.Context, source agent.Source) (io.ReadCloser, error) {
+	found, err := readNote(source.Note)
+	if err != nil {
+		return nil, err
+	}
+	return c.server.Read(ctx, found.file(), found.Size-source.Size, found.Size), nil
+}
+
+// Dispose implements [agent.Collector].
+func (c *collector) Dispose(ctx context.Context, source agent.Source) error {
+	found, err := readNote(source.Note)
+	if err != nil || c.leaves() {
+		return err
+	}
+	// If it has been taken away before a crash, or has changed, the next scan sees to it.
+	if err := c.takeAway(ctx, found); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (c *collector) takeAway(ctx context.Context, found note) error {
+	file := found.file()
+	// A stamp counts whole seconds, so another file may have the same.
+	if now, err := c.describe(ctx, file); err != nil || now.Head != found.Head {
+		return err
+	}
+	// The marker goes first. Left behind, it would release the next upload half done.
+	if c.Marker != "" {
+		if err := c.server.Clear(ctx, remote.Path{Dir: file.Dir, Name: file.Name + c.Marker}); err != nil {
+			return err
+		}
+	}
+	if c.After == "delete" {
+		return c.server.Remove(ctx, file)
+	}
+	if err := c.server.MakeDir(ctx, c.MoveTo); err != nil {
+		return err
+	}
+	err := c.server.Rename(ctx, file, remote.Path{Dir: c.MoveTo, Name: file.Name})
+	for n := 2; errors.Is(err, fs.ErrExist); n++ {
+		err = c.server.Rename(ctx, file, remote.Path{Dir: c.MoveTo, Name: fmt.Sprintf("%s.%d", file.Name, n)})
+	}
+	return err
+}
+
+func (c *collector) Close() error {
+	if c.server == nil {
+		return nil
+	}
+	return c.server.Close()
+}
