@@ -1,0 +1,85 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// FileServer is an SFTP or FTP server with one user. Close it when it is no longer needed.
+type FileServer struct {
+	*Process
+	Address, User string
+	// Secret is a password or a private key.
+	Secret string
+	// Home is the folder in which a session starts. The server may run as another user.
+	Home string
+	// HostKey is set for SFTP, and CAFile for FTPS.
+	HostKey, CAFile string
+}
+
+// startFileServer runs the program that configure has set up in s.dir. That folder is a
+// temporary one, since nobody, who runs it in place of root, may have no way into others.
+func startFileServer(logDir, kind string, configure func(s *FileServer) error) (*FileServer, error) {
+	logDir, err := makeFolder(logDir, kind)
+	if err != nil {
+		return nil, err
+	}
+	s := &FileServer{Process: newProcess(filepath.Join(logDir, "log"), "")}
+	if s.Address, err = FreeAddress(); err != nil {
+		return nil, err
+	}
+	if s.dir, err = os.MkdirTemp("", "weir-"+kind+"-"); err != nil {
+		return nil, err
+	}
+	if s.Home = filepath.Join(s.dir, "home"); os.Geteuid() == 0 {
+		s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	if err = errors.Join(os.Mkdir(s.Home, 0o755), configure(s)); err == nil && s.user != nil {
+		err = filepath.WalkDir(s.dir, func(path string, _ fs.DirEntry, err error) error {
+			return errors.Join(err, os.Chown(path, nobody, nobody))
+		})
+	}
+	if err == nil {
+		err = s.Start()
+	}
+	if err == nil {
+		err = s.awaitPort(s.Address)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// awaitPort is for a server that logs nothing when it is ready.
+func (p *Process) awaitPort(address string) error {
+	for deadline := time.Now().Add(patience); p.Running() && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			return conn.Close()
+		}
+	}
+	return fmt.Errorf("%s did not start:\n%s", p.args[0], p.LogTail(20))
+}
+
+// Close ends the server for good, and removes its files.
+func (s *FileServer) Close() error {
+	s.Kill()
+	return os.RemoveAll(s.dir)
+}
+
+// findDaemon also looks where Debian keeps servers, which is not on every user's PATH.
+func findDaemon(program, debianPackage string) (string, error) {
+	for _, name := range []string{program, "/usr/sbin/" + program} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not on the PATH; install %s", program, debianPackage)
+}

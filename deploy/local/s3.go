@@ -1,0 +1,102 @@
+package local
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+)
+
+// S3 is SeaweedFS, which speaks S3 over TLS, with one bucket.
+type S3 struct {
+	*Process
+	Address, Bucket, AccessKey, SecretKey, CAFile string
+	// Client is signed in.
+	Client *minio.Client
+}
+
+// StartS3 starts an empty SeaweedFS, with a random secret key, in a new folder of dir.
+func StartS3(dir string) (*S3, error) {
+	program, err := findSeaweedFS()
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = makeFolder(dir, "seaweedfs"); err != nil {
+		return nil, err
+	}
+	certificate, err := NewCertificate(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &S3{Bucket: "usage", AccessKey: "weir", SecretKey: rand.Text(), CAFile: certificate.CAFile}
+	args := []string{
+		program, "-logtostderr", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+		"-master.raftHashicorp", "-master.electionTimeout=400ms", "-master.volumeSizeLimitMB=256", "-volume.max=32", "-volume.minFreeSpace=0",
+		"-filer", "-filer.localSocket=filer.sock", "-s3", "-s3.localSocket=s3.sock", "-s3.config=s3.json", "-s3.port.iceberg=0",
+		"-s3.cert.file=" + certificate.CertFile, "-s3.key.file=" + certificate.KeyFile,
+	}
+	for _, part := range []string{"master", "volume", "filer", "s3"} {
+		for _, port := range []string{".port.grpc=", ".port="} {
+			if s.Address, err = FreeAddress(); err != nil { // the last is that of S3
+				return nil, err
+			}
+			args = append(args, "-"+part+port+portOf(s.Address))
+		}
+	}
+	s.Process = newProcess(filepath.Join(dir, "log"), "Start Seaweed S3 API Server", args...)
+	s.dir = dir
+	const identities = `{"identities": [{"name": "weir", "credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Admin", "Read", "Write", "List"]}]}`
+	if err := writeLines(filepath.Join(dir, "s3.json"), []string{fmt.Sprintf(identities, s.AccessKey, s.SecretKey)}); err != nil {
+		return nil, err
+	}
+	if err := s.Start(); err != nil {
+		return nil, err
+	}
+	if err := s.makeBucket(certificate); err != nil {
+		s.Kill()
+		return nil, fmt.Errorf("make a bucket: %w\n%s", err, s.LogTail(20))
+	}
+	return s, nil
+}
+
+// makeBucket also stores an object, since the first must wait for a volume.
+func (s *S3) makeBucket(certificate *Certificate) error {
+	config, err := certificate.ClientConfig()
+	if err != nil {
+		return err
+	}
+	s.Client, err = minio.New(s.Address, &minio.Options{
+		Creds: credentials.NewStaticV4(s.AccessKey, s.SecretKey, ""), Region: "us-east-1", Secure: true, Transport: &http.Transport{TLSClientConfig: config},
+	})
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	if err == nil {
+		err = s.Client.MakeBucket(ctx, s.Bucket, minio.MakeBucketOptions{})
+	}
+	if err == nil {
+		_, err = s.Client.PutObject(ctx, s.Bucket, "ready", strings.NewReader("yes"), 3, minio.PutObjectOptions{})
+	}
+	return err
+}
+
+func findSeaweedFS() (string, error) {
+	if program, err := exec.LookPath("weed"); err == nil {
+		return program, nil
+	}
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	program, err := exec.LookPath(filepath.Join(root, ".tools", "seaweedfs", "bin", "weed"))
+	if err != nil {
+		return "", errors.New("SeaweedFS is missing; put its program weed on the PATH, or run: micromamba create -p ./.tools/seaweedfs -c conda-forge seaweedfs")
+	}
+	return program, nil
+}
