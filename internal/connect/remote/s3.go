@@ -182,6 +182,10 @@ func (d *s3Driver) rename(ctx context.Context, from, to string) error {
 	case present.Metadata.Get(originHeader) != origin:
 		return fs.ErrExist
 	}
+	// A copy takes long enough for another object to come.
+	if now, err := d.stat(ctx, from); err != nil || now != s3Stamp(original) {
+		return cmp.Or(err, errChanged)
+	}
 	return d.remove(ctx, from)
 }
 

@@ -1,0 +1,156 @@
+package fetch
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weir/weir/internal/connect/remote/remotetest"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// rig is a collector, its server, and the marks that a ledger would hold.
+type rig struct {
+	*testing.T
+	*remotetest.Server
+	collector *collector
+	marks     []agent.Mark
+}
+
+func newRig(t *testing.T, s Settings) *rig {
+	s.Dir, s.Match, s.Remember = ".", cmp.Or(s.Match, "*"), time.Hour
+	r := &rig{T: t, Server: remotetest.Start(t), collector: &collector{Settings: s}}
+	r.must(r.collector.Configure(r.Config()))
+	t.Cleanup(func() { r.must(r.collector.Close()) })
+	return r
+}
+
+func (r *rig) must(err error) {
+	if r.Helper(); err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) scan(ready, waiting int) agent.Scan {
+	r.Helper()
+	scan, err := r.collector.Scan(r.Context(), r.marks)
+	if r.must(err); len(scan.Ready) != ready || len(scan.Waiting) != waiting {
+		r.Fatalf("expected %d ready and %d waiting in %+v", ready, waiting, scan)
+	}
+	return scan
+}
+
+// commit takes the one source that is ready, which must be a whole file with this content.
+func (r *rig) commit(content string) agent.Source {
+	r.Helper()
+	source := r.scan(1, 0).Ready[0]
+	opened, err := r.collector.Open(r.Context(), source)
+	r.must(err)
+	defer opened.Close()
+	if read, err := io.ReadAll(opened); string(read) != content || err != nil {
+		r.Fatalf("read %q, %v", read, err)
+	}
+	end := agent.Position{Offset: source.Size, Checksum: xxhash.Sum64String(content)}
+	r.marks = append(r.marks, agent.Mark{Key: source.Key, Name: source.Name, Note: source.Note, Time: time.Now(), Position: end, Done: true})
+	return source
+}
+
+func TestAFileSettlesByOurClockAlone(t *testing.T) {
+	r := newRig(t, Settings{After: "delete", Settle: 20 * time.Millisecond})
+	r.Write("a", "half")
+	time.Sleep(time.Until(r.scan(0, 1).Waiting[0].Until))
+	r.Write("a", "half and the rest")
+	time.Sleep(time.Until(r.scan(0, 1).Waiting[0].Until))
+	r.commit("half and the rest")
+}
+
+func TestAFileThatNeverSettlesLetsARunEnd(t *testing.T) {
+	r := newRig(t, Settings{})
+	for changes := 1; changes <= maxChanges+1; changes++ {
+		r.Write("a", strings.Repeat("x", changes))
+		if until := r.scan(0, 1).Waiting[0].Until; until.IsZero() != (changes > maxChanges) {
+			t.Errorf("after %d changes it waits until %v", changes, until)
+		}
+	}
+}
+
+func TestAnOldMarkerDoesNotReleaseASecondUpload(t *testing.T) {
+	r := newRig(t, Settings{Marker: ".done"})
+	r.Write("a", "first")
+	r.Write("a.done", "")
+	r.commit("first")
+	r.Write("a", "sec")
+	r.scan(0, 1)
+}
+
+func TestAnotherFileWithTheSameNameSizeAndTimeIsNotDeletedUnread(t *testing.T) {
+	r := newRig(t, Settings{After: "delete", Staged: true})
+	r.Write("a", "one")
+	first := r.commit("one")
+	r.Write("a", "two")
+	r.must(r.collector.Dispose(t.Context(), first))
+	second := r.commit("two")
+	for range 2 {
+		r.must(r.collector.Dispose(t.Context(), second))
+	}
+	if second.Key == first.Key || r.Has("a") {
+		t.Errorf("the keys are %s and %s, and the file is there: %t", first.Key, second.Key, r.Has("a"))
+	}
+}
+
+func TestASecondDeliveryIsReadOnlyPastTheFirstWithAWarning(t *testing.T) {
+	r := newRig(t, Settings{After: "delete", Staged: true})
+	r.Write("a", "one\n")
+	r.must(r.collector.Dispose(t.Context(), r.commit("one\n")))
+	r.Write("a", "one\ntwo\n")
+	if scan := r.scan(1, 0); scan.Ready[0].From.Offset != 4 || !strings.Contains(fmt.Sprint(scan.Warnings), "only what follows byte 4") {
+		t.Errorf("%+v", scan)
+	}
+}
+
+func TestMarksAreForgottenOnlyIfTheirFilesAreSurelyGone(t *testing.T) {
+	r := newRig(t, Settings{Staged: true})
+	for i, name := range []string{"a", "b"} {
+		r.Write(name, name)
+		r.commit(name)
+		r.marks[i].Time = time.Now().Add(-2 * time.Hour)
+	}
+	r.must(os.Remove(filepath.Join(r.Dir, "a")))
+	if forget := r.scan(0, 0).Forget; len(forget) != 1 || forget[0].Key != r.marks[0].Key {
+		t.Errorf("it forgets %+v", forget)
+	}
+	r.must(os.Remove(filepath.Join(r.Dir, "b")))
+	if forget := r.scan(0, 0).Forget; len(forget) > 0 {
+		t.Errorf("of a folder that may be out of reach it forgets %+v", forget)
+	}
+}
+
+func TestLinksHiddenFilesAndUnsafeNamesAreNotCollected(t *testing.T) {
+	r := newRig(t, Settings{Staged: true})
+	for _, name := range []string{".hidden", "folder/a", "a\r\nDELE b"} {
+		r.Write(name, "text")
+	}
+	r.must(os.Symlink("folder/a", filepath.Join(r.Dir, "link")))
+	if warnings := r.scan(0, 0).Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], `"a\r\nDELE b"`) {
+		t.Errorf("it warns of %q", warnings)
+	}
+}
+
+func TestMistakesAreFoundWithoutSigningIn(t *testing.T) {
+	server := remotetest.Start(t)
+	for want, s := range map[string]Settings{
+		"match: ": {Match: "in/*"}, "marker: ": {Marker: "/done"}, "needs move_to": {After: "move", Staged: true}, "has no effect": {MoveTo: "done"},
+		"another folder": {After: "move", Staged: true, Dir: "in", MoveTo: "in/"}, "still being uploaded": {After: "delete"},
+	} {
+		if err := (&collector{Settings: s}).Configure(server.Config()); !strings.Contains(fmt.Sprint(err), want) || server.SignIns.Load() > 0 {
+			t.Errorf("expected %q in %v", want, err)
+		}
+	}
+}
