@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,12 +15,14 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
 
-// S3 is SeaweedFS, which speaks S3 over TLS, with one bucket.
+// S3 is SeaweedFS, which speaks S3 over TLS, with one bucket. Close it when it is no longer needed.
 type S3 struct {
 	*Process
 	Address, Bucket, AccessKey, SecretKey, CAFile string
 	// Client is signed in.
 	Client *minio.Client
+	// sockets are those that it makes outside its folder, and never removes.
+	sockets []string
 }
 
 // StartS3 starts an empty SeaweedFS, with a random secret key, in a new folder of dir.
@@ -43,12 +46,14 @@ func StartS3(dir string) (*S3, error) {
 		"-s3.cert.file=" + certificate.CertFile, "-s3.key.file=" + certificate.KeyFile,
 	}
 	for _, part := range []string{"master", "volume", "filer", "s3"} {
-		for _, port := range []string{".port.grpc=", ".port="} {
-			if s.Address, err = FreeAddress(); err != nil { // the last is that of S3
-				return nil, err
-			}
-			args = append(args, "-"+part+port+portOf(s.Address))
+		address, err := FreeAddress()
+		grpc, grpcErr := FreeAddress()
+		if err := errors.Join(err, grpcErr); err != nil {
+			return nil, err
 		}
+		args = append(args, "-"+part+".port="+portOf(address), "-"+part+".port.grpc="+portOf(grpc))
+		s.sockets = append(s.sockets, fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%s.sock", part, portOf(grpc)))
+		s.Address = address // the last is that of S3
 	}
 	s.Process = newProcess(filepath.Join(dir, "log"), "Start Seaweed S3 API Server", args...)
 	s.dir = dir
@@ -60,10 +65,18 @@ func StartS3(dir string) (*S3, error) {
 		return nil, err
 	}
 	if err := s.makeBucket(certificate); err != nil {
-		s.Kill()
-		return nil, fmt.Errorf("make a bucket: %w\n%s", err, s.LogTail(20))
+		return nil, errors.Join(fmt.Errorf("make a bucket: %w\n%s", err, s.LogTail(20)), s.Close())
 	}
 	return s, nil
+}
+
+// Close ends the server for good, and removes what it has outside the given folder.
+func (s *S3) Close() (err error) {
+	s.Kill()
+	for _, socket := range s.sockets {
+		err = errors.Join(err, os.RemoveAll(socket))
+	}
+	return err
 }
 
 // makeBucket also stores an object, since the first must wait for a volume.

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/e2e/scenario"
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
 )
@@ -73,22 +74,27 @@ func (s *site) manyBytes(size int) string {
 }
 
 func TestASlowRemoteFileIsOneBatch(t *testing.T) {
-	t.Parallel()
 	s := newSite(t)
 	r := protocols["SFTP"](s)
 	const kilobytesASecond, reading = 64, 3 * ledger.LeaseTime
 	s.addToxic(s.behindProxy(&r), "bandwidth", fmt.Sprint(`"rate": `, kilobytesASecond))
 	s.setUpFetch(r, deleteAtOnce)
 	r.put("in/slow", s.manyBytes(kilobytesASecond*1000*int(reading.Seconds())))
-	began, watching := time.Now(), s.start("", "run", ".", "--watch", "--json")
-	s.await(func() error {
-		_, err := os.Stat(s.path("out/slow-1.jsonl"))
-		return err
-	})
-	if took := time.Since(began); took < reading {
+	began, watching, took := time.Now(), s.start("", "run", ".", "--watch"), make(chan time.Duration, 1)
+	go func() {
+		_ = scenario.AwaitRows(s.path("out"), len(s.rows)) // checkOut tells
+		_ = watching.Process.Signal(syscall.SIGINT)        // exits tells
+		took <- time.Since(began)
+	}()
+	// The reading has begun, so that it holds no other test's place.
+	t.Parallel()
+	if took := <-took; took < reading {
 		t.Errorf("the file was read in %v", took)
 	}
-	s.interrupt(watching)
+	s.exits(0, watching)
+	if names, _, err := scenario.List(s.path("out")); err != nil || len(names) != 1 {
+		t.Errorf("expected the file of one TxnID, but got %q, %v", names, err)
+	}
 	s.weir("run", ".")
 	s.checkNames(r, "in")
 	s.checkOut("after a slow read")
@@ -122,7 +128,7 @@ func TestFetchMovesMarkedFilesOfAnySizeAndCompression(t *testing.T) {
 		_, err := zipper.Write([]byte(asLines(s.newRows(2))))
 		s.must(errors.Join(err, zipper.Close()))
 		for name, content := range map[string]string{
-			"a b#%.jsonl": s.manyBytes(400_000), "b.jsonl.gz": zipped.String(), "c.jsonl.zst": string(zstd.EncodeTo(nil, []byte(asLines(s.newRows(2))))), "d.jsonl": "",
+			"a b#%.jsonl": s.manyBytes(4_000_000), "b.jsonl.gz": zipped.String(), "c.jsonl.zst": string(zstd.EncodeTo(nil, []byte(asLines(s.newRows(2))))), "d.jsonl": "",
 		} {
 			r.put("in/"+name, content)
 			r.put("in/"+name+".done", "")

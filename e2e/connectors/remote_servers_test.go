@@ -35,7 +35,7 @@ var (
 	sharedS3 = sync.OnceValues(func() (*local.S3, error) {
 		server, err := local.StartS3(serversDir)
 		if err == nil {
-			atExit <- server.Kill
+			atExit <- func() { _ = server.Close() }
 		}
 		return server, err
 	})

@@ -99,3 +99,21 @@ records:
 		}
 	})
 }
+
+func TestACrashBetweenTheCopyAndTheDeleteOfAnObjectLeavesOne(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	r := s.onS3()
+	s.setUp(r.profile, "disk: in", r.upload("name: '{seq}'"))
+	s.write("in/a", "text")
+	s.exits(-1, s.start(crashpoint.Committed, "run", "."))
+	hidden := r.files("out")
+	s.exits(-1, s.start(crashpoint.Visible, "run", "."))
+	s.checkNames(r, "out", "000001")
+	s.must(unless(len(hidden) == 1, "expected one hidden object"))
+	for name, content := range hidden {
+		r.put("out/"+name, content)
+	}
+	s.weir("run", ".")
+	s.checkNames(r, "out", "000001")
+}
