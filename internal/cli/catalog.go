@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/weir/weir/internal/agents/aggregate"
 	"github.com/weir/weir/internal/agents/archive"
@@ -10,13 +11,16 @@ import (
 	"github.com/weir/weir/internal/agents/disk"
 	"github.com/weir/weir/internal/agents/ecs"
 	"github.com/weir/weir/internal/agents/encode"
+	"github.com/weir/weir/internal/agents/fetch"
 	"github.com/weir/weir/internal/agents/filter"
 	"github.com/weir/weir/internal/agents/http"
 	"github.com/weir/weir/internal/agents/relay"
 	"github.com/weir/weir/internal/agents/reply"
 	"github.com/weir/weir/internal/agents/script"
+	"github.com/weir/weir/internal/agents/upload"
 	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
@@ -25,6 +29,7 @@ import (
 func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
 	builtIn := []agent.Factory{
 		disk.Factory,
+		fetch.Factory,
 		ecs.Factory(func() store.ECS { return a.entries }),
 
 		http.Factory,
@@ -40,6 +45,7 @@ func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
 		encode.Factory,
 
 		write.Factory,
+		upload.Factory,
 		archive.Factory,
 	}
 	return workflow.Catalog{Formats: formats, Agents: append(builtIn, ownAgents...)}
@@ -47,5 +53,8 @@ func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
 
 // testConnection reaches a server and signs in, and changes nothing there.
 func testConnection(ctx context.Context, c agent.Connection) error {
+	if slices.Contains(remote.Kinds, connect.KindOf(c)) {
+		return remote.Test(ctx, c)
+	}
 	return connect.Test(ctx, c)
 }
