@@ -107,6 +107,7 @@ linters:
             - github.com/weir/weir/internal/format
             - github.com/weir/weir/internal/localtime
             - github.com/weir/weir/internal/script
+            - github.com/weir/weir/internal/settings
             - github.com/weir/weir/internal/suggest
           deny:
             - pkg: github.com/weir/weir/
@@ -119,6 +120,7 @@ linters:
             - github.com/weir/weir/pkg/agent
             - github.com/weir/weir/pkg/udr
             - github.com/weir/weir/internal/asn1
+            - github.com/weir/weir/internal/connect
             - github.com/weir/weir/internal/format
             - github.com/weir/weir/internal/localtime
             - github.com/weir/weir/internal/settings

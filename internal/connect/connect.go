@@ -3,17 +3,13 @@
 package connect
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/weir/weir/pkg/agent"
 )
@@ -61,33 +57,12 @@ func Retry(ctx context.Context, try func() error) error {
 	}
 }
 
-// Test reaches a server and signs in, and changes nothing there.
+// Test reaches a web or mail server and signs in, and changes nothing there.
 func Test(ctx context.Context, c agent.Connection) error {
 	return with(ctx, c, func(ctx context.Context, secret string) error {
-		switch KindOf(c) {
-		case Mail:
+		if KindOf(c) == Mail {
 			return testMail(ctx, c, secret)
-		case Postgres:
-			return testPostgres(ctx, c, secret)
 		}
-		status, err := request(ctx, c, secret, http.MethodHead, "test", nil)
-		// A receiver need not know HEAD.
-		if err == nil && status >= http.StatusMultipleChoices && status != http.StatusMethodNotAllowed && status != http.StatusNotImplemented {
-			return fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
-		}
-		return err
+		return testWeb(ctx, c, secret)
 	})
-}
-
-func testPostgres(ctx context.Context, c agent.Connection, secret string) error {
-	config, err := pgx.ParseConfig(c.URL)
-	if err != nil {
-		return err
-	}
-	config.User, config.Password = cmp.Or(c.User, config.User), secret
-	connection, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return err
-	}
-	return connection.Close(ctx)
 }

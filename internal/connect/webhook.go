@@ -9,15 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
 )
-
-// A redirect would take a signed message to a server that nobody has named.
-var webClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // Post sends a signed JSON message, whose id is the same if it is sent again.
 func Post(ctx context.Context, c agent.Connection, id string, body []byte) error {
@@ -40,12 +36,14 @@ func request(ctx context.Context, c agent.Connection, secret, method, id string,
 	sent.Header = http.Header{
 		"Content-Type": {"application/json"}, "Weir-Id": {id}, "Weir-Time": {now}, "Weir-Signature": {hex.EncodeToString(signer.Sum(nil))},
 	}
-	answer, err := webClient.Do(sent)
-	if withURL, isURL := errors.AsType[*url.Error](err); isURL {
-		err = withURL.Err
-	}
+	client, err := WebClient(c)
 	if err != nil {
 		return 0, err
+	}
+	defer client.CloseIdleConnections()
+	answer, err := client.Do(sent)
+	if err != nil {
+		return 0, withoutURL(err)
 	}
 	return answer.StatusCode, answer.Body.Close()
 }

@@ -25,6 +25,7 @@ type Outbox interface {
 	Refuse(number int64, reason string)
 	// Join returns the transaction that the batch's senders share under a name, and has
 	// the first of them begin it. It is committed once all have sent, or else rolled back.
+	// Until then it may use their outboxes.
 	Join(name string, begin func() (Transaction, error)) (Transaction, error)
 }
 

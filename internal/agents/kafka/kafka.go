@@ -1,0 +1,138 @@
+// Package kafka is the collector that reads a topic, one line for each message. It joins no
+// consumer group: its offsets commit in the ledger, with the batch.
+package kafka
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/segmentio/kafka-go"
+
+	"github.com/weir/weir/internal/connect/broker"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Settings configures the Kafka collector.
+type Settings struct {
+	Connection string `yaml:"connection" required:"true" doc:"The Kafka."`
+	Topic      string `yaml:"topic" required:"true" doc:"The topic, all of whose partitions are read."`
+}
+
+// Factory makes Kafka collectors.
+var Factory = agent.Define("kafka", func(s Settings) *collector { return &collector{Settings: s} })
+
+type collector struct {
+	Settings
+	cluster *broker.Cluster
+	// partitions holds a *partition under each source's key.
+	partitions sync.Map
+}
+
+// partition is how far one has been fetched. Open reads only its page.
+type partition struct {
+	id  int
+	key string
+	// committed is the offset in its mark, or unmarked. next is where to fetch, which is
+	// further on if nothing lies between that is to be delivered.
+	committed, next int64
+	// page holds what has been fetched and has not committed.
+	page atomic.Pointer[page]
+}
+
+const unmarked = -1
+
+type page struct {
+	source agent.Source
+	lines  []byte
+}
+
+// note is what a mark keeps of a page.
+type note struct {
+	Next int64 `json:"next"`
+	// Checksum tells the page from another fetch of the same offsets.
+	Checksum uint64 `json:"checksum"`
+}
+
+func (c *collector) Configure(config agent.Config) (err error) {
+	c.cluster, err = broker.Find(config, c.Connection)
+	return err
+}
+
+// Streams implements [agent.Streamer].
+func (c *collector) Streams() {}
+
+// Scan costs one fetch from each broker, and none for a partition whose page is under way.
+func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Scan, err error) {
+	err = c.cluster.Do(ctx, func(ctx context.Context, client *kafka.Client) error {
+		listed, err := broker.Partitions(ctx, client, c.Topic)
+		byLeader := map[int][]*partition{}
+		for _, l := range listed {
+			p, damaged := c.follow(l.ID, marks)
+			if damaged != nil {
+				return damaged
+			}
+			if waiting := p.page.Load(); waiting != nil {
+				source := waiting.source
+				source.More = true // it was fetched some time ago
+				scan.Ready = append(scan.Ready, source)
+			} else {
+				byLeader[l.Leader.ID] = append(byLeader[l.Leader.ID], p)
+			}
+		}
+		for _, led := range byLeader {
+			err = errors.Join(err, fetcher{client, c.Topic, &scan}.fetch(ctx, led))
+		}
+		return err
+	})
+	scan.Idle = c.Topic + " has no new message"
+	return scan, err
+}
+
+// follow brings a partition up to its mark.
+func (c *collector) follow(id int, marks []agent.Mark) (*partition, error) {
+	key := fmt.Sprint(c.Topic, "-", id)
+	known, _ := c.partitions.LoadOrStore(key, &partition{id: id, key: key, committed: unmarked})
+	p, n := known.(*partition), note{Next: unmarked}
+	if i := slices.IndexFunc(marks, func(m agent.Mark) bool { return m.Key == key }); i >= 0 {
+		if err := json.Unmarshal(marks[i].Note, &n); err != nil {
+			return nil, agent.Fatal(fmt.Errorf("the stored offset of %s is damaged: %w", key, err))
+		}
+	}
+	if n.Next != p.committed {
+		p.committed, p.next = n.Next, max(n.Next, 0)
+		p.page.Store(nil)
+	}
+	return p, nil
+}
+
+// offer makes a page of lines, which reach up to the offset next.
+func (p *partition) offer(lines []byte, next int64, more bool) agent.Source {
+	text, _ := json.Marshal(note{Next: next, Checksum: xxhash.Sum64(lines)}) // a plain struct cannot fail
+	source := agent.Source{Key: p.key, Name: p.key, Note: text, Size: int64(len(lines)), More: more}
+	p.page.Store(&page{source, lines})
+	return source
+}
+
+// Open implements [agent.Collector].
+func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser, error) {
+	if known, found := c.partitions.Load(source.Key); found {
+		if p := known.(*partition).page.Load(); p != nil && bytes.Equal(p.source.Note, source.Note) {
+			return io.NopCloser(bytes.NewReader(p.lines)), nil
+		}
+	}
+	return nil, fmt.Errorf("the messages have been fetched anew: %w", fs.ErrNotExist)
+}
+
+// Dispose leaves the messages to the topic's retention.
+func (c *collector) Dispose(context.Context, agent.Source) error { return nil }
+
+func (c *collector) Close() error { return c.cluster.Close() }

@@ -1,0 +1,131 @@
+// Package post is the forwarder that sends records to an HTTP server, as JSON. It sends each
+// at least once, under an ID by which the receiver can drop a repeat.
+package post
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// requestBytes is under what web servers take unless they are set otherwise.
+const requestBytes = 900 << 10
+
+// Settings configures the HTTP forwarder.
+type Settings struct {
+	Connection string `yaml:"connection" required:"true" shorthand:"true" doc:"The receiver."`
+	Records    int    `yaml:"records" default:"500" doc:"The most records in one request."`
+}
+
+// Factory makes HTTP forwarders.
+var Factory = agent.Define("post", func(s Settings) *poster { return &poster{Settings: s} })
+
+type poster struct {
+	Settings
+	profile agent.Connection
+	// client is made at the first request.
+	client  *http.Client
+	printer jsonl.Printer
+}
+
+func (p *poster) Configure(config agent.Config) (err error) {
+	if p.profile, err = connect.Find(config, p.Connection, connect.Web); p.Records < 1 {
+		err = errors.Join(err, agent.Mistakef("records", "a request has 1 or more records, not %d", p.Records))
+	}
+	if input := config.Input(); input == nil || input.Kind() != udr.KindRecord {
+		err = errors.Join(err, agent.Mistakef("", "it takes records, not bytes"))
+	}
+	return err
+}
+
+// Send implements [agent.Sender].
+func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, error) {
+	var items [][]byte
+	var numbers []int64
+	var size int
+	flush := func() error {
+		refusal, err := p.deliver(ctx, items)
+		if refusal != "" {
+			for _, number := range numbers {
+				out.Refuse(number, refusal)
+			}
+		}
+		items, numbers, size = nil, nil, 0
+		return err
+	}
+	for m, err := range out.Messages() {
+		if err != nil {
+			return agent.Delivery{}, err
+		}
+		item, err := p.itemOf(m)
+		if err != nil {
+			out.Refuse(m.Number, err.Error())
+			continue
+		}
+		if len(items) == p.Records || size+len(item) > requestBytes {
+			if err := flush(); err != nil {
+				return agent.Delivery{}, err
+			}
+		}
+		items, numbers, size = append(items, item), append(numbers, m.Number), size+len(item)+1
+	}
+	address := connect.AddressOf(p.profile) // whose path may hold a token
+	return agent.Delivery{Location: fmt.Sprint(address.Scheme, "://", address.Host, "/", out.TxnID())}, flush()
+}
+
+func (p *poster) itemOf(m agent.Message) ([]byte, error) {
+	id, _ := json.Marshal(m.ID) // a string cannot fail
+	item, err := p.printer.Append(fmt.Appendf(nil, `{"id":%s,"record":`, id), m.Record)
+	return append(bytes.TrimSuffix(item, []byte("\n")), '}'), err
+}
+
+// deliver sends one request, and returns the receiver's reason if that refuses it.
+func (p *poster) deliver(ctx context.Context, items [][]byte) (refusal string, err error) {
+	if len(items) == 0 {
+		return "", nil
+	}
+	if p.client == nil {
+		if p.client, err = connect.WebClient(p.profile); err != nil {
+			return "", err
+		}
+	}
+	body := fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(",")))
+	err = connect.Retry(ctx, func() error {
+		status, said, err := connect.Submit(ctx, p.client, p.profile, http.MethodPost, body)
+		answer := fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+		if said != "" {
+			answer = fmt.Errorf("%w: %s", answer, said)
+		}
+		switch {
+		case err != nil, status < http.StatusMultipleChoices:
+			return err
+		case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+			return agent.Outage(answer)
+		case status == http.StatusUnauthorized:
+			return agent.Fatal(answer)
+		case status < http.StatusBadRequest: // its text would show a URL
+			return agent.Fatal(fmt.Errorf("the server answered %d %s, but weir follows no redirect; put the new URL in the connection", status, http.StatusText(status)))
+		}
+		refusal = answer.Error()
+		return nil
+	})
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", p.profile.Name, err)
+	}
+	return refusal, nil
+}
+
+func (p *poster) Close() error {
+	if p.client != nil {
+		p.client.CloseIdleConnections()
+	}
+	return nil
+}

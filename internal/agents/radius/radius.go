@@ -1,0 +1,148 @@
+// Package radius is the collector that takes RADIUS accounting requests, as JSON Lines. It
+// answers a request once that has committed, and else stays silent, so that it is sent again.
+package radius
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"log/slog"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"layeh.com/radius"
+	"layeh.com/radius/rfc2865"
+
+	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/pkg/agent"
+)
+
+const (
+	// maxWaiting bounds the memory of a flood, even if the queue's limit does not.
+	maxWaiting = 16_384
+	// socketBytes holds a burst of some thousand requests, if the system allows it.
+	socketBytes = 4 << 20
+)
+
+// Settings configures the RADIUS collector.
+type Settings struct {
+	Listen string         `yaml:"listen" default:"127.0.0.1:1813" doc:"The UDP address to listen on."`
+	Secret connect.Secret `yaml:"secret" doc:"Where the secret is that the senders share."`
+}
+
+// Factory makes RADIUS collectors.
+var Factory = agent.Define("radius", func(s Settings) *listener { return &listener{s} })
+
+type listener struct{ Settings }
+
+func (l *listener) Configure(agent.Config) (err error) {
+	if _, _, wrong := net.SplitHostPort(l.Settings.Listen); wrong != nil {
+		err = agent.Mistakef("listen", "expected HOST:PORT or :PORT, not %q", l.Settings.Listen)
+	}
+	if (l.Secret.Env == "") == (l.Secret.File == "") {
+		err = errors.Join(err, agent.Mistakef("secret", "name the shared secret with {env: NAME} or {file: PATH}"))
+	}
+	return err
+}
+
+// Listen implements [agent.Listener]. The library's own server would start a goroutine for
+// every datagram, however many come, and before it has checked them.
+func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
+	secret, err := l.Secret.Read()
+	if err != nil {
+		return err
+	}
+	opened, err := new(net.ListenConfig).ListenPacket(ctx, "udp", l.Settings.Listen)
+	if err != nil {
+		return err
+	}
+	s := &server{socket: opened.(*net.UDPConn), secret: []byte(secret), intake: intake, waiting: map[identity]bool{}}
+	defer s.socket.Close()
+	defer s.answering.Wait()
+	_ = s.socket.SetReadBuffer(socketBytes) // a smaller one only leads to more resends
+	defer context.AfterFunc(ctx, func() { _ = s.socket.SetReadDeadline(time.Now()) })()
+	datagram := make([]byte, radius.MaxPacketLength)
+	for {
+		size, from, err := s.socket.ReadFromUDPAddrPort(datagram)
+		select {
+		case <-ctx.Done():
+			return nil
+		default:
+		}
+		if err != nil {
+			return agent.Outage(err)
+		}
+		s.take(datagram[:size], from)
+	}
+}
+
+type server struct {
+	socket *net.UDPConn
+	secret []byte
+	intake agent.Intake
+	// complained is when a dropped datagram was last logged.
+	complained time.Time
+
+	answering sync.WaitGroup
+	mu        sync.Mutex
+	waiting   map[identity]bool
+}
+
+// identity is the same for a request and its retransmission.
+type identity struct {
+	from          netip.AddrPort
+	authenticator [16]byte
+}
+
+func (s *server) take(datagram []byte, from netip.AddrPort) {
+	request, err := parseRequest(datagram, s.secret)
+	if err != nil {
+		if time.Since(s.complained) > time.Minute {
+			s.complained = time.Now()
+			slog.Warn("a RADIUS packet was dropped; no other is logged for a minute", "from", from, "error", err)
+		}
+		return
+	}
+	id, arrival := identity{from, request.Authenticator}, time.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.waiting[id] || len(s.waiting) >= maxWaiting {
+		return
+	}
+	s.waiting[id] = true
+	s.answering.Go(func() {
+		if _, err := s.intake.Submit(func() ([]byte, error) { return lineOf(request, from.Addr(), arrival) }); err == nil {
+			s.answer(request, from)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.waiting, id)
+	})
+}
+
+func parseRequest(datagram, secret []byte) (*radius.Packet, error) {
+	request, err := radius.Parse(datagram, secret)
+	switch {
+	case err != nil:
+		return nil, err
+	case request.Code != radius.CodeAccountingRequest:
+		return nil, errors.New("it is no Accounting-Request")
+	case !radius.IsAuthenticRequest(datagram[:binary.BigEndian.Uint16(datagram[2:])], secret): // the rest is padding
+		return nil, errors.New("its authenticator does not fit the secret")
+	}
+	return request, nil
+}
+
+func (s *server) answer(request *radius.Packet, to netip.AddrPort) {
+	response := request.Response(radius.CodeAccountingResponse)
+	for _, attribute := range request.Attributes {
+		if attribute.Type == rfc2865.ProxyState_Type { // by which a proxy finds its request
+			response.Add(attribute.Type, attribute.Attribute)
+		}
+	}
+	if datagram, err := response.Encode(); err == nil {
+		_, _ = s.socket.WriteToUDPAddrPort(datagram, to) // a lost answer leads to a resend
+	}
+}

@@ -1,0 +1,111 @@
+package sql
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/connect/database"
+	"github.com/weir/weir/pkg/agent"
+)
+
+const (
+	markerTable = "weir_sent"
+	// markerLife is how far a forwarder's later batches must have come before a marker is pruned.
+	markerLife = 90 * 24 * time.Hour
+)
+
+func createMarkers(kind connect.Kind) string {
+	const start = "CREATE TABLE IF NOT EXISTS " + markerTable + ` (sender %s NOT NULL, txn_id BIGINT NOT NULL, sent_ms BIGINT NOT NULL,
+		refused %s, PRIMARY KEY (sender, txn_id)`
+	const end = "); CREATE INDEX IF NOT EXISTS " + markerTable + "_age ON " + markerTable + " (sender, sent_ms)"
+	switch kind {
+	case connect.MySQL:
+		return fmt.Sprintf(start, "VARBINARY(700)", "LONGBLOB") + ", KEY (sender, sent_ms)) ENGINE=InnoDB"
+	case connect.SQLite:
+		return fmt.Sprintf(start, "TEXT", "BLOB") + end
+	}
+	return fmt.Sprintf(start, "TEXT", "BYTEA") + end
+}
+
+// tendMarkers makes the table of markers only if it is missing, since that needs a further right.
+func (f *forwarder) tendMarkers(ctx context.Context, pool *sql.DB) error {
+	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
+	defer cancel()
+	if f.prune(ctx, pool) == nil {
+		return nil
+	}
+	_, notMade := pool.ExecContext(ctx, createMarkers(f.db.Kind)) // which may lose a race to another forwarder
+	if err := f.prune(ctx, pool); err != nil {
+		return fmt.Errorf("its markers in %s: %w", markerTable, errors.Join(notMade, err))
+	}
+	return nil
+}
+
+// prune goes by the newest marker and not by the clock, so that a long stop after a crash loses none.
+func (f *forwarder) prune(ctx context.Context, pool *sql.DB) error {
+	own := " FROM " + markerTable + " WHERE sender = " + f.db.Placeholder(1)
+	var newest sql.NullInt64
+	err := pool.QueryRowContext(ctx, "SELECT MAX(sent_ms)"+own, f.name).Scan(&newest)
+	if err == nil && newest.Valid {
+		_, err = pool.ExecContext(ctx, fmt.Sprintf("DELETE%s AND sent_ms < %d", own, newest.Int64-markerLife.Milliseconds()), f.name)
+	}
+	return err
+}
+
+// awaitTurn locks a row that stands for a table. Batches that update the same keys in
+// different orders would otherwise deadlock again and again.
+func (s session) awaitTurn(table string) error {
+	onConflict := "ON CONFLICT (sender, txn_id) DO UPDATE SET"
+	if s.db.Kind == connect.MySQL {
+		onConflict = "ON DUPLICATE KEY UPDATE"
+	}
+	return s.exec(fmt.Sprintf("INSERT INTO %s (sender, sent_ms, txn_id) VALUES (%s, 0, 0) %s refused = NULL",
+		markerTable, s.db.Placeholder(1), onConflict), "turn at "+table)
+}
+
+// mark reports whether the batch is new, and else reads what was refused of it. It waits
+// for another machine that is sending the same batch.
+func (p *part) mark(s session) (first bool, err error) {
+	taken, err := s.offer(fmt.Sprintf("INSERT INTO %s (sender, sent_ms, txn_id) VALUES (%s, %d, %d)",
+		markerTable, p.db.Placeholder(1), time.Now().UnixMilli(), p.out.TxnID()), p.name)
+	if err != nil || taken == nil {
+		return true, err
+	}
+	var packed []byte
+	err = s.timed(func() error {
+		return s.tx.QueryRowContext(s.ctx, "SELECT refused FROM "+markerTable+p.whereMarker(1), p.name).Scan(&packed)
+	})
+	if errors.Is(err, sql.ErrNoRows) { // it is newer than this transaction's snapshot
+		return false, agent.Outage(fmt.Errorf("its marker in %s: %w", markerTable, taken))
+	}
+	if err != nil || len(packed) == 0 {
+		return false, err
+	}
+	if packed, err = s2.Decode(nil, packed); err != nil {
+		return false, fmt.Errorf("its marker in %s: %w", markerTable, err)
+	}
+	return false, json.Unmarshal(packed, &p.refused)
+}
+
+func (p *part) markRefusals(s session) error {
+	if len(p.refused) == 0 {
+		return nil
+	}
+	text, err := json.Marshal(p.refused)
+	if err != nil {
+		return err
+	}
+	return s.exec("UPDATE "+markerTable+" SET refused = "+p.db.Placeholder(1)+p.whereMarker(2), s2.EncodeBetter(nil, text), p.name)
+}
+
+// whereMarker takes the forwarder's name as the given argument.
+func (p *part) whereMarker(argument int) string {
+	return fmt.Sprintf(" WHERE sender = %s AND txn_id = %d", p.db.Placeholder(argument), p.out.TxnID())
+}

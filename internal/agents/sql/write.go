@@ -1,0 +1,192 @@
+package sql
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// A statement ends at whichever comes first. SQLite's driver binds in quadratic time.
+const (
+	statementValues       = 8000
+	sqliteStatementValues = 400
+	statementBytes        = 1 << 20
+)
+
+// row is a message, with an argument for each column.
+type row struct {
+	number int64
+	record *udr.Record
+	args   []any
+}
+
+func (p *part) writeAll(s session) error {
+	limit := statementValues
+	if p.db.Kind == connect.SQLite {
+		limit = sqliteStatementValues
+	}
+	var rows []row
+	var size int
+	for m, err := range p.out.Messages() {
+		if err != nil {
+			return err
+		}
+		r, err := p.rowOf(m)
+		if err != nil {
+			p.refused[m.Number] = err.Error()
+			continue
+		}
+		if rows, size = append(rows, r), size+r.size(); len(rows)*len(p.columns) >= limit || size >= statementBytes {
+			if err := p.write(s, rows); err != nil {
+				return err
+			}
+			rows, size = rows[:0], 0
+		}
+	}
+	return p.write(s, rows)
+}
+
+func (p *part) rowOf(m agent.Message) (r row, err error) {
+	r = row{number: m.Number, record: m.Record.Clone(), args: make([]any, len(p.columns))}
+	for i, c := range p.columns {
+		if r.args[i], err = c.argument(p.db.Kind, r.record.At(i)); err != nil {
+			return r, fmt.Errorf("%s: %w", c.field.Name, err)
+		}
+	}
+	return r, nil
+}
+
+func (r row) size() (bytes int) {
+	for _, arg := range r.args {
+		switch v := arg.(type) {
+		case string:
+			bytes += len(v)
+		case []byte:
+			bytes += len(v)
+		}
+	}
+	return bytes
+}
+
+// write halves what the database refuses, until it has found the rows at fault.
+func (p *part) write(s session, rows []row) (err error) {
+	if len(rows) == 0 {
+		return nil
+	}
+	args, refusal := p.arguments(rows)
+	if refusal == nil {
+		refusal, err = s.offer(p.statement(len(args)/len(p.columns)), args...)
+	}
+	switch {
+	case refusal == nil:
+		return err
+	case len(rows) == 1:
+		p.refused[rows[0].number] = strings.ToValidUTF8(refusal.Error(), "?")
+		return nil
+	}
+	if err := p.write(s, rows[:len(rows)/2]); err != nil {
+		return err
+	}
+	return p.write(s, rows[len(rows)/2:])
+}
+
+// arguments makes one row of those that share a key, since PostgreSQL lets a statement
+// change a row only once. It fails if a sum does not fit.
+func (p *part) arguments(rows []row) (args []any, err error) {
+	type earlier struct {
+		args int
+		sums []udr.Value
+	}
+	byKey := map[string]earlier{}
+	for _, r := range rows {
+		if p.Mode == modeInsert {
+			args = append(args, r.args...)
+			continue
+		}
+		key := p.keyOf(r)
+		e, seen := byKey[key]
+		if !seen {
+			e = earlier{len(args), make([]udr.Value, len(p.columns))}
+			byKey[key], args = e, append(args, r.args...)
+		}
+		for i, c := range p.columns {
+			arg := r.args[i]
+			if c.adds {
+				if e.sums[i], err = sum(e.sums[i], r.record.At(i)); err == nil && seen {
+					arg, err = c.argument(p.db.Kind, e.sums[i])
+				}
+			}
+			if args[e.args+i] = arg; err != nil {
+				return nil, err
+			}
+		}
+	}
+	return args, nil
+}
+
+func (p *part) keyOf(r row) string {
+	var key []byte
+	for i, c := range p.columns {
+		if c.key {
+			key = fmt.Appendf(key, "%#v,", r.args[i])
+		}
+	}
+	return string(key)
+}
+
+func (f *forwarder) statement(rows int) string {
+	var names, keys, updates []string
+	for _, c := range f.columns {
+		name := f.db.Quote(c.name)
+		if names = append(names, name); c.key {
+			keys = append(keys, name)
+		} else {
+			updates = append(updates, name+" = "+f.updated(c))
+		}
+	}
+	var text strings.Builder
+	text.WriteString("INSERT INTO " + f.db.QuoteTable(f.Table))
+	if f.db.Kind != connect.MySQL {
+		text.WriteString(" AS weir_old")
+	}
+	text.WriteString(" (" + strings.Join(names, ", ") + ") VALUES (")
+	for n := range rows * len(names) {
+		if n%len(names) > 0 {
+			text.WriteString(",")
+		} else if n > 0 {
+			text.WriteString("),(")
+		}
+		text.WriteString(f.db.Placeholder(n + 1))
+	}
+	text.WriteString(")")
+	switch {
+	case f.Mode == modeInsert:
+	case f.db.Kind == connect.MySQL: // the key is set to itself, since the list may not be empty
+		text.WriteString(" ON DUPLICATE KEY UPDATE " + strings.Join(append(updates, keys[0]+" = "+keys[0]), ", "))
+	case len(updates) == 0:
+		text.WriteString(" ON CONFLICT (" + strings.Join(keys, ", ") + ") DO NOTHING")
+	default:
+		text.WriteString(" ON CONFLICT (" + strings.Join(keys, ", ") + ") DO UPDATE SET " + strings.Join(updates, ", "))
+	}
+	return text.String()
+}
+
+// updated spells what a column becomes in a row that has the record's key.
+func (f *forwarder) updated(c column) string {
+	name := f.db.Quote(c.name)
+	old, given := "weir_old."+name, "excluded."+name
+	if f.db.Kind == connect.MySQL {
+		old, given = name, "VALUES("+name+")"
+	}
+	total := old + " + " + given
+	switch {
+	case !c.adds:
+		return given
+	case f.db.Kind == connect.SQLite && c.field.Type.Kind() != udr.KindFloat:
+		total = fmt.Sprintf("%s(%s, %s, %t)", exactSum, old, given, c.floats)
+	}
+	return fmt.Sprintf("COALESCE(%s, %s, %s)", total, old, given)
+}
