@@ -79,7 +79,8 @@ func (u *unread) take(kind radius.Type, size int) (value []byte, found bool) {
 	if i < 0 {
 		return nil, false
 	}
-	value, *u = (*u)[i].Attribute, slices.Delete(*u, i, i+1)
+	value = (*u)[i].Attribute
+	*u = slices.Delete(*u, i, i+1)
 	return value, true
 }
 

@@ -1,0 +1,36 @@
+package sql
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"testing"
+
+	"github.com/quagmt/udecimal"
+
+	"github.com/weir/weir/internal/connect"
+)
+
+func FuzzANumberIsTakenOnlyIfItsColumnWouldNotRoundIt(f *testing.F) {
+	f.Add(int64(1250), uint8(4), uint8(2))
+	f.Add(int64(-1200), uint8(4), uint8(2))
+	f.Add(int64(0), uint8(0), uint8(0))
+	f.Fuzz(func(t *testing.T, digits int64, scale, places uint8) {
+		number := udecimal.MustFromInt64(digits, scale%19)
+		c := column{capacity: capacityOf(connect.Postgres, fmt.Sprintf("numeric(38,%d)", places%19))}
+		if _, err := c.number(connect.Postgres, number.String()); (err == nil) != number.Trunc(places%19).Equal(number) {
+			t.Fatalf("%s in %s: %v", number, c.declared, err)
+		}
+	})
+}
+
+func TestSQLiteAddsExactlyOrNotAtAll(t *testing.T) {
+	const numeric = int64(1)
+	if total, err := sumInSQLite(nil, []driver.Value{0.1, 0.2, numeric}); total != "0.3" {
+		t.Errorf("got %v, %v", total, err)
+	}
+	for _, terms := range [][]driver.Value{{int64(1 << 62), int64(1 << 62), numeric}, {int64(1e15), 0.01, numeric}, {"abc", int64(1), numeric}} {
+		if total, err := sumInSQLite(nil, terms); !isInexactSum(err) {
+			t.Errorf("%v gave %v, %v", terms, total, err)
+		}
+	}
+}
