@@ -17,6 +17,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/segmentio/kafka-go"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/broker"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -70,31 +71,44 @@ func (c *collector) Configure(config agent.Config) (err error) {
 // Streams implements [agent.Streamer].
 func (c *collector) Streams() {}
 
-// Scan costs one fetch from each broker, and none for a partition whose page is under way.
+// Scan waits out an outage only if it has nothing else, so that one broker holds up no other.
 func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Scan, err error) {
-	err = c.cluster.Do(ctx, func(ctx context.Context, client *kafka.Client) error {
-		listed, err := broker.Partitions(ctx, client, c.Topic)
-		byLeader := map[int][]*partition{}
-		for _, l := range listed {
-			p, damaged := c.follow(l.ID, marks)
-			if damaged != nil {
-				return damaged
-			}
-			if waiting := p.page.Load(); waiting != nil {
-				source := waiting.source
-				source.More = true // it was fetched some time ago
-				scan.Ready = append(scan.Ready, source)
-			} else {
-				byLeader[l.Leader.ID] = append(byLeader[l.Leader.ID], p)
-			}
-		}
-		for _, led := range byLeader {
-			err = errors.Join(err, fetcher{client, c.Topic, &scan}.fetch(ctx, led))
+	scan.Idle = c.Topic + " has no new message"
+	_ = connect.Retry(ctx, func() error { // which returns err or nil
+		scan.Waiting = nil
+		err = c.cluster.Do(ctx, func(ctx context.Context, client *kafka.Client) error { return c.look(ctx, client, marks, &scan) })
+		if len(scan.Ready) > 0 {
+			return nil
 		}
 		return err
 	})
-	scan.Idle = c.Topic + " has no new message"
 	return scan, err
+}
+
+// look costs one fetch from each broker, and none for a partition whose page is under way.
+func (c *collector) look(ctx context.Context, client *kafka.Client, marks []agent.Mark, scan *agent.Scan) error {
+	listed, err := broker.Partitions(ctx, client, c.Topic)
+	if err != nil {
+		return err
+	}
+	byLeader := map[int][]*partition{}
+	for _, l := range listed {
+		p, err := c.follow(l.ID, marks)
+		if err != nil {
+			return err
+		}
+		if waiting := p.page.Load(); waiting != nil {
+			source := waiting.source
+			source.More = true // it was fetched some time ago
+			scan.Ready = append(scan.Ready, source)
+		} else {
+			byLeader[l.Leader.ID] = append(byLeader[l.Leader.ID], p)
+		}
+	}
+	for _, led := range byLeader {
+		err = errors.Join(err, fetcher{client, c.Topic, scan}.fetch(ctx, led))
+	}
+	return err
 }
 
 // follow brings a partition up to its mark.

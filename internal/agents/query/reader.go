@@ -130,7 +130,8 @@ func (r *reader) eachUnread(limit int, take func(int64, []sql.NullString) bool) 
 		for i, gap := range gaps {
 			between[i] = fmt.Sprintf("%s BETWEEN %d AND %d", cursor, gap[0], gap[1])
 		}
-		conditions = append(conditions, strings.Join(between, " OR "))
+		// The outer bounds keep a planner that follows the order from reading the whole table.
+		conditions = append(conditions, fmt.Sprintf("%s BETWEEN %d AND %d AND (%s)", cursor, gaps[0][0], gaps[len(gaps)-1][1], strings.Join(between, " OR ")))
 	}
 	for _, condition := range append(conditions, fmt.Sprintf("%s > %d", cursor, r.note.Last)) {
 		var badValue error

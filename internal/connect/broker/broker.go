@@ -55,7 +55,7 @@ func (c *Cluster) Place(topic string) string {
 // it, and holds no secret.
 func (c *Cluster) Do(ctx context.Context, work func(context.Context, *kafka.Client) error) error {
 	// A broker that does not answer the dial leaves time for the next.
-	ctx, cancel := context.WithTimeout(ctx, 2*connect.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, 3*connect.Timeout)
 	defer cancel()
 	transport, secret, err := c.open()
 	if err == nil {
@@ -87,7 +87,7 @@ func (c *Cluster) open() (_ *kafka.Transport, secret string, err error) {
 	if c.transport != nil {
 		return c.transport, c.secret, nil
 	}
-	transport := &kafka.Transport{ClientID: "weir", DialTimeout: connect.Timeout / 2, MetadataTTL: 2 * time.Second}
+	transport := &kafka.Transport{ClientID: "weir", DialTimeout: connect.Timeout, MetadataTTL: 2 * time.Second}
 	if c.secret, err = c.profile.Secret(); err == nil {
 		transport.SASL, err = c.mechanism()
 	}
