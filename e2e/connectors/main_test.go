@@ -67,6 +67,8 @@ type site struct {
 	dir string
 	// secret is the value of $SECRET.
 	secret string
+	// types declares one more of the workflow's, if it is set.
+	types string
 	// rows holds all that were ever made.
 	rows []row
 }
@@ -91,7 +93,7 @@ func (s *site) write(name, content string) {
 
 // setUp writes a workflow of some agents and, unless profile is empty, the connection "it".
 func (s *site) setUp(profile string, agents ...string) {
-	s.write("workflow.yaml", "name: test\ntypes:\n  Row: {id: string, n: int}\nagents:\n  - "+strings.Join(agents, "\n  - ")+"\n")
+	s.write("workflow.yaml", "name: test\ntypes:\n  Row: {id: string, n: int}\n  "+s.types+"\nagents:\n  - "+strings.Join(agents, "\n  - ")+"\n")
 	if s.write("system.yaml", "{}"); profile != "" {
 		s.write("system.yaml", "connections:\n  it: "+profile+"\n")
 	}
