@@ -1,6 +1,7 @@
 # build and test need only Go. lint also needs golangci-lint v2. cluster and test-cluster
 # need Java 17, Maven, Redis and PostgreSQL, and test-cluster also Redis Sentinel and
-# Docker Compose, but no Docker engine. .ci/run installs them all.
+# Docker Compose, but no Docker engine, and MariaDB, nginx, kcat and radclient.
+# .ci/run installs them all.
 GOLANGCI_LINT ?= golangci-lint
 
 CLUSTER_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build cluster' ./deploy ./e2e ./internal ./pkg ./services ./bench)))
