@@ -62,7 +62,7 @@ func capacityOf(kind connect.Kind, declared string) capacity {
 			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
 		}
 		c.floats = has("int") || lower != "" && !has("char", "clob", "text", "blob")
-		c.onlyFloats = c.floats && !has("int") && has("real", "floa", "doub")
+		c.onlyFloats = c.floats && !has("int") && has("real", "floa", "doub") //nolint:misspell // SQLite looks for just these letters
 		return c
 	}
 	parts := declaration.FindStringSubmatch(lower)
@@ -145,10 +145,10 @@ func (c column) number(kind connect.Kind, text string) (any, error) {
 // instant cuts a time to the microsecond, the finest that the servers have.
 func (c column) instant(kind connect.Kind, at time.Time) (any, error) {
 	layout := "2006-01-02T15:04:05.999999Z"
-	switch {
-	case kind == connect.SQLite:
+	switch kind {
+	case connect.SQLite:
 		layout = time.RFC3339Nano
-	case kind == connect.MySQL:
+	case connect.MySQL:
 		layout = "2006-01-02 15:04:05.999999"
 	}
 	_, fraction, _ := strings.Cut(at.Format("5.999999"), ".")
