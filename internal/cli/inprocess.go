@@ -17,5 +17,7 @@ func callInProcess(ctx context.Context, handler http.Handler) (c *client.Client,
 	server := &http.Server{Handler: handler, BaseContext: func(net.Listener) context.Context { return ctx }}
 	go func() { _ = server.Serve(listener) }() // it ends only by Close
 	transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return listener.DialContext(ctx) }}
+	// A deadline of bufconn's can strike after it was lifted, and cancel the connection's next request.
+	transport.DisableKeepAlives = true
 	return &client.Client{Server: "http://localhost", HTTP: &http.Client{Transport: transport}}, server.Close
 }
