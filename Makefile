@@ -1,7 +1,6 @@
 # build and test need only Go. lint also needs golangci-lint v2. cluster and test-cluster
-# need Java 17, Maven, Redis and PostgreSQL, and test-cluster also Redis Sentinel and
-# Docker Compose, but no Docker engine. The tests of remote files need OpenSSH, nss_wrapper,
-# vsftpd, pyftpdlib and SeaweedFS. .ci/run installs them all.
+# need Java 17, Maven, Redis and PostgreSQL, and test-cluster also the rest of
+# the servers and clients that .ci/run installs, but no Docker engine.
 GOLANGCI_LINT ?= golangci-lint
 
 CLUSTER_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build cluster' ./deploy ./e2e ./internal ./pkg ./services ./bench)))

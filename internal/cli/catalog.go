@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/weir/weir/internal/agents/aggregate"
 	"github.com/weir/weir/internal/agents/archive"
@@ -14,12 +13,20 @@ import (
 	"github.com/weir/weir/internal/agents/fetch"
 	"github.com/weir/weir/internal/agents/filter"
 	"github.com/weir/weir/internal/agents/http"
+	"github.com/weir/weir/internal/agents/kafka"
+	"github.com/weir/weir/internal/agents/post"
+	"github.com/weir/weir/internal/agents/produce"
+	"github.com/weir/weir/internal/agents/query"
+	"github.com/weir/weir/internal/agents/radius"
 	"github.com/weir/weir/internal/agents/relay"
 	"github.com/weir/weir/internal/agents/reply"
 	"github.com/weir/weir/internal/agents/script"
+	"github.com/weir/weir/internal/agents/sql"
 	"github.com/weir/weir/internal/agents/upload"
 	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/connect/broker"
+	"github.com/weir/weir/internal/connect/database"
 	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -28,33 +35,23 @@ import (
 
 func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
 	builtIn := []agent.Factory{
-		disk.Factory,
-		fetch.Factory,
-		ecs.Factory(func() store.ECS { return a.entries }),
-
-		http.Factory,
-		relay.Receive,
-
-		decode.Factory,
-		filter.Factory,
-		dedupe.Factory,
-		script.Factory,
-		aggregate.Factory,
-		reply.Factory,
-		relay.Send,
-		encode.Factory,
-
-		write.Factory,
-		upload.Factory,
-		archive.Factory,
+		disk.Factory, fetch.Factory, query.Factory, ecs.Factory(func() store.ECS { return a.entries }),
+		http.Factory, radius.Factory, kafka.Factory, relay.Receive,
+		decode.Factory, filter.Factory, dedupe.Factory, script.Factory, aggregate.Factory, reply.Factory, encode.Factory,
+		write.Factory, upload.Factory, archive.Factory, sql.Factory, produce.Factory, post.Factory, relay.Send,
 	}
-	return workflow.Catalog{Formats: formats, Agents: append(builtIn, ownAgents...)}
+	return workflow.Catalog{Formats: formats, Query: database.CSV, Agents: append(builtIn, ownAgents...)}
 }
 
 // testConnection reaches a server and signs in, and changes nothing there.
 func testConnection(ctx context.Context, c agent.Connection) error {
-	if slices.Contains(remote.Kinds, connect.KindOf(c)) {
+	switch connect.KindOf(c) {
+	case connect.Postgres, connect.MySQL, connect.SQLite:
+		return database.Test(ctx, c)
+	case connect.SFTP, connect.FTP, connect.S3:
 		return remote.Test(ctx, c)
+	case connect.Kafka:
+		return broker.Test(ctx, c)
 	}
 	return connect.Test(ctx, c)
 }

@@ -1,0 +1,2 @@
+connections:
+  billing: { url: "postgres://localhost/metering", secret: { env: PGPASSWORD } }
