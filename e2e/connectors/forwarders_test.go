@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/e2e/scenario"
+	"github.com/weir/weir/internal/crashpoint"
 )
 
 // destination is a forwarder, and the far side that it delivers rows to.
@@ -24,6 +25,8 @@ type destination struct {
 	visible func() []row
 	// litter returns the names of what was staged and is still there. It may be nil.
 	litter func() []string
+	// inLedger means that the commit itself delivers, so there is no step that makes visible.
+	inLedger bool
 }
 
 // testForwarder is the suite that every forwarder passes.
@@ -38,6 +41,9 @@ func testForwarder(t *testing.T, open func(*site) destination) {
 		s.write("in/"+rows[0].ID, asLines(rows))
 	}
 	for _, point := range allPoints {
+		if point == crashpoint.Visible && d.inLedger {
+			continue
+		}
 		committed := len(s.rows)
 		feed()
 		s.exits(-1, s.start(point, "run", "."))

@@ -29,6 +29,7 @@ func TestForwarderToAnotherWorkflow(t *testing.T) {
 		s.write("other/workflow.yaml", "name: other\ntypes: {Row: {id: string, n: int}}\nagents: [receive: Row, encode: jsonl, write: out]")
 		d := s.inFolder(s.path("other/out"), "send: other")
 		delivered := d.visible
+		d.inLedger = true
 		d.visible = func() []row {
 			s.weir("run", "other")
 			return delivered()
