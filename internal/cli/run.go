@@ -58,7 +58,8 @@ func (a *app) runCommand() *cobra.Command {
 				if r.Watch {
 					return m.watch(ctx, r)
 				}
-				found, err := m.collector.Begin(r).Collect(ctx)
+				var found collector.Findings
+				m.ecs.Begin(r).FollowUpDuring(ctx, func() { found, err = m.collector.Begin(r).Collect(ctx) })
 				result.idle = explainIdle(w.Name, found)
 				return err
 			})

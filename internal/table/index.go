@@ -48,8 +48,9 @@ func newIndex(entries []*entry) index {
 		periods: make([]period, len(entries)),
 		groups:  make([]group, len(entries)),
 	}
+	texts := map[string]udr.Value{}
 	for i, e := range entries {
-		x.rows[i], x.periods[i] = e.row, e.period
+		x.rows[i], x.periods[i] = compact(e.row, texts), e.period
 	}
 	for from := 0; from < len(entries); {
 		key := entries[from].key
@@ -60,6 +61,25 @@ func newIndex(entries []*entry) index {
 		from = to
 	}
 	return x
+}
+
+// compact copies a row, so that rows lie side by side and share equal texts. As they were
+// read, they lie among the garbage of reading, and each lookup waits for memory.
+func compact(row *udr.Record, texts map[string]udr.Value) *udr.Record {
+	packed := udr.New(row.Type())
+	packed.Origin = row.Origin
+	for i := range row.Type().Fields() {
+		v := row.At(i)
+		if v.Kind() == udr.KindString {
+			if _, known := texts[v.Text()]; !known {
+				texts[v.Text()] = v.Clone()
+			}
+			v = texts[v.Text()]
+		}
+		packed.Put(i, v)
+	}
+	packed.Seal()
+	return packed
 }
 
 // build completes a node, which has its parent's group so far, for entries[from:].

@@ -8,11 +8,13 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
@@ -79,6 +81,21 @@ func (c *Collection) Drain(ctx context.Context) error {
 		err = untilDone(ctx, err, send)
 	}
 	return err
+}
+
+// FollowUpDuring sends deferred records while work goes on, which leaves Drain few of them.
+// Drain also meets again whatever fails here.
+func (c *Collection) FollowUpDuring(ctx context.Context, work func()) {
+	working, ended := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	following.Go(func() {
+		for outage.Sleep(working, restInterval) == nil {
+			_, _ = c.followUp(ctx)
+		}
+	})
+	work()
+	ended()
+	following.Wait()
 }
 
 // Stop is Drain for such a run that has watched. It closes files, but no aggregate.
