@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,7 +47,10 @@ func TestRADIUSExampleGivesDailyUsage(t *testing.T) {
 	send(sample, 9)
 	send(`Acct-Status-Type = Interim-Update, Acct-Session-Id = "s3", User-Name = "bare", NAS-Identifier = "bng-1", Acct-Session-Time = 200, `+
 		`Event-Timestamp = 1774600200, Acct-Input-Octets = 2000`, 10)
-	n.says(n.interrupt(running), `"in":10,`, `"errors":0,"aggregated":13,`)
+	const reused = `Acct-Session-Id = "s3", User-Name = "bare", NAS-Identifier = "bng-1", Acct-Status-Type = `
+	want = slices.Insert(want, 1, "bare"+day+"700,0,true\n")
+	send(reused+"Start, Event-Timestamp = 1774603600\n\n"+reused+"Stop, Event-Timestamp = 1774603650, Acct-Session-Time = 50, Acct-Input-Octets = 700", 12)
+	n.says(n.interrupt(running), `"in":12,`, `"errors":0,`)
 	n.must(scenario.CheckRows(n.path("out"), want))
 }
 

@@ -101,7 +101,7 @@ func restoreFolder(ctx context.Context, from *backup.Backup, dir string) error {
 	if err != nil {
 		return err
 	}
-	return d.Close()
+	return errors.Join(d.ledger.(*ledgersqlite.Ledger).Restored(ctx), d.Close())
 }
 
 // idleCluster is the ledger and the store of a cluster on which no service is working.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/held"
@@ -24,7 +26,8 @@ const (
 
 // Dispatch is the sending of one batch that has committed.
 type Dispatch struct {
-	TxnID int64
+	TxnID     int64
+	Committed time.Time
 	// Staged holds the outboxes.
 	Staged []ledger.Staged
 	// Read returns one of the batch's chunks.
@@ -87,6 +90,7 @@ type outbox struct {
 }
 
 func (o *outbox) TxnID() int64                       { return o.Dispatch.TxnID }
+func (o *outbox) Committed() time.Time               { return o.Dispatch.Committed }
 func (o *outbox) Refuse(number int64, reason string) { o.refused[number] = reason }
 
 func (o *outbox) Join(name string, begin func() (agent.Transaction, error)) (agent.Transaction, error) {
@@ -123,6 +127,7 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 	return func(yield func(agent.Message, error) bool) {
 		var records codec.Decoder
 		var number int64
+		prefix := fmt.Sprint(o.TxnID(), ".", strconv.FormatInt(o.Committed().UnixMilli(), 36), "-", o.staged.Agent, "-")
 		for _, part := range o.staged.Outbox {
 			chunk, readErr := o.Read(part)
 			if readErr != nil {
@@ -130,7 +135,7 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 				return
 			}
 			for item, err := range held.Items(chunk) {
-				m := agent.Message{Number: number, ID: fmt.Sprint(o.Dispatch.TxnID, "-", o.staged.Agent, "-", number)}
+				m := agent.Message{Number: number, ID: prefix + strconv.FormatInt(number, 10)}
 				if number++; err == nil {
 					m.Record, err = records.Decode(item.Data)
 				}

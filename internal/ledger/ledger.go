@@ -165,6 +165,10 @@ type Queue struct {
 // ledgers can deliver to one place.
 const TxnIDSpan = 1_000_000_000
 
+// RestoreGap lies between a ledger that is restored and its next TxnID. The bus and the
+// outputs may still hold those that were given out after the backup.
+const RestoreGap = TxnIDSpan + 1
+
 // KeySet names the duplicate keys of one agent.
 type KeySet struct {
 	Agent string

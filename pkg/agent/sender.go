@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"iter"
+	"time"
 
 	"github.com/weir/weir/pkg/udr"
 )
@@ -12,13 +13,15 @@ import (
 type Sender interface {
 	// Send delivers the records of a batch that has committed. After a crash or an error
 	// it is called again, perhaps on two machines at once. A sender is exactly-once if it
-	// records the TxnID in the receiver's own transaction, and then refuses the same again.
+	// records the TxnID and its time in the receiver's own transaction, and refuses them again.
 	Send(ctx context.Context, out Outbox) (Delivery, error)
 }
 
 // Outbox is the records of one batch for one [Sender].
 type Outbox interface {
 	TxnID() int64
+	// Committed tells the batch from one that has its TxnID in a copy of the ledger.
+	Committed() time.Time
 	// Messages yields the same each time.
 	Messages() iter.Seq2[Message, error]
 	// Refuse sends the message of that number to ECS, unless the sending fails.

@@ -59,8 +59,10 @@ type Collection struct {
 	run     *run.Run
 	agents  map[string]agent.Collector
 	courier courier.Courier
-	// said keeps each scan from repeating the last one's events.
-	said map[string]bool
+	// said keeps each look from repeating the events of the one before.
+	said, saidBefore map[string]bool
+	// pausedAt is when the present pause began.
+	pausedAt time.Time
 	// waitingSince holds when each source was first seen to wait, by collecting agent.
 	waitingSince map[string]map[string]time.Time
 	deliveries
@@ -143,7 +145,7 @@ type Findings struct {
 // Collect takes what is there now, and waits for it to settle and be delivered. In a run
 // that watches it waits for neither.
 func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
-	found.Rest = watchInterval
+	found.Rest, c.said, c.saidBefore = watchInterval, map[string]bool{}, c.said
 	open, err := c.recover(ctx, false)
 	// In a run that is tried again, one source that cannot be finished holds up no other.
 	if err != nil && !c.run.IsWatching() && (!c.run.Watch || !outage.Is(err)) {
@@ -156,6 +158,7 @@ func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 	if c.paused.Store(&pause); pause != nil {
 		return found, pause
 	}
+	c.pausedAt = time.Time{}
 	if c.run.Watch {
 		err = errors.Join(err, c.listen(ctx))
 	}
@@ -194,7 +197,8 @@ func (c *Collection) recover(ctx context.Context, closing bool) (takeable []ledg
 }
 
 func (c *Collection) say(ctx context.Context, event store.Event) error {
-	if c.said[event.Message] {
+	if c.said[event.Message] || c.saidBefore[event.Message] {
+		c.said[event.Message] = true
 		return nil
 	}
 	err := c.run.Announce(ctx, c.Bus, event)

@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,8 +53,8 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 			return err
 		}
 		p.known = len(marks) > 0
-		var scan agent.Scan
-		scan, p.scanErr = p.agent.Scan(ctx, marks)
+		scan, err := p.agent.Scan(ctx, marks)
+		p.scanErr = cmp.Or(p.scanErr, err) // what the first has missed, the pass does not take
 		p.more = slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.More })
 		if err := p.tellRead(ctx, scan, batches); err != nil {
 			return err

@@ -67,6 +67,8 @@ func (c *Collection) reloadTable(ctx context.Context, t workflow.Table) error {
 
 // pause alerts, and returns the outage that keeps sources from being taken.
 func (c *Collection) pause(ctx context.Context, cause string) error {
-	message := "collecting has paused, since " + cause
+	// The time makes each pause an alert of its own.
+	c.pausedAt = cmp.Or(c.pausedAt, time.Now().UTC())
+	message := fmt.Sprintf("collecting has paused, since %s (at %s)", cause, c.pausedAt.Format("2006-01-02T15:04:05.000Z"))
 	return errors.Join(outage.Mark(errors.New(message)), c.say(ctx, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: "collector", Message: message}))
 }

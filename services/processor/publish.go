@@ -42,7 +42,7 @@ func (a *attempt) publish(ctx context.Context) error {
 // deliver has the forwarders publish and the senders send, and notes in the audit what came of it.
 func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 	dispatch := engine.Dispatch{
-		TxnID: audit.TxnID,
+		TxnID: audit.TxnID, Committed: audit.Committed,
 		Read: func(part int) ([]byte, error) {
 			return a.Ledger.ChunkData(ctx, ledger.ChunkID{Attempt: a.batch.Attempt, Part: part})
 		},

@@ -53,7 +53,12 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	refuse(!remote.IsSafe("name"+c.Marker), "marker", "marker must be an ending, such as .done")
 	refuse(c.After == "move" && c.MoveTo == "", "after", "after: move needs move_to, the folder to move files to")
 	refuse(c.After != "move" && c.MoveTo != "", "move_to", "move_to has no effect without after: move")
-	refuse(c.MoveTo != "" && path.Clean(c.MoveTo) == path.Clean(c.Dir), "move_to", "move_to must be another folder than dir")
+	var dirErr, moveErr error
+	if c.Dir, dirErr = c.server.Folder("dir", c.Dir); c.MoveTo != "" {
+		c.MoveTo, moveErr = c.server.Folder("move_to", c.MoveTo)
+	}
+	err = errors.Join(err, dirErr, moveErr)
+	refuse(c.MoveTo != "" && path.Join("/", c.MoveTo) == path.Join("/", c.Dir), "move_to", "move_to must be another folder than dir")
 	refuse(!c.leaves() && c.Marker == "" && !c.Staged && c.Settle <= 0, "after",
 		"a file that is still being uploaded must not be taken away; say how to tell, with marker: .done, renamed_when_complete: true or settle: 30s")
 	return err

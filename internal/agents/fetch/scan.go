@@ -51,7 +51,7 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 	for _, name := range names {
 		failure := s.decide(ctx, remote.File{Path: remote.Path{Dir: s.dir, Name: name}, Stamp: s.files[name]})
 		if errors.Is(failure, fs.ErrNotExist) {
-			continue
+			failure = s.confirmGone(ctx, name)
 		}
 		if err = errors.Join(err, failure); errors.Is(failure, agent.ErrOutage) || errors.Is(failure, agent.ErrFatal) {
 			return s.Scan, err
@@ -64,6 +64,16 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 		s.Idle = fmt.Sprintf("the files in %s that match %s (%d) have been collected before", folder, c.Match, len(names))
 	}
 	return s.Scan, err
+}
+
+// confirmGone speaks up if a file that cannot be found is still listed as it was.
+func (s *scan) confirmGone(ctx context.Context, name string) error {
+	now, err := s.server.List(ctx, s.dir, func(listed string) bool { return listed == name })
+	if stamp, listed := now[name]; listed && stamp == s.files[name] {
+		s.warn("%q in %s is listed, but the server does not give it out, so it is not collected", name, s.server.Location(remote.Path{Dir: s.dir}))
+		s.wait(remote.File{Path: remote.Path{Dir: s.dir, Name: name}}, "the server to give it out", time.Time{})
+	}
+	return err
 }
 
 func (s *scan) recall(marks []agent.Mark) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -81,7 +82,11 @@ func (r *reader) scan(mark agent.Mark) (scan agent.Scan, err error) {
 }
 
 func (r *reader) highest() (int64, error) {
-	rows, err := r.db.All(r.ctx, r.pool, fmt.Sprintf("SELECT MAX(%s) FROM %s", r.db.Quote(r.Cursor), r.db.QuoteTable(r.Table)))
+	highest := "MAX(" + r.db.Quote(r.Cursor) + ")"
+	if r.db.Kind == connect.SQLite { // digits that it keeps as text would sort as text
+		highest = "NULLIF(quote(" + highest + "), 'NULL')"
+	}
+	rows, err := r.db.All(r.ctx, r.pool, "SELECT "+highest+" FROM "+r.db.QuoteTable(r.Table))
 	if err != nil || rows[0][0] == "" {
 		return math.MinInt64, err
 	}
@@ -100,10 +105,14 @@ func (r *reader) parseValue(text string) (int64, error) {
 func (r *reader) readPage(newWatch bool) (lines []byte, more bool, err error) {
 	w, count := walk{note: &r.note}, 0
 	var last int64
-	var repeated error
+	var disorder error
 	err = r.eachUnread(r.Page+1, func(value int64, cells []sql.NullString) bool {
 		if count > 0 && value == last {
-			repeated = agent.Fatal(fmt.Errorf("the cursor must be unique, but two rows have the %s %d", r.Cursor, value))
+			disorder = agent.Fatal(fmt.Errorf("the cursor must be unique, but two rows have the %s %d", r.Cursor, value))
+			return false
+		}
+		if count > 0 && value < last {
+			disorder = agent.Fatal(fmt.Errorf("the cursor must be a column of numbers, but the %s %d sorts after %d", r.Cursor, value, last))
 			return false
 		}
 		crowded := len(w.behind)+len(w.Gaps) >= maxGaps && w.opensGap(value) && (count > 0 || !newWatch)
@@ -117,7 +126,7 @@ func (r *reader) readPage(newWatch bool) (lines []byte, more bool, err error) {
 		return true
 	})
 	w.finish(!more)
-	return lines, more, cmp.Or(err, repeated)
+	return lines, more, cmp.Or(err, disorder)
 }
 
 // eachUnread shows take the rows in the gaps and then those after them, until it returns

@@ -101,6 +101,9 @@ func (c column) argument(kind connect.Kind, v udr.Value) (any, error) {
 		if kind == connect.Postgres && strings.Contains(v.Text(), "\x00") {
 			return nil, errors.New("PostgreSQL takes no NUL in text")
 		}
+		if (c.floats || c.places == 0) && isRespelled(v.Text()) {
+			return nil, fmt.Errorf("the column %s, of the type %s, would make a number of the text %q", c.name, c.declared, v.Text())
+		}
 		return v.Text(), nil
 	case udr.KindBytes:
 		if kind == connect.Postgres {
@@ -128,6 +131,14 @@ func (c column) argument(kind connect.Kind, v udr.Value) (any, error) {
 	}
 	text, err := scalar.Append(nil, c.field.Type, v)
 	return string(text), err
+}
+
+var numeral = regexp.MustCompile(`^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$`)
+
+// isRespelled reports whether a text would come back from a numeric column as another, such as 044 as 44.
+func isRespelled(text string) bool {
+	n, err := strconv.ParseInt(text, 10, 64)
+	return (err != nil || strconv.FormatInt(n, 10) != text) && numeral.MatchString(text)
 }
 
 func (c column) number(kind connect.Kind, text string) (any, error) {

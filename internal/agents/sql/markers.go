@@ -23,7 +23,7 @@ const (
 
 func createMarkers(kind connect.Kind) string {
 	const start = "CREATE TABLE IF NOT EXISTS " + markerTable + ` (sender %s NOT NULL, txn_id BIGINT NOT NULL, sent_ms BIGINT NOT NULL,
-		refused %s, PRIMARY KEY (sender, txn_id)`
+		refused %s, PRIMARY KEY (sender, txn_id, sent_ms)`
 	const end = "); CREATE INDEX IF NOT EXISTS " + markerTable + "_age ON " + markerTable + " (sender, sent_ms)"
 	switch kind {
 	case connect.MySQL:
@@ -62,7 +62,7 @@ func (f *forwarder) prune(ctx context.Context, pool *sql.DB) error {
 // awaitTurn locks a row that stands for a table. Batches that update the same keys in
 // different orders would otherwise deadlock again and again.
 func (s session) awaitTurn(table string) error {
-	onConflict := "ON CONFLICT (sender, txn_id) DO UPDATE SET"
+	onConflict := "ON CONFLICT (sender, txn_id, sent_ms) DO UPDATE SET"
 	if s.db.Kind == connect.MySQL {
 		onConflict = "ON DUPLICATE KEY UPDATE"
 	}
@@ -74,7 +74,7 @@ func (s session) awaitTurn(table string) error {
 // for another machine that is sending the same batch.
 func (p *part) mark(s session) (first bool, err error) {
 	taken, err := s.offer(fmt.Sprintf("INSERT INTO %s (sender, sent_ms, txn_id) VALUES (%s, %d, %d)",
-		markerTable, p.db.Placeholder(1), time.Now().UnixMilli(), p.out.TxnID()), p.name)
+		markerTable, p.db.Placeholder(1), p.out.Committed().UnixMilli(), p.out.TxnID()), p.name)
 	if err != nil || taken == nil {
 		return true, err
 	}
@@ -107,5 +107,5 @@ func (p *part) markRefusals(s session) error {
 
 // whereMarker takes the forwarder's name as the given argument.
 func (p *part) whereMarker(argument int) string {
-	return fmt.Sprintf(" WHERE sender = %s AND txn_id = %d", p.db.Placeholder(argument), p.out.TxnID())
+	return fmt.Sprintf(" WHERE sender = %s AND txn_id = %d AND sent_ms = %d", p.db.Placeholder(argument), p.out.TxnID(), p.out.Committed().UnixMilli())
 }

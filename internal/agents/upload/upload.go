@@ -51,13 +51,14 @@ type note struct {
 
 func (u *uploader) Configure(c agent.Config) error {
 	u.owner = c.Workflow() + "-" + c.Name()
-	var serverErr, nameErr, blanksErr error
+	var serverErr, dirErr, nameErr, blanksErr error
 	u.server, serverErr = remote.Find(c, u.settings.Connection)
+	u.settings.Dir, dirErr = u.server.Folder("dir", u.settings.Dir)
 	if u.name, nameErr = outfile.ParseTemplate(u.settings.Name, c); nameErr == nil && !remote.IsSafe(u.settings.Name) {
 		nameErr = agent.Mistakef("name", "a file's name cannot hold a backslash or a control character")
 	}
 	u.blanks, blanksErr = outfile.FindBlanks(c, u.settings.Gzip)
-	return errors.Join(serverErr, nameErr, blanksErr)
+	return errors.Join(serverErr, dirErr, nameErr, blanksErr)
 }
 
 func (u *uploader) hidden(attempt agent.Attempt) remote.Path {

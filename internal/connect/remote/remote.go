@@ -94,6 +94,17 @@ func (s *Server) Location(p Path) string {
 // Account tells the server, and whose files on it, from any other.
 func (s *Server) Account() string { return s.profile.User + " at " + s.Location(Path{}) }
 
+// Folder returns the one spelling of a folder that an agent's setting names, or its mistake.
+func (s *Server) Folder(setting, dir string) (string, error) {
+	if dir = path.Clean(dir); s == nil || strings.Trim(s.address.Path, "/") == "" {
+		return dir, nil
+	}
+	if dir = path.Join(".", dir); !fs.ValidPath(dir) {
+		return dir, agent.Mistakef(setting, "%s leads out of the folder in the connection's URL", dir)
+	}
+	return dir, nil
+}
+
 func (s *Server) resolve(p Path) string {
 	return path.Clean(path.Join(s.address.Path, p.Dir, p.Name))
 }

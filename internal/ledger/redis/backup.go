@@ -13,10 +13,6 @@ import (
 	"github.com/weir/weir/internal/ledger"
 )
 
-// txnGap lies between a ledger that is restored and its next TxnID. Kafka and the outputs
-// may still hold those that were given out after the backup.
-const txnGap = ledger.TxnIDSpan + 1
-
 // dumped is a page of keys, with what DUMP makes of each.
 type dumped struct {
 	Keys, Values []string
@@ -87,7 +83,7 @@ func (l *Ledger) Restore(ctx context.Context, from io.Reader) error {
 	}
 	_, err := l.client.TxPipelined(ctx, func(tx redis.Pipeliner) error {
 		tx.RestoreReplace(ctx, identityKey, 0, identity)
-		tx.HIncrBy(ctx, identityKey, "last_txn", txnGap)
+		tx.HIncrBy(ctx, identityKey, "last_txn", ledger.RestoreGap)
 		return nil
 	})
 	return explain(err)
@@ -98,7 +94,7 @@ func (l *Ledger) Impersonate(ctx context.Context, lost ledger.Identity) error {
 	if err := l.empty(ctx); err != nil {
 		return err
 	}
-	last := max(lost.LastTxnID, firstTxnID) + txnGap
+	last := max(lost.LastTxnID, firstTxnID) + ledger.RestoreGap
 	return explain(l.client.HSet(ctx, l.options.Prefix+"identity", "id", lost.ID, "format", format, "last_txn", last).Err())
 }
 

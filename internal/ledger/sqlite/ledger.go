@@ -84,6 +84,11 @@ func (l *Ledger) Agents(ctx context.Context, scope ledger.Scope) ([]string, erro
 // Backup writes a copy of the ledger's file.
 func (l *Ledger) Backup(ctx context.Context, path string) error { return l.db.CopyTo(ctx, path) }
 
+// Restored is called once on such a copy, before it is used.
+func (l *Ledger) Restored(ctx context.Context) error {
+	return l.db.Exec(ctx, `UPDATE identity SET last_txn = last_txn + ?`, ledger.RestoreGap)
+}
+
 // DeclareState implements [ledger.Ledger].
 func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings map[string]string, force bool) error {
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
