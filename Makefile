@@ -22,8 +22,11 @@ lint:
 	go vet -tags cluster ./...
 	$(GOLANGCI_LINT) run --build-tags cluster
 
+# JOB is rate-calls, realtime, aggregates or ecs.
+JOB ?= rate-calls
+
 bench: build kafka
-	go run ./bench
+	go run ./bench -job $(JOB)
 
 # For example: make cluster SCALE="processor=3 collector=2"
 cluster: build kafka

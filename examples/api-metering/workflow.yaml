@@ -28,5 +28,6 @@ agents:
       connection: billing
       table: hourly_usage
       mode: add
+      add: [events, units]
       key: [subject, type, window_start]
       columns: { subject: customer, type: meter, adjustment: adjusted }

@@ -63,18 +63,26 @@ func (a *app) flushCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return r.await(ctx, c, started)
+			return r.unlessStuck(r.await(ctx, c, started))
 		}
 		if err := requireData(r.data); err != nil {
 			return err
 		}
-		return r.of(ctx, r.data, func(m *machine) error {
+		return r.unlessStuck(r.of(ctx, r.data, func(m *machine) error {
 			plan, err := m.control.PlanFlush(ctx, request)
 			if err != nil {
 				return err
 			}
 			return r.carryOut(ctx, m, plan)
-		})
+		}))
 	})
 	return command
+}
+
+// unlessStuck fails a flush that could not close everything.
+func (r *result) unlessStuck(err error) error {
+	if err == nil && r.State == client.DoneWithWarnings && r.Held > 0 {
+		return errReported
+	}
+	return err
 }

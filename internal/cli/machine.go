@@ -48,7 +48,7 @@ func (a *app) onMachine(ctx context.Context, dir string, work func(*machine) err
 // rehearse has the machine touch no source and tell nobody. It takes one source at a time,
 // so that two tries differ only by what was edited.
 func (m *machine) rehearse() {
-	m.collector.KeepSources, m.collector.InFlight, m.events.System = true, 1, new(system.System)
+	m.collector.KeepSources, m.collector.InFlight, m.events.System, m.ecs.FlushAtEnd = true, 1, new(system.System), true
 }
 
 // execute makes one run of a workflow. After its work, ECS finishes what a crash has

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -23,7 +24,7 @@ func (c Courier) Recover(ctx context.Context) (open []ledger.Batch, failures err
 		inherited, err := c.Run.Inherits(ctx, batch.Run)
 		if inherited && batch.State == ledger.Open {
 			open = append(open, batch)
-		} else if inherited {
+		} else if inherited && !outage.Is(failures) { // the others would wait for the same server
 			err = c.adopt(ctx, batch.Attempt.TxnID)
 		}
 		if !errors.Is(contested(err), ErrContested) {

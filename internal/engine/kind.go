@@ -81,6 +81,11 @@ func (c *config) Batching() (agent.Batching, error) {
 	if c.plan.realtime {
 		return nil, agent.Mistakef("", "a realtime workflow has no batches to cancel or to end")
 	}
+	for n := range c.node.upstream {
+		if n.aggregates != "" || n.Roll != nil {
+			return nil, agent.Mistakef("", "the batches of %s hold the records of many sources, and cannot be cancelled or ended", n.Name)
+		}
+	}
 	return batching{c}, nil
 }
 

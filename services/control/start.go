@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/presence"
@@ -144,7 +145,17 @@ func (s *Service) loadTable(ctx context.Context, t workflow.Table) (checksum str
 
 // declare tells the ledger of a workflow that is about to run.
 func (s *Service) declare(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) error {
-	err := s.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
+	held, err := s.Ledger.Held(ctx, record.Scope)
+	if err != nil {
+		return err
+	}
+	for name, records := range held {
+		if name != ledger.Inbox && !slices.ContainsFunc(w.Plan.Holders(), func(h engine.Holder) bool { return h.Name == name }) {
+			return conflict("the agent %q holds %d records, which the workflow would no longer deliver; undo the change, run weir aggregates flush %s, and make it again",
+				name, records, w.Name)
+		}
+	}
+	err = s.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
 	if _, changed := errors.AsType[*ledger.StateChangeError](err); changed {
 		command := "weir run"
 		if record.Served {

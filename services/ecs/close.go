@@ -43,7 +43,7 @@ type moment struct {
 func (c *Collection) closeAtEnd(ctx context.Context) (step, error) {
 	at := moment{until: c.run.Started, ending: true}
 	switch request := c.run.Replay; {
-	case request != nil && request.Flush:
+	case c.FlushAtEnd || request != nil && request.Flush:
 		at.until, at.flushing = at.until.AddDate(100, 0, 0), true
 	case request != nil: // it has read no source, so only what waits for no time may close
 		at.until = agent.AtOnce
@@ -103,7 +103,7 @@ func (c *Collection) closeFor(ctx context.Context, holder engine.Holder, at mome
 	if err == nil {
 		_, err = c.courier.Deliver(ctx, txnID)
 	}
-	if plan.more {
+	if plan.more && (len(plan.Chunks) > 0 || !at.flushing || !c.failedAll) { // to a flush, what has failed is still due
 		return sent, err
 	}
 	return noneLeft, err

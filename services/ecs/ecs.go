@@ -22,6 +22,8 @@ type Service struct {
 	Roster *run.Roster
 	// Found is told the size of each replay.
 	Found func(bytes int64)
+	// FlushAtEnd has a run leave nothing open.
+	FlushAtEnd bool
 }
 
 // Keep stores what arrives until ctx ends.

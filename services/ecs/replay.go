@@ -36,6 +36,8 @@ type Collection struct {
 	courier courier.Courier
 	// states ends the source of the closing batch that is under way.
 	states []byte
+	// failedAll means that the last closing batch has logged failures, and made no record.
+	failedAll bool
 }
 
 // Begin returns the collection of a run.
@@ -55,6 +57,7 @@ func (c *Collection) open(ctx context.Context, batch ledger.Batch) (io.ReadClose
 func (c *Collection) dispose(ctx context.Context, batch ledger.Batch) error {
 	switch {
 	case batch.Closing != nil:
+		c.failedAll = batch.Effects.Warned && batch.Effects.Balance.Total.Created == 0
 		return nil
 	case batch.Replay.Void:
 		return c.Store.Unbind(ctx, batch.Source.Key)

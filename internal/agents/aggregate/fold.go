@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
@@ -28,14 +29,12 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 	state := agent.State{Key: group.Key, Records: group.Records}
 	if state.Due, err = a.dueOf(b, tally); err == nil && !group.Until.IsZero() && !state.Due.After(group.Until) {
 		if err = a.close(b, tally); err == nil {
-			state.Records, state.Due = 0, b.Now().Add(a.Remember)
+			state.Records, state.Due = 0, slices.MaxFunc([]time.Time{b.Now(), a.endOf(tally)}, time.Time.Compare).Add(a.Remember)
 		}
 	}
 	if err != nil {
 		b.LogError(fmt.Errorf("the aggregate %s stays open: %w", group.Key, err))
-		if state.Due = b.Now().Add(retryFault); !state.Due.After(group.Until) {
-			state.Due = group.Until.Add(time.Millisecond)
-		}
+		state.Due = b.Now().Add(retryFault)
 	}
 	state.Data, _ = a.encoder.Append(nil, tally)
 	b.Keep(state)

@@ -168,7 +168,7 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 		result = append(result, udr.Field{Name: "window_start", Type: udr.TimeType}, udr.Field{Name: "window_end", Type: udr.TimeType})
 		meaning = append(meaning, l.window.String())
 	}
-	l.meaning = "aggregates by (" + strings.Join(meaning, ", ") + ") of"
+	l.meaning = "aggregates by (" + strings.Join(meaning, ", ") + ") at " + l.time.String() + " of"
 	for i := range l.columns {
 		c := &l.columns[i]
 		if result = append(result, c.result); c.function != scripted {

@@ -11,10 +11,16 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"github.com/weir/weir/pkg/agent"
 )
 
-// maxBody is the most bytes in a request, after decompression.
-const maxBody = 4 << 20
+// The most bytes, after decompression, in a request and in all that are being read.
+const (
+	maxBody    = 4 << 20
+	maxReading = 32 << 20
+)
 
 // events is those of one request, each on a line.
 type events struct {
@@ -57,8 +63,26 @@ func (e *events) add(event []byte) error {
 	return nil
 }
 
-func readEvents(r *http.Request) (events, error) {
-	body, err := readBody(r)
+// allowance is the bytes of all the bodies that are being read, which no queue counts yet.
+type allowance struct{ used atomic.Int64 }
+
+// metered draws on an allowance as it is read.
+type metered struct {
+	io.Reader
+	*allowance
+	drawn int64
+}
+
+func (m *metered) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if m.drawn += int64(n); m.used.Add(int64(n)) > maxReading {
+		return n, agent.ErrQueueFull
+	}
+	return n, err
+}
+
+func (a *allowance) readEvents(r *http.Request) (events, error) {
+	body, err := a.readBody(r)
 	if err != nil {
 		return events{}, err
 	}
@@ -75,7 +99,7 @@ func readEvents(r *http.Request) (events, error) {
 	return e, err
 }
 
-func readBody(r *http.Request) (_ []byte, err error) {
+func (a *allowance) readBody(r *http.Request) (_ []byte, err error) {
 	content := r.Body
 	switch encoding := r.Header.Get("Content-Encoding"); encoding {
 	case "", "identity":
@@ -85,16 +109,18 @@ func readBody(r *http.Request) (_ []byte, err error) {
 		return nil, refuse(http.StatusUnsupportedMediaType, "the encoding of a body may be gzip, not %q", encoding)
 	}
 	// A length that a sender only claims gets little memory.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 16<<10)+bytes.MinRead))
 	if err == nil {
-		_, err = body.ReadFrom(http.MaxBytesReader(nil, content, maxBody))
+		from := &metered{Reader: http.MaxBytesReader(nil, content, maxBody), allowance: a}
+		_, err = body.ReadFrom(from)
+		a.used.Add(-from.drawn)
 	}
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return nil, refuse(http.StatusRequestEntityTooLarge, "a request may hold %d MiB; send the events in several", maxBody>>20)
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, agent.ErrQueueFull) {
 		return nil, refuse(http.StatusBadRequest, "cannot read the body: %v", err)
 	}
-	return body.Bytes(), nil
+	return body.Bytes(), err
 }
 
 // addLines leaves a line that is not sound JSON to the decoder, which rejects it alone.

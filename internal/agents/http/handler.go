@@ -14,6 +14,7 @@ import (
 
 type handler struct {
 	intake agent.Intake
+	allowance
 	// open means that no token is needed. tokens holds digests, so that a lookup's time tells nothing.
 	open   bool
 	tokens map[[sha256.Size]byte]bool
@@ -58,7 +59,7 @@ func (h *handler) take(answer http.Header, r *http.Request) (*receipt, error) {
 	}
 	var sent events
 	outcome, err := h.intake.Submit(func() (_ []byte, err error) {
-		sent, err = readEvents(r)
+		sent, err = h.readEvents(r)
 		return sent.lines, err
 	})
 	if _, refused := errors.AsType[*problem](err); refused {

@@ -28,6 +28,7 @@ type Settings struct {
 	Table      string               `yaml:"table" required:"true" doc:"The table, as TABLE or SCHEMA.TABLE."`
 	Mode       string               `yaml:"mode" default:"insert" enum:"insert,replace,add" doc:"What a record does to the row that has its key: insert is refused, replace overwrites it, and add adds its numbers."`
 	Key        []string             `yaml:"key" doc:"The fields that tell one row from the others, for replace and add."`
+	Add        []string             `yaml:"add" doc:"The fields that add adds: all numbers outside the key, unless set."`
 	Columns    settings.Map[string] `yaml:"columns" doc:"The column of each field whose name differs."`
 }
 
@@ -70,9 +71,14 @@ func (f *forwarder) Configure(config agent.Config) (err error) {
 	for i, name := range f.Key {
 		find(fmt.Sprint("key.", i), name).key = true
 	}
+	for i, name := range f.Add {
+		if c := find(fmt.Sprint("add.", i), name); c.wrapper != nil && (f.Mode != modeAdd || c.key || !c.isNumber()) {
+			err = errors.Join(err, agent.Mistakef(fmt.Sprint("add.", i), "only mode: add can add, and only a number outside the key"))
+		}
+	}
 	for i := range f.columns {
 		c := &f.columns[i]
-		c.adds = f.Mode == modeAdd && !c.key && c.isNumber()
+		c.adds = f.Mode == modeAdd && !c.key && c.isNumber() && (f.Add == nil || slices.Contains(f.Add, c.field.Name))
 		if slices.ContainsFunc(f.columns[:i], func(other column) bool { return other.name == c.name }) {
 			err = errors.Join(err, agent.Mistakef("columns", "two fields go to the column %q", c.name))
 		}
