@@ -10,10 +10,13 @@ CLUSTER_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:bu
 build:
 	go build -o bin/weir ./cmd/weir
 
+# Some tests build weir. With the libraries built first, they do not each do that too.
 test:
+	go build ./...
 	go test ./...
 
 test-cluster: kafka
+	go build ./...
 	go test -tags cluster -timeout 20m -parallel 4 $(CLUSTER_PACKAGES)
 
 lint:
