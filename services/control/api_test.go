@@ -66,10 +66,10 @@ func isProblem(answer *httptest.ResponseRecorder, status int) bool {
 var leastRoles = map[client.Role]string{
 	client.Viewer: `GET /versions, GET /runs, GET /runs/{id}, GET /sources, GET /schedules, GET /ecs/entries, GET /ecs/counts,
 		GET /ecs/entries/{id}, GET /ecs/entries/{id}/bytes, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
-		POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},`,
+		GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
-		POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
+		POST /flushes, POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
 	client.Admin: `POST /versions, POST /prune, GET /users, DELETE /users/{name},`,
 }
 
