@@ -51,7 +51,7 @@ func (b *backlog) observe(scanned time.Time, names []string) (until time.Time) {
 // tellRead leaves out a source that waits for someone else, as for its marker, since that
 // may never come.
 func (p *pass) tellRead(ctx context.Context, scan agent.Scan, batches []ledger.Batch) error {
-	if !p.run.Watch || !p.run.Holds || p.scanErr != nil {
+	if !p.run.Watch || !p.run.Holds {
 		return nil
 	}
 	var names []string

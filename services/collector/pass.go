@@ -56,8 +56,10 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 		scan, err := p.agent.Scan(ctx, marks)
 		p.scanErr = cmp.Or(p.scanErr, err) // what the first has missed, the pass does not take
 		p.more = slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.More })
-		if err := p.tellRead(ctx, scan, batches); err != nil {
-			return err
+		if p.scanErr == nil {
+			if err := p.tellRead(ctx, scan, batches); err != nil {
+				return err
+			}
 		}
 		if p.takes == nil {
 			if err := p.begin(ctx, scan, open); err != nil {

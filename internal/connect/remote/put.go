@@ -42,7 +42,7 @@ func (s *Server) Put(ctx context.Context, p Path, content io.Reader) error {
 			err = rest.err
 		}
 		if rest.taken > 0 || rest.err != nil {
-			return nil
+			return nil //nolint:nilerr // what has been read cannot be sent again, and err is kept
 		}
 		return err
 	})
