@@ -15,9 +15,10 @@ test:
 	go build ./...
 	go test ./...
 
+# One package at a time, since each starts servers of its own.
 test-cluster: kafka
 	go build ./...
-	go test -tags cluster -timeout 20m -parallel 4 $(CLUSTER_PACKAGES)
+	go test -tags cluster -timeout 30m -p 1 -parallel 4 $(CLUSTER_PACKAGES)
 
 lint:
 	@unformatted=$$(gofmt -l $$(go list -tags cluster -f '{{.Dir}}' ./...)); \

@@ -25,7 +25,9 @@ import (
 )
 
 var (
-	program string
+	// doomed is run where a kill is planned. It never has the race detector, with which each
+	// of some hundred starts takes a second. The run that recovers goes the same way with it.
+	program, doomed string
 	// serversDir holds the servers that tests share. atExit ends them.
 	serversDir string
 	atExit     = make(chan func(), 32)
@@ -44,15 +46,21 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(serversDir)
-	program = filepath.Join(serversDir, "weir")
-	// A -race in GOFLAGS applies to this build too.
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-tags", "crashpoints", "-o", program, "../../cmd/weir").CombinedOutput(); err != nil {
-		panic(string(output))
-	}
+	program = build("weir") // a -race in GOFLAGS applies to this build too
+	doomed = build("weir-doomed", "-race=false")
 	m.Run()
 	for len(atExit) > 0 {
 		(<-atExit)()
 	}
+}
+
+func build(name string, flags ...string) string {
+	path := filepath.Join(serversDir, name)
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-tags", "crashpoints", "-o", path}, flags, []string{"../../cmd/weir"})
+	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+		panic(string(output))
+	}
+	return path
 }
 
 // row is a record of the type Row, which every workflow here declares.
@@ -128,7 +136,11 @@ func (p *process) String() string {
 func (s *site) start(point crashpoint.Point, args ...string) *process {
 	s.Helper()
 	ctx, cancel := context.WithTimeout(s.Context(), scenario.Patience)
-	p := &process{Cmd: exec.CommandContext(ctx, program, args...)}
+	path := program
+	if point != "" {
+		path = doomed
+	}
+	p := &process{Cmd: exec.CommandContext(ctx, path, args...)}
 	p.Dir, p.Stdout, p.Stderr = s.dir, &p.output, &p.output
 	p.Env = append(os.Environ(), "CRASH_AT="+string(point)+"#1", "SECRET="+s.secret, "WEIR_SYSTEM=system.yaml", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	s.must(p.Start())
