@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -69,6 +70,9 @@ func runScenarios(t *testing.T, dir string, example string) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: dir, Cmds: scenario.Commands, RequireUniqueNames: true,
-		Setup: func(env *testscript.Env) error { return scenario.CopyExample(env, example) },
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("TOMORROW", time.Now().UTC().AddDate(0, 0, 1).Format(time.DateOnly))
+			return scenario.CopyExample(env, example)
+		},
 	})
 }
