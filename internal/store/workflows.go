@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"time"
 )
 
@@ -32,3 +34,6 @@ type Version struct {
 	Deployed time.Time         `json:"deployed"`
 	User     string            `json:"user"`
 }
+
+// Checksum returns the name under which a file's content is stored.
+func Checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

@@ -3,7 +3,6 @@ package collector
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -44,7 +43,7 @@ func (c *Collection) reloadTables(ctx context.Context) error {
 func (c *Collection) reloadTable(ctx context.Context, t workflow.Table) error {
 	content, err := t.Read(ctx)
 	current := c.run.CurrentTables()[t.Name()]
-	if err != nil || fmt.Sprintf("%x", sha256.Sum256(content)) == current {
+	if err != nil || store.Checksum(content) == current {
 		return err
 	}
 	rows, err := t.Count(content)

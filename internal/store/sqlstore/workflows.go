@@ -2,8 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"time"
 
@@ -13,7 +11,7 @@ import (
 
 // KeepFile implements [store.Workflows].
 func (s *Store) KeepFile(ctx context.Context, content []byte) (string, error) {
-	checksum := fmt.Sprintf("%x", sha256.Sum256(content))
+	checksum := store.Checksum(content)
 	return checksum, s.db.Exec(ctx, `INSERT INTO files VALUES ($1, $2, $3) ON CONFLICT (checksum) DO UPDATE SET time = $2`,
 		checksum, time.Now().UnixMicro(), content)
 }
