@@ -69,6 +69,7 @@ func TestOneTraceSpansAllFourServicesAndAReplayLinksToIt(t *testing.T) {
 	j.start("--wait")
 	j.replay()
 	j.must(j.Stop())
+	jaeger.Close() // waits for its handlers, so the traces may be read
 
 	traces := slices.SortedFunc(maps.Keys(received.traces), func(a, b string) int { return len(received.traces[b]) - len(received.traces[a]) })
 	if len(traces) != 2 {
