@@ -66,22 +66,25 @@ func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
 			return nil, err
 		}
 	}
-	cells, err := r.nextRow()
-	if err != nil {
+	if err := r.rows.Next(); err != nil {
 		return nil, err
 	}
 	record := records.New(r.layout.Type())
+	if r.rows.FillUsual(record, r.layout) {
+		return r.rows.Accept(record), nil
+	}
+	cells, err := r.cells()
+	if err != nil {
+		return nil, err
+	}
 	if err := r.rows.Fill(record, r.layout, cells); err != nil {
 		return nil, r.rows.Refuse(err)
 	}
 	return r.rows.Accept(record), nil
 }
 
-// nextRow returns the cells of the next row that is no header.
-func (r *reader) nextRow() ([]string, error) {
-	if err := r.rows.Next(); err != nil {
-		return nil, err
-	}
+// cells returns those of the present row or, if that is a header, of the next.
+func (r *reader) cells() ([]string, error) {
 	cells, fault, err := r.rows.SpanningCells(r.layout.Width())
 	switch {
 	case err != nil:
@@ -98,7 +101,10 @@ func (r *reader) nextRow() ([]string, error) {
 		return nil, r.rows.Fail(err)
 	} else if isHeader {
 		r.rows.TakeHeader()
-		return r.nextRow()
+		if err := r.rows.Next(); err != nil {
+			return nil, err
+		}
+		return r.cells()
 	}
 	return cells, nil
 }

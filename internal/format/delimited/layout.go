@@ -25,6 +25,8 @@ type column struct {
 	cell, field   int
 	typ           *udr.Type
 	emptyIsAbsent bool
+	// verbatim means that the value is the text, whatever that is.
+	verbatim bool
 }
 
 // missingError means that no column holds a required field.
@@ -53,7 +55,7 @@ func Match(t *udr.Type, names []string) (*Layout, error) {
 			return nil, fmt.Errorf("columns %d and %d, %s and %s, are both the field %s; rename or remove one",
 				first+1, cell+1, format.Quote(names[first]), format.Quote(name), field.Name)
 		}
-		layout.columns = append(layout.columns, column{cell, i, field.Type, field.Optional})
+		layout.columns = append(layout.columns, column{cell, i, field.Type, field.Optional, field.Type == udr.StringType && !field.Optional})
 	}
 	for i, field := range t.Fields() {
 		if _, found := layout.cellOf(i); !found && !field.Optional {
@@ -117,7 +119,7 @@ func Strings(typeName string, names []string) (*Layout, error) {
 		}
 		taken[name] = true
 		fields[i] = udr.Field{Name: name, Type: udr.StringType}
-		layout.columns = append(layout.columns, column{cell: i, field: i, typ: udr.StringType})
+		layout.columns = append(layout.columns, column{cell: i, field: i, typ: udr.StringType, verbatim: true})
 	}
 	var err error
 	layout.typ, err = udr.RecordType(typeName, fields...)
@@ -161,18 +163,20 @@ func (l *Layout) cellOf(field int) (cell int, found bool) {
 func (l *Layout) fill(record *udr.Record, cells []string, values *scalar.Parser) error {
 	for i := range l.columns {
 		column := &l.columns[i]
-		cell := cells[column.cell]
-		switch {
-		case column.emptyIsAbsent && scalar.IsEmpty(column.typ, cell):
-		case column.typ == udr.StringType:
-			record.Put(column.field, udr.StringValue(cell))
-		default:
-			value, err := values.Parse(column.typ, cell)
-			if err != nil {
-				return fmt.Errorf("%s: %w", l.typ.Fields()[column.field].Name, err)
-			}
-			record.Put(column.field, value)
+		if err := column.put(record, cells[column.cell], values); err != nil {
+			return fmt.Errorf("%s: %w", l.typ.Fields()[column.field].Name, err)
 		}
 	}
 	return nil
+}
+
+func (c *column) put(record *udr.Record, cell string, values *scalar.Parser) error {
+	if c.emptyIsAbsent && scalar.IsEmpty(c.typ, cell) {
+		return nil
+	}
+	value, err := values.Parse(c.typ, cell)
+	if err == nil {
+		record.Put(c.field, value)
+	}
+	return err
 }

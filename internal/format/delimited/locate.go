@@ -3,7 +3,6 @@ package delimited
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 )
 
 // ones and highs have the lowest and the highest bit of each byte of a word.
@@ -11,23 +10,6 @@ const ones, highs = 0x0101010101010101, 0x8080808080808080
 
 // blockSize is how many bytes one mask describes.
 const blockSize = 64
-
-// locate returns the positions of c in text, in the memory of reused. Searching cell by
-// cell would make each search wait for the last, and end in a branch that is hard to predict.
-func locate(reused []int32, text string, c byte) []int32 {
-	positions, n := reused[:cap(reused)], 0
-	for base := 0; base < len(text); base += blockSize {
-		if len(positions) < n+blockSize {
-			positions = slices.Grow(positions[:n], blockSize)
-			positions = positions[:cap(positions)]
-		}
-		for mask := maskFrom(text, base, c); mask != 0; mask &= mask - 1 {
-			positions[n] = int32(base + bits.TrailingZeros64(mask))
-			n++
-		}
-	}
-	return positions[:n]
-}
 
 // maskFrom returns a bit for each c among up to 64 bytes of text, from base on.
 func maskFrom(text string, base int, c byte) (mask uint64) {

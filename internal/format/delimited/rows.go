@@ -171,6 +171,42 @@ func (r *Rows) Fill(record *udr.Record, layout *Layout, cells []string) error {
 	return layout.fill(record, cells, &r.dialect.values)
 }
 
+// FillUsual is SpanningCells and Fill in one step, for a row after the first that is
+// spelled as programs write them and has no fault. For any other it returns false, and
+// may have set some of the fields as Fill would.
+func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
+	row := r.text
+	if !r.state.Begun || r.RepeatsHeader() {
+		return false
+	}
+	spans := r.splitter.measure(row)
+	if len(spans) != layout.Width() {
+		return false
+	}
+	for left := layout.columns; ; left = left[1:] {
+		if left = putVerbatim(record, left, row, spans); len(left) == 0 {
+			return true
+		}
+		if column := &left[0]; column.put(record, r.splitter.textAt(row, spans[column.cell]), &r.dialect.values) != nil {
+			return false
+		}
+	}
+}
+
+// putVerbatim sets fields up to the first that needs work, and returns the columns from
+// that on. Its loop calls nothing, and so stays in registers.
+func putVerbatim(record *udr.Record, columns []column, row string, spans []span) []column {
+	for i := range columns {
+		column := &columns[i]
+		cell := &spans[column.cell]
+		if !column.verbatim || cell.escaped {
+			return columns[i:]
+		}
+		record.Put(column.field, udr.StringValue(row[cell.start:cell.end]))
+	}
+	return nil
+}
+
 // Accept consumes the present row, and makes it the origin of decoded.
 func (r *Rows) Accept(decoded *udr.Record) *udr.Record {
 	r.state.Begun = true

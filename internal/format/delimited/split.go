@@ -48,7 +48,7 @@ type splitter struct {
 	unquoted bool
 	charset  charset.Charset
 	cells    []string
-	marks    []int32 // the separators of a row that has no quotes
+	spans    []span
 	arena    strings.Builder
 }
 
@@ -60,11 +60,20 @@ func (s *splitter) split(row string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.unquoted || !s.padded && isBare(row) {
-		return s.splitBare(row), nil
+	if spans := s.measure(row); spans != nil {
+		cells := slices.Grow(s.cells, len(spans))[:len(spans)]
+		for i, cell := range spans {
+			cells[i] = s.textAt(row, cell)
+		}
+		s.cells = cells
+		return cells, nil
 	}
+	return s.cutAll(row)
+}
+
+// cutAll takes any row, and says what is wrong with it.
+func (s *splitter) cutAll(row string) ([]string, error) {
 	for {
-		row = s.takeSimple(row)
 		cell, rest, err := s.cut(row)
 		if err != nil {
 			return nil, fmt.Errorf("column %d, at %s, %w", len(s.cells)+1, format.Quote(row), err)
@@ -75,37 +84,6 @@ func (s *splitter) split(row string) ([]string, error) {
 		}
 		row = rest[1:]
 	}
-}
-
-func isBare(row string) bool {
-	return strings.IndexByte(row, '"') < 0 && strings.IndexByte(row, '\r') < 0 && strings.IndexByte(row, '\n') < 0
-}
-
-// splitBare cuts a row at every separator.
-func (s *splitter) splitBare(row string) []string {
-	s.marks = locate(s.marks, row, s.separator)
-	cells, start := slices.Grow(s.cells, len(s.marks)+1)[:len(s.marks)+1], 0
-	for i, end := range s.marks {
-		cells[i], start = row[start:end], int(end)+1
-	}
-	cells[len(s.marks)], s.cells = row[start:], cells
-	return cells
-}
-
-// takeSimple takes the cells of which a switch writes most: quoted, with nothing to
-// unescape, and followed by a separator. It returns the rest of row.
-func (s *splitter) takeSimple(row string) string {
-	cells, separator, start := s.cells[:cap(s.cells)], s.separator, 0
-	n := len(s.cells)
-	for ; n < len(cells) && start < len(row) && row[start] == '"'; n++ {
-		end := nextQuote(row, start+1)
-		if end+1 >= len(row) || row[end+1] != separator {
-			break
-		}
-		cells[n], start = row[start+1:end], end+2
-	}
-	s.cells = s.cells[:n]
-	return row[start:]
 }
 
 // cut returns the first cell of row, and the rest from its separator on.
