@@ -32,15 +32,14 @@ var scrambler, _ = aes.NewCipher(make([]byte, 16)) // the size is valid
 
 // ClaimKeys implements [ledger.Ledger].
 func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledger.KeySet, claims []agent.KeyClaim) error {
-	packed := make([]byte, 0, 24*len(claims))
-	for _, claim := range claims {
+	packed, key := make([]byte, 0, 28*len(claims)), make([]byte, aes.BlockSize)
+	for i, claim := range claims {
 		seconds := math.NaN() // neither before nor after anything
 		if !claim.Time.IsZero() {
 			seconds = float64(claim.Time.Unix())
 		}
-		packed = binary.BigEndian.AppendUint64(append(packed, claim.Key[:]...), math.Float64bits(seconds))
-		key := packed[len(packed)-24:]
-		scrambler.Encrypt(key, key)
+		scrambler.Encrypt(key, claims[i].Key[:])
+		packed = binary.BigEndian.AppendUint64(append(append(packed, key[:4]...), key...), math.Float64bits(seconds))
 	}
 	verdicts, err := l.step(ctx, "claimKeys", attempt.TxnID, attempt.Number, l.keyCalls.Add(1),
 		set.Agent, math.Ceil(set.Window.Seconds()), set.Force, l.firstBuckets, packed).Text()

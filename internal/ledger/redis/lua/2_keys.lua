@@ -155,7 +155,7 @@ local function contest(s, txn, owner)
   return new
 end
 
--- claims holds 16 bytes of key and a double of seconds, or NaN, for each record.
+-- claims holds a key's first 4 bytes, all its 16, and a double of seconds, or NaN, for each record.
 function steps.claimKeys(txn, attempt, number, agent, window, force, firstBuckets, claims)
   local batch = load(txn)
   if not holds(batch, attempt) then return refuse('fenced') end
@@ -178,9 +178,13 @@ function steps.claimKeys(txn, attempt, number, agent, window, force, firstBucket
     return mine[day]
   end
 
-  for at = 1, #claims, 24 do
-    local key, time = read('>c16d', claims, at)
-    local bucket, owner, verdict = nameOf(s, bucketOf(s, key)), ownerFor(time), new
+  -- This loop is most of Redis's work, so bucketOf and nameOf are spelled out in it.
+  local stem, round, buckets, count = s.stem, s.round, s.buckets, 0
+  for at = 1, #claims, 28 do
+    local bucket, key, time = read('>I4c16d', claims, at)
+    bucket = bucket % (2 * round)
+    bucket = pack('>c0I4', stem, bucket < buckets and bucket or bucket - round)
+    local owner, verdict = not (time > seconds) and mine[0] or ownerFor(time), new
     if time <= horizon then
       local earlier = call('HGET', bucket, key)
       verdict = earlier and contest(s, txn, earlier) or new
@@ -198,7 +202,8 @@ function steps.claimKeys(txn, attempt, number, agent, window, force, firstBucket
       added, owner.count = added + 1, owner.count + 1
       if time > owner.newest then owner.newest = time end
     end
-    verdicts[#verdicts + 1] = verdict
+    count = count + 1
+    verdicts[count] = verdict
   end
 
   for _, owner in pairs(mine) do
