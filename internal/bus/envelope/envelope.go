@@ -43,7 +43,7 @@ type Chunk struct {
 	Shipment string `json:"shipment"`
 	// Number counts the shipment's chunks from 0.
 	Number int `json:"number"`
-	// Data is one zstd frame.
+	// Data is one stream in the framing format of Snappy.
 	Data []byte `json:"-"`
 }
 

@@ -3,6 +3,7 @@
 package kafka
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/binary"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/snappy"
 	"github.com/segmentio/kafka-go"
 
 	"github.com/weir/weir/deploy/local"
@@ -172,7 +174,13 @@ func TestANewerMessageWaitsAndHoldsUpOnlyItsPartition(t *testing.T) {
 
 func TestShipmentsAreNeverMixedOrCut(t *testing.T) {
 	c := open(t, plainOptions(t))
-	frame := func(text string) []byte { return compressor().EncodeAll([]byte(text), nil) }
+	frame := func(text string) []byte {
+		var packed bytes.Buffer
+		compressor := snappy.NewBufferedWriter(&packed)
+		_, _ = compressor.Write([]byte(text))
+		compressor.Close()
+		return packed.Bytes()
+	}
 	chunk := func(shipment string, number int, text string) {
 		must(t, c.send(t.Context(), batchesTopic, envelope.Envelope{Chunk: &envelope.Chunk{TxnID: 2, Shipment: shipment, Number: number, Data: frame(text)}}))
 	}

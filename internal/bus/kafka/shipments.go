@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
@@ -19,11 +20,6 @@ import (
 
 // chunkSize is before compression, so a chunk stays under 1 MB whatever it holds.
 const chunkSize = 900 << 10
-
-var compressor = sync.OnceValue(func() *zstd.Encoder {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20)) // the options are valid
-	return encoder
-})
 
 type shipments struct {
 	*Client
@@ -57,6 +53,9 @@ func (s shipments) sendChunks(ctx context.Context, manifest *envelope.Manifest) 
 	defer source.Close()
 	manifest.ID = rand.Text()
 	digest, raw, chunk := xxhash.New(), make([]byte, min(manifest.Source.Size, chunkSize)), envelope.Chunk{TxnID: manifest.TxnID, Shipment: manifest.ID}
+	// Snappy takes a quarter of zstd's time, which weighs more here than its larger output.
+	var packed bytes.Buffer
+	compressor := s2.NewWriter(&packed, s2.WriterSnappyCompat(), s2.WriterConcurrency(1))
 	for left := manifest.Source.Size; left > 0; left -= int64(len(raw)) {
 		raw = raw[:min(left, chunkSize)]
 		if _, err := io.ReadFull(source, raw); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -64,7 +63,12 @@ func (s shipments) sendChunks(ctx context.Context, manifest *envelope.Manifest) 
 		} else if err != nil {
 			return err
 		}
-		chunk.Data = compressor().EncodeAll(raw, chunk.Data[:0])
+		packed.Reset()
+		compressor.Reset(&packed)
+		if err := errors.Join(compressor.EncodeBuffer(raw), compressor.Close()); err != nil {
+			return err
+		}
+		chunk.Data = packed.Bytes()
 		_, _ = digest.Write(chunk.Data) // never fails
 		if err := s.send(ctx, s.topic, envelope.Envelope{Chunk: &chunk}); err != nil {
 			return err

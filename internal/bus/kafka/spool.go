@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 )
@@ -107,7 +107,7 @@ func (s *spools) complete(ctx context.Context, manifest *envelope.Manifest) (_ b
 		return shipment, nil, false
 	}
 	shipment.Open = func(context.Context) (io.ReadCloser, error) {
-		return io.NopCloser(compression.NewReader("zstd", io.NewSectionReader(taken.file, 0, math.MaxInt64))), nil
+		return io.NopCloser(s2.NewReader(io.NewSectionReader(taken.file, 0, math.MaxInt64), s2.ReaderMaxBlockSize(64<<10))), nil
 	}
 	if taken.file == nil {
 		shipment.Open = func(context.Context) (io.ReadCloser, error) { return io.NopCloser(io.MultiReader()), nil }
