@@ -8,4 +8,5 @@ var All = []agent.Factory{
 	agent.Define("ticker", func(struct{}) ticker { return ticker{} }),
 	agent.Define("gate", func(g gate) *gate { return &g }),
 	agent.Define("reach", func(r reach) *reach { return &r }),
+	agent.Define("linger", func(l linger) *linger { return &l }),
 }

@@ -63,6 +63,9 @@ func (m *machine) execute(ctx context.Context, record store.Run, w *workflow.Wor
 	if err = work(r); err == nil {
 		err = m.ecs.Begin(r).Drain(ctx)
 	}
+	if err == nil {
+		err = r.AwaitGoroutines(ctx)
+	}
 	if err != nil && errors.Is(err, context.Cause(ctx)) {
 		err = context.Canceled
 	}

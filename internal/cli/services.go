@@ -37,7 +37,7 @@ func (a *app) newServices(d *drivers, workers int) *services {
 		inFlight = clusterInFlight
 	}
 	a.entries = d.store
-	roster, unwatched := &run.Roster{Store: d.store, Ledger: d.ledger, Catalog: a.catalog, System: a.system, Name: a.name}, func(int64) {}
+	roster, unwatched := &run.Roster{Store: d.store, Ledger: d.ledger, Bus: d.bus, Catalog: a.catalog, System: a.system, Name: a.name}, func(int64) {}
 	return &services{
 		roster:  roster,
 		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster},

@@ -99,8 +99,8 @@ func (s *step) Debug(message string) {
 }
 
 func (s *step) Message(eventType, text string) {
-	if agent.IsReservedEventType(eventType) {
-		panic(fmt.Sprintf("the event type %q is weir's own", eventType))
+	if err := checkEventType(eventType); err != nil {
+		panic(err)
 	}
 	s.tell(cmp.Or(eventType, store.TypeMessage), store.Info, text)
 }

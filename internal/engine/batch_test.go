@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -107,4 +108,17 @@ func TestAnAgentReadsMetricsFromUpstreamAndDebugsOnRequest(t *testing.T) {
 	if downstream == nil {
 		t.Error("a metric from downstream was found")
 	}
+}
+
+func TestAnAgentTellsOfItsBatchAndGoesOnAfterAnError(t *testing.T) {
+	r := newRig(t, decoded(node("tell", on("a", func(b agent.Batch) {
+		b.Message("", fmt.Sprint("batch ", b.Attempt().TxnID))
+		b.Message("fraud", fmt.Sprint("debugging: ", b.Debugging()))
+		b.LogError(errors.New("odd"))
+	})), node("sink", new(sink))))
+	job := r.job("a b")
+	job.Attempt.TxnID = 42
+	same(t, "delivered", r.run(job).Balance.Total.Out, "2")
+	same(t, "events", r.debugged, "[tell: batch 42 tell: debugging: false tell: odd]")
+	same(t, "their types", r.eventTypes, "[message fraud failure]")
 }

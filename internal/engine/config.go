@@ -22,7 +22,8 @@ type config struct {
 	done atomic.Bool
 }
 
-func (p *Plan) configure(n *node, value any, s *step) error {
+func (p *Plan) configure(n *node, value any, s *step) (err error) {
+	defer survive(&err)
 	p.configuring.Lock()
 	defer p.configuring.Unlock()
 	c := &config{plan: p, node: n, step: s}
@@ -40,23 +41,12 @@ func (p *Plan) configure(n *node, value any, s *step) error {
 	return c.err
 }
 
-func (c *config) Name() string          { return c.node.Name }
-func (c *config) Workflow() string      { return c.plan.workflow }
-func (c *config) System() agent.System  { return c.plan.system }
-func (c *config) Input() *udr.Type      { return c.node.input }
-func (c *config) Types() *udr.Registry  { return c.plan.types }
-func (c *config) Tables() []agent.Table { return c.plan.tables }
-func (c *config) Senders() []string     { return names(c.node.from) }
-
-func (c *config) Routes() []string {
-	var routes []string
-	for _, link := range c.node.Links {
-		if !slices.Contains(routes, link.Route) {
-			routes = append(routes, link.Route)
-		}
-	}
-	return routes
-}
+func (c *config) Name() string             { return c.node.Name }
+func (c *config) Workflow() agent.Workflow { return c.plan.Describe() }
+func (c *config) System() agent.System     { return system{c.plan.system, c.plan, c.node.Name} }
+func (c *config) Input() *udr.Type         { return c.node.input }
+func (c *config) Types() *udr.Registry     { return c.plan.types }
+func (c *config) Tables() []agent.Table    { return c.plan.tables }
 
 func (c *config) Output(route string, t *udr.Type) agent.Route {
 	n := c.node

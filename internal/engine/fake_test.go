@@ -207,9 +207,9 @@ type rig struct {
 
 	kept []string
 	// ecs is what was kept, as the source of a replay.
-	ecs      string
-	debugged []string
-	blockErr error
+	ecs                  string
+	debugged, eventTypes []string
+	blockErr             error
 }
 
 func newRig(t *testing.T, nodes []engine.Node) *rig {
@@ -227,7 +227,9 @@ func (*rig) Agree(_, offer string) (string, error) { return offer, nil }
 
 func (*rig) Hold(ledger.Chunk, []byte) (int, error) { return 0, nil }
 
-func (r *rig) Tell(e store.Event) { r.debugged = append(r.debugged, e.Agent+": "+e.Message) }
+func (r *rig) Tell(e store.Event) {
+	r.debugged, r.eventTypes = append(r.debugged, e.Agent+": "+e.Message), append(r.eventTypes, e.Type)
+}
 
 func (r *rig) ClaimKeys(name string, window time.Duration, _ []agent.KeyClaim) error {
 	return fmt.Errorf("%s claimed for %v", name, window)

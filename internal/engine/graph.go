@@ -11,11 +11,13 @@ import (
 // Graph is a workflow's agents before they are checked.
 type Graph struct {
 	Workflow string
-	System   agent.System
+	System   Installation
 	Nodes    []Node
 	Types    *udr.Registry
 	Tables   []agent.Table
 	Pace     Pace
+	Hosts    []string
+	OnCancel agent.OnCancel
 }
 
 // Node is one agent.

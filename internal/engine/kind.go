@@ -34,13 +34,13 @@ func (p *Plan) chooseKind(nodes []*node, pace Pace) {
 	}
 }
 
-// Realtime is as in [agent.Realtime].
+// Realtime is as in [agent.Workflow].
 func (p *Plan) Realtime() bool { return p.realtime }
 
 // Listens reports whether senders come to the workflow, which then has no end of its own.
 func (p *Plan) Listens() bool { return p.listens }
 
-// Standalone is as in [agent.Realtime].
+// Standalone is as in [agent.Workflow].
 func (p *Plan) Standalone() bool { return p.standalone }
 
 // Tasks is as in [agent.Realtime].
@@ -61,7 +61,6 @@ type realtime struct {
 	*config
 }
 
-func (r realtime) Standalone() bool              { return r.plan.standalone }
 func (r realtime) Tasks() int                    { return r.plan.tasks }
 func (r realtime) SetQueueLimit(limit int) error { return r.set(&r.limit, limit) }
 func (r realtime) SetQueueStep(step int) error   { return r.set(&r.Queue.step, step) }
@@ -91,7 +90,8 @@ func (c *config) Batching() (agent.Batching, error) {
 
 type batching struct{ *config }
 
-func (b batching) Cancel(reason string) { b.step.cancel(reason) }
+func (b batching) OnCancel() agent.OnCancel { return b.plan.onCancel }
+func (b batching) Cancel(reason string)     { b.step.cancel(reason) }
 
 func (b batching) MayHintEnd() {
 	// Pipelines that are running read the flag while later ones are configured.

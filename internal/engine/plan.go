@@ -16,7 +16,10 @@ import (
 // Plan is a checked graph, from which any number of pipelines are made.
 type Plan struct {
 	workflow                      string
-	system                        agent.System
+	system                        Installation
+	runner                        Runner
+	hosts                         []string
+	onCancel                      agent.OnCancel
 	nodes                         []*node // upstream first
 	types                         *udr.Registry
 	tables                        []agent.Table
@@ -69,7 +72,8 @@ type keyDeclaration struct {
 // run only if every problem is a warning.
 func NewPlan(graph Graph) (*Plan, []Problem) {
 	p := &Plan{
-		workflow: graph.Workflow, system: graph.System, types: graph.Types, tables: graph.Tables, metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}},
+		workflow: graph.Workflow, system: graph.System, types: graph.Types, tables: graph.Tables, hosts: graph.Hosts, onCancel: graph.OnCancel,
+		metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}},
 	}
 	nodes := construct(graph.Nodes)
 	p.chooseKind(nodes, graph.Pace)
@@ -139,34 +143,6 @@ func (p *Plan) configureFirst(n *node) {
 		p.problems = append(p.problems, Problem{Agent: n.Name, Mistake: mistake})
 	}
 	n.unsure = n.unsure || err != nil
-}
-
-// Collector is a collecting agent of a plan.
-type Collector struct {
-	Name string
-	agent.Collector
-}
-
-// Collectors returns the plan's collectors.
-func (p *Plan) Collectors() []Collector {
-	var all []Collector
-	for _, n := range p.nodes {
-		if collector, collects := n.first.(agent.Collector); collects {
-			all = append(all, Collector{n.Name, collector})
-		}
-	}
-	return all
-}
-
-// Listeners returns the plan's listeners, by name.
-func (p *Plan) Listeners() map[string]agent.Listener {
-	all := map[string]agent.Listener{}
-	for _, n := range p.nodes {
-		if listener, listens := n.first.(agent.Listener); listens {
-			all[n.Name] = listener
-		}
-	}
-	return all
 }
 
 // Close closes the first value of each agent.

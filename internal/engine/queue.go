@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"log/slog"
 	"sync"
 
 	"github.com/weir/weir/pkg/agent"
@@ -59,8 +60,16 @@ func (q *Queue) change(apply func()) {
 	size := q.read(func() int { apply(); return q.local + q.elsewhere })
 	if step := q.QueueStep(); size/step != q.told/step {
 		for _, watcher := range q.watchers {
-			watcher.QueueCrossed(size)
+			if err := tellCrossed(watcher, size); err != nil {
+				slog.Error("an agent was not told of the queue", "error", err)
+			}
 		}
 	}
 	q.told = size
+}
+
+func tellCrossed(watcher agent.QueueWatcher, size int) (err error) {
+	defer survive(&err)
+	watcher.QueueCrossed(size)
+	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 // FindBlanks returns how to ask the sending encoder where a file holds its sequence number.
 func FindBlanks(c agent.Config, gzip bool) (func(agent.Batch) ([]format.Blank, error), error) {
-	for _, sender := range c.Senders() {
+	for _, sender := range c.Workflow().Agent(c.Name()).Before {
 		metric, _, err := c.FindMetric(sender + "." + format.BlanksMetric)
 		if err != nil {
 			continue

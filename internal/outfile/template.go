@@ -73,7 +73,7 @@ func parsePart(piece string, c agent.Config) (func(agent.Batch) string, error) {
 
 // extension is the one that the sending encoder publishes, or else the source's own.
 func extension(c agent.Config) (func(agent.Batch) string, error) {
-	for _, sender := range c.Senders() {
+	for _, sender := range c.Workflow().Agent(c.Name()).Before {
 		if part, err := fromMetric(c, sender+".extension", strings.ToLower); err == nil {
 			return part, nil
 		}

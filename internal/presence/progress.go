@@ -2,6 +2,7 @@ package presence
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -46,4 +47,20 @@ func ReadUntil(ctx context.Context, board ledger.Board, scope ledger.Scope, coll
 		}
 	}
 	return until, err
+}
+
+// TellGoroutine says whether a goroutine of a run's agents is running. One whose process
+// dies is forgotten in a lease's time.
+func TellGoroutine(ctx context.Context, board ledger.Board, run int64, id string, running bool) error {
+	var life time.Duration
+	if running {
+		life = ledger.LeaseTime
+	}
+	return post(ctx, board, fmt.Sprint("goroutines/", run, "/", id), running, life)
+}
+
+// HasGoroutines reports whether any is.
+func HasGoroutines(ctx context.Context, board ledger.Board, run int64) (bool, error) {
+	all, err := read[bool](ctx, board, fmt.Sprint("goroutines/", run, "/"))
+	return len(all) > 0, err
 }

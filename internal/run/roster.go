@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
@@ -19,6 +20,7 @@ const evictEvery = 5 * time.Second
 type Roster struct {
 	Store   store.Store
 	Ledger  ledger.Ledger
+	Bus     bus.Bus
 	Catalog workflow.Catalog
 	System  *system.System
 	// Name is the process's execution name.
@@ -39,8 +41,6 @@ func turnOf(r store.Run) turn { return turn{r.ID, r.Restarts} }
 type entry struct {
 	run   *Run
 	users int
-	// stop ends what the roster does for the run in the background.
-	stop func()
 }
 
 // Add holds a run whose workflow and tables the caller has loaded, until done is called.
@@ -83,10 +83,8 @@ func (ro *Roster) use(r *Run) (*Run, func()) {
 	}
 	e := ro.runs[turnOf(r.Run)]
 	if e == nil {
-		ctx, stop := context.WithCancel(context.Background())
-		if e = (&entry{run: r, stop: stop}); r.Workflow.Plan.Realtime() {
-			go r.shareQueue(ctx, ro.Ledger)
-		}
+		e = &entry{run: r}
+		r.background.start(ro, r)
 		ro.runs[turnOf(r.Run)] = e
 	} else if e.run != r {
 		r.release()
@@ -118,7 +116,6 @@ func (ro *Roster) evict(active []store.Run) {
 	defer ro.mu.Unlock()
 	for id, e := range ro.runs {
 		if !keep[id] && e.users == 0 {
-			e.stop()
 			e.run.close()
 			delete(ro.runs, id)
 		}

@@ -27,7 +27,8 @@ type Run struct {
 	// agreed holds what the store has answered to Agree, by agent.
 	agreed sync.Map
 
-	tables tables
+	tables     tables
+	background background
 
 	mu   sync.Mutex
 	idle []*engine.Pipeline
@@ -78,6 +79,8 @@ func (r *Run) retirePipelines() (err error) {
 
 // close ends the agents of a run that nobody uses any more.
 func (r *Run) close() {
+	r.background.stop()
+	r.background.running.Wait()
 	if err := errors.Join(r.retirePipelines(), r.Workflow.Plan.Close()); err != nil {
 		slog.Warn("an agent has not closed well", "run", r.ID, "error", err)
 	}

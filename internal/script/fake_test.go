@@ -126,10 +126,11 @@ type fakeConfig struct {
 	batch *fakeBatch
 }
 
-func (c *fakeConfig) Input() *udr.Type     { return c.input }
-func (c *fakeConfig) MayHintEnd()          { c.mayHint = true }
-func (c *fakeConfig) Cancel(reason string) { c.batch.log = append(c.batch.log, "cancel "+reason) }
-func (c *fakeConfig) HintEnd()             { c.batch.log = append(c.batch.log, "hint") }
+func (c *fakeConfig) Input() *udr.Type       { return c.input }
+func (*fakeConfig) OnCancel() agent.OnCancel { return agent.OnCancel{} }
+func (c *fakeConfig) MayHintEnd()            { c.mayHint = true }
+func (c *fakeConfig) Cancel(reason string)   { c.batch.log = append(c.batch.log, "cancel "+reason) }
+func (c *fakeConfig) HintEnd()               { c.batch.log = append(c.batch.log, "hint") }
 
 func (c *fakeConfig) Batching() (agent.Batching, error) {
 	if c.realtime {

@@ -15,8 +15,6 @@ type View struct {
 	context Context
 }
 
-var _ agent.System = View{}
-
 // In returns the view of a context, or with no name that of the default one.
 func (s *System) In(context string) (View, error) {
 	view := View{system: *s, name: context}
@@ -48,6 +46,15 @@ func (v View) Connection(name string) (agent.Connection, error) {
 		name = *bound
 	}
 	return v.system.Connection(name)
+}
+
+// Connections implements [agent.System].
+func (v View) Connections() []agent.Connection {
+	all := make([]agent.Connection, len(v.system.Connections))
+	for i, profile := range v.system.Connections {
+		all[i], _ = v.system.Connection(profile.Key) // it is there
+	}
+	return all
 }
 
 // Var returns the context's value for a variable. A path starts from the system file.

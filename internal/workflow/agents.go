@@ -32,7 +32,9 @@ func (l *loader) loadAgents(root, section *settings.Value) {
 		l.Errorf(section, "there are more agents than the limit of %d", maxAgents)
 		return
 	}
-	graph := engine.Graph{Workflow: l.workflow.Name, System: l.catalog.System, Types: l.types, Pace: l.workflow.Pace}
+	graph := engine.Graph{
+		Workflow: l.workflow.Name, System: l.catalog.System, Types: l.types, Pace: l.workflow.Pace, Hosts: l.workflow.Hosts, OnCancel: l.workflow.OnCancel,
+	}
 	for _, t := range l.workflow.Tables {
 		graph.Tables = append(graph.Tables, t.Table)
 	}

@@ -36,7 +36,7 @@ type Workflow struct {
 	// Dir is its folder, as an absolute path.
 	Dir      string
 	Vars     map[string]store.Var
-	OnCancel OnCancel
+	OnCancel agent.OnCancel
 	Operation
 	Plan *engine.Plan
 	// Files holds the files that it names in its folder, as paths from there.
@@ -45,14 +45,6 @@ type Workflow struct {
 	Warnings settings.Report
 	// Tables are empty until they are loaded, and the plan cannot run before that.
 	Tables []Table
-}
-
-// OnCancel is what a cancelled batch does to its run. The zero value goes on.
-type OnCancel struct {
-	// Abort ends the run at once, with nothing sent to ECS.
-	Abort bool
-	// AbortAfter ends the run once this many batches in a row have gone to ECS.
-	AbortAfter int
 }
 
 // loader holds what is known so far of one workflow.

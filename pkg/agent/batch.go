@@ -54,6 +54,8 @@ type Batching interface {
 	MayHintEnd()
 	// HintEnd commits the batch after the source's present record, and goes on in a new one.
 	HintEnd()
+	// OnCancel returns what the workflow does after Cancel.
+	OnCancel() OnCancel
 }
 
 // Attempt is one try at one batch.
@@ -90,6 +92,11 @@ type Execution interface {
 	Debugging() bool
 	// Debug sends a debug event.
 	Debug(message string)
+	// Go starts a goroutine that belongs to the run, and outlives the batch. The run ends
+	// only when its collectors and all such goroutines have. work's context ends when the
+	// run is stopped or has failed, or its process is to end. An error or a panic becomes
+	// a failure event. work must not use the [Batch].
+	Go(work func(context.Context) error) error
 }
 
 // IsReservedEventType reports whether only weir itself sends events of a type.

@@ -23,17 +23,13 @@ type Metric int
 type Config interface {
 	// Name returns the agent's name in the workflow.
 	Name() string
-	// Workflow returns the workflow's name.
-	Workflow() string
+	// Workflow returns the graph that the agent is a part of.
+	Workflow() Workflow
 	// System returns the installation, as the run's context sees it.
 	System() System
 	// Input returns the type that reaches the agent: a record type,
 	// [udr.BytesType], or nil for a collector.
 	Input() *udr.Type
-	// Senders returns the names of the agents whose routes lead to the agent.
-	Senders() []string
-	// Routes returns the names of the routes that the workflow leads from the agent.
-	Routes() []string
 	// Output declares that a route carries t: a record type or [udr.BytesType].
 	Output(route string, t *udr.Type) Route
 

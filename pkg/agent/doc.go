@@ -13,11 +13,16 @@
 // Any other agent that delivers is a [Forwarder] as well. Every other phase is an
 // optional interface; [Configurer] describes their order.
 //
+// What an agent sees comes in layers: the [System], its [Workflow], the [Execution] of a
+// batch, and either [Batching] or [Realtime]. [Config] hands out only the one of those two
+// that the workflow has.
+//
 // Each value is used by one goroutine at a time, on one batch at a time, except
 // that a collector's Open and Dispose are called concurrently. Batches run in
 // parallel on separate values.
 //
 // An error that an agent returns means that weir cannot work, as with a full
 // disk: the run fails and the batch is done again later. For bad data an agent
-// calls [Outcomes.Reject] or [Batching.Cancel].
+// calls [Outcomes.Reject] or [Batching.Cancel]. A panic cancels the batch, and in a
+// collector counts as an error.
 package agent

@@ -9,8 +9,6 @@ import (
 // its collectors are [Listener]s or [Streamer]s. Its methods may be called at any time,
 // from any goroutine.
 type Realtime interface {
-	// Standalone reports whether the workflow goes on while control and the store are away.
-	Standalone() bool
 	// Tasks returns how many batches each collector may have under way.
 	Tasks() int
 	// QueueSize returns how many requests, or batches of a Streamer, are waiting or at work.

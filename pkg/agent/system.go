@@ -1,6 +1,13 @@
 package agent
 
-// System is the installation that a workflow runs in, as the run's context sees it.
+import (
+	"context"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+// System is the installation that a workflow runs in, as the run's context sees it. Its
+// methods may be called at any time, from any goroutine.
 type System interface {
 	Name() string
 	Property(name string) (value string, found bool)
@@ -9,6 +16,21 @@ type System interface {
 	// Connection returns the profile that the context binds a name to, or else the one
 	// of that name.
 	Connection(name string) (Connection, error)
+	// Connections returns all profiles.
+	Connections() []Connection
+	// Types returns the program's record types, the workflow's own, and those of the agents upstream.
+	Types() *udr.Registry
+	// Dispatch sends an event at once, whatever becomes of any batch. Before a run has
+	// begun, as in Configure, the event is dropped.
+	Dispatch(ctx context.Context, event Event) error
+}
+
+// Event is something that operators can list, follow and be notified of.
+type Event struct {
+	// Type is "message" unless set. See also [IsReservedEventType].
+	Type    string
+	Text    string
+	Warning bool
 }
 
 // Connection says how to reach a server.

@@ -146,6 +146,9 @@ func (s *Service) wrapUp(ctx context.Context, record store.Run) error {
 			return err
 		}
 	}
+	if running, err := presence.HasGoroutines(ctx, s.Ledger, record.ID); err != nil || running && record.Outcome != store.Failed {
+		return err
+	}
 	now, err := s.end(ctx, record, func(p *store.Progress) bool { return p.Outcome == record.Outcome })
 	if err == nil && now.Restarts != record.Restarts && now.Outcome == "" { // and so the close above came too late
 		return s.Ledger.ForgetRun(ctx, record.ID)

@@ -47,7 +47,7 @@ type deduper struct {
 
 func (d *deduper) Configure(c agent.Config) (err error) {
 	c.Output(agent.MainRoute, c.Input())
-	if slices.Contains(c.Routes(), duplicatesRoute) {
+	if slices.Contains(c.Workflow().Agent(c.Name()).Routes, duplicatesRoute) {
 		d.duplicates = new(c.Output(duplicatesRoute, c.Input()))
 	}
 	if len(d.settings.Key) == 0 {

@@ -44,8 +44,8 @@ type collector struct {
 }
 
 func (c *collector) Configure(config agent.Config) error {
-	c.context, c.prefix = config.System().Context(), store.CollectorKey+config.Workflow()+"/"+config.Name()+"/"
-	if c.Workflow == config.Workflow() {
+	c.context, c.prefix = config.System().Context(), store.CollectorKey+config.Workflow().Name()+"/"+config.Name()+"/"
+	if c.Workflow == config.Workflow().Name() {
 		return agent.Mistakef("workflow", "a workflow cannot collect its own entries, which would come round for ever; use weir ecs replay")
 	}
 	return nil

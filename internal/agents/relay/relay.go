@@ -29,7 +29,7 @@ type sender SendSettings
 func (s sender) Target() string { return s.Workflow }
 
 func (s sender) Configure(c agent.Config) error {
-	if s.Workflow == c.Workflow() {
+	if s.Workflow == c.Workflow().Name() {
 		return agent.Mistakef("workflow", "a workflow cannot send to itself, since its records would come round for ever")
 	}
 	return nil

@@ -18,7 +18,7 @@ type replier struct {
 }
 
 func (p *replier) Configure(c agent.Config) error {
-	if p.passesOn = len(c.Routes()) > 0; p.passesOn {
+	if p.passesOn = len(c.Workflow().Agent(c.Name()).Routes) > 0; p.passesOn {
 		c.Output(agent.MainRoute, c.Input())
 	}
 	_, err := c.Realtime()

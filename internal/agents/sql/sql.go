@@ -48,7 +48,7 @@ type forwarder struct {
 
 func (f *forwarder) Configure(config agent.Config) (err error) {
 	f.db, err = database.Find(config, f.Connection)
-	f.name = config.Workflow() + "/" + config.System().Context() + "/" + config.Name()
+	f.name = config.Workflow().Name() + "/" + config.System().Context() + "/" + config.Name()
 	input := config.Input()
 	if input == nil || input.Kind() != udr.KindRecord {
 		return errors.Join(err, agent.Mistakef("", "it takes records, not bytes"))

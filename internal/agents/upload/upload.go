@@ -50,7 +50,7 @@ type note struct {
 }
 
 func (u *uploader) Configure(c agent.Config) error {
-	u.owner = c.Workflow() + "-" + c.Name()
+	u.owner = c.Workflow().Name() + "-" + c.Name()
 	var serverErr, dirErr, nameErr, blanksErr error
 	u.server, serverErr = remote.Find(c, u.settings.Connection)
 	u.settings.Dir, dirErr = u.server.Folder("dir", u.settings.Dir)

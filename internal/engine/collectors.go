@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// survive turns a panic into an error, where there is no batch to cancel.
+func survive(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the agent panicked: %v", cause)
+	}
+}
+
+// Collector is a collecting agent of a plan. Its methods survive the agent's panics.
+type Collector struct {
+	Name string
+	agent.Collector
+}
+
+// Collectors returns the plan's collectors.
+func (p *Plan) Collectors() []Collector {
+	var all []Collector
+	for _, n := range p.nodes {
+		if collector, collects := n.first.(agent.Collector); collects {
+			all = append(all, Collector{n.Name, collector})
+		}
+	}
+	return all
+}
+
+// Scan implements [agent.Collector].
+func (c Collector) Scan(ctx context.Context, marks []agent.Mark) (_ agent.Scan, err error) {
+	defer survive(&err)
+	return c.Collector.Scan(ctx, marks)
+}
+
+// Open implements [agent.Collector].
+func (c Collector) Open(ctx context.Context, s agent.Source) (_ io.ReadCloser, err error) {
+	defer survive(&err)
+	source, err := c.Collector.Open(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return sturdyReader{source}, nil
+}
+
+// Dispose implements [agent.Collector].
+func (c Collector) Dispose(ctx context.Context, s agent.Source) (err error) {
+	defer survive(&err)
+	return c.Collector.Dispose(ctx, s)
+}
+
+type sturdyReader struct{ io.ReadCloser }
+
+func (r sturdyReader) Read(p []byte) (_ int, err error) {
+	defer survive(&err)
+	return r.ReadCloser.Read(p)
+}
+
+func (r sturdyReader) Close() (err error) {
+	defer survive(&err)
+	return r.ReadCloser.Close()
+}
+
+// Listeners returns the plan's listeners, by name.
+func (p *Plan) Listeners() map[string]agent.Listener {
+	all := map[string]agent.Listener{}
+	for _, n := range p.nodes {
+		if listener, listens := n.first.(agent.Listener); listens {
+			all[n.Name] = sturdyListener{listener}
+		}
+	}
+	return all
+}
+
+type sturdyListener struct{ agent.Listener }
+
+func (l sturdyListener) Listen(ctx context.Context, intake agent.Intake) (err error) {
+	defer survive(&err)
+	return l.Listener.Listen(ctx, intake)
+}

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// description implements [agent.Workflow].
+type description struct{ plan *Plan }
+
+// Describe returns the plan as its agents see it.
+func (p *Plan) Describe() agent.Workflow { return description{p} }
+
+func (d description) Name() string         { return d.plan.workflow }
+func (d description) IsRealtime() bool     { return d.plan.realtime }
+func (d description) IsStandalone() bool   { return d.plan.standalone }
+func (d description) Hosts() []string      { return slices.Clone(d.plan.hosts) }
+func (d description) Collectors() []string { return d.those(true) }
+func (d description) Processors() []string { return d.those(false) }
+
+func (d description) those(starting bool) []string {
+	return names(slices.DeleteFunc(slices.Clone(d.plan.nodes), func(n *node) bool { return starts(n.first) != starting }))
+}
+
+func (d description) Agent(name string) agent.Step {
+	n := find(d.plan.nodes, name)
+	if n == nil || n.Factory == nil {
+		return agent.Step{}
+	}
+	step := agent.Step{Kind: n.Factory.Kind(), Before: names(n.from), Input: n.input, Outputs: map[string]*udr.Type{}}
+	for _, link := range n.Links {
+		step.Routes, step.After = appendNew(step.Routes, link.Route), appendNew(step.After, link.To)
+	}
+	for _, out := range n.outputs {
+		if out.carries != nil {
+			step.Outputs[out.name] = out.carries
+		}
+	}
+	return step
+}
+
+func appendNew(list []string, name string) []string {
+	if slices.Contains(list, name) {
+		return list
+	}
+	return append(list, name)
+}
+
+func (d description) Metrics() map[string]map[string]*udr.Type {
+	tree := map[string]map[string]*udr.Type{}
+	for _, m := range d.plan.metrics {
+		owner, name, _ := strings.Cut(m.name, ".")
+		if tree[owner] == nil {
+			tree[owner] = map[string]*udr.Type{}
+		}
+		tree[owner][name] = m.typ
+	}
+	return tree
+}

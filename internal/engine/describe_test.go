@@ -1,0 +1,110 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/system"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// spied returns what the agent "split" sees of a graph with a branch.
+func spied(t *testing.T, graph engine.Graph, source any, work consume) (config agent.Config, plan *engine.Plan) {
+	graph.Types = new(udr.Registry)
+	graph.Nodes = []engine.Node{
+		node("collect", source), node("decode", decoder{}), node("dedupe", keeper(pass)),
+		node("split", configured{func(c agent.Config) {
+			config = c
+			c.Output(agent.MainRoute, wordType)
+			c.Output("counts", numberType)
+			c.DeclareMetric("longest", udr.StringType)
+		}, work}, "words", "counts:numbers"),
+		node("words", new(sink)), node("numbers", new(sink)),
+	}
+	plan, problems := engine.NewPlan(graph)
+	same(t, "problems", problems, "[]")
+	return config, plan
+}
+
+func TestAnAgentSeesItsWorkflow(t *testing.T) {
+	c, _ := spied(t, engine.Graph{Workflow: "words", Hosts: []string{"east"}, OnCancel: agent.OnCancel{AbortAfter: 3}}, collector{}, pass)
+	w := c.Workflow()
+	same(t, "the whole", []any{w.Name(), w.IsRealtime(), w.IsStandalone(), w.Hosts()}, "[words false false [east]]")
+	same(t, "agents", []any{w.Collectors(), w.Processors()}, "[[collect] [decode dedupe split words numbers]]")
+	same(t, "its own step", w.Agent("split"), "{split [dedupe] [words numbers] [out counts] Word map[counts:Number out:Word]}")
+	same(t, "another's input", w.Agent("numbers").Input, "Number")
+	same(t, "nobody", w.Agent("other").Kind, "")
+	same(t, "its metrics", w.Metrics()["split"], "map[duplicates:int errors:int filtered:int in:int longest:string out:int]")
+	same(t, "the source's metrics", w.Metrics()["source"], "map[name:string]")
+	same(t, "on cancel", must(c.Batching()).OnCancel(), "{false 3}")
+}
+
+func TestARealtimeAgentCannotMakeTheCallsOfABatchWorkflow(t *testing.T) {
+	c, _ := spied(t, engine.Graph{Pace: engine.Pace{Standalone: true, Tasks: 7}}, listener{}, pass)
+	same(t, "kind", []any{c.Workflow().IsRealtime(), c.Workflow().IsStandalone(), must(c.Realtime()).Tasks()}, "[true true 7]")
+	_, err := c.Batching()
+	same(t, "batching", err, "a realtime workflow has no batches to cancel or to end")
+}
+
+// runner runs goroutines in place, and notes what comes of them.
+type runner struct{ told []string }
+
+func (r *runner) Dispatch(_ context.Context, e store.Event) error {
+	r.told = append(r.told, fmt.Sprintf("%s/%s/%s/%s", e.Agent, e.Type, e.Level, e.Message))
+	return nil
+}
+
+func (r *runner) Go(ctx context.Context, name string, work func(context.Context) error) error {
+	r.told = append(r.told, fmt.Sprint(name, ": ", work(ctx)))
+	return nil
+}
+
+func TestAnAgentSeesItsSystem(t *testing.T) {
+	installation := system.System{
+		Name: "north", Properties: settings.Map[string]{{Key: "currency", Value: "GBP"}},
+		Connections: settings.Map[system.Profile]{{Key: "billing", Value: system.Profile{URL: "postgres://a"}}, {Key: "crm", Value: system.Profile{URL: "mysql://b"}}},
+	}
+	c, plan := spied(t, engine.Graph{System: must(installation.In(""))}, collector{}, pass)
+	s, run := c.System(), new(runner)
+	currency, _ := s.Property("currency")
+	number, _ := s.Types().Find("Number")
+	same(t, "system", []any{s.Name(), s.Context(), currency}, "[north default GBP]")
+	same(t, "connections", []any{len(s.Connections()), s.Connections()[1].Name, must(s.Connection("billing")).URL}, "[2 crm postgres://a]")
+	same(t, "types", []any{s.Types().Names(), number.Fields()[0].Name}, "[[Number Word] n]")
+
+	plan.RunBy(run)
+	must(0, s.Dispatch(t.Context(), agent.Event{Text: "plain"}))
+	must(0, s.Dispatch(t.Context(), agent.Event{Type: "fraud", Text: "odd", Warning: true}))
+	same(t, "a reserved type", s.Dispatch(t.Context(), agent.Event{Type: "run"}), `the event type "run" is weir's own`)
+	same(t, "dispatched", run.told, "[split/message/info/plain split/fraud/warning/odd]")
+}
+
+func TestAPanicInAGoroutineIsItsError(t *testing.T) {
+	_, plan := spied(t, engine.Graph{}, collector{}, on("x", func(b agent.Batch) {
+		must(0, b.Go(func(context.Context) error { panic("oops") }))
+	}))
+	run := new(runner)
+	plan.RunBy(run)
+	r := &rig{Pipeline: must(plan.NewPipeline()), t: t}
+	same(t, "delivered", r.run(r.job("x")).Balance.Total.Out, "1")
+	same(t, "told", run.told, "[split: the agent panicked: oops]")
+}
+
+func TestAPanicOutsideABatchIsAnError(t *testing.T) {
+	// These fakes have no methods of their own, so each call panics.
+	_, plan := spied(t, engine.Graph{}, collector{}, pass)
+	_, realtime := spied(t, engine.Graph{}, listener{}, pass)
+	c := plan.Collectors()[0]
+	_, scanErr := c.Scan(t.Context(), nil)
+	_, openErr := c.Open(t.Context(), agent.Source{})
+	for _, err := range []error{scanErr, openErr, c.Dispose(t.Context(), agent.Source{}), realtime.Listeners()["collect"].Listen(t.Context(), nil)} {
+		same(t, "error", err, "the agent panicked: runtime error: invalid memory address or nil pointer dereference")
+	}
+	_, problems := engine.NewPlan(engine.Graph{Types: new(udr.Registry), Nodes: decoded(node("bad", configured{func(agent.Config) { panic("oops") }, pass}))})
+	same(t, "in Configure", problems[0].Message, "the agent panicked: oops")
+}

@@ -1,0 +1,82 @@
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+
+	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/store"
+)
+
+// background is what a run's agents do in one process beside its batches.
+type background struct {
+	roster *Roster
+	run    *Run
+	// ctx ends when the goroutines are to.
+	ctx     context.Context
+	stop    func()
+	running sync.WaitGroup
+}
+
+func (b *background) start(ro *Roster, r *Run) {
+	b.roster, b.run = ro, r
+	b.ctx, b.stop = context.WithCancel(context.Background())
+	if r.Workflow.Plan.RunBy(b); r.Workflow.Plan.Realtime() {
+		go r.shareQueue(b.ctx, ro.Ledger)
+	}
+}
+
+// Dispatch implements [engine.Runner].
+func (b *background) Dispatch(ctx context.Context, event store.Event) error {
+	if !b.run.Keeps(event) {
+		return nil
+	}
+	return b.roster.Bus.Events.Send(ctx, bus.EventMessage{Events: []store.Event{Stamp(&b.run.Run, event)}})
+}
+
+// Go implements [engine.Runner]. The ledger knows of the goroutine before its batch can
+// commit, so the run cannot end without it.
+func (b *background) Go(ctx context.Context, agent string, work func(context.Context) error) error {
+	id := rand.Text()
+	if err := presence.TellGoroutine(ctx, b.roster.Ledger, b.run.ID, id, true); err != nil {
+		return err
+	}
+	b.running.Go(func() {
+		lasting := context.WithoutCancel(b.ctx)
+		working, ended := context.WithCancel(lasting)
+		var vouching sync.WaitGroup
+		vouching.Go(func() { b.vouch(working, id) })
+		if err := work(b.ctx); err != nil && b.ctx.Err() == nil {
+			// If the bus is away, the service's health check tells of that.
+			_ = b.run.Announce(b.ctx, b.roster.Bus, store.Event{Type: store.TypeFailure, Level: store.Error, Agent: agent, Message: err.Error()})
+		}
+		ended()
+		vouching.Wait()
+		_ = presence.TellGoroutine(lasting, b.roster.Ledger, b.run.ID, id, false) // or else it runs out
+	})
+	return nil
+}
+
+// vouch keeps a goroutine's notice up until ctx ends, and stops all of them once the run is to stop.
+func (b *background) vouch(ctx context.Context, id string) {
+	for outage.Sleep(ctx, ledger.LeaseTime/10) == nil {
+		_ = presence.TellGoroutine(ctx, b.roster.Ledger, b.run.ID, id, true) // the next try may do
+		if now, err := b.roster.Store.Run(ctx, b.run.ID); err == nil && (now.Outcome == store.Stopped || now.Outcome == store.Failed) {
+			b.stop()
+		}
+	}
+}
+
+// AwaitGoroutines waits for those that the run's agents have started in this process. It
+// tells them to stop when ctx ends.
+func (r *Run) AwaitGoroutines(ctx context.Context) error {
+	unhook := context.AfterFunc(ctx, r.background.stop)
+	if r.background.running.Wait(); !unhook() {
+		return context.Cause(ctx)
+	}
+	return nil
+}
