@@ -19,7 +19,7 @@ var _ agent.Batch = (*step)(nil)
 func (s *step) Context() context.Context    { return s.pipeline.ctx }
 func (s *step) Attempt() agent.Attempt      { return s.pipeline.job.Attempt }
 func (s *step) New(t *udr.Type) *udr.Record { return s.pipeline.arena.New(t) }
-func (s *step) Now() time.Time              { return s.pipeline.job.Now }
+func (s *step) Now() time.Time              { return cmp.Or(s.pipeline.plan.clock, s.pipeline.job.Now) }
 func (s *step) Debugging() bool             { return s.pipeline.job.Debug }
 func (s *step) Distributed() bool           { return s.pipeline.job.Distributed }
 

@@ -33,6 +33,7 @@ type Plan struct {
 	configuring sync.Mutex
 	problems    []Problem
 	standIn     func(name string) any
+	clock       time.Time
 }
 
 // node is what all the values that play one agent have in common.

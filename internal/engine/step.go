@@ -20,6 +20,7 @@ type step struct {
 	value    any
 	consumer agent.Consumer
 	general  *general
+	witness  Witness
 	forwards bool
 
 	// What waits for the agent: records, or bytes and the number of records in them.
@@ -73,6 +74,7 @@ type sending struct {
 
 func newStep(p *Pipeline, n *node, value any) *step {
 	s := &step{pipeline: p, node: n, value: value, totals: make([]udr.Decimal, len(n.totals)), forwards: delivers(value)}
+	s.witness, _ = value.(Witness)
 	if s.consumer, _ = value.(agent.Consumer); isKeptFor(value) {
 		s.consumer = keeper{s}
 	}
@@ -214,7 +216,9 @@ func (s *step) send(standing bool) (records int64) {
 		for _, n := range to {
 			target := steps[n.index]
 			target.inboxBytes = append(target.inboxBytes, written[:sent.size]...)
-			target.inboxRecords += count
+			if target.inboxRecords += count; target.witness != nil && count > 0 {
+				target.witness.Witness(c.record)
+			}
 		}
 		written = written[sent.size:]
 		records += int64(count * len(to))

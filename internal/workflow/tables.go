@@ -15,6 +15,8 @@ type Table struct {
 	*table.Table
 	// Reload is how often a run that watches reads it again, or 0.
 	Reload time.Duration
+	// Queried means that they come from a database.
+	Queried bool
 	// Read returns the content that it should have now.
 	Read func(context.Context) ([]byte, error)
 }
@@ -39,7 +41,7 @@ func (l *loader) loadTables(section *settings.Value) {
 		for _, mistake := range settings.Mistakes(err) {
 			l.place(name, key, places, mistake)
 		}
-		l.workflow.Tables = append(l.workflow.Tables, Table{t, given.Reload, read})
+		l.workflow.Tables = append(l.workflow.Tables, Table{t, given.Reload, given.Query != "", read})
 	}
 }
 

@@ -63,11 +63,12 @@ type loader struct {
 // Load reads and checks the workflow in dir, and reads no data. vars override the
 // workflow's own values. If the workflow is invalid, the error is a [settings.Report].
 func Load(dir string, vars map[string]store.Var, catalog Catalog) (*Workflow, error) {
-	dir = folderOf(dir)
+	dir = FolderOf(dir)
 	return LoadCopy(dir, dir, vars, catalog)
 }
 
-func folderOf(path string) string {
+// FolderOf returns the folder of a workflow that is named by its folder or by its file.
+func FolderOf(path string) string {
 	if filepath.Base(path) == FileName {
 		return filepath.Dir(path)
 	}
@@ -90,7 +91,7 @@ func LoadCopy(dir, home string, vars map[string]store.Var, catalog Catalog) (*Wo
 
 // FilesOf returns the Dir and the Files of a workflow, even of one that has mistakes.
 func FilesOf(dir string, catalog Catalog) (home string, files []string, err error) {
-	l, err := read(folderOf(dir), folderOf(dir), nil, catalog)
+	l, err := read(FolderOf(dir), FolderOf(dir), nil, catalog)
 	if err != nil {
 		return "", nil, err
 	}

@@ -1,0 +1,2 @@
+vars:
+  rates: ../../rates-fixed.csv
