@@ -56,6 +56,13 @@ func (a *Audit) Errors() int64 {
 // Entries returns how many entries the batch has sent to ECS.
 func (a *Audit) Entries() int64 { return a.Errors() + a.Balance.Total.Deferred - a.Balance.Rolled }
 
+// Shelf stands for the TxnIDs that give it when divided by ShelfSize. An audit never changes,
+// so sums over a shelf hold for as long as its count does.
+type Shelf int64
+
+// ShelfSize is the most audits on a [Shelf].
+const ShelfSize = 512
+
 // AuditFilter chooses audits. A zero field matches all.
 type AuditFilter struct {
 	Place

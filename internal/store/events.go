@@ -25,6 +25,10 @@ type Events interface {
 	LastEvent(ctx context.Context) (int64, error)
 	// Audits yields the audits that match, by TxnID.
 	Audits(ctx context.Context, filter AuditFilter) iter.Seq2[Audit, error]
+	// CountAudits returns how many audits each [Shelf] holds, and reads none of them.
+	CountAudits(ctx context.Context) (map[Shelf]int, error)
+	// ShelvedAudits yields the audits of a shelf, without their Fates.
+	ShelvedAudits(ctx context.Context, shelf Shelf) iter.Seq2[Audit, error]
 }
 
 // Level is how much an event matters.

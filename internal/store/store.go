@@ -32,6 +32,8 @@ type Page struct {
 	// After is the number of the last thing on the page before.
 	After int64
 	Limit int
+	// Newest turns the list round, so that After is above all that the page holds.
+	Newest bool
 }
 
 // Place chooses things by where they come from. A zero field matches all.

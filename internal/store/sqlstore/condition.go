@@ -61,7 +61,11 @@ func (c *condition) String() string { return strings.Join(c.terms, " AND ") }
 
 // paged ends a query: it chooses a page by the column that orders the list.
 func (c *condition) paged(column string, page store.Page) string {
-	return fmt.Sprintf(`%s AND %s > %d ORDER BY %[2]s LIMIT %[4]d`, c, column, page.After, cmp.Or(int64(page.Limit), math.MaxInt64))
+	limit := cmp.Or(int64(page.Limit), math.MaxInt64)
+	if page.Newest {
+		return fmt.Sprintf(`%s AND %s < %d ORDER BY %[2]s DESC LIMIT %[4]d`, c, column, cmp.Or(page.After, math.MaxInt64), limit)
+	}
+	return fmt.Sprintf(`%s AND %s > %d ORDER BY %[2]s LIMIT %[4]d`, c, column, page.After, limit)
 }
 
 // moment scans a column of time, in which 0 is no time.

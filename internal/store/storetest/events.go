@@ -43,6 +43,19 @@ var eventCases = map[string]func(*fixture){
 		f.equal(len(each(f, f.Events(f.ctx, store.EventFilter{Level: store.Warning}), itself)), 2)
 		f.equal(len(each(f, f.Events(f.ctx, store.EventFilter{Types: []string{awkward}}), itself)), 1)
 	},
+	"audits are listed from the newest, and counted by shelf": func(f *fixture) {
+		run := f.start(store.Run{})
+		for _, txnID := range []int64{1, store.ShelfSize - 1, store.ShelfSize, 7*store.ShelfSize + 3} {
+			f.settle(txnID, 1, &store.Audit{TxnID: txnID, Run: run})
+		}
+		txnOf := func(a store.Audit) int64 { return a.TxnID }
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Page: store.Page{Newest: true, Limit: 2}}), txnOf), []int64{7*store.ShelfSize + 3, store.ShelfSize})
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Page: store.Page{Newest: true, After: store.ShelfSize}}), txnOf), []int64{store.ShelfSize - 1, 1})
+		counts, err := f.CountAudits(f.ctx)
+		f.ok(err)
+		f.equal(counts, map[store.Shelf]int{0: 2, 1: 1, 7: 1})
+		f.equal(each(f, f.ShelvedAudits(f.ctx, 0), txnOf), []int64{1, store.ShelfSize - 1})
+	},
 	"an audit is kept once, and adds to its run": func(f *fixture) {
 		run, other := f.start(store.Run{}), f.start(store.Run{})
 		total := balance.Balance{In: 2, Out: 2}
