@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/invopop/jsonschema"
 )
@@ -14,13 +15,23 @@ func Describe(target any, definitions jsonschema.Definitions) *jsonschema.Schema
 	return describeStruct(reflect.TypeOf(target).Elem(), definitions)
 }
 
+// Shorthand returns the setting of a struct that a value alone sets, or "".
+func Shorthand(target any) string {
+	for _, field := range settingsOf(reflect.ValueOf(target).Elem()) {
+		if field.tags.Get("shorthand") == "true" {
+			return field.name
+		}
+	}
+	return ""
+}
+
 func describeStruct(t reflect.Type, definitions jsonschema.Definitions) *jsonschema.Schema {
 	object := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
 	whole := object
 	for _, field := range settingsOf(reflect.New(t).Elem()) {
 		property := describe(field.target.Type(), field.tags, definitions)
 		property.Description = field.tags.Get("doc")
-		if text, has := field.tags.Lookup("default"); has && field.target.Kind() == reflect.String {
+		if text, has := field.tags.Lookup("default"); has && (field.target.Kind() == reflect.String || !json.Valid([]byte(text))) {
 			property.Default = text
 		} else if has {
 			property.Default = json.RawMessage(text)
@@ -51,6 +62,8 @@ func describe(t reflect.Type, tags reflect.StructTag, definitions jsonschema.Def
 	case kind == reflect.Slice:
 		item := describe(t.Elem(), tags, definitions)
 		return anyOf(item, &jsonschema.Schema{Type: "array", Items: item})
+	case t == reflect.TypeFor[time.Duration]():
+		return &jsonschema.Schema{Type: "string"}
 	case kind == reflect.Bool:
 		return &jsonschema.Schema{Type: "boolean"}
 	case kind != reflect.String:
