@@ -28,6 +28,7 @@ func (a *app) runCommand() *cobra.Command {
 	dataFlag(command, &folder.data)
 	command.Flags().BoolVar(&request.Watch, "watch", false, "keep collecting until Ctrl-C")
 	try := command.Flags().Bool("try", false, "show what a first run would produce, and change nothing")
+	listen := command.Flags().String("listen", "127.0.0.1:0", "the `address` of the console of a run that watches; port 0 is any that is free")
 	command.MarkFlagsMutuallyExclusive("watch", "try")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		request.Debug = request.Debug || *try
@@ -56,6 +57,11 @@ func (a *app) runCommand() *cobra.Command {
 			}
 			return m.execute(ctx, record, w, request.AllowStateChange, func(r *run.Run) error {
 				if r.Watch {
+					closeConsole, err := a.openConsole(ctx, m, r, *listen)
+					if err != nil {
+						return err
+					}
+					defer closeConsole()
 					return m.watch(ctx, r)
 				}
 				var found collector.Findings

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/suggest"
@@ -54,7 +55,7 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	var data string
 	dataFlag(command, &data)
-	listen := command.Flags().String("listen", "", "the `address` of the API, health checks and metrics (default $WEIR_LISTEN or 127.0.0.1:8080)")
+	listen := command.Flags().String("listen", "", "the `address` of the console, the API, health checks and metrics (default $WEIR_LISTEN or 127.0.0.1:8080)")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		settings, err := readSettings[serviceSettings]()
 		if err != nil {
@@ -103,8 +104,7 @@ func (s *server) serve(ctx context.Context) (err error) {
 		return err
 	}
 	slog.InfoContext(ctx, "listening", "address", listener.Addr().String())
-	web := &http.Server{Handler: s.site.handler(metrics), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 5 * time.Minute}
-	go func() { _ = web.Serve(listener) }() // it ends only by Shutdown
+	web := serveHTTP(listener, s.site.handler(metrics))
 
 	err = s.work(ctx)
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
@@ -113,6 +113,12 @@ func (s *server) serve(ctx context.Context) (err error) {
 		slog.WarnContext(ctx, "requests or spans were cut off", "error", lost)
 	}
 	return err
+}
+
+func serveHTTP(listener net.Listener, handler http.Handler) *http.Server {
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 5 * time.Minute}
+	go func() { _ = web.Serve(listener) }() // it ends only when it is shut down
+	return web
 }
 
 // work runs the services from when their servers are there until ctx ends.
@@ -143,11 +149,8 @@ func (s *server) start(ctx context.Context, d *drivers) (stop func(), err error)
 	all := s.newServices(d, s.Workers)
 	all.processor.Grace = grace
 	loops := slices.DeleteFunc(slices.Concat(all.senders(), all.receivers()), func(l loop) bool { return !s.runs(l.service) })
-	var instances []presence.Instance
-	for _, service := range slices.DeleteFunc(slices.Clone(serviceNames), func(name string) bool { return !s.runs(name) }) {
-		instance := presence.Instance{ID: rand.Text(), Service: service, Name: s.name, Started: time.Now().UTC()}
-		instances, loops = append(instances, instance), append(loops, loop{run: func(ctx context.Context) { instance.Stay(ctx, d.ledger, s.test) }})
-	}
+	instances, staying := s.instancesOf(slices.DeleteFunc(slices.Clone(serviceNames), func(name string) bool { return !s.runs(name) }), d.ledger)
+	loops = append(loops, staying...)
 	var api http.Handler
 	err = outage.Outlast(ctx, func() (err error) {
 		if api, err = s.prepare(ctx, all); err != nil {
@@ -182,16 +185,30 @@ func (s *server) prepare(ctx context.Context, all *services) (http.Handler, erro
 	if !s.runs("control") {
 		return nil, nil
 	}
-	if guarded, err := all.control.HasUsers(ctx); err != nil {
-		return nil, err
-	} else if !guarded && s.Token.value() == "" && !control.IsLoopback(s.Listen) {
-		return nil, fmt.Errorf("anyone who reaches %s could run workflows; set WEIR_TOKEN or WEIR_TOKEN_FILE, or listen on 127.0.0.1 until there are users", s.Listen)
-	}
-	return all.control.Handler(ctx, s.Token.value())
+	return guardedAPI(ctx, all.control, s.Listen, s.Token.value())
 }
 
-func (s *server) test(ctx context.Context, connection string) error {
-	profile, err := s.system.Connection(connection)
+// guardedAPI refuses an address at which strangers would need no credentials.
+func guardedAPI(ctx context.Context, service *control.Service, address, token string) (http.Handler, error) {
+	if guarded, err := service.HasUsers(ctx); err != nil {
+		return nil, err
+	} else if !guarded && token == "" && !control.IsLoopback(address) {
+		return nil, fmt.Errorf("anyone who reaches %s could run workflows; set WEIR_TOKEN or WEIR_TOKEN_FILE, or listen on 127.0.0.1 until there are users", address)
+	}
+	return service.Handler(ctx, token)
+}
+
+// instancesOf returns this process's instances of some services, and the loops that keep them live.
+func (a *app) instancesOf(services []string, board ledger.Board) (instances []presence.Instance, staying []loop) {
+	for _, service := range services {
+		instance := presence.Instance{ID: rand.Text(), Service: service, Name: a.name, Started: time.Now().UTC()}
+		instances, staying = append(instances, instance), append(staying, loop{run: func(ctx context.Context) { instance.Stay(ctx, board, a.test) }})
+	}
+	return instances, staying
+}
+
+func (a *app) test(ctx context.Context, connection string) error {
+	profile, err := a.system.Connection(connection)
 	if err != nil {
 		return err
 	}

@@ -89,11 +89,11 @@ func (r *Run) close() {
 
 // Inherits reports whether r is to finish what a run of its workflow has left.
 func (r *Run) Inherits(ctx context.Context, id int64) (bool, error) {
-	if id == r.ID || id == 0 || !r.Served { // a run that is not served has its data folder to itself
+	if id == r.ID || id == 0 || !r.Served && id < r.ID { // a run that is not served has locked the earlier ones out
 		return true, nil
 	}
 	other, err := r.store.Run(ctx, id)
-	return err == nil && (!other.Served || !other.Ended.IsZero()), err
+	return err == nil && !other.Ended.IsZero(), err
 }
 
 func (r *Run) update(ctx context.Context, change func(*store.Progress)) error {

@@ -16,7 +16,7 @@ import (
 	"github.com/weir/weir/pkg/client"
 )
 
-// Handler returns the REST API. token, if set, is one with which a caller is an admin.
+// Handler returns the REST API and the console. token, if set, is one with which a caller is an admin.
 func (s *Service) Handler(ctx context.Context, token string) (http.Handler, error) {
 	g := &guard{Service: s, token: token, next: s.OpenHandler(), origins: http.NewCrossOriginProtection()}
 	_, err := g.users(ctx)
@@ -34,6 +34,7 @@ func (s *Service) OpenHandler() http.Handler {
 	for _, add := range []func(huma.API){s.addRunRoutes, s.addECSRoutes, s.addHistoryRoutes, s.addSystemRoutes} {
 		add(api)
 	}
+	s.addConsoleRoutes(api)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		WriteProblem(w, http.StatusNotFound, "there is no such route for "+r.Method+"; see /openapi.json")
 	})

@@ -39,7 +39,7 @@ type api struct {
 func newAPI(t *testing.T, token string) api {
 	kept := must(storesqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db")))
 	book := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
-	service := &control.Service{Store: kept, Ledger: book, Roster: &run.Roster{Store: kept, System: must(system.Load(""))}}
+	service := &control.Service{Store: kept, Ledger: book, Roster: &run.Roster{Store: kept, Catalog: catalog, System: must(system.Load(""))}}
 	handler := must(service.Handler(t.Context(), token))
 	server := httptest.NewServer(handler)
 	t.Cleanup(func() { server.Close(); kept.Close(); book.Close() })
@@ -66,11 +66,14 @@ func isProblem(answer *httptest.ResponseRecorder, status int) bool {
 var leastRoles = map[client.Role]string{
 	client.Viewer: `GET /versions, GET /runs, GET /runs/{id}, GET /sources, GET /schedules, GET /ecs/entries, GET /ecs/counts,
 		GET /ecs/entries/{id}, GET /ecs/entries/{id}/bytes, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
-		GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},`,
+		GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},
+		GET /session, POST /session, DELETE /session, GET /flow, GET /ecs/entries/{id}/origin, GET /agents,
+		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline,`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
 		POST /flushes, POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
-	client.Admin: `POST /versions, POST /prune, GET /users, DELETE /users/{name},`,
+	client.Admin: `POST /versions, POST /prune, GET /users, DELETE /users/{name},
+		POST /drafts/check, POST /drafts/set, POST /drafts/try, POST /drafts/deploy,`,
 }
 
 func TestEveryRouteForEachRoleAndForNoCredentials(t *testing.T) {

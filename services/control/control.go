@@ -22,6 +22,10 @@ type Service struct {
 	Store  store.Store
 	Ledger ledger.Ledger
 	Roster *run.Roster
+	// OnlyReplays is set where no collector would take up a run.
+	OnlyReplays bool
+
+	tally tally
 }
 
 func refuse(status int, format string, args ...any) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/pkg/udr"
 )
 
 // maxShown is the most bytes of what is no record that an answer holds.
@@ -75,11 +76,16 @@ func (c *contentReader) read(ctx context.Context, entry store.Entry) (content cl
 	if err != nil {
 		return content, fmt.Errorf("entry %d: %w", entry.ID, err)
 	}
-	// A record that JSON cannot spell, such as one with an infinite float, is shown as text.
-	if content.Record, err = c.json.Append(nil, record); err != nil {
-		content = client.Content{Text: record.String()}
+	return contentOf(&c.json, record), nil
+}
+
+// contentOf shows a record as text if JSON cannot spell it, as with an infinite float.
+func contentOf(printer *jsonl.Printer, record *udr.Record) client.Content {
+	spelled, err := printer.Append(nil, record)
+	if err != nil {
+		return client.Content{Text: record.String()}
 	}
-	return content, nil
+	return client.Content{Record: spelled}
 }
 
 func (s *Service) findEntry(ctx context.Context, id int64) (store.Entry, error) {

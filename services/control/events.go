@@ -14,8 +14,8 @@ import (
 	"github.com/weir/weir/pkg/client"
 )
 
-func (s *Service) events(ctx context.Context, q client.EventQuery, limit int) iter.Seq2[client.Event, error] {
-	filter := store.EventFilter{Types: q.Types, Level: store.Level(q.Level), Page: store.Page{After: q.After, Limit: limit}}
+func (s *Service) events(ctx context.Context, q client.EventQuery, page store.Page) iter.Seq2[client.Event, error] {
+	filter := store.EventFilter{Types: q.Types, Level: store.Level(q.Level), Page: page}
 	filter.Place, filter.Span = placeOf(q.Place)
 	return describeEach(s.Store.Events(ctx, filter), wire.Event)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -31,13 +32,15 @@ const usersTimeout = 2 * time.Second
 type caller struct {
 	name string
 	role client.Role
+	// credential is the stored hash of the password or token by which the caller is known.
+	credential string
 }
 
 type callerKey struct{}
 
 // WithUser returns a context whose operations are put down to a user, who may do anything.
 func WithUser(ctx context.Context, name string) context.Context {
-	return context.WithValue(ctx, callerKey{}, caller{name, client.Admin})
+	return context.WithValue(ctx, callerKey{}, caller{name: name, role: client.Admin})
 }
 
 func callerOf(ctx context.Context) caller {
@@ -63,18 +66,36 @@ type guard struct {
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	who, err := g.identify(r)
-	if err == nil && g.origins.Check(r) != nil {
-		err = refuse(http.StatusForbidden, "a page of another origin cannot change anything")
-	}
-	if err == nil {
-		g.next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, who)))
+	restrictBrowsers(w.Header())
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	if name, isAsset := strings.CutPrefix(r.URL.Path, "/console/"); isAsset && reads {
+		serveAsset(w, r, name)
 		return
 	}
-	if statusOf(err) == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
+	who, err := g.identify(r)
+	isPage := reads && r.URL.Path == "/"
+	if err == nil && !isPage && g.isForeign(r) {
+		err = refuse(http.StatusForbidden, "a page of another origin cannot read or change anything")
 	}
-	WriteProblem(w, statusOf(err), err.Error())
+	switch {
+	case isPage && err == nil:
+		serveAsset(w, r, "index.html")
+	case isPage && errors.Is(err, errUnknown):
+		serveAsset(w, r, "login.html")
+	case err == nil:
+		w.Header().Set("Cache-Control", "no-store")
+		g.next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, who)))
+	default:
+		if statusOf(err) == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		WriteProblem(w, statusOf(err), err.Error())
+	}
+}
+
+// isForeign also covers reading, since a browser sends the cookie from the site's other ports.
+func (g *guard) isForeign(r *http.Request) bool {
+	return strings.HasSuffix(r.Header.Get("Sec-Fetch-Site"), "-site") || g.origins.Check(r) != nil
 }
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
@@ -84,24 +105,27 @@ var errUnknown = refuse(http.StatusUnauthorized, "the credentials are missing or
 func (g *guard) identify(r *http.Request) (caller, error) {
 	token, hasToken := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if g.token != "" && hasToken && same(hashToken(token), hashToken(g.token)) {
-		return caller{tokenHolder, client.Admin}, nil
+		return caller{tokenHolder, client.Admin, hashToken(g.token)}, nil
 	}
 	all, err := g.users(r.Context())
 	switch open := len(all) == 0 && g.token == ""; {
 	case err != nil:
 		return caller{}, err
 	case open && IsLoopback(r.Host):
-		return caller{anonymous, client.Admin}, nil
+		return caller{name: anonymous, role: client.Admin}, nil
 	case open:
 		return caller{}, refuse(http.StatusForbidden, "with no users and no token set up, the server answers only to localhost")
 	}
+	if cookie, err := r.Cookie(sessionCookie); err == nil && r.Header.Get("Authorization") == "" {
+		return g.resume(r.Context(), cookie.Value, all)
+	}
 	if name, password, isBasic := r.BasicAuth(); isBasic && g.isPassword(all[name], password) {
-		return caller{name, all[name].Role}, nil
+		return caller{name, all[name].Role, all[name].Password}, nil
 	}
 	for name, u := range all {
 		for _, hash := range u.Tokens {
 			if hasToken && same(hash, hashToken(token)) {
-				return caller{name, u.Role}, nil
+				return caller{name, u.Role, hash}, nil
 			}
 		}
 	}

@@ -20,6 +20,16 @@ type Paging struct {
 
 func (p Paging) page() store.Page { return store.Page{After: p.After, Limit: p.Limit} }
 
+// Ordering is the parameter of a list that can be turned round.
+type Ordering struct {
+	Newest bool `query:"newest" doc:"List the newest first."`
+}
+
+func (o Ordering) of(page store.Page) store.Page {
+	page.Newest = o.Newest
+	return page
+}
+
 // pageOf is for a list that the store pages.
 func pageOf[T any](size PageSize, items iter.Seq2[T, error], place func(T) int64) (client.Page[T], error) {
 	all, err := collect(items)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -60,8 +61,9 @@ func (s *Service) addRunRoutes(api huma.API) {
 		func(ctx context.Context, in *struct {
 			client.RunQuery
 			Paging
+			Ordering
 		}) (client.Page[client.Run], error) {
-			return pageOf(in.PageSize, s.runs(ctx, in.RunQuery, in.page()), func(r client.Run) int64 { return r.ID })
+			return pageOf(in.PageSize, s.runs(ctx, in.RunQuery, in.of(in.page())), func(r client.Run) int64 { return r.ID })
 		})
 	route(api, op(viewer, "GET /runs/{id}", "Get a run as it stands"),
 		func(ctx context.Context, in *byID) (client.Run, error) { return s.status(ctx, in.ID) })
@@ -167,8 +169,9 @@ func (s *Service) addHistoryRoutes(api huma.API) {
 		func(ctx context.Context, in *struct {
 			client.AuditQuery
 			Paging
+			Ordering
 		}) (client.Page[client.Audit], error) {
-			return pageOf(in.PageSize, s.audits(ctx, in.AuditQuery, in.page()), func(a client.Audit) int64 { return a.TxnID })
+			return pageOf(in.PageSize, s.audits(ctx, in.AuditQuery, in.of(in.page())), func(a client.Audit) int64 { return a.TxnID })
 		})
 	route(api, op(viewer, "GET /audits/groups", "Add up batches by source, day or workflow"),
 		func(ctx context.Context, in *struct {
@@ -189,8 +192,10 @@ func (s *Service) addHistoryRoutes(api huma.API) {
 		func(ctx context.Context, in *struct {
 			client.EventQuery
 			PageSize
+			Ordering
 		}) (client.Page[client.Event], error) {
-			return pageOf(in.PageSize, s.events(ctx, in.EventQuery, in.Limit), func(e client.Event) int64 { return e.ID })
+			page := in.of(store.Page{After: in.After, Limit: in.Limit})
+			return pageOf(in.PageSize, s.events(ctx, in.EventQuery, page), func(e client.Event) int64 { return e.ID })
 		})
 	order(api, op(operator, "POST /events", "Record an event of your own"),
 		func(ctx context.Context, in *withBody[client.OwnEvent]) error { return s.sendEvent(ctx, in.Body) })

@@ -57,6 +57,9 @@ func (s *Service) start(ctx context.Context, request client.Start) (client.Run, 
 
 // serve records a run, or its restart, for the services to take up.
 func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange bool) (client.Run, error) {
+	if s.OnlyReplays && (record.Replay == nil || record.ID != 0) {
+		return client.Run{}, conflict("weir run carries out its own run and new replays; to start or restart others, use weir serve")
+	}
 	if _, err := s.Roster.In(record.Scope.Context()); err != nil {
 		return client.Run{}, missing("%v", err)
 	}

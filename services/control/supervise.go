@@ -30,9 +30,14 @@ func (s *Service) Serve(ctx context.Context) {
 		s.queueGauge(func(q ledger.Queue) int { return q.Limit }))()
 	var duties sync.WaitGroup
 	defer duties.Wait()
-	duties.Go(func() { every(ctx, run.PollInterval, "supervise the runs", s.supervise) })
+	duties.Go(func() { s.Supervise(ctx) })
 	duties.Go(func() { every(ctx, time.Second/2, "fire the schedules", s.fireSchedules) })
 	duties.Go(func() { s.KeepTending(ctx) })
+}
+
+// Supervise sees the served runs through their states until ctx ends.
+func (s *Service) Supervise(ctx context.Context) {
+	every(ctx, run.PollInterval, "supervise the runs", s.supervise)
 }
 
 func every(ctx context.Context, interval time.Duration, name string, duty func(context.Context) error) {

@@ -1,0 +1,79 @@
+import { span } from "../address.js";
+import { get, getAll } from "../api.js";
+import { balanceColumns, inflows, outcomes, verdict } from "../balance.js";
+import { downloadCSV } from "../csv.js";
+import { action, showFault } from "../dialogs.js";
+import { h, put } from "../dom.js";
+import { filters } from "../forms.js";
+import { empty, fileName, heading, link, muted, numberColumn, padded, panel, table } from "../layout.js";
+import { live } from "../live.js";
+import { number, pairs } from "../spell.js";
+
+const maxRows = 500;
+
+/** @typedef {Omit<AuditGroup, "ecs"> & {ecs?: Fates}} Row */
+
+/** @param {string} by @param {AuditGroup[]} groups */
+function exportGroups(by, groups) {
+  const counts = [...inflows, ...outcomes];
+  downloadCSV(`audit-by-${by}.csv`, [
+    [by, "batches", "cancelled", ...counts, "ecs_open", "ecs_replayed", "ecs_discarded", "totals", "fault"],
+    ...groups.map((g) => [g.key, g.batches, g.cancelled, ...counts.map((name) => g.balance[name]), g.ecs.open, g.ecs.replayed, g.ecs.discarded, pairs(g.totals), g.fault ?? ""]),
+  ]);
+}
+
+/** @param {Row} row */
+function standing({ ecs, fault }) {
+  if (!ecs) return muted("checking…");
+  return fault ? h("button", { class: "plain", onclick: () => showFault("Unaccounted for", { message: fault }) }, verdict({ ecs, fault })) : verdict({ ecs });
+}
+
+/** @param {View} view */
+export function audit(view) {
+  const { workflow, by = "day" } = view.query;
+  const place = { workflow, ...span(view.query) };
+  const actions = h("div", { class: "actions" });
+  const early = h("div");
+
+  /** @param {Row} row */
+  function keyOf({ key }) {
+    const day = key.slice(0, 10);
+    return by === "day" ? link(key, "batches", "", { workflow, from: day, to: day }) : fileName(key);
+  }
+
+  /** @param {Row[]} all */
+  function groupTable(all) {
+    const rows = (by === "day" ? all.toReversed() : all).slice(0, maxRows);
+    return [
+      table(rows, [
+        { title: by[0].toUpperCase() + by.slice(1), class: "clip", cell: keyOf },
+        numberColumn("Batches", (g) => g.batches),
+        rows.some((g) => g.cancelled) && numberColumn("Cancelled", (g) => g.cancelled),
+        ...balanceColumns(rows, (g) => g.balance),
+        { title: "Replayed", class: "number", cell: (g) => g.ecs && number(g.ecs.replayed) },
+        { title: "Discarded", class: "number", cell: (g) => g.ecs && number(g.ecs.discarded) },
+        rows.some((g) => pairs(g.totals)) && { title: "Totals", class: "mono", cell: (g) => pairs(g.totals) },
+        { title: "Balance", cell: standing },
+      ], empty("No batch has been published", "Widen the filters, or start a run from ", link("Workflows", "workflows"), ".")),
+      all.length > maxRows && padded(muted(`These are ${maxRows} of ${number(all.length)}. The export has them all.`)),
+    ];
+  }
+
+  const checked = live(view, (signal) => getAll("/audits/groups", { ...place, by }, signal), (/** @type {AuditGroup[]} */ groups) => {
+    early.remove();
+    put(actions, groups.length > 0 && action("Export CSV", () => exportGroups(by, groups)));
+    return groupTable(groups);
+  });
+  // The sums are known at once. Checking each batch against ECS takes longer, and tells of any failure.
+  if (by === "day") {
+    get("/flow", place, view.signal).then((/** @type {Flow} */ { steps }) => put(early, groupTable(steps.map((s) => ({ ...s, key: s.start.slice(0, 10) })))), () => {});
+  }
+
+  return [
+    heading("Audit"),
+    filters(view).choice("by", "By", [["", "Day"], ["workflow", "Workflow"], ["source", "Source"]]).workflow().days().form(),
+    live(view, (signal) => getAll("/audits/unsettled", { workflow }, signal), (/** @type {string[]} */ all) =>
+      all.length > 0 && panel("Not settled yet", h("ul", { class: "rows" }, all.slice(0, 10).map((text) => h("li", {}, text))))),
+    panel("The balance", [early, checked], actions),
+  ];
+}

@@ -1,0 +1,75 @@
+import { changed, span } from "../address.js";
+import { get, may } from "../api.js";
+import { h, put } from "../dom.js";
+import { filters } from "../forms.js";
+import { badge, code, columns, empty, heading, link, muted, pager, pageSize, panel, table, tabs, timeColumn, workflowLink } from "../layout.js";
+import { live } from "../live.js";
+import { baseName, count, number, position } from "../spell.js";
+import { corrections } from "./corrections.js";
+import { byCount } from "./overview.js";
+
+/** @param {View} view */
+export function ecs(view) {
+  const { code: chosenCode, workflow, agent, source, run, where, state, after } = view.query;
+  const place = { workflow, agent, source, run: Number(run) || undefined, ...span(view.query) };
+  const matching = { ...place, code: chosenCode, where: where ? [where] : undefined };
+  const actions = h("div", { class: "actions" });
+  /** @type {Set<number>} */
+  const ticked = new Set();
+  const canCorrect = may("operator") && !state;
+
+  /** @param {Entry[]} entries */
+  function offer(entries) {
+    const chosen = entries.filter((e) => ticked.has(e.id));
+    if (!canCorrect || entries.length === 0) put(actions);
+    else if (chosen.length) put(actions, muted(`${chosen.length} ticked`), corrections({ ids: chosen.map((e) => e.id) }, count(chosen.length, "entry", "entries"), chosen[0]));
+    else if (Object.values(matching).some(Boolean)) put(actions, muted("All that match"), corrections(matching, "all entries that match", entries[0]));
+    else put(actions, muted("Choose a code, or tick entries, to correct them"));
+  }
+
+  /** @param {Page<Entry>} page */
+  function draw(page) {
+    offer(page.items);
+    /** @param {Entry} e */
+    const tick = (e) => h("input", {
+      type: "checkbox", checked: ticked.has(e.id), "aria-label": `Entry ${e.id}`,
+      onchange() {
+        if (!ticked.delete(e.id)) ticked.add(e.id);
+        offer(page.items);
+      },
+    });
+    return [
+      table(page.items, [
+        canCorrect && { title: "", class: "tick", cell: tick },
+        { title: "Entry", cell: (e) => [link(e.id, "ecs", e.id), e.kind !== "record" && [" ", badge(e.kind)], e.edited && [" ", badge("edited")]] },
+        Boolean(state) && { title: "State", cell: (e) => badge(e.state) },
+        !chosenCode && { title: "Code", class: "clip", cell: (e) => code(e.code) },
+        { title: "Message", class: "wrap wide", cell: (e) => e.message },
+        { title: "Source", class: "clip", cell: (e) => h("span", { title: e.source }, position({ ...e, source: baseName(e.source) })) },
+        { title: "Agent", cell: (e) => e.agent },
+        !workflow && { title: "Workflow", cell: workflowLink },
+        timeColumn("Rejected", (e) => e.time),
+      ], empty(state ? "No entry matches" : "Nothing waits here", "Widen the search, see ", h("a", { href: changed({ state: "all" }) }, "those that are closed"),
+        ", or check the ", link("audit", "audit"), ".")),
+      pager(view, page),
+    ];
+  }
+
+  /** @param {Record<string, number>} counts */
+  function drawCodes(counts) {
+    /** @param {Child} text @param {string | undefined} name @param {number} entries @returns {[Child, string, boolean]} */
+    const item = (text, name, entries) => [[h("span", {}, text), muted(number(entries))], changed({ code: name, after: undefined }), name === chosenCode];
+    const codes = byCount(counts);
+    return tabs("Codes", [item("All", undefined, codes.reduce((sum, [, n]) => sum + n, 0)), ...codes.map(([name, n]) => item(code(name), name, n))], "menu");
+  }
+
+  return [
+    heading("Error correction"),
+    filters(view).text("where", "Field", { placeholder: "dst=0061255509988", class: "long" }).workflow().text("agent", "Agent").text("source", "Source")
+      .text("run", "Run", { type: "number", min: 1 }).choice("state", "State", [["", "Open"], ["replayed", "Replayed"], ["discarded", "Discarded"], ["all", "All"]]).days().form("Search"),
+    columns("narrow-first",
+      panel("Codes", live(view, (signal) => get("/ecs/counts", { ...place, state }, signal), drawCodes)),
+      // A search by a field may read every entry, so it is not repeated unasked.
+      panel("Entries, oldest first", live(view, (signal) => get("/ecs/entries", { ...matching, state, after, limit: pageSize }, signal), draw, { once: Boolean(where) }), actions)),
+  ];
+}

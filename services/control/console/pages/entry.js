@@ -1,0 +1,48 @@
+import { get, may, send } from "../api.js";
+import { action, ask } from "../dialogs.js";
+import { h } from "../dom.js";
+import { errorViewer, faultOfEntry } from "../errors.js";
+import { field, input } from "../forms.js";
+import { badge, below, columns, heading, link, muted, padded, panel, table, timeColumn } from "../layout.js";
+import { live } from "../live.js";
+import { hexDump, tree } from "../record.js";
+import { bytes, count } from "../spell.js";
+import { corrections } from "./corrections.js";
+
+/** @param {EntryDetail} e */
+function transfers(e) {
+  const path = `/ecs/entries/${e.id}/bytes`;
+  const replace = () => ask({
+    title: `Replace the bytes of entry ${e.id}`, verb: "Replace",
+    fields: field("The corrected file", input("file", { type: "file", required: true }), "The original is kept. Replay the entry afterwards."),
+    act: (given) => send("PUT", path, given.get("file")).then(() => `Replaced the bytes of entry ${e.id}.`),
+  });
+  return [
+    e.edited && h("a", { href: `v1${path}?original=true`, download: true }, "Original"),
+    h("a", { class: "button", href: `v1${path}`, download: true }, "Download"),
+    e.state === "open" && may("operator") && action("Replace…", replace),
+  ];
+}
+
+/** @param {View} view */
+export function entry(view) {
+  const path = `/ecs/entries/${encodeURIComponent(view.id)}`;
+  const origin = live(view, (signal) => get(`${path}/origin`, {}, signal), (/** @type {{bytes: string, in_source: boolean}} */ found) =>
+    padded(hexDump(found.bytes), muted(found.in_source ? "From the source, which still has the checksum in its audit." : "The start of what ECS keeps.")), { once: true });
+  return live(view, (signal) => get(path, {}, signal), (/** @type {EntryDetail} */ e) => [
+    heading([below("Error correction", "ecs", `Entry ${e.id}`), badge(e.state), e.edited && badge("edited"), Boolean(e.tries) && badge("tries", count(e.tries ?? 0, "try", "tries"))],
+      e.state === "open" && may("operator") && corrections({ ids: [e.id] }, `entry ${e.id}`, e)),
+    errorViewer({ ...faultOfEntry(e), warning: e.state !== "open" }),
+    columns("even",
+      e.kind === "record" ? panel("Record", padded(e.record ? tree(e.record, e.original?.record) : h("pre", { class: "text" }, e.text)))
+        : panel([e.kind === "batch" ? "Cancelled batch" : "Undecoded record", muted(` ${bytes(e.size)}`)], padded(h("pre", { class: "text" }, e.text)), transfers(e)),
+      panel("Raw bytes", origin)),
+    panel("History", table(e.history, [
+      timeColumn("Time", (step) => step.time),
+      { title: "Entry", cell: (step) => link(step.entry, "ecs", step.entry) },
+      { title: "Action", cell: (step) => badge(step.action) },
+      { title: "By", cell: (step) => step.user },
+      { title: "Detail", class: "wrap wide", cell: (step) => step.detail },
+    ])),
+  ]);
+}

@@ -1,0 +1,103 @@
+import { changed } from "../address.js";
+import { get, getAll, getWorkflows } from "../api.js";
+import { addUp, flowChart, throughputChart } from "../balance.js";
+import { h } from "../dom.js";
+import { badge, code, columns, empty, heading, link, muted, padded, panel, table, tabs } from "../layout.js";
+import { live } from "../live.js";
+import { count, number, time } from "../spell.js";
+import { eventMessage } from "./events.js";
+import { workflowTable } from "./workflow.js";
+
+const minute = 60_000;
+const day = 1440 * minute;
+
+const ranges = [
+  { name: "1 h", minutes: 1, bars: 60, per: "minute" },
+  { name: "24 h", minutes: 30, bars: 48, per: "half hour" },
+  { name: "7 d", minutes: 180, bars: 56, per: "3 hours" },
+  { name: "60 d", minutes: 1440, bars: 60, per: "day" },
+];
+
+/** @param {View} view */
+export function overview(view) {
+  const range = ranges.find((r) => r.name === view.query.range) ?? ranges[1];
+  return [
+    heading("Overview", tabs("Time", ranges.map((r) => [r.name, changed({ range: r.name }), r === range]), "segments")),
+    flowPanels(view, range),
+    columns("wide-first",
+      h("div", { class: "stack" }, panel("Needs attention", attention(view)), panel("Workflows and queues", live(view, getWorkflows, workflowTable))),
+      h("div", { class: "stack" }, panel("ECS backlog", backlog(view)), panel("Live services", services(view)))),
+  ];
+}
+
+/** @param {View} view @param {typeof ranges[0]} range */
+function flowPanels(view, { name, minutes, bars, per }) {
+  const step = minutes * minute;
+  /** @param {AbortSignal} signal */
+  async function load(signal) {
+    const first = (Math.floor(Date.now() / step) - bars + 1) * step;
+    /** @type {Flow} */
+    const { steps } = await get("/flow", { from: new Date(first).toISOString(), step: minutes }, signal);
+    return { first, steps };
+  }
+  return live(view, load, ({ first, steps }) => {
+    if (steps.length === 0) {
+      return panel("Throughput", empty(`No batch in the last ${name}`, "Choose a longer time, or start a run from ", link("Workflows", "workflows"), "."));
+    }
+    return columns("wide-first",
+      panel("Throughput", padded(throughputChart(steps, { first, step, bars })), muted(`records per ${per}`)),
+      panel("Balance", padded(flowChart(addUp(steps.map((s) => s.balance)))), muted(count(steps.reduce((sum, s) => sum + s.batches, 0), "batch", "batches"))));
+  });
+}
+
+/** @param {View} view */
+function attention(view) {
+  /** @param {AbortSignal} signal @returns {Promise<[Workflow[], Page<WeirEvent>, Source[]]>} */
+  const load = (signal) => Promise.all([
+    getWorkflows(signal),
+    get("/events", { level: "warning", newest: true, limit: 5, from: new Date(Math.floor((Date.now() - day) / minute) * minute).toISOString() }, signal),
+    getAll("/sources", {}, signal),
+  ]);
+  return live(view, load, ([all, warnings, sources]) => {
+    const stuck = sources.filter((source) => source.waiting_for?.startsWith("another try") || Date.now() - Date.parse(source.since) > 10 * minute);
+    /** @type {[Child, Child, Child][]} */
+    const items = [];
+    for (const { name, run, queue, queue_limit } of all) {
+      if (run?.message) items.push([badge(run.state === "running" ? "warning" : run.state), eventMessage({ ...run, run: run.id, level: "error", message: run.message }), link(`Run ${run.id}`, "runs", run.id)]);
+      if (queue_limit && queue >= queue_limit) items.push([badge("warning", "full"), `The queue of ${name} is at its limit.`, link("Sources", "sources", "", { workflow: name })]);
+    }
+    if (stuck.length) items.push([badge("waiting"), `${count(stuck.length, "source has", "sources have")} failed a try, or waited for over 10 minutes.`, link("Sources", "sources")]);
+    for (const event of warnings.items) {
+      if (!all.some(({ run }) => run?.message && run.id === event.run)) items.push([badge(event.level), eventMessage(event), link("Events", "events", "", { level: "warning" })]);
+    }
+    return items.length ? h("ul", { class: "rows" }, items.map(([mark, text, next]) => h("li", {}, mark, h("span", { class: "grow" }, text), next)))
+      : empty("Runs and sources are well", "No run has failed, no source is stuck, and the last day had no warning.");
+  });
+}
+
+/** @param {Record<string, number>} counts */
+export const byCount = (counts) => Object.entries(counts).sort(([, a], [, b]) => b - a);
+
+/** @param {View} view */
+function backlog(view) {
+  return live(view, (signal) => get("/ecs/counts", {}, signal), (/** @type {Record<string, number>} */ counts) => {
+    const codes = byCount(counts);
+    if (codes.length === 0) return empty("Nothing waits in ECS", "Rejected records and cancelled batches will show here.");
+    return h("ul", { class: "rows" },
+      codes.slice(0, 6).map(([name, entries]) => h("li", {}, h("span", { class: "grow" }, link(code(name), "ecs", "", { code: name })),
+        h("span", { class: "meter errors", "--share": entries / codes[0][1] }), h("strong", { class: "number" }, number(entries)))),
+      codes.length > 6 && h("li", {}, link(`All ${codes.length} codes`, "ecs")));
+  });
+}
+
+/** @param {View} view */
+function services(view) {
+  return live(view, (signal) => get("/system", {}, signal), (/** @type {System} */ { instances }) => {
+    const groups = ["collector", "processor", "ecs", "events", "control"].map((service) => ({ service, live: instances.filter((i) => i.service === service) }));
+    return table(groups, [
+      { title: "Service", cell: (g) => g.service },
+      { title: "Live", cell: (g) => (g.live.length ? badge("done", number(g.live.length)) : badge("error", "none")) },
+      { title: "Instances", class: "wrap", cell: (g) => g.live.map((i, n) => [n > 0 && ", ", h("span", { title: `Since ${time(i.started)}` }, i.name)]) },
+    ]);
+  });
+}

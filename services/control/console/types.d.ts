@@ -1,0 +1,87 @@
+// What the API answers, as far as the console reads it. /openapi.json has the rest.
+
+type Role = "viewer" | "operator" | "admin";
+interface Identity { name: string; role: Role; signed_in: boolean; only_replays: boolean }
+interface Page<T> { items: T[]; next?: number }
+
+interface Balance {
+  in: number; created: number; resumed: number;
+  out: number; filtered: number; duplicates: number; errors: number; aggregated: number; deferred: number;
+}
+interface AgentBalance extends Balance { agent: string }
+interface Sheet { total: Balance; agents?: AgentBalance[] }
+interface Fates { open: number; replayed: number; discarded: number }
+interface FlowStep { start: string; batches: number; cancelled: number; balance: Balance }
+interface Flow { steps: FlowStep[]; agents: AgentBalance[] }
+
+interface Run extends Balance {
+  id: number; name: string; workflow: string; context: string; version?: number; user: string; schedule?: string;
+  vars?: Record<string, string>; state: string; message?: string; started: string; ended?: string; restarts?: number;
+  batches: number; cancelled: number; held?: number; outputs?: Record<string, number>;
+}
+interface Source {
+  workflow: string; context: string; collector: string; name: string; position: number; step: string;
+  txn?: number; holder?: string; since: string; waiting_for?: string;
+}
+interface Audit {
+  txn: number; workflow: string; context: string; version?: number; run: number; committed: string;
+  collector: string; source: string; from: number; to: number; xxh64: string; balance: Sheet; ecs: Fates;
+  totals?: Record<string, string>; cancelled?: string; fault?: string; outputs?: { location: string; sha256?: string }[];
+}
+interface AuditGroup { key: string; batches: number; cancelled: number; balance: Balance; totals?: Record<string, string>; ecs: Fates; fault?: string }
+
+interface Content { record?: unknown; text?: string }
+interface Happening { time: string; entry: number; action: string; user?: string; detail: string }
+interface Entry extends Content {
+  id: number; kind: string; state: string; edited?: boolean; tries?: number; workflow: string; context: string; run: number; txn: number;
+  time: string; agent: string; code: string; message: string; errors: { code: string; message: string }[];
+  source: string; line: number; offset: number; size: number;
+}
+interface EntryDetail extends Entry { original?: Content; history: Happening[] }
+interface EntrySelection {
+  ids?: number[]; workflow?: string; context?: string; run?: number; from?: string; to?: string;
+  code?: string; agent?: string; source?: string; where?: string[];
+}
+interface Edited { matched: number; changed: number; samples: Happening[] }
+interface WeirEvent {
+  id: number; time: string; type: string; level: string; message: string;
+  workflow?: string; run?: number; txn?: number; agent?: string; user?: string;
+}
+
+interface Instance { service: string; name: string; started: string; fault?: string }
+interface System { name: string; properties: Record<string, string>; connections: Record<string, string>; contexts: string[]; instances: Instance[] }
+
+interface Workflow { name: string; context: string; version: number; debug: boolean; queue: number; queue_limit: number; run?: Run }
+interface Version { workflow: string; version: number; deployed: string; user: string; new?: boolean }
+interface WorkflowFile { name: string; size: number; sha256: string; text?: string }
+interface Draft { workflow: string; version: number; context?: string; files: Record<string, string> }
+interface Finding { file: string; line: number; column: number; message: string; warning: boolean }
+interface WrittenValue { yaml: string; texts: string[] }
+interface WrittenAgent {
+  name: string; kind: string; line: number;
+  settings: Record<string, WrittenValue | undefined>; beside: Record<string, WrittenValue | undefined>;
+}
+interface TypedName { name: string; type: string; optional: boolean }
+interface Route { name: string; type: string; to: string[] }
+interface Agent { name: string; kind: string; collects: boolean; input: string; routes: Route[]; metrics: TypedName[] }
+interface RecordType { name: string; fields: TypedName[] }
+interface Outline { findings: Finding[]; written: WrittenAgent[]; agents: Agent[]; types: RecordType[]; vars: Record<string, string> }
+interface Schema {
+  type?: string | string[]; description?: string; default?: unknown; enum?: string[]; examples?: string[];
+  $ref?: string; anyOf?: Schema[]; items?: Schema; properties?: Record<string, Schema>; required?: string[];
+}
+interface AgentSchemas { kinds: Record<string, Schema | undefined>; $defs: Record<string, Schema> }
+interface Tried {
+  balance: Sheet; records: Record<string, Content[] | undefined>; bytes: Record<string, string | undefined>;
+  rejected: Entry[]; events: WeirEvent[]; cancelled?: string;
+}
+
+// The console's own.
+
+type Child = Node | string | number | false | null | undefined | Child[];
+type Query = Record<string, string | number | boolean | undefined | string[]>;
+
+/** One visit to a page. The signal ends with it. */
+interface View { id: string; query: Record<string, string | undefined>; signal: AbortSignal }
+
+interface Column<Row> { title: Child; cell: (row: Row) => Child; class?: string }

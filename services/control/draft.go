@@ -1,0 +1,166 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
+)
+
+// draft is a version with some of its files edited. The server keeps nothing of it.
+type draft struct {
+	Workflow string            `json:"workflow"`
+	Version  int               `json:"version" minimum:"0" doc:"0 is the folder that the workflow was last run from."`
+	Context  string            `json:"context,omitempty"`
+	Files    map[string]string `json:"files,omitempty" doc:"The text of each file that differs from the version's."`
+}
+
+func (s *Service) openDraft(ctx context.Context, d draft) (folder, error) {
+	opened, err := s.openVersion(ctx, WorkflowVersion{d.Workflow, d.Version, d.Context})
+	if err != nil {
+		return opened, err
+	}
+	for name, text := range d.Files {
+		opened.files[name] = []byte(text)
+	}
+	return opened, nil
+}
+
+// load checks a folder with the variables' defaults or, if those do not do, with the latest
+// run's values. It leaves in the folder those that it has used.
+func (s *Service) load(opened *folder, context string) (*workflow.Workflow, func(), error) {
+	catalog, err := s.Roster.In(context)
+	if err != nil {
+		return nil, nil, missing("%v", err)
+	}
+	w, release, err := run.LoadFiles(opened.files, opened.dir, nil, catalog)
+	if err != nil && len(opened.vars) > 0 {
+		w, release, err = run.LoadFiles(opened.files, opened.dir, opened.vars, catalog)
+	} else {
+		opened.vars = nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return w, func() {
+		_ = w.Plan.Close() // nothing of it has run for good
+		release()
+	}, nil
+}
+
+func (s *Service) check(ctx context.Context, d draft) (outline, error) {
+	opened, err := s.openDraft(ctx, d)
+	if err != nil {
+		return outline{}, err
+	}
+	root := new(settings.Document).Parse(opened.files[workflow.FileName])
+	shown := outline{Findings: []finding{}, Agents: []agentOutline{}, Types: []recordType{}, Vars: map[string]string{}, Written: s.writtenAgents(root)}
+	w, release, err := s.load(&opened, d.Context)
+	report, hasMistakes := errors.AsType[settings.Report](err)
+	if err == nil {
+		defer release()
+		report = w.Warnings
+		shown.describe(w)
+	} else if !hasMistakes {
+		return shown, err
+	}
+	for _, f := range report {
+		if inside, err := filepath.Rel(opened.dir, f.File); err == nil && filepath.IsLocal(inside) {
+			f.File = inside
+		}
+		shown.Findings = append(shown.Findings, finding{f.File, f.Line, f.Column, f.Message, f.Warning})
+	}
+	return shown, nil
+}
+
+func (s *Service) deployDraft(ctx context.Context, d draft) (client.Version, error) {
+	opened, err := s.openDraft(ctx, d)
+	if err != nil {
+		return client.Version{}, err
+	}
+	w, release, err := s.load(&opened, d.Context)
+	if err != nil {
+		return client.Version{}, err
+	}
+	defer release()
+	vars := map[string]client.Var{}
+	for name, v := range opened.vars {
+		if _, declared := w.Vars[name]; declared {
+			vars[name] = client.Var{Value: v.Value, Base: v.Base}
+		}
+	}
+	// As weir deploy does, it leaves out a file that nothing names.
+	maps.DeleteFunc(opened.files, func(name string, _ []byte) bool { return opened.vars == nil && !slices.Contains(w.Files, name) })
+	return s.deploy(ctx, client.Deployment{Dir: opened.dir, Files: opened.files, Vars: vars, Context: d.Context})
+}
+
+type settingChange struct {
+	Text    string `json:"text" doc:"The workflow.yaml to change."`
+	Agent   int    `json:"agent" minimum:"0" doc:"The agent's place in the list, from 0."`
+	Setting string `json:"setting" minLength:"1"`
+	Beside  bool   `json:"beside,omitempty" doc:"The setting is one that stands beside an agent, such as routes."`
+	Value   string `json:"value" doc:"YAML, or nothing to remove the setting."`
+}
+
+// setSetting returns the new text.
+func (s *Service) setSetting(_ context.Context, change settingChange) (string, error) {
+	file, given := &settings.Document{Name: workflow.FileName}, &settings.Document{Name: change.Setting}
+	root, path := file.Parse([]byte(change.Text)), []string{"agents", strconv.Itoa(change.Agent)}
+	var value *settings.Value
+	if change.Value != "" {
+		value = given.Parse([]byte(change.Value))
+	}
+	if report := slices.Concat(file.Report, given.Report); len(report) > 0 {
+		return "", report
+	}
+	item := root.Get(path[0]).Get(path[1])
+	factory, written := s.kindOf(item)
+	if factory == nil {
+		return "", invalid("the workflow has no agent of a known kind at place %d", change.Agent)
+	}
+	within := []string{factory.Kind(), change.Setting}
+	switch isShort := written.Kind == settings.Scalar || written.Kind == settings.List; {
+	case change.Beside:
+		within = within[1:]
+	case isShort && change.Setting == settings.Shorthand(factory.NewSettings()) && value != nil:
+		within = within[:1]
+	case isShort:
+		within, value = within[:1], spellOut(factory, written).With(within[1:], value)
+	}
+	if item.Kind == settings.Scalar { // a kind alone
+		within, value = nil, new(settings.Value).With([]string{factory.Kind()}, written).With(within, value)
+	}
+	text, err := settings.Rewrite(change.Text, root, append(path, within...), value)
+	if err != nil {
+		return "", invalid("%v", err)
+	}
+	return text, nil
+}
+
+// kindOf returns the factory of an item in the list of agents, or nil, and its settings.
+func (s *Service) kindOf(item *settings.Value) (*agent.Factory, *settings.Value) {
+	for _, factory := range s.Roster.Catalog.Agents {
+		if written := item.Get(factory.Kind()); written != nil {
+			return &factory, written
+		} else if item != nil && item.Kind == settings.Scalar && item.Text == factory.Kind() {
+			return &factory, &settings.Value{Kind: settings.Mapping}
+		}
+	}
+	return nil, nil
+}
+
+// spellOut gives a shorthand its key.
+func spellOut(factory *agent.Factory, written *settings.Value) *settings.Value {
+	if written.Kind != settings.Scalar && written.Kind != settings.List {
+		return written
+	}
+	return new(settings.Value).With([]string{settings.Shorthand(factory.NewSettings())}, written)
+}

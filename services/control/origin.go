@@ -1,0 +1,91 @@
+package control
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/store"
+)
+
+const (
+	// maxReread is the most of a source that is read to make sure of it.
+	maxReread = 256 << 20
+	// shownWithoutLines is a guess, since only a decoder knows where such a record ends.
+	shownWithoutLines = 256
+)
+
+type recordOrigin struct {
+	Bytes    []byte `json:"bytes" doc:"The line on which it begins or, in a format without lines, the bytes from its offset on."`
+	InSource bool   `json:"in_source" doc:"If false, the source is not at hand as it was, and these are the bytes that ECS keeps."`
+}
+
+func (s *Service) originOf(ctx context.Context, id int64) (recordOrigin, error) {
+	entry, err := s.findEntry(ctx, id)
+	if err != nil {
+		return recordOrigin{}, err
+	}
+	if entry.Kind == store.KindRecord {
+		if found, err := s.findInSource(ctx, entry); found != nil || err != nil {
+			return recordOrigin{found, true}, err
+		}
+	}
+	for piece, err := range s.Store.Content(ctx, entry) {
+		return recordOrigin{Bytes: piece[:min(len(piece), maxShown)]}, err
+	}
+	return recordOrigin{Bytes: []byte{}}, nil
+}
+
+// findInSource returns nil unless a file here is the source that the entry first came from.
+func (s *Service) findInSource(ctx context.Context, entry store.Entry) ([]byte, error) {
+	first := entry
+	for {
+		parent, err := s.Store.Parent(ctx, first)
+		if errors.Is(err, store.ErrNotFound) {
+			break
+		} else if first = parent; err != nil {
+			return nil, err
+		}
+	}
+	for audit, err := range s.Store.Audits(ctx, store.AuditFilter{Page: store.Page{After: first.Attempt.TxnID - 1, Limit: 1}}) {
+		if err != nil || audit.Source != entry.Source || first.Kind != store.KindRecord {
+			return nil, err
+		}
+		return reread(audit, entry), nil
+	}
+	return nil, nil
+}
+
+// reread shows nothing of a file whose checksum is not the audit's.
+func reread(audit store.Audit, entry store.Entry) []byte {
+	if info, err := os.Stat(audit.Source); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(audit.Source) || audit.To > maxReread {
+		return nil
+	}
+	file, err := os.Open(audit.Source)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	raw, digest := bufio.NewReaderSize(file, 1<<20), xxhash.New()
+	magic, _ := raw.Peek(compression.MagicSize)
+	content := io.TeeReader(io.LimitReader(compression.NewReader(compression.Detect(magic), raw), audit.To), digest)
+	// A fault in any of these spoils the checksum.
+	_, _ = io.CopyN(io.Discard, content, entry.Offset)
+	found, _ := io.ReadAll(io.LimitReader(content, maxShown))
+	_, _ = io.Copy(io.Discard, content)
+	switch {
+	case digest.Sum64() != audit.Checksum || len(found) == 0:
+		return nil
+	case entry.Line == 0:
+		return found[:min(len(found), shownWithoutLines)]
+	}
+	line, _, _ := bytes.Cut(found, []byte("\n"))
+	return line
+}

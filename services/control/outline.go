@@ -1,0 +1,171 @@
+package control
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// outline is what checking a workflow shows.
+type outline struct {
+	Findings []finding         `json:"findings"`
+	Written  []writtenAgent    `json:"written" doc:"The agents as the file lists them, even if it has mistakes."`
+	Agents   []agentOutline    `json:"agents" doc:"Upstream first. This and what follows is empty if there are mistakes."`
+	Types    []recordType      `json:"types"`
+	Vars     map[string]string `json:"vars"`
+}
+
+type finding struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Message string `json:"message"`
+	Warning bool   `json:"warning"`
+}
+
+type writtenAgent struct {
+	Name     string                  `json:"name"`
+	Kind     string                  `json:"kind" doc:"Empty if it is unknown."`
+	Line     int                     `json:"line"`
+	Settings map[string]writtenValue `json:"settings"`
+	Beside   map[string]writtenValue `json:"beside" doc:"Its name, routes, totals and roll."`
+}
+
+type writtenValue struct {
+	YAML  string   `json:"yaml"`
+	Texts []string `json:"texts" doc:"The text of a single value, or of each in a list."`
+}
+
+type agentOutline struct {
+	Name     string         `json:"name"`
+	Kind     string         `json:"kind"`
+	Collects bool           `json:"collects"`
+	Input    string         `json:"input"`
+	Routes   []routeOutline `json:"routes"`
+	Metrics  []typedName    `json:"metrics"`
+}
+
+type routeOutline struct {
+	Name string   `json:"name"`
+	Type string   `json:"type"`
+	To   []string `json:"to"`
+}
+
+type recordType struct {
+	Name   string      `json:"name"`
+	Fields []typedName `json:"fields"`
+}
+
+type typedName struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Optional bool   `json:"optional"`
+}
+
+func (s *Service) writtenAgents(root *settings.Value) []writtenAgent {
+	all, listed := []writtenAgent{}, root.Get("agents")
+	if listed == nil || listed.Kind != settings.List {
+		return all
+	}
+	for _, item := range listed.Items {
+		written := writtenAgent{Line: item.Line, Settings: map[string]writtenValue{}, Beside: writtenValues(item)}
+		if factory, given := s.kindOf(item); factory != nil {
+			written.Name, written.Kind, written.Settings = factory.Kind(), factory.Kind(), writtenValues(spellOut(factory, given))
+			delete(written.Beside, written.Kind)
+		}
+		if name := item.Get("name"); name != nil {
+			written.Name = name.Text
+		}
+		all = append(all, written)
+	}
+	return all
+}
+
+func writtenValues(mapping *settings.Value) map[string]writtenValue {
+	all := map[string]writtenValue{}
+	for i, key := range mapping.Keys {
+		v := mapping.Items[i]
+		written, items := writtenValue{YAML: v.Flow(), Texts: []string{}}, []*settings.Value{v}
+		if v.Kind == settings.List {
+			items = v.Items
+		}
+		for _, item := range items {
+			if item.Kind == settings.Scalar {
+				written.Texts = append(written.Texts, item.Text)
+			}
+		}
+		if v.Kind != settings.Empty {
+			all[key.Text] = written
+		}
+	}
+	return all
+}
+
+func (o *outline) describe(w *workflow.Workflow) {
+	for name, v := range w.Vars {
+		o.Vars[name] = v.Value
+	}
+	for _, a := range w.Plan.Outline() {
+		shown := agentOutline{Name: a.Name, Kind: a.Kind, Collects: a.Collects, Routes: []routeOutline{}, Metrics: typedNames(a.Metrics)}
+		if a.Input != nil {
+			shown.Input = a.Input.String()
+		}
+		for _, route := range a.Routes {
+			shown.Routes = append(shown.Routes, routeOutline{route.Name, route.Carries.String(), route.To})
+			o.addType(route.Carries)
+		}
+		o.Agents = append(o.Agents, shown)
+	}
+	for _, name := range w.Plan.Types().Names() {
+		t, _ := w.Plan.Types().Find(name)
+		o.addType(t)
+	}
+	for _, table := range w.Tables {
+		o.addType(table.Row())
+	}
+}
+
+// addType adds the record types that t is or holds.
+func (o *outline) addType(t *udr.Type) {
+	switch {
+	case t == nil:
+	case t.Kind() != udr.KindRecord:
+		o.addType(t.Elem())
+	case !slices.ContainsFunc(o.Types, func(known recordType) bool { return known.Name == t.String() }):
+		o.Types = append(o.Types, recordType{t.String(), typedNames(t.Fields())})
+		for _, field := range t.Fields() {
+			o.addType(field.Type)
+		}
+	}
+}
+
+func typedNames(fields []udr.Field) []typedName {
+	all := make([]typedName, len(fields))
+	for i, field := range fields {
+		all[i] = typedName{field.Name, field.Type.String(), field.Optional}
+	}
+	return all
+}
+
+type agentSchemas struct {
+	Kinds       map[string]any `json:"kinds"`
+	Definitions any            `json:"$defs"`
+}
+
+func (s *Service) agentSchemas() agentSchemas {
+	formats := &jsonschema.Schema{Type: "string"}
+	for _, f := range s.Roster.Catalog.Formats.Formats {
+		formats.Examples = append(formats.Examples, f.Name)
+	}
+	kinds, definitions := map[string]any{}, jsonschema.Definitions{reflect.TypeFor[format.Format]().String(): formats}
+	for _, factory := range s.Roster.Catalog.Agents {
+		kinds[factory.Kind()] = settings.Describe(factory.NewSettings(), definitions)
+	}
+	return agentSchemas{kinds, definitions}
+}
