@@ -1,0 +1,185 @@
+//go:build cluster
+
+// Package console tests the web console in Chromium, as its users meet it. With
+// -screenshots DIR it also saves a picture of each page, in both themes and on a phone.
+package console
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/weir/weir/e2e/scenario"
+	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/pkg/weir"
+)
+
+const (
+	// asWeir makes the test's own program weir, which saves building one.
+	asWeir   = "CONSOLE_TEST_IS_WEIR"
+	token    = "the server's own token"
+	password = "pässword of ten"
+)
+
+var (
+	screenshots = flag.String("screenshots", "", "a `folder` for pictures of the pages")
+	browser     context.Context
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asWeir) != "" {
+		weir.Main()
+		return
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.StartTimeout(scenario.Patience),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
+	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
+	defer free()
+	var quit func()
+	browser, quit = chromedp.NewContext(allocator)
+	defer quit()
+	if err := chromedp.Do(browser); err != nil {
+		panic(fmt.Sprint("cannot start Chromium, which these tests need: ", err))
+	}
+	m.Run()
+}
+
+// site is a folder that holds the example rate-calls, and the weir that works in it.
+type site struct {
+	*testing.T
+	dir string
+	api *client.Client
+}
+
+func newSite(t *testing.T) *site {
+	t.Parallel()
+	s := &site{T: t, dir: t.TempDir()}
+	s.must(os.CopyFS(s.path("rate-calls"), os.DirFS("../../examples/rate-calls")))
+	s.must(os.RemoveAll(s.path("rate-calls/out")))
+	s.must(scenario.Age(s.dir))
+	return s
+}
+
+func (s *site) must(err error) {
+	if s.Helper(); err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *site) write(name, content string) string {
+	s.Helper()
+	s.must(os.MkdirAll(filepath.Dir(s.path(name)), 0o777))
+	s.must(os.WriteFile(s.path(name), []byte(content), 0o666))
+	s.must(scenario.Age(s.path(name)))
+	return s.path(name)
+}
+
+func (s *site) command(ctx context.Context, args ...string) *exec.Cmd {
+	self, err := os.Executable()
+	s.must(err)
+	command := exec.CommandContext(ctx, self, args...)
+	command.Dir, command.Env = s.dir, append(os.Environ(), asWeir+"=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
+	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, scenario.Patience
+	return command
+}
+
+// start runs a weir until the test ends, and returns once it has said where it listens.
+func (s *site) start(token string, args ...string) {
+	s.Helper()
+	ctx, interrupt := context.WithCancel(context.Background())
+	command := s.command(ctx, args...)
+	command.Env = append(command.Env, "WEIR_TOKEN="+token)
+	stderr, err := command.StderrPipe()
+	s.must(err)
+	s.must(command.Start())
+	var log strings.Builder
+	addresses := make(chan string, 1)
+	go func() {
+		defer close(addresses)
+		for lines, pattern := bufio.NewScanner(stderr), regexp.MustCompile(`127\.0\.0\.1:\d+`); lines.Scan(); log.WriteString(lines.Text() + "\n") {
+			if address := pattern.FindString(lines.Text()); address != "" && pattern.FindString(log.String()) == "" {
+				addresses <- address
+			}
+		}
+	}()
+	s.Cleanup(func() {
+		interrupt()
+		<-addresses
+		if _ = command.Wait(); !command.ProcessState.Success() || strings.Contains(log.String(), password) || s.Failed() {
+			s.Errorf("weir has ended with %s:\n%s", command.ProcessState, &log)
+		}
+	})
+	s.api = &client.Client{Server: "http://" + <-addresses, Token: token}
+	s.await("weir to be ready", func() bool {
+		_, err := s.api.System(s.Context())
+		return err == nil
+	})
+}
+
+// serve starts a server with one user, and deploys a folder.
+func (s *site) serve(user client.Role, folder string, flags ...string) {
+	s.Helper()
+	s.start(token, append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
+	_, err := s.api.SetUser(s.Context(), client.UserChange{Name: "root", Role: client.Admin})
+	s.must(err)
+	_, err = s.api.SetUser(s.Context(), client.UserChange{Name: "ada", Role: user, Password: password})
+	s.must(err)
+	s.deploy(folder)
+}
+
+func (s *site) deploy(folder string) {
+	s.Helper()
+	deploy := s.command(s.Context(), "deploy", folder, "--server", s.api.Server)
+	deploy.Env = append(deploy.Env, "WEIR_TOKEN="+s.api.Token)
+	if output, err := deploy.CombinedOutput(); err != nil {
+		s.Fatalf("%v: %s", err, output)
+	}
+}
+
+// runOnce waits for a run of a workflow to end.
+func (s *site) runOnce(workflow string) {
+	s.Helper()
+	run, err := s.api.Start(s.Context(), client.Start{Workflow: workflow})
+	s.must(err)
+	s.awaitEnd(run.ID)
+}
+
+func (s *site) awaitEnd(id int64) {
+	s.Helper()
+	s.await("the run to end", func() bool {
+		run, err := s.api.Status(s.Context(), id)
+		s.must(err)
+		return !run.Ended.IsZero()
+	})
+}
+
+func (s *site) openEntries() (open int64) {
+	s.Helper()
+	counts, err := s.api.CountEntries(s.Context(), client.EntryQuery{})
+	s.must(err)
+	for _, n := range counts {
+		open += n
+	}
+	return open
+}
+
+// awaitOutput waits until a folder has a row that ends so.
+func (s *site) awaitOutput(folder, end string) {
+	s.Helper()
+	s.await("a row that ends in "+end, func() bool {
+		rows, err := scenario.ReadRows(s.path(folder))
+		s.must(err)
+		return strings.Contains(strings.Join(rows, ""), end+"\n")
+	})
+}
