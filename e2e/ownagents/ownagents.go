@@ -4,7 +4,7 @@ package ownagents
 import "github.com/weir/weir/pkg/agent"
 
 // All holds their factories.
-var All = []agent.Factory{
+var All = []agent.Extension{
 	agent.Define("ticker", func(struct{}) ticker { return ticker{} }),
 	agent.Define("gate", func(g gate) *gate { return &g }),
 	agent.Define("reach", func(r reach) *reach { return &r }),

@@ -33,14 +33,14 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-func (a *app) newCatalog(ownAgents []agent.Factory) workflow.Catalog {
+func (a *app) newCatalog() workflow.Catalog {
 	builtIn := []agent.Factory{
 		disk.Factory, fetch.Factory, query.Factory, ecs.Factory(func() store.ECS { return a.entries }),
 		http.Factory, radius.Factory, kafka.Factory, relay.Receive,
 		decode.Factory, filter.Factory, dedupe.Factory, script.Factory, aggregate.Factory, reply.Factory, encode.Factory,
 		write.Factory, upload.Factory, archive.Factory, sql.Factory, produce.Factory, post.Factory, relay.Send,
 	}
-	return workflow.Catalog{Formats: formats, Query: database.CSV, Agents: append(builtIn, ownAgents...)}
+	return workflow.Catalog{Formats: formats, Query: database.CSV, Agents: builtIn}
 }
 
 // testConnection reaches a server and signs in, and changes nothing there.

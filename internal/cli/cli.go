@@ -44,9 +44,13 @@ type app struct {
 }
 
 // Execute runs one command line, and returns its exit code.
-func Execute(args []string, stdout, stderr io.Writer, ownAgents []agent.Factory) int {
+func Execute(args []string, stdout, stderr io.Writer, extensions []agent.Extension) int {
 	a := &app{stdout: stdout, stderr: stderr}
-	a.catalog = a.newCatalog(ownAgents)
+	a.catalog = a.newCatalog()
+	if err := extend(&a.catalog, extensions); err != nil {
+		fmt.Fprintln(stderr, "weir: this build cannot work:", err)
+		return exitFailed
+	}
 	telemetry.Silence()
 	root := a.rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -72,7 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	section("Build and run a workflow:", a.initCommand(), a.decodeCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand())
+	section("Build and run a workflow:", a.initCommand(), a.decodeCommand(), a.schemaCommand(), a.agentsCommand(), a.typesCommand(), a.checkCommand(), a.runCommand())
 	section("Try a change:", a.testCommand(), a.diffCommand())
 	section("See and correct:", a.ecsCommand(), a.aggregatesCommand(), a.auditCommand(), a.eventsCommand(), a.runsCommand(), a.sourcesCommand())
 	section("Operate a server:", a.serveCommand(), a.deployCommand(), a.versionsCommand(), a.startCommand(), a.statusCommand(), a.stopCommand(),

@@ -47,7 +47,7 @@ func (a *app) decodeCommand() *cobra.Command {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 	})
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		chosen, err := formats.Open(args[0])
+		chosen, err := a.catalog.Formats.Open(args[0])
 		if _, inFile := errors.AsType[settings.Report](err); inFile {
 			return err
 		} else if err != nil {

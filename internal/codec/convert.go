@@ -15,7 +15,7 @@ func Convert(r *udr.Record, t *udr.Type) (*udr.Record, error) {
 		if from, found := r.Type().Index(field.Name); found {
 			v = r.At(from)
 		}
-		if v.IsAbsent() && field.Optional {
+		if v.IsAbsent() && field.Optional || field.Computed && field.ReadOnly {
 			continue
 		}
 		v, err := convertValue(v, field.Type)
@@ -27,7 +27,7 @@ func Convert(r *udr.Record, t *udr.Type) (*udr.Record, error) {
 	for _, e := range r.Errors() {
 		converted.AddError(e.Code, e.Message)
 	}
-	return converted, nil
+	return converted, converted.Compute()
 }
 
 func convertValue(v udr.Value, t *udr.Type) (_ udr.Value, err error) {

@@ -46,6 +46,9 @@ func (s *step) adopt(r *udr.Record) *udr.Record {
 			r.Origin = s.call.record.Origin
 		}
 	}
+	if err := r.Compute(); err != nil {
+		s.Reject(codeUncomputable, err.Error())
+	}
 	r.Seal()
 	return r
 }

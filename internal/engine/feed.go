@@ -119,6 +119,9 @@ func (f *recordFeed) next() (more bool, err error) {
 	s.pipeline.entered++
 	s.counts.In++
 	record.Origin.Source = f.source
+	if err := record.Compute(); err != nil {
+		return false, s.cancelAt(record.Origin, err)
+	}
 	record.Seal()
 	for route, out := range s.node.outputs {
 		if out.carries == record.Type() {

@@ -10,14 +10,15 @@ import (
 
 // Graph is a workflow's agents before they are checked.
 type Graph struct {
-	Workflow string
-	System   Installation
-	Nodes    []Node
-	Types    *udr.Registry
-	Tables   []agent.Table
-	Pace     Pace
-	Hosts    []string
-	OnCancel agent.OnCancel
+	Workflow  string
+	System    Installation
+	Nodes     []Node
+	Types     *udr.Registry
+	Tables    []agent.Table
+	Functions []agent.Function
+	Pace      Pace
+	Hosts     []string
+	OnCancel  agent.OnCancel
 }
 
 // Node is one agent.

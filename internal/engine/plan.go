@@ -23,6 +23,7 @@ type Plan struct {
 	nodes                         []*node // upstream first
 	types                         *udr.Registry
 	tables                        []agent.Table
+	functions                     []agent.Function
 	metrics                       []metric
 	hints                         bool
 	realtime, listens, standalone bool
@@ -76,6 +77,7 @@ func NewPlan(graph Graph) (*Plan, []Problem) {
 		workflow: graph.Workflow, system: graph.System, types: graph.Types, tables: graph.Tables, hosts: graph.Hosts, onCancel: graph.OnCancel,
 		metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}},
 	}
+	p.functions = graph.Functions
 	nodes := construct(graph.Nodes)
 	p.chooseKind(nodes, graph.Pace)
 	p.connect(nodes)

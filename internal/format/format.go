@@ -70,13 +70,5 @@ func MainRoute(t *udr.Type) []Route {
 	return []Route{{agent.MainRoute, t}}
 }
 
-// Encoder writes one file at a time, of records of one type. Each method adds to dst.
-type Encoder interface {
-	// Begin starts a file, and forgets any that has not ended.
-	Begin(dst []byte) ([]byte, error)
-	// Append adds r. An error means that this record cannot be written, and
-	// leaves the file's counts and totals as they were.
-	Append(dst []byte, r *udr.Record) ([]byte, error)
-	// End completes the file.
-	End(dst []byte) ([]byte, error)
-}
+// Encoder is the same for a built-in format as for any other.
+type Encoder = agent.Encoder

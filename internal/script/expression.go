@@ -66,7 +66,16 @@ func (c *compiler) field(e ast.Expr) (fieldRead, bool) {
 	} else {
 		read.holder = c.expr(selector.X).asValue()
 	}
+	if read.Computed {
+		read.holder = apply(c.expr(selector.X).asValue(), read.at.computed)
+	}
 	return read, true
+}
+
+// computed returns a record whose computed fields are up to date.
+func (at site) computed(v udr.Value) udr.Value {
+	at.check(at.record(v).Compute())
+	return v
 }
 
 // stored reads the field as it is, which may be absent.

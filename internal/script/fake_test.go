@@ -152,6 +152,8 @@ func (c *fakeConfig) Types() *udr.Registry {
 	return registry
 }
 
+func (*fakeConfig) Functions() []agent.Function { return nil }
+
 func (c *fakeConfig) Tables() []agent.Table {
 	return []agent.Table{
 		fakeTable{"rates", []*udr.Record{newRate("4420", "London", "0.0120", 30, 6), newRate("44", "UK", "0.0100", 1, 1)}},

@@ -84,6 +84,7 @@ func textOperand(kind udr.Kind, text eval[string]) operand {
 func sharedZero(t *udr.Type) udr.Value {
 	zero := t.Zero()
 	if r := zero.Record(); r != nil {
+		_ = r.Compute() // a getter that fails on zeros leaves its field absent
 		r.Seal()
 	}
 	return zero

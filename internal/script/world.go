@@ -43,8 +43,8 @@ type world struct {
 	descriptors map[types.Type]*udr.Type
 }
 
-// newWorld declares the script's own names first, then the workflow's and then the
-// built-in ones. The first declaration of a name hides the others.
+// newWorld declares the script's own names first, then the workflow's, the build's and
+// the built-in ones. The first declaration of a name hides the others.
 func newWorld(config agent.Config, tree *ast.File) *world {
 	w := &world{
 		pkg:         types.NewPackage(packageName, packageName),
@@ -73,6 +73,9 @@ func newWorld(config agent.Config, tree *ast.File) *world {
 	}
 	for _, t := range slices.Insert(records, 0, config.Input()) {
 		declare(w.goType(t).(*types.Named).Obj())
+	}
+	for _, f := range config.Functions() {
+		declare(w.ownFunction(f))
 	}
 	for _, name := range w.outer.Scope().Names() {
 		declare(w.outer.Scope().Lookup(name))

@@ -50,6 +50,8 @@ func describe(t reflect.Type, tags reflect.StructTag, definitions jsonschema.Def
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
 		return describe(t.Elem(), tags, definitions)
+	case isResolved(t):
+		return &jsonschema.Schema{Type: "string"}
 	case kind == reflect.Struct:
 		if _, begun := definitions[t.String()]; !begun {
 			definitions[t.String()] = nil

@@ -35,6 +35,7 @@ func (l *loader) loadAgents(root, section *settings.Value) {
 	graph := engine.Graph{
 		Workflow: l.workflow.Name, System: l.catalog.System, Types: l.types, Pace: l.workflow.Pace, Hosts: l.workflow.Hosts, OnCancel: l.workflow.OnCancel,
 	}
+	graph.Functions = l.catalog.Functions
 	for _, t := range l.workflow.Tables {
 		graph.Tables = append(graph.Tables, t.Table)
 	}

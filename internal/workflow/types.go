@@ -37,7 +37,7 @@ func (l *loader) loadTypes(section *settings.Value) {
 	t := &typeLoader{loader: l, written: map[string]*settings.Value{}}
 	keys, items := l.Pairs(section)
 	for i, key := range keys {
-		if slices.Contains(settings.Primitives(), key.Text) {
+		if _, added := l.types.Find(key.Text); added || slices.Contains(settings.Primitives(), key.Text) {
 			l.Errorf(key, "%s is a built-in type; choose another name", key.Text)
 		} else {
 			t.written[l.name(key, scriptName)] = items[i]

@@ -24,10 +24,22 @@ const FileName = "workflow.yaml"
 type Catalog struct {
 	Agents  []agent.Factory
 	Formats format.Catalog
+	// Types and Functions are those that a build has added.
+	Types     []*udr.Type
+	Functions []agent.Function
 	// System is as the run's context sees it.
 	System system.View
 	// Query returns the rows that a database gives for a query, as CSV with a header.
 	Query func(ctx context.Context, c agent.Connection, query string) ([]byte, error)
+}
+
+// NewRegistry returns the record types that every workflow starts with.
+func (c Catalog) NewRegistry() (registry *udr.Registry, err error) {
+	registry = new(udr.Registry)
+	for _, t := range c.Types {
+		err = errors.Join(err, registry.Add(t))
+	}
+	return registry, err
 }
 
 // Workflow is a checked workflow, with its variables filled in.
@@ -104,10 +116,11 @@ func FilesOf(dir string, catalog Catalog) (home string, files []string, err erro
 func read(dir, home string, vars map[string]store.Var, catalog Catalog) (*loader, error) {
 	source, sourceErr := filepath.Abs(dir)
 	home, homeErr := filepath.Abs(home)
-	if err := errors.Join(sourceErr, homeErr); err != nil {
+	types, typesErr := catalog.NewRegistry()
+	if err := errors.Join(sourceErr, homeErr, typesErr); err != nil {
 		return nil, err
 	}
-	l := &loader{catalog: catalog, source: source, shownDir: dir, types: new(udr.Registry), workflow: Workflow{Dir: home}}
+	l := &loader{catalog: catalog, source: source, shownDir: dir, types: types, workflow: Workflow{Dir: home}}
 	if root := l.parse(); root != nil {
 		l.load(root, vars)
 	}

@@ -140,7 +140,7 @@ func TestTypesMayBeWrittenInAnyOrder(t *testing.T) {
     tags: map(string, list(Leg))
   Leg: {at: time}`, "probe"))
 	call, _ := f.probe.types.Find("Call")
-	f.expect(call.Fields(), "[{id string false true} {charge decimal(4) true false} {legs table(Leg) false false} {tags map(string, list(Leg)) false false}]")
+	f.expect(call.Fields(), "[{id string false true false} {charge decimal(4) true false false} {legs table(Leg) false false false} {tags map(string, list(Leg)) false false false}]")
 	f.expect(f.probe.types.Names(), "[Asterisk Call Leg]")
 }
 

@@ -37,6 +37,8 @@ type Config interface {
 	Types() *udr.Registry
 	// Tables returns the workflow's lookup tables.
 	Tables() []Table
+	// Functions returns those that the program adds to scripts.
+	Functions() []Function
 
 	// DeclareMetric makes the metric "AGENT.name", for this agent to publish.
 	DeclareMetric(name string, t *udr.Type) Metric

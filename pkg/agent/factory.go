@@ -3,6 +3,7 @@ package agent
 // Factory makes the agents of one kind.
 type Factory struct {
 	kind        string
+	summary     string
 	newSettings func() any
 	build       func(settings any) any
 }
@@ -29,6 +30,15 @@ func Define[S, A any](kind string, build func(S) A) Factory {
 
 // Kind returns the word that names these agents in a workflow.
 func (f Factory) Kind() string { return f.kind }
+
+// WithSummary returns the factory with a sentence that says what its agents do, for weir agents.
+func (f Factory) WithSummary(sentence string) Factory {
+	f.summary = sentence
+	return f
+}
+
+// Summary returns what WithSummary was given.
+func (f Factory) Summary() string { return f.summary }
 
 // NewSettings returns a pointer to a zero settings struct.
 func (f Factory) NewSettings() any { return f.newSettings() }

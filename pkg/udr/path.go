@@ -77,9 +77,18 @@ func (r *Record) Set(name string, v Value) error {
 	if err != nil {
 		return err
 	}
-	if err := path.set(r, v); err != nil {
+	changed := r
+	if r.typ.computes && !r.sealed { // a getter or a setter may yet refuse v
+		changed = New(r.typ)
+		changed.CopyFrom(r)
+	}
+	if err := path.set(changed, v); err != nil {
 		return fmt.Errorf("%s.%s: %w", r.typ, name, err)
 	}
+	if err := changed.Compute(); err != nil {
+		return err
+	}
+	copy(r.values, changed.values)
 	return nil
 }
 

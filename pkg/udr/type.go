@@ -55,6 +55,10 @@ type Type struct {
 	index  map[string]int
 	blank  []Value // the values of a new record
 	nested []int   // the fields that can hold records or maps
+
+	origin *goStruct // if it was made from one
+	// computes means that a field is computed, at any depth.
+	computes bool
 }
 
 // Field is one named part of a record type.
@@ -65,6 +69,8 @@ type Field struct {
 	Optional bool
 	// ReadOnly fields are given their value by whoever makes the record.
 	ReadOnly bool
+	// Computed fields have a getter: see [Record.Compute].
+	Computed bool
 }
 
 // The primitive types. A time is an instant, with no zone.
@@ -125,6 +131,7 @@ func RecordType(name string, fields ...Field) (*Type, error) {
 			return nil, fmt.Errorf("%s has two fields named %q", name, field.Name)
 		}
 		t.index[field.Name] = i
+		t.computes = t.computes || field.Computed || field.Type.innermost().computes
 		if field.Type.kind >= KindRecord {
 			t.nested = append(t.nested, i)
 		} else if !field.Optional {
@@ -132,6 +139,14 @@ func RecordType(name string, fields ...Field) (*Type, error) {
 		}
 	}
 	return t, nil
+}
+
+// innermost returns what t holds within all its lists and maps.
+func (t *Type) innermost() *Type {
+	for t.elem != nil {
+		t = t.elem
+	}
+	return t
 }
 
 // Kind returns the sort of value that t describes.

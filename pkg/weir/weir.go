@@ -1,4 +1,5 @@
-// Package weir is the weir program, for builds that add agents of their own.
+// Package weir is the weir program, for builds that add agents, record types, formats and
+// script functions of their own.
 package weir
 
 import (
@@ -8,7 +9,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Main runs the command line with the built-in agents and these, and exits.
-func Main(agents ...agent.Factory) {
-	os.Exit(cli.Execute(os.Args[1:], os.Stdout, os.Stderr, agents))
+// Main runs the command line with what is built in and these, and exits.
+func Main(extensions ...agent.Extension) {
+	os.Exit(cli.Execute(os.Args[1:], os.Stdout, os.Stderr, extensions))
 }

@@ -31,7 +31,8 @@ type Settings struct {
 }
 
 // Factory makes aggregate agents.
-var Factory = agent.Define("aggregate", func(s Settings) *aggregator { return &aggregator{Settings: s} })
+var Factory = agent.Define("aggregate", func(s Settings) *aggregator { return &aggregator{Settings: s} }).
+	WithSummary("Adds records up by key and window, over many batches.")
 
 const (
 	// maxAhead allows for any clock that is only in the wrong zone.

@@ -28,7 +28,8 @@ type Settings struct {
 }
 
 // Factory makes archive agents.
-var Factory = agent.Define("archive", func(s Settings) *archiver { return &archiver{Settings: s} })
+var Factory = agent.Define("archive", func(s Settings) *archiver { return &archiver{Settings: s} }).
+	WithSummary("Keeps a compressed copy of each source.")
 
 type archiver struct {
 	Settings

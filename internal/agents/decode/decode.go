@@ -21,7 +21,8 @@ type Settings struct {
 }
 
 // Factory makes decode agents.
-var Factory = agent.Define("decode", func(s Settings) *decoder { return &decoder{settings: s} })
+var Factory = agent.Define("decode", func(s Settings) *decoder { return &decoder{settings: s} }).
+	WithSummary("Turns a source's bytes into records.")
 
 type decoder struct {
 	settings Settings

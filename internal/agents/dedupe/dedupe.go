@@ -25,7 +25,8 @@ type Settings struct {
 }
 
 // Factory makes dedupe agents.
-var Factory = agent.Define("dedupe", func(s Settings) *deduper { return &deduper{settings: s} })
+var Factory = agent.Define("dedupe", func(s Settings) *deduper { return &deduper{settings: s} }).
+	WithSummary("Drops the records that have been seen before.")
 
 const duplicatesRoute = "duplicates"
 

@@ -35,7 +35,8 @@ type Settings struct {
 }
 
 // Factory makes disk collectors.
-var Factory = agent.Define("disk", func(s Settings) *collector { return &collector{Settings: s} })
+var Factory = agent.Define("disk", func(s Settings) *collector { return &collector{Settings: s} }).
+	WithSummary("Collects the files in a folder.")
 
 const defaultSettle = 2 * time.Second
 

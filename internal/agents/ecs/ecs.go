@@ -32,7 +32,8 @@ type Settings struct {
 
 // Factory makes ECS collectors. entries is called only once a run has begun.
 func Factory(entries func() store.ECS) agent.Factory {
-	return agent.Define("ecs", func(s Settings) *collector { return &collector{Settings: s, entries: entries} })
+	return agent.Define("ecs", func(s Settings) *collector { return &collector{Settings: s, entries: entries} }).
+		WithSummary("Collects another workflow's rejects.")
 }
 
 type collector struct {

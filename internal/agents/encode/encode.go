@@ -21,7 +21,8 @@ type Settings struct {
 }
 
 // Factory makes encode agents.
-var Factory = agent.Define("encode", func(s Settings) *encoder { return &encoder{settings: s} })
+var Factory = agent.Define("encode", func(s Settings) *encoder { return &encoder{settings: s} }).
+	WithSummary("Turns records into bytes.")
 
 type encoder struct {
 	settings Settings

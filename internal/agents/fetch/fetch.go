@@ -30,7 +30,8 @@ type Settings struct {
 }
 
 // Factory makes collectors of remote files.
-var Factory = agent.Define("fetch", func(s Settings) *collector { return &collector{Settings: s} })
+var Factory = agent.Define("fetch", func(s Settings) *collector { return &collector{Settings: s} }).
+	WithSummary("Collects files from SFTP, FTP or S3.")
 
 type collector struct {
 	Settings

@@ -15,7 +15,8 @@ type Settings struct {
 }
 
 // Factory makes filter agents.
-var Factory = agent.Define("filter", func(s Settings) *filter { return &filter{keep: s.Keep} })
+var Factory = agent.Define("filter", func(s Settings) *filter { return &filter{keep: s.Keep} }).
+	WithSummary("Keeps the records that meet a condition.")
 
 type filter struct {
 	keep    string

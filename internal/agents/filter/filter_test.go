@@ -21,6 +21,7 @@ type workflow struct {
 func (w *workflow) Input() *udr.Type                              { return w.input }
 func (w *workflow) Types() *udr.Registry                          { return new(udr.Registry) }
 func (w *workflow) Batching() (agent.Batching, error)             { return nil, nil }
+func (w *workflow) Functions() []agent.Function                   { return nil }
 func (w *workflow) Tables() []agent.Table                         { return nil }
 func (w *workflow) Shared(build func() (any, error)) (any, error) { return build() }
 func (w *workflow) Attempt() agent.Attempt                        { return agent.Attempt{} }

@@ -30,7 +30,8 @@ type Settings struct {
 }
 
 // Factory makes HTTP collectors.
-var Factory = agent.Define("http", func(s Settings) listener { return listener(s) })
+var Factory = agent.Define("http", func(s Settings) listener { return listener(s) }).
+	WithSummary("Takes events that senders post.")
 
 const (
 	// maxConnections bounds the memory of senders that wait for their turn.

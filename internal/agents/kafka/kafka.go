@@ -29,7 +29,8 @@ type Settings struct {
 }
 
 // Factory makes Kafka collectors.
-var Factory = agent.Define("kafka", func(s Settings) *collector { return &collector{Settings: s} })
+var Factory = agent.Define("kafka", func(s Settings) *collector { return &collector{Settings: s} }).
+	WithSummary("Collects the messages of a Kafka topic.")
 
 type collector struct {
 	Settings

@@ -26,7 +26,8 @@ type Settings struct {
 }
 
 // Factory makes HTTP forwarders.
-var Factory = agent.Define("post", func(s Settings) *poster { return &poster{Settings: s} })
+var Factory = agent.Define("post", func(s Settings) *poster { return &poster{Settings: s} }).
+	WithSummary("Posts records to an HTTP receiver.")
 
 type poster struct {
 	Settings

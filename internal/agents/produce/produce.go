@@ -35,7 +35,8 @@ type Settings struct {
 }
 
 // Factory makes Kafka forwarders.
-var Factory = agent.Define("produce", func(s Settings) *producer { return &producer{Settings: s} })
+var Factory = agent.Define("produce", func(s Settings) *producer { return &producer{Settings: s} }).
+	WithSummary("Sends records to a Kafka topic.")
 
 type producer struct {
 	Settings

@@ -32,7 +32,8 @@ type Settings struct {
 }
 
 // Factory makes SQL collectors.
-var Factory = agent.Define("query", func(s Settings) *collector { return &collector{Settings: s} })
+var Factory = agent.Define("query", func(s Settings) *collector { return &collector{Settings: s} }).
+	WithSummary("Collects a database's new rows.")
 
 type collector struct {
 	Settings

@@ -33,7 +33,8 @@ type Settings struct {
 }
 
 // Factory makes RADIUS collectors.
-var Factory = agent.Define("radius", func(s Settings) *listener { return &listener{s} })
+var Factory = agent.Define("radius", func(s Settings) *listener { return &listener{s} }).
+	WithSummary("Takes RADIUS accounting requests.")
 
 type listener struct{ Settings }
 

@@ -20,8 +20,10 @@ type ReceiveSettings struct {
 
 // The factories of the two.
 var (
-	Send    = agent.Define("send", func(s SendSettings) sender { return sender(s) })
-	Receive = agent.Define("receive", func(s ReceiveSettings) receiver { return receiver(s) })
+	Send = agent.Define("send", func(s SendSettings) sender { return sender(s) }).
+		WithSummary("Sends records to another workflow.")
+	Receive = agent.Define("receive", func(s ReceiveSettings) receiver { return receiver(s) }).
+		WithSummary("Takes the records that other workflows send.")
 )
 
 type sender SendSettings

@@ -8,7 +8,8 @@ import (
 )
 
 // Factory makes reply agents.
-var Factory = agent.Define("reply", func(struct{}) *replier { return new(replier) })
+var Factory = agent.Define("reply", func(struct{}) *replier { return new(replier) }).
+	WithSummary("Answers whoever sent a record.")
 
 type replier struct {
 	printer jsonl.Printer

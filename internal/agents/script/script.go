@@ -18,7 +18,8 @@ type Settings struct {
 }
 
 // Factory makes script agents.
-var Factory = agent.Define("script", func(s Settings) *runner { return &runner{file: string(s.File)} })
+var Factory = agent.Define("script", func(s Settings) *runner { return &runner{file: string(s.File)} }).
+	WithSummary("Runs a script on each record.")
 
 // runner has every phase of its machine.
 type runner struct {

@@ -33,7 +33,8 @@ type Settings struct {
 }
 
 // Factory makes SQL forwarders.
-var Factory = agent.Define("sql", func(s Settings) *forwarder { return &forwarder{Settings: s} })
+var Factory = agent.Define("sql", func(s Settings) *forwarder { return &forwarder{Settings: s} }).
+	WithSummary("Writes records to a table of a database, exactly once.")
 
 type forwarder struct {
 	Settings

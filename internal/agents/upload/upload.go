@@ -24,7 +24,8 @@ type Settings struct {
 }
 
 // Factory makes forwarders of remote files.
-var Factory = agent.Define("upload", func(s Settings) *uploader { return &uploader{settings: s} })
+var Factory = agent.Define("upload", func(s Settings) *uploader { return &uploader{settings: s} }).
+	WithSummary("Delivers files to SFTP, FTP or S3.")
 
 type uploader struct {
 	settings Settings

@@ -26,7 +26,8 @@ type Settings struct {
 }
 
 // Factory makes file forwarders.
-var Factory = agent.Define("write", func(s Settings) *writer { return &writer{settings: s} })
+var Factory = agent.Define("write", func(s Settings) *writer { return &writer{settings: s} }).
+	WithSummary("Delivers files to a folder.")
 
 type writer struct {
 	settings Settings
