@@ -50,10 +50,10 @@ func describe(t reflect.Type, tags reflect.StructTag, definitions jsonschema.Def
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
 		return describe(t.Elem(), tags, definitions)
-	case isResolved(t):
-		return &jsonschema.Schema{Type: "string"}
 	case kind == reflect.Struct:
-		if _, begun := definitions[t.String()]; !begun {
+		if _, begun := definitions[t.String()]; !begun && isResolved(t) {
+			definitions[t.String()] = &jsonschema.Schema{Type: "string"}
+		} else if !begun {
 			definitions[t.String()] = nil
 			definitions[t.String()] = describeStruct(t, definitions)
 		}

@@ -36,3 +36,26 @@ func ExampleRecord_CopyFrom() {
 	fmt.Println(given, changed, changed.Errors())
 	// Output: Reading{kwh: 0} Reading{kwh: 12} [{ESTIMATED the meter was not read}]
 }
+
+type Session struct {
+	User     string
+	Up, Down int64
+}
+
+func (s Session) Bytes() int64 { return s.Up + s.Down }
+
+func ExampleTypeFor() {
+	r := udr.New(udr.TypeFor[Session]())
+	fmt.Println(r.SetFrom(Session{User: "ann", Up: 1, Down: 2}), r)
+	fmt.Println(r.Set("up", udr.IntValue(10)), r)
+	fmt.Println(r.Set("bytes", udr.IntValue(0)))
+
+	var session Session
+	err := r.Scan(&session)
+	fmt.Println(err, session.Up)
+	// Output:
+	// <nil> Session{user: "ann", up: 1, down: 2, bytes: 3}
+	// <nil> Session{user: "ann", up: 10, down: 2, bytes: 12}
+	// Session.bytes: the field is read-only
+	// <nil> 10
+}

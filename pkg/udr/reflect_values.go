@@ -33,14 +33,14 @@ func (c *conversion) assign(to reflect.Value, v Value) error {
 // reflector holds the Go types whose conversions are being made.
 type reflector []reflect.Type
 
-func (outer reflector) conversion(goType reflect.Type) (*conversion, error) {
+func (r reflector) conversion(goType reflect.Type) (*conversion, error) {
 	if known, found := conversions.Load(goType); found {
 		return known.(*conversion), nil
 	}
-	if slices.Contains(outer, goType) {
+	if slices.Contains(r, goType) {
 		return nil, fmt.Errorf("%s cannot hold itself", goType)
 	}
-	made, err := append(slices.Clip(outer), goType).build(goType)
+	made, err := append(slices.Clip(r), goType).build(goType)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,91 @@
+package agenttest
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"time"
+
+	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/held"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+const txnID = 1
+
+// now is the time of every batch, and so late that no record lies in its future.
+var now = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// attempt is one try at the batch, from empty state. It implements [engine.Host].
+type attempt struct {
+	result *Result
+	staged []ledger.Staged
+	keys   map[[16]byte]bool
+	chunks [][]byte
+}
+
+// try runs the batch up to its commit.
+func (p *process) try(m mishap) (*attempt, Result, error) {
+	p.attempts++
+	p.mishap, p.result = m, Result{Records: map[string][]*udr.Record{}, Bytes: map[string][]byte{}}
+	a := &attempt{result: &p.result, keys: map[[16]byte]bool{}}
+	job := engine.Job{
+		Attempt: agent.Attempt{TxnID: txnID, Number: p.attempts}, Host: a, Now: now, Debug: true,
+		Collector: sourceName, Source: agent.Source{Key: "test", Name: "test", Resumable: true}, Input: stream.New(bytes.NewReader(p.Bytes)),
+	}
+	err := a.run(p, job)
+	if _, aggregates := p.value.(agent.Aggregator); aggregates && err == nil && p.result.Cancelled == "" {
+		job.Attempt.TxnID, job.Collector, job.Closing = txnID+1, p.Factory.Kind(), &ledger.Closing{Until: now.AddDate(100, 0, 0)}
+		job.Input = stream.New(compression.NewReader(held.Compression, bytes.NewReader(bytes.Join(a.chunks, nil))))
+		err = a.run(p, job)
+	}
+	return a, p.result, err
+}
+
+func (a *attempt) run(p *process, job engine.Job) error {
+	outcome, err := p.pipeline.Run(p.ctx, job)
+	if outcome.Cancelled != nil {
+		*a.result = Result{Cancelled: outcome.Cancelled.Reason}
+		return err
+	}
+	total := outcome.Balance.Total
+	a.result.Filtered += total.Filtered
+	a.result.Duplicates += total.Duplicates
+	a.result.Deferred += total.Deferred
+	a.staged = append(a.staged, outcome.Staged...)
+	return cmp.Or(err, outcome.Balance.Check())
+}
+
+func (*attempt) BeginBlock() error                     { return nil }
+func (*attempt) EndBlocks() error                      { return nil }
+func (*attempt) Agree(_, offer string) (string, error) { return offer, nil }
+
+func (a *attempt) Tell(event store.Event) { a.result.Events = append(a.result.Events, event.Message) }
+
+func (a *attempt) ClaimKeys(_ string, _ time.Duration, claims []agent.KeyClaim) error {
+	for i, claim := range claims {
+		if claims[i].Verdict = agent.KeyNew; a.keys[claim.Key] {
+			claims[i].Verdict = agent.KeySeen
+		}
+		a.keys[claim.Key] = true
+	}
+	return nil
+}
+
+func (a *attempt) Keep(entry store.Entry, content io.Reader) error {
+	if n := len(entry.Errors); n > 0 {
+		a.result.Rejects = append(a.result.Rejects, entry.Errors[n-1])
+	}
+	_, err := io.Copy(io.Discard, content)
+	return err
+}
+
+func (a *attempt) Hold(_ ledger.Chunk, data []byte) (part int, _ error) {
+	a.chunks = append(a.chunks, data)
+	return len(a.chunks) - 1, nil
+}

@@ -1,0 +1,86 @@
+// Package pkg_test holds the public packages to their baseline in testdata.
+package pkg_test
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/exp/apidiff"
+	"golang.org/x/tools/go/gcexportdata"
+	"golang.org/x/tools/go/packages"
+)
+
+var update = flag.Bool("update", false, "make the present API the baseline")
+
+const (
+	module      = "github.com/weir/weir"
+	baselineDir = "testdata"
+)
+
+func TestThePublicAPIHasNoIncompatibleChange(t *testing.T) {
+	present := loadAPI(t)
+	if *update {
+		writeBaseline(t, present)
+	}
+	promised := readBaseline(t)
+	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: promised}, &apidiff.Module{Path: module, Packages: present}).Changes {
+		if !change.Compatible {
+			t.Error(change.Message)
+		}
+	}
+}
+
+func loadAPI(t *testing.T) (api []*types.Package) {
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, "./...")
+	if err != nil || packages.PrintErrors(loaded) > 0 {
+		t.Fatalf("cannot load the packages: %v", err)
+	}
+	for _, p := range loaded {
+		if !strings.HasSuffix(p.PkgPath, "/pkg") {
+			api = append(api, p.Types)
+		}
+	}
+	// Listing the files here has go test run this again when one of them changes.
+	if _, err := filepath.Glob("*/*.go"); err != nil {
+		t.Fatal(err)
+	}
+	return api
+}
+
+// writeBaseline leaves out all positions, so the files change only when the API does.
+func writeBaseline(t *testing.T, api []*types.Package) {
+	for _, p := range api {
+		var data bytes.Buffer
+		err := gcexportdata.Write(&data, nil, p)
+		if err = errors.Join(err, os.WriteFile(filepath.Join(baselineDir, p.Name()+".api"), data.Bytes(), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func readBaseline(t *testing.T) (api []*types.Package) {
+	files, err := os.ReadDir(baselineDir)
+	if err != nil || len(files) == 0 {
+		t.Fatalf("there is no baseline: %v", err)
+	}
+	imported := map[string]*types.Package{}
+	for _, file := range files {
+		data, err := os.ReadFile(filepath.Join(baselineDir, file.Name()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		p, err := gcexportdata.Read(bytes.NewReader(data), token.NewFileSet(), imported, module+"/pkg/"+strings.TrimSuffix(file.Name(), ".api"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		api = append(api, p)
+	}
+	return api
+}
