@@ -55,14 +55,16 @@ func TestMain(m *testing.M) {
 
 // site is a folder that holds the example rate-calls, and the weir that works in it.
 type site struct {
-	*testing.T
+	testing.TB
 	dir string
 	api *client.Client
 }
 
-func newSite(t *testing.T) *site {
-	t.Parallel()
-	s := &site{T: t, dir: t.TempDir()}
+func newSite(t testing.TB) *site {
+	if test, isTest := t.(*testing.T); isTest {
+		test.Parallel()
+	}
+	s := &site{TB: t, dir: t.TempDir()}
 	s.must(os.CopyFS(s.path("rate-calls"), os.DirFS("../../examples/rate-calls")))
 	s.must(os.RemoveAll(s.path("rate-calls/out")))
 	s.must(scenario.Age(s.dir))

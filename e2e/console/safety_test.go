@@ -131,9 +131,8 @@ func TestAViewerChangesNothingAndNorDoesAnotherSite(t *testing.T) {
 		"#/workflows/rate-calls": "Graph", "#/workflows/rate-calls?edit=true": "Only an admin", "#/runs/1": "Details",
 		"#/ecs?code=NO_RATE": "Entries, oldest first", fmt.Sprint("#/ecs/", entry): "History",
 	} {
-		call[bool](p, `address => { location.hash = address; }`, address)
+		p.visit(address)
 		p.see("main", shown)
-		p.await(address+" to load", func() bool { return call[bool](p, `() => !document.querySelector("[aria-busy]")`) })
 		if offered := strings.NewReplacer("Search", "", "Copy", "").Replace(p.text("main button, main .button")); strings.TrimSpace(offered) != "" {
 			t.Errorf("%s offers a viewer %q", address, offered)
 		}

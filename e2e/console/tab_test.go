@@ -149,6 +149,18 @@ func (p *tab) open(page string) {
 	p.await(page, func() bool { return call[string](p, "() => document.title") == page+" · weir" })
 }
 
+// visit goes to an address, and waits until all of its page has loaded.
+func (p *tab) visit(address string) {
+	p.Helper()
+	call[bool](p, `address => location.hash === address || new Promise(shown => { addEventListener("hashchange", () => shown(true), {once: true}); location.hash = address; })`, address)
+	p.awaitLoaded(address)
+}
+
+func (p *tab) awaitLoaded(page string) {
+	p.Helper()
+	p.await(page+" to load", func() bool { return call[bool](p, `() => !document.querySelector("[aria-busy]")`) })
+}
+
 // openFirstRow follows the first link in a table.
 func (p *tab) openFirstRow() {
 	p.Helper()
@@ -216,7 +228,7 @@ func (p *tab) signIn() *tab {
 // look waits until the page has loaded, checks that it has no fault of its own, and saves its pictures if asked to.
 func (p *tab) look(name string) {
 	p.Helper()
-	p.await(name+" to load", func() bool { return call[bool](p, `() => !document.querySelector("[aria-busy]")`) })
+	p.awaitLoaded(name)
 	if fault := p.text(".live > :first-child > .fault"); fault != "" {
 		p.Errorf("%s: %s", name, fault)
 	}

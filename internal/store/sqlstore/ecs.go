@@ -79,8 +79,11 @@ func (s *Store) Entries(ctx context.Context, filter store.Filter) iter.Seq2[stor
 func (s *Store) CountEntries(ctx context.Context, filter store.Filter) ([]store.Count, error) {
 	c := matching(filter)
 	columns := func(c *store.Count) []any { return []any{&c.Scope, &c.Run, &c.Code, &c.BoundTo, &c.Entries} }
-	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns, `SELECT workflow || '@' || context, run, coalesce(code, ''), bound_to, count(*)
-		FROM entries WHERE `+c.String()+` GROUP BY run, code, bound_to, workflow, context ORDER BY run, code, bound_to`, c.args...))
+	// The inner groups are in the order of an index, so that no entry is sorted.
+	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns, `SELECT workflow || '@' || context, run, coalesce(code, ''), bound_to, CAST(sum(n) AS BIGINT)
+		FROM (SELECT workflow, context, run, code, bound_to, count(*) AS n FROM entries WHERE `+c.String()+`
+			GROUP BY kind, workflow, context, run, code, bound_to) AS by_kind
+		GROUP BY run, code, bound_to, workflow, context ORDER BY run, code, bound_to`, c.args...))
 }
 
 func matching(filter store.Filter) *condition {
