@@ -4,22 +4,53 @@ import { svg } from "./dom.js";
 import { number, roughly } from "./spell.js";
 
 const box = { width: 200, height: 44 };
-const gap = { x: 40, y: 40 };
-/** The room on the right for routes that pass a row. */
-const detour = 70;
+const gap = { x: 28, y: 42 };
+/** The width that a route takes in a row that it only passes. */
+const lane = 16;
+
+/** @typedef {{width: number, y: number, x: number, above: Slot[]}} Slot An agent's place in a row, or a route's. */
+/** @typedef {{from: Agent, route: Route, to: string, slots: Slot[]}} Edge */
 
 /** Puts each agent in the row below the lowest that leads to it. @param {Agent[]} agents Upstream first. */
-function rowsOf(agents) {
+function layOut(agents) {
   /** @type {Map<string, number>} */
   const depths = new Map();
-  /** @type {Agent[][]} */
-  const rows = [];
+  /** @param {string} name */
+  const depthOf = (name) => depths.get(name) ?? 0;
   for (const agent of agents) {
-    const depth = depths.get(agent.name) ?? 0;
-    (rows[depth] ??= []).push(agent);
-    for (const to of targets(agent)) depths.set(to, Math.max(depths.get(to) ?? 0, depth + 1));
+    for (const to of targets(agent)) depths.set(to, Math.max(depthOf(to), depthOf(agent.name) + 1));
   }
-  return rows;
+  /** @type {Slot[][]} */
+  const rows = [];
+  /** @param {number} depth @param {number} width */
+  function addSlot(depth, width) {
+    /** @type {Slot} */
+    const slot = { width, x: 0, y: depth * (box.height + gap.y), above: [] };
+    (rows[depth] ??= []).push(slot);
+    return slot;
+  }
+  const slots = Object.fromEntries(agents.map(({ name }) => [name, addSlot(depthOf(name), box.width)]));
+  const edges = agents.flatMap((from) => from.routes.flatMap((route) => route.to.map((to) => {
+    const lanes = Array.from({ length: depthOf(to) - depthOf(from.name) - 1 }, (_, i) => addSlot(depthOf(from.name) + 1 + i, lane));
+    const chain = [slots[from.name], ...lanes, slots[to]];
+    chain.slice(1).forEach((slot, i) => slot.above.push(chain[i]));
+    return { from, route, to, slots: chain };
+  })));
+  const width = Math.max(...rows.map(spread), box.width + 60);
+  return { slots, edges, width, height: rows.length * (box.height + gap.y) - gap.y };
+}
+
+/** Centres a row on 0, with each slot near those above it so that few routes cross. It returns the width. @param {Slot[]} row */
+function spread(row) {
+  /** @param {Slot} slot */
+  const pull = ({ above }) => above.reduce((sum, { x }) => sum + x / above.length, 0);
+  const width = row.reduce((sum, slot) => sum + slot.width + gap.x, -gap.x);
+  let left = -width / 2;
+  for (const slot of row.toSorted((a, b) => pull(a) - pull(b))) {
+    slot.x = left + slot.width / 2;
+    left += slot.width + gap.x;
+  }
+  return width;
 }
 
 /** @param {Agent} agent */
@@ -30,13 +61,7 @@ const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}â€
 
 /** @param {Agent[]} agents @param {AgentBalance[]} balances @param {string} chosen @param {(name: string) => string} hrefOf */
 export function graph(agents, balances, chosen, hrefOf) {
-  const rows = rowsOf(agents);
-  const width = Math.max(...rows.map((row) => row.length)) * (box.width + gap.x) + 2 * detour;
-  const height = rows.length * (box.height + gap.y) - gap.y + 4;
-  const places = new Map(rows.flatMap((row, depth) => row.map((agent, i) =>
-    [agent.name, { x: width / 2 + (i - (row.length - 1) / 2) * (box.width + gap.x), y: 2 + depth * (box.height + gap.y) }])));
-  /** @param {string} name */
-  const placeOf = (name) => places.get(name) ?? { x: 0, y: 0 };
+  const { slots, edges, width, height } = layOut(agents);
   /** @param {string} name */
   const balanceOf = (name) => balances.find((line) => line.agent === name);
 
@@ -47,23 +72,25 @@ export function graph(agents, balances, chosen, hrefOf) {
     return agents.flatMap(targets).filter((name) => name === to).length === 1 ? number(balanceOf(to)?.in ?? 0) : "";
   }
 
-  /** @param {Agent} from @param {Route} route @param {string} to */
-  function edge(from, route, to) {
-    const [a, b] = [placeOf(from.name), placeOf(to)];
-    const [top, bottom] = [a.y + box.height, b.y - 5];
-    const bow = bottom - top > gap.y && Math.abs(a.x - b.x) < box.width ? box.width * 0.8 : 0;
-    const [x, y] = [(a.x + b.x) / 2 + bow * 0.75, (top + bottom) / 2];
-    const pull = bow ? gap.y : y - top;
-    const toLeft = b.x < a.x && !bow;
-    return svg("g", { class: "route" },
-      svg("path", { d: `M${a.x} ${top} C${a.x + bow} ${top + pull} ${b.x + bow} ${bottom - pull} ${b.x} ${bottom} m-4 -3 l4 6 l4 -6` }),
-      svg("text", { x: x + (toLeft ? -9 : 9), y: y + (a.x === b.x ? 6 : -2), "text-anchor": toLeft ? "end" : "start" },
-        svg("tspan", { class: "count" }, carried(from, to)), ` ${clip(route.name === "out" ? route.type.replace(/^bytes$/, "as bytes") : route.name, 18)}`));
+  /** @param {Edge} edge */
+  function curve({ slots: [first, ...rest] }) {
+    const bends = rest.map(({ x, y }, i) => {
+      const before = rest[i - 1] ?? first;
+      return `V${before.y + box.height} C${before.x} ${y - gap.y / 2} ${x} ${y - gap.y / 2} ${x} ${y - 4}`;
+    });
+    return svg("path", { d: `M${first.x} ${first.y + box.height} ${bends.join(" ")} m-4 -3 l4 6 l4 -6` });
+  }
+
+  /** @param {Edge} edge */
+  function label({ from, route, to, slots: [first, next] }) {
+    const side = next.x < first.x ? -1 : 1;
+    return svg("text", { x: next.x + 9 * side, y: next.y - 15, "text-anchor": side < 0 ? "end" : "start" },
+      svg("tspan", { class: "count" }, carried(from, to)), ` ${clip(route.name === "out" ? route.type.replace(/^bytes$/, "as bytes") : route.name, 14)}`);
   }
 
   /** @param {Agent} agent */
   function node(agent) {
-    const { x, y } = placeOf(agent.name);
+    const { x, y } = slots[agent.name];
     const balance = balanceOf(agent.name);
     const aside = /** @type {const} */ (["errors", "duplicates", "filtered", "aggregated"]).find((name) => balance?.[name]);
     const left = x - box.width / 2;
@@ -75,6 +102,7 @@ export function graph(agents, balances, chosen, hrefOf) {
         balance[aside] === 1 ? `1 ${aside.replace(/s$/, "")}` : `${roughly(balance[aside])} ${aside}`));
   }
 
-  return svg("svg", { class: "graph", width, height, viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Agents and routes" },
-    agents.map((from) => from.routes.map((route) => route.to.map((to) => edge(from, route, to)))), agents.map(node));
+  const room = width + 60; // for the labels at its sides
+  return svg("svg", { class: "graph", width: room, viewBox: `${-room / 2} -2 ${room} ${height + 4}`, role: "group", "aria-label": "Agents and routes" },
+    svg("g", { class: "route" }, edges.map(curve), edges.map(label)), agents.map(node));
 }

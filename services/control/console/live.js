@@ -5,7 +5,7 @@ import { errorViewer, faultOf } from "./errors.js";
 
 const interval = 2000;
 /** A part rests this many times as long as it took to load, so that a slow query is never asked without a pause. */
-const restFactor = 8;
+const restFactor = 6;
 
 const changes = new EventTarget();
 

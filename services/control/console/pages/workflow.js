@@ -83,7 +83,7 @@ function agents(view, version, context, outline) {
       draw();
     }
     function draw() {
-      const agent = outline.agents.find((a) => a.name === chosen) ?? outline.agents[0];
+      const agent = outline.agents.find((a) => a.name === chosen) ?? outline.agents.find((a) => !a.collects) ?? outline.agents[0];
       redraw(both, [
         panel("Graph", h("div", { class: "scroll padded", onclick }, graph(outline.agents, flow.agents, agent.name, (name) => changed({ agent: name }))),
           muted("records in all batches of this version")),
