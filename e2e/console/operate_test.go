@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -84,6 +86,8 @@ func TestAnOperatorWatchesARunAndRepairsWhatIsStuck(t *testing.T) {
 	p.see("dialog ol", "upload rate.weir:7:2 connection refused")
 	p.see("dialog dl", "Position rate.weir:7:2")
 	p.look("error")
+	p.do(chromedp.Click(chromedp.CSS("dialog .fault button")))
+	p.see("dialog .fault button", "Copied")
 	p.click("Close")
 	p.look("events")
 
@@ -143,7 +147,14 @@ func TestAnAdminEditsTriesAndDeploysAWorkflow(t *testing.T) {
 	p.see("main", "From version 1 to 2")
 	p.see(".diff ins", "61,Australia", "start, src]")
 	p.look("versions")
-	s.runOnce("rate-calls")
+	p.click("Start")
+	p.fill("var:in", "nowhere")
+	p.confirm("Start", "Started run 1")
+	p.see("main > .live .fault", "nowhere")
+	p.look("run-failed")
+	p.click("Restart")
+	p.fill("var:in", "samples")
+	p.confirm("Restart", "Restarted run 1")
 	s.awaitOutput("rate-calls/out", "Australia,0.0560")
 
 	p.open("Connections")

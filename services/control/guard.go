@@ -71,6 +71,9 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if name, isAsset := strings.CutPrefix(r.URL.Path, "/console/"); isAsset && reads {
 		serveAsset(w, r, name)
 		return
+	} else if r.URL.Path == "/favicon.ico" && reads { // which a browser asks for beside any answer of the API
+		serveAsset(w, r, "icon.svg")
+		return
 	}
 	who, err := g.identify(r)
 	isPage := reads && r.URL.Path == "/"

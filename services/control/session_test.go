@@ -66,6 +66,7 @@ func TestStrangersGetOnlyTheFormToSignIn(t *testing.T) {
 		{"/", "", "none", "console/login.js"},
 		{"/", cookie, "cross-site", "console/main.js"},
 		{"/console/login.js", "", "same-origin", "v1/session"},
+		{"/favicon.ico", "", "same-origin", "<svg"},
 		{"/console/../console.go", "", "none", `"status":404`},
 		{"/v1/runs", cookie, "same-origin", `"items":[]`},
 		{"/v1/runs", cookie, "same-site", `"status":403`},

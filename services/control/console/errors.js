@@ -55,8 +55,9 @@ function copyButton(text) {
   const button = h("button", { type: "button", onclick: copy }, "Copy");
   button.addEventListener("blur", () => (button.textContent = "Copy"));
   async function copy() {
-    if (navigator.clipboard) await navigator.clipboard.writeText(text);
-    else { // which only a page from localhost or over TLS has
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch { // only a page from localhost or over TLS has that
       const area = h("textarea", {}, text);
       button.after(area);
       area.select();

@@ -207,7 +207,8 @@ class Editor {
     await this.queue;
     ask({
       title: `Deploy ${this.draft.workflow}`, verb: "Deploy",
-      fields: [h("p", {}, "Runs under way keep their version. Later runs and replays take the new one."), this.changes()],
+      fields: [h("p", {}, this.draft.version ? "Runs under way keep their version. Later runs and replays take the new one."
+        : "The folder stays as it is, and so do the runs and replays that are made from it."), this.changes()],
       act: async () => {
         /** @type {Version} */
         const deployed = await send("POST", "/drafts/deploy", this.draft);
