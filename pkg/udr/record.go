@@ -23,6 +23,8 @@ type Origin struct {
 	Line int64
 	// Offset is the position of the record's first byte, after decompression.
 	Offset int64
+	// TraceKey is the fingerprint by which weir trace finds the record, or 0. weir sets it.
+	TraceKey uint64
 }
 
 // ErrorCode is a mark that something is wrong with a record.

@@ -1,0 +1,191 @@
+// Package trail spells what became of each record of a batch, in pages that the store
+// keeps. weir trace searches them by key, and weir rerate reads those of one batch.
+//
+// A note is a byte with its kind and flags; its agent and its source, if they are not
+// those of the note before; its trace key, if it has one; how far its offset and its line
+// are from those of the note before; and, if they are set, its Nth and its detail.
+package trail
+
+import (
+	"encoding/binary"
+	"errors"
+	"iter"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Kind is what a note says. The numbers are stored.
+type Kind uint8
+
+// The kinds of note.
+const (
+	// Delivered is noted for a forwarder, and so are the next two, which are corrections.
+	// Those of an aggregate have its key as their detail.
+	Delivered Kind = iota
+	Reversed
+	Replaced
+	Filtered
+	Duplicate
+	Rejected
+	Deferred
+	// Aggregated has the aggregate's key as its detail.
+	Aggregated
+	// Rolled means that the record waits for its file.
+	Rolled
+	// judged is the first of the verdicts on a duplicate key, whose start is their detail.
+	judged
+)
+
+// Judged returns the kind of note that keeps a verdict.
+func Judged(v agent.Verdict) Kind { return judged + Kind(v) }
+
+// Verdict undoes Judged.
+func (k Kind) Verdict() (_ agent.Verdict, isOne bool) { return agent.Verdict(k - judged), k >= judged }
+
+// Note is one thing that an agent did with one record.
+type Note struct {
+	Kind   Kind
+	Agent  string
+	Origin udr.Origin
+	// Nth counts, from 0, the records of one origin that reach the agent in a row.
+	Nth    int
+	Detail string
+}
+
+// Key returns the fingerprint of a trace key, which is never 0.
+func Key(text string) uint64 { return max(xxh3.HashString(text), 1) }
+
+const (
+	kindBits = 0x0f
+	hasNames = 0x10
+	hasKey   = 0x20
+	hasNth   = 0x40
+	hasMore  = 0x80
+
+	// pageSize keeps a page well within a message.
+	pageSize  = 512 << 10
+	maxDetail = 1 << 10
+)
+
+// Page is a part of an attempt's trail.
+type Page struct {
+	// Number counts from 0.
+	Number int `json:"number"`
+	// Filter tells most keys that the page lacks.
+	Filter Filter `json:"-"`
+	Notes  []byte `json:"-"`
+}
+
+// Writer makes the pages of one trail.
+type Writer struct {
+	// Full holds the pages that are complete. Its user takes them away.
+	Full []Page
+	// Pages counts all that have been completed.
+	Pages int
+
+	notes []byte
+	keys  []uint64
+	last  Note
+}
+
+// Add adds a note.
+func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detail string) {
+	head, start, last := byte(kind), len(w.notes), &w.last
+	notes := append(w.notes, 0)
+	if agent != last.Agent || origin.Source != last.Origin.Source {
+		head, notes = head|hasNames, appendText(appendText(notes, agent), origin.Source)
+		last.Agent, last.Origin.Source = agent, origin.Source
+	}
+	if origin.TraceKey != 0 {
+		head, notes, w.keys = head|hasKey, binary.LittleEndian.AppendUint64(notes, origin.TraceKey), append(w.keys, origin.TraceKey)
+	}
+	notes = binary.AppendVarint(binary.AppendVarint(notes, origin.Offset-last.Origin.Offset), origin.Line-last.Origin.Line)
+	last.Origin.Offset, last.Origin.Line = origin.Offset, origin.Line
+	if nth != 0 {
+		head, notes = head|hasNth, binary.AppendVarint(notes, int64(nth))
+	}
+	if detail != "" {
+		head, notes = head|hasMore, appendText(notes, detail[:min(len(detail), maxDetail)])
+	}
+	if notes[start], w.notes = head, notes; len(notes) >= pageSize {
+		w.EndPage()
+		w.notes = make([]byte, 0, pageSize+maxDetail)
+	}
+}
+
+func appendText(dst []byte, text string) []byte {
+	return append(binary.AppendVarint(dst, int64(len(text))), text...)
+}
+
+// EndPage completes the page at hand, unless it is empty.
+func (w *Writer) EndPage() {
+	if len(w.notes) > 0 {
+		w.Full = append(w.Full, Page{w.Pages, newFilter(w.keys), w.notes})
+		w.Pages, w.notes, w.keys, w.last = w.Pages+1, nil, w.keys[:0], Note{}
+	}
+}
+
+var errDamaged = errors.New("a page of a batch's trail is damaged")
+
+// Notes yields those of a page.
+func Notes(page []byte) iter.Seq2[Note, error] {
+	return func(yield func(Note, error) bool) {
+		var note Note
+		for in := (reader{rest: page}); len(in.rest) > 0; {
+			if in.next(&note); in.damaged {
+				yield(Note{}, errDamaged)
+				return
+			} else if !yield(note, nil) {
+				return
+			}
+		}
+	}
+}
+
+type reader struct {
+	rest    []byte
+	damaged bool
+}
+
+// next turns the note before into the next.
+func (in *reader) next(note *Note) {
+	head := in.take(1)[0]
+	note.Kind, note.Origin.TraceKey, note.Nth, note.Detail = Kind(head&kindBits), 0, 0, ""
+	if head&hasNames != 0 {
+		note.Agent = in.text()
+		note.Origin.Source = in.text()
+	}
+	if head&hasKey != 0 {
+		if key := in.take(8); !in.damaged {
+			note.Origin.TraceKey = binary.LittleEndian.Uint64(key)
+		}
+	}
+	note.Origin.Offset += in.number()
+	note.Origin.Line += in.number()
+	if head&hasNth != 0 {
+		note.Nth = int(in.number())
+	}
+	if head&hasMore != 0 {
+		note.Detail = in.text()
+	}
+	in.damaged = in.damaged || note.Kind > Judged(agent.KeyTooOld)
+}
+
+func (in *reader) take(n int64) (taken []byte) {
+	if in.damaged = in.damaged || n < 0 || n > int64(len(in.rest)); !in.damaged {
+		taken, in.rest = in.rest[:n], in.rest[n:]
+	}
+	return taken
+}
+
+func (in *reader) number() int64 {
+	n, size := binary.Varint(in.rest)
+	in.damaged = in.damaged || size <= 0
+	in.take(int64(size))
+	return n
+}
+
+func (in *reader) text() string { return string(in.take(in.number())) }

@@ -1,0 +1,111 @@
+package trail
+
+import (
+	"fmt"
+	"reflect"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+func pagesOf(notes ...Note) []Page {
+	var w Writer
+	for _, n := range notes {
+		w.Add(n.Kind, n.Agent, &n.Origin, n.Nth, n.Detail)
+	}
+	w.EndPage()
+	return w.Full
+}
+
+func read(pages []Page) (notes []Note, _ error) {
+	for _, page := range pages {
+		for note, err := range Notes(page.Notes) {
+			if notes = append(notes, note); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return notes, nil
+}
+
+func TestNotesComeBackAsTheyWereAdded(t *testing.T) {
+	names := rapid.SampledFrom([]string{"", "a", "b\xff"})
+	note := rapid.Custom(func(t *rapid.T) Note {
+		return Note{
+			Kind: Kind(rapid.IntRange(0, int(Judged(agent.KeyTooOld))).Draw(t, "kind")), Agent: names.Draw(t, "agent"),
+			Origin: udr.Origin{Source: names.Draw(t, "source"), Line: rapid.Int64().Draw(t, "line"), Offset: rapid.Int64().Draw(t, "offset"), TraceKey: rapid.Uint64().Draw(t, "key")},
+			Nth:    rapid.IntRange(0, 1000).Draw(t, "nth"), Detail: names.Draw(t, "detail"),
+		}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		notes := rapid.SliceOfN(note, 1, 50).Draw(t, "notes")
+		if got, err := read(pagesOf(notes...)); err != nil || !reflect.DeepEqual(got, notes) {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}
+
+func TestEachPageStandsAloneAndItsFilterKnowsItsKeys(t *testing.T) {
+	notes := make([]Note, 100_000)
+	for i := range notes {
+		notes[i] = Note{Agent: "write", Origin: udr.Origin{Source: "f", Line: int64(i), Offset: int64(i) * 270, TraceKey: Key(fmt.Sprint(i))}}
+	}
+	pages := pagesOf(notes...)
+	if got, err := read(pages); len(pages) != 3 || pages[2].Number != 2 || !reflect.DeepEqual(got, notes) {
+		t.Fatalf("%d pages: %v", len(pages), err)
+	}
+	own, _ := read(pages[:1])
+	mistaken := 0
+	for i, note := range notes {
+		if held := pages[0].Filter.MayHold(note.Origin.TraceKey); i < len(own) && !held {
+			t.Fatalf("the filter lacks key %d", i)
+		} else if held && i >= len(own) {
+			mistaken++
+		}
+	}
+	if others := len(notes) - len(own); mistaken > others/40 {
+		t.Errorf("the filter holds %d of %d other keys", mistaken, others)
+	}
+}
+
+func TestThePastKnowsARecordBySourceOffsetAndPlaceAmongItsSiblings(t *testing.T) {
+	a, b := udr.Origin{Source: "a", Offset: 7}, udr.Origin{Source: "b", Offset: 7}
+	past := Past{}
+	err := past.Add(pagesOf(
+		Note{Kind: Judged(agent.KeySeen), Agent: "dedupe", Origin: udr.Origin{Source: "a", Offset: 9}},
+		Note{Kind: Judged(agent.KeyNew), Agent: "dedupe", Origin: a}, Note{Kind: Judged(agent.KeySeen), Agent: "dedupe", Origin: a, Nth: 1},
+		Note{Kind: Rejected, Agent: "script", Origin: b}, Note{Kind: Filtered, Agent: "script", Origin: a},
+	)[0].Notes)
+	past.Sort()
+	got := fmt.Sprint(err, past["script"].SetAside(&a, 0), past["script"].SetAside(&b, 0), past["other"].SetAside(&b, 0))
+	for _, asked := range []Note{{Origin: a}, {Origin: a, Nth: 1}, {Origin: b}} {
+		if verdict, known := past["dedupe"].Verdict(&asked.Origin, asked.Nth); known {
+			got += fmt.Sprint(" ", verdict)
+		}
+	}
+	if got != "<nil> false true false 0 1" {
+		t.Error(got)
+	}
+}
+
+func FuzzNotes(f *testing.F) {
+	f.Add(pagesOf(Note{Aggregated, "sum", udr.Origin{Source: "f", Line: 1, TraceKey: 5}, 2, "key"})[0].Notes)
+	f.Fuzz(func(t *testing.T, page []byte) {
+		Filter(page).MayHold(Key(string(page)))
+		notes, err := read([]Page{{Notes: page}})
+		if again, _ := read(pagesOf(notes...)); err == nil && len(again) != len(notes) {
+			t.Errorf("%d notes came back as %d", len(notes), len(again))
+		}
+	})
+}
+
+func TestTheStoredFormStaysAsItIs(t *testing.T) {
+	origin := udr.Origin{Source: "f", Line: 2, Offset: 3, TraceKey: Key("a")}
+	page := pagesOf(Note{Judged(agent.KeySeen), "d", origin, 1, "k"}, Note{Kind: Rolled, Agent: "d", Origin: udr.Origin{Source: "f"}})[0]
+	if got := fmt.Sprintf("%x %x", []byte(page.Filter), page.Notes); got != "000000c030000001 fa026402661f4e961eb632c6e6060402026b080503" {
+		t.Error(got)
+	}
+}
