@@ -64,6 +64,8 @@ func TestScenarios(t *testing.T) { runScenarios(t, "testdata", exampleDir) }
 
 func TestSettlement(t *testing.T) { runScenarios(t, "testdata/settlement", "../examples/settlement") }
 
+func TestRerates(t *testing.T) { runScenarios(t, "testdata/rerate", "testdata/rerate/usage") }
+
 // runScenarios runs each file of dir in a folder of its own. That holds the scenario's
 // files and a copy of an example, all of them settled.
 func runScenarios(t *testing.T, dir string, example string) {

@@ -80,3 +80,8 @@ func TestOperationsOnOneMachine(t *testing.T) {
 	t.Parallel()
 	scenario.Run(t, "operations", newMachine(t), bin)
 }
+
+func TestCorrectionsOnAServer(t *testing.T) {
+	t.Parallel()
+	scenario.Run(t, "corrections", newMachine(t), bin)
+}

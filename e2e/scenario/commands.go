@@ -27,7 +27,8 @@ var Commands = map[string]command{
 	"weir":    define("ARG... (must succeed)", 0, func(ts *testscript.TestScript, args []string) { exits(ts, append([]string{"0", "weir"}, args...)) }),
 	"exits":   define("CODE PROGRAM ARG...", 2, exits),
 	"balance": define("NAME=COUNT... (of the JSON just printed; the other counts must be 0)", 0, balance),
-	"rows":    define("DIR ROW... (all that its files hold, sorted)", 1, rows),
+	"rows":    define("DIR ROW... (all that its files hold, sorted)", 1, rows(nil)),
+	"amounts": define("DIR ROW... (as rows, without the column that says what a row corrects)", 1, rows(regexp.MustCompile(`(?m),\d+/[^,\n]+$`))),
 	"await":   define("DIR COUNT (of rows)", 2, await),
 	"ls":      define("DIR (hidden files too)", 1, ls),
 	"append":  define("FILE TEXT [TIMES]", 2, appendText),
@@ -93,15 +94,22 @@ func balance(ts *testscript.TestScript, args []string) {
 	}
 }
 
-func rows(ts *testscript.TestScript, args []string) {
-	found, err := ReadRows(ts.MkAbs(args[0]))
-	ts.Check(err)
-	var want strings.Builder
-	for _, row := range args[1:] {
-		want.WriteString(row + "\n")
-	}
-	if got := strings.Join(found, ""); got != want.String() {
-		ts.Fatalf("%s holds:\n%s", args[0], got)
+// rows leaves out of the files what matches omit.
+func rows(omit *regexp.Regexp) func(*testscript.TestScript, []string) {
+	return func(ts *testscript.TestScript, args []string) {
+		found, err := ReadRows(ts.MkAbs(args[0]))
+		ts.Check(err)
+		var want strings.Builder
+		for _, row := range args[1:] {
+			want.WriteString(row + "\n")
+		}
+		got := strings.Join(found, "")
+		if omit != nil {
+			got = omit.ReplaceAllString(got, "")
+		}
+		if got != want.String() {
+			ts.Fatalf("%s holds:\n%s", args[0], got)
+		}
 	}
 }
 

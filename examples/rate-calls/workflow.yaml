@@ -18,6 +18,9 @@ types:
     destination: string
     charge: decimal(4)
 
+# What weir rerate negates when it reverses a call.
+amounts: [billed_seconds, charge]
+
 tables:
   rates:
     file: ${rates}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -86,11 +87,12 @@ type ECSMessage struct {
 	Settle *Settlement `json:"settle,omitempty"`
 }
 
-// EventMessage holds events that an attempt stages, or settles its batch.
+// EventMessage holds events or a page of the trail that an attempt stages, or settles its batch.
 type EventMessage struct {
 	// Attempt is zero for events that belong to no batch.
 	agent.Attempt
 	Events []store.Event `json:"events,omitempty"`
+	Trail  *trail.Page   `json:"trail,omitempty"`
 	// Settle is as in [ECSMessage].
 	Settle *Settlement `json:"settle,omitempty"`
 }

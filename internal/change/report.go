@@ -11,6 +11,9 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
+// UsualSample is the [Report.SampleSize] unless a user sets one.
+const UsualSample = 10
+
 // Report adds up pairs of records. Its memory grows only with the number of groups, and
 // it comes back whole from its JSON. One goroutine uses it at a time.
 type Report struct {

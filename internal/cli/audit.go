@@ -109,13 +109,17 @@ func (au *auditor) printBatches(audits iter.Seq2[client.Audit, error]) error {
 	if !au.csv {
 		return (&listing[client.Audit]{au.app, au.json, "", "No batch has been published.", func(a client.Audit) []any { return []any{describeAudit(a)} }}).print(audits)
 	}
-	return printCSV(au.app, audits, "txn committed workflow context version run source from to xxh64 "+countColumns+" outputs cancelled fault", func(a client.Audit) []any {
+	return printCSV(au.app, audits, "txn committed workflow context version run source from to xxh64 "+countColumns+" outputs cancelled fault corrects corrected_by reason", func(a client.Audit) []any {
 		var outputs []string
 		for _, output := range a.Outputs {
 			outputs = append(outputs, strings.TrimSpace(output.SHA256+" "+output.Location))
 		}
 		cells := []any{a.TxnID, a.Committed, a.Workflow, a.Context, a.Version, a.Run, a.Source, a.From, a.To, a.XXH64}
-		return append(append(cells, countCells(a.Balance.Total, a.ECS, a.Totals)...), strings.Join(outputs, "; "), a.Cancelled, a.Fault)
+		cells = append(append(cells, countCells(a.Balance.Total, a.ECS, a.Totals)...), strings.Join(outputs, "; "), a.Cancelled, a.Fault)
+		if c := a.Correction; c != nil {
+			return append(cells, c.Of, c.User, c.Reason)
+		}
+		return append(cells, "", "", "")
 	})
 }
 
@@ -159,6 +163,7 @@ func describeAudit(audit client.Audit) string {
 	if audit.Cancelled != "" {
 		text += "; cancelled by " + audit.Cancelled
 	}
+	text += describeCorrection(audit.Correction)
 	term("; %d since replayed", audit.ECS.Replayed)
 	term("; %d since discarded", audit.ECS.Discarded)
 	for _, more := range []string{pairs(audit.Totals), audit.Fault} {

@@ -21,19 +21,13 @@ func (a *app) deployCommand() *cobra.Command {
 		Args: oneArgument("the workflow's folder"),
 	}
 	vars, t := varFlag(command), a.onServer(command)
-	deployment := client.Deployment{Files: map[string][]byte{}, Vars: vars}
+	deployment := client.Deployment{Vars: vars}
 	contextFlag(command, &deployment.Context)
 	asJSON := command.Flags().Bool("json", false, "print the version as one JSON object")
 	return t.do(func(ctx context.Context, c *client.Client, args []string) (err error) {
 		// The server checks it, since only the server has all its agents and its system file.
-		var names []string
-		if deployment.Dir, names, err = workflow.FilesOf(args[0], a.catalog); err != nil {
+		if deployment.Dir, deployment.Files, err = a.readFolder(args[0]); err != nil {
 			return err
-		}
-		for _, name := range names {
-			if deployment.Files[name], err = os.ReadFile(filepath.Join(deployment.Dir, name)); err != nil {
-				return err
-			}
 		}
 		version, err := c.Deploy(ctx, deployment)
 		for _, warning := range version.Warnings {
@@ -47,6 +41,16 @@ func (a *app) deployCommand() *cobra.Command {
 		}
 		return a.say(err, "%s@%d is unchanged.", version.Workflow, version.Number)
 	})
+}
+
+// readFolder returns the absolute path of a workflow's folder, and the files in it that it names.
+func (a *app) readFolder(dir string) (home string, files map[string][]byte, _ error) {
+	home, names, err := workflow.FilesOf(dir, a.catalog)
+	files = map[string][]byte{}
+	for i := 0; err == nil && i < len(names); i++ {
+		files[names[i]], err = os.ReadFile(filepath.Join(home, names[i]))
+	}
+	return home, files, err
 }
 
 func (a *app) versionsCommand() *cobra.Command {

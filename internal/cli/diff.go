@@ -45,7 +45,7 @@ func (a *app) diffCommand() *cobra.Command {
 	contextFlag(command, &c.context)
 	flags.StringVar(&c.input, "input", "", "read this file or `folder` in place of the collectors")
 	flags.StringVar(&c.By, "by", "", "group the changes by this `field` of the output")
-	flags.IntVar(&c.SampleSize, "show", 10, "how many of each forwarder's differing records to show")
+	flags.IntVar(&c.SampleSize, "show", change.UsualSample, "how many of each forwarder's differing records to show")
 	asJSON := flags.Bool("json", false, "print the result as one JSON object")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		allNew := maps.Clone(vars)

@@ -60,7 +60,7 @@ func (m *machine) execute(ctx context.Context, record store.Run, w *workflow.Wor
 		return err
 	}
 	defer done()
-	if err = work(r); err == nil {
+	if err = work(r); err == nil && !r.IsPreview() {
 		err = m.ecs.Begin(r).Drain(ctx)
 	}
 	if err == nil {

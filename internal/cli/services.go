@@ -43,7 +43,7 @@ func (a *app) newServices(d *drivers, workers int) *services {
 		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster},
 		collector: &collector.Service{
 			Ledger: d.ledger, Bus: d.bus, Roster: roster, InFlight: cmp.Or(workers, inFlight), Found: unwatched,
-			Folders: d.folders, MinFreeMB: a.system.MinFreeMB,
+			Folders: d.folders, MinFreeMB: a.system.MinFreeMB, Distributed: d.distributed,
 		},
 		processor: &processor.Service{
 			Ledger: d.ledger, Bus: d.bus, Roster: roster, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,

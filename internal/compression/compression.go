@@ -3,12 +3,16 @@ package compression
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 )
+
+// ErrDamaged is in every error of a reader of compressed data.
+var ErrDamaged = errors.New("is cut short or damaged")
 
 // MagicSize is how many bytes Detect needs.
 const MagicSize = 4
@@ -56,7 +60,7 @@ func (r *reader) Read(p []byte) (n int, err error) {
 		n, err = r.content.Read(p)
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end
-		err = fmt.Errorf("the %s data is cut short or damaged: %w", r.method, err)
+		err = fmt.Errorf("the %s data %w: %w", r.method, ErrDamaged, err)
 	}
 	return n, err
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -17,11 +16,23 @@ import (
 var _ agent.Batch = (*step)(nil)
 
 func (s *step) Context() context.Context    { return s.pipeline.ctx }
-func (s *step) Attempt() agent.Attempt      { return s.pipeline.job.Attempt }
 func (s *step) New(t *udr.Type) *udr.Record { return s.pipeline.arena.New(t) }
-func (s *step) Now() time.Time              { return cmp.Or(s.pipeline.plan.clock, s.pipeline.job.Now) }
 func (s *step) Debugging() bool             { return s.pipeline.job.Debug }
 func (s *step) Distributed() bool           { return s.pipeline.job.Distributed }
+
+func (s *step) Attempt() agent.Attempt {
+	if s.repeats {
+		return s.pipeline.job.Correction.Of
+	}
+	return s.pipeline.job.Attempt
+}
+
+func (s *step) Now() time.Time {
+	if s.repeats {
+		return s.pipeline.job.Correction.Now
+	}
+	return cmp.Or(s.pipeline.plan.clock, s.pipeline.job.Now)
+}
 
 func (s *step) Route(route agent.Route, r *udr.Record) {
 	if carries := s.node.outputs[route].carries; carries != r.Type() {
@@ -111,16 +122,11 @@ func (s *step) Message(eventType, text string) {
 func (s *step) LogError(err error) { s.tell(store.TypeFailure, store.Error, err.Error()) }
 
 func (s *step) tell(eventType string, level store.Level, message string) {
-	s.pipeline.job.Host.Tell(store.Event{Type: eventType, Level: level, Agent: s.node.Name, Message: message})
+	if !s.repeats || eventType == store.TypeDebug {
+		s.pipeline.job.Host.Tell(store.Event{Type: eventType, Level: level, Agent: s.node.Name, Message: message})
+	}
 }
 
 func (s *step) Agree(offer string) (string, error) {
 	return s.pipeline.job.Host.Agree(s.node.Name, offer)
-}
-
-func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
-	if s.node.keys == nil {
-		return errors.New("ClaimKeys was called without Config.KeepKeys")
-	}
-	return s.pipeline.job.Host.ClaimKeys(s.node.Name, s.node.keys.window, claims)
 }

@@ -68,7 +68,7 @@ func (p *Pipeline) newClosingFeed() (feed, error) {
 }
 
 func entryOf(item held.Item) store.Entry {
-	return store.Entry{Source: item.Key, Line: item.Line, Offset: item.Offset}
+	return store.Entry{Source: item.Key, Line: item.Line, Offset: item.Offset, TraceKey: uint64(item.TraceKey)}
 }
 
 // inboxFeed brings in the records of other workflows.

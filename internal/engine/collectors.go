@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 
 	"github.com/weir/weir/pkg/agent"
 )
@@ -82,4 +83,33 @@ type sturdyListener struct{ agent.Listener }
 func (l sturdyListener) Listen(ctx context.Context, intake agent.Intake) (err error) {
 	defer survive(&err)
 	return l.Listener.Listen(ctx, intake)
+}
+
+// Recaller returns the collector of that name, or nil unless it can read a source again.
+func (p *Plan) Recaller(name string) agent.Recaller {
+	if n := find(p.nodes, name); n != nil && is[agent.Recaller](n.first) {
+		return sturdyRecaller{n.first.(agent.Recaller)}
+	}
+	return nil
+}
+
+type sturdyRecaller struct{ agent.Recaller }
+
+func (r sturdyRecaller) Places(ctx context.Context, s agent.Source) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		more := true
+		err := func() (err error) {
+			defer survive(&err)
+			r.Recaller.Places(ctx, s)(func(place string, err error) bool { more = more && yield(place, err); return more })
+			return nil
+		}()
+		if err != nil && more {
+			yield("", err)
+		}
+	}
+}
+
+func (r sturdyRecaller) Reopen(ctx context.Context, place string) (_ io.ReadCloser, err error) {
+	defer survive(&err)
+	return r.Recaller.Reopen(ctx, place)
 }

@@ -44,9 +44,15 @@ func (p *Plan) configure(n *node, value any, s *step) (err error) {
 func (c *config) Name() string             { return c.node.Name }
 func (c *config) Workflow() agent.Workflow { return c.plan.Describe() }
 func (c *config) System() agent.System     { return system{c.plan.system, c.plan, c.node.Name} }
-func (c *config) Input() *udr.Type         { return c.node.input }
 func (c *config) Types() *udr.Registry     { return c.plan.types }
 func (c *config) Tables() []agent.Table    { return c.plan.tables }
+
+func (c *config) Input() *udr.Type {
+	if c.step != nil {
+		return c.step.input()
+	}
+	return c.node.input
+}
 
 func (c *config) Output(route string, t *udr.Type) agent.Route {
 	n := c.node
@@ -83,8 +89,12 @@ func (c *config) KeepAggregates(meaning string) {
 }
 
 func (c *config) Shared(build func() (any, error)) (any, error) {
-	if c.node.shared == nil {
-		c.node.shared = sync.OnceValues(build)
+	shared := &c.node.shared
+	if c.Input() != c.node.input {
+		shared = &c.node.edge.shared
 	}
-	return c.node.shared()
+	if *shared == nil {
+		*shared = sync.OnceValues(build)
+	}
+	return (*shared)()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/replay"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -62,6 +63,9 @@ func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
 	if n == nil || (entry.Kind == store.KindRaw) != is[agent.Decoder](n.first) || n.input == nil {
 		return fmt.Errorf("%s:%d must go back to the agent %q, which the workflow no longer has", entry.Source, entry.Line, entry.Agent)
 	}
+	if f.job.Correction != nil && n.side == pastEdge {
+		return nil
+	}
 	s := f.steps[n.index]
 	f.active = s
 	if entry.Kind == store.KindRaw {
@@ -90,7 +94,7 @@ func (s *step) takeBack(entry store.Entry, stored []byte) error {
 		entry.Kind = store.KindRecord
 		return s.keepRejected(entry, codeMisfit, err.Error(), bytes.NewReader(stored))
 	}
-	record.Origin = udr.Origin{Source: entry.Source, Line: entry.Line, Offset: entry.Offset}
+	record.Origin = entry.Origin()
 	record.Seal()
 	s.inbox = append(s.inbox, record)
 	return nil
@@ -127,7 +131,13 @@ func (s *step) decodeAgain(entry store.Entry, content io.Reader) error {
 
 // keepRejected sends to ECS what the agent could not be given as a record.
 func (s *step) keepRejected(entry store.Entry, code, message string, content io.Reader) error {
+	origin := entry.Origin()
+	if s.past.SetAside(&origin, 0) {
+		_, err := io.Copy(io.Discard, content)
+		return err
+	}
 	s.counts.Errors++
+	s.noteDecision(trail.Rejected, &origin, 0, "")
 	s.remark(entry.Offset, agent.Rejected, code, message)
 	entry.Agent, entry.Errors = s.node.Name, append(entry.Errors, udr.ErrorCode{Code: code, Message: message})
 	return s.pipeline.job.Host.Keep(entry, content)

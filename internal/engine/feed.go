@@ -45,7 +45,7 @@ func (p *Pipeline) newFeed() (feed, error) {
 	for _, n := range collector.outputs[agent.Main].to {
 		if s := p.steps[n.index]; is[agent.Decoder](s.value) {
 			feed = &recordFeed{step: s, in: p.job.Input, source: p.job.Source.Name, state: p.job.Resume}
-		} else {
+		} else if p.job.Correction == nil {
 			copies = append(copies, s)
 		}
 	}
@@ -123,8 +123,14 @@ func (f *recordFeed) next() (more bool, err error) {
 		return false, s.cancelAt(record.Origin, err)
 	}
 	record.Seal()
-	for route, out := range s.node.outputs {
-		if out.carries == record.Type() {
+	if s.past.SetAside(&record.Origin, 0) { // it can be decoded now, but its replay is to do that
+		return true, nil
+	}
+	for route := range s.node.outputs {
+		if out := &s.node.outputs[route]; out.carries == record.Type() {
+			if out.traceKey != nil {
+				record.Origin.TraceKey = traceKeyOf(out.traceKey, record)
+			}
 			s.begin(record)
 			s.call.sent = append(s.call.sent, sending{route: agent.Route(route), record: record})
 			s.send(true)

@@ -19,6 +19,10 @@ type Graph struct {
 	Pace      Pace
 	Hosts     []string
 	OnCancel  agent.OnCancel
+	// Trace is the field by which decoded records are traced, unless their format is to say, or [NoTrail].
+	Trace string
+	// Amounts names the fields that a reversal negates.
+	Amounts []string
 }
 
 // Node is one agent.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weir/weir/internal/held"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -35,7 +36,7 @@ func (s *step) hold(item held.Item, size int) error {
 func (s *step) holdRecord(r *udr.Record) error {
 	var size int
 	s.holding.scratch, size = s.pipeline.encoder.Append(s.holding.scratch[:0], r)
-	return s.hold(held.Item{Records: 1, Key: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset, Data: s.holding.scratch}, size)
+	return s.hold(held.RecordItem(r.Origin, s.holding.scratch), size)
 }
 
 func (s *step) stageChunk() error {
@@ -67,6 +68,8 @@ func (s *step) holdForRoll(block []*udr.Record) error {
 		s.counts.In++
 		s.counts.Deferred++
 		s.pipeline.rolled++
+		s.noteEnd(trail.Rolled, s.node.Name, record, "")
+		s.digest(record)
 		if err := s.holdRecord(record); err != nil {
 			return err
 		}
@@ -74,7 +77,7 @@ func (s *step) holdForRoll(block []*udr.Record) error {
 	return nil
 }
 
-func (s *step) Aggregate(string) { s.decide(aggregated, udr.ErrorCode{}) }
+func (s *step) Aggregate(key string) { s.decide(aggregated, udr.ErrorCode{Message: key}) }
 
 func (s *step) AddPartial(key string, records int64, data []byte) error {
 	if s.node.aggregates == "" {

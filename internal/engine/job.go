@@ -8,13 +8,19 @@ import (
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Job is one attempt at one batch.
 type Job struct {
 	Attempt agent.Attempt
-	Host    Host
+	// Host is nil if nothing of the batch is to be kept.
+	Host Host
+	// Trail stages a page of the batch's trail. If it is nil, there is none.
+	Trail func(trail.Page)
+	// Correction is set for a pipeline that corrects, or a dry one.
+	Correction *Correction
 
 	// Collector is the agent whose bytes Input holds. If it is empty, Input holds ECS
 	// entries, as package replay spells them. If it is a [Holder], Input holds chunks.
@@ -59,6 +65,8 @@ type Result struct {
 	Remarks []agent.Remark
 	// Closed names chunks only if they are not all taken whole.
 	Closed ledger.Closed
+	// Trail is nil if the batch keeps none.
+	Trail *ledger.Trail
 	// Busy holds the time that each agent has worked, by name.
 	Busy map[string]time.Duration
 	// Resume is the decoder's state at the end.

@@ -104,6 +104,7 @@ func (b batching) HintEnd() {
 	if !b.plan.hints {
 		panic("HintEnd was called without MayHintEnd")
 	}
-	// What is closed is closed as a whole.
-	b.step.pipeline.hinted = b.step.pipeline.job.Closing == nil
+	// What is closed is closed as a whole, and so is what is corrected.
+	p := b.step.pipeline
+	p.hinted = p.job.Closing == nil && p.job.Correction == nil
 }

@@ -78,5 +78,8 @@ func (s *step) Metric(m agent.Metric) udr.Value {
 	if declared := &s.pipeline.plan.metrics[m]; declared.count != nil {
 		return udr.IntValue(declared.count(&s.pipeline.steps[declared.owner.index].counts))
 	}
+	if m == 0 && s.pipeline.kind == correcting && !s.repeats {
+		return udr.StringValue(correctionName(s.pipeline.job.Source.Name))
+	}
 	return s.pipeline.metrics[m]
 }

@@ -11,17 +11,20 @@ import (
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // Pipeline is one value of each agent of a plan. It runs one batch at a time.
 type Pipeline struct {
-	plan    *Plan
-	steps   []*step // upstream first
-	arena   arena
-	records codec.Decoder
-	encoder codec.Encoder
+	plan     *Plan
+	kind     kind
+	steps    []*step // upstream first
+	arena    arena
+	records  codec.Decoder
+	encoder  codec.Encoder
+	spelling []byte
 	// open means that the agents are between PrePrepare and PostCleanup.
 	open bool
 
@@ -37,12 +40,37 @@ type Pipeline struct {
 	rolled           int64
 	remarks          []agent.Remark
 	closed           ledger.Closed
+	// notes is nil if it keeps no trail. digest adds up the records on the edge, if it digests.
+	notes   *trail.Writer
+	digest  uint64
+	digests bool
+	former  *former
 }
 
+type kind uint8
+
+const (
+	plain kind = iota
+	correcting
+	dry
+)
+
 // NewPipeline constructs and configures the agents of a plan.
-func (p *Plan) NewPipeline() (*Pipeline, error) {
-	pipeline := &Pipeline{plan: p}
+func (p *Plan) NewPipeline() (*Pipeline, error) { return p.newPipeline(plain) }
+
+// NewCorrectingPipeline returns one that runs a [Correction], and publishes what that stages.
+func (p *Plan) NewCorrectingPipeline() (*Pipeline, error) { return p.newPipeline(correcting) }
+
+// NewDryPipeline returns one that only shows what a [Correction] would do.
+func (p *Plan) NewDryPipeline() (*Pipeline, error) { return p.newPipeline(dry) }
+
+func (p *Plan) newPipeline(k kind) (*Pipeline, error) {
+	pipeline := &Pipeline{plan: p, kind: k}
 	for _, n := range p.nodes {
+		if k == dry && n.side != beforeEdge {
+			pipeline.steps = append(pipeline.steps, newStep(pipeline, n, nil))
+			continue
+		}
 		value := n.Factory.New(n.Settings)
 		if delivers(value) && p.standIn != nil {
 			value = p.standIn(n.Name)
@@ -70,13 +98,22 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (Result, error) {
 		result = Result{Cancelled: cancellation}
 		err = p.cancel(feed, &result)
 	}
-	err = errors.Join(err, always(p, func(c agent.Cleaner, _ *step) error { return c.Cleanup() }))
-	if !p.plan.realtime || !p.open {
-		err = errors.Join(err, p.postCleanup(err == nil && result.Cancelled == nil))
+	if p.former != nil {
+		err, p.former = errors.Join(err, p.former.close()), nil
 	}
+	err = errors.Join(err, p.end(err == nil && result.Cancelled == nil && p.kind != dry))
 	result.Resume = feed.resume()
 	job.Input.Tap = nil
 	return result, err
+}
+
+// end ends a batch's lifecycle.
+func (p *Pipeline) end(success bool) error {
+	err := always(p, func(c agent.Cleaner, _ *step) error { return c.Cleanup() })
+	if !p.plan.realtime || !p.open {
+		err = errors.Join(err, p.postCleanup(success && err == nil))
+	}
+	return err
 }
 
 func (p *Pipeline) postCleanup(success bool) error {
@@ -110,6 +147,13 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 func (p *Pipeline) begin(ctx context.Context, job Job) {
 	p.ctx, p.job, p.hinted, p.entered, p.resumed = ctx, job, false, 0, 0
 	p.rolled, p.remarks, p.closed = 0, nil, ledger.Closed{}
+	if job.Host == nil {
+		p.job.Host = nowhere{ctx}
+	}
+	if p.notes = nil; job.Trail != nil && p.plan.trace != NoTrail {
+		p.notes = new(trail.Writer)
+	}
+	p.digest, p.digests = 0, p.notes != nil && !p.plan.realtime && job.Closing == nil && job.Correction == nil
 	p.arena.reset()
 	p.metrics = p.metrics[:0]
 	for _, m := range p.plan.metrics {
@@ -121,7 +165,8 @@ func (p *Pipeline) begin(ctx context.Context, job Job) {
 	}
 }
 
-func (p *Pipeline) work(feed feed, result *Result) error {
+// start takes the agents up to their first record.
+func (p *Pipeline) start() error {
 	if !p.open {
 		if err := each(p, func(a agent.PrePreparer, s *step) error { return a.PrePrepare(s) }); err != nil {
 			return err
@@ -131,18 +176,47 @@ func (p *Pipeline) work(feed feed, result *Result) error {
 	if err := each(p, func(a agent.Preparer, s *step) error { return a.Prepare(s) }); err != nil {
 		return err
 	}
-	if err := each(p, func(a agent.General, s *step) error { return s.startGeneral(a) }); err != nil {
+	return each(p, func(a agent.General, s *step) error { return s.startGeneral(a) })
+}
+
+func (p *Pipeline) finishSteps() (err error) {
+	for i := 0; err == nil && i < len(p.steps); i++ {
+		err = p.steps[i].finish()
+	}
+	return err
+}
+
+func (p *Pipeline) work(feed feed, result *Result) (err error) {
+	if c := p.job.Correction; c != nil {
+		if err := p.plan.checkFit(c); err != nil {
+			return err
+		}
+		if p.former, err = newFormer(p.ctx, p); err != nil {
+			return err
+		}
+	}
+	if err := p.start(); err != nil {
 		return err
 	}
 	if err := p.execute(feed); err != nil {
 		return err
 	}
 	result.Hinted, result.NoRecords = p.hinted, is[*recordFeed](feed) && p.entered == 0
-	for _, s := range p.steps {
-		if err := s.finish(); err != nil {
-			return err
-		}
+	if err := p.finishSteps(); err != nil {
+		return err
 	}
+	if p.notes != nil {
+		p.notes.EndPage()
+		p.sendPages()
+		result.Trail = &ledger.Trail{Pages: p.notes.Pages, Digest: p.digest}
+	}
+	if p.former != nil {
+		p.countOnlyCorrections()
+	}
+	return p.stage(result)
+}
+
+func (p *Pipeline) stage(result *Result) error {
 	err := each(p, func(a agent.Forwarder, s *step) error {
 		p.lap(nil)
 		staged, err := a.Stage(s)
@@ -160,47 +234,6 @@ func (p *Pipeline) work(feed feed, result *Result) error {
 		}
 	}
 	return err
-}
-
-// lap puts the time since the last lap down to an agent, or to none.
-func (p *Pipeline) lap(s *step) {
-	now := time.Now()
-	if s != nil {
-		s.busy += now.Sub(p.lapped)
-	}
-	p.lapped = now
-}
-
-// execute moves the feed through the graph block by block, until it ends or an agent hints.
-func (p *Pipeline) execute(feed feed) error {
-	limit := blockRecords
-	switch {
-	case p.plan.hints:
-		limit = 1
-	case p.job.Distributed:
-		limit = remoteBlockRecords
-	}
-	for more := true; more && !p.hinted; {
-		err := p.job.Host.BeginBlock()
-		if err == nil {
-			p.lap(nil)
-			more, err = feed.fill(limit)
-			p.lap(p.active)
-		}
-		for i := 0; err == nil && i < len(p.steps); i++ {
-			err = p.steps[i].drain()
-			p.lap(p.steps[i])
-		}
-		if err != nil {
-			return err
-		}
-		p.arena.reset()
-	}
-	if p.hinted && !p.job.Source.Resumable {
-		return fmt.Errorf("hintEndBatch is unsupported by the collector %s, which cannot go on from the middle of a source", p.job.Collector)
-	}
-	p.job.Input.Flush()
-	return p.job.Host.EndBlocks()
 }
 
 // cancel tells the agents, and finds where the cancelled batch ends.
@@ -268,21 +301,4 @@ func (p *Pipeline) sheet() balance.Sheet {
 	}
 	sheet.Total.In, sheet.Total.Resumed = p.entered, p.resumed
 	return sheet
-}
-
-// Publish makes a committed thing visible, and returns where it is.
-func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (delivery agent.Delivery, _ error) {
-	forwarder, err := publisher[agent.Forwarder](p, staged.Agent)
-	if err == nil {
-		err = p.guard(func() (err error) {
-			delivery, err = forwarder.Publish(ctx, staged.Staged)
-			return p.active.blame(err)
-		})
-	}
-	return delivery, err
-}
-
-// Discard removes what an attempt that lost has staged.
-func (p *Pipeline) Discard(ctx context.Context, lost agent.Attempt) error {
-	return always(p, func(f agent.Forwarder, _ *step) error { return f.Discard(ctx, lost) })
 }

@@ -19,6 +19,8 @@ type Plan struct {
 	system                        Installation
 	runner                        Runner
 	hosts                         []string
+	trace                         string
+	amounts                       []string
 	onCancel                      agent.OnCancel
 	nodes                         []*node // upstream first
 	types                         *udr.Registry
@@ -57,12 +59,19 @@ type node struct {
 	// aggregates is the meaning of an aggregator's state.
 	aggregates string
 	shared     func() (any, error)
+
+	side side
+	edge edge
+	// sinks names the forwarders that it is, or that its bytes reach.
+	sinks []string
 }
 
 type output struct {
 	name    string
 	carries *udr.Type // nil if the main route is not used
 	to      []*node
+	// traceKey may be set for a route of a decoder.
+	traceKey *udr.Path
 }
 
 type keyDeclaration struct {
@@ -75,7 +84,7 @@ type keyDeclaration struct {
 func NewPlan(graph Graph) (*Plan, []Problem) {
 	p := &Plan{
 		workflow: graph.Workflow, system: graph.System, types: graph.Types, tables: graph.Tables, hosts: graph.Hosts, onCancel: graph.OnCancel,
-		metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}},
+		trace: graph.Trace, amounts: graph.Amounts, metrics: []metric{{name: sourceNameMetric, typ: udr.StringType}},
 	}
 	p.functions = graph.Functions
 	nodes := construct(graph.Nodes)
@@ -88,9 +97,11 @@ func NewPlan(graph Graph) (*Plan, []Problem) {
 			p.configureFirst(n)
 			p.resolveTotals(n)
 			p.checkRoll(n)
+			p.findTraceKeys(n)
 		}
 		p.checkOutputs(n)
 	}
+	p.findEdge()
 	p.warnOfChargedDuplicates()
 	p.warnOfOwnOutput()
 	return p, p.problems

@@ -48,7 +48,7 @@ func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Del
 		if sender, err = publisher[agent.Sender](p, staged.Agent); err != nil {
 			break
 		}
-		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.node.input, refused: map[int64]string{}}
+		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.input(), refused: map[int64]string{}}
 		err = p.guard(func() error {
 			delivery, err := sender.Send(ctx, box)
 			deliveries, boxes = append(deliveries, delivery), append(boxes, box)
@@ -140,7 +140,7 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 					m.Record, err = records.Decode(item.Data)
 				}
 				if err == nil {
-					m.Record.Origin = udr.Origin{Source: item.Key, Line: item.Line, Offset: item.Offset}
+					m.Record.Origin = item.Origin()
 					if i := slices.IndexFunc(m.Record.Errors(), isMessageID); i >= 0 {
 						m.ID = m.Record.Errors()[i].Message
 					}
@@ -167,7 +167,7 @@ func (o *outbox) passOnRefusals(first int64) error {
 			}
 			err = o.Dispatch.Refuse(first+m.Number, store.Entry{
 				Kind: store.KindRecord, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: codeRefused, Message: reason}),
-				Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset,
+				Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset, TraceKey: r.Origin.TraceKey,
 			}, bytes.NewReader(codec.Append(nil, r)))
 		}
 		if err != nil {
@@ -175,4 +175,21 @@ func (o *outbox) passOnRefusals(first int64) error {
 		}
 	}
 	return nil
+}
+
+// Publish makes a committed thing visible, and returns where it is.
+func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (delivery agent.Delivery, _ error) {
+	forwarder, err := publisher[agent.Forwarder](p, staged.Agent)
+	if err == nil {
+		err = p.guard(func() (err error) {
+			delivery, err = forwarder.Publish(ctx, staged.Staged)
+			return p.active.blame(err)
+		})
+	}
+	return delivery, err
+}
+
+// Discard removes what an attempt that lost has staged.
+func (p *Pipeline) Discard(ctx context.Context, lost agent.Attempt) error {
+	return always(p, func(f agent.Forwarder, _ *step) error { return f.Discard(ctx, lost) })
 }

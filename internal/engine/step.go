@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -38,6 +40,19 @@ type step struct {
 	rolls   bool
 	holding holding
 	busy    time.Duration
+
+	consumed, claimed siblings
+	// claims and places are the keys that it asks the host about.
+	claims []agent.KeyClaim
+	places []place
+
+	// When a batch is rated again, repeats is set before the edge, and arrived holds the
+	// records on the edge that have not been compared yet.
+	repeats bool
+	past    *trail.Decisions
+	arrived []arrival
+	// delivery is [trail.Delivered], unless the record being consumed is a correction.
+	delivery trail.Kind
 }
 
 // call is what the agent has done since it was last called. None of it has any
@@ -62,6 +77,8 @@ const (
 	duplicate
 	deferred
 	rejected
+	// withheld means that the record went to ECS from here when its batch was rated before.
+	withheld
 	cancelled
 )
 
@@ -86,6 +103,18 @@ func (s *step) reset() {
 	s.counts, s.delivered, s.written, s.busy, s.rolls = balance.Balance{}, 0, 0, 0, s.node.Roll != nil
 	s.holding = holding{items: s.holding.items[:0], scratch: s.holding.scratch}
 	clear(s.totals)
+	s.consumed, s.claimed = siblings{}, siblings{}
+	if c := s.pipeline.job.Correction; c != nil {
+		s.repeats, s.past, s.rolls = s.node.side == beforeEdge, c.Past[s.node.Name], false
+	}
+}
+
+// input returns the type of the records that the agent is given.
+func (s *step) input() *udr.Type {
+	if n := s.node; s.pipeline.kind == correcting && n.aggregates == "" && n.edge.marked != nil {
+		return n.edge.marked
+	}
+	return s.node.input
 }
 
 func (s *step) blame(err error) error {
@@ -120,10 +149,12 @@ func (s *step) drain() error {
 		return s.invoke(func() error { return s.value.(agent.ByteConsumer).ConsumeBytes(s, data, records) })
 	}
 	block := s.inbox
-	if len(block) == 0 {
+	switch s.inbox, s.pipeline.active = block[:0], s; {
+	case s.node.side == onEdge && s.pipeline.job.Correction != nil:
+		return s.arrive(block)
+	case len(block) == 0:
 		return nil
-	}
-	if s.inbox, s.pipeline.active = block[:0], s; s.rolls {
+	case s.rolls:
 		return s.holdForRoll(block)
 	}
 	if previewer, previews := s.value.(agent.BlockPreviewer); previews {
@@ -136,6 +167,9 @@ func (s *step) drain() error {
 		s.begin(record)
 		if err := s.consumer.Consume(s, record); err != nil {
 			return s.blame(err)
+		}
+		if nth := s.consumed.next(&record.Origin); s.past.SetAside(&record.Origin, nth) {
+			s.decide(withheld, udr.ErrorCode{})
 		}
 		if err := s.settle(); err != nil {
 			return err
@@ -164,16 +198,7 @@ func (s *step) settle() error {
 	c := &s.call
 	switch {
 	case c.fate <= aggregated:
-		if len(s.totals) > 0 && c.record != nil {
-			s.addUp(c.record)
-		}
-		for i := 0; i < len(c.replies) && c.record != nil; i++ {
-			s.remark(c.record.Origin.Offset, agent.Replied, "", c.replies[i])
-		}
-		standing := c.record != nil && !s.forwards && c.fate == undecided
-		if s.send(standing) == 0 && standing {
-			s.counts.Filtered++
-		}
+		s.accept()
 		return nil
 	case c.fate == cancelled:
 		return &Cancellation{s.node.Name, c.cause.Message}
@@ -184,13 +209,40 @@ func (s *step) settle() error {
 	case c.fate == duplicate:
 		s.counts.Duplicates++
 		s.remark(c.record.Origin.Offset, agent.Duplicated, "", "")
+		s.noteEnd(trail.Duplicate, s.node.Name, c.record, "")
 		s.send(false)
 		return nil
 	}
 	for _, undo := range slices.Backward(c.published) {
 		s.pipeline.metrics[undo.metric] = undo.was
 	}
+	if c.fate == withheld {
+		return nil
+	}
 	return s.setAside()
+}
+
+// accept gives effect to a call that has set nothing aside.
+func (s *step) accept() {
+	c := &s.call
+	if c.record == nil {
+		s.send(false)
+		return
+	}
+	s.addUp(c.record)
+	s.digest(c.record)
+	for _, reply := range c.replies {
+		s.remark(c.record.Origin.Offset, agent.Replied, "", reply)
+	}
+	switch sent := s.send(!s.forwards && c.fate == undecided); {
+	case c.fate == aggregated:
+		s.noteEnd(cmp.Or(s.delivery, trail.Aggregated), s.node.Name, c.record, c.cause.Message)
+	case s.forwards:
+		s.noteDelivery(s.node)
+	case sent == 0:
+		s.counts.Filtered++
+		s.noteEnd(trail.Filtered, s.node.Name, c.record, "")
+	}
 }
 
 // send passes on what the call routed and wrote, and returns the number of records.
@@ -220,6 +272,9 @@ func (s *step) send(standing bool) (records int64) {
 				target.witness.Witness(c.record)
 			}
 		}
+		for i := 0; count > 0 && i < len(to); i++ {
+			s.noteDelivery(to[i])
+		}
 		written = written[sent.size:]
 		records += int64(count * len(to))
 	}
@@ -236,14 +291,16 @@ func (s *step) setAside() error {
 	record := s.call.record
 	entry := store.Entry{
 		Kind: store.KindDeferred, Agent: s.node.Name,
-		Source: record.Origin.Source, Line: record.Origin.Line, Offset: record.Origin.Offset,
+		Source: record.Origin.Source, Line: record.Origin.Line, Offset: record.Origin.Offset, TraceKey: record.Origin.TraceKey,
 	}
 	if s.call.fate == rejected {
 		entry.Kind, entry.Errors = store.KindRecord, append(record.Errors(), s.call.cause)
 		s.counts.Errors++
+		s.noteDecision(trail.Rejected, &record.Origin, s.consumed.nth, "")
 		s.remark(entry.Offset, agent.Rejected, s.call.cause.Code, s.call.cause.Message)
 	} else {
 		s.counts.Deferred++
+		s.noteDecision(trail.Deferred, &record.Origin, s.consumed.nth, "")
 		s.remark(entry.Offset, agent.Deferred, "", "")
 	}
 	content, _ := s.pipeline.encoder.Append(nil, record)

@@ -94,7 +94,7 @@ func (c Catalog) compile(document *settings.Document, content []byte) (Format, e
 	root := document.Parse(content)
 	if kind := c.kindOf(document, root); kind != nil {
 		definition := kind.NewDefinition()
-		places := document.Fill("", root, root, definition, "kind")
+		places := document.Fill("", root, root, definition, "kind", "trace")
 		name := strings.TrimSuffix(filepath.Base(document.Name), filepath.Ext(document.Name))
 		var err error
 		compiled, err = definition.Compile(name)
@@ -102,12 +102,30 @@ func (c Catalog) compile(document *settings.Document, content []byte) (Format, e
 		for _, mistake := range settings.Mistakes(err) {
 			document.Place("", root, places, mistake)
 		}
+		readTraceKey(document, root, &compiled)
 	}
 	if len(document.Report) > 0 {
 		document.Report.Finish(filepath.Base(document.Name))
 		return Format{}, document.Report
 	}
 	return compiled, nil
+}
+
+func readTraceKey(document *settings.Document, root *settings.Value, f *Format) {
+	at := slices.IndexFunc(root.Keys, func(key *settings.Value) bool { return key.Text == "trace" })
+	if at < 0 || len(document.Report) > 0 || !document.Expect(root.Items[at], settings.Scalar) {
+		return
+	}
+	name := root.Items[at].Text
+	f.TraceKey = func() string { return name }
+	var fields []string
+	for _, route := range f.OwnRoutes() {
+		if _, err := route.Type.Path(name); err == nil {
+			return
+		}
+		fields = append(fields, route.Type.FieldNames()...)
+	}
+	document.Errorf(root.Items[at], "trace: no record has a field %q%s", name, suggest.Hint(name, fields))
 }
 
 // kindOf returns the kind that is named or, after reporting a misspelling, meant.

@@ -21,6 +21,8 @@ type Format struct {
 	// NewEncoder makes an encoder of records of type t. It is nil if the format
 	// cannot be written.
 	NewEncoder func(t *udr.Type, options WriteOptions) (Encoder, error)
+	// TraceKey, if it is set, returns the field by which its records are best traced.
+	TraceKey func() string
 	// Warnings are what the user should know of its definition.
 	Warnings settings.Report
 }

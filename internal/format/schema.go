@@ -22,6 +22,7 @@ func (c Catalog) Schema() ([]byte, error) {
 		isKind.Properties.Set("kind", &jsonschema.Schema{Const: kind.Name})
 		definition := settings.Describe(kind.NewDefinition(), root.Definitions)
 		definition.Properties.Set("kind", jsonschema.TrueSchema)
+		definition.Properties.Set("trace", &jsonschema.Schema{Type: "string", Description: "The field by which weir trace finds the records."})
 		root.AllOf = append(root.AllOf, &jsonschema.Schema{If: isKind, Then: definition})
 	}
 	schema, err := json.MarshalIndent(root, "", " ")

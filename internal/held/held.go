@@ -1,7 +1,7 @@
 // Package held spells the records and partials that the ledger holds between batches.
 //
 // A chunk is one zstd frame of items, so chunks back to back are one compressed source.
-// An item is the length of its rest, as 4 bytes; its four numbers and the length of its
+// An item is the length of its rest, as 4 bytes; its five numbers and the length of its
 // key, as varints; its key; and its data.
 package held
 
@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
 )
 
 // Compression is that of a chunk.
@@ -35,17 +36,27 @@ const (
 
 // Item is one thing in a chunk.
 type Item struct {
-	Kind                  Kind
-	Records, Line, Offset int64
-	Key                   string
-	Data                  []byte
+	Kind                            Kind
+	Records, Line, Offset, TraceKey int64
+	Key                             string
+	Data                            []byte
+}
+
+// RecordItem returns the item of one record.
+func RecordItem(o udr.Origin, data []byte) Item {
+	return Item{Records: 1, Key: o.Source, Line: o.Line, Offset: o.Offset, TraceKey: int64(o.TraceKey), Data: data}
+}
+
+// Origin returns that of a record.
+func (i Item) Origin() udr.Origin {
+	return udr.Origin{Source: i.Key, Line: i.Line, Offset: i.Offset, TraceKey: uint64(i.TraceKey)}
 }
 
 // Append adds an item to dst.
 func Append(dst []byte, item Item) []byte {
 	start := len(dst)
 	dst = append(dst, 0, 0, 0, 0)
-	for _, n := range [...]int64{int64(item.Kind), item.Records, item.Line, item.Offset, int64(len(item.Key))} {
+	for _, n := range [...]int64{int64(item.Kind), item.Records, item.Line, item.Offset, item.TraceKey, int64(len(item.Key))} {
 		dst = binary.AppendVarint(dst, n)
 	}
 	dst = append(append(dst, item.Key...), item.Data...)
@@ -74,7 +85,7 @@ func Next(in agent.Stream) (item Item, err error) {
 	}
 	rest := []byte(in.Window()[4:size])
 	var keySize int64
-	for _, n := range [...]*int64{(*int64)(&item.Kind), &item.Records, &item.Line, &item.Offset, &keySize} {
+	for _, n := range [...]*int64{(*int64)(&item.Kind), &item.Records, &item.Line, &item.Offset, &item.TraceKey, &keySize} {
 		var read int
 		if *n, read = binary.Varint(rest); read <= 0 {
 			return item, errDamaged

@@ -28,8 +28,8 @@ func TestChunksBackToBackAreOneRunOfItems(t *testing.T) {
 }
 
 func TestTheStoredFormStaysAsItIs(t *testing.T) {
-	const want = "\x00\x00\x00\x08\x02\x04\x06\x08\x02kda"
-	if got := held.Append(nil, held.Item{Kind: held.Partial, Records: 2, Line: 3, Offset: 4, Key: "k", Data: []byte("da")}); string(got) != want {
+	const want = "\x00\x00\x00\x09\x02\x04\x06\x08\x0a\x02kda"
+	if got := held.Append(nil, held.Item{Kind: held.Partial, Records: 2, Line: 3, Offset: 4, TraceKey: 5, Key: "k", Data: []byte("da")}); string(got) != want {
 		t.Errorf("got %q", got)
 	}
 }

@@ -25,9 +25,18 @@ type Claim struct {
 	Replay *Replay `json:"replay,omitempty"`
 	// Closing is set if [Closer] is.
 	Closing *Closing `json:"closing,omitempty"`
-	// Requests means that senders wait for the commit. Such a source leaves no mark.
+	// Corrects is the TxnID of the batch to rate again, if [Corrector] is.
+	Corrects int64 `json:"corrects,omitempty"`
+	// Requests means that senders wait for the commit.
 	Requests bool `json:"requests,omitempty"`
 }
+
+// Corrector is the collector of corrections. The key of such a source is the batch that it
+// corrects, so the ledger has one correction of a batch at a time, until that is audited.
+const Corrector = "(rerate)"
+
+// LeavesMark reports whether the ledger remembers how far the source has come.
+func (c Claim) LeavesMark() bool { return !c.Requests && c.Corrects == 0 }
 
 // Carried reports whether the source is what earlier batches have left.
 func (c Claim) Carried() bool { return c.Collector == ECS || c.Collector == Closer }
@@ -147,6 +156,8 @@ type Effects struct {
 	Warned  bool `json:"warned,omitempty"`
 	// Tables holds the checksum of each lookup table, by name.
 	Tables map[string]string `json:"tables,omitempty"`
+	// Trail is nil if the batch keeps none.
+	Trail *Trail `json:"trail,omitempty"`
 
 	// Cancelled is why the batch's bytes went to ECS, if they did.
 	Cancelled string `json:"cancelled,omitempty"`
@@ -156,6 +167,13 @@ type Effects struct {
 	Closed Closed `json:"-"`
 	// AbortAfter is how many cancelled batches in a row abort the run, or 0.
 	AbortAfter int `json:"abort_after,omitempty"`
+}
+
+// Trail describes the notes on what became of a batch's records.
+type Trail struct {
+	Pages int `json:"pages"`
+	// Digest stands for all the records that the batch delivered or, with those before it, that a correction leaves.
+	Digest uint64 `json:"digest,string"`
 }
 
 // Staged is a thing that a forwarder will publish.

@@ -15,8 +15,12 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Header returns the line that stands before an entry's content.
+// Header returns the line that stands before an entry's content. A cancelled batch has none.
+// The checksum of a replay covers it, so the line of an entry that is stored must never change.
 func Header(entry store.Entry) ([]byte, error) {
+	if entry.Batch != nil {
+		return nil, nil
+	}
 	line, err := json.Marshal(entry)
 	return append(line, '\n'), err
 }

@@ -34,16 +34,16 @@ type Attendance interface {
 func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, takes func(store.Run) bool, begin func(*Run) Attendance) {
 	var attending sync.WaitGroup
 	defer attending.Wait()
-	stops := map[turn]context.CancelFunc{}
+	stops := map[store.Turn]context.CancelFunc{}
 	for ; ctx.Err() == nil; _ = outage.Sleep(ctx, PollInterval) {
 		active, err := ro.Store.ActiveRuns(ctx)
 		if err != nil {
 			continue // the service's health check tells of it
 		}
 		ended := stops
-		stops = map[turn]context.CancelFunc{}
+		stops = map[store.Turn]context.CancelFunc{}
 		for _, record := range slices.DeleteFunc(active, func(r store.Run) bool { return !takes(r) }) {
-			t := turnOf(record)
+			t := record.Turn()
 			if stops[t] = ended[t]; stops[t] == nil {
 				var runCtx context.Context
 				runCtx, stops[t] = context.WithCancel(ctx)

@@ -20,11 +20,14 @@ func (ro *Roster) Load(ctx context.Context, record store.Run) (w *workflow.Workf
 	if err != nil {
 		return nil, nil, err
 	}
-	if record.Version == 0 {
+	if record.Version == 0 && record.Files == nil {
 		w, err = workflow.Load(record.Dir, record.Vars, catalog)
 		return w, func() {}, err
 	}
-	version, err := ro.Store.Version(ctx, record.Scope.Workflow(), record.Version)
+	version := store.Version{Dir: record.Dir, Files: record.Files}
+	if record.Version != 0 {
+		version, err = ro.Store.Version(ctx, record.Scope.Workflow(), record.Version)
+	}
 	files := map[string][]byte{}
 	for name, checksum := range version.Files {
 		if err == nil {

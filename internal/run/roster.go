@@ -27,16 +27,8 @@ type Roster struct {
 	Name string
 
 	mu   sync.Mutex
-	runs map[turn]*entry
+	runs map[store.Turn]*entry
 }
-
-// turn is a run between two restarts.
-type turn struct {
-	id       int64
-	restarts int
-}
-
-func turnOf(r store.Run) turn { return turn{r.ID, r.Restarts} }
 
 type entry struct {
 	run   *Run
@@ -61,7 +53,7 @@ func (ro *Roster) Add(record store.Run, w *workflow.Workflow) (r *Run, done func
 func (ro *Roster) Find(ctx context.Context, id int64, restarts int) (r *Run, done func(), err error) {
 	ro.mu.Lock()
 	defer ro.mu.Unlock()
-	if known := ro.runs[turn{id, restarts}]; known != nil {
+	if known := ro.runs[store.Turn{Run: id, Restarts: restarts}]; known != nil {
 		r = known.run
 	} else {
 		r = &Run{store: ro.Store}
@@ -79,13 +71,13 @@ func (ro *Roster) Find(ctx context.Context, id int64, restarts int) (r *Run, don
 // use counts one more user of a run. The caller holds mu.
 func (ro *Roster) use(r *Run) (*Run, func()) {
 	if ro.runs == nil {
-		ro.runs = map[turn]*entry{}
+		ro.runs = map[store.Turn]*entry{}
 	}
-	e := ro.runs[turnOf(r.Run)]
+	e := ro.runs[r.Turn()]
 	if e == nil {
 		e = &entry{run: r}
 		r.background.start(ro, r)
-		ro.runs[turnOf(r.Run)] = e
+		ro.runs[r.Turn()] = e
 	} else if e.run != r {
 		r.release()
 	}
@@ -108,9 +100,9 @@ func (ro *Roster) Tidy(ctx context.Context) {
 }
 
 func (ro *Roster) evict(active []store.Run) {
-	keep := map[turn]bool{}
+	keep := map[store.Turn]bool{}
 	for _, r := range active {
-		keep[turnOf(r)] = true
+		keep[r.Turn()] = true
 	}
 	ro.mu.Lock()
 	defer ro.mu.Unlock()

@@ -29,6 +29,7 @@ type Run struct {
 
 	tables     tables
 	background background
+	formers    formers
 
 	mu   sync.Mutex
 	idle []*engine.Pipeline
@@ -53,6 +54,15 @@ func (r *Run) WithPipeline(work func(*engine.Pipeline) error) error {
 	}
 	r.idle = append(r.idle, pipeline)
 	return err
+}
+
+// WithCorrectingPipeline is WithPipeline for a correction.
+func (r *Run) WithCorrectingPipeline(work func(*engine.Pipeline) error) error {
+	pipeline, err := r.Workflow.Plan.NewCorrectingPipeline()
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(pipeline), pipeline.Close())
 }
 
 func (r *Run) takePipeline() (pipeline *engine.Pipeline, reloads int, err error) {
@@ -81,6 +91,11 @@ func (r *Run) retirePipelines() (err error) {
 func (r *Run) close() {
 	r.background.stop()
 	r.background.running.Wait()
+	r.formers.closeUnused()
+	r.closeAgents()
+}
+
+func (r *Run) closeAgents() {
 	if err := errors.Join(r.retirePipelines(), r.Workflow.Plan.Close()); err != nil {
 		slog.Warn("an agent has not closed well", "run", r.ID, "error", err)
 	}
@@ -118,6 +133,15 @@ func (r *Run) Finish(ctx context.Context) error {
 // Drained records that all which was due at the run's end has been closed.
 func (r *Run) Drained(ctx context.Context) error {
 	return r.update(ctx, func(p *store.Progress) { p.Drained = true })
+}
+
+// KeepPreview stores the report of a run that is a preview.
+func (r *Run) KeepPreview(ctx context.Context, report []byte) error {
+	checksum, err := r.store.KeepFile(ctx, report)
+	if err != nil {
+		return err
+	}
+	return r.update(ctx, func(p *store.Progress) { p.Preview = checksum })
 }
 
 // Agree returns the first value that an agent has offered in the run.

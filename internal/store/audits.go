@@ -10,8 +10,10 @@ import (
 
 // Audit is the lasting account of one committed batch.
 type Audit struct {
-	TxnID int64        `json:"txn"`
-	Scope ledger.Scope `json:"scope"`
+	TxnID int64 `json:"txn"`
+	// Attempt is the number of the one that committed.
+	Attempt int          `json:"attempt"`
+	Scope   ledger.Scope `json:"scope"`
 	// Run is the one that published the batch.
 	Run       int64     `json:"run"`
 	Version   int       `json:"version,omitempty"`
@@ -27,17 +29,30 @@ type Audit struct {
 
 	Balance balance.Sheet `json:"balance"`
 	// Cancelled is why the batch went to ECS whole, if it did.
-	Cancelled string           `json:"cancelled,omitempty"`
-	Outputs   []agent.Delivery `json:"outputs,omitempty"`
+	Cancelled string   `json:"cancelled,omitempty"`
+	Outputs   []Output `json:"outputs,omitempty"`
 	// Tables holds the checksum of each lookup table, by name.
 	Tables map[string]string `json:"tables,omitempty"`
 	// Warned means that an agent has logged a failure.
 	Warned bool `json:"warned,omitempty"`
 	// Missing counts the batch's entries that the bus failed to bring to ECS.
 	Missing int64 `json:"missing,omitempty"`
+	// Trail is nil if it keeps none, and Basis if it can never be rated again.
+	Trail *ledger.Trail `json:"trail,omitempty"`
+	Basis *Basis        `json:"basis,omitempty"`
+	// Correction is set if it corrects another.
+	Correction *Correction `json:"correction,omitempty"`
 
 	// Fates is set by the store.
 	Fates Fates `json:"-"`
+}
+
+// Output is a thing that a batch has delivered.
+type Output struct {
+	agent.Delivery
+	Agent string `json:"agent"`
+	// Copy means that it holds the batch's own bytes.
+	Copy bool `json:"copy,omitempty"`
 }
 
 // Fates counts what has become of a batch's errors so far.
@@ -67,5 +82,8 @@ const ShelfSize = 512
 type AuditFilter struct {
 	Place
 	Span
+	TxnIDs []int64
+	// Corrects chooses the corrections of a batch.
+	Corrects int64
 	Page
 }

@@ -85,6 +85,8 @@ type Entry struct {
 	Source string `json:"source"`
 	Line   int64  `json:"line"`
 	Offset int64  `json:"offset"`
+	// TraceKey is as in [udr.Origin].
+	TraceKey uint64 `json:"trace_key,omitempty,string"`
 	// Resume is the decoder's state at a raw record.
 	Resume []byte `json:"resume,omitempty"`
 	// Batch says how to read a cancelled batch.
@@ -138,6 +140,11 @@ type Revision struct {
 	Change      Change
 }
 
+// Origin returns where the entry was read.
+func (e *Entry) Origin() udr.Origin {
+	return udr.Origin{Source: e.Source, Line: e.Line, Offset: e.Offset, TraceKey: e.TraceKey}
+}
+
 // Cause returns the code and message that sent the entry to ECS.
 func (e *Entry) Cause() udr.ErrorCode {
 	if len(e.Errors) == 0 {
@@ -188,8 +195,9 @@ type Filter struct {
 	// TriesBelow leaves out those that have been replayed so often.
 	TriesBelow int `json:"tries_below,omitempty"`
 
-	TxnID int64  `json:"-"`
-	Kinds []Kind `json:"-"`
+	TxnID  int64  `json:"-"`
+	Offset *int64 `json:"-"`
+	Kinds  []Kind `json:"-"`
 	// States is [Open] unless set.
 	States []EntryState `json:"-"`
 	// BoundTo is the key of a replay.

@@ -29,7 +29,7 @@ type Runs interface {
 	ActiveRuns(ctx context.Context) ([]Run, error)
 	// ListRuns yields the runs that match, oldest first.
 	ListRuns(ctx context.Context, filter RunFilter) iter.Seq2[Run, error]
-	// LatestRuns returns the newest run of each scope that was no replay.
+	// LatestRuns returns the newest run of each scope that was no replay and no re-rate.
 	LatestRuns(ctx context.Context) ([]Run, error)
 	// Scopes returns each scope that has had a run, in order.
 	Scopes(ctx context.Context) ([]ledger.Scope, error)
@@ -66,8 +66,10 @@ type Run struct {
 	// Version is 0 for a workflow that was read from Dir.
 	Version int `json:"version,omitempty"`
 	// Dir is the workflow's folder, as an absolute path.
-	Dir  string         `json:"dir"`
-	Vars map[string]Var `json:"vars"`
+	Dir string `json:"dir"`
+	Recipe
+	// Earlier holds its recipe before each restart.
+	Earlier []Recipe `json:"earlier,omitempty"`
 	// Tables holds the checksum of each lookup table, by name.
 	Tables  map[string]string `json:"tables,omitempty"`
 	Debug   bool              `json:"debug,omitempty"`
@@ -88,6 +90,8 @@ type Run struct {
 	Watch bool `json:"watch,omitempty"`
 	// Replay is set if it takes its input from ECS.
 	Replay *Replay `json:"replay,omitempty"`
+	// Rerate is set if it rates batches again.
+	Rerate *Rerate `json:"rerate,omitempty"`
 
 	Progress `json:"-"`
 	// Summary grows with each audit of the run.
@@ -208,6 +212,8 @@ type Progress struct {
 	Held int64 `json:"held,omitempty"`
 	// Reloaded takes the place of [Run.Tables] once one of them has changed.
 	Reloaded map[string]string `json:"tables,omitempty"`
+	// Preview is the checksum of the file with the report of a preview.
+	Preview string `json:"preview,omitempty"`
 	// Agreed holds the first value that each agent has offered.
 	Agreed map[string]string `json:"agreed,omitempty"`
 }

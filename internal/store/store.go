@@ -23,6 +23,7 @@ type Store interface {
 	Runs
 	ECS
 	Events
+	Trails
 	Documents
 	Upkeep
 }

@@ -16,7 +16,7 @@ type Upkeep interface {
 
 // Cutoffs holds the times before which things are no longer kept.
 type Cutoffs struct {
-	Events, ClosedEntries, Audits time.Time
+	Events, ClosedEntries, Trails, Audits time.Time
 	// Runs applies to versions and their files too.
 	Runs time.Time
 	// Pinned holds the versions that must stay, as NAME@NUMBER.
@@ -25,6 +25,6 @@ type Cutoffs struct {
 
 // Pruned is what a Prune has removed.
 type Pruned struct {
-	Events, Entries, Audits, Versions, Files int64
-	Runs                                     []int64
+	Events, Entries, Trails, Audits, Versions, Files int64
+	Runs                                             []int64
 }

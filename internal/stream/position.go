@@ -43,3 +43,13 @@ func Resume(rest io.Reader, from agent.Position, growing bool) (*Stream, []byte,
 	s.line = stored.Line
 	return s, stored.Resume, nil
 }
+
+// After returns the offset and the checksum at the end of rest, the content of a source after from.
+func After(from agent.Position, rest io.Reader) (agent.Position, error) {
+	s, _, err := Resume(nil, from, false)
+	if err != nil {
+		return from, err
+	}
+	read, err := io.Copy(&s.digest, rest)
+	return agent.Position{Offset: from.Offset + read, Checksum: s.digest.Sum64()}, err
+}

@@ -55,6 +55,7 @@ type Retention struct {
 	Events        time.Duration `yaml:"events" default:"30d"`
 	ClosedEntries time.Duration `yaml:"closed_entries" default:"90d"`
 	Runs          time.Duration `yaml:"runs" default:"90d"`
+	Trails        time.Duration `yaml:"trails" default:"90d"`
 	Audits        time.Duration `yaml:"audits" default:"400d"`
 }
 

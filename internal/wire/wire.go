@@ -53,7 +53,7 @@ func Audit(a store.Audit) client.Audit {
 		TxnID: a.TxnID, Workflow: a.Scope.Workflow(), Context: a.Scope.Context(), Version: a.Version, Run: a.Run, Committed: a.Committed,
 		Collector: a.Collector, Source: a.Source, From: a.From, To: a.To, XXH64: fmt.Sprintf("%016x", a.Checksum),
 		Balance: client.Sheet{Total: client.Balance(a.Balance.Total)}, Totals: map[string]string{}, ECS: client.Fates(a.Fates),
-		Cancelled: a.Cancelled, Tables: a.Tables,
+		Cancelled: a.Cancelled, Tables: a.Tables, Correction: (*client.Correction)(a.Correction),
 	}
 	for _, line := range a.Balance.Agents {
 		audit.Balance.Agents = append(audit.Balance.Agents, client.AgentBalance{Agent: line.Agent, Balance: client.Balance(line.Balance)})

@@ -15,9 +15,11 @@ type Operation struct {
 	engine.Pace `yaml:",inline"`
 	Hosts       []string     `yaml:"hosts" doc:"The execution names of the only collectors and processors that may work for it."`
 	Alerts      store.Alerts `yaml:"alerts"`
+	Trace       string       `yaml:"trace" doc:"The field of the decoded records by which weir trace finds them, unless their format is to say; or none."`
+	Amounts     []string     `yaml:"amounts" doc:"The fields of the delivered records that a reversal negates."`
 }
 
-var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts"}
+var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts", "trace", "amounts"}
 
 // HostName matches an execution name, which becomes a part of a topic's.
 var HostName = regexp.MustCompile(`^[\w.-]{1,100}$`)
@@ -53,5 +55,16 @@ func (l *loader) checkKind(sections map[string]*settings.Value) {
 	}
 	if v := sections["on_cancel"]; v != nil && plan != nil && plan.Realtime() {
 		l.Errorf(v, "on_cancel is only for a batch workflow")
+	}
+}
+
+// checkFields comes after the agents too, whose records have the fields.
+func (l *loader) checkFields(sections map[string]*settings.Value) {
+	if plan := l.workflow.Plan; plan != nil {
+		for name, err := range map[string]error{"trace": plan.CheckTrace(), "amounts": plan.CheckAmounts()} {
+			if err != nil {
+				l.Errorf(sections[name], "%s: %v", name, err)
+			}
+		}
 	}
 }

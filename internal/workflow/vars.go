@@ -19,8 +19,14 @@ func (l *loader) loadVars(root, section *settings.Value, given map[string]store.
 	for i, key := range keys {
 		name := l.name(key, plainName)
 		v, isGiven := given[name]
+		usual, inContext := l.catalog.System.Var(name)
+		if !inContext {
+			usual.Value = items[i].Text
+		}
 		if !isGiven {
-			v, isGiven = l.catalog.System.Var(name)
+			v, isGiven = usual, inContext
+		} else if v.Value != usual.Value || v.Base != usual.Base {
+			l.workflow.Overridden = append(l.workflow.Overridden, name)
 		}
 		switch {
 		case isGiven:

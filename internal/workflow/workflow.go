@@ -46,9 +46,11 @@ func (c Catalog) NewRegistry() (registry *udr.Registry, err error) {
 type Workflow struct {
 	Name string
 	// Dir is its folder, as an absolute path.
-	Dir      string
-	Vars     map[string]store.Var
-	OnCancel agent.OnCancel
+	Dir  string
+	Vars map[string]store.Var
+	// Overridden names those that differ from what the workflow and its context would give.
+	Overridden []string
+	OnCancel   agent.OnCancel
 	Operation
 	Plan *engine.Plan
 	// Files holds the files that it names in its folder, as paths from there.
@@ -113,6 +115,18 @@ func FilesOf(dir string, catalog Catalog) (home string, files []string, err erro
 	return l.workflow.Dir, l.workflow.Files, nil
 }
 
+// NameOf returns the name of a workflow, even of one that has other mistakes.
+func NameOf(dir string, catalog Catalog) (string, error) {
+	l, err := read(FolderOf(dir), FolderOf(dir), nil, catalog)
+	if err != nil {
+		return "", err
+	}
+	if l.workflow.Name == "" {
+		return "", l.Report
+	}
+	return l.workflow.Name, nil
+}
+
 func read(dir, home string, vars map[string]store.Var, catalog Catalog) (*loader, error) {
 	source, sourceErr := filepath.Abs(dir)
 	home, homeErr := filepath.Abs(home)
@@ -145,6 +159,7 @@ func (l *loader) load(root *settings.Value, vars map[string]store.Var) {
 	l.loadTables(sections["tables"])
 	l.loadAgents(root, sections["agents"])
 	l.checkKind(sections)
+	l.checkFields(sections)
 }
 
 // nameRule is the names that something may have.

@@ -1,6 +1,10 @@
 package agent
 
-import "time"
+import (
+	"time"
+
+	"github.com/weir/weir/pkg/udr"
+)
 
 // Aggregator is a [Consumer] that carries state from batch to batch, under keys of its own.
 // It must call [Config.KeepAggregates].
@@ -13,6 +17,13 @@ type Aggregator interface {
 	// the order of the keys. It routes what has closed. The key's state is gone unless it
 	// calls [Aggregates.Keep]. The state under "" is always given, if there is one.
 	Fold(b Batch, group Group) error
+}
+
+// Retractor is an [Aggregator] whose records can be rated again.
+type Retractor interface {
+	// Retract is Consume for a record that is to be taken out again. It too counts as a
+	// record of its partial. replacement, unless it is nil, is consumed next.
+	Retract(b Batch, r, replacement *udr.Record) error
 }
 
 // Group is all that there is under one key.

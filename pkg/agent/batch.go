@@ -115,6 +115,8 @@ type Keys interface {
 type KeyClaim struct {
 	// Key is a 128-bit fingerprint.
 	Key [16]byte
+	// Record is the one whose key it is. If that is rated again, it gets the same verdict.
+	Record *udr.Record
 	// Time is the record's own time, or zero.
 	Time    time.Time
 	Verdict Verdict

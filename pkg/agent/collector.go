@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"io"
+	"iter"
 	"time"
 )
 
@@ -21,6 +22,15 @@ type Collector interface {
 	// Dispose moves, deletes or acknowledges a source that has committed to its
 	// end. After a crash it is called again.
 	Dispose(ctx context.Context, s Source) error
+}
+
+// Recaller is a [Collector] whose sources can be read again, for weir rerate.
+type Recaller interface {
+	// Places yields where a source that has committed may be now, likeliest first. Only
+	// its Key and its Name are set. weir tells the right place by a checksum.
+	Places(ctx context.Context, s Source) iter.Seq2[string, error]
+	// Reopen returns all the bytes in a place, or an error that wraps [io/fs.ErrNotExist].
+	Reopen(ctx context.Context, place string) (io.ReadCloser, error)
 }
 
 // Scan is what a collector found.

@@ -17,6 +17,12 @@ type Forwarder interface {
 	Discard(ctx context.Context, lost Attempt) error
 }
 
+// CorrectionRefuser is an agent that cannot, with some settings, deliver the reversals of weir rerate.
+type CorrectionRefuser interface {
+	// RefusesCorrections says why, or returns "".
+	RefusesCorrections() string
+}
+
 // Delivery is what the audit says of a thing that was published.
 type Delivery struct {
 	// Location is an absolute path, or a URL. Up to its last slash it names the place.

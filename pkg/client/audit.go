@@ -77,6 +77,8 @@ type Audit struct {
 	Outputs   []Output `json:"outputs,omitempty"`
 	// Tables holds the SHA-256 of each lookup table, by name.
 	Tables map[string]string `json:"tables,omitempty"`
+	// Correction is set if it corrects another batch.
+	Correction *Correction `json:"correction,omitempty"`
 	// Fault says what of the batch is unaccounted for, or has been changed, if anything.
 	Fault string `json:"fault,omitempty"`
 }

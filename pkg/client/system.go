@@ -98,9 +98,11 @@ type Prune struct {
 
 // Pruned counts what has been removed, or would be.
 type Pruned struct {
-	Events   int64 `json:"events"`
-	Entries  int64 `json:"entries"`
-	Audits   int64 `json:"audits"`
+	Events  int64 `json:"events"`
+	Entries int64 `json:"entries"`
+	Audits  int64 `json:"audits"`
+	// Trails counts the batches that can no longer be traced or rated again.
+	Trails   int64 `json:"trails"`
 	Runs     int64 `json:"runs"`
 	Versions int64 `json:"versions"`
 	Files    int64 `json:"files"`

@@ -39,6 +39,8 @@ type Service struct {
 	// Collecting pauses while one of Folders, or of a run's outputs, has less than MinFreeMB.
 	Folders   []string
 	MinFreeMB int64
+	// Distributed is as in [agent.Execution].
+	Distributed bool
 	// KeepSources leaves every source as it is, whatever its collector would do.
 	KeepSources bool
 	// Found is told the size of the sources that each scan finds.
@@ -69,6 +71,8 @@ type Collection struct {
 	// backlogs holds how far each collecting agent has been read, and reloads each table.
 	backlogs map[string]*backlog
 	reloads  map[string]*reload
+	// checked means that a re-rate has found all its sources.
+	checked bool
 	// listening is set once the listeners have been started.
 	listening *listening
 	// paused is why no request may be taken, if there is a reason.
@@ -111,6 +115,8 @@ func (c *Collection) Leave() {
 // TakeTurn implements [run.Attendance].
 func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	switch {
+	case progress.Outcome != "" && c.run.IsPreview():
+		return run.PollInterval, nil
 	case progress.Outcome != "":
 		c.stopListening()
 		_, err := c.recover(ctx, true)
@@ -146,6 +152,9 @@ type Findings struct {
 // that watches it waits for neither.
 func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 	found.Rest, c.said, c.saidBefore = watchInterval, map[string]bool{}, c.said
+	if c.run.Rerate != nil {
+		return c.rerate(ctx)
+	}
 	open, err := c.recover(ctx, false)
 	// In a run that is tried again, one source that cannot be finished holds up no other.
 	if err != nil && !c.run.IsWatching() && (!c.run.Watch || !outage.Is(err)) {

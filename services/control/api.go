@@ -31,7 +31,7 @@ func (s *Service) OpenHandler() http.Handler {
 	config.Security = []map[string][]string{{"token": {}}, {"password": {}}}
 	mux := http.NewServeMux()
 	api := humago.New(mux, config)
-	for _, add := range []func(huma.API){s.addRunRoutes, s.addECSRoutes, s.addHistoryRoutes, s.addSystemRoutes} {
+	for _, add := range []func(huma.API){s.addRunRoutes, s.addECSRoutes, s.addHistoryRoutes, s.addCorrectionRoutes, s.addSystemRoutes} {
 		add(api)
 	}
 	s.addConsoleRoutes(api)

@@ -77,7 +77,7 @@ func (s *Service) planAfter(ctx context.Context, rejecter int64, request client.
 	earlier, err := s.Store.Run(ctx, rejecter)
 	plan := store.Run{
 		Scope: earlier.Scope, Name: "replay", LogLevel: store.MaxLogLevel, Debug: request.Debug,
-		Dir: earlier.Dir, Vars: inherit(earlier.Vars, request.Vars),
+		Dir: earlier.Dir, Recipe: store.Recipe{Vars: inherit(earlier.Vars, request.Vars)},
 	}
 	number := request.Version
 	switch {

@@ -60,6 +60,7 @@ func (s *Service) restart(ctx context.Context, id int64, how client.Restart) (cl
 	if !record.CanRestart() {
 		return client.Run{}, conflict("run %d is %s, and only one in error or waiting can be restarted", id, record.State)
 	}
+	record.Earlier, record.Files = append(record.Earlier, record.Recipe), nil
 	if how.ResetParams {
 		record.Vars = nil
 	}

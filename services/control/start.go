@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +35,7 @@ func RunOf(request client.Start) (store.Run, error) {
 	}
 	return store.Run{
 		Scope: ledger.ScopeOf(request.Workflow, request.Context), Name: request.Name, Keywords: request.Keywords, LogLevel: level,
-		Vars: Vars(request.Vars), Watch: request.Watch, Debug: request.Debug,
+		Recipe: store.Recipe{Vars: Vars(request.Vars)}, Watch: request.Watch, Debug: request.Debug,
 	}, nil
 }
 
@@ -120,10 +122,14 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	for _, collector := range w.Plan.Collectors() {
 		record.Collectors = append(record.Collectors, collector.Name)
 	}
+	record.Overridden, record.Holds = w.Overridden, record.Holds && !record.IsPreview()
 	if record.Started.IsZero() {
 		record.Started = time.Now().UTC()
 	}
-	var err error
+	if why := w.Plan.CheckCorrectable(); why != nil && record.Rerate != nil {
+		return conflict("%s cannot be rated again: %v", w.Name, why)
+	}
+	err := s.keepFolder(ctx, record, w)
 	for _, t := range w.Tables {
 		var failure error
 		record.Tables[t.Name()], failure = s.loadTable(ctx, t)
@@ -133,6 +139,24 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 		return conflict("%v", err)
 	}
 	return err
+}
+
+// keepFolder stores the files of a run that has no version, so that a re-rate can tell what it delivered.
+func (s *Service) keepFolder(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
+	if record.Version != 0 {
+		return nil
+	}
+	record.Files = map[string]string{}
+	for _, name := range w.Files {
+		content, err := os.ReadFile(filepath.Join(w.Dir, name))
+		if err == nil {
+			record.Files[name], err = s.Store.KeepFile(ctx, content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Service) loadTable(ctx context.Context, t workflow.Table) (checksum string, err error) {
@@ -148,6 +172,9 @@ func (s *Service) loadTable(ctx context.Context, t workflow.Table) (checksum str
 
 // declare tells the ledger of a workflow that is about to run.
 func (s *Service) declare(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) error {
+	if record.IsPreview() {
+		return nil
+	}
 	held, err := s.Ledger.Held(ctx, record.Scope)
 	if err != nil {
 		return err

@@ -94,7 +94,9 @@ func (s *Service) pruneIfDue(ctx context.Context) error {
 
 func (s *Service) pruneStore(ctx context.Context, dry bool) (store.Pruned, error) {
 	keep, now := s.Roster.System.Keep, time.Now()
-	cutoffs := store.Cutoffs{Events: now.Add(-keep.Events), ClosedEntries: now.Add(-keep.ClosedEntries), Audits: now.Add(-keep.Audits), Runs: now.Add(-keep.Runs)}
+	cutoffs := store.Cutoffs{
+		Events: now.Add(-keep.Events), ClosedEntries: now.Add(-keep.ClosedEntries), Trails: now.Add(-keep.Trails), Audits: now.Add(-keep.Audits), Runs: now.Add(-keep.Runs),
+	}
 	all, err := s.listSchedules(ctx)
 	if err != nil {
 		return store.Pruned{}, err
@@ -126,7 +128,7 @@ func (s *Service) prune(ctx context.Context, how client.Prune) (client.Pruned, e
 		err = s.changed(ctx, about{}, "pruned %d events, %d closed entries, %d audits and %d runs", p.Events, p.Entries, p.Audits, len(p.Runs))
 	}
 	return client.Pruned{
-		Events: p.Events, Entries: p.Entries, Audits: p.Audits, Runs: int64(len(p.Runs)), Versions: p.Versions, Files: p.Files,
+		Events: p.Events, Entries: p.Entries, Audits: p.Audits, Trails: p.Trails, Runs: int64(len(p.Runs)), Versions: p.Versions, Files: p.Files,
 		SizeBefore: before, SizeAfter: after,
 	}, errors.Join(err, sizeErr)
 }

@@ -45,7 +45,7 @@ func (c *Collection) closeAtEnd(ctx context.Context) (step, error) {
 	switch request := c.run.Replay; {
 	case c.FlushAtEnd || request != nil && request.Flush:
 		at.until, at.flushing = at.until.AddDate(100, 0, 0), true
-	case request != nil: // it has read no source, so only what waits for no time may close
+	case request != nil || c.run.Rerate != nil: // it has read no new source, so only what waits for no time may close
 		at.until = agent.AtOnce
 	}
 	return c.closeDue(ctx, at)

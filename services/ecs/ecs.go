@@ -53,7 +53,7 @@ func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
 // Serve replays and follows up for the served runs until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	defer telemetry.Gauge("weir.ecs.backlog", "Entries that wait in ECS for a person.", s.backlog)()
-	s.Roster.Attend(ctx, s.Bus, "ecs", func(store.Run) bool { return true }, func(r *run.Run) run.Attendance { return s.Begin(r) })
+	s.Roster.Attend(ctx, s.Bus, "ecs", func(r store.Run) bool { return !r.IsPreview() }, func(r *run.Run) run.Attendance { return s.Begin(r) })
 }
 
 func (s *Service) backlog(ctx context.Context) (map[string]int64, error) {

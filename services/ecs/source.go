@@ -1,7 +1,6 @@
 package ecs
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +30,7 @@ func (s *Service) describe(ctx context.Context, key string) (claim ledger.Claim,
 	for entry, err := range s.Store.Entries(ctx, store.Filter{BoundTo: key}) {
 		var header []byte
 		if err == nil {
-			header, err = headerOf(entry)
+			header, err = replay.Header(entry)
 		}
 		if err != nil {
 			return claim, nil, err
@@ -54,13 +53,6 @@ func (s *Service) describe(ctx context.Context, key string) (claim ledger.Claim,
 	return claim, traces, nil
 }
 
-func headerOf(entry store.Entry) ([]byte, error) {
-	if entry.Batch != nil {
-		return nil, nil
-	}
-	return replay.Header(entry)
-}
-
 // openEntries returns the last source.Size bytes of what is bound to the source's key.
 func (s *Service) openEntries(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
 	source := batch.Source
@@ -68,37 +60,9 @@ func (s *Service) openEntries(ctx context.Context, batch ledger.Batch) (io.ReadC
 	if err != nil {
 		return nil, err
 	}
-	reader, writer := io.Pipe()
-	go func() {
-		buffered := bufio.NewWriterSize(writer, 64<<10)
-		err := s.write(ctx, source.Key, buffered)
-		writer.CloseWithError(errors.Join(err, buffered.Flush()))
-	}()
+	reader := replay.Open(ctx, s.Store, store.Filter{BoundTo: source.Key})
 	if _, err := io.CopyN(io.Discard, reader, whole.Source.Size-source.Size); err != nil {
 		return nil, errors.Join(err, reader.Close())
 	}
 	return reader, nil
-}
-
-func (s *Service) write(ctx context.Context, key string, to io.Writer) error {
-	write := func(data []byte, err error) error {
-		if err == nil {
-			_, err = to.Write(data)
-		}
-		return err
-	}
-	for entry, err := range s.Store.Entries(ctx, store.Filter{BoundTo: key, WithData: true}) {
-		if err == nil {
-			err = write(headerOf(entry))
-		}
-		if err != nil {
-			return err
-		}
-		for data, err := range s.Store.Content(ctx, entry) {
-			if err := write(data, err); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

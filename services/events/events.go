@@ -29,6 +29,9 @@ type Service struct {
 // Serve stores what arrives until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	s.Bus.Events.Receive(ctx, func(ctx context.Context, message bus.EventMessage) error {
+		if message.Trail != nil {
+			return s.Store.StageTrail(ctx, message.Attempt, *message.Trail)
+		}
 		if message.Settle == nil {
 			return s.keep(ctx, message.Attempt, message.Events...)
 		}

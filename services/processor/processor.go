@@ -56,7 +56,7 @@ func (s *Service) Expect(ctx context.Context, txnID int64) bool {
 // Process implements [bus.Processor].
 func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 	if shipment.Lost > 0 {
-		return s.work(ctx, shipment, func(w *worker) error {
+		return s.work(ctx, shipment, false, func(w *worker) error {
 			return w.sweep(ctx, agent.Attempt{TxnID: shipment.TxnID, Number: shipment.Lost})
 		})
 	}
@@ -72,7 +72,7 @@ func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 	case err != nil:
 		return err
 	case batch.State == ledger.Committed:
-		err = s.work(ctx, shipment, func(w *worker) error { return (&attempt{worker: w, batch: batch}).publish(ctx) })
+		err = s.work(ctx, shipment, batch.Corrects != 0, func(w *worker) error { return (&attempt{worker: w, batch: batch}).publish(ctx) })
 	case shipment.Open != nil:
 		err = s.processOpen(ctx, shipment, batch)
 	}
@@ -100,7 +100,7 @@ func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, batch 
 	}
 	defer done()
 	return r.WithTables(ctx, batch.Tables, func() error {
-		return s.work(ctx, shipment, func(w *worker) error { return w.processSource(ctx, shipment, batch.Tables) })
+		return s.work(ctx, shipment, batch.Corrects != 0, func(w *worker) error { return w.processSource(ctx, shipment, batch.Tables) })
 	})
 }
 
@@ -126,13 +126,17 @@ func (s *Service) decline(ctx context.Context, txnID int64) {
 	_ = s.Ledger.KeepShipment(context.WithoutCancel(ctx), txnID, false)
 }
 
-func (s *Service) work(ctx context.Context, shipment bus.Shipment, work func(*worker) error) error {
+func (s *Service) work(ctx context.Context, shipment bus.Shipment, corrects bool, work func(*worker) error) error {
 	r, done, err := s.Roster.Find(ctx, shipment.Run, shipment.Restarts)
 	if err != nil {
 		return err
 	}
 	defer done()
-	return r.WithPipeline(func(pipeline *engine.Pipeline) error { return work(&worker{s, r, pipeline}) })
+	lend := r.WithPipeline
+	if corrects {
+		lend = r.WithCorrectingPipeline
+	}
+	return lend(func(pipeline *engine.Pipeline) error { return work(&worker{s, r, pipeline}) })
 }
 
 // graceful returns a context that ends a grace period after ctx.

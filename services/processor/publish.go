@@ -25,11 +25,14 @@ func (a *attempt) publish(ctx context.Context) error {
 	defer a.publishing.Delete(batch.Attempt)
 	ctx, span := telemetry.Begin(ctx, batch.Attempt.TxnID, "publish")
 	audit := &store.Audit{
-		TxnID: batch.Attempt.TxnID, Scope: batch.Scope, Run: a.run.ID, Version: effects.Version, Committed: batch.CommittedAt,
+		TxnID: batch.Attempt.TxnID, Attempt: batch.Attempt.Number, Scope: batch.Scope, Run: a.run.ID, Version: effects.Version, Committed: batch.CommittedAt,
 		Collector: batch.Collector, Source: batch.Source.Name, From: batch.Source.From.Offset, To: effects.Position.Offset,
 		Checksum: effects.Position.Checksum, Balance: effects.Balance, Cancelled: effects.Cancelled, Tables: effects.Tables, Warned: effects.Warned,
 	}
-	err := a.deliver(ctx, audit)
+	err := a.describeRating(ctx, audit)
+	if err == nil {
+		err = a.deliver(ctx, audit)
+	}
 	if err == nil {
 		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: &bus.Settlement{Audit: audit, Events: a.tellOf(audit)}})
 	}
@@ -60,15 +63,18 @@ func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 		if err != nil {
 			return err
 		}
-		audit.Outputs = append(audit.Outputs, delivery)
+		audit.Outputs = append(audit.Outputs, store.Output{Delivery: delivery, Agent: staged.Agent, Copy: a.run.Workflow.Plan.Copies(staged.Agent)})
 		crashpoint.Reach(crashpoint.Visible)
 	}
 	if dispatch.Staged == nil {
 		return nil
 	}
 	deliveries, err := a.pipeline.Send(ctx, dispatch)
-	if audit.Outputs = append(audit.Outputs, deliveries...); err != nil {
+	if err != nil {
 		return err
+	}
+	for i, delivery := range deliveries {
+		audit.Outputs = append(audit.Outputs, store.Output{Delivery: delivery, Agent: dispatch.Staged[i].Agent})
 	}
 	crashpoint.Reach(crashpoint.Visible)
 	return a.flush(ctx)

@@ -2,16 +2,21 @@ package processor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/telemetry"
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -43,7 +48,7 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
 		Balance: result.Balance, Staged: result.Staged, Tables: a.batch.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
 		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.batch.Source.From.Offset == 0,
-		Remarks: result.Remarks, Closed: result.Closed,
+		Remarks: result.Remarks, Closed: result.Closed, Trail: result.Trail,
 	}
 	if closing := a.batch.Closing; closing != nil {
 		if effects.Done = true; effects.Closed.Chunks == nil {
@@ -92,8 +97,19 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		return a.pipeline.Cancel(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
 			deaths.InBlock, (deaths.Block-1)*blockSize))
 	}
-	started := time.Now()
-	result, err := a.pipeline.Run(ctx, job)
+	// A page is sent while the batch goes on.
+	var pages errgroup.Group
+	pages.SetLimit(1)
+	job.Trail = func(page trail.Page) {
+		message := bus.EventMessage{Attempt: job.Attempt, Trail: &page}
+		pages.Go(func() error { return a.Bus.Events.Send(ctx, message) })
+	}
+	rate, started := a.pipeline.Run, time.Now()
+	if a.batch.Corrects != 0 {
+		rate = a.correct
+	}
+	result, err := rate(ctx, job)
+	err = errors.Join(err, pages.Wait())
 	for _, line := range result.Balance.Agents {
 		telemetry.Agent(ctx, line.Agent, started, result.Busy[line.Agent], line.Balance)
 	}
@@ -104,6 +120,9 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation, effects ledger.Effects) (ledger.Effects, error) {
 	if a.batch.Closing != nil && a.collector() != ledger.Inbox {
 		return effects, fmt.Errorf("what %s holds cannot go to ECS as a batch, and stays: %w", a.collector(), cause)
+	}
+	if a.batch.Corrects != 0 {
+		return effects, fmt.Errorf("a correction cannot go to ECS, so nothing of it is delivered: %w", cause)
 	}
 	if a.run.Workflow.OnCancel.Abort && a.batch.Cancel == "" {
 		return effects, agent.Fatal(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
@@ -127,7 +146,7 @@ func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation
 		// None of a damaged file counts as read, so a sound one can take its place.
 		effects.Position, effects.Done = source.From, true
 	}
-	effects.Staged, effects.Remarks, effects.Continue, effects.Cancelled = nil, nil, false, cause.Error()
+	effects.Staged, effects.Remarks, effects.Trail, effects.Continue, effects.Cancelled = nil, nil, nil, false, cause.Error()
 	// Its records are not counted in, unless an earlier batch did that and deferred them.
 	resumed := effects.Balance.Total.Resumed
 	effects.Balance = balance.Sheet{Total: balance.Balance{Resumed: resumed, Errors: resumed}}

@@ -55,6 +55,8 @@ type aggregator struct {
 	order    []*partial
 	span     span
 	horizon  horizon
+	// warned means that it has told of a reversal that a column cannot follow.
+	warned bool
 }
 
 type partial struct {
@@ -87,29 +89,38 @@ func (a *aggregator) Configure(c agent.Config) error {
 }
 
 func (a *aggregator) Prepare(agent.Batch) error {
-	a.partials, a.order, a.horizon = map[string]*partial{}, nil, horizon{}
+	a.partials, a.order, a.horizon, a.warned = map[string]*partial{}, nil, horizon{}, false
 	return nil
 }
 
 func (a *aggregator) Consume(b agent.Batch, r *udr.Record) error {
-	at := a.time.Get(r)
-	code, fault := a.refusal(b, r, at)
-	if code != "" {
+	tally, at, err := a.tallyFor(b, r)
+	if tally == nil {
+		return err
+	}
+	return a.add(tally, r, at)
+}
+
+// tallyFor counts a record into its partial, and returns that one's tally and the record's
+// time. It returns nil if it has rejected the record.
+func (a *aggregator) tallyFor(b agent.Batch, r *udr.Record) (_ *udr.Record, at udr.Value, _ error) {
+	at = a.time.Get(r)
+	if code, fault := a.refusal(b, r, at); code != "" {
 		b.Reject(code, fault)
-		return nil
+		return nil, at, nil
 	}
 	a.spellKey(r, at.Time())
 	p := a.partials[string(a.buffer)]
 	if p == nil {
 		p = &partial{key: string(a.buffer), tally: a.newTally(r, at)}
 		if err := a.handOver(b, maxPartials); err != nil {
-			return err
+			return nil, at, err
 		}
 		a.partials[p.key], a.order = p, append(a.order, p)
 	}
 	p.records++
 	b.Aggregate(p.key)
-	return a.add(p.tally, r, at)
+	return p.tally, at, nil
 }
 
 // refusal returns why a record cannot be added up, if there is a reason.

@@ -35,6 +35,7 @@ const (
 	latestField = iota
 	closedField
 	recordsField
+	retractedField
 	firstKeyField
 )
 
@@ -158,6 +159,7 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	add("latest", udr.TimeType)
 	add("closed", udr.BoolType)
 	add("records", records)
+	add("retracted", records)
 	var meaning []string
 	for _, key := range l.keys {
 		field := udr.Field{Name: key.Field().Name, Type: key.Field().Type}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/pkg/agent"
@@ -48,8 +47,10 @@ func (l *layout) merge(tally, other *udr.Record) error {
 	if compare(other.At(latestField), tally.At(latestField)) > 0 {
 		tally.Put(latestField, other.At(latestField))
 	}
-	if l.keepsRecords {
-		tally.Put(recordsField, udr.ListValue(append(tally.At(recordsField).List(), other.At(recordsField).List()...)))
+	for _, field := range []int{recordsField, retractedField} {
+		if more := other.At(field).List(); len(more) > 0 {
+			tally.Put(field, udr.ListValue(append(tally.At(field).List(), more...)))
+		}
 	}
 	closed := other.At(closedField).Bool()
 	if closed {
@@ -101,8 +102,10 @@ func (a *aggregator) resultOf(b agent.Batch, tally *udr.Record) (*udr.Record, er
 		result.Put(len(a.keys), udr.TimeValue(span.start))
 		result.Put(len(a.keys)+1, udr.TimeValue(span.end))
 	}
-	records := tally.At(recordsField).List()
-	slices.SortFunc(records, a.compareRecords)
+	records, err := a.standingRecords(tally)
+	if err != nil {
+		return nil, err
+	}
 	for i := range a.columns {
 		v, err := a.totalOf(b, &a.columns[i], tally, records)
 		if err != nil {

@@ -79,3 +79,11 @@ func (d *decoder) declaredType(types *udr.Registry, own *udr.Type) (*udr.Type, e
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	return d.decoder.Decode(in, resume)
 }
+
+// TraceKey implements [agent.Traceable].
+func (d *decoder) TraceKey() string {
+	if key := d.settings.Format.TraceKey; key != nil {
+		return key()
+	}
+	return ""
+}

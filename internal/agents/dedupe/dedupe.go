@@ -105,7 +105,7 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 		}
 		d.spelling = codec.AppendValue(d.spelling, v)
 	}
-	claim := agent.KeyClaim{Key: xxh3.Hash128(d.spelling).Bytes()}
+	claim := agent.KeyClaim{Key: xxh3.Hash128(d.spelling).Bytes(), Record: r}
 	if d.time != nil {
 		v := d.time.Get(r)
 		if v.IsAbsent() {

@@ -99,6 +99,14 @@ func (f *forwarder) checkMode() error {
 	return nil
 }
 
+// RefusesCorrections implements [agent.CorrectionRefuser].
+func (f *forwarder) RefusesCorrections() string {
+	if f.Mode == modeInsert || f.Mode == modeAdd {
+		return ""
+	}
+	return "a reversal would replace its row, and not cancel it; use the mode insert or add"
+}
+
 // Send only takes a place in the profile's transaction, whose Commit does the work.
 func (f *forwarder) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, error) {
 	shared, err := out.Join("sql:"+f.db.Name(), func() (agent.Transaction, error) { return &transaction{ctx: ctx, db: f.db}, nil })

@@ -67,6 +67,9 @@ func (e *Envelope) blobs() (all []*[]byte) {
 			all = append(all, &e.ECS.Pieces[i].Data)
 		}
 	}
+	if e.Events != nil && e.Events.Trail != nil {
+		all = append(all, (*[]byte)(&e.Events.Trail.Filter), &e.Events.Trail.Notes)
+	}
 	return all
 }
 

@@ -15,7 +15,9 @@ import (
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -30,7 +32,7 @@ var (
 var golden = map[string]envelope.Envelope{
 	"chunk": {
 		Trace: "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01",
-		Chunk: &envelope.Chunk{TxnID: attempt.TxnID, Shipment: "S1", Number: 1, Data: []byte{0x28, 0xb5, 0x2f, 0xfd}},
+		Chunk: &envelope.Chunk{TxnID: attempt.TxnID, Shipment: "S1", Number: 1, Data: []byte{0xff, 6, 0, 0}},
 	},
 	"manifest": {Manifest: &envelope.Manifest{ID: "S1", Chunks: 2, Checksum: 1<<64 - 1, Shipment: bus.Shipment{
 		TxnID: attempt.TxnID, Run: 3, Source: agent.Source{
@@ -48,9 +50,12 @@ var golden = map[string]envelope.Envelope{
 	"events": {Events: &bus.EventMessage{Attempt: attempt, Events: []store.Event{
 		{ID: "E1", Time: noon, Type: store.TypeAlert, Level: store.Warning, Scope: "calls@default", Run: 3, Agent: "disk", Message: "hello"},
 	}}},
+	"trail": {Events: &bus.EventMessage{Attempt: attempt, Trail: &trail.Page{Number: 1, Filter: []byte{1}, Notes: []byte{2, 3}}}},
 	"settlement": {Events: &bus.EventMessage{Attempt: attempt, Settle: &bus.Settlement{Audit: &store.Audit{
 		TxnID: attempt.TxnID, Scope: "calls@default", Run: 3, Committed: noon, Collector: "disk", Source: "/in/Master.csv", From: 4, To: 13,
-		Balance: balance.Sheet{Total: balance.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []agent.Delivery{{Location: "/out/a.csv", SHA256: "cd"}}, Tables: map[string]string{"rates": "ab"},
+		Balance: balance.Sheet{Total: balance.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []store.Output{{Delivery: agent.Delivery{Location: "/out/a.csv", SHA256: "cd"}, Agent: "write"}},
+		Tables: map[string]string{"rates": "ab"}, Attempt: 2, Trail: &ledger.Trail{Pages: 1, Digest: 1<<64 - 1},
+		Basis: &store.Basis{Turn: store.Turn{Run: 3}, At: noon, Key: "k", Bytes: "disk"}, Correction: &store.Correction{Of: 7, User: "admin", Reason: "a deck"},
 	}}}},
 }
 

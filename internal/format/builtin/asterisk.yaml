@@ -1,5 +1,6 @@
 # Master.csv, as Asterisk's cdr_csv writes it.
 kind: delimited
+trace: uniqueid
 multiline: false
 
 records:

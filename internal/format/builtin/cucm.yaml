@@ -1,6 +1,7 @@
 # The call detail records of Cisco Unified Communications Manager. Its versions differ in
 # their columns, so these are found by name, and those on media and codecs are left out.
 kind: delimited
+trace: globalCallID_callId
 column_names: required
 # The second line gives each column's SQL type.
 ignore: '(?i)("?(INTEGER|UNIQUEIDENTIFIER|VARCHAR\(\d+\))"?[,;\t|]?)+'

@@ -1,5 +1,6 @@
 # Master.csv, as FreeSWITCH's mod_cdr_csv writes it with its default template, example.
 kind: delimited
+trace: uuid
 quotes: always
 multiline: false
 

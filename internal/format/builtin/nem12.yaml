@@ -1,5 +1,6 @@
 # Interval meter data in AEMO's Meter Data File Format, NEM12.
 kind: delimited
+trace: nmi
 multiline: false
 ragged: true
 line_end: crlf

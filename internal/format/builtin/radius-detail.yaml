@@ -1,6 +1,7 @@
 # The detail files in which FreeRADIUS keeps accounting requests. The attributes are
 # those of RFC 2865, 2866 and 2869 that say who used what; all others are in other.
 kind: keyvalue
+trace: Acct-Session-Id
 title: received
 time_layout: unix
 

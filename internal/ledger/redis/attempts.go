@@ -67,7 +67,7 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 		return ledger.Batch{}, err
 	}
 	var rest, mark any = "", ""
-	if !batch.Requests {
+	if batch.LeavesMark() {
 		mark = asJSON{batch.Mark(effects)}
 	}
 	if effects.Continue {

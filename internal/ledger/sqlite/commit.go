@@ -114,7 +114,7 @@ func numberStaged(tx sqldb.Tx, r *row) error {
 }
 
 func moveMark(tx sqldb.Tx, r *row) error {
-	if r.Requests {
+	if !r.LeavesMark() {
 		return nil
 	}
 	return tx.Exec(`INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)`,

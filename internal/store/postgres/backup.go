@@ -15,7 +15,7 @@ import (
 // Tables holds the store's tables. The one that tells a store from an empty one comes
 // last, so that no service takes a part of a restore for the whole.
 var Tables = []string{
-	"documents", "runs", "versions", "files", "entries", "pieces", "tags", "changes", "fates", "staged_events", "events", "audits", "ledger",
+	"documents", "runs", "versions", "files", "entries", "pieces", "tags", "changes", "fates", "staged_events", "events", "audits", "trails", "ledger",
 }
 
 // counters holds the column that PostgreSQL numbers, by table.

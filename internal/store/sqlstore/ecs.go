@@ -88,7 +88,11 @@ func (s *Store) CountEntries(ctx context.Context, filter store.Filter) ([]store.
 
 func matching(filter store.Filter) *condition {
 	c := within(filter.Place, filter.Span, "run")
-	if oneOf(c, "state", filter.States); len(filter.States) == 0 {
+	state := "state"
+	if filter.TxnID != 0 || filter.BoundTo != "" {
+		state += " || ''" // those have the better indexes
+	}
+	if oneOf(c, state, filter.States); len(filter.States) == 0 {
 		c.terms = append(c.terms, `state = 'open'`) // spelled out, or no partial index would serve
 	}
 	c.among("id", filter.IDs)
@@ -102,8 +106,9 @@ func matching(filter store.Filter) *condition {
 		c.terms = append(c.terms, `EXISTS (SELECT 1 FROM tags WHERE tags.entry = id AND tag = `+c.args.Add(filter.Tag)+`)`)
 	}
 	c.add(filter.TxnID != 0, "txn =", filter.TxnID)
+	c.add(filter.Offset != nil, "start =", filter.Offset)
 	c.add(filter.TriesBelow > 0, "tries <", filter.TriesBelow)
-	c.add(filter.BoundTo != "", "bound_to =", filter.BoundTo)
+	c.add(filter.BoundTo != "", "bound_to != '' AND bound_to =", filter.BoundTo) // spelled out, for the partial index
 	c.add(filter.Bound, "bound_to >", "")
 	return c
 }

@@ -46,6 +46,9 @@ const eventsPerMove = 1000
 func (s *Store) SettleEvents(ctx context.Context, winner agent.Attempt, audit *store.Audit, more ...store.Event) error {
 	return s.writeBatch(ctx, winner, func(tx sqldb.Tx) error {
 		err := keepAudit(tx, audit)
+		if err == nil {
+			err = dropLostTrails(tx, winner)
+		}
 		for after, moved := int64(0), eventsPerMove; err == nil && moved == eventsPerMove; {
 			var events []store.Event
 			events, err = sqldb.Collect(sqldb.Select(tx.Reader, eventColumns, `SELECT event, place FROM staged_events
@@ -68,8 +71,12 @@ func keepAudit(tx sqldb.Tx, a *store.Audit) error {
 	if a == nil {
 		return nil
 	}
-	added, err := tx.Count(`INSERT INTO audits VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-		a.TxnID, a.Scope.Workflow(), a.Scope.Context(), a.Run, a.Committed.UnixMicro(), sqldb.JSON{Of: a})
+	var corrects int64
+	if a.Correction != nil {
+		corrects = a.Correction.Of
+	}
+	added, err := tx.Count(`INSERT INTO audits VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
+		a.TxnID, a.Attempt, corrects, a.Scope.Workflow(), a.Scope.Context(), a.Run, a.Committed.UnixMicro(), sqldb.JSON{Of: a})
 	if added > 0 {
 		err = changeRun(tx, a.Run, func(run *store.Run) error {
 			run.Summary.Add(a)
@@ -104,7 +111,7 @@ func (s *Store) LastEvent(ctx context.Context) (place int64, err error) {
 
 // Audits implements [store.Events].
 func (s *Store) Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[store.Audit, error] {
-	c := within(filter.Place, filter.Span, "run")
+	c := auditsMatching(filter)
 	columns := func(a *store.Audit) []any {
 		return []any{sqldb.JSON{Of: a}, &a.Fates.Open, &a.Fates.Replayed, &a.Fates.Discarded}
 	}
@@ -113,4 +120,11 @@ func (s *Store) Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[
 		(SELECT count(*) FROM entries e WHERE e.txn = a.txn AND e.state || '' = 'open' AND e.kind != 'deferred'),
 		coalesce((SELECT replayed FROM fates f WHERE f.txn = a.txn), 0), coalesce((SELECT discarded FROM fates f WHERE f.txn = a.txn), 0)
 		FROM audits a WHERE `+c.paged("txn", filter.Page), c.args...)
+}
+
+func auditsMatching(filter store.AuditFilter) *condition {
+	c := within(filter.Place, filter.Span, "run")
+	c.among("txn", filter.TxnIDs)
+	c.add(filter.Corrects != 0, "corrects != 0 AND corrects =", filter.Corrects) // spelled out, for the partial index
+	return c
 }

@@ -2,6 +2,8 @@ package sqlstore
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,10 +39,13 @@ func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
 			`DELETE FROM changes WHERE entry IN `, `DELETE FROM tags WHERE entry IN `, `DELETE FROM entries WHERE id IN `,
 		}, count(&pruned.Entries),
 	}, {
+		before.Trails, `SELECT txn FROM audits a WHERE time < $1 AND EXISTS (SELECT 1 FROM trails WHERE txn = a.txn)`,
+		[]string{`DELETE FROM trails WHERE txn IN `}, count(&pruned.Trails),
+	}, {
 		// The newest is what shows that a ledger is behind.
 		before.Audits, `SELECT txn FROM audits a WHERE time < $1 AND txn < (SELECT max(txn) FROM audits)
 			AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = a.txn)`,
-		[]string{`DELETE FROM fates WHERE txn IN `, `DELETE FROM audits WHERE txn IN `}, count(&pruned.Audits),
+		[]string{`DELETE FROM fates WHERE txn IN `, `DELETE FROM trails WHERE txn IN `, `DELETE FROM audits WHERE txn IN `}, count(&pruned.Audits),
 	}, {
 		before.Runs, `SELECT id FROM runs r WHERE time < $1 AND state IN ('done', 'done_with_warnings', 'stopped', 'error')
 			AND id NOT IN (` + latestRuns + `) AND id NOT IN (SELECT run FROM entries) AND NOT EXISTS (SELECT 1 FROM audits WHERE run = r.id)`,
@@ -104,29 +109,46 @@ func pruneVersions(tx sqldb.Tx, before store.Cutoffs, dry bool, pruned *store.Pr
 	if err != nil {
 		return err
 	}
-	used := map[string]bool{}
-	type user struct{ Files, Tables map[string]string }
-	for u, err := range sqldb.Select(tx.Reader, sqldb.AsJSON[user], `SELECT version FROM versions UNION ALL SELECT run FROM runs UNION ALL SELECT progress FROM runs`) {
-		if err != nil {
-			return err
+	return pruneFiles(tx, min(before.Runs.UnixMicro(), time.Now().Add(-fileGrace).UnixMicro()), dry, pruned)
+}
+
+func pruneFiles(tx sqldb.Tx, cutoff int64, dry bool, pruned *store.Pruned) error {
+	unused, err := sqldb.Collect(sqldb.Select(tx.Reader, sqldb.AsIs[string], `SELECT checksum FROM files WHERE time < $1`, cutoff))
+	for _, users := range []string{
+		`SELECT version FROM versions UNION ALL SELECT run FROM runs UNION ALL SELECT progress FROM runs`,
+		`SELECT audit FROM audits a WHERE EXISTS (SELECT 1 FROM trails WHERE txn = a.txn)`, // whose tables a re-rate needs
+	} {
+		if err == nil && len(unused) > 0 {
+			unused, err = withoutUsed(tx, unused, users)
 		}
-		for _, checksums := range []map[string]string{u.Files, u.Tables} {
-			for _, checksum := range checksums {
+	}
+	for i := 0; err == nil && i < len(unused); i++ {
+		if pruned.Files++; !dry {
+			err = tx.Exec(`DELETE FROM files WHERE checksum = $1 AND time < $2`, unused[i], cutoff)
+		}
+	}
+	return err
+}
+
+// fileUser is anything that names files by their checksums.
+type fileUser struct {
+	Files, Tables map[string]string
+	Earlier       []fileUser
+}
+
+func withoutUsed(tx sqldb.Tx, checksums []string, users string) ([]string, error) {
+	used := map[string]bool{}
+	for user, err := range sqldb.Select(tx.Reader, sqldb.AsJSON[fileUser], users) {
+		if err != nil {
+			return nil, err
+		}
+		for _, u := range append(user.Earlier, user) {
+			for _, checksum := range slices.AppendSeq(slices.Collect(maps.Values(u.Files)), maps.Values(u.Tables)) {
 				used[checksum] = true
 			}
 		}
 	}
-	cutoff := min(before.Runs.UnixMicro(), time.Now().Add(-fileGrace).UnixMicro())
-	old, err := sqldb.Collect(sqldb.Select(tx.Reader, sqldb.AsIs[string], `SELECT checksum FROM files WHERE time < $1`, cutoff))
-	for _, checksum := range old {
-		if used[checksum] || err != nil {
-			continue
-		}
-		if pruned.Files++; !dry {
-			err = tx.Exec(`DELETE FROM files WHERE checksum = $1 AND time < $2`, checksum, cutoff)
-		}
-	}
-	return err
+	return slices.DeleteFunc(checksums, func(checksum string) bool { return used[checksum] }), nil
 }
 
 // Size implements [store.Upkeep].

@@ -31,7 +31,7 @@ func (s *Store) StartRun(ctx context.Context, run store.Run) (id int64, err erro
 		}
 		var args sqldb.Args
 		values := sqldb.List(&args, []any{
-			run.Scope.Workflow(), run.Scope.Context(), run.Version, run.Replay != nil, run.Started.UnixMicro(), fenced(run.Keywords...),
+			run.Scope.Workflow(), run.Scope.Context(), run.Version, run.Replay != nil || run.Rerate != nil, run.Started.UnixMicro(), fenced(run.Keywords...),
 			run.State, run.Served, nullable(run.Post()), nullable(firing), sqldb.JSON{Of: run}, sqldb.JSON{Of: run.Progress}, "{}",
 		})
 		_, err := tx.Get([]any{&id}, `INSERT INTO runs (workflow, context, version, replay, time, keywords,

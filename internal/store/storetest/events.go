@@ -60,7 +60,7 @@ var eventCases = map[string]func(*fixture){
 		run, other := f.start(store.Run{}), f.start(store.Run{})
 		total := balance.Balance{In: 2, Out: 2}
 		audits := []store.Audit{
-			{TxnID: 1, Run: run, Source: awkward, Balance: balance.Sheet{Total: total}, Outputs: []agent.Delivery{{Location: "/out/a.csv"}}},
+			{TxnID: 1, Run: run, Source: awkward, Balance: balance.Sheet{Total: total}, Outputs: []store.Output{{Delivery: agent.Delivery{Location: "/out/a.csv"}}}},
 			{TxnID: 2, Run: other},
 			{TxnID: 3, Run: run, Cancelled: "bad trailer"},
 		}

@@ -51,7 +51,7 @@ var runCases = map[string]func(*fixture){
 	},
 	"a run comes back whole, and never changes after its end": func(f *fixture) {
 		run := store.Run{
-			Scope: scope, Version: 2, Dir: "/w", Vars: map[string]store.Var{"in": {Value: awkward, Base: "/"}}, Served: true,
+			Scope: scope, Version: 2, Dir: "/w", Recipe: store.Recipe{Vars: map[string]store.Var{"in": {Value: awkward, Base: "/"}}}, Served: true,
 			Started: time.Unix(9, 0).UTC(), Replay: &store.Replay{Filter: store.Filter{Place: store.PlaceOf(scope, 1), Code: "X"}}, Progress: store.Progress{State: store.Queued},
 		}
 		run.ID = f.start(run)

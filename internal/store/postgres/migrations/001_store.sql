@@ -70,6 +70,7 @@ CREATE TABLE entries (
     UNIQUE (txn, attempt, number)
 );
 CREATE INDEX entries_by_key ON entries (bound_to, id) WHERE state = 'open';
+CREATE INDEX entries_by_binding ON entries (bound_to, id) WHERE bound_to != '';
 CREATE INDEX entries_by_kind ON entries (kind, workflow, context, run, code, bound_to) WHERE state = 'open';
 -- A search that matches little reads this index, and not the entries.
 CREATE INDEX entries_by_state ON entries (state, id, time, agent, workflow, context, run, kind);
@@ -132,6 +133,9 @@ CREATE TABLE events (
 
 CREATE TABLE audits (
     txn      BIGINT PRIMARY KEY,
+    attempt  BIGINT NOT NULL,
+    -- The batch that it corrects, or 0.
+    corrects BIGINT NOT NULL,
     workflow TEXT NOT NULL,
     context  TEXT NOT NULL,
     run      BIGINT NOT NULL,
@@ -139,3 +143,16 @@ CREATE TABLE audits (
     audit    TEXT NOT NULL
 );
 CREATE INDEX audits_by_run ON audits (run);
+CREATE INDEX audits_by_corrected ON audits (corrects, txn) WHERE corrects != 0;
+
+-- The pages of package trail. A search reads the keys of each, and the notes of few.
+CREATE TABLE trails (
+    txn     BIGINT NOT NULL,
+    attempt BIGINT NOT NULL,
+    page    BIGINT NOT NULL,
+    keys    BYTEA,
+    notes   BYTEA NOT NULL,
+    PRIMARY KEY (txn, attempt, page)
+);
+-- Fingerprints do not compress.
+ALTER TABLE trails ALTER keys SET STORAGE EXTERNAL, ALTER notes SET STORAGE EXTERNAL;

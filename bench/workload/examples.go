@@ -1,0 +1,61 @@
+package workload
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// The columns of a call.
+const (
+	billsecColumn     = 13
+	dispositionColumn = 14
+	uniqueIDColumn    = 16
+)
+
+// Examples returns the uniqueid of a call that is "delivered", "filtered", a "duplicate" and "rejected".
+func Examples(dir string) (map[string]string, error) {
+	keys, seen := map[string]string{}, map[[3]string]bool{}
+	first := func(end, id string) {
+		if keys[end] == "" {
+			keys[end] = id
+		}
+	}
+	files, err := filepath.Glob(filepath.Join(dir, "in", "*"))
+	for i := 0; err == nil && i < len(files) && len(keys) < 2; i++ {
+		err = eachRecord(files[i], func(call []string) error {
+			if key := [3]string{call[uniqueIDColumn], call[6], call[9]}; call[dispositionColumn] != "ANSWERED" || call[billsecColumn] == "0" {
+				first("filtered", key[0])
+			} else if seen[key] {
+				first("duplicate", key[0])
+			} else {
+				seen[key] = true
+			}
+			return nil
+		})
+	}
+	for end, name := range map[string]string{"delivered": "expected.csv", "rejected": "expected-replay.csv"} {
+		err = errors.Join(err, eachRecord(filepath.Join(dir, name), func(row []string) error { keys[end] = row[0]; return nil }))
+	}
+	return keys, err
+}
+
+func eachRecord(name string, visit func(row []string) error) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for rows := csv.NewReader(file); err == nil; {
+		var row []string
+		if row, err = rows.Read(); err == nil {
+			err = visit(row)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}

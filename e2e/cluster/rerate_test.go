@@ -1,0 +1,51 @@
+//go:build cluster
+
+package cluster
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/weir/weir/bench/workload"
+	"github.com/weir/weir/e2e/scenario"
+)
+
+func TestCorrectionsInACluster(t *testing.T) {
+	t.Parallel()
+	scenario.Run(t, "corrections", scripted{newJob(t, 1)}, filepath.Dir(program))
+}
+
+func TestARerateComesToAFreshRunDespiteKills(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, filesPerFault)
+	billed := func(dir string) *workload.Billed {
+		billed, err := workload.ReadBilled(dir)
+		j.must(err)
+		return billed
+	}
+	j.must(workload.RaiseRates(j.dir))
+	j.up(nil)
+	j.feed(filesPerFault)
+	j.start("--wait")
+	raised := "rates=" + j.path(workload.RaisedRates)
+	j.weir("run", j.dir, "--var", "in="+j.in, "--var", raised, "--var", "out="+j.path("fresh"), "--data", j.path("data"))
+	first, fresh := billed(j.out), billed(j.path("fresh"))
+
+	j.must(j.Replicas("processor")[0].Stop())
+	j.must(j.Replicas("collector")[0].Stop())
+	processor, collector := j.add("processor", "CRASH_AT=committed#2"), j.add("collector", "CRASH_AT=disposed#3")
+	rerate := j.Command(t.Context(), "rerate", j.dir, "--var", raised)
+	j.must(rerate.Start())
+	j.awaitDeath(processor)
+	j.add("processor")
+	j.awaitDeath(collector)
+	j.add("collector")
+	j.add("collector")
+	j.must(rerate.Wait())
+	corrected := billed(j.out)
+	j.must(corrected.CheckCorrected(first, fresh))
+
+	j.weir("rerate", "rate-calls", "--var", "rates="+j.path("rates.csv"))
+	j.must(billed(j.out).CheckCorrected(corrected, first))
+	j.weir("audit")
+}

@@ -1,0 +1,71 @@
+package aggregate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Retract implements [agent.Retractor].
+func (a *aggregator) Retract(b agent.Batch, r, replacement *udr.Record) error {
+	tally, at, err := a.tallyFor(b, r)
+	if tally == nil {
+		return err
+	}
+	if a.keepsRecords {
+		tally.Put(retractedField, udr.ListValue(append(tally.At(retractedField).List(), udr.RecordValue(r.Clone()))))
+	}
+	for i := range a.columns {
+		c, v := &a.columns[i], at
+		if c.source != nil {
+			v = c.source.Get(r)
+		}
+		switch {
+		case c.function == scripted || v.IsAbsent():
+		case c.function == count:
+			err = c.merge(tally, udr.IntValue(-1), at)
+		case c.function == sum:
+			v, _ = udr.DecimalValue(asDecimal(v).Neg()) // it has the same digits
+			err = c.merge(tally, v, at)
+		case !a.warned && !a.standsIn(replacement, r, c):
+			a.warned = true
+			b.LogError(fmt.Errorf("%s is a %s, from which no record can be taken out, so it may still show one that has been reversed", c.result.Name, c.function))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// standsIn reports whether a replacement gives a column all that its record did.
+func (a *aggregator) standsIn(replacement, r *udr.Record, c *column) bool {
+	if replacement == nil || !a.time.Get(r).Equal(a.time.Get(replacement)) || !c.source.Get(r).Equal(c.source.Get(replacement)) {
+		return false
+	}
+	key := bytes.Clone(a.buffer)
+	defer func() { a.buffer = key }()
+	a.spellKey(replacement, a.time.Get(r).Time())
+	return bytes.Equal(key, a.buffer)
+}
+
+// standingRecords returns those of a tally that have not been retracted, in order.
+func (l *layout) standingRecords(tally *udr.Record) ([]udr.Value, error) {
+	records := tally.At(recordsField).List()
+	slices.SortFunc(records, l.compareRecords)
+	if len(tally.At(retractedField).List()) > 0 {
+		records = slices.Clone(records)
+	}
+	for _, retracted := range tally.At(retractedField).List() {
+		i, found := slices.BinarySearchFunc(records, retracted, l.compareRecords)
+		if !found {
+			return nil, errors.New("a record of it has been reversed, but its records are no longer remembered, so its script cannot tell the difference")
+		}
+		records = slices.Delete(records, i, i+1)
+	}
+	return records, nil
+}

@@ -1,0 +1,50 @@
+package disk
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Places implements [agent.Recaller]. A file may have been moved, rotated or compressed since.
+func (c *collector) Places(_ context.Context, source agent.Source) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		// The key has the name as it first was, even if that is not UTF-8.
+		first, _, _ := strings.Cut(source.Key, "#")
+		paths := slices.Compact([]string{source.Name, escapedPath(first).String()})
+		dirs := slices.Compact(slices.DeleteFunc([]string{filepath.Dir(source.Name), string(c.Dir), string(c.MoveTo)}, func(dir string) bool { return dir == "" }))
+		for _, dir := range dirs {
+			for _, path := range paths {
+				if !yield(filepath.Join(dir, filepath.Base(path)), nil) {
+					return
+				}
+			}
+		}
+		stem, _, _ := strings.Cut(filepath.Base(paths[len(paths)-1]), ".")
+		for _, dir := range dirs {
+			entries, err := os.ReadDir(dir)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) && !yield("", err) {
+				return
+			}
+			for _, entry := range entries {
+				rest, related := strings.CutPrefix(entry.Name(), stem)
+				if related && strings.IndexAny(rest, ".-") == 0 && !entry.IsDir() && !yield(filepath.Join(dir, entry.Name()), nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Reopen implements [agent.Recaller].
+func (*collector) Reopen(_ context.Context, place string) (io.ReadCloser, error) {
+	return os.Open(place)
+}

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// NoTrail is the [Graph.Trace] of a workflow whose batches keep no trail.
+const NoTrail = "none"
+
+// findTraceKeys finds the field by which the records of each of a decoder's routes are traced.
+func (p *Plan) findTraceKeys(n *node) {
+	name := p.trace
+	if traceable, suggests := n.first.(agent.Traceable); suggests {
+		name = cmp.Or(name, traceable.TraceKey())
+	}
+	if !is[agent.Decoder](n.first) || name == "" || name == NoTrail {
+		return
+	}
+	for i, out := range n.outputs {
+		if out.carries == nil || out.carries == udr.BytesType {
+			continue
+		}
+		if path, err := out.carries.Path(name); err == nil && path.Field().Type.Kind() < udr.KindRecord {
+			n.outputs[i].traceKey = &path
+		}
+	}
+}
+
+// CheckTrace reports a workflow's trace key that no decoded record has.
+func (p *Plan) CheckTrace() error {
+	var fields []string
+	for _, n := range p.nodes {
+		for _, out := range n.outputs {
+			if out.traceKey != nil || n.unsure {
+				return nil
+			} else if is[agent.Decoder](n.first) && out.carries != nil {
+				fields = append(fields, out.carries.FieldNames()...)
+			}
+		}
+	}
+	if p.trace == "" || p.trace == NoTrail {
+		return nil
+	}
+	return fmt.Errorf("no decoded record has a single value named %q%s", p.trace, suggest.Hint(p.trace, fields))
+}
+
+func traceKeyOf(path *udr.Path, r *udr.Record) uint64 {
+	switch v := path.Get(r); v.Kind() {
+	case udr.KindAbsent:
+		return 0
+	case udr.KindString:
+		return trail.Key(v.Text())
+	default:
+		return trail.Key(v.String())
+	}
+}
+
+// siblings counts the records of one origin that come in a row.
+type siblings struct {
+	source string
+	offset int64
+	nth    int
+}
+
+func (s *siblings) next(origin *udr.Origin) int {
+	if s.nth++; origin.Offset != s.offset || origin.Source != s.source {
+		*s = siblings{origin.Source, origin.Offset, 0}
+	}
+	return s.nth
+}
+
+// noteEnd notes an end that only weir trace asks after. A correction leaves out those that
+// it has not changed.
+func (s *step) noteEnd(kind trail.Kind, agent string, r *udr.Record, detail string) {
+	if p := s.pipeline; p.notes != nil && r.Origin.TraceKey != 0 && !s.repeats {
+		p.notes.Add(kind, agent, &r.Origin, 0, detail)
+	}
+}
+
+// noteDecision notes what a re-rate must not undo.
+func (s *step) noteDecision(kind trail.Kind, origin *udr.Origin, nth int, detail string) {
+	if p := s.pipeline; p.notes != nil && (origin.TraceKey != 0 || !p.plan.realtime) {
+		p.notes.Add(kind, s.node.Name, origin, nth, detail)
+	}
+}
+
+// noteDelivery notes the record being consumed for each forwarder that n is or leads to.
+func (s *step) noteDelivery(n *node) {
+	for _, sink := range n.sinks {
+		s.noteEnd(s.delivery, sink, s.call.record, "")
+	}
+}
+
+// keyStart is how much of a duplicate key is noted, to tell which record another repeats.
+const keyStart = 4
+
+func (s *step) noteVerdict(claim *agent.KeyClaim, nth int) {
+	s.noteDecision(trail.Judged(claim.Verdict), &claim.Record.Origin, nth, string(claim.Key[:keyStart]))
+}
+
+// fingerprint stands for a record's values at an agent on the edge.
+func (s *step) fingerprint(r *udr.Record) uint64 {
+	p := s.pipeline
+	p.spelling = p.spelling[:0]
+	for i := range r.Type().Fields() {
+		p.spelling = codec.AppendValue(p.spelling, r.At(i))
+	}
+	return xxh3.HashSeed(p.spelling, s.node.edge.seed)
+}
+
+// digest counts a record that an agent has taken into the proof of what the batch delivered.
+func (s *step) digest(r *udr.Record) {
+	if p := s.pipeline; s.node.side == onEdge && p.digests {
+		p.digest += s.fingerprint(r)
+	}
+}
+
+// sendPages hands over the pages of the trail that are complete.
+func (p *Pipeline) sendPages() {
+	if p.notes == nil {
+		return
+	}
+	for _, page := range p.notes.Full {
+		p.job.Trail(page)
+	}
+	p.notes.Full = nil
+}

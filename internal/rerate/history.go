@@ -1,0 +1,195 @@
+// Package rerate knows what it takes to rate a batch again: which batches a request means,
+// what has been delivered of each, and where its source is now. The engine does the rating,
+// and the services commit it as any other batch.
+package rerate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// History is the audit of a batch, and then those of its corrections.
+type History []store.Audit
+
+// First returns the batch's own audit.
+func (h History) First() *store.Audit { return &h[0] }
+
+// Latest returns the audit whose records stand.
+func (h History) Latest() *store.Audit { return &h[len(h)-1] }
+
+func (h History) String() string { return fmt.Sprintf("%s (batch %d)", h[0].Source, h[0].TxnID) }
+
+// HistoryOf returns that of one batch.
+func HistoryOf(ctx context.Context, from store.Store, txnID int64) (History, error) {
+	first, err := sqldb.Collect(from.Audits(ctx, store.AuditFilter{TxnIDs: []int64{txnID}}))
+	if err == nil && len(first) == 0 {
+		err = fmt.Errorf("batch %d is no longer in the audit", txnID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return withCorrections(ctx, from, first[0])
+}
+
+func withCorrections(ctx context.Context, from store.Store, first store.Audit) (History, error) {
+	corrections, err := sqldb.Collect(from.Audits(ctx, store.AuditFilter{Corrects: first.TxnID}))
+	return append(History{first}, corrections...), err
+}
+
+// auditsPerRead keeps each read of the store short.
+const auditsPerRead = 200
+
+// Chosen yields the batches that a request means, whichever of its runs they fall to. Those
+// include each replay that took an entry of one of them.
+func Chosen(ctx context.Context, from store.Store, scope ledger.Scope, request *store.Rerate) iter.Seq2[History, error] {
+	return func(yield func(History, error) bool) {
+		choice := chooser{request, from, map[int64]bool{}}
+		filter := store.AuditFilter{Place: store.PlaceOf(scope), Span: store.Span{From: request.From}, Page: store.Page{Limit: auditsPerRead}}
+		for more := true; more; {
+			audits, err := sqldb.Collect(from.Audits(ctx, filter))
+			for i := 0; err == nil && i < len(audits); i++ {
+				var h History
+				if h, err = choice.consider(ctx, audits[i]); h != nil && !yield(h, nil) {
+					return
+				}
+				filter.After = audits[i].TxnID
+			}
+			if more = err == nil && len(audits) == auditsPerRead; err != nil {
+				yield(nil, err)
+			}
+		}
+	}
+}
+
+type chooser struct {
+	*store.Rerate
+	from store.Store
+	// senders holds the chosen batches, and their corrections, that sent entries to ECS.
+	senders map[int64]bool
+}
+
+// consider returns nil unless a batch is chosen, and has rated something.
+func (c chooser) consider(ctx context.Context, a store.Audit) (History, error) {
+	if a.Correction != nil || a.Collector == ledger.Closer {
+		return nil, nil
+	}
+	chosen, err := c.isChosen(ctx, &a)
+	if !chosen {
+		return nil, err
+	}
+	h, err := withCorrections(ctx, c.from, a)
+	for _, part := range h {
+		if part.Entries() > 0 {
+			c.senders[part.TxnID] = true
+		}
+	}
+	if err != nil || a.Cancelled != "" || a.From == a.To {
+		return nil, err
+	}
+	return h, nil
+}
+
+func (c chooser) isChosen(ctx context.Context, a *store.Audit) (bool, error) {
+	if (c.To.IsZero() || a.Committed.Before(c.To)) && (len(c.TxnIDs) == 0 || slices.Contains(c.TxnIDs, a.TxnID)) &&
+		(len(c.Sources) == 0 || slices.Contains(c.Sources, a.Source) || slices.Contains(c.Sources, path.Base(a.Source))) {
+		return true, nil
+	}
+	if a.Collector != ledger.ECS || a.Basis == nil || len(c.senders) == 0 {
+		return false, nil
+	}
+	for entry, err := range c.from.Entries(ctx, takenBy(a)) {
+		if err != nil || c.senders[entry.Attempt.TxnID] {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// takenBy chooses the entries of a replay, which are still open until it is disposed of.
+func takenBy(a *store.Audit) store.Filter {
+	return store.Filter{BoundTo: a.Basis.Key, States: []store.EntryState{store.Open, store.Replayed}}
+}
+
+// Due yields the batches that a run has yet to correct or, in a preview, to show.
+func Due(ctx context.Context, from store.Store, r *store.Run) iter.Seq2[History, error] {
+	return func(yield func(History, error) bool) {
+		var last store.Run // most batches in a row are of one run
+		for h, err := range Chosen(ctx, from, r.Scope, r.Rerate) {
+			if err == nil && !h.fallsTo(r) {
+				continue
+			}
+			if err == nil && last.Turn() != h.Latest().Basis.Turn {
+				last, err = h.ratedBy(ctx, from)
+			}
+			if err == nil && !r.IsPreview() && last.RatesAs(r) && maps.Equal(h.Latest().Tables, r.Tables) {
+				continue
+			}
+			if !yield(h, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// fallsTo passes over a correction that the request did not know, as one that a crash had left unpublished.
+func (h History) fallsTo(r *store.Run) bool {
+	if slices.ContainsFunc(h, func(a store.Audit) bool {
+		return a.Basis == nil || a.Basis.Run == r.ID && a.Basis.Restarts == r.Restarts
+	}) {
+		return false
+	}
+	for _, a := range slices.Backward(h) {
+		if own := slices.Contains(r.Rerate.Turns, a.Basis.Turn); own || slices.Contains(r.Rerate.Others, a.Basis.Turn) {
+			return own
+		}
+	}
+	return false
+}
+
+// ratedBy returns the run whose records stand, as it was then.
+func (h History) ratedBy(ctx context.Context, from store.Store) (store.Run, error) {
+	turn := h.Latest().Basis.Turn
+	record, err := from.Run(ctx, turn.Run)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("%s was rated by run %d, which has been pruned", h, turn.Run)
+	}
+	return record.AsOf(turn.Restarts), err
+}
+
+var errNoTrail = errors.New("its trail is no longer kept, so nobody can tell which of its records were duplicates")
+
+// eachPage shows visit the notes of the batch and of its corrections.
+func (h History) eachPage(ctx context.Context, from store.Trails, visit func(notes []byte) error) error {
+	for _, a := range h {
+		for page := range a.Trail.Pages {
+			notes, err := from.TrailPage(ctx, store.PageID{Attempt: agent.Attempt{TxnID: a.TxnID, Number: a.Attempt}, Page: page})
+			if errors.Is(err, store.ErrNotFound) {
+				return errNoTrail
+			} else if err == nil {
+				err = visit(notes)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (h History) past(ctx context.Context, from store.Trails) (trail.Past, error) {
+	past := trail.Past{}
+	err := h.eachPage(ctx, from, past.Add)
+	past.Sort()
+	return past, err
+}

@@ -1,0 +1,158 @@
+package rerate
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+
+	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/replay"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Source returns the batch's bytes as the source of a correction.
+func (h History) Source() agent.Source {
+	first := h.First()
+	return agent.Source{Key: fmt.Sprint(first.TxnID), Name: first.Source, From: first.Basis.From, Size: first.To - first.From, Growing: first.Basis.Growing}
+}
+
+// Opener returns a batch's bytes, after decompression, as often as it is called.
+type Opener func(context.Context) (io.ReadCloser, error)
+
+// Lost is why a batch cannot be rated again.
+type Lost struct{ Batch, Why string }
+
+func (l *Lost) Error() string { return l.Batch + ": " + l.Why }
+
+// candidate is something that may hold a batch.
+type candidate struct {
+	open Opener
+	// start is the offset in the source of its first byte, unless it is compressed and whole.
+	start int64
+	whole bool
+}
+
+// Check returns a [*Lost] if the batch's source or its trail is no longer as it was.
+func (h History) Check(ctx context.Context, from store.Store, plan *engine.Plan) error {
+	err := h.eachPage(ctx, from, func([]byte) error { return nil })
+	if errors.Is(err, errNoTrail) {
+		return &Lost{h.String(), err.Error()}
+	} else if err == nil {
+		_, err = h.Find(ctx, from, plan)
+	}
+	return err
+}
+
+// Find looks for the batch's bytes by their checksum, or returns a [*Lost].
+func (h History) Find(ctx context.Context, from store.ECS, plan *engine.Plan) (Opener, error) {
+	first, why := h.First(), "it is gone"
+	for c, err := range candidates(ctx, first, from, plan) {
+		same := false
+		if err == nil {
+			same, err = c.holds(ctx, first)
+		}
+		switch lost, known := errors.AsType[*Lost](err); {
+		case same:
+			return func(ctx context.Context) (io.ReadCloser, error) { return c.cut(ctx, first) }, nil
+		case known:
+			why = lost.Why
+		case err == nil:
+			why = "it has changed"
+		case !errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("%s: %w", h, err)
+		}
+	}
+	return nil, &Lost{h.String(), why}
+}
+
+func candidates(ctx context.Context, a *store.Audit, entries store.ECS, plan *engine.Plan) iter.Seq2[candidate, error] {
+	return func(yield func(candidate, error) bool) {
+		if a.Collector == ledger.ECS {
+			yield(replayed(ctx, a, entries))
+			return
+		}
+		for _, output := range a.Outputs {
+			open := func(context.Context) (io.ReadCloser, error) { return os.Open(output.Location) }
+			if output.Copy && filepath.IsAbs(output.Location) && !yield(candidate{open: open, start: a.From}, nil) {
+				return
+			}
+		}
+		recaller := plan.Recaller(a.Collector)
+		if recaller == nil {
+			yield(candidate{}, &Lost{Why: fmt.Sprintf("the collector %s cannot read it again, and no archive agent has it", a.Collector)})
+			return
+		}
+		for place, err := range recaller.Places(ctx, agent.Source{Key: a.Basis.Key, Name: a.Source}) {
+			if !yield(candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return recaller.Reopen(ctx, place) }}, err) {
+				return
+			}
+		}
+	}
+}
+
+// replayed returns the entries that a replay took, with the edits that they had then.
+func replayed(ctx context.Context, a *store.Audit, entries store.ECS) (candidate, error) {
+	filter := takenBy(a)
+	c := candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return replay.Open(ctx, entries, filter), nil }, whole: true}
+	for entry, err := range entries.Entries(ctx, filter) {
+		if entry.Batch != nil {
+			c.start = entry.Batch.From.Offset
+		}
+		return c, err
+	}
+	return c, &Lost{Why: "its entries are no longer kept in ECS"}
+}
+
+// cut returns the bytes that lie where the batch's would.
+func (c candidate) cut(ctx context.Context, a *store.Audit) (io.ReadCloser, error) {
+	raw, err := c.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	buffered := bufio.NewReader(raw)
+	magic, _ := buffered.Peek(compression.MagicSize) // a failure comes again
+	method, skip := compression.Detect(magic), a.From-c.start
+	if method != "" && c.whole {
+		skip = a.From
+	}
+	content := compression.NewReader(method, buffered)
+	if seeker, seeks := raw.(io.Seeker); seeks && method == "" {
+		if _, err := seeker.Seek(skip, io.SeekStart); err != nil {
+			return nil, errors.Join(err, raw.Close())
+		}
+		content = raw
+	} else {
+		_, _ = io.CopyN(io.Discard, content, skip) // what is too short fails the checksum
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.LimitReader(content, a.To-a.From), raw}, nil
+}
+
+func (c candidate) holds(ctx context.Context, a *store.Audit) (bool, error) {
+	content, err := c.cut(ctx, a)
+	if err != nil {
+		return false, err
+	}
+	defer content.Close()
+	end, err := stream.After(a.Basis.From, content)
+	if errors.Is(err, compression.ErrDamaged) {
+		err = nil
+	}
+	return isEnd(a, end), err
+}
+
+func isEnd(a *store.Audit, p agent.Position) bool {
+	return p.Offset == a.To && p.Checksum == a.Checksum
+}

@@ -1,0 +1,156 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weir/weir/internal/change"
+	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/rerate"
+	"github.com/weir/weir/internal/store"
+)
+
+// maxLost is the most batches that a refusal names.
+const maxLost = 20
+
+// rerate sends the batches that the run is to correct, once it is sure of all their sources.
+func (c *Collection) rerate(ctx context.Context) (found Findings, err error) {
+	if !c.run.Rerate.Preview {
+		if _, err := c.recover(ctx, false); err != nil {
+			return found, err
+		}
+	}
+	if !c.checked {
+		if err := c.checkSources(ctx); err != nil {
+			return found, err
+		}
+		c.checked = true
+	}
+	if c.run.Rerate.Preview {
+		return found, c.preview(ctx)
+	}
+	if err := c.checkRoom(ctx); err != nil {
+		return found, err
+	}
+	var contested atomic.Bool
+	err = c.eachDue(ctx, func(ctx context.Context, h rerate.History) error {
+		err := c.correct(ctx, h)
+		if errors.Is(err, courier.ErrContested) {
+			contested.Store(true)
+			return nil
+		}
+		return err
+	})
+	return Findings{Contested: contested.Load()}, err
+}
+
+// eachDue works on several batches at once, up to the first failure.
+func (c *Collection) eachDue(ctx context.Context, work func(context.Context, rerate.History) error) error {
+	group, working := errgroup.WithContext(ctx)
+	group.SetLimit(c.InFlight)
+	for h, err := range rerate.Due(working, c.Roster.Store, &c.run.Run) {
+		group.Go(func() error {
+			if err != nil {
+				return err
+			}
+			return work(working, h)
+		})
+		if working.Err() != nil {
+			break
+		}
+	}
+	return cmp.Or(group.Wait(), context.Cause(ctx))
+}
+
+func (c *Collection) checkSources(ctx context.Context) error {
+	var mu sync.Mutex
+	var named []string
+	var lost, due int
+	err := c.eachDue(ctx, func(ctx context.Context, h rerate.History) error {
+		c.Found(h.Source().Size)
+		err := h.Check(ctx, c.Roster.Store, c.run.Workflow.Plan)
+		mu.Lock()
+		defer mu.Unlock()
+		due++
+		if _, isLost := errors.AsType[*rerate.Lost](err); !isLost {
+			return err
+		}
+		if lost++; lost <= maxLost {
+			named = append(named, err.Error())
+		}
+		return nil
+	})
+	if slices.Sort(named); err == nil && lost > 0 {
+		return fmt.Errorf("nothing was corrected, since %d of the %d batches cannot be read again; bring their sources back, or choose others:\n  %s",
+			lost, due, strings.Join(named, "\n  "))
+	}
+	if later := c.run.Workflow.Plan.AfterAggregates(); err == nil && due > 0 && len(later) > 0 {
+		return c.say(ctx, store.Event{Type: store.TypeMessage, Level: store.Warning, Agent: later[0],
+			Message: "it works on the results of an aggregate, and those are not rated again: it is given only their adjustments"})
+	}
+	return err
+}
+
+func (c *Collection) correct(ctx context.Context, h rerate.History) error {
+	open, err := h.Find(ctx, c.Roster.Store, c.run.Workflow.Plan)
+	if err != nil {
+		return err
+	}
+	own := c.courier
+	own.Origin.Open = func(ctx context.Context, _ ledger.Batch) (io.ReadCloser, error) { return open(ctx) }
+	txnID, err := own.Claim(ctx, ledger.Claim{Collector: ledger.Corrector, Corrects: h.First().TxnID, Source: h.Source()}, nil)
+	if err == nil {
+		_, err = own.Deliver(ctx, txnID)
+	}
+	if errors.Is(err, courier.ErrSourceGone) {
+		return fmt.Errorf("%s: %w", h, err)
+	}
+	return err
+}
+
+// preview compares the batches here, so that the ledger hears nothing of them.
+func (c *Collection) preview(ctx context.Context) error {
+	plan, by := c.run.Workflow.Plan, c.run.Rerate.By
+	var mu sync.Mutex
+	all := &change.Report{By: by, SampleSize: change.UsualSample}
+	err := all.CheckBy(slices.Collect(maps.Values(plan.Delivers())))
+	if err != nil {
+		return err
+	}
+	err = c.run.WithTables(ctx, c.run.Tables, func() error {
+		return c.eachDue(ctx, func(ctx context.Context, h rerate.History) error {
+			open, err := h.Find(ctx, c.Roster.Store, plan)
+			if err != nil {
+				return err
+			}
+			part := &change.Report{By: by, SampleSize: change.UsualSample}
+			if err := (rerate.Rating{History: h, Store: c.Roster.Store, Run: c.run, Open: open, Show: part.Add}).Preview(ctx, c.Distributed); err != nil {
+				return fmt.Errorf("%s: %w", h, err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			all.Merge(part)
+			return nil
+		})
+	})
+	if err != nil {
+		return err
+	}
+	report, err := json.Marshal(all)
+	if err != nil {
+		return err
+	}
+	return c.run.KeepPreview(ctx, report)
+}

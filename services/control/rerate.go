@@ -1,0 +1,131 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/rerate"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+)
+
+func (s *Service) addCorrectionRoutes(api huma.API) {
+	route(api, op(viewer, "GET /traces", "Find what became of the records with a key"),
+		func(ctx context.Context, in *client.TraceQuery) ([]client.Ending, error) { return s.trace(ctx, *in) })
+	command(api, op(operator, "POST /rerates", "Rate batches again, and correct what differs"), s.rerate)
+	route(api, op(viewer, "GET /rerates/{id}/preview", "Get the report of a run that was a preview"),
+		func(ctx context.Context, in *byID) (json.RawMessage, error) { return s.Preview(ctx, in.ID) })
+}
+
+func (s *Service) rerate(ctx context.Context, request client.Rerate) ([]client.Run, error) {
+	version, err := s.findVersion(ctx, request.Workflow, max(request.Version, 0))
+	if err != nil {
+		return nil, err
+	}
+	if request.Files != nil && !maps.Equal(request.Files, version.Files) {
+		return nil, conflict("the folder differs from %s@%d, by which the server would rate; deploy it first", version.Workflow, version.Number)
+	}
+	plans, err := s.PlanRerate(ctx, request)
+	started := make([]client.Run, len(plans))
+	for i, plan := range plans {
+		plan.Version = version.Number
+		if started[i], err = s.serve(ctx, plan, false); err != nil {
+			return nil, err
+		}
+	}
+	return started, err
+}
+
+// PlanRerate returns a run, apart from its version, for each set of variables that the chosen batches are to have.
+func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans []store.Run, _ error) {
+	scope := ledger.ScopeOf(request.Workflow, request.Context)
+	asked := store.Rerate{
+		Span: store.Span{From: request.From, To: request.To}, Sources: request.Sources, TxnIDs: request.TxnIDs,
+		Reason: request.Reason, Preview: request.Preview, By: request.By,
+	}
+	turns, err := s.turnsBehind(ctx, scope, &asked)
+	if err != nil {
+		return nil, err
+	}
+	for _, turn := range turns {
+		earlier, err := s.findRun(ctx, turn.Run)
+		if err != nil {
+			return nil, err
+		}
+		recipe := earlier.AsOf(turn.Restarts).Recipe
+		maps.DeleteFunc(recipe.Vars, func(name string, _ store.Var) bool { return !slices.Contains(recipe.Overridden, name) })
+		vars := inherit(recipe.Vars, request.Vars)
+		i := slices.IndexFunc(plans, func(p store.Run) bool { return maps.Equal(p.Vars, vars) })
+		if i < 0 {
+			plan := store.Run{Scope: scope, Name: "rerate", LogLevel: store.MaxLogLevel, Recipe: store.Recipe{Vars: vars}, Rerate: new(asked)}
+			if i, plans = len(plans), append(plans, plan); asked.Preview {
+				plans[i].Name = "preview"
+			}
+		}
+		plans[i].Rerate.Turns = append(plans[i].Rerate.Turns, turn)
+	}
+	for i, plan := range plans {
+		for _, other := range slices.Delete(slices.Clone(plans), i, i+1) {
+			plan.Rerate.Others = append(plan.Rerate.Others, other.Rerate.Turns...)
+		}
+	}
+	return plans, s.requireNoRerate(ctx, scope, asked.Preview)
+}
+
+// turnsBehind returns those that last rated the chosen batches. It refuses a name that matches none.
+func (s *Service) turnsBehind(ctx context.Context, scope ledger.Scope, asked *store.Rerate) (turns []store.Turn, _ error) {
+	known, txnIDs, sources := map[store.Turn]bool{}, slices.Clone(asked.TxnIDs), slices.Clone(asked.Sources)
+	for h, err := range rerate.Chosen(ctx, s.Store, scope, asked) {
+		if err != nil {
+			return nil, err
+		}
+		first, basis := h.First(), h.Latest().Basis
+		if first.Basis == nil {
+			return nil, conflict("%s kept no trail, so nobody can tell which of its records were duplicates; choose other batches", h)
+		}
+		if !known[basis.Turn] {
+			known[basis.Turn], turns = true, append(turns, basis.Turn)
+		}
+		txnIDs = slices.DeleteFunc(txnIDs, func(id int64) bool { return id == first.TxnID })
+		sources = slices.DeleteFunc(sources, func(name string) bool { return name == first.Source || name == path.Base(first.Source) })
+	}
+	switch {
+	case len(txnIDs) > 0:
+		return nil, missing("%s has no batch %d that rated a source, among those that are chosen; see weir audit", scope.Workflow(), txnIDs[0])
+	case len(sources) > 0:
+		return nil, missing("%s has no batch of the source %q, among those that are chosen; see weir audit --by source", scope.Workflow(), sources[0])
+	}
+	return turns, nil
+}
+
+// requireNoRerate keeps two requests from taking turns at the same batches. That would be
+// safe, but nobody could say which deck each ends with.
+func (s *Service) requireNoRerate(ctx context.Context, scope ledger.Scope, preview bool) error {
+	active, err := s.Store.ActiveRuns(ctx)
+	for _, other := range active {
+		if !preview && other.Scope == scope && other.Rerate != nil && !other.IsPreview() {
+			return conflict("run %d is rating %s again; wait for it, or end it with weir stop %[1]d", other.ID, scope.Workflow())
+		}
+	}
+	return err
+}
+
+// Preview returns the report that a run has left.
+func (s *Service) Preview(ctx context.Context, id int64) (json.RawMessage, error) {
+	record, err := s.findRun(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	report, err := s.Store.File(ctx, record.Preview)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, missing("run %d has left no preview", id)
+	}
+	return report, err
+}

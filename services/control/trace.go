@@ -1,0 +1,147 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/wire"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
+)
+
+// maxTraced is the most notes that one trace reads, of which a record has about two.
+const maxTraced = 20_000
+
+// traced is a note, with the audit of its batch.
+type traced struct {
+	trail.Note
+	audit *store.Audit
+}
+
+func (t traced) position() client.Position {
+	return client.Position{Source: t.Origin.Source, Line: t.Origin.Line, Offset: t.Origin.Offset, TxnID: t.audit.TxnID}
+}
+
+func (s *Service) trace(ctx context.Context, q client.TraceQuery) ([]client.Ending, error) {
+	notes, err := s.notesOf(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	endings, firsts := []client.Ending{}, firstsOf(notes)
+	for _, note := range notes {
+		if _, isVerdict := note.Kind.Verdict(); isVerdict {
+			continue
+		}
+		ending := endingOf(note)
+		if note.Kind == trail.Duplicate {
+			ending.DuplicateOf = firsts[note.at()]
+		}
+		if err := s.addEntry(ctx, note, &ending); err != nil {
+			return nil, err
+		}
+		endings = append(endings, ending)
+	}
+	return endings, nil
+}
+
+func (s *Service) notesOf(ctx context.Context, q client.TraceQuery) (found []traced, _ error) {
+	var filter store.AuditFilter
+	filter.Place, filter.Span = placeOf(q.Place)
+	key := trail.Key(q.Key)
+	pages, err := s.Store.FindTrails(ctx, filter, key)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range pages {
+		page, err := s.Store.TrailPage(ctx, id)
+		audits, auditErr := collect(s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{id.TxnID}}))
+		if errors.Is(err, store.ErrNotFound) || auditErr == nil && len(audits) == 0 { // it has just been pruned
+			continue
+		} else if err = errors.Join(err, auditErr); err != nil {
+			return nil, err
+		}
+		for note, err := range trail.Notes(page) {
+			if err != nil {
+				return nil, err
+			} else if note.Origin.TraceKey == key {
+				found = append(found, traced{note, &audits[0]})
+			}
+		}
+		if len(found) > maxTraced {
+			return nil, invalid("more records have that key than a trace shows; choose a shorter time")
+		}
+	}
+	return found, nil
+}
+
+// visit is one record at one agent.
+type visit struct {
+	client.Position
+	agent string
+}
+
+func (t traced) at() visit { return visit{t.position(), t.Agent} }
+
+// firstsOf returns, for each record whose duplicate key had been seen, the record that had it first.
+func firstsOf(notes []traced) map[visit]*client.Position {
+	keyOf := func(t traced) [3]string { return [3]string{string(t.audit.Scope), t.Agent, t.Detail} }
+	owners, firsts := map[[3]string]*client.Position{}, map[visit]*client.Position{}
+	// A later batch may have committed first, and a key that was purged has a second owner.
+	for _, note := range slices.Backward(notes) {
+		if note.Kind == trail.Judged(agent.KeyNew) {
+			owners[keyOf(note)] = new(note.position())
+		}
+	}
+	for _, note := range notes {
+		switch note.Kind {
+		case trail.Judged(agent.KeyNew):
+			owners[keyOf(note)] = new(note.position())
+		case trail.Judged(agent.KeySeen):
+			firsts[note.at()] = owners[keyOf(note)]
+		}
+	}
+	return firsts
+}
+
+var ends = map[trail.Kind]client.End{
+	trail.Delivered: client.EndDelivered, trail.Reversed: client.EndReversed, trail.Replaced: client.EndReplaced,
+	trail.Filtered: client.EndFiltered, trail.Duplicate: client.EndDuplicate, trail.Aggregated: client.EndAggregated,
+	trail.Rejected: client.EndRejected, trail.Deferred: client.EndDeferred, trail.Rolled: client.EndWaiting,
+}
+
+func endingOf(note traced) client.Ending {
+	a := note.audit
+	ending := client.Ending{
+		Position: note.position(), Workflow: a.Scope.Workflow(), Context: a.Scope.Context(), Version: a.Version, Run: a.Run, Committed: a.Committed,
+		End: ends[note.Kind], Agent: note.Agent, Aggregate: note.Detail, Correction: (*client.Correction)(a.Correction),
+	}
+	for _, output := range a.Outputs {
+		if output.Agent == note.Agent && note.Kind <= trail.Replaced {
+			ending.Outputs = append(ending.Outputs, output.Location)
+		}
+	}
+	return ending
+}
+
+// addEntry finds a record in ECS. One that a sender took is there if its receiver refused it.
+func (s *Service) addEntry(ctx context.Context, note traced, ending *client.Ending) error {
+	if note.Kind != trail.Rejected && note.Kind > trail.Replaced || note.audit.Errors() == 0 {
+		return nil
+	}
+	filter := store.Filter{
+		TxnID: note.audit.TxnID, Agent: note.Agent, Offset: &note.Origin.Offset, Kinds: store.ErrorKinds,
+		States: []store.EntryState{store.Open, store.Replayed, store.Discarded},
+	}
+	for entry, err := range s.Store.Entries(ctx, filter) {
+		if err != nil {
+			return err
+		} else if entry.Source == note.Origin.Source {
+			ending.End, ending.Outputs, ending.Entry = client.EndRejected, nil, new(wire.Entry(entry))
+			break
+		}
+	}
+	return nil
+}
