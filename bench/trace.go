@@ -1,0 +1,81 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/weir/weir/bench/workload"
+)
+
+// rating is the rate-calls job on one workload, in folders of its own.
+type rating struct {
+	weir, workflow, source, dir string
+}
+
+func (r rating) command(verb, deck string) []string {
+	return []string{r.weir, verb, r.workflow, "--var", "in=" + r.source + "/in", "--var", "rates=" + filepath.Join(r.source, deck), "--var", "out=out"}
+}
+
+// afresh rates the workload from empty state.
+func (r rating) afresh(ctx context.Context, deck string) (usage, error) {
+	if err := errors.Join(os.RemoveAll(r.dir), os.Mkdir(r.dir, 0o777)); err != nil {
+		return usage{}, err
+	}
+	return measure(ctx, r.dir, "log", r.command("run", deck))
+}
+
+// measureTrace runs the job with its trail and without, in turns, and then looks up a call of each kind.
+func measureTrace(ctx context.Context, o options, scratch string) error {
+	source, err := generateOnce(scratch, workload.Size{Records: o.records, Files: usualFiles, Prefixes: prefixes, Seed: 1})
+	if err != nil {
+		return err
+	}
+	with := rating{o.weir, o.workflow, source, filepath.Join(scratch, "with")}
+	without := rating{o.weir, filepath.Join(scratch, "untraced"), source, filepath.Join(scratch, "without")}
+	if err := copyUntraced(o.workflow, without.workflow); err != nil {
+		return err
+	}
+	var best [2]usage
+	var stored [2]int64
+	for turn := range 2 * o.runs {
+		r := [2]rating{with, without}[turn%2]
+		used, err := r.afresh(ctx, "rates.csv")
+		info, statErr := os.Stat(filepath.Join(r.dir, ".weir", "store.db"))
+		if err := errors.Join(err, statErr, workload.Check(source, filepath.Join(r.dir, "out"), false)); err != nil {
+			return err
+		}
+		best[turn%2], stored[turn%2] = best[turn%2].with(used), info.Size()
+	}
+	fmt.Printf("with the trail: %s; without: %s\nthe trail takes %.0f%% of the run's time, and %.1f bytes a record\n",
+		best[0], best[1], 100*(1-best[1].Elapsed.Seconds()/best[0].Elapsed.Seconds()), float64(stored[0]-stored[1])/float64(o.records))
+	return timeTraces(ctx, with)
+}
+
+func copyUntraced(from, to string) error {
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		return err
+	}
+	path := filepath.Join(to, "workflow.yaml")
+	content, err := os.ReadFile(path)
+	return errors.Join(err, os.WriteFile(path, append(content, "trace: none\n"...), 0o666))
+}
+
+func timeTraces(ctx context.Context, r rating) error {
+	keys, err := workload.Examples(r.source)
+	for _, end := range []string{"delivered", "filtered", "duplicate", "rejected"} {
+		command, start := exec.CommandContext(ctx, r.weir, "trace", keys[end], "--json"), time.Now()
+		command.Dir = r.dir
+		said, traceErr := command.Output()
+		if err = errors.Join(err, traceErr); err != nil || !bytes.Contains(said, []byte(`"end":"`+end+`"`)) {
+			return errors.Join(err, fmt.Errorf("the trace of %s is not %s: %s", keys[end], end, said))
+		}
+		fmt.Printf("tracing a call, %s: %d ms\n", end, time.Since(start).Milliseconds())
+	}
+	return nil
+}
