@@ -3,6 +3,7 @@
 package console
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -68,6 +69,11 @@ func TestAnOperatorWatchesARunAndRepairsWhatIsStuck(t *testing.T) {
 	p.open("Audit")
 	p.see("main table", "1 0 closed")
 	p.look("audit")
+	p.open("Trace")
+	p.fill("key", "1774649400.6")
+	p.click("Trace")
+	p.see(".path", "Master-2026-03-27.csv:6", "rejected at script: NO_RATE", "is now replayed", "delivered at write to")
+	p.look("trace")
 	p.open("Batches")
 	p.see("main table", "closed")
 	p.look("batches")
@@ -161,6 +167,31 @@ func TestAnAdminEditsTriesAndDeploysAWorkflow(t *testing.T) {
 	p.click("Test billing")
 	p.see("main table", "passed from processor")
 	p.look("connections")
+}
+
+func TestAnOperatorPreviewsAndStartsARerate(t *testing.T) {
+	s := newSite(t)
+	s.serve(client.Operator, "rate-calls")
+	s.runOnce("rate-calls")
+	deck, err := os.ReadFile(s.path("rate-calls/rates.csv"))
+	s.must(err)
+	dearer := s.write("dearer.csv", strings.Replace(string(deck), "Germany,0.0140", "Germany,0.0240", 1))
+	p := s.newTab().signIn()
+	p.open("Audit")
+	p.click("Re-rate")
+	p.fill("var:rates", dearer)
+	p.fill("by", "account")
+	p.fill("reason", "a new tariff")
+	p.click("Preview")
+	p.see("dialog table", "support 0 0 1", "+0.0500", "charge: 0.0700 → 0.1200")
+	p.look("rerate")
+	p.confirm("Start the re-rate", "Started 1 run")
+	p.see("h1", "done")
+	p.open("Trace")
+	p.fill("key", "1774854030.7")
+	p.click("Trace")
+	p.see(".path", "reversed at write", "replaced at write", "for ada: a new tariff")
+	p.look("trace-corrected")
 }
 
 func TestARunThatWatchesServesTheConsoleAndItsReplays(t *testing.T) {

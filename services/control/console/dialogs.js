@@ -56,6 +56,7 @@ export function action(label, work, attributes = {}) {
 export function ask({ title, fields, verb, act, preview, dangerous }) {
   const outcome = h("div", { class: "stack", "aria-live": "polite" });
   const submit = h("button", { class: dangerous ? "danger" : "primary" });
+  const cancel = h("button", { type: "button" }, "Cancel");
   const inputs = h("fieldset", { class: "fields" }, fields);
   /** @type {typeof preview} */
   let pending;
@@ -85,11 +86,11 @@ export function ask({ title, fields, verb, act, preview, dangerous }) {
       put(outcome, errorViewer(faultOf(error)));
     }
     submit.disabled = inputs.disabled = false;
-    submit.focus();
+    (dangerous ? cancel : submit).focus(); // a key that is still down must not confirm a preview
   }
 
-  const form = h("form", { class: "fields", onsubmit, oninput: reset }, inputs, outcome,
-    h("div", { class: "actions" }, h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit));
+  const form = h("form", { class: "fields", onsubmit, oninput: reset }, inputs, outcome, h("div", { class: "actions" }, cancel, submit));
   reset();
   const dialog = open(title, form);
+  cancel.addEventListener("click", () => dialog.close());
 }

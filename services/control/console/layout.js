@@ -43,10 +43,10 @@ export const fileName = (path) => h("span", { title: path }, baseName(path));
 
 /** @type {Record<string, string | undefined>} */
 const tones = {
-  done: "good", closed: "good", replayed: "good", passed: "good", published: "good", delivered: "good",
+  done: "good", closed: "good", replayed: "good", passed: "good", published: "good", delivered: "good", replaced: "good",
   running: "busy", queued: "busy", claimed: "busy", shipped: "busy", processing: "busy", committed: "busy",
-  waiting: "warn", done_with_warnings: "warn", warning: "warn", open: "warn", cancelled: "warn",
-  error: "bad", fault: "bad", failed: "bad",
+  waiting: "warn", done_with_warnings: "warn", warning: "warn", open: "warn", cancelled: "warn", duplicate: "warn", reversed: "warn",
+  error: "bad", fault: "bad", failed: "bad", rejected: "bad",
 };
 
 /** @param {string} state @param {string} [label] */

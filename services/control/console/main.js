@@ -15,6 +15,7 @@ import { events } from "./pages/events.js";
 import { overview } from "./pages/overview.js";
 import { run, runs } from "./pages/runs.js";
 import { sources } from "./pages/sources.js";
+import { trace } from "./pages/trace.js";
 import { types } from "./pages/types.js";
 import { workflow, workflows } from "./pages/workflow.js";
 import { switchTheme } from "./theme.js";
@@ -29,7 +30,8 @@ const pages = [
   { page: "batches", title: "Batches", list: batches, one: batch },
   { page: "ecs", title: "ECS", list: ecs, one: entry },
   { page: "events", title: "Events", list: events },
-  { page: "audit", title: "Audit", list: audit, group: "Account" },
+  { page: "trace", title: "Trace", list: trace, group: "Account" },
+  { page: "audit", title: "Audit", list: audit },
   { page: "workflows", title: "Workflows", list: workflows, one: (view) => (view.query.edit ? editor : workflow)(view), group: "Build" },
   { page: "types", title: "Types", list: types },
   { page: "connections", title: "Connections", list: connections },

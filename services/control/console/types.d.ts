@@ -26,9 +26,22 @@ interface Source {
 interface Audit {
   txn: number; workflow: string; context: string; version?: number; run: number; committed: string;
   collector: string; source: string; from: number; to: number; xxh64: string; balance: Sheet; ecs: Fates;
-  totals?: Record<string, string>; cancelled?: string; fault?: string; outputs?: { location: string; sha256?: string }[];
+  totals?: Record<string, string>; cancelled?: string; fault?: string; correction?: Correction; outputs?: { location: string; sha256?: string }[];
 }
 interface AuditGroup { key: string; batches: number; cancelled: number; balance: Balance; totals?: Record<string, string>; ecs: Fates; fault?: string }
+
+interface Correction { of: number; user: string; reason?: string }
+interface Position { source: string; line: number; offset: number; txn: number }
+interface Ending extends Position {
+  workflow: string; context: string; version: number; run: number; committed: string; end: string; agent: string;
+  outputs?: string[]; duplicate_of?: Position; aggregate?: string; entry?: Entry; correction?: Correction;
+}
+interface Tally {
+  added: number; removed: number; changed: number; unchanged: number;
+  totals?: Record<string, { before: string; after: string; change: string }>;
+}
+interface Difference extends Omit<Position, "txn"> { kind: string; fields?: { field: string; before: string | null; after: string | null }[] }
+interface Report { by?: string; outputs?: Record<string, Tally & { groups?: Record<string, Tally>; sample?: Difference[] }> }
 
 interface Content { record?: unknown; text?: string }
 interface Happening { time: string; entry: number; action: string; user?: string; detail: string }

@@ -5,11 +5,10 @@ import { downloadCSV } from "../csv.js";
 import { action, showFault } from "../dialogs.js";
 import { h, put } from "../dom.js";
 import { filters } from "../forms.js";
-import { empty, fileName, heading, link, muted, numberColumn, padded, panel, table } from "../layout.js";
+import { empty, fileName, heading, link, muted, numberColumn, pager, panel, table } from "../layout.js";
 import { live } from "../live.js";
-import { number, pairs } from "../spell.js";
-
-const maxRows = 500;
+import { number, pairs, time } from "../spell.js";
+import { rerateAction } from "./rerate.js";
 
 /** @typedef {Omit<AuditGroup, "ecs"> & {ecs?: Fates}} Row */
 
@@ -28,9 +27,11 @@ function standing({ ecs, fault }) {
   return fault ? h("button", { class: "plain", onclick: () => showFault("Unaccounted for", { message: fault }) }, verdict({ ecs, fault })) : verdict({ ecs });
 }
 
-/** @param {View} view */
-export function audit(view) {
-  const { workflow, by = "day" } = view.query;
+/** @param {View} asked */
+export function audit(asked) {
+  const { workflow, by = "day" } = asked.query;
+  // Each batch in the span is checked against ECS, so the span starts out short.
+  const view = { ...asked, query: { from: time(Date.now() - (by === "source" ? 1 : 13) * 86_400_000).slice(0, 10), ...asked.query } };
   const place = { workflow, ...span(view.query) };
   const actions = h("div", { class: "actions" });
   const early = h("div");
@@ -43,26 +44,26 @@ export function audit(view) {
 
   /** @param {Row[]} all */
   function groupTable(all) {
-    const rows = (by === "day" ? all.toReversed() : all).slice(0, maxRows);
-    return [
-      table(rows, [
-        { title: by[0].toUpperCase() + by.slice(1), class: "clip", cell: keyOf },
-        numberColumn("Batches", (g) => g.batches),
-        rows.some((g) => g.cancelled) && numberColumn("Cancelled", (g) => g.cancelled),
-        ...balanceColumns(rows, (g) => g.balance),
-        { title: "Replayed", class: "number", cell: (g) => g.ecs && number(g.ecs.replayed) },
-        { title: "Discarded", class: "number", cell: (g) => g.ecs && number(g.ecs.discarded) },
-        rows.some((g) => pairs(g.totals)) && { title: "Totals", class: "mono", cell: (g) => pairs(g.totals) },
-        { title: "Balance", cell: standing },
-      ], empty("No batch has been published", "Widen the filters, or start a run from ", link("Workflows", "workflows"), ".")),
-      all.length > maxRows && padded(muted(`These are ${maxRows} of ${number(all.length)}. The export has them all.`)),
-    ];
+    const rows = by === "day" ? all.toReversed() : all;
+    return table(rows, [
+      { title: by[0].toUpperCase() + by.slice(1), class: "clip", cell: keyOf },
+      numberColumn("Batches", (g) => g.batches),
+      rows.some((g) => g.cancelled) && numberColumn("Cancelled", (g) => g.cancelled),
+      ...balanceColumns(rows, (g) => g.balance),
+      { title: "Replayed", class: "number", cell: (g) => g.ecs && number(g.ecs.replayed) },
+      { title: "Discarded", class: "number", cell: (g) => g.ecs && number(g.ecs.discarded) },
+      rows.some((g) => pairs(g.totals)) && { title: "Totals", class: "mono", cell: (g) => pairs(g.totals) },
+      { title: "Balance", cell: standing },
+    ], empty("No batch has been published in that time", "Choose an earlier day, or start a run from ", link("Workflows", "workflows"), "."));
   }
 
-  const checked = live(view, (signal) => getAll("/audits/groups", { ...place, by }, signal), (/** @type {AuditGroup[]} */ groups) => {
+  const exportAll = async () => exportGroups(by, await getAll("/audits/groups", { ...place, by }, view.signal));
+  /** @param {AbortSignal} signal @returns {Promise<Page<AuditGroup>>} */
+  const load = (signal) => get("/audits/groups", { ...place, by, after: asked.query.after, limit: 500 }, signal);
+  const checked = live(view, load, (page) => {
     early.remove();
-    put(actions, groups.length > 0 && action("Export CSV", () => exportGroups(by, groups)));
-    return groupTable(groups);
+    put(actions, page.items.length > 0 && action("Export CSV", exportAll));
+    return [groupTable(page.items), pager(view, page)];
   });
   // The sums are known at once. Checking each batch against ECS takes longer, and tells of any failure.
   if (by === "day") {
@@ -70,7 +71,7 @@ export function audit(view) {
   }
 
   return [
-    heading("Audit"),
+    heading("Audit", rerateAction(view)),
     filters(view).choice("by", "By", [["", "Day"], ["workflow", "Workflow"], ["source", "Source"]]).workflow().days().form(),
     live(view, (signal) => getAll("/audits/unsettled", { workflow }, signal), (/** @type {string[]} */ all) =>
       all.length > 0 && panel("Not settled yet", h("ul", { class: "rows" }, all.slice(0, 10).map((text) => h("li", {}, text))))),

@@ -17,6 +17,9 @@ export const batchTable = (all, ifEmpty) => table(all, [
   { title: "Balance", cell: (a) => [verdict(a), a.cancelled && [" ", badge("cancelled")]] },
 ], ifEmpty);
 
+/** @param {Correction} correction */
+export const correctionText = ({ of, user, reason }) => [link(`batch ${of}`, "batches", of), ` for ${user}`, reason && `: ${reason}`];
+
 /** @param {AgentBalance[]} lines */
 export const agentTable = (lines) => table(lines, [{ title: "Agent", cell: (line) => line.agent }, ...balanceColumns(lines, (line) => line)],
   empty("No agent has counted a record", "The batch was cancelled, or held none."));
@@ -40,7 +43,7 @@ function account(a) {
   const entries = a.ecs.open + a.ecs.replayed + a.ecs.discarded;
   const place = { workflow: a.workflow, run: a.run, position: `${a.source}, from byte ${a.from}` };
   return [
-    heading([below("Batches", "batches", `Batch ${a.txn}`), verdict(a)]),
+    heading([below("Batches", "batches", `Batch ${a.txn}`), verdict(a)], link("Trace a record", "trace", "", { workflow: a.workflow })),
     a.fault && errorViewer({ message: a.fault, ...place }),
     a.cancelled && errorViewer({ code: "CANCELLED", message: a.cancelled, warning: true, ...place }),
     columns("even",
@@ -49,6 +52,7 @@ function account(a) {
         ["Run", link(a.run, "runs", a.run)],
         ["Committed", time(a.committed)],
         ["Source", code(a.source)],
+        ["Corrects", a.correction && correctionText(a.correction)],
         ["Bytes", `${number(a.from)} to ${number(a.to)} (${bytes(a.to - a.from)})`],
         ["XXH64", code(a.xxh64)],
         ["Totals", pairs(a.totals)],

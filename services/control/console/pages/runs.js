@@ -42,6 +42,7 @@ function summary(r) {
   const seconds = r.ended ? (Date.parse(r.ended) - Date.parse(r.started)) / 1000 : 0;
   return [
     heading([below("Runs", "runs", `Run ${r.id}`), badge(r.state)],
+      link("Trace a record", "trace", "", { workflow: r.workflow }),
       r.errors + r.cancelled > 0 && link("Its entries in ECS", "ecs", "", { run: r.id, state: "all" }), runActions(r)),
     r.message && errorViewer({ message: r.message, warning: r.state !== "error" }),
     columns("even",
