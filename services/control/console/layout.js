@@ -69,7 +69,7 @@ export function table(rows, wanted, ifEmpty) {
 export const numberColumn = (title, pick) => ({ title, class: "number", cell: (row) => (pick(row) ? number(pick(row)) : h("span", { class: "faint" }, "0")) });
 
 /** @template Row @param {string} title @param {(row: Row) => string} pick @returns {Column<Row>} */
-export const timeColumn = (title, pick) => ({ title, class: "muted", cell: (row) => time(pick(row)) });
+export const timeColumn = (title, pick) => ({ title, class: "muted time", cell: (row) => time(pick(row)) });
 
 export const pageSize = 50;
 

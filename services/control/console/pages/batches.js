@@ -11,7 +11,7 @@ import { bytes, number, pairs, time } from "../spell.js";
 export const batchTable = (all, ifEmpty) => table(all, [
   { title: "Batch", cell: (a) => link(a.txn, "batches", a.txn) },
   timeColumn("Committed", (a) => a.committed),
-  { title: "Workflow", cell: workflowLink },
+  { title: "Workflow", class: "minor", cell: workflowLink },
   { title: "Source", class: "clip", cell: (a) => fileName(a.source) },
   ...balanceColumns(all, (a) => a.balance.total),
   { title: "Balance", cell: (a) => [verdict(a), a.cancelled && [" ", badge("cancelled")]] },

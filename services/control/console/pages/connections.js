@@ -28,7 +28,7 @@ export function connections(view) {
       panel("Profiles", table(Object.entries(system.connections), [
         { title: "Name", cell: ([name]) => h("strong", {}, name) },
         { title: "Server", cell: ([, server]) => code(server) },
-        may("operator") && { title: "Test, from each service that would use it", class: "wrap wide", cell: ([name]) => tester(name) },
+        may("operator") && { title: "Test", class: "wrap wide", cell: ([name]) => tester(name) },
       ], empty("No connection is set up", "Add databases and servers under ", code("connections"), " in the system file, and name that with ", code("--system"), "."))),
       panel("System", padded(facts([
         ["Name", system.name],

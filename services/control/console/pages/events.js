@@ -17,10 +17,10 @@ export function eventMessage(event) {
 export const eventTable = (all, ifEmpty, { ofOneRun = false } = {}) => table(all, [
   timeColumn("Time", (e) => e.time),
   { title: "Level", cell: (e) => badge(e.level) },
-  { title: "Type", cell: (e) => e.type },
-  !ofOneRun && { title: "Workflow", cell: (e) => e.workflow && link(e.workflow, "workflows", e.workflow) },
-  !ofOneRun && { title: "Run", cell: (e) => e.run && link(e.run, "runs", e.run) },
-  { title: "By", cell: (e) => e.agent ?? e.user },
+  { title: "Type", class: "minor", cell: (e) => e.type },
+  !ofOneRun && { title: "Workflow", class: "minor", cell: (e) => e.workflow && link(e.workflow, "workflows", e.workflow) },
+  !ofOneRun && { title: "Run", class: "minor", cell: (e) => e.run && link(e.run, "runs", e.run) },
+  { title: "By", class: "minor", cell: (e) => e.agent ?? e.user },
   { title: "Message", class: "wrap wide", cell: eventMessage },
 ], ifEmpty);
 

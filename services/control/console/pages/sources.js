@@ -23,13 +23,13 @@ export function sources(view) {
   const draw = (page) => [
     table(page.items, [
       { title: "Source", class: "clip", cell: (s) => fileName(s.name) },
-      { title: "Workflow", cell: workflowLink },
-      { title: "Collector", cell: (s) => s.collector },
+      { title: "Workflow", class: "minor", cell: workflowLink },
+      { title: "Collector", class: "minor", cell: (s) => s.collector },
       { title: "Step", cell: (s) => badge(s.step) },
       { title: "Waiting for", class: "wrap", cell: (s) => s.waiting_for },
       timeColumn("Since", (s) => s.since),
       { title: "Committed", class: "number", cell: (s) => bytes(s.position) },
-      { title: "Held by", cell: (s) => s.holder },
+      { title: "Held by", class: "minor", cell: (s) => s.holder },
       { title: "", class: "number", cell: (s) => cancelAction(s) || link("Its errors", "ecs", "", { source: s.name, state: "all" }) },
     ], all ? empty("No source yet", "Start a run from ", link("Workflows", "workflows"), ".")
       : empty("Nothing is waiting", "Every source that was found is done. ", link("Show those too", "sources", "", { workflow, all: true }), ".")),
