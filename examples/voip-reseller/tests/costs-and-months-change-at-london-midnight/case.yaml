@@ -1,0 +1,2 @@
+vars:
+  prices: ../../prices-fixed.csv
