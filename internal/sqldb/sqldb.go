@@ -21,6 +21,7 @@ import (
 // DB is an open database.
 type DB struct {
 	reader, writer *sql.DB
+	reads, writes  *statements
 	// explain adds the database's name to an error, and marks an outage.
 	explain func(error) error
 	// lock is the statement of [Tx.Lock]. A database with one writer needs none.
@@ -71,7 +72,7 @@ func (db *DB) Size(ctx context.Context) (bytes int64, err error) {
 // Shrink frees the room of what has been deleted.
 func (db *DB) Shrink(ctx context.Context) error {
 	// SQLite frees a page for each row that is fetched.
-	_, err := Collect(Select(Reader{ctx, db, db.writer}, func(*struct{}) []any { return nil }, db.shrink))
+	_, err := Collect(Select(Reader{ctx, db, db.writer, nil}, func(*struct{}) []any { return nil }, db.shrink))
 	return err
 }
 
@@ -100,11 +101,12 @@ func (db *DB) write(ctx context.Context, unsynced bool, change func(Tx) error) e
 			s.off = unsynced
 		}
 	}
+	db.writes.catchUp(ctx)
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return db.wrap(err)
 	}
-	if err := change(Tx{Reader{ctx, db, tx}, tx}); err != nil {
+	if err := change(Tx{Reader{ctx, db, tx, db.writes}, tx}); err != nil {
 		_ = tx.Rollback() // SQLite may have rolled back already
 		return err
 	}
@@ -117,7 +119,10 @@ func (db *DB) Exec(ctx context.Context, statement string, args ...any) error {
 }
 
 // Read returns a reader of what has been committed.
-func (db *DB) Read(ctx context.Context) Reader { return Reader{ctx, db, db.reader} }
+func (db *DB) Read(ctx context.Context) Reader {
+	db.reads.catchUp(ctx)
+	return Reader{ctx, db, db.reader, db.reads}
+}
 
 func (db *DB) wrap(err error) error {
 	if err == nil {
@@ -128,28 +133,31 @@ func (db *DB) wrap(err error) error {
 
 // Reader runs queries. Its errors name the database.
 type Reader struct {
-	ctx    context.Context
-	db     *DB
-	source interface {
-		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-		QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-	}
+	ctx        context.Context
+	db         *DB
+	source     source
+	statements *statements
 }
 
 // Get scans the query's first row into targets, and reports whether there is one.
 func (r Reader) Get(targets []any, query string, args ...any) (bool, error) {
-	err := r.source.QueryRowContext(r.ctx, query, args...).Scan(targets...)
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, nil
+	rows, err := r.query(query, args)
+	if err != nil {
+		return false, r.db.wrap(err)
 	}
-	return err == nil, r.db.wrap(err)
+	found := rows.Next()
+	if found {
+		err = rows.Scan(targets...)
+	}
+	err = errors.Join(err, rows.Err(), rows.Close())
+	return found && err == nil, r.db.wrap(err)
 }
 
 // Select yields each row of a query, scanned into the targets that it has in a T.
 func Select[T any](r Reader, targets func(*T) []any, query string, args ...any) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var none T
-		rows, err := r.source.QueryContext(r.ctx, query, args...)
+		rows, err := r.query(query, args)
 		if err != nil {
 			yield(none, r.db.wrap(err))
 			return
@@ -187,13 +195,13 @@ type Tx struct {
 
 // Exec runs a statement.
 func (tx Tx) Exec(statement string, args ...any) error {
-	_, err := tx.tx.ExecContext(tx.ctx, statement, args...)
+	_, err := tx.exec(statement, args)
 	return tx.db.wrap(err)
 }
 
 // Count runs a statement, and returns the number of rows that it changed.
 func (tx Tx) Count(statement string, args ...any) (int64, error) {
-	result, err := tx.tx.ExecContext(tx.ctx, statement, args...)
+	result, err := tx.exec(statement, args)
 	if err != nil {
 		return 0, tx.db.wrap(err)
 	}

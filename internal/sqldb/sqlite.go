@@ -47,6 +47,7 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 		return nil, errors.Join(err, db.writer.Close())
 	}
 	db.reader.SetMaxIdleConns(8)
+	db.reads, db.writes = newStatements(db.reader), newStatements(db.writer)
 	if err := db.migrate(ctx, goose.DialectSQLite3, migrations, math.MaxInt64); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

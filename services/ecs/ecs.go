@@ -5,6 +5,7 @@ package ecs
 
 import (
 	"context"
+	"slices"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/crashpoint"
@@ -39,11 +40,16 @@ func (s *Service) Keep(ctx context.Context) {
 }
 
 func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
-	held, err := s.Store.SettleEntries(ctx, message.Attempt)
-	if err != nil {
-		return err
+	var held int64
+	audit := message.Settle.Audit
+	// Most batches win at their first attempt and set nothing aside, which spares a write.
+	if audit == nil || message.Number > 1 || audit.Entries() > 0 || slices.ContainsFunc(audit.Outputs, mayBeRefused) {
+		var err error
+		if held, err = s.Store.SettleEntries(ctx, message.Attempt); err != nil {
+			return err
+		}
 	}
-	if audit := message.Settle.Audit; audit != nil {
+	if audit != nil {
 		audit.Missing = max(audit.Entries()-held, 0)
 		crashpoint.Reach(crashpoint.Settled)
 	}
@@ -64,3 +70,6 @@ func (s *Service) backlog(ctx context.Context) (map[string]int64, error) {
 	}
 	return backlog, err
 }
+
+// mayBeRefused is true of all but a file. A receiver may have refused records before a crash, and taken them after it.
+func mayBeRefused(output store.Output) bool { return output.SHA256 == "" }

@@ -5,8 +5,10 @@ import "encoding/binary"
 // A table is in shards that grow one by one, so that growing never needs twice its memory.
 const (
 	shardBits = 8
-	// A shard doubles when it is this many sixteenths full.
-	maxLoad = 13
+	// A shard doubles when it is from minLoad to minLoad+loadSpread 256ths full. All fill at
+	// the same pace, so with one limit they would all hold up the same few batches.
+	minLoad    = 200
+	loadSpread = 24
 )
 
 // keyTable holds the owner of each key. A set of keys outgrows every cache, so what
@@ -70,7 +72,7 @@ func (t *keyTable) ownerOf(key *[keySize]byte) owner {
 func (t *keyTable) add(key *[keySize]byte, o owner) {
 	h := hash(key)
 	s := t.shardOf(h)
-	if s.used++; 16*s.used > maxLoad*len(s.slots) {
+	if s.used++; 256*s.used > (minLoad+int(h>>(64-shardBits))%loadSpread)*len(s.slots) {
 		s.grow()
 	}
 	s.slots[s.seek(h, key)] = slot{*key, o}
