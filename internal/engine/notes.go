@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/zeebo/xxh3"
@@ -107,14 +108,34 @@ func (s *step) noteVerdict(claim *agent.KeyClaim, nth int) {
 	s.noteDecision(trail.Judged(claim.Verdict), &claim.Record.Origin, nth, string(claim.Key[:keyStart]))
 }
 
-// fingerprint stands for a record's values at an agent on the edge.
+// fingerprint stands for a record's values at an agent on the edge. Audits hold sums of
+// them, so it must never change.
 func (s *step) fingerprint(r *udr.Record) uint64 {
 	p := s.pipeline
 	p.spelling = p.spelling[:0]
 	for i := range r.Type().Fields() {
-		p.spelling = codec.AppendValue(p.spelling, r.At(i))
+		if v := r.At(i); v.Kind() == udr.KindDecimal {
+			p.spelling = appendDecimal(p.spelling, v)
+		} else {
+			p.spelling = codec.AppendValue(p.spelling, v)
+		}
 	}
 	return xxh3.HashSeed(p.spelling, s.node.edge.seed)
+}
+
+// appendDecimal spells equal decimals alike, as the codec does, but spares most of them its text.
+func appendDecimal(dst []byte, v udr.Value) []byte {
+	negative, high, low, places, _ := v.Decimal().ToHiLo()
+	if high != 0 {
+		return codec.AppendValue(dst, v)
+	}
+	for ; places > 0 && low%10 == 0; places-- {
+		low /= 10
+	}
+	if negative && low != 0 {
+		places |= 0x40
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, 0x80|places), low)
 }
 
 // digest counts a record that an agent has taken into the proof of what the batch delivered.
