@@ -285,20 +285,3 @@ func (p *Pipeline) guard(work func() error) (err error) {
 	}()
 	return work()
 }
-
-// sheet adds up the balance. The batch's in is what entered and its out is what the
-// forwarders say that they took, so a record lost between two agents shows.
-func (p *Pipeline) sheet() balance.Sheet {
-	sheet := balance.Sheet{Totals: p.totals(), Rolled: p.rolled}
-	for _, s := range p.steps {
-		if s.counts == (balance.Balance{}) {
-			continue
-		}
-		sheet.Agents = append(sheet.Agents, balance.Line{Agent: s.node.Name, Balance: s.counts})
-		outcomes := s.counts
-		outcomes.In, outcomes.Resumed, outcomes.Out = 0, 0, s.delivered
-		sheet.Total.Add(outcomes)
-	}
-	sheet.Total.In, sheet.Total.Resumed = p.entered, p.resumed
-	return sheet
-}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quagmt/udecimal"
 
+	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -49,4 +50,21 @@ func (p *Pipeline) totals() (all map[string]udr.Decimal) {
 		}
 	}
 	return all
+}
+
+// sheet adds up the balance. The batch's in is what entered and its out is what the
+// forwarders say that they took, so a record lost between two agents shows.
+func (p *Pipeline) sheet() balance.Sheet {
+	sheet := balance.Sheet{Totals: p.totals(), Rolled: p.rolled}
+	for _, s := range p.steps {
+		if s.counts == (balance.Balance{}) {
+			continue
+		}
+		sheet.Agents = append(sheet.Agents, balance.Line{Agent: s.node.Name, Balance: s.counts})
+		outcomes := s.counts
+		outcomes.In, outcomes.Resumed, outcomes.Out = 0, 0, s.delivered
+		sheet.Total.Add(outcomes)
+	}
+	sheet.Total.In, sheet.Total.Resumed = p.entered, p.resumed
+	return sheet
 }
