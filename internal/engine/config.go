@@ -44,7 +44,6 @@ func (p *Plan) configure(n *node, value any, s *step) (err error) {
 func (c *config) Name() string             { return c.node.Name }
 func (c *config) Workflow() agent.Workflow { return c.plan.Describe() }
 func (c *config) System() agent.System     { return system{c.plan.system, c.plan, c.node.Name} }
-func (c *config) Types() *udr.Registry     { return c.plan.types }
 func (c *config) Tables() []agent.Table    { return c.plan.tables }
 
 func (c *config) Input() *udr.Type {

@@ -91,7 +91,7 @@ func TestTypesAreCarriedThroughAgentsThatDeclareNone(t *testing.T) {
 	var seen []any
 	last := configured{configure: func(c agent.Config) {
 		c.Output(agent.MainRoute, c.Input())
-		seen = []any{c.Name(), c.Input(), c.Workflow().Agent("last").Before, c.Workflow().Agent("last").Routes, c.Types().Names()}
+		seen = []any{c.Name(), c.Input(), c.Workflow().Agent("last").Before, c.Workflow().Agent("last").Routes, c.System().Types().Names()}
 	}}
 	newRig(t, decoded(node("retype", sending(numberType, nil, "out")), node("plain", pass), node("last", last), node("sink", new(sink))))
 	same(t, "configuration", seen, "[last Number [plain] [out] [Number Word]]")

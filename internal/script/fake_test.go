@@ -144,12 +144,12 @@ func (c *fakeConfig) Output(route string, t *udr.Type) agent.Route {
 	return agent.Route(len(c.outputs) - 1)
 }
 
-func (c *fakeConfig) Types() *udr.Registry {
+func (c *fakeConfig) System() agent.System {
 	registry := new(udr.Registry)
 	for _, t := range []*udr.Type{callType, ratedType, sessionType} {
 		must(0, registry.Add(t))
 	}
-	return registry
+	return system{types: registry}
 }
 
 func (*fakeConfig) Functions() []agent.Function { return nil }
@@ -255,3 +255,10 @@ func runBody(t testing.TB, body string) []string {
 	t.Helper()
 	return mustBuild(t, callType, "func consume(call Asterisk) { "+body+" }").run(newCall("02079460123", 61))
 }
+
+type system struct {
+	agent.System
+	types *udr.Registry
+}
+
+func (s system) Types() *udr.Registry { return s.types }

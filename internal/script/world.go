@@ -67,8 +67,8 @@ func newWorld(config agent.Config, tree *ast.File) *world {
 		declare(w.tableVariable(table))
 		records = append(records, table.Row())
 	}
-	for _, name := range config.Types().Names() {
-		t, _ := config.Types().Find(name)
+	for _, name := range config.System().Types().Names() {
+		t, _ := config.System().Types().Find(name)
 		records = append(records, t)
 	}
 	for _, t := range slices.Insert(records, 0, config.Input()) {

@@ -45,7 +45,7 @@ type probe struct {
 }
 
 func (p *probe) Configure(c agent.Config) error {
-	p.types = c.Types()
+	p.types = c.System().Types()
 	c.Output(agent.MainRoute, c.Input())
 	return nil
 }

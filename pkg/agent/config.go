@@ -33,8 +33,6 @@ type Config interface {
 	// Output declares that a route carries t: a record type or [udr.BytesType].
 	Output(route string, t *udr.Type) Route
 
-	// Types returns the workflow's own record types and those of the agents upstream.
-	Types() *udr.Registry
 	// Tables returns the workflow's lookup tables.
 	Tables() []Table
 	// Functions returns those that the program adds to scripts.

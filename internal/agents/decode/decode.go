@@ -36,7 +36,7 @@ func (d *decoder) Configure(c agent.Config) error {
 	if len(routes) > 0 {
 		own = routes[0].Type
 	}
-	declared, typeErr := d.declaredType(c.Types(), own)
+	declared, typeErr := d.declaredType(c.System().Types(), own)
 	if own == nil {
 		routes = format.MainRoute(declared)
 	}

@@ -22,7 +22,7 @@ type config struct {
 	outputs map[string]*udr.Type
 }
 
-func (c *config) Types() *udr.Registry { return &c.types }
+func (c *config) System() agent.System { return system{types: &c.types} }
 
 func (c *config) Output(route string, t *udr.Type) agent.Route {
 	c.outputs[route] = t
@@ -72,3 +72,10 @@ func TestTheOutputIsDeclaredDespiteMistakes(t *testing.T) {
 		}
 	}
 }
+
+type system struct {
+	agent.System
+	types *udr.Registry
+}
+
+func (s system) Types() *udr.Registry { return s.types }

@@ -19,7 +19,7 @@ type workflow struct {
 }
 
 func (w *workflow) Input() *udr.Type                              { return w.input }
-func (w *workflow) Types() *udr.Registry                          { return new(udr.Registry) }
+func (w *workflow) System() agent.System                          { return system{types: new(udr.Registry)} }
 func (w *workflow) Batching() (agent.Batching, error)             { return nil, nil }
 func (w *workflow) Functions() []agent.Function                   { return nil }
 func (w *workflow) Tables() []agent.Table                         { return nil }
@@ -56,3 +56,10 @@ func TestRawBytesAreAMistake(t *testing.T) {
 		t.Error("raw bytes were accepted")
 	}
 }
+
+type system struct {
+	agent.System
+	types *udr.Registry
+}
+
+func (s system) Types() *udr.Registry { return s.types }

@@ -42,9 +42,9 @@ type receiver ReceiveSettings
 func (receiver) Receives() {}
 
 func (r receiver) Configure(c agent.Config) error {
-	t, found := c.Types().Find(r.Type)
+	t, found := c.System().Types().Find(r.Type)
 	if !found {
-		return agent.Mistakef("type", "unknown type %q%s", r.Type, suggest.Hint(r.Type, c.Types().Names()))
+		return agent.Mistakef("type", "unknown type %q%s", r.Type, suggest.Hint(r.Type, c.System().Types().Names()))
 	}
 	c.Output(agent.MainRoute, t)
 	return nil
