@@ -89,6 +89,9 @@ func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, batch 
 	seats := int64(1)
 	if batch.Running || batch.Deaths.Total > 0 {
 		seats = int64(s.Workers)
+	} else if batch.Requests {
+		// Its senders are waiting, and its collector has few such. Most of its time is a wait for the disk.
+		seats = 0
 	}
 	if !s.awaitSeats(ctx, shipment.TxnID, seats) {
 		return nil

@@ -27,11 +27,15 @@ func (c *converter) fill(record *udr.Record, object tree) error {
 	c.given = append(c.given, make([]bool, len(fields))...)
 	defer func() { c.given = c.given[:base] }()
 
+	next := 0 // keys mostly come in the order of the fields
 	for member := range object.members() {
-		i, found := c.find(record.Type(), member[0].key)
+		i, found := next, next < len(fields) && fields[next].Name == member[0].key
 		if !found {
-			continue
+			if i, found = c.find(record.Type(), member[0].key); !found {
+				continue
+			}
 		}
+		next = i + 1
 		if c.given[base+i] {
 			return fmt.Errorf("%s: %w", fields[i].Name, errRepeatedKey)
 		}

@@ -108,6 +108,11 @@ func (p *Parser) whyNoNumber(t *udr.Type, text string) error {
 // ParseLiteral reads an int, a float or a decimal in a notation that no setting
 // changes, such as JSON's.
 func ParseLiteral(t *udr.Type, text string) (udr.Value, error) {
+	if t.Kind() == udr.KindInt && IsDigits(text) {
+		if n, err := strconv.Atoi(text); err == nil {
+			return udr.IntValue(int64(n)), nil
+		}
+	}
 	n, valid := scanNumeral(text, '.')
 	if !valid {
 		return udr.Value{}, explain(t, text, errNotNumber)
