@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -24,6 +25,9 @@ const (
 	baselineDir = "testdata"
 )
 
+// ownMethod matches a new method of an interface that only weir implements, as package agent says.
+var ownMethod = regexp.MustCompile(`^\./pkg/agent\.(Config|System|Workflow|Batch|Batching|Realtime|Allocator|Outcomes|Execution|Keys|Aggregates|Intake|Outbox|Stream|Table)\.\w+: added$`)
+
 func TestThePublicAPIHasNoIncompatibleChange(t *testing.T) {
 	present := loadAPI(t)
 	if *update {
@@ -31,7 +35,7 @@ func TestThePublicAPIHasNoIncompatibleChange(t *testing.T) {
 	}
 	promised := readBaseline(t)
 	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: promised}, &apidiff.Module{Path: module, Packages: present}).Changes {
-		if !change.Compatible {
+		if !change.Compatible && !ownMethod.MatchString(change.Message) {
 			t.Error(change.Message)
 		}
 	}

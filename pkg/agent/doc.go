@@ -15,7 +15,8 @@
 //
 // What an agent sees comes in layers: the [System], its [Workflow], the [Execution] of a
 // batch, and either [Batching] or [Realtime]. [Config] hands out only the one of those two
-// that the workflow has.
+// that the workflow has. These interfaces, and all others that weir hands to an agent, may
+// gain methods: embed one to wrap or to fake it, or use package agenttest.
 //
 // Each value is used by one goroutine at a time, on one batch at a time, except
 // that a collector's Open and Dispose are called concurrently. Batches run in
