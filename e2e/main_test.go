@@ -71,7 +71,7 @@ func TestRerates(t *testing.T) { runScenarios(t, "testdata/rerate", "testdata/re
 func runScenarios(t *testing.T, dir string, example string) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
-		Dir: dir, Cmds: scenario.Commands, RequireUniqueNames: true,
+		Dir: dir, Cmds: commands(), RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TOMORROW", time.Now().UTC().AddDate(0, 0, 1).Format(time.DateOnly))
 			return scenario.CopyExample(env, example)

@@ -35,7 +35,7 @@ func (a *app) rerateCommand() *cobra.Command {
 		Args:    oneArgument("the workflow's folder"),
 	}
 	r, flags := &rerater{result: newResult(a.onFolder(command))}, command.Flags()
-	r.title, r.idle, r.request.Vars = "rerate", "rerate: nothing to correct: no batch is chosen that was rated by other files, tables or variables\n", varFlag(command)
+	r.title, r.request.Vars = "rerate", varFlag(command)
 	contextFlag(command, &r.request.Context)
 	flags.Func("from", "only the batches that committed from this `time` on: 2026-03-26, 2026-03-26T14:30 in UTC, or an age such as 7d", timeFlag(&r.request.From, false))
 	flags.Func("to", "only those before this `time`; a date includes its day", timeFlag(&r.request.To, true))
@@ -87,7 +87,7 @@ func (r *rerater) throughFolder(ctx context.Context, dir string) (err error) {
 
 func (r *rerater) carryOut(ctx context.Context, m *machine, dir string) error {
 	plans, err := m.control.PlanRerate(ctx, r.request)
-	if err != nil {
+	if r.explainIdle(len(plans)); err != nil {
 		return err
 	}
 	for _, plan := range plans {
@@ -105,12 +105,19 @@ func (r *rerater) carryOut(ctx context.Context, m *machine, dir string) error {
 	return nil
 }
 
+func (r *rerater) explainIdle(runs int) {
+	r.idle = "rerate: nothing to correct: the batches were last rated by these very files, tables and variables\n"
+	if runs == 0 {
+		r.idle = "rerate: nothing to correct: no batch is chosen; --from and --to are the times of commits, and not of records\n"
+	}
+}
+
 func (r *rerater) throughServer(ctx context.Context, c *client.Client, named string) error {
 	if err := r.nameVersion(named); err != nil {
 		return err
 	}
 	runs, err := c.Rerate(ctx, r.request)
-	if err != nil {
+	if r.explainIdle(len(runs)); err != nil {
 		return err
 	} else if !r.request.Preview {
 		return r.await(ctx, c, runs...)
@@ -172,6 +179,11 @@ func (r *rerater) printPreview(report *change.Report, err error) error {
 		return err
 	} else if r.json {
 		return printJSON(r.stdout, report)
+	}
+	if len(report.Outputs) == 0 {
+		r.explainIdle(0)
+		_, err = fmt.Fprint(r.stdout, r.idle)
+		return err
 	}
 	_, err = fmt.Fprint(r.stdout, report.Text(), "\nThis was a preview: nothing was corrected.\n")
 	return err

@@ -46,11 +46,15 @@ func describeEnding(e client.Ending) string {
 		text = "held by " + e.Agent + " for a later file"
 	case e.Aggregate != "":
 		text += " in " + e.Aggregate
-	case e.Entry != nil:
-		text += fmt.Sprintf(": ECS entry %d, %s, now %s", e.Entry.ID, e.Entry.Code, e.Entry.State)
 	}
 	for _, output := range e.Outputs {
 		text += " to " + nearby(output)
+	}
+	if e.Entry != nil && e.End != client.EndRejected {
+		text += ", but the receiver has refused a record of this line"
+	}
+	if e.Entry != nil {
+		text += fmt.Sprintf(": ECS entry %d, %s, now %s", e.Entry.ID, e.Entry.Code, e.Entry.State)
 	}
 	return text + describeCorrection(e.Correction)
 }

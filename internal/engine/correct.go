@@ -43,8 +43,17 @@ func (p *Plan) checkFit(c *Correction) error {
 		}
 	}
 	for _, was := range c.Former.nodes {
-		if n := find(p.nodes, was.Name); was.side == onEdge && (n == nil || n.side != onEdge) {
+		if was.side != onEdge {
+			continue
+		}
+		n := find(p.nodes, was.Name)
+		if n == nil || n.side != onEdge {
 			return fmt.Errorf("its records left by the agent %q, but no longer do, so nothing could take their reversals; put that agent back", was.Name)
+		}
+		for _, field := range was.input.Fields() {
+			if _, kept := n.input.Index(field.Name); !kept && holdsNumbers(field) {
+				return fmt.Errorf("its records reached %s with a field %s, which their reversals could no longer hold; keep that field, as an optional one", n.Name, field.Name)
+			}
 		}
 	}
 	return nil
@@ -54,9 +63,13 @@ func (p *Plan) checkFit(c *Correction) error {
 func (s *step) arrive(block []*udr.Record) error {
 	p := s.pipeline
 	for _, r := range block {
-		if !s.past.SetAside(&r.Origin, s.consumed.next(&r.Origin)) {
-			s.arrived = append(s.arrived, arrival{Record: r, fingerprint: s.fingerprint(r)})
-			p.digest += s.arrived[len(s.arrived)-1].fingerprint
+		if s.withholds(r) {
+			continue
+		}
+		// What a receiver refused had been counted into the digest.
+		fingerprint := s.fingerprint(r)
+		if p.digest += fingerprint; !s.past.Refused(&r.Origin) {
+			s.arrived = append(s.arrived, arrival{Record: r, fingerprint: fingerprint})
 		}
 	}
 	if p.former == nil { // this is the former pipeline
@@ -88,6 +101,9 @@ func (s *step) show(before, after *udr.Record) {
 
 // correct gives the agent the reversal of before, and then the replacement after. Either may be nil.
 func (s *step) correct(before, after *udr.Record) error {
+	if n := s.node; before != nil && n.aggregates == "" && len(n.edge.amounts) == 0 && slices.ContainsFunc(n.input.Fields(), holdsNumbers) {
+		return s.blame(fmt.Errorf("%s must be reversed, but amounts names no field of %s, so its reversal would be billed again", placeOf(before), n.input))
+	}
 	if before != nil {
 		fitted, err := codec.Convert(before, s.node.input)
 		if err != nil {

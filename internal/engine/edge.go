@@ -44,6 +44,7 @@ type edge struct {
 // findEdge comes after all agents are configured.
 func (p *Plan) findEdge() {
 	for _, n := range p.nodes {
+		n.joined = n.input != udr.BytesType && (len(n.from) > 1 || len(n.from) == 1 && n.from[0].joined)
 		switch {
 		case slices.ContainsFunc(n.from, func(before *node) bool { return before.side != beforeEdge }),
 			n.input == udr.BytesType && !is[agent.Decoder](n.first):
@@ -92,6 +93,21 @@ func withMarks(t *udr.Type) *udr.Type {
 	return marked
 }
 
+func canBeAmount(field udr.Field) bool {
+	return slices.Contains([]udr.Kind{udr.KindInt, udr.KindDecimal, udr.KindDuration}, field.Type.Kind())
+}
+
+// holdsNumbers reports whether a field has any, however deep.
+func holdsNumbers(field udr.Field) bool {
+	switch t := field.Type; t.Kind() {
+	case udr.KindRecord:
+		return slices.ContainsFunc(t.Fields(), holdsNumbers)
+	case udr.KindList, udr.KindTable, udr.KindMap:
+		return holdsNumbers(udr.Field{Type: t.Elem()})
+	}
+	return canBeAmount(field) || field.Type.Kind() == udr.KindFloat
+}
+
 // CheckAmounts reports an amount that no delivered record has, or that is no number.
 func (p *Plan) CheckAmounts() (err error) {
 	var all []string
@@ -103,7 +119,7 @@ func (p *Plan) CheckAmounts() (err error) {
 		}
 		all = append(all, n.input.FieldNames()...)
 		for _, i := range n.edge.amounts {
-			if field := n.input.Fields()[i]; !slices.Contains([]udr.Kind{udr.KindInt, udr.KindDecimal, udr.KindDuration}, field.Type.Kind()) {
+			if field := n.input.Fields()[i]; !canBeAmount(field) {
 				err = cmp.Or(err, fmt.Errorf("%s is %s, but only an int, a decimal or a duration can be negated exactly", field.Name, field.Type))
 			}
 		}

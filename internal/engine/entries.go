@@ -132,7 +132,7 @@ func (s *step) decodeAgain(entry store.Entry, content io.Reader) error {
 // keepRejected sends to ECS what the agent could not be given as a record.
 func (s *step) keepRejected(entry store.Entry, code, message string, content io.Reader) error {
 	origin := entry.Origin()
-	if s.past.SetAside(&origin, 0) {
+	if s.past.SetAside(&origin, 0) || s.hasEntryDownstream(&origin) {
 		_, err := io.Copy(io.Discard, content)
 		return err
 	}

@@ -67,6 +67,8 @@ type Result struct {
 	Closed ledger.Closed
 	// Trail is nil if the batch keeps none.
 	Trail *ledger.Trail
+	// Warnings say what a correction has to leave as it is.
+	Warnings []store.Event
 	// Busy holds the time that each agent has worked, by name.
 	Busy map[string]time.Duration
 	// Resume is the decoder's state at the end.

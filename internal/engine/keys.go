@@ -3,28 +3,36 @@ package engine
 import (
 	"errors"
 
+	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// place is where a claim stands in its call, and among those of its origin.
-type place struct{ index, nth int }
+// question is a claim that goes to the host: where it stands in its call and among its
+// siblings, and whether its record has a verdict already, which stays.
+type question struct {
+	index, nth int
+	settled    bool
+}
 
-// ClaimKeys gives a record that is rated again the verdict that it had.
+// ClaimKeys gives a record that is rated again the verdict that it had. If its key has
+// changed, the new one is stored too, or the next copy of the record would pass.
 func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 	if s.node.keys == nil {
 		return errors.New("ClaimKeys was called without Config.KeepKeys")
 	}
-	s.claims, s.places = s.claims[:0], s.places[:0]
+	s.claims, s.questions = s.claims[:0], s.questions[:0]
 	for i := range claims {
-		if claims[i].Record == nil {
+		claim, match := &claims[i], trail.Unknown
+		if claim.Record == nil {
 			return errors.New("a claim of a key must name its record")
 		}
-		origin := &claims[i].Record.Origin
-		nth := s.claimed.next(origin)
-		if verdict, known := s.past.Verdict(origin, nth); known {
-			claims[i].Verdict = verdict
-		} else {
-			s.claims, s.places = append(s.claims, claims[i]), append(s.places, place{i, nth})
+		nth := s.claimed.next(&claim.Record.Origin)
+		switch claim.Verdict, match = s.past.Verdict(&claim.Record.Origin, nth, trail.KeyStart(claim.Key[:])); {
+		case match == trail.ByKey:
+		case match == trail.ByPlace && claim.Verdict != agent.KeyNew:
+			s.noteVerdict(claim, nth)
+		default:
+			s.claims, s.questions = append(s.claims, *claim), append(s.questions, question{i, nth, match == trail.ByPlace})
 		}
 	}
 	if s.repeats && len(s.claims) == 0 {
@@ -33,9 +41,15 @@ func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 	if err := s.pipeline.job.Host.ClaimKeys(s.node.Name, s.node.keys.window, s.claims); err != nil {
 		return err
 	}
-	for i, at := range s.places {
-		claims[at.index].Verdict = s.claims[i].Verdict
-		s.noteVerdict(&s.claims[i], at.nth)
+	for i, q := range s.questions {
+		if !q.settled {
+			claims[q.index].Verdict = s.claims[i].Verdict
+		}
+		s.noteVerdict(&claims[q.index], q.nth)
 	}
 	return nil
+}
+
+func (s *step) noteVerdict(claim *agent.KeyClaim, nth int) {
+	s.noteDecision(trail.Judged(claim.Verdict), &claim.Record.Origin, nth, string(claim.Key[:len(trail.KeyStart{})]))
 }

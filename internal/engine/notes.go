@@ -65,20 +65,6 @@ func traceKeyOf(path *udr.Path, r *udr.Record) uint64 {
 	}
 }
 
-// siblings counts the records of one origin that come in a row.
-type siblings struct {
-	source string
-	offset int64
-	nth    int
-}
-
-func (s *siblings) next(origin *udr.Origin) int {
-	if s.nth++; origin.Offset != s.offset || origin.Source != s.source {
-		*s = siblings{origin.Source, origin.Offset, 0}
-	}
-	return s.nth
-}
-
 // noteEnd notes an end that only weir trace asks after. A correction leaves out those that
 // it has not changed.
 func (s *step) noteEnd(kind trail.Kind, agent string, r *udr.Record, detail string) {
@@ -101,14 +87,7 @@ func (s *step) noteDelivery(n *node) {
 	}
 }
 
-// keyStart is how much of a duplicate key is noted, to tell which record another repeats.
-const keyStart = 4
-
-func (s *step) noteVerdict(claim *agent.KeyClaim, nth int) {
-	s.noteDecision(trail.Judged(claim.Verdict), &claim.Record.Origin, nth, string(claim.Key[:keyStart]))
-}
-
-// fingerprint stands for a record's values at an agent on the edge. Audits hold sums of
+// fingerprint stands for a record's values at an agent. Audits hold sums of
 // them, so it must never change.
 func (s *step) fingerprint(r *udr.Record) uint64 {
 	p := s.pipeline

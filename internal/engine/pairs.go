@@ -28,11 +28,6 @@ func pairs(before, after []arrival) iter.Seq2[arrival, arrival] {
 	}
 }
 
-type origin struct {
-	source string
-	offset int64
-}
-
 func originOf(a arrival) origin { return origin{a.Origin.Source, a.Origin.Offset} }
 
 // match returns the partner of each of after, and which of before those are.

@@ -211,6 +211,9 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 		result.Trail = &ledger.Trail{Pages: p.notes.Pages, Digest: p.digest}
 	}
 	if p.former != nil {
+		if result.Warnings, err = p.compareWithheld(); err != nil {
+			return err
+		}
 		p.countOnlyCorrections()
 	}
 	return p.stage(result)

@@ -60,8 +60,10 @@ type node struct {
 	aggregates string
 	shared     func() (any, error)
 
-	side side
-	edge edge
+	// joined means that the records of several routes reach it, here or upstream.
+	joined bool
+	side   side
+	edge   edge
 	// sinks names the forwarders that it is, or that its bytes reach.
 	sinks []string
 }

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	codeRefused = "REFUSED"
+	// CodeRefused marks an entry that was sent, and that its receiver did not take.
+	CodeRefused = "REFUSED"
 	// codeMessageID carries a message's ID through ECS.
 	codeMessageID = "MESSAGE_ID"
 )
@@ -166,7 +167,7 @@ func (o *outbox) passOnRefusals(first int64) error {
 				r.AddError(codeMessageID, m.ID)
 			}
 			err = o.Dispatch.Refuse(first+m.Number, store.Entry{
-				Kind: store.KindRecord, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: codeRefused, Message: reason}),
+				Kind: store.KindRecord, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: CodeRefused, Message: reason}),
 				Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset, TraceKey: r.Origin.TraceKey,
 			}, bytes.NewReader(codec.Append(nil, r)))
 		}

@@ -37,15 +37,16 @@ type step struct {
 	busy    time.Duration
 
 	consumed, claimed siblings
-	// claims and places are the keys that it asks the host about.
-	claims []agent.KeyClaim
-	places []place
+	// claims and questions are the keys that it asks the host about.
+	claims    []agent.KeyClaim
+	questions []question
 
 	// When a batch is rated again, repeats is set before the edge, and arrived holds the
 	// records on the edge that have not been compared yet.
-	repeats bool
-	past    *trail.Decisions
-	arrived []arrival
+	repeats     bool
+	past        *trail.Decisions
+	arrived     []arrival
+	withholding withholding
 	// delivery is [trail.Delivered], unless the record being consumed is a correction.
 	delivery trail.Kind
 }
@@ -98,7 +99,7 @@ func (s *step) reset() {
 	s.counts, s.delivered, s.written, s.busy, s.rolls = balance.Balance{}, 0, 0, 0, s.node.Roll != nil
 	s.holding = holding{items: s.holding.items[:0], scratch: s.holding.scratch}
 	clear(s.totals)
-	s.consumed, s.claimed = siblings{}, siblings{}
+	s.consumed, s.claimed = newSiblings(s.node.joined), newSiblings(s.node.joined)
 	if c := s.pipeline.job.Correction; c != nil {
 		s.repeats, s.past, s.rolls = s.node.side == beforeEdge, c.Past[s.node.Name], false
 	}
@@ -144,6 +145,8 @@ func (s *step) drain() error {
 		return s.invoke(func() error { return s.value.(agent.ByteConsumer).ConsumeBytes(s, data, records) })
 	}
 	block := s.inbox
+	clear(s.consumed.seen)
+	clear(s.claimed.seen)
 	switch s.inbox, s.pipeline.active = block[:0], s; {
 	case s.node.side == onEdge && s.pipeline.job.Correction != nil:
 		return s.arrive(block)
@@ -163,7 +166,7 @@ func (s *step) drain() error {
 		if err := s.consumer.Consume(s, record); err != nil {
 			return s.blame(err)
 		}
-		if nth := s.consumed.next(&record.Origin); s.past.SetAside(&record.Origin, nth) {
+		if s.withholds(record) || s.call.fate >= deferred && s.hasEntryDownstream(&record.Origin) {
 			s.decide(withheld, udr.ErrorCode{})
 		}
 		if err := s.settle(); err != nil {

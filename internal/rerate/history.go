@@ -4,6 +4,7 @@
 package rerate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
@@ -187,9 +189,42 @@ func (h History) eachPage(ctx context.Context, from store.Trails, visit func(not
 	return nil
 }
 
-func (h History) past(ctx context.Context, from store.Trails) (trail.Past, error) {
+func (h History) past(ctx context.Context, from store.Store) (trail.Past, error) {
 	past := trail.Past{}
-	err := h.eachPage(ctx, from, past.Add)
-	past.Sort()
-	return past, err
+	defer past.Sort()
+	for entry, err := range refusals(ctx, from, h.First(), store.Open, store.Replayed, store.Discarded) {
+		if err != nil {
+			return nil, err
+		}
+		past.AddRefused(entry.Agent, entry.Origin())
+	}
+	return past, h.eachPage(ctx, from, past.Add)
+}
+
+// refusals yields the entries of what a batch sent and its receivers did not take. No trail
+// has those, since they come after the commit.
+func refusals(ctx context.Context, from store.ECS, a *store.Audit, states ...store.EntryState) iter.Seq2[store.Entry, error] {
+	if a.Refused == 0 {
+		return func(func(store.Entry, error) bool) {}
+	}
+	return from.Entries(ctx, store.Filter{TxnID: a.TxnID, Code: engine.CodeRefused, States: states})
+}
+
+// checkRefusals returns a [*Lost] unless it is known what the receivers have of the batch.
+func (h History) checkRefusals(ctx context.Context, from store.ECS) error {
+	first := h.First()
+	kept, err := from.CountEntries(ctx, store.Filter{TxnID: first.TxnID, Code: engine.CodeRefused, States: []store.EntryState{store.Open, store.Replayed, store.Discarded}})
+	missing := first.Refused
+	for _, count := range kept {
+		missing -= count.Entries
+	}
+	if err == nil && missing > 0 {
+		return &Lost{h.String(), "a receiver refused some of its records, and ECS no longer knows which"}
+	}
+	for i := 1; err == nil && i < len(h); i++ {
+		for entry, err := range refusals(ctx, from, &h[i], store.Open) {
+			return cmp.Or[error](err, &Lost{h.String(), fmt.Sprintf("a receiver has refused a correction of it; replay or discard entry %d first", entry.ID)})
+		}
+	}
+	return err
 }

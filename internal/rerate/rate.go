@@ -75,17 +75,17 @@ func (r Rating) stream(ctx context.Context) (_ *stream.Stream, resume []byte, do
 	return in, resume, func() { _ = content.Close() }, nil // it was only read
 }
 
-// Preview gives Show what the correction would be made of, and keeps nothing.
-func (r Rating) Preview(ctx context.Context, distributed bool) error {
+// Preview gives Show what the correction would be made of, and keeps nothing. It returns the warnings.
+func (r Rating) Preview(ctx context.Context, distributed bool) ([]store.Event, error) {
 	in, resume, done, err := r.stream(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer done()
 	pipeline, err := r.Run.Workflow.Plan.NewDryPipeline()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	_, err = r.Through(ctx, pipeline, engine.Job{Source: r.Source(), Input: in, Resume: resume, Distributed: distributed})
-	return errors.Join(err, pipeline.Close())
+	result, err := r.Through(ctx, pipeline, engine.Job{Source: r.Source(), Input: in, Resume: resume, Distributed: distributed})
+	return result.Warnings, errors.Join(err, pipeline.Close())
 }

@@ -48,6 +48,9 @@ func (h History) Check(ctx context.Context, from store.Store, plan *engine.Plan)
 	if errors.Is(err, errNoTrail) {
 		return &Lost{h.String(), err.Error()}
 	} else if err == nil {
+		err = h.checkRefusals(ctx, from)
+	}
+	if err == nil {
 		_, err = h.Find(ctx, from, plan)
 	}
 	return err

@@ -35,6 +35,8 @@ type Audit struct {
 	Tables map[string]string `json:"tables,omitempty"`
 	// Warned means that an agent has logged a failure.
 	Warned bool `json:"warned,omitempty"`
+	// Refused counts the errors that are records which a receiver did not take.
+	Refused int64 `json:"refused,omitempty"`
 	// Missing counts the batch's entries that the bus failed to bring to ECS.
 	Missing int64 `json:"missing,omitempty"`
 	// Trail is nil if it keeps none, and Basis if it can never be rated again.

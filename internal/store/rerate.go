@@ -20,6 +20,8 @@ type Recipe struct {
 	Overridden []string `json:"overridden,omitempty"`
 	// Files is as in [Version], for a run that has none.
 	Files map[string]string `json:"files,omitempty"`
+	// Outside holds the checksums of the files that it names elsewhere, which are not stored, by path.
+	Outside map[string]string `json:"outside,omitempty"`
 }
 
 // Turn returns the run's present one.
@@ -39,7 +41,7 @@ func (r *Run) AsOf(restarts int) Run {
 
 // RatesAs reports whether two runs make the same of the same records and tables.
 func (r *Run) RatesAs(other *Run) bool {
-	return r.Dir == other.Dir && r.Version == other.Version && maps.Equal(r.Files, other.Files) &&
+	return r.Dir == other.Dir && r.Version == other.Version && maps.Equal(r.Files, other.Files) && maps.Equal(r.Outside, other.Outside) &&
 		maps.EqualFunc(r.Vars, other.Vars, func(a, b Var) bool { return a.Value == b.Value && a.Base == b.Base })
 }
 

@@ -12,16 +12,20 @@ import (
 // Past is what must stand when a batch is rated again, by agent.
 type Past map[string]*Decisions
 
-// Decisions is one agent's verdicts on duplicate keys, and the records that it sent to ECS.
-// The nil Decisions has none.
+// Decisions is one agent's verdicts on duplicate keys, and the records that went to ECS from
+// it. The nil Decisions has none.
 type Decisions struct {
 	verdicts, aside []decision
 }
 
+// KeyStart is as much of a duplicate key as the detail of a verdict holds.
+type KeyStart [4]byte
+
 type decision struct {
 	offset int64
 	source unique.Handle[string]
-	nth    int32
+	key    KeyStart
+	nth    uint16
 	kind   Kind
 }
 
@@ -36,54 +40,94 @@ func (p Past) Add(page []byte) error {
 		if !isVerdict && note.Kind != Rejected && note.Kind != Deferred {
 			continue
 		}
-		if p[note.Agent] == nil {
-			p[note.Agent] = new(Decisions)
-		}
-		list := &p[note.Agent].aside
-		if isVerdict {
-			list = &p[note.Agent].verdicts
-		}
 		if source == (unique.Handle[string]{}) || source.Value() != note.Origin.Source {
 			source = unique.Make(note.Origin.Source)
 		}
-		*list = append(*list, decision{note.Origin.Offset, source, int32(note.Nth), note.Kind})
+		d, of := decision{offset: note.Origin.Offset, source: source, nth: uint16(note.Nth), kind: note.Kind}, p.of(note.Agent)
+		if copy(d.key[:], note.Detail); isVerdict {
+			of.verdicts = append(of.verdicts, d)
+		} else {
+			of.aside = append(of.aside, d)
+		}
 	}
 	return nil
+}
+
+// AddRefused takes in a record that a forwarder delivered, but its receiver refused.
+func (p Past) AddRefused(forwarder string, origin udr.Origin) {
+	of := p.of(forwarder)
+	of.aside = append(of.aside, decision{offset: origin.Offset, source: unique.Make(origin.Source), kind: Delivered})
+}
+
+func (p Past) of(agent string) *Decisions {
+	if p[agent] == nil {
+		p[agent] = new(Decisions)
+	}
+	return p[agent]
 }
 
 // Sort makes the decisions ready to be looked up.
 func (p Past) Sort() {
 	for _, d := range p {
 		for _, list := range [][]decision{d.verdicts, d.aside} {
-			slices.SortFunc(list, func(a, b decision) int { return cmp.Compare(a.offset, b.offset) })
+			slices.SortStableFunc(list, func(a, b decision) int { return cmp.Compare(a.offset, b.offset) })
 		}
 	}
 }
 
-func find(list []decision, origin *udr.Origin, nth int) (Kind, bool) {
+// find returns the first decision on an origin that matches, or nil.
+func find(list []decision, origin *udr.Origin, matches func(*decision) bool) *decision {
 	i, _ := slices.BinarySearchFunc(list, origin.Offset, func(d decision, offset int64) int { return cmp.Compare(d.offset, offset) })
 	for ; i < len(list) && list[i].offset == origin.Offset; i++ {
-		if int(list[i].nth) == nth && list[i].source.Value() == origin.Source {
-			return list[i].kind, true
+		if d := &list[i]; d.source.Value() == origin.Source && matches(d) {
+			return d
 		}
 	}
-	return 0, false
+	return nil
 }
 
-// Verdict returns the one that a record's key was given, if it was claimed.
-func (d *Decisions) Verdict(origin *udr.Origin, nth int) (agent.Verdict, bool) {
+// Match says how a claim is known.
+type Match uint8
+
+// The ways in which it can be.
+const (
+	Unknown Match = iota
+	// ByPlace means that the record has had a verdict, but on another key.
+	ByPlace
+	ByKey
+)
+
+// Verdict returns the one that a record was given. Its place among its siblings counts only
+// if they all had the same, since they may have changed places.
+func (d *Decisions) Verdict(origin *udr.Origin, nth int, key KeyStart) (agent.Verdict, Match) {
 	if d == nil {
-		return 0, false
+		return 0, Unknown
 	}
-	kind, _ := find(d.verdicts, origin, nth)
-	return kind.Verdict()
+	match, found := ByKey, find(d.verdicts, origin, func(d *decision) bool { return d.key == key && d.nth == uint16(nth) })
+	if found == nil {
+		found = find(d.verdicts, origin, func(d *decision) bool { return d.key == key })
+	}
+	if found == nil {
+		match, found = ByPlace, find(d.verdicts, origin, func(d *decision) bool { return d.nth == uint16(nth) })
+		if found == nil || find(d.verdicts, origin, func(d *decision) bool { return d.kind != found.kind }) != nil {
+			return 0, Unknown
+		}
+	}
+	verdict, _ := found.kind.Verdict()
+	return verdict, match
 }
 
-// SetAside reports whether a record went to ECS.
+// SetAside reports whether the agent sent a record to ECS.
 func (d *Decisions) SetAside(origin *udr.Origin, nth int) bool {
-	if d == nil {
-		return false
-	}
-	_, found := find(d.aside, origin, nth)
-	return found
+	return d != nil && find(d.aside, origin, func(d *decision) bool { return d.kind != Delivered && d.nth == uint16(nth) }) != nil
+}
+
+// Refused reports whether the agent's receiver refused any record of an origin.
+func (d *Decisions) Refused(origin *udr.Origin) bool {
+	return d != nil && find(d.aside, origin, func(d *decision) bool { return d.kind == Delivered }) != nil
+}
+
+// InECS reports whether any record of an origin went there from the agent.
+func (d *Decisions) InECS(origin *udr.Origin) bool {
+	return d != nil && find(d.aside, origin, func(*decision) bool { return true }) != nil
 }

@@ -50,7 +50,7 @@ type Note struct {
 	Kind   Kind
 	Agent  string
 	Origin udr.Origin
-	// Nth counts, from 0, the records of one origin that reach the agent in a row.
+	// Nth counts, from 0, the records of one origin that reach the agent.
 	Nth    int
 	Detail string
 }

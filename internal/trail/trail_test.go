@@ -71,22 +71,23 @@ func TestEachPageStandsAloneAndItsFilterKnowsItsKeys(t *testing.T) {
 	}
 }
 
-func TestThePastKnowsARecordBySourceOffsetAndPlaceAmongItsSiblings(t *testing.T) {
-	a, b := udr.Origin{Source: "a", Offset: 7}, udr.Origin{Source: "b", Offset: 7}
+func TestThePastKnowsARecordByItsKeyOrElseByItsPlace(t *testing.T) {
+	lone, split, other := udr.Origin{Source: "a", Offset: 9}, udr.Origin{Source: "a", Offset: 7}, udr.Origin{Source: "b", Offset: 7}
 	past := Past{}
 	err := past.Add(pagesOf(
-		Note{Kind: Judged(agent.KeySeen), Agent: "dedupe", Origin: udr.Origin{Source: "a", Offset: 9}},
-		Note{Kind: Judged(agent.KeyNew), Agent: "dedupe", Origin: a}, Note{Kind: Judged(agent.KeySeen), Agent: "dedupe", Origin: a, Nth: 1},
-		Note{Kind: Rejected, Agent: "script", Origin: b}, Note{Kind: Filtered, Agent: "script", Origin: a},
+		Note{Judged(agent.KeySeen), "dedupe", lone, 0, "lone"}, Note{Judged(agent.KeyNew), "dedupe", split, 0, "air "}, Note{Judged(agent.KeySeen), "dedupe", split, 1, "toll"},
+		Note{Kind: Rejected, Agent: "script", Origin: other}, Note{Kind: Filtered, Agent: "script", Origin: split},
 	)[0].Notes)
+	past.AddRefused("script", lone)
 	past.Sort()
-	got := fmt.Sprint(err, past["script"].SetAside(&a, 0), past["script"].SetAside(&b, 0), past["other"].SetAside(&b, 0))
-	for _, asked := range []Note{{Origin: a}, {Origin: a, Nth: 1}, {Origin: b}} {
-		if verdict, known := past["dedupe"].Verdict(&asked.Origin, asked.Nth); known {
-			got += fmt.Sprint(" ", verdict)
-		}
+	script := past["script"]
+	got := fmt.Sprint(err, script.SetAside(&split, 0), script.SetAside(&other, 0), script.SetAside(&other, 1), past["nobody"].InECS(&other),
+		script.SetAside(&lone, 0), script.Refused(&lone), script.InECS(&lone))
+	for _, asked := range []Note{{Origin: split, Detail: "toll"}, {Origin: split, Nth: 2, Detail: "air "}, {Origin: split, Detail: "fee "}, {Origin: lone, Detail: "anew"}, {Origin: other, Detail: "air "}} {
+		verdict, match := past["dedupe"].Verdict(&asked.Origin, asked.Nth, KeyStart([]byte(asked.Detail)))
+		got += fmt.Sprint(" ", verdict, "/", match)
 	}
-	if got != "<nil> false true false 0 1" {
+	if got != "<nil> false true false false false true true 1/2 0/2 0/0 1/1 0/0" {
 		t.Error(got)
 	}
 }

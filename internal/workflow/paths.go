@@ -11,18 +11,25 @@ import (
 func (l *loader) resolve(path, base string) string {
 	switch {
 	case filepath.IsAbs(path):
-		return filepath.Clean(path)
+		return l.outside(filepath.Clean(path))
 	case base != "":
-		return filepath.Join(base, path)
+		return l.outside(filepath.Join(base, path))
 	}
 	own := filepath.Join(l.source, path)
 	if info, err := os.Stat(own); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(path) {
-		return filepath.Join(l.workflow.Dir, path)
+		return l.outside(filepath.Join(l.workflow.Dir, path))
 	}
 	if path = filepath.Clean(path); !slices.Contains(l.workflow.Files, path) {
 		l.workflow.Files = append(l.workflow.Files, path)
 	}
 	return own
+}
+
+func (l *loader) outside(path string) string {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		l.workflow.Outside = append(l.workflow.Outside, path)
+	}
+	return path
 }
 
 // resolveFiles is resolve for a path that, if it is a folder, stands for the files in it.

@@ -55,6 +55,8 @@ type Workflow struct {
 	Plan *engine.Plan
 	// Files holds the files that it names in its folder, as paths from there.
 	Files []string
+	// Outside holds those that it names elsewhere, as absolute paths.
+	Outside []string
 	// Warnings do not keep it from running.
 	Warnings settings.Report
 	// Tables are empty until they are loaded, and the plan cannot run before that.

@@ -57,7 +57,8 @@ type Ending struct {
 	DuplicateOf *Position `json:"duplicate_of,omitempty"`
 	// Aggregate is the key of the one that it went into.
 	Aggregate string `json:"aggregate,omitempty"`
-	// Entry is the record in ECS, as it stands now, unless that has been pruned.
+	// Entry is the record in ECS, as it stands now, unless that has been pruned. Beside a
+	// delivery it is a record of the same line that the receiver has refused.
 	Entry *Entry `json:"entry,omitempty"`
 	// Correction is set if the batch is one.
 	Correction *Correction `json:"correction,omitempty"`

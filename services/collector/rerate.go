@@ -136,13 +136,17 @@ func (c *Collection) preview(ctx context.Context) error {
 				return err
 			}
 			part := &change.Report{By: by, SampleSize: change.UsualSample}
-			if err := (rerate.Rating{History: h, Store: c.Roster.Store, Run: c.run, Open: open, Show: part.Add}).Preview(ctx, c.Distributed); err != nil {
+			warnings, err := rerate.Rating{History: h, Store: c.Roster.Store, Run: c.run, Open: open, Show: part.Add}.Preview(ctx, c.Distributed)
+			if err != nil {
 				return fmt.Errorf("%s: %w", h, err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
 			all.Merge(part)
-			return nil
+			for _, warning := range warnings {
+				err = errors.Join(err, c.say(ctx, warning))
+			}
+			return err
 		})
 	})
 	if err != nil {

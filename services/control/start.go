@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/weir/weir/internal/durable"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
@@ -141,8 +142,13 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	return err
 }
 
-// keepFolder stores the files of a run that has no version, so that a re-rate can tell what it delivered.
+// keepFolder stores the files of a run that has no version, and notes those outside it, so that
+// a re-rate can tell what it delivered.
 func (s *Service) keepFolder(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
+	record.Outside = map[string]string{}
+	for _, path := range w.Outside {
+		record.Outside[path], _ = durable.Checksum(path) // whoever needs the file reports it
+	}
 	if record.Version != 0 {
 		return nil
 	}

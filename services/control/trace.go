@@ -30,7 +30,7 @@ func (s *Service) trace(ctx context.Context, q client.TraceQuery) ([]client.Endi
 	if err != nil {
 		return nil, err
 	}
-	endings, firsts := []client.Ending{}, firstsOf(notes)
+	endings, firsts, shown := []client.Ending{}, firstsOf(notes), map[int64]bool{}
 	for _, note := range notes {
 		if _, isVerdict := note.Kind.Verdict(); isVerdict {
 			continue
@@ -39,7 +39,7 @@ func (s *Service) trace(ctx context.Context, q client.TraceQuery) ([]client.Endi
 		if note.Kind == trail.Duplicate {
 			ending.DuplicateOf = firsts[note.at()]
 		}
-		if err := s.addEntry(ctx, note, &ending); err != nil {
+		if err := s.addEntry(ctx, note, &ending, shown); err != nil {
 			return nil, err
 		}
 		endings = append(endings, ending)
@@ -126,9 +126,11 @@ func endingOf(note traced) client.Ending {
 	return ending
 }
 
-// addEntry finds a record in ECS. One that a sender took is there if its receiver refused it.
-func (s *Service) addEntry(ctx context.Context, note traced, ending *client.Ending) error {
-	if note.Kind != trail.Rejected && note.Kind > trail.Replaced || note.audit.Errors() == 0 {
+// addEntry finds the next entry of a record's origin that has not been shown or, for one that
+// a sender took, any that the receiver refused.
+func (s *Service) addEntry(ctx context.Context, note traced, ending *client.Ending, shown map[int64]bool) error {
+	sent := note.Kind <= trail.Replaced && note.audit.Refused > 0
+	if !sent && note.Kind != trail.Rejected {
 		return nil
 	}
 	filter := store.Filter{
@@ -138,8 +140,8 @@ func (s *Service) addEntry(ctx context.Context, note traced, ending *client.Endi
 	for entry, err := range s.Store.Entries(ctx, filter) {
 		if err != nil {
 			return err
-		} else if entry.Source == note.Origin.Source {
-			ending.End, ending.Outputs, ending.Entry = client.EndRejected, nil, new(wire.Entry(entry))
+		} else if entry.Source == note.Origin.Source && !shown[entry.ID] {
+			ending.Entry, shown[entry.ID] = new(wire.Entry(entry)), !sent
 			break
 		}
 	}

@@ -17,7 +17,11 @@ func (a *attempt) correct(ctx context.Context, job engine.Job) (engine.Result, e
 		return engine.Result{}, err
 	}
 	rating := rerate.Rating{History: history, Store: a.Roster.Store, Run: a.run, Open: a.in.shipment.Open}
-	return rating.Through(ctx, a.pipeline, job)
+	result, err := rating.Through(ctx, a.pipeline, job)
+	for _, warning := range result.Warnings {
+		a.Tell(warning)
+	}
+	return result, err
 }
 
 // describeRating adds to an audit what a later re-rate needs and, if it is one, who asked for it.

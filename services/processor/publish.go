@@ -51,6 +51,7 @@ func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 		},
 		Refuse: func(number int64, entry store.Entry, content io.Reader) error {
 			audit.Balance.Refuse(entry.Agent, 1)
+			audit.Refused++
 			return host{a, ctx}.keepAs(number, entry, content)
 		},
 	}
