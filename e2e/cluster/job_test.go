@@ -102,7 +102,7 @@ func (j *job) add(name string, env ...string) *local.Service {
 // weir runs a command that must succeed, and returns its output.
 func (j *job) weir(args ...string) []byte {
 	j.Helper()
-	ctx, cancel := context.WithTimeout(j.Context(), patience)
+	ctx, cancel := context.WithTimeout(j.Context(), *patience)
 	defer cancel()
 	var stderr strings.Builder
 	command := j.Command(ctx, args...)
@@ -143,7 +143,7 @@ func (j *job) await(check func() error) {
 	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
 		if err := check(); err == nil {
 			return
-		} else if time.Since(start) > patience {
+		} else if time.Since(start) > *patience {
 			j.Fatal(err)
 		}
 	}

@@ -17,10 +17,10 @@ import (
 	_ "github.com/weir/weir/pkg/weir" // so that any change to weir voids cached results
 )
 
-// patience only ends a test that would otherwise hang.
-const patience = 4 * time.Minute
-
-var records = flag.Int("records", 24_000, "the size of the workload")
+var (
+	records  = flag.Int("records", 24_000, "the size of the workload")
+	patience = flag.Duration("patience", 4*time.Minute, "when to end a wait that would otherwise hang")
+)
 
 var (
 	program string
