@@ -24,6 +24,9 @@ import (
 // maxDeaths is how often a batch may kill its process at the same block.
 const maxDeaths = 3
 
+// pagesInFlight of a trail are sent while the batch goes on, so that a slow write does not hold it up.
+const pagesInFlight = 4
+
 // stage runs the batch, and returns what there is to commit once all of it is durable.
 func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 	// A slow source keeps the lease for as long as it yields bytes. A refusal comes again at the next block.
@@ -97,9 +100,8 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		return a.pipeline.Cancel(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
 			deaths.InBlock, (deaths.Block-1)*blockSize))
 	}
-	// A page is sent while the batch goes on.
 	var pages errgroup.Group
-	pages.SetLimit(1)
+	pages.SetLimit(pagesInFlight)
 	job.Trail = func(page trail.Page) {
 		message := bus.EventMessage{Attempt: job.Attempt, Trail: &page}
 		pages.Go(func() error { return a.Bus.Events.Send(ctx, message) })
