@@ -22,12 +22,13 @@ func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 	}
 	s.claims, s.questions = s.claims[:0], s.questions[:0]
 	for i := range claims {
-		claim, match := &claims[i], trail.Unknown
+		claim := &claims[i]
 		if claim.Record == nil {
 			return errors.New("a claim of a key must name its record")
 		}
 		nth := s.claimed.next(&claim.Record.Origin)
-		switch claim.Verdict, match = s.past.Verdict(&claim.Record.Origin, nth, trail.KeyStart(claim.Key[:])); {
+		verdict, match := s.past.Verdict(&claim.Record.Origin, nth, trail.KeyStart(claim.Key[:]))
+		switch claim.Verdict = verdict; {
 		case match == trail.ByKey:
 		case match == trail.ByPlace && claim.Verdict != agent.KeyNew:
 			s.noteVerdict(claim, nth)
