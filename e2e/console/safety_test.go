@@ -77,7 +77,9 @@ func TestMarkupStaysTextAndACancelledBatchIsReplaced(t *testing.T) {
 	p.see("main table", "discarded ada "+markup)
 	p.seeMarkupAsText()
 
-	p.open("ECS")
+	p.visit("#/ecs?state=all")
+	p.see("[aria-label=Codes]", "All 2", markup+" 1", "CANCELLED 1")
+	p.visit("#/ecs")
 	p.click("CANCELLED")
 	p.see("h2 + .actions", "All that match")
 	p.openFirstRow()

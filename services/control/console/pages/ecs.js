@@ -1,12 +1,26 @@
 import { changed, span } from "../address.js";
 import { get, may } from "../api.js";
-import { h, put } from "../dom.js";
+import { h, redraw } from "../dom.js";
 import { filters } from "../forms.js";
 import { badge, code, columns, empty, heading, link, muted, pager, pageSize, panel, table, tabs, timeColumn, workflowLink } from "../layout.js";
 import { live } from "../live.js";
 import { baseName, count, number, position } from "../spell.js";
 import { corrections } from "./corrections.js";
 import { byCount } from "./overview.js";
+
+/**
+ * Each state is counted apart, since the open entries have an index that a count of all could not use.
+ * @param {Query} place @param {string | undefined} state @param {AbortSignal} signal
+ */
+async function countCodes(place, state, signal) {
+  const states = state === "all" ? [undefined, "replayed", "discarded"] : [state];
+  /** @type {Record<string, number>[]} */
+  const parts = await Promise.all(states.map((one) => get("/ecs/counts", { ...place, state: one }, signal)));
+  /** @type {Record<string, number>} A code may be any text, "constructor" too. */
+  const counts = Object.create(null);
+  for (const [name, entries] of parts.flatMap(Object.entries)) counts[name] = (counts[name] ?? 0) + entries;
+  return counts;
+}
 
 /** @param {View} view */
 export function ecs(view) {
@@ -21,10 +35,10 @@ export function ecs(view) {
   /** @param {Entry[]} entries */
   function offer(entries) {
     const chosen = entries.filter((e) => ticked.has(e.id));
-    if (!canCorrect || entries.length === 0) put(actions);
-    else if (chosen.length) put(actions, muted(`${chosen.length} ticked`), corrections({ ids: chosen.map((e) => e.id) }, count(chosen.length, "entry", "entries"), chosen[0]));
-    else if (Object.values(matching).some(Boolean)) put(actions, muted("All that match"), corrections(matching, "all entries that match", entries[0]));
-    else put(actions, muted("Choose a code, or tick entries, to correct them"));
+    if (!canCorrect || entries.length === 0) redraw(actions, null);
+    else if (chosen.length) redraw(actions, [muted(`${chosen.length} ticked`), corrections({ ids: chosen.map((e) => e.id) }, count(chosen.length, "entry", "entries"), chosen[0])]);
+    else if (Object.values(matching).some(Boolean)) redraw(actions, [muted("All that match"), corrections(matching, "all entries that match", entries[0])]);
+    else redraw(actions, muted("Choose a code, or tick entries, to correct them"));
   }
 
   /** @param {Page<Entry>} page */
@@ -68,7 +82,7 @@ export function ecs(view) {
     filters(view).text("where", "Field", { placeholder: "dst=0061255509988", class: "long" }).workflow().text("agent", "Agent").text("source", "Source")
       .text("run", "Run", { type: "number", min: 1 }).choice("state", "State", [["", "Open"], ["replayed", "Replayed"], ["discarded", "Discarded"], ["all", "All"]]).days().form("Search"),
     columns("narrow-first",
-      panel("Codes", live(view, (signal) => get("/ecs/counts", { ...place, state }, signal), drawCodes)),
+      panel("Codes", live(view, (signal) => countCodes(place, state, signal), drawCodes)),
       // A search by a field may read every entry, so it is not repeated unasked.
       panel("Entries, oldest first", live(view, (signal) => get("/ecs/entries", { ...matching, state, after, limit: pageSize }, signal), draw, { once: Boolean(where) }), actions)),
   ];
