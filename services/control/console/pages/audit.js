@@ -3,7 +3,7 @@ import { get, getAll } from "../api.js";
 import { balanceColumns, inflows, outcomes, verdict } from "../balance.js";
 import { downloadCSV } from "../csv.js";
 import { action, showFault } from "../dialogs.js";
-import { h, put } from "../dom.js";
+import { h, put, redraw } from "../dom.js";
 import { filters } from "../forms.js";
 import { empty, fileName, heading, link, muted, numberColumn, pager, panel, table } from "../layout.js";
 import { live } from "../live.js";
@@ -62,12 +62,12 @@ export function audit(asked) {
   const load = (signal) => get("/audits/groups", { ...place, by, after: asked.query.after, limit: 500 }, signal);
   const checked = live(view, load, (page) => {
     early.remove();
-    put(actions, page.items.length > 0 && action("Export CSV", exportAll));
+    redraw(actions, page.items.length > 0 && action("Export CSV", exportAll));
     return [groupTable(page.items), pager(view, page)];
   });
-  // The sums are known at once. Checking each batch against ECS takes longer, and tells of any failure.
+  // The default context's sums are known at once. Checking each batch against ECS takes longer, and tells of any failure.
   if (by === "day") {
-    get("/flow", place, view.signal).then((/** @type {Flow} */ { steps }) => put(early, groupTable(steps.map((s) => ({ ...s, key: s.start.slice(0, 10) })))), () => {});
+    get("/flow", place, view.signal).then((/** @type {Flow} */ { steps }) => put(early, steps.length > 0 && groupTable(steps.map((s) => ({ ...s, key: s.start.slice(0, 10) })))), () => {});
   }
 
   return [

@@ -1,7 +1,7 @@
 import { changed } from "../address.js";
 import { get, getAll, getWorkflows } from "../api.js";
 import { addUp, flowChart, throughputChart } from "../balance.js";
-import { h } from "../dom.js";
+import { h, redraw } from "../dom.js";
 import { badge, code, columns, empty, heading, link, muted, padded, panel, table, tabs } from "../layout.js";
 import { live } from "../live.js";
 import { count, number, time } from "../spell.js";
@@ -21,26 +21,33 @@ const ranges = [
 /** @param {View} view */
 export function overview(view) {
   const range = ranges.find((r) => r.name === view.query.range) ?? ranges[1];
+  const contexts = h("div");
   return [
-    heading("Overview", tabs("Time", ranges.map((r) => [r.name, changed({ range: r.name }), r === range]), "segments")),
-    flowPanels(view, range),
+    heading("Overview", contexts, tabs("Time", ranges.map((r) => [r.name, changed({ range: r.name }), r === range]), "segments")),
+    flowPanels(view, range, contexts),
     columns("wide-first",
       h("div", { class: "stack" }, panel("Needs attention", attention(view)), panel("Workflows and queues", live(view, getWorkflows, workflowTable))),
       h("div", { class: "stack" }, panel("ECS backlog", backlog(view)), panel("Live services", services(view)))),
   ];
 }
 
-/** @param {View} view @param {typeof ranges[0]} range */
-function flowPanels(view, { name, minutes, bars, per }) {
+/**
+ * They show one context at a time, since tests must not be added to what is billed.
+ * @param {View} view @param {typeof ranges[0]} range @param {Element} chooser
+ */
+function flowPanels(view, { name, minutes, bars, per }, chooser) {
   const step = minutes * minute;
   /** @param {AbortSignal} signal */
   async function load(signal) {
     const first = (Math.floor(Date.now() / step) - bars + 1) * step;
+    const used = [...new Set((await getWorkflows(signal)).filter((w) => w.run).map((w) => w.context))].sort();
+    const context = view.query.context ?? used.find((one) => one === "default") ?? used[0];
     /** @type {Flow} */
-    const { steps } = await get("/flow", { from: new Date(first).toISOString(), step: minutes }, signal);
-    return { first, steps };
+    const { steps } = await get("/flow", { context, from: new Date(first).toISOString(), step: minutes }, signal);
+    return { first, steps, used, context };
   }
-  return live(view, load, ({ first, steps }) => {
+  return live(view, load, ({ first, steps, used, context }) => {
+    redraw(chooser, used.some((one) => one !== "default") && tabs("Context", used.map((one) => [one, changed({ context: one }), one === context]), "segments"));
     if (steps.length === 0) {
       return panel("Throughput", empty(`No batch in the last ${name}`, "Choose a longer time, or start a run from ", link("Workflows", "workflows"), "."));
     }
