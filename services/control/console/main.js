@@ -4,6 +4,7 @@ import { address, current } from "./address.js";
 import { me, send } from "./api.js";
 import { action } from "./dialogs.js";
 import { find, h, put, redraw } from "./dom.js";
+import { errorViewer, faultOf } from "./errors.js";
 import { empty, link } from "./layout.js";
 import { audit } from "./pages/audit.js";
 import { batch, batches } from "./pages/batches.js";
@@ -45,6 +46,14 @@ function show() {
   visit.abort();
   visit = new AbortController();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  try {
+    drawPage();
+  } catch (error) { // or else the last page would stay, and no longer update
+    put(main, errorViewer({ message: `cannot show this address: ${faultOf(error).message}` }));
+  }
+}
+
+function drawPage() {
   const { page, id, query } = current();
   const found = pages.find((p) => p.page === page);
   const draw = id ? found?.one : found?.list;

@@ -5,7 +5,7 @@ import { flowChart } from "../balance.js";
 import { h, put, redraw } from "../dom.js";
 import { errorViewer, faultOf, faultOfEntry } from "../errors.js";
 import { input, select } from "../forms.js";
-import { badge, columns, empty, muted, padded, panel, table } from "../layout.js";
+import { badge, code, columns, empty, muted, padded, panel, table } from "../layout.js";
 import { spellValue } from "../record.js";
 import { number } from "../spell.js";
 import { agentTable } from "./batches.js";
@@ -76,6 +76,7 @@ function outcome(tried, outline) {
   return [
     tried.cancelled ? padded(errorViewer({ code: "CANCELLED", message: tried.cancelled }))
       : padded(columns("even", flowChart(tried.balance.total), agentTable(lines))),
+    outline.agents.some((a) => a.kind === "aggregate") && padded(h("p", { class: "muted" }, "A try closes no aggregate. To see what follows one, use ", code("weir run --try"), ".")),
     atAgent,
     tried.rejected.length > 0 && padded(h("h3", {}, "The first that would go to ECS"), tried.rejected.map((entry) => errorViewer({ ...faultOfEntry(entry), time: undefined }))),
     tried.events.length > 0 && h("ul", { class: "rows" }, tried.events.map((e) => h("li", {}, badge(e.level), muted(e.agent), h("span", { class: "grow" }, e.message)))),
