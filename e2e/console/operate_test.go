@@ -194,6 +194,32 @@ func TestAnOperatorPreviewsAndStartsARerate(t *testing.T) {
 	p.look("trace-corrected")
 }
 
+func TestTheOverviewAddsUpOneContextAtATime(t *testing.T) {
+	s := newSite(t)
+	s.write("system.yaml", "contexts:\n  production: { vars: { out: billed } }\n")
+	s.serve(client.Viewer, "rate-calls", "--system", "system.yaml")
+	run, err := s.api.Start(t.Context(), client.Start{Workflow: "rate-calls", Context: "production"})
+	s.must(err)
+	s.awaitEnd(run.ID)
+	p := s.newTab().signIn()
+	p.see("[aria-label=Context] [aria-current]", "production")
+	p.see(".flow", "11 in")
+
+	s.must(os.Remove(s.path("rate-calls/samples/Master-2026-03-30.csv")))
+	s.runOnce("rate-calls")
+	p.see("[aria-label=Context] [aria-current]", "default")
+	p.see(".flow", "6 in")
+	p.look("overview-contexts")
+	p.click("production")
+	p.see(".flow", "11 in")
+
+	for _, mistyped := range []string{"#/audit?to=someday", "#/runs/%"} {
+		p.visit("#/runs")
+		p.visit(mistyped)
+		p.see("main .fault", "cannot show this address")
+	}
+}
+
 func TestARunThatWatchesServesTheConsoleAndItsReplays(t *testing.T) {
 	s := newSite(t)
 	s.start("", "run", "rate-calls", "--watch")

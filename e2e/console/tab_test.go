@@ -167,11 +167,17 @@ func (p *tab) openFirstRow() {
 	p.use("tbody a", "", "e => e.click()")
 }
 
-// confirm answers a dialog, and waits for it to close with a notice.
+// confirm answers a dialog, and waits for it to close with a notice. The page keeps the
+// notice's text, since on a busy machine it may fade between two looks.
 func (p *tab) confirm(verb, notice string) {
 	p.Helper()
-	p.use("dialog button", verb, "e => e.click()")
-	p.see("#notices", notice)
+	p.use("dialog button", verb, `e => {
+		const notices = document.querySelector("#notices");
+		window.noticed = "";
+		new MutationObserver(() => (window.noticed += notices.innerText)).observe(notices, {childList: true});
+		e.click();
+	}`)
+	p.await("the notice "+notice, func() bool { return strings.Contains(call[string](p, "() => window.noticed"), notice) })
 }
 
 func (p *tab) insert(text string) {
@@ -235,6 +241,7 @@ func (p *tab) look(name string) {
 	if *screenshots == "" {
 		return
 	}
+	p.must(os.MkdirAll(*screenshots, 0o777))
 	for _, look := range []struct {
 		name, theme string
 		width       int64
