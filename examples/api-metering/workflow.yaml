@@ -1,8 +1,8 @@
-# Turns API events, as CloudEvents, into hourly metered usage in PostgreSQL.
+# Turns API events, as CloudEvents, into hourly metered usage in PostgreSQL. In this folder:
 #
-#   createdb metering && psql metering -f examples/api-metering/schema.sql
-#   weir run examples/api-metering --system examples/api-metering/system.yaml
-#   curl --data-binary @examples/api-metering/sample.json 127.0.0.1:8081
+#   createdb metering && psql metering -f schema.sql
+#   weir run . --system system.yaml
+#   curl --data-binary @sample.json 127.0.0.1:8081
 name: api-metering
 
 vars:

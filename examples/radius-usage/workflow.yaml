@@ -1,7 +1,8 @@
 # Turns RADIUS accounting into each subscriber's bytes per day. A session counts on the day it ends.
+# In this folder:
 #
-#   RADIUS_SECRET=testing123 weir run examples/radius-usage
-#   radclient -f examples/radius-usage/sample.txt 127.0.0.1:1813 acct testing123
+#   RADIUS_SECRET=testing123 weir run .
+#   radclient -f sample.txt 127.0.0.1:1813 acct testing123
 name: radius-usage
 
 vars:

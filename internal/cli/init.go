@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,29 +21,39 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "init FILE",
-		Short:   "Draft a workflow and a format file from a sample of CSV, JSON or XML",
-		Example: "  weir init exports/usage.csv --dir meters",
-		Args:    oneArgument("the sample"),
+		Use:     "init {FILE | --example NAME}",
+		Short:   "Draft a workflow from a sample of CSV, JSON or XML, or write out an example",
+		Example: "  weir init exports/usage.csv --dir meters\n  weir init --example rate-calls",
 	}
-	dir := command.Flags().String("dir", "", "the `folder` to write to (default: the sample's name, without its ending)")
+	dir := command.Flags().String("dir", "", "the `folder` to write to (default: the name of the example, or of the sample without its ending)")
+	example := command.Flags().String("example", "", "the `name` of an example: "+strings.Join(exampleNames(), ", "))
+	_ = command.RegisterFlagCompletionFunc("example", cobra.FixedCompletions(exampleNames(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if *example == "" {
+			return oneArgument("the sample")(command, args)
+		} else if len(args) > 0 {
+			return errors.New("--example takes no sample; to name its folder, use --dir")
+		}
+		return nil
+	}
 	command.RunE = action(func(_ context.Context, args []string) error {
-		draft, err := readDraft(args[0])
-		if err != nil {
-			return err
+		if *example != "" {
+			return a.initExample(*example, cmp.Or(*dir, *example))
 		}
-		if *dir == "" {
-			*dir, _, _ = strings.Cut(filepath.Base(args[0]), ".")
-		}
-		if err := writeDraft(draft, args[0], *dir); err != nil {
-			return err
-		}
-		formatFile := filepath.Join(*dir, starter.FormatFileName)
-		_, err = fmt.Fprintf(a.stdout, "Wrote %s and %s, guessing from %s. Check the types, and then try:\n  weir decode %[2]s %[4]s\n  weir run %[5]s --try\n",
-			filepath.Join(*dir, workflow.FileName), formatFile, count(int64(draft.Records), "record", "records"), args[0], *dir)
-		return err
+		stem, _, _ := strings.Cut(filepath.Base(args[0]), ".")
+		return a.initDraft(args[0], cmp.Or(*dir, stem))
 	})
 	return command
+}
+
+func (a *app) initDraft(sample, dir string) error {
+	draft, err := readDraft(sample)
+	if err != nil {
+		return err
+	}
+	formatFile := filepath.Join(dir, starter.FormatFileName)
+	return a.say(writeDraft(draft, sample, dir), "Wrote %s and %s, guessing from %s. Check the types, and then try:\n  weir decode %s %s\n  weir run %s --try",
+		filepath.Join(dir, workflow.FileName), formatFile, count(int64(draft.Records), "record", "records"), shellWord(formatFile), shellWord(sample), shellWord(dir))
 }
 
 func readDraft(sample string) (draft starter.Draft, err error) {
@@ -66,18 +78,29 @@ func writeDraft(draft starter.Draft, sample, dir string) error {
 	if err := cmp.Or(sampleErr, homeErr, inErr); err != nil {
 		return err
 	}
-	files := [][2]string{
-		{filepath.Join(dir, starter.FormatFileName), draft.Format},
-		{filepath.Join(dir, workflow.FileName), draft.Workflow(filepath.Base(home), in, globSigns.ReplaceAllString(filepath.Base(sample), `\$0`))},
-	}
-	for _, file := range files {
-		if _, err := os.Lstat(file[0]); !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%s is in the way; name another folder with --dir", file[0])
+	match := globSigns.ReplaceAllString(filepath.Base(sample), `\$0`)
+	return writeNew(map[string][]byte{
+		filepath.Join(dir, starter.FormatFileName): []byte(draft.Format),
+		filepath.Join(dir, workflow.FileName):      []byte(draft.Workflow(filepath.Base(home), in, match)),
+	})
+}
+
+// writeNew writes files by their paths, or none of them if any is there already.
+func writeNew(files map[string][]byte) error {
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("%s is in the way; name another folder with --dir", path)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%w; name another folder with --dir", err)
 		}
 	}
-	err := os.MkdirAll(dir, 0o777)
-	for _, file := range files {
-		err = cmp.Or(err, os.WriteFile(file[0], []byte(file[1]), 0o666))
+	for path, content := range files {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o666); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
