@@ -7,10 +7,26 @@ TYPESCRIPT = .tools/typescript-$(TYPESCRIPT_VERSION)
 
 CLUSTER_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build cluster' ./deploy ./e2e ./internal ./pkg ./services ./bench)))
 
-.PHONY: build test test-cluster lint bench cluster kafka typescript
+.PHONY: build release test test-cluster lint bench cluster kafka typescript
 
 build:
 	go build -o bin/weir ./cmd/weir
+
+# For example: make release VERSION=v1.0.0 TARGETS=linux/arm64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+release:
+	rm -rf dist
+	set -e; for target in $(TARGETS); do \
+		os=$${target%/*} arch=$${target#*/}; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -o dist/weir \
+			-ldflags '-s -w -X github.com/weir/weir/internal/cli.releaseVersion=$(VERSION)' ./cmd/weir; \
+		tar -czf dist/weir_$(VERSION)_$${os}_$$arch.tar.gz -C dist weir; \
+		rm dist/weir; \
+	done
+	cd dist && $(SHA256SUM) *.tar.gz >SHA256SUMS
 
 # Some tests build weir. With the libraries built first, they do not each do that too.
 test:

@@ -46,7 +46,8 @@ func (m withWeir) Run() int {
 }
 
 func install(dir string) error {
-	args := []string{"build", "-buildvcs=false", "-tags", "crashpoints", "-o", filepath.Join(dir, "weir")}
+	const asRelease = "-ldflags=-w -X github.com/weir/weir/internal/cli.releaseVersion=v0.0.0-e2e"
+	args := []string{"build", "-buildvcs=false", asRelease, "-tags", "crashpoints", "-o", filepath.Join(dir, "weir")}
 	if info, known := debug.ReadBuildInfo(); known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}

@@ -69,6 +69,7 @@ func Execute(args []string, stdout, stderr io.Writer, extensions []agent.Extensi
 
 func (a *app) rootCommand() *cobra.Command {
 	root := group("weir", "Collect, rate and deliver usage records, each exactly once")
+	root.Version = version()
 	section := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {
