@@ -3,9 +3,7 @@ package e2e
 import (
 	"errors"
 	"maps"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,23 +13,10 @@ import (
 
 const resellerDir = "../examples/voip-reseller"
 
-var (
-	consoleBlock = regexp.MustCompile("(?s)```console\n\\$ (.*?)```")
-	// The transaction ID, the time of a commit, and the user who corrects.
-	varying = regexp.MustCompile(`\b\d{15}(  \S+Z)?\b| for [^:\n]+:`)
-)
-
 func TestTheResellerTutorialEndsWithTheTotalsOfTheRightDeck(t *testing.T) {
 	t.Parallel()
 	corrected := copyOfReseller(t)
-	for _, block := range consoleBlock.FindAllStringSubmatch(mustRead(t, resellerDir+"/README.md"), -1) {
-		for step := range strings.SplitSeq(block[1], "\n$ ") {
-			command, shown, _ := strings.Cut(step, "\n")
-			if printed := typeIn(t, corrected, command); !isShown(printed, shown) {
-				t.Fatalf("$ %s\n%s\nbut the tutorial shows:\n%s", command, printed, shown)
-			}
-		}
-	}
+	follow(t, resellerDir+"/README.md", corrected)
 
 	fresh := copyOfReseller(t)
 	typeIn(t, fresh, "weir run . --var prices=prices-fixed.csv")
@@ -47,24 +32,6 @@ func copyOfReseller(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return dir
-}
-
-func typeIn(t *testing.T, dir, command string) string {
-	t.Helper()
-	shell := exec.Command("sh", "-c", command)
-	shell.Dir = dir
-	printed, err := shell.CombinedOutput()
-	if err != nil {
-		t.Fatalf("$ %s\n%s\n%v", command, printed, err)
-	}
-	return string(printed)
-}
-
-// isShown reports whether shown is all that was printed, with a line of dots for any lines.
-func isShown(printed, shown string) bool {
-	steady := func(text string) string { return varying.ReplaceAllString(strings.TrimRight(text, "\n"), "#") + "\n" }
-	pattern := strings.ReplaceAll(regexp.QuoteMeta(steady(shown)), regexp.QuoteMeta("...\n"), `(.*\n)*`)
-	return regexp.MustCompile("^" + pattern + "$").MatchString(steady(printed))
 }
 
 // monthlyTotals adds up the calls, cost, price and margin of each customer and month, as billing would.
