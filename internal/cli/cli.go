@@ -115,6 +115,9 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 			if len(args) == 0 {
 				return command.Help()
 			}
+			if command.Flag(args[0]) != nil {
+				return fmt.Errorf("unknown command %q; did you mean --%[1]s?", args[0])
+			}
 			if meant := command.SuggestionsFor(args[0]); len(meant) > 0 {
 				return fmt.Errorf("unknown command %q; did you mean %q?", args[0], meant[0])
 			}

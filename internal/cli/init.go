@@ -48,7 +48,9 @@ func (a *app) initCommand() *cobra.Command {
 
 func (a *app) initDraft(sample, dir string) error {
 	draft, err := readDraft(sample)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && slices.Contains(exampleNames(), sample) {
+		return fmt.Errorf("%w; did you mean --example %s?", err, sample)
+	} else if err != nil {
 		return err
 	}
 	formatFile := filepath.Join(dir, starter.FormatFileName)

@@ -45,5 +45,9 @@ func (a *app) initExample(name, dir string) error {
 			return err
 		}
 	}
-	return a.say(nil, "Wrote the example. Read %s, and then try:\n  weir run %s", filepath.Join(dir, workflow.FileName), shellWord(dir))
+	next := "weir run " + shellWord(dir)
+	if system := filepath.Join(dir, ownSystemFile); files[system] != nil {
+		next += " --system " + shellWord(system)
+	}
+	return a.say(nil, "Wrote the example. Read %s, and then try:\n  %s", filepath.Join(dir, workflow.FileName), next)
 }
