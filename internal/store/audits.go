@@ -87,5 +87,7 @@ type AuditFilter struct {
 	TxnIDs []int64
 	// Corrects chooses the corrections of a batch.
 	Corrects int64
+	// Bare leaves out all but each audit's TxnID, Scope, Committed and Fates, which is far quicker.
+	Bare bool
 	Page
 }

@@ -5,12 +5,9 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -34,85 +31,6 @@ type flowStep struct {
 	Batches   int64          `json:"batches"`
 	Cancelled int64          `json:"cancelled"`
 	Balance   client.Balance `json:"balance"`
-}
-
-// tally holds sums of all audits, so that a page which asks every few seconds reads only
-// the shelves that have changed.
-type tally struct {
-	mu      sync.Mutex
-	shelves map[store.Shelf]*shelfSums
-}
-
-type shelfSums struct {
-	audits  int
-	minutes sums[scopeMinute]
-	agents  sums[versionAgent]
-}
-
-type (
-	scopeMinute struct {
-		scope  ledger.Scope
-		minute int64
-	}
-	versionAgent struct {
-		scope   ledger.Scope
-		version int
-		agent   string
-	}
-	sum struct {
-		batches, cancelled int64
-		balance.Balance
-	}
-	sums[Key comparable] map[Key]sum
-)
-
-func (s sums[Key]) add(key Key, more sum) {
-	more.Add(s[key].Balance)
-	s[key] = sum{s[key].batches + more.batches, s[key].cancelled + more.cancelled, more.Balance}
-}
-
-// current returns the sums of each shelf, which nobody changes afterwards.
-func (t *tally) current(ctx context.Context, from store.Events) ([]*shelfSums, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	counts, err := from.CountAudits(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if t.shelves == nil {
-		t.shelves = map[store.Shelf]*shelfSums{}
-	}
-	maps.DeleteFunc(t.shelves, func(shelf store.Shelf, known *shelfSums) bool { return known.audits != counts[shelf] })
-	for shelf := range counts {
-		if t.shelves[shelf] != nil {
-			continue
-		}
-		added, err := addUpShelf(ctx, from, shelf)
-		if err != nil {
-			return nil, err
-		}
-		t.shelves[shelf] = added
-	}
-	return slices.Collect(maps.Values(t.shelves)), nil
-}
-
-func addUpShelf(ctx context.Context, from store.Events, shelf store.Shelf) (*shelfSums, error) {
-	added := &shelfSums{minutes: sums[scopeMinute]{}, agents: sums[versionAgent]{}}
-	for audit, err := range from.ShelvedAudits(ctx, shelf) {
-		if err != nil {
-			return nil, err
-		}
-		added.audits++
-		batch := sum{batches: 1, Balance: audit.Balance.Total}
-		if audit.Cancelled != "" {
-			batch.cancelled = 1
-		}
-		added.minutes.add(scopeMinute{audit.Scope, audit.Committed.Unix() / 60}, batch)
-		for _, line := range audit.Balance.Agents {
-			added.agents.add(versionAgent{audit.Scope, audit.Version, line.Agent}, sum{Balance: line.Balance})
-		}
-	}
-	return added, nil
 }
 
 func (q *FlowQuery) covers(scope ledger.Scope) bool {

@@ -33,7 +33,7 @@ func (s *Service) Serve(ctx context.Context) {
 	duties.Go(func() { s.Supervise(ctx) })
 	duties.Go(func() { every(ctx, time.Second/2, "fire the schedules", s.fireSchedules) })
 	duties.Go(func() { s.KeepTending(ctx) })
-	duties.Go(func() { _, _ = s.tally.current(ctx, s.Store) }) // so that the first page need not wait; it would meet the same error
+	duties.Go(func() { s.keepTally(ctx) })
 }
 
 // Supervise sees the served runs through their states until ctx ends.

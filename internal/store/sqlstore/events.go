@@ -112,11 +112,16 @@ func (s *Store) LastEvent(ctx context.Context) (place int64, err error) {
 // Audits implements [store.Events].
 func (s *Store) Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[store.Audit, error] {
 	c := auditsMatching(filter)
-	columns := func(a *store.Audit) []any {
+	fields, columns := `audit`, func(a *store.Audit) []any {
 		return []any{sqldb.JSON{Of: a}, &a.Fates.Open, &a.Fates.Replayed, &a.Fates.Discarded}
 	}
+	if filter.Bare {
+		fields, columns = `txn, workflow || '@' || context, time`, func(a *store.Audit) []any {
+			return []any{&a.TxnID, &a.Scope, moment{&a.Committed}, &a.Fates.Open, &a.Fates.Replayed, &a.Fates.Discarded}
+		}
+	}
 	// With || '', no planner can prefer an index that would read all open entries for each batch.
-	return sqldb.Select(s.db.Read(ctx), columns, `SELECT audit,
+	return sqldb.Select(s.db.Read(ctx), columns, `SELECT `+fields+`,
 		(SELECT count(*) FROM entries e WHERE e.txn = a.txn AND e.state || '' = 'open' AND e.kind != 'deferred'),
 		coalesce((SELECT replayed FROM fates f WHERE f.txn = a.txn), 0), coalesce((SELECT discarded FROM fates f WHERE f.txn = a.txn), 0)
 		FROM audits a WHERE `+c.paged("txn", filter.Page), c.args...)

@@ -1,6 +1,8 @@
 package storetest
 
 import (
+	"time"
+
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -49,7 +51,8 @@ var correctionCases = map[string]func(*fixture){
 	},
 	"the audit follows each error to its end": func(f *fixture) {
 		stored := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, "X"), entry("c", 1, store.KindRecord, "Y"), entry("d", 1, store.KindDeferred, ""))
-		f.settle(1, 1, &store.Audit{TxnID: 1, Run: f.start(store.Run{})})
+		committed := time.Date(2026, 3, 27, 23, 59, 59, 0, time.UTC)
+		f.settle(1, 1, &store.Audit{TxnID: 1, Run: f.start(store.Run{}), Scope: "calls@test", Committed: committed, Source: "a"})
 		f.ok(f.Tag(f.ctx, []int64{stored[0].ID, stored[3].ID}, "tag"))
 		f.ok(f.Tag(f.ctx, []int64{stored[0].ID}, "another"))
 		f.bind("stopped", store.Filter{Tag: "another"}, 9, 1)
@@ -60,7 +63,9 @@ var correctionCases = map[string]func(*fixture){
 		for range 2 {
 			f.ok(f.CloseEntries(f.ctx, "key", 2))
 		}
-		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself)[0].Fates, store.Fates{Open: 1, Replayed: 1, Discarded: 1})
+		fates := store.Fates{Open: 1, Replayed: 1, Discarded: 1}
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself)[0].Fates, fates)
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Bare: true}), itself), []store.Audit{{TxnID: 1, Scope: "calls@test", Committed: committed, Fates: fates}})
 		f.equal(f.sources(store.Filter{States: []store.EntryState{store.Discarded}}), "[b]")
 	},
 	"what fails again has a parent, and is bound apart from what has not been tried": func(f *fixture) {
