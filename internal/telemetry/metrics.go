@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel"
@@ -21,7 +22,7 @@ var (
 	lag, _ = meter.Int64Gauge("weir.bus.lag", metric.WithDescription("Messages that wait for this process, by partition."))
 )
 
-// scrapeTimeout bounds what a gauge may spend on asking a server.
+// scrapeTimeout bounds what gauges may spend on asking servers.
 const scrapeTimeout = 3 * time.Second
 
 func outcomes(b balance.Balance) map[string]int64 {
@@ -45,24 +46,55 @@ func Lag(ctx context.Context, topic string, partition int, messages int64) {
 	lag.Record(ctx, messages, metric.WithAttributes(attribute.String("topic", topic), attribute.Int("partition", partition)))
 }
 
-// Gauge has read asked at each scrape for a value by workflow, until stop is called.
+// Reading is a gauge with one label.
+type Reading struct {
+	Name, Label, Description string
+	// Read returns a value for each value of the label.
+	Read func(context.Context) (map[string]int64, error)
+}
+
+// Gauge is [Gauges] for one reading by workflow.
 func Gauge(name, description string, read func(context.Context) (map[string]int64, error)) (stop func()) {
-	gauge, _ := meter.Int64ObservableGauge(name, metric.WithDescription(description))
+	return Gauges(Reading{name, "workflow", description, read})
+}
+
+// Gauges has the readings taken at each scrape, until stop is called. They are taken side by
+// side, so that a server which hangs costs a scrape one timeout. One that fails is left out.
+func Gauges(readings ...Reading) (stop func()) {
+	gauges, instruments := make([]metric.Int64ObservableGauge, len(readings)), make([]metric.Observable, len(readings))
+	for i, r := range readings {
+		gauges[i], _ = meter.Int64ObservableGauge(r.Name, metric.WithDescription(r.Description))
+		instruments[i] = gauges[i]
+	}
 	registration, err := meter.RegisterCallback(func(ctx context.Context, observer metric.Observer) error {
-		ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
-		defer cancel()
-		values, err := read(ctx)
-		if err != nil {
-			otel.Handle(err) // returned, it would fail the other metrics too
-		}
-		for workflow, value := range values {
-			observer.ObserveInt64(gauge, value, metric.WithAttributes(attribute.String("workflow", workflow)))
+		for i, values := range take(ctx, readings) {
+			for label, value := range values {
+				observer.ObserveInt64(gauges[i], value, metric.WithAttributes(attribute.String(readings[i].Label, label)))
+			}
 		}
 		return nil
-	}, gauge)
+	}, instruments...)
 	if err != nil {
 		otel.Handle(err)
 		return func() {}
 	}
 	return func() { _ = registration.Unregister() }
+}
+
+func take(ctx context.Context, readings []Reading) []map[string]int64 {
+	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
+	defer cancel()
+	all := make([]map[string]int64, len(readings))
+	var reading sync.WaitGroup
+	for i, r := range readings {
+		reading.Go(func() {
+			if values, err := r.Read(ctx); err != nil {
+				otel.Handle(err) // returned to the meter, it would fail the other metrics too
+			} else {
+				all[i] = values
+			}
+		})
+	}
+	reading.Wait()
+	return all
 }

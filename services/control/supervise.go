@@ -24,10 +24,7 @@ const minAbsence = 3 * time.Second
 
 // Serve does control's own work until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
-	defer telemetry.Gauge("weir.queue.depth", "Batches that collectors have under way.",
-		s.queueGauge(func(q ledger.Queue) int { return q.Size }))()
-	defer telemetry.Gauge("weir.queue.limit", "The depth at which collectors pause.",
-		s.queueGauge(func(q ledger.Queue) int { return q.Limit }))()
+	defer telemetry.Gauges(s.readings()...)()
 	var duties sync.WaitGroup
 	defer duties.Wait()
 	duties.Go(func() { s.Supervise(ctx) })
@@ -160,19 +157,4 @@ func (s *Service) wrapUp(ctx context.Context, record store.Run) error {
 		return s.Ledger.ForgetRun(ctx, record.ID)
 	}
 	return err
-}
-
-func (s *Service) queueGauge(pick func(ledger.Queue) int) func(context.Context) (map[string]int64, error) {
-	return func(ctx context.Context) (map[string]int64, error) {
-		scopes, err := s.Store.Scopes(ctx)
-		values := map[string]int64{}
-		for _, scope := range scopes {
-			queue, err := s.Ledger.Queue(ctx, scope)
-			if err != nil {
-				return nil, err
-			}
-			values[scope.Workflow()] += int64(pick(queue))
-		}
-		return values, err
-	}
 }

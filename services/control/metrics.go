@@ -1,0 +1,138 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/telemetry"
+)
+
+// readings returns the gauges of the whole system, which every control service reports alike.
+func (s *Service) readings() []telemetry.Reading {
+	return []telemetry.Reading{
+		{Name: "weir.queue.depth", Label: "workflow", Description: "Batches that collectors have under way.", Read: s.queueGauge(func(q ledger.Queue) int { return q.Size })},
+		{Name: "weir.queue.limit", Label: "workflow", Description: "The depth at which collectors pause.", Read: s.queueGauge(func(q ledger.Queue) int { return q.Limit })},
+		{Name: "weir.batches.active", Label: "state", Description: "Batches that are being worked on, or wait for a service.", Read: s.batchesByState},
+		{Name: "weir.source.wait.seconds", Label: "workflow", Description: "The longest that a source or its batch has been waiting.", Read: s.longestWaits},
+		{Name: "weir.unbalanced.batches", Label: "workflow", Description: "Audits that do not add up, or whose entries did not reach ECS.", Read: s.unbalancedBatches},
+		{Name: "weir.runs.held", Label: "workflow", Description: "Runs that wait for a service, or wait out a fault.", Read: s.heldRuns},
+		{Name: "weir.runs.failed", Label: "workflow", Description: "Contexts in which the workflow's latest run has failed.", Read: s.failedRuns},
+		{Name: "weir.instances", Label: "role", Description: "Live instances of a service.", Read: s.liveInstances},
+		{Name: "weir.server.up", Label: "server", Description: "1 if the server answers, and else 0.", Read: s.serversUp},
+	}
+}
+
+// eachScope returns the values that add has gathered from the scopes.
+func (s *Service) eachScope(ctx context.Context, values map[string]int64, add func(ledger.Scope) error) (map[string]int64, error) {
+	scopes, err := s.Store.Scopes(ctx)
+	for i := 0; err == nil && i < len(scopes); i++ {
+		err = add(scopes[i])
+	}
+	return values, err
+}
+
+func (s *Service) queueGauge(pick func(ledger.Queue) int) func(context.Context) (map[string]int64, error) {
+	return func(ctx context.Context) (map[string]int64, error) {
+		values := map[string]int64{}
+		return s.eachScope(ctx, values, func(scope ledger.Scope) error {
+			queue, err := s.Ledger.Queue(ctx, scope)
+			values[scope.Workflow()] += int64(pick(queue))
+			return err
+		})
+	}
+}
+
+// batchesByState leaves out what no run has taken up, since more processors would not help it.
+func (s *Service) batchesByState(ctx context.Context) (map[string]int64, error) {
+	counts := map[string]int64{string(ledger.Open): 0, string(ledger.Committed): 0, string(ledger.Published): 0}
+	return s.eachScope(ctx, counts, func(scope ledger.Scope) error {
+		batches, err := s.Ledger.Batches(ctx, scope)
+		for _, b := range batches {
+			if b.Claimed || b.Held {
+				counts[string(b.State)]++
+			}
+		}
+		return err
+	})
+}
+
+// longestWaits does without the marks that [Service.sources] reads, of which there may be very many.
+func (s *Service) longestWaits(ctx context.Context) (map[string]int64, error) {
+	longest := map[string]int64{}
+	return s.eachScope(ctx, longest, func(scope ledger.Scope) error {
+		batches, batchesErr := s.Ledger.Batches(ctx, scope)
+		waits, err := presence.Waits(ctx, s.Ledger, scope)
+		seconds := longest[scope.Workflow()]
+		for _, b := range batches {
+			if !b.At.IsZero() { // as it is for a batch that only frees entries
+				seconds = max(seconds, int64(time.Since(b.At).Seconds()))
+			}
+		}
+		for _, ofCollector := range waits {
+			for _, wait := range ofCollector {
+				seconds = max(seconds, int64(time.Since(wait.Since).Seconds()))
+			}
+		}
+		longest[scope.Workflow()] = seconds
+		return errors.Join(err, batchesErr)
+	})
+}
+
+func (s *Service) unbalancedBatches(context.Context) (map[string]int64, error) {
+	counts := map[string]int64{}
+	for _, shelf := range s.tally.known() {
+		for at, day := range shelf.days {
+			counts[at.scope.Workflow()] += day.unsound
+		}
+	}
+	return counts, nil
+}
+
+func (s *Service) heldRuns(ctx context.Context) (map[string]int64, error) {
+	active, err := s.Store.ActiveRuns(ctx)
+	return countRuns(active, func(r store.Run) bool { return r.Message != "" }), err
+}
+
+func (s *Service) failedRuns(ctx context.Context) (map[string]int64, error) {
+	latest, err := s.Store.LatestRuns(ctx)
+	return countRuns(latest, func(r store.Run) bool { return r.State == store.Failed }), err
+}
+
+func countRuns(runs []store.Run, matches func(store.Run) bool) map[string]int64 {
+	counts := map[string]int64{}
+	for _, r := range runs {
+		counts[r.Scope.Workflow()] += oneIf(matches(r))
+	}
+	return counts
+}
+
+func oneIf(holds bool) int64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func (s *Service) liveInstances(ctx context.Context) (map[string]int64, error) {
+	live, err := presence.Live(ctx, s.Ledger)
+	counts := map[string]int64{"collector": 0, "processor": 0, "ecs": 0, "events": 0, "control": 0}
+	for _, instance := range live {
+		counts[instance.Service]++
+	}
+	return counts, err
+}
+
+// serversUp asks both at once, so that one which hangs does not use up the other's time.
+func (s *Service) serversUp(ctx context.Context) (map[string]int64, error) {
+	var storeErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { _, storeErr = s.Store.LastEvent(ctx) })
+	_, ledgerErr := s.Ledger.Identity(ctx)
+	asking.Wait()
+	return map[string]int64{"ledger": oneIf(ledgerErr == nil), "store": oneIf(storeErr == nil)}, nil
+}
