@@ -12,14 +12,26 @@ const (
 	secondsPerDay = 24 * 60 * 60
 )
 
-// pack is keys that are stored, and purged, together.
-type pack struct {
-	newest int64 // record time
-	keys   []byte
-	day    int64 // under which it is filled
+// packID tells a stored pack from every other. SQLite may give its row to a later one.
+type packID struct {
+	Row, KeptFrom int64
+	// Newest is a record time.
+	Newest, Bytes int64
 }
 
-func (p *pack) columns() []any { return []any{&p.newest, &p.keys} }
+const packIDColumns = `id, kept_from, newest, length(keys)`
+
+func (id *packID) columns() []any { return []any{&id.Row, &id.KeptFrom, &id.Newest, &id.Bytes} }
+
+// pack is keys that are stored, and purged, together.
+type pack struct {
+	packID
+	owner owner
+	keys  []byte
+	day   int64 // under which it is filled
+}
+
+func (p *pack) columns() []any { return append(p.packID.columns(), &p.keys) }
 
 func (p *pack) all() iter.Seq[*[keySize]byte] {
 	return func(yield func(*[keySize]byte) bool) {
@@ -31,7 +43,7 @@ func (p *pack) all() iter.Seq[*[keySize]byte] {
 // holding is the keys that one attempt has claimed in one set.
 type holding struct {
 	set    *keySet
-	owner  owner
+	lease  *lease
 	window time.Duration
 
 	packs []*pack
@@ -53,18 +65,18 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 		p = h.filling[day]
 	}
 	if p == nil || len(p.keys) >= maxPackSize {
-		p = &pack{day: day, newest: noTime}
-		h.packs, h.filling[day] = append(h.packs, p), p
+		p = &pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), day: day}
+		h.packs, h.filling[day], h.set.open[p.owner] = append(h.packs, p), p, h.lease
 	}
 	h.latest = p
-	p.keys, p.newest = append(p.keys, key[:]...), max(p.newest, seconds)
-	h.set.owners.add(key, h.owner)
+	p.keys, p.Newest = append(p.keys, key[:]...), max(p.Newest, seconds)
+	h.set.recent.add(key, p.owner)
 }
 
 // giveUp takes the claimed keys out of the set again.
 func (h *holding) giveUp() {
-	delete(h.set.open, h.owner)
 	for _, p := range h.packs {
+		delete(h.set.open, p.owner)
 		h.set.remove(p)
 	}
 }
@@ -73,21 +85,22 @@ func (h *holding) giveUp() {
 func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 	scope, agent := h.set.scope, h.set.agent
 	h.purged, err = sqldb.Collect(sqldb.Select(tx.Reader, (*pack).columns,
-		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND kept_from < ? RETURNING newest, keys`,
+		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND kept_from < ? RETURNING `+packIDColumns+`, keys`,
 		scope, agent, now.Add(-h.window).Unix()))
 	if err != nil {
 		return err
 	}
 	for _, p := range h.purged {
 		err := tx.Exec(`INSERT INTO agents (scope, agent, horizon) VALUES (?1, ?2, ?3)
-			ON CONFLICT DO UPDATE SET horizon = max(coalesce(horizon, ?3), ?3)`, scope, agent, p.newest)
+			ON CONFLICT DO UPDATE SET horizon = max(coalesce(horizon, ?3), ?3)`, scope, agent, p.Newest)
 		if err != nil {
 			return err
 		}
 	}
 	for _, p := range h.packs {
-		err := tx.Exec(`INSERT INTO key_packs (scope, agent, kept_from, newest, keys) VALUES (?, ?, ?, ?, ?)`,
-			scope, agent, max(now.Unix(), p.newest), p.newest, p.keys)
+		p.KeptFrom, p.Bytes = max(now.Unix(), p.Newest), int64(len(p.keys))
+		_, err := tx.Get([]any{&p.Row}, `INSERT INTO key_packs (scope, agent, kept_from, newest, keys) VALUES (?, ?, ?, ?, ?) RETURNING id`,
+			scope, agent, p.KeptFrom, p.Newest, p.keys)
 		if err != nil {
 			return err
 		}
@@ -97,15 +110,14 @@ func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 
 // settle makes the set in memory match what store wrote.
 func (h *holding) settle() {
-	delete(h.set.open, h.owner)
 	for _, p := range h.purged {
+		p.owner = h.set.stored[p.packID]
+		delete(h.set.stored, p.packID)
 		h.set.remove(&p)
-		h.set.horizon = max(h.set.horizon, p.newest)
+		h.set.horizon = max(h.set.horizon, p.Newest)
 	}
-}
-
-func (s *keySet) remove(p *pack) {
-	for key := range p.all() {
-		s.owners.remove(key)
+	for _, p := range h.packs {
+		delete(h.set.open, p.owner)
+		h.set.stored[p.packID] = p.owner
 	}
 }

@@ -2,6 +2,8 @@ package sqlite
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"math"
 
 	"github.com/weir/weir/internal/ledger"
@@ -15,27 +17,57 @@ const (
 	noTime = math.MinInt64
 )
 
-// owner says who added a key to a set. A key whose owner is not open has committed.
+// owner numbers the pack that holds a key. A key whose owner is not open has committed.
 type owner uint32
 
-const (
-	nobody owner = iota
-	// earlier owns the keys that were there when the ledger was opened.
-	earlier
-)
+const nobody owner = 0
 
 type keySetName struct {
 	scope ledger.Scope
 	agent string
 }
 
-// keySet is all the keys of one agent, committed and claimed.
+// keySet is all the keys of one agent, committed and claimed. Each is in the index or in recent.
 type keySet struct {
 	keySetName
-	owners keyTable
+	index  keyIndex
+	recent keyTable
+	stored map[packID]owner
 	open   map[owner]*lease
+	last   owner
 	// horizon is the newest record time among the keys that were purged.
 	horizon int64
+}
+
+func (s *keySet) newOwner() owner {
+	s.last++
+	return s.last
+}
+
+func (s *keySet) ownerOf(key *[keySize]byte) owner {
+	if o := s.recent.ownerOf(key); o != nobody || s.index.live == nil {
+		return o
+	}
+	return s.index.ownerOf(key)
+}
+
+func (s *keySet) touch(claims []agent.KeyClaim) {
+	for i := range claims {
+		s.recent.touch(&claims[i].Key)
+	}
+	for i := 0; s.index.live != nil && i < len(claims); i++ {
+		s.index.table.touch(&claims[i].Key)
+	}
+}
+
+func (s *keySet) remove(p *pack) {
+	if s.index.holds(p.owner) {
+		s.index.live[p.owner] = false
+		return
+	}
+	for key := range p.all() {
+		s.recent.remove(key)
+	}
 }
 
 // ClaimKeys implements [ledger.Ledger].
@@ -47,12 +79,10 @@ func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledge
 		return err
 	}
 	now := l.now().Unix()
-	for i := range claims {
-		h.set.owners.touch(&claims[i].Key)
-	}
+	h.set.touch(claims)
 	for i := range claims {
 		claim := &claims[i]
-		if other := h.set.owners.ownerOf(&claim.Key); other != nobody {
+		if other := h.set.ownerOf(&claim.Key); other != nobody {
 			if claim.Verdict = l.contest(h, other); claim.Verdict != agent.KeyNew {
 				continue
 			}
@@ -75,7 +105,7 @@ func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledge
 func (l *Ledger) contest(h *holding, other owner) agent.Verdict {
 	rival, isOpen := h.set.open[other]
 	switch {
-	case !isOpen || other == h.owner:
+	case !isOpen || rival == h.lease:
 		return agent.KeySeen
 	case l.vacate(rival.attempt.TxnID):
 		return agent.KeyNew
@@ -94,32 +124,53 @@ func (l *Ledger) holdingOf(ctx context.Context, attempt agent.Attempt, set ledge
 	name := keySetName{held.scope, set.Agent}
 	keys := l.keySets[name]
 	if keys == nil {
-		if keys, err = loadKeySet(l.db.Read(ctx), name); err != nil {
+		if keys, err = l.loadKeySet(ctx, name); err != nil {
 			return nil, err
 		}
 		l.keySets[name] = keys
 	}
-	l.holdings++
-	h := &holding{set: keys, owner: earlier + l.holdings, window: set.Window, filling: map[int64]*pack{}}
-	keys.open[h.owner], held.holdings[set.Agent] = held, h
+	h := &holding{set: keys, lease: held, window: set.Window, filling: map[int64]*pack{}}
+	held.holdings[set.Agent] = h
 	return h, nil
 }
 
-func loadKeySet(r sqldb.Reader, name keySetName) (*keySet, error) {
-	set := &keySet{keySetName: name, open: map[owner]*lease{}}
+// loadKeySet reads only the packs that the set's index lacks.
+func (l *Ledger) loadKeySet(ctx context.Context, name keySetName) (*keySet, error) {
+	r := l.db.Read(ctx)
+	set := &keySet{keySetName: name, stored: map[packID]owner{}, open: map[owner]*lease{}}
 	_, err := r.Get([]any{&set.horizon}, `SELECT coalesce((SELECT horizon FROM agents WHERE scope = ? AND agent = ?), ?)`,
 		name.scope, name.agent, int64(noTime))
 	if err != nil {
 		return nil, err
 	}
-	for p, err := range sqldb.Select(r, (*pack).columns,
-		`SELECT newest, keys FROM key_packs WHERE scope = ? AND agent = ?`, name.scope, name.agent) {
-		if err != nil {
-			return nil, err
-		}
-		for key := range p.all() {
-			set.owners.add(key, earlier)
+	ids, err := sqldb.Collect(sqldb.Select(r, (*packID).columns,
+		`SELECT `+packIDColumns+` FROM key_packs WHERE scope = ? AND agent = ?`, name.scope, name.agent))
+	if err != nil {
+		return nil, err
+	}
+	indexed, err := set.index.open(l.indexPath(name))
+	if err != nil {
+		slog.WarnContext(ctx, "an index of duplicate keys is of no use, so all are read from the ledger", "error", err)
+	}
+	set.last = owner(len(indexed))
+	for _, id := range ids {
+		if o := indexed[id]; o != nobody {
+			set.stored[id], set.index.live[o] = o, true
+		} else if err := set.load(r, id); err != nil {
+			return nil, errors.Join(err, set.index.close())
 		}
 	}
 	return set, nil
+}
+
+func (s *keySet) load(r sqldb.Reader, id packID) error {
+	p := pack{owner: s.newOwner()}
+	if _, err := r.Get([]any{&p.keys}, `SELECT keys FROM key_packs WHERE id = ?`, id.Row); err != nil {
+		return err
+	}
+	for key := range p.all() {
+		s.recent.add(key, p.owner)
+	}
+	s.stored[id] = p.owner
+	return nil
 }

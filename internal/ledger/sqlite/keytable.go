@@ -32,7 +32,7 @@ type slot struct {
 	owner owner
 }
 
-// hash spreads even keys that are not random. Its top bits choose the shard.
+// hash spreads even keys that are not random. Its top bits choose the shard. Indexes depend on it.
 func hash(key *[keySize]byte) uint64 {
 	const odd = 0x9e3779b97f4a7c15
 	h := (binary.LittleEndian.Uint64(key[:])*odd ^ binary.LittleEndian.Uint64(key[8:])) * odd
@@ -62,7 +62,7 @@ func (s *shard) seek(h uint64, key *[keySize]byte) int {
 
 func (t *keyTable) ownerOf(key *[keySize]byte) owner {
 	h := hash(key)
-	if s := t.shardOf(h); s.used > 0 {
+	if s := t.shardOf(h); len(s.slots) > 0 {
 		return s.slots[s.seek(h, key)].owner
 	}
 	return nobody
@@ -83,10 +83,13 @@ func (s *shard) grow() {
 	s.slots = make([]slot, max(2*len(old), 16))
 	for i := range old {
 		if kept := &old[i]; kept.owner != nobody {
-			s.slots[s.seek(hash(&kept.key), &kept.key)] = *kept
+			s.put(&kept.key, kept.owner)
 		}
 	}
 }
+
+// put needs a free slot, and does not count it as used.
+func (s *shard) put(key *[keySize]byte, o owner) { s.slots[s.seek(hash(key), key)] = slot{*key, o} }
 
 // remove frees a key's slot, and moves up those that had to pass it.
 func (t *keyTable) remove(key *[keySize]byte) {

@@ -5,6 +5,8 @@ package sqlite
 import (
 	"context"
 	"embed"
+	"errors"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -18,8 +20,11 @@ var migrations embed.FS
 
 // Ledger implements [ledger.Ledger].
 type Ledger struct {
-	db  *sqldb.DB
-	now func() time.Time
+	db   *sqldb.DB
+	path string
+	now  func() time.Time
+	// minIndexed is how many keys of a set must have come or gone before its index is written.
+	minIndexed int64
 
 	// step is held for the whole of each step that writes. It comes before mu.
 	step sync.Mutex
@@ -32,7 +37,6 @@ type Ledger struct {
 	failures  map[int64]*ledger.Failure
 	leases    map[int64]*lease
 	keySets   map[keySetName]*keySet
-	holdings  owner // how many there have been
 	notices   map[string]notice
 }
 
@@ -43,19 +47,37 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 		return nil, err
 	}
 	return &Ledger{
-		db:        db,
-		now:       now,
-		claims:    map[int64]*claim{},
-		shipments: map[int64]time.Time{},
-		failures:  map[int64]*ledger.Failure{},
-		leases:    map[int64]*lease{},
-		notices:   map[string]notice{},
-		keySets:   map[keySetName]*keySet{},
+		db:         db,
+		path:       path,
+		minIndexed: 2_000_000,
+		now:        now,
+		claims:     map[int64]*claim{},
+		shipments:  map[int64]time.Time{},
+		failures:   map[int64]*ledger.Failure{},
+		leases:     map[int64]*lease{},
+		notices:    map[string]notice{},
+		keySets:    map[keySetName]*keySet{},
 	}, nil
 }
 
-// Close closes the ledger's file.
-func (l *Ledger) Close() error { return l.db.Close() }
+// Close ends all attempts, brings the indexes of large sets of keys up to date, and closes the ledger's file.
+func (l *Ledger) Close() (err error) {
+	l.step.Lock()
+	defer l.step.Unlock()
+	l.mu.Lock()
+	sets := l.keySets
+	l.leases, l.keySets = map[int64]*lease{}, map[keySetName]*keySet{}
+	l.mu.Unlock()
+	for name, set := range sets {
+		if set.outgrewIndex(l.minIndexed) {
+			if err := set.writeIndex(l.indexPath(name)); err != nil {
+				slog.Warn("an index of duplicate keys was not written, so the next start is slower", "error", err)
+			}
+		}
+		err = errors.Join(err, set.index.close())
+	}
+	return errors.Join(err, l.db.Close())
+}
 
 // Identity implements [ledger.Ledger].
 func (l *Ledger) Identity(ctx context.Context) (ledger.Identity, error) {
