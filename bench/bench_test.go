@@ -51,7 +51,8 @@ func TestAMissingPeerIsSkippedByName(t *testing.T) {
 		t.Fatal(err)
 	}
 	trials, skipped, err := plan(options{weir: os.Args[0], records: 2_000_000, runs: 1})
-	if err != nil || len(trials) != 3 || trials[2].size.Records != slowRecords || !slices.Equal(skipped, []string{"DuckDB (duckdb)", "Benthos (benthos)"}) {
+	want := []string{"weir, one core (taskset)", "weir, one file, one core (taskset)", "only reading and writing (sh)", "DuckDB (duckdb)", "Benthos (benthos)"}
+	if err != nil || len(trials) != 3 || trials[2].size.Records != slowRecords || !slices.Equal(skipped, want) {
 		t.Errorf("got %d trials, skipped %q, %v", len(trials), skipped, err)
 	}
 }

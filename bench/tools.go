@@ -57,6 +57,15 @@ func newWeir(binary, workflow string) (tool, error) {
 	}, err
 }
 
+func (t tool) onOneCore() tool {
+	pinned := t
+	pinned.program, pinned.prepare = "taskset", func(dir string) ([]string, error) {
+		args, err := t.prepare(dir)
+		return append([]string{"--cpu-list", "0", t.program}, args...), err
+	}
+	return pinned
+}
+
 func checkCounts(workloadDir, stdout string) error {
 	want, wantErr := workload.Expected(workloadDir)
 	printed, err := os.ReadFile(stdout)
@@ -68,6 +77,15 @@ func checkCounts(workloadDir, stdout string) error {
 		return fmt.Errorf("expected the counts %+v, but the run printed %s", want, printed)
 	}
 	return nil
+}
+
+// copier reads the input, and durably writes the result that the workload came with.
+var copier = tool{
+	program: "sh",
+	prepare: func(string) ([]string, error) {
+		return []string{"-c", "cat in/* >/dev/null && cat in/../expected.csv >out/rated.csv && sync out/rated.csv"}, nil
+	},
+	stdout: "log",
 }
 
 var duckDB = tool{
