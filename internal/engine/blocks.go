@@ -49,6 +49,9 @@ func (p *Pipeline) block(feed feed, limit int) (more bool, err error) {
 		more, err = feed.fill(limit)
 		p.lap(p.active)
 	}
+	if records, decodes := feed.(*recordFeed); decodes && more && err == nil && records.mayReadAhead() {
+		defer records.readAhead(limit)()
+	}
 	if err == nil && p.former != nil {
 		err = p.former.reach(p.job.Input.Offset(), limit)
 	}

@@ -66,7 +66,7 @@ func decoded(nodes ...engine.Node) []engine.Node {
 // collector is never called by the engine.
 type collector struct{ agent.Collector }
 
-// decoder makes a word of each line. A line that starts with ? is bad, and ! is fatal.
+// decoder makes a word of each line. A line that starts with ? is bad, ! is fatal and !! panics.
 type decoder struct{ in agent.Stream }
 
 func (decoder) Configure(c agent.Config) error {
@@ -89,6 +89,8 @@ func (d decoder) Read(from agent.Allocator) (*udr.Record, error) {
 	switch {
 	case text == "!":
 		return nil, errors.New("cannot go on")
+	case text == "!!":
+		panic("no more")
 	case strings.HasPrefix(text, "?"):
 		return nil, &agent.BadRecord{Code: "BAD", Line: origin.Line, Offset: origin.Offset, Bytes: strings.NewReader(text + "\n")}
 	}

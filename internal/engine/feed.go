@@ -9,6 +9,7 @@ import (
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
 )
 
 // A block ends at whichever comes first. It is small enough to stay in a core's cache,
@@ -49,6 +50,9 @@ func (p *Pipeline) newFeed() (feed, error) {
 			copies = append(copies, s)
 		}
 	}
+	if records, decodes := feed.(*recordFeed); decodes {
+		records.tapped = copies != nil
+	}
 	p.job.Input.Tap = func(consumed []byte) {
 		for _, s := range copies {
 			s.inboxBytes = append(s.inboxBytes, consumed...)
@@ -78,6 +82,8 @@ type recordFeed struct {
 	in     *stream.Stream
 	source string
 	state  []byte // at the start
+	// tapped means that other agents are given the bytes as they are read.
+	tapped bool
 
 	reader agent.RecordReader
 	// broken means that the reader cannot find another record.
@@ -101,8 +107,12 @@ func (f *recordFeed) start() {
 func (f *recordFeed) fill(limit int) (more bool, err error) {
 	f.broken = true // until the reader has neither panicked nor given up
 	f.start()
-	more = true
-	for end := f.in.Offset() + blockBytes; more && err == nil && limit > 0 && f.in.Offset() < end; limit-- {
+	more, start := true, f.in.Offset()
+	if ahead := &f.step.pipeline.ahead; ahead.waiting {
+		more, err = f.takeAhead()
+		start, limit = ahead.start, limit-len(ahead.records)-1 // one for a bad record, or else it is full
+	}
+	for ; more && err == nil && limit > 0 && f.in.Offset() < start+blockBytes; limit-- {
 		more, err = f.next()
 	}
 	f.broken = err != nil
@@ -111,20 +121,25 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 
 // next brings in one record, good or bad.
 func (f *recordFeed) next() (more bool, err error) {
-	s := f.step
-	record, err := f.reader.Read(&s.pipeline.arena)
+	record, err := f.reader.Read(&f.step.pipeline.arena)
 	if err != nil {
 		return f.refuse(err)
 	}
+	err = f.admit(record)
+	return err == nil, err
+}
+
+func (f *recordFeed) admit(record *udr.Record) error {
+	s := f.step
 	s.pipeline.entered++
 	s.counts.In++
 	record.Origin.Source = f.source
 	if err := record.Compute(); err != nil {
-		return false, s.cancelAt(record.Origin, err)
+		return s.cancelAt(record.Origin, err)
 	}
 	record.Seal()
 	if s.past.SetAside(&record.Origin, 0) { // it can be decoded now, but its replay is to do that
-		return true, nil
+		return nil
 	}
 	for route := range s.node.outputs {
 		if out := &s.node.outputs[route]; out.carries == record.Type() {
@@ -134,10 +149,10 @@ func (f *recordFeed) next() (more bool, err error) {
 			s.begin(record)
 			s.call.sent = append(s.call.sent, sending{route: agent.Route(route), record: record})
 			s.send(true)
-			return true, nil
+			return nil
 		}
 	}
-	return false, s.blame(fmt.Errorf("no route was declared to carry %s", record.Type()))
+	return s.blame(fmt.Errorf("no route was declared to carry %s", record.Type()))
 }
 
 func (f *recordFeed) refuse(cause error) (more bool, err error) {
@@ -173,9 +188,12 @@ func (f *recordFeed) skip() error {
 			}
 		}
 		p.arena.reset()
-		err := p.guard(func() error {
-			f.start()
-			_, err := f.reader.Read(&p.arena)
+		err := p.guard(func() (err error) {
+			if f.start(); p.ahead.waiting {
+				err = p.ahead.end()
+			} else {
+				_, err = f.reader.Read(&p.arena)
+			}
 			if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
 				_, err = io.Copy(io.Discard, bad.Bytes)
 			}

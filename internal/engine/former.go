@@ -37,7 +37,7 @@ func newFormer(ctx context.Context, present *Pipeline) (*former, error) {
 	if err != nil {
 		return nil, err
 	}
-	job.Host, job.Trail, job.Input = nil, nil, c.Input
+	job.Host, job.Trail, job.CoreIdle, job.Input = nil, nil, nil, c.Input
 	f := &former{Pipeline: pipeline}
 	f.begin(ctx, job)
 	f.feed, err = f.newFeed()

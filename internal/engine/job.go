@@ -19,6 +19,9 @@ type Job struct {
 	Host Host
 	// Trail stages a page of the batch's trail. If it is nil, there is none.
 	Trail func(trail.Page)
+	// CoreIdle, if set, reports whether another core could decode ahead. Input is then
+	// read at the same time as Host is called, though never during BeginBlock.
+	CoreIdle func() bool
 	// Correction is set for a pipeline that corrects, or a dry one.
 	Correction *Correction
 

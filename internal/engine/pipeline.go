@@ -22,6 +22,7 @@ type Pipeline struct {
 	kind     kind
 	steps    []*step // upstream first
 	arena    arena
+	ahead    ahead
 	records  codec.Decoder
 	encoder  codec.Encoder
 	spelling []byte
@@ -146,7 +147,7 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 
 func (p *Pipeline) begin(ctx context.Context, job Job) {
 	p.ctx, p.job, p.hinted, p.entered, p.resumed = ctx, job, false, 0, 0
-	p.rolled, p.remarks, p.closed = 0, nil, ledger.Closed{}
+	p.rolled, p.remarks, p.closed, p.ahead.waiting = 0, nil, ledger.Closed{}, false
 	if job.Host == nil {
 		p.job.Host = nowhere{ctx}
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/bus"
@@ -20,6 +21,7 @@ import (
 const (
 	// blockSize is how closely the place of a death is known, in bytes of the source.
 	blockSize = 64 << 10
+	sameBlock = -1
 	// A message holds about twice pieceSize at most, which keeps it well under 1 MB.
 	pieceSize = store.PieceSize
 	// pieceOverhead is a guess at the size of an entry's description.
@@ -39,8 +41,10 @@ type attempt struct {
 	// tables holds the checksums of those that are loaded.
 	tables map[string]string
 
-	renewed time.Time
-	block   int64
+	// renewing guards the next two, since the source may be read beside the batch's other work.
+	renewing sync.Mutex
+	renewed  time.Time
+	block    int64
 	// committing means that the ledger has been asked to commit, whatever it answered.
 	committing bool
 
@@ -70,8 +74,10 @@ func (a *attempt) progress(ctx context.Context, block int64) error {
 	if ctx.Err() != nil || a.batch.State != ledger.Open {
 		return context.Cause(ctx)
 	}
-	if a.batch.Deaths.Total == 0 {
-		block = 0
+	a.renewing.Lock()
+	defer a.renewing.Unlock()
+	if a.batch.Deaths.Total == 0 || block == sameBlock {
+		block = a.block
 	}
 	if block == a.block && time.Since(a.renewed) < ledger.LeaseTime/3 {
 		return nil
@@ -181,7 +187,7 @@ func (h host) keepAs(number int64, entry store.Entry, content io.Reader) error {
 		if err := h.flush(h.ctx); err != nil {
 			return err
 		}
-		if err := h.progress(h.ctx, h.block); err != nil {
+		if err := h.progress(h.ctx, sameBlock); err != nil {
 			return err
 		}
 	}

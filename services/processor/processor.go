@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -34,6 +35,8 @@ type Service struct {
 	Read func(bytes int64)
 
 	seats *semaphore.Weighted
+	// executing counts the batches that are in their workflows.
+	executing atomic.Int64
 	// publishing holds the attempts whose output is being delivered.
 	publishing sync.Map
 }

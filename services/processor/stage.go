@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"time"
 
@@ -30,7 +31,7 @@ const pagesInFlight = 4
 // stage runs the batch, and returns what there is to commit once all of it is durable.
 func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 	// A slow source keeps the lease for as long as it yields bytes. A refusal comes again at the next block.
-	a.in.progress = func() { _ = a.progress(ctx, a.block) }
+	a.in.progress = func() { _ = a.progress(ctx, sameBlock) }
 	if err := a.in.open(ctx); err != nil {
 		return ledger.Effects{}, err
 	}
@@ -99,6 +100,12 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 	if deaths := a.batch.Deaths; deaths.InBlock >= maxDeaths {
 		return a.pipeline.Cancel(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
 			deaths.InBlock, (deaths.Block-1)*blockSize))
+	}
+	a.executing.Add(1)
+	defer a.executing.Add(-1)
+	if a.batch.Deaths.Total == 0 { // or else a death must be put down to the right block
+		cores := int64(runtime.GOMAXPROCS(0))
+		job.CoreIdle = func() bool { return a.executing.Load() < cores }
 	}
 	var pages errgroup.Group
 	pages.SetLimit(pagesInFlight)
