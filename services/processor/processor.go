@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,10 @@ import (
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/pkg/agent"
 )
+
+// ballast is never touched, so it takes no memory, but it lets that much more garbage gather. Sources
+// pass through the heap, and with few live bytes each few megabytes would start a scan of all tables.
+const ballast = 16 << 20
 
 // Service processes the batches of any run.
 type Service struct {
@@ -43,6 +48,7 @@ type Service struct {
 
 // Serve processes batches until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
+	defer runtime.KeepAlive(make([]byte, ballast))
 	s.seats = semaphore.NewWeighted(int64(s.Workers))
 	var own sync.WaitGroup
 	own.Go(func() { s.receiveOwn(ctx) })

@@ -39,6 +39,11 @@ type keySet struct {
 	horizon int64
 }
 
+func (s *keySet) close() error {
+	s.recent.free()
+	return s.index.close()
+}
+
 func (s *keySet) newOwner() owner {
 	s.last++
 	return s.last
@@ -157,7 +162,7 @@ func (l *Ledger) loadKeySet(ctx context.Context, name keySetName) (*keySet, erro
 		if o := indexed[id]; o != nobody {
 			set.stored[id], set.index.live[o] = o, true
 		} else if err := set.load(r, id); err != nil {
-			return nil, errors.Join(err, set.index.close())
+			return nil, errors.Join(err, set.close())
 		}
 	}
 	return set, nil

@@ -1,6 +1,12 @@
 package sqlite
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
 
 // A table is in shards that grow one by one, so that growing never needs twice its memory.
 const (
@@ -9,6 +15,8 @@ const (
 	// the same pace, so with one limit they would all hold up the same few batches.
 	minLoad    = 200
 	loadSpread = 24
+	minSlots   = 128
+	slotSize   = int(unsafe.Sizeof(slot{}))
 )
 
 // keyTable holds the owner of each key. A set of keys outgrows every cache, so what
@@ -80,12 +88,39 @@ func (t *keyTable) add(key *[keySize]byte, o owner) {
 
 func (s *shard) grow() {
 	old := s.slots
-	s.slots = make([]slot, max(2*len(old), 16))
+	s.slots = newSlots(max(2*len(old), minSlots))
 	for i := range old {
 		if kept := &old[i]; kept.owner != nobody {
 			s.put(&kept.key, kept.owner)
 		}
 	}
+	freeSlots(old)
+}
+
+// newSlots takes memory from the system. In Go's heap, each byte of it would let
+// another byte of garbage pile up.
+func newSlots(count int) []slot {
+	memory, err := unix.Mmap(-1, 0, count*slotSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		// On a goroutine of its own it ends the process, as the heap would, and cancels no batch.
+		go panic(fmt.Errorf("no memory for duplicate keys: %w", err))
+		select {}
+	}
+	return unsafe.Slice((*slot)(unsafe.Pointer(&memory[0])), count)
+}
+
+func freeSlots(slots []slot) {
+	if slots != nil {
+		_ = unix.Munmap(unsafe.Slice((*byte)(unsafe.Pointer(&slots[0])), len(slots)*slotSize)) // newSlots has mapped just this
+	}
+}
+
+// free empties a table that was filled by add.
+func (t *keyTable) free() {
+	for i := range t.shards {
+		freeSlots(t.shards[i].slots)
+	}
+	*t = keyTable{}
 }
 
 // put needs a free slot, and does not count it as used.

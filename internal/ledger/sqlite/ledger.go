@@ -74,7 +74,7 @@ func (l *Ledger) Close() (err error) {
 				slog.Warn("an index of duplicate keys was not written, so the next start is slower", "error", err)
 			}
 		}
-		err = errors.Join(err, set.index.close())
+		err = errors.Join(err, set.close())
 	}
 	return errors.Join(err, l.db.Close())
 }
