@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -38,8 +39,6 @@ type Settings struct {
 var Factory = agent.Define("disk", func(s Settings) *collector { return &collector{Settings: s} }).
 	WithSummary("Collects the files in a folder.")
 
-const defaultSettle = 2 * time.Second
-
 type collector struct {
 	Settings
 	sequence *regexp.Regexp
@@ -47,26 +46,16 @@ type collector struct {
 	firstSeen map[stamp]time.Time
 }
 
-func (c *collector) leaves() bool { return c.After != "move" && c.After != "delete" }
+func (c *collector) leaves() bool { return pickup.Leaves(c.After) }
 
-func (c *collector) Configure(agent.Config) error {
-	var mistakes []error
-	refuse := func(wrong bool, setting, message string) {
-		if wrong {
-			mistakes = append(mistakes, agent.Mistakef(setting, "%s", message))
-		}
+func (c *collector) Configure(agent.Config) (err error) {
+	rules := pickup.Rules{
+		Match: c.Match, After: c.After, BadMarker: strings.Contains(c.Marker, "/"),
+		HasMoveTo: c.MoveTo != "", MovesInPlace: c.MoveTo == c.Dir,
+		KnowsComplete: c.Marker != "" || c.Staged || c.Settle > 0,
 	}
-	_, badPattern := filepath.Match(c.Match, "")
-	refuse(badPattern != nil || strings.Contains(c.Match, "/"), "match", "match must be a pattern for names in one folder, such as *.csv")
-	refuse(strings.Contains(c.Marker, "/"), "marker", "marker must be an ending, such as .done")
-	refuse(c.After == "move" && c.MoveTo == "", "after", "after: move needs move_to, the folder to move files to")
-	refuse(c.After != "move" && c.MoveTo != "", "move_to", "move_to has no effect without after: move")
-	refuse(c.MoveTo != "" && c.MoveTo == c.Dir, "move_to", "move_to must be another folder than dir")
-	refuse(!c.leaves() && c.Marker == "" && !c.Staged && c.Settle == 0, "after",
-		"a file that is still being uploaded must not be taken away; say how to tell, with marker: .done, renamed_when_complete: true or settle: 30s")
-	var err error
 	c.sequence, err = compileSequence(c.Sequence)
-	return errors.Join(append(mistakes, err)...)
+	return errors.Join(rules.Check(), err)
 }
 
 // Open implements [agent.Collector].
@@ -124,10 +113,7 @@ func (c *collector) takeAway(path string) error {
 	if err := durable.MakeDir(string(c.MoveTo)); err != nil {
 		return err
 	}
-	wanted := filepath.Join(string(c.MoveTo), filepath.Base(path))
-	err := durable.Rename(path, wanted)
-	for n := 2; errors.Is(err, fs.ErrExist); n++ {
-		err = durable.Rename(path, fmt.Sprintf("%s.%d", wanted, n))
-	}
-	return err
+	return pickup.MoveAs(filepath.Base(path), func(name string) error {
+		return durable.Rename(path, filepath.Join(string(c.MoveTo), name))
+	})
 }

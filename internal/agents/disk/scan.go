@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -186,7 +187,7 @@ func (s *scan) settlesAt(f *file) time.Time {
 		}
 		still, s.firstSeen[f.stamp] = s.now, s.now
 	}
-	return still.Add(cmp.Or(s.Settle, defaultSettle))
+	return still.Add(cmp.Or(s.Settle, pickup.DefaultSettle))
 }
 
 func (s *scan) wait(f *file, reason string, until time.Time) {

@@ -5,14 +5,13 @@ package fetch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/connect/remote"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -40,29 +39,21 @@ type collector struct {
 	sightings map[string]sighting
 }
 
-func (c *collector) leaves() bool { return c.After != "move" && c.After != "delete" }
+func (c *collector) leaves() bool { return pickup.Leaves(c.After) }
 
 func (c *collector) Configure(config agent.Config) (err error) {
 	c.server, err = remote.Find(config, c.Connection)
-	refuse := func(wrong bool, setting, message string) {
-		if wrong {
-			err = errors.Join(err, agent.Mistakef(setting, "%s", message))
-		}
-	}
-	_, badPattern := path.Match(c.Match, "")
-	refuse(badPattern != nil || strings.Contains(c.Match, "/"), "match", "match must be a pattern for names in one folder, such as *.csv")
-	refuse(!remote.IsSafe("name"+c.Marker), "marker", "marker must be an ending, such as .done")
-	refuse(c.After == "move" && c.MoveTo == "", "after", "after: move needs move_to, the folder to move files to")
-	refuse(c.After != "move" && c.MoveTo != "", "move_to", "move_to has no effect without after: move")
+	hasMoveTo := c.MoveTo != ""
 	var dirErr, moveErr error
-	if c.Dir, dirErr = c.server.Folder("dir", c.Dir); c.MoveTo != "" {
+	if c.Dir, dirErr = c.server.Folder("dir", c.Dir); hasMoveTo {
 		c.MoveTo, moveErr = c.server.Folder("move_to", c.MoveTo)
 	}
-	err = errors.Join(err, dirErr, moveErr)
-	refuse(c.MoveTo != "" && path.Join("/", c.MoveTo) == path.Join("/", c.Dir), "move_to", "move_to must be another folder than dir")
-	refuse(!c.leaves() && c.Marker == "" && !c.Staged && c.Settle <= 0, "after",
-		"a file that is still being uploaded must not be taken away; say how to tell, with marker: .done, renamed_when_complete: true or settle: 30s")
-	return err
+	rules := pickup.Rules{
+		Match: c.Match, After: c.After, BadMarker: !remote.IsSafe("name" + c.Marker),
+		HasMoveTo: hasMoveTo, MovesInPlace: c.MoveTo != "" && path.Join("/", c.MoveTo) == path.Join("/", c.Dir),
+		KnowsComplete: c.Marker != "" || c.Staged || c.Settle > 0,
+	}
+	return errors.Join(err, rules.Check(), dirErr, moveErr)
 }
 
 // Open implements [agent.Collector].
@@ -105,11 +96,9 @@ func (c *collector) takeAway(ctx context.Context, found note) error {
 	if err := c.server.MakeDir(ctx, c.MoveTo); err != nil {
 		return err
 	}
-	err := c.server.Rename(ctx, file, remote.Path{Dir: c.MoveTo, Name: file.Name})
-	for n := 2; errors.Is(err, fs.ErrExist); n++ {
-		err = c.server.Rename(ctx, file, remote.Path{Dir: c.MoveTo, Name: fmt.Sprintf("%s.%d", file.Name, n)})
-	}
-	return err
+	return pickup.MoveAs(file.Name, func(name string) error {
+		return c.server.Rename(ctx, file, remote.Path{Dir: c.MoveTo, Name: name})
+	})
 }
 
 func (c *collector) Close() error {

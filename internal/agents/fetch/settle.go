@@ -5,13 +5,11 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/connect/remote"
+	"github.com/weir/weir/internal/pickup"
 )
 
-const (
-	defaultSettle = 2 * time.Second
-	// maxChanges is how often a run that does not watch waits anew for one file.
-	maxChanges = 3
-)
+// maxChanges is how often a run that does not watch waits anew for one file.
+const maxChanges = 3
 
 // sighting is since when, by our own clock, a file has been as it is.
 type sighting struct {
@@ -35,7 +33,7 @@ func (s *scan) isComplete(f remote.File, collectedBefore bool) bool {
 		seen = sighting{f.Stamp, s.listed, seen.changes + 1}
 	}
 	s.sighted[f.Name] = seen
-	settles := seen.since.Add(cmp.Or(s.Settle, defaultSettle))
+	settles := seen.since.Add(cmp.Or(s.Settle, pickup.DefaultSettle))
 	if !s.began.Before(settles) {
 		return true
 	}

@@ -1,0 +1,59 @@
+// Package pickup holds the rules that the collectors of local and of remote files share,
+// so that a setting means the same in both. It knows no file system.
+package pickup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// DefaultSettle is how long a file must be still to count as complete.
+const DefaultSettle = 2 * time.Second
+
+// Rules is what a collector's settings say, as far as they can be checked alike.
+type Rules struct {
+	Match, After string
+	// BadMarker means that the marker cannot be the end of a name.
+	BadMarker bool
+	// HasMoveTo means that move_to is set, and MovesInPlace that it is dir.
+	HasMoveTo, MovesInPlace bool
+	// KnowsComplete means that marker, renamed_when_complete or settle is set.
+	KnowsComplete bool
+}
+
+// Leaves reports whether a file stays where it is, with this setting of after.
+func Leaves(after string) bool { return after != "move" && after != "delete" }
+
+// Check returns all the mistakes.
+func (r Rules) Check() error {
+	var mistakes []error
+	refuse := func(wrong bool, setting, message string) {
+		if wrong {
+			mistakes = append(mistakes, agent.Mistakef(setting, "%s", message))
+		}
+	}
+	_, badPattern := path.Match(r.Match, "")
+	refuse(badPattern != nil || strings.Contains(r.Match, "/"), "match", "match must be a pattern for names in one folder, such as *.csv")
+	refuse(r.BadMarker, "marker", "marker must be an ending, such as .done")
+	refuse(r.After == "move" && !r.HasMoveTo, "after", "after: move needs move_to, the folder to move files to")
+	refuse(r.After != "move" && r.HasMoveTo, "move_to", "move_to has no effect without after: move")
+	refuse(r.HasMoveTo && r.MovesInPlace, "move_to", "move_to must be another folder than dir")
+	refuse(!Leaves(r.After) && !r.KnowsComplete, "after",
+		"a file that is still being uploaded must not be taken away; say how to tell, with marker: .done, renamed_when_complete: true or settle: 30s")
+	return errors.Join(mistakes...)
+}
+
+// MoveAs tries name, then name.2 and so on, for as long as move returns [fs.ErrExist].
+func MoveAs(name string, move func(name string) error) error {
+	err := move(name)
+	for n := 2; errors.Is(err, fs.ErrExist); n++ {
+		err = move(fmt.Sprintf("%s.%d", name, n))
+	}
+	return err
+}
