@@ -1,0 +1,158 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Reader runs queries. Its errors name the database.
+type Reader struct {
+	ctx        context.Context
+	db         *DB
+	source     source
+	statements *statements
+}
+
+// Get scans the query's first row into targets, and reports whether there is one.
+func (r Reader) Get(targets []any, query string, args ...any) (bool, error) {
+	rows, err := r.query(query, args)
+	if err != nil {
+		return false, r.db.wrap(err)
+	}
+	found := rows.Next()
+	if found {
+		err = rows.Scan(targets...)
+	}
+	err = errors.Join(err, rows.Err(), rows.Close())
+	return found && err == nil, r.db.wrap(err)
+}
+
+// Select yields each row of a query, scanned into the targets that it has in a T.
+func Select[T any](r Reader, targets func(*T) []any, query string, args ...any) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var none T
+		rows, err := r.query(query, args)
+		if err != nil {
+			yield(none, r.db.wrap(err))
+			return
+		}
+		defer rows.Close()
+		for rows.Next() {
+			var row T
+			if err := rows.Scan(targets(&row)...); !yield(row, r.db.wrap(err)) || err != nil {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(none, r.db.wrap(err))
+		}
+	}
+}
+
+// Collect returns all rows, or the first error.
+func Collect[T any](rows iter.Seq2[T, error]) ([]T, error) {
+	var all []T
+	for row, err := range rows {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, nil
+}
+
+// Tx is a transaction that writes.
+type Tx struct {
+	Reader
+	tx *sql.Tx
+}
+
+// Exec runs a statement.
+func (tx Tx) Exec(statement string, args ...any) error {
+	_, err := tx.exec(statement, args)
+	return tx.db.wrap(err)
+}
+
+// Count runs a statement, and returns the number of rows that it changed.
+func (tx Tx) Count(statement string, args ...any) (int64, error) {
+	result, err := tx.exec(statement, args)
+	if err != nil {
+		return 0, tx.db.wrap(err)
+	}
+	return result.RowsAffected()
+}
+
+// Lock makes the transaction wait for every other that has locked the same name.
+func (tx Tx) Lock(name string) error {
+	if tx.db.lock == "" {
+		return nil
+	}
+	return tx.Exec(tx.db.lock, name)
+}
+
+// rowsPerInsert spares round trips, but keeps the number of parameters small.
+const rowsPerInsert = 16
+
+// InsertNew inserts the rows whose keys are not taken. into is a table and its columns.
+func (tx Tx) InsertNew(into string, rows [][]any) error {
+	for len(rows) > 0 {
+		size := min(len(rows), rowsPerInsert)
+		whole := len(rows) / size * size
+		if err := tx.insertBy(size, into, rows[:whole]); err != nil {
+			return err
+		}
+		rows = rows[whole:]
+	}
+	return nil
+}
+
+func (tx Tx) insertBy(size int, into string, rows [][]any) error {
+	var args Args
+	values := make([]string, size)
+	for i := range values {
+		values[i] = List(&args, rows[i])
+	}
+	statement := `INSERT INTO ` + into + ` VALUES ` + strings.Join(values, ", ") + ` ON CONFLICT DO NOTHING`
+	return ExecEach(tx, statement, slices.Collect(slices.Chunk(rows, size)), func(some [][]any) []any { return slices.Concat(some...) })
+}
+
+// ExecEach runs one statement with the arguments of each item.
+func ExecEach[T any](tx Tx, statement string, items []T, args func(T) []any) error {
+	if len(items) == 0 {
+		return nil
+	}
+	prepared, err := tx.tx.PrepareContext(tx.ctx, statement)
+	if err != nil {
+		return tx.db.wrap(err)
+	}
+	defer prepared.Close()
+	for _, item := range items {
+		if _, err := prepared.ExecContext(tx.ctx, args(item)...); err != nil {
+			return tx.db.wrap(err)
+		}
+	}
+	return nil
+}
+
+// Args gathers the arguments of a statement that is put together.
+type Args []any
+
+// Add returns the placeholder of a new argument.
+func (a *Args) Add(value any) string {
+	*a = append(*a, value)
+	return "$" + strconv.Itoa(len(*a))
+}
+
+// List returns the placeholders of one or more new arguments, in brackets.
+func List[T any](a *Args, values []T) string {
+	placeholders := make([]string, len(values))
+	for i, value := range values {
+		placeholders[i] = a.Add(value)
+	}
+	return "(" + strings.Join(placeholders, ", ") + ")"
+}

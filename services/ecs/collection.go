@@ -1,0 +1,196 @@
+package ecs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/store"
+)
+
+// restInterval keeps a record from being deferred over and over, without a pause,
+// while the batch that holds its key is at work.
+const restInterval = time.Second
+
+// Collection is what ECS sends into one run.
+type Collection struct {
+	*Service
+	run     *run.Run
+	courier courier.Courier
+	// states ends the source of the closing batch that is under way.
+	states []byte
+	// failedAll means that the last closing batch has logged failures, and made no record.
+	failedAll bool
+}
+
+// Begin returns the collection of a run.
+func (s *Service) Begin(r *run.Run) *Collection {
+	c := &Collection{Service: s, run: r}
+	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{Carried: true, Open: c.open, Dispose: c.dispose}}
+	return c
+}
+
+func (c *Collection) open(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
+	if batch.Closing != nil {
+		return c.openChunks(ctx, batch.Closing.Chunks), nil
+	}
+	return c.openEntries(ctx, batch)
+}
+
+func (c *Collection) dispose(ctx context.Context, batch ledger.Batch) error {
+	switch {
+	case batch.Closing != nil:
+		c.failedAll = batch.Effects.Warned && batch.Effects.Balance.Total.Created == 0
+		return nil
+	case batch.Replay.Void:
+		return c.Store.Unbind(ctx, batch.Source.Key)
+	}
+	return c.Store.CloseEntries(ctx, batch.Source.Key, batch.Attempt.TxnID)
+}
+
+// step is what came of an attempt to send some entries.
+type step int
+
+const (
+	noneLeft step = iota
+	// othersAtWork means that another service is sending all that is left.
+	othersAtWork
+	// sent means that there may be more.
+	sent
+)
+
+// Drain sends all that the run is to replay, then deferred records until none is left, and
+// then closes what is due. It is for a run that has the ledger to itself.
+func (c *Collection) Drain(ctx context.Context) error {
+	err := c.recover(ctx, false)
+	for _, send := range []func(context.Context) (step, error){c.replay, c.followUp, c.closeAtEnd} {
+		err = untilDone(ctx, err, send)
+	}
+	return err
+}
+
+// FollowUpDuring sends deferred records while work goes on, which leaves Drain few of them.
+// Drain also meets again whatever fails here.
+func (c *Collection) FollowUpDuring(ctx context.Context, work func()) {
+	working, ended := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	following.Go(func() {
+		for outage.Sleep(working, restInterval) == nil {
+			_, _ = c.followUp(ctx)
+		}
+	})
+	work()
+	ended()
+	following.Wait()
+}
+
+// Stop is Drain for such a run that has watched. It closes files, but no aggregate.
+func (c *Collection) Stop(ctx context.Context) error {
+	return untilDone(ctx, untilDone(ctx, c.recover(ctx, false), c.followUp), c.closeAtStop)
+}
+
+func untilDone(ctx context.Context, err error, send func(context.Context) (step, error)) error {
+	for last := sent; last == sent && err == nil; {
+		last, err = send(ctx)
+	}
+	return err
+}
+
+// Leave implements [run.Attendance]. A turn leaves nothing going.
+func (*Collection) Leave() {}
+
+// TakeTurn implements [run.Attendance].
+func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
+	if err := c.recover(ctx, progress.Outcome == store.Stopped); err != nil {
+		return 0, err
+	}
+	switch {
+	case progress.Outcome != "":
+		return restAfter(run.PollInterval)(c.windUp(ctx, progress))
+	case c.run.Watch:
+		return restAfter(restInterval)(c.keepUp(ctx))
+	case c.run.Replay == nil:
+		return run.PollInterval, nil // by its end, no key is held by an open batch of its own
+	case progress.State == store.Waiting && !progress.Began:
+		return run.PollInterval, nil
+	case progress.State == store.Queued:
+		return 0, c.run.Start(ctx)
+	}
+	switch last, err := c.replay(ctx); {
+	case err != nil || last == sent:
+		return 0, err
+	case last == othersAtWork:
+		return restInterval, nil
+	}
+	return 0, c.run.Finish(ctx)
+}
+
+// restAfter returns how to rest after a step: not at all, if there is more to send.
+func restAfter(rest time.Duration) func(step, error) (time.Duration, error) {
+	return func(last step, err error) (time.Duration, error) {
+		if last == sent {
+			return 0, err
+		}
+		return rest, err
+	}
+}
+
+// keepUp follows up and closes for a run that watches.
+func (c *Collection) keepUp(ctx context.Context) (step, error) {
+	if !c.run.Holds {
+		_, err := c.followUp(ctx)
+		return noneLeft, err
+	}
+	// What was read by then has been deferred by now, if at all.
+	until, err := presence.ReadUntil(ctx, c.Ledger, c.run.Scope, c.run.Collectors)
+	if err != nil {
+		return noneLeft, err
+	}
+	if _, err = c.followUp(ctx); err != nil { // files can still be closed while the store is away
+		until = time.Time{}
+	}
+	last, closeErr := c.closeDue(ctx, moment{until: until})
+	return last, errors.Join(err, closeErr)
+}
+
+// windUp does what is left of a run that takes no more sources.
+func (c *Collection) windUp(ctx context.Context, progress store.Progress) (step, error) {
+	batches, err := c.Ledger.Batches(ctx, c.run.Scope)
+	last, closeRest := noneLeft, c.closeAtStop
+	if progress.Outcome == store.Done && err == nil {
+		last, err = c.followUp(ctx)
+		closeRest = c.closeAtEnd
+	}
+	if err != nil || last != noneLeft || !c.run.Holds || progress.Drained || progress.Aborts() ||
+		slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Run == c.run.ID }) {
+		return noneLeft, err
+	}
+	if last, err = closeRest(ctx); err == nil && last == noneLeft {
+		err = c.run.Drained(ctx)
+	}
+	return last, err
+}
+
+// recover finishes what other services have left, and gives up the open batches that
+// nobody will send again.
+func (c *Collection) recover(ctx context.Context, stopping bool) error {
+	open, err := c.courier.Recover(ctx)
+	for _, batch := range open {
+		var bound []store.Count
+		if err == nil && !stopping && batch.Closing == nil {
+			bound, err = c.Store.CountEntries(ctx, store.Filter{BoundTo: batch.Source.Key})
+		}
+		if err == nil && len(bound) == 0 {
+			_, err = c.courier.Abandon(ctx, batch)
+		}
+	}
+	return err
+}
