@@ -13,7 +13,7 @@ import (
 
 func (a *app) runListing(command *cobra.Command, ifNone string) *listing[client.Run] {
 	return newListing(a, command, "ID NAME WORKFLOW CONTEXT STATE STARTED ENDED IN OUT ERRORS MESSAGE", ifNone, func(r client.Run) []any {
-		return []any{r.ID, r.Name, strings.TrimSuffix(fmt.Sprint(r.Workflow, "@", r.Version), "@0"), r.Context, r.State, r.Started, r.Ended, r.In, r.Out, r.Errors, r.Message}
+		return []any{r.ID, r.Name, strings.TrimSuffix(fmt.Sprint(r.Workflow, "@", r.Version), "@0"), r.Context, r.State, r.Started, r.Ended, r.In, r.Out, r.Errors, oneLine(r.Message)}
 	})
 }
 

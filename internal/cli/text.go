@@ -36,6 +36,11 @@ func printableLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// oneLine joins the lines of a message, for a cell of a table.
+func oneLine(message string) string {
+	return strings.NewReplacer(":\n", ": ", "\n", "; ").Replace(strings.TrimSpace(message))
+}
+
 // nearby spells a path from the working folder, if it lies below that.
 func nearby(path string) string {
 	if here, err := os.Getwd(); err == nil {
