@@ -29,6 +29,9 @@ type RecordReader interface {
 	//   - [io.EOF] when no whole record is left;
 	//   - a [*BadRecord] if only this record cannot be decoded;
 	//   - any other if the source cannot be read on, which cancels the batch.
+	//
+	// Other agents may be at work on earlier records meanwhile. So Read must not touch a
+	// record that it has returned, nor use the allocator of an earlier call.
 	Read(Allocator) (*udr.Record, error)
 	// Resume returns what a reader needs to go on from here, such as the header.
 	// It is stored, so later versions must understand it.
