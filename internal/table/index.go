@@ -3,6 +3,7 @@ package table
 import (
 	"encoding/binary"
 	"math/bits"
+	"runtime"
 	"sort"
 	"strings"
 	"time"
@@ -132,11 +133,11 @@ func (t *Table) Lookup(keys []udr.Value, number string, at time.Time) *udr.Recor
 		return nil
 	}
 	if !t.HasValidity() {
-		return x.rows[n.group]
+		return fetched(x.rows[n.group])
 	}
 	for first := n.group; first != none; first = x.groups[first].shorter {
 		if row := x.inForce(first, at.UnixMicro()); row != nil {
-			return row
+			return fetched(row)
 		}
 	}
 	return nil
@@ -180,4 +181,14 @@ func appendKey(key []byte, value udr.Value) []byte {
 		return append(key, addr[:]...)
 	}
 	return append(binary.AppendUvarint(key, uint64(len(value.Text()))), value.Text()...)
+}
+
+// fetched asks for all of a row's memory at once. A script would wait for each part in turn.
+func fetched(row *udr.Record) *udr.Record {
+	var kinds udr.Kind
+	for i := range row.Type().Fields() {
+		kinds |= row.At(i).Kind()
+	}
+	runtime.KeepAlive(kinds)
+	return row
 }
