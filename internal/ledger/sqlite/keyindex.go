@@ -13,6 +13,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
+
+	"github.com/weir/weir/internal/sqldb"
 )
 
 // keyIndex is a [keyTable] in a file, mapped into memory, so that a start need not read
@@ -38,8 +40,11 @@ const indexSlack = 8
 
 var errDamagedIndex = errors.New("it is damaged")
 
-func (l *Ledger) indexPath(name keySetName) string {
-	return fmt.Sprintf(indexName, l.path, xxh3.HashString(fmt.Sprintf("%q %q", name.scope, name.agent)))
+// indexPath differs from ledger to ledger, so that one which is made anew finds no index.
+func (l *Ledger) indexPath(r sqldb.Reader, name keySetName) (string, error) {
+	var id string
+	_, err := r.Get([]any{&id}, `SELECT id FROM identity`)
+	return fmt.Sprintf(indexName, l.path, xxh3.HashString(fmt.Sprintf("%s %q %q", id, name.scope, name.agent))), err
 }
 
 func (x *keyIndex) holds(o owner) bool { return int(o) < len(x.live) }
@@ -114,17 +119,19 @@ func (s *keySet) outgrewIndex(least int64) bool {
 	return changed >= max(least, s.index.keys/indexSlack)
 }
 
-// writeIndex replaces the set's index by one of all its committed keys.
-func (s *keySet) writeIndex(path string) error {
-	file, err := os.Create(path + ".part")
+// writeIndex replaces the set's index by one of all its committed keys. If it
+// cannot find them all, it removes the index, so that the next start reads the ledger.
+func (s *keySet) writeIndex() error {
+	file, err := os.Create(s.indexPath + ".part")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name()) //nolint:errcheck // it is gone if all went well
 	var ids []packID
+	var missing int64
 	renamed := make([]owner, s.last+1)
 	for id, o := range s.stored {
-		ids = append(ids, id)
+		ids, missing = append(ids, id), missing+id.Bytes/keySize
 		renamed[o] = owner(len(ids))
 	}
 	out := bufio.NewWriter(file)
@@ -133,11 +140,15 @@ func (s *keySet) writeIndex(path string) error {
 	for i := range s.recent.shards {
 		merged.merge(renamed, s.index.table.shards[i].slots, s.recent.shards[i].slots)
 		writeList(out, merged.slots)
+		missing -= int64(merged.used)
 	}
 	if err := errors.Join(out.Flush(), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	if missing != 0 {
+		return errors.Join(fmt.Errorf("%s: %w", s.indexPath, errDamagedIndex), os.Remove(s.indexPath))
+	}
+	return os.Rename(file.Name(), s.indexPath)
 }
 
 // merge makes s hold just the keys of the lists whose owners have a new name.
@@ -145,15 +156,15 @@ func (s *shard) merge(renamed []owner, lists ...[]slot) {
 	each := func(do func(*slot)) {
 		for _, list := range lists {
 			for i := range list {
-				if renamed[list[i].owner] != nobody {
+				if o := list[i].owner; int(o) < len(renamed) && renamed[o] != nobody {
 					do(&list[i])
 				}
 			}
 		}
 	}
-	keys := 0
-	each(func(*slot) { keys++ })
-	s.slots = append(s.slots[:0], make([]slot, 1<<bits.Len(uint(keys*256/minLoad+1)))...)
+	s.used = 0
+	each(func(*slot) { s.used++ })
+	s.slots = append(s.slots[:0], make([]slot, 1<<bits.Len(uint(s.used*256/minLoad+1)))...)
 	each(func(kept *slot) { s.put(&kept.key, renamed[kept.owner]) })
 }
 

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -124,12 +125,43 @@ func TestAnIndexThatIsCutShortIsPassedOver(t *testing.T) {
 	k := newKeeper(t, new(time.Now()), 1)
 	k.judge(true, 1)
 	for _, size := range []int64{0, 7, 8, 39, 40, 3000} {
+		path := k.keySets[indexedSet].indexPath
 		k.ok(k.Close())
-		k.ok(os.Truncate(k.indexPath(indexedSet), size))
+		k.ok(os.Truncate(path, size))
 		k.open()
 		if got := k.judge(false, 1, 2); !slices.Equal(got, []agent.Verdict{agent.KeySeen, agent.KeyNew}) {
 			t.Errorf("with %d bytes left, got the verdicts %v", size, got)
 		}
+	}
+}
+
+func TestAnIndexThatHasLostAKeyIsNotCarriedOn(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), 1)
+	k.judge(true, 123456)
+	path := k.keySets[indexedSet].indexPath
+	k.ok(k.Close())
+	index, err := os.ReadFile(path)
+	k.ok(err)
+	index[bytes.Index(index, []byte("123456"))+keySize+1] = 0xff // in its owner
+	k.ok(os.WriteFile(path, index, 0o666))
+	k.open()
+	k.judge(true, 2)
+	k.restart(false)
+	if got := k.judge(false, 123456, 2); !slices.Equal(got, []agent.Verdict{agent.KeySeen, agent.KeySeen}) {
+		t.Errorf("got the verdicts %v", got)
+	}
+}
+
+func TestANewLedgerIgnoresTheIndexOfAnOldOne(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), 1)
+	k.judge(true, 1)
+	k.ok(k.Close())
+	k.ok(os.Remove(k.path))
+	k.open()
+	k.judge(true, 2) // in a pack of the same row, time and size
+	k.restart(true)
+	if got := k.judge(false, 1, 2); !slices.Equal(got, []agent.Verdict{agent.KeyNew, agent.KeySeen}) {
+		t.Errorf("got the verdicts %v", got)
 	}
 }
 

@@ -30,11 +30,12 @@ type keySetName struct {
 // keySet is all the keys of one agent, committed and claimed. Each is in the index or in recent.
 type keySet struct {
 	keySetName
-	index  keyIndex
-	recent keyTable
-	stored map[packID]owner
-	open   map[owner]*lease
-	last   owner
+	indexPath string
+	index     keyIndex
+	recent    keyTable
+	stored    map[packID]owner
+	open      map[owner]*lease
+	last      owner
 	// horizon is the newest record time among the keys that were purged.
 	horizon int64
 }
@@ -153,7 +154,10 @@ func (l *Ledger) loadKeySet(ctx context.Context, name keySetName) (*keySet, erro
 	if err != nil {
 		return nil, err
 	}
-	indexed, err := set.index.open(l.indexPath(name))
+	if set.indexPath, err = l.indexPath(r, name); err != nil {
+		return nil, err
+	}
+	indexed, err := set.index.open(set.indexPath)
 	if err != nil {
 		slog.WarnContext(ctx, "an index of duplicate keys is of no use, so all are read from the ledger", "error", err)
 	}

@@ -68,9 +68,9 @@ func (l *Ledger) Close() (err error) {
 	sets := l.keySets
 	l.leases, l.keySets = map[int64]*lease{}, map[keySetName]*keySet{}
 	l.mu.Unlock()
-	for name, set := range sets {
+	for _, set := range sets {
 		if set.outgrewIndex(l.minIndexed) {
-			if err := set.writeIndex(l.indexPath(name)); err != nil {
+			if err := set.writeIndex(); err != nil {
 				slog.Warn("an index of duplicate keys was not written, so the next start is slower", "error", err)
 			}
 		}
