@@ -183,11 +183,14 @@ func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
 	if len(spans) != layout.Width() {
 		return false
 	}
+	if len(r.splitter.escaped) > 0 {
+		return layout.fill(record, r.splitter.cellsAt(row, spans), &r.dialect.values) == nil
+	}
 	for left := layout.columns; ; left = left[1:] {
 		if left = putVerbatim(record, left, row, spans); len(left) == 0 {
 			return true
 		}
-		if column := &left[0]; column.put(record, r.splitter.textAt(row, spans[column.cell]), &r.dialect.values) != nil {
+		if cell := spans[left[0].cell]; left[0].put(record, row[cell.start:cell.end], &r.dialect.values) != nil {
 			return false
 		}
 	}
@@ -198,10 +201,10 @@ func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
 func putVerbatim(record *udr.Record, columns []column, row string, spans []span) []column {
 	for i := range columns {
 		column := &columns[i]
-		cell := &spans[column.cell]
-		if !column.verbatim || cell.escaped {
+		if !column.verbatim {
 			return columns[i:]
 		}
+		cell := spans[column.cell]
 		record.Put(column.field, udr.StringValue(row[cell.start:cell.end]))
 	}
 	return nil

@@ -49,6 +49,7 @@ type splitter struct {
 	charset  charset.Charset
 	cells    []string
 	spans    []span
+	escaped  []int
 	arena    strings.Builder
 }
 
@@ -61,14 +62,22 @@ func (s *splitter) split(row string) ([]string, error) {
 		return nil, err
 	}
 	if spans := s.measure(row); spans != nil {
-		cells := slices.Grow(s.cells, len(spans))[:len(spans)]
-		for i, cell := range spans {
-			cells[i] = s.textAt(row, cell)
-		}
-		s.cells = cells
-		return cells, nil
+		return s.cellsAt(row, spans), nil
 	}
 	return s.cutAll(row)
+}
+
+// cellsAt returns the cells that measure has just found.
+func (s *splitter) cellsAt(row string, spans []span) []string {
+	cells := slices.Grow(s.cells[:0], len(spans))[:len(spans)]
+	for i, cell := range spans {
+		cells[i] = row[cell.start:cell.end]
+	}
+	for _, i := range s.escaped {
+		cells[i] = s.unescape(cells[i])
+	}
+	s.cells = cells
+	return cells
 }
 
 // cutAll takes any row, and says what is wrong with it.

@@ -23,13 +23,47 @@ func TestBareRowsAreCutAtEachSeparator(t *testing.T) {
 }
 
 func TestMeasuredRowsHaveTheCellsThatCuttingFinds(t *testing.T) {
-	piece := rapid.SampledFrom([]string{`"`, `""`, `","`, ",", ",", " ", "\r", "a", "0123456789"})
+	piece := rapid.SampledFrom([]string{`"`, `""`, `","`, `"a""b",`, `"c,",`, ",", ",", " ", "\r", "a", "0123456789"})
 	rapid.Check(t, func(t *rapid.T) {
-		row := strings.Join(rapid.SliceOfN(piece, 0, 8).Draw(t, "row"), "")
-		got, gotErr := (&splitter{separator: ','}).split(row)
-		want, wantErr := (&splitter{separator: ','}).cutAll(row)
-		if !slices.Equal(got, want) || (gotErr == nil) != (wantErr == nil) {
-			t.Fatalf("in %q: got %q, %v; want %q, %v", row, got, gotErr, want, wantErr)
+		end := strings.Join(rapid.SliceOfN(piece, 0, 8).Draw(t, "end"), "")
+		for shift := range 2*blockSize + 2 { // each sign comes to lie at each place in a block
+			text := strings.Repeat("x", shift)
+			for _, row := range []string{end, text + "," + end, `"` + text + `",` + end, `"` + text + end} {
+				checkMeasure(t, row)
+			}
+		}
+	})
+}
+
+func FuzzMeasure(f *testing.F) {
+	f.Add(`a,"b ""c""",,"",` + strings.Repeat(`"d,e",`, 20))
+	f.Fuzz(func(t *testing.T, row string) { checkMeasure(t, strings.ReplaceAll(row, "\n", "")) })
+}
+
+func checkMeasure(t interface{ Fatalf(string, ...any) }, row string) {
+	measuring := &splitter{separator: ','}
+	got, gotErr := measuring.split(row)
+	want, wantErr := (&splitter{separator: ','}).cutAll(row)
+	if !slices.Equal(got, want) || (gotErr == nil) != (wantErr == nil) {
+		t.Fatalf("in %q: got %q, %v; want %q, %v", row, got, gotErr, want, wantErr)
+	}
+	if wantErr == nil && !strings.ContainsAny(row, " \t\r") && measuring.measure(row) == nil {
+		t.Fatalf("%q is a usual row, but was not measured", row)
+	}
+}
+
+func TestSignsAreTheSameOnEveryProcessor(t *testing.T) {
+	letter := rapid.SampledFrom([]byte{';', ';' + 1, ';' | 0x80, '"', '"' - 1, '\r', '\r' | 0x80, 0, 0xFF})
+	rapid.Check(t, func(t *rapid.T) {
+		block := (*[blockSize]byte)(rapid.SliceOfN(letter, blockSize, blockSize).Draw(t, "block"))
+		want := map[byte]uint64{}
+		for i, c := range block {
+			want[c] |= 1 << i
+		}
+		for _, find := range []func(*[blockSize]byte, byte) (uint64, uint64, uint64){signs, signsByWords} {
+			if separators, quotes, returns := find(block, ';'); separators != want[';'] || quotes != want['"'] || returns != want['\r'] {
+				t.Fatalf("in %q: got %x, %x and %x", block, separators, quotes, returns)
+			}
 		}
 	})
 }

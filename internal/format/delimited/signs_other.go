@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package delimited
+
+func signs(block *[blockSize]byte, separator byte) (separators, quotes, returns uint64) {
+	return signsByWords(block, separator)
+}
