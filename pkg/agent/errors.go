@@ -16,6 +16,7 @@ func Outage(err error) error { return mark(err, ErrOutage) }
 // run that watches. It returns nil for nil.
 func Fatal(err error) error { return mark(err, ErrFatal) }
 
+// marked is one error, not a join of two, which a report would list as two mistakes.
 type marked struct{ cause, kind error }
 
 func mark(cause, kind error) error {
@@ -25,5 +26,6 @@ func mark(cause, kind error) error {
 	return marked{cause, kind}
 }
 
-func (m marked) Error() string   { return m.cause.Error() }
-func (m marked) Unwrap() []error { return []error{m.cause, m.kind} }
+func (m marked) Error() string        { return m.cause.Error() }
+func (m marked) Unwrap() error        { return m.cause }
+func (m marked) Is(target error) bool { return target == m.kind }
