@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/weir/weir/internal/eventtype"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -51,7 +52,7 @@ func (s system) Dispatch(ctx context.Context, event agent.Event) error {
 }
 
 func checkEventType(name string) error {
-	if agent.IsReservedEventType(name) {
+	if eventtype.IsReserved(name) {
 		return fmt.Errorf("the event type %q is weir's own", name)
 	}
 	return nil

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"go/ast"
 
-	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/internal/eventtype"
 )
 
 func (c *compiler) message(call *ast.CallExpr) operand {
@@ -17,7 +17,7 @@ func (c *compiler) event(call *ast.CallExpr) operand {
 	if !ok {
 		return operand{}
 	}
-	if agent.IsReservedEventType(name) {
+	if eventtype.IsReserved(name) {
 		return c.refuse(call.Args[0], "the event type %q is weir's own; choose another", name)
 	}
 	text := argument[string](c, call.Args[1])

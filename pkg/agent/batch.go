@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/weir/weir/pkg/udr"
@@ -84,7 +83,7 @@ type Execution interface {
 	// Agree returns the first value that this agent has offered in the run, on any machine.
 	Agree(offer string) (string, error)
 	// Message sends an event, of the agent's own type unless that is empty. It is shown
-	// if the batch commits.
+	// if the batch commits. The types that [Event] lists as weir's own are refused.
 	Message(eventType, text string)
 	// LogError sends an event about a failure, and the batch goes on.
 	LogError(err error)
@@ -97,11 +96,6 @@ type Execution interface {
 	// run is stopped or has failed, or its process is to end. An error or a panic becomes
 	// a failure event. work must not use the [Batch].
 	Go(work func(context.Context) error) error
-}
-
-// IsReservedEventType reports whether only weir itself sends events of a type.
-func IsReservedEventType(name string) bool {
-	return slices.Contains([]string{"run", "batch", "failure", "debug", "alert", "change"}, name)
 }
 
 // Keys is an agent's memory of what it has seen. It changes only when a batch commits.

@@ -27,7 +27,8 @@ type System interface {
 
 // Event is something that operators can list, follow and be notified of.
 type Event struct {
-	// Type is "message" unless set. See also [IsReservedEventType].
+	// Type is "message" unless set. These are weir's own, and are refused: "run", "batch",
+	// "failure", "debug", "alert" and "change".
 	Type    string
 	Text    string
 	Warning bool

@@ -6,11 +6,11 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/weir/weir/internal/eventtype"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
-	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -21,7 +21,7 @@ func (s *Service) events(ctx context.Context, q client.EventQuery, page store.Pa
 }
 
 func (s *Service) sendEvent(ctx context.Context, e client.OwnEvent) error {
-	if agent.IsReservedEventType(e.Type) {
+	if eventtype.IsReserved(e.Type) {
 		return invalid("the event type %q is weir's own; choose another", e.Type)
 	}
 	event := store.Event{Type: e.Type, Level: cmp.Or(store.Level(e.Level), store.Info), User: callerOf(ctx).name, Message: e.Message}
