@@ -29,10 +29,13 @@ type Problem struct {
 	Title  string `json:"title"`
 	Detail string `json:"detail"`
 	// Errors says what is wrong with each part of a request that is invalid.
-	Errors []struct {
-		Location string `json:"location"`
-		Message  string `json:"message"`
-	} `json:"errors,omitempty"`
+	Errors []ProblemDetail `json:"errors,omitempty"`
+}
+
+// ProblemDetail is what is wrong with one part of a request.
+type ProblemDetail struct {
+	Location string `json:"location"`
+	Message  string `json:"message"`
 }
 
 func (p *Problem) Error() string {
