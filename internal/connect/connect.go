@@ -41,6 +41,12 @@ func TLS(c agent.Connection) (*tls.Config, error) {
 	return config, agent.Fatal(err)
 }
 
+// IsUntrusted reports whether a server's certificate was refused, which no retry mends.
+func IsUntrusted(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted
+}
+
 // Retry calls try again after an outage, with a pause that doubles, for about four seconds.
 // A run that watches outlasts a longer one by itself.
 func Retry(ctx context.Context, try func() error) error {

@@ -51,7 +51,7 @@ func Submit(ctx context.Context, client *http.Client, c agent.Connection, method
 			sent.Header.Set("Authorization", scheme+credentials)
 		}
 		answer, err := client.Do(sent)
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		if IsUntrusted(err) {
 			return agent.Fatal(withoutURL(err))
 		} else if err != nil {
 			return agent.Outage(withoutURL(err))

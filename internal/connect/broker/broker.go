@@ -4,7 +4,6 @@ package broker
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
@@ -75,7 +74,7 @@ func classify(err error) error {
 		kafka.TopicAuthorizationFailed, kafka.ClusterAuthorizationFailed, kafka.InvalidTopic:
 		return agent.Fatal(err)
 	}
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, agent.ErrFatal) {
+	if connect.IsUntrusted(err) || errors.Is(err, agent.ErrFatal) {
 		return agent.Fatal(err)
 	}
 	return agent.Outage(err)

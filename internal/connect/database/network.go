@@ -2,24 +2,23 @@ package database
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"os"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // classifyNetwork marks a fault of the network as an outage, and a certificate that is not
 // trusted as fatal. It leaves any other error as it is.
 func classifyNetwork(err error) error {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, onTheWay := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.Is(err, agent.ErrFatal):
 		return err
-	case untrusted:
+	case connect.IsUntrusted(err):
 		return agent.Fatal(err)
 	case onTheWay, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
 		return agent.Outage(err)

@@ -45,7 +45,7 @@ func signInFTP(_ context.Context, c agent.Connection, secret string, w *wire) (d
 	if err := d.conn.Login(user, secret); err != nil {
 		// A refusal of the user alone comes as bare text.
 		_, broken := errors.AsType[net.Error](err)
-		if broken || isUntrusted(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || ftpCode(err)/100 == 4 {
+		if broken || connect.IsUntrusted(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || ftpCode(err)/100 == 4 {
 			return nil, err
 		}
 		return nil, refusedSignIn(user, err)

@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -101,15 +100,10 @@ func (s *Server) take(ctx context.Context) (*session, error) {
 	d.wire.cut(err)
 	// Only the text is kept, or a missing file of secrets could pass for a missing remote file.
 	failure := connect.Redact(fmt.Errorf("the connection %s: %s", s.profile.Name, err.Error()), secret)
-	if isUntrusted(err) || errors.Is(err, agent.ErrFatal) {
+	if connect.IsUntrusted(err) || errors.Is(err, agent.ErrFatal) {
 		return nil, agent.Fatal(failure)
 	}
 	return nil, agent.Outage(failure)
-}
-
-func isUntrusted(err error) bool {
-	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
-	return unverified
 }
 
 func (s *Server) release(d *session) {
