@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -267,3 +268,18 @@ func (s *scan) offer(f *file, key string, from agent.Position) {
 	}
 	s.Ready = append(s.Ready, source)
 }
+
+// forgetOld gives up the marks of files that have long been gone. Files that are left in
+// place may only be out of reach, unless others that are known can still be seen.
+func (s *scan) forgetOld() {
+	if s.leaves() && !slices.ContainsFunc(s.memory.all, func(k *known) bool { return k.taken && k.isIn(s.Dir) }) {
+		return
+	}
+	for _, k := range s.memory.all {
+		if !k.taken && k.isIn(s.Dir) && s.now.Sub(k.Time) > s.Remember {
+			s.Forget = append(s.Forget, k.Mark)
+		}
+	}
+}
+
+func (k *known) isIn(dir agent.Path) bool { return filepath.Dir(k.Path.String()) == string(dir) }

@@ -59,18 +59,3 @@ func (s *scan) warnOfGaps() {
 		}
 	}
 }
-
-// forgetOld gives up the marks of files that have long been gone. Files that are left in
-// place may only be out of reach, unless others that are known can still be seen.
-func (s *scan) forgetOld() {
-	if s.leaves() && !slices.ContainsFunc(s.memory.all, func(k *known) bool { return k.taken && k.isIn(s.Dir) }) {
-		return
-	}
-	for _, k := range s.memory.all {
-		if !k.taken && k.isIn(s.Dir) && s.now.Sub(k.Time) > s.Remember {
-			s.Forget = append(s.Forget, k.Mark)
-		}
-	}
-}
-
-func (k *known) isIn(dir agent.Path) bool { return filepath.Dir(k.Path.String()) == string(dir) }
