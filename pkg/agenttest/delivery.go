@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/store"
@@ -79,7 +78,7 @@ func (r *rig) publish(winner *attempt, result *Result) error {
 		return err
 	}
 	var sequence int64
-	for _, staged := range slices.Clone(winner.staged) {
+	for _, staged := range winner.staged {
 		if staged.Numbered {
 			sequence++
 			staged.Sequence = sequence

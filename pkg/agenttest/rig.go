@@ -91,7 +91,7 @@ type process struct {
 // start configures a value, once or several times. Only a first plan can tell the routes.
 func (r *rig) start(reconfigure bool) (*process, error) {
 	p := &process{rig: r}
-	probe, _ := p.plan(func() any { return r.construct() }, nil)
+	probe, _ := p.plan(r.construct, nil)
 	routes := slices.Sorted(maps.Keys(probe.Describe().Agent(r.Factory.Kind()).Outputs))
 	plan, err := p.plan(func() any {
 		if p.value == nil || !reconfigure {
