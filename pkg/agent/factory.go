@@ -43,7 +43,7 @@ func (f Factory) Summary() string { return f.summary }
 // NewSettings returns a pointer to a zero settings struct.
 func (f Factory) NewSettings() any { return f.newSettings() }
 
-// New constructs an agent from a result of NewSettings.
+// New constructs an agent from a result of NewSettings. It applies no defaults and checks nothing.
 func (f Factory) New(settings any) any { return f.build(settings) }
 
 // Path is a setting that names a file or a folder. It reaches the agent as an

@@ -103,7 +103,7 @@ func (c *collector) Dispose(_ context.Context, source agent.Source) error {
 	return c.takeAway(path)
 }
 
-// Folder tells the engine where the collector looks.
+// Folder implements [agent.DiskUser].
 func (c *collector) Folder() agent.Path { return c.Dir }
 
 func (c *collector) takeAway(path string) error {
