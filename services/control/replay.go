@@ -12,13 +12,10 @@ import (
 
 func (s *Service) replay(ctx context.Context, request client.Replay) ([]client.Run, error) {
 	plans, err := s.PlanReplay(ctx, request)
-	started := make([]client.Run, len(plans))
-	for i, plan := range plans {
-		if started[i], err = s.serve(ctx, plan, false); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
-	return started, err
+	return s.serveAll(ctx, plans)
 }
 
 // pin returns a filter by which the store alone finds the open entries that are chosen.

@@ -33,14 +33,13 @@ func (s *Service) rerate(ctx context.Context, request client.Rerate) ([]client.R
 		return nil, conflict("the folder differs from %s@%d, by which the server would rate; deploy it first", version.Workflow, version.Number)
 	}
 	plans, err := s.PlanRerate(ctx, request)
-	started := make([]client.Run, len(plans))
-	for i, plan := range plans {
-		plan.Version = version.Number
-		if started[i], err = s.serve(ctx, plan, false); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
-	return started, err
+	for i := range plans {
+		plans[i].Version = version.Number
+	}
+	return s.serveAll(ctx, plans)
 }
 
 // PlanRerate returns a run, apart from its version, for each set of variables that the chosen batches are to have.

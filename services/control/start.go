@@ -97,6 +97,17 @@ func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange 
 	return wire.Run(record), err
 }
 
+// serveAll serves each plan, and stops at the first that is refused.
+func (s *Service) serveAll(ctx context.Context, plans []store.Run) (started []client.Run, err error) {
+	started = make([]client.Run, len(plans))
+	for i, plan := range plans {
+		if started[i], err = s.serve(ctx, plan, false); err != nil {
+			return nil, err
+		}
+	}
+	return started, nil
+}
+
 func (s *Service) keep(ctx context.Context, record *store.Run) (err error) {
 	verb := "started"
 	if record.ID == 0 {
