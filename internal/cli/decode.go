@@ -102,13 +102,7 @@ func readSource(path string, read func(agent.Stream) error) (err error) {
 		}
 		defer file.Close()
 	}
-	return read(stream.New(decompress(file)))
-}
-
-func decompress(file io.Reader) io.Reader {
-	raw := bufio.NewReader(file)
-	magic, _ := raw.Peek(compression.MagicSize) // an error comes again with the first read
-	return compression.NewReader(compression.Detect(magic), raw)
+	return read(stream.New(compression.Open(file)))
 }
 
 // decode prints the good records and names the bad ones.

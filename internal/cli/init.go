@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/starter"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -64,7 +65,7 @@ func readDraft(sample string) (draft starter.Draft, err error) {
 		return draft, err
 	}
 	defer file.Close()
-	if draft, err = starter.Read(decompress(file)); err != nil {
+	if draft, err = starter.Read(compression.Open(file)); err != nil {
 		return draft, fmt.Errorf("%s: %w", sample, err)
 	}
 	return draft, nil

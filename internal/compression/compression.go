@@ -2,6 +2,7 @@
 package compression
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -30,6 +31,21 @@ func Detect(start []byte) string {
 	}
 	return ""
 }
+
+// Open returns the content of raw, which may or may not be compressed.
+func Open(raw io.Reader) io.Reader {
+	buffered := bufio.NewReader(raw)
+	magic, err := buffered.Peek(MagicSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return failed{err} // raw may not report it again
+	}
+	return NewReader(Detect(magic), buffered)
+}
+
+// failed is a reader of which every read fails.
+type failed struct{ err error }
+
+func (f failed) Read([]byte) (int, error) { return 0, f.err }
 
 // NewReader returns the content of raw. Damage anywhere, the header included, is an
 // error of Read.

@@ -74,8 +74,7 @@ func reread(audit store.Audit, entry store.Entry) []byte {
 	}
 	defer file.Close()
 	raw, digest := bufio.NewReaderSize(file, 1<<20), xxhash.New()
-	magic, _ := raw.Peek(compression.MagicSize)
-	content := io.TeeReader(io.LimitReader(compression.NewReader(compression.Detect(magic), raw), audit.To), digest)
+	content := io.TeeReader(io.LimitReader(compression.Open(raw), audit.To), digest)
 	// A fault in any of these spoils the checksum.
 	_, _ = io.CopyN(io.Discard, content, entry.Offset)
 	found, _ := io.ReadAll(io.LimitReader(content, maxShown))

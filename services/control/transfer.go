@@ -1,7 +1,6 @@
 package control
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -59,9 +58,7 @@ func (s *Service) upload(ctx context.Context, id int64, body io.Reader) (client.
 	if entry.State != store.Open {
 		return client.Entry{}, conflict("entry %d has been %s", id, entry.State)
 	}
-	raw := bufio.NewReader(body)
-	magic, _ := raw.Peek(compression.MagicSize) // an error comes again with the first read
-	content, limit := compression.NewReader(compression.Detect(magic), raw), int64(maxRecordUpload)
+	content, limit := compression.Open(body), int64(maxRecordUpload)
 	if batch := entry.Batch; batch != nil {
 		if limit = maxBatchUpload; batch.Compression != "" {
 			_, err = io.CopyN(io.Discard, content, batch.From.Offset)
