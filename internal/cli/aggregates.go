@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/spf13/cobra"
@@ -56,9 +57,12 @@ func (a *app) flushCommand() *cobra.Command {
 	command.Flags().StringVar(&r.folder, "dir", "", "the workflow's `folder`, if that has moved")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		request.Workflow = args[0]
-		if c, err := r.connect(); err != nil {
+		switch c, err := r.connect(); {
+		case err != nil:
 			return err
-		} else if c != nil {
+		case c != nil && r.folder != "":
+			return misuse{errors.New("a server flushes through the version of the latest run; leave out --dir")}
+		case c != nil:
 			started, err := c.Flush(ctx, request)
 			if err != nil {
 				return err

@@ -19,7 +19,7 @@ import (
 	"github.com/weir/weir/services/control"
 )
 
-// replayer carries out one weir ecs replay.
+// replayer carries out one weir ecs replay, or one weir aggregates flush.
 type replayer struct {
 	*result
 	request *client.Replay
@@ -126,8 +126,10 @@ func (r *replayer) carryOut(ctx context.Context, m *machine, plan store.Run) err
 		return err
 	case w.Name == plan.Scope.Workflow():
 		return m.execute(ctx, plan, w, false, func(*run.Run) error { return nil })
+	case plan.Replay.Flush && r.folder != "":
+		return fmt.Errorf("%s holds the workflow %s, not %s", r.folder, w.Name, plan.Scope.Workflow())
 	case r.folder == "":
 		return fmt.Errorf("%s now holds the workflow %s, not %s; name that one's folder with --dir", plan.Dir, w.Name, plan.Scope.Workflow())
 	}
-	return nil
+	return nil // the --dir of a replay leaves out the other workflows
 }
