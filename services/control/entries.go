@@ -133,8 +133,8 @@ func (s *Service) historyOf(ctx context.Context, entry store.Entry) ([]client.Ha
 		return history, err
 	}
 	replayed := client.Happening{Time: entry.Closed, Entry: entry.ID, Action: "replayed", Detail: "by another workflow's collector"}
-	for audit, err := range s.Store.Audits(ctx, store.AuditFilter{Page: store.Page{After: entry.ReplayedBy - 1, Limit: 1}}) {
-		if err == nil && audit.TxnID == entry.ReplayedBy {
+	for audit, err := range s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{entry.ReplayedBy}}) {
+		if err == nil {
 			var replay store.Run
 			replay, err = s.Store.Run(ctx, audit.Run)
 			replayed.Time, replayed.User, replayed.Detail = audit.Committed, replay.User, fmt.Sprintf("in batch %d of run %d", audit.TxnID, audit.Run)

@@ -54,7 +54,7 @@ func (s *Service) findInSource(ctx context.Context, entry store.Entry) ([]byte, 
 			return nil, err
 		}
 	}
-	for audit, err := range s.Store.Audits(ctx, store.AuditFilter{Page: store.Page{After: first.Attempt.TxnID - 1, Limit: 1}}) {
+	for audit, err := range s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{first.Attempt.TxnID}}) {
 		if err != nil || audit.Source != entry.Source || first.Kind != store.KindRecord {
 			return nil, err
 		}

@@ -48,10 +48,8 @@ func (s *Service) trace(ctx context.Context, q client.TraceQuery) ([]client.Endi
 }
 
 func (s *Service) notesOf(ctx context.Context, q client.TraceQuery) (found []traced, _ error) {
-	var filter store.AuditFilter
-	filter.Place, filter.Span = placeOf(q.Place)
 	key := trail.Key(q.Key)
-	pages, err := s.Store.FindTrails(ctx, filter, key)
+	pages, err := s.Store.FindTrails(ctx, auditFilter(q.Place, store.Page{}), key)
 	if err != nil {
 		return nil, err
 	}
