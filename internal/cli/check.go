@@ -35,8 +35,8 @@ func (a *app) load(dir, context string, vars map[string]store.Var) (w *workflow.
 		return nil, misuse{err}
 	}
 	w, err = workflow.Load(dir, vars, catalog)
-	if err == nil && len(w.Warnings) > 0 {
-		fmt.Fprintln(a.stderr, w.Warnings)
+	if err == nil {
+		a.warn(w.Warnings)
 	}
 	return w, err
 }

@@ -38,7 +38,11 @@ func (a *app) ecsEditCommand() *cobra.Command {
 		for _, sample := range edited.Samples {
 			fmt.Fprintf(a.stdout, "%-6d %s\n", sample.Entry, printable(sample.Detail))
 		}
-		return a.say(err, "%s %d of %s.", map[bool]string{true: "Would change", false: "Changed"}[edit.Preview], edited.Changed, count(edited.Matched, "record", ""))
+		verb := "Changed"
+		if edit.Preview {
+			verb = "Would change"
+		}
+		return a.say(err, "%s %d of %s.", verb, edited.Changed, count(edited.Matched, "record", ""))
 	})
 }
 

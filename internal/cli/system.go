@@ -65,7 +65,11 @@ func (a *app) pruneCommand() *cobra.Command {
 		if err == nil && *asJSON {
 			return printJSON(a.stdout, p)
 		}
-		return a.say(err, "%s %s, %s, %s, %s, %s, %s and %s.\nThe store took %s, and takes %s.", map[bool]string{true: "Would remove", false: "Removed"}[how.Preview],
+		verb := "Removed"
+		if how.Preview {
+			verb = "Would remove"
+		}
+		return a.say(err, "%s %s, %s, %s, %s, %s, %s and %s.\nThe store took %s, and takes %s.", verb,
 			count(p.Events, "event", ""), count(p.Entries, "closed entry", "closed entries"), count(p.Audits, "audit", ""), count(p.Trails, "trail", ""),
 			count(p.Runs, "run", ""), count(p.Versions, "version", ""), count(p.Files, "file", ""), humanize.Bytes(uint64(p.SizeBefore)), humanize.Bytes(uint64(p.SizeAfter)))
 	})

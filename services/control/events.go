@@ -42,5 +42,9 @@ func (s *Service) setDebug(ctx context.Context, workflow string, on bool) error 
 	if err != nil {
 		return err
 	}
-	return s.changed(ctx, about{scope: ledger.ScopeOf(workflow, "")}, "switched debug %s", map[bool]string{true: "on", false: "off"}[on])
+	state := "off"
+	if on {
+		state = "on"
+	}
+	return s.changed(ctx, about{scope: ledger.ScopeOf(workflow, "")}, "switched debug %s", state)
 }

@@ -47,7 +47,11 @@ func (s *Service) stop(ctx context.Context, id int64, how client.Stop) (client.R
 		})
 	}
 	if err == nil {
-		err = s.changed(ctx, about{record.Scope, id}, "stopped run %d%s", id, map[bool]string{true: " at once"}[how.Now])
+		var when string
+		if how.Now {
+			when = " at once"
+		}
+		err = s.changed(ctx, about{record.Scope, id}, "stopped run %d%s", id, when)
 	}
 	return wire.Run(record), err
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -46,9 +47,11 @@ func (s *Service) testConnection(ctx context.Context, name string, how client.Co
 		return nil, missing("%v", err)
 	}
 	notifies := slices.ContainsFunc(s.Roster.System.Notify, func(r settings.Entry[system.Rule]) bool { return r.Value.Via == connection.Name })
-	if how.Service == "" {
-		how.Service = map[bool]string{true: "events", false: "processor"}[notifies]
+	usual := "processor"
+	if notifies {
+		usual = "events"
 	}
+	how.Service = cmp.Or(how.Service, usual)
 	live, err := presence.Live(ctx, s.Ledger)
 	if live = presence.Able(live, how.Service, nil); err == nil && len(live) == 0 {
 		err = conflict("no service is running as %s; choose another with --service", how.Service)

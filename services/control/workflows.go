@@ -127,7 +127,12 @@ func (s *Service) filesOf(ctx context.Context, of *WorkflowVersion) (all []workf
 		}
 		all = append(all, file)
 	}
-	order := func(f workflowFile) string { return map[bool]string{false: f.Name}[f.Name == workflow.FileName] }
+	order := func(f workflowFile) string {
+		if f.Name == workflow.FileName {
+			return "" // it comes first
+		}
+		return f.Name
+	}
 	slices.SortFunc(all, func(a, b workflowFile) int { return cmp.Compare(order(a), order(b)) })
 	return all, err
 }
