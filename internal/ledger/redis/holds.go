@@ -24,7 +24,8 @@ func (l *Ledger) Chunks(ctx context.Context, scope ledger.Scope, agent string, l
 	texts, err := l.step(ctx, "chunks", string(scope), agent, limit).StringSlice()
 	for _, text := range texts {
 		var chunk ledger.Chunk
-		err, chunks = cmp.Or(err, fromJSON(text, &chunk)), append(chunks, chunk)
+		err = cmp.Or(err, fromJSON(text, &chunk))
+		chunks = append(chunks, chunk)
 	}
 	return chunks, err
 }
