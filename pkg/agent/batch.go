@@ -83,7 +83,7 @@ type Execution interface {
 	// Agree returns the first value that this agent has offered in the run, on any machine.
 	Agree(offer string) (string, error)
 	// Message sends an event, of the agent's own type unless that is empty. It is shown
-	// if the batch commits. The types that [Event] lists as weir's own are refused.
+	// if the batch commits. It panics for a type that [Event] lists as weir's own.
 	Message(eventType, text string)
 	// LogError sends an event about a failure, and the batch goes on.
 	LogError(err error)
