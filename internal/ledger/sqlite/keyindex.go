@@ -126,7 +126,7 @@ func (s *keySet) writeIndex() error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // it is gone if all went well
+	defer os.Remove(file.Name()) // it is gone if all went well
 	var ids []packID
 	var missing int64
 	renamed := make([]owner, s.last+1)

@@ -39,7 +39,7 @@ func (k *keeper) ok(err error) {
 }
 
 func (k *keeper) open() {
-	opened, err := Open(k.T.Context(), k.path, func() time.Time { return *k.now })
+	opened, err := Open(k.Context(), k.path, func() time.Time { return *k.now })
 	k.ok(err)
 	opened.minIndexed, k.Ledger = k.minIndexed, opened
 }
@@ -55,7 +55,7 @@ func (k *keeper) restart(crash bool) {
 
 // judge claims keys in a new batch, which it commits or leaves open.
 func (k *keeper) judge(commit bool, keys ...int) (verdicts []agent.Verdict) {
-	ctx := k.T.Context()
+	ctx := k.Context()
 	k.batches++
 	batch, err := k.Claim(ctx, ledger.Claim{Scope: indexedSet.scope, Collector: "disk", Source: agent.Source{Key: fmt.Sprint(k.batches)}}, nil)
 	k.ok(err)
