@@ -72,7 +72,7 @@ func explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	if reason, refused := strings.CutPrefix(err.Error(), "WEIR "); refused {
+	if reason, refused := strings.CutPrefix(err.Error(), "WEIR "); refused && refusals[reason] != nil {
 		return refusals[reason]
 	}
 	if redis.IsAuthError(err) || redis.IsPermissionError(err) {
