@@ -121,7 +121,7 @@ func (s *System) checkRule(setting string, rule Rule) error {
 		return agent.Mistakef(setting+".via", "%v", err)
 	case kind != connect.Web && kind != connect.Mail:
 		return agent.Mistakef(setting+".via", "%s is neither a webhook nor a mail server", rule.Via)
-	case (kind == connect.Mail) != (rule.From != "" && len(rule.To) > 0):
+	case (kind == connect.Mail) != (rule.From != ""), (kind == connect.Mail) != (len(rule.To) > 0):
 		return agent.Mistakef(setting, "e-mail needs from and to, and a webhook has neither")
 	case kind == connect.Web && find(s.Connections, rule.Via).Secret == Secret{}:
 		return agent.Mistakef(setting+".via", "the webhook %s needs a secret, with which its messages are signed", rule.Via)
