@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,14 @@ func (r Rules) Check() error {
 	refuse(!Leaves(r.After) && !r.KnowsComplete, "after",
 		"a file that is still being uploaded must not be taken away; say how to tell, with marker: .done, renamed_when_complete: true or settle: 30s")
 	return errors.Join(mistakes...)
+}
+
+// Matches reports whether a file's name fits a pattern that Check has passed, with or without the ending of its compression.
+func Matches(pattern, name string) bool {
+	return slices.ContainsFunc([]string{"", ".gz", ".zst"}, func(ending string) bool {
+		matched, _ := path.Match(pattern, strings.TrimSuffix(name, ending))
+		return matched
+	})
 }
 
 // MoveAs tries name, then name.2 and so on, for as long as move returns [fs.ErrExist].

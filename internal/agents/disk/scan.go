@@ -75,17 +75,8 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 // rotated matches the endings that logrotate gives: Master.csv.1, Master.csv-20260326.gz.
 var rotated = regexp.MustCompile(`[.-]\d[\d-]*(\.gz|\.zst)?$`)
 
-func (c *collector) matches(name string) bool {
-	for _, ending := range []string{"", ".gz", ".zst"} {
-		if matched, _ := filepath.Match(c.Match, strings.TrimSuffix(name, ending)); matched {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *collector) isRotated(name string) bool {
-	return rotated.MatchString(name) && c.matches(rotated.ReplaceAllString(name, ""))
+	return rotated.MatchString(name) && pickup.Matches(c.Match, rotated.ReplaceAllString(name, ""))
 }
 
 // look adds a file to those that may have something to do.
@@ -94,7 +85,7 @@ func (s *scan) look(name string) error {
 		return nil
 	}
 	path := filepath.Join(string(s.Dir), name)
-	f := &file{name: name, follower: !s.matches(name)}
+	f := &file{name: name, follower: !pickup.Matches(s.Match, name)}
 	now, err := stampOf(path)
 	if err != nil && !f.follower {
 		return err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/connect/remote"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -95,10 +96,7 @@ func (s *scan) recall(marks []agent.Mark) error {
 }
 
 func (c *collector) matches(name string) bool {
-	return !strings.HasPrefix(name, ".") && slices.ContainsFunc([]string{"", ".gz", ".zst"}, func(ending string) bool {
-		matched, _ := path.Match(c.Match, strings.TrimSuffix(name, ending)) // Configure has checked the pattern
-		return matched
-	})
+	return !strings.HasPrefix(name, ".") && pickup.Matches(c.Match, name)
 }
 
 func (c *collector) isMarker(name string) bool {
