@@ -175,22 +175,21 @@ func (r *Rows) Fill(record *udr.Record, layout *Layout, cells []string) error {
 // spelled as programs write them and has no fault. For any other it returns false, and
 // may have set some of the fields as Fill would.
 func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
-	row := r.text
 	if !r.state.Begun || r.RepeatsHeader() {
 		return false
 	}
-	spans := r.splitter.measure(row)
-	if len(spans) != layout.Width() {
+	row := r.splitter.measure(r.text)
+	if row == nil || row.width() != layout.Width() {
 		return false
 	}
-	if len(r.splitter.escaped) > 0 {
-		return layout.fill(record, r.splitter.cellsAt(row, spans), &r.dialect.values) == nil
+	if len(row.escaped) > 0 {
+		return layout.fill(record, r.splitter.cellsOf(row), &r.dialect.values) == nil
 	}
 	for left := layout.columns; ; left = left[1:] {
-		if left = putVerbatim(record, left, row, spans); len(left) == 0 {
+		if left = putVerbatim(record, left, row); len(left) == 0 {
 			return true
 		}
-		if cell := spans[left[0].cell]; left[0].put(record, row[cell.start:cell.end], &r.dialect.values) != nil {
+		if left[0].put(record, row.cell(left[0].cell), &r.dialect.values) != nil {
 			return false
 		}
 	}
@@ -198,14 +197,13 @@ func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
 
 // putVerbatim sets fields up to the first that needs work, and returns the columns from
 // that on. Its loop calls nothing, and so stays in registers.
-func putVerbatim(record *udr.Record, columns []column, row string, spans []span) []column {
+func putVerbatim(record *udr.Record, columns []column, row *measured) []column {
 	for i := range columns {
 		column := &columns[i]
 		if !column.verbatim {
 			return columns[i:]
 		}
-		cell := spans[column.cell]
-		record.Put(column.field, udr.StringValue(row[cell.start:cell.end]))
+		record.Put(column.field, udr.StringValue(row.cell(column.cell)))
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package delimited
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -12,27 +14,34 @@ const blockSize = 64
 // ones and highs have the lowest and the highest bit of each byte of a word.
 const ones, highs = 0x0101010101010101, 0x8080808080808080
 
-// signsAt returns masks of the separators, quotes and carriage returns among up to 64 bytes of text, from base on.
-func signsAt(text string, base int, separator byte) (separators, quotes, returns uint64) {
-	if len(text) < blockSize {
-		var padded [blockSize]byte
-		within := uint64(1)<<copy(padded[:], text[base:]) - 1
-		separators, quotes, returns = signs(&padded, separator)
-		return separators & within, quotes, returns
+// signs is the masks of a block.
+type signs struct{ separators, quotes uint64 }
+
+// signsOf returns those of each block of row, up to the one in which a further byte would lie.
+func signsOf(room []signs, row string, separator byte) (_ []signs, hasReturn bool) {
+	blocks := slices.Grow(room[:0], len(row)/blockSize+1)[:len(row)/blockSize+1]
+	if blocks[len(blocks)-1] = (signs{}); len(row) >= blockSize {
+		return blocks, findSigns(blocks, row, separator)
 	}
-	from := min(base, len(text)-blockSize) // the last block overlaps the one before
-	separators, quotes, returns = signs((*[blockSize]byte)(unsafe.Pointer(unsafe.StringData(text[from:]))), separator)
-	overlap := uint(base - from)
-	return separators >> overlap, quotes >> overlap, returns >> overlap
+	var padded [blockSize]byte
+	within := uint64(1)<<copy(padded[:], row) - 1
+	hasReturn = findSigns(blocks, unsafe.String(&padded[0], blockSize), separator)
+	blocks[0].separators &= within
+	return blocks, hasReturn
 }
 
-// signsByWords is signs for any processor.
-func signsByWords(block *[blockSize]byte, separator byte) (separators, quotes, returns uint64) {
-	for i := blockSize - 8; i >= 0; i -= 8 {
-		word := binary.LittleEndian.Uint64(block[i:])
-		separators, quotes, returns = separators<<8|equal(word, separator), quotes<<8|equal(word, '"'), returns<<8|equal(word, '\r')
+// findSignsByWords takes a text of one block or more.
+func findSignsByWords(into []signs, text string, separator byte) (hasReturn bool) {
+	for base := 0; base < len(text); base += blockSize {
+		from := min(base, len(text)-blockSize) // the last block overlaps the one before
+		block, found := text[from:from+blockSize], signs{}
+		for i := blockSize - 8; i >= 0; i -= 8 {
+			word := binary.LittleEndian.Uint64([]byte(block[i : i+8]))
+			found = signs{found.separators<<8 | equal(word, separator), found.quotes<<8 | equal(word, '"')}
+		}
+		into[base/blockSize] = signs{found.separators >> (base - from), found.quotes >> (base - from)}
 	}
-	return separators, quotes, returns
+	return strings.IndexByte(text, '\r') >= 0
 }
 
 // equal returns a bit for each byte of word that is c.

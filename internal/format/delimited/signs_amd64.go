@@ -1,6 +1,15 @@
 package delimited
 
-// signs is [signsByWords] in SSE2, which every amd64 processor has.
+import "golang.org/x/sys/cpu"
+
+func findSigns(into []signs, text string, separator byte) (hasReturn bool) {
+	if cpu.X86.HasAVX2 {
+		return findSignsAVX2(into, text, separator)
+	}
+	return findSignsByWords(into, text, separator)
+}
+
+// findSignsAVX2 does what [findSignsByWords] does.
 //
 //go:noescape
-func signs(block *[blockSize]byte, separator byte) (separators, quotes, returns uint64)
+func findSignsAVX2(into []signs, text string, separator byte) (hasReturn bool)

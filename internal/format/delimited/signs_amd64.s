@@ -1,42 +1,57 @@
 #include "textflag.h"
 
-// MASK sets AX to a bit for each byte of X0 to X3 that is the byte in AX.
-#define MASK \
-	IMULL    $0x01010101, AX \
-	MOVL     AX, X4          \
-	PSHUFD   $0, X4, X4      \
-	MOVO     X4, X5          \
-	MOVO     X4, X6          \
-	MOVO     X4, X7          \
-	PCMPEQB  X0, X4          \
-	PCMPEQB  X1, X5          \
-	PCMPEQB  X2, X6          \
-	PCMPEQB  X3, X7          \
-	PMOVMSKB X4, AX          \
-	PMOVMSKB X5, BX          \
-	PMOVMSKB X6, CX          \
-	PMOVMSKB X7, DX          \
-	SHLQ     $16, BX         \
-	SHLQ     $32, CX         \
-	SHLQ     $48, DX         \
-	ORQ      BX, AX          \
-	ORQ      DX, CX          \
-	ORQ      CX, AX
+// SPREAD fills y with the lowest byte of AX. x is the lower half of y.
+#define SPREAD(x, y) \
+	VMOVD        AX, x \
+	VPBROADCASTB x, y
 
-// func signs(block *[64]byte, separator byte) (separators, quotes, returns uint64)
-TEXT ·signs(SB), NOSPLIT, $0-40
-	MOVQ    block+0(FP), SI
-	MOVOU   0(SI), X0
-	MOVOU   16(SI), X1
-	MOVOU   32(SI), X2
-	MOVOU   48(SI), X3
-	MOVBLZX separator+8(FP), AX
-	MASK
-	MOVQ    AX, separators+16(FP)
+// MASK stores a bit for each byte of Y0 and Y1 that is in sign, less the first CX.
+#define MASK(sign, to) \
+	VPCMPEQB  Y0, sign, Y2 \
+	VPCMPEQB  Y1, sign, Y3 \
+	VPMOVMSKB Y2, AX       \
+	VPMOVMSKB Y3, BX       \
+	SHLQ      $32, BX      \
+	ORQ       BX, AX       \
+	SHRQ      CX, AX       \
+	MOVQ      AX, to
+
+// func findSignsAVX2(into []signs, text string, separator byte) (hasReturn bool)
+TEXT ·findSignsAVX2(SB), NOSPLIT, $0-49
+	MOVQ    into_base+0(FP), DI
+	MOVQ    text_base+24(FP), SI
+	MOVQ    text_len+32(FP), DX  // the bytes from SI on
+	MOVBLZX separator+40(FP), AX
+	SPREAD(X4, Y4)
 	MOVL    $0x22, AX
-	MASK
-	MOVQ    AX, quotes+24(FP)
+	SPREAD(X5, Y5)
 	MOVL    $0x0d, AX
-	MASK
-	MOVQ    AX, returns+32(FP)
+	SPREAD(X6, Y6)
+	VPXOR   Y7, Y7, Y7           // the carriage returns
+	XORL    CX, CX               // how far a block overlaps the one before
+
+block:
+	VMOVDQU  (SI), Y0
+	VMOVDQU  32(SI), Y1
+	MASK(Y4, 0(DI))
+	MASK(Y5, 8(DI))
+	VPCMPEQB Y0, Y6, Y0
+	VPCMPEQB Y1, Y6, Y1
+	VPOR     Y0, Y7, Y7
+	VPOR     Y1, Y7, Y7
+	ADDQ     $16, DI
+	ADDQ     $64, SI
+	SUBQ     $64, DX
+	JLE      done
+	CMPQ     DX, $64
+	JGE      block
+	MOVL     $64, CX
+	SUBQ     DX, CX
+	SUBQ     CX, SI
+	JMP      block
+
+done:
+	VPTEST Y7, Y7
+	SETNE  hasReturn+48(FP)
+	VZEROUPPER
 	RET

@@ -2,6 +2,6 @@
 
 package delimited
 
-func signs(block *[blockSize]byte, separator byte) (separators, quotes, returns uint64) {
-	return signsByWords(block, separator)
+func findSigns(into []signs, text string, separator byte) (hasReturn bool) {
+	return findSignsByWords(into, text, separator)
 }

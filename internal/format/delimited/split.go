@@ -48,8 +48,8 @@ type splitter struct {
 	unquoted bool
 	charset  charset.Charset
 	cells    []string
-	spans    []span
-	escaped  []int
+	signs    []signs
+	measured measured
 	arena    strings.Builder
 }
 
@@ -61,19 +61,18 @@ func (s *splitter) split(row string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spans := s.measure(row); spans != nil {
-		return s.cellsAt(row, spans), nil
+	if m := s.measure(row); m != nil {
+		return s.cellsOf(m), nil
 	}
 	return s.cutAll(row)
 }
 
-// cellsAt returns the cells that measure has just found.
-func (s *splitter) cellsAt(row string, spans []span) []string {
-	cells := slices.Grow(s.cells[:0], len(spans))[:len(spans)]
-	for i, cell := range spans {
-		cells[i] = row[cell.start:cell.end]
+func (s *splitter) cellsOf(m *measured) []string {
+	cells := slices.Grow(s.cells[:0], m.width())[:m.width()]
+	for i := range cells {
+		cells[i] = m.cell(i)
 	}
-	for _, i := range s.escaped {
+	for _, i := range m.escaped {
 		cells[i] = s.unescape(cells[i])
 	}
 	s.cells = cells

@@ -55,14 +55,24 @@ func checkMeasure(t interface{ Fatalf(string, ...any) }, row string) {
 func TestSignsAreTheSameOnEveryProcessor(t *testing.T) {
 	letter := rapid.SampledFrom([]byte{';', ';' + 1, ';' | 0x80, '"', '"' - 1, '\r', '\r' | 0x80, 0, 0xFF})
 	rapid.Check(t, func(t *rapid.T) {
-		block := (*[blockSize]byte)(rapid.SliceOfN(letter, blockSize, blockSize).Draw(t, "block"))
-		want := map[byte]uint64{}
-		for i, c := range block {
-			want[c] |= 1 << i
+		whole := string(rapid.SliceOfN(letter, 3*blockSize, 3*blockSize).Draw(t, "text"))
+		if rapid.Bool().Draw(t, "one return") {
+			whole = strings.Replace(whole, "\r", "x", strings.Count(whole, "\r")-1)
 		}
-		for _, find := range []func(*[blockSize]byte, byte) (uint64, uint64, uint64){signs, signsByWords} {
-			if separators, quotes, returns := find(block, ';'); separators != want[';'] || quotes != want['"'] || returns != want['\r'] {
-				t.Fatalf("in %q: got %x, %x and %x", block, separators, quotes, returns)
+		for size := blockSize; size <= len(whole); size++ {
+			text, want := whole[:size], [3]signs{}
+			for i := range size {
+				if text[i] == ';' {
+					want[i/blockSize].separators |= 1 << (i % blockSize)
+				} else if text[i] == '"' {
+					want[i/blockSize].quotes |= 1 << (i % blockSize)
+				}
+			}
+			for _, find := range []func([]signs, string, byte) bool{findSigns, findSignsByWords} {
+				var got [3]signs
+				if hasReturn := find(got[:], text, ';'); got != want || hasReturn != strings.Contains(text, "\r") {
+					t.Fatalf("in %q: got %x and %v, want %x", text, got, hasReturn, want)
+				}
 			}
 		}
 	})
