@@ -106,6 +106,7 @@ func newSlots(count int) []slot {
 		go panic(fmt.Errorf("no memory for duplicate keys: %w", err))
 		select {}
 	}
+	clear(memory) // a page that is read before it is written is mapped twice
 	return unsafe.Slice((*slot)(unsafe.Pointer(&memory[0])), count)
 }
 
