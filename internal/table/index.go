@@ -41,6 +41,12 @@ type node struct {
 // sort. For bytes outside that range it is 0, or a bit that no node has.
 func signBit(sign byte) uint32 { return 1 << (sign - '#') }
 
+func (n *node) leadsOn(sign byte) bool { return n.signs&signBit(sign) != 0 }
+
+func (n *node) child(sign byte) uint32 {
+	return n.firstChild + uint32(bits.OnesCount32(n.signs&(signBit(sign)-1)))
+}
+
 // newIndex takes entries in the order of compareEntries.
 func newIndex(entries []*entry) index {
 	x := index{
@@ -49,9 +55,8 @@ func newIndex(entries []*entry) index {
 		periods: make([]period, len(entries)),
 		groups:  make([]group, len(entries)),
 	}
-	texts := map[string]udr.Value{}
 	for i, e := range entries {
-		x.rows[i], x.periods[i] = compact(e.row, texts), e.period
+		x.rows[i], x.periods[i] = e.row, e.period
 	}
 	for from := 0; from < len(entries); {
 		key := entries[from].key
@@ -62,25 +67,6 @@ func newIndex(entries []*entry) index {
 		from = to
 	}
 	return x
-}
-
-// compact copies a row, so that rows lie side by side and share equal texts. As they were
-// read, they lie among the garbage of reading, and each lookup waits for memory.
-func compact(row *udr.Record, texts map[string]udr.Value) *udr.Record {
-	packed := udr.New(row.Type())
-	packed.Origin = row.Origin
-	for i := range row.Type().Fields() {
-		v := row.At(i)
-		if v.Kind() == udr.KindString {
-			if _, known := texts[v.Text()]; !known {
-				texts[v.Text()] = v.Clone()
-			}
-			v = texts[v.Text()]
-		}
-		packed.Put(i, v)
-	}
-	packed.Seal()
-	return packed
 }
 
 // build completes a node, which has its parent's group so far, for entries[from:].
@@ -123,11 +109,10 @@ func (t *Table) Lookup(keys []udr.Value, number string, at time.Time) *udr.Recor
 	number = strings.TrimPrefix(number, "+")
 	n := &x.nodes[root]
 	for i := range len(number) {
-		sign := signBit(number[i])
-		if n.signs&sign == 0 {
+		if !n.leadsOn(number[i]) {
 			break
 		}
-		n = &x.nodes[n.firstChild+uint32(bits.OnesCount32(n.signs&(sign-1)))]
+		n = &x.nodes[n.child(number[i])]
 	}
 	if n.group == none {
 		return nil

@@ -62,9 +62,9 @@ func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
 			return nil
 		}
 	}
-	reader, values := t.cells.Decode(stream.New(bytes.NewReader(content)), nil), t.values
+	reader, values, records := t.cells.Decode(stream.New(bytes.NewReader(content)), nil), t.values, new(reusing)
 	for number := int64(1); ; number++ {
-		cells, err := reader.Read(newRecords{})
+		cells, err := reader.Read(records)
 		if bad, is := errors.AsType[*agent.BadRecord](err); is {
 			found.add(cmp.Or(bad.Line, number), bad)
 			_, err = io.Copy(io.Discard, bad.Bytes)
@@ -72,7 +72,7 @@ func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
 			cells.Origin.Line = cmp.Or(cells.Origin.Line, number) // in a format with no lines
 			entries = append(entries, t.newEntries(cells, &values, found)...)
 		}
-		if len(entries) > maxPrefixes && t.settings.PrefixSeparators != "" {
+		if records.spare = cells; len(entries) > maxPrefixes && t.settings.PrefixSeparators != "" {
 			err = fmt.Errorf("the table has more than the limit of %d prefixes", maxPrefixes)
 		}
 		if failure, is := errors.AsType[*format.SourceError](err); is {
@@ -86,9 +86,17 @@ func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
 	}
 }
 
-type newRecords struct{}
+// reusing leaves no garbage between the rows, so that they lie side by side.
+type reusing struct{ spare *udr.Record }
 
-func (newRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
+func (a *reusing) New(t *udr.Type) *udr.Record {
+	r := a.spare
+	if a.spare = nil; r == nil || r.Type() != t {
+		return udr.New(t)
+	}
+	r.Reset()
+	return r
+}
 
 type fault struct {
 	line  int64

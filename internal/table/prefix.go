@@ -27,9 +27,12 @@ var withThousands = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
 
 // parsePrefixes returns the prefixes in a cell: one, unless lists are allowed.
 func (t *Table) parsePrefixes(text string) ([]string, error) {
-	separators := t.settings.PrefixSeparators
-	items := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(separators+"\r\n"+xlsx.LineSeparator, c) })
-	if separators == "" || len(items) == 0 || withFraction.MatchString(text) {
+	var items []string
+	if separators := t.settings.PrefixSeparators; separators != "" {
+		separators += "\r\n" + xlsx.LineSeparator
+		items = strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(separators, c) })
+	}
+	if len(items) == 0 || withFraction.MatchString(text) {
 		prefix, err := parsePrefix(text)
 		return []string{prefix}, err
 	}
