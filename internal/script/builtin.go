@@ -20,6 +20,8 @@ type builtin struct {
 	needs     need
 	// changes is set if it changes its first argument.
 	changes bool
+	// foreign is set if a build has added it, so that nothing is known of what it does.
+	foreign bool
 }
 
 type compileCall func(*compiler, *ast.CallExpr) operand

@@ -20,7 +20,7 @@ func (w *world) ownFunction(f agent.Function) types.Object {
 		return types.NewTuple(vars...)
 	}
 	declared := types.NewFunc(token.NoPos, w.outer, f.Name, types.NewSignatureType(nil, nil, nil, tuple(f.Params...), tuple(f.Result), false))
-	w.builtins[declared] = builtin{signature: f.Name + "()", compile: func(c *compiler, call *ast.CallExpr) operand { return c.callOwn(f, call) }}
+	w.builtins[declared] = builtin{signature: f.Name + "()", foreign: true, compile: func(c *compiler, call *ast.CallExpr) operand { return c.callOwn(f, call) }}
 	return declared
 }
 

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"time"
 
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -91,15 +92,8 @@ func (c *compiler) calls(call *ast.CallExpr, name string) bool {
 
 // lookup compiles the method of a table. A row that is not found is absent, so any use of it faults.
 func (c *compiler) lookup(call *ast.CallExpr) (exec, []int) {
-	table := c.tables[c.object(ast.Unparen(call.Fun).(*ast.SelectorExpr).X)]
-	keys := make([]eval[udr.Value], len(table.Keys()))
-	for i := range keys {
-		keys[i] = c.expr(call.Args[i]).asValue()
-	}
-	number, when := fixed(""), fixed(time.Time{})
-	if table.HasPrefix() {
-		number = c.expr(call.Args[len(keys)]).asText()
-	}
+	table, when := c.tableOf(call), fixed(time.Time{})
+	keys, number := c.lookupKeys(call)
 	if table.HasValidity() {
 		when = apply(c.expr(call.Args[len(call.Args)-1]).asValue(), udr.Value.Time)
 	}
@@ -113,4 +107,23 @@ func (c *compiler) lookup(call *ast.CallExpr) (exec, []int) {
 		m.vars[result], m.vars[result+1] = udr.RecordValue(row), udr.BoolValue(row != nil)
 		return next
 	}, []int{result, result + 1}
+}
+
+// tableOf returns the table that a call looks up, or nil.
+func (c *compiler) tableOf(call *ast.CallExpr) agent.Table {
+	if method, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		return c.tables[c.object(method.X)]
+	}
+	return nil
+}
+
+func (c *compiler) lookupKeys(call *ast.CallExpr) (keys []eval[udr.Value], number eval[string]) {
+	table := c.tableOf(call)
+	for i := range table.Keys() {
+		keys = append(keys, c.expr(call.Args[i]).asValue())
+	}
+	if table.HasPrefix() {
+		return keys, c.expr(call.Args[len(keys)]).asText()
+	}
+	return keys, fixed("")
 }

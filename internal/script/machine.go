@@ -31,6 +31,9 @@ type Machine struct {
 	initial []udr.Value
 	// attempt is the one for which the globals were last reset.
 	attempt agent.Attempt
+	// What a scout has found in the block at hand.
+	scoutedKeys    []udr.Value
+	scoutedNumbers []string
 
 	// The rest belongs to the present call.
 	batch agent.Batch

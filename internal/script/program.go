@@ -29,6 +29,7 @@ type Program struct {
 	setup     exec
 	hooks     map[string]exec
 	summaries map[string]summary
+	scouts    []scout
 }
 
 // port is a route or a metric, as a script names it.
@@ -60,7 +61,13 @@ func Compile(file, text string, config agent.Config) *Program {
 		src.mistakes = src.mistakes[:syntaxErrors]
 		return c.program
 	}
-	c.connectHooks(c.compileFunctions(tree))
+	functions := c.compileFunctions(tree)
+	c.connectHooks(functions)
+	for _, f := range functions {
+		if f.decl.Name.Name == hookConsume && len(src.mistakes) == 0 {
+			c.findScouts(f)
+		}
+	}
 	return c.program
 }
 

@@ -155,7 +155,14 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 			content += fmt.Sprintf("%s,%s,2026-01-0%d,1\n", r.Customer, r.Prefix, r.Day)
 		}
 		rates := load(t, table.Settings{}, content)
-		for _, call := range rapid.SliceOfN(rows, 20, 20).Draw(t, "calls") {
+		calls := rapid.SliceOfN(rows, 20, 150).Draw(t, "calls")
+		var keys []udr.Value
+		var numbers []string
+		for _, call := range calls {
+			keys, numbers = append(keys, udr.StringValue(call.Customer)), append(numbers, call.Prefix)
+		}
+		rates.Prefetch(keys, numbers)
+		for _, call := range calls {
 			var best row
 			var want, got int64
 			for i, r := range deck {

@@ -1,0 +1,124 @@
+package script
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// scoutSteps is what a scout may spend on a record. More would cost more than it saves.
+const scoutSteps = 32
+
+// prefetcher is a table that gains from hearing of many lookups before they are made.
+type prefetcher interface {
+	OutgrowsCache() bool
+	Prefetch(keys []udr.Value, numbers []string)
+}
+
+// scout guesses the arguments of one lookup of consume, by running only the definitions that
+// they rest on. It changes nothing but local variables, so a wrong guess only costs time.
+type scout struct {
+	table  prefetcher
+	param  int
+	define exec
+	keys   []eval[udr.Value]
+	number eval[string]
+}
+
+// findScouts makes one for each lookup that consume comes to unless it returns first.
+func (c *compiler) findScouts(consume *function) {
+	var before []*ast.AssignStmt
+	for _, s := range consume.decl.Body.List {
+		if conditional, ok := s.(*ast.IfStmt); ok {
+			s = conditional.Init
+		}
+		assignment, ok := s.(*ast.AssignStmt)
+		if !ok {
+			continue
+		}
+		if call, ok := ast.Unparen(assignment.Rhs[0]).(*ast.CallExpr); ok {
+			c.addScout(call, consume.params[0], before)
+		}
+		if assignment.Tok == token.DEFINE {
+			before = append(before, assignment)
+		}
+	}
+}
+
+func (c *compiler) addScout(call *ast.CallExpr, param *types.Var, before []*ast.AssignStmt) {
+	table, prefetches := c.tableOf(call).(prefetcher)
+	wanted := map[types.Object]bool{}
+	if !prefetches || !c.wants(wanted, call) {
+		return
+	}
+	var definitions []ast.Stmt
+	for _, definition := range slices.Backward(before) {
+		if !slices.ContainsFunc(definition.Lhs, func(e ast.Expr) bool { return wanted[c.object(e)] }) {
+			continue
+		}
+		for _, name := range definition.Lhs {
+			delete(wanted, c.object(name))
+		}
+		if !c.wants(wanted, definition.Rhs...) {
+			return
+		}
+		definitions = slices.Insert(definitions, 0, ast.Stmt(definition))
+	}
+	if delete(wanted, param); len(wanted) == 0 {
+		keys, number := c.lookupKeys(call)
+		c.program.scouts = append(c.program.scouts, scout{table, c.slot(param), c.block(definitions), keys, number})
+	}
+}
+
+// wants adds the local variables that some expressions read, and reports whether it does no harm to compute those twice.
+func (c *compiler) wants(locals map[types.Object]bool, expressions ...ast.Expr) bool {
+	harmless := !slices.ContainsFunc(expressions, c.hasEffects)
+	for _, e := range expressions {
+		c.walkCalls(e, map[*function]bool{}, func(call *ast.CallExpr) {
+			b, _ := c.builtinOf(call.Fun)
+			harmless = harmless && !b.foreign && b.needs != aBatch
+		})
+		for node := range ast.Preorder(e) {
+			name, _ := node.(*ast.Ident)
+			if v, ok := c.info.Uses[name].(*types.Var); ok && !v.IsField() && !c.isGlobal(v) && c.tables[v] == nil {
+				locals[v] = true
+			}
+		}
+	}
+	return harmless
+}
+
+// PreviewBlock has large tables fetch the rows that the block will look up.
+func (m *Machine) PreviewBlock(b agent.Batch, block []*udr.Record) error {
+	for i := range m.program.scouts {
+		if s := &m.program.scouts[i]; m.initial != nil && s.table.OutgrowsCache() {
+			m.batch, m.scoutedKeys, m.scoutedNumbers = b, m.scoutedKeys[:0], m.scoutedNumbers[:0]
+			m.runScout(s, block)
+			s.table.Prefetch(m.scoutedKeys, m.scoutedNumbers)
+		}
+	}
+	return nil
+}
+
+// runScout gives up at the first fault, which consume may well have guarded against.
+func (m *Machine) runScout(s *scout, block []*udr.Record) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			if _, isFault := cause.(fault); !isFault {
+				panic(cause)
+			}
+		}
+	}()
+	for _, r := range block {
+		m.input, m.steps, m.vars[s.param] = r, scoutSteps, udr.RecordValue(r)
+		s.define(m)
+		for _, key := range s.keys {
+			m.scoutedKeys = append(m.scoutedKeys, key(m))
+		}
+		m.scoutedNumbers = append(m.scoutedNumbers, s.number(m))
+	}
+}
