@@ -15,7 +15,7 @@ import (
 // A block ends at whichever comes first. It is small enough to stay in a core's cache,
 // unless each block costs a trip to a server.
 const (
-	blockRecords       = 256
+	blockRecords       = 128
 	remoteBlockRecords = 4096
 	blockBytes         = 1 << 20
 )
