@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
@@ -54,6 +55,7 @@ func (f *recordFeed) readAhead(limit int) (wait func()) {
 func (f *recordFeed) takeAhead() (more bool, err error) {
 	p := f.step.pipeline
 	p.arena, p.ahead.arena = p.ahead.arena, p.arena
+	pullOver(p.ahead.records)
 	for _, record := range p.ahead.records {
 		if err := f.admit(record); err != nil {
 			return false, err
@@ -63,6 +65,28 @@ func (f *recordFeed) takeAhead() (more bool, err error) {
 		return f.refuse(err)
 	}
 	return true, nil
+}
+
+// pullOver brings records from the cache of the core that has decoded them. Here the waits
+// for that overlap; the agents would meet them one by one.
+func pullOver(records []*udr.Record) {
+	touched := 0
+	for _, r := range records {
+		touched += int(r.Origin.Offset) + len(r.Errors())
+	}
+	for _, r := range records {
+		for i := range r.Type().Fields() {
+			touched += int(r.At(i).Kind())
+		}
+	}
+	for _, r := range records {
+		for i := range r.Type().Fields() {
+			if text := r.At(i).Text(); text != "" {
+				touched += int(text[0])
+			}
+		}
+	}
+	runtime.KeepAlive(touched)
 }
 
 // end does what the reader did after the block's last record.
