@@ -65,7 +65,10 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 		p = h.filling[day]
 	}
 	if p == nil || len(p.keys) >= maxPackSize {
-		p = &pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), day: day}
+		follows := p != nil
+		if p = (&pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), day: day}); follows {
+			p.keys = make([]byte, 0, maxPackSize) // to grow it would make several times that of garbage
+		}
 		h.packs, h.filling[day], h.set.open[p.owner] = append(h.packs, p), p, h.lease
 	}
 	h.latest = p
