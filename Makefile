@@ -45,7 +45,7 @@ lint: $(TYPESCRIPT)
 	go vet -tags cluster ./...
 	$(GOLANGCI_LINT) run --build-tags cluster
 
-# JOB is rate-calls, trace, rerate, realtime, aggregates or ecs.
+# JOB is rate-calls, scale, trace, rerate, realtime, aggregates or ecs.
 JOB ?= rate-calls
 
 bench: build kafka
