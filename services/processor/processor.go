@@ -23,7 +23,7 @@ import (
 
 // ballast is never touched, so it takes no memory, but it lets that much more garbage gather. Sources
 // pass through the heap, and with few live bytes each few megabytes would start a scan of all tables.
-const ballast = 16 << 20
+const ballast = 8 << 20
 
 // Service processes the batches of any run.
 type Service struct {
