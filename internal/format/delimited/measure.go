@@ -1,9 +1,6 @@
 package delimited
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // measured is a row with the places of its cells. Those hold no pointer, so storing them
 // costs the garbage collector nothing.
@@ -70,21 +67,13 @@ func (s *splitter) measure(row string) *measured {
 	return m
 }
 
-// addStarts adds base plus the place of each bit of ends. It writes four at a time, needed or
-// not, so that the number of rounds varies less.
+// addStarts adds base plus the place of each bit of ends.
 func (m *measured) addStarts(base uint32, ends uint64) {
-	known := len(m.starts)
-	if cap(m.starts) < known+blockSize {
-		m.starts = slices.Grow(m.starts, blockSize)
+	starts := m.starts
+	for ; ends != 0; ends &= ends - 1 {
+		starts = append(starts, base+uint32(bits.TrailingZeros64(ends)))
 	}
-	room := (*[blockSize]uint32)(m.starts[known : known+blockSize])
-	m.starts = m.starts[:known+bits.OnesCount64(ends)]
-	for i := 0; ends != 0 && i < blockSize-3; i += 4 {
-		room[i], ends = base+uint32(bits.TrailingZeros64(ends)), ends&(ends-1)
-		room[i+1], ends = base+uint32(bits.TrailingZeros64(ends)), ends&(ends-1)
-		room[i+2], ends = base+uint32(bits.TrailingZeros64(ends)), ends&(ends-1)
-		room[i+3], ends = base+uint32(bits.TrailingZeros64(ends)), ends&(ends-1)
-	}
+	m.starts = starts
 }
 
 // oddUpTo sets each bit at and below which mask has an odd number.
