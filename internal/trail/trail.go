@@ -4,6 +4,9 @@
 // A note is a byte with its kind and flags; its agent and its source, if they are not
 // those of the note before; its trace key, if it has one; how far its offset and its line
 // are from those of the note before; and, if they are set, its Nth and its detail.
+//
+// Most records have two notes, so the second can be an echo: a byte with its kind, and how far
+// the note whose trace key, offset and line it has is from the one that was echoed last.
 package trail
 
 import (
@@ -64,6 +67,10 @@ const (
 	hasKey   = 0x20
 	hasNth   = 0x40
 	hasMore  = 0x80
+	// echo stands in place of the kind, which then stands in place of the flags.
+	echo = kindBits
+	// remembered is how many places a writer has for notes that may be echoed.
+	remembered = 1024
 
 	// pageSize keeps a page well within a message.
 	pageSize  = 512 << 10
@@ -89,10 +96,39 @@ type Writer struct {
 	notes []byte
 	keys  []uint64
 	last  Note
+	// recent is by trace key, and count is the notes of the page.
+	recent        [remembered]numbered
+	count, echoed int
+}
+
+// place is what an echo repeats.
+type place struct {
+	key          uint64
+	offset, line int64
+}
+
+type numbered struct {
+	place
+	number int
 }
 
 // Add adds a note.
 func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detail string) {
+	at, recent := place{origin.TraceKey, origin.Offset, origin.Line}, &w.recent[origin.TraceKey%remembered]
+	if recent.place == at && at.key != 0 && nth == 0 && detail == "" && agent == w.last.Agent && origin.Source == w.last.Origin.Source {
+		w.notes, w.echoed = binary.AppendVarint(append(w.notes, byte(kind)<<4|echo), int64(recent.number-w.echoed)), recent.number
+	} else {
+		*recent = numbered{at, w.count}
+		w.spell(kind, agent, origin, nth, detail)
+	}
+	w.last.Origin.Offset, w.last.Origin.Line = origin.Offset, origin.Line
+	if w.count++; len(w.notes) >= pageSize {
+		w.EndPage()
+		w.notes = make([]byte, 0, pageSize+maxDetail)
+	}
+}
+
+func (w *Writer) spell(kind Kind, agent string, origin *udr.Origin, nth int, detail string) {
 	head, start, last := byte(kind), len(w.notes), &w.last
 	notes := append(w.notes, 0)
 	if agent != last.Agent || origin.Source != last.Origin.Source {
@@ -103,17 +139,13 @@ func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detai
 		head, notes, w.keys = head|hasKey, binary.LittleEndian.AppendUint64(notes, origin.TraceKey), append(w.keys, origin.TraceKey)
 	}
 	notes = binary.AppendVarint(binary.AppendVarint(notes, origin.Offset-last.Origin.Offset), origin.Line-last.Origin.Line)
-	last.Origin.Offset, last.Origin.Line = origin.Offset, origin.Line
 	if nth != 0 {
 		head, notes = head|hasNth, binary.AppendVarint(notes, int64(nth))
 	}
 	if detail != "" {
 		head, notes = head|hasMore, appendText(notes, detail[:min(len(detail), maxDetail)])
 	}
-	if notes[start], w.notes = head, notes; len(notes) >= pageSize {
-		w.EndPage()
-		w.notes = make([]byte, 0, pageSize+maxDetail)
-	}
+	notes[start], w.notes = head, notes
 }
 
 func appendText(dst []byte, text string) []byte {
@@ -123,8 +155,7 @@ func appendText(dst []byte, text string) []byte {
 // EndPage completes the page at hand, unless it is empty.
 func (w *Writer) EndPage() {
 	if len(w.notes) > 0 {
-		w.Full = append(w.Full, Page{w.Pages, newFilter(w.keys), w.notes})
-		w.Pages, w.notes, w.keys, w.last = w.Pages+1, nil, w.keys[:0], Note{}
+		*w = Writer{Full: append(w.Full, Page{w.Pages, newFilter(w.keys), w.notes}), Pages: w.Pages + 1, keys: w.keys[:0]}
 	}
 }
 
@@ -148,11 +179,32 @@ func Notes(page []byte) iter.Seq2[Note, error] {
 type reader struct {
 	rest    []byte
 	damaged bool
+	// places holds that of each note so far.
+	places []place
+	echoed int64
 }
 
 // next turns the note before into the next.
 func (in *reader) next(note *Note) {
-	head := in.take(1)[0]
+	if head := in.take(1)[0]; head&kindBits == echo {
+		in.nextEcho(note, Kind(head>>4))
+	} else {
+		in.nextSpelled(note, head)
+	}
+	in.places = append(in.places, place{note.Origin.TraceKey, note.Origin.Offset, note.Origin.Line})
+	in.damaged = in.damaged || note.Kind > Judged(agent.KeyTooOld)
+}
+
+func (in *reader) nextEcho(note *Note, kind Kind) {
+	in.echoed += in.number()
+	if in.damaged = in.damaged || in.echoed < 0 || in.echoed >= int64(len(in.places)); !in.damaged {
+		at := in.places[in.echoed]
+		note.Kind, note.Nth, note.Detail = kind, 0, ""
+		note.Origin.TraceKey, note.Origin.Offset, note.Origin.Line = at.key, at.offset, at.line
+	}
+}
+
+func (in *reader) nextSpelled(note *Note, head byte) {
 	note.Kind, note.Origin.TraceKey, note.Nth, note.Detail = Kind(head&kindBits), 0, 0, ""
 	if head&hasNames != 0 {
 		note.Agent = in.text()
@@ -171,7 +223,6 @@ func (in *reader) next(note *Note) {
 	if head&hasMore != 0 {
 		note.Detail = in.text()
 	}
-	in.damaged = in.damaged || note.Kind > Judged(agent.KeyTooOld)
 }
 
 func (in *reader) take(n int64) (taken []byte) {

@@ -3,6 +3,7 @@ package trail
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -42,6 +43,9 @@ func TestNotesComeBackAsTheyWereAdded(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		notes := rapid.SliceOfN(note, 1, 50).Draw(t, "notes")
+		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(notes)-1), 0, 50).Draw(t, "echoed") {
+			notes = append(notes, Note{Kind: notes[i].Kind, Agent: "a", Origin: notes[i].Origin})
+		}
 		if got, err := read(pagesOf(notes...)); err != nil || !reflect.DeepEqual(got, notes) {
 			t.Errorf("got %v, %v", got, err)
 		}
@@ -68,6 +72,31 @@ func TestEachPageStandsAloneAndItsFilterKnowsItsKeys(t *testing.T) {
 	}
 	if others := len(notes) - len(own); mistaken > others/40 {
 		t.Errorf("the filter holds %d of %d other keys", mistaken, others)
+	}
+}
+
+func TestAnEchoTakesTwoBytesAndNeverReachesIntoAnotherPage(t *testing.T) {
+	var notes []Note
+	for block := range int64(1000) {
+		for _, n := range []Note{{Kind: Judged(agent.KeyNew), Agent: "dedupe", Detail: "four"}, {Agent: "write"}} {
+			for i := 100 * block; i < 100*block+100; i++ {
+				n.Origin = udr.Origin{Source: "f", Line: i, Offset: i * 270, TraceKey: Key(fmt.Sprint(i))}
+				notes = append(notes, n)
+			}
+		}
+	}
+	pages, size := pagesOf(notes...), 0
+	if got, err := read(pages); len(pages) < 3 || !reflect.DeepEqual(got, notes) {
+		t.Fatalf("%d pages: %v", len(pages), err)
+	}
+	for _, page := range pages {
+		own, _ := read([]Page{page})
+		if size += len(page.Notes); slices.ContainsFunc(own, func(n Note) bool { return !page.Filter.MayHold(n.Origin.TraceKey) }) {
+			t.Errorf("the filter of page %d lacks a key", page.Number)
+		}
+	}
+	if perRecord := size / (len(notes) / 2); perRecord > 20 { // the verdict takes 17
+		t.Errorf("%d bytes a record", perRecord)
 	}
 }
 
@@ -105,8 +134,8 @@ func FuzzNotes(f *testing.F) {
 
 func TestTheStoredFormStaysAsItIs(t *testing.T) {
 	origin := udr.Origin{Source: "f", Line: 2, Offset: 3, TraceKey: Key("a")}
-	page := pagesOf(Note{Judged(agent.KeySeen), "d", origin, 1, "k"}, Note{Kind: Rolled, Agent: "d", Origin: udr.Origin{Source: "f"}})[0]
-	if got := fmt.Sprintf("%x %x", []byte(page.Filter), page.Notes); got != "000000c030000001 fa026402661f4e961eb632c6e6060402026b080503" {
+	page := pagesOf(Note{Judged(agent.KeySeen), "d", origin, 1, "k"}, Note{Kind: Rolled, Agent: "d", Origin: udr.Origin{Source: "f"}}, Note{Kind: Duplicate, Agent: "d", Origin: origin})[0]
+	if got := fmt.Sprintf("%x %x", []byte(page.Filter), page.Notes); got != "000000c030000001 fa026402661f4e961eb632c6e6060402026b0805034f00" {
 		t.Error(got)
 	}
 }
