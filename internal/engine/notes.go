@@ -90,16 +90,16 @@ func (s *step) noteDelivery(n *node) {
 // fingerprint stands for a record's values at an agent. Audits hold sums of
 // them, so it must never change.
 func (s *step) fingerprint(r *udr.Record) uint64 {
-	p := s.pipeline
-	p.spelling = p.spelling[:0]
+	spelling := s.pipeline.spelling[:0]
 	for i := range r.Type().Fields() {
 		if v := r.At(i); v.Kind() == udr.KindDecimal {
-			p.spelling = appendDecimal(p.spelling, v)
+			spelling = appendDecimal(spelling, v)
 		} else {
-			p.spelling = codec.AppendValue(p.spelling, v)
+			spelling = codec.AppendValue(spelling, v)
 		}
 	}
-	return xxh3.HashSeed(p.spelling, s.node.edge.seed)
+	s.pipeline.spelling = spelling
+	return xxh3.HashSeed(spelling, s.node.edge.seed)
 }
 
 // appendDecimal spells equal decimals alike, as the codec does, but spares most of them its text.

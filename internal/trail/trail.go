@@ -69,8 +69,8 @@ const (
 	hasMore  = 0x80
 	// echo stands in place of the kind, which then stands in place of the flags.
 	echo = kindBits
-	// remembered is how many places a writer has for notes that may be echoed.
-	remembered = 1024
+	// reach is how many notes back an echo can go.
+	reach = 1024
 
 	// pageSize keeps a page well within a message.
 	pageSize  = 512 << 10
@@ -97,7 +97,7 @@ type Writer struct {
 	keys  []uint64
 	last  Note
 	// recent is by trace key, and count is the notes of the page.
-	recent        [remembered]numbered
+	recent        [reach]numbered
 	count, echoed int
 }
 
@@ -114,8 +114,9 @@ type numbered struct {
 
 // Add adds a note.
 func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detail string) {
-	at, recent := place{origin.TraceKey, origin.Offset, origin.Line}, &w.recent[origin.TraceKey%remembered]
-	if recent.place == at && at.key != 0 && nth == 0 && detail == "" && agent == w.last.Agent && origin.Source == w.last.Origin.Source {
+	at, recent := place{origin.TraceKey, origin.Offset, origin.Line}, &w.recent[origin.TraceKey%reach]
+	known := recent.place == at && at.key != 0 && w.count-recent.number <= reach
+	if known && nth == 0 && detail == "" && agent == w.last.Agent && origin.Source == w.last.Origin.Source {
 		w.notes, w.echoed = binary.AppendVarint(append(w.notes, byte(kind)<<4|echo), int64(recent.number-w.echoed)), recent.number
 	} else {
 		*recent = numbered{at, w.count}
@@ -165,7 +166,7 @@ var errDamaged = errors.New("a page of a batch's trail is damaged")
 func Notes(page []byte) iter.Seq2[Note, error] {
 	return func(yield func(Note, error) bool) {
 		var note Note
-		for in := (reader{rest: page}); len(in.rest) > 0; {
+		for in := (&reader{rest: page}); len(in.rest) > 0; {
 			if in.next(&note); in.damaged {
 				yield(Note{}, errDamaged)
 				return
@@ -179,9 +180,9 @@ func Notes(page []byte) iter.Seq2[Note, error] {
 type reader struct {
 	rest    []byte
 	damaged bool
-	// places holds that of each note so far.
-	places []place
-	echoed int64
+	// places is a ring of those of the latest notes.
+	places        [reach]place
+	count, echoed int64
 }
 
 // next turns the note before into the next.
@@ -191,14 +192,14 @@ func (in *reader) next(note *Note) {
 	} else {
 		in.nextSpelled(note, head)
 	}
-	in.places = append(in.places, place{note.Origin.TraceKey, note.Origin.Offset, note.Origin.Line})
+	in.places[in.count%reach], in.count = place{note.Origin.TraceKey, note.Origin.Offset, note.Origin.Line}, in.count+1
 	in.damaged = in.damaged || note.Kind > Judged(agent.KeyTooOld)
 }
 
 func (in *reader) nextEcho(note *Note, kind Kind) {
 	in.echoed += in.number()
-	if in.damaged = in.damaged || in.echoed < 0 || in.echoed >= int64(len(in.places)); !in.damaged {
-		at := in.places[in.echoed]
+	if in.damaged = in.damaged || in.echoed < max(in.count-reach, 0) || in.echoed >= in.count; !in.damaged {
+		at := in.places[in.echoed%reach]
 		note.Kind, note.Nth, note.Detail = kind, 0, ""
 		note.Origin.TraceKey, note.Origin.Offset, note.Origin.Line = at.key, at.offset, at.line
 	}

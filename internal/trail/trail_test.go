@@ -100,6 +100,16 @@ func TestAnEchoTakesTwoBytesAndNeverReachesIntoAnotherPage(t *testing.T) {
 	}
 }
 
+func TestAnEchoGoesNoFurtherBackThanAReaderRemembers(t *testing.T) {
+	first := Note{Origin: udr.Origin{Line: 7, TraceKey: 5}}
+	for between := reach - 2; between <= reach+1; between++ {
+		notes := append(append([]Note{first}, make([]Note, between)...), first)
+		if got, err := read(pagesOf(notes...)); err != nil || !reflect.DeepEqual(got, notes) {
+			t.Errorf("with %d notes between: %v", between, err)
+		}
+	}
+}
+
 func TestThePastKnowsARecordByItsKeyOrElseByItsPlace(t *testing.T) {
 	lone, split, other := udr.Origin{Source: "a", Offset: 9}, udr.Origin{Source: "a", Offset: 7}, udr.Origin{Source: "b", Offset: 7}
 	past := Past{}
