@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/bench/workload"
@@ -43,6 +44,8 @@ func measureTrace(ctx context.Context, o options, scratch string) error {
 	}
 	var best [2]usage
 	var stored [2]int64
+	// The machine's speed drifts, so each run is compared with its neighbour.
+	seconds, shares := [2]float64{}, []float64{}
 	for turn := range 2 * o.runs {
 		r := [2]rating{with, without}[turn%2]
 		used, err := r.afresh(ctx, "rates.csv")
@@ -51,9 +54,13 @@ func measureTrace(ctx context.Context, o options, scratch string) error {
 			return err
 		}
 		best[turn%2], stored[turn%2] = best[turn%2].with(used), info.Size()
+		if seconds[turn%2] = used.Elapsed.Seconds(); turn%2 == 1 {
+			shares = append(shares, 100*(1-seconds[1]/seconds[0]))
+		}
 	}
-	fmt.Printf("with the trail: %s; without: %s\nthe trail takes %.0f%% of the run's time, and %.1f bytes a record\n",
-		best[0], best[1], 100*(1-best[1].Elapsed.Seconds()/best[0].Elapsed.Seconds()), float64(stored[0]-stored[1])/float64(o.records))
+	slices.Sort(shares)
+	fmt.Printf("with the trail: %s; without: %s\nthe trail takes %.0f%% of the run's time (from %.0f to %.0f%%), and %.1f bytes a record\n",
+		best[0], best[1], shares[len(shares)/2], shares[0], shares[len(shares)-1], float64(stored[0]-stored[1])/float64(o.records))
 	return timeTraces(ctx, with)
 }
 
