@@ -21,14 +21,14 @@ func TestFullDiskFailsTheRunAndTheNextFinishes(t *testing.T) {
 		cause      string
 	}{
 		"from the start":   {0, 2, "disk"},
-		"making the files": {40, 2, "disk"},
-		"at an output":     {400, 1, "file too large"},
-		"at early commits": {250, 40, "disk"},
-		"at later commits": {700, 40, "disk"},
+		"making the files": {80, 2, "disk"},
+		"at an output":     {800, 1, "file too large"},
+		"at early commits": {500, 40, "disk"},
+		"at later commits": {1400, 40, "disk"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			j := newJob(t, 10_000, c.files)
+			j := newJob(t, 20_000, c.files)
 			p := j.command("sh", "-c", fmt.Sprintf("ulimit -f %d && exec weir run .", 2*c.kib))
 			if err := p.Run(); p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stderr.String(), c.cause) {
 				t.Fatalf("expected a failure with its cause, but got %v\n%s", err, p)

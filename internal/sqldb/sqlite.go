@@ -30,19 +30,23 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 		settings := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)"), "_txlock": {"immediate"}}
 		return (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String()
 	}
-	writing := []string{"journal_mode(WAL)", "synchronous(FULL)"}
+	setUp := `PRAGMA journal_mode = WAL`
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 { // on any other file this would be a write
-		writing = append(writing, "auto_vacuum(INCREMENTAL)")
+		// Larger pages speed up trails and keys, but slow down small batches.
+		setUp = `PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; ` + setUp
 	}
 	db := &DB{
 		syncing: new(syncing), patience: time.Hour, explain: func(err error) error { return markSQLite(fmt.Errorf("%s: %w", path, err)) },
 		size:   `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`,
 		shrink: `PRAGMA incremental_vacuum`,
 	}
-	if db.writer, err = sql.Open("sqlite", name(writing...)); err != nil {
+	if db.writer, err = sql.Open("sqlite", name("synchronous(FULL)")); err != nil {
 		return nil, err
 	}
 	db.writer.SetMaxOpenConns(1)
+	if _, err := db.writer.ExecContext(ctx, setUp); err != nil {
+		return nil, errors.Join(db.wrap(err), db.writer.Close())
+	}
 	if db.reader, err = sql.Open("sqlite", name()); err != nil {
 		return nil, errors.Join(err, db.writer.Close())
 	}
