@@ -31,6 +31,12 @@ type scout struct {
 
 // findScouts makes one for each lookup that consume comes to unless it returns first.
 func (c *compiler) findScouts(consume *function) {
+	for selector, selection := range c.info.Selections {
+		// Such a field runs a build's own code, and to read it changes its record.
+		if selection.Kind() == types.FieldVal && c.typeOf(selector.X).Fields()[selection.Index()[0]].Computed {
+			return
+		}
+	}
 	var before []*ast.AssignStmt
 	for _, s := range consume.decl.Body.List {
 		if conditional, ok := s.(*ast.IfStmt); ok {

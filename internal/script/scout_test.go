@@ -86,3 +86,17 @@ func slow(s string) string { for range 100 { s = s + "" }; return s }
 		})
 	}
 }
+
+type Line struct{ Number string }
+
+func (l Line) Label() string { return l.Number }
+
+func TestAScriptThatReadsAComputedFieldHasNoScouts(t *testing.T) {
+	for field, want := range map[string]int{"number": 1, "label": 0} {
+		config := &largeConfig{fakeConfig: &fakeConfig{input: udr.TypeFor[Line]()}}
+		program := Compile("rate.weir", "func consume(l Line) { _, ok := rates.longest(l."+field+"); debug(ok) }", config)
+		if must(program.Bind(config)); len(program.scouts) != want {
+			t.Errorf("reading %s makes %d scouts", field, len(program.scouts))
+		}
+	}
+}
