@@ -43,6 +43,7 @@ lint: $(TYPESCRIPT)
 	@unformatted=$$(gofmt -l $$(go list -tags cluster -f '{{.Dir}}' ./...)); \
 	test -z "$$unformatted" || { echo "run gofmt -w on:"; echo "$$unformatted"; exit 1; }
 	go vet -tags cluster ./...
+	GOARCH=arm64 go build ./internal/format/delimited
 	$(GOLANGCI_LINT) run --build-tags cluster
 
 # JOB is rate-calls, scale, trace, rerate, realtime, aggregates or ecs.

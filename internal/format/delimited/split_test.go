@@ -25,25 +25,33 @@ func TestBareRowsAreCutAtEachSeparator(t *testing.T) {
 func TestMeasuredRowsHaveTheCellsThatCuttingFinds(t *testing.T) {
 	piece := rapid.SampledFrom([]string{`"`, `""`, `","`, `"a""b",`, `"c,",`, ",", ",", " ", "\r", "a", "0123456789"})
 	rapid.Check(t, func(t *rapid.T) {
-		end := strings.Join(rapid.SliceOfN(piece, 0, 8).Draw(t, "end"), "")
+		end, separator := strings.Join(rapid.SliceOfN(piece, 0, 8).Draw(t, "end"), ""), rapid.SampledFrom([]byte(", \t\x00")).Draw(t, "separator")
 		for shift := range 2*blockSize + 2 { // each sign comes to lie at each place in a block
 			text := strings.Repeat("x", shift)
-			for _, row := range []string{end, text + "," + end, `"` + text + `",` + end, `"` + text + end} {
-				checkMeasure(t, row)
+			for _, row := range []string{end, text + "," + end, `"` + text + `",` + end, `"` + text + end, "\"\n" + text + end} {
+				checkMeasure(t, strings.ReplaceAll(row, ",", string(separator)), separator)
 			}
 		}
 	})
 }
 
 func FuzzMeasure(f *testing.F) {
-	f.Add(`a,"b ""c""",,"",` + strings.Repeat(`"d,e",`, 20))
-	f.Fuzz(func(t *testing.T, row string) { checkMeasure(t, strings.ReplaceAll(row, "\n", "")) })
+	f.Add(`a,"b ""c""",,"",` + strings.Repeat("\"d,\ne\",", 20), byte(','))
+	f.Fuzz(func(t *testing.T, row string, separator byte) {
+		parts := strings.Split(row, `"`)
+		for i := 0; i < len(parts); i += 2 { // outside quotes, a line feed would have ended the row
+			parts[i] = strings.ReplaceAll(parts[i], "\n", "")
+		}
+		if canSeparate(rune(separator)) {
+			checkMeasure(t, strings.Join(parts, `"`), separator)
+		}
+	})
 }
 
-func checkMeasure(t interface{ Fatalf(string, ...any) }, row string) {
-	measuring := &splitter{separator: ','}
+func checkMeasure(t interface{ Fatalf(string, ...any) }, row string, separator byte) {
+	measuring := &splitter{separator: separator}
 	got, gotErr := measuring.split(row)
-	want, wantErr := (&splitter{separator: ','}).cutAll(row)
+	want, wantErr := (&splitter{separator: separator}).cutAll(row)
 	if !slices.Equal(got, want) || (gotErr == nil) != (wantErr == nil) {
 		t.Fatalf("in %q: got %q, %v; want %q, %v", row, got, gotErr, want, wantErr)
 	}
