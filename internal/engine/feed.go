@@ -13,7 +13,8 @@ import (
 )
 
 // A block ends at whichever comes first. It is small enough to stay in a core's cache,
-// unless each block costs a trip to a server.
+// unless each block costs a trip to a server. The order of records after a join depends on these
+// sizes, so with others a re-rate could refuse batches that were rated before.
 const (
 	blockRecords       = 128
 	remoteBlockRecords = 4096
