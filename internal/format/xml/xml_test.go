@@ -1,6 +1,8 @@
 package xml_test
 
 import (
+	"errors"
+	"io"
 	"strings"
 	"testing"
 
@@ -164,7 +166,11 @@ func TestThePrinterNeedsNoDefinition(t *testing.T) {
 {"#text":"text"}
 {}
 `
-	if err := document.Run(); err != nil || out.String() != want {
+	err := document.Step()
+	for err == nil {
+		err = document.Step()
+	}
+	if !errors.Is(err, io.EOF) || out.String() != want {
 		t.Errorf("got %s, %v", out.String(), err)
 	}
 }
