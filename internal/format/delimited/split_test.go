@@ -36,7 +36,7 @@ func TestMeasuredRowsHaveTheCellsThatCuttingFinds(t *testing.T) {
 }
 
 func FuzzMeasure(f *testing.F) {
-	f.Add(`a,"b ""c""",,"",` + strings.Repeat("\"d,\ne\",", 20), byte(','))
+	f.Add(`a,"b ""c""",,"",`+strings.Repeat("\"d,\ne\",", 20), byte(','))
 	f.Fuzz(func(t *testing.T, row string, separator byte) {
 		parts := strings.Split(row, `"`)
 		for i := 0; i < len(parts); i += 2 { // outside quotes, a line feed would have ended the row
