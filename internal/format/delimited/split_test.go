@@ -70,9 +70,10 @@ func TestSignsAreTheSameOnEveryProcessor(t *testing.T) {
 		for size := blockSize; size <= len(whole); size++ {
 			text, want := whole[:size], [3]signs{}
 			for i := range size {
-				if text[i] == ';' {
+				switch text[i] {
+				case ';':
 					want[i/blockSize].separators |= 1 << (i % blockSize)
-				} else if text[i] == '"' {
+				case '"':
 					want[i/blockSize].quotes |= 1 << (i % blockSize)
 				}
 			}
