@@ -1,8 +1,6 @@
 package xml_test
 
 import (
-	"errors"
-	"io"
 	"strings"
 	"testing"
 
@@ -166,11 +164,7 @@ func TestThePrinterNeedsNoDefinition(t *testing.T) {
 {"#text":"text"}
 {}
 `
-	err := document.Step()
-	for err == nil {
-		err = document.Step()
-	}
-	if !errors.Is(err, io.EOF) || out.String() != want {
+	if err := document.Run(); err != nil || out.String() != want {
 		t.Errorf("got %s, %v", out.String(), err)
 	}
 }

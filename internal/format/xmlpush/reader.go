@@ -83,6 +83,18 @@ func (r *Reader) Raw() string { return r.raw }
 // IsOpen reports whether a document has begun and not ended, so that the source cannot end here.
 func (r *Reader) IsOpen() bool { return !r.fragment && (r.parent != nil || r.at.Declared) }
 
+// Run pushes all the subtrees and then signals that it is done. After an error that
+// allows it, as [Reader.Step] describes, it may be called again.
+func (r *Reader) Run() error {
+	for {
+		if err := r.Step(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
 // Step pushes the next subtree, and leaves the source just after it. If there is none
 // it signals that it is done, and returns [io.EOF]. Reading can go on after an error
 // of the target's, a [*Flawed] or [agent.ErrUnfinished].

@@ -64,7 +64,7 @@ func (l *log) Done() error {
 // run reports whether the reader stopped only for want of more bytes.
 func (l *log) run(r *xmlpush.Reader) (unfinished bool) {
 	for {
-		err := run(r)
+		err := r.Run()
 		if _, flawed := errors.AsType[*xmlpush.Flawed](err); flawed {
 			l.events = append(l.events, "flawed: "+err.Error())
 			continue
@@ -236,7 +236,7 @@ func TestMemoryIsThatOfOneSubtree(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&before)
-	err := run(r)
+	err := r.Run()
 	runtime.GC()
 	runtime.ReadMemStats(&after)
 	if grown := int64(after.HeapAlloc) - int64(before.HeapAlloc); err != nil || target.count != blocks*perBlock || grown > 1<<20 {
@@ -274,14 +274,4 @@ func FuzzDocument(f *testing.F) {
 		r.Want(path("r"))
 		_ = r.Step() // a fault is a fair answer
 	})
-}
-
-func run(r *xmlpush.Reader) error {
-	for {
-		if err := r.Step(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
 }
