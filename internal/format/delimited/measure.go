@@ -32,8 +32,11 @@ func (m *measured) cell(i int) string {
 // last, and end in a branch that is hard to predict. It need not look for a line feed, since
 // a row goes on past one only within quotes.
 func (s *splitter) measure(row string) *measured {
+	if s.padded && !s.unquoted {
+		return nil
+	}
 	blocks, hasReturn := signsOf(s.signs, row, s.separator)
-	if s.signs = blocks; !s.unquoted && (s.padded || hasReturn) {
+	if s.signs = blocks; hasReturn && !s.unquoted {
 		return nil
 	}
 	blocks[len(blocks)-1].separators |= 1 << (uint(len(row)) % blockSize)
