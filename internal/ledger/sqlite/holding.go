@@ -65,10 +65,11 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 		p = h.filling[day]
 	}
 	if p == nil || len(p.keys) >= maxPackSize {
-		follows := p != nil
-		if p = (&pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), day: day}); follows {
-			p.keys = make([]byte, 0, maxPackSize) // to grow it would make several times that of garbage
+		var room []byte
+		if p != nil { // the next is likely to fill too, and to grow it would make several times its size of garbage
+			room = make([]byte, 0, maxPackSize)
 		}
+		p = &pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), keys: room, day: day}
 		h.packs, h.filling[day], h.set.open[p.owner] = append(h.packs, p), p, h.lease
 	}
 	h.latest = p
