@@ -29,29 +29,33 @@ func (s *Service) edit(ctx context.Context, e client.Edit) (client.Edited, error
 	if len(e.Set)+len(e.Unset) == 0 {
 		return client.Edited{}, invalid("name a field to set or to unset")
 	}
-	filter, err := s.pin(ctx, e.Select)
-	if err == nil {
-		err = s.free(ctx, filter, false)
-	}
-	if err != nil {
+	if err := RequireChoice(e.Select); err != nil {
 		return client.Edited{}, err
 	}
-	edited, err := s.editEach(ctx, e, func(_ context.Context, some []store.Revision) (int64, error) { return int64(len(some)), nil })
-	if err != nil || e.Preview || edited.Changed == 0 {
+	edited, matched, err := s.editEach(ctx, e, func(_ context.Context, some []store.Revision) (int64, error) { return int64(len(some)), nil })
+	if err != nil {
 		return edited, err
 	}
-	if edited, err = s.editEach(ctx, e, s.Store.Revise); err != nil {
+	if e.Preview || edited.Changed == 0 {
+		return edited, s.freeCounted(ctx, matched, toPreview)
+	}
+	if err := s.freeCounted(ctx, matched, toChange); err != nil {
+		return edited, err
+	}
+	if edited, _, err = s.editEach(ctx, e, s.Store.Revise); err != nil {
 		return edited, err
 	}
 	fields := slices.Concat(slices.Sorted(maps.Keys(e.Set)), e.Unset)
 	return edited, s.changed(ctx, about{}, "edited %s in %d entries", strings.Join(fields, ", "), edited.Changed)
 }
 
-func (s *Service) editEach(ctx context.Context, e client.Edit, keep func(context.Context, []store.Revision) (int64, error)) (client.Edited, error) {
+// editEach also counts the records that match, by their scope and the replay that has them.
+func (s *Service) editEach(ctx context.Context, e client.Edit, keep func(context.Context, []store.Revision) (int64, error)) (client.Edited, []store.Count, error) {
 	chosen, edited := selectionOf(e.Select), client.Edited{Samples: []client.Happening{}}
 	chosen.Kinds, chosen.WithData = []store.Kind{store.KindRecord}, true
 	var records codec.Decoder
 	var pending []store.Revision
+	var matched []store.Count
 	flush := func() error {
 		changed, err := keep(ctx, pending)
 		edited.Changed, pending = edited.Changed+changed, nil
@@ -63,13 +67,14 @@ func (s *Service) editEach(ctx context.Context, e client.Edit, keep func(context
 			record, err = readRecord(ctx, s.Store, &records, entry)
 		}
 		if err != nil {
-			return edited, err
+			return edited, nil, err
 		}
 		detail, err := apply(record, e)
 		if err != nil {
-			return edited, invalid("entry %d: %v", entry.ID, err)
+			return edited, nil, invalid("entry %d: %v", entry.ID, err)
 		}
-		if edited.Matched++; detail == "" || entry.BoundTo != "" {
+		matched = countIn(matched, entry)
+		if edited.Matched++; detail == "" {
 			continue
 		}
 		change := newChange(ctx, "edited", detail)
@@ -80,12 +85,21 @@ func (s *Service) editEach(ctx context.Context, e client.Edit, keep func(context
 		entry.Size = int64(len(entry.Data))
 		if pending = append(pending, store.Revision{Entry: entry, Next: newRevision(), Parts: 1, Change: change}); len(pending) == scanPage {
 			if err := flush(); err != nil {
-				return edited, err
+				return edited, nil, err
 			}
 		}
 	}
 	err := flush()
-	return edited, err
+	return edited, matched, err
+}
+
+func countIn(counts []store.Count, entry store.Entry) []store.Count {
+	i := slices.IndexFunc(counts, func(c store.Count) bool { return c.Scope == entry.Scope && c.BoundTo == entry.BoundTo })
+	if i < 0 {
+		i, counts = len(counts), append(counts, store.Count{Scope: entry.Scope, BoundTo: entry.BoundTo})
+	}
+	counts[i].Entries++
+	return counts
 }
 
 // apply edits a record, and says what has changed.
@@ -116,7 +130,7 @@ func (s *Service) discard(ctx context.Context, d client.Discard) (int64, error) 
 	}
 	filter, err := s.pin(ctx, d.Select)
 	if err == nil {
-		err = s.free(ctx, filter, false)
+		err = s.free(ctx, filter, toChange)
 	}
 	if err != nil {
 		return 0, err

@@ -12,13 +12,27 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
+// purpose is why entries are freed.
+type purpose int
+
+const (
+	toChange purpose = iota
+	// toPreview is refused as toChange would be, but frees nothing.
+	toPreview
+	toReplay
+)
+
 // free makes the chosen entries fit to be changed or replayed. A replay that was stopped
 // leaves its entries bound together, and the next would send them all.
-func (s *Service) free(ctx context.Context, chosen store.Filter, toReplay bool) error {
+func (s *Service) free(ctx context.Context, chosen store.Filter, why purpose) error {
 	counts, err := s.Store.CountEntries(ctx, chosen)
 	if err != nil {
 		return err
 	}
+	return s.freeCounted(ctx, counts, why)
+}
+
+func (s *Service) freeCounted(ctx context.Context, counts []store.Count, why purpose) error {
 	contexts, scopes, among := map[string]bool{}, map[string]ledger.Scope{}, map[string]int64{}
 	for _, count := range counts {
 		contexts[count.Scope.Context()], scopes[count.BoundTo] = true, count.Scope
@@ -35,11 +49,11 @@ func (s *Service) free(ctx context.Context, chosen store.Filter, toReplay bool) 
 		}
 		collected := strings.HasPrefix(key, store.CollectorKey)
 		switch {
-		case err != nil || toReplay && (entries == 0 || collected):
+		case err != nil || why == toReplay && (entries == 0 || collected):
 		case collected:
 			err = conflict("another workflow is collecting some of the entries")
 		default:
-			err = s.void(ctx, scopes[key], key, toReplay)
+			err = s.void(ctx, scopes[key], key, why)
 		}
 		if err != nil {
 			return err
@@ -50,13 +64,20 @@ func (s *Service) free(ctx context.Context, chosen store.Filter, toReplay bool) 
 
 // void commits an empty batch for a replay's key. After that no copy of its bytes can
 // commit, so its entries can be let go.
-func (s *Service) void(ctx context.Context, scope ledger.Scope, key string, toReplay bool) error {
+func (s *Service) void(ctx context.Context, scope ledger.Scope, key string, why purpose) error {
 	unfinished := conflict("some of the entries are part of a replay that has not finished; wait for it, or run it again whole")
 	batches, err := s.Ledger.Batches(ctx, scope)
-	if i := slices.IndexFunc(batches, func(b ledger.Batch) bool { return b.Source.Key == key }); i >= 0 && toReplay && batches[i].Claimed {
+	if i := slices.IndexFunc(batches, func(b ledger.Batch) bool { return b.Source.Key == key }); i >= 0 && why == toReplay && batches[i].Claimed {
 		return nil // its own replay is sending them
 	} else if i >= 0 {
 		return unfinished
+	}
+	if err == nil && why == toPreview {
+		marks, err := s.Ledger.Marks(ctx, scope, ledger.ECS)
+		if slices.ContainsFunc(marks, func(m agent.Mark) bool { return m.Key == key }) { // which would refuse the claim
+			return unfinished
+		}
+		return err
 	}
 	var batch ledger.Batch
 	if err == nil {

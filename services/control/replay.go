@@ -44,7 +44,7 @@ func (s *Service) PlanReplay(ctx context.Context, request client.Replay) (plans 
 		return nil, err
 	}
 	filter.TriesBelow = request.MaxTries
-	if err := s.free(ctx, filter, true); err != nil {
+	if err := s.free(ctx, filter, toReplay); err != nil {
 		return nil, err
 	}
 	counts, err := s.Store.CountEntries(ctx, filter)

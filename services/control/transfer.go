@@ -50,7 +50,7 @@ func (s *Service) download(ctx context.Context, entry store.Entry, to io.Writer)
 func (s *Service) upload(ctx context.Context, id int64, body io.Reader) (client.Entry, error) {
 	entry, err := s.findBytes(ctx, id)
 	if err == nil {
-		err = s.free(ctx, store.Filter{IDs: []int64{id}}, false)
+		err = s.free(ctx, store.Filter{IDs: []int64{id}}, toChange)
 	}
 	if err != nil {
 		return client.Entry{}, err
