@@ -12,7 +12,7 @@ import (
 )
 
 // Begin records a run that a command will carry out, with no other process's help. done
-// must be called after End.
+// must be called after End. If it fails, neither is to be called.
 func (s *Service) Begin(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) (r *run.Run, done func(), err error) {
 	record.State, record.Began = store.Running, true
 	if err := s.fix(ctx, &record, w); err != nil {
@@ -25,7 +25,12 @@ func (s *Service) Begin(ctx context.Context, record store.Run, w *workflow.Workf
 		return nil, nil, err
 	}
 	r, done = s.Roster.Add(record, w)
-	return r, done, run.TellState(ctx, s.Store, &record)
+	if err := run.TellState(ctx, s.Store, &record); err != nil {
+		defer done()
+		_, _ = s.End(ctx, r, err) // if the store refuses this too, the next command ends the run
+		return nil, nil, err
+	}
+	return r, done, nil
 }
 
 // End records how a run from Begin has ended, and returns it. cause is nil if it is done.
