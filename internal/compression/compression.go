@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// ErrDamaged is in every error of a reader of compressed data.
+// ErrDamaged is in every error of a reader of compressed data, but for those of the reader under it.
 var ErrDamaged = errors.New("is cut short or damaged")
 
 // MagicSize is how many bytes Detect needs.
@@ -48,17 +48,18 @@ type failed struct{ err error }
 func (f failed) Read([]byte) (int, error) { return 0, f.err }
 
 // NewReader returns the content of raw. Damage anywhere, the header included, is an
-// error of Read.
+// error of Read. A failure to read raw is passed on as it is.
 func NewReader(method string, raw io.Reader) io.Reader {
-	r := &reader{method: method}
-	switch method {
-	case "":
+	if method == "" {
 		return raw
+	}
+	r := &reader{method: method, raw: watched{Reader: raw}}
+	switch method {
 	case "gzip":
-		r.content, r.err = gzip.NewReader(raw)
+		r.content, r.err = gzip.NewReader(&r.raw)
 	case "zstd":
 		// With a concurrency of 1 the decoder starts no goroutine, and needs no Close.
-		r.content, r.err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		r.content, r.err = zstd.NewReader(&r.raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	default:
 		r.err = fmt.Errorf("unknown compression %q", method)
 	}
@@ -67,16 +68,36 @@ func NewReader(method string, raw io.Reader) io.Reader {
 
 type reader struct {
 	method  string
+	raw     watched
 	content io.Reader
 	err     error
 }
 
 func (r *reader) Read(p []byte) (n int, err error) {
-	if err = r.err; err == nil {
-		n, err = r.content.Read(p)
+	if r.err == nil {
+		n, r.err = r.content.Read(p)
 	}
+	switch {
+	case r.err == nil:
+		return n, nil
+	case r.raw.failure != nil:
+		return n, r.raw.failure
+	case r.err == io.EOF: //nolint:errorlint // only a bare EOF is the end
+		return n, io.EOF
+	}
+	return n, fmt.Errorf("the %s data %w: %w", r.method, ErrDamaged, r.err)
+}
+
+// watched remembers why a reader has failed, which a decoder may report as damage, or as the end.
+type watched struct {
+	io.Reader
+	failure error
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
 	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end
-		err = fmt.Errorf("the %s data %w: %w", r.method, ErrDamaged, err)
+		w.failure = err
 	}
 	return n, err
 }

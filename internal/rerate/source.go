@@ -123,19 +123,23 @@ func (c candidate) cut(ctx context.Context, a *store.Audit) (io.ReadCloser, erro
 		return nil, err
 	}
 	buffered := bufio.NewReader(raw)
-	magic, _ := buffered.Peek(compression.MagicSize) // a failure comes again
+	magic, err := buffered.Peek(compression.MagicSize)
+	if isFailure(err) {
+		return nil, errors.Join(err, raw.Close())
+	}
 	method, skip := compression.Detect(magic), a.From-c.start
 	if method != "" && c.whole {
 		skip = a.From
 	}
 	content := compression.NewReader(method, buffered)
 	if seeker, seeks := raw.(io.Seeker); seeks && method == "" {
-		if _, err := seeker.Seek(skip, io.SeekStart); err != nil {
-			return nil, errors.Join(err, raw.Close())
-		}
+		_, err = seeker.Seek(skip, io.SeekStart)
 		content = raw
 	} else {
-		_, _ = io.CopyN(io.Discard, content, skip) // what is too short fails the checksum
+		_, err = io.CopyN(io.Discard, content, skip)
+	}
+	if isFailure(err) {
+		return nil, errors.Join(err, raw.Close())
 	}
 	return struct {
 		io.Reader
@@ -150,10 +154,15 @@ func (c candidate) holds(ctx context.Context, a *store.Audit) (bool, error) {
 	}
 	defer content.Close()
 	end, err := stream.After(a.Basis.From, content)
-	if errors.Is(err, compression.ErrDamaged) {
+	if !isFailure(err) {
 		err = nil
 	}
 	return isEnd(a, end), err
+}
+
+// isFailure tells a failure to read from bytes that are too few or damaged, which only fail the checksum.
+func isFailure(err error) bool {
+	return err != nil && err != io.EOF && !errors.Is(err, compression.ErrDamaged) //nolint:errorlint // only a bare EOF is the end
 }
 
 func isEnd(a *store.Audit, p agent.Position) bool {

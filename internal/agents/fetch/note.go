@@ -72,12 +72,12 @@ func (c *collector) startsWith(ctx context.Context, n note, committed agent.Posi
 	raw := c.server.Read(ctx, n.file(), 0, end)
 	defer raw.Close()
 	digest := xxhash.New()
-	if _, err := io.CopyN(digest, compression.NewReader(n.Compression, raw), committed.Offset); err == nil {
+	read, err := io.Copy(digest, io.LimitReader(compression.NewReader(n.Compression, raw), committed.Offset))
+	if read == committed.Offset {
 		return digest.Sum64() == committed.Checksum, nil
 	}
-	// A failure to read comes again. Damage is not for the collector to report: the batch meets it.
-	if _, err := raw.Read(make([]byte, 1)); err != nil && !errors.Is(err, io.EOF) {
-		return false, err
+	if errors.Is(err, compression.ErrDamaged) { // That is not for the collector to report: the batch meets it.
+		err = nil
 	}
-	return false, nil
+	return false, err
 }
