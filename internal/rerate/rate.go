@@ -1,12 +1,14 @@
 package rerate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
@@ -35,8 +37,11 @@ func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engi
 		return engine.Result{}, err
 	}
 	former, done, err := r.Run.Former(ctx, rater, r.Latest().Tables)
+	if _, invalid := errors.AsType[settings.Report](err); invalid {
+		err = errors.New(err.Error()) // or it would pass for mistakes in the workflow as it is now
+	}
 	if err != nil {
-		return engine.Result{}, fmt.Errorf("cannot load the workflow as run %d had it: %s", rater.ID, err.Error())
+		return engine.Result{}, fmt.Errorf("cannot load the workflow as run %d had it: %w", rater.ID, err)
 	}
 	defer done()
 	again, _, closeAgain, err := r.stream(ctx)
@@ -58,6 +63,9 @@ func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engi
 		err = fmt.Errorf("the workflow would now cancel it, so nothing of it is corrected: %s", result.Cancelled.Error())
 	case !isEnd(first, job.Input.Position(nil)):
 		err = errors.New("it has changed, or the workflow no longer reads it to its end")
+	}
+	if unread := cmp.Or(job.Input.Err(), again.Err()); err != nil && unread != nil { // which says nothing of either workflow
+		err = fmt.Errorf("cannot read it again: %w", unread)
 	}
 	return result, err
 }
