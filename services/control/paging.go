@@ -3,6 +3,7 @@ package control
 import (
 	"iter"
 
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -32,7 +33,7 @@ func (o Ordering) of(page store.Page) store.Page {
 
 // pageOf is for a list that the store pages.
 func pageOf[T any](size PageSize, items iter.Seq2[T, error], place func(T) int64) (client.Page[T], error) {
-	all, err := collect(items)
+	all, err := sqldb.Collect(items)
 	page := client.Page[T]{Items: append([]T{}, all...)}
 	if len(all) == size.Limit {
 		page.Next = place(all[len(all)-1])
@@ -50,15 +51,6 @@ func cut[T any](all []T, err error) func(Paging) (client.Page[T], error) {
 		}
 		return page, err
 	}
-}
-
-func collect[T any](items iter.Seq2[T, error]) (all []T, err error) {
-	for item, err := range items {
-		if all = append(all, item); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
 }
 
 // describeEach yields what describe makes of each stored thing.

@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/client"
@@ -64,7 +65,7 @@ func (s *Service) selected(ctx context.Context, chosen selection) iter.Seq2[stor
 			filter.Limit = scanPage
 		}
 		for {
-			page, err := collect(s.Store.Entries(ctx, filter))
+			page, err := sqldb.Collect(s.Store.Entries(ctx, filter))
 			for i := 0; err == nil && i < len(page); i++ {
 				var matches bool
 				if matches, err = matcher.matches(ctx, page[i]); !matches {

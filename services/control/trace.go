@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/internal/wire"
@@ -55,7 +56,7 @@ func (s *Service) notesOf(ctx context.Context, q client.TraceQuery) (found []tra
 	}
 	for _, id := range pages {
 		page, err := s.Store.TrailPage(ctx, id)
-		audits, auditErr := collect(s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{id.TxnID}}))
+		audits, auditErr := sqldb.Collect(s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{id.TxnID}}))
 		if errors.Is(err, store.ErrNotFound) || auditErr == nil && len(audits) == 0 { // it has just been pruned
 			continue
 		} else if err = errors.Join(err, auditErr); err != nil {
