@@ -137,6 +137,9 @@ func (c *compiler) exact(e ast.Expr) (constant.Value, error) {
 		if err != nil {
 			return nil, err
 		}
+		if e.Op == token.XOR && x.Kind() != constant.Int {
+			return nil, errNotDecimal
+		}
 		return constant.UnaryOp(e.Op, x, 0), nil
 	case *ast.BinaryExpr:
 		return c.exactBinary(e)
