@@ -2,9 +2,9 @@ package sqlstore
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/sqldb"
@@ -16,7 +16,7 @@ type expiry struct {
 	before time.Time
 	// keys selects the keys of the rows to remove, given the cutoff as $1.
 	keys string
-	// removals each end where a list of those keys follows.
+	// removals each have a %s for a list of those keys.
 	removals []string
 	removed  func(keys []int64)
 }
@@ -24,10 +24,10 @@ type expiry struct {
 func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
 	count := func(total *int64) func([]int64) { return func(keys []int64) { *total += int64(len(keys)) } }
 	return []expiry{{
-		before.Events, `SELECT place FROM events WHERE time < $1`, []string{`DELETE FROM events WHERE place IN `}, count(&pruned.Events),
+		before.Events, `SELECT place FROM events WHERE time < $1`, []string{`DELETE FROM events WHERE place IN %s`}, count(&pruned.Events),
 	}, {
 		before.Events, `SELECT place FROM staged_events WHERE txn IN (SELECT txn FROM audits WHERE time < $1)`,
-		[]string{`DELETE FROM staged_events WHERE place IN `}, count(&pruned.Events),
+		[]string{`DELETE FROM staged_events WHERE place IN %s`}, count(&pruned.Events),
 	}, {
 		// An entry stays while one that came of it is open, since it is that one's history.
 		before.ClosedEntries, `WITH RECURSIVE needed (txn) AS (SELECT txn FROM entries WHERE state = 'open'
@@ -35,21 +35,21 @@ func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
 			SELECT id FROM entries WHERE state IN ('replayed', 'discarded') AND closed < $1 AND replayed_by NOT IN (SELECT txn FROM needed)
 			OR state = 'staged' AND txn IN (SELECT txn FROM audits WHERE time < $1)`,
 		[]string{
-			`DELETE FROM pieces WHERE (txn, attempt, number) IN (SELECT txn, attempt, number FROM entries WHERE id IN `,
-			`DELETE FROM changes WHERE entry IN `, `DELETE FROM tags WHERE entry IN `, `DELETE FROM entries WHERE id IN `,
+			`DELETE FROM pieces WHERE (txn, attempt, number) IN (SELECT txn, attempt, number FROM entries WHERE id IN %s)`,
+			`DELETE FROM changes WHERE entry IN %s`, `DELETE FROM tags WHERE entry IN %s`, `DELETE FROM entries WHERE id IN %s`,
 		}, count(&pruned.Entries),
 	}, {
 		before.Trails, `SELECT txn FROM audits a WHERE time < $1 AND EXISTS (SELECT 1 FROM trails WHERE txn = a.txn)`,
-		[]string{`DELETE FROM trails WHERE txn IN `}, count(&pruned.Trails),
+		[]string{`DELETE FROM trails WHERE txn IN %s`}, count(&pruned.Trails),
 	}, {
 		// The newest is what shows that a ledger is behind.
 		before.Audits, `SELECT txn FROM audits a WHERE time < $1 AND txn < (SELECT max(txn) FROM audits)
 			AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = a.txn)`,
-		[]string{`DELETE FROM fates WHERE txn IN `, `DELETE FROM trails WHERE txn IN `, `DELETE FROM audits WHERE txn IN `}, count(&pruned.Audits),
+		[]string{`DELETE FROM fates WHERE txn IN %s`, `DELETE FROM trails WHERE txn IN %s`, `DELETE FROM audits WHERE txn IN %s`}, count(&pruned.Audits),
 	}, {
 		before.Runs, `SELECT id FROM runs r WHERE time < $1 AND state IN ('done', 'done_with_warnings', 'stopped', 'error')
 			AND id NOT IN (` + latestRuns + `) AND id NOT IN (SELECT run FROM entries) AND NOT EXISTS (SELECT 1 FROM audits WHERE run = r.id)`,
-		[]string{`DELETE FROM runs WHERE id IN `}, func(ids []int64) { pruned.Runs = append(pruned.Runs, ids...) },
+		[]string{`DELETE FROM runs WHERE id IN %s`}, func(ids []int64) { pruned.Runs = append(pruned.Runs, ids...) },
 	}}
 }
 
@@ -75,7 +75,7 @@ func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
 		}
 		return s.db.Write(ctx, func(tx sqldb.Tx) error {
 			for _, removal := range e.removals {
-				if err := tx.Exec(removal + numbers(keys) + strings.Repeat(")", strings.Count(removal, "(SELECT"))); err != nil {
+				if err := tx.Exec(fmt.Sprintf(removal, numbers(keys))); err != nil {
 					return err
 				}
 			}
