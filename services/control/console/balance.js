@@ -2,7 +2,7 @@
 
 import { h, svg } from "./dom.js";
 import { badge, numberColumn } from "./layout.js";
-import { count, number, roughly, time } from "./spell.js";
+import { capital, count, number, roughly, time } from "./spell.js";
 
 /** @type {(keyof Balance)[]} */
 export const inflows = ["in", "created", "resumed"];
@@ -15,7 +15,7 @@ const usual = ["in", "out", "filtered", "duplicates", "errors"];
 const total = (balance, names) => names.reduce((sum, name) => sum + balance[name], 0);
 
 /** @param {Balance} balance */
-export const unaccounted = (balance) => total(balance, inflows) - total(balance, outcomes);
+const unaccounted = (balance) => total(balance, inflows) - total(balance, outcomes);
 
 /** @param {Balance[]} all */
 export const addUp = (all) =>
@@ -23,9 +23,6 @@ export const addUp = (all) =>
 
 /** @param {Balance[]} all @param {(keyof Balance)[]} names */
 const inUse = (all, names) => names.filter((name) => usual.includes(name) || all.some((balance) => balance[name]));
-
-/** @param {string} name */
-const capital = (name) => name[0].toUpperCase() + name.slice(1);
 
 /** @template Row @param {Row[]} rows @param {(row: Row) => Balance} pick @returns {Column<Row>[]} */
 export const balanceColumns = (rows, pick) =>

@@ -7,7 +7,7 @@ import { refresh } from "./live.js";
 const noticeLife = 8000;
 
 /** @param {...Child} content */
-export function notify(...content) {
+function notify(...content) {
   const notice = h("p", {}, content);
   find("#notices").append(notice);
   setTimeout(() => notice.remove(), noticeLife);

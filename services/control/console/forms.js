@@ -70,6 +70,7 @@ export function filters({ query, signal }) {
       fields.push(field("Workflow", control));
       return bar;
     },
+    run: () => bar.text("run", "Run", { type: "number", min: 1 }),
     days: () => bar.text("from", "From", { type: "date" }).text("to", "To", { type: "date" }),
     /** @param {string} [verb] */
     form(verb = "Filter") {

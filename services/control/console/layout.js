@@ -2,7 +2,7 @@
 
 import { address, changed, contextOf } from "./address.js";
 import { h } from "./dom.js";
-import { baseName, number, time } from "./spell.js";
+import { baseName, number, stateName, time } from "./spell.js";
 
 /** @param {Child} title @param {...Child} actions */
 export const heading = (title, ...actions) => h("header", {}, h("h1", {}, title), h("div", { class: "actions" }, actions));
@@ -38,6 +38,9 @@ export function workflowLink(of) {
   return [link(of.workflow, "workflows", of.workflow, { context, version: of.version }), muted([of.version ? ` v${of.version}` : "", context && ` in ${context}`])];
 }
 
+/** Puts commas between the parts. @param {Child[]} parts */
+export const listed = (parts) => parts.map((part, i) => [i > 0 && ", ", part]);
+
 /** @param {string} path */
 export const fileName = (path) => h("span", { title: path }, baseName(path));
 
@@ -50,7 +53,7 @@ const tones = {
 };
 
 /** @param {string} state @param {string} [label] */
-export const badge = (state, label = state.replaceAll("_", " ")) => h("span", { class: `badge ${tones[state] ?? ""}` }, label);
+export const badge = (state, label = stateName(state)) => h("span", { class: `badge ${tones[state] ?? ""}` }, label);
 
 /** Leaves out what has no value. @param {[string, Child][]} all */
 export const facts = (all) =>

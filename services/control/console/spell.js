@@ -35,5 +35,14 @@ export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1) || path;
 /** @param {{source: string, line: number, offset: number}} at */
 export const position = (at) => (at.line ? `${at.source}:${at.line}` : `${at.source}, byte ${at.offset}`);
 
+/** Is position without the source's folder. @param {Parameters<typeof position>[0]} at */
+export const shortPosition = (at) => position({ ...at, source: baseName(at.source) });
+
+/** @param {string} word */
+export const capital = (word) => word[0].toUpperCase() + word.slice(1);
+
+/** @param {string} state */
+export const stateName = (state) => state.replaceAll("_", " ");
+
 /** @param {Record<string, string | number> | undefined} values */
 export const pairs = (values) => Object.entries(values ?? {}).map(([name, value]) => `${name}=${value}`).join(" ");

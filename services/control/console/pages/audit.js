@@ -7,7 +7,7 @@ import { h, put, redraw } from "../dom.js";
 import { filters } from "../forms.js";
 import { empty, fileName, heading, link, muted, numberColumn, pager, panel, table } from "../layout.js";
 import { live } from "../live.js";
-import { number, pairs, time } from "../spell.js";
+import { capital, number, pairs, time } from "../spell.js";
 import { rerateAction } from "./rerate.js";
 
 /** @typedef {Omit<AuditGroup, "ecs"> & {ecs?: Fates}} Row */
@@ -46,7 +46,7 @@ export function audit(asked) {
   function groupTable(all) {
     const rows = by === "day" ? all.toReversed() : all;
     return table(rows, [
-      { title: by[0].toUpperCase() + by.slice(1), class: "clip", cell: keyOf },
+      { title: capital(by), class: "clip", cell: keyOf },
       numberColumn("Batches", (g) => g.batches),
       rows.some((g) => g.cancelled) && numberColumn("Cancelled", (g) => g.cancelled),
       ...balanceColumns(rows, (g) => g.balance),

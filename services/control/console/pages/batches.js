@@ -29,7 +29,7 @@ export function batches(view) {
   const { workflow, run, after } = view.query;
   return [
     heading("Batches"),
-    filters(view).workflow().text("run", "Run", { type: "number", min: 1 }).days().form(),
+    filters(view).workflow().run().days().form(),
     panel("Newest first", live(view, (signal) => get("/audits", { workflow, run, after, ...span(view.query), newest: true, limit: pageSize }, signal),
       (/** @type {Page<Audit>} */ page) => [
         batchTable(page.items, empty("No batch matches", "Widen the filters. Batches that have not committed yet are under ", link("Sources", "sources"), ".")),

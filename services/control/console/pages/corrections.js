@@ -4,7 +4,7 @@ import { get, send } from "../api.js";
 import { action, ask } from "../dialogs.js";
 import { h } from "../dom.js";
 import { checkbox, field, input, picker, varFields, varsOf } from "../forms.js";
-import { link, table } from "../layout.js";
+import { link, listed, table } from "../layout.js";
 import { fieldsOf } from "../record.js";
 import { count, number } from "../spell.js";
 
@@ -80,7 +80,7 @@ async function replay(select, what, example) {
     async act(given) {
       /** @type {Run[]} */
       const runs = await send("POST", "/ecs/replays", { select, vars: varsOf(given), same_version: given.has("same"), force: given.has("force") });
-      return runs.length ? ["Replaying in ", runs.map((run, i) => [i > 0 && ", ", link(`run ${run.id}`, "runs", run.id)]), "."] : "No open entry matches.";
+      return runs.length ? ["Replaying in ", listed(runs.map((run) => link(`run ${run.id}`, "runs", run.id))), "."] : "No open entry matches.";
     },
   });
 }

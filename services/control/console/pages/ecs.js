@@ -4,7 +4,7 @@ import { h, redraw } from "../dom.js";
 import { filters } from "../forms.js";
 import { badge, code, columns, empty, heading, link, muted, pager, pageSize, panel, table, tabs, timeColumn, workflowLink } from "../layout.js";
 import { live } from "../live.js";
-import { baseName, count, number, position } from "../spell.js";
+import { count, number, shortPosition } from "../spell.js";
 import { corrections } from "./corrections.js";
 import { byCount } from "./overview.js";
 
@@ -59,7 +59,7 @@ export function ecs(view) {
         Boolean(state) && { title: "State", cell: (e) => badge(e.state) },
         !chosenCode && { title: "Code", class: "clip", cell: (e) => code(e.code) },
         { title: "Message", class: "wrap wide", cell: (e) => e.message },
-        { title: "Source", class: "clip", cell: (e) => h("span", { title: e.source }, position({ ...e, source: baseName(e.source) })) },
+        { title: "Source", class: "clip", cell: (e) => h("span", { title: e.source }, shortPosition(e)) },
         { title: "Agent", class: "minor", cell: (e) => e.agent },
         !workflow && { title: "Workflow", class: "minor", cell: workflowLink },
         timeColumn("Rejected", (e) => e.time),
@@ -80,7 +80,7 @@ export function ecs(view) {
   return [
     heading("Error correction"),
     filters(view).text("where", "Field", { placeholder: "dst=0061255509988", class: "long" }).workflow().text("agent", "Agent").text("source", "Source")
-      .text("run", "Run", { type: "number", min: 1 }).choice("state", "State", [["", "Open"], ["replayed", "Replayed"], ["discarded", "Discarded"], ["all", "All"]]).days().form("Search"),
+      .run().choice("state", "State", [["", "Open"], ["replayed", "Replayed"], ["discarded", "Discarded"], ["all", "All"]]).days().form("Search"),
     columns("narrow-first",
       panel("Codes", live(view, (signal) => countCodes(place, state, signal), drawCodes)),
       // A search by a field may read every entry, so it is not repeated unasked.

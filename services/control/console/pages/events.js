@@ -30,7 +30,7 @@ export function events(view) {
   return [
     heading("Events"),
     filters(view).workflow().choice("level", "Level", [["", "All"], ["info", "Info and up"], ["warning", "Warnings and errors"], ["error", "Errors"]])
-      .text("type", "Type", { placeholder: "alert" }).text("run", "Run", { type: "number", min: 1 }).days().form(),
+      .text("type", "Type", { placeholder: "alert" }).run().days().form(),
     panel("Newest first",
       live(view, (signal) => get("/events", { workflow, run, level, type, after, ...span(view.query), newest: true, limit: pageSize }, signal),
         (/** @type {Page<WeirEvent>} */ page) =>

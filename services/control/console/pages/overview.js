@@ -2,7 +2,7 @@ import { changed } from "../address.js";
 import { get, getAll, getWorkflows } from "../api.js";
 import { addUp, flowChart, throughputChart } from "../balance.js";
 import { h, redraw } from "../dom.js";
-import { badge, code, columns, empty, heading, link, muted, padded, panel, table, tabs } from "../layout.js";
+import { badge, code, columns, empty, heading, link, listed, muted, padded, panel, table, tabs } from "../layout.js";
 import { live } from "../live.js";
 import { count, number, time } from "../spell.js";
 import { eventMessage } from "./events.js";
@@ -104,7 +104,7 @@ function services(view) {
     return table(groups, [
       { title: "Service", cell: (g) => g.service },
       { title: "Live", cell: (g) => (g.live.length ? badge("done", number(g.live.length)) : badge("error", "none")) },
-      { title: "Instances", class: "wrap", cell: (g) => g.live.map((i, n) => [n > 0 && ", ", h("span", { title: `Since ${time(i.started)}` }, i.name)]) },
+      { title: "Instances", class: "wrap", cell: (g) => listed(g.live.map((i) => h("span", { title: `Since ${time(i.started)}` }, i.name))) },
     ]);
   });
 }

@@ -7,7 +7,7 @@ import { h, put } from "../dom.js";
 import { errorViewer, faultOf } from "../errors.js";
 import { field, input, select, varFields, varsOf } from "../forms.js";
 import { badge, numberColumn, table } from "../layout.js";
-import { baseName, count, position } from "../spell.js";
+import { count, shortPosition } from "../spell.js";
 
 const pollInterval = 400;
 
@@ -89,7 +89,7 @@ function outputReport(name, output, by) {
       { title: "after", class: "number", cell: ([, total]) => total.after },
     ]),
     table(output.sample ?? [], [
-      { title: "The first that differ", cell: (d) => [badge(d.kind), " ", position({ ...d, source: baseName(d.source) })] },
+      { title: "The first that differ", cell: (d) => [badge(d.kind), " ", shortPosition(d)] },
       { title: "", class: "wrap wide mono", cell: (d) => d.fields?.map((f) => `${f.field}: ${f.before ?? "absent"} → ${f.after ?? "absent"}`).join("; ") },
     ]));
 }

@@ -5,7 +5,7 @@ import { errorViewer } from "../errors.js";
 import { filters } from "../forms.js";
 import { badge, below, code, columns, empty, facts, heading, link, numberColumn, padded, pager, pageSize, panel, table, timeColumn, workflowLink } from "../layout.js";
 import { live } from "../live.js";
-import { between, count, number, time } from "../spell.js";
+import { between, count, number, stateName, time } from "../spell.js";
 import { batchTable } from "./batches.js";
 import { eventTable } from "./events.js";
 import { runActions } from "./steering.js";
@@ -31,7 +31,7 @@ export function runs(view) {
   ];
   return [
     heading("Runs"),
-    filters(view).workflow().choice("state", "State", [["", "All"], ...states.map((s) => /** @type {[string, string]} */ ([s, s.replaceAll("_", " ")]))])
+    filters(view).workflow().choice("state", "State", [["", "All"], ...states.map((s) => /** @type {[string, string]} */ ([s, stateName(s)]))])
       .text("keyword", "Keyword").days().form(),
     panel("Newest first", live(view, (signal) => get("/runs", { workflow, state, keyword, after, ...span(view.query), newest: true, limit: pageSize }, signal), draw)),
   ];

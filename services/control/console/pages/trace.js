@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { filters } from "../forms.js";
 import { badge, code, empty, heading, link, muted, padded, panel, workflowLink } from "../layout.js";
 import { live } from "../live.js";
-import { baseName, count, position, time } from "../spell.js";
+import { count, position, shortPosition, time } from "../spell.js";
 import { correctionText } from "./batches.js";
 
 const maxRecords = 100;
@@ -13,7 +13,7 @@ const maxRecords = 100;
 function detail(e) {
   const first = e.duplicate_of;
   return [
-    first && [", of ", link(position({ ...first, source: baseName(first.source) }), "batches", first.txn)],
+    first && [", of ", link(shortPosition(first), "batches", first.txn)],
     e.end === "waiting" && ", for a later file",
     e.aggregate && [", in ", code(e.aggregate)],
     e.entry && [": ", code(e.entry.code), ` ${e.entry.message}. `, link(`Entry ${e.entry.id}`, "ecs", e.entry.id), ` is now ${e.entry.state}`],
@@ -25,7 +25,7 @@ function detail(e) {
 /** @param {Ending[]} ends Those of one record. */
 function path(ends) {
   const [first] = ends;
-  return panel(position({ ...first, source: baseName(first.source) }), padded(h("ol", { class: "path" },
+  return panel(shortPosition(first), padded(h("ol", { class: "path" },
     h("li", {}, badge("read"), h("span", {}, "from ", code(position(first))), h("span")),
     ends.map((e) => h("li", {}, badge(e.end), h("span", { class: "grow" }, "at ", h("strong", {}, e.agent), detail(e)),
       muted([time(e.committed), " · ", workflowLink(e), " · ", link(`run ${e.run}`, "runs", e.run), " · ", link(`batch ${e.txn}`, "batches", e.txn)]))))));
@@ -43,7 +43,7 @@ export function trace(view) {
   const { key, workflow, run } = view.query;
   return [
     heading("Trace"),
-    filters(view).text("key", "Key", { class: "long", required: true }).workflow().text("run", "Run", { type: "number", min: 1 }).days().form("Trace"),
+    filters(view).text("key", "Key", { class: "long", required: true }).workflow().run().days().form("Trace"),
     key ? live(view, (signal) => get("/traces", { key, workflow, run, ...span(view.query) }, signal), paths, { once: true })
       : panel("Path", empty("Where did a record go?", "Type its trace key, such as a call's ", code("uniqueid"), ", to see where it was read and what became of it.")),
   ];

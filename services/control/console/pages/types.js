@@ -1,7 +1,7 @@
 import { changed, contextOf } from "../address.js";
 import { get, getWorkflows, workflowPath } from "../api.js";
 import { h } from "../dom.js";
-import { badge, code, columns, empty, heading, link, muted, panel, table, tabs } from "../layout.js";
+import { badge, code, columns, empty, heading, link, listed, muted, panel, table, tabs } from "../layout.js";
 import { live } from "../live.js";
 import { count } from "../spell.js";
 import { findingList, noWorkflow } from "./workflow.js";
@@ -20,7 +20,7 @@ function descriptors(view, { name }, version, outline) {
     panel([chosen.name, muted(` ${count(chosen.fields.length, "field")}`)], table(chosen.fields, [
       { title: "Field", cell: (f) => code(f.name) },
       { title: "Type", class: "wide", cell: (f) => [typeLinks(f.type, outline, name, version), f.optional && [" ", badge("optional")]] },
-    ]), takers.length > 0 && muted(["Enters ", takers.map((agent, i) => [i > 0 && ", ", link(agent.name, "workflows", name, { version, agent: agent.name })])])));
+    ]), takers.length > 0 && muted(["Enters ", listed(takers.map((agent) => link(agent.name, "workflows", name, { version, agent: agent.name })))])));
 }
 
 /** @param {View} view */

@@ -9,7 +9,7 @@ import { picker } from "../forms.js";
 import { graph } from "../graph.js";
 import { badge, below, code, columns, empty, facts, heading, link, muted, padded, panel, table, tabs, workflowLink } from "../layout.js";
 import { live, refresh } from "../live.js";
-import { number, time } from "../spell.js";
+import { number, stateName, time } from "../spell.js";
 import { runActions, startAction } from "./steering.js";
 import { typeLinks } from "./types.js";
 
@@ -62,7 +62,7 @@ function title(w, version, outline) {
   const switchDebug = () => send("PUT", `/debug/${encodeURIComponent(w.name)}`, !w.debug).then(refresh);
   return heading(
     [below("Workflows", "workflows", w.name), badge("version", version ? `version ${version}` : "from its folder"), contextOf(w) && badge("context", `in ${w.context}`),
-      w.run && link(badge(w.run.state, `run ${w.run.id}: ${w.run.state.replaceAll("_", " ")}`), "runs", w.run.id)],
+      w.run && link(badge(w.run.state, `run ${w.run.id}: ${stateName(w.run.state)}`), "runs", w.run.id)],
     may("operator") && action("Debug", switchDebug, { role: "switch", "aria-checked": String(w.debug), title: "Keep what scripts pass to debug as events" }),
     may("admin") && h("a", { class: "button", href: address("workflows", w.name, { version, context: contextOf(w), edit: true }) }, "Edit"),
     w.run && runActions(w.run), startAction(w, version, outline.vars));
