@@ -8,7 +8,7 @@ import (
 // Clone returns a copy of v that shares no memory with it. Clone what you keep:
 // a string that was decoded holds its whole read buffer in memory.
 func (v Value) Clone() Value {
-	switch v.kind {
+	switch v.Kind() {
 	case KindString:
 		return StringValue(strings.Clone(v.Text()))
 	case KindBytes:

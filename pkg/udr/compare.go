@@ -5,10 +5,10 @@ import "slices"
 // Equal reports whether v and w have the same kind and meaning, at any depth.
 // The decimals 1.5 and 1.50 are equal.
 func (v Value) Equal(w Value) bool {
-	if v.kind != w.kind {
+	if v.Kind() != w.Kind() {
 		return false
 	}
-	switch v.kind {
+	switch v.Kind() {
 	case KindString, KindBytes:
 		return v.Text() == w.Text()
 	case KindFloat:

@@ -20,7 +20,7 @@ type mapKey struct {
 	isInt  bool
 }
 
-func keyOf(v Value) mapKey { return mapKey{v.Text(), v.Int(), v.kind == KindInt} }
+func keyOf(v Value) mapKey { return mapKey{v.Text(), v.Int(), v.Kind() == KindInt} }
 
 func (k mapKey) value() Value {
 	if k.isInt {

@@ -111,7 +111,7 @@ func (r *Record) Seal() {
 func (r *Record) Sealed() bool { return r.sealed }
 
 func (v Value) seal() {
-	switch v.kind {
+	switch v.Kind() {
 	case KindRecord:
 		v.Record().Seal()
 	case KindList:

@@ -108,7 +108,7 @@ func (r *Record) compute() error {
 }
 
 func (v Value) compute() (err error) {
-	switch v.kind {
+	switch v.Kind() {
 	case KindRecord:
 		return v.Record().Compute()
 	case KindList:

@@ -24,7 +24,7 @@ func (c *conversion) assign(to reflect.Value, v Value) error {
 	case v.IsAbsent() && c.optional:
 		to.SetZero()
 		return nil
-	case v.kind != c.typ.kind, v.kind == KindRecord && v.Record().typ != c.typ:
+	case v.Kind() != c.typ.kind, v.Kind() == KindRecord && v.Record().typ != c.typ:
 		return c.typ.Check(v)
 	}
 	return c.write(to, v)

@@ -8,7 +8,7 @@ import (
 
 // String spells v for people: times in RFC 3339, bytes in hex, absent as nothing.
 func (v Value) String() string {
-	if v.kind == KindString {
+	if v.Kind() == KindString {
 		return v.Text()
 	}
 	return string(v.appendText(nil))
@@ -18,7 +18,7 @@ func (v Value) String() string {
 func (r *Record) String() string { return RecordValue(r).String() }
 
 func (v Value) appendText(text []byte) []byte {
-	switch v.kind {
+	switch v.Kind() {
 	case KindBool:
 		return strconv.AppendBool(text, v.Bool())
 	case KindInt:

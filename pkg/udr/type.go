@@ -204,9 +204,9 @@ func (t *Type) Zero() Value {
 	case KindMap:
 		return MapValue(new(Map))
 	case KindTime:
-		return Value{tag: tag{kind: KindTime}, lo: zeroTimeSeconds}
+		return Value{tag: tag(KindTime), lo: zeroTimeSeconds}
 	}
-	return Value{tag: tag{kind: t.kind}}
+	return Value{tag: tag(t.kind)}
 }
 
 // Check reports why v is not a value of this type. A decimal with more places
@@ -217,9 +217,9 @@ func (t *Type) Check(v Value) error {
 		want = KindList
 	}
 	switch {
-	case v.kind != want:
-		return fmt.Errorf("expected %s but got %s", t, v.kind)
-	case t.fixed && int(v.scale) > t.scale && !v.Decimal().Trunc(uint8(t.scale)).Equal(v.Decimal()):
+	case v.Kind() != want:
+		return fmt.Errorf("expected %s but got %s", t, v.Kind())
+	case t.fixed && int(v.scale()) > t.scale && !v.Decimal().Trunc(uint8(t.scale)).Equal(v.Decimal()):
 		return fmt.Errorf("%s has more than %d decimal places; round it first", v, t.scale)
 	case want == KindRecord && v.Record().typ != t:
 		return fmt.Errorf("expected %s but got %s", t, v.Record().typ)

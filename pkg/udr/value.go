@@ -23,27 +23,32 @@ var ErrOverflow = errors.New("decimal overflow")
 type Value struct {
 	ptr    unsafe.Pointer // text, items, *Record or *Map
 	lo, hi uint64         // a number, or a length and a capacity
-	tag
+	tag    tag
 }
 
-type tag struct {
-	kind  Kind
-	sign  bool  // of a decimal
-	scale uint8 // of a decimal; the bits of an IP address
-}
+// tag is a kind and, in the next two bytes, a decimal's scale and sign. The scale of an IP
+// address is its bits. As one word it takes one register and one store, where fields would take three.
+type tag uint32
+
+const (
+	scaleShift     = 8
+	negative   tag = 1 << 16
+)
+
+func (v Value) scale() uint8 { return uint8(v.tag >> scaleShift) }
 
 // zeroTimeSeconds is time.Time{}.Unix() as two's complement.
 const zeroTimeSeconds = 1<<64 - 62135596800
 
 // Kind returns what v holds. The value of a table is a list.
-func (v Value) Kind() Kind { return v.kind }
+func (v Value) Kind() Kind { return Kind(v.tag) }
 
 // IsAbsent reports whether v holds nothing.
-func (v Value) IsAbsent() bool { return v.kind == KindAbsent }
+func (v Value) IsAbsent() bool { return v.Kind() == KindAbsent }
 
 // BoolValue holds b.
 func BoolValue(b bool) Value {
-	v := Value{tag: tag{kind: KindBool}}
+	v := Value{tag: tag(KindBool)}
 	if b {
 		v.lo = 1
 	}
@@ -54,25 +59,25 @@ func BoolValue(b bool) Value {
 func (v Value) Bool() bool { return v.word(KindBool) != 0 }
 
 // IntValue holds n.
-func IntValue(n int64) Value { return Value{lo: uint64(n), tag: tag{kind: KindInt}} }
+func IntValue(n int64) Value { return Value{lo: uint64(n), tag: tag(KindInt)} }
 
 // Int returns the int that v holds.
 func (v Value) Int() int64 { return int64(v.word(KindInt)) }
 
 // FloatValue holds f.
-func FloatValue(f float64) Value { return Value{lo: math.Float64bits(f), tag: tag{kind: KindFloat}} }
+func FloatValue(f float64) Value { return Value{lo: math.Float64bits(f), tag: tag(KindFloat)} }
 
 // Float returns the float that v holds.
 func (v Value) Float() float64 { return math.Float64frombits(v.word(KindFloat)) }
 
 // DurationValue holds d.
-func DurationValue(d time.Duration) Value { return Value{lo: uint64(d), tag: tag{kind: KindDuration}} }
+func DurationValue(d time.Duration) Value { return Value{lo: uint64(d), tag: tag(KindDuration)} }
 
 // Duration returns the duration that v holds.
 func (v Value) Duration() time.Duration { return time.Duration(v.word(KindDuration)) }
 
 func (v Value) word(kind Kind) uint64 {
-	if v.kind != kind {
+	if v.Kind() != kind {
 		return 0
 	}
 	return v.lo
@@ -80,41 +85,45 @@ func (v Value) word(kind Kind) uint64 {
 
 // DecimalValue holds d, or returns [ErrOverflow].
 func DecimalValue(d Decimal) (Value, error) {
-	negative, hi, lo, scale, fits := d.ToHiLo()
+	isNegative, hi, lo, scale, fits := d.ToHiLo()
 	if !fits {
 		// A result that passed through a big integer stays one, however small.
 		shrunk, err := udecimal.Parse(d.String())
-		if negative, hi, lo, scale, fits = shrunk.ToHiLo(); err != nil || !fits {
+		if isNegative, hi, lo, scale, fits = shrunk.ToHiLo(); err != nil || !fits {
 			return Value{}, ErrOverflow
 		}
 	}
-	return Value{lo: lo, hi: hi, tag: tag{KindDecimal, negative, scale}}, nil
+	v := Value{lo: lo, hi: hi, tag: tag(KindDecimal) | tag(scale)<<scaleShift}
+	if isNegative {
+		v.tag |= negative
+	}
+	return v, nil
 }
 
 // Decimal returns the decimal that v holds.
 func (v Value) Decimal() Decimal {
-	if v.kind != KindDecimal {
+	if v.Kind() != KindDecimal {
 		return Decimal{}
 	}
-	d, _ := udecimal.NewFromHiLo(v.sign, v.hi, v.lo, v.scale) // the parts came from a Decimal
+	d, _ := udecimal.NewFromHiLo(v.tag&negative != 0, v.hi, v.lo, v.scale()) // the parts came from a Decimal
 	return d
 }
 
 // StringValue holds s, which need not be valid UTF-8.
 func StringValue(s string) Value {
-	return Value{ptr: unsafe.Pointer(unsafe.StringData(s)), lo: uint64(len(s)), tag: tag{kind: KindString}}
+	return Value{ptr: unsafe.Pointer(unsafe.StringData(s)), lo: uint64(len(s)), tag: tag(KindString)}
 }
 
 // BytesValue holds raw bytes. They are passed as a string because they never change.
 func BytesValue(raw string) Value {
 	v := StringValue(raw)
-	v.kind = KindBytes
+	v.tag = tag(KindBytes)
 	return v
 }
 
 // Text returns the string or the raw bytes that v holds.
 func (v Value) Text() string {
-	if v.kind != KindString && v.kind != KindBytes {
+	if v.Kind() != KindString && v.Kind() != KindBytes {
 		return ""
 	}
 	return unsafe.String((*byte)(v.ptr), v.lo)
@@ -122,12 +131,12 @@ func (v Value) Text() string {
 
 // TimeValue holds the instant t.
 func TimeValue(t time.Time) Value {
-	return Value{lo: uint64(t.Unix()), hi: uint64(t.Nanosecond()), tag: tag{kind: KindTime}}
+	return Value{lo: uint64(t.Unix()), hi: uint64(t.Nanosecond()), tag: tag(KindTime)}
 }
 
 // Time returns the instant that v holds, in UTC.
 func (v Value) Time() time.Time {
-	if v.kind != KindTime {
+	if v.Kind() != KindTime {
 		return time.Time{}
 	}
 	return time.Unix(int64(v.lo), int64(v.hi)).UTC()
@@ -139,19 +148,19 @@ func IPValue(addr netip.Addr) Value {
 	return Value{
 		hi:  binary.BigEndian.Uint64(raw[:8]),
 		lo:  binary.BigEndian.Uint64(raw[8:]),
-		tag: tag{kind: KindIP, scale: uint8(addr.BitLen())},
+		tag: tag(KindIP) | tag(addr.BitLen())<<scaleShift,
 	}
 }
 
 // IP returns the address that v holds.
 func (v Value) IP() netip.Addr {
-	if v.kind != KindIP || v.scale == 0 {
+	if v.Kind() != KindIP || v.scale() == 0 {
 		return netip.Addr{}
 	}
 	var raw [16]byte
 	binary.BigEndian.PutUint64(raw[:8], v.hi)
 	binary.BigEndian.PutUint64(raw[8:], v.lo)
-	if v.scale == 32 {
+	if v.scale() == 32 {
 		return netip.AddrFrom16(raw).Unmap()
 	}
 	return netip.AddrFrom16(raw)
@@ -162,12 +171,12 @@ func RecordValue(r *Record) Value {
 	if r == nil {
 		return Value{}
 	}
-	return Value{ptr: unsafe.Pointer(r), tag: tag{kind: KindRecord}}
+	return Value{ptr: unsafe.Pointer(r), tag: tag(KindRecord)}
 }
 
 // Record returns the record that v holds.
 func (v Value) Record() *Record {
-	if v.kind != KindRecord {
+	if v.Kind() != KindRecord {
 		return nil
 	}
 	return (*Record)(v.ptr)
@@ -179,13 +188,13 @@ func ListValue(items []Value) Value {
 		ptr: unsafe.Pointer(unsafe.SliceData(items)),
 		lo:  uint64(len(items)),
 		hi:  uint64(cap(items)),
-		tag: tag{kind: KindList},
+		tag: tag(KindList),
 	}
 }
 
 // List returns the items or rows that v holds.
 func (v Value) List() []Value {
-	if v.kind != KindList {
+	if v.Kind() != KindList {
 		return nil
 	}
 	return unsafe.Slice((*Value)(v.ptr), v.hi)[:v.lo]
@@ -196,12 +205,12 @@ func MapValue(m *Map) Value {
 	if m == nil {
 		return Value{}
 	}
-	return Value{ptr: unsafe.Pointer(m), tag: tag{kind: KindMap}}
+	return Value{ptr: unsafe.Pointer(m), tag: tag(KindMap)}
 }
 
 // Map returns the map that v holds.
 func (v Value) Map() *Map {
-	if v.kind != KindMap {
+	if v.Kind() != KindMap {
 		return nil
 	}
 	return (*Map)(v.ptr)
