@@ -20,7 +20,7 @@ func (s *Stream) Position(resume []byte) agent.Position {
 	s.Flush()
 	// Neither a digest nor a state can fail to marshal.
 	digest, _ := s.digest.MarshalBinary()
-	encoded, _ := json.Marshal(state{s.line, digest, resume})
+	encoded, _ := json.Marshal(state{s.Line(), digest, resume})
 	return agent.Position{Offset: s.offset, Checksum: s.digest.Sum64(), State: encoded}
 }
 

@@ -31,6 +31,7 @@ type Stream struct {
 
 	buffer   string
 	consumed int // how much of buffer lies before the window
+	counted  int // how much of buffer lies before line
 	digested int // how much of buffer is in digest
 	readSize int
 
@@ -60,13 +61,16 @@ func (s *Stream) Window() string { return s.buffer[s.consumed:] }
 func (s *Stream) Offset() int64 { return s.offset }
 
 // Line implements [agent.Stream].
-func (s *Stream) Line() int64 { return s.line }
+func (s *Stream) Line() int64 {
+	s.line += int64(strings.Count(s.buffer[s.counted:s.consumed], "\n"))
+	s.counted = s.consumed
+	return s.line
+}
 
 // Advance implements [agent.Stream].
 func (s *Stream) Advance(n int) {
-	s.line += int64(strings.Count(s.Window()[:n], "\n"))
 	s.offset += int64(n)
-	s.consumed += n
+	s.consumed += len(s.Window()[:n])
 }
 
 // Fill implements [agent.Stream].
@@ -76,7 +80,7 @@ func (s *Stream) Fill() error {
 	}
 	s.Flush()
 	window := s.Window()
-	buffer := make([]byte, len(window)+max(s.readSize, len(window)))
+	buffer := uncleared(len(window) + max(s.readSize, len(window)))
 	filled := copy(buffer, window)
 	s.readSize = min(4*s.readSize, maxRead)
 	for filled < len(buffer) && s.err == nil {
@@ -90,8 +94,17 @@ func (s *Stream) Fill() error {
 	if filled == len(window) {
 		return s.err
 	}
-	s.buffer, s.consumed, s.digested = unsafe.String(&buffer[0], filled), 0, 0
+	s.line = s.Line()
+	s.buffer, s.consumed, s.counted, s.digested = unsafe.String(&buffer[0], filled), 0, 0, 0
 	return nil
+}
+
+// uncleared returns memory that is about to be overwritten. Only a builder allocates without clearing.
+func uncleared(size int) []byte {
+	var b strings.Builder
+	b.Grow(size)
+	b.WriteByte(0) // an empty string need not point anywhere
+	return unsafe.Slice(unsafe.StringData(b.String()), size)
 }
 
 // Flush brings the checksum and the tap up to the window.

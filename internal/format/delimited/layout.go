@@ -19,14 +19,14 @@ type Layout struct {
 	typ     *udr.Type
 	names   []string
 	columns []column // only those that hold a field
+	// verbatim has those whose value is their text, whatever that is, and parsed the others.
+	verbatim, parsed []column
 }
 
 type column struct {
 	cell, field   int
 	typ           *udr.Type
 	emptyIsAbsent bool
-	// verbatim means that the value is the text, whatever that is.
-	verbatim bool
 }
 
 // missingError means that no column holds a required field.
@@ -55,7 +55,7 @@ func Match(t *udr.Type, names []string) (*Layout, error) {
 			return nil, fmt.Errorf("columns %d and %d, %s and %s, are both the field %s; rename or remove one",
 				first+1, cell+1, format.Quote(names[first]), format.Quote(name), field.Name)
 		}
-		layout.columns = append(layout.columns, column{cell, i, field.Type, field.Optional, field.Type == udr.StringType && !field.Optional})
+		layout.add(column{cell, i, field.Type, field.Optional})
 	}
 	for i, field := range t.Fields() {
 		if _, found := layout.cellOf(i); !found && !field.Optional {
@@ -119,11 +119,19 @@ func Strings(typeName string, names []string) (*Layout, error) {
 		}
 		taken[name] = true
 		fields[i] = udr.Field{Name: name, Type: udr.StringType}
-		layout.columns = append(layout.columns, column{cell: i, field: i, typ: udr.StringType, verbatim: true})
+		layout.add(column{cell: i, field: i, typ: udr.StringType})
 	}
 	var err error
 	layout.typ, err = udr.RecordType(typeName, fields...)
 	return layout, err
+}
+
+func (l *Layout) add(c column) {
+	if l.columns = append(l.columns, c); c.typ == udr.StringType && !c.emptyIsAbsent {
+		l.verbatim = append(l.verbatim, c)
+	} else {
+		l.parsed = append(l.parsed, c)
+	}
 }
 
 // Type returns the type of the records.

@@ -1,29 +1,23 @@
 package delimited
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // measured is a row with the places of its cells. Those hold no pointer, so storing them
 // costs the garbage collector nothing.
 type measured struct {
-	row string
-	// starts has that of each cell, and of one more that would follow the last.
-	starts []uint32
-	// hasQuotes means that a cell which starts with a quote is in quotes.
-	hasQuotes bool
+	row   string
+	spans []span
 	// escaped lists the cells that hold doubled quotes.
 	escaped []int
 }
 
-func (m *measured) width() int { return len(m.starts) - 1 }
+// span is where a cell's text lies: within any quotes, and with doubled quotes still doubled.
+type span struct{ start, end uint32 }
 
-// cell returns the text of one, with any doubled quotes still doubled.
-func (m *measured) cell(i int) string {
-	start, end := m.starts[i], m.starts[i+1]-1
-	if m.hasQuotes && start < end && m.row[start] == '"' {
-		start, end = start+1, end-1
-	}
-	return m.row[start:end]
-}
+func (s span) of(row string) string { return row[s.start:s.end] }
 
 // measure finds the cells of a row as programs write it. For one with a fault, a carriage
 // return or spaces round a quoted cell, it returns nil. The result is valid until the next call.
@@ -36,47 +30,75 @@ func (s *splitter) measure(row string) *measured {
 		return nil
 	}
 	blocks, hasReturn := signsOf(s.signs, row, s.separator)
-	if s.signs = blocks; hasReturn && !s.unquoted {
+	s.signs = blocks
+	blocks[len(blocks)-1].separators |= 1 << (uint(len(row)) % blockSize)
+	if s.unquoted {
+		for i := range blocks {
+			blocks[i].quotes = 0
+		}
+	} else if hasReturn || !resolveQuotes(blocks) {
 		return nil
 	}
-	blocks[len(blocks)-1].separators |= 1 << (uint(len(row)) % blockSize)
-	m := &s.measured
-	m.row, m.starts, m.hasQuotes, m.escaped = row, append(m.starts[:0], 0), false, m.escaped[:0]
+	m, width := &s.measured, 0
+	m.row, m.escaped = row, m.escaped[:0]
+	for _, block := range blocks {
+		if doubled := block.quotes &^ block.separators; doubled != 0 {
+			m.noteEscaped(width, block.separators, doubled)
+		}
+		width += bits.OnesCount64(block.separators)
+	}
+	m.spans = slices.Grow(m.spans[:0], width)[:width]
+	fillSpans(m.spans, blocks)
+	return m
+}
+
+// resolveQuotes leaves only the separators that end cells, and moves each closing quote's bit
+// to the byte after it. It reports whether all quotes stand where they may.
+func resolveQuotes(blocks []signs) (sound bool) {
 	// What the last byte of the block before was: in quotes, the end of a cell, a closing quote.
 	wasInside, wasEnd, wasClosing := uint64(0), uint64(1), uint64(0)
-	for i, block := range blocks {
-		ends, quotes := block.separators, block.quotes
-		if !s.unquoted && quotes|wasInside|wasClosing != 0 {
+	for i := range blocks {
+		ends, quotes := blocks[i].separators, blocks[i].quotes
+		if quotes|wasInside|wasClosing != 0 {
 			inside := oddUpTo(quotes) ^ -wasInside
 			opening, closing := quotes&inside, quotes&^inside
 			afterClosing := closing<<1 | wasClosing
 			ends &^= inside
 			if opening&^(ends<<1|wasEnd|afterClosing)|afterClosing&^(ends|opening) != 0 {
-				return nil
+				return false
 			}
-			for doubled := opening & afterClosing; doubled != 0; doubled &= doubled - 1 {
-				if cell := m.width() + bits.OnesCount64(ends&(doubled^(doubled-1))); len(m.escaped) == 0 || m.escaped[len(m.escaped)-1] != cell {
-					m.escaped = append(m.escaped, cell)
-				}
-			}
-			m.hasQuotes, wasInside, wasClosing = true, inside>>63, closing>>63
+			blocks[i], wasInside, wasClosing = signs{ends, afterClosing}, inside>>63, closing>>63
 		}
 		wasEnd = ends >> 63
-		m.addStarts(uint32(i*blockSize+1), ends)
 	}
-	if wasInside != 0 {
-		return nil
-	}
-	return m
+	return wasInside == 0
 }
 
-// addStarts adds base plus the place of each bit of ends.
-func (m *measured) addStarts(base uint32, ends uint64) {
-	starts := m.starts
-	for ; ends != 0; ends &= ends - 1 {
-		starts = append(starts, base+uint32(bits.TrailingZeros64(ends)))
+// noteEscaped takes a block before which so many cells have ended.
+func (m *measured) noteEscaped(before int, ends, doubled uint64) {
+	for ; doubled != 0; doubled &= doubled - 1 {
+		if cell := before + bits.OnesCount64(ends&(doubled^(doubled-1))); len(m.escaped) == 0 || m.escaped[len(m.escaped)-1] != cell {
+			m.escaped = append(m.escaped, cell)
+		}
 	}
-	m.starts = starts
+}
+
+// fillSpans takes blocks whose quotes are resolved. Inlined, its loop would run out of registers.
+//
+//go:noinline
+func fillSpans(spans []span, blocks []signs) {
+	cell, base, start := 0, uint32(0), uint32(0)
+	for _, block := range blocks {
+		for ends := block.separators; ends != 0; {
+			end, rest, quotes := base+uint32(bits.TrailingZeros64(ends)), ends&(ends-1), uint32(0)
+			if block.quotes&(ends^rest) != 0 {
+				quotes = 1
+			}
+			spans[cell] = span{start + quotes, end - quotes}
+			cell, start, ends = cell+1, end+1, rest
+		}
+		base += blockSize
+	}
 }
 
 // oddUpTo sets each bit at and below which mask has an odd number.

@@ -173,39 +173,34 @@ func (r *Rows) Fill(record *udr.Record, layout *Layout, cells []string) error {
 
 // FillUsual is SpanningCells and Fill in one step, for a row after the first that is
 // spelled as programs write them and has no fault. For any other it returns false, and
-// may have set some of the fields as Fill would.
+// may have set some of the fields to what Fill would.
 func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
 	if !r.state.Begun || r.RepeatsHeader() {
 		return false
 	}
 	row := r.splitter.measure(r.text)
-	if row == nil || row.width() != layout.Width() {
+	if row == nil || len(row.spans) != layout.Width() {
 		return false
 	}
 	if len(row.escaped) > 0 {
 		return layout.fill(record, r.splitter.cellsOf(row), &r.dialect.values) == nil
 	}
-	for left := layout.columns; ; left = left[1:] {
-		if left = putVerbatim(record, left, row); len(left) == 0 {
-			return true
-		}
-		if left[0].put(record, row.cell(left[0].cell), &r.dialect.values) != nil {
+	putVerbatim(record, layout.verbatim, row.row, row.spans)
+	for i := range layout.parsed {
+		if column := &layout.parsed[i]; column.put(record, row.spans[column.cell].of(row.row), &r.dialect.values) != nil {
 			return false
 		}
 	}
+	return true
 }
 
-// putVerbatim sets fields up to the first that needs work, and returns the columns from
-// that on. Its loop calls nothing, and so stays in registers.
-func putVerbatim(record *udr.Record, columns []column, row *measured) []column {
+// putVerbatim calls nothing, and so stays in registers unless it is inlined.
+//
+//go:noinline
+func putVerbatim(record *udr.Record, columns []column, row string, spans []span) {
 	for i := range columns {
-		column := &columns[i]
-		if !column.verbatim {
-			return columns[i:]
-		}
-		record.Put(column.field, udr.StringValue(row.cell(column.cell)))
+		record.Put(columns[i].field, udr.StringValue(spans[columns[i].cell].of(row)))
 	}
-	return nil
 }
 
 // Accept consumes the present row, and makes it the origin of decoded.

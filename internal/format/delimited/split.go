@@ -68,9 +68,9 @@ func (s *splitter) split(row string) ([]string, error) {
 }
 
 func (s *splitter) cellsOf(m *measured) []string {
-	cells := slices.Grow(s.cells[:0], m.width())[:m.width()]
-	for i := range cells {
-		cells[i] = m.cell(i)
+	row, cells := m.row, slices.Grow(s.cells[:0], len(m.spans))[:len(m.spans)]
+	for i, span := range m.spans {
+		cells[i] = span.of(row)
 	}
 	for _, i := range m.escaped {
 		cells[i] = s.unescape(cells[i])

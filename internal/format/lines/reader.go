@@ -44,11 +44,16 @@ type Reader struct {
 	skipLines int64
 	size      int // of the present record, with its line end
 	firstSize int // of its first line
+	usualSize int // the same if that line is a usual one, or else 0
+	// known is where a line starts. Mostly that is the present one, which spares the stream a count.
+	known place
 }
+
+type place struct{ offset, line int64 }
 
 // NewReader returns a reader that passes over the source's first skipLines lines.
 func NewReader(in agent.Stream, skipLines int, state State) *Reader {
-	return &Reader{State: state, in: in, skipLines: int64(skipLines)}
+	return &Reader{State: state, in: in, skipLines: int64(skipLines), known: place{in.Offset(), in.Line()}}
 }
 
 // CheckOptions returns the mistakes in the options that concern lines.
@@ -63,11 +68,14 @@ func CheckOptions(options format.ReadOptions) error {
 // are those of [agent.RecordReader.Read].
 func (r *Reader) Next() (string, error) {
 	for {
+		if text := r.usual(); text != "" {
+			return text, nil
+		}
 		size, err := r.lineEnd(0)
 		if err != nil && !errors.Is(err, errTooLong) {
 			return "", endOfInput(err)
 		}
-		r.size, r.firstSize = size, size
+		r.size, r.firstSize, r.usualSize = size, size, 0
 		line, text := r.in.Line(), r.text()
 		if line == 1 {
 			if err := r.checkEncoding(text); err != nil {
@@ -85,6 +93,22 @@ func (r *Reader) Next() (string, error) {
 			return text, nil
 		}
 	}
+}
+
+// usual is Next for a line that is whole in the window and needs no second look. For
+// any other it returns "".
+func (r *Reader) usual() string {
+	window := r.in.Window()
+	end := strings.IndexByte(window, '\n')
+	if end < 1 || end > MaxRecord || window[0] <= ' ' || window[0] == ByteOrderMark[0] || r.here().line <= max(1, r.skipLines, r.State.TornLine) {
+		return ""
+	}
+	text := trimReturns(window[:end])
+	if r.Ignores != nil && r.Ignores(text) {
+		return ""
+	}
+	r.size, r.firstSize, r.usualSize = end+1, end+1, end+1
+	return text
 }
 
 // Extend adds lines to the present record, up to the first for which isLast is
@@ -130,9 +154,19 @@ func (r *Reader) Skip() { r.in.Advance(r.size) }
 
 // Accept consumes the present record, and makes it the origin of decoded.
 func (r *Reader) Accept(decoded *udr.Record) *udr.Record {
-	decoded.Origin.Line, decoded.Origin.Offset = r.in.Line(), r.in.Offset()
-	r.Skip()
+	at := r.here()
+	decoded.Origin.Line, decoded.Origin.Offset = at.line, at.offset
+	if r.Skip(); r.size == r.usualSize {
+		r.known = place{at.offset + int64(r.size), at.line + 1}
+	}
 	return decoded
+}
+
+func (r *Reader) here() place {
+	if offset := r.in.Offset(); offset != r.known.offset {
+		r.known = place{offset, r.in.Line()}
+	}
+	return r.known
 }
 
 // Refuse consumes the present record, and returns it as a [*agent.BadRecord].
@@ -194,7 +228,10 @@ func (r *Reader) lineEnd(from int) (int, error) {
 func (r *Reader) text() string { return trim(r.in.Window()[:r.size]) }
 
 func trim(line string) string {
-	line = strings.TrimSuffix(strings.TrimPrefix(line, ByteOrderMark), "\n")
+	return trimReturns(strings.TrimSuffix(strings.TrimPrefix(line, ByteOrderMark), "\n"))
+}
+
+func trimReturns(line string) string {
 	for strings.HasSuffix(line, "\r") {
 		line = line[:len(line)-1]
 	}
