@@ -89,11 +89,10 @@ func (m *memory) identify(f *file, path string) error {
 	slices.SortStableFunc(candidates, func(a, b *known) int { return cmp.Compare(a.Position.Offset, b.Position.Offset) })
 
 	content, digest, offset := f.content(opened), xxhash.New(), int64(0)
-	buffer := make([]byte, 32<<10)
 	for _, k := range candidates {
 		if k.Position.Offset > offset {
-			read, err := io.CopyBuffer(digest, io.LimitReader(content, k.Position.Offset-offset), buffer)
-			if err != nil && f.Compression == "" {
+			read, err := io.Copy(digest, io.LimitReader(content, k.Position.Offset-offset))
+			if isFailureToRead(err) {
 				return err
 			}
 			if offset += read; offset < k.Position.Offset {
@@ -108,8 +107,10 @@ func (m *memory) identify(f *file, path string) error {
 	}
 	slices.Reverse(f.starts)
 	if len(f.starts) > 0 && offset > 0 && f.starts[0].Position.Offset == offset {
-		if _, err := io.ReadFull(content, buffer[:1]); err == io.EOF { // damage is not the end
+		if _, err := io.ReadFull(content, make([]byte, 1)); err == io.EOF { // damage is not the end
 			f.repeats = f.starts[0]
+		} else if isFailureToRead(err) {
+			return err
 		}
 	}
 	return nil

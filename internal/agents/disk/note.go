@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
@@ -79,6 +81,12 @@ func (n note) bytes() []byte {
 	return stored
 }
 
+// isFailureToRead leaves out damage, which is not for the collector to report: the batch meets it, and goes to ECS.
+func isFailureToRead(err error) bool { return err != nil && !errors.Is(err, compression.ErrDamaged) }
+
+// starts holds buffers for fingerprint, which a backlog of small files calls many times a second.
+var starts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // describe reads the start of an open file.
 func describe(file *os.File) (note, error) {
 	var stat unix.Stat_t
@@ -91,15 +99,25 @@ func describe(file *os.File) (note, error) {
 		return note{}, err
 	}
 	n.Compression = compression.Detect(magic)
-	// Damage is not for the collector to report: the batch meets it, and goes to ECS.
-	start, _ := io.ReadAll(io.LimitReader(n.content(file), headSizes[len(headSizes)-1]))
+	err := n.fingerprint(n.content(file))
+	return n, err
+}
+
+func (n *note) fingerprint(content io.Reader) error {
+	room := starts.Get().(*bytes.Buffer)
+	defer starts.Put(room)
+	room.Reset()
+	if _, err := room.ReadFrom(io.LimitReader(content, headSizes[len(headSizes)-1])); isFailureToRead(err) {
+		return err
+	}
+	start := room.Bytes()
 	for _, size := range headSizes {
 		if size <= int64(len(start)) {
 			n.Heads = append(n.Heads, xxhash.Sum64(start[:size]))
 		}
 	}
 	n.Start = xxhash.Sum64(start)
-	return n, nil
+	return nil
 }
 
 // content returns what the file held when it was described, after decompression.
