@@ -45,10 +45,13 @@ func (c *compiler) constant(e ast.Expr) (udr.Value, bool) {
 	case udr.KindTime, udr.KindIP:
 		v, err = parseAs(kind, constant.StringVal(folded))
 	default:
-		if c.isFoldedWrongly(e) {
+		if !c.isFoldedWrongly(e) {
+			v, err = plainConstant(kind, folded)
+		} else if c.mentionsIota(e) { // computed again, it would have its last value in each constant
+			err = errors.New("iota cannot stand beside a decimal, a time or an address; write the values out")
+		} else {
 			return udr.Value{}, false
 		}
-		v, err = plainConstant(kind, folded)
 	}
 	if err != nil {
 		c.mistakef(e, "%v", err)
@@ -71,6 +74,15 @@ func (c *compiler) isFoldedWrongly(e ast.Expr) bool {
 			return true
 		}
 		if definition, found := c.constants[c.object(part)]; found && c.isFoldedWrongly(definition) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *compiler) mentionsIota(e ast.Expr) bool {
+	for node := range ast.Preorder(e) {
+		if name, ok := node.(*ast.Ident); ok && c.object(name) == types.Universe.Lookup("iota") {
 			return true
 		}
 	}

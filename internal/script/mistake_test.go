@@ -69,6 +69,7 @@ p := &call; p.dst = "" → scripts have no pointers
 f := func() {} → scripts have no closures
 var f func() → scripts have no function values
 _ = decimal(^max(1, 2)) → a decimal constant is made of
+const (a = int(decimal(2)) * iota; b); _ = a + b → iota cannot stand beside a decimal
 const n duration = 5; _ = decimal(^n) → a decimal constant is made of
 var n int32 → scripts have no int32
 var m map[decimal]int → a map's key is a string or an int
