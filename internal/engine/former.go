@@ -51,8 +51,12 @@ func newFormer(ctx context.Context, present *Pipeline) (*former, error) {
 
 // try keeps a failure from being taken for a cancellation of the batch at work.
 func (f *former) try(work func() error) error {
-	if err := f.guard(work); err != nil {
-		return fmt.Errorf("the workflow as it was no longer takes the batch: %s", err.Error())
+	err := f.guard(work)
+	if cancellation, cancelled := errors.AsType[*Cancellation](err); cancelled {
+		err = errors.New(cancellation.Error())
+	}
+	if err != nil {
+		return fmt.Errorf("the workflow as it was no longer takes the batch: %w", err)
 	}
 	return nil
 }
