@@ -18,6 +18,9 @@ import (
 	"github.com/weir/weir/internal/outage"
 )
 
+// patience is how long a transaction may take before its connection counts as dead.
+const patience = time.Minute
+
 // OpenPostgres connects to a database and brings it up to date with migrations. Several
 // processes may do so at once. password, if set, replaces that of the URL.
 func OpenPostgres(ctx context.Context, url, password string, migrations fs.FS) (*DB, error) {
@@ -38,9 +41,9 @@ func OpenPostgres(ctx context.Context, url, password string, migrations fs.FS) (
 	pool := stdlib.OpenDB(*config)
 	pool.SetMaxIdleConns(4)
 	db := &DB{
-		reader: pool, writer: pool, explain: explainPostgres, patience: time.Minute,
+		reader: pool, writer: pool, explain: explainPostgres, rowsPerInsert: 16,
 		lock: `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`,
-		size: `SELECT pg_database_size(current_database())`, shrink: `VACUUM`,
+		size: `SELECT pg_database_size(current_database())`,
 	}
 	if err := db.MigratePostgres(ctx, migrations, math.MaxInt64); err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -55,6 +58,20 @@ func (db *DB) MigratePostgres(ctx context.Context, migrations fs.FS, upTo int64)
 		return err
 	}
 	return db.migrate(ctx, goose.DialectPostgres, migrations, upTo, goose.WithSessionLocker(locker))
+}
+
+func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	tx, err := db.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return db.wrap(err)
+	}
+	if err := change(Tx{Reader: Reader{ctx, db, tx, nil}}); err != nil {
+		_ = tx.Rollback() // a lost connection rolls back too
+		return err
+	}
+	return db.wrap(tx.Commit())
 }
 
 // WithPostgres lends work a connection, for what database/sql cannot do.

@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"iter"
 	"slices"
@@ -69,8 +68,12 @@ func Collect[T any](rows iter.Seq2[T, error]) ([]T, error) {
 // Tx is a transaction that writes.
 type Tx struct {
 	Reader
-	tx *sql.Tx
+	then *[]func()
 }
+
+// Then has SQLite call after if the transaction commits: in the order of the changes, before
+// Write returns, and before the next transaction begins.
+func (tx Tx) Then(after func()) { *tx.then = append(*tx.then, after) }
 
 // Exec runs a statement.
 func (tx Tx) Exec(statement string, args ...any) error {
@@ -95,13 +98,10 @@ func (tx Tx) Lock(name string) error {
 	return tx.Exec(tx.db.lock, name)
 }
 
-// rowsPerInsert spares round trips, but keeps the number of parameters small.
-const rowsPerInsert = 16
-
 // InsertNew inserts the rows whose keys are not taken. into is a table and its columns.
 func (tx Tx) InsertNew(into string, rows [][]any) error {
 	for len(rows) > 0 {
-		size := min(len(rows), rowsPerInsert)
+		size := min(len(rows), tx.db.rowsPerInsert)
 		whole := len(rows) / size * size
 		if err := tx.insertBy(size, into, rows[:whole]); err != nil {
 			return err
@@ -126,11 +126,14 @@ func ExecEach[T any](tx Tx, statement string, items []T, args func(T) []any) err
 	if len(items) == 0 {
 		return nil
 	}
-	prepared, err := tx.tx.PrepareContext(tx.ctx, statement)
-	if err != nil {
-		return tx.db.wrap(err)
+	prepared := tx.statements.find(tx.ctx, statement)
+	if prepared == nil {
+		var err error
+		if prepared, err = tx.source.PrepareContext(tx.ctx, statement); err != nil {
+			return tx.db.wrap(err)
+		}
+		defer prepared.Close()
 	}
-	defer prepared.Close()
 	for _, item := range items {
 		if _, err := prepared.ExecContext(tx.ctx, args(item)...); err != nil {
 			return tx.db.wrap(err)

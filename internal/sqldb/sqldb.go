@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"sync"
-	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -17,22 +15,17 @@ import (
 // DB is an open database.
 type DB struct {
 	reader, writer *sql.DB
-	reads, writes  *statements
+	// reads and groups are set for SQLite.
+	reads  *statements
+	groups *groupWriter
 	// explain adds the database's name to an error, and marks an outage.
 	explain func(error) error
 	// lock is the statement of [Tx.Lock]. A database with one writer needs none.
 	lock string
-	// size asks for the bytes on disk, and shrink frees those that are not used.
-	size, shrink string
-	// patience is how long a transaction may take before its connection counts as dead.
-	patience time.Duration
-	// syncing is set for SQLite, whose one writer either syncs its commits or does not.
-	syncing *syncing
-}
-
-type syncing struct {
-	sync.Mutex
-	off bool
+	// size asks for the bytes on disk.
+	size string
+	// rowsPerInsert is several where that spares round trips, but keeps the number of parameters small.
+	rowsPerInsert int
 }
 
 func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.FS, upTo int64, options ...goose.ProviderOption) error {
@@ -57,7 +50,13 @@ func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.
 }
 
 // Close closes the database.
-func (db *DB) Close() error { return errors.Join(db.reader.Close(), db.writer.Close()) }
+func (db *DB) Close() error {
+	err := db.reader.Close()
+	if db.groups != nil {
+		err = errors.Join(err, db.groups.close())
+	}
+	return errors.Join(err, db.writer.Close())
+}
 
 // Size returns the bytes that the database takes on disk.
 func (db *DB) Size(ctx context.Context) (bytes int64, err error) {
@@ -67,46 +66,29 @@ func (db *DB) Size(ctx context.Context) (bytes int64, err error) {
 
 // Shrink frees the room of what has been deleted.
 func (db *DB) Shrink(ctx context.Context) error {
-	// SQLite frees a page for each row that is fetched.
-	_, err := Collect(Select(Reader{ctx, db, db.writer, nil}, func(*struct{}) []any { return nil }, db.shrink))
-	return err
+	if db.groups != nil {
+		return db.Exec(ctx, `PRAGMA incremental_vacuum`)
+	}
+	_, err := db.writer.ExecContext(ctx, `VACUUM`)
+	return db.wrap(err)
 }
 
 // Write runs change in one durable transaction. Once begun it is not interrupted,
-// so that a stop never leaves its outcome in doubt.
+// so that a stop never leaves its outcome in doubt. change may run on another goroutine.
 func (db *DB) Write(ctx context.Context, change func(Tx) error) error {
-	return db.write(ctx, false, change)
+	return db.write(ctx, change, true)
 }
 
 // WriteUnsynced is Write for a change that a cut of power may undo, until the next Write.
 func (db *DB) WriteUnsynced(ctx context.Context, change func(Tx) error) error {
-	return db.write(ctx, true, change)
+	return db.write(ctx, change, false)
 }
 
-func (db *DB) write(ctx context.Context, unsynced bool, change func(Tx) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), db.patience)
-	defer cancel()
-	if s := db.syncing; s != nil {
-		s.Lock()
-		defer s.Unlock()
-		// A connection that is opened anew syncs, which is safe.
-		if s.off != unsynced {
-			if _, err := db.writer.ExecContext(ctx, map[bool]string{true: `PRAGMA synchronous = NORMAL`, false: `PRAGMA synchronous = FULL`}[unsynced]); err != nil {
-				return db.wrap(err)
-			}
-			s.off = unsynced
-		}
+func (db *DB) write(ctx context.Context, change func(Tx) error, synced bool) error {
+	if db.groups != nil {
+		return db.groups.write(change, synced)
 	}
-	db.writes.catchUp(ctx)
-	tx, err := db.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return db.wrap(err)
-	}
-	if err := change(Tx{Reader{ctx, db, tx, db.writes}, tx}); err != nil {
-		_ = tx.Rollback() // SQLite may have rolled back already
-		return err
-	}
-	return db.wrap(tx.Commit())
+	return db.writePostgres(ctx, change)
 }
 
 // Exec runs one statement in one durable transaction.
@@ -116,7 +98,6 @@ func (db *DB) Exec(ctx context.Context, statement string, args ...any) error {
 
 // Read returns a reader of what has been committed.
 func (db *DB) Read(ctx context.Context) Reader {
-	db.reads.catchUp(ctx)
 	return Reader{ctx, db, db.reader, db.reads}
 }
 

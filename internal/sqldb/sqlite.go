@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
@@ -36,11 +35,10 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 		setUp = `PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; ` + setUp
 	}
 	db := &DB{
-		syncing: new(syncing), patience: time.Hour, explain: func(err error) error { return markSQLite(fmt.Errorf("%s: %w", path, err)) },
-		size:   `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`,
-		shrink: `PRAGMA incremental_vacuum`,
+		rowsPerInsert: 1, explain: func(err error) error { return markSQLite(fmt.Errorf("%s: %w", path, err)) },
+		size: `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`,
 	}
-	if db.writer, err = sql.Open("sqlite", name("synchronous(FULL)")); err != nil {
+	if db.writer, err = sql.Open("sqlite", name("synchronous(FULL)", "temp_store(MEMORY)")); err != nil {
 		return nil, err
 	}
 	db.writer.SetMaxOpenConns(1)
@@ -51,8 +49,11 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 		return nil, errors.Join(err, db.writer.Close())
 	}
 	db.reader.SetMaxIdleConns(8)
-	db.reads, db.writes = newStatements(db.reader), newStatements(db.writer)
-	if err := db.migrate(ctx, goose.DialectSQLite3, migrations, math.MaxInt64); err != nil {
+	db.reads = newStatements(db.reader)
+	if err = db.migrate(ctx, goose.DialectSQLite3, migrations, math.MaxInt64); err == nil {
+		db.groups, err = newGroupWriter(ctx, db)
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
@@ -60,7 +61,7 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 
 // CopyTo writes a SQLite database to a new file.
 func (db *DB) CopyTo(ctx context.Context, path string) error {
-	_, err := db.writer.ExecContext(ctx, `VACUUM INTO ?`, path)
+	_, err := db.reader.ExecContext(ctx, `VACUUM INTO ?`, path)
 	return db.wrap(err)
 }
 

@@ -78,11 +78,7 @@ func keepAudit(tx sqldb.Tx, a *store.Audit) error {
 	added, err := tx.Count(`INSERT INTO audits VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
 		a.TxnID, a.Attempt, corrects, a.Scope.Workflow(), a.Scope.Context(), a.Run, a.Committed.UnixMicro(), sqldb.JSON{Of: a})
 	if added > 0 {
-		err = changeRun(tx, a.Run, func(run *store.Run) error {
-			run.Summary.Add(a)
-			run.Warned = run.Warned || a.Cancelled != "" || a.Warned
-			return nil
-		})
+		err = addToRun(tx, a)
 	}
 	if errors.Is(err, store.ErrNotFound) { // a message from before a restore must not hold up the bus
 		return nil

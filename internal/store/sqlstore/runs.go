@@ -80,7 +80,7 @@ func (s *Store) UpdateRun(ctx context.Context, id int64, restarts int, change fu
 
 func changeRun(tx sqldb.Tx, id int64, change func(*store.Run) error) error {
 	var run store.Run
-	if err := tx.Lock(fmt.Sprint("run ", id)); err != nil {
+	if err := lockRun(tx, id); err != nil {
 		return err
 	}
 	if err := required(tx.Get(runColumns(&run), selectRuns+`id = $1`, id)); err != nil {
@@ -92,6 +92,28 @@ func changeRun(tx sqldb.Tx, id int64, change func(*store.Run) error) error {
 	return tx.Exec(`UPDATE runs SET state = $1, active = $2, post = $3, run = $4, progress = $5, summary = $6 WHERE id = $7`,
 		run.State, run.Served && run.Ended.IsZero(), nullable(run.Post()),
 		sqldb.JSON{Of: run}, sqldb.JSON{Of: run.Progress}, sqldb.JSON{Of: run.Summary}, id)
+}
+
+func lockRun(tx sqldb.Tx, id int64) error { return tx.Lock(fmt.Sprint("run ", id)) }
+
+// addToRun comes for each batch, so it mostly leaves all but the summary alone.
+func addToRun(tx sqldb.Tx, a *store.Audit) error {
+	if a.Cancelled != "" || a.Warned {
+		return changeRun(tx, a.Run, func(run *store.Run) error {
+			run.Summary.Add(a)
+			run.Warned = true
+			return nil
+		})
+	}
+	var summary store.Summary
+	if err := lockRun(tx, a.Run); err != nil {
+		return err
+	}
+	if err := required(tx.Get(sqldb.AsJSON(&summary), `SELECT summary FROM runs WHERE id = $1`, a.Run)); err != nil {
+		return err
+	}
+	summary.Add(a)
+	return tx.Exec(`UPDATE runs SET summary = $1 WHERE id = $2`, sqldb.JSON{Of: summary}, a.Run)
 }
 
 // Run implements [store.Runs].
