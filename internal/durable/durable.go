@@ -8,11 +8,27 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/sys/unix"
 )
 
-// Sync makes a file, or the names in a folder, durable.
+var syncs singleflight.Group
+
+// Sync makes a file, or the names in a folder, durable. Those who ask at the same time share the work.
 func Sync(path string) error {
+	own := false
+	work := func() (any, error) {
+		own = true
+		return nil, syncAlone(path)
+	}
+	_, err, _ := syncs.Do(path, work)
+	if err == nil && !own { // that one may have begun too early, but the next cannot
+		_, err, _ = syncs.Do(path, work)
+	}
+	return err
+}
+
+func syncAlone(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
