@@ -26,6 +26,7 @@ type Pipeline struct {
 	records  codec.Decoder
 	encoder  codec.Encoder
 	spelling []byte
+	trail    trail.Writer
 	// open means that the agents are between PrePrepare and PostCleanup.
 	open bool
 
@@ -152,7 +153,7 @@ func (p *Pipeline) begin(ctx context.Context, job Job) {
 		p.job.Host = nowhere{ctx}
 	}
 	if p.notes = nil; job.Trail != nil && p.plan.trace != NoTrail {
-		p.notes = new(trail.Writer)
+		p.notes, p.trail = &p.trail, trail.Writer{}
 	}
 	p.digest, p.digests = 0, p.notes != nil && !p.plan.realtime && job.Closing == nil && job.Correction == nil
 	p.arena.reset()

@@ -23,7 +23,7 @@ type hiddenFile struct {
 	digest     hash.Hash
 }
 
-func createHidden(path string, compress bool) (*hiddenFile, error) {
+func createHidden(path string, compress bool, buffer *bufio.Writer) (*hiddenFile, error) {
 	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
@@ -31,8 +31,8 @@ func createHidden(path string, compress bool) (*hiddenFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &hiddenFile{file: file, digest: sha256.New()}
-	h.buffer = bufio.NewWriterSize(io.MultiWriter(file, h.digest), 64<<10)
+	h := &hiddenFile{file: file, buffer: buffer, digest: sha256.New()}
+	buffer.Reset(io.MultiWriter(file, h.digest))
 	if h.Writer = h.buffer; compress {
 		h.compressor = gzip.NewWriter(h.buffer)
 		h.Writer = h.compressor

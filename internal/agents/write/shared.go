@@ -1,6 +1,7 @@
 package write
 
 import (
+	"bufio"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func readID(dir string) (string, error) {
 func makeID(dir string) (string, error) {
 	id := rand.Text()
 	draft := filepath.Join(dir, idFile+"-"+id)
-	file, err := createHidden(draft, false)
+	file, err := createHidden(draft, false, bufio.NewWriter(nil))
 	if err != nil {
 		return "", err
 	}

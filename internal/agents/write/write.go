@@ -3,6 +3,7 @@
 package write
 
 import (
+	"bufio"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -36,6 +37,8 @@ type writer struct {
 	blanks   func(agent.Batch) ([]format.Blank, error)
 	// file is nil until the batch has bytes, so an empty batch leaves no file.
 	file *hiddenFile
+	// buffer is lent to one file after another.
+	buffer *bufio.Writer
 }
 
 // note is the stored form of [agent.Staged.Note].
@@ -65,8 +68,11 @@ func (w *writer) hiddenPath(attempt agent.Attempt) string {
 }
 
 func (w *writer) ConsumeBytes(b agent.Batch, data []byte, records int) (err error) {
+	if w.buffer == nil {
+		w.buffer = bufio.NewWriterSize(nil, 64<<10)
+	}
 	if w.file == nil {
-		if w.file, err = createHidden(w.hiddenPath(b.Attempt()), w.settings.Gzip); err != nil {
+		if w.file, err = createHidden(w.hiddenPath(b.Attempt()), w.settings.Gzip, w.buffer); err != nil {
 			return err
 		}
 	}
