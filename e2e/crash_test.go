@@ -42,6 +42,19 @@ func TestCrashedRunIsFinishedByTheNext(t *testing.T) {
 	})
 }
 
+func TestCrashedBacklogOfSmallFilesIsFinishedByTheNext(t *testing.T) {
+	atEach(t, allPoints, 70, func(t *testing.T, visit string) {
+		j := newJob(t, 3000, 120)
+		j.edit("workflow.yaml", `dir: "${out}"`, `dir: "${out}", name: "{seq}.csv"`)
+		j.crash(visit, runArgs...)
+		j.weir(runArgs...)
+		j.checkRated()
+		if names, _ := j.list("out"); len(names) < 120 || names[len(names)-1] != fmt.Sprintf("%06d.csv", len(names)) {
+			t.Errorf("the sequence has gaps: %v", names)
+		}
+	})
+}
+
 func TestCrashedRecoveryIsFinishedToo(t *testing.T) {
 	atEach(t, afterCommit[1:], 1, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)

@@ -48,7 +48,8 @@ func (a *app) onMachine(ctx context.Context, dir string, work func(*machine) err
 // rehearse has the machine touch no source and tell nobody. It takes one source at a time,
 // so that two tries differ only by what was edited.
 func (m *machine) rehearse() {
-	m.collector.KeepSources, m.collector.InFlight, m.events.System, m.ecs.FlushAtEnd = true, 1, new(system.System), true
+	m.collector.KeepSources, m.collector.InFlight, m.collector.Crowds = true, 1, false
+	m.events.System, m.ecs.FlushAtEnd = new(system.System), true
 }
 
 // execute makes one run of a workflow. After its work, ECS finishes what a crash has

@@ -42,7 +42,7 @@ func (a *app) newServices(d *drivers, workers int) *services {
 		roster:  roster,
 		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster},
 		collector: &collector.Service{
-			Ledger: d.ledger, Bus: d.bus, Roster: roster, InFlight: cmp.Or(workers, inFlight), Found: unwatched,
+			Ledger: d.ledger, Bus: d.bus, Roster: roster, InFlight: cmp.Or(workers, inFlight), Crowds: workers == 0 && !d.distributed, Found: unwatched,
 			Folders: d.folders, MinFreeMB: a.system.MinFreeMB, Distributed: d.distributed,
 		},
 		processor: &processor.Service{

@@ -48,19 +48,33 @@ type Courier struct {
 
 // Claim is [ledger.Ledger.Claim] for the run, but waits while the queue is full.
 func (c Courier) Claim(ctx context.Context, claim ledger.Claim, seen *agent.Mark) (txnID int64, err error) {
-	claim.Scope, claim.Run, claim.Restarts, claim.By, claim.At = c.Run.Scope, c.Run.ID, c.Run.Restarts, c.Name, time.Now().UTC()
-	claim.Tables = c.Run.CurrentTables()
-	batch, err := c.Ledger.Claim(ctx, claim, seen)
-	for errors.Is(err, ledger.ErrFull) {
-		if err = outage.Sleep(ctx, maxPoll); err == nil {
-			batch, err = c.Ledger.Claim(ctx, claim, seen)
+	c.ClaimEach(ctx, []ledger.Claim{claim}, map[string]*agent.Mark{claim.Source.Key: seen}, func(_ int, id int64, failure error) { txnID, err = id, failure })
+	return txnID, err
+}
+
+// ClaimEach is Claim for sources of one collector, in as few writes as can be. It tells
+// claimed of each, in order, before it waits for the queue.
+func (c Courier) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[string]*agent.Mark, claimed func(i int, txnID int64, err error)) {
+	now, tables := time.Now().UTC(), c.Run.CurrentTables()
+	for i := range claims {
+		claim := &claims[i]
+		claim.Scope, claim.Run, claim.Restarts, claim.By, claim.At, claim.Tables = c.Run.Scope, c.Run.ID, c.Run.Restarts, c.Name, now, tables
+	}
+	for i, since := 0, time.Now(); i < len(claims); {
+		batches, err := c.Ledger.ClaimEach(ctx, claims[i:], seen)
+		for _, batch := range batches {
+			crashpoint.Reach(crashpoint.Claimed)
+			claimed(i, batch.Attempt.TxnID, c.yieldToTwin(ctx, batch))
+			i, since = i+1, time.Now()
+		}
+		if errors.Is(err, ledger.ErrFull) {
+			err = outage.Sleep(ctx, pollAfter(since))
+		}
+		if err != nil {
+			claimed(i, 0, contested(err))
+			i++
 		}
 	}
-	if err != nil {
-		return 0, contested(err)
-	}
-	crashpoint.Reach(crashpoint.Claimed)
-	return batch.Attempt.TxnID, c.yieldToTwin(ctx, batch)
 }
 
 // yieldToTwin gives up a new batch if another collector has the same source under another

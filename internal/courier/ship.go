@@ -18,11 +18,15 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// A batch is asked after less often the longer it takes, which adds a tenth to that at most.
 const (
 	minPoll = 5 * time.Millisecond
 	maxPoll = 250 * time.Millisecond
 )
+
+// pollAfter has the ledger asked less often the longer a wait takes, which adds a tenth to that at most.
+func pollAfter(began time.Time) time.Duration {
+	return min(max(time.Since(began)/10, minPoll), maxPoll)
+}
 
 // A shipment that no processor has seen is most likely still on the bus, so the wait
 // before the next doubles. Otherwise a night without processors would fill the bus.
@@ -73,7 +77,7 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Batch, error) {
 		case due:
 			sendErr = t.ship(ctx, batch)
 		default:
-			time.Sleep(min(max(time.Since(began)/10, minPoll), maxPoll))
+			time.Sleep(pollAfter(began))
 			t.renew(lasting)
 		}
 	}

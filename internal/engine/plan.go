@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/internal/settings"
@@ -31,6 +32,9 @@ type Plan struct {
 	realtime, listens, standalone bool
 	tasks                         int
 	queue                         Queue
+
+	// connects means that some agent has asked for a connection.
+	connects atomic.Bool
 
 	// configuring lets one agent be configured at a time.
 	configuring sync.Mutex
@@ -179,6 +183,14 @@ func (p *Plan) Folders() (folders []string) {
 		}
 	}
 	return folders
+}
+
+// KeepsToDisk reports whether the workflow reads and writes only files, so that no server
+// minds how many batches are at work.
+func (p *Plan) KeepsToDisk() bool {
+	return !p.realtime && !p.connects.Load() && !slices.ContainsFunc(p.nodes, func(n *node) bool {
+		return (collects(n.first) || is[agent.Forwarder](n.first) || is[agent.Sender](n.first)) && !is[agent.DiskUser](n.first)
+	})
 }
 
 func (p *Plan) warnOfOwnOutput() {

@@ -40,6 +40,11 @@ type system struct {
 
 func (s system) Types() *udr.Registry { return s.plan.types }
 
+func (s system) Connection(name string) (agent.Connection, error) {
+	s.plan.connects.Store(true)
+	return s.Installation.Connection(name)
+}
+
 func (s system) Dispatch(ctx context.Context, event agent.Event) error {
 	if err := checkEventType(event.Type); err != nil || s.plan.runner == nil {
 		return err

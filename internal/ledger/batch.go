@@ -29,6 +29,20 @@ type Claim struct {
 	Corrects int64 `json:"corrects,omitempty"`
 	// Requests means that senders wait for the commit.
 	Requests bool `json:"requests,omitempty"`
+	// Light means that it takes only one [LightShare] of a worker.
+	Light bool `json:"light,omitempty"`
+}
+
+// LightShare is how many light batches count as one other. Most of such a batch's time is waits for
+// the disk, and those that wait together share their writes.
+const LightShare = 16
+
+// Weight returns how many shares of a worker the batch takes.
+func (c Claim) Weight() int64 {
+	if c.Light {
+		return 1
+	}
+	return LightShare
 }
 
 // Corrector is the collector of corrections. The key of such a source is the batch that it
@@ -70,7 +84,8 @@ const (
 	Published State = "published"
 )
 
-// Batch is what the ledger knows of one unit of commit.
+// Batch is what the ledger knows of one unit of commit. Its slices and maps may be
+// shared, so nobody changes what they hold.
 type Batch struct {
 	Claim
 	// Attempt is the latest, or the one that committed. Its number is 0 at first.

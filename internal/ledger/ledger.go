@@ -72,6 +72,9 @@ type Claims interface {
 	// or committed, and ErrStale unless seen is the source's mark, or nil for none.
 	// It returns ErrClosed if the run is, and ErrFull at the scope's queue limit.
 	Claim(ctx context.Context, claim Claim, seen *agent.Mark) (Batch, error)
+	// ClaimEach is Claim for one or more sources of a collector, in order, with their marks by key.
+	// It stops at the first error, and returns the batches before that.
+	ClaimEach(ctx context.Context, claims []Claim, seen map[string]*agent.Mark) ([]Batch, error)
 	// Reclaim claims a batch as it stands, for a collector whose own has gone. It returns
 	// ErrBusy while the batch is claimed or held.
 	Reclaim(ctx context.Context, txnID int64) (Batch, error)

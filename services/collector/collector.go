@@ -36,6 +36,8 @@ type Service struct {
 	Roster *run.Roster
 	// InFlight is the most sources that one collector has with the processors.
 	InFlight int
+	// Crowds lets it have more, if they are light.
+	Crowds bool
 	// Collecting pauses while one of Folders, or of a run's outputs, has less than MinFreeMB.
 	Folders   []string
 	MinFreeMB int64
@@ -86,7 +88,7 @@ func (s *Service) Begin(r *run.Run) *Collection {
 	if plan.Realtime() {
 		inFlight = plan.Tasks()
 	}
-	c.seats, c.failing = semaphore.NewWeighted(int64(inFlight)), map[[2]string]error{}
+	c.seats, c.failing = semaphore.NewWeighted(int64(inFlight)*ledger.LightShare), map[[2]string]error{}
 	c.backlogs, c.reloads = map[string]*backlog{}, map[string]*reload{}
 	for _, collector := range plan.Collectors() {
 		c.agents[collector.Name], c.backlogs[collector.Name] = collector, &backlog{id: rand.Text()}

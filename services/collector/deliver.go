@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -13,6 +14,12 @@ import (
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/pkg/agent"
+)
+
+// In a backlog of minCrowd sources, those of up to maxLightSize bytes are light.
+const (
+	minCrowd     = 100
+	maxLightSize = 128 << 10
 )
 
 // deliveries is the sources that a collection has under way.
@@ -31,31 +38,50 @@ func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[strin
 	for _, source := range ready {
 		p.Found(source.Size)
 	}
-	began := p.began
-	for i, source := range ready {
-		if p.seats.Acquire(ctx, 1) != nil {
+	claims, began := p.claimsOn(ready), p.began
+	for first := 0; first < len(claims); {
+		if p.seats.Acquire(ctx, claims[first].Weight()) != nil {
 			return context.Cause(ctx)
 		}
-		end := func(done bool, err error) {
-			defer p.seats.Release(1)
-			if err == nil && !source.More {
-				p.backlogs[p.agent.Name].read(source.Name, began)
-			}
-			// In these cases the next scan sees how things stand.
-			if contested := errors.Is(err, courier.ErrContested); contested || errors.Is(err, courier.ErrSourceGone) {
-				p.contested.CompareAndSwap(false, contested)
-				err = nil
-			}
-			ended(i, done, err)
+		from := first
+		for first++; first < len(claims) && claims[first].Light && p.seats.TryAcquire(claims[first].Weight()); {
+			first++
 		}
-		claim := ledger.Claim{Collector: p.agent.Name, Source: source}
-		if txnID, err := p.courier.Claim(ctx, claim, marks[source.Key]); err != nil {
-			end(false, err)
-		} else {
-			p.underWay.Go(func() { end(p.courier.Deliver(ctx, txnID)) })
-		}
+		p.courier.ClaimEach(ctx, claims[from:first], marks, func(i int, txnID int64, err error) {
+			claim := &claims[from+i]
+			end := func(done bool, err error) {
+				defer p.seats.Release(claim.Weight())
+				ended(from+i, done, p.noteEnd(claim.Source, began, err))
+			}
+			if err != nil {
+				end(false, err)
+			} else {
+				p.underWay.Go(func() { end(p.courier.Deliver(ctx, txnID)) })
+			}
+		})
 	}
 	return nil
+}
+
+func (p *pass) claimsOn(ready []agent.Source) []ledger.Claim {
+	claims, crowded := make([]ledger.Claim, len(ready)), p.Crowds && len(ready) >= minCrowd && p.run.Workflow.Plan.KeepsToDisk()
+	for i, source := range ready {
+		claims[i] = ledger.Claim{Collector: p.agent.Name, Source: source, Light: crowded && source.Size <= maxLightSize}
+	}
+	return claims
+}
+
+// noteEnd returns what is left of a delivery's error.
+func (p *pass) noteEnd(source agent.Source, scanned time.Time, err error) error {
+	if err == nil && !source.More {
+		p.backlogs[p.agent.Name].read(source.Name, scanned)
+	}
+	// In these cases the next scan sees how things stand.
+	if contested := errors.Is(err, courier.ErrContested); contested || errors.Is(err, courier.ErrSourceGone) {
+		p.contested.CompareAndSwap(false, contested)
+		return nil
+	}
+	return err
 }
 
 // deliver sees sources through, up to the first that fails.

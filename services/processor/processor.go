@@ -30,7 +30,7 @@ type Service struct {
 	Ledger ledger.Ledger
 	Bus    bus.Bus
 	Roster *run.Roster
-	// Workers is how many batches it works on at once.
+	// Workers is how many batches it works on at once, unless they are light.
 	Workers int
 	// Grace is how long the batches at work may go on once the service is to stop.
 	Grace time.Duration
@@ -49,7 +49,7 @@ type Service struct {
 // Serve processes batches until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	defer runtime.KeepAlive(make([]byte, ballast))
-	s.seats = semaphore.NewWeighted(int64(s.Workers))
+	s.seats = semaphore.NewWeighted(int64(s.Workers) * ledger.LightShare)
 	var own sync.WaitGroup
 	own.Go(func() { s.receiveOwn(ctx) })
 	own.Go(func() { s.loadStandalone(ctx) })
@@ -95,9 +95,9 @@ func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, batch ledger.Batch) error {
 	// A batch that was at work when a process died runs alone, so that another death can
 	// be put down to it.
-	seats := int64(1)
+	seats := batch.Weight()
 	if batch.Running || batch.Deaths.Total > 0 {
-		seats = int64(s.Workers)
+		seats = int64(s.Workers) * ledger.LightShare
 	} else if batch.Requests {
 		// Its senders are waiting, and its collector has few such. Most of its time is a wait for the disk.
 		seats = 0

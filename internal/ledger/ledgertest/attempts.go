@@ -4,6 +4,8 @@ import (
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
+	"strconv"
+	"sync"
 )
 
 var attemptCases = map[string]func(*fixture){
@@ -48,6 +50,36 @@ var attemptCases = map[string]func(*fixture){
 		f.ok(f.KeepClaim(f.ctx, attempt.TxnID, false))
 		f.equal(f.batch(f.claim("a")).Failure, (*ledger.Failure)(nil))
 		f.equal(f.batch(f.lease(attempt.TxnID).TxnID).Deaths, ledger.Deaths{})
+	},
+	"one of many leases wins, and commits side by side number without gaps": func(f *fixture) {
+		const batches, rivals = 12, 3
+		effects := nothing
+		effects.Staged = []ledger.Staged{{Agent: "write", Staged: agent.Staged{Numbered: true}}}
+		numbers := make(chan int64, batches*rivals)
+		var racing sync.WaitGroup
+		for i := range batches {
+			txnID := f.claim(strconv.Itoa(i))
+			for range rivals {
+				racing.Go(func() {
+					batch, err := f.Lease(f.ctx, txnID, "host")
+					if err != nil {
+						return
+					}
+					if batch, err = f.Commit(f.ctx, batch.Attempt, effects); err != nil {
+						f.Error(err)
+						return
+					}
+					numbers <- batch.Effects.Staged[0].Sequence
+				})
+			}
+		}
+		racing.Wait()
+		f.equal(len(numbers), batches)
+		var given uint
+		for range batches {
+			given |= 1 << (<-numbers - 1)
+		}
+		f.equal(given, uint(1<<batches-1))
 	},
 	"deaths are counted by block": func(f *fixture) {
 		attempt := f.begin("a")

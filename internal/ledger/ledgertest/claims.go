@@ -43,6 +43,29 @@ var claimCases = map[string]func(*fixture){
 		racing.Wait()
 		f.equal(won.Load(), int32(1))
 	},
+	"several sources are claimed in order, up to the first that is refused": func(f *fixture) {
+		claimEach := func(want error, keys ...string) (txnIDs []int64) {
+			var claims []ledger.Claim
+			for _, key := range keys {
+				claims = append(claims, claimOn(key))
+			}
+			batches, err := f.ClaimEach(f.ctx, claims, map[string]*agent.Mark{"stale": {Key: "stale"}})
+			f.refused(want, err)
+			for i, batch := range batches {
+				f.equal([]any{batch.Source.Key, f.batch(batch.Attempt.TxnID).Claimed}, []any{keys[i], true})
+				txnIDs = append(txnIDs, batch.Attempt.TxnID)
+			}
+			return txnIDs
+		}
+		f.ok(f.LimitQueue(f.ctx, scope, 6))
+		a := f.claim("a")
+		f.equal(claimEach(nil, "b", "c"), []int64{a + 1, a + 2})
+		f.equal(claimEach(ledger.ErrBusy, "d", "d", "e"), []int64{a + 3})
+		f.equal(len(claimEach(ledger.ErrStale, "stale", "e")), 0)
+		f.equal(claimEach(ledger.ErrFull, "e", "f", "g"), []int64{a + 4, a + 5})
+		f.crash()
+		f.equal(claimEach(nil, "f", "g", "a"), []int64{a + 5, a + 6, a})
+	},
 	"a claim lasts while it is kept": func(f *fixture) {
 		txnID := f.claim("a")
 		f.pass(ledger.LeaseTime * 2 / 3)

@@ -48,6 +48,18 @@ func (l *Ledger) Claim(ctx context.Context, c ledger.Claim, seen *agent.Mark) (l
 		string(c.Scope), c.Collector, c.Source.Key, c.Run, asJSON{c}, asJSON{seen}, c.Carried(), c.Collector == ledger.ECS))
 }
 
+// ClaimEach implements [ledger.Ledger].
+func (l *Ledger) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[string]*agent.Mark) (batches []ledger.Batch, _ error) {
+	for _, c := range claims {
+		batch, err := l.Claim(ctx, c, seen[c.Source.Key])
+		if err != nil {
+			return batches, err
+		}
+		batches = append(batches, batch)
+	}
+	return batches, nil
+}
+
 // Reclaim implements [ledger.Ledger].
 func (l *Ledger) Reclaim(ctx context.Context, txnID int64) (ledger.Batch, error) {
 	return batchOf(l.step(ctx, "reclaim", rand.Text(), txnID))

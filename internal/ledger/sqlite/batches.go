@@ -1,8 +1,10 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/sqldb"
@@ -15,83 +17,117 @@ type row struct {
 	Block int64 `json:"block,omitempty"`
 }
 
-const selectBatches = `SELECT batch, EXISTS (SELECT 1 FROM closed_runs WHERE run = batch ->> 'run' AND aborted) FROM batches `
-
-func (r *row) columns() []any { return []any{sqldb.JSON{Of: r}, &r.RunAborted} }
-
-func load(r sqldb.Reader, txnID int64) (row, error) {
-	var stored row
-	found, err := r.Get(stored.columns(), selectBatches+`WHERE txn = ?`, txnID)
-	if err == nil && !found {
-		err = ledger.ErrNotFound
-	}
-	return stored, err
+type closedRun struct {
+	id      int64
+	aborted bool
 }
 
-func save(tx sqldb.Tx, r row) error {
-	return tx.Exec(`INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?, ?)`,
-		r.Attempt.TxnID, r.Scope, r.Collector, r.Source.Key, sqldb.JSON{Of: r})
+// load reads what is kept in memory too.
+func (l *Ledger) load(from sqldb.Reader) error {
+	rows, rowsErr := sqldb.Collect(sqldb.Select(from, sqldb.AsJSON[row], `SELECT batch FROM batches`))
+	for i, r := range rows {
+		l.rows[r.Attempt.TxnID] = &rows[i]
+	}
+	runs, runsErr := sqldb.Collect(sqldb.Select(from, func(r *closedRun) []any { return []any{&r.id, &r.aborted} }, `SELECT run, aborted FROM closed_runs`))
+	for _, r := range runs {
+		l.aborted[r.id] = r.aborted
+	}
+	return errors.Join(rowsErr, runsErr)
+}
+
+// save stores a row, which must not change afterwards. Nobody sees it before the rest
+// of its step has changed what is in memory.
+func (l *Ledger) save(tx sqldb.Tx, r *row, rest func()) error {
+	l.then(tx, func() { l.rows[r.Attempt.TxnID] = r; rest() })
+	return tx.Exec(`INSERT INTO batches VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET batch = excluded.batch`,
+		r.Attempt.TxnID, string(r.Scope), r.Collector, r.Source.Key, sqldb.JSON{Of: r})
+}
+
+// then changes what is in memory once a transaction has committed.
+func (l *Ledger) then(tx sqldb.Tx, change func()) {
+	tx.Then(func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		change()
+	})
+}
+
+// takeTurn returns a copy of a batch's row, which no other step changes until done is called.
+func (l *Ledger) takeTurn(txnID int64) (r *row, done func(), err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for {
+		if r = l.rows[txnID]; r == nil {
+			return nil, nil, ledger.ErrNotFound
+		}
+		if done = l.turns.take(nameOf(r.Claim)); done != nil {
+			return new(*r), done, nil
+		}
+	}
 }
 
 // update changes one stored batch.
-func (l *Ledger) update(ctx context.Context, txnID int64, change func(sqldb.Tx, *row) error) (row, error) {
-	return updateBy(ctx, l.db.Write, txnID, change)
+func (l *Ledger) update(ctx context.Context, txnID int64, change func(*row) error) error {
+	return l.updateBy(ctx, l.db.Write, txnID, change)
 }
 
-func updateBy(ctx context.Context, write func(context.Context, func(sqldb.Tx) error) error, txnID int64, change func(sqldb.Tx, *row) error) (row, error) {
-	var r row
-	err := write(ctx, func(tx sqldb.Tx) (err error) {
-		if r, err = load(tx.Reader, txnID); err != nil {
-			return err
-		}
-		if err := change(tx, &r); err != nil {
-			return err
-		}
-		return save(tx, r)
-	})
+func (l *Ledger) updateBy(ctx context.Context, write func(context.Context, func(sqldb.Tx) error) error, txnID int64, change func(*row) error) error {
+	r, done, err := l.takeTurn(txnID)
+	if err != nil {
+		return err
+	}
+	defer done()
+	if err := change(r); err != nil {
+		return err
+	}
+	return write(ctx, func(tx sqldb.Tx) error { return l.save(tx, r, func() {}) })
+}
+
+func newRow(tx sqldb.Tx, claim ledger.Claim) (*row, error) {
+	r := &row{Batch: ledger.Batch{Claim: claim, State: ledger.Open}}
+	if err := tx.Exec(`UPDATE identity SET last_txn = last_txn + 1`); err != nil {
+		return nil, err
+	}
+	_, err := tx.Get([]any{&r.Attempt.TxnID}, `SELECT last_txn FROM identity`)
 	return r, err
 }
 
-func newRow(tx sqldb.Tx, claim ledger.Claim) (row, error) {
-	r := row{Batch: ledger.Batch{Claim: claim, State: ledger.Open}}
-	_, err := tx.Get([]any{&r.Attempt.TxnID}, `UPDATE identity SET last_txn = last_txn + 1 RETURNING last_txn`)
-	return r, err
-}
-
-// view adds what is in memory to what is stored.
-func (l *Ledger) view(r row) ledger.Batch {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	held := l.leases[r.Attempt.TxnID]
-	r.Held = held != nil && held.live(l.now())
-	r.Claimed = l.claims[r.Attempt.TxnID].live(l.now())
-	r.Waiting = l.now().Before(l.shipments[r.Attempt.TxnID])
-	r.Failure = l.failures[r.Attempt.TxnID]
-	return r.Batch
+// view adds what is only in memory to what is stored. The caller holds mu.
+func (l *Ledger) view(r *row) ledger.Batch {
+	b, txnID, now := r.Batch, r.Attempt.TxnID, l.now()
+	held := l.leases[txnID]
+	b.Held, b.Claimed, b.Waiting = held != nil && held.live(now), l.claims[txnID].live(now), now.Before(l.shipments[txnID])
+	b.Failure, b.RunAborted = l.failures[txnID], l.aborted[r.Run]
+	return b
 }
 
 // Batch implements [ledger.Ledger].
-func (l *Ledger) Batch(ctx context.Context, txnID int64) (ledger.Batch, error) {
-	r, err := load(l.db.Read(ctx), txnID)
-	return l.view(r), err
+func (l *Ledger) Batch(_ context.Context, txnID int64) (ledger.Batch, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if r := l.rows[txnID]; r != nil {
+		return l.view(r), nil
+	}
+	return ledger.Batch{}, ledger.ErrNotFound
 }
 
 // Batches implements [ledger.Ledger].
-func (l *Ledger) Batches(ctx context.Context, scope ledger.Scope) ([]ledger.Batch, error) {
-	var batches []ledger.Batch
-	for r, err := range sqldb.Select(l.db.Read(ctx), (*row).columns, selectBatches+`WHERE scope = ? ORDER BY txn`, scope) {
-		if err != nil {
-			return nil, err
+func (l *Ledger) Batches(_ context.Context, scope ledger.Scope) (batches []ledger.Batch, _ error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range l.rows {
+		if r.Scope == scope {
+			batches = append(batches, l.view(r))
 		}
-		batches = append(batches, l.view(r))
 	}
+	slices.SortFunc(batches, func(a, b ledger.Batch) int { return cmp.Compare(a.Attempt.TxnID, b.Attempt.TxnID) })
 	return batches, nil
 }
 
 // MarkPublished implements [ledger.Ledger]. If a cut of power undoes it, or Forget, the
 // batch is only published and disposed of again.
 func (l *Ledger) MarkPublished(ctx context.Context, txnID int64) error {
-	_, err := updateBy(ctx, l.db.WriteUnsynced, txnID, func(_ sqldb.Tx, r *row) error {
+	err := l.updateBy(ctx, l.db.WriteUnsynced, txnID, func(r *row) error {
 		if r.State == ledger.Open {
 			return ledger.ErrBusy
 		}
@@ -106,33 +142,32 @@ func (l *Ledger) MarkPublished(ctx context.Context, txnID int64) error {
 
 // Forget implements [ledger.Ledger].
 func (l *Ledger) Forget(ctx context.Context, txnID int64) error {
-	l.step.Lock()
-	defer l.step.Unlock()
+	r, done, err := l.takeTurn(txnID)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return nil
+	}
+	defer done()
+	l.mu.Lock()
+	free := r.State != ledger.Committed && l.vacate(txnID)
+	if l.mu.Unlock(); !free {
+		return ledger.ErrBusy
+	}
 	return l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
-		var r row
-		if found, err := tx.Get(sqldb.AsJSON(&r), `DELETE FROM batches WHERE txn = ? RETURNING batch`, txnID); !found {
+		l.then(tx, func() { l.drop(txnID) })
+		if err := tx.Exec(`DELETE FROM batches WHERE txn = ?`, txnID); err != nil {
 			return err
-		}
-		if r.State == ledger.Committed || !l.drop(txnID) {
-			return ledger.ErrBusy
 		}
 		if err := tx.Exec(`DELETE FROM chunks WHERE txn = ? AND NOT logged`, txnID); err != nil || r.Collector != ledger.ECS || !r.Effects.Done {
 			return err
 		}
-		return tx.Exec(`DELETE FROM marks WHERE scope = ? AND collector = ? AND source = ?`,
-			r.Scope, r.Collector, r.Source.Key)
+		return tx.Exec(`DELETE FROM marks`+ofSource, r.Scope, r.Collector, r.Source.Key)
 	})
 }
 
-// drop removes a batch from memory, unless an attempt holds it.
-func (l *Ledger) drop(txnID int64) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.vacate(txnID) {
-		return false
-	}
+// drop removes a batch from memory. The caller holds mu.
+func (l *Ledger) drop(txnID int64) {
+	delete(l.rows, txnID)
 	delete(l.claims, txnID)
 	delete(l.shipments, txnID)
 	delete(l.failures, txnID)
-	return true
 }

@@ -1,8 +1,10 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
@@ -22,86 +24,112 @@ const ofSource = ` WHERE scope = ? AND collector = ? AND source = ?`
 
 // Claim implements [ledger.Ledger].
 func (l *Ledger) Claim(ctx context.Context, c ledger.Claim, seen *agent.Mark) (ledger.Batch, error) {
-	l.step.Lock()
-	defer l.step.Unlock()
-	var r row
-	// The lease syncs this, before anything bears the TxnID.
-	err := l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
-		known, err := tx.Get(sqldb.AsJSON(&r), `SELECT batch FROM batches`+ofSource+` ORDER BY txn`, c.Scope, c.Collector, c.Source.Key)
-		if err != nil {
-			return err
-		}
-		if known && (r.State != ledger.Open || !l.takeOver(r.Attempt.TxnID)) {
-			return ledger.ErrBusy
-		}
-		if err := l.admit(tx.Reader, c, seen); err != nil {
-			return err
-		}
-		if !known {
-			if r, err = newRow(tx, c); err != nil {
-				return err
-			}
-		}
-		r.Claim = c
-		return save(tx, r)
-	})
+	batches, err := l.ClaimEach(ctx, []ledger.Claim{c}, map[string]*agent.Mark{c.Source.Key: seen})
 	if err != nil {
 		return ledger.Batch{}, err
 	}
-	return l.grant(r), nil
+	return batches[0], nil
 }
 
-// admit returns the reason, if there is one, why a source that is free cannot be claimed.
-func (l *Ledger) admit(from sqldb.Reader, c ledger.Claim, seen *agent.Mark) error {
-	var mark *agent.Mark
-	if _, err := from.Get(sqldb.AsJSON(&mark), `SELECT mark FROM marks`+ofSource, c.Scope, c.Collector, c.Source.Key); err != nil {
+// ClaimEach implements [ledger.Ledger].
+func (l *Ledger) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[string]*agent.Mark) (batches []ledger.Batch, refusal error) {
+	l.claiming.Lock()
+	defer l.claiming.Unlock()
+	defer l.takeTurns(claims)()
+	// The lease syncs this, before anything bears the TxnID.
+	err := l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
+		queue, err := l.queue(tx.Reader, claims[0].Scope)
+		for i := 0; err == nil && i < len(claims); i++ {
+			c := claims[i]
+			var mark *agent.Mark
+			if _, err := tx.Get(sqldb.AsJSON(&mark), `SELECT mark FROM marks`+ofSource, string(c.Scope), c.Collector, c.Source.Key); err != nil {
+				return err
+			}
+			var r *row
+			if r, refusal = l.admit(c, claims[:i], reflect.DeepEqual(mark, seen[c.Source.Key]), queue); refusal != nil {
+				return nil
+			} else if r == nil {
+				r, err = newRow(tx, c)
+			}
+			if err == nil {
+				err = l.save(tx, r, func() { batches = append(batches, l.grant(r)) })
+			}
+		}
 		return err
+	})
+	return batches, cmp.Or(err, refusal)
+}
+
+func (l *Ledger) takeTurns(claims []ledger.Claim) (done func()) {
+	names := make([]sourceName, len(claims))
+	for i, c := range claims {
+		names[i] = nameOf(c)
 	}
-	closed, err := from.Get([]any{new(int64)}, `SELECT run FROM closed_runs WHERE run = ?`, c.Run)
-	if err != nil {
-		return err
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for done == nil {
+		done = l.turns.take(names...)
 	}
-	queue, err := l.queue(from, c.Scope)
+	return done
+}
+
+// admit returns why a source cannot be claimed after some others, or else its open
+// batch under the new claim, if it has one.
+func (l *Ledger) admit(c ledger.Claim, after []ledger.Claim, sawMark bool, queue ledger.Queue) (*row, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	name := nameOf(c)
+	known := l.oldestOf(name)
+	_, closed := l.aborted[c.Run]
 	switch {
-	case err != nil:
-		return err
-	case !reflect.DeepEqual(mark, seen):
-		return ledger.ErrStale
+	case known != nil && (known.State != ledger.Open || !l.takeOver(known.Attempt.TxnID)),
+		slices.ContainsFunc(after, func(other ledger.Claim) bool { return nameOf(other) == name }):
+		return nil, ledger.ErrBusy
+	case !sawMark:
+		return nil, ledger.ErrStale
 	case closed && !c.Carried():
-		return ledger.ErrClosed
-	case queue.Limit > 0 && queue.Size >= queue.Limit:
-		return ledger.ErrFull
+		return nil, ledger.ErrClosed
+	case queue.Limit > 0 && queue.Size+len(after) >= queue.Limit:
+		return nil, ledger.ErrFull
+	case known != nil:
+		known = new(*known)
+		known.Claim = c
 	}
-	return nil
+	return known, nil
+}
+
+// oldestOf returns a source's first batch, or nil. The caller holds mu.
+func (l *Ledger) oldestOf(source sourceName) (oldest *row) {
+	for txnID, r := range l.rows {
+		if r.Source.Key == source.key && nameOf(r.Claim) == source && (oldest == nil || txnID < oldest.Attempt.TxnID) {
+			oldest = r
+		}
+	}
+	return oldest
 }
 
 // Reclaim implements [ledger.Ledger].
-func (l *Ledger) Reclaim(ctx context.Context, txnID int64) (ledger.Batch, error) {
-	l.step.Lock()
-	defer l.step.Unlock()
-	r, err := load(l.db.Read(ctx), txnID)
+func (l *Ledger) Reclaim(_ context.Context, txnID int64) (ledger.Batch, error) {
+	r, done, err := l.takeTurn(txnID)
 	if err != nil {
 		return ledger.Batch{}, err
 	}
+	defer done()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if !l.takeOver(txnID) {
 		return ledger.Batch{}, ledger.ErrBusy
 	}
 	return l.grant(r), nil
 }
 
-// takeOver reports whether nobody works on a batch.
-func (l *Ledger) takeOver(txnID int64) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return !l.claims[txnID].live(l.now()) && l.vacate(txnID)
-}
+// takeOver reports whether nobody works on a batch. The caller holds mu.
+func (l *Ledger) takeOver(txnID int64) bool { return !l.claims[txnID].live(l.now()) && l.vacate(txnID) }
 
-// grant gives a batch to a new collector, with no failure of the past.
-func (l *Ledger) grant(r row) ledger.Batch {
-	l.mu.Lock()
+// grant gives a batch to a new collector, with no failure of the past. The caller holds mu.
+func (l *Ledger) grant(r *row) ledger.Batch {
 	l.claims[r.Attempt.TxnID] = &claim{r.Scope, l.now().Add(ledger.LeaseTime)}
 	delete(l.failures, r.Attempt.TxnID)
-	l.mu.Unlock()
 	return l.view(r)
 }
 
@@ -119,12 +147,18 @@ func (l *Ledger) KeepClaim(_ context.Context, txnID int64, keep bool) error {
 
 // CloseRun implements [ledger.Ledger].
 func (l *Ledger) CloseRun(ctx context.Context, run int64, abort bool) error {
-	return l.db.Exec(ctx, `INSERT INTO closed_runs VALUES (?1, ?2) ON CONFLICT DO UPDATE SET aborted = ?2 WHERE ?2 > aborted`, run, abort)
+	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+		l.then(tx, func() { l.aborted[run] = l.aborted[run] || abort })
+		return tx.Exec(`INSERT INTO closed_runs VALUES (?1, ?2) ON CONFLICT DO UPDATE SET aborted = ?2 WHERE ?2 > aborted`, run, abort)
+	})
 }
 
 // ForgetRun implements [ledger.Ledger].
 func (l *Ledger) ForgetRun(ctx context.Context, run int64) error {
-	return l.db.Exec(ctx, `DELETE FROM closed_runs WHERE run = ?1; DELETE FROM streaks WHERE run = ?1`, run)
+	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+		l.then(tx, func() { delete(l.aborted, run) })
+		return tx.Exec(`DELETE FROM closed_runs WHERE run = ?1; DELETE FROM streaks WHERE run = ?1`, run)
+	})
 }
 
 // LimitQueue implements [ledger.Ledger].
@@ -141,8 +175,9 @@ func (l *Ledger) queue(from sqldb.Reader, scope ledger.Scope) (queue ledger.Queu
 	_, err = from.Get([]any{&queue.Limit}, `SELECT batches FROM queue_limits WHERE scope = ?`, scope)
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	now := l.now()
 	for _, c := range l.claims {
-		if c.scope == scope && c.live(l.now()) {
+		if c.scope == scope && c.live(now) {
 			queue.Size++
 		}
 	}

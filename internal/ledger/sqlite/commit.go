@@ -14,68 +14,60 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 	if err := effects.Balance.Check(); err != nil {
 		return ledger.Batch{}, err
 	}
-	l.step.Lock()
-	defer l.step.Unlock()
-	held, err := l.beginCommit(attempt)
+	r, done, err := l.takeTurn(attempt.TxnID)
 	if err != nil {
-		if r, _ := load(l.db.Read(ctx), attempt.TxnID); r.Attempt == attempt && r.State != ledger.Open {
-			return r.Batch, nil
-		}
+		return ledger.Batch{}, ledger.ErrFenced
+	}
+	defer done()
+	if r.Attempt == attempt && r.State != ledger.Open {
+		return r.Batch, nil
+	}
+	held, err := l.beginCommit(attempt, r.Run)
+	if err != nil {
 		return ledger.Batch{}, err
 	}
-	r, err := l.update(ctx, attempt.TxnID, func(tx sqldb.Tx, r *row) error {
-		r.State, r.Running, r.Effects, r.CommittedAt = ledger.Committed, false, effects, l.now().UTC()
-		for _, write := range []func(sqldb.Tx, *row) error{refuseAborted, countCancelled, numberStaged, moveMark, logChunks, applyClosed, openNext} {
-			if err := write(tx, r); err != nil {
-				return err
-			}
-		}
-		for _, h := range held.holdings {
-			if err := h.store(tx, r.CommittedAt); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	l.endCommit(held, r.Next, err == nil)
-	if err != nil {
+	if err := l.db.Write(ctx, func(tx sqldb.Tx) error { return l.writeCommit(tx, r, held, effects) }); err != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		held.committing = false
 		return ledger.Batch{}, err
 	}
 	return r.Batch, nil
 }
 
-func (l *Ledger) beginCommit(attempt agent.Attempt) (*lease, error) {
+func (l *Ledger) beginCommit(attempt agent.Attempt, run int64) (*lease, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	held, err := l.find(attempt)
-	if err == nil {
-		held.committing = true
+	if err != nil {
+		return nil, err
 	}
-	return held, err
+	if l.aborted[run] {
+		return nil, ledger.ErrAborted
+	}
+	held.committing = true
+	return held, nil
 }
 
-func (l *Ledger) endCommit(held *lease, next int64, committed bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	held.committing = false
-	if !committed {
-		return
+func (l *Ledger) writeCommit(tx sqldb.Tx, r *row, held *lease, effects ledger.Effects) error {
+	r.State, r.Running, r.Effects, r.CommittedAt = ledger.Committed, false, effects, l.now().UTC()
+	for _, write := range []func(sqldb.Tx, *row) error{countCancelled, numberStaged, moveMark, logChunks, applyClosed, l.openNext} {
+		if err := write(tx, r); err != nil {
+			return err
+		}
 	}
-	delete(l.leases, held.attempt.TxnID)
 	for _, h := range held.holdings {
-		h.settle()
+		if err := h.store(tx, r.CommittedAt); err != nil {
+			return err
+		}
 	}
-	if next != 0 {
-		until := l.now().Add(ledger.LeaseTime)
-		l.claims[next], l.shipments[next] = &claim{held.scope, until}, until
-	}
-}
-
-func refuseAborted(_ sqldb.Tx, r *row) error {
-	if r.RunAborted {
-		return ledger.ErrAborted
-	}
-	return nil
+	r.Effects.Closed = ledger.Closed{}
+	return l.save(tx, r, func() {
+		delete(l.leases, held.attempt.TxnID)
+		for _, h := range held.holdings {
+			h.settle()
+		}
+	})
 }
 
 // countCancelled keeps the run's streak of cancelled batches, in commit order.
@@ -121,7 +113,7 @@ func moveMark(tx sqldb.Tx, r *row) error {
 		r.Scope, r.Collector, r.Source.Key, sqldb.JSON{Of: r.Mark(r.Effects)})
 }
 
-func openNext(tx sqldb.Tx, r *row) error {
+func (l *Ledger) openNext(tx sqldb.Tx, r *row) error {
 	if !r.Effects.Continue {
 		return nil
 	}
@@ -130,5 +122,8 @@ func openNext(tx sqldb.Tx, r *row) error {
 		return err
 	}
 	r.Next = next.Attempt.TxnID
-	return save(tx, next)
+	return l.save(tx, next, func() {
+		until := l.now().Add(ledger.LeaseTime)
+		l.claims[r.Next], l.shipments[r.Next] = &claim{r.Scope, until}, until
+	})
 }

@@ -12,14 +12,12 @@ import (
 
 // Hold implements [ledger.Holds].
 func (l *Ledger) Hold(ctx context.Context, c ledger.Chunk, data []byte) error {
-	l.step.Lock()
-	defer l.step.Unlock()
-	l.mu.Lock()
-	_, err := l.find(c.Attempt)
-	if l.mu.Unlock(); err != nil {
-		return err
-	}
 	return l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
+		l.mu.Lock()
+		_, err := l.find(c.Attempt)
+		if l.mu.Unlock(); err != nil {
+			return err
+		}
 		return tx.Exec(`INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, false, ?, ?, ?, ?, ?)`,
 			c.TxnID, c.Number, c.Part, c.Scope, c.Agent, c.Records, sqldb.JSON{Of: c}, data)
 	})

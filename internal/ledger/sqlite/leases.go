@@ -52,15 +52,12 @@ func (l *Ledger) vacate(txnID int64) bool {
 }
 
 // KeepShipment implements [ledger.Ledger].
-func (l *Ledger) KeepShipment(ctx context.Context, txnID int64, keep bool) error {
-	r, err := load(l.db.Read(ctx), txnID)
-	if errors.Is(err, ledger.ErrNotFound) || err == nil && r.State != ledger.Open {
-		return ledger.ErrStale
-	} else if err != nil {
-		return err
-	}
+func (l *Ledger) KeepShipment(_ context.Context, txnID int64, keep bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if r := l.rows[txnID]; r == nil || r.State != ledger.Open {
+		return ledger.ErrStale
+	}
 	if delete(l.shipments, txnID); keep {
 		l.shipments[txnID] = l.now().Add(ledger.LeaseTime)
 	}
@@ -68,61 +65,49 @@ func (l *Ledger) KeepShipment(ctx context.Context, txnID int64, keep bool) error
 }
 
 // Lease implements [ledger.Ledger].
-func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (ledger.Batch, error) {
-	l.step.Lock()
-	defer l.step.Unlock()
-	r, err := l.update(ctx, txnID, func(_ sqldb.Tx, r *row) error {
-		if r.State != ledger.Open {
-			return ledger.ErrStale
-		}
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if !l.vacate(txnID) {
-			return ledger.ErrBusy
-		}
-		if r.Running {
-			r.Deaths.Add(r.Block)
-		}
-		r.Attempt.Number++
-		r.Running, r.Block, r.Holder = true, 0, holder
-		return nil
-	})
+func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (leased ledger.Batch, _ error) {
+	r, done, err := l.takeTurn(txnID)
 	if err != nil {
-		return ledger.Batch{}, err
+		return leased, err
 	}
+	defer done()
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.failures, txnID)
-	delete(l.shipments, txnID)
-	l.leases[txnID] = &lease{
-		attempt:  r.Attempt,
-		scope:    r.Scope,
-		expires:  l.now().Add(ledger.LeaseTime),
-		holdings: map[string]*holding{},
+	free := r.State == ledger.Open && l.vacate(txnID)
+	l.mu.Unlock()
+	switch {
+	case r.State != ledger.Open:
+		return leased, ledger.ErrStale
+	case !free:
+		return leased, ledger.ErrBusy
+	case r.Running:
+		r.Deaths.Add(r.Block)
 	}
-	r.Held = true
-	return r.Batch, nil
+	r.Attempt.Number++
+	r.Running, r.Block, r.Holder = true, 0, holder
+	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
+		return l.save(tx, r, func() {
+			delete(l.failures, txnID)
+			delete(l.shipments, txnID)
+			l.leases[txnID] = &lease{attempt: r.Attempt, scope: r.Scope, expires: l.now().Add(ledger.LeaseTime), holdings: map[string]*holding{}}
+			leased = l.view(r)
+		})
+	})
+	return leased, err
 }
 
 // Renew implements [ledger.Ledger].
 func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) error {
 	moved, err := l.extend(attempt, block)
-	if err != nil {
+	if err != nil || !moved {
 		return err
 	}
-	if r, err := load(l.db.Read(ctx), attempt.TxnID); r.RunAborted {
-		return ledger.ErrAborted
-	} else if err != nil || !moved {
-		return err
-	}
-	_, err = l.update(ctx, attempt.TxnID, func(_ sqldb.Tx, r *row) error {
+	return l.update(ctx, attempt.TxnID, func(r *row) error {
 		if r.Attempt != attempt {
 			return ledger.ErrFenced
 		}
 		r.Block = block
 		return nil
 	})
-	return err
 }
 
 func (l *Ledger) extend(attempt agent.Attempt, block int64) (moved bool, err error) {
@@ -134,14 +119,15 @@ func (l *Ledger) extend(attempt agent.Attempt, block int64) (moved bool, err err
 	}
 	moved = held.block != block
 	held.expires, held.block = l.now().Add(ledger.LeaseTime), block
+	if l.aborted[l.rows[attempt.TxnID].Run] {
+		return false, ledger.ErrAborted
+	}
 	return moved, nil
 }
 
 // Release implements [ledger.Ledger].
 func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *ledger.Failure) error {
-	l.step.Lock()
-	defer l.step.Unlock()
-	_, err := l.update(ctx, attempt.TxnID, func(_ sqldb.Tx, r *row) error {
+	err := l.update(ctx, attempt.TxnID, func(r *row) error {
 		if r.Attempt != attempt {
 			return ledger.ErrFenced
 		}
@@ -163,9 +149,7 @@ func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *le
 
 // Cancel implements [ledger.Ledger].
 func (l *Ledger) Cancel(ctx context.Context, txnID int64, reason string) error {
-	l.step.Lock()
-	defer l.step.Unlock()
-	_, err := l.update(ctx, txnID, func(_ sqldb.Tx, r *row) error {
+	return l.update(ctx, txnID, func(r *row) error {
 		if r.State != ledger.Open {
 			return ledger.ErrStale
 		}
@@ -177,5 +161,4 @@ func (l *Ledger) Cancel(ctx context.Context, txnID int64, reason string) error {
 		}
 		return nil
 	})
-	return err
 }

@@ -26,12 +26,17 @@ type Ledger struct {
 	// minIndexed is how many keys of a set must have come or gone before its index is written.
 	minIndexed int64
 
-	// step is held for the whole of each step that writes. It comes before mu.
-	step sync.Mutex
+	// claiming lets one collector at a time count the queue. It comes before a source's turn.
+	claiming sync.Mutex
 
 	// mu guards what is in memory, and is never held during a write, so that keys
 	// can be claimed while another batch commits.
-	mu        sync.Mutex
+	mu sync.Mutex
+	// rows and aborted, which has the closed runs, repeat what the file holds.
+	rows    map[int64]*row
+	aborted map[int64]bool
+	turns   turns
+
 	claims    map[int64]*claim    // by TxnID, as are the next three
 	shipments map[int64]time.Time // when each runs out
 	failures  map[int64]*ledger.Failure
@@ -46,25 +51,31 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Ledger{
+	l := &Ledger{
 		db:         db,
 		path:       path,
 		minIndexed: 2_000_000,
 		now:        now,
+		rows:       map[int64]*row{},
+		aborted:    map[int64]bool{},
 		claims:     map[int64]*claim{},
 		shipments:  map[int64]time.Time{},
 		failures:   map[int64]*ledger.Failure{},
 		leases:     map[int64]*lease{},
 		notices:    map[string]notice{},
 		keySets:    map[keySetName]*keySet{},
-	}, nil
+	}
+	l.turns = turns{taken: map[sourceName]bool{}, freed: sync.Cond{L: &l.mu}}
+	if err := l.load(db.Read(ctx)); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return l, nil
 }
 
 // Close ends all attempts, brings the indexes of large sets of keys up to date, and closes the ledger's file.
 func (l *Ledger) Close() (err error) {
-	l.step.Lock()
-	defer l.step.Unlock()
 	l.mu.Lock()
+	l.turns.awaitAll()
 	sets := l.keySets
 	l.leases, l.keySets = map[int64]*lease{}, map[keySetName]*keySet{}
 	l.mu.Unlock()

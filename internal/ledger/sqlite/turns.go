@@ -1,0 +1,48 @@
+package sqlite
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/weir/weir/internal/ledger"
+)
+
+type sourceName struct {
+	scope          ledger.Scope
+	collector, key string
+}
+
+func nameOf(c ledger.Claim) sourceName { return sourceName{c.Scope, c.Collector, c.Source.Key} }
+
+// turns lets one step at a time write the batches of a source. Those of other sources go
+// on beside it, and can share its transaction. Its methods are called with the ledger's mu held.
+type turns struct {
+	taken map[sourceName]bool
+	freed sync.Cond
+}
+
+// take takes the turns of all the sources, until done is called without mu. If one is taken, it
+// waits for some turn to end and returns nil, since what the caller has seen may have changed.
+func (t *turns) take(sources ...sourceName) (done func()) {
+	if slices.ContainsFunc(sources, func(s sourceName) bool { return t.taken[s] }) {
+		t.freed.Wait()
+		return nil
+	}
+	for _, s := range sources {
+		t.taken[s] = true
+	}
+	return func() {
+		t.freed.L.Lock()
+		defer t.freed.L.Unlock()
+		for _, s := range sources {
+			delete(t.taken, s)
+		}
+		t.freed.Broadcast()
+	}
+}
+
+func (t *turns) awaitAll() {
+	for len(t.taken) > 0 {
+		t.freed.Wait()
+	}
+}
