@@ -26,6 +26,9 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 	if err != nil {
 		return ledger.Batch{}, err
 	}
+	for _, h := range held.holdings {
+		h.staging.Wait()
+	}
 	if err := l.db.Write(ctx, func(tx sqldb.Tx) error { return l.writeCommit(tx, r, held, effects) }); err != nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()

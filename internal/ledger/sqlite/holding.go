@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"iter"
+	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/sqldb"
@@ -27,11 +28,18 @@ func (id *packID) columns() []any { return []any{&id.Row, &id.KeptFrom, &id.Newe
 type pack struct {
 	packID
 	owner owner
-	keys  []byte
-	day   int64 // under which it is filled
+	keys  []byte // nil once it is staged
+	day   int64  // under which it is filled
 }
 
 func (p *pack) columns() []any { return append(p.packID.columns(), &p.keys) }
+
+func (p *pack) isStaged() bool { return p.keys == nil }
+
+// idAt returns the ID, but for any row that it does not have yet, of a pack that commits now.
+func (p *pack) idAt(now time.Time) packID {
+	return packID{p.Row, max(now.Unix(), p.Newest), p.Newest, max(p.Bytes, int64(len(p.keys)))}
+}
 
 func (p *pack) all() iter.Seq[*[keySize]byte] {
 	return func(yield func(*[keySize]byte) bool) {
@@ -51,6 +59,9 @@ type holding struct {
 	// past, and under its day for one of the future, which must not keep others alive.
 	filling map[int64]*pack
 	latest  *pack
+	// full is the packs that are yet to be staged.
+	full    []*pack
+	staging sync.WaitGroup
 	// purged is what the commit removes from the set.
 	purged []pack
 }
@@ -67,7 +78,7 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 	if p == nil || len(p.keys) >= maxPackSize {
 		var room []byte
 		if p != nil { // the next is likely to fill too, and to grow it would make several times its size of garbage
-			room = make([]byte, 0, maxPackSize)
+			room, h.full = make([]byte, 0, maxPackSize), append(h.full, p)
 		}
 		p = &pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), keys: room, day: day}
 		h.packs, h.filling[day], h.set.open[p.owner] = append(h.packs, p), p, h.lease
@@ -79,9 +90,16 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 
 // giveUp takes the claimed keys out of the set again.
 func (h *holding) giveUp() {
+	staged := map[owner]bool{}
 	for _, p := range h.packs {
-		delete(h.set.open, p.owner)
-		h.set.remove(p)
+		if delete(h.set.open, p.owner); p.isStaged() {
+			staged[p.owner] = true
+		} else {
+			h.set.remove(p)
+		}
+	}
+	if len(staged) > 0 {
+		h.set.recent.removeOwned(staged)
 	}
 }
 
@@ -89,7 +107,7 @@ func (h *holding) giveUp() {
 func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 	scope, agent := h.set.scope, h.set.agent
 	h.purged, err = sqldb.Collect(sqldb.Select(tx.Reader, (*pack).columns,
-		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND kept_from < ? RETURNING `+packIDColumns+`, keys`,
+		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND NOT staged AND kept_from < ? RETURNING `+packIDColumns+`, keys`,
 		scope, agent, now.Add(-h.window).Unix()))
 	if err != nil {
 		return err
@@ -102,14 +120,24 @@ func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 		}
 	}
 	for _, p := range h.packs {
-		p.KeptFrom, p.Bytes = max(now.Unix(), p.Newest), int64(len(p.keys))
-		_, err := tx.Get([]any{&p.Row}, `INSERT INTO key_packs (scope, agent, kept_from, newest, keys) VALUES (?, ?, ?, ?, ?) RETURNING id`,
-			scope, agent, p.KeptFrom, p.Newest, p.keys)
+		if p.packID = p.idAt(now); p.isStaged() {
+			// The row keeps its size, so SQLite writes only its first page again.
+			err = tx.Exec(`UPDATE key_packs SET staged = false, kept_from = ? WHERE id = ?`, p.KeptFrom, p.Row)
+		} else {
+			err = h.insert(tx, &p.packID, p.keys, false)
+		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// insert sets the row of id.
+func (h *holding) insert(tx sqldb.Tx, id *packID, keys []byte, staged bool) error {
+	_, err := tx.Get([]any{&id.Row}, `INSERT INTO key_packs (scope, agent, kept_from, newest, keys, staged) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
+		h.set.scope, h.set.agent, id.KeptFrom, id.Newest, keys, staged)
+	return err
 }
 
 // settle makes the set in memory match what store wrote.

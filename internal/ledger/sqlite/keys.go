@@ -104,6 +104,7 @@ func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledge
 		claim.Verdict = agent.KeyNew
 		h.add(&claim.Key, seconds, now)
 	}
+	l.stageFull(ctx, h)
 	return nil
 }
 
@@ -150,7 +151,7 @@ func (l *Ledger) loadKeySet(ctx context.Context, name keySetName) (*keySet, erro
 		return nil, err
 	}
 	ids, err := sqldb.Collect(sqldb.Select(r, (*packID).columns,
-		`SELECT `+packIDColumns+` FROM key_packs WHERE scope = ? AND agent = ?`, name.scope, name.agent))
+		`SELECT `+packIDColumns+` FROM key_packs WHERE scope = ? AND agent = ? AND NOT staged`, name.scope, name.agent))
 	if err != nil {
 		return nil, err
 	}

@@ -142,3 +142,14 @@ func (t *keyTable) remove(key *[keySize]byte) {
 	}
 	s.slots[free] = slot{}
 }
+
+// removeOwned removes all keys of some owners, by a search of the whole table.
+func (t *keyTable) removeOwned(by map[owner]bool) {
+	for s := range t.shards {
+		for i, slots := 0, t.shards[s].slots; i < len(slots); i++ {
+			for by[slots[i].owner] { // another key may move into the slot
+				t.remove(new(slots[i].key))
+			}
+		}
+	}
+}

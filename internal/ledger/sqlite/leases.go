@@ -35,7 +35,9 @@ func (l *Ledger) find(attempt agent.Attempt) (*lease, error) {
 func (l *Ledger) end(held *lease) {
 	delete(l.leases, held.attempt.TxnID)
 	for _, h := range held.holdings {
-		h.giveUp()
+		if h.giveUp(); len(h.packs) > 1 { // one alone is never full
+			go l.unstage(h)
+		}
 	}
 }
 

@@ -69,6 +69,7 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 	if err := l.load(db.Read(ctx)); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	l.unstageAll(ctx)
 	return l, nil
 }
 
@@ -131,7 +132,7 @@ func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings 
 				EXISTS (SELECT 1 FROM marks WHERE scope = a.scope AND collector = a.agent) OR
 				EXISTS (SELECT 1 FROM chunks WHERE logged AND scope = a.scope AND agent = a.agent) OR
 				EXISTS (SELECT 1 FROM states WHERE scope = a.scope AND agent = a.agent) OR
-				EXISTS (SELECT 1 FROM key_packs WHERE scope = a.scope AND agent = a.agent))
+				EXISTS (SELECT 1 FROM key_packs WHERE scope = a.scope AND agent = a.agent AND NOT staged))
 			ORDER BY agent`, scope)
 		for change, err := range stored {
 			if err != nil {

@@ -1,0 +1,92 @@
+package sqlite
+
+import (
+	"encoding/binary"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/pkg/agent"
+)
+
+const manyKeys = 5 * maxPackSize / keySize / 2
+
+// claimMany claims the keys of a series in a new batch, waits until its full packs are staged, and counts the new.
+func (k *keeper) claimMany(series byte) (_ agent.Attempt, fresh int) {
+	k.batches++
+	batch, err := k.Claim(k.Context(), ledger.Claim{Scope: indexedSet.scope, Collector: "disk", Source: agent.Source{Key: fmt.Sprint(k.batches)}}, nil)
+	k.ok(err)
+	batch, err = k.Lease(k.Context(), batch.Attempt.TxnID, "")
+	k.ok(err)
+	claims := make([]agent.KeyClaim, manyKeys)
+	for i := range claims {
+		binary.LittleEndian.PutUint32(claims[i].Key[:], uint32(i)<<8|uint32(series))
+	}
+	k.ok(k.ClaimKeys(k.Context(), batch.Attempt, ledger.KeySet{Agent: indexedSet.agent, Window: time.Hour}, claims))
+	k.leases[batch.Attempt.TxnID].holdings[indexedSet.agent].staging.Wait()
+	for _, claim := range claims {
+		if claim.Verdict == agent.KeyNew {
+			fresh++
+		}
+	}
+	return batch.Attempt, fresh
+}
+
+func (k *keeper) commit(attempt agent.Attempt, _ int) {
+	_, err := k.Commit(k.Context(), attempt, ledger.Effects{Done: true})
+	k.ok(err)
+}
+
+func (k *keeper) expectFresh(series byte, want int) {
+	k.Helper()
+	attempt, fresh := k.claimMany(series)
+	if k.ok(k.Release(k.Context(), attempt, nil)); fresh != want {
+		k.Errorf("%d keys of series %d are new, want %d", fresh, series, want)
+	}
+}
+
+func (k *keeper) stagedPacks() (count int) {
+	_, err := k.db.Read(k.Context()).Get([]any{&count}, `SELECT count(*) FROM key_packs WHERE staged`)
+	k.ok(err)
+	return count
+}
+
+func TestStagedKeysCountOnlyOnceTheyCommit(t *testing.T) {
+	now := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC)
+	k := newKeeper(t, &now, 1<<40)
+	k.commit(k.claimMany(1))
+	k.claimMany(2)
+	if got := k.stagedPacks(); got != 2 {
+		t.Fatalf("%d packs are staged, want 2", got)
+	}
+	if k.restart(true); k.stagedPacks() != 0 {
+		t.Error("a start has left staged packs")
+	}
+	for range 2 { // each gives its keys up again
+		k.expectFresh(2, manyKeys)
+		k.expectFresh(1, 0)
+	}
+	for began := time.Now(); k.stagedPacks() > 0; time.Sleep(time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			t.Fatal("the packs of attempts that have ended stay staged")
+		}
+	}
+}
+
+func TestStagedKeysAreKeptFromTheirCommit(t *testing.T) {
+	now := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC)
+	k := newKeeper(t, &now, 1<<40)
+	slow, _ := k.claimMany(1)
+	now = now.Add(2 * time.Hour)
+	k.commit(k.claimMany(2))
+	k.commit(slow, 0)
+	now = now.Add(time.Hour - time.Second)
+	k.commit(k.claimMany(3))
+	k.expectFresh(1, 0)
+	k.restart(false)
+	k.expectFresh(1, 0)
+	now = now.Add(2 * time.Second)
+	k.commit(k.claimMany(4))
+	k.expectFresh(1, manyKeys)
+}
