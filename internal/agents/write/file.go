@@ -3,10 +3,8 @@ package write
 import (
 	"bufio"
 	"crypto/sha256"
-	"errors"
 	"hash"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/klauspost/compress/gzip"
@@ -17,7 +15,7 @@ import (
 // hiddenFile is an output file that is not published yet.
 type hiddenFile struct {
 	io.Writer
-	file       *os.File
+	file       *durable.File
 	buffer     *bufio.Writer
 	compressor *gzip.Writer
 	digest     hash.Hash
@@ -27,7 +25,7 @@ func createHidden(path string, compress bool, buffer *bufio.Writer) (*hiddenFile
 	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	file, err := os.Create(path)
+	file, err := durable.Create(path)
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +48,8 @@ func (h *hiddenFile) finish() error {
 	if err := h.buffer.Flush(); err != nil {
 		return err
 	}
-	return errors.Join(h.file.Sync(), h.file.Close(), durable.Sync(filepath.Dir(h.file.Name())))
+	return h.file.Finish()
 }
 
 // abandon closes the file, if finish has not. Removing it is up to Discard.
-func (h *hiddenFile) abandon() { _ = h.file.Close() }
+func (h *hiddenFile) abandon() { h.file.Abandon() }
