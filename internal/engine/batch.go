@@ -16,7 +16,7 @@ import (
 var _ agent.Batch = (*step)(nil)
 
 func (s *step) Context() context.Context    { return s.pipeline.ctx }
-func (s *step) New(t *udr.Type) *udr.Record { return s.pipeline.arena.New(t) }
+func (s *step) New(t *udr.Type) *udr.Record { return s.lane.arena.New(t) }
 func (s *step) Debugging() bool             { return s.pipeline.job.Debug }
 func (s *step) Distributed() bool           { return s.pipeline.job.Distributed }
 
@@ -101,7 +101,7 @@ func (s *step) Reply(text string) { s.call.replies = append(s.call.replies, text
 
 // remark tells the sender of a record, if one waits.
 func (s *step) remark(offset int64, kind agent.RemarkKind, code, text string) {
-	if p := s.pipeline; p.job.Requests {
+	if p := s.pipeline; p.job.Requests && s.lane.awaitLead() {
 		p.remarks = append(p.remarks, agent.Remark{Offset: offset, Kind: kind, Code: code, Text: strings.Clone(text)})
 	}
 }
@@ -123,10 +123,10 @@ func (s *step) LogError(err error) { s.tell(store.TypeFailure, store.Error, err.
 
 func (s *step) tell(eventType string, level store.Level, message string) {
 	if !s.repeats || eventType == store.TypeDebug {
-		s.pipeline.job.Host.Tell(store.Event{Type: eventType, Level: level, Agent: s.node.Name, Message: message})
+		s.host().Tell(store.Event{Type: eventType, Level: level, Agent: s.node.Name, Message: message})
 	}
 }
 
 func (s *step) Agree(offer string) (string, error) {
-	return s.pipeline.job.Host.Agree(s.node.Name, offer)
+	return s.host().Agree(s.node.Name, offer)
 }

@@ -1,18 +1,6 @@
 package engine
 
-import (
-	"fmt"
-	"time"
-)
-
-// lap puts the time since the last lap down to an agent, or to none.
-func (p *Pipeline) lap(s *step) {
-	now := time.Now()
-	if s != nil {
-		s.busy += now.Sub(p.lapped)
-	}
-	p.lapped = now
-}
+import "fmt"
 
 // execute moves the feed through the graph block by block, until it ends or an agent hints.
 func (p *Pipeline) execute(feed feed) error {
@@ -23,17 +11,24 @@ func (p *Pipeline) execute(feed feed) error {
 	case p.job.Distributed:
 		limit = remoteBlockRecords
 	}
-	for more := true; more && !p.hinted; {
-		var err error
-		if more, err = p.block(feed, limit); err != nil {
-			return err
+	err := p.job.Host.BeginBlock()
+	for blocks, more := 0, true; err == nil && more && !p.hinted; blocks++ {
+		if records, decodes := feed.(*recordFeed); decodes && blocks >= relayFrom && p.mayRelay(records) {
+			more, err = p.runRelay(records, limit)
+		} else {
+			more, err = p.block(feed, limit)
 		}
 		p.arena.reset()
 	}
-	if p.former != nil {
-		if err := p.former.finish(limit); err != nil {
-			return err
-		}
+	if err == nil && p.former != nil {
+		err = p.former.finish(limit)
+	}
+	if err != nil {
+		return err
+	}
+	if p.relayed {
+		p.entered, p.digest = p.entered+p.second.entered, p.digest+p.second.digest
+		p.endTrail(p.second)
 	}
 	if p.hinted && !p.job.Source.Resumable {
 		return fmt.Errorf("hintEndBatch is unsupported by the collector %s, which cannot go on from the middle of a source", p.job.Collector)
@@ -44,21 +39,36 @@ func (p *Pipeline) execute(feed feed) error {
 
 // block moves up to limit records through the graph, and reports whether there may be more.
 func (p *Pipeline) block(feed feed, limit int) (more bool, err error) {
-	if err = p.job.Host.BeginBlock(); err == nil {
-		p.lap(nil)
-		more, err = feed.fill(limit)
-		p.lap(p.active)
-	}
-	if records, decodes := feed.(*recordFeed); decodes && more && err == nil && records.mayReadAhead() {
-		defer records.readAhead(limit)()
-	}
+	more, err = p.fill(feed, limit)
 	if err == nil && p.former != nil {
 		err = p.former.reach(p.job.Input.Offset(), limit)
 	}
 	for i := 0; err == nil && i < len(p.steps); i++ {
-		err = p.steps[i].drain()
-		p.lap(p.steps[i])
+		err = p.drain(p.steps[i])
 	}
-	p.sendPages()
+	if err == nil {
+		err = p.endBlock(p.lane, more && !p.hinted)
+	}
 	return more, err
+}
+
+func (l *lane) fill(feed feed, limit int) (more bool, err error) {
+	l.lap(nil)
+	more, err = feed.fill(limit)
+	l.lap(l.active)
+	return more, err
+}
+
+func (l *lane) drain(s *step) error {
+	l.lap(nil)
+	err := s.drain()
+	l.lap(s)
+	return err
+}
+
+func (p *Pipeline) endBlock(l *lane, more bool) error {
+	if p.sendPages(l); !more {
+		return nil
+	}
+	return p.job.Host.BeginBlock()
 }

@@ -83,7 +83,7 @@ func (f inboxFeed) fill(limit int) (bool, error) {
 		if errors.Is(err, io.EOF) {
 			return false, nil
 		}
-		if f.step.pipeline.entered++; err == nil {
+		if f.step.lane.entered++; err == nil {
 			err = f.step.takeBack(entryOf(item), item.Data)
 		}
 		if err != nil {

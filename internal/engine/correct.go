@@ -122,7 +122,7 @@ func (s *step) correct(before, after *udr.Record) error {
 }
 
 func (s *step) hand(kind trail.Kind, r, replaced *udr.Record) (err error) {
-	s.pipeline.active, s.delivery = s, kind
+	s.lane.active, s.delivery = s, kind
 	s.counts.Created++
 	if s.node.aggregates == "" {
 		r = s.mark(kind, r)

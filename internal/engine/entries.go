@@ -96,7 +96,7 @@ func (s *step) takeBack(entry store.Entry, stored []byte) error {
 	}
 	record.Origin = entry.Origin()
 	record.Seal()
-	s.inbox = append(s.inbox, record)
+	s.inbox().records = append(s.inbox().records, record)
 	return nil
 }
 
@@ -122,7 +122,7 @@ func (s *step) decodeAgain(entry store.Entry, content io.Reader) error {
 		}
 	}
 	if s.counts.In == before { // under the present settings it is a title or a header
-		s.pipeline.entered++
+		s.lane.entered++
 		s.counts.In++
 		s.counts.Filtered++
 	}
@@ -140,5 +140,5 @@ func (s *step) keepRejected(entry store.Entry, code, message string, content io.
 	s.noteDecision(trail.Rejected, &origin, 0, "")
 	s.remark(entry.Offset, agent.Rejected, code, message)
 	entry.Agent, entry.Errors = s.node.Name, append(entry.Errors, udr.ErrorCode{Code: code, Message: message})
-	return s.pipeline.job.Host.Keep(entry, content)
+	return s.host().Keep(entry, content)
 }

@@ -56,7 +56,7 @@ func (p *Pipeline) newFeed() (feed, error) {
 	}
 	p.job.Input.Tap = func(consumed []byte) {
 		for _, s := range copies {
-			s.inboxBytes = append(s.inboxBytes, consumed...)
+			s.inbox().bytes = append(s.inbox().bytes, consumed...)
 		}
 	}
 	return feed, nil
@@ -99,7 +99,7 @@ func (f *recordFeed) resume() []byte {
 }
 
 func (f *recordFeed) start() {
-	f.step.pipeline.active = f.step
+	f.step.lane.active = f.step
 	if f.reader == nil {
 		f.reader = f.step.value.(agent.Decoder).Decode(f.in, f.state)
 	}
@@ -109,10 +109,6 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 	f.broken = true // until the reader has neither panicked nor given up
 	f.start()
 	more, start := true, f.in.Offset()
-	if ahead := &f.step.pipeline.ahead; ahead.waiting {
-		more, err = f.takeAhead()
-		start, limit = ahead.start, limit-len(ahead.records)-1 // one for a bad record, or else it is full
-	}
 	for ; more && err == nil && limit > 0 && f.in.Offset() < start+blockBytes; limit-- {
 		more, err = f.next()
 	}
@@ -122,7 +118,7 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 
 // next brings in one record, good or bad.
 func (f *recordFeed) next() (more bool, err error) {
-	record, err := f.reader.Read(&f.step.pipeline.arena)
+	record, err := f.reader.Read(&f.step.lane.arena)
 	if err != nil {
 		return f.refuse(err)
 	}
@@ -132,7 +128,7 @@ func (f *recordFeed) next() (more bool, err error) {
 
 func (f *recordFeed) admit(record *udr.Record) error {
 	s := f.step
-	s.pipeline.entered++
+	s.lane.entered++
 	s.counts.In++
 	record.Origin.Source = f.source
 	if err := record.Compute(); err != nil {
@@ -159,7 +155,7 @@ func (f *recordFeed) admit(record *udr.Record) error {
 func (f *recordFeed) refuse(cause error) (more bool, err error) {
 	s := f.step
 	if bad, isBad := errors.AsType[*agent.BadRecord](cause); isBad {
-		s.pipeline.entered++
+		s.lane.entered++
 		s.counts.In++
 		entry := store.Entry{Kind: store.KindRaw, Source: f.source, Line: bad.Line, Offset: bad.Offset, Resume: f.reader.Resume()}
 		err := s.keepRejected(entry, bad.Code, bad.Message, bad.Bytes)
@@ -190,11 +186,8 @@ func (f *recordFeed) skip() error {
 		}
 		p.arena.reset()
 		err := p.guard(func() (err error) {
-			if f.start(); p.ahead.waiting {
-				err = p.ahead.end()
-			} else {
-				_, err = f.reader.Read(&p.arena)
-			}
+			f.start()
+			_, err = f.reader.Read(&p.arena)
 			if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
 				_, err = io.Copy(io.Discard, bad.Bytes)
 			}

@@ -46,8 +46,8 @@ func (g *general) finish() error { return g.Consume(nil, nil) }
 
 func (s *step) stopGeneral() {
 	if g := s.general; g != nil {
-		s.general, s.pipeline.active = nil, s
+		s.general, s.lane.active = nil, s
 		// The batch has failed already if the agent is still running.
-		_ = s.pipeline.guard(func() error { g.stop(); return nil })
+		_ = s.lane.guard(func() error { g.stop(); return nil })
 	}
 }

@@ -35,7 +35,7 @@ func (s *step) hold(item held.Item, size int) error {
 
 func (s *step) holdRecord(r *udr.Record) error {
 	var size int
-	s.holding.scratch, size = s.pipeline.encoder.Append(s.holding.scratch[:0], r)
+	s.holding.scratch, size = s.lane.encoder.Append(s.holding.scratch[:0], r)
 	return s.hold(held.RecordItem(r.Origin, s.holding.scratch), size)
 }
 
@@ -49,7 +49,7 @@ func (s *step) stageChunk() error {
 	} else if s.rolls || !is[agent.Sender](s.value) {
 		h.chunk.Scope, h.chunk.Agent = ledger.ScopeOf(plan.workflow, plan.system.Context()), s.node.Name
 	}
-	part, err := s.pipeline.job.Host.Hold(h.chunk, held.Compress(h.items))
+	part, err := s.host().Hold(h.chunk, held.Compress(h.items))
 	h.items, h.chunk, h.parts = h.items[:0], ledger.Chunk{}, append(h.parts, part)
 	return err
 }
@@ -64,10 +64,12 @@ func (k keeper) Consume(_ agent.Batch, r *udr.Record) error {
 
 // holdForRoll defers a block to the batch that fills the agent's next file.
 func (s *step) holdForRoll(block []*udr.Record) error {
+	if s.lane.awaitLead() {
+		s.pipeline.rolled += int64(len(block))
+	}
 	for _, record := range block {
 		s.counts.In++
 		s.counts.Deferred++
-		s.pipeline.rolled++
 		s.noteEnd(trail.Rolled, s.node.Name, record, "")
 		s.digest(record)
 		if err := s.holdRecord(record); err != nil {

@@ -19,8 +19,8 @@ type Job struct {
 	Host Host
 	// Trail stages a page of the batch's trail. If it is nil, there is none.
 	Trail func(trail.Page)
-	// CoreIdle, if set, reports whether another core could decode ahead. Input is then
-	// read at the same time as Host is called, though never during BeginBlock.
+	// CoreIdle, if set, reports whether another core could take every other block. Input is then read, and
+	// keys are claimed, at the same time as Host is called.
 	CoreIdle func() bool
 	// Correction is set for a pipeline that corrects, or a dry one.
 	Correction *Correction
@@ -45,7 +45,7 @@ type Job struct {
 
 // Host is what an attempt needs from outside the engine.
 type Host interface {
-	// BeginBlock is called before each block of records, and with its error ends the attempt.
+	// BeginBlock is called once for each block of records, before the block unless two are at work, and with its error ends the attempt.
 	BeginBlock() error
 	// EndBlocks is called after the last block.
 	EndBlocks() error

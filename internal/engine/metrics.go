@@ -52,6 +52,9 @@ func (c *config) FindMetric(name string) (agent.Metric, *udr.Type, error) {
 			continue
 		}
 		if m.name == name {
+			if m.count != nil && m.owner != c.node {
+				c.plan.readsCounts.Store(true)
+			}
 			return agent.Metric(i), m.typ, nil
 		}
 		visible = append(visible, m.name)
@@ -69,6 +72,7 @@ func (s *step) Publish(m agent.Metric, v udr.Value) {
 	if declared := s.pipeline.plan.metrics[m]; declared.owner != s.node || declared.count != nil {
 		panic("the metric " + declared.name + " is not this agent's to publish")
 	}
+	s.lane.awaitLead() // or an earlier block could read it
 	values := s.pipeline.metrics
 	s.call.published = append(s.call.published, change{m, values[m]})
 	values[m] = v.Clone()

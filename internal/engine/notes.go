@@ -68,15 +68,15 @@ func traceKeyOf(path *udr.Path, r *udr.Record) uint64 {
 // noteEnd notes an end that only weir trace asks after. A correction leaves out those that
 // it has not changed.
 func (s *step) noteEnd(kind trail.Kind, agent string, r *udr.Record, detail string) {
-	if p := s.pipeline; p.notes != nil && r.Origin.TraceKey != 0 && !s.repeats {
-		p.notes.Add(kind, agent, &r.Origin, 0, detail)
+	if notes := s.lane.notes; notes != nil && r.Origin.TraceKey != 0 && !s.repeats {
+		notes.Add(kind, agent, &r.Origin, 0, detail)
 	}
 }
 
 // noteDecision notes what a re-rate must not undo.
 func (s *step) noteDecision(kind trail.Kind, origin *udr.Origin, nth int, detail string) {
-	if p := s.pipeline; p.notes != nil && (origin.TraceKey != 0 || !p.plan.realtime) {
-		p.notes.Add(kind, s.node.Name, origin, nth, detail)
+	if notes := s.lane.notes; notes != nil && (origin.TraceKey != 0 || !s.pipeline.plan.realtime) {
+		notes.Add(kind, s.node.Name, origin, nth, detail)
 	}
 }
 
@@ -90,7 +90,7 @@ func (s *step) noteDelivery(n *node) {
 // fingerprint stands for a record's values at an agent. Audits hold sums of
 // them, so it must never change.
 func (s *step) fingerprint(r *udr.Record) uint64 {
-	spelling := s.pipeline.spelling[:0]
+	spelling := s.lane.spelling[:0]
 	for i := range r.Type().Fields() {
 		if v := r.At(i); v.Kind() == udr.KindDecimal {
 			spelling = appendDecimal(spelling, v)
@@ -98,7 +98,7 @@ func (s *step) fingerprint(r *udr.Record) uint64 {
 			spelling = codec.AppendValue(spelling, v)
 		}
 	}
-	s.pipeline.spelling = spelling
+	s.lane.spelling = spelling
 	return xxh3.HashSeed(spelling, s.node.edge.seed)
 }
 
@@ -119,18 +119,26 @@ func appendDecimal(dst []byte, v udr.Value) []byte {
 
 // digest counts a record that an agent has taken into the proof of what the batch delivered.
 func (s *step) digest(r *udr.Record) {
-	if p := s.pipeline; s.node.side == onEdge && p.digests {
-		p.digest += s.fingerprint(r)
+	if s.node.side == onEdge && s.pipeline.digests {
+		s.lane.digest += s.fingerprint(r)
 	}
 }
 
-// sendPages hands over the pages of the trail that are complete.
-func (p *Pipeline) sendPages() {
-	if p.notes == nil {
+// sendPages hands over the pages of a lane's trail that are complete.
+func (p *Pipeline) sendPages(l *lane) {
+	if l.notes == nil {
 		return
 	}
-	for _, page := range p.notes.Full {
+	for _, page := range l.notes.Full {
+		page.Number, p.pages = p.pages, p.pages+1
 		p.job.Trail(page)
 	}
-	p.notes.Full = nil
+	l.notes.Full = nil
+}
+
+func (p *Pipeline) endTrail(l *lane) {
+	if l.notes != nil {
+		l.notes.EndPage()
+		p.sendPages(l)
+	}
 }

@@ -11,22 +11,18 @@ import (
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // Pipeline is one value of each agent of a plan. It runs one batch at a time.
 type Pipeline struct {
-	plan     *Plan
-	kind     kind
-	steps    []*step // upstream first
-	arena    arena
-	ahead    ahead
-	records  codec.Decoder
-	encoder  codec.Encoder
-	spelling []byte
-	trail    trail.Writer
+	plan  *Plan
+	kind  kind
+	steps []*step // upstream first
+	*lane
+	second  *lane
+	records codec.Decoder
 	// open means that the agents are between PrePrepare and PostCleanup.
 	open bool
 
@@ -34,17 +30,16 @@ type Pipeline struct {
 	ctx     context.Context
 	job     Job
 	metrics []udr.Value
-	active  *step // whose code is running
 	hinted  bool
-	lapped  time.Time
-	// entered and resumed count the records that came from outside the graph.
-	entered, resumed int64
-	rolled           int64
-	remarks          []agent.Remark
-	closed           ledger.Closed
-	// notes is nil if it keeps no trail. digest adds up the records on the edge, if it digests.
-	notes   *trail.Writer
-	digest  uint64
+	// relayed means that the second lane has had blocks.
+	relayed bool
+	// resumed counts the deferred records that came from outside the graph.
+	resumed, rolled int64
+	remarks         []agent.Remark
+	closed          ledger.Closed
+	// pages counts those of the trail that have been sent.
+	pages int
+	// digests means that the lanes add up the records on the edge.
 	digests bool
 	former  *former
 }
@@ -67,7 +62,7 @@ func (p *Plan) NewCorrectingPipeline() (*Pipeline, error) { return p.newPipeline
 func (p *Plan) NewDryPipeline() (*Pipeline, error) { return p.newPipeline(dry) }
 
 func (p *Plan) newPipeline(k kind) (*Pipeline, error) {
-	pipeline := &Pipeline{plan: p, kind: k}
+	pipeline := &Pipeline{plan: p, kind: k, lane: newLane(len(p.nodes))}
 	for _, n := range p.nodes {
 		if k == dry && n.side != beforeEdge {
 			pipeline.steps = append(pipeline.steps, newStep(pipeline, n, nil))
@@ -147,16 +142,13 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 }
 
 func (p *Pipeline) begin(ctx context.Context, job Job) {
-	p.ctx, p.job, p.hinted, p.entered, p.resumed = ctx, job, false, 0, 0
-	p.rolled, p.remarks, p.closed, p.ahead.waiting = 0, nil, ledger.Closed{}, false
+	p.ctx, p.job, p.hinted, p.relayed, p.resumed = ctx, job, false, false, 0
+	p.rolled, p.remarks, p.closed, p.pages = 0, nil, ledger.Closed{}, 0
 	if job.Host == nil {
 		p.job.Host = nowhere{ctx}
 	}
-	if p.notes = nil; job.Trail != nil && p.plan.trace != NoTrail {
-		p.notes, p.trail = &p.trail, trail.Writer{}
-	}
-	p.digest, p.digests = 0, p.notes != nil && !p.plan.realtime && job.Closing == nil && job.Correction == nil
-	p.arena.reset()
+	p.reset(job.Trail != nil && p.plan.trace != NoTrail)
+	p.digests = p.notes != nil && !p.plan.realtime && job.Closing == nil && job.Correction == nil
 	p.metrics = p.metrics[:0]
 	for _, m := range p.plan.metrics {
 		p.metrics = append(p.metrics, m.typ.Zero())
@@ -207,10 +199,8 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 	if err := p.finishSteps(); err != nil {
 		return err
 	}
-	if p.notes != nil {
-		p.notes.EndPage()
-		p.sendPages()
-		result.Trail = &ledger.Trail{Pages: p.notes.Pages, Digest: p.digest}
+	if p.endTrail(p.lane); p.notes != nil {
+		result.Trail = &ledger.Trail{Pages: p.pages, Digest: p.digest}
 	}
 	if p.former != nil {
 		if result.Warnings, err = p.compareWithheld(); err != nil {
@@ -279,14 +269,4 @@ func always[Phase any](p *Pipeline, call func(Phase, *step) error) (err error) {
 		}
 	}
 	return err
-}
-
-// guard turns an agent's panic into a cancellation.
-func (p *Pipeline) guard(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = &Cancellation{p.active.node.Name, fmt.Sprint("the agent panicked: ", cause)}
-		}
-	}()
-	return work()
 }

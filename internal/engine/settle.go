@@ -66,14 +66,14 @@ func (s *step) accept() {
 // send passes on what the call routed and wrote, and returns the number of records.
 // If standing, the first of them stands for the input; all others are created.
 func (s *step) send(standing bool) (records int64) {
-	c, steps := &s.call, s.pipeline.steps
+	c, inboxes := &s.call, s.lane.inboxes
 	written := c.written
 	s.written += int64(len(written))
 	for i, sent := range c.sent {
 		to := s.node.outputs[sent.route].to
 		if sent.record != nil {
 			for _, n := range to {
-				steps[n.index].inbox = append(steps[n.index].inbox, sent.record)
+				inboxes[n.index].records = append(inboxes[n.index].records, sent.record)
 			}
 			records += int64(len(to))
 			continue
@@ -84,10 +84,10 @@ func (s *step) send(standing bool) (records int64) {
 			count = 1
 		}
 		for _, n := range to {
-			target := steps[n.index]
-			target.inboxBytes = append(target.inboxBytes, written[:sent.size]...)
-			if target.inboxRecords += count; target.witness != nil && count > 0 {
-				target.witness.Witness(c.record)
+			in, witness := &inboxes[n.index], s.pipeline.steps[n.index].witness
+			in.bytes, in.inBytes = append(in.bytes, written[:sent.size]...), in.inBytes+count
+			if witness != nil && count > 0 && s.lane.awaitLead() {
+				witness.Witness(c.record)
 			}
 		}
 		for i := 0; count > 0 && i < len(to); i++ {
@@ -121,6 +121,6 @@ func (s *step) setAside() error {
 		s.noteDecision(trail.Deferred, &record.Origin, s.consumed.nth, "")
 		s.remark(entry.Offset, agent.Deferred, "", "")
 	}
-	content, _ := s.pipeline.encoder.Append(nil, record)
-	return s.pipeline.job.Host.Keep(entry, bytes.NewReader(content))
+	content, _ := s.lane.encoder.Append(nil, record)
+	return s.host().Keep(entry, bytes.NewReader(content))
 }

@@ -13,17 +13,14 @@ import (
 // step is one agent in a pipeline. It feeds the agent, and accounts for each call.
 type step struct {
 	pipeline *Pipeline
+	// lane is that of the block at hand.
+	lane     *lane
 	node     *node
 	value    any
 	consumer agent.Consumer
 	general  *general
 	witness  Witness
 	forwards bool
-
-	// What waits for the agent: records, or bytes and the number of records in them.
-	inbox        []*udr.Record
-	inboxBytes   []byte
-	inboxRecords int
 
 	call      call
 	counts    balance.Balance
@@ -86,7 +83,7 @@ type sending struct {
 }
 
 func newStep(p *Pipeline, n *node, value any) *step {
-	s := &step{pipeline: p, node: n, value: value, totals: make([]udr.Decimal, len(n.totals)), forwards: delivers(value)}
+	s := &step{pipeline: p, lane: p.lane, node: n, value: value, totals: make([]udr.Decimal, len(n.totals)), forwards: delivers(value)}
 	s.witness, _ = value.(Witness)
 	if s.consumer, _ = value.(agent.Consumer); isKeptFor(value) {
 		s.consumer = keeper{s}
@@ -95,7 +92,6 @@ func newStep(p *Pipeline, n *node, value any) *step {
 }
 
 func (s *step) reset() {
-	s.inbox, s.inboxBytes, s.inboxRecords = s.inbox[:0], s.inboxBytes[:0], 0
 	s.counts, s.delivered, s.written, s.busy, s.rolls = balance.Balance{}, 0, 0, 0, s.node.Roll != nil
 	s.holding = holding{items: s.holding.items[:0], scratch: s.holding.scratch}
 	clear(s.totals)
@@ -104,6 +100,8 @@ func (s *step) reset() {
 		s.repeats, s.past, s.rolls = s.node.side == beforeEdge, c.Past[s.node.Name], false
 	}
 }
+
+func (s *step) inbox() *inbox { return &s.lane.inboxes[s.node.index] }
 
 // input returns the type of the records that the agent is given.
 func (s *step) input() *udr.Type {
@@ -128,7 +126,7 @@ func (s *step) begin(record *udr.Record) {
 
 // invoke makes a call that consumes no record.
 func (s *step) invoke(work func() error) error {
-	s.pipeline.active = s
+	s.lane.active = s
 	s.begin(nil)
 	if err := work(); err != nil {
 		return s.blame(err)
@@ -138,16 +136,17 @@ func (s *step) invoke(work func() error) error {
 
 // drain gives the agent all that waits for it.
 func (s *step) drain() error {
-	if len(s.inboxBytes) > 0 || s.inboxRecords > 0 {
-		data, records := s.inboxBytes, s.inboxRecords
-		s.inboxBytes, s.inboxRecords = data[:0], 0
+	in := s.inbox()
+	if in.hasBytes() {
+		data, records := in.bytes, in.inBytes
+		in.bytes, in.inBytes = data[:0], 0
 		s.counts.In += int64(records)
 		return s.invoke(func() error { return s.value.(agent.ByteConsumer).ConsumeBytes(s, data, records) })
 	}
-	block := s.inbox
+	block := in.records
 	clear(s.consumed.seen)
 	clear(s.claimed.seen)
-	switch s.inbox, s.pipeline.active = block[:0], s; {
+	switch in.records, s.lane.active = block[:0], s; {
 	case s.node.side == onEdge && s.pipeline.job.Correction != nil:
 		return s.arrive(block)
 	case len(block) == 0:

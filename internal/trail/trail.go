@@ -88,10 +88,8 @@ type Page struct {
 
 // Writer makes the pages of one trail.
 type Writer struct {
-	// Full holds the pages that are complete. Its user takes them away.
+	// Full holds the pages that are complete. Its user numbers them and takes them away.
 	Full []Page
-	// Pages counts all that have been completed.
-	Pages int
 
 	notes []byte
 	keys  []uint64
@@ -156,7 +154,7 @@ func appendText(dst []byte, text string) []byte {
 // EndPage completes the page at hand, unless it is empty.
 func (w *Writer) EndPage() {
 	if len(w.notes) > 0 {
-		*w = Writer{Full: append(w.Full, Page{w.Pages, newFilter(w.keys), w.notes}), Pages: w.Pages + 1, keys: w.keys[:0]}
+		*w = Writer{Full: append(w.Full, Page{Filter: newFilter(w.keys), Notes: w.notes}), keys: w.keys[:0]}
 	}
 }
 

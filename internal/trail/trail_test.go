@@ -58,7 +58,7 @@ func TestEachPageStandsAloneAndItsFilterKnowsItsKeys(t *testing.T) {
 		notes[i] = Note{Agent: "write", Origin: udr.Origin{Source: "f", Line: int64(i), Offset: int64(i) * 270, TraceKey: Key(fmt.Sprint(i))}}
 	}
 	pages := pagesOf(notes...)
-	if got, err := read(pages); len(pages) != 3 || pages[2].Number != 2 || !reflect.DeepEqual(got, notes) {
+	if got, err := read(pages); len(pages) != 3 || !reflect.DeepEqual(got, notes) {
 		t.Fatalf("%d pages: %v", len(pages), err)
 	}
 	own, _ := read(pages[:1])
@@ -89,10 +89,10 @@ func TestAnEchoTakesTwoBytesAndNeverReachesIntoAnotherPage(t *testing.T) {
 	if got, err := read(pages); len(pages) < 3 || !reflect.DeepEqual(got, notes) {
 		t.Fatalf("%d pages: %v", len(pages), err)
 	}
-	for _, page := range pages {
+	for i, page := range pages {
 		own, _ := read([]Page{page})
 		if size += len(page.Notes); slices.ContainsFunc(own, func(n Note) bool { return !page.Filter.MayHold(n.Origin.TraceKey) }) {
-			t.Errorf("the filter of page %d lacks a key", page.Number)
+			t.Errorf("the filter of page %d lacks a key", i)
 		}
 	}
 	if perRecord := size / (len(notes) / 2); perRecord > 20 { // the verdict takes 17

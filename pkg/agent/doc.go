@@ -20,7 +20,8 @@
 //
 // Each value is used by one goroutine at a time, on one batch at a time, except
 // that a collector's Open and Dispose are called concurrently. Batches run in
-// parallel on separate values.
+// parallel on separate values. Two agents of one batch may be at work at once, each on a block
+// of its own, unless the workflow has a [PrePreparer].
 //
 // An error that an agent returns means that weir cannot work, as with a full
 // disk: the run fails and the batch is done again later. For bad data an agent

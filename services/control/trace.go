@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -73,6 +74,10 @@ func (s *Service) notesOf(ctx context.Context, q client.TraceQuery) (found []tra
 			return nil, invalid("more records have that key than a trace shows; choose a shorter time")
 		}
 	}
+	// Two cores that share a batch each fill pages of their own.
+	slices.SortStableFunc(found, func(a, b traced) int {
+		return cmp.Or(cmp.Compare(a.audit.TxnID, b.audit.TxnID), cmp.Compare(a.Origin.Source, b.Origin.Source), cmp.Compare(a.Origin.Offset, b.Origin.Offset))
+	})
 	return found, nil
 }
 

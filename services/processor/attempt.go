@@ -125,7 +125,11 @@ type host struct {
 }
 
 func (h host) BeginBlock() error {
-	if err := h.progress(h.ctx, h.in.stream.Offset()/blockSize+1); err != nil {
+	block := int64(sameBlock)
+	if h.batch.Deaths.Total > 0 { // so no other core is reading
+		block = h.in.stream.Offset()/blockSize + 1
+	}
+	if err := h.progress(h.ctx, block); err != nil {
 		return err
 	}
 	crashpoint.Reach(crashpoint.InBlock)

@@ -17,7 +17,8 @@ func (f *fixture) stageTrail(attempt agent.Attempt, keys ...string) []trail.Page
 		w.Add(trail.Filtered, awkward, &udr.Origin{TraceKey: trail.Key(key)}, 0, "")
 		w.EndPage()
 	}
-	for _, page := range w.Full {
+	for i, page := range w.Full {
+		page.Number = i
 		f.ok(f.StageTrail(f.ctx, attempt, page))
 	}
 	return w.Full
