@@ -117,10 +117,11 @@ linters:
         # A leaf library stays one, or an agent could reach the engine through it.
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{asn1,codec,compression,connect,durable,eventtype,format,localtime,outfile,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
+          files: ["${base-path}/internal/{arena,asn1,codec,compression,connect,durable,eventtype,format,localtime,outfile,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
           allow:
             - github.com/weir/weir/pkg/agent
             - github.com/weir/weir/pkg/udr
+            - github.com/weir/weir/internal/arena
             - github.com/weir/weir/internal/asn1
             - github.com/weir/weir/internal/connect
             - github.com/weir/weir/internal/eventtype

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/jsonl"
@@ -20,7 +21,6 @@ import (
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
-	"github.com/weir/weir/pkg/udr"
 )
 
 func (a *app) decodeCommand() *cobra.Command {
@@ -110,10 +110,10 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 	out := bufio.NewWriterSize(a.stdout, 64<<10)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	var printer jsonl.Printer
-	var records reusedRecords
+	var records arena.Arena
 	var skipped int64
 	for ctx.Err() == nil {
-		records.used = 0
+		records.Reset()
 		record, err := reader.Read(&records)
 		if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
 			fmt.Fprintln(a.stderr, printable(placeOf(name, bad)+": "+bad.Message))
@@ -148,23 +148,4 @@ func placeOf(file string, bad *agent.BadRecord) string {
 		return fmt.Sprintf("%s: offset %d", file, bad.Offset)
 	}
 	return fmt.Sprintf("%s:%d", file, bad.Line)
-}
-
-// reusedRecords hands out the parts of the last record again, as far as the next has their types.
-type reusedRecords struct {
-	made []*udr.Record
-	used int
-}
-
-func (r *reusedRecords) New(t *udr.Type) *udr.Record {
-	switch {
-	case r.used == len(r.made):
-		r.made = append(r.made, udr.New(t))
-	case r.made[r.used].Type() != t:
-		r.made[r.used] = udr.New(t)
-	default:
-		r.made[r.used].Reset()
-	}
-	r.used++
-	return r.made[r.used-1]
 }

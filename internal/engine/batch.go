@@ -47,7 +47,7 @@ func (s *step) Route(route agent.Route, r *udr.Record) {
 // adopt gives a new record its origin, and seals it.
 func (s *step) adopt(r *udr.Record) *udr.Record {
 	if r.Origin.Source == "" {
-		if r.Sealed() { // and perhaps shared, as a table's row is
+		if r.Sealed() { // and perhaps shared
 			shared := r
 			r = s.New(shared.Type())
 			r.CopyFrom(shared)

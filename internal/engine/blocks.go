@@ -18,7 +18,7 @@ func (p *Pipeline) execute(feed feed) error {
 		} else {
 			more, err = p.block(feed, limit)
 		}
-		p.arena.reset()
+		p.arena.Reset()
 	}
 	if err == nil && p.former != nil {
 		err = p.former.finish(limit)

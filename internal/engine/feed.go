@@ -184,7 +184,7 @@ func (f *recordFeed) skip() error {
 				return err
 			}
 		}
-		p.arena.reset()
+		p.arena.Reset()
 		err := p.guard(func() (err error) {
 			f.start()
 			_, err = f.reader.Read(&p.arena)

@@ -72,7 +72,7 @@ func (f *former) reach(offset int64, limit int) error {
 					}
 				}
 			}
-			f.arena.reset()
+			f.arena.Reset()
 			more, err := f.block(f.feed, limit)
 			if f.ended = !more; err != nil {
 				return err

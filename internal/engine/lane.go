@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/udr"
@@ -11,7 +12,7 @@ import (
 
 // lane is what goes with a block from agent to agent. A pipeline has a second one for a [relay].
 type lane struct {
-	arena    arena
+	arena    arena.Arena
 	inboxes  []inbox // of each step
 	encoder  codec.Encoder
 	spelling []byte
@@ -42,7 +43,7 @@ func (in *inbox) hasBytes() bool { return len(in.bytes) > 0 || in.inBytes > 0 }
 func newLane(steps int) *lane { return &lane{inboxes: make([]inbox, steps)} }
 
 func (l *lane) reset(keepsTrail bool) {
-	l.arena.reset()
+	l.arena.Reset()
 	for i, in := range l.inboxes {
 		l.inboxes[i] = inbox{records: in.records[:0], bytes: in.bytes[:0]}
 	}

@@ -82,7 +82,7 @@ func (r *relay) run(l *lane, first int64) error {
 			r.fail(l.number)
 			return err
 		}
-		l.arena.reset()
+		l.arena.Reset()
 	}
 	return nil
 }

@@ -97,13 +97,14 @@ func (c *compiler) lookup(call *ast.CallExpr) (exec, []int) {
 	if table.HasValidity() {
 		when = apply(c.expr(call.Args[len(call.Args)-1]).asValue(), udr.Value.Time)
 	}
-	firstKey, result := c.newSlots(len(keys)), c.newSlots(2)
+	at, columns, firstKey, result := c.site(call), len(table.Row().Fields()), c.newSlots(len(keys)), c.newSlots(2)
 	return func(m *Machine) flow {
 		values := m.vars[firstKey : firstKey+len(keys)]
 		for i, key := range keys {
 			values[i] = key(m)
 		}
-		row := table.Lookup(values, number(m), when(m))
+		m.spend(at, columns) // for the memory of the row
+		row := table.Lookup(m.batch, values, number(m), when(m))
 		m.vars[result], m.vars[result+1] = udr.RecordValue(row), udr.BoolValue(row != nil)
 		return next
 	}, []int{result, result + 1}

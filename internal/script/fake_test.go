@@ -104,11 +104,15 @@ func (t fakeTable) Keys() []udr.Field {
 	return t.Row().Fields()[:1]
 }
 
-func (t fakeTable) Lookup(keys []udr.Value, number string, at time.Time) *udr.Record {
+func (t fakeTable) Lookup(records agent.Allocator, keys []udr.Value, number string, at time.Time) *udr.Record {
 	for _, row := range t.rows {
 		if t.HasPrefix() && strings.HasPrefix(number, row.At(0).Text()) ||
 			t.HasValidity() && keys[0].Equal(row.At(0)) && !at.Before(row.At(1).Time()) {
-			return row
+			r := records.New(row.Type())
+			for i := range row.Type().Fields() {
+				r.Put(i, row.At(i))
+			}
+			return sealed(r)
 		}
 	}
 	return nil

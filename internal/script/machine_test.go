@@ -78,6 +78,18 @@ func TestRecordInAGlobalOutlivesItsBlock(t *testing.T) {
 	expect(t, r.run(newCall("a", 1), newCall("b", 1)), `legs Leg{trunk: "a", seconds: 0}`)
 }
 
+func TestTablesRowInAGlobalOutlivesItsBlock(t *testing.T) {
+	r := mustBuild(t, callType, `var usual, _ = rates.longest("4420")
+		var first, last = usual, usual
+		var found bool
+		func initialize() { last, found = rates.longest("44161") }
+		func consume(call Asterisk) { if call.billsec == 1 { row, _ := rates.longest(call.dst); first = row } }
+		func endBatch() { debug(usual.prefix, first.prefix, last.prefix) }`)
+	for range 2 {
+		expect(t, r.run(newCall("44161", 1), newCall("4420", 2)), "4420 44 44")
+	}
+}
+
 func TestOnlyWhatIsUsedIsDeclared(t *testing.T) {
 	plain := mustBuild(t, callType, `func consume(c Asterisk) { routeTo("a", c); routeTo("b", Leg{}); routeTo("a", c) }`).config
 	expect(t, plain.outputs, "a: Asterisk", "b: Leg")

@@ -3,6 +3,7 @@ package script
 import (
 	"testing"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -51,28 +52,25 @@ func TestChargeIsRoundedOnceAndTheSameOnAReplay(t *testing.T) {
 // sink is a batch that costs as little as the engine's.
 type sink struct {
 	agent.Batch
-	record *udr.Record
-	routed int
+	records arena.Arena
+	routed  int
 }
 
 func (s *sink) Attempt() agent.Attempt         { return agent.Attempt{} }
 func (s *sink) Debugging() bool                { return false }
-func (s *sink) Route(agent.Route, *udr.Record) { s.routed++ }
+func (s *sink) Route(agent.Route, *udr.Record) { s.routed++; s.records.Reset() }
 
-func (s *sink) New(*udr.Type) *udr.Record {
-	s.record.Reset()
-	return s.record
-}
+func (s *sink) New(t *udr.Type) *udr.Record { return s.records.New(t) }
 
 func TestRatingAllocatesNothing(t *testing.T) {
-	m, batch, call := mustBuild(t, callType, ratingScript), &sink{record: udr.New(ratedType)}, newCall("+442079460123", 61)
+	m, batch, call := mustBuild(t, callType, ratingScript), new(sink), newCall("+442079460123", 61)
 	if n := testing.AllocsPerRun(10, func() { must(0, m.Consume(batch, call)) }); n != 0 || batch.routed == 0 {
 		t.Errorf("%v allocations for each of %d records", n, batch.routed)
 	}
 }
 
 func BenchmarkRating(b *testing.B) {
-	m, batch, call := mustBuild(b, callType, ratingScript), &sink{record: udr.New(ratedType)}, newCall("+442079460123", 61)
+	m, batch, call := mustBuild(b, callType, ratingScript), new(sink), newCall("+442079460123", 61)
 	b.ReportAllocs()
 	for b.Loop() {
 		must(0, m.Consume(batch, call))

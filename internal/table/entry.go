@@ -35,8 +35,7 @@ func (t *Table) isEmptyRow(cells *udr.Record) bool {
 // entry for each of its prefixes.
 func (t *Table) newEntries(cells *udr.Record, values *scalar.Parser, found *faults) []*entry {
 	row, prefixes, before := udr.New(t.row), []string{""}, len(*found)
-	row.Origin = cells.Origin
-	row.Origin.Source = string(t.settings.File)
+	row.Origin.Line = cells.Origin.Line
 	for i, field := range t.row.Fields() {
 		var err error
 		switch cell := cells.At(t.sources[i]); {
@@ -73,7 +72,6 @@ func (t *Table) newEntries(cells *udr.Record, values *scalar.Parser, found *faul
 		if t.prefix != none {
 			row.Put(t.prefix, udr.StringValue(prefix))
 		}
-		row.Seal()
 		entries[i] = &entry{string(key), prefix, inForce, row}
 	}
 	return entries

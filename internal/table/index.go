@@ -3,11 +3,11 @@ package table
 import (
 	"encoding/binary"
 	"math/bits"
-	"runtime"
 	"sort"
 	"strings"
 	"time"
 
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -16,9 +16,9 @@ import (
 type index struct {
 	roots   map[string]uint32
 	nodes   []node
-	rows    []*udr.Record // ordered by key, prefix and start
-	periods []period      // of each row
-	groups  []group       // at the first row of each
+	rows    rows     // ordered by key, prefix and start
+	periods []period // of each row
+	groups  []group  // at the first row of each
 }
 
 // group is the rows that share keys and a prefix.
@@ -51,12 +51,12 @@ func (n *node) child(sign byte) uint32 {
 func newIndex(entries []*entry) index {
 	x := index{
 		roots:   map[string]uint32{},
-		rows:    make([]*udr.Record, len(entries)),
+		rows:    packRows(entries),
 		periods: make([]period, len(entries)),
 		groups:  make([]group, len(entries)),
 	}
 	for i, e := range entries {
-		x.rows[i], x.periods[i] = e.row, e.period
+		x.periods[i] = e.period
 	}
 	for from := 0; from < len(entries); {
 		key := entries[from].key
@@ -100,11 +100,23 @@ func runEnd(entries []*entry, from int, belongs func(*entry) bool) int {
 }
 
 // Lookup implements [agent.Table]. A + before the number is ignored.
-func (t *Table) Lookup(keys []udr.Value, number string, at time.Time) *udr.Record {
+func (t *Table) Lookup(records agent.Allocator, keys []udr.Value, number string, at time.Time) *udr.Record {
+	row := t.find(keys, number, at)
+	if row == none {
+		return nil
+	}
+	r := records.New(t.row)
+	t.index.rows.unpack(row, r)
+	r.Origin.Source = string(t.settings.File)
+	r.Seal()
+	return r
+}
+
+func (t *Table) find(keys []udr.Value, number string, at time.Time) (row int32) {
 	x := &t.index
 	root, found := x.root(keys[:min(len(keys), len(t.keys))], len(t.keys) > 0)
 	if !found {
-		return nil
+		return none
 	}
 	number = strings.TrimPrefix(number, "+")
 	n := &x.nodes[root]
@@ -114,18 +126,15 @@ func (t *Table) Lookup(keys []udr.Value, number string, at time.Time) *udr.Recor
 		}
 		n = &x.nodes[n.child(number[i])]
 	}
-	if n.group == none {
-		return nil
-	}
 	if !t.HasValidity() {
-		return fetched(x.rows[n.group])
+		return n.group
 	}
 	for first := n.group; first != none; first = x.groups[first].shorter {
-		if row := x.inForce(first, at.UnixMicro()); row != nil {
-			return fetched(row)
+		if row := x.inForce(first, at.UnixMicro()); row != none {
+			return row
 		}
 	}
-	return nil
+	return none
 }
 
 func (x *index) root(keys []udr.Value, keyed bool) (uint32, bool) {
@@ -140,14 +149,14 @@ func (x *index) root(keys []udr.Value, keyed bool) (uint32, bool) {
 	return root, found
 }
 
-// inForce returns the row of a group that is in force at a moment, or nil.
-func (x *index) inForce(first int32, moment int64) *udr.Record {
+// inForce returns the row of a group that is in force at a moment, or none.
+func (x *index) inForce(first int32, moment int64) int32 {
 	periods := x.periods[first:x.groups[first].end]
 	i := sort.Search(len(periods), func(i int) bool { return periods[i].to > moment })
 	if i == len(periods) || periods[i].from > moment {
-		return nil
+		return none
 	}
-	return x.rows[int(first)+i]
+	return first + int32(i)
 }
 
 // appendKey spells a value such that no two lists of values are spelled alike.
@@ -166,14 +175,4 @@ func appendKey(key []byte, value udr.Value) []byte {
 		return append(key, addr[:]...)
 	}
 	return append(binary.AppendUvarint(key, uint64(len(value.Text()))), value.Text()...)
-}
-
-// fetched asks for all of a row's memory at once. A script would wait for each part in turn.
-func fetched(row *udr.Record) *udr.Record {
-	var kinds udr.Kind
-	for i := range row.Type().Fields() {
-		kinds |= row.At(i).Kind()
-	}
-	runtime.KeepAlive(kinds)
-	return row
 }

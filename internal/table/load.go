@@ -8,11 +8,11 @@ import (
 	"io"
 	"slices"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/xlsx"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
-	"github.com/weir/weir/pkg/udr"
 )
 
 // maxFaults is the most faults that Load spells out.
@@ -62,7 +62,7 @@ func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
 			return nil
 		}
 	}
-	reader, values, records := t.cells.Decode(stream.New(bytes.NewReader(content)), nil), t.values, new(reusing)
+	reader, values, records := t.cells.Decode(stream.New(bytes.NewReader(content)), nil), t.values, new(arena.Arena)
 	for number := int64(1); ; number++ {
 		cells, err := reader.Read(records)
 		if bad, is := errors.AsType[*agent.BadRecord](err); is {
@@ -72,7 +72,7 @@ func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
 			cells.Origin.Line = cmp.Or(cells.Origin.Line, number) // in a format with no lines
 			entries = append(entries, t.newEntries(cells, &values, found)...)
 		}
-		if records.spare = cells; len(entries) > maxPrefixes && t.settings.PrefixSeparators != "" {
+		if records.Reset(); len(entries) > maxPrefixes && t.settings.PrefixSeparators != "" {
 			err = fmt.Errorf("the table has more than the limit of %d prefixes", maxPrefixes)
 		}
 		if failure, is := errors.AsType[*format.SourceError](err); is {
@@ -84,18 +84,6 @@ func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
 			return entries
 		}
 	}
-}
-
-// reusing leaves no garbage between the rows, so that they lie side by side.
-type reusing struct{ spare *udr.Record }
-
-func (a *reusing) New(t *udr.Type) *udr.Record {
-	r := a.spare
-	if a.spare = nil; r == nil || r.Type() != t {
-		return udr.New(t)
-	}
-	r.Reset()
-	return r
 }
 
 type fault struct {

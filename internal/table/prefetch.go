@@ -11,7 +11,8 @@ const (
 	// cachedRows is about as many as stay in a core's own cache.
 	cachedRows = 2000
 	// abreast is how many lookups are prefetched at a time.
-	abreast = 64
+	abreast   = 64
+	cacheLine = 64
 )
 
 // walk is a lookup on its way down a trie.
@@ -21,7 +22,9 @@ type walk struct {
 }
 
 // OutgrowsCache reports whether [Table.Prefetch] is worth its time.
-func (t *Table) OutgrowsCache() bool { return len(t.index.rows) > cachedRows }
+func (t *Table) OutgrowsCache() bool {
+	return len(t.index.rows.starts) > cachedRows
+}
 
 // Prefetch brings into the cache what lookups of the numbers will read. keys holds theirs, one
 // after another. A lookup waits for memory half a dozen times in a row. This takes many through
@@ -63,22 +66,13 @@ func (x *index) descend(walks []walk, groups []int32) []int32 {
 
 // touchRows reads the latest row of each group, as the likeliest to be in force.
 func (t *Table) touchRows(groups []int32) {
-	x, rows, touched := &t.index, make([]*udr.Record, 0, abreast), int64(0)
+	x, touched := &t.index, int64(0)
 	for _, row := range groups {
 		if t.HasValidity() {
 			touched, row = touched+x.periods[row].to, x.groups[row].end-1
 		}
-		rows = append(rows, x.rows[row])
-	}
-	for column := range t.row.Fields() {
-		for _, row := range rows {
-			touched += int64(row.At(column).Kind())
-		}
-		for i := 0; t.row.Fields()[column].Type == udr.StringType && i < len(rows); i++ {
-			if text := rows[i].At(column).Text(); text != "" {
-				touched += int64(text[0])
-			}
-		}
+		start := x.rows.starts[row]
+		touched += int64(x.rows.packed[start] + x.rows.packed[min(start+cacheLine, len(x.rows.packed))-1])
 	}
 	runtime.KeepAlive(touched)
 }

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
@@ -76,7 +77,7 @@ func expect(t *testing.T, rates *table.Table, number, at, want string, keys ...u
 	t.Helper()
 	moment, _ := time.Parse(time.DateTime, at)
 	got := ""
-	if row := rates.Lookup(keys, number, moment); row != nil {
+	if row := rates.Lookup(new(arena.Arena), keys, number, moment); row != nil {
 		got = formattest.Must(row.Get("rate")).String()
 	}
 	if got != want {
@@ -135,7 +136,7 @@ func TestMistakesAreReportedTogetherWithAUsableTable(t *testing.T) {
 	if !formattest.Matches(fmt.Sprint(err), want) {
 		t.Errorf("got:\n%v\nwant:\n%s", err, want)
 	}
-	if rates.Keys()[0].Name != "customer" || !rates.HasPrefix() || !rates.HasValidity() || rates.Lookup(nil, "44", time.Time{}) != nil {
+	if rates.Keys()[0].Name != "customer" || !rates.HasPrefix() || !rates.HasValidity() || rates.Lookup(new(arena.Arena), nil, "44", time.Time{}) != nil {
 		t.Error("the table should still say how it is looked up, and have no rows")
 	}
 }
@@ -171,7 +172,7 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 					best, want = r, int64(i+2)
 				}
 			}
-			if found := rates.Lookup([]udr.Value{udr.StringValue(call.Customer)}, call.Prefix, time.Date(2026, 1, call.Day, 0, 0, 0, 0, time.UTC)); found != nil {
+			if found := rates.Lookup(new(arena.Arena), []udr.Value{udr.StringValue(call.Customer)}, call.Prefix, time.Date(2026, 1, call.Day, 0, 0, 0, 0, time.UTC)); found != nil {
 				got = found.Origin.Line
 			}
 			if got != want {
@@ -183,7 +184,8 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 
 func TestLookupAllocatesNothing(t *testing.T) {
 	rates, keys := load(t, table.Settings{}, "customer,prefix,from,rate\nacme,44,,1\n"), []udr.Value{udr.StringValue("acme")}
-	if n := testing.AllocsPerRun(100, func() { rates.Lookup(keys, "4420", time.Time{}) }); n != 0 {
+	var records arena.Arena
+	if n := testing.AllocsPerRun(100, func() { records.Reset(); rates.Lookup(&records, keys, "4420", time.Time{}) }); n != 0 {
 		t.Errorf("%v allocations for each lookup", n)
 	}
 }
@@ -203,8 +205,10 @@ func largeDeck() (content []byte, numbers []string) {
 func BenchmarkLookup(b *testing.B) {
 	content, numbers := largeDeck()
 	rates := load(b, table.Settings{}, string(content))
+	var records arena.Arena
 	for i := 0; b.Loop(); i++ {
-		rates.Lookup(nil, numbers[i%len(numbers)], time.Time{})
+		records.Reset()
+		rates.Lookup(&records, nil, numbers[i%len(numbers)], time.Time{})
 	}
 }
 

@@ -87,8 +87,7 @@ func (m *Mistake) Error() string {
 	return m.Message
 }
 
-// Table is a lookup table. Its rows are loaded before the first batch, and are
-// sealed and shared.
+// Table is a lookup table. Its rows are loaded before the first batch.
 type Table interface {
 	Name() string
 	// Row returns the type of the rows.
@@ -101,6 +100,6 @@ type Table interface {
 	HasValidity() bool
 	// Lookup returns the row with the longest prefix of number, among those that
 	// have these keys and are valid at the given time, or nil. It ignores the
-	// arguments that the table has no use for.
-	Lookup(keys []udr.Value, number string, at time.Time) *udr.Record
+	// arguments that the table has no use for. The row is a sealed record from records.
+	Lookup(records Allocator, keys []udr.Value, number string, at time.Time) *udr.Record
 }

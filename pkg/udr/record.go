@@ -1,7 +1,5 @@
 package udr
 
-import "unsafe"
-
 // Record is one usage record: a value for each field of its type, the place
 // that it came from, and its error codes.
 //
@@ -38,35 +36,9 @@ type ErrorCode struct {
 // New returns a record of type t, in which optional fields are absent and the
 // others hold their zero value.
 func New(t *Type) *Record {
-	r := allocate(len(t.fields))
-	r.typ = t
+	r := &Record{typ: t, values: make([]Value, len(t.fields))}
 	r.Reset()
 	return r
-}
-
-// allocate puts a few values right behind their record. A table's rows are read
-// in no order, and each step through a pointer is then another wait for memory.
-func allocate(fields int) *Record {
-	switch {
-	case fields <= 2:
-		return allocateWith[[2]Value](fields)
-	case fields <= 4:
-		return allocateWith[[4]Value](fields)
-	case fields <= 6:
-		return allocateWith[[6]Value](fields)
-	case fields <= 8:
-		return allocateWith[[8]Value](fields)
-	}
-	return &Record{values: make([]Value, fields)}
-}
-
-func allocateWith[Room [2]Value | [4]Value | [6]Value | [8]Value](fields int) *Record {
-	whole := new(struct {
-		Record
-		room Room
-	})
-	whole.values = unsafe.Slice((*Value)(unsafe.Pointer(&whole.room)), fields)
-	return &whole.Record
 }
 
 // Reset makes r as good as new, so that its memory can be used again. Only

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/asn1"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/udr"
@@ -31,11 +32,6 @@ type level struct {
 
 	place *place
 }
-
-// freshRecords makes the records that outlive a block.
-type freshRecords struct{}
-
-func (freshRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
 
 // restoreEnvelope reads what was kept again, so that a replay sees it under the present settings.
 func (r *reader) restoreEnvelope() error {
@@ -66,7 +62,7 @@ func (r *reader) keptValue(p *place) (udr.Value, error) {
 	if err != nil {
 		return udr.Value{}, err
 	}
-	return r.values.decode(p.node, e, freshRecords{})
+	return r.values.decode(p.node, e, new(arena.Arena)) // which outlives the block
 }
 
 // seekItem goes to the next item of the list, in this value or a later one.

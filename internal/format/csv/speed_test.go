@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/stream"
@@ -48,8 +49,12 @@ func BenchmarkAgainstEncodingCSV(b *testing.B) {
 			}
 			var own, plain, reusing []time.Duration
 			for b.Loop() {
-				reader, records := decoder.Decode(stream.New(strings.NewReader(c.source)), nil), new(formattest.Reused)
-				own = append(own, timeRows(b, benchmarkRows, func() error { _, err := reader.Read(records); return err }))
+				reader, records := decoder.Decode(stream.New(strings.NewReader(c.source)), nil), new(arena.Arena)
+				own = append(own, timeRows(b, benchmarkRows, func() error {
+					records.Reset()
+					_, err := reader.Read(records)
+					return err
+				}))
 				plain, reusing = append(plain, standard(false)), append(reusing, standard(true))
 			}
 			b.ReportMetric(float64(len(c.source))/1e6/median(own), "weir-MB/s")

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
@@ -97,14 +98,10 @@ func Replay(d agent.Decoder, bad Outcome) []Outcome {
 	return drain(d.Decode(stream.At(strings.NewReader(bad.Bytes), bad.Bad.Offset, bad.Bad.Line), bad.Resume))
 }
 
-type newRecords struct{}
-
-func (newRecords) New(t *udr.Type) *udr.Record { return udr.New(t) }
-
 func drain(reader agent.RecordReader) []Outcome {
 	var outcomes []Outcome
 	for {
-		record, err := reader.Read(newRecords{})
+		record, err := reader.Read(new(arena.Arena))
 		if bad, is := errors.AsType[*agent.BadRecord](err); is {
 			var bytes []byte
 			if bytes, err = io.ReadAll(bad.Bytes); err == nil {
@@ -187,7 +184,7 @@ func CheckEndIsSeen(t T, d agent.Decoder, source string) {
 	in, _, _ := stream.Resume(strings.NewReader(source), agent.Position{}, true) // there is no state to be damaged
 	reader := d.Decode(in, nil)
 	for more := source != ""; more; {
-		_, err := reader.Read(newRecords{})
+		_, err := reader.Read(new(arena.Arena))
 		if bad, is := errors.AsType[*agent.BadRecord](err); is {
 			_, err = io.Copy(io.Discard, bad.Bytes)
 		}
@@ -211,24 +208,13 @@ func checkFields(t T, r *udr.Record) {
 	}
 }
 
-// Reused is an allocator of one type that, like the engine's, costs no allocation.
-type Reused struct{ record *udr.Record }
-
-// New implements [agent.Allocator].
-func (a *Reused) New(t *udr.Type) *udr.Record {
-	if a.record == nil {
-		a.record = udr.New(t)
-	}
-	a.record.Reset()
-	return a.record
-}
-
 // Endless returns a function that reads one more record each time, from a source
 // that has header and then repeats line.
 func Endless(t T, d agent.Decoder, header, line string) (read func()) {
 	source := io.MultiReader(strings.NewReader(header), &repeater{block: strings.Repeat(line, 1000)})
-	reader, records := d.Decode(stream.New(source), nil), new(Reused)
+	reader, records := d.Decode(stream.New(source), nil), new(arena.Arena)
 	return func() {
+		records.Reset()
 		if _, err := reader.Read(records); err != nil {
 			t.Fatalf("Read: %v", err)
 		}

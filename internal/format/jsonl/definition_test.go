@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/format/jsonl"
@@ -91,7 +92,7 @@ func TestWhatIsPassedOverIsNotHeld(t *testing.T) {
 	}
 	in := stream.New(io.MultiReader(append(parts, strings.NewReader(`","data":{"calls":[{"@id":"a"}]}}`))...))
 	reader := formattest.Decoder(export).Decode(in, nil)
-	if _, err := reader.Read(new(formattest.Reused)); err != nil {
+	if _, err := reader.Read(new(arena.Arena)); err != nil {
 		t.Fatal(err)
 	}
 	var memory runtime.MemStats

@@ -1,9 +1,10 @@
-package engine
+// Package arena hands out records, and uses them again.
+package arena
 
 import "github.com/weir/weir/pkg/udr"
 
-// arena hands out the records of one block, and the same ones for the next.
-type arena struct {
+// Arena is an allocator whose records last until [Arena.Reset]. The zero value is ready to use.
+type Arena struct {
 	pools []pool // a workflow has few types, so a search beats a map
 }
 
@@ -13,7 +14,8 @@ type pool struct {
 	used    int
 }
 
-func (a *arena) New(t *udr.Type) *udr.Record {
+// New returns a record that is as good as new.
+func (a *Arena) New(t *udr.Type) *udr.Record {
 	for i := range a.pools {
 		if a.pools[i].typ == t {
 			return a.pools[i].take()
@@ -33,7 +35,8 @@ func (p *pool) take() *udr.Record {
 	return p.records[p.used-1]
 }
 
-func (a *arena) reset() {
+// Reset takes all records back.
+func (a *Arena) Reset() {
 	for i := range a.pools {
 		a.pools[i].used = 0
 	}

@@ -1,0 +1,34 @@
+package table
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/weir/weir/internal/format/formattest"
+	"github.com/weir/weir/pkg/udr"
+)
+
+func TestRowsOfEveryKindComeBackAsTheyWerePacked(t *testing.T) {
+	var fields []udr.Field
+	for _, typ := range []*udr.Type{
+		udr.StringType, udr.BytesType, udr.IntType, udr.FloatType, udr.BoolType, udr.DecimalType, udr.TimeType, udr.DurationType, udr.IPType,
+	} {
+		fields = append(fields, udr.Field{Name: "a_" + typ.Kind().String(), Type: typ, Optional: true})
+	}
+	typ := formattest.Must(udr.RecordType("Row", fields...))
+	rapid.Check(t, func(t *rapid.T) {
+		entries := make([]*entry, 3)
+		for i := range entries {
+			entries[i] = &entry{row: formattest.DrawRecord(t, typ)}
+			entries[i].row.Origin.Line = rapid.Int64Min(1).Draw(t, "line")
+		}
+		packed := packRows(entries)
+		for i, e := range entries {
+			got := udr.New(typ)
+			if packed.unpack(int32(i), got); got.String() != e.row.String() || got.Origin != e.row.Origin {
+				t.Fatalf("got %s at %v, want %s at %v", got, got.Origin, e.row, e.row.Origin)
+			}
+		}
+	})
+}
