@@ -121,8 +121,7 @@ func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 	}
 	for _, p := range h.packs {
 		if p.packID = p.idAt(now); p.isStaged() {
-			// The row keeps its size, so SQLite writes only its first page again.
-			err = tx.Exec(`UPDATE key_packs SET staged = false, kept_from = ? WHERE id = ?`, p.KeptFrom, p.Row)
+			err = adopt(tx, p.packID)
 		} else {
 			err = h.insert(tx, &p.packID, p.keys, false)
 		}

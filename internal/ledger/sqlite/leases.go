@@ -68,6 +68,7 @@ func (l *Ledger) KeepShipment(_ context.Context, txnID int64, keep bool) error {
 
 // Lease implements [ledger.Ledger].
 func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (leased ledger.Batch, _ error) {
+	l.sweep(ctx)
 	r, done, err := l.takeTurn(txnID)
 	if err != nil {
 		return leased, err

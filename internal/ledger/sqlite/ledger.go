@@ -1,5 +1,6 @@
 // Package sqlite is the ledger of one machine. Only the process that holds the data
-// folder's lock opens it, so leases live in memory and end with that process.
+// folder's lock changes it, so leases live in memory and end with that process. Others may
+// open it to read, and see the batches as they were then.
 package sqlite
 
 import (
@@ -26,6 +27,7 @@ type Ledger struct {
 	// minIndexed is how many keys of a set must have come or gone before its index is written.
 	minIndexed int64
 
+	swept sync.Once
 	// claiming lets one collector at a time count the queue. It comes before a source's turn.
 	claiming sync.Mutex
 
@@ -69,7 +71,6 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 	if err := l.load(db.Read(ctx)); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	l.unstageAll(ctx)
 	return l, nil
 }
 

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"errors"
 
 	"github.com/weir/weir/internal/sqldb"
 )
@@ -22,7 +23,7 @@ func (l *Ledger) stageFull(ctx context.Context, h *holding) {
 	h.full = nil
 }
 
-// unstage removes what an attempt that has ended has staged. What it misses, the next start removes.
+// unstage removes what an attempt that has ended has staged. What it misses, the next sweep removes.
 func (l *Ledger) unstage(h *holding) {
 	h.staging.Wait()
 	_ = l.db.WriteUnsynced(context.Background(), func(tx sqldb.Tx) error {
@@ -38,7 +39,17 @@ func (l *Ledger) unstage(h *holding) {
 	})
 }
 
-// unstageAll cannot fail, so that a ledger opens on a full disk. Staged packs do no harm but take room.
-func (l *Ledger) unstageAll(ctx context.Context) {
-	_ = l.db.Exec(ctx, `DELETE FROM key_packs WHERE staged`)
+// sweep removes what earlier processes have left staged, which does no harm but takes room. It comes
+// before the first lease, not with Open: whoever only reads may do so beside a process that is staging.
+func (l *Ledger) sweep(ctx context.Context) {
+	l.swept.Do(func() { _ = l.db.Exec(ctx, `DELETE FROM key_packs WHERE staged`) })
+}
+
+// adopt makes a staged pack count. Its row keeps its size, so SQLite writes only its first page again.
+func adopt(tx sqldb.Tx, id packID) error {
+	found, err := tx.Get([]any{&id.Row}, `UPDATE key_packs SET staged = false, kept_from = ? WHERE id = ? AND staged RETURNING id`, id.KeptFrom, id.Row)
+	if err == nil && !found {
+		return errors.New("some of the batch's duplicate keys have gone from the ledger")
+	}
+	return err
 }

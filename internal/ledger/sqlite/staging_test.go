@@ -60,8 +60,9 @@ func TestStagedKeysCountOnlyOnceTheyCommit(t *testing.T) {
 	if got := k.stagedPacks(); got != 2 {
 		t.Fatalf("%d packs are staged, want 2", got)
 	}
-	if k.restart(true); k.stagedPacks() != 0 {
-		t.Error("a start has left staged packs")
+	k.restart(true)
+	if k.judge(true, 1); k.stagedPacks() != 0 {
+		t.Error("the first batch after a start has left staged packs")
 	}
 	for range 2 { // each gives its keys up again
 		k.expectFresh(2, manyKeys)
@@ -89,4 +90,43 @@ func TestStagedKeysAreKeptFromTheirCommit(t *testing.T) {
 	now = now.Add(2 * time.Second)
 	k.commit(k.claimMany(4))
 	k.expectFresh(1, manyKeys)
+}
+
+func TestAReaderLeavesStagedKeysAlone(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), 1<<40)
+	commits, _ := k.claimMany(1)
+	reader, err := Open(k.Context(), k.path, time.Now)
+	k.ok(err)
+	k.ok(reader.Close())
+	k.claimMany(2)
+	k.commit(commits, 0)
+	k.restart(true)
+	k.expectFresh(1, 0)
+	k.expectFresh(2, manyKeys)
+}
+
+func TestABatchWhoseStagedKeysHaveGoneDoesNotCommit(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), 1<<40)
+	attempt, _ := k.claimMany(1)
+	k.ok(k.db.Exec(k.Context(), `DELETE FROM key_packs WHERE id = (SELECT max(id) FROM key_packs)`))
+	if _, err := k.Commit(k.Context(), attempt, ledger.Effects{Done: true}); err == nil {
+		t.Fatal("it has committed")
+	}
+	k.restart(true)
+	k.expectFresh(1, manyKeys)
+}
+
+func TestKeysSurviveFailedWritesBeforeTheirCommit(t *testing.T) {
+	for _, refused := range []string{"new.staged", "NOT new.staged"} { // those of the staging, and of a first commit
+		k := newKeeper(t, new(time.Now()), 1<<40)
+		k.ok(k.db.Exec(k.Context(), `CREATE TRIGGER refuse BEFORE INSERT ON key_packs WHEN `+refused+` BEGIN SELECT raise(ABORT, 'no'); END`))
+		attempt, _ := k.claimMany(1)
+		if _, err := k.Commit(k.Context(), attempt, ledger.Effects{Done: true}); (err == nil) != (refused == "new.staged") {
+			t.Fatalf("refusing %s: the commit returned %v", refused, err)
+		}
+		k.ok(k.db.Exec(k.Context(), `DROP TRIGGER refuse`))
+		k.commit(attempt, 0)
+		k.restart(true)
+		k.expectFresh(1, 0)
+	}
 }
