@@ -22,7 +22,7 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 	if r.Attempt == attempt && r.State != ledger.Open {
 		return r.Batch, nil
 	}
-	held, err := l.beginCommit(attempt, r.Run)
+	held, err := l.beginCommit(attempt)
 	if err != nil {
 		return ledger.Batch{}, err
 	}
@@ -38,15 +38,12 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 	return r.Batch, nil
 }
 
-func (l *Ledger) beginCommit(attempt agent.Attempt, run int64) (*lease, error) {
+func (l *Ledger) beginCommit(attempt agent.Attempt) (*lease, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	held, err := l.find(attempt)
 	if err != nil {
 		return nil, err
-	}
-	if l.aborted[run] {
-		return nil, ledger.ErrAborted
 	}
 	held.committing = true
 	return held, nil
@@ -54,7 +51,7 @@ func (l *Ledger) beginCommit(attempt agent.Attempt, run int64) (*lease, error) {
 
 func (l *Ledger) writeCommit(tx sqldb.Tx, r *row, held *lease, effects ledger.Effects) error {
 	r.State, r.Running, r.Effects, r.CommittedAt = ledger.Committed, false, effects, l.now().UTC()
-	for _, write := range []func(sqldb.Tx, *row) error{countCancelled, numberStaged, moveMark, logChunks, applyClosed, l.openNext} {
+	for _, write := range []func(sqldb.Tx, *row) error{refuseAborted, countCancelled, numberStaged, moveMark, logChunks, applyClosed, l.openNext} {
 		if err := write(tx, r); err != nil {
 			return err
 		}
@@ -71,6 +68,15 @@ func (l *Ledger) writeCommit(tx sqldb.Tx, r *row, held *lease, effects ledger.Ef
 			h.settle()
 		}
 	})
+}
+
+// refuseAborted asks the file, since memory does not yet know of an abort in the same transaction.
+func refuseAborted(tx sqldb.Tx, r *row) error {
+	aborted := false
+	if _, err := tx.Get([]any{&aborted}, `SELECT aborted FROM closed_runs WHERE run = ?`, r.Run); err != nil || !aborted {
+		return err
+	}
+	return ledger.ErrAborted
 }
 
 // countCancelled keeps the run's streak of cancelled batches, in commit order.

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -128,5 +129,24 @@ func TestKeysSurviveFailedWritesBeforeTheirCommit(t *testing.T) {
 		k.commit(attempt, 0)
 		k.restart(true)
 		k.expectFresh(1, 0)
+	}
+}
+
+func TestACommitThatWaitsForItsStagingSeesAnAbort(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), 1<<40)
+	attempt, _ := k.claimMany(1)
+	held := k.leases[attempt.TxnID]
+	held.holdings[indexedSet.agent].staging.Go(func() {
+		for committing := false; !committing; time.Sleep(time.Millisecond) {
+			k.mu.Lock()
+			committing = held.committing
+			k.mu.Unlock()
+		}
+		if err := k.CloseRun(k.Context(), 0, true); err != nil {
+			t.Error(err)
+		}
+	})
+	if _, err := k.Commit(k.Context(), attempt, ledger.Effects{Done: true}); !errors.Is(err, ledger.ErrAborted) {
+		t.Errorf("the commit returned %v", err)
 	}
 }
