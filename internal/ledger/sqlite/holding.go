@@ -90,10 +90,10 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 
 // giveUp takes the claimed keys out of the set again.
 func (h *holding) giveUp() {
-	staged := map[owner]bool{}
+	var staged []owner
 	for _, p := range h.packs {
 		if delete(h.set.open, p.owner); p.isStaged() {
-			staged[p.owner] = true
+			staged = append(staged, p.owner)
 		} else {
 			h.set.remove(p)
 		}

@@ -143,11 +143,16 @@ func (t *keyTable) remove(key *[keySize]byte) {
 	s.slots[free] = slot{}
 }
 
-// removeOwned removes all keys of some owners, by a search of the whole table.
-func (t *keyTable) removeOwned(by map[owner]bool) {
+// removeOwned removes all keys of some owners, which are in order, by a search of the whole table.
+func (t *keyTable) removeOwned(by []owner) {
+	first, chosen := by[0], make([]bool, by[len(by)-1]-by[0]+1)
+	for _, o := range by {
+		chosen[o-first] = true
+	}
+	isChosen := func(o owner) bool { return o-first < owner(len(chosen)) && chosen[o-first] }
 	for s := range t.shards {
 		for i, slots := 0, t.shards[s].slots; i < len(slots); i++ {
-			for by[slots[i].owner] { // another key may move into the slot
+			for isChosen(slots[i].owner) { // another key may move into the slot
 				t.remove(new(slots[i].key))
 			}
 		}
