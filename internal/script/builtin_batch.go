@@ -83,7 +83,7 @@ func (c *compiler) route(call *ast.CallExpr) operand {
 	at, record, route := c.site(call), c.detached(arg), addPort(&c.program.routes, port{name, c.typeOf(arg), call.Pos()})
 	return action(func(m *Machine) {
 		v := record(m)
-		// Routing gives a record an origin, which a global or a table's row must not get.
+		// Routing gives a record an origin, which a global must not get.
 		if r := at.record(v); r != m.input && r != m.newest {
 			v = m.copy(at, v)
 		}

@@ -107,7 +107,6 @@ func (t *Table) Lookup(records agent.Allocator, keys []udr.Value, number string,
 	}
 	r := records.New(t.row)
 	t.index.rows.unpack(row, r)
-	r.Origin.Source = string(t.settings.File)
 	r.Seal()
 	return r
 }

@@ -14,7 +14,7 @@ import (
 // rows is the values of a table, packed. As records they would take six times the memory, a lookup
 // would wait for as many more lines of cache, and each garbage collection would go through them all.
 //
-// A row is its line, and then the kind and the value of each column.
+// A row is the kind and the value of each column.
 type rows struct {
 	packed string
 	starts []int
@@ -24,7 +24,7 @@ func packRows(entries []*entry) rows {
 	var packed []byte
 	starts := make([]int, len(entries))
 	for i, e := range entries {
-		starts[i], packed = len(packed), binary.AppendUvarint(packed, uint64(e.line()))
+		starts[i] = len(packed)
 		for column := range e.row.Type().Fields() {
 			packed = pack(packed, e.row.At(column))
 		}
@@ -71,7 +71,6 @@ func bit(set bool) uint64 {
 // unpack fills a record with a row. Its text stays in the table.
 func (r *rows) unpack(row int32, into *udr.Record) {
 	in := &unpacker{r.packed, r.starts[row]}
-	into.Origin.Line = int64(in.number())
 	for column := range into.Type().Fields() {
 		into.Put(column, in.value())
 	}

@@ -21,13 +21,12 @@ func TestRowsOfEveryKindComeBackAsTheyWerePacked(t *testing.T) {
 		entries := make([]*entry, 3)
 		for i := range entries {
 			entries[i] = &entry{row: formattest.DrawRecord(t, typ)}
-			entries[i].row.Origin.Line = rapid.Int64Min(1).Draw(t, "line")
 		}
 		packed := packRows(entries)
 		for i, e := range entries {
 			got := udr.New(typ)
-			if packed.unpack(int32(i), got); got.String() != e.row.String() || got.Origin != e.row.Origin {
-				t.Fatalf("got %s at %v, want %s at %v", got, got.Origin, e.row, e.row.Origin)
+			if packed.unpack(int32(i), got); got.String() != e.row.String() {
+				t.Fatalf("got %s, want %s", got, e.row)
 			}
 		}
 	})

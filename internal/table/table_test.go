@@ -152,8 +152,8 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		deck, content := rapid.SliceOfNDistinct(rows, 1, 200, rapid.ID).Draw(t, "deck"), "customer,prefix,from,rate\n"
-		for _, r := range deck {
-			content += fmt.Sprintf("%s,%s,2026-01-0%d,1\n", r.Customer, r.Prefix, r.Day)
+		for i, r := range deck {
+			content += fmt.Sprintf("%s,%s,2026-01-0%d,%d\n", r.Customer, r.Prefix, r.Day, i+1)
 		}
 		rates := load(t, table.Settings{}, content)
 		calls := rapid.SliceOfN(rows, 20, 150).Draw(t, "calls")
@@ -165,18 +165,18 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 		rates.Prefetch(keys, numbers)
 		for _, call := range calls {
 			var best row
-			var want, got int64
+			var want, got string
 			for i, r := range deck {
 				if r.Customer == call.Customer && strings.HasPrefix(call.Prefix, r.Prefix) && r.Day <= call.Day &&
 					(len(r.Prefix) > len(best.Prefix) || r.Prefix == best.Prefix && r.Day > best.Day) {
-					best, want = r, int64(i+2)
+					best, want = r, strconv.Itoa(i+1)
 				}
 			}
 			if found := rates.Lookup(new(arena.Arena), []udr.Value{udr.StringValue(call.Customer)}, call.Prefix, time.Date(2026, 1, call.Day, 0, 0, 0, 0, time.UTC)); found != nil {
-				got = found.Origin.Line
+				got = found.At(3).String()
 			}
 			if got != want {
-				t.Fatalf("%v: got line %d, want %d", call, got, want)
+				t.Fatalf("%v: got the rate %q, want %q", call, got, want)
 			}
 		}
 	})

@@ -100,6 +100,7 @@ type Table interface {
 	HasValidity() bool
 	// Lookup returns the row with the longest prefix of number, among those that
 	// have these keys and are valid at the given time, or nil. It ignores the
-	// arguments that the table has no use for. The row is a sealed record from records.
+	// arguments that the table has no use for. The row is a sealed record from records,
+	// and lasts as long as the others from there. It has no origin.
 	Lookup(records Allocator, keys []udr.Value, number string, at time.Time) *udr.Record
 }
