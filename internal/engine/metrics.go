@@ -72,7 +72,9 @@ func (s *step) Publish(m agent.Metric, v udr.Value) {
 	if declared := s.pipeline.plan.metrics[m]; declared.owner != s.node || declared.count != nil {
 		panic("the metric " + declared.name + " is not this agent's to publish")
 	}
-	s.lane.awaitLead() // or an earlier block could read it
+	if !s.lane.awaitLead() { // or an earlier block could read it
+		return
+	}
 	values := s.pipeline.metrics
 	s.call.published = append(s.call.published, change{m, values[m]})
 	values[m] = v.Clone()

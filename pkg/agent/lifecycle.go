@@ -74,7 +74,8 @@ type Finisher interface {
 	Finish(Batch) error
 }
 
-// CancelWatcher is told that the batch is cancelled. Nothing that it routes is kept.
+// CancelWatcher is told that the batch is cancelled. Nothing that it routes is kept. It
+// may have consumed records that come after the cause, and not the same number each time.
 type CancelWatcher interface {
 	Cancelled(b Batch, reason string)
 }
