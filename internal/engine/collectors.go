@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/weir/weir/pkg/agent"
 )
@@ -36,7 +38,12 @@ func (p *Plan) Collectors() []Collector {
 // Scan implements [agent.Collector].
 func (c Collector) Scan(ctx context.Context, marks []agent.Mark) (_ agent.Scan, err error) {
 	defer survive(&err)
-	return c.Collector.Scan(ctx, marks)
+	scan, err := c.Collector.Scan(ctx, marks)
+	// The ledger would store such a key as another, and then not know the source again.
+	if i := slices.IndexFunc(scan.Ready, func(s agent.Source) bool { return !utf8.ValidString(s.Key) }); i >= 0 {
+		return agent.Scan{}, fmt.Errorf("the agent gave a source the key %q, which is not UTF-8", scan.Ready[i].Key)
+	}
+	return scan, err
 }
 
 // Open implements [agent.Collector].

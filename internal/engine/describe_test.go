@@ -108,3 +108,36 @@ func TestAPanicOutsideABatchIsAnError(t *testing.T) {
 	_, problems := engine.NewPlan(engine.Graph{Types: new(udr.Registry), Nodes: decoded(node("bad", configured{func(agent.Config) { panic("oops") }, pass}))})
 	same(t, "in Configure", problems[0].Message, "the agent panicked: oops")
 }
+
+type latinKeys struct{ collector }
+
+func (latinKeys) Scan(context.Context, []agent.Mark) (agent.Scan, error) {
+	return agent.Scan{Ready: []agent.Source{{Key: "caf\xe9"}}}, nil
+}
+
+func TestASourcesKeyMustBeUTF8(t *testing.T) {
+	_, plan := spied(t, engine.Graph{}, latinKeys{}, pass)
+	scan, err := plan.Collectors()[0].Scan(t.Context(), nil)
+	same(t, "ready", len(scan.Ready), "0")
+	same(t, "error", err, `the agent gave a source the key "caf\xe9", which is not UTF-8`)
+}
+
+type inFolder struct{}
+
+func (inFolder) Folder() agent.Path { return "" }
+
+func TestOnlyAWorkflowOfFilesKeepsToDisk(t *testing.T) {
+	type reader struct {
+		collector
+		inFolder
+	}
+	type writer struct {
+		sink
+		inFolder
+	}
+	for want, ends := range map[string][2]any{"files": {reader{}, new(writer)}, "from a server": {collector{}, new(writer)}, "to a server": {reader{}, new(sink)}} {
+		plan, problems := engine.NewPlan(engine.Graph{Types: new(udr.Registry), Nodes: []engine.Node{node("in", ends[0]), node("decode", decoder{}), node("out", ends[1])}})
+		same(t, "problems", problems, "[]")
+		same(t, want, plan.KeepsToDisk(), fmt.Sprint(want == "files"))
+	}
+}

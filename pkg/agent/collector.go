@@ -58,7 +58,7 @@ type Wait struct {
 
 // Source is what a collector takes in one piece.
 type Source struct {
-	// Key identifies the source for as long as it is remembered.
+	// Key identifies the source for as long as it is remembered. It must be UTF-8.
 	Key string `json:"key"`
 	// Name is what people call it.
 	Name string `json:"name"`
