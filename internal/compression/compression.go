@@ -96,7 +96,7 @@ type watched struct {
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end
+	if err != nil && err != io.EOF { // only a bare EOF is the end
 		w.failure = err
 	}
 	return n, err

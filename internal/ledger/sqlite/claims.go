@@ -47,7 +47,7 @@ func (l *Ledger) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[
 			}
 			var r *row
 			if r, refusal = l.admit(c, claims[:i], reflect.DeepEqual(mark, seen[c.Source.Key]), queue); refusal != nil {
-				return nil
+				break
 			} else if r == nil {
 				r, err = newRow(tx, c)
 			}
