@@ -55,8 +55,12 @@ func (a *app) initDraft(sample, dir string) error {
 		return err
 	}
 	formatFile := filepath.Join(dir, starter.FormatFileName)
-	return a.say(writeDraft(draft, sample, dir), "Wrote %s and %s, guessing from %s. Check the types, and then try:\n  weir decode %s %s\n  weir run %s --try",
-		filepath.Join(dir, workflow.FileName), formatFile, count(int64(draft.Records), "record", "records"), shellWord(formatFile), shellWord(sample), shellWord(dir))
+	var notes string
+	for _, note := range draft.Notes {
+		notes += "\n" + printable(note)
+	}
+	return a.say(writeDraft(draft, sample, dir), "Wrote %s and %s, guessing from %s.%s\nCheck the types, and then try:\n  weir decode %s %s\n  weir run %s --try",
+		filepath.Join(dir, workflow.FileName), formatFile, count(int64(draft.Records), "record", "records"), notes, shellWord(formatFile), shellWord(sample), shellWord(dir))
 }
 
 func readDraft(sample string) (draft starter.Draft, err error) {

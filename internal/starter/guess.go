@@ -86,6 +86,16 @@ func (g *guess) add(text string) {
 	})
 }
 
+// isTyped reports whether all the values are something other than words.
+func (g *guess) isTyped() bool { return g.possible != 0 || len(g.layouts) > 0 }
+
+// resembles reports whether text is a number if the values are, or else is what they are.
+func (g *guess) resembles(text string) bool {
+	const numbers = isInt | isPointDecimal | isCommaDecimal | isGrouped | isDigits
+	own := shapesOf(text)
+	return own&g.possible != 0 || own&numbers != 0 && g.possible&numbers != 0 || len(g.layouts) > 0 && len(scalar.FittingLayouts(text)) > 0
+}
+
 // hasDecimalCommas reports whether the values show that their file has.
 func (g *guess) hasDecimalCommas() bool {
 	return g.possible&(isCommaDecimal|isPointDecimal|isGrouped) == isCommaDecimal

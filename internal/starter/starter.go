@@ -26,6 +26,8 @@ type Draft struct {
 	Records int
 	// Format is the content of the format file.
 	Format string
+	// Notes are sentences on the guesses that decide what is a record.
+	Notes []string
 
 	nested bool
 }

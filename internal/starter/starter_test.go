@@ -40,6 +40,27 @@ func TestTheDraftReadsItsSample(t *testing.T) {
 	}
 }
 
+func TestTheHeaderIsFoundAndEachDoubtIsTold(t *testing.T) {
+	const deck, header, title = "prefix,rate\n33,0.01\n44,0.02\n", "…is taken for the header…", "\n…passed over as a title…"
+	for sample, want := range map[string]struct{ first, notes string }{
+		"Account:,ACME\nCurrency:,EUR\n\n" + deck:      {`Usage{prefix: "33", rate: 0.01}`, `Line 4, "prefix,rate", ` + header + title},
+		"Issued,2026-03-01\nValid,2026-04-01\n" + deck: {`Usage{prefix: "33", rate: 0.01}`, "Line 3, " + header + title},
+		"Details,,Values\nid,who,kwh\na,b,2.5\n":       {`Usage{id: "a", who: "b", kwh: 2.5}`, "Line 2, " + header + title},
+		"meter,date,1,2\nm,2026-03-01,10,20\n":         {`Usage{meter: "m", date: 2026-03-01T00:00:00Z, _1: 10, _2: 20}`, "Line 1, " + header},
+		"who,kwh\nada,n/a\nben,3\n":                    {`Usage{who: "ada", kwh: "n/a"}`, "Line 1, " + header},
+		"who,kwh\nada,2\nben,lost\ncy,3\n":             {`Usage{who: "ada", kwh: "2"}`, "Line 1, " + header},
+		"ada,2.5\nben,3\n":                             {`Usage{column_1: "ada", column_2: 2.5}`, "Line 1, …is taken for a record…"},
+		"who,,kwh\nada,x,2\n":                          {`Usage{who: "ada", kwh: 2}`, "Line 1, " + header + "\nColumn 2 has values but no name…"},
+		"who,kwh,note\na,2\nb,4\nc,6\nd,8,late\n":      {`Usage{column_1: "a", column_2: 2}`, "Line 2, …for a record…" + title + "\nLine 5 does not have 2 columns…"},
+	} {
+		draft := formattest.Must(starter.Read(strings.NewReader(sample)))
+		first := formattest.ReadChecked(t, formattest.Must(catalog.Parse(starter.FormatFileName, []byte(draft.Format))), sample)[0].Record
+		if notes := strings.Join(draft.Notes, "\n"); fmt.Sprint(first) != want.first || !formattest.Matches(notes, want.notes) {
+			t.Errorf("%q: got %v and:\n%s", sample, first, notes)
+		}
+	}
+}
+
 func TestOnlyTheStartOfALargeSampleIsRead(t *testing.T) {
 	text := strings.Repeat("x", 1000)
 	for start, record := range map[string]string{"a,n\n": text + ",1\n", `{"all":[`: `{"a":"` + text + `","n":1},`, "<all>": "<r><a>" + text + "</a><n>1</n></r>"} {
