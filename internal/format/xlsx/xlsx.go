@@ -21,7 +21,7 @@ import (
 	"github.com/weir/weir/internal/suggest"
 )
 
-// LineSeparator stands for a line end within a cell.
+// LineSeparator stands for a line end within a cell, so that each row stays one line.
 const LineSeparator = "\u2028"
 
 // Limits far above any rate deck.
@@ -81,7 +81,9 @@ func (s *sheet) read() ([][]string, error) {
 	if width*len(rows) > maxCells {
 		return nil, fmt.Errorf("it spans more than the limit of %d cells", maxCells)
 	}
+	lengths := make([]int, len(rows))
 	for y, row := range rows {
+		lengths[y] = len(row)
 		for x, held := range row {
 			var looks string
 			if y < len(shown) && x < len(shown[y]) {
@@ -94,7 +96,28 @@ func (s *sheet) read() ([][]string, error) {
 		}
 		rows[y] = append(row, make([]string, width-len(row))...)
 	}
-	return rows, s.fillMerged(rows)
+	err := s.fillMerged(rows)
+	for y, row := range rows {
+		for x := 0; err == nil && x < lengths[y]; x++ {
+			if row[x] == "" {
+				err = s.checkEmpty(x, y)
+			}
+		}
+	}
+	return rows, err
+}
+
+// checkEmpty refuses a formula that a program has written and no spreadsheet has worked out.
+// One whose result is an empty text has that type.
+func (s *sheet) checkEmpty(x, y int) error {
+	cell, _ := excelize.CoordinatesToCellName(x+1, y+1) // the cell has been read
+	if formula, err := s.GetCellFormula(s.name, cell); err != nil || formula == "" {
+		return err
+	}
+	if kind, err := s.GetCellType(s.name, cell); err != nil || kind == excelize.CellTypeFormula {
+		return err
+	}
+	return fmt.Errorf("the formula in %s has no saved result; open the workbook in a spreadsheet, and save it", cell)
 }
 
 var lineEnds = strings.NewReplacer("\r\n", LineSeparator, "\n", LineSeparator, "\r", LineSeparator)

@@ -85,29 +85,48 @@ func TestNoSheetIsChosenInSilence(t *testing.T) {
 	}
 }
 
+func TestAFormulaNeedsASavedResult(t *testing.T) {
+	seed := save(workbook(t, 44, excelize.Style{}))
+	for cell, want := range map[string]string{
+		`><f>2*3</f><v>6</v>`:       "6\n<nil>",
+		` t="str"><f>""</f><v></v>`: "\n<nil>",
+		`><f>2*3</f><v></v>`:        `cannot read the sheet "Sheet1": the formula in A1 has no saved result…`,
+	} {
+		text, err := xlsx.ToCSV(withRows(t, seed, `<row r="1"><c r="A1"`+cell+`</c></row></sheetData>`), "")
+		if got := fmt.Sprint(string(text), err); !formattest.Matches(got, want) {
+			t.Errorf("%s: got %q, want %q", cell, got, want)
+		}
+	}
+}
+
+// withRows replaces the XML of the sheet, from its rows on.
+func withRows(t *testing.T, workbook []byte, rows string) []byte {
+	var changed bytes.Buffer
+	writer := zip.NewWriter(&changed)
+	for _, part := range formattest.Must(zip.NewReader(bytes.NewReader(workbook), int64(len(workbook)))).File {
+		var err error
+		if part.Name == "xl/worksheets/sheet1.xml" {
+			_, err = io.WriteString(formattest.Must(writer.Create(part.Name)), "<worksheet xmlns=\""+excelize.NameSpaceSpreadSheet.Value+"\"><sheetData>"+rows+"</worksheet>")
+		} else {
+			err = writer.Copy(part)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := writer.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return changed.Bytes()
+}
+
 // FuzzToCSV changes the sheet within the workbook, since a changed archive only fails its checksum.
 func FuzzToCSV(f *testing.F) {
 	seed := save(workbook(f, time.Unix(1e9, 0).UTC(), excelize.Style{NumFmt: 14}))
-	archive := formattest.Must(zip.NewReader(bytes.NewReader(seed), int64(len(seed))))
 	f.Add(`<row r="2"><c r="A2" t="s"><v>0</v></c><c r="B2" s="1"><v>46054.5</v></c></row></sheetData><mergeCells><mergeCell ref="A2:A3"/></mergeCells>`)
+	f.Add(`<row r="1"><c r="B1" t="str"><f t="shared" si="0" ref="B1:C1">A1</f></c><c r="C1"><f t="shared" si="0"/></c></row></sheetData>`)
 	f.Fuzz(func(t *testing.T, rows string) {
-		var changed bytes.Buffer
-		writer := zip.NewWriter(&changed)
-		for _, part := range archive.File {
-			var err error
-			if part.Name == "xl/worksheets/sheet1.xml" {
-				_, err = io.WriteString(formattest.Must(writer.Create(part.Name)), "<worksheet xmlns=\""+excelize.NameSpaceSpreadSheet.Value+"\"><sheetData>"+rows+"</worksheet>")
-			} else {
-				err = writer.Copy(part)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
-		if err := writer.Close(); err != nil {
-			t.Fatal(err)
-		}
-		if text, err := xlsx.ToCSV(changed.Bytes(), ""); err == nil {
+		if text, err := xlsx.ToCSV(withRows(t, seed, rows), ""); err == nil {
 			if _, err := csv.NewReader(bytes.NewReader(text)).ReadAll(); err != nil {
 				t.Errorf("%q: %v", text, err)
 			}
