@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/table"
+	"github.com/weir/weir/pkg/udr"
 )
 
 var notice = formattest.Compile(delimited.Kind, `
@@ -56,6 +57,14 @@ func TestADeckInAnyFormatGivesTheSameRates(t *testing.T) {
 			expect(t, rates, "4477", "", "0.1")
 		})
 	}
+}
+
+func TestALineEndInAWorkbooksCellStaysOne(t *testing.T) {
+	rates := newTable("customer,prefix,rate", table.Settings{File: "rates.xlsx", PrefixSeparators: ","})
+	if err := rates.Load([]byte(spreadsheet(t, []any{"customer", "prefix", "rate"}, []any{"a\nb", "33\n44", 1}))); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, rates, "447", "", "1", udr.StringValue("a\nb"))
 }
 
 func TestACellMayHoldListsAndRanges(t *testing.T) {

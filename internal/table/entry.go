@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/format/xlsx"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -40,9 +41,9 @@ func (t *Table) newEntries(cells *udr.Record, values *scalar.Parser, found *faul
 		var err error
 		switch cell := cells.At(t.sources[i]); {
 		case i == t.prefix:
-			prefixes, err = t.parsePrefixes(strings.TrimSpace(cell.Text()))
+			prefixes, err = t.parsePrefixes(t.textOf(cell))
 		case cell.Kind() == udr.KindString || cell.IsAbsent():
-			cell, err = t.parseCell(i, strings.TrimSpace(cell.Text()), values)
+			cell, err = t.parseCell(i, t.textOf(cell), values)
 			row.Put(i, cell)
 		default:
 			err = field.Type.Check(cell)
@@ -75,6 +76,14 @@ func (t *Table) newEntries(cells *udr.Record, values *scalar.Parser, found *faul
 		entries[i] = &entry{string(key), prefix, inForce, row}
 	}
 	return entries
+}
+
+func (t *Table) textOf(cell udr.Value) string {
+	text := strings.TrimSpace(cell.Text())
+	if xlsx.IsWorkbook(string(t.settings.File)) {
+		return strings.ReplaceAll(text, xlsx.LineSeparator, "\n")
+	}
+	return text
 }
 
 func (t *Table) parseCell(column int, text string, values *scalar.Parser) (udr.Value, error) {

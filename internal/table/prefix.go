@@ -11,7 +11,6 @@ import (
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/format/xlsx"
 )
 
 // Limits far above any rate deck.
@@ -29,7 +28,7 @@ var withThousands = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
 func (t *Table) parsePrefixes(text string) ([]string, error) {
 	var items []string
 	if separators := t.settings.PrefixSeparators; separators != "" {
-		separators += "\r\n" + xlsx.LineSeparator
+		separators += "\r\n"
 		items = strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(separators, c) })
 	}
 	if len(items) == 0 || withFraction.MatchString(text) {
