@@ -57,7 +57,7 @@ records:
             uniqueid: { pattern: *id, message: has a uniqueid in the column after it }
         - without: [uniqueid, userfield]
           refuse:
-            peeraccount: { pattern: *id, message: is a uniqueid }
+            peeraccount: { pattern: *id, message: 'is a uniqueid, perhaps since the row ends in a separator' }
         - without: [userfield]
           match: { uniqueid: *id }
         - without: [uniqueid]

@@ -142,6 +142,7 @@ func TestWithNoTypeEveryColumnIsAString(t *testing.T) {
 	formattest.Expect(t, read(t, nil, options{}, "a,,a,a_3,A\n007,2,,\" 4\",5\n"), `2: Row{a: "007", column_2: "2", a_3_3: "", a_3: " 4", A: "5"}`)
 	formattest.Expect(t, read(t, nil, options{Columns: []string{"x", "y"}}, "1,2\n"), `1: Row{x: "1", y: "2"}`)
 	formattest.Expect(t, read(t, nil, options{}, "a;b\n1;2\n"), `failed: …set separator: ";"…`)
+	formattest.Expect(t, read(t, nil, options{}, "to;rate, EUR\nUK;0,01\n"), `failed: …set separator: ";"…`)
 	formattest.Expect(t, read(t, nil, options{Separator: ","}, "a;b\n1;2\n"), `2: Row{a;b: "1;2"}`)
 	formattest.Expect(t, read(t, nil, options{}, "Title,,,\na,b,c,d\n"), `failed: …set skip_lines…`)
 	formattest.Expect(t, read(t, nil, options{}, "a\x00,\x00b\x00\n"), `failed: …save the file as UTF-8 text`)

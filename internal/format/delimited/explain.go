@@ -92,7 +92,7 @@ func (r *Rows) CheckUntypedHeader(cells []string) error {
 	if len(cells) > 3 && strings.Join(cells[1:], "") == "" {
 		return fmt.Errorf("only one of %d columns has a name, %s; if it is a title, set skip_lines, or else set columns", len(cells), format.Quote(cells[0]))
 	}
-	if hint := r.separatorHint(len(cells) + 1); hint != "" && !r.dialect.separatorSet && r.state.Separator == 0 {
+	if hint := r.separatorHint(len(cells)); hint != "" && !r.dialect.separatorSet && r.state.Separator == 0 {
 		return fmt.Errorf(`found %s in %s%s, or else separator: ","`, countColumns(len(cells)), format.Quote(r.text), hint)
 	}
 	return nil
