@@ -31,6 +31,14 @@ func (a *app) decodeCommand() *cobra.Command {
 		Example: "  weir decode asterisk --timezone Europe/London Master.csv",
 		Args:    cobra.ExactArgs(2),
 	}
+	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+		for _, f := range a.catalog.Formats.Formats {
+			if len(args) == 0 && f.NewDecoder != nil && strings.HasPrefix(f.Name, typed) {
+				names = append(names, f.Name)
+			}
+		}
+		return names, cobra.ShellCompDirectiveDefault // which offers files if no name fits
+	}
 	command.AddCommand(a.decodeBERCommand(), a.decodeXMLCommand())
 	var options format.ReadOptions
 	flags := command.Flags()

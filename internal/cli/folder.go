@@ -36,7 +36,8 @@ func openFolder(ctx context.Context, dir string) (*drivers, error) {
 		if locked, err := lock.TryLock(); err != nil {
 			return fmt.Errorf("cannot lock the data folder: %w", err)
 		} else if !locked {
-			return fmt.Errorf("another weir is working in the data folder %s; wait for it to end, or stop it with Ctrl-C", dir)
+			return fmt.Errorf("another weir is working in the data folder %s; wait for it to end, or stop it with Ctrl-C. "+
+				"If it watches or serves, a command that has --server can go through its address", dir)
 		}
 		d.closers, d.bus, d.folders = append(d.closers, lock.Close), memory.New(), []string{dir}
 		return d.openFiles(ctx, dir)
