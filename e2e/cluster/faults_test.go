@@ -166,17 +166,17 @@ func TestRestartsOfTheServersAndCutConnections(t *testing.T) {
 		must(t, err)
 		proxies = append(proxies, proxy(address, listen))
 	}
+	j := newJobOn(t, servers, 6*filesPerFault, local.StackOptions{})
 	cut := func(d time.Duration) {
 		for _, p := range proxies {
 			p.Stop()
 		}
 		time.Sleep(d)
 		for _, p := range proxies {
-			must(t, p.Start())
+			j.await(p.Start) // a process that another test is starting holds the old socket until its exec
 		}
 	}
 
-	j := newJobOn(t, servers, 6*filesPerFault, local.StackOptions{})
 	var away sync.WaitGroup
 	away.Go(func() { cut(3 * time.Second) }) // the services start before their servers
 	j.up(map[string]int{"processor": 2})
