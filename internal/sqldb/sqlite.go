@@ -74,3 +74,9 @@ func markSQLite(err error) error {
 	}
 	return err
 }
+
+// IsDamage reports whether SQLite has found its file to be malformed.
+func IsDamage(err error) bool {
+	fault, isFault := errors.AsType[*sqlite.Error](err)
+	return isFault && fault.Code()&0xff == sqlite3.SQLITE_CORRUPT
+}

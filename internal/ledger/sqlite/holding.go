@@ -134,8 +134,9 @@ func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 
 // insert sets the row of id.
 func (h *holding) insert(tx sqldb.Tx, id *packID, keys []byte, staged bool) error {
-	_, err := tx.Get([]any{&id.Row}, `INSERT INTO key_packs (scope, agent, kept_from, newest, keys, staged) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
-		h.set.scope, h.set.agent, id.KeptFrom, id.Newest, keys, staged)
+	_, err := tx.Get([]any{&id.Row}, `INSERT INTO key_packs (scope, agent, kept_from, newest, keys, staged, checksum)
+		VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+		h.set.scope, h.set.agent, id.KeptFrom, id.Newest, keys, staged, packChecksum(keys, id.Newest))
 	return err
 }
 

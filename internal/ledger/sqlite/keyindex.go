@@ -1,13 +1,10 @@
 package sqlite
 
 import (
-	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math/bits"
 	"os"
 	"unsafe"
 
@@ -17,43 +14,125 @@ import (
 	"github.com/weir/weir/internal/sqldb"
 )
 
-// keyIndex is a [keyTable] in a file, mapped into memory, so that a start need not read
+// keyIndex is a hash table of keys in a file, mapped into memory, so that a start need not read
 // millions of keys. It only repeats packs of the ledger, and never changes: packs that
 // are purged cease to be live, and later ones are read as if there were no index.
 //
-// The file is lists, each a uint64 count and the items as they lie in memory: the IDs of the
-// packs, whose owners count from 1, and then the slots of each shard. Another layout, or
-// another hash, needs another [indexName].
+// The file holds, as they lie in memory: the buckets of each shard, the IDs of the packs, whose
+// owners count from 1, and a footer. Another layout, or another hash, needs another [indexName].
 type keyIndex struct {
 	mapped []byte
-	table  keyTable
+	shards [1 << shardBits]indexShard
 	// live says, by owner, which packs the ledger still has. It is nil if there is no index.
 	live []bool
 	keys int64
+	// touched keeps the compiler from dropping the loads of touch.
+	touched uint32
 }
 
-const indexName = "%s-keys1-%016x"
-
-// indexSlack bounds the keys that a start reads to one in so many, and the work of
-// writing indexes to so many times the keys that are added.
-const indexSlack = 8
+const (
+	indexName = "%s-keys2-%016x"
+	// uncheckedIndexName is that of an index without checksums, which is never read.
+	uncheckedIndexName = "%s-keys1-%016x"
+)
 
 var errDamagedIndex = errors.New("it is damaged")
 
-// indexPath differs from ledger to ledger, so that one which is made anew finds no index.
-func (l *Ledger) indexPath(r sqldb.Reader, name keySetName) (string, error) {
-	var id string
-	_, err := r.Get([]any{&id}, `SELECT id FROM identity`)
-	return fmt.Sprintf(indexName, l.path, xxh3.HashString(fmt.Sprintf("%s %q %q", id, name.scope, name.agent))), err
+// indexShard is a hash table with linear probing, which has at least one free slot.
+type indexShard struct {
+	buckets []bucket
+	seed    uint64
 }
 
-func (x *keyIndex) holds(o owner) bool { return int(o) < len(x.live) }
+// bucket is one line of the processor's cache. It is checked at each use, which costs a start
+// nothing, and also finds damage that comes while the file is open.
+type bucket struct {
+	slots [3]slot
+	sum   uint32
+}
 
-func (x *keyIndex) ownerOf(key *[keySize]byte) owner {
-	if o := x.table.ownerOf(key); x.holds(o) && x.live[o] {
-		return o
+type indexFooter struct {
+	buckets [1 << shardBits]uint64
+	packs   uint64
+	// seed is random, so that no part of another index passes for a part of this one.
+	seed uint64
+	// sum covers the IDs of the packs and the rest of the footer.
+	sum uint64
+}
+
+const (
+	bucketSize  = uint64(unsafe.Sizeof(bucket{}))
+	packIDSize  = uint64(unsafe.Sizeof(packID{}))
+	footerSize  = uint64(unsafe.Sizeof(indexFooter{}))
+	footerSumAt = unsafe.Offsetof(indexFooter{}.sum)
+)
+
+// indexPath differs from ledger to ledger, so that one which is made anew finds no index.
+func (l *Ledger) indexPath(r sqldb.Reader, pattern string, name keySetName) (string, error) {
+	var id string
+	_, err := r.Get([]any{&id}, `SELECT id FROM identity`)
+	return fmt.Sprintf(pattern, l.path, xxh3.HashString(fmt.Sprintf("%s %q %q", id, name.scope, name.agent))), err
+}
+
+func (f *indexFooter) checksum(ids []packID) uint64 {
+	footer := bytesOf(unsafe.Slice(f, 1))
+	return xxh3.HashSeed(footer[:footerSumAt], xxh3.Hash(bytesOf(ids)))
+}
+
+func (f *indexFooter) seedOf(shard int) uint64 { return f.seed + uint64(shard)<<32 }
+
+// checksum depends on the bucket's place too, so that one in the wrong place fails it.
+func (s *indexShard) checksum(i int) uint32 {
+	return uint32(xxh3.HashSeed(bytesOf(s.buckets[i].slots[:]), s.seed+uint64(i)))
+}
+
+func (s *indexShard) isSound(i int) bool { return s.buckets[i].sum == s.checksum(i) }
+
+func (s *indexShard) home(h uint64) int {
+	return int(uint64(uint32(h>>16)) * uint64(len(s.buckets)) >> 32)
+}
+
+func (s *indexShard) after(i int) int {
+	if i+1 == len(s.buckets) {
+		return 0
 	}
-	return nobody
+	return i + 1
+}
+
+// find returns the slot that holds key, or else the first that is free, or else nil.
+func (b *bucket) find(key *[keySize]byte) *slot {
+	for i := range b.slots {
+		if s := &b.slots[i]; s.owner == nobody || s.key == *key {
+			return s
+		}
+	}
+	return nil
+}
+
+func (x *keyIndex) isLive(o owner) bool { return int(o) < len(x.live) && x.live[o] }
+
+// touch starts to fetch the bucket of a key, so that a later call does not wait for it.
+func (x *keyIndex) touch(key *[keySize]byte) {
+	h := hash(key)
+	s := &x.shards[shardNumber(h)]
+	x.touched += s.buckets[s.home(h)].sum
+}
+
+// ownerOf answers only from buckets that are sound, and reports whether it could.
+func (x *keyIndex) ownerOf(key *[keySize]byte) (_ owner, sound bool) {
+	h := hash(key)
+	s := &x.shards[shardNumber(h)]
+	for i := s.home(h); s.isSound(i); i = s.after(i) {
+		found := s.buckets[i].find(key)
+		if found == nil {
+			continue
+		}
+		if x.isLive(found.owner) {
+			return found.owner, true
+		}
+		return nobody, true
+	}
+	return nobody, false
 }
 
 // open returns the owners of the index's packs, none of which is live yet.
@@ -85,15 +164,24 @@ func (x *keyIndex) open(path string) (map[packID]owner, error) {
 	return owners, nil
 }
 
+// parse finds the shards and the IDs of the packs. It reads no bucket.
 func (x *keyIndex) parse(data []byte) ([]packID, error) {
-	ids, whole := cutList[packID](&data)
-	for i := 0; whole && i < len(x.table.shards); i++ {
-		s := &x.table.shards[i]
-		s.slots, whole = cutList[slot](&data)
-		whole = whole && bits.OnesCount(uint(len(s.slots))) == 1
-	}
-	if !whole || len(data) > 0 {
+	if uint64(len(data)) < footerSize || len(data)%int(unsafe.Alignof(indexFooter{})) != 0 {
 		return nil, errDamagedIndex
+	}
+	footer := &cutEnd[indexFooter](&data, 1)[0]
+	if footer.packs > uint64(len(data))/packIDSize {
+		return nil, errDamagedIndex
+	}
+	ids := cutEnd[packID](&data, footer.packs)
+	if footer.sum != footer.checksum(ids) {
+		return nil, errDamagedIndex
+	}
+	for i := len(x.shards) - 1; i >= 0; i-- {
+		if footer.buckets[i] > uint64(len(data))/bucketSize {
+			return nil, errDamagedIndex
+		}
+		x.shards[i] = indexShard{cutEnd[bucket](&data, footer.buckets[i]), footer.seedOf(i)}
 	}
 	return ids, nil
 }
@@ -106,85 +194,23 @@ func (x *keyIndex) close() (err error) {
 	return err
 }
 
-// outgrewIndex reports whether so many keys have come or gone that a new index is worth its cost.
-func (s *keySet) outgrewIndex(least int64) bool {
-	changed := s.index.keys
-	for id, o := range s.stored {
-		if s.index.holds(o) {
-			changed -= id.Bytes / keySize
-		} else {
-			changed += id.Bytes / keySize
-		}
-	}
-	return changed >= max(least, s.index.keys/indexSlack)
+// flat is the types that hold no pointer, and so can lie in a file.
+type flat interface {
+	bucket | slot | packID | indexFooter
 }
 
-// writeIndex replaces the set's index by one of all its committed keys. If it
-// cannot find them all, it removes the index, so that the next start reads the ledger.
-func (s *keySet) writeIndex() error {
-	file, err := os.Create(s.indexPath + ".part")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name()) // it is gone if all went well
-	var ids []packID
-	var missing int64
-	renamed := make([]owner, s.last+1)
-	for id, o := range s.stored {
-		ids, missing = append(ids, id), missing+id.Bytes/keySize
-		renamed[o] = owner(len(ids))
-	}
-	out := bufio.NewWriter(file)
-	writeList(out, ids)
-	var merged shard
-	for i := range s.recent.shards {
-		merged.merge(renamed, s.index.table.shards[i].slots, s.recent.shards[i].slots)
-		writeList(out, merged.slots)
-		missing -= int64(merged.used)
-	}
-	if err := errors.Join(out.Flush(), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if missing != 0 {
-		return errors.Join(fmt.Errorf("%s: %w", s.indexPath, errDamagedIndex), os.Remove(s.indexPath))
-	}
-	return os.Rename(file.Name(), s.indexPath)
+func bytesOf[T flat](items []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(items[0])))
 }
 
-// merge makes s hold just the keys of the lists whose owners have a new name.
-func (s *shard) merge(renamed []owner, lists ...[]slot) {
-	each := func(do func(*slot)) {
-		for _, list := range lists {
-			for i := range list {
-				if o := list[i].owner; int(o) < len(renamed) && renamed[o] != nobody {
-					do(&list[i])
-				}
-			}
-		}
+// cutEnd takes items off the end of data, which must hold them, without copying them.
+func cutEnd[T flat](data *[]byte, count uint64) []T {
+	if count == 0 {
+		return nil
 	}
-	s.used = 0
-	each(func(*slot) { s.used++ })
-	s.slots = append(s.slots[:0], make([]slot, 1<<bits.Len(uint(s.used*256/minLoad+1)))...)
-	each(func(kept *slot) { s.put(&kept.key, renamed[kept.owner]) })
-}
-
-// writeList leaves any error for Flush.
-func writeList[T packID | slot](out *bufio.Writer, items []T) {
-	_, _ = out.Write(binary.NativeEndian.AppendUint64(nil, uint64(len(items))))
-	_, _ = out.Write(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(*new(T)))))
-}
-
-// cutList returns the list at the start of data, without copying it, and reports whether there is one.
-func cutList[T packID | slot](data *[]byte) ([]T, bool) {
-	if len(*data) < 8 {
-		return nil, false
-	}
-	count, rest, size := binary.NativeEndian.Uint64(*data), (*data)[8:], uint64(unsafe.Sizeof(*new(T)))
-	if count > uint64(len(rest))/size {
-		return nil, false
-	}
-	if *data = rest[count*size:]; count == 0 {
-		return nil, true
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&rest[0])), count), true
+	var item T
+	start := len(*data) - int(count)*int(unsafe.Sizeof(item))
+	items := unsafe.Slice((*T)(unsafe.Pointer(&(*data)[start])), count)
+	*data = (*data)[:start]
+	return items
 }

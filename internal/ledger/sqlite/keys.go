@@ -2,12 +2,9 @@ package sqlite
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"math"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -50,9 +47,10 @@ func (s *keySet) newOwner() owner {
 	return s.last
 }
 
-func (s *keySet) ownerOf(key *[keySize]byte) owner {
+// ownerOf has no answer where the index is not sound.
+func (s *keySet) ownerOf(key *[keySize]byte) (_ owner, sound bool) {
 	if o := s.recent.ownerOf(key); o != nobody || s.index.live == nil {
-		return o
+		return o, true
 	}
 	return s.index.ownerOf(key)
 }
@@ -62,17 +60,19 @@ func (s *keySet) touch(claims []agent.KeyClaim) {
 		s.recent.touch(&claims[i].Key)
 	}
 	for i := 0; s.index.live != nil && i < len(claims); i++ {
-		s.index.table.touch(&claims[i].Key)
+		s.index.touch(&claims[i].Key)
 	}
 }
 
 func (s *keySet) remove(p *pack) {
-	if s.index.holds(p.owner) {
+	if s.index.isLive(p.owner) {
 		s.index.live[p.owner] = false
 		return
 	}
 	for key := range p.all() {
-		s.recent.remove(key)
+		if s.recent.ownerOf(key) == p.owner { // a pack that could not be read has added none
+			s.recent.remove(key)
+		}
 	}
 }
 
@@ -88,7 +88,14 @@ func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledge
 	h.set.touch(claims)
 	for i := range claims {
 		claim := &claims[i]
-		if other := h.set.ownerOf(&claim.Key); other != nobody {
+		other, sound := h.set.ownerOf(&claim.Key)
+		if !sound {
+			if err := l.replaceIndex(ctx, h.set, set.Window); err != nil {
+				return err
+			}
+			other = h.set.recent.ownerOf(&claim.Key)
+		}
+		if other != nobody {
 			if claim.Verdict = l.contest(h, other); claim.Verdict != agent.KeyNew {
 				continue
 			}
@@ -131,7 +138,7 @@ func (l *Ledger) holdingOf(ctx context.Context, attempt agent.Attempt, set ledge
 	name := keySetName{held.scope, set.Agent}
 	keys := l.keySets[name]
 	if keys == nil {
-		if keys, err = l.loadKeySet(ctx, name); err != nil {
+		if keys, err = l.loadKeySet(ctx, name, set.Window); err != nil {
 			return nil, err
 		}
 		l.keySets[name] = keys
@@ -139,48 +146,4 @@ func (l *Ledger) holdingOf(ctx context.Context, attempt agent.Attempt, set ledge
 	h := &holding{set: keys, lease: held, window: set.Window, filling: map[int64]*pack{}}
 	held.holdings[set.Agent] = h
 	return h, nil
-}
-
-// loadKeySet reads only the packs that the set's index lacks.
-func (l *Ledger) loadKeySet(ctx context.Context, name keySetName) (*keySet, error) {
-	r := l.db.Read(ctx)
-	set := &keySet{keySetName: name, stored: map[packID]owner{}, open: map[owner]*lease{}}
-	_, err := r.Get([]any{&set.horizon}, `SELECT coalesce((SELECT horizon FROM agents WHERE scope = ? AND agent = ?), ?)`,
-		name.scope, name.agent, int64(noTime))
-	if err != nil {
-		return nil, err
-	}
-	ids, err := sqldb.Collect(sqldb.Select(r, (*packID).columns,
-		`SELECT `+packIDColumns+` FROM key_packs WHERE scope = ? AND agent = ? AND NOT staged`, name.scope, name.agent))
-	if err != nil {
-		return nil, err
-	}
-	if set.indexPath, err = l.indexPath(r, name); err != nil {
-		return nil, err
-	}
-	indexed, err := set.index.open(set.indexPath)
-	if err != nil {
-		slog.WarnContext(ctx, "an index of duplicate keys is of no use, so all are read from the ledger", "error", err)
-	}
-	set.last = owner(len(indexed))
-	for _, id := range ids {
-		if o := indexed[id]; o != nobody {
-			set.stored[id], set.index.live[o] = o, true
-		} else if err := set.load(r, id); err != nil {
-			return nil, errors.Join(err, set.close())
-		}
-	}
-	return set, nil
-}
-
-func (s *keySet) load(r sqldb.Reader, id packID) error {
-	p := pack{owner: s.newOwner()}
-	if _, err := r.Get([]any{&p.keys}, `SELECT keys FROM key_packs WHERE id = ?`, id.Row); err != nil {
-		return err
-	}
-	for key := range p.all() {
-		s.recent.add(key, p.owner)
-	}
-	s.stored[id] = p.owner
-	return nil
 }

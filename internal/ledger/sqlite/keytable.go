@@ -47,7 +47,9 @@ func hash(key *[keySize]byte) uint64 {
 	return (h ^ h>>32) * odd
 }
 
-func (t *keyTable) shardOf(h uint64) *shard { return &t.shards[h>>(64-shardBits)] }
+func shardNumber(h uint64) int { return int(h >> (64 - shardBits)) }
+
+func (t *keyTable) shardOf(h uint64) *shard { return &t.shards[shardNumber(h)] }
 
 func (s *shard) home(h uint64) int { return int(h>>16) & (len(s.slots) - 1) }
 
@@ -80,7 +82,7 @@ func (t *keyTable) ownerOf(key *[keySize]byte) owner {
 func (t *keyTable) add(key *[keySize]byte, o owner) {
 	h := hash(key)
 	s := t.shardOf(h)
-	if s.used++; 256*s.used > (minLoad+int(h>>(64-shardBits))%loadSpread)*len(s.slots) {
+	if s.used++; 256*s.used > (minLoad+shardNumber(h)%loadSpread)*len(s.slots) {
 		s.grow()
 	}
 	s.slots[s.seek(h, key)] = slot{*key, o}
