@@ -11,7 +11,10 @@ import (
 	"github.com/weir/weir/internal/outage"
 )
 
-var errAbandoned = errors.New("another change in the same transaction has panicked")
+var (
+	errAbandoned = errors.New("another change in the same transaction has panicked")
+	errLarge     = errors.New("the change is too large to follow others")
+)
 
 // change is one call of [DB.Write] or [DB.WriteUnsynced].
 type change struct {
@@ -44,7 +47,7 @@ func newGroupWriter(ctx context.Context, db *DB) (*groupWriter, error) {
 		return nil, db.wrap(err)
 	}
 	// A context that can end would cost a goroutine for each statement.
-	tx := Tx{Reader: Reader{context.Background(), db, connection, newStatements(connection)}}
+	tx := Tx{Reader: Reader{ctx: context.Background(), db: db, source: connection, statements: newStatements(connection)}}
 	return &groupWriter{connection: connection, tx: tx, synced: true}, nil
 }
 
@@ -108,16 +111,22 @@ func (w *groupWriter) transact(group []*change) (left []*change) {
 			c.err = err
 			finish(made, outage.Mark(errors.New("a change in the same transaction has failed: "+err.Error())))
 			return group[i+1:]
+		case errors.Is(err, errLarge):
+			c.then = nil
+			left = group[i:]
 		case err != nil:
 			c.err = err
 		default:
 			made = append(made, c)
 		}
+		if left != nil {
+			break
+		}
 	}
 	err := w.tx.Exec(`COMMIT`)
 	committed = err == nil
 	finish(made, err)
-	return nil
+	return left
 }
 
 func (w *groupWriter) begin(synced bool) error {
@@ -136,7 +145,9 @@ func (w *groupWriter) begin(synced bool) error {
 // savepoint, which would copy each page that it changes.
 func (w *groupWriter) make(c *change, followsOthers bool) (intact bool, err error) {
 	tx := w.tx
-	if tx.then = &c.then; !followsOthers {
+	tx.then = &c.then
+	tx.followsOthers = followsOthers
+	if !followsOthers {
 		err = c.run(tx)
 		return err == nil, err
 	}

@@ -147,3 +147,18 @@ func TestAGroupIsSyncedIfAnyOfItsChangesAsks(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeChangeBeginsATransactionAndIsMadeOnce(t *testing.T) {
+	n := newNumbers(t)
+	large := func(tx Tx) error {
+		if err := errors.Join(n.add(2, nil)(tx), tx.Large()); err != nil {
+			return err
+		}
+		n.expect(1)
+		return nil
+	}
+	if err := errors.Join(n.together(n.add(1, nil), large, n.add(3, nil))...); err != nil {
+		t.Fatal(err)
+	}
+	n.expect(1, 2, 3)
+}

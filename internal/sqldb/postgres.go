@@ -18,7 +18,7 @@ import (
 	"github.com/weir/weir/internal/outage"
 )
 
-// patience is how long a transaction may take before its connection counts as dead.
+// patience is how long a statement of a transaction may take before its connection counts as dead.
 const patience = time.Minute
 
 // OpenPostgres connects to a database and brings it up to date with migrations. Several
@@ -61,14 +61,19 @@ func (db *DB) MigratePostgres(ctx context.Context, migrations fs.FS, upTo int64)
 }
 
 func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
+	watchdog := time.AfterFunc(patience, cancel)
+	defer watchdog.Stop()
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return db.wrap(err)
 	}
-	if err := change(Tx{Reader: Reader{ctx, db, tx, nil}}); err != nil {
+	if err := change(Tx{Reader: Reader{ctx: ctx, db: db, source: tx, watchdog: watchdog}}); err != nil {
 		_ = tx.Rollback() // a lost connection rolls back too
+		if ctx.Err() != nil {
+			return db.wrap(fmt.Errorf("no answer for %v: %w", patience, context.DeadlineExceeded))
+		}
 		return err
 	}
 	return db.wrap(tx.Commit())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Reader runs queries. Its errors name the database.
@@ -15,6 +16,8 @@ type Reader struct {
 	db         *DB
 	source     source
 	statements *statements
+	// watchdog, if set, ends ctx unless statements keep coming.
+	watchdog *time.Timer
 }
 
 // Get scans the query's first row into targets, and reports whether there is one.
@@ -69,6 +72,18 @@ func Collect[T any](rows iter.Seq2[T, error]) ([]T, error) {
 type Tx struct {
 	Reader
 	then *[]func()
+	// followsOthers means that the change is under a savepoint.
+	followsOthers bool
+}
+
+// Large is for a change that finds it has many rows to alter, which it must do a few thousand to a
+// statement. Until a statement or a savepoint ends, SQLite keeps each page that it alters in memory.
+// If Large returns an error, the change must return that, and is then run again with no savepoint.
+func (tx Tx) Large() error {
+	if tx.followsOthers {
+		return errLarge
+	}
+	return nil
 }
 
 // Then has SQLite call after if the transaction commits: in the order of the changes, before

@@ -98,7 +98,7 @@ func (db *DB) Exec(ctx context.Context, statement string, args ...any) error {
 
 // Read returns a reader of what has been committed.
 func (db *DB) Read(ctx context.Context) Reader {
-	return Reader{ctx, db, db.reader, db.reads}
+	return Reader{ctx: ctx, db: db, source: db.reader, statements: db.reads}
 }
 
 func (db *DB) wrap(err error) error {

@@ -63,6 +63,7 @@ func (s *statements) close() (err error) {
 
 // query runs a query, as a prepared statement if there is one.
 func (r Reader) query(query string, args []any) (*sql.Rows, error) {
+	r.progress()
 	if statement := r.statements.find(r.ctx, query); statement != nil {
 		return statement.QueryContext(r.ctx, args...)
 	}
@@ -70,8 +71,15 @@ func (r Reader) query(query string, args []any) (*sql.Rows, error) {
 }
 
 func (tx Tx) exec(query string, args []any) (sql.Result, error) {
+	tx.progress()
 	if statement := tx.statements.find(tx.ctx, query); statement != nil {
 		return statement.ExecContext(tx.ctx, args...)
 	}
 	return tx.source.ExecContext(tx.ctx, query, args...)
+}
+
+func (r Reader) progress() {
+	if r.watchdog != nil {
+		r.watchdog.Reset(patience)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"path"
 
 	"github.com/weir/weir/internal/sqldb"
@@ -38,19 +39,16 @@ func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces 
 	})
 }
 
+const isStaged = ` AND state || '' = 'staged'` // the batch is the better index
+
 // SettleEntries implements [store.ECS].
 func (s *Store) SettleEntries(ctx context.Context, winner agent.Attempt) (whole int64, err error) {
-	const staged = ` AND state || '' = 'staged'` // the batch is the better index
 	err = s.writeBatch(ctx, winner, func(tx sqldb.Tx) error {
-		for _, statement := range []string{
-			// Once some have a fate, whatever is staged is a repeat of what has been pruned.
-			`UPDATE entries SET state = 'open' WHERE txn = $1 AND attempt = $2` + staged + ` AND NOT EXISTS (SELECT 1 FROM fates WHERE txn = $1)`,
-			`DELETE FROM entries WHERE txn = $1 AND attempt != $2` + staged,
-			`DELETE FROM pieces WHERE txn = $1 AND attempt != $2 AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = $1 AND attempt = pieces.attempt)`,
-		} {
-			if err := tx.Exec(statement, winner.TxnID, winner.Number); err != nil {
-				return err
-			}
+		if err := openEntries(tx, winner); err != nil {
+			return err
+		}
+		if err := dropLostEntries(tx, winner); err != nil {
+			return err
 		}
 		_, err := tx.Get([]any{&whole}, `SELECT count(*) FROM entries e WHERE txn = $1 AND attempt = $2 AND (parts = 1 OR parts =
 			(SELECT count(*) FROM pieces WHERE txn = $1 AND attempt = $2 AND number = e.number AND revision = e.revision))`,
@@ -58,6 +56,56 @@ func (s *Store) SettleEntries(ctx context.Context, winner agent.Attempt) (whole 
 		return err
 	})
 	return whole, err
+}
+
+// openEntries goes in steps, so that neither the memory nor the time of a statement grows with the batch.
+func openEntries(tx sqldb.Tx, winner agent.Attempt) error {
+	for after := int64(math.MinInt64); after < math.MaxInt64; {
+		last := int64(math.MaxInt64)
+		many, err := tx.Get([]any{&last}, `SELECT number FROM entries WHERE txn = $1 AND attempt = $2 AND number > $3
+			ORDER BY number LIMIT 1 OFFSET $4`, winner.TxnID, winner.Number, after, entriesPerChange)
+		if many {
+			err = tx.Large()
+		}
+		if err != nil {
+			return err
+		}
+		// Once some have a fate, whatever is staged is a repeat of what has been pruned.
+		err = tx.Exec(`UPDATE entries SET state = 'open' WHERE txn = $1 AND attempt = $2 AND number > $3 AND number <= $4`+isStaged+`
+			AND NOT EXISTS (SELECT 1 FROM fates WHERE txn = $1)`, winner.TxnID, winner.Number, after, last)
+		if err != nil {
+			return err
+		}
+		after = last
+	}
+	return nil
+}
+
+func dropLostEntries(tx sqldb.Tx, winner agent.Attempt) error {
+	for _, lost := range []struct{ table, where string }{
+		{"entries", isStaged},
+		{"pieces", ` AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = $1 AND attempt = pieces.attempt)`},
+	} {
+		statement := `DELETE FROM ` + lost.table + ` WHERE (txn, attempt, number) IN
+			(SELECT txn, attempt, number FROM ` + lost.table + ` WHERE txn = $1 AND attempt != $2` + lost.where + ` LIMIT $3)`
+		if err := deleteInSteps(tx, statement, winner.TxnID, winner.Number, entriesPerChange); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteInSteps repeats a statement that is limited to [entriesPerChange], until none is left.
+func deleteInSteps(tx sqldb.Tx, statement string, args ...any) error {
+	for {
+		deleted, err := tx.Count(statement, args...)
+		if err != nil || deleted < entriesPerChange {
+			return err
+		}
+		if err := tx.Large(); err != nil {
+			return err
+		}
+	}
 }
 
 const entryFields = `entry, id, txn, attempt, number, bound_to, state, revision, closed, replayed_by`

@@ -56,6 +56,9 @@ func (s *Store) SettleEvents(ctx context.Context, winner agent.Attempt, audit *s
 			if moved = len(events); moved > 0 {
 				after, err = events[moved-1].Place, show(tx, events)
 			}
+			if err == nil && moved == eventsPerMove {
+				err = tx.Large()
+			}
 		}
 		if err == nil {
 			err = tx.Exec(`DELETE FROM staged_events WHERE txn = $1`, winner.TxnID)

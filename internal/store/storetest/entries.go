@@ -3,6 +3,7 @@ package storetest
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -47,6 +48,15 @@ func (f *fixture) bind(key string, filter store.Filter, limit, want int) {
 var lost, won = agent.Attempt{TxnID: 7, Number: 1}, agent.Attempt{TxnID: 7, Number: 2}
 
 var entryCases = map[string]func(*fixture){
+	"a batch with more entries than one statement takes is settled whole": func(f *fixture) {
+		const many = 5002
+		entries := slices.Repeat([]*store.Entry{entry("a", 1, store.KindRecord, "X")}, many)
+		f.stage(lost, entries...)
+		f.stage(won, entries...)
+		f.settleEntries(won, many)
+		f.equal(len(each(f, f.Entries(f.ctx, store.Filter{}), itself)), many)
+		f.settleEntries(lost, 0)
+	},
 	"only the entries of the attempt that committed show, once": func(f *fixture) {
 		for range 2 {
 			f.stage(lost, entry("lost", 1, store.KindRecord, "X"))
