@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,8 +13,6 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
-
-	"github.com/weir/weir/internal/outage"
 )
 
 // patience is how long a statement of a transaction may take before its connection counts as dead.
@@ -87,14 +84,4 @@ func (db *DB) WithPostgres(ctx context.Context, work func(*pgconn.PgConn) error)
 	}
 	defer connection.Close()
 	return db.wrap(connection.Raw(func(raw any) error { return work(raw.(*stdlib.Conn).Conn().PgConn()) }))
-}
-
-func explainPostgres(err error) error {
-	err = fmt.Errorf("postgres: %w", err)
-	// Wrong credentials, no such database, and no right to use it: only a person can mend those.
-	if fault, isFault := errors.AsType[*pgconn.PgError](err); isFault &&
-		(strings.HasPrefix(fault.Code, "28") || strings.HasPrefix(fault.Code, "3") || fault.Code == "42501") {
-		return err
-	}
-	return outage.Mark(err)
 }

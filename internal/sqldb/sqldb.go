@@ -10,6 +10,8 @@ import (
 	"io/fs"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/weir/weir/internal/outage"
 )
 
 // DB is an open database.
@@ -39,6 +41,8 @@ func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.
 	}
 	stored, known, err := provider.GetVersions(ctx)
 	switch {
+	case hasState(err, takenStates): // another process is making the table of versions just now
+		return outage.Mark(db.wrap(err))
 	case err != nil:
 		return db.wrap(err)
 	case stored > known:

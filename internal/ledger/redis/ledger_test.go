@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -123,6 +124,31 @@ func TestAWrongPasswordIsNoOutageButAServerThatIsDownIs(t *testing.T) {
 	server.Kill()
 	if _, err := Open(t.Context(), options); !outage.Is(err) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFaultInAScriptIsNoOutageButAServerThatIsFullOrReadOnlyIs(t *testing.T) {
+	t.Parallel()
+	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
+	book := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+	ctx := t.Context()
+	must(t, book.client.Set(ctx, "weir:batch:1", "not a hash", 0).Err())
+	for _, err := range []error{book.MarkPublished(ctx, 1), book.step(ctx, "noSuchStep").Err()} {
+		if err == nil || outage.Is(err) {
+			t.Errorf("a fault in a script gave %v", err)
+		}
+	}
+	must(t, book.client.ConfigSet(ctx, "maxmemory", "1").Err())
+	if err := book.LimitQueue(ctx, "calls@default", 1); !outage.Is(err) {
+		t.Errorf("a full server gave %v", err)
+	}
+	must(t, book.client.ConfigSet(ctx, "maxmemory", "0").Err())
+	master := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Config: []string{"repl-diskless-sync-delay 3600"}}))
+	host, port, err := net.SplitHostPort(master.Address)
+	must(t, err)
+	must(t, book.client.Do(ctx, "replicaof", host, port).Err())
+	if err := book.LimitQueue(ctx, "calls@default", 1); !outage.Is(err) {
+		t.Errorf("a replica gave %v", err)
 	}
 }
 

@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 )
 
 const replicaTimeout = 2 * time.Second
@@ -29,11 +27,6 @@ var script = func() *redis.Script {
 	}
 	return redis.NewScript(string(source))
 }()
-
-var refusals = map[string]error{
-	"missing": ledger.ErrNotFound, "busy": ledger.ErrBusy, "stale": ledger.ErrStale, "fenced": ledger.ErrFenced,
-	"aborted": ledger.ErrAborted, "closed": ledger.ErrClosed, "full": ledger.ErrFull, "emptied": ledger.ErrReplaced,
-}
 
 // step runs one step of the script.
 func (l *Ledger) step(ctx context.Context, name string, args ...any) *redis.Cmd {
@@ -65,18 +58,4 @@ func (l *Ledger) send(ctx context.Context, eval func(context.Context, redis.Scri
 		reply.SetErr(fmt.Errorf("%d replicas have answered, but %d must", replicas, l.options.Replicas))
 	}
 	return reply
-}
-
-// explain turns an error of the client into one of the ledger.
-func explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	if reason, refused := strings.CutPrefix(err.Error(), "WEIR "); refused && refusals[reason] != nil {
-		return refusals[reason]
-	}
-	if redis.IsAuthError(err) || redis.IsPermissionError(err) {
-		return fmt.Errorf("redis: %w", err)
-	}
-	return outage.Mark(fmt.Errorf("redis: %w", err))
 }

@@ -3,6 +3,7 @@
 package postgres_test
 
 import (
+	"errors"
 	"strings"
 	"sync"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/postgres"
 	"github.com/weir/weir/internal/store/storetest"
@@ -65,6 +67,45 @@ func TestPostgres(t *testing.T) {
 		must(t, err)
 		if _, err := postgres.Open(t.Context(), url, ""); err == nil || outage.Is(err) || !strings.Contains(err.Error(), "upgrade weir") {
 			t.Errorf("got %v", err)
+		}
+	})
+	t.Run("only what is known to pass is an outage", func(t *testing.T) {
+		opened, err := postgres.Open(t.Context(), newDatabase(t), "")
+		must(t, err)
+		defer opened.Close()
+		raise := func(condition string) string { return `DO $$ BEGIN RAISE ` + condition + `; END $$` }
+		for statement, passes := range map[string]bool{
+			`SELECT pg_terminate_backend(pg_backend_pid())`: true,
+			raise("deadlock_detected"):                      true,
+			raise("disk_full"):                              true,
+			raise("read_only_sql_transaction"):              true,
+			raise("program_limit_exceeded"):                 false,
+			raise("SQLSTATE 'ZZ999'"):                       false,
+			`INSERT INTO ledger VALUES (NULL)`:              false,
+			`SELECT 1 FROM nowhere`:                         false,
+			`SELECT $1::text`:                               false,
+		} {
+			if err := opened.DB().Exec(t.Context(), statement); err == nil || outage.Is(err) != passes {
+				t.Errorf("%s: got %v, which is an outage: %v", statement, err, outage.Is(err))
+			}
+		}
+	})
+	t.Run("a server that is down is an outage", func(t *testing.T) {
+		own, err := local.StartPostgres(t.TempDir())
+		must(t, err)
+		defer own.Close()
+		url, err := own.NewDatabase(t.Context())
+		must(t, err)
+		opened, err := postgres.Open(t.Context(), url, "")
+		must(t, err)
+		defer opened.Close()
+		inTransaction := opened.DB().Write(t.Context(), func(tx sqldb.Tx) error {
+			own.Kill()
+			return errors.Join(tx.Exec(`SELECT 1`), tx.Exec(`SELECT 2`))
+		})
+		_, reading := opened.LastEvent(t.Context())
+		if !outage.Is(inTransaction) || !outage.Is(reading) {
+			t.Errorf("got %v and %v", inTransaction, reading)
 		}
 	})
 	t.Run("a wrong password is no outage and is not quoted", func(t *testing.T) {
