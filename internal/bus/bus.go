@@ -28,7 +28,7 @@ type Topic[M any] interface {
 	Send(ctx context.Context, message M) error
 	// Receive hands messages to handle until ctx ends, those of different batches
 	// concurrently. A message for which handle fails is not lost: it comes again, or
-	// its Send fails.
+	// its Send fails. Unless the cause is an outage, only its own batch waits for it.
 	Receive(ctx context.Context, handle func(context.Context, M) error)
 }
 

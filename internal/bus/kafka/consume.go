@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"log/slog"
 	"sync"
 	"time"
@@ -55,7 +56,10 @@ func (c *Client) consume(ctx context.Context, topic string, handle handler) {
 		assigned := generation.Assignments[c.named(topic)]
 		slog.InfoContext(ctx, "joined the consumer group", "topic", c.named(topic), "partitions", len(assigned))
 		for _, assignment := range assigned {
-			p := &partition{c, generation, c.named(topic), assignment.ID, assignment.Offset, handle}
+			p := &partition{
+				Client: c, generation: generation, topic: c.named(topic), id: assignment.ID,
+				offset: assignment.Offset, handle: handle, holds: map[holdKey]*hold{},
+			}
 			during(generation, p.consume)
 		}
 		if dealt := dealer.dealt.Load(); dealt != nil {
@@ -82,6 +86,16 @@ type partition struct {
 	id         int
 	offset     int64 // of the next message
 	handle     handler
+	holds      map[holdKey]*hold
+}
+
+// message is a record of a partition.
+type message struct {
+	offset   int64
+	value    []byte
+	envelope envelope.Envelope
+	// unreadable is why there is no envelope.
+	unreadable error
 }
 
 func (p *partition) consume(ctx context.Context) {
@@ -98,41 +112,68 @@ func (p *partition) consume(ctx context.Context) {
 	}
 }
 
-// fetch deals with the next messages, up to the first that cannot be dealt with now.
+// fetch deals with the next messages, up to the first for which the partition has to wait.
 func (p *partition) fetch(ctx context.Context) error {
-	fetched, err := p.client.Fetch(ctx, &kafka.FetchRequest{
-		Topic: p.topic, Partition: p.id, Offset: p.offset, MinBytes: 1, MaxBytes: fetchSize, MaxWait: fetchWait,
-	})
-	if err == nil {
-		err = fetched.Error
+	defer p.commitSince(p.firstUnfinished())
+	if err := p.retryHolds(ctx); err != nil {
+		return err
 	}
+	fetched, err := p.request(ctx, p.offset, fetchSize)
 	if errors.Is(err, kafka.OffsetOutOfRange) {
 		p.offset = kafka.FirstOffset // the log has lost its start or its end, and a repeat does no harm
 	}
 	if err != nil {
 		return err
 	}
-	defer p.commitSince(ctx, p.offset, fetched)
-	for ctx.Err() == nil {
-		record, err := fetched.Records.ReadRecord()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
+	defer p.reportLag(ctx, fetched)
+	for m, err := range messagesFrom(p.offset, fetched) {
+		if err != nil || ctx.Err() != nil {
 			return err
 		}
-		value, err := take(record)
-		if record.Offset < p.offset { // a fetch starts with a whole batch of records
-			continue
-		}
-		if err == nil {
-			err = p.deliver(ctx, record.Offset, value)
-		}
-		if err != nil {
+		if err := p.deliverOrHold(ctx, m); err != nil {
 			return err
 		}
-		p.offset = record.Offset + 1
+		p.offset = m.offset + 1
 	}
 	return nil
+}
+
+func (p *partition) request(ctx context.Context, offset, maxBytes int64) (*kafka.FetchResponse, error) {
+	fetched, err := p.client.Fetch(ctx, &kafka.FetchRequest{
+		Topic: p.topic, Partition: p.id, Offset: offset, MinBytes: 1, MaxBytes: maxBytes, MaxWait: fetchWait,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return fetched, fetched.Error
+}
+
+// messagesFrom leaves out those before an offset, since a fetch starts with a whole batch of records.
+func messagesFrom(offset int64, fetched *kafka.FetchResponse) iter.Seq2[message, error] {
+	return func(yield func(message, error) bool) {
+		for {
+			record, err := fetched.Records.ReadRecord()
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			var m message
+			if err == nil {
+				m.offset = record.Offset
+				m.value, err = take(record)
+			}
+			if err != nil {
+				yield(m, err)
+				return
+			}
+			if m.offset < offset {
+				continue
+			}
+			m.envelope, m.unreadable = envelope.Open(m.value)
+			if !yield(m, nil) {
+				return
+			}
+		}
+	}
 }
 
 // take returns the value of a record, and frees the client's buffers.
@@ -146,35 +187,42 @@ func take(record *kafka.Record) ([]byte, error) {
 	return kafka.ReadAll(record.Value)
 }
 
-func (p *partition) commitSince(ctx context.Context, before int64, fetched *kafka.FetchResponse) {
-	telemetry.Lag(ctx, p.topic, p.id, fetched.HighWatermark-max(p.offset, fetched.LogStartOffset))
-	if p.offset != before {
+// reportLag counts from the first message that is held back, so that monitoring shows it.
+func (p *partition) reportLag(ctx context.Context, fetched *kafka.FetchResponse) {
+	telemetry.Lag(ctx, p.topic, p.id, fetched.HighWatermark-max(p.firstUnfinished(), fetched.LogStartOffset))
+}
+
+func (p *partition) commitSince(before int64) {
+	if first := p.firstUnfinished(); first != before && first != kafka.FirstOffset {
 		// If this fails, the messages come again, which does no harm.
-		_ = p.generation.CommitOffsets(map[string]map[int]int64{p.topic: {p.id: p.offset}})
+		_ = p.generation.CommitOffsets(map[string]map[int]int64{p.topic: {p.id: first}})
 	}
 }
 
-func (p *partition) deliver(ctx context.Context, offset int64, value []byte) error {
-	e, err := envelope.Open(value)
-	if errors.Is(err, envelope.ErrNewer) {
-		return fmt.Errorf("%w; upgrade this service", err)
+func (p *partition) deliver(ctx context.Context, m message) error {
+	if errors.Is(m.unreadable, envelope.ErrNewer) {
+		return fmt.Errorf("%w; upgrade this service", m.unreadable)
 	}
-	if err == nil {
-		if err = p.handle(telemetry.WithParent(ctx, e.Trace), e); !errors.Is(err, errMisplaced) {
-			return err
-		}
+	if m.unreadable != nil {
+		return p.setAside(ctx, m.offset, m.value, m.unreadable)
 	}
-	return p.setAside(ctx, offset, value, err)
+	err := p.handle(telemetry.WithParent(ctx, m.envelope.Trace), m.envelope)
+	if errors.Is(err, errMisplaced) {
+		return p.setAside(ctx, m.offset, m.value, err)
+	}
+	return err
 }
+
+func (p *partition) place(offset int64) string { return fmt.Sprintf("%s/%d@%d", p.topic, p.id, offset) }
 
 func (p *partition) setAside(ctx context.Context, offset int64, value []byte, cause error) error {
-	place := fmt.Sprintf("%s/%d@%d", p.topic, p.id, offset)
+	place := p.place(offset)
 	err := p.writer.WriteMessages(ctx, kafka.Message{Topic: p.named(damagedTopic), Key: []byte(place), Value: value[:min(len(value), maxMessage-1<<10)]})
 	if err != nil {
 		return explain(err)
 	}
 	return p.Bus().Events.Send(ctx, bus.EventMessage{Events: []store.Event{{
-		ID: place, Time: time.Now().UTC(), Type: store.TypeAlert, Level: store.Warning, Agent: "bus",
+		ID: place, Time: time.Now().UTC(), Type: store.TypeAlert, Level: store.Warning, Agent: alertAgent,
 		Message: fmt.Sprintf("the message at %s is damaged, and was set aside on %s: %v", place, p.named(damagedTopic), cause),
 	}}})
 }

@@ -141,7 +141,7 @@ func explain(err error) error {
 	code, _ := errors.AsType[kafka.Error](err)
 	switch code {
 	case kafka.SASLAuthenticationFailed, kafka.UnsupportedSASLMechanism, kafka.TopicAuthorizationFailed,
-		kafka.ClusterAuthorizationFailed, kafka.MessageSizeTooLarge:
+		kafka.ClusterAuthorizationFailed, kafka.MessageSizeTooLarge, kafka.RecordListTooLarge, kafka.InvalidRecord, kafka.InvalidTopic:
 		return err
 	}
 	return outage.Mark(err)
