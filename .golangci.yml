@@ -111,6 +111,7 @@ linters:
             - github.com/weir/weir/internal/script
             - github.com/weir/weir/internal/settings
             - github.com/weir/weir/internal/suggest
+            - github.com/weir/weir/internal/writers
           deny:
             - pkg: github.com/weir/weir/
               desc: a built-in agent imports only the public API and leaf libraries
@@ -124,6 +125,7 @@ linters:
             - github.com/weir/weir/internal/arena
             - github.com/weir/weir/internal/asn1
             - github.com/weir/weir/internal/connect
+            - github.com/weir/weir/internal/durable
             - github.com/weir/weir/internal/eventtype
             - github.com/weir/weir/internal/format
             - github.com/weir/weir/internal/localtime

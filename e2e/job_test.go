@@ -70,6 +70,14 @@ func (j *job) list(dir string) (visible, hidden []string) {
 	return visible, hidden
 }
 
+// staged returns the files that wait in a folder, which need not be one.
+func (j *job) staged(dir string) []string {
+	hidden, hiddenErr := filepath.Glob(j.path(dir, ".weir-[0-9]*"))
+	plain, plainErr := filepath.Glob(j.path(dir, "*-write"))
+	j.must(errors.Join(hiddenErr, plainErr))
+	return append(hidden, plain...)
+}
+
 // process is a program at work in a job's folder.
 type process struct {
 	*exec.Cmd
@@ -108,6 +116,16 @@ func (j *job) weir(args ...string) string {
 		j.Fatalf("%v\n%s", err, p)
 	}
 	return p.stdout.String()
+}
+
+// refused runs a command that must exit with 1, and say something.
+func (j *job) refused(says string, args ...string) string {
+	j.Helper()
+	p := j.command("weir", args...)
+	if _ = p.Run(); p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stderr.String(), says) {
+		j.Fatalf("expected a refusal with %q from %s", says, p)
+	}
+	return p.stderr.String()
 }
 
 // crash runs a command that must die at a visit to a crash point, such as staged#2.
@@ -169,8 +187,10 @@ func (j *job) checkReplayed() {
 func (j *job) check(replayed bool, counts workload.Counts, waiting int) {
 	j.Helper()
 	j.must(workload.Check(j.dir, j.path("out"), replayed))
-	if _, hidden := j.list("out"); len(hidden) > 0 {
-		j.Errorf("hidden files remain: %v", hidden)
+	for _, dir := range []string{"out", ".weir-out", ".weir/staging"} {
+		if staged := j.staged(dir); len(staged) > 0 {
+			j.Errorf("staged files remain in %s: %v", dir, staged)
+		}
 	}
 	if audited := j.audited(); audited != counts {
 		j.Errorf("the audit adds up to %+v, not %+v", audited, counts)

@@ -45,9 +45,14 @@ func (d *drop) Stage(b agent.Batch) ([]agent.Staged, error) {
 func (*drop) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, error) {
 	dir, name := filepath.Split(string(staged.Note))
 	delivery := agent.Delivery{Location: dir + name[1:]}
-	if _, err := os.Stat(dir + name); errors.Is(err, fs.ErrNotExist) { // it has been published
+	_, hiddenErr := os.Stat(dir + name)
+	_, finalErr := os.Stat(delivery.Location)
+	switch gone := errors.Is(hiddenErr, fs.ErrNotExist); {
+	case gone && finalErr == nil: // it has been published
 		return delivery, syncFile(dir)
-	} else if _, err := os.Stat(delivery.Location); err == nil {
+	case gone:
+		return delivery, &agent.MissingError{Staged: dir + name}
+	case finalErr == nil:
 		return delivery, fmt.Errorf("%s is in the way", delivery.Location)
 	}
 	return delivery, errors.Join(os.Rename(dir+name, delivery.Location), syncFile(dir))

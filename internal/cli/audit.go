@@ -53,7 +53,7 @@ func (a *app) auditCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			au.fault(thing, "%s; unless a run is under way, run the workflow again")
+			au.fault(thing, "%s")
 		}
 		for h, err := range c.Holdings(ctx, au.query.Place) {
 			if err != nil {

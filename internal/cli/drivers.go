@@ -17,8 +17,12 @@ type drivers struct {
 	bus    bus.Bus
 	// distributed means that other machines may have them open too.
 	distributed bool
+	// unattended means that they are those of a data folder in which no process works.
+	unattended bool
 	// folders holds those that they fill.
 	folders []string
+	// private is where output can be staged out of its consumer's reach, on one machine.
+	private string
 
 	// checks say why a server cannot be relied on now.
 	checks []func(context.Context) error

@@ -19,9 +19,12 @@ import (
 
 // The files of a data folder.
 const (
-	lockFile   = "lock"
+	lockFile = "lock"
+	// aliveFile is locked with lockFile. A reader that tested the latter would turn a worker away.
+	aliveFile  = "alive"
 	ledgerFile = "ledger.db"
 	storeFile  = "store.db"
+	stagingDir = "staging"
 )
 
 // openFolder takes the lock of a data folder, and opens or makes what is in it.
@@ -40,6 +43,15 @@ func openFolder(ctx context.Context, dir string) (*drivers, error) {
 				"If it watches or serves, a command that has --server can go through its address", dir)
 		}
 		d.closers, d.bus, d.folders = append(d.closers, lock.Close), memory.New(), []string{dir}
+		alive := flock.New(filepath.Join(dir, aliveFile))
+		if err := alive.Lock(); err != nil {
+			return fmt.Errorf("cannot lock the data folder: %w", err)
+		}
+		d.closers = append(d.closers, alive.Close)
+		var err error
+		if d.private, err = filepath.Abs(filepath.Join(dir, stagingDir)); err != nil {
+			return err
+		}
 		return d.openFiles(ctx, dir)
 	})
 }
@@ -50,7 +62,16 @@ func readFolder(ctx context.Context, dir string) (*drivers, error) {
 	if err := d.openFiles(ctx, dir); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
+	d.unattended = !isAttended(dir)
 	return d, nil
+}
+
+// isAttended reports whether a process works in a data folder.
+func isAttended(dir string) bool {
+	alive := flock.New(filepath.Join(dir, aliveFile), flock.SetFlag(os.O_RDONLY))
+	defer alive.Close()
+	free, err := alive.TryRLock()
+	return err == nil && !free
 }
 
 func (d *drivers) openFiles(ctx context.Context, dir string) error {

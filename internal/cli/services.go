@@ -37,10 +37,11 @@ func (a *app) newServices(d *drivers, workers int) *services {
 		inFlight = clusterInFlight
 	}
 	a.entries = d.store
-	roster, unwatched := &run.Roster{Store: d.store, Ledger: d.ledger, Bus: d.bus, Catalog: a.catalog, System: a.system, Name: a.name}, func(int64) {}
+	roster := &run.Roster{Store: d.store, Ledger: d.ledger, Bus: d.bus, Catalog: a.catalog, System: a.system, Name: a.name, PrivateFolder: d.private}
+	unwatched := func(int64) {}
 	return &services{
 		roster:  roster,
-		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster},
+		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster, Unattended: d.unattended},
 		collector: &collector.Service{
 			Ledger: d.ledger, Bus: d.bus, Roster: roster, InFlight: cmp.Or(workers, inFlight), Crowds: workers == 0 && !d.distributed, Found: unwatched,
 			Folders: d.folders, MinFreeMB: a.system.MinFreeMB, Distributed: d.distributed,

@@ -3,7 +3,9 @@
 package durable
 
 import (
+	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -70,7 +72,33 @@ func Rename(from, to string) error {
 		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
 	}
 	if filepath.Dir(from) == filepath.Dir(to) {
-		return Sync(filepath.Dir(to))
+		return syncParent(to)
 	}
-	return errors.Join(Sync(filepath.Dir(to)), Sync(filepath.Dir(from)))
+	return errors.Join(syncParent(to), syncParent(from))
+}
+
+// syncParent makes a name durable. If its folder has just been moved away, the name is no longer ours.
+func syncParent(path string) error {
+	if err := Sync(filepath.Dir(path)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// WriteFile makes a file appear whole, over any other of its name.
+func WriteFile(path string, content io.Reader) error {
+	draft := path + "-" + rand.Text()
+	file, err := Create(draft)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	_, err = io.Copy(file, content)
+	if err = errors.Join(err, file.Finish()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, path); err != nil {
+		return err
+	}
+	return syncParent(path)
 }

@@ -14,6 +14,7 @@ const syncEvery = 16 << 20
 // File is a new file that goes to the disk while it is written, so that Finish has little to wait for.
 type File struct {
 	file     *os.File
+	path     string
 	unsynced int
 	// early keeps the errors of those syncs, since the system reports each only once.
 	early errgroup.Group
@@ -25,9 +26,31 @@ func Create(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file}
+	return newFile(file, path), nil
+}
+
+// CreateVia makes an empty file at path with the group and the rights that it would have at via.
+// It fails unless a rename leads from the one to the other.
+func CreateVia(via, path string) (*File, error) {
+	file, err := createUnseen(filepath.Dir(via), path)
+	if err == nil {
+		return newFile(file, path), nil
+	}
+	// Not all file systems can do that, so here the empty file is seen for a moment.
+	if file, err = os.Create(via); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(via, path); err != nil {
+		_ = os.Remove(via) // it is empty
+		return nil, errors.Join(err, file.Close())
+	}
+	return newFile(file, path), nil
+}
+
+func newFile(file *os.File, path string) *File {
+	f := &File{file: file, path: path}
 	f.early.SetLimit(1)
-	return f, nil
+	return f
 }
 
 func (f *File) Write(data []byte) (int, error) {
@@ -38,9 +61,12 @@ func (f *File) Write(data []byte) (int, error) {
 	return n, err
 }
 
+// Path returns where the file was made.
+func (f *File) Path() string { return f.path }
+
 // Finish makes the file and its name durable, and closes it.
 func (f *File) Finish() error {
-	return errors.Join(f.early.Wait(), f.file.Sync(), f.file.Close(), Sync(filepath.Dir(f.file.Name())))
+	return errors.Join(f.early.Wait(), f.file.Sync(), f.file.Close(), syncParent(f.path))
 }
 
 // Abandon closes the file, if Finish has not.

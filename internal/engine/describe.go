@@ -18,6 +18,7 @@ func (d description) Name() string         { return d.plan.workflow }
 func (d description) IsRealtime() bool     { return d.plan.realtime }
 func (d description) IsStandalone() bool   { return d.plan.standalone }
 func (d description) Hosts() []string      { return slices.Clone(d.plan.hosts) }
+func (d description) Folders() []string    { return d.plan.Folders() }
 func (d description) Collectors() []string { return d.those(true) }
 func (d description) Processors() []string { return d.those(false) }
 

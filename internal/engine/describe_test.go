@@ -141,3 +141,5 @@ func TestOnlyAWorkflowOfFilesKeepsToDisk(t *testing.T) {
 		same(t, want, plan.KeepsToDisk(), fmt.Sprint(want == "files"))
 	}
 }
+
+func (*runner) PrivateFolder() string { return "" }

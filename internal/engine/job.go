@@ -72,6 +72,8 @@ type Result struct {
 	Trail *ledger.Trail
 	// Warnings say what a correction has to leave as it is.
 	Warnings []store.Event
+	// Told holds the events of the agents that have heard of a cancellation, which outlast the attempt.
+	Told []store.Event
 	// Busy holds the time that each agent has worked, by name.
 	Busy map[string]time.Duration
 	// Resume is the decoder's state at the end.

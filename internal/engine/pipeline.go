@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -216,8 +217,11 @@ func (p *Pipeline) stage(result *Result) error {
 		p.lap(nil)
 		staged, err := a.Stage(s)
 		p.lap(s)
+		if err == nil {
+			err = s.stageCopy()
+		}
 		for _, thing := range staged {
-			result.Staged = append(result.Staged, ledger.Staged{Agent: s.node.Name, Staged: thing})
+			result.Staged = append(result.Staged, ledger.Staged{Agent: s.node.Name, Staged: thing, Copy: s.copy.parts})
 		}
 		return err
 	})
@@ -233,6 +237,7 @@ func (p *Pipeline) stage(result *Result) error {
 
 // cancel tells the agents, and finds where the cancelled batch ends.
 func (p *Pipeline) cancel(feed feed, result *Result) error {
+	p.job.Host = overhearing{p.job.Host, &result.Told}
 	for _, s := range p.steps {
 		if watcher, watches := s.value.(agent.CancelWatcher); watches {
 			// The batch is lost already, so nothing that the agent does can matter.
@@ -246,6 +251,14 @@ func (p *Pipeline) cancel(feed feed, result *Result) error {
 	result.Balance.Total.Resumed = p.resumed
 	return err
 }
+
+// overhearing is a host whose events are kept in a list instead.
+type overhearing struct {
+	Host
+	told *[]store.Event
+}
+
+func (o overhearing) Tell(event store.Event) { *o.told = append(*o.told, event) }
 
 // each calls a phase on the agents that have it, upstream first, up to the first failure.
 func each[Phase any](p *Pipeline, call func(Phase, *step) error) error {

@@ -72,17 +72,6 @@ func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Del
 	return deliveries, err
 }
 
-// publisher finds a forwarder by name, and makes it the active one.
-func publisher[Role any](p *Pipeline, name string) (role Role, err error) {
-	for _, s := range p.steps {
-		if role, plays := s.value.(Role); plays && s.node.Name == name {
-			p.active = s
-			return role, nil
-		}
-	}
-	return role, fmt.Errorf("the forwarder %q has committed output to publish, but is no longer in the workflow; put it back for one run", name)
-}
-
 type outbox struct {
 	*Dispatch
 	staged  ledger.Staged
@@ -176,21 +165,4 @@ func (o *outbox) passOnRefusals(first int64) error {
 		}
 	}
 	return nil
-}
-
-// Publish makes a committed thing visible, and returns where it is.
-func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (delivery agent.Delivery, _ error) {
-	forwarder, err := publisher[agent.Forwarder](p, staged.Agent)
-	if err == nil {
-		err = p.guard(func() (err error) {
-			delivery, err = forwarder.Publish(ctx, staged.Staged)
-			return p.active.blame(err)
-		})
-	}
-	return delivery, err
-}
-
-// Discard removes what an attempt that lost has staged.
-func (p *Pipeline) Discard(ctx context.Context, lost agent.Attempt) error {
-	return always(p, func(f agent.Forwarder, _ *step) error { return f.Discard(ctx, lost) })
 }

@@ -31,6 +31,7 @@ type step struct {
 	// rolls means that its records are held for a later batch.
 	rolls   bool
 	holding holding
+	copy    outputCopy
 	busy    time.Duration
 
 	consumed, claimed siblings
@@ -94,6 +95,7 @@ func newStep(p *Pipeline, n *node, value any) *step {
 func (s *step) reset() {
 	s.counts, s.delivered, s.written, s.busy, s.rolls = balance.Balance{}, 0, 0, 0, s.node.Roll != nil
 	s.holding = holding{items: s.holding.items[:0], scratch: s.holding.scratch}
+	s.copy = outputCopy{pending: s.copy.pending[:0]}
 	clear(s.totals)
 	s.consumed, s.claimed = newSiblings(s.node.joined), newSiblings(s.node.joined)
 	if c := s.pipeline.job.Correction; c != nil {

@@ -25,6 +25,8 @@ type Runner interface {
 	Dispatch(ctx context.Context, event store.Event) error
 	// Go is [agent.Execution.Go] for an agent.
 	Go(ctx context.Context, agent string, work func(context.Context) error) error
+	// PrivateFolder is as in [agent.System].
+	PrivateFolder() string
 }
 
 // RunBy gives the plan its runner, before its first batch. Without one, what its agents
@@ -39,6 +41,13 @@ type system struct {
 }
 
 func (s system) Types() *udr.Registry { return s.plan.types }
+
+func (s system) PrivateFolder() string {
+	if s.plan.runner == nil {
+		return ""
+	}
+	return s.plan.runner.PrivateFolder()
+}
 
 func (s system) Connection(name string) (agent.Connection, error) {
 	s.plan.connects.Store(true)

@@ -106,6 +106,8 @@ type Batch struct {
 	Next int64 `json:"next,omitempty"`
 	// Aborts means that this was one cancelled batch too many for its run.
 	Aborts bool `json:"aborts,omitempty"`
+	// Publications is by the index in [Effects.Staged].
+	Publications map[int]Publication `json:"publications,omitempty"`
 
 	// Claimed means that a collector's claim has not ended.
 	Claimed bool `json:"-"`
@@ -123,6 +125,16 @@ type Batch struct {
 func (b *Batch) Has(collector string, source agent.Source) bool {
 	return b.Collector == collector && (b.Claimed || b.Held || b.State != Open) &&
 		(b.Source.Key == source.Key || source.Identity != "" && b.Source.Identity == source.Identity)
+}
+
+// InDoubt returns the index of the first staged thing whose publication is, or -1.
+func (b *Batch) InDoubt() int {
+	for i := range b.Effects.Staged {
+		if b.Publications[i].InDoubt {
+			return i
+		}
+	}
+	return -1
 }
 
 // Deaths counts the attempts at a batch that vanished without a release or a commit.
@@ -197,6 +209,20 @@ type Staged struct {
 	agent.Staged
 	// Outbox numbers the chunks of a sender's records.
 	Outbox []int `json:"outbox,omitempty"`
+	// Copy numbers the chunks from which it can be staged again.
+	Copy []int `json:"copy,omitempty"`
+}
+
+// Publication is how far the publishing of one staged thing has come. The zero value
+// means that nobody has begun.
+type Publication struct {
+	// Publisher is a random name for the latest try that may have made it visible.
+	Publisher string `json:"publisher,omitempty"`
+	// InDoubt means that it is gone, and only a person can find out whether it was delivered.
+	InDoubt bool `json:"in_doubt,omitempty"`
+	Done    bool `json:"done,omitempty"`
+	// Delivery is set with either of those.
+	Delivery agent.Delivery `json:"delivery,omitzero"`
 }
 
 // Mark returns how far the claimed source has come once effects have committed.

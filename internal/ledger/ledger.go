@@ -115,6 +115,9 @@ type Attempts interface {
 	// and changes nothing.
 	Commit(ctx context.Context, attempt agent.Attempt, effects Effects) (Batch, error)
 
+	// SetPublication replaces that of a committed batch's staged thing. It returns ErrStale
+	// unless that is was, or now already.
+	SetPublication(ctx context.Context, txnID int64, staged int, was, now Publication) error
 	// MarkPublished records that all of a committed batch is visible and audited.
 	// Doing so after it is forgotten succeeds.
 	MarkPublished(ctx context.Context, txnID int64) error

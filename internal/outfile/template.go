@@ -1,5 +1,5 @@
-// Package outfile holds what all forwarders of files share: the template of a name, and
-// the places of the sequence number. It knows nothing of where a file is kept.
+// Package outfile holds what all forwarders of files share: the template of a name, the
+// places of the sequence number, and where a file waits for its commit. It knows no protocol.
 package outfile
 
 import (

@@ -80,3 +80,6 @@ func (r *Run) AwaitGoroutines(ctx context.Context) error {
 	}
 	return nil
 }
+
+// PrivateFolder implements [engine.Runner].
+func (b *background) PrivateFolder() string { return b.roster.PrivateFolder }

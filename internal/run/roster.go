@@ -25,6 +25,8 @@ type Roster struct {
 	System  *system.System
 	// Name is the process's execution name.
 	Name string
+	// PrivateFolder is as in [agent.System].
+	PrivateFolder string
 
 	mu   sync.Mutex
 	runs map[store.Turn]*entry

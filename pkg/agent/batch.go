@@ -80,6 +80,8 @@ type Execution interface {
 	Metric(m Metric) udr.Value
 	// Distributed reports whether another machine may publish what this one stages.
 	Distributed() bool
+	// KeepCopy adds to the copy of the one thing that a [Restager] stages in this batch.
+	KeepCopy(data []byte) error
 	// Agree returns the first value that this agent has offered in the run, on any machine.
 	Agree(offer string) (string, error)
 	// Message sends an event, of the agent's own type unless that is empty. It is shown

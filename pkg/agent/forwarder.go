@@ -1,6 +1,9 @@
 package agent
 
-import "context"
+import (
+	"context"
+	"io"
+)
 
 // Forwarder delivers what it consumes, in steps that make delivery exactly-once.
 //
@@ -10,11 +13,29 @@ type Forwarder interface {
 	// Stage makes all that was consumed durable, but not visible, and lists it.
 	Stage(Batch) ([]Staged, error)
 	// Publish makes a committed thing visible and returns where it is. It never
-	// replaces something else, and a second call changes nothing, even if the
-	// receiver has taken the thing away.
+	// replaces something else, and a second call changes nothing. If the thing is
+	// neither staged nor visible, it returns its place with a [*MissingError].
 	Publish(ctx context.Context, s Staged) (Delivery, error)
 	// Discard removes whatever an attempt that lost may have left.
 	Discard(ctx context.Context, lost Attempt) error
+}
+
+// MissingError means that a thing is not where it was staged, and that this call has not
+// published it. weir works out whether an earlier one has.
+type MissingError struct {
+	// Staged says where it should be.
+	Staged string
+	// Undisturbed means that nobody has swept or replaced that place since it was staged.
+	Undisturbed bool
+}
+
+func (e *MissingError) Error() string { return e.Staged + " is gone" }
+
+// Restager is a [Forwarder] that stages where others can remove things. It gives their bytes
+// to [Execution.KeepCopy].
+type Restager interface {
+	// Restage makes a committed thing again from that copy, whole or not at all.
+	Restage(ctx context.Context, s Staged, content io.Reader) error
 }
 
 // CorrectionRefuser is an agent that cannot, with some settings, deliver the reversals of weir rerate.

@@ -18,6 +18,9 @@ type System interface {
 	Connection(name string) (Connection, error)
 	// Connections returns all profiles.
 	Connections() []Connection
+	// PrivateFolder returns a folder that only weir touches, and that lasts as long as the
+	// ledger. It returns "" in a cluster, and before a run has begun.
+	PrivateFolder() string
 	// Types returns the program's record types, the workflow's own, and those of the agents upstream.
 	Types() *udr.Registry
 	// Dispatch sends an event at once, whatever becomes of any batch. Before a run has

@@ -16,6 +16,8 @@ type Workflow interface {
 	// Processors those of the rest, upstream first.
 	Collectors() []string
 	Processors() []string
+	// Folders returns those that its forwarders fill.
+	Folders() []string
 	// Agent returns the zero Step if no agent has that name.
 	Agent(name string) Step
 	// Metrics returns the type of each metric, by its agent and its name there.

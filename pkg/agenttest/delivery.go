@@ -83,7 +83,8 @@ func (r *rig) publish(winner *attempt, result *Result) error {
 			sequence++
 			staged.Sequence = sequence
 		}
-		if _, err := p.pipeline.Publish(r.ctx, staged); err != nil {
+		_, err := p.pipeline.Publish(r.ctx, staged)
+		if missing, isMissing := errors.AsType[*agent.MissingError](err); err != nil && (!isMissing || !missing.Undisturbed) {
 			return err
 		}
 	}

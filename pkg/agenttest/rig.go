@@ -166,3 +166,5 @@ func (i installation) Connection(name string) (agent.Connection, error) {
 	}
 	return agent.Connection{}, fmt.Errorf("the case has no connection %q", name)
 }
+
+func (*rig) PrivateFolder() string { return "" }

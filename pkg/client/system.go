@@ -46,6 +46,17 @@ func (c *Client) Cancel(ctx context.Context, txnID int64) error {
 	return c.do(ctx, http.MethodPost, fmt.Sprint("/batches/", txnID, "/cancel"), nil)
 }
 
+// Resolution is what the receiver says of an output that weir cannot find.
+type Resolution struct {
+	// Received means that it has arrived. Otherwise it is delivered again.
+	Received bool `json:"received"`
+}
+
+// Resolve settles the output of a batch that is in doubt, when a run next has the batch.
+func (c *Client) Resolve(ctx context.Context, txnID int64, how Resolution) error {
+	return c.do(ctx, http.MethodPost, fmt.Sprint("/batches/", txnID, "/resolve"), how)
+}
+
 // Instance is one service in one process.
 type Instance struct {
 	Service string `json:"service"`

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"iter"
 	"path/filepath"
 
 	"github.com/weir/weir/internal/durable"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"
@@ -46,23 +44,4 @@ func describeAudit(stored store.Audit, verify bool) client.Audit {
 		}
 	}
 	return audit
-}
-
-func (s *Service) unsettled(ctx context.Context, p client.Place) (all []string, err error) {
-	place, _ := placeOf(p)
-	scopes, err := s.scopesOf(ctx, p)
-	for _, scope := range scopes {
-		batches, readErr := s.Ledger.Batches(ctx, scope)
-		err = errors.Join(err, readErr)
-		for _, b := range batches {
-			if b.State == ledger.Committed && cmp.Or(p.Run, b.Run) == b.Run {
-				all = append(all, fmt.Sprintf("batch %d, of %s, has committed but is not published yet", b.Attempt.TxnID, b.Source.Name))
-			}
-		}
-	}
-	deferred, readErr := s.Store.CountEntries(ctx, store.Filter{Place: place, Kinds: []store.Kind{store.KindDeferred}})
-	for _, count := range deferred {
-		all = append(all, fmt.Sprintf("run %d has deferred records that are not yet followed up: %d", count.Run, count.Entries))
-	}
-	return all, errors.Join(err, readErr)
 }

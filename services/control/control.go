@@ -24,6 +24,8 @@ type Service struct {
 	Roster *run.Roster
 	// OnlyReplays is set where no collector would take up a run.
 	OnlyReplays bool
+	// Unattended means that no process works in the data folder, whatever its runs say.
+	Unattended bool
 
 	tally tally
 }

@@ -87,6 +87,13 @@ func (s *Service) addRunRoutes(api huma.API) {
 		})
 	order(api, op(operator, "POST /batches/{id}/cancel", "Send a batch that has not committed to ECS"),
 		func(ctx context.Context, in *byID) error { return s.cancel(ctx, in.ID) })
+	order(api, op(operator, "POST /batches/{id}/resolve", "Say whether an output that is in doubt was received"),
+		func(ctx context.Context, in *struct {
+			ID   int64 `path:"id"`
+			Body client.Resolution
+		}) error {
+			return s.resolve(ctx, in.ID, in.Body)
+		})
 
 	route(api, op(viewer, "GET /holdings", "Count the records that wait in aggregates, for their file or in an inbox"),
 		func(ctx context.Context, in *struct {

@@ -209,7 +209,7 @@ func (s *Service) declare(ctx context.Context, record store.Run, w *workflow.Wor
 			command = "weir start"
 		}
 		return conflict("%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, command)
-	} else if err != nil {
+	} else if err != nil || record.Replay != nil || record.Rerate != nil { // which may be of an older version than a run beside it
 		return err
 	}
 	return s.Ledger.LimitQueue(ctx, record.Scope, w.Plan.Queue().QueueLimit())

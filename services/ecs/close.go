@@ -205,29 +205,12 @@ func (c *Collection) claimOf(holder string, plan closing) ledger.Claim {
 
 // openChunks returns the bytes of the closing batch that is under way.
 func (c *Collection) openChunks(ctx context.Context, chunks []ledger.Chunk) io.ReadCloser {
-	var parts []io.Reader
-	for _, chunk := range chunks {
-		parts = append(parts, &chunkReader{read: func() ([]byte, error) { return c.Ledger.ChunkData(ctx, chunk.ChunkID) }})
-	}
-	return io.NopCloser(bufio.NewReader(io.MultiReader(append(parts, bytes.NewReader(c.states))...)))
-}
-
-// chunkReader fetches its chunk when that is first read.
-type chunkReader struct {
-	read func() ([]byte, error)
-	data *bytes.Reader
-}
-
-func (r *chunkReader) Read(p []byte) (int, error) {
-	if r.data == nil {
-		data, err := r.read()
+	log := held.Join(chunks, func(chunk ledger.Chunk) ([]byte, error) {
+		data, err := c.Ledger.ChunkData(ctx, chunk.ChunkID)
 		if errors.Is(err, ledger.ErrNotFound) {
 			err = fmt.Errorf("another batch has closed the records: %w", fs.ErrNotExist)
 		}
-		if err != nil {
-			return 0, err
-		}
-		r.data = bytes.NewReader(data)
-	}
-	return r.data.Read(p)
+		return data, err
+	})
+	return io.NopCloser(bufio.NewReader(io.MultiReader(log, bytes.NewReader(c.states))))
 }

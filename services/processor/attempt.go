@@ -158,6 +158,10 @@ func (h host) Hold(chunk ledger.Chunk, data []byte) (int, error) {
 	return chunk.Part, h.Ledger.Hold(h.ctx, chunk, data)
 }
 
+func (h host) readChunk(part int) ([]byte, error) {
+	return h.Ledger.ChunkData(h.ctx, ledger.ChunkID{Attempt: h.batch.Attempt, Part: part})
+}
+
 func (h host) Keep(entry store.Entry, content io.Reader) error {
 	h.entries++
 	return h.keepAs(h.entries, entry, content)

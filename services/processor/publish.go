@@ -8,7 +8,6 @@ import (
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/telemetry"
@@ -39,6 +38,9 @@ func (a *attempt) publish(ctx context.Context) error {
 	if err == nil && a.run.Standalone { // it waits for no store, so the bus must keep the audit
 		err = a.Ledger.MarkPublished(ctx, batch.Attempt.TxnID)
 	}
+	if isOvertaken(err) { // another processor is publishing it, or has
+		err = nil
+	}
 	return span.End(err)
 }
 
@@ -46,26 +48,23 @@ func (a *attempt) publish(ctx context.Context) error {
 func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 	dispatch := engine.Dispatch{
 		TxnID: audit.TxnID, Committed: audit.Committed,
-		Read: func(part int) ([]byte, error) {
-			return a.Ledger.ChunkData(ctx, ledger.ChunkID{Attempt: a.batch.Attempt, Part: part})
-		},
+		Read: host{a, ctx}.readChunk,
 		Refuse: func(number int64, entry store.Entry, content io.Reader) error {
 			audit.Balance.Refuse(entry.Agent, 1)
 			audit.Refused++
 			return host{a, ctx}.keepAs(number, entry, content)
 		},
 	}
-	for _, staged := range a.batch.Effects.Staged {
+	for i, staged := range a.batch.Effects.Staged {
 		if staged.Outbox != nil {
 			dispatch.Staged = append(dispatch.Staged, staged)
 			continue
 		}
-		delivery, err := a.pipeline.Publish(ctx, staged)
+		delivery, err := a.publishStaged(ctx, i)
 		if err != nil {
 			return err
 		}
 		audit.Outputs = append(audit.Outputs, store.Output{Delivery: delivery, Agent: staged.Agent, Copy: a.run.Workflow.Plan.Copies(staged.Agent)})
-		crashpoint.Reach(crashpoint.Visible)
 	}
 	if dispatch.Staged == nil {
 		return nil

@@ -63,7 +63,7 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 		result.Cancelled = &engine.Cancellation{Agent: a.collector(), Reason: a.in.stream.Err().Error()}
 	}
 	if result.Cancelled != nil {
-		return a.stageCancelled(ctx, result.Cancelled, effects)
+		return a.stageCancelled(ctx, result, effects)
 	}
 	return effects, nil
 }
@@ -126,7 +126,8 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 }
 
 // stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
-func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation, effects ledger.Effects) (ledger.Effects, error) {
+func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effects ledger.Effects) (ledger.Effects, error) {
+	cause := result.Cancelled
 	if a.batch.Closing != nil && a.collector() != ledger.Inbox {
 		return effects, fmt.Errorf("what %s holds cannot go to ECS as a batch, and stays: %w", a.collector(), cause)
 	}
@@ -134,7 +135,11 @@ func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation
 		return effects, fmt.Errorf("a correction cannot go to ECS, so nothing of it is delivered: %w", cause)
 	}
 	if a.run.Workflow.OnCancel.Abort && a.batch.Cancel == "" {
-		return effects, agent.Fatal(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
+		aborted := agent.Fatal(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
+		for _, event := range result.Told { // no commit will show them
+			aborted = errors.Join(aborted, a.run.Announce(ctx, a.Bus, event))
+		}
+		return effects, aborted
 	}
 	// Between the two attempts, the collector must not take the batch for dropped.
 	if err := a.Ledger.KeepShipment(ctx, a.batch.Attempt.TxnID, true); err != nil {
@@ -171,6 +176,9 @@ func (a *attempt) stageCancelled(ctx context.Context, cause *engine.Cancellation
 		Batch: &store.Cancelled{Collector: a.collector(), From: source.From, Compression: source.Compression},
 	}, content)
 	if err == nil {
+		for _, event := range result.Told {
+			a.Tell(event)
+		}
 		a.Tell(store.Event{Type: store.TypeBatch, Level: store.Warning, Agent: cause.Agent, Message: source.Name + " went to ECS whole: " + cause.Reason})
 		err = a.flush(ctx)
 	}

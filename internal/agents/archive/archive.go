@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/internal/outfile"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -33,37 +34,31 @@ var Factory = agent.Define("archive", func(s Settings) *archiver { return &archi
 
 type archiver struct {
 	Settings
-	agent string
+	folder outfile.Folder
 
 	// The batch at work. file is nil until it has bytes.
-	file       *os.File
+	file       *outfile.Draft
 	compressor *zstd.Encoder
 	digest     hash.Hash
 }
 
 // note is the stored form of [agent.Staged.Note].
 type note struct {
-	Hidden, Final []byte // paths, which need not be UTF-8
+	outfile.Hidden
+	Final []byte // a path, which need not be UTF-8
 }
 
 func (a *archiver) Configure(c agent.Config) error {
-	a.agent = c.Name()
+	a.folder = outfile.NewFolder(c, a.Dir)
 	return nil
 }
 
 // Folder implements [agent.DiskUser].
 func (a *archiver) Folder() agent.Path { return a.Dir }
 
-func (a *archiver) hiddenPath(attempt agent.Attempt) string {
-	return filepath.Join(string(a.Dir), fmt.Sprintf(".weir-%d-%d-%s.tmp", attempt.TxnID, attempt.Number, a.agent))
-}
-
 func (a *archiver) ConsumeBytes(b agent.Batch, data []byte, records int) (err error) {
 	if a.file == nil {
-		if err := durable.MakeDir(string(a.Dir)); err != nil {
-			return err
-		}
-		if a.file, err = os.Create(a.hiddenPath(b.Attempt())); err != nil {
+		if a.file, err = a.folder.Create(b); err != nil {
 			return err
 		}
 		a.compressor, _ = zstd.NewWriter(a.file, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest)) // the options are valid
@@ -79,13 +74,20 @@ func (a *archiver) Stage(b agent.Batch) ([]agent.Staged, error) {
 		return nil, nil
 	}
 	final := filepath.Join(string(a.Dir), time.Now().UTC().Format(time.DateOnly), fmt.Sprintf("%x.zst", a.digest.Sum(nil)))
-	encoded, err := json.Marshal(note{[]byte(a.hiddenPath(b.Attempt())), []byte(final)})
-	return []agent.Staged{{Note: encoded}}, errors.Join(err, a.compressor.Close(), a.file.Sync(), durable.Sync(string(a.Dir)))
+	if err := a.compressor.Close(); err != nil {
+		return nil, err
+	}
+	hidden, err := a.file.Finish()
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(note{hidden, []byte(final)})
+	return []agent.Staged{{Note: encoded}}, err
 }
 
 func (a *archiver) Cleanup() error {
 	if a.file != nil {
-		_ = a.file.Close() // it has been synced, or is of no use
+		a.file.Abandon()
 		a.file = nil
 	}
 	return nil
@@ -96,18 +98,29 @@ func (a *archiver) Publish(_ context.Context, staged agent.Staged) (agent.Delive
 	if err := json.Unmarshal(staged.Note, &n); err != nil {
 		return agent.Delivery{}, err
 	}
-	hidden, final := string(n.Hidden), string(n.Final)
-	err := errors.Join(a.dropOldDays(), durable.MakeDir(filepath.Dir(final)))
+	final := string(n.Final)
+	err := errors.Join(durable.MakeDir(filepath.Dir(final)), a.dropOldDays())
 	if err == nil {
-		err = durable.Rename(hidden, final)
+		err = n.Publish(final)
 	}
 	if errors.Is(err, fs.ErrExist) { // with the same checksum, and so the same bytes
-		err = os.Remove(hidden)
+		err = os.Remove(string(n.Path))
 	}
-	if errors.Is(err, fs.ErrNotExist) { // it was done before a crash
-		_, err = os.Stat(final)
+	if _, missing := errors.AsType[*agent.MissingError](err); missing {
+		if _, absent := os.Stat(final); absent == nil {
+			err = nil
+		}
 	}
 	return agent.Delivery{Location: final}, err
+}
+
+// Restage implements [agent.Restager].
+func (*archiver) Restage(_ context.Context, staged agent.Staged, content io.Reader) error {
+	var n note
+	if err := json.Unmarshal(staged.Note, &n); err != nil {
+		return err
+	}
+	return n.Restage(content)
 }
 
 // dropOldDays removes the archived files of the days that ended longer ago than Keep.
@@ -131,8 +144,5 @@ func (a *archiver) dropOldDays() error {
 }
 
 func (a *archiver) Discard(_ context.Context, lost agent.Attempt) error {
-	if err := os.Remove(a.hiddenPath(lost)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return a.folder.Discard(lost)
 }

@@ -1,7 +1,7 @@
 package upload
 
 import (
-	"context"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -11,6 +11,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/weir/weir/internal/connect/remote"
+	"github.com/weir/weir/internal/outfile"
+	"github.com/weir/weir/pkg/agent"
 )
 
 // transfer sends a file while the batch writes it. Sent only at the end, a large file
@@ -25,10 +27,11 @@ type transfer struct {
 	err   error
 }
 
-func startTransfer(ctx context.Context, server *remote.Server, to remote.Path, compress bool) *transfer {
+func startTransfer(b agent.Batch, server *remote.Server, to remote.Path, compress bool) *transfer {
+	ctx := b.Context()
 	content, pipe := io.Pipe()
 	t := &transfer{pipe: pipe, digest: sha256.New(), ended: make(chan struct{})}
-	if t.Writer = io.MultiWriter(pipe, t.digest); compress {
+	if t.Writer = io.MultiWriter(pipe, t.digest, outfile.Copier{Batch: b}); compress {
 		t.compressor = gzip.NewWriter(t.Writer)
 		t.Writer = t.compressor
 	}
@@ -48,7 +51,7 @@ func (t *transfer) finish() (string, error) {
 	}
 	t.pipe.CloseWithError(err)
 	<-t.ended
-	return hex.EncodeToString(t.digest.Sum(nil)), t.err
+	return hex.EncodeToString(t.digest.Sum(nil)), cmp.Or(t.err, err)
 }
 
 // abandon ends the transfer, if finish has not. Removing the file is up to Discard.

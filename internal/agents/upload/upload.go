@@ -1,9 +1,12 @@
 // Package upload is the forwarder that delivers each batch as one file on an SFTP, FTP or
-// S3 server. The file is hidden in its folder until the batch commits. It knows no protocol.
+// S3 server. The file is out of sight until the batch commits. It knows no protocol.
 package upload
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,13 +39,20 @@ type uploader struct {
 	blanks func(agent.Batch) ([]format.Blank, error)
 	// transfer is nil until the batch has bytes, so an empty batch leaves no file.
 	transfer *transfer
+	// staged says where that goes.
+	staged note
+	// confined means that the server has refused a folder beside the output.
+	confined bool
 }
 
 // note is the stored form of [agent.Staged.Note].
 type note struct {
 	Account string      `json:"account"`
 	Hidden  remote.Path `json:"hidden"`
-	// Name is the final name beside Hidden.
+	// FolderID is that of Hidden's folder, when the file was begun.
+	FolderID string `json:"folder,omitempty"`
+	// Dir is the output folder, unless the file waits there.
+	Dir  string       `json:"dir,omitempty"`
 	Name outfile.Name `json:"name"`
 	// SHA256 is that of the file with its blanks empty.
 	SHA256 string `json:"sha256"`
@@ -62,16 +72,13 @@ func (u *uploader) Configure(c agent.Config) error {
 	return errors.Join(serverErr, dirErr, nameErr, blanksErr)
 }
 
-func (u *uploader) hidden(attempt agent.Attempt) remote.Path {
-	return remote.Path{Dir: u.settings.Dir, Name: fmt.Sprintf(".weir-%d-%d-%s.tmp", attempt.TxnID, attempt.Number, u.owner)}
-}
-
 func (u *uploader) ConsumeBytes(b agent.Batch, data []byte, records int) error {
 	if u.transfer == nil {
-		if err := u.server.MakeDir(b.Context(), u.settings.Dir); err != nil {
+		var err error
+		if u.staged, err = u.choosePlace(b.Context(), b.Attempt()); err != nil {
 			return err
 		}
-		u.transfer = startTransfer(b.Context(), u.server, u.hidden(b.Attempt()), u.settings.Gzip)
+		u.transfer = startTransfer(b, u.server, u.staged.Hidden, u.settings.Gzip)
 	}
 	if _, err := u.transfer.Write(data); err != nil {
 		return err
@@ -84,7 +91,7 @@ func (u *uploader) Stage(b agent.Batch) ([]agent.Staged, error) {
 	if u.transfer == nil {
 		return nil, nil
 	}
-	n := note{Account: u.server.Account(), Hidden: u.hidden(b.Attempt())}
+	n := u.staged
 	var nameErr, blanksErr, sendErr error
 	n.Name, nameErr = u.name.Fill(b, u.settings.Gzip)
 	if final := n.Name.Numbered(1); nameErr == nil && !remote.IsSafe(final) {
@@ -112,47 +119,58 @@ func (u *uploader) Publish(ctx context.Context, staged agent.Staged) (agent.Deli
 	if err := json.Unmarshal(staged.Note, &n); err != nil {
 		return agent.Delivery{}, err
 	}
-	hidden, final := n.Hidden, remote.Path{Dir: n.Hidden.Dir, Name: n.Name.Numbered(staged.Sequence)}
+	hidden, final := n.Hidden, remote.Path{Dir: cmp.Or(n.Dir, n.Hidden.Dir), Name: n.Name.Numbered(staged.Sequence)}
 	delivery := agent.Delivery{Location: u.server.Location(final), SHA256: n.SHA256}
+	var err error
 	if len(n.Blanks) > 0 {
-		var err error
 		if hidden, delivery.SHA256, err = fillBlanks(ctx, u.server, hidden, n.Blanks, staged.Sequence); err != nil {
 			return delivery, err
 		}
 	}
 	file, err := u.server.Stat(ctx, hidden)
+	if errors.Is(err, fs.ErrNotExist) {
+		return delivery, u.explainMissing(ctx, n, final, delivery.SHA256)
+	}
+	if err == nil { // the consumer may have moved the folder away
+		err = u.server.MakeDir(ctx, final.Dir)
+	}
 	if err == nil {
 		err = u.server.Rename(ctx, file, final)
 	}
 	switch {
 	case errors.Is(err, fs.ErrExist):
 		return delivery, fmt.Errorf("cannot publish %s, since a file of that name exists; move that file away and run again", delivery.Location)
+	case errors.Is(err, remote.ErrUnconfirmed):
+		return delivery, agent.Outage(err)
 	case errors.Is(err, fs.ErrNotExist):
-		return delivery, u.confirmPublished(ctx, n, hidden)
+		return delivery, u.explainMissing(ctx, n, final, delivery.SHA256)
 	}
 	return delivery, err
 }
 
-// confirmPublished is for a hidden file that is gone. Only the rename takes it away, so
-// that was done before, unless we are looking in another place.
-func (u *uploader) confirmPublished(ctx context.Context, n note, hidden remote.Path) error {
+// explainMissing is for a hidden file that is gone. It returns nil if that has its final name.
+func (u *uploader) explainMissing(ctx context.Context, n note, final remote.Path, sum string) error {
 	if now := u.server.Account(); now != n.Account {
-		return fmt.Errorf("cannot publish %s, which was staged as %s, since the connection now signs in as %s; change it back for one run", hidden.Name, n.Account, now)
+		return fmt.Errorf("cannot publish %s, which was staged as %s, since the connection now signs in as %s; change it back for one run", final.Name, n.Account, now)
 	}
-	if err := u.server.Enter(ctx, hidden.Dir); err != nil {
-		return fmt.Errorf("cannot publish %s: %w; bring the folder back and run again", hidden.Name, err)
-	}
-	switch _, err := u.server.Stat(ctx, hidden); {
+	switch _, err := u.server.Stat(ctx, n.Hidden); {
 	case err == nil:
-		return agent.Outage(fmt.Errorf("cannot publish %s, which is still changing", u.server.Location(hidden)))
+		return agent.Outage(fmt.Errorf("cannot publish %s, which is still changing", u.server.Location(n.Hidden)))
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	return nil
-}
-
-func (u *uploader) Discard(ctx context.Context, lost agent.Attempt) error {
-	return u.server.Clear(ctx, u.hidden(lost))
+	digest := sha256.New()
+	err := u.download(ctx, final, digest)
+	if err == nil && sum == hex.EncodeToString(digest.Sum(nil)) {
+		return nil
+	} else if errors.Is(err, agent.ErrOutage) { // any other may only mean that files cannot be read back
+		return err
+	}
+	id, err := u.readID(ctx, n.Hidden.Dir)
+	if errors.Is(err, agent.ErrOutage) {
+		return err
+	}
+	return &agent.MissingError{Staged: u.server.Location(n.Hidden), Undisturbed: id != "" && id == n.FolderID}
 }
 
 func (u *uploader) Close() error {

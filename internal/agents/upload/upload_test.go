@@ -2,6 +2,7 @@ package upload
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -23,14 +24,23 @@ func TestAFileThatIsMissingElsewhereDoesNotPassForPublished(t *testing.T) {
 	}
 	u := &uploader{server: server}
 	defer u.Close()
-	for want, n := range map[string]note{
-		"change it back":        {Account: "another", Hidden: remote.Path{Dir: ".", Name: ".weir-1-1.tmp"}},
-		"bring the folder back": {Account: server.Account(), Hidden: remote.Path{Dir: "unmounted", Name: ".weir-1-1.tmp"}},
-	} {
-		n.Name = outfile.Name{"calls"}
+	hidden := remote.Path{Dir: "out", Name: ".weir-1-1.tmp"}
+	publish := func(n note) error {
+		n.Hidden, n.Name = hidden, outfile.Name{"calls"}
 		encoded, _ := json.Marshal(n)
-		if _, err := u.Publish(t.Context(), agent.Staged{Note: encoded}); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("expected %q in %v", want, err)
+		_, err := u.Publish(t.Context(), agent.Staged{Note: encoded})
+		return err
+	}
+	if err := publish(note{Account: "another"}); !strings.Contains(fmt.Sprint(err), "change it back") {
+		t.Errorf("under another account: %v", err)
+	}
+	for _, id := range []string{"", "other", "own"} {
+		if id != "" {
+			far.Write("out/"+idFile, id)
+		}
+		err := publish(note{Account: server.Account(), FolderID: "own"})
+		if missing, isMissing := errors.AsType[*agent.MissingError](err); !isMissing || missing.Undisturbed != (id == "own") {
+			t.Errorf("in a folder with the ID %q: %#v", id, err)
 		}
 	}
 }

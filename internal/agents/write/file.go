@@ -5,51 +5,40 @@ import (
 	"crypto/sha256"
 	"hash"
 	"io"
-	"path/filepath"
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/internal/outfile"
 )
 
 // hiddenFile is an output file that is not published yet.
 type hiddenFile struct {
 	io.Writer
-	file       *durable.File
+	draft      *outfile.Draft
 	buffer     *bufio.Writer
 	compressor *gzip.Writer
 	digest     hash.Hash
 }
 
-func createHidden(path string, compress bool, buffer *bufio.Writer) (*hiddenFile, error) {
-	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
-		return nil, err
-	}
-	file, err := durable.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	h := &hiddenFile{file: file, buffer: buffer, digest: sha256.New()}
-	buffer.Reset(io.MultiWriter(file, h.digest))
-	if h.Writer = h.buffer; compress {
-		h.compressor = gzip.NewWriter(h.buffer)
+func newHiddenFile(draft *outfile.Draft, compress bool, buffer *bufio.Writer) *hiddenFile {
+	h := &hiddenFile{Writer: buffer, draft: draft, buffer: buffer, digest: sha256.New()}
+	buffer.Reset(io.MultiWriter(draft, h.digest))
+	if compress {
+		h.compressor = gzip.NewWriter(buffer)
 		h.Writer = h.compressor
 	}
-	return h, nil
+	return h
 }
 
 // finish makes the file and its name durable.
-func (h *hiddenFile) finish() error {
+func (h *hiddenFile) finish() (outfile.Hidden, error) {
 	if h.compressor != nil {
 		if err := h.compressor.Close(); err != nil {
-			return err
+			return outfile.Hidden{}, err
 		}
 	}
 	if err := h.buffer.Flush(); err != nil {
-		return err
+		return outfile.Hidden{}, err
 	}
-	return h.file.Finish()
+	return h.draft.Finish()
 }
-
-// abandon closes the file, if finish has not. Removing it is up to Discard.
-func (h *hiddenFile) abandon() { h.file.Abandon() }

@@ -1,16 +1,17 @@
 // Package write is the forwarder that delivers each batch as one file. The file is
-// hidden in its folder until the batch commits, and then appears whole.
+// out of sight until the batch commits, and then appears whole.
 package write
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/weir/weir/internal/durable"
@@ -32,7 +33,8 @@ var Factory = agent.Define("write", func(s Settings) *writer { return &writer{se
 
 type writer struct {
 	settings Settings
-	agent    string
+	folder   outfile.Folder
+	sharing  *sharing
 	name     outfile.Template
 	blanks   func(agent.Batch) ([]format.Blank, error)
 	// file is nil until the batch has bytes, so an empty batch leaves no file.
@@ -43,38 +45,37 @@ type writer struct {
 
 // note is the stored form of [agent.Staged.Note].
 type note struct {
-	// Hidden is a path, as bytes because it need not be UTF-8.
-	Hidden []byte `json:"hidden"`
-	// Name is the final name beside Hidden, with the places of the sequence number open.
+	outfile.Hidden
+	// Dir is the path of the output folder, unless the file waits there.
+	Dir []byte `json:"dir,omitempty"`
+	// Name is the final name, with the places of the sequence number open.
 	Name outfile.Name `json:"name"`
 	// SHA256 is that of the file with its blanks empty.
 	SHA256 string `json:"sha256"`
-	// Folder is the ID of the folder, if other machines share it.
-	Folder string `json:"folder,omitempty"`
 	// Blanks are the places of the sequence number within the file.
 	Blanks []format.Blank `json:"blanks,omitempty"`
 }
 
 func (w *writer) Configure(c agent.Config) (err error) {
-	w.agent = c.Name()
+	w.folder = outfile.NewFolder(c, w.settings.Dir)
+	shared, _ := c.Shared(func() (any, error) { return new(sharing), nil }) // it cannot fail
+	w.sharing = shared.(*sharing)
 	var blanksErr error
 	w.name, err = outfile.ParseTemplate(w.settings.Name, c)
 	w.blanks, blanksErr = outfile.FindBlanks(c, w.settings.Gzip)
 	return errors.Join(err, blanksErr)
 }
 
-func (w *writer) hiddenPath(attempt agent.Attempt) string {
-	return filepath.Join(string(w.settings.Dir), fmt.Sprintf(".weir-%d-%d-%s.tmp", attempt.TxnID, attempt.Number, w.agent))
-}
-
-func (w *writer) ConsumeBytes(b agent.Batch, data []byte, records int) (err error) {
+func (w *writer) ConsumeBytes(b agent.Batch, data []byte, records int) error {
 	if w.buffer == nil {
 		w.buffer = bufio.NewWriterSize(nil, 64<<10)
 	}
 	if w.file == nil {
-		if w.file, err = createHidden(w.hiddenPath(b.Attempt()), w.settings.Gzip, w.buffer); err != nil {
+		draft, err := w.folder.Create(b)
+		if err != nil {
 			return err
 		}
+		w.file = newHiddenFile(draft, w.settings.Gzip, w.buffer)
 	}
 	if _, err := w.file.Write(data); err != nil {
 		return err
@@ -87,27 +88,28 @@ func (w *writer) Stage(b agent.Batch) ([]agent.Staged, error) {
 	if w.file == nil {
 		return nil, nil
 	}
-	name, err := w.name.Fill(b, w.settings.Gzip)
-	if err != nil {
+	var n note
+	var nameErr, blanksErr, fileErr error
+	n.Name, nameErr = w.name.Fill(b, w.settings.Gzip)
+	n.Blanks, blanksErr = w.blanks(b)
+	n.Hidden, fileErr = w.file.finish()
+	if err := errors.Join(nameErr, blanksErr, fileErr); err != nil {
 		return nil, err
 	}
-	folder, err := checkShared(b, string(w.settings.Dir))
-	if err != nil {
+	if err := w.sharing.check(b, n.Hidden, string(w.settings.Dir)); err != nil {
 		return nil, err
 	}
-	blanks, blanksErr := w.blanks(b)
-	if err := errors.Join(blanksErr, w.file.finish()); err != nil {
-		return nil, err
+	if dir := string(w.settings.Dir); dir != n.Hidden.Dir() {
+		n.Dir = []byte(dir)
 	}
-	encoded, err := json.Marshal(note{
-		Hidden: []byte(w.hiddenPath(b.Attempt())), Name: name, Folder: folder, Blanks: blanks, SHA256: hex.EncodeToString(w.file.digest.Sum(nil)),
-	})
-	return []agent.Staged{{Note: encoded, Numbered: len(name) > 1 || len(blanks) > 0}}, err
+	n.SHA256 = hex.EncodeToString(w.file.digest.Sum(nil))
+	encoded, err := json.Marshal(n)
+	return []agent.Staged{{Note: encoded, Numbered: len(n.Name) > 1 || len(n.Blanks) > 0}}, err
 }
 
 func (w *writer) Cleanup() error {
 	if w.file != nil {
-		w.file.abandon()
+		w.file.draft.Abandon()
 		w.file = nil
 	}
 	return nil
@@ -118,40 +120,39 @@ func (*writer) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, 
 	if err := json.Unmarshal(staged.Note, &n); err != nil {
 		return agent.Delivery{}, err
 	}
-	hidden := string(n.Hidden)
-	final := filepath.Join(filepath.Dir(hidden), n.Name.Numbered(staged.Sequence))
+	final := filepath.Join(cmp.Or(string(n.Dir), n.Hidden.Dir()), n.Name.Numbered(staged.Sequence))
 	delivery := agent.Delivery{Location: final, SHA256: n.SHA256}
 	if len(n.Blanks) > 0 {
-		if err := fillBlanks(hidden, n.Blanks, staged.Sequence); err != nil {
+		if err := fillBlanks(string(n.Path), n.Blanks, staged.Sequence); err != nil {
 			return delivery, err
 		}
 		// After a crash the file may have its name already, or have been taken away.
-		if delivery.SHA256, _ = durable.Checksum(hidden); delivery.SHA256 == "" {
+		if delivery.SHA256, _ = durable.Checksum(string(n.Path)); delivery.SHA256 == "" {
 			delivery.SHA256, _ = durable.Checksum(final)
 		}
 	}
-	switch err := durable.Rename(hidden, final); {
-	case errors.Is(err, fs.ErrExist):
+	err := n.Publish(final)
+	if errors.Is(err, fs.ErrExist) {
 		return delivery, fmt.Errorf("cannot publish %s, since a file of that name exists; move that file away and run again", final)
-	case errors.Is(err, fs.ErrNotExist):
-		// Only the rename takes the hidden file away, so it was done before a crash.
-		// If the whole folder is gone, though, it may just not be mounted.
-		if err := errors.Join(durable.Sync(filepath.Dir(final)), checkSame(filepath.Dir(final), n.Folder)); err != nil {
-			return delivery, fmt.Errorf("cannot publish %s: %w; bring the folder back and run again", final, err)
-		}
-	case err != nil:
-		return delivery, err
 	}
-	return delivery, nil
+	if _, missing := errors.AsType[*agent.MissingError](err); missing {
+		if sum, unreadable := durable.Checksum(final); unreadable == nil && sum == delivery.SHA256 {
+			return delivery, durable.Sync(filepath.Dir(final))
+		}
+	}
+	return delivery, err
+}
+
+// Restage implements [agent.Restager].
+func (*writer) Restage(_ context.Context, staged agent.Staged, content io.Reader) error {
+	var n note
+	if err := json.Unmarshal(staged.Note, &n); err != nil {
+		return err
+	}
+	return n.Restage(content)
 }
 
 // Folder implements [agent.DiskUser].
 func (w *writer) Folder() agent.Path { return w.settings.Dir }
 
-func (w *writer) Discard(_ context.Context, lost agent.Attempt) error {
-	path := w.hiddenPath(lost)
-	if _, err := os.Lstat(path); err != nil {
-		return nil //nolint:nilerr // what cannot be found was not staged here
-	}
-	return os.Remove(path)
-}
+func (w *writer) Discard(_ context.Context, lost agent.Attempt) error { return w.folder.Discard(lost) }

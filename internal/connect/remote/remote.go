@@ -174,17 +174,26 @@ func (s *Server) Stat(ctx context.Context, p Path) (File, error) {
 	return found, err
 }
 
+// ErrUnconfirmed means that a rename got no answer, and that its file is gone since.
+var ErrUnconfirmed = errors.New("the rename may have been carried out")
+
 // Rename moves a file. It returns [fs.ErrExist] if the new name is taken.
 func (s *Server) Rename(ctx context.Context, f File, to Path) error {
 	if err := checkName(to); err != nil {
 		return err
 	}
-	return s.onFile(ctx, "move", f.Path, func(d *session, file string) error {
+	tries := 0
+	err := s.onFile(ctx, "move", f.Path, func(d *session, file string) error {
+		tries++
 		if err := d.confirm(ctx, file, f.Stamp); err != nil {
 			return err
 		}
 		return d.rename(ctx, file, s.resolve(to))
 	})
+	if tries > 1 && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; %w", err, ErrUnconfirmed)
+	}
+	return err
 }
 
 // Remove deletes a file.

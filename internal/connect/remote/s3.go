@@ -183,7 +183,9 @@ func (d *s3Driver) rename(ctx context.Context, from, to string) error {
 		return fs.ErrExist
 	}
 	// A copy takes long enough for another object to come.
-	if now, err := d.stat(ctx, from); err != nil || now != s3Stamp(original) {
+	if now, err := d.stat(ctx, from); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil || now != s3Stamp(original) {
 		return cmp.Or(err, errChanged)
 	}
 	return d.remove(ctx, from)

@@ -1,11 +1,12 @@
 package ledgertest
 
 import (
+	"strconv"
+	"sync"
+
 	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
-	"strconv"
-	"sync"
 )
 
 var attemptCases = map[string]func(*fixture){
@@ -25,6 +26,22 @@ var attemptCases = map[string]func(*fixture){
 		f.refused(ledger.ErrStale, second(f.Lease(f.ctx, frozen.TxnID, "")))
 		f.finish(frozen.TxnID)
 		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+	},
+	"of two publishers one begins, and a crash keeps that": func(f *fixture) {
+		attempt, effects := f.begin("a"), nothing
+		effects.Staged = []ledger.Staged{{Agent: "write"}, {Agent: "upload"}}
+		none, first, other := ledger.Publication{}, ledger.Publication{Publisher: "1"}, ledger.Publication{Publisher: "2"}
+		f.refused(ledger.ErrStale, f.SetPublication(f.ctx, attempt.TxnID, 1, none, first))
+		f.commit(attempt, effects)
+		f.ok(f.SetPublication(f.ctx, attempt.TxnID, 1, none, first))
+		f.ok(f.SetPublication(f.ctx, attempt.TxnID, 1, none, first))
+		f.refused(ledger.ErrStale, f.SetPublication(f.ctx, attempt.TxnID, 1, none, other))
+		f.crash()
+		f.equal(f.batch(attempt.TxnID).Publications, map[int]ledger.Publication{1: first})
+		f.ok(f.SetPublication(f.ctx, attempt.TxnID, 1, first, none))
+		f.ok(f.SetPublication(f.ctx, attempt.TxnID, 1, none, other))
+		f.finish(attempt.TxnID)
+		f.refused(ledger.ErrNotFound, f.SetPublication(f.ctx, attempt.TxnID, 1, other, none))
 	},
 	"a new claim fences an attempt that has run out": func(f *fixture) {
 		frozen := f.begin("a")

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/weir/weir/internal/ledger"
@@ -83,6 +84,11 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 		}
 	}
 	return batchOf(l.step(ctx, "commit", args...))
+}
+
+// SetPublication implements [ledger.Ledger].
+func (l *Ledger) SetPublication(ctx context.Context, txnID int64, staged int, was, now ledger.Publication) error {
+	return l.step(ctx, "setPublication", txnID, fmt.Sprint(publicationField, staged), asJSON{was}, asJSON{now}).Err()
 }
 
 // MarkPublished implements [ledger.Ledger].

@@ -64,6 +64,9 @@ func batchOf(reply *redis.Cmd) (ledger.Batch, error) {
 	var sequences []int64
 	err = errors.Join(err, fromJSON(s.Claim, &batch.Claim), fromJSON(s.Effects, &batch.Effects),
 		fromJSON(s.Failure, &batch.Failure), fromJSON(s.Sequences, &sequences))
+	if err == nil {
+		batch.Publications, err = publicationsOf(fields, len(batch.Effects.Staged))
+	}
 	if err != nil {
 		return ledger.Batch{}, fmt.Errorf("batch %d is damaged in Redis: %w", s.TxnID, err)
 	}
@@ -73,6 +76,27 @@ func batchOf(reply *redis.Cmd) (ledger.Batch, error) {
 		}
 	}
 	return batch, nil
+}
+
+// publicationField and the index of a staged thing name a field of the batch's hash.
+const publicationField = "publication "
+
+func publicationsOf(fields map[string]string, staged int) (all map[int]ledger.Publication, _ error) {
+	for i := range staged {
+		text, found := fields[fmt.Sprint(publicationField, i)]
+		if !found {
+			continue
+		}
+		var publication ledger.Publication
+		if err := fromJSON(text, &publication); err != nil {
+			return nil, err
+		}
+		if all == nil {
+			all = map[int]ledger.Publication{}
+		}
+		all[i] = publication
+	}
+	return all, nil
 }
 
 func fromJSON(text string, target any) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/weir/weir/internal/ledger"
@@ -122,6 +123,20 @@ func (l *Ledger) Batches(_ context.Context, scope ledger.Scope) (batches []ledge
 	}
 	slices.SortFunc(batches, func(a, b ledger.Batch) int { return cmp.Compare(a.Attempt.TxnID, b.Attempt.TxnID) })
 	return batches, nil
+}
+
+// SetPublication implements [ledger.Ledger].
+func (l *Ledger) SetPublication(ctx context.Context, txnID int64, staged int, was, now ledger.Publication) error {
+	return l.update(ctx, txnID, func(r *row) error {
+		if stored := r.Publications[staged]; r.State != ledger.Committed || stored != was && stored != now {
+			return ledger.ErrStale
+		}
+		all := map[int]ledger.Publication{}
+		maps.Copy(all, r.Publications)
+		all[staged] = now
+		r.Publications = all
+		return nil
+	})
 }
 
 // MarkPublished implements [ledger.Ledger]. If a cut of power undoes it, or Forget, the

@@ -69,6 +69,14 @@ function steps.commit(txn, attempt, effects, mark, done, rest, cancelled, abortA
   return view(txn)
 end
 
+function steps.setPublication(txn, field, was, new)
+  local state, stored = unpack(call('HMGET', batchKey(txn), 'state', field))
+  if not state then return refuse('missing') end
+  stored = stored or '{}'
+  if state ~= 'committed' or (stored ~= was and stored ~= new) then return refuse('stale') end
+  set(txn, field, new)
+end
+
 function steps.markPublished(txn)
   local state = call('HGET', batchKey(txn), 'state')
   if state == 'open' then return refuse('busy') end

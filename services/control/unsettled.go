@@ -1,0 +1,89 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+)
+
+// publishTime is how long a healthy run may take from a commit to its audit.
+const publishTime = time.Minute
+
+// unsettled lists what keeps the audit open, each with its remedy. It leaves out what a
+// healthy run is just about to finish.
+func (s *Service) unsettled(ctx context.Context, p client.Place) (all []string, _ error) {
+	scopes, err := s.scopesOf(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	for _, scope := range scopes {
+		working, err := s.isAtWork(ctx, scope)
+		if err != nil {
+			return nil, err
+		}
+		unpublished, unpublishedErr := s.unpublished(ctx, scope, p.Run, working)
+		deferred, deferredErr := s.notFollowedUp(ctx, scope, p.Run, working)
+		if err := errors.Join(unpublishedErr, deferredErr); err != nil {
+			return nil, err
+		}
+		all = append(append(all, unpublished...), deferred...)
+	}
+	return all, nil
+}
+
+// isAtWork reports whether a live process has a run of the scope.
+func (s *Service) isAtWork(ctx context.Context, scope ledger.Scope) (bool, error) {
+	if s.Unattended {
+		return false, nil
+	}
+	for _, err := range s.Store.ListRuns(ctx, store.RunFilter{Place: store.PlaceOf(scope), States: []store.RunState{store.Running}}) {
+		return err == nil, err
+	}
+	return false, nil
+}
+
+func (s *Service) unpublished(ctx context.Context, scope ledger.Scope, run int64, working bool) (all []string, _ error) {
+	batches, err := s.Ledger.Batches(ctx, scope)
+	for _, b := range batches {
+		if b.State != ledger.Committed || cmp.Or(run, b.Run) != b.Run {
+			continue
+		}
+		batch := fmt.Sprintf("batch %d, of %s,", b.Attempt.TxnID, b.Source.Name)
+		switch i := b.InDoubt(); {
+		case i >= 0:
+			all = append(all, fmt.Sprintf("%s may or may not have delivered %s; find out, and tell weir resolve %d",
+				batch, b.Publications[i].Delivery.Location, b.Attempt.TxnID))
+		case working && b.Failure == nil && time.Since(b.CommittedAt) < publishTime:
+		case !working && s.hasAudit(ctx, b): // its run has ended since the ledger was read
+		default:
+			all = append(all, batch+" has committed but is not published yet; unless a run is under way, run the workflow again")
+		}
+	}
+	return all, err
+}
+
+func (s *Service) hasAudit(ctx context.Context, b ledger.Batch) bool {
+	for _, err := range s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{b.Attempt.TxnID}, Bare: true}) {
+		return err == nil
+	}
+	return false
+}
+
+func (s *Service) notFollowedUp(ctx context.Context, scope ledger.Scope, run int64, working bool) (all []string, _ error) {
+	if working {
+		return nil, nil
+	}
+	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: []store.Kind{store.KindDeferred}})
+	for _, count := range counts {
+		if cmp.Or(run, count.Run) == count.Run {
+			all = append(all, fmt.Sprintf("run %d has deferred records that are not yet followed up: %d; run the workflow again", count.Run, count.Entries))
+		}
+	}
+	return all, err
+}
