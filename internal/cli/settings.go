@@ -133,14 +133,6 @@ func (s clusterSettings) validate() error {
 	return nil
 }
 
-// replicas is 1 under Sentinel unless set, since a failover would otherwise lose commits.
-func (s redisSettings) replicas() int {
-	if s.Replicas != nil {
-		return *s.Replicas
-	}
-	return min(len(s.Master), 1)
-}
-
 func (s secret) value() string { return cmp.Or(s.Text, strings.TrimRight(s.File, "\r\n")) }
 
 // config returns nil if nothing is set. prefix starts the names of the variables.

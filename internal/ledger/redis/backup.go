@@ -84,6 +84,7 @@ func (l *Ledger) Restore(ctx context.Context, from io.Reader) error {
 	_, err := l.client.TxPipelined(ctx, func(tx redis.Pipeliner) error {
 		tx.RestoreReplace(ctx, identityKey, 0, identity)
 		tx.HIncrBy(ctx, identityKey, "last_txn", ledger.RestoreGap)
+		tx.HDel(ctx, identityKey, replicasField) // they were another server's
 		return nil
 	})
 	return explain(err)

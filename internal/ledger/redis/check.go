@@ -19,7 +19,7 @@ var safeSettings = []struct{ name, value, otherwise string }{
 func (l *Ledger) Check(ctx context.Context) (unsafe error) {
 	for _, want := range safeSettings {
 		found, err := l.client.ConfigGet(ctx, want.name).Result()
-		if redis.HasErrorPrefix(err, "unknown command") || redis.IsPermissionError(err) {
+		if isForbidden(err) {
 			return fmt.Errorf("cannot tell whether Redis keeps what it is given: %w; let weir's user run CONFIG GET", err)
 		} else if err != nil {
 			return explain(err)
@@ -29,5 +29,16 @@ func (l *Ledger) Check(ctx context.Context) (unsafe error) {
 				want.otherwise, want.name, found[want.name], want.value))
 		}
 	}
-	return unsafe
+	if unsafe != nil || l.options.Replicas != nil {
+		return unsafe
+	}
+	err := l.client.Info(ctx, "replication").Err()
+	if isForbidden(err) {
+		return fmt.Errorf("cannot tell how many replicas Redis has: %w; let weir's user run INFO, or set WEIR_REDIS_REPLICAS to their number", err)
+	}
+	return explain(err)
+}
+
+func isForbidden(err error) bool {
+	return redis.HasErrorPrefix(err, "unknown command") || redis.IsPermissionError(err)
 }

@@ -35,8 +35,8 @@ type Options struct {
 	Master                               string
 	Username, Password, SentinelPassword string
 	TLS                                  *tls.Config
-	// Replicas is how many replicas must have a step before it counts.
-	Replicas int
+	// Replicas is how many replicas must have a step before it counts. If it is nil, all must.
+	Replicas *int
 	// Prefix starts every key.
 	Prefix string
 	// Now replaces the server's clock, if it is set.
@@ -53,6 +53,8 @@ type Ledger struct {
 	firstBuckets int
 	// keyCalls numbers the calls of ClaimKeys, so that the script knows a repeat.
 	keyCalls atomic.Int64
+	// replicas is how many a step waits for. Unless that is set, the script keeps it right.
+	replicas atomic.Int64
 }
 
 // Open connects, refuses a server that could forget, and makes a ledger if there is none.
@@ -63,6 +65,9 @@ func Open(ctx context.Context, options Options) (*Ledger, error) {
 	err := l.Check(ctx)
 	if err == nil {
 		err = l.identify(ctx)
+	}
+	if err == nil {
+		err = l.useSetReplicas(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.Close())

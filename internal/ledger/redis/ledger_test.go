@@ -160,7 +160,7 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 	master := started(t)(local.StartRedis(dir, local.RedisOptions{Password: "sesame", TLS: certificate}))
 	replica := started(t)(master.StartReplica(dir))
 	sentinel := started(t)(master.StartSentinel(dir, local.RedisOptions{Password: "other", TLS: certificate}))
-	options := Options{Addresses: []string{sentinel.Address}, Master: local.SentinelMaster, Password: "sesame", SentinelPassword: "other", Replicas: 1}
+	options := Options{Addresses: []string{sentinel.Address}, Master: local.SentinelMaster, Password: "sesame", SentinelPassword: "other"}
 	options.TLS, err = certificate.ClientConfig()
 	must(t, err)
 	book := open(t, options)

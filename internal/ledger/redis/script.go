@@ -4,16 +4,12 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/weir/weir/internal/ledger"
 )
-
-const replicaTimeout = 2 * time.Second
 
 //go:embed lua
 var lua embed.FS
@@ -28,34 +24,34 @@ var script = func() *redis.Script {
 	return redis.NewScript(string(source))
 }()
 
+type evaluator func(context.Context, redis.Scripter, []string, ...any) *redis.Cmd
+
 // step runs one step of the script.
 func (l *Ledger) step(ctx context.Context, name string, args ...any) *redis.Cmd {
+	for {
+		reply := l.try(ctx, name, l.replicas.Load(), args)
+		replicas, again := recounted(reply)
+		if !again {
+			reply.SetErr(explain(reply.Err()))
+			return reply
+		}
+		l.replicas.Store(replicas)
+	}
+}
+
+func (l *Ledger) try(ctx context.Context, name string, replicas int64, args []any) *redis.Cmd {
 	var now int64
 	if l.options.Now != nil {
 		now = l.options.Now().UnixMilli()
 	}
-	args = append([]any{l.options.Prefix, l.id, name, now, ledger.LeaseTime.Milliseconds(), l.options.Replicas > 0}, args...)
-	reply := l.send(ctx, script.EvalSha, args)
-	if redis.HasErrorPrefix(reply.Err(), "NOSCRIPT") || errors.Is(reply.Err(), redis.ErrNoScript) {
-		reply = l.send(ctx, script.Eval, args)
+	args = append([]any{l.options.Prefix, l.id, name, now, ledger.LeaseTime.Milliseconds(), replicas, l.options.leastReplicas()}, args...)
+	reply := l.send(ctx, script.EvalSha, replicas, args)
+	if lacksScript(reply) {
+		reply = l.send(ctx, script.Eval, replicas, args)
 	}
-	reply.SetErr(explain(reply.Err()))
 	return reply
 }
 
-func (l *Ledger) send(ctx context.Context, eval func(context.Context, redis.Scripter, []string, ...any) *redis.Cmd, args []any) *redis.Cmd {
-	if l.options.Replicas == 0 {
-		return eval(ctx, l.client, nil, args...)
-	}
-	// WAIT must follow on the same connection.
-	pipe := l.client.Pipeline()
-	reply := eval(ctx, pipe, nil, args...)
-	wait := pipe.Do(ctx, "wait", l.options.Replicas, replicaTimeout.Milliseconds())
-	_, _ = pipe.Exec(ctx) // each command has its own error
-	if replicas, err := wait.Int(); err != nil {
-		reply.SetErr(err)
-	} else if replicas < l.options.Replicas {
-		reply.SetErr(fmt.Errorf("%d replicas have answered, but %d must", replicas, l.options.Replicas))
-	}
-	return reply
+func lacksScript(reply *redis.Cmd) bool {
+	return redis.HasErrorPrefix(reply.Err(), "NOSCRIPT") || errors.Is(reply.Err(), redis.ErrNoScript)
 }

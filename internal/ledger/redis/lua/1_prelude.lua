@@ -2,7 +2,7 @@
 -- rollback, so it refuses before it writes. The client may send a step twice.
 --
 -- Keys, after the prefix:
---   identity                hash: id, last_txn
+--   identity                hash: id, last_txn, replicas
 --   batch:TXN               hash: see stored in batch.go
 --   batches:SCOPE           sorted set of TxnIDs
 --   source:SOURCE           list of the TxnIDs of one source
@@ -17,7 +17,9 @@
 --   keys:SCOPE/AGENT:*      see 2_keys.lua, and 2_holds.lua for more
 local call = redis.call
 local prefix, identity, step = ARGV[1], ARGV[2], ARGV[3]
-local leaseTime, replicated = tonumber(ARGV[5]), ARGV[6] == '1'
+local leaseTime = tonumber(ARGV[5])
+-- The client waits for so many replicas. The least that it must is nil if their number is set.
+local awaited, leastReplicas = tonumber(ARGV[6]), tonumber(ARGV[7])
 
 -- Times are milliseconds on the server's clock, so that the services' need not agree.
 local now = tonumber(ARGV[4])
