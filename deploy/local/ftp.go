@@ -37,7 +37,7 @@ func StartFTPS(dir string) (*FileServer, error) {
 		return errors.Join(writeLines(passwords, []string{s.Secret}), writeLines(config, []string{
 			"listen=YES", "listen_address=127.0.0.1", "listen_port=" + portOf(s.Address), "run_as_launching_user=YES", "seccomp_sandbox=NO",
 			"anonymous_enable=YES", "secure_email_list_enable=YES", "email_password_file=" + passwords, "delay_failed_login=0",
-			"anon_root=" + s.Home, "anon_umask=022", "write_enable=YES", "anon_upload_enable=YES", "anon_mkdir_write_enable=YES", "anon_other_write_enable=YES",
+			"ftp_username=nobody", "anon_root=" + s.Home, "anon_umask=022", "write_enable=YES", "anon_upload_enable=YES", "anon_mkdir_write_enable=YES", "anon_other_write_enable=YES",
 			"ssl_enable=YES", "allow_anon_ssl=YES", "force_anon_logins_ssl=YES", "force_anon_data_ssl=YES", "require_ssl_reuse=YES",
 			"rsa_cert_file=" + certificate.CertFile, "rsa_private_key_file=" + certificate.KeyFile,
 		}))

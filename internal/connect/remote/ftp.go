@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,6 @@ import (
 	"net/textproto"
 	"path"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jlaffaye/ftp"
@@ -21,28 +19,35 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// implicitPort is where FTPS starts with a handshake, and not with AUTH TLS.
-const implicitPort = "990"
-
 type ftpDriver struct {
-	conn *ftp.ServerConn
+	conn       *ftp.ServerConn
+	transcript *transcript
 	// home is where the session began. Paths are made absolute, since it moves on.
 	home string
+
+	profile agent.Connection
+	secret  string
+	wire    *wire
 }
 
 func signInFTP(_ context.Context, c agent.Connection, secret string, w *wire) (driver, error) {
-	options, err := ftpOptions(c, w)
+	return ftpDriver{profile: c, secret: secret, wire: w}.signIn()
+}
+
+// signIn returns a new session of the same user, on the same wire.
+func (d ftpDriver) signIn(more ...ftp.DialOption) (*ftpDriver, error) {
+	d.transcript = new(transcript)
+	options, err := ftpOptions(d.profile, d.wire, d.transcript)
 	if err != nil {
 		return nil, err
 	}
-	d := new(ftpDriver)
-	if d.conn, err = ftp.Dial(hostAndPort(c, "21"), options...); d.isAnswer(err) {
+	if d.conn, err = ftp.Dial(hostAndPort(d.profile, "21"), append(options, more...)...); d.isAnswer(err) {
 		return nil, agent.Fatal(fmt.Errorf("the server refuses the session, or TLS: %w", err))
 	} else if err != nil {
 		return nil, err
 	}
-	user := cmp.Or(c.User, "anonymous")
-	if err := d.conn.Login(user, secret); err != nil {
+	user := cmp.Or(d.profile.User, "anonymous")
+	if err := d.conn.Login(user, d.secret); err != nil {
 		// A refusal of the user alone comes as bare text.
 		_, broken := errors.AsType[net.Error](err)
 		if broken || connect.IsUntrusted(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || ftpCode(err)/100 == 4 {
@@ -51,34 +56,7 @@ func signInFTP(_ context.Context, c agent.Connection, secret string, w *wire) (d
 		return nil, refusedSignIn(user, err)
 	}
 	d.home, err = d.conn.CurrentDir()
-	return d, err
-}
-
-func ftpOptions(c agent.Connection, w *wire) ([]ftp.DialOption, error) {
-	address := connect.AddressOf(c)
-	if address.Scheme == "ftp" {
-		return []ftp.DialOption{ftp.DialWithDialFunc(w.dial)}, nil
-	}
-	config, err := connect.TLS(c)
-	if err != nil {
-		return nil, err
-	}
-	// Servers demand that a transfer resumes the TLS session of its commands.
-	config.ClientSessionCache = tls.NewLRUClientSessionCache(1)
-	secure, startsPlain := ftp.DialWithTLS(config), address.Port() != implicitPort
-	if startsPlain {
-		secure = ftp.DialWithExplicitTLS(config)
-	}
-	// The library adds TLS to no socket of ours but the first, after AUTH TLS.
-	dial := func(network, address string) (net.Conn, error) {
-		socket, err := w.dial(network, address)
-		if err != nil || startsPlain {
-			startsPlain = false
-			return socket, err
-		}
-		return tls.Client(socket, config), nil
-	}
-	return []ftp.DialOption{secure, ftp.DialWithDialFunc(dial)}, nil
+	return &d, err
 }
 
 func ftpCode(err error) int {
@@ -112,45 +90,6 @@ func (d *ftpDriver) makeDir(ctx context.Context, dir string) error {
 		return nil
 	}
 	return err
-}
-
-func (d *ftpDriver) list(ctx context.Context, dir string, wanted func(string) bool) (map[string]Stamp, error) {
-	// As an argument, the folder's name could be taken for a pattern.
-	if err := d.enter(ctx, dir); err != nil {
-		return nil, err
-	}
-	if !d.conn.IsTimePreciseInList() || !d.conn.IsGetTimeSupported() {
-		return d.listByName(ctx, dir, wanted)
-	}
-	entries, err := d.conn.List("")
-	files := map[string]Stamp{}
-	for _, entry := range entries {
-		if entry.Type == ftp.EntryTypeFile && wanted(entry.Name) {
-			files[entry.Name] = Stamp{int64(entry.Size), strconv.FormatInt(entry.Time.Unix(), 10)}
-		}
-	}
-	return files, err
-}
-
-// listByName is for servers without MLSD. Their LIST has no fixed form, and no seconds.
-func (d *ftpDriver) listByName(ctx context.Context, dir string, wanted func(string) bool) (map[string]Stamp, error) {
-	names, err := d.conn.NameList("")
-	// Some servers take an empty folder for an error.
-	if err != nil && (ftpCode(err) == 0 || !strings.Contains(strings.ToLower(err.Error()), "no files")) {
-		return nil, err
-	}
-	files := map[string]Stamp{}
-	for _, name := range names {
-		if name = strings.TrimPrefix(name, "./"); !wanted(name) {
-			continue
-		}
-		if stamp, err := d.stat(ctx, path.Join(dir, name)); err == nil {
-			files[name] = stamp
-		} else if !errors.Is(err, fs.ErrNotExist) { // which is also said of a folder
-			return nil, err
-		}
-	}
-	return files, nil
 }
 
 func (d *ftpDriver) stat(_ context.Context, file string) (stamp Stamp, err error) {

@@ -20,12 +20,15 @@ import (
 // Kinds are those of the connections that lead to files.
 var Kinds = []connect.Kind{connect.SFTP, connect.FTP, connect.S3}
 
+// ErrCutListing means that a folder may hold more than the server has listed.
+var ErrCutListing = errors.New("the server lists only a part of it")
+
 // driver is a signed-in client of one protocol, which does one thing at a time.
 type driver interface {
 	// enter fails unless dir can be reached.
 	enter(ctx context.Context, dir string) error
 	makeDir(ctx context.Context, dir string) error
-	// list returns the stamps of the wanted regular files, by name.
+	// list returns the stamps of the wanted regular files, by name, also beside [ErrCutListing].
 	list(ctx context.Context, dir string, wanted func(name string) bool) (map[string]Stamp, error)
 	// stat returns [fs.ErrNotExist] for a file that is not there.
 	stat(ctx context.Context, file string) (Stamp, error)
@@ -155,7 +158,8 @@ func (s *Server) MakeDir(ctx context.Context, dir string) error {
 }
 
 // List returns the stamps of the regular files in a folder, by name. It leaves out
-// those that are not wanted, and those whose names are not safe.
+// those that are not wanted, and those whose names are not safe. If the folder may hold more than
+// the server lists, it returns those that it has, and an error that wraps [ErrCutListing].
 func (s *Server) List(ctx context.Context, dir string, wanted func(name string) bool) (files map[string]Stamp, err error) {
 	err = s.inFolder(ctx, "list", dir, func(d *session, dir string) (err error) {
 		files, err = d.list(ctx, dir, func(name string) bool { return wanted(name) && IsSafe(name) })

@@ -141,7 +141,7 @@ func (d *session) do(ctx context.Context, work func() error) error {
 
 func (d *session) isRefusal(err error) bool {
 	_, refused := errors.AsType[refusal](err)
-	return refused || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) || errors.Is(err, agent.ErrFatal) || d.isAnswer(err)
+	return refused || errors.Is(err, ErrCutListing) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) || errors.Is(err, agent.ErrFatal) || d.isAnswer(err)
 }
 
 // refusal is a failure that no retry mends, and that says nothing of whether a file exists.

@@ -106,6 +106,9 @@ func (d *sftpDriver) makeDir(_ context.Context, dir string) error { return d.cli
 
 func (d *sftpDriver) list(ctx context.Context, dir string, wanted func(string) bool) (map[string]Stamp, error) {
 	entries, err := d.client.ReadDirContext(ctx, dir)
+	if err == nil && len(entries) == 0 {
+		err = d.confirmEmpty(dir)
+	}
 	files := map[string]Stamp{}
 	for _, entry := range entries {
 		if entry.Mode().IsRegular() && wanted(entry.Name()) {
@@ -113,6 +116,14 @@ func (d *sftpDriver) list(ctx context.Context, dir string, wanted func(string) b
 		}
 	}
 	return files, err
+}
+
+// confirmEmpty is for OpenSSH, which leaves out of a listing each name that it may not look at.
+func (d *sftpDriver) confirmEmpty(dir string) error {
+	if _, err := d.client.Lstat(dir + "/."); errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w, since the user may not enter it; give the user that right", ErrCutListing)
+	}
+	return nil
 }
 
 func sftpStamp(info fs.FileInfo) Stamp {

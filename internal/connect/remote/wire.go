@@ -79,6 +79,14 @@ func (w *wire) whyCut() error {
 }
 
 func (w *wire) dial(network, address string) (net.Conn, error) {
+	s, err := w.dialSocket(network, address)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (w *wire) dialSocket(network, address string) (*socket, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	w.mu.Lock()
@@ -118,6 +126,9 @@ func (s *socket) Write(p []byte) (int, error) {
 	defer s.wire.moved()
 	return s.Conn.Write(p)
 }
+
+// closeWrite tells the server that no more will come.
+func (s *socket) closeWrite() error { return s.Conn.(*net.TCPConn).CloseWrite() }
 
 func (s *socket) Close() error {
 	s.wire.mu.Lock()

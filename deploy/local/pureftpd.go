@@ -1,0 +1,64 @@
+package local
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// StartPureFTPd starts Pure-FTPd, which cuts a listing off at 10,000 names, with a random password.
+// It logs to a new folder of dir. Only root can start it, since it shuts its users in with chroot.
+func StartPureFTPd(dir string) (*FileServer, error) {
+	if os.Geteuid() != 0 {
+		return nil, errors.New("only root can start Pure-FTPd")
+	}
+	return startFileServer(dir, "pure-ftpd", func(s *FileServer) error {
+		program, err := findPureFTPd()
+		if err != nil {
+			return err
+		}
+		s.User = "weir"
+		s.Secret = rand.Text()
+		s.user = nil
+		users, err := writePureUsers(s)
+		s.args = []string{
+			program, "--bind", "127.0.0.1," + portOf(s.Address), "--login", "puredb:" + users, "--noanonymous",
+			"--dontresolve", "--syslogfacility", "none", "--pidfile", filepath.Join(s.dir, "pid"),
+		}
+		return err
+	})
+}
+
+// findPureFTPd looks in .tools too, since Debian does not install it beside vsftpd.
+func findPureFTPd() (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	if unpacked, err := exec.LookPath(filepath.Join(root, ".tools", "pure-ftpd", "usr", "sbin", "pure-ftpd")); err == nil {
+		return unpacked, nil
+	}
+	return findDaemon("pure-ftpd", "pure-ftpd, or unpack it in .tools/pure-ftpd as .ci/run does")
+}
+
+// writePureUsers returns the path of a database that holds the server's one user.
+func writePureUsers(s *FileServer) (string, error) {
+	text := filepath.Join(s.dir, "users")
+	database := text + ".pdb"
+	id := fmt.Sprint(nobody)
+	for _, args := range [][]string{
+		{"useradd", s.User, "-f", text, "-u", id, "-g", id, "-d", s.Home},
+		{"mkdb", database, "-f", text},
+	} {
+		command := exec.Command("pure-pw", args...)
+		command.Stdin = strings.NewReader(s.Secret + "\n" + s.Secret + "\n")
+		if output, err := command.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("pure-pw, of the package pure-ftpd-common: %w\n%s", err, output)
+		}
+	}
+	return database, nil
+}
