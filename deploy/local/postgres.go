@@ -84,7 +84,8 @@ func (p *Postgres) initialize(programs string) (err error) {
 // findPostgres returns the folder of the server's programs, which Debian keeps off the PATH.
 func findPostgres() (string, error) {
 	if initdb, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(initdb), nil
+		initdb, err = filepath.EvalSymlinks(initdb) // the other programs may have no link beside it
+		return filepath.Dir(initdb), err
 	}
 	versions, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is valid
 	if len(versions) == 0 {
@@ -106,6 +107,27 @@ func (p *Postgres) NewDatabase(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("make a database: %w", err)
 	}
 	return address.String(), nil
+}
+
+// Save dumps the database at a URL to a file.
+func (*Postgres) Save(url, to string) error {
+	return runClient("pg_dump", "--no-owner", "--file", to, url)
+}
+
+// Load fills an empty database with what Save has dumped.
+func (*Postgres) Load(url, from string) error {
+	return runClient("psql", "--no-psqlrc", "--set", "ON_ERROR_STOP=1", "--file", from, url)
+}
+
+func runClient(program string, args ...string) error {
+	programs, err := findPostgres()
+	if err != nil {
+		return err
+	}
+	if output, err := exec.Command(filepath.Join(programs, program), args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, output)
+	}
+	return nil
 }
 
 // Close ends the server for good, and removes what it has outside the given folder.

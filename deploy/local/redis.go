@@ -1,6 +1,7 @@
 package local
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -55,6 +56,28 @@ func (r *Redis) StartSentinel(dir string, options RedisOptions) (*Redis, error) 
 		config = append(config, "sentinel auth-pass "+SentinelMaster+" "+strconv.Quote(r.options.Password))
 	}
 	return startRedis(dir, "redis-sentinel", "+monitor master", options, config)
+}
+
+// Save kills the server, and copies its append-only files to a new folder.
+func (r *Redis) Save(to string) error {
+	r.Kill()
+	return os.CopyFS(to, os.DirFS(r.appendOnlyDir()))
+}
+
+// Load starts the server anew, with only what Save has copied.
+func (r *Redis) Load(from string) error {
+	r.Kill()
+	if err := os.RemoveAll(r.appendOnlyDir()); err != nil {
+		return err
+	}
+	if err := os.CopyFS(r.appendOnlyDir(), os.DirFS(from)); err != nil {
+		return err
+	}
+	return r.Start()
+}
+
+func (r *Redis) appendOnlyDir() string {
+	return filepath.Join(filepath.Dir(r.LogFile), "appendonlydir")
 }
 
 func (o RedisOptions) serverConfig() []string {
