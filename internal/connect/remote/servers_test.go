@@ -135,7 +135,7 @@ func TestAFolderThatTheServerCannotReadDoesNotPassForEmpty(t *testing.T) {
 			expectNone(nil)
 			fill(t, in, 0, 3)
 			must(t, os.Chmod(in, c.mode))
-			defer os.Chmod(in, 0o777)
+			t.Cleanup(func() { must(t, os.Chmod(in, 0o777)) })
 			expectNone(ErrCutListing)
 		})
 	}
