@@ -77,6 +77,8 @@ type Settlement struct {
 	Audit *store.Audit `json:"audit,omitempty"`
 	// Events tell of the batch itself.
 	Events []store.Event `json:"events,omitempty"`
+	// Closes is the key of the entries whose bytes the batch has read again.
+	Closes string `json:"closes,omitempty"`
 }
 
 // ECSMessage holds pieces that an attempt stages, or settles its batch.

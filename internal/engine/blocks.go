@@ -12,13 +12,17 @@ func (p *Pipeline) execute(feed feed) error {
 		limit = remoteBlockRecords
 	}
 	err := p.job.Host.BeginBlock()
-	for blocks, more := 0, true; err == nil && more && !p.hinted; blocks++ {
-		if records, decodes := feed.(*recordFeed); decodes && blocks >= relayFrom && p.mayRelay(records) {
+	records, decodes := feed.(*recordFeed)
+	for blocks, more := 0, !p.job.Input.InTail(); err == nil && more && !p.hinted; blocks++ {
+		if decodes && blocks >= relayFrom && p.mayRelay(records) {
 			more, err = p.runRelay(records, limit)
 		} else {
 			more, err = p.block(feed, limit)
 		}
 		p.arena.Reset()
+	}
+	if err == nil && decodes && !p.hinted && p.job.Input.ConfirmEnd() {
+		err = p.readTail(records)
 	}
 	if err == nil && p.former != nil {
 		err = p.former.finish(limit)

@@ -59,7 +59,11 @@ func (f entryFeed) next(take func(store.Entry, io.Reader) error) (more bool, err
 }
 
 func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
-	n := find(f.plan.nodes, entry.Agent)
+	n, isCut := find(f.plan.nodes, entry.Agent), entry.Cause().Code == CodeCut
+	if n != nil && isCut && is[agent.Decoder](n.first) {
+		f.active = f.steps[n.index]
+		return f.active.enterCut(entry, content)
+	}
 	if n == nil || (entry.Kind == store.KindRaw) != is[agent.Decoder](n.first) || n.input == nil {
 		return fmt.Errorf("%s:%d must go back to the agent %q, which the workflow no longer has", entry.Source, entry.Line, entry.Agent)
 	}

@@ -53,6 +53,13 @@ func (p *Pipeline) newFeed() (feed, error) {
 	}
 	if records, decodes := feed.(*recordFeed); decodes {
 		records.tapped = copies != nil
+		records.seen = records.seenUntil()
+		if overlap := p.job.Input.History.Overlap; p.job.Input.Offset() < overlap.Until {
+			p.ownKeys(overlap.Keys)
+		}
+		if p.job.Source.Resumable {
+			p.job.Input.DoubtEnd()
+		}
 	}
 	p.job.Input.Tap = func(consumed []byte) {
 		for _, s := range copies {
@@ -85,6 +92,10 @@ type recordFeed struct {
 	state  []byte // at the start
 	// tapped means that other agents are given the bytes as they are read.
 	tapped bool
+	// seen is the offset before which records may have been read before.
+	seen int64
+	// endedInRecord means that a cancelled batch had a last record that only the source's end ended.
+	endedInRecord bool
 
 	reader agent.RecordReader
 	// broken means that the reader cannot find another record.
@@ -118,6 +129,9 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 
 // next brings in one record, good or bad.
 func (f *recordFeed) next() (more bool, err error) {
+	if f.in.Offset() < f.seen {
+		return f.nextSeen()
+	}
 	record, err := f.reader.Read(&f.step.lane.arena)
 	if err != nil {
 		return f.refuse(err)
@@ -194,7 +208,11 @@ func (f *recordFeed) skip() error {
 			return err
 		})
 		if errors.Is(err, io.EOF) && errors.Is(f.in.Fill(), agent.ErrUnfinished) {
-			return nil
+			if !f.in.ConfirmEnd() {
+				return nil
+			}
+			f.endedInRecord, err = f.in.Window() != "", nil
+			f.restart()
 		}
 		f.broken = err != nil
 	}

@@ -30,8 +30,10 @@ type Job struct {
 	Collector string
 	// Deferred means that an earlier batch counted those entries in.
 	Deferred bool
-	Source   agent.Source
-	Input    *stream.Stream
+	// Force is as in [ledger.Replay].
+	Force  bool
+	Source agent.Source
+	Input  *stream.Stream
 	// Resume is the decoder's state where Input starts.
 	Resume []byte
 	// Closing is set for a closing batch, and Requests if senders wait for remarks.
@@ -80,6 +82,9 @@ type Result struct {
 	Resume []byte
 	// NoRecords means that a decoder has read the input, and found none.
 	NoRecords bool
+	// Cut is set if the source's end has ended a record, or may be why the batch was cancelled.
+	// The engine fills in only what it knows of that record.
+	Cut *stream.Cut
 	// Hinted means that an agent asked for the batch to end there.
 	Hinted bool
 	// Cancelled is set if nothing but the batch's bytes may be kept.

@@ -12,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -43,6 +44,7 @@ type Pipeline struct {
 	// digests means that the lanes add up the records on the edge.
 	digests bool
 	former  *former
+	cut     *stream.Cut
 }
 
 type kind uint8
@@ -145,6 +147,7 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 func (p *Pipeline) begin(ctx context.Context, job Job) {
 	p.ctx, p.job, p.hinted, p.relayed, p.resumed = ctx, job, false, false, 0
 	p.rolled, p.remarks, p.closed, p.pages = 0, nil, ledger.Closed{}, 0
+	p.cut = nil
 	if job.Host == nil {
 		p.job.Host = nowhere{ctx}
 	}
@@ -190,6 +193,9 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 			return err
 		}
 	}
+	if refusal := p.job.Input.History.Overlap.Refusal; refusal != "" {
+		return &Cancellation{p.job.Collector, refusal}
+	}
 	if err := p.start(); err != nil {
 		return err
 	}
@@ -197,6 +203,7 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 		return err
 	}
 	result.Hinted, result.NoRecords = p.hinted, is[*recordFeed](feed) && p.entered == 0
+	result.Cut = p.cut
 	if err := p.finishSteps(); err != nil {
 		return err
 	}
@@ -247,7 +254,11 @@ func (p *Pipeline) cancel(feed feed, result *Result) error {
 		}
 	}
 	p.job.Input.Tap = nil
+	atEnd := p.job.Input.InTail()
 	err := feed.skip()
+	if records, decodes := feed.(*recordFeed); decodes && (atEnd || records.endedInRecord) {
+		result.Cut = new(stream.Cut)
+	}
 	result.Balance.Total.Resumed = p.resumed
 	return err
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/balance"
@@ -123,8 +124,9 @@ type Batch struct {
 
 // Has reports whether the batch is under way with a source, perhaps by another name.
 func (b *Batch) Has(collector string, source agent.Source) bool {
-	return b.Collector == collector && (b.Claimed || b.Held || b.State != Open) &&
-		(b.Source.Key == source.Key || source.Identity != "" && b.Source.Identity == source.Identity)
+	same := b.Source.Key == source.Key || source.Identity != "" && b.Source.Identity == source.Identity
+	twins := slices.Contains(source.Twins, b.Source.Identity) || slices.Contains(b.Source.Twins, source.Identity)
+	return b.Collector == collector && (b.Claimed || b.Held || b.State != Open) && (same || twins)
 }
 
 // InDoubt returns the index of the first staged thing whose publication is, or -1.
@@ -172,8 +174,9 @@ type Effects struct {
 	Position agent.Position `json:"position"`
 	// Done means that nothing of the claimed source is left.
 	Done bool `json:"done,omitempty"`
-	// Empty is as in [agent.Mark].
-	Empty bool `json:"empty,omitempty"`
+	// Empty means that the source has had no record yet, and EverCancelled that this or an earlier batch of it was cancelled.
+	Empty         bool `json:"empty,omitempty"`
+	EverCancelled bool `json:"ever_cancelled,omitempty"`
 	// Continue opens a batch for the rest of the source.
 	Continue bool          `json:"continue,omitempty"`
 	Balance  balance.Sheet `json:"balance"`
@@ -227,7 +230,10 @@ type Publication struct {
 
 // Mark returns how far the claimed source has come once effects have committed.
 func (c Claim) Mark(effects Effects) agent.Mark {
-	return agent.Mark{Key: c.Source.Key, Name: c.Source.Name, Time: c.At, Note: c.Source.Note, Position: effects.Position, Empty: effects.Empty, Done: effects.Done}
+	return agent.Mark{
+		Key: c.Source.Key, Name: c.Source.Name, Time: c.At, Note: c.Source.Note,
+		Position: effects.Position, Empty: effects.Empty, Done: effects.Done, Cancelled: effects.EverCancelled,
+	}
 }
 
 // Rest returns the claim on what is left of the source after position.

@@ -13,14 +13,19 @@ type state struct {
 	Line   int64  `json:"line"`
 	Digest []byte `json:"digest"`
 	Resume []byte `json:"resume,omitempty"`
+	History
 }
 
 // Position returns the place that the stream has reached, holding the decoder's resume state.
 func (s *Stream) Position(resume []byte) agent.Position {
 	s.Flush()
+	return s.position(resume, s.History.at(s.start, s.offset))
+}
+
+func (s *Stream) position(resume []byte, history History) agent.Position {
 	// Neither a digest nor a state can fail to marshal.
 	digest, _ := s.digest.MarshalBinary()
-	encoded, _ := json.Marshal(state{s.Line(), digest, resume})
+	encoded, _ := json.Marshal(state{s.Line(), digest, resume, history})
 	return agent.Position{Offset: s.offset, Checksum: s.digest.Sum64(), State: encoded}
 }
 
@@ -40,7 +45,7 @@ func Resume(rest io.Reader, from agent.Position, growing bool) (*Stream, []byte,
 	if err != nil {
 		return nil, nil, fmt.Errorf("the stored position is damaged: %w", err)
 	}
-	s.line = stored.Line
+	s.line, s.History = stored.Line, stored.History
 	return s, stored.Resume, nil
 }
 

@@ -24,9 +24,12 @@ const (
 type Stream struct {
 	// Tap, if set, is shown every consumed byte once, in order. It must not change them.
 	Tap func(consumed []byte)
+	// History is that of the position at which the stream began.
+	History History
 
 	source  io.Reader
 	growing bool
+	doubted bool
 	err     error // why source gives no more
 
 	buffer   string
@@ -40,8 +43,8 @@ type Stream struct {
 	expecting bool
 	skipped   bool
 
-	offset, line int64
-	digest       xxhash.Digest
+	start, offset, line int64
+	digest              xxhash.Digest
 }
 
 // New returns a stream over a whole source.
@@ -49,7 +52,7 @@ func New(source io.Reader) *Stream { return At(source, 0, 1) }
 
 // At returns a stream over a piece that was cut from a source at this offset and line.
 func At(piece io.Reader, offset, line int64) *Stream {
-	s := &Stream{source: piece, offset: offset, line: line, readSize: firstRead}
+	s := &Stream{source: piece, start: offset, offset: offset, line: line, readSize: firstRead}
 	s.digest.Reset()
 	return s
 }

@@ -41,10 +41,21 @@ type Scan struct {
 	Waiting []Wait
 	// Warnings alert the operator to what may cost money.
 	Warnings []string
+	// Unread keeps the audit open, until a scan no longer has it or an operator dismisses it. So
+	// does a wait that only someone else can end.
+	Unread []Unread
 	// Forget holds the marks that are of no more use.
 	Forget []Mark
 	// Idle says why nothing is ready, if that is so.
 	Idle string
+}
+
+// Unread is input that a collector knows of, and cannot take.
+type Unread struct {
+	// ID stays the same from scan to scan, also if the Name does not.
+	ID, Name string
+	// Reason follows the name, and says what to do if anything can be done.
+	Reason string
 }
 
 // Wait is a source that is not ready yet.
@@ -65,6 +76,8 @@ type Source struct {
 	// Identity, if set, stays the same when the source is renamed. A source waits while
 	// another with its Identity is under way.
 	Identity string `json:"identity,omitempty"`
+	// Twins holds the identities of the sources that may have the same records. It waits for those too.
+	Twins []string `json:"twins,omitempty"`
 	// Note is the collector's own description, which comes back in the [Mark].
 	Note []byte `json:"note,omitempty"`
 
@@ -72,12 +85,16 @@ type Source struct {
 	From Position `json:"from"`
 	// Size is the number of bytes that Open returns.
 	Size int64 `json:"size"`
+	// Repeated is the offset up to which it holds the same bytes as a source that has committed.
+	// Records that end by then count as duplicates. The source must be Resumable.
+	Repeated int64 `json:"repeated,omitempty"`
 	// Compression is empty, "gzip" or "zstd".
 	Compression string `json:"compression,omitempty"`
 	// Growing means that more may be appended, so an incomplete last record waits.
 	Growing bool `json:"growing,omitempty"`
 	// Resumable means that the collector can go on from any position, which
-	// [Batching.HintEnd] needs.
+	// [Batching.HintEnd] needs. If the source goes on after what seemed its end, weir
+	// moves From back to the last record, and raises Size to match.
 	Resumable bool `json:"resumable,omitempty"`
 	// More means that this is a full page, so the next scan will find the one after it.
 	More bool `json:"more,omitempty"`
@@ -104,4 +121,6 @@ type Mark struct {
 	Empty bool `json:"empty,omitempty"`
 	// Done means that nothing was left of what the scan had found.
 	Done bool `json:"done,omitempty"`
+	// Cancelled means that some batch before Position went to ECS whole.
+	Cancelled bool `json:"cancelled,omitempty"`
 }

@@ -49,6 +49,11 @@ func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
 			return err
 		}
 	}
+	if key := message.Settle.Closes; key != "" {
+		if err := s.Store.CloseEntries(ctx, key, message.TxnID); err != nil {
+			return err
+		}
+	}
 	if audit != nil {
 		audit.Missing = max(audit.Entries()-held, 0)
 		crashpoint.Reach(crashpoint.Settled)

@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/internal/telemetry"
 )
 
@@ -28,12 +29,16 @@ func (a *attempt) publish(ctx context.Context) error {
 		Collector: batch.Collector, Source: batch.Source.Name, From: batch.Source.From.Offset, To: effects.Position.Offset,
 		Checksum: effects.Position.Checksum, Balance: effects.Balance, Cancelled: effects.Cancelled, Tables: effects.Tables, Warned: effects.Warned,
 	}
-	err := a.describeRating(ctx, audit)
+	history, err := stream.HistoryOf(batch.Source.From)
+	if err == nil {
+		err = a.describeRating(ctx, audit)
+	}
 	if err == nil {
 		err = a.deliver(ctx, audit)
 	}
 	if err == nil {
-		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: &bus.Settlement{Audit: audit, Events: a.tellOf(audit)}})
+		settlement := &bus.Settlement{Audit: audit, Events: a.tellOf(audit), Closes: history.Overlap.Closes}
+		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: settlement})
 	}
 	if err == nil && a.run.Standalone { // it waits for no store, so the bus must keep the audit
 		err = a.Ledger.MarkPublished(ctx, batch.Attempt.TxnID)

@@ -4,22 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"runtime"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/weir/weir/internal/balance"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
-	"github.com/weir/weir/pkg/udr"
 )
 
 // maxDeaths is how often a batch may kill its process at the same block.
@@ -52,7 +49,7 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
 		Balance: result.Balance, Staged: result.Staged, Tables: a.batch.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
 		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.batch.Source.From.Offset == 0,
-		Remarks: result.Remarks, Closed: result.Closed, Trail: result.Trail,
+		Remarks: result.Remarks, Closed: result.Closed, Trail: result.Trail, EverCancelled: a.in.stream.History.Cancelled,
 	}
 	if closing := a.batch.Closing; closing != nil {
 		if effects.Done = true; effects.Closed.Chunks == nil {
@@ -65,7 +62,18 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 	if result.Cancelled != nil {
 		return a.stageCancelled(ctx, result, effects)
 	}
-	return effects, nil
+	if result.Cut != nil && exhausted {
+		cut := a.complete(*result.Cut, effects.Position)
+		effects.Position, err = stream.Amend(effects.Position, func(h *stream.History) { h.Cut = cut })
+	}
+	return effects, err
+}
+
+// complete adds to a cut where it ends, and by what its entries are found.
+func (a *attempt) complete(cut stream.Cut, end agent.Position) *stream.Cut {
+	cut.Until, cut.Checksum = end.Offset, end.Checksum
+	cut.TxnID, cut.Source = a.batch.Attempt.TxnID, a.batch.Source.Name
+	return &cut
 }
 
 func takeWhole(chunks []ledger.Chunk) []ledger.Chunk {
@@ -90,7 +98,7 @@ func (a *attempt) collector() string {
 func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 	job := engine.Job{
 		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
-		Collector: a.collector(), Deferred: a.batch.Replay != nil && a.batch.Replay.Deferred,
+		Collector: a.collector(), Deferred: a.batch.Replay != nil && a.batch.Replay.Deferred, Force: a.batch.Replay != nil && a.batch.Replay.Force,
 		Source: a.batch.Source, Input: a.in.stream, Resume: a.in.resume,
 		Closing: a.batch.Closing, Requests: a.batch.Requests, Now: a.batch.At,
 	}
@@ -123,64 +131,4 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		telemetry.Agent(ctx, line.Agent, started, result.Busy[line.Agent], line.Balance)
 	}
 	return result, err
-}
-
-// stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
-func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effects ledger.Effects) (ledger.Effects, error) {
-	cause := result.Cancelled
-	if a.batch.Closing != nil && a.collector() != ledger.Inbox {
-		return effects, fmt.Errorf("what %s holds cannot go to ECS as a batch, and stays: %w", a.collector(), cause)
-	}
-	if a.batch.Corrects != 0 {
-		return effects, fmt.Errorf("a correction cannot go to ECS, so nothing of it is delivered: %w", cause)
-	}
-	if a.run.Workflow.OnCancel.Abort && a.batch.Cancel == "" {
-		aborted := agent.Fatal(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
-		for _, event := range result.Told { // no commit will show them
-			aborted = errors.Join(aborted, a.run.Announce(ctx, a.Bus, event))
-		}
-		return effects, aborted
-	}
-	// Between the two attempts, the collector must not take the batch for dropped.
-	if err := a.Ledger.KeepShipment(ctx, a.batch.Attempt.TxnID, true); err != nil {
-		return effects, err
-	}
-	if err := a.release(ctx, nil); err != nil {
-		return effects, err
-	}
-	claim := a.batch.Claim
-	if err := a.lease(ctx, a.batch.Attempt.TxnID); err != nil {
-		return effects, err
-	}
-	if !reflect.DeepEqual(a.batch.Claim, claim) { // it was claimed anew between the two, perhaps with more bytes
-		return effects, ledger.ErrStale
-	}
-	source := a.batch.Source
-	if a.in.stream.Err() != nil {
-		// None of a damaged file counts as read, so a sound one can take its place.
-		effects.Position, effects.Done = source.From, true
-	}
-	effects.Staged, effects.Remarks, effects.Trail, effects.Continue, effects.Cancelled = nil, nil, nil, false, cause.Error()
-	// Its records are not counted in, unless an earlier batch did that and deferred them.
-	resumed := effects.Balance.Total.Resumed
-	effects.Balance = balance.Sheet{Total: balance.Balance{Resumed: resumed, Errors: resumed}}
-
-	content, err := a.in.between(ctx, source.From, effects.Position)
-	if err != nil {
-		return effects, err
-	}
-	defer content.Close()
-	err = host{a, ctx}.Keep(store.Entry{
-		Kind: store.KindBatch, Agent: cause.Agent, Errors: []udr.ErrorCode{{Code: "CANCELLED", Message: cause.Reason}},
-		Source: source.Name, Line: a.firstLine, Offset: source.From.Offset,
-		Batch: &store.Cancelled{Collector: a.collector(), From: source.From, Compression: source.Compression},
-	}, content)
-	if err == nil {
-		for _, event := range result.Told {
-			a.Tell(event)
-		}
-		a.Tell(store.Event{Type: store.TypeBatch, Level: store.Warning, Agent: cause.Agent, Message: source.Name + " went to ECS whole: " + cause.Reason})
-		err = a.flush(ctx)
-	}
-	return effects, err
 }

@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// CodeCut marks a whole record of which a part has been delivered, since its source once ended in it.
+const CodeCut = "CUT_RECORD"
+
+// maxHeldBytes is the most of a bad record that is read to find its end.
+const maxHeldBytes = 2 << 20
+
+// seenUntil returns the offset before which records may have been read before.
+func (f *recordFeed) seenUntil() int64 {
+	if history := &f.in.History; history.Overlap.Delivered {
+		return max(history.Overlap.Until, history.Repeated)
+	}
+	return f.in.History.Repeated
+}
+
+// nextSeen is next for a record that may have been read before.
+func (f *recordFeed) nextSeen() (more bool, _ error) {
+	history := f.in.History
+	var added []byte
+	if history.Overlap.Delivered {
+		defer f.tapFrom(history.Overlap.Until, &added)()
+	}
+	record, err := f.reader.Read(&f.step.lane.arena)
+	bad, isBad := errors.AsType[*agent.BadRecord](err)
+	if err != nil && !isBad {
+		return f.refuse(err)
+	}
+	origin := udr.Origin{Source: f.source}
+	if isBad {
+		start, _ := io.ReadAll(io.LimitReader(bad.Bytes, maxHeldBytes)) // the stream keeps its error
+		bad.Bytes = io.MultiReader(bytes.NewReader(start), bad.Bytes)
+		origin.Line, origin.Offset = bad.Line, bad.Offset
+	} else {
+		origin.Line, origin.Offset = record.Origin.Line, record.Origin.Offset
+	}
+	f.in.Flush()
+	wasDelivered := history.Overlap.Delivered && origin.Offset < history.Overlap.Until
+	switch {
+	case wasDelivered && strings.Trim(string(added), "\r\n") == "": // it was whole after all
+	case wasDelivered:
+		return true, f.holdCut(origin, record, bad)
+	case f.in.Offset() <= history.Repeated:
+		f.countRepeat(record)
+	case isBad:
+		return f.refuse(err)
+	default:
+		return true, f.admit(record)
+	}
+	if isBad {
+		_, _ = io.Copy(io.Discard, bad.Bytes) // the stream keeps its error
+	}
+	return true, nil
+}
+
+// tapFrom gathers the bytes that are consumed from an offset on, until stop is called.
+func (f *recordFeed) tapFrom(offset int64, gathered *[]byte) (stop func()) {
+	f.in.Flush()
+	tap, skip := f.in.Tap, offset-f.in.Offset()
+	f.in.Tap = func(consumed []byte) {
+		if tap != nil {
+			tap(consumed)
+		}
+		*gathered = append(*gathered, consumed[min(max(skip, 0), int64(len(consumed))):]...)
+		skip -= int64(len(consumed))
+	}
+	return func() { f.in.Tap = tap }
+}
+
+// countRepeat counts a record as a duplicate at the decoder. It is nil if it could not be decoded.
+func (f *recordFeed) countRepeat(record *udr.Record) {
+	s := f.step
+	s.lane.entered++
+	s.counts.In++
+	s.counts.Duplicates++
+	if record == nil {
+		return
+	}
+	record.Origin.Source = f.source
+	for _, out := range s.node.outputs {
+		if out.carries == record.Type() && out.traceKey != nil {
+			record.Origin.TraceKey = traceKeyOf(out.traceKey, record)
+		}
+	}
+	s.noteEnd(trail.Duplicate, s.node.Name, record, "")
+}
+
+// holdCut sends a record to ECS, of which a part has been delivered. One of record and bad is nil.
+func (f *recordFeed) holdCut(origin udr.Origin, record *udr.Record, bad *agent.BadRecord) error {
+	s, overlap := f.step, f.in.History.Overlap
+	s.lane.entered++
+	s.counts.In++
+	entry := store.Entry{Kind: store.KindRecord, Source: origin.Source, Line: origin.Line, Offset: origin.Offset, Keys: overlap.Keys}
+	message := fmt.Sprintf("the source once ended after %d bytes of this record, and that part was delivered; "+
+		"either correct it in billing and discard this, or take it out there and replay this with --force", overlap.Until-origin.Offset)
+	if bad != nil {
+		entry.Kind, entry.Resume = store.KindRaw, f.reader.Resume()
+		return s.keepRejected(entry, CodeCut, message, bad.Bytes)
+	}
+	return s.keepRejected(entry, CodeCut, message, bytes.NewReader(codec.Append(nil, record)))
+}
+
+// enterCut replays what holdCut has kept, if an operator insists.
+func (s *step) enterCut(entry store.Entry, content io.Reader) error {
+	p, origin := s.pipeline, entry.Origin()
+	wasForced := p.job.Correction != nil && !s.past.SetAside(&origin, 0)
+	if !p.job.Force && !wasForced {
+		s.lane.entered++
+		s.counts.In++
+		cause := entry.Cause()
+		entry.Errors = entry.Errors[:len(entry.Errors)-1]
+		return s.keepRejected(entry, cause.Code, cause.Message, content)
+	}
+	p.ownKeys(entry.Keys)
+	if entry.Kind == store.KindRaw {
+		return s.decodeAgain(entry, content)
+	}
+	stored, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	record, err := p.records.Decode(stored)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(s.node.outputs, func(out output) bool { return out.carries != nil && out.carries.String() == record.Type().String() })
+	if record, err = codec.Convert(record, s.node.outputs[max(i, 0)].carries); err != nil {
+		return fmt.Errorf("%s:%d no longer fits what %s decodes: %w", entry.Source, entry.Line, s.node.Name, err)
+	}
+	record.Origin = origin
+	return (&recordFeed{step: s, source: entry.Source}).admit(record)
+}
+
+// ownKeys keeps a whole record from being taken for the duplicate of its own part.
+func (p *Pipeline) ownKeys(keys []string) {
+	if len(keys) > 0 {
+		p.job.Host = &keyOwner{p.job.Host, slices.Clone(keys)}
+	}
+}
+
+// keyOwner is a host to which each of some stored keys is new once more.
+type keyOwner struct {
+	Host
+	keys []string
+}
+
+func (o *keyOwner) ClaimKeys(name string, window time.Duration, claims []agent.KeyClaim) error {
+	err := o.Host.ClaimKeys(name, window, claims)
+	for i := 0; i < len(claims) && len(o.keys) > 0; i++ {
+		if claims[i].Verdict != agent.KeySeen {
+			continue
+		}
+		if own := slices.Index(o.keys, keyName(name, claims[i])); own >= 0 {
+			claims[i].Verdict = agent.KeyNew
+			o.keys = slices.Delete(o.keys, own, own+1)
+		}
+	}
+	return err
+}
+
+func keyName(agent string, claim agent.KeyClaim) string {
+	return fmt.Sprintf("%s/%x", agent, claim.Key)
+}

@@ -1,0 +1,97 @@
+package processor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
+func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effects ledger.Effects) (ledger.Effects, error) {
+	cause := result.Cancelled
+	if a.batch.Closing != nil && a.collector() != ledger.Inbox {
+		return effects, fmt.Errorf("what %s holds cannot go to ECS as a batch, and stays: %w", a.collector(), cause)
+	}
+	if a.batch.Corrects != 0 {
+		return effects, fmt.Errorf("a correction cannot go to ECS, so nothing of it is delivered: %w", cause)
+	}
+	if a.run.Workflow.OnCancel.Abort && a.batch.Cancel == "" {
+		aborted := agent.Fatal(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
+		for _, event := range result.Told { // no commit will show them
+			aborted = errors.Join(aborted, a.run.Announce(ctx, a.Bus, event))
+		}
+		return effects, aborted
+	}
+	// Between the two attempts, the collector must not take the batch for dropped.
+	if err := a.Ledger.KeepShipment(ctx, a.batch.Attempt.TxnID, true); err != nil {
+		return effects, err
+	}
+	if err := a.release(ctx, nil); err != nil {
+		return effects, err
+	}
+	claim := a.batch.Claim
+	if err := a.lease(ctx, a.batch.Attempt.TxnID); err != nil {
+		return effects, err
+	}
+	if !reflect.DeepEqual(a.batch.Claim, claim) { // it was claimed anew between the two, perhaps with more bytes
+		return effects, ledger.ErrStale
+	}
+	source := a.batch.Source
+	start, err := a.cancelledRange(result, &effects)
+	if err != nil {
+		return effects, err
+	}
+	effects.Staged, effects.Remarks, effects.Trail, effects.Continue, effects.Cancelled = nil, nil, nil, false, cause.Error()
+	// Its records are not counted in, unless an earlier batch did that and deferred them.
+	resumed := effects.Balance.Total.Resumed
+	effects.Balance = balance.Sheet{Total: balance.Balance{Resumed: resumed, Errors: resumed}}
+
+	content, err := a.in.between(ctx, source.From, effects.Position)
+	if err != nil {
+		return effects, err
+	}
+	defer content.Close()
+	err = host{a, ctx}.Keep(store.Entry{
+		Kind: store.KindBatch, Agent: cause.Agent, Errors: []udr.ErrorCode{{Code: "CANCELLED", Message: cause.Reason}},
+		Source: source.Name, Line: a.firstLine, Offset: source.From.Offset,
+		Batch: &store.Cancelled{Collector: a.collector(), From: start, Compression: source.Compression},
+	}, content)
+	if err == nil {
+		for _, event := range result.Told {
+			a.Tell(event)
+		}
+		a.Tell(store.Event{Type: store.TypeBatch, Level: store.Warning, Agent: cause.Agent, Message: source.Name + " went to ECS whole: " + cause.Reason})
+		err = a.flush(ctx)
+	}
+	return effects, err
+}
+
+// cancelledRange sets how far a cancelled batch leaves its source, and returns where a replay of it starts.
+func (a *attempt) cancelledRange(result engine.Result, effects *ledger.Effects) (agent.Position, error) {
+	start, err := stream.Amend(a.batch.Source.From, func(h *stream.History) { h.Overlap.Closes, h.Overlap.Refusal = "", "" })
+	if err != nil {
+		return start, err
+	}
+	damaged := a.in.stream.Err() != nil
+	cut := a.complete(stream.Cut{From: start, Cancelled: true, Entries: []int64{start.Offset}}, effects.Position)
+	if damaged { // None of it counts as read, so a sound file can take its place.
+		effects.Position, effects.Done = start, true
+	}
+	effects.EverCancelled = effects.EverCancelled || !damaged
+	effects.Position, err = stream.Amend(effects.Position, func(h *stream.History) {
+		h.Cancelled = effects.EverCancelled
+		if h.Cut == nil && (damaged || result.Cut != nil) {
+			h.Cut = cut
+		}
+	})
+	return start, err
+}
