@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,9 +48,7 @@ func (a *app) rerateCommand() *cobra.Command {
 			return misuse{errors.New("--by is only for --preview")}
 		}
 		for i, source := range r.request.Sources {
-			if strings.Contains(source, "/") && !strings.Contains(source, "://") {
-				r.request.Sources[i], _ = filepath.Abs(source) // or else it matches nothing, which is refused
-			}
+			r.request.Sources[i] = sourceName(source)
 		}
 		c, err := r.connect()
 		switch {

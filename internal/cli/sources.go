@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,4 +41,31 @@ func (a *app) resolveCommand() *cobra.Command {
 	return a.onFolder(command).locking().do(withID("a batch", func(ctx context.Context, c *client.Client, txnID int64) error {
 		return a.say(c.Resolve(ctx, txnID, how), "Batch %d goes on as soon as a run has it.", txnID)
 	}))
+}
+
+func (a *app) dismissCommand() *cobra.Command {
+	command := &cobra.Command{Use: "dismiss SOURCE...", Short: "Say that unread sources need not be read, so that the audit can close", Args: cobra.MinimumNArgs(1)}
+	var d client.Dismissal
+	command.Flags().StringVar(&d.Workflow, "workflow", "", "only those of the workflow with this `name`")
+	contextFlag(command, &d.Context)
+	command.Flags().StringVar(&d.Reason, "reason", "", "`why`, for the events")
+	_ = command.MarkFlagRequired("reason") // it has just been made
+	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, sources []string) error {
+		for _, source := range sources {
+			d.Source = sourceName(source)
+			if err := a.say(c.Dismiss(ctx, d), "%s is dismissed.", printable(source)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// sourceName returns a source as weir names it: a path is absolute, and a URL or a bare name stays as it is.
+func sourceName(given string) string {
+	if !strings.Contains(given, "/") || strings.Contains(given, "://") {
+		return given
+	}
+	path, _ := filepath.Abs(given) // or else it matches nothing, which is refused
+	return path
 }

@@ -1,4 +1,4 @@
-package disk
+package pickup
 
 import (
 	"errors"
@@ -16,11 +16,11 @@ func TestAFileThatCannotBeReadGetsNoFingerprint(t *testing.T) {
 	const gzipStart = "\x1f\x8b\x08"
 	for _, method := range []string{"", "gzip"} {
 		failing := io.MultiReader(strings.NewReader(gzipStart), iotest.ErrReader(syscall.EIO))
-		if err := new(note).fingerprint(compression.NewReader(method, failing)); !errors.Is(err, syscall.EIO) {
+		if _, err := Take(compression.NewReader(method, failing)); !errors.Is(err, syscall.EIO) {
 			t.Errorf("with the compression %q: got %v", method, err)
 		}
 	}
-	if err := new(note).fingerprint(compression.NewReader("gzip", strings.NewReader(gzipStart))); err != nil {
+	if _, err := Take(compression.NewReader("gzip", strings.NewReader(gzipStart))); err != nil {
 		t.Errorf("damage is for the batch to meet, but got %v", err)
 	}
 }

@@ -1,5 +1,5 @@
 // Package pickup holds the rules that the collectors of local and of remote files share,
-// so that a setting means the same in both. It knows no file system.
+// so that a setting means the same in both, and both know a file by its content. It knows no file system.
 package pickup
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,13 @@ import (
 
 // DefaultSettle is how long a file must be still to count as complete.
 const DefaultSettle = 2 * time.Second
+
+// DoubtfulSettle takes its place for a last record with no line end, where nobody can tell
+// whether the writer has finished.
+const DoubtfulSettle = 5 * time.Minute
+
+// archiveAge is how much older than all that has been collected a rotated file must be to be nobody's business.
+const archiveAge = 7 * 24 * time.Hour
 
 // Rules is what a collector's settings say, as far as they can be checked alike.
 type Rules struct {
@@ -56,6 +64,38 @@ func Matches(pattern, name string) bool {
 		matched, _ := path.Match(pattern, strings.TrimSuffix(name, ending))
 		return matched
 	})
+}
+
+// rotated matches the endings that logrotate gives: Master.csv.1, Master.csv-20260326.gz.
+var rotated = regexp.MustCompile(`[.-]\d[\d-]*(\.gz|\.zst)?$`)
+
+// IsRotated reports whether a name is one that matched, before its file was rotated away.
+func IsRotated(pattern, name string) bool {
+	return rotated.MatchString(name) && Matches(pattern, rotated.ReplaceAllString(name, ""))
+}
+
+// IsArchive reports whether a file was last written long before a collector began.
+func IsArchive(modified, began time.Time) bool { return began.Sub(modified) > archiveAge }
+
+// Missed returns a rotated file that is not collected, since it may be from before the collector began.
+func Missed(name string, print Fingerprint, pattern string) agent.Unread {
+	return agent.Unread{
+		ID: fmt.Sprint("rotated ", print.Start), Name: name,
+		Reason: "was rotated away before it was collected; give it a name that matches " + pattern,
+	}
+}
+
+// LostTail returns a file that has gone while a part of it was still waiting.
+func LostTail(mark agent.Mark) agent.Unread {
+	return agent.Unread{
+		ID: "tail " + mark.Key, Name: mark.Name,
+		Reason: fmt.Sprintf("is gone, but was collected only up to byte %d; bring it back", mark.Position.Offset),
+	}
+}
+
+// Dedupes reports whether a workflow drops the records that it is given twice.
+func Dedupes(w agent.Workflow) bool {
+	return slices.ContainsFunc(w.Processors(), func(name string) bool { return w.Agent(name).Kind == "dedupe" })
 }
 
 // MoveAs tries name, then name.2 and so on, for as long as move returns [fs.ErrExist].

@@ -17,7 +17,7 @@ type Source struct {
 	Name      string `json:"name"`
 	// Position is the offset up to which it has committed.
 	Position int64 `json:"position"`
-	// Step is "waiting", "claimed", "shipped", "processing", "committed", "published" or "done".
+	// Step is "unread", "waiting", "claimed", "shipped", "processing", "committed", "published" or "done".
 	Step string `json:"step"`
 	// TxnID is its batch, from "claimed" to "published".
 	TxnID int64 `json:"txn,omitempty"`
@@ -39,6 +39,19 @@ type SourceQuery struct {
 // Sources yields the sources that match, by workflow.
 func (c *Client) Sources(ctx context.Context, q SourceQuery) iter.Seq2[Source, error] {
 	return list[Source](ctx, c, "/sources", q)
+}
+
+// Dismissal names a source that is unread, with or without its folder.
+type Dismissal struct {
+	Source   string `json:"source"`
+	Workflow string `json:"workflow,omitempty"`
+	Context  string `json:"context,omitempty"`
+	Reason   string `json:"reason" minLength:"1"`
+}
+
+// Dismiss has an unread source no longer keep the audit open, for as long as it stays as it is.
+func (c *Client) Dismiss(ctx context.Context, d Dismissal) error {
+	return c.do(ctx, http.MethodPost, "/sources/dismissals", d)
 }
 
 // Cancel has a batch that has not committed go to ECS whole, when a processor next has it.

@@ -73,6 +73,8 @@ type Collection struct {
 	// backlogs holds how far each collecting agent has been read, and reloads each table.
 	backlogs map[string]*backlog
 	reloads  map[string]*reload
+	// unread is by collecting agent too.
+	unread map[string]*unread
 	// checked means that a re-rate has found all its sources.
 	checked bool
 	// listening is set once the listeners have been started.
@@ -90,8 +92,10 @@ func (s *Service) Begin(r *run.Run) *Collection {
 	}
 	c.seats, c.failing = semaphore.NewWeighted(int64(inFlight)*ledger.LightShare), map[[2]string]error{}
 	c.backlogs, c.reloads = map[string]*backlog{}, map[string]*reload{}
+	c.unread = map[string]*unread{}
 	for _, collector := range plan.Collectors() {
 		c.agents[collector.Name], c.backlogs[collector.Name] = collector, &backlog{id: rand.Text()}
+		c.unread[collector.Name] = new(unread)
 	}
 	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{Open: c.open, Dispose: c.dispose}}
 	return c

@@ -34,6 +34,8 @@ type pass struct {
 	scanErr error
 	// more means that the scan has found a full page.
 	more bool
+	// hasUnread means that it has found something that keeps the audit open.
+	hasUnread bool
 	// began is when the latest scan did.
 	began time.Time
 	// contested means that a source was left to another collector, who may yet fail it.
@@ -67,6 +69,12 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 			}
 		}
 		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 || p.isUnderWay(s, batches) })
+		if err := p.rewindAll(ctx, &scan); err != nil {
+			return err
+		}
+		if err := p.recordUnread(ctx, scan); err != nil {
+			return err
+		}
 		scan.Waiting = slices.DeleteFunc(scan.Waiting, func(w agent.Wait) bool { return p.takes[w.Name] == 0 })
 		if err := p.report(ctx, scan); err != nil {
 			return err
@@ -77,7 +85,8 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 		if err := p.deliver(ctx, scan.Ready, courier.MarksByKey(marks)); err != nil {
 			return err
 		}
-		if len(p.takes) == 0 || p.contested.Load() {
+		// What was unread may have come with what has just been read.
+		if len(p.takes) == 0 && !p.hasUnread || p.contested.Load() {
 			return nil
 		}
 		if len(scan.Ready) == 0 {
@@ -107,15 +116,18 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 			continue
 		}
 		abandoned, err := p.courier.Abandon(ctx, batch)
-		if abandoned && batch.Source.Size > 0 && p.takes[batch.Source.Name] == 0 {
-			err = p.alert(ctx, fmt.Sprintf(
-				"%s was begun, but did not commit, and is no longer there under that name", batch.Source.Name))
+		if abandoned && batch.Source.Size > 0 && p.takes[batch.Source.Name] == 0 && !isRenamed(batch.Source, scan) {
+			err = p.recordLoss(ctx, batch.Attempt.TxnID, batch.Source.Name)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func isRenamed(source agent.Source, scan agent.Scan) bool {
+	return source.Identity != "" && slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Identity == source.Identity })
 }
 
 func (p *pass) alert(ctx context.Context, message string) error {

@@ -85,6 +85,8 @@ func (s *Service) addRunRoutes(api huma.API) {
 		}) (client.Page[client.Source], error) {
 			return cut(s.sources(ctx, in.SourceQuery))(in.Paging)
 		})
+	order(api, op(operator, "POST /sources/dismissals", "Say that an unread source need not be read"),
+		func(ctx context.Context, in *withBody[client.Dismissal]) error { return s.dismiss(ctx, in.Body) })
 	order(api, op(operator, "POST /batches/{id}/cancel", "Send a batch that has not committed to ECS"),
 		func(ctx context.Context, in *byID) error { return s.cancel(ctx, in.ID) })
 	order(api, op(operator, "POST /batches/{id}/resolve", "Say whether an output that is in doubt was received"),

@@ -31,7 +31,8 @@ func (s *Service) sourcesOf(ctx context.Context, scope ledger.Scope, withDone bo
 	batches, batchesErr := s.Ledger.Batches(ctx, scope)
 	waits, waitsErr := presence.Waits(ctx, s.Ledger, scope)
 	agents, err := s.Ledger.Agents(ctx, scope)
-	if err = errors.Join(err, batchesErr, waitsErr); err != nil {
+	unread, unreadErr := s.unread(ctx, scope)
+	if err = errors.Join(err, batchesErr, waitsErr, unreadErr); err != nil {
 		return nil, err
 	}
 	var all []client.Source
@@ -53,6 +54,11 @@ func (s *Service) sourcesOf(ctx context.Context, scope ledger.Scope, withDone bo
 		for _, wait := range waits[collector] {
 			if known := byName[wait.Source]; known.Step != "done" || known.Since.Before(wait.Since) {
 				byName[wait.Source] = client.Source{Position: known.Position, Step: "waiting", Since: wait.Since, WaitingFor: wait.Reason}
+			}
+		}
+		for _, u := range unread {
+			if u.Collector == collector && byName[u.Source].Step != "waiting" {
+				byName[u.Source] = client.Source{Step: "unread", Since: u.Since, WaitingFor: "an operator, since it " + u.Reason}
 			}
 		}
 		for name, source := range byName {

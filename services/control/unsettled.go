@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
@@ -29,10 +31,11 @@ func (s *Service) unsettled(ctx context.Context, p client.Place) (all []string, 
 		}
 		unpublished, unpublishedErr := s.unpublished(ctx, scope, p.Run, working)
 		deferred, deferredErr := s.notFollowedUp(ctx, scope, p.Run, working)
-		if err := errors.Join(unpublishedErr, deferredErr); err != nil {
+		unread, unreadErr := s.notRead(ctx, scope, p.Run)
+		if err := errors.Join(unpublishedErr, deferredErr, unreadErr); err != nil {
 			return nil, err
 		}
-		all = append(append(all, unpublished...), deferred...)
+		all = slices.Concat(all, unpublished, deferred, unread)
 	}
 	return all, nil
 }
@@ -86,4 +89,19 @@ func (s *Service) notFollowedUp(ctx context.Context, scope ledger.Scope, run int
 		}
 	}
 	return all, err
+}
+
+// notRead lists the sources that have been left, and the records of which only a part was read.
+func (s *Service) notRead(ctx context.Context, scope ledger.Scope, run int64) (all []string, _ error) {
+	unread, unreadErr := s.unread(ctx, scope)
+	for _, u := range unread {
+		all = append(all, fmt.Sprintf("%s %s; or, if it need not be read, tell weir dismiss", u.Source, u.Reason))
+	}
+	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: store.ErrorKinds, Code: engine.CodeCut})
+	for _, count := range counts {
+		if cmp.Or(run, count.Run) == count.Run {
+			all = append(all, fmt.Sprintf("run %d has found records of which only a part was delivered: %d; see weir ecs list --code %s", count.Run, count.Entries, engine.CodeCut))
+		}
+	}
+	return all, errors.Join(unreadErr, err)
 }

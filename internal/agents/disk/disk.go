@@ -6,7 +6,6 @@ package disk
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/weir/weir/internal/durable"
 	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -42,17 +42,22 @@ var Factory = agent.Define("disk", func(s Settings) *collector { return &collect
 type collector struct {
 	Settings
 	sequence *regexp.Regexp
+	workflow agent.Workflow
 	// firstSeen is when each file with a time in the future was first seen as it is now.
 	firstSeen map[stamp]time.Time
 }
 
 func (c *collector) leaves() bool { return pickup.Leaves(c.After) }
 
-func (c *collector) Configure(agent.Config) (err error) {
+// knowsComplete reports whether the settings say how to tell that a file is.
+func (c *collector) knowsComplete() bool { return c.Marker != "" || c.Staged || c.Settle > 0 }
+
+func (c *collector) Configure(config agent.Config) (err error) {
+	c.workflow = config.Workflow()
 	rules := pickup.Rules{
 		Match: c.Match, After: c.After, BadMarker: strings.Contains(c.Marker, "/"),
 		HasMoveTo: c.MoveTo != "", MovesInPlace: c.MoveTo == c.Dir,
-		KnowsComplete: c.Marker != "" || c.Staged || c.Settle > 0,
+		KnowsComplete: c.knowsComplete(),
 	}
 	c.sequence, err = compileSequence(c.Sequence)
 	return errors.Join(rules.Check(), err)
@@ -64,21 +69,11 @@ func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser,
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Open(found.Path.String())
+	file, err := found.open()
 	if err != nil {
 		return nil, err
 	}
-	now, err := describe(file)
-	if err == nil && !found.stillHeldBy(now) {
-		err = fmt.Errorf("%s was replaced after it was found: %w", file.Name(), fs.ErrNotExist)
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{io.NewSectionReader(file, found.Size-source.Size, source.Size), file}, nil
+	return readCloser{io.NewSectionReader(file, found.Size-source.Size, source.Size), file}, nil
 }
 
 // Dispose implements [agent.Collector].
@@ -93,6 +88,9 @@ func (c *collector) Dispose(_ context.Context, source agent.Source) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if open, _ := writers.Open(path); open {
+		return nil
 	}
 	// The marker goes first. Left behind, it would release the next upload half done.
 	if c.Marker != "" {

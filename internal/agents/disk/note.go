@@ -1,7 +1,6 @@
 package disk
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,13 +8,11 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"slices"
-	"sync"
 
-	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/pickup"
 )
 
 // escapedPath is a path that survives JSON, even if it is not UTF-8.
@@ -52,19 +49,12 @@ func newStamp(path string, stat *unix.Stat_t) stamp {
 	return stamp{escape(path), stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Mode&unix.S_IFMT == unix.S_IFREG}
 }
 
-// headSizes are the lengths at which the start of a file's content is fingerprinted.
-// A batch can commit anywhere, and the longest head before that point finds its mark.
-var headSizes = []int64{16, 64, 256, 1 << 10, 4 << 10, 16 << 10}
-
 // note is what the collector remembers of a file: the stored form of [agent.Source.Note].
 type note struct {
 	stamp
 	Compression string `json:"compression,omitempty"`
-	// Heads holds a fingerprint for each of headSizes that the content reaches.
-	Heads []uint64 `json:"heads,omitempty"`
-	// Start is the fingerprint of all the content up to the last of headSizes.
-	Start uint64 `json:"start"`
-	// Growing means that the file had not settled.
+	pickup.Fingerprint
+	// Growing means that its writer may not have finished.
 	Growing bool `json:"growing,omitempty"`
 }
 
@@ -81,12 +71,6 @@ func (n note) bytes() []byte {
 	return stored
 }
 
-// isFailureToRead leaves out damage, which is not for the collector to report: the batch meets it, and goes to ECS.
-func isFailureToRead(err error) bool { return err != nil && !errors.Is(err, compression.ErrDamaged) }
-
-// starts holds buffers for fingerprint, which a backlog of small files calls many times a second.
-var starts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 // describe reads the start of an open file.
 func describe(file *os.File) (note, error) {
 	var stat unix.Stat_t
@@ -99,25 +83,9 @@ func describe(file *os.File) (note, error) {
 		return note{}, err
 	}
 	n.Compression = compression.Detect(magic)
-	err := n.fingerprint(n.content(file))
+	var err error
+	n.Fingerprint, err = pickup.Take(n.content(file))
 	return n, err
-}
-
-func (n *note) fingerprint(content io.Reader) error {
-	room := starts.Get().(*bytes.Buffer)
-	defer starts.Put(room)
-	room.Reset()
-	if _, err := room.ReadFrom(io.LimitReader(content, headSizes[len(headSizes)-1])); isFailureToRead(err) {
-		return err
-	}
-	start := room.Bytes()
-	for _, size := range headSizes {
-		if size <= int64(len(start)) {
-			n.Heads = append(n.Heads, xxhash.Sum64(start[:size]))
-		}
-	}
-	n.Start = xxhash.Sum64(start)
-	return nil
 }
 
 // content returns what the file held when it was described, after decompression.
@@ -125,8 +93,53 @@ func (n note) content(file *os.File) io.Reader {
 	return compression.NewReader(n.Compression, io.NewSectionReader(file, 0, n.Size))
 }
 
+// open returns the file, as it was or grown, or else an error that wraps [fs.ErrNotExist].
+func (n note) open() (*os.File, error) {
+	file, err := os.Open(n.Path.String())
+	if err != nil {
+		return nil, err
+	}
+	now, err := describe(file)
+	if err == nil && !n.stillHeldBy(now) {
+		err = fmt.Errorf("%s was replaced after it was found: %w", file.Name(), fs.ErrNotExist)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// openContent is a [pickup.Opener].
+func (n note) openContent() (io.ReadCloser, error) {
+	file, err := n.open()
+	if err != nil {
+		return nil, err
+	}
+	return readCloser{n.content(file), file}, nil
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+// endsInLine reports whether a plain file has no line end at its end.
+func (n note) endsInLine() bool {
+	if n.Compression != "" || n.Size == 0 {
+		return false
+	}
+	file, err := os.Open(n.Path.String())
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	last := []byte{0}
+	_, _ = file.ReadAt(last, n.Size-1) // if it has shrunk, the batch finds that out
+	return last[0] != '\n'
+}
+
 // stillHeldBy reports whether now is the file of n, as it was or grown.
 func (n note) stillHeldBy(now note) bool {
-	grown := now.Size > n.Size && len(now.Heads) >= len(n.Heads) && slices.Equal(now.Heads[:len(n.Heads)], n.Heads)
+	grown := now.Size > n.Size && n.Begins(now.Fingerprint)
 	return now.stamp == n.stamp || now.Inode == n.Inode && grown
 }

@@ -41,7 +41,7 @@ func (s *scan) warnOfGaps() {
 			}
 		}
 	}
-	for _, k := range s.memory.all {
+	for _, k := range s.memory.All {
 		add(k.note)
 	}
 	for _, f := range s.files {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/weir/weir/internal/pickup"
 )
 
 // warnFor is how long each scan repeats a warning that no commit can end.
@@ -13,43 +15,58 @@ func (s *scan) warn(format string, args ...any) {
 	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (s *scan) isRecent(n note) bool { return s.now.Sub(time.Unix(0, n.Modified)) < warnFor }
-
 // warnIfReplaced speaks up when a new file has the name of one that is nowhere to be found.
 func (s *scan) warnIfReplaced(f *file) {
 	if !s.leaves() || !s.memory.keys[string(f.Path)] {
 		return
 	}
 	var last *known
-	for _, k := range s.memory.all {
-		if k.Path == f.Path && !k.taken && (last == nil || k.Changed > last.Changed) {
+	for _, k := range s.memory.All {
+		if k.Path == f.Path && k.heldBy == nil && (last == nil || k.Changed > last.Changed) {
 			last = k
 		}
 	}
-	newer := func(k *known) bool { return k.taken && k.Changed > last.Changed && k.Path == f.Path }
-	if last != nil && !slices.ContainsFunc(s.memory.all, newer) {
+	newer := func(k *known) bool { return k.heldBy != nil && k.Changed > last.Changed && k.Path == f.Path }
+	if last != nil && !slices.ContainsFunc(s.memory.All, newer) {
 		s.warn("%s is a new file, and the earlier one of that name is gone; if that one grew past byte %d, the rest was not collected",
 			f.Path, last.Position.Offset)
 	}
 }
 
-// warnIfMissed speaks up when a file was rotated away before any of it had committed.
-// One that is older than all that has been collected is an archive, and passed over.
-func (s *scan) warnIfMissed(f *file) {
-	older := func(k *known) bool { return k.Modified <= f.Modified && k.isIn(s.Dir) }
-	if !s.isRotated(f.name) || f.Size == 0 || f.repeats != nil || !s.isRecent(f.note) {
-		return
+// follows reports whether a file whose name does not match is collected all the same: one that
+// is known, or that was written and rotated away since a known one was. It tells of other rotated files.
+func (s *scan) follows(f *file) bool {
+	if f.continues != nil && s.leaves() {
+		return true
 	}
-	if len(s.memory.all) == 0 || slices.ContainsFunc(s.memory.all, older) {
-		s.warn("%s was rotated away before it was collected; give it a name that matches %s", f.Path, s.Match)
+	if !pickup.IsRotated(s.Match, f.name) || f.Size == 0 || f.Repeats != nil {
+		return false
 	}
+	began, later := s.now, false
+	for _, k := range s.memory.All {
+		if k.isIn(s.Dir) {
+			began = slices.MinFunc([]time.Time{began, k.Time}, time.Time.Compare)
+			later = later || k.Modified <= f.Modified
+		}
+	}
+	if later && s.leaves() && s.Marker == "" {
+		return true
+	}
+	if !pickup.IsArchive(time.Unix(0, f.Modified), began) {
+		s.Unread = append(s.Unread, pickup.Missed(f.Path.String(), f.Fingerprint, s.Match))
+	}
+	return false
 }
 
-// warnOfLostTails speaks up when a file has gone while part of it was still waiting.
-func (s *scan) warnOfLostTails() {
-	for _, k := range s.memory.all {
-		if !k.Done && !k.taken && s.isRecent(k.note) && k.isIn(s.Dir) {
-			s.warn("%s is gone, but was collected only up to byte %d", k.Path, k.Position.Offset)
+func (s *scan) hasLostTail(k *known) bool {
+	continued := func(f *file) bool { return !f.follower && slices.Contains(f.Starts, k) }
+	return !k.Done && k.heldBy == nil && k.isIn(s.Dir) && !slices.ContainsFunc(s.files, continued) && !s.memory.IsFinishedElsewhere(k, k.Size)
+}
+
+func (s *scan) reportLostTails() {
+	for _, k := range s.memory.All {
+		if s.hasLostTail(k) {
+			s.Unread = append(s.Unread, pickup.LostTail(k.Mark))
 		}
 	}
 }

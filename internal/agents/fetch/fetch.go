@@ -25,6 +25,7 @@ type Settings struct {
 	Settle     time.Duration `yaml:"settle" doc:"How long a file must be seen to be still to count as complete: 2s unless set."`
 	Marker     string        `yaml:"marker" doc:"Take a file only once there is another with its name and this ending, such as .done."`
 	Staged     bool          `yaml:"renamed_when_complete" doc:"The sender gives a file its matching name only once it is complete."`
+	Copies     string        `yaml:"copies" default:"skip" enum:"skip,read" doc:"What to do with a file that repeats one that has committed under another name."`
 	Remember   time.Duration `yaml:"remember" default:"90d" doc:"How long a file that is gone is remembered, so that it is known if it comes again."`
 }
 
@@ -34,14 +35,19 @@ var Factory = agent.Define("fetch", func(s Settings) *collector { return &collec
 
 type collector struct {
 	Settings
-	server *remote.Server
+	server   *remote.Server
+	workflow agent.Workflow
 	// sightings holds the files that the last scan has watched settle, by name.
 	sightings map[string]sighting
 }
 
 func (c *collector) leaves() bool { return pickup.Leaves(c.After) }
 
+// knowsComplete reports whether the settings say how to tell that a file is.
+func (c *collector) knowsComplete() bool { return c.Marker != "" || c.Staged || c.Settle > 0 }
+
 func (c *collector) Configure(config agent.Config) (err error) {
+	c.workflow = config.Workflow()
 	c.server, err = remote.Find(config, c.Connection)
 	hasMoveTo := c.MoveTo != ""
 	var dirErr, moveErr error
@@ -51,7 +57,7 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	rules := pickup.Rules{
 		Match: c.Match, After: c.After, BadMarker: !remote.IsSafe("name" + c.Marker),
 		HasMoveTo: hasMoveTo, MovesInPlace: c.MoveTo != "" && path.Join("/", c.MoveTo) == path.Join("/", c.Dir),
-		KnowsComplete: c.Marker != "" || c.Staged || c.Settle > 0,
+		KnowsComplete: c.knowsComplete(),
 	}
 	return errors.Join(err, rules.Check(), dirErr, moveErr)
 }

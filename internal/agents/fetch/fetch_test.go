@@ -13,6 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/internal/connect/remote/remotetest"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -138,8 +139,52 @@ func TestLinksHiddenFilesAndUnsafeNamesAreNotCollected(t *testing.T) {
 		r.Write(name, "text")
 	}
 	r.must(os.Symlink("folder/a", filepath.Join(r.Dir, "link")))
-	if warnings := r.scan(0, 0).Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], `"a\r\nDELE b"`) {
-		t.Errorf("it warns of %q", warnings)
+	if unread := r.scan(0, 0).Unread; len(unread) != 1 || unread[0].Name != `"a\r\nDELE b"` {
+		t.Errorf("it leaves %q", unread)
+	}
+}
+
+func TestACopyUnderAnotherNameWaitsForItsOriginalAndIsNotRead(t *testing.T) {
+	r := newRig(t, Settings{Staged: true})
+	const content = "id,units\nfirst,1000\nsecond,2000\n"
+	r.Write("b", content)
+	r.Write("a", content+"third,3000\n")
+	if first := r.scan(1, 1).Ready[0]; first.Size != int64(len(content)) {
+		t.Fatalf("the longer one goes first: %+v", first)
+	}
+	r.must(os.Remove(filepath.Join(r.Dir, "a")))
+	r.commit(content)
+	r.Write("a", content+"third,3000\n")
+	if rest := r.scan(1, 0).Ready[0]; rest.From.Offset != int64(len(content)) {
+		t.Errorf("it is read from %d", rest.From.Offset)
+	}
+}
+
+func TestRotatedFilesAreFollowed(t *testing.T) {
+	r := newRig(t, Settings{Match: "*.csv", Staged: true})
+	r.Write("a.csv", "id,units\nfirst,1000\n")
+	r.commit("id,units\nfirst,1000\n")
+	r.Write("a.csv.2", "id,units\nfirst,1000\ntail,1\n")
+	r.Write("a.csv.1", "id,units\nsecond,2\n")
+	r.Write("a.csv", "id,units\nthird,33\n")
+	if ready := r.scan(3, 0).Ready; ready[0].From.Offset != 0 || ready[1].From.Offset != 0 || ready[2].Size != int64(len("tail,1\n")) {
+		t.Errorf("it reads %+v", ready)
+	}
+}
+
+func TestALastRecordWithNoLineEndWaitsForMinutes(t *testing.T) {
+	r := newRig(t, Settings{})
+	r.Write("a", "id\nb,12")
+	r.must(os.Chtimes(filepath.Join(r.Dir, "a"), time.Now(), time.Now().Add(-time.Hour)))
+	time.Sleep(time.Until(r.scan(0, 1).Waiting[0].Until))
+	if !r.commit("id\nb,12").Growing {
+		t.Fatal("the file is taken for complete")
+	}
+	r.marks[0].Done, r.marks[0].Position = false, agent.Position{Offset: 3, Checksum: xxhash.Sum64String("id\n")}
+	r.scan(0, 1)
+	r.marks[0].Time = time.Now().Add(-pickup.DoubtfulSettle)
+	if rest := r.scan(1, 0).Ready[0]; rest.Growing || rest.Size != 4 {
+		t.Errorf("it reads %+v", rest)
 	}
 }
 

@@ -1,19 +1,21 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"path"
+	"strconv"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/internal/pickup"
 )
 
 const headSize = 16 << 10
@@ -28,8 +30,11 @@ type note struct {
 	// Generation counts the earlier files of this name.
 	Generation  int    `json:"generation,omitempty"`
 	Compression string `json:"compression,omitempty"`
-	// Head is the fingerprint of the first headSize bytes.
+	// Head is the hash of the first headSize bytes, as they are stored.
 	Head uint64 `json:"head"`
+	pickup.Fingerprint
+	// Growing means that its writer may not have finished.
+	Growing bool `json:"growing,omitempty"`
 }
 
 func readNote(stored []byte) (n note, err error) {
@@ -58,26 +63,39 @@ func (c *collector) describe(ctx context.Context, f remote.File) (note, error) {
 	start := c.server.Read(ctx, f, 0, min(f.Size, headSize))
 	defer start.Close()
 	head, err := io.ReadAll(start)
-	return note{Dir: f.Dir, Name: []byte(f.Name), Stamp: f.Stamp, Compression: compression.Detect(head), Head: xxhash.Sum64(head)}, err
+	n := note{Dir: f.Dir, Name: []byte(f.Name), Stamp: f.Stamp, Compression: compression.Detect(head), Head: xxhash.Sum64(head)}
+	if err != nil {
+		return n, err
+	}
+	// Only a compressed file can need more.
+	rest := c.server.Read(ctx, f, int64(len(head)), f.Size)
+	defer rest.Close()
+	n.Fingerprint, err = pickup.Take(compression.NewReader(n.Compression, io.MultiReader(bytes.NewReader(head), rest)))
+	return n, err
 }
 
-// startsWith reports whether a file holds the bytes that have committed up to a position.
-func (c *collector) startsWith(ctx context.Context, n note, committed agent.Position) (bool, error) {
-	end := n.Size
-	if n.Compression == "" {
-		if end = committed.Offset; end > n.Size {
-			return false, nil
-		}
+// content returns a file after decompression. Nothing is downloaded until it is read.
+func (c *collector) content(ctx context.Context, n note) io.ReadCloser {
+	raw := c.server.Read(ctx, n.file(), 0, n.Size)
+	return struct {
+		io.Reader
+		io.Closer
+	}{compression.NewReader(n.Compression, raw), raw}
+}
+
+// endsInLine reports whether a plain file has no line end at its end.
+func (c *collector) endsInLine(ctx context.Context, n note) (bool, error) {
+	if n.Compression != "" || n.Size == 0 || n.Lined == n.Size {
+		return false, nil
 	}
-	raw := c.server.Read(ctx, n.file(), 0, end)
-	defer raw.Close()
-	digest := xxhash.New()
-	read, err := io.Copy(digest, io.LimitReader(compression.NewReader(n.Compression, raw), committed.Offset))
-	if read == committed.Offset {
-		return digest.Sum64() == committed.Checksum, nil
-	}
-	if errors.Is(err, compression.ErrDamaged) { // That is not for the collector to report: the batch meets it.
-		err = nil
-	}
-	return false, err
+	end := c.server.Read(ctx, n.file(), n.Size-1, n.Size)
+	defer end.Close()
+	last, err := io.ReadAll(end)
+	return string(last) != "\n", err
+}
+
+// modified returns when a file was last written by its server's clock, if that says.
+func modified(stamp remote.Stamp) (time.Time, bool) {
+	seconds, err := strconv.ParseInt(stamp.Version, 10, 64)
+	return time.Unix(seconds, 0), err == nil
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +21,12 @@ import (
 type known struct {
 	agent.Mark
 	note note
+	// continued means that a file in this scan starts with it.
+	continued bool
 }
+
+func (k *known) Committed() *agent.Mark    { return &k.Mark }
+func (k *known) Print() pickup.Fingerprint { return k.note.Fingerprint }
 
 // scan is one look at the folder.
 type scan struct {
@@ -33,8 +39,9 @@ type scan struct {
 	files   map[string]remote.Stamp
 	sighted map[string]sighting
 	// known holds the marks in the folder, and latest the last under each name.
-	known  []*known
+	known  pickup.Memory[*known]
 	latest map[string]*known
+	offers []*pickup.Offer
 }
 
 // Scan implements [agent.Collector].
@@ -44,7 +51,9 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 	if err == nil {
 		s.files, err = c.server.List(ctx, s.dir, s.isWanted)
 	}
-	if err != nil {
+	// What a cut listing names is collected, but says nothing of the rest.
+	isCut := errors.Is(err, remote.ErrCutListing)
+	if err != nil && !isCut {
 		return agent.Scan{}, err
 	}
 	s.listed = time.Now()
@@ -59,7 +68,9 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 		}
 	}
 	c.sightings = s.sighted
-	s.reviewGone()
+	if err = errors.Join(err, pickup.Queue(&s.Scan, s.offers, s.listed)); err == nil {
+		s.reviewGone()
+	}
 	folder := c.server.Location(remote.Path{Dir: s.dir})
 	if s.Idle = fmt.Sprintf("no file in %s matches %s", folder, c.Match); len(names) > 0 {
 		s.Idle = fmt.Sprintf("the files in %s that match %s (%d) have been collected before", folder, c.Match, len(names))
@@ -83,11 +94,11 @@ func (s *scan) recall(marks []agent.Mark) error {
 		if err != nil {
 			return err
 		}
-		if n.Dir != s.dir || !s.matches(string(n.Name)) {
+		if n.Dir != s.dir || !s.matches(string(n.Name)) && !s.isRotated(string(n.Name)) {
 			continue
 		}
-		k := &known{mark, n}
-		s.known = append(s.known, k)
+		k := &known{Mark: mark, note: n}
+		s.known.Add(k)
 		if other := s.latest[string(n.Name)]; other == nil || other.note.Generation < n.Generation {
 			s.latest[string(n.Name)] = k
 		}
@@ -99,68 +110,27 @@ func (c *collector) matches(name string) bool {
 	return !strings.HasPrefix(name, ".") && pickup.Matches(c.Match, name)
 }
 
+// isRotated reports whether a name does not match, but did before its file was rotated away.
+func (c *collector) isRotated(name string) bool {
+	return !strings.HasPrefix(name, ".") && !c.matches(name) && pickup.IsRotated(c.Match, name)
+}
+
 func (c *collector) isMarker(name string) bool {
 	return c.Marker != "" && strings.HasSuffix(name, c.Marker)
 }
 
 func (s *scan) isWanted(name string) bool {
-	wanted := s.matches(strings.TrimSuffix(name, s.Marker))
+	wanted := s.matches(strings.TrimSuffix(name, s.Marker)) || s.isRotated(name)
 	if wanted && !remote.IsSafe(name) {
-		s.warn("%q in %s is not collected, since its name holds a slash, a backslash or a control character", name, s.server.Location(remote.Path{Dir: s.dir}))
+		s.Unread = append(s.Unread, agent.Unread{
+			ID: strconv.Quote(name), Name: strconv.Quote(name),
+			Reason: fmt.Sprintf("in %s is not collected, since its name holds a slash, a backslash or a control character; rename it", s.server.Location(remote.Path{Dir: s.dir})),
+		})
 	}
 	return wanted
 }
 
-// decide offers a file, makes it wait, or passes it over.
-func (s *scan) decide(ctx context.Context, f remote.File) error {
-	k := s.latest[f.Name]
-	unchanged := k != nil && k.note.Stamp == f.Stamp
-	if s.leaves() && (f.Size == 0 || unchanged && k.Done) || !s.isComplete(f, k != nil && !unchanged) {
-		return nil
-	}
-	n, err := s.describe(ctx, f)
-	if err != nil {
-		return err
-	}
-	if k == nil {
-		s.offer(n, agent.Position{})
-		return nil
-	}
-	// A file that was to be taken away may have come again, so only its content can tell.
-	continues := unchanged && !k.Done && n.Head == k.note.Head
-	if !continues && k.Position.Offset > 0 && !k.Empty {
-		if continues, err = s.startsWith(ctx, n, k.Position); err != nil {
-			return err
-		}
-	}
-	location := s.server.Location(f.Path)
-	if n.Generation = k.note.Generation; continues {
-		if k.Done && !s.leaves() && !unchanged {
-			s.warn("%s starts with all of an earlier file of that name, which has been collected; only what follows byte %d is read", location, k.Position.Offset)
-		}
-		s.offer(n, k.Position)
-		return nil
-	}
-	if s.leaves() || !k.Done {
-		s.warn("%s is a new file, and is read from its start; the earlier one of that name was collected up to byte %d", location, k.Position.Offset)
-	}
-	n.Generation++
-	s.offer(n, agent.Position{})
-	return nil
-}
-
-func (s *scan) offer(n note, from agent.Position) {
-	source := agent.Source{
-		Key: fmt.Sprintf("%s#%d", n.identity(), n.Generation), Name: s.server.Location(n.file().Path), Identity: n.identity(),
-		Note: n.bytes(), From: from, Size: n.Size, Compression: n.Compression, Resumable: true,
-	}
-	if n.Compression == "" {
-		source.Size -= from.Offset
-	}
-	s.Ready = append(s.Ready, source)
-}
-
-// reviewGone warns of files that went before they were finished, and gives up the marks
+// reviewGone tells of files that went before they were finished, and gives up the marks
 // of those that have long been gone.
 func (s *scan) reviewGone() {
 	isThere := func(k *known) bool {
@@ -168,14 +138,14 @@ func (s *scan) reviewGone() {
 		return listed && s.latest[string(k.note.Name)] == k
 	}
 	// Files that are left in place may only be out of reach, unless others can still be seen.
-	inReach := !s.leaves() || slices.ContainsFunc(s.known, isThere)
-	for _, k := range s.known {
+	inReach := !s.leaves() || slices.ContainsFunc(s.known.All, isThere)
+	for _, k := range s.known.All {
 		switch {
 		case isThere(k):
+		case !k.Done && !k.continued && !s.known.IsFinishedElsewhere(k, k.note.Size):
+			s.Unread = append(s.Unread, pickup.LostTail(k.Mark))
 		case inReach && s.began.Sub(k.Time) > s.Remember:
 			s.Forget = append(s.Forget, k.Mark)
-		case !k.Done && s.latest[string(k.note.Name)] == k:
-			s.warn("%s is gone, but was collected only up to byte %d", k.Name, k.Position.Offset)
 		}
 	}
 }

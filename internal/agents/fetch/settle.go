@@ -2,6 +2,8 @@ package fetch
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"time"
 
 	"github.com/weir/weir/internal/connect/remote"
@@ -42,4 +44,27 @@ func (s *scan) isComplete(f remote.File, collectedBefore bool) bool {
 	}
 	s.wait(f, "it to stop changing", settles)
 	return false
+}
+
+// maxSkew is more than any server's clock is off, even in the wrong zone.
+const maxSkew = 26 * time.Hour
+
+// mayGoOn reports whether a file that has settled may yet end in a part of a record, since no server
+// says whether an upload is over. One that is unchanged since its last commit has waited long enough.
+func (s *scan) mayGoOn(ctx context.Context, n note, unchanged bool) (bool, error) {
+	written, dated := modified(n.Stamp)
+	isObject := !dated && n.Version != "" // which appears whole
+	if unchanged || isObject || s.knowsComplete() || dated && s.began.Sub(written) > maxSkew {
+		return false, nil
+	}
+	return s.endsInLine(ctx, n)
+}
+
+// awaitsLineEnd makes a file wait whose last record was left, and which has not changed since.
+func (s *scan) awaitsLineEnd(f remote.File, k *known) bool {
+	waits := k.note.Growing && !s.knowsComplete() && s.began.Sub(k.Time) < pickup.DoubtfulSettle
+	if waits {
+		s.wait(f, fmt.Sprintf("a line end after byte %d, or %s without a change", f.Size, pickup.DoubtfulSettle), time.Time{})
+	}
+	return waits
 }

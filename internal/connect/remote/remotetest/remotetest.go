@@ -105,7 +105,8 @@ type config struct {
 	system system
 }
 
-func (c config) System() agent.System { return c.system }
+func (config) Workflow() agent.Workflow { return workflow{} }
+func (c config) System() agent.System   { return c.system }
 
 type system struct {
 	agent.System
@@ -113,3 +114,7 @@ type system struct {
 }
 
 func (s system) Connection(string) (agent.Connection, error) { return s.profile, nil }
+
+type workflow struct{ agent.Workflow }
+
+func (workflow) Processors() []string { return nil }

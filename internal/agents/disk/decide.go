@@ -1,0 +1,121 @@
+package disk
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// decide offers a file, makes it wait, or passes it over.
+func (s *scan) decide(f *file) error {
+	k := f.continues
+	if f.follower && !s.follows(f) || f.Size == 0 && s.leaves() {
+		return nil
+	}
+	if s.Marker != "" && !f.follower && !s.hasMarker(f) {
+		s.Waiting = append(s.Waiting, agent.Wait{Name: f.Path.String(), Reason: "its marker " + f.name + s.Marker})
+		return nil
+	}
+	unfinished, unchanged := s.whyUnfinished(f), k != nil && k.stamp == f.stamp
+	f.Growing = unfinished.Reason != ""
+	switch {
+	case f.Growing && (f.Compression != "" || !s.leaves() || unchanged && k.Growing):
+		s.Waiting = append(s.Waiting, unfinished)
+	case unchanged && k.Done, k != nil && k.Done && s.isSameDamage(f, k):
+		if !s.leaves() {
+			s.offerToDispose(f, k)
+		}
+	default:
+		return s.offerRest(f, unfinished)
+	}
+	return nil
+}
+
+// isSameDamage reports whether f is a compressed file that went to ECS, merely touched since.
+func (s *scan) isSameDamage(f *file, k *known) bool {
+	return f.Compression != "" && f.Repeats == nil && f.Inode == k.Inode && f.Size == k.Size && f.Modified == k.Modified && f.Start == k.Start
+}
+
+// offerRest offers what has not been collected of a file.
+func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
+	source := s.resume(f)
+	if s.Copies == "read" || f.Repeats != nil {
+		s.offer(f, source)
+		return nil
+	}
+	overlap, err := s.memory.overlap(f, source.From.Offset)
+	switch {
+	case err != nil:
+		return err
+	case f.Growing && (overlap.Whole || overlap.Unknown): // as is an upload over a file that has been collected
+		s.Waiting = append(s.Waiting, unfinished)
+		return nil
+	case overlap.Unknown && (!pickup.Dedupes(s.workflow) || f.Size < overlap.With.Position.Offset && f.endsInLine()):
+		s.Waiting = append(s.Waiting, agent.Wait{Name: f.Path.String(), Reason: overlap.Explain()})
+		return nil
+	case overlap.Size > 0:
+		source.Repeated = overlap.Size
+		s.warn("%s starts as %s does, which has been collected; the records in its first %d bytes count as duplicates", f.Path, overlap.With.Path, overlap.Size)
+	case source.From.Offset == 0 && f.continues == nil:
+		s.warnIfReplaced(f)
+	}
+	s.offer(f, source)
+	return nil
+}
+
+// resume returns the key under which a file is read, and from where.
+func (s *scan) resume(f *file) agent.Source {
+	k := f.continues
+	// A file that was taken away cannot come back by rotation, only by another delivery.
+	takenAway := k != nil && k.Done && !s.leaves() && k.Position.Offset > 0
+	isItself := k != nil && !(takenAway && (f.Repeats != nil || f.Path != k.Path || f.Inode != k.Inode))
+	source := agent.Source{Key: s.newKey(f)}
+	if isItself {
+		source.Key, source.From = k.Key, k.Position
+	}
+	if len(f.Starts) == 0 || f.Starts[0].Position.Offset <= source.From.Offset {
+		return source
+	}
+	switch longest := f.Starts[0]; {
+	case s.Copies == "read":
+		if f.Repeats != nil && !isItself {
+			s.warn("%s is a copy of %s, which has been collected; its records are read again", f.Path, longest.Path)
+		}
+	case f.Repeats != nil:
+		source.From = longest.Position
+		s.warn("%s is a copy of %s, which has been collected; its records are not read again", f.Path, longest.Path)
+	case !longest.Empty:
+		source.From = longest.Position
+		s.warn("%s starts with all of %s, which has been collected; only what follows byte %d is read", f.Path, longest.Path, source.From.Offset)
+	}
+	return source
+}
+
+// newKey gives the same key on every retry, since only a commit uses one up.
+func (s *scan) newKey(f *file) string {
+	key := string(f.Path)
+	for n := 2; s.memory.keys[key]; n++ {
+		key = fmt.Sprintf("%s#%d", string(f.Path), n)
+	}
+	return key
+}
+
+func (s *scan) offer(f *file, source agent.Source) {
+	source.Name, source.Identity, source.Note = f.Path.String(), strconv.FormatUint(f.Inode, 10), f.bytes()
+	source.Size, source.Compression, source.Growing, source.Resumable = f.Size, f.Compression, f.Growing, true
+	if f.Compression == "" {
+		source.Size -= source.From.Offset
+	}
+	if s.Copies == "read" {
+		s.Ready = append(s.Ready, source)
+	} else {
+		s.offers = append(s.offers, &pickup.Offer{Source: source, Fingerprint: f.Fingerprint, Open: f.openContent})
+	}
+}
+
+// offerToDispose offers none of the bytes of a file that has committed, so that it is taken away.
+func (s *scan) offerToDispose(f *file, k *known) {
+	s.Ready = append(s.Ready, agent.Source{Key: k.Key, Name: f.Path.String(), Identity: strconv.FormatUint(f.Inode, 10), Note: f.bytes(), From: k.Position})
+}

@@ -1,0 +1,173 @@
+package fetch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/weir/weir/internal/connect/remote"
+	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// file is one that is in the folder now, and has settled.
+type file struct {
+	note
+	pickup.Match[*known]
+	// before is the latest known file of its name, or nil.
+	before *known
+}
+
+// decide offers a file, makes it wait, or passes it over.
+func (s *scan) decide(ctx context.Context, listed remote.File) error {
+	k := s.latest[listed.Name]
+	unchanged := k != nil && k.note.Stamp == listed.Stamp
+	if s.leaves() && (listed.Size == 0 || unchanged && k.Done) {
+		return nil
+	}
+	if s.isRotated(listed.Name) && !s.follows(listed) {
+		return s.reportMissed(ctx, listed)
+	}
+	if !s.isComplete(listed, k != nil && !unchanged) || unchanged && s.awaitsLineEnd(listed, k) {
+		return nil
+	}
+	f, err := s.identify(ctx, listed)
+	if err != nil {
+		return err
+	}
+	if f.Growing, err = s.mayGoOn(ctx, f.note, unchanged); err != nil {
+		return err
+	}
+	return s.offerRest(ctx, f)
+}
+
+// identify describes a file and finds what it starts with.
+func (s *scan) identify(ctx context.Context, listed remote.File) (f file, err error) {
+	if f.note, err = s.describe(ctx, listed); err != nil {
+		return f, err
+	}
+	var named []*known
+	if f.before = s.latest[listed.Name]; f.before != nil {
+		named = append(named, f.before)
+	}
+	// A file that was to be taken away may have come again, so only its content can tell.
+	if k := f.before; k != nil && !k.Done && k.note.Stamp == f.Stamp && k.note.Head == f.Head {
+		f.Starts = named
+		return f, nil
+	}
+	content := s.content(ctx, f.note)
+	defer content.Close()
+	f.Match, err = s.known.Match(f.Fingerprint, content, func(k *known) bool { return k == f.before }, named...)
+	for _, k := range f.Starts {
+		k.continued = true
+	}
+	return f, err
+}
+
+// follows reports whether a rotated file is collected: one that was written since a known one was.
+func (s *scan) follows(f remote.File) bool {
+	written, dated := modified(f.Stamp)
+	return dated && s.leaves() && s.Marker == "" && slices.ContainsFunc(s.known.All, func(k *known) bool {
+		then, _ := modified(k.note.Stamp)
+		return !then.After(written)
+	})
+}
+
+// reportMissed tells of a rotated file that is not collected, unless it is an old one or holds nothing new.
+func (s *scan) reportMissed(ctx context.Context, listed remote.File) error {
+	began := s.began
+	for _, k := range s.known.All {
+		began = slices.MinFunc([]time.Time{began, k.Time}, time.Time.Compare)
+	}
+	if written, dated := modified(listed.Stamp); !dated || listed.Size == 0 || pickup.IsArchive(written, began) {
+		return nil
+	}
+	f, err := s.identify(ctx, listed)
+	if err == nil && f.Repeats == nil {
+		s.Unread = append(s.Unread, pickup.Missed(s.server.Location(listed.Path), f.Fingerprint, s.Match))
+	}
+	return err
+}
+
+// offerRest offers what has not been collected of a file.
+func (s *scan) offerRest(ctx context.Context, f file) error {
+	source := s.resume(&f)
+	if s.Copies == "read" || f.Repeats != nil {
+		s.offer(ctx, f.note, source)
+		return nil
+	}
+	overlap, err := s.overlap(ctx, f, source.From.Offset)
+	cut := false
+	if err == nil && overlap.Unknown && f.Size < overlap.With.Position.Offset {
+		cut, err = s.endsInLine(ctx, f.note)
+	}
+	switch {
+	case err != nil:
+		return err
+	case overlap.Unknown && (cut || !pickup.Dedupes(s.workflow)):
+		s.wait(f.file(), overlap.Explain(), time.Time{})
+		return nil
+	case overlap.Size > 0:
+		source.Repeated = overlap.Size
+		s.warn("%s starts as %s does, which has been collected; the records in its first %d bytes count as duplicates", source.Name, overlap.With.Name, overlap.Size)
+	case source.From.State == nil && f.before != nil && (s.leaves() || !f.before.Done):
+		s.warn("%s is a new file, and is read from its start; the earlier one of that name was collected up to byte %d", source.Name, f.before.Position.Offset)
+	}
+	s.offer(ctx, f.note, source)
+	return nil
+}
+
+// resume gives a file its generation, and returns from where it is read.
+func (s *scan) resume(f *file) agent.Source {
+	source, k := agent.Source{Name: s.server.Location(f.file().Path)}, f.before
+	switch {
+	case slices.Contains(f.Starts, k):
+		f.Generation, source.From = k.note.Generation, k.Position
+		if k.Done && !s.leaves() && k.note.Stamp != f.Stamp && k.Position.Offset > 0 {
+			s.warn("%s starts with all of an earlier file of that name, which has been collected; only what follows byte %d is read", source.Name, k.Position.Offset)
+		}
+	case k != nil:
+		f.Generation = k.note.Generation + 1
+	}
+	rotated := s.isRotated(string(f.Name))
+	if len(f.Starts) == 0 || f.Starts[0].Position.Offset <= source.From.Offset || s.Copies == "read" && !rotated {
+		return source
+	}
+	if source.From = f.Starts[0].Position; !rotated {
+		s.warn("%s starts with all of %s, which has been collected; only what follows byte %d is read", source.Name, f.Starts[0].Name, source.From.Offset)
+	}
+	return source
+}
+
+func (s *scan) overlap(ctx context.Context, f file, from int64) (pickup.Overlap[*known], error) {
+	return s.known.Overlap(pickup.Candidate[*known]{
+		Fingerprint: f.Fingerprint, Open: s.opener(ctx, f.note), From: from,
+		SameName: func(k *known) bool { return string(k.note.Name) == string(f.Name) },
+		Reopen: func(k *known) (io.ReadCloser, error) {
+			if stamp, listed := s.files[string(k.note.Name)]; !listed || stamp != k.note.Stamp || k == f.before {
+				return nil, fs.ErrNotExist
+			}
+			return s.content(ctx, k.note), nil
+		},
+	})
+}
+
+func (s *scan) opener(ctx context.Context, n note) pickup.Opener {
+	return func() (io.ReadCloser, error) { return s.content(ctx, n), nil }
+}
+
+func (s *scan) offer(ctx context.Context, n note, source agent.Source) {
+	source.Key, source.Identity, source.Note = fmt.Sprintf("%s#%d", n.identity(), n.Generation), n.identity(), n.bytes()
+	source.Size, source.Compression, source.Growing, source.Resumable = n.Size, n.Compression, n.Growing, true
+	if n.Compression == "" {
+		source.Size -= source.From.Offset
+	}
+	if s.Copies == "read" {
+		s.Ready = append(s.Ready, source)
+	} else {
+		s.offers = append(s.offers, &pickup.Offer{Source: source, Fingerprint: n.Fingerprint, Open: s.opener(ctx, n)})
+	}
+}

@@ -1,0 +1,98 @@
+package pickup
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Known is a collector's file that has committed, up to its mark.
+type Known interface {
+	comparable
+	Committed() *agent.Mark
+	Print() Fingerprint
+}
+
+// Memory finds the known files that a file could be.
+type Memory[K Known] struct {
+	All    []K
+	byHead map[head][]K
+	// byLines is made when it is first needed.
+	byLines map[string][]K
+}
+
+// Add adds a file. One that was never fingerprinted is found only by its name.
+func (m *Memory[K]) Add(k K) {
+	m.All = append(m.All, k)
+	if m.byHead == nil {
+		m.byHead = map[head][]K{}
+	}
+	if print := k.Print(); print.Start != 0 {
+		longest := print.headWithin(offsetOf(k))
+		m.byHead[longest] = append(m.byHead[longest], k)
+	}
+}
+
+func offsetOf[K Known](k K) int64 { return k.Committed().Position.Offset }
+
+// Match is what a file has in common with the known ones.
+type Match[K Known] struct {
+	// Starts holds those whose committed bytes it starts with, longest first.
+	Starts []K
+	// Repeats is one of those after whose bytes it has no more, or the zero K.
+	Repeats K
+}
+
+// Match reads as much of a file as it must, once. related reports whether a known file has its name or its
+// inode, and named holds those that it is to be compared with in any case.
+func (m *Memory[K]) Match(print Fingerprint, content io.Reader, related func(K) bool, named ...K) (match Match[K], _ error) {
+	var candidates []K
+	for _, h := range print.heads() {
+		candidates = append(candidates, m.byHead[h]...)
+	}
+	for _, k := range named {
+		if k.Print().Start == 0 {
+			candidates = append(candidates, k)
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b K) int { return cmp.Compare(offsetOf(a), offsetOf(b)) })
+
+	digest, offset := xxhash.New(), int64(0)
+	for _, k := range candidates {
+		mark := k.Committed()
+		if mark.Position.Offset > offset {
+			read, err := io.Copy(digest, io.LimitReader(content, mark.Position.Offset-offset))
+			if IsFailureToRead(err) {
+				return match, err
+			}
+			if offset += read; offset < mark.Position.Offset {
+				break
+			}
+		}
+		// Many files start with the same header, or with no bytes, so that is no tie by itself.
+		tied := offset > 0 && !mark.Empty || related(k)
+		if tied && (offset == 0 || digest.Sum64() == mark.Position.Checksum) {
+			match.Starts = append(match.Starts, k)
+		}
+	}
+	slices.Reverse(match.Starts)
+	if len(match.Starts) > 0 && offset > 0 && offsetOf(match.Starts[0]) == offset {
+		if _, err := io.ReadFull(content, make([]byte, 1)); err == io.EOF { // damage is not the end
+			match.Repeats = match.Starts[0]
+		} else if IsFailureToRead(err) {
+			return match, err
+		}
+	}
+	return match, nil
+}
+
+// IsFinishedElsewhere reports whether another file that starts as k did has committed size bytes.
+func (m *Memory[K]) IsFinishedElsewhere(k K, size int64) bool {
+	return k.Print().Start != 0 && !k.Committed().Empty && slices.ContainsFunc(m.All, func(other K) bool {
+		return other != k && offsetOf(other) >= size && offsetOf(other) > offsetOf(k) && k.Print().Begins(other.Print())
+	})
+}

@@ -1,0 +1,131 @@
+package collector
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+const (
+	// waitGrace is how long a source may wait, in a run that watches, before it counts as unread.
+	waitGrace = 5 * time.Minute
+	// maxUnread is the most that one scan adds. Others follow as those are dealt with.
+	maxUnread = 1000
+)
+
+// unread is what one collecting agent is known to have left.
+type unread struct {
+	// stored is as the store last had it, and nil before the first scan.
+	stored map[string]store.Unread
+	// waiting holds since when each source has waited as it does.
+	waiting map[string]time.Time
+}
+
+// recordUnread brings the store up to date with a scan, which may have failed in part.
+func (p *pass) recordUnread(ctx context.Context, scan agent.Scan) error {
+	known, catalog := p.unread[p.agent.Name], store.UnreadOf(p.run.Scope)
+	if known.stored == nil {
+		var err error
+		if known.stored, err = catalog.Read(ctx, p.Roster.Store); err != nil {
+			return err
+		}
+	}
+	found := p.unreadOf(scan)
+	p.hasUnread = len(found) > 0
+	wanted := maps.Clone(known.stored)
+	if p.merge(wanted, found); maps.Equal(wanted, known.stored) {
+		return nil
+	}
+	for key, u := range wanted {
+		if _, told := known.stored[key]; !told && u.ID != failedScan {
+			if err := p.alert(ctx, u.Source+" "+u.Reason); err != nil {
+				return err
+			}
+		}
+	}
+	err := catalog.Change(ctx, p.Roster.Store, func(all map[string]store.Unread) error {
+		p.merge(all, found)
+		wanted = maps.Clone(all)
+		return nil
+	})
+	if err == nil {
+		known.stored = wanted
+	}
+	return err
+}
+
+// failedScan is the ID of whatever a scan could not look at.
+const failedScan = "(scan)"
+
+func (p *pass) unreadOf(scan agent.Scan) map[string]store.Unread {
+	known, found, waiting := p.unread[p.agent.Name], map[string]store.Unread{}, map[string]time.Time{}
+	describe := func(id, source, reason string) store.Unread {
+		// JSON would change other bytes, and each scan would then seem to bring news.
+		id, source, reason = strings.ToValidUTF8(id, "?"), strings.ToValidUTF8(source, "?"), strings.ToValidUTF8(reason, "?")
+		return store.Unread{Collector: p.agent.Name, ID: id, Source: source, Reason: reason, Since: p.began}
+	}
+	for _, left := range scan.Unread {
+		u := describe(left.ID, left.Name, left.Reason)
+		found[u.Key()] = u
+	}
+	if p.scanErr != nil && !outage.Is(p.scanErr) {
+		u := describe(failedScan, p.agent.Name, "could not look at all of its input: "+p.scanErr.Error())
+		found[u.Key()] = u
+	}
+	for _, wait := range scan.Waiting {
+		if !wait.Until.IsZero() {
+			continue
+		}
+		u := describe(wait.Name+" "+wait.Reason, wait.Name, "is waiting for "+wait.Reason)
+		if since, waited := known.waiting[u.ID]; waited {
+			u.Since = since
+		}
+		waiting[u.ID] = u.Since
+		if _, stored := known.stored[u.Key()]; stored || !p.run.Watch || time.Since(u.Since) > waitGrace {
+			found[u.Key()] = u
+		}
+	}
+	known.waiting = waiting
+	return found
+}
+
+// merge changes the collector's part of a catalog to what a scan has found.
+func (p *pass) merge(all, found map[string]store.Unread) {
+	open := 0
+	for key, u := range all {
+		if _, still := found[key]; !still && u.Collector == p.agent.Name && (u.Dismissed || !u.Lasting) && p.scanErr == nil {
+			delete(all, key)
+		} else if !u.Dismissed {
+			open++
+		}
+	}
+	for key, u := range found {
+		if before, known := all[key]; known {
+			u.Since, u.Dismissed = before.Since, before.Dismissed
+		} else if open++; open > maxUnread {
+			continue
+		}
+		all[key] = u
+	}
+}
+
+// recordLoss notes a source that has gone while its batch was open.
+func (p *pass) recordLoss(ctx context.Context, txnID int64, name string) error {
+	lost := store.Unread{
+		Collector: p.agent.Name, ID: fmt.Sprint("batch ", txnID), Source: name, Since: p.began, Lasting: true,
+		Reason: "was begun, but did not commit, and is no longer there under that name; make sure that it has come again",
+	}
+	if err := p.alert(ctx, lost.Source+" "+lost.Reason); err != nil {
+		return err
+	}
+	return store.UnreadOf(p.run.Scope).Change(ctx, p.Roster.Store, func(all map[string]store.Unread) error {
+		all[lost.Key()] = lost
+		return nil
+	})
+}
