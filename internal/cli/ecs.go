@@ -36,8 +36,8 @@ func selectionFlags(command *cobra.Command, s *client.Selection) {
 	flags.StringArrayVar(&s.Where, "where", nil, "only the records in which `FIELD=VALUE`; may be repeated")
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
 		// An unset variable of the shell must not choose every entry.
-		for _, name := range []string{"workflow", "context", "run", "code", "agent", "source"} {
-			if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == flag.DefValue {
+		for _, name := range []string{"workflow", "context", "run", "code", "agent", "source", "previewed"} {
+			if flag := flags.Lookup(name); flag != nil && flag.Changed && flag.Value.String() == flag.DefValue {
 				return fmt.Errorf("--%s is empty", name)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/services/control"
 )
 
 func (a *app) ecsEditCommand() *cobra.Command {
@@ -22,7 +23,7 @@ func (a *app) ecsEditCommand() *cobra.Command {
 	selectionFlags(command, &edit.Select)
 	assignments := command.Flags().StringArray("set", nil, "give a field a value, as `FIELD=VALUE`; may be repeated")
 	command.Flags().StringArrayVar(&edit.Unset, "unset", nil, "make an optional `field` absent; may be repeated")
-	command.Flags().BoolVar(&edit.Preview, "preview", false, "only show what would change")
+	previewFlags(command, &edit.Preview, &edit.Select)
 	asJSON := command.Flags().Bool("json", false, "print the result as one JSON object")
 	return a.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
 		for _, assignment := range *assignments {
@@ -32,29 +33,64 @@ func (a *app) ecsEditCommand() *cobra.Command {
 			}
 		}
 		edited, err := c.Edit(ctx, edit)
-		if err == nil && *asJSON {
+		if err != nil {
+			return err
+		}
+		if *asJSON {
 			return printJSON(a.stdout, edited)
 		}
-		for _, sample := range edited.Samples {
-			fmt.Fprintf(a.stdout, "%-6d %s\n", sample.Entry, printable(sample.Detail))
-		}
-		verb := "Changed"
-		if edit.Preview {
-			verb = "Would change"
-		}
-		return a.say(err, "%s %d of %s.", verb, edited.Changed, count(edited.Matched, "record", ""))
+		return a.printEdited(edited)
 	})
+}
+
+func (a *app) printEdited(edited client.Edited) error {
+	for _, sample := range edited.Samples {
+		fmt.Fprintf(a.stdout, "%-6d %s\n", sample.Entry, printable(sample.Detail))
+	}
+	verb := "Changed"
+	if edited.Previewed != "" {
+		verb = "Would change"
+	}
+	err := a.say(nil, "%s %d of %s.", verb, edited.Changed, count(edited.Matched, "record", ""))
+	if edited.Previewed != "" {
+		a.explainPreview(edited.Previewed)
+	}
+	a.explainLeft(edited.Left)
+	return err
 }
 
 func (a *app) ecsDiscardCommand() *cobra.Command {
 	command := &cobra.Command{Use: "discard --reason TEXT", Short: "Give entries up; they stay in the balance", Args: cobra.NoArgs}
 	var discard client.Discard
+	var preview bool
 	selectionFlags(command, &discard.Select)
+	previewFlags(command, &preview, &discard.Select)
 	command.Flags().StringVar(&discard.Reason, "reason", "", "why they will never be billed")
 	return a.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
+		if preview {
+			return a.previewEntries(ctx, c, client.EntryPreview{Select: discard.Select, For: client.ActionDiscard}, false)
+		}
 		discarded, err := c.Discard(ctx, discard)
-		return a.say(err, "Discarded %s.", count(discarded, "entry", ""))
+		if err := a.say(err, "Discarded %s.", count(discarded, "entry", "")); err != nil {
+			return err
+		}
+		a.explainStillOpen(ctx, c, discard.Select)
+		return nil
 	})
+}
+
+// explainStillOpen tells of the entries that match a discard, but that it has not taken.
+func (a *app) explainStillOpen(ctx context.Context, c *client.Client, chosen client.Selection) {
+	chosen.Previewed = ""
+	if control.RequireChoice(chosen) != nil {
+		return
+	}
+	byCode, _ := c.CountEntries(ctx, client.EntryQuery{Selection: chosen}) // the discard is done, whatever this says
+	var left int64
+	for _, entries := range byCode {
+		left += entries
+	}
+	a.explainLeft(left)
 }
 
 func (a *app) ecsDownloadCommand() *cobra.Command {

@@ -52,7 +52,14 @@ func (a *app) ecsReplayCommand() *cobra.Command {
 	r := &replayer{result: newResult(a.onFolder(command)), request: replayFlags(command, 0)}
 	r.title = "replay"
 	command.Flags().StringVar(&r.folder, "dir", "", "replay only the entries of the workflow in this `folder`, which may have moved")
-	command.RunE = action(func(ctx context.Context, _ []string) error {
+	var preview bool
+	previewFlags(command, &preview, &r.request.Select)
+	command.MarkFlagsMutuallyExclusive("preview", "dir")
+	runPreview := r.do(func(ctx context.Context, c *client.Client, _ []string) error {
+		request := client.EntryPreview{Select: r.request.Select, For: client.ActionReplay, MaxTries: r.request.MaxTries}
+		return a.previewEntries(ctx, c, request, r.json)
+	}).RunE
+	runReplay := action(func(ctx context.Context, _ []string) error {
 		if err := control.RequireChoice(r.request.Select); err != nil {
 			return err
 		}
@@ -68,6 +75,12 @@ func (a *app) ecsReplayCommand() *cobra.Command {
 		}
 		return r.of(ctx, r.data, func(m *machine) error { return r.throughMachine(ctx, m) })
 	})
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if preview {
+			return runPreview(command, args)
+		}
+		return runReplay(command, args)
+	}
 	return command
 }
 
@@ -95,6 +108,13 @@ func (r *replayer) explainNone(ctx context.Context, from entrySource) error {
 }
 
 func (r *replayer) throughMachine(ctx context.Context, m *machine) error {
+	return m.control.AsPreviewed(ctx, client.ActionReplay, r.request.Select, func(chosen client.Selection) error {
+		r.request.Select = chosen
+		return r.carryOutAll(ctx, m)
+	})
+}
+
+func (r *replayer) carryOutAll(ctx context.Context, m *machine) error {
 	plans, err := m.control.PlanReplay(ctx, *r.request)
 	if err == nil && len(plans) == 0 {
 		return r.explainNone(ctx, m.control)

@@ -41,8 +41,11 @@ type ECS interface {
 	Revise(ctx context.Context, revisions []Revision) (int64, error)
 	// Discard closes the open entries that match and are not bound, and returns their number.
 	Discard(ctx context.Context, filter Filter, change Change) (int64, error)
-	// Tag marks entries so that a filter can find them.
-	Tag(ctx context.Context, ids []int64, tag string) error
+	// Tag marks entries so that a filter can find them, for as long as each has the
+	// revision with which it was read. A tag is letters and digits.
+	Tag(ctx context.Context, entries []Entry, tag string) error
+	// Untag takes a tag off all entries.
+	Untag(ctx context.Context, tag string) error
 
 	// Bind binds up to limit open entries that match and are not bound, oldest first, all
 	// with the same Tries, and returns their number.

@@ -61,6 +61,43 @@ type Selection struct {
 	Source string `json:"source,omitempty" query:"source"`
 	// Where holds conditions on the record, each as FIELD=VALUE.
 	Where []string `json:"where,omitempty" query:"where,explode"`
+	// Previewed is the ID of a preview. It leaves out the entries which that did not show,
+	// and those that have been changed since. If it is empty, an edit, a discard or a
+	// replay is held to the caller's last preview of the same, if one has not been acted on.
+	Previewed string `json:"previewed,omitempty" query:"previewed" doc:"The ID of a preview: only the entries that it has shown, and that are unchanged."`
+}
+
+// Action is something that is done to all the entries of a selection.
+type Action string
+
+// The actions.
+const (
+	ActionEdit    Action = "edit"
+	ActionDiscard Action = "discard"
+	ActionReplay  Action = "replay"
+)
+
+// EntryPreview asks which open entries a discard or a replay would take.
+type EntryPreview struct {
+	Select Selection `json:"select"`
+	// For, if set, holds the caller's next such action on the same selection to this
+	// preview, even if that does not name it.
+	For Action `json:"for,omitempty" enum:"discard,replay"`
+	// MaxTries, if set, leaves out the entries that have been replayed so often.
+	MaxTries int `json:"max_tries,omitempty" minimum:"0"`
+}
+
+// Previewed is what a preview has found.
+type Previewed struct {
+	// ID is for [Selection.Previewed]. It serves one action, within a week.
+	ID string `json:"previewed"`
+	// Codes counts the entries by code.
+	Codes map[string]int64 `json:"codes"`
+}
+
+// PreviewEntries counts the entries that are selected, and notes which they are.
+func (c *Client) PreviewEntries(ctx context.Context, p EntryPreview) (Previewed, error) {
+	return call[Previewed](ctx, c, http.MethodPost, "/ecs/previews", p)
 }
 
 // EntryQuery chooses entries to look at.
@@ -138,6 +175,10 @@ type Edited struct {
 	Changed int64 `json:"changed"`
 	// Samples holds the first changes.
 	Samples []Happening `json:"samples"`
+	// Previewed is set by a preview. It is the ID for [Selection.Previewed].
+	Previewed string `json:"previewed,omitempty"`
+	// Left counts the records that match, but have arrived or changed since the preview.
+	Left int64 `json:"left,omitempty"`
 }
 
 // Edit edits records, and keeps the originals.

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -23,36 +24,96 @@ func newChange(ctx context.Context, action, detail string) store.Change {
 
 func newRevision() int64 { return rand.Int64N(1<<62) + 1 }
 
-// edit goes through the selection twice, so that a value which some record cannot take
-// is refused before any has changed.
-func (s *Service) edit(ctx context.Context, e client.Edit) (client.Edited, error) {
+func (s *Service) edit(ctx context.Context, e client.Edit) (edited client.Edited, err error) {
 	if len(e.Set)+len(e.Unset) == 0 {
 		return client.Edited{}, invalid("name a field to set or to unset")
 	}
 	if err := RequireChoice(e.Select); err != nil {
 		return client.Edited{}, err
 	}
-	edited, matched, err := s.editEach(ctx, e, func(_ context.Context, some []store.Revision) (int64, error) { return int64(len(some)), nil })
+	if e.Preview {
+		return s.previewEdit(ctx, e)
+	}
+	err = s.AsPreviewed(ctx, client.ActionEdit, e.Select, func(chosen client.Selection) (err error) {
+		e.Select = chosen
+		edited, err = s.applyEdit(ctx, e)
+		return err
+	})
+	return edited, err
+}
+
+func recordsOf(choice client.Selection) selection {
+	chosen := selectionOf(choice)
+	chosen.Kinds = []store.Kind{store.KindRecord}
+	chosen.WithData = true
+	return chosen
+}
+
+func keepNone(_ context.Context, some []store.Revision) (int64, error) { return int64(len(some)), nil }
+
+func (s *Service) previewEdit(ctx context.Context, e client.Edit) (client.Edited, error) {
+	chosen := recordsOf(e.Select)
+	shown, err := s.tagSelected(ctx, chosen)
+	if err != nil {
+		return client.Edited{}, err
+	}
+	edited, matched, err := s.editEach(ctx, selection{Filter: shown}, e, keepNone)
+	if err == nil {
+		err = s.freeCounted(ctx, matched, toPreview)
+	}
+	if err != nil {
+		return client.Edited{}, errors.Join(err, s.Store.Untag(ctx, shown.Tag))
+	}
+	edited.Previewed = shown.Tag
+	return edited, s.keepPreview(ctx, shown.Tag, intentOf(ctx, client.ActionEdit, e.Select))
+}
+
+// applyEdit goes through the selection twice, so that a value which some record cannot take
+// is refused before any has changed.
+func (s *Service) applyEdit(ctx context.Context, e client.Edit) (client.Edited, error) {
+	chosen := recordsOf(e.Select)
+	edited, matched, err := s.editEach(ctx, chosen, e, keepNone)
 	if err != nil {
 		return edited, err
 	}
-	if e.Preview || edited.Changed == 0 {
+	left, err := s.countUnshown(ctx, chosen, edited.Matched)
+	if err != nil {
+		return edited, err
+	}
+	if edited.Changed == 0 {
+		edited.Left = left
 		return edited, s.freeCounted(ctx, matched, toPreview)
 	}
 	if err := s.freeCounted(ctx, matched, toChange); err != nil {
 		return edited, err
 	}
-	if edited, _, err = s.editEach(ctx, e, s.Store.Revise); err != nil {
+	if edited, _, err = s.editEach(ctx, chosen, e, s.Store.Revise); err != nil {
 		return edited, err
 	}
+	edited.Left = left
 	fields := slices.Concat(slices.Sorted(maps.Keys(e.Set)), e.Unset)
 	return edited, s.changed(ctx, about{}, "edited %s in %d entries", strings.Join(fields, ", "), edited.Changed)
 }
 
+// countUnshown counts the entries that only a preview keeps out of a selection, of which shown are in it.
+func (s *Service) countUnshown(ctx context.Context, chosen selection, shown int64) (int64, error) {
+	if chosen.Tag == "" {
+		return 0, nil
+	}
+	chosen.Tag = ""
+	var all int64
+	for _, err := range s.selected(ctx, chosen) {
+		if err != nil {
+			return 0, err
+		}
+		all++
+	}
+	return max(all-shown, 0), nil
+}
+
 // editEach also counts the records that match, by their scope and the replay that has them.
-func (s *Service) editEach(ctx context.Context, e client.Edit, keep func(context.Context, []store.Revision) (int64, error)) (client.Edited, []store.Count, error) {
-	chosen, edited := selectionOf(e.Select), client.Edited{Samples: []client.Happening{}}
-	chosen.Kinds, chosen.WithData = []store.Kind{store.KindRecord}, true
+func (s *Service) editEach(ctx context.Context, chosen selection, e client.Edit, keep func(context.Context, []store.Revision) (int64, error)) (client.Edited, []store.Count, error) {
+	edited := client.Edited{Samples: []client.Happening{}}
 	var records codec.Decoder
 	var pending []store.Revision
 	var matched []store.Count
@@ -122,22 +183,4 @@ func apply(record *udr.Record, e client.Edit) (string, error) {
 		}
 	}
 	return strings.Join(changes, "; "), nil
-}
-
-func (s *Service) discard(ctx context.Context, d client.Discard) (int64, error) {
-	if strings.TrimSpace(d.Reason) == "" {
-		return 0, invalid("a discard needs a reason")
-	}
-	filter, err := s.pin(ctx, d.Select)
-	if err == nil {
-		err = s.free(ctx, filter, toChange)
-	}
-	if err != nil {
-		return 0, err
-	}
-	discarded, err := s.Store.Discard(ctx, filter, newChange(ctx, "discarded", d.Reason))
-	if err != nil || discarded == 0 {
-		return discarded, err
-	}
-	return discarded, s.changed(ctx, about{}, "discarded %d entries: %s", discarded, d.Reason)
 }

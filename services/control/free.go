@@ -32,14 +32,25 @@ func (s *Service) free(ctx context.Context, chosen store.Filter, why purpose) er
 	return s.freeCounted(ctx, counts, why)
 }
 
-func (s *Service) freeCounted(ctx context.Context, counts []store.Count, why purpose) error {
-	contexts, scopes, among := map[string]bool{}, map[string]ledger.Scope{}, map[string]int64{}
+func requireOneContext(counts []store.Count) error {
+	contexts := map[string]bool{}
 	for _, count := range counts {
-		contexts[count.Scope.Context()], scopes[count.BoundTo] = true, count.Scope
-		among[count.BoundTo] += count.Entries
+		contexts[count.Scope.Context()] = true
 	}
 	if len(contexts) > 1 {
 		return conflict("the entries are of the contexts %s; choose one with --context", strings.Join(slices.Sorted(maps.Keys(contexts)), " and "))
+	}
+	return nil
+}
+
+func (s *Service) freeCounted(ctx context.Context, counts []store.Count, why purpose) error {
+	if err := requireOneContext(counts); err != nil {
+		return err
+	}
+	scopes, among := map[string]ledger.Scope{}, map[string]int64{}
+	for _, count := range counts {
+		scopes[count.BoundTo] = count.Scope
+		among[count.BoundTo] += count.Entries
 	}
 	delete(among, "")
 	for key, entries := range among {

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"crypto/rand"
 	"maps"
 	"slices"
 
@@ -10,12 +9,17 @@ import (
 	"github.com/weir/weir/pkg/client"
 )
 
-func (s *Service) replay(ctx context.Context, request client.Replay) ([]client.Run, error) {
-	plans, err := s.PlanReplay(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	return s.serveAll(ctx, plans)
+func (s *Service) replay(ctx context.Context, request client.Replay) (started []client.Run, err error) {
+	err = s.AsPreviewed(ctx, client.ActionReplay, request.Select, func(chosen client.Selection) error {
+		request.Select = chosen
+		plans, err := s.PlanReplay(ctx, request)
+		if err != nil {
+			return err
+		}
+		started, err = s.serveAll(ctx, plans)
+		return err
+	})
+	return started, err
 }
 
 // pin returns a filter by which the store alone finds the open entries that are chosen.
@@ -24,17 +28,7 @@ func (s *Service) pin(ctx context.Context, choice client.Selection) (store.Filte
 	if err := RequireChoice(choice); err != nil || len(chosen.where) == 0 {
 		return chosen.Filter, err
 	}
-	tag, ids := rand.Text(), []int64{0} // no entry has that ID, and the list is never empty
-	for entry, err := range s.selected(ctx, chosen) {
-		if ids = append(ids, entry.ID); err == nil && len(ids) == scanPage {
-			ids, err = ids[:1], s.Store.Tag(ctx, ids, tag)
-		}
-		if err != nil {
-			return store.Filter{}, err
-		}
-	}
-	chosen.Tag = tag
-	return chosen.Filter, s.Store.Tag(ctx, ids, tag)
+	return s.tagSelected(ctx, chosen)
 }
 
 // PlanReplay returns a run for each workflow and set of variables that has left such entries.

@@ -168,6 +168,7 @@ func (s *Service) addECSRoutes(api huma.API) {
 	replace := op(operator, "PUT /ecs/entries/{id}/bytes", "Replace a cancelled batch or a raw record")
 	replace.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"application/octet-stream": {}}}
 	route(api, replace, func(ctx context.Context, in *upload) (client.Entry, error) { return s.upload(ctx, in.ID, in.body) })
+	command(api, op(operator, "POST /ecs/previews", "Count the entries that a discard or a replay would take, and note which they are"), s.previewEntries)
 	command(api, op(operator, "POST /ecs/edits", "Edit fields of records"), s.edit)
 	command(api, op(operator, "POST /ecs/discards", "Give entries up"), s.discard)
 	command(api, op(operator, "POST /ecs/replays", "Send entries back into their workflows"), s.replay)

@@ -100,6 +100,8 @@ func (s *Service) checkRule(ctx context.Context, rule client.Replay) error {
 	switch {
 	case !chosen.From.IsZero() || !chosen.To.IsZero():
 		return invalid("a rule cannot choose by time, which would not move on with it")
+	case chosen.Previewed != "":
+		return invalid("a rule cannot choose by a preview, which serves only once")
 	case chosen.Workflow == "" && rule.Version != 0:
 		return invalid("a rule with a version needs a workflow")
 	case chosen.Workflow == "":

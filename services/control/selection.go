@@ -28,7 +28,7 @@ type selection struct {
 }
 
 func selectionOf(chosen client.Selection) selection {
-	filter := store.Filter{IDs: chosen.IDs, Code: chosen.Code, Agent: chosen.Agent, Source: chosen.Source, Kinds: store.ErrorKinds}
+	filter := store.Filter{IDs: chosen.IDs, Code: chosen.Code, Agent: chosen.Agent, Source: chosen.Source, Tag: chosen.Previewed, Kinds: store.ErrorKinds}
 	if filter.Place, filter.Span = placeOf(chosen.Place); len(chosen.Where) > 0 {
 		filter.Kinds = []store.Kind{store.KindRecord}
 	}

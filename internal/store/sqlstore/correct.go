@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/weir/weir/internal/sqldb"
@@ -111,7 +112,16 @@ func (s *Store) Revise(ctx context.Context, revisions []store.Revision) (total i
 	return total, err
 }
 
-// Tag implements [store.ECS].
-func (s *Store) Tag(ctx context.Context, ids []int64, tag string) error {
-	return s.db.Exec(ctx, `INSERT INTO tags SELECT $1, id FROM entries WHERE id IN `+numbers(ids), tag)
+// Tag implements [store.ECS]. It stores a tag as TAG/REVISION.
+func (s *Store) Tag(ctx context.Context, entries []store.Entry, tag string) error {
+	rows := make([][]any, len(entries))
+	for i, entry := range entries {
+		rows[i] = []any{fmt.Sprint(tag, "/", entry.Revision), entry.ID}
+	}
+	return s.db.Write(ctx, func(tx sqldb.Tx) error { return tx.InsertNew(`tags`, rows) })
+}
+
+// Untag implements [store.ECS].
+func (s *Store) Untag(ctx context.Context, tag string) error {
+	return s.db.Exec(ctx, `DELETE FROM tags WHERE tag LIKE $1`, tag+"/%")
 }

@@ -151,7 +151,9 @@ func matching(filter store.Filter) *condition {
 	c.add(folder != "", "folder =", []byte(folder))
 	c.add(file != "", "file =", []byte(file))
 	if filter.Tag != "" {
-		c.terms = append(c.terms, `EXISTS (SELECT 1 FROM tags WHERE tags.entry = id AND tag = `+c.args.Add(filter.Tag)+`)`)
+		// A stored replay may have tags that name no revision.
+		tag := `CAST(` + c.args.Add(plain(filter.Tag)) + ` AS TEXT)`
+		c.terms = append(c.terms, `EXISTS (SELECT 1 FROM tags WHERE tags.entry = id AND tag IN (`+tag+`, `+tag+` || '/' || CAST(revision AS TEXT)))`)
 	}
 	c.add(filter.TxnID != 0, "txn =", filter.TxnID)
 	c.add(filter.Offset != nil, "start =", filter.Offset)

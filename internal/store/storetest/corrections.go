@@ -49,12 +49,26 @@ var correctionCases = map[string]func(*fixture){
 		f.ok(err)
 		f.equal(changes, []store.Change{{Detail: awkward}})
 	},
+	"a tag holds until its entry is revised, or it is taken off": func(f *fixture) {
+		stored := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRecord, "X"), entry("c", 1, store.KindRecord, "X"))
+		f.ok(f.Tag(f.ctx, nil, "none"))
+		f.ok(f.Tag(f.ctx, stored[:2], "shown"))
+		f.ok(f.Tag(f.ctx, stored[2:], "shown2"))
+		_, err := f.Revise(f.ctx, []store.Revision{{Entry: stored[0], Next: 1 << 62, Parts: 1}})
+		f.ok(err)
+		f.bind("first", store.Filter{Tag: "shown"}, 9, 1)
+		f.ok(f.Unbind(f.ctx, "first"))
+
+		f.ok(f.Untag(f.ctx, "shown"))
+		f.bind("second", store.Filter{Tag: "shown"}, 9, 0)
+		f.bind("third", store.Filter{Tag: "shown2"}, 9, 1)
+	},
 	"the audit follows each error to its end": func(f *fixture) {
 		stored := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, "X"), entry("c", 1, store.KindRecord, "Y"), entry("d", 1, store.KindDeferred, ""))
 		committed := time.Date(2026, 3, 27, 23, 59, 59, 0, time.UTC)
 		f.settle(1, 1, &store.Audit{TxnID: 1, Run: f.start(store.Run{}), Scope: "calls@test", Committed: committed, Source: "a"})
-		f.ok(f.Tag(f.ctx, []int64{stored[0].ID, stored[3].ID}, "tag"))
-		f.ok(f.Tag(f.ctx, []int64{stored[0].ID}, "another"))
+		f.ok(f.Tag(f.ctx, []store.Entry{stored[0], stored[3]}, "tag"))
+		f.ok(f.Tag(f.ctx, []store.Entry{stored[0]}, "another"))
 		f.bind("stopped", store.Filter{Tag: "another"}, 9, 1)
 		f.ok(f.Unbind(f.ctx, "stopped"))
 		f.bind("key", store.Filter{Tag: "tag"}, 9, 2)

@@ -53,9 +53,10 @@ interface Entry extends Content {
 interface EntryDetail extends Entry { original?: Content; history: Happening[] }
 interface EntrySelection {
   ids?: number[]; workflow?: string; context?: string; run?: number; from?: string; to?: string;
-  code?: string; agent?: string; source?: string; where?: string[];
+  code?: string; agent?: string; source?: string; where?: string[]; previewed?: string;
 }
-interface Edited { matched: number; changed: number; samples: Happening[] }
+interface Previewed { previewed: string; codes: Record<string, number> }
+interface Edited { matched: number; changed: number; samples: Happening[]; previewed?: string; left?: number }
 interface WeirEvent {
   id: number; time: string; type: string; level: string; message: string;
   workflow?: string; run?: number; txn?: number; agent?: string; user?: string;
