@@ -103,6 +103,9 @@ func (c chooser) consider(ctx context.Context, a store.Audit) (History, error) {
 }
 
 func (c chooser) isChosen(ctx context.Context, a *store.Audit) (bool, error) {
+	if !c.Until.IsZero() && a.Committed.After(c.Until) {
+		return false, nil
+	}
 	if (c.To.IsZero() || a.Committed.Before(c.To)) && (len(c.TxnIDs) == 0 || slices.Contains(c.TxnIDs, a.TxnID)) &&
 		(len(c.Sources) == 0 || slices.Contains(c.Sources, a.Source) || slices.Contains(c.Sources, path.Base(a.Source))) {
 		return true, nil

@@ -61,6 +61,13 @@ type Rerate struct {
 	// Preview means that it only reports, with its totals grouped by the field By.
 	Preview bool   `json:"preview,omitempty"`
 	By      string `json:"by,omitempty"`
+
+	// Until, if set, leaves out each batch that committed later, and each replay too.
+	Until time.Time `json:"until,omitzero"`
+	// Chosen is a checksum of the batches that were chosen, and of their corrections so far.
+	Chosen string `json:"chosen,omitempty"`
+	// Previewed holds the runs of the preview to which it is held.
+	Previewed []int64 `json:"previewed,omitempty"`
 }
 
 // Basis is what it takes, beside its audit, to rate a batch again.

@@ -30,6 +30,9 @@ type Rerate struct {
 	// Preview corrects nothing, and leaves a report whose totals are grouped by the field By.
 	Preview bool   `json:"preview,omitempty"`
 	By      string `json:"by,omitempty"`
+	// Previewed holds the runs of a preview. The batches that have committed since are then left
+	// alone, and the request is refused if it would rate other batches, or rate them otherwise.
+	Previewed []int64 `json:"previewed,omitempty" maxItems:"1000" doc:"The runs of a preview, to which the re-rate is held."`
 }
 
 // Correction says which batch another corrects, for whom and why.

@@ -2,11 +2,15 @@ package control
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -47,11 +51,21 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 	scope := ledger.ScopeOf(request.Workflow, request.Context)
 	asked := store.Rerate{
 		Span: store.Span{From: request.From, To: request.To}, Sources: request.Sources, TxnIDs: request.TxnIDs,
-		Reason: request.Reason, Preview: request.Preview, By: request.By,
+		Reason: request.Reason, Preview: request.Preview, By: request.By, Previewed: request.Previewed,
+	}
+	preview, err := s.earlierPreview(ctx, scope, request.Previewed)
+	if err != nil {
+		return nil, err
+	}
+	if preview != nil {
+		asked.Until = preview.Until
 	}
 	turns, err := s.turnsBehind(ctx, scope, &asked)
 	if err != nil {
 		return nil, err
+	}
+	if preview != nil && preview.Chosen != asked.Chosen {
+		return nil, conflict("the batches are not those of the preview, or have been corrected since; preview again")
 	}
 	for _, turn := range turns {
 		earlier, err := s.findRun(ctx, turn.Run)
@@ -79,8 +93,11 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 }
 
 // turnsBehind returns those that last rated the chosen batches. It refuses a name that matches none.
+// It notes in asked which those batches are, and keeps a preview to them.
 func (s *Service) turnsBehind(ctx context.Context, scope ledger.Scope, asked *store.Rerate) (turns []store.Turn, _ error) {
 	known, txnIDs, sources := map[store.Turn]bool{}, slices.Clone(asked.TxnIDs), slices.Clone(asked.Sources)
+	chosen := sha256.New()
+	var newest time.Time
 	for h, err := range rerate.Chosen(ctx, s.Store, scope, asked) {
 		if err != nil {
 			return nil, err
@@ -89,11 +106,19 @@ func (s *Service) turnsBehind(ctx context.Context, scope ledger.Scope, asked *st
 		if first.Basis == nil {
 			return nil, conflict("%s kept no trail, so nobody can tell which of its records were duplicates; choose other batches", h)
 		}
+		fmt.Fprintln(chosen, first.TxnID, h.Latest().TxnID)
+		if first.Committed.After(newest) {
+			newest = first.Committed
+		}
 		if !known[basis.Turn] {
 			known[basis.Turn], turns = true, append(turns, basis.Turn)
 		}
 		txnIDs = slices.DeleteFunc(txnIDs, func(id int64) bool { return id == first.TxnID })
 		sources = slices.DeleteFunc(sources, func(name string) bool { return name == first.Source || name == path.Base(first.Source) })
+	}
+	asked.Chosen = hex.EncodeToString(chosen.Sum(nil))
+	if asked.Preview {
+		asked.Until = newest
 	}
 	switch {
 	case len(txnIDs) > 0:

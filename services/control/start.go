@@ -78,6 +78,9 @@ func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange 
 	if err := s.fix(ctx, &record, w); err != nil {
 		return client.Run{}, err
 	}
+	if err := s.requireRatesAsPreviewed(ctx, &record); err != nil {
+		return client.Run{}, err
+	}
 	if watcher, found, err := s.findWatcher(ctx, record); found || err != nil {
 		return wire.Run(watcher), err
 	}

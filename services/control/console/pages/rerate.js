@@ -22,6 +22,8 @@ async function rerate({ query, signal }) {
   const chooser = select("workflow", deployed.map((w, i) => [String(i), contextOf(w) ? `${w.name} in ${w.context}` : w.name]),
     String(deployed.findIndex((w) => w.name === query.workflow)), { onchange: () => offerVars().catch((error) => put(vars, errorViewer(faultOf(error)))) });
   const chosen = () => deployed[Number(chooser.value)];
+  /** @type {number[]} */
+  let previewed = [];
 
   async function offerVars() {
     const w = chosen();
@@ -30,12 +32,12 @@ async function rerate({ query, signal }) {
     put(vars, varFields({ ...outline.vars, ...w.run?.vars }));
   }
 
-  /** It names the version, so that what was previewed is what runs. @param {FormData} given @param {boolean} preview @returns {Promise<Run[]>} */
+  /** It names the version and the preview, so that what was previewed is what runs. @param {FormData} given @param {boolean} preview @returns {Promise<Run[]>} */
   function request(given, preview) {
     const [w, text] = [chosen(), (/** @type {string} */ name) => String(given.get(name)).trim() || undefined];
     return send("POST", "/rerates", {
       workflow: w.name, context: contextOf(w), version: w.version, vars: varsOf(given), ...span({ from: text("from"), to: text("to") }),
-      reason: text("reason"), preview, by: preview ? text("by") : undefined,
+      reason: text("reason"), preview, by: preview ? text("by") : undefined, previewed: preview ? undefined : previewed,
     });
   }
 
@@ -50,12 +52,14 @@ async function rerate({ query, signal }) {
       field("Reason", input("reason", { required: true, maxlength: 1000 }), "It is kept in the audit of each correction."),
     ],
     async preview(given) {
-      const reports = await Promise.all((await request(given, true)).map((run) => awaitReport(run, signal)));
+      const runs = await request(given, true);
+      previewed = runs.map((run) => run.id);
+      const reports = await Promise.all(runs.map((run) => awaitReport(run, signal)));
       const outputs = reports.flatMap((report) => Object.entries(report.outputs ?? {}).map(([name, output]) => outputReport(name, output, report.by)));
       return outputs.length ? outputs : h("p", {}, "No batch of that time has delivered anything.");
     },
     async act(given) {
-      const runs = await request(given, false);
+      const runs = previewed.length ? await request(given, false) : [];
       if (runs.length) location.hash = runs.length === 1 ? address("runs", runs[0].id) : address("runs", "", { workflow: chosen().name });
       return `Started ${count(runs.length, "run")} to correct what differs.`;
     },
