@@ -3,12 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -23,10 +23,11 @@ func (a *app) deployCommand() *cobra.Command {
 	vars, t := varFlag(command), a.onServer(command)
 	deployment := client.Deployment{Vars: vars}
 	contextFlag(command, &deployment.Context)
+	command.Flags().IntVar(&deployment.Replace, "replace", 0, "undo the changes of the latest `version`, which the folder lacks")
 	asJSON := command.Flags().Bool("json", false, "print the version as one JSON object")
 	return t.do(func(ctx context.Context, c *client.Client, args []string) (err error) {
 		// The server checks it, since only the server has all its agents and its system file.
-		if deployment.Dir, deployment.Files, err = a.readFolder(args[0]); err != nil {
+		if deployment.Dir, deployment.Files, err = a.readFolder(ctx, args[0]); err != nil {
 			return err
 		}
 		version, err := c.Deploy(ctx, deployment)
@@ -44,11 +45,11 @@ func (a *app) deployCommand() *cobra.Command {
 }
 
 // readFolder returns the absolute path of a workflow's folder, and the files in it that it names.
-func (a *app) readFolder(dir string) (home string, files map[string][]byte, _ error) {
+func (a *app) readFolder(ctx context.Context, dir string) (home string, files map[string][]byte, _ error) {
 	home, names, err := workflow.FilesOf(dir, a.catalog)
 	files = map[string][]byte{}
 	for i := 0; err == nil && i < len(names); i++ {
-		files[names[i]], err = os.ReadFile(filepath.Join(home, names[i]))
+		files[names[i]], err = writers.ReadFile(ctx, filepath.Join(home, names[i]))
 	}
 	return home, files, err
 }

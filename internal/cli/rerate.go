@@ -110,7 +110,7 @@ func (r *rerater) explainIdle(runs int) {
 }
 
 func (r *rerater) throughServer(ctx context.Context, c *client.Client, named string) error {
-	if err := r.nameVersion(named); err != nil {
+	if err := r.nameVersion(ctx, named); err != nil {
 		return err
 	}
 	runs, err := c.Rerate(ctx, r.request)
@@ -130,14 +130,14 @@ func (r *rerater) throughServer(ctx context.Context, c *client.Client, named str
 }
 
 // nameVersion takes a folder, whose files the server must have, or the name of what it has.
-func (r *rerater) nameVersion(named string) error {
+func (r *rerater) nameVersion(ctx context.Context, named string) error {
 	if _, err := os.Stat(named); err != nil && !strings.Contains(named, "/") {
 		var start client.Start
 		err := parseWorkflow(named, &start)
 		r.request.Workflow, r.request.Version = start.Workflow, start.Version
 		return err
 	}
-	_, files, err := r.readFolder(named)
+	_, files, err := r.readFolder(ctx, named)
 	if err != nil {
 		return err
 	}

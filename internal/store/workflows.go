@@ -15,7 +15,8 @@ type Workflows interface {
 	File(ctx context.Context, checksum string) ([]byte, error)
 
 	// KeepVersion gives a version the next number of its workflow, unless the latest has
-	// the same folder and files. It returns the number, and whether that is new.
+	// the same folder and files. It returns the number, and whether that is new. If the
+	// version has a number already and that is not the next, it returns ErrRival.
 	KeepVersion(ctx context.Context, version Version) (number int, isNew bool, err error)
 	// Version returns a version of a workflow, with number 0 the latest, or ErrNotFound.
 	Version(ctx context.Context, workflow string, number int) (Version, error)
@@ -33,6 +34,8 @@ type Version struct {
 	Files    map[string]string `json:"files"`
 	Deployed time.Time         `json:"deployed"`
 	User     string            `json:"user"`
+	// Edited means that it was made in the editor, and did not come from its folder.
+	Edited bool `json:"edited,omitempty"`
 }
 
 // Checksum returns the name under which a file's content is stored.

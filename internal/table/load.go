@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
@@ -95,14 +96,34 @@ type faults []fault
 
 func (f *faults) add(line int64, cause error) { *f = append(*f, fault{line, cause}) }
 
+// Fault is something wrong at a line of a table.
+type Fault struct {
+	Path  agent.Path
+	Line  int64
+	Cause error
+}
+
+func (f Fault) Error() string { return fmt.Sprintf("%s:%d: %v", f.Path, f.Line, f.Cause) }
+
+// Faults is the error of content that a table cannot take.
+type Faults []Fault
+
+func (f Faults) Error() string {
+	lines := make([]string, len(f))
+	for i, fault := range f {
+		lines[i] = fault.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
 func (f faults) join(path agent.Path) error {
 	slices.SortStableFunc(f, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
-	var errs []error
+	var shown Faults
 	for _, fault := range f[:min(len(f), maxFaults)] {
-		errs = append(errs, fmt.Errorf("%s:%d: %w", path, fault.line, fault.cause))
+		shown = append(shown, Fault{path, fault.line, fault.cause})
 	}
 	if len(f) > maxFaults {
-		errs = append(errs, fmt.Errorf("%s:%d: and %d more faults from this line on", path, f[maxFaults].line, len(f)-maxFaults))
+		shown = append(shown, Fault{path, f[maxFaults].line, fmt.Errorf("and %d more faults from this line on", len(f)-maxFaults)})
 	}
-	return errors.Join(errs...)
+	return shown
 }

@@ -1,5 +1,5 @@
-// Package writers tells whether any process has a file open for writing. It asks the
-// operating system, and knows nothing of what the file holds.
+// Package writers tells whether any process has a file open for writing, and waits for
+// writers to finish. It asks the operating system, and knows nothing of what the file holds.
 package writers
 
 // Open reports whether some process, this one included, has the file open for writing.

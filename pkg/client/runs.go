@@ -18,6 +18,8 @@ type Deployment struct {
 	// Vars and Context are used only to check the workflow.
 	Vars    map[string]Var `json:"vars,omitempty" doc:"Variables with which to check the workflow."`
 	Context string         `json:"context,omitempty" doc:"The context in which to check it."`
+	// Replace is the number of the latest version, if the deployment is meant to undo changes that are in it.
+	Replace int `json:"replace,omitempty" minimum:"0" doc:"The latest version, if this is meant to undo changes that are in it."`
 }
 
 // Var is the value of a variable.

@@ -27,10 +27,7 @@ func (s *Service) addConsoleRoutes(api huma.API) {
 			return cut(s.workflows(ctx))(*in)
 		})
 	route(api, op(viewer, "GET /workflows/{name}/files", "Get the files of a version"), s.filesOf)
-	route(api, op(viewer, "GET /workflows/{name}/outline", "Get the agents, routes and types of a version"),
-		func(ctx context.Context, in *WorkflowVersion) (outline, error) {
-			return s.check(ctx, draft{Workflow: in.Name, Version: in.Version, Context: in.Context})
-		})
+	route(api, op(viewer, "GET /workflows/{name}/outline", "Get the agents, routes and types of a version"), s.outlineVersion)
 	route(api, op(viewer, "GET /agents", "Get the JSON Schema of each kind of agent's settings"),
 		func(context.Context, *nothing) (agentSchemas, error) { return s.agentSchemas(), nil })
 

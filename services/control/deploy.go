@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"time"
 
@@ -13,8 +14,13 @@ import (
 	"github.com/weir/weir/pkg/client"
 )
 
-// deploy checks a workflow with this service's agents, and keeps it as a version.
-func (s *Service) deploy(ctx context.Context, d client.Deployment) (client.Version, error) {
+func (s *Service) deployFolder(ctx context.Context, d client.Deployment) (client.Version, error) {
+	return s.deploy(ctx, d, nil)
+}
+
+// deploy checks a workflow with this service's agents, and keeps it as a version. from is
+// the draft that it was made of, or nil for a folder.
+func (s *Service) deploy(ctx context.Context, d client.Deployment, from *draft) (client.Version, error) {
 	if !filepath.IsAbs(d.Dir) {
 		return client.Version{}, invalid("dir must be an absolute path, not %q", d.Dir)
 	}
@@ -27,13 +33,25 @@ func (s *Service) deploy(ctx context.Context, d client.Deployment) (client.Versi
 		return client.Version{}, err
 	}
 	defer release()
+	faults := w.CheckTables(ctx)
+	if len(faults) == 0 && len(w.Overridden) > 0 {
+		faults = checkUsualTables(ctx, d.Files, d.Dir, catalog)
+	}
+	if len(faults) > 0 {
+		return client.Version{}, faults
+	}
 	version := store.Version{Workflow: w.Name, Dir: w.Dir, Files: map[string]string{}, Deployed: time.Now().UTC(), User: callerOf(ctx).name}
 	for name, content := range d.Files {
 		if version.Files[name], err = s.Store.KeepFile(ctx, content); err != nil {
 			return client.Version{}, err
 		}
 	}
-	number, isNew, err := s.Store.KeepVersion(ctx, version)
+	follows := s.folderFollows
+	if from != nil {
+		follows = from.follows
+		version.Edited = true
+	}
+	number, isNew, err := s.keepVersion(ctx, version, d.Replace, follows)
 	if err == nil && isNew {
 		err = s.changed(ctx, about{scope: ledger.ScopeOf(w.Name, "")}, "deployed %s@%d", w.Name, number)
 	}
@@ -46,6 +64,25 @@ func (s *Service) deploy(ctx context.Context, d client.Deployment) (client.Versi
 		deployed.Warnings = append(deployed.Warnings, warning.String())
 	}
 	return deployed, err
+}
+
+// keepVersion stores a version that may follow the latest, or is meant to replace that.
+func (s *Service) keepVersion(ctx context.Context, next store.Version, replace int, follows succession) (number int, isNew bool, err error) {
+	latest, err := s.Store.Version(ctx, next.Workflow, 0)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return 0, false, err
+	}
+	if latest.Number != 0 && latest.Number != replace && !maps.Equal(latest.Files, next.Files) {
+		if err := follows(ctx, next, latest); err != nil {
+			return 0, false, err
+		}
+	}
+	next.Number = latest.Number + 1
+	number, isNew, err = s.Store.KeepVersion(ctx, next)
+	if errors.Is(err, store.ErrRival) {
+		return 0, false, conflict("%s@%d was deployed at the same moment; see what it has changed, and deploy again", next.Workflow, next.Number)
+	}
+	return number, isNew, err
 }
 
 func (s *Service) versions(ctx context.Context) (all []client.Version, err error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -21,6 +20,7 @@ type draft struct {
 	Version  int               `json:"version" minimum:"0" doc:"0 is the folder that the workflow was last run from."`
 	Context  string            `json:"context,omitempty"`
 	Files    map[string]string `json:"files,omitempty" doc:"The text of each file that differs from the version's."`
+	Replace  int               `json:"replace,omitempty" minimum:"0" doc:"The latest version, if the draft was made from another and is meant to undo it."`
 }
 
 func (s *Service) openDraft(ctx context.Context, d draft) (folder, error) {
@@ -56,14 +56,37 @@ func (s *Service) load(opened *folder, context string) (*workflow.Workflow, func
 	}, nil
 }
 
+// outlineVersion leaves the tables unread, since it only draws a version.
+func (s *Service) outlineVersion(ctx context.Context, of *WorkflowVersion) (outline, error) {
+	d := draft{Workflow: of.Name, Version: of.Version, Context: of.Context}
+	return s.outlineOf(ctx, d, func(opened *folder) (*workflow.Workflow, func(), error) { return s.load(opened, d.Context) })
+}
+
 func (s *Service) check(ctx context.Context, d draft) (outline, error) {
+	return s.outlineOf(ctx, d, func(opened *folder) (*workflow.Workflow, func(), error) { return s.loadChecked(ctx, d, opened) })
+}
+
+// loadChecked is loadDraft, with the faults of the draft's tables as its mistakes.
+func (s *Service) loadChecked(ctx context.Context, d draft, opened *folder) (*workflow.Workflow, func(), error) {
+	w, release, err := s.loadDraft(ctx, opened, d.Context)
+	if err != nil {
+		return nil, nil, err
+	}
+	if faults := s.checkDraftTables(ctx, d, opened, w); len(faults) > 0 {
+		release()
+		return nil, nil, faults
+	}
+	return w, release, nil
+}
+
+func (s *Service) outlineOf(ctx context.Context, d draft, load func(*folder) (*workflow.Workflow, func(), error)) (outline, error) {
 	opened, err := s.openDraft(ctx, d)
 	if err != nil {
 		return outline{}, err
 	}
 	root := new(settings.Document).Parse(opened.files[workflow.FileName])
 	shown := outline{Findings: []finding{}, Agents: []agentOutline{}, Types: []recordType{}, Vars: map[string]string{}, Written: s.writtenAgents(root)}
-	w, release, err := s.load(&opened, d.Context)
+	w, release, err := load(&opened)
 	report, hasMistakes := errors.AsType[settings.Report](err)
 	if err == nil {
 		defer release()
@@ -73,8 +96,8 @@ func (s *Service) check(ctx context.Context, d draft) (outline, error) {
 		return shown, err
 	}
 	for _, f := range report {
-		if inside, err := filepath.Rel(opened.dir, f.File); err == nil && filepath.IsLocal(inside) {
-			f.File = inside
+		if name, inside := opened.nameOf(f.File); inside {
+			f.File = name
 		}
 		shown.Findings = append(shown.Findings, finding{f.File, f.Line, f.Column, f.Message, f.Warning})
 	}
@@ -86,11 +109,14 @@ func (s *Service) deployDraft(ctx context.Context, d draft) (client.Version, err
 	if err != nil {
 		return client.Version{}, err
 	}
-	w, release, err := s.load(&opened, d.Context)
+	w, release, err := s.loadChecked(ctx, d, &opened)
 	if err != nil {
 		return client.Version{}, err
 	}
 	defer release()
+	if err := s.requireUnusedName(ctx, d.Workflow, w.Name); err != nil {
+		return client.Version{}, err
+	}
 	vars := map[string]client.Var{}
 	for name, v := range opened.vars {
 		if _, declared := w.Vars[name]; declared {
@@ -99,7 +125,7 @@ func (s *Service) deployDraft(ctx context.Context, d draft) (client.Version, err
 	}
 	// As weir deploy does, it leaves out a file that nothing names.
 	maps.DeleteFunc(opened.files, func(name string, _ []byte) bool { return opened.vars == nil && !slices.Contains(w.Files, name) })
-	return s.deploy(ctx, client.Deployment{Dir: opened.dir, Files: opened.files, Vars: vars, Context: d.Context})
+	return s.deploy(ctx, client.Deployment{Dir: opened.dir, Files: opened.files, Vars: vars, Context: d.Context, Replace: d.Replace}, &d)
 }
 
 type settingChange struct {

@@ -50,7 +50,7 @@ func (in *byIDWith[T]) body() (body T) {
 func (s *Service) addRunRoutes(api huma.API) {
 	deploy := op(admin, "POST /versions", "Check a workflow and store it as a new version")
 	deploy.MaxBodyBytes, deploy.BodyReadTimeout = maxDeployment, 5*time.Minute
-	command(api, deploy, s.deploy)
+	command(api, deploy, s.deployFolder)
 	route(api, op(viewer, "GET /versions", "List the versions"),
 		func(ctx context.Context, in *Paging) (client.Page[client.Version], error) {
 			return cut(s.versions(ctx))(*in)

@@ -53,7 +53,7 @@ func (s *Service) try(ctx context.Context, request tryRequest) (tryResult, error
 	if err != nil {
 		return tryResult{}, err
 	}
-	w, release, err := s.load(&opened, request.Draft.Context)
+	w, release, err := s.loadDraft(ctx, &opened, request.Draft.Context)
 	if err != nil {
 		return tryResult{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"unicode/utf8"
@@ -17,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -86,7 +86,7 @@ func (s *Service) openVersion(ctx context.Context, of WorkflowVersion) (opened f
 	}
 	opened = folder{last.Dir, map[string][]byte{}, inherit(last.Vars, nil)}
 	if of.Version == 0 && last.Dir != "" {
-		return opened, opened.read(s.Roster.Catalog)
+		return opened, opened.read(ctx, s.Roster.Catalog)
 	}
 	version, err := s.findVersion(ctx, of.Name, of.Version)
 	opened.dir = version.Dir
@@ -98,11 +98,11 @@ func (s *Service) openVersion(ctx context.Context, of WorkflowVersion) (opened f
 	return opened, err
 }
 
-func (f folder) read(catalog workflow.Catalog) error {
+func (f folder) read(ctx context.Context, catalog workflow.Catalog) error {
 	_, names, err := workflow.FilesOf(f.dir, catalog)
 	for _, name := range names {
 		if err == nil {
-			f.files[name], err = os.ReadFile(filepath.Join(f.dir, name))
+			f.files[name], err = writers.ReadFile(ctx, filepath.Join(f.dir, name))
 		}
 	}
 	if err != nil {

@@ -26,11 +26,15 @@ const latestVersion = `SELECT version FROM versions WHERE workflow = $1 ORDER BY
 
 // KeepVersion implements [store.Workflows].
 func (s *Store) KeepVersion(ctx context.Context, version store.Version) (number int, isNew bool, err error) {
+	wanted := version.Number
 	err = s.writeAlone(ctx, "versions", func(tx sqldb.Tx) error {
 		var latest store.Version
 		found, err := tx.Get(sqldb.AsJSON(&latest), latestVersion, version.Workflow)
 		if version.Number = latest.Number; err != nil || found && latest.Dir == version.Dir && maps.Equal(latest.Files, version.Files) {
 			return err
+		}
+		if wanted != 0 && wanted != latest.Number+1 {
+			return store.ErrRival
 		}
 		version.Number, isNew = latest.Number+1, true
 		return tx.Exec(`INSERT INTO versions VALUES ($1, $2, $3, $4)`, version.Workflow, version.Number, version.Deployed.UnixMicro(), sqldb.JSON{Of: version})

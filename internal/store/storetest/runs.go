@@ -41,6 +41,8 @@ var runCases = map[string]func(*fixture){
 			f.ok(err)
 			f.equal([]any{number, isNew}, []any{c.number, c.isNew})
 		}
+		_, _, err := f.KeepVersion(f.ctx, store.Version{Workflow: "calls", Number: 3, Files: map[string]string{"workflow.yaml": "c"}})
+		f.refused(store.ErrRival, err)
 		for asked, want := range map[int]int{0: 3, 2: 2} {
 			version, err := f.Version(f.ctx, "calls", asked)
 			f.ok(err)

@@ -1,12 +1,12 @@
 // Edits a version's files, as text and through forms. The draft lives in this tab until it is deployed.
 
 import { address } from "../address.js";
-import { get, may, send, workflowPath } from "../api.js";
+import { get, getAll, may, send, workflowPath } from "../api.js";
 import { action, ask, showFault } from "../dialogs.js";
 import { textDifference } from "../diff.js";
 import { h, put, redraw } from "../dom.js";
 import { errorViewer, faultOf } from "../errors.js";
-import { field, input, picker } from "../forms.js";
+import { checkbox, field, input, picker } from "../forms.js";
 import { badge, below, columns, empty, heading, padded, panel } from "../layout.js";
 import { live } from "../live.js";
 import { count } from "../spell.js";
@@ -205,13 +205,17 @@ class Editor {
 
   async deploy() {
     await this.queue;
+    /** @type {Version[]} */
+    const versions = await getAll("/versions");
+    const later = versions.findLast((v) => v.workflow === this.draft.workflow && v.version > this.draft.version);
     ask({
       title: `Deploy ${this.draft.workflow}`, verb: "Deploy",
       fields: [h("p", {}, this.draft.version ? "Runs under way keep their version. Later runs and replays take the new one."
-        : "The folder stays as it is, and so do the runs and replays that are made from it."), this.changes()],
-      act: async () => {
+        : "The folder stays as it is, and so do the runs and replays that are made from it."),
+      later && checkbox("replace", `Replace version ${later.version}, which ${later.user} has deployed since, and undo its changes`), this.changes()],
+      act: async (given) => {
         /** @type {Version} */
-        const deployed = await send("POST", "/drafts/deploy", this.draft);
+        const deployed = await send("POST", "/drafts/deploy", { ...this.draft, replace: given.has("replace") ? later?.version : undefined });
         sessionStorage.removeItem(this.storageKey);
         location.hash = address("workflows", deployed.workflow, { part: "versions" });
         return deployed.new ? `Deployed version ${deployed.version}.` : `Version ${deployed.version} is unchanged.`;
