@@ -34,12 +34,21 @@ func (s *Service) edit(ctx context.Context, e client.Edit) (edited client.Edited
 	if e.Preview {
 		return s.previewEdit(ctx, e)
 	}
-	err = s.AsPreviewed(ctx, client.ActionEdit, e.Select, func(chosen client.Selection) (err error) {
+	err = s.asIntended(ctx, editIntent(ctx, e), client.ActionEdit, e.Select, func(chosen client.Selection) (err error) {
 		e.Select = chosen
 		edited, err = s.applyEdit(ctx, e)
 		return err
 	})
 	return edited, err
+}
+
+func editIntent(ctx context.Context, e client.Edit) string {
+	values := slices.Clone(e.Unset)
+	for name, value := range e.Set {
+		values = append(values, name+"="+value)
+	}
+	slices.Sort(values)
+	return intentOf(ctx, client.ActionEdit, e.Select, values...)
 }
 
 func recordsOf(choice client.Selection) selection {
@@ -65,7 +74,7 @@ func (s *Service) previewEdit(ctx context.Context, e client.Edit) (client.Edited
 		return client.Edited{}, errors.Join(err, s.Store.Untag(ctx, shown.Tag))
 	}
 	edited.Previewed = shown.Tag
-	return edited, s.keepPreview(ctx, shown.Tag, intentOf(ctx, client.ActionEdit, e.Select))
+	return edited, s.keepPreview(ctx, shown.Tag, editIntent(ctx, e))
 }
 
 // applyEdit goes through the selection twice, so that a value which some record cannot take

@@ -26,15 +26,15 @@ type pendingPreview struct {
 	Time   time.Time `json:"time"`
 }
 
-// intentOf is the same for a preview and for the request that carries it out.
-func intentOf(ctx context.Context, action client.Action, chosen client.Selection) string {
+// intentOf is the same for a preview and for the request that carries it out. values are those of an edit.
+func intentOf(ctx context.Context, action client.Action, chosen client.Selection, values ...string) string {
 	// An age such as 12h is another time in each request.
 	chosen.From = time.Time{}
 	chosen.To = time.Time{}
 	chosen.Previewed = ""
 	chosen.IDs = slices.Sorted(slices.Values(chosen.IDs))
 	chosen.Where = slices.Sorted(slices.Values(chosen.Where))
-	encoded, _ := json.Marshal([]any{callerOf(ctx).name, action, chosen}) // plain values cannot fail
+	encoded, _ := json.Marshal([]any{callerOf(ctx).name, action, chosen, values}) // plain values cannot fail
 	return store.Checksum(encoded)
 }
 
@@ -79,12 +79,16 @@ func (s *Service) keepPreview(ctx context.Context, id, intent string) error {
 // or else the caller's last of the same action and selection, if there is one. Once act has
 // succeeded, that preview is used up.
 func (s *Service) AsPreviewed(ctx context.Context, action client.Action, chosen client.Selection, act func(client.Selection) error) error {
+	return s.asIntended(ctx, intentOf(ctx, action, chosen), action, chosen, act)
+}
+
+func (s *Service) asIntended(ctx context.Context, intent string, action client.Action, chosen client.Selection, act func(client.Selection) error) error {
 	all, err := previews.Read(ctx, s.Store)
 	if err != nil {
 		return fmt.Errorf("read the previews: %w", err)
 	}
 	if chosen.Previewed == "" {
-		chosen.Previewed = lastPreview(all, intentOf(ctx, action, chosen))
+		chosen.Previewed = lastPreview(all, intent)
 	}
 	if chosen.Previewed == "" {
 		return act(chosen)
