@@ -79,7 +79,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	section("Build and run a workflow:", a.initCommand(), a.decodeCommand(), a.schemaCommand(), a.agentsCommand(), a.typesCommand(), a.checkCommand(), a.runCommand())
 	section("Try a change:", a.testCommand(), a.diffCommand())
-	section("See and correct:", a.ecsCommand(), a.traceCommand(), a.rerateCommand(), a.aggregatesCommand(), a.auditCommand(), a.eventsCommand(), a.runsCommand(), a.sourcesCommand(), a.dismissCommand(), a.resolveCommand())
+	section("See and correct:", a.ecsCommand(), a.tablesCommand(), a.traceCommand(), a.rerateCommand(), a.aggregatesCommand(), a.auditCommand(), a.eventsCommand(), a.runsCommand(), a.sourcesCommand(), a.dismissCommand(), a.resolveCommand())
 	section("Operate a server:", a.serveCommand(), a.deployCommand(), a.versionsCommand(), a.startCommand(), a.statusCommand(), a.stopCommand(),
 		a.restartCommand(), a.cancelCommand(), a.cleanStaleCommand(), a.scheduleCommand(), a.debugCommand(), a.systemCommand(), a.testConnectionCommand())
 	section("Keep it up:", a.usersCommand(), a.pruneCommand(), a.backupCommand(), a.restoreCommand())

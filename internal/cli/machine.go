@@ -55,6 +55,9 @@ func (m *machine) rehearse() {
 // execute makes one run of a workflow. After its work, ECS finishes what a crash has
 // left, replays what the run is to replay, and follows up what was deferred.
 func (m *machine) execute(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool, work func(*run.Run) error) error {
+	if err := awaitTables(ctx, w); err != nil {
+		return err
+	}
 	lasting := context.WithoutCancel(ctx)
 	r, done, err := m.control.Begin(lasting, record, w, allowStateChange)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weir/weir/internal/store"
 )
@@ -34,7 +35,11 @@ func (r *Run) ReplaceTable(ctx context.Context, name string, content []byte) err
 	}
 	reloaded := maps.Clone(r.CurrentTables())
 	reloaded[name] = checksum
-	if err = r.update(ctx, func(p *store.Progress) { p.Reloaded = reloaded }); err == nil {
+	err = r.update(ctx, func(p *store.Progress) {
+		p.Reloaded = reloaded
+		p.TablesRead = time.Now().UTC()
+	})
+	if err == nil {
 		r.tables.current.Store(&reloaded)
 	}
 	return err

@@ -70,6 +70,8 @@ type Run struct {
 	Recipe
 	// Earlier holds its recipe before each restart.
 	Earlier []Recipe `json:"earlier,omitempty"`
+	// TableSources holds where each lookup table was read from, by name.
+	TableSources map[string]string `json:"table_sources,omitempty"`
 	// Tables holds the checksum of each lookup table, by name.
 	Tables  map[string]string `json:"tables,omitempty"`
 	Debug   bool              `json:"debug,omitempty"`
@@ -212,6 +214,8 @@ type Progress struct {
 	Held int64 `json:"held,omitempty"`
 	// Reloaded takes the place of [Run.Tables] once one of them has changed.
 	Reloaded map[string]string `json:"tables,omitempty"`
+	// TablesRead is when it last took the content of a table.
+	TablesRead time.Time `json:"tables_read,omitzero"`
 	// Preview is the checksum of the file with the report of a preview.
 	Preview string `json:"preview,omitempty"`
 	// Agreed holds the first value that each agent has offered.

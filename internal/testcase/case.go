@@ -153,6 +153,7 @@ func (c *Case) ReplaceTables(w *workflow.Workflow) error {
 	}
 	for i, t := range w.Tables {
 		if file, replaced := files[t.Name()]; replaced {
+			w.Tables[i].Path = string(file)
 			w.Tables[i].Read = func(context.Context) ([]byte, error) { return os.ReadFile(string(file)) }
 		} else if t.Queried {
 			return fmt.Errorf("the table %s comes from a database; give its rows in %s, as tables: {%[1]s: rows.csv}", t.Name(), filepath.Join(c.dir, settingsFile))

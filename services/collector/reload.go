@@ -41,7 +41,7 @@ func (c *Collection) reloadTables(ctx context.Context) error {
 }
 
 func (c *Collection) reloadTable(ctx context.Context, t workflow.Table) error {
-	content, err := t.Read(ctx)
+	content, err := c.Roster.ReadTableAgain(ctx, c.run, t)
 	current := c.run.CurrentTables()[t.Name()]
 	if err != nil || store.Checksum(content) == current {
 		return err
@@ -49,13 +49,6 @@ func (c *Collection) reloadTable(ctx context.Context, t workflow.Table) error {
 	rows, err := t.Count(content)
 	if err != nil {
 		return err
-	}
-	old, err := c.Roster.Store.File(ctx, current)
-	if err != nil {
-		return err
-	}
-	if before, _ := t.Count(old); 2*rows < before { // it has been loaded
-		return fmt.Errorf("it would shrink from %d rows to %d; if that is right, start a new run", before, rows)
 	}
 	if err := c.run.ReplaceTable(ctx, t.Name(), content); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -34,6 +35,7 @@ func (s *Service) OpenHandler() http.Handler {
 	for _, add := range []func(huma.API){s.addRunRoutes, s.addECSRoutes, s.addHistoryRoutes, s.addCorrectionRoutes, s.addSystemRoutes} {
 		add(api)
 	}
+	s.addTableRoutes(api)
 	s.addConsoleRoutes(api)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		WriteProblem(w, http.StatusNotFound, "there is no such route for "+r.Method+"; see /openapi.json")
@@ -97,6 +99,9 @@ func statusOf(err error) int {
 	}
 	if _, invalid := errors.AsType[settings.Report](err); invalid {
 		return http.StatusUnprocessableEntity
+	}
+	if errors.Is(err, writers.ErrUnfinished) {
+		return http.StatusConflict
 	}
 	if outage.Is(err) {
 		return http.StatusServiceUnavailable

@@ -66,12 +66,12 @@ func isProblem(answer *httptest.ResponseRecorder, status int) bool {
 var leastRoles = map[client.Role]string{
 	client.Viewer: `GET /versions, GET /runs, GET /runs/{id}, GET /sources, GET /schedules, GET /ecs/entries, GET /ecs/counts,
 		GET /ecs/entries/{id}, GET /ecs/entries/{id}/bytes, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
-		GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},
+		GET /tables/refused, GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},
 		GET /session, POST /session, DELETE /session, GET /flow, GET /ecs/entries/{id}/origin, GET /agents,
 		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /rerates/{id}/preview,`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
-		POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
+		POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
 	client.Admin: `POST /versions, POST /prune, GET /users, DELETE /users/{name},
 		POST /drafts/check, POST /drafts/set, POST /drafts/try, POST /drafts/deploy,`,
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -141,6 +142,10 @@ func (s *Service) fireSchedules(ctx context.Context) error {
 		failure := s.fire(WithUser(ctx, schedule.User), schedule)
 		if outage.Is(failure) || ctx.Err() != nil {
 			return failure
+		}
+		if errors.Is(failure, writers.ErrUnfinished) { // it stays due until its table has been written
+			err = errors.Join(err, s.tellUnfired(ctx, schedule, failure))
+			continue
 		}
 		err = errors.Join(err, s.tellUnfired(ctx, schedule, failure), schedules.Change(ctx, s.Store, func(all map[string]client.Schedule) (err error) {
 			if now, found := all[schedule.Name]; found && now.Next.Equal(schedule.Next) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -22,6 +21,7 @@ import (
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -144,13 +144,12 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	if why := w.Plan.CheckCorrectable(); why != nil && record.Rerate != nil {
 		return conflict("%s cannot be rated again: %v", w.Name, why)
 	}
-	err := s.keepFolder(ctx, record, w)
-	for _, t := range w.Tables {
-		var failure error
-		record.Tables[t.Name()], failure = s.loadTable(ctx, t)
-		err = errors.Join(err, failure)
+	// The tables come first, since they wait for a writer, and the folder's files include them.
+	err := s.loadTables(ctx, record, w)
+	if err == nil {
+		err = s.keepFolder(ctx, record, w)
 	}
-	if err != nil && !outage.Is(err) {
+	if err != nil && !outage.Is(err) && !errors.Is(err, writers.ErrUnfinished) {
 		return conflict("%v", err)
 	}
 	return err
@@ -177,17 +176,6 @@ func (s *Service) keepFolder(ctx context.Context, record *store.Run, w *workflow
 		}
 	}
 	return nil
-}
-
-func (s *Service) loadTable(ctx context.Context, t workflow.Table) (checksum string, err error) {
-	content, err := t.Read(ctx)
-	if err == nil {
-		checksum, err = s.Store.KeepFile(ctx, content)
-	}
-	if err != nil {
-		return "", fmt.Errorf("table %s: %w", t.Name(), err)
-	}
-	return checksum, t.Load(content)
 }
 
 // declare tells the ledger of a workflow that is about to run.

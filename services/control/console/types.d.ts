@@ -67,6 +67,7 @@ interface System { name: string; properties: Record<string, string>; connections
 
 interface Workflow { name: string; context: string; version: number; debug: boolean; queue: number; queue_limit: number; run?: Run }
 interface Version { workflow: string; version: number; deployed: string; user: string; new?: boolean }
+interface RefusedTable { id: string; workflow: string; context: string; table: string; reason: string }
 interface WorkflowFile { name: string; size: number; sha256: string; text?: string }
 interface Draft { workflow: string; version: number; context?: string; files: Record<string, string> }
 interface Finding { file: string; line: number; column: number; message: string; warning: boolean }

@@ -6,6 +6,7 @@ import { badge, code, columns, empty, heading, link, listed, muted, padded, pane
 import { live } from "../live.js";
 import { count, number, time } from "../spell.js";
 import { eventMessage } from "./events.js";
+import { acceptAction, describeRefusal } from "./tables.js";
 import { workflowTable } from "./workflow.js";
 
 const minute = 60_000;
@@ -59,16 +60,17 @@ function flowPanels(view, { name, minutes, bars, per }, chooser) {
 
 /** @param {View} view */
 function attention(view) {
-  /** @param {AbortSignal} signal @returns {Promise<[Workflow[], Page<WeirEvent>, Source[]]>} */
+  /** @param {AbortSignal} signal @returns {Promise<[Workflow[], Page<WeirEvent>, Source[], RefusedTable[]]>} */
   const load = (signal) => Promise.all([
     getWorkflows(signal),
     get("/events", { level: "warning", newest: true, limit: 5, from: new Date(Math.floor((Date.now() - day) / minute) * minute).toISOString() }, signal),
     getAll("/sources", {}, signal),
+    getAll("/tables/refused", {}, signal),
   ]);
-  return live(view, load, ([all, warnings, sources]) => {
+  return live(view, load, ([all, warnings, sources, refusedTables]) => {
     const stuck = sources.filter((source) => source.waiting_for?.startsWith("another try") || Date.now() - Date.parse(source.since) > 10 * minute);
     /** @type {[Child, Child, Child][]} */
-    const items = [];
+    const items = refusedTables.map((refused) => [badge("error", "refused"), describeRefusal(refused), acceptAction(refused)]);
     for (const { name, run, queue, queue_limit } of all) {
       if (run?.message) items.push([badge(run.state === "running" ? "warning" : run.state), eventMessage({ ...run, run: run.id, level: "error", message: run.message }), link(`Run ${run.id}`, "runs", run.id)]);
       if (queue_limit && queue >= queue_limit) items.push([badge("warning", "full"), `The queue of ${name} is at its limit.`, link("Sources", "sources", "", { workflow: name })]);

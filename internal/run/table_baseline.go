@@ -1,0 +1,89 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/table"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// recentRuns is how many of a workflow's runs are searched for the last use of a file or a query.
+const recentRuns = 200
+
+// TableSource names where a run reads a table from. Each version's copy of a file is a source of its own.
+func TableSource(record *store.Run, t workflow.Table) string {
+	if t.Copied && record.Version != 0 {
+		return fmt.Sprint(t.Path, "@", record.Version)
+	}
+	return cmp.Or(t.Path, "query")
+}
+
+// lastUser returns the run whose content of a table is the one to compare with, or nil.
+// That is the last to have read the same source, so that a replay by a fuller deck does not
+// make the usual deck seem cut. For a new source it is the last ordinary run.
+func (ro *Roster) lastUser(ctx context.Context, record *store.Run, t workflow.Table) (*store.Run, error) {
+	users, err := ro.tableUsers(ctx, record, t.Name())
+	if err != nil || len(users) == 0 {
+		return nil, err
+	}
+	source := TableSource(record, t)
+	i := slices.IndexFunc(users, func(user store.Run) bool {
+		if user.TableSources == nil { // it was stored before runs named them
+			return user.Dir == record.Dir && user.Version == record.Version && maps.EqualFunc(user.Vars, record.Vars, isSameVar)
+		}
+		return user.TableSources[t.Name()] == source
+	})
+	if i < 0 {
+		i = slices.IndexFunc(users, func(user store.Run) bool { return user.Replay == nil && user.Rerate == nil })
+	}
+	return &users[max(i, 0)], nil
+}
+
+func isSameVar(a, b store.Var) bool { return a.Value == b.Value && a.Base == b.Base }
+
+// tableUsers returns the recent runs in a record's scope that have used a table, with the last to have read it first.
+func (ro *Roster) tableUsers(ctx context.Context, record *store.Run, name string) ([]store.Run, error) {
+	filter := store.RunFilter{Place: store.PlaceOf(record.Scope), Page: store.Page{Newest: true, Limit: recentRuns}}
+	users, err := sqldb.Collect(ro.Store.ListRuns(ctx, filter))
+	if err != nil {
+		return nil, err
+	}
+	if len(users) == recentRuns { // a rule's replays may have crowded out the last ordinary run
+		latest, err := ro.Store.LatestRuns(ctx)
+		if err != nil {
+			return nil, err
+		}
+		users = append(users, latest...)
+	}
+	users = slices.DeleteFunc(users, func(user store.Run) bool {
+		return user.Scope != record.Scope || user.IsPreview() || user.LatestTables()[name] == ""
+	})
+	slices.SortStableFunc(users, func(a, b store.Run) int { return tablesRead(&b).Compare(tablesRead(&a)) })
+	return users, nil
+}
+
+func tablesRead(r *store.Run) time.Time { return cmp.Or(r.TablesRead, r.Started) }
+
+// censusAs returns the census of a table's content as an earlier run's workflow read it,
+// whose columns or format may have been others.
+func (ro *Roster) censusAs(ctx context.Context, user *store.Run, name string, content []byte) (*table.Census, error) {
+	w, release, err := ro.Load(ctx, *user)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	defer func() { _ = w.Plan.Close() }() // nothing of it has run
+	for _, t := range w.Tables {
+		if t.Name() == name {
+			return t.Census(content)
+		}
+	}
+	return nil, fmt.Errorf("its workflow has no table %s", name)
+}

@@ -1,0 +1,172 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/format/xlsx"
+)
+
+const (
+	// maxLossPercent is the share of its keys or prefixes that a table may lose unquestioned.
+	maxLossPercent = 5
+	// maxNamed is the most of them that a message names.
+	maxNamed = 10
+)
+
+// Census is what one content of a table can look up, for telling whether another was cut short.
+type Census struct {
+	content []byte
+	isText  bool
+	// keyColumns and hasPrefix say what chooses a row.
+	keyColumns int
+	hasPrefix  bool
+	choices    map[choice]dates
+}
+
+// choice is the keys and the prefix by which rows are chosen.
+type choice struct{ key, prefix string }
+
+// dates is how many rows a choice has, and when the last of them comes into force.
+type dates struct {
+	rows     int
+	lastFrom int64
+}
+
+// Census returns that of content, or the error of Load, and changes nothing.
+func (t *Table) Census(content []byte) (*Census, error) {
+	entries, err := t.parse(content)
+	if err != nil {
+		return nil, err
+	}
+	c := &Census{
+		content:    content,
+		isText:     !xlsx.IsWorkbook(string(t.settings.File)) && bytes.IndexByte(content, 0) < 0,
+		keyColumns: len(t.keys),
+		hasPrefix:  t.HasPrefix(),
+		choices:    make(map[choice]dates, len(entries)),
+	}
+	keys := make([]string, len(t.keys))
+	for _, e := range entries { // the rows of one choice come in the order of their starts
+		for i, column := range t.keys {
+			keys[i] = e.row.At(column).String()
+		}
+		chosen := choice{strings.Join(keys, "/"), e.prefix}
+		c.choices[chosen] = dates{rows: c.choices[chosen].rows + 1, lastFrom: e.from}
+	}
+	return c, nil
+}
+
+// Shrinkage is how a table's content falls short of an earlier one.
+type Shrinkage struct {
+	// Any means that it has lost something, however little.
+	Any bool
+	// Doubt, if set, says why it seems to have been cut short. It reads on from the table's name.
+	Doubt string
+}
+
+// Since compares a census with that of the content that the table had before.
+func (c *Census) Since(before *Census) Shrinkage {
+	var s Shrinkage
+	for _, l := range c.lossesSince(before) {
+		s.Any = s.Any || len(l.lost) > 0
+		if 100*len(l.lost) > maxLossPercent*l.of {
+			s.Doubt = l.String()
+			return s
+		}
+	}
+	if line, cut := c.cutLine(before); cut {
+		return Shrinkage{Any: true, Doubt: fmt.Sprintf("ends in %q with no line end, so its last cell may be cut short", line)}
+	}
+	return s
+}
+
+// loss is those of a table's keys or prefixes that have gone.
+type loss struct {
+	what string
+	lost []string
+	of   int
+}
+
+func (l loss) String() string {
+	slices.Sort(l.lost)
+	names := strings.Join(l.lost[:min(len(l.lost), maxNamed)], ", ")
+	if more := len(l.lost) - maxNamed; more > 0 {
+		names += fmt.Sprintf(" and %d more, up to %s", more, l.lost[len(l.lost)-1])
+	}
+	return fmt.Sprintf("has lost %d of its %d %s (%s)", len(l.lost), l.of, l.what, names)
+}
+
+func (c *Census) lossesSince(before *Census) (losses []loss) {
+	sameKeys := c.keyColumns == before.keyColumns
+	if c.keyColumns > 0 && sameKeys {
+		losses = append(losses, c.lostNames(before, "keys", func(ch choice) string { return ch.key }))
+	}
+	if c.hasPrefix && before.hasPrefix {
+		losses = append(losses, c.lostNames(before, "prefixes", func(ch choice) string { return ch.prefix }))
+	}
+	if !sameKeys || c.hasPrefix != before.hasPrefix {
+		return losses // the workflow now chooses rows by other columns
+	}
+	if c.keyColumns > 0 && c.hasPrefix {
+		losses = append(losses, c.lostNames(before, "pairs of key and prefix", choice.String))
+	}
+	return append(losses, c.lostLatestRows(before))
+}
+
+func (ch choice) String() string {
+	if ch.key == "" && ch.prefix == "" {
+		return "the only one"
+	}
+	return strings.TrimSpace(ch.key + " " + ch.prefix)
+}
+
+func (c *Census) lostNames(before *Census, what string, nameOf func(choice) string) loss {
+	names := map[string]bool{}
+	for chosen := range before.choices {
+		names[nameOf(chosen)] = true
+	}
+	of := len(names)
+	for chosen := range c.choices {
+		delete(names, nameOf(chosen))
+	}
+	return loss{what, slices.Collect(maps.Keys(names)), of}
+}
+
+// lostLatestRows finds what a cut takes from a deck whose new prices stand below its old ones.
+// Rows that have merely expired may go.
+func (c *Census) lostLatestRows(before *Census) loss {
+	l := loss{what: "latest rows", of: len(before.choices)}
+	for chosen, was := range before.choices {
+		if now := c.choices[chosen]; now.rows == 0 || now.rows < was.rows && now.lastFrom < was.lastFrom {
+			l.lost = append(l.lost, chosen.String())
+		}
+	}
+	return l
+}
+
+// cutLine returns a last line that has no line end, if the earlier content gives reason to doubt it.
+func (c *Census) cutLine(before *Census) (_ []byte, cut bool) {
+	last := lastLine(c.content)
+	// A closing quote or bracket shows that the cell is whole.
+	if !c.isText || !before.isText || len(last) == 0 || bytes.ContainsAny(last[len(last)-1:], `"}]>`) {
+		return nil, false
+	}
+	cut = len(lastLine(before.content)) == 0 // its writer ends lines
+	for line := range bytes.Lines(before.content) {
+		line = bytes.TrimRight(line, "\r\n")
+		if bytes.Equal(line, last) {
+			return nil, false
+		}
+		cut = cut || bytes.HasPrefix(line, last)
+	}
+	return last, cut
+}
+
+// lastLine returns what follows the last line end.
+func lastLine(content []byte) []byte {
+	return content[bytes.LastIndexAny(content, "\r\n")+1:]
+}
