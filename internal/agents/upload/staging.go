@@ -39,6 +39,7 @@ func (u *uploader) choosePlace(ctx context.Context, attempt agent.Attempt) (note
 		switch err := u.moveOut(ctx, inside, beside); {
 		case err == nil:
 			n.Hidden, n.Dir = beside, inside.Dir
+		case errors.Is(err, remote.ErrSwept): // which says nothing of the way out
 		case errors.Is(err, agent.ErrOutage), errors.Is(err, agent.ErrFatal):
 			return n, err
 		default:
@@ -122,7 +123,7 @@ func (u *uploader) Restage(ctx context.Context, staged agent.Staged, content io.
 		_ = u.server.Clear(ctx, draft) // the cause is known
 	}
 	// If a sweep has taken it again, the next try to publish it finds that out.
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, remote.ErrSwept) || errors.Is(err, fs.ErrExist) {
 		return nil
 	}
 	return err

@@ -123,7 +123,10 @@ func (u *uploader) Publish(ctx context.Context, staged agent.Staged) (agent.Deli
 	delivery := agent.Delivery{Location: u.server.Location(final), SHA256: n.SHA256}
 	var err error
 	if len(n.Blanks) > 0 {
-		if hidden, delivery.SHA256, err = fillBlanks(ctx, u.server, hidden, n.Blanks, staged.Sequence); err != nil {
+		hidden, delivery.SHA256, err = fillBlanks(ctx, u.server, hidden, n.Blanks, staged.Sequence)
+		if errors.Is(err, remote.ErrSwept) {
+			return delivery, u.explainMissing(ctx, n, final, delivery.SHA256)
+		} else if err != nil {
 			return delivery, err
 		}
 	}

@@ -8,14 +8,20 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/jlaffaye/ftp"
+
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/pkg/agent"
 )
 
 // maxHeld is how much of a file is kept in memory, so that it can be sent again.
 const maxHeld = 1 << 20
 
+// ErrSwept means that a file, or its folder, was taken away while the file was being sent.
+var ErrSwept = errors.New("it was removed while it was being sent; have whatever empties the folder pass over names that start with a dot")
+
 // Put writes a file, over any other of its name, and checks that all of it has arrived.
-// It outlasts an outage only within the first MiB.
+// It outlasts an outage only within the first MiB. [ErrSwept] is an outage.
 func (s *Server) Put(ctx context.Context, p Path, content io.Reader) error {
 	held, err := io.ReadAll(io.LimitReader(content, maxHeld))
 	if err = errors.Join(err, checkName(p)); err != nil {
@@ -30,7 +36,7 @@ func (s *Server) Put(ctx context.Context, p Path, content io.Reader) error {
 		err = s.try(ctx, func(d *session) error {
 			rest.wire = d.wire
 			if err := d.put(ctx, s.resolve(p), io.MultiReader(bytes.NewReader(held), rest), size); err != nil {
-				return err
+				return d.explainPut(ctx, s.resolve(Path{Dir: p.Dir}), err)
 			}
 			arrived, err := d.stat(ctx, s.resolve(p))
 			if sent := int64(len(held)) + rest.taken; err == nil && arrived.Size != sent {
@@ -46,13 +52,16 @@ func (s *Server) Put(ctx context.Context, p Path, content io.Reader) error {
 		}
 		return err
 	})
-	return s.describe("write", p, notOfAFile(err))
+	if errors.Is(err, fs.ErrNotExist) { // which must not pass for a source that has gone
+		err = agent.Outage(ErrSwept)
+	}
+	return s.describe("write", p, err)
 }
 
-// notOfAFile keeps a missing folder from passing for a source that has gone.
-func notOfAFile(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return refusal(err.Error())
+// explainPut finds out whether a file was refused because its folder is gone, which FTP does not say.
+func (d *session) explainPut(ctx context.Context, dir string, err error) error {
+	if ftpCode(err)/100 == 5 && ftpCode(d.enter(ctx, dir)) == ftp.StatusFileUnavailable {
+		return fs.ErrNotExist
 	}
 	return err
 }

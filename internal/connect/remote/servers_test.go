@@ -4,8 +4,11 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -151,5 +154,30 @@ func TestAnUploadUnderTLSArrivesWholeEachTime(t *testing.T) {
 		if err != nil || !bytes.Equal(arrived, content) {
 			t.Fatalf("%d of %d bytes have arrived: %v", len(arrived), len(content), err)
 		}
+	}
+}
+
+// sweeper is the end of a file's content, at which someone takes the file away.
+type sweeper string
+
+func (path sweeper) Read([]byte) (int, error) {
+	return 0, cmp.Or(os.Remove(string(path)), io.EOF)
+}
+
+func TestAnUploadThatIsSweptOnItsWayIsAnOutage(t *testing.T) {
+	for scheme, start := range map[string]func(string) (*local.FileServer, error){"sftp": local.StartSFTP, "ftp": local.StartFTP} {
+		t.Run(scheme, func(t *testing.T) {
+			s, in := serve(t, scheme, start)
+			expectSwept := func(content io.Reader) {
+				t.Helper()
+				err := s.Put(t.Context(), Path{"in", "a"}, content)
+				if !errors.Is(err, ErrSwept) || !errors.Is(err, agent.ErrOutage) || errors.Is(err, fs.ErrNotExist) {
+					t.Errorf("got %v", err)
+				}
+			}
+			expectSwept(io.MultiReader(bytes.NewReader(make([]byte, 2*maxHeld)), sweeper(filepath.Join(in, "a"))))
+			must(t, os.Remove(in))
+			expectSwept(strings.NewReader("text"))
+		})
 	}
 }
