@@ -47,11 +47,15 @@ type share struct {
 	// place is the start of the URL of any file in dir.
 	place           string
 	profile, secret string
+	// url is the one in profile, and dirURL one that leads straight to dir.
+	url, dirURL string
 
 	put func(name, content string)
 	// files returns the content of each file in a folder of dir, by name.
 	files  func(folder string) map[string]string
 	remove func(name string)
+	// swap gives a folder of dir another name, and leaves an empty one in its place.
+	swap func(folder, to string)
 }
 
 var protocols = map[string]func(*site) share{
@@ -83,9 +87,13 @@ func (s *site) onFileServer(scheme string, shared func() (*local.FileServer, err
 	} else if server.CAFile != "" {
 		trust = fmt.Sprintf(", ca: %q", server.CAFile)
 	}
+	dirURL := url + in("")
+	if scheme == "ftp" { // only those servers shut their user in
+		dirURL = url + "/" + dir
+	}
 	s.secret = server.Secret
 	return share{
-		dir: dir, address: server.Address, place: url + "/" + dir, secret: server.Secret,
+		dir: dir, address: server.Address, place: url + "/" + dir, secret: server.Secret, url: url, dirURL: dirURL,
 		profile: fmt.Sprintf("{url: %q, user: %s, secret: {env: SECRET}%s}", url, server.User, trust),
 		put: func(name, content string) {
 			s.must(os.WriteFile(in(name), []byte(content), 0o666))
@@ -103,6 +111,11 @@ func (s *site) onFileServer(scheme string, shared func() (*local.FileServer, err
 			return files
 		},
 		remove: func(name string) { s.must(os.Remove(in(name))) },
+		swap: func(folder, to string) {
+			s.must(os.Rename(in(folder), in(to)))
+			s.must(os.Mkdir(in(folder), 0o777))
+			s.must(os.Chmod(in(folder), 0o777))
+		},
 	}
 }
 
@@ -111,8 +124,8 @@ func (s *site) onS3() share {
 	s.must(err)
 	dir, url := rand.Text(), "s3://"+server.Address+"/"+server.Bucket
 	s.secret = server.SecretKey
-	return share{
-		dir: dir, address: server.Address, place: url + "/" + dir, secret: server.SecretKey,
+	r := share{
+		dir: dir, address: server.Address, place: url + "/" + dir, secret: server.SecretKey, url: url, dirURL: url + "/" + dir,
 		profile: fmt.Sprintf("{url: %q, user: %s, secret: {env: SECRET}, ca: %q}", url, server.AccessKey, server.CAFile),
 		put: func(name, content string) {
 			_, err := server.Client.PutObject(s.Context(), server.Bucket, dir+"/"+name, strings.NewReader(content), int64(len(content)), minio.PutObjectOptions{})
@@ -134,4 +147,11 @@ func (s *site) onS3() share {
 			s.must(server.Client.RemoveObject(s.Context(), server.Bucket, dir+"/"+name, minio.RemoveObjectOptions{}))
 		},
 	}
+	r.swap = func(folder, to string) {
+		for name, content := range r.files(folder) {
+			r.put(to+"/"+name, content)
+			r.remove(folder + "/" + name)
+		}
+	}
+	return r
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +20,16 @@ import (
 
 func (r share) upload(settings string) string {
 	return fmt.Sprintf("upload: {connection: it, dir: %s/out, %s}", r.dir, settings)
+}
+
+// besideOut is where the files for the folder out wait.
+const besideOut = ".weir-out"
+
+// staged returns the hidden files in a folder, but for the one that holds its ID.
+func (r share) staged(folder string) map[string]string {
+	files := r.files(folder)
+	maps.DeleteFunc(files, func(name, _ string) bool { return !strings.HasPrefix(name, ".") || name == ".weir-folder.tmp" })
+	return files
 }
 
 func TestUpload(t *testing.T) {
@@ -41,7 +52,7 @@ func TestUpload(t *testing.T) {
 							hidden = append(hidden, name)
 						}
 					}
-					return hidden
+					return slices.AppendSeq(hidden, maps.Keys(r.staged(besideOut)))
 				},
 			}
 		})
@@ -107,13 +118,14 @@ func TestACrashBetweenTheCopyAndTheDeleteOfAnObjectLeavesOne(t *testing.T) {
 	s.setUp(r.profile, "disk: in", r.upload("name: '{seq}'"))
 	s.write("in/a", "text")
 	s.exits(-1, s.start(crashpoint.Committed, "run", "."))
-	hidden := r.files("out")
+	hidden := r.staged(besideOut)
 	s.exits(-1, s.start(crashpoint.Visible, "run", "."))
 	s.checkNames(r, "out", "000001")
 	s.must(unless(len(hidden) == 1, "expected one hidden object"))
 	for name, content := range hidden {
-		r.put("out/"+name, content)
+		r.put(besideOut+"/"+name, content)
 	}
 	s.weir("run", ".")
 	s.checkNames(r, "out", "000001")
+	s.must(unless(len(r.staged(besideOut)) == 0, "the hidden object is left"))
 }
