@@ -24,7 +24,7 @@ func StartPureFTPd(dir string) (*FileServer, error) {
 		s.User = "weir"
 		s.Secret = rand.Text()
 		s.user = nil
-		users, err := writePureUsers(s)
+		users, err := writePureUsers(s, program)
 		s.args = []string{
 			program, "--bind", "127.0.0.1," + portOf(s.Address), "--login", "puredb:" + users, "--noanonymous",
 			"--dontresolve", "--syslogfacility", "none", "--pidfile", filepath.Join(s.dir, "pid"),
@@ -46,7 +46,9 @@ func findPureFTPd() (string, error) {
 }
 
 // writePureUsers returns the path of a database that holds the server's one user.
-func writePureUsers(s *FileServer) (string, error) {
+func writePureUsers(s *FileServer, server string) (string, error) {
+	// It comes in the server's package, so it is not on the PATH if that was only unpacked.
+	purePW := filepath.Join(filepath.Dir(server), "..", "bin", "pure-pw")
 	text := filepath.Join(s.dir, "users")
 	database := text + ".pdb"
 	id := fmt.Sprint(nobody)
@@ -54,10 +56,10 @@ func writePureUsers(s *FileServer) (string, error) {
 		{"useradd", s.User, "-f", text, "-u", id, "-g", id, "-d", s.Home},
 		{"mkdb", database, "-f", text},
 	} {
-		command := exec.Command("pure-pw", args...)
+		command := exec.Command(purePW, args...)
 		command.Stdin = strings.NewReader(s.Secret + "\n" + s.Secret + "\n")
 		if output, err := command.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("pure-pw, of the package pure-ftpd-common: %w\n%s", err, output)
+			return "", fmt.Errorf("pure-pw: %w\n%s", err, output)
 		}
 	}
 	return database, nil
