@@ -69,7 +69,7 @@ func (a *app) flushCommand() *cobra.Command {
 			}
 			return r.unlessStuck(r.await(ctx, c, started))
 		}
-		if err := requireData(r.data); err != nil {
+		if err := r.requireData(ctx); err != nil {
 			return err
 		}
 		return r.unlessStuck(r.of(ctx, r.data, func(m *machine) error {

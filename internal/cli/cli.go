@@ -82,7 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 	section("See and correct:", a.ecsCommand(), a.tablesCommand(), a.traceCommand(), a.rerateCommand(), a.aggregatesCommand(), a.auditCommand(), a.eventsCommand(), a.runsCommand(), a.sourcesCommand(), a.dismissCommand(), a.resolveCommand())
 	section("Operate a server:", a.serveCommand(), a.deployCommand(), a.versionsCommand(), a.startCommand(), a.statusCommand(), a.stopCommand(),
 		a.restartCommand(), a.cancelCommand(), a.cleanStaleCommand(), a.scheduleCommand(), a.debugCommand(), a.systemCommand(), a.testConnectionCommand())
-	section("Keep it up:", a.usersCommand(), a.pruneCommand(), a.backupCommand(), a.restoreCommand())
+	section("Keep it up:", a.renameCommand(), a.resetCommand(), a.usersCommand(), a.pruneCommand(), a.backupCommand(), a.restoreCommand())
 
 	file := root.PersistentFlags().String("system", "", "the system `file`, with connections, contexts and retention (default $WEIR_SYSTEM)")
 	root.PersistentPreRunE = action(func(context.Context, []string) error {

@@ -7,7 +7,9 @@ import (
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/owner"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/services/control"
 )
 
 // drivers is the three seams, open: those of a data folder, or those of a cluster.
@@ -21,8 +23,8 @@ type drivers struct {
 	unattended bool
 	// folders holds those that they fill.
 	folders []string
-	// private is where output can be staged out of its consumer's reach, on one machine.
-	private string
+	// data is the absolute path of the data folder, if the process works in one. private is where output waits there.
+	data, private string
 
 	// checks say why a server cannot be relied on now.
 	checks []func(context.Context) error
@@ -62,4 +64,13 @@ func openDrivers(ctx context.Context, open func(*drivers) error) (*drivers, erro
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
+}
+
+func (d *drivers) home() *control.Home {
+	return &control.Home{Data: d.data, IsLive: func(o owner.Owner) bool {
+		if o.Data == "" { // Nobody can look for a cluster, but one that another has replaced is likely to be gone.
+			return !d.distributed
+		}
+		return !owner.SamePlace(o.Data, d.data) && holdsLedger(context.Background(), o)
+	}}
 }

@@ -70,7 +70,7 @@ func (a *app) ecsReplayCommand() *cobra.Command {
 		case c != nil:
 			return r.throughServer(ctx, c)
 		}
-		if err := requireData(r.data); err != nil {
+		if err := r.requireData(ctx); err != nil {
 			return err
 		}
 		return r.of(ctx, r.data, func(m *machine) error { return r.throughMachine(ctx, m) })

@@ -49,9 +49,10 @@ func openFolder(ctx context.Context, dir string) (*drivers, error) {
 		}
 		d.closers = append(d.closers, alive.Close)
 		var err error
-		if d.private, err = filepath.Abs(filepath.Join(dir, stagingDir)); err != nil {
+		if d.data, err = filepath.Abs(dir); err != nil {
 			return err
 		}
+		d.private = filepath.Join(d.data, stagingDir)
 		return d.openFiles(ctx, dir)
 	})
 }

@@ -49,6 +49,7 @@ func (a *app) onMachine(ctx context.Context, dir string, work func(*machine) err
 // so that two tries differ only by what was edited.
 func (m *machine) rehearse() {
 	m.collector.KeepSources, m.collector.InFlight, m.collector.Crowds = true, 1, false
+	m.control.Home = nil
 	m.events.System, m.ecs.FlushAtEnd = new(system.System), true
 }
 

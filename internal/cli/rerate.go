@@ -66,6 +66,9 @@ func (r *rerater) throughFolder(ctx context.Context, dir string) (err error) {
 	if r.request.Workflow, err = workflow.NameOf(dir, r.catalog); err != nil {
 		return err
 	}
+	if err := r.findData(ctx, dir, r.request.Workflow, nil); err != nil {
+		return err
+	}
 	if err := requireData(r.data); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/internal/owner"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/services/collector"
 	"github.com/weir/weir/services/control"
@@ -43,6 +44,11 @@ func (a *app) runCommand() *cobra.Command {
 		if result.endless = request.Watch || w.Plan.Listens(); result.endless && *try {
 			return misuse{errors.New("a try would answer senders for records that it then throws away; run it with a --data folder and an output of its own")}
 		}
+		if !*try {
+			if err := folder.findData(ctx, w.Dir, w.Name, owner.FlowsOf(w.Plan.Sources(), w.Plan.Destinations())); err != nil {
+				return err
+			}
+		}
 		data := folder.data
 		if *try {
 			if data, err = os.MkdirTemp("", "weir-try-"); err != nil {
@@ -54,6 +60,8 @@ func (a *app) runCommand() *cobra.Command {
 		return result.of(ctx, data, func(m *machine) error {
 			if *try {
 				m.rehearse()
+			} else {
+				m.control.Home.Named = command.Flags().Changed("data") || folder.found
 			}
 			return m.execute(ctx, record, w, request.AllowStateChange, func(r *run.Run) error {
 				if r.Watch {

@@ -41,7 +41,7 @@ func (a *app) newServices(d *drivers, workers int) *services {
 	unwatched := func(int64) {}
 	return &services{
 		roster:  roster,
-		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster, Unattended: d.unattended},
+		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster, Home: d.home(), Unattended: d.unattended},
 		collector: &collector.Service{
 			Ledger: d.ledger, Bus: d.bus, Roster: roster, InFlight: cmp.Or(workers, inFlight), Crowds: workers == 0 && !d.distributed, Found: unwatched,
 			Folders: d.folders, MinFreeMB: a.system.MinFreeMB, Distributed: d.distributed,

@@ -22,6 +22,8 @@ type target struct {
 	server, data string
 	// local means that the command is about the data folder unless a server is named.
 	local bool
+	// found means that the data folder is not the shell's, though none was named.
+	found bool
 	// locks means that it cannot share a data folder with a weir that works in it.
 	locks bool
 }
@@ -78,7 +80,7 @@ func (t *target) flag() string {
 	switch {
 	case t.server != "":
 		return " --server " + shellWord(t.server)
-	case t.command.Flags().Changed("data"):
+	case t.command.Flags().Changed("data") || t.found:
 		return " --data " + shellWord(t.data)
 	}
 	return ""
@@ -94,7 +96,7 @@ func (t *target) do(work func(ctx context.Context, c *client.Client, args []stri
 			return work(ctx, c, args)
 		}
 		open := readFolder
-		if err := requireData(t.data); err != nil {
+		if err := t.requireData(ctx); err != nil {
 			return err
 		} else if t.locks {
 			open = openFolder

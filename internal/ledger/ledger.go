@@ -48,6 +48,9 @@ type Memory interface {
 	// means. Unless forced, it returns a [*StateChangeError] if committed state would
 	// lose its agent or its meaning. No state is ever removed.
 	DeclareState(ctx context.Context, scope Scope, meanings map[string]string, force bool) error
+	// MoveScope gives all the state of a scope that has no batches to one that has had none, but
+	// may have an inbox. Doing so twice changes nothing.
+	MoveScope(ctx context.Context, from, to Scope) error
 	// Agents returns those that were last declared, in order.
 	Agents(ctx context.Context, scope Scope) ([]string, error)
 	// Marks returns how far each source of a collector has committed.

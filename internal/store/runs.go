@@ -31,6 +31,8 @@ type Runs interface {
 	ListRuns(ctx context.Context, filter RunFilter) iter.Seq2[Run, error]
 	// LatestRuns returns the newest run of each scope that was no replay and no re-rate.
 	LatestRuns(ctx context.Context) ([]Run, error)
+	// MoveScope gives the runs, entries, events, audits and unread input of a scope to another.
+	MoveScope(ctx context.Context, from, to ledger.Scope) error
 	// Scopes returns each scope that has had a run, in order.
 	Scopes(ctx context.Context) ([]ledger.Scope, error)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Workflows keeps what was deployed. Nothing in it ever changes.
+// Workflows keeps what was deployed. Nothing in it changes but by a rename.
 type Workflows interface {
 	// KeepFile stores a file of a version or of a lookup table, and returns its checksum.
 	KeepFile(ctx context.Context, content []byte) (string, error)
@@ -20,6 +20,8 @@ type Workflows interface {
 	KeepVersion(ctx context.Context, version Version) (number int, isNew bool, err error)
 	// Version returns a version of a workflow, with number 0 the latest, or ErrNotFound.
 	Version(ctx context.Context, workflow string, number int) (Version, error)
+	// MoveVersions gives a workflow's versions to another name, whose own are numbered on after them.
+	MoveVersions(ctx context.Context, from, to string) error
 	// Versions returns all versions, by workflow and number.
 	Versions(ctx context.Context) ([]Version, error)
 }

@@ -175,6 +175,9 @@ var (
 	scriptName = nameRule{regexp.MustCompile(`^[\pL_][\pL\pN_]*$`), "letters, digits and _, and start with a letter"}
 )
 
+// IsName reports whether a workflow may have a name.
+func IsName(name string) bool { return plainName.pattern.MatchString(name) }
+
 func (l *loader) name(v *settings.Value, rule nameRule) string {
 	if l.Expect(v, settings.Scalar) && !rule.pattern.MatchString(v.Text) {
 		l.Errorf(v, "%q is not a valid name; use %s", v.Text, rule.says)

@@ -71,8 +71,8 @@ var leastRoles = map[client.Role]string{
 		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /rerates/{id}/preview,`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
-		POST /batches/{id}/resolve, POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
-	client.Admin: `POST /versions, POST /prune, GET /users, DELETE /users/{name},
+		POST /batches/{id}/resolve, POST /sources/dismissals, POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
+	client.Admin: `POST /versions, POST /renames, POST /resets, POST /prune, GET /users, DELETE /users/{name},
 		POST /drafts/check, POST /drafts/set, POST /drafts/try, POST /drafts/deploy,`,
 }
 

@@ -63,7 +63,7 @@ func (s *Service) end(ctx context.Context, record store.Run, conclude func(*stor
 	})
 	record, readErr := s.Store.Run(ctx, record.ID)
 	if err = errors.Join(err, readErr); err == nil && !record.Ended.IsZero() {
-		err = run.TellState(ctx, s.Store, &record)
+		err = errors.Join(run.TellState(ctx, s.Store, &record), s.noteDelivered(ctx, record))
 	}
 	return record, err
 }

@@ -24,6 +24,8 @@ type Service struct {
 	Roster *run.Roster
 	// OnlyReplays is set where no collector would take up a run.
 	OnlyReplays bool
+	// Home is nil if its state is thrown away, and owns nothing.
+	Home *Home
 	// Unattended means that no process works in the data folder, whatever its runs say.
 	Unattended bool
 

@@ -56,6 +56,10 @@ func (s *Service) addRunRoutes(api huma.API) {
 			return cut(s.versions(ctx))(*in)
 		})
 
+	order(api, op(admin, "POST /renames", "Move a workflow's state, history, versions and schedules to a new name"),
+		func(ctx context.Context, in *withBody[client.Rename]) error { return s.rename(ctx, in.Body) })
+	command(api, op(admin, "POST /resets", "Have a workflow start over, and deliver everything again"), s.reset)
+
 	command(api, op(operator, "POST /runs", "Start a run"), s.start)
 	route(api, op(viewer, "GET /runs", "List runs"),
 		func(ctx context.Context, in *struct {

@@ -13,7 +13,6 @@ import (
 	"unicode"
 
 	"github.com/weir/weir/internal/durable"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/presence"
@@ -176,34 +175,6 @@ func (s *Service) keepFolder(ctx context.Context, record *store.Run, w *workflow
 		}
 	}
 	return nil
-}
-
-// declare tells the ledger of a workflow that is about to run.
-func (s *Service) declare(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) error {
-	if record.IsPreview() {
-		return nil
-	}
-	held, err := s.Ledger.Held(ctx, record.Scope)
-	if err != nil {
-		return err
-	}
-	for name, records := range held {
-		if name != ledger.Inbox && !slices.ContainsFunc(w.Plan.Holders(), func(h engine.Holder) bool { return h.Name == name }) {
-			return conflict("the agent %q holds %d records, which the workflow would no longer deliver; undo the change, run weir aggregates flush %s, and make it again",
-				name, records, w.Name)
-		}
-	}
-	err = s.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
-	if _, changed := errors.AsType[*ledger.StateChangeError](err); changed {
-		command := "weir run"
-		if record.Served {
-			command = "weir start"
-		}
-		return conflict("%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, command)
-	} else if err != nil || record.Replay != nil || record.Rerate != nil { // which may be of an older version than a run beside it
-		return err
-	}
-	return s.Ledger.LimitQueue(ctx, record.Scope, w.Plan.Queue().QueueLimit())
 }
 
 // findWatcher returns the run that is already watching as wanted would. Two that differ

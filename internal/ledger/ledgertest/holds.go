@@ -94,6 +94,35 @@ var holdCases = map[string]func(*fixture){
 		f.commit(attempt, nothing)
 		f.equal(f.DeclareState(f.ctx, scope, nil, false), error(&ledger.StateChangeError{Agent: "sum", Was: "sums"}))
 	},
+	"a scope moves with its marks, keys and records": func(f *fixture) {
+		const renamed = ledger.Scope("voice@default")
+		meanings := map[string]string{collector: "files", "dedupe": "id", "sum": "sums"}
+		f.ok(f.DeclareState(f.ctx, scope, meanings, false))
+		attempt := f.begin("a")
+		f.hold(attempt, 0, "sum", 2)
+		f.verdicts(attempt, 1)
+		f.finish(f.commit(attempt, nothing).Attempt.TxnID)
+		f.close(ledger.Closed{Keep: []agent.State{{Key: "open", Records: 3, Due: start, Data: []byte("s")}}})
+		marks := f.marks(collector)
+		for range 2 {
+			f.ok(f.MoveScope(f.ctx, scope, renamed))
+		}
+		f.holds(0)
+		f.equal(len(f.marks(collector)), 0)
+		f.equal(f.verdicts(f.begin("b"), 1), "new")
+
+		moved, err := f.Marks(f.ctx, renamed, collector)
+		held, heldErr := f.Held(f.ctx, renamed)
+		chunks, chunksErr := f.Chunks(f.ctx, renamed, "sum", 9)
+		f.equal([]any{moved, held["sum"], chunks[0].Scope, errors.Join(err, heldErr, chunksErr)}, []any{marks, int64(5), renamed, nil})
+		claim := claimOn("c")
+		claim.Scope = renamed
+		batch, err := f.Claim(f.ctx, claim, nil)
+		f.ok(err)
+		f.equal(f.verdicts(f.lease(batch.Attempt.TxnID), 1, 2), "seen new")
+		delete(meanings, "sum")
+		f.equal(f.DeclareState(f.ctx, renamed, meanings, false), error(&ledger.StateChangeError{Agent: "sum", Was: "sums"}))
+	},
 	"requests leave no mark, and their remarks can be read": func(f *fixture) {
 		claim, remarks := claimOn("a"), []agent.Remark{{Offset: 7, Kind: agent.Rejected, Code: "NO", Text: "no"}}
 		claim.Requests = true

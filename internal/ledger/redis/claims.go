@@ -106,3 +106,8 @@ func (l *Ledger) ForgetRun(ctx context.Context, run int64) error {
 func (l *Ledger) ForgetMark(ctx context.Context, scope ledger.Scope, collector string, mark agent.Mark) error {
 	return l.step(ctx, "forgetMark", string(scope), collector, mark.Key, asJSON{mark}).Err()
 }
+
+// MoveScope implements [ledger.Ledger].
+func (l *Ledger) MoveScope(ctx context.Context, from, to ledger.Scope) error {
+	return l.step(ctx, "moveScope", string(from), string(to), ledger.Inbox, ledger.ECS, ledger.Closer).Err()
+}

@@ -25,6 +25,7 @@ func (l *Ledger) Chunks(ctx context.Context, scope ledger.Scope, agent string, l
 	for _, text := range texts {
 		var chunk ledger.Chunk
 		err = cmp.Or(err, fromJSON(text, &chunk))
+		chunk.Scope = scope // which it may have been moved to
 		chunks = append(chunks, chunk)
 	}
 	return chunks, err

@@ -136,6 +136,26 @@ var runCases = map[string]func(*fixture){
 		f.ok(err)
 		f.equal([]any{len(latest), latest[0].Name}, []any{3, "a"})
 	},
+	"runs and versions move to another name": func(f *fixture) {
+		const renamed = ledger.Scope("voice@default")
+		quoted := `"scope":"` + string(scope) + `"`
+		moved, other := f.start(store.Run{Scope: scope, Name: quoted}), f.start(store.Run{Scope: "calls@test"})
+		for _, name := range []string{"calls", "voice"} {
+			_, _, err := f.KeepVersion(f.ctx, store.Version{Workflow: name, Dir: name})
+			f.ok(err)
+		}
+		for range 2 {
+			f.ok(f.MoveScope(f.ctx, scope, renamed))
+			f.ok(f.MoveVersions(f.ctx, "calls", "voice"))
+		}
+		f.equal([]any{f.run(moved).Scope, f.run(moved).Name, f.run(other).Scope}, []any{renamed, quoted, ledger.Scope("calls@test")})
+		f.equal(each(f, f.ListRuns(f.ctx, store.RunFilter{Place: store.PlaceOf(renamed)}), func(r store.Run) int64 { return r.ID }), []int64{moved})
+		for number, dir := range []string{"calls", "voice"} {
+			version, err := f.Version(f.ctx, "voice", number+1)
+			f.equal([]any{version.Workflow, version.Dir, err}, []any{"voice", dir, nil})
+		}
+		f.refused(store.ErrNotFound, second(f.Version(f.ctx, "calls", 0)))
+	},
 	"a document changes in one step, or not at all": func(f *fixture) {
 		const counts = store.Catalog[int]("counts")
 		errs := make([]error, 8)

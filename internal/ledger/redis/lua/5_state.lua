@@ -17,6 +17,33 @@ function steps.declareState(scope, force, ...)
   return {}
 end
 
+local function moveKey(from, to)
+  if call('EXISTS', from) == 1 then call('RENAME', from, to) end
+end
+
+local function moveAgent(from, to, agent)
+  moveKey(marksOf(from, agent), marksOf(to, agent))
+  for _, part in ipairs({'', 'open', 'kept', 'counts', 'newest'}) do moveKey(keysOf(from, agent) .. part, keysOf(to, agent) .. part) end
+  for _, kind in ipairs({'states', 'open', 'idle'}) do moveKey(holdOf(kind, from, agent), holdOf(kind, to, agent)) end
+  local log = holdOf('log', to, agent)
+  call('ZUNIONSTORE', log, 2, log, holdOf('log', from, agent))
+  call('DEL', holdOf('log', from, agent))
+  countHeld(to, agent, call('HGET', prefix .. 'held:' .. from, agent) or 0)
+end
+
+-- The names of weir's own holders and collectors follow.
+function steps.moveScope(from, to, ...)
+  for _, agent in ipairs(call('HKEYS', prefix .. 'meanings:' .. from)) do moveAgent(from, to, agent) end
+  for _, agent in ipairs({...}) do moveAgent(from, to, agent) end
+  call('DEL', prefix .. 'held:' .. from)
+  for _, kind in ipairs({'meanings:', 'sequences:'}) do moveKey(prefix .. kind .. from, prefix .. kind .. to) end
+  local limit = call('HGET', prefix .. 'limits', from)
+  if limit then
+    call('HSET', prefix .. 'limits', to, limit)
+    call('HDEL', prefix .. 'limits', from)
+  end
+end
+
 function steps.agents(scope) return call('HKEYS', prefix .. 'meanings:' .. scope) end
 
 function steps.post(key, notice, life) call('HSET', prefix .. 'board', key, pack('>d', now + life) .. notice) end

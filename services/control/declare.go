@@ -1,0 +1,62 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow"
+)
+
+// declare tells the ledger of a workflow that is about to run, unless that would orphan or misuse state.
+func (s *Service) declare(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) error {
+	if record.IsPreview() {
+		return nil
+	}
+	if err := s.checkRenames(ctx, record); err != nil {
+		return err
+	}
+	own, err := s.checkOwner(ctx, record, w, allowStateChange)
+	if err != nil {
+		return err
+	}
+	if err := s.checkHolders(ctx, record, w); err != nil {
+		return err
+	}
+	if err := s.declareState(ctx, record, w, allowStateChange); err != nil {
+		return err
+	}
+	if record.Replay != nil || record.Rerate != nil { // which may be of an older version than a run beside it
+		return nil
+	}
+	if err := own(); err != nil {
+		return err
+	}
+	return s.Ledger.LimitQueue(ctx, record.Scope, w.Plan.Queue().QueueLimit())
+}
+
+func (s *Service) checkHolders(ctx context.Context, record store.Run, w *workflow.Workflow) error {
+	held, err := s.Ledger.Held(ctx, record.Scope)
+	for name, records := range held {
+		if name != ledger.Inbox && !slices.ContainsFunc(w.Plan.Holders(), func(h engine.Holder) bool { return h.Name == name }) {
+			return conflict("the agent %q holds %d records, which the workflow would no longer deliver; undo the change, run weir aggregates flush %s, and make it again",
+				name, records, w.Name)
+		}
+	}
+	return err
+}
+
+func (s *Service) declareState(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) error {
+	err := s.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
+	if _, changed := errors.AsType[*ledger.StateChangeError](err); !changed {
+		return err
+	}
+	command := "weir run"
+	if record.Served {
+		command = "weir start"
+	}
+	return conflict("%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, command)
+}

@@ -1,0 +1,69 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/owner"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/client"
+)
+
+// reset sets a workflow's state aside under another name, and lets its next run take over from any other owner.
+func (s *Service) reset(ctx context.Context, r client.Reset) (done client.ResetResult, _ error) {
+	if !workflow.IsName(r.Workflow) {
+		return done, invalid("%q is not the name of a workflow", r.Workflow)
+	}
+	scope := ledger.ScopeOf(r.Workflow, r.Context)
+	command := fmt.Sprintf("weir reset %s --context %s", r.Workflow, scope.Context())
+	scopes, err := s.interrupted(ctx, command)
+	if err == nil && scopes == nil {
+		scopes, err = s.planReset(ctx, scope)
+	}
+	if err == nil {
+		err = s.beginMoves(ctx, scopes, command)
+	}
+	if aside, hasState := scopes[scope]; hasState && err == nil {
+		done.SetAsideAs = aside.Workflow()
+		err = store.UnreadOf(scope).Change(ctx, s.Store, func(all map[string]store.Unread) error { clear(all); return nil })
+		if err == nil {
+			err = s.moveScope(ctx, scope, aside, func(all map[string]owner.Owner) { all[string(aside)] = owner.Owner{Scope: aside} })
+		}
+	}
+	if err == nil {
+		err = owner.All.Change(ctx, s.Store, func(all map[string]owner.Owner) error {
+			all[string(scope)] = owner.Owner{Scope: scope, TakesOver: true}
+			return nil
+		})
+	}
+	if err == nil {
+		err = s.endMoves(ctx, scopes, false)
+	}
+	if err != nil {
+		return done, err
+	}
+	return done, s.changed(ctx, about{scope: scope}, "had %s start over", r.Workflow)
+}
+
+func (s *Service) planReset(ctx context.Context, scope ledger.Scope) (map[ledger.Scope]ledger.Scope, error) {
+	all, err := s.Store.Scopes(ctx)
+	if err != nil || !slices.Contains(all, scope) {
+		return nil, err
+	}
+	if err := s.requireIdle(ctx, scope); err != nil {
+		return nil, err
+	}
+	open, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope)})
+	if len(open) > 0 {
+		return nil, conflict("%s has records in ECS, which could no longer be replayed; replay or discard them first", scope.Workflow())
+	}
+	aside := scope.Workflow() + time.Now().UTC().Format("-until-20060102-150405")
+	for slices.Contains(all, ledger.ScopeOf(aside, scope.Context())) {
+		aside += "_"
+	}
+	return map[ledger.Scope]ledger.Scope{scope: ledger.ScopeOf(aside, scope.Context())}, err
+}
