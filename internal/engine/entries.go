@@ -59,10 +59,10 @@ func (f entryFeed) next(take func(store.Entry, io.Reader) error) (more bool, err
 }
 
 func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
-	n, isCut := find(f.plan.nodes, entry.Agent), entry.Cause().Code == CodeCut
-	if n != nil && isCut && is[agent.Decoder](n.first) {
+	n := find(f.plan.nodes, entry.Agent)
+	if n != nil && is[agent.Decoder](n.first) && (isDoubtful(entry) || entry.Kind == store.KindDeferred) {
 		f.active = f.steps[n.index]
-		return f.active.enterCut(entry, content)
+		return f.active.enterHeld(entry, content)
 	}
 	if n == nil || (entry.Kind == store.KindRaw) != is[agent.Decoder](n.first) || n.input == nil {
 		return fmt.Errorf("%s:%d must go back to the agent %q, which the workflow no longer has", entry.Source, entry.Line, entry.Agent)
@@ -118,6 +118,7 @@ func (s *step) restore(stored []byte) (*udr.Record, error) {
 // decodeAgain reads the bytes of one record that could not be decoded.
 func (s *step) decodeAgain(entry store.Entry, content io.Reader) error {
 	feed := &recordFeed{step: s, in: stream.At(content, entry.Offset, entry.Line), source: entry.Source, state: entry.Resume}
+	feed.listener = s.pipeline.plan.stamper(entry.Source)
 	before := s.counts.In
 	for more := true; more; {
 		var err error

@@ -46,7 +46,7 @@ func (p *Pipeline) newFeed() (feed, error) {
 	var copies []*step
 	for _, n := range collector.outputs[agent.Main].to {
 		if s := p.steps[n.index]; is[agent.Decoder](s.value) {
-			feed = &recordFeed{step: s, in: p.job.Input, source: p.job.Source.Name, state: p.job.Resume}
+			feed = &recordFeed{step: s, in: p.job.Input, source: p.job.Source.Name, state: p.job.Resume, listener: p.plan.stamper(collector.Name)}
 		} else if p.job.Correction == nil {
 			copies = append(copies, s)
 		}
@@ -96,6 +96,9 @@ type recordFeed struct {
 	seen int64
 	// endedInRecord means that a cancelled batch had a last record that only the source's end ended.
 	endedInRecord bool
+	// listener is set if the bytes are a [Stamper]'s, and requests then holds the records of the block.
+	listener *node
+	requests []request
 
 	reader agent.RecordReader
 	// broken means that the reader cannot find another record.
@@ -123,7 +126,9 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 	for ; more && err == nil && limit > 0 && f.in.Offset() < start+blockBytes; limit-- {
 		more, err = f.next()
 	}
-	f.broken = err != nil
+	if f.broken = err != nil; !f.broken && f.listener != nil {
+		err = f.admitRequests()
+	}
 	return more, err
 }
 
@@ -131,6 +136,9 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 func (f *recordFeed) next() (more bool, err error) {
 	if f.in.Offset() < f.seen {
 		return f.nextSeen()
+	}
+	if f.listener != nil {
+		return f.nextRequest()
 	}
 	record, err := f.reader.Read(&f.step.lane.arena)
 	if err != nil {

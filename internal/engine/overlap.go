@@ -116,37 +116,6 @@ func (f *recordFeed) holdCut(origin udr.Origin, record *udr.Record, bad *agent.B
 	return s.keepRejected(entry, CodeCut, message, bytes.NewReader(codec.Append(nil, record)))
 }
 
-// enterCut replays what holdCut has kept, if an operator insists.
-func (s *step) enterCut(entry store.Entry, content io.Reader) error {
-	p, origin := s.pipeline, entry.Origin()
-	wasForced := p.job.Correction != nil && !s.past.SetAside(&origin, 0)
-	if !p.job.Force && !wasForced {
-		s.lane.entered++
-		s.counts.In++
-		cause := entry.Cause()
-		entry.Errors = entry.Errors[:len(entry.Errors)-1]
-		return s.keepRejected(entry, cause.Code, cause.Message, content)
-	}
-	p.ownKeys(entry.Keys)
-	if entry.Kind == store.KindRaw {
-		return s.decodeAgain(entry, content)
-	}
-	stored, err := io.ReadAll(content)
-	if err != nil {
-		return err
-	}
-	record, err := p.records.Decode(stored)
-	if err != nil {
-		return err
-	}
-	i := slices.IndexFunc(s.node.outputs, func(out output) bool { return out.carries != nil && out.carries.String() == record.Type().String() })
-	if record, err = codec.Convert(record, s.node.outputs[max(i, 0)].carries); err != nil {
-		return fmt.Errorf("%s:%d no longer fits what %s decodes: %w", entry.Source, entry.Line, s.node.Name, err)
-	}
-	record.Origin = origin
-	return (&recordFeed{step: s, source: entry.Source}).admit(record)
-}
-
 // ownKeys keeps a whole record from being taken for the duplicate of its own part.
 func (p *Pipeline) ownKeys(keys []string) {
 	if len(keys) > 0 {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weir/weir/internal/resend"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -60,6 +61,8 @@ type node struct {
 
 	totals []udr.Path
 	keys   *keyDeclaration
+	// resends is that of a [Stamper].
+	resends resend.Policy
 	// aggregates is the meaning of an aggregator's state.
 	aggregates string
 	shared     func() (any, error)
@@ -109,6 +112,7 @@ func NewPlan(graph Graph) (*Plan, []Problem) {
 	}
 	p.findEdge()
 	p.warnOfChargedDuplicates()
+	p.checkResends()
 	p.warnOfOwnOutput()
 	return p, p.problems
 }

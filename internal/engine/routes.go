@@ -128,13 +128,8 @@ func (n *node) howToLead(route string) string {
 // the workflow's keepers of duplicate keys.
 func (p *Plan) warnOfChargedDuplicates() {
 	p.configureStranded()
-	keeper := slices.IndexFunc(p.nodes, func(n *node) bool { return n.keys != nil })
+	keeper := slices.IndexFunc(p.nodes, (*node).dropsDuplicates)
 	if keeper < 0 {
-		for _, n := range p.nodes {
-			if is[agent.Listener](n.first) {
-				p.warn(n, "senders resend what they think is lost, and with no dedupe agent that is delivered twice")
-			}
-		}
 		return
 	}
 	unchecked := map[*node]bool{}

@@ -92,7 +92,7 @@ type Entry struct {
 	TraceKey uint64 `json:"trace_key,omitempty,string"`
 	// Resume is the decoder's state at a raw record.
 	Resume []byte `json:"resume,omitempty"`
-	// Keys holds the duplicate keys that a delivered part of the record has stored.
+	// Keys holds the duplicate keys that a delivered part of the record has stored, or the identity of a deferred request.
 	Keys []string `json:"keys,omitempty"`
 	// Batch says how to read a cancelled batch.
 	Batch *Cancelled `json:"batch,omitempty"`

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/weir/weir/internal/resend"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -26,6 +27,8 @@ const (
 type events struct {
 	lines  []byte
 	starts []int
+	// identify is nil if they are to have no identity.
+	identify func(event []byte, index int) resend.Identity
 }
 
 func (e *events) indexAt(offset int64) int {
@@ -51,8 +54,12 @@ func (e *events) add(event []byte) error {
 	if event[0] != '{' {
 		return refuse(http.StatusBadRequest, "the event at index %d is not a JSON object; none was taken", len(e.starts))
 	}
-	e.lines = append(e.lines, event...)
-	for i, c := range event {
+	var id resend.Identity
+	if e.identify != nil {
+		id = e.identify(event, len(e.starts))
+	}
+	e.lines = id.Append(e.lines, event)
+	for i, c := range e.lines[start:] {
 		if c == '\n' || c == '\r' {
 			e.lines[start+i] = ' '
 		} else if c < ' ' && c != '\t' {
@@ -81,13 +88,16 @@ func (m *metered) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (a *allowance) readEvents(r *http.Request) (events, error) {
+func (a *allowance) readEvents(r *http.Request, identified bool) (events, error) {
 	body, err := a.readBody(r)
 	if err != nil {
 		return events{}, err
 	}
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
 	e := events{lines: make([]byte, 0, len(body)+1)}
+	if identified {
+		e.identify = identifier(r.Header)
+	}
 	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
 	case r.Header.Get("Ce-Specversion") != "" && !strings.HasPrefix(kind, "application/cloudevents"):
 		err = e.addBinaryCloudEvent(r.Header, body)

@@ -11,12 +11,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/net/netutil"
 
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/resend"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -27,10 +29,12 @@ type Settings struct {
 	Tokens  connect.Secret `yaml:"tokens" doc:"Where the bearer tokens are, with white space between them."`
 	Cert    string         `yaml:"cert" doc:"The PEM file of the server's certificate, for TLS."`
 	Key     string         `yaml:"key" doc:"The PEM file of its key."`
+	Resends string         `yaml:"resends" default:"dedupe" enum:"dedupe,identified,harmless" doc:"What keeps a repeat of plain JSON from being delivered twice."`
+	Window  time.Duration  `yaml:"window" default:"7d" doc:"How long a CloudEvent or an Idempotency-Key is remembered, so that its repeat is dropped."`
 }
 
 // Factory makes HTTP collectors.
-var Factory = agent.Define("http", func(s Settings) listener { return listener(s) }).
+var Factory = agent.Define("http", func(s Settings) *listener { return &listener{Settings: s} }).
 	WithSummary("Takes events that senders post.")
 
 const (
@@ -40,9 +44,23 @@ const (
 	farewell = 15 * time.Second
 )
 
-type listener Settings
+type listener struct {
+	Settings
+	// answersRepeats means that the workflow wants to see them, so they get no identity.
+	answersRepeats bool
+}
 
-func (l listener) Configure(agent.Config) error {
+// Policy implements [engine.Stamper].
+func (l *listener) Policy() resend.Policy {
+	return map[string]resend.Policy{"identified": resend.Identified, "harmless": resend.Harmless}[l.Resends]
+}
+
+func (l *listener) Configure(c agent.Config) error {
+	c.KeepKeys(resend.Meaning, l.Window)
+	l.answersRepeats = l.Policy() != resend.Identified && slices.ContainsFunc(c.Workflow().Processors(), func(name string) bool {
+		step := c.Workflow().Agent(name)
+		return step.Kind == "dedupe" && slices.Contains(step.Routes, "duplicates")
+	})
 	host, _, err := net.SplitHostPort(l.Address)
 	switch {
 	case err != nil:
@@ -56,12 +74,12 @@ func (l listener) Configure(agent.Config) error {
 }
 
 // Listen implements [agent.Listener].
-func (l listener) Listen(ctx context.Context, intake agent.Intake) error {
+func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 	tokens, err := l.Tokens.Read()
 	if err != nil {
 		return err
 	}
-	h := &handler{intake: intake, open: l.Tokens == connect.Secret{}, tokens: map[[sha256.Size]byte]bool{}}
+	h := &handler{intake: intake, identifies: !l.answersRepeats, open: l.Tokens == connect.Secret{}, tokens: map[[sha256.Size]byte]bool{}}
 	for token := range strings.FieldsSeq(tokens) {
 		h.tokens[sha256.Sum256([]byte(token))] = true
 	}
@@ -87,7 +105,7 @@ func (l listener) Listen(ctx context.Context, intake agent.Intake) error {
 	return err
 }
 
-func (l listener) open(ctx context.Context) (net.Listener, error) {
+func (l *listener) open(ctx context.Context) (net.Listener, error) {
 	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", l.Address)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -18,6 +19,8 @@ import (
 	"layeh.com/radius/rfc2866"
 	"layeh.com/radius/rfc2869"
 	"layeh.com/radius/rfc3162"
+
+	"github.com/weir/weir/internal/resend"
 )
 
 // line is one request, as the next agent decodes it.
@@ -60,13 +63,29 @@ func lineOf(request *radius.Packet, from netip.Addr, arrival time.Time) ([]byte,
 	if status := rest.number(rfc2866.AcctStatusType_Type); status != nil {
 		l.Status = cmp.Or(statuses[*status], fmt.Sprint(*status))
 	}
-	l.Time = time.Unix(arrival.Unix()-int64(rfc2866.AcctDelayTime_Get(request)), 0).UTC()
 	if stamp := rest.number(rfc2869.EventTimestamp_Type); stamp != nil {
 		l.Time = time.Unix(int64(*stamp), 0).UTC()
 	}
 	l.Attributes = rest.byNumber()
+	id := l.identity()
+	if l.Time.IsZero() {
+		l.Time = time.Unix(arrival.Unix()-int64(rfc2866.AcctDelayTime_Get(request)), 0).UTC()
+	}
 	text, err := json.Marshal(l)
-	return append(text, '\n'), err
+	if err != nil {
+		return nil, err
+	}
+	return append(id.Append(nil, text), '\n'), nil
+}
+
+// identity stands for all of a request but the attributes that differ when it is sent again.
+func (l line) identity() resend.Identity {
+	l.Attributes = maps.Clone(l.Attributes)
+	for _, kind := range []radius.Type{rfc2866.AcctDelayTime_Type, rfc2865.ProxyState_Type, rfc2869.MessageAuthenticator_Type} {
+		delete(l.Attributes, strconv.Itoa(int(kind)))
+	}
+	text, _ := json.Marshal(l) // whoever spells the line reports that
+	return resend.Identity{Key: resend.KeyOf(string(text))}
 }
 
 // unread is the attributes that no key of the line stands for. One that is repeated, or

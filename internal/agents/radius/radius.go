@@ -16,6 +16,7 @@ import (
 	"layeh.com/radius/rfc2865"
 
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/resend"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -30,6 +31,7 @@ const (
 type Settings struct {
 	Listen string         `yaml:"listen" default:"127.0.0.1:1813" doc:"The UDP address to listen on."`
 	Secret connect.Secret `yaml:"secret" doc:"Where the secret is that the senders share."`
+	Window time.Duration  `yaml:"window" default:"7d" doc:"How long a request is remembered, so that its repeat is dropped."`
 }
 
 // Factory makes RADIUS collectors.
@@ -38,7 +40,11 @@ var Factory = agent.Define("radius", func(s Settings) *listener { return &listen
 
 type listener struct{ Settings }
 
-func (l *listener) Configure(agent.Config) (err error) {
+// Policy implements [engine.Stamper].
+func (*listener) Policy() resend.Policy { return resend.Identified }
+
+func (l *listener) Configure(c agent.Config) (err error) {
+	c.KeepKeys(resend.Meaning, l.Window)
 	if _, _, wrong := net.SplitHostPort(l.Settings.Listen); wrong != nil {
 		err = agent.Mistakef("listen", "expected HOST:PORT or :PORT, not %q", l.Settings.Listen)
 	}
@@ -59,7 +65,7 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 	if err != nil {
 		return err
 	}
-	s := &server{socket: opened.(*net.UDPConn), secret: []byte(secret), intake: intake, waiting: map[identity]bool{}}
+	s := &server{socket: opened.(*net.UDPConn), secret: []byte(secret), intake: intake, waiting: map[transmission]bool{}}
 	defer s.socket.Close()
 	defer s.answering.Wait()
 	_ = s.socket.SetReadBuffer(socketBytes) // a smaller one only leads to more resends
@@ -88,11 +94,11 @@ type server struct {
 
 	answering sync.WaitGroup
 	mu        sync.Mutex
-	waiting   map[identity]bool
+	waiting   map[transmission]bool
 }
 
-// identity is the same for a request and its retransmission.
-type identity struct {
+// transmission is the same for a datagram and its copy.
+type transmission struct {
 	from          netip.AddrPort
 	authenticator [16]byte
 }
@@ -106,7 +112,7 @@ func (s *server) take(datagram []byte, from netip.AddrPort) {
 		}
 		return
 	}
-	id, arrival := identity{from, request.Authenticator}, time.Now()
+	id, arrival := transmission{from, request.Authenticator}, time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.waiting[id] || len(s.waiting) >= maxWaiting {

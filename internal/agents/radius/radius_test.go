@@ -12,6 +12,8 @@ import (
 	"layeh.com/radius"
 	"layeh.com/radius/rfc2865"
 	"layeh.com/radius/rfc2866"
+
+	"github.com/weir/weir/internal/resend"
 )
 
 var (
@@ -26,9 +28,27 @@ func TestWhatIsAbsentOrMalformedIsNoCounter(t *testing.T) {
 	request.Add(rfc2866.AcctDelayTime_Type, radius.NewInteger(7))
 	request.Add(rfc2866.AcctInputOctets_Type, []byte{1, 2})
 	request.Add(rfc2865.VendorSpecific_Type, []byte{0, 0, 0, 9, 1})
-	const want = `{"status":"15","nas":"192.0.2.9","time":"2026-03-27T09:00:03Z","attributes":{"26.9":"01","41":"00000007","42":"0102"}}` + "\n"
+	const want = `{"weir_id":"b3b3bebba2625c27cbdfa974a11e70d3","status":"15","nas":"192.0.2.9","time":"2026-03-27T09:00:03Z","attributes":{"26.9":"01","41":"00000007","42":"0102"}}` + "\n"
 	if got, err := lineOf(request, sender, arrival); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestOnlyWhatChangesInAResendLeavesTheIdentityAlone(t *testing.T) {
+	identify := func(kind radius.Type, value uint32) resend.Identity {
+		request := radius.New(radius.CodeAccountingRequest, secret)
+		request.Add(rfc2866.AcctSessionID_Type, []byte("s1"))
+		request.Add(kind, radius.NewInteger(value))
+		text, err := lineOf(request, sender, arrival.Add(time.Duration(value)*time.Hour))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return resend.Read(string(text))
+	}
+	for kind := range radius.Type(256) {
+		if same, want := identify(kind, 1) == identify(kind, 2), kind == 33 || kind == 41 || kind == 80; same != want {
+			t.Errorf("two values of attribute %d have one identity: %v", kind, same)
+		}
 	}
 }
 

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// isDoubtful reports whether the record of an entry may have been delivered, in part or whole.
+func isDoubtful(entry store.Entry) bool {
+	return slices.Contains([]string{CodeCut, codeNoIdentity, codeKeyReused}, entry.Cause().Code)
+}
+
+// enterHeld takes back what was held at a decoder for no fault of its bytes. What is doubtful needs force.
+func (s *step) enterHeld(entry store.Entry, content io.Reader) error {
+	p, origin := s.pipeline, entry.Origin()
+	wasForced := p.job.Correction != nil && !s.past.SetAside(&origin, 0)
+	if isDoubtful(entry) && !p.job.Force && !wasForced {
+		s.lane.entered++
+		s.counts.In++
+		cause := entry.Cause()
+		entry.Errors = entry.Errors[:len(entry.Errors)-1]
+		return s.keepRejected(entry, cause.Code, cause.Message, content)
+	}
+	if isDoubtful(entry) {
+		p.ownKeys(entry.Keys)
+	}
+	if entry.Kind == store.KindRaw {
+		return s.decodeAgain(entry, content)
+	}
+	record, err := s.restoreDecoded(entry, content)
+	switch {
+	case err != nil:
+		return err
+	case entry.Kind == store.KindDeferred:
+		return s.resumeRequest(entry, record)
+	}
+	return (&recordFeed{step: s, source: entry.Source}).admit(record)
+}
+
+// restoreDecoded returns a stored record as the decoder would make it now.
+func (s *step) restoreDecoded(entry store.Entry, content io.Reader) (*udr.Record, error) {
+	stored, err := io.ReadAll(content)
+	if err != nil {
+		return nil, err
+	}
+	record, err := s.pipeline.records.Decode(stored)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(s.node.outputs, func(out output) bool { return out.carries != nil && out.carries.String() == record.Type().String() })
+	if record, err = codec.Convert(record, s.node.outputs[max(i, 0)].carries); err != nil {
+		return nil, fmt.Errorf("%s:%d no longer fits what %s decodes: %w", entry.Source, entry.Line, s.node.Name, err)
+	}
+	record.Origin = entry.Origin()
+	return record, nil
+}

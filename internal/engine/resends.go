@@ -1,0 +1,182 @@
+package engine
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// The codes of records of which nobody can tell whether they are repeats.
+const (
+	codeNoIdentity = "NO_IDENTITY"
+	codeKeyReused  = "KEY_REUSED"
+)
+
+// Stamper is a listener that gives records a [resend.Identity], and keeps keys for those.
+type Stamper interface {
+	agent.Listener
+	Policy() resend.Policy
+}
+
+// checkResends refuses a listener whose senders' repeats would be delivered again.
+func (p *Plan) checkResends() {
+	dedupes := slices.ContainsFunc(p.nodes, (*node).dropsDuplicates)
+	for _, n := range p.nodes {
+		stamper, stamps := n.first.(Stamper)
+		if stamps {
+			n.resends = stamper.Policy()
+		}
+		decoder := n.decoder()
+		switch {
+		case dedupes || n.resends == resend.Harmless || !is[agent.Listener](n.first):
+		case !stamps:
+			p.warn(n, "senders resend what they think is lost, and with no dedupe agent that is delivered twice")
+		case decoder == nil && n.resends == resend.Identified:
+			p.warn(n, "nothing decodes these requests, so a sender's repeat is delivered again")
+		case n.resends == resend.Identified || slices.ContainsFunc(p.nodes, func(other *node) bool { return other.unsure }):
+		case decoder != nil && decoder.decodesCloudEvents():
+			n.resends = resend.Identified
+		default:
+			p.report(n, nil, "senders resend what they think is lost, and plain JSON would then be delivered twice; add a dedupe agent, or "+
+				"resends: identified if each event is a CloudEvent or comes with an Idempotency-Key, or resends: harmless")
+		}
+	}
+}
+
+func (n *node) dropsDuplicates() bool { return n.keys != nil && !is[agent.Listener](n.first) }
+
+// decoder returns that of a collector's bytes, or nil.
+func (n *node) decoder() *node {
+	to := n.outputs[agent.Main].to
+	if i := slices.IndexFunc(to, func(next *node) bool { return is[agent.Decoder](next.first) }); i >= 0 {
+		return to[i]
+	}
+	return nil
+}
+
+func (n *node) decodesCloudEvents() bool {
+	event := n.outputs[agent.Main].carries
+	return event != nil && slices.Contains(event.FieldNames(), "id") && slices.Contains(event.FieldNames(), "source")
+}
+
+// stamper returns the agent of that name if it is one, or else nil.
+func (p *Plan) stamper(name string) *node {
+	if n := find(p.nodes, name); n != nil && is[Stamper](n.first) {
+		return n
+	}
+	return nil
+}
+
+// request is a record from a [Stamper].
+type request struct {
+	record *udr.Record
+	id     resend.Identity
+}
+
+// nextRequest is next for a [Stamper]. Only a record that can be decoded takes its identity, so that
+// its sender can mend one that cannot.
+func (f *recordFeed) nextRequest() (more bool, _ error) {
+	if len(f.in.Window()) < resend.MaxStamp {
+		_ = f.in.Fill() // the stream keeps its error
+	}
+	id := resend.Read(f.in.Window())
+	record, err := f.reader.Read(&f.step.lane.arena)
+	if err != nil {
+		return f.refuse(err)
+	}
+	f.requests = append(f.requests, request{record, id})
+	return true, nil
+}
+
+// admitRequests claims the identities of a block in one trip, and brings in the records that are new.
+func (f *recordFeed) admitRequests() error {
+	requests := f.requests
+	f.requests = requests[:0]
+	var claims []agent.KeyClaim
+	for _, r := range requests {
+		for _, key := range [...]resend.Key{r.id.Key, r.id.Content} {
+			if key != (resend.Key{}) {
+				claims = append(claims, agent.KeyClaim{Key: key})
+			}
+		}
+	}
+	if len(claims) > 0 {
+		if err := f.step.pipeline.job.Host.ClaimKeys(f.listener.Name, f.listener.keys.window, claims); err != nil {
+			return err
+		}
+	}
+	verdictOn := func(key resend.Key, otherwise agent.Verdict) agent.Verdict {
+		if key == (resend.Key{}) {
+			return otherwise
+		}
+		verdict := claims[0].Verdict
+		claims = claims[1:]
+		return verdict
+	}
+	for _, r := range requests {
+		key := verdictOn(r.id.Key, agent.KeyNew)
+		if err := f.admitRequest(r, key, verdictOn(r.id.Content, key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *recordFeed) admitRequest(r request, key, content agent.Verdict) error {
+	switch s := f.step; {
+	case r.id == resend.Identity{} && f.listener.resends == resend.Identified && !s.pipeline.job.Force:
+		return f.rejectRequest(r, codeNoIdentity, "the event is no CloudEvent with a source and an id, and came with no Idempotency-Key, so it may be a repeat")
+	case key == agent.KeyNew:
+		return f.admit(r.record)
+	case content == agent.KeyNew:
+		return f.rejectRequest(r, codeKeyReused, "another event has come with this Idempotency-Key, so this may be a repeat of that")
+	case key == agent.KeySeen && content == agent.KeySeen:
+		f.countRepeat(r.record)
+		s.remark(r.record.Origin.Offset, agent.Duplicated, "", "")
+		return nil
+	}
+	return f.deferRequest(r)
+}
+
+func (f *recordFeed) entryOf(r request, kind store.Kind) (store.Entry, *bytes.Reader) {
+	s, origin := f.step, r.record.Origin
+	s.lane.entered++
+	s.counts.In++
+	entry := store.Entry{Kind: kind, Agent: s.node.Name, Source: f.source, Line: origin.Line, Offset: origin.Offset}
+	return entry, bytes.NewReader(codec.Append(nil, r.record))
+}
+
+func (f *recordFeed) rejectRequest(r request, code, cause string) error {
+	entry, content := f.entryOf(r, store.KindRecord)
+	return f.step.keepRejected(entry, code, cause+"; replay it with --force if it is not", content)
+}
+
+// deferRequest leaves a record to a later batch, since an open one has its identity.
+func (f *recordFeed) deferRequest(r request) error {
+	s := f.step
+	entry, content := f.entryOf(r, store.KindDeferred)
+	entry.Keys = []string{r.id.String()}
+	s.counts.Deferred++
+	s.noteDecision(trail.Deferred, new(entry.Origin()), 0, "")
+	s.remark(entry.Offset, agent.Deferred, "", "")
+	return s.host().Keep(entry, content)
+}
+
+// resumeRequest decides on what deferRequest has kept.
+func (s *step) resumeRequest(entry store.Entry, record *udr.Record) error {
+	s.countResumed()
+	s.lane.entered--
+	f := &recordFeed{step: s, source: entry.Source, listener: s.pipeline.plan.stamper(entry.Source)}
+	r := request{record, resend.Parse(entry.Keys[0])}
+	if f.listener == nil {
+		return f.rejectRequest(r, codeNoIdentity, "the workflow no longer has the collector of this event, so it may be a repeat")
+	}
+	f.requests = []request{r}
+	return f.admitRequests()
+}
