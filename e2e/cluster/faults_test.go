@@ -18,6 +18,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/outfile"
 )
 
 // filesPerFault is enough to reach every partition.
@@ -246,7 +247,10 @@ func TestAFolderThatProcessorsDoNotShareIsRefused(t *testing.T) {
 	j.feed(1)
 	j.awaitIdle()
 	// This is what a processor finds when the storage is not mounted.
-	j.must(os.Rename(j.out, j.out+".mounted"))
+	storage := []string{j.out, outfile.Beside(j.out)}
+	for _, dir := range storage {
+		j.must(os.Rename(dir, dir+".mounted"))
+	}
 	j.feed(1)
 	j.awaitMessage(run.ID, "mount the same storage in every processor")
 	if visible, _ := filepath.Glob(filepath.Join(j.out, "*.csv")); len(visible) > 0 {
@@ -254,8 +258,10 @@ func TestAFolderThatProcessorsDoNotShareIsRefused(t *testing.T) {
 	}
 	processor := j.Replicas("processor")[0]
 	j.must(processor.Stop())
-	j.must(os.RemoveAll(j.out))
-	j.must(os.Rename(j.out+".mounted", j.out))
+	for _, dir := range storage {
+		j.must(os.RemoveAll(dir))
+		j.must(os.Rename(dir+".mounted", dir))
+	}
 	j.must(processor.Start())
 	j.finish()
 }

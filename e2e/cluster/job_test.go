@@ -16,6 +16,7 @@ import (
 
 	"github.com/weir/weir/bench/workload"
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/outfile"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -240,8 +241,10 @@ func (j *job) check(replayed bool) {
 	if entries := bytes.Count(j.weir("ecs", "list"), []byte("\n")); entries != waiting {
 		j.Errorf("ECS holds %d entries, not %d", entries, waiting)
 	}
-	if hidden, _ := filepath.Glob(filepath.Join(j.out, ".*.tmp")); len(hidden) > 0 {
-		j.Errorf("hidden files remain: %v", hidden)
+	for _, dir := range []string{j.out, outfile.Beside(j.out)} {
+		if hidden, _ := filepath.Glob(filepath.Join(dir, ".*.tmp")); len(hidden) > 0 {
+			j.Errorf("hidden files remain: %v", hidden)
+		}
 	}
 }
 
