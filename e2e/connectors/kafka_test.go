@@ -53,12 +53,16 @@ func openTopic(s *site, partitions int, config ...kafka.ConfigEntry) topic {
 	transport := &kafka.Transport{MetadataTTL: 200 * time.Millisecond}
 	s.Cleanup(transport.CloseIdleConnections)
 	k := topic{s, server, &kafka.Client{Addr: kafka.TCP(server.Address), Transport: transport, Timeout: scenario.Patience}, rand.Text()}
-	made, err := k.client.CreateTopics(s.Context(), &kafka.CreateTopicsRequest{
+	k.create(partitions, config...)
+	return k
+}
+
+func (k topic) create(partitions int, config ...kafka.ConfigEntry) {
+	made, err := k.client.CreateTopics(k.Context(), &kafka.CreateTopicsRequest{
 		Topics: []kafka.TopicConfig{{Topic: k.name, NumPartitions: partitions, ReplicationFactor: 1, ConfigEntries: config}},
 	})
-	s.must(err)
-	s.must(made.Errors[k.name])
-	return k
+	k.must(err)
+	k.must(made.Errors[k.name])
 }
 
 // plain lists a second broker, which is not there.
@@ -148,7 +152,7 @@ func TestOnlyCommittedTransactionsAreRead(t *testing.T) {
 	k.checkOut("at the end")
 }
 
-func TestOffsetsLostToRetentionRaiseAnAlert(t *testing.T) {
+func TestOffsetsLostToRetentionKeepTheAuditOpen(t *testing.T) {
 	t.Parallel()
 	k := openTopic(newSite(t), 1)
 	k.setUp(k.plain(), append(k.agents(), toFolder...)...)
@@ -167,7 +171,35 @@ func TestOffsetsLostToRetentionRaiseAnAlert(t *testing.T) {
 	k.kcat(asLines(k.newRows(1)), "-P")
 	k.weir("run", ".", "--json")
 	k.checkOut("at the end")
-	k.says(k.weir("events", "--type", "alert"), k.name+"-0: the offsets 2 to 4 were deleted before they were read")
+	k.says(k.weir("events", "--type", "alert"), k.name+"-0 has lost the offsets 2 to 4, which were deleted before they were read")
+	k.weir("run", ".")
+	k.says(k.exits(1, k.start("", "audit")), "the offsets 2 to 4")
+	k.weir("dismiss", k.name+"-0", "--reason", "sent again")
+	k.weir("run", ".")
+	k.checkAudit()
+}
+
+func TestATopicThatWasMadeAnewIsNoticedAtAnyLength(t *testing.T) {
+	t.Parallel()
+	k := openTopic(newSite(t), 1)
+	k.setUp(k.plain(), append(k.agents(), toFolder...)...)
+	k.kcat(asLines(k.newRows(2)), "-P")
+	k.weir("run", ".")
+
+	deleted, err := k.client.DeleteTopics(k.Context(), &kafka.DeleteTopicsRequest{Topics: []string{k.name}})
+	k.must(err)
+	k.must(deleted.Errors[k.name])
+	k.create(1)
+	for _, cause := range []string{"but now ends at 1", "is not the one that was read there", "is not the one that was read there"} {
+		k.kcat(asLines(k.newRows(1)), "-P")
+		k.says(k.exits(1, k.start("", "run", ".")), cause, "give the agent another name")
+		k.says(k.exits(1, k.start("", "audit")), cause)
+	}
+
+	k.amend("- kafka: {connection: it, topic: "+k.name+"}", "- {name: anew, kafka: {connection: it, topic: "+k.name+"}}")
+	k.weir("run", ".", "--allow-state-change")
+	k.checkOut("under another name")
+	k.checkAudit()
 }
 
 func TestKafkaCollectorPausesAtTheQueuesLimit(t *testing.T) {

@@ -56,6 +56,8 @@ type Unread struct {
 	ID, Name string
 	// Reason follows the name, and says what to do if anything can be done.
 	Reason string
+	// Lasting means that it is lost, and that later scans may not know of it. Only an operator closes it.
+	Lasting bool
 }
 
 // Wait is a source that is not ready yet.

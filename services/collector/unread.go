@@ -72,6 +72,7 @@ func (p *pass) unreadOf(scan agent.Scan) map[string]store.Unread {
 	}
 	for _, left := range scan.Unread {
 		u := describe(left.ID, left.Name, left.Reason)
+		u.Lasting = left.Lasting
 		found[u.Key()] = u
 	}
 	if p.scanErr != nil && !outage.Is(p.scanErr) {

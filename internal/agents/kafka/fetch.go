@@ -30,38 +30,49 @@ type fetcher struct {
 	scan   *agent.Scan
 }
 
-// fetch asks one broker for its partitions. It speaks the protocol, since the client's own
-// Fetch takes a single partition, and does not say which transactions were aborted.
+// fetch asks one broker for its partitions.
 func (f fetcher) fetch(ctx context.Context, led []*partition) error {
 	// Those that come last get nothing once the answer is full.
 	rand.Shuffle(len(led), func(i, j int) { led[i], led[j] = led[j], led[i] })
-	asked, byID := fetch.RequestTopic{Topic: f.topic}, map[int32]*partition{}
+	var asked []fetch.RequestPartition
+	byID := map[int32]*partition{}
 	for _, p := range led {
 		byID[int32(p.id)] = p
-		asked.Partitions = append(asked.Partitions, fetch.RequestPartition{
-			Partition: int32(p.id), FetchOffset: p.next, PartitionMaxBytes: partitionBytes, CurrentLeaderEpoch: -1, LogStartOffset: -1,
-		})
+		asked = append(asked, request(p.id, p.next, partitionBytes))
 	}
-	message, err := f.client.Transport.RoundTrip(ctx, f.client.Addr, &fetch.Request{
-		ReplicaID: -1, SessionEpoch: -1, MaxBytes: brokerBytes, IsolationLevel: int8(kafka.ReadCommitted), Topics: []fetch.RequestTopic{asked},
-	})
-	if err != nil {
-		return err
-	}
-	answer := message.(*fetch.Response)
-	if answer.ErrorCode != 0 {
-		return kafka.Error(answer.ErrorCode)
-	}
-	for _, topic := range answer.Topics {
-		for _, found := range topic.Partitions {
-			if p := byID[found.Partition]; p != nil {
-				if failure := f.take(ctx, p, found); failure != nil {
-					err = errors.Join(err, fmt.Errorf("%s: %w", p.key, failure))
-				}
+	answers, err := f.ask(ctx, asked)
+	for _, found := range answers {
+		if p := byID[found.Partition]; p != nil {
+			if failure := f.take(ctx, p, found); failure != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", p.key, failure))
 			}
 		}
 	}
 	return err
+}
+
+func request(partition int, offset int64, bytes int32) fetch.RequestPartition {
+	return fetch.RequestPartition{Partition: int32(partition), FetchOffset: offset, PartitionMaxBytes: bytes, CurrentLeaderEpoch: -1, LogStartOffset: -1}
+}
+
+// ask speaks the protocol, since the client's own Fetch takes a single partition, and does not
+// say which transactions were aborted.
+func (f fetcher) ask(ctx context.Context, asked []fetch.RequestPartition) (found []fetch.ResponsePartition, _ error) {
+	reply, err := f.client.Transport.RoundTrip(ctx, f.client.Addr, &fetch.Request{
+		ReplicaID: -1, SessionEpoch: -1, MaxBytes: brokerBytes, IsolationLevel: int8(kafka.ReadCommitted),
+		Topics: []fetch.RequestTopic{{Topic: f.topic, Partitions: asked}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	answer := reply.(*fetch.Response)
+	if answer.ErrorCode != 0 {
+		return nil, kafka.Error(answer.ErrorCode)
+	}
+	for _, topic := range answer.Topics {
+		found = append(found, topic.Partitions...)
+	}
+	return found, nil
 }
 
 func (f fetcher) take(ctx context.Context, p *partition, found fetch.ResponsePartition) error {
@@ -72,17 +83,24 @@ func (f fetcher) take(ctx context.Context, p *partition, found fetch.ResponsePar
 	default:
 		return code
 	}
-	lines, next, err := readCommitted(found, p.next)
-	switch more := next < found.LastStableOffset; {
-	case err != nil:
+	read, err := readCommitted(found, p.next)
+	if err != nil {
 		return err
-	case len(lines) > 0:
-		f.scan.Ready = append(f.scan.Ready, p.offer(lines, next, more))
+	}
+	// This comes after the fetch, so that it vouches for what that has brought.
+	if read.next > p.next || !p.checked {
+		if err := f.checkAnchor(ctx, p); err != nil {
+			return err
+		}
+	}
+	switch more := read.next < found.LastStableOffset; {
+	case len(read.lines) > 0:
+		f.scan.Ready = append(f.scan.Ready, p.offer(read, more))
 		return nil
 	case more:
 		f.awaitNextFetch(p)
 	}
-	p.next = next
+	p.next = read.next
 	return nil
 }
 
@@ -104,10 +122,13 @@ func (f fetcher) skipLost(ctx context.Context, p *partition) error {
 		case kept.Error != nil:
 			return kept.Error
 		case p.next > kept.LastOffset:
-			return agent.Fatal(fmt.Errorf("it has been read up to the offset %d, but now ends at %d; if the topic was made anew, give the agent another name to read it from its start",
-				p.next, kept.LastOffset))
+			return agent.Fatal(fmt.Errorf("it has been read up to the offset %d, but now ends at %d; %s", p.next, kept.LastOffset, madeAnew))
 		case p.next < kept.FirstOffset && p.committed != unmarked:
-			f.scan.Warnings = append(f.scan.Warnings, fmt.Sprintf("%s: the offsets %d to %d were deleted before they were read", p.key, p.next, kept.FirstOffset-1))
+			offsets := fmt.Sprintf("the offsets %d to %d", p.next, kept.FirstOffset-1)
+			p.lost = append(p.lost, agent.Unread{
+				ID: p.key + " " + offsets, Name: p.key, Lasting: true,
+				Reason: "has lost " + offsets + ", which were deleted before they were read; have their producer send them again",
+			})
 		}
 		p.next = max(p.next, kept.FirstOffset)
 	}
@@ -115,12 +136,20 @@ func (f fetcher) skipLost(ctx context.Context, p *partition) error {
 	return nil
 }
 
-// readCommitted returns the lines of the messages from an offset on, and the offset after
-// them. It leaves out aborted transactions, and the markers that end transactions.
-func readCommitted(found fetch.ResponsePartition, from int64) (lines []byte, next int64, err error) {
+// reading is what one fetch has brought of a partition.
+type reading struct {
+	lines []byte
+	// last is the message of the last line, and next the offset after all that was fetched.
+	last message
+	next int64
+}
+
+// readCommitted returns the messages from an offset on. It leaves out aborted transactions,
+// and the markers that end transactions.
+func readCommitted(found fetch.ResponsePartition, from int64) (read reading, _ error) {
 	stream, _ := found.RecordSet.Records.(*protocol.RecordStream)
 	if stream == nil {
-		return nil, from, nil
+		return reading{next: from}, nil
 	}
 	ahead := slices.SortedFunc(slices.Values(found.AbortedTransactions), func(a, b fetch.ResponseTransaction) int {
 		return cmp.Compare(a.FirstOffset, b.FirstOffset)
@@ -132,7 +161,7 @@ func readCommitted(found fetch.ResponsePartition, from int64) (lines []byte, nex
 		}
 	}
 	// The first batch covers from, even if compaction has taken that message out of it.
-	next = from + 1
+	read.next = from + 1
 	for _, batch := range stream.Records {
 		delivers := true
 		switch b := batch.(type) {
@@ -144,33 +173,42 @@ func readCommitted(found fetch.ResponsePartition, from int64) (lines []byte, nex
 			delivers = !b.Attributes.Transactional() || !aborting[b.ProducerID]
 		}
 		for {
-			offset, value, err := readMessage(batch)
+			m, err := readMessage(batch)
 			if errors.Is(err, io.EOF) {
 				break
 			} else if err != nil {
-				return nil, from, err
+				return read, err
 			}
-			if next = max(next, offset+1); delivers && offset >= from {
-				lines = appendLine(lines, offset, value)
+			read.next = max(read.next, m.offset+1)
+			if delivers && m.offset >= from {
+				read.lines = appendLine(read.lines, m.offset, m.value)
+				read.last = m
 			}
 		}
 	}
-	return lines, next, nil
+	return read, nil
 }
 
-func readMessage(batch protocol.RecordReader) (offset int64, value []byte, err error) {
+// message is what weir reads of one.
+type message struct {
+	offset, milliseconds int64
+	value                []byte
+}
+
+func readMessage(batch protocol.RecordReader) (m message, err error) {
 	record, err := batch.ReadRecord()
 	if err != nil {
-		return 0, nil, err
+		return m, err
 	}
+	m = message{offset: record.Offset, milliseconds: record.Time.UnixMilli()}
 	if record.Key != nil {
 		defer record.Key.Close()
 	}
 	if record.Value != nil {
 		defer record.Value.Close()
 		if record.Value.Len() > 0 {
-			value, err = protocol.ReadAll(record.Value)
+			m.value, err = protocol.ReadAll(record.Value)
 		}
 	}
-	return record.Offset, value, err
+	return m, err
 }

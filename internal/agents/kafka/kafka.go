@@ -46,6 +46,11 @@ type partition struct {
 	// committed is the offset in its mark, or unmarked. next is where to fetch, which is
 	// further on if nothing lies between that is to be delivered.
 	committed, next int64
+	// anchor is that of its mark, and checked means that the broker has been asked for it.
+	anchor  *anchor
+	checked bool
+	// lost holds what retention has deleted between committed and next.
+	lost []agent.Unread
 	// page holds what has been fetched and has not committed.
 	page atomic.Pointer[page]
 }
@@ -61,7 +66,8 @@ type page struct {
 type note struct {
 	Next int64 `json:"next"`
 	// Checksum tells the page from another fetch of the same offsets.
-	Checksum uint64 `json:"checksum"`
+	Checksum uint64  `json:"checksum"`
+	Anchor   *anchor `json:"anchor,omitempty"`
 }
 
 func (c *collector) Configure(config agent.Config) (err error) {
@@ -83,6 +89,9 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Sc
 		}
 		return err
 	})
+	for _, p := range c.partitions.Range {
+		scan.Unread = append(scan.Unread, p.(*partition).lost...)
+	}
 	return scan, err
 }
 
@@ -124,16 +133,18 @@ func (c *collector) follow(id int, marks []agent.Mark) (*partition, error) {
 	}
 	if n.Next != p.committed {
 		p.committed, p.next = n.Next, max(n.Next, 0)
+		p.anchor = n.Anchor
+		p.lost = nil
 		p.page.Store(nil)
 	}
 	return p, nil
 }
 
-// offer makes a page of lines, which reach up to the offset next.
-func (p *partition) offer(lines []byte, next int64, more bool) agent.Source {
-	text, _ := json.Marshal(note{Next: next, Checksum: xxhash.Sum64(lines)}) // a plain struct cannot fail
-	source := agent.Source{Key: p.key, Name: p.key, Note: text, Size: int64(len(lines)), More: more}
-	p.page.Store(&page{source, lines})
+// offer makes a page of what has been read.
+func (p *partition) offer(read reading, more bool) agent.Source {
+	text, _ := json.Marshal(note{Next: read.next, Checksum: xxhash.Sum64(read.lines), Anchor: read.last.anchor()}) // a plain struct cannot fail
+	source := agent.Source{Key: p.key, Name: p.key, Note: text, Size: int64(len(read.lines)), More: more}
+	p.page.Store(&page{source, read.lines})
 	return source
 }
 
