@@ -110,6 +110,66 @@ func TestACursorThatCannotBeTrustedIsRefused(t *testing.T) {
 	}
 }
 
+func TestNumbersThatAreUsedAgainKeepTheAuditOpen(t *testing.T) {
+	inEach(t, databases, func(d database) {
+		d.exec(createCalls, insertCalls(d.newRows(3)))
+		d.collect(", late: 1ms")
+		d.weir("run", ".")
+		d.exec("DROP TABLE calls", createCalls, insertCalls(d.newRows(2)))
+		d.weir("run", ".")
+		d.says(d.exits(1, d.start("", "audit")), "up to the seq 3, but its highest is now lower")
+		d.weir("dismiss", "calls", "--reason", "seen")
+		d.weir("run", ".")
+		d.weir("audit")
+
+		d.exec(insertCalls(d.newRows(2)))
+		d.says(d.weir("run", ".", "--json"), `"out":1,`)
+		d.weir("run", ".")
+		d.says(d.exits(1, d.start("", "audit")), "up to the seq 3, but that row now has another id")
+		d.exec("UPDATE calls SET seq = seq + 10 WHERE seq <= 3")
+		d.weir("dismiss", "calls", "--reason", "renumbered")
+		d.weir("run", ".")
+		d.checkOut("with higher numbers")
+		d.checkAudit()
+	})
+}
+
+func TestRowsWithNoNumberKeepTheAuditOpen(t *testing.T) {
+	inEach(t, databases, func(d database) {
+		d.exec("CREATE TABLE calls (seq bigint, id text, n int)", insertCalls(d.newRows(2)), "UPDATE calls SET seq = 1 WHERE n = 1")
+		d.collect("")
+		d.weir("run", ".")
+		d.says(d.exits(1, d.start("", "audit")), "calls has rows whose seq is NULL: 1")
+		d.exec("UPDATE calls SET seq = n")
+		d.weir("run", ".")
+		d.checkOut("once all have numbers")
+		d.checkAudit()
+	})
+}
+
+func TestRowsAreNotReadAgainUnderAnotherName(t *testing.T) {
+	inEach(t, databases, func(d database) {
+		d.exec(createCalls, insertCalls(d.newRows(2)))
+		d.exec("CREATE VIEW every_call AS SELECT * FROM calls", "CREATE VIEW later AS SELECT * FROM calls WHERE seq > 2")
+		readFrom := func(source string) {
+			d.collect("")
+			d.amend("table: calls, cursor: seq", source)
+		}
+		d.collect("")
+		d.weir("run", ".")
+		d.exec(insertCalls(d.newRows(1)))
+		for _, source := range []string{"table: every_call, cursor: seq", "table: calls, cursor: n"} {
+			readFrom(source)
+			d.says(d.exits(1, d.start("", "run", ".")), "have been read from calls, up to the seq 2")
+		}
+		readFrom("table: later, cursor: seq")
+		d.weir("run", ".")
+		d.checkOut("through a view of the later rows")
+		readFrom("table: calls, cursor: seq")
+		d.says(d.exits(1, d.start("", "run", ".")), "have been read from later, up to the seq 3")
+	})
+}
+
 func TestALookupTableComesFromEachDatabase(t *testing.T) {
 	inEach(t, databases, func(d database) {
 		d.exec("CREATE TABLE rates (id text, n int, until date)", "INSERT INTO rates VALUES ('r0001', 1, '2026-03-31')")

@@ -18,6 +18,8 @@ import (
 type note struct {
 	Last int64  `json:"last"`
 	Gaps []span `json:"gaps,omitempty"`
+	// LastRow tells the row that had the value Last from one that is given it again.
+	LastRow rowPrint `json:"last_row,omitempty"`
 	// Final is the value up to which no row can commit any more.
 	Final int64  `json:"final"`
 	Watch *watch `json:"watch,omitempty"`

@@ -48,6 +48,8 @@ type page struct {
 	// follows is the mark that it goes on from.
 	follows agent.Mark
 	lines   []byte
+	// unread is what the scan that read it has found out of reach.
+	unread []agent.Unread
 }
 
 func (c *collector) Configure(config agent.Config) (err error) {
@@ -60,14 +62,17 @@ func (c *collector) Configure(config agent.Config) (err error) {
 // Scan implements [agent.Collector].
 func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Scan, err error) {
 	mark := agent.Mark{Key: c.Table + "/" + c.Cursor, Done: true}
+	others := marks
 	if i := slices.IndexFunc(marks, func(m agent.Mark) bool { return m.Key == mark.Key }); i >= 0 {
 		mark = marks[i]
+		others = slices.Concat(marks[:i], marks[i+1:])
 	}
-	if source, unfinished := c.latest.Load().rest(mark); unfinished {
-		return agent.Scan{Ready: []agent.Source{source}}, nil
+	latest := c.latest.Load()
+	if source, unfinished := latest.rest(mark); unfinished {
+		return agent.Scan{Ready: []agent.Source{source}, Unread: latest.unread}, nil
 	}
 	err = c.db.Do(ctx, func(pool *sql.DB) error {
-		r := &reader{collector: c, ctx: ctx, pool: pool}
+		r := &reader{collector: c, ctx: ctx, pool: pool, others: others}
 		if r.note, err = restore(mark); err == nil {
 			scan, err = r.scan(mark)
 		}

@@ -33,6 +33,8 @@ type reader struct {
 	ctx  context.Context
 	pool *sql.DB
 	note note
+	// others holds the marks of other tables and cursors.
+	others []agent.Mark
 
 	columns []string
 	cursor  int
@@ -47,13 +49,15 @@ func (r *reader) scan(mark agent.Mark) (scan agent.Scan, err error) {
 	if r.cursor = slices.Index(r.columns, r.Cursor); r.cursor < 0 {
 		return scan, fmt.Errorf("it has no column %q%s", r.Cursor, suggest.Hint(r.Cursor, r.columns))
 	}
+	if err := r.refuseSecondReading(); err != nil {
+		return scan, err
+	}
 	highest, err := r.highest()
 	if err != nil {
 		return scan, err
 	}
-	if highest < r.note.Last && highest > math.MinInt64 {
-		scan.Warnings = []string{fmt.Sprintf("%s has been read up to the %s %d, but its highest is now lower; if the numbers have started again, the new rows are not being read",
-			r.Table, r.Cursor, r.note.Last)}
+	if scan.Unread, err = r.outOfReach(highest); err != nil {
+		return scan, err
 	}
 	unread := highest > r.note.Last
 	if !unread {
@@ -70,7 +74,7 @@ func (r *reader) scan(mark agent.Mark) (scan agent.Scan, err error) {
 	switch {
 	case err != nil:
 	case len(lines) > 0:
-		p := &page{follows: mark, lines: lines, source: agent.Source{Key: mark.Key, Name: r.Table, Size: int64(len(lines)), Resumable: true, More: more}}
+		p := &page{follows: mark, lines: lines, unread: scan.Unread, source: agent.Source{Key: mark.Key, Name: r.Table, Size: int64(len(lines)), Resumable: true, More: more}}
 		r.note.Checksum = xxhash.Sum64(lines)
 		p.source.Note, err = json.Marshal(r.note)
 		r.latest.Store(p)
@@ -106,6 +110,7 @@ func (r *reader) readPage(newWatch bool) (lines []byte, more bool, err error) {
 	w, count := walk{note: &r.note}, 0
 	var last int64
 	var disorder error
+	var highestRow []sql.NullString
 	err = r.eachUnread(r.Page+1, func(value int64, cells []sql.NullString) bool {
 		if count > 0 && value == last {
 			disorder = agent.Fatal(fmt.Errorf("the cursor must be unique, but two rows have the %s %d", r.Cursor, value))
@@ -122,9 +127,15 @@ func (r *reader) readPage(newWatch bool) (lines []byte, more bool, err error) {
 		start := len(lines)
 		lines = appendLine(lines, r.columns, cells)
 		w.take(value, len(lines)-start)
+		if value == w.Last {
+			highestRow = append(highestRow[:0], cells...)
+		}
 		count, last = count+1, value
 		return true
 	})
+	if highestRow != nil {
+		w.LastRow = printOf(r.columns, highestRow)
+	}
 	w.finish(!more)
 	return lines, more, cmp.Or(err, disorder)
 }
