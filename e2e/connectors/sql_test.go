@@ -63,6 +63,23 @@ func TestRefusedRowsBlockNoOtherAndAreReplayed(t *testing.T) {
 	})
 }
 
+func TestThousandsOfRefusalsOutlastACrash(t *testing.T) {
+	inEach(t, databases, func(d database) {
+		d.exec("CREATE TABLE calls (id text, n int)")
+		d.forward("sql: {connection: it, table: calls}")
+		d.declare("{id: string, n: string}")
+		// A numeric column would drop the zero.
+		d.write("in/a", strings.Repeat(`{"id":"a","n":"01"}`+"\n", 4500)+`{"id":"b","n":"1"}`+"\n")
+		d.exits(-1, d.start(crashpoint.Visible, "run", "."))
+		d.weir("run", ".")
+		d.expect("SELECT id FROM calls", "b")
+		if listed := strings.Count(d.weir("ecs", "list", "--code", "REFUSED", "--json"), `"agent":"sql"`); listed != 4500 {
+			d.Fatalf("ECS has %d entries", listed)
+		}
+		d.weir("audit")
+	})
+}
+
 func TestAddAndReplaceAreExactAndCommitTogether(t *testing.T) {
 	inEach(t, databases, func(d database) {
 		d.exec("CREATE TABLE totals (id varchar(20) PRIMARY KEY, n bigint, cost {money})")

@@ -49,7 +49,8 @@ func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Del
 		if sender, err = publisher[agent.Sender](p, staged.Agent); err != nil {
 			break
 		}
-		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.input(), refused: map[int64]string{}}
+		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.input()}
+		defer box.refused.close()
 		err = p.guard(func() error {
 			delivery, err := sender.Send(ctx, box)
 			deliveries, boxes = append(deliveries, delivery), append(boxes, box)
@@ -76,12 +77,12 @@ type outbox struct {
 	*Dispatch
 	staged  ledger.Staged
 	carries *udr.Type
-	refused map[int64]string
+	refused refusals
 }
 
 func (o *outbox) TxnID() int64                       { return o.Dispatch.TxnID }
 func (o *outbox) Committed() time.Time               { return o.Dispatch.Committed }
-func (o *outbox) Refuse(number int64, reason string) { o.refused[number] = reason }
+func (o *outbox) Refuse(number int64, reason string) { o.refused.add(number, reason) }
 
 func (o *outbox) Join(name string, begin func() (agent.Transaction, error)) (agent.Transaction, error) {
 	if o.joined[name] == nil {
@@ -146,11 +147,14 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 func isMessageID(e udr.ErrorCode) bool { return e.Code == codeMessageID }
 
 func (o *outbox) passOnRefusals(first int64) error {
-	if len(o.refused) == 0 {
+	if o.refused.isEmpty() {
 		return nil
 	}
 	for m, err := range o.stored() {
-		reason, refused := o.refused[m.Number]
+		if err != nil {
+			return err
+		}
+		reason, refused, err := o.refused.find(m.Number)
 		if r := m.Record; err == nil && refused {
 			if !slices.ContainsFunc(r.Errors(), isMessageID) {
 				r.AddError(codeMessageID, m.ID)

@@ -3,12 +3,9 @@ package sql
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/klauspost/compress/s2"
 
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/database"
@@ -53,10 +50,15 @@ func (f *forwarder) prune(ctx context.Context, pool *sql.DB) error {
 	own := " FROM " + markerTable + " WHERE sender = " + f.db.Placeholder(1)
 	var newest sql.NullInt64
 	err := pool.QueryRowContext(ctx, "SELECT MAX(sent_ms)"+own, f.name).Scan(&newest)
-	if err == nil && newest.Valid {
-		_, err = pool.ExecContext(ctx, fmt.Sprintf("DELETE%s AND sent_ms < %d", own, newest.Int64-markerLife.Milliseconds()), f.name)
+	if err != nil || !newest.Valid {
+		return err
 	}
-	return err
+	for _, sender := range []string{f.name, f.refusalsSender()} {
+		if _, err := pool.ExecContext(ctx, fmt.Sprintf("DELETE%s AND sent_ms < %d", own, newest.Int64-markerLife.Milliseconds()), sender); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // awaitTurn locks a row that stands for a table. Batches that update the same keys in
@@ -88,21 +90,8 @@ func (p *part) mark(s session) (first bool, err error) {
 	if err != nil || len(packed) == 0 {
 		return false, err
 	}
-	if packed, err = s2.Decode(nil, packed); err != nil {
-		return false, fmt.Errorf("its marker in %s: %w", markerTable, err)
-	}
-	return false, json.Unmarshal(packed, &p.refused)
-}
-
-func (p *part) markRefusals(s session) error {
-	if len(p.refused) == 0 {
-		return nil
-	}
-	text, err := json.Marshal(p.refused)
-	if err != nil {
-		return err
-	}
-	return s.exec("UPDATE "+markerTable+" SET refused = "+p.db.Placeholder(1)+p.whereMarker(2), s2.EncodeBetter(nil, text), p.name)
+	p.refused, err = unpackRefusals(packed)
+	return false, err
 }
 
 // whereMarker takes the forwarder's name as the given argument.

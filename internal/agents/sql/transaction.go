@@ -23,8 +23,9 @@ type transaction struct {
 type part struct {
 	*forwarder
 	out agent.Outbox
-	// refused holds the reasons, by the number of the message.
-	refused map[int64]string
+	// refused holds those that are in none of the pages so far.
+	refused      refusals
+	refusalPages int
 }
 
 // Rollback implements [agent.Transaction].
@@ -34,12 +35,11 @@ func (t *transaction) Rollback() error { return nil }
 func (t *transaction) Commit() error {
 	err := t.db.Do(t.ctx, t.try)
 	for _, p := range t.parts {
+		if err == nil {
+			err = t.db.Do(t.ctx, func(pool *sql.DB) error { return p.passOnRefusals(t.ctx, pool) })
+		}
 		if err != nil {
 			p.inspected = time.Time{}
-			continue
-		}
-		for number, reason := range p.refused {
-			p.out.Refuse(number, reason)
 		}
 	}
 	return err
@@ -90,7 +90,8 @@ func (p *part) prepare(ctx context.Context, pool *sql.DB) error {
 }
 
 func (p *part) sendOnce(s session) error {
-	p.refused = map[int64]string{}
+	p.refused = refusals{}
+	p.refusalPages = 0
 	first, err := p.mark(s)
 	if err != nil || !first {
 		return err

@@ -36,7 +36,9 @@ func (p *part) writeAll(s session) error {
 		}
 		r, err := p.rowOf(m)
 		if err != nil {
-			p.refused[m.Number] = err.Error()
+			if err := p.refuse(s, m.Number, err.Error()); err != nil {
+				return err
+			}
 			continue
 		}
 		if rows, size = append(rows, r), size+r.size(); len(rows)*len(p.columns) >= limit || size >= statementBytes {
@@ -84,8 +86,7 @@ func (p *part) write(s session, rows []row) (err error) {
 	case refusal == nil:
 		return err
 	case len(rows) == 1:
-		p.refused[rows[0].number] = strings.ToValidUTF8(refusal.Error(), "?")
-		return nil
+		return p.refuse(s, rows[0].number, strings.ToValidUTF8(refusal.Error(), "?"))
 	}
 	if err := p.write(s, rows[:len(rows)/2]); err != nil {
 		return err
