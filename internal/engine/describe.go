@@ -32,6 +32,9 @@ func (d description) Agent(name string) agent.Step {
 		return agent.Step{}
 	}
 	step := agent.Step{Kind: n.Factory.Kind(), Before: names(n.from), Input: n.input, Outputs: map[string]*udr.Type{}}
+	if adjuster, adjusts := n.first.(agent.Adjuster); adjusts {
+		step.Amounts = append([]string{}, adjuster.Amounts()...)
+	}
 	for _, link := range n.Links {
 		step.Routes, step.After = appendNew(step.Routes, link.Route), appendNew(step.After, link.To)
 	}

@@ -31,6 +31,8 @@ type Dispatch struct {
 	Committed time.Time
 	// Staged holds the outboxes.
 	Staged []ledger.Staged
+	// Queue is as in [agent.Outbox].
+	Queue func() (agent.Queue, error)
 	// Read returns one of the batch's chunks.
 	Read func(part int) ([]byte, error)
 	// Refuse stages an entry for ECS. Its number is the same whenever that message is refused.
@@ -73,6 +75,25 @@ func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Del
 	return deliveries, err
 }
 
+// Remembers reports whether a sender is an [agent.Rememberer].
+func (p *Pipeline) Remembers(sender string) bool {
+	_, err := publisher[agent.Rememberer](p, sender)
+	return err == nil
+}
+
+// LastKept asks a sender that remembers.
+func (p *Pipeline) LastKept(ctx context.Context, sender string, upTo int64) (txnID int64, _ error) {
+	rememberer, err := publisher[agent.Rememberer](p, sender)
+	if err != nil {
+		return 0, err
+	}
+	err = p.guard(func() (err error) {
+		txnID, err = rememberer.LastKept(ctx, upTo)
+		return p.active.blame(err)
+	})
+	return txnID, err
+}
+
 type outbox struct {
 	*Dispatch
 	staged  ledger.Staged
@@ -82,6 +103,7 @@ type outbox struct {
 
 func (o *outbox) TxnID() int64                       { return o.Dispatch.TxnID }
 func (o *outbox) Committed() time.Time               { return o.Dispatch.Committed }
+func (o *outbox) Queue() (agent.Queue, error)        { return o.Dispatch.Queue() }
 func (o *outbox) Refuse(number int64, reason string) { o.refused.add(number, reason) }
 
 func (o *outbox) Join(name string, begin func() (agent.Transaction, error)) (agent.Transaction, error) {

@@ -17,11 +17,20 @@ type Sender interface {
 	Send(ctx context.Context, out Outbox) (Delivery, error)
 }
 
+// Rememberer is a [Sender] whose receiver keeps the TxnID of each batch with its records, and so
+// shows when it has lost some.
+type Rememberer interface {
+	// LastKept returns the highest TxnID, up to a given one, that the receiver has, or 0.
+	LastKept(ctx context.Context, upTo int64) (int64, error)
+}
+
 // Outbox is the records of one batch for one [Sender].
 type Outbox interface {
 	TxnID() int64
 	// Committed tells the batch from one that has its TxnID in a copy of the ledger.
 	Committed() time.Time
+	// Queue says how the batch stands among the workflow's others, which are sent in any order.
+	Queue() (Queue, error)
 	// Messages yields the same each time.
 	Messages() iter.Seq2[Message, error]
 	// Refuse sends the message of that number to ECS, unless the sending fails.
@@ -30,6 +39,14 @@ type Outbox interface {
 	// the first of them begin it. It is committed once all have sent, or else rolled back.
 	// Until then it may use their outboxes.
 	Join(name string, begin func() (Transaction, error)) (Transaction, error)
+}
+
+// Queue is a batch's place among those that are under way.
+type Queue struct {
+	// Claimed is when the batch began.
+	Claimed time.Time
+	// Oldest is the lowest TxnID that may still be sent, which may be the batch's own.
+	Oldest int64
 }
 
 // Message is a record on its way out.

@@ -34,6 +34,8 @@ type Step struct {
 	// Input is as in [Config], and Outputs holds what each route carries.
 	Input   *udr.Type
 	Outputs map[string]*udr.Type
+	// Amounts is that of an [Adjuster], and nil for any other agent.
+	Amounts []string
 }
 
 // OnCancel is what a cancelled batch does to its run. With the zero value, the run goes on.
@@ -42,4 +44,10 @@ type OnCancel struct {
 	Abort bool
 	// AbortAfter ends the run once this many batches in a row have gone to ECS.
 	AbortAfter int
+}
+
+// Adjuster is an agent that corrects a result by a further one, whose field "adjustment" is true.
+type Adjuster interface {
+	// Amounts names the fields in which that holds the difference. The others hold their new values.
+	Amounts() []string
 }

@@ -72,6 +72,7 @@ func (r *rig) publish(winner *attempt, result *Result) error {
 		refused := &attempt{result: result}
 		_, err := p.pipeline.Send(r.ctx, engine.Dispatch{
 			TxnID: txnID, Committed: now, Staged: winner.staged,
+			Queue:  func() (agent.Queue, error) { return agent.Queue{Claimed: now, Oldest: txnID}, nil },
 			Read:   func(part int) ([]byte, error) { return winner.chunks[part], nil },
 			Refuse: func(_ int64, entry store.Entry, content io.Reader) error { return refused.Keep(entry, content) },
 		})

@@ -53,7 +53,7 @@ func (a *attempt) publish(ctx context.Context) error {
 func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 	dispatch := engine.Dispatch{
 		TxnID: audit.TxnID, Committed: audit.Committed,
-		Read: host{a, ctx}.readChunk,
+		Read: host{a, ctx}.readChunk, Queue: host{a, ctx}.queue,
 		Refuse: func(number int64, entry store.Entry, content io.Reader) error {
 			audit.Balance.Refuse(entry.Agent, 1)
 			audit.Refused++
@@ -80,6 +80,9 @@ func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 	}
 	for i, delivery := range deliveries {
 		audit.Outputs = append(audit.Outputs, store.Output{Delivery: delivery, Agent: dispatch.Staged[i].Agent})
+		if err := a.checkReceiver(ctx, dispatch.Staged[i].Agent, delivery); err != nil {
+			return err
+		}
 	}
 	crashpoint.Reach(crashpoint.Visible)
 	return a.flush(ctx)

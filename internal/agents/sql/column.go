@@ -23,6 +23,8 @@ type column struct {
 	field     udr.Field
 	name      string
 	key, adds bool
+	// differs means that it holds a difference in an aggregate's adjustment.
+	differs bool
 	// wrapper is a record of this field alone, by which a list, map or record is spelled as JSON.
 	wrapper *udr.Type
 	capacity

@@ -61,6 +61,18 @@ func (f *forwarder) prune(ctx context.Context, pool *sql.DB) error {
 	return nil
 }
 
+// LastKept implements [agent.Rememberer].
+func (f *forwarder) LastKept(ctx context.Context, upTo int64) (int64, error) {
+	var last sql.NullInt64
+	err := f.db.Do(ctx, func(pool *sql.DB) error {
+		ctx, cancel := context.WithTimeout(ctx, database.Timeout)
+		defer cancel()
+		statement := fmt.Sprintf("SELECT MAX(txn_id) FROM %s WHERE sender = %s AND txn_id <= %d", markerTable, f.db.Placeholder(1), upTo)
+		return pool.QueryRowContext(ctx, statement, f.name).Scan(&last)
+	})
+	return last.Int64, err
+}
+
 // awaitTurn locks a row that stands for a table. Batches that update the same keys in
 // different orders would otherwise deadlock again and again.
 func (s session) awaitTurn(table string) error {

@@ -84,7 +84,7 @@ func (f *forwarder) Configure(config agent.Config) (err error) {
 			err = errors.Join(err, agent.Mistakef("columns", "two fields go to the column %q", c.name))
 		}
 	}
-	return errors.Join(err, f.checkMode())
+	return errors.Join(err, f.checkMode(), f.followAggregates(config))
 }
 
 func (f *forwarder) checkMode() error {

@@ -26,6 +26,7 @@ type part struct {
 	// refused holds those that are in none of the pages so far.
 	refused      refusals
 	refusalPages int
+	order
 }
 
 // Rollback implements [agent.Transaction].
@@ -94,6 +95,9 @@ func (p *part) sendOnce(s session) error {
 	p.refusalPages = 0
 	first, err := p.mark(s)
 	if err != nil || !first {
+		return err
+	}
+	if err := p.learnOrder(s); err != nil {
 		return err
 	}
 	if err := p.writeAll(s); err != nil {

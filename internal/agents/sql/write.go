@@ -21,6 +21,8 @@ type row struct {
 	number int64
 	record *udr.Record
 	args   []any
+	// overtaken means that a later batch has written its key.
+	overtaken bool
 }
 
 func (p *part) writeAll(s session) error {
@@ -41,14 +43,15 @@ func (p *part) writeAll(s session) error {
 			}
 			continue
 		}
+		r.overtaken = p.isOvertaken(r)
 		if rows, size = append(rows, r), size+r.size(); len(rows)*len(p.columns) >= limit || size >= statementBytes {
-			if err := p.write(s, rows); err != nil {
+			if err := p.writeInOrder(s, rows); err != nil {
 				return err
 			}
 			rows, size = rows[:0], 0
 		}
 	}
-	return p.write(s, rows)
+	return p.writeInOrder(s, rows)
 }
 
 func (p *part) rowOf(m agent.Message) (r row, err error) {
@@ -58,7 +61,7 @@ func (p *part) rowOf(m agent.Message) (r row, err error) {
 			return r, fmt.Errorf("%s: %w", c.field.Name, err)
 		}
 	}
-	return r, nil
+	return r, p.checkAdjustment(r.record)
 }
 
 func (r row) size() (bytes int) {
@@ -73,20 +76,22 @@ func (r row) size() (bytes int) {
 	return bytes
 }
 
-// write halves what the database refuses, until it has found the rows at fault.
+// write halves what the database refuses, until it has found the rows at fault. All are overtaken, or none.
 func (p *part) write(s session, rows []row) (err error) {
 	if len(rows) == 0 {
 		return nil
 	}
 	args, refusal := p.arguments(rows)
 	if refusal == nil {
-		refusal, err = s.offer(p.statement(len(args)/len(p.columns)), args...)
+		refusal, err = s.offer(p.statement(len(args)/len(p.columns), rows[0].overtaken), args...)
 	}
 	switch {
-	case refusal == nil:
+	case err != nil:
 		return err
+	case refusal == nil:
+		return p.noteKeys(s, rows)
 	case len(rows) == 1:
-		return p.refuse(s, rows[0].number, strings.ToValidUTF8(refusal.Error(), "?"))
+		return p.refuse(s, rows[0].number, p.explain(refusal))
 	}
 	if err := p.write(s, rows[:len(rows)/2]); err != nil {
 		return err
@@ -138,13 +143,14 @@ func (p *part) keyOf(r row) string {
 	return string(key)
 }
 
-func (f *forwarder) statement(rows int) string {
+// statement only adds to a row that a later batch has written.
+func (f *forwarder) statement(rows int, overtaken bool) string {
 	var names, keys, updates []string
 	for _, c := range f.columns {
 		name := f.db.Quote(c.name)
 		if names = append(names, name); c.key {
 			keys = append(keys, name)
-		} else {
+		} else if c.adds || !overtaken {
 			updates = append(updates, name+" = "+f.updated(c))
 		}
 	}
@@ -165,8 +171,8 @@ func (f *forwarder) statement(rows int) string {
 	text.WriteString(")")
 	switch {
 	case f.Mode == modeInsert:
-	case f.db.Kind == connect.MySQL: // the key is set to itself, since the list may not be empty
-		text.WriteString(" ON DUPLICATE KEY UPDATE " + strings.Join(append(updates, keys[0]+" = "+keys[0]), ", "))
+	case f.db.Kind == connect.MySQL:
+		text.WriteString(" ON DUPLICATE KEY UPDATE " + strings.Join(append(updates, f.keepKey(keys[0])), ", "))
 	case len(updates) == 0:
 		text.WriteString(" ON CONFLICT (" + strings.Join(keys, ", ") + ") DO NOTHING")
 	default:
