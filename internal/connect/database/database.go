@@ -8,8 +8,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -126,6 +128,9 @@ func openPostgres(profile agent.Connection, secret string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !address.Query().Has("sslmode") && os.Getenv("PGSSLMODE") == "" {
+		config.DialFunc = privateOnly(config.DialFunc, "add ?sslmode=verify-full to its URL, or ?sslmode=prefer if the way there is safe")
+	}
 	config.User, config.Password = cmp.Or(profile.User, config.User), secret
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connect.Timeout)
 	config.RuntimeParams["timezone"], config.RuntimeParams["datestyle"] = "UTC", "ISO"
@@ -144,12 +149,15 @@ func openMySQL(profile agent.Connection, secret string) (*sql.DB, error) {
 	config.Params = map[string]string{"time_zone": "'+00:00'", "sql_mode": "'TRADITIONAL,NO_AUTO_VALUE_ON_ZERO'"}
 	var err error
 	switch {
-	case address.RawQuery != "" && address.RawQuery != "tls=true":
-		return nil, errors.New("the only option of a MySQL URL is tls=true")
-	case address.RawQuery != "" || profile.CA != "":
+	case !slices.Contains([]string{"", "tls=true", "tls=preferred"}, address.RawQuery):
+		return nil, errors.New("the only option of a MySQL URL is tls, which is true or preferred")
+	case address.RawQuery == "tls=true" || profile.CA != "":
 		if config.TLS, err = connect.TLS(profile); err != nil {
 			return nil, err
 		}
+	case address.RawQuery == "":
+		config.TLSConfig = "preferred"
+		config.DialFunc = privateOnly(new(net.Dialer).DialContext, "add ?tls=true to its URL, or ?tls=preferred if the way there is safe")
 	default:
 		config.TLSConfig = "preferred"
 	}
