@@ -62,6 +62,9 @@ func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	defer cancel()
 	watchdog := time.AfterFunc(patience, cancel)
 	defer watchdog.Stop()
+	if err := db.standbys.run(ctx, db); err != nil {
+		return err
+	}
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return db.wrap(err)

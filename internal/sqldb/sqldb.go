@@ -20,6 +20,8 @@ type DB struct {
 	// reads and groups are set for SQLite.
 	reads  *statements
 	groups *groupWriter
+	// standbys is used for PostgreSQL.
+	standbys standbyCheck
 	// explain adds the database's name to an error, and marks an outage.
 	explain func(error) error
 	// lock is the statement of [Tx.Lock]. A database with one writer needs none.

@@ -3,10 +3,12 @@
 package postgres_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -115,4 +117,41 @@ func TestPostgres(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestWritesWaitWhileAFailoverCouldLoseThem(t *testing.T) {
+	server, err := local.StartPostgres(t.TempDir())
+	must(t, err)
+	defer server.Close()
+	url, err := server.NewDatabase(t.Context())
+	must(t, err)
+	admin, err := pgx.Connect(t.Context(), url)
+	must(t, err)
+	defer admin.Close(t.Context())
+	administer := func(statement string) {
+		_, err := admin.Exec(t.Context(), statement)
+		must(t, err)
+	}
+	// This user sees little of the replication.
+	administer(`CREATE USER plain PASSWORD 'barley'; GRANT ALL ON SCHEMA public TO plain`)
+	standby, err := server.StartStandby(t.TempDir())
+	must(t, err)
+	defer standby.Kill()
+
+	write := func(options string) error {
+		opened, err := postgres.Open(t.Context(), url+"&user=plain"+options, "barley")
+		must(t, err)
+		defer opened.Close()
+		return opened.ChangeDocument(t.Context(), "a", func([]byte) ([]byte, error) { return []byte("{}"), nil })
+	}
+	if err := write(""); !outage.Is(err) || !strings.Contains(err.Error(), "synchronous_standby_names") {
+		t.Errorf("beside an asynchronous standby: %v", err)
+	}
+	must(t, write("&weir.standbys=never_promoted"))
+
+	administer(`ALTER SYSTEM SET synchronous_standby_names = '*'`)
+	administer(`SELECT pg_reload_conf()`)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	must(t, outage.Outlast(ctx, func() error { return write("") }, func(err error) { t.Log(err) }))
 }
