@@ -32,7 +32,7 @@ func TestAnAggregatesPeakIsNotAddedUp(t *testing.T) {
 	d := openTotals(t)
 	for _, settings := range []string{"mode: add", "mode: add, add: [total, peak]"} {
 		d.aggregateInto(settings)
-		d.says(d.exits(1, d.start("", "check", ".")), "peak of the aggregate is no count or sum", "set add: [total]")
+		d.says(d.exits(2, d.start("", "check", ".")), "peak of the aggregate is no count or sum", "set add: [total]")
 	}
 	d.aggregateInto("mode: add, add: [total]")
 	for _, n := range []int{5, 7} {
@@ -67,7 +67,7 @@ func TestKeysThatOnlyMariaDBTakesForEqualAreNotMerged(t *testing.T) {
 	d.write("in/b", asLines([]row{{"acmé ", 100}, {"acmé", 4}}))
 	d.weir("run", ".")
 	d.expect("SELECT * FROM totals", "acmé,7")
-	if listed := d.weir("ecs", "list", "--json"); strings.Count(listed, "collation") != 2 {
+	if listed := d.weir("ecs", "list", "--json"); strings.Count(listed, `"agent":"sql","code":"REFUSED","message":"the table's collation`) != 2 {
 		t.Errorf("expected two entries: %s", listed)
 	}
 }
