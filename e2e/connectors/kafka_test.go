@@ -197,7 +197,7 @@ func TestATopicThatWasMadeAnewIsNoticedAtAnyLength(t *testing.T) {
 	}
 
 	k.amend("- kafka: {connection: it, topic: "+k.name+"}", "- {name: anew, kafka: {connection: it, topic: "+k.name+"}}")
-	k.weir("run", ".")
+	k.weir("run", ".", "--allow-state-change")
 	k.checkOut("under another name")
 	k.weir("dismiss", "kafka", "--reason", "the old topic was read to its end")
 	k.checkAudit()

@@ -21,7 +21,7 @@ type anchor struct {
 	Checksum uint64 `json:"checksum"`
 }
 
-const madeAnew = "if the topic was made anew, give the agent another name to read it from its start"
+const madeAnew = "if the topic was made anew, give the agent another name and run with --allow-state-change, to read it from its start"
 
 func (m message) anchor() *anchor {
 	digest := xxhash.New()
