@@ -4,7 +4,6 @@ package connectors
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -108,7 +107,8 @@ func TestAddAndReplaceAreExactAndCommitTogether(t *testing.T) {
 		d.expect("SELECT * FROM latest ORDER BY id", "a,0,1.0001", "b,5,0.2002")
 
 		// The markers of one data folder hold back nothing of another.
-		d.must(os.Remove(d.path("in/a")))
+		d.write("more/b", `{"id":"b","n":5,"cost":0.2002}`+"\n")
+		d.amend("disk: in", "disk: more")
 		d.weir("run", ".", "--data", "other")
 		d.expect("SELECT * FROM totals WHERE id = 'b'", "b,10,0.5005")
 	})
