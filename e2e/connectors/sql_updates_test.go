@@ -128,5 +128,11 @@ func TestADatabaseThatHasLostBatchesKeepsTheAuditOpen(t *testing.T) {
 		d.weir("dismiss", "calls", "--reason", "loaded again")
 		send("f")
 		d.weir("audit")
+
+		d.exec("DELETE FROM calls", "DROP TABLE weir_sent")
+		d.weir("reset", "test")
+		d.weir("run", ".")
+		d.expect("SELECT count(*) FROM calls", "6")
+		d.weir("audit")
 	})
 }

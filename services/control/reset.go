@@ -31,6 +31,9 @@ func (s *Service) reset(ctx context.Context, r client.Reset) (done client.ResetR
 		done.SetAsideAs = aside.Workflow()
 		err = store.UnreadOf(scope).Change(ctx, s.Store, func(all map[string]store.Unread) error { clear(all); return nil })
 		if err == nil {
+			err = store.ReceiptsOf(scope).Change(ctx, s.Store, func(all map[string]store.Receipt) error { clear(all); return nil })
+		}
+		if err == nil {
 			err = s.moveScope(ctx, scope, aside, func(all map[string]owner.Owner) { all[string(aside)] = owner.Owner{Scope: aside} })
 		}
 	}

@@ -22,24 +22,18 @@ func (h host) queue() (agent.Queue, error) {
 	return queue, err
 }
 
-// receipt is the batch that a sender has delivered last.
-type receipt struct {
-	Place string `json:"place"`
-	TxnID int64  `json:"txn"`
-}
-
 // checkReceiver notices one that has lost what it was sent before this batch, as by a restore from
 // a backup. It follows the sending, so that no loss falls between one check and the next.
 func (a *attempt) checkReceiver(ctx context.Context, sender string, delivery agent.Delivery) error {
 	if a.run.Standalone || !a.pipeline.Remembers(sender) { // such a run waits for no store
 		return nil
 	}
-	receipts := store.Catalog[receipt]("receipts/" + a.batch.Scope)
+	receipts := store.ReceiptsOf(a.batch.Scope)
 	all, err := receipts.Read(ctx, a.Roster.Store)
 	if err != nil {
 		return err
 	}
-	now := receipt{delivery.Location[:max(strings.LastIndex(delivery.Location, "/"), 0)], a.batch.Attempt.TxnID}
+	now := store.Receipt{Place: delivery.Location[:max(strings.LastIndex(delivery.Location, "/"), 0)], TxnID: a.batch.Attempt.TxnID}
 	if last := all[sender]; last.Place == now.Place {
 		kept, err := a.pipeline.LastKept(ctx, sender, last.TxnID)
 		if err == nil && kept != last.TxnID {
@@ -49,13 +43,13 @@ func (a *attempt) checkReceiver(ctx context.Context, sender string, delivery age
 			return err
 		}
 	}
-	return receipts.Change(ctx, a.Roster.Store, func(all map[string]receipt) error {
+	return receipts.Change(ctx, a.Roster.Store, func(all map[string]store.Receipt) error {
 		all[sender] = now
 		return nil
 	})
 }
 
-func (a *attempt) recordLostBatches(ctx context.Context, sender string, last receipt, kept int64) error {
+func (a *attempt) recordLostBatches(ctx context.Context, sender string, last store.Receipt, kept int64) error {
 	lost := store.Unread{
 		Collector: sender, ID: fmt.Sprint("batch ", last.TxnID), Source: last.Place, Since: time.Now().UTC(), Lasting: true,
 		Reason: fmt.Sprintf("has lost the batches after %d, up to %d, as by a restore from a backup; weir audit has their sources, so load those again", kept, last.TxnID),
