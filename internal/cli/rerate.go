@@ -41,6 +41,7 @@ func (a *app) rerateCommand() *cobra.Command {
 	flags.StringArrayVar(&r.request.Sources, "source", nil, "only those of the source with this `name`; may be repeated")
 	flags.Int64SliceVar(&r.request.TxnIDs, "txn", nil, "only the batches with these `TxnIDs`")
 	flags.StringVar(&r.request.Reason, "reason", "", "`why`, for the audit")
+	flags.BoolVar(&r.request.Force, "force", false, "correct what can be, and only warn of what would stay wrong")
 	flags.BoolVar(&r.request.Preview, "preview", false, "show what would be corrected, and commit nothing")
 	flags.StringVar(&r.request.By, "by", "", "group the changes of a preview by this `field` of the output")
 	command.RunE = action(func(ctx context.Context, args []string) error {

@@ -20,6 +20,11 @@ func (s *step) New(t *udr.Type) *udr.Record { return s.lane.arena.New(t) }
 func (s *step) Debugging() bool             { return s.pipeline.job.Debug }
 func (s *step) Distributed() bool           { return s.pipeline.job.Distributed }
 
+func (s *step) Forced() bool {
+	job := &s.pipeline.job
+	return job.Force || job.Correction != nil && job.Correction.Force
+}
+
 func (s *step) Attempt() agent.Attempt {
 	if s.repeats {
 		return s.pipeline.job.Correction.Of

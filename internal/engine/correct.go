@@ -28,6 +28,10 @@ type Correction struct {
 	// Input is a second stream of the job's bytes.
 	Input *stream.Stream
 	Past  trail.Past
+	// ChangedTables names those that the former plan has with other rows.
+	ChangedTables []string
+	// Force means that it goes on past what it cannot put right.
+	Force bool
 	// Show is given each pair of records in a dry pipeline, changed or not. Either may be nil.
 	Show func(forwarder string, before, after *udr.Record)
 }
@@ -77,13 +81,19 @@ func (s *step) arrive(block []*udr.Record) error {
 	}
 	after := s.arrived
 	s.arrived = after[:0]
+	revises := s.node.revises()
 	for was, is := range pairs(p.former.take(s.node.Name, p.job.Input.Offset()), after) {
-		if p.kind == dry {
+		var err error
+		switch {
+		case p.kind == dry:
 			s.show(was.Record, is.Record)
-		} else if was.Record == nil || is.Record == nil || was.fingerprint != is.fingerprint {
-			if err := s.correct(was.Record, is.Record); err != nil {
-				return err
-			}
+		case was.Record == nil || is.Record == nil || was.fingerprint != is.fingerprint:
+			err = s.correct(was.Record, is.Record)
+		case revises:
+			err = s.revisit(is.Record)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

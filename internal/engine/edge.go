@@ -172,9 +172,9 @@ func (p *Plan) whyUncorrectable(n *node) string {
 	return ""
 }
 
-// AfterAggregates returns the agents that work on the results of aggregates, and are no
+// afterAggregates returns the agents that work on the results of aggregates, and are no
 // part of a re-rate.
-func (p *Plan) AfterAggregates() []string {
+func (p *Plan) afterAggregates() []string {
 	return names(slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.side != pastEdge || !n.sends(false) }))
 }
 

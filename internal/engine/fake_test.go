@@ -225,6 +225,7 @@ func newRig(t *testing.T, nodes []engine.Node) *rig {
 
 func (r *rig) BeginBlock() error                   { return r.blockErr }
 func (r *rig) EndBlocks() error                    { return nil }
+func (*rig) Kept(_, _ string) ([]byte, error)      { return nil, nil }
 func (*rig) Agree(_, offer string) (string, error) { return offer, nil }
 
 func (*rig) Hold(ledger.Chunk, []byte) (int, error) { return 0, nil }

@@ -123,6 +123,7 @@ type nowhere struct{ ctx context.Context }
 func (n nowhere) BeginBlock() error                    { return context.Cause(n.ctx) }
 func (nowhere) EndBlocks() error                       { return nil }
 func (nowhere) Hold(ledger.Chunk, []byte) (int, error) { return 0, nil }
+func (nowhere) Kept(_, _ string) ([]byte, error)       { return nil, nil }
 func (nowhere) Agree(_, offer string) (string, error)  { return offer, nil }
 func (nowhere) Tell(store.Event)                       {}
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"time"
 
 	"github.com/weir/weir/internal/held"
 	"github.com/weir/weir/internal/ledger"
@@ -95,3 +96,6 @@ func (s *step) Keep(state agent.State) {
 	}
 	s.pipeline.closed.Keep = append(s.pipeline.closed.Keep, state)
 }
+
+func (s *step) Kept(key string) ([]byte, error) { return s.pipeline.job.Host.Kept(s.node.Name, key) }
+func (s *step) Inherited() time.Time            { return s.pipeline.job.Inherited[s.node.Name] }

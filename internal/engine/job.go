@@ -41,6 +41,8 @@ type Job struct {
 	Requests bool
 	Now      time.Time
 	Debug    bool
+	// Inherited holds [agent.Aggregates.Inherited], by agent.
+	Inherited map[string]time.Time
 	// Distributed is as in [agent.Execution].
 	Distributed bool
 }
@@ -57,6 +59,8 @@ type Host interface {
 	Keep(entry store.Entry, content io.Reader) error
 	// Hold stages a chunk, and returns its number.
 	Hold(chunk ledger.Chunk, data []byte) (part int, err error)
+	// Kept is [agent.Aggregates.Kept] for an agent.
+	Kept(agent, key string) ([]byte, error)
 	// Agree is [agent.Execution.Agree] for an agent.
 	Agree(agent, offer string) (string, error)
 	// Tell stages an event.
@@ -72,8 +76,8 @@ type Result struct {
 	Closed ledger.Closed
 	// Trail is nil if the batch keeps none.
 	Trail *ledger.Trail
-	// Warnings say what a correction has to leave as it is.
-	Warnings []store.Event
+	// Doubts are those of a correction.
+	Doubts []Doubt
 	// Told holds the events of the agents that have heard of a cancellation, which outlast the attempt.
 	Told []store.Event
 	// Busy holds the time that each agent has worked, by name.

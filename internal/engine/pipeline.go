@@ -211,9 +211,10 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 		result.Trail = &ledger.Trail{Pages: p.pages, Digest: p.digest}
 	}
 	if p.former != nil {
-		if result.Warnings, err = p.compareWithheld(); err != nil {
+		if result.Doubts, err = p.compareWithheld(); err != nil {
 			return err
 		}
+		result.Doubts = append(result.Doubts, p.plan.doubtsOnResults(p.job.Correction)...)
 		p.countOnlyCorrections()
 	}
 	return p.stage(result)

@@ -45,6 +45,8 @@ type step struct {
 	past        *trail.Decisions
 	arrived     []arrival
 	withholding withholding
+	// recomputes is set for a [Reviser] whose script or tables have changed.
+	recomputes bool
 	// delivery is [trail.Delivered], unless the record being consumed is a correction.
 	delivery trail.Kind
 }
@@ -100,6 +102,7 @@ func (s *step) reset() {
 	s.consumed, s.claimed = newSiblings(s.node.joined), newSiblings(s.node.joined)
 	if c := s.pipeline.job.Correction; c != nil {
 		s.repeats, s.past, s.rolls = s.node.side == beforeEdge, c.Past[s.node.Name], false
+		s.recomputes = s.node.revises() && s.pipeline.plan.hasChanged(s.node.Name, c)
 	}
 }
 

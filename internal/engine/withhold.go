@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -37,9 +36,9 @@ func (s *step) hasEntryDownstream(origin *udr.Origin) bool {
 	return s.repeats && slices.ContainsFunc(s.pipeline.steps, func(later *step) bool { return later.node.upstream[s.node] && later.past.InECS(origin) })
 }
 
-// compareWithheld returns a warning for each agent whose entries in ECS are not what the
+// compareWithheld returns a doubt for each agent whose entries in ECS are not what the
 // workflow would now bring it.
-func (p *Pipeline) compareWithheld() (warnings []store.Event, _ error) {
+func (p *Pipeline) compareWithheld() (doubts []Doubt, _ error) {
 	for _, s := range p.steps {
 		n := find(p.former.plan.nodes, s.node.Name)
 		if n == nil {
@@ -51,10 +50,10 @@ func (p *Pipeline) compareWithheld() (warnings []store.Event, _ error) {
 			return nil, fmt.Errorf("%s is given several records of one line, of which some went to ECS, and the agents before it no longer make the same; "+
 				"so nobody can tell which of them to deliver", s.node.Name)
 		default:
-			warnings = append(warnings, store.Event{Type: store.TypeFailure, Level: store.Warning, Agent: s.node.Name, Message: fmt.Sprintf(
-				"records of %s went to ECS from here, and the agents before this one would now make something else of them; "+
-					"their entries, and what a replay has delivered of those, are not corrected for that", p.job.Source.Name)})
+			doubts = append(doubts, Doubt{InECS: true, Agent: s.node.Name, Message: fmt.Sprintf(
+				"records of %s went to ECS from here, and the agents before this one would now make something else of them, "+
+					"but their entries, and what a replay has delivered of those, cannot be corrected for that", p.job.Source.Name)})
 		}
 	}
-	return warnings, nil
+	return doubts, nil
 }

@@ -126,8 +126,9 @@ func takenBy(a *store.Audit) store.Filter {
 	return store.Filter{BoundTo: a.Basis.Key, States: []store.EntryState{store.Open, store.Replayed}}
 }
 
-// Due yields the batches that a run has yet to correct or, in a preview, to show.
-func Due(ctx context.Context, from store.Store, r *store.Run) iter.Seq2[History, error] {
+// Due yields the batches that a run has yet to correct or, in a preview, to show. With revises that is all
+// of them, since their aggregates may have closed under other scripts and tables than theirs.
+func Due(ctx context.Context, from store.Store, r *store.Run, revises bool) iter.Seq2[History, error] {
 	return func(yield func(History, error) bool) {
 		var last store.Run // most batches in a row are of one run
 		for h, err := range Chosen(ctx, from, r.Scope, r.Rerate) {
@@ -137,7 +138,7 @@ func Due(ctx context.Context, from store.Store, r *store.Run) iter.Seq2[History,
 			if err == nil && last.Turn() != h.Latest().Basis.Turn {
 				last, err = h.ratedBy(ctx, from)
 			}
-			if err == nil && !r.IsPreview() && last.RatesAs(r) && maps.Equal(h.Latest().Tables, r.Tables) {
+			if err == nil && !r.IsPreview() && !revises && last.RatesAs(r) && maps.Equal(h.Latest().Tables, r.Tables) {
 				continue
 			}
 			if !yield(h, err) || err != nil {

@@ -55,6 +55,7 @@ func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engi
 	job.Correction = &engine.Correction{
 		Of: agent.Attempt{TxnID: first.TxnID, Number: first.Attempt}, Now: first.Basis.At,
 		Former: former, Digest: r.Latest().Trail.Digest, Input: again, Past: past, Show: r.Show,
+		ChangedTables: r.changedTables(), Force: r.isForced(),
 	}
 	result, err := pipeline.Run(ctx, job)
 	switch {
@@ -63,6 +64,8 @@ func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engi
 		err = fmt.Errorf("the workflow would now cancel it, so nothing of it is corrected: %s", result.Cancelled.Error())
 	case !isEnd(first, job.Input.Position(nil)):
 		err = errors.New("it has changed, or the workflow no longer reads it to its end")
+	default:
+		result.Doubts, err = r.weigh(ctx, result.Doubts)
 	}
 	if unread := cmp.Or(job.Input.Err(), again.Err()); err != nil && unread != nil { // which says nothing of either workflow
 		err = fmt.Errorf("cannot read it again: %w", unread)
@@ -83,8 +86,8 @@ func (r Rating) stream(ctx context.Context) (_ *stream.Stream, resume []byte, do
 	return in, resume, func() { _ = content.Close() }, nil // it was only read
 }
 
-// Preview gives Show what the correction would be made of, and keeps nothing. It returns the warnings.
-func (r Rating) Preview(ctx context.Context, distributed bool) ([]store.Event, error) {
+// Preview gives Show what the correction would be made of, and keeps nothing. It returns what would refuse it.
+func (r Rating) Preview(ctx context.Context, distributed bool) ([]engine.Doubt, error) {
 	in, resume, done, err := r.stream(ctx)
 	if err != nil {
 		return nil, err
@@ -95,5 +98,5 @@ func (r Rating) Preview(ctx context.Context, distributed bool) ([]store.Event, e
 		return nil, err
 	}
 	result, err := r.Through(ctx, pipeline, engine.Job{Source: r.Source(), Input: in, Resume: resume, Distributed: distributed})
-	return result.Warnings, errors.Join(err, pipeline.Close())
+	return result.Doubts, errors.Join(err, pipeline.Close())
 }

@@ -58,6 +58,8 @@ type Rerate struct {
 	Others []Turn `json:"others,omitempty"`
 
 	Reason string `json:"reason,omitempty"`
+	// Force means that it goes on past what it cannot put right.
+	Force bool `json:"force,omitempty"`
 	// Preview means that it only reports, with its totals grouped by the field By.
 	Preview bool   `json:"preview,omitempty"`
 	By      string `json:"by,omitempty"`

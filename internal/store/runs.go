@@ -87,6 +87,8 @@ type Run struct {
 	Targets []string `json:"targets,omitempty"`
 	// Holds means that it has agents whose records wait in the ledger.
 	Holds bool `json:"holds,omitempty"`
+	// Inherited is as in [agent.Aggregates], by agent. Under "" is what goes to any that is added.
+	Inherited map[string]time.Time `json:"inherited,omitempty"`
 
 	// Served means that any service may work on it, and not only the command that started it.
 	Served bool `json:"served,omitempty"`

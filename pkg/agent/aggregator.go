@@ -50,6 +50,11 @@ type Aggregates interface {
 	AddPartial(key string, records int64, data []byte) error
 	// Keep sets the state of a key, in a closing batch.
 	Keep(State)
+	// Kept returns the data of a key's state as it is now, or nil.
+	Kept(key string) ([]byte, error)
+	// Inherited returns the time of the latest record that was aggregated before the agent
+	// got its present name or settings, in state that it cannot go on with. It is zero if none was.
+	Inherited() time.Time
 }
 
 // State is what an [Aggregator] keeps under one key.

@@ -80,6 +80,8 @@ type Execution interface {
 	Metric(m Metric) udr.Value
 	// Distributed reports whether another machine may publish what this one stages.
 	Distributed() bool
+	// Forced reports whether an operator has asked for the batch with --force.
+	Forced() bool
 	// KeepCopy adds to the copy of the one thing that a [Restager] stages in this batch.
 	KeepCopy(data []byte) error
 	// Agree returns the first value that this agent has offered in the run, on any machine.

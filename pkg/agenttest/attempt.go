@@ -63,6 +63,7 @@ func (a *attempt) run(p *process, job engine.Job) error {
 
 func (*attempt) BeginBlock() error                     { return nil }
 func (*attempt) EndBlocks() error                      { return nil }
+func (*attempt) Kept(_, _ string) ([]byte, error)      { return nil, nil }
 func (*attempt) Agree(_, offer string) (string, error) { return offer, nil }
 
 func (a *attempt) Tell(event store.Event) { a.result.Events = append(a.result.Events, event.Message) }

@@ -27,6 +27,8 @@ type Rerate struct {
 
 	// Reason is kept in the audit of each correction.
 	Reason string `json:"reason,omitempty" maxLength:"1000"`
+	// Force corrects what can be, where something else would stay wrong. That then gets a warning.
+	Force bool `json:"force,omitempty" doc:"Correct what can be, though something else would stay wrong."`
 	// Preview corrects nothing, and leaves a report whose totals are grouped by the field By.
 	Preview bool   `json:"preview,omitempty"`
 	By      string `json:"by,omitempty"`

@@ -60,7 +60,7 @@ func (c *Collection) rerate(ctx context.Context) (found Findings, err error) {
 func (c *Collection) eachDue(ctx context.Context, work func(context.Context, rerate.History) error) error {
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(c.InFlight)
-	for h, err := range rerate.Due(working, c.Roster.Store, &c.run.Run) {
+	for h, err := range rerate.Due(working, c.Roster.Store, &c.run.Run, c.run.Workflow.Plan.Revises()) {
 		group.Go(func() error {
 			if err != nil {
 				return err
@@ -96,10 +96,6 @@ func (c *Collection) checkSources(ctx context.Context) error {
 		return fmt.Errorf("nothing was corrected, since %d of the %d batches cannot be read again; bring their sources back, or choose others:\n  %s",
 			lost, due, strings.Join(named, "\n  "))
 	}
-	if later := c.run.Workflow.Plan.AfterAggregates(); err == nil && due > 0 && len(later) > 0 {
-		return c.say(ctx, store.Event{Type: store.TypeMessage, Level: store.Warning, Agent: later[0],
-			Message: "it works on the results of an aggregate, and those are not rated again: it is given only their adjustments"})
-	}
 	return err
 }
 
@@ -129,6 +125,12 @@ func (c *Collection) preview(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if plan.Revises() {
+		const unseen = "aggregates with a script are computed again too, and a preview does not show their adjustments"
+		if err := c.say(ctx, store.Event{Type: store.TypeMessage, Level: store.Warning, Message: unseen}); err != nil {
+			return err
+		}
+	}
 	err = c.run.WithTables(ctx, c.run.Tables, func() error {
 		return c.eachDue(ctx, func(ctx context.Context, h rerate.History) error {
 			open, err := h.Find(ctx, c.Roster.Store, plan)
@@ -136,15 +138,16 @@ func (c *Collection) preview(ctx context.Context) error {
 				return err
 			}
 			part := &change.Report{By: by, SampleSize: change.UsualSample}
-			warnings, err := rerate.Rating{History: h, Store: c.Roster.Store, Run: c.run, Open: open, Show: part.Add}.Preview(ctx, c.Distributed)
+			doubts, err := rerate.Rating{History: h, Store: c.Roster.Store, Run: c.run, Open: open, Show: part.Add}.Preview(ctx, c.Distributed)
 			if err != nil {
 				return fmt.Errorf("%s: %w", h, err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
 			all.Merge(part)
-			for _, warning := range warnings {
-				err = errors.Join(err, c.say(ctx, warning))
+			for _, doubt := range doubts {
+				doubt.Message += "; the correction will need --force"
+				err = errors.Join(err, c.say(ctx, doubt.Event()))
 			}
 			return err
 		})

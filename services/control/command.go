@@ -18,7 +18,7 @@ func (s *Service) Begin(ctx context.Context, record store.Run, w *workflow.Workf
 	if err := s.fix(ctx, &record, w); err != nil {
 		return nil, nil, err
 	}
-	if err := s.declare(ctx, record, w, allowStateChange); err != nil {
+	if err := s.declare(ctx, &record, w, allowStateChange); err != nil {
 		return nil, nil, err
 	}
 	if record.ID, err = s.Store.StartRun(ctx, record); err != nil {

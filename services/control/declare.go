@@ -12,18 +12,21 @@ import (
 )
 
 // declare tells the ledger of a workflow that is about to run, unless that would orphan or misuse state.
-func (s *Service) declare(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) error {
+func (s *Service) declare(ctx context.Context, record *store.Run, w *workflow.Workflow, allowStateChange bool) error {
 	if record.IsPreview() {
 		return nil
 	}
-	if err := s.checkRenames(ctx, record); err != nil {
+	if err := s.checkRenames(ctx, *record); err != nil {
 		return err
 	}
-	own, err := s.checkOwner(ctx, record, w, allowStateChange)
+	own, err := s.checkOwner(ctx, *record, w, allowStateChange)
 	if err != nil {
 		return err
 	}
-	if err := s.checkHolders(ctx, record, w); err != nil {
+	if err := s.checkHolders(ctx, *record, w); err != nil {
+		return err
+	}
+	if err := s.inherit(ctx, record, w, allowStateChange); err != nil {
 		return err
 	}
 	if err := s.declareState(ctx, record, w, allowStateChange); err != nil {
@@ -49,14 +52,17 @@ func (s *Service) checkHolders(ctx context.Context, record store.Run, w *workflo
 	return err
 }
 
-func (s *Service) declareState(ctx context.Context, record store.Run, w *workflow.Workflow, allowStateChange bool) error {
+func (s *Service) declareState(ctx context.Context, record *store.Run, w *workflow.Workflow, allowStateChange bool) error {
 	err := s.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
 	if _, changed := errors.AsType[*ledger.StateChangeError](err); !changed {
 		return err
 	}
-	command := "weir run"
+	return conflict("%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, commandOf(record))
+}
+
+func commandOf(record *store.Run) string {
 	if record.Served {
-		command = "weir start"
+		return "weir start"
 	}
-	return conflict("%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, command)
+	return "weir run"
 }

@@ -51,7 +51,7 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 	scope := ledger.ScopeOf(request.Workflow, request.Context)
 	asked := store.Rerate{
 		Span: store.Span{From: request.From, To: request.To}, Sources: request.Sources, TxnIDs: request.TxnIDs,
-		Reason: request.Reason, Preview: request.Preview, By: request.By, Previewed: request.Previewed,
+		Reason: request.Reason, Force: request.Force, Preview: request.Preview, By: request.By, Previewed: request.Previewed,
 	}
 	preview, err := s.earlierPreview(ctx, scope, request.Previewed)
 	if err != nil {

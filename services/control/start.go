@@ -86,7 +86,7 @@ func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange 
 	live, err := presence.Live(ctx, s.Ledger)
 	if err == nil {
 		staff(&record.Progress, record, live)
-		err = s.declare(ctx, record, w, allowStateChange)
+		err = s.declare(ctx, &record, w, allowStateChange)
 	}
 	if err == nil {
 		err = s.keep(ctx, &record)

@@ -143,6 +143,7 @@ func (t *trial) see(agent string, r *udr.Record) {
 func (t *trial) BeginBlock() error                    { return t.ctx.Err() }
 func (*trial) EndBlocks() error                       { return nil }
 func (*trial) Hold(ledger.Chunk, []byte) (int, error) { return 0, nil }
+func (*trial) Kept(_, _ string) ([]byte, error)       { return nil, nil }
 func (*trial) Agree(_, offer string) (string, error)  { return offer, nil }
 
 func (t *trial) ClaimKeys(keeper string, _ time.Duration, claims []agent.KeyClaim) error {

@@ -158,6 +158,14 @@ func (h host) Hold(chunk ledger.Chunk, data []byte) (int, error) {
 	return chunk.Part, h.Ledger.Hold(h.ctx, chunk, data)
 }
 
+func (h host) Kept(agent, key string) ([]byte, error) {
+	states, err := h.Ledger.States(h.ctx, h.batch.Scope, agent, []string{key})
+	if len(states) == 0 {
+		return nil, err
+	}
+	return states[0].Data, err
+}
+
 func (h host) readChunk(part int) ([]byte, error) {
 	return h.Ledger.ChunkData(h.ctx, ledger.ChunkID{Attempt: h.batch.Attempt, Part: part})
 }

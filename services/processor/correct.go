@@ -18,8 +18,8 @@ func (a *attempt) correct(ctx context.Context, job engine.Job) (engine.Result, e
 	}
 	rating := rerate.Rating{History: history, Store: a.Roster.Store, Run: a.run, Open: a.in.shipment.Open}
 	result, err := rating.Through(ctx, a.pipeline, job)
-	for _, warning := range result.Warnings {
-		a.Tell(warning)
+	for _, doubt := range result.Doubts {
+		a.Tell(doubt.Event())
 	}
 	return result, err
 }

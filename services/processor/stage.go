@@ -100,7 +100,7 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
 		Collector: a.collector(), Deferred: a.batch.Replay != nil && a.batch.Replay.Deferred, Force: a.batch.Replay != nil && a.batch.Replay.Force,
 		Source: a.batch.Source, Input: a.in.stream, Resume: a.in.resume,
-		Closing: a.batch.Closing, Requests: a.batch.Requests, Now: a.batch.At,
+		Closing: a.batch.Closing, Requests: a.batch.Requests, Now: a.batch.At, Inherited: a.run.Inherited,
 	}
 	if a.batch.Cancel != "" {
 		return a.pipeline.Cancel(ctx, job, a.batch.Cancel)

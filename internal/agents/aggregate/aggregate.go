@@ -54,7 +54,9 @@ type aggregator struct {
 	partials map[string]*partial
 	order    []*partial
 	span     span
-	horizon  horizon
+	// horizon is a closing batch's, and forgotten is as it was when a batch began that needsPast.
+	horizon, forgotten horizon
+	needsPast          bool
 	// warned means that it has told of a reversal that a column cannot follow.
 	warned bool
 }
@@ -88,12 +90,20 @@ func (a *aggregator) Configure(c agent.Config) error {
 	return err
 }
 
-func (a *aggregator) Prepare(agent.Batch) error {
+func (a *aggregator) Prepare(b agent.Batch) error {
 	a.partials, a.order, a.horizon, a.warned = map[string]*partial{}, nil, horizon{}, false
-	return nil
+	if a.needsPast = !a.isAdditive(); !a.needsPast {
+		return nil
+	}
+	data, err := b.Kept("")
+	return errors.Join(err, a.forgotten.read(data))
 }
 
 func (a *aggregator) Consume(b agent.Batch, r *udr.Record) error {
+	if code, fault := a.doubt(b, r); code != "" && !b.Forced() {
+		b.Reject(code, fault+"; to take it all the same, use --force")
+		return nil
+	}
 	tally, at, err := a.tallyFor(b, r)
 	if tally == nil {
 		return err

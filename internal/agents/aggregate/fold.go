@@ -15,21 +15,25 @@ const retryFault = 10 * time.Minute
 // Fold implements [agent.Aggregator].
 func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 	if group.Key == "" {
-		a.horizon.known = true
-		return a.horizon.end.UnmarshalBinary(group.Parts[0])
+		return a.horizon.read(group.Parts[0])
 	}
 	tally, err := a.mergeParts(group.Parts)
 	if err != nil {
 		return fmt.Errorf("the aggregate %s: %w", group.Key, err)
 	}
-	if group.Records == 0 { // it was closed, and has been remembered long enough
-		a.horizon.pass(a.endOf(tally))
+	if tally == nil {
 		return nil
 	}
+	if group.Records == 0 { // it was closed, and has been remembered long enough
+		a.expire(b, group.Key, tally)
+		return nil
+	}
+	tally.Put(expiredField, udr.Value{})
+	end := a.endOf(tally.At(latestField).Time())
 	state := agent.State{Key: group.Key, Records: group.Records}
 	if state.Due, err = a.dueOf(b, tally); err == nil && !group.Until.IsZero() && !state.Due.After(group.Until) {
 		if err = a.close(b, tally); err == nil {
-			state.Records, state.Due = 0, slices.MaxFunc([]time.Time{b.Now(), a.endOf(tally)}, time.Time.Compare).Add(a.Remember)
+			state.Records, state.Due = 0, slices.MaxFunc([]time.Time{b.Now(), end}, time.Time.Compare).Add(a.Remember)
 		}
 	}
 	if err != nil {
@@ -41,17 +45,17 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 	return nil
 }
 
-// endOf returns the end of a tally's window or, with none, the time of its latest record.
-func (l *layout) endOf(tally *udr.Record) time.Time {
+// endOf returns the end of the window of an aggregate's latest record or, with none, that one's time.
+func (l *layout) endOf(latest time.Time) time.Time {
 	if l.window != nil {
-		return l.window.around(tally.At(latestField).Time()).end
+		return l.window.around(latest).end
 	}
-	return tally.At(latestField).Time()
+	return latest
 }
 
 func (a *aggregator) dueOf(b agent.Batch, tally *udr.Record) (time.Time, error) {
 	// The ledger keeps milliseconds.
-	due := a.endOf(tally).Add(a.Grace).Truncate(time.Millisecond)
+	due := a.endOf(tally.At(latestField).Time()).Add(a.Grace).Truncate(time.Millisecond)
 	if tally.At(closedField).Bool() {
 		return agent.AtOnce, nil
 	} else if a.condition == nil {
@@ -91,30 +95,10 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 		tally.Put(a.columns[i].sent, totals[i])
 	}
 	tally.Put(closedField, udr.BoolValue(true))
-	if result.Put(a.columnField(len(a.columns)), udr.BoolValue(closed || a.horizon.covers(a.endOf(tally)))); changed {
+	latest := tally.At(latestField).Time()
+	adjusts := closed || a.horizon.covers(a.endOf(latest)) || a.isInherited(b, latest)
+	if result.Put(a.columnField(len(a.columns)), udr.BoolValue(adjusts)); changed {
 		b.Route(agent.Main, result)
 	}
 	return nil
-}
-
-// horizon is the latest end of the aggregates that have been forgotten. One that ends no
-// later may have been closed before, so it is marked as an adjustment.
-type horizon struct {
-	end   time.Time
-	known bool
-}
-
-func (h *horizon) covers(end time.Time) bool { return h.known && !end.After(h.end) }
-
-func (h *horizon) pass(end time.Time) {
-	if !h.covers(end) {
-		h.end, h.known = end, true
-	}
-}
-
-func (h *horizon) keep(b agent.Batch) {
-	if h.known {
-		data, _ := h.end.MarshalBinary() // it is in UTC
-		b.Keep(agent.State{Due: b.Now().AddDate(1000, 0, 0), Data: data})
-	}
 }

@@ -27,13 +27,18 @@ type layout struct {
 	// A tally is all that is known of one aggregate, and a result what is routed of it.
 	tally, result *udr.Type
 	keepsRecords  bool
-	meaning       string
+	// meaning starts with grouping, which says what the records of one aggregate share.
+	meaning, grouping string
+	input             *udr.Type
+	// adjustment is the field that marks an earlier aggregate's result as one, if a column would misread those.
+	adjustment *udr.Path
 }
 
 // The fields of a tally that come before its keys and columns. They are stored by name.
 const (
 	latestField = iota
 	closedField
+	expiredField
 	recordsField
 	retractedField
 	firstKeyField
@@ -77,6 +82,7 @@ func newLayout(s Settings, c agent.Config) (*layout, error) {
 	if err := l.makeTypes(s, c.Input()); err != nil {
 		return l, agent.Mistakef("fields", "%v", err)
 	}
+	l.findAdjustments(c)
 	if s.CloseWhen != "" {
 		l.closer = script.CompileFilter("close_when", s.CloseWhen, scope{c, l.result})
 	}
@@ -158,6 +164,7 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	}
 	add("latest", udr.TimeType)
 	add("closed", udr.BoolType)
+	add("expired", udr.BoolType)
 	add("records", records)
 	add("retracted", records)
 	var meaning []string
@@ -170,7 +177,8 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 		result = append(result, udr.Field{Name: "window_start", Type: udr.TimeType}, udr.Field{Name: "window_end", Type: udr.TimeType})
 		meaning = append(meaning, l.window.String())
 	}
-	l.meaning = "aggregates by (" + strings.Join(meaning, ", ") + ") at " + l.time.String() + " of"
+	l.grouping = "aggregates by (" + strings.Join(meaning, ", ") + ") at " + l.time.String()
+	l.meaning, l.input = l.grouping+" of", input
 	for i := range l.columns {
 		c := &l.columns[i]
 		if result = append(result, c.result); c.function != scripted {

@@ -12,6 +12,10 @@ import (
 
 // Retract implements [agent.Retractor].
 func (a *aggregator) Retract(b agent.Batch, r, replacement *udr.Record) error {
+	if code, fault := a.doubt(b, r); code != "" {
+		b.Reject(code, fault+"; choose later batches")
+		return nil
+	}
 	tally, at, err := a.tallyFor(b, r)
 	if tally == nil {
 		return err
@@ -32,14 +36,33 @@ func (a *aggregator) Retract(b agent.Batch, r, replacement *udr.Record) error {
 			v, _ = udr.DecimalValue(asDecimal(v).Neg()) // it has the same digits
 			err = c.merge(tally, v, at)
 		case !a.warned && !a.standsIn(replacement, r, c):
-			a.warned = true
-			b.LogError(fmt.Errorf("%s is a %s, from which no record can be taken out, so it may still show one that has been reversed", c.result.Name, c.function))
+			a.doubtColumn(b, c)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (a *aggregator) doubtColumn(b agent.Batch, c *column) {
+	fault := fmt.Errorf("%s is a %s, from which no record can be taken out, so it may still show one that has been reversed", c.result.Name, c.function)
+	if a.warned = b.Forced(); a.warned {
+		b.LogError(fault)
+	} else {
+		b.Reject("CANNOT_REVERSE", fault.Error()+"; to correct all else, add --force")
+	}
+}
+
+// Revises implements [engine.Reviser].
+func (a *aggregator) Revises() bool { return a.keepsRecords }
+
+// Revisit implements [engine.Reviser].
+func (a *aggregator) Revisit(b agent.Batch, r *udr.Record) (err error) {
+	if code, _ := a.doubt(b, r); code == "" {
+		_, _, err = a.tallyFor(b, r)
+	}
+	return err
 }
 
 // standsIn reports whether a replacement gives a column all that its record did.

@@ -71,12 +71,18 @@ func (l *layout) merge(tally, other *udr.Record) error {
 	return nil
 }
 
-// mergeParts returns the one tally of a key's state and partials.
-func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, err error) {
+// mergeParts returns the one tally of a key's state and partials. A state that has closed under
+// another layout counts as forgotten, which may leave none.
+func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, _ error) {
 	for _, part := range parts {
-		other, err := a.decoder.Decode(part)
-		if err == nil {
-			other, err = codec.Convert(other, a.tally)
+		stored, err := a.decoder.Decode(part)
+		if err != nil {
+			return nil, err
+		}
+		other, err := codec.Convert(stored, a.tally)
+		if fieldOf(stored, "closed").Bool() && (err != nil || !a.canReopen(stored)) {
+			a.horizon.pass(a.endOf(fieldOf(stored, "latest").Time()))
+			continue
 		}
 		if err == nil && tally != nil {
 			err = a.merge(tally, other)

@@ -1,0 +1,113 @@
+package aggregate
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// lastCall is how long a state outlasts the horizon, for the batches that had read an earlier one.
+const lastCall = 24 * time.Hour
+
+// horizon is the latest end of the aggregates that have been forgotten. One that ends no
+// later may have been closed before.
+type horizon struct {
+	end   time.Time
+	known bool
+}
+
+func (h *horizon) covers(end time.Time) bool { return h.known && !end.After(h.end) }
+
+func (h *horizon) pass(end time.Time) {
+	if !h.covers(end) {
+		h.end, h.known = end, true
+	}
+}
+
+func (h *horizon) read(data []byte) error {
+	if h.known = data != nil; !h.known {
+		return nil
+	}
+	return h.end.UnmarshalBinary(data)
+}
+
+func (h *horizon) keep(b agent.Batch) {
+	if h.known {
+		data, _ := h.end.MarshalBinary() // it is in UTC
+		b.Keep(agent.State{Due: b.Now().AddDate(1000, 0, 0), Data: data})
+	}
+}
+
+// isAdditive reports whether the result of late records alone is the right adjustment.
+func (l *layout) isAdditive() bool {
+	return !slices.ContainsFunc(l.columns, func(c column) bool { return c.function != count && c.function != sum })
+}
+
+// expire forgets a closed tally. If late records depend on it, it first only moves the horizon.
+func (a *aggregator) expire(b agent.Batch, key string, tally *udr.Record) {
+	a.horizon.pass(a.endOf(tally.At(latestField).Time()))
+	if !a.isAdditive() && !tally.At(expiredField).Bool() {
+		tally.Put(expiredField, udr.BoolValue(true))
+		data, _ := a.encoder.Append(nil, tally)
+		b.Keep(agent.State{Key: key, Due: b.Now().Add(lastCall), Data: data})
+	}
+}
+
+// isInherited reports whether the aggregate of a time may have been begun under another name or layout.
+func (a *aggregator) isInherited(b agent.Batch, at time.Time) bool {
+	if b.Inherited().IsZero() {
+		return false
+	}
+	start := at.Add(-a.Grace)
+	if a.window != nil {
+		start = a.window.around(at).start
+	}
+	return !start.After(b.Inherited())
+}
+
+// tooLate says why the earlier records of a time's aggregate may be missing, if it needs them.
+func (a *aggregator) tooLate(b agent.Batch, at time.Time) string {
+	switch {
+	case !a.needsPast:
+	case a.forgotten.known && !at.After(a.forgotten.end) && a.forgotten.covers(a.endOf(at)):
+		return fmt.Sprintf("aggregates up to %s are no longer remembered", a.forgotten.end.Format(time.RFC3339))
+	case a.isInherited(b, at):
+		return fmt.Sprintf("records up to %s were aggregated under another name or other settings", b.Inherited().Format(time.RFC3339))
+	}
+	return ""
+}
+
+// findAdjustments notes whether the input has adjustments that a column would take for results.
+func (l *layout) findAdjustments(c agent.Config) {
+	path, err := c.Input().Path("adjustment")
+	misreads := slices.ContainsFunc(l.columns, func(c column) bool {
+		return c.function == count || c.function != sum && c.function != scripted && addsUp(c.source.Field().Type)
+	})
+	if err == nil && path.Field().Type == udr.BoolType && misreads && followsAggregate(c.Workflow(), c.Name()) {
+		l.adjustment = &path
+	}
+}
+
+// followsAggregate counts in one that another workflow may have.
+func followsAggregate(w agent.Workflow, name string) bool {
+	return slices.ContainsFunc(w.Agent(name).Before, func(before string) bool {
+		kind := w.Agent(before).Kind
+		return kind == "aggregate" || kind == "receive" || followsAggregate(w, before)
+	})
+}
+
+// doubt returns why a record could make its aggregate wrong, unless an operator knows better.
+func (a *aggregator) doubt(b agent.Batch, r *udr.Record) (code, fault string) {
+	if at := a.time.Get(r); at.IsAbsent() {
+		return "", ""
+	} else if why := a.tooLate(b, at.Time()); why != "" {
+		return "TOO_OLD", why + ", so this one's may lack its earlier records"
+	}
+	if a.adjustment != nil && a.adjustment.Get(r).Bool() {
+		return "ADJUSTMENT", "this is an earlier aggregate's adjustment, whose differences only a sum or a script can take"
+	}
+	return "", ""
+}
