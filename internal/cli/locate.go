@@ -120,7 +120,8 @@ func holdsLedger(ctx context.Context, o owner.Owner) bool {
 
 // requireData refuses a data folder in which nothing has run. In a workflow's folder, it finds that one's.
 func (t *target) requireData(ctx context.Context) error {
-	if requireData(t.data) != nil && !isGone(workflow.FileName) {
+	// A refused run leaves a data folder with no runs.
+	if !isGone(workflow.FileName) && (requireData(t.data) != nil || len(latestRuns(ctx, t.data)) == 0) {
 		if err := t.findData(ctx, ".", "", nil); err != nil {
 			return err
 		}

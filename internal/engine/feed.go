@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -92,6 +93,8 @@ type recordFeed struct {
 	state  []byte // at the start
 	// tapped means that other agents are given the bytes as they are read.
 	tapped bool
+	// body lies just after the start of its first record.
+	body int64
 	// seen is the offset before which records may have been read before.
 	seen int64
 	// endedInRecord means that a cancelled batch had a last record that only the source's end ended.
@@ -153,6 +156,7 @@ func (f *recordFeed) admit(record *udr.Record) error {
 	s.lane.entered++
 	s.counts.In++
 	record.Origin.Source = f.source
+	f.body = cmp.Or(f.body, record.Origin.Offset+1)
 	if err := record.Compute(); err != nil {
 		return s.cancelAt(record.Origin, err)
 	}

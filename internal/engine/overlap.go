@@ -52,12 +52,14 @@ func (f *recordFeed) nextSeen() (more bool, _ error) {
 	}
 	f.in.Flush()
 	wasDelivered := history.Overlap.Delivered && origin.Offset < history.Overlap.Until
+	// The start of a first record may be that of many others too.
+	mayDiffer := isBad && f.in.InTail() && f.step.counts.In == 0
 	switch {
 	case wasDelivered && strings.Trim(string(added), "\r\n") == "": // it was whole after all
+	case f.in.Offset() <= history.Repeated && !mayDiffer:
+		f.countRepeat(record)
 	case wasDelivered:
 		return true, f.holdCut(origin, record, bad)
-	case f.in.Offset() <= history.Repeated:
-		f.countRepeat(record)
 	case isBad:
 		return f.refuse(err)
 	default:

@@ -204,6 +204,9 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 	}
 	result.Hinted, result.NoRecords = p.hinted, is[*recordFeed](feed) && p.entered == 0
 	result.Cut = p.cut
+	if records, decodes := feed.(*recordFeed); decodes {
+		result.Body = records.body
+	}
 	if err := p.finishSteps(); err != nil {
 		return err
 	}

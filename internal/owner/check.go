@@ -47,8 +47,9 @@ func (a Applicant) startOver() string {
 	return "To deliver everything again all the same, run " + a.command(words)
 }
 
-// CheckFolder refuses a copy of a workflow's folder that would use the original's state for other output.
-func (a Applicant) CheckFolder() error {
+// CheckFolder refuses a copy of a workflow's folder that would use the original's state: for other output
+// or, if strict, at all.
+func (a Applicant) CheckFolder(strict bool) error {
 	original := a.Before
 	ownsCopyOfData := original.Data != "" && !SamePlace(original.Data, a.Data) && a.IsLive(original)
 	if original.Dir == "" || SamePlace(original.Dir, a.Dir) || ownsCopyOfData || a.NameIn(original.Dir) != a.Scope.Workflow() {
@@ -60,6 +61,10 @@ func (a Applicant) CheckFolder() error {
 				"To try a copy, use --try, or give it another name or --data folder. If the workflow has moved, remove the first folder",
 				original.Dir, a.Dir, a.Scope.Workflow(), flow.To.Place)
 		}
+	}
+	if strict {
+		return refuse("%s and %s both hold the workflow %s. Its state belongs to the first, whose records this run would rate and deliver. "+
+			"To try a copy, use --try. If it is to take the first one's place, run it once with --allow-state-change", original.Dir, a.Dir, a.Scope.Workflow())
 	}
 	return nil
 }

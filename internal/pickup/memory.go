@@ -7,6 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -21,8 +22,8 @@ type Known interface {
 type Memory[K Known] struct {
 	All    []K
 	byHead map[head][]K
-	// byLines is made when it is first needed.
-	byLines map[string][]K
+	// byStart is made when it is first needed, and holds the latest files first.
+	byStart map[start][]K
 }
 
 // Add adds a file. One that was never fingerprinted is found only by its name.
@@ -73,9 +74,7 @@ func (m *Memory[K]) Match(print Fingerprint, content io.Reader, related func(K) 
 				break
 			}
 		}
-		// Many files start with the same header, or with no bytes, so that is no tie by itself.
-		tied := offset > 0 && !mark.Empty || related(k)
-		if tied && (offset == 0 || digest.Sum64() == mark.Position.Checksum) {
+		if (offset == 0 || digest.Sum64() == mark.Position.Checksum) && (related(k) || isTelling(mark)) {
 			match.Starts = append(match.Starts, k)
 		}
 	}
@@ -90,9 +89,27 @@ func (m *Memory[K]) Match(print Fingerprint, content io.Reader, related func(K) 
 	return match, nil
 }
 
+// commonBytes is about as much as any two files of a format may start with, before their first records differ.
+const commonBytes = 256
+
+// isTelling reports whether a file that starts with the bytes before a mark is of its kin. Many
+// start with the same header, or with the same few bytes of a record.
+func isTelling(mark *agent.Mark) bool {
+	if mark.Position.Offset == 0 || mark.Empty {
+		return false
+	}
+	if mark.Position.Offset >= commonBytes || mark.Body > 0 {
+		return true
+	}
+	history, _ := stream.HistoryOf(mark.Position) // whoever reads on from it reports damage
+	return history.Cut == nil || history.Cut.Delivered
+}
+
 // IsFinishedElsewhere reports whether another file that starts as k did has committed size bytes.
 func (m *Memory[K]) IsFinishedElsewhere(k K, size int64) bool {
-	return k.Print().Start != 0 && !k.Committed().Empty && slices.ContainsFunc(m.All, func(other K) bool {
-		return other != k && offsetOf(other) >= size && offsetOf(other) > offsetOf(k) && k.Print().Begins(other.Print())
+	mark := k.Committed()
+	return k.Print().Start != 0 && slices.ContainsFunc(m.All, func(other K) bool {
+		kin := !mark.Empty || other.Committed().Name == mark.Name
+		return kin && other != k && offsetOf(other) >= size && offsetOf(other) > offsetOf(k) && k.Print().Begins(other.Print())
 	})
 }

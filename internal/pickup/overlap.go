@@ -7,10 +7,16 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+
+	"github.com/weir/weir/internal/stream"
 )
 
-// maxCompared is the most known files with which one file is compared byte by byte.
-const maxCompared = 4
+const (
+	// maxCompared is the most known files with which one file is compared byte by byte.
+	maxCompared = 4
+	// indexedLines reach past a title and a header.
+	indexedLines = 3
+)
 
 // Opener returns a file's content, after decompression, or an error that wraps [fs.ErrNotExist].
 type Opener func() (io.ReadCloser, error)
@@ -21,9 +27,10 @@ type Candidate[K Known] struct {
 	Open Opener
 	// From is the offset up to which it is known already.
 	From int64
-	// SameName reports whether a known file had its name, and Reopen opens one that is still there.
-	SameName func(K) bool
-	Reopen   func(K) (io.ReadCloser, error)
+	// Namesake is the latest known file that had its name, or the zero K.
+	Namesake K
+	// Reopen opens a known file that is still there.
+	Reopen func(K) (io.ReadCloser, error)
 }
 
 // Overlap is how much of a file has been collected as the start of another.
@@ -43,12 +50,19 @@ func (o Overlap[K]) Explain() string {
 		"if it is no repeat, set copies: read for one run", o.With.Committed().Name)
 }
 
+// HasRecords reports whether it is known to be more than a header.
+func (o Overlap[K]) HasRecords() bool { return o.Size > 0 && o.Size >= o.With.Committed().Body }
+
 // Overlap finds that of a file. Files often share a few lines, so less than [StartSize] counts only if it is the whole file.
 func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
 	for _, k := range m.likelyStarted(c) {
 		found, err := c.compare(k)
 		if err != nil {
 			return best, err
+		}
+		// The records of a cancelled batch have not been delivered, and the file may be its correction.
+		if history, _ := stream.HistoryOf(k.Committed().Position); history.Cancelled != nil {
+			found.Size, found.Unknown = min(found.Size, *history.Cancelled), found.Unknown && *history.Cancelled > c.From
 		}
 		if found.Size > max(best.Size, c.From) && (!best.Unknown || found.Whole) || found.Unknown && !best.Whole {
 			best = found
@@ -57,54 +71,71 @@ func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
 	return best, nil
 }
 
-// likelyStarted returns the latest known files that have committed further than c, and begin alike.
-func (m *Memory[K]) likelyStarted(c Candidate[K]) []K {
-	var found []K
+// likelyStarted returns the known files that have committed further than c, and begin alike: its namesake, and the latest.
+func (m *Memory[K]) likelyStarted(c Candidate[K]) (found []K) {
+	var none K
+	if c.Namesake != none && c.mayStart(c.Namesake) {
+		found = append(found, c.Namesake)
+	}
 	for _, k := range m.sharingStart(c.Fingerprint) {
-		mark := k.Committed()
-		// The records of a cancelled batch have not been delivered, and the file may be its correction.
-		if mark.Position.Offset > c.From && mark.Position.Offset >= c.Length && !mark.Empty && !mark.Cancelled && c.Begins(k.Print()) {
+		if len(found) == maxCompared {
+			break
+		}
+		if k != c.Namesake && c.mayStart(k) {
 			found = append(found, k)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b K) int { return b.Committed().Time.Compare(a.Committed().Time) })
-	return found[:min(len(found), maxCompared)]
+	return found
 }
 
-// sharingStart returns the known files with the same start or, for a small file, the same first two lines.
+func (c Candidate[K]) mayStart(k K) bool {
+	return offsetOf(k) > c.From && offsetOf(k) >= c.Length && c.Length > 0 && !k.Committed().Empty && k.Print().Start != 0 && c.Begins(k.Print())
+}
+
+// start is a head, or the hashes of some first lines.
+type start struct {
+	head
+	lines string
+}
+
+// starts returns those by which a file is found.
+func (f Fingerprint) starts() (all []start) {
+	for _, h := range f.heads() {
+		all = append(all, start{head: h})
+	}
+	for lines := 1; lines <= indexedLines && lines*lineHash <= len(f.Lines); lines++ {
+		all = append(all, start{lines: string(f.Lines[:lines*lineHash])})
+	}
+	return all
+}
+
+// sharingStart returns the fewest known files among which are all that start with what a fingerprint covers.
 func (m *Memory[K]) sharingStart(print Fingerprint) []K {
-	if print.Length == StartSize {
-		return m.byHead[print.headWithin(StartSize)]
-	}
-	if len(print.Lines) < 2*lineHash {
-		return m.sharingHead(print)
-	}
-	if m.byLines == nil {
-		m.byLines = map[string][]K{}
-		for _, k := range m.All {
-			if lines := k.Print().Lines; len(lines) >= 2*lineHash {
-				m.byLines[string(lines[:2*lineHash])] = append(m.byLines[string(lines[:2*lineHash])], k)
+	if m.byStart == nil {
+		m.byStart = map[start][]K{}
+		for _, k := range slices.SortedStableFunc(slices.Values(m.All), func(a, b K) int { return b.Committed().Time.Compare(a.Committed().Time) }) {
+			for _, s := range k.Print().starts() {
+				m.byStart[s] = append(m.byStart[s], k)
 			}
 		}
 	}
-	return m.byLines[string(print.Lines[:2*lineHash])]
+	return m.byStart[slices.MinFunc(print.starts(), func(a, b start) int { return len(m.byStart[a]) - len(m.byStart[b]) })]
 }
 
-// sharingHead is for a file that has no two lines. A head is a sign only if it is well past a header.
-func (m *Memory[K]) sharingHead(print Fingerprint) []K {
-	if longest := print.headWithin(StartSize); longest.level < 0 || headSizes[longest.level] < print.Lined+64 {
-		return nil
-	}
-	return m.All
+// seemsPartOf reports whether a small file's hashes cover enough of a known one's records to doubt the rest.
+func (c Candidate[K]) seemsPartOf(k K) bool {
+	body, lines, longest := k.Committed().Body, len(c.Lines)/lineHash, c.headWithin(StartSize)
+	pastHeader := lines >= 2 || longest.level >= 0 && headSizes[longest.level] >= c.Lined+64
+	return body > 0 && body <= c.Lined || lines >= denseLines || pastHeader && k == c.Namesake
 }
 
 func (c Candidate[K]) compare(k K) (Overlap[K], error) {
 	small := c.Length < StartSize
 	other, err := c.Reopen(k)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && small && c.Lined == c.Length:
+	case errors.Is(err, fs.ErrNotExist) && small && c.Lined == c.Length && len(k.Print().Lines) > 0:
 		return Overlap[K]{With: k, Size: c.Length, Whole: true}, nil
-	case errors.Is(err, fs.ErrNotExist) && (!small || c.SameName(k)) && c.From < c.Length:
+	case errors.Is(err, fs.ErrNotExist) && (!small || c.seemsPartOf(k)) && c.From < c.Length:
 		return Overlap[K]{With: k, Unknown: true}, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return Overlap[K]{}, nil

@@ -14,8 +14,8 @@ type History struct {
 	Overlap Overlap `json:"overlap,omitzero"`
 	// Repeated is as in [agent.Source].
 	Repeated int64 `json:"repeated,omitempty"`
-	// Cancelled is as in [agent.Mark].
-	Cancelled bool `json:"cancelled,omitempty"`
+	// Cancelled is where the first batch began that went to ECS whole, if one did.
+	Cancelled *int64 `json:"cancelled_from,omitempty"`
 }
 
 // Cut is a piece of a source that is to be read again if the source goes on.

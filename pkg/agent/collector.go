@@ -90,6 +90,9 @@ type Source struct {
 	// Repeated is the offset up to which it holds the same bytes as a source that has committed.
 	// Records that end by then count as duplicates. The source must be Resumable.
 	Repeated int64 `json:"repeated,omitempty"`
+	// Mends is set if From is that of another source, and this one had committed up to here before.
+	// What its end then sent to ECS is closed.
+	Mends *Position `json:"-"`
 	// Compression is empty, "gzip" or "zstd".
 	Compression string `json:"compression,omitempty"`
 	// Growing means that more may be appended, so an incomplete last record waits.
@@ -123,6 +126,6 @@ type Mark struct {
 	Empty bool `json:"empty,omitempty"`
 	// Done means that nothing was left of what the scan had found.
 	Done bool `json:"done,omitempty"`
-	// Cancelled means that some batch before Position went to ECS whole.
-	Cancelled bool `json:"cancelled,omitempty"`
+	// Body, unless it is 0, is an offset before which a record starts.
+	Body int64 `json:"body,omitempty"`
 }

@@ -106,6 +106,9 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 	for _, wait := range scan.Waiting {
 		p.takes[wait.Name] = maxTakes
 	}
+	for _, left := range scan.Unread { // which may be collected once the others have been
+		p.takes[left.Name] = maxTakes
+	}
 	if p.idle = scan.Idle; len(scan.Waiting) > 0 {
 		p.idle = fmt.Sprintf("%s is waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
 	}

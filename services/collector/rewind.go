@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/sqldb"
@@ -15,6 +16,9 @@ import (
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 )
+
+// cutKey starts the key to which the entries of a cut are bound.
+const cutKey = store.CollectorKey + "(cut)/"
 
 // errReplaying means that a source must wait for a replay of its entries.
 var errReplaying = errors.New("the end of a replay of its entries")
@@ -24,6 +28,9 @@ func (p *pass) rewindAll(ctx context.Context, scan *agent.Scan) error {
 	ready := scan.Ready[:0]
 	for _, found := range scan.Ready {
 		source, err := p.rewind(ctx, found)
+		if err == nil && found.Mends != nil {
+			source.From, err = p.mend(ctx, found, source.From)
+		}
 		if err == nil && source.Repeated > source.From.Offset {
 			source.From, err = stream.Amend(source.From, func(h *stream.History) { h.Repeated = max(h.Repeated, source.Repeated) })
 		}
@@ -75,6 +82,28 @@ func (p *pass) rewind(ctx context.Context, source agent.Source) (agent.Source, e
 	return source, err
 }
 
+// mend returns from so that it closes the entries of a source's own cut, whose bytes another source has had whole.
+func (p *pass) mend(ctx context.Context, source agent.Source, from agent.Position) (agent.Position, error) {
+	own, err := stream.HistoryOf(*source.Mends)
+	other, otherErr := stream.HistoryOf(from)
+	if err = cmp.Or(err, otherErr); err != nil || own.Cut == nil || own.Cut.Delivered || other.Overlap.Closes != "" || other.Cancelled != nil {
+		return from, err
+	}
+	if source.Compression == "" {
+		source.Size += source.From.Offset - source.Mends.Offset
+	}
+	source.From = *source.Mends
+	holds, _, err := p.compare(ctx, source, own.Cut)
+	if err != nil || !holds {
+		return from, err
+	}
+	closes, _, err := p.bindEntries(ctx, own.Cut)
+	if err != nil {
+		return from, err
+	}
+	return stream.Amend(from, func(h *stream.History) { h.Overlap.Closes = closes })
+}
+
 // overlapOf adds a cut to what its start was known to overlap already.
 func overlapOf(cut *stream.Cut, overlap stream.Overlap, closes string, dealtWith bool) stream.Overlap {
 	overlap.Closes = closes
@@ -120,7 +149,7 @@ func (p *pass) compare(ctx context.Context, source agent.Source, cut *stream.Cut
 // bindEntries takes the open entries of a cut for the batch that reads it again, and returns the key
 // to which they are bound. If someone has changed or replayed one, it takes none.
 func (p *pass) bindEntries(ctx context.Context, cut *stream.Cut) (key string, dealtWith bool, _ error) {
-	key = fmt.Sprint(store.CollectorKey, "(cut)/", cut.TxnID)
+	key = fmt.Sprint(cutKey, cut.TxnID)
 	var ids []int64
 	for _, offset := range slices.Compact(slices.Clone(cut.Entries)) {
 		open, dealtWith, err := p.follow(ctx, store.Filter{TxnID: cut.TxnID, Source: cut.Source, Offset: &offset})
@@ -163,7 +192,8 @@ func (p *pass) follow(ctx context.Context, which store.Filter) (open []store.Ent
 				which.Kinds = []store.Kind{store.KindBatch}
 			}
 			later, dealtWith, err := p.follow(ctx, which)
-			if err != nil || dealtWith {
+			// What another source has read again is known by that one's mark.
+			if dealtWith = dealtWith && !strings.HasPrefix(entry.BoundTo, cutKey); err != nil || dealtWith {
 				return nil, dealtWith, err
 			}
 			open = append(open, later...)

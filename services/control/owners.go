@@ -41,10 +41,11 @@ func (s *Service) checkOwner(ctx context.Context, record store.Run, w *workflow.
 		return nil, err
 	}
 	if record.Replay != nil || record.Rerate != nil { // which read no new source
-		return nothing, asConflict(a.CheckFolder())
+		return nothing, asConflict(a.CheckFolder(false))
 	}
 	if !a.Before.TakesOver {
-		err = s.checkOthers(ctx, a, all, allowStateChange)
+		// A version has been deployed on purpose, from whichever folder.
+		err = cmp.Or(a.CheckFolder(record.Version == 0 && !allowStateChange), s.checkOthers(ctx, a, all, allowStateChange))
 	}
 	return func() error { return asConflict(s.own(ctx, a)) }, asConflict(err)
 }
@@ -70,7 +71,7 @@ func (s *Service) applicant(ctx context.Context, record store.Run, w *workflow.W
 }
 
 func (s *Service) checkOthers(ctx context.Context, a owner.Applicant, all map[string]owner.Owner, allowStateChange bool) error {
-	if err := cmp.Or(a.CheckFolder(), a.CheckNames(all)); err != nil {
+	if err := a.CheckNames(all); err != nil {
 		return err
 	}
 	nearby, err := owner.Nearby(a.Dir, a.Flows)

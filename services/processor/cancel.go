@@ -86,9 +86,10 @@ func (a *attempt) cancelledRange(result engine.Result, effects *ledger.Effects) 
 	if damaged { // None of it counts as read, so a sound file can take its place.
 		effects.Position, effects.Done = start, true
 	}
-	effects.EverCancelled = effects.EverCancelled || !damaged
 	effects.Position, err = stream.Amend(effects.Position, func(h *stream.History) {
-		h.Cancelled = effects.EverCancelled
+		if h.Cancelled == nil && !damaged {
+			h.Cancelled = new(start.Offset)
+		}
 		if h.Cut == nil && (damaged || result.Cut != nil) {
 			h.Cut = cut
 		}

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/weir/weir/internal/pickup"
@@ -46,7 +47,7 @@ func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
 		return nil
 	}
 	overlap, err := s.memory.overlap(f, source.From.Offset)
-	switch {
+	switch source.Repeated = overlap.Size; {
 	case err != nil:
 		return err
 	case f.Growing && (overlap.Whole || overlap.Unknown): // as is an upload over a file that has been collected
@@ -55,8 +56,7 @@ func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
 	case overlap.Unknown && (!pickup.Dedupes(s.workflow) || f.Size < overlap.With.Position.Offset && f.endsInLine()):
 		s.Waiting = append(s.Waiting, agent.Wait{Name: f.Path.String(), Reason: overlap.Explain()})
 		return nil
-	case overlap.Size > 0:
-		source.Repeated = overlap.Size
+	case overlap.HasRecords():
 		s.warn("%s starts as %s does, which has been collected; the records in its first %d bytes count as duplicates", f.Path, overlap.With.Path, overlap.Size)
 	case source.From.Offset == 0 && f.continues == nil:
 		s.warnIfReplaced(f)
@@ -77,6 +77,10 @@ func (s *scan) resume(f *file) agent.Source {
 	}
 	if len(f.Starts) == 0 || f.Starts[0].Position.Offset <= source.From.Offset {
 		return source
+	}
+	own := slices.IndexFunc(f.Starts, func(k *known) bool { return k.Path == f.Path || k.Inode == f.Inode })
+	if own > 0 && s.Copies != "read" {
+		source.Mends = &f.Starts[own].Position
 	}
 	switch longest := f.Starts[0]; {
 	case s.Copies == "read":

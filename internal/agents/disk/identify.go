@@ -26,10 +26,12 @@ type memory struct {
 	keys    map[string]bool
 	inodes  map[uint64]bool
 	byStamp map[stamp]*known
+	// byPath holds the latest of each name.
+	byPath map[escapedPath]*known
 }
 
 func remember(marks []agent.Mark) (*memory, error) {
-	m := &memory{keys: map[string]bool{}, inodes: map[uint64]bool{}, byStamp: map[stamp]*known{}}
+	m := &memory{keys: map[string]bool{}, inodes: map[uint64]bool{}, byStamp: map[stamp]*known{}, byPath: map[escapedPath]*known{}}
 	for _, mark := range marks {
 		n, err := readNote(mark.Note)
 		if err != nil {
@@ -38,6 +40,9 @@ func remember(marks []agent.Mark) (*memory, error) {
 		k := &known{Mark: mark, note: n}
 		m.Add(k)
 		m.keys[mark.Key], m.inodes[n.Inode], m.byStamp[n.stamp] = true, true, k
+		if other := m.byPath[n.Path]; other == nil || other.Changed < n.Changed {
+			m.byPath[n.Path] = k
+		}
 	}
 	return m, nil
 }
@@ -72,7 +77,7 @@ func (m *memory) identify(f *file, path string) error {
 func (m *memory) overlap(f *file, from int64) (pickup.Overlap[*known], error) {
 	return m.Overlap(pickup.Candidate[*known]{
 		Fingerprint: f.Fingerprint, Open: f.openContent, From: from,
-		SameName: func(k *known) bool { return k.Path == f.Path },
+		Namesake: m.byPath[f.Path],
 		Reopen: func(k *known) (io.ReadCloser, error) {
 			if k.heldBy == nil {
 				return nil, fs.ErrNotExist

@@ -104,14 +104,13 @@ func (s *scan) offerRest(ctx context.Context, f file) error {
 	if err == nil && overlap.Unknown && f.Size < overlap.With.Position.Offset {
 		cut, err = s.endsInLine(ctx, f.note)
 	}
-	switch {
+	switch source.Repeated = overlap.Size; {
 	case err != nil:
 		return err
 	case overlap.Unknown && (cut || !pickup.Dedupes(s.workflow)):
 		s.wait(f.file(), overlap.Explain(), time.Time{})
 		return nil
-	case overlap.Size > 0:
-		source.Repeated = overlap.Size
+	case overlap.HasRecords():
 		s.warn("%s starts as %s does, which has been collected; the records in its first %d bytes count as duplicates", source.Name, overlap.With.Name, overlap.Size)
 	case source.From.State == nil && f.before != nil && (s.leaves() || !f.before.Done):
 		s.warn("%s is a new file, and is read from its start; the earlier one of that name was collected up to byte %d", source.Name, f.before.Position.Offset)
@@ -136,6 +135,9 @@ func (s *scan) resume(f *file) agent.Source {
 	if len(f.Starts) == 0 || f.Starts[0].Position.Offset <= source.From.Offset || s.Copies == "read" && !rotated {
 		return source
 	}
+	if slices.Contains(f.Starts, k) {
+		source.Mends = &k.Position
+	}
 	if source.From = f.Starts[0].Position; !rotated {
 		s.warn("%s starts with all of %s, which has been collected; only what follows byte %d is read", source.Name, f.Starts[0].Name, source.From.Offset)
 	}
@@ -145,7 +147,7 @@ func (s *scan) resume(f *file) agent.Source {
 func (s *scan) overlap(ctx context.Context, f file, from int64) (pickup.Overlap[*known], error) {
 	return s.known.Overlap(pickup.Candidate[*known]{
 		Fingerprint: f.Fingerprint, Open: s.opener(ctx, f.note), From: from,
-		SameName: func(k *known) bool { return string(k.note.Name) == string(f.Name) },
+		Namesake: f.before,
 		Reopen: func(k *known) (io.ReadCloser, error) {
 			if stamp, listed := s.files[string(k.note.Name)]; !listed || stamp != k.note.Stamp || k == f.before {
 				return nil, fs.ErrNotExist

@@ -140,7 +140,7 @@ func TestLinksHiddenFilesAndUnsafeNamesAreNotCollected(t *testing.T) {
 	}
 	r.must(os.Symlink("folder/a", filepath.Join(r.Dir, "link")))
 	if unread := r.scan(0, 0).Unread; len(unread) != 1 || unread[0].Name != `"a\r\nDELE b"` {
-		t.Errorf("it leaves %q", unread)
+		t.Errorf("it leaves %+v", unread)
 	}
 }
 
