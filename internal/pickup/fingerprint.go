@@ -24,6 +24,9 @@ const (
 	// Each of the first denseLines has a hash, and after those a quarter more lie between two.
 	denseLines = 16
 	lineHash   = 4
+	// The last endSize bytes of the first endedLines are kept. A record that is cut sooner seldom decodes.
+	endedLines = 2
+	endSize    = 24
 )
 
 // Fingerprint stands for the start of a file's content. It is stored in a collector's notes.
@@ -36,6 +39,8 @@ type Fingerprint struct {
 	// Lines holds hashes of the first 1, 2, 3 and more lines, back to back. They cover Lined bytes.
 	Lines []byte `json:"lines,omitempty"`
 	Lined int64  `json:"lined,omitempty"`
+	// Ends holds how the first lines end, by which a file is known that is cut in the first record.
+	Ends [][]byte `json:"ends,omitempty"`
 }
 
 // IsFailureToRead leaves out damage, which is not for a collector to report: the batch meets it, and goes to ECS.
@@ -78,10 +83,27 @@ func (f *Fingerprint) hashLines(start []byte) {
 			continue
 		}
 		f.Lines, f.Lined = binary.BigEndian.AppendUint32(f.Lines, uint32(digest.Sum64())), int64(size)
+		if count <= endedLines {
+			f.Ends = append(f.Ends, bytes.Clone(line[max(len(line)-endSize, 0):]))
+		}
 		if next++; count >= denseLines {
 			next = count + count/4
 		}
 	}
+}
+
+// completes reports whether the end of one of f's first lines makes that line of a part, which has the lines before it.
+func (f Fingerprint) completes(part []byte, line int) bool {
+	if line >= len(f.Ends) {
+		return false
+	}
+	end, whole := f.Ends[line], binary.BigEndian.Uint32(f.Lines[line*lineHash:])
+	for cut := 1; cut < len(end); cut++ {
+		if bytes.HasSuffix(part, end[:cut]) && uint32(xxhash.Sum64(slices.Concat(part, end[cut:]))) == whole {
+			return true
+		}
+	}
+	return false
 }
 
 // Print returns f, for the types that embed one.

@@ -16,6 +16,8 @@ const (
 	maxCompared = 4
 	// indexedLines reach past a title and a header.
 	indexedLines = 3
+	// maxCompleted is the most known files whose first record one file may be a part of.
+	maxCompleted = 1000
 )
 
 // Opener returns a file's content, after decompression, or an error that wraps [fs.ErrNotExist].
@@ -55,8 +57,15 @@ func (o Overlap[K]) HasRecords() bool { return o.Size > 0 && o.Size >= o.With.Co
 
 // Overlap finds that of a file. Files often share a few lines, so less than [StartSize] counts only if it is the whole file.
 func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
-	for _, k := range m.likelyStarted(c) {
-		found, err := c.compare(k)
+	completer, err := m.completer(c)
+	if err != nil {
+		return best, err
+	}
+	for _, k := range m.likelyStarted(c, completer, c.Namesake) {
+		found := Overlap[K]{With: k, Size: c.Length, Whole: true}
+		if k != completer {
+			found, err = c.compare(k)
+		}
 		if err != nil {
 			return best, err
 		}
@@ -71,21 +80,41 @@ func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
 	return best, nil
 }
 
-// likelyStarted returns the known files that have committed further than c, and begin alike: its namesake, and the latest.
-func (m *Memory[K]) likelyStarted(c Candidate[K]) (found []K) {
+// likelyStarted returns the known files that have committed further than c, and begin alike: the suspects, and the latest.
+func (m *Memory[K]) likelyStarted(c Candidate[K], suspects ...K) (found []K) {
 	var none K
-	if c.Namesake != none && c.mayStart(c.Namesake) {
-		found = append(found, c.Namesake)
-	}
-	for _, k := range m.sharingStart(c.Fingerprint) {
-		if len(found) == maxCompared {
-			break
-		}
-		if k != c.Namesake && c.mayStart(k) {
-			found = append(found, k)
+	for _, some := range [][]K{suspects, m.sharingStart(c.Fingerprint)} {
+		for i := 0; i < len(some) && len(found) < maxCompared; i++ {
+			if k := some[i]; k != none && !slices.Contains(found, k) && c.mayStart(k) {
+				found = append(found, k)
+			}
 		}
 	}
 	return found
+}
+
+// completer returns a known file in whose first record c ends, or the zero K.
+func (m *Memory[K]) completer(c Candidate[K]) (found K, _ error) {
+	line := len(c.Lines) / lineHash
+	if line >= endedLines || c.Length == c.Lined || c.Length == StartSize {
+		return found, nil
+	}
+	latest := m.sharingStart(c.Fingerprint)
+	latest = latest[:min(len(latest), maxCompleted)]
+	if !slices.ContainsFunc(latest, func(k K) bool { return line < len(k.Print().Ends) }) {
+		return found, nil
+	}
+	content, err := c.Open()
+	if err != nil {
+		return found, err
+	}
+	defer content.Close()
+	err = withStart(content, func(part []byte) {
+		if i := slices.IndexFunc(latest, func(k K) bool { return k.Print().completes(part, line) && c.mayStart(k) }); i >= 0 {
+			found = latest[i]
+		}
+	})
+	return found, err
 }
 
 func (c Candidate[K]) mayStart(k K) bool {

@@ -42,6 +42,9 @@ func (s *scan) isSameDamage(f *file, k *known) bool {
 // offerRest offers what has not been collected of a file.
 func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
 	source := s.resume(f)
+	if k := s.memory.byPath[f.Path]; slices.Contains(f.Starts, k) && k.Position.Offset < source.From.Offset {
+		source.Mends = &k.Position
+	}
 	if s.Copies == "read" || f.Repeats != nil {
 		s.offer(f, source)
 		return nil
@@ -77,10 +80,6 @@ func (s *scan) resume(f *file) agent.Source {
 	}
 	if len(f.Starts) == 0 || f.Starts[0].Position.Offset <= source.From.Offset {
 		return source
-	}
-	own := slices.IndexFunc(f.Starts, func(k *known) bool { return k.Path == f.Path || k.Inode == f.Inode })
-	if own > 0 && s.Copies != "read" {
-		source.Mends = &f.Starts[own].Position
 	}
 	switch longest := f.Starts[0]; {
 	case s.Copies == "read":
