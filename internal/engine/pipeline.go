@@ -103,6 +103,9 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (Result, error) {
 	}
 	err = errors.Join(err, p.end(err == nil && result.Cancelled == nil && p.kind != dry))
 	result.Resume = feed.resume()
+	if records, decodes := feed.(*recordFeed); decodes {
+		result.Body = records.body
+	}
 	job.Input.Tap = nil
 	return result, err
 }
@@ -204,9 +207,6 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 	}
 	result.Hinted, result.NoRecords = p.hinted, is[*recordFeed](feed) && p.entered == 0
 	result.Cut = p.cut
-	if records, decodes := feed.(*recordFeed); decodes {
-		result.Body = records.body
-	}
 	if err := p.finishSteps(); err != nil {
 		return err
 	}

@@ -231,7 +231,7 @@ type Publication struct {
 // Mark returns how far the claimed source has come once effects have committed.
 func (c Claim) Mark(effects Effects) agent.Mark {
 	return agent.Mark{
-		Key: c.Source.Key, Name: c.Source.Name, Time: c.At, Note: c.Source.Note,
+		Key: c.Source.Key, Name: c.Source.Name, Identity: c.Source.Identity, Time: c.At, Note: c.Source.Note,
 		Position: effects.Position, Empty: effects.Empty, Done: effects.Done, Body: effects.Body,
 	}
 }

@@ -118,6 +118,8 @@ type Position struct {
 type Mark struct {
 	Key  string `json:"key"`
 	Name string `json:"name"`
+	// Identity is as in [Source].
+	Identity string `json:"identity,omitempty"`
 	// Time is when the source was last claimed.
 	Time     time.Time `json:"time,omitzero"`
 	Note     []byte    `json:"note,omitempty"`

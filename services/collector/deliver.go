@@ -39,7 +39,7 @@ func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[strin
 		p.Found(source.Size)
 	}
 	claims, began := p.claimsOn(ready), p.began
-	for first := 0; first < len(claims); {
+	for first := 0; first < len(claims) && !p.outdated; {
 		if p.seats.Acquire(ctx, claims[first].Weight()) != nil {
 			return context.Cause(ctx)
 		}
@@ -52,6 +52,9 @@ func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[strin
 			end := func(done bool, err error) {
 				defer p.seats.Release(claim.Weight())
 				ended(from+i, done, p.noteEnd(claim.Source, began, err))
+			}
+			if err == nil {
+				err = p.yieldToTwins(ctx, txnID, claim.Source, marks)
 			}
 			if err != nil {
 				end(false, err)

@@ -38,6 +38,9 @@ type pass struct {
 	hasUnread bool
 	// began is when the latest scan did.
 	began time.Time
+	// notices is what twinNotices gave before that scan, and outdated means that it gives others now.
+	notices  map[string]string
+	outdated bool
 	// contested means that a source was left to another collector, who may yet fail it.
 	contested atomic.Bool
 }
@@ -45,6 +48,10 @@ type pass struct {
 func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 	for {
 		p.began = time.Now().UTC()
+		var err error
+		if p.notices, err = p.twinNotices(ctx); err != nil {
+			return err
+		}
 		// In this order, a batch that commits meanwhile is seen in one or both.
 		batches, err := p.Ledger.Batches(ctx, p.run.Scope)
 		if err != nil {
@@ -69,6 +76,10 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 			}
 		}
 		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 || p.isUnderWay(s, batches) })
+		seen := courier.MarksByKey(marks)
+		if err := p.dropOvertaken(ctx, &scan, seen); err != nil {
+			return err
+		}
 		if err := p.rewindAll(ctx, &scan); err != nil {
 			return err
 		}
@@ -80,9 +91,9 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 			return err
 		}
 		if p.run.Watch {
-			return p.dispatch(ctx, scan.Ready, courier.MarksByKey(marks))
+			return p.dispatch(ctx, scan.Ready, seen)
 		}
-		if err := p.deliver(ctx, scan.Ready, courier.MarksByKey(marks)); err != nil {
+		if err := p.deliver(ctx, scan.Ready, seen); err != nil {
 			return err
 		}
 		// What was unread may have come with what has just been read.
