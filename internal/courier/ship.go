@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"strings"
 	"time"
 
@@ -44,9 +45,10 @@ type tracking struct {
 	due      time.Time
 	patience time.Duration
 	// What has been seen of the batch so far.
-	attempt   int
-	committed bool
-	renewed   time.Time
+	attempt      int
+	committed    bool
+	publications map[int]ledger.Publication
+	renewed      time.Time
 }
 
 // untilPublished ships the batch, again whenever no processor has it in time.
@@ -86,8 +88,8 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Batch, error) {
 // observe reports whether the batch must be shipped now.
 func (t *tracking) observe(batch ledger.Batch) bool {
 	switch {
-	case batch.State == ledger.Committed && !t.committed:
-		t.committed, t.due = true, time.Now().Add(ledger.LeaseTime)
+	case batch.State == ledger.Committed && (!t.committed || !maps.Equal(batch.Publications, t.publications)):
+		t.committed, t.publications, t.due = true, batch.Publications, time.Now().Add(ledger.LeaseTime)
 	case batch.State == ledger.Committed:
 	case batch.Held || batch.Waiting:
 		t.due = time.Time{} // at once, if the processor lets go

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/crashpoint"
@@ -56,7 +57,7 @@ func (p *publication) try(ctx context.Context) (vanished bool, _ error) {
 			return false, err
 		}
 	}
-	delivery, err := p.pipeline.Publish(ctx, p.staged)
+	delivery, err := p.show(ctx)
 	missing, isMissing := errors.AsType[*agent.MissingError](err)
 	switch {
 	case isMissing && first: // the ledger refuses this if another try has begun since
@@ -76,6 +77,30 @@ func (p *publication) try(ctx context.Context) (vanished bool, _ error) {
 		return false, nil
 	}
 	return false, p.record(ctx, done)
+}
+
+// show has the forwarder publish. A slow try keeps taking new names, which tells the collector
+// not to ask another processor, and ends the try if one has begun all the same.
+func (p *publication) show(ctx context.Context) (agent.Delivery, error) {
+	if p.staged.Copy == nil {
+		return p.pipeline.Publish(ctx, p.staged)
+	}
+	trying, stop := context.WithCancelCause(ctx)
+	var renewing sync.WaitGroup
+	defer renewing.Wait()
+	defer stop(nil)
+	renewing.Go(func() {
+		for outage.Sleep(trying, ledger.LeaseTime/3) == nil {
+			if err := p.record(ctx, ledger.Publication{Publisher: rand.Text()}); isOvertaken(err) {
+				stop(err)
+			}
+		}
+	})
+	delivery, err := p.pipeline.Publish(trying, p.staged)
+	if err != nil && trying.Err() != nil {
+		err = context.Cause(trying)
+	}
+	return delivery, err
 }
 
 func (p *publication) record(ctx context.Context, now ledger.Publication) error {
