@@ -79,10 +79,9 @@ func (w *world) clearSources(message string) (acted bool) {
 		}
 	}
 	for _, match := range askRest.FindAllStringSubmatch(message, -1) {
-		if w.isPart(match[1]) {
-			w.weir("dismiss", w.in(match[1]), "--reason", "a copy that broke off")
-			acted = true
-		}
+		// If it was no repeat, the model misses its calls.
+		w.weir("dismiss", w.in(match[1]), "--reason", "an earlier or a broken copy")
+		acted = true
 	}
 	return acted
 }

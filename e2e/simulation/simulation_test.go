@@ -23,7 +23,8 @@ var (
 
 const actionsPerSeed = 30
 
-var defaultSeeds = []int{2, 3, 4, 5, 6, 7}
+// defaultSeeds holds the first few, and those that have found a fault.
+var defaultSeeds = []int{1, 2, 3, 4, 5, 6, 12, 66, 74, 104, 123, 150, 151, 314, 351, 369, 441}
 
 // An action is something that an operator, a sender or a consumer does. One that does not
 // apply to the world as it is does nothing.

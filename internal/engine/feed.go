@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -93,8 +92,6 @@ type recordFeed struct {
 	state  []byte // at the start
 	// tapped means that other agents are given the bytes as they are read.
 	tapped bool
-	// body lies just after the start of its first record.
-	body int64
 	// seen is the offset before which records may have been read before.
 	seen int64
 	// endedInRecord means that a cancelled batch had a last record that only the source's end ended.
@@ -123,6 +120,9 @@ func (f *recordFeed) start() {
 }
 
 func (f *recordFeed) fill(limit int) (more bool, err error) {
+	if f.reader == nil && f.isSpent() {
+		return false, nil
+	}
 	f.broken = true // until the reader has neither panicked nor given up
 	f.start()
 	more, start := true, f.in.Offset()
@@ -133,6 +133,12 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 		err = f.admitRequests()
 	}
 	return more, err
+}
+
+// isSpent reports whether the source has nothing after a cancelled batch, whose end would be refused again.
+func (f *recordFeed) isSpent() bool {
+	cut := f.in.History.Cut
+	return cut != nil && cut.Cancelled && cut.From.Offset < f.in.Offset() && f.in.Exhausted()
 }
 
 // next brings in one record, good or bad.
@@ -147,6 +153,9 @@ func (f *recordFeed) next() (more bool, err error) {
 	if err != nil {
 		return f.refuse(err)
 	}
+	if f.in.History.Body == 0 && f.step.pipeline.job.Source.Resumable {
+		f.in.History.Body = record.Origin.Offset + 1
+	}
 	err = f.admit(record)
 	return err == nil, err
 }
@@ -156,7 +165,6 @@ func (f *recordFeed) admit(record *udr.Record) error {
 	s.lane.entered++
 	s.counts.In++
 	record.Origin.Source = f.source
-	f.body = cmp.Or(f.body, record.Origin.Offset+1)
 	if err := record.Compute(); err != nil {
 		return s.cancelAt(record.Origin, err)
 	}

@@ -86,8 +86,6 @@ type Result struct {
 	Resume []byte
 	// NoRecords means that a decoder has read the input, and found none.
 	NoRecords bool
-	// Body is as in [agent.Mark].
-	Body int64
 	// Cut is set if the source's end has ended a record, or may be why the batch was cancelled.
 	// The engine fills in only what it knows of that record.
 	Cut *stream.Cut

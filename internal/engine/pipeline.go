@@ -103,9 +103,6 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (Result, error) {
 	}
 	err = errors.Join(err, p.end(err == nil && result.Cancelled == nil && p.kind != dry))
 	result.Resume = feed.resume()
-	if records, decodes := feed.(*recordFeed); decodes {
-		result.Body = records.body
-	}
 	job.Input.Tap = nil
 	return result, err
 }

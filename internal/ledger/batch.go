@@ -174,9 +174,8 @@ type Effects struct {
 	Position agent.Position `json:"position"`
 	// Done means that nothing of the claimed source is left.
 	Done bool `json:"done,omitempty"`
-	// Empty and Body are as in [agent.Mark].
-	Empty bool  `json:"empty,omitempty"`
-	Body  int64 `json:"body,omitempty"`
+	// Empty is as in [agent.Mark].
+	Empty bool `json:"empty,omitempty"`
 	// Continue opens a batch for the rest of the source.
 	Continue bool          `json:"continue,omitempty"`
 	Balance  balance.Sheet `json:"balance"`
@@ -232,7 +231,7 @@ type Publication struct {
 func (c Claim) Mark(effects Effects) agent.Mark {
 	return agent.Mark{
 		Key: c.Source.Key, Name: c.Source.Name, Identity: c.Source.Identity, Time: c.At, Note: c.Source.Note,
-		Position: effects.Position, Empty: effects.Empty, Done: effects.Done, Body: effects.Body,
+		Position: effects.Position, Empty: effects.Empty, Done: effects.Done,
 	}
 }
 

@@ -74,7 +74,7 @@ func (m *Memory[K]) Match(print Fingerprint, content io.Reader, related func(K) 
 				break
 			}
 		}
-		if (offset == 0 || digest.Sum64() == mark.Position.Checksum) && (related(k) || isTelling(mark)) {
+		if (offset == 0 || digest.Sum64() == mark.Position.Checksum) && (related(k) || m.isTelling(k)) {
 			match.Starts = append(match.Starts, k)
 		}
 	}
@@ -92,24 +92,32 @@ func (m *Memory[K]) Match(print Fingerprint, content io.Reader, related func(K) 
 // commonBytes is about as much as any two files of a format may start with, before their first records differ.
 const commonBytes = 256
 
-// isTelling reports whether a file that starts with the bytes before a mark is of its kin. Many
+func historyOf[K Known](k K) stream.History {
+	history, _ := stream.HistoryOf(k.Committed().Position) // whoever reads on from it reports damage
+	return history
+}
+
+// isTelling reports whether a file that starts with the committed bytes of k is of its kin. Many
 // start with the same header, or with the same few bytes of a record.
-func isTelling(mark *agent.Mark) bool {
-	if mark.Position.Offset == 0 || mark.Empty {
+func (m *Memory[K]) isTelling(k K) bool {
+	switch offset := offsetOf(k); {
+	case offset == 0 || k.Committed().Empty:
 		return false
-	}
-	if mark.Position.Offset >= commonBytes || mark.Body > 0 {
+	case offset >= commonBytes:
 		return true
 	}
-	history, _ := stream.HistoryOf(mark.Position) // whoever reads on from it reports damage
-	return history.Cut == nil || history.Cut.Delivered
+	if history := historyOf(k); history.Body > 0 || history.Cut == nil {
+		return true
+	}
+	alike := m.sharingStart(k.Print())
+	return len(k.Print().Heads) > 0 && !slices.ContainsFunc(alike, func(other K) bool { return offsetOf(other) > offsetOf(k) })
 }
 
 // IsFinishedElsewhere reports whether another file that starts as k did has committed size bytes.
 func (m *Memory[K]) IsFinishedElsewhere(k K, size int64) bool {
 	mark := k.Committed()
 	return k.Print().Start != 0 && slices.ContainsFunc(m.All, func(other K) bool {
-		kin := !mark.Empty || other.Committed().Name == mark.Name
+		kin := !mark.Empty || other.Committed().Name == mark.Name || mark.Identity != "" && other.Committed().Identity == mark.Identity
 		return kin && other != k && offsetOf(other) >= size && offsetOf(other) > offsetOf(k) && k.Print().Begins(other.Print())
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/pkg/agent"
 )
 
 const (
@@ -52,8 +53,15 @@ func (o Overlap[K]) Explain() string {
 		"if it is no repeat, set copies: read for one run", o.With.Committed().Name)
 }
 
+// IsLeftToDedupe reports whether a workflow can sort out a file whose overlap is unknown. It cannot
+// if the file goes on from a cut, which the other file has most likely dealt with.
+func IsLeftToDedupe(w agent.Workflow, from agent.Position) bool {
+	history, _ := stream.HistoryOf(from) // whoever reads on from it reports damage
+	return history.Cut == nil && slices.ContainsFunc(w.Processors(), func(name string) bool { return w.Agent(name).Kind == "dedupe" })
+}
+
 // HasRecords reports whether it is known to be more than a header.
-func (o Overlap[K]) HasRecords() bool { return o.Size > 0 && o.Size >= o.With.Committed().Body }
+func (o Overlap[K]) HasRecords() bool { return o.Size > 0 && o.Size >= historyOf(o.With).Body }
 
 // Overlap finds that of a file. Files often share a few lines, so less than [StartSize] counts only if it is the whole file.
 func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
@@ -70,7 +78,7 @@ func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
 			return best, err
 		}
 		// The records of a cancelled batch have not been delivered, and the file may be its correction.
-		if history, _ := stream.HistoryOf(k.Committed().Position); history.Cancelled != nil {
+		if history := historyOf(k); history.Cancelled != nil {
 			found.Size, found.Unknown = min(found.Size, *history.Cancelled), found.Unknown && *history.Cancelled > c.From
 		}
 		if found.Size > max(best.Size, c.From) && (!best.Unknown || found.Whole) || found.Unknown && !best.Whole {
@@ -153,7 +161,7 @@ func (m *Memory[K]) sharingStart(print Fingerprint) []K {
 
 // seemsPartOf reports whether a small file's hashes cover enough of a known one's records to doubt the rest.
 func (c Candidate[K]) seemsPartOf(k K) bool {
-	body, lines, longest := k.Committed().Body, len(c.Lines)/lineHash, c.headWithin(StartSize)
+	body, lines, longest := historyOf(k).Body, len(c.Lines)/lineHash, c.headWithin(StartSize)
 	pastHeader := lines >= 2 || longest.level >= 0 && headSizes[longest.level] >= c.Lined+64
 	return body > 0 && body <= c.Lined || lines >= denseLines || pastHeader && k == c.Namesake
 }

@@ -93,11 +93,6 @@ func LostTail(mark agent.Mark) agent.Unread {
 	}
 }
 
-// Dedupes reports whether a workflow drops the records that it is given twice.
-func Dedupes(w agent.Workflow) bool {
-	return slices.ContainsFunc(w.Processors(), func(name string) bool { return w.Agent(name).Kind == "dedupe" })
-}
-
 // MoveAs tries name, then name.2 and so on, for as long as move returns [fs.ErrExist].
 func MoveAs(name string, move func(name string) error) error {
 	err := move(name)

@@ -14,6 +14,8 @@ type History struct {
 	Overlap Overlap `json:"overlap,omitzero"`
 	// Repeated is as in [agent.Source].
 	Repeated int64 `json:"repeated,omitempty"`
+	// Body lies just after the start of the first record, if one has been read.
+	Body int64 `json:"body,omitempty"`
 	// Cancelled is where the first batch began that went to ECS whole, if one did.
 	Cancelled *int64 `json:"cancelled_from,omitempty"`
 }

@@ -128,6 +128,4 @@ type Mark struct {
 	Empty bool `json:"empty,omitempty"`
 	// Done means that nothing was left of what the scan had found.
 	Done bool `json:"done,omitempty"`
-	// Body, unless it is 0, is an offset before which a record starts.
-	Body int64 `json:"body,omitempty"`
 }

@@ -86,8 +86,12 @@ func (p *pass) rewind(ctx context.Context, source agent.Source) (agent.Source, e
 func (p *pass) mend(ctx context.Context, source agent.Source, from agent.Position) (agent.Position, error) {
 	own, err := stream.HistoryOf(*source.Mends)
 	other, otherErr := stream.HistoryOf(from)
-	if err = cmp.Or(err, otherErr); err != nil || own.Cut == nil || own.Cut.Delivered || other.Overlap.Closes != "" || other.Cancelled != nil {
+	if err = cmp.Or(err, otherErr); err != nil || own.Cut == nil || own.Cut.Delivered || other.Cancelled != nil {
 		return from, err
+	}
+	// The other source may have got no further, or have entries of its own to close.
+	if other.Cut != nil && from.Offset <= own.Cut.Until || other.Overlap.Closes != "" || from.Offset < own.Cut.Until {
+		return from, nil
 	}
 	if source.Compression == "" {
 		source.Size += source.From.Offset - source.Mends.Offset
@@ -142,7 +146,7 @@ func (p *pass) compare(ctx context.Context, source agent.Source, cut *stream.Cut
 	if err != nil && err != io.EOF && !errors.Is(err, compression.ErrDamaged) { //nolint:errorlint // only a bare EOF is the end
 		return false, false, err
 	}
-	wasDamaged := source.From.Offset < cut.Until
+	wasDamaged := source.From.Offset < cut.Until || cut.Cancelled && cut.From.Offset == cut.Until
 	return end.Offset == cut.Until && end.Checksum == cut.Checksum, err == nil || wasDamaged, nil
 }
 

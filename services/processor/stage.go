@@ -49,7 +49,7 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
 		Balance: result.Balance, Staged: result.Staged, Tables: a.batch.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
 		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.batch.Source.From.Offset == 0,
-		Remarks: result.Remarks, Closed: result.Closed, Trail: result.Trail, Body: result.Body,
+		Remarks: result.Remarks, Closed: result.Closed, Trail: result.Trail,
 	}
 	if closing := a.batch.Closing; closing != nil {
 		if effects.Done = true; effects.Closed.Chunks == nil {

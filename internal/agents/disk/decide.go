@@ -42,7 +42,7 @@ func (s *scan) isSameDamage(f *file, k *known) bool {
 // offerRest offers what has not been collected of a file.
 func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
 	source := s.resume(f)
-	if k := s.memory.byPath[f.Path]; slices.Contains(f.Starts, k) && k.Position.Offset < source.From.Offset {
+	if k := s.memory.byPath[f.Path]; slices.Contains(f.Starts, k) && k.Position.Offset <= source.From.Offset {
 		source.Mends = &k.Position
 	}
 	if s.Copies == "read" || f.Repeats != nil {
@@ -56,7 +56,7 @@ func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
 	case f.Growing && (overlap.Whole || overlap.Unknown): // as is an upload over a file that has been collected
 		s.Waiting = append(s.Waiting, unfinished)
 		return nil
-	case overlap.Unknown && (!pickup.Dedupes(s.workflow) || f.Size < overlap.With.Position.Offset && f.endsInLine()):
+	case overlap.Unknown && (!pickup.IsLeftToDedupe(s.workflow, source.From) || f.Size < overlap.With.Position.Offset && f.endsInLine()):
 		s.Waiting = append(s.Waiting, agent.Wait{Name: f.Path.String(), Reason: overlap.Explain()})
 		return nil
 	case overlap.HasRecords():

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
@@ -68,7 +69,10 @@ func (m *memory) identify(f *file, path string) error {
 	if f.note, err = describe(opened); err != nil {
 		return err
 	}
-	related := func(k *known) bool { return k.Path == f.Path || k.Position.Offset > 0 && k.Inode == f.Inode }
+	related := func(k *known) bool {
+		rotated := f.follower && strings.HasPrefix(string(f.Path), string(k.Path))
+		return k.Path == f.Path || k.Position.Offset > 0 && (k.Inode == f.Inode || rotated && !k.Empty)
+	}
 	f.Match, err = m.Match(f.Fingerprint, f.content(opened), related)
 	return err
 }

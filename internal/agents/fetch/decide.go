@@ -107,7 +107,7 @@ func (s *scan) offerRest(ctx context.Context, f file) error {
 	switch source.Repeated = overlap.Size; {
 	case err != nil:
 		return err
-	case overlap.Unknown && (cut || !pickup.Dedupes(s.workflow)):
+	case overlap.Unknown && (cut || !pickup.IsLeftToDedupe(s.workflow, source.From)):
 		s.wait(f.file(), overlap.Explain(), time.Time{})
 		return nil
 	case overlap.HasRecords():
