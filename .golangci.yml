@@ -108,6 +108,7 @@ linters:
             - github.com/weir/weir/internal/localtime
             - github.com/weir/weir/internal/outfile
             - github.com/weir/weir/internal/pickup
+            - github.com/weir/weir/internal/resend
             - github.com/weir/weir/internal/script
             - github.com/weir/weir/internal/settings
             - github.com/weir/weir/internal/suggest

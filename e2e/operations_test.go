@@ -85,3 +85,8 @@ func TestCorrectionsOnAServer(t *testing.T) {
 	t.Parallel()
 	scenario.Run(t, "corrections", newMachine(t), bin)
 }
+
+func TestRenamingOnAServer(t *testing.T) {
+	t.Parallel()
+	scenario.Run(t, "renaming", newMachine(t), bin)
+}

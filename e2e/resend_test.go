@@ -86,7 +86,7 @@ func TestARepeatWaitsForTheRequestThatIsAtWork(t *testing.T) {
 		time.Sleep(100 * time.Millisecond)
 	}
 	l.interrupt(p)
-	if audit := l.weir("audit", "--json"); !strings.Contains(string(audit), `"duplicates":1`) {
+	if audit := l.weir("audit", "--json"); !strings.Contains(audit, `"duplicates":1`) {
 		t.Errorf("the audit is %s", audit)
 	}
 	l.must(scenario.CheckRows(l.path("out"), []string{slow + "\n"}))

@@ -161,3 +161,8 @@ func TestAScheduleFiresOnceAmongSeveralControlServices(t *testing.T) {
 		t.Errorf("runs started at %v", starts)
 	}
 }
+
+func TestRenamingInACluster(t *testing.T) {
+	t.Parallel()
+	scenario.Run(t, "renaming", scripted{newJob(t, 1)}, filepath.Dir(program))
+}

@@ -84,7 +84,7 @@ func CopyExample(env *testscript.Env, example string) error {
 		return err
 	}
 	// Someone may have run the example in place.
-	for _, left := range []string{"out", ".weir"} {
+	for _, left := range []string{"out", ".weir", ".weir-out", ".weir-owners"} {
 		if err := os.RemoveAll(filepath.Join(own, left)); err != nil {
 			return err
 		}

@@ -206,6 +206,6 @@ func commonStart(own, other io.Reader) (size int64, whole bool, _ error) {
 				return 0, false, err
 			}
 		}
-		return size, ownErr == io.EOF, nil //nolint:errorlint // damage is not the end
+		return size, ownErr == io.EOF, nil // damage is not the end
 	}
 }

@@ -9,8 +9,11 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
 )
 
 // noEvents is a store that has no room for an event.
@@ -36,5 +39,39 @@ func TestARunThatCannotBeginDoesNotStayRunning(t *testing.T) {
 	}
 	if now := must(a.Store.Run(t.Context(), 1)); now.State != store.Failed || now.Message != syscall.ENOSPC.Error() {
 		t.Errorf("the run is %s: %q", now.State, now.Message)
+	}
+}
+
+// begin starts a run of a workflow that copies files, with some more lines.
+func (a api) begin(t *testing.T, record store.Run, lines string) *run.Run {
+	record.Scope, record.Dir = ledger.ScopeOf("copy", ""), t.TempDir()
+	must(0, os.WriteFile(filepath.Join(record.Dir, "workflow.yaml"), []byte("name: copy\nagents: [disk: in, write: out]\n"+lines), 0o600))
+	w, release, err := a.Roster.Load(t.Context(), record)
+	must(0, err)
+	r, done, err := a.Begin(t.Context(), record, w, false)
+	must(0, err)
+	t.Cleanup(func() { done(); release() })
+	return r
+}
+
+func TestAReplayLeavesTheQueueLimitAlone(t *testing.T) {
+	a := newAPI(t, "")
+	live := a.begin(t, store.Run{}, "queue_limit: 3")
+	a.begin(t, store.Run{Replay: new(store.Replay)}, "queue_limit: 50")
+	if queue := must(a.Ledger.Queue(t.Context(), live.Scope)); queue.Limit != 3 {
+		t.Errorf("the limit is %d", queue.Limit)
+	}
+}
+
+func TestABatchThatALiveRunIsPublishingIsNoAlarm(t *testing.T) {
+	a, ctx := newAPI(t, ""), t.Context()
+	r := a.begin(t, store.Run{}, "")
+	claimed := must(a.Ledger.Claim(ctx, ledger.Claim{Scope: r.Scope, Run: r.ID, Collector: "disk", Source: agent.Source{Key: "a"}}, nil))
+	must(a.Ledger.Commit(ctx, must(a.Ledger.Lease(ctx, claimed.Attempt.TxnID, "")).Attempt, ledger.Effects{Done: true}))
+	for dead, want := range map[bool]int{false: 0, true: 1} {
+		a.Unattended = dead
+		if alarms := must(sqldb.Collect(a.Unsettled(ctx, client.Place{}))); len(alarms) != want {
+			t.Errorf("if the run has died is %v, the alarms are %q", dead, alarms)
+		}
 	}
 }

@@ -73,7 +73,7 @@ func (s *scan) resume(f *file) agent.Source {
 	k := f.continues
 	// A file that was taken away cannot come back by rotation, only by another delivery.
 	takenAway := k != nil && k.Done && !s.leaves() && k.Position.Offset > 0
-	isItself := k != nil && !(takenAway && (f.Repeats != nil || f.Path != k.Path || f.Inode != k.Inode))
+	isItself := k != nil && (!takenAway || f.Repeats == nil && f.Path == k.Path && f.Inode == k.Inode)
 	source := agent.Source{Key: s.newKey(f)}
 	if isItself {
 		source.Key, source.From = k.Key, k.Position

@@ -85,9 +85,10 @@ func (s *scan) look(name string) error {
 	if !now.regular {
 		return nil
 	}
+	mayBeKnown := s.leaves() && s.memory.inodes[now.Inode]
 	if !f.follower {
 		s.matched++
-	} else if s.unmatched = append(s.unmatched, name); !(s.leaves() && s.memory.inodes[now.Inode]) && !pickup.IsRotated(s.Match, name) {
+	} else if s.unmatched = append(s.unmatched, name); !mayBeKnown && !pickup.IsRotated(s.Match, name) {
 		return nil
 	}
 	if k := s.memory.byStamp[now]; k != nil {
