@@ -91,3 +91,25 @@ func TestARepeatWaitsForTheRequestThatIsAtWork(t *testing.T) {
 	}
 	l.must(scenario.CheckRows(l.path("out"), []string{slow + "\n"}))
 }
+
+func TestAnEventThatMovesInItsRequestIsStillARepeat(t *testing.T) {
+	l := newListenerWithoutDedupe(t)
+	p := l.start()
+	l.expect(200, `"new":1,`, `{"id":"bad"}`+event("a"), "Idempotency-Key", "k")
+	l.expect(200, `"duplicates":1,`, event("a"), "Idempotency-Key", "k")
+	l.interrupt(p)
+	l.expectOut("a")
+}
+
+func TestARepeatTakesTheRouteOfADedupeThatIsNewerThanItsFirst(t *testing.T) {
+	l := newListenerWithoutDedupe(t)
+	p := l.start()
+	l.expect(200, `"new":1,`, cloudEvent("x", "a", "1"))
+	l.interrupt(p)
+	l.edit("workflow.yaml", "  - encode", "  - { dedupe: { key: [id], window: 7d }, routes: { out: encode, duplicates: reply } }\n  - encode")
+	l.edit("workflow.yaml", "write: out", "write: out\n  - reply")
+	p = l.start()
+	l.expect(200, `"new":1,"duplicates":1,"pending":0,"rejected":[],"replies":[{"index":1,`, cloudEvent("x", "b", "1")+cloudEvent("x", "a", "1"))
+	l.interrupt(p)
+	l.expectOut("a", "b")
+}

@@ -21,6 +21,7 @@ func (a *app) resetCommand() *cobra.Command {
 	command := &cobra.Command{Use: "reset NAME", Short: "Have a workflow start over, and deliver everything again", Args: oneArgument("the workflow's name")}
 	var request client.Reset
 	contextFlag(command, &request.Context)
+	command.Flags().BoolVar(&request.Force, "force", false, "give up the records that it holds in aggregates, for its files or in its inbox")
 	return a.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, args []string) error {
 		request.Workflow = args[0]
 		done, err := c.Reset(ctx, request)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -12,7 +13,21 @@ import (
 
 // isDoubtful reports whether the record of an entry may have been delivered, in part or whole.
 func isDoubtful(entry store.Entry) bool {
-	return slices.Contains([]string{CodeCut, codeNoIdentity, codeKeyReused}, entry.Cause().Code)
+	return slices.Contains([]string{CodeCut, codePart, codeNoIdentity, codeKeyReused}, entry.Cause().Code)
+}
+
+// entryOf counts a record in at the decoder, and returns it as it is to be held.
+func (f *recordFeed) entryOf(record *udr.Record, kind store.Kind) (store.Entry, *bytes.Reader) {
+	s, origin := f.step, record.Origin
+	s.lane.entered++
+	s.counts.In++
+	entry := store.Entry{Kind: kind, Agent: s.node.Name, Source: f.source, Line: origin.Line, Offset: origin.Offset}
+	return entry, bytes.NewReader(codec.Append(nil, record))
+}
+
+func (f *recordFeed) holdDoubtful(record *udr.Record, code, cause string) error {
+	entry, content := f.entryOf(record, store.KindRecord)
+	return f.step.keepRejected(entry, code, cause+"; replay it with --force if it is not", content)
 }
 
 // enterHeld takes back what was held at a decoder for no fault of its bytes. What is doubtful needs force.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
@@ -45,6 +46,9 @@ func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 	for i, q := range s.questions {
 		if !q.settled {
 			claims[q.index].Verdict = s.claims[i].Verdict
+		}
+		if _, resent := slices.BinarySearch(s.pipeline.resent, claims[q.index].Record.Origin.Offset); resent {
+			claims[q.index].Verdict = agent.KeySeen
 		}
 		s.noteVerdict(&claims[q.index], q.nth)
 	}

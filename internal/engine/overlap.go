@@ -19,6 +19,9 @@ import (
 // CodeCut marks a whole record of which a part has been delivered, since its source once ended in it.
 const CodeCut = "CUT_RECORD"
 
+// codePart marks a record that may be only the start of one that has been delivered.
+const codePart = "PART_OF_RECORD"
+
 // maxHeldBytes is the most of a bad record that is read to find its end.
 const maxHeldBytes = 2 << 20
 
@@ -52,8 +55,8 @@ func (f *recordFeed) nextSeen() (more bool, _ error) {
 	}
 	f.in.Flush()
 	wasDelivered := history.Overlap.Delivered && origin.Offset < history.Overlap.Until
-	// The start of a first record may be that of many others too.
-	mayDiffer := isBad && f.in.InTail() && f.step.counts.In == 0
+	// The start of a first record may be that of many others too, or a shorter record.
+	mayDiffer := f.in.InTail() && history.Body == 0 && f.step.counts.In == 0
 	switch {
 	case wasDelivered && strings.Trim(string(added), "\r\n") == "": // it was whole after all
 	case f.in.Offset() <= history.Repeated && !mayDiffer:
@@ -62,6 +65,9 @@ func (f *recordFeed) nextSeen() (more bool, _ error) {
 		return true, f.holdCut(origin, record, bad)
 	case isBad:
 		return f.refuse(err)
+	case f.in.Offset() <= history.Repeated:
+		record.Origin = origin
+		return true, f.holdDoubtful(record, codePart, "a file that has been collected starts with these bytes, so this may be a part of its first record")
 	default:
 		return true, f.admit(record)
 	}

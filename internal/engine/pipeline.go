@@ -45,6 +45,8 @@ type Pipeline struct {
 	digests bool
 	former  *former
 	cut     *stream.Cut
+	// resent holds the offsets, in order, of the repeats that are left to a keeper of keys.
+	resent []int64
 }
 
 type kind uint8
@@ -147,7 +149,7 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 func (p *Pipeline) begin(ctx context.Context, job Job) {
 	p.ctx, p.job, p.hinted, p.relayed, p.resumed = ctx, job, false, false, 0
 	p.rolled, p.remarks, p.closed, p.pages = 0, nil, ledger.Closed{}, 0
-	p.cut = nil
+	p.cut, p.resent = nil, nil
 	if job.Host == nil {
 		p.job.Host = nowhere{ctx}
 	}

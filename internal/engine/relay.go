@@ -41,7 +41,8 @@ type relay struct {
 
 // mayRelay reports whether a core is idle, and no agent could tell that another is at work beside it.
 func (p *Pipeline) mayRelay(f *recordFeed) bool {
-	return p.job.CoreIdle != nil && !f.tapped && !p.plan.hints && !p.plan.readsCounts.Load() && p.former == nil && p.job.CoreIdle() &&
+	leavesResends := f.listener != nil && f.step.node.routesDuplicates()
+	return p.job.CoreIdle != nil && !f.tapped && !leavesResends && !p.plan.hints && !p.plan.readsCounts.Load() && p.former == nil && p.job.CoreIdle() &&
 		!slices.ContainsFunc(p.steps, func(s *step) bool { return is[agent.PrePreparer](s.value) })
 }
 

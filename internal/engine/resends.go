@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"bytes"
 	"slices"
 
-	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/resend"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/trail"
@@ -50,6 +48,18 @@ func (p *Plan) checkResends() {
 }
 
 func (n *node) dropsDuplicates() bool { return n.keys != nil && !is[agent.Listener](n.first) }
+
+// routesDuplicates reports whether all that an agent sends on reaches a keeper of keys that leads its duplicates somewhere.
+func (n *node) routesDuplicates() bool {
+	if n.dropsDuplicates() {
+		return len(n.outputs) > 1
+	}
+	var next []*node
+	for _, out := range n.outputs {
+		next = append(next, out.to...)
+	}
+	return len(next) > 0 && !slices.ContainsFunc(next, func(n *node) bool { return !n.routesDuplicates() })
+}
 
 // decoder returns that of a collector's bytes, or nil.
 func (n *node) decoder() *node {
@@ -131,36 +141,27 @@ func (f *recordFeed) admitRequests() error {
 func (f *recordFeed) admitRequest(r request, key, content agent.Verdict) error {
 	switch s := f.step; {
 	case r.id == resend.Identity{} && f.listener.resends == resend.Identified && !s.pipeline.job.Force:
-		return f.rejectRequest(r, codeNoIdentity, "the event is no CloudEvent with a source and an id, and came with no Idempotency-Key, so it may be a repeat")
-	case key == agent.KeyNew:
+		return f.holdDoubtful(r.record, codeNoIdentity, "the event is no CloudEvent with a source and an id, and came with no Idempotency-Key, so it may be a repeat")
+	case content == agent.KeyBusy:
+	case content == agent.KeySeen && s.pipeline.job.Requests && s.node.routesDuplicates():
+		s.pipeline.resent = append(s.pipeline.resent, r.record.Origin.Offset)
 		return f.admit(r.record)
-	case content == agent.KeyNew:
-		return f.rejectRequest(r, codeKeyReused, "another event has come with this Idempotency-Key, so this may be a repeat of that")
-	case key == agent.KeySeen && content == agent.KeySeen:
+	case content == agent.KeySeen:
 		f.countRepeat(r.record)
 		s.remark(r.record.Origin.Offset, agent.Duplicated, "", "")
 		return nil
+	case key == agent.KeyNew:
+		return f.admit(r.record)
+	default:
+		return f.holdDoubtful(r.record, codeKeyReused, "another event has come with this Idempotency-Key, so this may be a repeat of that")
 	}
 	return f.deferRequest(r)
-}
-
-func (f *recordFeed) entryOf(r request, kind store.Kind) (store.Entry, *bytes.Reader) {
-	s, origin := f.step, r.record.Origin
-	s.lane.entered++
-	s.counts.In++
-	entry := store.Entry{Kind: kind, Agent: s.node.Name, Source: f.source, Line: origin.Line, Offset: origin.Offset}
-	return entry, bytes.NewReader(codec.Append(nil, r.record))
-}
-
-func (f *recordFeed) rejectRequest(r request, code, cause string) error {
-	entry, content := f.entryOf(r, store.KindRecord)
-	return f.step.keepRejected(entry, code, cause+"; replay it with --force if it is not", content)
 }
 
 // deferRequest leaves a record to a later batch, since an open one has its identity.
 func (f *recordFeed) deferRequest(r request) error {
 	s := f.step
-	entry, content := f.entryOf(r, store.KindDeferred)
+	entry, content := f.entryOf(r.record, store.KindDeferred)
 	entry.Keys = []string{r.id.String()}
 	s.counts.Deferred++
 	s.noteDecision(trail.Deferred, new(entry.Origin()), 0, "")
@@ -175,7 +176,7 @@ func (s *step) resumeRequest(entry store.Entry, record *udr.Record) error {
 	f := &recordFeed{step: s, source: entry.Source, listener: s.pipeline.plan.stamper(entry.Source)}
 	r := request{record, resend.Parse(entry.Keys[0])}
 	if f.listener == nil {
-		return f.rejectRequest(r, codeNoIdentity, "the workflow no longer has the collector of this event, so it may be a repeat")
+		return f.holdDoubtful(r.record, codeNoIdentity, "the workflow no longer has the collector of this event, so it may be a repeat")
 	}
 	f.requests = []request{r}
 	return f.admitRequests()

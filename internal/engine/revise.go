@@ -26,8 +26,10 @@ func (n *node) revises() bool {
 	return revises && n.side == onEdge && reviser.Revises()
 }
 
-// Revises reports whether a correction has an aggregate computed again.
-func (p *Plan) Revises() bool { return slices.ContainsFunc(p.nodes, (*node).revises) }
+// Revisers names the aggregates that a correction has computed again.
+func (p *Plan) Revisers() []string {
+	return names(slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return !n.revises() }))
+}
 
 // revisit hands a [Reviser] a record that has not changed.
 func (s *step) revisit(r *udr.Record) error {
@@ -71,8 +73,16 @@ func (p *Plan) hasChanged(name string, c *Correction) bool {
 		slices.ContainsFunc(c.ChangedTables, func(table string) bool { return strings.Contains(recipe, table) })
 }
 
-// doubtsOnResults returns one for each changed agent that works on the results of an aggregate.
+// doubtsOnResults returns one for each aggregate that has changed, and each changed agent that works on the results of one.
 func (p *Plan) doubtsOnResults(c *Correction) (doubts []Doubt) {
+	earlier := c.Former.Heirs()
+	for _, n := range p.nodes {
+		if heir, judges := n.first.(Heir); judges && n.side == onEdge {
+			if why := heir.Misfit(earlier[n.Name]); why != "" {
+				doubts = append(doubts, Doubt{Agent: n.Name, Message: "its earlier results cannot be made again, since " + why})
+			}
+		}
+	}
 	later := slices.Concat(p.afterAggregates(), c.Former.afterAggregates())
 	slices.Sort(later)
 	for _, name := range slices.Compact(later) {
@@ -82,6 +92,16 @@ func (p *Plan) doubtsOnResults(c *Correction) (doubts []Doubt) {
 		}
 	}
 	return doubts
+}
+
+// ReaderAfterAggregates returns an agent that works on the results of an aggregate and may read a table, or "".
+func (p *Plan) ReaderAfterAggregates(table string) string {
+	for _, name := range p.afterAggregates() {
+		if strings.Contains(find(p.nodes, name).recipe(), table) {
+			return name
+		}
+	}
+	return ""
 }
 
 // Doubt is something that a correction would leave as it is, though it may be wrong.

@@ -141,6 +141,9 @@ type Scope string
 // DefaultContext is that of a run which names none.
 const DefaultContext = "default"
 
+// SetAside follows a workflow's name in that of the state which a reset has left.
+const SetAside = "-until-"
+
 // ScopeOf returns the scope of a workflow in a context.
 func ScopeOf(workflow, context string) Scope {
 	return Scope(workflow + "@" + cmp.Or(context, DefaultContext))

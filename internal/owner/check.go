@@ -47,12 +47,45 @@ func (a Applicant) startOver() string {
 	return "To deliver everything again all the same, run " + a.command(words)
 }
 
+// hasCopyOfData reports whether the applicant's data folder is a copy of one that is still there.
+func (a Applicant) hasCopyOfData() bool {
+	return a.Before.Data != "" && !SamePlace(a.Before.Data, a.Data) && a.IsLive(a.Before)
+}
+
+// EarlierFlows returns those of the applicant's state that its run does not have.
+func (a Applicant) EarlierFlows() []Flow {
+	if a.hasCopyOfData() { // they are the original's
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(a.Before.Flows), func(earlier Flow) bool {
+		return slices.ContainsFunc(a.Flows, func(now Flow) bool { return now.Is(earlier) && now.From.Pattern == earlier.From.Pattern })
+	})
+}
+
+// CheckCopy refuses the original's workflow with a data folder that was copied together with that.
+func (a Applicant) CheckCopy() error {
+	within, err := filepath.Rel(filepath.Dir(a.Before.Data), a.Dir)
+	own := filepath.Join(filepath.Dir(a.Data), within)
+	if err != nil || !filepath.IsLocal(within) || SamePlace(own, a.Dir) || !a.hasCopyOfData() || a.NameIn(own) != a.Scope.Workflow() {
+		return nil //nolint:nilerr // a cluster has no data folder
+	}
+	return refuse("the data folder %s is a copy of %s, and this would deliver to the output of %s. Name the copy's own workflow with --dir %s",
+		a.Data, a.Before.Data, a.Dir, own)
+}
+
+// repeats reports whether a flow delivers what another owner has. In one workflow's folder, a
+// source that is gone is taken for one that has moved.
+func (a Applicant) repeats(flow Flow, other Owner) bool {
+	return other.Has(flow) || SamePlace(other.Dir, a.Dir) && slices.ContainsFunc(other.Flows, func(was Flow) bool {
+		return was.deliversAs(flow) && isGone(was.From.Place)
+	})
+}
+
 // CheckFolder refuses a copy of a workflow's folder that would use the original's state: for other output
 // or, if strict, at all.
 func (a Applicant) CheckFolder(strict bool) error {
 	original := a.Before
-	ownsCopyOfData := original.Data != "" && !SamePlace(original.Data, a.Data) && a.IsLive(original)
-	if original.Dir == "" || SamePlace(original.Dir, a.Dir) || ownsCopyOfData || a.NameIn(original.Dir) != a.Scope.Workflow() {
+	if original.Dir == "" || SamePlace(original.Dir, a.Dir) || a.hasCopyOfData() || a.NameIn(original.Dir) != a.Scope.Workflow() {
 		return nil
 	}
 	for _, flow := range a.Flows {
@@ -87,7 +120,7 @@ func (a Applicant) CheckNames(all map[string]Owner) error {
 }
 
 func (a Applicant) checkName(flow Flow, other Owner) error {
-	if !other.Has(flow) {
+	if !a.repeats(flow, other) {
 		return a.checkRobbery(flow, other)
 	}
 	remedy := "Use that context, or give this one an input or an output of its own"
@@ -99,10 +132,14 @@ func (a Applicant) checkName(flow Flow, other Owner) error {
 }
 
 func (a Applicant) checkRobbery(flow Flow, other Owner) error {
-	if !other.IsRobbedBy(flow) || slices.Contains(a.Before.Flows, flow) {
+	switch {
+	case !other.Competes(flow) || slices.Contains(a.Before.Flows, flow):
 		return nil
+	case flow.From.Removes:
+		return refuse("%s reads %s, and %s would take those files away from it. Give this one an input of its own, or after: leave. %s",
+			other, flow.From.Place, a.Owner, a.startOver())
 	}
-	return refuse("%s reads %s, and %s would take those files away from it. Give this one an input of its own, or after: leave. %s",
+	return refuse("%s takes the files in %s away, so %s would miss some. Give this one an input of its own, or run that one with after: leave. %s",
 		other, flow.From.Place, a.Owner, a.startOver())
 }
 
@@ -127,7 +164,8 @@ func (a Applicant) CheckAge(nearby []Owner) error {
 	for _, listed := range nearby {
 		if a.IsOwn(listed) && listed.Scope == a.Scope && listed.LastTxnID > a.Before.LastTxnID && slices.ContainsFunc(a.Flows, listed.Has) {
 			return refuse("%s is a backup or an old copy: %s has delivered batch %d, which it does not know, and would deliver again. "+
-				"Use the newer state. If that is lost, move away the sources that have been delivered since, and run once with --allow-state-change",
+				"Use the newer state. If that is lost, move away the sources that have been delivered since, and run once with --allow-state-change. "+
+				"Ask billing first whether it has had what weir ecs list and weir aggregates list show",
 				a.Owner, listed, listed.LastTxnID)
 		}
 	}
@@ -138,7 +176,7 @@ func (a Applicant) CheckAge(nearby []Owner) error {
 func (a Applicant) CheckLedgers(ctx context.Context, nearby []Owner, own map[string]Owner) error {
 	for _, flow := range a.Flows {
 		for _, other := range nearby {
-			if !a.IsOwn(other) && (other.Has(flow) || other.IsRobbedBy(flow)) {
+			if !a.IsOwn(other) && (a.repeats(flow, other) || other.Competes(flow)) {
 				if err := a.checkLedger(ctx, flow, other); err != nil {
 					return err
 				}
@@ -153,7 +191,7 @@ func (a Applicant) CheckLedgers(ctx context.Context, nearby []Owner, own map[str
 
 func (a Applicant) checkLedger(ctx context.Context, flow Flow, other Owner) error {
 	switch live := a.IsLive(other); {
-	case live && !other.Has(flow):
+	case live && !a.repeats(flow, other):
 		return a.checkRobbery(flow, other)
 	case live:
 		remedy := "Use --data " + other.Data
@@ -162,7 +200,7 @@ func (a Applicant) checkLedger(ctx context.Context, flow Flow, other Owner) erro
 		}
 		return refuse("%s has delivered from %s, and %s would deliver all of that again. %s, or give this run an output of its own. %s",
 			other, flow, a.Owner, remedy, a.startOver())
-	case !other.Has(flow):
+	case !a.repeats(flow, other):
 		return nil
 	}
 	deleted, err := a.isDeleted(ctx, flow.To, other)

@@ -88,7 +88,9 @@ func Post(o Owner, flows []Flow, revise func(Owner) Owner) {
 
 // Update brings an owner up to date in the files that list it.
 func Update(o Owner) {
-	isSame := func(other Owner) bool { return other.Ledger == o.Ledger && other.Scope == o.Scope }
+	isSame := func(other Owner) bool {
+		return other.Ledger == o.Ledger && other.Scope == o.Scope && (SamePlace(other.Data, o.Data) || isGone(other.Data))
+	}
 	for _, dir := range around(o.Dir, o.Flows) {
 		if listed, _ := Read(dir); slices.ContainsFunc(listed, isSame) { // a damaged one is reported at the next start
 			_ = post(dir, o, func(other Owner) Owner {

@@ -30,15 +30,39 @@ func (o *Owner) NoteBirths(flows []Flow) {
 }
 
 // IsDeleted reports whether the owner's output in a folder is. It is not in a folder that has only
-// been emptied, which is how billing leaves it.
+// been emptied, or moved to a place nearby, which is how billing leaves it.
 func (o Owner) IsDeleted(dir string) (bool, error) {
 	for path, birth := range o.Births {
-		if SamePlace(path, dir) && birth == birthOf(dir) {
+		if SamePlace(path, dir) && slices.ContainsFunc(neighbours(dir), func(other string) bool { return birthOf(other) == birth }) {
 			return false, nil
 		}
 	}
 	name, err := findFile(dir, func(string) bool { return true })
 	return name == "", err
+}
+
+// neighbours returns a folder's siblings, itself among them, and the folders in those.
+func neighbours(dir string) (all []string) {
+	for _, sibling := range foldersIn(filepath.Dir(dir)) {
+		all = append(append(all, sibling), foldersIn(sibling)...)
+	}
+	return append(all, dir) // which may be a link
+}
+
+func foldersIn(dir string) (all []string) {
+	entries, _ := os.ReadDir(dir) // what cannot be read is not looked into
+	for _, entry := range entries {
+		if entry.IsDir() {
+			all = append(all, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return all
+}
+
+// isGone reports whether a place is a local path at which there is nothing.
+func isGone(place string) bool {
+	_, err := os.Stat(place)
+	return filepath.IsAbs(place) && errors.Is(err, fs.ErrNotExist)
 }
 
 // usualName matches the end of a file's name under the default template.

@@ -86,15 +86,17 @@ func (o Owner) DeliversAs(flow Flow) bool {
 	return slices.ContainsFunc(o.Flows, func(own Flow) bool { return SamePlace(own.To.Place, flow.To.Place) })
 }
 
-// IsRobbedBy reports whether a flow takes sources away that the owner reads.
-func (o Owner) IsRobbedBy(flow Flow) bool {
-	return flow.From.Removes && slices.ContainsFunc(o.Flows, flow.readsAs)
+func (f Flow) competes(other Flow) bool {
+	return (f.From.Removes || other.From.Removes) && f.readsAs(other)
 }
+
+// Competes reports whether a flow and the owner read the same sources, which one of them takes away.
+func (o Owner) Competes(flow Flow) bool { return slices.ContainsFunc(o.Flows, flow.competes) }
 
 // Yield returns the owner without what others have taken over.
 func (o Owner) Yield(taken []Flow) Owner {
 	o.Flows = slices.DeleteFunc(slices.Clone(o.Flows), func(own Flow) bool {
-		return slices.ContainsFunc(taken, func(f Flow) bool { return f.Is(own) || f.From.Removes && f.readsAs(own) })
+		return slices.ContainsFunc(taken, func(f Flow) bool { return f.Is(own) || f.competes(own) })
 	})
 	return o
 }

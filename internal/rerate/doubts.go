@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -30,8 +32,8 @@ func (r Rating) weigh(ctx context.Context, doubts []engine.Doubt) (left []engine
 				continue
 			}
 		}
-		if !r.isForced() && !r.Run.IsPreview() {
-			return nil, fmt.Errorf("%s: %s; to correct all else, and see to those yourself, add --force", doubt.Agent, doubt.Message)
+		if err := Refusal(&r.Run.Run, doubt); err != nil {
+			return nil, err
 		}
 		left = append(left, doubt)
 	}
@@ -50,4 +52,44 @@ func (r Rating) areDiscarded(ctx context.Context, agent string) (bool, error) {
 		}
 	}
 	return discarded > 0 && others == 0, nil
+}
+
+// DoubtResults returns a doubt if an agent after an aggregate has read another table than the run's, at any
+// time since the first of the chosen batches. It returns nil if none has.
+func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*engine.Doubt, error) {
+	readers := map[string]string{}
+	for table := range r.Tables {
+		if reader := r.Workflow.Plan.ReaderAfterAggregates(table); reader != "" {
+			readers[table] = reader
+		}
+	}
+	if len(readers) == 0 {
+		return nil, nil
+	}
+	for first, err := range Chosen(ctx, from, r.Scope, r.Rerate) {
+		if err != nil {
+			return nil, err
+		}
+		for audit, err := range from.Audits(ctx, store.AuditFilter{Place: store.PlaceOf(r.Scope), Page: store.Page{After: first.First().TxnID}}) {
+			if err != nil {
+				return nil, err
+			}
+			for table, reader := range readers {
+				if audit.Collector == ledger.Closer && audit.Balance.Total.Created > 0 && audit.Tables[table] != r.Tables[table] {
+					return &engine.Doubt{Agent: reader, Message: fmt.Sprintf(
+						"it was given results by batch %d, when the table %s was another, and cannot be given them again", audit.TxnID, table)}, nil
+				}
+			}
+		}
+		break
+	}
+	return nil, nil
+}
+
+// Refusal returns the error of a doubt, unless the run is forced or only a preview.
+func Refusal(r *store.Run, doubt engine.Doubt) error {
+	if r.Rerate != nil && (r.Rerate.Force || r.Rerate.Preview) {
+		return nil
+	}
+	return fmt.Errorf("%s: %s; to correct all else, and see to those yourself, add --force", doubt.Agent, doubt.Message)
 }

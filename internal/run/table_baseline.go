@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/table"
@@ -55,7 +57,9 @@ func (ro *Roster) tableUsers(ctx context.Context, record *store.Run, name string
 	if err != nil {
 		return nil, err
 	}
-	if len(users) == recentRuns { // a rule's replays may have crowded out the last ordinary run
+	// A rule's replays may have crowded out the last ordinary run, or a reset have set it aside.
+	wasReset := len(users) == 0
+	if wasReset || len(users) == recentRuns {
 		latest, err := ro.Store.LatestRuns(ctx)
 		if err != nil {
 			return nil, err
@@ -63,7 +67,9 @@ func (ro *Roster) tableUsers(ctx context.Context, record *store.Run, name string
 		users = append(users, latest...)
 	}
 	users = slices.DeleteFunc(users, func(user store.Run) bool {
-		return user.Scope != record.Scope || user.IsPreview() || user.LatestTables()[name] == ""
+		setAside := user.Scope.Context() == record.Scope.Context() && strings.HasPrefix(user.Scope.Workflow(), record.Scope.Workflow()+ledger.SetAside)
+		own := user.Scope == record.Scope || wasReset && setAside
+		return !own || user.IsPreview() || user.LatestTables()[name] == ""
 	})
 	slices.SortStableFunc(users, func(a, b store.Run) int { return tablesRead(&b).Compare(tablesRead(&a)) })
 	return users, nil

@@ -56,6 +56,8 @@ type Rerate struct {
 	// hold the last turn to have rated it, and Others are those of the request's other runs.
 	Turns  []Turn `json:"turns"`
 	Others []Turn `json:"others,omitempty"`
+	// Mixed is a variable that names a table, and that is not the same in all those runs.
+	Mixed string `json:"mixed,omitempty"`
 
 	Reason string `json:"reason,omitempty"`
 	// Force means that it goes on past what it cannot put right.

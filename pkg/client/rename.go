@@ -20,6 +20,8 @@ func (c *Client) Rename(ctx context.Context, r Rename) error {
 type Reset struct {
 	Workflow string `json:"workflow"`
 	Context  string `json:"context,omitempty"`
+	// Force gives up the records that it holds in aggregates, for its files or in its inbox.
+	Force bool `json:"force,omitempty"`
 }
 
 // ResetResult says what a reset has done.

@@ -36,6 +36,9 @@ func (c *Collection) rerate(ctx context.Context) (found Findings, err error) {
 		if err := c.checkSources(ctx); err != nil {
 			return found, err
 		}
+		if err := c.checkResults(ctx); err != nil {
+			return found, err
+		}
 		c.checked = true
 	}
 	if c.run.Rerate.Preview {
@@ -60,7 +63,7 @@ func (c *Collection) rerate(ctx context.Context) (found Findings, err error) {
 func (c *Collection) eachDue(ctx context.Context, work func(context.Context, rerate.History) error) error {
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(c.InFlight)
-	for h, err := range rerate.Due(working, c.Roster.Store, &c.run.Run, c.run.Workflow.Plan.Revises()) {
+	for h, err := range rerate.Due(working, c.Roster.Store, &c.run.Run, len(c.run.Workflow.Plan.Revisers()) > 0) {
 		group.Go(func() error {
 			if err != nil {
 				return err
@@ -99,6 +102,33 @@ func (c *Collection) checkSources(ctx context.Context) error {
 	return err
 }
 
+// checkResults refuses, or tells of, what the run cannot do for the results of aggregates.
+func (c *Collection) checkResults(ctx context.Context) error {
+	doubt, err := rerate.DoubtResults(ctx, c.Roster.Store, c.run)
+	if doubt != nil {
+		if err = rerate.Refusal(&c.run.Run, *doubt); err == nil {
+			err = c.say(ctx, doubt.Event())
+		}
+	}
+	if err != nil {
+		return err
+	}
+	held, err := c.Ledger.Held(ctx, c.run.Scope)
+	for _, name := range c.run.Workflow.Plan.Revisers() {
+		warning := store.Event{Type: store.TypeMessage, Level: store.Warning, Agent: name}
+		switch {
+		case c.run.Rerate.Preview:
+			warning.Message = "its results are computed again too, and a preview does not show their adjustments"
+		case held[name] > 0 && len(c.run.Overridden) > 0:
+			warning.Message = "what it still has open is priced by the run that closes it, so give that run the same variables"
+		default:
+			continue
+		}
+		err = errors.Join(err, c.say(ctx, warning))
+	}
+	return err
+}
+
 func (c *Collection) correct(ctx context.Context, h rerate.History) error {
 	open, err := h.Find(ctx, c.Roster.Store, c.run.Workflow.Plan)
 	if err != nil {
@@ -124,12 +154,6 @@ func (c *Collection) preview(ctx context.Context) error {
 	err := all.CheckBy(slices.Collect(maps.Values(plan.Delivers())))
 	if err != nil {
 		return err
-	}
-	if plan.Revises() {
-		const unseen = "aggregates with a script are computed again too, and a preview does not show their adjustments"
-		if err := c.say(ctx, store.Event{Type: store.TypeMessage, Level: store.Warning, Message: unseen}); err != nil {
-			return err
-		}
 	}
 	err = c.run.WithTables(ctx, c.run.Tables, func() error {
 		return c.eachDue(ctx, func(ctx context.Context, h rerate.History) error {

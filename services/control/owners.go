@@ -40,12 +40,19 @@ func (s *Service) checkOwner(ctx context.Context, record store.Run, w *workflow.
 	if err != nil {
 		return nil, err
 	}
+	nearby, err := owner.Nearby(a.Dir, a.Flows)
+	if err == nil && !allowStateChange {
+		err = a.CheckAge(nearby)
+	}
 	if record.Replay != nil || record.Rerate != nil { // which read no new source
-		return nothing, asConflict(a.CheckFolder(false))
+		return nothing, asConflict(cmp.Or(a.CheckFolder(false), a.CheckCopy(), err))
 	}
 	if !a.Before.TakesOver {
 		// A version has been deployed on purpose, from whichever folder.
-		err = cmp.Or(a.CheckFolder(record.Version == 0 && !allowStateChange), s.checkOthers(ctx, a, all, allowStateChange))
+		err = cmp.Or(a.CheckFolder(record.Version == 0 && !allowStateChange), a.CheckNames(all), err)
+	}
+	if err == nil && !a.Before.TakesOver {
+		err = a.CheckLedgers(ctx, nearby, all)
 	}
 	return func() error { return asConflict(s.own(ctx, a)) }, asConflict(err)
 }
@@ -70,20 +77,6 @@ func (s *Service) applicant(ctx context.Context, record store.Run, w *workflow.W
 	}, err
 }
 
-func (s *Service) checkOthers(ctx context.Context, a owner.Applicant, all map[string]owner.Owner, allowStateChange bool) error {
-	if err := a.CheckNames(all); err != nil {
-		return err
-	}
-	nearby, err := owner.Nearby(a.Dir, a.Flows)
-	if err == nil && !allowStateChange {
-		err = a.CheckAge(nearby)
-	}
-	if err != nil {
-		return err
-	}
-	return a.CheckLedgers(ctx, nearby, all)
-}
-
 // own adds a run's flows to its owner, in the store and then in the files.
 func (s *Service) own(ctx context.Context, a owner.Applicant) error {
 	now := a.Owner
@@ -98,8 +91,7 @@ func (s *Service) own(ctx context.Context, a owner.Applicant) error {
 		}
 		now.LastTxnID, now.Births = a.Before.LastTxnID, a.Before.Births
 		now.Named = now.Named && (a.Before.Ledger == "" || a.Before.Named)
-		earlier := slices.DeleteFunc(slices.Clone(a.Before.Flows), func(f owner.Flow) bool { return slices.Contains(a.Flows, f) })
-		now.Flows = append(slices.Clone(a.Flows), earlier...)
+		now.Flows = append(slices.Clone(a.Flows), a.EarlierFlows()...)
 		now.NoteBirths(a.Flows)
 		all[string(a.Scope)] = now
 		return nil

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -67,12 +68,18 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 	if preview != nil && preview.Chosen != asked.Chosen {
 		return nil, conflict("the batches are not those of the preview, or have been corrected since; preview again")
 	}
+	namesTable := map[string]bool{}
 	for _, turn := range turns {
 		earlier, err := s.findRun(ctx, turn.Run)
 		if err != nil {
 			return nil, err
 		}
 		recipe := earlier.AsOf(turn.Restarts).Recipe
+		for name, v := range recipe.Vars {
+			for _, source := range earlier.TableSources {
+				namesTable[name] = namesTable[name] || v.Value != "" && strings.HasSuffix(source, path.Base(v.Value))
+			}
+		}
 		maps.DeleteFunc(recipe.Vars, func(name string, _ store.Var) bool { return !slices.Contains(recipe.Overridden, name) })
 		vars := inherit(recipe.Vars, request.Vars)
 		i := slices.IndexFunc(plans, func(p store.Run) bool { return maps.Equal(p.Vars, vars) })
@@ -87,6 +94,11 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 	for i, plan := range plans {
 		for _, other := range slices.Delete(slices.Clone(plans), i, i+1) {
 			plan.Rerate.Others = append(plan.Rerate.Others, other.Rerate.Turns...)
+			for name, names := range namesTable {
+				if names && plan.Vars[name] != other.Vars[name] {
+					plan.Rerate.Mixed = name
+				}
+			}
 		}
 	}
 	return plans, s.requireNoRerate(ctx, scope, asked.Preview)

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -22,7 +23,7 @@ func (s *Service) reset(ctx context.Context, r client.Reset) (done client.ResetR
 	command := fmt.Sprintf("weir reset %s --context %s", r.Workflow, scope.Context())
 	scopes, err := s.interrupted(ctx, command)
 	if err == nil && scopes == nil {
-		scopes, err = s.planReset(ctx, scope)
+		scopes, err = s.planReset(ctx, scope, r.Force)
 	}
 	if err == nil {
 		err = s.beginMoves(ctx, scopes, command)
@@ -37,9 +38,10 @@ func (s *Service) reset(ctx context.Context, r client.Reset) (done client.ResetR
 			err = s.moveScope(ctx, scope, aside, func(all map[string]owner.Owner) { all[string(aside)] = owner.Owner{Scope: aside} })
 		}
 	}
-	if err == nil {
+	book, bookErr := s.Ledger.Identity(ctx)
+	if err = errors.Join(err, bookErr); err == nil {
 		err = owner.All.Change(ctx, s.Store, func(all map[string]owner.Owner) error {
-			all[string(scope)] = owner.Owner{Scope: scope, TakesOver: true}
+			all[string(scope)] = owner.Owner{Scope: scope, TakesOver: true, LastTxnID: book.LastTxnID}
 			return nil
 		})
 	}
@@ -52,7 +54,7 @@ func (s *Service) reset(ctx context.Context, r client.Reset) (done client.ResetR
 	return done, s.changed(ctx, about{scope: scope}, "had %s start over", r.Workflow)
 }
 
-func (s *Service) planReset(ctx context.Context, scope ledger.Scope) (map[ledger.Scope]ledger.Scope, error) {
+func (s *Service) planReset(ctx context.Context, scope ledger.Scope, force bool) (map[ledger.Scope]ledger.Scope, error) {
 	all, err := s.Store.Scopes(ctx)
 	if err != nil || !slices.Contains(all, scope) {
 		return nil, err
@@ -64,7 +66,12 @@ func (s *Service) planReset(ctx context.Context, scope ledger.Scope) (map[ledger
 	if len(open) > 0 {
 		return nil, conflict("%s has records in ECS, which could no longer be replayed; replay or discard them first", scope.Workflow())
 	}
-	aside := scope.Workflow() + time.Now().UTC().Format("-until-20060102-150405")
+	held, heldErr := s.Ledger.Held(ctx, scope)
+	if err = errors.Join(err, heldErr); len(held) > 0 && !force {
+		return nil, conflict("%s holds records in aggregates, for its files or in its inbox, which would never be delivered; "+
+			"run weir aggregates flush %[1]s first or, if their sources will be read again, add --force", scope.Workflow())
+	}
+	aside := scope.Workflow() + ledger.SetAside + time.Now().UTC().Format("20060102-150405")
 	for slices.Contains(all, ledger.ScopeOf(aside, scope.Context())) {
 		aside += "_"
 	}

@@ -71,7 +71,7 @@ func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange 
 	}
 	defer release()
 	if w.Name != record.Scope.Workflow() {
-		return client.Run{}, conflict("%s now holds the workflow %s, not %s", record.Dir, w.Name, record.Scope.Workflow())
+		return client.Run{}, conflict("the workflow.yaml of this version has the name %s, not %s; change that, and deploy it", w.Name, record.Scope.Workflow())
 	}
 	record.Served, record.Progress = true, store.Progress{State: store.Queued}
 	if err := s.fix(ctx, &record, w); err != nil {
@@ -142,6 +142,9 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	}
 	if why := w.Plan.CheckCorrectable(); why != nil && record.Rerate != nil {
 		return conflict("%s cannot be rated again: %v", w.Name, why)
+	}
+	if record.Rerate != nil && record.Rerate.Mixed != "" && len(w.Plan.Revisers()) > 0 {
+		return conflict("the batches were rated with different values of %s, but an aggregate has one price for all of them; choose it with --var %[1]s=…", record.Rerate.Mixed)
 	}
 	// The tables come first, since they wait for a writer, and the folder's files include them.
 	err := s.loadTables(ctx, record, w)

@@ -83,6 +83,9 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 	for i := range a.columns {
 		c := &a.columns[i]
 		totals[i] = result.At(a.columnField(i))
+		if totals[i], err = a.discountDrift(b, c, tally, totals[i]); err != nil {
+			return fmt.Errorf("%s: %w", c.result.Name, err)
+		}
 		changed = changed || !totals[i].Equal(tally.At(c.sent))
 		if closed && c.isAmount() && !totals[i].IsAbsent() {
 			difference, err := fromDecimal(asDecimal(totals[i]).Sub(asDecimal(tally.At(c.sent))), c.result.Type)
@@ -95,10 +98,38 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 		tally.Put(a.columns[i].sent, totals[i])
 	}
 	tally.Put(closedField, udr.BoolValue(true))
+	a.settle(tally)
 	latest := tally.At(latestField).Time()
 	adjusts := closed || a.horizon.covers(a.endOf(latest)) || a.isInherited(b, latest)
+	if adjusts {
+		result.Origin.Source = a.name + adjustmentMark
+	}
 	if result.Put(a.columnField(len(a.columns)), udr.BoolValue(adjusts)); changed {
 		b.Route(agent.Main, result)
 	}
 	return nil
+}
+
+// discountDrift leaves out of a script's amount what its tables would now make of the records that have been
+// delivered. So a late record brings only its own price, and it takes a correction to change the others'.
+func (a *aggregator) discountDrift(b agent.Batch, c *column, tally *udr.Record, total udr.Value) (udr.Value, error) {
+	settled := tally.At(settledField).List()
+	if c.function != scripted || !c.isAmount() || len(settled) == 0 || tally.At(revisedField).Bool() || total.IsAbsent() {
+		return total, nil
+	}
+	before, err := a.totalOf(b, c, tally, settled)
+	if err != nil {
+		return total, err
+	}
+	return fromDecimal(asDecimal(total).Sub(asDecimal(before)).Add(asDecimal(tally.At(c.sent))), c.result.Type)
+}
+
+// settle comes after a tally's result has been computed.
+func (l *layout) settle(tally *udr.Record) {
+	if standing, _ := l.standingRecords(tally); l.keepsRecords {
+		tally.Put(settledField, udr.ListValue(standing))
+	}
+	for _, field := range []int{recordsField, retractedField, revisedField} {
+		tally.Put(field, udr.Value{})
+	}
 }

@@ -80,6 +80,7 @@ func fieldOf(tally *udr.Record, name string) udr.Value {
 func (l *layout) canReopen(stored *udr.Record) bool {
 	return !slices.ContainsFunc(l.keys, func(key udr.Path) bool { return fieldOf(stored, "k_"+key.Field().Name).IsAbsent() }) &&
 		!slices.ContainsFunc(l.columns, func(c column) bool {
-			return c.function == scripted && (fieldOf(stored, "s_"+c.result.Name).IsAbsent() || fieldOf(stored, "records").IsAbsent())
+			hasRecords := !fieldOf(stored, "records").IsAbsent() || !fieldOf(stored, "settled").IsAbsent()
+			return c.function == scripted && (fieldOf(stored, "s_"+c.result.Name).IsAbsent() || !hasRecords)
 		})
 }

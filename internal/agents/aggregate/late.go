@@ -3,6 +3,7 @@ package aggregate
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
@@ -80,25 +81,6 @@ func (a *aggregator) tooLate(b agent.Batch, at time.Time) string {
 	return ""
 }
 
-// findAdjustments notes whether the input has adjustments that a column would take for results.
-func (l *layout) findAdjustments(c agent.Config) {
-	path, err := c.Input().Path("adjustment")
-	misreads := slices.ContainsFunc(l.columns, func(c column) bool {
-		return c.function == count || c.function != sum && c.function != scripted && addsUp(c.source.Field().Type)
-	})
-	if err == nil && path.Field().Type == udr.BoolType && misreads && followsAggregate(c.Workflow(), c.Name()) {
-		l.adjustment = &path
-	}
-}
-
-// followsAggregate counts in one that another workflow may have.
-func followsAggregate(w agent.Workflow, name string) bool {
-	return slices.ContainsFunc(w.Agent(name).Before, func(before string) bool {
-		kind := w.Agent(before).Kind
-		return kind == "aggregate" || kind == "receive" || followsAggregate(w, before)
-	})
-}
-
 // doubt returns why a record could make its aggregate wrong, unless an operator knows better.
 func (a *aggregator) doubt(b agent.Batch, r *udr.Record) (code, fault string) {
 	if at := a.time.Get(r); at.IsAbsent() {
@@ -106,8 +88,8 @@ func (a *aggregator) doubt(b agent.Batch, r *udr.Record) (code, fault string) {
 	} else if why := a.tooLate(b, at.Time()); why != "" {
 		return "TOO_OLD", why + ", so this one's may lack its earlier records"
 	}
-	if a.adjustment != nil && a.adjustment.Get(r).Bool() {
-		return "ADJUSTMENT", "this is an earlier aggregate's adjustment, whose differences only a sum or a script can take"
+	if a.misreads && strings.HasSuffix(r.Origin.Source, adjustmentMark) {
+		return "ADJUSTMENT", "this is an earlier aggregate's adjustment, which only a sum of its amounts can take, or a script that reads the field adjustment"
 	}
 	return "", ""
 }

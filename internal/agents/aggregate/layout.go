@@ -30,8 +30,11 @@ type layout struct {
 	// meaning starts with grouping, which says what the records of one aggregate share.
 	meaning, grouping string
 	input             *udr.Type
-	// adjustment is the field that marks an earlier aggregate's result as one, if a column would misread those.
-	adjustment *udr.Path
+	// misreads means that a column would take an earlier aggregate's adjustment for a result.
+	misreads bool
+	// knowsAdjustments means that the script looks for those.
+	knowsAdjustments bool
+	name             string
 }
 
 // The fields of a tally that come before its keys and columns. They are stored by name.
@@ -39,6 +42,9 @@ const (
 	latestField = iota
 	closedField
 	expiredField
+	// revisedField means that a correction has reached it. Of its records, those that were there when it closed are settled.
+	revisedField
+	settledField
 	recordsField
 	retractedField
 	firstKeyField
@@ -82,7 +88,7 @@ func newLayout(s Settings, c agent.Config) (*layout, error) {
 	if err := l.makeTypes(s, c.Input()); err != nil {
 		return l, agent.Mistakef("fields", "%v", err)
 	}
-	l.findAdjustments(c)
+	l.name, l.misreads = c.Name(), slices.ContainsFunc(l.columns, func(own column) bool { return l.wouldMisread(own, c) })
 	if s.CloseWhen != "" {
 		l.closer = script.CompileFilter("close_when", s.CloseWhen, scope{c, l.result})
 	}
@@ -107,6 +113,7 @@ func (l *layout) compile(file agent.Path, c agent.Config) error {
 	if err != nil {
 		return agent.Mistakef("script", "cannot read the script: %v", err)
 	}
+	l.knowsAdjustments = strings.Contains(string(text), ".adjustment")
 	l.program = script.CompileSummaries(string(file), string(text), scope{c, c.Input()})
 	return nil
 }
@@ -165,6 +172,8 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	add("latest", udr.TimeType)
 	add("closed", udr.BoolType)
 	add("expired", udr.BoolType)
+	add("revised", udr.BoolType)
+	add("settled", records)
 	add("records", records)
 	add("retracted", records)
 	var meaning []string

@@ -21,6 +21,7 @@ func (a *aggregator) Retract(b agent.Batch, r, replacement *udr.Record) error {
 		return err
 	}
 	if a.keepsRecords {
+		tally.Put(revisedField, udr.BoolValue(true))
 		tally.Put(retractedField, udr.ListValue(append(tally.At(retractedField).List(), udr.RecordValue(r.Clone()))))
 	}
 	for i := range a.columns {
@@ -58,9 +59,13 @@ func (a *aggregator) doubtColumn(b agent.Batch, c *column) {
 func (a *aggregator) Revises() bool { return a.keepsRecords }
 
 // Revisit implements [engine.Reviser].
-func (a *aggregator) Revisit(b agent.Batch, r *udr.Record) (err error) {
-	if code, _ := a.doubt(b, r); code == "" {
-		_, _, err = a.tallyFor(b, r)
+func (a *aggregator) Revisit(b agent.Batch, r *udr.Record) error {
+	if code, _ := a.doubt(b, r); code != "" {
+		return nil
+	}
+	tally, _, err := a.tallyFor(b, r)
+	if tally != nil {
+		tally.Put(revisedField, udr.BoolValue(true))
 	}
 	return err
 }
@@ -78,11 +83,8 @@ func (a *aggregator) standsIn(replacement, r *udr.Record, c *column) bool {
 
 // standingRecords returns those of a tally that have not been retracted, in order.
 func (l *layout) standingRecords(tally *udr.Record) ([]udr.Value, error) {
-	records := tally.At(recordsField).List()
+	records := slices.Concat(tally.At(settledField).List(), tally.At(recordsField).List())
 	slices.SortFunc(records, l.compareRecords)
-	if len(tally.At(retractedField).List()) > 0 {
-		records = slices.Clone(records)
-	}
 	for _, retracted := range tally.At(retractedField).List() {
 		i, found := slices.BinarySearchFunc(records, retracted, l.compareRecords)
 		if !found {

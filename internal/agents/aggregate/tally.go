@@ -47,10 +47,13 @@ func (l *layout) merge(tally, other *udr.Record) error {
 	if compare(other.At(latestField), tally.At(latestField)) > 0 {
 		tally.Put(latestField, other.At(latestField))
 	}
-	for _, field := range []int{recordsField, retractedField} {
+	for _, field := range []int{settledField, recordsField, retractedField} {
 		if more := other.At(field).List(); len(more) > 0 {
 			tally.Put(field, udr.ListValue(append(tally.At(field).List(), more...)))
 		}
+	}
+	if other.At(revisedField).Bool() {
+		tally.Put(revisedField, other.At(revisedField))
 	}
 	closed := other.At(closedField).Bool()
 	if closed {
@@ -125,6 +128,9 @@ func (a *aggregator) resultOf(b agent.Batch, tally *udr.Record) (*udr.Record, er
 func (a *aggregator) totalOf(b agent.Batch, c *column, tally *udr.Record, records []udr.Value) (udr.Value, error) {
 	if c.function != scripted {
 		return c.total(tally)
+	}
+	if len(records) == 0 { // all have been reversed
+		return c.result.Type.Zero(), nil
 	}
 	seen := &probe{Batch: b}
 	v := a.summaries.Summarise(seen, c.summary, records)

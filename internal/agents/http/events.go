@@ -25,9 +25,8 @@ const (
 
 // events is those of one request, each on a line.
 type events struct {
-	lines  []byte
-	starts []int
-	// identify is nil if they are to have no identity.
+	lines    []byte
+	starts   []int
 	identify func(event []byte, index int) resend.Identity
 }
 
@@ -54,11 +53,7 @@ func (e *events) add(event []byte) error {
 	if event[0] != '{' {
 		return refuse(http.StatusBadRequest, "the event at index %d is not a JSON object; none was taken", len(e.starts))
 	}
-	var id resend.Identity
-	if e.identify != nil {
-		id = e.identify(event, len(e.starts))
-	}
-	e.lines = id.Append(e.lines, event)
+	e.lines = e.identify(event, len(e.starts)).Append(e.lines, event)
 	for i, c := range e.lines[start:] {
 		if c == '\n' || c == '\r' {
 			e.lines[start+i] = ' '
@@ -88,16 +83,13 @@ func (m *metered) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (a *allowance) readEvents(r *http.Request, identified bool) (events, error) {
+func (a *allowance) readEvents(r *http.Request) (events, error) {
 	body, err := a.readBody(r)
 	if err != nil {
 		return events{}, err
 	}
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
-	e := events{lines: make([]byte, 0, len(body)+1)}
-	if identified {
-		e.identify = identifier(r.Header)
-	}
+	e := events{lines: make([]byte, 0, len(body)+1), identify: identifier(r.Header)}
 	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
 	case r.Header.Get("Ce-Specversion") != "" && !strings.HasPrefix(kind, "application/cloudevents"):
 		err = e.addBinaryCloudEvent(r.Header, body)

@@ -20,7 +20,7 @@ func FuzzEachEventIsOneLine(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte, kind, version string) {
 		request := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
 		request.Header = http.Header{"Content-Type": {kind}, "Ce-Specversion": {version}, "Idempotency-Key": {kind}}
-		sent, err := new(allowance).readEvents(request, true)
+		sent, err := new(allowance).readEvents(request)
 		if _, refused := err.(*problem); refused { //nolint:errorlint // the handler relies on just this type
 			return
 		}
@@ -39,7 +39,7 @@ func TestBodiesThatAreBeingReadShareAnAllowance(t *testing.T) {
 	var shared allowance
 	shared.used.Store(maxReading - 2)
 	for body, want := range map[string]error{"{}": nil, "{ }": agent.ErrQueueFull} {
-		_, err := shared.readEvents(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)), true)
+		_, err := shared.readEvents(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)))
 		if !errors.Is(err, want) || shared.used.Load() != maxReading-2 {
 			t.Errorf("%s: %v, with %d bytes in use", body, err, shared.used.Load())
 		}

@@ -15,7 +15,6 @@ import (
 type handler struct {
 	intake agent.Intake
 	allowance
-	identifies bool
 	// open means that no token is needed. tokens holds digests, so that a lookup's time tells nothing.
 	open   bool
 	tokens map[[sha256.Size]byte]bool
@@ -60,7 +59,7 @@ func (h *handler) take(answer http.Header, r *http.Request) (*receipt, error) {
 	}
 	var sent events
 	outcome, err := h.intake.Submit(func() (_ []byte, err error) {
-		sent, err = h.readEvents(r, h.identifies)
+		sent, err = h.readEvents(r)
 		return sent.lines, err
 	})
 	if _, refused := errors.AsType[*problem](err); refused {

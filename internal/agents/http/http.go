@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,11 +43,7 @@ const (
 	farewell = 15 * time.Second
 )
 
-type listener struct {
-	Settings
-	// answersRepeats means that the workflow wants to see them, so they get no identity.
-	answersRepeats bool
-}
+type listener struct{ Settings }
 
 // Policy implements [engine.Stamper].
 func (l *listener) Policy() resend.Policy {
@@ -57,10 +52,6 @@ func (l *listener) Policy() resend.Policy {
 
 func (l *listener) Configure(c agent.Config) error {
 	c.KeepKeys(resend.Meaning, l.Window)
-	l.answersRepeats = l.Policy() != resend.Identified && slices.ContainsFunc(c.Workflow().Processors(), func(name string) bool {
-		step := c.Workflow().Agent(name)
-		return step.Kind == "dedupe" && slices.Contains(step.Routes, "duplicates")
-	})
 	host, _, err := net.SplitHostPort(l.Address)
 	switch {
 	case err != nil:
@@ -79,7 +70,7 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 	if err != nil {
 		return err
 	}
-	h := &handler{intake: intake, identifies: !l.answersRepeats, open: l.Tokens == connect.Secret{}, tokens: map[[sha256.Size]byte]bool{}}
+	h := &handler{intake: intake, open: l.Tokens == connect.Secret{}, tokens: map[[sha256.Size]byte]bool{}}
 	for token := range strings.FieldsSeq(tokens) {
 		h.tokens[sha256.Sum256([]byte(token))] = true
 	}
