@@ -113,3 +113,13 @@ func TestARepeatTakesTheRouteOfADedupeThatIsNewerThanItsFirst(t *testing.T) {
 	l.interrupt(p)
 	l.expectOut("a", "b")
 }
+
+func TestLinesThatNobodyDecodesAreWrittenOnceAndAsTheyCame(t *testing.T) {
+	l := newListenerWithoutDedupe(t)
+	l.edit("workflow.yaml", "  - decode: { format: jsonl, type: Event }\n  - encode: jsonl\n", "")
+	p := l.start()
+	l.expect(200, `"new":1,`, event("a"), "Idempotency-Key", "k")
+	l.expect(200, `"new":1,"duplicates":1,`, event("a")+event("b"), "Idempotency-Key", "k")
+	l.interrupt(p)
+	l.expectOut("a", "b")
+}

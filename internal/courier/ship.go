@@ -45,6 +45,7 @@ type tracking struct {
 	due      time.Time
 	patience time.Duration
 	// What has been seen of the batch so far.
+	observed     bool
 	attempt      int
 	committed    bool
 	publications map[int]ledger.Publication
@@ -87,9 +88,11 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Batch, error) {
 
 // observe reports whether the batch must be shipped now.
 func (t *tracking) observe(batch ledger.Batch) bool {
+	hasMoved := t.observed && !maps.Equal(batch.Publications, t.publications)
+	t.observed, t.publications = true, batch.Publications
 	switch {
-	case batch.State == ledger.Committed && (!t.committed || !maps.Equal(batch.Publications, t.publications)):
-		t.committed, t.publications, t.due = true, batch.Publications, time.Now().Add(ledger.LeaseTime)
+	case batch.State == ledger.Committed && (!t.committed || hasMoved):
+		t.committed, t.due = true, time.Now().Add(ledger.LeaseTime)
 	case batch.State == ledger.Committed:
 	case batch.Held || batch.Waiting:
 		t.due = time.Time{} // at once, if the processor lets go

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/resend"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
@@ -61,10 +62,17 @@ func (p *Pipeline) newFeed() (feed, error) {
 			p.job.Input.DoubtEnd()
 		}
 	}
+	listener := p.plan.stamper(collector.Name)
 	p.job.Input.Tap = func(consumed []byte) {
+		if listener != nil && copies != nil {
+			consumed = resend.AppendBare(nil, consumed)
+		}
 		for _, s := range copies {
 			s.inbox().bytes = append(s.inbox().bytes, consumed...)
 		}
+	}
+	if raw, isRaw := feed.(byteFeed); isRaw && listener != nil {
+		return rawRequestFeed{raw, p, listener}, nil
 	}
 	return feed, nil
 }
@@ -153,11 +161,15 @@ func (f *recordFeed) next() (more bool, err error) {
 	if err != nil {
 		return f.refuse(err)
 	}
-	if f.in.History.Body == 0 && f.step.pipeline.job.Source.Resumable {
-		f.in.History.Body = record.Origin.Offset + 1
-	}
+	f.noteBody(record.Origin)
 	err = f.admit(record)
 	return err == nil, err
+}
+
+func (f *recordFeed) noteBody(record udr.Origin) {
+	if f.in.History.Body == 0 && f.step.pipeline.job.Source.Resumable {
+		f.in.History.Body = record.Offset + 1
+	}
 }
 
 func (f *recordFeed) admit(record *udr.Record) error {

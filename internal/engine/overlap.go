@@ -52,6 +52,7 @@ func (f *recordFeed) nextSeen() (more bool, _ error) {
 		origin.Line, origin.Offset = bad.Line, bad.Offset
 	} else {
 		origin.Line, origin.Offset = record.Origin.Line, record.Origin.Offset
+		f.noteBody(origin)
 	}
 	f.in.Flush()
 	wasDelivered := history.Overlap.Delivered && origin.Offset < history.Overlap.Until

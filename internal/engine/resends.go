@@ -35,8 +35,6 @@ func (p *Plan) checkResends() {
 		case dedupes || n.resends == resend.Harmless || !is[agent.Listener](n.first):
 		case !stamps:
 			p.warn(n, "senders resend what they think is lost, and with no dedupe agent that is delivered twice")
-		case decoder == nil && n.resends == resend.Identified:
-			p.warn(n, "nothing decodes these requests, so a sender's repeat is delivered again")
 		case n.resends == resend.Identified || slices.ContainsFunc(p.nodes, func(other *node) bool { return other.unsure }):
 		case decoder != nil && decoder.decodesCloudEvents():
 			n.resends = resend.Identified

@@ -89,3 +89,15 @@ func Read(text string) Identity {
 	}
 	return Identity{}
 }
+
+// AppendBare adds lines to dst as they were before they got their identities.
+func AppendBare(dst, lines []byte) []byte {
+	for line := range bytes.Lines(lines) {
+		if id := Read(string(line[:min(len(line), MaxStamp)])); id != (Identity{}) {
+			dst = append(dst, '{')
+			line = bytes.TrimPrefix(line[len(opening)+len(id.String())+1:], []byte(","))
+		}
+		dst = append(dst, line...)
+	}
+	return dst
+}

@@ -2,6 +2,7 @@ package resend
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 )
 
@@ -25,6 +26,9 @@ func FuzzAStampIsReadBackAndLeavesTheObjectAsSound(f *testing.F) {
 		stamped := id.Append(nil, []byte(object))
 		if Read(string(stamped)) != id || json.Valid(stamped) != json.Valid([]byte(object)) {
 			t.Errorf("%s became %s", object, stamped)
+		}
+		if bare := string(AppendBare(nil, stamped)); bare != object && !strings.Contains(object, "\n") {
+			t.Errorf("%s came back as %s", object, bare)
 		}
 	})
 }

@@ -100,9 +100,11 @@ func TestNothingElseThatIsMissingPassesForAFileThatIsGone(t *testing.T) {
 	_, listErr := s.List(t.Context(), "absent", func(string) bool { return true })
 	far.Profile.Secret = connect.Secret{File: far.Dir + "/absent"}.Read
 	_, secretErr := reach(t, far).Stat(t.Context(), Path{Name: "a"})
-	for i, err := range []error{
-		listErr, secretErr, s.Rename(t.Context(), found(t, s, "a"), Path{"absent", "a"}), s.Put(t.Context(), Path{"absent", "a"}, strings.NewReader("x")),
-	} {
+	// An upload makes its folder first, so one that is missing then has been swept, and another try can succeed.
+	if err := s.Put(t.Context(), Path{"absent", "a"}, strings.NewReader("x")); !errors.Is(err, ErrSwept) || errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("an upload: %v", err)
+	}
+	for i, err := range []error{listErr, secretErr, s.Rename(t.Context(), found(t, s, "a"), Path{"absent", "a"})} {
 		if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, agent.ErrOutage) {
 			t.Errorf("call %d: %v", i, err)
 		}
