@@ -32,6 +32,8 @@ func (s *Service) checkOwner(ctx context.Context, record store.Run, w *workflow.
 	if s.Home == nil {
 		return nothing, nil
 	}
+	// The files are written after the store, so in this order they never seem newer than they are.
+	nearby, filesErr := owner.Nearby(w.Dir, flowsOf(w))
 	all, err := s.owners(ctx)
 	if err != nil {
 		return nil, err
@@ -40,8 +42,7 @@ func (s *Service) checkOwner(ctx context.Context, record store.Run, w *workflow.
 	if err != nil {
 		return nil, err
 	}
-	nearby, err := owner.Nearby(a.Dir, a.Flows)
-	if err == nil && !allowStateChange {
+	if err = filesErr; err == nil && !allowStateChange {
 		err = a.CheckAge(nearby)
 	}
 	if record.Replay != nil || record.Rerate != nil { // which read no new source
@@ -114,7 +115,7 @@ func (s *Service) noteDelivered(ctx context.Context, record store.Run) error {
 	var now owner.Owner
 	err = owner.All.Change(ctx, s.Store, func(all map[string]owner.Owner) error {
 		if now = all[string(record.Scope)]; now.Ledger != "" {
-			now.LastTxnID = book.LastTxnID
+			now.LastTxnID = max(now.LastTxnID, book.LastTxnID)
 			now.NoteBirths(now.Flows)
 			all[string(record.Scope)] = now
 		}
