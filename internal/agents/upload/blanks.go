@@ -5,12 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"strings"
 
 	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/pkg/agent"
 )
 
 // fillBlanks replaces a hidden file by a hidden copy that holds its number, since not every
@@ -28,7 +30,11 @@ func fillBlanks(ctx context.Context, server *remote.Server, hidden remote.Path, 
 	if err := server.Put(ctx, filled, io.TeeReader(&filler{content: content, blanks: blanks, sequence: sequence}, digest)); err != nil {
 		return filled, "", err
 	}
-	return filled, hex.EncodeToString(digest.Sum(nil)), server.Clear(ctx, hidden)
+	// Only the one who removes the draft goes on, so a processor that was frozen meanwhile does not deliver again.
+	if err = server.Remove(ctx, draft); errors.Is(err, fs.ErrNotExist) {
+		err = agent.Outage(fmt.Errorf("%s was taken while its number was filled in", server.Location(hidden)))
+	}
+	return filled, hex.EncodeToString(digest.Sum(nil)), err
 }
 
 // filler reads a file with its blanks filled.

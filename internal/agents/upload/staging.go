@@ -117,6 +117,12 @@ func (u *uploader) Restage(ctx context.Context, staged agent.Staged, content io.
 	if err := u.server.MakeDir(ctx, n.Hidden.Dir); err != nil {
 		return err
 	}
+	// A publication that came to nothing can leave the file empty.
+	if left, err := u.server.Stat(ctx, n.Hidden); err == nil && left.Size == 0 {
+		if err := u.server.Remove(ctx, left); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
 	draft := remote.Path{Dir: n.Hidden.Dir, Name: n.Hidden.Name + "-" + rand.Text()}
 	err := u.putAs(ctx, draft, n.Hidden, content)
 	if err != nil {

@@ -138,13 +138,15 @@ func (u *uploader) Publish(ctx context.Context, staged agent.Staged) (agent.Deli
 		err = u.server.MakeDir(ctx, final.Dir)
 	}
 	if err == nil {
-		err = u.server.Rename(ctx, file, final)
+		err = u.server.Publish(ctx, file, final)
 	}
 	switch {
 	case errors.Is(err, fs.ErrExist):
 		return delivery, fmt.Errorf("cannot publish %s, since a file of that name exists; move that file away and run again", delivery.Location)
 	case errors.Is(err, remote.ErrUnconfirmed):
 		return delivery, agent.Outage(err)
+	case errors.Is(err, remote.ErrUntraceable):
+		return delivery, &agent.MissingError{Staged: u.server.Location(hidden)}
 	case errors.Is(err, fs.ErrNotExist):
 		return delivery, u.explainMissing(ctx, n, final, delivery.SHA256)
 	}

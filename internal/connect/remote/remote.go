@@ -183,6 +183,21 @@ var ErrUnconfirmed = errors.New("the rename may have been carried out")
 
 // Rename moves a file. It returns [fs.ErrExist] if the new name is taken.
 func (s *Server) Rename(ctx context.Context, f File, to Path) error {
+	return s.move(ctx, f, to, driver.rename)
+}
+
+// Publish is [Server.Rename] for a file that must appear only once, even if its reader removes it at
+// once. If it fails, it may leave the file empty, and can be called again with that.
+func (s *Server) Publish(ctx context.Context, f File, to Path) error {
+	return s.move(ctx, f, to, func(d driver, ctx context.Context, from, to string) error {
+		if bucket, lacksRename := d.(*s3Driver); lacksRename {
+			return bucket.publish(ctx, from, to)
+		}
+		return d.rename(ctx, from, to)
+	})
+}
+
+func (s *Server) move(ctx context.Context, f File, to Path, rename func(driver, context.Context, string, string) error) error {
 	if err := checkName(to); err != nil {
 		return err
 	}
@@ -192,7 +207,7 @@ func (s *Server) Rename(ctx context.Context, f File, to Path) error {
 		if err := d.confirm(ctx, file, f.Stamp); err != nil {
 			return err
 		}
-		return d.rename(ctx, file, s.resolve(to))
+		return rename(d.driver, ctx, file, s.resolve(to))
 	})
 	if tries > 1 && errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; %w", err, ErrUnconfirmed)

@@ -154,13 +154,17 @@ func (d *s3Driver) put(ctx context.Context, file string, content io.Reader, size
 	return err
 }
 
+func (d *s3Driver) originOf(file string, object minio.ObjectInfo) string {
+	return url.PathEscape(d.key(file)) + " " + object.ETag
+}
+
 // rename copies and then deletes. Called again between the two, it only deletes.
 func (d *s3Driver) rename(ctx context.Context, from, to string) error {
 	original, err := d.head(ctx, from)
 	if err != nil {
 		return err
 	}
-	origin := url.PathEscape(d.key(from)) + " " + original.ETag
+	origin := d.originOf(from, original)
 	switch present, err := d.head(ctx, to); {
 	case errors.Is(err, fs.ErrNotExist):
 		headers := map[string]string{

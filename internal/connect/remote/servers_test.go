@@ -181,3 +181,48 @@ func TestAnUploadThatIsSweptOnItsWayIsAnOutage(t *testing.T) {
 		})
 	}
 }
+
+func TestAnObjectAppearsOnceWhereverItsPublicationBreaksOff(t *testing.T) {
+	far, err := local.StartS3(t.TempDir())
+	must(t, err)
+	defer far.Close()
+	ctx := t.Context()
+	s := signIn(t, agent.Connection{URL: "s3://" + far.Address + "/" + far.Bucket, User: far.AccessKey, CA: agent.Path(far.CAFile)}, far.SecretKey)
+	for _, c := range []struct {
+		name                      string
+		completed, taken, appears bool
+	}{
+		{name: "begun", appears: true},
+		{name: "completed", completed: true, appears: true},
+		{name: "taken", completed: true, taken: true},
+	} {
+		hidden, final := Path{"beside", c.name}, Path{"out", c.name}
+		must(t, s.Put(ctx, hidden, strings.NewReader("calls")))
+		must(t, s.try(ctx, func(d *session) error {
+			bucket := d.driver.(*s3Driver)
+			object, err := bucket.head(ctx, s.resolve(hidden))
+			must(t, err)
+			upload, err := bucket.beginUpload(ctx, s.resolve(hidden), s.resolve(final), object)
+			if err != nil || !c.completed {
+				return err
+			}
+			return bucket.completeUpload(ctx, s.resolve(final), upload)
+		}))
+		if _, err := s.Stat(ctx, final); (err == nil) != c.completed {
+			t.Errorf("%s: at the break: %v", c.name, err)
+		}
+		if c.taken {
+			must(t, s.Clear(ctx, final))
+		}
+
+		left, err := s.Stat(ctx, hidden)
+		must(t, err)
+		must(t, s.Publish(ctx, left, final))
+		if object, _ := s.Stat(ctx, final); (object.Size == int64(len("calls"))) != c.appears {
+			t.Errorf("%s: the object has %d bytes", c.name, object.Size)
+		}
+		if _, err := s.Stat(ctx, hidden); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: the hidden object is left: %v", c.name, err)
+		}
+	}
+}
