@@ -35,6 +35,9 @@ func (d description) Agent(name string) agent.Step {
 	if adjuster, adjusts := n.first.(agent.Adjuster); adjusts {
 		step.Amounts = append([]string{}, adjuster.Amounts()...)
 	}
+	if reader, reads := n.first.(agent.LocalTimeReader); reads {
+		step.LocalZones = reader.LocalZones()
+	}
 	for _, link := range n.Links {
 		step.Routes, step.After = appendNew(step.Routes, link.Route), appendNew(step.After, link.To)
 	}

@@ -37,8 +37,11 @@ func Load(name string) (*Zone, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`unknown time zone %q; use an IANA name, such as "Europe/London" or "UTC"`, name)
 	}
-	return &Zone{location: location}, nil
+	return In(location), nil
 }
+
+// In returns the zone of a location.
+func In(location *time.Location) *Zone { return &Zone{location: location} }
 
 // Location returns the zone for the other direction, from an instant to a reading.
 func (z *Zone) Location() *time.Location { return z.location }
@@ -79,4 +82,40 @@ func (z *Zone) offsetOfReading(reading int64) int64 {
 func (z *Zone) offsetAt(instant int64) int64 {
 	_, offset := time.Unix(instant, 0).In(z.location).Zone()
 	return int64(offset)
+}
+
+// Fold is the readings that a zone's clocks show twice when they go back, in seconds as if they were UTC.
+type Fold struct{ From, Length int64 }
+
+// longestFold is more than clocks go back by in autumn.
+const longestFold = 3 * secondsPerHour
+
+// FoldAt returns the one in which a reading lies, if there is one.
+func (z *Zone) FoldAt(reading int64) (_ Fold, found bool) {
+	before, after := z.rememberedOffset(reading), z.rememberedOffset(reading+longestFold)
+	if before <= after || z.offsetAt(reading-after) != after {
+		return Fold{}, false
+	}
+	change, _ := time.Unix(reading-after, 0).In(z.location).ZoneBounds()
+	return Fold{From: change.Unix() + after, Length: before - after}, true
+}
+
+// Twins returns the two instants at which the zone's clocks read as they do at t, if there are two.
+func (z *Zone) Twins(t time.Time) (first, second time.Time, found bool) {
+	offset := time.Duration(z.offsetAt(t.Unix())) * time.Second
+	wall := t.Add(offset)
+	fold, found := z.FoldAt(wall.Unix())
+	first = z.Instant(wall)
+	return first, first.Add(time.Duration(fold.Length) * time.Second), found
+}
+
+// Abbreviated returns the offset in seconds that an abbreviation such as PDT has in the zone.
+func (z *Zone) Abbreviated(name string) (offset int, known bool) {
+	const layout = "2006-01-02 MST"
+	at, err := time.ParseInLocation(layout, "2026-01-01 "+name, z.location)
+	if err != nil || at.Location() != z.location {
+		return 0, false
+	}
+	midnight := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	return int(midnight.Sub(at) / time.Second), true
 }

@@ -1,6 +1,10 @@
 package agent
 
-import "github.com/weir/weir/pkg/udr"
+import (
+	"time"
+
+	"github.com/weir/weir/pkg/udr"
+)
 
 // Workflow is the graph that an agent is a part of. Agents are configured upstream first,
 // so the types and metrics of those downstream are known only once a batch is at work.
@@ -36,6 +40,8 @@ type Step struct {
 	Outputs map[string]*udr.Type
 	// Amounts is that of an [Adjuster], and nil for any other agent.
 	Amounts []string
+	// LocalZones is that of a [LocalTimeReader].
+	LocalZones []*time.Location
 }
 
 // OnCancel is what a cancelled batch does to its run. With the zero value, the run goes on.
@@ -50,4 +56,10 @@ type OnCancel struct {
 type Adjuster interface {
 	// Amounts names the fields in which that holds the difference. The others hold their new values.
 	Amounts() []string
+}
+
+// LocalTimeReader is an agent that makes instants of local times. In the hour that clocks
+// repeat in autumn, it may make the same instant of two.
+type LocalTimeReader interface {
+	LocalZones() []*time.Location
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -34,6 +35,7 @@ type deduper struct {
 	settings Settings
 	key      []udr.Path
 	time     *udr.Path
+	zones    []*localtime.Zone
 	// duplicates is nil unless the workflow leads that route somewhere.
 	duplicates *agent.Route
 
@@ -54,7 +56,7 @@ func (d *deduper) Configure(c agent.Config) (err error) {
 	if len(d.settings.Key) == 0 {
 		err = agent.Mistakef("key", "the key needs at least one field")
 	}
-	d.key = nil
+	d.key, d.zones = nil, localZones(c.Workflow(), c.Name())
 	var meaning []string
 	for i, name := range d.settings.Key {
 		path, mistake := resolve(c.Input(), fmt.Sprint("key.", i), name)
@@ -128,6 +130,10 @@ func (d *deduper) Consume(b agent.Batch, r *udr.Record) error {
 	case agent.KeyNew:
 		b.Route(agent.Main, r)
 	case agent.KeySeen:
+		if doubt := d.doubt(r); doubt != "" {
+			b.Reject(codeRepeatedHour, doubt)
+			break
+		}
 		b.Duplicate()
 		if d.duplicates != nil {
 			b.Route(*d.duplicates, r)
