@@ -1,6 +1,12 @@
 package format
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrInconsistent is in the fault of a value that puts the reading of earlier ones in doubt, and so fails its source.
+var ErrInconsistent = errors.New("which may thus have been misread")
 
 // The codes of the bad records that readers return.
 const (

@@ -7,8 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quagmt/udecimal"
-
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -115,16 +114,14 @@ func parseInt(s string) (int64, error) {
 }
 
 func parseDecimal(s string) (udr.Decimal, error) {
-	// udecimal lets a second sign through in a long number.
-	digits := strings.TrimLeft(s, "+-")
-	d, err := udecimal.Parse(s)
-	if err == nil {
-		_, err = udr.DecimalValue(d)
+	if err := scalar.CheckDigitsKept(s); err != nil && strings.Contains(s, "E+") {
+		return udr.Decimal{}, err
 	}
-	if err != nil || len(s)-len(digits) > 1 || strings.ContainsAny(digits, "+-") {
+	v, err := scalar.ParseLiteral(udr.DecimalType, s)
+	if err != nil {
 		return udr.Decimal{}, fmt.Errorf("%.80q is not a decimal of at most %d places", s, udr.MaxScale)
 	}
-	return d, nil
+	return v.Decimal(), nil
 }
 
 func parseFloat(s string) (float64, error) {

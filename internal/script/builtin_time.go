@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -15,10 +16,8 @@ var errTimeOutOfRange = errors.New("a time must lie in the years 1 to 9999")
 
 func timeBuiltins() []builtin {
 	return []builtin{
-		fallible3("parseTime(s, layout, zone string) time", parseTime),
-		fallible3("formatTime(t time, layout, zone string) string", func(t time.Time, layout string, zone *localtime.Zone) (string, error) {
-			return t.In(zone.Location()).Format(layout), nil
-		}),
+		{signature: "parseTime(s, layout, zone string) time", compile: (*compiler).parseTime},
+		{signature: "formatTime(t time, layout, zone string) string", compile: (*compiler).formatTime},
 		{signature: "date(year, month, day, hour, minute, second int, zone string) time", compile: (*compiler).date},
 		part("yearOf", time.Time.Year),
 		part("monthOf", func(t time.Time) int { return int(t.Month()) }),
@@ -98,26 +97,12 @@ func part(name string, of func(time.Time) int) builtin {
 	})
 }
 
-func parseTime(s, layout string, zone *localtime.Zone) (time.Time, error) {
-	hasOffset := strings.Contains(layout, "Z07") || strings.Contains(layout, "-07")
-	if strings.Contains(layout, "MST") && !hasOffset {
-		return time.Time{}, errors.New("a zone's abbreviation does not tell its offset; take MST out of the layout")
-	}
-	t, err := time.ParseInLocation(layout, s, time.UTC)
-	switch {
-	case err != nil:
-		return time.Time{}, fmt.Errorf("%.80q is not a time in the layout %.80q", s, layout)
-	case hasOffset:
-		return t, nil
-	}
-	return zone.Instant(t), nil
-}
-
 func (c *compiler) date(call *ast.CallExpr) operand {
 	var parts [6]eval[int64]
 	for i := range parts {
 		parts[i] = c.expr(call.Args[i]).asInt()
 	}
+	c.noteLocalTimes(call.Args[len(parts)])
 	at, zone := c.site(call), c.zone(call.Args[len(parts)])
 	return operand{value: func(m *Machine) udr.Value {
 		var n [len(parts)]int
@@ -168,9 +153,9 @@ func between(from, to time.Time) (time.Duration, error) {
 }
 
 func parseDuration(s string) (time.Duration, error) {
-	d, err := time.ParseDuration(s)
+	d, err := scalar.ParseDuration(s)
 	if err != nil {
-		return 0, fmt.Errorf("%.80q is not a duration such as 1h30m", s)
+		return 0, fmt.Errorf("%.80q %w", s, err)
 	}
 	return d, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quagmt/udecimal"
 
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -89,11 +90,11 @@ func floatToInt(v udr.Value) (udr.Value, error) {
 }
 
 func floatToDecimal(v udr.Value) (udr.Value, error) {
-	d, err := udecimal.NewFromFloat64(v.Float())
+	d, err := scalar.ParseLiteral(udr.DecimalType, strconv.FormatFloat(v.Float(), 'e', -1, 64))
 	if err != nil {
 		return udr.Value{}, fmt.Errorf("the float %s does not fit a decimal", v)
 	}
-	return udr.DecimalValue(d)
+	return d, nil
 }
 
 func decimalToInt(v udr.Value) (udr.Value, error) {

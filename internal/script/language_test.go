@@ -40,6 +40,9 @@ hmac("Jefe", "what do ya want for nothing?") → 5bdcc146bf60754e6a042426089575c
 call.start < "2026-03-26T00:30:00+01:00", time("2026-01-01T01:00:00+01:00") == "2026-01-01T00:00:00Z" → false true
 parseTime("2026-03-29 01:30", "2006-01-02 15:04", "Europe/London") → 2026-03-29T01:30:00Z
 parseTime("2026-10-25 01:30", "2006-01-02 15:04", "Europe/London") → 2026-10-25T00:30:00Z
+parseTime("2026-10-25 01:30 GMT", "2006-01-02 15:04 MST", "Europe/London"), parseTime("1774600000.5", "unix", "UTC") → 2026-10-25T01:30:00Z 2026-03-27T08:26:40.5Z
+parseTime("2026-07-01 12:00 GMT", "2006-01-02 15:04 GMT", "Europe/London"), formatTime("2026-07-01T12:00:00Z", "15:04Z", "Europe/London") → 2026-07-01T12:00:00Z 12:00Z
+parseDuration("00:05:36"), parseDecimal("1.2E7"), parseDecimal("0.00012000000000000002"), isDecimal("4.47701E+11") → 5m36s 12000000 0.00012 false
 parseTime("2026-07-01 12:00 +0200", "2006-01-02 15:04 -0700", "Europe/London") → 2026-07-01T10:00:00Z
 formatTime(call.start, "02/01 15h", "Asia/" + upper("t") + "okyo"), date(2026, 7, 1, 0, 0, 0, "Europe/London") → 26/03 09h 2026-06-30T23:00:00Z
 yearOf(call.start, "UTC"), monthOf(call.start, "UTC"), dayOf(call.start, "America/Lima"), weekdayOf(call.start, "UTC") → 2026 3 25 4

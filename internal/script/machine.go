@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -25,6 +26,7 @@ type Machine struct {
 	routes          []agent.Route
 	published, read []agent.Metric
 	zones           map[string]*localtime.Zone
+	layouts         map[layoutKey]*scalar.Layout
 
 	vars []udr.Value
 	// initial is vars as initialize left it, or nil before that.

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/token"
 	"path/filepath"
+	"time"
 
 	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
@@ -20,6 +21,8 @@ type Program struct {
 	publish  []port
 	read     []port
 	hintsEnd bool
+	// zones holds those in which it reads local times, as far as they are constant.
+	zones []*time.Location
 	// batchOnly holds the calls that a realtime workflow cannot make.
 	batchOnly []token.Pos
 

@@ -51,16 +51,11 @@ func (p *Parser) Append(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
 }
 
 func (c *clock) append(dst []byte, at time.Time) ([]byte, error) {
-	layout, local, start := c.layouts[0], at.In(c.zone.Location()), len(dst)
-	if layout.perSecond != 0 {
-		dst = strconv.AppendInt(dst, at.Unix()*layout.perSecond+int64(at.Nanosecond())/(1e9/layout.perSecond), 10)
-		local = at
-	} else {
-		dst = local.AppendFormat(dst, layout.text)
-	}
-	// Only these years are safe in every layout, even one with two digits for them.
-	if year := local.Year(); year < 1969 || year > 2068 {
-		if read, err := layout.parse(string(dst[start:])); err != nil || read.Year() != year {
+	layout, start := &c.layouts[0], len(dst)
+	dst = layout.Append(dst, at)
+	// Only these years are safe in every layout, even a count or one with two digits for them.
+	if year := layout.localize(at).Year(); year < 1972 || year > 2068 {
+		if read, err := layout.Parse(string(dst[start:])); err != nil || layout.localize(read).Year() != year {
 			return dst, fmt.Errorf("the time_layout %q cannot hold the year %d", layout.text, year)
 		}
 	}

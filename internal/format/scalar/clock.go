@@ -1,9 +1,9 @@
 package scalar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,46 +11,44 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// layout is one way to spell a time.
-type layout struct {
-	text                string
-	hasClock, hasOffset bool
-	// perSecond is set if a time is a count of such units since 1970.
-	perSecond int64
-}
+// The spellings that need no setting.
+var (
+	isoClocks    = []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"}
+	isoOffsets   = []string{"Z07:00", "", "Z0700", "Z07", " Z07:00", " Z0700", " MST"}
+	evidentDates = []string{"2006/1/2", "2.1.2006", "2-Jan-2006", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"}
+	clocks       = []string{"", " 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM"}
+	// twofoldDates have the day first, and then the month first.
+	twofoldDates = [][2]string{{"2/1/2006", "1/2/2006"}, {"2-1-2006", "1-2-2006"}}
+)
 
-// epochUnits names the layouts that are counts.
-var epochUnits = map[string]int64{"unix": 1, "unix_ms": 1e3, "unix_us": 1e6}
-
-func (l layout) parse(text string) (time.Time, error) {
-	if l.perSecond == 0 {
-		return time.Parse(l.text, text)
-	}
-	count, err := strconv.ParseInt(text, 10, 64)
-	at := time.Unix(count/l.perSecond, count%l.perSecond*(1e9/l.perSecond)).UTC()
-	// Milliseconds that are taken for seconds lie far beyond this.
-	if err == nil && (at.Year() < 0 || at.Year() > 9999) {
-		err = strconv.ErrRange
-	}
-	return at, err
-}
-
-// isoLayouts are the spellings that need no setting.
-var isoLayouts = func() []layout {
-	layouts := []layout{{text: time.DateOnly}}
-	for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"} {
-		for _, offset := range []string{"Z07:00", "", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
-			layouts = append(layouts, layout{text: time.DateOnly + clock + offset, hasClock: true, hasOffset: offset != ""})
+func isoLayouts(zone *localtime.Zone) []Layout {
+	layouts := []Layout{{text: time.DateOnly, zone: zone}}
+	for _, clock := range isoClocks {
+		for _, offset := range isoOffsets {
+			named := offset == " MST"
+			layouts = append(layouts, Layout{text: time.DateOnly + clock + offset, zone: zone, hasClock: true, hasOffset: offset != "" && !named, hasName: named})
 		}
 	}
 	return layouts
-}()
+}
+
+func evidentLayouts(zone *localtime.Zone) (layouts []Layout) {
+	for _, date := range evidentDates {
+		for _, clock := range clocks {
+			layouts = append(layouts, Layout{text: date + clock, zone: zone, hasClock: clock != ""})
+		}
+	}
+	return layouts
+}
 
 // clock reads times.
 type clock struct {
-	zone    *localtime.Zone
-	layouts []layout
-	custom  bool
+	zone *localtime.Zone
+	// changes means that the zone is not UTC, so its clocks may go back.
+	changes bool
+	layouts []Layout
+	// custom means that the first layout is the user's.
+	custom bool
 
 	likeliest int    // the layout that last fitted
 	date      string // the last that plain read
@@ -58,63 +56,48 @@ type clock struct {
 }
 
 func newClock(timeLayout, timezone string) (clock, error) {
-	var mistakes []error
-	zone, err := localtime.Load(timezone)
-	if err != nil {
-		mistakes = append(mistakes, agent.Mistakef("timezone", "%v", err))
+	zone, zoneErr := localtime.Load(timezone)
+	if zoneErr != nil {
+		zone, _ = localtime.Load("UTC") // so that checking can go on
+		zoneErr = agent.Mistakef("timezone", "%v", zoneErr)
 	}
-	c := clock{zone: zone, layouts: isoLayouts}
-	if timeLayout != "" {
-		custom, err := newLayout(timeLayout)
-		c.layouts, c.custom = []layout{custom}, true
-		mistakes = append(mistakes, err)
+	c := clock{zone: zone, changes: zone.Location() != time.UTC, custom: timeLayout != ""}
+	if !c.custom {
+		c.layouts = append(isoLayouts(zone), evidentLayouts(zone)...)
+		return c, zoneErr
 	}
-	return c, errors.Join(mistakes...)
-}
-
-// newLayout learns what a layout holds by writing a time with it and reading that back.
-func newLayout(text string) (layout, error) {
-	if perSecond, counts := epochUnits[text]; counts {
-		return layout{text, true, true, perSecond}, nil
+	custom, err := NewLayout(timeLayout, zone)
+	if err = cmp.Or(CheckLayout(timeLayout), err, custom.checkDate()); err != nil {
+		err = agent.Mistakef("time_layout", "%v", err)
 	}
-	probe := time.Date(2031, 11, 23, 17, 48, 39, 0, time.FixedZone("", 3*60*60))
-	read, err := time.Parse(text, probe.Format(text))
-	switch {
-	case strings.Contains(text, "MST"):
-		return layout{}, agent.Mistakef("time_layout", "a zone's abbreviation can mean several offsets; write the abbreviation itself in place of MST, and set timezone")
-	case err != nil || read.Format(time.DateOnly) != probe.Format(time.DateOnly):
-		return layout{}, agent.Mistakef("time_layout", `%q lacks a year, a month or a day; spell 2 January 2006, 15:04:05 as the file would, such as "02/01/2006 15:04:05"`, text)
-	case read.Hour() != 0 && read.Hour() != probe.Hour():
-		return layout{}, agent.Mistakef("time_layout", "%q cannot tell morning from afternoon; write the hour as 15, or add PM", text)
+	c.layouts = []Layout{custom}
+	// A workbook's dates come as ISO 8601, which only a layout that starts as it does could mean otherwise.
+	if !strings.HasPrefix(timeLayout, "2006-") {
+		c.layouts = append(c.layouts, isoLayouts(zone)...)
 	}
-	_, offset := read.Zone()
-	return layout{text: text, hasClock: read.Hour() != 0, hasOffset: offset != 0}, nil
+	return c, errors.Join(zoneErr, err)
 }
 
 // plain reads 2006-01-02 15:04:05 and 2006-01-02T15:04:05Z several times faster
 // than [time.Parse], since one record's date is mostly that of the last.
-func (c *clock) plain(text string) (at time.Time, plain bool) {
+func (c *clock) plain(text string) (at time.Time, isLocal, plain bool) {
 	const dateSize, size = len(time.DateOnly), len(time.DateTime)
 	isUTC := len(text) == size+1 && text[size] == 'Z'
 	if c.custom || len(text) != size && !isUTC || text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' {
-		return time.Time{}, false
+		return time.Time{}, false, false
 	}
 	if len(c.date) != dateSize || text[:dateSize] != c.date[:dateSize] {
 		day, err := time.Parse(time.DateOnly, text[:dateSize])
 		if err != nil {
-			return time.Time{}, false
+			return time.Time{}, false, false
 		}
 		c.date, c.midnight = text[:dateSize], day.Unix()
 	}
 	hour, minute, second := twoDigits(text[11], text[12]), twoDigits(text[14], text[15]), twoDigits(text[17], text[18])
 	if hour > 23 || minute > 59 || second > 59 {
-		return time.Time{}, false
+		return time.Time{}, false, false
 	}
-	wall := time.Unix(c.midnight+(hour*60+minute)*60+second, 0).UTC()
-	if isUTC {
-		return wall, true
-	}
-	return c.zone.Instant(wall), true
+	return time.Unix(c.midnight+(hour*60+minute)*60+second, 0).UTC(), !isUTC, true
 }
 
 // twoDigits returns more than 99 if either byte is no digit.
@@ -125,34 +108,95 @@ func twoDigits(tens, ones byte) int64 {
 	return int64(tens-'0')*10 + int64(ones-'0')
 }
 
-func (c *clock) instant(text string) (time.Time, error) {
-	read, layout, err := c.read(text)
-	if err != nil || layout.hasOffset {
-		return read, err
+// instant returns that of a reading of the zone's clocks, in a field of a source with some habits.
+func (c *clock) instant(wall time.Time, field int, habits *Habits) time.Time {
+	at := c.zone.Instant(wall)
+	if !c.changes || habits == nil || field == noField {
+		return at
 	}
-	return c.zone.Instant(read), nil
+	if missing := field + 1 - len(habits.Runs); missing > 0 {
+		habits.Runs = append(habits.Runs, make([]run, missing)...)
+	}
+	if delay := habits.Runs[field].follow(wall.Unix(), c.zone); delay != 0 {
+		return at.Add(time.Duration(delay) * time.Second)
+	}
+	return at
 }
 
-func (c *clock) end(text string) (time.Time, error) {
-	read, layout, err := c.read(text)
+func (c *clock) parse(text string, field int, habits *Habits) (time.Time, error) {
+	read, layout, err := c.read(text, habits)
+	if err != nil || !layout.isLocal() {
+		return read, err
+	}
+	return c.instant(read, field, habits), nil
+}
+
+func (c *clock) end(text string, habits *Habits) (time.Time, error) {
+	read, layout, err := c.read(text, habits)
 	if !layout.hasClock {
 		read = read.AddDate(0, 0, 1)
 	}
-	if err != nil || layout.hasOffset {
+	if err != nil || !layout.isLocal() {
 		return read, err
 	}
 	return c.zone.Instant(read), nil
 }
 
-func (c *clock) read(text string) (time.Time, layout, error) {
+func (c *clock) read(text string, habits *Habits) (time.Time, Layout, error) {
+	if c.custom { // another layout must not come before the user's
+		c.likeliest = 0
+	}
 	for range c.layouts {
-		layout := c.layouts[c.likeliest]
-		if read, err := layout.parse(text); err == nil {
-			return read, layout, nil
+		layout := &c.layouts[c.likeliest]
+		if read, err := layout.read(text); !errors.Is(err, errMisfit) {
+			return read, *layout, err
 		}
 		c.likeliest = (c.likeliest + 1) % len(c.layouts)
 	}
-	return time.Time{}, layout{}, c.whyNoTime(text)
+	if c.custom {
+		return time.Time{}, Layout{}, c.whyNoTime(text)
+	}
+	if unit := evidentUnit(text); unit != 0 {
+		if read, err := readEpoch(text, unit); err == nil {
+			return read, Layout{hasClock: true, hasOffset: true}, nil
+		}
+	}
+	return c.readTwofold(text, habits)
+}
+
+// readTwofold takes a date such as 27/03/2026, if it or its source shows which is the day.
+func (c *clock) readTwofold(text string, habits *Habits) (time.Time, Layout, error) {
+	order := new(habit)
+	if habits != nil {
+		order = &habits.DateOrder
+	}
+	for _, dates := range twofoldDates {
+		for _, clock := range clocks {
+			day, dayErr := time.Parse(dates[0]+clock, text)
+			month, monthErr := time.Parse(dates[1]+clock, text)
+			read, agrees := day, true
+			switch {
+			case dayErr != nil && monthErr != nil:
+				continue
+			case monthErr != nil:
+				agrees = order.show(dayFirst)
+			case dayErr != nil:
+				read, agrees = month, order.show(monthFirst)
+			case day.Equal(month):
+			case order.Shown == dayFirst:
+				agrees = order.assume(dayFirst)
+			case order.Shown == monthFirst:
+				read, agrees = month, order.assume(monthFirst)
+			default:
+				return time.Time{}, Layout{}, c.whyNoTime(text)
+			}
+			if !agrees {
+				return time.Time{}, Layout{}, contradiction("order of day and month", "time_layout")
+			}
+			return read, Layout{hasClock: clock != ""}, nil
+		}
+	}
+	return time.Time{}, Layout{}, c.whyNoTime(text)
 }
 
 func (c *clock) whyNoTime(text string) error {
@@ -180,7 +224,7 @@ func FittingLayouts(text string) []string {
 		"2/1/2006", "1/2/2006", "2.1.2006", "2-1-2006", "1-2-2006", "2/1/06", "1/2/06", "2.1.06",
 		"2006/1/2", "20060102", "2-Jan-2006", "2-Jan-06", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006",
 	} {
-		for _, clock := range []string{"", " 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM"} {
+		for _, clock := range clocks {
 			if _, err := time.Parse(date+clock, text); err == nil {
 				fitting = append(fitting, date+clock)
 			}

@@ -15,6 +15,11 @@ import (
 const (
 	safeDigits = 18 // so many digits always fit an int64
 	mostDigits = 39 // more digits never fit a decimal
+
+	// A float keeps floatDigits of any number, and is printed with up to printedFloatDigits.
+	floatDigits, printedFloatDigits = 15, 17
+	// leastRounded keeps seven digits in a decimal's places.
+	leastRounded = 1e-13
 )
 
 var (
@@ -70,41 +75,6 @@ func scanNumeral(text string, mark byte) (n numeral, valid bool) {
 	return n, text == "" && len(n.whole)+len(n.fraction) > 0
 }
 
-// parseNumber reads a number that a person or a spreadsheet may have written.
-func (p *Parser) parseNumber(t *udr.Type, text string) (udr.Value, error) {
-	n, valid := scanNumeral(text, p.mark)
-	switch {
-	case !valid:
-		return udr.Value{}, p.whyNoNumber(t, text)
-	case n.exponent > 0 && t.Kind() != udr.KindFloat:
-		return udr.Value{}, errors.New("is in scientific notation, so it may have lost digits; write it in full")
-	case len(n.fraction) == 3 && t.Kind() == udr.KindInt:
-		return udr.Value{}, errors.New("has a fraction or a thousands separator; write a whole number as digits alone")
-	}
-	return n.value(t, text)
-}
-
-func (p *Parser) whyNoNumber(t *udr.Type, text string) error {
-	other := byte(',')
-	if p.mark == ',' {
-		other = '.'
-	}
-	if n, valid := scanNumeral(text, other); valid && t.Kind() != udr.KindInt {
-		advice := fmt.Sprintf(`is not a number with the decimal mark "%c"; set decimal_mark: "%c"`, p.mark, other)
-		if len(n.fraction) == 3 {
-			advice += " if that is meant, or else remove the thousands separator"
-		}
-		return errors.New(advice)
-	}
-	if t.Kind() == udr.KindInt {
-		return errNotWhole
-	}
-	if strings.ContainsAny(text, "123456789") {
-		return fmt.Errorf("%w; write it with no thousands separator, unit or currency sign", errNotNumber)
-	}
-	return errNotNumber
-}
-
 // ParseLiteral reads an int, a float or a decimal in a notation that no setting
 // changes, such as JSON's.
 func ParseLiteral(t *udr.Type, text string) (udr.Value, error) {
@@ -131,7 +101,7 @@ func LiteralType(text string) *udr.Type {
 	if _, err := n.int(); err == nil && n.fraction == "" && n.exponent == 0 {
 		return udr.IntType
 	}
-	if _, err := n.decimal(udr.DecimalType); err == nil {
+	if _, err := n.exactDecimal(udr.DecimalType); err == nil {
 		return udr.DecimalType
 	}
 	f, err := strconv.ParseFloat(text, 64)
@@ -175,7 +145,34 @@ func (n numeral) int() (udr.Value, error) {
 	return udr.IntValue(int64(low)), nil
 }
 
+// decimal drops what a printed float has beyond the digits that it can vouch for, if t cannot hold that.
 func (n numeral) decimal(t *udr.Type) (udr.Value, error) {
+	value, err := n.exactDecimal(t)
+	if err == nil {
+		return value, nil
+	}
+	if digits := len(n.significant()); digits <= floatDigits || digits > printedFloatDigits {
+		return value, err
+	}
+	f, _ := strconv.ParseFloat(fmt.Sprintf("%s.%se%d", n.whole, n.fraction, n.exponent), 64) // too large a one fails below
+	spellings := []string{strconv.FormatFloat(f, 'e', floatDigits-1, 64)}
+	if _, fixed := t.Scale(); !fixed && f >= leastRounded {
+		spellings = append(spellings, strconv.FormatFloat(f, 'f', udr.MaxScale, 64))
+	}
+	for _, spelling := range spellings {
+		rounded, valid := scanNumeral(spelling, '.')
+		rounded.negative = n.negative
+		if value, err := rounded.exactDecimal(t); valid && err == nil {
+			return value, nil
+		}
+	}
+	return value, err
+}
+
+// lacksDigits reports whether the exponent stands for some of the whole part.
+func (n numeral) lacksDigits() bool { return n.exponent > len(n.fraction) }
+
+func (n numeral) exactDecimal(t *udr.Type) (udr.Value, error) {
 	d, err := n.exact()
 	if err != nil {
 		return udr.Value{}, err

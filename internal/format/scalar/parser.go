@@ -1,5 +1,5 @@
 // Package scalar converts between text and the values that fit in one cell. It
-// refuses what it would have to guess or round, and knows nothing of lines,
+// refuses what it would have to guess, and knows nothing of lines,
 // columns or quotes.
 package scalar
 
@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
-	"time"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -19,14 +19,30 @@ import (
 // Parser reads values as the options spell them. It remembers the last date that
 // it read, so each goroutine uses its own copy.
 type Parser struct {
-	mark  byte
-	clock clock
+	mark    byte
+	markSet bool
+	clock   clock
+	// habits is nil unless the values are those of one source.
+	habits *Habits
 }
+
+// noField stands for a value that follows no other.
+const noField = -1
+
+// Within returns a parser for the values of one source, which keeps its habits up to date.
+func (p *Parser) Within(habits *Habits) Parser {
+	own := *p
+	own.habits = habits
+	return own
+}
+
+// Zone returns that of the times which name none.
+func (p *Parser) Zone() *localtime.Zone { return p.clock.zone }
 
 // NewParser returns the parser for the options, or the mistakes in them.
 func NewParser(options format.ReadOptions) (Parser, error) {
 	clock, err := newClock(options.TimeLayout, options.Timezone)
-	parser := Parser{mark: '.', clock: clock}
+	parser := Parser{mark: '.', markSet: options.DecimalMark != "", clock: clock}
 	switch options.DecimalMark {
 	case "", ".":
 	case ",":
@@ -48,6 +64,12 @@ func IsEmpty(t *udr.Type, text string) bool {
 // Parse reads a value of type t. Spaces around it are ignored, unless it is a
 // string. The error names the text and the cause.
 func (p *Parser) Parse(t *udr.Type, text string) (udr.Value, error) {
+	return p.ParseField(noField, t, text)
+}
+
+// ParseField is Parse for the next value of a field, by its number. The order of a field's
+// times can show that one is in the second pass of the hour that clocks repeat.
+func (p *Parser) ParseField(field int, t *udr.Type, text string) (udr.Value, error) {
 	// Most cells are of these three sorts.
 	switch t.Kind() {
 	case udr.KindString:
@@ -57,11 +79,13 @@ func (p *Parser) Parse(t *udr.Type, text string) (udr.Value, error) {
 			return udr.IntValue(n), nil
 		}
 	case udr.KindTime:
-		if at, plain := p.clock.plain(text); plain {
+		if at, isLocal, plain := p.clock.plain(text); isLocal {
+			return udr.TimeValue(p.clock.instant(at, field, p.habits)), nil
+		} else if plain {
 			return udr.TimeValue(at), nil
 		}
 	}
-	value, err := p.parse(t, strings.TrimSpace(text))
+	value, err := p.parse(field, t, strings.TrimSpace(text))
 	return value, explain(t, text, err)
 }
 
@@ -70,7 +94,7 @@ func (p *Parser) CountsTime() bool { return p.clock.layouts[0].perSecond != 0 }
 
 // ParseEnd reads the time at which a period ends. A date alone includes its day.
 func (p *Parser) ParseEnd(text string) (udr.Value, error) {
-	end, err := p.clock.end(strings.TrimSpace(text))
+	end, err := p.clock.end(strings.TrimSpace(text), p.habits)
 	return udr.TimeValue(end), explain(udr.TimeType, text, err)
 }
 
@@ -85,21 +109,18 @@ func explain(t *udr.Type, text string, err error) error {
 	return fmt.Errorf("%s %w", format.Quote(text), err)
 }
 
-func (p *Parser) parse(t *udr.Type, text string) (udr.Value, error) {
+func (p *Parser) parse(field int, t *udr.Type, text string) (udr.Value, error) {
 	switch t.Kind() {
 	case udr.KindBool:
 		return parseBool(text)
 	case udr.KindInt, udr.KindFloat, udr.KindDecimal:
 		return p.parseNumber(t, text)
 	case udr.KindTime:
-		at, err := p.clock.instant(text)
+		at, err := p.clock.parse(text, field, p.habits)
 		return udr.TimeValue(at), err
 	case udr.KindDuration:
-		duration, err := time.ParseDuration(text)
-		if err != nil {
-			return udr.Value{}, errors.New("is not a duration with a unit, such as 90s or 1h30m")
-		}
-		return udr.DurationValue(duration), nil
+		duration, err := ParseDuration(text)
+		return udr.DurationValue(duration), err
 	case udr.KindIP:
 		addr, err := netip.ParseAddr(text)
 		if err != nil || addr.Zone() != "" {

@@ -1,0 +1,162 @@
+package scalar
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/localtime"
+)
+
+// Layout is one way to spell a time, in the zone of the times that name none.
+type Layout struct {
+	text     string
+	zone     *localtime.Zone
+	hasClock bool
+	// hasOffset means that each time has its offset as a number, and hasName as an abbreviation.
+	hasOffset, hasName bool
+	// fixed is the zone that the layout itself names, or nil.
+	fixed *time.Location
+	// perSecond is set if a time is a count of such units since 1970.
+	perSecond int64
+}
+
+var (
+	// zoneWord finds an abbreviation that stands in a layout as it is, and the Z of UTC.
+	zoneWord = regexp.MustCompile(`(?:^|[^A-Za-z])(UTC|UT|MS[KD]|[A-Z]{2,4}T|Z)(?:$|[^A-Za-z0-9])`)
+	// foreignField finds how other languages spell a part of a time.
+	foreignField = regexp.MustCompile(`(?i)\b(yy|yyyy|dd|hh|hh24|mm|mi|ss)\b|yyyy|hhmm|%[a-z]`)
+	names        = strings.NewReplacer("January", "01", "Jan", "01", "Monday", "", "Mon", "")
+)
+
+// probe is a time whose parts all differ, and in each of which one more changes one digit.
+var probe = time.Date(2031, 11, 23, 17, 48, 36, 0, time.FixedZone("EAT", 3*60*60))
+
+// NewLayout reads Go's reference time as a file would spell it, or the name of a unit since 1970.
+func NewLayout(text string, zone *localtime.Zone) (Layout, error) {
+	l := Layout{text: text, zone: zone, perSecond: epochUnits[text]}
+	if l.perSecond != 0 {
+		l.hasClock, l.hasOffset = true, true
+		return l, nil
+	}
+	read, _ := time.Parse(text, probe.Format(text)) // if that fails, so does each time
+	l.hasClock = read.Hour() != 0
+	l.hasOffset = strings.Contains(text, "Z07") || strings.Contains(text, "-07")
+	l.hasName = !l.hasOffset && strings.Contains(text, "MST")
+	word := zoneWord.FindStringSubmatch(text)
+	if word == nil || l.hasOffset || l.hasName {
+		return l, nil
+	}
+	offset, known := zone.Abbreviated(word[1])
+	if isUniversal(word[1]) {
+		offset = 0
+	} else if !known {
+		return l, fmt.Errorf("%q names %w", text, unknownName(word[1], zone))
+	}
+	l.fixed = time.FixedZone(word[1], offset)
+	return l, nil
+}
+
+// CheckLayout refuses one that cannot be meant for reading, in any zone.
+func CheckLayout(text string) error {
+	const advice = `spell 2 January 2006, 15:04:05 as the file would, such as "02/01/2006 15:04:05"`
+	if foreign := foreignField.FindString(text); foreign != "" {
+		return fmt.Errorf("%q has %s, which means nothing in a layout; %s", text, foreign, advice)
+	}
+	numeric := names.Replace(text)
+	digitsOf := func(next time.Time) int { return differences(probe.Format(numeric), next.Format(numeric)) }
+	month, day := digitsOf(probe.AddDate(0, 1, 0)), digitsOf(probe.AddDate(0, 0, 1))
+	hour, minute, second := digitsOf(probe.Add(time.Hour)), digitsOf(probe.Add(time.Minute)), digitsOf(probe.Add(time.Second))
+	countsDays := strings.Contains(text, "002") || strings.Contains(text, "__2")
+	switch {
+	case max(hour, minute, second) > 1, max(month, day) > 1 && !countsDays:
+		return fmt.Errorf("%q has one part of a time twice; %s", text, advice)
+	case day > 0 && minute > hour, second > minute && hour+day > 0, strings.Contains(text, "05:04"):
+		return fmt.Errorf("%q does not have the hour, the minute and the second in turn; %s", text, advice)
+	case hour > 0 && probe.Format(numeric) == probe.Add(-12*time.Hour).Format(numeric):
+		return fmt.Errorf("%q cannot tell morning from afternoon; write the hour as 15, or add PM", text)
+	}
+	return nil
+}
+
+func differences(a, b string) (count int) {
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			count++
+		}
+	}
+	return count
+}
+
+// checkDate refuses a layout that does not give a whole date.
+func (l Layout) checkDate() error {
+	read, err := time.Parse(l.text, probe.Format(l.text))
+	if l.perSecond == 0 && (err != nil || read.Format(time.DateOnly) != probe.Format(time.DateOnly)) {
+		return fmt.Errorf(`%q lacks a year, a month or a day; spell 2 January 2006, 15:04:05 as the file would, such as "02/01/2006 15:04:05"`, l.text)
+	}
+	return nil
+}
+
+func isUniversal(name string) bool {
+	return name == "UTC" || name == "GMT" || name == "UT" || name == "Z"
+}
+
+func unknownName(name string, zone *localtime.Zone) error {
+	return fmt.Errorf("%s, which is no abbreviation in the time zone %s; name the zone that it is from, since it can mean several offsets", name, zone.Location())
+}
+
+// errMisfit means that a text is not spelled in a layout.
+var errMisfit = errors.New("is not a time")
+
+// isLocal reports whether read gives a reading of the zone's clocks, and not an instant.
+func (l *Layout) isLocal() bool { return !l.hasOffset && !l.hasName && l.fixed == nil }
+
+func (l *Layout) read(text string) (time.Time, error) {
+	if l.perSecond != 0 {
+		return readEpoch(text, l.perSecond)
+	}
+	location := time.UTC
+	if l.fixed != nil {
+		location = l.fixed
+	} else if l.hasName {
+		location = l.zone.Location()
+	}
+	at, err := time.ParseInLocation(l.text, text, location)
+	if err != nil {
+		return at, errMisfit
+	}
+	// Go takes an abbreviation that it does not know for UTC.
+	if name, _ := at.Zone(); l.hasName && at.Location() != location && !isUniversal(name) {
+		return at, fmt.Errorf("has %w", unknownName(name, l.zone))
+	}
+	return at, nil
+}
+
+// Parse returns the instant that a text names. The error reads on from the text.
+func (l *Layout) Parse(text string) (time.Time, error) {
+	at, err := l.read(text)
+	switch {
+	case errors.Is(err, errMisfit):
+		return at, fmt.Errorf("%w in the layout %.80q", err, l.text)
+	case err == nil && l.isLocal():
+		return l.zone.Instant(at), nil
+	}
+	return at, err
+}
+
+// Append is the reverse of Parse.
+func (l *Layout) Append(dst []byte, at time.Time) []byte {
+	if l.perSecond != 0 {
+		return appendEpoch(dst, at, l.perSecond)
+	}
+	return l.localize(at).AppendFormat(dst, l.text)
+}
+
+func (l *Layout) localize(at time.Time) time.Time {
+	if l.fixed != nil {
+		return at.In(l.fixed)
+	}
+	return at.In(l.zone.Location())
+}
