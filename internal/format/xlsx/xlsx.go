@@ -1,23 +1,24 @@
 // Package xlsx turns a spreadsheet into comma-separated text, in which each row is the
 // line of its number. It gives what a cell holds, and not what it shows: a rate that is
 // shown to two places keeps all of its own.
+//
+// It reads the parts of ECMA-376 itself, since libraries hold an object for each cell
+// up to the last of a row, with which a small file can fill any memory.
 package xlsx
 
 import (
+	"archive/zip"
 	"bytes"
-	"cmp"
-	"encoding/csv"
+	"encoding/xml"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/xuri/excelize/v2"
-
-	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/suggest"
 )
 
@@ -26,161 +27,179 @@ const LineSeparator = "\u2028"
 
 // Limits far above any rate deck.
 const (
-	maxUnpacked = 512 << 20
-	maxCells    = 20_000_000
+	maxSheet = 512 << 20 // bytes of XML
+	maxPart  = 16 << 20  // the same, for a part that holds no cells
+	maxText  = 128 << 20
+	maxCells = 20_000_000
 )
+
+// mainPart is where every program puts the list of sheets.
+const mainPart = "xl/workbook.xml"
 
 // IsWorkbook reports whether a file's name is that of a spreadsheet.
 func IsWorkbook(path string) bool { return strings.EqualFold(filepath.Ext(path), ".xlsx") }
 
-// ToCSV returns the named sheet or, with no name, the only one.
-func ToCSV(workbook []byte, name string) ([]byte, error) {
-	file, err := excelize.OpenReader(bytes.NewReader(workbook), excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
+// Is reports whether a zip archive is a spreadsheet.
+func Is(archive *zip.Reader) bool { return findPart(archive, mainPart) != nil }
+
+func findPart(archive *zip.Reader, name string) *zip.File {
+	i := slices.IndexFunc(archive.File, func(f *zip.File) bool { return strings.EqualFold(strings.ReplaceAll(f.Name, `\`, "/"), name) })
+	if i < 0 {
+		return nil
+	}
+	return archive.File[i]
+}
+
+// workbook is what all the sheets of one share.
+type workbook struct {
+	archive *zip.Reader
+	main    struct {
+		Properties struct {
+			From1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Calculation struct {
+			Pending bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
+		Sheets []listedSheet `xml:"sheets>sheet"`
+	}
+	links struct {
+		All []link `xml:"Relationship"`
+	}
+	styles  []style
+	strings sharedStrings
+}
+
+type listedSheet struct {
+	Name  string `xml:"name,attr"`
+	State string `xml:"state,attr"`
+	Link  string `xml:"id,attr"`
+}
+
+type link struct {
+	ID     string `xml:"Id,attr"`
+	Type   string `xml:"Type,attr"`
+	Target string `xml:"Target,attr"`
+}
+
+// ToCSV returns the named sheet or, with no name, the only one that is shown and holds anything.
+func ToCSV(content []byte, name string) ([]byte, error) {
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the workbook: %w", err)
 	}
-	defer file.Close()
-	names := file.GetSheetList()
-	switch {
-	case name == "" && len(names) == 1:
-		name = names[0]
-	case name == "":
-		return nil, fmt.Errorf("the workbook has %d sheets; set sheet%s", len(names), suggest.Hint("", names))
-	case !slices.Contains(names, name):
+	w := &workbook{archive: archive}
+	if err := w.open(); err != nil {
+		return nil, fmt.Errorf("cannot read the workbook: %w", err)
+	}
+	var names []string
+	var chosen *sheet
+	for _, listed := range w.main.Sheets {
+		names = append(names, listed.Name)
+	}
+	for _, listed := range w.main.Sheets {
+		if name != listed.Name && (name != "" || listed.State != "" && listed.State != "visible") {
+			continue
+		}
+		s, err := w.readSheet(listed)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("cannot read the sheet %q: %w", listed.Name, err)
+		case chosen == nil || chosen.width == 0:
+			chosen = s
+		case s.width > 0:
+			return nil, &SheetsError{names}
+		}
+	}
+	if chosen == nil {
 		return nil, fmt.Errorf("the workbook has no sheet %q%s", name, suggest.Hint(name, names))
 	}
-	rows, err := (&sheet{File: file, name: name, dateStyles: map[int]bool{}}).read()
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the sheet %q: %w", name, err)
-	}
-	var text bytes.Buffer
-	err = csv.NewWriter(&text).WriteAll(rows)
-	return text.Bytes(), err
+	return chosen.toCSV()
 }
 
-type sheet struct {
-	*excelize.File
-	name       string
-	from1904   bool
-	dateStyles map[int]bool
+// SheetsError means that a workbook has several sheets, and none is named.
+type SheetsError struct{ Names []string }
+
+func (e *SheetsError) Error() string {
+	return fmt.Sprintf("the workbook has %d sheets; set sheet%s", len(e.Names), suggest.Hint("", e.Names))
 }
 
-// read returns rows of one width.
-func (s *sheet) read() ([][]string, error) {
-	properties, propertiesErr := s.GetWorkbookProps()
-	s.from1904 = properties.Date1904 != nil && *properties.Date1904
-	rows, rowsErr := s.GetRows(s.name, excelize.Options{RawCellValue: true})
-	shown, shownErr := s.GetRows(s.name)
-	if err := cmp.Or(propertiesErr, rowsErr, shownErr); err != nil {
-		return nil, err
+func (w *workbook) open() error {
+	err := errors.Join(w.unmarshal(mainPart, &w.main), w.unmarshal("xl/_rels/workbook.xml.rels", &w.links))
+	if err == nil {
+		err = w.readStyles()
 	}
-	width := 0
-	for _, row := range rows {
-		width = max(width, len(row))
-	}
-	if width*len(rows) > maxCells {
-		return nil, fmt.Errorf("it spans more than the limit of %d cells", maxCells)
-	}
-	lengths := make([]int, len(rows))
-	for y, row := range rows {
-		lengths[y] = len(row)
-		for x, held := range row {
-			var looks string
-			if y < len(shown) && x < len(shown[y]) {
-				looks = shown[y][x]
-			}
-			var err error
-			if row[x], err = s.cell(x, y, held, looks); err != nil {
-				return nil, err
-			}
-		}
-		rows[y] = append(row, make([]string, width-len(row))...)
-	}
-	err := s.fillMerged(rows)
-	for y, row := range rows {
-		for x := 0; err == nil && x < lengths[y]; x++ {
-			if row[x] == "" {
-				err = s.checkEmpty(x, y)
-			}
-		}
-	}
-	return rows, err
-}
-
-// checkEmpty refuses a formula that a program has written and no spreadsheet has worked out.
-// One whose result is an empty text has that type.
-func (s *sheet) checkEmpty(x, y int) error {
-	cell, _ := excelize.CoordinatesToCellName(x+1, y+1) // the cell has been read
-	if formula, err := s.GetCellFormula(s.name, cell); err != nil || formula == "" {
-		return err
-	}
-	if kind, err := s.GetCellType(s.name, cell); err != nil || kind == excelize.CellTypeFormula {
-		return err
-	}
-	return fmt.Errorf("the formula in %s has no saved result; open the workbook in a spreadsheet, and save it", cell)
-}
-
-var lineEnds = strings.NewReplacer("\r\n", LineSeparator, "\n", LineSeparator, "\r", LineSeparator)
-
-func (s *sheet) cell(x, y int, held, shown string) (string, error) {
-	number, err := strconv.ParseFloat(held, 64)
-	if err != nil || held == shown {
-		return lineEnds.Replace(held), nil //nolint:nilerr // it is text
-	}
-	if scalar.IsDigits(shown) && strings.TrimLeft(shown, "0") == held {
-		return shown, nil // a format such as 0000 is how a prefix keeps its zeros
-	}
-	if isDate, err := s.isDate(x, y); err != nil || isDate {
-		return s.date(number), err
-	}
-	// A spreadsheet works with 15 digits, and what it stores beyond them is noise.
-	number, err = strconv.ParseFloat(strconv.FormatFloat(number, 'e', 14, 64), 64)
-	return strconv.FormatFloat(number, 'f', -1, 64), err
-}
-
-// date spells a day alone if it has no time, since that can mean the whole day.
-func (s *sheet) date(serial float64) string {
-	at, err := excelize.ExcelDateToTime(serial, s.from1904)
-	if err != nil {
-		return "#DATE!"
-	}
-	return strings.TrimSuffix(at.Round(time.Second).Format(time.DateTime), " 00:00:00")
-}
-
-// literals are the parts of a number format that say nothing of the value.
-var literals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
-
-func (s *sheet) isDate(x, y int) (bool, error) {
-	cell, _ := excelize.CoordinatesToCellName(x+1, y+1) // the cell has been read
-	id, err := s.GetCellStyle(s.name, cell)
-	if isDate, known := s.dateStyles[id]; known || err != nil {
-		return isDate, err
-	}
-	style, err := s.GetStyle(id)
-	if err != nil {
-		return false, err
-	}
-	// The numbers are those of ECMA-376's built-in formats that show a day.
-	n := style.NumFmt
-	s.dateStyles[id] = 14 <= n && n <= 17 || n == 22 || 27 <= n && n <= 31 || n == 36 || 50 <= n && n <= 58
-	if style.CustomNumFmt != nil {
-		s.dateStyles[id] = strings.ContainsAny(literals.ReplaceAllString(*style.CustomNumFmt, ""), "dDyY")
-	}
-	return s.dateStyles[id], nil
-}
-
-// fillMerged gives a cell's value to each row that it spans.
-func (s *sheet) fillMerged(rows [][]string) error {
-	merged, err := s.GetMergeCells(s.name, true)
-	for _, area := range merged {
-		x, top, startErr := excelize.CellNameToCoordinates(area.GetStartAxis())
-		_, bottom, endErr := excelize.CellNameToCoordinates(area.GetEndAxis())
-		if err := cmp.Or(startErr, endErr); err != nil {
-			return err
-		}
-		for y := top; y < min(bottom, len(rows)) && x <= len(rows[y]); y++ {
-			rows[y][x-1] = rows[top-1][x-1]
-		}
+	if err == nil {
+		err = w.readStrings()
 	}
 	return err
+}
+
+// target returns the name of the first part to which a link leads, or "".
+func (w *workbook) target(matches func(link) bool) string {
+	i := slices.IndexFunc(w.links.All, matches)
+	if i < 0 {
+		return ""
+	}
+	if name, absolute := strings.CutPrefix(w.links.All[i].Target, "/"); absolute {
+		return name
+	}
+	return path.Join(path.Dir(mainPart), w.links.All[i].Target)
+}
+
+func ofType(kind string) func(link) bool {
+	return func(l link) bool { return path.Base(l.Type) == kind }
+}
+
+func (w *workbook) openPart(name string, limit uint64) (io.ReadCloser, error) {
+	switch part := findPart(w.archive, name); {
+	case part == nil:
+		return nil, fmt.Errorf("its part %q: %w", name, fs.ErrNotExist)
+	case part.UncompressedSize64 > limit:
+		return nil, fmt.Errorf("its part %q is larger than the limit of %d MiB", name, limit>>20)
+	default:
+		return part.Open()
+	}
+}
+
+func (w *workbook) unmarshal(name string, into any) error {
+	part, err := w.openPart(name, maxPart)
+	if err != nil {
+		return err
+	}
+	defer part.Close()
+	return xml.NewDecoder(part).Decode(into)
+}
+
+// walk shows each token of a part that is too large to hold.
+func (w *workbook) walk(name string, see func(xml.Token) error) error {
+	part, err := w.openPart(name, maxSheet)
+	if err != nil {
+		return err
+	}
+	defer part.Close()
+	limited := &io.LimitedReader{R: part}
+	for decoder := xml.NewDecoder(limited); ; {
+		limited.N = maxPart // for one token, which the decoder holds whole
+		token, err := decoder.RawToken()
+		switch {
+		case limited.N == 0:
+			return fmt.Errorf("one piece of its part %q is larger than the limit of %d MiB", name, maxPart>>20)
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil:
+			err = see(token)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +55,14 @@ func TestACellGivesWhatItHolds(t *testing.T) {
 		{day, excelize.Style{NumFmt: 14}, "2026-02-01"},
 		{day, custom("yyyymmdd"), "2026-02-01"},
 		{day.Add(90 * time.Minute), custom("dd/mm/yyyy"), "2026-02-01 01:30:00"},
+		{day, excelize.Style{NumFmt: 22}, "2026-02-01 00:00:00"},
+		{day.Add(90 * time.Minute), custom("hh:mm"), "2026-02-01 01:30:00"},
+		{336.0 / 86400, excelize.Style{NumFmt: 21}, "00:05:36"},
+		{336.25 / 86400, custom("mm:ss.00"), "00:05:36.25"},
+		{1.5, custom("[h]:mm"), "36:00:00"},
+		{44, custom(`"00"0`), "0044"},
+		{8.9441e19, excelize.Style{}, "8.9441E+19"},
+		{true, excelize.Style{}, "1"},
 		{"44,\n45", excelize.Style{}, `"44,` + xlsx.LineSeparator + `45"`},
 	} {
 		if got, err := xlsx.ToCSV(save(workbook(t, c.value, c.style)), ""); string(got) != "Rates,\n,\nUK,"+c.want+"\n" || err != nil {
@@ -75,6 +84,12 @@ func TestAMergedCellIsInEachOfItsRows(t *testing.T) {
 func TestNoSheetIsChosenInSilence(t *testing.T) {
 	file := workbook(t, 44, excelize.Style{})
 	formattest.Must(file.NewSheet("Changes"))
+	if _, err := xlsx.ToCSV(save(file), ""); err != nil {
+		t.Errorf("beside an empty sheet: %v", err)
+	}
+	if err := file.SetCellValue("Changes", "A1", 45); err != nil {
+		t.Fatal(err)
+	}
 	for name, want := range map[string]string{
 		"":       "the workbook has 2 sheets; set sheet; choose from Sheet1, Changes",
 		"Change": `the workbook has no sheet "Change"; did you mean "Changes"?`,
@@ -89,13 +104,37 @@ func TestAFormulaNeedsASavedResult(t *testing.T) {
 	seed := save(workbook(t, 44, excelize.Style{}))
 	for cell, want := range map[string]string{
 		`><f>2*3</f><v>6</v>`:       "6\n<nil>",
-		` t="str"><f>""</f><v></v>`: "\n<nil>",
-		`><f>2*3</f><v></v>`:        `cannot read the sheet "Sheet1": the formula in A1 has no saved result…`,
+		` t="str"><f>""</f><v></v>`: "<nil>",
+		`><f>2*3</f><v></v>`:        `cannot read the sheet "Sheet1": the cell A1 has a formula with no saved result…`,
+		` t="str"><f>2*3</f>`:       `…the cell A1 has a formula with no saved result…`,
 	} {
 		text, err := xlsx.ToCSV(withRows(t, seed, `<row r="1"><c r="A1"`+cell+`</c></row></sheetData>`), "")
 		if got := fmt.Sprint(string(text), err); !formattest.Matches(got, want) {
 			t.Errorf("%s: got %q, want %q", cell, got, want)
 		}
+	}
+}
+
+func TestAFarCellIsRefusedBeforeItFillsMemory(t *testing.T) {
+	rows := strings.Repeat(`<row><c r="XFD"><v>1</v></c></row>`, 20_000)
+	_, err := xlsx.ToCSV(withRows(t, save(excelize.NewFile()), rows+"</sheetData>"), "")
+	if want := "…with the cell XFD1221, it spans more than the limit of 20000000 cells"; !formattest.Matches(fmt.Sprint(err), want) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWorkbookNeedsNoStyles(t *testing.T) {
+	seed := save(workbook(t, 0.5, excelize.Style{NumFmt: 2}))
+	var bare bytes.Buffer
+	writer := zip.NewWriter(&bare)
+	for _, part := range formattest.Must(zip.NewReader(bytes.NewReader(seed), int64(len(seed)))).File {
+		if part.Name != "xl/styles.xml" && writer.Copy(part) != nil {
+			t.Fatal("cannot copy", part.Name)
+		}
+	}
+	closeErr := writer.Close()
+	if got, err := xlsx.ToCSV(bare.Bytes(), ""); string(got) != "Rates,\n,\nUK,0.5\n" || errors.Join(err, closeErr) != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
