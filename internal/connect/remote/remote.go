@@ -30,6 +30,8 @@ type driver interface {
 	makeDir(ctx context.Context, dir string) error
 	// list returns the stamps of the wanted regular files, by name, also beside [ErrCutListing].
 	list(ctx context.Context, dir string, wanted func(name string) bool) (map[string]Stamp, error)
+	// folders returns the names of the wanted folders in one.
+	folders(ctx context.Context, dir string, wanted func(name string) bool) ([]string, error)
 	// stat returns [fs.ErrNotExist] for a file that is not there.
 	stat(ctx context.Context, file string) (Stamp, error)
 	open(ctx context.Context, file string, offset int64) (io.ReadCloser, error)
