@@ -231,3 +231,27 @@ func TestAServerThatIsNotTrustedEndsEvenARunThatWatches(t *testing.T) {
 	s.secret = otherSecret
 	refused(r, refusedSignIn, "unable to authenticate")
 }
+
+func TestFetchTakesArchivesApartInAnySubfolder(t *testing.T) {
+	forEachProtocol(t, func(t *testing.T, open func(*site) share) {
+		t.Parallel()
+		s := newSite(t)
+		r := open(s)
+		s.setUpFetch(r, "subfolders: true, settle: 1s, after: move, move_to: "+r.dir+"/done")
+		repeated := asLines(s.newRows(2))
+		several, err := scenario.Zip("a", s.manyBytes(200_000), "b", s.manyBytes(200_000), "c", repeated)
+		s.must(err)
+		one, err := scenario.Zip("d", asLines(s.newRows(2)))
+		s.must(err)
+		r.put("in/one.zip", one)
+		r.put("in/x/y/several.zip", several)
+		r.put("in/x/c", repeated)
+		s.exits(-1, s.start(crashpoint.Committed, "run", "."))
+		s.checkNames(r, "in/x/y", "several.zip")
+		s.weir("run", ".")
+		s.checkNames(r, "in/x/y")
+		s.checkNames(r, "done/x/y", "several.zip")
+		s.checkOut("after the archives")
+		s.checkAudit()
+	})
+}

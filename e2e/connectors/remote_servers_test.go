@@ -96,6 +96,10 @@ func (s *site) onFileServer(scheme string, shared func() (*local.FileServer, err
 		dir: dir, address: server.Address, place: url + "/" + dir, secret: server.Secret, url: url, dirURL: dirURL,
 		profile: fmt.Sprintf("{url: %q, user: %s, secret: {env: SECRET}%s}", url, server.User, trust),
 		put: func(name, content string) {
+			s.must(os.MkdirAll(filepath.Dir(in(name)), 0o777))
+			for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+				s.must(os.Chmod(in(folder), 0o777))
+			}
 			s.must(os.WriteFile(in(name), []byte(content), 0o666))
 			s.must(os.Chmod(in(name), 0o666))
 		},

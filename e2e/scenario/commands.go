@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
@@ -39,6 +40,7 @@ var Commands = map[string]command{
 	"age":     define("PATH", 1, func(ts *testscript.TestScript, args []string) { ts.Check(Age(ts.MkAbs(args[0]))) }),
 	"touch":   define("FILE (as if it had just been written)", 1, touch),
 	"gzip":    define("FILE TO", 2, compress(func(to io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(to), nil })),
+	"zip":     define("TO FILE...", 2, archive),
 	"zstd":    define("FILE TO", 2, compress(func(to io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(to) })),
 }
 
@@ -158,6 +160,33 @@ func compress(newWriter func(io.Writer) (io.WriteCloser, error)) func(*testscrip
 		ts.Check(errors.Join(err, writer.Close()))
 		write(ts, args[1], os.O_TRUNC, packed.String())
 	}
+}
+
+func archive(ts *testscript.TestScript, args []string) {
+	var files []string
+	for _, name := range args[1:] {
+		files = append(files, name, ts.ReadFile(name))
+	}
+	packed, err := Zip(files...)
+	ts.Check(err)
+	write(ts, args[0], os.O_TRUNC, packed)
+}
+
+// Zip returns an archive of some files, each given as its name and its content. Every other one is compressed.
+func Zip(files ...string) (string, error) {
+	var packed strings.Builder
+	writer := zip.NewWriter(&packed)
+	for i := 0; i < len(files); i += 2 {
+		member, err := writer.CreateHeader(&zip.FileHeader{Name: files[i], Method: []uint16{zip.Deflate, zip.Store}[i/2%2]})
+		if err == nil {
+			_, err = io.WriteString(member, files[i+1])
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	err := writer.Close()
+	return packed.String(), err
 }
 
 func write(ts *testscript.TestScript, name string, mode int, text string) {

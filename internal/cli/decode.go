@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/format/xlsx"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
@@ -27,7 +28,7 @@ func (a *app) decodeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "decode FORMAT FILE",
 		Short:   "Print each record of a file as a JSON object",
-		Long:    "Print each record of a file as a JSON object.\n\nFORMAT is a format file that ends in .yaml, or asterisk, csv, cucm, freeswitch, jsonl, nem12 or radius-detail.\nFILE may be compressed, an .xlsx workbook, or - for standard input.",
+		Long:    "Print each record of a file as a JSON object.\n\nFORMAT is a format file that ends in .yaml, or asterisk, csv, cucm, freeswitch, jsonl, nem12 or radius-detail.\nFILE may be compressed, a zip archive, an .xlsx workbook, or - for standard input.",
 		Example: "  weir decode asterisk --timezone Europe/London Master.csv",
 		Args:    cobra.ExactArgs(2),
 	}
@@ -42,12 +43,12 @@ func (a *app) decodeCommand() *cobra.Command {
 	command.AddCommand(a.decodeBERCommand(), a.decodeXMLCommand())
 	var options format.ReadOptions
 	flags := command.Flags()
-	flags.StringVar(&options.Separator, "separator", "", "the `character` between columns (default \",\")")
+	flags.StringVar(&options.Separator, "separator", "", "the `character` between columns (default: as the file shows)")
 	flags.StringSliceVar(&options.Columns, "columns", nil, "the `names` of the columns, for a file with no header")
 	flags.IntVar(&options.SkipLines, "skip-lines", 0, "the `number` of lines to pass over at the top")
 	flags.StringVar(&options.TimeLayout, "time-layout", "", "how times are spelled, as Go's reference `time`")
 	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default UTC)")
-	flags.StringVar(&options.DecimalMark, "decimal-mark", "", "the `character` before a number's fraction (default \".\")")
+	flags.StringVar(&options.DecimalMark, "decimal-mark", "", "the `character` before a number's fraction (default: as the file shows)")
 	flags.BoolVar(&options.Framing, "framing", false, "print a format file's headers, parents and trailers too")
 	sheet := flags.String("sheet", "", "the `name` of the sheet to read, in a workbook that has several")
 	// A message names a setting as a workflow spells it.
@@ -75,7 +76,7 @@ func (a *app) decodeCommand() *cobra.Command {
 		if xlsx.IsWorkbook(args[1]) {
 			return a.decodeSheet(ctx, args[1], *sheet, decoder)
 		}
-		return a.decodeFile(ctx, args[1], decoder)
+		return a.decodeFile(ctx, args[1], chosen.Unwrapping(), decoder)
 	})
 	return command
 }
@@ -97,20 +98,21 @@ func (a *app) warn(warnings settings.Report) {
 	}
 }
 
-func (a *app) decodeFile(ctx context.Context, path string, decoder agent.Decoder) error {
-	return readSource(path, func(in agent.Stream) error { return a.decode(ctx, path, decoder.Decode(in, nil)) })
+func (a *app) decodeFile(ctx context.Context, path string, goal compression.Goal, decoder agent.Decoder) error {
+	return readSources(path, goal, func(name string, in agent.Stream) error { return a.decode(ctx, name, decoder.Decode(in, nil)) })
 }
 
-// readSource gives read a file that may be compressed, or standard input if the path is -.
-func readSource(path string, read func(agent.Stream) error) (err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return err
-		}
-		defer file.Close()
+// readSources gives read the content of a file, of each file in an archive, or of standard input if the path is -.
+func readSources(path string, goal compression.Goal, read func(name string, in agent.Stream) error) error {
+	if path == "-" {
+		return read(path, stream.New(compression.Open(os.Stdin, goal)))
 	}
-	return read(stream.New(compression.Open(file)))
+	var faults error
+	err := pickup.EachSource(path, goal, func(suffix string, raw io.Reader, _ int64) error {
+		faults = errors.Join(faults, read(path+suffix, stream.New(compression.Open(raw, goal))))
+		return nil
+	})
+	return errors.Join(err, faults)
 }
 
 // decode prints the good records and names the bad ones.

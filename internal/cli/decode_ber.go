@@ -60,7 +60,7 @@ func (a *app) decodeBERCommand() *cobra.Command {
 			return misuse{err}
 		}
 		a.warn(compiled.Warnings)
-		return a.decodeFile(ctx, args[0], decoder)
+		return a.decodeFile(ctx, args[0], compiled.Unwrapping(), decoder)
 	})
 	return command
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format/xml"
 	"github.com/weir/weir/internal/format/xmlpush"
 	"github.com/weir/weir/pkg/agent"
@@ -32,14 +33,14 @@ func (a *app) decodeXMLCommand() *cobra.Command {
 		if err != nil {
 			return misuse{err}
 		}
-		return readSource(args[0], func(in agent.Stream) error {
+		return readSources(args[0], compression.Records, func(name string, in agent.Stream) error {
 			out := bufio.NewWriterSize(a.stdout, 64<<10)
 			printer := xml.NewPrinter(out)
 			document := xmlpush.NewReader(in, printer)
 			document.Want(path)
-			err := errors.Join(a.pushAll(ctx, args[0], document), out.Flush())
+			err := errors.Join(a.pushAll(ctx, name, document), out.Flush())
 			if err == nil && printer.Printed == 0 {
-				fmt.Fprintf(a.stderr, "%s: warning: no element is named %s\n", args[0], *record)
+				fmt.Fprintf(a.stderr, "%s: warning: no element is named %s\n", name, *record)
 			}
 			return err
 		})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/internal/starter"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -64,15 +66,16 @@ func (a *app) initDraft(sample, dir string) error {
 }
 
 func readDraft(sample string) (draft starter.Draft, err error) {
-	file, err := os.Open(sample)
-	if err != nil {
-		return draft, err
+	err = pickup.EachSource(sample, compression.Text, func(suffix string, raw io.Reader, _ int64) error {
+		if draft, err = starter.Read(compression.Open(raw, compression.Text)); err != nil {
+			return fmt.Errorf("%s%s: %w", sample, suffix, err)
+		}
+		return fs.SkipAll // the first file of an archive stands for the others
+	})
+	if errors.Is(err, fs.SkipAll) {
+		return draft, nil
 	}
-	defer file.Close()
-	if draft, err = starter.Read(compression.Open(file)); err != nil {
-		return draft, fmt.Errorf("%s: %w", sample, err)
-	}
-	return draft, nil
+	return draft, err
 }
 
 var globSigns = regexp.MustCompile(`[*?[\\]`)

@@ -1,51 +1,49 @@
-// Package compression recognises and reads the compressed forms of a source.
+// Package compression recognises and undoes what a source's content is wrapped in: compression,
+// an archive, a workbook, or a way to save text. A method names those layers, outermost first.
 package compression
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
 )
 
-// ErrDamaged is in every error of a reader of compressed data, but for those of the reader under it.
+// ErrDamaged is in every error of a reader of wrapped data, but for those of the reader under it.
 var ErrDamaged = errors.New("is cut short or damaged")
 
-// MagicSize is how many bytes Detect needs.
-const MagicSize = 4
+// The layers, whose names are stored.
+const (
+	layerGzip    = "gzip"
+	layerZstd    = "zstd"
+	layerZip     = "zip"
+	layerUTF16   = "utf-16"
+	layerReturns = "cr"
+	layerArray   = "array"
+
+	// within stands between two layers of a method.
+	within = "/"
+)
 
 // maxWindow is zstd's own default limit, which bounds the memory that a file can ask for.
 const maxWindow = 128 << 20
 
-// Detect returns "gzip" or "zstd" if a file starts as those do, or else "".
-func Detect(start []byte) string {
-	switch {
-	case bytes.HasPrefix(start, []byte{0x1f, 0x8b, 8}):
-		return "gzip"
-	case bytes.HasPrefix(start, []byte{0x28, 0xb5, 0x2f, 0xfd}):
-		return "zstd"
-	}
-	return ""
-}
+// A source may unpack to freeSize, and beyond that to maxRatio times its own size, which one layer of gzip cannot reach.
+const (
+	freeSize = 1 << 30
+	maxRatio = 2000
+)
 
-// Open returns the content of raw, which may or may not be compressed.
-func Open(raw io.Reader) io.Reader {
-	buffered := bufio.NewReader(raw)
-	magic, err := buffered.Peek(MagicSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return failed{err} // raw may not report it again
-	}
-	return NewReader(Detect(magic), buffered)
-}
+// refusal is an [ErrDamaged] of data that may be sound, but cannot be taken.
+type refusal struct{ error }
 
-// failed is a reader of which every read fails.
-type failed struct{ err error }
+func (refusal) Is(target error) bool { return target == ErrDamaged }
 
-func (f failed) Read([]byte) (int, error) { return 0, f.err }
+func refusef(message string, args ...any) error { return refusal{fmt.Errorf(message, args...)} }
 
 // NewReader returns the content of raw. Damage anywhere, the header included, is an
 // error of Read. A failure to read raw is passed on as it is.
@@ -53,23 +51,43 @@ func NewReader(method string, raw io.Reader) io.Reader {
 	if method == "" {
 		return raw
 	}
-	r := &reader{method: method, raw: watched{Reader: raw}}
-	switch method {
-	case "gzip":
-		r.content, r.err = gzip.NewReader(&r.raw)
-	case "zstd":
+	source := &watched{Reader: raw}
+	var content io.Reader = source
+	for layer := range strings.SplitSeq(method, within) {
+		content = unwrap(layer, content, source)
+	}
+	return content
+}
+
+func unwrap(layer string, wrapped io.Reader, source *watched) io.Reader {
+	r := &reader{layer: layer, wrapped: watched{Reader: wrapped}, source: source}
+	switch layer {
+	case layerGzip:
+		r.content, r.err = gzip.NewReader(&r.wrapped)
+	case layerZstd:
 		// With a concurrency of 1 the decoder starts no goroutine, and needs no Close.
-		r.content, r.err = zstd.NewReader(&r.raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		r.content, r.err = zstd.NewReader(&r.wrapped, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	case layerZip:
+		r.content = &lazy{open: func() (io.Reader, error) { return openZip(&r.wrapped) }}
+	case layerUTF16:
+		r.content = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(&r.wrapped)
+	case layerReturns:
+		r.content = endLines(&r.wrapped)
+	case layerArray:
+		r.content = newElements(&r.wrapped)
 	default:
-		r.err = fmt.Errorf("unknown compression %q", method)
+		r.err = fmt.Errorf("unknown compression %q", layer)
 	}
 	return r
 }
 
 type reader struct {
-	method  string
-	raw     watched
+	layer   string
+	wrapped watched
+	// source is what the outermost layer reads.
+	source  *watched
 	content io.Reader
+	size    int64
 	err     error
 }
 
@@ -77,27 +95,51 @@ func (r *reader) Read(p []byte) (n int, err error) {
 	if r.err == nil {
 		n, r.err = r.content.Read(p)
 	}
+	if r.size += int64(n); r.size > freeSize+maxRatio*r.source.size {
+		r.err = refusef("the file unpacks to over %d times its size, which is the limit", maxRatio)
+	}
 	switch {
 	case r.err == nil:
 		return n, nil
-	case r.raw.failure != nil:
-		return n, r.raw.failure
-	case r.err == io.EOF: //nolint:errorlint // only a bare EOF is the end
-		return n, io.EOF
+	case r.wrapped.failure != nil:
+		return n, r.wrapped.failure
+	case r.err == io.EOF, errors.Is(r.err, ErrDamaged): //nolint:errorlint // only a bare EOF is the end
+		return n, r.err
 	}
-	return n, fmt.Errorf("the %s data %w: %w", r.method, ErrDamaged, r.err)
+	return n, fmt.Errorf("the %s data %w: %w", r.layer, ErrDamaged, r.err)
 }
 
 // watched remembers why a reader has failed, which a decoder may report as damage, or as the end.
 type watched struct {
 	io.Reader
+	size    int64
 	failure error
 }
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	if err != nil && err != io.EOF { // only a bare EOF is the end
+	if w.size += int64(n); err != nil && err != io.EOF { // only a bare EOF is the end
 		w.failure = err
 	}
 	return n, err
 }
+
+// lazy is a reader that is opened by its first read.
+type lazy struct {
+	open    func() (io.Reader, error)
+	content io.Reader
+}
+
+func (l *lazy) Read(p []byte) (_ int, err error) {
+	if l.content == nil {
+		if l.content, err = l.open(); err != nil {
+			l.content = failed{err}
+		}
+	}
+	return l.content.Read(p)
+}
+
+// failed is a reader of which every read fails.
+type failed struct{ err error }
+
+func (f failed) Read([]byte) (int, error) { return 0, f.err }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -119,4 +120,24 @@ func (r sturdyRecaller) Places(ctx context.Context, s agent.Source) iter.Seq2[st
 func (r sturdyRecaller) Reopen(ctx context.Context, place string) (_ io.ReadCloser, err error) {
 	defer survive(&err)
 	return r.Recaller.Reopen(ctx, place)
+}
+
+// Goal returns how far the sources of a collector are unwrapped, which is up to its decoder.
+func (p *Plan) Goal(collector string) compression.Goal {
+	if n := find(p.nodes, collector); n != nil && len(n.outputs) > 0 {
+		for _, next := range n.outputs[agent.Main].to {
+			if decoder, knows := next.first.(compression.Reader); knows {
+				return decoder.Goal()
+			}
+		}
+	}
+	return compression.AnyBytes
+}
+
+func (p *Plan) tellGoals() {
+	for _, n := range p.nodes {
+		if collector, unwraps := n.first.(compression.Unwrapper); unwraps {
+			collector.UnwrapFor(p.Goal(n.Name))
+		}
+	}
 }

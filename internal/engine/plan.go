@@ -114,6 +114,7 @@ func NewPlan(graph Graph) (*Plan, []Problem) {
 	p.warnOfChargedDuplicates()
 	p.checkResends()
 	p.warnOfOwnOutput()
+	p.tellGoals()
 	return p, p.problems
 }
 

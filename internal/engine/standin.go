@@ -42,6 +42,7 @@ func (p *Plan) ReplaceCollectors(standIn func(name string) agent.Collector) (err
 		}
 		n.first = standIn(n.Name)
 	}
+	p.tellGoals()
 	return err
 }
 

@@ -3,6 +3,8 @@
 package format
 
 import (
+	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -14,6 +16,8 @@ type Format struct {
 	Name string
 	// Extension ends the names of the files that are written.
 	Extension string
+	// Goal is set if it reads text.
+	Goal compression.Goal
 	// NewDecoder makes a decoder of records of type t. If t is nil, the format's
 	// own type is meant, or else whatever the input says of itself. It is nil if
 	// the format cannot be read.
@@ -26,6 +30,9 @@ type Format struct {
 	// Warnings are what the user should know of its definition.
 	Warnings settings.Report
 }
+
+// Unwrapping returns how far a source is unwrapped for it.
+func (f Format) Unwrapping() compression.Goal { return max(f.Goal, compression.Records) }
 
 // OwnRoutes returns the routes of a format that has types of its own, or nil. It
 // asks with no options, so that a mistake in them does not hide the types.
@@ -74,3 +81,14 @@ func MainRoute(t *udr.Type) []Route {
 
 // Encoder is the same for a built-in format as for any other.
 type Encoder = agent.Encoder
+
+// Zoned is a [Decoder] that reads local times.
+type Zoned interface {
+	Zone() *localtime.Zone
+}
+
+// Separated is an [agent.RecordReader] of rows of cells.
+type Separated interface {
+	// Separator returns the one that the source has shown so far.
+	Separator() byte
+}

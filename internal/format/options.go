@@ -10,11 +10,11 @@ import (
 // ReadOptions are the settings of decoders and lookup tables. The zero value of
 // each is its default.
 type ReadOptions struct {
-	Separator   string   `yaml:"separator" doc:"The character between columns: a comma unless set."`
+	Separator   string   `yaml:"separator" doc:"The character between columns: as the file shows unless set."`
 	Columns     []string `yaml:"-"`
 	SkipLines   int      `yaml:"skip_lines" doc:"Lines to pass over at the top of the file, such as a title."`
-	DecimalMark string   `yaml:"decimal_mark" doc:"The character before a number's fraction: a point unless set."`
-	TimeLayout  string   `yaml:"time_layout" doc:"How times are spelled, as Go's reference time: ISO 8601 unless set."`
+	DecimalMark string   `yaml:"decimal_mark" doc:"The character before a number's fraction: as the file shows unless set."`
+	TimeLayout  string   `yaml:"time_layout" doc:"How times are spelled, as Go's reference time: any evident way unless set."`
 	Timezone    string   `yaml:"timezone" doc:"The zone of times that name none: UTC unless set."`
 	// AsText lets a string field take any single value, as it is spelled.
 	AsText bool `yaml:"-"`
@@ -26,7 +26,7 @@ type ReadOptions struct {
 type WriteOptions struct {
 	Separator      string `yaml:"separator" doc:"The character between columns: a comma unless set."`
 	NoHeader       bool   `yaml:"no_header" doc:"Leave out the line that names the columns."`
-	EscapeFormulas bool   `yaml:"escape_formulas" doc:"Put a ' before text that a spreadsheet would run as a formula."`
+	EscapeFormulas *bool  `yaml:"escape_formulas" doc:"Unless it is false, a ' is put before text that a spreadsheet would run as a formula. If it is true, also before a signed number."`
 }
 
 // Over returns o, with what it leaves unset taken from base.
@@ -44,7 +44,7 @@ func (o ReadOptions) RefuseColumns(format string) error {
 
 // RefuseColumns returns a mistake for each option that only a format with columns can follow.
 func (o WriteOptions) RefuseColumns(format string) error {
-	return errors.Join(noColumns(format, "separator", o.Separator != ""), noColumns(format, "escape_formulas", o.EscapeFormulas))
+	return errors.Join(noColumns(format, "separator", o.Separator != ""), noColumns(format, "escape_formulas", o.EscapeFormulas != nil && *o.EscapeFormulas))
 }
 
 func noColumns(format, setting string, set bool) error {

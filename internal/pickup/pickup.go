@@ -1,5 +1,5 @@
 // Package pickup holds the rules that the collectors of local and of remote files share,
-// so that a setting means the same in both, and both know a file by its content. It knows no file system.
+// so that a setting means the same in both, and both know a file by its content.
 package pickup
 
 import (

@@ -14,6 +14,7 @@ import (
 
 	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -78,52 +79,44 @@ func list(path string) (files, folders []string, err error) {
 }
 
 // feeder is a collector of files that are complete. A source's key is its path.
-type feeder struct{ files []string }
+type feeder struct {
+	files []string
+	goal  compression.Goal
+}
+
+func (f *feeder) UnwrapFor(goal compression.Goal) { f.goal = goal }
 
 func (f *feeder) Scan(_ context.Context, marks []agent.Mark) (scan agent.Scan, _ error) {
 	for _, path := range f.files {
-		var mark agent.Mark
-		if i := slices.IndexFunc(marks, func(m agent.Mark) bool { return m.Key == path }); i >= 0 {
-			mark = marks[i]
-		}
-		if mark.Done {
-			continue
-		}
-		source, err := describe(path, mark.Position)
+		err := pickup.EachSource(path, f.goal, func(suffix string, raw io.Reader, size int64) error {
+			source := agent.Source{Key: path + suffix, Name: filepath.Base(path) + suffix, Size: size, Resumable: true}
+			if i := slices.IndexFunc(marks, func(m agent.Mark) bool { return m.Key == source.Key }); i >= 0 && marks[i].Done {
+				return nil
+			} else if i >= 0 {
+				source.From = marks[i].Position
+			}
+			if source.Compression, _ = compression.Unwrap(raw, f.goal); source.Compression == "" {
+				source.Size -= source.From.Offset
+			}
+			scan.Ready = append(scan.Ready, source)
+			return nil
+		})
 		if err != nil {
 			return scan, err
 		}
-		scan.Ready = append(scan.Ready, source)
 	}
 	return scan, nil
 }
 
-func describe(path string, from agent.Position) (agent.Source, error) {
-	source := agent.Source{Key: path, Name: filepath.Base(path), From: from, Resumable: true}
-	file, err := os.Open(path)
-	if err != nil {
-		return source, err
-	}
-	defer file.Close()
-	start, err := io.ReadAll(io.LimitReader(file, compression.MagicSize))
-	if source.Compression = compression.Detect(start); err == nil {
-		source.Size, err = file.Seek(0, io.SeekEnd)
-	}
-	if source.Compression == "" {
-		source.Size -= from.Offset
-	}
-	return source, err
-}
-
-func (*feeder) Open(_ context.Context, source agent.Source) (io.ReadCloser, error) {
-	file, err := os.Open(source.Key)
+func (f *feeder) Open(_ context.Context, source agent.Source) (io.ReadCloser, error) {
+	raw, err := pickup.OpenSource(source.Key, f.goal)
 	if err != nil || source.Compression != "" {
-		return file, err
+		return raw, err
 	}
-	if _, err := file.Seek(source.From.Offset, io.SeekStart); err != nil {
-		return nil, errors.Join(err, file.Close())
+	if _, err := io.CopyN(io.Discard, raw, source.From.Offset); err != nil {
+		return nil, errors.Join(err, raw.Close())
 	}
-	return file, nil
+	return raw, nil
 }
 
 func (*feeder) Dispose(context.Context, agent.Source) error { return nil }

@@ -1,7 +1,6 @@
 package rerate
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +39,7 @@ type candidate struct {
 	// start is the offset in the source of its first byte, unless it is compressed and whole.
 	start int64
 	whole bool
+	goal  compression.Goal
 }
 
 // Check returns a [*Lost] if the batch's source or its trail is no longer as it was.
@@ -96,7 +96,7 @@ func candidates(ctx context.Context, a *store.Audit, entries store.ECS, plan *en
 			return
 		}
 		for place, err := range recaller.Places(ctx, agent.Source{Key: a.Basis.Key, Name: a.Source}) {
-			if !yield(candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return recaller.Reopen(ctx, place) }}, err) {
+			if !yield(candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return recaller.Reopen(ctx, place) }, goal: plan.Goal(a.Collector)}, err) {
 				return
 			}
 		}
@@ -111,6 +111,9 @@ func replayed(ctx context.Context, a *store.Audit, entries store.ECS) (candidate
 		if entry.Batch != nil {
 			c.start = entry.Batch.From.Offset
 		}
+		if entry.Batch != nil && entry.Batch.Compression != "" {
+			c.goal = entry.Batch.Goal
+		}
 		return c, err
 	}
 	return c, &Lost{Why: "its entries are no longer kept in ECS"}
@@ -122,16 +125,11 @@ func (c candidate) cut(ctx context.Context, a *store.Audit) (io.ReadCloser, erro
 	if err != nil {
 		return nil, err
 	}
-	buffered := bufio.NewReader(raw)
-	magic, err := buffered.Peek(compression.MagicSize)
-	if isFailure(err) {
-		return nil, errors.Join(err, raw.Close())
-	}
-	method, skip := compression.Detect(magic), a.From-c.start
+	method, content := compression.Unwrap(raw, c.goal)
+	skip := a.From - c.start
 	if method != "" && c.whole {
 		skip = a.From
 	}
-	content := compression.NewReader(method, buffered)
 	if seeker, seeks := raw.(io.Seeker); seeks && method == "" {
 		_, err = seeker.Seek(skip, io.SeekStart)
 		content = raw

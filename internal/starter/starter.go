@@ -43,7 +43,7 @@ func Read(sample io.Reader) (Draft, error) {
 	case len(start) == 0:
 		return Draft{}, errors.New("the sample is empty")
 	case bytes.IndexByte(content, 0) >= 0:
-		return Draft{}, errors.New("the sample is binary or in UTF-16; give CSV, JSON or XML in UTF-8")
+		return Draft{}, errors.New("the sample is binary, or in UTF-16 with no byte order mark; give CSV, JSON or XML in UTF-8")
 	case start[0] == '<':
 		return draftXML(start, cut)
 	case start[0] == '{' || start[0] == '[':

@@ -74,7 +74,7 @@ func TestOnlyTheStartOfALargeSampleIsRead(t *testing.T) {
 func TestASampleThatShowsNoRecordsIsExplained(t *testing.T) {
 	for sample, want := range map[string]string{
 		" \n":            "the sample is empty",
-		"\xff\xfea\x00":  "the sample is binary or in UTF-16…",
+		"a\x00b\x00":     "the sample is binary, or in UTF-16 with no byte order mark…",
 		"H0001\nD0002\n": "found no columns…",
 		"[1, 2]":         "expected an object on each line…",
 		"{\"a\":1}\n{a}": "line 2: invalid character…",

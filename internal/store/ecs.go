@@ -5,6 +5,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -164,6 +165,8 @@ type Cancelled struct {
 	Collector   string         `json:"collector,omitempty"`
 	From        agent.Position `json:"from"`
 	Compression string         `json:"compression,omitempty"`
+	// Goal is how far bytes that take its place are unwrapped.
+	Goal compression.Goal `json:"goal,omitempty"`
 }
 
 // Piece is a part of an entry's content, small enough for one message.

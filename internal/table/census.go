@@ -42,6 +42,9 @@ func (t *Table) Census(content []byte) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
+	if content, err = t.unwrap(content); err != nil {
+		return nil, err
+	}
 	c := &Census{
 		content:    content,
 		isText:     !xlsx.IsWorkbook(string(t.settings.File)) && bytes.IndexByte(content, 0) < 0,

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/arena"
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/format/xlsx"
 	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
@@ -55,15 +57,45 @@ func (t *Table) parse(content []byte) ([]*entry, error) {
 	return entries, nil
 }
 
-func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
-	if xlsx.IsWorkbook(string(t.settings.File)) {
-		var err error
-		if content, err = xlsx.ToCSV(content, t.settings.Sheet); err != nil {
-			found.add(1, err)
-			return nil
-		}
+// readEntries reads a table again if its later rows show how to read earlier ones, as 15/04/2026 does for 01/04/2026.
+func (t *Table) readEntries(content []byte, found *faults) []*entry {
+	text, err := t.unwrap(content)
+	if err != nil {
+		found.add(1, err)
+		return nil
 	}
-	reader, values, records := t.cells.Decode(stream.New(bytes.NewReader(content)), nil), t.values, new(arena.Arena)
+	habits := new(scalar.Habits)
+	entries := t.readRows(text, habits, found)
+	if learned, helps := habits.Learned(); helps && len(*found) > 0 {
+		*found = nil
+		return t.readRows(text, learned, found)
+	}
+	return entries
+}
+
+// maxUnwrapped is far more than any table has.
+const maxUnwrapped = 256 << 20
+
+func (t *Table) unwrap(content []byte) ([]byte, error) {
+	if xlsx.IsWorkbook(string(t.settings.File)) {
+		return xlsx.ToCSV(content, t.settings.Sheet)
+	}
+	method, wrapped := compression.Unwrap(bytes.NewReader(content), t.settings.Format.Unwrapping())
+	if method == "" {
+		return content, nil
+	}
+	size, err := io.Copy(io.Discard, io.LimitReader(wrapped, maxUnwrapped+1))
+	if size > maxUnwrapped {
+		return nil, fmt.Errorf("the file unpacks to more than the limit of %d MiB", maxUnwrapped>>20)
+	} else if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(compression.NewReader(method, bytes.NewReader(content)))
+}
+
+func (t *Table) readRows(text []byte, habits *scalar.Habits, found *faults) (entries []*entry) {
+	reader, values, records := t.cells.Decode(stream.New(bytes.NewReader(text)), nil), t.values.Within(habits), new(arena.Arena)
+	separated, hasCells := reader.(format.Separated)
 	for number := int64(1); ; number++ {
 		cells, err := reader.Read(records)
 		if bad, is := errors.AsType[*agent.BadRecord](err); is {
@@ -71,6 +103,7 @@ func (t *Table) readEntries(content []byte, found *faults) (entries []*entry) {
 			_, err = io.Copy(io.Discard, bad.Bytes)
 		} else if err == nil && !t.isEmptyRow(cells) {
 			cells.Origin.Line = cmp.Or(cells.Origin.Line, number) // in a format with no lines
+			habits.Semicolons = hasCells && separated.Separator() == ';'
 			entries = append(entries, t.newEntries(cells, &values, found)...)
 		}
 		if records.Reset(); len(entries) > maxPrefixes && t.settings.PrefixSeparators != "" {

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/formattest"
@@ -24,6 +26,9 @@ func TestADeckAsPeopleSaveItGivesTheSameRates(t *testing.T) {
 		"a plus":             {content: "prefix,rate\n+44,0.012\n+447,0.1\n"},
 		"an exponent":        {content: "prefix,rate\n44,1.2E-02\n447,0.100000\n"},
 		"a sep= line":        {format.ReadOptions{DecimalMark: ","}, "sep=;\nprefix;rate\n44;0,012\n447;0,1\n"},
+		"no settings":        {content: "June rates;\r\n;\r\nPrefix;Rate\r\n1;1,100\r\n44;0,012\r\n447;0,1\r\n"},
+		"a late comma":       {content: "prefix\trate\r1\t1,100\r44\t0,012\r447\t0,1\r"},
+		"UTF-16":             {content: formattest.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("prefix\trate\n44\t0.012\n447\t0.1\n"))},
 		"a title":            {format.ReadOptions{SkipLines: 1, Separator: ";"}, "June rates;\n;\nprefix;rate\n44;0.012\n447;0.1\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -42,9 +47,9 @@ func TestAFaultNamesItsLineCauseAndFix(t *testing.T) {
 	for _, c := range []struct{ columns, content, want string }{
 		{plain, "", "1: the table has no rows…"},
 		{plain, plain + ",\n", "1: the table has no rows…"},
-		{plain, "prefix;rate\n44;0,1\n", `1: expected a column "prefix" but found one column, "prefix;rate"; set separator: ";"`},
-		{plain, "June rates\n" + plain, "1: …; set skip_lines: 1"},
-		{plain, plain + `44,"0,1"`, `2: rate: "0,1" …set decimal_mark: ","`},
+		{plain, "33,0.1\n" + plain, "1: …; set skip_lines: 1"},
+		{plain, plain + `44,"1,100"`, `2: rate: "1,100" may have a thousands separator…`},
+		{plain, "prefix;rate\n33;1.100\n44;0,1", `2: rate: "1.100" may have a thousands separator…`},
 		{plain, plain + "44,0,1", "2: expected 2 columns but found 3…"},
 		{plain, plain + "44,", "2: rate: the cell is empty…"},
 		{plain, plain + "44,0.00125", `2: rate: "0.00125" has more decimal places…`},

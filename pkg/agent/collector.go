@@ -93,7 +93,7 @@ type Source struct {
 	// Mends is set if From is that of another source, and this one had committed up to here before.
 	// What its end then sent to ECS is closed.
 	Mends *Position `json:"-"`
-	// Compression is empty, "gzip" or "zstd".
+	// Compression is empty, "gzip" or "zstd". weir's own collectors have further ones.
 	Compression string `json:"compression,omitempty"`
 	// Growing means that more may be appended, so an incomplete last record waits.
 	Growing bool `json:"growing,omitempty"`

@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -75,6 +76,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 				return err
 			}
 		}
+		p.takeParts(scan)
 		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 || p.isUnderWay(s, batches) })
 		seen := courier.MarksByKey(marks)
 		if err := p.dropOvertaken(ctx, &scan, seen); err != nil {
@@ -138,6 +140,25 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 		}
 	}
 	return nil
+}
+
+// takeParts has the files of an archive take the place of one that the pass has been waiting for.
+func (p *pass) takeParts(scan agent.Scan) {
+	var names, opened []string
+	for _, source := range scan.Ready {
+		names = append(names, source.Name)
+	}
+	for _, wait := range scan.Waiting {
+		names = append(names, wait.Name)
+	}
+	for _, name := range names {
+		if archive, suffix := pickup.SplitName(name); suffix != "" && p.takes[archive] > 0 {
+			p.takes[name], opened = maxTakes, append(opened, archive)
+		}
+	}
+	for _, archive := range opened {
+		delete(p.takes, archive)
+	}
 }
 
 func isRenamed(source agent.Source, scan agent.Scan) bool {

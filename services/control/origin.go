@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -58,23 +59,30 @@ func (s *Service) findInSource(ctx context.Context, entry store.Entry) ([]byte, 
 		if err != nil || audit.Source != entry.Source || first.Kind != store.KindRecord {
 			return nil, err
 		}
-		return reread(audit, entry), nil
+		// Only the checksum shows how far the source was unwrapped.
+		for _, goal := range []compression.Goal{compression.Objects, compression.Text, compression.AnyBytes} {
+			if found := reread(audit, entry, goal); found != nil {
+				return found, nil
+			}
+		}
+		return nil, nil
 	}
 	return nil, nil
 }
 
 // reread shows nothing of a file whose checksum is not the audit's.
-func reread(audit store.Audit, entry store.Entry) []byte {
-	if info, err := os.Stat(audit.Source); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(audit.Source) || audit.To > maxReread {
+func reread(audit store.Audit, entry store.Entry, goal compression.Goal) []byte {
+	path, _ := pickup.SplitName(audit.Source)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(audit.Source) || audit.To > maxReread {
 		return nil
 	}
-	file, err := os.Open(audit.Source)
+	file, err := pickup.OpenSource(audit.Source, goal)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
 	raw, digest := bufio.NewReaderSize(file, 1<<20), xxhash.New()
-	content := io.TeeReader(io.LimitReader(compression.Open(raw), audit.To), digest)
+	content := io.TeeReader(io.LimitReader(compression.Open(raw, goal), audit.To), digest)
 	// A fault in any of these spoils the checksum.
 	_, _ = io.CopyN(io.Discard, content, entry.Offset)
 	found, _ := io.ReadAll(io.LimitReader(content, maxShown))

@@ -58,7 +58,11 @@ func (s *Service) upload(ctx context.Context, id int64, body io.Reader) (client.
 	if entry.State != store.Open {
 		return client.Entry{}, conflict("entry %d has been %s", id, entry.State)
 	}
-	content, limit := compression.Open(body), int64(maxRecordUpload)
+	goal := compression.AnyBytes
+	if entry.Batch != nil {
+		goal = entry.Batch.Goal
+	}
+	content, limit := compression.Open(body, goal), int64(maxRecordUpload)
 	if batch := entry.Batch; batch != nil {
 		if limit = maxBatchUpload; batch.Compression != "" {
 			_, err = io.CopyN(io.Discard, content, batch.From.Offset)

@@ -88,7 +88,7 @@ func (t *trial) run(w *workflow.Workflow, request tryRequest) error {
 	if collector < 0 {
 		return errors.New("the workflow has no such collector to give a sample to")
 	}
-	sample, err := io.ReadAll(io.LimitReader(compression.Open(bytes.NewReader(request.Sample)), maxSample+1))
+	sample, err := io.ReadAll(io.LimitReader(compression.Open(bytes.NewReader(request.Sample), w.Plan.Goal(agents[collector].Name)), maxSample+1))
 	if len(sample) > maxSample {
 		err = errors.New("the sample is larger than the limit of 64 MiB")
 	}

@@ -63,7 +63,7 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effe
 	err = host{a, ctx}.Keep(store.Entry{
 		Kind: store.KindBatch, Agent: cause.Agent, Errors: []udr.ErrorCode{{Code: "CANCELLED", Message: cause.Reason}},
 		Source: source.Name, Line: a.firstLine, Offset: source.From.Offset,
-		Batch: &store.Cancelled{Collector: a.collector(), From: start, Compression: source.Compression},
+		Batch: &store.Cancelled{Collector: a.collector(), From: start, Compression: source.Compression, Goal: a.run.Workflow.Plan.Goal(a.collector())},
 	}, content)
 	if err == nil {
 		for _, event := range result.Told {

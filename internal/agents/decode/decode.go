@@ -4,7 +4,9 @@ package decode
 
 import (
 	"errors"
+	"time"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
@@ -87,3 +89,14 @@ func (d *decoder) TraceKey() string {
 	}
 	return ""
 }
+
+// LocalZones implements [agent.LocalTimeReader].
+func (d *decoder) LocalZones() []*time.Location {
+	if zoned, reads := d.decoder.(format.Zoned); reads && zoned.Zone() != nil {
+		return []*time.Location{zoned.Zone().Location()}
+	}
+	return nil
+}
+
+// Goal implements [compression.Reader].
+func (d *decoder) Goal() compression.Goal { return d.settings.Format.Unwrapping() }

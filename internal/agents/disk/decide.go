@@ -3,7 +3,6 @@ package disk
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
@@ -22,9 +21,9 @@ func (s *scan) decide(f *file) error {
 	unfinished, unchanged := s.whyUnfinished(f), k != nil && k.stamp == f.stamp
 	f.Growing = unfinished.Reason != ""
 	switch {
-	case f.Growing && (f.Compression != "" || !s.leaves() || unchanged && k.Growing):
+	case f.Growing && (f.Compression != "" || f.Part != nil || !s.leaves() || unchanged && k.Growing):
 		s.Waiting = append(s.Waiting, unfinished)
-	case unchanged && k.Done, k != nil && k.Done && s.isSameDamage(f, k):
+	case f.isDone(), k != nil && k.Done && s.isSameDamage(f, k) && !f.Part.HasSiblings():
 		if !s.leaves() {
 			s.offerToDispose(f, k)
 		}
@@ -106,7 +105,9 @@ func (s *scan) newKey(f *file) string {
 }
 
 func (s *scan) offer(f *file, source agent.Source) {
-	source.Name, source.Identity, source.Note = f.Path.String(), strconv.FormatUint(f.Inode, 10), f.bytes()
+	f.Part = f.Part.AsLast(false)
+	source.Name, source.Identity, source.Note = f.Path.String(), f.identity(), f.bytes()
+	source.More = f.Part.HasSiblings() && !s.leaves() // the archive is disposed of after a further scan
 	source.Size, source.Compression, source.Growing, source.Resumable = f.Size, f.Compression, f.Growing, true
 	if f.Compression == "" {
 		source.Size -= source.From.Offset
@@ -119,6 +120,24 @@ func (s *scan) offer(f *file, source agent.Source) {
 }
 
 // offerToDispose offers none of the bytes of a file that has committed, so that it is taken away.
+// For an archive, the file that was claimed last does that once all have.
 func (s *scan) offerToDispose(f *file, k *known) {
-	s.Ready = append(s.Ready, agent.Source{Key: k.Key, Name: f.Path.String(), Identity: strconv.FormatUint(f.Inode, 10), Note: f.bytes(), From: k.Position})
+	source := agent.Source{Key: k.Key, Name: f.Path.String(), Identity: f.identity(), From: k.Position}
+	if f.Part.HasSiblings() {
+		if !f.closesArchive() {
+			return
+		}
+		for _, sibling := range f.siblings {
+			source.Twins = append(source.Twins, sibling.identity())
+		}
+		f.Part = f.Part.AsLast(true)
+	}
+	source.Note = f.bytes()
+	s.Ready = append(s.Ready, source)
+}
+
+func (f *file) closesArchive() bool {
+	isOpen := func(sibling *file) bool { return !sibling.isDone() }
+	byClaim := func(a, b *file) int { return a.continues.Time.Compare(b.continues.Time) }
+	return !slices.ContainsFunc(f.siblings, isOpen) && f == slices.MaxFunc(f.siblings, byClaim)
 }

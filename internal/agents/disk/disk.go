@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/durable"
 	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/internal/writers"
@@ -22,14 +23,15 @@ import (
 
 // Settings configures the disk collector.
 type Settings struct {
-	Dir    agent.Path    `yaml:"dir" required:"true" shorthand:"true" doc:"The folder to collect from."`
-	Match  string        `yaml:"match" default:"*" doc:"The pattern of the files' names, with or without .gz or .zst."`
-	After  string        `yaml:"after" default:"leave" enum:"leave,move,delete" doc:"What becomes of a file once it has committed."`
-	MoveTo agent.Path    `yaml:"move_to" doc:"The folder that files are moved to, on the same file system."`
-	Settle time.Duration `yaml:"settle" doc:"How long a file must be still to count as complete: 2s unless set."`
-	Marker string        `yaml:"marker" doc:"Take a file only once there is another with its name and this ending, such as .done."`
-	Staged bool          `yaml:"renamed_when_complete" doc:"The sender gives a file its matching name only once it is complete."`
-	Copies string        `yaml:"copies" default:"skip" enum:"skip,read" doc:"What to do with a file that repeats one that has committed."`
+	Dir        agent.Path    `yaml:"dir" required:"true" shorthand:"true" doc:"The folder to collect from."`
+	Match      string        `yaml:"match" default:"*" doc:"The pattern of the files' names, with or without .gz or .zst."`
+	Subfolders bool          `yaml:"subfolders" doc:"Collect from the folders within dir too, at any depth."`
+	After      string        `yaml:"after" default:"leave" enum:"leave,move,delete" doc:"What becomes of a file once it has committed."`
+	MoveTo     agent.Path    `yaml:"move_to" doc:"The folder that files are moved to, on the same file system."`
+	Settle     time.Duration `yaml:"settle" doc:"How long a file must be still to count as complete: 2s unless set."`
+	Marker     string        `yaml:"marker" doc:"Take a file only once there is another with its name and this ending, such as .done."`
+	Staged     bool          `yaml:"renamed_when_complete" doc:"The sender gives a file its matching name only once it is complete."`
+	Copies     string        `yaml:"copies" default:"skip" enum:"skip,read" doc:"What to do with a file that repeats one that has committed."`
 
 	Sequence string        `yaml:"sequence" doc:"A regular expression whose group is the number in a file's name. A gap raises an alert."`
 	Remember time.Duration `yaml:"remember" default:"90d" doc:"How long a file that is gone is remembered, so that a copy of it is known."`
@@ -43,6 +45,7 @@ type collector struct {
 	Settings
 	sequence *regexp.Regexp
 	workflow agent.Workflow
+	goal     compression.Goal
 	// firstSeen is when each file with a time in the future was first seen as it is now.
 	firstSeen map[stamp]time.Time
 }
@@ -63,6 +66,9 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	return errors.Join(rules.Check(), err)
 }
 
+// UnwrapFor implements [compression.Unwrapper].
+func (c *collector) UnwrapFor(goal compression.Goal) { c.goal = goal }
+
 // Open implements [agent.Collector].
 func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser, error) {
 	found, err := readNote(source.Note)
@@ -73,18 +79,18 @@ func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser,
 	if err != nil {
 		return nil, err
 	}
-	return readCloser{io.NewSectionReader(file, found.Size-source.Size, source.Size), file}, nil
+	return readCloser{io.LimitReader(found.raw(file, found.Size-source.Size), source.Size), file}, nil
 }
 
 // Dispose implements [agent.Collector].
 func (c *collector) Dispose(_ context.Context, source agent.Source) error {
 	found, err := readNote(source.Note)
-	if err != nil || c.leaves() || source.Growing {
+	if err != nil || c.leaves() || source.Growing || found.Part.HoldsBack() {
 		return err
 	}
-	path := found.Path.String()
+	path := found.onDisk().Path.String()
 	// If it has been taken away before a crash, or has changed, the next scan sees to it.
-	if now, err := stampOf(path); errors.Is(err, fs.ErrNotExist) || err == nil && now != found.stamp {
+	if now, err := stampOf(path); errors.Is(err, fs.ErrNotExist) || err == nil && now != found.onDisk() {
 		return nil
 	} else if err != nil {
 		return err
@@ -108,10 +114,19 @@ func (c *collector) takeAway(path string) error {
 	if c.After == "delete" {
 		return os.Remove(path)
 	}
-	if err := durable.MakeDir(string(c.MoveTo)); err != nil {
+	to := c.movedTo(filepath.Dir(path))
+	if err := durable.MakeDir(to); err != nil {
 		return err
 	}
 	return pickup.MoveAs(filepath.Base(path), func(name string) error {
-		return durable.Rename(path, filepath.Join(string(c.MoveTo), name))
+		return durable.Rename(path, filepath.Join(to, name))
 	})
+}
+
+// movedTo returns the folder to which the files of a folder are moved.
+func (c *collector) movedTo(dir string) string {
+	if within, err := filepath.Rel(string(c.Dir), dir); err == nil && filepath.IsLocal(within) && c.MoveTo != "" {
+		return filepath.Join(string(c.MoveTo), within)
+	}
+	return string(c.MoveTo)
 }

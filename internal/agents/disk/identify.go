@@ -3,10 +3,12 @@ package disk
 import (
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -24,15 +26,16 @@ func (k *known) Committed() *agent.Mark { return &k.Mark }
 // memory is the known files.
 type memory struct {
 	pickup.Memory[*known]
-	keys    map[string]bool
-	inodes  map[uint64]bool
-	byStamp map[stamp]*known
+	keys   map[string]bool
+	inodes map[uint64]bool
+	// byStamp holds the one that a file was, or those that it held, by their paths.
+	byStamp map[stamp]map[escapedPath]*known
 	// byPath holds the latest of each name.
 	byPath map[escapedPath]*known
 }
 
 func remember(marks []agent.Mark) (*memory, error) {
-	m := &memory{keys: map[string]bool{}, inodes: map[uint64]bool{}, byStamp: map[stamp]*known{}, byPath: map[escapedPath]*known{}}
+	m := &memory{keys: map[string]bool{}, inodes: map[uint64]bool{}, byStamp: map[stamp]map[escapedPath]*known{}, byPath: map[escapedPath]*known{}}
 	for _, mark := range marks {
 		n, err := readNote(mark.Note)
 		if err != nil {
@@ -40,7 +43,10 @@ func remember(marks []agent.Mark) (*memory, error) {
 		}
 		k := &known{Mark: mark, note: n}
 		m.Add(k)
-		m.keys[mark.Key], m.inodes[n.Inode], m.byStamp[n.stamp] = true, true, k
+		if m.byStamp[n.onDisk()] == nil {
+			m.byStamp[n.onDisk()] = map[escapedPath]*known{}
+		}
+		m.keys[mark.Key], m.inodes[n.Inode], m.byStamp[n.onDisk()][n.Path] = true, true, k
 		if other := m.byPath[n.Path]; other == nil || other.Changed < n.Changed {
 			m.byPath[n.Path] = k
 		}
@@ -57,21 +63,60 @@ type file struct {
 	follower bool
 	// continues is the known file that it is.
 	continues *known
+	// siblings holds all the files of its archive.
+	siblings []*file
 }
 
-// identify describes a file and finds what it starts with, in one pass over it.
-func (m *memory) identify(f *file, path string) error {
+// isDone reports whether all of it has committed, and it has not changed since.
+func (f *file) isDone() bool {
+	return f.continues != nil && f.continues.stamp == f.stamp && f.continues.Done
+}
+
+// recognise returns what a file holds, if all of that is known and the file has not changed.
+func (m *memory) recognise(now stamp, like file) (files []*file) {
+	held := m.byStamp[now]
+	for _, path := range slices.Sorted(maps.Keys(held)) {
+		if k := held[path]; k.Part != nil && k.Part.Of != len(held) {
+			return nil
+		}
+		files = append(files, held[path].asFile(like))
+	}
+	return files
+}
+
+func (k *known) asFile(like file) *file {
+	like.note, like.continues = k.note, k
+	k.heldBy = &like
+	return &like
+}
+
+// identify describes what a file holds, and finds what each of those starts with.
+func (m *memory) identify(path string, like file, goal compression.Goal) (files []*file, _ error) {
 	opened, err := os.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer opened.Close()
-	if f.note, err = describe(opened); err != nil {
-		return err
+	notes, err := describe(opened, goal)
+	if k := m.byPath[escape(path)]; err == nil && k != nil && k.Position.Offset > 0 {
+		notes, err = k.insist(notes, opened)
 	}
+	for i := 0; i < len(notes) && err == nil; i++ {
+		if k := m.byStamp[notes[i].onDisk()][notes[i].Path]; k != nil {
+			files = append(files, k.asFile(like))
+			continue
+		}
+		f := like
+		f.note = notes[i]
+		files, err = append(files, &f), m.match(&f, opened)
+	}
+	return files, err
+}
+
+func (m *memory) match(f *file, opened *os.File) (err error) {
 	related := func(k *known) bool {
 		rotated := f.follower && strings.HasPrefix(string(f.Path), string(k.Path))
-		return k.Path == f.Path || k.Position.Offset > 0 && (k.Inode == f.Inode || rotated && !k.Empty)
+		return k.Path == f.Path || k.Position.Offset > 0 && (k.identity() == f.identity() || rotated && !k.Empty)
 	}
 	f.Match, err = m.Match(f.Fingerprint, f.content(opened), related)
 	return err
@@ -99,7 +144,7 @@ func pair(files []*file) {
 			return k.Path == f.Path && k.Position.Offset == f.Starts[0].Position.Offset
 		},
 		func(f *file, k *known) bool {
-			return k.Inode == f.Inode && k.Position.Offset == f.Starts[0].Position.Offset
+			return k.identity() == f.identity() && k.Position.Offset == f.Starts[0].Position.Offset
 		},
 		func(f *file, k *known) bool { return k.Path == f.Path && f.Repeats == nil },
 		func(f *file, k *known) bool {

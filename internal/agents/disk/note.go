@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -56,13 +57,28 @@ type note struct {
 	pickup.Fingerprint
 	// Growing means that its writer may not have finished.
 	Growing bool `json:"growing,omitempty"`
+	// Part is set for a file in an archive, whose own stamp is Archive.
+	Part    *pickup.Part `json:"part,omitempty"`
+	Archive stamp        `json:"archive,omitzero"`
+}
+
+// onDisk returns the stamp of the file that holds its bytes.
+func (n note) onDisk() stamp {
+	if n.Part != nil {
+		return n.Archive
+	}
+	return n.stamp
+}
+
+func (n note) identity() string {
+	return strconv.FormatUint(n.Inode, 10) + string(escape(n.Part.Suffix()))
 }
 
 func readNote(stored []byte) (n note, err error) {
 	if err := json.Unmarshal(stored, &n); err != nil {
 		return n, fmt.Errorf("the stored note on a file is damaged: %w", err)
 	}
-	n.regular = true
+	n.regular, n.Archive.regular = true, n.Part != nil
 	return n, nil
 }
 
@@ -71,36 +87,72 @@ func (n note) bytes() []byte {
 	return stored
 }
 
-// describe reads the start of an open file.
-func describe(file *os.File) (note, error) {
+func stampOfOpen(file *os.File) (stamp, error) {
 	var stat unix.Stat_t
 	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
-		return note{}, &fs.PathError{Op: "stat", Path: file.Name(), Err: err}
+		return stamp{}, &fs.PathError{Op: "stat", Path: file.Name(), Err: err}
 	}
-	n := note{stamp: newStamp(file.Name(), &stat)}
-	magic := make([]byte, compression.MagicSize)
-	if _, err := file.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) {
-		return note{}, err
-	}
-	n.Compression = compression.Detect(magic)
-	var err error
-	n.Fingerprint, err = pickup.Take(n.content(file))
-	return n, err
+	return newStamp(file.Name(), &stat), nil
 }
 
-// content returns what the file held when it was described, after decompression.
+// describe reads the start of an open file or, if that is an archive, of each file in it.
+func describe(file *os.File, goal compression.Goal) ([]note, error) {
+	whole, err := stampOfOpen(file)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := pickup.Parts(file, whole.Size, goal)
+	notes := []note{{stamp: whole}}
+	if len(parts) > 0 {
+		notes = nil
+	}
+	for _, part := range parts {
+		n := note{stamp: whole, Part: part, Archive: whole}
+		n.Path, n.Size = escape(file.Name()+part.Suffix()), part.Size()
+		notes = append(notes, n)
+	}
+	for i := 0; i < len(notes) && err == nil; i++ {
+		var content io.Reader
+		notes[i].Compression, content = compression.Unwrap(notes[i].raw(file, 0), goal)
+		notes[i].Fingerprint, err = pickup.Take(content)
+	}
+	return notes, err
+}
+
+// insist has a file that is only touched since it was n unwrapped as it was then, so that its content stays known.
+func (n note) insist(described []note, file *os.File) ([]note, error) {
+	now := note{stamp: described[0].onDisk(), Compression: n.Compression}
+	if n.Part != nil || now.Size != n.Size || described[0].Part == nil && described[0].Compression == n.Compression {
+		return described, nil
+	}
+	var err error
+	if now.Fingerprint, err = pickup.Take(now.content(file)); now.Start == n.Start {
+		return []note{now}, err
+	}
+	return described, err
+}
+
+// raw returns the bytes that the file had when it was described, from an offset on.
+func (n note) raw(file *os.File, from int64) io.Reader {
+	if n.Part != nil {
+		return n.Part.Frame(io.NewSectionReader(file, n.Part.Offset+from, n.Part.Packed-from))
+	}
+	return io.NewSectionReader(file, from, n.Size-from)
+}
+
+// content returns those bytes after decompression.
 func (n note) content(file *os.File) io.Reader {
-	return compression.NewReader(n.Compression, io.NewSectionReader(file, 0, n.Size))
+	return compression.NewReader(n.Compression, n.raw(file, 0))
 }
 
 // open returns the file, as it was or grown, or else an error that wraps [fs.ErrNotExist].
 func (n note) open() (*os.File, error) {
-	file, err := os.Open(n.Path.String())
+	file, err := os.Open(n.onDisk().Path.String())
 	if err != nil {
 		return nil, err
 	}
-	now, err := describe(file)
-	if err == nil && !n.stillHeldBy(now) {
+	held, err := n.isHeldBy(file)
+	if err == nil && !held {
 		err = fmt.Errorf("%s was replaced after it was found: %w", file.Name(), fs.ErrNotExist)
 	}
 	if err != nil {
@@ -125,7 +177,7 @@ type readCloser struct {
 
 // endsInLine reports whether a plain file has no line end at its end.
 func (n note) endsInLine() bool {
-	if n.Compression != "" || n.Size == 0 {
+	if n.Compression != "" || n.Size == 0 || n.Part != nil {
 		return false
 	}
 	file, err := os.Open(n.Path.String())
@@ -138,8 +190,12 @@ func (n note) endsInLine() bool {
 	return last[0] != '\n'
 }
 
-// stillHeldBy reports whether now is the file of n, as it was or grown.
-func (n note) stillHeldBy(now note) bool {
-	grown := now.Size > n.Size && n.Begins(now.Fingerprint)
-	return now.stamp == n.stamp || now.Inode == n.Inode && grown
+// isHeldBy reports whether an open file is that of n, as it was or grown.
+func (n note) isHeldBy(file *os.File) (bool, error) {
+	now, err := stampOfOpen(file)
+	if err != nil || now == n.onDisk() || n.Part != nil || now.Inode != n.Inode || now.Size <= n.Size {
+		return now == n.onDisk(), err
+	}
+	grown, err := pickup.Take(note{stamp: now, Compression: n.Compression}.content(file))
+	return n.Begins(grown), err
 }

@@ -11,16 +11,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Places implements [agent.Recaller]. A file may have been moved, rotated or compressed since.
 func (c *collector) Places(_ context.Context, source agent.Source) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
+	return func(yieldSource func(string, error) bool) {
 		// The key has the name as it first was, even if that is not UTF-8.
 		first, _, _ := strings.Cut(source.Key, "#")
-		paths := slices.Compact([]string{source.Name, escapedPath(first).String()})
-		dirs := slices.Compact(slices.DeleteFunc([]string{filepath.Dir(source.Name), string(c.Dir), string(c.MoveTo)}, func(dir string) bool { return dir == "" }))
+		name, _ := pickup.SplitName(source.Name)
+		first, suffix := pickup.SplitName(escapedPath(first).String())
+		yield := func(path string, err error) bool { return yieldSource(path+suffix, err) }
+		paths := slices.Compact([]string{name, first})
+		dirs := slices.Compact(slices.DeleteFunc([]string{filepath.Dir(name), string(c.Dir), c.movedTo(filepath.Dir(name))}, func(dir string) bool { return dir == "" }))
 		for _, dir := range dirs {
 			for _, path := range paths {
 				if !yield(filepath.Join(dir, filepath.Base(path)), nil) {
@@ -45,6 +49,6 @@ func (c *collector) Places(_ context.Context, source agent.Source) iter.Seq2[str
 }
 
 // Reopen implements [agent.Recaller].
-func (*collector) Reopen(_ context.Context, place string) (io.ReadCloser, error) {
-	return os.Open(place)
+func (c *collector) Reopen(_ context.Context, place string) (io.ReadCloser, error) {
+	return pickup.OpenSource(place, c.goal)
 }

@@ -26,8 +26,9 @@ type scan struct {
 	files   []*file // that may have something to do
 	matched int
 	// unmatched holds the names of the other files.
-	unmatched []string
-	offers    []*pickup.Offer
+	unmatched  []string
+	hasFolders bool
+	offers     []*pickup.Offer
 }
 
 // Scan implements [agent.Collector].
@@ -43,12 +44,7 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 	if s.memory, err = remember(marks); err != nil {
 		return agent.Scan{}, err
 	}
-	var unreadable error
-	for _, entry := range entries {
-		if err := s.look(entry.Name()); !errors.Is(err, fs.ErrNotExist) {
-			unreadable = errors.Join(unreadable, err)
-		}
-	}
+	unreadable := s.lookAtAll(string(c.Dir), entries)
 	pair(s.files)
 	for _, f := range s.files {
 		if err := s.decide(f); !errors.Is(err, fs.ErrNotExist) {
@@ -68,16 +64,43 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 	if s.matched == 0 && len(s.unmatched) > 0 {
 		s.Idle += fmt.Sprintf("; for one such as %s, change match", s.unmatched[0])
 	}
+	if s.matched == 0 && s.hasFolders && !c.Subfolders {
+		s.Idle += "; for those in its folders, set subfolders: true"
+	}
 	return s.Scan, unreadable
 }
 
-// look adds a file to those that may have something to do.
-func (s *scan) look(name string) error {
-	if strings.HasPrefix(name, ".") || s.Marker != "" && strings.HasSuffix(name, s.Marker) {
+// lookAtAll takes the entries of a folder, and returns what keeps any from being read.
+func (s *scan) lookAtAll(dir string, entries []fs.DirEntry) (unreadable error) {
+	for _, entry := range entries {
+		var err error
+		switch path := filepath.Join(dir, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case !entry.IsDir():
+			err = s.look(path)
+		case path == string(s.MoveTo) || slices.Contains(s.workflow.Folders(), path):
+		case s.Subfolders:
+			within, failure := os.ReadDir(path)
+			if err = failure; !errors.Is(err, fs.ErrNotExist) {
+				err = errors.Join(err, s.lookAtAll(path, within))
+			}
+		default:
+			s.hasFolders = true
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			unreadable = errors.Join(unreadable, err)
+		}
+	}
+	return unreadable
+}
+
+// look adds what a file holds to those that may have something to do.
+func (s *scan) look(path string) error {
+	name := filepath.Base(path)
+	if s.Marker != "" && strings.HasSuffix(name, s.Marker) {
 		return nil
 	}
-	path := filepath.Join(string(s.Dir), name)
-	f := &file{name: name, follower: !pickup.Matches(s.Match, name)}
+	f := file{name: name, follower: !pickup.Matches(s.Match, name)}
 	now, err := stampOf(path)
 	if err != nil && !f.follower {
 		return err
@@ -91,32 +114,37 @@ func (s *scan) look(name string) error {
 	} else if s.unmatched = append(s.unmatched, name); !mayBeKnown && !pickup.IsRotated(s.Match, name) {
 		return nil
 	}
-	if k := s.memory.byStamp[now]; k != nil {
-		f.note, f.continues, k.heldBy = k.note, k, f
-		if k.Done && s.leaves() {
+	held := s.memory.recognise(now, f)
+	if held == nil {
+		if held, err = s.memory.identify(path, f, s.goal); err != nil && f.follower {
 			return nil
+		} else if err != nil {
+			return err
 		}
-	} else if err := s.memory.identify(f, path); err != nil {
-		if f.follower {
-			return nil
-		}
-		return err
 	}
-	s.files = append(s.files, f)
+	for _, f := range held {
+		if f.siblings = held; !f.isDone() || !s.leaves() {
+			s.files = append(s.files, f)
+		}
+	}
 	return nil
 }
 
 // forgetOld gives up the marks of files that have long been gone. Files that are left in
 // place may only be out of reach, unless others that are known can still be seen.
 func (s *scan) forgetOld() {
-	if s.leaves() && !slices.ContainsFunc(s.memory.All, func(k *known) bool { return k.heldBy != nil && k.isIn(s.Dir) }) {
+	if s.leaves() && !slices.ContainsFunc(s.memory.All, func(k *known) bool { return k.heldBy != nil && s.covers(k) }) {
 		return
 	}
 	for _, k := range s.memory.All {
-		if k.heldBy == nil && !s.hasLostTail(k) && k.isIn(s.Dir) && s.now.Sub(k.Time) > s.Remember {
+		if k.heldBy == nil && !s.hasLostTail(k) && s.covers(k) && s.now.Sub(k.Time) > s.Remember {
 			s.Forget = append(s.Forget, k.Mark)
 		}
 	}
 }
 
-func (k *known) isIn(dir agent.Path) bool { return filepath.Dir(k.Path.String()) == string(dir) }
+// covers reports whether a known file was in a folder that is collected from.
+func (c *collector) covers(k *known) bool {
+	within, err := filepath.Rel(string(c.Dir), filepath.Dir(k.onDisk().Path.String()))
+	return err == nil && (within == "." || c.Subfolders && filepath.IsLocal(within))
+}

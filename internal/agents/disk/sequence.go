@@ -30,14 +30,14 @@ func (s *scan) warnOfGaps() {
 	}
 	series := map[string]map[uint64]note{}
 	add := func(n note) {
-		name := filepath.Base(n.Path.String())
+		name := filepath.Base(n.onDisk().Path.String())
 		if at := s.sequence.FindStringSubmatchIndex(name); at != nil && at[2] >= 0 {
 			if number, err := strconv.ParseUint(name[at[2]:at[3]], 10, 64); err == nil {
 				stem := name[at[0]:at[2]]
 				if series[stem] == nil {
 					series[stem] = map[uint64]note{}
 				}
-				series[stem][number] = n
+				series[stem][number] = note{stamp: n.onDisk()}
 			}
 		}
 	}

@@ -20,7 +20,7 @@ func (s *scan) whyUnfinished(f *file) agent.Wait {
 		wait.Reason, wait.Until = "it to stop changing", settles
 		return wait
 	}
-	switch open, known := writers.Open(wait.Name); {
+	switch open, known := writers.Open(f.onDisk().Path.String()); {
 	case open:
 		wait.Reason = fmt.Sprintf("its writer to go on after byte %d, or to close it", f.Size)
 	case !known && !s.knowsComplete() && s.now.Sub(still) < pickup.DoubtfulSettle && f.endsInLine():
@@ -46,6 +46,6 @@ func (s *scan) stillSince(f *file) time.Time {
 }
 
 func (s *scan) hasMarker(f *file) bool {
-	_, err := os.Stat(f.Path.String() + s.Marker)
+	_, err := os.Stat(f.onDisk().Path.String() + s.Marker)
 	return err == nil
 }

@@ -44,7 +44,7 @@ func (s *scan) follows(f *file) bool {
 	}
 	began, later := s.now, false
 	for _, k := range s.memory.All {
-		if k.isIn(s.Dir) {
+		if s.covers(k) {
 			began = slices.MinFunc([]time.Time{began, k.Time}, time.Time.Compare)
 			later = later || k.Modified <= f.Modified
 		}
@@ -60,7 +60,7 @@ func (s *scan) follows(f *file) bool {
 
 func (s *scan) hasLostTail(k *known) bool {
 	continued := func(f *file) bool { return !f.follower && slices.Contains(f.Starts, k) }
-	return !k.Done && k.heldBy == nil && k.isIn(s.Dir) && !slices.ContainsFunc(s.files, continued) && !s.memory.IsFinishedElsewhere(k, k.Size)
+	return !k.Done && k.heldBy == nil && s.covers(k) && !slices.ContainsFunc(s.files, continued) && !s.memory.IsFinishedElsewhere(k, k.Size)
 }
 
 func (s *scan) reportLostTails() {

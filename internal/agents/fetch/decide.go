@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/connect/remote"
@@ -23,34 +24,73 @@ type file struct {
 
 // decide offers a file, makes it wait, or passes it over.
 func (s *scan) decide(ctx context.Context, listed remote.File) error {
-	k := s.latest[listed.Name]
+	k := s.latest[pathOf(listed.Path)]
 	unchanged := k != nil && k.note.Stamp == listed.Stamp
-	if s.leaves() && (listed.Size == 0 || unchanged && k.Done) {
+	if s.leaves() && (listed.Size == 0 || unchanged && k.Done || s.isArchiveDone(listed)) {
 		return nil
 	}
 	if s.isRotated(listed.Name) && !s.follows(listed) {
 		return s.reportMissed(ctx, listed)
 	}
-	if !s.isComplete(listed, k != nil && !unchanged) || unchanged && s.awaitsLineEnd(listed, k) {
+	if !s.isComplete(listed, k != nil && !unchanged || len(s.parts[listed.Path]) > 0) || unchanged && s.awaitsLineEnd(listed, k) {
 		return nil
 	}
-	f, err := s.identify(ctx, listed)
+	notes, err := s.describe(ctx, listed)
 	if err != nil {
 		return err
 	}
-	if f.Growing, err = s.mayGoOn(ctx, f.note, unchanged); err != nil {
-		return err
+	// A file that is only touched is unwrapped as it was before, so that its content stays known.
+	if k != nil && k.Position.Offset > 0 && k.note.Part == nil && k.note.Size == listed.Size && k.note.Head == notes[0].Head &&
+		(notes[0].Part != nil || notes[0].Compression != k.note.Compression) {
+		notes = []note{{Dir: listed.Dir, Name: k.note.Name, Stamp: listed.Stamp, Head: k.note.Head, Compression: k.note.Compression, Fingerprint: k.note.Fingerprint}}
 	}
-	return s.offerRest(ctx, f)
+	open := slices.DeleteFunc(slices.Clone(notes), s.isPartDone)
+	if len(open) == 0 {
+		s.offerToDispose(notes)
+	}
+	for _, n := range open {
+		f, err := s.identify(ctx, n)
+		if err == nil {
+			f.Growing, err = s.mayGoOn(ctx, f.note, unchanged)
+		}
+		if err == nil {
+			err = s.offerRest(ctx, f)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// identify describes a file and finds what it starts with.
-func (s *scan) identify(ctx context.Context, listed remote.File) (f file, err error) {
-	if f.note, err = s.describe(ctx, listed); err != nil {
-		return f, err
+// isArchiveDone reports whether a file holds several that have all committed, and has not changed since.
+func (s *scan) isArchiveDone(listed remote.File) bool {
+	done := slices.DeleteFunc(slices.Clone(s.parts[listed.Path]), func(k *known) bool { return !k.Done || k.note.Stamp != listed.Stamp })
+	return len(done) > 0 && len(done) == done[0].note.Part.Of
+}
+
+// isPartDone reports whether one of several files in an archive has committed as it is.
+func (s *scan) isPartDone(n note) bool {
+	k := s.latest[n.path()]
+	return n.Part.HasSiblings() && k != nil && k.Done && k.note.Stamp == n.Stamp && k.note.Part != nil && k.note.Part.CRC == n.Part.CRC
+}
+
+// offerToDispose offers none of the bytes of the file in an archive that was claimed last, so that the archive is taken away.
+func (s *scan) offerToDispose(parts []note) {
+	last := slices.MaxFunc(parts, func(a, b note) int { return s.latest[a.path()].Time.Compare(s.latest[b.path()].Time) })
+	k := s.latest[last.path()]
+	last.Generation, last.Part = k.note.Generation, last.Part.AsLast(true)
+	source := agent.Source{Key: k.Key, Name: k.Name, Identity: k.Identity, Note: last.bytes(), From: k.Position}
+	for _, part := range parts {
+		source.Twins = append(source.Twins, part.identity())
 	}
+	s.Ready = append(s.Ready, source)
+}
+
+// identify finds what a file starts with.
+func (s *scan) identify(ctx context.Context, n note) (f file, err error) {
 	var named []*known
-	if f.before = s.latest[listed.Name]; f.before != nil {
+	if f.note, f.before = n, s.latest[n.path()]; f.before != nil {
 		named = append(named, f.before)
 	}
 	// A file that was to be taken away may have come again, so only its content can tell.
@@ -85,7 +125,11 @@ func (s *scan) reportMissed(ctx context.Context, listed remote.File) error {
 	if written, dated := modified(listed.Stamp); !dated || listed.Size == 0 || pickup.IsArchive(written, began) {
 		return nil
 	}
-	f, err := s.identify(ctx, listed)
+	notes, err := s.describe(ctx, listed)
+	if err != nil {
+		return err
+	}
+	f, err := s.identify(ctx, notes[0])
 	if err == nil && f.Repeats == nil {
 		s.Unread = append(s.Unread, pickup.Missed(s.server.Location(listed.Path), f.Fingerprint, s.Match))
 	}
@@ -101,14 +145,14 @@ func (s *scan) offerRest(ctx context.Context, f file) error {
 	}
 	overlap, err := s.overlap(ctx, f, source.From.Offset)
 	cut := false
-	if err == nil && overlap.Unknown && f.Size < overlap.With.Position.Offset {
+	if err == nil && overlap.Unknown && f.size() < overlap.With.Position.Offset {
 		cut, err = s.endsInLine(ctx, f.note)
 	}
 	switch source.Repeated = overlap.Size; {
 	case err != nil:
 		return err
 	case overlap.Unknown && (cut || !pickup.IsLeftToDedupe(s.workflow, source.From)):
-		s.wait(f.file(), overlap.Explain(), time.Time{})
+		s.Waiting = append(s.Waiting, agent.Wait{Name: source.Name, Reason: overlap.Explain()})
 		return nil
 	case overlap.HasRecords():
 		s.warn("%s starts as %s does, which has been collected; the records in its first %d bytes count as duplicates", source.Name, overlap.With.Name, overlap.Size)
@@ -121,7 +165,7 @@ func (s *scan) offerRest(ctx context.Context, f file) error {
 
 // resume gives a file its generation, and returns from where it is read.
 func (s *scan) resume(f *file) agent.Source {
-	source, k := agent.Source{Name: s.server.Location(f.file().Path)}, f.before
+	source, k := agent.Source{Name: s.server.Location(f.file().Path) + strings.ToValidUTF8(f.Part.Suffix(), "\uFFFD")}, f.before
 	switch {
 	case slices.Contains(f.Starts, k):
 		f.Generation, source.From = k.note.Generation, k.Position
@@ -149,7 +193,7 @@ func (s *scan) overlap(ctx context.Context, f file, from int64) (pickup.Overlap[
 		Fingerprint: f.Fingerprint, Open: s.opener(ctx, f.note), From: from,
 		Namesake: f.before,
 		Reopen: func(k *known) (io.ReadCloser, error) {
-			if stamp, listed := s.files[string(k.note.Name)]; !listed || stamp != k.note.Stamp || k == f.before {
+			if stamp, listed := s.files[k.note.file().Path]; !listed || stamp != k.note.Stamp || k == f.before {
 				return nil, fs.ErrNotExist
 			}
 			return s.content(ctx, k.note), nil
@@ -163,7 +207,8 @@ func (s *scan) opener(ctx context.Context, n note) pickup.Opener {
 
 func (s *scan) offer(ctx context.Context, n note, source agent.Source) {
 	source.Key, source.Identity, source.Note = fmt.Sprintf("%s#%d", n.identity(), n.Generation), n.identity(), n.bytes()
-	source.Size, source.Compression, source.Growing, source.Resumable = n.Size, n.Compression, n.Growing, true
+	source.Size, source.Compression, source.Growing, source.Resumable = n.size(), n.Compression, n.Growing, true
+	source.More = n.Part.HasSiblings() && !s.leaves() // the archive is disposed of after a further scan
 	if n.Compression == "" {
 		source.Size -= source.From.Offset
 	}

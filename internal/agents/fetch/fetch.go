@@ -8,8 +8,13 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
@@ -20,6 +25,7 @@ type Settings struct {
 	Connection string        `yaml:"connection" required:"true" doc:"The SFTP, FTP or S3 server."`
 	Dir        string        `yaml:"dir" required:"true" doc:"The folder on the server to collect from."`
 	Match      string        `yaml:"match" default:"*" doc:"The pattern of the files' names, with or without .gz or .zst."`
+	Subfolders bool          `yaml:"subfolders" doc:"Collect from the folders within dir too."`
 	After      string        `yaml:"after" default:"leave" enum:"leave,move,delete" doc:"What becomes of a file once it has committed."`
 	MoveTo     string        `yaml:"move_to" doc:"The folder on the server that files are moved to."`
 	Settle     time.Duration `yaml:"settle" doc:"How long a file must be seen to be still to count as complete: 2s unless set."`
@@ -37,8 +43,9 @@ type collector struct {
 	Settings
 	server   *remote.Server
 	workflow agent.Workflow
-	// sightings holds the files that the last scan has watched settle, by name.
-	sightings map[string]sighting
+	goal     compression.Goal
+	// sightings holds the files that the last scan has watched settle, by path.
+	sightings map[remote.Path]sighting
 }
 
 func (c *collector) leaves() bool { return pickup.Leaves(c.After) }
@@ -62,19 +69,25 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	return errors.Join(err, rules.Check(), dirErr, moveErr)
 }
 
+// UnwrapFor implements [compression.Unwrapper].
+func (c *collector) UnwrapFor(goal compression.Goal) { c.goal = goal }
+
 // Open implements [agent.Collector].
 func (c *collector) Open(ctx context.Context, source agent.Source) (io.ReadCloser, error) {
 	found, err := readNote(source.Note)
 	if err != nil {
 		return nil, err
 	}
-	return c.server.Read(ctx, found.file(), found.Size-source.Size, found.Size), nil
+	if source.Size == 0 {
+		return io.NopCloser(strings.NewReader("")), nil
+	}
+	return c.raw(ctx, found, found.size()-source.Size), nil
 }
 
 // Dispose implements [agent.Collector].
 func (c *collector) Dispose(ctx context.Context, source agent.Source) error {
 	found, err := readNote(source.Note)
-	if err != nil || c.leaves() {
+	if err != nil || c.leaves() || found.Part.HoldsBack() {
 		return err
 	}
 	// If it has been taken away before a crash, or has changed, the next scan sees to it.
@@ -87,7 +100,7 @@ func (c *collector) Dispose(ctx context.Context, source agent.Source) error {
 func (c *collector) takeAway(ctx context.Context, found note) error {
 	file := found.file()
 	// A stamp counts whole seconds, so another file may have the same.
-	if now, err := c.describe(ctx, file); err != nil || now.Head != found.Head {
+	if head, err := c.readHead(ctx, file); err != nil || xxhash.Sum64(head) != found.Head {
 		return err
 	}
 	// The marker goes first. Left behind, it would release the next upload half done.
@@ -99,13 +112,25 @@ func (c *collector) takeAway(ctx context.Context, found note) error {
 	if c.After == "delete" {
 		return c.server.Remove(ctx, file)
 	}
-	if err := c.server.MakeDir(ctx, c.MoveTo); err != nil {
+	to := c.movedTo(file.Dir)
+	if err := c.server.MakeDir(ctx, to); err != nil {
 		return err
 	}
 	return pickup.MoveAs(file.Name, func(name string) error {
-		return c.server.Rename(ctx, file, remote.Path{Dir: c.MoveTo, Name: name})
+		return c.server.Rename(ctx, file, remote.Path{Dir: to, Name: name})
 	})
 }
+
+// within returns the path from dir to a folder below it, or "".
+func (c *collector) within(dir string) string {
+	if relative, err := filepath.Rel(c.Dir, dir); err == nil && filepath.IsLocal(relative) && relative != "." {
+		return relative
+	}
+	return ""
+}
+
+// movedTo returns the folder to which the files of a folder are moved.
+func (c *collector) movedTo(dir string) string { return path.Join(c.MoveTo, c.within(dir)) }
 
 func (c *collector) Close() error {
 	if c.server == nil {

@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,7 +34,22 @@ type note struct {
 	pickup.Fingerprint
 	// Growing means that its writer may not have finished.
 	Growing bool `json:"growing,omitempty"`
+	// Part is set for a file in an archive. Dir, Name, Stamp and Head are then the archive's.
+	Part *pickup.Part `json:"part,omitempty"`
 }
+
+// size returns that of its own bytes.
+func (n note) size() int64 {
+	if n.Part != nil {
+		return n.Part.Size()
+	}
+	return n.Size
+}
+
+// path names it on its server.
+func (n note) path() string { return pathOf(n.file().Path) + n.Part.Suffix() }
+
+func pathOf(p remote.Path) string { return path.Join(p.Dir, p.Name) }
 
 func readNote(stored []byte) (n note, err error) {
 	if err := json.Unmarshal(stored, &n); err != nil {
@@ -55,37 +69,64 @@ func (n note) file() remote.File {
 
 // identity is the same for all generations.
 func (n note) identity() string {
-	return (&url.URL{Path: path.Join(n.Dir, string(n.Name))}).EscapedPath()
+	return (&url.URL{Path: n.path()}).EscapedPath()
 }
 
-// describe reads the start of a file.
-func (c *collector) describe(ctx context.Context, f remote.File) (note, error) {
+func (c *collector) readHead(ctx context.Context, f remote.File) ([]byte, error) {
 	start := c.server.Read(ctx, f, 0, min(f.Size, headSize))
 	defer start.Close()
-	head, err := io.ReadAll(start)
-	n := note{Dir: f.Dir, Name: []byte(f.Name), Stamp: f.Stamp, Compression: compression.Detect(head), Head: xxhash.Sum64(head)}
-	if err != nil {
-		return n, err
-	}
-	// Only a compressed file can need more.
-	rest := c.server.Read(ctx, f, int64(len(head)), f.Size)
-	defer rest.Close()
-	n.Fingerprint, err = pickup.Take(compression.NewReader(n.Compression, io.MultiReader(bytes.NewReader(head), rest)))
-	return n, err
+	return io.ReadAll(start)
 }
 
-// content returns a file after decompression. Nothing is downloaded until it is read.
+// describe reads the start of a file or, if that is an archive, of each file in it.
+func (c *collector) describe(ctx context.Context, f remote.File) ([]note, error) {
+	head, err := c.readHead(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	file := &randomAccess{ctx: ctx, server: c.server, file: f, head: head}
+	defer file.Close()
+	parts, err := pickup.Parts(file, f.Size, c.goal)
+	if len(parts) == 0 {
+		parts = []*pickup.Part{nil}
+	}
+	notes := make([]note, len(parts))
+	for i := 0; i < len(notes) && err == nil; i++ {
+		n := note{Dir: f.Dir, Name: []byte(f.Name), Stamp: f.Stamp, Head: xxhash.Sum64(head), Part: parts[i]}
+		var raw, content io.Reader = io.NewSectionReader(file, 0, f.Size), nil
+		if n.Part != nil {
+			raw = n.Part.Open(file)
+		}
+		n.Compression, content = compression.Unwrap(raw, c.goal)
+		n.Fingerprint, err = pickup.Take(content)
+		notes[i] = n
+	}
+	return notes, err
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+// raw returns its own bytes from an offset on. Nothing is downloaded until they are read.
+func (c *collector) raw(ctx context.Context, n note, from int64) io.ReadCloser {
+	if n.Part == nil {
+		return c.server.Read(ctx, n.file(), from, n.Size)
+	}
+	packed := c.server.Read(ctx, n.file(), n.Part.Offset+from, n.Part.Offset+n.Part.Packed)
+	return readCloser{n.Part.Frame(packed), packed}
+}
+
+// content returns those after decompression.
 func (c *collector) content(ctx context.Context, n note) io.ReadCloser {
-	raw := c.server.Read(ctx, n.file(), 0, n.Size)
-	return struct {
-		io.Reader
-		io.Closer
-	}{compression.NewReader(n.Compression, raw), raw}
+	raw := c.raw(ctx, n, 0)
+	return readCloser{compression.NewReader(n.Compression, raw), raw}
 }
 
 // endsInLine reports whether a plain file has no line end at its end.
 func (c *collector) endsInLine(ctx context.Context, n note) (bool, error) {
-	if n.Compression != "" || n.Size == 0 || n.Lined == n.Size {
+	if n.Compression != "" || n.Part != nil || n.Size == 0 || n.Lined == n.Size {
 		return false, nil
 	}
 	end := c.server.Read(ctx, n.file(), n.Size-1, n.Size)

@@ -13,25 +13,28 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/connect/remote"
+	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Places implements [agent.Recaller]. A file that was moved may have been given a number.
 func (c *collector) Places(ctx context.Context, source agent.Source) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
+	return func(yieldSource func(string, error) bool) {
 		identity, _, _ := strings.Cut(source.Key, "#")
 		first, _ := url.PathUnescape(identity) // it is the note's
-		name := path.Base(first)
-		if !yield(first, nil) || c.MoveTo == "" || !yield(path.Join(c.MoveTo, name), nil) {
+		first, suffix := pickup.SplitName(first)
+		yield := func(place string, err error) bool { return yieldSource(place+suffix, err) }
+		name, movedTo := path.Base(first), c.movedTo(path.Dir(first))
+		if !yield(first, nil) || c.MoveTo == "" || !yield(path.Join(movedTo, name), nil) {
 			return
 		}
-		moved, err := c.server.List(ctx, c.MoveTo, func(other string) bool { return strings.HasPrefix(other, name+".") })
+		moved, err := c.server.List(ctx, movedTo, func(other string) bool { return strings.HasPrefix(other, name+".") })
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			yield("", err)
 			return
 		}
 		for _, other := range slices.Sorted(maps.Keys(moved)) {
-			if !yield(path.Join(c.MoveTo, other), nil) {
+			if !yield(path.Join(movedTo, other), nil) {
 				return
 			}
 		}
@@ -40,9 +43,16 @@ func (c *collector) Places(ctx context.Context, source agent.Source) iter.Seq2[s
 
 // Reopen implements [agent.Recaller].
 func (c *collector) Reopen(ctx context.Context, place string) (io.ReadCloser, error) {
+	place, suffix := pickup.SplitName(place)
 	file, err := c.server.Stat(ctx, remote.Path{Dir: path.Dir(place), Name: path.Base(place)})
 	if err != nil {
 		return nil, err
 	}
-	return c.server.Read(ctx, file, 0, file.Size), nil
+	archive := &randomAccess{ctx: ctx, server: c.server, file: file}
+	defer archive.Close()
+	part, err := pickup.FindPart(archive, file.Size, c.goal, suffix)
+	if err != nil {
+		return nil, err
+	}
+	return c.raw(ctx, note{Dir: file.Dir, Name: []byte(file.Name), Stamp: file.Stamp, Part: part}, 0), nil
 }

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,20 +37,23 @@ type scan struct {
 	// The listing was made between began and listed.
 	began, listed time.Time
 	// files holds those that match, and their markers.
-	files   map[string]remote.Stamp
-	sighted map[string]sighting
-	// known holds the marks in the folder, and latest the last under each name.
+	files   map[remote.Path]remote.Stamp
+	sighted map[remote.Path]sighting
+	// known holds the marks in the folder, and latest the last under each path.
 	known  pickup.Memory[*known]
 	latest map[string]*known
+	// parts holds the latest files of each archive that has several.
+	parts  map[remote.Path][]*known
 	offers []*pickup.Offer
 }
 
 // Scan implements [agent.Collector].
 func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, error) {
-	s := &scan{collector: c, dir: path.Clean(c.Dir), began: time.Now(), sighted: map[string]sighting{}, latest: map[string]*known{}}
+	s := &scan{collector: c, dir: path.Clean(c.Dir), began: time.Now(), sighted: map[remote.Path]sighting{}, latest: map[string]*known{}}
+	s.files, s.parts = map[remote.Path]remote.Stamp{}, map[remote.Path][]*known{}
 	err := s.recall(marks)
 	if err == nil {
-		s.files, err = c.server.List(ctx, s.dir, s.isWanted)
+		err = s.list(ctx, s.dir, 0)
 	}
 	// What a cut listing names is collected, but says nothing of the rest.
 	isCut := errors.Is(err, remote.ErrCutListing)
@@ -57,9 +61,10 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 		return agent.Scan{}, err
 	}
 	s.listed = time.Now()
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(s.files)), s.isMarker)
+	names := slices.SortedFunc(maps.Keys(s.files), func(a, b remote.Path) int { return cmp.Compare(pathOf(a), pathOf(b)) })
+	names = slices.DeleteFunc(names, func(p remote.Path) bool { return s.isMarker(p.Name) })
 	for _, name := range names {
-		failure := s.decide(ctx, remote.File{Path: remote.Path{Dir: s.dir, Name: name}, Stamp: s.files[name]})
+		failure := s.decide(ctx, remote.File{Path: name, Stamp: s.files[name]})
 		if errors.Is(failure, fs.ErrNotExist) {
 			failure = s.confirmGone(ctx, name)
 		}
@@ -78,12 +83,39 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 	return s.Scan, err
 }
 
+// maxDepth ends a loop of links, which FTP does not tell from folders.
+const maxDepth = 16
+
+// list adds the files of a folder at some depth below dir, and of those that are collected from within it.
+func (s *scan) list(ctx context.Context, dir string, depth int) error {
+	files, cut := s.server.List(ctx, dir, func(name string) bool { return s.isWanted(dir, name) })
+	for name, stamp := range files {
+		s.files[remote.Path{Dir: dir, Name: name}] = stamp
+	}
+	if !s.Subfolders || cut != nil && !errors.Is(cut, remote.ErrCutListing) {
+		return cut
+	}
+	folders, err := s.server.Folders(ctx, dir, func(name string) bool {
+		_, isFile := files[name]
+		return !isFile && !strings.HasPrefix(name, ".") && path.Join(dir, name) != s.MoveTo
+	})
+	if err == nil && len(folders) > 0 && depth == maxDepth {
+		err = fmt.Errorf("%s has folders at more than the limit of %d levels below dir", s.server.Location(remote.Path{Dir: dir}), maxDepth)
+	}
+	for i := 0; i < len(folders) && err == nil; i++ {
+		if err = s.list(ctx, path.Join(dir, folders[i]), depth+1); errors.Is(err, remote.ErrCutListing) {
+			cut, err = err, nil
+		}
+	}
+	return cmp.Or(err, cut)
+}
+
 // confirmGone speaks up if a file that cannot be found is still listed as it was.
-func (s *scan) confirmGone(ctx context.Context, name string) error {
-	now, err := s.server.List(ctx, s.dir, func(listed string) bool { return listed == name })
-	if stamp, listed := now[name]; listed && stamp == s.files[name] {
-		s.warn("%q in %s is listed, but the server does not give it out, so it is not collected", name, s.server.Location(remote.Path{Dir: s.dir}))
-		s.wait(remote.File{Path: remote.Path{Dir: s.dir, Name: name}}, "the server to give it out", time.Time{})
+func (s *scan) confirmGone(ctx context.Context, p remote.Path) error {
+	now, err := s.server.List(ctx, p.Dir, func(listed string) bool { return listed == p.Name })
+	if stamp, listed := now[p.Name]; listed && stamp == s.files[p] {
+		s.warn("%q in %s is listed, but the server does not give it out, so it is not collected", p.Name, s.server.Location(remote.Path{Dir: p.Dir}))
+		s.wait(remote.File{Path: p}, "the server to give it out", time.Time{})
 	}
 	return err
 }
@@ -94,13 +126,18 @@ func (s *scan) recall(marks []agent.Mark) error {
 		if err != nil {
 			return err
 		}
-		if n.Dir != s.dir || !s.matches(string(n.Name)) && !s.isRotated(string(n.Name)) {
+		if n.Dir != s.dir && (!s.Subfolders || s.within(n.Dir) == "") || !s.matches(string(n.Name)) && !s.isRotated(string(n.Name)) {
 			continue
 		}
 		k := &known{Mark: mark, note: n}
 		s.known.Add(k)
-		if other := s.latest[string(n.Name)]; other == nil || other.note.Generation < n.Generation {
-			s.latest[string(n.Name)] = k
+		if other := s.latest[n.path()]; other == nil || other.note.Generation < n.Generation {
+			s.latest[n.path()] = k
+		}
+	}
+	for _, k := range s.latest {
+		if archive := k.note.file().Path; k.note.Part.HasSiblings() {
+			s.parts[archive] = append(s.parts[archive], k)
 		}
 	}
 	return nil
@@ -119,12 +156,12 @@ func (c *collector) isMarker(name string) bool {
 	return c.Marker != "" && strings.HasSuffix(name, c.Marker)
 }
 
-func (s *scan) isWanted(name string) bool {
+func (s *scan) isWanted(dir, name string) bool {
 	wanted := s.matches(strings.TrimSuffix(name, s.Marker)) || s.isRotated(name)
 	if wanted && !remote.IsSafe(name) {
 		s.Unread = append(s.Unread, agent.Unread{
 			ID: strconv.Quote(name), Name: strconv.Quote(name),
-			Reason: fmt.Sprintf("in %s is not collected, since its name holds a slash, a backslash or a control character; rename it", s.server.Location(remote.Path{Dir: s.dir})),
+			Reason: fmt.Sprintf("in %s is not collected, since its name holds a slash, a backslash or a control character; rename it", s.server.Location(remote.Path{Dir: dir})),
 		})
 	}
 	return wanted
@@ -134,8 +171,8 @@ func (s *scan) isWanted(name string) bool {
 // of those that have long been gone.
 func (s *scan) reviewGone() {
 	isThere := func(k *known) bool {
-		_, listed := s.files[string(k.note.Name)]
-		return listed && s.latest[string(k.note.Name)] == k
+		_, listed := s.files[k.note.file().Path]
+		return listed && s.latest[k.note.path()] == k
 	}
 	// Files that are left in place may only be out of reach, unless others can still be seen.
 	inReach := !s.leaves() || slices.ContainsFunc(s.known.All, isThere)

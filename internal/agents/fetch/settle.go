@@ -22,7 +22,7 @@ type sighting struct {
 
 // isComplete reports whether a file may be taken, and if not makes it wait.
 func (s *scan) isComplete(f remote.File, collectedBefore bool) bool {
-	if _, marked := s.files[f.Name+s.Marker]; !marked {
+	if _, marked := s.files[remote.Path{Dir: f.Dir, Name: f.Name + s.Marker}]; !marked {
 		s.wait(f, "its marker "+f.Name+s.Marker, time.Time{})
 		return false
 	}
@@ -30,11 +30,11 @@ func (s *scan) isComplete(f remote.File, collectedBefore bool) bool {
 	if s.Settle == 0 && (s.Staged || s.Marker != "" && (!collectedBefore || !s.leaves())) {
 		return true
 	}
-	seen, known := s.sightings[f.Name]
+	seen, known := s.sightings[f.Path]
 	if !known || seen.stamp != f.Stamp {
 		seen = sighting{f.Stamp, s.listed, seen.changes + 1}
 	}
-	s.sighted[f.Name] = seen
+	s.sighted[f.Path] = seen
 	settles := seen.since.Add(cmp.Or(s.Settle, pickup.DefaultSettle))
 	if !s.began.Before(settles) {
 		return true

@@ -118,3 +118,6 @@ func refuseOptions(options any) error {
 	}
 	return errors.Join(mistakes...)
 }
+
+// Zone implements [format.Zoned].
+func (d decoder) Zone() *localtime.Zone { return d.zone }

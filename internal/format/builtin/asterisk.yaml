@@ -18,9 +18,12 @@ records:
       dstchannel: string
       lastapp: string
       lastdata: string
-      start: time
-      answer: time?
-      end: time
+      # The cdr table of a database has only calldate.
+      start: { type: time, aliases: [calldate] }
+      answer:
+        type: time?
+        otherwise: { value: start + duration - billsec, when: { disposition: ANSWERED } }
+      end: { type: time, otherwise: start + duration }
       duration: int
       billsec: int
       disposition:
@@ -29,7 +32,11 @@ records:
           - { pattern: '.*[\s\v\x85\pZ]', message: *spaces }
       amaflags: string
       # An empty one is absent, or such calls would all be duplicates of each other.
-      uniqueid: { type: string?, refuse: *spoilt }
+      uniqueid:
+        type: string?
+        refuse:
+          - *spoilt
+          - { pattern: '1\d{9}', message: has lost the number after its point; keep the column as text in a spreadsheet }
       userfield: { type: string?, keep_empty: true }
       peeraccount: { type: string?, keep_empty: true }
       linkedid: { type: string?, keep_empty: true }

@@ -126,8 +126,23 @@ func TestAHeaderNamesTheColumnsBelowIt(t *testing.T) {
 	formattest.Expect(t, formattest.Read(decoder(t, customColumns), customColumns+"\n"+customCall), "2: "+customRead)
 }
 
+func TestTheTimesThatTheCDRTableLacksFollowFromItsSeconds(t *testing.T) {
+	formattest.Expect(t, formattest.ReadChecked(t, builtin.Asterisk, "March\n"+
+		"calldate;clid;src;dst;dcontext;channel;dstchannel;lastapp;lastdata;duration;billsec;disposition;amaflags;accountcode\n"+
+		"27.03.2026 09:12:04;;101;102;;;;;;37;31;ANSWERED;3;\n"+
+		"27.03.2026 09:13:00;;101;102;;;;;;9;0;BUSY;3;\n"),
+		"3: …start: 2026-03-27T09:12:04Z, answer: 2026-03-27T09:12:10Z, end: 2026-03-27T09:12:41Z…",
+		"4: …start: 2026-03-27T09:13:00Z, end: 2026-03-27T09:13:09Z…")
+}
+
+func TestMasterCSVIsReadAsASpreadsheetSavesIt(t *testing.T) {
+	const row = ";101;02079460555;out;Desk;a;b;Dial;x,300;27/03/2026 09:12;27/03/2026 09:12;27/03/2026 09:13;37;31;ANSWERED;DOCUMENTATION;"
+	formattest.Expect(t, formattest.ReadChecked(t, builtin.Asterisk, row+"1774602724.1;\r\n"+row+"1774602724;\r\n"),
+		`1: …lastdata: "x,300", start: 2026-03-27T09:12:00Z…`, `2: BAD_RECORD: uniqueid: "1774602724" has lost the number after its point…`)
+}
+
 func TestAHeaderThatCannotBeFollowedFailsTheSource(t *testing.T) {
-	formattest.Expect(t, formattest.Read(decoder(t, ""), strings.Replace(header, "start", "calldate", 1)+"\n"+call),
+	formattest.Expect(t, formattest.Read(decoder(t, ""), strings.Replace(header, "start", "begun", 1)+"\n"+call),
 		`failed: line 1: in the header: expected a column "start"; set columns…`)
 	formattest.Expect(t, formattest.Read(decoder(t, header), strings.Replace(header, "src,dst", "dst,src", 1)+"\n"+call),
 		`failed: line 1: the header has dst in column 2, but the columns setting has it in column 3…`)

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"sync"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
 	"github.com/weir/weir/internal/format/keyvalue"
@@ -38,7 +39,7 @@ func load(name, extension string) format.Format {
 		return f
 	})
 	return format.Format{
-		Name: name, Extension: extension,
+		Name: name, Extension: extension, Goal: compression.Text,
 		NewDecoder: func(t *udr.Type, o format.ReadOptions) (format.Decoder, error) { return compiled().NewDecoder(t, o) },
 		NewEncoder: func(t *udr.Type, o format.WriteOptions) (format.Encoder, error) { return compiled().NewEncoder(t, o) },
 		TraceKey:   func() string { return compiled().TraceKey() },

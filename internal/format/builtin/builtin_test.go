@@ -41,6 +41,10 @@ func TestANEM12RowBelongsToTheMeterAboveIt(t *testing.T) {
 		`7: NEM12Transaction{nmi: "NMI2", nmi_suffix: "B1", indicator: "500", code: "O", service_order: "S01"}`)
 }
 
+func TestANEM12FileNeedsNo100Row(t *testing.T) {
+	formattest.Expect(t, formattest.ReadChecked(t, builtin.NEM12, halfHours+"900\n"), `2: NEM12Day{from_participant: "", to_participant: "", nmi: "NMI1"…`, "3: NEM12Event…")
+}
+
 func TestANEM12DayWithAValueTooManyOrTooFewIsBad(t *testing.T) {
 	for _, values := range []string{"1.5,1.5,V", "V"} {
 		source := "100,NEM12,202606020300,FROM,TO\n" + halfHours + strings.Replace(halfHours[strings.Index(halfHours, "300"):], "1.5,V", values, 1) + "900\n"

@@ -11,6 +11,7 @@ time_layout: "20060102150405"
 records:
   NEM12Header:
     role: header
+    optional: true # downloads from portals have none
     fields:
       indicator: { value: "100" }
       version: { value: NEM12 }

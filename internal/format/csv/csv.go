@@ -5,6 +5,7 @@ package csv
 import (
 	"errors"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/agent"
@@ -12,7 +13,7 @@ import (
 )
 
 // Format is CSV. With no type, each column is a string field.
-var Format = format.Format{Name: "csv", Extension: "csv", NewDecoder: newDecoder, NewEncoder: newEncoder}
+var Format = format.Format{Name: "csv", Extension: "csv", Goal: compression.Text, NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 // checkFlat returns a mistake in setting for each field that a cell cannot hold.
 func checkFlat(t *udr.Type, setting string) error {

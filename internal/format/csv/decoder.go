@@ -5,6 +5,7 @@ import (
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
+	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -39,6 +40,9 @@ func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error)
 
 func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 
+// Zone implements [format.Zoned].
+func (d *decoder) Zone() *localtime.Zone { return d.dialect.Zone() }
+
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	rows, err := d.dialect.Open(in, resume)
 	r := &reader{rows: rows, typ: d.typ, layout: d.layout, err: err}
@@ -56,6 +60,9 @@ type reader struct {
 }
 
 func (r *reader) Resume() []byte { return r.rows.Resume() }
+
+// Separator implements [format.Separated].
+func (r *reader) Separator() byte { return r.rows.Separator() }
 
 func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
 	if r.err != nil {
@@ -85,6 +92,7 @@ func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
 
 // cells returns those of the present row or, if that is a header, of the next.
 func (r *reader) cells() ([]string, error) {
+	r.rows.ChooseSeparator(func(cells []string) bool { return len(cells) == r.layout.Width() })
 	cells, fault, err := r.rows.SpanningCells(r.layout.Width())
 	switch {
 	case err != nil:
@@ -111,6 +119,9 @@ func (r *reader) cells() ([]string, error) {
 
 func (r *reader) readHeader() error {
 	err := r.rows.Next()
+	if err == nil {
+		err = r.rows.FindHeader(r.matcher())
+	}
 	if bad, is := errors.AsType[*agent.BadRecord](err); is {
 		return r.rows.Fail(errors.New("expected a header, but " + bad.Message))
 	} else if err != nil {
@@ -131,6 +142,13 @@ func (r *reader) readHeader() error {
 	}
 	r.rows.TakeHeader()
 	return nil
+}
+
+func (r *reader) matcher() delimited.Matcher {
+	if r.typ == nil {
+		return nil
+	}
+	return func(names []string) (*delimited.Layout, error) { return delimited.Match(r.typ, names) }
 }
 
 func (r *reader) recallHeader() error {

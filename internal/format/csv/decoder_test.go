@@ -40,25 +40,42 @@ func TestTheSpellingOfAFileChangesNothing(t *testing.T) {
 		options options
 		source  string
 	}{
-		"plain":              {source: header + "m1,1.5,\nm2,2,hi\n"},
-		"BOM and CRLF":       {source: "\uFEFFmeter_id,amount,note\r\nm1,1.5,\r\nm2,2,hi\r\n"},
-		"no last newline":    {source: header + "m1,1.5,\nm2,2,hi"},
-		"blank rows":         {source: "\n,,\n" + header + "m1,1.5,\n \t\n,,\nm2,2,hi\n\n,\n "},
-		"all quoted":         {source: `"meter_id","amount","note"` + "\n" + `"m1","1.5",""` + "\n" + `"m2", "2" ,"hi"`},
-		"typed with spaces":  {source: "meter_id, amount, note\nm1, 1.5, \nm2, 2, hi\n"},
-		"another header":     {source: "NOTE,extra, Meter-ID ,Amount\n,x,m1,1.5\nhi,y,m2,2\n"},
-		"a sep= line":        {source: "sep=;\nmeter_id;amount;note\nm1;1.5;\nm2;2;hi\n"},
-		"a title":            {options{SkipLines: 2}, "A \"title\n\n" + header + "m1,1.5,\nm2,2,hi\n"},
-		"decimal commas":     {options{Separator: ";", DecimalMark: ","}, "meter_id;amount;note\nm1;1,5;\nm2;2;hi\n"},
-		"tabs":               {options{Separator: "tab"}, "meter_id\tamount\tnote\nm1\t1.5\t\nm2\t\"2\"\thi\n"},
-		"columns":            {options{Columns: []string{"amount", "-", "meter_id", "note"}}, "1.5,x,m1,\n2,y,m2,hi\n"},
-		"columns and header": {options{Columns: []string{"meter_id", "amount", "note"}}, header + "m1,1.5,\nm2,2,hi\n"},
+		"plain":               {source: header + "m1,1.5,\nm2,2,hi\n"},
+		"BOM and CRLF":        {source: "\uFEFFmeter_id,amount,note\r\nm1,1.5,\r\nm2,2,hi\r\n"},
+		"no last newline":     {source: header + "m1,1.5,\nm2,2,hi"},
+		"blank rows":          {source: "\n,,\n" + header + "m1,1.5,\n \t\n,,\nm2,2,hi\n\n,\n "},
+		"all quoted":          {source: `"meter_id","amount","note"` + "\n" + `"m1","1.5",""` + "\n" + `"m2", "2" ,"hi"`},
+		"typed with spaces":   {source: "meter_id, amount, note\nm1, 1.5, \nm2, 2, hi\n"},
+		"another header":      {source: "NOTE,extra, Meter-ID ,Amount\n,x,m1,1.5\nhi,y,m2,2\n"},
+		"a sep= line":         {source: "sep=;\nmeter_id;amount;note\nm1;1.5;\nm2;2;hi\n"},
+		"a title":             {options{SkipLines: 2}, "A \"title\n\n" + header + "m1,1.5,\nm2,2,hi\n"},
+		"semicolons unasked":  {source: ";;\nmeter_id;amount;note\nm1;1,5;\nm2;2;hi\n"},
+		"tabs unasked":        {options{Separator: ";"}, "\"meter_id\"\t\"amount\"\tnote\nm1\t1.5\t\nm2\t2\thi\n"},
+		"titles unasked":      {source: "The \"June\" file\nReadings;;\n;;\nAccount:;Acme\nmeter_id;amount;note\nm1;1.5;\nm2;2;hi\n"},
+		"a title with commas": {source: "Readings, June, final\n" + header + "m1,1.5,\nm2,2,hi\n"},
+		"holes":               {source: "\x00\x00" + header + "\x00\x00\x00m1,1.5,\nm2,2,hi\n\x00"},
+		"columns and bars":    {options{Columns: usage.FieldNames()}, "m1|1.5|\nm2|2|hi\n"},
+		"decimal commas":      {options{Separator: ";", DecimalMark: ","}, "meter_id;amount;note\nm1;1,5;\nm2;2;hi\n"},
+		"tabs":                {options{Separator: "tab"}, "meter_id\tamount\tnote\nm1\t1.5\t\nm2\t\"2\"\thi\n"},
+		"columns":             {options{Columns: []string{"amount", "-", "meter_id", "note"}}, "1.5,x,m1,\n2,y,m2,hi\n"},
+		"columns and header":  {options{Columns: []string{"meter_id", "amount", "note"}}, header + "m1,1.5,\nm2,2,hi\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			formattest.Expect(t, read(t, usage, c.options, c.source),
 				`…: Usage{meter_id: "m1", amount: 1.5}`, `…: Usage{meter_id: "m2", amount: 2, note: "hi"}`)
 		})
 	}
+}
+
+func TestAValueThatPutsEarlierOnesInDoubtFailsTheSource(t *testing.T) {
+	formattest.Expect(t, read(t, usage, options{}, "meter_id;amount\nm1;1.250\nm2;0,5\n"),
+		"2: Usage{…", `failed: line 3: amount: "0,5" has another decimal mark than a value above…`)
+}
+
+func TestTheRepeatedHourIsToldWhereverABatchEnds(t *testing.T) {
+	reading := formattest.Must(udr.RecordType("R", udr.Field{Name: "at", Type: udr.TimeType}))
+	formattest.Expect(t, read(t, reading, options{Timezone: "Europe/Dublin"}, "at\n2026-10-25 00:30\n2026-10-25 01:30\n2026-10-25 01:00\n2026-10-25 01:30\n"),
+		"2: …T23:30:00Z}", "3: …T00:30:00Z}", "4: …T01:00:00Z}", "5: …T01:30:00Z}")
 }
 
 func TestQuotedCellsHoldAnything(t *testing.T) {
@@ -71,7 +88,7 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 		"m,abc,":               `amount: "abc" is not a number`,
 		"m,,":                  `amount: expected decimal(4) but found nothing`,
 		"m,0.00005,":           `amount: "0.00005" has more decimal places than decimal(4) holds`,
-		`m,"1,5",`:             `amount: "1,5" …set decimal_mark: ","`,
+		`m,"1,500",`:           `amount: "1,500" may have a thousands separator…`,
 		"m,1,5,":               `expected 3 columns but found 4; put quotes round a cell that holds ","`,
 		"m,1":                  `expected 3 columns but found 2 in "m,1"`,
 		"m;1;x":                `expected 3 columns but found 1; set separator: ";"`,
@@ -114,15 +131,13 @@ func TestAStrayQuoteIsGivenUpAtTheSizeLimit(t *testing.T) {
 
 func TestAWrongHeaderFailsTheSourceAndNamesTheFix(t *testing.T) {
 	for source, want := range map[string]string{
-		"meter_id;amount\nm;1\n":             `line 1: expected a column "meter_id" but found one column, "meter_id;amount"; set separator: ";"`,
-		"\"meter_id\"\t\"amount\"\n":         `line 1: …; set separator: tab`,
-		"Readings,,\n\n" + header:            `line 1: …; set skip_lines: 2`,
-		"The \"June\" file\nmeter_id;amount": `line 1: …; set separator: ";" and skip_lines: 1`,
-		"meter_id,amont\n":                   `line 1: expected a column "amount"…; if "amont" is that column, rename it`,
-		"m1,1.5\n":                           `line 1: …the first line must name the columns…`,
-		"meter_id,amount,Amount\n":           `line 1: columns 2 and 3, "amount" and "Amount", are both the field amount…`,
-		"\xff\xfem\x00e\x00":                 `line 1: the file is in UTF-16; save it as UTF-8`,
-		"meter_id,amount\rm,1\r":             `line 1: the lines end in CR alone…`,
+		"m0,1,\n" + header:                  `line 1: …; set skip_lines: 1`,
+		"a,b,c,d\ne,f,g,h\nmeter_id;amount": `line 1: …; set separator: ";" and skip_lines: 2`,
+		"meter_id,amont\n":                  `line 1: expected a column "amount"…; if "amont" is that column, rename it`,
+		"m1,1.5\n":                          `line 1: …the first line must name the columns…`,
+		"meter_id,amount,Amount\n":          `line 1: columns 2 and 3, "amount" and "Amount", are both the field amount…`,
+		"\xff\xfem\x00e\x00":                `line 1: the file is in UTF-16; save it as UTF-8`,
+		"meter_id,amount\rm,1\r":            `line 1: the lines end in CR alone…`,
 	} {
 		formattest.Expect(t, read(t, usage, options{}, source), "failed: "+want)
 	}
@@ -141,15 +156,16 @@ func TestAFirstRowWithAValueLikeANameIsNoHeader(t *testing.T) {
 func TestWithNoTypeEveryColumnIsAString(t *testing.T) {
 	formattest.Expect(t, read(t, nil, options{}, "a,,a,a_3,A\n007,2,,\" 4\",5\n"), `2: Row{a: "007", column_2: "2", a_3_3: "", a_3: " 4", A: "5"}`)
 	formattest.Expect(t, read(t, nil, options{Columns: []string{"x", "y"}}, "1,2\n"), `1: Row{x: "1", y: "2"}`)
-	formattest.Expect(t, read(t, nil, options{}, "a;b\n1;2\n"), `failed: …set separator: ";"…`)
+	formattest.Expect(t, read(t, nil, options{}, "a;b\n1;2\n"), `2: Row{a: "1", b: "2"}`)
+	formattest.Expect(t, read(t, nil, options{}, "Title,,,\na,b,c,d\n1,2,3,4\n"), `3: Row{a: "1", b: "2", c: "3", d: "4"}`)
 	formattest.Expect(t, read(t, nil, options{}, "to;rate, EUR\nUK;0,01\n"), `failed: …set separator: ";"…`)
 	formattest.Expect(t, read(t, nil, options{Separator: ","}, "a;b\n1;2\n"), `2: Row{a;b: "1;2"}`)
-	formattest.Expect(t, read(t, nil, options{}, "Title,,,\na,b,c,d\n"), `failed: …set skip_lines…`)
+	formattest.Expect(t, read(t, nil, options{}, "Title,,,\n1,,,\n"), `failed: …set skip_lines…`)
 	formattest.Expect(t, read(t, nil, options{}, "a\x00,\x00b\x00\n"), `failed: …save the file as UTF-8 text`)
 }
 
 func TestABadRecordIsReadAgainUnderCorrectedOptions(t *testing.T) {
-	bad := read(t, usage, options{}, "sep=;\namount;meter_id\n1,5;m\n")[0]
+	bad := read(t, usage, options{DecimalMark: "."}, "sep=;\namount;meter_id\n1,5;m\n")[0]
 	corrected := formattest.NewDecoder(t, csv.Format, usage, options{DecimalMark: ","})
 	formattest.Expect(t, formattest.Replay(corrected, bad), `3: Usage{meter_id: "m", amount: 1.5}`)
 }

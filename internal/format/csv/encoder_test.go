@@ -1,6 +1,7 @@
 package csv_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -60,9 +61,20 @@ func TestQuotesAreWrittenOnlyWhereNeeded(t *testing.T) {
 
 func TestTextIsKeptFromBeingRunAsAFormula(t *testing.T) {
 	for id, want := range map[string]string{"=1+1": "'=1+1", "+44": "'+44", " @x": "' @x", "-a,b": `"'-a,b"`, "a=b": "a=b", "": ""} {
-		got, err := encode(formattest.Record(usage, udr.StringValue(id), formattest.Decimal("-2")), format.WriteOptions{NoHeader: true, EscapeFormulas: true})
+		got, err := encode(formattest.Record(usage, udr.StringValue(id), formattest.Decimal("-2")), format.WriteOptions{NoHeader: true, EscapeFormulas: new(true)})
 		if got != want+",-2.0000,\n" || err != nil {
 			t.Errorf("%q: got %q, %v", id, got, err)
+		}
+	}
+}
+
+func TestOnlyFormulasAreEscapedUnlessThatIsSet(t *testing.T) {
+	for id, want := range map[string]string{"=1+1": "'=1+1", "+447700900123": "+447700900123", "-5.5": "-5.5", "-": "-", "-1+cmd": "'-1+cmd", "\t=1": "'\t=1"} {
+		record := formattest.Record(usage, udr.StringValue(id), formattest.Decimal("1"))
+		byDefault, err := encode(record, format.WriteOptions{NoHeader: true})
+		off, offErr := encode(record, format.WriteOptions{NoHeader: true, EscapeFormulas: new(false)})
+		if byDefault != want+",1.0000,\n" || off != id+",1.0000,\n" || errors.Join(err, offErr) != nil {
+			t.Errorf("%q: got %q and %q, %v, %v", id, byDefault, off, err, offErr)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/records"
@@ -43,8 +44,10 @@ type RecordSettings struct {
 type FieldSettings struct {
 	records.FieldSettings `yaml:",inline"`
 
-	Column string `yaml:"column" doc:"The column's name, if it is not the field's."`
-	Count  string `yaml:"count" doc:"How many cells this list takes, such as 48, n or 1440 / minutes: all that the other fields leave, unless set."`
+	Column    string           `yaml:"column" doc:"The column's name, if it is not the field's."`
+	Aliases   []string         `yaml:"aliases" doc:"Other names of the column, for a header that lacks its own."`
+	Otherwise *DerivedSettings `yaml:"otherwise" doc:"What this time is if a header has no column for it."`
+	Count     string           `yaml:"count" doc:"How many cells this list takes, such as 48, n or 1440 / minutes: all that the other fields leave, unless set."`
 }
 
 // PositionSettings are for a writer whose columns depend on how it is set up.
@@ -94,5 +97,5 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	if d.ColumnNames != namesOptional && s.named == nil {
 		file.Mistakef("column_names", "a row can only name the columns of a type of data that has no list, and no field with a value")
 	}
-	return file.Format(records.Syntax{Extension: "csv", NewOpener: s.newOpener, NewWriter: s.newWriter})
+	return file.Format(records.Syntax{Extension: "csv", Goal: compression.Text, NewOpener: s.newOpener, NewWriter: s.newWriter})
 }

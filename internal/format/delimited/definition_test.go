@@ -66,7 +66,7 @@ records:
 	const source = "01.06.2026 09:00,1780300800250,,-5,x\n01.01.2026 09:00,0,,12345,NULL\n"
 	formattest.Expect(t, formattest.ReadChecked(t, f, source+"01.01.2026 09:00,1780300800250000,,1,\n01.01.2026 09:00,0,,1.5,\n"),
 		`1: R{local: 2026-06-01T07:00:00Z, epoch: 2026-06-01T08:00:00.25Z, cents: -0.05, name: "x"}`, "2: R{local: 2026-01-01T08:00:00Z, cents: 123.45}",
-		`3: BAD_RECORD: epoch: "1780300800250000" is not a time…`, `4: BAD_RECORD: cents: "1.5" is not a number of digits alone…`)
+		`3: BAD_RECORD: epoch: "1780300800250000" is in another unit; set time_layout: unix_us`, `4: BAD_RECORD: cents: "1.5" is not a number of digits alone…`)
 	formattest.ExpectWrittenBack(t, f, 1, source)
 
 	mrNull := formattest.Records(t, f, source)[0]
@@ -76,17 +76,19 @@ records:
 	}
 }
 
-func TestWhatHidesTheColumnsIsNamed(t *testing.T) {
+func TestTheColumnsAreFoundOrWhatHidesThemIsNamed(t *testing.T) {
 	for _, c := range []struct {
 		format       format.Format
 		source, want string
 	}{
-		{rates("column_names: required"), "Dial Code;Rate/Min\n", `failed: line 1: …set separator: ";"`},
-		{rates("column_names: required"), "Rates\nDial Code,Rate/Min\n", "failed: line 1: …set skip_lines: 1"},
-		{notice, "Rates\nDial Code;Rate/Min\n44;1\n", "failed: line 4: no line names the columns Dial Code, Rate/Min, note…"},
+		{rates("column_names: required"), "Dial Code;Rate/Min\n44;0,5\n", `2: …0.5…`},
+		{rates("column_names: required"), "Rates\nDial Code,Rate/Min\n44,0.5\n", "3: …0.5…"},
+		{rates("column_names: required"), "33,1\nDial Code,Rate/Min\n", "failed: line 1: …set skip_lines: 1"},
+		{notice, "Rates\nDial Code;Rate/Min\n44;0.5\n", "3: …0.5…"},
+		{notice, "Rates\nDial Code:Rate/Min\n44:1\n", "failed: line 4: no line names the columns Dial Code, Rate/Min, note…"},
 		{notice, "Rates\nDial Code,Rate/Mn,note\n", `failed: line 2: expected a column "Rate/Min"…if "Rate/Mn" is that column, rename it`},
 		{notice, "Dial Code,Rate/Min\nThe end\n", "2: BAD_RECORD: expected 2 columns but found 1…"},
-		{rates(""), "44;1;x\n", `1: BAD_RECORD: expected 3 columns but found 1; set separator: ";"`},
+		{rates(""), "44;0.5;x\n", "1: …0.5…"},
 		{rates(""), `"","",""`, "1: BAD_RECORD: the row has only empty cells…"},
 		{rates("encoding: windows-1252"), "44,1,\x81\n", "1: BAD_RECORD: the byte 81 in …is no character of Windows 1252…"},
 	} {

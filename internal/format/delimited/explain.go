@@ -10,12 +10,6 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// What a message may suggest. Nothing is ever read by such a guess.
-const (
-	usualSeparators = ",;\t|"
-	longestTitle    = 50 // lines
-)
-
 // ExplainHeader returns the [*format.SourceError] for a present row that fault
 // keeps from being the header of t, with the settings that would find the header.
 func (r *Rows) ExplainHeader(t *udr.Type, cells []string, fault error) error {
@@ -49,11 +43,11 @@ func (r *Rows) settingsThatFindHeader(t *udr.Type) string {
 	if t == nil {
 		return ""
 	}
-	first, ahead := r.lines.Ahead(longestTitle)
+	first := r.lines.Line()
+	ahead, _ := r.lines.Ahead(longestTitle)
 	for i, line := range ahead {
 		for _, separator := range append([]byte{r.splitter.separator}, usualSeparators...) {
-			cells, _ := (&splitter{separator: separator}).split(line)
-			if layout, _ := Match(t, cells); layout == nil {
+			if layout, _ := Match(t, r.cut(line, separator)); layout == nil {
 				continue
 			}
 			var settings []string
@@ -76,7 +70,7 @@ func (r *Rows) separatorHint(atLeast int) string {
 		if separator == r.splitter.separator {
 			continue
 		}
-		if cells, _ := (&splitter{separator: separator}).split(r.text); len(cells) >= max(atLeast, 2) {
+		if len(r.cut(r.text, separator)) >= max(atLeast, 2) {
 			return "; set " + separatorSetting(separator)
 		}
 	}

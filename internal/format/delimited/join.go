@@ -12,16 +12,19 @@ import (
 // formulaStarts are the characters with which a spreadsheet takes a cell for a formula.
 const formulaStarts = "=+-@\t\r\n"
 
+const digits = "0123456789"
+
 // Joiner is the reverse of splitting. Its methods change the cell or the row dst[start:].
 type Joiner struct {
-	Separator      byte
-	escapeFormulas bool
+	Separator                       byte
+	escapesFormulas, escapesNumbers bool
 }
 
 // NewJoiner returns the joiner of the options, or the mistakes in them.
 func NewJoiner(options format.WriteOptions) (Joiner, error) {
 	separator, err := ParseSeparator(options.Separator)
-	return Joiner{separator, options.EscapeFormulas}, err
+	setting := options.EscapeFormulas
+	return Joiner{Separator: separator, escapesFormulas: setting == nil || *setting, escapesNumbers: setting != nil && *setting}, err
 }
 
 // AppendNames adds a row that names some columns.
@@ -32,15 +35,29 @@ func (j Joiner) AppendNames(dst []byte, names []string) []byte {
 	return dst[:len(dst)-1]
 }
 
-// EscapeFormula keeps a cell of text from being run, if the options ask for that.
+// EscapeFormula keeps a cell of text from being run.
 func (j Joiner) EscapeFormula(dst []byte, start int) []byte {
-	if !j.escapeFormulas {
+	if len(dst) == start || dst[start] > '@' || dst[start]-'0' <= 9 { // as most are
 		return dst
 	}
-	if text := bytes.TrimLeft(dst[start:], " "); len(text) > 0 && strings.IndexByte(formulaStarts, text[0]) >= 0 {
-		return slices.Insert(dst, start, '\'')
+	return j.escapeFormula(dst, start)
+}
+
+func (j Joiner) escapeFormula(dst []byte, start int) []byte {
+	text := bytes.TrimLeft(dst[start:], " ")
+	if !j.escapesFormulas || len(text) == 0 || strings.IndexByte(formulaStarts, text[0]) < 0 || !j.escapesNumbers && isSignedNumber(text) {
+		return dst
 	}
-	return dst
+	return slices.Insert(dst, start, '\'')
+}
+
+// isSignedNumber also takes a sign alone, which often stands for no value.
+func isSignedNumber(text []byte) bool {
+	fraction := bytes.TrimLeft(text[1:], digits)
+	if len(fraction) > 0 && (fraction[0] == '.' || fraction[0] == ',') {
+		fraction = bytes.TrimLeft(fraction[1:], digits)
+	}
+	return (text[0] == '+' || text[0] == '-') && len(fraction) == 0
 }
 
 // IsPlain reports whether text reads as so many cells, just as it is.
@@ -70,9 +87,9 @@ func quote(dst []byte, start int) []byte {
 }
 
 // KeepVisible quotes the first cell of a row that a reader would pass over as blank,
-// or would rob of a byte order mark.
+// or would rob of a byte order mark or a NUL.
 func (j Joiner) KeepVisible(dst []byte, start int) []byte {
-	if row := dst[start:]; lines.IsBlank(row, j.Separator) || bytes.HasPrefix(row, []byte(lines.ByteOrderMark)) {
+	if row := dst[start:]; lines.IsBlank(row, j.Separator) || row[0] == 0 || bytes.HasPrefix(row, []byte(lines.ByteOrderMark)) {
 		first, _, _ := bytes.Cut(row, []byte{j.Separator})
 		return slices.Insert(slices.Insert(dst, start+len(first), '"'), start, '"')
 	}

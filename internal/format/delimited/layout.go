@@ -182,7 +182,7 @@ func (c *column) put(record *udr.Record, cell string, values *scalar.Parser) err
 	if c.emptyIsAbsent && scalar.IsEmpty(c.typ, cell) {
 		return nil
 	}
-	value, err := values.Parse(c.typ, cell)
+	value, err := values.ParseField(c.field, c.typ, cell)
 	if err == nil {
 		record.Put(c.field, value)
 	}

@@ -26,7 +26,7 @@ func (s *source) recallNames() error {
 }
 
 func (s *source) useNames(names []string) error {
-	layout, err := Match(s.named.labels, names)
+	layout, err := s.named.match(names)
 	if err != nil {
 		return s.Fail(fmt.Errorf("in the header: %w; set columns, or else describe the file in a format file of your own", err))
 	}
@@ -40,7 +40,7 @@ func (s *source) awaitsNames() bool { return s.byName == nil && s.ColumnNames !=
 func (s *source) takeRequiredNames(fault error) error {
 	var layout *Layout
 	if fault == nil {
-		layout, fault = Match(s.named.labels, s.cells)
+		layout, fault = s.named.match(s.cells)
 	}
 	switch {
 	case fault == nil:
@@ -98,4 +98,20 @@ func (t *rowType) label(labels []udr.Field) {
 	}
 	required := len(slices.DeleteFunc(labels, func(f udr.Field) bool { return f.Optional }))
 	t.finder, t.enoughNames = format.NewFieldFinder(t.labels), min(max((required+1)/2, 2), max(len(t.labelled), 1))
+}
+
+// match finds the type's columns among some names, by an alias where their own is not there.
+func (t *rowType) match(names []string) (*Layout, error) {
+	names = slices.Clone(names)
+	find := func(wanted string) int {
+		return slices.IndexFunc(names, func(name string) bool { return format.SameName(name, wanted) })
+	}
+	for _, label := range t.names {
+		for _, alias := range t.aliases[label] {
+			if at := find(alias); at >= 0 && find(label) < 0 {
+				names[at] = label
+			}
+		}
+	}
+	return Match(t.labels, names)
 }

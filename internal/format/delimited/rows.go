@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -39,8 +41,11 @@ type state struct {
 	lines.State
 	// Header is kept as it was written, so that corrected settings apply to it.
 	Header []byte `json:"header,omitempty"`
-	// Separator is that of a sep= line.
+	// Separator is that of a sep= line, or the one that the source has shown, if that is not the dialect's.
 	Separator byte `json:"separator,omitempty"`
+	// Settled means that the separator has fitted a row.
+	Settled bool          `json:"settled,omitempty"`
+	Habits  scalar.Habits `json:"habits,omitzero"`
 	// Begun means that a row has been consumed.
 	Begun bool `json:"begun,omitempty"`
 }
@@ -53,6 +58,8 @@ type Rows struct {
 	splitter splitter
 	state    state
 	text     string // the present row
+	// habits are those in state, unless a format file keeps them.
+	habits *scalar.Habits
 }
 
 // Open starts to read in, as [agent.Decoder.Decode] does. The rows can say where
@@ -61,14 +68,25 @@ func (d Dialect) Open(in agent.Stream, resume []byte) (*Rows, error) {
 	r := &Rows{dialect: d, splitter: splitter{separator: d.separator, unquoted: d.unquoted, charset: d.charset}}
 	r.state.Begun = len(resume) == 0 && in.Offset() > 0
 	err := lines.Restore(resume, &r.state)
-	if r.state.Separator != 0 {
-		r.splitter.separator = r.state.Separator
-	}
+	r.dialect.values = d.values.Within(&r.state.Habits)
+	r.splitter.separator = cmp.Or(r.state.Separator, d.separator)
+	r.keepHabitsIn(&r.state.Habits)
+	r.state.Settled = r.state.Settled || r.state.Header != nil
 	r.adoptPadding(string(r.state.Header))
 	r.lines = lines.NewReader(in, d.skipLines, r.state.State)
 	r.lines.Ignores = d.ignores
 	return r, err
 }
+
+func (r *Rows) keepHabitsIn(habits *scalar.Habits) {
+	r.habits, habits.Semicolons = habits, r.splitter.separator == ';'
+}
+
+// Separator returns the one by which the rows are cut.
+func (r *Rows) Separator() byte { return r.splitter.separator }
+
+// Zone returns that of the times which name none.
+func (d Dialect) Zone() *localtime.Zone { return d.values.Zone() }
 
 // Resume implements [agent.RecordReader].
 func (r *Rows) Resume() []byte {
@@ -87,7 +105,7 @@ func (r *Rows) Next() error {
 		if err != nil {
 			return err
 		}
-		if !lines.IsBlank(text, r.splitter.separator) && (r.state.Begun || !r.takeSeparatorLine(text)) {
+		if !lines.IsBlank(text, r.splitter.separator) && (r.state.Begun || !isEmptyRow(text) && !r.takeSeparatorLine(text)) {
 			r.text = text
 			return nil
 		}
@@ -101,7 +119,7 @@ func (r *Rows) takeSeparatorLine(text string) bool {
 	if !found || named == "" || !canSeparate(rune(named[0])) || !lines.IsBlank(named, named[0]) {
 		return false
 	}
-	r.splitter.separator, r.state.Separator = named[0], named[0]
+	r.settle(named[0])
 	return true
 }
 
@@ -148,7 +166,7 @@ func (r *Rows) Header() ([]string, error) {
 
 // TakeHeader consumes the present row as the header.
 func (r *Rows) TakeHeader() {
-	r.state.Header, r.state.Begun = []byte(r.text), true
+	r.state.Header, r.state.Begun, r.state.Settled = []byte(r.text), true, true
 	r.adoptPadding(r.text)
 	r.lines.Skip()
 }
@@ -175,7 +193,7 @@ func (r *Rows) Fill(record *udr.Record, layout *Layout, cells []string) error {
 // spelled as programs write them and has no fault. For any other it returns false, and
 // may have set some of the fields to what Fill would.
 func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
-	if !r.state.Begun || r.RepeatsHeader() {
+	if !r.state.Begun || !r.state.Settled || r.RepeatsHeader() {
 		return false
 	}
 	row := r.splitter.measure(r.text)
@@ -205,7 +223,7 @@ func putVerbatim(record *udr.Record, columns []column, row string, spans []span)
 
 // Accept consumes the present row, and makes it the origin of decoded.
 func (r *Rows) Accept(decoded *udr.Record) *udr.Record {
-	r.state.Begun = true
+	r.state.Begun, r.state.Settled = true, true
 	return r.lines.Accept(decoded)
 }
 

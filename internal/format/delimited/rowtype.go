@@ -30,6 +30,9 @@ type rowType struct {
 	labelled []*records.Field
 	names    []string // of all the columns
 	finder   format.FieldFinder
+	// aliases holds the other names of some columns, by their own.
+	aliases map[string][]string
+	derived []derived
 	// enoughNames is how many cells must be labels for a row to be meant as names.
 	enoughNames int
 	// allText means that a row of names could pass for a record.
@@ -48,6 +51,8 @@ type arrangement struct {
 	fields []placed
 	// fits tells this arrangement from another of its width, and inOrder from a row in another order.
 	fits, inOrder []cellRule
+	// derived holds the fields that have no cell, but follow from others.
+	derived []derived
 }
 
 type cellRule struct {
@@ -56,7 +61,7 @@ type cellRule struct {
 }
 
 func newRowType(r *records.Record, s RecordSettings) *rowType {
-	t := &rowType{Record: r, allText: true}
+	t := &rowType{Record: r, allText: true, aliases: map[string][]string{}}
 	var labels []udr.Field
 	for cell, entry := range s.Fields {
 		f, label := r.Add(entry.Key, entry.Value.FieldSettings, nil), cmp.Or(entry.Value.Column, entry.Key)
@@ -64,11 +69,17 @@ func newRowType(r *records.Record, s RecordSettings) *rowType {
 		if slices.Contains(t.names, label) {
 			f.Mistakef("column", "another column is named %q", label)
 		} else if !f.IsPadding() {
-			labels, t.labelled = append(labels, udr.Field{Name: label, Type: udr.StringType, Optional: f.Optional}), append(t.labelled, f)
+			labels, t.labelled = append(labels, udr.Field{Name: label, Type: udr.StringType, Optional: f.Optional || entry.Value.Otherwise != nil}), append(t.labelled, f)
+			t.aliases[label] = entry.Value.Aliases
 		}
 		t.names, t.allText = append(t.names, label), t.allText && f.Type == udr.StringType
 	}
 	t.label(labels)
+	for cell, entry := range s.Fields {
+		if otherwise := entry.Value.Otherwise; otherwise != nil {
+			t.derive(r.Fields[cell], *otherwise)
+		}
+	}
 	positions := r.Within("positions")
 	t.full = arrange(r.Fields)
 	t.full.inOrder = t.full.compileRules(positions, s.Positions.CellRules)
@@ -129,6 +140,11 @@ func (t *rowType) arrangeByName(layout *Layout) *arrangement {
 	a := &arrangement{width: layout.Width()}
 	for _, column := range layout.columns {
 		a.fields = append(a.fields, placed{t.labelled[column.field], column.cell})
+	}
+	for _, d := range t.derived {
+		if !slices.ContainsFunc(a.fields, func(f placed) bool { return f.Field == d.Field }) {
+			a.derived = append(a.derived, d)
+		}
 	}
 	return a
 }

@@ -44,6 +44,7 @@ func (s *syntax) newOpener(options format.ReadOptions) (records.Opener, error) {
 	}
 	return func(in records.Input) (records.Source, error) {
 		rows, err := dialect.Open(in.Stream, in.Resume)
+		rows.keepHabitsIn(in.Habits)
 		opened := &source{Rows: rows, syntax: s, in: in, columns: columns}
 		if err == nil {
 			err = opened.recallNames()
@@ -56,6 +57,11 @@ func (s *source) Next(candidates []*records.Record) (_ *records.Record, fault, e
 	for {
 		if err := s.Rows.Next(); err != nil {
 			return nil, nil, s.checkNamesFound(err)
+		}
+		if !s.state.Settled {
+			if err := s.findStart(candidates); err != nil {
+				return nil, nil, err
+			}
 		}
 		if s.cells, fault, err = s.split(); err != nil {
 			return nil, nil, err
@@ -76,6 +82,40 @@ func (s *source) Next(candidates []*records.Record) (_ *records.Record, fault, e
 		}
 		return nil, fmt.Errorf("%w%s", fault, s.separatorHint(len(s.cells)+1)), nil
 	}
+}
+
+// findStart takes the separator that the present row shows, or else passes over a title.
+func (s *source) findStart(candidates []*records.Record) error {
+	s.ChooseSeparator(func(cells []string) bool {
+		s.cells = cells
+		return s.fits(s.identify(candidates, true))
+	})
+	if s.state.Settled || s.Begun() || s.named == nil || len(s.types) > 1 || s.ColumnNames == namesSearch {
+		return nil
+	}
+	return s.FindHeader(s.named.match)
+}
+
+// fits reports whether the present cells are a row of a type, as far as their number and keys show.
+func (s *source) fits(t *rowType) bool {
+	switch {
+	case t == nil:
+		return false
+	case len(t.keys) > 0:
+		return len(s.cells) > 1 || t.full.width == 1
+	case t != s.named:
+		return len(s.cells) >= t.fewest()
+	case s.isNames():
+		return true
+	case s.awaitsNames():
+		return false
+	case s.byName != nil:
+		return len(s.cells) == s.byName.width
+	case s.Ragged:
+		return s.mayBeRagged(t.full.fields, 0, t.full.width)
+	}
+	isTitle := len(s.cells) > 2 && filled(s.cells[1:]) == 0
+	return t.fewest() <= len(s.cells) && len(s.cells) <= t.full.width && !isTitle
 }
 
 func (s *source) split() (cells []string, fault, err error) {
@@ -163,7 +203,11 @@ func (s *source) fill(row *udr.Record, a *arrangement) error {
 	if len(s.cells) != a.width && !s.mayBeRagged(a.fields, 0, a.width) {
 		return s.widthFault(a.width, len(s.cells))
 	}
-	return s.put(row, a.fields, 0)
+	fault := s.put(row, a.fields, 0)
+	for i := 0; i < len(a.derived) && fault == nil; i++ {
+		fault = a.derived[i].put(row)
+	}
+	return fault
 }
 
 // put sets the fields, whose cells lie further right by shift.

@@ -5,6 +5,7 @@ package fixed
 import (
 	"cmp"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
@@ -86,7 +87,11 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	for _, entry := range d.Records {
 		s.types = append(s.types, d.compileRow(file.Add(entry.Key, entry.Value.RecordSettings), entry.Value))
 	}
-	return file.Format(records.Syntax{Extension: "txt", NewOpener: s.newOpener, NewWriter: s.newWriter})
+	goal := compression.Text
+	if d.Length > 0 {
+		goal = compression.Records
+	}
+	return file.Format(records.Syntax{Extension: "txt", Goal: goal, NewOpener: s.newOpener, NewWriter: s.newWriter})
 }
 
 func (d *Definition) compileRow(r *records.Record, s RecordSettings) (t rowType) {

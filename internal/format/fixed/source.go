@@ -52,7 +52,8 @@ func (s *syntax) nextBlock(cursor *records.ByteCursor) (string, error) {
 		if !s.charset.IsEBCDIC() && strings.Contains(row, "\n") {
 			return "", cursor.Fail(errors.New("the file has line ends; remove length from the format"))
 		}
-		if s.framing.Ignores == nil || !s.framing.Ignores(row) {
+		isHole := strings.TrimLeft(row, "\x00") == "" // as is left where a file was truncated under its writer
+		if !isHole && (s.framing.Ignores == nil || !s.framing.Ignores(row)) {
 			return row, nil
 		}
 		cursor.In.Advance(s.length)

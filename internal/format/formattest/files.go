@@ -64,7 +64,7 @@ func Records(t T, f format.Format, source string) (records []*udr.Record) {
 
 // Write returns the file of some records, with the given sequence number, or the first error.
 func Write(f format.Format, sequence int64, records ...*udr.Record) (string, error) {
-	encoder, err := f.NewEncoder(records[0].Type(), format.WriteOptions{})
+	encoder, err := f.NewEncoder(records[0].Type(), format.WriteOptions{EscapeFormulas: new(false)})
 	if err != nil {
 		return "", err
 	}
@@ -111,8 +111,8 @@ func Amounts(limit int64, places uint8) *rapid.Generator[udr.Value] {
 	})
 }
 
-// Seconds draws whole seconds from 1970 to 2033.
-var Seconds = rapid.Map(rapid.Int64Range(1, 2e9), func(n int64) udr.Value { return udr.TimeValue(time.Unix(n, 0)) })
+// Seconds draws whole seconds from 1973 to 2033.
+var Seconds = rapid.Map(rapid.Int64Range(1e8, 2e9), func(n int64) udr.Value { return udr.TimeValue(time.Unix(n, 0)) })
 
 // CheckOwnRoundTrip is [CheckRoundTrip] for the main type of a format that has its own.
 func CheckOwnRoundTrip(t *testing.T, f format.Format, drawn Drawn) {

@@ -132,7 +132,7 @@ func DrawCuts(t *rapid.T, source string) []int {
 // CheckRoundTrip draws records of type typ, and checks that f reads back what it
 // writes, wherever the source is cut.
 func CheckRoundTrip(t *rapid.T, f format.Format, typ *udr.Type, separator string) {
-	encoder := Must(f.NewEncoder(typ, format.WriteOptions{Separator: separator}))
+	encoder := Must(f.NewEncoder(typ, format.WriteOptions{Separator: separator, EscapeFormulas: new(false)}))
 	written := make([]*udr.Record, rapid.IntRange(1, 4).Draw(t, "records"))
 	source := Must(encoder.Begin(nil))
 	for i := range written {

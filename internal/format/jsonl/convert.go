@@ -43,7 +43,13 @@ func (c *converter) fill(record *udr.Record, object tree) error {
 		if fields[i].Optional && c.isEmpty(fields[i].Type, member[0]) {
 			continue
 		}
-		value, err := c.convert(fields[i].Type, member)
+		var value udr.Value
+		var err error
+		if n := member[0]; fields[i].Type == udr.TimeType && n.kind == kindString && base == 0 {
+			value, err = c.values.ParseField(i, udr.TimeType, n.text)
+		} else {
+			value, err = c.convert(fields[i].Type, member)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", fields[i].Name, err)
 		}
@@ -78,7 +84,7 @@ func (c *converter) isEmpty(t *udr.Type, n node) bool {
 
 func (c *converter) convert(t *udr.Type, value tree) (udr.Value, error) {
 	switch n, want := value[0], t.Kind(); {
-	case n.kind == kindString && scalar.Fits(t), n.kind == kindBool && want == udr.KindBool:
+	case n.kind == kindString && scalar.Fits(t), n.kind == kindBool && want == udr.KindBool, n.kind == kindNumber && want == udr.KindTime:
 		return c.values.Parse(t, n.text)
 	case n.kind == kindNumber && isNumber(t):
 		return scalar.ParseLiteral(t, n.text)

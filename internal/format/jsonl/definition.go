@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
@@ -52,9 +53,9 @@ type syntax struct {
 func (d *Definition) Compile(name string) (format.Format, error) {
 	file := records.NewFile(name, d.FileSettings)
 	s := &syntax{name: name, document: d.Each != "", framing: file.Lines(d.LineSettings, charset.Charset{}), keys: map[*records.Group]*records.Keys{}}
-	extension := "jsonl"
+	extension, goal := "jsonl", compression.Objects
 	if s.document {
-		extension, s.path = "json", strings.FieldsFunc(d.Each, func(c rune) bool { return c == '.' })
+		extension, goal, s.path = "json", compression.Text, strings.FieldsFunc(d.Each, func(c rune) bool { return c == '.' })
 		if d.SkipLines != 0 || len(d.Ignore) > 0 {
 			file.Mistakef("each", "a document is not read by lines; remove each, or else skip_lines and ignore")
 		}
@@ -62,7 +63,7 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	for _, entry := range d.Records {
 		s.compileGroup(&file.Add(entry.Key, entry.Value.RecordSettings).Group, entry.Value.Fields)
 	}
-	return file.Format(records.Syntax{Extension: extension, NewOpener: s.newOpener, NewWriter: s.newWriter})
+	return file.Format(records.Syntax{Extension: extension, Goal: goal, NewOpener: s.newOpener, NewWriter: s.newWriter})
 }
 
 func (s *syntax) compileGroup(g *records.Group, fields settings.Map[FieldSettings]) {

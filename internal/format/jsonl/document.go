@@ -165,7 +165,7 @@ func (d *document) pass(c byte) (atElement bool, err error) {
 		return false, d.noArray()
 	case (c == ',' || c == '}') && depth == w.Matched && depth > 0:
 		w.Matched--
-	case depth == 0 && !isSpace(c) && c != '{' && c != '[' && strings.IndexByte(lines.ByteOrderMark, c) < 0:
+	case depth == 0 && !isSpace(c) && c != 0 && c != '{' && c != '[' && strings.IndexByte(lines.ByteOrderMark, c) < 0:
 		return false, errors.New("expected a JSON document")
 	}
 	return false, w.step(c)

@@ -6,15 +6,17 @@ package jsonl
 import (
 	"errors"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // Format is JSON Lines. With no type, each record has the type that its line shows.
-var Format = format.Format{Name: "jsonl", Extension: "jsonl", NewDecoder: newDecoder, NewEncoder: newEncoder}
+var Format = format.Format{Name: "jsonl", Extension: "jsonl", Goal: compression.Objects, NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 type decoder struct {
 	typ       *udr.Type
@@ -35,18 +37,25 @@ func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error)
 func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
-	var state lines.State
-	err := lines.Restore(resume, &state)
-	return &reader{
-		typ:       d.typ,
-		lines:     lines.NewReader(in, d.skipLines, state),
-		converter: converter{values: d.values, inferred: d.typ == nil, asText: d.asText},
-		err:       err,
-	}
+	r := &reader{typ: d.typ}
+	r.err = lines.Restore(resume, &r.state)
+	r.lines = lines.NewReader(in, d.skipLines, r.state.State)
+	r.converter = converter{values: d.values.Within(&r.state.Habits), inferred: d.typ == nil, asText: d.asText}
+	return r
+}
+
+// Zone implements [format.Zoned].
+func (d *decoder) Zone() *localtime.Zone { return d.values.Zone() }
+
+// state is the stored form of a reader.
+type state struct {
+	lines.State
+	Habits scalar.Habits `json:"habits,omitzero"`
 }
 
 type reader struct {
 	typ       *udr.Type
+	state     state
 	lines     *lines.Reader
 	scanner   scanner
 	inferrer  inferrer
@@ -54,7 +63,10 @@ type reader struct {
 	err       error // why the reader cannot start
 }
 
-func (r *reader) Resume() []byte { return lines.Save(r.lines.State) }
+func (r *reader) Resume() []byte {
+	r.state.State = r.lines.State
+	return lines.Save(r.state)
+}
 
 func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
 	if r.err != nil {

@@ -5,6 +5,7 @@ package keyvalue
 import (
 	"strings"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/records"
@@ -71,7 +72,7 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	for _, entry := range d.Records {
 		s.types = append(s.types, d.compileBlock(file.Add(entry.Key, entry.Value.RecordSettings), entry.Value))
 	}
-	return file.Format(records.Syntax{Extension: "txt", NewOpener: s.newOpener, NewWriter: s.newWriter})
+	return file.Format(records.Syntax{Extension: "txt", Goal: compression.Text, NewOpener: s.newOpener, NewWriter: s.newWriter})
 }
 
 func (d *Definition) compileBlock(r *records.Record, s RecordSettings) *blockType {

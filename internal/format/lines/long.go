@@ -9,6 +9,10 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
+// maxOverlong is the most bytes of overlong lines that a batch sends to ECS, since a small
+// compressed file can hold any amount of them. With more, the file itself goes there.
+const maxOverlong = 20 << 20
+
 func (r *Reader) refuseLongLine() error {
 	return r.badRecord(format.CodeTooLong, errTooLong, &longLine{reader: r})
 }
@@ -22,6 +26,10 @@ type longLine struct {
 func (l *longLine) Read(p []byte) (int, error) {
 	in := l.reader.in
 	if l.ended {
+		return 0, io.EOF
+	}
+	if l.reader.overlong > maxOverlong {
+		l.reader.State.TornLine = in.Line()
 		return 0, io.EOF
 	}
 	if in.Window() == "" {
@@ -38,5 +46,6 @@ func (l *longLine) Read(p []byte) (int, error) {
 		piece, l.ended = piece[:i+1], true
 	}
 	in.Advance(len(piece))
+	l.reader.overlong += len(piece)
 	return copy(p, piece), nil
 }

@@ -1,5 +1,5 @@
 // Package lines frames the records of text formats. It deals with line ends, byte
-// order marks, blank lines, the size limit and sources that are still growing,
+// order marks, blank lines, holes, the size limit and sources that are still growing,
 // and knows nothing of what a line means.
 package lines
 
@@ -47,6 +47,8 @@ type Reader struct {
 	usualSize int // the same if that line is a usual one, or else 0
 	// known is where a line starts. Mostly that is the present one, which spares the stream a count.
 	known place
+	// overlong counts the bytes that have been refused for their length.
+	overlong int
 }
 
 type place struct{ offset, line int64 }
@@ -68,9 +70,13 @@ func CheckOptions(options format.ReadOptions) error {
 // are those of [agent.RecordReader.Read].
 func (r *Reader) Next() (string, error) {
 	for {
-		if text := r.usual(); text != "" {
+		if text := r.usual(); text != "" && r.overlong <= maxOverlong {
 			return text, nil
 		}
+		if r.overlong > maxOverlong {
+			return "", r.Fail(fmt.Errorf("lines of over %d MiB come to more than the limit of %d MiB; see that the file has line ends, and is of this format", MaxRecord>>20, maxOverlong>>20))
+		}
+		r.passHole()
 		size, err := r.lineEnd(0)
 		if err != nil && !errors.Is(err, errTooLong) {
 			return "", endOfInput(err)
@@ -91,6 +97,17 @@ func (r *Reader) Next() (string, error) {
 			r.Skip()
 		default:
 			return text, nil
+		}
+	}
+}
+
+// passHole consumes the NUL bytes that are left where a file was truncated under a writer that does not append.
+func (r *Reader) passHole() {
+	for r.in.Window() != "" || r.in.Fill() == nil {
+		window := r.in.Window()
+		rest := strings.TrimLeft(window, "\x00")
+		if r.in.Advance(len(window) - len(rest)); rest != "" {
+			return
 		}
 	}
 }
@@ -171,6 +188,9 @@ func (r *Reader) here() place {
 
 // Refuse consumes the present record, and returns it as a [*agent.BadRecord].
 func (r *Reader) Refuse(cause error) error {
+	if errors.Is(cause, format.ErrInconsistent) {
+		return r.Fail(cause)
+	}
 	bad := r.badRecord(format.CodeBadRecord, cause, strings.NewReader(r.in.Window()[:r.size]))
 	r.Skip()
 	return bad
@@ -181,18 +201,20 @@ func (r *Reader) Fail(cause error) error {
 	return &format.SourceError{Line: r.in.Line(), Message: cause.Error()}
 }
 
-// Ahead returns the present line's number, and up to n lines from it on, to
-// help explain a fault.
-func (r *Reader) Ahead(n int) (first int64, ahead []string) {
+// Ahead returns up to n lines from the present one on, and whether fewer only because more may yet be written.
+func (r *Reader) Ahead(n int) (ahead []string, unfinished bool) {
 	for from := 0; len(ahead) < n; {
 		end, err := r.lineEnd(from)
 		if err != nil {
-			break
+			return ahead, errors.Is(err, agent.ErrUnfinished)
 		}
 		ahead, from = append(ahead, trim(r.in.Window()[from:end])), end
 	}
-	return r.in.Line(), ahead
+	return ahead, false
 }
+
+// Line returns the number of the present line.
+func (r *Reader) Line() int64 { return r.in.Line() }
 
 // IsBlank reports whether text holds nothing but white space and the separator.
 func IsBlank[Text string | []byte](text Text, separator byte) bool {

@@ -60,6 +60,23 @@ func TestAnOverlongLineIsNotHeldInMemory(t *testing.T) {
 	}
 }
 
+func TestOverlongLinesBeyondTheLimitFailTheSource(t *testing.T) {
+	for _, source := range []string{strings.Repeat("x", 30<<20), strings.Repeat(strings.Repeat("x", 3<<20)+"\n", 10)} {
+		got := formattest.Read(decoder(t, 0), source)
+		kept := 0
+		for _, outcome := range got {
+			kept += len(outcome.Bytes)
+		}
+		if formattest.Expect(t, got[len(got)-1:], "failed: …more than the limit of 20 MiB…"); kept > 21<<20 {
+			t.Errorf("kept %d bytes", kept)
+		}
+	}
+}
+
+func TestAHoleOfAnySizeIsPassedOver(t *testing.T) {
+	formattest.Expect(t, formattest.Read(decoder(t, 0), strings.Repeat("\x00", 30<<20)+`{"a":1}`), "1: Object{a: 1}")
+}
+
 func TestTheLateEndOfAnOverlongLineIsNoRecord(t *testing.T) {
 	start := strings.Repeat("x", lines.MaxRecord+5)
 	got := formattest.ReadGrowing(t, decoder(t, 0), start+`{"a":1}`+"\n"+`{"b":2}`, len(start))

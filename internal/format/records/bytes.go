@@ -52,6 +52,9 @@ func (c *ByteCursor) Accept(decoded *udr.Record) *udr.Record {
 
 // Refuse implements [Cursor].
 func (c *ByteCursor) Refuse(cause error) error {
+	if errors.Is(cause, format.ErrInconsistent) {
+		return c.Fail(cause)
+	}
 	bad := &agent.BadRecord{
 		Code: format.CodeBadRecord, Message: cause.Error(),
 		Line: c.line(), Offset: c.In.Offset(), Bytes: strings.NewReader(c.In.Window()[:c.Size]),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -27,6 +28,7 @@ type Field struct {
 	emptyIsAbsent bool
 	unusual       bool // it has more to its spelling than a type, rules and a time layout
 	layout        int  // among the file's time layouts
+	number        int  // among the file's fields
 	rules         []Rule
 	absent        []string
 	values        []udr.Value
@@ -74,12 +76,17 @@ func (f *Field) compileSpelling(file *File) {
 		f.rules = append(f.rules, f.Rule("refuse."+strconv.Itoa(i), rule, false))
 	}
 	if s.TimeLayout != "" {
-		_, err := scalar.NewParser(format.ReadOptions{TimeLayout: s.TimeLayout})
-		f.Note(err)
+		_, err := scalar.NewParser(format.ReadOptions{TimeLayout: s.TimeLayout, Timezone: file.settings.Timezone})
+		for _, mistake := range settings.Mistakes(err) {
+			if mistake.Setting == "time_layout" {
+				f.Note(&mistake)
+			}
+		}
 		f.layout, file.layouts = len(file.layouts), append(file.layouts, s.TimeLayout)
 	}
 	f.unusual = len(f.absent) > 0 || s.ImpliedPoint || f.IsKey() || f.IsPadding()
 	f.Verbatim = f.Type == udr.StringType && !f.emptyIsAbsent && !f.unusual && len(f.rules) == 0
+	f.number = len(file.fields)
 	file.fields = append(file.fields, f)
 }
 

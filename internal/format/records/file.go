@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/pattern"
 	"github.com/weir/weir/internal/format/scalar"
@@ -105,8 +106,9 @@ func (file *File) find(at Place, setting, name string) *Record {
 
 // finish checks the record types against each other, and returns all the mistakes.
 func (file *File) finish() error {
-	values, err := file.newValues(format.ReadOptions{})
+	_, err := scalar.NewParser(file.spelling())
 	if file.Note(err); len(file.mistakes) == 0 {
+		values, _ := file.newValues(format.ReadOptions{}) // each layout has been checked
 		for _, f := range file.fields {
 			f.compileConstants(values)
 		}
@@ -131,6 +133,9 @@ func (file *File) assignRole(r *Record) {
 			r.Mistakef("role", "%s is the %s already; a row that starts a group is a parent, and a trailer names its parent in of", (*holder).Name, role)
 		}
 		*holder = r
+	}
+	if r.settings.Optional && (r.Role != Header || len(r.Keys) == 0) {
+		r.Mistakef("optional", "only a header that has a field with a value can be optional")
 	}
 	switch {
 	case r.Role != Trailer && r.settings.Of != "":
@@ -212,6 +217,8 @@ func (file *File) routeOf(r *Record) string {
 type Syntax struct {
 	// Extension is that of written files, unless the definition names another.
 	Extension string
+	// Goal is as in [format.Format].
+	Goal compression.Goal
 	// NewOpener and NewWriter return the mistakes in the options, beside those that spell values.
 	NewOpener func(format.ReadOptions) (Opener, error)
 	NewWriter func(format.WriteOptions) (Writer, error)
@@ -223,7 +230,7 @@ func (file *File) Format(syntax Syntax) (format.Format, error) {
 		return format.Format{}, err
 	}
 	return format.Format{
-		Name: file.name, Extension: cmp.Or(file.settings.Extension, syntax.Extension),
+		Name: file.name, Extension: cmp.Or(file.settings.Extension, syntax.Extension), Goal: syntax.Goal,
 		NewDecoder: func(t *udr.Type, options format.ReadOptions) (format.Decoder, error) {
 			return file.newDecoder(syntax, t, options)
 		},

@@ -34,7 +34,7 @@ func (o *outline) admit(r *Record) error {
 	case r.Role == Header && o.begun:
 		return o.checkEnded("another " + r.Name + " row")
 	case r.Role == Header:
-	case !o.begun && file.header != nil:
+	case !o.begun && file.header != nil && !file.header.settings.Optional:
 		return fmt.Errorf("expected the header %s but found %s", file.header.Name, r.Name)
 	case o.ended:
 		return fmt.Errorf("%s follows the trailer", r.Name)
@@ -80,6 +80,9 @@ func (o *outline) checkGroupsEnded(parents []*Record, follows string) error {
 func (o *outline) carry(r *Record, row *udr.Record) (missing *Record) {
 	for _, field := range r.carried {
 		from := o.latest[field.from.Number]
+		if from == nil && field.from.settings.Optional {
+			continue
+		}
 		if from == nil {
 			return field.from
 		}

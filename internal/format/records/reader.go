@@ -9,6 +9,8 @@ import (
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/lines"
+	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -21,6 +23,7 @@ type Input struct {
 	// Alone means that the stream is the bytes of one bad record, and Resume is from just after it.
 	Alone  bool
 	Values *Values
+	Habits *scalar.Habits
 }
 
 // Opener starts to read. The source can say where to resume even if there is an error.
@@ -98,13 +101,16 @@ func (d *decoder) Routes() []format.Route {
 	return routes
 }
 
+// Zone implements [format.Zoned].
+func (d *decoder) Zone() *localtime.Zone { return d.values.parsers[0].Zone() }
+
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	r := &reader{in: in, outline: newOutline(d.file), framing: d.framing}
 	r.framed = d.file.header != nil || d.file.trailer != nil || d.file.nested
 	stateErr := lines.Restore(resume, &r.state)
 	r.alone = r.state.Refused > 0 && r.state.RefusedAt == in.Offset()
 	var openErr error
-	r.source, openErr = d.open(Input{in, r.state.Source, r.alone, d.values.clone()})
+	r.source, openErr = d.open(Input{in, r.state.Source, r.alone, d.values.within(&r.state.Habits), &r.state.Habits})
 	r.err = cmp.Or(stateErr, r.outline.restore(r.state), openErr)
 	return r
 }
@@ -120,6 +126,14 @@ type reader struct {
 	framed  bool
 	framing bool
 	err     error // why the reader cannot start
+}
+
+// Separator implements [format.Separated]. It returns 0 if the rows have none.
+func (r *reader) Separator() byte {
+	if separated, is := r.source.(format.Separated); is {
+		return separated.Separator()
+	}
+	return 0
 }
 
 func (r *reader) Resume() []byte {

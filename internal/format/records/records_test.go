@@ -196,7 +196,7 @@ func TestEveryMistakeInADefinitionIsNamed(t *testing.T) {
 		"records: {R: {fields: {a: {type: int, value: x}}}}":                `"x" is not a whole number`,
 		"records: {R: {fields: {a: {type: int, absent: x}}}}":               "absent is only for an optional single value…",
 		"records: {R: {fields: {a: {type: decimal, implied_point: true}}}}": "implied_point is only for a decimal with its places…",
-		"records: {R: {fields: {a: {type: time, time_layout: YYYY}}}}":      `"YYYY" lacks a year…`,
+		"records: {R: {fields: {a: {type: time, time_layout: YYYY}}}}":      `"YYYY" has YYYY, which means nothing in a layout…`,
 		"records: {R: {fields: {a: {match: '('}}}}":                         "error parsing regexp: missing closing )…",
 		"records: {R: {fields: {a: {type: int, counts: R}}}}":               "only a trailer has counts and sums…",
 		"records: {R: {fields: {a: {type: int, fill: sequence}}}}":          "only the header and the trailer of a file can hold…",

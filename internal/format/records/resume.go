@@ -18,6 +18,7 @@ type state struct {
 	// Latest has the fields of the rows in force, as bytes because they need not be UTF-8.
 	Latest map[string]map[string][]byte `json:"latest,omitempty"`
 	Totals map[string]udr.Decimal       `json:"totals,omitempty"`
+	Habits scalar.Habits                `json:"habits,omitzero"`
 	// Refused counts the bad records.
 	Refused int64 `json:"refused,omitempty"`
 	// RefusedAt is the offset of the last. A reader that starts there reads it alone.

@@ -7,8 +7,8 @@ import "github.com/weir/weir/internal/settings"
 
 // FileSettings are the settings at the top of every kind of format file.
 type FileSettings struct {
-	DecimalMark string   `yaml:"decimal_mark" doc:"The character before a number's fraction: a point unless set."`
-	TimeLayout  string   `yaml:"time_layout" doc:"How times are spelled: Go's reference time, unix, unix_ms or unix_us. ISO 8601 unless set."`
+	DecimalMark string   `yaml:"decimal_mark" doc:"The character before a number's fraction: as the file shows unless set."`
+	TimeLayout  string   `yaml:"time_layout" doc:"How times are spelled: Go's reference time, unix, unix_ms, unix_us or unix_ns. Any evident way unless set."`
 	Timezone    string   `yaml:"timezone" doc:"The zone of times that name none: UTC unless set."`
 	Absent      []string `yaml:"absent" doc:"What an optional field holds, beside nothing, when it has no value. The first is written."`
 	Extension   string   `yaml:"extension" doc:"The ending of the names of written files."`
@@ -27,10 +27,11 @@ const (
 
 // RecordSettings are the settings of every kind's record types.
 type RecordSettings struct {
-	Role  Role                   `yaml:"role" default:"data" enum:"data,header,parent,trailer" doc:"Data rows are records. A header starts the file, a parent starts a group of rows, and a trailer ends either."`
-	Of    string                 `yaml:"of" doc:"The parent whose group this trailer ends, if it does not end the file."`
-	Route string                 `yaml:"route" doc:"The route by which the records leave: the type's name unless set. The first type of data takes the main route."`
-	Carry settings.Map[[]string] `yaml:"carry" doc:"The fields to take from the latest row of other record types, which are defined above."`
+	Role     Role                   `yaml:"role" default:"data" enum:"data,header,parent,trailer" doc:"Data rows are records. A header starts the file, a parent starts a group of rows, and a trailer ends either."`
+	Optional bool                   `yaml:"optional" doc:"A file may lack this header. What is carried from it is then empty."`
+	Of       string                 `yaml:"of" doc:"The parent whose group this trailer ends, if it does not end the file."`
+	Route    string                 `yaml:"route" doc:"The route by which the records leave: the type's name unless set. The first type of data takes the main route."`
+	Carry    settings.Map[[]string] `yaml:"carry" doc:"The fields to take from the latest row of other record types, which are defined above."`
 }
 
 // FieldSettings are the settings of every kind's fields.

@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,19 +19,30 @@ type Values struct {
 	parsers []scalar.Parser // for each of the file's time layouts
 }
 
-func (file *File) newValues(options format.ReadOptions) (*Values, error) {
+func (file *File) spelling() format.ReadOptions {
 	s := file.settings
-	options = options.Over(format.ReadOptions{DecimalMark: s.DecimalMark, TimeLayout: s.TimeLayout, Timezone: s.Timezone})
+	return format.ReadOptions{DecimalMark: s.DecimalMark, TimeLayout: s.TimeLayout, Timezone: s.Timezone}
+}
+
+func (file *File) newValues(options format.ReadOptions) (*Values, error) {
+	options = options.Over(file.spelling())
 	first, err := scalar.NewParser(options)
 	v := &Values{[]scalar.Parser{first}}
 	for _, options.TimeLayout = range file.layouts[1:] {
-		parser, _ := scalar.NewParser(options) // each mistake is the first's, or a field's
-		v.parsers = append(v.parsers, parser)
+		parser, mistake := scalar.NewParser(options)
+		v.parsers, err = append(v.parsers, parser), cmp.Or(err, mistake)
 	}
 	return v, err
 }
 
-func (v *Values) clone() *Values { return &Values{slices.Clone(v.parsers)} }
+// within returns the values of one source.
+func (v *Values) within(habits *scalar.Habits) *Values {
+	own := new(Values)
+	for i := range v.parsers {
+		own.parsers = append(own.parsers, v.parsers[i].Within(habits))
+	}
+	return own
+}
 
 // Put sets a field of r from its text. The error names the field.
 func (v *Values) Put(r *udr.Record, f *Field, text string) error {
@@ -43,7 +55,7 @@ func (v *Values) Put(r *udr.Record, f *Field, text string) error {
 			return nil
 		}
 	default:
-		if value, err := v.parsers[f.layout].Parse(f.Type, text); err == nil {
+		if value, err := v.parsers[f.layout].ParseField(f.number, f.Type, text); err == nil {
 			r.Put(f.Index, value)
 			return nil
 		}
@@ -67,7 +79,7 @@ func (v *Values) Parse(f *Field, text string) (udr.Value, error) {
 		return udr.Value{}, err
 	}
 	if !f.unusual {
-		return v.parsers[f.layout].Parse(f.Item, text)
+		return v.parsers[f.layout].ParseField(f.number, f.Item, text)
 	}
 	value, err := v.parseUnusual(f, text)
 	if err == nil {
@@ -104,7 +116,7 @@ func (v *Values) Selects(key *Field, text string) bool {
 
 func (v *Values) parseUnusual(f *Field, text string) (udr.Value, error) {
 	if !f.settings.ImpliedPoint {
-		return v.parsers[f.layout].Parse(f.Item, text)
+		return v.parsers[f.layout].ParseField(f.number, f.Item, text)
 	}
 	number := strings.TrimSpace(text)
 	digits := strings.TrimLeft(number, "+-")

@@ -27,6 +27,7 @@ type field struct {
 	item   *udr.Type
 	nested *shape
 	layout int // in the plan's layouts
+	number int // among the plan's fields
 
 	// path is as it was written. It starts from the ancestor from, if that is set.
 	path  string
@@ -46,6 +47,7 @@ func (f *field) carriedPath() xmlpush.Path { return slices.Concat(xmlpush.Path{*
 type compiler struct {
 	*plan
 	mistakes []error
+	numbered int
 }
 
 func (c *compiler) refuse(setting, format string, args ...any) {
@@ -57,7 +59,8 @@ func (c *compiler) shape(setting, name string, written settings.Map[Field], oute
 	var fields []udr.Field
 	for _, entry := range written {
 		setting := setting + "." + entry.Key
-		f := &field{Field: udr.Field{Name: entry.Key}}
+		f := &field{Field: udr.Field{Name: entry.Key}, number: c.numbered}
+		c.numbered++
 		c.setType(setting, name, f, entry.Value)
 		c.setPath(setting, f, entry.Value)
 		if entry.Value.From != "" {
@@ -97,8 +100,12 @@ func (c *compiler) setType(setting, owner string, f *field, written Field) {
 	case f.nested == nil && len(written.Fields) > 0 && err == nil:
 		c.refuse(setting+".fields", "only a record has fields; set type to record or list(record)")
 	}
-	if _, err := scalar.NewParser(format.ReadOptions{TimeLayout: written.TimeLayout}); err != nil {
-		c.refuse(setting+".time_layout", "%s", settings.Mistakes(err)[0].Message)
+	if _, err := scalar.NewParser(format.ReadOptions{TimeLayout: written.TimeLayout, Timezone: c.spelling.Timezone}); err != nil {
+		for _, mistake := range settings.Mistakes(err) {
+			if mistake.Setting == "time_layout" {
+				c.refuse(setting+".time_layout", "%s", mistake.Message)
+			}
+		}
 	}
 	f.layout = c.layoutIndex(written.TimeLayout)
 }

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/format/xmlpush"
+	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -28,10 +28,14 @@ func (p *plan) newDecoder(t *udr.Type, options format.ReadOptions) (format.Decod
 
 func (d decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 
+// Zone implements [format.Zoned].
+func (d decoder) Zone() *localtime.Zone { return d.parsers[0].Zone() }
+
 // state is what a reader stores in order to go on.
 type state struct {
 	Document json.RawMessage `json:"document"`
 	Kept     []keptText      `json:"kept,omitempty"`
+	Habits   scalar.Habits   `json:"habits,omitzero"`
 	// RecordsEnd is the offset after the latest record, or 0.
 	RecordsEnd int64 `json:"records_end,omitempty"`
 }
@@ -50,7 +54,10 @@ type reader struct {
 }
 
 func (d decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
-	r := &reader{decoder: decoder{d.plan, slices.Clone(d.parsers)}, in: in}
+	r := &reader{decoder: decoder{plan: d.plan}, in: in}
+	for i := range d.parsers {
+		r.parsers = append(r.parsers, d.parsers[i].Within(&r.Habits))
+	}
 	r.document = xmlpush.NewReader(in, r)
 	r.document.Want(d.record)
 	for _, f := range d.fields {
@@ -100,7 +107,9 @@ func (r *reader) Push(e *xmlpush.Element) (err error) {
 	if inner := findWithin(e, r.record); inner != nil {
 		return r.refuse(e, fmt.Errorf("it holds another %s, on line %d; to make only one of them a record, name its parent in record", inner.Name, inner.Line()))
 	}
-	if r.made, err = r.build(r.shape, e); err != nil {
+	if r.made, err = r.build(r.shape, e); errors.Is(err, format.ErrInconsistent) {
+		return &format.SourceError{Line: e.Line(), Offset: e.Offset, Message: err.Error()}
+	} else if err != nil {
 		return r.refuse(e, err)
 	}
 	r.RecordsEnd, r.made.Origin = r.in.Offset(), udr.Origin{Line: e.Line(), Offset: e.Offset}

@@ -93,7 +93,7 @@ func (r *reader) item(f *field, one occurrence) (v udr.Value, err error) {
 	}
 	if f.hasStructure(one) {
 		err = errStructure
-	} else if v, err = r.parsers[f.layout].Parse(f.item, one.text); err == nil {
+	} else if v, err = r.parsers[f.layout].ParseField(f.number, f.item, one.text); err == nil {
 		return v, nil
 	}
 	if one.element == nil {
