@@ -126,9 +126,10 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 		p.idle = fmt.Sprintf("%s is waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
 	}
 	for _, batch := range open {
+		archive, _ := pickup.SplitName(batch.Source.Name)
 		if batch.Collector != p.agent.Name || p.scanErr != nil ||
 			slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Key == batch.Source.Key }) ||
-			slices.ContainsFunc(scan.Waiting, func(w agent.Wait) bool { return w.Name == batch.Source.Name }) {
+			slices.ContainsFunc(scan.Waiting, func(w agent.Wait) bool { return w.Name == batch.Source.Name || w.Name == archive }) {
 			continue
 		}
 		abandoned, err := p.courier.Abandon(ctx, batch)
