@@ -23,7 +23,7 @@ func (p *Parser) parseNumber(t *udr.Type, text string) (udr.Value, error) {
 	mayBeGrouped := len(n.fraction) == 3 && n.exponent == 0 && len(n.whole) <= 3 && n.whole != "" && n.whole[0] != '0'
 	if !valid {
 		plain, ownMark := ungroup(text)
-		if n, valid = scanNumeral(plain, '.'); !valid || p.markSet && ownMark != p.mark {
+		if n, valid = scanNumeral(plain, '.'); !valid || p.markSet && ownMark != 0 && ownMark != p.mark {
 			return udr.Value{}, p.whyNoNumber(t, text)
 		}
 		text, mark, mayBeGrouped = plain, ownMark, false
@@ -61,15 +61,16 @@ func (p *Parser) noteMark(mark byte, mayBeGrouped bool) error {
 	return nil
 }
 
-// groupings are the ways to separate thousands, with the decimal mark that goes with each.
+// groupings are the ways to separate thousands, with the decimal mark that goes with each, if one does.
 var groupings = []struct {
 	pattern *regexp.Regexp
 	mark    byte
 }{
 	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:,\d{3})+)\.(\d+)$|^([+-]?[1-9]\d{0,2}(?:,\d{3}){2,})$`), '.'},
 	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:\.\d{3})+),(\d+)$`), ','},
-	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:['’\x{a0}\x{202f}]\d{3})+)\.(\d+)$`), '.'},
-	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:[ \x{a0}\x{202f}]\d{3})+),(\d+)$`), ','},
+	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:['’ \x{a0}\x{202f}]\d{3})+)\.(\d+)$`), '.'},
+	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:['’ \x{a0}\x{202f}]\d{3})+),(\d+)$`), ','},
+	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:['’\x{a0}\x{202f}]\d{3})+)()$`), 0},
 }
 
 // ungroup returns a number whose thousands separators cannot be its decimal mark without

@@ -56,6 +56,7 @@ func TestValuesAreReadByTheirMeaning(t *testing.T) {
 		{options{}, formattest.Money, "0.30000000000000004", "0.3"},
 		{options{}, udr.DecimalType, "-1,234.50", "-1234.5"},
 		{options{}, udr.IntType, "1,234,567", "1234567"},
+		{commas, udr.IntType, "1\u00a0200", "1200"},
 		{commas, udr.DecimalType, "1.234,5", "1234.5"},
 		{commas, udr.FloatType, "1\u00a0234,5", "1234.5"},
 		{options{}, udr.DurationType, "90s", "1m30s"},
