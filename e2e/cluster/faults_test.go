@@ -208,8 +208,11 @@ func TestEveryMessageDeliveredTwice(t *testing.T) {
 	servers, _ := sharedServers()
 	brokers, topics := []string{servers.Kafka.Address}, []string{j.Prefix + ".batches", j.Prefix + ".ecs", j.Prefix + ".events"}
 	reader := kafka.NewReader(kafka.ReaderConfig{Brokers: brokers, GroupID: j.Prefix + ".echo", GroupTopics: topics, MaxBytes: 8 << 20, MaxWait: 100 * time.Millisecond})
+	// The library's own transport is shared with other tests, and its list of topics can be older than these.
+	transport := new(kafka.Transport)
+	defer transport.CloseIdleConnections()
 	writer := &kafka.Writer{
-		Addr: kafka.TCP(brokers...), BatchSize: 1, BatchBytes: 8 << 20, RequiredAcks: kafka.RequireAll,
+		Addr: kafka.TCP(brokers...), Transport: transport, BatchSize: 1, BatchBytes: 8 << 20, RequiredAcks: kafka.RequireAll,
 		Balancer: kafka.BalancerFunc(func(m kafka.Message, _ ...int) int { return int(m.Headers[0].Value[0]) }),
 	}
 	var echoed sync.Map
@@ -223,6 +226,8 @@ func TestEveryMessageDeliveredTwice(t *testing.T) {
 				again := kafka.Message{Topic: m.Topic, Key: m.Key, Value: m.Value, Headers: []kafka.Header{{Key: "echo", Value: []byte{byte(m.Partition)}}}}
 				if err := writer.WriteMessages(ctx, again); err == nil {
 					echoed.Store(m.Topic, true)
+				} else if ctx.Err() == nil {
+					t.Errorf("cannot send a message of %s again: %v", m.Topic, err)
 				}
 			}
 		}
