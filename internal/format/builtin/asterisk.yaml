@@ -36,7 +36,8 @@ records:
         type: string?
         refuse:
           - *spoilt
-          - { pattern: '1\d{9}', message: has lost the number after its point; keep the column as text in a spreadsheet }
+          - pattern: '1\d{9}(,\d+)?|1(\D\d{3}){3}([.,]\d+)?'
+            message: was saved as a number, so it is no longer the call's ID; keep the column as text in a spreadsheet
       userfield: { type: string?, keep_empty: true }
       peeraccount: { type: string?, keep_empty: true }
       linkedid: { type: string?, keep_empty: true }

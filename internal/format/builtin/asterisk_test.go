@@ -76,7 +76,7 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 		"a lost first quote":   {`"acct`, `acct`, `column 1, …has a quote but does not start with one`},
 		"an open quote":        {`42",""`, `42","`, `column 18, …opens a quote that is not closed`},
 		"too few columns":      {`,"DOCUMENTATION","1780300800.42",""`, ``, `expected 16 to 21 columns but found 15…`},
-		"too many columns":     {`42",""`, `42",,,,,`, `expected 16 to 21 columns but found 22…`},
+		"too many columns":     {`42",""`, `42",,,,,x`, `expected 16 to 21 columns but found 22…`},
 		"a spreadsheet's dst":  {`"+33155500199"`, `3.31555E+10`, `dst: "3.31555E+10" is in scientific notation…`},
 		"a padded disposition": {`"ANSWERED"`, ` ANSWERED`, `disposition: " ANSWERED" has spaces round it…`},
 		"semicolons":           {usualCall, strings.ReplaceAll(usualCall, ",", ";"), `…set separator: ";"`},
@@ -138,7 +138,16 @@ func TestTheTimesThatTheCDRTableLacksFollowFromItsSeconds(t *testing.T) {
 func TestMasterCSVIsReadAsASpreadsheetSavesIt(t *testing.T) {
 	const row = ";101;02079460555;out;Desk;a;b;Dial;x,300;27/03/2026 09:12;27/03/2026 09:12;27/03/2026 09:13;37;31;ANSWERED;DOCUMENTATION;"
 	formattest.Expect(t, formattest.ReadChecked(t, builtin.Asterisk, row+"1774602724.1;\r\n"+row+"1774602724;\r\n"),
-		`1: …lastdata: "x,300", start: 2026-03-27T09:12:00Z…`, `2: BAD_RECORD: uniqueid: "1774602724" has lost the number after its point…`)
+		`1: …lastdata: "x,300", start: 2026-03-27T09:12:00Z…`, `2: BAD_RECORD: uniqueid: "1774602724" was saved as a number…`)
+}
+
+func TestSpacesAfterSeparatorsAndOneAtTheEndChangeNothing(t *testing.T) {
+	want := formattest.Records(t, builtin.Asterisk, usualCall)[0].String()
+	typed := strings.ReplaceAll(usualCall, `","`, `", "`)
+	typed = strings.Replace(typed, `,125,120,"ANSWERED"`, `, 125, 120, ANSWERED`, 1)
+	for _, source := range []string{typed, strings.Replace(usualCall, "\n", ",\n", 1)} {
+		formattest.Expect(t, formattest.ReadChecked(t, builtin.Asterisk, source+source), "1: "+want, "2: "+want)
+	}
 }
 
 func TestAHeaderThatCannotBeFollowedFailsTheSource(t *testing.T) {

@@ -44,8 +44,10 @@ type state struct {
 	// Separator is that of a sep= line, or the one that the source has shown, if that is not the dialect's.
 	Separator byte `json:"separator,omitempty"`
 	// Settled means that the separator has fitted a row.
-	Settled bool          `json:"settled,omitempty"`
-	Habits  scalar.Habits `json:"habits,omitzero"`
+	Settled bool `json:"settled,omitempty"`
+	// Padded means that the first row of a source with no header has a space after each separator.
+	Padded bool          `json:"padded,omitempty"`
+	Habits scalar.Habits `json:"habits,omitzero"`
 	// Begun means that a row has been consumed.
 	Begun bool `json:"begun,omitempty"`
 }
@@ -175,7 +177,7 @@ func (r *Rows) TakeHeader() {
 func (r *Rows) adoptPadding(header string) {
 	separator := string(r.splitter.separator)
 	padded := strings.Count(header, separator+" ")
-	r.splitter.padded = padded > 0 && padded == strings.Count(header, separator)
+	r.splitter.padded = padded > 0 && padded == strings.Count(header, separator) || r.state.Padded && header == ""
 }
 
 // RepeatsHeader reports whether the present row is a copy of the header.

@@ -13,7 +13,9 @@ import (
 const (
 	// usualSeparators are those that a source may show to be its own.
 	usualSeparators = ",;\t|"
-	longestTitle    = 50 // lines
+	// manyCells is more than could each start with a space by chance.
+	manyCells    = 8
+	longestTitle = 50 // lines
 )
 
 // isEmptyRow reports whether a line is blank by any usual separator.
@@ -50,6 +52,8 @@ func (r *Rows) ChooseSeparator(fits func(cells []string) bool) {
 	for _, separator := range r.separators() {
 		if cells := r.cut(r.text, separator); cells != nil && fits(cells) {
 			r.settle(separator)
+			r.state.Padded = len(cells) > manyCells && !r.dialect.unquoted && strings.Count(r.text, string(separator)+" ") >= len(cells)-1
+			r.splitter.padded = r.state.Padded
 			return
 		}
 	}

@@ -176,6 +176,12 @@ func (s *source) fillByPosition(row *udr.Record) error {
 		return s.fillWithList(row)
 	}
 	chosen, err := s.typ.choose(s.cells)
+	// Among rows of several widths, one that ends in a separator would be taken for a wider.
+	if err != nil && s.typ.shorter != nil && s.text[len(s.text)-1] == s.Rows.Separator() {
+		if shorter, misfit := s.typ.choose(s.cells[:len(s.cells)-1]); misfit == nil {
+			chosen, err, s.cells = shorter, nil, s.cells[:len(s.cells)-1]
+		}
+	}
 	if err != nil {
 		return err
 	}
