@@ -119,7 +119,7 @@ linters:
         # A leaf library stays one, or an agent could reach the engine through it.
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{arena,asn1,codec,compression,connect,durable,eventtype,format,localtime,outfile,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
+          files: ["${base-path}/internal/{arena,asn1,codec,compression,connect,durable,eventtype,format,localtime,outfile,phone,script,settings,suggest}/**", "!**/formattest/**", "!$test"]
           allow:
             - github.com/weir/weir/pkg/agent
             - github.com/weir/weir/pkg/udr
@@ -130,6 +130,7 @@ linters:
             - github.com/weir/weir/internal/eventtype
             - github.com/weir/weir/internal/format
             - github.com/weir/weir/internal/localtime
+            - github.com/weir/weir/internal/phone
             - github.com/weir/weir/internal/settings
             - github.com/weir/weir/internal/suggest
           deny:

@@ -24,6 +24,7 @@ require (
 	github.com/klauspost/compress v1.20.5
 	github.com/minio/minio-go/v7 v7.4.1
 	github.com/netresearch/go-cron v0.15.1
+	github.com/nyaruka/phonenumbers v1.8.1
 	github.com/parquet-go/parquet-go v0.33.1
 	github.com/pkg/sftp v1.13.12
 	github.com/pressly/goose/v3 v3.30.2

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/localtime"
+	"github.com/weir/weir/internal/phone"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -128,6 +129,8 @@ func argument[T any](c *compiler, e ast.Expr) eval[T] {
 		compiled = apply(x.asValue(), udr.Value.IP)
 	case netip.Prefix:
 		compiled = parsed(c, e, parseNetwork)
+	case *phone.Plan:
+		compiled = parsed(c, e, phone.PlanOf)
 	case *localtime.Zone:
 		compiled = c.zone(e)
 	case *regexp.Regexp:

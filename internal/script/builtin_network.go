@@ -3,14 +3,14 @@ package script
 import (
 	"fmt"
 	"net/netip"
-	"strings"
 
+	"github.com/weir/weir/internal/phone"
 	"github.com/weir/weir/pkg/udr"
 )
 
 func networkBuiltins() []builtin {
 	return []builtin{
-		pure2("e164(number, country string) string", e164),
+		pure2("e164(number, country string) string", func(number string, country *phone.Plan) string { return country.E164(number) }),
 		pure1("isIP(s string) bool", succeeds(netip.ParseAddr)),
 		pure1("isIPv4(address ip) bool", func(address netip.Addr) bool { return address.Unmap().Is4() }),
 		pure1("isPrivate(address ip) bool", netip.Addr.IsPrivate),
@@ -19,19 +19,6 @@ func networkBuiltins() []builtin {
 		}),
 		fallible2("mask(address ip, bits int) ip", mask),
 	}
-}
-
-// e164 makes a dialled number international, with no plus sign.
-func e164(number, country string) string {
-	switch {
-	case strings.HasPrefix(number, "+"):
-		return number[1:]
-	case strings.HasPrefix(number, "00"):
-		return number[2:]
-	case strings.HasPrefix(number, "0"):
-		return country + number[1:]
-	}
-	return number
 }
 
 func parseNetwork(s string) (netip.Prefix, error) {

@@ -30,6 +30,7 @@ formatDecimal(1.5, 3) → 1.500
 has(call.answer), has(call.uniqueid), call.answer == "0001-01-01T00:00:00Z" → false true true
 call.dst[1:3], call.dst[0] == '0', string(call.dst[1]), len(call.dst) → 20 true 2 11
 e164("+4420", "44"), e164("004420", "44"), e164("020", "44"), e164("4420", "44") → 4420 4420 4420 4420
+e164("0315550123", "39"), e164("+1-876-555-0100", "+44"), e164("011442079460555", text(1)) → 390315550123 18765550100 442079460555
 hasPrefix("abc", "ab"), hasSuffix("abc", "b"), contains("abc", "b"), index("abc", "c") → true false true 2
 trimPrefix("aab", "a"), trimSuffix("abb", "b"), trim(" a "), trimLeft("007", "0"), trimRight("1ff", "f") → ab ab a 7 1
 upper("a"), lower("B"), digits("+44 (20)"), replace("a-b", "-", "+"), text(5) + "s" → A b 4420 a+b 5s
@@ -141,6 +142,7 @@ _ = round(1, call.billsec) → a decimal has 0 to 19 places, not 61
 route(RatedCall{charge: 0.00125}) → charge: 0.00125 has more than 4 decimal places; round it first
 r := RatedCall{charge: 0.0001}; r.charge /= 2 → charge: 0.00005 has more than 4 decimal places; round it first
 var s Session; s.fees = append(s.fees, 0.00001) → fees: item 0: 0.00001 has more than 4 decimal places; round it first
+_ = e164("020", call.src) → "201" is not a country's calling code, such as "44" or "1"
 rate, _ := rates.longest("1"); _ = rate.rate → the lookup found no row; test its second result before using the first
 rate, _ := rates.longest("1"); _ = []Rate{rate} → the lookup found no row; test its second result before using the first
 rate, _ := rates.longest("1"); route(rate) → the lookup found no row; test its second result before using the first

@@ -28,6 +28,7 @@ _ = RatedCall{chrage: 1} → RatedCall has no field "chrage"; did you mean "char
 _ = ruond(1, 2) → unknown name "ruond"; did you mean "round"?
 _ = Session{}.type → "type" is a keyword; a field of that name is written type_
 _, _ = rates.lookup("1") → the table rates has no method "lookup"; use longest
+_ = e164(call.dst, "GB") → "GB" is not a country's calling code
 r := rates.longest("1") → rates.longest gives two results
 _ = rates → rates is a table
 f := trim → trim is a function
