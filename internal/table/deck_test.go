@@ -78,7 +78,7 @@ func TestACellMayHoldListsAndRanges(t *testing.T) {
 		for _, digits := range []int{4, 5} {
 			for n := range 100_000 {
 				number := fmt.Sprintf("%0*d", digits, n)
-				if row := rates.Lookup(new(arena.Arena), nil, number, time.Time{}); row != nil && row.At(0).Text() == number && len(number) == digits {
+				if row := rates.Lookup(new(arena.Arena), nil, number+subscriber, time.Time{}); row != nil && row.At(0).Text() == number && len(number) == digits {
 					found = append(found, number)
 				}
 			}

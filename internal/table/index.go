@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/phone"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -19,6 +20,8 @@ type index struct {
 	rows    rows     // ordered by key, prefix and start
 	periods []period // of each row
 	groups  []group  // at the first row of each
+	// international means that the prefixes start with country codes.
+	international bool
 }
 
 // group is the rows that share keys and a prefix.
@@ -50,10 +53,11 @@ func (n *node) child(sign byte) uint32 {
 // newIndex takes entries in the order of compareEntries.
 func newIndex(entries []*entry) index {
 	x := index{
-		roots:   map[string]uint32{},
-		rows:    packRows(entries),
-		periods: make([]period, len(entries)),
-		groups:  make([]group, len(entries)),
+		roots:         map[string]uint32{},
+		rows:          packRows(entries),
+		periods:       make([]period, len(entries)),
+		groups:        make([]group, len(entries)),
+		international: isInternational(entries),
 	}
 	for i, e := range entries {
 		x.periods[i] = e.period
@@ -101,12 +105,24 @@ func runEnd(entries []*entry, from int, belongs func(*entry) bool) int {
 
 // Lookup implements [agent.Table]. A + before the number is ignored.
 func (t *Table) Lookup(records agent.Allocator, keys []udr.Value, number string, at time.Time) *udr.Record {
+	// In an international deck, an extension must not pass for a country, but 999 may have a row.
+	onlyServices := false
+	if t.index.international && !t.settings.AsDialled {
+		if digits, is := phone.International(number); is {
+			number = digits
+		} else {
+			onlyServices = true
+		}
+	}
 	row := t.find(keys, number, at)
 	if row == none {
 		return nil
 	}
 	r := records.New(t.row)
 	t.index.rows.unpack(row, r)
+	if onlyServices && phone.KindOf(r.At(t.prefix).Text()) != phone.Service {
+		return nil
+	}
 	r.Seal()
 	return r
 }

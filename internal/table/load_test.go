@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/formattest"
+	"github.com/weir/weir/internal/phone"
 	"github.com/weir/weir/internal/table"
 )
 
@@ -100,7 +101,9 @@ func FuzzLoad(f *testing.F) {
 		if err := rates.Load([]byte("prefix,from,to,rate\n" + rows)); err != nil && !strings.HasPrefix(err.Error(), "rates.csv:") {
 			t.Errorf("the error has no place: %v", err)
 		}
-		if row := rates.Lookup(new(arena.Arena), nil, number, time.Unix(0, 0)); row != nil && !strings.HasPrefix(strings.TrimPrefix(number, "+"), row.At(0).Text()) {
+		row := rates.Lookup(new(arena.Arena), nil, number, time.Unix(0, 0))
+		digits, _ := phone.International(number)
+		if row != nil && !strings.HasPrefix(strings.TrimPrefix(number, "+"), row.At(0).Text()) && !strings.HasPrefix(digits, row.At(0).Text()) {
 			t.Errorf("%q matched %s", number, row)
 		}
 	})

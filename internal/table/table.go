@@ -28,7 +28,7 @@ type Settings struct {
 	Keys             []string      `yaml:"keys" doc:"The columns that must match exactly."`
 	Prefix           string        `yaml:"prefix" doc:"The column in which the longest prefix of a number wins."`
 	PrefixSeparators string        `yaml:"prefix_separators" doc:"The characters between the prefixes of one cell. Once set, a cell may hold lists, ranges and spaces."`
-	AsDialled        bool          `yaml:"as_dialled" doc:"The prefixes are numbers as dialled, so some may start with 00 and others not."`
+	AsDialled        bool          `yaml:"as_dialled" doc:"The prefixes are not international ones: some may start with 00 and others not, and a number of any length can match."`
 	ValidFrom        string        `yaml:"valid_from" doc:"The column with the time from which a row is in force."`
 	ValidTo          string        `yaml:"valid_to" doc:"The column with the time at which a row ends, or with its last day."`
 

@@ -72,8 +72,16 @@ func load(t formattest.T, settings table.Settings, content string) *table.Table 
 	return rates
 }
 
-// expect looks up a number at a time in UTC. The rate "" means no row.
-func expect(t *testing.T, rates *table.Table, number, at, want string, keys ...udr.Value) {
+// expect looks up a whole number that starts with some digits, at a time in UTC. The rate "" means no row.
+func expect(t *testing.T, rates *table.Table, start, at, want string, keys ...udr.Value) {
+	t.Helper()
+	expectExactly(t, rates, start+subscriber, at, want, keys...)
+}
+
+// subscriber makes any prefix a whole number, and continues none that the tests have.
+const subscriber = "8888888888"
+
+func expectExactly(t *testing.T, rates *table.Table, number, at, want string, keys ...udr.Value) {
 	t.Helper()
 	moment, _ := time.Parse(time.DateTime, at)
 	got := ""
@@ -88,7 +96,7 @@ func expect(t *testing.T, rates *table.Table, number, at, want string, keys ...u
 func TestTheLongestPrefixWins(t *testing.T) {
 	rates := load(t, table.Settings{}, "prefix,rate\n44770,3\n44,1\n447,2\n*72,4\n020,5\n")
 	for number, want := range map[string]string{
-		"4420": "1", "44": "1", "4477": "2", "447700": "3", "+447700": "3", "44x7": "1", "*721": "4", "0207": "5", "4": "", "20": "", "": "", "\xff": "",
+		"4420": "1", "44": "1", "4477": "2", "447700": "3", "+447700": "3", "44x7": "", "*721": "4", "0207": "5", "4": "", "20": "", "": "", "\xff": "",
 	} {
 		expect(t, rates, number, "", want)
 	}
@@ -160,7 +168,7 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 		var keys []udr.Value
 		var numbers []string
 		for _, call := range calls {
-			keys, numbers = append(keys, udr.StringValue(call.Customer)), append(numbers, call.Prefix)
+			keys, numbers = append(keys, udr.StringValue(call.Customer)), append(numbers, call.Prefix+subscriber)
 		}
 		rates.Prefetch(keys, numbers)
 		for _, call := range calls {
@@ -172,7 +180,7 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 					best, want = r, strconv.Itoa(i+1)
 				}
 			}
-			if found := rates.Lookup(new(arena.Arena), []udr.Value{udr.StringValue(call.Customer)}, call.Prefix, time.Date(2026, 1, call.Day, 0, 0, 0, 0, time.UTC)); found != nil {
+			if found := rates.Lookup(new(arena.Arena), []udr.Value{udr.StringValue(call.Customer)}, call.Prefix+subscriber, time.Date(2026, 1, call.Day, 0, 0, 0, 0, time.UTC)); found != nil {
 				got = found.At(3).String()
 			}
 			if got != want {
@@ -185,7 +193,7 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 func TestLookupAllocatesNothing(t *testing.T) {
 	rates, keys := load(t, table.Settings{}, "customer,prefix,from,rate\nacme,44,,1\n"), []udr.Value{udr.StringValue("acme")}
 	var records arena.Arena
-	if n := testing.AllocsPerRun(100, func() { records.Reset(); rates.Lookup(&records, keys, "4420", time.Time{}) }); n != 0 {
+	if n := testing.AllocsPerRun(100, func() { records.Reset(); rates.Lookup(&records, keys, "442079460555", time.Time{}) }); n != 0 {
 		t.Errorf("%v allocations for each lookup", n)
 	}
 }
