@@ -36,7 +36,8 @@ agents:
   # A file that arrives twice is read twice, so its calls show as duplicates.
   - disk: { dir: "${in}", match: "*.csv", copies: read }
   - decode: { format: asterisk, timezone: "${timezone}" }
-  - filter: disposition == "ANSWERED" && billsec > 0
+  # Up to four signs are an extension, a feature code such as *97 or an emergency number, and cost nothing.
+  - filter: disposition == "ANSWERED" && billsec > 0 && len(dst) > 4
   # The legs of a transferred call share a uniqueid, so that alone is no key.
   - dedupe: { key: [uniqueid, dstchannel, start], time: start, window: 30d }
   - script: rate.weir
