@@ -19,6 +19,9 @@ import (
 
 const radiusSecret = "shared-with-the-nas"
 
+// statusServer is all that such a request holds. radclient fills in the signature.
+const statusServer = "Message-Authenticator = 0x00, Response-Packet-Type = Accounting-Response"
+
 // nas sends to a site's RADIUS collector, with radclient.
 type nas struct {
 	*site
@@ -38,7 +41,11 @@ func (n nas) agent() string {
 
 // send fails unless a request is answered in time. It does not send it again.
 func (n nas) send(ctx context.Context, secret string, patience time.Duration, attributes string) error {
-	command := exec.CommandContext(ctx, "radclient", "-r", "1", "-t", fmt.Sprint(patience.Seconds()), n.address, "acct", secret)
+	kind := "acct"
+	if attributes == statusServer {
+		kind = "status"
+	}
+	command := exec.CommandContext(ctx, "radclient", "-r", "1", "-t", fmt.Sprint(patience.Seconds()), n.address, kind, secret)
 	command.Stdin = strings.NewReader(attributes)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("radclient: %w: %s", err, output)
@@ -147,12 +154,15 @@ func TestRADIUSIsSilentForAWrongSecretAndAtTheQueuesLimit(t *testing.T) {
 	running := n.start("", "run", ".", "--json")
 	n.await(n.reach)
 	n.expectSilence("wrong", asRequest(rows[0]))
+	n.expectSilence("wrong", statusServer)
+	n.must(n.sendWhileUp(statusServer))
 
 	// The receiver holds up one batch. The next request waits for that, and so fills the queue.
 	n.must(n.sendWhileUp(asRequest(rows[1])))
 	held := r.next()
 	n.expectSilence(radiusSecret, asRequest(rows[2]))
 	n.expectSilence(radiusSecret, asRequest(rows[3]))
+	n.expectSilence(radiusSecret, statusServer)
 	held.status <- 204
 	n.says(held.body+r.answer(204).body, rows[1].ID, rows[2].ID)
 	n.says(n.interrupt(running), `"in":2,`)

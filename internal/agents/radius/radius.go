@@ -112,6 +112,10 @@ func (s *server) take(datagram []byte, from netip.AddrPort) {
 		}
 		return
 	}
+	if request.Code == radius.CodeStatusServer {
+		s.answerStatus(request, from)
+		return
+	}
 	id, arrival := transmission{from, request.Authenticator}, time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -134,8 +138,10 @@ func parseRequest(datagram, secret []byte) (*radius.Packet, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case request.Code == radius.CodeStatusServer:
+		return request, checkStatusServer(request)
 	case request.Code != radius.CodeAccountingRequest:
-		return nil, errors.New("it is no Accounting-Request")
+		return nil, errors.New("it is no Accounting-Request or Status-Server")
 	case !radius.IsAuthenticRequest(datagram[:binary.BigEndian.Uint16(datagram[2:])], secret): // the rest is padding
 		return nil, errors.New("its authenticator does not fit the secret")
 	}
