@@ -8,10 +8,10 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/weir/weir/internal/resend"
 	"github.com/weir/weir/pkg/agent"
@@ -27,7 +27,10 @@ const (
 type events struct {
 	lines    []byte
 	starts   []int
-	identify func(event []byte, index int) resend.Identity
+	identify func(event []byte, cloud *cloudEvent, index int) resend.Identity
+	// declared means that the request's type says that they are CloudEvents.
+	declared bool
+	arrival  time.Time
 }
 
 func (e *events) indexAt(offset int64) int {
@@ -53,7 +56,15 @@ func (e *events) add(event []byte) error {
 	if event[0] != '{' {
 		return refuse(http.StatusBadRequest, "the event at index %d is not a JSON object; none was taken", len(e.starts))
 	}
-	e.lines = e.identify(event, len(e.starts)).Append(e.lines, event)
+	cloud := readCloudEvent(event, e.declared)
+	if cloud != nil && cloud.isGarbled() {
+		return refuse(http.StatusBadRequest, "the source or the id of the event at index %d is not sound UTF-8; none was taken", len(e.starts))
+	}
+	id := e.identify(event, cloud, len(e.starts)) // before it gets a time, which its repeat will not share
+	if cloud != nil {
+		event = cloud.withTime(event, e.arrival)
+	}
+	e.lines = id.Append(e.lines, event)
 	for i, c := range e.lines[start:] {
 		if c == '\n' || c == '\r' {
 			e.lines[start+i] = ' '
@@ -89,7 +100,12 @@ func (a *allowance) readEvents(r *http.Request) (events, error) {
 		return events{}, err
 	}
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
-	e := events{lines: make([]byte, 0, len(body)+1), identify: identifier(r.Header)}
+	e := events{
+		lines:    make([]byte, 0, len(body)+1),
+		identify: identifier(r.Header),
+		declared: strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/cloudevents"),
+		arrival:  time.Now(),
+	}
 	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
 	case r.Header.Get("Ce-Specversion") != "" && !strings.HasPrefix(kind, "application/cloudevents"):
 		err = e.addBinaryCloudEvent(r.Header, body)
@@ -158,28 +174,4 @@ func (e *events) addValues(body []byte) (err error) {
 		}
 	}
 	return err
-}
-
-// addBinaryCloudEvent spells an event whose attributes are headers as a structured one.
-func (e *events) addBinaryCloudEvent(header http.Header, data []byte) error {
-	event := map[string]any{}
-	for name := range header {
-		if attribute, is := strings.CutPrefix(strings.ToLower(name), "ce-"); is {
-			value, err := url.PathUnescape(header.Get(name))
-			if event[attribute] = value; err != nil {
-				return refuse(http.StatusBadRequest, "the header %s: %v", name, err)
-			}
-		}
-	}
-	if kind := header.Get("Content-Type"); kind != "" {
-		event["datacontenttype"] = kind
-	}
-	if len(data) > 0 {
-		event["data"] = json.RawMessage(data)
-	}
-	line, err := json.Marshal(event)
-	if err != nil {
-		return refuse(http.StatusBadRequest, "the event's data is not sound JSON: %v", errors.Unwrap(err))
-	}
-	return e.add(line)
 }

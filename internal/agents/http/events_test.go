@@ -12,7 +12,7 @@ import (
 )
 
 func FuzzEachEventIsOneLine(f *testing.F) {
-	for _, body := range []string{`{"id":1}`, "[{},\n{\"a\":[1,\r\n2]}] {}", "{}\r\n\n{\"id\":", "[[]]", "null"} {
+	for _, body := range []string{`{"id":1}`, "[{},\n{\"a\":[1,\r\n2]}] {}", "{}\r\n\n{\"id\":", "[[]]", "null", `{"specversion":"1.0","time":null}`} {
 		f.Add([]byte(body), "application/json", "")
 		f.Add([]byte(body), "application/x-ndjson", "")
 		f.Add([]byte(body), "", "1.0")
