@@ -99,6 +99,18 @@ func (r receiver) answer(status int) request {
 	return taken
 }
 
+// refuseThree refuses a request of three records, and then each of them alone.
+func (r receiver) refuseThree(status int) request {
+	r.site.Helper()
+	whole := r.answer(status)
+	for range 3 {
+		if alone := r.answer(status); !strings.Contains(whole.body, strings.Trim(alone.body, "[]")) {
+			r.site.Fatalf("%s is no part of %s", alone.body, whole.body)
+		}
+	}
+	return whole
+}
+
 func postThreeRows(t *testing.T) (*site, receiver) {
 	t.Parallel()
 	s := newSite(t)
@@ -112,7 +124,7 @@ func postThreeRows(t *testing.T) (*site, receiver) {
 func TestAFailedResendKeepsItsRecordsAndTheirIDs(t *testing.T) {
 	s, r := postThreeRows(t)
 	running := s.start("", "run", ".", "--json")
-	first := r.answer(http.StatusForbidden)
+	first := r.refuseThree(http.StatusForbidden)
 	s.says(s.exits(0, running), `"out":0,`, `"errors":3`)
 	var items []posted
 	if s.must(json.Unmarshal([]byte(first.body), &items)); len(items) != 3 || items[0].ID == items[1].ID || first.authorization != "Bearer a-token" {
@@ -123,7 +135,11 @@ func TestAFailedResendKeepsItsRecordsAndTheirIDs(t *testing.T) {
 			t.Fatalf("expected three records to be held, with the cause: %s", held)
 		}
 		running = s.start("", "ecs", "replay", "--code", "REFUSED")
-		if again := r.answer(status); again.body != first.body {
+		answer := r.answer
+		if status != http.StatusOK {
+			answer = r.refuseThree
+		}
+		if again := answer(status); again.body != first.body {
 			t.Fatalf("the first request was %s, but the resend is %s", first.body, again.body)
 		}
 		s.exits(0, running)
@@ -131,6 +147,22 @@ func TestAFailedResendKeepsItsRecordsAndTheirIDs(t *testing.T) {
 	if held := s.weir("ecs", "list", "--json"); strings.Contains(held, "REFUSED") {
 		t.Errorf("these are still held: %s", held)
 	}
+	s.checkAudit()
+}
+
+func TestOneRefusedRecordWaitsAlone(t *testing.T) {
+	s, r := postThreeRows(t)
+	running := s.start("", "run", ".", "--json")
+	r.answer(http.StatusBadRequest)
+	r.answer(http.StatusOK)
+	refused := r.answer(http.StatusBadRequest)
+	r.answer(http.StatusOK)
+	s.says(s.exits(0, running), `"out":2,`, `"errors":1`)
+	running = s.start("", "ecs", "replay", "--code", "REFUSED")
+	if again := r.answer(http.StatusOK); again.body != refused.body {
+		t.Fatalf("%s was refused, but the resend is %s", refused.body, again.body)
+	}
+	s.exits(0, running)
 	s.checkAudit()
 }
 

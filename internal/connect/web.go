@@ -11,7 +11,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/weir/weir/pkg/agent"
@@ -19,6 +21,9 @@ import (
 
 // Of an answer so much is read, and so much is quoted.
 const answerBytes, quotedRunes = 64 << 10, 200
+
+// maxRetryAfter keeps one wrong header from stopping deliveries for days.
+const maxRetryAfter = time.Hour
 
 // WebClient returns a client that trusts a connection's authorities. It follows no redirect,
 // which would take a message to a server that nobody has named.
@@ -32,9 +37,18 @@ func WebClient(c agent.Connection) (*http.Client, error) {
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}, nil
 }
 
-// Submit sends JSON, with the secret as the user's password or else as a bearer token. It
-// returns the status and the start of the answer. An error is an outage, or fatal.
-func Submit(ctx context.Context, client *http.Client, c agent.Connection, method string, body []byte) (status int, said string, err error) {
+// Answer is what a server has made of a request.
+type Answer struct {
+	Status int
+	// Said is the start of its body, with no secret.
+	Said string
+	// RetryAfter is how long it asks to be left alone.
+	RetryAfter time.Duration
+}
+
+// Submit sends JSON, with the secret as the user's password or else as a bearer token. An
+// error is an outage, or fatal.
+func Submit(ctx context.Context, client *http.Client, c agent.Connection, method string, body []byte) (got Answer, err error) {
 	err = with(ctx, c, func(ctx context.Context, secret string) error {
 		sent, err := http.NewRequestWithContext(ctx, method, c.URL, bytes.NewReader(body))
 		if err != nil {
@@ -58,10 +72,28 @@ func Submit(ctx context.Context, client *http.Client, c agent.Connection, method
 		}
 		defer answer.Body.Close()
 		text, _ := io.ReadAll(io.LimitReader(answer.Body, answerBytes)) // the status is what counts
-		status, said = answer.StatusCode, quote(string(text), secret, credentials, strings.Trim(sent.URL.Path, "/"), sent.URL.RawQuery)
+		said := quote(string(text), secret, credentials, strings.Trim(sent.URL.Path, "/"), sent.URL.RawQuery)
+		got = Answer{Status: answer.StatusCode, Said: said, RetryAfter: retryAfter(answer.Header)}
 		return nil
 	})
-	return status, said, err
+	return got, err
+}
+
+// retryAfter reads seconds or a date. A date counts from the server's own clock, which may be wrong.
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	}
+	end, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	now, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	return min(max(end.Sub(now), 0), maxRetryAfter)
 }
 
 func quote(answer string, secrets ...string) string {
@@ -90,7 +122,9 @@ func testWeb(ctx context.Context, c agent.Connection, secret string) error {
 	defer client.CloseIdleConnections()
 	status, err := request(ctx, c, secret, http.MethodHead, "test", nil)
 	if status == http.StatusUnauthorized {
-		status, _, err = Submit(ctx, client, c, http.MethodHead, nil)
+		var answer Answer
+		answer, err = Submit(ctx, client, c, http.MethodHead, nil)
+		status = answer.Status
 	}
 	// A receiver need not know HEAD.
 	if err == nil && status >= http.StatusMultipleChoices && status != http.StatusMethodNotAllowed && status != http.StatusNotImplemented {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/format/jsonl"
@@ -35,9 +36,12 @@ type poster struct {
 	// client is made at the first request.
 	client  *http.Client
 	printer jsonl.Printer
+	pause   *pause
 }
 
 func (p *poster) Configure(config agent.Config) (err error) {
+	shared, _ := config.Shared(func() (any, error) { return new(pause), nil }) // which cannot fail
+	p.pause = shared.(*pause)
 	if p.profile, err = connect.Find(config, p.Connection, connect.Web); p.Records < 1 {
 		err = errors.Join(err, agent.Mistakef("records", "a request has 1 or more records, not %d", p.Records))
 	}
@@ -49,79 +53,89 @@ func (p *poster) Configure(config agent.Config) (err error) {
 
 // Send implements [agent.Sender].
 func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, error) {
-	var items [][]byte
-	var numbers []int64
-	var size int
-	flush := func() error {
-		refusal, err := p.deliver(ctx, items)
-		if refusal != "" {
-			for _, number := range numbers {
-				out.Refuse(number, refusal)
-			}
-		}
-		items, numbers, size = nil, nil, 0
-		return err
+	requests := splitter{
+		post:   func(items []item) (string, error) { return p.deliver(ctx, items) },
+		refuse: out.Refuse,
+		probes: maxProbes,
 	}
+	var items []item
+	var size int
 	for m, err := range out.Messages() {
 		if err != nil {
 			return agent.Delivery{}, err
 		}
-		item, err := p.itemOf(m)
+		text, err := p.spell(m)
 		if err != nil {
 			out.Refuse(m.Number, err.Error())
 			continue
 		}
-		if len(items) == p.Records || size+len(item) > requestBytes {
-			if err := flush(); err != nil {
+		if len(items) == p.Records || size+len(text) > requestBytes {
+			if err := requests.send(items); err != nil {
 				return agent.Delivery{}, err
 			}
+			items, size = nil, 0
 		}
-		items, numbers, size = append(items, item), append(numbers, m.Number), size+len(item)+1
+		items = append(items, item{m.Number, text})
+		size += len(text) + 1
 	}
 	address := connect.AddressOf(p.profile) // whose path may hold a token
-	return agent.Delivery{Location: fmt.Sprint(address.Scheme, "://", address.Host, "/", out.TxnID())}, flush()
+	return agent.Delivery{Location: fmt.Sprint(address.Scheme, "://", address.Host, "/", out.TxnID())}, requests.send(items)
 }
 
-func (p *poster) itemOf(m agent.Message) ([]byte, error) {
+func (p *poster) spell(m agent.Message) ([]byte, error) {
 	id, _ := json.Marshal(m.ID) // a string cannot fail
-	item, err := p.printer.Append(fmt.Appendf(nil, `{"id":%s,"record":`, id), m.Record)
-	return append(bytes.TrimSuffix(item, []byte("\n")), '}'), err
+	text, err := p.printer.Append(fmt.Appendf(nil, `{"id":%s,"record":`, id), m.Record)
+	return append(bytes.TrimSuffix(text, []byte("\n")), '}'), err
+}
+
+func bodyOf(items []item) []byte {
+	texts := make([][]byte, len(items))
+	for i := range items {
+		texts[i] = items[i].json
+	}
+	return fmt.Appendf(nil, "[%s]", bytes.Join(texts, []byte(",")))
 }
 
 // deliver sends one request, and returns the receiver's reason if that refuses it.
-func (p *poster) deliver(ctx context.Context, items [][]byte) (refusal string, err error) {
-	if len(items) == 0 {
-		return "", nil
-	}
+func (p *poster) deliver(ctx context.Context, items []item) (refusal string, err error) {
 	if p.client == nil {
 		if p.client, err = connect.WebClient(p.profile); err != nil {
 			return "", err
 		}
 	}
-	body := fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(",")))
-	err = connect.Retry(ctx, func() error {
-		status, said, err := connect.Submit(ctx, p.client, p.profile, http.MethodPost, body)
-		answer := fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
-		if said != "" {
-			answer = fmt.Errorf("%w: %s", answer, said)
+	body := bodyOf(items)
+	deadline := time.Now().Add(maxWait + connect.Timeout) // the first answer takes time too
+	err = connect.Retry(ctx, func() (err error) {
+		if err = p.pause.await(ctx, deadline); err == nil {
+			refusal, err = p.submit(ctx, body)
 		}
-		switch {
-		case err != nil, status < http.StatusMultipleChoices:
-			return err
-		case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-			return agent.Outage(answer)
-		case status == http.StatusUnauthorized:
-			return agent.Fatal(answer)
-		case status < http.StatusBadRequest: // its text would show a URL
-			return agent.Fatal(fmt.Errorf("the server answered %d %s, but weir follows no redirect; put the new URL in the connection", status, http.StatusText(status)))
-		}
-		refusal = answer.Error()
-		return nil
+		return err
 	})
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", p.profile.Name, err)
 	}
 	return refusal, nil
+}
+
+func (p *poster) submit(ctx context.Context, body []byte) (refusal string, _ error) {
+	got, err := connect.Submit(ctx, p.client, p.profile, http.MethodPost, body)
+	status := got.Status
+	answer := fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+	if got.Said != "" {
+		answer = fmt.Errorf("%w: %s", answer, got.Said)
+	}
+	switch {
+	case err != nil, status < http.StatusMultipleChoices:
+		return "", err
+	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+		p.pause.extend(got.RetryAfter)
+		return "", agent.Outage(answer)
+	case status == http.StatusUnauthorized:
+		return "", agent.Fatal(answer)
+	case status < http.StatusBadRequest: // its text would show a URL
+		return "", agent.Fatal(fmt.Errorf("the server answered %d %s, but weir follows no redirect; put the new URL in the connection", status, http.StatusText(status)))
+	}
+	return answer.Error(), nil
 }
 
 func (p *poster) Close() error {
