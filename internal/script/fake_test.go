@@ -204,6 +204,7 @@ func (b *fakeBatch) Route(route agent.Route, r *udr.Record) {
 
 func (b *fakeBatch) Reject(code, message string)         { b.log = append(b.log, code+" "+message) }
 func (b *fakeBatch) Debug(message string)                { b.log = append(b.log, message) }
+func (b *fakeBatch) LogError(err error)                  { b.log = append(b.log, "failure "+err.Error()) }
 func (b *fakeBatch) Debugging() bool                     { return !b.quiet }
 func (b *fakeBatch) Attempt() agent.Attempt              { return agent.Attempt{TxnID: b.txn, Number: 1} }
 func (b *fakeBatch) Publish(m agent.Metric, v udr.Value) { b.metrics[m] = v }

@@ -33,6 +33,7 @@ type Machine struct {
 	initial []udr.Value
 	// attempt is the one for which the globals were last reset.
 	attempt agent.Attempt
+	runaway runaway
 	// What a scout has found in the block at hand.
 	scoutedKeys    []udr.Value
 	scoutedNumbers []string
@@ -92,7 +93,7 @@ func (m *Machine) reset(b agent.Batch) bool {
 
 // Consume runs consume.
 func (m *Machine) Consume(b agent.Batch, r *udr.Record) error {
-	if m.initial == nil && !m.reset(b) {
+	if m.initial == nil && !m.reset(b) || m.runaway.skips(b) {
 		return nil
 	}
 	m.vars[argumentSlot] = udr.RecordValue(r)
@@ -154,6 +155,9 @@ func (m *Machine) abandon(cause any) {
 			m.batching.Cancel(message)
 		} else {
 			m.batch.Reject(FaultCode, message)
+		}
+		if m.input != nil && m.steps < 0 {
+			m.runaway.noteOverrun(m.batch, message)
 		}
 	default:
 		panic(cause)
