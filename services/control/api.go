@@ -19,7 +19,10 @@ import (
 
 // Handler returns the REST API and the console. token, if set, is one with which a caller is an admin.
 func (s *Service) Handler(ctx context.Context, token string) (http.Handler, error) {
-	g := &guard{Service: s, token: token, next: s.OpenHandler(), origins: http.NewCrossOriginProtection()}
+	g := &guard{
+		Service: s, token: token, next: s.OpenHandler(), origins: http.NewCrossOriginProtection(),
+		passwords: newThrottle(), tokens: newThrottle(), outdated: memory{},
+	}
 	_, err := g.users(ctx)
 	return g, err
 }
@@ -96,6 +99,9 @@ func asProblem(ctx context.Context, err error) error {
 func statusOf(err error) int {
 	if problem, refused := errors.AsType[*client.Problem](err); refused {
 		return problem.Status
+	}
+	if _, early := errors.AsType[tooSoon](err); early {
+		return http.StatusTooManyRequests
 	}
 	if _, invalid := errors.AsType[settings.Report](err); invalid {
 		return http.StatusUnprocessableEntity

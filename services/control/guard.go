@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -61,8 +63,10 @@ type guard struct {
 	origins *http.CrossOriginProtection
 	// known lets connections be tested while the store is down.
 	known atomic.Pointer[map[string]user]
-	// hashing keeps guesses at passwords from taking more than one core.
-	hashing sync.Mutex
+	// passwords and tokens are apart, so that no token waits for a password to be hashed.
+	passwords, tokens *throttle
+	// outdated holds the wrong tokens that have been tried. The lock of tokens guards it.
+	outdated memory
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -92,6 +96,9 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if statusOf(err) == http.StatusUnauthorized {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 		}
+		if early, is := errors.AsType[tooSoon](err); is {
+			w.Header().Set("Retry-After", strconv.Itoa(early.seconds))
+		}
 		WriteProblem(w, statusOf(err), err.Error())
 	}
 }
@@ -107,8 +114,12 @@ var errUnknown = refuse(http.StatusUnauthorized, "the credentials are missing or
 
 func (g *guard) identify(r *http.Request) (caller, error) {
 	token, hasToken := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if g.token != "" && hasToken && same(hashToken(token), hashToken(g.token)) {
-		return caller{tokenHolder, client.Admin, hashToken(g.token)}, nil
+	if g.token != "" && hasToken {
+		if right, err := g.isOwnToken(token, addressOf(r)); err != nil {
+			return caller{}, err
+		} else if right {
+			return caller{tokenHolder, client.Admin, hashToken(g.token)}, nil
+		}
 	}
 	all, err := g.users(r.Context())
 	switch open := len(all) == 0 && g.token == ""; {
@@ -122,8 +133,12 @@ func (g *guard) identify(r *http.Request) (caller, error) {
 	if cookie, err := r.Cookie(sessionCookie); err == nil && r.Header.Get("Authorization") == "" {
 		return g.resume(r.Context(), cookie.Value, all)
 	}
-	if name, password, isBasic := r.BasicAuth(); isBasic && g.isPassword(all[name], password) {
-		return caller{name, all[name].Role, all[name].Password}, nil
+	if name, password, isBasic := r.BasicAuth(); isBasic {
+		u := all[name]
+		if right, err := g.passwords.try(name, addressOf(r), func() bool { return u.hasPassword(password) }); !right {
+			return caller{}, cmp.Or(err, errUnknown)
+		}
+		return caller{name, u.Role, u.Password}, nil
 	}
 	for name, u := range all {
 		for _, hash := range u.Tokens {
@@ -133,6 +148,29 @@ func (g *guard) identify(r *http.Request) (caller, error) {
 		}
 	}
 	return caller{}, errUnknown
+}
+
+// isOwnToken checks for the server's token, which a person has chosen, and so can be guessed as a
+// password can. A user's token is no such guess, and nor is a job's outdated one each time that it comes.
+func (g *guard) isOwnToken(token, address string) (bool, error) {
+	isRight := func() bool { return same(hashToken(token), hashToken(g.token)) }
+	if userToken.MatchString(token) {
+		return isRight(), nil
+	}
+	key := digestOf(token)
+	g.tokens.mu.Lock()
+	_, isOutdated := g.outdated[key]
+	g.tokens.mu.Unlock()
+	if isOutdated {
+		return false, nil
+	}
+	return g.tokens.try(tokenHolder, address, func() bool {
+		right := isRight()
+		if !right {
+			g.outdated.note(key, time.Now())
+		}
+		return right
+	})
 }
 
 func (g *guard) users(ctx context.Context) (map[string]user, error) {
@@ -153,9 +191,7 @@ var decoy = sync.OnceValue(func() []byte {
 	return hash
 })
 
-func (g *guard) isPassword(u user, password string) bool {
-	g.hashing.Lock()
-	defer g.hashing.Unlock()
+func (u user) hasPassword(password string) bool {
 	if u.Password == "" {
 		_ = bcrypt.CompareHashAndPassword(decoy(), []byte(password))
 		return false

@@ -2,9 +2,12 @@ package control_test
 
 import (
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/weir/weir/pkg/client"
 )
@@ -78,4 +81,37 @@ func TestStrangersGetOnlyTheFormToSignIn(t *testing.T) {
 			t.Errorf("%+v: %d, with the policy %q: %s", c, answer.Code, policy, answer.Body)
 		}
 	}
+}
+
+func TestRepeatedWrongCredentialsMustWaitButOtherWaysInDoNot(t *testing.T) {
+	a := newAPI(t, "sesame")
+	must(a.SetUser(t.Context(), client.UserChange{Name: "ada", Role: client.Admin, Password: "long enough"}))
+	token := "Authorization: Bearer " + must(a.NewToken(t.Context(), "ada", "own"))
+	basic := func(credentials string) string {
+		return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(credentials))
+	}
+	cookie := a.signIn(t, basic("ada:long enough"))
+	synctest.Test(t, func(t *testing.T) { // whose clock stands still while passwords are hashed
+		a := api{Handler: must(a.Service.Handler(t.Context(), "sesame"))}
+		expect := func(header string, status int) {
+			t.Helper()
+			answer := a.ask("GET", "/v1/session", "", header)
+			if answer.Code != status || (answer.Header().Get("Retry-After") == "1") != (status == http.StatusTooManyRequests) {
+				t.Fatalf("%s: expected %d, but got %d %v", header, status, answer.Code, answer.Header())
+			}
+		}
+		for i := range 5 {
+			expect(basic("ada:guess"), http.StatusUnauthorized)
+			expect(basic("nobody:guess"), http.StatusUnauthorized)
+			expect(fmt.Sprint("Authorization: Bearer guess", i), http.StatusUnauthorized)
+		}
+		for _, header := range []string{basic("ada:long enough"), basic("nobody:guess"), "Authorization: Bearer sesame"} {
+			expect(header, http.StatusTooManyRequests)
+		}
+		expect(token, http.StatusOK)
+		expect(cookie, http.StatusOK)
+		time.Sleep(time.Second)
+		expect(basic("ada:long enough"), http.StatusOK)
+		expect("Authorization: Bearer sesame", http.StatusOK)
+	})
 }

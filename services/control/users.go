@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 
 	"golang.org/x/crypto/bcrypt"
@@ -32,6 +33,9 @@ type user struct {
 }
 
 const users = store.Catalog[user]("users")
+
+// userToken matches those that newToken makes.
+var userToken = regexp.MustCompile(`^weir_[A-Z2-7]{26,}$`)
 
 func hashToken(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
 
