@@ -32,7 +32,9 @@ type Program struct {
 	setup     exec
 	hooks     map[string]exec
 	summaries map[string]summary
-	scouts    []scout
+	// unfit says of each other function why it is no summary.
+	unfit  map[string]error
+	scouts []scout
 }
 
 // port is a route or a metric, as a script names it.

@@ -80,6 +80,9 @@ func (a *aggregator) Configure(c agent.Config) error {
 	if a.result == nil {
 		return err
 	}
+	if other, taken := c.System().Types().Find(a.Type); taken && other != a.result {
+		return errors.Join(err, agent.Mistakef("type", "another type is named %s already; give this aggregate's results a name of their own with type: NAME", a.Type))
+	}
 	c.Output(agent.MainRoute, a.result)
 	c.KeepAggregates(a.meaning)
 	if a.closer != nil {

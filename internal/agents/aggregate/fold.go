@@ -86,13 +86,17 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 		if totals[i], err = a.discountDrift(b, c, tally, totals[i]); err != nil {
 			return fmt.Errorf("%s: %w", c.result.Name, err)
 		}
-		changed = changed || !totals[i].Equal(tally.At(c.sent))
+		same := totals[i].Equal(tally.At(c.sent))
 		if closed && c.isAmount() && !totals[i].IsAbsent() {
-			difference, err := fromDecimal(asDecimal(totals[i]).Sub(asDecimal(tally.At(c.sent))), c.result.Type)
+			difference, err := subtract(totals[i], tally.At(c.sent), c.result.Type)
 			if result.Put(a.columnField(i), difference); err != nil {
 				return fmt.Errorf("%s: %w", c.result.Name, err)
 			}
+			if difference.Kind() == udr.KindMap { // in which a zero is as good as no key
+				same = difference.Map().Len() == 0
+			}
 		}
+		changed = changed || !same
 	}
 	for i := range a.columns {
 		tally.Put(a.columns[i].sent, totals[i])
@@ -121,7 +125,11 @@ func (a *aggregator) discountDrift(b agent.Batch, c *column, tally *udr.Record, 
 	if err != nil {
 		return total, err
 	}
-	return fromDecimal(asDecimal(total).Sub(asDecimal(before)).Add(asDecimal(tally.At(c.sent))), c.result.Type)
+	drift, err := subtract(before, tally.At(c.sent), c.result.Type)
+	if err != nil {
+		return total, err
+	}
+	return subtract(total, drift, c.result.Type)
 }
 
 // settle comes after a tally's result has been computed.

@@ -43,7 +43,7 @@ func addsUp(t *udr.Type) bool {
 
 // isAmount reports whether an adjustment holds the column's difference, and not its new value.
 func (c *column) isAmount() bool {
-	return c.function == count || c.function == sum || c.function == distinct || c.function == scripted && addsUp(c.result.Type)
+	return c.function == count || c.function == sum || c.function == distinct || c.function == scripted && holdsAmounts(c.result.Type)
 }
 
 func (c *column) tallyType() *udr.Type {

@@ -126,13 +126,19 @@ func (l *layout) addColumn(input *udr.Type, name, spelling string) error {
 		return fmt.Errorf("expected a function such as count or sum(FIELD), not %q", spelling)
 	}
 	var own map[string]*udr.Type
+	var unfit error
 	if l.program != nil {
 		own = l.program.Summaries()
+		unfit = l.program.WhyNoSummary(parts[1])
 	}
 	c := column{function: function(parts[1]), result: udr.Field{Name: name, Type: udr.IntType}}
 	switch argument := parts[2]; {
 	case own[parts[1]] != nil && argument == "":
 		c.function, c.summary, c.result.Type, l.keepsRecords = scripted, parts[1], own[parts[1]], true
+	case own[parts[1]] != nil && !slices.Contains(functions, parts[1]):
+		return fmt.Errorf("%s is a function of the script, which is given the whole records; write it with no field", parts[1])
+	case unfit != nil && (!slices.Contains(functions, parts[1]) || argument == "" && c.function != count):
+		return unfit
 	case !slices.Contains(functions, parts[1]):
 		return fmt.Errorf("there is no function %s, nor a func %[1]s(records []%s) in the script%s",
 			parts[1], input, suggest.Hint(parts[1], slices.AppendSeq(slices.Clone(functions), maps.Keys(own))))

@@ -134,7 +134,7 @@ func (a *aggregator) totalOf(b agent.Batch, c *column, tally *udr.Record, record
 	}
 	seen := &probe{Batch: b}
 	v := a.summaries.Summarise(seen, c.summary, records)
-	return v, seen.fault
+	return v.Clone(), seen.fault // a map may be a global, which the next call resets
 }
 
 // columnField returns the position of a column in a result.
