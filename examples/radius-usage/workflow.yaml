@@ -22,6 +22,15 @@ types:
     input_gigawords: int?
     output_octets: int?
     output_gigawords: int?
+  Session: # as far as its records have been read
+    user: string
+    bytes_in: int
+    bytes_out: int
+    seconds: int
+    read: time # that of its latest counters
+    started: bool # a Start has come since
+    stopped: bool
+  Usage: { user: string, ended: time, bytes_in: int, bytes_out: int }
 
 agents:
   - radius: { listen: "${listen}", secret: { env: RADIUS_SECRET } }
@@ -29,16 +38,18 @@ agents:
   - filter: status == "start" || status == "interim" || status == "stop"
   - dedupe: { key: [session_id, nas, status, time], time: time, window: 7d }
 
+  # The user is no part of the key, since an update need not name one.
   - name: sessions
     aggregate:
-      type: Session
-      key: [nas, session_id, user]
+      type: SessionID
+      key: [nas, session_id]
       time: time
       script: counters.weir
       fields: { stopped: hasStopped, ended: max(time), bytes_in: bytesIn, bytes_out: bytesOut }
       close_when: stopped
       # A session whose Stop is lost ends a day after its last update.
       grace: 1d
+  - { name: users, script: users.weir }
 
   - name: days
     aggregate:
