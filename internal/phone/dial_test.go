@@ -101,6 +101,20 @@ func TestEveryCountrysExamplesAreReadAsLibphonenumberWritesThem(t *testing.T) {
 	}
 }
 
+func TestAnyOtherByteAtAnyPlaceIsNoDigit(t *testing.T) {
+	for length := range 26 {
+		for at := range length {
+			for c := range 256 {
+				text := []byte(strings.Repeat("9", length))
+				text[at] = byte(c)
+				if isDigits(string(text)) != (c >= '0' && c <= '9') {
+					t.Fatalf("%q", text)
+				}
+			}
+		}
+	}
+}
+
 func TestPlainDigitsFromAbroadAllocateNothing(t *testing.T) {
 	plan, _ := PlanOf("44")
 	for _, dialled := range []string{"+33639980012", "0033639980012", "33639980012"} {

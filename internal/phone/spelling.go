@@ -1,19 +1,31 @@
 package phone
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode"
 )
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
+// isDigits takes eight bytes at a time, since each call of a rating job comes here three times.
 func isDigits(text string) bool {
-	for i := range len(text) {
-		if !isDigit(text[i]) {
+	if len(text) < 8 {
+		return strings.Trim(text, "0123456789") == ""
+	}
+	for ; len(text) > 16; text = text[8:] {
+		if !areEightDigits(text) {
 			return false
 		}
 	}
-	return true
+	return areEightDigits(text) && areEightDigits(text[len(text)-8:])
+}
+
+// areEightDigits checks that each byte is 0x3_, and still is with 6 added.
+func areEightDigits(text string) bool {
+	const each = 0x0101010101010101
+	word := binary.LittleEndian.Uint64([]byte(text[:8]))
+	return word&(0xf0*each) == 0x30*each && (word+6*each)&(0xf0*each) == 0x30*each
 }
 
 // digitsOf returns a number without its punctuation, and whether it starts with a plus sign.
