@@ -7,12 +7,24 @@ import (
 )
 
 // StartFTP starts pyftpdlib, which has MLSD, with a random password. It logs to a new folder of dir.
-func StartFTP(dir string) (*FileServer, error) {
+func StartFTP(dir string) (*FileServer, error) { return startPyftpdlib(dir, "-m", "pyftpdlib") }
+
+// StartFTPThatEndsWith250 is StartFTP for a server that ends each transfer as z/OS does.
+func StartFTPThatEndsWith250(dir string) (*FileServer, error) {
+	return startPyftpdlib(dir, "-c", `
+from pyftpdlib.handlers import FTPHandler
+from pyftpdlib.__main__ import main
+respond = FTPHandler.respond
+FTPHandler.respond = lambda self, line, *a, **k: respond(self, line.replace("226 ", "250 ", 1), *a, **k)
+main()`)
+}
+
+func startPyftpdlib(dir, option, program string) (*FileServer, error) {
 	return startFileServer(dir, "pyftpdlib", func(s *FileServer) error {
 		s.User, s.Secret = "weir", rand.Text()
 		// Debian's python3-pyftpdlib is for this Python, whichever is first on the PATH.
 		s.args = []string{
-			"/usr/bin/python3", "-m", "pyftpdlib", "--interface", "127.0.0.1", "--port", portOf(s.Address),
+			"/usr/bin/python3", option, program, "--interface", "127.0.0.1", "--port", portOf(s.Address),
 			"--directory", s.Home, "--write", "--username", s.User, "--password", s.Secret,
 		}
 		return nil

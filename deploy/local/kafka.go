@@ -25,10 +25,26 @@ type Kafka struct {
 	*Process
 	// Address is the plain listener, and SecureAddress the one that KafkaOptions.TLS adds.
 	Address, SecureAddress string
+	clusterID, controller  string
 }
 
 // StartKafka starts an empty Kafka in a new folder of dir.
 func StartKafka(dir string, options KafkaOptions) (*Kafka, error) {
+	controller, err := FreeAddress()
+	if err != nil {
+		return nil, err
+	}
+	k := &Kafka{clusterID: rand.Text()[:21] + "A", controller: controller}
+	return k.start(dir, 1, options)
+}
+
+// StartBroker adds a node that is only a broker, with an ID of 2 or more, in a new folder of dir.
+func (k *Kafka) StartBroker(dir string, id int) (*Kafka, error) {
+	other := &Kafka{clusterID: k.clusterID, controller: k.controller}
+	return other.start(dir, id, KafkaOptions{})
+}
+
+func (k *Kafka) start(dir string, id int, options KafkaOptions) (*Kafka, error) {
 	java, err := javaWithKafka()
 	if err != nil {
 		return nil, err
@@ -37,15 +53,15 @@ func StartKafka(dir string, options KafkaOptions) (*Kafka, error) {
 		return nil, err
 	}
 	properties, log := filepath.Join(dir, "server.properties"), filepath.Join(dir, "log")
-	k := &Kafka{Process: newProcess(log, "Kafka Server started", slices.Concat(java, []string{"kafka.Kafka", properties})...)}
-	config, err := k.configure(dir, options)
+	k.Process = newProcess(log, "Kafka Server started", slices.Concat(java, []string{"kafka.Kafka", properties})...)
+	config, err := k.configure(dir, id, options)
 	if err != nil {
 		return nil, err
 	}
 	if err := writeLines(properties, config); err != nil {
 		return nil, err
 	}
-	format := slices.Concat(java, []string{"kafka.tools.StorageTool", "format", "--config", properties, "--cluster-id", rand.Text()[:21] + "A"})
+	format := slices.Concat(java, []string{"kafka.tools.StorageTool", "format", "--config", properties, "--cluster-id", k.clusterID})
 	if options.TLS != nil {
 		for _, mechanism := range []string{"SCRAM-SHA-256", "SCRAM-SHA-512"} {
 			format = append(format, "--add-scram", fmt.Sprintf("%s=[name=%s,password=%s]", mechanism, options.Username, options.Password))
@@ -74,10 +90,10 @@ func javaWithKafka() ([]string, error) {
 }
 
 // configure chooses the addresses, and returns the lines of server.properties.
-func (k *Kafka) configure(dir string, options KafkaOptions) (config []string, err error) {
-	controller, err := FreeAddress()
-	if err != nil {
-		return nil, err
+func (k *Kafka) configure(dir string, id int, options KafkaOptions) (config []string, err error) {
+	roles, controllerListener := "broker", ""
+	if id == 1 {
+		roles, controllerListener = "broker,controller", "CONTROLLER://"+k.controller+","
 	}
 	if k.Address, err = FreeAddress(); err != nil {
 		return nil, err
@@ -96,11 +112,11 @@ func (k *Kafka) configure(dir string, options KafkaOptions) (config []string, er
 		secure = ",SASL_SSL://" + k.SecureAddress
 	}
 	return slices.Concat(config, []string{
-		"process.roles=broker,controller",
-		"node.id=1",
-		"controller.quorum.voters=1@" + controller,
+		"process.roles=" + roles,
+		fmt.Sprint("node.id=", id),
+		"controller.quorum.voters=1@" + k.controller,
 		"controller.listener.names=CONTROLLER",
-		"listeners=CONTROLLER://" + controller + ",PLAINTEXT://" + k.Address + secure,
+		"listeners=" + controllerListener + "PLAINTEXT://" + k.Address + secure,
 		"advertised.listeners=PLAINTEXT://" + options.Advertise + secure,
 		"listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL",
 		"log.dirs=" + filepath.Join(dir, "data"),

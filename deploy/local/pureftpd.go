@@ -17,7 +17,7 @@ func StartPureFTPd(dir string) (*FileServer, error) {
 		return nil, errors.New("only root can start Pure-FTPd")
 	}
 	return startFileServer(dir, "pure-ftpd", func(s *FileServer) error {
-		program, err := findPureFTPd()
+		program, _, err := findUnpacked("pure-ftpd", "pure-ftpd", "pure-ftpd")
 		if err != nil {
 			return err
 		}
@@ -31,18 +31,6 @@ func StartPureFTPd(dir string) (*FileServer, error) {
 		}
 		return err
 	})
-}
-
-// findPureFTPd looks in .tools too, since Debian does not install it beside vsftpd.
-func findPureFTPd() (string, error) {
-	root, err := Root()
-	if err != nil {
-		return "", err
-	}
-	if unpacked, err := exec.LookPath(filepath.Join(root, ".tools", "pure-ftpd", "usr", "sbin", "pure-ftpd")); err == nil {
-		return unpacked, nil
-	}
-	return findDaemon("pure-ftpd", "pure-ftpd, or unpack it in .tools/pure-ftpd as .ci/run does")
 }
 
 // writePureUsers returns the path of a database that holds the server's one user.

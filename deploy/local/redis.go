@@ -17,6 +17,8 @@ type RedisOptions struct {
 	Password string
 	// TLS makes the server speak only TLS. It asks clients for no certificate.
 	TLS *Certificate
+	// Recent takes the Redis that .ci/run puts in .tools/redis, since Debian's has no WAITAOF.
+	Recent bool
 }
 
 // Redis is a Redis server or a Sentinel.
@@ -107,6 +109,13 @@ func startRedis(dir, program, readyText string, options RedisOptions, config []s
 	file := filepath.Join(dir, "redis.conf")
 	if err := writeLines(file, slices.Concat(common, listen, config, options.Config)); err != nil {
 		return nil, err
+	}
+	if options.Recent {
+		root, err := Root()
+		if err != nil {
+			return nil, err
+		}
+		program = filepath.Join(root, ".tools", "redis", "bin", program)
 	}
 	r := &Redis{newProcess(filepath.Join(dir, "log"), readyText, program, file), address, options}
 	return r, r.Start()
