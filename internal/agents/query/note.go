@@ -20,6 +20,8 @@ type note struct {
 	Gaps []span `json:"gaps,omitempty"`
 	// LastRow tells the row that had the value Last from one that is given it again.
 	LastRow rowPrint `json:"last_row,omitempty"`
+	// Exact is false if LastRow is from a release that misread some types.
+	Exact bool `json:"exact,omitempty"`
 	// Final is the value up to which no row can commit any more.
 	Final int64  `json:"final"`
 	Watch *watch `json:"watch,omitempty"`

@@ -15,6 +15,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/connect/database"
 	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -36,18 +37,20 @@ type reader struct {
 	// others holds the marks of other tables and cursors.
 	others []agent.Mark
 
-	columns []string
+	columns []database.Column
+	names   []string
 	cursor  int
 	// ripens is when the watch will be old enough, if it is not yet.
 	ripens time.Time
 }
 
 func (r *reader) scan(mark agent.Mark) (scan agent.Scan, err error) {
-	if r.columns, err = r.db.Names(r.ctx, r.pool, r.db.QuoteTable(r.Table)); err != nil {
+	if r.columns, err = r.db.Columns(r.ctx, r.pool, r.db.QuoteTable(r.Table)); err != nil {
 		return scan, err
 	}
-	if r.cursor = slices.Index(r.columns, r.Cursor); r.cursor < 0 {
-		return scan, fmt.Errorf("it has no column %q%s", r.Cursor, suggest.Hint(r.Cursor, r.columns))
+	r.names = database.NamesOf(r.columns)
+	if r.cursor = slices.Index(r.names, r.Cursor); r.cursor < 0 {
+		return scan, fmt.Errorf("it has no column %q%s", r.Cursor, suggest.Hint(r.Cursor, r.names))
 	}
 	if err := r.refuseSecondReading(); err != nil {
 		return scan, err
@@ -125,7 +128,7 @@ func (r *reader) readPage(newWatch bool) (lines []byte, more bool, err error) {
 			return false
 		}
 		start := len(lines)
-		lines = appendLine(lines, r.columns, cells)
+		lines = appendLine(lines, r.names, cells)
 		w.take(value, len(lines)-start)
 		if value == w.Last {
 			highestRow = append(highestRow[:0], cells...)
@@ -134,7 +137,8 @@ func (r *reader) readPage(newWatch bool) (lines []byte, more bool, err error) {
 		return true
 	})
 	if highestRow != nil {
-		w.LastRow = printOf(r.columns, highestRow)
+		w.LastRow = printOf(r.names, highestRow)
+		w.Exact = true
 	}
 	w.finish(!more)
 	return lines, more, cmp.Or(err, disorder)
@@ -156,12 +160,13 @@ func (r *reader) eachUnread(limit int, take func(int64, []sql.NullString) bool) 
 	for _, condition := range append(conditions, fmt.Sprintf("%s > %d", cursor, r.note.Last)) {
 		var badValue error
 		goesOn := true
-		_, err := r.db.Rows(r.ctx, r.pool, func(cells []sql.NullString) bool {
+		clauses := fmt.Sprintf("%s WHERE %s ORDER BY %s LIMIT %d", r.db.QuoteTable(r.Table), condition, cursor, limit)
+		err := r.db.Select(r.ctx, r.pool, r.columns, clauses, func(cells []sql.NullString) bool {
 			var value int64
 			value, badValue = r.parseValue(cells[r.cursor].String)
 			goesOn = badValue == nil && take(value, cells)
 			return goesOn
-		}, fmt.Sprintf("%s FROM %s WHERE %s ORDER BY %s LIMIT %d", r.db.Select(r.columns), r.db.QuoteTable(r.Table), condition, cursor, limit))
+		})
 		if err != nil || !goesOn {
 			return cmp.Or(err, badValue)
 		}

@@ -28,22 +28,24 @@ func printOf(columns []string, cells []sql.NullString) rowPrint {
 // compareLast looks for the last row of a note, under its number in a column. It returns the
 // columns in which that is as it was read, and those in which it is not.
 func (r *reader) compareLast(n note, cursor string) (same, changed []string, err error) {
-	if n.LastRow == nil || !slices.Contains(r.columns, cursor) {
+	if n.LastRow == nil || !slices.Contains(r.names, cursor) {
 		return nil, nil, nil
 	}
-	_, err = r.db.Rows(r.ctx, r.pool, func(cells []sql.NullString) bool {
-		now := printOf(r.columns, cells)
-		for _, name := range r.columns {
+	clauses := fmt.Sprintf("%s WHERE %s = %d LIMIT 1", r.db.QuoteTable(r.Table), r.db.Quote(cursor), n.Last)
+	err = r.db.Select(r.ctx, r.pool, r.columns, clauses, func(cells []sql.NullString) bool {
+		now := printOf(r.names, cells)
+		for i, name := range r.names {
 			switch then, known := n.LastRow[name]; {
 			case !known || name == cursor:
 			case then == now[name]:
 				same = append(same, name)
+			case !n.Exact && r.db.WasMisread(r.columns[i], cells[i].String):
 			default:
 				changed = append(changed, name)
 			}
 		}
 		return false
-	}, fmt.Sprintf("%s FROM %s WHERE %s = %d LIMIT 1", r.db.Select(r.columns), r.db.QuoteTable(r.Table), r.db.Quote(cursor), n.Last))
+	})
 	return same, changed, err
 }
 

@@ -1,11 +1,8 @@
 package sql
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,99 +32,86 @@ func newColumn(field udr.Field) column {
 	return column{field: field, name: field.Name, wrapper: wrapper}
 }
 
-func (c column) isNumber() bool { return c.isExact() || c.field.Type.Kind() == udr.KindFloat }
+func (c column) isNumber() bool {
+	return isExact(c.field.Type.Kind()) || c.field.Type.Kind() == udr.KindFloat
+}
 
-func (c column) isExact() bool {
+// checkPair refuses a column that is wrong for the field, whatever its values.
+func (c column) checkPair() error {
 	kind := c.field.Type.Kind()
-	return kind == udr.KindInt || kind == udr.KindDecimal || kind == udr.KindDuration
-}
-
-// capacity is what a column holds exactly. Databases round the rest, and say nothing.
-type capacity struct {
-	declared string
-	// places is the most digits after the point, of a number or of a second.
-	places int
-	// floats means that it keeps a fraction in binary, and onlyFloats a whole number too.
-	floats, onlyFloats bool
-	wholeDays          bool
-}
-
-const anyPlaces = 1 << 10
-
-// declaration matches a type's first word, and up to two numbers in brackets after it.
-var declaration = regexp.MustCompile(`^([a-z]*) ?(?:\((\d{1,4})(?:,(-?\d{1,4}))?\))?`)
-
-func capacityOf(kind connect.Kind, declared string) capacity {
-	c, lower := capacity{declared: declared, places: anyPlaces}, strings.ToLower(declared)
-	if kind == connect.SQLite { // these are its rules of affinity
-		has := func(words ...string) bool {
-			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
-		}
-		c.floats = has("int") || lower != "" && !has("char", "clob", "text", "blob")
-		c.onlyFloats = c.floats && !has("int") && has("real", "floa", "doub") //nolint:misspell // SQLite looks for just these letters
-		return c
+	switch {
+	case !c.keeps(kind) && c.floatBits > 0 && isExact(kind):
+		return fmt.Errorf("its column %s has the type %s, which is not exact, but the field has the type %s", c.name, c.declared, c.field.Type)
+	case !c.keeps(kind):
+		return fmt.Errorf("its column %s has the type %s, which does not keep the values of a field of the type %s", c.name, c.declared, c.field.Type)
+	case c.adds && !c.sums():
+		return fmt.Errorf("its column %s has the type %s, which does not keep a sum; make it a numeric one, or leave the field out of add", c.name, c.declared)
 	}
-	parts := declaration.FindStringSubmatch(lower)
-	first, _ := strconv.Atoi(parts[2]) // 0, if it is left out
-	second, _ := strconv.Atoi(parts[3])
-	switch parts[1] {
-	case "tinyint", "smallint", "mediumint", "int", "integer", "bigint":
-		c.places = 0
-	case "numeric", "decimal":
-		if parts[2] != "" {
-			c.places = second
-		}
-	case "money":
-		c.places = 2
-	case "real", "float", "double":
-		c.floats, c.onlyFloats = true, true
-	case "date":
-		c.wholeDays = true
-	case "timestamp", "datetime":
-		if parts[2] != "" || kind == connect.MySQL {
-			c.places = first
-		}
-	}
-	return c
+	return nil
 }
 
 // argument returns a value as the driver takes it, or why the column would change it.
-func (c column) argument(kind connect.Kind, v udr.Value) (any, error) {
-	switch v.Kind() {
-	case udr.KindAbsent:
-		if c.key {
-			return nil, errors.New("it is absent, but part of the key")
-		}
-		return nil, nil
-	case udr.KindString:
-		if kind == connect.Postgres && strings.Contains(v.Text(), "\x00") {
-			return nil, errors.New("PostgreSQL takes no NUL in text")
-		}
-		if (c.floats || c.places == 0) && isRespelled(v.Text()) {
-			return nil, fmt.Errorf("the column %s, of the type %s, would make a number of the text %q", c.name, c.declared, v.Text())
-		}
-		return v.Text(), nil
-	case udr.KindBytes:
-		if kind == connect.Postgres {
-			return `\x` + hex.EncodeToString([]byte(v.Text())), nil
-		}
+func (c column) argument(v udr.Value) (any, error) {
+	switch kind := v.Kind(); {
+	case kind == udr.KindAbsent:
+		return nil, c.checkNull()
+	case kind == udr.KindInt && c.family == dynamic:
+		return v.Int(), nil
+	case kind == udr.KindBytes && c.family == dynamic:
 		return []byte(v.Text()), nil
+	}
+	text, err := c.spell(v)
+	if err != nil {
+		return nil, err
+	}
+	switch c.family {
+	case dynamic:
+		return text, c.checkAffinity(v.Kind(), text)
+	case binaries:
+		return c.binary(text)
+	case exactNumbers, floats:
+		return text, c.checkNumber(v.Kind(), text)
+	case bitFields, bitStrings:
+		return c.bits(v.Kind(), text)
+	case years:
+		return text, c.checkYear(text)
+	case dates, timestamps:
+		return c.timestamp(v, text)
+	case clocks, intervals:
+		return c.span(v, text)
+	case enums, sets:
+		return text, c.checkMembers(text)
+	case documents:
+		return text, c.checkDocument(text)
+	}
+	return text, c.checkText(text)
+}
+
+func (c column) checkNull() error {
+	switch {
+	case c.key:
+		return errors.New("it is absent, but part of the key")
+	case c.fillsNull:
+		return fmt.Errorf("it is absent, and the column %s, which takes no NULL, could get the present time", c.name)
+	}
+	return nil
+}
+
+// spell returns a value as a column of text gets it.
+func (c column) spell(v udr.Value) (string, error) {
+	switch v.Kind() {
+	case udr.KindString, udr.KindBytes:
+		return v.Text(), nil
 	case udr.KindBool:
-		if v.Bool() {
-			return "1", nil
-		}
-		return "0", nil
+		return c.spellBool(v.Bool()), nil
 	case udr.KindInt:
-		if kind == connect.SQLite {
-			return v.Int(), nil
-		}
-		return c.number(kind, strconv.FormatInt(v.Int(), 10))
+		return strconv.FormatInt(v.Int(), 10), nil
 	case udr.KindDecimal:
-		return c.number(kind, v.Decimal().String())
+		return v.Decimal().String(), nil
 	case udr.KindDuration:
-		return c.number(kind, udecimal.MustFromInt64(int64(v.Duration()), 9).String())
+		return seconds(v.Duration()), nil
 	case udr.KindTime:
-		return c.instant(kind, v.Time())
+		return c.spellTime(v.Time()), nil
 	case udr.KindList, udr.KindMap, udr.KindRecord:
 		return c.json(v)
 	}
@@ -135,49 +119,42 @@ func (c column) argument(kind connect.Kind, v udr.Value) (any, error) {
 	return string(text), err
 }
 
-var numeral = regexp.MustCompile(`^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$`)
-
-// isRespelled reports whether a text would come back from a numeric column as another, such as 044 as 44.
-func isRespelled(text string) bool {
-	n, err := strconv.ParseInt(text, 10, 64)
-	return (err != nil || strconv.FormatInt(n, 10) != text) && numeral.MatchString(text)
+func (c column) spellBool(b bool) string {
+	switch {
+	case c.family == documents:
+		return strconv.FormatBool(b)
+	case b:
+		return "1"
+	}
+	return "0"
 }
 
-func (c column) number(kind connect.Kind, text string) (any, error) {
-	whole, fraction, _ := strings.Cut(text, ".")
-	places := len(fraction)
-	if places == 0 { // a numeric(5,-2) rounds to hundreds
-		places = len(strings.TrimRight(whole, "0")) - len(whole)
-	}
-	if places > c.places && text != "0" || kind == connect.SQLite && c.floats && !survivesSQLite(text) {
-		return nil, c.wouldRound(text)
-	}
-	return text, nil
-}
+func seconds(d time.Duration) string { return udecimal.MustFromInt64(int64(d), 9).String() }
 
-// instant cuts a time to the microsecond, the finest that the servers have.
-func (c column) instant(kind connect.Kind, at time.Time) (any, error) {
-	layout := "2006-01-02T15:04:05.999999Z"
-	switch kind {
+// spellTime cuts a time to the microsecond, the finest that the servers have.
+func (c column) spellTime(at time.Time) string {
+	switch c.database {
 	case connect.SQLite:
-		layout = time.RFC3339Nano
+		return at.Format(time.RFC3339Nano)
 	case connect.MySQL:
-		layout = "2006-01-02 15:04:05.999999"
+		return at.Format("2006-01-02 15:04:05.999999")
 	}
-	_, fraction, _ := strings.Cut(at.Format("5.999999"), ".")
-	if len(fraction) > c.places || c.wholeDays && !at.Equal(at.Truncate(24*time.Hour)) {
-		return nil, c.wouldRound(at.Format(time.RFC3339Nano))
-	}
-	return at.Format(layout), nil
+	return at.Format("2006-01-02T15:04:05.999999Z")
 }
 
-func (c column) wouldRound(value string) error {
-	return fmt.Errorf("the column %s, of the type %s, would round %s", c.name, c.declared, value)
-}
-
-func (c column) json(v udr.Value) (any, error) {
+func (c column) json(v udr.Value) (string, error) {
 	cell := udr.New(c.wrapper)
 	cell.Put(0, v)
 	line, err := new(jsonl.Printer).Append(nil, cell)
 	return strings.TrimSuffix(strings.TrimPrefix(string(line), `{"v":`), "}\n"), err
+}
+
+// would says what the column would do to a value.
+func (c column) would(format string, args ...any) error {
+	return fmt.Errorf("the column %s, of the type %s, would %s", c.name, c.declared, fmt.Sprintf(format, args...))
+}
+
+// takesOnly says what a value would have to be.
+func (c column) takesOnly(what, value string) error {
+	return fmt.Errorf("the column %s, of the type %s, keeps only %s, and not %q", c.name, c.declared, what, value)
 }

@@ -30,9 +30,11 @@ func (f *forwarder) inspect(ctx context.Context, pool *sql.DB) error {
 		at := slices.IndexFunc(names, func(name string) bool { return f.isNamed(*c, name) })
 		if at < 0 {
 			err = errors.Join(err, fmt.Errorf("it has no column %q%s", c.name, suggest.Hint(c.name, names)))
-		} else if c.capacity = capacityOf(f.db.Kind, declared[at][1]); c.onlyFloats && c.isExact() {
-			err = errors.Join(err, fmt.Errorf("its column %s has the type %s, which is not exact, but the field has the type %s", c.name, c.declared, c.field.Type))
+			continue
 		}
+		c.capacity = capacityOf(f.db.Kind, declared[at][1])
+		c.fillsNull = declared[at][2] == "1"
+		err = errors.Join(err, c.checkPair())
 	}
 	if err != nil || f.db.Kind != connect.MySQL {
 		return err
@@ -44,19 +46,30 @@ func (f *forwarder) isNamed(c column, name string) bool {
 	return c.name == name || f.db.Kind != connect.Postgres && strings.EqualFold(c.name, name)
 }
 
-// declaredColumns returns the name and the type of each.
+// postgresColumns follows each domain to the type under it. It spells an enum as MySQL does, and money with its locale's places.
+const postgresColumns = `WITH RECURSIVE typed (name, id, modifier) AS (
+		SELECT attname, atttypid, atttypmod FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
+		UNION ALL
+		SELECT name, typbasetype, typtypmod FROM typed JOIN pg_type ON pg_type.oid = id WHERE typtype = 'd')
+	SELECT name::text, CASE
+		WHEN typtype = 'e' THEN (SELECT 'enum(' || string_agg('''' || replace(replace(enumlabel, chr(92), repeat(chr(92), 2)), '''', '''''') || '''', ',' ORDER BY enumsortorder) || ')'
+			FROM pg_enum WHERE enumtypid = id)
+		WHEN id = 'money'::regtype THEN 'money(19,' || scale(0::money::numeric) || ')'
+		WHEN typname = 'citext' THEN 'citext'
+		ELSE format_type(id, modifier) END, 0
+	FROM typed JOIN pg_type ON pg_type.oid = id WHERE typtype <> 'd'`
+
+// declaredColumns returns the name and the type of each, and 1 if the server may fill a NULL there.
 func (f *forwarder) declaredColumns(ctx context.Context, pool *sql.DB) ([][]string, error) {
 	switch f.db.Kind {
-	case connect.Postgres: // a domain counts as the type under it
-		return f.db.All(ctx, pool, `SELECT attname::text,
-			CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END
-			FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
-			WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`, f.db.QuoteTable(f.Table))
+	case connect.Postgres:
+		return f.db.All(ctx, pool, postgresColumns, f.db.QuoteTable(f.Table))
 	case connect.MySQL:
-		return f.askMySQL(ctx, pool, "SELECT CAST(column_name AS CHAR), CAST(column_type AS CHAR) FROM information_schema.columns", "")
+		return f.askMySQL(ctx, pool, `SELECT CAST(column_name AS CHAR), CAST(column_type AS CHAR), data_type = 'timestamp' AND is_nullable = 'NO'
+			FROM information_schema.columns`, "")
 	}
 	_, table := f.schemaAndTable()
-	return f.db.All(ctx, pool, "SELECT name, type FROM pragma_table_info(?)", table)
+	return f.db.All(ctx, pool, "SELECT name, type, 0 FROM pragma_table_info(?)", table)
 }
 
 func (f *forwarder) schemaAndTable() (schema any, table string) {

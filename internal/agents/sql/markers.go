@@ -32,9 +32,12 @@ func createMarkers(kind connect.Kind) string {
 }
 
 // tendMarkers makes the table of markers only if it is missing, since that needs a further right.
-func (f *forwarder) tendMarkers(ctx context.Context, pool *sql.DB) error {
+func (f *forwarder) tendMarkers(ctx context.Context, pool *sql.DB) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
 	defer cancel()
+	if f.name, err = f.db.Verbatim(ctx, pool, f.fullName); err != nil {
+		return err
+	}
 	if f.prune(ctx, pool) == nil {
 		return nil
 	}
@@ -67,8 +70,12 @@ func (f *forwarder) LastKept(ctx context.Context, upTo int64) (int64, error) {
 	err := f.db.Do(ctx, func(pool *sql.DB) error {
 		ctx, cancel := context.WithTimeout(ctx, database.Timeout)
 		defer cancel()
+		name, err := f.db.Verbatim(ctx, pool, f.fullName)
+		if err != nil {
+			return err
+		}
 		statement := fmt.Sprintf("SELECT MAX(txn_id) FROM %s WHERE sender = %s AND txn_id <= %d", markerTable, f.db.Placeholder(1), upTo)
-		return pool.QueryRowContext(ctx, statement, f.name).Scan(&last)
+		return pool.QueryRowContext(ctx, statement, name).Scan(&last)
 	})
 	return last.Int64, err
 }

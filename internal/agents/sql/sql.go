@@ -39,8 +39,8 @@ var Factory = agent.Define("sql", func(s Settings) *forwarder { return &forwarde
 type forwarder struct {
 	Settings
 	db *database.DB
-	// name is the forwarder's in the markers.
-	name string
+	// fullName tells the forwarder from all others, and name is that as the markers spell it.
+	fullName, name string
 	// columns has one for each field.
 	columns []column
 	// inspected is when the table was last found fit.
@@ -49,7 +49,7 @@ type forwarder struct {
 
 func (f *forwarder) Configure(config agent.Config) (err error) {
 	f.db, err = database.Find(config, f.Connection)
-	f.name = config.Workflow().Name() + "/" + config.System().Context() + "/" + config.Name()
+	f.fullName = config.Workflow().Name() + "/" + config.System().Context() + "/" + config.Name()
 	input := config.Input()
 	if input == nil || input.Kind() != udr.KindRecord {
 		return errors.Join(err, agent.Mistakef("", "it takes records, not bytes"))

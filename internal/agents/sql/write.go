@@ -57,7 +57,7 @@ func (p *part) writeAll(s session) error {
 func (p *part) rowOf(m agent.Message) (r row, err error) {
 	r = row{number: m.Number, record: m.Record.Clone(), args: make([]any, len(p.columns))}
 	for i, c := range p.columns {
-		if r.args[i], err = c.argument(p.db.Kind, r.record.At(i)); err != nil {
+		if r.args[i], err = c.argument(r.record.At(i)); err != nil {
 			return r, fmt.Errorf("%s: %w", c.field.Name, err)
 		}
 	}
@@ -122,7 +122,7 @@ func (p *part) arguments(rows []row) (args []any, err error) {
 			arg := r.args[i]
 			if c.adds {
 				if e.sums[i], err = sum(e.sums[i], r.record.At(i)); err == nil && seen {
-					arg, err = c.argument(p.db.Kind, e.sums[i])
+					arg, err = c.argument(e.sums[i])
 				}
 			}
 			if args[e.args+i] = arg; err != nil {
@@ -167,6 +167,9 @@ func (f *forwarder) statement(rows int, overtaken bool) string {
 			text.WriteString("),(")
 		}
 		text.WriteString(f.db.Placeholder(n + 1))
+		if f.columns[n%len(names)].isMoney() {
+			text.WriteString("::numeric")
+		}
 	}
 	text.WriteString(")")
 	switch {
@@ -193,7 +196,7 @@ func (f *forwarder) updated(c column) string {
 	case !c.adds:
 		return given
 	case f.db.Kind == connect.SQLite && c.field.Type.Kind() != udr.KindFloat:
-		total = fmt.Sprintf("%s(%s, %s, %t)", exactSum, old, given, c.floats)
+		total = fmt.Sprintf("%s(%s, %s, %t)", exactSum, old, given, c.floatBits > 0)
 	}
 	return fmt.Sprintf("COALESCE(%s, %s, %s)", total, old, given)
 }

@@ -136,7 +136,19 @@ func openPostgres(profile agent.Connection, secret string) (*sql.DB, error) {
 	config.RuntimeParams["timezone"], config.RuntimeParams["datestyle"] = "UTC", "ISO"
 	// Few statements are the same twice, so preparing them would only fill the server.
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	return stdlib.OpenDB(*config), nil
+	if address.Query().Has(encodingOption) {
+		return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(showAllDigits)), nil
+	}
+	config.RuntimeParams[encodingOption] = "UTF8"
+	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		return errors.Join(showAllDigits(ctx, conn), passBytesThrough(ctx, conn))
+	})), nil
+}
+
+// showAllDigits keeps a server from rounding floats. It is no start-up parameter, since PgBouncer would refuse that.
+func showAllDigits(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, "SET extra_float_digits = 3")
+	return err
 }
 
 func openMySQL(profile agent.Connection, secret string) (*sql.DB, error) {

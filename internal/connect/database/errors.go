@@ -3,6 +3,7 @@ package database
 import (
 	"database/sql/driver"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,13 @@ const (
 // IsRefusal reports whether a statement failed for a value in one of its rows.
 func IsRefusal(err error) bool { return faultOf(err) == badRow }
 
+var poolersRefusal = regexp.MustCompile(`authentication failed|no such (user|database)|unsupported startup parameter`)
+
+// IsPoolersRefusal reports whether PgBouncer will not let the client in. It gives all its errors the state of a broken connection.
+func IsPoolersRefusal(answer *pgconn.PgError) bool {
+	return answer.Code == "08P01" && poolersRefusal.MatchString(answer.Message)
+}
+
 func classify(err error) error {
 	switch fault := faultOf(err); {
 	case fault == signIn:
@@ -39,6 +47,9 @@ func classify(err error) error {
 
 func faultOf(err error) fault {
 	if e, is := errors.AsType[*pgconn.PgError](err); is {
+		if IsPoolersRefusal(e) {
+			return signIn
+		}
 		return faultOfState(e.Code)
 	}
 	if e, is := errors.AsType[*mysql.MySQLError](err); is {

@@ -7,6 +7,7 @@ import (
 	"encoding/csv"
 	"encoding/hex"
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,9 +22,71 @@ type Querier interface {
 	QueryContext(ctx context.Context, statement string, args ...any) (*sql.Rows, error)
 }
 
-// Rows gives the rows of a statement to take, as text that weir's formats read exactly,
-// until that returns false. The slice is used again. It returns the names of the columns.
-func (db *DB) Rows(ctx context.Context, from Querier, take func([]sql.NullString) bool, statement string, args ...any) ([]string, error) {
+// Column is one of a table or a query.
+type Column struct {
+	Name string
+	// typeName is the driver's, such as BIT.
+	typeName string
+}
+
+// NamesOf returns the name of each column.
+func NamesOf(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// Columns returns those of a quoted table, or of a subquery.
+func (db *DB) Columns(ctx context.Context, from Querier, table string) ([]Column, error) {
+	return db.run(ctx, from, nil, nil, "SELECT * FROM "+table+" LIMIT 0")
+}
+
+// Select gives columns as they are stored to take, as text that weir's formats read exactly, until
+// that returns false. The slice is used again. clauses is what follows the word FROM.
+func (db *DB) Select(ctx context.Context, from Querier, columns []Column, clauses string, take func([]sql.NullString) bool) error {
+	list := make([]string, len(columns))
+	for i, column := range columns {
+		list[i] = db.stored(column)
+	}
+	_, err := db.run(ctx, from, columns, take, "SELECT "+strings.Join(list, ", ")+" FROM "+clauses)
+	return err
+}
+
+// stored spells an expression that has just a column's value.
+func (db *DB) stored(column Column) string {
+	name := db.Quote(column.Name)
+	switch {
+	case db.Kind == connect.SQLite: // the plus hides the declared type, by which the driver would turn text into a time in UTC
+		return "+" + name
+	case db.Kind == connect.MySQL && column.typeName == "BIT": // it would come as bytes or as digits, by the query's plan
+		return "CAST(" + name + " AS UNSIGNED)"
+	case db.Kind == connect.MySQL && column.typeName == "FLOAT": // it would come with six digits
+		return name + " + 0e0"
+	}
+	return name
+}
+
+// All returns the rows of a statement, in which NULL is "".
+func (db *DB) All(ctx context.Context, from Querier, statement string, args ...any) (rows [][]string, err error) {
+	_, err = db.run(ctx, from, nil, appendTo(&rows), statement, args...)
+	return rows, err
+}
+
+func appendTo(rows *[][]string) func([]sql.NullString) bool {
+	return func(cells []sql.NullString) bool {
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = cell.String
+		}
+		*rows = append(*rows, row)
+		return true
+	}
+}
+
+// run spells each row by the given columns or, if there are none, by the statement's own, which it returns.
+func (db *DB) run(ctx context.Context, from Querier, columns []Column, take func([]sql.NullString) bool, statement string, args ...any) ([]Column, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	rows, err := from.QueryContext(ctx, statement, args...)
@@ -31,13 +94,14 @@ func (db *DB) Rows(ctx context.Context, from Querier, take func([]sql.NullString
 		return nil, err
 	}
 	defer rows.Close()
-	columns, err := rows.ColumnTypes()
-	if err != nil {
-		return nil, err
+	if columns == nil {
+		if columns, err = columnsOf(rows); err != nil {
+			return nil, err
+		}
 	}
-	names, values, targets := make([]string, len(columns)), make([]any, len(columns)), make([]any, len(columns))
-	for i, column := range columns {
-		names[i], targets[i] = column.Name(), &values[i]
+	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	for i := range columns {
+		targets[i] = &values[i]
 	}
 	cells := make([]sql.NullString, len(columns))
 	for more := true; more && rows.Next(); more = take(cells) {
@@ -45,40 +109,28 @@ func (db *DB) Rows(ctx context.Context, from Querier, take func([]sql.NullString
 			return nil, err
 		}
 		for i, value := range values {
-			cells[i] = sql.NullString{String: db.spell(value, columns[i].DatabaseTypeName()), Valid: value != nil}
+			cells[i] = sql.NullString{String: db.spell(value, columns[i].typeName), Valid: value != nil}
 		}
 	}
-	return names, rows.Err()
+	return columns, rows.Err()
 }
 
-// All returns the rows of a statement, in which NULL is "".
-func (db *DB) All(ctx context.Context, from Querier, statement string, args ...any) (rows [][]string, err error) {
-	_, err = db.Rows(ctx, from, func(cells []sql.NullString) bool {
-		row := make([]string, len(cells))
-		for i, cell := range cells {
-			row[i] = cell.String
-		}
-		rows = append(rows, row)
-		return true
-	}, statement, args...)
-	return rows, err
-}
-
-// Names returns the columns of a quoted table, or of a subquery.
-func (db *DB) Names(ctx context.Context, from Querier, table string) ([]string, error) {
-	return db.Rows(ctx, from, nil, "SELECT * FROM "+table+" LIMIT 0")
-}
-
-// Select spells the start of a statement that reads columns as they are stored.
-func (db *DB) Select(columns []string) string {
-	list := make([]string, len(columns))
-	for i, name := range columns {
-		// The plus hides the declared type, by which the driver would turn text into a time in UTC.
-		if list[i] = db.Quote(name); db.Kind == connect.SQLite {
-			list[i] = "+" + list[i]
-		}
+func columnsOf(rows *sql.Rows) ([]Column, error) {
+	types, err := rows.ColumnTypes()
+	columns := make([]Column, len(types))
+	for i, t := range types {
+		columns[i] = Column{t.Name(), t.DatabaseTypeName()}
 	}
-	return "SELECT " + strings.Join(list, ", ")
+	return columns, err
+}
+
+// WasMisread reports whether a cell can have had another text when BIT was not read as a number,
+// MySQL's FLOAT was rounded, and PostgreSQL's text came in the database's encoding.
+func (db *DB) WasMisread(column Column, cell string) bool {
+	if db.Kind == connect.SQLite {
+		return false
+	}
+	return column.typeName == "BIT" || strings.HasPrefix(column.typeName, "FLOAT") || db.Kind == connect.Postgres && !isASCII(cell)
 }
 
 // spell gives a time a zone only if its column has one, so that the reader's timezone decides.
@@ -87,11 +139,14 @@ func (db *DB) spell(value any, columnType string) string {
 	case nil:
 		return ""
 	case string:
+		if db.Kind == connect.Postgres && columnType == "BIT" {
+			return bitsAsNumber(v)
+		}
 		return v
 	case float32:
 		return strconv.FormatFloat(float64(v), 'f', -1, 32)
 	case float64:
-		if columnType == "FLOAT4" {
+		if columnType == "FLOAT4" || db.Kind == connect.MySQL && columnType == "FLOAT" {
 			return strconv.FormatFloat(v, 'f', -1, 32)
 		}
 		return strconv.FormatFloat(v, 'f', -1, 64)
@@ -105,7 +160,7 @@ func (db *DB) spell(value any, columnType string) string {
 		return v.UTC().Format(time.RFC3339Nano)
 	case []byte:
 		switch {
-		case db.Kind == connect.SQLite, columnType == "BYTEA", columnType == "BIT", strings.HasSuffix(columnType, "BLOB"), strings.HasSuffix(columnType, "BINARY"):
+		case db.Kind == connect.SQLite, columnType == "BYTEA", strings.HasSuffix(columnType, "BLOB"), strings.HasSuffix(columnType, "BINARY"):
 			return hex.EncodeToString(v)
 		case columnType == "TIMESTAMP": // MySQL's, in the zone of the session
 			return string(v) + "Z"
@@ -113,6 +168,13 @@ func (db *DB) spell(value any, columnType string) string {
 		return string(v)
 	}
 	return fmt.Sprint(value)
+}
+
+func bitsAsNumber(bits string) string {
+	if n, ok := new(big.Int).SetString(bits, 2); ok {
+		return n.String()
+	}
+	return bits
 }
 
 // CSV returns the rows of a query under a header, sorted, so that the same rows give the same bytes.
@@ -123,11 +185,14 @@ func CSV(ctx context.Context, profile agent.Connection, query string) ([]byte, e
 	subquery := "(" + strings.TrimRight(query, "; \t\r\n") + "\n) AS weir_rows"
 	var header []string
 	var rows [][]string
-	err := db.Do(ctx, func(pool *sql.DB) (err error) {
-		if header, err = db.Names(ctx, pool, subquery); err == nil {
-			rows, err = db.All(ctx, pool, db.Select(header)+" FROM "+subquery)
+	err := db.Do(ctx, func(pool *sql.DB) error {
+		columns, err := db.Columns(ctx, pool, subquery)
+		if err != nil {
+			return err
 		}
-		return err
+		header = NamesOf(columns)
+		rows = nil
+		return db.Select(ctx, pool, columns, subquery, appendTo(&rows))
 	})
 	if err != nil {
 		return nil, err
