@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/textproto"
 	"path"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -41,7 +42,7 @@ func (d ftpDriver) signIn(more ...ftp.DialOption) (*ftpDriver, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.conn, err = ftp.Dial(hostAndPort(d.profile, "21"), append(options, more...)...); d.isAnswer(err) {
+	if d.conn, err = ftp.Dial(hostAndPort(d.profile, "21"), append(options, more...)...); d.isAnswer(err) && !isFull(err) {
 		return nil, agent.Fatal(fmt.Errorf("the server refuses the session, or TLS: %w", err))
 	} else if err != nil {
 		return nil, err
@@ -50,13 +51,33 @@ func (d ftpDriver) signIn(more ...ftp.DialOption) (*ftpDriver, error) {
 	if err := d.conn.Login(user, d.secret); err != nil {
 		// A refusal of the user alone comes as bare text.
 		_, broken := errors.AsType[net.Error](err)
-		if broken || connect.IsUntrusted(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || ftpCode(err)/100 == 4 {
+		if broken || connect.IsUntrusted(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || ftpCode(err)/100 == 4 || isFull(err) {
 			return nil, err
 		}
 		return nil, refusedSignIn(user, err)
 	}
 	d.home, err = d.conn.CurrentDir()
 	return &d, err
+}
+
+// fullReply leaves out such as "maximum login attempts" and "too many authentication failures".
+var fullReply = regexp.MustCompile(`(?i)(maximum number of|too many)( \w+)? (clients|connections|hosts|sessions|users)|(connection|session|user) limit|already connected`)
+
+// isFull reports whether a server has no room for a session. ProFTPD says so with the code of a wrong password.
+func isFull(err error) bool { return fullReply.MatchString(err.Error()) }
+
+// transferred drops the library's complaint of a transfer that has ended with 250, which RFC 959 allows
+// beside 226. The library joins the errors of a transfer that has begun, and no others.
+func transferred(err error) error {
+	joined, began := err.(interface{ Unwrap() []error })
+	if !began || len(joined.Unwrap()) > 1 {
+		return err
+	}
+	only := joined.Unwrap()[0]
+	if answer, is := only.(*textproto.Error); is && answer.Code == ftp.StatusRequestedFileActionOK { //nolint:errorlint // it may not hide another
+		return nil
+	}
+	return transferred(only)
 }
 
 func ftpCode(err error) int {
@@ -117,7 +138,7 @@ type ftpBody struct {
 // Close asks only that the session is still in step. A server complains of a transfer
 // that is ended early, and the reader knows whether it has had all it wanted.
 func (b ftpBody) Close() error {
-	if b.Response.Close() == nil {
+	if transferred(b.Response.Close()) == nil {
 		return nil
 	}
 	if err := b.conn.NoOp(); err != nil {
@@ -127,7 +148,7 @@ func (b ftpBody) Close() error {
 }
 
 func (d *ftpDriver) put(_ context.Context, file string, content io.Reader, _ int64) error {
-	return d.conn.Stor(d.absolute(file), content)
+	return transferred(d.conn.Stor(d.absolute(file), content))
 }
 
 func (d *ftpDriver) rename(ctx context.Context, from, to string) error {

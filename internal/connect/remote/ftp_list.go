@@ -16,8 +16,8 @@ import (
 
 // Servers end a listing with the code of success even when they have not given all of it.
 var (
-	truncatedReply  = regexp.MustCompile(`(?im)^226[ -](.*truncated.*?)\r?$`)
-	unreadableReply = regexp.MustCompile(`(?im)^226[ -](.*(?:failed to open|unable to read|out of memory).*?)\r?$`)
+	truncatedReply  = regexp.MustCompile(`(?im)^(?:226|250)[ -](.*truncated.*?)\r?$`)
+	unreadableReply = regexp.MustCompile(`(?im)^(?:226|250)[ -](.*(?:failed to open|unable to read|out of memory).*?)\r?$`)
 )
 
 // listing is the answer to one command.
@@ -45,13 +45,14 @@ func (d *ftpDriver) describe(options string) (l listing, err error) {
 	dialogue, lines := d.transcript.record(func() { l.entries, err = d.conn.List(options) })
 	l.skipped = lines > len(l.entries)
 	l.cut = cutOf(dialogue)
-	return l, err
+	return l, transferred(err)
 }
 
 // names lists the current folder with NLST.
 func (d *ftpDriver) names() (l listing, err error) {
 	var names []string
 	dialogue, _ := d.transcript.record(func() { names, err = d.conn.NameList("") })
+	err = transferred(err)
 	// Some servers take an empty folder for an error.
 	if err != nil && (ftpCode(err) == 0 || !strings.Contains(strings.ToLower(err.Error()), "no files")) {
 		return l, err

@@ -33,7 +33,7 @@ func (s *Server) Put(ctx context.Context, p Path, content io.Reader) error {
 	}
 	_ = connect.Retry(ctx, func() error { // err holds the last failure
 		rest := &feed{content: content}
-		err = s.try(ctx, func(d *session) error {
+		err = s.tryStreaming(ctx, size < 0, func(d *session) error {
 			rest.wire = d.wire
 			if err := d.put(ctx, s.resolve(p), io.MultiReader(bytes.NewReader(held), rest), size); err != nil {
 				return d.explainPut(ctx, s.resolve(Path{Dir: p.Dir}), err)

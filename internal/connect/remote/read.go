@@ -22,7 +22,8 @@ type download struct {
 	offset, end int64
 	err         error
 
-	// session is held for as long as body is open.
+	// pool is set once it has had a session. That is held while body is open, unless it gives way between two reads.
+	pool    *pool
 	session *session
 	body    io.ReadCloser
 }
@@ -34,11 +35,14 @@ func (r *download) Read(p []byte) (n int, err error) {
 	if r.offset >= r.end {
 		return 0, io.EOF
 	}
+	r.resume()
+	defer r.pause()
 	err = connect.Retry(r.ctx, func() (err error) {
 		if r.session == nil {
-			if r.session, err = r.server.take(r.ctx); err != nil {
+			if r.session, err = r.server.take(r.ctx, false); err != nil {
 				return err
 			}
+			r.pool = r.server.pool
 		}
 		err = r.session.do(r.ctx, func() (err error) {
 			n, err = r.receive(p[:min(int64(len(p)), r.end-r.offset)])
@@ -86,12 +90,32 @@ func (r *download) receive(p []byte) (n int, err error) {
 	return n, err
 }
 
+func (r *download) pause() {
+	if r.body != nil {
+		r.pool.pause(r)
+	}
+}
+
+func (r *download) resume() {
+	if r.pool != nil {
+		r.pool.resume(r)
+	}
+}
+
+// giveWay hands over the session of a download that is paused.
+func (r *download) giveWay() grant {
+	g := grant{r.session, r.body}
+	r.session, r.body = nil, nil
+	return g
+}
+
 func (r *download) Close() (err error) {
+	r.resume()
 	if r.body != nil {
 		err = r.session.do(r.ctx, r.body.Close)
 	}
 	if r.session != nil {
-		r.server.release(r.session)
+		r.pool.release(r.session)
 	}
 	r.session, r.body = nil, nil
 	return err

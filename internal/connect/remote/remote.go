@@ -87,6 +87,7 @@ func Test(ctx context.Context, c agent.Connection) error {
 	if err != nil {
 		return err
 	}
+	s.keepApart() // a session that is open says nothing of a new one
 	defer s.Close()
 	return s.try(ctx, func(d *session) error { return d.enter(ctx, s.resolve(Path{})) })
 }

@@ -6,36 +6,39 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net"
 	"net/url"
 	"sync"
+	"time"
 
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/pkg/agent"
 )
 
-const (
-	// patience is how long a server may be silent once it has signed us in. It may be
-	// syncing or copying a large file.
-	patience = 3 * connect.Timeout
-	maxIdle  = 4
-)
+// patience is how long a server may be silent once it has signed us in. It may be
+// syncing or copying a large file.
+const patience = 3 * connect.Timeout
 
-// Server is the files behind a connection. It is safe for concurrent use, and opens a
+// Server is the files behind a connection. It is safe for concurrent use, and has a
 // session for each thing that is under way.
 type Server struct {
 	profile agent.Connection
 	address *url.URL
 	signIn  func(ctx context.Context, c agent.Connection, secret string, w *wire) (driver, error)
 
-	mu     sync.Mutex
-	idle   []*session
-	closed bool
+	mu sync.Mutex
+	// pool is nil for FTP until it is needed, since the secret says which it shares.
+	pool  *pool
+	leave func()
 }
 
 func newServer(c agent.Connection) (*Server, error) {
 	s := &Server{profile: c, address: connect.AddressOf(c)}
 	s.profile.User = cmp.Or(c.User, s.address.User.Username())
+	if connect.KindOf(c) != connect.FTP {
+		s.keepApart()
+	}
 	switch connect.KindOf(c) {
 	case connect.SFTP:
 		s.signIn = signInSFTP
@@ -51,75 +54,78 @@ func newServer(c agent.Connection) (*Server, error) {
 	return s, nil
 }
 
-// Close ends the sessions. One that is at work ends with its work.
+// keepApart gives the server sessions of its own, with no cap.
+func (s *Server) keepApart() {
+	s.pool = newPool(math.MaxInt)
+	s.leave = s.pool.close
+}
+
+// Close ends the sessions that no other agent uses. One that is at work ends with its work.
 func (s *Server) Close() error {
 	s.mu.Lock()
-	s.closed = true
-	s.mu.Unlock()
-	for d := s.takeIdle(); d != nil; d = s.takeIdle() {
-		_ = d.wire.watch(context.Background(), connect.Timeout, func() error { d.close(); return nil }) // nothing is lost if it fails
-		d.wire.cut(net.ErrClosed)
+	if s.pool == nil {
+		s.keepApart()
 	}
+	s.mu.Unlock()
+	s.leave()
 	return nil
+}
+
+func (s *Server) sessions() (*pool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pool != nil {
+		return s.pool, nil
+	}
+	secret, err := s.profile.Secret()
+	if err != nil {
+		return nil, s.explainSignIn(err, secret)
+	}
+	s.pool, s.leave = ftpAccounts.join(account{s.address.Scheme, s.address.Host, s.profile.User, secret, s.profile.CA})
+	return s.pool, nil
 }
 
 // try does work once, in any session.
 func (s *Server) try(ctx context.Context, work func(*session) error) error {
-	d, err := s.take(ctx)
+	return s.tryStreaming(ctx, false, work)
+}
+
+// tryStreaming is try for work that, if streams is set, keeps its session while it waits for content.
+func (s *Server) tryStreaming(ctx context.Context, streams bool, work func(*session) error) error {
+	d, err := s.take(ctx, streams)
 	if err != nil {
 		return err
 	}
-	defer s.release(d)
+	defer s.pool.release(d)
 	return d.do(ctx, func() error { return work(d) })
 }
 
-func (s *Server) takeIdle() (d *session) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if last := len(s.idle) - 1; last >= 0 {
-		d, s.idle = s.idle[last], s.idle[:last]
+func (s *Server) take(ctx context.Context, streams bool) (*session, error) {
+	sessions, err := s.sessions()
+	if err != nil {
+		return nil, err
 	}
-	return d
+	return sessions.take(ctx, streams, func(d *session) (err error) {
+		if d.secret, err = s.profile.Secret(); err == nil {
+			err = d.wire.watch(ctx, connect.Timeout, func() (err error) {
+				d.driver, err = s.signIn(ctx, s.profile, d.secret, d.wire)
+				return err
+			})
+		}
+		return s.explainSignIn(err, d.secret)
+	})
 }
 
-func (s *Server) take(ctx context.Context) (*session, error) {
-	if d := s.takeIdle(); d != nil {
-		return d, nil
-	}
-	secret, err := s.profile.Secret()
-	d := &session{wire: new(wire), secret: secret}
+func (s *Server) explainSignIn(err error, secret string) error {
 	if err == nil {
-		err = d.wire.watch(ctx, connect.Timeout, func() (err error) {
-			d.driver, err = s.signIn(ctx, s.profile, secret, d.wire)
-			return err
-		})
+		return nil
 	}
-	if err == nil {
-		return d, nil
-	}
-	d.wire.cut(err)
 	// Only the text is kept, or a missing file of secrets could pass for a missing remote file.
 	failure := connect.Redact(fmt.Errorf("the connection %s: %s", s.profile.Name, err.Error()), secret)
 	if connect.IsUntrusted(err) || errors.Is(err, agent.ErrFatal) {
-		return nil, agent.Fatal(failure)
+		return agent.Fatal(failure)
 	}
-	return nil, agent.Outage(failure)
-}
-
-func (s *Server) release(d *session) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case d.wire.whyCut() != nil: // what has ended one session has most likely ended all
-		for _, other := range s.idle {
-			other.wire.cut(net.ErrClosed)
-		}
-		s.idle = nil
-	case s.closed || len(s.idle) == maxIdle:
-		d.wire.cut(net.ErrClosed)
-	default:
-		s.idle = append(s.idle, d)
-	}
+	return agent.Outage(failure)
 }
 
 // session is a driver and its sockets.
@@ -127,6 +133,8 @@ type session struct {
 	driver
 	wire   *wire
 	secret string
+	// expiry runs while it is idle.
+	expiry *time.Timer
 }
 
 // do watches over work. Any failure but the server's own refusal is an outage, and ends the session.

@@ -18,6 +18,8 @@ type wire struct {
 	timer    *time.Timer
 	patience time.Duration
 	waiting  bool
+	// rested is when we last stopped waiting, unless work has begun since.
+	rested time.Time
 	// dialing ends the dials that are under way.
 	dialing context.CancelFunc
 	cause   error
@@ -46,7 +48,25 @@ func (w *wire) wait(waiting bool) {
 		w.timer.Reset(w.patience)
 	} else {
 		w.timer.Stop()
+		w.rested = time.Now()
 	}
+}
+
+// rouse says that work is about to begin.
+func (w *wire) rouse() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.rested = time.Time{}
+}
+
+// rest returns for how long the work has not needed the server.
+func (w *wire) rest() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.waiting || w.rested.IsZero() {
+		return 0
+	}
+	return time.Since(w.rested)
 }
 
 func (w *wire) moved() {
