@@ -71,7 +71,7 @@ type note struct {
 }
 
 func (c *collector) Configure(config agent.Config) (err error) {
-	c.cluster, err = broker.Find(config, c.Connection)
+	c.cluster, err = broker.Find(config, c.Connection, c.Topic)
 	return err
 }
 

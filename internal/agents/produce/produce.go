@@ -46,7 +46,7 @@ type producer struct {
 }
 
 func (p *producer) Configure(config agent.Config) (err error) {
-	p.cluster, err = broker.Find(config, p.Connection)
+	p.cluster, err = broker.Find(config, p.Connection, p.Topic)
 	if input := config.Input(); input == nil || input.Kind() != udr.KindRecord {
 		return errors.Join(err, agent.Mistakef("", "it takes records, not bytes"))
 	}

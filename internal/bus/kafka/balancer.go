@@ -15,6 +15,8 @@ import (
 // while the group is forming: nobody would ever read it.
 type balancer struct {
 	kafka.RoundRobinGroupBalancer
+	// prepare makes the topic. The library would have the broker do so, with one partition.
+	prepare func() error
 	// dealt is set if this process leads the group.
 	dealt atomic.Pointer[int]
 }
@@ -22,7 +24,7 @@ type balancer struct {
 // UserData is called at the start of each attempt to join.
 func (b *balancer) UserData() ([]byte, error) {
 	b.dealt.Store(nil)
-	return nil, nil
+	return nil, b.prepare()
 }
 
 func (b *balancer) AssignGroups(members []kafka.GroupMember, partitions []kafka.Partition) kafka.GroupMemberAssignments {
@@ -33,7 +35,7 @@ func (b *balancer) AssignGroups(members []kafka.GroupMember, partitions []kafka.
 // awaitChange returns when a topic no longer has the given number of partitions, or ctx ends.
 func (c *Client) awaitChange(ctx context.Context, topic string, partitions int) {
 	for outage.Sleep(ctx, time.Second) == nil {
-		cluster, err := c.client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{topic}})
+		cluster, err := c.linkTo(topic).client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{topic}})
 		if err == nil && cluster.Topics[0].Error == nil && len(cluster.Topics[0].Partitions) != partitions {
 			return
 		}

@@ -32,7 +32,7 @@ type handler func(context.Context, envelope.Envelope) error
 
 // consume hands each message of this process's partitions to handle until ctx ends.
 func (c *Client) consume(ctx context.Context, topic string, handle handler) {
-	dealer := new(balancer)
+	dealer := &balancer{prepare: func() error { return c.makeTopicAnew(ctx, c.named(topic)) }}
 	group, _ := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{ // it refuses only what is missing here
 		ID: c.named(topic), Brokers: c.options.Brokers, Topics: []string{c.named(topic)},
 		Dialer:         &kafka.Dialer{ClientID: "weir", Timeout: dialTimeout, TLS: c.transport.TLS, SASLMechanism: c.transport.SASL},
@@ -139,13 +139,17 @@ func (p *partition) fetch(ctx context.Context) error {
 }
 
 func (p *partition) request(ctx context.Context, offset, maxBytes int64) (*kafka.FetchResponse, error) {
-	fetched, err := p.client.Fetch(ctx, &kafka.FetchRequest{
+	l := p.linkTo(p.topic)
+	fetched, err := l.client.Fetch(ctx, &kafka.FetchRequest{
 		Topic: p.topic, Partition: p.id, Offset: offset, MinBytes: 1, MaxBytes: maxBytes, MaxWait: fetchWait,
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = fetched.Error
 	}
-	return fetched, fetched.Error
+	if err != nil && ctx.Err() == nil {
+		l.forget()
+	}
+	return fetched, err
 }
 
 // messagesFrom leaves out those before an offset, since a fetch starts with a whole batch of records.
@@ -217,9 +221,9 @@ func (p *partition) place(offset int64) string { return fmt.Sprintf("%s/%d@%d", 
 
 func (p *partition) setAside(ctx context.Context, offset int64, value []byte, cause error) error {
 	place := p.place(offset)
-	err := p.writer.WriteMessages(ctx, kafka.Message{Topic: p.named(damagedTopic), Key: []byte(place), Value: value[:min(len(value), maxMessage-1<<10)]})
+	err := p.write(ctx, kafka.Message{Topic: p.named(damagedTopic), Key: []byte(place), Value: value[:min(len(value), maxMessage-1<<10)]})
 	if err != nil {
-		return explain(err)
+		return err
 	}
 	return p.Bus().Events.Send(ctx, bus.EventMessage{Events: []store.Event{{
 		ID: place, Time: time.Now().UTC(), Type: store.TypeAlert, Level: store.Warning, Agent: alertAgent,

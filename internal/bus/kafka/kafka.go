@@ -45,13 +45,12 @@ type Options struct {
 // Client is a connection to the topics.
 type Client struct {
 	options   Options
-	transport *kafka.Transport
-	client    *kafka.Client
-	writer    *kafka.Writer
+	mechanism sasl.Mechanism
+	// link is for the topics that every cluster has, and hostLinks holds a *link for each other that has been used.
+	*link
+	hostLinks sync.Map
 	// outside counts the receivers that have yet to join their consumer group.
 	outside atomic.Int32
-	// batchTopics holds the topics that it has sent shipments to.
-	batchTopics sync.Map
 }
 
 // Open connects, and makes the topics that do not exist.
@@ -60,18 +59,8 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	address := kafka.TCP(options.Brokers...)
-	transport := &kafka.Transport{
-		TLS: options.TLS, SASL: mechanism, ClientID: "weir", DialTimeout: dialTimeout, MetadataTTL: 2 * time.Second,
-	}
-	c := &Client{
-		options: options, transport: transport,
-		client: &kafka.Client{Addr: address, Transport: transport, Timeout: requestTimeout},
-		writer: &kafka.Writer{
-			Addr: address, Transport: transport, Balancer: kafka.BalancerFunc(byTxnID), RequiredAcks: kafka.RequireAll,
-			BatchSize: 1, BatchBytes: maxMessage, MaxAttempts: 4, WriteTimeout: requestTimeout,
-		},
-	}
+	c := &Client{options: options, mechanism: mechanism}
+	c.link = c.newLink(c.named(batchesTopic), c.named(ecsTopic), c.named(eventsTopic), c.named(damagedTopic))
 	if err := c.Check(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -100,8 +89,11 @@ func (o Options) mechanism() (sasl.Mechanism, error) {
 
 // Close closes the connections, once every Receive has returned.
 func (c *Client) Close() error {
-	defer c.transport.CloseIdleConnections()
-	return c.writer.Close()
+	err := c.close()
+	for _, own := range c.hostLinks.Range {
+		err = errors.Join(err, own.(*link).close())
+	}
+	return err
 }
 
 // Bus returns the three topics.
@@ -126,7 +118,7 @@ func (c *Client) send(ctx context.Context, topic string, e envelope.Envelope) er
 		return err
 	}
 	key := strconv.AppendInt(nil, e.TxnID(), 10)
-	return explain(c.writer.WriteMessages(ctx, kafka.Message{Topic: c.named(topic), Key: key, Value: value}))
+	return c.linkTo(c.named(topic)).write(ctx, kafka.Message{Topic: c.named(topic), Key: key, Value: value})
 }
 
 // explain marks every error as an outage but those that only a person can mend.

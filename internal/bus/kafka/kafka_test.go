@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 		certificate, err = local.NewCertificate(dir)
 	}
 	if err == nil {
-		broker, err = local.StartKafka(dir, local.KafkaOptions{TLS: certificate, Username: "weir", Password: "sesame"})
+		broker, err = local.StartKafka(dir, local.KafkaOptions{TLS: certificate, Username: "weir", Password: "sesame", Config: []string{"auto.create.topics.enable=true"}})
 	}
 	if err != nil {
 		panic(err)
@@ -113,15 +113,26 @@ func TestTopicsHaveTheDocumentedSettings(t *testing.T) {
 	}
 }
 
-func TestAReceiverFindsATopicThatIsMadeAfterItHasJoined(t *testing.T) {
-	c := open(t, plainOptions(t))
-	c.options.Prefix += "-late"
-	arrived := bustest.Inbox(t, c.Bus().Events)
+func awaitJoining(c *Client) {
 	for time.Sleep(100 * time.Millisecond); c.outside.Load() > 0; {
 		time.Sleep(10 * time.Millisecond)
 	}
-	must(t, c.makeTopics(t.Context()))
-	must(t, outage.Outlast(t.Context(), func() error { return c.Bus().Events.Send(t.Context(), bus.EventMessage{}) }, func(error) {}))
+}
+
+func TestAReceiverFindsPartitionsThatAreMadeAfterItHasJoined(t *testing.T) {
+	c := open(t, plainOptions(t))
+	arrived := bustest.Inbox(t, c.Bus().ECS)
+	awaitJoining(c)
+	grown, err := c.client.CreatePartitions(t.Context(), &kafka.CreatePartitionsRequest{Topics: []kafka.TopicPartitionsConfig{{Name: c.named(ecsTopic), Count: 3}}})
+	must(t, err)
+	must(t, grown.Errors[c.named(ecsTopic)])
+	for len(partitionsOf(t, c, ecsTopic)) < 3 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	c.forget()
+	must(t, outage.Outlast(t.Context(), func() error {
+		return c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: agent.Attempt{TxnID: 2}})
+	}, func(error) {}))
 	bustest.Next(t, arrived)
 }
 

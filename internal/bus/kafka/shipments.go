@@ -31,9 +31,8 @@ func (s shipments) For(host string) bus.Shipments {
 }
 
 func (s shipments) Send(ctx context.Context, shipment bus.Shipment) error {
-	// If this fails, the next Check makes the topic.
-	if _, known := s.batchTopics.LoadOrStore(s.topic, true); !known {
-		_ = s.makeTopics(ctx)
+	if err := s.makeTopics(ctx, s.linkTo(s.named(s.topic))); err != nil {
+		return err
 	}
 	manifest := &envelope.Manifest{Shipment: shipment}
 	if shipment.Open != nil {

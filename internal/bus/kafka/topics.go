@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/segmentio/kafka-go"
+
+	"github.com/weir/weir/internal/outage"
 )
 
 const (
@@ -33,51 +34,87 @@ func (c *Client) named(topic string) string { return c.options.Prefix + "." + to
 
 // Check makes the topics that do not exist, and says why the bus cannot work yet, if so.
 func (c *Client) Check(ctx context.Context) error {
-	if err := c.makeTopics(ctx); err != nil || c.outside.Load() == 0 {
+	err := c.makeTopics(ctx, c.link)
+	for _, own := range c.hostLinks.Range {
+		if err == nil {
+			err = c.makeTopics(ctx, own.(*link))
+		}
+	}
+	if err == nil {
+		err = c.probe(ctx)
+	}
+	if err != nil || c.outside.Load() == 0 {
 		return err
 	}
 	return explain(errors.New("not in the consumer group yet"))
 }
 
-func (c *Client) makeTopics(ctx context.Context) error {
-	cluster, err := c.client.Metadata(ctx, &kafka.MetadataRequest{})
-	if err != nil {
+// makeTopics makes those of a link that do not exist, and waits until the link knows of them.
+func (c *Client) makeTopics(ctx context.Context, l *link) error {
+	missing, err := l.missing(ctx)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	if err := c.create(ctx, l, missing); err != nil {
+		l.forget()
 		return explain(err)
 	}
-	var missing []kafka.TopicConfig
-	topics := []string{batchesTopic, ecsTopic, eventsTopic, damagedTopic}
-	for topic := range c.batchTopics.Range {
-		if topic != batchesTopic {
-			topics = append(topics, topic.(string))
+	for deadline := time.Now().Add(requestTimeout); ; {
+		l.forget()
+		if missing, err = l.missing(ctx); err == nil && len(missing) > 0 {
+			err = explain(fmt.Errorf("the topic %s has been made, but the broker does not know it yet", missing[0]))
+		}
+		if !outage.Is(err) || time.Now().After(deadline) || outage.Sleep(ctx, 50*time.Millisecond) != nil {
+			return err
 		}
 	}
-	for _, topic := range topics {
-		if !slices.ContainsFunc(cluster.Topics, func(t kafka.Topic) bool { return t.Name == c.named(topic) && t.Error == nil }) {
-			missing = append(missing, c.configure(topic, len(cluster.Brokers)))
-		}
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	made, err := c.client.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: missing})
+}
+
+// makeTopicAnew does not go by what a link remembers, which may be of a Kafka that has been replaced.
+func (c *Client) makeTopicAnew(ctx context.Context, name string) error {
+	l := c.newLink(name)
+	defer l.close()
+	return c.makeTopics(ctx, l)
+}
+
+// create asks for the most replicas first, since Kafka also counts a broker that is away for now.
+func (c *Client) create(ctx context.Context, l *link, names []string) error {
+	least, err := l.leastReplicas(ctx, c.named(batchesTopic))
 	if err != nil {
-		return explain(err)
+		return err
+	}
+	for replicas := maxReplicas; replicas >= least; replicas-- {
+		if err = c.createWith(ctx, l, names, replicas); !errors.Is(err, kafka.InvalidReplicationFactor) {
+			return err
+		}
+	}
+	return fmt.Errorf("waiting for %d brokers, as offsets.topic.replication.factor or default.replication.factor asks: %w", least, err)
+}
+
+func (c *Client) createWith(ctx context.Context, l *link, names []string, replicas int) error {
+	request := new(kafka.CreateTopicsRequest)
+	for _, name := range names {
+		request.Topics = append(request.Topics, c.configure(name, replicas))
+	}
+	made, err := l.client.CreateTopics(ctx, request)
+	if err != nil {
+		return err
 	}
 	for name, err := range made.Errors {
 		if err != nil && !errors.Is(err, kafka.TopicAlreadyExists) {
-			return explain(fmt.Errorf("cannot make the topic %s: %w", name, err))
+			return fmt.Errorf("cannot make the topic %s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (c *Client) configure(topic string, brokers int) kafka.TopicConfig {
-	config := kafka.TopicConfig{Topic: c.named(topic), NumPartitions: c.options.Partitions, ReplicationFactor: min(brokers, 3)}
+func (c *Client) configure(name string, replicas int) kafka.TopicConfig {
+	config := kafka.TopicConfig{Topic: name, NumPartitions: c.options.Partitions, ReplicationFactor: replicas}
 	set := func(name string, value int64) {
 		config.ConfigEntries = append(config.ConfigEntries, kafka.ConfigEntry{ConfigName: name, ConfigValue: strconv.FormatInt(value, 10)})
 	}
 	retention := stagedRetention
-	topic, _, _ = strings.Cut(topic, ".")
+	topic, _, _ := strings.Cut(strings.TrimPrefix(name, c.named("")), ".")
 	switch topic {
 	case batchesTopic:
 		retention = batchRetention

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/sasl"
@@ -19,9 +18,11 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Cluster is a Kafka. It connects when it is first used.
+// Cluster is a Kafka, as the user of one topic sees it. It connects when it is first used.
 type Cluster struct {
 	profile agent.Connection
+	// topics are the only ones whose metadata it asks for. Nil would mean all.
+	topics []string
 
 	mu        sync.Mutex
 	transport *kafka.Transport
@@ -29,14 +30,14 @@ type Cluster struct {
 }
 
 // Find returns the Kafka that an agent's setting "connection" names. It does no I/O.
-func Find(config agent.Config, name string) (*Cluster, error) {
+func Find(config agent.Config, name, topic string) (*Cluster, error) {
 	profile, err := connect.Find(config, name, connect.Kafka)
-	return &Cluster{profile: profile}, err
+	return &Cluster{profile: profile, topics: []string{topic}}, err
 }
 
 // Test reaches a Kafka and signs in.
 func Test(ctx context.Context, profile agent.Connection) error {
-	c := &Cluster{profile: profile}
+	c := &Cluster{profile: profile, topics: []string{}}
 	defer c.Close()
 	return c.Do(ctx, func(ctx context.Context, client *kafka.Client) error {
 		_, err := client.Metadata(ctx, new(kafka.MetadataRequest))
@@ -64,6 +65,9 @@ func (c *Cluster) Do(ctx context.Context, work func(context.Context, *kafka.Clie
 	if err == nil {
 		return nil
 	}
+	if transport != nil { // so that the next try asks anew who leads each partition
+		transport.CloseIdleConnections()
+	}
 	return connect.Redact(fmt.Errorf("%s: %w", c.profile.Name, classify(err)), secret)
 }
 
@@ -86,7 +90,8 @@ func (c *Cluster) open() (_ *kafka.Transport, secret string, err error) {
 	if c.transport != nil {
 		return c.transport, c.secret, nil
 	}
-	transport := &kafka.Transport{ClientID: "weir", DialTimeout: connect.Timeout, MetadataTTL: 2 * time.Second}
+	// MetadataTTL is the deadline for the metadata too.
+	transport := &kafka.Transport{ClientID: "weir", DialTimeout: connect.Timeout, MetadataTopics: c.topics, MetadataTTL: connect.Timeout}
 	if c.secret, err = c.profile.Secret(); err == nil {
 		transport.SASL, err = c.mechanism()
 	}
