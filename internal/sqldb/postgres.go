@@ -12,11 +12,14 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 )
 
 // patience is how long a statement of a transaction may take before its connection counts as dead.
 const patience = time.Minute
+
+// setUpTransaction is run in each that writes, since a pooler refuses such settings at the start of a session, and
+// does not keep them. A process that freezes in a transaction must not keep the others from its locks.
+const setUpTransaction = `SET LOCAL synchronous_commit = on; SET LOCAL idle_in_transaction_session_timeout = '10s'`
 
 // OpenPostgres connects to a database and brings it up to date with migrations. Several
 // processes may do so at once. password, if set, replaces that of the URL.
@@ -32,15 +35,19 @@ func OpenPostgres(ctx context.Context, url, password string, migrations fs.FS) (
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	config.RuntimeParams["synchronous_commit"] = "on"
-	// A process that freezes in a transaction must not keep the others from its locks.
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
+	// A pooler keeps no prepared statement from one transaction to the next.
+	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	neverPromoted := config.RuntimeParams[standbysOption] == "never_promoted"
+	delete(config.RuntimeParams, standbysOption)
 	pool := stdlib.OpenDB(*config)
 	pool.SetMaxIdleConns(4)
 	db := &DB{
 		reader: pool, writer: pool, explain: explainPostgres, rowsPerInsert: 16,
-		lock: `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`,
-		size: `SELECT pg_database_size(current_database())`,
+		standbys: standbyCheck{waived: neverPromoted},
+		lock:     `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`,
+		size:     `SELECT pg_database_size(current_database())`,
 	}
 	if err := db.MigratePostgres(ctx, migrations, math.MaxInt64); err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -50,11 +57,7 @@ func OpenPostgres(ctx context.Context, url, password string, migrations fs.FS) (
 
 // MigratePostgres applies the migrations up to a version, or all if there is no such.
 func (db *DB) MigratePostgres(ctx context.Context, migrations fs.FS, upTo int64) error {
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err != nil {
-		return err
-	}
-	return db.migrate(ctx, goose.DialectPostgres, migrations, upTo, goose.WithSessionLocker(locker))
+	return db.migrate(ctx, goose.DialectPostgres, migrations, upTo, goose.WithSessionLocker(&migrationLock{pool: db.writer}))
 }
 
 func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
@@ -69,7 +72,11 @@ func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	if err != nil {
 		return db.wrap(err)
 	}
-	if err := change(Tx{Reader: Reader{ctx: ctx, db: db, source: tx, watchdog: watchdog}}); err != nil {
+	writing := Tx{Reader: Reader{ctx: ctx, db: db, source: tx, watchdog: watchdog}}
+	if err = writing.Exec(setUpTransaction); err == nil {
+		err = change(writing)
+	}
+	if err != nil {
 		_ = tx.Rollback() // a lost connection rolls back too
 		if ctx.Err() != nil {
 			return db.wrap(fmt.Errorf("no answer for %v: %w", patience, context.DeadlineExceeded))
@@ -79,12 +86,15 @@ func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	return db.wrap(tx.Commit())
 }
 
-// WithPostgres lends work a connection, for what database/sql cannot do.
+// WithPostgres lends work a connection in a durable transaction, for what database/sql cannot do.
 func (db *DB) WithPostgres(ctx context.Context, work func(*pgconn.PgConn) error) error {
 	connection, err := db.writer.Conn(ctx)
 	if err != nil {
 		return db.wrap(err)
 	}
 	defer connection.Close()
-	return db.wrap(connection.Raw(func(raw any) error { return work(raw.(*stdlib.Conn).Conn().PgConn()) }))
+	return db.wrap(connection.Raw(func(raw any) error {
+		conn := raw.(*stdlib.Conn).Conn()
+		return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: "BEGIN; " + setUpTransaction}, func(pgx.Tx) error { return work(conn.PgConn()) })
+	}))
 }

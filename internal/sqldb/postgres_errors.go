@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/weir/weir/internal/connect/database"
 	"github.com/weir/weir/internal/outage"
 )
 
@@ -48,8 +49,8 @@ func explainPostgres(err error) error {
 }
 
 func passes(err error) bool {
-	if _, answered := errors.AsType[*pgconn.PgError](err); answered {
-		return hasState(err, passingStates)
+	if answer, answered := errors.AsType[*pgconn.PgError](err); answered {
+		return hasState(err, passingStates) && !database.IsPoolersRefusal(answer)
 	}
 	_, unreached := errors.AsType[*pgconn.ConnectError](err)
 	_, onTheWay := errors.AsType[net.Error](err)

@@ -12,6 +12,9 @@ import (
 // standbyCheckEvery is how long a check that has passed holds.
 const standbyCheckEvery = 2 * time.Second
 
+// standbysOption of the URL is not sent to the server, since a pooler would refuse it.
+const standbysOption = "weir.standbys"
+
 // unawaitedStandby names one that no commit waits for. It reads only what any user may see. A
 // sender with a database feeds a subscriber, and the named programs take backups.
 const unawaitedStandby = `SELECT r.application_name FROM pg_stat_replication r JOIN pg_stat_activity a USING (pid)
@@ -20,10 +23,13 @@ const unawaitedStandby = `SELECT r.application_name FROM pg_stat_replication r J
 	AND current_setting('weir.standbys', true) IS DISTINCT FROM 'never_promoted' LIMIT 1`
 
 // standbyCheck holds writes back while a failover could lose them.
-type standbyCheck struct{ passed atomic.Pointer[time.Time] }
+type standbyCheck struct {
+	waived bool
+	passed atomic.Pointer[time.Time]
+}
 
 func (c *standbyCheck) run(ctx context.Context, db *DB) error {
-	if last := c.passed.Load(); last != nil && time.Since(*last) < standbyCheckEvery {
+	if last := c.passed.Load(); c.waived || last != nil && time.Since(*last) < standbyCheckEvery {
 		return nil
 	}
 	var name string
