@@ -1,6 +1,6 @@
 #!/bin/sh
-# Makes the secrets and the example's folders for docker-compose.yml, and keeps those
-# that are there. Usage: setup.sh SECRETS DATA
+# Makes the secrets and the folders for docker-compose.yml, and keeps those that are
+# there. Usage: setup.sh SECRETS DATA
 set -eu
 secrets=$1 data=$2
 
@@ -13,14 +13,28 @@ for name in token redis-password postgres-password; do
 done
 echo "requirepass $(cat "$secrets/redis-password")" >"$secrets/redis.conf"
 
-for folder in "$data/in" "$data/out"; do
+# Docker makes a mounted folder root's, and the user may have made these. The services run as this user and group.
+weir=10001
+
+# share FOLDER RIGHTS gives weir's group those rights, unless weir has them already.
+share() {
+  case $(ls -ldn "$1/." | awk '{ print substr($1, 8, 3), $3 }') in
+    rw[xt]\ * | *\ $weir) return ;;
+    r-[xt]\ *) [ "$2" != rx ] || return 0 ;;
+  esac
+  if [ "$(id -u)" = 0 ]; then
+    chgrp $weir "$1/."
+  fi
+  chmod "g+$2" "$1/."
+}
+
+share "$data" rx
+for folder in "$data/in" "$data/out" "$data/backups"; do
   if [ ! -d "$folder" ]; then
     mkdir "$folder"
-    # Docker makes a mounted folder root's. Share it between whoever owns this
-    # checkout and the group that the Dockerfile gives weir.
-    if [ "$(id -u)" = 0 ]; then
-      chown "$(ls -ln "$0" | awk '{ print $3 }'):10001" "$folder"
+    if [ "$(id -u)" = 0 ]; then # it goes to whoever owns this checkout
+      chown "$(ls -ln "$0" | awk '{ print $3 }')" "$folder"
     fi
-    chmod 2775 "$folder"
   fi
+  share "$folder" rwxs
 done
