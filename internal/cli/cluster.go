@@ -25,7 +25,7 @@ func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) 
 	d.store, d.closers = kept, append(d.closers, kept.Close)
 
 	book, err := redis.Open(ctx, redis.Options{
-		Addresses: s.Redis.Addresses, Master: s.Redis.Master, TLS: redisTLS, Replicas: s.Redis.Replicas, Prefix: s.Prefix,
+		Addresses: s.Redis.Addresses, Master: s.Redis.Master, TLS: redisTLS, Replicas: s.Redis.Replicas, Durable: s.Redis.Durable, Prefix: s.Prefix,
 		Username: s.Redis.Username, Password: s.Redis.Password.value(), SentinelPassword: s.Redis.SentinelPassword.value(),
 	})
 	if err != nil {

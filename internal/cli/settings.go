@@ -59,6 +59,7 @@ type (
 		Addresses        []string `env:"ADDRESSES,notEmpty"`
 		Master           string   `env:"MASTER"`
 		Replicas         *int     `env:"REPLICAS"`
+		Durable          bool     `env:"DURABLE"`
 		Username         string   `env:"USERNAME"`
 		Password         secret   `envPrefix:"PASSWORD"`
 		SentinelPassword secret   `envPrefix:"SENTINEL_PASSWORD"`

@@ -21,7 +21,7 @@ var refusals = map[string]error{
 var passingReplies = []string{
 	"LOADING ", "BUSY ", "TRYAGAIN ", "NOSCRIPT ",
 	"OOM ", "MISCONF ", "ERR max number of clients",
-	"READONLY ", "MASTERDOWN ", "NOREPLICAS ", "UNBLOCKED ", "ERR WAIT cannot be used with replica",
+	"READONLY ", "MASTERDOWN ", "NOREPLICAS ", "UNBLOCKED ", "ERR WAIT cannot be used with replica", "ERR WAITAOF cannot be used with replica",
 }
 
 // explain turns an error of the client into one of the ledger. Of the server's own

@@ -37,6 +37,8 @@ type Options struct {
 	TLS                                  *tls.Config
 	// Replicas is how many replicas must have a step before it counts. If it is nil, all must.
 	Replicas *int
+	// Durable is the word of the operator that a server which hides its settings keeps all that it acknowledges.
+	Durable bool
 	// Prefix starts every key.
 	Prefix string
 	// Now replaces the server's clock, if it is set.
@@ -55,6 +57,8 @@ type Ledger struct {
 	keyCalls atomic.Int64
 	// replicas is how many a step waits for. Unless that is set, the script keeps it right.
 	replicas atomic.Int64
+	// awaitsDisk means that the server may answer before it has synced, so each step asks it to.
+	awaitsDisk atomic.Bool
 }
 
 // Open connects, refuses a server that could forget, and makes a ledger if there is none.

@@ -86,7 +86,7 @@ func TestAServerThatCanForgetIsRefusedWithTheRemedy(t *testing.T) {
 		"appendonly no":                 `put "appendonly yes" in redis.conf`,
 		"appendfsync everysec":          `put "appendfsync always" in redis.conf`,
 		"no-appendfsync-on-rewrite yes": `put "no-appendfsync-on-rewrite no" in redis.conf`,
-		`rename-command CONFIG ""`:      "let weir's user run CONFIG GET",
+		`rename-command INFO ""` + "\n" + `rename-command CONFIG ""`: "let weir's user run CONFIG GET",
 	} {
 		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Config: []string{setting}}))
 		if _, err := Open(t.Context(), Options{Addresses: []string{server.Address}}); err == nil || outage.Is(err) || !strings.Contains(err.Error(), remedy) {

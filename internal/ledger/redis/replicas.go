@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -10,7 +11,11 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-const replicaTimeout = 2 * time.Second
+const (
+	replicaTimeout = 2 * time.Second
+	// diskTimeout allows for a server that syncs once a second, and puts that off while its disk is busy.
+	diskTimeout = 3 * time.Second
+)
 
 // replicasField of the identity holds the most replicas that the ledger has had at once.
 const replicasField = "replicas"
@@ -46,15 +51,23 @@ func recounted(reply *redis.Cmd) (replicas int64, again bool) {
 	return replicas, again && err == nil
 }
 
-// send returns a reply only once so many replicas have all that it tells of.
+// send returns a reply only once so many replicas, and the disk, have all that it tells of.
 func (l *Ledger) send(ctx context.Context, eval evaluator, replicas int64, args []any) *redis.Cmd {
-	if replicas == 0 {
+	awaitsDisk := l.awaitsDisk.Load()
+	if replicas == 0 && !awaitsDisk {
 		return eval(ctx, l.client, nil, args...)
 	}
 	// WAIT must follow on the same connection.
 	pipe := l.client.Pipeline()
 	reply := eval(ctx, pipe, nil, args...)
 	wait := pipe.Do(ctx, "wait", replicas, replicaTimeout.Milliseconds())
+	var marked *redis.IntCmd
+	var synced *redis.Cmd
+	if awaitsDisk {
+		// WAITAOF covers only what came before this connection's last write.
+		marked = pipe.HIncrBy(ctx, l.options.Prefix+"identity", "steps", 1)
+		synced = pipe.Do(ctx, "waitaof", 1, 0, diskTimeout.Milliseconds())
+	}
 	_, _ = pipe.Exec(ctx) // each command has its own error
 	if _, again := recounted(reply); again || lacksScript(reply) {
 		return reply
@@ -66,5 +79,18 @@ func (l *Ledger) send(ctx context.Context, eval evaluator, replicas int64, args 
 		reply.SetErr(fmt.Errorf("%d replicas have answered, but %d must, or a failover could lose a commit; "+
 			"bring back what is missing or, if it is gone for good, set WEIR_REDIS_REPLICAS=%[1]d", answered, replicas))
 	}
+	if awaitsDisk {
+		if err := cmp.Or(marked.Err(), checkSynced(synced)); err != nil {
+			reply.SetErr(err)
+		}
+	}
 	return reply
+}
+
+func checkSynced(synced *redis.Cmd) error {
+	counts, err := synced.Int64Slice()
+	if err == nil && counts[0] == 0 {
+		err = fmt.Errorf("its append-only file has not been synced within %v", diskTimeout)
+	}
+	return err
 }
