@@ -27,6 +27,10 @@ func (t *target) findData(ctx context.Context, dir, name string, flows []owner.F
 	if err == nil && found == "" {
 		found = searchData(ctx, dir, name)
 	}
+	// In another workflow's folder, a new data folder would hide that one's from the commands that follow.
+	if here, _ := os.Getwd(); err == nil && found == "" && !owner.SamePlace(here, dir) && t.lacksOwnData(ctx) {
+		return t.findData(ctx, ".", "", nil)
+	}
 	if here, _ := filepath.Abs(t.data); found != "" && !owner.SamePlace(found, here) { // the shell's folder has been found above
 		t.data, t.found = nearby(found), true
 	}
@@ -120,11 +124,16 @@ func holdsLedger(ctx context.Context, o owner.Owner) bool {
 
 // requireData refuses a data folder in which nothing has run. In a workflow's folder, it finds that one's.
 func (t *target) requireData(ctx context.Context) error {
-	// A refused run leaves a data folder with no runs.
-	if !isGone(workflow.FileName) && (requireData(t.data) != nil || len(latestRuns(ctx, t.data)) == 0) {
+	if t.lacksOwnData(ctx) {
 		if err := t.findData(ctx, ".", "", nil); err != nil {
 			return err
 		}
 	}
 	return requireData(t.data)
+}
+
+// lacksOwnData reports whether the shell is in a workflow's folder, and nothing has run with the data folder there.
+func (t *target) lacksOwnData(ctx context.Context) bool {
+	// A refused run leaves a data folder with no runs.
+	return !isGone(workflow.FileName) && (requireData(t.data) != nil || len(latestRuns(ctx, t.data)) == 0)
 }

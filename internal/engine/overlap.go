@@ -116,7 +116,7 @@ func (f *recordFeed) holdCut(origin udr.Origin, record *udr.Record, bad *agent.B
 	s.lane.entered++
 	s.counts.In++
 	entry := store.Entry{Kind: store.KindRecord, Source: origin.Source, Line: origin.Line, Offset: origin.Offset, Keys: overlap.Keys}
-	message := fmt.Sprintf("the source once ended after %d bytes of this record, and that part was delivered; "+
+	message := fmt.Sprintf("the source once ended after %d bytes of this record, and that part was delivered, unless weir trace shows it as a duplicate; "+
 		"either correct it in billing and discard this, or take it out there and replay this with --force", overlap.Until-origin.Offset)
 	if bad != nil {
 		entry.Kind, entry.Resume = store.KindRaw, f.reader.Resume()
