@@ -102,6 +102,10 @@ func (z *Zone) FoldAt(reading int64) (_ Fold, found bool) {
 
 // Twins returns the two instants at which the zone's clocks read as they do at t, if there are two.
 func (z *Zone) Twins(t time.Time) (first, second time.Time, found bool) {
+	// Most times are days from any change, which two remembered offsets show.
+	if z.rememberedOffset(t.Unix()-secondsPerDay) == z.rememberedOffset(t.Unix()+secondsPerDay) {
+		return t, t, false
+	}
 	offset := time.Duration(z.offsetAt(t.Unix())) * time.Second
 	wall := t.Add(offset)
 	fold, found := z.FoldAt(wall.Unix())

@@ -36,10 +36,12 @@ type deduper struct {
 	key      []udr.Path
 	time     *udr.Path
 	zones    []*localtime.Zone
+	// contents holds the content keys that are new in this batch.
+	contents map[[16]byte]bool
 	// duplicates is nil unless the workflow leads that route somewhere.
 	duplicates *agent.Route
 
-	// The block at hand: a claim for each record that has a key, and what each of the
+	// The block at hand: a claim for each record that has a key, or two in the repeated hour, and what each of the
 	// others lacks.
 	claims   []agent.KeyClaim
 	lacks    []*udr.Path
@@ -85,7 +87,10 @@ func resolve(t *udr.Type, setting, name string) (udr.Path, error) {
 
 // Prepare has the ledger load its keys, so that a kill during that long wait is not
 // blamed on the first block.
-func (d *deduper) Prepare(b agent.Batch) error { return b.ClaimKeys(nil) }
+func (d *deduper) Prepare(b agent.Batch) error {
+	d.contents = map[[16]byte]bool{}
+	return b.ClaimKeys(nil)
+}
 
 func (d *deduper) PreviewBlock(b agent.Batch, block []*udr.Record) error {
 	d.claims, d.lacks, d.claimed, d.consumed = d.claims[:0], d.lacks[:0], 0, 0
@@ -116,6 +121,10 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 		claim.Time = v.Time()
 	}
 	d.claims = append(d.claims, claim)
+	if d.inRepeatedHour(r) {
+		claim.Key = d.contentKey(r)
+		d.claims = append(d.claims, claim)
+	}
 	return nil
 }
 
@@ -126,14 +135,18 @@ func (d *deduper) Consume(b agent.Batch, r *udr.Record) error {
 		return nil
 	}
 	claim := &d.claims[d.claimed]
-	switch d.claimed++; claim.Verdict {
+	d.claimed++
+	if d.claimed < len(d.claims) && d.claims[d.claimed].Record == r && d.inRepeatedHour(r) {
+		content := &d.claims[d.claimed]
+		if d.claimed++; claim.Verdict == agent.KeyNew || claim.Verdict == agent.KeySeen {
+			d.settleTwin(b, r, claim, content)
+			return nil
+		}
+	}
+	switch claim.Verdict {
 	case agent.KeyNew:
 		b.Route(agent.Main, r)
 	case agent.KeySeen:
-		if doubt := d.doubt(r); doubt != "" {
-			b.Reject(codeRepeatedHour, doubt)
-			break
-		}
 		b.Duplicate()
 		if d.duplicates != nil {
 			b.Route(*d.duplicates, r)

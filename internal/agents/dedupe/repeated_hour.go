@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
-// codeRepeatedHour marks a record whose key may only seem to have been seen.
+// codeRepeatedHour marks a record of which the key cannot tell whether it is a duplicate.
 const codeRepeatedHour = "REPEATED_HOUR"
 
 // localZones returns those in which the agents upstream of one read local times.
@@ -31,20 +34,51 @@ func localZones(w agent.Workflow, name string) (zones []*localtime.Zone) {
 	return zones
 }
 
-// doubt says why a record whose key has been seen need not be a duplicate, or returns "".
-func (d *deduper) doubt(r *udr.Record) string {
+// twins returns a time in a record's key that clocks have shown twice, with the other such time.
+func (d *deduper) twins(r *udr.Record) (field *udr.Path, other time.Time) {
 	for _, zone := range d.zones {
-		for _, path := range d.key {
-			v := path.Get(r)
-			if v.Kind() != udr.KindTime {
-				continue
-			}
-			if first, second, twice := zone.Twins(v.Time()); twice {
-				return fmt.Sprintf("its key has been seen, but clocks in %s showed its %s twice, at %s and at %s; "+
-					"if it is another record, give it the other of those times and replay it, or else discard it",
-					zone.Location(), path, first.Format(time.RFC3339Nano), second.Format(time.RFC3339Nano))
+		for i := range d.key {
+			if v := d.key[i].Get(r); v.Kind() == udr.KindTime {
+				if first, second, twice := zone.Twins(v.Time()); twice {
+					return &d.key[i], first.Add(second.Sub(v.Time()))
+				}
 			}
 		}
 	}
-	return ""
+	return nil, time.Time{}
+}
+
+func (d *deduper) inRepeatedHour(r *udr.Record) bool {
+	field, _ := d.twins(r)
+	return field != nil
+}
+
+// contentKey is the same for all copies of a record, whichever of two times their sources' order has given them.
+func (d *deduper) contentKey(r *udr.Record) [16]byte {
+	spelling := []byte(codeRepeatedHour)
+	for i := range r.Type().Fields() {
+		v := r.At(i)
+		for _, zone := range d.zones {
+			if first, _, twice := zone.Twins(v.Time()); v.Kind() == udr.KindTime && twice {
+				v = udr.TimeValue(first)
+			}
+		}
+		spelling = codec.AppendValue(spelling, v)
+	}
+	return xxh3.Hash128(spelling).Bytes()
+}
+
+// settleTwin decides on a record whose key has such a time, unless that key is busy or too old. It is new
+// only if its content is too, or if the order of this batch has shown that to come twice.
+func (d *deduper) settleTwin(b agent.Batch, r *udr.Record, key, content *agent.KeyClaim) {
+	if content.Verdict == agent.KeyNew {
+		d.contents[content.Key] = true
+	}
+	if key.Verdict == agent.KeyNew && d.contents[content.Key] || b.Forced() {
+		b.Route(agent.Main, r)
+		return
+	}
+	field, other := d.twins(r)
+	b.Reject(codeRepeatedHour, fmt.Sprintf("it may be a duplicate, but clocks showed its %s twice, also at %s; "+
+		"if it is another record, see to its time and replay it with --force, or else discard it", field, other.Format(time.RFC3339Nano)))
 }
