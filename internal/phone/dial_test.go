@@ -24,6 +24,7 @@ func TestANumberMeansWhatItsCallerMeant(t *testing.T) {
 		{"an unassigned country", "44", "+999123456789", "999123456789"},
 		{"international already", "44", "4520123456", "4520123456"},
 		{"a 0 that a spreadsheet has dropped", "44", "2079460555", "442079460555"},
+		{"saved as a float", "44", "1214960555.0", "441214960555"},
 		{"hyphens", "44", "+1-876-555-0100", "18765550100"},
 		{"brackets, dots and a slash", "49", "(030) 231.25/000", "493023125000"},
 		{"a copy from a contact", "44", "\u202a+1\u00a0876\u2011555\u20110100\u202c", "18765550100"},

@@ -34,6 +34,10 @@ func digitsOf(text string) (digits string, plus, isNumber bool) {
 	if digits, plus := strings.CutPrefix(text, "+"); isDigits(digits) {
 		return digits, plus, digits != ""
 	}
+	// A program that takes a number for a float saves it so.
+	if whole, found := strings.CutSuffix(text, ".0"); found && isDigits(whole) {
+		return whole, false, whole != ""
+	}
 	// A caller ends a number with # so as not to wait for the switch.
 	text = strings.TrimSuffix(strings.TrimSpace(text), "#")
 	kept := make([]byte, 0, len(text))
