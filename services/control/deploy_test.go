@@ -146,7 +146,7 @@ func TestATableThatTheServicesSupplyNeedNotBeThereYet(t *testing.T) {
 
 func TestAFaultInAVersionsTableIsAMistake(t *testing.T) {
 	a, dir := withCalls(t)
-	for _, deck := range []string{firstDeck + "49,0,07\n", firstDeck + "49,\"0,07\"\n"} {
+	for _, deck := range []string{firstDeck + "49,0,07\n", firstDeck + "49,\"0,07 EUR\"\n"} {
 		draft := draftOf(1, "rates.csv", deck)
 		if found := fmt.Sprint(findingsOf(t, a, draft)); found != "[rates.csv:4]" {
 			t.Errorf("the check has found %s", found)

@@ -21,12 +21,13 @@ func (p *Parser) parseNumber(t *udr.Type, text string) (udr.Value, error) {
 		n, valid = scanNumeral(text, mark)
 	}
 	mayBeGrouped := len(n.fraction) == 3 && n.exponent == 0 && len(n.whole) <= 3 && n.whole != "" && n.whole[0] != '0'
+	showsMark := n.fraction != ""
 	if !valid {
 		plain, ownMark := ungroup(text)
 		if n, valid = scanNumeral(plain, '.'); !valid || p.markSet && ownMark != 0 && ownMark != p.mark {
 			return udr.Value{}, p.whyNoNumber(t, text)
 		}
-		text, mark, mayBeGrouped = plain, ownMark, false
+		text, mark, mayBeGrouped, showsMark = plain, ownMark, false, ownMark != 0
 	}
 	switch {
 	case n.exponent > 0 && t.Kind() == udr.KindInt,
@@ -34,7 +35,7 @@ func (p *Parser) parseNumber(t *udr.Type, text string) (udr.Value, error) {
 		return udr.Value{}, errors.New("is in scientific notation, so it may have lost digits; write it in full")
 	case len(n.fraction) == 3 && t.Kind() == udr.KindInt:
 		return udr.Value{}, errors.New("has a fraction or a thousands separator; write a whole number as digits alone")
-	case n.fraction != "" && p.adapts():
+	case showsMark && p.adapts():
 		if err := p.noteMark(mark, mayBeGrouped); err != nil {
 			return udr.Value{}, err
 		}
@@ -67,7 +68,7 @@ var groupings = []struct {
 	mark    byte
 }{
 	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:,\d{3})+)\.(\d+)$|^([+-]?[1-9]\d{0,2}(?:,\d{3}){2,})$`), '.'},
-	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:\.\d{3})+),(\d+)$`), ','},
+	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:\.\d{3})+),(\d+)$|^([+-]?[1-9]\d{0,2}(?:\.\d{3}){2,})$`), ','},
 	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:['’ \x{a0}\x{202f}]\d{3})+)\.(\d+)$`), '.'},
 	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:['’ \x{a0}\x{202f}]\d{3})+),(\d+)$`), ','},
 	{regexp.MustCompile(`^([+-]?[1-9]\d{0,2}(?:['’\x{a0}\x{202f}]\d{3})+)()$`), 0},

@@ -3,6 +3,7 @@ package scalar
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,8 @@ const (
 
 	// A float keeps floatDigits of any number, and is printed with up to printedFloatDigits.
 	floatDigits, printedFloatDigits = 15, 17
+	// spareDigits of those must lie beyond the places of a decimal, and be 0, to show that the rest is noise.
+	spareDigits = 3
 	// leastRounded keeps seven digits in a decimal's places.
 	leastRounded = 1e-13
 )
@@ -155,8 +158,12 @@ func (n numeral) decimal(t *udr.Type) (udr.Value, error) {
 		return value, err
 	}
 	f, _ := strconv.ParseFloat(fmt.Sprintf("%s.%se%d", n.whole, n.fraction, n.exponent), 64) // too large a one fails below
+	scale, fixed := t.Scale()
+	if fixed && f >= math.Pow10(floatDigits-spareDigits-scale) {
+		return value, err
+	}
 	spellings := []string{strconv.FormatFloat(f, 'e', floatDigits-1, 64)}
-	if _, fixed := t.Scale(); !fixed && f >= leastRounded {
+	if !fixed && f >= leastRounded {
 		spellings = append(spellings, strconv.FormatFloat(f, 'f', udr.MaxScale, 64))
 	}
 	for _, spelling := range spellings {

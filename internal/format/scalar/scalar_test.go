@@ -114,6 +114,7 @@ func TestNothingIsGuessedOrRounded(t *testing.T) {
 		{commas, udr.DecimalType, "1,234.50", "is not a number; write it with no thousands separator…"},
 		{options{}, udr.DecimalType, "4.47701E+11", "is in scientific notation…"},
 		{options{}, udr.DecimalType, "0.12345678901234567891", "has more than 19 decimal places"},
+		{options{}, formattest.Money, "123456789012.34567", "has more decimal places than decimal(4) holds"},
 		{options{}, formattest.Money, "0.3333333333333333", "has more decimal places than decimal(4) holds"},
 		{options{}, udr.DecimalType, "1e-20", "has more than 19 decimal places"},
 		{options{}, udr.DecimalType, strings.Repeat("9", 39), "is too large"},
@@ -205,7 +206,7 @@ func FuzzParse(f *testing.F) {
 
 // isRightlyRead allows for thousands separators, and for what a printed float has in its 16th digit.
 func isRightlyRead(got *big.Rat, text string) bool {
-	if strings.LastIndex(text, ",") > strings.LastIndex(text, ".") && strings.Count(text, ",") == 1 {
+	if strings.LastIndex(text, ",") > strings.LastIndex(text, ".") && strings.Count(text, ",") == 1 || strings.Count(text, ".") > 1 {
 		text = strings.NewReplacer(".", "", ",", ".").Replace(text)
 	}
 	text = strings.NewReplacer(",", "", " ", "", "'", "", "’", "", "\u00a0", "", "\u202f", "").Replace(text)
@@ -249,6 +250,8 @@ func TestASourceShowsItsDecimalMark(t *testing.T) {
 		{true, "1.234|0,5", "1.234|fails"},
 		{true, "1,234|1.234", "1.234|fails"},
 		{true, "1,234|1,234.5", "1.234|fails"},
+		{true, "1.500|1.234.567", "1.5|fails"},
+		{true, "1.234.567|1,500", "1234567|1.5"},
 		{false, "1,234|0,5|1,234", "bad|0.5|1.234"},
 	} {
 		if got := readAll(options{}, scalar.Habits{Semicolons: c.semicolons}, udr.DecimalType, c.texts); got != c.want {
