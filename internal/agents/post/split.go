@@ -48,7 +48,7 @@ func (s *splitter) send(items []item) error {
 	}
 	s.probes = max(s.probes/2, minProbes)
 	for _, untried := range rest {
-		s.refuse(untried.number, refusal)
+		s.refuse(untried.number, "not sent alone, since all that were had been refused; with others, "+refusal)
 	}
 	return nil
 }
