@@ -243,6 +243,10 @@ func TestFetchTakesArchivesApartInAnySubfolder(t *testing.T) {
 		s.must(err)
 		one, err := scenario.Zip("d", asLines(s.newRows(2)))
 		s.must(err)
+		r.put("in/x/y/several.zip", several[:1000])
+		s.weir("run", ".")
+		s.checkSaid(s.weir("ecs", "list"), "several.zip")
+		r.remove("done/x/y/several.zip")
 		r.put("in/one.zip", one)
 		r.put("in/x/y/several.zip", several)
 		r.put("in/x/c", repeated)
@@ -252,6 +256,7 @@ func TestFetchTakesArchivesApartInAnySubfolder(t *testing.T) {
 		s.checkNames(r, "in/x/y")
 		s.checkNames(r, "done/x/y", "several.zip")
 		s.checkOut("after the archives")
+		s.must(unless(!strings.Contains(s.weir("ecs", "list"), "several.zip"), "the archive that was cut short is still in ECS"))
 		s.checkAudit()
 	})
 }

@@ -3,6 +3,7 @@
 package compression
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,7 @@ const (
 	layerZip     = "zip"
 	layerUTF16   = "utf-16"
 	layerReturns = "cr"
+	layerPadding = "padding"
 	layerArray   = "array"
 
 	// within stands between two layers of a method.
@@ -70,9 +72,11 @@ func unwrap(layer string, wrapped io.Reader, source *watched) io.Reader {
 	case layerZip:
 		r.content = &lazy{open: func() (io.Reader, error) { return openZip(&r.wrapped) }}
 	case layerUTF16:
-		r.content = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(&r.wrapped)
+		r.content = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(pairs{&r.wrapped})
 	case layerReturns:
 		r.content = endLines(&r.wrapped)
+	case layerPadding:
+		r.content = &unpadded{text: bufio.NewReader(&r.wrapped)}
 	case layerArray:
 		r.content = newElements(&r.wrapped)
 	default:
@@ -120,6 +124,17 @@ func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
 	if w.size += int64(n); err != nil && err != io.EOF { // only a bare EOF is the end
 		w.failure = err
+	}
+	return n, err
+}
+
+// pairs fails in place of an end within a pair of bytes, for which a decoder would make up a character.
+type pairs struct{ bytes *watched }
+
+func (r pairs) Read(p []byte) (int, error) {
+	n, err := r.bytes.Read(p)
+	if errors.Is(err, io.EOF) && r.bytes.size%2 == 1 {
+		err = errors.New("it ends within a character")
 	}
 	return n, err
 }

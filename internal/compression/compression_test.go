@@ -125,7 +125,12 @@ func TestOnlyWhatTheGoalNeedsIsUnwrapped(t *testing.T) {
 }
 
 func TestWhatCannotBeUnwrappedSaysWhy(t *testing.T) {
+	inner := archive(t, zip.Deflate, "a", "1")
+	outer := archive(t, zip.Store, "a.zip", inner, "b", strings.Repeat("2", 200))
 	for raw, want := range map[string]string{
+		outer[:strings.Index(outer, inner)+len(inner)]: "does not cover all of it",
+		inner + inner[:50]:                        "does not cover all of it",
+		"\xff\xfea\x00b":                          "ends within a character",
 		`[{"a":1},{"a"`:                           "the array data is cut short or damaged: after element 1",
 		`[{"a":1}`:                                "the array data is cut short or damaged: it ends after element 1",
 		`[{"a":1}] {}`:                            "something other than an array follows",
@@ -171,4 +176,15 @@ func FuzzUnwrap(f *testing.F) {
 			t.Errorf("%s gives %q and %v, and then %q", method, first, err, again)
 		}
 	})
+}
+
+func TestOnlyTheNULsAtTheEndOfTextAreLeftOut(t *testing.T) {
+	hole := strings.Repeat("\x00", 10_000)
+	raw := hole + "a" + hole + "b\n" + hole
+	for goal, want := range map[compression.Goal]string{compression.Records: raw, compression.Text: hole + "a" + hole + "b\n"} {
+		_, content := compression.UnwrapFile(io.NewSectionReader(strings.NewReader(raw), 0, int64(len(raw))), goal)
+		if got, err := io.ReadAll(content); string(got) != want || err != nil {
+			t.Errorf("for the goal %d: got %d bytes, %v", goal, len(got), err)
+		}
+	}
 }

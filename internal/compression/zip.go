@@ -69,13 +69,32 @@ func Members(archive io.ReaderAt, size int64, goal Goal) ([]Member, error) {
 	if _, err := io.ReadFull(io.NewSectionReader(source, 0, size), magic); err != nil || detect(magic, goal) != layerZip {
 		return nil, source.failure
 	}
-	listed, err := zip.NewReader(source, size)
+	listed, err := openWhole(source, size)
 	if err != nil || xlsx.Is(listed) {
 		return nil, source.failure
 	}
 	source.left = math.MaxInt64
 	members, _ := list(listed, source, size)
 	return members, source.failure
+}
+
+// openWhole refuses a list of files that is only that of a part, as when an archive is cut after another one in it.
+func openWhole(archive io.ReaderAt, size int64) (*zip.Reader, error) {
+	listed, err := zip.NewReader(archive, size)
+	if err != nil || len(listed.File) == 0 {
+		return listed, err
+	}
+	const headerSize, endSize, endMagic = 30, 22, "PK\x05\x06"
+	header, end := make([]byte, headerSize), make([]byte, len(endMagic))
+	_, headerErr := archive.ReadAt(header, 0)
+	_, endErr := archive.ReadAt(end, size-endSize-int64(len(listed.Comment)))
+	// The header ends in the lengths of the two things that follow it.
+	first := headerSize + int64(binary.LittleEndian.Uint16(header[headerSize-4:])) + int64(binary.LittleEndian.Uint16(header[headerSize-2:]))
+	isFirst := func(f *zip.File) bool { offset, _ := f.DataOffset(); return offset == first }
+	if headerErr != nil || endErr != nil || string(end) != endMagic || !slices.ContainsFunc(listed.File, isFirst) {
+		return nil, errors.New("its list of files does not cover all of it")
+	}
+	return listed, nil
 }
 
 func list(listed *zip.Reader, archive io.ReaderAt, size int64) (members []Member, _ error) {
@@ -143,7 +162,7 @@ func openZip(raw io.Reader) (io.Reader, error) {
 		return nil, refusef("the file is a workbook of more than the limit of %d MiB, or a zip archive that is cut short or cannot be taken apart; unpack it first", maxHeldZip>>20)
 	}
 	source, size := &watchedAt{ReaderAt: bytes.NewReader(held), left: maxDirectory}, int64(len(held))
-	listed, err := zip.NewReader(source, size)
+	listed, err := openWhole(source, size)
 	if err != nil {
 		return nil, err
 	}

@@ -45,6 +45,14 @@ func (p *Part) Suffix() string {
 	return inArchive + string(p.Name)
 }
 
+// Unwrap returns the method and the content of a source in a file.
+func (p *Part) Unwrap(file *io.SectionReader, goal compression.Goal) (method string, content io.Reader) {
+	if p == nil {
+		return compression.UnwrapFile(file, goal)
+	}
+	return compression.Unwrap(p.Open(file), goal)
+}
+
 // AsLast returns a copy with Last set or not, or nil.
 func (p *Part) AsLast(last bool) *Part {
 	if p == nil {

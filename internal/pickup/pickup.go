@@ -60,6 +60,9 @@ func (r Rules) Check() error {
 
 // Matches reports whether a file's name fits a pattern that Check has passed, with or without the ending of its compression.
 func Matches(pattern, name string) bool {
+	if strings.HasPrefix(name, "~$") && strings.HasSuffix(name, ".xlsx") { // Excel's lock on a workbook that is open
+		return false
+	}
 	return slices.ContainsFunc([]string{"", ".gz", ".zst"}, func(ending string) bool {
 		matched, _ := path.Match(pattern, strings.TrimSuffix(name, ending))
 		return matched

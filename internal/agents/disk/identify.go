@@ -116,7 +116,8 @@ func (m *memory) identify(path string, like file, goal compression.Goal) (files 
 func (m *memory) match(f *file, opened *os.File) (err error) {
 	related := func(k *known) bool {
 		rotated := f.follower && strings.HasPrefix(string(f.Path), string(k.Path))
-		return k.Path == f.Path || k.Position.Offset > 0 && (k.identity() == f.identity() || rotated && !k.Empty)
+		// An archive that was cut short has had no files, and one of these takes its place.
+		return k.Path == f.Path || k.Path == f.onDisk().Path && k.Position.Offset == 0 || k.Position.Offset > 0 && (k.identity() == f.identity() || rotated && !k.Empty)
 	}
 	f.Match, err = m.Match(f.Fingerprint, f.content(opened), related)
 	return err

@@ -113,7 +113,7 @@ func describe(file *os.File, goal compression.Goal) ([]note, error) {
 	}
 	for i := 0; i < len(notes) && err == nil; i++ {
 		var content io.Reader
-		notes[i].Compression, content = compression.Unwrap(notes[i].raw(file, 0), goal)
+		notes[i].Compression, content = notes[i].Part.Unwrap(io.NewSectionReader(file, 0, whole.Size), goal)
 		notes[i].Fingerprint, err = pickup.Take(content)
 	}
 	return notes, err

@@ -20,8 +20,8 @@ func (c *collector) Places(_ context.Context, source agent.Source) iter.Seq2[str
 	return func(yieldSource func(string, error) bool) {
 		// The key has the name as it first was, even if that is not UTF-8.
 		first, _, _ := strings.Cut(source.Key, "#")
-		name, _ := pickup.SplitName(source.Name)
-		first, suffix := pickup.SplitName(escapedPath(first).String())
+		name, suffix := pickup.SplitName(source.Name)
+		first, _ = pickup.SplitName(escapedPath(first).String())
 		yield := func(path string, err error) bool { return yieldSource(path+suffix, err) }
 		paths := slices.Compact([]string{name, first})
 		dirs := slices.Compact(slices.DeleteFunc([]string{filepath.Dir(name), string(c.Dir), c.movedTo(filepath.Dir(name))}, func(dir string) bool { return dir == "" }))

@@ -48,7 +48,11 @@ func (s *scan) decide(ctx context.Context, listed remote.File) error {
 	if len(open) == 0 {
 		s.offerToDispose(notes)
 	}
-	for _, n := range open {
+	for i, n := range open {
+		// An archive that was cut short has had no files, and its first takes its place.
+		if i == 0 && k != nil && k.Position.Offset == 0 && s.latest[n.path()] == nil && len(s.parts[listed.Path]) == 0 {
+			s.latest[n.path()] = k
+		}
 		f, err := s.identify(ctx, n)
 		if err == nil {
 			f.Growing, err = s.mayGoOn(ctx, f.note, unchanged)

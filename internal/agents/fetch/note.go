@@ -93,11 +93,8 @@ func (c *collector) describe(ctx context.Context, f remote.File) ([]note, error)
 	notes := make([]note, len(parts))
 	for i := 0; i < len(notes) && err == nil; i++ {
 		n := note{Dir: f.Dir, Name: []byte(f.Name), Stamp: f.Stamp, Head: xxhash.Sum64(head), Part: parts[i]}
-		var raw, content io.Reader = io.NewSectionReader(file, 0, f.Size), nil
-		if n.Part != nil {
-			raw = n.Part.Open(file)
-		}
-		n.Compression, content = compression.Unwrap(raw, c.goal)
+		var content io.Reader
+		n.Compression, content = n.Part.Unwrap(io.NewSectionReader(file, 0, f.Size), c.goal)
 		n.Fingerprint, err = pickup.Take(content)
 		notes[i] = n
 	}

@@ -10,11 +10,15 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
+var errNULs = errors.New("the header holds NUL bytes, as in UTF-16 with no byte order mark; save the file as UTF-8 text")
+
 // ExplainHeader returns the [*format.SourceError] for a present row that fault
 // keeps from being the header of t, with the settings that would find the header.
 func (r *Rows) ExplainHeader(t *udr.Type, cells []string, fault error) error {
 	missing, lacksColumn := errors.AsType[*missingError](fault)
 	switch {
+	case strings.Contains(r.text, "\x00"):
+		return r.Fail(errNULs)
 	case lacksColumn && len(cells) == 1:
 		fault = fmt.Errorf("%w but found one column, %s", fault, format.Quote(cells[0]))
 	case lacksColumn:
@@ -81,7 +85,7 @@ func (r *Rows) separatorHint(atLeast int) string {
 // that the file is spelled in another way than the settings say.
 func (r *Rows) CheckUntypedHeader(cells []string) error {
 	if strings.Contains(r.text, "\x00") {
-		return errors.New("the header holds NUL bytes; save the file as UTF-8 text")
+		return errNULs
 	}
 	if len(cells) > 3 && strings.Join(cells[1:], "") == "" {
 		return fmt.Errorf("only one of %d columns has a name, %s; if it is a title, set skip_lines, or else set columns", len(cells), format.Quote(cells[0]))

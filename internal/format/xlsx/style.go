@@ -61,7 +61,7 @@ var (
 	// literals are the parts of a number format that say nothing of the value.
 	literals     = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
 	elapsedUnits = regexp.MustCompile(`\[(h+|m+|s+)\]`)
-	zeroPadding  = regexp.MustCompile(`^((?:"0+"|\\0)*)#*(0*)$`)
+	zeroPadding  = regexp.MustCompile(`^((?:"0+"|\\0)*)([#0 ()\\-]*)(?:;|$)`)
 )
 
 func customStyle(code string) style {
@@ -71,7 +71,7 @@ func customStyle(code string) style {
 	s.showsTime = s.elapsed || strings.ContainsAny(units, "hs")
 	s.showsDate = strings.ContainsAny(units, "dy") || !s.showsTime && strings.Contains(units, "m")
 	if padding := zeroPadding.FindStringSubmatch(code); padding != nil {
-		s.zeros, s.width = strings.Repeat("0", strings.Count(padding[1], "0")), len(padding[2])
+		s.zeros, s.width = strings.Repeat("0", strings.Count(padding[1], "0")), strings.Count(padding[2], "0")
 	}
 	return s
 }

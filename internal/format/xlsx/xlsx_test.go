@@ -61,6 +61,7 @@ func TestACellGivesWhatItHolds(t *testing.T) {
 		{336.25 / 86400, custom("mm:ss.00"), "00:05:36.25"},
 		{1.5, custom("[h]:mm"), "36:00:00"},
 		{44, custom(`"00"0`), "0044"},
+		{2079460555, custom(`000\ 0000\-0000;@`), "02079460555"},
 		{8.9441e19, excelize.Style{}, "8.9441E+19"},
 		{true, excelize.Style{}, "1"},
 		{"44,\n45", excelize.Style{}, `"44,` + xlsx.LineSeparator + `45"`},
