@@ -90,7 +90,7 @@ func (f *former) finish(limit int) error {
 	}
 	if err == nil && f.digest != f.job.Correction.Digest {
 		return errors.New("the workflow as it was no longer gives the records that it delivered, so they cannot be reversed; " +
-			"that comes of a script or a format outside its folder that has changed, of an agent that has, or of one that remembers other batches")
+			"that comes of a script or a format outside its folder that has changed, of an agent or a weir that has, or of one that remembers other batches")
 	}
 	return err
 }
