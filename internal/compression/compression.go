@@ -24,6 +24,7 @@ const (
 	layerZip     = "zip"
 	layerUTF16   = "utf-16"
 	layerReturns = "cr"
+	layerOffice  = "xls"
 	layerPadding = "padding"
 	layerArray   = "array"
 
@@ -75,6 +76,8 @@ func unwrap(layer string, wrapped io.Reader, source *watched) io.Reader {
 		r.content = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(pairs{&r.wrapped})
 	case layerReturns:
 		r.content = endLines(&r.wrapped)
+	case layerOffice:
+		r.err = refusef("the file is an .xls workbook, or one with a password; save it as .xlsx or CSV, with none")
 	case layerPadding:
 		r.content = &unpadded{text: bufio.NewReader(&r.wrapped)}
 	case layerArray:

@@ -128,7 +128,9 @@ func TestWhatCannotBeUnwrappedSaysWhy(t *testing.T) {
 	inner := archive(t, zip.Deflate, "a", "1")
 	outer := archive(t, zip.Store, "a.zip", inner, "b", strings.Repeat("2", 200))
 	for raw, want := range map[string]string{
-		outer[:strings.Index(outer, inner)+len(inner)]: "does not cover all of it",
+		outer[:strings.Index(outer, inner)+len(inner)]:                "does not cover all of it",
+		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\r\x00":                      "is an .xls workbook",
+		archive(t, zip.Store, "mimetype", "x", "content.xml", "<a/>"): "is an OpenDocument",
 		inner + inner[:50]:                        "does not cover all of it",
 		"\xff\xfea\x00b":                          "ends within a character",
 		`[{"a":1},{"a"`:                           "the array data is cut short or damaged: after element 1",

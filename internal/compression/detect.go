@@ -83,6 +83,8 @@ func detect(start []byte, goal Goal) (layer string) {
 		return layerZstd
 	case goal >= Records && (has("PK\x03\x04") || has("PK\x05\x06")):
 		return layerZip
+	case goal >= Text && has("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"):
+		return layerOffice
 	case goal >= Text && (has("\xff\xfe") || has("\xfe\xff")):
 		return layerUTF16
 	case goal >= Objects && arrayOfObjects.Match(start):

@@ -101,6 +101,9 @@ func list(listed *zip.Reader, archive io.ReaderAt, size int64) (members []Member
 	if len(listed.File) > maxMembers {
 		return nil, refusef("the zip archive has more than the limit of %d files", maxMembers)
 	}
+	if len(listed.File) > 0 && listed.File[0].Name == "mimetype" {
+		return nil, refusef("the file is an OpenDocument, such as an .ods workbook; save it as .xlsx or CSV")
+	}
 	names := map[string]bool{}
 	for _, f := range listed.File {
 		name := path.Clean("/" + strings.ReplaceAll(f.Name, `\`, "/"))[1:]
