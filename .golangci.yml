@@ -125,6 +125,7 @@ linters:
             - github.com/weir/weir/pkg/udr
             - github.com/weir/weir/internal/arena
             - github.com/weir/weir/internal/asn1
+            - github.com/weir/weir/internal/compression
             - github.com/weir/weir/internal/connect
             - github.com/weir/weir/internal/durable
             - github.com/weir/weir/internal/eventtype

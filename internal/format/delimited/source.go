@@ -177,7 +177,7 @@ func (s *source) fillByPosition(row *udr.Record) error {
 	}
 	chosen, err := s.typ.choose(s.cells)
 	// Among rows of several widths, one that ends in a separator would be taken for a wider.
-	if err != nil && s.typ.shorter != nil && s.text[len(s.text)-1] == s.Rows.Separator() {
+	if err != nil && s.typ.shorter != nil && s.text[len(s.text)-1] == s.splitter.separator {
 		if shorter, misfit := s.typ.choose(s.cells[:len(s.cells)-1]); misfit == nil {
 			chosen, err, s.cells = shorter, nil, s.cells[:len(s.cells)-1]
 		}

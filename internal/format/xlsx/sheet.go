@@ -60,9 +60,10 @@ func (s *sheet) see(token xml.Token) error {
 		}
 	case xml.EndElement:
 		s.cell.inValue = false
-		if token.Name.Local == "c" {
+		switch token.Name.Local {
+		case "c":
 			return s.endCell()
-		} else if token.Name.Local == "row" {
+		case "row":
 			s.endRow()
 		}
 	}
