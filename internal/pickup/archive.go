@@ -9,8 +9,8 @@ import (
 	"github.com/weir/weir/internal/compression"
 )
 
-// inArchive stands between the name of a zip archive and that of a file in it.
-const inArchive = "!/"
+// inArchive stands between the name of a zip archive and that of a file in it. No folder's name is likely to end so.
+const inArchive = "::/"
 
 // Part says which file of a zip archive a source is. It is stored in a collector's notes.
 type Part struct {
