@@ -18,6 +18,8 @@ type ReadOptions struct {
 	Timezone    string   `yaml:"timezone" doc:"The zone of times that name none: UTC unless set."`
 	// AsText lets a string field take any single value, as it is spelled.
 	AsText bool `yaml:"-"`
+	// Unrelated means that the records come from many senders, so that none shows how to read another.
+	Unrelated bool `yaml:"-"`
 	// Framing makes records of a format file's headers, parents and trailers too, to show them.
 	Framing bool `yaml:"-"`
 }

@@ -24,6 +24,12 @@ type config struct {
 
 func (c *config) System() agent.System { return system{types: &c.types} }
 
+func (*config) Workflow() agent.Workflow { return batchWorkflow{} }
+
+type batchWorkflow struct{ agent.Workflow }
+
+func (batchWorkflow) IsRealtime() bool { return false }
+
 func (c *config) Output(route string, t *udr.Type) agent.Route {
 	c.outputs[route] = t
 	return agent.Main

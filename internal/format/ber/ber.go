@@ -101,7 +101,7 @@ func (p *plan) newDecoder(t *udr.Type, options format.ReadOptions) (format.Decod
 	if t != nil && t != p.typ {
 		typeErr = agent.Mistakef("type", "the module gives the type, %s; remove type", p.typ)
 	}
-	options.Timezone = ""
+	options.Timezone, options.Unrelated = "", false
 	return decoder{p, zone}, errors.Join(typeErr, inSetting("timezone", zoneErr), refuseOptions(options))
 }
 

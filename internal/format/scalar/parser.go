@@ -23,7 +23,8 @@ type Parser struct {
 	markSet bool
 	clock   clock
 	// habits is nil unless the values are those of one source.
-	habits *Habits
+	habits    *Habits
+	unrelated bool
 }
 
 // noField stands for a value that follows no other.
@@ -32,7 +33,9 @@ const noField = -1
 // Within returns a parser for the values of one source, which keeps its habits up to date.
 func (p *Parser) Within(habits *Habits) Parser {
 	own := *p
-	own.habits = habits
+	if !p.unrelated {
+		own.habits = habits
+	}
 	return own
 }
 
@@ -42,7 +45,7 @@ func (p *Parser) Zone() *localtime.Zone { return p.clock.zone }
 // NewParser returns the parser for the options, or the mistakes in them.
 func NewParser(options format.ReadOptions) (Parser, error) {
 	clock, err := newClock(options.TimeLayout, options.Timezone)
-	parser := Parser{mark: '.', markSet: options.DecimalMark != "", clock: clock}
+	parser := Parser{mark: '.', markSet: options.DecimalMark != "", clock: clock, unrelated: options.Unrelated}
 	switch options.DecimalMark {
 	case "", ".":
 	case ",":

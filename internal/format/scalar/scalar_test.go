@@ -273,6 +273,12 @@ func TestASourceShowsWhichIsTheDay(t *testing.T) {
 	}
 }
 
+func TestOneSenderShowsNothingOfAnother(t *testing.T) {
+	if got := readAll(options{Unrelated: true}, scalar.Habits{}, udr.TimeType, "15/04/2026|01/04/2026"); got != "2026-04-15T00:00:00Z|bad" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestOnlyTheOrderOfASourceMovesATimeToTheRepeatedHour(t *testing.T) {
 	for name, c := range map[string]struct{ local, utc string }{
 		"half-hourly":           {"00:30|01:00|01:30|01:00|01:30|02:00", "23:30|00:00|00:30|01:00|01:30|02:00"},

@@ -74,7 +74,7 @@ func (p *plan) parsers(options format.ReadOptions) ([]scalar.Parser, error) {
 	parsers := make([]scalar.Parser, len(p.layouts))
 	for i, layout := range p.layouts {
 		var err error
-		if parsers[i], err = scalar.NewParser(format.ReadOptions{TimeLayout: layout}.Over(options.Over(p.spelling))); err != nil {
+		if parsers[i], err = scalar.NewParser(format.ReadOptions{TimeLayout: layout, Unrelated: options.Unrelated}.Over(options.Over(p.spelling))); err != nil {
 			return nil, err
 		}
 	}
