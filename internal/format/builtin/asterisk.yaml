@@ -36,8 +36,11 @@ records:
         type: string?
         refuse:
           - *spoilt
-          - pattern: '1\d{9}(,\d+)?|1(\D\d{3}){3}([.,]\d+)?'
-            message: was saved as a number, so it is no longer the call's ID; keep the column as text in a spreadsheet
+          # Apart, each of these is ruled out at a glance.
+          - pattern: '1\d{9}'
+            message: &number was saved as a number, so it is no longer the call's ID; keep the column as text in a spreadsheet
+          - { pattern: '1\d{9},\d+', message: *number }
+          - { pattern: '1(\D\d{3}){3}([.,]\d+)?', message: *number }
       userfield: { type: string?, keep_empty: true }
       peeraccount: { type: string?, keep_empty: true }
       linkedid: { type: string?, keep_empty: true }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 )
 
@@ -38,6 +40,11 @@ type Pattern struct {
 	accepts [maxStates]bool
 	// neverLast has the bytes in which no match ends. Most texts are refused by it alone.
 	neverLast [rowSize]bool
+	// longest is the most bytes of a match, and needed a sign that each has, or 0.
+	longest int
+	needed  byte
+	// usual is the first text that has matched, since many a column always holds the same.
+	usual atomic.Pointer[string]
 }
 
 // Compile reads a regular expression in Go's syntax.
@@ -50,7 +57,7 @@ func Compile(text string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{first: unknown}
+	p := &Pattern{first: unknown, longest: longestMatch(parsed.Simplify()), needed: neededSign(parsed)}
 	// An anchor or a word boundary depends on more than the present character.
 	if len(program.Inst) <= maxInstructions && !slices.ContainsFunc(program.Inst, func(i syntax.Inst) bool { return i.Op == syntax.InstEmptyWidth }) {
 		p.tabulate(program)
@@ -61,9 +68,21 @@ func Compile(text string) (*Pattern, error) {
 
 // Matches reports whether all of text matches.
 func (p *Pattern) Matches(text string) bool {
-	if text != "" && p.neverLast[text[len(text)-1]] {
+	if len(text) > p.longest || text != "" && p.neverLast[text[len(text)-1]] || p.needed != 0 && strings.IndexByte(text, p.needed) < 0 {
 		return false
 	}
+	usual := p.usual.Load()
+	if usual != nil && text == *usual {
+		return true
+	}
+	matches := p.run(text)
+	if matches && usual == nil {
+		p.usual.Store(new(strings.Clone(text)))
+	}
+	return matches
+}
+
+func (p *Pattern) run(text string) bool {
 	next, at := p.next, p.first
 	for i := 0; i < len(text) && at >= start; i++ {
 		at = next[int(at)+int(text[i])]

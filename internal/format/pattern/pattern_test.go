@@ -27,8 +27,8 @@ func checkAgainstRegexp(t formattest.T, expression string, texts ...string) {
 }
 
 func TestAPatternAgreesWithPackageRegexp(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"a", "b*", ".", ".*", `\d+`, "|", "(a|b)?", "[^a]", "é?", "(?i:k)", "^", `\b`, "(a*)*", ".{2}"})
-	letters := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "1", "é", "K", "\n", "\xff"}), 0, 4)
+	piece := rapid.SampledFrom([]string{"a", "b*", ".", ".*", `\d+`, "|", "(a|b)?", "[^a]", "é?", "(?i:k)", "^", `\b`, "(a*)*", ".{2}", "-", "-?"})
+	letters := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "-", "1", "é", "K", "\n", "\xff"}), 0, 4)
 	text := rapid.Map(letters, func(drawn []string) string { return strings.Join(drawn, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		expression := strings.Join(rapid.SliceOfN(piece, 0, 4).Draw(t, "expression"), "")
