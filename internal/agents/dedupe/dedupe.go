@@ -36,6 +36,8 @@ type deduper struct {
 	key      []udr.Path
 	time     *udr.Path
 	zones    []*localtime.Zone
+	// keyTimes holds the times in key.
+	keyTimes []*udr.Path
 	// contents holds the content keys that are new in this batch.
 	contents map[[16]byte]bool
 	// duplicates is nil unless the workflow leads that route somewhere.
@@ -58,12 +60,15 @@ func (d *deduper) Configure(c agent.Config) (err error) {
 	if len(d.settings.Key) == 0 {
 		err = agent.Mistakef("key", "the key needs at least one field")
 	}
-	d.key, d.zones = nil, localZones(c.Workflow(), c.Name())
+	d.key, d.keyTimes, d.zones = nil, nil, localZones(c.Workflow(), c.Name())
 	var meaning []string
 	for i, name := range d.settings.Key {
 		path, mistake := resolve(c.Input(), fmt.Sprint("key.", i), name)
 		if err = errors.Join(err, mistake); mistake == nil {
 			d.key, meaning = append(d.key, path), append(meaning, name+" "+path.Field().Type.Kind().String())
+			if path.Field().Type == udr.TimeType {
+				d.keyTimes = append(d.keyTimes, &path)
+			}
 		}
 	}
 	c.KeepKeys("keys of ("+strings.Join(meaning, ", ")+")", d.settings.Window)

@@ -37,11 +37,10 @@ func localZones(w agent.Workflow, name string) (zones []*localtime.Zone) {
 // twins returns a time in a record's key that clocks have shown twice, with the other such time.
 func (d *deduper) twins(r *udr.Record) (field *udr.Path, other time.Time) {
 	for _, zone := range d.zones {
-		for i := range d.key {
-			if v := d.key[i].Get(r); v.Kind() == udr.KindTime {
-				if first, second, twice := zone.Twins(v.Time()); twice {
-					return &d.key[i], first.Add(second.Sub(v.Time()))
-				}
+		for _, path := range d.keyTimes {
+			at := path.Get(r).Time()
+			if first, second, twice := zone.Twins(at); twice {
+				return path, first.Add(second.Sub(at))
 			}
 		}
 	}

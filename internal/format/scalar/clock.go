@@ -117,7 +117,11 @@ func (c *clock) instant(wall time.Time, field int, habits *Habits) time.Time {
 	if missing := field + 1 - len(habits.Runs); missing > 0 {
 		habits.Runs = append(habits.Runs, make([]run, missing)...)
 	}
-	if delay := habits.Runs[field].follow(wall.Unix(), c.zone); delay != 0 {
+	run := &habits.Runs[field]
+	if run.stepsOn(wall.Unix()) {
+		return at
+	}
+	if delay := run.follow(wall.Unix(), c.zone); delay != 0 {
 		return at.Add(time.Duration(delay) * time.Second)
 	}
 	return at

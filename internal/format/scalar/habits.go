@@ -63,6 +63,21 @@ type run struct {
 	Again bool `json:"again,omitempty"`
 }
 
+// shortestFold is the fewest seconds by which clocks go back.
+const shortestFold = 30 * 60
+
+// stepsOn is follow for a reading that cannot be in a second pass, and reports whether this is one. It is small enough to be inlined.
+func (r *run) stepsOn(reading int64) bool {
+	if r.Again || r.Last == 0 || r.Last-reading >= shortestFold/2 {
+		return false
+	}
+	if reading < r.Last {
+		r.Start = reading
+	}
+	r.Last = reading
+	return true
+}
+
 // follow takes the next reading, and returns by how many seconds it is later than the first time that
 // the clocks showed it. Only a run from before that hour, which goes back by half of it, shows that.
 func (r *run) follow(reading int64, zone *localtime.Zone) (delay int64) {
@@ -71,9 +86,6 @@ func (r *run) follow(reading int64, zone *localtime.Zone) (delay int64) {
 		r.Start = reading
 	}
 	r.Last = reading
-	if back <= 0 && !r.Again {
-		return 0
-	}
 	fold, inFold := zone.FoldAt(reading)
 	staysInFold := inFold && fold.From <= reading+back && reading+back < fold.From+fold.Length
 	if restarts := 2*back >= fold.Length; restarts || !staysInFold {
