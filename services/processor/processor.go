@@ -23,7 +23,7 @@ import (
 
 // ballast is never touched, so it takes no memory, but it lets that much more garbage gather. Sources
 // pass through the heap, and with few live bytes each few megabytes would start a collection.
-const ballast = 20 << 20
+const ballast = 48 << 20
 
 // Service processes the batches of any run.
 type Service struct {
