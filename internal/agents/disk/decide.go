@@ -124,7 +124,7 @@ func (s *scan) offer(f *file, source agent.Source) {
 func (s *scan) offerToDispose(f *file, k *known) {
 	source := agent.Source{Key: k.Key, Name: f.Path.String(), Identity: f.identity(), From: k.Position}
 	if f.Part.HasSiblings() {
-		if !f.closesArchive() {
+		if f.siblings == nil {
 			return
 		}
 		for _, sibling := range f.siblings {
@@ -136,8 +136,10 @@ func (s *scan) offerToDispose(f *file, k *known) {
 	s.Ready = append(s.Ready, source)
 }
 
-func (f *file) closesArchive() bool {
-	isOpen := func(sibling *file) bool { return !sibling.isDone() }
-	byClaim := func(a, b *file) int { return a.continues.Time.Compare(b.continues.Time) }
-	return !slices.ContainsFunc(f.siblings, isOpen) && f == slices.MaxFunc(f.siblings, byClaim)
+// chooseCloser picks the file that disposes of an archive, if all of its files have committed.
+func chooseCloser(held []*file) {
+	if len(held) < 2 || slices.ContainsFunc(held, func(f *file) bool { return !f.isDone() }) {
+		return
+	}
+	slices.MaxFunc(held, func(a, b *file) int { return a.continues.Time.Compare(b.continues.Time) }).siblings = held
 }

@@ -63,7 +63,7 @@ type file struct {
 	follower bool
 	// continues is the known file that it is.
 	continues *known
-	// siblings holds all the files of its archive.
+	// siblings holds all the files of its archive, if it is the one to dispose of that.
 	siblings []*file
 }
 

@@ -122,8 +122,9 @@ func (s *scan) look(path string) error {
 			return err
 		}
 	}
+	chooseCloser(held)
 	for _, f := range held {
-		if f.siblings = held; !f.isDone() || !s.leaves() {
+		if !f.isDone() || !s.leaves() {
 			s.files = append(s.files, f)
 		}
 	}
