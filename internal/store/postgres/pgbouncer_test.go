@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"io"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/weir/weir/deploy/local"
@@ -42,22 +41,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	})
 	t.Run("services may migrate at once, and leave no lock", func(t *testing.T) {
 		url := newDatabase(t)
-		var starting sync.WaitGroup
-		for range 4 {
-			starting.Go(func() {
-				err := outage.Outlast(t.Context(), func() error {
-					opened, err := postgres.Open(t.Context(), url, "")
-					if err != nil {
-						return err
-					}
-					return opened.Close()
-				}, func(err error) { t.Log(err) })
-				if err != nil {
-					t.Error(err)
-				}
-			})
-		}
-		starting.Wait()
+		openAtOnce(t, url)
 		var locks int
 		_, err := open(t, url).DB().Read(t.Context()).Get([]any{&locks},
 			`SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database WHERE locktype = 'advisory' AND datname = current_database()`)

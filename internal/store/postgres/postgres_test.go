@@ -26,6 +26,26 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// openAtOnce opens a store as several services do that start together.
+func openAtOnce(t *testing.T, url string) {
+	var starting sync.WaitGroup
+	for range 4 {
+		starting.Go(func() {
+			err := outage.Outlast(t.Context(), func() error {
+				opened, err := postgres.Open(t.Context(), url, "")
+				if err != nil {
+					return err
+				}
+				return opened.Close()
+			}, func(err error) { t.Log(err) })
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	starting.Wait()
+}
+
 func TestPostgres(t *testing.T) {
 	server, err := local.StartPostgres(t.TempDir())
 	must(t, err)
@@ -46,22 +66,7 @@ func TestPostgres(t *testing.T) {
 	})
 	t.Run("services may migrate at once, and refuse a newer schema", func(t *testing.T) {
 		url := newDatabase(t)
-		var starting sync.WaitGroup
-		for range 4 {
-			starting.Go(func() {
-				err := outage.Outlast(t.Context(), func() error {
-					opened, err := postgres.Open(t.Context(), url, "")
-					if err != nil {
-						return err
-					}
-					return opened.Close()
-				}, func(err error) { t.Log(err) })
-				if err != nil {
-					t.Error(err)
-				}
-			})
-		}
-		starting.Wait()
+		openAtOnce(t, url)
 		connection, err := pgx.Connect(t.Context(), url)
 		must(t, err)
 		defer connection.Close(t.Context())
