@@ -69,7 +69,8 @@ func delivered(scratch, out string) int {
 }
 
 func killWhen(ctx context.Context, dir string, args []string, due func() bool) (time.Duration, error) {
-	command, start := exec.CommandContext(ctx, args[0], args[1:]...), time.Now()
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	start := time.Now()
 	command.Dir = dir
 	if err := command.Start(); err != nil {
 		return 0, err

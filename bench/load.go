@@ -85,7 +85,8 @@ func (a *answers) post(out io.Writer, in *bufio.Reader, r request) error {
 	}
 	head := fmt.Appendf(nil, "POST / HTTP/1.1\r\nHost: weir\r\nContent-Type: application/x-ndjson\r\nContent-Length: %d\r\n\r\n", len(*body))
 	_, err := (&net.Buffers{head, *body}).WriteTo(out)
-	if bodies.Put(body); err != nil {
+	bodies.Put(body)
+	if err != nil {
 		return err
 	}
 	answer, err := http.ReadResponse(in, nil)
@@ -97,7 +98,8 @@ func (a *answers) post(out io.Writer, in *bufio.Reader, r request) error {
 	defer a.mu.Unlock()
 	switch answer.StatusCode {
 	case http.StatusOK:
-		a.taken, a.waits = append(a.taken, r.number), append(a.waits, time.Since(r.due))
+		a.taken = append(a.taken, r.number)
+		a.waits = append(a.waits, time.Since(r.due))
 	case http.StatusTooManyRequests:
 		a.refused++
 	default:

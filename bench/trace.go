@@ -54,7 +54,8 @@ func measureTrace(ctx context.Context, o options, scratch string) error {
 			return err
 		}
 		best[turn%2], stored[turn%2] = best[turn%2].with(used), info.Size()
-		if seconds[turn%2] = used.Elapsed.Seconds(); turn%2 == 1 {
+		seconds[turn%2] = used.Elapsed.Seconds()
+		if turn%2 == 1 {
 			shares = append(shares, 100*(1-seconds[1]/seconds[0]))
 		}
 	}
@@ -76,7 +77,8 @@ func copyUntraced(from, to string) error {
 func timeTraces(ctx context.Context, r rating) error {
 	keys, err := workload.Examples(r.source)
 	for _, end := range []string{"delivered", "filtered", "duplicate", "rejected"} {
-		command, start := exec.CommandContext(ctx, r.weir, "trace", keys[end], "--json"), time.Now()
+		command := exec.CommandContext(ctx, r.weir, "trace", keys[end], "--json")
+		start := time.Now()
 		command.Dir = r.dir
 		said, traceErr := command.Output()
 		if err = errors.Join(err, traceErr); err != nil || !bytes.Contains(said, []byte(`"end":"`+end+`"`)) {

@@ -140,7 +140,9 @@ func TestDeploymentsSetOnlyWhatWeirReads(t *testing.T) {
 	known := serviceVariables()
 	for _, d := range manifests[deployment](t, "Deployment") {
 		services = append(services, d.service())
-		variables, c, pod := d.environment(t), d.container(), d.Spec.Template
+		variables := d.environment(t)
+		c := d.container()
+		pod := d.Spec.Template
 		for name, value := range variables {
 			if _, isRead := known[name]; !isRead {
 				t.Errorf("%s: weir reads no variable %s", d.Metadata.Name, name)
@@ -157,7 +159,8 @@ func TestDeploymentsSetOnlyWhatWeirReads(t *testing.T) {
 			t.Errorf("%s would be killed while it drains", d.Metadata.Name)
 		}
 	}
-	if slices.Sort(services); !slices.Equal(services, slices.Sorted(slices.Values(local.Services))) {
+	slices.Sort(services)
+	if !slices.Equal(services, slices.Sorted(slices.Values(local.Services))) {
 		t.Errorf("there are deployments of %s, and not of %s", services, local.Services)
 	}
 }
@@ -174,7 +177,9 @@ func TestAServiceWithoutItsServersIsLiveAndNotReady(t *testing.T) {
 	}()
 	for _, d := range manifests[deployment](t, "Deployment") {
 		t.Run(d.service(), func(t *testing.T) {
-			variables, c, address := d.environment(t), d.container(), away.Addr().String()
+			variables := d.environment(t)
+			c := d.container()
+			address := away.Addr().String()
 			for name, value := range map[string]string{"WEIR_KAFKA_BROKERS": address, "WEIR_REDIS_ADDRESSES": address, "WEIR_POSTGRES_URL": "postgres://weir@" + address} {
 				if variables[name] == "" {
 					t.Errorf("%s is not set", name)

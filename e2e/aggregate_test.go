@@ -65,7 +65,8 @@ func TestACrashedClosingBatchClosesOnce(t *testing.T) {
 
 func (j *job) interrupt(p *process) {
 	j.Helper()
-	if j.must(p.Process.Signal(os.Interrupt)); p.Wait() != nil {
+	j.must(p.Process.Signal(os.Interrupt))
+	if p.Wait() != nil {
 		j.Fatal(p)
 	}
 }

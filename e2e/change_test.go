@@ -72,7 +72,8 @@ func TestDiffOfTwoDecksIsExactlyTheCallsThatGainARate(t *testing.T) {
 
 	after, hidden := j.list(".")
 	left, _, err := scenario.List(temporary)
-	if j.must(err); !slices.Equal(after, before) || len(hidden)+len(left) > 0 {
+	j.must(err)
+	if !slices.Equal(after, before) || len(hidden)+len(left) > 0 {
 		t.Errorf("it has left something behind: %v %v %v", after, hidden, left)
 	}
 }

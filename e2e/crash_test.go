@@ -203,7 +203,8 @@ func (j *job) killUntilDone(random *rand.Rand, args ...string) {
 		j.must(p.Start())
 		timer := time.AfterFunc(time.Duration(random.Int64N(int64(longest))), func() { _ = p.Process.Kill() }) // it may have ended
 		killed := j.wasKilled(p, p.Wait())
-		if timer.Stop(); !killed {
+		timer.Stop()
+		if !killed {
 			j.Logf("%s ended after %d kills", args[0], kills)
 			return
 		}

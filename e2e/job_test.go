@@ -41,14 +41,16 @@ func newJob(t *testing.T, records, files int) *job {
 	j.edit("workflow.yaml", "in: samples", "in: in")
 	var err error
 	j.expected, err = workload.Expected(j.dir)
-	if j.must(err); j.expected.Errors < 2 || j.expected.Duplicates < 2 {
+	j.must(err)
+	if j.expected.Errors < 2 || j.expected.Duplicates < 2 {
 		t.Fatalf("the workload is too small to prove much: %+v", j.expected)
 	}
 	return j
 }
 
 func (j *job) must(err error) {
-	if j.Helper(); err != nil {
+	j.Helper()
+	if err != nil {
 		j.Fatal(err)
 	}
 }
@@ -58,7 +60,8 @@ func (j *job) path(names ...string) string { return filepath.Join(j.dir, filepat
 func (j *job) edit(name, from, to string) {
 	j.Helper()
 	content, err := os.ReadFile(j.path(name))
-	if j.must(err); !bytes.Contains(content, []byte(from)) {
+	j.must(err)
+	if !bytes.Contains(content, []byte(from)) {
 		j.Fatalf("%s does not hold %q", name, from)
 	}
 	j.must(os.WriteFile(j.path(name), bytes.Replace(content, []byte(from), []byte(to), 1), 0o666))
@@ -122,7 +125,8 @@ func (j *job) weir(args ...string) string {
 func (j *job) refused(says string, args ...string) string {
 	j.Helper()
 	p := j.command("weir", args...)
-	if _ = p.Run(); p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stderr.String(), says) {
+	_ = p.Run()
+	if p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stderr.String(), says) {
 		j.Fatalf("expected a refusal with %q from %s", says, p)
 	}
 	return p.stderr.String()
@@ -132,7 +136,8 @@ func (j *job) refused(says string, args ...string) string {
 func (j *job) crash(visit string, args ...string) {
 	j.Helper()
 	p := j.command("weir", args...)
-	if p.Env = append(os.Environ(), "CRASH_AT="+visit); !j.wasKilled(p, p.Run()) {
+	p.Env = append(os.Environ(), "CRASH_AT="+visit)
+	if !j.wasKilled(p, p.Run()) {
 		j.Fatalf("%s was not reached\n%s", visit, p)
 	}
 }

@@ -30,7 +30,8 @@ func TestFullDiskFailsTheRunAndTheNextFinishes(t *testing.T) {
 			t.Parallel()
 			j := newJob(t, 20_000, c.files)
 			p := j.command("sh", "-c", fmt.Sprintf("ulimit -f %d && exec weir run .", 2*c.kib))
-			if err := p.Run(); p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stderr.String(), c.cause) {
+			err := p.Run()
+			if p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stderr.String(), c.cause) {
 				t.Fatalf("expected a failure with its cause, but got %v\n%s", err, p)
 			}
 			j.weir(runArgs...)
@@ -56,7 +57,8 @@ func TestInterruptAmidBatchesLeavesNothingHalfDone(t *testing.T) {
 		t.Errorf("hidden files remain: %v", hidden)
 	}
 	rows, err := scenario.ReadRows(j.path("out"))
-	if j.must(err); !strings.Contains(p.stdout.String(), fmt.Sprintf(`"out":%d,`, len(rows))) {
+	j.must(err)
+	if !strings.Contains(p.stdout.String(), fmt.Sprintf(`"out":%d,`, len(rows))) {
 		t.Errorf("%d rows were delivered, but the run says otherwise\n%s", len(rows), p)
 	}
 	j.must(os.Remove(j.path("in", "upload.csv")))

@@ -42,7 +42,9 @@ func (m *oneMachine) Boot(env ...string) (server, token string, err error) {
 	defer log.Close()
 	earlier := len(m.Log())
 	m.server = exec.Command("weir-with-own-agents", "serve", "--listen", "127.0.0.1:0")
-	m.server.Dir, m.server.Stderr, m.server.Env = m.dir, log, append(env, "WEIR_TOKEN=sesame")
+	m.server.Dir = m.dir
+	m.server.Stderr = log
+	m.server.Env = append(env, "WEIR_TOKEN=sesame")
 	if err := m.server.Start(); err != nil {
 		return "", "", err
 	}
@@ -69,7 +71,8 @@ func (m *oneMachine) Offline(verb, dir string) error {
 func newMachine(t *testing.T) scenario.Stack {
 	m := &oneMachine{dir: t.TempDir()}
 	t.Cleanup(func() {
-		if m.kill(); strings.Contains(m.Log(), "DATA RACE") {
+		m.kill()
+		if strings.Contains(m.Log(), "DATA RACE") {
 			t.Error(m.Log())
 		}
 	})

@@ -48,7 +48,8 @@ func (l *listener) start(env ...string) *process {
 func (l *listener) expect(status int, text, body string, headers ...string) scenario.Receipt {
 	l.Helper()
 	r, err := scenario.Post(l.Context(), l.via, l.url, body, headers...)
-	if l.must(err); r.Status != status || !strings.Contains(r.Text, text) {
+	l.must(err)
+	if r.Status != status || !strings.Contains(r.Text, text) {
 		l.Errorf("expected %d with %s, but got %d with %s", status, text, r.Status, r.Text)
 	}
 	return r

@@ -88,7 +88,8 @@ func TestACallOfEachKindIsTracedAfterACrash(t *testing.T) {
 		}
 		found := endings[i]
 		content, err := os.ReadFile(found.Source)
-		if j.must(err); !strings.Contains(strings.Split(string(content), "\n")[found.Line-1], keys[string(end)]) {
+		j.must(err)
+		if !strings.Contains(strings.Split(string(content), "\n")[found.Line-1], keys[string(end)]) {
 			t.Errorf("the call is not at %+v", found.Position)
 		}
 		if slices.ContainsFunc(endings[i+1:], func(e client.Ending) bool { return e.Position == found.Position }) ||

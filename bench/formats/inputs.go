@@ -103,7 +103,8 @@ func writeWells(out *bufio.Writer, size int64) (records int64, _ error) {
 	fmt.Fprintln(out, `<wells xmlns="http://example.com/wells" operator="North Basin">`)
 	for ; size > 0; records += perWell {
 		written, err := fmt.Fprintf(out, "  <well uid=\"w-%d\">\n    <name>Heather &amp; Gorse %[1]d</name>\n%s  </well>\n", records/perWell, readings)
-		if size -= int64(written); err != nil {
+		size -= int64(written)
+		if err != nil {
 			return 0, err
 		}
 	}

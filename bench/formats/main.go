@@ -34,7 +34,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt) // so that scratch is removed
 	err := compare(ctx, o, os.Stdout)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "formats:", err)
 		os.Exit(1)
 	}
@@ -82,10 +83,12 @@ func contests(o options) []*contest {
 	printBER := o.weirDecode("ber", "--module", module, "--type", "Interchange", "--each", "batch.events")
 	small := []*trial{{tool: runBER}, {tool: printBER}}
 	if o.python != "" {
-		small[0].rival, small[1].rival = &trial{tool: o.asn1tools(module, false)}, &trial{tool: o.asn1tools(module, true)}
+		small[0].rival = &trial{tool: o.asn1tools(module, false)}
+		small[1].rival = &trial{tool: o.asn1tools(module, true)}
 		small = []*trial{small[0], small[0].rival, small[1], small[1].rival}
 	}
-	runXML, printXML := o.weirRun(filepath.Join(o.examples, "wells", "readings.yaml")), o.weirDecode("xml", "--record", "reading")
+	runXML := o.weirRun(filepath.Join(o.examples, "wells", "readings.yaml"))
+	printXML := o.weirDecode("xml", "--record", "reading")
 	return []*contest{
 		{name: "BER", generate: writeBatch, bytes: o.smallBytes, runs: o.runs, trials: small},
 		{name: "BER", generate: writeBatch, bytes: o.largeBytes, runs: 1, trials: []*trial{{tool: runBER}, {tool: printBER}}},

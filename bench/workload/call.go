@@ -25,7 +25,8 @@ func newCall(random *rand.Rand, deck deck, serial int, start time.Time) call {
 		talk:        int(random.ExpFloat64() * 150),
 	}
 	if random.IntN(100) < 20 {
-		c.disposition, c.talk = []string{"NO ANSWER", "BUSY", "FAILED"}[random.IntN(3)], 0
+		c.disposition = []string{"NO ANSWER", "BUSY", "FAILED"}[random.IntN(3)]
+		c.talk = 0
 	}
 	c.callee = deck.rates[random.IntN(len(deck.rates))].prefix
 	if random.IntN(1000) == 0 {

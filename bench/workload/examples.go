@@ -26,7 +26,8 @@ func Examples(dir string) (map[string]string, error) {
 	files, err := filepath.Glob(filepath.Join(dir, "in", "*"))
 	for i := 0; err == nil && i < len(files) && len(keys) < 2; i++ {
 		err = eachRecord(files[i], func(call []string) error {
-			if key := [3]string{call[uniqueIDColumn], call[6], call[9]}; call[dispositionColumn] != "ANSWERED" || call[billsecColumn] == "0" {
+			key := [3]string{call[uniqueIDColumn], call[6], call[9]}
+			if call[dispositionColumn] != "ANSWERED" || call[billsecColumn] == "0" {
 				first("filtered", key[0])
 			} else if seen[key] {
 				first("duplicate", key[0])

@@ -62,12 +62,14 @@ func Generate(dir string, size Size) error {
 	fixed := files.create(dir, "rates-fixed.csv")
 	deck.write(fixed)
 	unratedRate.write(fixed)
-	rated, replayed := files.create(dir, "expected.csv"), files.create(dir, "expected-replay.csv")
+	rated := files.create(dir, "expected.csv")
+	replayed := files.create(dir, "expected-replay.csv")
 	rated.printf("%s\n", outputHeader)
 	replayed.printf("%s\n", outputHeader)
 
 	// Six days around the change to summer time.
-	first, span := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC), 6*24*time.Hour
+	first := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC)
+	span := 6 * 24 * time.Hour
 	total := Counts{In: size.Records}
 	var earlier []call // rated calls that a switch may send again
 	var previous call

@@ -27,7 +27,8 @@ func NewCertificate(dir string) (*Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, until := time.Now().Add(-time.Hour), time.Now().AddDate(0, 0, 7)
+	from := time.Now().Add(-time.Hour)
+	until := time.Now().AddDate(0, 0, 7)
 	authority := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "throwaway authority"}, NotBefore: from, NotAfter: until,
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,

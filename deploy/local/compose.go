@@ -48,7 +48,8 @@ func (s *Stack) process(name, address string) (*Process, error) {
 		return nil, err
 	}
 	p := newProcess(filepath.Join(dir, "log"), "")
-	p.dir, p.env = dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "WEIR_PREFIX=" + s.Prefix}
+	p.dir = dir
+	p.env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "WEIR_PREFIX=" + s.Prefix}
 	for _, arg := range service.Command {
 		p.args = append(p.args, s.localPath(service, arg))
 	}
@@ -60,7 +61,8 @@ func (s *Stack) process(name, address string) (*Process, error) {
 		if strings.HasPrefix(variable, "OTEL_") && s.options.Traces == "" {
 			continue
 		}
-		if value = addresses.Replace(value); hostAndPort.MatchString(value) {
+		value = addresses.Replace(value)
+		if hostAndPort.MatchString(value) {
 			return nil, fmt.Errorf("docker-compose.yml: %s of %s is %s, for which there is no local server", variable, name, value)
 		}
 		p.env = append(p.env, variable+"="+s.localPath(service, value))

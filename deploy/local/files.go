@@ -38,7 +38,8 @@ func startFileServer(logDir, kind string, configure func(s *FileServer) error) (
 	if s.dir, err = os.MkdirTemp("", "weir-"+kind+"-"); err != nil {
 		return nil, err
 	}
-	if s.Home = filepath.Join(s.dir, "home"); os.Geteuid() == 0 {
+	s.Home = filepath.Join(s.dir, "home")
+	if os.Geteuid() == 0 {
 		s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
 	if err = errors.Join(os.Mkdir(s.Home, 0o755), configure(s)); err == nil && s.user != nil {

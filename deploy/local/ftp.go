@@ -43,9 +43,13 @@ func StartFTPS(dir string) (*FileServer, error) {
 		if err != nil {
 			return err
 		}
-		config, passwords := filepath.Join(s.dir, "config"), filepath.Join(s.dir, "passwords")
+		config := filepath.Join(s.dir, "config")
+		passwords := filepath.Join(s.dir, "passwords")
 		// Only the anonymous user can have a password and yet no account on the machine.
-		s.User, s.Secret, s.CAFile, s.args = "anonymous", rand.Text(), certificate.CAFile, []string{program, config}
+		s.User = "anonymous"
+		s.Secret = rand.Text()
+		s.CAFile = certificate.CAFile
+		s.args = []string{program, config}
 		return errors.Join(writeLines(passwords, []string{s.Secret}), writeLines(config, []string{
 			"listen=YES", "listen_address=127.0.0.1", "listen_port=" + portOf(s.Address), "run_as_launching_user=YES", "seccomp_sandbox=NO",
 			"anonymous_enable=YES", "secure_email_list_enable=YES", "email_password_file=" + passwords, "delay_failed_login=0",

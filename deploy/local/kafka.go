@@ -52,7 +52,8 @@ func (k *Kafka) start(dir string, id int, options KafkaOptions) (*Kafka, error) 
 	if dir, err = makeFolder(dir, "kafka"); err != nil {
 		return nil, err
 	}
-	properties, log := filepath.Join(dir, "server.properties"), filepath.Join(dir, "log")
+	properties := filepath.Join(dir, "server.properties")
+	log := filepath.Join(dir, "log")
 	k.Process = newProcess(log, "Kafka Server started", slices.Concat(java, []string{"kafka.Kafka", properties})...)
 	config, err := k.configure(dir, id, options)
 	if err != nil {

@@ -35,7 +35,8 @@ func StartMariaDB(dir string) (m *MariaDB, err error) {
 	if m.Address, err = FreeAddress(); err != nil {
 		return nil, err
 	}
-	log, grant := filepath.Join(dir, "log"), filepath.Join(dir, "grant.sql")
+	log := filepath.Join(dir, "log")
+	grant := filepath.Join(dir, "grant.sql")
 	options := []string{
 		"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir, "--skip-name-resolve",
 		"--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=2", "--character-set-server=utf8mb4",

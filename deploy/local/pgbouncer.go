@@ -28,7 +28,8 @@ func (p *Postgres) StartPgBouncer(dir string) (*PgBouncer, error) {
 		return nil, err
 	}
 	// It refuses to run as root, and another user can reach PostgreSQL's folder.
-	file, users := filepath.Join(p.dir, "pgbouncer.ini"), filepath.Join(p.dir, "pgbouncer.users")
+	file := filepath.Join(p.dir, "pgbouncer.ini")
+	users := filepath.Join(p.dir, "pgbouncer.users")
 	config := []string{
 		"[databases]", "* = host=127.0.0.1 port=" + portOf(p.Address),
 		"[pgbouncer]", "listen_addr = 127.0.0.1", "listen_port = " + portOf(address), "unix_socket_dir =",

@@ -76,7 +76,10 @@ func (p *Process) launch() error {
 	}
 	defer log.Close()
 	cmd := exec.Command(p.args[0], p.args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, log, log
+	cmd.Dir = p.dir
+	cmd.Env = p.env
+	cmd.Stdout = log
+	cmd.Stderr = log
 	// A group of its own spares it the terminal's Ctrl-C, so the parent can stop things in order.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: p.user}
 	dieWithParent(cmd.SysProcAttr, p.killSignal)
@@ -86,7 +89,8 @@ func (p *Process) launch() error {
 		// To Linux the parent is the thread, which must therefore last as long as the child.
 		runtime.LockOSThread()
 		err := cmd.Start()
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			l.end = cmd.Wait()
 			close(l.ended)
 		}

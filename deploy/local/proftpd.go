@@ -28,7 +28,8 @@ func StartProFTPD(dir string, config ...string) (*FileServer, error) {
 		s.Secret = proFTPDPassword
 		s.user = nil
 		s.env = env
-		file, users := filepath.Join(s.dir, "config"), filepath.Join(s.dir, "users")
+		file := filepath.Join(s.dir, "config")
+		users := filepath.Join(s.dir, "users")
 		s.args = []string{program, "--nodaemon", "--config", file}
 		user := fmt.Sprintf("%s:%s:%d:%[3]d::%s:/bin/sh", s.User, proFTPDHash, nobody, s.Home)
 		return errors.Join(os.Chmod(s.dir, 0o755), os.Chown(s.Home, nobody, nobody), writeLines(users, []string{user}), writeLines(file, append([]string{

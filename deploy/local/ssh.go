@@ -26,7 +26,10 @@ func StartSFTP(dir string) (*FileServer, error) {
 		hostSecret, hostKey, hostErr := NewSSHKey()
 		secret, userKey, userErr := NewSSHKey()
 		in := func(name string) string { return filepath.Join(s.dir, name) }
-		s.User, s.Secret, s.HostKey, s.args = "weir", secret, hostKey, []string{program, "-D", "-e", "-f", in("config")}
+		s.User = "weir"
+		s.Secret = secret
+		s.HostKey = hostKey
+		s.args = []string{program, "-D", "-e", "-f", in("config")}
 		// Its user is in files of its own, so it needs no account on the machine.
 		s.env = []string{"LD_PRELOAD=libnss_wrapper.so", "NSS_WRAPPER_PASSWD=" + in("passwd"), "NSS_WRAPPER_GROUP=" + in("group")}
 		return errors.Join(hostErr, userErr,

@@ -32,7 +32,8 @@ type job struct {
 }
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -85,7 +86,8 @@ func (j *job) path(name string) string { return filepath.Join(j.dir, name) }
 func (j *job) edit(name, from, to string) {
 	j.Helper()
 	content, err := os.ReadFile(j.path(name))
-	if j.must(err); !bytes.Contains(content, []byte(from)) {
+	j.must(err)
+	if !bytes.Contains(content, []byte(from)) {
 		j.Fatalf("%s does not hold %q", name, from)
 	}
 	j.must(os.WriteFile(j.path(name), bytes.Replace(content, []byte(from), []byte(to), 1), 0o666))
@@ -233,7 +235,9 @@ func (j *job) check(replayed bool) {
 	e := j.expected
 	want, waiting := client.Balance{In: int64(e.In), Out: int64(e.Out), Filtered: int64(e.Filtered), Duplicates: int64(e.Duplicates), Errors: int64(e.Errors)}, e.Errors
 	if replayed {
-		want.In, want.Out, waiting = want.In+want.Errors, want.Out+want.Errors, 0
+		want.In = want.In + want.Errors
+		want.Out = want.Out + want.Errors
+		waiting = 0
 	}
 	if sum, _, err := j.audited(); sum != want {
 		j.Errorf("the audit adds up to %+v, not %+v: %v", sum, want, err)

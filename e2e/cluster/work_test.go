@@ -28,7 +28,8 @@ func TestSeveralOfEachServiceShareTheWorkload(t *testing.T) {
 	var counted float64
 	for _, processor := range j.Replicas("processor") {
 		part := j.metric(processor, "weir_records_total", `outcome="in"`)
-		if counted += part; part == 0 || j.metric(processor, "weir_commit_seconds_count", "") == 0 {
+		counted += part
+		if part == 0 || j.metric(processor, "weir_commit_seconds_count", "") == 0 {
 			t.Errorf("a processor has done nothing")
 		}
 	}
@@ -96,7 +97,8 @@ func TestAKeyOfACancelledBatchGoesOutWithTheOther(t *testing.T) {
 	j.awaitIdle()
 
 	outputs, _ := filepath.Glob(filepath.Join(j.out, "*.csv"))
-	if run = j.run("stop", "1"); run.Out != 1 || run.Duplicates != 0 || run.Cancelled != 1 || len(outputs) != 1 {
+	run = j.run("stop", "1")
+	if run.Out != 1 || run.Duplicates != 0 || run.Cancelled != 1 || len(outputs) != 1 {
 		t.Fatalf("the run is %+v, with %v", run, outputs)
 	}
 	if rated, err := os.ReadFile(outputs[0]); !strings.Contains(string(rated), ",second,") {

@@ -88,7 +88,8 @@ func crashListener(s *site, o origin) {
 		doomed := s.start(point, "run", ".")
 		s.await(func() error { return o.put(nil) })
 		acknowledged := o.put(rows) == nil
-		if s.exits(-1, doomed); acknowledged && slices.Contains(beforeCommit, point) {
+		s.exits(-1, doomed)
+		if acknowledged && slices.Contains(beforeCommit, point) {
 			s.Fatalf("%s: the sender was acknowledged before the commit", point)
 		}
 		next := s.start("", "run", ".")

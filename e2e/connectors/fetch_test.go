@@ -80,7 +80,9 @@ func TestASlowRemoteFileIsOneBatch(t *testing.T) {
 	s.addToxic(s.behindProxy(&r), "bandwidth", fmt.Sprint(`"rate": `, kilobytesASecond))
 	s.setUpFetch(r, deleteAtOnce)
 	r.put("in/slow", s.manyBytes(kilobytesASecond*1000*int(reading.Seconds())))
-	began, watching, took := time.Now(), s.start("", "run", ".", "--watch"), make(chan time.Duration, 1)
+	began := time.Now()
+	watching := s.start("", "run", ".", "--watch")
+	took := make(chan time.Duration, 1)
 	go func() {
 		_ = scenario.AwaitRows(s.path("out"), len(s.rows)) // checkOut tells
 		_ = watching.Process.Signal(syscall.SIGINT)        // exits tells
@@ -208,7 +210,8 @@ func TestAServerThatIsNotTrustedEndsEvenARunThatWatches(t *testing.T) {
 		t.Helper()
 		s.setUpFetch(r, deleteAtOnce)
 		said := s.exits(1, s.start("", "run", ".", "--watch"))
-		if s.checkSaid(said, cause...); strings.Contains(said, "trying again") {
+		s.checkSaid(said, cause...)
+		if strings.Contains(said, "trying again") {
 			t.Errorf("it was tried again: %s", said)
 		}
 	}

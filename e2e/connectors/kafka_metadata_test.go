@@ -56,7 +56,9 @@ func (g *slowGate) pass(client net.Conn) {
 func TestAgentsAskAfterTheirOwnTopicsAndWaitForASlowAnswer(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	from, to, foreign := openTopic(s, 1), openTopic(s, 1), openTopic(s, 1)
+	from := openTopic(s, 1)
+	to := openTopic(s, 1)
+	foreign := openTopic(s, 1)
 	gate := &slowGate{broker: from.server.Address, slow: []byte(from.name), foreign: []byte(foreign.name)}
 	s.setUp(`"kafka://`+gate.open(s)+`"`, append(from.agents(), "produce: {connection: it, topic: "+to.name+"}")...)
 	from.kcat(asLines(s.newRows(2)), "-P")

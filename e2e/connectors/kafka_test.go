@@ -233,7 +233,8 @@ func TestKafkaForwarder(t *testing.T) {
 			visible: func() (rows []row) {
 				for _, message := range slices.Compact(slices.Sorted(slices.Values(k.read("%h %k %s")))) {
 					parts := strings.SplitN(message, " ", 3)
-					if rows = append(rows, s.parseRows(parts[2])...); !strings.HasPrefix(parts[0], "weir-id=") || parts[1] != rows[len(rows)-1].ID {
+					rows = append(rows, s.parseRows(parts[2])...)
+					if !strings.HasPrefix(parts[0], "weir-id=") || parts[1] != rows[len(rows)-1].ID {
 						s.Fatalf("expected an ID and a key: %s", message)
 					}
 				}

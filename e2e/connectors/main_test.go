@@ -84,7 +84,8 @@ type site struct {
 func newSite(t *testing.T) *site { return &site{T: t, dir: t.TempDir()} }
 
 func (s *site) must(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -102,7 +103,8 @@ func (s *site) write(name, content string) {
 // setUp writes a workflow of some agents and, unless profile is empty, the connection "it".
 func (s *site) setUp(profile string, agents ...string) {
 	s.write("workflow.yaml", "name: test\ntypes:\n  Row: {id: string, n: int}\n  "+s.types+"\nagents:\n  - "+strings.Join(agents, "\n  - ")+"\n")
-	if s.write("system.yaml", "{}"); profile != "" {
+	s.write("system.yaml", "{}")
+	if profile != "" {
 		s.write("system.yaml", "connections:\n  it: "+profile+"\n")
 	}
 }
@@ -183,7 +185,8 @@ func (s *site) await(try func() error) {
 func (s *site) checkOut(when any) {
 	s.Helper()
 	lines, err := scenario.ReadRows(s.path("out"))
-	if s.must(err); strings.Join(lines, "") != asLines(s.rows) {
+	s.must(err)
+	if strings.Join(lines, "") != asLines(s.rows) {
 		s.Fatalf("%v: expected %d rows, each once, but got:\n%s", when, len(s.rows), strings.Join(lines, ""))
 	}
 }

@@ -127,7 +127,8 @@ func TestAFailedResendKeepsItsRecordsAndTheirIDs(t *testing.T) {
 	first := r.refuseThree(http.StatusForbidden)
 	s.says(s.exits(0, running), `"out":0,`, `"errors":3`)
 	var items []posted
-	if s.must(json.Unmarshal([]byte(first.body), &items)); len(items) != 3 || items[0].ID == items[1].ID || first.authorization != "Bearer a-token" {
+	s.must(json.Unmarshal([]byte(first.body), &items))
+	if len(items) != 3 || items[0].ID == items[1].ID || first.authorization != "Bearer a-token" {
 		t.Fatalf("expected three records with IDs of their own, and the token: %v", first)
 	}
 	for _, status := range []int{http.StatusForbidden, http.StatusOK} {

@@ -136,7 +136,8 @@ func TestAColumnThatIsNeverRightForItsFieldStopsTheBatch(t *testing.T) {
 func (d database) expectOut(lines ...string) {
 	d.Helper()
 	got, err := scenario.ReadRows(d.path("out"))
-	if d.must(err); strings.Join(got, "") != strings.Join(lines, "\n")+"\n" {
+	d.must(err)
+	if strings.Join(got, "") != strings.Join(lines, "\n")+"\n" {
 		d.Fatalf("expected %q, but got %q", lines, got)
 	}
 }

@@ -72,7 +72,8 @@ func newSite(t testing.TB) *site {
 }
 
 func (s *site) must(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -118,7 +119,8 @@ func (s *site) start(token string, args ...string) {
 	s.Cleanup(func() {
 		interrupt()
 		<-addresses
-		if _ = command.Wait(); !command.ProcessState.Success() || strings.Contains(log.String(), password) || s.Failed() {
+		_ = command.Wait()
+		if !command.ProcessState.Success() || strings.Contains(log.String(), password) || s.Failed() {
 			s.Errorf("weir has ended with %s:\n%s", command.ProcessState, &log)
 		}
 	})

@@ -19,7 +19,8 @@ type gate struct {
 }
 
 func (g *gate) Configure(c agent.Config) (err error) {
-	if c.Output(agent.MainRoute, c.Input()); g.Cancel {
+	c.Output(agent.MainRoute, c.Input())
+	if g.Cancel {
 		g.batching, err = c.Batching()
 	}
 	return err
@@ -27,7 +28,8 @@ func (g *gate) Configure(c agent.Config) (err error) {
 
 func (g *gate) Consume(b agent.Batch, r *udr.Record) error {
 	account, err := r.Get("accountcode")
-	if b.Route(agent.Main, r); err != nil || account.Text() != g.Account {
+	b.Route(agent.Main, r)
+	if err != nil || account.Text() != g.Account {
 		return err
 	}
 	if g.Touch != "" {

@@ -58,7 +58,8 @@ func exits(ts *testscript.TestScript, args []string) {
 	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
 		code, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); code != number(ts, args[0]) {
+	ts.Check(err)
+	if code != number(ts, args[0]) {
 		ts.Fatalf("the exit code is %d, not %s", code, args[0])
 	}
 }

@@ -43,7 +43,9 @@ func WritePartials(dir string, db *sql.DB, partials, files int) ([]string, error
 	var lines, values []string
 	for id := range partials {
 		at := firstHour.Add(time.Duration(id) * 6 * time.Hour / time.Duration(partials)).Truncate(time.Second)
-		account, units, cell := fmt.Sprint("a", random.IntN(partials/5)), random.IntN(2001)-1000, random.IntN(3)
+		account := fmt.Sprint("a", random.IntN(partials/5))
+		units := random.IntN(2001) - 1000
+		cell := random.IntN(3)
 		for range 1 + random.IntN(3)/2 {
 			lines = append(lines, fmt.Sprintf("%d,%s,%s,%d,%d,%d\n", id, account, at.Format(time.RFC3339), at.Hour(), units, cell))
 			values = append(values, fmt.Sprintf("(%d, '%s', %d, %d, %d)", id, account, at.Hour(), units, cell))

@@ -50,7 +50,10 @@ func Post(ctx context.Context, via *http.Client, url, body string, headers ...st
 	}
 	defer answer.Body.Close()
 	text, err := io.ReadAll(answer.Body)
-	if r.Status, r.Text, r.Header = answer.StatusCode, string(text), answer.Header; err == nil && r.Status == http.StatusOK {
+	r.Status = answer.StatusCode
+	r.Text = string(text)
+	r.Header = answer.Header
+	if err == nil && r.Status == http.StatusOK {
 		err = json.Unmarshal(text, &r)
 	}
 	return r, err

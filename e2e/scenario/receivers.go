@@ -71,7 +71,8 @@ func (*mailSession) AuthMechanisms() []string { return []string{sasl.Plain} }
 
 func (s *mailSession) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, user, password string) error {
-		if s.signedIn = user == "weir" && password == secret; !s.signedIn {
+		s.signedIn = user == "weir" && password == secret
+		if !s.signedIn {
 			return errors.New("no such user with the password " + password)
 		}
 		return nil

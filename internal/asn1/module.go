@@ -149,7 +149,8 @@ func (p *parser) assignment() *assignment {
 		a.typ = p.typ()
 	default: // a set of values is a type, and a set of objects is never used as one
 		a.typ = p.typ()
-		if p.expect("::="); !p.is("{") {
+		p.expect("::=")
+		if !p.is("{") {
 			p.failf(a.name, `expected "::=" after %s`, a.name)
 		}
 		p.skip()

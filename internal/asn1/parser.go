@@ -99,7 +99,8 @@ func (p *parser) since(start []token) []token { return start[:len(start)-len(p.t
 func (p *parser) list(item func()) {
 	p.expect("{")
 	for !p.is("}") && !p.atEnd() {
-		if item(); !p.accept(",") {
+		item()
+		if !p.accept(",") {
 			break
 		}
 	}
@@ -116,7 +117,8 @@ func (p *parser) value() []token {
 		case "", ",", "}", ")", "]", "END":
 			p.expected("a value")
 		default:
-			if p.skip(); first.isWord() && (p.is("{") || p.is("STRING") || p.is("IDENTIFIER")) {
+			p.skip()
+			if first.isWord() && (p.is("{") || p.is("STRING") || p.is("IDENTIFIER")) {
 				p.skip()
 			}
 		}

@@ -20,7 +20,8 @@ type instance struct {
 func (s *Schema) resolve(written *syntax, sc *scope, name string) (*Type, error) {
 	s.depth++
 	defer func() { s.depth-- }()
-	if s.resolved++; s.resolved > maxTypes {
+	s.resolved++
+	if s.resolved > maxTypes {
 		return nil, written.at.mistakef("the modules expand to more than the limit of %d types", maxTypes)
 	}
 	if s.depth > maxNesting {

@@ -54,7 +54,9 @@ func scan(file, text string) ([]token, error) {
 		}
 		lastLine := at.text
 		if end := strings.LastIndexByte(lastLine, '\n'); end >= 0 {
-			at.line, at.column, lastLine = at.line+strings.Count(lastLine, "\n"), 1, lastLine[end+1:]
+			at.line = at.line + strings.Count(lastLine, "\n")
+			at.column = 1
+			lastLine = lastLine[end+1:]
 		}
 		at.column += utf8.RuneCountInString(lastLine)
 	}
@@ -108,7 +110,8 @@ func measureBlockComment(text string) int {
 		case "/*":
 			depth, i = depth+1, i+1
 		case "*/":
-			if depth, i = depth-1, i+1; depth == 0 {
+			depth, i = depth-1, i+1
+			if depth == 0 {
 				return i + 1
 			}
 		}

@@ -43,11 +43,13 @@ func (sc *scope) bind(tokens []token) *argument {
 func (s *Schema) lookup(m *module, qualifier, name string) (*assignment, error) {
 	for range maxNesting {
 		if qualifier != "" {
-			if m = s.modules[qualifier]; m == nil {
+			m = s.modules[qualifier]
+			if m == nil {
 				return nil, fmt.Errorf("%s is in the module %s, which was not given", name, qualifier)
 			}
 		}
-		a, from := m.assignments[name], slices.Compact(slices.Clone(m.imports[name]))
+		a := m.assignments[name]
+		from := slices.Compact(slices.Clone(m.imports[name]))
 		switch {
 		case a != nil && a.rival != nil:
 			return nil, fmt.Errorf("%s defines %s on both line %d and line %d", m.name.text, name, a.name.line, a.rival.name.line)

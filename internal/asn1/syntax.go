@@ -83,7 +83,8 @@ var tagClasses = map[string]Tag{"UNIVERSAL": Universal, "APPLICATION": Applicati
 
 func (p *parser) typ() *syntax {
 	s := &syntax{at: p.peek(0)}
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.failf(s.at, "types nest deeper than the limit of %d", maxNesting)
 	}
 	switch {
@@ -125,7 +126,8 @@ func (p *parser) builtInType(s *syntax) bool {
 	for _, name := range []string{s.at.text, s.at.text + " " + p.peek(1).text} {
 		if tag, found := containers[name]; found {
 			s.builtIn, s.extensible = builtIn{Sequence, tag}, true
-			if p.accept(strings.Fields(name)...); name == "INSTANCE OF" {
+			p.accept(strings.Fields(name)...)
+			if name == "INSTANCE OF" {
 				p.typ()
 			}
 			return true
@@ -157,7 +159,8 @@ func (p *parser) afterKeyword(s *syntax) {
 
 // item reads what follows SEQUENCE or SET in the type of a list.
 func (p *parser) item() *syntax {
-	if p.accept("SIZE"); p.is("(") {
+	p.accept("SIZE")
+	if p.is("(") {
 		p.skip()
 	}
 	if !p.accept("OF") {

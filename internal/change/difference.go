@@ -63,7 +63,9 @@ func (d Difference) describing(before, after *udr.Record) Difference {
 	if record == nil {
 		record = before
 	}
-	d.Source, d.Line, d.Offset = strings.Clone(record.Origin.Source), record.Origin.Line, record.Origin.Offset
+	d.Source = strings.Clone(record.Origin.Source)
+	d.Line = record.Origin.Line
+	d.Offset = record.Origin.Offset
 	for _, field := range changedFields(nil, "", nil, record) {
 		d.Record = append(d.Record, Field{field.Name, *field.After})
 	}

@@ -41,7 +41,9 @@ type Output struct {
 // Add counts one record of a forwarder, of which before or after may be nil. Their types
 // may differ, since fields are matched by name. It keeps neither.
 func (r *Report) Add(forwarder string, before, after *udr.Record) {
-	output, was, is := r.output(forwarder), r.layoutOf(before), r.layoutOf(after)
+	output := r.output(forwarder)
+	was := r.layoutOf(before)
+	is := r.layoutOf(after)
 	difference := compare(before, after)
 	r.count(difference.Kind)
 	output.count(difference.Kind)
@@ -60,7 +62,8 @@ func (r *Report) Add(forwarder string, before, after *udr.Record) {
 	}
 	if after != nil {
 		to := output.group(is.groupOf(after))
-		if to.addUp(nil, nil, is, after); to != from {
+		to.addUp(nil, nil, is, after)
+		if to != from {
 			to.count(difference.Kind)
 		}
 	}

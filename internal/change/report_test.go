@@ -80,7 +80,8 @@ func TestPartsMergeIntoTheWholeAlsoThroughJSON(t *testing.T) {
 		if err := json.Unmarshal(must(json.Marshal(reportOf(pairs[cut:]))), rest); err != nil {
 			t.Fatal(err)
 		}
-		if merged.Merge(rest); string(must(json.Marshal(merged))) != want {
+		merged.Merge(rest)
+		if string(must(json.Marshal(merged))) != want {
 			t.Errorf("cut at %d: got %s, want %s", cut, must(json.Marshal(merged)), want)
 		}
 	}

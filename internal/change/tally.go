@@ -87,7 +87,8 @@ func (t Total) MarshalJSON() ([]byte, error) {
 func entry[T any](entries *map[string]*T, key string) *T {
 	found := (*entries)[key]
 	if found == nil {
-		if found = new(T); *entries == nil {
+		found = new(T)
+		if *entries == nil {
 			*entries = map[string]*T{}
 		}
 		(*entries)[strings.Clone(key)] = found // the key may point into a read buffer

@@ -63,7 +63,8 @@ func (o *Output) writeGroups(to io.Writer, by string) {
 		}
 		rows = append(rows, row)
 	}
-	if writeTable(to, rows); len(values) > maxGroups {
+	writeTable(to, rows)
+	if len(values) > maxGroups {
 		fmt.Fprintf(to, "  and %s more, which --json lists\n", humanize.Comma(int64(len(values)-maxGroups)))
 	}
 }

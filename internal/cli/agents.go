@@ -29,7 +29,10 @@ type kindOfAgent struct {
 func describeAgent(f agent.Factory) kindOfAgent {
 	definitions := jsonschema.Definitions{}
 	schema := settings.Describe(f.NewSettings(), definitions)
-	schema.Version, schema.Title, schema.Description, schema.Definitions = jsonschema.Version, f.Kind(), f.Summary(), definitions
+	schema.Version = jsonschema.Version
+	schema.Title = f.Kind()
+	schema.Description = f.Summary()
+	schema.Definitions = definitions
 	return kindOfAgent{f.Kind(), engine.RoleOf(f), f.Summary(), schema, settings.Explain(f.NewSettings())}
 }
 
@@ -118,7 +121,8 @@ func (k kindOfAgent) introduction() string {
 func referencePage(kinds []kindOfAgent) string {
 	lines := []string{"# Agents"}
 	for _, k := range kinds {
-		if lines = append(lines, "", "## "+k.Kind, "", k.introduction()); len(k.settings) > 0 {
+		lines = append(lines, "", "## "+k.Kind, "", k.introduction())
+		if len(k.settings) > 0 {
 			lines = append(lines, "", "| setting | type | default | meaning |", "| --- | --- | --- | --- |")
 		}
 		for _, s := range k.settings {

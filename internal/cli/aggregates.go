@@ -36,7 +36,8 @@ func openAggregates(ctx context.Context, c *client.Client, place client.Place) i
 				return
 			}
 			for open, err := range c.Aggregates(ctx, holding.Holder) {
-				if holding.Records -= open.Records; !yield(open, err) {
+				holding.Records -= open.Records
+				if !yield(open, err) {
 					return
 				}
 			}
@@ -51,7 +52,8 @@ func (a *app) flushCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "flush NAME", Short: "Close all of a workflow's aggregates and files now, due or not", Args: oneArgument("the workflow's name"),
 	}
-	r, request := &replayer{result: newResult(a.onFolder(command))}, client.Flush{}
+	r := &replayer{result: newResult(a.onFolder(command))}
+	request := client.Flush{}
 	r.title, r.idle = "flush", "flush: nothing is open\n"
 	contextFlag(command, &request.Context)
 	command.Flags().StringVar(&r.folder, "dir", "", "the workflow's `folder`, if that has moved")

@@ -16,7 +16,8 @@ import (
 )
 
 func backupFlags(command *cobra.Command) (data *string, cluster *bool) {
-	data, cluster = new(string), command.Flags().Bool("cluster", false, "the Redis and PostgreSQL that the WEIR_* variables name, in place of a data folder")
+	data = new(string)
+	cluster = command.Flags().Bool("cluster", false, "the Redis and PostgreSQL that the WEIR_* variables name, in place of a data folder")
 	dataFlag(command, data)
 	command.MarkFlagsMutuallyExclusive("data", "cluster")
 	return data, cluster

@@ -88,7 +88,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentPreRunE = action(func(context.Context, []string) error {
 		common, err := readSettings[commonSettings]()
 		host, _ := os.Hostname() // WEIR_NAME makes up for it
-		if a.name = cmp.Or(common.Name, host); err == nil && common.Name != "" && !workflow.HostName.MatchString(common.Name) {
+		a.name = cmp.Or(common.Name, host)
+		if err == nil && common.Name != "" && !workflow.HostName.MatchString(common.Name) {
 			return misuse{fmt.Errorf("WEIR_NAME may hold letters, digits, dots, - and _, but is %q", common.Name)}
 		}
 		if err == nil {

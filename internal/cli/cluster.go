@@ -31,7 +31,9 @@ func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) 
 	if err != nil {
 		return err
 	}
-	d.ledger, d.checks, d.closers = book, append(d.checks, book.Check), append(d.closers, book.Close)
+	d.ledger = book
+	d.checks = append(d.checks, book.Check)
+	d.closers = append(d.closers, book.Close)
 	if !withBus {
 		return nil
 	}
@@ -43,6 +45,8 @@ func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) 
 	if err != nil {
 		return err
 	}
-	d.bus, d.checks, d.closers = topics.Bus(), append(d.checks, topics.Check), append(d.closers, topics.Close)
+	d.bus = topics.Bus()
+	d.checks = append(d.checks, topics.Check)
+	d.closers = append(d.closers, topics.Close)
 	return nil
 }

@@ -40,7 +40,10 @@ func (a *app) diffCommand() *cobra.Command {
 			return nil
 		},
 	}
-	c, vars, newVars, flags := &comparison{app: a}, varFlag(command), varFlags{}, command.Flags()
+	c := &comparison{app: a}
+	vars := varFlag(command)
+	newVars := varFlags{}
+	flags := command.Flags()
 	flags.Var(newVars, "new-var", "set a variable of NEW alone")
 	contextFlag(command, &c.context)
 	flags.StringVar(&c.input, "input", "", "read this file or `folder` in place of the collectors")
@@ -84,7 +87,8 @@ func (c *comparison) compare(ctx context.Context, oldDir, newDir string, oldVars
 	if err != nil {
 		return fmt.Errorf("the new workflow: %w", err)
 	}
-	if c.Old, c.New = before.counts, after.counts; !slices.Equal(oldInput, newInput) {
+	c.Old, c.New = before.counts, after.counts
+	if !slices.Equal(oldInput, newInput) {
 		fmt.Fprintln(c.app.stderr, "warning: the two have not read the same input; to give them the same, name it with --var or --input")
 	}
 	return rehearsal.Pair(ctx, before.Recording, after.Recording, c.Add)

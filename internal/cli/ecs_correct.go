@@ -28,7 +28,8 @@ func (a *app) ecsEditCommand() *cobra.Command {
 	return a.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
 		for _, assignment := range *assignments {
 			field, value, isAssignment := strings.Cut(assignment, "=")
-			if edit.Set[field] = value; !isAssignment {
+			edit.Set[field] = value
+			if !isAssignment {
 				return misuse{fmt.Errorf("--set takes FIELD=VALUE, not %q", assignment)}
 			}
 		}

@@ -29,7 +29,8 @@ type replayer struct {
 
 // replayFlags gives a command the flags that say what to replay, and how.
 func replayFlags(command *cobra.Command, maxTries int) *client.Replay {
-	request, flags := &client.Replay{Vars: varFlag(command)}, command.Flags()
+	request := &client.Replay{Vars: varFlag(command)}
+	flags := command.Flags()
 	selectionFlags(command, &request.Select)
 	flags.IntVar(&request.Version, "version", 0, "the `number` of the version to replay through (default the latest)")
 	flags.BoolVar(&request.SameVersion, "same-version", false, "replay each entry through the version that rejected it")

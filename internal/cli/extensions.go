@@ -24,7 +24,8 @@ func extend(catalog *workflow.Catalog, extensions []agent.Extension) (err error)
 				catalog.Types = append(catalog.Types, own.Type)
 			}
 		case agent.RecordType:
-			if catalog.Types = append(catalog.Types, own.Type); own.Type == nil || own.Type.Kind() != udr.KindRecord {
+			catalog.Types = append(catalog.Types, own.Type)
+			if own.Type == nil || own.Type.Kind() != udr.KindRecord {
 				return fmt.Errorf("only a struct can be a record type, not %v", own.Type)
 			}
 		case agent.Function:

@@ -44,7 +44,8 @@ func (v varFlags) Set(assignment string) error {
 	if !isAssignment || name == "" {
 		return fmt.Errorf("expected %s", v.Type())
 	}
-	if v[name] = (client.Var{Value: value}); filepath.IsAbs(value) {
+	v[name] = (client.Var{Value: value})
+	if filepath.IsAbs(value) {
 		return nil
 	}
 	here, err := os.Getwd()
@@ -79,7 +80,8 @@ func timeFlag(moment *time.Time, isEnd bool) func(string) error {
 		if isEnd {
 			value, err = parser.ParseEnd(text)
 		}
-		if *moment = value.Time(); err != nil {
+		*moment = value.Time()
+		if err != nil {
 			return errors.New("expected a time such as 2026-03-26 or 2026-03-26T14:30, or an age such as 12h or 7d")
 		}
 		return nil

@@ -42,7 +42,9 @@ func openFolder(ctx context.Context, dir string) (*drivers, error) {
 			return fmt.Errorf("another weir is working in the data folder %s; wait for it to end, or stop it with Ctrl-C. "+
 				"If it watches or serves, a command that has --server can go through its address", dir)
 		}
-		d.closers, d.bus, d.folders = append(d.closers, lock.Close), memory.New(), []string{dir}
+		d.closers = append(d.closers, lock.Close)
+		d.bus = memory.New()
+		d.folders = []string{dir}
 		alive := flock.New(filepath.Join(dir, aliveFile))
 		if err := alive.Lock(); err != nil {
 			return fmt.Errorf("cannot lock the data folder: %w", err)

@@ -36,13 +36,15 @@ func (l *listing[T]) print(things iter.Seq2[T, error]) (err error) {
 	defer func() { err = errors.Join(err, table.Flush(), out.Flush()) }()
 	rows := 0
 	for thing, err := range things {
-		if rows++; err == nil && l.json {
+		rows++
+		if err == nil && l.json {
 			err = printJSON(out, thing)
 		} else if err == nil {
 			if rows == 1 && l.header != "" {
 				fmt.Fprintln(table, strings.ReplaceAll(l.header, " ", "\t"))
 			}
-			if fmt.Fprintln(table, strings.TrimRight(strings.Join(spell(l.cells(thing)), "\t"), "\t")); rows%rowsPerBlock == 0 {
+			fmt.Fprintln(table, strings.TrimRight(strings.Join(spell(l.cells(thing)), "\t"), "\t"))
+			if rows%rowsPerBlock == 0 {
 				err = table.Flush()
 			}
 		}

@@ -27,7 +27,10 @@ func (a *app) onMachine(ctx context.Context, dir string, work func(*machine) err
 		return err
 	}
 	m, screen := &machine{services: a.newServices(d, 0)}, a.newScreen()
-	m.collector.Found, m.ecs.Found, m.processor.Read, m.events.Follow = screen.expect, screen.expect, screen.advance, screen.show
+	m.collector.Found = screen.expect
+	m.ecs.Found = screen.expect
+	m.processor.Read = screen.advance
+	m.events.Follow = screen.show
 	stop := startLoops(ctx, m.receivers())
 	lasting := context.WithoutCancel(ctx)
 	if err = m.events.BeginRules(lasting); err == nil {
@@ -48,7 +51,9 @@ func (a *app) onMachine(ctx context.Context, dir string, work func(*machine) err
 // rehearse has the machine touch no source and tell nobody. It takes one source at a time,
 // so that two tries differ only by what was edited.
 func (m *machine) rehearse() {
-	m.collector.KeepSources, m.collector.InFlight, m.collector.Crowds = true, 1, false
+	m.collector.KeepSources = true
+	m.collector.InFlight = 1
+	m.collector.Crowds = false
 	m.control.Home = nil
 	m.events.System, m.ecs.FlushAtEnd = new(system.System), true
 }

@@ -50,7 +50,8 @@ func (a *app) perform(ctx context.Context, t *take, contextName string, look fun
 			return err
 		}
 		ended := merge(m.runs)
-		if t.counts = rehearsal.CountsOf(ended); !isDone(ended.State) {
+		t.counts = rehearsal.CountsOf(ended)
+		if !isDone(ended.State) {
 			return errors.New(ended.Message)
 		}
 		return look(m)

@@ -33,7 +33,8 @@ func (a *app) rerateCommand() *cobra.Command {
 		Example: "  weir rerate examples/rate-calls --from 7d --var rates=right.csv --preview --by account",
 		Args:    oneArgument("the workflow's folder"),
 	}
-	r, flags := &rerater{result: newResult(a.onFolder(command))}, command.Flags()
+	r := &rerater{result: newResult(a.onFolder(command))}
+	flags := command.Flags()
 	r.title, r.request.Vars = "rerate", varFlag(command)
 	contextFlag(command, &r.request.Context)
 	flags.Func("from", "only the batches that committed from this `time` on: 2026-03-26, 2026-03-26T14:30 in UTC, or an age such as 7d", timeFlag(&r.request.From, false))
@@ -88,7 +89,8 @@ func (r *rerater) throughFolder(ctx context.Context, dir string) (err error) {
 
 func (r *rerater) carryOut(ctx context.Context, m *machine, dir string) error {
 	plans, err := m.control.PlanRerate(ctx, r.request)
-	if r.explainIdle(len(plans)); err != nil {
+	r.explainIdle(len(plans))
+	if err != nil {
 		return err
 	}
 	for _, plan := range plans {
@@ -118,7 +120,8 @@ func (r *rerater) throughServer(ctx context.Context, c *client.Client, named str
 		return err
 	}
 	runs, err := c.Rerate(ctx, r.request)
-	if r.explainIdle(len(runs)); err != nil {
+	r.explainIdle(len(runs))
+	if err != nil {
 		return err
 	} else if !r.request.Preview {
 		return r.await(ctx, c, runs...)

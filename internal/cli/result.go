@@ -140,7 +140,8 @@ func (r *result) text(codes map[string]int64) string {
 	if r.trial != nil {
 		text.WriteString(r.trial.text())
 	}
-	title, took := cmp.Or(r.title, r.Workflow), "after "+r.Ended.Sub(r.Started).Round(time.Millisecond).String()
+	title := cmp.Or(r.title, r.Workflow)
+	took := "after " + r.Ended.Sub(r.Started).Round(time.Millisecond).String()
 	if r.Version > 0 && r.title == "" {
 		title += fmt.Sprintf("@%d, run %d", r.Version, r.ID)
 	}

@@ -24,7 +24,8 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  weir run examples/rate-calls --var in=/var/log/asterisk/cdr-csv --try",
 		Args:    oneArgument("the workflow's folder"),
 	}
-	request, folder := startFlags(command), &target{app: a, command: command}
+	request := startFlags(command)
+	folder := &target{app: a, command: command}
 	result := newResult(folder)
 	dataFlag(command, &folder.data)
 	command.Flags().BoolVar(&request.Watch, "watch", false, "keep collecting until Ctrl-C")
@@ -41,7 +42,8 @@ func (a *app) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if result.endless = request.Watch || w.Plan.Listens(); result.endless && *try {
+		result.endless = request.Watch || w.Plan.Listens()
+		if result.endless && *try {
 			return misuse{errors.New("a try would answer senders for records that it then throws away; run it with a --data folder and an output of its own")}
 		}
 		if !*try {

@@ -56,7 +56,8 @@ func (a *app) stopCommand() *cobra.Command {
 	command.Flags().BoolVar(&how.Now, "now", false, "roll back the batches under way, rather than finish them")
 	return t.do(withID("a run", func(ctx context.Context, c *client.Client, id int64) error {
 		stopping, err := c.Stop(ctx, id, how)
-		if result.endless = true; err != nil {
+		result.endless = true
+		if err != nil {
 			return err
 		}
 		return result.await(ctx, c, stopping)

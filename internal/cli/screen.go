@@ -42,7 +42,8 @@ func (s *screen) advance(bytes int64) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.read += bytes; s.read >= s.expected {
+	s.read += bytes
+	if s.read >= s.expected {
 		s.clearLocked()
 		return
 	}
@@ -69,7 +70,9 @@ func (s *screen) clearLocked() {
 	if s.bar != nil {
 		_ = s.bar.Clear()
 	}
-	s.bar, s.expected, s.read = nil, 0, 0
+	s.bar = nil
+	s.expected = 0
+	s.read = 0
 }
 
 func (s *screen) show(event store.Event) {

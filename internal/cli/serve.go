@@ -202,7 +202,8 @@ func guardedAPI(ctx context.Context, service *control.Service, address, token st
 func (a *app) instancesOf(services []string, board ledger.Board) (instances []presence.Instance, staying []loop) {
 	for _, service := range services {
 		instance := presence.Instance{ID: rand.Text(), Service: service, Name: a.name, Started: time.Now().UTC()}
-		instances, staying = append(instances, instance), append(staying, loop{run: func(ctx context.Context) { instance.Stay(ctx, board, a.test) }})
+		instances = append(instances, instance)
+		staying = append(staying, loop{run: func(ctx context.Context) { instance.Stay(ctx, board, a.test) }})
 	}
 	return instances, staying
 }

@@ -143,7 +143,8 @@ func (s tlsSettings) config(prefix string) (*tls.Config, error) {
 	}
 	config := new(tls.Config)
 	if s.CA != "" {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(s.CA)) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM([]byte(s.CA)) {
 			return nil, misuse{fmt.Errorf("the file that %sTLS_CA names holds no PEM certificate", prefix)}
 		}
 	}

@@ -21,7 +21,8 @@ const awaitInterval = 100 * time.Millisecond
 
 // startFlags gives a command the flags that say how to run a workflow.
 func startFlags(command *cobra.Command) *client.Start {
-	request, flags := &client.Start{Vars: varFlag(command)}, command.Flags()
+	request := &client.Start{Vars: varFlag(command)}
+	flags := command.Flags()
 	contextFlag(command, &request.Context)
 	flags.StringVar(&request.Name, "name", "", "the run's `name` (default the workflow's)")
 	flags.StringArrayVar(&request.Keywords, "keyword", nil, "a `word` to find the run by; may be repeated")
@@ -35,7 +36,8 @@ func startFlags(command *cobra.Command) *client.Start {
 // parseWorkflow reads NAME[@VERSION] into a request.
 func parseWorkflow(text string, request *client.Start) (err error) {
 	name, version, hasVersion := strings.Cut(text, "@")
-	if request.Workflow = name; !hasVersion {
+	request.Workflow = name
+	if !hasVersion {
 		return nil
 	}
 	if request.Version, err = strconv.Atoi(version); err != nil || request.Version < -1 {
@@ -63,7 +65,8 @@ func (a *app) startCommand() *cobra.Command {
 			return err
 		}
 		started, err := c.Start(ctx, *request)
-		if result.endless = request.Watch; err != nil {
+		result.endless = request.Watch
+		if err != nil {
 			return err
 		}
 		return result.follow(ctx, c, started, *wait)
@@ -86,7 +89,8 @@ func (r *result) follow(ctx context.Context, c *client.Client, run client.Run, w
 func (r *result) await(ctx context.Context, c *client.Client, runs ...client.Run) error {
 	for i, started := range runs {
 		var err error
-		if runs[i], err = r.awaitRun(ctx, c, started); ctx.Err() != nil {
+		runs[i], err = r.awaitRun(ctx, c, started)
+		if ctx.Err() != nil {
 			return fmt.Errorf("run %d goes on; see it with weir status %[1]d%s", started.ID, r.flag())
 		} else if err != nil {
 			return err
@@ -119,7 +123,8 @@ func (a *app) awaitRun(ctx context.Context, c *client.Client, r client.Run) (cli
 		} else if err != nil {
 			return r, err
 		}
-		if r = now; news != "" && news != said && r.Ended.IsZero() && ctx.Err() == nil {
+		r = now
+		if news != "" && news != said && r.Ended.IsZero() && ctx.Err() == nil {
 			fmt.Fprintln(a.stderr, printable(news))
 			said = news
 		}

@@ -66,7 +66,8 @@ func (a *app) runCases(ctx context.Context, dir string, cases []*testcase.Case, 
 			remarks, err = judge(outcome)
 		}
 		if err != nil {
-			verdict, remarks = "FAIL", append(remarks, strings.Split(err.Error(), "\n")...)
+			verdict = "FAIL"
+			remarks = append(remarks, strings.Split(err.Error(), "\n")...)
 		} else if len(remarks) == 0 {
 			verdict = "ok"
 		}
@@ -104,7 +105,8 @@ func (a *app) runCase(ctx context.Context, dir string, c *testcase.Case) (testca
 	var rejects []client.Entry
 	err = a.perform(ctx, t, "", func(m *machine) error {
 		for entry, err := range m.control.Entries(ctx, client.EntryQuery{}) {
-			if rejects = append(rejects, entry); err != nil {
+			rejects = append(rejects, entry)
+			if err != nil {
 				return err
 			}
 		}

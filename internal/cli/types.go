@@ -29,7 +29,9 @@ func (a *app) typesCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	list := newListing(a, command, "TYPE FROM FIELDS", "", func(t recordType) []any { return []any{t.Name, t.From, len(t.fields)} })
-	dir, vars, contextName := command.Flags().String("workflow", "", "list those of the workflow in this `folder` too"), varFlag(command), ""
+	dir := command.Flags().String("workflow", "", "list those of the workflow in this `folder` too")
+	vars := varFlag(command)
+	contextName := ""
 	contextFlag(command, &contextName)
 	command.RunE = action(func(_ context.Context, args []string) error {
 		var ofWorkflow udr.Registry
@@ -58,7 +60,8 @@ func (a *app) recordTypes(ofWorkflow *udr.Registry) (all []recordType) {
 	add := func(from string, registry *udr.Registry) {
 		for _, name := range registry.Names() {
 			if t, _ := registry.Find(name); !listed[t] {
-				all, listed[t] = append(all, recordType{name, from, jsonl.Schema(t), t.Fields()}), true
+				all = append(all, recordType{name, from, jsonl.Schema(t), t.Fields()})
+				listed[t] = true
 			}
 		}
 	}

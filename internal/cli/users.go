@@ -39,7 +39,8 @@ func (a *app) usersSetCommand() *cobra.Command {
 	withPassword := command.Flags().Bool("password", false, "read a password from the terminal, or from standard input")
 	command.MarkFlagsOneRequired("role", "password")
 	return a.onEither(command).do(func(ctx context.Context, c *client.Client, args []string) (err error) {
-		if change.Name = args[0]; *withPassword {
+		change.Name = args[0]
+		if *withPassword {
 			if change.Password, err = a.readPassword(); err != nil || change.Password == "" {
 				return errors.Join(errors.New("no password was given"), err)
 			}

@@ -35,7 +35,8 @@ type Encoder struct {
 // Append is as the function, and also returns the size of the values alone.
 func (e *Encoder) Append(dst []byte, r *udr.Record) (_ []byte, values int) {
 	if r.Type() != e.last {
-		e.last, e.head = r.Type(), appendText([]byte{version}, string(appendType(nil, r.Type())))
+		e.last = r.Type()
+		e.head = appendText([]byte{version}, string(appendType(nil, r.Type())))
 	}
 	start := len(dst) + len(e.head)
 	dst = appendRecord(append(dst, e.head...), r)

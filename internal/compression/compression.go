@@ -102,7 +102,8 @@ func (r *reader) Read(p []byte) (n int, err error) {
 	if r.err == nil {
 		n, r.err = r.content.Read(p)
 	}
-	if r.size += int64(n); r.size > freeSize+maxRatio*r.source.size {
+	r.size += int64(n)
+	if r.size > freeSize+maxRatio*r.source.size {
 		r.err = refusef("the file unpacks to over %d times its size, which is the limit", maxRatio)
 	}
 	switch {
@@ -125,7 +126,8 @@ type watched struct {
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	if w.size += int64(n); err != nil && err != io.EOF { // only a bare EOF is the end
+	w.size += int64(n)
+	if err != nil && err != io.EOF { // only a bare EOF is the end
 		w.failure = err
 	}
 	return n, err

@@ -51,7 +51,8 @@ func Unwrap(raw io.Reader, goal Goal) (method string, content io.Reader) {
 		if layer == "" {
 			break
 		}
-		layers, content = append(layers, layer), unwrap(layer, content, source)
+		layers = append(layers, layer)
+		content = unwrap(layer, content, source)
 	}
 	return strings.Join(layers, within), content
 }

@@ -145,7 +145,8 @@ type watchedAt struct {
 }
 
 func (w *watchedAt) ReadAt(p []byte, offset int64) (int, error) {
-	if w.left -= int64(len(p)); w.left < 0 {
+	w.left -= int64(len(p))
+	if w.left < 0 {
 		return 0, refusef("the zip archive's list of files is larger than the limit of %d MiB", maxDirectory>>20)
 	}
 	n, err := w.ReaderAt.ReadAt(p, offset)
@@ -164,7 +165,8 @@ func openZip(raw io.Reader) (io.Reader, error) {
 	if len(held) > maxHeldZip {
 		return nil, refusef("the file is a workbook of more than the limit of %d MiB, or a zip archive that is cut short or cannot be taken apart; unpack it first", maxHeldZip>>20)
 	}
-	source, size := &watchedAt{ReaderAt: bytes.NewReader(held), left: maxDirectory}, int64(len(held))
+	source := &watchedAt{ReaderAt: bytes.NewReader(held), left: maxDirectory}
+	size := int64(len(held))
 	listed, err := openWhole(source, size)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,8 @@ func TLS(c agent.Connection) (*tls.Config, error) {
 		return config, nil
 	}
 	authorities, err := os.ReadFile(string(c.CA))
-	if config.RootCAs = x509.NewCertPool(); err == nil && !config.RootCAs.AppendCertsFromPEM(authorities) {
+	config.RootCAs = x509.NewCertPool()
+	if err == nil && !config.RootCAs.AppendCertsFromPEM(authorities) {
 		err = fmt.Errorf("%s holds no PEM certificate", c.CA)
 	}
 	return config, agent.Fatal(err)

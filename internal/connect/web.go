@@ -56,12 +56,14 @@ func Submit(ctx context.Context, client *http.Client, c agent.Connection, method
 		}
 		scheme, credentials := "Bearer ", secret
 		if user := cmp.Or(c.User, sent.URL.User.Username()); user != "" {
-			scheme, credentials = "Basic ", base64.StdEncoding.EncodeToString([]byte(user+":"+secret))
+			scheme = "Basic "
+			credentials = base64.StdEncoding.EncodeToString([]byte(user + ":" + secret))
 		}
 		if strings.ContainsFunc(credentials, unicode.IsControl) {
 			return agent.Fatal(errors.New("the token has a line end or another control character"))
 		}
-		if sent.Header.Set("Content-Type", "application/json"); credentials != "" {
+		sent.Header.Set("Content-Type", "application/json")
+		if credentials != "" {
 			sent.Header.Set("Authorization", scheme+credentials)
 		}
 		answer, err := client.Do(sent)

@@ -31,7 +31,8 @@ func request(ctx context.Context, c agent.Connection, secret, method, id string,
 	if err != nil {
 		return 0, errors.Unwrap(err)
 	}
-	now, signer := strconv.FormatInt(time.Now().Unix(), 10), hmac.New(sha256.New, []byte(secret))
+	now := strconv.FormatInt(time.Now().Unix(), 10)
+	signer := hmac.New(sha256.New, []byte(secret))
 	signer.Write(append([]byte(id+"."+now+"."), body...))
 	sent.Header = http.Header{
 		"Content-Type": {"application/json"}, "Weir-Id": {id}, "Weir-Time": {now}, "Weir-Signature": {hex.EncodeToString(signer.Sum(nil))},

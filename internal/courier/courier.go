@@ -58,7 +58,12 @@ func (c Courier) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[
 	now, tables := time.Now().UTC(), c.Run.CurrentTables()
 	for i := range claims {
 		claim := &claims[i]
-		claim.Scope, claim.Run, claim.Restarts, claim.By, claim.At, claim.Tables = c.Run.Scope, c.Run.ID, c.Run.Restarts, c.Name, now, tables
+		claim.Scope = c.Run.Scope
+		claim.Run = c.Run.ID
+		claim.Restarts = c.Run.Restarts
+		claim.By = c.Name
+		claim.At = now
+		claim.Tables = tables
 	}
 	for i, since := 0, time.Now(); i < len(claims); {
 		batches, err := c.Ledger.ClaimEach(ctx, claims[i:], seen)

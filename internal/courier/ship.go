@@ -111,7 +111,9 @@ func (t *tracking) ship(ctx context.Context, batch ledger.Batch) error {
 		t.patience = ledger.LeaseTime
 	} else {
 		t.patience = min(max(2*t.patience, firstPatience), maxPatience)
-		shipment.Run, shipment.Restarts, shipment.Source = batch.Run, batch.Restarts, batch.Source
+		shipment.Run = batch.Run
+		shipment.Restarts = batch.Restarts
+		shipment.Source = batch.Source
 		shipment.Open = func(ctx context.Context) (io.ReadCloser, error) {
 			source, err := t.Origin.Open(ctx, batch)
 			return watched{source, func() { t.renew(ctx) }}, err

@@ -55,7 +55,8 @@ func newFile(file *os.File, path string) *File {
 
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
-	if f.unsynced += n; f.unsynced >= syncEvery && f.early.TryGo(f.file.Sync) {
+	f.unsynced += n
+	if f.unsynced >= syncEvery && f.early.TryGo(f.file.Sync) {
 		f.unsynced = 0
 	}
 	return n, err

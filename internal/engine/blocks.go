@@ -71,7 +71,8 @@ func (l *lane) drain(s *step) error {
 }
 
 func (p *Pipeline) endBlock(l *lane, more bool) error {
-	if p.sendPages(l); !more {
+	p.sendPages(l)
+	if !more {
 		return nil
 	}
 	return p.job.Host.BeginBlock()

@@ -60,7 +60,8 @@ func (p *Pipeline) newClosingFeed() (feed, error) {
 	if s.node.aggregates != "" {
 		return &foldFeed{byteFeed: plain, step: s}, nil
 	}
-	if s.rolls = false; s.node.Roll == nil {
+	s.rolls = false
+	if s.node.Roll == nil {
 		return inboxFeed{plain, s}, nil
 	}
 	p.closed.Chunks = slices.Clone(p.job.Closing.Chunks)
@@ -83,7 +84,8 @@ func (f inboxFeed) fill(limit int) (bool, error) {
 		if errors.Is(err, io.EOF) {
 			return false, nil
 		}
-		if f.step.lane.entered++; err == nil {
+		f.step.lane.entered++
+		if err == nil {
 			err = f.step.takeBack(entryOf(item), item.Data)
 		}
 		if err != nil {
@@ -112,7 +114,8 @@ func (f *rollFeed) fill(limit int) (bool, error) {
 			return false, nil
 		}
 		item, err := held.Next(f.in)
-		if f.read++; err == nil && f.read > f.chunks[0].Taken {
+		f.read++
+		if err == nil && f.read > f.chunks[0].Taken {
 			f.chunks[0].Taken, limit = f.read, limit-1
 			s.pipeline.resumed++
 			s.countResumed()
@@ -152,7 +155,8 @@ func (f *foldFeed) read() error {
 			g = &agent.Group{Key: item.Key, Until: f.step.pipeline.job.Closing.Until}
 			f.groups[item.Key] = g
 		}
-		g.Parts, g.Records = append(g.Parts, item.Data), g.Records+item.Records
+		g.Parts = append(g.Parts, item.Data)
+		g.Records = g.Records + item.Records
 		f.stored[item.Key] = f.stored[item.Key] || item.Kind == held.State
 	}
 }

@@ -72,7 +72,8 @@ func (s *step) arrive(block []*udr.Record) error {
 		}
 		// What a receiver refused had been counted into the digest.
 		fingerprint := s.fingerprint(r)
-		if p.digest += fingerprint; !s.past.Refused(&r.Origin) {
+		p.digest += fingerprint
+		if !s.past.Refused(&r.Origin) {
 			s.arrived = append(s.arrived, arrival{Record: r, fingerprint: fingerprint})
 		}
 	}
@@ -142,7 +143,8 @@ func (s *step) hand(kind trail.Kind, r, replaced *udr.Record) (err error) {
 			return err
 		}
 	}
-	if s.begin(r); s.node.aggregates != "" && kind == trail.Reversed {
+	s.begin(r)
+	if s.node.aggregates != "" && kind == trail.Reversed {
 		err = s.value.(agent.Retractor).Retract(s, r, replaced)
 	} else {
 		err = s.consumer.Consume(s, r)

@@ -39,7 +39,8 @@ func (d description) Agent(name string) agent.Step {
 		step.LocalZones = reader.LocalZones()
 	}
 	for _, link := range n.Links {
-		step.Routes, step.After = appendNew(step.Routes, link.Route), appendNew(step.After, link.To)
+		step.Routes = appendNew(step.Routes, link.Route)
+		step.After = appendNew(step.After, link.To)
 	}
 	for _, out := range n.outputs {
 		if out.carries != nil {

@@ -51,7 +51,8 @@ func (p *Plan) findEdge() {
 			n.side = pastEdge
 		case n.input == nil || n.input.Kind() != udr.KindRecord:
 		case delivers(n.first) || n.aggregates != "" || n.Roll != nil || n.sends(true):
-			n.side, n.edge = onEdge, edge{seed: xxh3.HashString(n.Name), marked: withMarks(n.input)}
+			n.edge = edge{seed: xxh3.HashString(n.Name), marked: withMarks(n.input)}
+			n.side = onEdge
 			for i, field := range n.input.Fields() {
 				if slices.Contains(p.amounts, field.Name) {
 					n.edge.amounts = append(n.edge.amounts, i)

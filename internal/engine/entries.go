@@ -144,6 +144,7 @@ func (s *step) keepRejected(entry store.Entry, code, message string, content io.
 	s.counts.Errors++
 	s.noteDecision(trail.Rejected, &origin, 0, "")
 	s.remark(entry.Offset, agent.Rejected, code, message)
-	entry.Agent, entry.Errors = s.node.Name, append(entry.Errors, udr.ErrorCode{Code: code, Message: message})
+	entry.Agent = s.node.Name
+	entry.Errors = append(entry.Errors, udr.ErrorCode{Code: code, Message: message})
 	return s.host().Keep(entry, content)
 }

@@ -112,7 +112,8 @@ var pass = consume(func(b agent.Batch, r *udr.Record) { b.Route(agent.Main, r) }
 // on passes each word on, and does more with one of them.
 func on(text string, more func(agent.Batch)) consume {
 	return func(b agent.Batch, r *udr.Record) {
-		if pass(b, r); textOf(r) == text {
+		pass(b, r)
+		if textOf(r) == text {
 			more(b)
 		}
 	}

@@ -137,7 +137,8 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 	for ; more && err == nil && limit > 0 && f.in.Offset() < start+blockBytes; limit-- {
 		more, err = f.next()
 	}
-	if f.broken = err != nil; !f.broken && f.listener != nil {
+	f.broken = err != nil
+	if !f.broken && f.listener != nil {
 		err = f.admitRequests()
 	}
 	return more, err

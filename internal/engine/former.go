@@ -37,7 +37,10 @@ func newFormer(ctx context.Context, present *Pipeline) (*former, error) {
 	if err != nil {
 		return nil, err
 	}
-	job.Host, job.Trail, job.CoreIdle, job.Input = nil, nil, nil, c.Input
+	job.Host = nil
+	job.Trail = nil
+	job.CoreIdle = nil
+	job.Input = c.Input
 	f := &former{Pipeline: pipeline}
 	f.begin(ctx, job)
 	f.feed, err = f.newFeed()
@@ -74,7 +77,8 @@ func (f *former) reach(offset int64, limit int) error {
 			}
 			f.arena.Reset()
 			more, err := f.block(f.feed, limit)
-			if f.ended = !more; err != nil {
+			f.ended = !more
+			if err != nil {
 				return err
 			}
 		}

@@ -23,7 +23,8 @@ func (s *step) startGeneral(a agent.General) error {
 		ended := false
 		g.err = a.Execute(s, func(yield func(*udr.Record) bool) {
 			for !ended {
-				if ended = !pause(struct{}{}) || g.record == nil; ended || !yield(g.record) {
+				ended = !pause(struct{}{}) || g.record == nil
+				if ended || !yield(g.record) {
 					return
 				}
 			}

@@ -46,12 +46,16 @@ func (s *step) stageChunk() error {
 		return nil
 	}
 	if outlet, leaves := s.value.(Outlet); leaves && !s.rolls {
-		h.chunk.Scope, h.chunk.Agent = ledger.ScopeOf(outlet.Target(), plan.system.Context()), ledger.Inbox
+		h.chunk.Scope = ledger.ScopeOf(outlet.Target(), plan.system.Context())
+		h.chunk.Agent = ledger.Inbox
 	} else if s.rolls || !is[agent.Sender](s.value) {
-		h.chunk.Scope, h.chunk.Agent = ledger.ScopeOf(plan.workflow, plan.system.Context()), s.node.Name
+		h.chunk.Scope = ledger.ScopeOf(plan.workflow, plan.system.Context())
+		h.chunk.Agent = s.node.Name
 	}
 	part, err := s.host().Hold(h.chunk, held.Compress(h.items))
-	h.items, h.chunk, h.parts = h.items[:0], ledger.Chunk{}, append(h.parts, part)
+	h.items = h.items[:0]
+	h.chunk = ledger.Chunk{}
+	h.parts = append(h.parts, part)
 	return err
 }
 

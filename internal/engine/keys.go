@@ -29,12 +29,14 @@ func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 		}
 		nth := s.claimed.next(&claim.Record.Origin)
 		verdict, match := s.past.Verdict(&claim.Record.Origin, nth, trail.KeyStart(claim.Key[:]))
-		switch claim.Verdict = verdict; {
+		claim.Verdict = verdict
+		switch {
 		case match == trail.ByKey:
 		case match == trail.ByPlace && claim.Verdict != agent.KeyNew:
 			s.noteVerdict(claim, nth)
 		default:
-			s.claims, s.questions = append(s.claims, *claim), append(s.questions, question{i, nth, match == trail.ByPlace})
+			s.claims = append(s.claims, *claim)
+			s.questions = append(s.questions, question{i, nth, match == trail.ByPlace})
 		}
 	}
 	if s.repeats && len(s.claims) == 0 {

@@ -20,10 +20,13 @@ type Pace struct {
 func (p *Plan) chooseKind(nodes []*node, pace Pace) {
 	p.realtime = slices.ContainsFunc(nodes, func(n *node) bool { return isRealtime(n.first) })
 	p.listens = slices.ContainsFunc(nodes, func(n *node) bool { return is[agent.Listener](n.first) })
-	if p.queue.limit = cmp.Or(pace.QueueLimit, 64); p.listens {
+	p.queue.limit = cmp.Or(pace.QueueLimit, 64)
+	if p.listens {
 		p.queue.limit = cmp.Or(pace.QueueLimit, 2000)
 	}
-	p.queue.step, p.tasks, p.standalone = cmp.Or(pace.QueueStep, max(p.queue.limit/10, 1)), cmp.Or(pace.Tasks, 6), pace.Standalone
+	p.queue.step = cmp.Or(pace.QueueStep, max(p.queue.limit/10, 1))
+	p.tasks = cmp.Or(pace.Tasks, 6)
+	p.standalone = pace.Standalone
 	for _, n := range nodes {
 		if p.realtime && collects(n.first) && !isRealtime(n.first) {
 			p.report(n, nil, "this collector is for batch workflows, and another is realtime; give each a workflow of its own")

@@ -47,7 +47,10 @@ func (l *lane) reset(keepsTrail bool) {
 	for i, in := range l.inboxes {
 		l.inboxes[i] = inbox{records: in.records[:0], bytes: in.bytes[:0]}
 	}
-	if l.entered, l.digest, l.notes = 0, 0, nil; keepsTrail {
+	l.entered = 0
+	l.digest = 0
+	l.notes = nil
+	if keepsTrail {
 		l.notes, l.trail = &l.trail, trail.Writer{}
 	}
 }

@@ -149,7 +149,8 @@ func TestAGeneralAgentPullsAWholeBatchInOneCall(t *testing.T) {
 		b.Route(agent.Main, word(b, "head"))
 		seen := 0
 		for record := range input {
-			if seen++; textOf(record) == "keep" {
+			seen++
+			if textOf(record) == "keep" {
 				pass(b, record)
 			} else if textOf(record) == "no" {
 				b.Reject("NO", "")

@@ -37,7 +37,8 @@ func (c *config) DeclareMetric(name string, t *udr.Type) agent.Metric {
 	name = c.node.Name + "." + name
 	i := slices.IndexFunc(c.plan.metrics, func(m metric) bool { return m.name == name })
 	if i < 0 {
-		i, c.plan.metrics = len(c.plan.metrics), append(c.plan.metrics, metric{name: name, typ: t, owner: c.node})
+		i = len(c.plan.metrics)
+		c.plan.metrics = append(c.plan.metrics, metric{name: name, typ: t, owner: c.node})
 	}
 	if m := c.plan.metrics[i]; m.owner != c.node || m.count != nil || m.typ.String() != t.String() {
 		c.err = agent.Mistakef("", "there is already a metric %s; choose another name", name)

@@ -33,11 +33,13 @@ func originOf(a arrival) origin { return origin{a.Origin.Source, a.Origin.Offset
 // match returns the partner of each of after, and which of before those are.
 func match(before, after []arrival) (partners []arrival, taken []bool) {
 	// The records of an origin form a chain, which starts at first and goes on by next.
-	first, next := make(map[origin]int, len(before)), make([]int, len(before)+1)
+	first := make(map[origin]int, len(before))
+	next := make([]int, len(before)+1)
 	for i, was := range slices.Backward(before) {
 		next[i+1], first[originOf(was)] = first[originOf(was)], i+1
 	}
-	partners, taken = make([]arrival, len(after)), make([]bool, len(before))
+	partners = make([]arrival, len(after))
+	taken = make([]bool, len(before))
 	for _, alikeOnly := range []bool{true, false} {
 		for i, is := range after {
 			if partners[i].Record != nil {

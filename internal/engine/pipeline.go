@@ -147,8 +147,15 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 }
 
 func (p *Pipeline) begin(ctx context.Context, job Job) {
-	p.ctx, p.job, p.hinted, p.relayed, p.resumed = ctx, job, false, false, 0
-	p.rolled, p.remarks, p.closed, p.pages = 0, nil, ledger.Closed{}, 0
+	p.ctx = ctx
+	p.job = job
+	p.hinted = false
+	p.relayed = false
+	p.resumed = 0
+	p.rolled = 0
+	p.remarks = nil
+	p.closed = ledger.Closed{}
+	p.pages = 0
 	p.cut, p.resent = nil, nil
 	if job.Host == nil {
 		p.job.Host = nowhere{ctx}
@@ -204,12 +211,14 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 	if err := p.execute(feed); err != nil {
 		return err
 	}
-	result.Hinted, result.NoRecords = p.hinted, is[*recordFeed](feed) && p.entered == 0
+	result.Hinted = p.hinted
+	result.NoRecords = is[*recordFeed](feed) && p.entered == 0
 	result.Cut = p.cut
 	if err := p.finishSteps(); err != nil {
 		return err
 	}
-	if p.endTrail(p.lane); p.notes != nil {
+	p.endTrail(p.lane)
+	if p.notes != nil {
 		result.Trail = &ledger.Trail{Pages: p.pages, Digest: p.digest}
 	}
 	if p.former != nil {
@@ -235,7 +244,10 @@ func (p *Pipeline) stage(result *Result) error {
 		}
 		return err
 	})
-	result.Balance, result.Busy, result.Remarks, result.Closed = p.sheet(), map[string]time.Duration{}, p.remarks, p.closed
+	result.Balance = p.sheet()
+	result.Busy = map[string]time.Duration{}
+	result.Remarks = p.remarks
+	result.Closed = p.closed
 	for _, s := range p.steps {
 		result.Busy[s.node.Name] = s.busy
 		if is[agent.Sender](s.value) && s.delivered > 0 {

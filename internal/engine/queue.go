@@ -39,7 +39,8 @@ func (q *Queue) Local() int { return q.read(func() int { return q.local }) }
 // Enter takes a place, if there is one.
 func (q *Queue) Enter() (entered bool) {
 	q.change(func() {
-		if entered = q.local+q.elsewhere < q.limit; entered {
+		entered = q.local+q.elsewhere < q.limit
+		if entered {
 			q.local++
 		}
 	})

@@ -75,7 +75,8 @@ func (r *relay) run(l *lane, first int64) error {
 	l.relay = r
 	defer func() { l.relay = nil }()
 	for l.number = first; r.await(0, l.number); l.number += 2 {
-		if r.closed = r.closed || !r.more || l.number > 0 && !r.pipeline.job.CoreIdle(); r.closed {
+		r.closed = r.closed || !r.more || l.number > 0 && !r.pipeline.job.CoreIdle()
+		if r.closed {
 			r.pass(0)
 			break
 		}
@@ -92,7 +93,8 @@ func (r *relay) block(l *lane) error {
 	p := r.pipeline
 	r.feed.step.lane = l
 	more, err := l.fill(r.feed, r.limit)
-	if r.more = more; err != nil {
+	r.more = more
+	if err != nil {
 		return err
 	}
 	r.pass(0)

@@ -22,7 +22,8 @@ func marker() configured {
 		c.Output(agent.MainRoute, c.Input())
 		mark = c.DeclareMetric("line", udr.IntType)
 	}, func(b agent.Batch, r *udr.Record) {
-		if pass(b, r); textOf(r) == "mark" {
+		pass(b, r)
+		if textOf(r) == "mark" {
 			b.Publish(mark, udr.IntValue(r.Origin.Line))
 			b.Message("", "marked")
 		}
@@ -50,7 +51,8 @@ func outcomeOf(t *testing.T, words, metric string, coreIdle func() bool) string 
 		job, pages := r.job(batch), 0
 		job.CoreIdle, job.Requests = coreIdle, true
 		job.Trail = func(page trail.Page) {
-			if pages++; page.Number != pages-1 {
+			pages++
+			if page.Number != pages-1 {
 				t.Errorf("page %d has the number %d", pages-1, page.Number)
 			}
 			for note, err := range trail.Notes(page.Notes) {
@@ -59,7 +61,8 @@ func outcomeOf(t *testing.T, words, metric string, coreIdle func() bool) string 
 		}
 		result := r.run(job)
 		fmt.Fprintln(&all, result.Balance, result.Cancelled, result.Remarks, job.Input.Position(nil), out.got, r.kept, r.debugged)
-		if slices.Sort(notes); result.Trail != nil {
+		slices.Sort(notes)
+		if result.Trail != nil {
 			fmt.Fprintln(&all, result.Trail.Digest, result.Trail.Pages == pages, notes)
 		}
 	}
@@ -77,7 +80,9 @@ func TestASecondCoreChangesNothing(t *testing.T) {
 		for range round % 3 {
 			words[min(near+random.IntN(200), len(words)-1)] = []string{"cancel", "early", "!", "!!", strings.Repeat("long", 1<<18)}[random.IntN(5)]
 		}
-		text, metric, idleFor := strings.Join(words, " "), []string{"marker.line", "marker.in"}[round%10/9], 2+random.Int64N(30)
+		text := strings.Join(words, " ")
+		metric := []string{"marker.line", "marker.in"}[round%10/9]
+		idleFor := 2 + random.Int64N(30)
 		if outcomeOf(t, text, metric, nil) != outcomeOf(t, text, metric, func() bool { return asked.Add(1)%idleFor > 0 }) {
 			t.Fatalf("the outcomes differ in round %d", round)
 		}

@@ -149,7 +149,8 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 			}
 			for item, err := range held.Items(chunk) {
 				m := agent.Message{Number: number, ID: prefix + strconv.FormatInt(number, 10)}
-				if number++; err == nil {
+				number++
+				if err == nil {
 					m.Record, err = records.Decode(item.Data)
 				}
 				if err == nil {
@@ -177,7 +178,8 @@ func (o *outbox) passOnRefusals(first int64) error {
 			return err
 		}
 		reason, refused, err := o.refused.find(m.Number)
-		if r := m.Record; err == nil && refused {
+		r := m.Record
+		if err == nil && refused {
 			if !slices.ContainsFunc(r.Errors(), isMessageID) {
 				r.AddError(codeMessageID, m.ID)
 			}

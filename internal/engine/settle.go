@@ -85,7 +85,8 @@ func (s *step) send(standing bool) (records int64) {
 		}
 		for _, n := range to {
 			in, witness := &inboxes[n.index], s.pipeline.steps[n.index].witness
-			in.bytes, in.inBytes = append(in.bytes, written[:sent.size]...), in.inBytes+count
+			in.bytes = append(in.bytes, written[:sent.size]...)
+			in.inBytes = in.inBytes + count
 			if witness != nil && count > 0 && s.lane.awaitLead() {
 				witness.Witness(c.record)
 			}
@@ -112,7 +113,8 @@ func (s *step) setAside() error {
 		Source: record.Origin.Source, Line: record.Origin.Line, Offset: record.Origin.Offset, TraceKey: record.Origin.TraceKey,
 	}
 	if s.call.fate == rejected {
-		entry.Kind, entry.Errors = store.KindRecord, append(record.Errors(), s.call.cause)
+		entry.Kind = store.KindRecord
+		entry.Errors = append(record.Errors(), s.call.cause)
 		s.counts.Errors++
 		s.noteDecision(trail.Rejected, &record.Origin, s.consumed.nth, "")
 		s.remark(entry.Offset, agent.Rejected, s.call.cause.Code, s.call.cause.Message)

@@ -88,20 +88,28 @@ type sending struct {
 func newStep(p *Pipeline, n *node, value any) *step {
 	s := &step{pipeline: p, lane: p.lane, node: n, value: value, totals: make([]udr.Decimal, len(n.totals)), forwards: delivers(value)}
 	s.witness, _ = value.(Witness)
-	if s.consumer, _ = value.(agent.Consumer); isKeptFor(value) {
+	s.consumer, _ = value.(agent.Consumer)
+	if isKeptFor(value) {
 		s.consumer = keeper{s}
 	}
 	return s
 }
 
 func (s *step) reset() {
-	s.counts, s.delivered, s.written, s.busy, s.rolls = balance.Balance{}, 0, 0, 0, s.node.Roll != nil
+	s.counts = balance.Balance{}
+	s.delivered = 0
+	s.written = 0
+	s.busy = 0
+	s.rolls = s.node.Roll != nil
 	s.holding = holding{items: s.holding.items[:0], scratch: s.holding.scratch}
 	s.copy = outputCopy{pending: s.copy.pending[:0]}
 	clear(s.totals)
-	s.consumed, s.claimed = newSiblings(s.node.joined), newSiblings(s.node.joined)
+	s.consumed = newSiblings(s.node.joined)
+	s.claimed = newSiblings(s.node.joined)
 	if c := s.pipeline.job.Correction; c != nil {
-		s.repeats, s.past, s.rolls = s.node.side == beforeEdge, c.Past[s.node.Name], false
+		s.repeats = s.node.side == beforeEdge
+		s.past = c.Past[s.node.Name]
+		s.rolls = false
 		s.recomputes = s.node.revises() && s.pipeline.plan.hasChanged(s.node.Name, c)
 	}
 }
@@ -126,7 +134,10 @@ func (s *step) blame(err error) error {
 func (s *step) begin(record *udr.Record) {
 	c := &s.call
 	c.record, c.fate = record, undecided
-	c.sent, c.written, c.published, c.replies = c.sent[:0], c.written[:0], c.published[:0], nil
+	c.sent = c.sent[:0]
+	c.written = c.written[:0]
+	c.published = c.published[:0]
+	c.replies = nil
 }
 
 // invoke makes a call that consumes no record.
@@ -151,7 +162,8 @@ func (s *step) drain() error {
 	block := in.records
 	clear(s.consumed.seen)
 	clear(s.claimed.seen)
-	switch in.records, s.lane.active = block[:0], s; {
+	in.records, s.lane.active = block[:0], s
+	switch {
 	case s.node.side == onEdge && s.pipeline.job.Correction != nil:
 		return s.arrive(block)
 	case len(block) == 0:

@@ -62,7 +62,9 @@ func (p *Pipeline) sheet() balance.Sheet {
 		}
 		sheet.Agents = append(sheet.Agents, balance.Line{Agent: s.node.Name, Balance: s.counts})
 		outcomes := s.counts
-		outcomes.In, outcomes.Resumed, outcomes.Out = 0, 0, s.delivered
+		outcomes.In = 0
+		outcomes.Resumed = 0
+		outcomes.Out = s.delivered
 		sheet.Total.Add(outcomes)
 	}
 	sheet.Total.In, sheet.Total.Resumed = p.entered, p.resumed

@@ -52,7 +52,8 @@ func (b Blank) Spell(sequence int64) []byte {
 	}
 	spelled := make([]byte, b.Width)
 	for i := range spelled {
-		spelled[i], sequence = b.Numerals.digit(byte(sequence%base)), sequence/base
+		spelled[i] = b.Numerals.digit(byte(sequence % base))
+		sequence = sequence / base
 	}
 	if b.Numerals != LittleEndian {
 		slices.Reverse(spelled)

@@ -98,7 +98,8 @@ func (c Catalog) compile(document *settings.Document, content []byte) (Format, e
 		name := strings.TrimSuffix(filepath.Base(document.Name), filepath.Ext(document.Name))
 		var err error
 		compiled, err = definition.Compile(name)
-		compiled.Name, compiled.Extension = name, cmp.Or(compiled.Extension, kind.Name)
+		compiled.Name = name
+		compiled.Extension = cmp.Or(compiled.Extension, kind.Name)
 		for _, mistake := range settings.Mistakes(err) {
 			document.Place("", root, places, mistake)
 		}

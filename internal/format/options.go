@@ -33,8 +33,10 @@ type WriteOptions struct {
 
 // Over returns o, with what it leaves unset taken from base.
 func (o ReadOptions) Over(base ReadOptions) ReadOptions {
-	o.Separator, o.SkipLines = cmp.Or(o.Separator, base.Separator), cmp.Or(o.SkipLines, base.SkipLines)
-	o.DecimalMark, o.TimeLayout = cmp.Or(o.DecimalMark, base.DecimalMark), cmp.Or(o.TimeLayout, base.TimeLayout)
+	o.Separator = cmp.Or(o.Separator, base.Separator)
+	o.SkipLines = cmp.Or(o.SkipLines, base.SkipLines)
+	o.DecimalMark = cmp.Or(o.DecimalMark, base.DecimalMark)
+	o.TimeLayout = cmp.Or(o.TimeLayout, base.TimeLayout)
 	o.Timezone = cmp.Or(o.Timezone, base.Timezone)
 	return o
 }

@@ -76,7 +76,8 @@ func Next(in agent.Stream) (item Item, err error) {
 	size := 4
 	for sized := false; !sized || len(in.Window()) < size; {
 		if !sized && len(in.Window()) >= size {
-			size, sized = size+int(binary.BigEndian.Uint32([]byte(in.Window()[:4]))), true
+			size = size + int(binary.BigEndian.Uint32([]byte(in.Window()[:4])))
+			sized = true
 		} else if err := in.Fill(); errors.Is(err, io.EOF) && in.Window() != "" {
 			return item, errDamaged
 		} else if err != nil {

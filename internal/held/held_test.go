@@ -18,7 +18,8 @@ func TestChunksBackToBackAreOneRunOfItems(t *testing.T) {
 	}
 	var got []held.Item
 	for item, err := range held.Items(append(held.Compress(held.Append(nil, want[0])), held.Compress(held.Append(nil, want[1]))...)) {
-		if got = append(got, item); err != nil {
+		got = append(got, item)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -72,7 +72,8 @@ func (z *Zone) rememberedOffset(reading int64) int64 {
 
 // offsetOfReading applies the package's rule, which [time.Date] does not promise.
 func (z *Zone) offsetOfReading(reading int64) int64 {
-	before, after := z.offsetAt(reading-secondsPerDay), z.offsetAt(reading+secondsPerDay)
+	before := z.offsetAt(reading - secondsPerDay)
+	after := z.offsetAt(reading + secondsPerDay)
 	if before != after && z.offsetAt(reading-before) != before && z.offsetAt(reading-after) == after {
 		return after
 	}
@@ -92,7 +93,8 @@ const longestFold = 3 * secondsPerHour
 
 // FoldAt returns the one in which a reading lies, if there is one.
 func (z *Zone) FoldAt(reading int64) (_ Fold, found bool) {
-	before, after := z.rememberedOffset(reading), z.rememberedOffset(reading+longestFold)
+	before := z.rememberedOffset(reading)
+	after := z.rememberedOffset(reading + longestFold)
 	if before <= after || z.offsetAt(reading-after) != after {
 		return Fold{}, false
 	}

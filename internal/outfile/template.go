@@ -92,7 +92,8 @@ func fromMetric(c agent.Config, name string, pick func(string) string) (func(age
 // splitName splits Master.csv.gz into Master and csv.
 func splitName(source string) (stem, ext string) {
 	name := strings.TrimSuffix(strings.TrimSuffix(path.Base(source), ".gz"), ".zst")
-	if ext = path.Ext(name); len(ext) < 2 {
+	ext = path.Ext(name)
+	if len(ext) < 2 {
 		return name, "dat"
 	}
 	return strings.TrimSuffix(name, ext), ext[1:]

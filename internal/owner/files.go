@@ -115,7 +115,8 @@ func post(dir string, o Owner, revise func(Owner) Owner) error {
 	}
 	owners := []Owner{o}
 	for _, other := range listed {
-		if other = revise(other); len(other.Flows) > 0 {
+		other = revise(other)
+		if len(other.Flows) > 0 {
 			owners = append(owners, other)
 		}
 	}

@@ -75,18 +75,23 @@ func Take(content io.Reader) (f Fingerprint, _ error) {
 }
 
 func (f *Fingerprint) hashLines(start []byte) {
-	digest, count, next, size := xxhash.New(), 0, 1, 0
+	digest := xxhash.New()
+	count := 0
+	next := 1
+	size := 0
 	for line := range bytes.Lines(start) {
 		_, _ = digest.Write(line) // it never fails
 		count, size = count+1, size+len(line)
 		if count < next || line[len(line)-1] != '\n' {
 			continue
 		}
-		f.Lines, f.Lined = binary.BigEndian.AppendUint32(f.Lines, uint32(digest.Sum64())), int64(size)
+		f.Lines = binary.BigEndian.AppendUint32(f.Lines, uint32(digest.Sum64()))
+		f.Lined = int64(size)
 		if count <= endedLines {
 			f.Ends = append(f.Ends, bytes.Clone(line[max(len(line)-endSize, 0):]))
 		}
-		if next++; count >= denseLines {
+		next++
+		if count >= denseLines {
 			next = count + count/4
 		}
 	}
@@ -97,7 +102,8 @@ func (f Fingerprint) completes(part []byte, line int) bool {
 	if line >= len(f.Ends) {
 		return false
 	}
-	end, whole := f.Ends[line], binary.BigEndian.Uint32(f.Lines[line*lineHash:])
+	end := f.Ends[line]
+	whole := binary.BigEndian.Uint32(f.Lines[line*lineHash:])
 	for cut := 1; cut < len(end); cut++ {
 		if bytes.HasSuffix(part, end[:cut]) && uint32(xxhash.Sum64(slices.Concat(part, end[cut:]))) == whole {
 			return true

@@ -70,7 +70,8 @@ func (m *Memory[K]) Match(print Fingerprint, content io.Reader, related func(K) 
 			if IsFailureToRead(err) {
 				return match, err
 			}
-			if offset += read; offset < mark.Position.Offset {
+			offset += read
+			if offset < mark.Position.Offset {
 				break
 			}
 		}

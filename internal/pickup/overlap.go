@@ -79,7 +79,8 @@ func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
 		}
 		// The records of a cancelled batch have not been delivered, and the file may be its correction.
 		if history := historyOf(k); history.Cancelled != nil {
-			found.Size, found.Unknown = min(found.Size, *history.Cancelled), found.Unknown && *history.Cancelled > c.From
+			found.Size = min(found.Size, *history.Cancelled)
+			found.Unknown = found.Unknown && *history.Cancelled > c.From
 		}
 		if found.Size > max(best.Size, c.From) && (!best.Unknown || found.Whole) || found.Unknown && !best.Whole {
 			best = found
@@ -161,7 +162,9 @@ func (m *Memory[K]) sharingStart(print Fingerprint) []K {
 
 // seemsPartOf reports whether a small file's hashes cover enough of a known one's records to doubt the rest.
 func (c Candidate[K]) seemsPartOf(k K) bool {
-	body, lines, longest := historyOf(k).Body, len(c.Lines)/lineHash, c.headWithin(StartSize)
+	body := historyOf(k).Body
+	lines := len(c.Lines) / lineHash
+	longest := c.headWithin(StartSize)
 	pastHeader := lines >= 2 || longest.level >= 0 && headSizes[longest.level] >= c.Lined+64
 	return body > 0 && body <= c.Lined || lines >= denseLines || pastHeader && k == c.Namesake
 }
@@ -194,7 +197,8 @@ func (c Candidate[K]) compare(k K) (Overlap[K], error) {
 
 // commonStart counts the bytes with which two contents begin alike, and reports whether own has no more.
 func commonStart(own, other io.Reader) (size int64, whole bool, _ error) {
-	a, b := bufio.NewReaderSize(own, 64<<10), bufio.NewReaderSize(other, 64<<10)
+	a := bufio.NewReaderSize(own, 64<<10)
+	b := bufio.NewReaderSize(other, 64<<10)
 	for ; ; size++ {
 		x, ownErr := a.ReadByte()
 		y, otherErr := b.ReadByte()

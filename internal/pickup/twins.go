@@ -76,14 +76,16 @@ func (f firsts) add(o *Offer) {
 
 // starting returns the one with whose start o starts, or nil.
 func (f firsts) starting(o *Offer) (twin *Offer, _ error) {
-	if twin = f.byPrefix[prefix{o.Length, o.Start}]; twin != nil {
+	twin = f.byPrefix[prefix{o.Length, o.Start}]
+	if twin != nil {
 		return twin, nil
 	}
 	var lengths []int64
 	for _, h := range o.heads() {
 		lengths = slices.AppendSeq(lengths, maps.Keys(f.lengths[h]))
 	}
-	if lengths = slices.DeleteFunc(lengths, func(length int64) bool { return length >= o.Length }); len(lengths) == 0 {
+	lengths = slices.DeleteFunc(lengths, func(length int64) bool { return length >= o.Length })
+	if len(lengths) == 0 {
 		return nil, nil
 	}
 	content, err := o.Open()

@@ -37,7 +37,8 @@ func Feed(plan *engine.Plan, input string) error {
 	if err != nil {
 		return err
 	}
-	if feeders[names[0]].files = files; len(files) > 0 && len(names) > 1 {
+	feeders[names[0]].files = files
+	if len(files) > 0 && len(names) > 1 {
 		return fmt.Errorf("%s: the workflow has several collectors; put the file in a folder with the name of one: %s", files[0], strings.Join(names, ", "))
 	}
 	for _, folder := range folders {
@@ -95,7 +96,8 @@ func (f *feeder) Scan(_ context.Context, marks []agent.Mark) (scan agent.Scan, _
 			} else if i >= 0 {
 				source.From = marks[i].Position
 			}
-			if source.Compression, _ = compression.Unwrap(raw, f.goal); source.Compression == "" {
+			source.Compression, _ = compression.Unwrap(raw, f.goal)
+			if source.Compression == "" {
 				source.Size -= source.From.Offset
 			}
 			scan.Ready = append(scan.Ready, source)

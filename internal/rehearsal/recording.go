@@ -132,7 +132,8 @@ func (t *tape) play() iter.Seq2[played, error] {
 				continue
 			}
 			next := played{Item: item}
-			if whole = append(append(whole[:0], t.head...), item.Data...); err == nil {
+			whole = append(append(whole[:0], t.head...), item.Data...)
+			if err == nil {
 				next.record, err = decoder.Decode(whole)
 			}
 			if err == nil {

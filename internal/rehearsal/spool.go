@@ -34,7 +34,8 @@ func byPlace(a, b held.Item) int {
 }
 
 func (s *spool) add(item held.Item) error {
-	s.items, s.size = append(s.items, item), s.size+len(item.Key)+len(item.Data)+itemOverhead
+	s.items = append(s.items, item)
+	s.size = s.size + len(item.Key) + len(item.Data) + itemOverhead
 	if s.size < s.runSize {
 		return nil
 	}
@@ -53,7 +54,9 @@ func (s *spool) writeRun() error {
 	}
 	flushErr := out.Flush()
 	end, err := file.Seek(0, io.SeekEnd)
-	s.items, s.size, s.ends = nil, 0, append(s.ends, end)
+	s.items = nil
+	s.size = 0
+	s.ends = append(s.ends, end)
 	return errors.Join(flushErr, err, file.Close())
 }
 
@@ -95,7 +98,8 @@ func (s *spool) merge(take func(held.Item) bool) error {
 	}
 	for err == nil && len(queue) > 0 {
 		first := queue[len(queue)-1]
-		if queue = queue[:len(queue)-1]; !take(first.Item) {
+		queue = queue[:len(queue)-1]
+		if !take(first.Item) {
 			break
 		}
 		err = advance(first)

@@ -24,11 +24,13 @@ func TestSpoolSortsStablyAcrossItsRuns(t *testing.T) {
 			}
 		}
 		for item, err := range s.sorted() {
-			if got = append(got, item); err != nil {
+			got = append(got, item)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
-		if slices.SortStableFunc(want, byPlace); !slices.EqualFunc(got, want, func(a, b held.Item) bool { return a.Records == b.Records }) {
+		slices.SortStableFunc(want, byPlace)
+		if !slices.EqualFunc(got, want, func(a, b held.Item) bool { return a.Records == b.Records }) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

@@ -46,7 +46,8 @@ func (r Rating) areDiscarded(ctx context.Context, agent string) (bool, error) {
 	for _, audit := range r.History {
 		for tally, states := range map[*int][]store.EntryState{&discarded: {store.Discarded}, &others: {store.Open, store.Replayed}} {
 			counts, err := r.Store.CountEntries(ctx, store.Filter{TxnID: audit.TxnID, Agent: agent, States: states})
-			if *tally += len(counts); err != nil {
+			*tally += len(counts)
+			if err != nil {
 				return false, err
 			}
 		}

@@ -67,7 +67,8 @@ func Chosen(ctx context.Context, from store.Store, scope ledger.Scope, request *
 				}
 				filter.After = audits[i].TxnID
 			}
-			if more = err == nil && len(audits) == auditsPerRead; err != nil {
+			more = err == nil && len(audits) == auditsPerRead
+			if err != nil {
 				yield(nil, err)
 			}
 		}

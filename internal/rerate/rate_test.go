@@ -107,7 +107,8 @@ func TestAFailureOfEitherReadingIsAnOutage(t *testing.T) {
 		readings, open := 0, rating.Open
 		rating.Show = func(string, *udr.Record, *udr.Record) {}
 		rating.Open = func(ctx context.Context) (io.ReadCloser, error) {
-			if readings++; readings-1 == failing {
+			readings++
+			if readings-1 == failing {
 				return io.NopCloser(io.MultiReader(strings.NewReader(rows[:6]), iotest.ErrReader(syscall.EIO))), nil
 			}
 			return open(ctx)

@@ -44,7 +44,8 @@ func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, ta
 		stops = map[store.Turn]context.CancelFunc{}
 		for _, record := range slices.DeleteFunc(active, func(r store.Run) bool { return !takes(r) }) {
 			t := record.Turn()
-			if stops[t] = ended[t]; stops[t] == nil {
+			stops[t] = ended[t]
+			if stops[t] == nil {
 				var runCtx context.Context
 				runCtx, stops[t] = context.WithCancel(ctx)
 				a := &attendant{Roster: ro, events: events, service: service, begin: begin, record: record}
@@ -72,7 +73,8 @@ func (r *Run) Attend(ctx context.Context, events bus.Bus, part Attendance) error
 		case !outage.Is(err) || errors.Is(err, agent.ErrFatal) || ctx.Err() != nil:
 			return err
 		default:
-			if faults++; faults == 1 {
+			faults++
+			if faults == 1 {
 				_ = r.Announce(ctx, events, retrying("weir", err)) // the cause may keep it from being stored
 			}
 			rest = outage.Pause(faults)

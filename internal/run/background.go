@@ -25,7 +25,8 @@ type background struct {
 func (b *background) start(ro *Roster, r *Run) {
 	b.roster, b.run = ro, r
 	b.ctx, b.stop = context.WithCancel(context.Background())
-	if r.Workflow.Plan.RunBy(b); r.Workflow.Plan.Realtime() {
+	r.Workflow.Plan.RunBy(b)
+	if r.Workflow.Plan.Realtime() {
 		go r.shareQueue(b.ctx, ro.Ledger)
 	}
 }
@@ -75,7 +76,8 @@ func (b *background) vouch(ctx context.Context, id string) {
 // tells them to stop when ctx ends.
 func (r *Run) AwaitGoroutines(ctx context.Context) error {
 	unhook := context.AfterFunc(ctx, r.background.stop)
-	if r.background.running.Wait(); !unhook() {
+	r.background.running.Wait()
+	if !unhook() {
 		return context.Cause(ctx)
 	}
 	return nil

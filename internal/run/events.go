@@ -20,7 +20,10 @@ const debugDelay = 500 * time.Millisecond
 
 // Stamp completes an event of a run.
 func Stamp(r *store.Run, event store.Event) store.Event {
-	event.ID, event.Time, event.Scope, event.Run = rand.Text(), time.Now().UTC(), r.Scope, r.ID
+	event.ID = rand.Text()
+	event.Time = time.Now().UTC()
+	event.Scope = r.Scope
+	event.Run = r.ID
 	return event
 }
 
@@ -48,7 +51,8 @@ func (r *Run) Announce(ctx context.Context, to bus.Bus, event store.Event) error
 func TellState(ctx context.Context, to store.Events, r *store.Run) error {
 	event := store.Event{Type: store.TypeRun, Level: store.Info, Message: fmt.Sprintf("run %d is %s", r.ID, r.State)}
 	if r.State == store.Failed {
-		event.Level, event.Message = store.Error, fmt.Sprintf("run %d has failed: %s", r.ID, r.Message)
+		event.Level = store.Error
+		event.Message = fmt.Sprintf("run %d has failed: %s", r.ID, r.Message)
 	}
 	if !r.Keeps(event) {
 		return nil

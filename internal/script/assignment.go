@@ -58,7 +58,8 @@ func (c *compiler) assignAll(targets []place, values []ast.Expr) exec {
 	} else {
 		for i, value := range values {
 			waiting := place{Field: udr.Field{Type: targets[i].Type}, slot: c.newSlots(1)}
-			steps, slots = append(steps, waiting.assign(c.valueOf(targets[i], value))), append(slots, waiting.slot)
+			steps = append(steps, waiting.assign(c.valueOf(targets[i], value)))
+			slots = append(slots, waiting.slot)
 		}
 	}
 	for i, target := range targets {
@@ -78,7 +79,9 @@ func (c *compiler) valueOf(p place, e ast.Expr) eval[udr.Value] {
 // results compiles an expression of several values, and returns the slots that it leaves them in.
 func (c *compiler) results(e ast.Expr) (exec, []int) {
 	if index, ok := ast.Unparen(e).(*ast.IndexExpr); ok {
-		item, zero, first := c.detach(e, c.mapItem(index)), sharedZero(c.typeOf(index.X).Elem()), c.newSlots(2)
+		item := c.detach(e, c.mapItem(index))
+		zero := sharedZero(c.typeOf(index.X).Elem())
+		first := c.newSlots(2)
 		return func(m *Machine) flow {
 			v := item(m)
 			m.vars[first], m.vars[first+1] = v, udr.BoolValue(!v.IsAbsent())
@@ -104,7 +107,9 @@ func (c *compiler) update(target ast.Expr, op token.Token, y operand) exec {
 	if p.find == nil {
 		return p.assign(c.arithmetic(target, op, p.Type.Kind(), slotOperand(p.slot), y).asValue())
 	}
-	left, right, change := c.newSlots(1), c.newSlots(1), y.asValue()
+	left := c.newSlots(1)
+	right := c.newSlots(1)
+	change := y.asValue()
 	result := p.admit(c.arithmetic(target, op, p.Type.Kind(), slotOperand(left), slotOperand(right)).asValue())
 	return func(m *Machine) flow {
 		m.vars[right] = change(m)
@@ -157,7 +162,8 @@ func (c *compiler) declaration(decl ast.Decl) exec {
 	for _, spec := range valueSpecs(decl, token.VAR) {
 		var targets []place
 		for _, name := range spec.Names {
-			if targets = append(targets, c.place(name)); len(spec.Values) == 0 {
+			targets = append(targets, c.place(name))
+			if len(spec.Values) == 0 {
 				steps = append(steps, c.assignZero(name))
 			}
 		}

@@ -80,7 +80,9 @@ func fallible1[A, R any](signature string, f func(A) (R, error)) builtin {
 
 func fallible2[A, B, R any](signature string, f func(A, B) (R, error)) builtin {
 	return builtin{signature: signature, compile: func(c *compiler, call *ast.CallExpr) operand {
-		at, a, b := c.site(call), argument[A](c, call.Args[0]), argument[B](c, call.Args[1])
+		at := c.site(call)
+		a := argument[A](c, call.Args[0])
+		b := argument[B](c, call.Args[1])
 		return result(at, func(m *Machine) R {
 			r, err := f(a(m), b(m))
 			at.check(err)
@@ -91,7 +93,10 @@ func fallible2[A, B, R any](signature string, f func(A, B) (R, error)) builtin {
 
 func fallible3[A, B, C, R any](signature string, f func(A, B, C) (R, error)) builtin {
 	return builtin{signature: signature, compile: func(c *compiler, call *ast.CallExpr) operand {
-		at, x, y, z := c.site(call), argument[A](c, call.Args[0]), argument[B](c, call.Args[1]), argument[C](c, call.Args[2])
+		at := c.site(call)
+		x := argument[A](c, call.Args[0])
+		y := argument[B](c, call.Args[1])
+		z := argument[C](c, call.Args[2])
 		return result(at, func(m *Machine) R {
 			r, err := f(x(m), y(m), z(m))
 			at.check(err)

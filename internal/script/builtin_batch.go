@@ -80,7 +80,9 @@ func (c *compiler) route(call *ast.CallExpr) operand {
 	if c.kindOf(arg) != udr.KindRecord {
 		return c.refuse(arg, "only a record can be routed, and %s is of type %s", types.ExprString(arg), c.typeOf(arg))
 	}
-	at, record, route := c.site(call), c.detached(arg), addPort(&c.program.routes, port{name, c.typeOf(arg), call.Pos()})
+	at := c.site(call)
+	record := c.detached(arg)
+	route := addPort(&c.program.routes, port{name, c.typeOf(arg), call.Pos()})
 	return action(func(m *Machine) {
 		v := record(m)
 		// Routing gives a record an origin, which a global must not get.
@@ -92,7 +94,8 @@ func (c *compiler) route(call *ast.CallExpr) operand {
 }
 
 func (c *compiler) reject(call *ast.CallExpr) operand {
-	code, message := parsed(c, call.Args[0], errorCode), c.expr(call.Args[1]).asText()
+	code := parsed(c, call.Args[0], errorCode)
+	message := c.expr(call.Args[1]).asText()
 	return action(func(m *Machine) { panic(rejection{code(m), message(m)}) })
 }
 
@@ -103,7 +106,8 @@ func (c *compiler) cancelBatch(call *ast.CallExpr) operand {
 }
 
 func (c *compiler) hintEndBatch(call *ast.CallExpr) operand {
-	c.program.hintsEnd, c.program.batchOnly = true, append(c.program.batchOnly, call.Pos())
+	c.program.hintsEnd = true
+	c.program.batchOnly = append(c.program.batchOnly, call.Pos())
 	return action(func(m *Machine) { m.hinted = true })
 }
 

@@ -96,7 +96,9 @@ func extremeValue(x, y eval[udr.Value], direction int) eval[udr.Value] {
 }
 
 func (c *compiler) append(call *ast.CallExpr) operand {
-	at, list, added := c.site(call), c.detached(call.Args[0]), c.appended(call)
+	at := c.site(call)
+	list := c.detached(call.Args[0])
+	added := c.appended(call)
 	return operand{value: func(m *Machine) udr.Value {
 		head, tail := list(m).List(), added(m).List()
 		at.checkItems(len(head) + len(tail))
@@ -111,7 +113,9 @@ func (c *compiler) make(call *ast.CallExpr) operand {
 	if t.Kind() == udr.KindMap {
 		return operand{value: zeroOf(t)}
 	}
-	at, length, zero := c.site(call), c.expr(call.Args[1]).asInt(), sharedZero(t.Elem())
+	at := c.site(call)
+	length := c.expr(call.Args[1]).asInt()
+	zero := sharedZero(t.Elem())
 	return operand{value: func(m *Machine) udr.Value {
 		n := int(length(m))
 		if n < 0 {

@@ -31,7 +31,9 @@ func (k layoutKey) load() (*scalar.Layout, error) {
 // layout compiles the second and the third argument of a call. One that is not constant is loaded once for each machine.
 func (c *compiler) layout(call *ast.CallExpr, reading bool) eval[*scalar.Layout] {
 	spelling, isConstant := c.constant(call.Args[1])
-	at, text, zone := c.site(call), c.expr(call.Args[1]).asText(), c.zone(call.Args[2])
+	at := c.site(call)
+	text := c.expr(call.Args[1]).asText()
+	zone := c.zone(call.Args[2])
 	if known := c.constantZone(call.Args[2]); isConstant && known != nil {
 		layout, err := layoutKey{spelling.Text(), known, reading}.load()
 		if err != nil {
@@ -84,7 +86,9 @@ func (m *Machine) LocalZones() []*time.Location {
 
 func (c *compiler) parseTime(call *ast.CallExpr) operand {
 	c.noteLocalTimes(call.Args[2])
-	at, text, layout := c.site(call), c.expr(call.Args[0]).asText(), c.layout(call, true)
+	at := c.site(call)
+	text := c.expr(call.Args[0]).asText()
+	layout := c.layout(call, true)
 	return result(at, func(m *Machine) time.Time {
 		s := text(m)
 		t, err := layout(m).Parse(s)
@@ -96,7 +100,8 @@ func (c *compiler) parseTime(call *ast.CallExpr) operand {
 }
 
 func (c *compiler) formatTime(call *ast.CallExpr) operand {
-	t, layout := argument[time.Time](c, call.Args[0]), c.layout(call, false)
+	t := argument[time.Time](c, call.Args[0])
+	layout := c.layout(call, false)
 	return result(c.site(call), func(m *Machine) string {
 		at := t(m)
 		return string(layout(m).Append(nil, at))

@@ -41,7 +41,9 @@ func succeeds[T any](parse func(string) (T, error)) func(string) bool {
 
 func rounding(name string, round func(udr.Decimal, uint8) udr.Decimal) builtin {
 	return builtin{signature: name + "(d decimal, places int) decimal", compile: func(c *compiler, call *ast.CallExpr) operand {
-		at, d, places := c.site(call), c.expr(call.Args[0]).asValue(), c.expr(call.Args[1]).asInt()
+		at := c.site(call)
+		d := c.expr(call.Args[0]).asValue()
+		places := c.expr(call.Args[1]).asInt()
 		return operand{value: func(m *Machine) udr.Value {
 			exact, n := d(m).Decimal(), places(m)
 			at.check(checkPlaces(n))
@@ -95,10 +97,13 @@ func roundDown(n, step int64) (int64, error) {
 }
 
 func (c *compiler) abs(call *ast.CallExpr) operand {
-	slot, x, zero := c.newSlots(1), c.expr(call.Args[0]).asValue(), c.typeOf(call).Zero()
+	slot := c.newSlots(1)
+	x := c.expr(call.Args[0]).asValue()
+	zero := c.typeOf(call).Zero()
 	negated := c.negation(call, slotOperand(slot)).asValue()
 	return operand{value: func(m *Machine) udr.Value {
-		if m.vars[slot] = x(m); order(m.vars[slot], zero) < 0 {
+		m.vars[slot] = x(m)
+		if order(m.vars[slot], zero) < 0 {
 			return negated(m)
 		}
 		return m.vars[slot]

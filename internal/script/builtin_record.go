@@ -62,7 +62,9 @@ func (c *compiler) unset(call *ast.CallExpr) operand {
 }
 
 func (c *compiler) addError(call *ast.CallExpr) operand {
-	at, code, message := c.site(call), parsed(c, call.Args[1], errorCode), argument[string](c, call.Args[2])
+	at := c.site(call)
+	code := parsed(c, call.Args[1], errorCode)
+	message := argument[string](c, call.Args[2])
 	return c.changeErrors(call.Args[0], func(m *Machine, r *udr.Record) {
 		m.spend(at, 1+len(r.Errors()))
 		r.AddError(strings.Clone(code(m)), strings.Clone(message(m)))

@@ -91,7 +91,8 @@ func replaceMatches(s string, pattern *regexp.Regexp, template string) (string, 
 		if len(replaced)+references*(match[1]-match[0]) > maxTextBytes {
 			return "", errTextTooLong
 		}
-		replaced, end = pattern.ExpandString(append(replaced, s[end:match[0]]...), template, s, match), match[1]
+		replaced = pattern.ExpandString(append(replaced, s[end:match[0]]...), template, s, match)
+		end = match[1]
 	}
 	return string(replaced) + s[end:], nil
 }

@@ -97,7 +97,10 @@ func (c *compiler) lookup(call *ast.CallExpr) (exec, []int) {
 	if table.HasValidity() {
 		when = apply(c.expr(call.Args[len(call.Args)-1]).asValue(), udr.Value.Time)
 	}
-	at, columns, firstKey, result := c.site(call), len(table.Row().Fields()), c.newSlots(len(keys)), c.newSlots(2)
+	at := c.site(call)
+	columns := len(table.Row().Fields())
+	firstKey := c.newSlots(len(keys))
+	result := c.newSlots(2)
 	return func(m *Machine) flow {
 		values := m.vars[firstKey : firstKey+len(keys)]
 		for i, key := range keys {

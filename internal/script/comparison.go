@@ -15,7 +15,9 @@ func comparison(at site, op token.Token, kind udr.Kind, x, y operand) eval[bool]
 	case udr.KindString, udr.KindBytes:
 		return compareOrdered(op, x.asText(), y.asText())
 	case udr.KindBool, udr.KindRecord:
-		a, b, wanted := x.asValue(), y.asValue(), op == token.EQL
+		a := x.asValue()
+		b := y.asValue()
+		wanted := op == token.EQL
 		return func(m *Machine) bool { return at.found(a(m)).Equal(at.found(b(m))) == wanted }
 	default:
 		a, b := x.asValue(), y.asValue()

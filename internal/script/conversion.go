@@ -19,7 +19,10 @@ import (
 // types that weir's are declared as.
 func (c *compiler) conversion(call *ast.CallExpr) operand {
 	arg := call.Args[0]
-	from, to, x, at := c.kindOf(arg), c.kindOf(call), c.expr(arg), c.site(call)
+	from := c.kindOf(arg)
+	to := c.kindOf(call)
+	x := c.expr(arg)
+	at := c.site(call)
 	switch {
 	case from == to && (from != udr.KindRecord || c.typeOf(arg) == c.typeOf(call)):
 		return x

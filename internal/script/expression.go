@@ -80,7 +80,10 @@ func (at site) computed(v udr.Value) udr.Value {
 
 // stored reads the field as it is, which may be absent.
 func (f fieldRead) stored() eval[udr.Value] {
-	at, holder, slot, index := f.at, f.holder, f.slot, f.index
+	at := f.at
+	holder := f.holder
+	slot := f.slot
+	index := f.index
 	if holder != nil {
 		return func(m *Machine) udr.Value { return at.record(holder(m)).At(index) }
 	}
@@ -92,7 +95,10 @@ func (f fieldRead) operand() operand {
 	if f.Optional {
 		o.value = orZero(o.value, f.Type)
 	}
-	if at, slot, index := f.at, f.slot, f.index; f.holder == nil {
+	at := f.at
+	slot := f.slot
+	index := f.index
+	if f.holder == nil {
 		o.integer = func(m *Machine) int64 { return at.record(m.vars[slot]).At(index).Int() }
 		o.text = func(m *Machine) string { return at.record(m.vars[slot]).At(index).Text() }
 	}
@@ -135,7 +141,9 @@ func (at site) checkIndex(index int64, length int) int64 {
 }
 
 func (c *compiler) slice(e *ast.SliceExpr) operand {
-	at, low, high := c.site(e), fixed[int64](0), eval[int64](nil)
+	at := c.site(e)
+	low := fixed[int64](0)
+	high := eval[int64](nil)
 	if e.Low != nil {
 		low = c.expr(e.Low).asInt()
 	}

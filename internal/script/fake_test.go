@@ -235,7 +235,9 @@ func mustBuild(t testing.TB, input *udr.Type, text string) rig {
 // run takes the records through one batch, and returns its log.
 func (r rig) run(records ...*udr.Record) []string {
 	b := r.fakeBatch
-	b.txn, b.log, b.config.batch = b.txn+1, nil, b
+	b.config.batch = b
+	b.txn = b.txn + 1
+	b.log = nil
 	must(0, r.Prepare(b))
 	for _, input := range records {
 		for _, made := range b.made {

@@ -85,7 +85,8 @@ func (c *compiler) returnStatement(s *ast.ReturnStmt) exec {
 func (c *compiler) callFunction(f *function, call *ast.CallExpr) (exec, []int) {
 	// The arguments wait in slots of their own, since one of them may call f too.
 	first := c.newSlots(len(call.Args))
-	args, params := make([]eval[udr.Value], len(call.Args)), make([]int, len(call.Args))
+	args := make([]eval[udr.Value], len(call.Args))
+	params := make([]int, len(call.Args))
 	for i, arg := range call.Args {
 		args[i], params[i] = c.detached(arg), c.slot(f.params[i])
 	}

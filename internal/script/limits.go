@@ -55,7 +55,8 @@ func (at site) record(v udr.Value) *udr.Record {
 }
 
 func (m *Machine) spend(at site, steps int) {
-	if m.steps -= steps; m.steps < 0 {
+	m.steps -= steps
+	if m.steps < 0 {
 		at.fault(errTooManySteps)
 	}
 }

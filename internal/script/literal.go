@@ -103,7 +103,8 @@ func (c *compiler) listOf(node ast.Node, elements []ast.Expr) eval[udr.Value] {
 }
 
 func (c *compiler) mapLiteral(e *ast.CompositeLit) eval[udr.Value] {
-	keys, items := make([]eval[udr.Value], len(e.Elts)), make([]eval[udr.Value], len(e.Elts))
+	keys := make([]eval[udr.Value], len(e.Elts))
+	items := make([]eval[udr.Value], len(e.Elts))
 	for i, element := range e.Elts {
 		pair := element.(*ast.KeyValueExpr)
 		keys[i], items[i] = c.item(pair.Key), c.item(pair.Value)

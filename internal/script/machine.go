@@ -128,8 +128,12 @@ func (m *Machine) call(b agent.Batch, input *udr.Record, hook exec) (completed b
 	if hook == nil {
 		return true
 	}
-	m.batch, m.input, m.newest = b, input, nil
-	m.steps, m.journal, m.hinted = maxSteps, m.journal[:0], false
+	m.batch = b
+	m.input = input
+	m.newest = nil
+	m.steps = maxSteps
+	m.journal = m.journal[:0]
+	m.hinted = false
 	defer func() {
 		if !completed {
 			m.abandon(recover())

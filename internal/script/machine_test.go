@@ -66,7 +66,8 @@ func TestRoutedAndIncomingRecordsNeverChange(t *testing.T) {
 
 func TestScriptThatChangesNothingCopiesNothing(t *testing.T) {
 	r, input := mustBuild(t, callType, `func consume(call Asterisk) { same := call; route(same) }`), newCall("a", 1)
-	if r.run(input); len(r.made) > 0 || r.routed[0] != input {
+	r.run(input)
+	if len(r.made) > 0 || r.routed[0] != input {
 		t.Errorf("made %d records, and routed %v", len(r.made), r.routed)
 	}
 }

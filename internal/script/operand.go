@@ -40,7 +40,10 @@ func (o operand) asText() eval[string] {
 }
 
 func (o operand) asValue() eval[udr.Value] {
-	switch boolean, integer, text := o.boolean, o.integer, o.text; {
+	boolean := o.boolean
+	integer := o.integer
+	text := o.text
+	switch {
 	case o.value != nil:
 		return o.value
 	case boolean != nil:

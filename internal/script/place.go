@@ -78,7 +78,9 @@ func (c *compiler) place(e ast.Expr) place {
 
 func (c *compiler) fieldPlace(e *ast.SelectorExpr) place {
 	p := c.place(e.X)
-	holder, at, index := p.open(), p.at, c.info.Selections[e].Index()[0]
+	holder := p.open()
+	at := p.at
+	index := c.info.Selections[e].Index()[0]
 	field := p.Type.Fields()[index]
 	switch {
 	case c.isRow(p.Type):
@@ -93,7 +95,10 @@ func (c *compiler) fieldPlace(e *ast.SelectorExpr) place {
 
 func (c *compiler) itemPlace(e *ast.IndexExpr) place {
 	p := c.place(e.X)
-	holder, at, global, key := p.open(), p.at, p.global, c.expr(e.Index).asValue()
+	holder := p.open()
+	at := p.at
+	global := p.global
+	key := c.expr(e.Index).asValue()
 	if p.Type.Kind() == udr.KindMap {
 		p.find = func(m *Machine) cell {
 			k, items := key(m), holder(m).Map()
@@ -116,7 +121,8 @@ func (c *compiler) itemPlace(e *ast.IndexExpr) place {
 }
 
 func (p place) cell() eval[cell] {
-	if slot := p.slot; p.find == nil {
+	slot := p.slot
+	if p.find == nil {
 		return func(m *Machine) cell { return cell{value: &m.vars[slot]} }
 	}
 	return p.find
@@ -165,7 +171,8 @@ func (p place) admit(value eval[udr.Value]) eval[udr.Value] {
 
 func (p place) assign(value eval[udr.Value]) exec {
 	value = p.admit(value)
-	if slot := p.slot; p.find == nil && !p.global {
+	slot := p.slot
+	if p.find == nil && !p.global {
 		return func(m *Machine) flow {
 			m.vars[slot] = value(m)
 			return next

@@ -54,7 +54,9 @@ func TestIntArithmeticIsExactOrFaults(t *testing.T) {
 	} {
 		calculate := calculator(t, udr.IntType, expression)
 		t.Run(expression, rapid.MakeCheck(func(t *rapid.T) {
-			a, b, want := ints.Draw(t, "a"), ints.Draw(t, "b"), "fault"
+			a := ints.Draw(t, "a")
+			b := ints.Draw(t, "b")
+			want := "fault"
 			if n := exact(new(big.Int), big.NewInt(a), big.NewInt(b)); n != nil && n.IsInt64() {
 				want = n.String()
 			}

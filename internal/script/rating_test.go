@@ -63,14 +63,18 @@ func (s *sink) Route(agent.Route, *udr.Record) { s.routed++; s.records.Reset() }
 func (s *sink) New(t *udr.Type) *udr.Record { return s.records.New(t) }
 
 func TestRatingAllocatesNothing(t *testing.T) {
-	m, batch, call := mustBuild(t, callType, ratingScript), new(sink), newCall("+442079460123", 61)
+	m := mustBuild(t, callType, ratingScript)
+	batch := new(sink)
+	call := newCall("+442079460123", 61)
 	if n := testing.AllocsPerRun(10, func() { must(0, m.Consume(batch, call)) }); n != 0 || batch.routed == 0 {
 		t.Errorf("%v allocations for each of %d records", n, batch.routed)
 	}
 }
 
 func BenchmarkRating(b *testing.B) {
-	m, batch, call := mustBuild(b, callType, ratingScript), new(sink), newCall("+442079460123", 61)
+	m := mustBuild(b, callType, ratingScript)
+	batch := new(sink)
+	call := newCall("+442079460123", 61)
 	b.ReportAllocs()
 	for b.Loop() {
 		must(0, m.Consume(batch, call))
@@ -78,7 +82,9 @@ func BenchmarkRating(b *testing.B) {
 }
 
 func BenchmarkFilter(b *testing.B) {
-	config, batch, call := &fakeConfig{input: callType}, &sink{}, newCall("+442079460123", 61)
+	config := &fakeConfig{input: callType}
+	batch := &sink{}
+	call := newCall("+442079460123", 61)
 	m := must(CompileFilter("keep", `disposition == "ANSWERED" && billsec > 0`, config).Bind(config))
 	b.ReportAllocs()
 	for b.Loop() {

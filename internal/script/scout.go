@@ -74,7 +74,8 @@ func (c *compiler) addScout(call *ast.CallExpr, param *types.Var, before []*ast.
 		}
 		definitions = slices.Insert(definitions, 0, ast.Stmt(definition))
 	}
-	if delete(wanted, param); len(wanted) == 0 {
+	delete(wanted, param)
+	if len(wanted) == 0 {
 		keys, number := c.lookupKeys(call)
 		c.program.scouts = append(c.program.scouts, scout{table, c.slot(param), c.block(definitions), keys, number})
 	}
@@ -102,7 +103,9 @@ func (c *compiler) wants(locals map[types.Object]bool, expressions ...ast.Expr) 
 func (m *Machine) PreviewBlock(b agent.Batch, block []*udr.Record) error {
 	for i := range m.program.scouts {
 		if s := &m.program.scouts[i]; m.initial != nil && s.table.OutgrowsCache() {
-			m.batch, m.scoutedKeys, m.scoutedNumbers = b, m.scoutedKeys[:0], m.scoutedNumbers[:0]
+			m.batch = b
+			m.scoutedKeys = m.scoutedKeys[:0]
+			m.scoutedNumbers = m.scoutedNumbers[:0]
 			m.runScout(s, block)
 			s.table.Prefetch(m.scoutedKeys, m.scoutedNumbers)
 		}
@@ -120,7 +123,9 @@ func (m *Machine) runScout(s *scout, block []*udr.Record) {
 		}
 	}()
 	for _, r := range block {
-		m.input, m.steps, m.vars[s.param] = r, scoutSteps, udr.RecordValue(r)
+		m.input = r
+		m.steps = scoutSteps
+		m.vars[s.param] = udr.RecordValue(r)
 		s.define(m)
 		for _, key := range s.keys {
 			m.scoutedKeys = append(m.scoutedKeys, key(m))

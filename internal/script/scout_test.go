@@ -71,7 +71,8 @@ func slow(s string) string { for range 100 { s = s + "" }; return s }
 				config := &largeConfig{fakeConfig: &fakeConfig{input: callType}}
 				m := must(Compile("rate.weir", helpers+"func consume(call Asterisk) { "+c.body+"; debug(calls) }", config).Bind(config))
 				b := &fakeBatch{config: config.fakeConfig}
-				if must(0, m.Prepare(b)); previews {
+				must(0, m.Prepare(b))
+				if previews {
 					must(0, m.PreviewBlock(b, block))
 				}
 				for _, r := range block {
@@ -95,7 +96,8 @@ func TestAScriptThatReadsAComputedFieldHasNoScouts(t *testing.T) {
 	for field, want := range map[string]int{"number": 1, "label": 0} {
 		config := &largeConfig{fakeConfig: &fakeConfig{input: udr.TypeFor[Line]()}}
 		program := Compile("rate.weir", "func consume(l Line) { _, ok := rates.longest(l."+field+"); debug(ok) }", config)
-		if must(program.Bind(config)); len(program.scouts) != want {
+		must(program.Bind(config))
+		if len(program.scouts) != want {
 			t.Errorf("reading %s makes %d scouts", field, len(program.scouts))
 		}
 	}

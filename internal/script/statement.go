@@ -96,7 +96,9 @@ func (c *compiler) header(e ast.Expr) operand {
 }
 
 func (c *compiler) ifStatement(s *ast.IfStmt) exec {
-	holds, then, otherwise := c.header(s.Cond).asBool(), c.statement(s.Body), exec(nil)
+	holds := c.header(s.Cond).asBool()
+	then := c.statement(s.Body)
+	otherwise := exec(nil)
 	if s.Else != nil {
 		otherwise = c.statement(s.Else)
 	}
@@ -117,7 +119,9 @@ func (c *compiler) switchStatement(s *ast.SwitchStmt) exec {
 		body    exec
 	}
 	var choices []choice
-	tag, slot, otherwise := fixed(udr.Value{}), c.newSlots(1), sequence(nil)
+	tag := fixed(udr.Value{})
+	slot := c.newSlots(1)
+	otherwise := sequence(nil)
 	if s.Tag != nil {
 		tag = c.header(s.Tag).asValue()
 	}

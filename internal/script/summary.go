@@ -107,7 +107,8 @@ func (m *Machine) Summarise(b agent.Batch, name string, records []udr.Value) udr
 	if !m.reset(b) {
 		return udr.Value{}
 	}
-	if m.vars[argumentSlot] = udr.ListValue(records); !m.call(b, nil, m.program.summaries[name].run) {
+	m.vars[argumentSlot] = udr.ListValue(records)
+	if !m.call(b, nil, m.program.summaries[name].run) {
 		return udr.Value{}
 	}
 	return m.vars[argumentSlot]

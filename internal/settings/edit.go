@@ -36,7 +36,8 @@ var plainScalar = regexp.MustCompile(`^[\w/][\w./()-]*$`)
 func (v *Value) Flow() string {
 	items := make([]string, len(v.Items))
 	for i, item := range v.Items {
-		if items[i] = item.Flow(); v.Kind == Mapping {
+		items[i] = item.Flow()
+		if v.Kind == Mapping {
 			items[i] = v.Keys[i].Flow() + ": " + items[i]
 		}
 	}
@@ -70,9 +71,11 @@ func (v *Value) With(path []string, value *Value) *Value {
 	case i >= 0 && item != nil:
 		changed.Items[i] = item
 	case i >= 0 && changed.Kind == Mapping:
-		changed.Keys, changed.Items = slices.Delete(changed.Keys, i, i+1), slices.Delete(changed.Items, i, i+1)
+		changed.Keys = slices.Delete(changed.Keys, i, i+1)
+		changed.Items = slices.Delete(changed.Items, i, i+1)
 	case item != nil && changed.Kind == Mapping:
-		changed.Keys, changed.Items = append(changed.Keys, &Value{Kind: Scalar, Text: path[0]}), append(changed.Items, item)
+		changed.Keys = append(changed.Keys, &Value{Kind: Scalar, Text: path[0]})
+		changed.Items = append(changed.Items, item)
 	}
 	return changed
 }

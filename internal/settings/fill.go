@@ -88,8 +88,10 @@ func (f filler) fillStruct(prefix string, head, v *Value, target reflect.Value, 
 }
 
 func (f filler) fill(path string, v *Value, field setting) {
-	if f.filled++; f.filled > maxValues {
-		if f.refused[path] = true; f.filled == maxValues+1 {
+	f.filled++
+	if f.filled > maxValues {
+		f.refused[path] = true
+		if f.filled == maxValues+1 {
 			f.Errorf(v, "with its aliases spelled out, the file has more than the limit of %d values", maxValues)
 		}
 		return
@@ -132,7 +134,9 @@ func (f filler) fillMap(path string, v *Value, field setting) {
 	}
 	field.target.Set(reflect.MakeSlice(field.target.Type(), len(v.Keys), len(v.Keys)))
 	for i, key := range v.Keys {
-		entry, item, itemPath := field.target.Index(i), v.Items[i], path+"."+key.Text
+		entry := field.target.Index(i)
+		item := v.Items[i]
+		itemPath := path + "." + key.Text
 		entry.FieldByName("Key").SetString(key.Text)
 		if item.Kind == Empty {
 			item = &Value{Kind: Empty, Line: key.Line, Column: key.Column}

@@ -36,7 +36,8 @@ func describeStruct(t reflect.Type, definitions jsonschema.Definitions) *jsonsch
 		} else if has {
 			property.Default = json.RawMessage(text)
 		}
-		if object.Properties.Set(field.name, property); field.tags.Get("required") == "true" {
+		object.Properties.Set(field.name, property)
+		if field.tags.Get("required") == "true" {
 			object.Required = append(object.Required, field.name)
 		}
 		if field.tags.Get("shorthand") == "true" {

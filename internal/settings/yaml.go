@@ -133,7 +133,8 @@ func (d *Document) convert(node ast.Node, anchors map[string]*Value) *Value {
 	case *ast.MappingNode:
 		v.Kind = Mapping
 		for _, pair := range node.Values {
-			v.Keys, v.Items = append(v.Keys, d.convert(pair.Key, anchors)), append(v.Items, d.convert(pair.Value, anchors))
+			v.Keys = append(v.Keys, d.convert(pair.Key, anchors))
+			v.Items = append(v.Items, d.convert(pair.Value, anchors))
 		}
 		if len(v.Keys) > 0 {
 			v.Line, v.Column = v.Keys[0].Line, v.Keys[0].Column

@@ -142,7 +142,8 @@ func TestAGroupIsSyncedIfAnyOfItsChangesAsks(t *testing.T) {
 				return err
 			}})
 		}
-		if n.db.groups.transact(group); got != c.want {
+		n.db.groups.transact(group)
+		if got != c.want {
 			t.Errorf("for %v, synchronous is %d, want %d", c.synced, got, c.want)
 		}
 	}

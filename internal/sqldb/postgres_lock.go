@@ -34,7 +34,8 @@ func (l *migrationLock) try(ctx context.Context) (taken bool, err error) {
 		return false, err
 	}
 	const statement = `SELECT pg_try_advisory_xact_lock($1) FROM set_config('idle_in_transaction_session_timeout', '0', true)`
-	if err = l.holder.QueryRowContext(ctx, statement, lock.DefaultLockID).Scan(&taken); !taken {
+	err = l.holder.QueryRowContext(ctx, statement, lock.DefaultLockID).Scan(&taken)
+	if !taken {
 		_ = l.holder.Rollback() // a lost connection rolls back too
 	}
 	return taken, err

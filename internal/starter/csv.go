@@ -33,7 +33,9 @@ func draftCSV(sample string) (Draft, error) {
 	var names []string
 	records := best.rows
 	if hasHeader {
-		head, names, records = head+"column_names: required\n", records[0].cells, records[1:]
+		head = head + "column_names: required\n"
+		names = records[0].cells
+		records = records[1:]
 	}
 	root, unnamed := columnsOf(records, names, len(best.rows[0].cells))
 	if slices.ContainsFunc(root.fields, func(f *field) bool { return f.values.hasDecimalCommas() }) {

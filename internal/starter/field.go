@@ -65,7 +65,8 @@ func (f *field) write(text *strings.Builder, sourceSetting, indent string) {
 		if note != "" {
 			note = " # " + note
 		}
-		switch fmt.Fprintf(text, "%s  %s:", indent, quote(name)); {
+		fmt.Fprintf(text, "%s  %s:", indent, quote(name))
+		switch {
 		case len(within.fields) > 0:
 			fmt.Fprintf(text, "%s\n%s    %s\n", note, indent, strings.Join(settings, "\n"+indent+"    "))
 			within.write(text, sourceSetting, indent+"    ")

@@ -29,7 +29,9 @@ type row struct {
 
 func cutGrid(sample string, separator rune) grid {
 	reader := csv.NewReader(strings.NewReader(strings.TrimPrefix(sample, lines.ByteOrderMark)))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = separator != '\t'
 	byWidth, g := map[int][]row{}, grid{separator: separator}
 	for {
 		cells, err := reader.Read()
@@ -49,7 +51,8 @@ func cutGrid(sample string, separator rune) grid {
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)
 		}
-		if byWidth[width] = append(byWidth[width], row{line, cells}); width*len(byWidth[width]) > g.cells() {
+		byWidth[width] = append(byWidth[width], row{line, cells})
+		if width*len(byWidth[width]) > g.cells() {
 			g.rows = byWidth[width]
 		}
 	}

@@ -73,7 +73,8 @@ type guess struct {
 }
 
 func (g *guess) add(text string) {
-	if g.count++; g.count == 1 {
+	g.count++
+	if g.count == 1 {
 		g.possible, g.layouts = shapesOf(text), scalar.FittingLayouts(text)
 		return
 	}
@@ -103,7 +104,8 @@ func (g *guess) hasDecimalCommas() bool {
 
 // useDecimalCommas makes what is a decimal that of a file with decimal commas.
 func (g *guess) useDecimalCommas() {
-	if g.possible &^= isPointDecimal; g.possible&isCommaDecimal != 0 {
+	g.possible &^= isPointDecimal
+	if g.possible&isCommaDecimal != 0 {
 		g.possible |= isPointDecimal
 	}
 }

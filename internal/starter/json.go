@@ -28,7 +28,8 @@ func draftJSON(sample []byte, cut bool) (Draft, error) {
 	}
 	head := "kind: json\n"
 	if path, array := largestArray(root); values == 1 && array != nil {
-		head, root = head+fmt.Sprintf("each: %s\n", quote(cmp.Or(strings.Join(path, "."), "."))), array
+		head = head + fmt.Sprintf("each: %s\n", quote(cmp.Or(strings.Join(path, "."), ".")))
+		root = array
 	} else if root.isList || len(root.fields) == 0 || values == 1 && bytes.Contains(sample, []byte("\n")) {
 		return Draft{}, errors.New("expected an object on each line, or a document with an array of objects")
 	}
@@ -87,7 +88,8 @@ func addMembers(f *field, decoder *json.Decoder, isList bool, depth int) error {
 
 // addLiteral is add for a JSON number. Unless it may be an identifier, it stays a number.
 func (g *guess) addLiteral(text string) {
-	if g.add(text); g.possible&isDigits != 0 && g.possible&isInt != 0 {
+	g.add(text)
+	if g.possible&isDigits != 0 && g.possible&isInt != 0 {
 		return
 	}
 	order := []*udr.Type{nil, udr.IntType, udr.DecimalType, udr.FloatType}

@@ -18,7 +18,8 @@ import (
 const ownText = "."
 
 func draftXML(sample []byte, cut bool) (Draft, error) {
-	decoder, document := xml.NewDecoder(bytes.NewReader(sample)), new(field)
+	decoder := xml.NewDecoder(bytes.NewReader(sample))
+	document := new(field)
 	decoder.CharsetReader = func(name string, input io.Reader) (io.Reader, error) {
 		encoding, err := ianaindex.IANA.Encoding(name)
 		if encoding == nil {
@@ -66,13 +67,15 @@ func addElement(f *field, decoder *xml.Decoder, attributes []xml.Attr, depth int
 		case xml.CharData:
 			text = append(text, token...)
 		case xml.EndElement:
-			if f.objects++; len(bytes.TrimSpace(text)) > 0 {
+			f.objects++
+			if len(bytes.TrimSpace(text)) > 0 {
 				f.child(ownText).addText(string(text))
 			}
 			return nil
 		case xml.StartElement:
 			child := f.child(token.Name.Local)
-			if child.isList = child.isList || seen[child]; !seen[child] {
+			child.isList = child.isList || seen[child]
+			if !seen[child] {
 				child.present++
 			}
 			seen[child] = true
@@ -84,7 +87,8 @@ func addElement(f *field, decoder *xml.Decoder, attributes []xml.Attr, depth int
 }
 
 func (f *field) addText(text string) {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		f.values.add(text)
 		f.present++
 	}
@@ -98,7 +102,9 @@ func (f *field) simplify() {
 		within.simplify()
 		if within.holdsOnlyText() {
 			text := within.fields[0]
-			within.values, within.fields, within.present = text.values, nil, within.present-(within.objects-text.present)
+			within.values = text.values
+			within.fields = nil
+			within.present = within.present - (within.objects - text.present)
 			within.objects = 0
 		} else if len(within.fields) == 0 && within.objects > 0 {
 			within.present, within.objects = 0, 0

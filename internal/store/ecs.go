@@ -223,7 +223,8 @@ const CollectorKey = "collector/"
 // ReadContent returns all the bytes of an entry.
 func ReadContent(ctx context.Context, from ECS, entry Entry) (content []byte, err error) {
 	for piece, err := range from.Content(ctx, entry) {
-		if content = append(content, piece...); err != nil {
+		content = append(content, piece...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -235,7 +235,8 @@ func (p *Progress) Conclude(outcome RunState, message string) {
 
 // End makes the outcome the state.
 func (p *Progress) End() {
-	if p.State, p.Ended = p.Outcome, time.Now().UTC(); p.State != Failed {
+	p.State, p.Ended = p.Outcome, time.Now().UTC()
+	if p.State != Failed {
 		p.Message = ""
 	}
 	if p.State == Done && p.Warned {

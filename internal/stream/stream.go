@@ -98,7 +98,10 @@ func (s *Stream) Fill() error {
 		return s.err
 	}
 	s.line = s.Line()
-	s.buffer, s.consumed, s.counted, s.digested = unsafe.String(&buffer[0], filled), 0, 0, 0
+	s.buffer = unsafe.String(&buffer[0], filled)
+	s.consumed = 0
+	s.counted = 0
+	s.digested = 0
 	return nil
 }
 

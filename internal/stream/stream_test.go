@@ -125,13 +125,15 @@ func TestADamagedPositionIsRefused(t *testing.T) {
 
 func TestASourceThatMustGoOnIsExhaustedOnlyIfItIsGivenUp(t *testing.T) {
 	s := stream.New(strings.NewReader(""))
-	if s.ExpectMore(); s.Exhausted() {
+	s.ExpectMore()
+	if s.Exhausted() {
 		t.Error("the source ended where more was expected")
 	}
 	if err := s.Skip(); err != nil {
 		t.Fatal(err)
 	}
-	if s.ExpectMore(); !s.Exhausted() {
+	s.ExpectMore()
+	if !s.Exhausted() {
 		t.Error("a source that was skipped would be refused a second time")
 	}
 }

@@ -25,7 +25,8 @@ type Secret struct {
 }
 
 func (p Profile) check(setting string) error {
-	address, kind := connect.AddressOf(agent.Connection{URL: p.URL}), connect.KindOf(agent.Connection{URL: p.URL})
+	address := connect.AddressOf(agent.Connection{URL: p.URL})
+	kind := connect.KindOf(agent.Connection{URL: p.URL})
 	_, hasPassword := address.User.Password()
 	switch {
 	case kind == "" || address.Host == "" && kind != connect.SQLite:

@@ -83,7 +83,8 @@ func Load(path string) (*System, error) {
 			document.Place("", root, places, mistake)
 		}
 	}
-	if document.Report.Finish(path); !document.Report.HasMistakes() {
+	document.Report.Finish(path)
+	if !document.Report.HasMistakes() {
 		return s, nil
 	}
 	for i := range document.Report {

@@ -35,7 +35,9 @@ func (t *Table) isEmptyRow(cells *udr.Record) bool {
 // newEntries converts a record of the file, or else adds its faults to found. There is an
 // entry for each of its prefixes.
 func (t *Table) newEntries(cells *udr.Record, values *scalar.Parser, found *faults) []*entry {
-	row, prefixes, before := udr.New(t.row), []string{""}, len(*found)
+	row := udr.New(t.row)
+	prefixes := []string{""}
+	before := len(*found)
 	row.Origin.Line = cells.Origin.Line
 	for i, field := range t.row.Fields() {
 		var err error
@@ -87,7 +89,8 @@ func (t *Table) textOf(cell udr.Value) string {
 }
 
 func (t *Table) parseCell(column int, text string, values *scalar.Parser) (udr.Value, error) {
-	field, isKey := t.row.Fields()[column], slices.Contains(t.keys, column)
+	field := t.row.Fields()[column]
+	isKey := slices.Contains(t.keys, column)
 	switch {
 	case isKey && text == "":
 		return udr.Value{}, errors.New("the key is empty; fill it in, or remove the row")

@@ -94,7 +94,9 @@ func (t *Table) unwrap(content []byte) ([]byte, error) {
 }
 
 func (t *Table) readRows(text []byte, habits *scalar.Habits, found *faults) (entries []*entry) {
-	reader, values, records := t.cells.Decode(stream.New(bytes.NewReader(text)), nil), t.values.Within(habits), new(arena.Arena)
+	reader := t.cells.Decode(stream.New(bytes.NewReader(text)), nil)
+	values := t.values.Within(habits)
+	records := new(arena.Arena)
 	separated, hasCells := reader.(format.Separated)
 	for number := int64(1); ; number++ {
 		cells, err := reader.Read(records)
@@ -106,7 +108,8 @@ func (t *Table) readRows(text []byte, habits *scalar.Habits, found *faults) (ent
 			habits.Semicolons = hasCells && separated.Separator() == ';'
 			entries = append(entries, t.newEntries(cells, &values, found)...)
 		}
-		if records.Reset(); len(entries) > maxPrefixes && t.settings.PrefixSeparators != "" {
+		records.Reset()
+		if len(entries) > maxPrefixes && t.settings.PrefixSeparators != "" {
 			err = fmt.Errorf("the table has more than the limit of %d prefixes", maxPrefixes)
 		}
 		if failure, is := errors.AsType[*format.SourceError](err); is {

@@ -44,7 +44,8 @@ func (t *Table) parsePrefixes(text string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if prefixes = append(prefixes, more...); len(prefixes) > maxPrefixes {
+		prefixes = append(prefixes, more...)
+		if len(prefixes) > maxPrefixes {
 			break
 		}
 	}

@@ -112,7 +112,8 @@ func (in *unpacker) value() udr.Value {
 func (in *unpacker) number() (n uint64) {
 	for shift := 0; ; shift += 7 {
 		b := in.packed[in.at]
-		if in.at, n = in.at+1, n|uint64(b&0x7f)<<(shift&63); b < 0x80 {
+		in.at, n = in.at+1, n|uint64(b&0x7f)<<(shift&63)
+		if b < 0x80 {
 			return n
 		}
 	}

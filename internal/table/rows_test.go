@@ -25,7 +25,8 @@ func TestRowsOfEveryKindComeBackAsTheyWerePacked(t *testing.T) {
 		packed := packRows(entries)
 		for i, e := range entries {
 			got := udr.New(typ)
-			if packed.unpack(int32(i), got); got.String() != e.row.String() {
+			packed.unpack(int32(i), got)
+			if got.String() != e.row.String() {
 				t.Fatalf("got %s, want %s", got, e.row)
 			}
 		}

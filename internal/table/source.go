@@ -41,7 +41,8 @@ func (t *Table) findColumns(source *udr.Type) error {
 	}
 	for i, column := range t.row.Fields() {
 		field, found := finder.Find(column.Name)
-		if t.sources = append(t.sources, field); !found {
+		t.sources = append(t.sources, field)
+		if !found {
 			refuse("the format has no field %q%s", column.Name, suggest.Hint(column.Name, source.FieldNames()))
 			continue
 		}

@@ -204,7 +204,9 @@ func largeDeck() (content []byte, numbers []string) {
 	for len(taken) < 20_000 {
 		number := strconv.FormatInt(330_000_000_000+random.Int64N(160_000_000_000), 10)
 		if prefix := number[:2+random.IntN(7)]; !taken[prefix] {
-			taken[prefix], numbers, content = true, append(numbers, number), append(content, prefix+",0.0123\n"...)
+			taken[prefix] = true
+			numbers = append(numbers, number)
+			content = append(content, prefix+",0.0123\n"...)
 		}
 	}
 	return content, numbers

@@ -61,7 +61,8 @@ func Gauge(name, description string, read func(context.Context) (map[string]int6
 // Gauges has the readings taken at each scrape, until stop is called. They are taken side by
 // side, so that a server which hangs costs a scrape one timeout. One that fails is left out.
 func Gauges(readings ...Reading) (stop func()) {
-	gauges, instruments := make([]metric.Int64ObservableGauge, len(readings)), make([]metric.Observable, len(readings))
+	gauges := make([]metric.Int64ObservableGauge, len(readings))
+	instruments := make([]metric.Observable, len(readings))
 	for i, r := range readings {
 		gauges[i], _ = meter.Int64ObservableGauge(r.Name, metric.WithDescription(r.Description))
 		instruments[i] = gauges[i]

@@ -103,7 +103,8 @@ func read(dir string) (*Case, error) {
 	if root != nil {
 		c.fill(document, root, base)
 	}
-	if document.Report.Finish(settingsFile); len(document.Report) > 0 {
+	document.Report.Finish(settingsFile)
+	if len(document.Report) > 0 {
 		return nil, document.Report
 	}
 	return c, c.checkNames()
@@ -114,7 +115,8 @@ func (c *Case) fill(document *settings.Document, root *settings.Value, base stri
 	places := document.Fill("", root, root, &given)
 	parser, _ := scalar.NewParser(format.ReadOptions{}) // the defaults are valid
 	now, err := parser.Parse(udr.TimeType, given.Now)
-	if c.Now, c.tables = now.Time(), given.Tables; err != nil {
+	c.Now, c.tables = now.Time(), given.Tables
+	if err != nil {
 		document.Place("", root, places, agent.Mistake{Setting: "now", Message: fmt.Sprintf("now must be a time such as 2026-03-26T14:30:00Z, not %q", given.Now)})
 	}
 	for _, v := range given.Vars {
@@ -147,7 +149,8 @@ func (c *Case) ReplaceTables(w *workflow.Workflow) error {
 		names = append(names, t.Name())
 	}
 	for _, given := range c.tables {
-		if files[given.Key] = given.Value; !slices.Contains(names, given.Key) {
+		files[given.Key] = given.Value
+		if !slices.Contains(names, given.Key) {
 			return fmt.Errorf("%s: the workflow has no table %q%s", filepath.Join(c.dir, settingsFile), given.Key, suggest.Hint(given.Key, names))
 		}
 	}

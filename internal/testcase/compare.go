@@ -24,9 +24,11 @@ func compareObjects(path string, want, got []object) (differences []string) {
 		case len(differences) >= maxDifferences:
 			return append(differences, fmt.Sprintf("%s: and up to %d more records differ", path, len(want)+len(got)))
 		case len(want) == 0:
-			differences, got = append(differences, fmt.Sprintf("%s: not expected: %s", path, got[0].text)), got[1:]
+			differences = append(differences, fmt.Sprintf("%s: not expected: %s", path, got[0].text))
+			got = got[1:]
 		case i < 0 && !alone:
-			differences, want = append(differences, fmt.Sprintf("%s:%d: missing: %s", path, want[0].line, want[0].text)), want[1:]
+			differences = append(differences, fmt.Sprintf("%s:%d: missing: %s", path, want[0].line, want[0].text))
+			want = want[1:]
 		default:
 			i = max(i, 0)
 			for _, name := range differingFields(want[0], got[i]) {
@@ -47,7 +49,8 @@ func without(objects, others []object) (left []object) {
 	}
 	for _, o := range objects {
 		meaning := o.meaning()
-		if spare[meaning]--; spare[meaning] < 0 {
+		spare[meaning]--
+		if spare[meaning] < 0 {
 			left = append(left, o)
 		}
 	}

@@ -31,7 +31,8 @@ func parseObjects(path string, content []byte) (objects []object, _ error) {
 	decoder.UseNumber()
 	for line, counted := 1, 0; ; {
 		start := len(content) - len(bytes.TrimLeft(content[decoder.InputOffset():], " \t\r\n"))
-		line, counted = line+bytes.Count(content[counted:start], []byte("\n")), start
+		line = line + bytes.Count(content[counted:start], []byte("\n"))
+		counted = start
 		var value any
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
 			return objects, nil
@@ -60,7 +61,8 @@ func (o object) addMembers(prefix string, members map[string]any) {
 func (o object) add(name string, value any) {
 	switch value := value.(type) {
 	case map[string]any:
-		if o.addMembers(name+".", value); len(value) == 0 {
+		o.addMembers(name+".", value)
+		if len(value) == 0 {
 			o.fields[name] = leaf{"{}", "{}"}
 		}
 	case []any:

@@ -72,7 +72,8 @@ func (c *Case) Check(got Outcome) (differences []string, err error) {
 	names, err := c.namesBeside(got)
 	for _, name := range names {
 		found, fault := c.checkFile(name, got[name])
-		differences, err = append(differences, found...), errors.Join(err, fault)
+		differences = append(differences, found...)
+		err = errors.Join(err, fault)
 	}
 	return differences, err
 }
@@ -85,7 +86,8 @@ func (c *Case) Update(got Outcome) (changed []string, err error) {
 		if differences, fault := c.checkFile(names[i], content); len(differences) == 0 && fault == nil {
 			continue
 		}
-		if changed = append(changed, path); len(content) == 0 {
+		changed = append(changed, path)
+		if len(content) == 0 {
 			err = os.Remove(path)
 		} else if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
 			err = os.WriteFile(path, content, 0o666)

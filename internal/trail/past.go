@@ -43,8 +43,10 @@ func (p Past) Add(page []byte) error {
 		if source == (unique.Handle[string]{}) || source.Value() != note.Origin.Source {
 			source = unique.Make(note.Origin.Source)
 		}
-		d, of := decision{offset: note.Origin.Offset, source: source, nth: uint16(note.Nth), kind: note.Kind}, p.of(note.Agent)
-		if copy(d.key[:], note.Detail); isVerdict {
+		d := decision{offset: note.Origin.Offset, source: source, nth: uint16(note.Nth), kind: note.Kind}
+		of := p.of(note.Agent)
+		copy(d.key[:], note.Detail)
+		if isVerdict {
 			of.verdicts = append(of.verdicts, d)
 		} else {
 			of.aside = append(of.aside, d)
@@ -103,12 +105,14 @@ func (d *Decisions) Verdict(origin *udr.Origin, nth int, key KeyStart) (agent.Ve
 	if d == nil {
 		return 0, Unknown
 	}
-	match, found := ByKey, find(d.verdicts, origin, func(d *decision) bool { return d.key == key && d.nth == uint16(nth) })
+	match := ByKey
+	found := find(d.verdicts, origin, func(d *decision) bool { return d.key == key && d.nth == uint16(nth) })
 	if found == nil {
 		found = find(d.verdicts, origin, func(d *decision) bool { return d.key == key })
 	}
 	if found == nil {
-		match, found = ByPlace, find(d.verdicts, origin, func(d *decision) bool { return d.nth == uint16(nth) })
+		match = ByPlace
+		found = find(d.verdicts, origin, func(d *decision) bool { return d.nth == uint16(nth) })
 		if found == nil || find(d.verdicts, origin, func(d *decision) bool { return d.kind != found.kind }) != nil {
 			return 0, Unknown
 		}

@@ -115,34 +115,42 @@ func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detai
 	at, recent := place{origin.TraceKey, origin.Offset, origin.Line}, &w.recent[origin.TraceKey%reach]
 	known := recent.place == at && at.key != 0 && w.count-recent.number <= reach
 	if known && nth == 0 && detail == "" && agent == w.last.Agent && origin.Source == w.last.Origin.Source {
-		w.notes, w.echoed = binary.AppendVarint(append(w.notes, byte(kind)<<4|echo), int64(recent.number-w.echoed)), recent.number
+		w.notes = binary.AppendVarint(append(w.notes, byte(kind)<<4|echo), int64(recent.number-w.echoed))
+		w.echoed = recent.number
 	} else {
 		*recent = numbered{at, w.count}
 		w.spell(kind, agent, origin, nth, detail)
 	}
 	w.last.Origin.Offset, w.last.Origin.Line = origin.Offset, origin.Line
-	if w.count++; len(w.notes) >= pageSize {
+	w.count++
+	if len(w.notes) >= pageSize {
 		w.EndPage()
 		w.notes = make([]byte, 0, pageSize+maxDetail)
 	}
 }
 
 func (w *Writer) spell(kind Kind, agent string, origin *udr.Origin, nth int, detail string) {
-	head, start, last := byte(kind), len(w.notes), &w.last
+	head := byte(kind)
+	start := len(w.notes)
+	last := &w.last
 	notes := append(w.notes, 0)
 	if agent != last.Agent || origin.Source != last.Origin.Source {
-		head, notes = head|hasNames, appendText(appendText(notes, agent), origin.Source)
+		head = head | hasNames
+		notes = appendText(appendText(notes, agent), origin.Source)
 		last.Agent, last.Origin.Source = agent, origin.Source
 	}
 	if origin.TraceKey != 0 {
-		head, notes, w.keys = head|hasKey, binary.LittleEndian.AppendUint64(notes, origin.TraceKey), append(w.keys, origin.TraceKey)
+		head = head | hasKey
+		notes = binary.LittleEndian.AppendUint64(notes, origin.TraceKey)
+		w.keys = append(w.keys, origin.TraceKey)
 	}
 	notes = binary.AppendVarint(binary.AppendVarint(notes, origin.Offset-last.Origin.Offset), origin.Line-last.Origin.Line)
 	if nth != 0 {
 		head, notes = head|hasNth, binary.AppendVarint(notes, int64(nth))
 	}
 	if detail != "" {
-		head, notes = head|hasMore, appendText(notes, detail[:min(len(detail), maxDetail)])
+		head = head | hasMore
+		notes = appendText(notes, detail[:min(len(detail), maxDetail)])
 	}
 	notes[start], w.notes = head, notes
 }
@@ -165,7 +173,8 @@ func Notes(page []byte) iter.Seq2[Note, error] {
 	return func(yield func(Note, error) bool) {
 		var note Note
 		for in := (&reader{rest: page}); len(in.rest) > 0; {
-			if in.next(&note); in.damaged {
+			in.next(&note)
+			if in.damaged {
 				yield(Note{}, errDamaged)
 				return
 			} else if !yield(note, nil) {
@@ -196,21 +205,30 @@ func (in *reader) next(note *Note) {
 
 func (in *reader) nextEcho(note *Note, kind Kind) {
 	in.echoed += in.number()
-	if in.damaged = in.damaged || in.echoed < max(in.count-reach, 0) || in.echoed >= in.count; !in.damaged {
+	in.damaged = in.damaged || in.echoed < max(in.count-reach, 0) || in.echoed >= in.count
+	if !in.damaged {
 		at := in.places[in.echoed%reach]
-		note.Kind, note.Nth, note.Detail = kind, 0, ""
-		note.Origin.TraceKey, note.Origin.Offset, note.Origin.Line = at.key, at.offset, at.line
+		note.Kind = kind
+		note.Nth = 0
+		note.Detail = ""
+		note.Origin.TraceKey = at.key
+		note.Origin.Offset = at.offset
+		note.Origin.Line = at.line
 	}
 }
 
 func (in *reader) nextSpelled(note *Note, head byte) {
-	note.Kind, note.Origin.TraceKey, note.Nth, note.Detail = Kind(head&kindBits), 0, 0, ""
+	note.Kind = Kind(head & kindBits)
+	note.Origin.TraceKey = 0
+	note.Nth = 0
+	note.Detail = ""
 	if head&hasNames != 0 {
 		note.Agent = in.text()
 		note.Origin.Source = in.text()
 	}
 	if head&hasKey != 0 {
-		if key := in.take(8); !in.damaged {
+		key := in.take(8)
+		if !in.damaged {
 			note.Origin.TraceKey = binary.LittleEndian.Uint64(key)
 		}
 	}
@@ -225,7 +243,8 @@ func (in *reader) nextSpelled(note *Note, head byte) {
 }
 
 func (in *reader) take(n int64) (taken []byte) {
-	if in.damaged = in.damaged || n < 0 || n > int64(len(in.rest)); !in.damaged {
+	in.damaged = in.damaged || n < 0 || n > int64(len(in.rest))
+	if !in.damaged {
 		taken, in.rest = in.rest[:n], in.rest[n:]
 	}
 	return taken

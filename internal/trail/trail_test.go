@@ -24,7 +24,8 @@ func pagesOf(notes ...Note) []Page {
 func read(pages []Page) (notes []Note, _ error) {
 	for _, page := range pages {
 		for note, err := range Notes(page.Notes) {
-			if notes = append(notes, note); err != nil {
+			notes = append(notes, note)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -91,7 +92,8 @@ func TestAnEchoTakesTwoBytesAndNeverReachesIntoAnotherPage(t *testing.T) {
 	}
 	for i, page := range pages {
 		own, _ := read([]Page{page})
-		if size += len(page.Notes); slices.ContainsFunc(own, func(n Note) bool { return !page.Filter.MayHold(n.Origin.TraceKey) }) {
+		size += len(page.Notes)
+		if slices.ContainsFunc(own, func(n Note) bool { return !page.Filter.MayHold(n.Origin.TraceKey) }) {
 			t.Errorf("the filter of page %d lacks a key", i)
 		}
 	}
@@ -111,7 +113,9 @@ func TestAnEchoGoesNoFurtherBackThanAReaderRemembers(t *testing.T) {
 }
 
 func TestThePastKnowsARecordByItsKeyOrElseByItsPlace(t *testing.T) {
-	lone, split, other := udr.Origin{Source: "a", Offset: 9}, udr.Origin{Source: "a", Offset: 7}, udr.Origin{Source: "b", Offset: 7}
+	lone := udr.Origin{Source: "a", Offset: 9}
+	split := udr.Origin{Source: "a", Offset: 7}
+	other := udr.Origin{Source: "b", Offset: 7}
 	past := Past{}
 	err := past.Add(pagesOf(
 		Note{Judged(agent.KeySeen), "dedupe", lone, 0, "lone"}, Note{Judged(agent.KeyNew), "dedupe", split, 0, "air "}, Note{Judged(agent.KeySeen), "dedupe", split, 1, "toll"},

@@ -103,7 +103,8 @@ func (l *loader) loadAgent(item *settings.Value) (node engine.Node, spot written
 		return node, spot
 	}
 	kind := spot.head.Text
-	if node.Factory = l.factory(spot.head); node.Factory != nil {
+	node.Factory = l.factory(spot.head)
+	if node.Factory != nil {
 		kind = node.Factory.Kind()
 	}
 	if node.Name == "" {

@@ -28,7 +28,8 @@ func (l *loader) loadOperation(root *settings.Value, sections map[string]*settin
 	given, o := &settings.Value{Kind: settings.Mapping}, &l.workflow.Operation
 	for _, name := range operationSections {
 		if v := sections[name]; v != nil {
-			given.Keys, given.Items = append(given.Keys, &settings.Value{Kind: settings.Scalar, Text: name}), append(given.Items, v)
+			given.Keys = append(given.Keys, &settings.Value{Kind: settings.Scalar, Text: name})
+			given.Items = append(given.Items, v)
 		}
 	}
 	l.Fill("", root, &settings.Value{Kind: settings.Empty}, &o.Alerts)

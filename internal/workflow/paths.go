@@ -19,7 +19,8 @@ func (l *loader) resolve(path, base string) string {
 	if info, err := os.Stat(own); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(path) {
 		return l.outside(filepath.Join(l.workflow.Dir, path))
 	}
-	if path = filepath.Clean(path); !slices.Contains(l.workflow.Files, path) {
+	path = filepath.Clean(path)
+	if !slices.Contains(l.workflow.Files, path) {
 		l.workflow.Files = append(l.workflow.Files, path)
 	}
 	return own

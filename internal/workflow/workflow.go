@@ -194,13 +194,15 @@ func (l *loader) loadOnCancel(v *settings.Value) {
 			AbortAfter int `yaml:"abort_after" required:"true"`
 		}
 		places := l.Fill("on_cancel", v, v, &limit)
-		if l.workflow.OnCancel.AbortAfter = limit.AbortAfter; limit.AbortAfter < 1 {
+		l.workflow.OnCancel.AbortAfter = limit.AbortAfter
+		if limit.AbortAfter < 1 {
 			l.place("on_cancel", v, places, agent.Mistake{Setting: "abort_after", Message: "abort_after must be 1 or more"})
 		}
 		return
 	}
 	choice, _ := l.expand(v)
-	if l.workflow.OnCancel.Abort = choice == "abort"; choice != "abort" && choice != "continue" {
+	l.workflow.OnCancel.Abort = choice == "abort"
+	if choice != "abort" && choice != "continue" {
 		l.Errorf(v, "on_cancel is continue, abort or {abort_after: N}, not %q", choice)
 	}
 }

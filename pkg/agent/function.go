@@ -55,7 +55,8 @@ func describeFunction(f reflect.Value) (described Function, err error) {
 	described.Result, err = udr.TypeOf(signature.Out(0))
 	for param := range signature.Ins() {
 		t, unfit := udr.TypeOf(param)
-		described.Params, err = append(described.Params, t), errors.Join(err, unfit)
+		described.Params = append(described.Params, t)
+		err = errors.Join(err, unfit)
 	}
 	return described, err
 }

@@ -45,12 +45,15 @@ func (f *flawed) Prepare(b agent.Batch) error {
 	if f.flaw == "remembers" || f.flaw == "remembers what was cancelled" {
 		b.Message("", f.text)
 	}
-	f.prepared, f.cleaned, f.text = true, false, ""
+	f.prepared = true
+	f.cleaned = false
+	f.text = ""
 	return nil
 }
 
 func (f *flawed) Consume(b agent.Batch, r *udr.Record) error {
-	if f.text += r.String(); f.flaw != "does not count" {
+	f.text += r.String()
+	if f.flaw != "does not count" {
 		b.Delivered(1)
 	}
 	return nil

@@ -40,7 +40,9 @@ func (p *process) try(m mishap) (*attempt, Result, error) {
 	}
 	err := a.run(p, job)
 	if _, aggregates := p.value.(agent.Aggregator); aggregates && err == nil && p.result.Cancelled == "" {
-		job.Attempt.TxnID, job.Collector, job.Closing = txnID+1, p.Factory.Kind(), &ledger.Closing{Until: now.AddDate(100, 0, 0)}
+		job.Attempt.TxnID = txnID + 1
+		job.Collector = p.Factory.Kind()
+		job.Closing = &ledger.Closing{Until: now.AddDate(100, 0, 0)}
 		job.Input = stream.New(compression.NewReader(held.Compression, bytes.NewReader(bytes.Join(a.chunks, nil))))
 		err = a.run(p, job)
 	}
@@ -70,7 +72,8 @@ func (a *attempt) Tell(event store.Event) { a.result.Events = append(a.result.Ev
 
 func (a *attempt) ClaimKeys(_ string, _ time.Duration, claims []agent.KeyClaim) error {
 	for i, claim := range claims {
-		if claims[i].Verdict = agent.KeyNew; a.keys[claim.Key] {
+		claims[i].Verdict = agent.KeyNew
+		if a.keys[claim.Key] {
 			claims[i].Verdict = agent.KeySeen
 		}
 		a.keys[claim.Key] = true

@@ -31,7 +31,8 @@ func (s *sampler) Prepare(agent.Batch) error {
 }
 
 func (s *sampler) Consume(b agent.Batch, r *udr.Record) error {
-	if s.seen++; s.seen%s.Every == 0 {
+	s.seen++
+	if s.seen%s.Every == 0 {
 		b.Route(agent.Main, r)
 	}
 	return nil

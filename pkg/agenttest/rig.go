@@ -39,7 +39,8 @@ func newRig(ctx context.Context, c Case) (*rig, error) {
 		absolute, _ := filepath.Abs(path) // without a working folder, the agent finds no file
 		return absolute
 	}}
-	r, root := &rig{Case: c, settings: c.Factory.NewSettings()}, &settings.Value{Kind: settings.Empty}
+	r := &rig{Case: c, settings: c.Factory.NewSettings()}
+	root := &settings.Value{Kind: settings.Empty}
 	if strings.TrimSpace(c.Settings) != "" {
 		root = document.Parse([]byte(c.Settings))
 	}
@@ -99,7 +100,8 @@ func (r *rig) start(reconfigure bool) (*process, error) {
 		}
 		return p.value
 	}, routes)
-	if r.closers = append(r.closers, probe.Close); !reconfigure {
+	r.closers = append(r.closers, probe.Close)
+	if !reconfigure {
 		r.closers = append(r.closers, plan.Close)
 	}
 	if err != nil {

@@ -63,7 +63,8 @@ func list[T any](ctx context.Context, c *Client, path string, query any) iter.Se
 					return
 				}
 			}
-			if values.Set("after", fmt.Sprint(page.Next)); page.Next == 0 {
+			values.Set("after", fmt.Sprint(page.Next))
+			if page.Next == 0 {
 				return
 			}
 		}

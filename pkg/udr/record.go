@@ -44,7 +44,9 @@ func New(t *Type) *Record {
 // Reset makes r as good as new, so that its memory can be used again. Only
 // whoever called [New] may call it, once nobody else holds r.
 func (r *Record) Reset() {
-	r.Origin, r.errors, r.sealed = Origin{}, nil, false
+	r.Origin = Origin{}
+	r.errors = nil
+	r.sealed = false
 	copy(r.values, r.typ.blank)
 	for _, i := range r.typ.nested {
 		if field := r.typ.fields[i]; !field.Optional {

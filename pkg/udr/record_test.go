@@ -162,7 +162,8 @@ func TestErrorCodesAreListedOldestFirstUntilCleared(t *testing.T) {
 	if !slices.Equal(r.Errors(), []udr.ErrorCode{{Code: "A"}, {Code: "B"}, {Code: "C"}, {Code: "D"}}) || extended[3].Code != "MINE" {
 		t.Errorf("the record has %v and the caller %v", r.Errors(), extended)
 	}
-	if r.ClearErrors(); len(r.Errors()) > 0 {
+	r.ClearErrors()
+	if len(r.Errors()) > 0 {
 		t.Errorf("left: %v", r.Errors())
 	}
 }

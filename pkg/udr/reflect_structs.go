@@ -59,7 +59,8 @@ func (r reflector) structConversion(goType reflect.Type) (*conversion, error) {
 
 func (r reflector) storedMembers(goType reflect.Type, within []int) (members []member, _ error) {
 	for field := range goType.Fields() {
-		name, index := field.Tag.Get("udr"), slices.Concat(within, field.Index)
+		name := field.Tag.Get("udr")
+		index := slices.Concat(within, field.Index)
 		var found []member
 		var err error
 		switch {
@@ -72,7 +73,8 @@ func (r reflector) storedMembers(goType reflect.Type, within []int) (members []m
 			found = []member{{field: Field{Name: cmp.Or(name, snakeCase(field.Name))}, index: index}}
 			err = r.describe(&found[0], field)
 		}
-		if members = append(members, found...); err != nil {
+		members = append(members, found...)
+		if err != nil {
 			return nil, fmt.Errorf("%s.%s: %w", goType.Name(), field.Name, err)
 		}
 	}
@@ -99,7 +101,8 @@ func (r reflector) accessedMembers(pointer reflect.Type) (members []member, _ er
 		if getter.Type.NumIn() != 1 || getter.Type.NumOut() != 1 || slices.Contains([]string{"String", "Error", "GoString"}, getter.Name) {
 			continue
 		}
-		name, result := getPrefix.ReplaceAllString(getter.Name, "$1"), getter.Type.Out(0)
+		name := getPrefix.ReplaceAllString(getter.Name, "$1")
+		result := getter.Type.Out(0)
 		setter, settable := pointer.MethodByName("Set" + name)
 		c, err := r.conversion(result)
 		if err == nil && settable && !sets(setter.Type, result) {
@@ -145,7 +148,8 @@ func (s *goStruct) each(chosen func(*member) bool, work func(i int, m *member) e
 		}
 	}()
 	for i := 0; i < len(s.members) && err == nil; i++ {
-		if m = &s.members[i]; chosen(m) {
+		m = &s.members[i]
+		if chosen(m) {
 			err = work(i, m)
 		}
 	}

@@ -46,7 +46,8 @@ func (f Flow) Validate() error    { return nil }
 func (f Flow) Clone() Flow        { return f }
 
 func (f *Flow) SetMSISDN(number string) error {
-	if f.msisdn = strings.TrimPrefix(number, "+"); strings.Contains(number, " ") {
+	f.msisdn = strings.TrimPrefix(number, "+")
+	if strings.Contains(number, " ") {
 		return errors.New("a number has no spaces")
 	}
 	return nil

@@ -208,7 +208,8 @@ func mapConversion(key, elem *conversion) (*conversion, error) {
 		write: func(to reflect.Value, v Value) error {
 			to.Set(reflect.MakeMapWithSize(to.Type(), v.Map().Len()))
 			for k, item := range v.Map().All() {
-				goKey, goItem := reflect.New(to.Type().Key()).Elem(), reflect.New(to.Type().Elem()).Elem()
+				goKey := reflect.New(to.Type().Key()).Elem()
+				goItem := reflect.New(to.Type().Elem()).Elem()
 				if err := errors.Join(key.assign(goKey, k), elem.assign(goItem, item)); err != nil {
 					return fmt.Errorf("key %s: %w", k, err)
 				}

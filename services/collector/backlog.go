@@ -40,7 +40,8 @@ func (b *backlog) observe(scanned time.Time, names []string) (until time.Time) {
 		if !known {
 			since = b.scanned
 		}
-		if unread[name] = since; since.Before(until) {
+		unread[name] = since
+		if since.Before(until) {
 			until = since
 		}
 	}

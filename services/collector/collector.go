@@ -90,11 +90,13 @@ func (s *Service) Begin(r *run.Run) *Collection {
 	if plan.Realtime() {
 		inFlight = plan.Tasks()
 	}
-	c.seats, c.failing = semaphore.NewWeighted(int64(inFlight)*ledger.LightShare), map[[2]string]error{}
+	c.seats = semaphore.NewWeighted(int64(inFlight) * ledger.LightShare)
+	c.failing = map[[2]string]error{}
 	c.backlogs, c.reloads = map[string]*backlog{}, map[string]*reload{}
 	c.unread = map[string]*unread{}
 	for _, collector := range plan.Collectors() {
-		c.agents[collector.Name], c.backlogs[collector.Name] = collector, &backlog{id: rand.Text()}
+		c.agents[collector.Name] = collector
+		c.backlogs[collector.Name] = &backlog{id: rand.Text()}
 		c.unread[collector.Name] = new(unread)
 	}
 	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{Open: c.open, Dispose: c.dispose}}
@@ -157,7 +159,9 @@ type Findings struct {
 // Collect takes what is there now, and waits for it to settle and be delivered. In a run
 // that watches it waits for neither.
 func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
-	found.Rest, c.said, c.saidBefore = watchInterval, map[string]bool{}, c.said
+	found.Rest = watchInterval
+	c.saidBefore = c.said
+	c.said = map[string]bool{}
 	if c.run.Rerate != nil {
 		return c.rerate(ctx)
 	}
@@ -170,7 +174,8 @@ func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 	if pause == nil && c.run.Watch {
 		pause = c.reloadTables(ctx)
 	}
-	if c.paused.Store(&pause); pause != nil {
+	c.paused.Store(&pause)
+	if pause != nil {
 		return found, pause
 	}
 	c.pausedAt = time.Time{}
@@ -180,7 +185,8 @@ func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 	for _, collector := range c.run.Workflow.Plan.Collectors() {
 		p := &pass{Collection: c, agent: collector}
 		failure := p.collect(ctx, open)
-		if err = errors.Join(err, failure); failure != nil && !c.run.Watch {
+		err = errors.Join(err, failure)
+		if failure != nil && !c.run.Watch {
 			return found, err
 		}
 		if p.scanErr != nil {
@@ -192,7 +198,8 @@ func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 		if p.idle != "" {
 			found.Idle = append(found.Idle, p.idle)
 		}
-		found.Known, found.Contested = found.Known || p.known, found.Contested || p.contested.Load()
+		found.Known = found.Known || p.known
+		found.Contested = found.Contested || p.contested.Load()
 	}
 	return found, err
 }

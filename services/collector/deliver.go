@@ -67,7 +67,8 @@ func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[strin
 }
 
 func (p *pass) claimsOn(ready []agent.Source) []ledger.Claim {
-	claims, crowded := make([]ledger.Claim, len(ready)), p.Crowds && len(ready) >= minCrowd && p.run.Workflow.Plan.KeepsToDisk()
+	claims := make([]ledger.Claim, len(ready))
+	crowded := p.Crowds && len(ready) >= minCrowd && p.run.Workflow.Plan.KeepsToDisk()
 	for i, source := range ready {
 		claims[i] = ledger.Claim{Collector: p.agent.Name, Source: source, Light: crowded && source.Size <= maxLightSize}
 	}
@@ -93,7 +94,8 @@ func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[stri
 	defer stop(nil)
 	finished := make([]bool, len(ready))
 	_ = p.launch(ctx, ready, marks, func(i int, done bool, err error) { // it fails only when ctx ends
-		if finished[i] = done; err != nil {
+		finished[i] = done
+		if err != nil {
 			stop(err)
 		}
 	})
@@ -102,7 +104,8 @@ func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[stri
 		if finished[i] && source.More {
 			continue
 		}
-		if p.takes[source.Name]--; finished[i] || p.takes[source.Name] <= 0 {
+		p.takes[source.Name]--
+		if finished[i] || p.takes[source.Name] <= 0 {
 			delete(p.takes, source.Name)
 		}
 	}
@@ -119,7 +122,8 @@ func (p *pass) dispatch(ctx context.Context, ready []agent.Source, marks map[str
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		key := [2]string{p.agent.Name, ready[i].Name}
-		if p.failing[key] = err; err == nil {
+		p.failing[key] = err
+		if err == nil {
 			delete(p.failing, key)
 		}
 	})

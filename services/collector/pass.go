@@ -122,7 +122,8 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 	for _, left := range scan.Unread { // which may be collected once the others have been
 		p.takes[left.Name] = maxTakes
 	}
-	if p.idle = scan.Idle; len(scan.Waiting) > 0 {
+	p.idle = scan.Idle
+	if len(scan.Waiting) > 0 {
 		p.idle = fmt.Sprintf("%s is waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
 	}
 	for _, batch := range open {

@@ -27,7 +27,8 @@ func (c *Collection) reloadTables(ctx context.Context) error {
 	for _, t := range c.run.Workflow.Tables {
 		last := cmp.Or(c.reloads[t.Name()], &reload{at: c.run.Started})
 		wait := t.Reload
-		if c.reloads[t.Name()] = last; last.fault != nil {
+		c.reloads[t.Name()] = last
+		if last.fault != nil {
 			wait = min(wait, retryReload)
 		}
 		if t.Reload > 0 && time.Since(last.at) >= wait {

@@ -90,12 +90,14 @@ func (c *Collection) checkSources(ctx context.Context) error {
 		if _, isLost := errors.AsType[*rerate.Lost](err); !isLost {
 			return err
 		}
-		if lost++; lost <= maxLost {
+		lost++
+		if lost <= maxLost {
 			named = append(named, err.Error())
 		}
 		return nil
 	})
-	if slices.Sort(named); err == nil && lost > 0 {
+	slices.Sort(named)
+	if err == nil && lost > 0 {
 		return fmt.Errorf("nothing was corrected, since %d of the %d batches cannot be read again; bring their sources back, or choose others:\n  %s",
 			lost, due, strings.Join(named, "\n  "))
 	}

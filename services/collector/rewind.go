@@ -197,7 +197,8 @@ func (p *pass) follow(ctx context.Context, which store.Filter) (open []store.Ent
 			}
 			later, dealtWith, err := p.follow(ctx, which)
 			// What another source has read again is known by that one's mark.
-			if dealtWith = dealtWith && !strings.HasPrefix(entry.BoundTo, cutKey); err != nil || dealtWith {
+			dealtWith = dealtWith && !strings.HasPrefix(entry.BoundTo, cutKey)
+			if err != nil || dealtWith {
 				return nil, dealtWith, err
 			}
 			open = append(open, later...)

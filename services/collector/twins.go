@@ -86,7 +86,8 @@ func (p *pass) yieldToTwins(ctx context.Context, txnID int64, source agent.Sourc
 		}
 	}
 	notices, err := p.twinNotices(ctx)
-	if p.outdated = err == nil && !maps.Equal(notices, p.notices); p.outdated {
+	p.outdated = err == nil && !maps.Equal(notices, p.notices)
+	if p.outdated {
 		return courier.ErrContested
 	}
 	return err

@@ -39,7 +39,8 @@ func (p *pass) recordUnread(ctx context.Context, scan agent.Scan) error {
 	found := p.unreadOf(scan)
 	p.hasUnread = len(found) > 0
 	wanted := maps.Clone(known.stored)
-	if p.merge(wanted, found); maps.Equal(wanted, known.stored) {
+	p.merge(wanted, found)
+	if maps.Equal(wanted, known.stored) {
 		return nil
 	}
 	for key, u := range wanted {
@@ -64,10 +65,14 @@ func (p *pass) recordUnread(ctx context.Context, scan agent.Scan) error {
 const failedScan = "(scan)"
 
 func (p *pass) unreadOf(scan agent.Scan) map[string]store.Unread {
-	known, found, waiting := p.unread[p.agent.Name], map[string]store.Unread{}, map[string]time.Time{}
+	known := p.unread[p.agent.Name]
+	found := map[string]store.Unread{}
+	waiting := map[string]time.Time{}
 	describe := func(id, source, reason string) store.Unread {
 		// JSON would change other bytes, and each scan would then seem to bring news.
-		id, source, reason = strings.ToValidUTF8(id, "?"), strings.ToValidUTF8(source, "?"), strings.ToValidUTF8(reason, "?")
+		id = strings.ToValidUTF8(id, "?")
+		source = strings.ToValidUTF8(source, "?")
+		reason = strings.ToValidUTF8(reason, "?")
 		return store.Unread{Collector: p.agent.Name, ID: id, Source: source, Reason: reason, Since: p.began}
 	}
 	for _, left := range scan.Unread {
@@ -109,8 +114,10 @@ func (p *pass) merge(all, found map[string]store.Unread) {
 	for key, u := range found {
 		if before, known := all[key]; known {
 			u.Since, u.Dismissed = before.Since, before.Dismissed
-		} else if open++; open > maxUnread {
+		} else if open >= maxUnread {
 			continue
+		} else {
+			open++
 		}
 		all[key] = u
 	}

@@ -12,9 +12,12 @@ import (
 // tellWaits shows an operator why each source that a scan has found is not under way.
 func (p *pass) tellWaits(ctx context.Context, scan agent.Scan) error {
 	var waits []presence.Wait
-	before, since, life := p.waitingSince[p.agent.Name], map[string]time.Time{}, 3*ledger.LeaseTime
+	before := p.waitingSince[p.agent.Name]
+	since := map[string]time.Time{}
+	life := 3 * ledger.LeaseTime
 	add := func(source, reason string) {
-		if since[source] = before[source]; since[source].IsZero() {
+		since[source] = before[source]
+		if since[source].IsZero() {
 			since[source] = time.Now().UTC()
 		}
 		waits = append(waits, presence.Wait{Source: source, Reason: reason, Since: since[source]})
@@ -32,7 +35,8 @@ func (p *pass) tellWaits(ctx context.Context, scan agent.Scan) error {
 		}
 	}
 	p.mu.Unlock()
-	if p.waitingSince[p.agent.Name] = since; len(before)+len(since) == 0 {
+	p.waitingSince[p.agent.Name] = since
+	if len(before)+len(since) == 0 {
 		return nil
 	}
 	return presence.TellWaits(ctx, p.Ledger, p.run.Scope, p.agent.Name, waits, life)

@@ -30,7 +30,9 @@ func (s *Service) Handler(ctx context.Context, token string) (http.Handler, erro
 // OpenHandler returns the API for requests whose contexts come from [WithUser].
 func (s *Service) OpenHandler() http.Handler {
 	config := huma.DefaultConfig("weir", "1")
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the page would load scripts from elsewhere
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil // the page would load scripts from elsewhere
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}, "password": {Type: "http", Scheme: "basic"}}
 	config.Security = []map[string][]string{{"token": {}}, {"password": {}}}
 	mux := http.NewServeMux()

@@ -40,7 +40,8 @@ func describeAudit(stored store.Audit, verify bool) client.Audit {
 		case checksum == output.SHA256:
 			output.Verdict = "same"
 		default:
-			output.Verdict, audit.Fault = "changed", cmp.Or(audit.Fault, output.Location+" has been changed")
+			output.Verdict = "changed"
+			audit.Fault = cmp.Or(audit.Fault, output.Location+" has been changed")
 		}
 	}
 	return audit

@@ -93,7 +93,9 @@ func (by grouping) describe() (all []client.AuditGroup) {
 }
 
 func (s *Service) auditGroups(ctx context.Context, q client.AuditGroupQuery) ([]client.AuditGroup, error) {
-	by, filter, add := grouping{q, map[string]*group{}}, auditFilter(q.Place, store.Page{}), s.addTallied
+	by := grouping{q, map[string]*group{}}
+	filter := auditFilter(q.Place, store.Page{})
+	add := s.addTallied
 	if s.tally.known() == nil || q.By == "source" || q.Verify { // the tally has no sources and no outputs
 		add = s.addEach
 	}
@@ -112,7 +114,8 @@ func (s *Service) addEach(ctx context.Context, by grouping, filter store.AuditFi
 		g := by.groupOf(dayOf(a), a.Source)
 		g.add(sumsOf(a))
 		g.follow(a.Fates)
-		if g.examine(describeAudit(a, by.Verify)); by.By != "source" || a.Collector != ledger.ECS || a.Fates.Open == 0 {
+		g.examine(describeAudit(a, by.Verify))
+		if by.By != "source" || a.Collector != ledger.ECS || a.Fates.Open == 0 {
 			continue
 		}
 		// What a replay has rejected again is still open for its own source.

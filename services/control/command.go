@@ -85,7 +85,8 @@ func (s *Service) EndAbandoned(ctx context.Context) (ended []client.Run, err err
 			p.Conclude(store.Failed, "its process is gone")
 			return true
 		})
-		if ended = append(ended, wire.Run(record)); err != nil {
+		ended = append(ended, wire.Run(record))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -45,7 +45,8 @@ func invalid(format string, args ...any) error {
 
 // tell records an event that no log level hides.
 func (s *Service) tell(ctx context.Context, event store.Event) error {
-	if event.Time = time.Now().UTC(); event.ID == "" {
+	event.Time = time.Now().UTC()
+	if event.ID == "" {
 		event.ID = rand.Text()
 	}
 	return s.Store.StageEvents(ctx, agent.Attempt{}, []store.Event{event})

@@ -139,7 +139,8 @@ type settingChange struct {
 // setSetting returns the new text.
 func (s *Service) setSetting(_ context.Context, change settingChange) (string, error) {
 	file, given := &settings.Document{Name: workflow.FileName}, &settings.Document{Name: change.Setting}
-	root, path := file.Parse([]byte(change.Text)), []string{"agents", strconv.Itoa(change.Agent)}
+	root := file.Parse([]byte(change.Text))
+	path := []string{"agents", strconv.Itoa(change.Agent)}
 	var value *settings.Value
 	if change.Value != "" {
 		value = given.Parse([]byte(change.Value))
@@ -159,10 +160,12 @@ func (s *Service) setSetting(_ context.Context, change settingChange) (string, e
 	case isShort && change.Setting == settings.Shorthand(factory.NewSettings()) && value != nil:
 		within = within[:1]
 	case isShort:
-		within, value = within[:1], spellOut(factory, written).With(within[1:], value)
+		value = spellOut(factory, written).With(within[1:], value)
+		within = within[:1]
 	}
 	if item.Kind == settings.Scalar { // a kind alone
-		within, value = nil, new(settings.Value).With([]string{factory.Kind()}, written).With(within, value)
+		value = new(settings.Value).With([]string{factory.Kind()}, written).With(within, value)
+		within = nil
 	}
 	text, err := settings.Rewrite(change.Text, root, append(path, within...), value)
 	if err != nil {

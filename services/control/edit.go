@@ -144,7 +144,8 @@ func (s *Service) editEach(ctx context.Context, chosen selection, e client.Edit,
 			return edited, nil, invalid("entry %d: %v", entry.ID, err)
 		}
 		matched = countIn(matched, entry)
-		if edited.Matched++; detail == "" {
+		edited.Matched++
+		if detail == "" {
 			continue
 		}
 		change := newChange(ctx, "edited", detail)
@@ -153,7 +154,8 @@ func (s *Service) editEach(ctx context.Context, chosen selection, e client.Edit,
 		}
 		entry.Data = codec.Append(nil, record)
 		entry.Size = int64(len(entry.Data))
-		if pending = append(pending, store.Revision{Entry: entry, Next: newRevision(), Parts: 1, Change: change}); len(pending) == scanPage {
+		pending = append(pending, store.Revision{Entry: entry, Next: newRevision(), Parts: 1, Change: change})
+		if len(pending) == scanPage {
 			if err := flush(); err != nil {
 				return edited, nil, err
 			}
@@ -166,7 +168,8 @@ func (s *Service) editEach(ctx context.Context, chosen selection, e client.Edit,
 func countIn(counts []store.Count, entry store.Entry) []store.Count {
 	i := slices.IndexFunc(counts, func(c store.Count) bool { return c.Scope == entry.Scope && c.BoundTo == entry.BoundTo })
 	if i < 0 {
-		i, counts = len(counts), append(counts, store.Count{Scope: entry.Scope, BoundTo: entry.BoundTo})
+		i = len(counts)
+		counts = append(counts, store.Count{Scope: entry.Scope, BoundTo: entry.BoundTo})
 	}
 	counts[i].Entries++
 	return counts

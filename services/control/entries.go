@@ -137,7 +137,9 @@ func (s *Service) historyOf(ctx context.Context, entry store.Entry) ([]client.Ha
 		if err == nil {
 			var replay store.Run
 			replay, err = s.Store.Run(ctx, audit.Run)
-			replayed.Time, replayed.User, replayed.Detail = audit.Committed, replay.User, fmt.Sprintf("in batch %d of run %d", audit.TxnID, audit.Run)
+			replayed.Time = audit.Committed
+			replayed.User = replay.User
+			replayed.Detail = fmt.Sprintf("in batch %d of run %d", audit.TxnID, audit.Run)
 		}
 		if err != nil {
 			return nil, err

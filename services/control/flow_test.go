@@ -69,7 +69,9 @@ func TestFlowTakesInABatchThatCommitsAfterLaterOnes(t *testing.T) {
 
 func TestAnOriginComesOnlyFromASourceThatIsUnchanged(t *testing.T) {
 	const content = "first\nsecond\nthird\n"
-	a, source, attempt := newAPI(t, ""), filepath.Join(t.TempDir(), "calls.csv"), agent.Attempt{TxnID: 1, Number: 1}
+	a := newAPI(t, "")
+	source := filepath.Join(t.TempDir(), "calls.csv")
+	attempt := agent.Attempt{TxnID: 1, Number: 1}
 	entry := &store.Entry{Kind: store.KindRecord, Source: source, Line: 2, Offset: int64(len("first\n"))}
 	must(0, a.Store.StageEntries(t.Context(), attempt, []store.Piece{{Number: 1, Data: []byte("as stored"), Entry: entry}}))
 	must(a.Store.SettleEntries(t.Context(), attempt))

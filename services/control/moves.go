@@ -87,7 +87,8 @@ func (s *Service) beginMoves(ctx context.Context, scopes map[ledger.Scope]ledger
 func (s *Service) endMoves(ctx context.Context, scopes map[ledger.Scope]ledger.Scope, remember bool) error {
 	return moves.Change(ctx, s.Store, func(all map[string]move) error {
 		for from, to := range scopes {
-			if all[string(from)] = (move{To: to}); !remember {
+			all[string(from)] = (move{To: to})
+			if !remember {
 				delete(all, string(from))
 			}
 		}

@@ -51,9 +51,10 @@ func (s *Service) findInSource(ctx context.Context, entry store.Entry) ([]byte, 
 		parent, err := s.Store.Parent(ctx, first)
 		if errors.Is(err, store.ErrNotFound) {
 			break
-		} else if first = parent; err != nil {
+		} else if err != nil {
 			return nil, err
 		}
+		first = parent
 	}
 	for audit, err := range s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{first.Attempt.TxnID}}) {
 		if err != nil || audit.Source != entry.Source || first.Kind != store.KindRecord {

@@ -76,7 +76,9 @@ func (s *Service) writtenAgents(root *settings.Value) []writtenAgent {
 	for _, item := range listed.Items {
 		written := writtenAgent{Line: item.Line, Settings: map[string]writtenValue{}, Beside: writtenValues(item)}
 		if factory, given := s.kindOf(item); factory != nil {
-			written.Name, written.Kind, written.Settings = factory.Kind(), factory.Kind(), writtenValues(spellOut(factory, given))
+			written.Name = factory.Kind()
+			written.Kind = factory.Kind()
+			written.Settings = writtenValues(spellOut(factory, given))
 			delete(written.Beside, written.Kind)
 		}
 		if name := item.Get("name"); name != nil {
@@ -91,7 +93,8 @@ func writtenValues(mapping *settings.Value) map[string]writtenValue {
 	all := map[string]writtenValue{}
 	for i, key := range mapping.Keys {
 		v := mapping.Items[i]
-		written, items := writtenValue{YAML: v.Flow(), Texts: []string{}}, []*settings.Value{v}
+		written := writtenValue{YAML: v.Flow(), Texts: []string{}}
+		items := []*settings.Value{v}
 		if v.Kind == settings.List {
 			items = v.Items
 		}
@@ -163,7 +166,8 @@ func (s *Service) agentSchemas() agentSchemas {
 	for _, f := range s.Roster.Catalog.Formats.Formats {
 		formats.Examples = append(formats.Examples, f.Name)
 	}
-	kinds, definitions := map[string]any{}, jsonschema.Definitions{reflect.TypeFor[format.Format]().String(): formats}
+	kinds := map[string]any{}
+	definitions := jsonschema.Definitions{reflect.TypeFor[format.Format]().String(): formats}
 	for _, factory := range s.Roster.Catalog.Agents {
 		kinds[factory.Kind()] = settings.Describe(factory.NewSettings(), definitions)
 	}

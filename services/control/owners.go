@@ -42,7 +42,8 @@ func (s *Service) checkOwner(ctx context.Context, record store.Run, w *workflow.
 	if err != nil {
 		return nil, err
 	}
-	if err = filesErr; err == nil && !allowStateChange {
+	err = filesErr
+	if err == nil && !allowStateChange {
 		err = a.CheckAge(nearby)
 	}
 	if record.Replay != nil || record.Rerate != nil { // which read no new source
@@ -114,7 +115,8 @@ func (s *Service) noteDelivered(ctx context.Context, record store.Run) error {
 	}
 	var now owner.Owner
 	err = owner.All.Change(ctx, s.Store, func(all map[string]owner.Owner) error {
-		if now = all[string(record.Scope)]; now.Ledger != "" {
+		now = all[string(record.Scope)]
+		if now.Ledger != "" {
 			now.LastTxnID = max(now.LastTxnID, book.LastTxnID)
 			now.NoteBirths(now.Flows)
 			all[string(record.Scope)] = now

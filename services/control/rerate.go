@@ -85,7 +85,8 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 		i := slices.IndexFunc(plans, func(p store.Run) bool { return maps.Equal(p.Vars, vars) })
 		if i < 0 {
 			plan := store.Run{Scope: scope, Name: "rerate", LogLevel: store.MaxLogLevel, Recipe: store.Recipe{Vars: vars}, Rerate: new(asked)}
-			if i, plans = len(plans), append(plans, plan); asked.Preview {
+			i, plans = len(plans), append(plans, plan)
+			if asked.Preview {
 				plans[i].Name = "preview"
 			}
 		}
@@ -107,7 +108,9 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 // turnsBehind returns those that last rated the chosen batches. It refuses a name that matches none.
 // It notes in asked which those batches are, and keeps a preview to them.
 func (s *Service) turnsBehind(ctx context.Context, scope ledger.Scope, asked *store.Rerate) (turns []store.Turn, _ error) {
-	known, txnIDs, sources := map[store.Turn]bool{}, slices.Clone(asked.TxnIDs), slices.Clone(asked.Sources)
+	known := map[store.Turn]bool{}
+	txnIDs := slices.Clone(asked.TxnIDs)
+	sources := slices.Clone(asked.Sources)
 	chosen := sha256.New()
 	var newest time.Time
 	for h, err := range rerate.Chosen(ctx, s.Store, scope, asked) {

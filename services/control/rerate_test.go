@@ -14,7 +14,9 @@ import (
 )
 
 func TestARerateIsRefusedWhileAnotherIsUnderWay(t *testing.T) {
-	a, ctx, scope := newAPI(t, ""), t.Context(), ledger.ScopeOf("rows", "")
+	a := newAPI(t, "")
+	ctx := t.Context()
+	scope := ledger.ScopeOf("rows", "")
 	must(a.Deploy(ctx, client.Deployment{Dir: t.TempDir(), Files: map[string][]byte{"workflow.yaml": []byte(`name: rows
 types: { Row: { id: string, n: int } }
 amounts: [n]

@@ -67,7 +67,8 @@ func (s *Service) planReset(ctx context.Context, scope ledger.Scope, force bool)
 		return nil, conflict("%s has records in ECS, which could no longer be replayed; replay or discard them first", scope.Workflow())
 	}
 	held, heldErr := s.Ledger.Held(ctx, scope)
-	if err = errors.Join(err, heldErr); len(held) > 0 && !force {
+	err = errors.Join(err, heldErr)
+	if len(held) > 0 && !force {
 		return nil, conflict("%s holds records in aggregates, for its files or in its inbox, which would never be delivered; "+
 			"run weir aggregates flush %[1]s first or, if their sources will be read again, add --force", scope.Workflow())
 	}

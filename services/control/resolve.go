@@ -18,7 +18,9 @@ func (s *Service) resolve(ctx context.Context, txnID int64, how client.Resolutio
 	if i < 0 {
 		return missing("batch %d has no output that is in doubt; see weir audit", txnID)
 	}
-	was, now, verdict := batch.Publications[i], ledger.Publication{}, "lost"
+	was := batch.Publications[i]
+	now := ledger.Publication{}
+	verdict := "lost"
 	if how.Received {
 		now, verdict = ledger.Publication{Done: true, Delivery: was.Delivery}, "received"
 	} else if batch.Effects.Staged[i].Copy == nil {

@@ -26,7 +26,8 @@ func (s *Service) status(ctx context.Context, id int64) (client.Run, error) {
 
 func (s *Service) runs(ctx context.Context, q client.RunQuery, page store.Page) iter.Seq2[client.Run, error] {
 	filter := store.RunFilter{Keyword: q.Keyword, Page: page}
-	if filter.Place, filter.Span = placeOf(q.Place); q.State != "" {
+	filter.Place, filter.Span = placeOf(q.Place)
+	if q.State != "" {
 		filter.States = []store.RunState{store.RunState(q.State)}
 	}
 	return describeEach(s.Store.ListRuns(ctx, filter), wire.Run)
@@ -64,7 +65,8 @@ func (s *Service) restart(ctx context.Context, id int64, how client.Restart) (cl
 	if !record.CanRestart() {
 		return client.Run{}, conflict("run %d is %s, and only one in error or waiting can be restarted", id, record.State)
 	}
-	record.Earlier, record.Files = append(record.Earlier, record.Recipe), nil
+	record.Earlier = append(record.Earlier, record.Recipe)
+	record.Files = nil
 	if how.ResetParams {
 		record.Vars = nil
 	}

@@ -65,7 +65,8 @@ func (s *Service) setSchedule(ctx context.Context, schedule client.Schedule) (_ 
 	default:
 		err = s.checkStart(ctx, *schedule.Start)
 	}
-	if schedule.User = callerOf(ctx).name; err == nil {
+	schedule.User = callerOf(ctx).name
+	if err == nil {
 		schedule.Next, err = nextFiring(schedule, time.Now())
 	}
 	if err == nil {
@@ -178,7 +179,9 @@ func (s *Service) fire(ctx context.Context, schedule client.Schedule) error {
 		return err
 	}
 	for part, plan := range plans {
-		plan.Schedule, plan.Due, plan.Part = schedule.Name, schedule.Next, part
+		plan.Schedule = schedule.Name
+		plan.Due = schedule.Next
+		plan.Part = part
 		if _, failure := s.serve(ctx, plan, false); !errors.Is(failure, store.ErrRival) {
 			err = errors.Join(err, failure)
 		}

@@ -29,7 +29,8 @@ type selection struct {
 
 func selectionOf(chosen client.Selection) selection {
 	filter := store.Filter{IDs: chosen.IDs, Code: chosen.Code, Agent: chosen.Agent, Source: chosen.Source, Tag: chosen.Previewed, Kinds: store.ErrorKinds}
-	if filter.Place, filter.Span = placeOf(chosen.Place); len(chosen.Where) > 0 {
+	filter.Place, filter.Span = placeOf(chosen.Place)
+	if len(chosen.Where) > 0 {
 		filter.Kinds = []store.Kind{store.KindRecord}
 	}
 	return selection{filter, chosen.Where}
@@ -49,7 +50,8 @@ func queryOf(q client.EntryQuery) selection {
 // RequireChoice keeps a flag that was forgotten from changing every entry.
 func RequireChoice(chosen client.Selection) error {
 	if len(chosen.IDs)+len(chosen.Where) == 0 {
-		if chosen.IDs, chosen.Where = nil, nil; reflect.ValueOf(chosen).IsZero() {
+		chosen.IDs, chosen.Where = nil, nil
+		if reflect.ValueOf(chosen).IsZero() {
 			return invalid("choose the entries: by ID, code, workflow, agent, source, time or a field's value")
 		}
 	}
@@ -60,8 +62,11 @@ func RequireChoice(chosen client.Selection) error {
 // the store's between two of them.
 func (s *Service) selected(ctx context.Context, chosen selection) iter.Seq2[store.Entry, error] {
 	return func(yield func(store.Entry, error) bool) {
-		filter, left, matcher := chosen.Filter, chosen.Limit, &matcher{store: s.Store, where: chosen.where}
-		if filter.WithData = filter.WithData || len(chosen.where) > 0; left == 0 || len(chosen.where) > 0 {
+		filter := chosen.Filter
+		left := chosen.Limit
+		matcher := &matcher{store: s.Store, where: chosen.where}
+		filter.WithData = filter.WithData || len(chosen.where) > 0
+		if left == 0 || len(chosen.where) > 0 {
 			filter.Limit = scanPage
 		}
 		for {
@@ -71,7 +76,8 @@ func (s *Service) selected(ctx context.Context, chosen selection) iter.Seq2[stor
 				if matches, err = matcher.matches(ctx, page[i]); !matches {
 					continue
 				}
-				if left--; !yield(page[i], nil) || left == 0 {
+				left--
+				if !yield(page[i], nil) || left == 0 {
 					return
 				}
 			}

@@ -64,7 +64,9 @@ func (b *browser) give(secret string, life time.Duration) *cookieChange {
 }
 
 func (s *Service) signIn(ctx context.Context, b *browser) (*cookieChange, error) {
-	who, secret, now := callerOf(ctx), rand.Text(), time.Now().UTC()
+	who := callerOf(ctx)
+	secret := rand.Text()
+	now := time.Now().UTC()
 	if who.credential == "" || b.Authorization == "" {
 		return nil, asProblem(ctx, conflict("a session begins with a user's password or a token"))
 	}

@@ -19,7 +19,8 @@ func (s *Service) sources(ctx context.Context, q client.SourceQuery) (all []clie
 			continue
 		}
 		found, err := s.sourcesOf(ctx, scope, q.All)
-		if all = append(all, found...); err != nil {
+		all = append(all, found...)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -63,7 +64,8 @@ func (s *Service) sourcesOf(ctx context.Context, scope ledger.Scope, withDone bo
 		}
 		for name, source := range byName {
 			hasBatch := slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Collector == collector && b.Source.Name == name })
-			if source.Collector, source.Name = collector, name; !hasBatch && (withDone || source.Step != "done") {
+			source.Collector, source.Name = collector, name
+			if !hasBatch && (withDone || source.Step != "done") {
 				all = append(all, source)
 			}
 		}
@@ -84,9 +86,14 @@ func describeBatch(b ledger.Batch) client.Source {
 	source := client.Source{Collector: b.Collector, Name: b.Source.Name, Position: b.Source.From.Offset, TxnID: b.Attempt.TxnID, Holder: b.By, Since: b.At}
 	switch {
 	case b.State == ledger.Published:
-		source.Step, source.Position, source.WaitingFor = "published", b.Effects.Position.Offset, "its disposal"
+		source.Step = "published"
+		source.Position = b.Effects.Position.Offset
+		source.WaitingFor = "its disposal"
 	case b.State == ledger.Committed:
-		source.Step, source.Position, source.Holder, source.WaitingFor = "committed", b.Effects.Position.Offset, b.Holder, "its publication and audit"
+		source.Step = "committed"
+		source.Position = b.Effects.Position.Offset
+		source.Holder = b.Holder
+		source.WaitingFor = "its publication and audit"
 	case b.Held:
 		source.Step, source.Holder = "processing", b.Holder
 	case b.Waiting:

@@ -114,8 +114,11 @@ func (s *Service) keep(ctx context.Context, record *store.Run) (err error) {
 	verb := "started"
 	if record.ID == 0 {
 		record.ID, err = s.Store.StartRun(ctx, *record)
-	} else if verb, err = "restarted", s.Ledger.ForgetRun(ctx, record.ID); err == nil {
-		err = s.Store.RestartRun(ctx, *record)
+	} else {
+		verb = "restarted"
+		if err = s.Ledger.ForgetRun(ctx, record.ID); err == nil {
+			err = s.Store.RestartRun(ctx, *record)
+		}
 	}
 	if err != nil {
 		return err
@@ -129,14 +132,24 @@ func (s *Service) keep(ctx context.Context, record *store.Run) (err error) {
 // fix completes a record with what the run must see the same everywhere: its variables,
 // and its tables as they are now.
 func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
-	record.Scope, record.Name, record.User = ledger.ScopeOf(w.Name, record.Scope.Context()), cmp.Or(record.Name, w.Name), callerOf(ctx).name
-	record.Dir, record.Vars, record.Hosts, record.Alerts, record.Tables = w.Dir, w.Vars, w.Hosts, w.Alerts, map[string]string{}
-	record.Collectors, record.Standalone, record.Holds = nil, w.Plan.Standalone(), len(w.Plan.Holders()) > 0
-	record.Targets, record.Watch = w.Plan.Targets(), record.Watch || w.Plan.Listens() && record.Replay == nil
+	record.Scope = ledger.ScopeOf(w.Name, record.Scope.Context())
+	record.Name = cmp.Or(record.Name, w.Name)
+	record.User = callerOf(ctx).name
+	record.Dir = w.Dir
+	record.Hosts = w.Hosts
+	record.Alerts = w.Alerts
+	record.Tables = map[string]string{}
+	record.Vars = w.Vars
+	record.Collectors = nil
+	record.Standalone = w.Plan.Standalone()
+	record.Holds = len(w.Plan.Holders()) > 0
+	record.Targets = w.Plan.Targets()
+	record.Watch = record.Watch || w.Plan.Listens() && record.Replay == nil
 	for _, collector := range w.Plan.Collectors() {
 		record.Collectors = append(record.Collectors, collector.Name)
 	}
-	record.Overridden, record.Holds = w.Overridden, record.Holds && !record.IsPreview()
+	record.Holds = record.Holds && !record.IsPreview()
+	record.Overridden = w.Overridden
 	if record.Started.IsZero() {
 		record.Started = time.Now().UTC()
 	}

@@ -128,7 +128,9 @@ func (s *Service) undoes(ctx context.Context, base, latest, next string) (bool, 
 			return false, err
 		}
 	}
-	before, after, now := files[0], files[1], files[2]
+	before := files[0]
+	after := files[1]
+	now := files[2]
 	for line, times := range after {
 		if times > before[line] && now[line] <= before[line] {
 			return true, nil

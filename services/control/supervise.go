@@ -82,11 +82,15 @@ func staff(p *store.Progress, record store.Run, live []presence.Instance) {
 	switch {
 	case p.Outcome == store.Failed:
 	case len(lacking) > 0:
-		if p.State, p.Message = store.Waiting, "no service is running as "+strings.Join(lacking, ", "); p.Began && p.Orphaned.IsZero() {
+		p.State = store.Waiting
+		p.Message = "no service is running as " + strings.Join(lacking, ", ")
+		if p.Began && p.Orphaned.IsZero() {
 			p.Orphaned = time.Now().UTC()
 		}
 	case p.State == store.Waiting && p.Began:
-		p.State, p.Message, p.Orphaned = store.Running, "", time.Time{}
+		p.State = store.Running
+		p.Message = ""
+		p.Orphaned = time.Time{}
 	case p.State == store.Waiting:
 		p.State, p.Message = store.Queued, ""
 	}
@@ -94,7 +98,8 @@ func staff(p *store.Progress, record store.Run, live []presence.Instance) {
 
 func (s *Service) restaff(ctx context.Context, record store.Run, live []presence.Instance) error {
 	before := record.Progress
-	if staff(&record.Progress, record, live); record.State == before.State && record.Message == before.Message {
+	staff(&record.Progress, record, live)
+	if record.State == before.State && record.Message == before.Message {
 		return nil
 	}
 	err := s.Store.UpdateRun(ctx, record.ID, record.Restarts, func(p *store.Progress) { staff(p, record, live) })

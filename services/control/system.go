@@ -53,7 +53,8 @@ func (s *Service) testConnection(ctx context.Context, name string, how client.Co
 	}
 	how.Service = cmp.Or(how.Service, usual)
 	live, err := presence.Live(ctx, s.Ledger)
-	if live = presence.Able(live, how.Service, nil); err == nil && len(live) == 0 {
+	live = presence.Able(live, how.Service, nil)
+	if err == nil && len(live) == 0 {
 		err = conflict("no service is running as %s; choose another with --service", how.Service)
 	}
 	if err != nil {

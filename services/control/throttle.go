@@ -114,7 +114,8 @@ func (e tooSoon) Error() string {
 func addressOf(r *http.Request) string {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // those that have none count as one
 	address := networkOf(peer.Addr())
-	if forwarded := strings.Join(r.Header.Values("X-Forwarded-For"), ","); peer.Addr().IsLoopback() || peer.Addr().IsPrivate() {
+	forwarded := strings.Join(r.Header.Values("X-Forwarded-For"), ",")
+	if peer.Addr().IsLoopback() || peer.Addr().IsPrivate() {
 		client, _ := netip.ParseAddr(strings.TrimSpace(forwarded[strings.LastIndexByte(forwarded, ',')+1:])) // as above
 		address += " for " + networkOf(client)
 	}

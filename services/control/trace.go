@@ -32,7 +32,9 @@ func (s *Service) trace(ctx context.Context, q client.TraceQuery) ([]client.Endi
 	if err != nil {
 		return nil, err
 	}
-	endings, firsts, shown := []client.Ending{}, firstsOf(notes), map[int64]bool{}
+	endings := []client.Ending{}
+	firsts := firstsOf(notes)
+	shown := map[int64]bool{}
 	for _, note := range notes {
 		if _, isVerdict := note.Kind.Verdict(); isVerdict {
 			continue

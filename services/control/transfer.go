@@ -62,9 +62,11 @@ func (s *Service) upload(ctx context.Context, id int64, body io.Reader) (client.
 	if entry.Batch != nil {
 		goal = entry.Batch.Goal
 	}
-	content, limit := compression.Open(body, goal), int64(maxRecordUpload)
+	content := compression.Open(body, goal)
+	limit := int64(maxRecordUpload)
 	if batch := entry.Batch; batch != nil {
-		if limit = maxBatchUpload; batch.Compression != "" {
+		limit = maxBatchUpload
+		if batch.Compression != "" {
 			_, err = io.CopyN(io.Discard, content, batch.From.Offset)
 		}
 		batch.Compression = ""

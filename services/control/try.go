@@ -128,7 +128,8 @@ func (t *trial) runBatches(pipeline *engine.Pipeline, job engine.Job) error {
 		for _, line := range result.Balance.Agents {
 			agents.add(line.Agent, sum{Balance: line.Balance})
 		}
-		job.Resume, more = result.Resume, result.Hinted && !job.Input.Exhausted()
+		job.Resume = result.Resume
+		more = result.Hinted && !job.Input.Exhausted()
 	}
 	t.Balance = client.Sheet{Total: client.Balance(total[""].Balance), Agents: agentBalances(agents)}
 	return nil
@@ -148,7 +149,8 @@ func (*trial) Agree(_, offer string) (string, error)  { return offer, nil }
 
 func (t *trial) ClaimKeys(keeper string, _ time.Duration, claims []agent.KeyClaim) error {
 	for i, claim := range claims {
-		if claims[i].Verdict = agent.KeyNew; t.keys[trialKey{keeper, claim.Key}] {
+		claims[i].Verdict = agent.KeyNew
+		if t.keys[trialKey{keeper, claim.Key}] {
 			claims[i].Verdict = agent.KeySeen
 		}
 		t.keys[trialKey{keeper, claim.Key}] = true
@@ -169,7 +171,8 @@ func (t *trial) Keep(entry store.Entry, content io.Reader) error {
 }
 
 func (t *trial) Tell(event store.Event) {
-	if event.Message = strings.Clone(event.Message); len(t.Events) < maxTried {
+	event.Message = strings.Clone(event.Message)
+	if len(t.Events) < maxTried {
 		t.Events = append(t.Events, wire.Event(event))
 	}
 }

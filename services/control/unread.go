@@ -33,7 +33,8 @@ func (s *Service) dismiss(ctx context.Context, d client.Dismissal) error {
 		if err != nil {
 			return err
 		}
-		if all = slices.DeleteFunc(all, func(u store.Unread) bool { return u.Source != d.Source && path.Base(u.Source) != d.Source }); len(all) > 0 {
+		all = slices.DeleteFunc(all, func(u store.Unread) bool { return u.Source != d.Source && path.Base(u.Source) != d.Source })
+		if len(all) > 0 {
 			found[scope] = all
 		}
 	}

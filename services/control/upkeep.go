@@ -53,7 +53,8 @@ func (s *Service) alertToSilence(ctx context.Context, record store.Run) error {
 				last, readErr = first.Started, errors.Join(readErr, err)
 			}
 		}
-		if err = errors.Join(err, readErr); readErr == nil && time.Since(last) > record.Alerts.Silence {
+		err = errors.Join(err, readErr)
+		if readErr == nil && time.Since(last) > record.Alerts.Silence {
 			err = errors.Join(err, s.alert(ctx, record, fmt.Sprint("silence-", record.Scope, "-", collector, "-", last.UnixMilli()), collector,
 				fmt.Sprintf("nothing has been collected since %s, which is more than %s ago", last.Format(time.RFC3339), record.Alerts.Silence)))
 		}

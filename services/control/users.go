@@ -101,7 +101,8 @@ func (s *Service) setUser(ctx context.Context, change client.UserChange) (change
 		case !known:
 			u.Tokens = map[string]string{}
 		}
-		u.Role, u.Password = cmp.Or(change.Role, u.Role), cmp.Or(string(hash), u.Password)
+		u.Role = cmp.Or(change.Role, u.Role)
+		u.Password = cmp.Or(string(hash), u.Password)
 		all[change.Name], changed = u, describeUser(change.Name, u)
 		return nil
 	})
@@ -128,7 +129,8 @@ func (s *Service) newToken(ctx context.Context, owner, name string) (string, err
 		if err := requireUser(all, owner); err != nil {
 			return err
 		}
-		if all[owner].Tokens[name] = hashToken(token); len(all[owner].Tokens) > maxTokens {
+		all[owner].Tokens[name] = hashToken(token)
+		if len(all[owner].Tokens) > maxTokens {
 			return conflict("a user has at most %d tokens", maxTokens)
 		}
 		return nil

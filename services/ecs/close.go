@@ -62,7 +62,8 @@ func (c *Collection) closeDue(ctx context.Context, at moment) (all step, err err
 		if errors.Is(err, ledger.ErrNotFound) || errors.Is(err, courier.ErrSourceGone) || errors.Is(err, courier.ErrContested) {
 			last, err = othersAtWork, nil
 		}
-		if all = max(all, last); err != nil {
+		all = max(all, last)
+		if err != nil {
 			return noneLeft, err
 		} else if last != noneLeft { // more is on its way to those downstream
 			at = moment{}
@@ -123,7 +124,9 @@ func planFile(roll *engine.Roll, log []ledger.Chunk, at moment) (plan closing) {
 	var records, size int64
 	for i := 0; i < len(log) && !roll.IsFull(records, size/4); i++ {
 		left := log[i].Records - log[i].Taken
-		records, size, plan.Chunks = records+left, size+log[i].Size*left/log[i].Records, log[:i+1]
+		records = records + left
+		size = size + log[i].Size*left/log[i].Records
+		plan.Chunks = log[:i+1]
 	}
 	every := roll.Every
 	if every == 0 && !at.ending {
@@ -147,7 +150,8 @@ func (c *Collection) planFold(ctx context.Context, name string, log []ledger.Chu
 		}
 		size, plan.Chunks = size+chunk.Size, log[:len(plan.Chunks)+1]
 	}
-	if plan.more = len(plan.Chunks) < len(log) || len(log) == maxChunks; !plan.more && !until.IsZero() {
+	plan.more = len(plan.Chunks) < len(log) || len(log) == maxChunks
+	if !plan.more && !until.IsZero() {
 		plan.Until = until
 		expired := slices.MinFunc([]time.Time{until, time.Now()}, time.Time.Compare)
 		for _, which := range []ledger.Due{{Open: true, Until: until, Limit: maxKeys}, {Until: expired, Limit: maxKeys}} {
@@ -155,7 +159,8 @@ func (c *Collection) planFold(ctx context.Context, name string, log []ledger.Chu
 			if err != nil {
 				return plan, err
 			}
-			plan.states, plan.more = append(plan.states, due...), plan.more || len(due) == maxKeys
+			plan.states = append(plan.states, due...)
+			plan.more = plan.more || len(due) == maxKeys
 		}
 	}
 	if len(plan.Chunks)+len(plan.states) == 0 {
@@ -176,7 +181,8 @@ func (c *Collection) addKeys(ctx context.Context, keys map[string]bool, chunk le
 		return err
 	}
 	for item, err := range held.Items(data) {
-		if keys[item.Key] = true; err != nil {
+		keys[item.Key] = true
+		if err != nil {
 			return err
 		}
 	}
@@ -188,7 +194,8 @@ func (c *Collection) claimOf(holder string, plan closing) ledger.Claim {
 	for _, state := range plan.states {
 		items = held.Append(items, held.Item{Kind: held.State, Records: state.Records, Key: state.Key, Data: state.Data})
 	}
-	if c.states = nil; items != nil {
+	c.states = nil
+	if items != nil {
 		c.states = held.Compress(items)
 	}
 	// The note tells this batch from any other of the holder, and so does the mark that it leaves.

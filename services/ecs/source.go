@@ -35,15 +35,21 @@ func (s *Service) describe(ctx context.Context, key string) (claim ledger.Claim,
 		if err != nil {
 			return claim, nil, err
 		}
-		if closed = false; entry.Trace != "" && len(traces) < maxLinks && !slices.Contains(traces, entry.Trace) {
+		closed = false
+		if entry.Trace != "" && len(traces) < maxLinks && !slices.Contains(traces, entry.Trace) {
 			traces = append(traces, entry.Trace)
 		}
 		claim.Source.Size += int64(len(header)) + entry.Size
-		if claim.Replay.Tries = entry.Tries + 1; entry.Kind == store.KindDeferred {
-			claim.Source.Name, claim.Replay.Deferred, claim.Replay.Tries = "deferred", true, entry.Tries
+		claim.Replay.Tries = entry.Tries + 1
+		if entry.Kind == store.KindDeferred {
+			claim.Source.Name = "deferred"
+			claim.Replay.Deferred = true
+			claim.Replay.Tries = entry.Tries
 		}
 		if batch := entry.Batch; batch != nil {
-			claim.Source.Name, claim.Source.From, claim.Source.Compression = entry.Source, batch.From, batch.Compression
+			claim.Source.Name = entry.Source
+			claim.Source.From = batch.From
+			claim.Source.Compression = batch.Compression
 			claim.Replay.Collector = batch.Collector
 		}
 	}

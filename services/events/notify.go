@@ -108,7 +108,8 @@ func (s *Service) follow(ctx context.Context, name string, rule system.Rule) err
 
 func (s *Service) pending(ctx context.Context, rule system.Rule, at cursor) (events []client.Event, err error) {
 	filter := store.EventFilter{Place: store.Place{Workflow: rule.Workflow}, Types: rule.Types, Level: store.Level(rule.Level)}
-	if filter.After, filter.Limit = at.After, at.Count; at.Count == 0 {
+	filter.After, filter.Limit = at.After, at.Count
+	if at.Count == 0 {
 		filter.Limit = eventsPerMessage
 	}
 	for event, err := range s.Store.Events(ctx, filter) {

@@ -63,7 +63,9 @@ func (a *attempt) lease(ctx context.Context, txnID int64) error {
 	if err != nil {
 		return err
 	}
-	a.batch, a.renewed, a.block = batch, time.Now(), 0
+	a.batch = batch
+	a.renewed = time.Now()
+	a.block = 0
 	crashpoint.Reach(crashpoint.Leased)
 	return nil
 }
@@ -89,7 +91,9 @@ func (a *attempt) progress(ctx context.Context, block int64) error {
 // flush sends what is staged to the services that keep it.
 func (a *attempt) flush(ctx context.Context) error {
 	pieces, events := a.pieces, a.events
-	a.pieces, a.pieceBytes, a.events = nil, 0, nil
+	a.pieces = nil
+	a.pieceBytes = 0
+	a.events = nil
 	if len(pieces) > 0 {
 		if err := a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: a.batch.Attempt, Pieces: pieces}); err != nil {
 			return err
@@ -106,7 +110,9 @@ func (a *attempt) flush(ctx context.Context) error {
 // Tell stages an event, if the run keeps such.
 func (a *attempt) Tell(event store.Event) {
 	a.warned = a.warned || event.Type == store.TypeFailure
-	if event.TxnID, event.Message = a.batch.Attempt.TxnID, clip(event.Message); a.run.Keeps(event) {
+	event.TxnID = a.batch.Attempt.TxnID
+	event.Message = clip(event.Message)
+	if a.run.Keeps(event) {
 		a.events = append(a.events, run.Stamp(&a.run.Run, event))
 	}
 }
@@ -153,7 +159,9 @@ func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyCl
 func (h host) Agree(agent, offer string) (string, error) { return h.run.Agree(h.ctx, agent, offer) }
 
 func (h host) Hold(chunk ledger.Chunk, data []byte) (int, error) {
-	chunk.ChunkID, chunk.Stored, chunk.Time = ledger.ChunkID{Attempt: h.batch.Attempt, Part: h.chunks}, int64(len(data)), h.batch.At
+	chunk.ChunkID = ledger.ChunkID{Attempt: h.batch.Attempt, Part: h.chunks}
+	chunk.Stored = int64(len(data))
+	chunk.Time = h.batch.At
 	h.chunks++
 	return chunk.Part, h.Ledger.Hold(h.ctx, chunk, data)
 }
@@ -176,8 +184,12 @@ func (h host) Keep(entry store.Entry, content io.Reader) error {
 }
 
 func (h host) keepAs(number int64, entry store.Entry, content io.Reader) error {
-	entry.Scope, entry.Run, entry.Time, entry.Size = h.batch.Scope, h.run.ID, time.Now().UTC(), 0
-	entry.Trace, entry.Errors = telemetry.Parent(h.ctx), slices.Clone(entry.Errors[max(len(entry.Errors)-maxCodes, 0):])
+	entry.Scope = h.batch.Scope
+	entry.Run = h.run.ID
+	entry.Time = time.Now().UTC()
+	entry.Size = 0
+	entry.Trace = telemetry.Parent(h.ctx)
+	entry.Errors = slices.Clone(entry.Errors[max(len(entry.Errors)-maxCodes, 0):])
 	if h.batch.Replay != nil {
 		entry.Tries = h.batch.Replay.Tries
 	}
@@ -193,11 +205,13 @@ func (h host) keepAs(number int64, entry store.Entry, content io.Reader) error {
 		}
 		entry.Size += int64(len(data))
 		piece := store.Piece{Number: number, Part: part, Data: data}
-		if last = len(data) < pieceSize; last {
+		last = len(data) < pieceSize
+		if last {
 			piece.Entry = &entry
 		}
 		h.pieces = append(h.pieces, piece)
-		if h.pieceBytes += len(data) + pieceOverhead; h.pieceBytes < pieceSize {
+		h.pieceBytes += len(data) + pieceOverhead
+		if h.pieceBytes < pieceSize {
 			continue
 		}
 		if err := h.flush(h.ctx); err != nil {

@@ -50,7 +50,11 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effe
 	if err != nil {
 		return effects, err
 	}
-	effects.Staged, effects.Remarks, effects.Trail, effects.Continue, effects.Cancelled = nil, nil, nil, false, cause.Error()
+	effects.Staged = nil
+	effects.Remarks = nil
+	effects.Trail = nil
+	effects.Continue = false
+	effects.Cancelled = cause.Error()
 	// Its records are not counted in, unless an earlier batch did that and deferred them.
 	resumed := effects.Balance.Total.Resumed
 	effects.Balance = balance.Sheet{Total: balance.Balance{Resumed: resumed, Errors: resumed}}

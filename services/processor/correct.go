@@ -27,13 +27,16 @@ func (a *attempt) correct(ctx context.Context, job engine.Job) (engine.Result, e
 // describeRating adds to an audit what a later re-rate needs and, if it is one, who asked for it.
 func (a *attempt) describeRating(ctx context.Context, audit *store.Audit) error {
 	batch := a.batch
-	if audit.Trail = batch.Effects.Trail; audit.Trail == nil || batch.Collector == ledger.Closer || batch.Requests {
+	audit.Trail = batch.Effects.Trail
+	if audit.Trail == nil || batch.Collector == ledger.Closer || batch.Requests {
 		return nil
 	}
 	audit.Basis = &store.Basis{Turn: store.Turn{Run: batch.Run, Restarts: batch.Restarts}, At: batch.At}
 	if batch.Corrects == 0 {
 		b := audit.Basis
-		b.Key, b.Bytes, b.Deferred = batch.Source.Key, a.collector(), batch.Replay != nil && batch.Replay.Deferred
+		b.Key = batch.Source.Key
+		b.Bytes = a.collector()
+		b.Deferred = batch.Replay != nil && batch.Replay.Deferred
 		b.From, b.Growing = batch.Source.From, batch.Source.Growing || !batch.Effects.Done
 		return nil
 	}

@@ -69,7 +69,8 @@ func (in *input) between(ctx context.Context, from, to agent.Position) (io.ReadC
 
 func (in *input) openRaw(ctx context.Context, read func(int64)) (*rawReader, error) {
 	opened, err := in.shipment.Open(ctx)
-	if in.err = err; err != nil {
+	in.err = err
+	if err != nil {
 		return nil, err
 	}
 	return &rawReader{opened, in, in.shipment.Source.Size, read}, nil

@@ -93,7 +93,8 @@ func (w *worker) tellOf(audit *store.Audit) []store.Event {
 	total := audit.Balance.Total
 	event := run.Stamp(&w.run.Run, store.Event{Type: store.TypeBatch, Level: store.Info, TxnID: audit.TxnID, Message: fmt.Sprintf(
 		"batch %d, of %s, is published: %d in, %d out, %d errors", audit.TxnID, audit.Source, total.In, total.Out, total.Errors)})
-	if event.ID = fmt.Sprint("batch-", audit.TxnID); !w.run.Keeps(event) || w.run.Workflow.Plan.Realtime() {
+	event.ID = fmt.Sprint("batch-", audit.TxnID)
+	if !w.run.Keeps(event) || w.run.Workflow.Plan.Realtime() {
 		return nil
 	}
 	return []store.Event{event}

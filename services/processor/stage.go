@@ -52,7 +52,8 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 		Remarks: result.Remarks, Closed: result.Closed, Trail: result.Trail,
 	}
 	if closing := a.batch.Closing; closing != nil {
-		if effects.Done = true; effects.Closed.Chunks == nil {
+		effects.Done = true
+		if effects.Closed.Chunks == nil {
 			effects.Closed.Chunks = takeWhole(closing.Chunks)
 		}
 	}

@@ -72,7 +72,8 @@ func (a *aggregator) Configure(c agent.Config) error {
 		return agent.Mistakef("", "an aggregate takes records, but its input is raw bytes; put a decode agent before it")
 	}
 	shared, err := c.Shared(func() (any, error) { return newLayout(a.Settings, c) })
-	if a.layout = shared.(*layout); a.program != nil {
+	a.layout = shared.(*layout)
+	if a.program != nil {
 		var mistakes error
 		a.summaries, mistakes = a.program.Bind(scope{c, c.Input()})
 		err = errors.Join(err, mistakes)
@@ -94,8 +95,12 @@ func (a *aggregator) Configure(c agent.Config) error {
 }
 
 func (a *aggregator) Prepare(b agent.Batch) error {
-	a.partials, a.order, a.horizon, a.warned = map[string]*partial{}, nil, horizon{}, false
-	if a.needsPast = !a.isAdditive(); !a.needsPast {
+	a.partials = map[string]*partial{}
+	a.order = nil
+	a.horizon = horizon{}
+	a.warned = false
+	a.needsPast = !a.isAdditive()
+	if !a.needsPast {
 		return nil
 	}
 	data, err := b.Kept("")

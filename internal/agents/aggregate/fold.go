@@ -33,7 +33,8 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 	state := agent.State{Key: group.Key, Records: group.Records}
 	if state.Due, err = a.dueOf(b, tally); err == nil && !group.Until.IsZero() && !state.Due.After(group.Until) {
 		if err = a.close(b, tally); err == nil {
-			state.Records, state.Due = 0, slices.MaxFunc([]time.Time{b.Now(), end}, time.Time.Compare).Add(a.Remember)
+			state.Records = 0
+			state.Due = slices.MaxFunc([]time.Time{b.Now(), end}, time.Time.Compare).Add(a.Remember)
 		}
 	}
 	if err != nil {
@@ -78,7 +79,8 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 	if err != nil {
 		return err
 	}
-	closed, totals := tally.At(closedField).Bool(), make([]udr.Value, len(a.columns))
+	closed := tally.At(closedField).Bool()
+	totals := make([]udr.Value, len(a.columns))
 	changed := !closed
 	for i := range a.columns {
 		c := &a.columns[i]
@@ -89,7 +91,8 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 		same := totals[i].Equal(tally.At(c.sent))
 		if closed && c.isAmount() && !totals[i].IsAbsent() {
 			difference, err := subtract(totals[i], tally.At(c.sent), c.result.Type)
-			if result.Put(a.columnField(i), difference); err != nil {
+			result.Put(a.columnField(i), difference)
+			if err != nil {
 				return fmt.Errorf("%s: %w", c.result.Name, err)
 			}
 			if difference.Kind() == udr.KindMap { // in which a zero is as good as no key
@@ -108,7 +111,8 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 	if adjusts {
 		result.Origin.Source = a.name + adjustmentMark
 	}
-	if result.Put(a.columnField(len(a.columns)), udr.BoolValue(adjusts)); changed {
+	result.Put(a.columnField(len(a.columns)), udr.BoolValue(adjusts))
+	if changed {
 		b.Route(agent.Main, result)
 	}
 	return nil
@@ -134,7 +138,8 @@ func (a *aggregator) discountDrift(b agent.Batch, c *column, tally *udr.Record, 
 
 // settle comes after a tally's result has been computed.
 func (l *layout) settle(tally *udr.Record) {
-	if standing, _ := l.standingRecords(tally); l.keepsRecords {
+	standing, _ := l.standingRecords(tally)
+	if l.keepsRecords {
 		tally.Put(settledField, udr.ListValue(standing))
 	}
 	for _, field := range []int{recordsField, retractedField, revisedField} {

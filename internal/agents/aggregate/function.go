@@ -97,7 +97,8 @@ func (c *column) merge(tally *udr.Record, v, at udr.Value) (err error) {
 		if !old.IsAbsent() && !c.prefers(tally, v, at) {
 			return nil
 		}
-		if v = v.Clone(); c.function == first || c.function == last {
+		v = v.Clone()
+		if c.function == first || c.function == last {
 			tally.Put(c.at, at)
 		}
 	}

@@ -29,7 +29,8 @@ func (h *horizon) pass(end time.Time) {
 }
 
 func (h *horizon) read(data []byte) error {
-	if h.known = data != nil; !h.known {
+	h.known = data != nil
+	if !h.known {
 		return nil
 	}
 	return h.end.UnmarshalBinary(data)

@@ -73,7 +73,8 @@ func newLayout(s Settings, c agent.Config) (*layout, error) {
 	if l.time, timeErr = resolve(c.Input(), "time", s.Time); timeErr == nil && l.time.Field().Type.Kind() != udr.KindTime {
 		timeErr = agent.Mistakef("time", "%s is %s, not a time", l.time, l.time.Field().Type)
 	}
-	if l.window, windowErr = newWindow(s.Window, s.Timezone); len(s.Key) == 0 && s.Window == "" {
+	l.window, windowErr = newWindow(s.Window, s.Timezone)
+	if len(s.Key) == 0 && s.Window == "" {
 		windowErr = agent.Mistakef("", "nothing tells the aggregates apart; set key, window or both")
 	}
 	mistakes = append(mistakes, timeErr, windowErr, l.compile(s.Script, c))
@@ -134,7 +135,10 @@ func (l *layout) addColumn(input *udr.Type, name, spelling string) error {
 	c := column{function: function(parts[1]), result: udr.Field{Name: name, Type: udr.IntType}}
 	switch argument := parts[2]; {
 	case own[parts[1]] != nil && argument == "":
-		c.function, c.summary, c.result.Type, l.keepsRecords = scripted, parts[1], own[parts[1]], true
+		c.function = scripted
+		c.summary = parts[1]
+		c.result.Type = own[parts[1]]
+		l.keepsRecords = true
 	case own[parts[1]] != nil && !slices.Contains(functions, parts[1]):
 		return fmt.Errorf("%s is a function of the script, which is given the whole records; write it with no field", parts[1])
 	case unfit != nil && (!slices.Contains(functions, parts[1]) || argument == "" && c.function != count):
@@ -155,10 +159,12 @@ func (l *layout) addColumn(input *udr.Type, name, spelling string) error {
 
 func (c *column) bind(input *udr.Type, name string) error {
 	path, err := resolve(input, "", name)
-	if c.source = &path; err != nil || c.function == count || c.function == distinct {
+	c.source = &path
+	if err != nil || c.function == count || c.function == distinct {
 		return err
 	}
-	c.result.Type, c.result.Optional = path.Field().Type, path.Field().Optional || strings.Contains(name, ".")
+	c.result.Type = path.Field().Type
+	c.result.Optional = path.Field().Optional || strings.Contains(name, ".")
 	if c.function == sum && !addsUp(c.result.Type) {
 		return fmt.Errorf("%s is %s, but only an int, a decimal or a duration adds up exactly", name, c.result.Type)
 	}
@@ -186,7 +192,8 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	for _, key := range l.keys {
 		field := udr.Field{Name: key.Field().Name, Type: key.Field().Type}
 		add("k_"+field.Name, field.Type)
-		result, meaning = append(result, field), append(meaning, fmt.Sprint(key, " ", field.Type.Kind()))
+		result = append(result, field)
+		meaning = append(meaning, fmt.Sprint(key, " ", field.Type.Kind()))
 	}
 	if l.window != nil {
 		result = append(result, udr.Field{Name: "window_start", Type: udr.TimeType}, udr.Field{Name: "window_end", Type: udr.TimeType})
@@ -196,7 +203,8 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	l.meaning, l.input = l.grouping+" of", input
 	for i := range l.columns {
 		c := &l.columns[i]
-		if result = append(result, c.result); c.function != scripted {
+		result = append(result, c.result)
+		if c.function != scripted {
 			c.value = add("v_"+c.result.Name, c.tallyType())
 		}
 		if c.function == first || c.function == last {

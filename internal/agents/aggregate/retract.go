@@ -48,7 +48,8 @@ func (a *aggregator) Retract(b agent.Batch, r, replacement *udr.Record) error {
 
 func (a *aggregator) doubtColumn(b agent.Batch, c *column) {
 	fault := fmt.Errorf("%s is a %s, from which no record can be taken out, so it may still show one that has been reversed", c.result.Name, c.function)
-	if a.warned = b.Forced(); a.warned {
+	a.warned = b.Forced()
+	if a.warned {
 		b.LogError(fault)
 	} else {
 		b.Reject("CANNOT_REVERSE", fault.Error()+"; to correct all else, add --force")

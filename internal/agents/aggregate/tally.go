@@ -90,7 +90,8 @@ func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, _ error) {
 		if err == nil && tally != nil {
 			err = a.merge(tally, other)
 		}
-		if tally = cmp.Or(tally, other); err != nil {
+		tally = cmp.Or(tally, other)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +103,8 @@ func (a *aggregator) resultOf(b agent.Batch, tally *udr.Record) (*udr.Record, er
 	result := b.New(a.result)
 	for i := range a.keys {
 		key := tally.At(firstKeyField + i)
-		if result.Put(i, key); key.IsAbsent() {
+		result.Put(i, key)
+		if key.IsAbsent() {
 			return nil, fmt.Errorf("it was begun before %s was a key", a.keys[i])
 		}
 	}

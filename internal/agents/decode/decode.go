@@ -55,7 +55,8 @@ func (d *decoder) Configure(c agent.Config) error {
 		typeErr = agent.Mistakef("type", "the format %s needs a type: declare the fields under types, and set type to its name", chosen.Name)
 	}
 	options := d.settings.ReadOptions
-	options.Columns, options.Unrelated = d.settings.Columns, c.Workflow().IsRealtime()
+	options.Columns = d.settings.Columns
+	options.Unrelated = c.Workflow().IsRealtime()
 	var optionsErr error
 	d.decoder, optionsErr = chosen.NewDecoder(declared, options)
 	return errors.Join(typeErr, optionsErr)

@@ -60,12 +60,16 @@ func (d *deduper) Configure(c agent.Config) (err error) {
 	if len(d.settings.Key) == 0 {
 		err = agent.Mistakef("key", "the key needs at least one field")
 	}
-	d.key, d.keyTimes, d.zones = nil, nil, localZones(c.Workflow(), c.Name())
+	d.key = nil
+	d.keyTimes = nil
+	d.zones = localZones(c.Workflow(), c.Name())
 	var meaning []string
 	for i, name := range d.settings.Key {
 		path, mistake := resolve(c.Input(), fmt.Sprint("key.", i), name)
-		if err = errors.Join(err, mistake); mistake == nil {
-			d.key, meaning = append(d.key, path), append(meaning, name+" "+path.Field().Type.Kind().String())
+		err = errors.Join(err, mistake)
+		if mistake == nil {
+			d.key = append(d.key, path)
+			meaning = append(meaning, name+" "+path.Field().Type.Kind().String())
 			if path.Field().Type == udr.TimeType {
 				d.keyTimes = append(d.keyTimes, &path)
 			}
@@ -76,7 +80,8 @@ func (d *deduper) Configure(c agent.Config) (err error) {
 		return err
 	}
 	path, mistake := resolve(c.Input(), "time", d.settings.Time)
-	if d.time = &path; mistake == nil && path.Field().Type.Kind() != udr.KindTime {
+	d.time = &path
+	if mistake == nil && path.Field().Type.Kind() != udr.KindTime {
 		mistake = agent.Mistakef("time", "%s is %s, not a time", path, path.Field().Type)
 	}
 	return errors.Join(err, mistake)
@@ -98,7 +103,10 @@ func (d *deduper) Prepare(b agent.Batch) error {
 }
 
 func (d *deduper) PreviewBlock(b agent.Batch, block []*udr.Record) error {
-	d.claims, d.lacks, d.claimed, d.consumed = d.claims[:0], d.lacks[:0], 0, 0
+	d.claims = d.claims[:0]
+	d.lacks = d.lacks[:0]
+	d.claimed = 0
+	d.consumed = 0
 	for _, r := range block {
 		d.lacks = append(d.lacks, d.addClaim(r))
 	}
@@ -135,7 +143,8 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 
 func (d *deduper) Consume(b agent.Batch, r *udr.Record) error {
 	lacks := d.lacks[d.consumed]
-	if d.consumed++; lacks != nil {
+	d.consumed++
+	if lacks != nil {
 		b.Reject("NO_KEY", fmt.Sprintf("the record has no %s, so it cannot be checked for duplicates", lacks))
 		return nil
 	}
@@ -143,7 +152,8 @@ func (d *deduper) Consume(b agent.Batch, r *udr.Record) error {
 	d.claimed++
 	if d.claimed < len(d.claims) && d.claims[d.claimed].Record == r && d.inRepeatedHour(r) {
 		content := &d.claims[d.claimed]
-		if d.claimed++; claim.Verdict == agent.KeyNew || claim.Verdict == agent.KeySeen {
+		d.claimed++
+		if claim.Verdict == agent.KeyNew || claim.Verdict == agent.KeySeen {
 			d.settleTwin(b, r, claim, content)
 			return nil
 		}

@@ -18,7 +18,8 @@ func (s *scan) decide(f *file) error {
 		s.Waiting = append(s.Waiting, agent.Wait{Name: f.Path.String(), Reason: "its marker " + f.name + s.Marker})
 		return nil
 	}
-	unfinished, unchanged := s.whyUnfinished(f), k != nil && k.stamp == f.stamp
+	unfinished := s.whyUnfinished(f)
+	unchanged := k != nil && k.stamp == f.stamp
 	f.Growing = unfinished.Reason != ""
 	switch {
 	case f.Growing && (f.Compression != "" || f.Part != nil || !s.leaves() || unchanged && k.Growing):
@@ -49,7 +50,8 @@ func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
 		return nil
 	}
 	overlap, err := s.memory.overlap(f, source.From.Offset)
-	switch source.Repeated = overlap.Size; {
+	source.Repeated = overlap.Size
+	switch {
 	case err != nil:
 		return err
 	case f.Growing && (overlap.Whole || overlap.Unknown): // as is an upload over a file that has been collected
@@ -106,9 +108,14 @@ func (s *scan) newKey(f *file) string {
 
 func (s *scan) offer(f *file, source agent.Source) {
 	f.Part = f.Part.AsLast(false)
-	source.Name, source.Identity, source.Note = f.Path.String(), f.identity(), f.bytes()
+	source.Name = f.Path.String()
+	source.Identity = f.identity()
+	source.Note = f.bytes()
 	source.More = f.Part.HasSiblings() && !s.leaves() // the archive is disposed of after a further scan
-	source.Size, source.Compression, source.Growing, source.Resumable = f.Size, f.Compression, f.Growing, true
+	source.Size = f.Size
+	source.Compression = f.Compression
+	source.Growing = f.Growing
+	source.Resumable = true
 	if f.Compression == "" {
 		source.Size -= source.From.Offset
 	}

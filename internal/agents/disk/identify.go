@@ -46,7 +46,9 @@ func remember(marks []agent.Mark) (*memory, error) {
 		if m.byStamp[n.onDisk()] == nil {
 			m.byStamp[n.onDisk()] = map[escapedPath]*known{}
 		}
-		m.keys[mark.Key], m.inodes[n.Inode], m.byStamp[n.onDisk()][n.Path] = true, true, k
+		m.keys[mark.Key] = true
+		m.inodes[n.Inode] = true
+		m.byStamp[n.onDisk()][n.Path] = k
 		if other := m.byPath[n.Path]; other == nil || other.Changed < n.Changed {
 			m.byPath[n.Path] = k
 		}

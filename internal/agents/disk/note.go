@@ -126,7 +126,8 @@ func (n note) insist(described []note, file *os.File) ([]note, error) {
 		return described, nil
 	}
 	var err error
-	if now.Fingerprint, err = pickup.Take(now.content(file)); now.Start == n.Start {
+	now.Fingerprint, err = pickup.Take(now.content(file))
+	if now.Start == n.Start {
 		return []note{now}, err
 	}
 	return described, err

@@ -81,7 +81,8 @@ func (s *scan) lookAtAll(dir string, entries []fs.DirEntry) (unreadable error) {
 		case path == string(s.MoveTo) || slices.Contains(s.workflow.Folders(), path):
 		case s.Subfolders:
 			within, failure := os.ReadDir(path)
-			if err = failure; !errors.Is(err, fs.ErrNotExist) {
+			err = failure
+			if !errors.Is(err, fs.ErrNotExist) {
 				err = errors.Join(err, s.lookAtAll(path, within))
 			}
 		default:
@@ -109,9 +110,12 @@ func (s *scan) look(path string) error {
 		return nil
 	}
 	mayBeKnown := s.leaves() && s.memory.inodes[now.Inode]
-	if !f.follower {
+	if f.follower {
+		s.unmatched = append(s.unmatched, name)
+	} else {
 		s.matched++
-	} else if s.unmatched = append(s.unmatched, name); !mayBeKnown && !pickup.IsRotated(s.Match, name) {
+	}
+	if f.follower && !mayBeKnown && !pickup.IsRotated(s.Match, name) {
 		return nil
 	}
 	held := s.memory.recognise(now, f)

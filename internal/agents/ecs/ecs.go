@@ -45,7 +45,8 @@ type collector struct {
 }
 
 func (c *collector) Configure(config agent.Config) error {
-	c.context, c.prefix = config.System().Context(), store.CollectorKey+config.Workflow().Name()+"/"+config.Name()+"/"
+	c.context = config.System().Context()
+	c.prefix = store.CollectorKey + config.Workflow().Name() + "/" + config.Name() + "/"
 	if c.Workflow == config.Workflow().Name() {
 		return agent.Mistakef("workflow", "a workflow cannot collect its own entries, which would come round for ever; use weir ecs replay")
 	}
@@ -65,7 +66,8 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Sc
 	if err != nil {
 		return scan, err
 	}
-	scan.Idle, scan.Forget = fmt.Sprintf("%s has no open entry with the code %s", c.Workflow, c.Code), slices.Clone(marks)
+	scan.Idle = fmt.Sprintf("%s has no open entry with the code %s", c.Workflow, c.Code)
+	scan.Forget = slices.Clone(marks)
 	for _, count := range counts {
 		key := count.BoundTo
 		if !strings.HasPrefix(key, c.prefix) || slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Key == key }) {
@@ -73,12 +75,14 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Sc
 		}
 		source := agent.Source{Key: key, Name: "ecs-" + key[len(c.prefix):][:8], Resumable: true}
 		if i := slices.IndexFunc(scan.Forget, func(m agent.Mark) bool { return m.Key == key }); i >= 0 {
-			source.From, scan.Forget = scan.Forget[i].Position, slices.Delete(scan.Forget, i, i+1)
+			source.From = scan.Forget[i].Position
+			scan.Forget = slices.Delete(scan.Forget, i, i+1)
 		}
 		if source.Size, err = c.write(ctx, key, io.Discard); err != nil {
 			return agent.Scan{}, err
 		}
-		if source.Size -= source.From.Offset; source.Size >= 0 {
+		source.Size -= source.From.Offset
+		if source.Size >= 0 {
 			scan.Ready = append(scan.Ready, source)
 		}
 	}
@@ -135,14 +139,16 @@ func (c *collector) write(ctx context.Context, key string, to io.Writer) (size i
 		if record, err := records.Decode(content); entry.Kind == store.KindRecord && err == nil {
 			l.Record, _ = printer.Append(nil, record) // one that JSON cannot spell is given as bytes
 		}
-		if l.Record = bytes.TrimSpace(l.Record); len(l.Record) == 0 {
+		l.Record = bytes.TrimSpace(l.Record)
+		if len(l.Record) == 0 {
 			l.Bytes = fmt.Sprintf("%x", content)
 		}
 		text, err := json.Marshal(l)
 		if err == nil {
 			_, err = to.Write(append(text, '\n'))
 		}
-		if size += int64(len(text)) + 1; err != nil {
+		size += int64(len(text)) + 1
+		if err != nil {
 			return 0, err
 		}
 	}

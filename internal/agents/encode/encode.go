@@ -50,7 +50,8 @@ func (e *encoder) Configure(c agent.Config) (err error) {
 		e.encoder, err = chosen.NewEncoder(input, e.settings.WriteOptions)
 	}
 	if numbered, may := e.encoder.(format.Numbered); may && numbered.HasBlanks() {
-		e.numbered, e.blanks = numbered, c.DeclareMetric(format.BlanksMetric, udr.StringType)
+		e.numbered = numbered
+		e.blanks = c.DeclareMetric(format.BlanksMetric, udr.StringType)
 	}
 	return err
 }

@@ -27,13 +27,15 @@ func (r *randomAccess) ReadAt(p []byte, offset int64) (n int, err error) {
 	if offset < int64(len(r.head)) {
 		n = copy(wanted, r.head[offset:])
 	}
-	if from := offset + int64(n); n < len(wanted) {
+	from := offset + int64(n)
+	if n < len(wanted) {
 		if r.download == nil || r.offset != from {
 			_ = r.Close() // it was only read
 			r.download = r.server.Read(r.ctx, r.file, from, r.file.Size)
 		}
 		read, err := io.ReadFull(r.download, wanted[n:])
-		if n, r.offset = n+read, from+int64(read); err != nil {
+		n, r.offset = n+read, from+int64(read)
+		if err != nil {
 			return n, err
 		}
 	}

@@ -83,7 +83,8 @@ func (s *scan) isPartDone(n note) bool {
 func (s *scan) offerToDispose(parts []note) {
 	last := slices.MaxFunc(parts, func(a, b note) int { return s.latest[a.path()].Time.Compare(s.latest[b.path()].Time) })
 	k := s.latest[last.path()]
-	last.Generation, last.Part = k.note.Generation, last.Part.AsLast(true)
+	last.Generation = k.note.Generation
+	last.Part = last.Part.AsLast(true)
 	source := agent.Source{Key: k.Key, Name: k.Name, Identity: k.Identity, Note: last.bytes(), From: k.Position}
 	for _, part := range parts {
 		source.Twins = append(source.Twins, part.identity())
@@ -94,7 +95,8 @@ func (s *scan) offerToDispose(parts []note) {
 // identify finds what a file starts with.
 func (s *scan) identify(ctx context.Context, n note) (f file, err error) {
 	var named []*known
-	if f.note, f.before = n, s.latest[n.path()]; f.before != nil {
+	f.note, f.before = n, s.latest[n.path()]
+	if f.before != nil {
 		named = append(named, f.before)
 	}
 	// A file that was to be taken away may have come again, so only its content can tell.
@@ -152,7 +154,8 @@ func (s *scan) offerRest(ctx context.Context, f file) error {
 	if err == nil && overlap.Unknown && f.size() < overlap.With.Position.Offset {
 		cut, err = s.endsInLine(ctx, f.note)
 	}
-	switch source.Repeated = overlap.Size; {
+	source.Repeated = overlap.Size
+	switch {
 	case err != nil:
 		return err
 	case overlap.Unknown && (cut || !pickup.IsLeftToDedupe(s.workflow, source.From)):
@@ -169,7 +172,8 @@ func (s *scan) offerRest(ctx context.Context, f file) error {
 
 // resume gives a file its generation, and returns from where it is read.
 func (s *scan) resume(f *file) agent.Source {
-	source, k := agent.Source{Name: s.server.Location(f.file().Path) + strings.ToValidUTF8(f.Part.Suffix(), "\uFFFD")}, f.before
+	source := agent.Source{Name: s.server.Location(f.file().Path) + strings.ToValidUTF8(f.Part.Suffix(), "\uFFFD")}
+	k := f.before
 	switch {
 	case slices.Contains(f.Starts, k):
 		f.Generation, source.From = k.note.Generation, k.Position
@@ -186,7 +190,8 @@ func (s *scan) resume(f *file) agent.Source {
 	if slices.Contains(f.Starts, k) {
 		source.Mends = &k.Position
 	}
-	if source.From = f.Starts[0].Position; !rotated {
+	source.From = f.Starts[0].Position
+	if !rotated {
 		s.warn("%s starts with all of %s, which has been collected; only what follows byte %d is read", source.Name, f.Starts[0].Name, source.From.Offset)
 	}
 	return source
@@ -210,8 +215,13 @@ func (s *scan) opener(ctx context.Context, n note) pickup.Opener {
 }
 
 func (s *scan) offer(ctx context.Context, n note, source agent.Source) {
-	source.Key, source.Identity, source.Note = fmt.Sprintf("%s#%d", n.identity(), n.Generation), n.identity(), n.bytes()
-	source.Size, source.Compression, source.Growing, source.Resumable = n.size(), n.Compression, n.Growing, true
+	source.Key = fmt.Sprintf("%s#%d", n.identity(), n.Generation)
+	source.Identity = n.identity()
+	source.Note = n.bytes()
+	source.Size = n.size()
+	source.Compression = n.Compression
+	source.Growing = n.Growing
+	source.Resumable = true
 	source.More = n.Part.HasSiblings() && !s.leaves() // the archive is disposed of after a further scan
 	if n.Compression == "" {
 		source.Size -= source.From.Offset

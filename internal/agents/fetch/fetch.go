@@ -58,7 +58,8 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	c.server, err = remote.Find(config, c.Connection)
 	hasMoveTo := c.MoveTo != ""
 	var dirErr, moveErr error
-	if c.Dir, dirErr = c.server.Folder("dir", c.Dir); hasMoveTo {
+	c.Dir, dirErr = c.server.Folder("dir", c.Dir)
+	if hasMoveTo {
 		c.MoveTo, moveErr = c.server.Folder("move_to", c.MoveTo)
 	}
 	rules := pickup.Rules{

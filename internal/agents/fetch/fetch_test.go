@@ -26,7 +26,9 @@ type rig struct {
 }
 
 func newRig(t *testing.T, s Settings) *rig {
-	s.Dir, s.Match, s.Remember = ".", cmp.Or(s.Match, "*"), time.Hour
+	s.Dir = "."
+	s.Match = cmp.Or(s.Match, "*")
+	s.Remember = time.Hour
 	r := &rig{T: t, Server: remotetest.Start(t), collector: &collector{Settings: s}}
 	r.must(r.collector.Configure(r.Config()))
 	t.Cleanup(func() { r.must(r.collector.Close()) })
@@ -34,7 +36,8 @@ func newRig(t *testing.T, s Settings) *rig {
 }
 
 func (r *rig) must(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -42,7 +45,8 @@ func (r *rig) must(err error) {
 func (r *rig) scan(ready, waiting int) agent.Scan {
 	r.Helper()
 	scan, err := r.collector.Scan(r.Context(), r.marks)
-	if r.must(err); len(scan.Ready) != ready || len(scan.Waiting) != waiting {
+	r.must(err)
+	if len(scan.Ready) != ready || len(scan.Waiting) != waiting {
 		r.Fatalf("expected %d ready and %d waiting in %+v", ready, waiting, scan)
 	}
 	return scan

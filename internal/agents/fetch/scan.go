@@ -68,7 +68,8 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 		if errors.Is(failure, fs.ErrNotExist) {
 			failure = s.confirmGone(ctx, name)
 		}
-		if err = errors.Join(err, failure); errors.Is(failure, agent.ErrOutage) || errors.Is(failure, agent.ErrFatal) {
+		err = errors.Join(err, failure)
+		if errors.Is(failure, agent.ErrOutage) || errors.Is(failure, agent.ErrFatal) {
 			return s.Scan, err
 		}
 	}
@@ -77,7 +78,8 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 		s.reviewGone()
 	}
 	folder := c.server.Location(remote.Path{Dir: s.dir})
-	if s.Idle = fmt.Sprintf("no file in %s matches %s", folder, c.Match); len(names) > 0 {
+	s.Idle = fmt.Sprintf("no file in %s matches %s", folder, c.Match)
+	if len(names) > 0 {
 		s.Idle = fmt.Sprintf("the files in %s that match %s (%d) have been collected before", folder, c.Match, len(names))
 	}
 	return s.Scan, err
@@ -136,7 +138,8 @@ func (s *scan) recall(marks []agent.Mark) error {
 		}
 	}
 	for _, k := range s.latest {
-		if archive := k.note.file().Path; k.note.Part.HasSiblings() {
+		archive := k.note.file().Path
+		if k.note.Part.HasSiblings() {
 			s.parts[archive] = append(s.parts[archive], k)
 		}
 	}

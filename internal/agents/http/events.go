@@ -88,7 +88,8 @@ type metered struct {
 
 func (m *metered) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
-	if m.drawn += int64(n); m.used.Add(int64(n)) > maxReading {
+	m.drawn += int64(n)
+	if m.used.Add(int64(n)) > maxReading {
 		return n, agent.ErrQueueFull
 	}
 	return n, err
@@ -144,7 +145,8 @@ func (a *allowance) readBody(r *http.Request) (_ []byte, err error) {
 // addLines leaves a line that is not sound JSON to the decoder, which rejects it alone.
 func (e *events) addLines(body []byte) error {
 	for line := range bytes.Lines(body) {
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
 		if err := e.add(line); err != nil {

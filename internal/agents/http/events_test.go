@@ -28,7 +28,8 @@ func FuzzEachEventIsOneLine(f *testing.F) {
 			t.Fatalf("%q starts at %v: %v", sent.lines, sent.starts, err)
 		}
 		for i, start := range sent.starts {
-			if sent.id(i); sent.lines[start] != '{' || sent.indexAt(int64(start)) != i {
+			sent.id(i)
+			if sent.lines[start] != '{' || sent.indexAt(int64(start)) != i {
 				t.Errorf("event %d of %q does not start at %d", i, sent.lines, start)
 			}
 		}

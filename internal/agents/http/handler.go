@@ -67,7 +67,8 @@ func (h *handler) take(answer http.Header, r *http.Request) (*receipt, error) {
 	} else if err == nil {
 		return newReceipt(sent, outcome), nil
 	}
-	if answer.Set("Retry-After", "1"); errors.Is(err, agent.ErrQueueFull) {
+	answer.Set("Retry-After", "1")
+	if errors.Is(err, agent.ErrQueueFull) {
 		return nil, refuse(http.StatusTooManyRequests, "the queue is full; send the events again")
 	}
 	// The cause is for the operator, who finds it in the run's events.

@@ -101,7 +101,8 @@ func (l *listener) open(ctx context.Context) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if socket = netutil.LimitListener(socket, maxConnections); l.Cert == "" {
+	socket = netutil.LimitListener(socket, maxConnections)
+	if l.Cert == "" {
 		return socket, nil
 	}
 	pair, err := tls.LoadX509KeyPair(l.Cert, l.Key)

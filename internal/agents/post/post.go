@@ -42,7 +42,8 @@ type poster struct {
 func (p *poster) Configure(config agent.Config) (err error) {
 	shared, _ := config.Shared(func() (any, error) { return new(pause), nil }) // which cannot fail
 	p.pause = shared.(*pause)
-	if p.profile, err = connect.Find(config, p.Connection, connect.Web); p.Records < 1 {
+	p.profile, err = connect.Find(config, p.Connection, connect.Web)
+	if p.Records < 1 {
 		err = errors.Join(err, agent.Mistakef("records", "a request has 1 or more records, not %d", p.Records))
 	}
 	if input := config.Input(); input == nil || input.Kind() != udr.KindRecord {

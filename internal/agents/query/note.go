@@ -54,7 +54,8 @@ func restore(mark agent.Mark) (n note, err error) {
 	if err = json.Unmarshal(mark.Note, &n); err == nil && !mark.Done {
 		err = n.reopen(mark.Position.Offset)
 	}
-	if n.Rows = nil; err != nil {
+	n.Rows = nil
+	if err != nil {
 		return n, fmt.Errorf("the stored cursor is damaged: %w", err)
 	}
 	return n, nil
@@ -106,10 +107,13 @@ func (w *walk) take(value int64, size int) {
 	if value > w.Last {
 		w.leave(span{w.Last + 1, value - 1})
 		w.Last = value
-	} else if w.leave(span{w.Gaps[0][0], value - 1}); value == w.Gaps[0][1] {
-		w.Gaps = w.Gaps[1:]
 	} else {
-		w.Gaps[0][0] = value + 1
+		w.leave(span{w.Gaps[0][0], value - 1})
+		if value == w.Gaps[0][1] {
+			w.Gaps = w.Gaps[1:]
+		} else {
+			w.Gaps[0][0] = value + 1
+		}
 	}
 	w.Rows = binary.AppendVarint(binary.AppendVarint(w.Rows, value-w.previous), int64(size))
 	w.previous = value

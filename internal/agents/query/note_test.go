@@ -44,7 +44,8 @@ func FuzzEachRowIsReadOnce(f *testing.F) {
 			}
 		}
 		readPage(len(table), len(table))
-		if slices.Sort(read); !slices.Equal(read, table) {
+		slices.Sort(read)
+		if !slices.Equal(read, table) {
 			t.Fatalf("the table holds %v, but %v were read", table, read)
 		}
 	})

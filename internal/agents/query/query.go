@@ -53,7 +53,8 @@ type page struct {
 }
 
 func (c *collector) Configure(config agent.Config) (err error) {
-	if c.db, err = database.Find(config, c.Connection); c.Page < 1 || c.Page > maxPage {
+	c.db, err = database.Find(config, c.Connection)
+	if c.Page < 1 || c.Page > maxPage {
 		err = errors.Join(err, agent.Mistakef("page", "a page has 1 to %d rows, not %d", maxPage, c.Page))
 	}
 	return err

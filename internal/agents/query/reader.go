@@ -49,7 +49,8 @@ func (r *reader) scan(mark agent.Mark) (scan agent.Scan, err error) {
 		return scan, err
 	}
 	r.names = database.NamesOf(r.columns)
-	if r.cursor = slices.Index(r.names, r.Cursor); r.cursor < 0 {
+	r.cursor = slices.Index(r.names, r.Cursor)
+	if r.cursor < 0 {
 		return scan, fmt.Errorf("it has no column %q%s", r.Cursor, suggest.Hint(r.Cursor, r.names))
 	}
 	if err := r.refuseSecondReading(); err != nil {
@@ -66,7 +67,8 @@ func (r *reader) scan(mark agent.Mark) (scan agent.Scan, err error) {
 	if !unread {
 		err = r.eachUnread(1, func(int64, []sql.NullString) bool { unread = true; return false })
 	}
-	if scan.Idle = r.Table + " has no new row"; err != nil || !unread {
+	scan.Idle = r.Table + " has no new row"
+	if err != nil || !unread {
 		return scan, err
 	}
 	renewed, err := r.renewWatch(highest)
@@ -124,7 +126,8 @@ func (r *reader) readPage(newWatch bool) (lines []byte, more bool, err error) {
 			return false
 		}
 		crowded := len(w.behind)+len(w.Gaps) >= maxGaps && w.opensGap(value) && (count > 0 || !newWatch)
-		if more = crowded || count == r.Page || len(lines) >= pageBytes; more {
+		more = crowded || count == r.Page || len(lines) >= pageBytes
+		if more {
 			return false
 		}
 		start := len(lines)

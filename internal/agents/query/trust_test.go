@@ -16,7 +16,8 @@ import (
 
 func TestACellThatAnEarlierReleaseMisreadIsNoSignOfANewRow(t *testing.T) {
 	must := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -37,7 +38,8 @@ func TestACellThatAnEarlierReleaseMisreadIsNoSignOfANewRow(t *testing.T) {
 	then := rowPrint{"flags": xxhash.Sum64String("00010000"), "name": xxhash.Sum64String("M\xfcller"), "n": xxhash.Sum64String("6")}
 	for exact, want := range map[bool][]string{false: {"n"}, true: {"flags", "name", "n"}} {
 		_, changed, err := r.compareLast(note{Last: 1, LastRow: then, Exact: exact}, "seq")
-		if must(err); !slices.Equal(changed, want) {
+		must(err)
+		if !slices.Equal(changed, want) {
 			t.Errorf("in an exact note (%v), %q have changed", exact, changed)
 		}
 	}

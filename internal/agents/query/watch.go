@@ -63,7 +63,8 @@ func (r *reader) hasUncommitted(upTo int64) (bool, error) {
 			return false, err
 		}
 		rows, err := r.db.All(ctx, tx, statement)
-		if _ = tx.Rollback(); err != nil { // it has only read
+		_ = tx.Rollback()
+		if err != nil { // it has only read
 			return false, err
 		}
 		seen[i] = rows[0]

@@ -19,7 +19,8 @@ type replier struct {
 }
 
 func (p *replier) Configure(c agent.Config) error {
-	if p.passesOn = len(c.Workflow().Agent(c.Name()).Routes) > 0; p.passesOn {
+	p.passesOn = len(c.Workflow().Agent(c.Name()).Routes) > 0
+	if p.passesOn {
 		c.Output(agent.MainRoute, c.Input())
 	}
 	_, err := c.Realtime()
@@ -29,7 +30,10 @@ func (p *replier) Configure(c agent.Config) error {
 func (p *replier) Consume(b agent.Batch, r *udr.Record) (err error) {
 	if p.line, err = p.printer.Append(p.line[:0], r); err != nil {
 		b.Reject("UNENCODABLE", err.Error())
-	} else if b.Reply(string(p.line)); p.passesOn {
+		return nil
+	}
+	b.Reply(string(p.line))
+	if p.passesOn {
 		b.Route(agent.Main, r)
 	}
 	return nil

@@ -49,7 +49,10 @@ func newAgent(file string) phases { return Factory.New(&Settings{File: agent.Pat
 
 func TestValuesShareTheProgramButNotItsGlobals(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "count.weir")
-	w, a, b, call := &workflow{input: callType}, newAgent(file), newAgent(file), udr.New(callType)
+	w := &workflow{input: callType}
+	a := newAgent(file)
+	b := newAgent(file)
+	call := udr.New(callType)
 	err := errors.Join(
 		os.WriteFile(file, []byte("var n int\nfunc consume(Call) { n++ }\nfunc endBatch() { debug(n) }"), 0o600),
 		a.Configure(w), os.Remove(file), b.Configure(w),

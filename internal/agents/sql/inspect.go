@@ -104,7 +104,8 @@ func (f *forwarder) inspectMySQL(ctx context.Context, pool *sql.DB) error {
 		x := indexes[r[0]]
 		x.columns++
 		if i := slices.IndexFunc(f.columns, func(c column) bool { return f.isNamed(c, r[1]) }); i >= 0 {
-			if x.written++; f.columns[i].key && r[2] == "" {
+			x.written++
+			if f.columns[i].key && r[2] == "" {
 				x.wholeKeys++
 			}
 		}

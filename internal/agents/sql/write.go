@@ -44,7 +44,8 @@ func (p *part) writeAll(s session) error {
 			continue
 		}
 		r.overtaken = p.isOvertaken(r)
-		if rows, size = append(rows, r), size+r.size(); len(rows)*len(p.columns) >= limit || size >= statementBytes {
+		rows, size = append(rows, r), size+r.size()
+		if len(rows)*len(p.columns) >= limit || size >= statementBytes {
 			if err := p.writeInOrder(s, rows); err != nil {
 				return err
 			}
@@ -125,7 +126,8 @@ func (p *part) arguments(rows []row) (args []any, err error) {
 					arg, err = c.argument(e.sums[i])
 				}
 			}
-			if args[e.args+i] = arg; err != nil {
+			args[e.args+i] = arg
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -148,7 +150,8 @@ func (f *forwarder) statement(rows int, overtaken bool) string {
 	var names, keys, updates []string
 	for _, c := range f.columns {
 		name := f.db.Quote(c.name)
-		if names = append(names, name); c.key {
+		names = append(names, name)
+		if c.key {
 			keys = append(keys, name)
 		} else if c.adds || !overtaken {
 			updates = append(updates, name+" = "+f.updated(c))

@@ -25,7 +25,8 @@ func fillBlanks(ctx context.Context, server *remote.Server, hidden remote.Path, 
 	} else if err != nil {
 		return filled, "", err
 	}
-	content, digest := server.Read(ctx, draft, 0, draft.Size), sha256.New()
+	content := server.Read(ctx, draft, 0, draft.Size)
+	digest := sha256.New()
 	defer content.Close()
 	if err := server.Put(ctx, filled, io.TeeReader(&filler{content: content, blanks: blanks, sequence: sequence}, digest)); err != nil {
 		return filled, "", err

@@ -31,7 +31,8 @@ func startTransfer(b agent.Batch, server *remote.Server, to remote.Path, compres
 	ctx := b.Context()
 	content, pipe := io.Pipe()
 	t := &transfer{pipe: pipe, digest: sha256.New(), ended: make(chan struct{})}
-	if t.Writer = io.MultiWriter(pipe, t.digest, outfile.Copier{Batch: b}); compress {
+	t.Writer = io.MultiWriter(pipe, t.digest, outfile.Copier{Batch: b})
+	if compress {
 		t.compressor = gzip.NewWriter(t.Writer)
 		t.Writer = t.compressor
 	}

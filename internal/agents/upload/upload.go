@@ -119,7 +119,8 @@ func (u *uploader) Publish(ctx context.Context, staged agent.Staged) (agent.Deli
 	if err := json.Unmarshal(staged.Note, &n); err != nil {
 		return agent.Delivery{}, err
 	}
-	hidden, final := n.Hidden, remote.Path{Dir: cmp.Or(n.Dir, n.Hidden.Dir), Name: n.Name.Numbered(staged.Sequence)}
+	hidden := n.Hidden
+	final := remote.Path{Dir: cmp.Or(n.Dir, n.Hidden.Dir), Name: n.Name.Numbered(staged.Sequence)}
 	delivery := agent.Delivery{Location: u.server.Location(final), SHA256: n.SHA256}
 	var err error
 	if len(n.Blanks) > 0 {

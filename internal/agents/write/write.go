@@ -127,7 +127,8 @@ func (*writer) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, 
 			return delivery, err
 		}
 		// After a crash the file may have its name already, or have been taken away.
-		if delivery.SHA256, _ = durable.Checksum(string(n.Path)); delivery.SHA256 == "" {
+		delivery.SHA256, _ = durable.Checksum(string(n.Path))
+		if delivery.SHA256 == "" {
 			delivery.SHA256, _ = durable.Checksum(final)
 		}
 	}

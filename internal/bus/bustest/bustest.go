@@ -76,7 +76,8 @@ func (Processor) Expect(context.Context, int64) bool { return true }
 func (p Processor) Process(ctx context.Context, s bus.Shipment) error { return p(ctx, s) }
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -95,7 +96,8 @@ func testOrder(t *testing.T, b bus.Bus) {
 	for seen := 0; seen < 30; {
 		message := Next(t, arrived)
 		if !slices.ContainsFunc(got[message.TxnID], func(m bus.ECSMessage) bool { return reflect.DeepEqual(m, message) }) {
-			got[message.TxnID], seen = append(got[message.TxnID], message), seen+1
+			got[message.TxnID] = append(got[message.TxnID], message)
+			seen = seen + 1
 		}
 	}
 	if !reflect.DeepEqual(got, sent) {
@@ -196,7 +198,8 @@ func testConcurrency(t *testing.T, b bus.Bus) {
 }
 
 func testHosts(t *testing.T, b bus.Bus) {
-	anyone, pinned := Dock(t, b.Batches), Dock(t, b.Batches.For("host-1"))
+	anyone := Dock(t, b.Batches)
+	pinned := Dock(t, b.Batches.For("host-1"))
 	must(t, outage.Outlast(t.Context(), func() error { return b.Batches.For("host-1").Send(t.Context(), ShipmentOf(1, nil)) }, func(error) {}))
 	must(t, b.Batches.Send(t.Context(), ShipmentOf(2, nil)))
 	if first, second := Next(t, pinned).TxnID, Next(t, anyone).TxnID; first != 1 || second != 2 {

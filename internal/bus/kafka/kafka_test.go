@@ -49,7 +49,8 @@ func TestMain(m *testing.M) {
 }
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -79,7 +80,10 @@ func TestEachMechanismWorksUnderTLS(t *testing.T) {
 	for _, mechanism := range []string{"plain", "scram-sha-256", "scram-sha-512"} {
 		t.Run(mechanism, func(t *testing.T) {
 			options := plainOptions(t)
-			options.Brokers, options.SASL, options.Username, options.Password = []string{broker.SecureAddress}, mechanism, "weir", "barley"
+			options.Brokers = []string{broker.SecureAddress}
+			options.SASL = mechanism
+			options.Username = "weir"
+			options.Password = "barley"
 			var err error
 			options.TLS, err = certificate.ClientConfig()
 			must(t, err)

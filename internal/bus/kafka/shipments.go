@@ -51,7 +51,9 @@ func (s shipments) sendChunks(ctx context.Context, manifest *envelope.Manifest) 
 	}
 	defer source.Close()
 	manifest.ID = rand.Text()
-	digest, raw, chunk := xxhash.New(), make([]byte, min(manifest.Source.Size, chunkSize)), envelope.Chunk{TxnID: manifest.TxnID, Shipment: manifest.ID}
+	digest := xxhash.New()
+	raw := make([]byte, min(manifest.Source.Size, chunkSize))
+	chunk := envelope.Chunk{TxnID: manifest.TxnID, Shipment: manifest.ID}
 	// Snappy takes a quarter of zstd's time, which weighs more here than its larger output.
 	var packed bytes.Buffer
 	compressor := s2.NewWriter(&packed, s2.WriterSnappyCompat(), s2.WriterConcurrency(1))

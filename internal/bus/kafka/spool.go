@@ -52,8 +52,10 @@ func (s *spools) take(ctx context.Context, txnID int64, id string) *spool {
 	if taken == nil {
 		taken = &spool{digest: xxhash.New()}
 	}
-	if taken.touched = time.Now(); time.Since(taken.expected) > ledger.LeaseTime/3 {
-		if taken.expected = time.Now(); !s.to.Expect(ctx, txnID) {
+	taken.touched = time.Now()
+	if time.Since(taken.expected) > ledger.LeaseTime/3 {
+		taken.expected = time.Now()
+		if !s.to.Expect(ctx, txnID) {
 			taken.spoil()
 		}
 	}
@@ -90,7 +92,8 @@ func (s *spool) write(dir string, data []byte) (err error) {
 }
 
 func (s *spool) spoil() {
-	if s.spoilt = true; s.file != nil {
+	s.spoilt = true
+	if s.file != nil {
 		_ = s.file.Close() // nothing in it is wanted
 	}
 }

@@ -107,7 +107,8 @@ func (c *Cluster) open() (_ *kafka.Transport, secret string, err error) {
 
 func (c *Cluster) mechanism() (sasl.Mechanism, error) {
 	address := connect.AddressOf(c.profile)
-	user, algorithm := cmp.Or(c.profile.User, address.User.Username()), scram.SHA256
+	user := cmp.Or(c.profile.User, address.User.Username())
+	algorithm := scram.SHA256
 	if (user == "") != (c.secret == "") {
 		return nil, errors.New("SASL needs both a user and a secret")
 	}

@@ -119,7 +119,8 @@ func (db *DB) open() (_ *sql.DB, secret string, err error) {
 
 func openPostgres(profile agent.Connection, secret string) (*sql.DB, error) {
 	address := connect.AddressOf(profile)
-	if options := address.Query(); profile.CA != "" {
+	options := address.Query()
+	if profile.CA != "" {
 		options.Set("sslrootcert", string(profile.CA))
 		options.Set("sslmode", cmp.Or(options.Get("sslmode"), "verify-full"))
 		address.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
@@ -131,7 +132,8 @@ func openPostgres(profile agent.Connection, secret string) (*sql.DB, error) {
 	if !address.Query().Has("sslmode") && os.Getenv("PGSSLMODE") == "" {
 		config.DialFunc = privateOnly(config.DialFunc, "add ?sslmode=verify-full to its URL, or ?sslmode=prefer if the way there is safe")
 	}
-	config.User, config.Password = cmp.Or(profile.User, config.User), secret
+	config.User = cmp.Or(profile.User, config.User)
+	config.Password = secret
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connect.Timeout)
 	config.RuntimeParams["timezone"], config.RuntimeParams["datestyle"] = "UTC", "ISO"
 	// Few statements are the same twice, so preparing them would only fill the server.
@@ -153,9 +155,14 @@ func showAllDigits(ctx context.Context, conn *pgx.Conn) error {
 
 func openMySQL(profile agent.Connection, secret string) (*sql.DB, error) {
 	address, config := connect.AddressOf(profile), mysql.NewConfig()
-	config.Net, config.Addr, config.DBName = "tcp", address.Host, strings.TrimPrefix(address.Path, "/")
-	config.User, config.Passwd = cmp.Or(profile.User, address.User.Username()), secret
-	config.Timeout, config.ReadTimeout, config.WriteTimeout = connect.Timeout, Timeout, Timeout
+	config.Net = "tcp"
+	config.Addr = address.Host
+	config.DBName = strings.TrimPrefix(address.Path, "/")
+	config.User = cmp.Or(profile.User, address.User.Username())
+	config.Passwd = secret
+	config.Timeout = connect.Timeout
+	config.ReadTimeout = Timeout
+	config.WriteTimeout = Timeout
 	config.InterpolateParams, config.Logger = true, new(mysql.NopLogger)
 	// Outside strict mode the server cuts a value that does not fit, and says nothing.
 	config.Params = map[string]string{"time_zone": "'+00:00'", "sql_mode": "'TRADITIONAL,NO_AUTO_VALUE_ON_ZERO'"}

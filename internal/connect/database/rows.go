@@ -99,7 +99,8 @@ func (db *DB) run(ctx context.Context, from Querier, columns []Column, take func
 			return nil, err
 		}
 	}
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	values := make([]any, len(columns))
+	targets := make([]any, len(columns))
 	for i := range columns {
 		targets[i] = &values[i]
 	}

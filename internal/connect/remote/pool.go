@@ -172,7 +172,8 @@ func (p *pool) noteRefusal(d *session, err error) (full bool) {
 	d.wire.cut(err)
 	delete(p.busy, d)
 	others := len(p.busy) + len(p.idle)
-	if full = others > 0 && !silent; full {
+	full = others > 0 && !silent
+	if full {
 		p.allowed = others
 		p.fullUntil = time.Now().Add(fullLife)
 	}

@@ -78,7 +78,8 @@ func (f *feed) Read(p []byte) (int, error) {
 	f.wire.wait(false)
 	defer f.wire.wait(true)
 	n, err := f.content.Read(p)
-	if f.taken += int64(n); !errors.Is(err, io.EOF) {
+	f.taken += int64(n)
+	if !errors.Is(err, io.EOF) {
 		f.err = err
 	}
 	return n, err

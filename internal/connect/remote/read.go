@@ -53,7 +53,8 @@ func (r *download) Read(p []byte) (n int, err error) {
 		}
 		return err
 	})
-	if r.err = r.server.describe("read", r.file.Path, err); r.err != nil {
+	r.err = r.server.describe("read", r.file.Path, err)
+	if r.err != nil {
 		return 0, r.err
 	}
 	r.offset += int64(n)

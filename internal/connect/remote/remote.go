@@ -102,10 +102,12 @@ func (s *Server) Account() string { return s.profile.User + " at " + s.Location(
 
 // Folder returns the one spelling of a folder that an agent's setting names, or its mistake.
 func (s *Server) Folder(setting, dir string) (string, error) {
-	if dir = path.Clean(dir); s == nil || strings.Trim(s.address.Path, "/") == "" {
+	dir = path.Clean(dir)
+	if s == nil || strings.Trim(s.address.Path, "/") == "" {
 		return dir, nil
 	}
-	if dir = path.Join(".", dir); !fs.ValidPath(dir) {
+	dir = path.Join(".", dir)
+	if !fs.ValidPath(dir) {
 		return dir, agent.Mistakef(setting, "%s leads out of the folder in the connection's URL", dir)
 	}
 	return dir, nil

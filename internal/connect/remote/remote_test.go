@@ -115,7 +115,8 @@ func TestAHostKeyMayBeALineOfKnownHosts(t *testing.T) {
 	profile := remotetest.Start(t).Profile
 	key := profile.HostKey
 	for _, host := range []string{"", "files.example ", "[127.0.0.1]:2222 ", "|1|c2FsdA==|aGFzaA== "} {
-		if profile.HostKey = host + key; Test(t.Context(), profile) != nil {
+		profile.HostKey = host + key
+		if Test(t.Context(), profile) != nil {
 			t.Errorf("%q: %v", host, Test(t.Context(), profile))
 		}
 	}
@@ -171,7 +172,8 @@ func TestEachProtocolStopsWaitingWithItsContext(t *testing.T) {
 	for _, scheme := range []string{"sftp", "ftp", "ftps", "s3"} {
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 		err := Test(ctx, agent.Connection{URL: scheme + "://" + listenInSilence(t) + "/usage", Secret: connect.Secret{}.Read})
-		if cancel(); !errors.Is(err, agent.ErrOutage) || !strings.Contains(err.Error(), "deadline exceeded") {
+		cancel()
+		if !errors.Is(err, agent.ErrOutage) || !strings.Contains(err.Error(), "deadline exceeded") {
 			t.Errorf("%s: %v", scheme, err)
 		}
 	}

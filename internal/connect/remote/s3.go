@@ -172,7 +172,8 @@ func (d *s3Driver) rename(ctx context.Context, from, to string) error {
 			"X-Amz-Copy-Source-If-Match": `"` + original.ETag + `"`, "If-None-Match": "*",
 		}
 		for name, value := range original.UserMetadata {
-			if name = "X-Amz-Meta-" + name; name != originHeader {
+			name = "X-Amz-Meta-" + name
+			if name != originHeader {
 				headers[name] = value
 			}
 		}

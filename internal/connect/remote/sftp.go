@@ -81,7 +81,8 @@ func expectHostKey(config *ssh.ClientConfig, spelled string) error {
 		if key.Type() == ssh.KeyAlgoRSA {
 			first = []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA}
 		}
-		expected, config.HostKeyAlgorithms = key.Marshal(), append(first, ssh.SupportedAlgorithms().HostKeys...)
+		expected = key.Marshal()
+		config.HostKeyAlgorithms = append(first, ssh.SupportedAlgorithms().HostKeys...)
 	}
 	config.HostKeyCallback = func(_ string, _ net.Addr, offered ssh.PublicKey) error {
 		if bytes.Equal(offered.Marshal(), expected) {

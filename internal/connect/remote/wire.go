@@ -44,7 +44,8 @@ func (w *wire) watch(ctx context.Context, patience time.Duration, work func() er
 func (w *wire) wait(waiting bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.waiting = waiting; waiting {
+	w.waiting = waiting
+	if waiting {
 		w.timer.Reset(w.patience)
 	} else {
 		w.timer.Stop()
@@ -110,7 +111,8 @@ func (w *wire) dialSocket(network, address string) (*socket, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	w.mu.Lock()
-	if w.dialing = cancel; w.cause != nil {
+	w.dialing = cancel
+	if w.cause != nil {
 		cancel()
 	}
 	w.mu.Unlock()

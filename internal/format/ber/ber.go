@@ -109,7 +109,8 @@ func (p *plan) newDecoder(t *udr.Type, options format.ReadOptions) (format.Decod
 func refuseOptions(options any) error {
 	var mistakes []error
 	for option, value := range reflect.ValueOf(options).Fields() {
-		if name := option.Tag.Get("yaml"); !value.IsZero() {
+		name := option.Tag.Get("yaml")
+		if !value.IsZero() {
 			if name == "-" {
 				name = strings.ToLower(option.Name)
 			}

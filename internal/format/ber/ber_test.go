@@ -60,7 +60,8 @@ func expect(t *testing.T, f format.Format, digits string, want ...string) []form
 	got := make([]string, len(outcomes))
 	matches := len(got) == len(want)
 	for i, o := range outcomes {
-		switch got[i] = o.String(); {
+		got[i] = o.String()
+		switch {
 		case o.Record != nil:
 			got[i] = fmt.Sprint(o.Record.Origin.Offset, got[i][1:])
 		case o.Bad != nil:

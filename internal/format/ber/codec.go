@@ -42,7 +42,8 @@ type workspace struct {
 
 // keep makes a string of text. Many strings share one allocation.
 func (w *workspace) keep(text []byte) string {
-	if w.scratch = text[:0]; w.kept.Cap()-w.kept.Len() < len(text) {
+	w.scratch = text[:0]
+	if w.kept.Cap()-w.kept.Len() < len(text) {
 		w.kept.Reset()
 		w.kept.Grow(max(len(text), 8<<10))
 	}

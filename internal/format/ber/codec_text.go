@@ -70,7 +70,8 @@ func identifierCodec(absolute bool) codec {
 			text := w.scratch
 			var arc, part big.Int
 			for i := range len(contents) {
-				if arc.Or(arc.Lsh(&arc, 7), part.SetInt64(int64(contents[i]&0x7F))); arc.BitLen() > maxArcBits {
+				arc.Or(arc.Lsh(&arc, 7), part.SetInt64(int64(contents[i]&0x7F)))
+				if arc.BitLen() > maxArcBits {
 					return udr.Value{}, errIdentifier
 				}
 				if contents[i] >= 0x80 {

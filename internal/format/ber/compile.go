@@ -61,7 +61,8 @@ func (c *compiler) node(t *asn1.Type, asked *conversion) *node {
 	c.open = append(c.open, t.Body)
 	n := c.bare(t, asked)
 	c.open = c.open[:len(c.open)-1]
-	if n.tag = t.Tag; t.Tag != 0 {
+	n.tag = t.Tag
+	if t.Tag != 0 {
 		n.starts, n.wild = []asn1.Tag{t.Tag}, false
 	}
 	for _, tag := range slices.Backward(t.Wrappers) {
@@ -151,7 +152,8 @@ func (c *compiler) record(body *asn1.Body) *node {
 		fields = append(fields, udr.Field{Name: m.name, Type: m.node.typ, Optional: m.isOptionalField()})
 		n.extent = extent{n.extent.fields + m.node.extent.fields + 1, max(n.extent.depth, m.node.extent.depth+1)}
 		if n.shape == choiceShape {
-			n.wild, n.starts = n.wild || m.node.wild, append(n.starts, m.node.starts...)
+			n.wild = n.wild || m.node.wild
+			n.starts = append(n.starts, m.node.starts...)
 		}
 	}
 	slices.Sort(n.starts)

@@ -104,7 +104,8 @@ func (c *conversions) choose(chosen *conversion, typeNames []string) *conversion
 	for _, name := range typeNames {
 		c.typesMet[name] = true
 		if listed := c.byType[name]; listed != nil {
-			if listed.used = true; chosen == nil {
+			listed.used = true
+			if chosen == nil {
 				chosen = listed
 			}
 		}

@@ -32,7 +32,9 @@ type valueDecoder struct {
 
 // decode reads a whole record, or a value that is carried into records.
 func (d *valueDecoder) decode(n *node, e element, records agent.Allocator) (udr.Value, error) {
-	d.records, d.values, d.pending = records, 0, d.pending[:0]
+	d.records = records
+	d.values = 0
+	d.pending = d.pending[:0]
 	if n.shape == choiceShape && !n.extensible && !n.accepts(e.tag) {
 		return udr.Value{}, e.faultf("%s has no alternative with the tag %s", n.name, e.tag)
 	}
@@ -146,7 +148,8 @@ func (d *valueDecoder) structure(n *node, e element) (udr.Value, error) {
 		}
 		i := n.find(child.tag, next)
 		if i < 0 {
-			if d.values++; d.values > maxValues {
+			d.values++
+			if d.values > maxValues {
 				return udr.Value{}, e.faultf("%w", errTooManyValues)
 			}
 			unknown = append(unknown, udr.BytesValue(child.whole))
@@ -162,7 +165,8 @@ func (d *valueDecoder) structure(n *node, e element) (udr.Value, error) {
 		}
 		record.Put(i, v)
 		seen.add(i)
-		if next = i + 1; m.required {
+		next = i + 1
+		if m.required {
 			missing--
 		}
 	}

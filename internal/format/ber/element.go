@@ -48,11 +48,13 @@ func parseHeader(data string) (h header, err error) {
 			}
 		}
 	}
-	if h.tag |= asn1.Tag(number); h.tag == 0 {
+	h.tag |= asn1.Tag(number)
+	if h.tag == 0 {
 		return h, errors.New("expected an element but found the mark that ends one")
 	}
 	h.length = int64(data[h.size])
-	if h.size++; h.length < 0x80 {
+	h.size++
+	if h.length < 0x80 {
 		return h, nil
 	}
 	return h.withLongLength(data)
@@ -71,7 +73,8 @@ func (h header) withLongLength(data string) (header, error) {
 		return h, errShort
 	}
 	for h.length = 0; count > 0; count, h.size = count-1, h.size+1 {
-		if h.length = h.length<<8 | int64(data[h.size]); h.length > maxLength {
+		h.length = h.length<<8 | int64(data[h.size])
+		if h.length > maxLength {
 			return h, errors.New("the length is beyond that of any file")
 		}
 	}
@@ -131,7 +134,8 @@ func cutElement(data string) (element, error) {
 func measureIndefinite(contents string) (int, error) {
 	for at, open := 0, 1; ; {
 		if len(contents)-at >= 2 && contents[at:at+2] == endOfContents {
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return at, nil
 			}
 			at += len(endOfContents)
@@ -141,7 +145,8 @@ func measureIndefinite(contents string) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if at += h.size; h.length == indefinite {
+		at += h.size
+		if h.length == indefinite {
 			open++
 		} else if h.length > int64(len(contents)-at) {
 			return 0, errShort

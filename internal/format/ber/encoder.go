@@ -54,7 +54,9 @@ func (e *encoder) Begin(dst []byte) ([]byte, error) {
 	if e.ts32297 {
 		out = e.producer.appendFileHeader(dst, time.Now().UTC())
 	}
-	e.records, e.length, e.carried = 0, int64(len(out)-len(dst)), nil
+	e.records = 0
+	e.length = int64(len(out) - len(dst))
+	e.carried = nil
 	return out, nil
 }
 
@@ -102,7 +104,8 @@ func (e *encoder) appendOpening(dst []byte, r *udr.Record) ([]byte, error) {
 func (e *encoder) appendRecord(dst []byte, r *udr.Record) ([]byte, error) {
 	start, v := len(dst), udr.RecordValue(r)
 	if e.record.typ.Kind() != udr.KindRecord {
-		if v = fieldOf(r, valueField); v.IsAbsent() {
+		v = fieldOf(r, valueField)
+		if v.IsAbsent() {
 			return dst, fmt.Errorf("%s is absent", valueField)
 		}
 	}

@@ -73,7 +73,8 @@ func TestAnEnvelopeIsWrittenFromTheFirstRecordAndTheCount(t *testing.T) {
 	file, err = encoder.Append(file, record(udr.IntValue(2), "Y"))
 	expectError(t, err, "sender differs from that of the file's first record")
 
-	if file = formattest.Must(encoder.End(file)); string(file) != unhex("A0 80 A0 03 80 01 58 A2 80 30 80 A1 03 80 01 01 00 00 00 00 83 01 01 00 00") {
+	file = formattest.Must(encoder.End(file))
+	if string(file) != unhex("A0 80 A0 03 80 01 58 A2 80 30 80 A1 03 80 01 01 00 00 00 00 83 01 01 00 00") {
 		t.Errorf("wrote % X", file)
 	}
 	_, err = mustLoad(t, batch, "type: File\neach: batch.list\ncarry: {places: batch.head.places}").NewEncoder(ownType(idField), format.WriteOptions{})

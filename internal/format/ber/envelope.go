@@ -87,7 +87,8 @@ func (e *envelope) mark(path string, as role) (*place, error) {
 		if p.role != onTheWay {
 			break
 		}
-		if p = e.unwrap(p); p.node.layout == nil {
+		p = e.unwrap(p)
+		if p.node.layout == nil {
 			return nil, fmt.Errorf("%s is a %s, and has no field %q", p, p.node.typ, name)
 		}
 		i := p.node.index(name)

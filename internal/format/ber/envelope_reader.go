@@ -137,7 +137,8 @@ func (r *reader) leave(inner *level) (left bool, err error) {
 	} else if r.in.Offset() != inner.End {
 		return false, nil
 	}
-	if r.Envelope.Open = r.Envelope.Open[:len(r.Envelope.Open)-1]; len(r.Envelope.Open) == 0 {
+	r.Envelope.Open = r.Envelope.Open[:len(r.Envelope.Open)-1]
+	if len(r.Envelope.Open) == 0 {
 		return true, r.checkValue()
 	}
 	return true, nil

@@ -61,7 +61,8 @@ func (w *envelopeWriter) appendPlace(dst []byte, p *place) (_ []byte, err error)
 	start := len(dst)
 	dst = appendTag(dst, p.node.tag, true)
 	if w.holdsList(p) {
-		if dst = append(dst, 0x80); p == w.list {
+		dst = append(dst, 0x80)
+		if p == w.list {
 			w.itemsAt = len(dst)
 		}
 		dst, err = w.appendChildren(dst, p)

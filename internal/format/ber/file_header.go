@@ -31,7 +31,8 @@ func (r *reader) readFileHeader() error {
 			return err
 		}
 		number := func(at int) int64 { return bigEndian(r.in.Window()[at : at+4]) }
-		promised, size = fileHeader{number(fileLengthAt), number(recordCountAt)}, number(headerLengthAt)
+		promised = fileHeader{number(fileLengthAt), number(recordCountAt)}
+		size = number(headerLengthAt)
 		if size < leastFileHeader || size > min(promised.Length, maxHeaderSize) {
 			return r.in.failf("expected the header of TS 32.297, but it would have %d bytes in a file of %d; check framing", size, promised.Length)
 		}

@@ -11,7 +11,8 @@ import (
 // checkFit reports why values of type given cannot be written as n.
 // Fields match by name, and those that may be absent or have a default may be left out.
 func checkFit(n *node, given *udr.Type) error {
-	switch n = n.unwrapped(); {
+	n = n.unwrapped()
+	switch {
 	case n.layout != nil && given.Kind() == udr.KindRecord:
 		return checkFields(n, given, nil)
 	case n.shape == listShape && (given.Kind() == udr.KindList || given.Kind() == udr.KindTable):

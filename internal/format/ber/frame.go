@@ -56,7 +56,8 @@ func (f *Frame) fillIn(frame []byte, header int) error {
 	if length>>(8*f.LengthSize) != 0 {
 		return fmt.Errorf("the length %d does not fit in the frame's %d bytes", length, f.LengthSize)
 	}
-	if written := appendBigEndian(frame[:f.LengthAt], length, f.LengthSize)[f.LengthAt:]; f.LittleEndian {
+	written := appendBigEndian(frame[:f.LengthAt], length, f.LengthSize)[f.LengthAt:]
+	if f.LittleEndian {
 		slices.Reverse(written)
 	}
 	return nil

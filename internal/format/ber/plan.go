@@ -46,13 +46,16 @@ func (p *plan) setFraming(d *Definition) error {
 	default:
 		p.frame, p.ts32297 = &cdrFrame, true
 	}
-	if p.producer = d.Producer; p.producer != nil {
-		if mistakes = append(mistakes, p.producer.check()); d.Framing == "" {
+	p.producer = d.Producer
+	if p.producer != nil {
+		mistakes = append(mistakes, p.producer.check())
+		if d.Framing == "" {
 			refuse("producer", "producer needs framing: ts32297")
 		}
 	}
 	if p.frame != nil {
-		if mistakes = append(mistakes, p.frame.check()); d.Each != "" {
+		mistakes = append(mistakes, p.frame.check())
+		if d.Each != "" {
 			refuse("each", "a frame holds one record, not a list of them; remove each")
 		}
 	}

@@ -126,7 +126,8 @@ func TestALengthAloneAllocatesNothing(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	formattest.Expect(t, formattest.Read(decoder, unhex("A1 83 7F 00 00 80")), "failed: offset 0: the file ends within Rec…")
 	formattest.Expect(t, formattest.Read(decoder, unhex("A1 84 7F 00 00 00 80")), "0: TOO_LONG: …", "failed: offset 0: the file ends within a record of 2130706438 bytes")
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<20 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > 1<<20 {
 		t.Errorf("%d bytes were allocated", after.TotalAlloc-before.TotalAlloc)
 	}
 }

@@ -55,7 +55,8 @@ func (s source) skipFiller() error {
 		for n < len(window) && s.isFiller(window[n]) {
 			n++
 		}
-		if s.Advance(n); n < len(window) {
+		s.Advance(n)
+		if n < len(window) {
 			return nil
 		}
 		if err := s.Fill(); err != nil {

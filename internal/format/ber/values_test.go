@@ -132,7 +132,8 @@ func TestWhatStaysRawIsWarnedOf(t *testing.T) {
 		"SET { a REAL DEFAULT 1.5, b NULL }": "the default of T.a is not applied, so the field may be absent",
 	} {
 		warnings := mustLoad(t, "T ::= "+typ, "type: T").Warnings
-		if expectError(t, warnings, want); len(warnings) != 1 {
+		expectError(t, warnings, want)
+		if len(warnings) != 1 {
 			t.Errorf("%s has %d warnings", typ, len(warnings))
 		}
 	}

@@ -88,7 +88,8 @@ func TestABadRecordInAFrameCostsOnlyItself(t *testing.T) {
 		"05 0400 00":                     "expected a row of Head (kind 0), Call (kind 1), End (kind 9) but found 05 00",
 	} {
 		got := formattest.ReadChecked(t, exchange, bytes(head+record+call+end))
-		if formattest.Expect(t, got, "0: BAD_RECORD: "+want, "0: Call…"); got[0].Bad.Offset != 5 || got[0].Bytes != bytes(record) {
+		formattest.Expect(t, got, "0: BAD_RECORD: "+want, "0: Call…")
+		if got[0].Bad.Offset != 5 || got[0].Bytes != bytes(record) {
 			t.Errorf("kept % X from offset %d", got[0].Bytes, got[0].Bad.Offset)
 		}
 	}

@@ -17,7 +17,8 @@ const (
 func digitsToText(data string, f form) (string, error) {
 	halves := make([]byte, 0, 2*len(data))
 	for i := range len(data) {
-		if high, low := data[i]>>4, data[i]&0xF; f == tbcd {
+		high, low := data[i]>>4, data[i]&0xF
+		if f == tbcd {
 			halves = append(halves, tbcdDigits[low], tbcdDigits[high])
 		} else {
 			halves = append(halves, hexDigits[high], hexDigits[low])
@@ -26,7 +27,8 @@ func digitsToText(data string, f form) (string, error) {
 	digits, sign := strings.TrimRight(string(halves), filler), ""
 	if f == packed {
 		last := halves[len(halves)-1]
-		if digits = string(halves[:len(halves)-1]); last == 'B' || last == 'D' {
+		digits = string(halves[:len(halves)-1])
+		if last == 'B' || last == 'D' {
 			sign = "-"
 		} else if last <= '9' {
 			return "", fmt.Errorf("a packed number ends in a sign, such as C or D, not %c", last)
@@ -40,16 +42,22 @@ func digitsToText(data string, f form) (string, error) {
 
 // digitsFromText is the reverse of digitsToText. A number fills its width with leading zeros.
 func digitsFromText(spelled string, f form, width int, isNumber bool) ([]byte, error) {
-	digits, sign, alphabet, allowed := spelled, "", hexDigits, hexDigits[:10]
+	digits := spelled
+	sign := ""
+	alphabet := hexDigits
+	allowed := hexDigits[:10]
 	switch f {
 	case tbcd:
-		alphabet, allowed = tbcdDigits, strings.TrimSuffix(tbcdDigits, filler)
+		alphabet = tbcdDigits
+		allowed = strings.TrimSuffix(tbcdDigits, filler)
 	case packed:
+		if spelled == "" {
+			return nil, nil
+		}
+		sign = "C"
 		var negative bool
 		if digits, negative = strings.CutPrefix(spelled, "-"); negative {
 			sign = "D"
-		} else if sign = "C"; spelled == "" {
-			return nil, nil
 		}
 	}
 	if strings.Trim(digits, allowed) != "" {
@@ -64,8 +72,10 @@ func digitsFromText(spelled string, f form, width int, isNumber bool) ([]byte, e
 	}
 	data := make([]byte, len(halves)/2)
 	for i := range data {
-		first, second := byte(strings.IndexByte(alphabet, halves[2*i])), byte(strings.IndexByte(alphabet, halves[2*i+1]))
-		if data[i] = first<<4 | second; f == tbcd {
+		first := byte(strings.IndexByte(alphabet, halves[2*i]))
+		second := byte(strings.IndexByte(alphabet, halves[2*i+1]))
+		data[i] = first<<4 | second
+		if f == tbcd {
 			data[i] = second<<4 | first
 		}
 	}

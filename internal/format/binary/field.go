@@ -57,7 +57,8 @@ func (s *syntax) compileGroup(g *records.Group, fields settings.Map[FieldSetting
 	for i, entry := range fields {
 		f := s.compileField(g, entry.Key, entry.Value, tlv != nil, bounded)
 		compiled.checkTag(f, entry.Value.Tag)
-		if bits += f.bits; bits%8 != 0 && (i == len(fields)-1 || fields[i+1].Value.Bits == 0) {
+		bits += f.bits
+		if bits%8 != 0 && (i == len(fields)-1 || fields[i+1].Value.Bits == 0) {
 			f.Mistakef("bits", "the bit fields end %d bits short of a whole byte; add padding", 8-bits%8)
 			bits = 0
 		}

@@ -70,7 +70,9 @@ type step struct {
 }
 
 func (p *parser) parse(g *group, from *span, row *udr.Record) error {
-	p.path, p.items, p.fault = p.path[:0], 0, nil
+	p.path = p.path[:0]
+	p.items = 0
+	p.fault = nil
 	if err := p.group(g, from, row); err != nil {
 		return p.locate(err)
 	}
@@ -81,7 +83,8 @@ func (p *parser) parse(g *group, from *span, row *udr.Record) error {
 func (p *parser) locate(err error) error {
 	names := make([]string, len(p.path))
 	for i, step := range p.path {
-		if names[i] = step.name; step.name == "" {
+		names[i] = step.name
+		if step.name == "" {
 			names[i] = strconv.Itoa(step.item)
 		}
 	}
@@ -111,7 +114,8 @@ func (p *parser) group(g *group, from *span, row *udr.Record) error {
 		if err != nil {
 			return err
 		}
-		if p.leave(); !f.IsPadding() {
+		p.leave()
+		if !f.IsPadding() {
 			row.Put(f.Index, value)
 		}
 	}
@@ -144,7 +148,8 @@ func (p *parser) list(f *field, from *span, row *udr.Record) (udr.Value, error) 
 }
 
 func (p *parser) appendItem(items []udr.Value, f *field, from *span, row *udr.Record) ([]udr.Value, error) {
-	if p.items++; p.items > maxItems {
+	p.items++
+	if p.items > maxItems {
 		return nil, fmt.Errorf("the record's lists hold more than the limit of %d items", maxItems)
 	}
 	p.enter(step{item: len(items)})
@@ -174,7 +179,8 @@ func (p *parser) item(f *field, from *span, row *udr.Record) (udr.Value, error) 
 	}
 	value, err := p.value(f, data)
 	if err != nil {
-		if err = fmt.Errorf("%w (the bytes are %s)", err, format.QuoteBytes(data)); f.Steers {
+		err = fmt.Errorf("%w (the bytes are %s)", err, format.QuoteBytes(data))
+		if f.Steers {
 			return value, err
 		} else if p.fault == nil {
 			p.fault = p.locate(err)

@@ -63,7 +63,8 @@ func (s *source) skipFiller() error {
 }
 
 func (s *source) takeFrame() error {
-	if s.Size = s.length; s.frame == nil {
+	s.Size = s.length
+	if s.frame == nil {
 		err := s.Need(s.Size)
 		if err == nil {
 			s.framed = s.In.Window()[:s.Size]
@@ -75,7 +76,8 @@ func (s *source) takeFrame() error {
 		return err
 	}
 	length := s.In.Window()[s.frame.After:head]
-	if s.Size = int(number(length, s.little)); s.frame.Counts != "all" {
+	s.Size = int(number(length, s.little))
+	if s.frame.Counts != "all" {
 		s.Size += head
 	}
 	if s.Size < head || s.Size > maxRecord {

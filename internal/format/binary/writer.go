@@ -41,7 +41,9 @@ type writer struct {
 }
 
 func (s *syntax) appendRecord(dst []byte, r *records.Record, row *udr.Record, values *records.Values) ([]byte, error) {
-	w, g, start := writer{syntax: s, values: values, out: dst}, s.types[r.Number], len(dst)
+	w := writer{syntax: s, values: values, out: dst}
+	g := s.types[r.Number]
+	start := len(dst)
 	if err := w.group(g, row); err != nil {
 		return dst, err
 	}

@@ -48,7 +48,9 @@ func (e *encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 
 func (e *encoder) appendCells(dst []byte, r *udr.Record, quoting bool) (_ []byte, err error) {
 	for i := range e.fields {
-		field, value, start := &e.fields[i], r.At(i), len(dst)
+		field := &e.fields[i]
+		value := r.At(i)
+		start := len(dst)
 		if value.Kind() == udr.KindString && field.Type == udr.StringType {
 			dst = e.EscapeFormula(append(dst, value.Text()...), start)
 		} else if !value.IsAbsent() || !field.Optional {

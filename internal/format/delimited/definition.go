@@ -90,7 +90,8 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	s := &syntax{Definition: d, framing: file.Lines(d.LineSettings, encoding), charset: encoding}
 	for _, entry := range d.Records {
 		t := newRowType(file.Add(entry.Key, entry.Value.RecordSettings), entry.Value)
-		if s.types = append(s.types, t); t.Role == records.Data && len(t.keys) == 0 && t.list == nil {
+		s.types = append(s.types, t)
+		if t.Role == records.Data && len(t.keys) == 0 && t.list == nil {
 			s.named = t
 		}
 	}

@@ -108,7 +108,8 @@ func Strings(typeName string, names []string) (*Layout, error) {
 		written[strings.TrimSpace(name)] = true
 	}
 	layout := &Layout{names: slices.Clone(names)}
-	fields, taken := make([]udr.Field, len(names)), map[string]bool{"": true}
+	fields := make([]udr.Field, len(names))
+	taken := map[string]bool{"": true}
 	for i, name := range names {
 		name = strings.TrimSpace(name)
 		for renamed := false; taken[name] || renamed && written[name]; renamed = true {
@@ -127,7 +128,8 @@ func Strings(typeName string, names []string) (*Layout, error) {
 }
 
 func (l *Layout) add(c column) {
-	if l.columns = append(l.columns, c); c.typ == udr.StringType && !c.emptyIsAbsent {
+	l.columns = append(l.columns, c)
+	if c.typ == udr.StringType && !c.emptyIsAbsent {
 		l.verbatim = append(l.verbatim, c)
 	} else {
 		l.parsed = append(l.parsed, c)

@@ -56,7 +56,9 @@ func (s *splitter) measure(row string) *measured {
 // to the byte after it. It reports whether all quotes stand where they may.
 func resolveQuotes(blocks []signs) (sound bool) {
 	// What the last byte of the block before was: in quotes, the end of a cell, a closing quote.
-	wasInside, wasEnd, wasClosing := uint64(0), uint64(1), uint64(0)
+	wasInside := uint64(0)
+	wasEnd := uint64(1)
+	wasClosing := uint64(0)
 	for i := range blocks {
 		ends, quotes := blocks[i].separators, blocks[i].quotes
 		if quotes|wasInside|wasClosing != 0 {
@@ -67,7 +69,9 @@ func resolveQuotes(blocks []signs) (sound bool) {
 			if opening&^(ends<<1|wasEnd|afterClosing)|afterClosing&^(ends|opening) != 0 {
 				return false
 			}
-			blocks[i], wasInside, wasClosing = signs{ends, afterClosing}, inside>>63, closing>>63
+			blocks[i] = signs{ends, afterClosing}
+			wasInside = inside >> 63
+			wasClosing = closing >> 63
 		}
 		wasEnd = ends >> 63
 	}
@@ -87,15 +91,21 @@ func (m *measured) noteEscaped(before int, ends, doubled uint64) {
 //
 //go:noinline
 func fillSpans(spans []span, blocks []signs) {
-	cell, base, start := 0, uint32(0), uint32(0)
+	cell := 0
+	base := uint32(0)
+	start := uint32(0)
 	for _, block := range blocks {
 		for ends := block.separators; ends != 0; {
-			end, rest, quotes := base+uint32(bits.TrailingZeros64(ends)), ends&(ends-1), uint32(0)
+			end := base + uint32(bits.TrailingZeros64(ends))
+			rest := ends & (ends - 1)
+			quotes := uint32(0)
 			if block.quotes&(ends^rest) != 0 {
 				quotes = 1
 			}
 			spans[cell] = span{start + quotes, end - quotes}
-			cell, start, ends = cell+1, end+1, rest
+			cell = cell + 1
+			start = end + 1
+			ends = rest
 		}
 		base += blockSize
 	}

@@ -60,7 +60,8 @@ func (s *source) checkNamesFound(cause error) error {
 	if s.ColumnNames != namesSearch || s.byName != nil || !errors.Is(cause, io.EOF) || s.in.Offset() == 0 {
 		return cause
 	}
-	if format.ExpectMore(s.in.Stream); records.AtEnd(s.in) {
+	format.ExpectMore(s.in.Stream)
+	if records.AtEnd(s.in) {
 		return s.Fail(fmt.Errorf("no line names the columns %s; check separator, and each field's column", strings.Join(s.named.labels.FieldNames(), ", ")))
 	}
 	return cause
@@ -97,7 +98,8 @@ func (t *rowType) label(labels []udr.Field) {
 		return
 	}
 	required := len(slices.DeleteFunc(labels, func(f udr.Field) bool { return f.Optional }))
-	t.finder, t.enoughNames = format.NewFieldFinder(t.labels), min(max((required+1)/2, 2), max(len(t.labelled), 1))
+	t.finder = format.NewFieldFinder(t.labels)
+	t.enoughNames = min(max((required+1)/2, 2), max(len(t.labelled), 1))
 }
 
 // match finds the type's columns among some names, by an alias where their own is not there.

@@ -168,7 +168,9 @@ func (r *Rows) Header() ([]string, error) {
 
 // TakeHeader consumes the present row as the header.
 func (r *Rows) TakeHeader() {
-	r.state.Header, r.state.Begun, r.state.Settled = []byte(r.text), true, true
+	r.state.Header = []byte(r.text)
+	r.state.Begun = true
+	r.state.Settled = true
 	r.adoptPadding(r.text)
 	r.lines.Skip()
 }

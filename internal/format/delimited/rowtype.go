@@ -64,15 +64,18 @@ func newRowType(r *records.Record, s RecordSettings) *rowType {
 	t := &rowType{Record: r, allText: true, aliases: map[string][]string{}}
 	var labels []udr.Field
 	for cell, entry := range s.Fields {
-		f, label := r.Add(entry.Key, entry.Value.FieldSettings, nil), cmp.Or(entry.Value.Column, entry.Key)
+		f := r.Add(entry.Key, entry.Value.FieldSettings, nil)
+		label := cmp.Or(entry.Value.Column, entry.Key)
 		t.place(placed{f, cell}, entry.Value)
 		if slices.Contains(t.names, label) {
 			f.Mistakef("column", "another column is named %q", label)
 		} else if !f.IsPadding() {
-			labels, t.labelled = append(labels, udr.Field{Name: label, Type: udr.StringType, Optional: f.Optional || entry.Value.Otherwise != nil}), append(t.labelled, f)
+			labels = append(labels, udr.Field{Name: label, Type: udr.StringType, Optional: f.Optional || entry.Value.Otherwise != nil})
+			t.labelled = append(t.labelled, f)
 			t.aliases[label] = entry.Value.Aliases
 		}
-		t.names, t.allText = append(t.names, label), t.allText && f.Type == udr.StringType
+		t.names = append(t.names, label)
+		t.allText = t.allText && f.Type == udr.StringType
 	}
 	t.label(labels)
 	for cell, entry := range s.Fields {
@@ -102,7 +105,8 @@ func (t *rowType) place(f placed, s FieldSettings) {
 	case t.list != nil && (f.IsList() || f.IsKey()):
 		f.Mistakef("", "no other list, and no field with a value, can follow the list %s", t.list.Name)
 	case f.IsList():
-		if t.list = &f; s.Count != "" {
+		t.list = &f
+		if s.Count != "" {
 			t.count = t.Size(f.Field, "count", s.Count)
 		}
 	case s.Count != "":
@@ -196,7 +200,8 @@ func (t *rowType) choose(cells []string) (*arrangement, error) {
 		if a.width != len(cells) {
 			continue
 		}
-		if misfit = broken(a.fits, cells); misfit == nil {
+		misfit = broken(a.fits, cells)
+		if misfit == nil {
 			chosen = a
 			break
 		}

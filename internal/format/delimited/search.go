@@ -138,7 +138,8 @@ func (r *Rows) couldBeRecord(line string, separator byte, layout *Layout) bool {
 	if len(cells) != layout.Width() || r.lines.Ignores != nil && r.lines.Ignores(line) {
 		return false
 	}
-	values, typed := r.dialect.values.Within(&scalar.Habits{Semicolons: true}), false
+	values := r.dialect.values.Within(&scalar.Habits{Semicolons: true})
+	typed := false
 	for _, column := range layout.columns {
 		if column.typ == udr.StringType {
 			continue

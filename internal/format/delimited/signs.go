@@ -20,7 +20,8 @@ type signs struct{ separators, quotes uint64 }
 // signsOf returns those of each block of row, up to the one in which a further byte would lie.
 func signsOf(room []signs, row string, separator byte) (_ []signs, hasReturn bool) {
 	blocks := slices.Grow(room[:0], len(row)/blockSize+1)[:len(row)/blockSize+1]
-	if blocks[len(blocks)-1] = (signs{}); len(row) >= blockSize {
+	blocks[len(blocks)-1] = (signs{})
+	if len(row) >= blockSize {
 		return blocks, findSigns(blocks, row, separator)
 	}
 	var padded [blockSize]byte

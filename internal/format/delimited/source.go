@@ -34,7 +34,9 @@ func (s *syntax) newOpener(options format.ReadOptions) (records.Opener, error) {
 	own.Separator = s.Separator
 	merged := options.Over(own)
 	dialect, dialectErr := NewDialect(format.ReadOptions{Separator: merged.Separator, SkipLines: merged.SkipLines})
-	dialect.unquoted, dialect.charset, dialect.ignores = s.Quotes == "never", s.charset, s.framing.Ignores
+	dialect.unquoted = s.Quotes == "never"
+	dialect.charset = s.charset
+	dialect.ignores = s.framing.Ignores
 	var columns *Layout
 	var columnsErr error
 	if len(options.Columns) > 0 && s.named == nil {
@@ -66,7 +68,8 @@ func (s *source) Next(candidates []*records.Record) (_ *records.Record, fault, e
 		if s.cells, fault, err = s.split(); err != nil {
 			return nil, nil, err
 		}
-		if s.typ = s.identify(candidates, fault == nil); s.awaitsNames() && (s.typ == s.named || s.typ == nil) {
+		s.typ = s.identify(candidates, fault == nil)
+		if s.awaitsNames() && (s.typ == s.named || s.typ == nil) {
 			if err := s.takeRequiredNames(fault); err != nil {
 				return nil, nil, err
 			}
@@ -124,7 +127,8 @@ func (s *source) split() (cells []string, fault, err error) {
 		return cells, fault, nil
 	}
 	width := 0
-	if only := s.types[0]; len(s.types) == 1 && s.byName != nil {
+	only := s.types[0]
+	if len(s.types) == 1 && s.byName != nil {
 		width = s.byName.width
 	} else if len(s.types) == 1 && only.list == nil && only.shorter == nil && !s.Ragged && !s.awaitsNames() {
 		width = only.full.width
@@ -179,7 +183,9 @@ func (s *source) fillByPosition(row *udr.Record) error {
 	// Among rows of several widths, one that ends in a separator would be taken for a wider.
 	if err != nil && s.typ.shorter != nil && s.text[len(s.text)-1] == s.splitter.separator {
 		if shorter, misfit := s.typ.choose(s.cells[:len(s.cells)-1]); misfit == nil {
-			chosen, err, s.cells = shorter, nil, s.cells[:len(s.cells)-1]
+			chosen = shorter
+			err = nil
+			s.cells = s.cells[:len(s.cells)-1]
 		}
 	}
 	if err != nil {

@@ -68,7 +68,8 @@ func (s *splitter) split(row string) ([]string, error) {
 }
 
 func (s *splitter) cellsOf(m *measured) []string {
-	row, cells := m.row, slices.Grow(s.cells[:0], len(m.spans))[:len(m.spans)]
+	row := m.row
+	cells := slices.Grow(s.cells[:0], len(m.spans))[:len(m.spans)]
 	for i, span := range m.spans {
 		cells[i] = span.of(row)
 	}
@@ -123,7 +124,8 @@ func (s *splitter) bare(cell string) string {
 func (s *splitter) cutQuoted(row string) (cell, rest string, err error) {
 	end, escaped := 0, false
 	for {
-		if end = nextQuote(row, end); end == len(row) {
+		end = nextQuote(row, end)
+		if end == len(row) {
 			return "", "", errOpenQuote
 		}
 		if end+1 == len(row) || row[end+1] != '"' {

@@ -46,7 +46,8 @@ func (w writer) appendRow(dst []byte, r *records.Record, row *udr.Record, values
 	}
 	dst = dst[:max(len(dst)-1, start)]
 	end := len(dst)
-	if dst = w.KeepVisible(dst, start); len(dst) > end && w.Quotes == "never" {
+	dst = w.KeepVisible(dst, start)
+	if len(dst) > end && w.Quotes == "never" {
 		return dst, errors.New("the row would be read as blank")
 	}
 	return append(dst, w.framing.End...), nil

@@ -113,7 +113,8 @@ func newColumn(f *records.Field, s FieldSettings, free int) column {
 	} else if s.Start != 0 {
 		f.Mistakef("start", "the first column that is free is %d, not %d", free+1, s.Start)
 	}
-	if c.to = c.from + min(s.Width, lines.MaxRecord+1); s.Width < 1 {
+	c.to = c.from + min(s.Width, lines.MaxRecord+1)
+	if s.Width < 1 {
 		f.Mistakef("width", "expected a width of 1 or more, not %d", s.Width)
 	}
 	isNumber := f.Type == udr.IntType || f.Type == udr.FloatType || f.Type.Kind() == udr.KindDecimal

@@ -37,7 +37,9 @@ func moveSign(dst []byte, start int, sign string) []byte {
 	}
 	mark, digits := byte('+'), positiveDigits
 	if dst[start] == '-' {
-		dst, mark, digits = slices.Delete(dst, start, start+1), '-', negativeDigits
+		dst = slices.Delete(dst, start, start+1)
+		mark = '-'
+		digits = negativeDigits
 	}
 	if sign == "trailing" {
 		return append(dst, mark)

@@ -65,7 +65,8 @@ func (s *source) Next(candidates []*records.Record) (_ *records.Record, fault, e
 		return nil, nil, err
 	}
 	for _, candidate := range candidates {
-		if s.typ = &s.types[candidate.Number]; !slices.ContainsFunc(s.typ.columns, s.lacksKey) {
+		s.typ = &s.types[candidate.Number]
+		if !slices.ContainsFunc(s.typ.columns, s.lacksKey) {
 			return candidate, s.checkWidth(), nil
 		}
 	}
@@ -82,7 +83,9 @@ func (s *source) lacksKey(c column) bool {
 
 // checkWidth refuses a line of another width, in which fields may have shifted or been cut.
 func (s *source) checkWidth() error {
-	found, expected, hint := len(s.row), s.typ.width, ""
+	found := len(s.row)
+	expected := s.typ.width
+	hint := ""
 	switch {
 	case s.length > 0, found == expected, found < expected && s.ragged:
 		return nil

@@ -46,7 +46,8 @@ func (s *syntax) appendField(dst []byte, c column, value udr.Value, values *reco
 		return dst, err
 	}
 	if !value.IsAbsent() {
-		if dst = moveSign(dst, start, c.sign); c.align == "zeros" {
+		dst = moveSign(dst, start, c.sign)
+		if c.align == "zeros" {
 			dst = records.PadWithZeros(dst, start, width)
 		}
 	}

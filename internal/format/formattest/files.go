@@ -55,7 +55,8 @@ func ReadChecked(t T, f format.Format, source string) []Outcome {
 func Records(t T, f format.Format, source string) (records []*udr.Record) {
 	t.Helper()
 	for _, o := range Read(Decoder(f), source) {
-		if records = append(records, o.Record); o.Record == nil {
+		records = append(records, o.Record)
+		if o.Record == nil {
 			t.Fatalf("%q gives %s", source, o)
 		}
 	}

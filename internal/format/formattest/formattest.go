@@ -188,10 +188,12 @@ func CheckEndIsSeen(t T, d agent.Decoder, source string) {
 		if bad, is := errors.AsType[*agent.BadRecord](err); is {
 			_, err = io.Copy(io.Discard, bad.Bytes)
 		}
-		if more = err == nil; !more && !errors.Is(err, io.EOF) || in.Offset() < int64(len(source)) {
+		more = err == nil
+		if !more && !errors.Is(err, io.EOF) || in.Offset() < int64(len(source)) {
 			continue
 		}
-		if resume := reader.Resume(); in.Exhausted() {
+		resume := reader.Resume()
+		if in.Exhausted() {
 			if left := drain(d.Decode(stream.At(strings.NewReader(""), in.Offset(), in.Line()), resume)); left != nil {
 				t.Fatalf("%q passes for whole, but one more batch would give:\n%s", source, spell(left))
 			}
@@ -212,7 +214,8 @@ func checkFields(t T, r *udr.Record) {
 // that has header and then repeats line.
 func Endless(t T, d agent.Decoder, header, line string) (read func()) {
 	source := io.MultiReader(strings.NewReader(header), &repeater{block: strings.Repeat(line, 1000)})
-	reader, records := d.Decode(stream.New(source), nil), new(arena.Arena)
+	reader := d.Decode(stream.New(source), nil)
+	records := new(arena.Arena)
 	return func() {
 		records.Reset()
 		if _, err := reader.Read(records); err != nil {

@@ -117,7 +117,8 @@ func drawDecimal(t *rapid.T, typ *udr.Type) udr.Value {
 	if !fixed {
 		most = udr.MaxScale
 	}
-	high, low := rapid.Uint64().Draw(t, "high"), rapid.Uint64Min(1).Draw(t, "low")
+	high := rapid.Uint64().Draw(t, "high")
+	low := rapid.Uint64Min(1).Draw(t, "low")
 	scale := rapid.Uint8Max(uint8(most)).Draw(t, "scale")
 	return Must(udr.DecimalValue(Must(udecimal.NewFromHiLo(rapid.Bool().Draw(t, "negative"), high, low, scale))))
 }

@@ -55,7 +55,9 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	s := &syntax{name: name, document: d.Each != "", framing: file.Lines(d.LineSettings, charset.Charset{}), keys: map[*records.Group]*records.Keys{}}
 	extension, goal := "jsonl", compression.Objects
 	if s.document {
-		extension, goal, s.path = "json", compression.Text, strings.FieldsFunc(d.Each, func(c rune) bool { return c == '.' })
+		extension = "json"
+		goal = compression.Text
+		s.path = strings.FieldsFunc(d.Each, func(c rune) bool { return c == '.' })
 		if d.SkipLines != 0 || len(d.Ignore) > 0 {
 			file.Mistakef("each", "a document is not read by lines; remove each, or else skip_lines and ignore")
 		}

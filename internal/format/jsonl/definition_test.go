@@ -55,7 +55,8 @@ func TestABadElementCostsOnlyItself(t *testing.T) {
 		`["a",{}]`:                       "expected a whole JSON object…",
 	} {
 		got := formattest.ReadChecked(t, export, `{"data":{"calls":[`+element+`,{"@id":"next"}]}}`)
-		if formattest.Expect(t, got, "1: BAD_RECORD: "+want, `1: Call{id: "next"}`); got[0].Bytes != element {
+		formattest.Expect(t, got, "1: BAD_RECORD: "+want, `1: Call{id: "next"}`)
+		if got[0].Bytes != element {
 			t.Errorf("kept %s of %s", got[0].Bytes, element)
 		}
 	}
@@ -97,7 +98,8 @@ func TestWhatIsPassedOverIsNotHeld(t *testing.T) {
 	}
 	var memory runtime.MemStats
 	runtime.GC()
-	if runtime.ReadMemStats(&memory); memory.HeapAlloc > 16<<20 || len(reader.Resume()) > 2<<10 {
+	runtime.ReadMemStats(&memory)
+	if memory.HeapAlloc > 16<<20 || len(reader.Resume()) > 2<<10 {
 		t.Errorf("%d bytes are held, and %d stored", memory.HeapAlloc, len(reader.Resume()))
 	}
 }

@@ -105,7 +105,8 @@ func (d *document) next() (string, error) {
 		for i := range len(window) {
 			atElement, err := d.pass(window[i])
 			if err != nil || atElement {
-				if d.In.Advance(i); err != nil {
+				d.In.Advance(i)
+				if err != nil {
 					return "", d.Fail(fmt.Errorf("%w, at %s", err, format.Quote(window[i:])))
 				}
 				return d.element()

@@ -66,14 +66,17 @@ func (s *scanner) scan(line string) (tree, error) {
 	if err := s.value("", 0); err != nil {
 		return nil, err
 	}
-	if s.peek(); s.rest != "" {
+	s.peek()
+	if s.rest != "" {
 		return nil, s.expected("the line to end after the object")
 	}
 	return s.nodes, nil
 }
 
 func (s *scanner) value(key string, depth int) (err error) {
-	first, at, start := s.peek(), len(s.nodes), s.rest
+	first := s.peek()
+	at := len(s.nodes)
+	start := s.rest
 	s.nodes = append(s.nodes, node{})
 	n := node{key: key}
 	switch {

@@ -34,7 +34,8 @@ func describe(t *udr.Type) *jsonschema.Schema {
 		s.Type, s.Properties = "object", jsonschema.NewProperties()
 		for _, field := range t.Fields() {
 			property := describe(field.Type)
-			if property.ReadOnly = field.ReadOnly; !field.Optional {
+			property.ReadOnly = field.ReadOnly
+			if !field.Optional {
 				s.Required = append(s.Required, field.Name)
 			}
 			s.Properties.Set(field.Name, property)

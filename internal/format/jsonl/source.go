@@ -66,9 +66,13 @@ func (s *source) fill(row *udr.Record, g *records.Group, object tree) (fault err
 		f := keys.Fields[i]
 		if s.given[base+i] {
 			fault = cmp.Or(fault, fmt.Errorf("%s: %w", f.Name, errRepeatedKey))
-		} else if s.given[base+i] = true; f.Optional && member[0].kind == kindNull {
 			continue
-		} else if value, err := s.convert(f, f.Type, member); err != nil {
+		}
+		s.given[base+i] = true
+		if f.Optional && member[0].kind == kindNull {
+			continue
+		}
+		if value, err := s.convert(f, f.Type, member); err != nil {
 			fault = cmp.Or(fault, fmt.Errorf("%s: %w", f.Name, err))
 		} else {
 			row.Put(f.Index, value)

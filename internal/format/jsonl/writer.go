@@ -17,7 +17,10 @@ func (s *syntax) newWriter(options format.WriteOptions) (records.Writer, error) 
 		for _, key := range s.path {
 			open = append(appendString(append(open, '{'), key), ':')
 		}
-		w.Open, w.Between, w.Close, end = string(open)+"["+end, ","+end, end+"]"+strings.Repeat("}", len(s.path))+end, ""
+		w.Open = string(open) + "[" + end
+		w.Between = "," + end
+		w.Close = end + "]" + strings.Repeat("}", len(s.path)) + end
+		end = ""
 	}
 	w.Append = func(dst []byte, r *records.Record, row *udr.Record, values *records.Values) ([]byte, error) {
 		dst, err := s.appendObject(dst, &r.Group, row, values)

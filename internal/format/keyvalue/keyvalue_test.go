@@ -59,7 +59,8 @@ func TestABadBlockCostsOnlyItself(t *testing.T) {
 		"The detail file\n":                          "expected indented keys and values under…set skip_lines",
 	} {
 		got := formattest.ReadChecked(t, sessions, bad+block)
-		if formattest.Expect(t, got, "1: BAD_RECORD: "+want, "…: Session{…"); got[0].Bytes != bad {
+		formattest.Expect(t, got, "1: BAD_RECORD: "+want, "…: Session{…")
+		if got[0].Bytes != bad {
 			t.Errorf("kept %q of %q", got[0].Bytes, bad)
 		}
 	}

@@ -21,7 +21,8 @@ func unquote(quoted string) (string, error) {
 	var text []byte
 	for rest := quoted[1:]; rest != ""; {
 		c := rest[0]
-		switch rest = rest[1:]; {
+		rest = rest[1:]
+		switch {
 		case c == '"' && rest == "":
 			return string(text), nil
 		case c == '"':

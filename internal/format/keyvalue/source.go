@@ -51,7 +51,8 @@ func (s *source) Next(candidates []*records.Record) (_ *records.Record, fault, e
 	}
 	fault = s.split(block)
 	for _, candidate := range candidates {
-		if s.typ = s.types[candidate.Number]; !slices.ContainsFunc(candidate.Keys, s.lacks) {
+		s.typ = s.types[candidate.Number]
+		if !slices.ContainsFunc(candidate.Keys, s.lacks) {
 			return candidate, fault, nil
 		}
 	}
@@ -71,7 +72,8 @@ func (s *source) split(block string) (fault error) {
 	s.title, s.pairs = "", s.pairs[:0]
 	first := true
 	for raw := range strings.Lines(block) {
-		if raw = strings.TrimRight(raw, "\r\n"); s.ignores(raw) {
+		raw = strings.TrimRight(raw, "\r\n")
+		if s.ignores(raw) {
 			continue
 		}
 		line, err := s.charset.Decode(raw)
@@ -94,7 +96,8 @@ func (s *source) split(block string) (fault error) {
 
 func (s *source) addPair(line string) (err error) {
 	key, value, assigned := strings.Cut(line, s.sign)
-	if key, value = strings.Trim(key, " \t"), strings.Trim(value, " \t"); !assigned || key == "" {
+	key, value = strings.Trim(key, " \t"), strings.Trim(value, " \t")
+	if !assigned || key == "" {
 		return fmt.Errorf("expected a key, %q and a value but found %s", s.sign, format.Quote(line))
 	}
 	if strings.HasPrefix(value, `"`) {

@@ -21,7 +21,8 @@ func (s *syntax) appendBlock(dst []byte, r *records.Record, row *udr.Record, val
 		if dst, err = values.Append(dst, t.title, t.title.Of(row)); err == nil && !standsBare(string(dst[start:])) {
 			err = fmt.Errorf("%s cannot be the title of a block", format.Quote(string(dst[start:])))
 		}
-		if dst = append(dst, s.framing.End...); err != nil {
+		dst = append(dst, s.framing.End...)
+		if err != nil {
 			return dst, fmt.Errorf("%s: %w", t.title.Name, err)
 		}
 	}
@@ -79,7 +80,8 @@ func (s *syntax) appendPair(dst []byte, key, value string, quoted bool) []byte {
 	if s.titled {
 		dst = append(dst, '\t')
 	}
-	if dst = append(append(dst, key...), s.assignment...); quoted {
+	dst = append(append(dst, key...), s.assignment...)
+	if quoted {
 		dst = appendQuoted(dst, value)
 	} else {
 		dst = append(dst, value...)

@@ -81,7 +81,9 @@ func (r *Reader) Next() (string, error) {
 		if err != nil && !errors.Is(err, errTooLong) {
 			return "", endOfInput(err)
 		}
-		r.size, r.firstSize, r.usualSize = size, size, 0
+		r.size = size
+		r.firstSize = size
+		r.usualSize = 0
 		line, text := r.in.Line(), r.text()
 		if line == 1 {
 			if err := r.checkEncoding(text); err != nil {
@@ -106,7 +108,8 @@ func (r *Reader) passHole() {
 	for r.in.Window() != "" || r.in.Fill() == nil {
 		window := r.in.Window()
 		rest := strings.TrimLeft(window, "\x00")
-		if r.in.Advance(len(window) - len(rest)); rest != "" {
+		r.in.Advance(len(window) - len(rest))
+		if rest != "" {
 			return
 		}
 	}
@@ -124,7 +127,9 @@ func (r *Reader) usual() string {
 	if r.Ignores != nil && r.Ignores(text) {
 		return ""
 	}
-	r.size, r.firstSize, r.usualSize = end+1, end+1, end+1
+	r.size = end + 1
+	r.firstSize = end + 1
+	r.usualSize = end + 1
 	return text
 }
 
@@ -173,7 +178,8 @@ func (r *Reader) Skip() { r.in.Advance(r.size) }
 func (r *Reader) Accept(decoded *udr.Record) *udr.Record {
 	at := r.here()
 	decoded.Origin.Line, decoded.Origin.Offset = at.line, at.offset
-	if r.Skip(); r.size == r.usualSize {
+	r.Skip()
+	if r.size == r.usualSize {
 		r.known = place{at.offset + int64(r.size), at.line + 1}
 	}
 	return decoded

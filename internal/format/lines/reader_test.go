@@ -67,7 +67,8 @@ func TestOverlongLinesBeyondTheLimitFailTheSource(t *testing.T) {
 		for _, outcome := range got {
 			kept += len(outcome.Bytes)
 		}
-		if formattest.Expect(t, got[len(got)-1:], "failed: …more than the limit of 20 MiB…"); kept > 21<<20 {
+		formattest.Expect(t, got[len(got)-1:], "failed: …more than the limit of 20 MiB…")
+		if kept > 21<<20 {
 			t.Errorf("kept %d bytes", kept)
 		}
 	}

@@ -57,7 +57,8 @@ func (e *encoder) Append(dst []byte, r *udr.Record) (_ []byte, err error) {
 	if _, err := e.writer.WriteRows([]library.Row{e.row}); err != nil {
 		return dst, err
 	}
-	if e.held += e.shredder.size; e.held >= groupSize {
+	e.held += e.shredder.size
+	if e.held >= groupSize {
 		e.held, err = 0, e.writer.Flush()
 	}
 	return e.drain(dst), err

@@ -97,7 +97,8 @@ func (g group) Fields() []library.Field { return g.ordered }
 func newGroup(t *udr.Type, nodes []library.Node) group {
 	g := group{Group: library.Group{}, ordered: make([]library.Field, len(nodes))}
 	for i, field := range t.Fields() {
-		if g.Group[field.Name] = nodes[i]; field.Optional {
+		g.Group[field.Name] = nodes[i]
+		if field.Optional {
 			g.Group[field.Name] = library.Optional(nodes[i])
 		}
 	}

@@ -63,7 +63,8 @@ func (s *shredder) shred(c *column, v udr.Value, at level) error {
 // add gives a value to each leaf of c.
 func (s *shredder) add(c *column, value library.Value, at level) {
 	for leaf := c.first; leaf < c.end; leaf++ {
-		s.leaves[leaf], s.size = append(s.leaves[leaf], value.Level(at.repeats, at.defined, leaf)), s.size+8
+		s.leaves[leaf] = append(s.leaves[leaf], value.Level(at.repeats, at.defined, leaf))
+		s.size = s.size + 8
 	}
 }
 

@@ -37,7 +37,8 @@ func bind(g *Group, t *udr.Type, given func(name string) bool) (*binding, error)
 		switch {
 		case found && given(field.Name):
 			inner, err := bindValue(g, field, f, t.Fields()[from].Type)
-			b.copies, mistakes = append(b.copies, copied{from, i, inner}), append(mistakes, err)
+			b.copies = append(b.copies, copied{from, i, inner})
+			mistakes = append(mistakes, err)
 		case f != nil && (!f.fallback.IsAbsent() || f.settings.Fill != "" || f.isTotal()):
 			b.rest = append(b.rest, f)
 		case field.Optional:

@@ -56,7 +56,8 @@ type progress struct {
 }
 
 func (p *progress) copyFrom(other progress) {
-	other.latest, other.sums = append(p.latest[:0], other.latest...), append(p.sums[:0], other.sums...)
+	other.latest = append(p.latest[:0], other.latest...)
+	other.sums = append(p.sums[:0], other.sums...)
 	*p = other
 }
 
@@ -122,7 +123,8 @@ func (e *encoder) checkBlanks(r *Record) error {
 		if f.settings.Fill != "sequence" {
 			continue
 		}
-		if e.numbered = true; e.writer.Blank(r, f).Width == 0 {
+		e.numbered = true
+		if e.writer.Blank(r, f).Width == 0 {
 			return agent.Mistakef("format", "%s.%s holds the sequence number, so it must be written with leading zeros and no sign; set digits or, in a binary format, a constant width", r.Name, f.Name)
 		}
 	}
@@ -176,7 +178,8 @@ func (e *encoder) appendData(dst []byte, row *udr.Record) (_ []byte, err error) 
 func (e *encoder) appendHeader(dst []byte, row *udr.Record) (_ []byte, err error) {
 	header := e.file.header
 	if e.rows == 0 {
-		if e.last = row.Clone(); header != nil {
+		e.last = row.Clone()
+		if header != nil {
 			dst, err = e.appendFraming(dst, header)
 		}
 		return append(dst, e.writer.Caption...), err
@@ -228,7 +231,8 @@ func (e *encoder) appendFraming(dst []byte, r *Record) (_ []byte, err error) {
 }
 
 func (e *encoder) appendRow(dst []byte, r *Record, row *udr.Record) ([]byte, error) {
-	if e.rows++; e.rows > 1 {
+	e.rows++
+	if e.rows > 1 {
 		dst = append(dst, e.writer.Between...)
 	}
 	return e.writer.Append(dst, r, row, e.values)
@@ -245,7 +249,8 @@ func (e *encoder) noteBlank(dst []byte, r *Record, f *Field, row *udr.Record) {
 		at++
 	}
 	blank := e.writer.Blank(r, f)
-	if blank.Offset = e.size + int64(at-e.start); blank.Numerals != format.LittleEndian {
+	blank.Offset = e.size + int64(at-e.start)
+	if blank.Numerals != format.LittleEndian {
 		blank.Offset -= int64(blank.Width - 1)
 	}
 	e.blanks = append(e.blanks, blank)

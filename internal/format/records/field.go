@@ -67,7 +67,8 @@ func (f *Field) compileSpelling(file *File) {
 	s := f.settings
 	f.checkSettingsFitType()
 	if f.Optional && !f.IsList() {
-		f.emptyIsAbsent, f.absent = !s.KeepEmpty, slices.Concat(s.Absent, file.settings.Absent)
+		f.emptyIsAbsent = !s.KeepEmpty
+		f.absent = slices.Concat(s.Absent, file.settings.Absent)
 	}
 	if s.Match != nil {
 		f.rules = append(f.rules, f.Rule("match", *s.Match, true))
@@ -82,7 +83,8 @@ func (f *Field) compileSpelling(file *File) {
 				f.Note(&mistake)
 			}
 		}
-		f.layout, file.layouts = len(file.layouts), append(file.layouts, s.TimeLayout)
+		f.layout = len(file.layouts)
+		file.layouts = append(file.layouts, s.TimeLayout)
 	}
 	f.unusual = len(f.absent) > 0 || s.ImpliedPoint || f.IsKey() || f.IsPadding()
 	f.Verbatim = f.Type == udr.StringType && !f.emptyIsAbsent && !f.unusual && len(f.rules) == 0
@@ -139,7 +141,8 @@ func (f *Field) compileConstants(values *Values) {
 	for _, text := range f.settings.Value {
 		allowed = append(allowed, parse("value", text))
 	}
-	if f.values = allowed; f.settings.Default != nil {
+	f.values = allowed
+	if f.settings.Default != nil {
 		f.fallback = parse("default", *f.settings.Default)
 	} else if f.IsKey() {
 		f.fallback = allowed[0]

@@ -72,7 +72,8 @@ func (file *File) Add(name string, s RecordSettings) *Record {
 		if from.Role == Trailer || r.Role == Header {
 			r.Mistakef("carry."+entry.Key, "nothing is carried from a trailer, or to a header")
 		}
-		from.children, file.nested = append(from.children, r), file.nested || from.Role != Header
+		from.children = append(from.children, r)
+		file.nested = file.nested || from.Role != Header
 		for i, field := range entry.Value {
 			r.carry(from, field, "carry."+entry.Key+"."+strconv.Itoa(i))
 		}
@@ -96,7 +97,8 @@ func (r *Record) carry(from *Record, name, setting string) {
 func (file *File) find(at Place, setting, name string) *Record {
 	names := make([]string, len(file.Records))
 	for i, r := range file.Records {
-		if names[i] = r.Name; r.Name == name {
+		names[i] = r.Name
+		if r.Name == name {
 			return r
 		}
 	}
@@ -107,7 +109,8 @@ func (file *File) find(at Place, setting, name string) *Record {
 // finish checks the record types against each other, and returns all the mistakes.
 func (file *File) finish() error {
 	_, err := scalar.NewParser(file.spelling())
-	if file.Note(err); len(file.mistakes) == 0 {
+	file.Note(err)
+	if len(file.mistakes) == 0 {
 		values, _ := file.newValues(format.ReadOptions{}) // each layout has been checked
 		for _, f := range file.fields {
 			f.compileConstants(values)
@@ -145,7 +148,8 @@ func (file *File) assignRole(r *Record) {
 	case r.Role == Trailer && r.settings.Of == "":
 		takeOnly(&file.trailer, "trailer")
 	case r.Role == Trailer:
-		if r.ends = file.find(r.Place, "of", r.settings.Of); r.ends != nil && r.ends.Role != Parent {
+		r.ends = file.find(r.Place, "of", r.settings.Of)
+		if r.ends != nil && r.ends.Role != Parent {
 			r.Mistakef("of", "%s is no parent; leave out of for the trailer of the file", r.ends.Name)
 		} else if r.ends != nil {
 			takeOnly(&r.ends.endedBy, "trailer of "+r.ends.Name)

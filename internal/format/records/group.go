@@ -42,11 +42,13 @@ func (g *Group) Nest(name string, fields int) *Group {
 func (g *Group) Add(name string, s FieldSettings, inner *Group) *Field {
 	f := &Field{Place: g.Within("fields." + name), Name: name, Index: -1, Inner: inner, settings: s}
 	spelling, optional := strings.CutSuffix(s.Type, "?")
-	if f.Type, f.Optional = udr.StringType, optional; spelling != "padding" {
+	f.Type, f.Optional = udr.StringType, optional
+	if spelling != "padding" {
 		f.parseType(spelling)
 		f.Index = g.declare(f.Place, "", udr.Field{Name: name, Type: f.Type, Optional: optional})
 	}
-	if f.Item = f.Type; f.IsList() {
+	f.Item = f.Type
+	if f.IsList() {
 		f.Item = f.Type.Elem()
 	}
 	f.compileSpelling(g.file)
@@ -89,7 +91,8 @@ func (g *Group) declare(at Place, setting string, field udr.Field) (index int) {
 		at.Mistakef(setting, "a field needs a name")
 		return -1
 	}
-	if index = slices.Index(g.names(), field.Name); index >= 0 {
+	index = slices.Index(g.names(), field.Name)
+	if index >= 0 {
 		at.Mistakef(setting, "%s has another field named %s; rename one", g.Name, field.Name)
 		return index
 	}
@@ -119,7 +122,8 @@ func (g *Group) findSteering(at Place, setting, name string) (index int, found b
 
 // find returns the position of a field that a setting names, or notes a mistake.
 func (g *Group) find(at Place, setting, name string) (index int, found bool) {
-	if index = slices.Index(g.names(), name); index < 0 {
+	index = slices.Index(g.names(), name)
+	if index < 0 {
 		at.Mistakef(setting, "%s has no field %q before this point%s", g.Name, name, suggest.Hint(name, g.names()))
 	}
 	return index, index >= 0

@@ -28,7 +28,8 @@ type Keys struct {
 
 // Add gives f a key or, if that is empty, its own name for one.
 func (k *Keys) Add(f *Field, key string) {
-	if key = cmp.Or(key, f.Name); slices.Contains(k.Names, key) {
+	key = cmp.Or(key, f.Name)
+	if slices.Contains(k.Names, key) {
 		f.Mistakef("key", "another field has the key %q", key)
 	}
 	k.Fields, k.Names = append(k.Fields, f), append(k.Names, key)

@@ -190,7 +190,8 @@ func (r *reader) take(record *Record, fault error, allocator agent.Allocator) (*
 	if fault != nil {
 		return nil, r.count(r.source.Refuse(fault))
 	}
-	if r.source.Accept(row); record.Role != Data && !r.framing {
+	r.source.Accept(row)
+	if record.Role != Data && !r.framing {
 		return nil, nil
 	}
 	return row, nil

@@ -37,7 +37,8 @@ func (g *Group) Size(f *Field, setting, text string) *Size {
 		if constant, err := strconv.ParseInt(word, 10, 32); err == nil || word == "" {
 			size.operands[i].constant = constant
 		} else if index, found := g.findSteering(f.Place, setting, word); found {
-			if size.operands[i].index = index; g.declared[index].Type != udr.IntType || index == f.Index {
+			size.operands[i].index = index
+			if g.declared[index].Type != udr.IntType || index == f.Index {
 				f.Mistakef(setting, "%s must be an earlier field of type int", word)
 			}
 		}
@@ -49,7 +50,8 @@ func (g *Group) Size(f *Field, setting, text string) *Size {
 func (s *Size) Of(r *udr.Record) (int, error) {
 	var terms [2]int64
 	for i, operand := range s.operands {
-		if terms[i] = operand.constant; operand.index >= 0 {
+		terms[i] = operand.constant
+		if operand.index >= 0 {
 			terms[i] = r.At(operand.index).Int()
 		}
 		if terms[i] < 0 || terms[i] > math.MaxInt32 {

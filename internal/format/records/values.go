@@ -124,7 +124,8 @@ func (v *Values) parseUnusual(f *Field, text string) (udr.Value, error) {
 		return udr.Value{}, fmt.Errorf("%s is not a number of digits alone, with an implied point", format.Quote(text))
 	}
 	places, _ := f.Item.Scale()
-	sign, digits := number[:len(number)-len(digits)], strings.Repeat("0", max(places-len(digits), 0))+digits
+	sign := number[:len(number)-len(digits)]
+	digits = strings.Repeat("0", max(places-len(digits), 0)) + digits
 	return scalar.ParseLiteral(f.Item, sign+digits[:len(digits)-places]+"."+digits[len(digits)-places:])
 }
 
@@ -176,7 +177,8 @@ func (v *Values) Append(dst []byte, f *Field, value udr.Value) ([]byte, error) {
 	if f.settings.ImpliedPoint {
 		dst = dropPoint(dst, start)
 	} else if f.HasDigits() {
-		if dst = PadWithZeros(dst, start, f.settings.Digits); len(dst)-start > f.settings.Digits {
+		dst = PadWithZeros(dst, start, f.settings.Digits)
+		if len(dst)-start > f.settings.Digits {
 			return dst, fmt.Errorf("%s has more than %d digits", value, f.settings.Digits)
 		}
 	}

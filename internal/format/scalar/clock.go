@@ -93,7 +93,9 @@ func (c *clock) plain(text string) (at time.Time, isLocal, plain bool) {
 		}
 		c.date, c.midnight = text[:dateSize], day.Unix()
 	}
-	hour, minute, second := twoDigits(text[11], text[12]), twoDigits(text[14], text[15]), twoDigits(text[17], text[18])
+	hour := twoDigits(text[11], text[12])
+	minute := twoDigits(text[14], text[15])
+	second := twoDigits(text[17], text[18])
 	if hour > 23 || minute > 59 || second > 59 {
 		return time.Time{}, false, false
 	}

@@ -67,8 +67,11 @@ func CheckLayout(text string) error {
 	}
 	numeric := names.Replace(text)
 	digitsOf := func(next time.Time) int { return differences(probe.Format(numeric), next.Format(numeric)) }
-	month, day := digitsOf(probe.AddDate(0, 1, 0)), digitsOf(probe.AddDate(0, 0, 1))
-	hour, minute, second := digitsOf(probe.Add(time.Hour)), digitsOf(probe.Add(time.Minute)), digitsOf(probe.Add(time.Second))
+	month := digitsOf(probe.AddDate(0, 1, 0))
+	day := digitsOf(probe.AddDate(0, 0, 1))
+	hour := digitsOf(probe.Add(time.Hour))
+	minute := digitsOf(probe.Add(time.Minute))
+	second := digitsOf(probe.Add(time.Second))
 	countsDays := strings.Contains(text, "002") || strings.Contains(text, "__2")
 	switch {
 	case max(hour, minute, second) > 1, max(month, day) > 1 && !countsDays:

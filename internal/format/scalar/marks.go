@@ -27,7 +27,10 @@ func (p *Parser) parseNumber(t *udr.Type, text string) (udr.Value, error) {
 		if n, valid = scanNumeral(plain, '.'); !valid || p.markSet && ownMark != 0 && ownMark != p.mark {
 			return udr.Value{}, p.whyNoNumber(t, text)
 		}
-		text, mark, mayBeGrouped, showsMark = plain, ownMark, false, ownMark != 0
+		text = plain
+		mark = ownMark
+		mayBeGrouped = false
+		showsMark = ownMark != 0
 	}
 	switch {
 	case n.exponent > 0 && t.Kind() == udr.KindInt,

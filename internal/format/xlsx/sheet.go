@@ -76,16 +76,19 @@ func (s *sheet) start(element xml.StartElement) error {
 	switch element.Name.Local {
 	case "row":
 		y, _ := strconv.Atoi(attribute(element, "r")) // it may be left out
-		if y = cmp.Or(y, s.y+1); y <= s.y || y > maxRows {
+		y = cmp.Or(y, s.y+1)
+		if y <= s.y || y > maxRows {
 			return errOrder
 		}
 		s.x, s.y = 0, y
 	case "c":
 		x, _ := place(attribute(element, "r"))
-		if x = cmp.Or(x, s.x+1); x <= max(s.x, s.filled) || x > maxColumns || s.y <= len(s.rows) {
+		x = cmp.Or(x, s.x+1)
+		if x <= max(s.x, s.filled) || x > maxColumns || s.y <= len(s.rows) {
 			return errOrder
 		}
-		s.x, s.cell = x, cell{kind: attribute(element, "t"), style: attribute(element, "s"), value: s.cell.value[:0]}
+		s.x = x
+		s.cell = cell{kind: attribute(element, "t"), style: attribute(element, "s"), value: s.cell.value[:0]}
 	case "v":
 		s.cell.inValue, s.cell.hasValue = true, true
 	case "f":
@@ -181,7 +184,8 @@ func (s *sheet) toCSV() ([]byte, error) {
 		y := i + 1
 		for x := range above {
 			own, rest, _ := strings.Cut(row, cellEnd)
-			if row = rest; y > until[x] {
+			row = rest
+			if y > until[x] {
 				above[x] = own
 			}
 			text = append(appendCell(text, above[x]), ',')

@@ -71,7 +71,8 @@ func customStyle(code string) style {
 	s.showsTime = s.elapsed || strings.ContainsAny(units, "hs")
 	s.showsDate = strings.ContainsAny(units, "dy") || !s.showsTime && strings.Contains(units, "m")
 	if padding := zeroPadding.FindStringSubmatch(code); padding != nil {
-		s.zeros, s.width = strings.Repeat("0", strings.Count(padding[1], "0")), strings.Count(padding[2], "0")
+		s.zeros = strings.Repeat("0", strings.Count(padding[1], "0"))
+		s.width = strings.Count(padding[2], "0")
 	}
 	return s
 }

@@ -58,7 +58,8 @@ fields:
 </w>
 </all>
 `
-	if file = formattest.Must(encoder.End(file)); string(file) != want {
+	file = formattest.Must(encoder.End(file))
+	if string(file) != want {
 		t.Errorf("wrote:\n%s", file)
 	}
 }

@@ -91,7 +91,10 @@ func (c *compiler) setType(setting, owner string, f *field, written Field) {
 		c.refuse(setting+".type", "%v", err)
 		t = udr.StringType
 	}
-	if f.Type, f.item, f.Optional = t, t, optional; t.Kind() == udr.KindList {
+	f.item = t
+	f.Type = t
+	f.Optional = optional
+	if t.Kind() == udr.KindList {
 		f.item = t.Elem()
 	}
 	switch {
@@ -144,7 +147,8 @@ func parseName(text string) (*xmlpush.Name, error) {
 
 func (c *compiler) setAncestor(setting string, f *field, from string, outermost bool) {
 	var err error
-	switch f.from, err = parseName(from); {
+	f.from, err = parseName(from)
+	switch {
 	case err != nil:
 		c.refuse(setting, "%v", err)
 	case !outermost || f.nested != nil:

@@ -81,7 +81,9 @@ func (t *template) add(b binding, given *udr.Type) error {
 	case b.nested != nil:
 		inner := &template{name: t.name}
 		err = bind(b.nested, given, func(*field) (*template, error) { return inner, nil })
-		t.attrs, t.text, t.children = inner.attrs, inner.text, inner.children
+		t.attrs = inner.attrs
+		t.text = inner.text
+		t.children = inner.children
 		return err
 	case b.attr != nil && !slices.ContainsFunc(t.attrs, func(other binding) bool { return other.attr.Local == b.attr.Local }):
 		t.attrs = append(t.attrs, b)
@@ -106,9 +108,11 @@ func (t *template) descend(f *field) (*template, error) {
 		}
 		i := slices.IndexFunc(t.children, func(child *template) bool { return child.name == name })
 		if i < 0 {
-			i, t.children = len(t.children), append(t.children, &template{name: name})
+			i = len(t.children)
+			t.children = append(t.children, &template{name: name})
 		}
-		if t = t.children[i]; t.each != nil {
+		t = t.children[i]
+		if t.each != nil {
 			return nil, errShared
 		}
 	}

@@ -49,7 +49,8 @@ func (r *reader) build(s *shape, e *xmlpush.Element) (*udr.Record, error) {
 			r.found = r.collectCarried(r.found, f, e)
 		}
 		v, err := r.value(f, r.found[start:])
-		if r.found = r.found[:start]; err != nil {
+		r.found = r.found[:start]
+		if err != nil {
 			return nil, fmt.Errorf("%s%w", f.Name, err)
 		}
 		record.Put(i, v)

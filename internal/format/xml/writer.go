@@ -35,7 +35,8 @@ func (w *writer) appendOpening(dst []byte, t *template, v udr.Value, space *stri
 		if dst, err = w.appendText(append(append(append(dst, ' '), name.String()...), `="`...), &attr, v); err != nil {
 			return dst, false, err
 		}
-		if dst = append(dst, '"'); attr.of(v).IsAbsent() {
+		dst = append(dst, '"')
+		if attr.of(v).IsAbsent() {
 			dst = dst[:start]
 		} else {
 			present = true
@@ -61,7 +62,8 @@ func (w *writer) appendOpening(dst []byte, t *template, v udr.Value, space *stri
 func (w *writer) appendChild(dst []byte, t *template, v udr.Value, outerSpace string) (_ []byte, err error) {
 	values := []udr.Value{v}
 	if t.each != nil {
-		if values[0] = t.each.of(v); values[0].IsAbsent() {
+		values[0] = t.each.of(v)
+		if values[0].IsAbsent() {
 			return dst, t.each.checkAbsent()
 		} else if t.each.isList() {
 			values = values[0].List()

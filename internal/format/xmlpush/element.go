@@ -65,7 +65,8 @@ func (e *Element) addChild(child *Element) {
 		e.last.next, e.last = child, child
 		return
 	}
-	if e.finishText(); isBlank(e.Text) {
+	e.finishText()
+	if isBlank(e.Text) {
 		e.Text = ""
 	}
 	e.first, e.last = child, child

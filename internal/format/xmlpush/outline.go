@@ -69,7 +69,9 @@ func (r *Reader) declare(instruction string) error {
 		return r.failf("%v", err)
 	}
 	r.advance(len(instruction))
-	r.text, r.at.Encoding, r.at.Declared = text, name, r.at.Declared || isDeclaration
+	r.text = text
+	r.at.Encoding = name
+	r.at.Declared = r.at.Declared || isDeclaration
 	return nil
 }
 
@@ -84,7 +86,8 @@ func (r *Reader) passText(text string) error {
 	case r.parent == nil && !strings.HasPrefix(byteOrderMark, text):
 		return r.failf("expected XML, which starts with <, but found %.40q", text)
 	default:
-		if size = strings.IndexByte(text, '<'); size < 0 {
+		size = strings.IndexByte(text, '<')
+		if size < 0 {
 			return errShort
 		}
 		if _, err := unescape(text[:size]); err != nil {
@@ -117,7 +120,8 @@ func (r *Reader) startElement(text string) (*Element, error) {
 	}
 	raw := r.source.Window()
 	r.advance(b.at)
-	if r.at.Declared = false; !wanted {
+	r.at.Declared = false
+	if !wanted {
 		return nil, nil
 	}
 	r.raw = raw[:r.source.Offset()-root.Offset]

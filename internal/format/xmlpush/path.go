@@ -51,7 +51,8 @@ func ParsePath(text string) (Path, error) {
 func (p Path) String() string {
 	names := make([]string, len(p))
 	for i, name := range p {
-		if names[i] = name.String(); name.Space != "" {
+		names[i] = name.String()
+		if name.Space != "" {
 			names[i] = "{" + name.Space + "}" + names[i]
 		}
 	}

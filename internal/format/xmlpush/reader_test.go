@@ -69,7 +69,8 @@ func (l *log) run(r *xmlpush.Reader) (unfinished bool) {
 			l.events = append(l.events, "flawed: "+err.Error())
 			continue
 		}
-		if unfinished = errors.Is(err, agent.ErrUnfinished); err != nil && !unfinished {
+		unfinished = errors.Is(err, agent.ErrUnfinished)
+		if err != nil && !unfinished {
 			l.events = append(l.events, "failed: "+err.Error())
 		}
 		return unfinished
@@ -83,7 +84,8 @@ func read(t testing.TB, document, wanted string, sizes ...int) []string {
 	for i, size := range append(sizes, len(document)) {
 		in, state, err := stream.Resume(strings.NewReader(document[at.Offset:size]), at, i < len(sizes))
 		r := xmlpush.NewReader(in, &target)
-		if r.Want(path(wanted)); err == nil && state != nil {
+		r.Want(path(wanted))
+		if err == nil && state != nil {
 			err = r.Restore(state)
 		}
 		if err != nil {

@@ -131,7 +131,8 @@ func measureDoctype(text string) (int, error) {
 		case rest[0] == '>':
 			open--
 		}
-		if at += size; err != nil || open == 0 {
+		at += size
+		if err != nil || open == 0 {
 			return at, err
 		}
 	}
@@ -170,7 +171,8 @@ func unescape(text string) (string, error) {
 	var plain strings.Builder
 	for {
 		before, after, escaped := strings.Cut(text, "&")
-		if plain.WriteString(before); !escaped {
+		plain.WriteString(before)
+		if !escaped {
 			return plain.String(), nil
 		}
 		name, rest, closed := strings.Cut(after, ";")

@@ -49,7 +49,8 @@ func (r *Reader) Restore(state []byte) error {
 
 func (r *Reader) restore(stored position) error {
 	r.at, r.fragment = stored, r.source.Offset() < stored.Offset
-	if r.at.Open = nil; r.fragment {
+	r.at.Open = nil
+	if r.fragment {
 		r.at.Line = r.source.Line()
 	}
 	for _, tag := range stored.Open {

@@ -25,7 +25,11 @@ type builder struct {
 // begin reads the start tag that text starts with.
 func (b *builder) begin(text string, start Element, depth int) (*Element, error) {
 	b.used, b.attrs = 0, b.attrs[:0]
-	b.text, b.at, b.open, b.depth, b.flaw = text, 0, start.Parent, depth, nil
+	b.text = text
+	b.at = 0
+	b.open = start.Parent
+	b.depth = depth
+	b.flaw = nil
 	b.root = b.newElement(start)
 	return b.root, b.enter(b.root)
 }
@@ -116,7 +120,9 @@ func (b *builder) enter(e *Element) error {
 	case scan.flaw != nil:
 		b.noteFlaw(e, scan.flaw)
 	}
-	b.at, b.open, b.depth = b.at+scan.size, e, b.depth+1
+	b.at = b.at + scan.size
+	b.open = e
+	b.depth = b.depth + 1
 	if scan.empty {
 		b.close()
 	}

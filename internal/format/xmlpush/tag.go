@@ -28,7 +28,8 @@ type tagScan struct {
 
 // read fills in e from the start tag that text starts with, and brings its namespaces into force.
 func (t *tagReader) read(text string, e *Element) (scan tagScan, err error) {
-	e.tag, e.outerBindings = text[1:1+measureName(text[1:])], len(t.bindings)
+	e.tag = text[1 : 1+measureName(text[1:])]
+	e.outerBindings = len(t.bindings)
 	firstAttr := len(t.attrs)
 	for at := 1 + len(e.tag); scan.size == 0; {
 		next := skipSpace(text, at)
@@ -56,8 +57,9 @@ func (t *tagReader) read(text string, e *Element) (scan tagScan, err error) {
 		}
 	}
 	e.Attrs = slices.Clip(t.attrs[firstAttr:])
-	if err := t.resolve(e); scan.flaw == nil {
-		scan.flaw = err
+	unresolved := t.resolve(e)
+	if scan.flaw == nil {
+		scan.flaw = unresolved
 	}
 	return scan, nil
 }

@@ -30,7 +30,9 @@ var attemptCases = map[string]func(*fixture){
 	"of two publishers one begins, and a crash keeps that": func(f *fixture) {
 		attempt, effects := f.begin("a"), nothing
 		effects.Staged = []ledger.Staged{{Agent: "write"}, {Agent: "upload"}}
-		none, first, other := ledger.Publication{}, ledger.Publication{Publisher: "1"}, ledger.Publication{Publisher: "2"}
+		none := ledger.Publication{}
+		first := ledger.Publication{Publisher: "1"}
+		other := ledger.Publication{Publisher: "2"}
 		f.refused(ledger.ErrStale, f.SetPublication(f.ctx, attempt.TxnID, 1, none, first))
 		f.commit(attempt, effects)
 		f.ok(f.SetPublication(f.ctx, attempt.TxnID, 1, none, first))
@@ -60,7 +62,8 @@ var attemptCases = map[string]func(*fixture){
 		f.commit(slow, nothing)
 	},
 	"a release leaves its failure until the next claim": func(f *fixture) {
-		attempt, failure := f.begin("a"), &ledger.Failure{Message: "no space", Outage: true}
+		attempt := f.begin("a")
+		failure := &ledger.Failure{Message: "no space", Outage: true}
 		f.ok(f.Release(f.ctx, attempt, failure))
 		f.equal(f.batch(attempt.TxnID), ledger.Batch{Claim: claimOn("a"), Attempt: attempt, State: ledger.Open, Claimed: true, Failure: failure})
 		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
@@ -145,7 +148,9 @@ var attemptCases = map[string]func(*fixture){
 		effects := nothing
 		effects.Balance.Total, effects.Tables = balance.Balance{In: 1<<62 + 1, Out: 1<<62 + 1}, map[string]string{"rates": "abc"}
 		effects.Staged = []ledger.Staged{staged("write", true, 0), staged("plain", false, 0), staged("other", true, 0)}
-		lost, first, last := f.begin("a"), f.begin("b"), f.begin("c")
+		lost := f.begin("a")
+		first := f.begin("b")
+		last := f.begin("c")
 		f.ok(f.Release(f.ctx, lost, nil))
 		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, lost, effects)))
 		f.equal(f.commit(first, effects).Effects, f.commit(first, effects).Effects)
@@ -155,7 +160,8 @@ var attemptCases = map[string]func(*fixture){
 		f.equal(f.batch(last.TxnID), ledger.Batch{Claim: claimOn("c"), Attempt: last, State: ledger.Committed, Effects: effects, CommittedAt: start})
 	},
 	"a hint opens the rest in the same write": func(f *fixture) {
-		attempt, effects := f.begin("a"), ledger.Effects{Position: agent.Position{Offset: 40, State: []byte("header")}, Continue: true}
+		attempt := f.begin("a")
+		effects := ledger.Effects{Position: agent.Position{Offset: 40, State: []byte("header")}, Continue: true}
 		next := f.commit(attempt, effects).Next
 		f.equal(f.commit(attempt, effects).Next, next)
 		rest := claimOn("a")
@@ -164,7 +170,9 @@ var attemptCases = map[string]func(*fixture){
 	},
 	"cancelled batches in a row abort the run": func(f *fixture) {
 		good, bad := nothing, nothing
-		good.AbortAfter, bad.AbortAfter, bad.Cancelled = 2, 2, "bad trailer"
+		good.AbortAfter = 2
+		bad.AbortAfter = 2
+		bad.Cancelled = "bad trailer"
 		for i, effects := range []ledger.Effects{bad, good, bad, bad} {
 			f.equal(f.commit(f.begin(string(rune('a'+i))), effects).Aborts, i == 3)
 		}

@@ -45,7 +45,9 @@ var holdCases = map[string]func(*fixture){
 		f.crash()
 		won := f.lease(lost.TxnID)
 		f.refused(ledger.ErrFenced, f.Hold(f.ctx, stale, nil))
-		first, outbox, last := f.hold(won, 0, "sum", 2), f.hold(won, 1, "", 50), f.hold(won, 10, "sum", 3)
+		first := f.hold(won, 0, "sum", 2)
+		outbox := f.hold(won, 1, "", 50)
+		last := f.hold(won, 10, "sum", 3)
 		f.hold(won, 0, "sum", 2)
 		f.holds(0)
 		f.commit(won, nothing)
@@ -61,7 +63,8 @@ var holdCases = map[string]func(*fixture){
 	},
 	"a closing takes exactly what it names, also from a closed run": func(f *fixture) {
 		attempt := f.begin("a")
-		first, last := f.hold(attempt, 0, "sum", 2), f.hold(attempt, 1, "sum", 3)
+		first := f.hold(attempt, 0, "sum", 2)
+		last := f.hold(attempt, 1, "sum", 3)
 		f.commit(attempt, nothing)
 		f.ok(f.CloseRun(f.ctx, 1, false))
 		first.Taken, last.Taken = 2, 1
@@ -124,7 +127,8 @@ var holdCases = map[string]func(*fixture){
 		f.equal(f.DeclareState(f.ctx, renamed, meanings, false), error(&ledger.StateChangeError{Agent: "sum", Was: "sums"}))
 	},
 	"requests leave no mark, and their remarks can be read": func(f *fixture) {
-		claim, remarks := claimOn("a"), []agent.Remark{{Offset: 7, Kind: agent.Rejected, Code: "NO", Text: "no"}}
+		claim := claimOn("a")
+		remarks := []agent.Remark{{Offset: 7, Kind: agent.Rejected, Code: "NO", Text: "no"}}
 		claim.Requests = true
 		batch, err := f.Claim(f.ctx, claim, nil)
 		f.ok(err)

@@ -16,7 +16,8 @@ var keySet = ledger.KeySet{Agent: "dedupe", Window: 30 * day}
 // judge claims numbered keys, and spells the verdicts.
 func (f *fixture) judge(attempt agent.Attempt, set ledger.KeySet, at time.Time, keys ...int) string {
 	f.Helper()
-	claims, words := make([]agent.KeyClaim, len(keys)), make([]string, len(keys))
+	claims := make([]agent.KeyClaim, len(keys))
+	words := make([]string, len(keys))
 	for i, key := range keys {
 		sum := sha256.Sum256(fmt.Append(nil, key))
 		claims[i] = agent.KeyClaim{Key: [16]byte(sum[:]), Time: at}
@@ -98,7 +99,8 @@ var keyCases = map[string]func(*fixture){
 			for range 4 {
 				keys, want := make([]int, 256), make([]string, 256)
 				for i := range keys {
-					if keys[i], want[i] = random.IntN(30_000), "new"; committed[keys[i]] || claimed[keys[i]] {
+					keys[i], want[i] = random.IntN(30_000), "new"
+					if committed[keys[i]] || claimed[keys[i]] {
 						want[i] = "seen"
 					}
 					claimed[keys[i]] = true

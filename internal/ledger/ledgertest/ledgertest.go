@@ -61,19 +61,22 @@ func (f *fixture) crash() {
 }
 
 func (f *fixture) ok(err error) {
-	if f.Helper(); err != nil {
+	f.Helper()
+	if err != nil {
 		f.Fatal(err)
 	}
 }
 
 func (f *fixture) refused(want, got error) {
-	if f.Helper(); !errors.Is(got, want) {
+	f.Helper()
+	if !errors.Is(got, want) {
 		f.Fatalf("got the error %v, want %v", got, want)
 	}
 }
 
 func (f *fixture) equal(got, want any) {
-	if f.Helper(); !reflect.DeepEqual(got, want) {
+	f.Helper()
+	if !reflect.DeepEqual(got, want) {
 		f.Fatalf("got  %+v\nwant %+v", got, want)
 	}
 }

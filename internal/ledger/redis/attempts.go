@@ -33,7 +33,8 @@ var scrambler, _ = aes.NewCipher(make([]byte, 16)) // the size is valid
 
 // ClaimKeys implements [ledger.Ledger].
 func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledger.KeySet, claims []agent.KeyClaim) error {
-	packed, key := make([]byte, 0, 28*len(claims)), make([]byte, aes.BlockSize)
+	packed := make([]byte, 0, 28*len(claims))
+	key := make([]byte, aes.BlockSize)
 	for i, claim := range claims {
 		seconds := math.NaN() // neither before nor after anything
 		if !claim.Time.IsZero() {

@@ -25,7 +25,8 @@ func (l *Ledger) eachPage(ctx context.Context, visit func(keys []string) error) 
 		if err == nil && len(keys) > 0 {
 			err = visit(keys)
 		}
-		if cursor = next; err != nil || cursor == 0 {
+		cursor = next
+		if err != nil || cursor == 0 {
 			return err
 		}
 	}

@@ -48,7 +48,8 @@ func (l *Ledger) States(ctx context.Context, scope ledger.Scope, agent string, k
 			args = append(args, key)
 		}
 		found, err := statesOf(l.step(ctx, "states", args...).StringSlice())
-		if all = append(all, found...); err != nil {
+		all = append(all, found...)
+		if err != nil {
 			return nil, err
 		}
 	}

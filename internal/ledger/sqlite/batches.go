@@ -58,10 +58,12 @@ func (l *Ledger) takeTurn(txnID int64) (r *row, done func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for {
-		if r = l.rows[txnID]; r == nil {
+		r = l.rows[txnID]
+		if r == nil {
 			return nil, nil, ledger.ErrNotFound
 		}
-		if done = l.turns.take(nameOf(r.Claim)); done != nil {
+		done = l.turns.take(nameOf(r.Claim))
+		if done != nil {
 			return new(*r), done, nil
 		}
 	}
@@ -95,9 +97,13 @@ func newRow(tx sqldb.Tx, claim ledger.Claim) (*row, error) {
 
 // view adds what is only in memory to what is stored. The caller holds mu.
 func (l *Ledger) view(r *row) ledger.Batch {
-	b, txnID, now := r.Batch, r.Attempt.TxnID, l.now()
+	b := r.Batch
+	txnID := r.Attempt.TxnID
+	now := l.now()
 	held := l.leases[txnID]
-	b.Held, b.Claimed, b.Waiting = held != nil && held.live(now), l.claims[txnID].live(now), now.Before(l.shipments[txnID])
+	b.Held = held != nil && held.live(now)
+	b.Claimed = l.claims[txnID].live(now)
+	b.Waiting = now.Before(l.shipments[txnID])
 	b.Failure, b.RunAborted = l.failures[txnID], l.aborted[r.Run]
 	return b
 }
@@ -164,7 +170,8 @@ func (l *Ledger) Forget(ctx context.Context, txnID int64) error {
 	defer done()
 	l.mu.Lock()
 	free := r.State != ledger.Committed && l.vacate(txnID)
-	if l.mu.Unlock(); !free {
+	l.mu.Unlock()
+	if !free {
 		return ledger.ErrBusy
 	}
 	return l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {

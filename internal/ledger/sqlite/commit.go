@@ -50,7 +50,10 @@ func (l *Ledger) beginCommit(attempt agent.Attempt) (*lease, error) {
 }
 
 func (l *Ledger) writeCommit(tx sqldb.Tx, r *row, held *lease, effects ledger.Effects) error {
-	r.State, r.Running, r.Effects, r.CommittedAt = ledger.Committed, false, effects, l.now().UTC()
+	r.State = ledger.Committed
+	r.Running = false
+	r.Effects = effects
+	r.CommittedAt = l.now().UTC()
 	for _, write := range []func(sqldb.Tx, *row) error{refuseAborted, countCancelled, numberStaged, moveMark, logChunks, applyClosed, l.openNext} {
 		if err := write(tx, r); err != nil {
 			return err

@@ -81,7 +81,9 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 			room, h.full = make([]byte, 0, maxPackSize), append(h.full, p)
 		}
 		p = &pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), keys: room, day: day}
-		h.packs, h.filling[day], h.set.open[p.owner] = append(h.packs, p), p, h.lease
+		h.packs = append(h.packs, p)
+		h.filling[day] = p
+		h.set.open[p.owner] = h.lease
 	}
 	h.latest = p
 	p.keys, p.Newest = append(p.keys, key[:]...), max(p.Newest, seconds)
@@ -92,7 +94,8 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 func (h *holding) giveUp() {
 	var staged []owner
 	for _, p := range h.packs {
-		if delete(h.set.open, p.owner); p.isStaged() {
+		delete(h.set.open, p.owner)
+		if p.isStaged() {
 			staged = append(staged, p.owner)
 		} else {
 			h.set.remove(p)
@@ -120,7 +123,8 @@ func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 		}
 	}
 	for _, p := range h.packs {
-		if p.packID = p.idAt(now); p.isStaged() {
+		p.packID = p.idAt(now)
+		if p.isStaged() {
 			err = adopt(tx, p.packID)
 		} else {
 			err = h.insert(tx, &p.packID, p.keys, false)

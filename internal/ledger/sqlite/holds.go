@@ -15,7 +15,8 @@ func (l *Ledger) Hold(ctx context.Context, c ledger.Chunk, data []byte) error {
 	return l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
 		l.mu.Lock()
 		_, err := l.find(c.Attempt)
-		if l.mu.Unlock(); err != nil {
+		l.mu.Unlock()
+		if err != nil {
 			return err
 		}
 		return tx.Exec(`INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, false, ?, ?, ?, ?, ?)`,
@@ -66,7 +67,8 @@ func (l *Ledger) States(ctx context.Context, scope ledger.Scope, agent string, k
 		args := sqldb.Args{scope, agent}
 		condition := `scope = $1 AND agent = $2 AND key IN ` + sqldb.List(&args, some)
 		found, err := l.states(ctx, condition, args...)
-		if all = append(all, found...); err != nil {
+		all = append(all, found...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -33,7 +33,8 @@ func newKeeper(t *testing.T, now *time.Time, minIndexed int64) *keeper {
 }
 
 func (k *keeper) ok(err error) {
-	if k.Helper(); err != nil {
+	k.Helper()
+	if err != nil {
 		k.Fatal(err)
 	}
 }

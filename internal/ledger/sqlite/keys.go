@@ -96,7 +96,8 @@ func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledge
 			other = h.set.recent.ownerOf(&claim.Key)
 		}
 		if other != nobody {
-			if claim.Verdict = l.contest(h, other); claim.Verdict != agent.KeyNew {
+			claim.Verdict = l.contest(h, other)
+			if claim.Verdict != agent.KeyNew {
 				continue
 			}
 		}

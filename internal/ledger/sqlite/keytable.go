@@ -82,7 +82,8 @@ func (t *keyTable) ownerOf(key *[keySize]byte) owner {
 func (t *keyTable) add(key *[keySize]byte, o owner) {
 	h := hash(key)
 	s := t.shardOf(h)
-	if s.used++; 256*s.used > (minLoad+shardNumber(h)%loadSpread)*len(s.slots) {
+	s.used++
+	if 256*s.used > (minLoad+shardNumber(h)%loadSpread)*len(s.slots) {
 		s.grow()
 	}
 	s.slots[s.seek(h, key)] = slot{*key, o}

@@ -35,7 +35,8 @@ func (l *Ledger) find(attempt agent.Attempt) (*lease, error) {
 func (l *Ledger) end(held *lease) {
 	delete(l.leases, held.attempt.TxnID)
 	for _, h := range held.holdings {
-		if h.giveUp(); len(h.packs) > 1 { // one alone is never full
+		h.giveUp()
+		if len(h.packs) > 1 { // one alone is never full
 			go l.unstage(h)
 		}
 	}
@@ -60,7 +61,8 @@ func (l *Ledger) KeepShipment(_ context.Context, txnID int64, keep bool) error {
 	if r := l.rows[txnID]; r == nil || r.State != ledger.Open {
 		return ledger.ErrStale
 	}
-	if delete(l.shipments, txnID); keep {
+	delete(l.shipments, txnID)
+	if keep {
 		l.shipments[txnID] = l.now().Add(ledger.LeaseTime)
 	}
 	return nil
@@ -86,7 +88,9 @@ func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (leased 
 		r.Deaths.Add(r.Block)
 	}
 	r.Attempt.Number++
-	r.Running, r.Block, r.Holder = true, 0, holder
+	r.Block = 0
+	r.Running = true
+	r.Holder = holder
 	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
 		return l.save(tx, r, func() {
 			delete(l.failures, txnID)

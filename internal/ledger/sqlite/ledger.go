@@ -139,7 +139,8 @@ func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings 
 			if err != nil {
 				return err
 			}
-			if change.Now = meanings[change.Agent]; change.Now != change.Was && !force {
+			change.Now = meanings[change.Agent]
+			if change.Now != change.Was && !force {
 				return &change
 			}
 		}

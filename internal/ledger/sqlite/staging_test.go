@@ -42,7 +42,8 @@ func (k *keeper) commit(attempt agent.Attempt, _ int) {
 func (k *keeper) expectFresh(series byte, want int) {
 	k.Helper()
 	attempt, fresh := k.claimMany(series)
-	if k.ok(k.Release(k.Context(), attempt, nil)); fresh != want {
+	k.ok(k.Release(k.Context(), attempt, nil))
+	if fresh != want {
 		k.Errorf("%d keys of series %d are new, want %d", fresh, series, want)
 	}
 }
@@ -62,7 +63,8 @@ func TestStagedKeysCountOnlyOnceTheyCommit(t *testing.T) {
 		t.Fatalf("%d packs are staged, want 2", got)
 	}
 	k.restart(true)
-	if k.judge(true, 1); k.stagedPacks() != 0 {
+	k.judge(true, 1)
+	if k.stagedPacks() != 0 {
 		t.Error("the first batch after a start has left staged packs")
 	}
 	for range 2 { // each gives its keys up again

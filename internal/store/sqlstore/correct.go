@@ -69,7 +69,8 @@ func (s *Store) Discard(ctx context.Context, filter store.Filter, change store.C
 		err = s.correct(ctx, func(tx sqldb.Tx) error {
 			c := matching(filter)
 			ids, err := sqldb.Collect(sqldb.Select(tx.Reader, sqldb.AsIs[int64], `SELECT id FROM entries WHERE bound_to = '' AND `+c.paged("id", filter.Page), c.args...))
-			if more = len(ids) > 0; !more {
+			more = len(ids) > 0
+			if !more {
 				return err
 			}
 			filter.After = ids[len(ids)-1]
@@ -101,7 +102,8 @@ func (s *Store) Revise(ctx context.Context, revisions []store.Revision) (total i
 				pieces = append(pieces, []any{r.Attempt.TxnID, r.Attempt.Number, r.Number, r.Next, 0, r.Data})
 			}
 		}
-		if total = int64(len(changes)); total == 0 {
+		total = int64(len(changes))
+		if total == 0 {
 			return nil
 		}
 		if err := tx.InsertNew(`pieces`, pieces); err != nil {

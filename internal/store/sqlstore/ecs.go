@@ -140,7 +140,8 @@ func matching(filter store.Filter) *condition {
 	if filter.TxnID != 0 || filter.BoundTo != "" {
 		state += " || ''" // those have the better indexes
 	}
-	if oneOf(c, state, filter.States); len(filter.States) == 0 {
+	oneOf(c, state, filter.States)
+	if len(filter.States) == 0 {
 		c.terms = append(c.terms, `state = 'open'`) // spelled out, or no partial index would serve
 	}
 	c.among("id", filter.IDs)

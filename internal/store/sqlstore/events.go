@@ -53,7 +53,8 @@ func (s *Store) SettleEvents(ctx context.Context, winner agent.Attempt, audit *s
 			var events []store.Event
 			events, err = sqldb.Collect(sqldb.Select(tx.Reader, eventColumns, `SELECT event, place FROM staged_events
 				WHERE txn = $1 AND attempt = $2 AND place > $3 ORDER BY place LIMIT $4`, winner.TxnID, winner.Number, after, eventsPerMove))
-			if moved = len(events); moved > 0 {
+			moved = len(events)
+			if moved > 0 {
 				after, err = events[moved-1].Place, show(tx, events)
 			}
 			if err == nil && moved == eventsPerMove {
@@ -93,7 +94,8 @@ func eventColumns(e *store.Event) []any { return []any{sqldb.JSON{Of: e}, &e.Pla
 
 // Events implements [store.Events].
 func (s *Store) Events(ctx context.Context, filter store.EventFilter) iter.Seq2[store.Event, error] {
-	c, types := within(filter.Place, filter.Span, "run"), make([][]byte, len(filter.Types))
+	c := within(filter.Place, filter.Span, "run")
+	types := make([][]byte, len(filter.Types))
 	for i, name := range filter.Types {
 		types[i] = []byte(name)
 	}

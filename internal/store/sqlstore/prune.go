@@ -70,7 +70,8 @@ func (s *Store) Prune(ctx context.Context, before store.Cutoffs, dry bool) (prun
 func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
 	var keys []int64
 	remove := func() error {
-		if e.removed(keys); dry || len(keys) == 0 {
+		e.removed(keys)
+		if dry || len(keys) == 0 {
 			return nil
 		}
 		return s.db.Write(ctx, func(tx sqldb.Tx) error {
@@ -83,7 +84,8 @@ func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
 		})
 	}
 	for key, err := range sqldb.Select(s.db.Read(ctx), sqldb.AsIs[int64], e.keys, e.before.UnixMicro()) {
-		if keys = append(keys, key); err == nil && len(keys) == entriesPerChange {
+		keys = append(keys, key)
+		if err == nil && len(keys) == entriesPerChange {
 			err, keys = remove(), nil
 		}
 		if err != nil {
@@ -123,7 +125,8 @@ func pruneFiles(tx sqldb.Tx, cutoff int64, dry bool, pruned *store.Pruned) error
 		}
 	}
 	for i := 0; err == nil && i < len(unused); i++ {
-		if pruned.Files++; !dry {
+		pruned.Files++
+		if !dry {
 			err = tx.Exec(`DELETE FROM files WHERE checksum = $1 AND time < $2`, unused[i], cutoff)
 		}
 	}

@@ -33,7 +33,8 @@ func (s *Store) FindTrails(ctx context.Context, filter store.AuditFilter, key ui
 		store.PageID
 		keys []byte
 	}
-	c, columns := auditsMatching(filter), func(r *row) []any { return []any{&r.TxnID, &r.Number, &r.Page, &r.keys} }
+	c := auditsMatching(filter)
+	columns := func(r *row) []any { return []any{&r.TxnID, &r.Number, &r.Page, &r.keys} }
 	for r, err := range sqldb.Select(s.db.Read(ctx), columns,
 		`SELECT txn, attempt, page, keys FROM trails JOIN audits USING (txn, attempt) WHERE `+c.String()+` ORDER BY txn, attempt, page`, c.args...) {
 		if err != nil {

@@ -30,7 +30,8 @@ func (s *Store) KeepVersion(ctx context.Context, version store.Version) (number 
 	err = s.writeAlone(ctx, "versions", func(tx sqldb.Tx) error {
 		var latest store.Version
 		found, err := tx.Get(sqldb.AsJSON(&latest), latestVersion, version.Workflow)
-		if version.Number = latest.Number; err != nil || found && latest.Dir == version.Dir && maps.Equal(latest.Files, version.Files) {
+		version.Number = latest.Number
+		if err != nil || found && latest.Dir == version.Dir && maps.Equal(latest.Files, version.Files) {
 			return err
 		}
 		if wanted != 0 && wanted != latest.Number+1 {
@@ -46,7 +47,8 @@ func (s *Store) KeepVersion(ctx context.Context, version store.Version) (number 
 func (s *Store) Version(ctx context.Context, workflow string, number int) (version store.Version, err error) {
 	query, args := latestVersion, []any{plain(workflow)}
 	if number != 0 {
-		query, args = `SELECT version FROM versions WHERE workflow = $1 AND number = $2`, append(args, number)
+		query = `SELECT version FROM versions WHERE workflow = $1 AND number = $2`
+		args = append(args, number)
 	}
 	err = required(s.db.Read(ctx).Get(sqldb.AsJSON(&version), query, args...))
 	return version, err

@@ -89,7 +89,9 @@ var entryCases = map[string]func(*fixture){
 	},
 	"filters choose, count and page": func(f *fixture) {
 		elsewhere := entry("d", 3, store.KindRecord, "X")
-		elsewhere.Scope, elsewhere.Agent, elsewhere.Time = "other@default", "decode", time.Now()
+		elsewhere.Scope = "other@default"
+		elsewhere.Agent = "decode"
+		elsewhere.Time = time.Now()
 		f.stage(won, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, awkward), entry("/in/c", 2, store.KindDeferred, ""), elsewhere)
 		f.settleEntries(won, 4)
 		first := each(f, f.Entries(f.ctx, store.Filter{}), itself)[0].ID

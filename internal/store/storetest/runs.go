@@ -139,7 +139,8 @@ var runCases = map[string]func(*fixture){
 	"runs and versions move to another name": func(f *fixture) {
 		const renamed = ledger.Scope("voice@default")
 		quoted := `"scope":"` + string(scope) + `"`
-		moved, other := f.start(store.Run{Scope: scope, Name: quoted}), f.start(store.Run{Scope: "calls@test"})
+		moved := f.start(store.Run{Scope: scope, Name: quoted})
+		other := f.start(store.Run{Scope: "calls@test"})
 		for _, name := range []string{"calls", "voice"} {
 			_, _, err := f.KeepVersion(f.ctx, store.Version{Workflow: name, Dir: name})
 			f.ok(err)

@@ -37,19 +37,22 @@ type fixture struct {
 }
 
 func (f *fixture) ok(err error) {
-	if f.t.Helper(); err != nil {
+	f.t.Helper()
+	if err != nil {
 		f.t.Fatal(err)
 	}
 }
 
 func (f *fixture) refused(want, got error) {
-	if f.t.Helper(); !errors.Is(got, want) {
+	f.t.Helper()
+	if !errors.Is(got, want) {
 		f.t.Fatalf("got the error %v, want %v", got, want)
 	}
 }
 
 func (f *fixture) equal(got, want any) {
-	if f.t.Helper(); !reflect.DeepEqual(got, want) {
+	f.t.Helper()
+	if !reflect.DeepEqual(got, want) {
 		f.t.Fatalf("got  %+v\nwant %+v", got, want)
 	}
 }

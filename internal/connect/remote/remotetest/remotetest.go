@@ -80,7 +80,8 @@ func (s *Server) serve(conn net.Conn, config *ssh.ServerConfig) {
 }
 
 func (s *Server) must(err error) {
-	if s.t.Helper(); err != nil {
+	s.t.Helper()
+	if err != nil {
 		s.t.Fatal(err)
 	}
 }
