@@ -14,7 +14,7 @@ import (
 	"github.com/VictoriaMetrics/metricsql"
 	"github.com/goccy/go-yaml"
 
-	"github.com/weir/weir/internal/telemetry"
+	"github.com/weir/weir/internal/infra/telemetry"
 )
 
 // query is a PromQL expression, and the text that is filled in from its results' labels.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/bench/workload"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/pkg/client"
 )
 

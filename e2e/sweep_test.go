@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
 )
 
 // stagingFolders are the places in which output can wait, best first.

@@ -18,7 +18,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/weir/weir/deploy/local"
-	"github.com/weir/weir/internal/outfile"
+	"github.com/weir/weir/internal/agents/internal/outfile"
 )
 
 // filesPerFault is enough to reach every partition.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/weir/weir/bench/workload"
 	"github.com/weir/weir/deploy/local"
-	"github.com/weir/weir/internal/outfile"
+	"github.com/weir/weir/internal/agents/internal/outfile"
 	"github.com/weir/weir/pkg/client"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weir/weir/internal/outfile"
+	"github.com/weir/weir/internal/agents/internal/outfile"
 )
 
 func TestOutputThatIsSweptAfterItsCommitIsWrittenAgainByAnotherProcessor(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 
 	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/e2e/scenario"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/ledger"
 )
 

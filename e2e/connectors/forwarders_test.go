@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/e2e/scenario"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
 )
 
 // destination is a forwarder, and the far side that it delivers rows to.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/e2e/scenario"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
 	_ "github.com/weir/weir/pkg/weir" // so that any change to weir voids cached results
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/e2e/scenario"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
 )
 
 func (d database) forward(agents ...string) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/deploy/local"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
 )
 
 // setUpUploadVia has the files of in delivered to the folder out, by way of a staging folder.

@@ -7,9 +7,9 @@ import (
 	"context"
 	"io"
 
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 

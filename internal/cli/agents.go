@@ -10,9 +10,9 @@ import (
 	"github.com/invopop/jsonschema"
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -23,17 +23,17 @@ type kindOfAgent struct {
 	Summary string             `json:"summary,omitempty"`
 	Schema  *jsonschema.Schema `json:"schema"`
 
-	settings []settings.Explanation
+	settings []config.Explanation
 }
 
 func describeAgent(f agent.Factory) kindOfAgent {
 	definitions := jsonschema.Definitions{}
-	schema := settings.Describe(f.NewSettings(), definitions)
+	schema := config.Describe(f.NewSettings(), definitions)
 	schema.Version = jsonschema.Version
 	schema.Title = f.Kind()
 	schema.Description = f.Summary()
 	schema.Definitions = definitions
-	return kindOfAgent{f.Kind(), engine.RoleOf(f), f.Summary(), schema, settings.Explain(f.NewSettings())}
+	return kindOfAgent{f.Kind(), engine.RoleOf(f), f.Summary(), schema, config.Explain(f.NewSettings())}
 }
 
 func (a *app) agentsCommand() *cobra.Command {
@@ -97,13 +97,13 @@ func (a *app) formatsAndFunctions() string {
 }
 
 func (a *app) printSettings(k kindOfAgent) error {
-	table := &listing[settings.Explanation]{app: a, header: "SETTING TYPE DEFAULT MEANING", cells: func(s settings.Explanation) []any {
+	table := &listing[config.Explanation]{app: a, header: "SETTING TYPE DEFAULT MEANING", cells: func(s config.Explanation) []any {
 		return []any{s.Name, s.Type, defaultOf(s), s.Doc}
 	}}
 	return table.printAll(k.settings, a.say(nil, "%s: %s\n", k.Kind, k.introduction()))
 }
 
-func defaultOf(s settings.Explanation) string {
+func defaultOf(s config.Explanation) string {
 	if s.Required && s.Default == "" {
 		return "required"
 	}
@@ -112,7 +112,7 @@ func defaultOf(s settings.Explanation) string {
 
 func (k kindOfAgent) introduction() string {
 	text := strings.TrimSpace("A " + k.Role + ". " + k.Summary)
-	if i := slices.IndexFunc(k.settings, func(s settings.Explanation) bool { return s.Shorthand && !strings.Contains(s.Name, ".") }); i >= 0 {
+	if i := slices.IndexFunc(k.settings, func(s config.Explanation) bool { return s.Shorthand && !strings.Contains(s.Name, ".") }); i >= 0 {
 		text += fmt.Sprintf(" Its short form is `%s: %s`.", k.Kind, strings.ToUpper(k.settings[i].Name))
 	}
 	return text

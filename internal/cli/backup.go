@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/backup"
+	"github.com/weir/weir/internal/app/backup"
 	ledgersqlite "github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/store/sqlstore"
 )

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/weir/weir/internal/backup"
+	"github.com/weir/weir/internal/app/backup"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/redis"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/postgres"
 	"github.com/weir/weir/internal/store/sqlstore"
@@ -43,7 +43,7 @@ func onIdleCluster(ctx context.Context, work func(idleCluster) error) (err error
 }
 
 func (c idleCluster) requireIdle(ctx context.Context) error {
-	live, err := presence.Live(ctx, c.ledger)
+	live, err := status.Live(ctx, c.ledger)
 	if len(live) > 0 {
 		return fmt.Errorf("the %s service is running on %s; stop all services first", live[0].Service, live[0].Name)
 	}

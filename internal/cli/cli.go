@@ -17,10 +17,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/system"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/system"
-	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -153,7 +153,7 @@ func action(work func(ctx context.Context, args []string) error) func(*cobra.Com
 
 func (a *app) exit(command *cobra.Command, err error) int {
 	_, failed := errors.AsType[failure](err)
-	report, invalid := errors.AsType[settings.Report](err)
+	report, invalid := errors.AsType[config.Report](err)
 	problem, refused := errors.AsType[*client.Problem](err)
 	switch {
 	case err == nil:

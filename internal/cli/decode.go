@@ -13,14 +13,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/weir/weir/internal/arena"
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/jsonl"
-	"github.com/weir/weir/internal/format/xlsx"
-	"github.com/weir/weir/internal/pickup"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/arena"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/record/xlsx"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -57,7 +56,7 @@ func (a *app) decodeCommand() *cobra.Command {
 	})
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		chosen, err := a.catalog.Formats.Open(args[0])
-		if _, inFile := errors.AsType[settings.Report](err); inFile {
+		if _, inFile := errors.AsType[config.Report](err); inFile {
 			return err
 		} else if err != nil {
 			return misuse{err}
@@ -92,7 +91,7 @@ func (a *app) decodeSheet(ctx context.Context, path, sheet string, decoder agent
 	return a.decode(ctx, path, decoder.Decode(stream.New(bytes.NewReader(content)), nil))
 }
 
-func (a *app) warn(warnings settings.Report) {
+func (a *app) warn(warnings config.Report) {
 	if len(warnings) > 0 {
 		fmt.Fprintln(a.stderr, warnings)
 	}
@@ -108,7 +107,7 @@ func readSources(path string, goal compression.Goal, read func(name string, in a
 		return read(path, stream.New(compression.Open(os.Stdin, goal)))
 	}
 	var faults error
-	err := pickup.EachSource(path, goal, func(suffix string, raw io.Reader, _ int64) error {
+	err := compression.EachSource(path, goal, func(suffix string, raw io.Reader, _ int64) error {
 		faults = errors.Join(faults, read(path+suffix, stream.New(compression.Open(raw, goal))))
 		return nil
 	})

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format/xml"
 	"github.com/weir/weir/internal/format/xmlpush"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -12,16 +12,16 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/change"
+	"github.com/weir/weir/internal/dryrun"
+	"github.com/weir/weir/internal/dryrun/diff"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/rehearsal"
 )
 
 // comparison is the work and the result of weir diff.
 type comparison struct {
-	change.Report
-	Old rehearsal.Counts `json:"old"`
-	New rehearsal.Counts `json:"new"`
+	diff.Report
+	Old dryrun.Counts `json:"old"`
+	New dryrun.Counts `json:"new"`
 
 	app            *app
 	context, input string
@@ -48,7 +48,7 @@ func (a *app) diffCommand() *cobra.Command {
 	contextFlag(command, &c.context)
 	flags.StringVar(&c.input, "input", "", "read this file or `folder` in place of the collectors")
 	flags.StringVar(&c.By, "by", "", "group the changes by this `field` of the output")
-	flags.IntVar(&c.SampleSize, "show", change.UsualSample, "how many of each forwarder's differing records to show")
+	flags.IntVar(&c.SampleSize, "show", diff.UsualSample, "how many of each forwarder's differing records to show")
 	asJSON := flags.Bool("json", false, "print the result as one JSON object")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		allNew := maps.Clone(vars)
@@ -91,7 +91,7 @@ func (c *comparison) compare(ctx context.Context, oldDir, newDir string, oldVars
 	if !slices.Equal(oldInput, newInput) {
 		fmt.Fprintln(c.app.stderr, "warning: the two have not read the same input; to give them the same, name it with --var or --input")
 	}
-	return rehearsal.Pair(ctx, before.Recording, after.Recording, c.Add)
+	return dryrun.Pair(ctx, before.Recording, after.Recording, c.Add)
 }
 
 func (c *comparison) prepare(dir string, vars varFlags) (*take, error) {
@@ -99,7 +99,7 @@ func (c *comparison) prepare(dir string, vars varFlags) (*take, error) {
 	switch {
 	case err != nil:
 	case c.input != "":
-		err = rehearsal.Feed(w.Plan, c.input)
+		err = dryrun.Feed(w.Plan, c.input)
 	case w.Plan.Listens():
 		err = misuse{errors.New("a workflow that listens has no input of its own; name a file or a folder with --input")}
 	}

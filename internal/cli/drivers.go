@@ -7,7 +7,7 @@ import (
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/owner"
+	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/services/control"
 )

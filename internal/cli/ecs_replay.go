@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control"

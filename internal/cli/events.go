@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -32,7 +32,7 @@ func (a *app) eventsCommand() *cobra.Command {
 		if !*follow {
 			return events.print(c.Events(ctx, query))
 		}
-		for events.ifNone = ""; ctx.Err() == nil; _ = outage.Sleep(ctx, followInterval) {
+		for events.ifNone = ""; ctx.Err() == nil; _ = retry.Sleep(ctx, followInterval) {
 			err := events.print(watchEach(c.Events(ctx, query), func(e client.Event) { query.After = e.ID }))
 			if err != nil && !isAway(err) && ctx.Err() == nil {
 				return err

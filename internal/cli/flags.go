@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
@@ -71,7 +71,7 @@ func placeFlags(command *cobra.Command, p *client.Place) {
 
 func timeFlag(moment *time.Time, isEnd bool) func(string) error {
 	return func(text string) error {
-		if age, err := settings.ParseDuration(text); err == nil {
+		if age, err := config.ParseDuration(text); err == nil {
 			*moment = time.Now().Add(-age)
 			return nil
 		}

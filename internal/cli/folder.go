@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/weir/weir/internal/bus/memory"
-	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/internal/infra/durable"
 	ledgersqlite "github.com/weir/weir/internal/ledger/sqlite"
 	storesqlite "github.com/weir/weir/internal/store/sqlite"
 )

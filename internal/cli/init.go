@@ -16,9 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/pickup"
-	"github.com/weir/weir/internal/starter"
+	"github.com/weir/weir/internal/dryrun/scaffold"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -56,7 +55,7 @@ func (a *app) initDraft(sample, dir string) error {
 	} else if err != nil {
 		return err
 	}
-	formatFile := filepath.Join(dir, starter.FormatFileName)
+	formatFile := filepath.Join(dir, scaffold.FormatFileName)
 	var notes string
 	for _, note := range draft.Notes {
 		notes += "\n" + printable(note)
@@ -65,9 +64,9 @@ func (a *app) initDraft(sample, dir string) error {
 		filepath.Join(dir, workflow.FileName), formatFile, count(int64(draft.Records), "record", "records"), notes, shellWord(formatFile), shellWord(sample), shellWord(dir))
 }
 
-func readDraft(sample string) (draft starter.Draft, err error) {
-	err = pickup.EachSource(sample, compression.Text, func(suffix string, raw io.Reader, _ int64) error {
-		if draft, err = starter.Read(compression.Open(raw, compression.Text)); err != nil {
+func readDraft(sample string) (draft scaffold.Draft, err error) {
+	err = compression.EachSource(sample, compression.Text, func(suffix string, raw io.Reader, _ int64) error {
+		if draft, err = scaffold.Read(compression.Open(raw, compression.Text)); err != nil {
 			return fmt.Errorf("%s%s: %w", sample, suffix, err)
 		}
 		return fs.SkipAll // the first file of an archive stands for the others
@@ -81,7 +80,7 @@ func readDraft(sample string) (draft starter.Draft, err error) {
 var globSigns = regexp.MustCompile(`[*?[\\]`)
 
 // writeDraft makes a workflow that reads the sample where it is.
-func writeDraft(draft starter.Draft, sample, dir string) error {
+func writeDraft(draft scaffold.Draft, sample, dir string) error {
 	sample, sampleErr := filepath.Abs(sample)
 	home, homeErr := filepath.Abs(dir)
 	in, inErr := filepath.Rel(home, filepath.Dir(sample))
@@ -90,8 +89,8 @@ func writeDraft(draft starter.Draft, sample, dir string) error {
 	}
 	match := globSigns.ReplaceAllString(filepath.Base(sample), `\$0`)
 	return writeNew(map[string][]byte{
-		filepath.Join(dir, starter.FormatFileName): []byte(draft.Format),
-		filepath.Join(dir, workflow.FileName):      []byte(draft.Workflow(filepath.Base(home), in, match)),
+		filepath.Join(dir, scaffold.FormatFileName): []byte(draft.Format),
+		filepath.Join(dir, workflow.FileName):       []byte(draft.Workflow(filepath.Base(home), in, match)),
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/weir/weir/internal/owner"
+	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/store"
 	storesqlite "github.com/weir/weir/internal/store/sqlite"
 	"github.com/weir/weir/internal/workflow"

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/weir/weir/internal/rehearsal"
+	"github.com/weir/weir/internal/dryrun"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
@@ -15,9 +15,9 @@ import (
 
 // take is a run from empty state, at a fixed time, whose output is only recorded.
 type take struct {
-	*rehearsal.Recording
+	*dryrun.Recording
 	workflow *workflow.Workflow
-	counts   rehearsal.Counts
+	counts   dryrun.Counts
 	// dir holds its state and its output.
 	dir string
 }
@@ -29,7 +29,7 @@ func newTake(w *workflow.Workflow, now time.Time) (*take, error) {
 		return nil, err
 	}
 	w.Plan.FixClock(now)
-	return &take{Recording: rehearsal.Record(w.Plan, dir), workflow: w, dir: dir}, nil
+	return &take{Recording: dryrun.Record(w.Plan, dir), workflow: w, dir: dir}, nil
 }
 
 func (t *take) discard() { _ = os.RemoveAll(t.dir) } // it is only temporary
@@ -50,7 +50,7 @@ func (a *app) perform(ctx context.Context, t *take, contextName string, look fun
 			return err
 		}
 		ended := merge(m.runs)
-		t.counts = rehearsal.CountsOf(ended)
+		t.counts = dryrun.CountsOf(ended)
 		if !isDone(ended.State) {
 			return errors.New(ended.Message)
 		}

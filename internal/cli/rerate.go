@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/change"
+	"github.com/weir/weir/internal/dryrun/diff"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -77,7 +77,7 @@ func (r *rerater) throughFolder(ctx context.Context, dir string) (err error) {
 	if !r.request.Preview {
 		return r.of(ctx, r.data, func(m *machine) error { return r.carryOut(ctx, m, dir) })
 	}
-	var report *change.Report
+	var report *diff.Report
 	err = r.onMachine(ctx, r.data, func(m *machine) (err error) {
 		if err = r.carryOut(ctx, m, dir); err == nil {
 			report, err = mergePreviews(ctx, m.control, m.runs)
@@ -161,10 +161,10 @@ type previewSource interface {
 	Preview(ctx context.Context, run int64) (json.RawMessage, error)
 }
 
-func mergePreviews(ctx context.Context, from previewSource, runs []client.Run) (*change.Report, error) {
-	all := &change.Report{SampleSize: change.UsualSample}
+func mergePreviews(ctx context.Context, from previewSource, runs []client.Run) (*diff.Report, error) {
+	all := &diff.Report{SampleSize: diff.UsualSample}
 	for _, ended := range runs {
-		var part change.Report
+		var part diff.Report
 		stored, err := from.Preview(ctx, ended.ID)
 		if err == nil {
 			err = json.Unmarshal(stored, &part)
@@ -178,7 +178,7 @@ func mergePreviews(ctx context.Context, from previewSource, runs []client.Run) (
 	return all, nil
 }
 
-func (r *rerater) printPreview(report *change.Report, err error) error {
+func (r *rerater) printPreview(report *diff.Report, err error) error {
 	if err != nil {
 		return err
 	} else if r.json {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/client"
 )
@@ -60,7 +60,7 @@ func merge(runs []client.Run) client.Run {
 		all.State, all.Started = client.Done, runs[0].Started
 	}
 	all.Summary = client.Summary{Outputs: map[string]int64{}}
-	var total balance.Balance
+	var total batch.Balance
 	for _, r := range runs {
 		if all.State == client.Done || all.State == client.DoneWithWarnings && !isDone(r.State) {
 			all.State, all.Message = r.State, r.Message
@@ -69,7 +69,7 @@ func merge(runs []client.Run) client.Run {
 			all.Workflow = ""
 		}
 		all.Batches, all.Cancelled = all.Batches+r.Batches, all.Cancelled+r.Cancelled
-		total.Add(balance.Balance(r.Balance))
+		total.Add(batch.Balance(r.Balance))
 		for place, things := range r.Outputs {
 			all.Outputs[place] += things
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/weir/weir/internal/owner"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/services/collector"
 	"github.com/weir/weir/services/control"
 )

@@ -15,11 +15,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/config/suggest"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/presence"
-	"github.com/weir/weir/internal/suggest"
-	"github.com/weir/weir/internal/telemetry"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/services/control"
 )
 
@@ -124,7 +124,7 @@ func serveHTTP(listener net.Listener, handler http.Handler) *http.Server {
 // work runs the services from when their servers are there until ctx ends.
 func (s *server) work(ctx context.Context) error {
 	var d *drivers
-	err := outage.Outlast(ctx, func() (err error) {
+	err := retry.Do(ctx, func() (err error) {
 		d, err = s.open(ctx)
 		return err
 	}, func(err error) { s.site.report(ctx, err) })
@@ -152,7 +152,7 @@ func (s *server) start(ctx context.Context, d *drivers) (stop func(), err error)
 	instances, staying := s.instancesOf(slices.DeleteFunc(slices.Clone(serviceNames), func(name string) bool { return !s.runs(name) }), d.ledger)
 	loops = append(loops, staying...)
 	var api http.Handler
-	err = outage.Outlast(ctx, func() (err error) {
+	err = retry.Do(ctx, func() (err error) {
 		if api, err = s.prepare(ctx, all); err != nil {
 			return err
 		}
@@ -199,9 +199,9 @@ func guardedAPI(ctx context.Context, service *control.Service, address, token st
 }
 
 // instancesOf returns this process's instances of some services, and the loops that keep them live.
-func (a *app) instancesOf(services []string, board ledger.Board) (instances []presence.Instance, staying []loop) {
+func (a *app) instancesOf(services []string, board ledger.Board) (instances []status.Instance, staying []loop) {
 	for _, service := range services {
-		instance := presence.Instance{ID: rand.Text(), Service: service, Name: a.name, Started: time.Now().UTC()}
+		instance := status.Instance{ID: rand.Text(), Service: service, Name: a.name, Started: time.Now().UTC()}
 		instances = append(instances, instance)
 		staying = append(staying, loop{run: func(ctx context.Context) { instance.Stay(ctx, board, a.test) }})
 	}
@@ -218,12 +218,12 @@ func (a *app) test(ctx context.Context, connection string) error {
 
 // watch checks the drivers until ctx ends, or they must no longer be used.
 func (s *server) watch(ctx context.Context, d *drivers) error {
-	for rest := checkInterval / 16; outage.Sleep(ctx, rest) == nil; rest = min(2*rest, checkInterval) {
+	for rest := checkInterval / 16; retry.Sleep(ctx, rest) == nil; rest = min(2*rest, checkInterval) {
 		limited, cancel := context.WithTimeout(ctx, checkTimeout)
 		err := d.check(limited)
 		late := limited.Err() != nil
 		cancel()
-		if err != nil && !late && !outage.Is(err) {
+		if err != nil && !late && !retry.IsTransient(err) {
 			return err
 		}
 		s.site.report(ctx, err)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -113,7 +113,7 @@ func isAway(err error) bool {
 // awaitRun outlasts a server that is away, as the run does.
 func (a *app) awaitRun(ctx context.Context, c *client.Client, r client.Run) (client.Run, error) {
 	for said := ""; r.Ended.IsZero(); {
-		if err := outage.Sleep(ctx, awaitInterval); err != nil {
+		if err := retry.Sleep(ctx, awaitInterval); err != nil {
 			return r, err
 		}
 		now, err := c.Status(ctx, r.ID)

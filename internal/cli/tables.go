@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/workflow"
-	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 

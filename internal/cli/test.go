@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/rehearsal"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/system"
-	"github.com/weir/weir/internal/testcase"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/system"
+	"github.com/weir/weir/internal/dryrun"
+	"github.com/weir/weir/internal/dryrun/testcase"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )
@@ -60,7 +60,7 @@ func (a *app) runCases(ctx context.Context, dir string, cases []*testcase.Case, 
 		}
 		var remarks []string
 		outcome, err := a.runCase(ctx, dir, c)
-		if _, invalid := errors.AsType[settings.Report](err); invalid || err != nil && ctx.Err() != nil {
+		if _, invalid := errors.AsType[config.Report](err); invalid || err != nil && ctx.Err() != nil {
 			return err
 		} else if err == nil {
 			remarks, err = judge(outcome)
@@ -94,7 +94,7 @@ func (a *app) runCase(ctx context.Context, dir string, c *testcase.Case) (testca
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.ReplaceTables(w), rehearsal.Feed(w.Plan, c.Input())); err != nil {
+	if err := errors.Join(c.ReplaceTables(w), dryrun.Feed(w.Plan, c.Input())); err != nil {
 		return nil, err
 	}
 	t, err := newTake(w, c.Now)

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // terms spells the counts that are not zero.
-func terms(b balance.Balance) string {
+func terms(b batch.Balance) string {
 	names := strings.Fields("in created resumed out filtered duplicates errors deferred")
 	var all []string
 	for i, n := range []int64{b.In, b.Created, b.Resumed, b.Out, b.Filtered, b.Duplicates, b.Errors, b.Deferred} {

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weir/weir/internal/held"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -68,7 +68,7 @@ func (p *Pipeline) newClosingFeed() (feed, error) {
 	return &rollFeed{byteFeed: plain, step: s, chunks: p.closed.Chunks}, nil
 }
 
-func entryOf(item held.Item) store.Entry {
+func entryOf(item keyed.Item) store.Entry {
 	return store.Entry{Source: item.Key, Line: item.Line, Offset: item.Offset, TraceKey: uint64(item.TraceKey)}
 }
 
@@ -80,7 +80,7 @@ type inboxFeed struct {
 
 func (f inboxFeed) fill(limit int) (bool, error) {
 	for range limit {
-		item, err := held.Next(f.in)
+		item, err := keyed.Next(f.in)
 		if errors.Is(err, io.EOF) {
 			return false, nil
 		}
@@ -113,7 +113,7 @@ func (f *rollFeed) fill(limit int) (bool, error) {
 		if len(f.chunks) == 0 || s.node.Roll.IsFull(s.counts.Resumed, s.written) {
 			return false, nil
 		}
-		item, err := held.Next(f.in)
+		item, err := keyed.Next(f.in)
 		f.read++
 		if err == nil && f.read > f.chunks[0].Taken {
 			f.chunks[0].Taken, limit = f.read, limit-1
@@ -143,7 +143,7 @@ type foldFeed struct {
 func (f *foldFeed) read() error {
 	f.groups, f.stored = map[string]*agent.Group{}, map[string]bool{}
 	for {
-		item, err := held.Next(f.in)
+		item, err := keyed.Next(f.in)
 		if errors.Is(err, io.EOF) {
 			f.left = slices.Sorted(maps.Keys(f.groups))
 			return nil
@@ -157,7 +157,7 @@ func (f *foldFeed) read() error {
 		}
 		g.Parts = append(g.Parts, item.Data)
 		g.Records = g.Records + item.Records
-		f.stored[item.Key] = f.stored[item.Key] || item.Kind == held.State
+		f.stored[item.Key] = f.stored[item.Key] || item.Kind == keyed.State
 	}
 }
 

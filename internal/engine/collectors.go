@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 

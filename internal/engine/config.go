@@ -11,9 +11,9 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// config implements [agent.Config]. Declaring a thing again finds the first
+// configuration implements [agent.Config]. Declaring a thing again finds the first
 // declaration, so every value of a node gets the same handles.
-type config struct {
+type configuration struct {
 	plan *Plan
 	node *node
 	// step is nil for the first value, which works on no batch.
@@ -26,7 +26,7 @@ func (p *Plan) configure(n *node, value any, s *step) (err error) {
 	defer survive(&err)
 	p.configuring.Lock()
 	defer p.configuring.Unlock()
-	c := &config{plan: p, node: n, step: s}
+	c := &configuration{plan: p, node: n, step: s}
 	defer c.done.Store(true)
 	if collects(value) {
 		c.Output(agent.MainRoute, udr.BytesType)
@@ -41,19 +41,19 @@ func (p *Plan) configure(n *node, value any, s *step) (err error) {
 	return c.err
 }
 
-func (c *config) Name() string             { return c.node.Name }
-func (c *config) Workflow() agent.Workflow { return c.plan.Describe() }
-func (c *config) System() agent.System     { return system{c.plan.system, c.plan, c.node.Name} }
-func (c *config) Tables() []agent.Table    { return c.plan.tables }
+func (c *configuration) Name() string             { return c.node.Name }
+func (c *configuration) Workflow() agent.Workflow { return c.plan.Describe() }
+func (c *configuration) System() agent.System     { return system{c.plan.system, c.plan, c.node.Name} }
+func (c *configuration) Tables() []agent.Table    { return c.plan.tables }
 
-func (c *config) Input() *udr.Type {
+func (c *configuration) Input() *udr.Type {
 	if c.step != nil {
 		return c.step.input()
 	}
 	return c.node.input
 }
 
-func (c *config) Output(route string, t *udr.Type) agent.Route {
+func (c *configuration) Output(route string, t *udr.Type) agent.Route {
 	n := c.node
 	i := slices.IndexFunc(n.outputs, func(out output) bool { return out.name == route })
 	if i < 0 {
@@ -73,13 +73,13 @@ func (c *config) Output(route string, t *udr.Type) agent.Route {
 	return agent.Route(i)
 }
 
-func (c *config) KeepKeys(meaning string, window time.Duration) {
+func (c *configuration) KeepKeys(meaning string, window time.Duration) {
 	if c.node.keys == nil {
 		c.node.keys = &keyDeclaration{meaning, window}
 	}
 }
 
-func (c *config) KeepAggregates(meaning string) {
+func (c *configuration) KeepAggregates(meaning string) {
 	if !is[agent.Aggregator](c.node.first) {
 		c.err = errors.Join(c.err, agent.Mistakef("", "only an agent with a Fold method can keep aggregates"))
 	} else if c.node.aggregates == "" {
@@ -87,7 +87,7 @@ func (c *config) KeepAggregates(meaning string) {
 	}
 }
 
-func (c *config) Shared(build func() (any, error)) (any, error) {
+func (c *configuration) Shared(build func() (any, error)) (any, error) {
 	shared := &c.node.shared
 	if c.Input() != c.node.input {
 		shared = &c.node.edge.shared

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
-	"github.com/weir/weir/internal/codec"
-	"github.com/weir/weir/internal/stream"
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -208,7 +208,7 @@ func (p *Pipeline) countOnlyCorrections() {
 			continue
 		}
 		if s.repeats {
-			s.counts = balance.Balance{Errors: s.counts.Errors, Deferred: s.counts.Deferred}
+			s.counts = batch.Balance{Errors: s.counts.Errors, Deferred: s.counts.Deferred}
 			clear(s.totals)
 		}
 		s.counts.In, s.counts.Resumed = 0, 0

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -66,8 +66,8 @@ func (r *runner) Go(ctx context.Context, name string, work func(context.Context)
 
 func TestAnAgentSeesItsSystem(t *testing.T) {
 	installation := system.System{
-		Name: "north", Properties: settings.Map[string]{{Key: "currency", Value: "GBP"}},
-		Connections: settings.Map[system.Profile]{{Key: "billing", Value: system.Profile{URL: "postgres://a"}}, {Key: "crm", Value: system.Profile{URL: "mysql://b"}}},
+		Name: "north", Properties: config.Map[string]{{Key: "currency", Value: "GBP"}},
+		Connections: config.Map[system.Profile]{{Key: "billing", Value: system.Profile{URL: "postgres://a"}}, {Key: "crm", Value: system.Profile{URL: "mysql://b"}}},
 	}
 	c, plan := spied(t, engine.Graph{System: must(installation.In(""))}, collector{}, pass)
 	s, run := c.System(), new(runner)

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/weir/weir/internal/codec"
-	"github.com/weir/weir/internal/replay"
+	"github.com/weir/weir/internal/batch/replay"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

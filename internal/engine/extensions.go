@@ -10,7 +10,7 @@ import (
 // codeUncomputable marks a record of a Go type whose setters or getters have failed.
 const codeUncomputable = "CANNOT_COMPUTE"
 
-func (c *config) Functions() []agent.Function { return c.plan.functions }
+func (c *configuration) Functions() []agent.Function { return c.plan.functions }
 
 // cancelAt cancels the batch of a record that was decoded, and whose bytes are gone.
 func (s *step) cancelAt(origin udr.Origin, cause error) error {

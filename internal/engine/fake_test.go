@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/replay"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -6,9 +6,9 @@ import (
 	"io"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/record/resend"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

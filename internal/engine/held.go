@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/udr"
 )

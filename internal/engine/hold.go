@@ -4,9 +4,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/weir/weir/internal/held"
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -24,9 +24,9 @@ type holding struct {
 	scratch []byte
 }
 
-func (s *step) hold(item held.Item, size int) error {
+func (s *step) hold(item keyed.Item, size int) error {
 	h := &s.holding
-	h.items = held.Append(h.items, item)
+	h.items = keyed.Append(h.items, item)
 	h.chunk.Records, h.chunk.Size = h.chunk.Records+item.Records, h.chunk.Size+int64(size)
 	if len(h.items) < chunkSize {
 		return nil
@@ -37,7 +37,7 @@ func (s *step) hold(item held.Item, size int) error {
 func (s *step) holdRecord(r *udr.Record) error {
 	var size int
 	s.holding.scratch, size = s.lane.encoder.Append(s.holding.scratch[:0], r)
-	return s.hold(held.RecordItem(r.Origin, s.holding.scratch), size)
+	return s.hold(keyed.RecordItem(r.Origin, s.holding.scratch), size)
 }
 
 func (s *step) stageChunk() error {
@@ -52,7 +52,7 @@ func (s *step) stageChunk() error {
 		h.chunk.Scope = ledger.ScopeOf(plan.workflow, plan.system.Context())
 		h.chunk.Agent = s.node.Name
 	}
-	part, err := s.host().Hold(h.chunk, held.Compress(h.items))
+	part, err := s.host().Hold(h.chunk, keyed.Compress(h.items))
 	h.items = h.items[:0]
 	h.chunk = ledger.Chunk{}
 	h.parts = append(h.parts, part)
@@ -91,7 +91,7 @@ func (s *step) AddPartial(key string, records int64, data []byte) error {
 		return errors.New("AddPartial was called without Config.KeepAggregates")
 	}
 	s.counts.Aggregated += records
-	return s.hold(held.Item{Kind: held.Partial, Records: records, Key: key, Data: data}, len(data))
+	return s.hold(keyed.Item{Kind: keyed.Partial, Records: records, Key: key, Data: data}, len(data))
 }
 
 func (s *step) Keep(state agent.State) {

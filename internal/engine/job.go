@@ -4,11 +4,11 @@ import (
 	"io"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -69,7 +69,7 @@ type Host interface {
 
 // Result is what an attempt asks to commit. The job's Input stands where the batch ends.
 type Result struct {
-	Balance balance.Sheet
+	Balance batch.Sheet
 	Staged  []ledger.Staged
 	Remarks []agent.Remark
 	// Closed names chunks only if they are not all taken whole.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -52,7 +52,7 @@ func (p *Plan) Tasks() int { return p.tasks }
 // Queue returns the workflow's queue.
 func (p *Plan) Queue() *Queue { return &p.queue }
 
-func (c *config) Realtime() (agent.Realtime, error) {
+func (c *configuration) Realtime() (agent.Realtime, error) {
 	if !c.plan.realtime {
 		return nil, agent.Mistakef("", "this needs a realtime workflow, with a collector such as http")
 	}
@@ -61,7 +61,7 @@ func (c *config) Realtime() (agent.Realtime, error) {
 
 type realtime struct {
 	*Queue
-	*config
+	*configuration
 }
 
 func (r realtime) Tasks() int                    { return r.plan.tasks }
@@ -79,7 +79,7 @@ func (r realtime) set(setting *int, value int) error {
 	return nil
 }
 
-func (c *config) Batching() (agent.Batching, error) {
+func (c *configuration) Batching() (agent.Batching, error) {
 	if c.plan.realtime {
 		return nil, agent.Mistakef("", "a realtime workflow has no batches to cancel or to end")
 	}
@@ -91,7 +91,7 @@ func (c *config) Batching() (agent.Batching, error) {
 	return batching{c}, nil
 }
 
-type batching struct{ *config }
+type batching struct{ *configuration }
 
 func (b batching) OnCancel() agent.OnCancel { return b.plan.onCancel }
 func (b batching) Cancel(reason string)     { b.step.cancel(reason) }

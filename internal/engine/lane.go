@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/weir/weir/internal/arena"
-	"github.com/weir/weir/internal/codec"
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/record/arena"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weir/weir/internal/balance"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -18,22 +18,22 @@ type metric struct {
 	typ   *udr.Type
 	owner *node
 	// count reads a metric that the engine keeps itself.
-	count func(*balance.Balance) int64
+	count func(*batch.Balance) int64
 }
 
 func (p *Plan) declareCounters(n *node) {
 	for _, counter := range []metric{
-		{name: "in", count: func(b *balance.Balance) int64 { return b.In + b.Resumed }},
-		{name: "out", count: func(b *balance.Balance) int64 { return b.Out }},
-		{name: "filtered", count: func(b *balance.Balance) int64 { return b.Filtered }},
-		{name: "duplicates", count: func(b *balance.Balance) int64 { return b.Duplicates }},
-		{name: "errors", count: func(b *balance.Balance) int64 { return b.Errors }},
+		{name: "in", count: func(b *batch.Balance) int64 { return b.In + b.Resumed }},
+		{name: "out", count: func(b *batch.Balance) int64 { return b.Out }},
+		{name: "filtered", count: func(b *batch.Balance) int64 { return b.Filtered }},
+		{name: "duplicates", count: func(b *batch.Balance) int64 { return b.Duplicates }},
+		{name: "errors", count: func(b *batch.Balance) int64 { return b.Errors }},
 	} {
 		p.metrics = append(p.metrics, metric{n.Name + "." + counter.name, udr.IntType, n, counter.count})
 	}
 }
 
-func (c *config) DeclareMetric(name string, t *udr.Type) agent.Metric {
+func (c *configuration) DeclareMetric(name string, t *udr.Type) agent.Metric {
 	name = c.node.Name + "." + name
 	i := slices.IndexFunc(c.plan.metrics, func(m metric) bool { return m.name == name })
 	if i < 0 {
@@ -46,7 +46,7 @@ func (c *config) DeclareMetric(name string, t *udr.Type) agent.Metric {
 	return agent.Metric(i)
 }
 
-func (c *config) FindMetric(name string) (agent.Metric, *udr.Type, error) {
+func (c *configuration) FindMetric(name string) (agent.Metric, *udr.Type, error) {
 	var visible []string
 	for i, m := range c.plan.metrics {
 		if m.owner != nil && m.owner != c.node && !c.node.upstream[m.owner] {

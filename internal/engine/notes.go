@@ -7,9 +7,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/weir/weir/internal/codec"
-	"github.com/weir/weir/internal/suggest"
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/config/suggest"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

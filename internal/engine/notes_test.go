@@ -6,7 +6,7 @@ import (
 
 	"github.com/quagmt/udecimal"
 
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/config/suggest"
 )
 
 // connect tells each node who leads to it.

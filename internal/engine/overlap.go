@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

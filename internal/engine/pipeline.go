@@ -8,11 +8,11 @@ import (
 	"io"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
-	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -140,7 +140,7 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 	}
 	err := feed.skip()
 	return Result{
-		Balance:   balance.Sheet{Total: balance.Balance{Resumed: p.resumed}},
+		Balance:   batch.Sheet{Total: batch.Balance{Resumed: p.resumed}},
 		Resume:    job.Resume,
 		Cancelled: &Cancellation{cmp.Or(job.Collector, ledger.ECS), reason},
 	}, err

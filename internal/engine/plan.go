@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weir/weir/internal/resend"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -164,7 +164,7 @@ func (p *Plan) configureFirst(n *node) {
 			p.report(n, nil, "a workflow has one inbox, and another agent receives it already")
 		}
 	}
-	for _, mistake := range settings.Mistakes(err) {
+	for _, mistake := range config.Mistakes(err) {
 		p.problems = append(p.problems, Problem{Agent: n.Name, Mistake: mistake})
 	}
 	n.unsure = n.unsure || err != nil

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/weir/weir/internal/held"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -29,7 +29,7 @@ func (s *step) stageCopy() error {
 	if len(s.copy.pending) == 0 {
 		return nil
 	}
-	part, err := s.host().Hold(ledger.Chunk{}, held.Compress(s.copy.pending))
+	part, err := s.host().Hold(ledger.Chunk{}, keyed.Compress(s.copy.pending))
 	s.copy = outputCopy{s.copy.pending[:0], append(s.copy.parts, part)}
 	return err
 }

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

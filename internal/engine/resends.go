@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/weir/weir/internal/codec"
-	"github.com/weir/weir/internal/held"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -147,7 +147,7 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 				yield(agent.Message{}, readErr)
 				return
 			}
-			for item, err := range held.Items(chunk) {
+			for item, err := range keyed.Items(chunk) {
 				m := agent.Message{Number: number, ID: prefix + strconv.FormatInt(number, 10)}
 				number++
 				if err == nil {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 

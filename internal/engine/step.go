@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -23,7 +23,7 @@ type step struct {
 	forwards bool
 
 	call      call
-	counts    balance.Balance
+	counts    batch.Balance
 	totals    []udr.Decimal // of node.totals
 	delivered int64
 	// written counts the bytes that it has sent on.
@@ -96,7 +96,7 @@ func newStep(p *Pipeline, n *node, value any) *step {
 }
 
 func (s *step) reset() {
-	s.counts = balance.Balance{}
+	s.counts = batch.Balance{}
 	s.delivered = 0
 	s.written = 0
 	s.busy = 0

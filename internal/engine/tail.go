@@ -4,8 +4,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/quagmt/udecimal"
 
-	"github.com/weir/weir/internal/balance"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -54,13 +54,13 @@ func (p *Pipeline) totals() (all map[string]udr.Decimal) {
 
 // sheet adds up the balance. The batch's in is what entered and its out is what the
 // forwarders say that they took, so a record lost between two agents shows.
-func (p *Pipeline) sheet() balance.Sheet {
-	sheet := balance.Sheet{Totals: p.totals(), Rolled: p.rolled}
+func (p *Pipeline) sheet() batch.Sheet {
+	sheet := batch.Sheet{Totals: p.totals(), Rolled: p.rolled}
 	for _, s := range p.steps {
-		if s.counts == (balance.Balance{}) {
+		if s.counts == (batch.Balance{}) {
 			continue
 		}
-		sheet.Agents = append(sheet.Agents, balance.Line{Agent: s.node.Name, Balance: s.counts})
+		sheet.Agents = append(sheet.Agents, batch.Line{Agent: s.node.Name, Balance: s.counts})
 		outcomes := s.counts
 		outcomes.In = 0
 		outcomes.Resumed = 0

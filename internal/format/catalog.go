@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 )
 
 // Kind is one sort of format file.
@@ -69,9 +69,9 @@ func (c Catalog) Open(name string) (Format, error) {
 }
 
 // Load compiles a format file. resolve says where a path leads that starts from the
-// same folder as this one. The mistakes in the file are a [settings.Report].
+// same folder as this one. The mistakes in the file are a [config.Report].
 func (c Catalog) Load(path string, resolve func(path string) string) (Format, error) {
-	document := &settings.Document{Name: resolve(path), Resolve: func(inner, _ string) string {
+	document := &config.Document{Name: resolve(path), Resolve: func(inner, _ string) string {
 		if !filepath.IsAbs(inner) {
 			inner = filepath.Join(filepath.Dir(path), inner)
 		}
@@ -86,10 +86,10 @@ func (c Catalog) Load(path string, resolve func(path string) string) (Format, er
 
 // Parse compiles the content of a format file that names no other file.
 func (c Catalog) Parse(name string, content []byte) (Format, error) {
-	return c.compile(&settings.Document{Name: name, Resolve: func(path, _ string) string { return path }}, content)
+	return c.compile(&config.Document{Name: name, Resolve: func(path, _ string) string { return path }}, content)
 }
 
-func (c Catalog) compile(document *settings.Document, content []byte) (Format, error) {
+func (c Catalog) compile(document *config.Document, content []byte) (Format, error) {
 	var compiled Format
 	root := document.Parse(content)
 	if kind := c.kindOf(document, root); kind != nil {
@@ -100,7 +100,7 @@ func (c Catalog) compile(document *settings.Document, content []byte) (Format, e
 		compiled, err = definition.Compile(name)
 		compiled.Name = name
 		compiled.Extension = cmp.Or(compiled.Extension, kind.Name)
-		for _, mistake := range settings.Mistakes(err) {
+		for _, mistake := range config.Mistakes(err) {
 			document.Place("", root, places, mistake)
 		}
 		readTraceKey(document, root, &compiled)
@@ -112,9 +112,9 @@ func (c Catalog) compile(document *settings.Document, content []byte) (Format, e
 	return compiled, nil
 }
 
-func readTraceKey(document *settings.Document, root *settings.Value, f *Format) {
-	at := slices.IndexFunc(root.Keys, func(key *settings.Value) bool { return key.Text == "trace" })
-	if at < 0 || len(document.Report) > 0 || !document.Expect(root.Items[at], settings.Scalar) {
+func readTraceKey(document *config.Document, root *config.Value, f *Format) {
+	at := slices.IndexFunc(root.Keys, func(key *config.Value) bool { return key.Text == "trace" })
+	if at < 0 || len(document.Report) > 0 || !document.Expect(root.Items[at], config.Scalar) {
 		return
 	}
 	name := root.Items[at].Text
@@ -130,15 +130,15 @@ func readTraceKey(document *settings.Document, root *settings.Value, f *Format) 
 }
 
 // kindOf returns the kind that is named or, after reporting a misspelling, meant.
-func (c Catalog) kindOf(document *settings.Document, root *settings.Value) *Kind {
-	if root == nil || !document.Expect(root, settings.Mapping) {
+func (c Catalog) kindOf(document *config.Document, root *config.Value) *Kind {
+	if root == nil || !document.Expect(root, config.Mapping) {
 		return nil
 	}
 	names := make([]string, len(c.Kinds))
 	for i, kind := range c.Kinds {
 		names[i] = kind.Name
 	}
-	at := slices.IndexFunc(root.Keys, func(key *settings.Value) bool { return key.Text == "kind" })
+	at := slices.IndexFunc(root.Keys, func(key *config.Value) bool { return key.Text == "kind" })
 	if at < 0 {
 		document.Errorf(root, "a format file needs a kind%s", suggest.Hint("", names))
 		return nil

@@ -3,9 +3,9 @@
 package format
 
 import (
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/localtime"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/format/localtime"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -28,7 +28,7 @@ type Format struct {
 	// TraceKey, if it is set, returns the field by which its records are best traced.
 	TraceKey func() string
 	// Warnings are what the user should know of its definition.
-	Warnings settings.Report
+	Warnings config.Report
 }
 
 // Unwrapping returns how far a source is unwrapped for it.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
 )
 
 // Schema returns the JSON Schema of the catalog's kinds of format file, for editors.
@@ -20,7 +20,7 @@ func (c Catalog) Schema() ([]byte, error) {
 		kinds.Enum = append(kinds.Enum, kind.Name)
 		isKind := &jsonschema.Schema{Properties: jsonschema.NewProperties(), Required: root.Required}
 		isKind.Properties.Set("kind", &jsonschema.Schema{Const: kind.Name})
-		definition := settings.Describe(kind.NewDefinition(), root.Definitions)
+		definition := config.Describe(kind.NewDefinition(), root.Definitions)
 		definition.Properties.Set("kind", jsonschema.TrueSchema)
 		definition.Properties.Set("trace", &jsonschema.Schema{Type: "string", Description: "The field by which weir trace finds the records."})
 		root.AllOf = append(root.AllOf, &jsonschema.Schema{If: isKind, Then: definition})

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -177,9 +177,9 @@ type Effects struct {
 	// Empty is as in [agent.Mark].
 	Empty bool `json:"empty,omitempty"`
 	// Continue opens a batch for the rest of the source.
-	Continue bool          `json:"continue,omitempty"`
-	Balance  balance.Sheet `json:"balance"`
-	Staged   []Staged      `json:"staged,omitempty"`
+	Continue bool        `json:"continue,omitempty"`
+	Balance  batch.Sheet `json:"balance"`
+	Staged   []Staged    `json:"staged,omitempty"`
 	// Version is that of the workflow, and Warned means that an agent has logged a failure.
 	Version int  `json:"version,omitempty"`
 	Warned  bool `json:"warned,omitempty"`

@@ -13,11 +13,11 @@ import (
 	"path"
 	"slices"
 
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 

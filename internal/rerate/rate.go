@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -37,7 +37,7 @@ func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engi
 		return engine.Result{}, err
 	}
 	former, done, err := r.Run.Former(ctx, rater, r.Latest().Tables)
-	if _, invalid := errors.AsType[settings.Report](err); invalid {
+	if _, invalid := errors.AsType[config.Report](err); invalid {
 		err = errors.New(err.Error()) // or it would pass for mistakes in the workflow as it is now
 	}
 	if err != nil {

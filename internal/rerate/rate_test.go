@@ -14,16 +14,16 @@ import (
 	"github.com/weir/weir/internal/agents/disk"
 	"github.com/weir/weir/internal/agents/encode"
 	"github.com/weir/weir/internal/agents/write"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/csv"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/sqlite"
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -84,8 +84,8 @@ func newRating(t *testing.T) (rerate.Rating, *oneFile) {
 
 func TestAFailureToLoadTheFormerWorkflowKeepsItsCause(t *testing.T) {
 	rating, files := newRating(t)
-	for _, files.err = range []error{outage.Mark(errors.New("the store is away")), context.Canceled} {
-		if _, err := rating.Preview(t.Context(), false); !errors.Is(err, files.err) || outage.Is(err) != outage.Is(files.err) {
+	for _, files.err = range []error{retry.Transient(errors.New("the store is away")), context.Canceled} {
+		if _, err := rating.Preview(t.Context(), false); !errors.Is(err, files.err) || retry.IsTransient(err) != retry.IsTransient(files.err) {
 			t.Errorf("%q has lost its cause", err)
 		}
 	}
@@ -95,7 +95,7 @@ func TestMistakesOfTheFormerWorkflowAreNotThoseOfThePresentOne(t *testing.T) {
 	rating, files := newRating(t)
 	files.content = strings.Replace(rowsWorkflow, "encode", "encrypt", 1)
 	_, err := rating.Preview(t.Context(), false)
-	if _, invalid := errors.AsType[settings.Report](err); invalid || err == nil || !strings.Contains(err.Error(), "encrypt") {
+	if _, invalid := errors.AsType[config.Report](err); invalid || err == nil || !strings.Contains(err.Error(), "encrypt") {
 		t.Errorf("got %#v", err)
 	}
 }
@@ -113,7 +113,7 @@ func TestAFailureOfEitherReadingIsAnOutage(t *testing.T) {
 			}
 			return open(ctx)
 		}
-		if _, err := rating.Preview(t.Context(), false); !outage.Is(err) {
+		if _, err := rating.Preview(t.Context(), false); !retry.IsTransient(err) {
 			t.Errorf("reading %d: got %v", failing, err)
 		}
 	}

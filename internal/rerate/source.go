@@ -10,12 +10,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/replay"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -35,7 +35,7 @@ func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, ta
 	var attending sync.WaitGroup
 	defer attending.Wait()
 	stops := map[store.Turn]context.CancelFunc{}
-	for ; ctx.Err() == nil; _ = outage.Sleep(ctx, PollInterval) {
+	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, PollInterval) {
 		active, err := ro.Store.ActiveRuns(ctx)
 		if err != nil {
 			continue // the service's health check tells of it
@@ -70,16 +70,16 @@ func (r *Run) Attend(ctx context.Context, events bus.Bus, part Attendance) error
 		switch {
 		case err == nil:
 			faults = 0
-		case !outage.Is(err) || errors.Is(err, agent.ErrFatal) || ctx.Err() != nil:
+		case !retry.IsTransient(err) || errors.Is(err, agent.ErrFatal) || ctx.Err() != nil:
 			return err
 		default:
 			faults++
 			if faults == 1 {
 				_ = r.Announce(ctx, events, retrying("weir", err)) // the cause may keep it from being stored
 			}
-			rest = outage.Pause(faults)
+			rest = retry.Pause(faults)
 		}
-		if err := outage.Sleep(ctx, rest); err != nil {
+		if err := retry.Sleep(ctx, rest); err != nil {
 			return err
 		}
 	}
@@ -115,9 +115,9 @@ func (a *attendant) attend(ctx context.Context) {
 		} else if ctx.Err() == nil {
 			a.faults++
 			a.report(ctx, err)
-			rest = outage.Pause(a.faults)
+			rest = retry.Pause(a.faults)
 		}
-		_ = outage.Sleep(ctx, rest)
+		_ = retry.Sleep(ctx, rest)
 	}
 	if a.run != nil {
 		a.part.Leave()
@@ -165,7 +165,7 @@ func (a *attendant) report(ctx context.Context, cause error) {
 		return
 	}
 	watching := a.record.Watch && a.record.Outcome == ""
-	if !outage.Is(cause) && (errors.Is(cause, agent.ErrFatal) || !watching) {
+	if !retry.IsTransient(cause) && (errors.Is(cause, agent.ErrFatal) || !watching) {
 		slog.ErrorContext(ctx, "the run has failed", "run", a.record.ID, "error", cause)
 		_ = a.Store.UpdateRun(ctx, a.record.ID, a.record.Restarts, func(p *store.Progress) { p.Conclude(store.Failed, cause.Error()) })
 		return

@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -43,7 +43,7 @@ func (b *background) Dispatch(ctx context.Context, event store.Event) error {
 // commit, so the run cannot end without it.
 func (b *background) Go(ctx context.Context, agent string, work func(context.Context) error) error {
 	id := rand.Text()
-	if err := presence.TellGoroutine(ctx, b.roster.Ledger, b.run.ID, id, true); err != nil {
+	if err := status.TellGoroutine(ctx, b.roster.Ledger, b.run.ID, id, true); err != nil {
 		return err
 	}
 	b.running.Go(func() {
@@ -57,15 +57,15 @@ func (b *background) Go(ctx context.Context, agent string, work func(context.Con
 		}
 		ended()
 		vouching.Wait()
-		_ = presence.TellGoroutine(lasting, b.roster.Ledger, b.run.ID, id, false) // or else it runs out
+		_ = status.TellGoroutine(lasting, b.roster.Ledger, b.run.ID, id, false) // or else it runs out
 	})
 	return nil
 }
 
 // vouch keeps a goroutine's notice up until ctx ends, and stops all of them once the run is to stop.
 func (b *background) vouch(ctx context.Context, id string) {
-	for outage.Sleep(ctx, ledger.LeaseTime/10) == nil {
-		_ = presence.TellGoroutine(ctx, b.roster.Ledger, b.run.ID, id, true) // the next try may do
+	for retry.Sleep(ctx, ledger.LeaseTime/10) == nil {
+		_ = status.TellGoroutine(ctx, b.roster.Ledger, b.run.ID, id, true) // the next try may do
 		if now, err := b.roster.Store.Run(ctx, b.run.ID); err == nil && (now.Outcome == store.Stopped || now.Outcome == store.Failed) {
 			b.stop()
 		}

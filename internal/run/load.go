@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -62,12 +62,12 @@ func LoadFiles(files map[string][]byte, home string, vars map[string]store.Var, 
 		return w, release, nil
 	}
 	release()
-	report, _ := errors.AsType[settings.Report](err)
+	report, _ := errors.AsType[config.Report](err)
 	relocate(report, dir, home)
 	return nil, nil, err
 }
 
-func relocate(report settings.Report, dir, home string) {
+func relocate(report config.Report, dir, home string) {
 	for i := range report {
 		report[i].File = strings.Replace(report[i].File, dir, home, 1)
 	}
@@ -81,7 +81,7 @@ func writeAll(dir string, files map[string][]byte) error {
 	defer root.Close()
 	for name, content := range files {
 		if !filepath.IsLocal(name) {
-			return settings.Report{{File: name, Message: "a deployed file must lie in the workflow's folder"}}
+			return config.Report{{File: name, Message: "a deployed file must lie in the workflow's folder"}}
 		}
 		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
 			return fmt.Errorf("cannot copy the workflow: %w", err)

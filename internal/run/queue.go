@@ -6,9 +6,9 @@ import (
 	"crypto/rand"
 	"time"
 
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run/status"
 )
 
 // queueDelay is how late a process learns of the others' part of a realtime queue.
@@ -20,15 +20,15 @@ func (r *Run) shareQueue(ctx context.Context, book ledger.Ledger) {
 	plan, id := r.Workflow.Plan, rand.Text()
 	var told int
 	var toldAt time.Time
-	for outage.Sleep(ctx, queueDelay) == nil {
+	for retry.Sleep(ctx, queueDelay) == nil {
 		queue, err := book.Queue(ctx, r.Scope)
 		if local := plan.Queue().Local(); err == nil && (local != told || local > 0 && time.Since(toldAt) > ledger.LeaseTime/3) {
-			if err = presence.TellRequests(ctx, book, r.Scope, id, local); err == nil {
+			if err = status.TellRequests(ctx, book, r.Scope, id, local); err == nil {
 				told, toldAt = local, time.Now()
 			}
 		}
 		if err == nil && plan.Listens() {
-			queue.Size, err = presence.RequestsElsewhere(ctx, book, r.Scope, id)
+			queue.Size, err = status.RequestsElsewhere(ctx, book, r.Scope, id)
 		}
 		if err == nil {
 			plan.Queue().Learn(cmp.Or(queue.Limit, plan.Queue().QueueLimit()), queue.Size)

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/bus"
+	"github.com/weir/weir/internal/config/system"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -94,7 +94,7 @@ func (ro *Roster) use(r *Run) (*Run, func()) {
 // Tidy lets go of each run once it has ended, and of all when ctx ends.
 func (ro *Roster) Tidy(ctx context.Context) {
 	defer ro.evict(nil)
-	for outage.Sleep(ctx, evictEvery) == nil {
+	for retry.Sleep(ctx, evictEvery) == nil {
 		if active, err := ro.Store.ActiveRuns(ctx); err == nil {
 			ro.evict(active)
 		}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -156,7 +156,7 @@ func (r *Run) Agree(ctx context.Context, agent, offer string) (string, error) {
 	})
 	if err == nil {
 		r.agreed.Store(agent, offer)
-	} else if r.Standalone && outage.Is(err) {
+	} else if r.Standalone && retry.IsTransient(err) {
 		return cmp.Or(r.Agreed[agent], offer), nil
 	}
 	return offer, err

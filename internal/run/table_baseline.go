@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/workflow"

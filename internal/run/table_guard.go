@@ -7,11 +7,11 @@ import (
 	"maps"
 	"time"
 
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
-	"github.com/weir/weir/internal/writers"
 )
 
 // RefusedTables holds the last content that was refused of each table and file.
@@ -122,7 +122,7 @@ func (g *tableGuard) compare(ctx context.Context, content []byte) (lostAny bool,
 	if err != nil {
 		before, err = g.roster.censusAs(ctx, g.user, g.table.Name(), used)
 	}
-	if outage.Is(err) {
+	if retry.IsTransient(err) {
 		return false, "", err
 	}
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/localtime"
-	"github.com/weir/weir/internal/phone"
+	"github.com/weir/weir/internal/format/localtime"
+	"github.com/weir/weir/internal/table/phone"
 	"github.com/weir/weir/pkg/udr"
 )
 

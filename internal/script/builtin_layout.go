@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/localtime"
 )
 
 // maxLayouts is the most that a machine keeps.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 
-	"github.com/weir/weir/internal/phone"
+	"github.com/weir/weir/internal/table/phone"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -3,7 +3,7 @@ package script
 import (
 	"testing"
 
-	"github.com/weir/weir/internal/arena"
+	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -27,7 +27,7 @@ type Audit struct {
 	// Checksum is the XXH64 of the source up to To.
 	Checksum uint64 `json:"checksum,string"`
 
-	Balance balance.Sheet `json:"balance"`
+	Balance batch.Sheet `json:"balance"`
 	// Cancelled is why the batch went to ECS whole, if it did.
 	Cancelled string   `json:"cancelled,omitempty"`
 	Outputs   []Output `json:"outputs,omitempty"`

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

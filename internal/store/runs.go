@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 )
 
@@ -137,9 +137,9 @@ func (r *Run) IsWatching() bool { return r.Served && r.Watch && r.Outcome == "" 
 
 // Summary adds up the audits of batches.
 type Summary struct {
-	Batches   int64           `json:"batches"`
-	Cancelled int64           `json:"cancelled"`
-	Balance   balance.Balance `json:"balance"`
+	Batches   int64         `json:"batches"`
+	Cancelled int64         `json:"cancelled"`
+	Balance   batch.Balance `json:"balance"`
 	// Outputs counts the things that were published in each place.
 	Outputs map[string]int64 `json:"outputs,omitempty"`
 }

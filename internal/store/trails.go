@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/format/xlsx"
+	"github.com/weir/weir/internal/record/xlsx"
 )
 
 const (

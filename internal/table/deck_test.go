@@ -7,12 +7,12 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
 	"github.com/weir/weir/internal/format/fixed"
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/format/xlsx"
+	"github.com/weir/weir/internal/record/xlsx"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/phone"
+	"github.com/weir/weir/internal/table/phone"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

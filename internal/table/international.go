@@ -3,7 +3,7 @@ package table
 import (
 	"slices"
 
-	"github.com/weir/weir/internal/phone"
+	"github.com/weir/weir/internal/table/phone"
 	"github.com/weir/weir/pkg/udr"
 )
 

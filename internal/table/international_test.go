@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/arena"
+	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/pkg/udr"
 )

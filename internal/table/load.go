@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/arena"
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/format/xlsx"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/arena"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/record/xlsx"
 	"github.com/weir/weir/pkg/agent"
 )
 

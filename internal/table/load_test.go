@@ -8,11 +8,11 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/formattest"
-	"github.com/weir/weir/internal/phone"
+	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/table"
+	"github.com/weir/weir/internal/table/phone"
 )
 
 func TestADeckAsPeopleSaveItGivesTheSameRates(t *testing.T) {

@@ -3,9 +3,9 @@ package table
 import (
 	"errors"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/xlsx"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/record/xlsx"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -11,10 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
+	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -3,9 +3,9 @@ package workflow
 import (
 	"slices"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -15,17 +15,17 @@ var besideAgent = []string{"name", "routes", "totals", "roll"}
 
 // written remembers where the parts of one agent stand.
 type written struct {
-	head     *settings.Value
-	settings settings.Places
-	links    map[engine.Link]*settings.Value
+	head     *config.Value
+	settings config.Places
+	links    map[engine.Link]*config.Value
 }
 
-func (l *loader) loadAgents(root, section *settings.Value) {
-	if section == nil || section.Kind == settings.Empty || section.Kind == settings.List && len(section.Items) == 0 {
+func (l *loader) loadAgents(root, section *config.Value) {
+	if section == nil || section.Kind == config.Empty || section.Kind == config.List && len(section.Items) == 0 {
 		l.Errorf(root, "the workflow has no agents; list them under agents, from a collector to a forwarder")
 		return
 	}
-	if !l.Expect(section, settings.List) {
+	if !l.Expect(section, config.List) {
 		return
 	}
 	if len(section.Items) > maxAgents {
@@ -66,11 +66,11 @@ func (l *loader) loadAgents(root, section *settings.Value) {
 }
 
 // loadAgent reads "KIND: SETTINGS", with the keys that may stand beside it.
-func (l *loader) loadAgent(item *settings.Value) (node engine.Node, spot written) {
-	if item.Kind == settings.Scalar {
-		item = &settings.Value{Kind: settings.Mapping, Keys: []*settings.Value{item}, Items: []*settings.Value{{Kind: settings.Empty}}}
+func (l *loader) loadAgent(item *config.Value) (node engine.Node, spot written) {
+	if item.Kind == config.Scalar {
+		item = &config.Value{Kind: config.Mapping, Keys: []*config.Value{item}, Items: []*config.Value{{Kind: config.Empty}}}
 	}
-	var given *settings.Value
+	var given *config.Value
 	keys, items := l.Pairs(item)
 	for i, key := range keys {
 		switch {
@@ -126,7 +126,7 @@ func (l *loader) kinds() []string {
 }
 
 // factory returns the kind of agent that is named or, after reporting a misspelling, meant.
-func (l *loader) factory(kind *settings.Value) *agent.Factory {
+func (l *loader) factory(kind *config.Value) *agent.Factory {
 	kinds, name := l.kinds(), kind.Text
 	if !slices.Contains(kinds, name) {
 		l.Errorf(kind, "unknown agent %q%s", name, suggest.Hint(name, kinds))
@@ -140,19 +140,19 @@ func (l *loader) factory(kind *settings.Value) *agent.Factory {
 
 // loadRoutes reads {ROUTE: TARGETS}, or the TARGETS of the main route alone. TARGETS
 // is an agent's name or a list of them.
-func (l *loader) loadRoutes(v *settings.Value) ([]engine.Link, map[engine.Link]*settings.Value) {
-	links, spots := []engine.Link{}, map[engine.Link]*settings.Value{}
+func (l *loader) loadRoutes(v *config.Value) ([]engine.Link, map[engine.Link]*config.Value) {
+	links, spots := []engine.Link{}, map[engine.Link]*config.Value{}
 	routes, targets := v.Keys, v.Items
-	if v.Kind != settings.Mapping {
-		routes, targets = []*settings.Value{{Text: agent.MainRoute}}, []*settings.Value{v}
+	if v.Kind != config.Mapping {
+		routes, targets = []*config.Value{{Text: agent.MainRoute}}, []*config.Value{v}
 	}
 	for i, route := range routes {
 		names := targets[i].Items
-		if targets[i].Kind != settings.List {
+		if targets[i].Kind != config.List {
 			names = targets[i : i+1]
 		}
 		for _, name := range names {
-			if l.Expect(name, settings.Scalar) {
+			if l.Expect(name, config.Scalar) {
 				link := engine.Link{Route: route.Text, To: name.Text}
 				links, spots[link] = append(links, link), name
 			}

@@ -6,25 +6,25 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // parse returns the workflow's file as a tree, or nil.
-func (l *loader) parse() *settings.Value {
-	l.Document = settings.Document{Name: filepath.Join(l.shownDir, FileName), Expand: l.expand, Resolve: l.resolve}
-	settings.Resolves(&l.Document, l.findFormat)
+func (l *loader) parse() *config.Value {
+	l.Document = config.Document{Name: filepath.Join(l.shownDir, FileName), Expand: l.expand, Resolve: l.resolve}
+	config.Resolves(&l.Document, l.findFormat)
 	content, err := os.ReadFile(l.resolve(FileName, ""))
 	if pathError, isPath := errors.AsType[*fs.PathError](err); isPath {
-		l.Errorf(&settings.Value{}, "%v; name a folder that holds a %s, such as examples/rate-calls", pathError.Err, FileName)
+		l.Errorf(&config.Value{}, "%v; name a folder that holds a %s, such as examples/rate-calls", pathError.Err, FileName)
 		return nil
 	}
 	return l.Parse(content)
 }
 
 // place reports a mistake that an agent or a table found in its settings.
-func (l *loader) place(owner string, head *settings.Value, places settings.Places, m agent.Mistake) {
+func (l *loader) place(owner string, head *config.Value, places config.Places, m agent.Mistake) {
 	m.File = l.shown(m.File)
 	l.Place(owner, head, places, m)
 }
@@ -54,7 +54,7 @@ func (l *loader) findFormat(name, base string) (format.Format, error) {
 		return loaded.Format, loaded.err
 	}
 	loaded.Format, loaded.err = l.catalog.Formats.Load(name, func(path string) string { return l.resolveFiles(path, base) })
-	if report, invalid := errors.AsType[settings.Report](loaded.err); invalid {
+	if report, invalid := errors.AsType[config.Report](loaded.err); invalid {
 		for i := range report {
 			report[i].File = l.shown(report[i].File)
 		}

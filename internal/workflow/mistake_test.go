@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -15,7 +15,7 @@ import (
 func (f *folder) mistakes(yaml string) string {
 	f.Helper()
 	_, err := f.load(yaml)
-	report, invalid := errors.AsType[settings.Report](err)
+	report, invalid := errors.AsType[config.Report](err)
 	if !invalid {
 		f.Errorf("got %v for %.300s", err, yaml)
 	}
@@ -180,7 +180,7 @@ func FuzzLoad(f *testing.F) {
 		w, err := reused.load(yaml)
 		if err == nil {
 			_, err = w.Plan.NewPipeline()
-		} else if report, invalid := errors.AsType[settings.Report](err); invalid && report.Error() != "" {
+		} else if report, invalid := errors.AsType[config.Report](err); invalid && report.Error() != "" {
 			return
 		}
 		if err != nil {

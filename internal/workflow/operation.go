@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -24,15 +24,15 @@ var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalo
 // HostName matches an execution name, which becomes a part of a topic's.
 var HostName = regexp.MustCompile(`^[\w.-]{1,100}$`)
 
-func (l *loader) loadOperation(root *settings.Value, sections map[string]*settings.Value) {
-	given, o := &settings.Value{Kind: settings.Mapping}, &l.workflow.Operation
+func (l *loader) loadOperation(root *config.Value, sections map[string]*config.Value) {
+	given, o := &config.Value{Kind: config.Mapping}, &l.workflow.Operation
 	for _, name := range operationSections {
 		if v := sections[name]; v != nil {
-			given.Keys = append(given.Keys, &settings.Value{Kind: settings.Scalar, Text: name})
+			given.Keys = append(given.Keys, &config.Value{Kind: config.Scalar, Text: name})
 			given.Items = append(given.Items, v)
 		}
 	}
-	l.Fill("", root, &settings.Value{Kind: settings.Empty}, &o.Alerts)
+	l.Fill("", root, &config.Value{Kind: config.Empty}, &o.Alerts)
 	places := l.Fill("", root, given, o)
 	for name, value := range map[string]int{"queue_limit": o.QueueLimit, "queue_step": o.QueueStep, "tasks": o.Tasks} {
 		if value < 1 && sections[name] != nil {
@@ -47,7 +47,7 @@ func (l *loader) loadOperation(root *settings.Value, sections map[string]*settin
 }
 
 // checkKind comes after the agents, which decide whether the workflow is realtime.
-func (l *loader) checkKind(sections map[string]*settings.Value) {
+func (l *loader) checkKind(sections map[string]*config.Value) {
 	plan, o := l.workflow.Plan, l.workflow.Operation
 	for name, set := range map[string]bool{"queue_step": o.QueueStep > 0, "tasks": o.Tasks > 0, "standalone": o.Standalone} {
 		if set && plan != nil && !plan.Realtime() {
@@ -60,7 +60,7 @@ func (l *loader) checkKind(sections map[string]*settings.Value) {
 }
 
 // checkFields comes after the agents too, whose records have the fields.
-func (l *loader) checkFields(sections map[string]*settings.Value) {
+func (l *loader) checkFields(sections map[string]*config.Value) {
 	if plan := l.workflow.Plan; plan != nil {
 		for name, err := range map[string]error{"trace": plan.CheckTrace(), "amounts": plan.CheckAmounts()} {
 			if err != nil {

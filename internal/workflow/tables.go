@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/table"
-	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -25,14 +25,14 @@ type Table struct {
 	Path   string
 	Copied bool
 	// Declared is its place in the workflow.
-	Declared settings.Finding
+	Declared config.Finding
 	// Read returns the content that it should have now. It waits for a file that is being
 	// written, and then fails with [writers.ErrUnfinished].
 	Read func(context.Context) ([]byte, error)
 }
 
 // CheckTables returns the faults of the tables whose files were copied with the workflow.
-func (w *Workflow) CheckTables(ctx context.Context) (report settings.Report) {
+func (w *Workflow) CheckTables(ctx context.Context) (report config.Report) {
 	for _, t := range w.Tables {
 		if !t.Copied {
 			continue
@@ -46,13 +46,13 @@ func (w *Workflow) CheckTables(ctx context.Context) (report settings.Report) {
 			faults = table.Faults{{Cause: err}}
 		}
 		for _, fault := range faults {
-			report = append(report, settings.Finding{File: t.Path, Line: int(fault.Line), Column: 1, Message: fault.Cause.Error()})
+			report = append(report, config.Finding{File: t.Path, Line: int(fault.Line), Column: 1, Message: fault.Cause.Error()})
 		}
 	}
 	return report
 }
 
-func (l *loader) loadTables(section *settings.Value) {
+func (l *loader) loadTables(section *config.Value) {
 	keys, items := l.Pairs(section)
 	for i, key := range keys {
 		name := l.name(key, scriptName)
@@ -65,14 +65,14 @@ func (l *loader) loadTables(section *settings.Value) {
 		}
 		row := (&typeLoader{loader: l}).record(name+"Row", columns, true)
 		t, err := table.New(name, row, given)
-		for _, mistake := range settings.Mistakes(err) {
+		for _, mistake := range config.Mistakes(err) {
 			l.place(name, key, places, mistake)
 		}
 		loaded := Table{Table: t, Reload: given.Reload, Queried: given.Query != ""}
-		loaded.Declared = settings.Finding{Line: key.Line, Column: key.Column}
+		loaded.Declared = config.Finding{Line: key.Line, Column: key.Column}
 		loaded.Path, loaded.Copied = l.original(string(given.File))
 		loaded.Read, err = l.readerOf(given, loaded.Copied)
-		for _, mistake := range settings.Mistakes(err) {
+		for _, mistake := range config.Mistakes(err) {
 			l.place(name, key, places, mistake)
 		}
 		l.workflow.Tables = append(l.workflow.Tables, loaded)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -17,7 +17,7 @@ const maxFields = 100_000
 // typeLoader builds record types on demand, so that they may be written in any order.
 type typeLoader struct {
 	*loader
-	written  map[string]*settings.Value
+	written  map[string]*config.Value
 	building []string
 	extents  map[*udr.Type]extent // of the record types
 }
@@ -33,11 +33,11 @@ func (t *typeLoader) extentOf(typ *udr.Type) extent {
 	return extent{inner.fields, inner.depth + 1}
 }
 
-func (l *loader) loadTypes(section *settings.Value) {
-	t := &typeLoader{loader: l, written: map[string]*settings.Value{}}
+func (l *loader) loadTypes(section *config.Value) {
+	t := &typeLoader{loader: l, written: map[string]*config.Value{}}
 	keys, items := l.Pairs(section)
 	for i, key := range keys {
-		if _, added := l.types.Find(key.Text); added || slices.Contains(settings.Primitives(), key.Text) {
+		if _, added := l.types.Find(key.Text); added || slices.Contains(config.Primitives(), key.Text) {
 			l.Errorf(key, "%s is a built-in type; choose another name", key.Text)
 		} else {
 			t.written[l.name(key, scriptName)] = items[i]
@@ -55,10 +55,10 @@ func (t *typeLoader) named(name string) (*udr.Type, error) {
 	switch {
 	case slices.Contains(t.building, name):
 		return nil, fmt.Errorf("%s cannot hold itself", name)
-	case len(t.building) >= settings.MaxNesting:
-		return nil, settings.ErrTooDeep
+	case len(t.building) >= config.MaxNesting:
+		return nil, config.ErrTooDeep
 	case t.written[name] == nil:
-		known := slices.Concat(settings.Primitives(), slices.Sorted(maps.Keys(t.written)), t.types.Names())
+		known := slices.Concat(config.Primitives(), slices.Sorted(maps.Keys(t.written)), t.types.Names())
 		return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, slices.Compact(known)))
 	}
 	t.building = append(t.building, name)
@@ -69,7 +69,7 @@ func (t *typeLoader) named(name string) (*udr.Type, error) {
 
 // record builds a type from a mapping of fields. A field whose type is a mistake
 // becomes a string, so that its uses are not reported as well.
-func (t *typeLoader) record(name string, v *settings.Value, readOnly bool) *udr.Type {
+func (t *typeLoader) record(name string, v *config.Value, readOnly bool) *udr.Type {
 	var fields []udr.Field
 	var size extent
 	keys, items := t.Pairs(v)
@@ -79,14 +79,14 @@ func (t *typeLoader) record(name string, v *settings.Value, readOnly bool) *udr.
 		switch {
 		case size.fields+inner.fields >= maxFields:
 			err = fmt.Errorf("the type holds more than the limit of %d fields", maxFields)
-		case inner.depth >= settings.MaxNesting:
-			err = settings.ErrTooDeep
+		case inner.depth >= config.MaxNesting:
+			err = config.ErrTooDeep
 		}
 		if err != nil {
 			field.Type, inner = udr.StringType, extent{}
 		}
 		size = extent{size.fields + inner.fields + 1, max(size.depth, inner.depth+1)}
-		if t.Expect(items[i], settings.Scalar) && err != nil {
+		if t.Expect(items[i], config.Scalar) && err != nil {
 			t.Errorf(items[i], "%s.%s: %v", name, key.Text, err)
 		}
 		field.ReadOnly = field.ReadOnly || readOnly
@@ -112,6 +112,6 @@ func (t *typeLoader) field(name, spelling string) (field udr.Field, err error) {
 	field.Name = name
 	spelling, field.ReadOnly = strings.CutPrefix(spelling, "readonly ")
 	spelling, field.Optional = strings.CutSuffix(spelling, "?")
-	field.Type, err = settings.ParseType(spelling, t.named)
+	field.Type, err = config.ParseType(spelling, t.named)
 	return field, err
 }

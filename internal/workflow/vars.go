@@ -7,12 +7,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/suggest"
 )
 
-func (l *loader) loadVars(root, section *settings.Value, given map[string]store.Var) {
+func (l *loader) loadVars(root, section *config.Value, given map[string]store.Var) {
 	vars := map[string]store.Var{}
 	l.workflow.Vars = vars
 	keys, items := l.Pairs(section)
@@ -30,9 +30,9 @@ func (l *loader) loadVars(root, section *settings.Value, given map[string]store.
 		}
 		switch {
 		case isGiven:
-		case items[i].Kind == settings.Empty:
+		case items[i].Kind == config.Empty:
 			l.Errorf(key, "the variable %s has no default; give it a value with --var %[1]s=VALUE", name)
-		case l.Expect(items[i], settings.Scalar):
+		case l.Expect(items[i], config.Scalar):
 			v.Value = items[i].Text
 			if reference.MatchString(v.Value) {
 				l.Errorf(items[i], "a variable's value cannot use another variable")
@@ -67,7 +67,7 @@ func (l *loader) variable(name string) (v store.Var, declared bool) {
 
 // expand returns a scalar's text with its variables filled in, and the folder that it
 // is relative to if it is a path, unless that is the workflow's.
-func (l *loader) expand(v *settings.Value) (text, base string) {
+func (l *loader) expand(v *config.Value) (text, base string) {
 	end := 0
 	for _, match := range reference.FindAllStringSubmatchIndex(v.Text, -1) {
 		name := v.Text[match[2]:match[3]]

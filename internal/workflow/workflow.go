@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -58,14 +58,14 @@ type Workflow struct {
 	// Outside holds those that it names elsewhere, as absolute paths.
 	Outside []string
 	// Warnings do not keep it from running.
-	Warnings settings.Report
+	Warnings config.Report
 	// Tables are empty until they are loaded, and the plan cannot run before that.
 	Tables []Table
 }
 
 // loader holds what is known so far of one workflow.
 type loader struct {
-	settings.Document
+	config.Document
 
 	catalog Catalog
 	// source is the folder that holds the workflow's files: its own, or a copy.
@@ -77,7 +77,7 @@ type loader struct {
 }
 
 // Load reads and checks the workflow in dir, and reads no data. vars override the
-// workflow's own values. If the workflow is invalid, the error is a [settings.Report].
+// workflow's own values. If the workflow is invalid, the error is a [config.Report].
 func Load(dir string, vars map[string]store.Var, catalog Catalog) (*Workflow, error) {
 	dir = FolderOf(dir)
 	return LoadCopy(dir, dir, vars, catalog)
@@ -144,9 +144,9 @@ func read(dir, home string, vars map[string]store.Var, catalog Catalog) (*loader
 	return l, nil
 }
 
-func (l *loader) load(root *settings.Value, vars map[string]store.Var) {
+func (l *loader) load(root *config.Value, vars map[string]store.Var) {
 	sections := l.Sections(root, "section", append([]string{"name", "vars", "types", "tables", "agents", "on_cancel"}, operationSections...)...)
-	if root.Kind != settings.Mapping {
+	if root.Kind != config.Mapping {
 		return
 	}
 	l.loadVars(root, sections["vars"], vars)
@@ -178,18 +178,18 @@ var (
 // IsName reports whether a workflow may have a name.
 func IsName(name string) bool { return plainName.pattern.MatchString(name) }
 
-func (l *loader) name(v *settings.Value, rule nameRule) string {
-	if l.Expect(v, settings.Scalar) && !rule.pattern.MatchString(v.Text) {
+func (l *loader) name(v *config.Value, rule nameRule) string {
+	if l.Expect(v, config.Scalar) && !rule.pattern.MatchString(v.Text) {
 		l.Errorf(v, "%q is not a valid name; use %s", v.Text, rule.says)
 	}
 	return v.Text
 }
 
-func (l *loader) loadOnCancel(v *settings.Value) {
+func (l *loader) loadOnCancel(v *config.Value) {
 	if v == nil {
 		return
 	}
-	if v.Kind == settings.Mapping {
+	if v.Kind == config.Mapping {
 		var limit struct {
 			AbortAfter int `yaml:"abort_after" required:"true"`
 		}

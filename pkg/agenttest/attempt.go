@@ -6,12 +6,12 @@ import (
 	"io"
 	"time"
 
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/held"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -43,7 +43,7 @@ func (p *process) try(m mishap) (*attempt, Result, error) {
 		job.Attempt.TxnID = txnID + 1
 		job.Collector = p.Factory.Kind()
 		job.Closing = &ledger.Closing{Until: now.AddDate(100, 0, 0)}
-		job.Input = stream.New(compression.NewReader(held.Compression, bytes.NewReader(bytes.Join(a.chunks, nil))))
+		job.Input = stream.New(compression.NewReader(keyed.Compression, bytes.NewReader(bytes.Join(a.chunks, nil))))
 		err = a.run(p, job)
 	}
 	return a, p.result, err

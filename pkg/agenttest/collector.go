@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 

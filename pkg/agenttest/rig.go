@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -35,12 +35,12 @@ func newRig(ctx context.Context, c Case) (*rig, error) {
 	if slices.ContainsFunc(c.Records, func(r *udr.Record) bool { return r.Type() != c.Records[0].Type() }) || len(c.Records) > 0 && c.Bytes != nil {
 		return nil, errors.New("the input must be bytes, or else records of one type")
 	}
-	document := &settings.Document{Name: "settings", Resolve: func(path, _ string) string {
+	document := &config.Document{Name: "settings", Resolve: func(path, _ string) string {
 		absolute, _ := filepath.Abs(path) // without a working folder, the agent finds no file
 		return absolute
 	}}
 	r := &rig{Case: c, settings: c.Factory.NewSettings()}
-	root := &settings.Value{Kind: settings.Empty}
+	root := &config.Value{Kind: config.Empty}
 	if strings.TrimSpace(c.Settings) != "" {
 		root = document.Parse([]byte(c.Settings))
 	}

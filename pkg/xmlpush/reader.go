@@ -10,7 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/xmlpush"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 

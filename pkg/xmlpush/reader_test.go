@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/xmlpush"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -75,5 +75,5 @@ func (p *pass) tellRead(ctx context.Context, scan agent.Scan, batches []ledger.B
 		return nil
 	}
 	b.told = time.Now()
-	return presence.TellRead(ctx, p.Ledger, p.run.Scope, p.agent.Name, b.id, until)
+	return status.TellRead(ctx, p.Ledger, p.run.Scope, p.agent.Name, b.id, until)
 }

@@ -14,11 +14,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -52,7 +52,7 @@ type Service struct {
 // Serve collects for the served runs until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	takes := func(r store.Run) bool {
-		return r.Replay == nil && presence.Instance{Name: s.Roster.Name}.Takes(r.Hosts)
+		return r.Replay == nil && status.Instance{Name: s.Roster.Name}.Takes(r.Hosts)
 	}
 	s.Roster.Attend(ctx, s.Bus, "collector", takes, func(r *run.Run) run.Attendance { return s.Begin(r) })
 }
@@ -62,7 +62,7 @@ type Collection struct {
 	*Service
 	run     *run.Run
 	agents  map[string]agent.Collector
-	courier courier.Courier
+	courier ship.Courier
 	// said keeps each look from repeating the events of the one before.
 	said, saidBefore map[string]bool
 	// pausedAt is when the present pause began.
@@ -99,7 +99,7 @@ func (s *Service) Begin(r *run.Run) *Collection {
 		c.backlogs[collector.Name] = &backlog{id: rand.Text()}
 		c.unread[collector.Name] = new(unread)
 	}
-	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{Open: c.open, Dispose: c.dispose}}
+	c.courier = ship.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: ship.Origin{Open: c.open, Dispose: c.dispose}}
 	return c
 }
 
@@ -167,7 +167,7 @@ func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 	}
 	open, err := c.recover(ctx, false)
 	// In a run that is tried again, one source that cannot be finished holds up no other.
-	if err != nil && !c.run.IsWatching() && (!c.run.Watch || !outage.Is(err)) {
+	if err != nil && !c.run.IsWatching() && (!c.run.Watch || !retry.IsTransient(err)) {
 		return found, err
 	}
 	pause := c.checkRoom(ctx)

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -81,7 +81,7 @@ func (p *pass) noteEnd(source agent.Source, scanned time.Time, err error) error 
 		p.backlogs[p.agent.Name].read(source.Name, scanned)
 	}
 	// In these cases the next scan sees how things stand.
-	if contested := errors.Is(err, courier.ErrContested); contested || errors.Is(err, courier.ErrSourceGone) {
+	if contested := errors.Is(err, ship.ErrContested); contested || errors.Is(err, ship.ErrSourceGone) {
 		p.contested.CompareAndSwap(false, contested)
 		return nil
 	}
@@ -115,7 +115,7 @@ func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[stri
 // dispatch starts sources and does not wait, so that no slow or failing one keeps the
 // next look from finding others. It returns the failures that still stand.
 func (p *pass) dispatch(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark) error {
-	if err := p.failures(); errors.Is(err, agent.ErrFatal) || err != nil && !p.run.Served && !outage.Is(err) {
+	if err := p.failures(); errors.Is(err, agent.ErrFatal) || err != nil && !p.run.Served && !retry.IsTransient(err) {
 		return err
 	}
 	err := p.launch(ctx, ready, marks, func(i int, _ bool, err error) {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -60,7 +60,7 @@ func (l *listening) serve(in *intake, listener agent.Listener) {
 func (l *listening) fail(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !errors.Is(err, courier.ErrContested) && !errors.Is(err, context.Canceled) && (l.failure == nil || errors.Is(err, agent.ErrFatal)) {
+	if !errors.Is(err, ship.ErrContested) && !errors.Is(err, context.Canceled) && (l.failure == nil || errors.Is(err, agent.ErrFatal)) {
 		l.failure = err
 	}
 }

@@ -9,11 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/record/compression"
+
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -78,7 +79,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 		}
 		p.takeParts(scan)
 		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 || p.isUnderWay(s, batches) })
-		seen := courier.MarksByKey(marks)
+		seen := ship.MarksByKey(marks)
 		if err := p.dropOvertaken(ctx, &scan, seen); err != nil {
 			return err
 		}
@@ -127,7 +128,7 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 		p.idle = fmt.Sprintf("%s is waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
 	}
 	for _, batch := range open {
-		archive, _ := pickup.SplitName(batch.Source.Name)
+		archive, _ := compression.SplitName(batch.Source.Name)
 		if batch.Collector != p.agent.Name || p.scanErr != nil ||
 			slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Key == batch.Source.Key }) ||
 			slices.ContainsFunc(scan.Waiting, func(w agent.Wait) bool { return w.Name == batch.Source.Name || w.Name == archive }) {
@@ -154,7 +155,7 @@ func (p *pass) takeParts(scan agent.Scan) {
 		names = append(names, wait.Name)
 	}
 	for _, name := range names {
-		if archive, suffix := pickup.SplitName(name); suffix != "" && p.takes[archive] > 0 {
+		if archive, suffix := compression.SplitName(name); suffix != "" && p.takes[archive] > 0 {
 			p.takes[name], opened = maxTakes, append(opened, archive)
 		}
 	}
@@ -203,6 +204,6 @@ func await(ctx context.Context, waiting []agent.Wait) (bool, error) {
 		return false, nil
 	}
 	first := slices.MinFunc(waiting, func(a, b agent.Wait) int { return a.Until.Compare(b.Until) })
-	err := outage.Sleep(ctx, max(time.Until(first.Until), 10*time.Millisecond))
+	err := retry.Sleep(ctx, max(time.Until(first.Until), 10*time.Millisecond))
 	return err == nil, err
 }

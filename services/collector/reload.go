@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -63,5 +63,5 @@ func (c *Collection) pause(ctx context.Context, cause string) error {
 	// The time makes each pause an alert of its own.
 	c.pausedAt = cmp.Or(c.pausedAt, time.Now().UTC())
 	message := fmt.Sprintf("collecting has paused, since %s (at %s)", cause, c.pausedAt.Format("2006-01-02T15:04:05.000Z"))
-	return errors.Join(outage.Mark(errors.New(message)), c.say(ctx, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: "collector", Message: message}))
+	return errors.Join(retry.Transient(errors.New(message)), c.say(ctx, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: "collector", Message: message}))
 }

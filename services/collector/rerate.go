@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/weir/weir/internal/change"
-	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/dryrun/diff"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/store"
 )
@@ -50,7 +50,7 @@ func (c *Collection) rerate(ctx context.Context) (found Findings, err error) {
 	var contested atomic.Bool
 	err = c.eachDue(ctx, func(ctx context.Context, h rerate.History) error {
 		err := c.correct(ctx, h)
-		if errors.Is(err, courier.ErrContested) {
+		if errors.Is(err, ship.ErrContested) {
 			contested.Store(true)
 			return nil
 		}
@@ -142,7 +142,7 @@ func (c *Collection) correct(ctx context.Context, h rerate.History) error {
 	if err == nil {
 		_, err = own.Deliver(ctx, txnID)
 	}
-	if errors.Is(err, courier.ErrSourceGone) {
+	if errors.Is(err, ship.ErrSourceGone) {
 		return fmt.Errorf("%s: %w", h, err)
 	}
 	return err
@@ -152,7 +152,7 @@ func (c *Collection) correct(ctx context.Context, h rerate.History) error {
 func (c *Collection) preview(ctx context.Context) error {
 	plan, by := c.run.Workflow.Plan, c.run.Rerate.By
 	var mu sync.Mutex
-	all := &change.Report{By: by, SampleSize: change.UsualSample}
+	all := &diff.Report{By: by, SampleSize: diff.UsualSample}
 	err := all.CheckBy(slices.Collect(maps.Values(plan.Delivers())))
 	if err != nil {
 		return err
@@ -163,7 +163,7 @@ func (c *Collection) preview(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			part := &change.Report{By: by, SampleSize: change.UsualSample}
+			part := &diff.Report{By: by, SampleSize: diff.UsualSample}
 			doubts, err := rerate.Rating{History: h, Store: c.Roster.Store, Run: c.run, Open: open, Show: part.Add}.Preview(ctx, c.Distributed)
 			if err != nil {
 				return fmt.Errorf("%s: %w", h, err)

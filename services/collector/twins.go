@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -82,13 +82,13 @@ func (p *pass) yieldToTwins(ctx context.Context, txnID int64, source agent.Sourc
 			return err
 		}
 		if slices.ContainsFunc(source.Twins, func(twin string) bool { return committed[twin] }) {
-			return courier.ErrContested
+			return ship.ErrContested
 		}
 	}
 	notices, err := p.twinNotices(ctx)
 	p.outdated = err == nil && !maps.Equal(notices, p.notices)
 	if p.outdated {
-		return courier.ErrContested
+		return ship.ErrContested
 	}
 	return err
 }

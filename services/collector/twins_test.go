@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
@@ -56,7 +56,7 @@ func TestOfTwoCollectorsOnlyOneCommitsAFileOrItsCopy(t *testing.T) {
 		if err := errors.Join(finish(t, a, order[0]), finish(t, a, agent.Source{Key: "other", Identity: "3"})); err != nil {
 			t.Fatal(err)
 		}
-		if err := finish(t, b, order[1]); !errors.Is(err, courier.ErrContested) {
+		if err := finish(t, b, order[1]); !errors.Is(err, ship.ErrContested) {
 			t.Errorf("the %s after the %s: %v", order[1].Key, order[0].Key, err)
 		}
 	}

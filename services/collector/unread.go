@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -80,7 +80,7 @@ func (p *pass) unreadOf(scan agent.Scan) map[string]store.Unread {
 		u.Lasting = left.Lasting
 		found[u.Key()] = u
 	}
-	if p.scanErr != nil && !outage.Is(p.scanErr) {
+	if p.scanErr != nil && !retry.IsTransient(p.scanErr) {
 		u := describe(failedScan, p.agent.Name, "could not look at all of its input: "+p.scanErr.Error())
 		found[u.Key()] = u
 	}

@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // tellWaits shows an operator why each source that a scan has found is not under way.
 func (p *pass) tellWaits(ctx context.Context, scan agent.Scan) error {
-	var waits []presence.Wait
+	var waits []status.Wait
 	before := p.waitingSince[p.agent.Name]
 	since := map[string]time.Time{}
 	life := 3 * ledger.LeaseTime
@@ -20,7 +20,7 @@ func (p *pass) tellWaits(ctx context.Context, scan agent.Scan) error {
 		if since[source].IsZero() {
 			since[source] = time.Now().UTC()
 		}
-		waits = append(waits, presence.Wait{Source: source, Reason: reason, Since: since[source]})
+		waits = append(waits, status.Wait{Source: source, Reason: reason, Since: since[source]})
 	}
 	for _, wait := range scan.Waiting {
 		add(wait.Name, wait.Reason)
@@ -39,5 +39,5 @@ func (p *pass) tellWaits(ctx context.Context, scan agent.Scan) error {
 	if len(before)+len(since) == 0 {
 		return nil
 	}
-	return presence.TellWaits(ctx, p.Ledger, p.run.Scope, p.agent.Name, waits, life)
+	return status.TellWaits(ctx, p.Ledger, p.run.Scope, p.agent.Name, waits, life)
 }

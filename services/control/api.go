@@ -11,9 +11,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/writers"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -105,13 +105,13 @@ func statusOf(err error) int {
 	if _, early := errors.AsType[tooSoon](err); early {
 		return http.StatusTooManyRequests
 	}
-	if _, invalid := errors.AsType[settings.Report](err); invalid {
+	if _, invalid := errors.AsType[config.Report](err); invalid {
 		return http.StatusUnprocessableEntity
 	}
 	if errors.Is(err, writers.ErrUnfinished) {
 		return http.StatusConflict
 	}
-	if outage.Is(err) {
+	if retry.IsTransient(err) {
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError

@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	storesqlite "github.com/weir/weir/internal/store/sqlite"
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control"

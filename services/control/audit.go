@@ -8,7 +8,7 @@ import (
 	"iter"
 	"path/filepath"
 
-	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/quagmt/udecimal"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -22,7 +22,7 @@ func TestGroupsFromTheTallyAreThoseOfTheAudits(t *testing.T) {
 		attempt := agent.Attempt{TxnID: n * store.ShelfSize / 8, Number: 1}
 		audit := &store.Audit{
 			TxnID: attempt.TxnID, Scope: []ledger.Scope{"calls@default", "calls@test", "meters@default"}[n%3], Run: 1 + n%2, Committed: start.Add(time.Duration(n) * 2 * time.Hour),
-			Balance: balance.Sheet{Total: balance.Balance{In: n + 1, Out: n, Errors: 1}, Totals: map[string]udr.Decimal{"charge": udecimal.MustFromInt64(n, 2)}},
+			Balance: batch.Sheet{Total: batch.Balance{In: n + 1, Out: n, Errors: 1}, Totals: map[string]udr.Decimal{"charge": udecimal.MustFromInt64(n, 2)}},
 		}
 		switch n {
 		case 9:

@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"

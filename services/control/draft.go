@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -84,10 +84,10 @@ func (s *Service) outlineOf(ctx context.Context, d draft, load func(*folder) (*w
 	if err != nil {
 		return outline{}, err
 	}
-	root := new(settings.Document).Parse(opened.files[workflow.FileName])
+	root := new(config.Document).Parse(opened.files[workflow.FileName])
 	shown := outline{Findings: []finding{}, Agents: []agentOutline{}, Types: []recordType{}, Vars: map[string]string{}, Written: s.writtenAgents(root)}
 	w, release, err := load(&opened)
-	report, hasMistakes := errors.AsType[settings.Report](err)
+	report, hasMistakes := errors.AsType[config.Report](err)
 	if err == nil {
 		defer release()
 		report = w.Warnings
@@ -138,10 +138,10 @@ type settingChange struct {
 
 // setSetting returns the new text.
 func (s *Service) setSetting(_ context.Context, change settingChange) (string, error) {
-	file, given := &settings.Document{Name: workflow.FileName}, &settings.Document{Name: change.Setting}
+	file, given := &config.Document{Name: workflow.FileName}, &config.Document{Name: change.Setting}
 	root := file.Parse([]byte(change.Text))
 	path := []string{"agents", strconv.Itoa(change.Agent)}
-	var value *settings.Value
+	var value *config.Value
 	if change.Value != "" {
 		value = given.Parse([]byte(change.Value))
 	}
@@ -154,20 +154,20 @@ func (s *Service) setSetting(_ context.Context, change settingChange) (string, e
 		return "", invalid("the workflow has no agent of a known kind at place %d", change.Agent)
 	}
 	within := []string{factory.Kind(), change.Setting}
-	switch isShort := written.Kind == settings.Scalar || written.Kind == settings.List; {
+	switch isShort := written.Kind == config.Scalar || written.Kind == config.List; {
 	case change.Beside:
 		within = within[1:]
-	case isShort && change.Setting == settings.Shorthand(factory.NewSettings()) && value != nil:
+	case isShort && change.Setting == config.Shorthand(factory.NewSettings()) && value != nil:
 		within = within[:1]
 	case isShort:
 		value = spellOut(factory, written).With(within[1:], value)
 		within = within[:1]
 	}
-	if item.Kind == settings.Scalar { // a kind alone
-		value = new(settings.Value).With([]string{factory.Kind()}, written).With(within, value)
+	if item.Kind == config.Scalar { // a kind alone
+		value = new(config.Value).With([]string{factory.Kind()}, written).With(within, value)
 		within = nil
 	}
-	text, err := settings.Rewrite(change.Text, root, append(path, within...), value)
+	text, err := config.Rewrite(change.Text, root, append(path, within...), value)
 	if err != nil {
 		return "", invalid("%v", err)
 	}
@@ -175,21 +175,21 @@ func (s *Service) setSetting(_ context.Context, change settingChange) (string, e
 }
 
 // kindOf returns the factory of an item in the list of agents, or nil, and its settings.
-func (s *Service) kindOf(item *settings.Value) (*agent.Factory, *settings.Value) {
+func (s *Service) kindOf(item *config.Value) (*agent.Factory, *config.Value) {
 	for _, factory := range s.Roster.Catalog.Agents {
 		if written := item.Get(factory.Kind()); written != nil {
 			return &factory, written
-		} else if item != nil && item.Kind == settings.Scalar && item.Text == factory.Kind() {
-			return &factory, &settings.Value{Kind: settings.Mapping}
+		} else if item != nil && item.Kind == config.Scalar && item.Text == factory.Kind() {
+			return &factory, &config.Value{Kind: config.Mapping}
 		}
 	}
 	return nil, nil
 }
 
 // spellOut gives a shorthand its key.
-func spellOut(factory *agent.Factory, written *settings.Value) *settings.Value {
-	if written.Kind != settings.Scalar && written.Kind != settings.List {
+func spellOut(factory *agent.Factory, written *config.Value) *config.Value {
+	if written.Kind != config.Scalar && written.Kind != config.List {
 		return written
 	}
-	return new(settings.Value).With([]string{settings.Shorthand(factory.NewSettings())}, written)
+	return new(config.Value).With([]string{config.Shorthand(factory.NewSettings())}, written)
 }

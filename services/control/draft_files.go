@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/workflow"
-	"github.com/weir/weir/internal/writers"
 )
 
 // loadDraft is load for a draft. A file of the workflow's folder that the draft names, and
@@ -62,7 +62,7 @@ func (f *folder) nameOf(path string) (name string, inside bool) {
 
 // checkDraftTables returns the faults of a draft's own tables, and a mistake for each file
 // that it newly names in the workflow's folder and that is not there.
-func (s *Service) checkDraftTables(ctx context.Context, d draft, opened *folder, w *workflow.Workflow) settings.Report {
+func (s *Service) checkDraftTables(ctx context.Context, d draft, opened *folder, w *workflow.Workflow) config.Report {
 	report := w.CheckTables(ctx)
 	for _, t := range w.Tables {
 		name, inside := opened.nameOf(t.Path)
@@ -96,7 +96,7 @@ func (s *Service) versionNames(ctx context.Context, d draft, path string) bool {
 }
 
 // checkUsualTables returns the faults of the tables that a workflow's files hold for a run with no variables.
-func checkUsualTables(ctx context.Context, files map[string][]byte, dir string, catalog workflow.Catalog) settings.Report {
+func checkUsualTables(ctx context.Context, files map[string][]byte, dir string, catalog workflow.Catalog) config.Report {
 	w, release, err := run.LoadFiles(files, dir, nil, catalog)
 	if err != nil {
 		return nil // it cannot run without them

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"

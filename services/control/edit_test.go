@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"

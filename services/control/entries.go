@@ -7,8 +7,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"

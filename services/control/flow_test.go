@@ -10,7 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -30,9 +30,9 @@ func answerOf[T any](t *testing.T, a api, method, path string, body any) (decode
 func TestFlowTakesInABatchThatCommitsAfterLaterOnes(t *testing.T) {
 	a, noon := newAPI(t, ""), time.Date(2026, 3, 27, 12, 0, 0, 0, time.UTC)
 	commit := func(txnID int64, scope ledger.Scope, version int, after time.Duration, records int64) {
-		b := balance.Balance{In: records, Out: records}
+		b := batch.Balance{In: records, Out: records}
 		must(0, a.Store.SettleEvents(t.Context(), agent.Attempt{TxnID: txnID, Number: 1}, &store.Audit{
-			TxnID: txnID, Scope: scope, Version: version, Committed: noon.Add(after), Balance: balance.Sheet{Total: b, Agents: []balance.Line{{Agent: "decode", Balance: b}}},
+			TxnID: txnID, Scope: scope, Version: version, Committed: noon.Add(after), Balance: batch.Sheet{Total: b, Agents: []batch.Line{{Agent: "decode", Balance: b}}},
 		}))
 	}
 	expect := func(query, want string) {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -58,7 +58,7 @@ func (s *Service) inherit(ctx context.Context, record *store.Run, w *workflow.Wo
 func (s *Service) findMisfits(ctx context.Context, last store.Run, w *workflow.Workflow) (earlier map[string]engine.Heir, why map[string]string, _ error) {
 	why = map[string]string{}
 	was, release, err := s.Roster.Load(ctx, last)
-	if outage.Is(err) {
+	if retry.IsTransient(err) {
 		return nil, nil, err
 	} else if err != nil { // as when a script outside its folder has changed, so only the meanings can tell
 		err = s.Ledger.DeclareState(ctx, last.Scope, w.Plan.StateMeanings(), false)

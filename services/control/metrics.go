@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/telemetry"
 )
 
 // readings returns the gauges of the whole system, which every control service reports alike.
@@ -66,7 +66,7 @@ func (s *Service) longestWaits(ctx context.Context) (map[string]int64, error) {
 	longest := map[string]int64{}
 	return s.eachScope(ctx, longest, func(scope ledger.Scope) error {
 		batches, batchesErr := s.Ledger.Batches(ctx, scope)
-		waits, err := presence.Waits(ctx, s.Ledger, scope)
+		waits, err := status.Waits(ctx, s.Ledger, scope)
 		seconds := longest[scope.Workflow()]
 		for _, b := range batches {
 			if !b.At.IsZero() { // as it is for a batch that only frees entries
@@ -119,7 +119,7 @@ func oneIf(holds bool) int64 {
 }
 
 func (s *Service) liveInstances(ctx context.Context) (map[string]int64, error) {
-	live, err := presence.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Ledger)
 	counts := map[string]int64{"collector": 0, "processor": 0, "ecs": 0, "events": 0, "control": 0}
 	for _, instance := range live {
 		counts[instance.Service]++

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/owner"
+	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/store"
 )
 

@@ -11,8 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -73,11 +72,11 @@ func (s *Service) findInSource(ctx context.Context, entry store.Entry) ([]byte, 
 
 // reread shows nothing of a file whose checksum is not the audit's.
 func reread(audit store.Audit, entry store.Entry, goal compression.Goal) []byte {
-	path, _ := pickup.SplitName(audit.Source)
+	path, _ := compression.SplitName(audit.Source)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(audit.Source) || audit.To > maxReread {
 		return nil
 	}
-	file, err := pickup.OpenSource(audit.Source, goal)
+	file, err := compression.OpenSource(audit.Source, goal)
 	if err != nil {
 		return nil
 	}

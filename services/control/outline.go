@@ -6,8 +6,8 @@ import (
 
 	"github.com/invopop/jsonschema"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -68,9 +68,9 @@ type typedName struct {
 	Optional bool   `json:"optional"`
 }
 
-func (s *Service) writtenAgents(root *settings.Value) []writtenAgent {
+func (s *Service) writtenAgents(root *config.Value) []writtenAgent {
 	all, listed := []writtenAgent{}, root.Get("agents")
-	if listed == nil || listed.Kind != settings.List {
+	if listed == nil || listed.Kind != config.List {
 		return all
 	}
 	for _, item := range listed.Items {
@@ -89,21 +89,21 @@ func (s *Service) writtenAgents(root *settings.Value) []writtenAgent {
 	return all
 }
 
-func writtenValues(mapping *settings.Value) map[string]writtenValue {
+func writtenValues(mapping *config.Value) map[string]writtenValue {
 	all := map[string]writtenValue{}
 	for i, key := range mapping.Keys {
 		v := mapping.Items[i]
 		written := writtenValue{YAML: v.Flow(), Texts: []string{}}
-		items := []*settings.Value{v}
-		if v.Kind == settings.List {
+		items := []*config.Value{v}
+		if v.Kind == config.List {
 			items = v.Items
 		}
 		for _, item := range items {
-			if item.Kind == settings.Scalar {
+			if item.Kind == config.Scalar {
 				written.Texts = append(written.Texts, item.Text)
 			}
 		}
-		if v.Kind != settings.Empty {
+		if v.Kind != config.Empty {
 			all[key.Text] = written
 		}
 	}
@@ -169,7 +169,7 @@ func (s *Service) agentSchemas() agentSchemas {
 	kinds := map[string]any{}
 	definitions := jsonschema.Definitions{reflect.TypeFor[format.Format]().String(): formats}
 	for _, factory := range s.Roster.Catalog.Agents {
-		kinds[factory.Kind()] = settings.Describe(factory.NewSettings(), definitions)
+		kinds[factory.Kind()] = config.Describe(factory.NewSettings(), definitions)
 	}
 	return agentSchemas{kinds, definitions}
 }

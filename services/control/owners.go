@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weir/weir/internal/owner"
+	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )

@@ -3,7 +3,7 @@ package control
 import (
 	"iter"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/owner"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/owner"
+	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"

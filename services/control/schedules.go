@@ -11,9 +11,9 @@ import (
 
 	"github.com/netresearch/go-cron"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -141,7 +141,7 @@ func (s *Service) fireSchedules(ctx context.Context) error {
 			continue
 		}
 		failure := s.fire(WithUser(ctx, schedule.User), schedule)
-		if outage.Is(failure) || ctx.Err() != nil {
+		if retry.IsTransient(failure) || ctx.Err() != nil {
 			return failure
 		}
 		if errors.Is(failure, writers.ErrUnfinished) { // it stays due until its table has been written

@@ -7,12 +7,12 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
 )

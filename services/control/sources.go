@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -30,7 +30,7 @@ func (s *Service) sources(ctx context.Context, q client.SourceQuery) (all []clie
 // sourcesOf lays what collectors are waiting for over the marks, and the batches over both.
 func (s *Service) sourcesOf(ctx context.Context, scope ledger.Scope, withDone bool) ([]client.Source, error) {
 	batches, batchesErr := s.Ledger.Batches(ctx, scope)
-	waits, waitsErr := presence.Waits(ctx, s.Ledger, scope)
+	waits, waitsErr := status.Waits(ctx, s.Ledger, scope)
 	agents, err := s.Ledger.Agents(ctx, scope)
 	unread, unreadErr := s.unread(ctx, scope)
 	if err = errors.Join(err, batchesErr, waitsErr, unreadErr); err != nil {

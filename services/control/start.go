@@ -12,15 +12,15 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/internal/infra/durable"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/internal/workflow"
-	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -83,7 +83,7 @@ func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange 
 	if watcher, found, err := s.findWatcher(ctx, record); found || err != nil {
 		return wire.Run(watcher), err
 	}
-	live, err := presence.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Ledger)
 	if err == nil {
 		staff(&record.Progress, record, live)
 		err = s.declare(ctx, &record, w, allowStateChange)
@@ -164,7 +164,7 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	if err == nil {
 		err = s.keepFolder(ctx, record, w)
 	}
-	if err != nil && !outage.Is(err) && !errors.Is(err, writers.ErrUnfinished) {
+	if err != nil && !retry.IsTransient(err) && !errors.Is(err, writers.ErrUnfinished) {
 		return conflict("%v", err)
 	}
 	return err

@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"
 )
@@ -39,9 +39,9 @@ func (s *Service) Supervise(ctx context.Context) {
 }
 
 func every(ctx context.Context, interval time.Duration, name string, duty func(context.Context) error) {
-	for outage.Sleep(ctx, interval) == nil {
+	for retry.Sleep(ctx, interval) == nil {
 		// The health check tells of a server that is away.
-		if err := duty(ctx); err != nil && ctx.Err() == nil && !outage.Is(err) {
+		if err := duty(ctx); err != nil && ctx.Err() == nil && !retry.IsTransient(err) {
 			slog.ErrorContext(ctx, "cannot "+name, "error", err)
 		}
 	}
@@ -52,7 +52,7 @@ func (s *Service) supervise(ctx context.Context) error {
 	if len(active) == 0 {
 		return err
 	}
-	live, err := presence.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Ledger)
 	if err != nil {
 		return err
 	}
@@ -68,14 +68,14 @@ func (s *Service) supervise(ctx context.Context) error {
 }
 
 // staff makes a run wait while a service that it needs is missing, and go on when none is.
-func staff(p *store.Progress, record store.Run, live []presence.Instance) {
+func staff(p *store.Progress, record store.Run, live []status.Instance) {
 	var lacking []string
 	for _, service := range []string{"collector", "processor", "ecs", "events"} {
 		var hosts []string
 		if service == "collector" || service == "processor" {
 			hosts = record.Hosts
 		}
-		if len(presence.Able(live, service, hosts)) == 0 && (service != "collector" || record.Replay == nil) {
+		if len(status.Able(live, service, hosts)) == 0 && (service != "collector" || record.Replay == nil) {
 			lacking = append(lacking, strings.TrimSuffix(service+" on "+strings.Join(hosts, " or "), " on "))
 		}
 	}
@@ -96,7 +96,7 @@ func staff(p *store.Progress, record store.Run, live []presence.Instance) {
 	}
 }
 
-func (s *Service) restaff(ctx context.Context, record store.Run, live []presence.Instance) error {
+func (s *Service) restaff(ctx context.Context, record store.Run, live []status.Instance) error {
 	before := record.Progress
 	staff(&record.Progress, record, live)
 	if record.State == before.State && record.Message == before.Message {
@@ -154,7 +154,7 @@ func (s *Service) wrapUp(ctx context.Context, record store.Run) error {
 			return err
 		}
 	}
-	if running, err := presence.HasGoroutines(ctx, s.Ledger, record.ID); err != nil || running && record.Outcome != store.Failed {
+	if running, err := status.HasGoroutines(ctx, s.Ledger, record.ID); err != nil || running && record.Outcome != store.Failed {
 		return err
 	}
 	now, err := s.end(ctx, record, func(p *store.Progress) bool { return p.Outcome == record.Outcome })

@@ -5,15 +5,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/connect"
-	"github.com/weir/weir/internal/presence"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/system"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 )
 
-func describeInstance(i presence.Instance) client.Instance {
+func describeInstance(i status.Instance) client.Instance {
 	return client.Instance{Service: i.Service, Name: i.Name, Started: i.Started}
 }
 
@@ -30,7 +30,7 @@ func (s *Service) system(ctx context.Context) (client.System, error) {
 	for _, context := range own.Contexts {
 		shown.Contexts = append(shown.Contexts, context.Key)
 	}
-	live, err := presence.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Ledger)
 	for _, instance := range live {
 		shown.Instances = append(shown.Instances, describeInstance(instance))
 	}
@@ -46,21 +46,21 @@ func (s *Service) testConnection(ctx context.Context, name string, how client.Co
 	if err != nil {
 		return nil, missing("%v", err)
 	}
-	notifies := slices.ContainsFunc(s.Roster.System.Notify, func(r settings.Entry[system.Rule]) bool { return r.Value.Via == connection.Name })
+	notifies := slices.ContainsFunc(s.Roster.System.Notify, func(r config.Entry[system.Rule]) bool { return r.Value.Via == connection.Name })
 	usual := "processor"
 	if notifies {
 		usual = "events"
 	}
 	how.Service = cmp.Or(how.Service, usual)
-	live, err := presence.Live(ctx, s.Ledger)
-	live = presence.Able(live, how.Service, nil)
+	live, err := status.Live(ctx, s.Ledger)
+	live = status.Able(live, how.Service, nil)
 	if err == nil && len(live) == 0 {
 		err = conflict("no service is running as %s; choose another with --service", how.Service)
 	}
 	if err != nil {
 		return nil, err
 	}
-	faults, err := presence.Probe(ctx, s.Ledger, live, connection.Name)
+	faults, err := status.Probe(ctx, s.Ledger, live, connection.Name)
 	results := make([]client.TestResult, len(faults))
 	for i, fault := range faults {
 		results[i] = client.TestResult{Instance: describeInstance(live[i]), Fault: fault}

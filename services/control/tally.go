@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 )
@@ -47,7 +47,7 @@ type (
 	}
 	sum struct {
 		batches, cancelled int64
-		balance.Balance
+		batch.Balance
 	}
 	sums[Key comparable] map[Key]sum
 )

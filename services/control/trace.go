@@ -6,9 +6,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"

@@ -7,8 +7,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"
@@ -77,7 +77,7 @@ func (s *Service) upload(ctx context.Context, id int64, body io.Reader) (client.
 	}
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return client.Entry{}, refuse(http.StatusRequestEntityTooLarge, "the upload is larger than the limit of %d MiB", limit>>20)
-	} else if outage.Is(err) {
+	} else if retry.IsTransient(err) {
 		return client.Entry{}, err
 	} else if err != nil {
 		return client.Entry{}, conflict("cannot read the upload: %v", err)

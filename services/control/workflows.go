@@ -10,13 +10,13 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/presence"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/internal/workflow"
-	"github.com/weir/weir/internal/writers"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -50,7 +50,7 @@ func (s *Service) workflows(ctx context.Context) (all []workflowState, err error
 	}
 	for _, scope := range slices.Sorted(maps.Keys(runs)) {
 		queue, queueErr := s.Ledger.Queue(ctx, scope)
-		requests, err := presence.RequestsElsewhere(ctx, s.Ledger, scope, "")
+		requests, err := status.RequestsElsewhere(ctx, s.Ledger, scope, "")
 		if err = errors.Join(err, queueErr); err != nil {
 			return nil, err
 		}

@@ -13,10 +13,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/courier"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/held"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/ledger/ship"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -59,7 +59,7 @@ func (c *Collection) closeAtStop(ctx context.Context) (step, error) {
 func (c *Collection) closeDue(ctx context.Context, at moment) (all step, err error) {
 	for _, holder := range c.run.Workflow.Plan.Holders() {
 		last, err := c.closeFor(ctx, holder, at)
-		if errors.Is(err, ledger.ErrNotFound) || errors.Is(err, courier.ErrSourceGone) || errors.Is(err, courier.ErrContested) {
+		if errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ship.ErrSourceGone) || errors.Is(err, ship.ErrContested) {
 			last, err = othersAtWork, nil
 		}
 		all = max(all, last)
@@ -100,7 +100,7 @@ func (c *Collection) closeFor(ctx context.Context, holder engine.Holder, at mome
 	if err != nil || len(plan.Chunks)+len(plan.states) == 0 {
 		return noneLeft, err
 	}
-	txnID, err := c.courier.Claim(ctx, c.claimOf(holder.Name, plan), courier.MarksByKey(marks)[holder.Name])
+	txnID, err := c.courier.Claim(ctx, c.claimOf(holder.Name, plan), ship.MarksByKey(marks)[holder.Name])
 	if err == nil {
 		_, err = c.courier.Deliver(ctx, txnID)
 	}
@@ -180,7 +180,7 @@ func (c *Collection) addKeys(ctx context.Context, keys map[string]bool, chunk le
 	if err != nil {
 		return err
 	}
-	for item, err := range held.Items(data) {
+	for item, err := range keyed.Items(data) {
 		keys[item.Key] = true
 		if err != nil {
 			return err
@@ -192,14 +192,14 @@ func (c *Collection) addKeys(ctx context.Context, keys map[string]bool, chunk le
 func (c *Collection) claimOf(holder string, plan closing) ledger.Claim {
 	var items []byte
 	for _, state := range plan.states {
-		items = held.Append(items, held.Item{Kind: held.State, Records: state.Records, Key: state.Key, Data: state.Data})
+		items = keyed.Append(items, keyed.Item{Kind: keyed.State, Records: state.Records, Key: state.Key, Data: state.Data})
 	}
 	c.states = nil
 	if items != nil {
-		c.states = held.Compress(items)
+		c.states = keyed.Compress(items)
 	}
 	// The note tells this batch from any other of the holder, and so does the mark that it leaves.
-	source := agent.Source{Key: holder, Name: holder, Note: []byte(rand.Text()), Size: int64(len(c.states)), Compression: held.Compression}
+	source := agent.Source{Key: holder, Name: holder, Note: []byte(rand.Text()), Size: int64(len(c.states)), Compression: keyed.Compression}
 	if holder == ledger.Inbox {
 		source.Name = "inbox"
 	}
@@ -212,7 +212,7 @@ func (c *Collection) claimOf(holder string, plan closing) ledger.Claim {
 
 // openChunks returns the bytes of the closing batch that is under way.
 func (c *Collection) openChunks(ctx context.Context, chunks []ledger.Chunk) io.ReadCloser {
-	log := held.Join(chunks, func(chunk ledger.Chunk) ([]byte, error) {
+	log := keyed.Join(chunks, func(chunk ledger.Chunk) ([]byte, error) {
 		data, err := c.Ledger.ChunkData(ctx, chunk.ChunkID)
 		if errors.Is(err, ledger.ErrNotFound) {
 			err = fmt.Errorf("another batch has closed the records: %w", fs.ErrNotExist)

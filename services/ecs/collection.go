@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weir/weir/internal/courier"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/presence"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -24,7 +24,7 @@ const restInterval = time.Second
 type Collection struct {
 	*Service
 	run     *run.Run
-	courier courier.Courier
+	courier ship.Courier
 	// states ends the source of the closing batch that is under way.
 	states []byte
 	// failedAll means that the last closing batch has logged failures, and made no record.
@@ -34,7 +34,7 @@ type Collection struct {
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
 	c := &Collection{Service: s, run: r}
-	c.courier = courier.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: courier.Origin{Carried: true, Open: c.open, Dispose: c.dispose}}
+	c.courier = ship.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: ship.Origin{Carried: true, Open: c.open, Dispose: c.dispose}}
 	return c
 }
 
@@ -83,7 +83,7 @@ func (c *Collection) FollowUpDuring(ctx context.Context, work func()) {
 	working, ended := context.WithCancel(ctx)
 	var following sync.WaitGroup
 	following.Go(func() {
-		for outage.Sleep(working, restInterval) == nil {
+		for retry.Sleep(working, restInterval) == nil {
 			_, _ = c.followUp(ctx)
 		}
 	})
@@ -150,7 +150,7 @@ func (c *Collection) keepUp(ctx context.Context) (step, error) {
 		return noneLeft, err
 	}
 	// What was read by then has been deferred by now, if at all.
-	until, err := presence.ReadUntil(ctx, c.Ledger, c.run.Scope, c.run.Collectors)
+	until, err := status.ReadUntil(ctx, c.Ledger, c.run.Scope, c.run.Collectors)
 	if err != nil {
 		return noneLeft, err
 	}

@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/telemetry"
 )
 
 // Service keeps the entries of all workflows.

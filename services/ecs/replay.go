@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/courier"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/telemetry"
 )
 
 // maxEntries is the most records in one replayed batch.
@@ -104,7 +104,7 @@ func (c *Collection) send(ctx context.Context, key string) (step, error) {
 	claim, traces, err := c.describe(ctx, key)
 	if err == nil {
 		claim.Replay.Force = c.run.Replay != nil && c.run.Replay.Force
-		mark := courier.MarksByKey(marks)[key]
+		mark := ship.MarksByKey(marks)[key]
 		if mark != nil {
 			claim = claim.Rest(mark.Position)
 		}
@@ -114,7 +114,7 @@ func (c *Collection) send(ctx context.Context, key string) (step, error) {
 			_, err = c.courier.Deliver(telemetry.LinkTo(ctx, traces), txnID)
 		}
 	}
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, courier.ErrSourceGone) || errors.Is(err, courier.ErrContested) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ship.ErrSourceGone) || errors.Is(err, ship.ErrContested) {
 		return othersAtWork, nil
 	}
 	return sent, err

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/replay"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/connect"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/system"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -62,7 +62,7 @@ func (s *Service) BeginRules(ctx context.Context) error {
 
 // Notify sends events on by the system's rules until ctx ends.
 func (s *Service) Notify(ctx context.Context) {
-	for ; ctx.Err() == nil; _ = outage.Sleep(ctx, lookInterval) {
+	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, lookInterval) {
 		s.NotifyOnce(ctx)
 	}
 }

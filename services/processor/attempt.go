@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/crashpoint"
+	"github.com/weir/weir/internal/infra/crashpoint"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -57,7 +57,7 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effe
 	effects.Cancelled = cause.Error()
 	// Its records are not counted in, unless an earlier batch did that and deferred them.
 	resumed := effects.Balance.Total.Resumed
-	effects.Balance = balance.Sheet{Total: balance.Balance{Resumed: resumed, Errors: resumed}}
+	effects.Balance = batch.Sheet{Total: batch.Balance{Resumed: resumed, Errors: resumed}}
 
 	content, err := a.in.between(ctx, source.From, effects.Position)
 	if err != nil {

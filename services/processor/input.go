@@ -8,8 +8,8 @@ import (
 	"io/fs"
 
 	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 )
@@ -12,7 +12,7 @@ import (
 // receiveOwn takes the shipments that are meant for this host, from when a run is first
 // pinned to it. Most hosts thus need no topic of their own.
 func (s *Service) receiveOwn(ctx context.Context) {
-	for ; ctx.Err() == nil; _ = outage.Sleep(ctx, 5*run.PollInterval) {
+	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, 5*run.PollInterval) {
 		active, _ := s.Roster.Store.ActiveRuns(ctx) // the health check tells of a store that is away
 		if slices.ContainsFunc(active, func(r store.Run) bool { return slices.Contains(r.Hosts, s.Roster.Name) }) {
 			s.Bus.Batches.For(s.Roster.Name).Receive(ctx, s)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -70,7 +70,7 @@ func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 		})
 	}
 	var batch ledger.Batch
-	err := outage.Outlast(ctx, func() (err error) {
+	err := retry.Do(ctx, func() (err error) {
 		batch, err = s.Ledger.Batch(ctx, shipment.TxnID)
 		return err
 	}, func(err error) { slog.WarnContext(ctx, "a shipment is waiting", "txn", shipment.TxnID, "error", err) })

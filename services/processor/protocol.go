@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/infra/crashpoint"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/telemetry"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -126,7 +126,7 @@ func failureOf(cause error) *ledger.Failure {
 	if errors.Is(cause, ledger.ErrAborted) {
 		return &ledger.Failure{Message: "aborted, as on_cancel says or an operator has asked", Aborted: true}
 	}
-	return &ledger.Failure{Message: cause.Error(), Outage: outage.Is(cause), Aborted: errors.Is(cause, agent.ErrFatal)}
+	return &ledger.Failure{Message: cause.Error(), Outage: retry.IsTransient(cause), Aborted: errors.Is(cause, agent.ErrFatal)}
 }
 
 // fail ends an attempt that cannot go on, and leaves the cause for the collector.

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/crashpoint"
-	"github.com/weir/weir/internal/held"
+	"github.com/weir/weir/internal/infra/crashpoint"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -65,7 +65,7 @@ func (p *publication) try(ctx context.Context) (vanished bool, _ error) {
 	case isMissing && !missing.Undisturbed:
 		return false, p.doubt(ctx, delivery, err)
 	case isMissing, err == nil:
-	case first && !outage.Is(err): // it was refused, so it is sure not to be visible
+	case first && !retry.IsTransient(err): // it was refused, so it is sure not to be visible
 		return false, errors.Join(err, p.record(ctx, ledger.Publication{}))
 	default:
 		return false, err
@@ -90,7 +90,7 @@ func (p *publication) show(ctx context.Context) (agent.Delivery, error) {
 	defer renewing.Wait()
 	defer stop(nil)
 	renewing.Go(func() {
-		for outage.Sleep(trying, ledger.LeaseTime/3) == nil {
+		for retry.Sleep(trying, ledger.LeaseTime/3) == nil {
 			if err := p.record(ctx, ledger.Publication{Publisher: rand.Text()}); isOvertaken(err) {
 				stop(err)
 			}
@@ -125,7 +125,7 @@ func (p *publication) doubt(ctx context.Context, delivery agent.Delivery, cause 
 }
 
 func (p *publication) restage(ctx context.Context) error {
-	content := compression.NewReader(held.Compression, held.Join(p.staged.Copy, host{p.attempt, ctx}.readChunk))
+	content := compression.NewReader(keyed.Compression, keyed.Join(p.staged.Copy, host{p.attempt, ctx}.readChunk))
 	if err := p.pipeline.Restage(ctx, p.staged, content); err != nil {
 		return err
 	}

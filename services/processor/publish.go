@@ -6,12 +6,12 @@ import (
 	"io"
 
 	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/crashpoint"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/infra/crashpoint"
+	"github.com/weir/weir/internal/infra/telemetry"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/stream"
-	"github.com/weir/weir/internal/telemetry"
 )
 
 // publish makes visible what the ledger lists, and sends the settlement on its way. The

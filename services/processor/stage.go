@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/stream"
-	"github.com/weir/weir/internal/telemetry"
-	"github.com/weir/weir/internal/trail"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 

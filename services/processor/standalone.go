@@ -3,14 +3,14 @@ package processor
 import (
 	"context"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/run"
 )
 
 // loadStandalone gets what standalone runs need from the store, while that is there. What
 // fails here fails again with the run's first batch, which reports it.
 func (s *Service) loadStandalone(ctx context.Context) {
-	for ; ctx.Err() == nil; _ = outage.Sleep(ctx, 5*run.PollInterval) {
+	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, 5*run.PollInterval) {
 		active, _ := s.Roster.Store.ActiveRuns(ctx)
 		for _, record := range active {
 			if !record.Standalone {

@@ -9,25 +9,25 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/codec"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/script"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // Settings configures the aggregate agent.
 type Settings struct {
-	Key       []string             `yaml:"key" doc:"The fields that the records of one aggregate share."`
-	Time      string               `yaml:"time" required:"true" doc:"The field with the record's own time."`
-	Window    string               `yaml:"window" doc:"day, month, or a part of the day such as 15m or 1h."`
-	Timezone  string               `yaml:"timezone" doc:"The zone whose clocks the windows follow: UTC unless set."`
-	Type      string               `yaml:"type" default:"Aggregate" doc:"The name of the type of the results."`
-	Fields    settings.Map[string] `yaml:"fields" required:"true" doc:"What to compute, by name: count, sum(FIELD) and the like."`
-	Script    agent.Path           `yaml:"script" doc:"A script with further functions, each over the records in the order of their times."`
-	CloseWhen string               `yaml:"close_when" doc:"A condition on the result that closes it early."`
-	Grace     time.Duration        `yaml:"grace" default:"1h" doc:"How long it stays open after its window or, with none, its latest record."`
-	Remember  time.Duration        `yaml:"remember" default:"35d" doc:"How long a closed one is kept, so that a late record gives the exact difference."`
+	Key       []string           `yaml:"key" doc:"The fields that the records of one aggregate share."`
+	Time      string             `yaml:"time" required:"true" doc:"The field with the record's own time."`
+	Window    string             `yaml:"window" doc:"day, month, or a part of the day such as 15m or 1h."`
+	Timezone  string             `yaml:"timezone" doc:"The zone whose clocks the windows follow: UTC unless set."`
+	Type      string             `yaml:"type" default:"Aggregate" doc:"The name of the type of the results."`
+	Fields    config.Map[string] `yaml:"fields" required:"true" doc:"What to compute, by name: count, sum(FIELD) and the like."`
+	Script    agent.Path         `yaml:"script" doc:"A script with further functions, each over the records in the order of their times."`
+	CloseWhen string             `yaml:"close_when" doc:"A condition on the result that closes it early."`
+	Grace     time.Duration      `yaml:"grace" default:"1h" doc:"How long it stays open after its window or, with none, its latest record."`
+	Remember  time.Duration      `yaml:"remember" default:"35d" doc:"How long a closed one is kept, so that a late record gives the exact difference."`
 }
 
 // Factory makes aggregate agents.

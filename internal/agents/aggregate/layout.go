@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/script"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -3,8 +3,8 @@ package aggregate
 import (
 	"time"
 
-	"github.com/weir/weir/internal/localtime"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -35,7 +35,7 @@ func newWindow(spelling, timezone string) (*window, error) {
 	if named {
 		return &window{length, zone}, nil
 	}
-	length, err = settings.ParseDuration(spelling)
+	length, err = config.ParseDuration(spelling)
 	if err != nil || length < time.Second || length%time.Second != 0 || day%length != 0 || max(length, time.Hour)%min(length, time.Hour) != 0 {
 		return nil, agent.Mistakef("window", "a window is month, day, hours that divide the day, or a time that divides the hour, such as 15m; not %q", spelling)
 	}

@@ -17,8 +17,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/weir/weir/internal/durable"
-	"github.com/weir/weir/internal/outfile"
+	"github.com/weir/weir/internal/agents/internal/outfile"
+	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/pkg/agent"
 )
 

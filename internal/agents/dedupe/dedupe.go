@@ -11,9 +11,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/weir/weir/internal/codec"
-	"github.com/weir/weir/internal/localtime"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/config/suggest"
+	"github.com/weir/weir/internal/format/localtime"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

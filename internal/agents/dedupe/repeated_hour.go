@@ -6,8 +6,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/weir/weir/internal/codec"
-	"github.com/weir/weir/internal/localtime"
+	"github.com/weir/weir/internal/format/localtime"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

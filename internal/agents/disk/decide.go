@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/durable"
-	"github.com/weir/weir/internal/pickup"
-	"github.com/weir/weir/internal/writers"
+	"github.com/weir/weir/internal/agents/internal/pickup"
+	"github.com/weir/weir/internal/infra/durable"
+	"github.com/weir/weir/internal/infra/writers"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 

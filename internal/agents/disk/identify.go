@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/agents/internal/pickup"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 

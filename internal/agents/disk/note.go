@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weir/weir/internal/compression"
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/agents/internal/pickup"
+	"github.com/weir/weir/internal/record/compression"
 )
 
 // escapedPath is a path that survives JSON, even if it is not UTF-8.
@@ -58,8 +58,8 @@ type note struct {
 	// Growing means that its writer may not have finished.
 	Growing bool `json:"growing,omitempty"`
 	// Part is set for a file in an archive, whose own stamp is Archive.
-	Part    *pickup.Part `json:"part,omitempty"`
-	Archive stamp        `json:"archive,omitzero"`
+	Part    *compression.Part `json:"part,omitempty"`
+	Archive stamp             `json:"archive,omitzero"`
 }
 
 // onDisk returns the stamp of the file that holds its bytes.
@@ -101,7 +101,7 @@ func describe(file *os.File, goal compression.Goal) ([]note, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts, err := pickup.Parts(file, whole.Size, goal)
+	parts, err := compression.Parts(file, whole.Size, goal)
 	notes := []note{{stamp: whole}}
 	if len(parts) > 0 {
 		notes = nil

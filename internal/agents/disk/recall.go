@@ -11,7 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/record/compression"
+
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -20,8 +21,8 @@ func (c *collector) Places(_ context.Context, source agent.Source) iter.Seq2[str
 	return func(yieldSource func(string, error) bool) {
 		// The key has the name as it first was, even if that is not UTF-8.
 		first, _, _ := strings.Cut(source.Key, "#")
-		name, suffix := pickup.SplitName(source.Name)
-		first, _ = pickup.SplitName(escapedPath(first).String())
+		name, suffix := compression.SplitName(source.Name)
+		first, _ = compression.SplitName(escapedPath(first).String())
 		yield := func(path string, err error) bool { return yieldSource(path+suffix, err) }
 		paths := slices.Compact([]string{name, first})
 		dirs := slices.Compact(slices.DeleteFunc([]string{filepath.Dir(name), string(c.Dir), c.movedTo(filepath.Dir(name))}, func(dir string) bool { return dir == "" }))
@@ -50,5 +51,5 @@ func (c *collector) Places(_ context.Context, source agent.Source) iter.Seq2[str
 
 // Reopen implements [agent.Recaller].
 func (c *collector) Reopen(_ context.Context, place string) (io.ReadCloser, error) {
-	return pickup.OpenSource(place, c.goal)
+	return compression.OpenSource(place, c.goal)
 }

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 

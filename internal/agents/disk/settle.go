@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/weir/weir/internal/pickup"
-	"github.com/weir/weir/internal/writers"
+	"github.com/weir/weir/internal/agents/internal/pickup"
+	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/pkg/agent"
 )
 

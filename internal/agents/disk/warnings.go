@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/agents/internal/pickup"
 )
 
 // warnFor is how long each scan repeats a warning that no commit can end.

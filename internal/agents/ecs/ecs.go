@@ -15,8 +15,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/codec"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )

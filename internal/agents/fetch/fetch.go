@@ -14,9 +14,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 

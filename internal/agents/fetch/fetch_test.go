@@ -12,8 +12,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/connect/remote/remotetest"
-	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/pickup"
+	"github.com/weir/weir/internal/record/compression"
 )
 
 const headSize = 16 << 10
@@ -35,7 +35,7 @@ type note struct {
 	// Growing means that its writer may not have finished.
 	Growing bool `json:"growing,omitempty"`
 	// Part is set for a file in an archive. Dir, Name, Stamp and Head are then the archive's.
-	Part *pickup.Part `json:"part,omitempty"`
+	Part *compression.Part `json:"part,omitempty"`
 }
 
 // size returns that of its own bytes.
@@ -86,9 +86,9 @@ func (c *collector) describe(ctx context.Context, f remote.File) ([]note, error)
 	}
 	file := &randomAccess{ctx: ctx, server: c.server, file: f, head: head}
 	defer file.Close()
-	parts, err := pickup.Parts(file, f.Size, c.goal)
+	parts, err := compression.Parts(file, f.Size, c.goal)
 	if len(parts) == 0 {
-		parts = []*pickup.Part{nil}
+		parts = []*compression.Part{nil}
 	}
 	notes := make([]note, len(parts))
 	for i := 0; i < len(notes) && err == nil; i++ {

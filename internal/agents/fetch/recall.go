@@ -12,8 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/record/compression"
+
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -22,7 +23,7 @@ func (c *collector) Places(ctx context.Context, source agent.Source) iter.Seq2[s
 	return func(yieldSource func(string, error) bool) {
 		identity, _, _ := strings.Cut(source.Key, "#")
 		first, _ := url.PathUnescape(identity) // it is the note's
-		first, suffix := pickup.SplitName(first)
+		first, suffix := compression.SplitName(first)
 		yield := func(place string, err error) bool { return yieldSource(place+suffix, err) }
 		name, movedTo := path.Base(first), c.movedTo(path.Dir(first))
 		if !yield(first, nil) || c.MoveTo == "" || !yield(path.Join(movedTo, name), nil) {
@@ -43,14 +44,14 @@ func (c *collector) Places(ctx context.Context, source agent.Source) iter.Seq2[s
 
 // Reopen implements [agent.Recaller].
 func (c *collector) Reopen(ctx context.Context, place string) (io.ReadCloser, error) {
-	place, suffix := pickup.SplitName(place)
+	place, suffix := compression.SplitName(place)
 	file, err := c.server.Stat(ctx, remote.Path{Dir: path.Dir(place), Name: path.Base(place)})
 	if err != nil {
 		return nil, err
 	}
 	archive := &randomAccess{ctx: ctx, server: c.server, file: file}
 	defer archive.Close()
-	part, err := pickup.FindPart(archive, file.Size, c.goal, suffix)
+	part, err := compression.FindPart(archive, file.Size, c.goal, suffix)
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
 )
 

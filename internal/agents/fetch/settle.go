@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/pickup"
 )
 
 // maxChanges is how often a run that does not watch waits anew for one file.

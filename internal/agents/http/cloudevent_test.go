@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/record/resend"
 )
 
 func post(body string, header http.Header) (line string, _ error) {

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/weir/weir/internal/connect"
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/record/resend"
 )
 
 // identifier returns what gives the events of a request their identities, where they have any.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/format/lines"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/stream"
 )
 
 func FuzzAMessageIsExactlyOneLine(f *testing.F) {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/broker"
 	"github.com/weir/weir/internal/format/jsonl"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -14,9 +14,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/database"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 )
 

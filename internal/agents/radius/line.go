@@ -20,7 +20,7 @@ import (
 	"layeh.com/radius/rfc2869"
 	"layeh.com/radius/rfc3162"
 
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/record/resend"
 )
 
 // line is one request, as the next agent decodes it.

@@ -16,7 +16,7 @@ import (
 	"layeh.com/radius/rfc2865"
 
 	"github.com/weir/weir/internal/connect"
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -13,7 +13,7 @@ import (
 	"layeh.com/radius/rfc2865"
 	"layeh.com/radius/rfc2866"
 
-	"github.com/weir/weir/internal/resend"
+	"github.com/weir/weir/internal/record/resend"
 )
 
 var (

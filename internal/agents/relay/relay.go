@@ -3,7 +3,7 @@
 package relay
 
 import (
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

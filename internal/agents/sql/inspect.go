@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/connect"
-	"github.com/weir/weir/internal/suggest"
 )
 
 // inspect learns what each column can hold, and refuses a table that would change records in silence.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/connect/database"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -24,12 +24,12 @@ const (
 
 // Settings configures the SQL forwarder.
 type Settings struct {
-	Connection string               `yaml:"connection" required:"true" doc:"The database."`
-	Table      string               `yaml:"table" required:"true" doc:"The table, as TABLE or SCHEMA.TABLE."`
-	Mode       string               `yaml:"mode" default:"insert" enum:"insert,replace,add" doc:"What a record does to the row that has its key: insert is refused, replace overwrites it, and add adds its numbers."`
-	Key        []string             `yaml:"key" doc:"The fields that tell one row from the others, for replace and add."`
-	Add        []string             `yaml:"add" doc:"The fields that add adds: all numbers outside the key, unless set."`
-	Columns    settings.Map[string] `yaml:"columns" doc:"The column of each field whose name differs."`
+	Connection string             `yaml:"connection" required:"true" doc:"The database."`
+	Table      string             `yaml:"table" required:"true" doc:"The table, as TABLE or SCHEMA.TABLE."`
+	Mode       string             `yaml:"mode" default:"insert" enum:"insert,replace,add" doc:"What a record does to the row that has its key: insert is refused, replace overwrites it, and add adds its numbers."`
+	Key        []string           `yaml:"key" doc:"The fields that tell one row from the others, for replace and add."`
+	Add        []string           `yaml:"add" doc:"The fields that add adds: all numbers outside the key, unless set."`
+	Columns    config.Map[string] `yaml:"columns" doc:"The column of each field whose name differs."`
 }
 
 // Factory makes SQL forwarders.

@@ -10,8 +10,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/weir/weir/internal/agents/internal/outfile"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/outfile"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/weir/weir/internal/agents/internal/outfile"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/outfile"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -12,9 +12,9 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/weir/weir/internal/agents/internal/outfile"
 	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/outfile"
 	"github.com/weir/weir/pkg/agent"
 )
 

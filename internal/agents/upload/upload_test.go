@@ -9,10 +9,10 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/weir/weir/internal/agents/internal/outfile"
 	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/connect/remote/remotetest"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/outfile"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/weir/weir/internal/outfile"
+	"github.com/weir/weir/internal/agents/internal/outfile"
 )
 
 // hiddenFile is an output file that is not published yet.

@@ -14,9 +14,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/weir/weir/internal/durable"
+	"github.com/weir/weir/internal/agents/internal/outfile"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/outfile"
+	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -200,7 +200,7 @@ func testConcurrency(t *testing.T, b bus.Bus) {
 func testHosts(t *testing.T, b bus.Bus) {
 	anyone := Dock(t, b.Batches)
 	pinned := Dock(t, b.Batches.For("host-1"))
-	must(t, outage.Outlast(t.Context(), func() error { return b.Batches.For("host-1").Send(t.Context(), ShipmentOf(1, nil)) }, func(error) {}))
+	must(t, retry.Do(t.Context(), func() error { return b.Batches.For("host-1").Send(t.Context(), ShipmentOf(1, nil)) }, func(error) {}))
 	must(t, b.Batches.Send(t.Context(), ShipmentOf(2, nil)))
 	if first, second := Next(t, pinned).TxnID, Next(t, anyone).TxnID; first != 1 || second != 2 {
 		t.Errorf("the host got %d, and the others %d", first, second)

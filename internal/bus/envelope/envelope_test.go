@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -53,7 +53,7 @@ var golden = map[string]envelope.Envelope{
 	"trail": {Events: &bus.EventMessage{Attempt: attempt, Trail: &trail.Page{Number: 1, Filter: []byte{1}, Notes: []byte{2, 3}}}},
 	"settlement": {Events: &bus.EventMessage{Attempt: attempt, Settle: &bus.Settlement{Audit: &store.Audit{
 		TxnID: attempt.TxnID, Scope: "calls@default", Run: 3, Committed: noon, Collector: "disk", Source: "/in/Master.csv", From: 4, To: 13,
-		Balance: balance.Sheet{Total: balance.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []store.Output{{Delivery: agent.Delivery{Location: "/out/a.csv", SHA256: "cd"}, Agent: "write"}},
+		Balance: batch.Sheet{Total: batch.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []store.Output{{Delivery: agent.Delivery{Location: "/out/a.csv", SHA256: "cd"}, Agent: "write"}},
 		Tables: map[string]string{"rates": "ab"}, Attempt: 2, Trail: &ledger.Trail{Pages: 1, Digest: 1<<64 - 1},
 		Basis: &store.Basis{Turn: store.Turn{Run: 3}, At: noon, Key: "k", Bytes: "disk"}, Correction: &store.Correction{Of: 7, User: "admin", Reason: "a deck"},
 	}}}},

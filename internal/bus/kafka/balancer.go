@@ -7,7 +7,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 )
 
 // balancer deals the partitions out in turn, and remembers how many it dealt. The
@@ -34,7 +34,7 @@ func (b *balancer) AssignGroups(members []kafka.GroupMember, partitions []kafka.
 
 // awaitChange returns when a topic no longer has the given number of partitions, or ctx ends.
 func (c *Client) awaitChange(ctx context.Context, topic string, partitions int) {
-	for outage.Sleep(ctx, time.Second) == nil {
+	for retry.Sleep(ctx, time.Second) == nil {
 		cluster, err := c.linkTo(topic).client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{topic}})
 		if err == nil && cluster.Topics[0].Error == nil && len(cluster.Topics[0].Partitions) != partitions {
 			return

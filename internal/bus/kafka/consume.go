@@ -14,9 +14,9 @@ import (
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/telemetry"
 )
 
 const (
@@ -107,7 +107,7 @@ func (p *partition) consume(ctx context.Context) {
 		} else {
 			faults++
 			slog.WarnContext(ctx, "a partition is waiting", "topic", p.topic, "partition", p.id, "offset", p.offset, "error", err)
-			_ = outage.Sleep(ctx, outage.Pause(faults))
+			_ = retry.Sleep(ctx, retry.Pause(faults))
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -45,7 +45,7 @@ type holdKey struct{ txnID, offset int64 }
 
 // isRefusal reports whether err is down to one message, so that others may well succeed.
 func isRefusal(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() == nil && !outage.Is(err) && !errors.Is(err, envelope.ErrNewer)
+	return err != nil && ctx.Err() == nil && !retry.IsTransient(err) && !errors.Is(err, envelope.ErrNewer)
 }
 
 // deliverOrHold returns an error only if the whole partition has to wait.
@@ -117,13 +117,13 @@ func (p *partition) readAt(ctx context.Context, offset int64) (message, error) {
 		return message{}, errExpired
 	}
 	if err != nil {
-		return message{}, outage.Mark(err)
+		return message{}, retry.Transient(err)
 	}
 	for m, err := range messagesFrom(offset, fetched) {
 		if err == nil && m.offset != offset {
 			return message{}, errExpired
 		}
-		return m, outage.Mark(err)
+		return m, retry.Transient(err)
 	}
 	return message{}, errExpired
 }

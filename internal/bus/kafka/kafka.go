@@ -19,8 +19,8 @@ import (
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/telemetry"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/telemetry"
 )
 
 const (
@@ -136,7 +136,7 @@ func explain(err error) error {
 		kafka.ClusterAuthorizationFailed, kafka.MessageSizeTooLarge, kafka.RecordListTooLarge, kafka.InvalidRecord, kafka.InvalidTopic:
 		return err
 	}
-	return outage.Mark(err)
+	return retry.Transient(err)
 }
 
 // topic carries messages that fit in one envelope.

@@ -22,7 +22,7 @@ import (
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/bustest"
 	"github.com/weir/weir/internal/bus/envelope"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -87,7 +87,7 @@ func TestEachMechanismWorksUnderTLS(t *testing.T) {
 			var err error
 			options.TLS, err = certificate.ClientConfig()
 			must(t, err)
-			if _, err := Open(t.Context(), options); err == nil || outage.Is(err) || strings.Contains(err.Error(), "barley") {
+			if _, err := Open(t.Context(), options); err == nil || retry.IsTransient(err) || strings.Contains(err.Error(), "barley") {
 				t.Errorf("with a wrong password: %v", err)
 			}
 			options.Password = "sesame"
@@ -134,7 +134,7 @@ func TestAReceiverFindsPartitionsThatAreMadeAfterItHasJoined(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	c.forget()
-	must(t, outage.Outlast(t.Context(), func() error {
+	must(t, retry.Do(t.Context(), func() error {
 		return c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: agent.Attempt{TxnID: 2}})
 	}, func(error) {}))
 	bustest.Next(t, arrived)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 )
 
 // spoolLife is how long a shipment may pause before it is given up.
@@ -121,7 +121,7 @@ func (s *spools) complete(ctx context.Context, manifest *envelope.Manifest) (_ b
 // expire gives up the shipments that have paused for too long and, when ctx ends, all.
 func (s *spools) expire(ctx context.Context) {
 	for ending := false; !ending; {
-		ending = outage.Sleep(ctx, ledger.LeaseTime) != nil
+		ending = retry.Sleep(ctx, ledger.LeaseTime) != nil
 		s.mu.Lock()
 		for id, idle := range s.open {
 			if ending || time.Since(idle.touched) > spoolLife {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 )
 
 const (
@@ -64,7 +64,7 @@ func (c *Client) makeTopics(ctx context.Context, l *link) error {
 		if missing, err = l.missing(ctx); err == nil && len(missing) > 0 {
 			err = explain(fmt.Errorf("the topic %s has been made, but the broker does not know it yet", missing[0]))
 		}
-		if !outage.Is(err) || time.Now().After(deadline) || outage.Sleep(ctx, 50*time.Millisecond) != nil {
+		if !retry.IsTransient(err) || time.Now().After(deadline) || retry.Sleep(ctx, 50*time.Millisecond) != nil {
 			return err
 		}
 	}

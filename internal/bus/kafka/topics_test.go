@@ -10,7 +10,7 @@ import (
 
 	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/internal/bus/bustest"
-	"github.com/weir/weir/internal/outage"
+	"github.com/weir/weir/internal/infra/retry"
 )
 
 func partitionsOf(t *testing.T, c *Client, topic string) []kafka.Partition {
@@ -50,7 +50,7 @@ func TestFromTheFirstBrokersStartToTheLastOnesDeath(t *testing.T) {
 	defer first.Kill()
 	options := plainOptions(t)
 	options.Brokers = []string{first.Address}
-	if _, err := Open(t.Context(), options); !outage.Is(err) || !strings.Contains(err.Error(), "waiting for 2 brokers") {
+	if _, err := Open(t.Context(), options); !retry.IsTransient(err) || !strings.Contains(err.Error(), "waiting for 2 brokers") {
 		t.Fatalf("with one broker of two: %v", err)
 	}
 	unprivileged := (&Client{options: options}).newLink("any")
@@ -72,7 +72,7 @@ func TestFromTheFirstBrokersStartToTheLastOnesDeath(t *testing.T) {
 	must(t, c.Check(t.Context()))
 	first.Kill()
 	second.Kill()
-	if err := c.Check(t.Context()); !outage.Is(err) {
+	if err := c.Check(t.Context()); !retry.IsTransient(err) {
 		t.Errorf("with no broker left: %v", err)
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/weir/weir/internal/asn1"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/localtime"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/format/asn1"
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -24,12 +24,12 @@ type Definition struct {
 	Module []agent.Path `yaml:"module" required:"true" doc:"The ASN.1 modules: files, or folders of .asn and .asn1 files."`
 	Type   string       `yaml:"type" required:"true" doc:"The type of the values in a file, as Type or Module.Type."`
 
-	Each  string               `yaml:"each" doc:"The path of a list within the value, whose items are the records."`
-	Carry settings.Map[string] `yaml:"carry" doc:"Fields to add to each record: a name, and the path of a value before the list."`
-	Count string               `yaml:"count" doc:"The path of the number of records, which is checked."`
+	Each  string             `yaml:"each" doc:"The path of a list within the value, whose items are the records."`
+	Carry config.Map[string] `yaml:"carry" doc:"Fields to add to each record: a name, and the path of a value before the list."`
+	Count string             `yaml:"count" doc:"The path of the number of records, which is checked."`
 
-	Override settings.Map[string] `yaml:"override" doc:"Fields to add or replace: Type.field, and what would follow its name in the module."`
-	Convert  Conversions          `yaml:"convert" doc:"What bytes mean, by type or by Type.field."`
+	Override config.Map[string] `yaml:"override" doc:"Fields to add or replace: Type.field, and what would follow its name in the module."`
+	Convert  Conversions        `yaml:"convert" doc:"What bytes mean, by type or by Type.field."`
 
 	Framing    string    `yaml:"framing" enum:"ts32297" doc:"The standard that the headers of the file and its records follow."`
 	Producer   *Producer `yaml:"producer" doc:"What to write in the headers of TS 32.297."`
@@ -42,7 +42,7 @@ type Definition struct {
 func (d *Definition) Compile(string) (format.Format, error) {
 	p := new(plan)
 	mistakes := []error{p.setFraming(d)}
-	var warnings settings.Report
+	var warnings config.Report
 	if top, c, err := d.compileType(); top == nil {
 		mistakes = append(mistakes, err)
 	} else {

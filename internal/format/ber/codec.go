@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weir/weir/internal/asn1"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/localtime"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/format/asn1"
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/weir/weir/internal/asn1"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/asn1"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/weir/weir/internal/asn1"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/format/asn1"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -24,7 +24,7 @@ type compiler struct {
 	compiled    map[*asn1.Body]*node // structures and choices, before they are tagged
 	open        []*asn1.Body         // the bodies round the present one
 	typeNames   map[string]bool
-	warnings    settings.Report
+	warnings    config.Report
 	mistakes    []error
 }
 
@@ -35,8 +35,8 @@ func newCompiler(conversions *conversions) *compiler {
 // warn says each thing once, however many fields it concerns.
 func (c *compiler) warn(cause *agent.Mistake, effect string) {
 	message := cause.Message + effect
-	if !slices.ContainsFunc(c.warnings, func(f settings.Finding) bool { return f.Message == message }) {
-		c.warnings = append(c.warnings, settings.Finding{File: cause.File, Line: cause.Line, Column: cause.Column, Message: message, Warning: true})
+	if !slices.ContainsFunc(c.warnings, func(f config.Finding) bool { return f.Message == message }) {
+		c.warnings = append(c.warnings, config.Finding{File: cause.File, Line: cause.Line, Column: cause.Column, Message: message, Warning: true})
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/asn1"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/config/suggest"
+	"github.com/weir/weir/internal/format/asn1"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/weir/weir/internal/asn1"
+	"github.com/weir/weir/internal/format/asn1"
 )
 
 const (

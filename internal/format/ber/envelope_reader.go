@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/arena"
-	"github.com/weir/weir/internal/asn1"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/asn1"
+	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/pkg/udr"
 )
 

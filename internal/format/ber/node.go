@@ -3,7 +3,7 @@ package ber
 import (
 	"slices"
 
-	"github.com/weir/weir/internal/asn1"
+	"github.com/weir/weir/internal/format/asn1"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/weir/weir/internal/asn1"
+	"github.com/weir/weir/internal/format/asn1"
 )
 
 // maxSegmentDepth is how deep the segments of a string may nest. Encoders use one level.

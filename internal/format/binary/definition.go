@@ -6,11 +6,11 @@ import (
 	"encoding/hex"
 	"strconv"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/records"
-	"github.com/weir/weir/internal/settings"
 )
 
 // Limits far above real use.
@@ -35,7 +35,7 @@ type Definition struct {
 
 	records.FileSettings `yaml:",inline"`
 
-	Records settings.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
+	Records config.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
 }
 
 // FrameSettings describe the length within each record. No field takes its bytes.
@@ -49,7 +49,7 @@ type FrameSettings struct {
 type RecordSettings struct {
 	records.RecordSettings `yaml:",inline"`
 
-	Fields settings.Map[FieldSettings] `yaml:"fields" required:"true" doc:"The fields, in order."`
+	Fields config.Map[FieldSettings] `yaml:"fields" required:"true" doc:"The fields, in order."`
 }
 
 // FieldSettings describe one field. In a list, all but when and the counts describe an item.
@@ -65,11 +65,11 @@ type FieldSettings struct {
 	Count        string `yaml:"count" doc:"How many items this list has, spelled as a width is."`
 	CountPrefix  int    `yaml:"count_prefix" doc:"The items of this list follow their number, which takes this many bytes."`
 
-	When settings.Map[string] `yaml:"when" doc:"This optional field is there only if these earlier ones match these patterns."`
+	When config.Map[string] `yaml:"when" doc:"This optional field is there only if these earlier ones match these patterns."`
 
-	Fields settings.Map[FieldSettings] `yaml:"fields" doc:"The fields within this record."`
-	TLV    *TLVSettings                `yaml:"tlv" doc:"The fields within come in any order, each as a tag, a length and a value."`
-	Tag    *int                        `yaml:"tag" doc:"The tag of a field within a tlv. In a list, the tag repeats."`
+	Fields config.Map[FieldSettings] `yaml:"fields" doc:"The fields within this record."`
+	TLV    *TLVSettings              `yaml:"tlv" doc:"The fields within come in any order, each as a tag, a length and a value."`
+	Tag    *int                      `yaml:"tag" doc:"The tag of a field within a tlv. In a list, the tag repeats."`
 }
 
 // TLVSettings describe the head of each tagged field.

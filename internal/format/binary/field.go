@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format/records"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -47,7 +47,7 @@ type extent struct {
 func (e extent) isSet() bool { return e != extent{} }
 
 // compileGroup adds the fields to g. bounded means that the end of the group is known.
-func (s *syntax) compileGroup(g *records.Group, fields settings.Map[FieldSettings], tlv *TLVSettings, bounded bool) *group {
+func (s *syntax) compileGroup(g *records.Group, fields config.Map[FieldSettings], tlv *TLVSettings, bounded bool) *group {
 	compiled := &group{tlv: tlv}
 	if tlv != nil {
 		checkPrefix(g.Place, "tlv.tag_width", tlv.TagWidth)

@@ -6,10 +6,10 @@ import (
 	"embed"
 	"sync"
 
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
 	"github.com/weir/weir/internal/format/keyvalue"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -5,9 +5,9 @@ package csv
 import (
 	"errors"
 
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

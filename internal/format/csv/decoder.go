@@ -5,7 +5,7 @@ import (
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
-	"github.com/weir/weir/internal/localtime"
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

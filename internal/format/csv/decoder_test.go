@@ -10,7 +10,7 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/udr"
 )
 

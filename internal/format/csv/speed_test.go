@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/arena"
+	"github.com/weir/weir/internal/record/stream"
 )
 
 const benchmarkRows = 5000

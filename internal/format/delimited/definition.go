@@ -1,11 +1,11 @@
 package delimited
 
 import (
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/records"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/record/compression"
 )
 
 // Kind is the format files whose rows are separated cells.
@@ -23,7 +23,7 @@ type Definition struct {
 	records.LineSettings `yaml:",inline"`
 	records.FileSettings `yaml:",inline"`
 
-	Records settings.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
+	Records config.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
 }
 
 // The values of column_names.
@@ -36,8 +36,8 @@ const (
 type RecordSettings struct {
 	records.RecordSettings `yaml:",inline"`
 
-	Fields    settings.Map[FieldSettings] `yaml:"fields" required:"true" doc:"The fields, in the order of the columns."`
-	Positions PositionSettings            `yaml:"positions" doc:"How to tell that a row is in order, while nothing names the columns."`
+	Fields    config.Map[FieldSettings] `yaml:"fields" required:"true" doc:"The fields, in the order of the columns."`
+	Positions PositionSettings          `yaml:"positions" doc:"How to tell that a row is in order, while nothing names the columns."`
 }
 
 // FieldSettings describe one column, or the columns of a list.
@@ -66,8 +66,8 @@ type LayoutSettings struct {
 
 // CellRules are patterns for the cells of some fields.
 type CellRules struct {
-	Match  settings.Map[records.RuleSettings] `yaml:"match" doc:"The patterns that cells must match, by field."`
-	Refuse settings.Map[records.RuleSettings] `yaml:"refuse" doc:"The patterns that cells must not match, by field."`
+	Match  config.Map[records.RuleSettings] `yaml:"match" doc:"The patterns that cells must match, by field."`
+	Refuse config.Map[records.RuleSettings] `yaml:"refuse" doc:"The patterns that cells must not match, by field."`
 }
 
 // syntax is a compiled definition.

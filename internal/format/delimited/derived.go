@@ -6,15 +6,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format/records"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // DerivedSettings say how a time follows from other fields.
 type DerivedSettings struct {
-	Value string               `yaml:"value" shorthand:"true" required:"true" doc:"A time, and then + or - a number of seconds, once or more: start + duration."`
-	When  settings.Map[string] `yaml:"when" doc:"The patterns that fields must match, or else this optional time is absent."`
+	Value string             `yaml:"value" shorthand:"true" required:"true" doc:"A time, and then + or - a number of seconds, once or more: start + duration."`
+	When  config.Map[string] `yaml:"when" doc:"The patterns that fields must match, or else this optional time is absent."`
 }
 
 // maxOffset is more seconds than any usage lasts, and too few to overflow.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

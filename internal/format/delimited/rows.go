@@ -9,8 +9,8 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

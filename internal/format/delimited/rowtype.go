@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/records"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -154,7 +154,7 @@ func (t *rowType) arrangeByName(layout *Layout) *arrangement {
 }
 
 func (a *arrangement) compileRules(at records.Place, s CellRules) (rules []cellRule) {
-	add := func(setting string, entries settings.Map[records.RuleSettings], mustMatch bool) {
+	add := func(setting string, entries config.Map[records.RuleSettings], mustMatch bool) {
 		for _, entry := range entries {
 			i := slices.IndexFunc(a.fields, func(f placed) bool { return f.Name == entry.Key })
 			if i < 0 {

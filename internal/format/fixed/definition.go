@@ -5,13 +5,13 @@ package fixed
 import (
 	"cmp"
 
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/records"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -27,14 +27,14 @@ type Definition struct {
 	records.LineSettings `yaml:",inline"`
 	records.FileSettings `yaml:",inline"`
 
-	Records settings.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
+	Records config.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
 }
 
 // RecordSettings describe one type of row.
 type RecordSettings struct {
 	records.RecordSettings `yaml:",inline"`
 
-	Fields settings.Map[FieldSettings] `yaml:"fields" required:"true" doc:"The fields, from left to right."`
+	Fields config.Map[FieldSettings] `yaml:"fields" required:"true" doc:"The fields, from left to right."`
 }
 
 // FieldSettings describe one field.

@@ -10,8 +10,8 @@ import (
 	"github.com/quagmt/udecimal"
 	"pgregory.net/rapid"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -30,7 +30,7 @@ func ExpectMistakes(t *testing.T, kind format.Kind, cases map[string]string) {
 	t.Helper()
 	for definition, want := range cases {
 		_, err := parse(kind, definition)
-		report, _ := errors.AsType[settings.Report](err)
+		report, _ := errors.AsType[config.Report](err)
 		var messages []string
 		for _, finding := range report {
 			messages = append(messages, finding.Message)

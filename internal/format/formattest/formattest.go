@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/arena"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/records"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -23,21 +23,21 @@ type Definition struct {
 	records.LineSettings `yaml:",inline"`
 	records.FileSettings `yaml:",inline"`
 
-	Records settings.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
+	Records config.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
 }
 
 // RecordSettings describe one type of object.
 type RecordSettings struct {
 	records.RecordSettings `yaml:",inline"`
 
-	Fields settings.Map[FieldSettings] `yaml:"fields" required:"true" doc:"The fields. Other keys are left out."`
+	Fields config.Map[FieldSettings] `yaml:"fields" required:"true" doc:"The fields. Other keys are left out."`
 }
 
 // FieldSettings describe one key.
 type FieldSettings struct {
 	records.KeyedSettings `yaml:",inline"`
 
-	Fields settings.Map[FieldSettings] `yaml:"fields" doc:"The fields within this record."`
+	Fields config.Map[FieldSettings] `yaml:"fields" doc:"The fields within this record."`
 }
 
 // syntax is a compiled definition.
@@ -68,7 +68,7 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	return file.Format(records.Syntax{Extension: extension, Goal: goal, NewOpener: s.newOpener, NewWriter: s.newWriter})
 }
 
-func (s *syntax) compileGroup(g *records.Group, fields settings.Map[FieldSettings]) {
+func (s *syntax) compileGroup(g *records.Group, fields config.Map[FieldSettings]) {
 	s.keys[g] = new(records.Keys)
 	for _, entry := range fields {
 		inner := g.Nest(entry.Key, len(entry.Value.Fields))

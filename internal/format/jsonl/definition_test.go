@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weir/weir/internal/arena"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/format/jsonl"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/arena"
+	"github.com/weir/weir/internal/record/stream"
 )
 
 func calls(settings string) format.Format {

@@ -6,11 +6,11 @@ package jsonl
 import (
 	"errors"
 
-	"github.com/weir/weir/internal/compression"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/lines"
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/localtime"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -5,12 +5,12 @@ package keyvalue
 import (
 	"strings"
 
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/records"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/settings"
+	"github.com/weir/weir/internal/record/compression"
 )
 
 // Kind is the format files whose rows are blocks of keys and values.
@@ -25,14 +25,14 @@ type Definition struct {
 	records.LineSettings `yaml:",inline"`
 	records.FileSettings `yaml:",inline"`
 
-	Records settings.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
+	Records config.Map[RecordSettings] `yaml:"records" required:"true" doc:"The record types, by name."`
 }
 
 // RecordSettings describe one type of block.
 type RecordSettings struct {
 	records.RecordSettings `yaml:",inline"`
 
-	Fields settings.Map[records.KeyedSettings] `yaml:"fields" required:"true" doc:"The fields. A list takes a key that repeats, and a map(string, list(string)) takes all other keys."`
+	Fields config.Map[records.KeyedSettings] `yaml:"fields" required:"true" doc:"The fields. A list takes a key that repeats, and a map(string, list(string)) takes all other keys."`
 }
 
 // othersType is how the type of the field for undeclared keys is spelled.

@@ -11,7 +11,7 @@ import (
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/format/lines"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 

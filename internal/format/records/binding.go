@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -78,7 +78,7 @@ func (f *Field) compileSpelling(file *File) {
 	}
 	if s.TimeLayout != "" {
 		_, err := scalar.NewParser(format.ReadOptions{TimeLayout: s.TimeLayout, Timezone: file.settings.Timezone})
-		for _, mistake := range settings.Mistakes(err) {
+		for _, mistake := range config.Mistakes(err) {
 			if mistake.Setting == "time_layout" {
 				f.Note(&mistake)
 			}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/weir/weir/internal/compression"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/pattern"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

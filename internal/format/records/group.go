@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/suggest"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -29,10 +29,10 @@ type Group struct {
 // be added. It returns nil if there are none, or if they nest too deep.
 func (g *Group) Nest(name string, fields int) *Group {
 	at := g.Within("fields." + name)
-	if g.depth >= settings.MaxNesting {
-		at.Mistakef("", "%v", settings.ErrTooDeep)
+	if g.depth >= config.MaxNesting {
+		at.Mistakef("", "%v", config.ErrTooDeep)
 	}
-	if fields == 0 || g.depth >= settings.MaxNesting {
+	if fields == 0 || g.depth >= config.MaxNesting {
 		return nil
 	}
 	return &Group{Place: at, Name: g.Name + "_" + name, file: g.file, depth: g.depth + 1}
@@ -65,10 +65,10 @@ func (f *Field) parseType(spelling string) {
 		spelling = "record"
 	}
 	holdsInner := false
-	t, err := settings.ParseType(spelling, func(name string) (*udr.Type, error) {
+	t, err := config.ParseType(spelling, func(name string) (*udr.Type, error) {
 		switch {
 		case name != "record":
-			return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, append(settings.Primitives(), "record", "padding")))
+			return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, append(config.Primitives(), "record", "padding")))
 		case f.Inner == nil:
 			return nil, errors.New("a record needs fields, which only the kinds json and binary can nest")
 		}

@@ -1,8 +1,8 @@
 package records
 
 import (
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format/pattern"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -33,7 +33,7 @@ func (p Place) Mistakef(setting, message string, args ...any) {
 
 // Note notes the mistakes in err, whose settings start from here.
 func (p Place) Note(err error) {
-	for _, mistake := range settings.Mistakes(err) {
+	for _, mistake := range config.Mistakes(err) {
 		p.Mistakef(mistake.Setting, "%s", mistake.Message)
 	}
 }

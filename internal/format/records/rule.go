@@ -3,9 +3,9 @@ package records
 import (
 	"fmt"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/pattern"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -42,7 +42,7 @@ type fieldPattern struct {
 }
 
 // Condition compiles the patterns at a place, for the fields that g has so far.
-func (g *Group) Condition(at Place, patterns settings.Map[string]) Condition {
+func (g *Group) Condition(at Place, patterns config.Map[string]) Condition {
 	var condition Condition
 	for _, entry := range patterns {
 		if index, found := g.findSteering(at, entry.Key, entry.Key); found {

@@ -3,7 +3,7 @@
 // It does not know how a kind finds its rows, or the fields within one.
 package records
 
-import "github.com/weir/weir/internal/settings"
+import "github.com/weir/weir/internal/config"
 
 // FileSettings are the settings at the top of every kind of format file.
 type FileSettings struct {
@@ -27,11 +27,11 @@ const (
 
 // RecordSettings are the settings of every kind's record types.
 type RecordSettings struct {
-	Role     Role                   `yaml:"role" default:"data" enum:"data,header,parent,trailer" doc:"Data rows are records. A header starts the file, a parent starts a group of rows, and a trailer ends either."`
-	Optional bool                   `yaml:"optional" doc:"A file may lack this header. What is carried from it is then empty."`
-	Of       string                 `yaml:"of" doc:"The parent whose group this trailer ends, if it does not end the file."`
-	Route    string                 `yaml:"route" doc:"The route by which the records leave: the type's name unless set. The first type of data takes the main route."`
-	Carry    settings.Map[[]string] `yaml:"carry" doc:"The fields to take from the latest row of other record types, which are defined above."`
+	Role     Role                 `yaml:"role" default:"data" enum:"data,header,parent,trailer" doc:"Data rows are records. A header starts the file, a parent starts a group of rows, and a trailer ends either."`
+	Optional bool                 `yaml:"optional" doc:"A file may lack this header. What is carried from it is then empty."`
+	Of       string               `yaml:"of" doc:"The parent whose group this trailer ends, if it does not end the file."`
+	Route    string               `yaml:"route" doc:"The route by which the records leave: the type's name unless set. The first type of data takes the main route."`
+	Carry    config.Map[[]string] `yaml:"carry" doc:"The fields to take from the latest row of other record types, which are defined above."`
 }
 
 // FieldSettings are the settings of every kind's fields.
@@ -45,10 +45,10 @@ type FieldSettings struct {
 	Match        *RuleSettings  `yaml:"match" doc:"A pattern that this string must match."`
 	Refuse       []RuleSettings `yaml:"refuse" doc:"Patterns that this string must not match."`
 
-	Counts []string             `yaml:"counts" doc:"In a trailer: the record types whose rows this field counts."`
-	Sums   string               `yaml:"sums" doc:"In a trailer: the field of which this is the total, as Type.field."`
-	Where  settings.Map[string] `yaml:"where" doc:"Count or sum only the rows whose fields match these patterns."`
-	Modulo int64                `yaml:"modulo" doc:"The count or total is the remainder of a division by this, as a hash total is."`
+	Counts []string           `yaml:"counts" doc:"In a trailer: the record types whose rows this field counts."`
+	Sums   string             `yaml:"sums" doc:"In a trailer: the field of which this is the total, as Type.field."`
+	Where  config.Map[string] `yaml:"where" doc:"Count or sum only the rows whose fields match these patterns."`
+	Modulo int64              `yaml:"modulo" doc:"The count or total is the remainder of a division by this, as a hash total is."`
 
 	Default *string `yaml:"default" doc:"What is written if the records have no such field."`
 	Fill    string  `yaml:"fill" enum:"now,sequence" doc:"In a header or trailer: write the time, or the file's sequence number."`

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/localtime"
+	"github.com/weir/weir/internal/format/localtime"
 )
 
 // Habits is what one source has shown of its spelling, by which values that could mean

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/localtime"
+	"github.com/weir/weir/internal/format/localtime"
 )
 
 // Layout is one way to spell a time, in the zone of the times that name none.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/format/xmlpush"
-	"github.com/weir/weir/internal/settings"
-	"github.com/weir/weir/internal/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -54,7 +54,7 @@ func (c *compiler) refuse(setting, format string, args ...any) {
 	c.mistakes = append(c.mistakes, agent.Mistakef(setting, format, args...))
 }
 
-func (c *compiler) shape(setting, name string, written settings.Map[Field], outermost bool) *shape {
+func (c *compiler) shape(setting, name string, written config.Map[Field], outermost bool) *shape {
 	s := new(shape)
 	var fields []udr.Field
 	for _, entry := range written {
@@ -80,9 +80,9 @@ func (c *compiler) shape(setting, name string, written settings.Map[Field], oute
 
 func (c *compiler) setType(setting, owner string, f *field, written Field) {
 	spelling, optional := strings.CutSuffix(written.Type, "?")
-	t, err := settings.ParseType(spelling, func(name string) (*udr.Type, error) {
+	t, err := config.ParseType(spelling, func(name string) (*udr.Type, error) {
 		if name != "record" {
-			return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, append(settings.Primitives(), "record")))
+			return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, append(config.Primitives(), "record")))
 		}
 		f.nested = c.shape(setting+".fields", owner+"_"+f.Name, written.Fields, false)
 		return f.nested.typ, nil
@@ -104,7 +104,7 @@ func (c *compiler) setType(setting, owner string, f *field, written Field) {
 		c.refuse(setting+".fields", "only a record has fields; set type to record or list(record)")
 	}
 	if _, err := scalar.NewParser(format.ReadOptions{TimeLayout: written.TimeLayout, Timezone: c.spelling.Timezone}); err != nil {
-		for _, mistake := range settings.Mistakes(err) {
+		for _, mistake := range config.Mistakes(err) {
 			if mistake.Setting == "time_layout" {
 				c.refuse(setting+".time_layout", "%s", mistake.Message)
 			}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/format/xmlpush"
-	"github.com/weir/weir/internal/localtime"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"unicode"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/format/xmlpush"
-	"github.com/weir/weir/internal/settings"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -20,10 +20,10 @@ var Kind = format.Kind{Name: "xml", NewDefinition: func() format.Definition { re
 
 // Definition says which elements are records, and where their fields are.
 type Definition struct {
-	Record     string              `yaml:"record" required:"true" doc:"The element that is a record, after any of its parents: reading, or wells/well/reading."`
-	Type       string              `yaml:"type" doc:"The name of the records' type: the element's, with a capital, unless set."`
-	Fields     settings.Map[Field] `yaml:"fields" required:"true" doc:"The fields, by name."`
-	AllowEmpty bool                `yaml:"allow_empty" doc:"A document may have no record. Otherwise that is taken for a wrong name or namespace."`
+	Record     string            `yaml:"record" required:"true" doc:"The element that is a record, after any of its parents: reading, or wells/well/reading."`
+	Type       string            `yaml:"type" doc:"The name of the records' type: the element's, with a capital, unless set."`
+	Fields     config.Map[Field] `yaml:"fields" required:"true" doc:"The fields, by name."`
+	AllowEmpty bool              `yaml:"allow_empty" doc:"A document may have no record. Otherwise that is taken for a wrong name or namespace."`
 
 	DecimalMark string `yaml:"decimal_mark" doc:"The character before a number's fraction: a point unless set."`
 	TimeLayout  string `yaml:"time_layout" doc:"How times are spelled: Go's reference time, unix, unix_ms or unix_us. ISO 8601 unless set."`
@@ -32,11 +32,11 @@ type Definition struct {
 
 // Field says where one field is, and what it holds.
 type Field struct {
-	Type       string              `yaml:"type" shorthand:"true" default:"string" doc:"A type that fits in a text, or record, or a list of either; with ? if it is optional."`
-	Path       string              `yaml:"path" doc:"Where the value is: a/b, a/@b, @b, or . for the element's own text. The field's name unless set."`
-	From       string              `yaml:"from" doc:"The element above the record from which the path starts."`
-	TimeLayout string              `yaml:"time_layout" doc:"How this time is spelled, if not as the file's others."`
-	Fields     settings.Map[Field] `yaml:"fields" doc:"The fields of a record, whose paths start from this one's."`
+	Type       string            `yaml:"type" shorthand:"true" default:"string" doc:"A type that fits in a text, or record, or a list of either; with ? if it is optional."`
+	Path       string            `yaml:"path" doc:"Where the value is: a/b, a/@b, @b, or . for the element's own text. The field's name unless set."`
+	From       string            `yaml:"from" doc:"The element above the record from which the path starts."`
+	TimeLayout string            `yaml:"time_layout" doc:"How this time is spelled, if not as the file's others."`
+	Fields     config.Map[Field] `yaml:"fields" doc:"The fields of a record, whose paths start from this one's."`
 }
 
 // plan is a compiled definition. Readers and encoders share it.

@@ -8,7 +8,7 @@ import (
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/format/xml"
 	"github.com/weir/weir/internal/format/xmlpush"
-	"github.com/weir/weir/internal/stream"
+	"github.com/weir/weir/internal/record/stream"
 )
 
 func TestMain(m *testing.M) { formattest.Main(m) }

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -134,8 +134,8 @@ var attemptCases = map[string]func(*fixture){
 		f.refused(ledger.ErrStale, f.KeepShipment(f.ctx, txnID+1, true))
 	},
 	"a balance that does not add up is refused": func(f *fixture) {
-		attempt, lost := f.begin("a"), balance.Balance{In: 2, Out: 1}
-		for _, sheet := range []balance.Sheet{{Total: lost}, {Agents: []balance.Line{{Agent: "script", Balance: lost}}}} {
+		attempt, lost := f.begin("a"), batch.Balance{In: 2, Out: 1}
+		for _, sheet := range []batch.Sheet{{Total: lost}, {Agents: []batch.Line{{Agent: "script", Balance: lost}}}} {
 			f.equal(second(f.Commit(f.ctx, attempt, ledger.Effects{Balance: sheet})) != nil, true)
 		}
 		f.equal(f.batch(attempt.TxnID).State, ledger.Open)
@@ -146,7 +146,7 @@ var attemptCases = map[string]func(*fixture){
 			return ledger.Staged{Agent: name, Staged: agent.Staged{Note: []byte{0xff}, Numbered: numbered, Sequence: sequence}}
 		}
 		effects := nothing
-		effects.Balance.Total, effects.Tables = balance.Balance{In: 1<<62 + 1, Out: 1<<62 + 1}, map[string]string{"rates": "abc"}
+		effects.Balance.Total, effects.Tables = batch.Balance{In: 1<<62 + 1, Out: 1<<62 + 1}, map[string]string{"rates": "abc"}
 		effects.Staged = []ledger.Staged{staged("write", true, 0), staged("plain", false, 0), staged("other", true, 0)}
 		lost := f.begin("a")
 		first := f.begin("b")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 )
 
 var refusals = map[string]error{
@@ -37,7 +37,7 @@ func explain(err error) error {
 	if reply, answered := errors.AsType[redis.Error](err); answered && !passes(reply.Error()) {
 		return err
 	}
-	return outage.Mark(err)
+	return retry.Transient(err)
 }
 
 func passes(reply string) bool {

@@ -15,9 +15,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ledgertest"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -90,7 +90,7 @@ func TestAServerThatCanForgetIsRefusedWithTheRemedy(t *testing.T) {
 		`rename-command INFO ""` + "\n" + `rename-command CONFIG ""`: "let weir's user run CONFIG GET",
 	} {
 		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Config: []string{setting}}))
-		if _, err := Open(t.Context(), Options{Addresses: []string{server.Address}}); err == nil || outage.Is(err) || !strings.Contains(err.Error(), remedy) {
+		if _, err := Open(t.Context(), Options{Addresses: []string{server.Address}}); err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), remedy) {
 			t.Errorf("%s: got %v", setting, err)
 		}
 	}
@@ -119,11 +119,11 @@ func TestAWrongPasswordIsNoOutageButAServerThatIsDownIs(t *testing.T) {
 	t.Parallel()
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Password: "sesame"}))
 	options := Options{Addresses: []string{server.Address}, Password: "barley"}
-	if _, err := Open(t.Context(), options); err == nil || outage.Is(err) || strings.Contains(err.Error(), "barley") {
+	if _, err := Open(t.Context(), options); err == nil || retry.IsTransient(err) || strings.Contains(err.Error(), "barley") {
 		t.Errorf("got %v", err)
 	}
 	server.Kill()
-	if _, err := Open(t.Context(), options); !outage.Is(err) {
+	if _, err := Open(t.Context(), options); !retry.IsTransient(err) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -135,12 +135,12 @@ func TestAFaultInAScriptIsNoOutageButAServerThatIsFullOrReadOnlyIs(t *testing.T)
 	ctx := t.Context()
 	must(t, book.client.Set(ctx, "weir:batch:1", "not a hash", 0).Err())
 	for _, err := range []error{book.MarkPublished(ctx, 1), book.step(ctx, "noSuchStep").Err()} {
-		if err == nil || outage.Is(err) {
+		if err == nil || retry.IsTransient(err) {
 			t.Errorf("a fault in a script gave %v", err)
 		}
 	}
 	must(t, book.client.ConfigSet(ctx, "maxmemory", "1").Err())
-	if err := book.LimitQueue(ctx, "calls@default", 1); !outage.Is(err) {
+	if err := book.LimitQueue(ctx, "calls@default", 1); !retry.IsTransient(err) {
 		t.Errorf("a full server gave %v", err)
 	}
 	must(t, book.client.ConfigSet(ctx, "maxmemory", "0").Err())
@@ -148,7 +148,7 @@ func TestAFaultInAScriptIsNoOutageButAServerThatIsFullOrReadOnlyIs(t *testing.T)
 	host, port, err := net.SplitHostPort(master.Address)
 	must(t, err)
 	must(t, book.client.Do(ctx, "replicaof", host, port).Err())
-	if err := book.LimitQueue(ctx, "calls@default", 1); !outage.Is(err) {
+	if err := book.LimitQueue(ctx, "calls@default", 1); !retry.IsTransient(err) {
 		t.Errorf("a replica gave %v", err)
 	}
 }
@@ -169,7 +169,7 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 		t.Helper()
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 		defer cancel()
-		must(t, outage.Outlast(ctx, try, func(error) {}))
+		must(t, retry.Do(ctx, try, func(error) {}))
 	}
 
 	var batch ledger.Batch

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 )
 
 // refusalsOfConfig are the two ways in which a provider takes the command away.
@@ -36,7 +36,7 @@ func TestNoStepCountsThatAManagedServerHasNotSynced(t *testing.T) {
 	book := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
 	must(t, book.client.BgRewriteAOF(t.Context()).Err())
 	err := book.LimitQueue(t.Context(), "calls@default", 1)
-	if !outage.Is(err) || !strings.Contains(err.Error(), "has not been synced") {
+	if !retry.IsTransient(err) || !strings.Contains(err.Error(), "has not been synced") {
 		t.Errorf("got %v", err)
 	}
 	_ = book.client.ShutdownNoSave(t.Context()).Err() // which ends the child that rewrites, and gives no answer
@@ -54,7 +54,7 @@ func TestAManagedServerThatMayForgetNeedsTheOperatorsWord(t *testing.T) {
 	} {
 		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Recent: true, Config: []string{refusalsOfConfig[0], setting}}))
 		options := Options{Addresses: []string{server.Address}}
-		if _, err := Open(t.Context(), options); err == nil || outage.Is(err) || !strings.Contains(err.Error(), c.remedy) {
+		if _, err := Open(t.Context(), options); err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), c.remedy) {
 			t.Errorf("%s: got %v", setting, err)
 		}
 		options.Durable = true

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -25,7 +25,7 @@ func outlast(t *testing.T, try func() error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	must(t, outage.Outlast(ctx, try, func(error) {}))
+	must(t, retry.Do(ctx, try, func(error) {}))
 }
 
 func begin(t *testing.T, book *Ledger) agent.Attempt {
@@ -40,7 +40,7 @@ func begin(t *testing.T, book *Ledger) agent.Attempt {
 
 func expectWait(t *testing.T, err error, remedy string) {
 	t.Helper()
-	if !outage.Is(err) || !strings.Contains(err.Error(), remedy) {
+	if !retry.IsTransient(err) || !strings.Contains(err.Error(), remedy) {
 		t.Fatalf("got %v, want an outage that names %s", err, remedy)
 	}
 }
@@ -117,7 +117,7 @@ func TestAUserWhoCannotCountTheReplicasIsRefusedWithTheRemedy(t *testing.T) {
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Config: []string{"user weir on >sesame ~* +@all -info"}}))
 	options := at(server)
 	options.Username, options.Password = "weir", "sesame"
-	if _, err := Open(t.Context(), options); err == nil || outage.Is(err) || !strings.Contains(err.Error(), "let weir's user run INFO") {
+	if _, err := Open(t.Context(), options); err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), "let weir's user run INFO") {
 		t.Errorf("got %v", err)
 	}
 	options.Replicas = new(0)

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 )
 
 // row is the stored form of a batch.

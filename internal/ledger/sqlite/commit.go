@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 )
 
 const (

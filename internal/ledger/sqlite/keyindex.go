@@ -11,7 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 )
 
 // keyIndex is a hash table of keys in a file, mapped into memory, so that a start need not read

@@ -13,7 +13,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 )
 
 // loadKeySet reads only the packs that the set's index lacks.

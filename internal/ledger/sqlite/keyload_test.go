@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/outage"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -115,7 +115,7 @@ func TestDamagedKeysInTheLedgerStopTheirWorkflowUntilTheirWindowHasPassed(t *tes
 			k.ok(k.db.Exec(k.Context(), `UPDATE key_packs SET `+change))
 			k.restart(false)
 			err := k.tryClaim()
-			if err == nil || outage.Is(err) || !strings.Contains(err.Error(), "until 2026-03-26T10:00:00Z; put back a backup with weir restore") {
+			if err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), "until 2026-03-26T10:00:00Z; put back a backup with weir restore") {
 				t.Fatalf("got %v", err)
 			}
 			now = now.Add(11 * time.Hour)

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
 

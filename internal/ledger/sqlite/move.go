@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 )
 
 // MoveScope implements [ledger.Ledger].

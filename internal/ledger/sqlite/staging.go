@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 )
 
 // stageFull writes a holding's full packs while its attempt goes on. They then take no

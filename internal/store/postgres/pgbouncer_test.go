@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/weir/weir/deploy/local"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/postgres"
 	"github.com/weir/weir/internal/store/sqlstore"
@@ -78,7 +78,7 @@ func TestBehindPgBouncer(t *testing.T) {
 		}
 	})
 	t.Run("a wrong password is no outage", func(t *testing.T) {
-		if _, err := postgres.Open(t.Context(), newDatabase(t), "barley"); err == nil || outage.Is(err) {
+		if _, err := postgres.Open(t.Context(), newDatabase(t), "barley"); err == nil || retry.IsTransient(err) {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -5,7 +5,7 @@ import (
 	"context"
 	"embed"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store/sqlstore"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/weir/weir/deploy/local"
-	"github.com/weir/weir/internal/outage"
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/postgres"
 	"github.com/weir/weir/internal/store/storetest"
@@ -32,7 +32,7 @@ func openAtOnce(t *testing.T, url string) {
 	var starting sync.WaitGroup
 	for range 4 {
 		starting.Go(func() {
-			err := outage.Outlast(t.Context(), func() error {
+			err := retry.Do(t.Context(), func() error {
 				opened, err := postgres.Open(t.Context(), url, "")
 				if err != nil {
 					return err
@@ -73,7 +73,7 @@ func TestPostgres(t *testing.T) {
 		defer connection.Close(t.Context())
 		_, err = connection.Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
 		must(t, err)
-		if _, err := postgres.Open(t.Context(), url, ""); err == nil || outage.Is(err) || !strings.Contains(err.Error(), "upgrade weir") {
+		if _, err := postgres.Open(t.Context(), url, ""); err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), "upgrade weir") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -93,8 +93,8 @@ func TestPostgres(t *testing.T) {
 			`SELECT 1 FROM nowhere`:                         false,
 			`SELECT $1::text`:                               false,
 		} {
-			if err := opened.DB().Exec(t.Context(), statement); err == nil || outage.Is(err) != passes {
-				t.Errorf("%s: got %v, which is an outage: %v", statement, err, outage.Is(err))
+			if err := opened.DB().Exec(t.Context(), statement); err == nil || retry.IsTransient(err) != passes {
+				t.Errorf("%s: got %v, which is an outage: %v", statement, err, retry.IsTransient(err))
 			}
 		}
 	})
@@ -112,13 +112,13 @@ func TestPostgres(t *testing.T) {
 			return errors.Join(tx.Exec(`SELECT 1`), tx.Exec(`SELECT 2`))
 		})
 		_, reading := opened.LastEvent(t.Context())
-		if !outage.Is(inTransaction) || !outage.Is(reading) {
+		if !retry.IsTransient(inTransaction) || !retry.IsTransient(reading) {
 			t.Errorf("got %v and %v", inTransaction, reading)
 		}
 	})
 	t.Run("a wrong password is no outage and is not quoted", func(t *testing.T) {
 		for url, password := range map[string]string{newDatabase(t): "barley", "postgres://weir:barley@:port": ""} {
-			if _, err := postgres.Open(t.Context(), url, password); err == nil || outage.Is(err) || strings.Contains(err.Error(), "barley") {
+			if _, err := postgres.Open(t.Context(), url, password); err == nil || retry.IsTransient(err) || strings.Contains(err.Error(), "barley") {
 				t.Errorf("got %v", err)
 			}
 		}
@@ -150,7 +150,7 @@ func TestWritesWaitWhileAFailoverCouldLoseThem(t *testing.T) {
 		defer opened.Close()
 		return opened.ChangeDocument(t.Context(), "a", func([]byte) ([]byte, error) { return []byte("{}"), nil })
 	}
-	if err := write(""); !outage.Is(err) || !strings.Contains(err.Error(), "synchronous_standby_names") {
+	if err := write(""); !retry.IsTransient(err) || !strings.Contains(err.Error(), "synchronous_standby_names") {
 		t.Errorf("beside an asynchronous standby: %v", err)
 	}
 	must(t, write("&weir.standbys=never_promoted"))
@@ -159,5 +159,5 @@ func TestWritesWaitWhileAFailoverCouldLoseThem(t *testing.T) {
 	administer(`SELECT pg_reload_conf()`)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	must(t, outage.Outlast(ctx, func() error { return write("") }, func(err error) { t.Log(err) }))
+	must(t, retry.Do(ctx, func() error { return write("") }, func(err error) { t.Log(err) }))
 }

@@ -3,7 +3,7 @@ package sqlstore
 import (
 	"context"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 )
 
 func document(from sqldb.Reader, name string) (content []byte, err error) {

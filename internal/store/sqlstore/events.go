@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 )
 

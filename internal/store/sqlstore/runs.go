@@ -6,8 +6,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 )
 

@@ -5,8 +5,8 @@ package sqlstore
 import (
 	"context"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/sqldb"
 	"github.com/weir/weir/internal/store"
 )
 

@@ -3,9 +3,9 @@ package sqlstore
 import (
 	"context"
 
-	"github.com/weir/weir/internal/sqldb"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 

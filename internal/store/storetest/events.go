@@ -3,7 +3,7 @@ package storetest
 import (
 	"fmt"
 
-	"github.com/weir/weir/internal/balance"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -58,9 +58,9 @@ var eventCases = map[string]func(*fixture){
 	},
 	"an audit is kept once, and adds to its run": func(f *fixture) {
 		run, other := f.start(store.Run{}), f.start(store.Run{})
-		total := balance.Balance{In: 2, Out: 2}
+		total := batch.Balance{In: 2, Out: 2}
 		audits := []store.Audit{
-			{TxnID: 1, Run: run, Source: awkward, Balance: balance.Sheet{Total: total}, Outputs: []store.Output{{Delivery: agent.Delivery{Location: "/out/a.csv"}}}},
+			{TxnID: 1, Run: run, Source: awkward, Balance: batch.Sheet{Total: total}, Outputs: []store.Output{{Delivery: agent.Delivery{Location: "/out/a.csv"}}}},
 			{TxnID: 2, Run: other},
 			{TxnID: 3, Run: run, Cancelled: "bad trailer"},
 		}

@@ -3,8 +3,8 @@ package storetest
 import (
 	"time"
 
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/trail"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )

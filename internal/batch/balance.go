@@ -1,0 +1,85 @@
+// Package batch holds the sums by which every record is accounted for.
+package batch
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Balance counts what came in and what became of it.
+type Balance struct {
+	In      int64 `json:"in"`
+	Created int64 `json:"created"`
+	// Resumed records were deferred by an earlier batch.
+	Resumed int64 `json:"resumed"`
+
+	Out        int64 `json:"out"`
+	Filtered   int64 `json:"filtered"`
+	Duplicates int64 `json:"duplicates"`
+	Errors     int64 `json:"errors"`
+	// Aggregated records are in the state of an aggregator.
+	Aggregated int64 `json:"aggregated,omitempty"`
+	// Deferred records are carried to a later batch.
+	Deferred int64 `json:"deferred"`
+}
+
+// Add adds other to b.
+func (b *Balance) Add(other Balance) {
+	b.In += other.In
+	b.Created += other.Created
+	b.Resumed += other.Resumed
+	b.Out += other.Out
+	b.Filtered += other.Filtered
+	b.Duplicates += other.Duplicates
+	b.Errors += other.Errors
+	b.Aggregated += other.Aggregated
+	b.Deferred += other.Deferred
+}
+
+// Unaccounted returns how many more records came in than went anywhere.
+func (b Balance) Unaccounted() int64 {
+	return b.In + b.Created + b.Resumed - (b.Out + b.Filtered + b.Duplicates + b.Errors + b.Aggregated + b.Deferred)
+}
+
+// Sheet is the balance of one batch, and of each agent in it.
+type Sheet struct {
+	Total  Balance `json:"total"`
+	Agents []Line  `json:"agents,omitempty"`
+	// Rolled is how many of the deferred wait in the ledger for their file, and not in ECS.
+	Rolled int64 `json:"rolled,omitempty"`
+	// Totals holds the control totals, as AGENT.FIELD.
+	Totals map[string]udr.Decimal `json:"totals,omitempty"`
+}
+
+// Line is the balance of one agent.
+type Line struct {
+	Agent string `json:"agent"`
+	Balance
+}
+
+// Refuse counts records as errors that a forwarder had taken, but its receiver has not.
+func (s *Sheet) Refuse(forwarder string, records int64) {
+	refused := Balance{Out: -records, Errors: records}
+	s.Total.Add(refused)
+	s.Agents = slices.Clone(s.Agents)
+	for i := range s.Agents {
+		if s.Agents[i].Agent == forwarder {
+			s.Agents[i].Add(refused)
+		}
+	}
+}
+
+// Check reports the first part of the sheet that does not add up.
+func (s Sheet) Check() error {
+	for _, line := range s.Agents {
+		if line.Unaccounted() != 0 {
+			return fmt.Errorf("the balance of agent %s does not add up: %+v", line.Agent, line.Balance)
+		}
+	}
+	if s.Total.Unaccounted() != 0 {
+		return fmt.Errorf("the balance of the batch does not add up: %+v", s.Total)
+	}
+	return nil
+}

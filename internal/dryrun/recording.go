@@ -1,0 +1,148 @@
+package dryrun
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/state/keyed"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// runSize is the memory for the records of one forwarder.
+const runSize = 16 << 20
+
+// identityMark parts the name of an aggregator from what tells its records apart.
+const identityMark = "\x00"
+
+// Recording is the records that the forwarders of a plan would have delivered, before any encoding.
+type Recording struct {
+	// Types holds the type of each forwarder's records.
+	Types map[string]*udr.Type
+	tapes map[string]*tape
+}
+
+// Record replaces the forwarders of a plan, and keeps their records in the folder dir.
+func Record(plan *engine.Plan, dir string) *Recording {
+	r := &Recording{Types: plan.Delivers(), tapes: map[string]*tape{}}
+	aggregators := map[string]bool{}
+	for _, holder := range plan.Holders() {
+		aggregators[holder.Name] = holder.Aggregates
+	}
+	for i, name := range r.Forwarders() {
+		r.tapes[name] = &tape{aggregators: aggregators, committed: map[int64]bool{}, spool: spool{path: filepath.Join(dir, "output-"+strconv.Itoa(i)), runSize: runSize}}
+	}
+	plan.ReplaceForwarders(func(name string) any { return &recorder{tape: cmp.Or(r.tapes[name], new(tape))} })
+	return r
+}
+
+// Forwarders returns the names of those that deliver records, sorted.
+func (r *Recording) Forwarders() []string { return slices.Sorted(maps.Keys(r.Types)) }
+
+// Records yields those of a forwarder in the order of their origins, once the run has ended.
+func (r *Recording) Records(forwarder string) iter.Seq2[*udr.Record, error] {
+	return func(yield func(*udr.Record, error) bool) {
+		for played, err := range r.tapes[forwarder].play() {
+			if !yield(played.record, err) {
+				return
+			}
+		}
+	}
+}
+
+// tape is what one forwarder was given, in all attempts.
+type tape struct {
+	aggregators map[string]bool
+
+	mu        sync.Mutex
+	spool     spool
+	attempts  int64
+	committed map[int64]bool
+	encoder   codec.Encoder
+	// head spells the type, which the records would otherwise each repeat.
+	head, scratch []byte
+}
+
+func (t *tape) begin() (attempt int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.attempts++
+	return t.attempts
+}
+
+func (t *tape) commit(attempt int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.committed[attempt] = true
+}
+
+func (t *tape) add(attempt int64, r *udr.Record) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var size int
+	t.scratch, size = t.encoder.Append(t.scratch[:0], r)
+	head, values := t.scratch[:len(t.scratch)-size], t.scratch[len(t.scratch)-size:]
+	if t.head == nil {
+		t.head = bytes.Clone(head)
+	}
+	return t.spool.add(keyed.Item{Records: attempt, Key: t.keyOf(r), Line: r.Origin.Line, Offset: r.Origin.Offset, Data: bytes.Clone(values)})
+}
+
+// keyOf leaves out a file's folder, since each version of a workflow may have a copy of the
+// input. All the records of an aggregator have one origin, so their fields tell them apart.
+func (t *tape) keyOf(r *udr.Record) string {
+	key := r.Origin.Source
+	if filepath.IsAbs(key) {
+		return filepath.Base(key)
+	} else if !t.aggregators[key] {
+		return key
+	}
+	for i, field := range r.Type().Fields() {
+		if kind := field.Type.Kind(); kind == udr.KindString || kind == udr.KindTime || kind == udr.KindIP || kind == udr.KindBytes {
+			key += identityMark + r.At(i).String()
+		}
+	}
+	return key
+}
+
+// played is a record with its place in the order.
+type played struct {
+	keyed.Item
+	record *udr.Record
+}
+
+// play yields the records of the attempts that committed. A nil tape has none.
+func (t *tape) play() iter.Seq2[played, error] {
+	return func(yield func(played, error) bool) {
+		if t == nil {
+			return
+		}
+		var decoder codec.Decoder
+		var whole []byte
+		for item, err := range t.spool.sorted() {
+			if err == nil && !t.committed[item.Records] {
+				continue
+			}
+			next := played{Item: item}
+			whole = append(append(whole[:0], t.head...), item.Data...)
+			if err == nil {
+				next.record, err = decoder.Decode(whole)
+			}
+			if err == nil {
+				source, _, _ := strings.Cut(item.Key, identityMark)
+				next.record.Origin = udr.Origin{Source: source, Line: item.Line, Offset: item.Offset}
+			}
+			if !yield(next, err) || err != nil {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/pressly/goose/v3/lock"
+
+	"github.com/weir/weir/internal/infra/retry"
+)
+
+// migrationLock is goose's advisory lock, held by a transaction of its own. A pooler such as
+// PgBouncer would leave a session's lock on a connection that it then lends to others.
+type migrationLock struct {
+	pool   *sql.DB
+	holder *sql.Tx
+}
+
+// SessionLock takes no connection of the pooler while it waits, since the holder needs two.
+func (l *migrationLock) SessionLock(ctx context.Context, _ *sql.Conn) error {
+	for {
+		if taken, err := l.try(ctx); taken || err != nil {
+			return err
+		}
+		if err := retry.Sleep(ctx, 250*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *migrationLock) try(ctx context.Context) (taken bool, err error) {
+	if l.holder, err = l.pool.BeginTx(ctx, nil); err != nil {
+		return false, err
+	}
+	const statement = `SELECT pg_try_advisory_xact_lock($1) FROM set_config('idle_in_transaction_session_timeout', '0', true)`
+	err = l.holder.QueryRowContext(ctx, statement, lock.DefaultLockID).Scan(&taken)
+	if !taken {
+		_ = l.holder.Rollback() // a lost connection rolls back too
+	}
+	return taken, err
+}
+
+func (l *migrationLock) SessionUnlock(context.Context, *sql.Conn) error { return l.holder.Rollback() }

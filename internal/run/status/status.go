@@ -1,0 +1,80 @@
+// Package status is what the services tell each other on the ledger's board: who is
+// there, why sources wait, and how a connection looks from each of them.
+package status
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/ledger"
+)
+
+const beat = time.Second
+
+// Instance is one service in one process.
+type Instance struct {
+	ID      string `json:"id"`
+	Service string `json:"service"`
+	// Name is its execution name, to which a workflow can be pinned.
+	Name    string    `json:"name"`
+	Started time.Time `json:"started"`
+}
+
+// Takes reports whether the instance may work for a workflow that is pinned to hosts.
+func (i Instance) Takes(hosts []string) bool {
+	return len(hosts) == 0 || slices.Contains(hosts, i.Name)
+}
+
+func post(ctx context.Context, board ledger.Board, key string, notice any, life time.Duration) error {
+	content, err := json.Marshal(notice)
+	if err != nil {
+		return err
+	}
+	return board.Post(ctx, key, content, life)
+}
+
+// read returns the notices under a prefix, by the rest of their keys.
+func read[T any](ctx context.Context, board ledger.Board, prefix string) (map[string]T, error) {
+	notices, err := board.Notices(ctx, prefix)
+	all := map[string]T{}
+	for key, content := range notices {
+		var notice T
+		err = cmp.Or(err, json.Unmarshal(content, &notice))
+		all[strings.TrimPrefix(key, prefix)] = notice
+	}
+	return all, err
+}
+
+// Arrive shows an instance as live for a lease's time.
+func (i Instance) Arrive(ctx context.Context, board ledger.Board) error {
+	return post(ctx, board, "live/"+i.ID, i, ledger.LeaseTime)
+}
+
+// Stay keeps an instance live, and tests the connections that it is asked to, until ctx ends.
+// What fails here shows in the service's health check.
+func (i Instance) Stay(ctx context.Context, board ledger.Board, test func(ctx context.Context, connection string) error) {
+	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, beat) {
+		_ = i.Arrive(ctx, board)
+		i.answer(ctx, board, test)
+	}
+	_ = post(context.WithoutCancel(ctx), board, "live/"+i.ID, i, 0)
+}
+
+// Live returns the instances that are at work, by service and name.
+func Live(ctx context.Context, board ledger.Board) ([]Instance, error) {
+	all, err := read[Instance](ctx, board, "live/")
+	return slices.SortedFunc(maps.Values(all), func(a, b Instance) int {
+		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	}), err
+}
+
+// Able returns those of a service that may work for a workflow that is pinned to hosts.
+func Able(live []Instance, service string, hosts []string) []Instance {
+	return slices.DeleteFunc(slices.Clone(live), func(i Instance) bool { return i.Service != service || !i.Takes(hosts) })
+}
