@@ -18,7 +18,6 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/weir/weir/deploy/local"
-	"github.com/weir/weir/internal/agents/internal/outfile"
 )
 
 // filesPerFault is enough to reach every partition.
@@ -252,7 +251,7 @@ func TestAFolderThatProcessorsDoNotShareIsRefused(t *testing.T) {
 	j.feed(1)
 	j.awaitIdle()
 	// This is what a processor finds when the storage is not mounted.
-	storage := []string{j.out, outfile.Beside(j.out)}
+	storage := []string{j.out, filepath.Join(filepath.Dir(j.out), ".weir-"+filepath.Base(j.out))}
 	for _, dir := range storage {
 		j.must(os.Rename(dir, dir+".mounted"))
 	}
