@@ -251,7 +251,7 @@ func TestAFolderThatProcessorsDoNotShareIsRefused(t *testing.T) {
 	j.feed(1)
 	j.awaitIdle()
 	// This is what a processor finds when the storage is not mounted.
-	storage := []string{j.out, filepath.Join(filepath.Dir(j.out), ".weir-"+filepath.Base(j.out))}
+	storage := []string{j.out, j.staging()}
 	for _, dir := range storage {
 		j.must(os.Rename(dir, dir+".mounted"))
 	}

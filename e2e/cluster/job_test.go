@@ -16,7 +16,6 @@ import (
 
 	"github.com/weir/weir/bench/workload"
 	"github.com/weir/weir/deploy/local"
-	"github.com/weir/weir/internal/agents/internal/outfile"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -245,7 +244,7 @@ func (j *job) check(replayed bool) {
 	if entries := bytes.Count(j.weir("ecs", "list"), []byte("\n")); entries != waiting {
 		j.Errorf("ECS holds %d entries, not %d", entries, waiting)
 	}
-	for _, dir := range []string{j.out, outfile.Beside(j.out)} {
+	for _, dir := range []string{j.out, j.staging()} {
 		if hidden, _ := filepath.Glob(filepath.Join(dir, ".*.tmp")); len(hidden) > 0 {
 			j.Errorf("hidden files remain: %v", hidden)
 		}
@@ -266,4 +265,9 @@ func (j *job) metric(service *local.Service, name, label string) (sum float64) {
 		}
 	}
 	return sum
+}
+
+// staging returns the folder in which output waits for its commit.
+func (j *job) staging() string {
+	return filepath.Join(filepath.Dir(j.out), ".weir-"+filepath.Base(j.out))
 }

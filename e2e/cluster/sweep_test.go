@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/weir/weir/internal/agents/internal/outfile"
 )
 
 func TestOutputThatIsSweptAfterItsCommitIsWrittenAgainByAnotherProcessor(t *testing.T) {
@@ -21,7 +19,7 @@ func TestOutputThatIsSweptAfterItsCommitIsWrittenAgainByAnotherProcessor(t *test
 	j.feed(1)
 	j.awaitDeath(doomed)
 
-	staged, err := filepath.Glob(filepath.Join(outfile.Beside(j.out), ".weir-*.tmp"))
+	staged, err := filepath.Glob(filepath.Join(j.staging(), ".weir-*.tmp"))
 	j.must(err)
 	if len(staged) != 1 {
 		t.Fatalf("expected one staged file, but found %v", staged)

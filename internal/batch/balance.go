@@ -1,4 +1,3 @@
-// Package batch holds the sums by which every record is accounted for.
 package batch
 
 import (
@@ -45,16 +44,16 @@ func (b Balance) Unaccounted() int64 {
 
 // Sheet is the balance of one batch, and of each agent in it.
 type Sheet struct {
-	Total  Balance `json:"total"`
-	Agents []Line  `json:"agents,omitempty"`
-	// Rolled is how many of the deferred wait in the ledger for their file, and not in ECS.
-	Rolled int64 `json:"rolled,omitempty"`
+	Total  Balance        `json:"total"`
+	Agents []AgentBalance `json:"agents,omitempty"`
+	// Buffered is how many of the deferred wait in the ledger for their file, and not in ECS.
+	Buffered int64 `json:"rolled,omitempty"`
 	// Totals holds the control totals, as AGENT.FIELD.
 	Totals map[string]udr.Decimal `json:"totals,omitempty"`
 }
 
-// Line is the balance of one agent.
-type Line struct {
+// AgentBalance is the balance of one agent.
+type AgentBalance struct {
 	Agent string `json:"agent"`
 	Balance
 }

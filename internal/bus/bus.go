@@ -7,9 +7,9 @@ import (
 	"context"
 	"io"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -65,18 +65,18 @@ type Shipment struct {
 	// nil if the batch has only to be published or swept up after.
 	Open func(context.Context) (io.ReadCloser, error) `json:"-"`
 	// Committed is told of the commit by a processor in the sender's process, if it is set.
-	Committed func(ledger.Batch) `json:"-"`
+	Committed func(ledger.Txn) `json:"-"`
 	// Lost is the number of attempts to sweep up after, at a batch that is given up.
 	Lost int `json:"lost,omitempty"`
 }
 
-// Settlement says which attempt at a batch committed. It goes to ECS and from there to
+// Finalisation says which attempt at a batch committed. It goes to ECS and from there to
 // the events service, so that it arrives at each after all that was staged there.
-type Settlement struct {
+type Finalisation struct {
 	// Audit comes with it once the batch's output is visible.
-	Audit *store.Audit `json:"audit,omitempty"`
+	Audit *batch.Audit `json:"audit,omitempty"`
 	// Events tell of the batch itself.
-	Events []store.Event `json:"events,omitempty"`
+	Events []batch.Event `json:"events,omitempty"`
 	// Closes is the key of the entries whose bytes the batch has read again.
 	Closes string `json:"closes,omitempty"`
 }
@@ -84,17 +84,17 @@ type Settlement struct {
 // ECSMessage holds pieces that an attempt stages, or settles its batch.
 type ECSMessage struct {
 	agent.Attempt
-	Pieces []store.Piece `json:"pieces,omitempty"`
-	// Settle means that this attempt committed or, if its number is 0, that no other will.
-	Settle *Settlement `json:"settle,omitempty"`
+	Pieces []batch.Piece `json:"pieces,omitempty"`
+	// Final means that this attempt committed or, if its number is 0, that no other will.
+	Final *Finalisation `json:"settle,omitempty"`
 }
 
 // EventMessage holds events or a page of the trail that an attempt stages, or settles its batch.
 type EventMessage struct {
 	// Attempt is zero for events that belong to no batch.
 	agent.Attempt
-	Events []store.Event `json:"events,omitempty"`
+	Events []batch.Event `json:"events,omitempty"`
 	Trail  *trail.Page   `json:"trail,omitempty"`
-	// Settle is as in [ECSMessage].
-	Settle *Settlement `json:"settle,omitempty"`
+	// Final is as in [ECSMessage].
+	Final *Finalisation `json:"settle,omitempty"`
 }

@@ -70,10 +70,10 @@ func (c idleCluster) backUp(ctx context.Context, to *backup.Backup) (err error) 
 func (c idleCluster) requirePublished(ctx context.Context) error {
 	scopes, err := c.store.Scopes(ctx)
 	for _, scope := range scopes {
-		batches, readErr := c.ledger.Batches(ctx, scope)
-		for _, batch := range batches {
-			if batch.State == ledger.Committed {
-				return fmt.Errorf("batch %d has committed but is not published; start the services, and stop collectors and processors before the others", batch.Attempt.TxnID)
+		txns, readErr := c.ledger.Txns(ctx, scope)
+		for _, txn := range txns {
+			if txn.State == ledger.Committed {
+				return fmt.Errorf("batch %d has committed but is not published; start the services, and stop collectors and processors before the others", txn.Attempt.TxnID)
 			}
 		}
 		err = errors.Join(err, readErr)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -29,7 +29,7 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 // load reads a workflow, and shows its warnings.
-func (a *app) load(dir, context string, vars map[string]store.Var) (w *workflow.Workflow, err error) {
+func (a *app) load(dir, context string, vars map[string]config.Var) (w *workflow.Workflow, err error) {
 	catalog := a.catalog
 	if catalog.System, err = a.system.In(context); err != nil {
 		return nil, misuse{err}

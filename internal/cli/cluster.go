@@ -31,7 +31,7 @@ func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) 
 	if err != nil {
 		return err
 	}
-	d.ledger = book
+	d.useLedger(book)
 	d.checks = append(d.checks, book.Check)
 	d.closers = append(d.closers, book.Close)
 	if !withBus {

@@ -27,10 +27,10 @@ func (a *app) openConsole(ctx context.Context, m *machine, watched *run.Run, add
 	}
 	replay := func(ctx context.Context) {
 		isNew := func(r store.Run) bool { return r.ID > watched.ID }
-		m.roster.Attend(ctx, m.ecs.Bus, "ecs", isNew, func(r *run.Run) run.Attendance { return m.ecs.Begin(r) })
+		m.cache.Serve(ctx, m.ecs.Bus, "ecs", isNew, func(r *run.Run) run.Worker { return m.ecs.Begin(r) })
 	}
-	_, staying := a.instancesOf(serviceNames, m.control.Ledger)
-	stop := startLoops(ctx, append([]loop{{run: m.control.Supervise}, {run: replay}, {run: m.roster.Tidy}}, staying...))
+	_, staying := a.instancesOf(serviceNames, m.control.Status)
+	stop := startLoops(ctx, append([]loop{{run: m.control.Supervise}, {run: replay}, {run: m.cache.Tidy}}, staying...))
 	web := serveHTTP(listener, api)
 	fmt.Fprintf(a.stderr, "The console is at http://%s\n", listener.Addr())
 	return func() {

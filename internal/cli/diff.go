@@ -12,9 +12,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/dryrun"
 	"github.com/weir/weir/internal/dryrun/diff"
-	"github.com/weir/weir/internal/ledger"
 )
 
 // comparison is the work and the result of weir diff.
@@ -113,7 +113,7 @@ func (c *comparison) prepare(dir string, vars varFlags) (*take, error) {
 func (c *comparison) perform(ctx context.Context, t *take) (checksums []uint64, err error) {
 	err = c.app.perform(ctx, t, c.context, func(m *machine) error {
 		for _, collector := range t.workflow.Plan.Collectors() {
-			marks, err := m.collector.Ledger.Marks(ctx, ledger.ScopeOf(t.workflow.Name, c.context), collector.Name)
+			marks, err := m.collector.Ledger.Marks(ctx, batch.ScopeOf(t.workflow.Name, c.context), collector.Name)
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,9 @@ import (
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run/owner"
+	"github.com/weir/weir/internal/run/status"
+	"github.com/weir/weir/internal/state/dedupe"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/services/control"
 )
@@ -15,6 +18,9 @@ import (
 // drivers is the three seams, open: those of a data folder, or those of a cluster.
 type drivers struct {
 	ledger ledger.Ledger
+	state  keyed.Store
+	keys   dedupe.Store
+	status status.Store
 	store  store.Store
 	bus    bus.Bus
 	// distributed means that other machines may have them open too.
@@ -73,4 +79,19 @@ func (d *drivers) home() *control.Home {
 		}
 		return !owner.SamePlace(o.Data, d.data) && holdsLedger(context.Background(), o)
 	}}
+}
+
+// ledgerDriver keeps the state that changes inside its commits too.
+type ledgerDriver interface {
+	ledger.Ledger
+	keyed.Store
+	dedupe.Store
+	status.Store
+}
+
+func (d *drivers) useLedger(driver ledgerDriver) {
+	d.ledger = driver
+	d.state = driver
+	d.keys = driver
+	d.status = driver
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -76,16 +75,16 @@ func describeEntry(entry client.Entry) string {
 	for _, earlier := range entry.Errors[:max(len(entry.Errors)-1, 0)] {
 		text += fmt.Sprintf("; also %s: %s", earlier.Code, earlier.Message)
 	}
-	if entry.Kind == string(store.KindBatch) {
+	if entry.Kind == string(batch.BatchEntry) {
 		text += fmt.Sprintf(" (the whole batch, %s)", humanize.Bytes(uint64(entry.Size)))
 	}
-	if entry.Context != ledger.DefaultContext {
+	if entry.Context != batch.DefaultContext {
 		text += " (in " + entry.Context + ")"
 	}
 	if entry.Edited {
 		text += " (edited)"
 	}
-	if entry.State != string(store.Open) {
+	if entry.State != string(batch.EntryOpen) {
 		text += " (" + entry.State + ")"
 	}
 	return printable(text)

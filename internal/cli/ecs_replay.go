@@ -133,7 +133,7 @@ func (r *replayer) carryOut(ctx context.Context, m *machine, plan store.Run) err
 	var err error
 	if plan.Version > 0 && r.folder == "" {
 		var release func()
-		if w, release, err = m.roster.Load(ctx, plan); err == nil {
+		if w, release, err = m.cache.Load(ctx, plan); err == nil {
 			defer release()
 		}
 	} else if _, err = os.Stat(plan.Dir); err != nil && r.folder == "" {

@@ -15,7 +15,6 @@ import (
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
 	"github.com/weir/weir/services/control"
@@ -53,7 +52,7 @@ func (v varFlags) Set(assignment string) error {
 	return err
 }
 
-func (v varFlags) stored() map[string]store.Var { return control.Vars(v) }
+func (v varFlags) stored() map[string]config.Var { return control.Vars(v) }
 
 func contextFlag(command *cobra.Command, name *string) {
 	command.Flags().StringVar(name, "context", "", "the `name` of a context of the system file")

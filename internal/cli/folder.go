@@ -82,7 +82,8 @@ func (d *drivers) openFiles(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	d.ledger, d.closers = book, append(d.closers, book.Close)
+	d.useLedger(book)
+	d.closers = append(d.closers, book.Close)
 	kept, err := storesqlite.Open(ctx, filepath.Join(dir, storeFile))
 	if err != nil {
 		return err

@@ -15,7 +15,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -211,7 +210,7 @@ func (r *result) whatWaits(entries map[string]int64) string {
 		counts = append(counts, "and more")
 	}
 	flags := r.flag()
-	if r.Context != ledger.DefaultContext {
+	if r.Context != batch.DefaultContext {
 		flags += " --context " + shellWord(r.Context)
 	}
 	return fmt.Sprintf("Waiting in ECS: %s. See them, mend the cause, and replay them:\n  weir ecs list%s\n  weir ecs replay --code %s%[2]s\n",

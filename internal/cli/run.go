@@ -98,8 +98,8 @@ func (m *machine) watch(ctx context.Context, r *run.Run) error {
 	stopLoops := startLoops(ctx, []loop{{run: m.events.Notify}, {run: m.control.KeepTending}})
 	defer stopLoops()
 	group, working := errgroup.WithContext(ctx)
-	for _, part := range []run.Attendance{sources, entries} {
-		group.Go(func() error { return r.Attend(working, m.collector.Bus, part) })
+	for _, part := range []run.Worker{sources, entries} {
+		group.Go(func() error { return r.Work(working, m.collector.Bus, part) })
 	}
 	err := group.Wait()
 	if ctx.Err() != nil {

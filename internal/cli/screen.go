@@ -10,7 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/batch"
 )
 
 // screen shows events as they come and, on a terminal, a progress bar below them.
@@ -75,7 +75,7 @@ func (s *screen) clearLocked() {
 	s.read = 0
 }
 
-func (s *screen) show(event store.Event) {
+func (s *screen) show(event batch.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.bar != nil {

@@ -18,7 +18,6 @@ import (
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/services/control"
 )
@@ -149,7 +148,7 @@ func (s *server) start(ctx context.Context, d *drivers) (stop func(), err error)
 	all := s.newServices(d, s.Workers)
 	all.processor.Grace = grace
 	loops := slices.DeleteFunc(slices.Concat(all.senders(), all.receivers()), func(l loop) bool { return !s.runs(l.service) })
-	instances, staying := s.instancesOf(slices.DeleteFunc(slices.Clone(serviceNames), func(name string) bool { return !s.runs(name) }), d.ledger)
+	instances, staying := s.instancesOf(slices.DeleteFunc(slices.Clone(serviceNames), func(name string) bool { return !s.runs(name) }), d.status)
 	loops = append(loops, staying...)
 	var api http.Handler
 	err = retry.Do(ctx, func() (err error) {
@@ -157,7 +156,7 @@ func (s *server) start(ctx context.Context, d *drivers) (stop func(), err error)
 			return err
 		}
 		for _, instance := range instances {
-			err = errors.Join(err, instance.Arrive(ctx, d.ledger))
+			err = errors.Join(err, instance.Arrive(ctx, d.status))
 		}
 		return err
 	}, func(err error) { s.site.report(ctx, err) })
@@ -167,7 +166,7 @@ func (s *server) start(ctx context.Context, d *drivers) (stop func(), err error)
 	if api != nil {
 		s.site.api.Store(&api)
 	}
-	return startLoops(ctx, append(loops, loop{run: all.roster.Tidy})), nil
+	return startLoops(ctx, append(loops, loop{run: all.cache.Tidy})), nil
 }
 
 // prepare does what comes before the services' work, and returns the API if there is one.
@@ -199,11 +198,11 @@ func guardedAPI(ctx context.Context, service *control.Service, address, token st
 }
 
 // instancesOf returns this process's instances of some services, and the loops that keep them live.
-func (a *app) instancesOf(services []string, board ledger.Board) (instances []status.Instance, staying []loop) {
+func (a *app) instancesOf(services []string, statuses status.Store) (instances []status.Instance, staying []loop) {
 	for _, service := range services {
 		instance := status.Instance{ID: rand.Text(), Service: service, Name: a.name, Started: time.Now().UTC()}
 		instances = append(instances, instance)
-		staying = append(staying, loop{run: func(ctx context.Context) { instance.Stay(ctx, board, a.test) }})
+		staying = append(staying, loop{run: func(ctx context.Context) { instance.Stay(ctx, statuses, a.test) }})
 	}
 	return instances, staying
 }

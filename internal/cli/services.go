@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/services/collector"
 	"github.com/weir/weir/services/control"
 	"github.com/weir/weir/services/ecs"
@@ -20,7 +20,7 @@ const clusterInFlight = 16
 
 // services is weir's five services over one set of drivers. None runs until it is started.
 type services struct {
-	roster    *run.Roster
+	cache     *run.Cache
 	control   *control.Service
 	collector *collector.Service
 	processor *processor.Service
@@ -37,20 +37,20 @@ func (a *app) newServices(d *drivers, workers int) *services {
 		inFlight = clusterInFlight
 	}
 	a.entries = d.store
-	roster := &run.Roster{Store: d.store, Ledger: d.ledger, Bus: d.bus, Catalog: a.catalog, System: a.system, Name: a.name, PrivateFolder: d.private}
+	cache := &run.Cache{Store: d.store, Ledger: d.ledger, State: d.state, Status: d.status, Bus: d.bus, Catalog: a.catalog, System: a.system, Name: a.name, PrivateFolder: d.private}
 	unwatched := func(int64) {}
 	return &services{
-		roster:  roster,
-		control: &control.Service{Store: d.store, Ledger: d.ledger, Roster: roster, Home: d.home(), Unattended: d.unattended},
+		cache:   cache,
+		control: &control.Service{Store: d.store, Ledger: d.ledger, State: d.state, Status: d.status, Cache: cache, Home: d.home(), Unattended: d.unattended},
 		collector: &collector.Service{
-			Ledger: d.ledger, Bus: d.bus, Roster: roster, InFlight: cmp.Or(workers, inFlight), Crowds: workers == 0 && !d.distributed, Found: unwatched,
+			Ledger: d.ledger, State: d.state, Status: d.status, Bus: d.bus, Cache: cache, InFlight: cmp.Or(workers, inFlight), Crowds: workers == 0 && !d.distributed, Found: unwatched,
 			Folders: d.folders, MinFreeMB: a.system.MinFreeMB, Distributed: d.distributed,
 		},
 		processor: &processor.Service{
-			Ledger: d.ledger, Bus: d.bus, Roster: roster, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,
+			Ledger: d.ledger, State: d.state, Keys: d.keys, Bus: d.bus, Cache: cache, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,
 		},
-		ecs:    &ecs.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, Roster: roster, Found: unwatched},
-		events: &events.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, System: a.system, Follow: func(store.Event) {}},
+		ecs:    &ecs.Service{Store: d.store, Ledger: d.ledger, State: d.state, Status: d.status, Bus: d.bus, Cache: cache, Found: unwatched},
+		events: &events.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, System: a.system, Follow: func(batch.Event) {}},
 	}
 }
 

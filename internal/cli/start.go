@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -26,7 +26,7 @@ func startFlags(command *cobra.Command) *client.Start {
 	contextFlag(command, &request.Context)
 	flags.StringVar(&request.Name, "name", "", "the run's `name` (default the workflow's)")
 	flags.StringArrayVar(&request.Keywords, "keyword", nil, "a `word` to find the run by; may be repeated")
-	request.LogLevel = flags.Int("log-level", store.MaxLogLevel, "how many of the run's events to keep, from 0 to 5")
+	request.LogLevel = flags.Int("log-level", batch.MaxLogLevel, "how many of the run's events to keep, from 0 to 5")
 	flags.BoolVar(&request.Debug, "debug", false, "send what scripts pass to debug as events")
 	flags.BoolVar(&request.AllowStateChange, "allow-state-change", false,
 		"accept a workflow that renames or drops a collector or dedupe agent, or alters a duplicate key")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -113,7 +113,7 @@ func (s *step) remark(offset int64, kind agent.RemarkKind, code, text string) {
 
 func (s *step) Debug(message string) {
 	if s.Debugging() {
-		s.tell(store.TypeDebug, store.Debug, message)
+		s.tell(batch.TypeDebug, batch.Debug, message)
 	}
 }
 
@@ -121,14 +121,14 @@ func (s *step) Message(eventType, text string) {
 	if err := checkEventType(eventType); err != nil {
 		panic(err)
 	}
-	s.tell(cmp.Or(eventType, store.TypeMessage), store.Info, text)
+	s.tell(cmp.Or(eventType, batch.TypeMessage), batch.Info, text)
 }
 
-func (s *step) LogError(err error) { s.tell(store.TypeFailure, store.Error, err.Error()) }
+func (s *step) LogError(err error) { s.tell(batch.TypeFailure, batch.Error, err.Error()) }
 
-func (s *step) tell(eventType string, level store.Level, message string) {
-	if !s.repeats || eventType == store.TypeDebug {
-		s.host().Tell(store.Event{Type: eventType, Level: level, Agent: s.node.Name, Message: message})
+func (s *step) tell(eventType string, level batch.Level, message string) {
+	if !s.repeats || eventType == batch.TypeDebug {
+		s.host().Tell(batch.Event{Type: eventType, Level: level, Agent: s.node.Name, Message: message})
 	}
 }
 

@@ -7,9 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/state/keyed"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -44,7 +43,7 @@ func (p *Plan) Targets() (workflows []string) {
 func (n *node) logName() string {
 	switch {
 	case is[Inlet](n.first):
-		return ledger.Inbox
+		return batch.Inbox
 	case n.aggregates != "" || n.Roll != nil:
 		return n.Name
 	}
@@ -68,8 +67,8 @@ func (p *Pipeline) newClosingFeed() (feed, error) {
 	return &rollFeed{byteFeed: plain, step: s, chunks: p.closed.Chunks}, nil
 }
 
-func entryOf(item keyed.Item) store.Entry {
-	return store.Entry{Source: item.Key, Line: item.Line, Offset: item.Offset, TraceKey: uint64(item.TraceKey)}
+func entryOf(item keyed.Item) batch.Entry {
+	return batch.Entry{Source: item.Key, Line: item.Line, Offset: item.Offset, TraceKey: uint64(item.TraceKey)}
 }
 
 // inboxFeed brings in the records of other workflows.
@@ -100,7 +99,7 @@ type rollFeed struct {
 	byteFeed
 	step *step
 	// chunks starts with the one at hand, of which read records have been read.
-	chunks []ledger.Chunk
+	chunks []batch.Chunk
 	read   int64
 }
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -54,7 +54,7 @@ func TestARealtimeAgentCannotMakeTheCallsOfABatchWorkflow(t *testing.T) {
 // runner runs goroutines in place, and notes what comes of them.
 type runner struct{ told []string }
 
-func (r *runner) Dispatch(_ context.Context, e store.Event) error {
+func (r *runner) Dispatch(_ context.Context, e batch.Event) error {
 	r.told = append(r.told, fmt.Sprintf("%s/%s/%s/%s", e.Agent, e.Type, e.Level, e.Message))
 	return nil
 }

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -34,14 +34,14 @@ func (f entryFeed) fill(limit int) (bool, error) {
 
 func (f entryFeed) skip() error {
 	for {
-		if more, err := f.next(func(store.Entry, io.Reader) error { return nil }); !more {
+		if more, err := f.next(func(batch.Entry, io.Reader) error { return nil }); !more {
 			return err
 		}
 	}
 }
 
 // next hands one entry to take, and leaves the input just after it.
-func (f entryFeed) next(take func(store.Entry, io.Reader) error) (more bool, err error) {
+func (f entryFeed) next(take func(batch.Entry, io.Reader) error) (more bool, err error) {
 	entry, err := replay.Next(f.job.Input)
 	if errors.Is(err, io.EOF) {
 		return false, nil
@@ -58,13 +58,13 @@ func (f entryFeed) next(take func(store.Entry, io.Reader) error) (more bool, err
 	return err == nil, err
 }
 
-func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
+func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
 	n := find(f.plan.nodes, entry.Agent)
-	if n != nil && is[agent.Decoder](n.first) && (isDoubtful(entry) || entry.Kind == store.KindDeferred) {
+	if n != nil && is[agent.Decoder](n.first) && (isDoubtful(entry) || entry.Kind == batch.DeferredEntry) {
 		f.active = f.steps[n.index]
 		return f.active.enterHeld(entry, content)
 	}
-	if n == nil || (entry.Kind == store.KindRaw) != is[agent.Decoder](n.first) || n.input == nil {
+	if n == nil || (entry.Kind == batch.RawEntry) != is[agent.Decoder](n.first) || n.input == nil {
 		return fmt.Errorf("%s:%d must go back to the agent %q, which the workflow no longer has", entry.Source, entry.Line, entry.Agent)
 	}
 	if f.job.Correction != nil && n.side == pastEdge {
@@ -72,7 +72,7 @@ func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
 	}
 	s := f.steps[n.index]
 	f.active = s
-	if entry.Kind == store.KindRaw {
+	if entry.Kind == batch.RawEntry {
 		return s.decodeAgain(entry, content)
 	}
 	stored, err := io.ReadAll(content)
@@ -91,11 +91,11 @@ func (f entryFeed) enter(entry store.Entry, content io.Reader) error {
 func (s *step) countResumed() { s.counts.In, s.counts.Resumed = s.counts.In-1, s.counts.Resumed+1 }
 
 // takeBack gives the agent a record that was stored, or rejects one that no longer fits.
-func (s *step) takeBack(entry store.Entry, stored []byte) error {
+func (s *step) takeBack(entry batch.Entry, stored []byte) error {
 	record, err := s.restore(stored)
 	if err != nil {
 		s.counts.In++
-		entry.Kind = store.KindRecord
+		entry.Kind = batch.RecordEntry
 		return s.keepRejected(entry, codeMisfit, err.Error(), bytes.NewReader(stored))
 	}
 	record.Origin = entry.Origin()
@@ -116,7 +116,7 @@ func (s *step) restore(stored []byte) (*udr.Record, error) {
 }
 
 // decodeAgain reads the bytes of one record that could not be decoded.
-func (s *step) decodeAgain(entry store.Entry, content io.Reader) error {
+func (s *step) decodeAgain(entry batch.Entry, content io.Reader) error {
 	feed := &recordFeed{step: s, in: stream.At(content, entry.Offset, entry.Line), source: entry.Source, state: entry.Resume}
 	feed.listener = s.pipeline.plan.stamper(entry.Source)
 	before := s.counts.In
@@ -135,7 +135,7 @@ func (s *step) decodeAgain(entry store.Entry, content io.Reader) error {
 }
 
 // keepRejected sends to ECS what the agent could not be given as a record.
-func (s *step) keepRejected(entry store.Entry, code, message string, content io.Reader) error {
+func (s *step) keepRejected(entry batch.Entry, code, message string, content io.Reader) error {
 	origin := entry.Origin()
 	if s.past.SetAside(&origin, 0) || s.hasEntryDownstream(&origin) {
 		_, err := io.Copy(io.Discard, content)

@@ -9,11 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -229,9 +228,9 @@ func (r *rig) EndBlocks() error                    { return nil }
 func (*rig) Kept(_, _ string) ([]byte, error)      { return nil, nil }
 func (*rig) Agree(_, offer string) (string, error) { return offer, nil }
 
-func (*rig) Hold(ledger.Chunk, []byte) (int, error) { return 0, nil }
+func (*rig) Hold(batch.Chunk, []byte) (int, error) { return 0, nil }
 
-func (r *rig) Tell(e store.Event) {
+func (r *rig) Tell(e batch.Event) {
 	r.debugged, r.eventTypes = append(r.debugged, e.Agent+": "+e.Message), append(r.eventTypes, e.Type)
 }
 
@@ -239,7 +238,7 @@ func (r *rig) ClaimKeys(name string, window time.Duration, _ []agent.KeyClaim) e
 	return fmt.Errorf("%s claimed for %v", name, window)
 }
 
-func (r *rig) Keep(entry store.Entry, content io.Reader) error {
+func (r *rig) Keep(entry batch.Entry, content io.Reader) error {
 	stored, err := io.ReadAll(content)
 	entry.Size = int64(len(stored))
 	r.ecs += string(must(replay.Header(entry))) + string(stored)

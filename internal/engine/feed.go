@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -36,7 +35,7 @@ func (p *Pipeline) newFeed() (feed, error) {
 	if p.job.Collector == "" {
 		return entryFeed{p}, nil
 	}
-	if p.job.Closing != nil || p.job.Collector == ledger.Inbox {
+	if p.job.Closing != nil || p.job.Collector == batch.Inbox {
 		return p.newClosingFeed()
 	}
 	collector := find(p.plan.nodes, p.job.Collector)
@@ -204,7 +203,7 @@ func (f *recordFeed) refuse(cause error) (more bool, err error) {
 	if bad, isBad := errors.AsType[*agent.BadRecord](cause); isBad {
 		s.lane.entered++
 		s.counts.In++
-		entry := store.Entry{Kind: store.KindRaw, Source: f.source, Line: bad.Line, Offset: bad.Offset, Resume: f.reader.Resume()}
+		entry := batch.Entry{Kind: batch.RawEntry, Source: f.source, Line: bad.Line, Offset: bad.Offset, Resume: f.reader.Resume()}
 		err := s.keepRejected(entry, bad.Code, bad.Message, bad.Bytes)
 		if f.in.Err() == nil {
 			return true, err

@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -124,12 +123,12 @@ func (f *former) close() error { return errors.Join(f.end(false), f.Close()) }
 // nowhere is the host of a batch of which nothing is kept. To it every key is new.
 type nowhere struct{ ctx context.Context }
 
-func (n nowhere) BeginBlock() error                    { return context.Cause(n.ctx) }
-func (nowhere) EndBlocks() error                       { return nil }
-func (nowhere) Hold(ledger.Chunk, []byte) (int, error) { return 0, nil }
-func (nowhere) Kept(_, _ string) ([]byte, error)       { return nil, nil }
-func (nowhere) Agree(_, offer string) (string, error)  { return offer, nil }
-func (nowhere) Tell(store.Event)                       {}
+func (n nowhere) BeginBlock() error                   { return context.Cause(n.ctx) }
+func (nowhere) EndBlocks() error                      { return nil }
+func (nowhere) Hold(batch.Chunk, []byte) (int, error) { return 0, nil }
+func (nowhere) Kept(_, _ string) ([]byte, error)      { return nil, nil }
+func (nowhere) Agree(_, offer string) (string, error) { return offer, nil }
+func (nowhere) Tell(batch.Event)                      {}
 
 func (nowhere) ClaimKeys(_ string, _ time.Duration, claims []agent.KeyClaim) error {
 	for i := range claims {
@@ -138,7 +137,7 @@ func (nowhere) ClaimKeys(_ string, _ time.Duration, claims []agent.KeyClaim) err
 	return nil
 }
 
-func (nowhere) Keep(_ store.Entry, content io.Reader) error {
+func (nowhere) Keep(_ batch.Entry, content io.Reader) error {
 	_, err := io.Copy(io.Discard, content)
 	return err
 }

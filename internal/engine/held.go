@@ -6,32 +6,32 @@ import (
 	"io"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/codec"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // isDoubtful reports whether the record of an entry may have been delivered, in part or whole.
-func isDoubtful(entry store.Entry) bool {
+func isDoubtful(entry batch.Entry) bool {
 	return slices.Contains([]string{CodeCut, codePart, codeNoIdentity, codeKeyReused}, entry.Cause().Code)
 }
 
 // entryOf counts a record in at the decoder, and returns it as it is to be held.
-func (f *recordFeed) entryOf(record *udr.Record, kind store.Kind) (store.Entry, *bytes.Reader) {
+func (f *recordFeed) entryOf(record *udr.Record, kind batch.EntryKind) (batch.Entry, *bytes.Reader) {
 	s, origin := f.step, record.Origin
 	s.lane.entered++
 	s.counts.In++
-	entry := store.Entry{Kind: kind, Agent: s.node.Name, Source: f.source, Line: origin.Line, Offset: origin.Offset}
+	entry := batch.Entry{Kind: kind, Agent: s.node.Name, Source: f.source, Line: origin.Line, Offset: origin.Offset}
 	return entry, bytes.NewReader(codec.Append(nil, record))
 }
 
 func (f *recordFeed) holdDoubtful(record *udr.Record, code, cause string) error {
-	entry, content := f.entryOf(record, store.KindRecord)
+	entry, content := f.entryOf(record, batch.RecordEntry)
 	return f.step.keepRejected(entry, code, cause+"; replay it with --force if it is not", content)
 }
 
 // enterHeld takes back what was held at a decoder for no fault of its bytes. What is doubtful needs force.
-func (s *step) enterHeld(entry store.Entry, content io.Reader) error {
+func (s *step) enterHeld(entry batch.Entry, content io.Reader) error {
 	p, origin := s.pipeline, entry.Origin()
 	wasForced := p.job.Correction != nil && !s.past.SetAside(&origin, 0)
 	if isDoubtful(entry) && !p.job.Force && !wasForced {
@@ -44,21 +44,21 @@ func (s *step) enterHeld(entry store.Entry, content io.Reader) error {
 	if isDoubtful(entry) {
 		p.ownKeys(entry.Keys)
 	}
-	if entry.Kind == store.KindRaw {
+	if entry.Kind == batch.RawEntry {
 		return s.decodeAgain(entry, content)
 	}
 	record, err := s.restoreDecoded(entry, content)
 	switch {
 	case err != nil:
 		return err
-	case entry.Kind == store.KindDeferred:
+	case entry.Kind == batch.DeferredEntry:
 		return s.resumeRequest(entry, record)
 	}
 	return (&recordFeed{step: s, source: entry.Source}).admit(record)
 }
 
 // restoreDecoded returns a stored record as the decoder would make it now.
-func (s *step) restoreDecoded(entry store.Entry, content io.Reader) (*udr.Record, error) {
+func (s *step) restoreDecoded(entry batch.Entry, content io.Reader) (*udr.Record, error) {
 	stored, err := io.ReadAll(content)
 	if err != nil {
 		return nil, err

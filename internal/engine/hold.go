@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -18,7 +18,7 @@ const chunkSize = 256 << 10
 type holding struct {
 	// items and chunk are the chunk that is being filled.
 	items []byte
-	chunk ledger.Chunk
+	chunk batch.Chunk
 	// parts numbers those that have been staged.
 	parts   []int
 	scratch []byte
@@ -46,15 +46,15 @@ func (s *step) stageChunk() error {
 		return nil
 	}
 	if outlet, leaves := s.value.(Outlet); leaves && !s.rolls {
-		h.chunk.Scope = ledger.ScopeOf(outlet.Target(), plan.system.Context())
-		h.chunk.Agent = ledger.Inbox
+		h.chunk.Scope = batch.ScopeOf(outlet.Target(), plan.system.Context())
+		h.chunk.Agent = batch.Inbox
 	} else if s.rolls || !is[agent.Sender](s.value) {
-		h.chunk.Scope = ledger.ScopeOf(plan.workflow, plan.system.Context())
+		h.chunk.Scope = batch.ScopeOf(plan.workflow, plan.system.Context())
 		h.chunk.Agent = s.node.Name
 	}
 	part, err := s.host().Hold(h.chunk, keyed.Compress(h.items))
 	h.items = h.items[:0]
-	h.chunk = ledger.Chunk{}
+	h.chunk = batch.Chunk{}
 	h.parts = append(h.parts, part)
 	return err
 }

@@ -6,9 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -37,7 +35,7 @@ type Job struct {
 	// Resume is the decoder's state where Input starts.
 	Resume []byte
 	// Closing is set for a closing batch, and Requests if senders wait for remarks.
-	Closing  *ledger.Closing
+	Closing  *batch.Flush
 	Requests bool
 	Now      time.Time
 	Debug    bool
@@ -56,30 +54,30 @@ type Host interface {
 	// ClaimKeys claims duplicate keys for an agent.
 	ClaimKeys(agent string, window time.Duration, claims []agent.KeyClaim) error
 	// Keep stages an entry for ECS, and reads content to its end.
-	Keep(entry store.Entry, content io.Reader) error
+	Keep(entry batch.Entry, content io.Reader) error
 	// Hold stages a chunk, and returns its number.
-	Hold(chunk ledger.Chunk, data []byte) (part int, err error)
+	Hold(chunk batch.Chunk, data []byte) (part int, err error)
 	// Kept is [agent.Aggregates.Kept] for an agent.
 	Kept(agent, key string) ([]byte, error)
 	// Agree is [agent.Execution.Agree] for an agent.
 	Agree(agent, offer string) (string, error)
 	// Tell stages an event.
-	Tell(event store.Event)
+	Tell(event batch.Event)
 }
 
 // Result is what an attempt asks to commit. The job's Input stands where the batch ends.
 type Result struct {
 	Balance batch.Sheet
-	Staged  []ledger.Staged
+	Staged  []batch.Staged
 	Remarks []agent.Remark
 	// Closed names chunks only if they are not all taken whole.
-	Closed ledger.Closed
+	Closed batch.StateChange
 	// Trail is nil if the batch keeps none.
-	Trail *ledger.Trail
+	Trail *batch.Trail
 	// Doubts are those of a correction.
 	Doubts []Doubt
 	// Told holds the events of the agents that have heard of a cancellation, which outlast the attempt.
-	Told []store.Event
+	Told []batch.Event
 	// Busy holds the time that each agent has worked, by name.
 	Busy map[string]time.Duration
 	// Resume is the decoder's state at the end.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/record/codec"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -115,11 +115,11 @@ func (f *recordFeed) holdCut(origin udr.Origin, record *udr.Record, bad *agent.B
 	s, overlap := f.step, f.in.History.Overlap
 	s.lane.entered++
 	s.counts.In++
-	entry := store.Entry{Kind: store.KindRecord, Source: origin.Source, Line: origin.Line, Offset: origin.Offset, Keys: overlap.Keys}
+	entry := batch.Entry{Kind: batch.RecordEntry, Source: origin.Source, Line: origin.Line, Offset: origin.Offset, Keys: overlap.Keys}
 	message := fmt.Sprintf("the source once ended after %d bytes of this record, and that part was delivered, unless weir trace shows it as a duplicate; "+
 		"either correct it in billing and discard this, or take it out there and replay this with --force", overlap.Until-origin.Offset)
 	if bad != nil {
-		entry.Kind, entry.Resume = store.KindRaw, f.reader.Resume()
+		entry.Kind, entry.Resume = batch.RawEntry, f.reader.Resume()
 		return s.keepRejected(entry, CodeCut, message, bad.Bytes)
 	}
 	return s.keepRejected(entry, CodeCut, message, bytes.NewReader(codec.Append(nil, record)))

@@ -9,10 +9,8 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -38,7 +36,7 @@ type Pipeline struct {
 	// resumed counts the deferred records that came from outside the graph.
 	resumed, rolled int64
 	remarks         []agent.Remark
-	closed          ledger.Closed
+	closed          batch.StateChange
 	// pages counts those of the trail that have been sent.
 	pages int
 	// digests means that the lanes add up the records on the edge.
@@ -142,7 +140,7 @@ func (p *Pipeline) Cancel(ctx context.Context, job Job, reason string) (Result, 
 	return Result{
 		Balance:   batch.Sheet{Total: batch.Balance{Resumed: p.resumed}},
 		Resume:    job.Resume,
-		Cancelled: &Cancellation{cmp.Or(job.Collector, ledger.ECS), reason},
+		Cancelled: &Cancellation{cmp.Or(job.Collector, batch.KindReplay.Collector()), reason},
 	}, err
 }
 
@@ -154,7 +152,7 @@ func (p *Pipeline) begin(ctx context.Context, job Job) {
 	p.resumed = 0
 	p.rolled = 0
 	p.remarks = nil
-	p.closed = ledger.Closed{}
+	p.closed = batch.StateChange{}
 	p.pages = 0
 	p.cut, p.resent = nil, nil
 	if job.Host == nil {
@@ -219,7 +217,7 @@ func (p *Pipeline) work(feed feed, result *Result) (err error) {
 	}
 	p.endTrail(p.lane)
 	if p.notes != nil {
-		result.Trail = &ledger.Trail{Pages: p.pages, Digest: p.digest}
+		result.Trail = &batch.Trail{Pages: p.pages, Digest: p.digest}
 	}
 	if p.former != nil {
 		if result.Doubts, err = p.compareWithheld(); err != nil {
@@ -240,7 +238,7 @@ func (p *Pipeline) stage(result *Result) error {
 			err = s.stageCopy()
 		}
 		for _, thing := range staged {
-			result.Staged = append(result.Staged, ledger.Staged{Agent: s.node.Name, Staged: thing, Copy: s.copy.parts})
+			result.Staged = append(result.Staged, batch.Staged{Agent: s.node.Name, Staged: thing, Copy: s.copy.parts})
 		}
 		return err
 	})
@@ -251,7 +249,7 @@ func (p *Pipeline) stage(result *Result) error {
 	for _, s := range p.steps {
 		result.Busy[s.node.Name] = s.busy
 		if is[agent.Sender](s.value) && s.delivered > 0 {
-			result.Staged = append(result.Staged, ledger.Staged{Agent: s.node.Name, Outbox: s.holding.parts})
+			result.Staged = append(result.Staged, batch.Staged{Agent: s.node.Name, Outbox: s.holding.parts})
 		}
 	}
 	return err
@@ -281,10 +279,10 @@ func (p *Pipeline) cancel(feed feed, result *Result) error {
 // overhearing is a host whose events are kept in a list instead.
 type overhearing struct {
 	Host
-	told *[]store.Event
+	told *[]batch.Event
 }
 
-func (o overhearing) Tell(event store.Event) { *o.told = append(*o.told, event) }
+func (o overhearing) Tell(event batch.Event) { *o.told = append(*o.told, event) }
 
 // each calls a phase on the agents that have it, upstream first, up to the first failure.
 func each[Phase any](p *Pipeline, call func(Phase, *step) error) error {

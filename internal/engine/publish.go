@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -29,7 +29,7 @@ func (s *step) stageCopy() error {
 	if len(s.copy.pending) == 0 {
 		return nil
 	}
-	part, err := s.host().Hold(ledger.Chunk{}, keyed.Compress(s.copy.pending))
+	part, err := s.host().Hold(batch.Chunk{}, keyed.Compress(s.copy.pending))
 	s.copy = outputCopy{s.copy.pending[:0], append(s.copy.parts, part)}
 	return err
 }
@@ -46,7 +46,7 @@ func publisher[Role any](p *Pipeline, name string) (role Role, err error) {
 }
 
 // Publish makes a committed thing visible, and returns where it is.
-func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (delivery agent.Delivery, _ error) {
+func (p *Pipeline) Publish(ctx context.Context, staged batch.Staged) (delivery agent.Delivery, _ error) {
 	forwarder, err := publisher[agent.Forwarder](p, staged.Agent)
 	if err == nil {
 		err = p.guard(func() (err error) {
@@ -58,7 +58,7 @@ func (p *Pipeline) Publish(ctx context.Context, staged ledger.Staged) (delivery 
 }
 
 // Restage makes a committed thing again from its copy.
-func (p *Pipeline) Restage(ctx context.Context, staged ledger.Staged, content io.Reader) error {
+func (p *Pipeline) Restage(ctx context.Context, staged batch.Staged, content io.Reader) error {
 	restager, err := publisher[agent.Restager](p, staged.Agent)
 	if err != nil {
 		return err

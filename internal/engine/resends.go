@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/record/resend"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -159,7 +159,7 @@ func (f *recordFeed) admitRequest(r request, key, content agent.Verdict) error {
 // deferRequest leaves a record to a later batch, since an open one has its identity.
 func (f *recordFeed) deferRequest(r request) error {
 	s := f.step
-	entry, content := f.entryOf(r.record, store.KindDeferred)
+	entry, content := f.entryOf(r.record, batch.DeferredEntry)
 	entry.Keys = []string{r.id.String()}
 	s.counts.Deferred++
 	s.noteDecision(trail.Deferred, new(entry.Origin()), 0, "")
@@ -168,7 +168,7 @@ func (f *recordFeed) deferRequest(r request) error {
 }
 
 // resumeRequest decides on what deferRequest has kept.
-func (s *step) resumeRequest(entry store.Entry, record *udr.Record) error {
+func (s *step) resumeRequest(entry batch.Entry, record *udr.Record) error {
 	s.countResumed()
 	s.lane.entered--
 	f := &recordFeed{step: s, source: entry.Source, listener: s.pipeline.plan.stamper(entry.Source)}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -112,6 +112,6 @@ type Doubt struct {
 }
 
 // Event returns the warning of a doubt.
-func (d Doubt) Event() store.Event {
-	return store.Event{Type: store.TypeFailure, Level: store.Warning, Agent: d.Agent, Message: d.Message}
+func (d Doubt) Event() batch.Event {
+	return batch.Event{Type: batch.TypeFailure, Level: batch.Warning, Agent: d.Agent, Message: d.Message}
 }

@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/state/keyed"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -30,13 +29,13 @@ type Dispatch struct {
 	TxnID     int64
 	Committed time.Time
 	// Staged holds the outboxes.
-	Staged []ledger.Staged
+	Staged []batch.Staged
 	// Queue is as in [agent.Outbox].
 	Queue func() (agent.Queue, error)
 	// Read returns one of the batch's chunks.
 	Read func(part int) ([]byte, error)
 	// Refuse stages an entry for ECS. Its number is the same whenever that message is refused.
-	Refuse func(number int64, entry store.Entry, content io.Reader) error
+	Refuse func(number int64, entry batch.Entry, content io.Reader) error
 
 	joined map[string]agent.Transaction
 }
@@ -96,7 +95,7 @@ func (p *Pipeline) LastKept(ctx context.Context, sender string, upTo int64) (txn
 
 type outbox struct {
 	*Dispatch
-	staged  ledger.Staged
+	staged  batch.Staged
 	carries *udr.Type
 	refused refusals
 }
@@ -183,8 +182,8 @@ func (o *outbox) passOnRefusals(first int64) error {
 			if !slices.ContainsFunc(r.Errors(), isMessageID) {
 				r.AddError(codeMessageID, m.ID)
 			}
-			err = o.Dispatch.Refuse(first+m.Number, store.Entry{
-				Kind: store.KindRecord, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: CodeRefused, Message: reason}),
+			err = o.Dispatch.Refuse(first+m.Number, batch.Entry{
+				Kind: batch.RecordEntry, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: CodeRefused, Message: reason}),
 				Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset, TraceKey: r.Origin.TraceKey,
 			}, bytes.NewReader(codec.Append(nil, r)))
 		}

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -108,12 +108,12 @@ func (s *step) send(standing bool) (records int64) {
 // setAside sends the record to ECS as it entered the agent.
 func (s *step) setAside() error {
 	record := s.call.record
-	entry := store.Entry{
-		Kind: store.KindDeferred, Agent: s.node.Name,
+	entry := batch.Entry{
+		Kind: batch.DeferredEntry, Agent: s.node.Name,
 		Source: record.Origin.Source, Line: record.Origin.Line, Offset: record.Origin.Offset, TraceKey: record.Origin.TraceKey,
 	}
 	if s.call.fate == rejected {
-		entry.Kind = store.KindRecord
+		entry.Kind = batch.RecordEntry
 		entry.Errors = append(record.Errors(), s.call.cause)
 		s.counts.Errors++
 		s.noteDecision(trail.Rejected, &record.Origin, s.consumed.nth, "")

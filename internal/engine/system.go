@@ -5,8 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/weir/weir/internal/eventtype"
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -22,7 +21,7 @@ type Installation interface {
 
 // Runner does for a plan's agents what belongs to no batch.
 type Runner interface {
-	Dispatch(ctx context.Context, event store.Event) error
+	Dispatch(ctx context.Context, event batch.Event) error
 	// Go is [agent.Execution.Go] for an agent.
 	Go(ctx context.Context, agent string, work func(context.Context) error) error
 	// PrivateFolder is as in [agent.System].
@@ -58,15 +57,15 @@ func (s system) Dispatch(ctx context.Context, event agent.Event) error {
 	if err := checkEventType(event.Type); err != nil || s.plan.runner == nil {
 		return err
 	}
-	told := store.Event{Type: cmp.Or(event.Type, store.TypeMessage), Level: store.Info, Agent: s.agent, Message: event.Text}
+	told := batch.Event{Type: cmp.Or(event.Type, batch.TypeMessage), Level: batch.Info, Agent: s.agent, Message: event.Text}
 	if event.Warning {
-		told.Level = store.Warning
+		told.Level = batch.Warning
 	}
 	return s.plan.runner.Dispatch(ctx, told)
 }
 
 func checkEventType(name string) error {
-	if eventtype.IsReserved(name) {
+	if batch.IsReservedType(name) {
 		return fmt.Errorf("the event type %q is weir's own", name)
 	}
 	return nil

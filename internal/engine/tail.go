@@ -4,8 +4,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -64,7 +64,7 @@ type tailWatch struct {
 	keys    []string
 }
 
-func (w *tailWatch) Keep(entry store.Entry, content io.Reader) error {
+func (w *tailWatch) Keep(entry batch.Entry, content io.Reader) error {
 	w.entries = append(w.entries, entry.Offset)
 	return w.Host.Keep(entry, content)
 }

@@ -55,12 +55,12 @@ func (p *Pipeline) totals() (all map[string]udr.Decimal) {
 // sheet adds up the balance. The batch's in is what entered and its out is what the
 // forwarders say that they took, so a record lost between two agents shows.
 func (p *Pipeline) sheet() batch.Sheet {
-	sheet := batch.Sheet{Totals: p.totals(), Rolled: p.rolled}
+	sheet := batch.Sheet{Totals: p.totals(), Buffered: p.rolled}
 	for _, s := range p.steps {
 		if s.counts == (batch.Balance{}) {
 			continue
 		}
-		sheet.Agents = append(sheet.Agents, batch.Line{Agent: s.node.Name, Balance: s.counts})
+		sheet.Agents = append(sheet.Agents, batch.AgentBalance{Agent: s.node.Name, Balance: s.counts})
 		outcomes := s.counts
 		outcomes.In = 0
 		outcomes.Resumed = 0

@@ -4,13 +4,12 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -22,7 +21,6 @@ var (
 	ErrNotFound = errors.New("the ledger has no such batch")
 	ErrBusy     = errors.New("someone else is working on it")
 	ErrStale    = errors.New("it has committed since")
-	ErrFenced   = errors.New("the attempt has ended")
 	ErrAborted  = errors.New("the run has been aborted")
 	ErrClosed   = errors.New("the run takes no more sources")
 	ErrFull     = errors.New("the workflow's queue is full")
@@ -36,8 +34,6 @@ type Ledger interface {
 	Memory
 	Claims
 	Attempts
-	Holds
-	Board
 }
 
 // Memory is what outlives a batch.
@@ -47,20 +43,20 @@ type Memory interface {
 	// DeclareState names the agents of a scope that keep state, with what that state
 	// means. Unless forced, it returns a [*StateChangeError] if committed state would
 	// lose its agent or its meaning. No state is ever removed.
-	DeclareState(ctx context.Context, scope Scope, meanings map[string]string, force bool) error
+	DeclareState(ctx context.Context, scope batch.Scope, meanings map[string]string, force bool) error
 	// MoveScope gives all the state of a scope that has no batches to one that has had none, but
 	// may have an inbox. Doing so twice changes nothing.
-	MoveScope(ctx context.Context, from, to Scope) error
+	MoveScope(ctx context.Context, from, to batch.Scope) error
 	// Agents returns those that were last declared, in order.
-	Agents(ctx context.Context, scope Scope) ([]string, error)
+	Agents(ctx context.Context, scope batch.Scope) ([]string, error)
 	// Marks returns how far each source of a collector has committed.
-	Marks(ctx context.Context, scope Scope, collector string) ([]agent.Mark, error)
+	Marks(ctx context.Context, scope batch.Scope, collector string) ([]agent.Mark, error)
 	// ForgetMark removes a mark, unless it has changed or its source has a batch.
-	ForgetMark(ctx context.Context, scope Scope, collector string, mark agent.Mark) error
+	ForgetMark(ctx context.Context, scope batch.Scope, collector string, mark agent.Mark) error
 	// LimitQueue sets how many batches of a scope may be claimed at once.
-	LimitQueue(ctx context.Context, scope Scope, limit int) error
+	LimitQueue(ctx context.Context, scope batch.Scope, limit int) error
 	// Queue returns how many are claimed now, and the limit, which is 0 if none is set.
-	Queue(ctx context.Context, scope Scope) (Queue, error)
+	Queue(ctx context.Context, scope batch.Scope) (Queue, error)
 	// CloseRun makes Claim refuse a run's sources from now on, except those that are [Claim.Carried].
 	// With abort, Renew and Commit refuse its batches too.
 	CloseRun(ctx context.Context, run int64, abort bool) error
@@ -74,19 +70,19 @@ type Claims interface {
 	// keeps its TxnID. It returns ErrBusy while a batch of the source is claimed, held
 	// or committed, and ErrStale unless seen is the source's mark, or nil for none.
 	// It returns ErrClosed if the run is, and ErrFull at the scope's queue limit.
-	Claim(ctx context.Context, claim Claim, seen *agent.Mark) (Batch, error)
+	Claim(ctx context.Context, claim batch.Part, seen *agent.Mark) (Txn, error)
 	// ClaimEach is Claim for one or more sources of a collector, in order, with their marks by key.
 	// It stops at the first error, and returns the batches before that.
-	ClaimEach(ctx context.Context, claims []Claim, seen map[string]*agent.Mark) ([]Batch, error)
+	ClaimEach(ctx context.Context, claims []batch.Part, seen map[string]*agent.Mark) ([]Txn, error)
 	// Reclaim claims a batch as it stands, for a collector whose own has gone. It returns
 	// ErrBusy while the batch is claimed or held.
-	Reclaim(ctx context.Context, txnID int64) (Batch, error)
+	Reclaim(ctx context.Context, txnID int64) (Txn, error)
 	// KeepClaim extends the claim on a batch, or with keep false gives it up.
 	KeepClaim(ctx context.Context, txnID int64, keep bool) error
-	// Batch returns one batch, or ErrNotFound.
-	Batch(ctx context.Context, txnID int64) (Batch, error)
-	// Batches returns the batches of a scope that are not forgotten, oldest first.
-	Batches(ctx context.Context, scope Scope) ([]Batch, error)
+	// Txn returns one batch, or ErrNotFound.
+	Txn(ctx context.Context, txnID int64) (Txn, error)
+	// Txns returns the batches of a scope that are not forgotten, oldest first.
+	Txns(ctx context.Context, scope batch.Scope) ([]Txn, error)
 	// Cancel ends any attempt at an open batch, and has the next send it to ECS. It
 	// returns ErrStale once the batch has committed.
 	Cancel(ctx context.Context, txnID int64, reason string) error
@@ -102,21 +98,18 @@ type Attempts interface {
 	KeepShipment(ctx context.Context, txnID int64, keep bool) error
 	// Lease begins the next attempt at an open batch. It returns ErrBusy while an
 	// attempt holds the batch, and ErrStale once it has committed.
-	Lease(ctx context.Context, txnID int64, holder string) (Batch, error)
+	Lease(ctx context.Context, txnID int64, holder string) (Txn, error)
 	// Renew extends an attempt's lease. block is where the attempt would die now,
 	// from 1, or 0 if that is not known.
 	Renew(ctx context.Context, attempt agent.Attempt, block int64) error
-	// ClaimKeys sets each claim's verdict. The attempt holds its new keys until it
-	// ends, and one whose lease has run out ends when another wants its keys.
-	ClaimKeys(ctx context.Context, attempt agent.Attempt, set KeySet, claims []agent.KeyClaim) error
 	// Release ends an attempt without a commit, if it has not ended, and leaves the
 	// failure, which may be nil, for the collector to find.
 	Release(ctx context.Context, attempt agent.Attempt, failure *Failure) error
 	// Commit makes the attempt's effects and keys final, and numbers what it staged.
-	// It returns ErrFenced if the attempt has ended, ErrAborted if the run has, and an
+	// It returns [batch.ErrFenced] if the attempt has ended, ErrAborted if the run has, and an
 	// error if the balance does not add up. Committing the same attempt again succeeds
 	// and changes nothing.
-	Commit(ctx context.Context, attempt agent.Attempt, effects Effects) (Batch, error)
+	Commit(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (Txn, error)
 
 	// SetPublication replaces that of a committed batch's staged thing. It returns ErrStale
 	// unless that is was, or now already.
@@ -124,41 +117,6 @@ type Attempts interface {
 	// MarkPublished records that all of a committed batch is visible and audited.
 	// Doing so after it is forgotten succeeds.
 	MarkPublished(ctx context.Context, txnID int64) error
-}
-
-// Board is where the services tell each other how things stand. Nothing on it decides
-// what becomes of a record, and a crash may clear it.
-type Board interface {
-	// Post keeps a notice for a time. With no time it takes the notice down.
-	Post(ctx context.Context, key string, notice []byte, life time.Duration) error
-	// Notices returns those whose keys start with prefix.
-	Notices(ctx context.Context, prefix string) (map[string][]byte, error)
-}
-
-// Scope is what state belongs to, besides an agent: a workflow's name in a context.
-type Scope string
-
-// DefaultContext is that of a run which names none.
-const DefaultContext = "default"
-
-// SetAside follows a workflow's name in that of the state which a reset has left.
-const SetAside = "-until-"
-
-// ScopeOf returns the scope of a workflow in a context.
-func ScopeOf(workflow, context string) Scope {
-	return Scope(workflow + "@" + cmp.Or(context, DefaultContext))
-}
-
-// Context returns the name of the scope's context.
-func (s Scope) Context() string {
-	_, name, _ := strings.Cut(string(s), "@")
-	return name
-}
-
-// Workflow returns the name of the scope's workflow.
-func (s Scope) Workflow() string {
-	name, _, _ := strings.Cut(string(s), "@")
-	return name
 }
 
 // Identity is who a ledger is and how far it has come.
@@ -180,15 +138,6 @@ const TxnIDSpan = 1_000_000_000
 // RestoreGap lies between a ledger that is restored and its next TxnID. The bus and the
 // outputs may still hold those that were given out after the backup.
 const RestoreGap = TxnIDSpan + 1
-
-// KeySet names the duplicate keys of one agent.
-type KeySet struct {
-	Agent string
-	// Window is how long a key is kept after the later of its commit and its record's time.
-	Window time.Duration
-	// Force takes a key as new even if it is too old to tell.
-	Force bool
-}
 
 // StateChangeError is a refusal to orphan or misread an agent's state.
 type StateChangeError struct {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 )
@@ -44,7 +44,7 @@ func (r Rating) weigh(ctx context.Context, doubts []engine.Doubt) (left []engine
 func (r Rating) areDiscarded(ctx context.Context, agent string) (bool, error) {
 	var discarded, others int
 	for _, audit := range r.History {
-		for tally, states := range map[*int][]store.EntryState{&discarded: {store.Discarded}, &others: {store.Open, store.Replayed}} {
+		for tally, states := range map[*int][]batch.EntryState{&discarded: {batch.EntryDiscarded}, &others: {batch.EntryOpen, batch.EntryReplayed}} {
 			counts, err := r.Store.CountEntries(ctx, store.Filter{TxnID: audit.TxnID, Agent: agent, States: states})
 			*tally += len(counts)
 			if err != nil {
@@ -76,7 +76,7 @@ func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*engine.Do
 				return nil, err
 			}
 			for table, reader := range readers {
-				if audit.Collector == ledger.Closer && audit.Balance.Total.Created > 0 && audit.Tables[table] != r.Tables[table] {
+				if audit.Kind.Collector() == batch.KindFlush.Collector() && audit.Balance.Total.Created > 0 && audit.Tables[table] != r.Tables[table] {
 					return &engine.Doubt{Agent: reader, Message: fmt.Sprintf(
 						"it was given results by batch %d, when the table %s was another, and cannot be given them again", audit.TxnID, table)}, nil
 				}

@@ -13,22 +13,22 @@ import (
 	"path"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/sqldb"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // History is the audit of a batch, and then those of its corrections.
-type History []store.Audit
+type History []batch.Audit
 
 // First returns the batch's own audit.
-func (h History) First() *store.Audit { return &h[0] }
+func (h History) First() *batch.Audit { return &h[0] }
 
 // Latest returns the audit whose records stand.
-func (h History) Latest() *store.Audit { return &h[len(h)-1] }
+func (h History) Latest() *batch.Audit { return &h[len(h)-1] }
 
 func (h History) String() string { return fmt.Sprintf("%s (batch %d)", h[0].Source, h[0].TxnID) }
 
@@ -44,7 +44,7 @@ func HistoryOf(ctx context.Context, from store.Store, txnID int64) (History, err
 	return withCorrections(ctx, from, first[0])
 }
 
-func withCorrections(ctx context.Context, from store.Store, first store.Audit) (History, error) {
+func withCorrections(ctx context.Context, from store.Store, first batch.Audit) (History, error) {
 	corrections, err := sqldb.Collect(from.Audits(ctx, store.AuditFilter{Corrects: first.TxnID}))
 	return append(History{first}, corrections...), err
 }
@@ -54,7 +54,7 @@ const auditsPerRead = 200
 
 // Chosen yields the batches that a request means, whichever of its runs they fall to. Those
 // include each replay that took an entry of one of them.
-func Chosen(ctx context.Context, from store.Store, scope ledger.Scope, request *store.Rerate) iter.Seq2[History, error] {
+func Chosen(ctx context.Context, from store.Store, scope batch.Scope, request *store.Rerate) iter.Seq2[History, error] {
 	return func(yield func(History, error) bool) {
 		choice := chooser{request, from, map[int64]bool{}}
 		filter := store.AuditFilter{Place: store.PlaceOf(scope), Span: store.Span{From: request.From}, Page: store.Page{Limit: auditsPerRead}}
@@ -83,8 +83,8 @@ type chooser struct {
 }
 
 // consider returns nil unless a batch is chosen, and has rated something.
-func (c chooser) consider(ctx context.Context, a store.Audit) (History, error) {
-	if a.Correction != nil || a.Collector == ledger.Closer {
+func (c chooser) consider(ctx context.Context, a batch.Audit) (History, error) {
+	if a.Correction != nil || a.Kind.Collector() == batch.KindFlush.Collector() {
 		return nil, nil
 	}
 	chosen, err := c.isChosen(ctx, &a)
@@ -103,7 +103,7 @@ func (c chooser) consider(ctx context.Context, a store.Audit) (History, error) {
 	return h, nil
 }
 
-func (c chooser) isChosen(ctx context.Context, a *store.Audit) (bool, error) {
+func (c chooser) isChosen(ctx context.Context, a *batch.Audit) (bool, error) {
 	if !c.Until.IsZero() && a.Committed.After(c.Until) {
 		return false, nil
 	}
@@ -111,7 +111,7 @@ func (c chooser) isChosen(ctx context.Context, a *store.Audit) (bool, error) {
 		(len(c.Sources) == 0 || slices.Contains(c.Sources, a.Source) || slices.Contains(c.Sources, path.Base(a.Source))) {
 		return true, nil
 	}
-	if a.Collector != ledger.ECS || a.Basis == nil || len(c.senders) == 0 {
+	if a.Kind.Collector() != batch.KindReplay.Collector() || a.Basis == nil || len(c.senders) == 0 {
 		return false, nil
 	}
 	for entry, err := range c.from.Entries(ctx, takenBy(a)) {
@@ -123,8 +123,8 @@ func (c chooser) isChosen(ctx context.Context, a *store.Audit) (bool, error) {
 }
 
 // takenBy chooses the entries of a replay, which are still open until it is disposed of.
-func takenBy(a *store.Audit) store.Filter {
-	return store.Filter{BoundTo: a.Basis.Key, States: []store.EntryState{store.Open, store.Replayed}}
+func takenBy(a *batch.Audit) store.Filter {
+	return store.Filter{BoundTo: a.Basis.Key, States: []batch.EntryState{batch.EntryOpen, batch.EntryReplayed}}
 }
 
 // Due yields the batches that a run has yet to correct or, in a preview, to show. With revises that is all
@@ -136,7 +136,7 @@ func Due(ctx context.Context, from store.Store, r *store.Run, revises bool) iter
 			if err == nil && !h.fallsTo(r) {
 				continue
 			}
-			if err == nil && last.Turn() != h.Latest().Basis.Turn {
+			if err == nil && last.Generation() != h.Latest().Basis.Generation {
 				last, err = h.ratedBy(ctx, from)
 			}
 			if err == nil && !r.IsPreview() && !revises && last.RatesAs(r) && maps.Equal(h.Latest().Tables, r.Tables) {
@@ -151,13 +151,13 @@ func Due(ctx context.Context, from store.Store, r *store.Run, revises bool) iter
 
 // fallsTo passes over a correction that the request did not know, as one that a crash had left unpublished.
 func (h History) fallsTo(r *store.Run) bool {
-	if slices.ContainsFunc(h, func(a store.Audit) bool {
+	if slices.ContainsFunc(h, func(a batch.Audit) bool {
 		return a.Basis == nil || a.Basis.Run == r.ID && a.Basis.Restarts == r.Restarts
 	}) {
 		return false
 	}
 	for _, a := range slices.Backward(h) {
-		if own := slices.Contains(r.Rerate.Turns, a.Basis.Turn); own || slices.Contains(r.Rerate.Others, a.Basis.Turn) {
+		if own := slices.Contains(r.Rerate.Generations, a.Basis.Generation); own || slices.Contains(r.Rerate.Others, a.Basis.Generation) {
 			return own
 		}
 	}
@@ -166,7 +166,7 @@ func (h History) fallsTo(r *store.Run) bool {
 
 // ratedBy returns the run whose records stand, as it was then.
 func (h History) ratedBy(ctx context.Context, from store.Store) (store.Run, error) {
-	turn := h.Latest().Basis.Turn
+	turn := h.Latest().Basis.Generation
 	record, err := from.Run(ctx, turn.Run)
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("%s was rated by run %d, which has been pruned", h, turn.Run)
@@ -197,7 +197,7 @@ func (h History) eachPage(ctx context.Context, from store.Trails, visit func(not
 func (h History) past(ctx context.Context, from store.Store) (trail.Past, error) {
 	past := trail.Past{}
 	defer past.Sort()
-	for entry, err := range refusals(ctx, from, h.First(), store.Open, store.Replayed, store.Discarded) {
+	for entry, err := range refusals(ctx, from, h.First(), batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded) {
 		if err != nil {
 			return nil, err
 		}
@@ -208,9 +208,9 @@ func (h History) past(ctx context.Context, from store.Store) (trail.Past, error)
 
 // refusals yields the entries of what a batch sent and its receivers did not take. No trail
 // has those, since they come after the commit.
-func refusals(ctx context.Context, from store.ECS, a *store.Audit, states ...store.EntryState) iter.Seq2[store.Entry, error] {
+func refusals(ctx context.Context, from store.ECS, a *batch.Audit, states ...batch.EntryState) iter.Seq2[batch.Entry, error] {
 	if a.Refused == 0 {
-		return func(func(store.Entry, error) bool) {}
+		return func(func(batch.Entry, error) bool) {}
 	}
 	return from.Entries(ctx, store.Filter{TxnID: a.TxnID, Code: engine.CodeRefused, States: states})
 }
@@ -218,7 +218,7 @@ func refusals(ctx context.Context, from store.ECS, a *store.Audit, states ...sto
 // checkRefusals returns a [*Lost] unless it is known what the receivers have of the batch.
 func (h History) checkRefusals(ctx context.Context, from store.ECS) error {
 	first := h.First()
-	kept, err := from.CountEntries(ctx, store.Filter{TxnID: first.TxnID, Code: engine.CodeRefused, States: []store.EntryState{store.Open, store.Replayed, store.Discarded}})
+	kept, err := from.CountEntries(ctx, store.Filter{TxnID: first.TxnID, Code: engine.CodeRefused, States: []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}})
 	missing := first.Refused
 	for _, count := range kept {
 		missing -= count.Entries
@@ -227,7 +227,7 @@ func (h History) checkRefusals(ctx context.Context, from store.ECS) error {
 		return &Lost{h.String(), "a receiver refused some of its records, and ECS no longer knows which"}
 	}
 	for i := 1; err == nil && i < len(h); i++ {
-		for entry, err := range refusals(ctx, from, &h[i], store.Open) {
+		for entry, err := range refusals(ctx, from, &h[i], batch.EntryOpen) {
 			return cmp.Or[error](err, &Lost{h.String(), fmt.Sprintf("a receiver has refused a correction of it; replay or discard entry %d first", entry.ID)})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/stream"
@@ -36,7 +37,7 @@ func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engi
 	if err != nil {
 		return engine.Result{}, err
 	}
-	former, done, err := r.Run.Former(ctx, rater, r.Latest().Tables)
+	former, done, err := r.Run.Previous(ctx, rater, r.Latest().Tables)
 	if _, invalid := errors.AsType[config.Report](err); invalid {
 		err = errors.New(err.Error()) // or it would pass for mistakes in the workflow as it is now
 	}
@@ -51,7 +52,7 @@ func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engi
 	defer closeAgain()
 
 	first := r.First()
-	job.Collector, job.Deferred = first.Basis.Bytes, first.Basis.Deferred
+	job.Collector, job.Deferred = first.Basis.Bytes, first.Kind == batch.KindDeferred
 	job.Correction = &engine.Correction{
 		Of: agent.Attempt{TxnID: first.TxnID, Number: first.Attempt}, Now: first.Basis.At,
 		Former: former, Digest: r.Latest().Trail.Digest, Input: again, Past: past, Show: r.Show,

@@ -14,12 +14,12 @@ import (
 	"github.com/weir/weir/internal/agents/disk"
 	"github.com/weir/weir/internal/agents/encode"
 	"github.com/weir/weir/internal/agents/write"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
@@ -63,20 +63,20 @@ func newRating(t *testing.T) (rerate.Rating, *oneFile) {
 	kept := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db")))
 	t.Cleanup(func() { kept.Close() })
 	files := &oneFile{Store: kept, content: rowsWorkflow}
-	roster := &run.Roster{Store: files, System: must(system.Load("")), Catalog: workflow.Catalog{
+	cache := &run.Cache{Store: files, System: must(system.Load("")), Catalog: workflow.Catalog{
 		Agents:  []agent.Factory{disk.Factory, decode.Factory, encode.Factory, write.Factory},
 		Formats: format.Catalog{Formats: []format.Format{csv.Format}},
 	}}
-	record := store.Run{Scope: ledger.ScopeOf("rows", ""), Dir: t.TempDir(), Recipe: store.Recipe{Files: map[string]string{"workflow.yaml": "any"}}}
+	record := store.Run{Scope: batch.ScopeOf("rows", ""), Dir: t.TempDir(), Recipe: store.Recipe{Files: map[string]string{"workflow.yaml": "any"}}}
 	record.ID = must(kept.StartRun(t.Context(), record))
-	w, release, err := roster.Load(t.Context(), record)
+	w, release, err := cache.Load(t.Context(), record)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, done := roster.Add(record, w)
+	r, done := cache.Add(record, w)
 	t.Cleanup(func() { done(); release() })
 	return rerate.Rating{
-		History: rerate.History{{TxnID: 1, To: int64(len(rows)), Trail: new(ledger.Trail), Basis: &store.Basis{Turn: record.Turn(), Bytes: "disk"}}},
+		History: rerate.History{{TxnID: 1, To: int64(len(rows)), Trail: new(batch.Trail), Basis: &batch.Basis{Generation: record.Generation(), Bytes: "disk"}}},
 		Store:   files, Run: r,
 		Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(rows)), nil },
 	}, files

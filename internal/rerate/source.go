@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/store"
@@ -78,9 +78,9 @@ func (h History) Find(ctx context.Context, from store.ECS, plan *engine.Plan) (O
 	return nil, &Lost{h.String(), why}
 }
 
-func candidates(ctx context.Context, a *store.Audit, entries store.ECS, plan *engine.Plan) iter.Seq2[candidate, error] {
+func candidates(ctx context.Context, a *batch.Audit, entries store.ECS, plan *engine.Plan) iter.Seq2[candidate, error] {
 	return func(yield func(candidate, error) bool) {
-		if a.Collector == ledger.ECS {
+		if a.Kind.Collector() == batch.KindReplay.Collector() {
 			yield(replayed(ctx, a, entries))
 			return
 		}
@@ -104,7 +104,7 @@ func candidates(ctx context.Context, a *store.Audit, entries store.ECS, plan *en
 }
 
 // replayed returns the entries that a replay took, with the edits that they had then.
-func replayed(ctx context.Context, a *store.Audit, entries store.ECS) (candidate, error) {
+func replayed(ctx context.Context, a *batch.Audit, entries store.ECS) (candidate, error) {
 	filter := takenBy(a)
 	c := candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return replay.Open(ctx, entries, filter), nil }, whole: true}
 	for entry, err := range entries.Entries(ctx, filter) {
@@ -120,7 +120,7 @@ func replayed(ctx context.Context, a *store.Audit, entries store.ECS) (candidate
 }
 
 // cut returns the bytes that lie where the batch's would.
-func (c candidate) cut(ctx context.Context, a *store.Audit) (io.ReadCloser, error) {
+func (c candidate) cut(ctx context.Context, a *batch.Audit) (io.ReadCloser, error) {
 	raw, err := c.open(ctx)
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func (c candidate) cut(ctx context.Context, a *store.Audit) (io.ReadCloser, erro
 	}{io.LimitReader(content, a.To-a.From), raw}, nil
 }
 
-func (c candidate) holds(ctx context.Context, a *store.Audit) (bool, error) {
+func (c candidate) holds(ctx context.Context, a *batch.Audit) (bool, error) {
 	content, err := c.cut(ctx, a)
 	if err != nil {
 		return false, err
@@ -163,6 +163,6 @@ func isFailure(err error) bool {
 	return err != nil && err != io.EOF && !errors.Is(err, compression.ErrDamaged) //nolint:errorlint // only a bare EOF is the end
 }
 
-func isEnd(a *store.Audit, p agent.Position) bool {
+func isEnd(a *batch.Audit, p agent.Position) bool {
 	return p.Offset == a.To && p.Checksum == a.Checksum
 }

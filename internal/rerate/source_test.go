@@ -11,8 +11,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 )
 
 // failsOnce is a reader that ends after its failure, so that the next takes over.
@@ -27,8 +27,8 @@ func (f *failsOnce) Read([]byte) (int, error) {
 }
 
 func TestAFailureToReadIsNotTakenForAChangedSource(t *testing.T) {
-	const earlier, batch = "id,n\na,1\n", "b,2\n"
-	in := stream.New(strings.NewReader(earlier + batch))
+	const earlier, read = "id,n\na,1\n", "b,2\n"
+	in := stream.New(strings.NewReader(earlier + read))
 	var zipped bytes.Buffer
 	compressor := gzip.NewWriter(&zipped)
 	_, err := io.CopyN(compressor, in, int64(len(earlier)))
@@ -37,7 +37,7 @@ func TestAFailureToReadIsNotTakenForAChangedSource(t *testing.T) {
 		t.Fatal("cannot compress")
 	}
 	to := in.Position(nil)
-	audit := &store.Audit{From: from.Offset, To: to.Offset, Checksum: to.Checksum, Basis: &store.Basis{From: from}}
+	audit := &batch.Audit{From: from.Offset, To: to.Offset, Checksum: to.Checksum, Basis: &batch.Basis{From: from}}
 	holds := func(parts ...io.Reader) (bool, error) {
 		open := func(context.Context) (io.ReadCloser, error) {
 			return io.NopCloser(iotest.OneByteReader(io.MultiReader(parts...))), nil
@@ -45,7 +45,7 @@ func TestAFailureToReadIsNotTakenForAChangedSource(t *testing.T) {
 		return candidate{open: open}.holds(t.Context(), audit)
 	}
 
-	for form, raw := range map[string][]byte{"plain": []byte(earlier + batch), "gzip": zipped.Bytes()} {
+	for form, raw := range map[string][]byte{"plain": []byte(earlier + read), "gzip": zipped.Bytes()} {
 		for at := range len(raw) {
 			if same, err := holds(bytes.NewReader(raw[:at]), new(failsOnce), bytes.NewReader(raw[at:])); !same && !errors.Is(err, syscall.EIO) {
 				t.Errorf("%s, with a failure after %d bytes, counts as changed: %v", form, at, err)

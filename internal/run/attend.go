@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
@@ -20,35 +21,35 @@ const PollInterval = 200 * time.Millisecond
 // storePatience is how long work that can do without the store waits for it.
 const storePatience = 500 * time.Millisecond
 
-// Attendance is one service's part in one run.
-type Attendance interface {
-	// TakeTurn does what there is to do now, and says how long to rest.
-	TakeTurn(ctx context.Context, progress store.Progress) (rest time.Duration, err error)
+// Worker is one service's part in one run.
+type Worker interface {
+	// Tick does what there is to do now, and says how long to rest.
+	Tick(ctx context.Context, progress store.Progress) (rest time.Duration, err error)
 	// Leave waits for what the turns have left going, once their context has ended.
 	Leave()
 }
 
-// Attend has a service take turns at each served run that it takes, from its start to its end or that
+// Work has a service take turns at each served run that it takes, from its start to its end or that
 // of ctx. An error fails the run, unless it is an outage or the run watches: then it is
 // announced on events, and the turn is taken again.
-func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, takes func(store.Run) bool, begin func(*Run) Attendance) {
+func (c *Cache) Serve(ctx context.Context, events bus.Bus, service string, takes func(store.Run) bool, begin func(*Run) Worker) {
 	var attending sync.WaitGroup
 	defer attending.Wait()
-	stops := map[store.Turn]context.CancelFunc{}
+	stops := map[batch.Generation]context.CancelFunc{}
 	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, PollInterval) {
-		active, err := ro.Store.ActiveRuns(ctx)
+		active, err := c.Store.ActiveRuns(ctx)
 		if err != nil {
 			continue // the service's health check tells of it
 		}
 		ended := stops
-		stops = map[store.Turn]context.CancelFunc{}
+		stops = map[batch.Generation]context.CancelFunc{}
 		for _, record := range slices.DeleteFunc(active, func(r store.Run) bool { return !takes(r) }) {
-			t := record.Turn()
+			t := record.Generation()
 			stops[t] = ended[t]
 			if stops[t] == nil {
 				var runCtx context.Context
 				runCtx, stops[t] = context.WithCancel(ctx)
-				a := &attendant{Roster: ro, events: events, service: service, begin: begin, record: record}
+				a := &attendant{Cache: c, events: events, service: service, begin: begin, record: record}
 				attending.Go(func() { a.attend(runCtx) })
 			}
 			delete(ended, t)
@@ -59,14 +60,14 @@ func (ro *Roster) Attend(ctx context.Context, events bus.Bus, service string, ta
 	}
 }
 
-// Attend has a part take turns at a run that is not served, until ctx ends or there is a
+// Work has a part take turns at a run that is not served, until ctx ends or there is a
 // failure that is no outage.
-func (r *Run) Attend(ctx context.Context, events bus.Bus, part Attendance) error {
+func (r *Run) Work(ctx context.Context, events bus.Bus, part Worker) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer part.Leave()
 	defer stop()
 	for faults := 0; ; {
-		rest, err := part.TakeTurn(ctx, r.Progress)
+		rest, err := part.Tick(ctx, r.Progress)
 		switch {
 		case err == nil:
 			faults = 0
@@ -85,20 +86,20 @@ func (r *Run) Attend(ctx context.Context, events bus.Bus, part Attendance) error
 	}
 }
 
-func retrying(service string, cause error) store.Event {
-	return store.Event{Type: store.TypeFailure, Level: store.Warning, Agent: service, Message: "trying again after: " + cause.Error()}
+func retrying(service string, cause error) batch.Event {
+	return batch.Event{Type: batch.TypeFailure, Level: batch.Warning, Agent: service, Message: "trying again after: " + cause.Error()}
 }
 
 // attendant is one service at one run.
 type attendant struct {
-	*Roster
+	*Cache
 	events  bus.Bus
 	service string
-	begin   func(*Run) Attendance
+	begin   func(*Run) Worker
 	record  store.Run
 
 	run  *Run
-	part Attendance
+	part Worker
 	done func()
 	// faults counts the turns in a row that have failed.
 	faults int
@@ -143,7 +144,7 @@ func (a *attendant) takeTurn(ctx context.Context) (time.Duration, error) {
 	if record.Reloaded != nil {
 		a.run.tables.current.Store(&record.Reloaded)
 	}
-	return a.part.TakeTurn(ctx, record.Progress)
+	return a.part.Tick(ctx, record.Progress)
 }
 
 // latest returns the run's record or, for a standalone run, the last that could be read.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"sync"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
@@ -14,36 +15,36 @@ import (
 
 // background is what a run's agents do in one process beside its batches.
 type background struct {
-	roster *Roster
-	run    *Run
+	cache *Cache
+	run   *Run
 	// ctx ends when the goroutines are to.
 	ctx     context.Context
 	stop    func()
 	running sync.WaitGroup
 }
 
-func (b *background) start(ro *Roster, r *Run) {
-	b.roster, b.run = ro, r
+func (b *background) start(c *Cache, r *Run) {
+	b.cache, b.run = c, r
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	r.Workflow.Plan.RunBy(b)
 	if r.Workflow.Plan.Realtime() {
-		go r.shareQueue(b.ctx, ro.Ledger)
+		go r.shareQueue(b.ctx, c.Ledger, c.Status)
 	}
 }
 
 // Dispatch implements [engine.Runner].
-func (b *background) Dispatch(ctx context.Context, event store.Event) error {
+func (b *background) Dispatch(ctx context.Context, event batch.Event) error {
 	if !b.run.Keeps(event) {
 		return nil
 	}
-	return b.roster.Bus.Events.Send(ctx, bus.EventMessage{Events: []store.Event{Stamp(&b.run.Run, event)}})
+	return b.cache.Bus.Events.Send(ctx, bus.EventMessage{Events: []batch.Event{Stamp(&b.run.Run, event)}})
 }
 
 // Go implements [engine.Runner]. The ledger knows of the goroutine before its batch can
 // commit, so the run cannot end without it.
 func (b *background) Go(ctx context.Context, agent string, work func(context.Context) error) error {
 	id := rand.Text()
-	if err := status.TellGoroutine(ctx, b.roster.Ledger, b.run.ID, id, true); err != nil {
+	if err := status.TellGoroutine(ctx, b.cache.Status, b.run.ID, id, true); err != nil {
 		return err
 	}
 	b.running.Go(func() {
@@ -53,11 +54,11 @@ func (b *background) Go(ctx context.Context, agent string, work func(context.Con
 		vouching.Go(func() { b.vouch(working, id) })
 		if err := work(b.ctx); err != nil && b.ctx.Err() == nil {
 			// If the bus is away, the service's health check tells of that.
-			_ = b.run.Announce(b.ctx, b.roster.Bus, store.Event{Type: store.TypeFailure, Level: store.Error, Agent: agent, Message: err.Error()})
+			_ = b.run.Announce(b.ctx, b.cache.Bus, batch.Event{Type: batch.TypeFailure, Level: batch.Error, Agent: agent, Message: err.Error()})
 		}
 		ended()
 		vouching.Wait()
-		_ = status.TellGoroutine(lasting, b.roster.Ledger, b.run.ID, id, false) // or else it runs out
+		_ = status.TellGoroutine(lasting, b.cache.Status, b.run.ID, id, false) // or else it runs out
 	})
 	return nil
 }
@@ -65,8 +66,8 @@ func (b *background) Go(ctx context.Context, agent string, work func(context.Con
 // vouch keeps a goroutine's notice up until ctx ends, and stops all of them once the run is to stop.
 func (b *background) vouch(ctx context.Context, id string) {
 	for retry.Sleep(ctx, ledger.LeaseTime/10) == nil {
-		_ = status.TellGoroutine(ctx, b.roster.Ledger, b.run.ID, id, true) // the next try may do
-		if now, err := b.roster.Store.Run(ctx, b.run.ID); err == nil && (now.Outcome == store.Stopped || now.Outcome == store.Failed) {
+		_ = status.TellGoroutine(ctx, b.cache.Status, b.run.ID, id, true) // the next try may do
+		if now, err := b.cache.Store.Run(ctx, b.run.ID); err == nil && (now.Outcome == store.Stopped || now.Outcome == store.Failed) {
 			b.stop()
 		}
 	}
@@ -84,4 +85,4 @@ func (r *Run) AwaitGoroutines(ctx context.Context) error {
 }
 
 // PrivateFolder implements [engine.Runner].
-func (b *background) PrivateFolder() string { return b.roster.PrivateFolder }
+func (b *background) PrivateFolder() string { return b.cache.PrivateFolder }

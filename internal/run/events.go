@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -19,7 +20,7 @@ const Debugged = store.Catalog[bool]("debug")
 const debugDelay = 500 * time.Millisecond
 
 // Stamp completes an event of a run.
-func Stamp(r *store.Run, event store.Event) store.Event {
+func Stamp(r *store.Run, event batch.Event) batch.Event {
 	event.ID = rand.Text()
 	event.Time = time.Now().UTC()
 	event.Scope = r.Scope
@@ -28,14 +29,14 @@ func Stamp(r *store.Run, event store.Event) store.Event {
 }
 
 // once gives an event the same ID, however many services tell of it in one turn of a run.
-func once(r *store.Run, event store.Event) store.Event {
+func once(r *store.Run, event batch.Event) batch.Event {
 	event = Stamp(r, event)
 	event.ID = fmt.Sprintf("%d.%d-%.16x", r.ID, r.Restarts, sha256.Sum256([]byte(event.Agent+event.Message)))
 	return event
 }
 
 // Announce sends an event that belongs to no batch.
-func (r *Run) Announce(ctx context.Context, to bus.Bus, event store.Event) error {
+func (r *Run) Announce(ctx context.Context, to bus.Bus, event batch.Event) error {
 	if event.LogLevel() <= 1 {
 		if err := r.update(ctx, func(p *store.Progress) { p.Warned = true }); err != nil && !r.Standalone {
 			return err
@@ -44,20 +45,20 @@ func (r *Run) Announce(ctx context.Context, to bus.Bus, event store.Event) error
 	if !r.Keeps(event) {
 		return nil
 	}
-	return to.Events.Send(ctx, bus.EventMessage{Events: []store.Event{once(&r.Run, event)}})
+	return to.Events.Send(ctx, bus.EventMessage{Events: []batch.Event{once(&r.Run, event)}})
 }
 
 // TellState records that a run has come to its present state.
 func TellState(ctx context.Context, to store.Events, r *store.Run) error {
-	event := store.Event{Type: store.TypeRun, Level: store.Info, Message: fmt.Sprintf("run %d is %s", r.ID, r.State)}
+	event := batch.Event{Type: batch.TypeRun, Level: batch.Info, Message: fmt.Sprintf("run %d is %s", r.ID, r.State)}
 	if r.State == store.Failed {
-		event.Level = store.Error
+		event.Level = batch.Error
 		event.Message = fmt.Sprintf("run %d has failed: %s", r.ID, r.Message)
 	}
 	if !r.Keeps(event) {
 		return nil
 	}
-	return to.StageEvents(ctx, agent.Attempt{}, []store.Event{once(r, event)})
+	return to.StageEvents(ctx, agent.Attempt{}, []batch.Event{once(r, event)})
 }
 
 // Debugging reports whether debug events are wanted now.
@@ -72,5 +73,5 @@ func (r *Run) Debugging(ctx context.Context) bool {
 		}
 		r.debugRead = time.Now()
 	}
-	return (r.Debug || r.debugSwitch) && r.LogLevel == store.MaxLogLevel
+	return (r.Debug || r.debugSwitch) && r.LogLevel == batch.MaxLogLevel
 }

@@ -22,16 +22,16 @@ type former struct {
 	users int
 }
 
-// Former returns the plan of an earlier run, with its tables as they were. It stays usable
+// Previous returns the plan of an earlier run, with its tables as they were. It stays usable
 // until done is called.
-func (r *Run) Former(ctx context.Context, record store.Run, tables map[string]string) (_ *engine.Plan, done func(), _ error) {
+func (r *Run) Previous(ctx context.Context, record store.Run, tables map[string]string) (_ *engine.Plan, done func(), _ error) {
 	f := &r.formers
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	i := slices.IndexFunc(f.held, func(held *former) bool { return held.RatesAs(&record) && maps.Equal(held.tables.loaded, tables) })
 	if i < 0 {
 		f.closeUnused()
-		w, release, err := r.background.roster.Load(ctx, record)
+		w, release, err := r.background.cache.Load(ctx, record)
 		if err != nil {
 			return nil, nil, err
 		}

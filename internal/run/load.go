@@ -15,8 +15,8 @@ import (
 )
 
 // Load checks the workflow of a run. release frees its files, once it is no longer used.
-func (ro *Roster) Load(ctx context.Context, record store.Run) (w *workflow.Workflow, release func(), err error) {
-	catalog, err := ro.In(record.Scope.Context())
+func (c *Cache) Load(ctx context.Context, record store.Run) (w *workflow.Workflow, release func(), err error) {
+	catalog, err := c.In(record.Scope.Context())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -26,12 +26,12 @@ func (ro *Roster) Load(ctx context.Context, record store.Run) (w *workflow.Workf
 	}
 	version := store.Version{Dir: record.Dir, Files: record.Files}
 	if record.Version != 0 {
-		version, err = ro.Store.Version(ctx, record.Scope.Workflow(), record.Version)
+		version, err = c.Store.Version(ctx, record.Scope.Workflow(), record.Version)
 	}
 	files := map[string][]byte{}
 	for name, checksum := range version.Files {
 		if err == nil {
-			files[name], err = ro.Store.File(ctx, checksum)
+			files[name], err = c.Store.File(ctx, checksum)
 		}
 	}
 	if err != nil {
@@ -41,14 +41,14 @@ func (ro *Roster) Load(ctx context.Context, record store.Run) (w *workflow.Workf
 }
 
 // In returns what a workflow may use in a context.
-func (ro *Roster) In(context string) (catalog workflow.Catalog, err error) {
-	catalog = ro.Catalog
-	catalog.System, err = ro.System.In(context)
+func (c *Cache) In(context string) (catalog workflow.Catalog, err error) {
+	catalog = c.Catalog
+	catalog.System, err = c.System.In(context)
 	return catalog, err
 }
 
 // LoadFiles is as [Roster.Load], for the files of a workflow whose folder was home.
-func LoadFiles(files map[string][]byte, home string, vars map[string]store.Var, catalog workflow.Catalog) (w *workflow.Workflow, release func(), err error) {
+func LoadFiles(files map[string][]byte, home string, vars map[string]config.Var, catalog workflow.Catalog) (w *workflow.Workflow, release func(), err error) {
 	dir, err := os.MkdirTemp("", "weir-workflow-")
 	if err != nil {
 		return nil, nil, err

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/infra/sqldb"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/workflow"
@@ -30,8 +31,8 @@ func TableSource(record *store.Run, t workflow.Table) string {
 // lastUser returns the run whose content of a table is the one to compare with, or nil.
 // That is the last to have read the same source, so that a replay by a fuller deck does not
 // make the usual deck seem cut. For a new source it is the last ordinary run.
-func (ro *Roster) lastUser(ctx context.Context, record *store.Run, t workflow.Table) (*store.Run, error) {
-	users, err := ro.tableUsers(ctx, record, t.Name())
+func (c *Cache) lastUser(ctx context.Context, record *store.Run, t workflow.Table) (*store.Run, error) {
+	users, err := c.tableUsers(ctx, record, t.Name())
 	if err != nil || len(users) == 0 {
 		return nil, err
 	}
@@ -48,26 +49,26 @@ func (ro *Roster) lastUser(ctx context.Context, record *store.Run, t workflow.Ta
 	return &users[max(i, 0)], nil
 }
 
-func isSameVar(a, b store.Var) bool { return a.Value == b.Value && a.Base == b.Base }
+func isSameVar(a, b config.Var) bool { return a.Value == b.Value && a.Base == b.Base }
 
 // tableUsers returns the recent runs in a record's scope that have used a table, with the last to have read it first.
-func (ro *Roster) tableUsers(ctx context.Context, record *store.Run, name string) ([]store.Run, error) {
+func (c *Cache) tableUsers(ctx context.Context, record *store.Run, name string) ([]store.Run, error) {
 	filter := store.RunFilter{Place: store.PlaceOf(record.Scope), Page: store.Page{Newest: true, Limit: recentRuns}}
-	users, err := sqldb.Collect(ro.Store.ListRuns(ctx, filter))
+	users, err := sqldb.Collect(c.Store.ListRuns(ctx, filter))
 	if err != nil {
 		return nil, err
 	}
 	// A rule's replays may have crowded out the last ordinary run, or a reset have set it aside.
 	wasReset := len(users) == 0
 	if wasReset || len(users) == recentRuns {
-		latest, err := ro.Store.LatestRuns(ctx)
+		latest, err := c.Store.LatestRuns(ctx)
 		if err != nil {
 			return nil, err
 		}
 		users = append(users, latest...)
 	}
 	users = slices.DeleteFunc(users, func(user store.Run) bool {
-		setAside := user.Scope.Context() == record.Scope.Context() && strings.HasPrefix(user.Scope.Workflow(), record.Scope.Workflow()+ledger.SetAside)
+		setAside := user.Scope.Context() == record.Scope.Context() && strings.HasPrefix(user.Scope.Workflow(), record.Scope.Workflow()+batch.SetAsideMark)
 		own := user.Scope == record.Scope || wasReset && setAside
 		return !own || user.IsPreview() || user.LatestTables()[name] == ""
 	})
@@ -79,8 +80,8 @@ func tablesRead(r *store.Run) time.Time { return cmp.Or(r.TablesRead, r.Started)
 
 // censusAs returns the census of a table's content as an earlier run's workflow read it,
 // whose columns or format may have been others.
-func (ro *Roster) censusAs(ctx context.Context, user *store.Run, name string, content []byte) (*table.Census, error) {
-	w, release, err := ro.Load(ctx, *user)
+func (c *Cache) censusAs(ctx context.Context, user *store.Run, name string, content []byte) (*table.Census, error) {
+	w, release, err := c.Load(ctx, *user)
 	if err != nil {
 		return nil, err
 	}

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/writers"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -23,12 +23,12 @@ const refusalLife = 7 * 24 * time.Hour
 // RefusedTable is content of a table that seems to have been cut short.
 type RefusedTable struct {
 	// ID stands for this content in place of that one, so accepting it lets no other through.
-	ID       string       `json:"id"`
-	Scope    ledger.Scope `json:"scope"`
-	Table    string       `json:"table"`
-	Reason   string       `json:"reason"`
-	Time     time.Time    `json:"time"`
-	Accepted bool         `json:"accepted,omitempty"`
+	ID       string      `json:"id"`
+	Scope    batch.Scope `json:"scope"`
+	Table    string      `json:"table"`
+	Reason   string      `json:"reason"`
+	Time     time.Time   `json:"time"`
+	Accepted bool        `json:"accepted,omitempty"`
 }
 
 // IsPending reports whether it waits for someone to accept it.
@@ -42,12 +42,12 @@ func (r RefusedTable) Error() string {
 
 // ReadTable returns the content that a table is to have in a run that is about to start. It
 // refuses content that seems cut short beside what the workflow last used, unless that has been accepted.
-func (ro *Roster) ReadTable(ctx context.Context, record *store.Run, t workflow.Table) ([]byte, error) {
-	user, err := ro.lastUser(ctx, record, t)
+func (c *Cache) ReadTable(ctx context.Context, record *store.Run, t workflow.Table) ([]byte, error) {
+	user, err := c.lastUser(ctx, record, t)
 	if err != nil {
 		return nil, fmt.Errorf("find the last use of the table %s: %w", t.Name(), err)
 	}
-	g := tableGuard{roster: ro, scope: record.Scope, table: t, user: user}
+	g := tableGuard{cache: c, scope: record.Scope, table: t, user: user}
 	if user != nil {
 		g.used = user.LatestTables()[t.Name()]
 	}
@@ -55,16 +55,16 @@ func (ro *Roster) ReadTable(ctx context.Context, record *store.Run, t workflow.T
 }
 
 // ReadTableAgain is [Roster.ReadTable] for a run that is under way.
-func (ro *Roster) ReadTableAgain(ctx context.Context, r *Run, t workflow.Table) ([]byte, error) {
-	g := tableGuard{roster: ro, scope: r.Scope, table: t, user: &r.Run, used: r.CurrentTables()[t.Name()]}
+func (c *Cache) ReadTableAgain(ctx context.Context, r *Run, t workflow.Table) ([]byte, error) {
+	g := tableGuard{cache: c, scope: r.Scope, table: t, user: &r.Run, used: r.CurrentTables()[t.Name()]}
 	return g.read(ctx)
 }
 
 // tableGuard reads one table, and compares it with the content that a run has used.
 type tableGuard struct {
-	roster *Roster
-	scope  ledger.Scope
-	table  workflow.Table
+	cache *Cache
+	scope batch.Scope
+	table workflow.Table
 	// used is the checksum of that content, or empty if the table is new.
 	user *store.Run
 	used string
@@ -114,13 +114,13 @@ func (g *tableGuard) compare(ctx context.Context, content []byte) (lostAny bool,
 	if err != nil {
 		return false, "", err
 	}
-	used, err := g.roster.Store.File(ctx, g.used)
+	used, err := g.cache.Store.File(ctx, g.used)
 	if err != nil {
 		return false, "", fmt.Errorf("read the table %s of run %d: %w", g.table.Name(), g.user.ID, err)
 	}
 	before, err := g.table.Census(used)
 	if err != nil {
-		before, err = g.roster.censusAs(ctx, g.user, g.table.Name(), used)
+		before, err = g.cache.censusAs(ctx, g.user, g.table.Name(), used)
 	}
 	if retry.IsTransient(err) {
 		return false, "", err
@@ -146,7 +146,7 @@ func (g *tableGuard) refuse(ctx context.Context, content []byte, doubt string) e
 		Reason: fmt.Sprintf("compared with what run %d used, the table %s in %s %s", g.user.ID, g.table.Name(), cmp.Or(g.table.Path, "its database"), doubt),
 		Time:   time.Now().UTC(),
 	}
-	err := RefusedTables.Change(ctx, g.roster.Store, func(all map[string]RefusedTable) error {
+	err := RefusedTables.Change(ctx, g.cache.Store, func(all map[string]RefusedTable) error {
 		maps.DeleteFunc(all, func(_ string, r RefusedTable) bool { return r.isExpired() })
 		if known := all[g.refusalKey()]; known.ID == refusal.ID {
 			refusal = known
@@ -165,11 +165,11 @@ func (g *tableGuard) refuse(ctx context.Context, content []byte, doubt string) e
 
 // withdrawRefusal forgets one that no longer applies, so that the same cut would be refused again.
 func (g *tableGuard) withdrawRefusal(ctx context.Context) error {
-	all, err := RefusedTables.Read(ctx, g.roster.Store)
+	all, err := RefusedTables.Read(ctx, g.cache.Store)
 	if _, found := all[g.refusalKey()]; !found {
 		return err
 	}
-	return RefusedTables.Change(ctx, g.roster.Store, func(all map[string]RefusedTable) error {
+	return RefusedTables.Change(ctx, g.cache.Store, func(all map[string]RefusedTable) error {
 		delete(all, g.refusalKey())
 		return nil
 	})

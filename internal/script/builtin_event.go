@@ -4,7 +4,7 @@ import (
 	"errors"
 	"go/ast"
 
-	"github.com/weir/weir/internal/eventtype"
+	"github.com/weir/weir/internal/batch"
 )
 
 func (c *compiler) message(call *ast.CallExpr) operand {
@@ -17,7 +17,7 @@ func (c *compiler) event(call *ast.CallExpr) operand {
 	if !ok {
 		return operand{}
 	}
-	if eventtype.IsReserved(name) {
+	if batch.IsReservedType(name) {
 		return c.refuse(call.Args[0], "the event type %q is weir's own; choose another", name)
 	}
 	text := argument[string](c, call.Args[1])

@@ -1,6 +1,6 @@
 package store
 
-import "github.com/weir/weir/internal/ledger"
+import "github.com/weir/weir/internal/batch"
 
 // Receipt is the batch that a sender has delivered last, and where to.
 type Receipt struct {
@@ -10,4 +10,6 @@ type Receipt struct {
 
 // ReceiptsOf holds those of a scope, by sender. They do not follow a rename, since a receiver
 // remembers each batch under the name that sent it.
-func ReceiptsOf(scope ledger.Scope) Catalog[Receipt] { return Catalog[Receipt]("receipts/" + scope) }
+func ReceiptsOf(scope batch.Scope) Catalog[Receipt] {
+	return Catalog[Receipt]("receipts/" + scope)
+}

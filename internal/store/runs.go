@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/ledger"
 )
 
 // Runs keeps what was run, and what should be running.
@@ -32,9 +31,9 @@ type Runs interface {
 	// LatestRuns returns the newest run of each scope that was no replay and no re-rate.
 	LatestRuns(ctx context.Context) ([]Run, error)
 	// MoveScope gives the runs, entries, events, audits and unread input of a scope to another.
-	MoveScope(ctx context.Context, from, to ledger.Scope) error
+	MoveScope(ctx context.Context, from, to batch.Scope) error
 	// Scopes returns each scope that has had a run, in order.
-	Scopes(ctx context.Context) ([]ledger.Scope, error)
+	Scopes(ctx context.Context) ([]batch.Scope, error)
 }
 
 // ErrRival means that another run stands in the way.
@@ -52,10 +51,10 @@ type RunFilter struct {
 
 // Run is one execution of a workflow.
 type Run struct {
-	ID       int64        `json:"-"`
-	Scope    ledger.Scope `json:"scope"`
-	Name     string       `json:"name"`
-	Keywords []string     `json:"keywords,omitempty"`
+	ID       int64       `json:"-"`
+	Scope    batch.Scope `json:"scope"`
+	Name     string      `json:"name"`
+	Keywords []string    `json:"keywords,omitempty"`
 	// User started it, or last restarted it.
 	User     string `json:"user"`
 	Restarts int    `json:"restarts,omitempty"`
@@ -85,8 +84,8 @@ type Run struct {
 	Standalone bool     `json:"standalone,omitempty"`
 	// Targets holds the workflows that it sends to.
 	Targets []string `json:"targets,omitempty"`
-	// Holds means that it has agents whose records wait in the ledger.
-	Holds bool `json:"holds,omitempty"`
+	// Buffers means that it has agents whose records wait in the ledger.
+	Buffers bool `json:"holds,omitempty"`
 	// Inherited is as in [agent.Aggregates], by agent. Under "" is what goes to any that is added.
 	Inherited map[string]time.Time `json:"inherited,omitempty"`
 
@@ -130,7 +129,7 @@ func (r *Run) LatestTables() map[string]string {
 }
 
 // Keeps reports whether the run's log level is high enough for an event.
-func (r *Run) Keeps(event Event) bool { return event.LogLevel() <= r.LogLevel }
+func (r *Run) Keeps(event batch.Event) bool { return event.LogLevel() <= r.LogLevel }
 
 // IsWatching reports whether r is the one run that services keep going for its scope.
 func (r *Run) IsWatching() bool { return r.Served && r.Watch && r.Outcome == "" }
@@ -145,7 +144,7 @@ type Summary struct {
 }
 
 // Add adds one batch.
-func (s *Summary) Add(audit *Audit) {
+func (s *Summary) Add(audit *batch.Audit) {
 	s.Batches++
 	s.Balance.Add(audit.Balance.Total)
 	if audit.Cancelled != "" {
@@ -157,16 +156,6 @@ func (s *Summary) Add(audit *Audit) {
 		}
 		s.Outputs[output.Location[:max(strings.LastIndex(output.Location, "/"), 0)]]++
 	}
-}
-
-// Var is the value of a variable.
-type Var struct {
-	Value string `json:"value"`
-	// Base is the folder that a relative path starts from. If it is empty, that is
-	// the workflow's.
-	Base string `json:"base,omitempty"`
-	// Inherited means that it comes from an earlier run, so the workflow may have dropped it.
-	Inherited bool `json:"-"`
 }
 
 // Replay says which entries a run takes from ECS.
@@ -214,8 +203,8 @@ type Progress struct {
 	Ended   time.Time `json:"ended,omitzero"`
 	// Drained means that all which was due at the run's end has been closed.
 	Drained bool `json:"drained,omitempty"`
-	// Held is how many records waited in the ledger when it ended.
-	Held int64 `json:"held,omitempty"`
+	// Buffered is how many records waited in the ledger when it ended.
+	Buffered int64 `json:"held,omitempty"`
 	// Reloaded takes the place of [Run.Tables] once one of them has changed.
 	Reloaded map[string]string `json:"tables,omitempty"`
 	// TablesRead is when it last took the content of a table.

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 )
 
 // ErrNotFound means that the store has no such thing.
@@ -45,7 +45,7 @@ type Place struct {
 }
 
 // PlaceOf returns the place of a scope, or of some runs in it.
-func PlaceOf(scope ledger.Scope, runs ...int64) Place {
+func PlaceOf(scope batch.Scope, runs ...int64) Place {
 	return Place{scope.Workflow(), scope.Context(), runs}
 }
 

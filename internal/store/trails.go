@@ -7,7 +7,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Trails keeps what became of each record. [Events.SettleEvents] drops the pages of the
+// Trails keeps what became of each record. [Events.FinaliseEvents] drops the pages of the
 // attempts that lost.
 type Trails interface {
 	// StageTrail keeps a page of an attempt's trail.

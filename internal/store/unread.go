@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 )
 
 // Unread is input that is known not to have been collected. It keeps the audit open until it is dismissed.
@@ -19,7 +19,7 @@ type Unread struct {
 }
 
 // UnreadOf holds that of a scope, by collector and ID.
-func UnreadOf(scope ledger.Scope) Catalog[Unread] { return Catalog[Unread]("unread/" + scope) }
+func UnreadOf(scope batch.Scope) Catalog[Unread] { return Catalog[Unread]("unread/" + scope) }
 
 // Key returns its name in the catalog.
 func (u Unread) Key() string { return u.Collector + "/" + Checksum([]byte(u.ID))[:32] }

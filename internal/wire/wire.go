@@ -4,6 +4,7 @@ package wire
 import (
 	"fmt"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -17,7 +18,7 @@ func Run(r store.Run) client.Run {
 	return client.Run{
 		ID: r.ID, Name: r.Name, Workflow: r.Scope.Workflow(), Version: r.Version, Context: r.Scope.Context(), Keywords: r.Keywords, Vars: vars,
 		User: r.User, Schedule: r.Schedule, Restarts: r.Restarts, LogLevel: r.LogLevel,
-		State: client.State(r.State), Message: r.Message, Started: r.Started, Ended: r.Ended, Held: r.Held,
+		State: client.State(r.State), Message: r.Message, Started: r.Started, Ended: r.Ended, Held: r.Buffered,
 		Summary: client.Summary{
 			Batches: r.Summary.Batches, Balance: client.Balance(r.Summary.Balance), Cancelled: r.Summary.Cancelled, Outputs: r.Summary.Outputs,
 		},
@@ -30,7 +31,7 @@ func Version(v store.Version) client.Version {
 }
 
 // Entry describes an entry, without its content.
-func Entry(e store.Entry) client.Entry {
+func Entry(e batch.Entry) client.Entry {
 	return client.Entry{
 		ID: e.ID, Kind: string(e.Kind), State: string(e.State), Edited: e.Revision != 0, Tries: e.Tries,
 		Workflow: e.Scope.Workflow(), Context: e.Scope.Context(), Run: e.Run, TxnID: e.Attempt.TxnID,
@@ -40,7 +41,7 @@ func Entry(e store.Entry) client.Entry {
 }
 
 // Event describes an event.
-func Event(e store.Event) client.Event {
+func Event(e batch.Event) client.Event {
 	return client.Event{
 		ID: e.Place, Time: e.Time, Type: e.Type, Level: string(e.Level), Workflow: e.Scope.Workflow(), Context: e.Scope.Context(),
 		Run: e.Run, TxnID: e.TxnID, Agent: e.Agent, User: e.User, Message: e.Message,
@@ -48,11 +49,11 @@ func Event(e store.Event) client.Event {
 }
 
 // Audit describes a batch, and says what of it is unaccounted for.
-func Audit(a store.Audit) client.Audit {
+func Audit(a batch.Audit) client.Audit {
 	audit := client.Audit{
 		TxnID: a.TxnID, Workflow: a.Scope.Workflow(), Context: a.Scope.Context(), Version: a.Version, Run: a.Run, Committed: a.Committed,
 		Collector: a.Collector, Source: a.Source, From: a.From, To: a.To, XXH64: fmt.Sprintf("%016x", a.Checksum),
-		Balance: client.Sheet{Total: client.Balance(a.Balance.Total)}, Totals: map[string]string{}, ECS: client.Fates(a.Fates),
+		Balance: client.Sheet{Total: client.Balance(a.Balance.Total)}, Totals: map[string]string{}, ECS: client.Fates(a.Outcomes),
 		Cancelled: a.Cancelled, Tables: a.Tables, Correction: (*client.Correction)(a.Correction),
 	}
 	for _, line := range a.Balance.Agents {
@@ -64,7 +65,7 @@ func Audit(a store.Audit) client.Audit {
 	for _, output := range a.Outputs {
 		audit.Outputs = append(audit.Outputs, client.Output{Location: output.Location, SHA256: output.SHA256})
 	}
-	switch followed, err := a.Fates.Open+a.Fates.Replayed+a.Fates.Discarded, a.Balance.Check(); {
+	switch followed, err := a.Outcomes.Open+a.Outcomes.Replayed+a.Outcomes.Discarded, a.Balance.Check(); {
 	case err != nil:
 		audit.Fault = err.Error()
 	case a.Missing > 0:

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/config"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -112,7 +111,7 @@ agents:
 	// An editor's byte order mark and line ends move nothing.
 	for _, saved := range []string{yaml, "\uFEFF" + strings.ReplaceAll(yaml, "\n", "\r\n")} {
 		f := newFolder(t)
-		f.vars = map[string]store.Var{"inn": {}}
+		f.vars = map[string]config.Var{"inn": {}}
 		f.write("rate.weir", "func consume(call Asterisk) {\n\tdebug(call.bilsec)\n\troute(call)\n}\n")
 		_, err := f.load(saved)
 		f.expect(err, `workflow.yaml:1:1: --var inn: the workflow has no such variable; did you mean "in"?

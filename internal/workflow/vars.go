@@ -9,11 +9,10 @@ import (
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/suggest"
-	"github.com/weir/weir/internal/store"
 )
 
-func (l *loader) loadVars(root, section *config.Value, given map[string]store.Var) {
-	vars := map[string]store.Var{}
+func (l *loader) loadVars(root, section *config.Value, given map[string]config.Var) {
+	vars := map[string]config.Var{}
 	l.workflow.Vars = vars
 	keys, items := l.Pairs(section)
 	for i, key := range keys {
@@ -51,7 +50,7 @@ func (l *loader) loadVars(root, section *config.Value, given map[string]store.Va
 var reference = regexp.MustCompile(`\$?\$\{([^{}]*)\}`)
 
 // variable also knows system.name, system.context and the system's properties.
-func (l *loader) variable(name string) (v store.Var, declared bool) {
+func (l *loader) variable(name string) (v config.Var, declared bool) {
 	switch property, ofSystem := strings.CutPrefix(name, "system."); {
 	case !ofSystem:
 		v, declared = l.workflow.Vars[name]

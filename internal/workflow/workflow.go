@@ -12,7 +12,6 @@ import (
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -47,7 +46,7 @@ type Workflow struct {
 	Name string
 	// Dir is its folder, as an absolute path.
 	Dir  string
-	Vars map[string]store.Var
+	Vars map[string]config.Var
 	// Overridden names those that differ from what the workflow and its context would give.
 	Overridden []string
 	OnCancel   agent.OnCancel
@@ -78,7 +77,7 @@ type loader struct {
 
 // Load reads and checks the workflow in dir, and reads no data. vars override the
 // workflow's own values. If the workflow is invalid, the error is a [config.Report].
-func Load(dir string, vars map[string]store.Var, catalog Catalog) (*Workflow, error) {
+func Load(dir string, vars map[string]config.Var, catalog Catalog) (*Workflow, error) {
 	dir = FolderOf(dir)
 	return LoadCopy(dir, dir, vars, catalog)
 }
@@ -93,7 +92,7 @@ func FolderOf(path string) string {
 
 // LoadCopy is [Load] for a workflow whose Files have been copied from home to dir. Its
 // other paths still start from home.
-func LoadCopy(dir, home string, vars map[string]store.Var, catalog Catalog) (*Workflow, error) {
+func LoadCopy(dir, home string, vars map[string]config.Var, catalog Catalog) (*Workflow, error) {
 	l, err := read(dir, home, vars, catalog)
 	if err != nil {
 		return nil, err
@@ -129,7 +128,7 @@ func NameOf(dir string, catalog Catalog) (string, error) {
 	return l.workflow.Name, nil
 }
 
-func read(dir, home string, vars map[string]store.Var, catalog Catalog) (*loader, error) {
+func read(dir, home string, vars map[string]config.Var, catalog Catalog) (*loader, error) {
 	source, sourceErr := filepath.Abs(dir)
 	home, homeErr := filepath.Abs(home)
 	types, typesErr := catalog.NewRegistry()
@@ -144,7 +143,7 @@ func read(dir, home string, vars map[string]store.Var, catalog Catalog) (*loader
 	return l, nil
 }
 
-func (l *loader) load(root *config.Value, vars map[string]store.Var) {
+func (l *loader) load(root *config.Value, vars map[string]config.Var) {
 	sections := l.Sections(root, "section", append([]string{"name", "vars", "types", "tables", "agents", "on_cancel"}, operationSections...)...)
 	if root.Kind != config.Mapping {
 		return

@@ -16,10 +16,10 @@ import (
 	"github.com/weir/weir/internal/agents/filter"
 	"github.com/weir/weir/internal/agents/script"
 	"github.com/weir/weir/internal/agents/write"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/builtin"
 	"github.com/weir/weir/internal/format/csv"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -57,7 +57,7 @@ type folder struct {
 	testing.TB
 	dir   string
 	probe probe
-	vars  map[string]store.Var
+	vars  map[string]config.Var
 }
 
 func newFolder(t testing.TB) *folder { return &folder{TB: t, dir: t.TempDir()} }
@@ -117,14 +117,14 @@ func TestSettingsReachTheAgentAsWritten(t *testing.T) {
 
 func TestVariablesAreFilledInOnce(t *testing.T) {
 	f := newFolder(t)
-	f.vars = map[string]store.Var{"b": {Value: "${a}: {"}, "needed": {Value: "7"}, "dropped": {Inherited: true}}
+	f.vars = map[string]config.Var{"b": {Value: "${a}: {"}, "needed": {Value: "7"}, "dropped": {Inherited: true}}
 	f.mustLoad(with("vars: {a: 01, b: unused, needed: }", `probe: {text: "${a}+${b}+$${a}+$a", count: "${needed}"}`))
 	f.expect(f.probe.settings, "{01+${a}: {+${a}+$a 7 false 0s [] {0}}")
 }
 
 func TestAPathIsRelativeToWhereItsStartWasWritten(t *testing.T) {
 	f := newFolder(t)
-	f.vars = map[string]store.Var{"given": {Value: "g", Base: "/shell"}}
+	f.vars = map[string]config.Var{"given": {Value: "g", Base: "/shell"}}
 	f.mustLoad(with("vars: {own: o, given: x}", `probe: {paths: ["${own}", "${given}/sub", "sub/${given}"]}`))
 	f.expect(f.probe.settings.Paths[0] == agent.Path(filepath.Join(f.dir, "o")), "true")
 	f.expect(f.probe.settings.Paths, "[o /shell/g/sub sub/g]")

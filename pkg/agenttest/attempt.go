@@ -6,12 +6,11 @@ import (
 	"io"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/state/keyed"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -24,7 +23,7 @@ var now = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
 // attempt is one try at the batch, from empty state. It implements [engine.Host].
 type attempt struct {
 	result *Result
-	staged []ledger.Staged
+	staged []batch.Staged
 	keys   map[[16]byte]bool
 	chunks [][]byte
 }
@@ -42,7 +41,7 @@ func (p *process) try(m mishap) (*attempt, Result, error) {
 	if _, aggregates := p.value.(agent.Aggregator); aggregates && err == nil && p.result.Cancelled == "" {
 		job.Attempt.TxnID = txnID + 1
 		job.Collector = p.Factory.Kind()
-		job.Closing = &ledger.Closing{Until: now.AddDate(100, 0, 0)}
+		job.Closing = &batch.Flush{Until: now.AddDate(100, 0, 0)}
 		job.Input = stream.New(compression.NewReader(keyed.Compression, bytes.NewReader(bytes.Join(a.chunks, nil))))
 		err = a.run(p, job)
 	}
@@ -68,7 +67,9 @@ func (*attempt) EndBlocks() error                      { return nil }
 func (*attempt) Kept(_, _ string) ([]byte, error)      { return nil, nil }
 func (*attempt) Agree(_, offer string) (string, error) { return offer, nil }
 
-func (a *attempt) Tell(event store.Event) { a.result.Events = append(a.result.Events, event.Message) }
+func (a *attempt) Tell(event batch.Event) {
+	a.result.Events = append(a.result.Events, event.Message)
+}
 
 func (a *attempt) ClaimKeys(_ string, _ time.Duration, claims []agent.KeyClaim) error {
 	for i, claim := range claims {
@@ -81,7 +82,7 @@ func (a *attempt) ClaimKeys(_ string, _ time.Duration, claims []agent.KeyClaim) 
 	return nil
 }
 
-func (a *attempt) Keep(entry store.Entry, content io.Reader) error {
+func (a *attempt) Keep(entry batch.Entry, content io.Reader) error {
 	if n := len(entry.Errors); n > 0 {
 		a.result.Rejects = append(a.result.Rejects, entry.Errors[n-1])
 	}
@@ -89,7 +90,7 @@ func (a *attempt) Keep(entry store.Entry, content io.Reader) error {
 	return err
 }
 
-func (a *attempt) Hold(_ ledger.Chunk, data []byte) (part int, _ error) {
+func (a *attempt) Hold(_ batch.Chunk, data []byte) (part int, _ error) {
 	a.chunks = append(a.chunks, data)
 	return len(a.chunks) - 1, nil
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -74,7 +74,7 @@ func (r *rig) publish(winner *attempt, result *Result) error {
 			TxnID: txnID, Committed: now, Staged: winner.staged,
 			Queue:  func() (agent.Queue, error) { return agent.Queue{Claimed: now, Oldest: txnID}, nil },
 			Read:   func(part int) ([]byte, error) { return winner.chunks[part], nil },
-			Refuse: func(_ int64, entry store.Entry, content io.Reader) error { return refused.Keep(entry, content) },
+			Refuse: func(_ int64, entry batch.Entry, content io.Reader) error { return refused.Keep(entry, content) },
 		})
 		return err
 	}

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -66,7 +66,7 @@ func (r *rig) close() error {
 }
 
 // Dispatch implements [engine.Runner].
-func (*rig) Dispatch(context.Context, store.Event) error { return nil }
+func (*rig) Dispatch(context.Context, batch.Event) error { return nil }
 
 // Go implements [engine.Runner].
 func (r *rig) Go(_ context.Context, _ string, work func(context.Context) error) error {

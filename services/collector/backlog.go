@@ -51,8 +51,8 @@ func (b *backlog) observe(scanned time.Time, names []string) (until time.Time) {
 
 // tellRead leaves out a source that waits for someone else, as for its marker, since that
 // may never come.
-func (p *pass) tellRead(ctx context.Context, scan agent.Scan, batches []ledger.Batch) error {
-	if !p.run.Watch || !p.run.Holds {
+func (p *pass) tellRead(ctx context.Context, scan agent.Scan, txns []ledger.Txn) error {
+	if !p.run.Watch || !p.run.Buffers {
 		return nil
 	}
 	var names []string
@@ -64,9 +64,9 @@ func (p *pass) tellRead(ctx context.Context, scan agent.Scan, batches []ledger.B
 			names = append(names, wait.Name)
 		}
 	}
-	for _, batch := range batches { // its deferred records may not have reached ECS yet
-		if batch.Collector == p.agent.Name {
-			names = append(names, batch.Source.Name)
+	for _, txn := range txns { // its deferred records may not have reached ECS yet
+		if txn.Collector == p.agent.Name {
+			names = append(names, txn.Source.Name)
 		}
 	}
 	b := p.backlogs[p.agent.Name]
@@ -75,5 +75,5 @@ func (p *pass) tellRead(ctx context.Context, scan agent.Scan, batches []ledger.B
 		return nil
 	}
 	b.told = time.Now()
-	return status.TellRead(ctx, p.Ledger, p.run.Scope, p.agent.Name, b.id, until)
+	return status.TellRead(ctx, p.Status, p.run.Scope, p.agent.Name, b.id, until)
 }

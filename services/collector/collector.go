@@ -13,12 +13,14 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/status"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -32,8 +34,10 @@ const (
 // Service collects for any run. Several share a run's sources by the ledger's claims.
 type Service struct {
 	Ledger ledger.Ledger
+	State  keyed.Reader
+	Status status.Store
 	Bus    bus.Bus
-	Roster *run.Roster
+	Cache  *run.Cache
 	// InFlight is the most sources that one collector has with the processors.
 	InFlight int
 	// Crowds lets it have more, if they are light.
@@ -52,9 +56,9 @@ type Service struct {
 // Serve collects for the served runs until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	takes := func(r store.Run) bool {
-		return r.Replay == nil && status.Instance{Name: s.Roster.Name}.Takes(r.Hosts)
+		return r.Replay == nil && status.Instance{Name: s.Cache.Name}.Takes(r.Hosts)
 	}
-	s.Roster.Attend(ctx, s.Bus, "collector", takes, func(r *run.Run) run.Attendance { return s.Begin(r) })
+	s.Cache.Serve(ctx, s.Bus, "collector", takes, func(r *run.Run) run.Worker { return s.Begin(r) })
 }
 
 // Collection is the collecting of one run.
@@ -62,7 +66,7 @@ type Collection struct {
 	*Service
 	run     *run.Run
 	agents  map[string]agent.Collector
-	courier ship.Courier
+	shipper ship.Shipper
 	// said keeps each look from repeating the events of the one before.
 	said, saidBefore map[string]bool
 	// pausedAt is when the present pause began.
@@ -90,7 +94,7 @@ func (s *Service) Begin(r *run.Run) *Collection {
 	if plan.Realtime() {
 		inFlight = plan.Tasks()
 	}
-	c.seats = semaphore.NewWeighted(int64(inFlight) * ledger.LightShare)
+	c.seats = semaphore.NewWeighted(int64(inFlight) * batch.LightShare)
 	c.failing = map[[2]string]error{}
 	c.backlogs, c.reloads = map[string]*backlog{}, map[string]*reload{}
 	c.unread = map[string]*unread{}
@@ -99,17 +103,17 @@ func (s *Service) Begin(r *run.Run) *Collection {
 		c.backlogs[collector.Name] = &backlog{id: rand.Text()}
 		c.unread[collector.Name] = new(unread)
 	}
-	c.courier = ship.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: ship.Origin{Open: c.open, Dispose: c.dispose}}
+	c.shipper = ship.Shipper{Ledger: s.Ledger, Status: s.Status, Bus: s.Bus, Run: r, Name: s.Cache.Name, Origin: ship.Origin{Open: c.open, Dispose: c.dispose}}
 	return c
 }
 
-func (c *Collection) open(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
-	return c.agents[batch.Collector].Open(ctx, batch.Source)
+func (c *Collection) open(ctx context.Context, txn ledger.Txn) (io.ReadCloser, error) {
+	return c.agents[txn.Collector].Open(ctx, txn.Source)
 }
 
-func (c *Collection) dispose(ctx context.Context, batch ledger.Batch) error {
-	if collector := c.agents[batch.Collector]; collector != nil && !c.KeepSources {
-		return collector.Dispose(ctx, batch.Source)
+func (c *Collection) dispose(ctx context.Context, txn ledger.Txn) error {
+	if collector := c.agents[txn.Collector]; collector != nil && !c.KeepSources {
+		return collector.Dispose(ctx, txn.Source)
 	}
 	return nil
 }
@@ -120,8 +124,8 @@ func (c *Collection) Leave() {
 	c.underWay.Wait()
 }
 
-// TakeTurn implements [run.Attendance].
-func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
+// Tick implements [run.Attendance].
+func (c *Collection) Tick(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	switch {
 	case progress.Outcome != "" && c.run.IsPreview():
 		return run.PollInterval, nil
@@ -206,19 +210,19 @@ func (c *Collection) Collect(ctx context.Context) (found Findings, err error) {
 
 // recover finishes what other collectors have left, and returns the open batches that
 // this run can still take. It gives up the others.
-func (c *Collection) recover(ctx context.Context, closing bool) (takeable []ledger.Batch, err error) {
-	open, err := c.courier.Recover(ctx)
-	for _, batch := range open {
-		if !closing && c.agents[batch.Collector] != nil {
-			takeable = append(takeable, batch)
+func (c *Collection) recover(ctx context.Context, closing bool) (takeable []ledger.Txn, err error) {
+	open, err := c.shipper.Recover(ctx)
+	for _, txn := range open {
+		if !closing && c.agents[txn.Collector] != nil {
+			takeable = append(takeable, txn)
 		} else if err == nil {
-			_, err = c.courier.Abandon(ctx, batch)
+			_, err = c.shipper.Abandon(ctx, txn)
 		}
 	}
 	return takeable, err
 }
 
-func (c *Collection) say(ctx context.Context, event store.Event) error {
+func (c *Collection) say(ctx context.Context, event batch.Event) error {
 	if c.said[event.Message] || c.saidBefore[event.Message] {
 		c.said[event.Message] = true
 		return nil

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -47,7 +47,7 @@ func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[strin
 		for first++; first < len(claims) && claims[first].Light && p.seats.TryAcquire(claims[first].Weight()); {
 			first++
 		}
-		p.courier.ClaimEach(ctx, claims[from:first], marks, func(i int, txnID int64, err error) {
+		p.shipper.ClaimEach(ctx, claims[from:first], marks, func(i int, txnID int64, err error) {
 			claim := &claims[from+i]
 			end := func(done bool, err error) {
 				defer p.seats.Release(claim.Weight())
@@ -59,18 +59,18 @@ func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[strin
 			if err != nil {
 				end(false, err)
 			} else {
-				p.underWay.Go(func() { end(p.courier.Deliver(ctx, txnID)) })
+				p.underWay.Go(func() { end(p.shipper.Deliver(ctx, txnID)) })
 			}
 		})
 	}
 	return nil
 }
 
-func (p *pass) claimsOn(ready []agent.Source) []ledger.Claim {
-	claims := make([]ledger.Claim, len(ready))
+func (p *pass) claimsOn(ready []agent.Source) []batch.Part {
+	claims := make([]batch.Part, len(ready))
 	crowded := p.Crowds && len(ready) >= minCrowd && p.run.Workflow.Plan.KeepsToDisk()
 	for i, source := range ready {
-		claims[i] = ledger.Claim{Collector: p.agent.Name, Source: source, Light: crowded && source.Size <= maxLightSize}
+		claims[i] = batch.Part{Kind: batch.KindSources, Collector: p.agent.Name, Source: source, Light: crowded && source.Size <= maxLightSize}
 	}
 	return claims
 }

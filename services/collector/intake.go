@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -87,51 +88,51 @@ func (in *intake) gather(ctx context.Context) {
 	seats := make(chan struct{}, in.run.Workflow.Plan.Tasks())
 	for last := (time.Time{}); ; last = time.Now() {
 		seats <- struct{}{}
-		var batch []*request
+		var waiting []*request
 		select {
 		case first := <-in.requests:
 			time.Sleep(gatherTime - time.Since(last))
-			batch = in.takeWaiting(first)
+			waiting = in.takeWaiting(first)
 		case <-in.closed:
 			return
 		}
 		tasks.Go(func() {
 			defer func() { <-seats }()
-			in.deliver(ctx, batch)
+			in.deliver(ctx, waiting)
 		})
 	}
 }
 
 func (in *intake) takeWaiting(first *request) []*request {
-	batch := []*request{first}
+	waiting := []*request{first}
 	for size := len(first.data); size < batchBytes; {
 		select {
 		case r := <-in.requests:
-			batch, size = append(batch, r), size+len(r.data)
+			waiting, size = append(waiting, r), size+len(r.data)
 		default:
-			return batch
+			return waiting
 		}
 	}
-	return batch
+	return waiting
 }
 
 // deliver answers the senders as soon as their batch has committed, or cannot.
-func (in *intake) deliver(ctx context.Context, batch []*request) {
+func (in *intake) deliver(ctx context.Context, waiting []*request) {
 	source := agent.Source{Key: rand.Text(), Name: in.name}
-	for _, r := range batch {
+	for _, r := range waiting {
 		source.Size += int64(len(r.data))
 	}
 	var answered sync.Once
-	own := in.courier
-	own.Origin.Committed = func(committed ledger.Batch) { answered.Do(func() { answer(batch, committed) }) }
-	own.Origin.Open = func(context.Context, ledger.Batch) (io.ReadCloser, error) {
-		parts := make([]io.Reader, len(batch))
-		for i, r := range batch {
+	own := in.shipper
+	own.Origin.Committed = func(committed ledger.Txn) { answered.Do(func() { answer(waiting, committed) }) }
+	own.Origin.Open = func(context.Context, ledger.Txn) (io.ReadCloser, error) {
+		parts := make([]io.Reader, len(waiting))
+		for i, r := range waiting {
 			parts[i] = bytes.NewReader(r.data)
 		}
 		return io.NopCloser(io.MultiReader(parts...)), nil
 	}
-	txnID, err := own.Claim(ctx, ledger.Claim{Collector: in.name, Source: source, Requests: true}, nil)
+	txnID, err := own.Claim(ctx, batch.Part{Kind: batch.KindRequests, Collector: in.name, Source: source}, nil)
 	if err == nil {
 		_, err = own.Deliver(ctx, txnID)
 	}
@@ -139,7 +140,7 @@ func (in *intake) deliver(ctx context.Context, batch []*request) {
 		in.fail(err)
 	}
 	answered.Do(func() {
-		for _, r := range batch {
+		for _, r := range waiting {
 			r.err = cmp.Or(err, errStopped)
 			close(r.done)
 		}
@@ -147,11 +148,11 @@ func (in *intake) deliver(ctx context.Context, batch []*request) {
 }
 
 // answer gives each request the remarks on its own bytes.
-func answer(batch []*request, committed ledger.Batch) {
+func answer(waiting []*request, committed ledger.Txn) {
 	remarks := slices.Clone(committed.Effects.Remarks)
 	slices.SortStableFunc(remarks, func(a, b agent.Remark) int { return cmp.Compare(a.Offset, b.Offset) })
 	var start int64
-	for _, r := range batch {
+	for _, r := range waiting {
 		r.answer = agent.Answer{TxnID: committed.Attempt.TxnID, Cancelled: committed.Effects.Cancelled}
 		for ; len(remarks) > 0 && remarks[0].Offset < start+int64(len(r.data)); remarks = remarks[1:] {
 			remarks[0].Offset -= start

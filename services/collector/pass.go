@@ -9,13 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weir/weir/internal/record/compression"
-
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -47,7 +46,7 @@ type pass struct {
 	contested atomic.Bool
 }
 
-func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
+func (p *pass) collect(ctx context.Context, open []ledger.Txn) error {
 	for {
 		p.began = time.Now().UTC()
 		var err error
@@ -55,7 +54,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 			return err
 		}
 		// In this order, a batch that commits meanwhile is seen in one or both.
-		batches, err := p.Ledger.Batches(ctx, p.run.Scope)
+		txns, err := p.Ledger.Txns(ctx, p.run.Scope)
 		if err != nil {
 			return err
 		}
@@ -68,7 +67,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 		p.scanErr = cmp.Or(p.scanErr, err) // what the first has missed, the pass does not take
 		p.more = slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.More })
 		if p.scanErr == nil {
-			if err := p.tellRead(ctx, scan, batches); err != nil {
+			if err := p.tellRead(ctx, scan, txns); err != nil {
 				return err
 			}
 		}
@@ -78,7 +77,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 			}
 		}
 		p.takeParts(scan)
-		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 || p.isUnderWay(s, batches) })
+		scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool { return p.takes[s.Name] == 0 || p.isUnderWay(s, txns) })
 		seen := ship.MarksByKey(marks)
 		if err := p.dropOvertaken(ctx, &scan, seen); err != nil {
 			return err
@@ -112,7 +111,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Batch) error {
 }
 
 // begin fixes what the pass is to take, and gives up the open batches that it will not.
-func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) error {
+func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Txn) error {
 	p.takes = map[string]int{}
 	for _, source := range scan.Ready {
 		p.takes[source.Name] = maxTakes
@@ -127,16 +126,16 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Batch) 
 	if len(scan.Waiting) > 0 {
 		p.idle = fmt.Sprintf("%s is waiting for %s", scan.Waiting[0].Name, scan.Waiting[0].Reason)
 	}
-	for _, batch := range open {
-		archive, _ := compression.SplitName(batch.Source.Name)
-		if batch.Collector != p.agent.Name || p.scanErr != nil ||
-			slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Key == batch.Source.Key }) ||
-			slices.ContainsFunc(scan.Waiting, func(w agent.Wait) bool { return w.Name == batch.Source.Name || w.Name == archive }) {
+	for _, txn := range open {
+		archive, _ := compression.SplitName(txn.Source.Name)
+		if txn.Collector != p.agent.Name || p.scanErr != nil ||
+			slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Key == txn.Source.Key }) ||
+			slices.ContainsFunc(scan.Waiting, func(w agent.Wait) bool { return w.Name == txn.Source.Name || w.Name == archive }) {
 			continue
 		}
-		abandoned, err := p.courier.Abandon(ctx, batch)
-		if abandoned && batch.Source.Size > 0 && p.takes[batch.Source.Name] == 0 && !isRenamed(batch.Source, scan) {
-			err = p.recordLoss(ctx, batch.Attempt.TxnID, batch.Source.Name)
+		abandoned, err := p.shipper.Abandon(ctx, txn)
+		if abandoned && txn.Source.Size > 0 && p.takes[txn.Source.Name] == 0 && !isRenamed(txn.Source, scan) {
+			err = p.recordLoss(ctx, txn.Attempt.TxnID, txn.Source.Name)
 		}
 		if err != nil {
 			return err
@@ -169,7 +168,7 @@ func isRenamed(source agent.Source, scan agent.Scan) bool {
 }
 
 func (p *pass) alert(ctx context.Context, message string) error {
-	return p.say(ctx, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: p.agent.Name, Message: message})
+	return p.say(ctx, batch.Event{Type: batch.TypeAlert, Level: batch.Warning, Agent: p.agent.Name, Message: message})
 }
 
 // report does what a scan asks for, apart from taking its sources.
@@ -186,13 +185,13 @@ func (p *pass) report(ctx context.Context, scan agent.Scan) error {
 		if others := len(scan.Waiting) - 1; others > 0 {
 			message += fmt.Sprintf(" (and %d more)", others)
 		}
-		err = errors.Join(err, p.say(ctx, store.Event{Type: store.TypeMessage, Level: store.Info, Agent: p.agent.Name, Message: message}))
+		err = errors.Join(err, p.say(ctx, batch.Event{Type: batch.TypeMessage, Level: batch.Info, Agent: p.agent.Name, Message: message}))
 	}
 	return err
 }
 
-func (p *pass) isUnderWay(source agent.Source, batches []ledger.Batch) bool {
-	taken := slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Has(p.agent.Name, source) })
+func (p *pass) isUnderWay(source agent.Source, txns []ledger.Txn) bool {
+	taken := slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Has(p.agent.Name, source) })
 	p.contested.CompareAndSwap(false, taken)
 	return taken
 }

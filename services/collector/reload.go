@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -42,7 +43,7 @@ func (c *Collection) reloadTables(ctx context.Context) error {
 }
 
 func (c *Collection) reloadTable(ctx context.Context, t workflow.Table) error {
-	content, err := c.Roster.ReadTableAgain(ctx, c.run, t)
+	content, err := c.Cache.ReadTableAgain(ctx, c.run, t)
 	current := c.run.CurrentTables()[t.Name()]
 	if err != nil || store.Checksum(content) == current {
 		return err
@@ -54,7 +55,7 @@ func (c *Collection) reloadTable(ctx context.Context, t workflow.Table) error {
 	if err := c.run.ReplaceTable(ctx, t.Name(), content); err != nil {
 		return err
 	}
-	return c.run.Announce(ctx, c.Bus, store.Event{Type: store.TypeMessage, Level: store.Info, Agent: "collector", Message: fmt.Sprintf(
+	return c.run.Announce(ctx, c.Bus, batch.Event{Type: batch.TypeMessage, Level: batch.Info, Agent: "collector", Message: fmt.Sprintf(
 		"the table %s now has %d rows, with the checksum %s", t.Name(), rows, c.run.CurrentTables()[t.Name()])})
 }
 
@@ -63,5 +64,5 @@ func (c *Collection) pause(ctx context.Context, cause string) error {
 	// The time makes each pause an alert of its own.
 	c.pausedAt = cmp.Or(c.pausedAt, time.Now().UTC())
 	message := fmt.Sprintf("collecting has paused, since %s (at %s)", cause, c.pausedAt.Format("2006-01-02T15:04:05.000Z"))
-	return errors.Join(retry.Transient(errors.New(message)), c.say(ctx, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: "collector", Message: message}))
+	return errors.Join(retry.Transient(errors.New(message)), c.say(ctx, batch.Event{Type: batch.TypeAlert, Level: batch.Warning, Agent: "collector", Message: message}))
 }

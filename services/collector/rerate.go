@@ -15,11 +15,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/dryrun/diff"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/rerate"
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/state/keyed"
 )
 
 // maxLost is the most batches that a refusal names.
@@ -63,7 +64,7 @@ func (c *Collection) rerate(ctx context.Context) (found Findings, err error) {
 func (c *Collection) eachDue(ctx context.Context, work func(context.Context, rerate.History) error) error {
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(c.InFlight)
-	for h, err := range rerate.Due(working, c.Roster.Store, &c.run.Run, len(c.run.Workflow.Plan.Revisers()) > 0) {
+	for h, err := range rerate.Due(working, c.Cache.Store, &c.run.Run, len(c.run.Workflow.Plan.Revisers()) > 0) {
 		group.Go(func() error {
 			if err != nil {
 				return err
@@ -83,7 +84,7 @@ func (c *Collection) checkSources(ctx context.Context) error {
 	var lost, due int
 	err := c.eachDue(ctx, func(ctx context.Context, h rerate.History) error {
 		c.Found(h.Source().Size)
-		err := h.Check(ctx, c.Roster.Store, c.run.Workflow.Plan)
+		err := h.Check(ctx, c.Cache.Store, c.run.Workflow.Plan)
 		mu.Lock()
 		defer mu.Unlock()
 		due++
@@ -106,7 +107,7 @@ func (c *Collection) checkSources(ctx context.Context) error {
 
 // checkResults refuses, or tells of, what the run cannot do for the results of aggregates.
 func (c *Collection) checkResults(ctx context.Context) error {
-	doubt, err := rerate.DoubtResults(ctx, c.Roster.Store, c.run)
+	doubt, err := rerate.DoubtResults(ctx, c.Cache.Store, c.run)
 	if doubt != nil {
 		if err = rerate.Refusal(&c.run.Run, *doubt); err == nil {
 			err = c.say(ctx, doubt.Event())
@@ -115,9 +116,9 @@ func (c *Collection) checkResults(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	held, err := c.Ledger.Held(ctx, c.run.Scope)
+	held, err := keyed.Buffered(ctx, c.State, c.run.Scope)
 	for _, name := range c.run.Workflow.Plan.Revisers() {
-		warning := store.Event{Type: store.TypeMessage, Level: store.Warning, Agent: name}
+		warning := batch.Event{Type: batch.TypeMessage, Level: batch.Warning, Agent: name}
 		switch {
 		case c.run.Rerate.Preview:
 			warning.Message = "its results are computed again too, and a preview does not show their adjustments"
@@ -132,13 +133,13 @@ func (c *Collection) checkResults(ctx context.Context) error {
 }
 
 func (c *Collection) correct(ctx context.Context, h rerate.History) error {
-	open, err := h.Find(ctx, c.Roster.Store, c.run.Workflow.Plan)
+	open, err := h.Find(ctx, c.Cache.Store, c.run.Workflow.Plan)
 	if err != nil {
 		return err
 	}
-	own := c.courier
-	own.Origin.Open = func(ctx context.Context, _ ledger.Batch) (io.ReadCloser, error) { return open(ctx) }
-	txnID, err := own.Claim(ctx, ledger.Claim{Collector: ledger.Corrector, Corrects: h.First().TxnID, Source: h.Source()}, nil)
+	own := c.shipper
+	own.Origin.Open = func(ctx context.Context, _ ledger.Txn) (io.ReadCloser, error) { return open(ctx) }
+	txnID, err := own.Claim(ctx, batch.Part{Kind: batch.KindCorrection, Collector: batch.KindCorrection.Collector(), Corrects: h.First().TxnID, Source: h.Source()}, nil)
 	if err == nil {
 		_, err = own.Deliver(ctx, txnID)
 	}
@@ -159,12 +160,12 @@ func (c *Collection) preview(ctx context.Context) error {
 	}
 	err = c.run.WithTables(ctx, c.run.Tables, func() error {
 		return c.eachDue(ctx, func(ctx context.Context, h rerate.History) error {
-			open, err := h.Find(ctx, c.Roster.Store, plan)
+			open, err := h.Find(ctx, c.Cache.Store, plan)
 			if err != nil {
 				return err
 			}
 			part := &diff.Report{By: by, SampleSize: diff.UsualSample}
-			doubts, err := rerate.Rating{History: h, Store: c.Roster.Store, Run: c.run, Open: open, Show: part.Add}.Preview(ctx, c.Distributed)
+			doubts, err := rerate.Rating{History: h, Store: c.Cache.Store, Run: c.run, Open: open, Show: part.Add}.Preview(ctx, c.Distributed)
 			if err != nil {
 				return fmt.Errorf("%s: %w", h, err)
 			}

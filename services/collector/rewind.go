@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
@@ -169,7 +170,7 @@ func (p *pass) bindEntries(ctx context.Context, cut *stream.Cut) (key string, de
 		}
 	}
 	for _, id := range ids {
-		if bound, err := p.Roster.Store.Bind(ctx, key, store.Filter{IDs: []int64{id}}, 1); err != nil || bound == 0 {
+		if bound, err := p.Cache.Store.Bind(ctx, key, store.Filter{IDs: []int64{id}}, 1); err != nil || bound == 0 {
 			return "", false, cmp.Or(err, errReplaying)
 		}
 	}
@@ -177,23 +178,23 @@ func (p *pass) bindEntries(ctx context.Context, cut *stream.Cut) (key string, de
 }
 
 // follow returns the open entries that stand for some of a batch, after any replays that have failed again.
-func (p *pass) follow(ctx context.Context, which store.Filter) (open []store.Entry, dealtWith bool, _ error) {
-	which.States = []store.EntryState{store.Open, store.Replayed, store.Discarded}
-	entries, err := sqldb.Collect(p.Roster.Store.Entries(ctx, which))
+func (p *pass) follow(ctx context.Context, which store.Filter) (open []batch.Entry, dealtWith bool, _ error) {
+	which.States = []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}
+	entries, err := sqldb.Collect(p.Cache.Store.Entries(ctx, which))
 	if err != nil || len(entries) == 0 { // a replay has delivered it, or nobody remembers
 		return nil, true, err
 	}
 	for _, entry := range entries {
 		switch {
-		case entry.State == store.Discarded:
+		case entry.State == batch.EntryDiscarded:
 		case entry.Revision != 0:
 			return nil, true, nil
-		case entry.State == store.Open:
+		case entry.State == batch.EntryOpen:
 			open = append(open, entry)
 		default:
 			which.TxnID, which.Kinds = entry.ReplayedBy, nil
-			if entry.Kind == store.KindBatch {
-				which.Kinds = []store.Kind{store.KindBatch}
+			if entry.Kind == batch.BatchEntry {
+				which.Kinds = []batch.EntryKind{batch.BatchEntry}
 			}
 			later, dealtWith, err := p.follow(ctx, which)
 			// What another source has read again is known by that one's mark.

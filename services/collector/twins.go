@@ -24,7 +24,7 @@ func (p *pass) twinNotices(ctx context.Context) (map[string]string, error) {
 	if !p.Distributed {
 		return nil, nil
 	}
-	notices, err := p.Ledger.Notices(ctx, p.twinNotice())
+	notices, err := p.Status.Statuses(ctx, p.twinNotice())
 	others := map[string]string{}
 	for key, notice := range notices {
 		if key != p.twinNotice()+p.backlogs[p.agent.Name].id {
@@ -51,14 +51,14 @@ func (p *pass) dropOvertaken(ctx context.Context, scan *agent.Scan, seen map[str
 	if !p.Distributed || !slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.Identity != "" }) {
 		return nil
 	}
-	batches, err := p.Ledger.Batches(ctx, p.run.Scope)
+	txns, err := p.Ledger.Txns(ctx, p.run.Scope)
 	if err != nil {
 		return err
 	}
 	committed, err := p.committedSince(ctx, seen)
 	scan.Ready = slices.DeleteFunc(scan.Ready, func(s agent.Source) bool {
 		p.contested.CompareAndSwap(false, committed[s.Identity])
-		return committed[s.Identity] || p.isUnderWay(s, batches)
+		return committed[s.Identity] || p.isUnderWay(s, txns)
 	})
 	return err
 }
@@ -74,7 +74,7 @@ func (p *pass) yieldToTwins(ctx context.Context, txnID int64, source agent.Sourc
 		}
 	}()
 	if len(source.Twins) > 0 {
-		if err := p.Ledger.Post(ctx, p.twinNotice()+p.backlogs[p.agent.Name].id, fmt.Append(nil, txnID), twinNoticeLife); err != nil {
+		if err := p.Status.SetStatus(ctx, p.twinNotice()+p.backlogs[p.agent.Name].id, fmt.Append(nil, txnID), twinNoticeLife); err != nil {
 			return err
 		}
 		committed, err := p.committedSince(ctx, seen)

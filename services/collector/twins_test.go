@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run"
@@ -29,7 +29,7 @@ func rivals(t *testing.T) (a, b *pass) {
 	t.Cleanup(func() { book.Close() })
 	begin := func() *pass {
 		p := &pass{agent: engine.Collector{Name: "disk"}, Collection: &Collection{
-			Service: &Service{Ledger: book, Distributed: true}, run: &run.Run{Run: store.Run{Scope: "calls@default"}},
+			Service: &Service{Ledger: book, Status: book, Distributed: true}, run: &run.Run{Run: store.Run{Scope: "calls@default"}},
 			backlogs: map[string]*backlog{"disk": {id: rand.Text()}},
 		}}
 		p.notices = must(p.twinNotices(t.Context()))
@@ -41,11 +41,11 @@ func rivals(t *testing.T) (a, b *pass) {
 // finish takes a source to its end, unless the pass yields.
 func finish(t *testing.T, p *pass, source agent.Source) error {
 	ctx := t.Context()
-	txnID := must(p.Ledger.Claim(ctx, ledger.Claim{Scope: p.run.Scope, Collector: "disk", Source: source}, nil)).Attempt.TxnID
+	txnID := must(p.Ledger.Claim(ctx, batch.Part{Scope: p.run.Scope, Collector: "disk", Source: source}, nil)).Attempt.TxnID
 	if err := p.yieldToTwins(ctx, txnID, source, nil); err != nil {
 		return err
 	}
-	must(p.Ledger.Commit(ctx, must(p.Ledger.Lease(ctx, txnID, "")).Attempt, ledger.Effects{Done: true}))
+	must(p.Ledger.Commit(ctx, must(p.Ledger.Lease(ctx, txnID, "")).Attempt, batch.Effects{Done: true}))
 	return errors.Join(p.Ledger.MarkPublished(ctx, txnID), p.Ledger.Forget(ctx, txnID))
 }
 

@@ -32,7 +32,7 @@ func (p *pass) recordUnread(ctx context.Context, scan agent.Scan) error {
 	known, catalog := p.unread[p.agent.Name], store.UnreadOf(p.run.Scope)
 	if known.stored == nil {
 		var err error
-		if known.stored, err = catalog.Read(ctx, p.Roster.Store); err != nil {
+		if known.stored, err = catalog.Read(ctx, p.Cache.Store); err != nil {
 			return err
 		}
 	}
@@ -50,7 +50,7 @@ func (p *pass) recordUnread(ctx context.Context, scan agent.Scan) error {
 			}
 		}
 	}
-	err := catalog.Change(ctx, p.Roster.Store, func(all map[string]store.Unread) error {
+	err := catalog.Change(ctx, p.Cache.Store, func(all map[string]store.Unread) error {
 		p.merge(all, found)
 		wanted = maps.Clone(all)
 		return nil
@@ -132,7 +132,7 @@ func (p *pass) recordLoss(ctx context.Context, txnID int64, name string) error {
 	if err := p.alert(ctx, lost.Source+" "+lost.Reason); err != nil {
 		return err
 	}
-	return store.UnreadOf(p.run.Scope).Change(ctx, p.Roster.Store, func(all map[string]store.Unread) error {
+	return store.UnreadOf(p.run.Scope).Change(ctx, p.Cache.Store, func(all map[string]store.Unread) error {
 		all[lost.Key()] = lost
 		return nil
 	})

@@ -39,5 +39,5 @@ func (p *pass) tellWaits(ctx context.Context, scan agent.Scan) error {
 	if len(before)+len(since) == 0 {
 		return nil
 	}
-	return status.TellWaits(ctx, p.Ledger, p.run.Scope, p.agent.Name, waits, life)
+	return status.TellWaits(ctx, p.Status, p.run.Scope, p.agent.Name, waits, life)
 }

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/store"
 	storesqlite "github.com/weir/weir/internal/store/sqlite"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -39,7 +39,7 @@ type api struct {
 func newAPI(t *testing.T, token string) api {
 	kept := must(storesqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db")))
 	book := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
-	service := &control.Service{Store: kept, Ledger: book, Roster: &run.Roster{Store: kept, Catalog: catalog, System: must(system.Load(""))}}
+	service := &control.Service{Store: kept, Ledger: book, State: book, Status: book, Cache: &run.Cache{Store: kept, State: book, Status: book, Catalog: catalog, System: must(system.Load(""))}}
 	handler := must(service.Handler(t.Context(), token))
 	server := httptest.NewServer(handler)
 	t.Cleanup(func() { server.Close(); kept.Close(); book.Close() })
@@ -160,9 +160,9 @@ func TestWrongRequestsGetProblems(t *testing.T) {
 }
 
 func TestTheClientReadsEveryPage(t *testing.T) {
-	a, events := newAPI(t, ""), make([]store.Event, 1000)
+	a, events := newAPI(t, ""), make([]batch.Event, 1000)
 	for i := range events {
-		events[i] = store.Event{ID: fmt.Sprint(i), Message: fmt.Sprint(i)}
+		events[i] = batch.Event{ID: fmt.Sprint(i), Message: fmt.Sprint(i)}
 	}
 	must(0, a.Store.StageEvents(t.Context(), agent.Attempt{}, events))
 	read := 0

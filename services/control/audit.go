@@ -8,6 +8,7 @@ import (
 	"iter"
 	"path/filepath"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
@@ -21,11 +22,11 @@ func auditFilter(p client.Place, page store.Page) store.AuditFilter {
 }
 
 func (s *Service) audits(ctx context.Context, q client.AuditQuery, page store.Page) iter.Seq2[client.Audit, error] {
-	return describeEach(s.Store.Audits(ctx, auditFilter(q.Place, page)), func(a store.Audit) client.Audit { return describeAudit(a, q.Verify) })
+	return describeEach(s.Store.Audits(ctx, auditFilter(q.Place, page)), func(a batch.Audit) client.Audit { return describeAudit(a, q.Verify) })
 }
 
 // describeAudit takes an output that is gone for one that its reader has taken.
-func describeAudit(stored store.Audit, verify bool) client.Audit {
+func describeAudit(stored batch.Audit, verify bool) client.Audit {
 	audit := wire.Audit(stored)
 	for i := range audit.Outputs {
 		output := &audit.Outputs[i]

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
@@ -18,7 +18,7 @@ type auditSums struct {
 	totals map[string]udr.Decimal
 }
 
-func sumsOf(a store.Audit) auditSums {
+func sumsOf(a batch.Audit) auditSums {
 	batch := auditSums{sum{batches: 1, Balance: a.Balance.Total}, a.Balance.Totals}
 	if a.Cancelled != "" {
 		batch.cancelled = 1
@@ -46,7 +46,7 @@ type group struct {
 	verdicts map[string]int64
 }
 
-func (g *group) follow(fates store.Fates) {
+func (g *group) follow(fates batch.Outcomes) {
 	g.ecs = client.Fates{Open: g.ecs.Open + fates.Open, Replayed: g.ecs.Replayed + fates.Replayed, Discarded: g.ecs.Discarded + fates.Discarded}
 }
 
@@ -70,7 +70,7 @@ type grouping struct {
 func (by grouping) groupOf(at scopeDay, source string) *group {
 	key := map[string]string{"source": source, "day": at.day, "workflow": at.scope.Workflow()}[by.By]
 	// Records of a test must not be added to those that are billed.
-	if at.scope.Context() != ledger.DefaultContext {
+	if at.scope.Context() != batch.DefaultContext {
 		key += "@" + at.scope.Context()
 	}
 	if by.groups[key] == nil {
@@ -113,13 +113,13 @@ func (s *Service) addEach(ctx context.Context, by grouping, filter store.AuditFi
 		}
 		g := by.groupOf(dayOf(a), a.Source)
 		g.add(sumsOf(a))
-		g.follow(a.Fates)
+		g.follow(a.Outcomes)
 		g.examine(describeAudit(a, by.Verify))
-		if by.By != "source" || a.Collector != ledger.ECS || a.Fates.Open == 0 {
+		if by.By != "source" || a.Kind.Collector() != batch.KindReplay.Collector() || a.Outcomes.Open == 0 {
 			continue
 		}
 		// What a replay has rejected again is still open for its own source.
-		for entry, err := range s.Store.Entries(ctx, store.Filter{TxnID: a.TxnID, Kinds: store.ErrorKinds}) {
+		for entry, err := range s.Store.Entries(ctx, store.Filter{TxnID: a.TxnID, Kinds: batch.ErrorKinds}) {
 			if err != nil {
 				return err
 			}
@@ -135,8 +135,8 @@ func (s *Service) addEach(ctx context.Context, by grouping, filter store.AuditFi
 func (s *Service) addTallied(ctx context.Context, by grouping, filter store.AuditFilter) error {
 	var (
 		shelves = s.tally.known()
-		shelf   store.Shelf
-		days    = map[scopeDay][]store.Audit{}
+		shelf   store.Bucket
+		days    = map[scopeDay][]batch.Audit{}
 		unread  []int64
 	)
 	endShelf := func() {
@@ -145,7 +145,7 @@ func (s *Service) addTallied(ctx context.Context, by grouping, filter store.Audi
 				g := by.groupOf(day, "")
 				g.add(known.days[day].auditSums)
 				for _, a := range audits {
-					g.follow(a.Fates)
+					g.follow(a.Outcomes)
 				}
 				continue
 			}
@@ -160,7 +160,7 @@ func (s *Service) addTallied(ctx context.Context, by grouping, filter store.Audi
 		if err != nil {
 			return err
 		}
-		if on := store.Shelf(a.TxnID / store.ShelfSize); on != shelf {
+		if on := store.Bucket(a.TxnID / store.BucketSize); on != shelf {
 			endShelf()
 			shelf = on
 		}
@@ -169,7 +169,7 @@ func (s *Service) addTallied(ctx context.Context, by grouping, filter store.Audi
 	}
 	endShelf()
 	slices.Sort(unread) // a group tells of its first fault
-	for txnIDs := range slices.Chunk(unread, store.ShelfSize) {
+	for txnIDs := range slices.Chunk(unread, store.BucketSize) {
 		if err := s.addEach(ctx, by, store.AuditFilter{TxnIDs: txnIDs}); err != nil {
 			return err
 		}

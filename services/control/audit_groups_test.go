@@ -9,7 +9,6 @@ import (
 	"github.com/quagmt/udecimal"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -19,9 +18,9 @@ import (
 func TestGroupsFromTheTallyAreThoseOfTheAudits(t *testing.T) {
 	a, start := newAPI(t, ""), time.Date(2026, 3, 27, 0, 0, 0, 0, time.UTC)
 	commit := func(n int64) {
-		attempt := agent.Attempt{TxnID: n * store.ShelfSize / 8, Number: 1}
-		audit := &store.Audit{
-			TxnID: attempt.TxnID, Scope: []ledger.Scope{"calls@default", "calls@test", "meters@default"}[n%3], Run: 1 + n%2, Committed: start.Add(time.Duration(n) * 2 * time.Hour),
+		attempt := agent.Attempt{TxnID: n * store.BucketSize / 8, Number: 1}
+		audit := &batch.Audit{
+			TxnID: attempt.TxnID, Scope: []batch.Scope{"calls@default", "calls@test", "meters@default"}[n%3], Run: 1 + n%2, Committed: start.Add(time.Duration(n) * 2 * time.Hour),
 			Balance: batch.Sheet{Total: batch.Balance{In: n + 1, Out: n, Errors: 1}, Totals: map[string]udr.Decimal{"charge": udecimal.MustFromInt64(n, 2)}},
 		}
 		switch n {
@@ -33,11 +32,11 @@ func TestGroupsFromTheTallyAreThoseOfTheAudits(t *testing.T) {
 			audit.Cancelled = "bad trailer"
 		}
 		if n != 3 && n != 40 { // whose entries ECS does not know
-			entry := &store.Entry{Kind: store.KindRecord, Scope: audit.Scope}
-			must(0, a.Store.StageEntries(t.Context(), attempt, []store.Piece{{Number: 1, Entry: entry}}))
-			must(a.Store.SettleEntries(t.Context(), attempt))
+			entry := &batch.Entry{Kind: batch.RecordEntry, Scope: audit.Scope}
+			must(0, a.Store.StageEntries(t.Context(), attempt, []batch.Piece{{Number: 1, Entry: entry}}))
+			must(a.Store.FinaliseEntries(t.Context(), attempt))
 		}
-		must(0, a.Store.SettleEvents(t.Context(), attempt, audit))
+		must(0, a.Store.FinaliseEvents(t.Context(), attempt, audit))
 	}
 	for n := range int64(48) {
 		if n != 0 && n != 32 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/internal/workflow"
@@ -24,7 +25,7 @@ func (s *Service) Begin(ctx context.Context, record store.Run, w *workflow.Workf
 	if record.ID, err = s.Store.StartRun(ctx, record); err != nil {
 		return nil, nil, err
 	}
-	r, done = s.Roster.Add(record, w)
+	r, done = s.Cache.Add(record, w)
 	if err := run.TellState(ctx, s.Store, &record); err != nil {
 		defer done()
 		_, _ = s.End(ctx, r, err) // if the store refuses this too, the next command ends the run
@@ -51,14 +52,14 @@ func (s *Service) End(ctx context.Context, r *run.Run, cause error) (client.Run,
 
 // end ends a run if conclude agrees, and returns it as it is then.
 func (s *Service) end(ctx context.Context, record store.Run, conclude func(*store.Progress) bool) (store.Run, error) {
-	held, _ := s.Ledger.Held(ctx, record.Scope) // it is only for show
+	held, _ := keyed.Buffered(ctx, s.State, record.Scope) // it is only for show
 	err := s.Store.UpdateRun(ctx, record.ID, record.Restarts, func(p *store.Progress) {
 		if !conclude(p) {
 			return
 		}
 		p.End()
 		for _, records := range held {
-			p.Held += records
+			p.Buffered += records
 		}
 	})
 	record, readErr := s.Store.Run(ctx, record.ID)

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -19,15 +19,15 @@ import (
 // noEvents is a store that has no room for an event.
 type noEvents struct{ store.Store }
 
-func (noEvents) StageEvents(context.Context, agent.Attempt, []store.Event) error {
+func (noEvents) StageEvents(context.Context, agent.Attempt, []batch.Event) error {
 	return syscall.ENOSPC
 }
 
 func TestARunThatCannotBeginDoesNotStayRunning(t *testing.T) {
 	a, dir := newAPI(t, ""), t.TempDir()
 	must(0, os.WriteFile(filepath.Join(dir, "workflow.yaml"), []byte("name: copy\nagents:\n  - disk: in\n  - write: out\n"), 0o600))
-	record := store.Run{Scope: ledger.ScopeOf("copy", ""), Dir: dir, LogLevel: store.MaxLogLevel}
-	w, release, err := a.Roster.Load(t.Context(), record)
+	record := store.Run{Scope: batch.ScopeOf("copy", ""), Dir: dir, LogLevel: batch.MaxLogLevel}
+	w, release, err := a.Cache.Load(t.Context(), record)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,9 +44,9 @@ func TestARunThatCannotBeginDoesNotStayRunning(t *testing.T) {
 
 // begin starts a run of a workflow that copies files, with some more lines.
 func (a api) begin(t *testing.T, record store.Run, lines string) *run.Run {
-	record.Scope, record.Dir = ledger.ScopeOf("copy", ""), t.TempDir()
+	record.Scope, record.Dir = batch.ScopeOf("copy", ""), t.TempDir()
 	must(0, os.WriteFile(filepath.Join(record.Dir, "workflow.yaml"), []byte("name: copy\nagents: [disk: in, write: out]\n"+lines), 0o600))
-	w, release, err := a.Roster.Load(t.Context(), record)
+	w, release, err := a.Cache.Load(t.Context(), record)
 	must(0, err)
 	r, done, err := a.Begin(t.Context(), record, w, false)
 	must(0, err)
@@ -66,8 +66,8 @@ func TestAReplayLeavesTheQueueLimitAlone(t *testing.T) {
 func TestABatchThatALiveRunIsPublishingIsNoAlarm(t *testing.T) {
 	a, ctx := newAPI(t, ""), t.Context()
 	r := a.begin(t, store.Run{}, "")
-	claimed := must(a.Ledger.Claim(ctx, ledger.Claim{Scope: r.Scope, Run: r.ID, Collector: "disk", Source: agent.Source{Key: "a"}}, nil))
-	must(a.Ledger.Commit(ctx, must(a.Ledger.Lease(ctx, claimed.Attempt.TxnID, "")).Attempt, ledger.Effects{Done: true}))
+	claimed := must(a.Ledger.Claim(ctx, batch.Part{Scope: r.Scope, Run: r.ID, Collector: "disk", Source: agent.Source{Key: "a"}}, nil))
+	must(a.Ledger.Commit(ctx, must(a.Ledger.Lease(ctx, claimed.Attempt.TxnID, "")).Attempt, batch.Effects{Done: true}))
 	for dead, want := range map[bool]int{false: 0, true: 1} {
 		a.Unattended = dead
 		if alarms := must(sqldb.Collect(a.Unsettled(ctx, client.Place{}))); len(alarms) != want {

@@ -10,8 +10,11 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/status"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -21,7 +24,9 @@ import (
 type Service struct {
 	Store  store.Store
 	Ledger ledger.Ledger
-	Roster *run.Roster
+	State  keyed.Reader
+	Status status.Store
+	Cache  *run.Cache
 	// OnlyReplays is set where no collector would take up a run.
 	OnlyReplays bool
 	// Home is nil if its state is thrown away, and owns nothing.
@@ -44,24 +49,24 @@ func invalid(format string, args ...any) error {
 }
 
 // tell records an event that no log level hides.
-func (s *Service) tell(ctx context.Context, event store.Event) error {
+func (s *Service) tell(ctx context.Context, event batch.Event) error {
 	event.Time = time.Now().UTC()
 	if event.ID == "" {
 		event.ID = rand.Text()
 	}
-	return s.Store.StageEvents(ctx, agent.Attempt{}, []store.Event{event})
+	return s.Store.StageEvents(ctx, agent.Attempt{}, []batch.Event{event})
 }
 
 // about is what a change concerns.
 type about struct {
-	scope ledger.Scope
+	scope batch.Scope
 	run   int64
 }
 
 // changed records what the caller has done.
 func (s *Service) changed(ctx context.Context, what about, format string, args ...any) error {
-	return s.tell(ctx, store.Event{
-		Type: store.TypeChange, Level: store.Info, Scope: what.scope, Run: what.run, User: callerOf(ctx).name, Message: fmt.Sprintf(format, args...),
+	return s.tell(ctx, batch.Event{
+		Type: batch.TypeChange, Level: batch.Info, Scope: what.scope, Run: what.run, User: callerOf(ctx).name, Message: fmt.Sprintf(format, args...),
 	})
 }
 

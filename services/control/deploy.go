@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
@@ -24,7 +25,7 @@ func (s *Service) deploy(ctx context.Context, d client.Deployment, from *draft) 
 	if !filepath.IsAbs(d.Dir) {
 		return client.Version{}, invalid("dir must be an absolute path, not %q", d.Dir)
 	}
-	catalog, err := s.Roster.In(d.Context)
+	catalog, err := s.Cache.In(d.Context)
 	if err != nil {
 		return client.Version{}, missing("%v", err)
 	}
@@ -53,7 +54,7 @@ func (s *Service) deploy(ctx context.Context, d client.Deployment, from *draft) 
 	}
 	number, isNew, err := s.keepVersion(ctx, version, d.Replace, follows)
 	if err == nil && isNew {
-		err = s.changed(ctx, about{scope: ledger.ScopeOf(w.Name, "")}, "deployed %s@%d", w.Name, number)
+		err = s.changed(ctx, about{scope: batch.ScopeOf(w.Name, "")}, "deployed %s@%d", w.Name, number)
 	}
 	if err == nil {
 		version, err = s.Store.Version(ctx, w.Name, number)
@@ -94,10 +95,10 @@ func (s *Service) versions(ctx context.Context) (all []client.Version, err error
 }
 
 // Vars turns a caller's variables into those of a run.
-func Vars(given map[string]client.Var) map[string]store.Var {
-	vars := make(map[string]store.Var, len(given))
+func Vars(given map[string]client.Var) map[string]config.Var {
+	vars := make(map[string]config.Var, len(given))
 	for name, v := range given {
-		vars[name] = store.Var{Value: v.Value, Base: v.Base}
+		vars[name] = config.Var{Value: v.Value, Base: v.Base}
 	}
 	return vars
 }

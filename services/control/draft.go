@@ -37,7 +37,7 @@ func (s *Service) openDraft(ctx context.Context, d draft) (folder, error) {
 // load checks a folder with the variables' defaults or, if those do not do, with the latest
 // run's values. It leaves in the folder those that it has used.
 func (s *Service) load(opened *folder, context string) (*workflow.Workflow, func(), error) {
-	catalog, err := s.Roster.In(context)
+	catalog, err := s.Cache.In(context)
 	if err != nil {
 		return nil, nil, missing("%v", err)
 	}
@@ -176,7 +176,7 @@ func (s *Service) setSetting(_ context.Context, change settingChange) (string, e
 
 // kindOf returns the factory of an item in the list of agents, or nil, and its settings.
 func (s *Service) kindOf(item *config.Value) (*agent.Factory, *config.Value) {
-	for _, factory := range s.Roster.Catalog.Agents {
+	for _, factory := range s.Cache.Catalog.Agents {
 		if written := item.Get(factory.Kind()); written != nil {
 			return &factory, written
 		} else if item != nil && item.Kind == config.Scalar && item.Text == factory.Kind() {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
@@ -53,7 +54,7 @@ func editIntent(ctx context.Context, e client.Edit) string {
 
 func recordsOf(choice client.Selection) selection {
 	chosen := selectionOf(choice)
-	chosen.Kinds = []store.Kind{store.KindRecord}
+	chosen.Kinds = []batch.EntryKind{batch.RecordEntry}
 	chosen.WithData = true
 	return chosen
 }
@@ -165,7 +166,7 @@ func (s *Service) editEach(ctx context.Context, chosen selection, e client.Edit,
 	return edited, matched, err
 }
 
-func countIn(counts []store.Count, entry store.Entry) []store.Count {
+func countIn(counts []store.Count, entry batch.Entry) []store.Count {
 	i := slices.IndexFunc(counts, func(c store.Count) bool { return c.Scope == entry.Scope && c.BoundTo == entry.BoundTo })
 	if i < 0 {
 		i = len(counts)

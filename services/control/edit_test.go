@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -15,7 +15,7 @@ import (
 
 const stoppedReplay = "stopped"
 
-var rowsScope = ledger.ScopeOf("rows", "")
+var rowsScope = batch.ScopeOf("rows", "")
 
 // withBoundEntry returns an API whose one entry is as a replay leaves it that was stopped before its claim.
 func withBoundEntry(t *testing.T) api {
@@ -23,10 +23,10 @@ func withBoundEntry(t *testing.T) api {
 	record := udr.New(must(udr.RecordType("Row", udr.Field{Name: "n", Type: udr.IntType})))
 	record.Put(0, udr.IntValue(1))
 	data := codec.Append(nil, record)
-	must(0, a.Store.StageEntries(t.Context(), attempt, []store.Piece{{Number: 1, Data: data, Entry: &store.Entry{
-		Scope: rowsScope, Time: time.Now(), Kind: store.KindRecord, Errors: []udr.ErrorCode{{Code: "ODD"}}, Size: int64(len(data)),
+	must(0, a.Store.StageEntries(t.Context(), attempt, []batch.Piece{{Number: 1, Data: data, Entry: &batch.Entry{
+		Scope: rowsScope, Time: time.Now(), Kind: batch.RecordEntry, Errors: []udr.ErrorCode{{Code: "ODD"}}, Size: int64(len(data)),
 	}}}))
-	must(a.Store.SettleEntries(t.Context(), attempt))
+	must(a.Store.FinaliseEntries(t.Context(), attempt))
 	must(a.Store.Bind(t.Context(), stoppedReplay, store.Filter{}, 1))
 	return a
 }
@@ -63,11 +63,11 @@ func TestAPreviewIsRefusedWhereItsEditWouldBe(t *testing.T) {
 			}
 		}
 	}
-	claim := ledger.Claim{Scope: rowsScope, Collector: ledger.ECS, Source: agent.Source{Key: stoppedReplay, Size: 2}, Replay: new(ledger.Replay)}
+	claim := batch.Part{Scope: rowsScope, Kind: batch.KindReplay, Collector: batch.KindReplay.Collector(), Source: agent.Source{Key: stoppedReplay, Size: 2}, Replay: new(batch.Replay)}
 	txnID := must(a.Ledger.Claim(ctx, claim, nil)).Attempt.TxnID
 	expectRefusals("once the replay has a batch")
 
-	must(a.Ledger.Commit(ctx, must(a.Ledger.Lease(ctx, txnID, "test")).Attempt, ledger.Effects{Position: agent.Position{Offset: 1}}))
+	must(a.Ledger.Commit(ctx, must(a.Ledger.Lease(ctx, txnID, "test")).Attempt, batch.Effects{Position: agent.Position{Offset: 1}}))
 	must(0, a.Ledger.MarkPublished(ctx, txnID))
 	must(0, a.Ledger.Forget(ctx, txnID))
 	expectRefusals("once a part of it has committed")

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
@@ -48,7 +49,7 @@ func (s *Service) entries(ctx context.Context, q client.EntryQuery, page store.P
 	return func(yield func(client.Entry, error) bool) {
 		for stored, err := range s.selected(ctx, chosen) {
 			entry := wire.Entry(stored)
-			if err == nil && q.WithContent && stored.Kind != store.KindBatch {
+			if err == nil && q.WithContent && stored.Kind != batch.BatchEntry {
 				entry.Content, err = contents.read(ctx, stored)
 			}
 			if !yield(entry, err) || err != nil {
@@ -64,8 +65,8 @@ type contentReader struct {
 	json    jsonl.Printer
 }
 
-func (c *contentReader) read(ctx context.Context, entry store.Entry) (content client.Content, err error) {
-	if entry.Kind != store.KindRecord {
+func (c *contentReader) read(ctx context.Context, entry batch.Entry) (content client.Content, err error) {
+	if entry.Kind != batch.RecordEntry {
 		for piece, err := range c.store.Content(ctx, entry) {
 			piece = piece[:min(len(piece), maxShown)]
 			return client.Content{Text: string(piece), Bytes: piece}, err
@@ -88,11 +89,11 @@ func contentOf(printer *jsonl.Printer, record *udr.Record) client.Content {
 	return client.Content{Record: spelled}
 }
 
-func (s *Service) findEntry(ctx context.Context, id int64) (store.Entry, error) {
+func (s *Service) findEntry(ctx context.Context, id int64) (batch.Entry, error) {
 	for entry, err := range s.selected(ctx, queryOf(client.EntryQuery{Selection: client.Selection{IDs: []int64{id}}, State: "all"})) {
 		return entry, err
 	}
-	return store.Entry{}, missing("there is no entry %d", id)
+	return batch.Entry{}, missing("there is no entry %d", id)
 }
 
 func (s *Service) entry(ctx context.Context, id int64) (detail client.EntryDetail, err error) {
@@ -120,7 +121,7 @@ func (s *Service) entry(ctx context.Context, id int64) (detail client.EntryDetai
 	return detail, err
 }
 
-func (s *Service) historyOf(ctx context.Context, entry store.Entry) ([]client.Happening, error) {
+func (s *Service) historyOf(ctx context.Context, entry batch.Entry) ([]client.Happening, error) {
 	history := []client.Happening{{
 		Time: entry.Time, Entry: entry.ID, Action: "rejected",
 		Detail: fmt.Sprintf("by %s in run %d: %s: %s", entry.Agent, entry.Run, entry.Cause().Code, entry.Cause().Message),
@@ -129,7 +130,7 @@ func (s *Service) historyOf(ctx context.Context, entry store.Entry) ([]client.Ha
 	for _, change := range changes {
 		history = append(history, client.Happening{Time: change.Time, Entry: entry.ID, Action: change.Action, User: change.User, Detail: change.Detail})
 	}
-	if entry.State != store.Replayed || err != nil {
+	if entry.State != batch.EntryReplayed || err != nil {
 		return history, err
 	}
 	replayed := client.Happening{Time: entry.Closed, Entry: entry.ID, Action: "replayed", Detail: "by another workflow's collector"}

@@ -6,8 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/weir/weir/internal/eventtype"
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
@@ -15,25 +14,25 @@ import (
 )
 
 func (s *Service) events(ctx context.Context, q client.EventQuery, page store.Page) iter.Seq2[client.Event, error] {
-	filter := store.EventFilter{Types: q.Types, Level: store.Level(q.Level), Page: page}
+	filter := store.EventFilter{Types: q.Types, Level: batch.Level(q.Level), Page: page}
 	filter.Place, filter.Span = placeOf(q.Place)
 	return describeEach(s.Store.Events(ctx, filter), wire.Event)
 }
 
 func (s *Service) sendEvent(ctx context.Context, e client.OwnEvent) error {
-	if eventtype.IsReserved(e.Type) {
+	if batch.IsReservedType(e.Type) {
 		return invalid("the event type %q is weir's own; choose another", e.Type)
 	}
-	event := store.Event{Type: e.Type, Level: cmp.Or(store.Level(e.Level), store.Info), User: callerOf(ctx).name, Message: e.Message}
+	event := batch.Event{Type: e.Type, Level: cmp.Or(batch.Level(e.Level), batch.Info), User: callerOf(ctx).name, Message: e.Message}
 	if e.Workflow != "" {
-		event.Scope = ledger.ScopeOf(e.Workflow, "")
+		event.Scope = batch.ScopeOf(e.Workflow, "")
 	}
 	return s.tell(ctx, event)
 }
 
 func (s *Service) setDebug(ctx context.Context, workflow string, on bool) error {
 	scopes, err := s.Store.Scopes(ctx)
-	if err == nil && !slices.ContainsFunc(scopes, func(scope ledger.Scope) bool { return scope.Workflow() == workflow }) {
+	if err == nil && !slices.ContainsFunc(scopes, func(scope batch.Scope) bool { return scope.Workflow() == workflow }) {
 		_, err = s.findVersion(ctx, workflow, 0)
 	}
 	if err == nil {
@@ -46,5 +45,5 @@ func (s *Service) setDebug(ctx context.Context, workflow string, on bool) error 
 	if on {
 		state = "on"
 	}
-	return s.changed(ctx, about{scope: ledger.ScopeOf(workflow, "")}, "switched debug %s", state)
+	return s.changed(ctx, about{scope: batch.ScopeOf(workflow, "")}, "switched debug %s", state)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -33,8 +33,8 @@ type flowStep struct {
 	Balance   client.Balance `json:"balance"`
 }
 
-func (q *FlowQuery) covers(scope ledger.Scope) bool {
-	return scope == ledger.ScopeOf(cmp.Or(q.Workflow, scope.Workflow()), q.Context)
+func (q *FlowQuery) covers(scope batch.Scope) bool {
+	return scope == batch.ScopeOf(cmp.Or(q.Workflow, scope.Workflow()), q.Context)
 }
 
 func (s *Service) flow(ctx context.Context, q *FlowQuery) (flow, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -29,10 +28,10 @@ func answerOf[T any](t *testing.T, a api, method, path string, body any) (decode
 
 func TestFlowTakesInABatchThatCommitsAfterLaterOnes(t *testing.T) {
 	a, noon := newAPI(t, ""), time.Date(2026, 3, 27, 12, 0, 0, 0, time.UTC)
-	commit := func(txnID int64, scope ledger.Scope, version int, after time.Duration, records int64) {
+	commit := func(txnID int64, scope batch.Scope, version int, after time.Duration, records int64) {
 		b := batch.Balance{In: records, Out: records}
-		must(0, a.Store.SettleEvents(t.Context(), agent.Attempt{TxnID: txnID, Number: 1}, &store.Audit{
-			TxnID: txnID, Scope: scope, Version: version, Committed: noon.Add(after), Balance: batch.Sheet{Total: b, Agents: []batch.Line{{Agent: "decode", Balance: b}}},
+		must(0, a.Store.FinaliseEvents(t.Context(), agent.Attempt{TxnID: txnID, Number: 1}, &batch.Audit{
+			TxnID: txnID, Scope: scope, Version: version, Committed: noon.Add(after), Balance: batch.Sheet{Total: b, Agents: []batch.AgentBalance{{Agent: "decode", Balance: b}}},
 		}))
 	}
 	expect := func(query, want string) {
@@ -57,8 +56,8 @@ func TestFlowTakesInABatchThatCommitsAfterLaterOnes(t *testing.T) {
 	}
 	commit(2, "calls@default", 1, 0, 1)
 	commit(3, "calls@test", 1, 0, 10)
-	commit(store.ShelfSize+1, "calls@default", 2, 61*time.Minute, 100)
-	commit(store.ShelfSize+2, "meters@default", 1, 62*time.Minute, 1000)
+	commit(store.BucketSize+1, "calls@default", 2, 61*time.Minute, 100)
+	commit(store.BucketSize+2, "meters@default", 1, 62*time.Minute, 1000)
 	expect("step=60", "12:00=1 13:00=1100 ")
 	commit(1, "calls@default", 1, 59*time.Minute, 2)
 	expect("step=60", "12:00=3 13:00=1100 ")
@@ -72,10 +71,10 @@ func TestAnOriginComesOnlyFromASourceThatIsUnchanged(t *testing.T) {
 	a := newAPI(t, "")
 	source := filepath.Join(t.TempDir(), "calls.csv")
 	attempt := agent.Attempt{TxnID: 1, Number: 1}
-	entry := &store.Entry{Kind: store.KindRecord, Source: source, Line: 2, Offset: int64(len("first\n"))}
-	must(0, a.Store.StageEntries(t.Context(), attempt, []store.Piece{{Number: 1, Data: []byte("as stored"), Entry: entry}}))
-	must(a.Store.SettleEntries(t.Context(), attempt))
-	must(0, a.Store.SettleEvents(t.Context(), attempt, &store.Audit{TxnID: 1, Source: source, To: int64(len(content)), Checksum: xxhash.Sum64String(content)}))
+	entry := &batch.Entry{Kind: batch.RecordEntry, Source: source, Line: 2, Offset: int64(len("first\n"))}
+	must(0, a.Store.StageEntries(t.Context(), attempt, []batch.Piece{{Number: 1, Data: []byte("as stored"), Entry: entry}}))
+	must(a.Store.FinaliseEntries(t.Context(), attempt))
+	must(0, a.Store.FinaliseEvents(t.Context(), attempt, &batch.Audit{TxnID: 1, Source: source, To: int64(len(content)), Checksum: xxhash.Sum64String(content)}))
 	for now, want := range map[string]string{content: "second", content + "more\n": "second", "first\nsecret\nthird\n": "as stored", "": "as stored"} {
 		must(0, os.WriteFile(source, []byte(now), 0o600))
 		if got := answerOf[struct{ Bytes []byte }](t, a, "GET", "/ecs/entries/1/origin", nil); string(got.Bytes) != want {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -47,7 +48,7 @@ func (s *Service) freeCounted(ctx context.Context, counts []store.Count, why pur
 	if err := requireOneContext(counts); err != nil {
 		return err
 	}
-	scopes, among := map[string]ledger.Scope{}, map[string]int64{}
+	scopes, among := map[string]batch.Scope{}, map[string]int64{}
 	for _, count := range counts {
 		scopes[count.BoundTo] = count.Scope
 		among[count.BoundTo] += count.Entries
@@ -75,33 +76,33 @@ func (s *Service) freeCounted(ctx context.Context, counts []store.Count, why pur
 
 // void commits an empty batch for a replay's key. After that no copy of its bytes can
 // commit, so its entries can be let go.
-func (s *Service) void(ctx context.Context, scope ledger.Scope, key string, why purpose) error {
+func (s *Service) void(ctx context.Context, scope batch.Scope, key string, why purpose) error {
 	unfinished := conflict("some of the entries are part of a replay that has not finished; wait for it, or run it again whole")
-	batches, err := s.Ledger.Batches(ctx, scope)
-	if i := slices.IndexFunc(batches, func(b ledger.Batch) bool { return b.Source.Key == key }); i >= 0 && why == toReplay && batches[i].Claimed {
+	txns, err := s.Ledger.Txns(ctx, scope)
+	if i := slices.IndexFunc(txns, func(b ledger.Txn) bool { return b.Source.Key == key }); i >= 0 && why == toReplay && txns[i].Claimed {
 		return nil // its own replay is sending them
 	} else if i >= 0 {
 		return unfinished
 	}
 	if err == nil && why == toPreview {
-		marks, err := s.Ledger.Marks(ctx, scope, ledger.ECS)
+		marks, err := s.Ledger.Marks(ctx, scope, batch.KindReplay.Collector())
 		if slices.ContainsFunc(marks, func(m agent.Mark) bool { return m.Key == key }) { // which would refuse the claim
 			return unfinished
 		}
 		return err
 	}
-	var batch ledger.Batch
+	var txn ledger.Txn
 	if err == nil {
-		batch, err = s.Ledger.Claim(ctx, ledger.Claim{
-			Scope: scope, Collector: ledger.ECS, Source: agent.Source{Key: key, Name: "void"}, Replay: &ledger.Replay{Void: true},
+		txn, err = s.Ledger.Claim(ctx, batch.Part{
+			Scope: scope, Kind: batch.KindReplay, Collector: batch.KindReplay.Collector(), Source: agent.Source{Key: key, Name: "void"}, Replay: &batch.Replay{Void: true},
 		}, nil)
 	}
-	txnID := batch.Attempt.TxnID
+	txnID := txn.Attempt.TxnID
 	if err == nil {
-		batch, err = s.Ledger.Lease(ctx, txnID, s.Roster.Name)
+		txn, err = s.Ledger.Lease(ctx, txnID, s.Cache.Name)
 	}
 	if err == nil {
-		_, err = s.Ledger.Commit(ctx, batch.Attempt, ledger.Effects{Done: true})
+		_, err = s.Ledger.Commit(ctx, txn.Attempt, batch.Effects{Done: true})
 	}
 	if err == nil {
 		err = s.Store.Unbind(ctx, key)

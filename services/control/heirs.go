@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -28,7 +29,7 @@ func (s *Service) inherit(ctx context.Context, record *store.Run, w *workflow.Wo
 	last := latest[i]
 	record.Inherited = map[string]time.Time{}
 	maps.Copy(record.Inherited, last.Inherited)
-	if !last.Holds && !record.Holds || last.RatesAs(record) {
+	if !last.Buffers && !record.Buffers || last.RatesAs(record) {
 		return nil
 	}
 	heirs := w.Plan.Heirs()
@@ -57,7 +58,7 @@ func (s *Service) inherit(ctx context.Context, record *store.Run, w *workflow.Wo
 // findMisfits says why each aggregator cannot go on from the last run's, and returns those too.
 func (s *Service) findMisfits(ctx context.Context, last store.Run, w *workflow.Workflow) (earlier map[string]engine.Heir, why map[string]string, _ error) {
 	why = map[string]string{}
-	was, release, err := s.Roster.Load(ctx, last)
+	was, release, err := s.Cache.Load(ctx, last)
 	if retry.IsTransient(err) {
 		return nil, nil, err
 	} else if err != nil { // as when a script outside its folder has changed, so only the meanings can tell
@@ -79,7 +80,7 @@ func (s *Service) findMisfits(ctx context.Context, last store.Run, w *workflow.W
 }
 
 func (s *Service) acceptMisfit(ctx context.Context, record *store.Run, name, why string, heir engine.Heir, allowStateChange bool) error {
-	held, err := s.Ledger.Held(ctx, record.Scope)
+	held, err := keyed.Buffered(ctx, s.State, record.Scope)
 	if held[name] > 0 {
 		return conflict("the agent %q has %d records open, but %s; undo the change, and make it once they have closed, or after weir aggregates flush %s",
 			name, held[name], why, record.Scope.Workflow())
@@ -96,9 +97,9 @@ func (s *Service) acceptMisfit(ctx context.Context, record *store.Run, name, why
 // bequeath gives one name the time of the latest record in the states of another. Any heir can read those.
 func (s *Service) bequeath(ctx context.Context, record *store.Run, from, to string, readers ...engine.Heir) error {
 	latest := slices.MaxFunc([]time.Time{record.Inherited[from], record.Inherited[to]}, time.Time.Compare)
-	page := ledger.Due{Until: time.Now().AddDate(2000, 0, 0), Limit: statesPerRead}
+	page := keyed.Due{Until: time.Now().AddDate(2000, 0, 0), Limit: statesPerRead}
 	for more := len(readers) > 0; more; page.Skip += page.Limit {
-		states, err := s.Ledger.DueStates(ctx, record.Scope, from, page)
+		states, err := s.State.DueStates(ctx, record.Scope, from, page)
 		if err != nil {
 			return err
 		}

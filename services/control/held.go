@@ -7,22 +7,23 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
 
 // scopesOf returns those that a place chooses, of all that have had a run or been sent to.
-func (s *Service) scopesOf(ctx context.Context, p client.Place) ([]ledger.Scope, error) {
+func (s *Service) scopesOf(ctx context.Context, p client.Place) ([]batch.Scope, error) {
 	scopes, err := s.Store.Scopes(ctx)
 	latest, runsErr := s.Store.LatestRuns(ctx)
 	for _, record := range latest {
 		for _, target := range record.Targets {
-			scopes = append(scopes, ledger.ScopeOf(target, record.Scope.Context()))
+			scopes = append(scopes, batch.ScopeOf(target, record.Scope.Context()))
 		}
 	}
 	slices.Sort(scopes)
-	return slices.DeleteFunc(slices.Compact(scopes), func(scope ledger.Scope) bool {
+	return slices.DeleteFunc(slices.Compact(scopes), func(scope batch.Scope) bool {
 		return cmp.Or(p.Workflow, scope.Workflow()) != scope.Workflow() || cmp.Or(p.Context, scope.Context()) != scope.Context()
 	}), cmp.Or(err, runsErr)
 }
@@ -30,7 +31,7 @@ func (s *Service) scopesOf(ctx context.Context, p client.Place) ([]ledger.Scope,
 func (s *Service) holders(ctx context.Context, p client.Place) (all []client.Holding, err error) {
 	scopes, err := s.scopesOf(ctx, p)
 	for _, scope := range scopes {
-		held, err := s.Ledger.Held(ctx, scope)
+		held, err := keyed.Buffered(ctx, s.State, scope)
 		if err != nil {
 			return nil, err
 		}
@@ -42,8 +43,8 @@ func (s *Service) holders(ctx context.Context, p client.Place) (all []client.Hol
 }
 
 func (s *Service) aggregates(ctx context.Context, of client.Holder, p Paging) (client.Page[client.Aggregate], error) {
-	states, err := s.Ledger.DueStates(ctx, ledger.ScopeOf(of.Workflow, of.Context), of.Agent,
-		ledger.Due{Open: true, Until: time.Now().AddDate(1000, 0, 0), Skip: int(p.After), Limit: p.Limit})
+	states, err := s.State.DueStates(ctx, batch.ScopeOf(of.Workflow, of.Context), of.Agent,
+		keyed.Due{Open: true, Until: time.Now().AddDate(1000, 0, 0), Skip: int(p.After), Limit: p.Limit})
 	page := client.Page[client.Aggregate]{Items: make([]client.Aggregate, len(states))}
 	for i, state := range states {
 		page.Items[i] = client.Aggregate{Holder: of, Key: state.Key, Records: state.Records, Due: state.Due}
@@ -57,7 +58,7 @@ func (s *Service) aggregates(ctx context.Context, of client.Holder, p Paging) (c
 // PlanFlush returns a run like a workflow's latest, which only closes all that it holds.
 func (s *Service) PlanFlush(ctx context.Context, request client.Flush) (store.Run, error) {
 	latest, err := s.Store.LatestRuns(ctx)
-	i := slices.IndexFunc(latest, func(r store.Run) bool { return r.Scope == ledger.ScopeOf(request.Workflow, request.Context) })
+	i := slices.IndexFunc(latest, func(r store.Run) bool { return r.Scope == batch.ScopeOf(request.Workflow, request.Context) })
 	if i < 0 {
 		return store.Run{}, cmp.Or(err, missing("the workflow %s has had no run in that context", request.Workflow))
 	}

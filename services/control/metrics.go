@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run/status"
@@ -28,7 +29,7 @@ func (s *Service) readings() []telemetry.Reading {
 }
 
 // eachScope returns the values that add has gathered from the scopes.
-func (s *Service) eachScope(ctx context.Context, values map[string]int64, add func(ledger.Scope) error) (map[string]int64, error) {
+func (s *Service) eachScope(ctx context.Context, values map[string]int64, add func(batch.Scope) error) (map[string]int64, error) {
 	scopes, err := s.Store.Scopes(ctx)
 	for i := 0; err == nil && i < len(scopes); i++ {
 		err = add(scopes[i])
@@ -39,7 +40,7 @@ func (s *Service) eachScope(ctx context.Context, values map[string]int64, add fu
 func (s *Service) queueGauge(pick func(ledger.Queue) int) func(context.Context) (map[string]int64, error) {
 	return func(ctx context.Context) (map[string]int64, error) {
 		values := map[string]int64{}
-		return s.eachScope(ctx, values, func(scope ledger.Scope) error {
+		return s.eachScope(ctx, values, func(scope batch.Scope) error {
 			queue, err := s.Ledger.Queue(ctx, scope)
 			values[scope.Workflow()] += int64(pick(queue))
 			return err
@@ -50,10 +51,10 @@ func (s *Service) queueGauge(pick func(ledger.Queue) int) func(context.Context) 
 // batchesByState leaves out what no run has taken up, since more processors would not help it.
 func (s *Service) batchesByState(ctx context.Context) (map[string]int64, error) {
 	counts := map[string]int64{string(ledger.Open): 0, string(ledger.Committed): 0, string(ledger.Published): 0}
-	return s.eachScope(ctx, counts, func(scope ledger.Scope) error {
-		batches, err := s.Ledger.Batches(ctx, scope)
-		for _, b := range batches {
-			if b.Claimed || b.Held {
+	return s.eachScope(ctx, counts, func(scope batch.Scope) error {
+		txns, err := s.Ledger.Txns(ctx, scope)
+		for _, b := range txns {
+			if b.Claimed || b.Leased {
 				counts[string(b.State)]++
 			}
 		}
@@ -64,11 +65,11 @@ func (s *Service) batchesByState(ctx context.Context) (map[string]int64, error) 
 // longestWaits does without the marks that [Service.sources] reads, of which there may be very many.
 func (s *Service) longestWaits(ctx context.Context) (map[string]int64, error) {
 	longest := map[string]int64{}
-	return s.eachScope(ctx, longest, func(scope ledger.Scope) error {
-		batches, batchesErr := s.Ledger.Batches(ctx, scope)
-		waits, err := status.Waits(ctx, s.Ledger, scope)
+	return s.eachScope(ctx, longest, func(scope batch.Scope) error {
+		txns, batchesErr := s.Ledger.Txns(ctx, scope)
+		waits, err := status.Waits(ctx, s.Status, scope)
 		seconds := longest[scope.Workflow()]
-		for _, b := range batches {
+		for _, b := range txns {
 			if !b.At.IsZero() { // as it is for a batch that only frees entries
 				seconds = max(seconds, int64(time.Since(b.At).Seconds()))
 			}
@@ -119,7 +120,7 @@ func oneIf(holds bool) int64 {
 }
 
 func (s *Service) liveInstances(ctx context.Context) (map[string]int64, error) {
-	live, err := status.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Status)
 	counts := map[string]int64{"collector": 0, "processor": 0, "ecs": 0, "events": 0, "control": 0}
 	for _, instance := range live {
 		counts[instance.Service]++

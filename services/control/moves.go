@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/store"
 )
@@ -12,7 +12,7 @@ import (
 // move is state that has been given to another scope. The ledger and the store cannot change in one
 // step, so no run starts until the same command has finished what a crash has left.
 type move struct {
-	To ledger.Scope `json:"to"`
+	To batch.Scope `json:"to"`
 	// Command finishes it, and is empty once it is finished.
 	Command string `json:"command,omitempty"`
 }
@@ -28,7 +28,7 @@ func (s *Service) checkRenames(ctx context.Context, record store.Run) error {
 	}
 	scopes, err := s.Store.Scopes(ctx)
 	for name, m := range all {
-		from := ledger.Scope(name)
+		from := batch.Scope(name)
 		sendsThere := from.Context() == record.Scope.Context() && slices.Contains(record.Targets, from.Workflow())
 		switch {
 		case m.Command != "" && (record.Scope == from || record.Scope == m.To || sendsThere):
@@ -41,7 +41,7 @@ func (s *Service) checkRenames(ctx context.Context, record store.Run) error {
 }
 
 // requireIdle refuses while anything is under way in a scope, or into its inbox.
-func (s *Service) requireIdle(ctx context.Context, scope ledger.Scope) error {
+func (s *Service) requireIdle(ctx context.Context, scope batch.Scope) error {
 	for record, err := range s.Store.ListRuns(ctx, store.RunFilter{States: []store.RunState{store.Waiting, store.Queued, store.Running}}) {
 		if err != nil {
 			return err
@@ -51,28 +51,28 @@ func (s *Service) requireIdle(ctx context.Context, scope ledger.Scope) error {
 			return conflict("run %d of %s is under way; end it first with weir stop %[1]d", record.ID, record.Scope.Workflow())
 		}
 	}
-	batches, err := s.Ledger.Batches(ctx, scope)
-	if len(batches) > 0 {
-		return conflict("a run of %s has left batch %d unfinished; run it once more under that name", scope.Workflow(), batches[0].Attempt.TxnID)
+	txns, err := s.Ledger.Txns(ctx, scope)
+	if len(txns) > 0 {
+		return conflict("a run of %s has left batch %d unfinished; run it once more under that name", scope.Workflow(), txns[0].Attempt.TxnID)
 	}
 	return err
 }
 
 // interrupted returns the moves that a command has begun and not finished, or nil.
-func (s *Service) interrupted(ctx context.Context, command string) (scopes map[ledger.Scope]ledger.Scope, _ error) {
+func (s *Service) interrupted(ctx context.Context, command string) (scopes map[batch.Scope]batch.Scope, _ error) {
 	all, err := moves.Read(ctx, s.Store)
 	for from, m := range all {
 		if m.Command == command {
 			if scopes == nil {
-				scopes = map[ledger.Scope]ledger.Scope{}
+				scopes = map[batch.Scope]batch.Scope{}
 			}
-			scopes[ledger.Scope(from)] = m.To
+			scopes[batch.Scope(from)] = m.To
 		}
 	}
 	return scopes, err
 }
 
-func (s *Service) beginMoves(ctx context.Context, scopes map[ledger.Scope]ledger.Scope, command string) error {
+func (s *Service) beginMoves(ctx context.Context, scopes map[batch.Scope]batch.Scope, command string) error {
 	return moves.Change(ctx, s.Store, func(all map[string]move) error {
 		for from, to := range scopes {
 			if other := all[string(from)].Command; other != "" && other != command {
@@ -84,7 +84,7 @@ func (s *Service) beginMoves(ctx context.Context, scopes map[ledger.Scope]ledger
 	})
 }
 
-func (s *Service) endMoves(ctx context.Context, scopes map[ledger.Scope]ledger.Scope, remember bool) error {
+func (s *Service) endMoves(ctx context.Context, scopes map[batch.Scope]batch.Scope, remember bool) error {
 	return moves.Change(ctx, s.Store, func(all map[string]move) error {
 		for from, to := range scopes {
 			all[string(from)] = (move{To: to})
@@ -97,7 +97,7 @@ func (s *Service) endMoves(ctx context.Context, scopes map[ledger.Scope]ledger.S
 }
 
 // moveScope may be done twice.
-func (s *Service) moveScope(ctx context.Context, from, to ledger.Scope, changeOwners func(map[string]owner.Owner)) error {
+func (s *Service) moveScope(ctx context.Context, from, to batch.Scope, changeOwners func(map[string]owner.Owner)) error {
 	if err := s.Ledger.MoveScope(ctx, from, to); err != nil {
 		return err
 	}

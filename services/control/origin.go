@@ -11,6 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/store"
 )
@@ -32,7 +33,7 @@ func (s *Service) originOf(ctx context.Context, id int64) (recordOrigin, error) 
 	if err != nil {
 		return recordOrigin{}, err
 	}
-	if entry.Kind == store.KindRecord {
+	if entry.Kind == batch.RecordEntry {
 		if found, err := s.findInSource(ctx, entry); found != nil || err != nil {
 			return recordOrigin{found, true}, err
 		}
@@ -44,7 +45,7 @@ func (s *Service) originOf(ctx context.Context, id int64) (recordOrigin, error) 
 }
 
 // findInSource returns nil unless a file here is the source that the entry first came from.
-func (s *Service) findInSource(ctx context.Context, entry store.Entry) ([]byte, error) {
+func (s *Service) findInSource(ctx context.Context, entry batch.Entry) ([]byte, error) {
 	first := entry
 	for {
 		parent, err := s.Store.Parent(ctx, first)
@@ -56,7 +57,7 @@ func (s *Service) findInSource(ctx context.Context, entry store.Entry) ([]byte, 
 		first = parent
 	}
 	for audit, err := range s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{first.Attempt.TxnID}}) {
-		if err != nil || audit.Source != entry.Source || first.Kind != store.KindRecord {
+		if err != nil || audit.Source != entry.Source || first.Kind != batch.RecordEntry {
 			return nil, err
 		}
 		// Only the checksum shows how far the source was unwrapped.
@@ -71,7 +72,7 @@ func (s *Service) findInSource(ctx context.Context, entry store.Entry) ([]byte, 
 }
 
 // reread shows nothing of a file whose checksum is not the audit's.
-func reread(audit store.Audit, entry store.Entry, goal compression.Goal) []byte {
+func reread(audit batch.Audit, entry batch.Entry, goal compression.Goal) []byte {
 	path, _ := compression.SplitName(audit.Source)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(audit.Source) || audit.To > maxReread {
 		return nil

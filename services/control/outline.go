@@ -163,12 +163,12 @@ type agentSchemas struct {
 
 func (s *Service) agentSchemas() agentSchemas {
 	formats := &jsonschema.Schema{Type: "string"}
-	for _, f := range s.Roster.Catalog.Formats.Formats {
+	for _, f := range s.Cache.Catalog.Formats.Formats {
 		formats.Examples = append(formats.Examples, f.Name)
 	}
 	kinds := map[string]any{}
 	definitions := jsonschema.Definitions{reflect.TypeFor[format.Format]().String(): formats}
-	for _, factory := range s.Roster.Catalog.Agents {
+	for _, factory := range s.Cache.Catalog.Agents {
 		kinds[factory.Kind()] = config.Describe(factory.NewSettings(), definitions)
 	}
 	return agentSchemas{kinds, definitions}

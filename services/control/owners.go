@@ -72,8 +72,8 @@ func (s *Service) applicant(ctx context.Context, record store.Run, w *workflow.W
 		Owner:  owner.Owner{Scope: record.Scope, Ledger: book.ID, Data: s.Home.Data, Named: s.Home.Named, Dir: w.Dir, Flows: flowsOf(w)},
 		Before: all[string(record.Scope)], IsLive: s.Home.IsLive, IsEmpty: w.Plan.IsEmpty,
 		NameIn: func(dir string) string {
-			catalog, _ := s.Roster.In(record.Scope.Context()) // the run has been loaded in it
-			name, _ := workflow.NameOf(dir, catalog)          // a folder that is gone has none
+			catalog, _ := s.Cache.In(record.Scope.Context()) // the run has been loaded in it
+			name, _ := workflow.NameOf(dir, catalog)         // a folder that is gone has none
 			return name
 		},
 	}, err
@@ -152,7 +152,7 @@ func (s *Service) owners(ctx context.Context) (map[string]owner.Owner, error) {
 
 func (s *Service) ownerOf(ctx context.Context, record store.Run) owner.Owner {
 	o := owner.Owner{Scope: record.Scope, Data: s.Home.Data, Dir: record.Dir}
-	if w, release, err := s.Roster.Load(ctx, record); err == nil { // or else only its folder is known
+	if w, release, err := s.Cache.Load(ctx, record); err == nil { // or else only its folder is known
 		o.Flows = flowsOf(w)
 		release()
 	}

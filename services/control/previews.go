@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -159,12 +160,12 @@ func (s *Service) tagSelected(ctx context.Context, chosen selection) (store.Filt
 type tagger struct {
 	store   store.ECS
 	tag     string
-	pending []store.Entry
+	pending []batch.Entry
 }
 
 func newTagger(to store.ECS) *tagger { return &tagger{store: to, tag: rand.Text()} }
 
-func (t *tagger) add(ctx context.Context, entry store.Entry) error {
+func (t *tagger) add(ctx context.Context, entry batch.Entry) error {
 	t.pending = append(t.pending, entry)
 	if len(t.pending) < scanPage {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/workflow"
@@ -45,19 +45,19 @@ func (s *Service) rename(ctx context.Context, r client.Rename) error {
 	if err != nil {
 		return err
 	}
-	return s.changed(ctx, about{scope: ledger.ScopeOf(r.To, "")}, "renamed %s to %s", r.From, r.To)
+	return s.changed(ctx, about{scope: batch.ScopeOf(r.To, "")}, "renamed %s to %s", r.From, r.To)
 }
 
 // planRename returns the new scope of each that is to move.
-func (s *Service) planRename(ctx context.Context, r client.Rename) (map[ledger.Scope]ledger.Scope, error) {
+func (s *Service) planRename(ctx context.Context, r client.Rename) (map[batch.Scope]batch.Scope, error) {
 	all, err := s.Store.Scopes(ctx)
-	scopes := map[ledger.Scope]ledger.Scope{}
+	scopes := map[batch.Scope]batch.Scope{}
 	for _, scope := range all {
 		switch scope.Workflow() {
 		case r.To:
 			return nil, conflict("%s has run already, and two states cannot be joined; choose another name, or first set that one aside with weir reset %[1]s", r.To)
 		case r.From:
-			scopes[scope] = ledger.ScopeOf(r.To, scope.Context())
+			scopes[scope] = batch.ScopeOf(r.To, scope.Context())
 			err = errors.Join(err, s.requireIdle(ctx, scope))
 		}
 	}

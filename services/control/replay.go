@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -67,7 +68,7 @@ func (s *Service) PlanReplay(ctx context.Context, request client.Replay) (plans 
 func (s *Service) planAfter(ctx context.Context, rejecter int64, request client.Replay) (store.Run, error) {
 	earlier, err := s.Store.Run(ctx, rejecter)
 	plan := store.Run{
-		Scope: earlier.Scope, Name: "replay", LogLevel: store.MaxLogLevel, Debug: request.Debug,
+		Scope: earlier.Scope, Name: "replay", LogLevel: batch.MaxLogLevel, Debug: request.Debug,
 		Dir: earlier.Dir, Recipe: store.Recipe{Vars: inherit(earlier.Vars, request.Vars)},
 	}
 	number := request.Version

@@ -15,7 +15,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
@@ -49,7 +50,7 @@ func (s *Service) rerate(ctx context.Context, request client.Rerate) ([]client.R
 
 // PlanRerate returns a run, apart from its version, for each set of variables that the chosen batches are to have.
 func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans []store.Run, _ error) {
-	scope := ledger.ScopeOf(request.Workflow, request.Context)
+	scope := batch.ScopeOf(request.Workflow, request.Context)
 	asked := store.Rerate{
 		Span: store.Span{From: request.From, To: request.To}, Sources: request.Sources, TxnIDs: request.TxnIDs,
 		Reason: request.Reason, Force: request.Force, Preview: request.Preview, By: request.By, Previewed: request.Previewed,
@@ -80,21 +81,21 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 				namesTable[name] = namesTable[name] || v.Value != "" && strings.HasSuffix(source, path.Base(v.Value))
 			}
 		}
-		maps.DeleteFunc(recipe.Vars, func(name string, _ store.Var) bool { return !slices.Contains(recipe.Overridden, name) })
+		maps.DeleteFunc(recipe.Vars, func(name string, _ config.Var) bool { return !slices.Contains(recipe.Overridden, name) })
 		vars := inherit(recipe.Vars, request.Vars)
 		i := slices.IndexFunc(plans, func(p store.Run) bool { return maps.Equal(p.Vars, vars) })
 		if i < 0 {
-			plan := store.Run{Scope: scope, Name: "rerate", LogLevel: store.MaxLogLevel, Recipe: store.Recipe{Vars: vars}, Rerate: new(asked)}
+			plan := store.Run{Scope: scope, Name: "rerate", LogLevel: batch.MaxLogLevel, Recipe: store.Recipe{Vars: vars}, Rerate: new(asked)}
 			i, plans = len(plans), append(plans, plan)
 			if asked.Preview {
 				plans[i].Name = "preview"
 			}
 		}
-		plans[i].Rerate.Turns = append(plans[i].Rerate.Turns, turn)
+		plans[i].Rerate.Generations = append(plans[i].Rerate.Generations, turn)
 	}
 	for i, plan := range plans {
 		for _, other := range slices.Delete(slices.Clone(plans), i, i+1) {
-			plan.Rerate.Others = append(plan.Rerate.Others, other.Rerate.Turns...)
+			plan.Rerate.Others = append(plan.Rerate.Others, other.Rerate.Generations...)
 			for name, names := range namesTable {
 				if names && plan.Vars[name] != other.Vars[name] {
 					plan.Rerate.Mixed = name
@@ -107,8 +108,8 @@ func (s *Service) PlanRerate(ctx context.Context, request client.Rerate) (plans 
 
 // turnsBehind returns those that last rated the chosen batches. It refuses a name that matches none.
 // It notes in asked which those batches are, and keeps a preview to them.
-func (s *Service) turnsBehind(ctx context.Context, scope ledger.Scope, asked *store.Rerate) (turns []store.Turn, _ error) {
-	known := map[store.Turn]bool{}
+func (s *Service) turnsBehind(ctx context.Context, scope batch.Scope, asked *store.Rerate) (turns []batch.Generation, _ error) {
+	known := map[batch.Generation]bool{}
 	txnIDs := slices.Clone(asked.TxnIDs)
 	sources := slices.Clone(asked.Sources)
 	chosen := sha256.New()
@@ -125,8 +126,8 @@ func (s *Service) turnsBehind(ctx context.Context, scope ledger.Scope, asked *st
 		if first.Committed.After(newest) {
 			newest = first.Committed
 		}
-		if !known[basis.Turn] {
-			known[basis.Turn], turns = true, append(turns, basis.Turn)
+		if !known[basis.Generation] {
+			known[basis.Generation], turns = true, append(turns, basis.Generation)
 		}
 		txnIDs = slices.DeleteFunc(txnIDs, func(id int64) bool { return id == first.TxnID })
 		sources = slices.DeleteFunc(sources, func(name string) bool { return name == first.Source || name == path.Base(first.Source) })
@@ -146,7 +147,7 @@ func (s *Service) turnsBehind(ctx context.Context, scope ledger.Scope, asked *st
 
 // requireNoRerate keeps two requests from taking turns at the same batches. That would be
 // safe, but nobody could say which deck each ends with.
-func (s *Service) requireNoRerate(ctx context.Context, scope ledger.Scope, preview bool) error {
+func (s *Service) requireNoRerate(ctx context.Context, scope batch.Scope, preview bool) error {
 	active, err := s.Store.ActiveRuns(ctx)
 	for _, other := range active {
 		if !preview && other.Scope == scope && other.Rerate != nil && !other.IsPreview() {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"maps"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 )
 
 // earlierPreview returns what the preview that a re-rate names was asked, or nil if it names none.
-func (s *Service) earlierPreview(ctx context.Context, scope ledger.Scope, runs []int64) (*store.Rerate, error) {
+func (s *Service) earlierPreview(ctx context.Context, scope batch.Scope, runs []int64) (*store.Rerate, error) {
 	var asked *store.Rerate
 	for _, id := range runs {
 		preview, err := s.findRun(ctx, id)

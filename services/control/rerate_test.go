@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -16,7 +16,7 @@ import (
 func TestARerateIsRefusedWhileAnotherIsUnderWay(t *testing.T) {
 	a := newAPI(t, "")
 	ctx := t.Context()
-	scope := ledger.ScopeOf("rows", "")
+	scope := batch.ScopeOf("rows", "")
 	must(a.Deploy(ctx, client.Deployment{Dir: t.TempDir(), Files: map[string][]byte{"workflow.yaml": []byte(`name: rows
 types: { Row: { id: string, n: int } }
 amounts: [n]
@@ -27,8 +27,8 @@ agents:
   - write: out
 `)}}))
 	rater := must(a.Store.StartRun(ctx, store.Run{Scope: scope, Version: 1, Started: time.Now()}))
-	must(0, a.Store.SettleEvents(ctx, agent.Attempt{TxnID: 1, Number: 1}, &store.Audit{
-		TxnID: 1, Scope: scope, Run: rater, Committed: time.Now(), To: 10, Basis: &store.Basis{Turn: store.Turn{Run: rater}},
+	must(0, a.Store.FinaliseEvents(ctx, agent.Attempt{TxnID: 1, Number: 1}, &batch.Audit{
+		TxnID: 1, Scope: scope, Run: rater, Committed: time.Now(), To: 10, Basis: &batch.Basis{Generation: batch.Generation{Run: rater}},
 	}))
 
 	if started := must(a.Rerate(ctx, client.Rerate{Workflow: "rows"})); len(started) != 1 {

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/run/owner"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
@@ -19,7 +20,7 @@ func (s *Service) reset(ctx context.Context, r client.Reset) (done client.ResetR
 	if !workflow.IsName(r.Workflow) {
 		return done, invalid("%q is not the name of a workflow", r.Workflow)
 	}
-	scope := ledger.ScopeOf(r.Workflow, r.Context)
+	scope := batch.ScopeOf(r.Workflow, r.Context)
 	command := fmt.Sprintf("weir reset %s --context %s", r.Workflow, scope.Context())
 	scopes, err := s.interrupted(ctx, command)
 	if err == nil && scopes == nil {
@@ -54,7 +55,7 @@ func (s *Service) reset(ctx context.Context, r client.Reset) (done client.ResetR
 	return done, s.changed(ctx, about{scope: scope}, "had %s start over", r.Workflow)
 }
 
-func (s *Service) planReset(ctx context.Context, scope ledger.Scope, force bool) (map[ledger.Scope]ledger.Scope, error) {
+func (s *Service) planReset(ctx context.Context, scope batch.Scope, force bool) (map[batch.Scope]batch.Scope, error) {
 	all, err := s.Store.Scopes(ctx)
 	if err != nil || !slices.Contains(all, scope) {
 		return nil, err
@@ -66,15 +67,15 @@ func (s *Service) planReset(ctx context.Context, scope ledger.Scope, force bool)
 	if len(open) > 0 {
 		return nil, conflict("%s has records in ECS, which could no longer be replayed; replay or discard them first", scope.Workflow())
 	}
-	held, heldErr := s.Ledger.Held(ctx, scope)
+	held, heldErr := keyed.Buffered(ctx, s.State, scope)
 	err = errors.Join(err, heldErr)
 	if len(held) > 0 && !force {
 		return nil, conflict("%s holds records in aggregates, for its files or in its inbox, which would never be delivered; "+
 			"run weir aggregates flush %[1]s first or, if their sources will be read again, add --force", scope.Workflow())
 	}
-	aside := scope.Workflow() + ledger.SetAside + time.Now().UTC().Format("20060102-150405")
-	for slices.Contains(all, ledger.ScopeOf(aside, scope.Context())) {
+	aside := scope.Workflow() + batch.SetAsideMark + time.Now().UTC().Format("20060102-150405")
+	for slices.Contains(all, batch.ScopeOf(aside, scope.Context())) {
 		aside += "_"
 	}
-	return map[ledger.Scope]ledger.Scope{scope: ledger.ScopeOf(aside, scope.Context())}, err
+	return map[batch.Scope]batch.Scope{scope: batch.ScopeOf(aside, scope.Context())}, err
 }

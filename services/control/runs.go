@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/client"
@@ -80,8 +81,8 @@ func (s *Service) restart(ctx context.Context, id int64, how client.Restart) (cl
 }
 
 // inherit returns the variables of an earlier run, with those that are given now.
-func inherit(earlier map[string]store.Var, given map[string]client.Var) map[string]store.Var {
-	vars := map[string]store.Var{}
+func inherit(earlier map[string]config.Var, given map[string]client.Var) map[string]config.Var {
+	vars := map[string]config.Var{}
 	for name, v := range earlier {
 		v.Inherited = true
 		vars[name] = v

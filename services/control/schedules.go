@@ -11,6 +11,7 @@ import (
 
 	"github.com/netresearch/go-cron"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/store"
@@ -84,10 +85,10 @@ func (s *Service) checkStart(ctx context.Context, request client.Start) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.Roster.In(request.Context); err != nil {
+	if _, err := s.Cache.In(request.Context); err != nil {
 		return missing("%v", err)
 	}
-	_, release, err := s.Roster.Load(ctx, record)
+	_, release, err := s.Cache.Load(ctx, record)
 	if err == nil {
 		release()
 	}
@@ -96,7 +97,7 @@ func (s *Service) checkStart(ctx context.Context, request client.Start) error {
 
 func (s *Service) checkRule(ctx context.Context, rule client.Replay) error {
 	chosen := rule.Select
-	if _, err := s.Roster.In(chosen.Context); err != nil {
+	if _, err := s.Cache.In(chosen.Context); err != nil {
 		return missing("%v", err)
 	}
 	switch {
@@ -193,12 +194,12 @@ func (s *Service) tellUnfired(ctx context.Context, schedule client.Schedule, cau
 	if cause == nil {
 		return nil
 	}
-	event := store.Event{
-		ID: fmt.Sprint("unfired-", schedule.Name, "-", schedule.Next.Unix()), Type: store.TypeFailure, Level: store.Error, Agent: "control",
+	event := batch.Event{
+		ID: fmt.Sprint("unfired-", schedule.Name, "-", schedule.Next.Unix()), Type: batch.TypeFailure, Level: batch.Error, Agent: "control",
 		Message: fmt.Sprintf("the schedule %s has started nothing: %v", schedule.Name, cause),
 	}
 	if errors.Is(cause, errOverlap) {
-		event.Type, event.Level = store.TypeMessage, store.Info
+		event.Type, event.Level = batch.TypeMessage, batch.Info
 	}
 	return s.tell(ctx, event)
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
@@ -28,10 +29,10 @@ type selection struct {
 }
 
 func selectionOf(chosen client.Selection) selection {
-	filter := store.Filter{IDs: chosen.IDs, Code: chosen.Code, Agent: chosen.Agent, Source: chosen.Source, Tag: chosen.Previewed, Kinds: store.ErrorKinds}
+	filter := store.Filter{IDs: chosen.IDs, Code: chosen.Code, Agent: chosen.Agent, Source: chosen.Source, Tag: chosen.Previewed, Kinds: batch.ErrorKinds}
 	filter.Place, filter.Span = placeOf(chosen.Place)
 	if len(chosen.Where) > 0 {
-		filter.Kinds = []store.Kind{store.KindRecord}
+		filter.Kinds = []batch.EntryKind{batch.RecordEntry}
 	}
 	return selection{filter, chosen.Where}
 }
@@ -40,9 +41,9 @@ func queryOf(q client.EntryQuery) selection {
 	chosen := selectionOf(q.Selection)
 	switch q.State {
 	case "all":
-		chosen.States = []store.EntryState{store.Open, store.Replayed, store.Discarded}
+		chosen.States = []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}
 	case "replayed", "discarded":
-		chosen.States = []store.EntryState{store.EntryState(q.State)}
+		chosen.States = []batch.EntryState{batch.EntryState(q.State)}
 	}
 	return chosen
 }
@@ -60,8 +61,8 @@ func RequireChoice(chosen client.Selection) error {
 
 // selected yields the entries that match, up to the filter's limit. It holds nothing of
 // the store's between two of them.
-func (s *Service) selected(ctx context.Context, chosen selection) iter.Seq2[store.Entry, error] {
-	return func(yield func(store.Entry, error) bool) {
+func (s *Service) selected(ctx context.Context, chosen selection) iter.Seq2[batch.Entry, error] {
+	return func(yield func(batch.Entry, error) bool) {
 		filter := chosen.Filter
 		left := chosen.Limit
 		matcher := &matcher{store: s.Store, where: chosen.where}
@@ -89,7 +90,7 @@ func (s *Service) selected(ctx context.Context, chosen selection) iter.Seq2[stor
 				err = matcher.misspelt()
 			}
 			if err != nil {
-				yield(store.Entry{}, err)
+				yield(batch.Entry{}, err)
 			}
 			return
 		}
@@ -106,7 +107,7 @@ type matcher struct {
 	fitted bool
 }
 
-func (m *matcher) matches(ctx context.Context, entry store.Entry) (bool, error) {
+func (m *matcher) matches(ctx context.Context, entry batch.Entry) (bool, error) {
 	if len(m.where) == 0 {
 		return true, nil
 	}
@@ -138,7 +139,7 @@ func (m *matcher) misspelt() error {
 	return m.lacked
 }
 
-func readRecord(ctx context.Context, from store.ECS, records *codec.Decoder, entry store.Entry) (*udr.Record, error) {
+func readRecord(ctx context.Context, from store.ECS, records *codec.Decoder, entry batch.Entry) (*udr.Record, error) {
 	content, err := store.ReadContent(ctx, from, entry)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/client"
@@ -28,9 +29,9 @@ func (s *Service) sources(ctx context.Context, q client.SourceQuery) (all []clie
 }
 
 // sourcesOf lays what collectors are waiting for over the marks, and the batches over both.
-func (s *Service) sourcesOf(ctx context.Context, scope ledger.Scope, withDone bool) ([]client.Source, error) {
-	batches, batchesErr := s.Ledger.Batches(ctx, scope)
-	waits, waitsErr := status.Waits(ctx, s.Ledger, scope)
+func (s *Service) sourcesOf(ctx context.Context, scope batch.Scope, withDone bool) ([]client.Source, error) {
+	txns, batchesErr := s.Ledger.Txns(ctx, scope)
+	waits, waitsErr := status.Waits(ctx, s.Status, scope)
 	agents, err := s.Ledger.Agents(ctx, scope)
 	unread, unreadErr := s.unread(ctx, scope)
 	if err = errors.Join(err, batchesErr, waitsErr, unreadErr); err != nil {
@@ -63,15 +64,15 @@ func (s *Service) sourcesOf(ctx context.Context, scope ledger.Scope, withDone bo
 			}
 		}
 		for name, source := range byName {
-			hasBatch := slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Collector == collector && b.Source.Name == name })
+			hasBatch := slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Collector == collector && b.Source.Name == name })
 			source.Collector, source.Name = collector, name
 			if !hasBatch && (withDone || source.Step != "done") {
 				all = append(all, source)
 			}
 		}
 	}
-	for _, batch := range batches {
-		all = append(all, describeBatch(batch))
+	for _, txn := range txns {
+		all = append(all, describeBatch(txn))
 	}
 	for i := range all {
 		all[i].Workflow, all[i].Context = scope.Workflow(), scope.Context()
@@ -82,7 +83,7 @@ func (s *Service) sourcesOf(ctx context.Context, scope ledger.Scope, withDone bo
 	return all, nil
 }
 
-func describeBatch(b ledger.Batch) client.Source {
+func describeBatch(b ledger.Txn) client.Source {
 	source := client.Source{Collector: b.Collector, Name: b.Source.Name, Position: b.Source.From.Offset, TxnID: b.Attempt.TxnID, Holder: b.By, Since: b.At}
 	switch {
 	case b.State == ledger.Published:
@@ -94,7 +95,7 @@ func describeBatch(b ledger.Batch) client.Source {
 		source.Position = b.Effects.Position.Offset
 		source.Holder = b.Holder
 		source.WaitingFor = "its publication and audit"
-	case b.Held:
+	case b.Leased:
 		source.Step, source.Holder = "processing", b.Holder
 	case b.Waiting:
 		source.Step, source.WaitingFor = "shipped", "a free worker"
@@ -103,16 +104,16 @@ func describeBatch(b ledger.Batch) client.Source {
 	}
 	if b.Failure != nil {
 		source.WaitingFor = "another try after: " + b.Failure.Message
-	} else if !b.Claimed && !b.Held {
+	} else if !b.Claimed && !b.Leased {
 		source.Holder, source.WaitingFor = "", "a run to take it up"
 	}
 	return source
 }
 
 func (s *Service) cancel(ctx context.Context, txnID int64) error {
-	batch, err := s.Ledger.Batch(ctx, txnID)
-	if batch.Closing != nil && batch.Source.Key != ledger.Inbox {
-		return conflict("batch %d closes what %s holds, which cannot go to ECS as a batch", txnID, batch.Source.Key)
+	txn, err := s.Ledger.Txn(ctx, txnID)
+	if txn.Kind == batch.KindFlush {
+		return conflict("batch %d closes what %s holds, which cannot go to ECS as a batch", txnID, txn.Source.Key)
 	} else if err == nil {
 		err = s.Ledger.Cancel(ctx, txnID, fmt.Sprint("cancelled by ", callerOf(ctx).name))
 	}
@@ -124,5 +125,5 @@ func (s *Service) cancel(ctx context.Context, txnID int64) error {
 	case err != nil:
 		return err
 	}
-	return s.changed(ctx, about{batch.Scope, batch.Run}, "cancelled batch %d, of %s", txnID, batch.Source.Name)
+	return s.changed(ctx, about{txn.Scope, txn.Run}, "cancelled batch %d, of %s", txnID, txn.Source.Name)
 }

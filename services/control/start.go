@@ -12,10 +12,10 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/writers"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
@@ -29,12 +29,12 @@ func RunOf(request client.Start) (store.Run, error) {
 	if slices.ContainsFunc(request.Keywords, func(k string) bool { return k == "" || len(k) > 100 || strings.ContainsFunc(k, unicode.IsControl) }) {
 		return store.Run{}, invalid("a keyword has 1 to 100 bytes, and no control character")
 	}
-	level := *cmp.Or(request.LogLevel, new(store.MaxLogLevel))
-	if level < 0 || level > store.MaxLogLevel {
-		return store.Run{}, invalid("a log level is from 0 to %d, not %d", store.MaxLogLevel, level)
+	level := *cmp.Or(request.LogLevel, new(batch.MaxLogLevel))
+	if level < 0 || level > batch.MaxLogLevel {
+		return store.Run{}, invalid("a log level is from 0 to %d, not %d", batch.MaxLogLevel, level)
 	}
 	return store.Run{
-		Scope: ledger.ScopeOf(request.Workflow, request.Context), Name: request.Name, Keywords: request.Keywords, LogLevel: level,
+		Scope: batch.ScopeOf(request.Workflow, request.Context), Name: request.Name, Keywords: request.Keywords, LogLevel: level,
 		Recipe: store.Recipe{Vars: Vars(request.Vars)}, Watch: request.Watch, Debug: request.Debug,
 	}, nil
 }
@@ -62,10 +62,10 @@ func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange 
 	if s.OnlyReplays && (record.Replay == nil || record.ID != 0) {
 		return client.Run{}, conflict("weir run carries out its own run and new replays; to start or restart others, use weir serve")
 	}
-	if _, err := s.Roster.In(record.Scope.Context()); err != nil {
+	if _, err := s.Cache.In(record.Scope.Context()); err != nil {
 		return client.Run{}, missing("%v", err)
 	}
-	w, release, err := s.Roster.Load(ctx, record)
+	w, release, err := s.Cache.Load(ctx, record)
 	if err != nil {
 		return client.Run{}, err
 	}
@@ -83,7 +83,7 @@ func (s *Service) serve(ctx context.Context, record store.Run, allowStateChange 
 	if watcher, found, err := s.findWatcher(ctx, record); found || err != nil {
 		return wire.Run(watcher), err
 	}
-	live, err := status.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Status)
 	if err == nil {
 		staff(&record.Progress, record, live)
 		err = s.declare(ctx, &record, w, allowStateChange)
@@ -132,7 +132,7 @@ func (s *Service) keep(ctx context.Context, record *store.Run) (err error) {
 // fix completes a record with what the run must see the same everywhere: its variables,
 // and its tables as they are now.
 func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
-	record.Scope = ledger.ScopeOf(w.Name, record.Scope.Context())
+	record.Scope = batch.ScopeOf(w.Name, record.Scope.Context())
 	record.Name = cmp.Or(record.Name, w.Name)
 	record.User = callerOf(ctx).name
 	record.Dir = w.Dir
@@ -142,13 +142,13 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	record.Vars = w.Vars
 	record.Collectors = nil
 	record.Standalone = w.Plan.Standalone()
-	record.Holds = len(w.Plan.Holders()) > 0
+	record.Buffers = len(w.Plan.Holders()) > 0
 	record.Targets = w.Plan.Targets()
 	record.Watch = record.Watch || w.Plan.Listens() && record.Replay == nil
 	for _, collector := range w.Plan.Collectors() {
 		record.Collectors = append(record.Collectors, collector.Name)
 	}
-	record.Holds = record.Holds && !record.IsPreview()
+	record.Buffers = record.Buffers && !record.IsPreview()
 	record.Overridden = w.Overridden
 	if record.Started.IsZero() {
 		record.Started = time.Now().UTC()

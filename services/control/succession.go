@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -33,7 +33,7 @@ func (s *Service) requireUnusedName(ctx context.Context, was, name string) error
 		return err
 	}
 	deployed := slices.ContainsFunc(versions, func(v store.Version) bool { return v.Workflow == name })
-	hasRun := slices.ContainsFunc(scopes, func(scope ledger.Scope) bool { return scope.Workflow() == name })
+	hasRun := slices.ContainsFunc(scopes, func(scope batch.Scope) bool { return scope.Workflow() == name })
 	if deployed || hasRun {
 		return conflict("this draft of %s has the name %s, and would replace the workflow of that name; change the name back, or choose one that is free", was, name)
 	}

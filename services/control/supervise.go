@@ -52,13 +52,13 @@ func (s *Service) supervise(ctx context.Context) error {
 	if len(active) == 0 {
 		return err
 	}
-	live, err := status.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Status)
 	if err != nil {
 		return err
 	}
 	for _, record := range active {
 		err = errors.Join(err, s.restaff(ctx, record, live))
-		if isStale(record, s.Roster.System.StaleAfter) {
+		if isStale(record, s.Cache.System.StaleAfter) {
 			err = errors.Join(err, s.failStale(ctx, record))
 		} else if record.Outcome != "" {
 			err = errors.Join(err, s.wrapUp(ctx, record))
@@ -138,23 +138,23 @@ func (s *Service) wrapUp(ctx context.Context, record store.Run) error {
 		return err
 	}
 	// What a run has no means to finish is left for the next.
-	keepsOpen := func(b ledger.Batch) bool {
+	keepsOpen := func(b ledger.Txn) bool {
 		left := record.Outcome == store.Failed || record.RollBack && (record.State == store.Waiting || b.State != ledger.Open)
-		return b.Run == record.ID && (!left || b.Claimed || b.Held)
+		return b.Run == record.ID && (!left || b.Claimed || b.Leased)
 	}
-	if batches, err := s.Ledger.Batches(ctx, record.Scope); err != nil || slices.ContainsFunc(batches, keepsOpen) {
+	if txns, err := s.Ledger.Txns(ctx, record.Scope); err != nil || slices.ContainsFunc(txns, keepsOpen) {
 		return err
 	}
-	if record.Holds && !record.Drained && !record.Aborts() && (record.Outcome == store.Done || record.State != store.Waiting) {
+	if record.Buffers && !record.Drained && !record.Aborts() && (record.Outcome == store.Done || record.State != store.Waiting) {
 		return nil
 	}
 	if record.Outcome == store.Done {
-		deferred, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(record.Scope, record.ID), Kinds: []store.Kind{store.KindDeferred}})
-		if err != nil || len(deferred) > 0 {
+		deferred, err := s.Cache.Deferred(ctx, record.Scope)
+		if err != nil || deferred[record.ID] > 0 {
 			return err
 		}
 	}
-	if running, err := status.HasGoroutines(ctx, s.Ledger, record.ID); err != nil || running && record.Outcome != store.Failed {
+	if running, err := status.HasGoroutines(ctx, s.Status, record.ID); err != nil || running && record.Outcome != store.Failed {
 		return err
 	}
 	now, err := s.end(ctx, record, func(p *store.Progress) bool { return p.Outcome == record.Outcome })

@@ -18,7 +18,7 @@ func describeInstance(i status.Instance) client.Instance {
 }
 
 func (s *Service) system(ctx context.Context) (client.System, error) {
-	own := s.Roster.System
+	own := s.Cache.System
 	shown := client.System{Name: own.Name, Properties: map[string]string{}, Connections: map[string]string{}, Contexts: []string{}, Instances: []client.Instance{}}
 	for _, property := range own.Properties {
 		shown.Properties[property.Key] = property.Value
@@ -30,7 +30,7 @@ func (s *Service) system(ctx context.Context) (client.System, error) {
 	for _, context := range own.Contexts {
 		shown.Contexts = append(shown.Contexts, context.Key)
 	}
-	live, err := status.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Status)
 	for _, instance := range live {
 		shown.Instances = append(shown.Instances, describeInstance(instance))
 	}
@@ -38,7 +38,7 @@ func (s *Service) system(ctx context.Context) (client.System, error) {
 }
 
 func (s *Service) testConnection(ctx context.Context, name string, how client.ConnectionTest) ([]client.TestResult, error) {
-	view, err := s.Roster.System.In(how.Context)
+	view, err := s.Cache.System.In(how.Context)
 	if err != nil {
 		return nil, missing("%v", err)
 	}
@@ -46,13 +46,13 @@ func (s *Service) testConnection(ctx context.Context, name string, how client.Co
 	if err != nil {
 		return nil, missing("%v", err)
 	}
-	notifies := slices.ContainsFunc(s.Roster.System.Notify, func(r config.Entry[system.Rule]) bool { return r.Value.Via == connection.Name })
+	notifies := slices.ContainsFunc(s.Cache.System.Notify, func(r config.Entry[system.Rule]) bool { return r.Value.Via == connection.Name })
 	usual := "processor"
 	if notifies {
 		usual = "events"
 	}
 	how.Service = cmp.Or(how.Service, usual)
-	live, err := status.Live(ctx, s.Ledger)
+	live, err := status.Live(ctx, s.Status)
 	live = status.Able(live, how.Service, nil)
 	if err == nil && len(live) == 0 {
 		err = conflict("no service is running as %s; choose another with --service", how.Service)
@@ -60,7 +60,7 @@ func (s *Service) testConnection(ctx context.Context, name string, how client.Co
 	if err != nil {
 		return nil, err
 	}
-	faults, err := status.Probe(ctx, s.Ledger, live, connection.Name)
+	faults, err := status.Probe(ctx, s.Status, live, connection.Name)
 	results := make([]client.TestResult, len(faults))
 	for i, fault := range faults {
 		results[i] = client.TestResult{Instance: describeInstance(live[i]), Fault: fault}

@@ -40,7 +40,7 @@ func (s *Service) loadTables(ctx context.Context, record *store.Run, w *workflow
 }
 
 func (s *Service) loadTable(ctx context.Context, record *store.Run, t workflow.Table) error {
-	content, err := s.Roster.ReadTable(ctx, record, t)
+	content, err := s.Cache.ReadTable(ctx, record, t)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -53,7 +53,7 @@ func TestARunThatNamesNoTableSourcesIsABaseline(t *testing.T) {
 	a, deck := withDeckOutside(t)
 	ctx := t.Context()
 	must(a.Store.StartRun(ctx, store.Run{
-		Scope: ledger.ScopeOf("calls", ""), Started: time.Now(),
+		Scope: batch.ScopeOf("calls", ""), Started: time.Now(),
 		Tables: map[string]string{"rates": must(a.Store.KeepFile(ctx, []byte(firstDeck+"447,0.2\n")))},
 	}))
 	must(0, os.WriteFile(deck, []byte(firstDeck), 0o666))

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -19,9 +18,9 @@ const tallyInterval = 15 * time.Second
 // the shelves that have changed.
 type tally struct {
 	mu      sync.Mutex
-	shelves map[store.Shelf]*shelfSums
+	shelves map[store.Bucket]*shelfSums
 	// last is a copy of shelves, for those who must not wait while it is brought up to date.
-	last atomic.Pointer[map[store.Shelf]*shelfSums]
+	last atomic.Pointer[map[store.Bucket]*shelfSums]
 }
 
 type shelfSums struct {
@@ -33,15 +32,15 @@ type shelfSums struct {
 
 type (
 	scopeMinute struct {
-		scope  ledger.Scope
+		scope  batch.Scope
 		minute int64
 	}
 	scopeDay struct {
-		scope ledger.Scope
+		scope batch.Scope
 		day   string
 	}
 	versionAgent struct {
-		scope   ledger.Scope
+		scope   batch.Scope
 		version int
 		agent   string
 	}
@@ -63,9 +62,11 @@ type daySums struct {
 
 type batchErrors struct{ txnID, entries int64 }
 
-func dayOf(a store.Audit) scopeDay { return scopeDay{a.Scope, a.Committed.UTC().Format(time.DateOnly)} }
+func dayOf(a batch.Audit) scopeDay {
+	return scopeDay{a.Scope, a.Committed.UTC().Format(time.DateOnly)}
+}
 
-func (d *daySums) add(a store.Audit) {
+func (d *daySums) add(a batch.Audit) {
 	d.auditSums.add(sumsOf(a))
 	d.errors = append(d.errors, batchErrors{a.TxnID, a.Errors()})
 	if a.Missing > 0 || a.Balance.Check() != nil {
@@ -74,9 +75,9 @@ func (d *daySums) add(a store.Audit) {
 }
 
 // standsFor reports whether d adds up just these audits, and none of them has a fault.
-func (d *daySums) standsFor(audits []store.Audit) bool {
-	return d != nil && d.unsound == 0 && slices.EqualFunc(d.errors, audits, func(sent batchErrors, a store.Audit) bool {
-		return sent.txnID == a.TxnID && sent.entries <= a.Fates.Open+a.Fates.Replayed+a.Fates.Discarded
+func (d *daySums) standsFor(audits []batch.Audit) bool {
+	return d != nil && d.unsound == 0 && slices.EqualFunc(d.errors, audits, func(sent batchErrors, a batch.Audit) bool {
+		return sent.txnID == a.TxnID && sent.entries <= a.Outcomes.Open+a.Outcomes.Replayed+a.Outcomes.Discarded
 	})
 }
 
@@ -94,9 +95,9 @@ func (t *tally) current(ctx context.Context, from store.Events) ([]*shelfSums, e
 		return nil, err
 	}
 	if t.shelves == nil {
-		t.shelves = map[store.Shelf]*shelfSums{}
+		t.shelves = map[store.Bucket]*shelfSums{}
 	}
-	maps.DeleteFunc(t.shelves, func(shelf store.Shelf, known *shelfSums) bool { return known.audits != counts[shelf] })
+	maps.DeleteFunc(t.shelves, func(shelf store.Bucket, known *shelfSums) bool { return known.audits != counts[shelf] })
 	for shelf := range counts {
 		if t.shelves[shelf] != nil {
 			continue
@@ -112,7 +113,7 @@ func (t *tally) current(ctx context.Context, from store.Events) ([]*shelfSums, e
 }
 
 // known returns the shelves as they were last added up, or nil.
-func (t *tally) known() map[store.Shelf]*shelfSums {
+func (t *tally) known() map[store.Bucket]*shelfSums {
 	if last := t.last.Load(); last != nil {
 		return *last
 	}
@@ -129,9 +130,9 @@ func (s *Service) keepTally(ctx context.Context) {
 	every(ctx, tallyInterval, "add up the audits", addUp)
 }
 
-func addUpShelf(ctx context.Context, from store.Events, shelf store.Shelf) (*shelfSums, error) {
+func addUpShelf(ctx context.Context, from store.Events, shelf store.Bucket) (*shelfSums, error) {
 	added := &shelfSums{minutes: sums[scopeMinute]{}, agents: sums[versionAgent]{}, days: map[scopeDay]*daySums{}}
-	for audit, err := range from.ShelvedAudits(ctx, shelf) {
+	for audit, err := range from.AuditsIn(ctx, shelf) {
 		if err != nil {
 			return nil, err
 		}

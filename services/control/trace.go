@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
@@ -20,7 +21,7 @@ const maxTraced = 20_000
 // traced is a note, with the audit of its batch.
 type traced struct {
 	trail.Note
-	audit *store.Audit
+	audit *batch.Audit
 }
 
 func (t traced) position() client.Position {
@@ -140,8 +141,8 @@ func (s *Service) addEntry(ctx context.Context, note traced, ending *client.Endi
 		return nil
 	}
 	filter := store.Filter{
-		TxnID: note.audit.TxnID, Agent: note.Agent, Offset: &note.Origin.Offset, Kinds: store.ErrorKinds,
-		States: []store.EntryState{store.Open, store.Replayed, store.Discarded},
+		TxnID: note.audit.TxnID, Agent: note.Agent, Offset: &note.Origin.Offset, Kinds: batch.ErrorKinds,
+		States: []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded},
 	}
 	for entry, err := range s.Store.Entries(ctx, filter) {
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/store"
@@ -21,19 +22,19 @@ const (
 )
 
 // findBytes returns an entry that holds bytes, and no record.
-func (s *Service) findBytes(ctx context.Context, id int64) (store.Entry, error) {
+func (s *Service) findBytes(ctx context.Context, id int64) (batch.Entry, error) {
 	entry, err := s.findEntry(ctx, id)
 	switch {
 	case err != nil:
-	case entry.Kind == store.KindRecord:
+	case entry.Kind == batch.RecordEntry:
 		err = conflict("entry %d is a decoded record; see weir ecs show and weir ecs edit", id)
-	case entry.Kind == store.KindBatch && entry.Batch.Collector == "":
+	case entry.Kind == batch.BatchEntry && entry.Batch.Collector == "":
 		err = conflict("entry %d is a replay that was cancelled; replay or discard it", id)
 	}
 	return entry, err
 }
 
-func (s *Service) download(ctx context.Context, entry store.Entry, to io.Writer) error {
+func (s *Service) download(ctx context.Context, entry batch.Entry, to io.Writer) error {
 	for piece, err := range s.Store.Content(ctx, entry) {
 		if err == nil {
 			_, err = to.Write(piece)
@@ -55,7 +56,7 @@ func (s *Service) upload(ctx context.Context, id int64, body io.Reader) (client.
 	if err != nil {
 		return client.Entry{}, err
 	}
-	if entry.State != store.Open {
+	if entry.State != batch.EntryOpen {
 		return client.Entry{}, conflict("entry %d has been %s", id, entry.State)
 	}
 	goal := compression.AnyBytes
@@ -97,11 +98,11 @@ func (s *Service) upload(ctx context.Context, id int64, body io.Reader) (client.
 
 func (s *Service) stageRevision(ctx context.Context, r *store.Revision, content io.Reader) error {
 	for r.Size = 0; ; r.Parts++ {
-		data, err := io.ReadAll(io.LimitReader(content, store.PieceSize))
+		data, err := io.ReadAll(io.LimitReader(content, batch.PieceSize))
 		if err != nil || len(data) == 0 {
 			return err
 		}
-		if err := s.Store.StageEntries(ctx, r.Attempt, []store.Piece{{Number: r.Number, Revision: r.Next, Part: r.Parts, Data: data}}); err != nil {
+		if err := s.Store.StageEntries(ctx, r.Attempt, []batch.Piece{{Number: r.Number, Revision: r.Next, Part: r.Parts, Data: data}}); err != nil {
 			return err
 		}
 		r.Size += int64(len(data))

@@ -10,12 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/format/jsonl"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
@@ -141,11 +140,11 @@ func (t *trial) see(agent string, r *udr.Record) {
 	}
 }
 
-func (t *trial) BeginBlock() error                    { return t.ctx.Err() }
-func (*trial) EndBlocks() error                       { return nil }
-func (*trial) Hold(ledger.Chunk, []byte) (int, error) { return 0, nil }
-func (*trial) Kept(_, _ string) ([]byte, error)       { return nil, nil }
-func (*trial) Agree(_, offer string) (string, error)  { return offer, nil }
+func (t *trial) BeginBlock() error                   { return t.ctx.Err() }
+func (*trial) EndBlocks() error                      { return nil }
+func (*trial) Hold(batch.Chunk, []byte) (int, error) { return 0, nil }
+func (*trial) Kept(_, _ string) ([]byte, error)      { return nil, nil }
+func (*trial) Agree(_, offer string) (string, error) { return offer, nil }
 
 func (t *trial) ClaimKeys(keeper string, _ time.Duration, claims []agent.KeyClaim) error {
 	for i, claim := range claims {
@@ -158,7 +157,7 @@ func (t *trial) ClaimKeys(keeper string, _ time.Duration, claims []agent.KeyClai
 	return nil
 }
 
-func (t *trial) Keep(entry store.Entry, content io.Reader) error {
+func (t *trial) Keep(entry batch.Entry, content io.Reader) error {
 	if len(t.Rejected) < maxTried {
 		entry.Errors = slices.Clone(entry.Errors)
 		for i, e := range entry.Errors { // they may point into the block
@@ -170,7 +169,7 @@ func (t *trial) Keep(entry store.Entry, content io.Reader) error {
 	return err
 }
 
-func (t *trial) Tell(event store.Event) {
+func (t *trial) Tell(event batch.Event) {
 	event.Message = strings.Clone(event.Message)
 	if len(t.Events) < maxTried {
 		t.Events = append(t.Events, wire.Event(event))

@@ -7,13 +7,13 @@ import (
 	"path"
 	"slices"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
 
 // unread returns the input that keeps a scope's audit open, by name.
-func (s *Service) unread(ctx context.Context, scope ledger.Scope) ([]store.Unread, error) {
+func (s *Service) unread(ctx context.Context, scope batch.Scope) ([]store.Unread, error) {
 	all, err := store.UnreadOf(scope).Read(ctx, s.Store)
 	maps.DeleteFunc(all, func(_ string, u store.Unread) bool { return u.Dismissed })
 	return slices.SortedFunc(maps.Values(all), func(a, b store.Unread) int {
@@ -27,7 +27,7 @@ func (s *Service) dismiss(ctx context.Context, d client.Dismissal) error {
 	if err != nil {
 		return err
 	}
-	found := map[ledger.Scope][]store.Unread{}
+	found := map[batch.Scope][]store.Unread{}
 	for _, scope := range scopes {
 		all, err := s.unread(ctx, scope)
 		if err != nil {
@@ -47,7 +47,7 @@ func (s *Service) dismiss(ctx context.Context, d client.Dismissal) error {
 	return missing("no source %q is unread; see weir sources", d.Source)
 }
 
-func (s *Service) dismissIn(ctx context.Context, scope ledger.Scope, chosen []store.Unread, d client.Dismissal) error {
+func (s *Service) dismissIn(ctx context.Context, scope batch.Scope, chosen []store.Unread, d client.Dismissal) error {
 	if other := chosen[len(chosen)-1].Source; other != chosen[0].Source {
 		return conflict("both %s and %s are unread; give the whole name", chosen[0].Source, other)
 	}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
@@ -41,7 +43,7 @@ func (s *Service) unsettled(ctx context.Context, p client.Place) (all []string, 
 }
 
 // isAtWork reports whether a live process has a run of the scope.
-func (s *Service) isAtWork(ctx context.Context, scope ledger.Scope) (bool, error) {
+func (s *Service) isAtWork(ctx context.Context, scope batch.Scope) (bool, error) {
 	if s.Unattended {
 		return false, nil
 	}
@@ -51,9 +53,9 @@ func (s *Service) isAtWork(ctx context.Context, scope ledger.Scope) (bool, error
 	return false, nil
 }
 
-func (s *Service) unpublished(ctx context.Context, scope ledger.Scope, run int64, working bool) (all []string, _ error) {
-	batches, err := s.Ledger.Batches(ctx, scope)
-	for _, b := range batches {
+func (s *Service) unpublished(ctx context.Context, scope batch.Scope, run int64, working bool) (all []string, _ error) {
+	txns, err := s.Ledger.Txns(ctx, scope)
+	for _, b := range txns {
 		if b.State != ledger.Committed || cmp.Or(run, b.Run) != b.Run {
 			continue
 		}
@@ -71,33 +73,33 @@ func (s *Service) unpublished(ctx context.Context, scope ledger.Scope, run int64
 	return all, err
 }
 
-func (s *Service) hasAudit(ctx context.Context, b ledger.Batch) bool {
+func (s *Service) hasAudit(ctx context.Context, b ledger.Txn) bool {
 	for _, err := range s.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{b.Attempt.TxnID}, Bare: true}) {
 		return err == nil
 	}
 	return false
 }
 
-func (s *Service) notFollowedUp(ctx context.Context, scope ledger.Scope, run int64, working bool) (all []string, _ error) {
+func (s *Service) notFollowedUp(ctx context.Context, scope batch.Scope, run int64, working bool) (all []string, _ error) {
 	if working {
 		return nil, nil
 	}
-	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: []store.Kind{store.KindDeferred}})
-	for _, count := range counts {
-		if cmp.Or(run, count.Run) == count.Run {
-			all = append(all, fmt.Sprintf("run %d has deferred records that are not yet followed up: %d; run the workflow again", count.Run, count.Entries))
+	deferred, err := s.Cache.Deferred(ctx, scope)
+	for _, id := range slices.Sorted(maps.Keys(deferred)) {
+		if cmp.Or(run, id) == id {
+			all = append(all, fmt.Sprintf("run %d has deferred records that are not yet followed up: %d; run the workflow again", id, deferred[id]))
 		}
 	}
 	return all, err
 }
 
 // notRead lists the sources that have been left, and the records of which only a part was read.
-func (s *Service) notRead(ctx context.Context, scope ledger.Scope, run int64) (all []string, _ error) {
+func (s *Service) notRead(ctx context.Context, scope batch.Scope, run int64) (all []string, _ error) {
 	unread, unreadErr := s.unread(ctx, scope)
 	for _, u := range unread {
 		all = append(all, fmt.Sprintf("%s %s; or, if it need not be read, tell weir dismiss", u.Source, u.Reason))
 	}
-	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: store.ErrorKinds, Code: engine.CodeCut})
+	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: batch.ErrorKinds, Code: engine.CodeCut})
 	for _, count := range counts {
 		if cmp.Or(run, count.Run) == count.Run {
 			all = append(all, fmt.Sprintf("run %d has found records of which only a part was delivered: %d; see weir ecs list --code %s", count.Run, count.Entries, engine.CodeCut))

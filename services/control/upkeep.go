@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -31,7 +32,7 @@ func (s *Service) Tend(ctx context.Context) error {
 }
 
 func (s *Service) alert(ctx context.Context, record store.Run, id, agent, message string) error {
-	return s.tell(ctx, store.Event{ID: id, Type: store.TypeAlert, Level: store.Warning, Scope: record.Scope, Agent: agent, Message: message})
+	return s.tell(ctx, batch.Event{ID: id, Type: batch.TypeAlert, Level: batch.Warning, Scope: record.Scope, Agent: agent, Message: message})
 }
 
 // alertToSilence alerts once for each spell in which no collector of a workflow finds anything.
@@ -64,7 +65,7 @@ func (s *Service) alertToSilence(ctx context.Context, record store.Run) error {
 
 // alertToBacklog alerts once a day while the backlog is over its limit, and each time it doubles.
 func (s *Service) alertToBacklog(ctx context.Context, record store.Run) error {
-	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(record.Scope), Kinds: store.ErrorKinds})
+	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(record.Scope), Kinds: batch.ErrorKinds})
 	var open int64
 	for _, count := range counts {
 		open += count.Entries
@@ -94,7 +95,7 @@ func (s *Service) pruneIfDue(ctx context.Context) error {
 }
 
 func (s *Service) pruneStore(ctx context.Context, dry bool) (store.Pruned, error) {
-	keep, now := s.Roster.System.Keep, time.Now()
+	keep, now := s.Cache.System.Keep, time.Now()
 	cutoffs := store.Cutoffs{
 		Events: now.Add(-keep.Events), ClosedEntries: now.Add(-keep.ClosedEntries), Trails: now.Add(-keep.Trails), Audits: now.Add(-keep.Audits), Runs: now.Add(-keep.Runs),
 	}

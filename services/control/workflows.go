@@ -10,8 +10,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/infra/writers"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
@@ -41,16 +42,16 @@ func (s *Service) workflows(ctx context.Context) (all []workflowState, err error
 	if err = errors.Join(err, versionsErr, runsErr); err != nil {
 		return nil, err
 	}
-	newest, runs := map[string]int{}, map[ledger.Scope]*client.Run{}
+	newest, runs := map[string]int{}, map[batch.Scope]*client.Run{}
 	for _, version := range versions {
-		newest[version.Workflow], runs[ledger.ScopeOf(version.Workflow, "")] = version.Number, nil
+		newest[version.Workflow], runs[batch.ScopeOf(version.Workflow, "")] = version.Number, nil
 	}
 	for _, record := range latest {
 		runs[record.Scope] = new(wire.Run(record))
 	}
 	for _, scope := range slices.Sorted(maps.Keys(runs)) {
 		queue, queueErr := s.Ledger.Queue(ctx, scope)
-		requests, err := status.RequestsElsewhere(ctx, s.Ledger, scope, "")
+		requests, err := status.RequestsElsewhere(ctx, s.Status, scope, "")
 		if err = errors.Join(err, queueErr); err != nil {
 			return nil, err
 		}
@@ -72,7 +73,7 @@ type folder struct {
 	dir   string
 	files map[string][]byte
 	// vars holds those of the latest run, for a workflow whose variables have no defaults.
-	vars map[string]store.Var
+	vars map[string]config.Var
 }
 
 func (s *Service) openVersion(ctx context.Context, of WorkflowVersion) (opened folder, err error) {
@@ -81,12 +82,12 @@ func (s *Service) openVersion(ctx context.Context, of WorkflowVersion) (opened f
 		return opened, err
 	}
 	var last store.Run
-	if i := slices.IndexFunc(latest, func(r store.Run) bool { return r.Scope == ledger.ScopeOf(of.Name, of.Context) }); i >= 0 {
+	if i := slices.IndexFunc(latest, func(r store.Run) bool { return r.Scope == batch.ScopeOf(of.Name, of.Context) }); i >= 0 {
 		last = latest[i]
 	}
 	opened = folder{last.Dir, map[string][]byte{}, inherit(last.Vars, nil)}
 	if of.Version == 0 && last.Dir != "" {
-		return opened, opened.read(ctx, s.Roster.Catalog)
+		return opened, opened.read(ctx, s.Cache.Catalog)
 	}
 	version, err := s.findVersion(ctx, of.Name, of.Version)
 	opened.dir = version.Dir

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
@@ -59,7 +59,7 @@ func (c *Collection) closeAtStop(ctx context.Context) (step, error) {
 func (c *Collection) closeDue(ctx context.Context, at moment) (all step, err error) {
 	for _, holder := range c.run.Workflow.Plan.Holders() {
 		last, err := c.closeFor(ctx, holder, at)
-		if errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ship.ErrSourceGone) || errors.Is(err, ship.ErrContested) {
+		if errors.Is(err, keyed.ErrNoChunk) || errors.Is(err, ship.ErrSourceGone) || errors.Is(err, ship.ErrContested) {
 			last, err = othersAtWork, nil
 		}
 		all = max(all, last)
@@ -74,7 +74,7 @@ func (c *Collection) closeDue(ctx context.Context, at moment) (all step, err err
 
 // closing is a closing batch that is being planned.
 type closing struct {
-	ledger.Closing
+	batch.Flush
 	states []agent.State
 	// more means that it leaves something that could be closed now.
 	more bool
@@ -82,11 +82,11 @@ type closing struct {
 
 func (c *Collection) closeFor(ctx context.Context, holder engine.Holder, at moment) (step, error) {
 	// The mark is read first, so the claim is refused if anything below is out of date.
-	marks, err := c.Ledger.Marks(ctx, c.run.Scope, ledger.Closer)
+	marks, err := c.Ledger.Marks(ctx, c.run.Scope, batch.KindFlush.Collector())
 	if err != nil {
 		return noneLeft, err
 	}
-	log, err := c.Ledger.Chunks(ctx, c.run.Scope, holder.Name, maxChunks)
+	log, err := c.State.Chunks(ctx, c.run.Scope, holder.Name, maxChunks)
 	var plan closing
 	switch {
 	case err != nil:
@@ -100,9 +100,9 @@ func (c *Collection) closeFor(ctx context.Context, holder engine.Holder, at mome
 	if err != nil || len(plan.Chunks)+len(plan.states) == 0 {
 		return noneLeft, err
 	}
-	txnID, err := c.courier.Claim(ctx, c.claimOf(holder.Name, plan), ship.MarksByKey(marks)[holder.Name])
+	txnID, err := c.shipper.Claim(ctx, c.claimOf(holder.Name, plan), ship.MarksByKey(marks)[holder.Name])
 	if err == nil {
-		_, err = c.courier.Deliver(ctx, txnID)
+		_, err = c.shipper.Deliver(ctx, txnID)
 	}
 	if plan.more && (len(plan.Chunks) > 0 || !at.flushing || !c.failedAll) { // to a flush, what has failed is still due
 		return sent, err
@@ -110,7 +110,7 @@ func (c *Collection) closeFor(ctx context.Context, holder engine.Holder, at mome
 	return noneLeft, err
 }
 
-func planInbox(log []ledger.Chunk) (plan closing) {
+func planInbox(log []batch.Chunk) (plan closing) {
 	for size := int64(0); len(plan.Chunks) < len(log) && size < maxSize; {
 		size, plan.Chunks = size+log[len(plan.Chunks)].Size, log[:len(plan.Chunks)+1]
 	}
@@ -120,7 +120,7 @@ func planInbox(log []ledger.Chunk) (plan closing) {
 
 // planFile takes enough records for one file, if that is due. Only the encoder knows their
 // size in it, so it is offered several times as many bytes.
-func planFile(roll *engine.Roll, log []ledger.Chunk, at moment) (plan closing) {
+func planFile(roll *engine.Roll, log []batch.Chunk, at moment) (plan closing) {
 	var records, size int64
 	for i := 0; i < len(log) && !roll.IsFull(records, size/4); i++ {
 		left := log[i].Records - log[i].Taken
@@ -141,7 +141,7 @@ func planFile(roll *engine.Roll, log []ledger.Chunk, at moment) (plan closing) {
 
 // planFold takes the oldest partials, with the states of their keys. Nothing closes before
 // the batch that takes the last of them, which is also given what is due.
-func (c *Collection) planFold(ctx context.Context, name string, log []ledger.Chunk, until time.Time) (plan closing, err error) {
+func (c *Collection) planFold(ctx context.Context, name string, log []batch.Chunk, until time.Time) (plan closing, err error) {
 	keys := map[string]bool{}
 	for size := int64(0); len(plan.Chunks) < len(log) && len(keys) < maxKeys && size < maxSize; {
 		chunk := log[len(plan.Chunks)]
@@ -154,8 +154,8 @@ func (c *Collection) planFold(ctx context.Context, name string, log []ledger.Chu
 	if !plan.more && !until.IsZero() {
 		plan.Until = until
 		expired := slices.MinFunc([]time.Time{until, time.Now()}, time.Time.Compare)
-		for _, which := range []ledger.Due{{Open: true, Until: until, Limit: maxKeys}, {Until: expired, Limit: maxKeys}} {
-			due, err := c.Ledger.DueStates(ctx, c.run.Scope, name, which)
+		for _, which := range []keyed.Due{{Open: true, Until: until, Limit: maxKeys}, {Until: expired, Limit: maxKeys}} {
+			due, err := c.State.DueStates(ctx, c.run.Scope, name, which)
 			if err != nil {
 				return plan, err
 			}
@@ -170,13 +170,13 @@ func (c *Collection) planFold(ctx context.Context, name string, log []ledger.Chu
 	for _, state := range plan.states {
 		delete(keys, state.Key)
 	}
-	others, err := c.Ledger.States(ctx, c.run.Scope, name, slices.Sorted(maps.Keys(keys)))
+	others, err := c.State.States(ctx, c.run.Scope, name, slices.Sorted(maps.Keys(keys)))
 	plan.states = append(plan.states, others...)
 	return plan, err
 }
 
-func (c *Collection) addKeys(ctx context.Context, keys map[string]bool, chunk ledger.Chunk) error {
-	data, err := c.Ledger.ChunkData(ctx, chunk.ChunkID)
+func (c *Collection) addKeys(ctx context.Context, keys map[string]bool, chunk batch.Chunk) error {
+	data, err := c.State.ChunkData(ctx, chunk.ChunkID)
 	if err != nil {
 		return err
 	}
@@ -189,7 +189,7 @@ func (c *Collection) addKeys(ctx context.Context, keys map[string]bool, chunk le
 	return nil
 }
 
-func (c *Collection) claimOf(holder string, plan closing) ledger.Claim {
+func (c *Collection) claimOf(holder string, plan closing) batch.Part {
 	var items []byte
 	for _, state := range plan.states {
 		items = keyed.Append(items, keyed.Item{Kind: keyed.State, Records: state.Records, Key: state.Key, Data: state.Data})
@@ -200,21 +200,22 @@ func (c *Collection) claimOf(holder string, plan closing) ledger.Claim {
 	}
 	// The note tells this batch from any other of the holder, and so does the mark that it leaves.
 	source := agent.Source{Key: holder, Name: holder, Note: []byte(rand.Text()), Size: int64(len(c.states)), Compression: keyed.Compression}
-	if holder == ledger.Inbox {
-		source.Name = "inbox"
+	kind := batch.KindFlush
+	if holder == batch.Inbox {
+		kind, source.Name = batch.KindInbox, batch.InboxSource
 	}
 	for _, chunk := range plan.Chunks {
 		source.Size += chunk.Stored
 	}
 	c.Found(source.Size)
-	return ledger.Claim{Collector: ledger.Closer, Source: source, Closing: &plan.Closing}
+	return batch.Part{Kind: kind, Collector: kind.Collector(), Source: source, Flush: &plan.Flush}
 }
 
 // openChunks returns the bytes of the closing batch that is under way.
-func (c *Collection) openChunks(ctx context.Context, chunks []ledger.Chunk) io.ReadCloser {
-	log := keyed.Join(chunks, func(chunk ledger.Chunk) ([]byte, error) {
-		data, err := c.Ledger.ChunkData(ctx, chunk.ChunkID)
-		if errors.Is(err, ledger.ErrNotFound) {
+func (c *Collection) openChunks(ctx context.Context, chunks []batch.Chunk) io.ReadCloser {
+	log := keyed.Join(chunks, func(chunk batch.Chunk) ([]byte, error) {
+		data, err := c.State.ChunkData(ctx, chunk.ChunkID)
+		if errors.Is(err, keyed.ErrNoChunk) {
 			err = fmt.Errorf("another batch has closed the records: %w", fs.ErrNotExist)
 		}
 		return data, err

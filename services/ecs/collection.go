@@ -24,7 +24,7 @@ const restInterval = time.Second
 type Collection struct {
 	*Service
 	run     *run.Run
-	courier ship.Courier
+	shipper ship.Shipper
 	// states ends the source of the closing batch that is under way.
 	states []byte
 	// failedAll means that the last closing batch has logged failures, and made no record.
@@ -34,26 +34,26 @@ type Collection struct {
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
 	c := &Collection{Service: s, run: r}
-	c.courier = ship.Courier{Ledger: s.Ledger, Bus: s.Bus, Run: r, Name: s.Roster.Name, Origin: ship.Origin{Carried: true, Open: c.open, Dispose: c.dispose}}
+	c.shipper = ship.Shipper{Ledger: s.Ledger, Status: s.Status, Bus: s.Bus, Run: r, Name: s.Cache.Name, Origin: ship.Origin{Carried: true, Open: c.open, Dispose: c.dispose}}
 	return c
 }
 
-func (c *Collection) open(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
-	if batch.Closing != nil {
-		return c.openChunks(ctx, batch.Closing.Chunks), nil
+func (c *Collection) open(ctx context.Context, txn ledger.Txn) (io.ReadCloser, error) {
+	if txn.Flush != nil {
+		return c.openChunks(ctx, txn.Flush.Chunks), nil
 	}
-	return c.openEntries(ctx, batch)
+	return c.openEntries(ctx, txn)
 }
 
-func (c *Collection) dispose(ctx context.Context, batch ledger.Batch) error {
+func (c *Collection) dispose(ctx context.Context, txn ledger.Txn) error {
 	switch {
-	case batch.Closing != nil:
-		c.failedAll = batch.Effects.Warned && batch.Effects.Balance.Total.Created == 0
+	case txn.Flush != nil:
+		c.failedAll = txn.Effects.Warned && txn.Effects.Balance.Total.Created == 0
 		return nil
-	case batch.Replay.Void:
-		return c.Store.Unbind(ctx, batch.Source.Key)
+	case txn.Replay.Void:
+		return c.Store.Unbind(ctx, txn.Source.Key)
 	}
-	return c.Store.CloseEntries(ctx, batch.Source.Key, batch.Attempt.TxnID)
+	return c.Store.CloseEntries(ctx, txn.Source.Key, txn.Attempt.TxnID)
 }
 
 // step is what came of an attempt to send some entries.
@@ -107,8 +107,8 @@ func untilDone(ctx context.Context, err error, send func(context.Context) (step,
 // Leave implements [run.Attendance]. A turn leaves nothing going.
 func (*Collection) Leave() {}
 
-// TakeTurn implements [run.Attendance].
-func (c *Collection) TakeTurn(ctx context.Context, progress store.Progress) (time.Duration, error) {
+// Tick implements [run.Attendance].
+func (c *Collection) Tick(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	if err := c.recover(ctx, progress.Outcome == store.Stopped); err != nil {
 		return 0, err
 	}
@@ -145,12 +145,12 @@ func restAfter(rest time.Duration) func(step, error) (time.Duration, error) {
 
 // keepUp follows up and closes for a run that watches.
 func (c *Collection) keepUp(ctx context.Context) (step, error) {
-	if !c.run.Holds {
+	if !c.run.Buffers {
 		_, err := c.followUp(ctx)
 		return noneLeft, err
 	}
 	// What was read by then has been deferred by now, if at all.
-	until, err := status.ReadUntil(ctx, c.Ledger, c.run.Scope, c.run.Collectors)
+	until, err := status.ReadUntil(ctx, c.Status, c.run.Scope, c.run.Collectors)
 	if err != nil {
 		return noneLeft, err
 	}
@@ -163,14 +163,14 @@ func (c *Collection) keepUp(ctx context.Context) (step, error) {
 
 // windUp does what is left of a run that takes no more sources.
 func (c *Collection) windUp(ctx context.Context, progress store.Progress) (step, error) {
-	batches, err := c.Ledger.Batches(ctx, c.run.Scope)
+	txns, err := c.Ledger.Txns(ctx, c.run.Scope)
 	last, closeRest := noneLeft, c.closeAtStop
 	if progress.Outcome == store.Done && err == nil {
 		last, err = c.followUp(ctx)
 		closeRest = c.closeAtEnd
 	}
-	if err != nil || last != noneLeft || !c.run.Holds || progress.Drained || progress.Aborts() ||
-		slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Run == c.run.ID }) {
+	if err != nil || last != noneLeft || !c.run.Buffers || progress.Drained || progress.Aborts() ||
+		slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Run == c.run.ID }) {
 		return noneLeft, err
 	}
 	if last, err = closeRest(ctx); err == nil && last == noneLeft {
@@ -182,14 +182,14 @@ func (c *Collection) windUp(ctx context.Context, progress store.Progress) (step,
 // recover finishes what other services have left, and gives up the open batches that
 // nobody will send again.
 func (c *Collection) recover(ctx context.Context, stopping bool) error {
-	open, err := c.courier.Recover(ctx)
-	for _, batch := range open {
+	open, err := c.shipper.Recover(ctx)
+	for _, txn := range open {
 		var bound []store.Count
-		if err == nil && !stopping && batch.Closing == nil {
-			bound, err = c.Store.CountEntries(ctx, store.Filter{BoundTo: batch.Source.Key})
+		if err == nil && !stopping && txn.Flush == nil {
+			bound, err = c.Store.CountEntries(ctx, store.Filter{BoundTo: txn.Source.Key})
 		}
 		if err == nil && len(bound) == 0 {
-			_, err = c.courier.Abandon(ctx, batch)
+			_, err = c.shipper.Abandon(ctx, txn)
 		}
 	}
 	return err

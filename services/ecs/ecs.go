@@ -7,11 +7,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/status"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -19,8 +22,10 @@ import (
 type Service struct {
 	Store  store.ECS
 	Ledger ledger.Ledger
+	State  keyed.Reader
+	Status status.Store
 	Bus    bus.Bus
-	Roster *run.Roster
+	Cache  *run.Cache
 	// Found is told the size of each replay.
 	Found func(bytes int64)
 	// FlushAtEnd has a run leave nothing open.
@@ -30,7 +35,7 @@ type Service struct {
 // Keep stores what arrives until ctx ends.
 func (s *Service) Keep(ctx context.Context) {
 	s.Bus.ECS.Receive(ctx, func(ctx context.Context, message bus.ECSMessage) error {
-		if message.Settle == nil {
+		if message.Final == nil {
 			ctx, span := telemetry.Begin(ctx, message.TxnID, "keep entries")
 			return span.End(s.Store.StageEntries(ctx, message.Attempt, message.Pieces))
 		}
@@ -41,15 +46,15 @@ func (s *Service) Keep(ctx context.Context) {
 
 func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
 	var held int64
-	audit := message.Settle.Audit
+	audit := message.Final.Audit
 	// Most batches win at their first attempt and set nothing aside, which spares a write.
 	if audit == nil || message.Number > 1 || audit.Entries() > 0 || slices.ContainsFunc(audit.Outputs, mayBeRefused) {
 		var err error
-		if held, err = s.Store.SettleEntries(ctx, message.Attempt); err != nil {
+		if held, err = s.Store.FinaliseEntries(ctx, message.Attempt); err != nil {
 			return err
 		}
 	}
-	if key := message.Settle.Closes; key != "" {
+	if key := message.Final.Closes; key != "" {
 		if err := s.Store.CloseEntries(ctx, key, message.TxnID); err != nil {
 			return err
 		}
@@ -58,17 +63,17 @@ func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
 		audit.Missing = max(audit.Entries()-held, 0)
 		crashpoint.Reach(crashpoint.Settled)
 	}
-	return s.Bus.Events.Send(ctx, bus.EventMessage{Attempt: message.Attempt, Settle: message.Settle})
+	return s.Bus.Events.Send(ctx, bus.EventMessage{Attempt: message.Attempt, Final: message.Final})
 }
 
 // Serve replays and follows up for the served runs until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	defer telemetry.Gauge("weir.ecs.backlog", "Entries that wait in ECS for a person.", s.backlog)()
-	s.Roster.Attend(ctx, s.Bus, "ecs", func(r store.Run) bool { return !r.IsPreview() }, func(r *run.Run) run.Attendance { return s.Begin(r) })
+	s.Cache.Serve(ctx, s.Bus, "ecs", func(r store.Run) bool { return !r.IsPreview() }, func(r *run.Run) run.Worker { return s.Begin(r) })
 }
 
 func (s *Service) backlog(ctx context.Context) (map[string]int64, error) {
-	counts, err := s.Store.CountEntries(ctx, store.Filter{Kinds: store.ErrorKinds})
+	counts, err := s.Store.CountEntries(ctx, store.Filter{Kinds: batch.ErrorKinds})
 	backlog := map[string]int64{}
 	for _, count := range counts {
 		backlog[count.Scope.Workflow()] += count.Entries
@@ -77,4 +82,4 @@ func (s *Service) backlog(ctx context.Context) (map[string]int64, error) {
 }
 
 // mayBeRefused is true of all but a file. A receiver may have refused records before a crash, and taken them after it.
-func mayBeRefused(output store.Output) bool { return output.SHA256 == "" }
+func mayBeRefused(output batch.Output) bool { return output.SHA256 == "" }

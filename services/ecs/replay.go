@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
@@ -25,19 +26,19 @@ func (c *Collection) replay(ctx context.Context) (step, error) {
 		return noneLeft, nil
 	}
 	filter := request.Filter
-	filter.Kinds = []store.Kind{store.KindRecord, store.KindRaw}
+	filter.Kinds = []batch.EntryKind{batch.RecordEntry, batch.RawEntry}
 	records, err := c.sendSome(ctx, filter, maxEntries)
 	if err != nil || records == sent {
 		return records, err
 	}
-	filter.Kinds = []store.Kind{store.KindBatch}
+	filter.Kinds = []batch.EntryKind{batch.BatchEntry}
 	batches, err := c.sendSome(ctx, filter, 1)
 	return max(records, batches), err
 }
 
 // followUp sends one batch of deferred records.
 func (c *Collection) followUp(ctx context.Context) (step, error) {
-	filter := store.Filter{Place: store.PlaceOf(c.run.Scope), Kinds: []store.Kind{store.KindDeferred}}
+	filter := store.Filter{Place: store.PlaceOf(c.run.Scope), Kinds: []batch.EntryKind{batch.DeferredEntry}}
 	counts, err := c.Store.CountEntries(ctx, filter)
 	for _, count := range counts {
 		inherited, err := c.run.Inherits(ctx, count.Run)
@@ -93,11 +94,11 @@ func (c *Collection) boundKeys(ctx context.Context, filter store.Filter) (keys [
 
 // send delivers the entries that are bound to key, from where a hint has left them.
 func (c *Collection) send(ctx context.Context, key string) (step, error) {
-	batches, err := c.Ledger.Batches(ctx, c.run.Scope)
-	if err != nil || slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Source.Key == key && b.Claimed }) {
+	txns, err := c.Ledger.Txns(ctx, c.run.Scope)
+	if err != nil || slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Source.Key == key && b.Claimed }) {
 		return othersAtWork, err
 	}
-	marks, err := c.Ledger.Marks(ctx, c.run.Scope, ledger.ECS)
+	marks, err := c.Ledger.Marks(ctx, c.run.Scope, batch.KindReplay.Collector())
 	if err != nil {
 		return othersAtWork, err
 	}
@@ -110,8 +111,8 @@ func (c *Collection) send(ctx context.Context, key string) (step, error) {
 		}
 		c.Found(claim.Source.Size)
 		var txnID int64
-		if txnID, err = c.courier.Claim(ctx, claim, mark); err == nil {
-			_, err = c.courier.Deliver(telemetry.LinkTo(ctx, traces), txnID)
+		if txnID, err = c.shipper.Claim(ctx, claim, mark); err == nil {
+			_, err = c.shipper.Deliver(telemetry.LinkTo(ctx, traces), txnID)
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ship.ErrSourceGone) || errors.Is(err, ship.ErrContested) {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
@@ -20,12 +21,12 @@ const maxLinks = 128
 // describe returns the claim on the entries that are bound to key: either one cancelled
 // batch, which is its own source again, or a run of records.
 // It also returns the spans that made the entries.
-func (s *Service) describe(ctx context.Context, key string) (claim ledger.Claim, traces []string, err error) {
+func (s *Service) describe(ctx context.Context, key string) (claim batch.Part, traces []string, err error) {
 	closed := true
-	claim = ledger.Claim{
-		Collector: ledger.ECS,
-		Source:    agent.Source{Key: key, Name: "replay", Resumable: true},
-		Replay:    new(ledger.Replay),
+	claim = batch.Part{
+		Kind: batch.KindReplay, Collector: batch.KindReplay.Collector(),
+		Source: agent.Source{Key: key, Name: "replay", Resumable: true},
+		Replay: new(batch.Replay),
 	}
 	for entry, err := range s.Store.Entries(ctx, store.Filter{BoundTo: key}) {
 		var header []byte
@@ -41,9 +42,9 @@ func (s *Service) describe(ctx context.Context, key string) (claim ledger.Claim,
 		}
 		claim.Source.Size += int64(len(header)) + entry.Size
 		claim.Replay.Tries = entry.Tries + 1
-		if entry.Kind == store.KindDeferred {
-			claim.Source.Name = "deferred"
-			claim.Replay.Deferred = true
+		if entry.Kind == batch.DeferredEntry {
+			claim.Source.Name = batch.DeferredSource
+			claim.Kind = batch.KindDeferred
 			claim.Replay.Tries = entry.Tries
 		}
 		if batch := entry.Batch; batch != nil {
@@ -60,8 +61,8 @@ func (s *Service) describe(ctx context.Context, key string) (claim ledger.Claim,
 }
 
 // openEntries returns the last source.Size bytes of what is bound to the source's key.
-func (s *Service) openEntries(ctx context.Context, batch ledger.Batch) (io.ReadCloser, error) {
-	source := batch.Source
+func (s *Service) openEntries(ctx context.Context, txn ledger.Txn) (io.ReadCloser, error) {
+	source := txn.Source
 	whole, _, err := s.describe(ctx, source.Key)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/infra/crashpoint"
@@ -23,7 +24,7 @@ type Service struct {
 	Ledger ledger.Ledger
 	Bus    bus.Bus
 	// Follow is shown each event as it arrives, before its batch's fate is known.
-	Follow func(store.Event)
+	Follow func(batch.Event)
 }
 
 // Serve stores what arrives until ctx ends.
@@ -32,15 +33,15 @@ func (s *Service) Serve(ctx context.Context) {
 		if message.Trail != nil {
 			return s.Store.StageTrail(ctx, message.Attempt, *message.Trail)
 		}
-		if message.Settle == nil {
+		if message.Final == nil {
 			return s.keep(ctx, message.Attempt, message.Events...)
 		}
 		ctx, span := telemetry.Begin(ctx, message.TxnID, "audit")
-		return span.End(s.settle(ctx, message.Attempt, message.Settle))
+		return span.End(s.settle(ctx, message.Attempt, message.Final))
 	})
 }
 
-func (s *Service) keep(ctx context.Context, attempt agent.Attempt, events ...store.Event) error {
+func (s *Service) keep(ctx context.Context, attempt agent.Attempt, events ...batch.Event) error {
 	for _, event := range events {
 		s.Follow(event)
 	}
@@ -48,14 +49,14 @@ func (s *Service) keep(ctx context.Context, attempt agent.Attempt, events ...sto
 }
 
 // settle is the last step of publishing a batch.
-func (s *Service) settle(ctx context.Context, winner agent.Attempt, settlement *bus.Settlement) error {
+func (s *Service) settle(ctx context.Context, winner agent.Attempt, settlement *bus.Finalisation) error {
 	audit := settlement.Audit
-	if err := s.Store.SettleEvents(ctx, winner, audit, settlement.Events...); err != nil || audit == nil {
+	if err := s.Store.FinaliseEvents(ctx, winner, audit, settlement.Events...); err != nil || audit == nil {
 		return err
 	}
 	if audit.Missing > 0 {
-		err := s.keep(ctx, agent.Attempt{}, store.Event{
-			ID: fmt.Sprint("missing-", audit.TxnID), Time: time.Now().UTC(), Type: store.TypeAlert, Level: store.Error, Scope: audit.Scope, Run: audit.Run, Agent: "ecs",
+		err := s.keep(ctx, agent.Attempt{}, batch.Event{
+			ID: fmt.Sprint("missing-", audit.TxnID), Time: time.Now().UTC(), Type: batch.TypeAlert, Level: batch.Error, Scope: audit.Scope, Run: audit.Run, Agent: "ecs",
 			Message: fmt.Sprintf("%d entries of batch %d, from %s, were lost on the bus", audit.Missing, audit.TxnID, audit.Source),
 		})
 		if err != nil {

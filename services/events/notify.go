@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/infra/retry"
@@ -107,7 +108,7 @@ func (s *Service) follow(ctx context.Context, name string, rule system.Rule) err
 }
 
 func (s *Service) pending(ctx context.Context, rule system.Rule, at cursor) (events []client.Event, err error) {
-	filter := store.EventFilter{Place: store.Place{Workflow: rule.Workflow}, Types: rule.Types, Level: store.Level(rule.Level)}
+	filter := store.EventFilter{Place: store.Place{Workflow: rule.Workflow}, Types: rule.Types, Level: batch.Level(rule.Level)}
 	filter.After, filter.Limit = at.After, at.Count
 	if at.Count == 0 {
 		filter.Limit = eventsPerMessage
@@ -137,8 +138,8 @@ func (s *Service) tellFailure(ctx context.Context, rule string, at cursor, cause
 	if !told {
 		return nil
 	}
-	return s.Store.StageEvents(ctx, agent.Attempt{}, []store.Event{{
-		ID: rand.Text(), Time: time.Now().UTC(), Type: store.TypeFailure, Level: store.Warning, Agent: "notify",
+	return s.Store.StageEvents(ctx, agent.Attempt{}, []batch.Event{{
+		ID: rand.Text(), Time: time.Now().UTC(), Type: batch.TypeFailure, Level: batch.Warning, Agent: "notify",
 		Message: fmt.Sprintf("a message of the rule %s %s: %v", rule, outcome, cause),
 	}})
 }

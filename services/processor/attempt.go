@@ -8,12 +8,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -23,7 +24,7 @@ const (
 	blockSize = 64 << 10
 	sameBlock = -1
 	// A message holds about twice pieceSize at most, which keeps it well under 1 MB.
-	pieceSize = store.PieceSize
+	pieceSize = batch.PieceSize
 	// pieceOverhead is a guess at the size of an entry's description.
 	pieceOverhead = 512
 	maxEvents     = 128
@@ -36,7 +37,7 @@ const (
 type attempt struct {
 	*worker
 	in        *input
-	batch     ledger.Batch
+	txn       ledger.Txn
 	firstLine int64
 	// tables holds the checksums of those that are loaded.
 	tables map[string]string
@@ -49,21 +50,21 @@ type attempt struct {
 	committing bool
 
 	// What is staged but not sent yet.
-	pieces     []store.Piece
+	pieces     []batch.Piece
 	pieceBytes int
 	entries    int64
 	chunks     int
-	events     []store.Event
+	events     []batch.Event
 	// warned means that an agent has logged a failure.
 	warned bool
 }
 
 func (a *attempt) lease(ctx context.Context, txnID int64) error {
-	batch, err := a.Ledger.Lease(ctx, txnID, a.Roster.Name)
+	txn, err := a.Ledger.Lease(ctx, txnID, a.Cache.Name)
 	if err != nil {
 		return err
 	}
-	a.batch = batch
+	a.txn = txn
 	a.renewed = time.Now()
 	a.block = 0
 	crashpoint.Reach(crashpoint.Leased)
@@ -73,19 +74,19 @@ func (a *attempt) lease(ctx context.Context, txnID int64) error {
 // progress renews the lease. After a death it also says where the attempt is, each
 // time that changes, in case of another.
 func (a *attempt) progress(ctx context.Context, block int64) error {
-	if ctx.Err() != nil || a.batch.State != ledger.Open {
+	if ctx.Err() != nil || a.txn.State != ledger.Open {
 		return context.Cause(ctx)
 	}
 	a.renewing.Lock()
 	defer a.renewing.Unlock()
-	if a.batch.Deaths.Total == 0 || block == sameBlock {
+	if a.txn.Crashes.Total == 0 || block == sameBlock {
 		block = a.block
 	}
 	if block == a.block && time.Since(a.renewed) < ledger.LeaseTime/3 {
 		return nil
 	}
 	a.block, a.renewed = block, time.Now()
-	return a.Ledger.Renew(ctx, a.batch.Attempt, block)
+	return a.Ledger.Renew(ctx, a.txn.Attempt, block)
 }
 
 // flush sends what is staged to the services that keep it.
@@ -95,12 +96,12 @@ func (a *attempt) flush(ctx context.Context) error {
 	a.pieceBytes = 0
 	a.events = nil
 	if len(pieces) > 0 {
-		if err := a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: a.batch.Attempt, Pieces: pieces}); err != nil {
+		if err := a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: a.txn.Attempt, Pieces: pieces}); err != nil {
 			return err
 		}
 	}
 	for some := range slices.Chunk(events, maxEvents) {
-		if err := a.Bus.Events.Send(ctx, bus.EventMessage{Attempt: a.batch.Attempt, Events: some}); err != nil {
+		if err := a.Bus.Events.Send(ctx, bus.EventMessage{Attempt: a.txn.Attempt, Events: some}); err != nil {
 			return err
 		}
 	}
@@ -108,9 +109,9 @@ func (a *attempt) flush(ctx context.Context) error {
 }
 
 // Tell stages an event, if the run keeps such.
-func (a *attempt) Tell(event store.Event) {
-	a.warned = a.warned || event.Type == store.TypeFailure
-	event.TxnID = a.batch.Attempt.TxnID
+func (a *attempt) Tell(event batch.Event) {
+	a.warned = a.warned || event.Type == batch.TypeFailure
+	event.TxnID = a.txn.Attempt.TxnID
 	event.Message = clip(event.Message)
 	if a.run.Keeps(event) {
 		a.events = append(a.events, run.Stamp(&a.run.Run, event))
@@ -132,7 +133,7 @@ type host struct {
 
 func (h host) BeginBlock() error {
 	block := int64(sameBlock)
-	if h.batch.Deaths.Total > 0 { // so no other core is reading
+	if h.txn.Crashes.Total > 0 { // so no other core is reading
 		block = h.in.stream.Offset()/blockSize + 1
 	}
 	if err := h.progress(h.ctx, block); err != nil {
@@ -148,8 +149,8 @@ func (h host) BeginBlock() error {
 func (h host) EndBlocks() error { return h.progress(h.ctx, 0) }
 
 func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyClaim) error {
-	set := ledger.KeySet{Agent: agent, Window: window, Force: h.batch.Replay != nil && h.batch.Replay.Force}
-	err := h.Ledger.ClaimKeys(h.ctx, h.batch.Attempt, set, claims)
+	set := dedupe.Set{Agent: agent, Window: window, Force: h.txn.Replay != nil && h.txn.Replay.Force}
+	err := h.Keys.ClaimKeys(h.ctx, h.txn.Attempt, set, claims)
 	if len(claims) > 0 {
 		crashpoint.Reach(crashpoint.KeysClaimed)
 	}
@@ -158,16 +159,16 @@ func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyCl
 
 func (h host) Agree(agent, offer string) (string, error) { return h.run.Agree(h.ctx, agent, offer) }
 
-func (h host) Hold(chunk ledger.Chunk, data []byte) (int, error) {
-	chunk.ChunkID = ledger.ChunkID{Attempt: h.batch.Attempt, Part: h.chunks}
+func (h host) Hold(chunk batch.Chunk, data []byte) (int, error) {
+	chunk.ChunkID = batch.ChunkID{Attempt: h.txn.Attempt, Index: h.chunks}
 	chunk.Stored = int64(len(data))
-	chunk.Time = h.batch.At
+	chunk.Time = h.txn.At
 	h.chunks++
-	return chunk.Part, h.Ledger.Hold(h.ctx, chunk, data)
+	return chunk.Index, h.State.StageChunk(h.ctx, chunk, data)
 }
 
 func (h host) Kept(agent, key string) ([]byte, error) {
-	states, err := h.Ledger.States(h.ctx, h.batch.Scope, agent, []string{key})
+	states, err := h.State.States(h.ctx, h.txn.Scope, agent, []string{key})
 	if len(states) == 0 {
 		return nil, err
 	}
@@ -175,23 +176,23 @@ func (h host) Kept(agent, key string) ([]byte, error) {
 }
 
 func (h host) readChunk(part int) ([]byte, error) {
-	return h.Ledger.ChunkData(h.ctx, ledger.ChunkID{Attempt: h.batch.Attempt, Part: part})
+	return h.State.ChunkData(h.ctx, batch.ChunkID{Attempt: h.txn.Attempt, Index: part})
 }
 
-func (h host) Keep(entry store.Entry, content io.Reader) error {
+func (h host) Keep(entry batch.Entry, content io.Reader) error {
 	h.entries++
 	return h.keepAs(h.entries, entry, content)
 }
 
-func (h host) keepAs(number int64, entry store.Entry, content io.Reader) error {
-	entry.Scope = h.batch.Scope
+func (h host) keepAs(number int64, entry batch.Entry, content io.Reader) error {
+	entry.Scope = h.txn.Scope
 	entry.Run = h.run.ID
 	entry.Time = time.Now().UTC()
 	entry.Size = 0
 	entry.Trace = telemetry.Parent(h.ctx)
 	entry.Errors = slices.Clone(entry.Errors[max(len(entry.Errors)-maxCodes, 0):])
-	if h.batch.Replay != nil {
-		entry.Tries = h.batch.Replay.Tries
+	if h.txn.Replay != nil {
+		entry.Tries = h.txn.Replay.Tries
 	}
 	for i, e := range entry.Errors {
 		entry.Errors[i] = udr.ErrorCode{Code: clip(e.Code), Message: clip(e.Message)}
@@ -204,7 +205,7 @@ func (h host) keepAs(number int64, entry store.Entry, content io.Reader) error {
 			return err
 		}
 		entry.Size += int64(len(data))
-		piece := store.Piece{Number: number, Part: part, Data: data}
+		piece := batch.Piece{Number: number, Part: part, Data: data}
 		last = len(data) < pieceSize
 		if last {
 			piece.Entry = &entry

@@ -10,21 +10,20 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
-func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effects ledger.Effects) (ledger.Effects, error) {
+func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effects batch.Effects) (batch.Effects, error) {
 	cause := result.Cancelled
-	if a.batch.Closing != nil && a.collector() != ledger.Inbox {
+	if a.txn.Flush != nil && a.collector() != batch.Inbox {
 		return effects, fmt.Errorf("what %s holds cannot go to ECS as a batch, and stays: %w", a.collector(), cause)
 	}
-	if a.batch.Corrects != 0 {
+	if a.txn.Kind == batch.KindCorrection {
 		return effects, fmt.Errorf("a correction cannot go to ECS, so nothing of it is delivered: %w", cause)
 	}
-	if a.run.Workflow.OnCancel.Abort && a.batch.Cancel == "" {
+	if a.run.Workflow.OnCancel.Abort && a.txn.Cancel == "" {
 		aborted := agent.Fatal(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
 		for _, event := range result.Told { // no commit will show them
 			aborted = errors.Join(aborted, a.run.Announce(ctx, a.Bus, event))
@@ -32,20 +31,20 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effe
 		return effects, aborted
 	}
 	// Between the two attempts, the collector must not take the batch for dropped.
-	if err := a.Ledger.KeepShipment(ctx, a.batch.Attempt.TxnID, true); err != nil {
+	if err := a.Ledger.KeepShipment(ctx, a.txn.Attempt.TxnID, true); err != nil {
 		return effects, err
 	}
 	if err := a.release(ctx, nil); err != nil {
 		return effects, err
 	}
-	claim := a.batch.Claim
-	if err := a.lease(ctx, a.batch.Attempt.TxnID); err != nil {
+	claim := a.txn.Part
+	if err := a.lease(ctx, a.txn.Attempt.TxnID); err != nil {
 		return effects, err
 	}
-	if !reflect.DeepEqual(a.batch.Claim, claim) { // it was claimed anew between the two, perhaps with more bytes
+	if !reflect.DeepEqual(a.txn.Part, claim) { // it was claimed anew between the two, perhaps with more bytes
 		return effects, ledger.ErrStale
 	}
-	source := a.batch.Source
+	source := a.txn.Source
 	start, err := a.cancelledRange(result, &effects)
 	if err != nil {
 		return effects, err
@@ -64,24 +63,24 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effe
 		return effects, err
 	}
 	defer content.Close()
-	err = host{a, ctx}.Keep(store.Entry{
-		Kind: store.KindBatch, Agent: cause.Agent, Errors: []udr.ErrorCode{{Code: "CANCELLED", Message: cause.Reason}},
+	err = host{a, ctx}.Keep(batch.Entry{
+		Kind: batch.BatchEntry, Agent: cause.Agent, Errors: []udr.ErrorCode{{Code: "CANCELLED", Message: cause.Reason}},
 		Source: source.Name, Line: a.firstLine, Offset: source.From.Offset,
-		Batch: &store.Cancelled{Collector: a.collector(), From: start, Compression: source.Compression, Goal: a.run.Workflow.Plan.Goal(a.collector())},
+		Batch: &batch.Cancelled{Collector: a.collector(), From: start, Compression: source.Compression, Goal: a.run.Workflow.Plan.Goal(a.collector())},
 	}, content)
 	if err == nil {
 		for _, event := range result.Told {
 			a.Tell(event)
 		}
-		a.Tell(store.Event{Type: store.TypeBatch, Level: store.Warning, Agent: cause.Agent, Message: source.Name + " went to ECS whole: " + cause.Reason})
+		a.Tell(batch.Event{Type: batch.TypeBatch, Level: batch.Warning, Agent: cause.Agent, Message: source.Name + " went to ECS whole: " + cause.Reason})
 		err = a.flush(ctx)
 	}
 	return effects, err
 }
 
 // cancelledRange sets how far a cancelled batch leaves its source, and returns where a replay of it starts.
-func (a *attempt) cancelledRange(result engine.Result, effects *ledger.Effects) (agent.Position, error) {
-	start, err := stream.Amend(a.batch.Source.From, func(h *stream.History) { h.Overlap.Closes, h.Overlap.Refusal = "", "" })
+func (a *attempt) cancelledRange(result engine.Result, effects *batch.Effects) (agent.Position, error) {
+	start, err := stream.Amend(a.txn.Source.From, func(h *stream.History) { h.Overlap.Closes, h.Overlap.Refusal = "", "" })
 	if err != nil {
 		return start, err
 	}

@@ -13,9 +13,9 @@ import (
 // pinned to it. Most hosts thus need no topic of their own.
 func (s *Service) receiveOwn(ctx context.Context) {
 	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, 5*run.PollInterval) {
-		active, _ := s.Roster.Store.ActiveRuns(ctx) // the health check tells of a store that is away
-		if slices.ContainsFunc(active, func(r store.Run) bool { return slices.Contains(r.Hosts, s.Roster.Name) }) {
-			s.Bus.Batches.For(s.Roster.Name).Receive(ctx, s)
+		active, _ := s.Cache.Store.ActiveRuns(ctx) // the health check tells of a store that is away
+		if slices.ContainsFunc(active, func(r store.Run) bool { return slices.Contains(r.Hosts, s.Cache.Name) }) {
+			s.Bus.Batches.For(s.Cache.Name).Receive(ctx, s)
 		}
 	}
 }

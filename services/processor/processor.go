@@ -13,11 +13,14 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/state/dedupe"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -28,8 +31,10 @@ const ballast = 48 << 20
 // Service processes the batches of any run.
 type Service struct {
 	Ledger ledger.Ledger
+	State  keyed.Store
+	Keys   dedupe.Store
 	Bus    bus.Bus
-	Roster *run.Roster
+	Cache  *run.Cache
 	// Workers is how many batches it works on at once, unless they are light.
 	Workers int
 	// Grace is how long the batches at work may go on once the service is to stop.
@@ -49,7 +54,7 @@ type Service struct {
 // Serve processes batches until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	defer runtime.KeepAlive(make([]byte, ballast))
-	s.seats = semaphore.NewWeighted(int64(s.Workers) * ledger.LightShare)
+	s.seats = semaphore.NewWeighted(int64(s.Workers) * batch.LightShare)
 	var own sync.WaitGroup
 	own.Go(func() { s.receiveOwn(ctx) })
 	own.Go(func() { s.loadStandalone(ctx) })
@@ -69,36 +74,36 @@ func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 			return w.sweep(ctx, agent.Attempt{TxnID: shipment.TxnID, Number: shipment.Lost})
 		})
 	}
-	var batch ledger.Batch
+	var txn ledger.Txn
 	err := retry.Do(ctx, func() (err error) {
-		batch, err = s.Ledger.Batch(ctx, shipment.TxnID)
+		txn, err = s.Ledger.Txn(ctx, shipment.TxnID)
 		return err
 	}, func(err error) { slog.WarnContext(ctx, "a shipment is waiting", "txn", shipment.TxnID, "error", err) })
 
 	switch {
-	case errors.Is(err, ledger.ErrNotFound), batch.State == ledger.Published, batch.Held:
+	case errors.Is(err, ledger.ErrNotFound), txn.State == ledger.Published, txn.Leased:
 		return nil // a shipment that came twice
 	case err != nil:
 		return err
-	case batch.State == ledger.Committed:
-		err = s.work(ctx, shipment, batch.Corrects != 0, func(w *worker) error { return (&attempt{worker: w, batch: batch}).publish(ctx) })
+	case txn.State == ledger.Committed:
+		err = s.work(ctx, shipment, txn.Kind == batch.KindCorrection, func(w *worker) error { return (&attempt{worker: w, txn: txn}).publish(ctx) })
 	case shipment.Open != nil:
-		err = s.processOpen(ctx, shipment, batch)
+		err = s.processOpen(ctx, shipment, txn)
 	}
 	if err != nil && ctx.Err() == nil {
 		// The collector learns of it from the ledger, unless another attempt has begun since.
-		err = errors.Join(err, s.Ledger.Release(ctx, batch.Attempt, failureOf(err)))
+		err = errors.Join(err, s.Ledger.Release(ctx, txn.Attempt, failureOf(err)))
 	}
 	return err
 }
 
-func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, batch ledger.Batch) error {
+func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, txn ledger.Txn) error {
 	// A batch that was at work when a process died runs alone, so that another death can
 	// be put down to it.
-	seats := batch.Weight()
-	if batch.Running || batch.Deaths.Total > 0 {
-		seats = int64(s.Workers) * ledger.LightShare
-	} else if batch.Requests {
+	seats := txn.Weight()
+	if txn.Running || txn.Crashes.Total > 0 {
+		seats = int64(s.Workers) * batch.LightShare
+	} else if txn.Kind == batch.KindRequests {
 		// Its senders are waiting, and its collector has few such. Most of its time is a wait for the disk.
 		seats = 0
 	}
@@ -106,13 +111,13 @@ func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, batch 
 		return nil
 	}
 	defer s.seats.Release(seats)
-	r, done, err := s.Roster.Find(ctx, shipment.Run, shipment.Restarts)
+	r, done, err := s.Cache.Find(ctx, shipment.Run, shipment.Restarts)
 	if err != nil {
 		return err
 	}
 	defer done()
-	return r.WithTables(ctx, batch.Tables, func() error {
-		return s.work(ctx, shipment, batch.Corrects != 0, func(w *worker) error { return w.processSource(ctx, shipment, batch.Tables) })
+	return r.WithTables(ctx, txn.Tables, func() error {
+		return s.work(ctx, shipment, txn.Kind == batch.KindCorrection, func(w *worker) error { return w.processSource(ctx, shipment, txn.Tables) })
 	})
 }
 
@@ -139,7 +144,7 @@ func (s *Service) decline(ctx context.Context, txnID int64) {
 }
 
 func (s *Service) work(ctx context.Context, shipment bus.Shipment, corrects bool, work func(*worker) error) error {
-	r, done, err := s.Roster.Find(ctx, shipment.Run, shipment.Restarts)
+	r, done, err := s.Cache.Find(ctx, shipment.Run, shipment.Restarts)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/crashpoint"
@@ -44,18 +45,18 @@ func (w *worker) processSource(serving context.Context, shipment bus.Shipment, t
 		} else if err != nil {
 			return err
 		}
-		ctx, span := telemetry.Begin(working, txnID, "process", "workflow", w.run.Scope.Workflow(), "source", a.batch.Source.Name)
+		ctx, span := telemetry.Begin(working, txnID, "process", "workflow", w.run.Scope.Workflow(), "source", a.txn.Source.Name)
 		if err := span.End(a.carryOut(ctx)); err != nil {
 			return a.fail(ctx, err)
 		}
-		txnID = a.batch.Next
+		txnID = a.txn.Next
 	}
 	return nil
 }
 
 // isOvertaken reports whether err means only that someone else has taken the batch on.
 func isOvertaken(err error) bool {
-	return errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) || errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ledger.ErrFenced)
+	return errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) || errors.Is(err, ledger.ErrNotFound) || errors.Is(err, batch.ErrFenced)
 }
 
 // carryOut is the processor's part of the commit protocol, after the lease.
@@ -63,7 +64,7 @@ func (a *attempt) carryOut(ctx context.Context) error {
 	if !a.hasBytes() {
 		return ledger.ErrStale
 	}
-	if err := a.sweep(ctx, agent.Attempt{TxnID: a.batch.Attempt.TxnID, Number: a.batch.Attempt.Number - 1}); err != nil {
+	if err := a.sweep(ctx, agent.Attempt{TxnID: a.txn.Attempt.TxnID, Number: a.txn.Attempt.Number - 1}); err != nil {
 		return err
 	}
 	effects, err := a.stage(ctx)
@@ -81,7 +82,7 @@ func (a *attempt) carryOut(ctx context.Context) error {
 	}
 	crashpoint.Reach(crashpoint.Committed)
 	if told := a.in.shipment.Committed; told != nil {
-		told(a.batch)
+		told(a.txn)
 	}
 	return a.publish(ctx)
 }
@@ -89,20 +90,20 @@ func (a *attempt) carryOut(ctx context.Context) error {
 // hasBytes reports whether the shipment holds the batch, which may have been claimed
 // anew, with more bytes or for another run, while the shipment was on its way.
 func (a *attempt) hasBytes() bool {
-	shipped := ledger.Claim{Source: a.in.shipment.Source}
+	shipped := batch.Part{Source: a.in.shipment.Source}
 	if a.in.stream != nil {
 		shipped = shipped.Rest(a.in.stream.Position(a.in.resume))
 	}
-	return a.batch.Run == a.run.ID && a.batch.Restarts == a.run.Restarts && maps.Equal(a.batch.Tables, a.tables) && reflect.DeepEqual(a.batch.Source, shipped.Source)
+	return a.txn.Run == a.run.ID && a.txn.Restarts == a.run.Restarts && maps.Equal(a.txn.Tables, a.tables) && reflect.DeepEqual(a.txn.Source, shipped.Source)
 }
 
-func (a *attempt) commit(ctx context.Context, effects ledger.Effects) error {
-	ctx, span := telemetry.Begin(ctx, a.batch.Attempt.TxnID, "commit")
+func (a *attempt) commit(ctx context.Context, effects batch.Effects) error {
+	ctx, span := telemetry.Begin(ctx, a.txn.Attempt.TxnID, "commit")
 	started := time.Now()
 	a.committing = true
-	committed, err := a.Ledger.Commit(ctx, a.batch.Attempt, effects)
+	committed, err := a.Ledger.Commit(ctx, a.txn.Attempt, effects)
 	if err == nil {
-		a.batch = committed
+		a.txn = committed
 		total := effects.Balance.Total
 		telemetry.Committed(ctx, a.run.Scope.Workflow(), total, time.Since(started))
 		level := slog.LevelInfo
@@ -131,7 +132,7 @@ func failureOf(cause error) *ledger.Failure {
 
 // fail ends an attempt that cannot go on, and leaves the cause for the collector.
 func (a *attempt) fail(ctx context.Context, cause error) error {
-	slog.WarnContext(ctx, "an attempt has ended", "attempt", a.batch.Attempt.Number, "error", cause)
+	slog.WarnContext(ctx, "an attempt has ended", "attempt", a.txn.Attempt.Number, "error", cause)
 	failure := failureOf(cause)
 	failure.SourceGone = errors.Is(a.in.err, fs.ErrNotExist)
 	if isOvertaken(cause) || errors.Is(cause, context.Cause(ctx)) {
@@ -142,13 +143,13 @@ func (a *attempt) fail(ctx context.Context, cause error) error {
 
 // release ends the attempt and, if it is sure to have lost, sweeps up after it.
 func (a *attempt) release(ctx context.Context, failure *ledger.Failure) error {
-	own := a.batch.Attempt
+	own := a.txn.Attempt
 	// The rest is tried even if this cannot be written: it may free the disk that is full.
 	released := a.Ledger.Release(ctx, own, failure)
-	now, err := a.Ledger.Batch(ctx, own.TxnID)
+	now, err := a.Ledger.Txn(ctx, own.TxnID)
 	gone := errors.Is(err, ledger.ErrNotFound) // so whichever attempt won has been published
 	if gone {
-		now, err = ledger.Batch{Attempt: agent.Attempt{TxnID: own.TxnID}}, nil
+		now, err = ledger.Txn{Attempt: agent.Attempt{TxnID: own.TxnID}}, nil
 	}
 	// A commit that got no answer may still take effect, until the ledger has the release.
 	if !a.committing || err == nil && (now.Attempt != own || now.State == ledger.Open && !now.Running) {
@@ -156,7 +157,7 @@ func (a *attempt) release(ctx context.Context, failure *ledger.Failure) error {
 	}
 	// What this attempt sent after another had been settled would be kept for ever.
 	if err == nil && now.Attempt != own && now.State != ledger.Open {
-		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: now.Attempt, Settle: new(bus.Settlement)})
+		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: now.Attempt, Final: new(bus.Finalisation)})
 	}
 	return errors.Join(released, err)
 }

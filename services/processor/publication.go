@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/state/keyed"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -25,13 +25,13 @@ const maxRestages = 5
 type publication struct {
 	*attempt
 	index  int
-	staged ledger.Staged
+	staged batch.Staged
 	// known is what the ledger has.
 	known ledger.Publication
 }
 
 func (a *attempt) publishStaged(ctx context.Context, index int) (agent.Delivery, error) {
-	p := &publication{a, index, a.batch.Effects.Staged[index], a.batch.Publications[index]}
+	p := &publication{a, index, a.txn.Effects.Staged[index], a.txn.Publications[index]}
 	for restages := 0; !p.known.Done; restages++ {
 		vanished, err := p.try(ctx)
 		switch {
@@ -104,7 +104,7 @@ func (p *publication) show(ctx context.Context) (agent.Delivery, error) {
 }
 
 func (p *publication) record(ctx context.Context, now ledger.Publication) error {
-	err := p.Ledger.SetPublication(ctx, p.batch.Attempt.TxnID, p.index, p.known, now)
+	err := p.Ledger.SetPublication(ctx, p.txn.Attempt.TxnID, p.index, p.known, now)
 	if err == nil {
 		p.known = now
 	}
@@ -118,10 +118,10 @@ func (p *publication) doubt(ctx context.Context, delivery agent.Delivery, cause 
 	}
 	remedy := "put it back and run again"
 	if p.staged.Copy != nil {
-		remedy = fmt.Sprintf("run weir resolve %d --lost", p.batch.Attempt.TxnID)
+		remedy = fmt.Sprintf("run weir resolve %d --lost", p.txn.Attempt.TxnID)
 	}
 	return fmt.Errorf("%w, and weir cannot tell whether it was published as %s; if the receiver has had that file, run weir resolve %d --received; if not, %s",
-		cause, delivery.Location, p.batch.Attempt.TxnID, remedy)
+		cause, delivery.Location, p.txn.Attempt.TxnID, remedy)
 }
 
 func (p *publication) restage(ctx context.Context) error {
@@ -129,6 +129,6 @@ func (p *publication) restage(ctx context.Context) error {
 	if err := p.pipeline.Restage(ctx, p.staged, content); err != nil {
 		return err
 	}
-	return p.run.Announce(ctx, p.Bus, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: p.staged.Agent, Message: fmt.Sprintf(
-		"the hidden file of batch %d was removed before it was published, and has been made again; whoever took it must not use it", p.batch.Attempt.TxnID)})
+	return p.run.Announce(ctx, p.Bus, batch.Event{Type: batch.TypeAlert, Level: batch.Warning, Agent: p.staged.Agent, Message: fmt.Sprintf(
+		"the hidden file of batch %d was removed before it was published, and has been made again; whoever took it must not use it", p.txn.Attempt.TxnID)})
 }

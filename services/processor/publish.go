@@ -5,31 +5,31 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/store"
 )
 
 // publish makes visible what the ledger lists, and sends the settlement on its way. The
 // events service, where that ends, tells the ledger. Every step may be done twice.
 func (a *attempt) publish(ctx context.Context) error {
-	batch, effects := a.batch, a.batch.Effects
+	txn, effects := a.txn, a.txn.Effects
 	// The collector asks again while a slow receiver is still being served.
-	if _, busy := a.publishing.LoadOrStore(batch.Attempt, true); busy {
+	if _, busy := a.publishing.LoadOrStore(txn.Attempt, true); busy {
 		return nil
 	}
-	defer a.publishing.Delete(batch.Attempt)
-	ctx, span := telemetry.Begin(ctx, batch.Attempt.TxnID, "publish")
-	audit := &store.Audit{
-		TxnID: batch.Attempt.TxnID, Attempt: batch.Attempt.Number, Scope: batch.Scope, Run: a.run.ID, Version: effects.Version, Committed: batch.CommittedAt,
-		Collector: batch.Collector, Source: batch.Source.Name, From: batch.Source.From.Offset, To: effects.Position.Offset,
+	defer a.publishing.Delete(txn.Attempt)
+	ctx, span := telemetry.Begin(ctx, txn.Attempt.TxnID, "publish")
+	audit := &batch.Audit{
+		TxnID: txn.Attempt.TxnID, Kind: txn.Kind, Attempt: txn.Attempt.Number, Scope: txn.Scope, Run: a.run.ID, Version: effects.Version, Committed: txn.CommittedAt,
+		Collector: txn.Collector, Source: txn.Source.Name, From: txn.Source.From.Offset, To: effects.Position.Offset,
 		Checksum: effects.Position.Checksum, Balance: effects.Balance, Cancelled: effects.Cancelled, Tables: effects.Tables, Warned: effects.Warned,
 	}
-	history, err := stream.HistoryOf(batch.Source.From)
+	history, err := stream.HistoryOf(txn.Source.From)
 	if err == nil {
 		err = a.describeRating(ctx, audit)
 	}
@@ -37,11 +37,11 @@ func (a *attempt) publish(ctx context.Context) error {
 		err = a.deliver(ctx, audit)
 	}
 	if err == nil {
-		settlement := &bus.Settlement{Audit: audit, Events: a.tellOf(audit), Closes: history.Overlap.Closes}
-		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: batch.Attempt, Settle: settlement})
+		settlement := &bus.Finalisation{Audit: audit, Events: a.tellOf(audit), Closes: history.Overlap.Closes}
+		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: txn.Attempt, Final: settlement})
 	}
 	if err == nil && a.run.Standalone { // it waits for no store, so the bus must keep the audit
-		err = a.Ledger.MarkPublished(ctx, batch.Attempt.TxnID)
+		err = a.Ledger.MarkPublished(ctx, txn.Attempt.TxnID)
 	}
 	if isOvertaken(err) { // another processor is publishing it, or has
 		err = nil
@@ -50,17 +50,17 @@ func (a *attempt) publish(ctx context.Context) error {
 }
 
 // deliver has the forwarders publish and the senders send, and notes in the audit what came of it.
-func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
+func (a *attempt) deliver(ctx context.Context, audit *batch.Audit) error {
 	dispatch := engine.Dispatch{
 		TxnID: audit.TxnID, Committed: audit.Committed,
 		Read: host{a, ctx}.readChunk, Queue: host{a, ctx}.queue,
-		Refuse: func(number int64, entry store.Entry, content io.Reader) error {
+		Refuse: func(number int64, entry batch.Entry, content io.Reader) error {
 			audit.Balance.Refuse(entry.Agent, 1)
 			audit.Refused++
 			return host{a, ctx}.keepAs(number, entry, content)
 		},
 	}
-	for i, staged := range a.batch.Effects.Staged {
+	for i, staged := range a.txn.Effects.Staged {
 		if staged.Outbox != nil {
 			dispatch.Staged = append(dispatch.Staged, staged)
 			continue
@@ -69,7 +69,7 @@ func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 		if err != nil {
 			return err
 		}
-		audit.Outputs = append(audit.Outputs, store.Output{Delivery: delivery, Agent: staged.Agent, Copy: a.run.Workflow.Plan.Copies(staged.Agent)})
+		audit.Outputs = append(audit.Outputs, batch.Output{Delivery: delivery, Agent: staged.Agent, Copy: a.run.Workflow.Plan.Copies(staged.Agent)})
 	}
 	if dispatch.Staged == nil {
 		return nil
@@ -79,7 +79,7 @@ func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 		return err
 	}
 	for i, delivery := range deliveries {
-		audit.Outputs = append(audit.Outputs, store.Output{Delivery: delivery, Agent: dispatch.Staged[i].Agent})
+		audit.Outputs = append(audit.Outputs, batch.Output{Delivery: delivery, Agent: dispatch.Staged[i].Agent})
 		if err := a.checkReceiver(ctx, dispatch.Staged[i].Agent, delivery); err != nil {
 			return err
 		}
@@ -89,13 +89,13 @@ func (a *attempt) deliver(ctx context.Context, audit *store.Audit) error {
 }
 
 // tellOf returns the event of a batch that has been published, if the run keeps such.
-func (w *worker) tellOf(audit *store.Audit) []store.Event {
+func (w *worker) tellOf(audit *batch.Audit) []batch.Event {
 	total := audit.Balance.Total
-	event := run.Stamp(&w.run.Run, store.Event{Type: store.TypeBatch, Level: store.Info, TxnID: audit.TxnID, Message: fmt.Sprintf(
+	event := run.Stamp(&w.run.Run, batch.Event{Type: batch.TypeBatch, Level: batch.Info, TxnID: audit.TxnID, Message: fmt.Sprintf(
 		"batch %d, of %s, is published: %d in, %d out, %d errors", audit.TxnID, audit.Source, total.In, total.Out, total.Errors)})
 	event.ID = fmt.Sprint("batch-", audit.TxnID)
 	if !w.run.Keeps(event) || w.run.Workflow.Plan.Realtime() {
 		return nil
 	}
-	return []store.Event{event}
+	return []batch.Event{event}
 }

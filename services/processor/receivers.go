@@ -6,15 +6,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
 func (h host) queue() (agent.Queue, error) {
-	queue := agent.Queue{Claimed: h.batch.At, Oldest: h.batch.Attempt.TxnID}
-	batches, err := h.Ledger.Batches(h.ctx, h.batch.Scope)
-	for _, b := range batches {
+	queue := agent.Queue{Claimed: h.txn.At, Oldest: h.txn.Attempt.TxnID}
+	txns, err := h.Ledger.Txns(h.ctx, h.txn.Scope)
+	for _, b := range txns {
 		if b.State != ledger.Published {
 			queue.Oldest = min(queue.Oldest, b.Attempt.TxnID)
 		}
@@ -28,12 +29,12 @@ func (a *attempt) checkReceiver(ctx context.Context, sender string, delivery age
 	if a.run.Standalone || !a.pipeline.Remembers(sender) { // such a run waits for no store
 		return nil
 	}
-	receipts := store.ReceiptsOf(a.batch.Scope)
-	all, err := receipts.Read(ctx, a.Roster.Store)
+	receipts := store.ReceiptsOf(a.txn.Scope)
+	all, err := receipts.Read(ctx, a.Cache.Store)
 	if err != nil {
 		return err
 	}
-	now := store.Receipt{Place: delivery.Location[:max(strings.LastIndex(delivery.Location, "/"), 0)], TxnID: a.batch.Attempt.TxnID}
+	now := store.Receipt{Place: delivery.Location[:max(strings.LastIndex(delivery.Location, "/"), 0)], TxnID: a.txn.Attempt.TxnID}
 	if last := all[sender]; last.Place == now.Place {
 		kept, err := a.pipeline.LastKept(ctx, sender, last.TxnID)
 		if err == nil && kept != last.TxnID {
@@ -43,7 +44,7 @@ func (a *attempt) checkReceiver(ctx context.Context, sender string, delivery age
 			return err
 		}
 	}
-	return receipts.Change(ctx, a.Roster.Store, func(all map[string]store.Receipt) error {
+	return receipts.Change(ctx, a.Cache.Store, func(all map[string]store.Receipt) error {
 		all[sender] = now
 		return nil
 	})
@@ -54,12 +55,12 @@ func (a *attempt) recordLostBatches(ctx context.Context, sender string, last sto
 		Collector: sender, ID: fmt.Sprint("batch ", last.TxnID), Source: last.Place, Since: time.Now().UTC(), Lasting: true,
 		Reason: fmt.Sprintf("has lost the batches after %d, up to %d, as by a restore from a backup; weir audit has their sources, so load those again", kept, last.TxnID),
 	}
-	err := store.UnreadOf(a.batch.Scope).Change(ctx, a.Roster.Store, func(all map[string]store.Unread) error {
+	err := store.UnreadOf(a.txn.Scope).Change(ctx, a.Cache.Store, func(all map[string]store.Unread) error {
 		all[lost.Key()] = lost
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return a.run.Announce(ctx, a.Bus, store.Event{Type: store.TypeAlert, Level: store.Warning, Agent: sender, Message: lost.Source + " " + lost.Reason})
+	return a.run.Announce(ctx, a.Bus, batch.Event{Type: batch.TypeAlert, Level: batch.Warning, Agent: sender, Message: lost.Source + " " + lost.Reason})
 }

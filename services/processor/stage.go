@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/telemetry"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -26,11 +26,11 @@ const maxDeaths = 3
 const pagesInFlight = 4
 
 // stage runs the batch, and returns what there is to commit once all of it is durable.
-func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
+func (a *attempt) stage(ctx context.Context) (batch.Effects, error) {
 	// A slow source keeps the lease for as long as it yields bytes. A refusal comes again at the next block.
 	a.in.progress = func() { _ = a.progress(ctx, sameBlock) }
 	if err := a.in.open(ctx); err != nil {
-		return ledger.Effects{}, err
+		return batch.Effects{}, err
 	}
 	a.firstLine = a.in.stream.Line()
 	result, err := a.execute(ctx)
@@ -41,20 +41,20 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 		err = a.flush(ctx)
 	}
 	if err != nil {
-		return ledger.Effects{}, err
+		return batch.Effects{}, err
 	}
 	a.in.resume = result.Resume
 	exhausted := a.in.stream.Exhausted()
-	effects := ledger.Effects{
+	effects := batch.Effects{
 		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
-		Balance: result.Balance, Staged: result.Staged, Tables: a.batch.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
-		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.batch.Source.From.Offset == 0,
-		Remarks: result.Remarks, Closed: result.Closed, Trail: result.Trail,
+		Balance: result.Balance, Staged: result.Staged, Tables: a.txn.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
+		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.txn.Source.From.Offset == 0,
+		Remarks: result.Remarks, StateChange: result.Closed, Trail: result.Trail,
 	}
-	if closing := a.batch.Closing; closing != nil {
+	if closing := a.txn.Flush; closing != nil {
 		effects.Done = true
-		if effects.Closed.Chunks == nil {
-			effects.Closed.Chunks = takeWhole(closing.Chunks)
+		if effects.StateChange.Chunks == nil {
+			effects.StateChange.Chunks = takeWhole(closing.Chunks)
 		}
 	}
 	if result.Cancelled == nil && !result.Hinted && a.in.stream.Err() != nil {
@@ -73,11 +73,11 @@ func (a *attempt) stage(ctx context.Context) (ledger.Effects, error) {
 // complete adds to a cut where it ends, and by what its entries are found.
 func (a *attempt) complete(cut stream.Cut, end agent.Position) *stream.Cut {
 	cut.Until, cut.Checksum = end.Offset, end.Checksum
-	cut.TxnID, cut.Source = a.batch.Attempt.TxnID, a.batch.Source.Name
+	cut.TxnID, cut.Source = a.txn.Attempt.TxnID, a.txn.Source.Name
 	return &cut
 }
 
-func takeWhole(chunks []ledger.Chunk) []ledger.Chunk {
+func takeWhole(chunks []batch.Chunk) []batch.Chunk {
 	chunks = slices.Clone(chunks)
 	for i := range chunks {
 		chunks[i].Taken = chunks[i].Records
@@ -88,31 +88,31 @@ func takeWhole(chunks []ledger.Chunk) []ledger.Chunk {
 // collector returns the agent whose bytes or chunks the batch holds, or "" if it holds ECS entries.
 func (a *attempt) collector() string {
 	switch {
-	case a.batch.Replay != nil:
-		return a.batch.Replay.Collector
-	case a.batch.Closing != nil:
-		return a.batch.Source.Key
+	case a.txn.Replay != nil:
+		return a.txn.Replay.Collector
+	case a.txn.Flush != nil:
+		return a.txn.Source.Key
 	}
-	return a.batch.Collector
+	return a.txn.Collector
 }
 
 func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 	job := engine.Job{
-		Attempt: a.batch.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
-		Collector: a.collector(), Deferred: a.batch.Replay != nil && a.batch.Replay.Deferred, Force: a.batch.Replay != nil && a.batch.Replay.Force,
-		Source: a.batch.Source, Input: a.in.stream, Resume: a.in.resume,
-		Closing: a.batch.Closing, Requests: a.batch.Requests, Now: a.batch.At, Inherited: a.run.Inherited,
+		Attempt: a.txn.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
+		Collector: a.collector(), Deferred: a.txn.Kind == batch.KindDeferred, Force: a.txn.Replay != nil && a.txn.Replay.Force,
+		Source: a.txn.Source, Input: a.in.stream, Resume: a.in.resume,
+		Closing: a.txn.Flush, Requests: a.txn.Kind == batch.KindRequests, Now: a.txn.At, Inherited: a.run.Inherited,
 	}
-	if a.batch.Cancel != "" {
-		return a.pipeline.Cancel(ctx, job, a.batch.Cancel)
+	if a.txn.Cancel != "" {
+		return a.pipeline.Cancel(ctx, job, a.txn.Cancel)
 	}
-	if deaths := a.batch.Deaths; deaths.InBlock >= maxDeaths {
+	if deaths := a.txn.Crashes; deaths.InBlock >= maxDeaths {
 		return a.pipeline.Cancel(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
 			deaths.InBlock, (deaths.Block-1)*blockSize))
 	}
 	a.executing.Add(1)
 	defer a.executing.Add(-1)
-	if a.batch.Deaths.Total == 0 { // or else a death must be put down to the right block
+	if a.txn.Crashes.Total == 0 { // or else a death must be put down to the right block
 		cores := int64(runtime.GOMAXPROCS(0))
 		job.CoreIdle = func() bool { return a.executing.Load() < cores }
 	}
@@ -123,7 +123,7 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		pages.Go(func() error { return a.Bus.Events.Send(ctx, message) })
 	}
 	rate, started := a.pipeline.Run, time.Now()
-	if a.batch.Corrects != 0 {
+	if a.txn.Kind == batch.KindCorrection {
 		rate = a.correct
 	}
 	result, err := rate(ctx, job)

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/record/compression"
-
 	"github.com/weir/weir/pkg/agent"
 )
 

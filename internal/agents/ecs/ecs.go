@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
@@ -56,7 +57,7 @@ func (c *collector) Configure(config agent.Config) error {
 // Scan binds the entries that are free. That changes nothing but who will send them.
 func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Scan, err error) {
 	place := store.Place{Workflow: c.Workflow, Context: c.context}
-	filter := store.Filter{Place: place, Code: c.Code, Kinds: []store.Kind{store.KindRecord, store.KindRaw}}
+	filter := store.Filter{Place: place, Code: c.Code, Kinds: []batch.EntryKind{batch.RecordEntry, batch.RawEntry}}
 	for bound := 1; bound > 0; {
 		if bound, err = c.entries().Bind(ctx, c.prefix+rand.Text(), filter, maxEntries); err != nil {
 			return scan, err
@@ -136,7 +137,7 @@ func (c *collector) write(ctx context.Context, key string, to io.Writer) (size i
 			return 0, err
 		}
 		l := line{ID: entry.ID, Code: entry.Cause().Code, Message: entry.Cause().Message, Agent: entry.Agent, Source: entry.Source, Line: entry.Line}
-		if record, err := records.Decode(content); entry.Kind == store.KindRecord && err == nil {
+		if record, err := records.Decode(content); entry.Kind == batch.RecordEntry && err == nil {
 			l.Record, _ = printer.Append(nil, record) // one that JSON cannot spell is given as bytes
 		}
 		l.Record = bytes.TrimSpace(l.Record)

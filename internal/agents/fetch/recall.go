@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weir/weir/internal/record/compression"
-
 	"github.com/weir/weir/internal/connect/remote"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
 

@@ -11,13 +11,13 @@ import (
 	"io"
 	"strings"
 
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Header returns the line that stands before an entry's content. A cancelled batch has none.
 // The checksum of a replay covers it, so the line of an entry that is stored must never change.
-func Header(entry store.Entry) ([]byte, error) {
+func Header(entry batch.Entry) ([]byte, error) {
 	if entry.Batch != nil {
 		return nil, nil
 	}
@@ -27,7 +27,7 @@ func Header(entry store.Entry) ([]byte, error) {
 
 // Next consumes the next header, or returns [io.EOF]. The caller must then consume
 // the entry's Size bytes of content.
-func Next(in agent.Stream) (entry store.Entry, err error) {
+func Next(in agent.Stream) (entry batch.Entry, err error) {
 	for {
 		if line, _, whole := strings.Cut(in.Window(), "\n"); whole {
 			if err := json.Unmarshal([]byte(line), &entry); err != nil {

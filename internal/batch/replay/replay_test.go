@@ -11,13 +11,13 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/record/stream"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/udr"
 )
 
-func spell(t testing.TB, entry store.Entry, content string) []byte {
+func spell(t testing.TB, entry batch.Entry, content string) []byte {
 	header, err := replay.Header(entry)
 	if err != nil {
 		t.Fatal(err)
@@ -27,11 +27,11 @@ func spell(t testing.TB, entry store.Entry, content string) []byte {
 
 func TestEntriesComeBackWithTheirContent(t *testing.T) {
 	contents := []string{"{}\nlooks like a header\n", "", "\x00\xff"}
-	var entries []store.Entry
+	var entries []batch.Entry
 	var source []byte
 	for i, content := range contents {
-		entries = append(entries, store.Entry{
-			Kind: store.KindRaw, Agent: "decode", Time: time.Unix(1e9, 5).UTC(), Size: int64(len(content)),
+		entries = append(entries, batch.Entry{
+			Kind: batch.RawEntry, Agent: "decode", Time: time.Unix(1e9, 5).UTC(), Size: int64(len(content)),
 			Source: "calls\n.csv", Line: int64(i), Offset: 1 << 60, Resume: []byte{0xff},
 			// This makes a header longer than one read.
 			Errors: []udr.ErrorCode{{Code: "BAD", Message: strings.Repeat("why\n", 10_000)}},
@@ -64,7 +64,7 @@ func TestDamageDoesNotPassForTheEnd(t *testing.T) {
 }
 
 func FuzzNext(f *testing.F) {
-	f.Add(spell(f, store.Entry{Kind: store.KindRecord, Size: 3}, "abc"))
+	f.Add(spell(f, batch.Entry{Kind: batch.RecordEntry, Size: 3}, "abc"))
 	f.Add([]byte("{\"size\":-1}\n{}\n{"))
 	f.Fuzz(func(t *testing.T, source []byte) {
 		for in := stream.New(bytes.NewReader(source)); ; {

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -88,7 +88,7 @@ func testOrder(t *testing.T, b bus.Bus) {
 	for i := range int64(30) {
 		message := bus.ECSMessage{
 			Attempt: agent.Attempt{TxnID: 100_000_000_000_000 + i%3, Number: 2},
-			Pieces:  []store.Piece{{Number: i, Data: []byte{0, 0xff}, Entry: &store.Entry{Source: "é.csv"}}},
+			Pieces:  []batch.Piece{{Number: i, Data: []byte{0, 0xff}, Entry: &batch.Entry{Source: "é.csv"}}},
 		}
 		sent[message.TxnID] = append(sent[message.TxnID], message)
 		must(t, b.ECS.Send(t.Context(), message))
@@ -117,7 +117,7 @@ func testFailure(t *testing.T, b bus.Bus) {
 			return nil
 		})
 	})
-	for failed := 0; b.Events.Send(t.Context(), bus.EventMessage{Events: []store.Event{{ID: "kept"}}}) != nil; failed++ {
+	for failed := 0; b.Events.Send(t.Context(), bus.EventMessage{Events: []batch.Event{{ID: "kept"}}}) != nil; failed++ {
 		if failed == 2 {
 			t.Fatal("Send fails more often than the handler")
 		}

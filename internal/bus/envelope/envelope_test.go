@@ -16,8 +16,6 @@ import (
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
-	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -40,22 +38,22 @@ var golden = map[string]envelope.Envelope{
 			From: agent.Position{Offset: 4, Checksum: 5, State: []byte("s")},
 		},
 	}}},
-	"entries": {ECS: &bus.ECSMessage{Attempt: attempt, Pieces: []store.Piece{
+	"entries": {ECS: &bus.ECSMessage{Attempt: attempt, Pieces: []batch.Piece{
 		{Number: 1, Data: []byte{0, 0xff}},
-		{Number: 1, Part: 1, Data: []byte{}, Entry: &store.Entry{
-			Scope: "calls@default", Run: 3, Time: noon, Kind: store.KindRecord, Agent: "script", Source: "/in/Master.csv", Line: 6, Offset: 7, Size: 2,
+		{Number: 1, Part: 1, Data: []byte{}, Entry: &batch.Entry{
+			Scope: "calls@default", Run: 3, Time: noon, Kind: batch.RecordEntry, Agent: "script", Source: "/in/Master.csv", Line: 6, Offset: 7, Size: 2,
 			Errors: []udr.ErrorCode{{Code: "NO_RATE", Message: "no rate for 61"}},
 		}},
 	}}},
-	"events": {Events: &bus.EventMessage{Attempt: attempt, Events: []store.Event{
-		{ID: "E1", Time: noon, Type: store.TypeAlert, Level: store.Warning, Scope: "calls@default", Run: 3, Agent: "disk", Message: "hello"},
+	"events": {Events: &bus.EventMessage{Attempt: attempt, Events: []batch.Event{
+		{ID: "E1", Time: noon, Type: batch.TypeAlert, Level: batch.Warning, Scope: "calls@default", Run: 3, Agent: "disk", Message: "hello"},
 	}}},
 	"trail": {Events: &bus.EventMessage{Attempt: attempt, Trail: &trail.Page{Number: 1, Filter: []byte{1}, Notes: []byte{2, 3}}}},
-	"settlement": {Events: &bus.EventMessage{Attempt: attempt, Settle: &bus.Settlement{Audit: &store.Audit{
+	"settlement": {Events: &bus.EventMessage{Attempt: attempt, Final: &bus.Finalisation{Audit: &batch.Audit{
 		TxnID: attempt.TxnID, Scope: "calls@default", Run: 3, Committed: noon, Collector: "disk", Source: "/in/Master.csv", From: 4, To: 13,
-		Balance: batch.Sheet{Total: batch.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []store.Output{{Delivery: agent.Delivery{Location: "/out/a.csv", SHA256: "cd"}, Agent: "write"}},
-		Tables: map[string]string{"rates": "ab"}, Attempt: 2, Trail: &ledger.Trail{Pages: 1, Digest: 1<<64 - 1},
-		Basis: &store.Basis{Turn: store.Turn{Run: 3}, At: noon, Key: "k", Bytes: "disk"}, Correction: &store.Correction{Of: 7, User: "admin", Reason: "a deck"},
+		Balance: batch.Sheet{Total: batch.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []batch.Output{{Delivery: agent.Delivery{Location: "/out/a.csv", SHA256: "cd"}, Agent: "write"}},
+		Tables: map[string]string{"rates": "ab"}, Attempt: 2, Trail: &batch.Trail{Pages: 1, Digest: 1<<64 - 1},
+		Basis: &batch.Basis{Generation: batch.Generation{Run: 3}, At: noon, Key: "k", Bytes: "disk"}, Correction: &batch.Correction{Of: 7, User: "admin", Reason: "a deck"},
 	}}}},
 }
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
-	"github.com/weir/weir/internal/store"
 )
 
 const (
@@ -225,8 +225,8 @@ func (p *partition) setAside(ctx context.Context, offset int64, value []byte, ca
 	if err != nil {
 		return err
 	}
-	return p.Bus().Events.Send(ctx, bus.EventMessage{Events: []store.Event{{
-		ID: place, Time: time.Now().UTC(), Type: store.TypeAlert, Level: store.Warning, Agent: alertAgent,
+	return p.Bus().Events.Send(ctx, bus.EventMessage{Events: []batch.Event{{
+		ID: place, Time: time.Now().UTC(), Type: batch.TypeAlert, Level: batch.Warning, Agent: alertAgent,
 		Message: fmt.Sprintf("the message at %s is damaged, and was set aside on %s: %v", place, p.named(damagedTopic), cause),
 	}}})
 }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/store"
 )
 
 const (
@@ -73,7 +73,7 @@ func (p *partition) deliverOrHold(ctx context.Context, m message) error {
 // isAlert finds the bus's own events. An alert about one would be refused in its turn, without end.
 func (m message) isAlert() bool {
 	sent := m.envelope.Events
-	return sent != nil && len(sent.Events) == 1 && sent.Events[0].Type == store.TypeAlert && sent.Events[0].Agent == alertAgent
+	return sent != nil && len(sent.Events) == 1 && sent.Events[0].Type == batch.TypeAlert && sent.Events[0].Agent == alertAgent
 }
 
 // retryHolds delivers again what is due.
@@ -146,8 +146,8 @@ func (p *partition) alert(ctx context.Context, idPrefix string, h *hold, fate st
 	if h.txnID != 0 {
 		subject = fmt.Sprintf("batch %d is not published: its message at %s", h.txnID, place)
 	}
-	return p.Bus().Events.Send(ctx, bus.EventMessage{Events: []store.Event{{
-		ID: idPrefix + place, Time: time.Now().UTC(), Type: store.TypeAlert, Level: store.Error, Agent: alertAgent, TxnID: h.txnID,
+	return p.Bus().Events.Send(ctx, bus.EventMessage{Events: []batch.Event{{
+		ID: idPrefix + place, Time: time.Now().UTC(), Type: batch.TypeAlert, Level: batch.Error, Agent: alertAgent, TxnID: h.txnID,
 		Message: fmt.Sprintf("%s %s: %v", subject, fate, cause),
 	}}})
 }

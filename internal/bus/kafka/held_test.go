@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/bustest"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -21,8 +21,8 @@ func TestARefusedMessageHoldsBackOnlyItsBatchUntilItIsTaken(t *testing.T) {
 			t.Parallel()
 			c := open(t, plainOptions(t))
 			refused, other := agent.Attempt{TxnID: 2}, agent.Attempt{TxnID: 4} // on one partition
-			must(t, c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: refused, Pieces: []store.Piece{{Number: 1}}}))
-			must(t, c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: refused, Settle: new(bus.Settlement)}))
+			must(t, c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: refused, Pieces: []batch.Piece{{Number: 1}}}))
+			must(t, c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: refused, Final: new(bus.Finalisation)}))
 			must(t, c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: other}))
 
 			var mended atomic.Bool
@@ -60,7 +60,7 @@ func TestARefusedMessageHoldsBackOnlyItsBatchUntilItIsTaken(t *testing.T) {
 			if got := bustest.Next(t, taken); len(got.Pieces) != 1 {
 				t.Fatalf("in place of the refused message came %+v", got)
 			}
-			if got := bustest.Next(t, taken); got.Settle == nil {
+			if got := bustest.Next(t, taken); got.Final == nil {
 				t.Errorf("in place of its settlement came %+v", got)
 			}
 		})
@@ -70,9 +70,9 @@ func TestARefusedMessageHoldsBackOnlyItsBatchUntilItIsTaken(t *testing.T) {
 func TestARefusedEventOfNoBatchHoldsBackNoOther(t *testing.T) {
 	c := open(t, plainOptions(t))
 	for _, id := range []string{"refused", "other"} {
-		must(t, c.Bus().Events.Send(t.Context(), bus.EventMessage{Events: []store.Event{{ID: id}}}))
+		must(t, c.Bus().Events.Send(t.Context(), bus.EventMessage{Events: []batch.Event{{ID: id}}}))
 	}
-	taken := make(chan store.Event, 10)
+	taken := make(chan batch.Event, 10)
 	bustest.Listen(t, func(ctx context.Context) {
 		c.Bus().Events.Receive(ctx, func(_ context.Context, message bus.EventMessage) error {
 			if message.Events[0].ID == "refused" {
@@ -85,7 +85,7 @@ func TestARefusedEventOfNoBatchHoldsBackNoOther(t *testing.T) {
 	if got := bustest.Next(t, taken); got.ID != "other" {
 		t.Errorf("got %+v", got)
 	}
-	if got := bustest.Next(t, taken); got.Level != store.Error || !strings.Contains(got.Message, "events/0@0 is held back") {
+	if got := bustest.Next(t, taken); got.Level != batch.Error || !strings.Contains(got.Message, "events/0@0 is held back") {
 		t.Errorf("the alert is %+v", got)
 	}
 }

@@ -19,11 +19,11 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/bustest"
 	"github.com/weir/weir/internal/bus/envelope"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -92,7 +92,7 @@ func TestEachMechanismWorksUnderTLS(t *testing.T) {
 			}
 			options.Password = "sesame"
 			events := open(t, options).Bus().Events
-			must(t, events.Send(t.Context(), bus.EventMessage{Events: []store.Event{{ID: mechanism}}}))
+			must(t, events.Send(t.Context(), bus.EventMessage{Events: []batch.Event{{ID: mechanism}}}))
 			if got := bustest.Next(t, bustest.Inbox(t, events)); got.Events[0].ID != mechanism {
 				t.Errorf("got %+v", got)
 			}

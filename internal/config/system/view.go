@@ -3,8 +3,8 @@ package system
 import (
 	"cmp"
 
-	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -20,7 +20,7 @@ func (s *System) In(context string) (View, error) {
 	view := View{system: *s, name: context}
 	if found := find(s.Contexts, view.Context()); found != nil {
 		view.context = *found
-	} else if view.Context() != ledger.DefaultContext {
+	} else if view.Context() != batch.DefaultContext {
 		return view, unknown("context", context, s.Contexts)
 	}
 	return view, nil
@@ -30,7 +30,7 @@ func (s *System) In(context string) (View, error) {
 func (v View) Name() string { return v.system.Name }
 
 // Context implements [agent.System].
-func (v View) Context() string { return cmp.Or(v.name, ledger.DefaultContext) }
+func (v View) Context() string { return cmp.Or(v.name, batch.DefaultContext) }
 
 // Property implements [agent.System].
 func (v View) Property(name string) (string, bool) {
@@ -58,9 +58,9 @@ func (v View) Connections() []agent.Connection {
 }
 
 // Var returns the context's value for a variable. A path starts from the system file.
-func (v View) Var(name string) (store.Var, bool) {
+func (v View) Var(name string) (config.Var, bool) {
 	if value := find(v.context.Vars, name); value != nil {
-		return store.Var{Value: *value, Base: v.system.Dir}, true
+		return config.Var{Value: *value, Base: v.system.Dir}, true
 	}
-	return store.Var{}, false
+	return config.Var{}, false
 }

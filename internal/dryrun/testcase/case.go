@@ -17,7 +17,6 @@ import (
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -45,7 +44,7 @@ type Settings struct {
 type Case struct {
 	Name string
 	Now  time.Time
-	Vars map[string]store.Var
+	Vars map[string]config.Var
 
 	dir    string
 	tables config.Map[agent.Path]
@@ -99,7 +98,7 @@ func read(dir string) (*Case, error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	c := &Case{Name: filepath.Base(dir), Vars: map[string]store.Var{}, dir: dir}
+	c := &Case{Name: filepath.Base(dir), Vars: map[string]config.Var{}, dir: dir}
 	if root != nil {
 		c.fill(document, root, base)
 	}
@@ -120,7 +119,7 @@ func (c *Case) fill(document *config.Document, root *config.Value, base string) 
 		document.Place("", root, places, agent.Mistake{Setting: "now", Message: fmt.Sprintf("now must be a time such as 2026-03-26T14:30:00Z, not %q", given.Now)})
 	}
 	for _, v := range given.Vars {
-		c.Vars[v.Key] = store.Var{Value: v.Value, Base: base}
+		c.Vars[v.Key] = config.Var{Value: v.Value, Base: base}
 	}
 }
 

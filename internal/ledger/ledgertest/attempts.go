@@ -16,20 +16,20 @@ var attemptCases = map[string]func(*fixture){
 		f.pass(ledger.LeaseTime)
 		later := f.lease(frozen.TxnID)
 		f.equal(later, agent.Attempt{TxnID: frozen.TxnID, Number: 2})
-		f.refused(ledger.ErrFenced, f.Renew(f.ctx, frozen, 0))
-		f.refused(ledger.ErrFenced, f.ClaimKeys(f.ctx, frozen, keySet, make([]agent.KeyClaim, 1)))
-		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, f.Renew(f.ctx, frozen, 0))
+		f.refused(batch.ErrFenced, f.ClaimKeys(f.ctx, frozen, keySet, make([]agent.KeyClaim, 1)))
+		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
 		f.ok(f.Release(f.ctx, frozen, &ledger.Failure{Message: "late"}))
 		f.equal(f.batch(frozen.TxnID).Failure, (*ledger.Failure)(nil))
 		f.commit(later, nothing)
-		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
 		f.refused(ledger.ErrStale, second(f.Lease(f.ctx, frozen.TxnID, "")))
 		f.finish(frozen.TxnID)
-		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
 	},
 	"of two publishers one begins, and a crash keeps that": func(f *fixture) {
 		attempt, effects := f.begin("a"), nothing
-		effects.Staged = []ledger.Staged{{Agent: "write"}, {Agent: "upload"}}
+		effects.Staged = []batch.Staged{{Agent: "write"}, {Agent: "upload"}}
 		none := ledger.Publication{}
 		first := ledger.Publication{Publisher: "1"}
 		other := ledger.Publication{Publisher: "2"}
@@ -49,47 +49,47 @@ var attemptCases = map[string]func(*fixture){
 		frozen := f.begin("a")
 		f.pass(ledger.LeaseTime)
 		f.claim("a")
-		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
 	},
 	"a late attempt commits if nobody has taken over": func(f *fixture) {
 		slow := f.begin("a")
 		f.pass(ledger.LeaseTime * 2 / 3)
 		f.ok(f.Renew(f.ctx, slow, 0))
 		f.pass(ledger.LeaseTime * 2 / 3)
-		f.equal(f.batch(slow.TxnID).Held, true)
+		f.equal(f.batch(slow.TxnID).Leased, true)
 		f.pass(ledger.LeaseTime)
-		f.equal(f.batch(slow.TxnID).Held, false)
+		f.equal(f.batch(slow.TxnID).Leased, false)
 		f.commit(slow, nothing)
 	},
 	"a release leaves its failure until the next claim": func(f *fixture) {
 		attempt := f.begin("a")
 		failure := &ledger.Failure{Message: "no space", Outage: true}
 		f.ok(f.Release(f.ctx, attempt, failure))
-		f.equal(f.batch(attempt.TxnID), ledger.Batch{Claim: claimOn("a"), Attempt: attempt, State: ledger.Open, Claimed: true, Failure: failure})
-		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
+		f.equal(f.batch(attempt.TxnID), ledger.Txn{Part: claimOn("a"), Attempt: attempt, State: ledger.Open, Claimed: true, Failure: failure})
+		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
 		f.ok(f.KeepClaim(f.ctx, attempt.TxnID, false))
 		f.equal(f.batch(f.claim("a")).Failure, (*ledger.Failure)(nil))
-		f.equal(f.batch(f.lease(attempt.TxnID).TxnID).Deaths, ledger.Deaths{})
+		f.equal(f.batch(f.lease(attempt.TxnID).TxnID).Crashes, ledger.Crashes{})
 	},
 	"one of many leases wins, and commits side by side number without gaps": func(f *fixture) {
 		const batches, rivals = 12, 3
 		effects := nothing
-		effects.Staged = []ledger.Staged{{Agent: "write", Staged: agent.Staged{Numbered: true}}}
+		effects.Staged = []batch.Staged{{Agent: "write", Staged: agent.Staged{Numbered: true}}}
 		numbers := make(chan int64, batches*rivals)
 		var racing sync.WaitGroup
 		for i := range batches {
 			txnID := f.claim(strconv.Itoa(i))
 			for range rivals {
 				racing.Go(func() {
-					batch, err := f.Lease(f.ctx, txnID, "host")
+					txn, err := f.Lease(f.ctx, txnID, "host")
 					if err != nil {
 						return
 					}
-					if batch, err = f.Commit(f.ctx, batch.Attempt, effects); err != nil {
+					if txn, err = f.Commit(f.ctx, txn.Attempt, effects); err != nil {
 						f.Error(err)
 						return
 					}
-					numbers <- batch.Effects.Staged[0].Sequence
+					numbers <- txn.Effects.Staged[0].Sequence
 				})
 			}
 		}
@@ -105,17 +105,17 @@ var attemptCases = map[string]func(*fixture){
 		attempt := f.begin("a")
 		for _, c := range []struct {
 			block int64
-			want  ledger.Deaths
+			want  ledger.Crashes
 		}{
-			{0, ledger.Deaths{Total: 1}},
-			{7, ledger.Deaths{Total: 2, InBlock: 1, Block: 7}},
-			{7, ledger.Deaths{Total: 3, InBlock: 2, Block: 7}},
-			{9, ledger.Deaths{Total: 4, InBlock: 1, Block: 9}},
+			{0, ledger.Crashes{Total: 1}},
+			{7, ledger.Crashes{Total: 2, InBlock: 1, Block: 7}},
+			{7, ledger.Crashes{Total: 3, InBlock: 2, Block: 7}},
+			{9, ledger.Crashes{Total: 4, InBlock: 1, Block: 9}},
 		} {
 			f.ok(f.Renew(f.ctx, attempt, c.block))
 			f.crash()
 			attempt = f.lease(attempt.TxnID)
-			f.equal(f.batch(attempt.TxnID).Deaths, c.want)
+			f.equal(f.batch(attempt.TxnID).Crashes, c.want)
 		}
 	},
 	"a shipment waits until it is leased, declined or late": func(f *fixture) {
@@ -135,45 +135,45 @@ var attemptCases = map[string]func(*fixture){
 	},
 	"a balance that does not add up is refused": func(f *fixture) {
 		attempt, lost := f.begin("a"), batch.Balance{In: 2, Out: 1}
-		for _, sheet := range []batch.Sheet{{Total: lost}, {Agents: []batch.Line{{Agent: "script", Balance: lost}}}} {
-			f.equal(second(f.Commit(f.ctx, attempt, ledger.Effects{Balance: sheet})) != nil, true)
+		for _, sheet := range []batch.Sheet{{Total: lost}, {Agents: []batch.AgentBalance{{Agent: "script", Balance: lost}}}} {
+			f.equal(second(f.Commit(f.ctx, attempt, batch.Effects{Balance: sheet})) != nil, true)
 		}
 		f.equal(f.batch(attempt.TxnID).State, ledger.Open)
 		f.equal(len(f.marks(collector)), 0)
 	},
 	"a commit lasts, is made once, and numbers without gaps": func(f *fixture) {
-		staged := func(name string, numbered bool, sequence int64) ledger.Staged {
-			return ledger.Staged{Agent: name, Staged: agent.Staged{Note: []byte{0xff}, Numbered: numbered, Sequence: sequence}}
+		staged := func(name string, numbered bool, sequence int64) batch.Staged {
+			return batch.Staged{Agent: name, Staged: agent.Staged{Note: []byte{0xff}, Numbered: numbered, Sequence: sequence}}
 		}
 		effects := nothing
 		effects.Balance.Total, effects.Tables = batch.Balance{In: 1<<62 + 1, Out: 1<<62 + 1}, map[string]string{"rates": "abc"}
-		effects.Staged = []ledger.Staged{staged("write", true, 0), staged("plain", false, 0), staged("other", true, 0)}
+		effects.Staged = []batch.Staged{staged("write", true, 0), staged("plain", false, 0), staged("other", true, 0)}
 		lost := f.begin("a")
 		first := f.begin("b")
 		last := f.begin("c")
 		f.ok(f.Release(f.ctx, lost, nil))
-		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, lost, effects)))
+		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, lost, effects)))
 		f.equal(f.commit(first, effects).Effects, f.commit(first, effects).Effects)
 		f.commit(last, effects)
 		f.crash()
-		effects.Staged = []ledger.Staged{staged("write", true, 2), staged("plain", false, 0), staged("other", true, 2)}
-		f.equal(f.batch(last.TxnID), ledger.Batch{Claim: claimOn("c"), Attempt: last, State: ledger.Committed, Effects: effects, CommittedAt: start})
+		effects.Staged = []batch.Staged{staged("write", true, 2), staged("plain", false, 0), staged("other", true, 2)}
+		f.equal(f.batch(last.TxnID), ledger.Txn{Part: claimOn("c"), Attempt: last, State: ledger.Committed, Effects: effects, CommittedAt: start})
 	},
 	"a hint opens the rest in the same write": func(f *fixture) {
 		attempt := f.begin("a")
-		effects := ledger.Effects{Position: agent.Position{Offset: 40, State: []byte("header")}, Continue: true}
+		effects := batch.Effects{Position: agent.Position{Offset: 40, State: []byte("header")}, Continue: true}
 		next := f.commit(attempt, effects).Next
 		f.equal(f.commit(attempt, effects).Next, next)
 		rest := claimOn("a")
 		rest.Source.From, rest.Source.Size = effects.Position, 60
-		f.equal(f.batch(next), ledger.Batch{Claim: rest, Attempt: agent.Attempt{TxnID: next}, State: ledger.Open, Claimed: true, Waiting: true})
+		f.equal(f.batch(next), ledger.Txn{Part: rest, Attempt: agent.Attempt{TxnID: next}, State: ledger.Open, Claimed: true, Waiting: true})
 	},
 	"cancelled batches in a row abort the run": func(f *fixture) {
 		good, bad := nothing, nothing
 		good.AbortAfter = 2
 		bad.AbortAfter = 2
 		bad.Cancelled = "bad trailer"
-		for i, effects := range []ledger.Effects{bad, good, bad, bad} {
+		for i, effects := range []batch.Effects{bad, good, bad, bad} {
 			f.equal(f.commit(f.begin(string(rune('a'+i))), effects).Aborts, i == 3)
 		}
 		f.refused(ledger.ErrAborted, second(f.Commit(f.ctx, f.begin("z"), good)))

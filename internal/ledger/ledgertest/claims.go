@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -28,7 +29,7 @@ var claimCases = map[string]func(*fixture){
 		grown := claimOn("a")
 		grown.Run, grown.Source.Size = 2, 200
 		f.ok(second(f.Claim(f.ctx, grown, nil)))
-		f.equal(f.batch(txnID), ledger.Batch{Claim: grown, Attempt: agent.Attempt{TxnID: txnID}, State: ledger.Open, Claimed: true})
+		f.equal(f.batch(txnID), ledger.Txn{Part: grown, Attempt: agent.Attempt{TxnID: txnID}, State: ledger.Open, Claimed: true})
 	},
 	"one of many claims wins": func(f *fixture) {
 		var won atomic.Int32
@@ -45,15 +46,15 @@ var claimCases = map[string]func(*fixture){
 	},
 	"several sources are claimed in order, up to the first that is refused": func(f *fixture) {
 		claimEach := func(want error, keys ...string) (txnIDs []int64) {
-			var claims []ledger.Claim
+			var claims []batch.Part
 			for _, key := range keys {
 				claims = append(claims, claimOn(key))
 			}
-			batches, err := f.ClaimEach(f.ctx, claims, map[string]*agent.Mark{"stale": {Key: "stale"}})
+			txns, err := f.ClaimEach(f.ctx, claims, map[string]*agent.Mark{"stale": {Key: "stale"}})
 			f.refused(want, err)
-			for i, batch := range batches {
-				f.equal([]any{batch.Source.Key, f.batch(batch.Attempt.TxnID).Claimed}, []any{keys[i], true})
-				txnIDs = append(txnIDs, batch.Attempt.TxnID)
+			for i, txn := range txns {
+				f.equal([]any{txn.Source.Key, f.batch(txn.Attempt.TxnID).Claimed}, []any{keys[i], true})
+				txnIDs = append(txnIDs, txn.Attempt.TxnID)
 			}
 			return txnIDs
 		}
@@ -88,7 +89,7 @@ var claimCases = map[string]func(*fixture){
 	"a claim must have seen the mark": func(f *fixture) {
 		attempt := f.begin("a")
 		position := agent.Position{Offset: 100, Checksum: 1<<64 - 1, State: []byte{1}}
-		f.finish(f.commit(attempt, ledger.Effects{Position: position}).Attempt.TxnID)
+		f.finish(f.commit(attempt, batch.Effects{Position: position}).Attempt.TxnID)
 		f.crash()
 		mark := agent.Mark{Key: "a", Name: "a.csv", Note: claimOn("a").Source.Note, Position: position}
 		f.equal(f.marks(collector), []agent.Mark{mark})
@@ -118,7 +119,9 @@ var claimCases = map[string]func(*fixture){
 		f.ok(f.CloseRun(f.ctx, 1, false))
 		f.refused(ledger.ErrClosed, second(f.Claim(f.ctx, claimOn("c"), nil)))
 		replay := claimOn("c")
-		replay.Collector = ledger.ECS
+		replay.Collector = batch.KindReplay.Collector()
+		replay.Kind = batch.KindReplay
+		replay.Replay = new(batch.Replay)
 		f.ok(second(f.Claim(f.ctx, replay, nil)))
 		f.commit(first, nothing)
 		f.ok(f.CloseRun(f.ctx, 1, true))
@@ -145,23 +148,23 @@ var claimCases = map[string]func(*fixture){
 		attempt := f.begin("a")
 		f.verdicts(attempt, 1)
 		f.ok(f.Cancel(f.ctx, attempt.TxnID, "stuck"))
-		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
+		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
 		f.equal(f.verdicts(f.begin("b"), 1), "new")
 		f.crash()
 		next, err := f.Lease(f.ctx, f.claim("a"), "host-2")
 		f.ok(err)
-		f.equal([]any{next.Cancel, next.Holder, next.Deaths.Total}, []any{"stuck", "host-2", 0})
+		f.equal([]any{next.Cancel, next.Holder, next.Crashes.Total}, []any{"stuck", "host-2", 0})
 		f.commit(next.Attempt, nothing)
 		f.refused(ledger.ErrStale, f.Cancel(f.ctx, attempt.TxnID, "late"))
 		f.refused(ledger.ErrNotFound, f.Cancel(f.ctx, 1, "none"))
 	},
 	"a notice lasts for its time": func(f *fixture) {
 		for key, life := range map[string]time.Duration{"a/long": day, "a/short": time.Second, "a/down": 0, "b/long": day} {
-			f.ok(f.Post(f.ctx, key, []byte("old"), day))
-			f.ok(f.Post(f.ctx, key, []byte{0, 0xff}, life))
+			f.ok(f.SetStatus(f.ctx, key, []byte("old"), day))
+			f.ok(f.SetStatus(f.ctx, key, []byte{0, 0xff}, life))
 		}
 		f.pass(time.Second)
-		notices, err := f.Notices(f.ctx, "a/")
+		notices, err := f.Statuses(f.ctx, "a/")
 		f.ok(err)
 		f.equal(notices, map[string][]byte{"a/long": {0, 0xff}})
 	},
@@ -174,22 +177,24 @@ var claimCases = map[string]func(*fixture){
 		other := f.claim("b")
 		f.finish(attempt.TxnID)
 		f.finish(attempt.TxnID)
-		f.refused(ledger.ErrNotFound, second(f.Batch(f.ctx, attempt.TxnID)))
-		batches, err := f.Batches(f.ctx, scope)
+		f.refused(ledger.ErrNotFound, second(f.Txn(f.ctx, attempt.TxnID)))
+		txns, err := f.Txns(f.ctx, scope)
 		f.ok(err)
-		f.equal(batches, []ledger.Batch{f.batch(other)})
+		f.equal(txns, []ledger.Txn{f.batch(other)})
 	},
 	"the mark of a replay goes with its last batch": func(f *fixture) {
 		replay := claimOn("key")
-		replay.Collector = ledger.ECS
-		batch, err := f.Claim(f.ctx, replay, nil)
+		replay.Collector = batch.KindReplay.Collector()
+		replay.Kind = batch.KindReplay
+		replay.Replay = new(batch.Replay)
+		txn, err := f.Claim(f.ctx, replay, nil)
 		f.ok(err)
-		batch = f.commit(f.lease(batch.Attempt.TxnID), ledger.Effects{Position: agent.Position{Offset: 40}, Continue: true})
-		f.finish(batch.Attempt.TxnID)
-		f.equal(len(f.marks(ledger.ECS)), 1)
-		f.commit(f.lease(batch.Next), nothing)
-		f.finish(batch.Next)
-		f.equal(len(f.marks(ledger.ECS)), 0)
+		txn = f.commit(f.lease(txn.Attempt.TxnID), batch.Effects{Position: agent.Position{Offset: 40}, Continue: true})
+		f.finish(txn.Attempt.TxnID)
+		f.equal(len(f.marks(batch.KindReplay.Collector())), 1)
+		f.commit(f.lease(txn.Next), nothing)
+		f.finish(txn.Next)
+		f.equal(len(f.marks(batch.KindReplay.Collector())), 0)
 	},
 	"state keeps its agent and its meaning, unless forced": func(f *fixture) {
 		declare := func(force bool, disk, dedupe string) error {

@@ -7,14 +7,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
-var keySet = ledger.KeySet{Agent: "dedupe", Window: 30 * day}
+var keySet = dedupe.Set{Agent: "dedupe", Window: 30 * day}
 
 // judge claims numbered keys, and spells the verdicts.
-func (f *fixture) judge(attempt agent.Attempt, set ledger.KeySet, at time.Time, keys ...int) string {
+func (f *fixture) judge(attempt agent.Attempt, set dedupe.Set, at time.Time, keys ...int) string {
 	f.Helper()
 	claims := make([]agent.KeyClaim, len(keys))
 	words := make([]string, len(keys))
@@ -48,7 +50,7 @@ var keyCases = map[string]func(*fixture){
 		f.equal(f.verdicts(first, 1, 2, 1), "new new seen")
 		f.equal(f.verdicts(first, 2), "seen")
 		f.equal(f.verdicts(other, 1, 3), "busy new")
-		f.equal(f.judge(other, ledger.KeySet{Agent: "another", Window: day}, start, 1), "new")
+		f.equal(f.judge(other, dedupe.Set{Agent: "another", Window: day}, start, 1), "new")
 		f.commit(first, nothing)
 		f.equal(f.verdicts(other, 1), "seen")
 		f.crash()
@@ -68,7 +70,7 @@ var keyCases = map[string]func(*fixture){
 		f.verdicts(frozen, 1, 2)
 		f.pass(ledger.LeaseTime)
 		f.equal(f.verdicts(f.begin("b"), 1, 2, 1), "new new seen")
-		f.refused(ledger.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
 	},
 	"a key is kept for the window after the later of its commit and its time": func(f *fixture) {
 		f.keep(1, start.Add(-400*day))

@@ -9,13 +9,25 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run/status"
+	"github.com/weir/weir/internal/state/dedupe"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 )
 
+// Ledger is a ledger with the state that changes in its commits, and the statuses that its server keeps.
+type Ledger interface {
+	ledger.Ledger
+	dedupe.Store
+	keyed.Store
+	status.Store
+}
+
 // Driver makes an empty ledger that takes its time from now. Each call of the function
 // that it returns opens that ledger anew, as a process would after a crash.
-type Driver func(t *testing.T, now func() time.Time) (open func() ledger.Ledger)
+type Driver func(t *testing.T, now func() time.Time) (open func() Ledger)
 
 // Run runs the suite.
 func Run(t *testing.T, driver Driver) {
@@ -33,21 +45,21 @@ func Run(t *testing.T, driver Driver) {
 }
 
 const (
-	scope     = ledger.Scope("calls@default")
+	scope     = batch.Scope("calls@default")
 	collector = "disk"
 	day       = 24 * time.Hour
 )
 
 var (
 	start   = time.Date(2026, 3, 26, 12, 0, 0, 0, time.UTC)
-	nothing = ledger.Effects{Position: agent.Position{Offset: 100}, Done: true}
+	nothing = batch.Effects{Position: agent.Position{Offset: 100}, Done: true}
 )
 
 type fixture struct {
 	*testing.T
-	ledger.Ledger
+	Ledger
 	ctx     context.Context
-	open    func() ledger.Ledger
+	open    func() Ledger
 	elapsed atomic.Int64
 }
 
@@ -83,22 +95,22 @@ func (f *fixture) equal(got, want any) {
 
 func second[T any](_ T, err error) error { return err }
 
-func claimOn(key string) ledger.Claim {
-	return ledger.Claim{Scope: scope, Run: 1, Collector: collector, Source: agent.Source{Key: key, Name: key + ".csv", Note: []byte{0, 0xff}, Size: 100}}
+func claimOn(key string) batch.Part {
+	return batch.Part{Kind: batch.KindSources, Scope: scope, Run: 1, Collector: collector, Source: agent.Source{Key: key, Name: key + ".csv", Note: []byte{0, 0xff}, Size: 100}}
 }
 
 func (f *fixture) claim(key string) (txnID int64) {
 	f.Helper()
-	batch, err := f.Claim(f.ctx, claimOn(key), nil)
+	txn, err := f.Claim(f.ctx, claimOn(key), nil)
 	f.ok(err)
-	return batch.Attempt.TxnID
+	return txn.Attempt.TxnID
 }
 
 func (f *fixture) lease(txnID int64) agent.Attempt {
 	f.Helper()
-	batch, err := f.Lease(f.ctx, txnID, "")
+	txn, err := f.Lease(f.ctx, txnID, "")
 	f.ok(err)
-	return batch.Attempt
+	return txn.Attempt
 }
 
 // begin claims and leases a source.
@@ -107,11 +119,11 @@ func (f *fixture) begin(key string) agent.Attempt {
 	return f.lease(f.claim(key))
 }
 
-func (f *fixture) commit(attempt agent.Attempt, effects ledger.Effects) ledger.Batch {
+func (f *fixture) commit(attempt agent.Attempt, effects batch.Effects) ledger.Txn {
 	f.Helper()
-	batch, err := f.Commit(f.ctx, attempt, effects)
+	txn, err := f.Commit(f.ctx, attempt, effects)
 	f.ok(err)
-	return batch
+	return txn
 }
 
 func (f *fixture) finish(txnID int64) {
@@ -120,11 +132,11 @@ func (f *fixture) finish(txnID int64) {
 	f.ok(f.Forget(f.ctx, txnID))
 }
 
-func (f *fixture) batch(txnID int64) ledger.Batch {
+func (f *fixture) batch(txnID int64) ledger.Txn {
 	f.Helper()
-	batch, err := f.Batch(f.ctx, txnID)
+	txn, err := f.Txn(f.ctx, txnID)
 	f.ok(err)
-	return batch
+	return txn
 }
 
 func (f *fixture) marks(collector string) []agent.Mark {

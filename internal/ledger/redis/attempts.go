@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -19,7 +21,7 @@ func (l *Ledger) KeepShipment(ctx context.Context, txnID int64, keep bool) error
 }
 
 // Lease implements [ledger.Ledger].
-func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (ledger.Batch, error) {
+func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (ledger.Txn, error) {
 	return batchOf(l.step(ctx, "lease", rand.Text(), txnID, holder))
 }
 
@@ -32,7 +34,7 @@ func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) 
 var scrambler, _ = aes.NewCipher(make([]byte, 16)) // the size is valid
 
 // ClaimKeys implements [ledger.Ledger].
-func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledger.KeySet, claims []agent.KeyClaim) error {
+func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set dedupe.Set, claims []agent.KeyClaim) error {
 	packed := make([]byte, 0, 28*len(claims))
 	key := make([]byte, aes.BlockSize)
 	for i, claim := range claims {
@@ -57,27 +59,27 @@ func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *le
 }
 
 // Commit implements [ledger.Ledger].
-func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledger.Effects) (ledger.Batch, error) {
+func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (ledger.Txn, error) {
 	if err := effects.Balance.Check(); err != nil {
-		return ledger.Batch{}, err
+		return ledger.Txn{}, err
 	}
 	// The claim cannot change after this look without ending the attempt.
-	batch, err := l.Batch(ctx, attempt.TxnID)
+	txn, err := l.Txn(ctx, attempt.TxnID)
 	if errors.Is(err, ledger.ErrNotFound) {
-		return ledger.Batch{}, ledger.ErrFenced
+		return ledger.Txn{}, batch.ErrFenced
 	} else if err != nil {
-		return ledger.Batch{}, err
+		return ledger.Txn{}, err
 	}
 	var rest, mark any = "", ""
-	if batch.LeavesMark() {
-		mark = asJSON{batch.Mark(effects)}
+	if txn.LeavesMark() {
+		mark = asJSON{txn.Mark(effects)}
 	}
 	if effects.Continue {
-		rest = asJSON{batch.Rest(effects.Position)}
+		rest = asJSON{txn.Rest(effects.Position)}
 	}
 	args := []any{
 		attempt.TxnID, attempt.Number, asJSON{effects}, mark, effects.Done,
-		rest, effects.Cancelled != "", effects.AbortAfter, packClosed(effects.Closed),
+		rest, effects.Cancelled != "", effects.AbortAfter, packClosed(effects.StateChange),
 	}
 	for _, staged := range effects.Staged {
 		if staged.Numbered {

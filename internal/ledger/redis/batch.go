@@ -8,6 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -40,10 +41,10 @@ type stored struct {
 	Failure   string `redis:"failure"`
 }
 
-func batchOf(reply *redis.Cmd) (ledger.Batch, error) {
+func batchOf(reply *redis.Cmd) (ledger.Txn, error) {
 	flat, err := reply.StringSlice()
 	if err != nil {
-		return ledger.Batch{}, err
+		return ledger.Txn{}, err
 	}
 	fields := map[string]string{}
 	for i := 0; i+1 < len(flat); i += 2 {
@@ -51,31 +52,34 @@ func batchOf(reply *redis.Cmd) (ledger.Batch, error) {
 	}
 	var s stored
 	err = redis.NewMapStringStringResult(fields, nil).Scan(&s)
-	batch := ledger.Batch{
+	txn := ledger.Txn{
 		Attempt: agent.Attempt{TxnID: s.TxnID, Number: s.Attempt},
 		State:   ledger.State(s.State), Running: s.Running, Next: s.Next, Aborts: s.Aborts,
 		RunAborted: s.Aborted, Holder: s.Holder, Cancel: s.Cancel,
-		Deaths:  ledger.Deaths{Total: s.Deaths, InBlock: s.DeathsInBlock, Block: s.DeathBlock},
-		Claimed: s.Claimed, Held: s.Now < s.HeldUntil, Waiting: s.Now < s.WaitingUntil,
+		Crashes: ledger.Crashes{Total: s.Deaths, InBlock: s.DeathsInBlock, Block: s.DeathBlock},
+		Claimed: s.Claimed, Leased: s.Now < s.HeldUntil, Waiting: s.Now < s.WaitingUntil,
 	}
 	if s.CommittedAt != 0 {
-		batch.CommittedAt = time.UnixMilli(s.CommittedAt).UTC()
+		txn.CommittedAt = time.UnixMilli(s.CommittedAt).UTC()
+	}
+	if err == nil {
+		txn.Part, err = batch.DecodePart([]byte(s.Claim))
 	}
 	var sequences []int64
-	err = errors.Join(err, fromJSON(s.Claim, &batch.Claim), fromJSON(s.Effects, &batch.Effects),
-		fromJSON(s.Failure, &batch.Failure), fromJSON(s.Sequences, &sequences))
+	err = errors.Join(err, fromJSON(s.Effects, &txn.Effects),
+		fromJSON(s.Failure, &txn.Failure), fromJSON(s.Sequences, &sequences))
 	if err == nil {
-		batch.Publications, err = publicationsOf(fields, len(batch.Effects.Staged))
+		txn.Publications, err = publicationsOf(fields, len(txn.Effects.Staged))
 	}
 	if err != nil {
-		return ledger.Batch{}, fmt.Errorf("batch %d is damaged in Redis: %w", s.TxnID, err)
+		return ledger.Txn{}, fmt.Errorf("batch %d is damaged in Redis: %w", s.TxnID, err)
 	}
-	for i, staged := range batch.Effects.Staged {
+	for i, staged := range txn.Effects.Staged {
 		if staged.Numbered && len(sequences) > 0 {
-			batch.Effects.Staged[i].Sequence, sequences = sequences[0], sequences[1:]
+			txn.Effects.Staged[i].Sequence, sequences = sequences[0], sequences[1:]
 		}
 	}
-	return batch, nil
+	return txn, nil
 }
 
 // publicationField and the index of a staged thing name a field of the batch's hash.

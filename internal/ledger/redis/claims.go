@@ -8,12 +8,13 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Marks implements [ledger.Ledger].
-func (l *Ledger) Marks(ctx context.Context, scope ledger.Scope, collector string) ([]agent.Mark, error) {
+func (l *Ledger) Marks(ctx context.Context, scope batch.Scope, collector string) ([]agent.Mark, error) {
 	texts, err := l.step(ctx, "marks", string(scope), collector).StringSlice()
 	marks := make([]agent.Mark, len(texts))
 	for i, text := range texts {
@@ -24,12 +25,12 @@ func (l *Ledger) Marks(ctx context.Context, scope ledger.Scope, collector string
 }
 
 // LimitQueue implements [ledger.Ledger].
-func (l *Ledger) LimitQueue(ctx context.Context, scope ledger.Scope, limit int) error {
+func (l *Ledger) LimitQueue(ctx context.Context, scope batch.Scope, limit int) error {
 	return l.step(ctx, "limitQueue", string(scope), limit).Err()
 }
 
 // Queue implements [ledger.Ledger].
-func (l *Ledger) Queue(ctx context.Context, scope ledger.Scope) (ledger.Queue, error) {
+func (l *Ledger) Queue(ctx context.Context, scope batch.Scope) (ledger.Queue, error) {
 	counts, err := l.step(ctx, "queue", string(scope)).Int64Slice()
 	if err != nil {
 		return ledger.Queue{}, err
@@ -43,25 +44,25 @@ func (l *Ledger) CloseRun(ctx context.Context, run int64, abort bool) error {
 }
 
 // Claim implements [ledger.Ledger].
-func (l *Ledger) Claim(ctx context.Context, c ledger.Claim, seen *agent.Mark) (ledger.Batch, error) {
+func (l *Ledger) Claim(ctx context.Context, c batch.Part, seen *agent.Mark) (ledger.Txn, error) {
 	return batchOf(l.step(ctx, "claim", rand.Text(),
-		string(c.Scope), c.Collector, c.Source.Key, c.Run, asJSON{c}, asJSON{seen}, c.Carried(), c.Collector == ledger.ECS))
+		string(c.Scope), c.Collector, c.Source.Key, c.Run, asJSON{c}, asJSON{seen}, c.Kind.IsCarried(), c.Replay != nil))
 }
 
 // ClaimEach implements [ledger.Ledger].
-func (l *Ledger) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[string]*agent.Mark) (batches []ledger.Batch, _ error) {
+func (l *Ledger) ClaimEach(ctx context.Context, claims []batch.Part, seen map[string]*agent.Mark) (txns []ledger.Txn, _ error) {
 	for _, c := range claims {
-		batch, err := l.Claim(ctx, c, seen[c.Source.Key])
+		txn, err := l.Claim(ctx, c, seen[c.Source.Key])
 		if err != nil {
-			return batches, err
+			return txns, err
 		}
-		batches = append(batches, batch)
+		txns = append(txns, txn)
 	}
-	return batches, nil
+	return txns, nil
 }
 
 // Reclaim implements [ledger.Ledger].
-func (l *Ledger) Reclaim(ctx context.Context, txnID int64) (ledger.Batch, error) {
+func (l *Ledger) Reclaim(ctx context.Context, txnID int64) (ledger.Txn, error) {
 	return batchOf(l.step(ctx, "reclaim", rand.Text(), txnID))
 }
 
@@ -70,21 +71,21 @@ func (l *Ledger) KeepClaim(ctx context.Context, txnID int64, keep bool) error {
 	return l.step(ctx, "keepClaim", txnID, keep).Err()
 }
 
-// Batch implements [ledger.Ledger].
-func (l *Ledger) Batch(ctx context.Context, txnID int64) (ledger.Batch, error) {
+// Txn implements [ledger.Ledger].
+func (l *Ledger) Txn(ctx context.Context, txnID int64) (ledger.Txn, error) {
 	return batchOf(l.step(ctx, "batch", txnID))
 }
 
-// Batches implements [ledger.Ledger].
-func (l *Ledger) Batches(ctx context.Context, scope ledger.Scope) ([]ledger.Batch, error) {
+// Txns implements [ledger.Ledger].
+func (l *Ledger) Txns(ctx context.Context, scope batch.Scope) ([]ledger.Txn, error) {
 	replies, err := l.step(ctx, "batches", string(scope)).Slice()
-	batches := make([]ledger.Batch, len(replies))
+	txns := make([]ledger.Txn, len(replies))
 	for i, reply := range replies {
-		if batches[i], err = batchOf(redis.NewCmdResult(reply, nil)); err != nil {
+		if txns[i], err = batchOf(redis.NewCmdResult(reply, nil)); err != nil {
 			return nil, err
 		}
 	}
-	return batches, err
+	return txns, err
 }
 
 // Forget implements [ledger.Ledger].
@@ -103,11 +104,11 @@ func (l *Ledger) ForgetRun(ctx context.Context, run int64) error {
 }
 
 // ForgetMark implements [ledger.Ledger].
-func (l *Ledger) ForgetMark(ctx context.Context, scope ledger.Scope, collector string, mark agent.Mark) error {
+func (l *Ledger) ForgetMark(ctx context.Context, scope batch.Scope, collector string, mark agent.Mark) error {
 	return l.step(ctx, "forgetMark", string(scope), collector, mark.Key, asJSON{mark}).Err()
 }
 
 // MoveScope implements [ledger.Ledger].
-func (l *Ledger) MoveScope(ctx context.Context, from, to ledger.Scope) error {
-	return l.step(ctx, "moveScope", string(from), string(to), ledger.Inbox, ledger.ECS, ledger.Closer).Err()
+func (l *Ledger) MoveScope(ctx context.Context, from, to batch.Scope) error {
+	return l.step(ctx, "moveScope", string(from), string(to), batch.Inbox, batch.KindReplay.Collector(), batch.KindFlush.Collector()).Err()
 }

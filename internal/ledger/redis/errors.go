@@ -8,12 +8,14 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/keyed"
 )
 
 var refusals = map[string]error{
-	"missing": ledger.ErrNotFound, "busy": ledger.ErrBusy, "stale": ledger.ErrStale, "fenced": ledger.ErrFenced,
+	"missing": ledger.ErrNotFound, "no chunk": keyed.ErrNoChunk, "busy": ledger.ErrBusy, "stale": ledger.ErrStale, "fenced": batch.ErrFenced,
 	"aborted": ledger.ErrAborted, "closed": ledger.ErrClosed, "full": ledger.ErrFull, "emptied": ledger.ErrReplaced,
 }
 

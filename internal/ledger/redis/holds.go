@@ -10,20 +10,21 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Hold implements [ledger.Holds].
-func (l *Ledger) Hold(ctx context.Context, c ledger.Chunk, data []byte) error {
+// StageChunk implements [keyed.Store].
+func (l *Ledger) StageChunk(ctx context.Context, c batch.Chunk, data []byte) error {
 	return l.step(ctx, "hold", c.TxnID, c.Number, c.String(), string(c.Scope), c.Agent, c.Records, asJSON{c}, data).Err()
 }
 
-// Chunks implements [ledger.Holds].
-func (l *Ledger) Chunks(ctx context.Context, scope ledger.Scope, agent string, limit int) (chunks []ledger.Chunk, err error) {
+// Chunks implements [keyed.Store].
+func (l *Ledger) Chunks(ctx context.Context, scope batch.Scope, agent string, limit int) (chunks []batch.Chunk, err error) {
 	texts, err := l.step(ctx, "chunks", string(scope), agent, limit).StringSlice()
 	for _, text := range texts {
-		var chunk ledger.Chunk
+		var chunk batch.Chunk
 		err = cmp.Or(err, fromJSON(text, &chunk))
 		chunk.Scope = scope // which it may have been moved to
 		chunks = append(chunks, chunk)
@@ -31,8 +32,8 @@ func (l *Ledger) Chunks(ctx context.Context, scope ledger.Scope, agent string, l
 	return chunks, err
 }
 
-// ChunkData implements [ledger.Holds].
-func (l *Ledger) ChunkData(ctx context.Context, id ledger.ChunkID) ([]byte, error) {
+// ChunkData implements [keyed.Store].
+func (l *Ledger) ChunkData(ctx context.Context, id batch.ChunkID) ([]byte, error) {
 	data, err := l.step(ctx, "chunkData", id.String()).Text()
 	return []byte(data), err
 }
@@ -40,8 +41,8 @@ func (l *Ledger) ChunkData(ctx context.Context, id ledger.ChunkID) ([]byte, erro
 // keysPerStep is below the number of arguments that Lua can unpack.
 const keysPerStep = 2000
 
-// States implements [ledger.Holds].
-func (l *Ledger) States(ctx context.Context, scope ledger.Scope, agent string, keys []string) (all []agent.State, err error) {
+// States implements [keyed.Store].
+func (l *Ledger) States(ctx context.Context, scope batch.Scope, agent string, keys []string) (all []agent.State, err error) {
 	for some := range slices.Chunk(keys, keysPerStep) {
 		args := []any{string(scope), agent}
 		for _, key := range some {
@@ -56,8 +57,8 @@ func (l *Ledger) States(ctx context.Context, scope ledger.Scope, agent string, k
 	return all, nil
 }
 
-// DueStates implements [ledger.Holds].
-func (l *Ledger) DueStates(ctx context.Context, scope ledger.Scope, agent string, which ledger.Due) ([]agent.State, error) {
+// DueStates implements [keyed.Store].
+func (l *Ledger) DueStates(ctx context.Context, scope batch.Scope, agent string, which keyed.Due) ([]agent.State, error) {
 	return statesOf(l.step(ctx, "dueStates", string(scope), agent, which.Open, which.Until.UnixMilli(), which.Skip, which.Limit).StringSlice())
 }
 
@@ -70,8 +71,8 @@ func statesOf(flat []string, err error) (states []agent.State, _ error) {
 	return states, err
 }
 
-// Held implements [ledger.Holds].
-func (l *Ledger) Held(ctx context.Context, scope ledger.Scope) (map[string]int64, error) {
+// Counts implements [keyed.Store].
+func (l *Ledger) Counts(ctx context.Context, scope batch.Scope) (map[string]int64, error) {
 	flat, err := l.step(ctx, "held", string(scope)).StringSlice()
 	held := map[string]int64{}
 	for pair := range slices.Chunk(flat, 2) {
@@ -83,7 +84,7 @@ func (l *Ledger) Held(ctx context.Context, scope ledger.Scope) (map[string]int64
 }
 
 // packClosed spares the commit an argument for each key.
-func packClosed(closed ledger.Closed) (packed []byte) {
+func packClosed(closed batch.StateChange) (packed []byte) {
 	add := func(kind byte, name string, records, due int64, data []byte) {
 		packed = append(binary.BigEndian.AppendUint32(append(packed, kind), uint32(len(name))), name...)
 		packed = binary.BigEndian.AppendUint64(packed, math.Float64bits(float64(records)))

@@ -18,6 +18,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 )
 
@@ -122,7 +123,7 @@ func (l *Ledger) Identity(ctx context.Context) (ledger.Identity, error) {
 }
 
 // DeclareState implements [ledger.Ledger].
-func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings map[string]string, force bool) error {
+func (l *Ledger) DeclareState(ctx context.Context, scope batch.Scope, meanings map[string]string, force bool) error {
 	args := []any{string(scope), force}
 	for name, meaning := range meanings {
 		args = append(args, name, meaning)
@@ -135,19 +136,19 @@ func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings 
 }
 
 // Agents implements [ledger.Ledger].
-func (l *Ledger) Agents(ctx context.Context, scope ledger.Scope) ([]string, error) {
+func (l *Ledger) Agents(ctx context.Context, scope batch.Scope) ([]string, error) {
 	agents, err := l.step(ctx, "agents", string(scope)).StringSlice()
 	slices.Sort(agents)
 	return agents, err
 }
 
-// Post implements [ledger.Board].
-func (l *Ledger) Post(ctx context.Context, key string, notice []byte, life time.Duration) error {
+// SetStatus implements the store of package status.
+func (l *Ledger) SetStatus(ctx context.Context, key string, notice []byte, life time.Duration) error {
 	return l.step(ctx, "post", key, notice, life.Milliseconds()).Err()
 }
 
-// Notices implements [ledger.Board].
-func (l *Ledger) Notices(ctx context.Context, prefix string) (map[string][]byte, error) {
+// Statuses implements the store of package status.
+func (l *Ledger) Statuses(ctx context.Context, prefix string) (map[string][]byte, error) {
 	flat, err := l.step(ctx, "notices", prefix).StringSlice()
 	notices := map[string][]byte{}
 	for pair := range slices.Chunk(flat, 2) {

@@ -15,9 +15,11 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ledgertest"
+	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -66,9 +68,9 @@ func TestConformance(t *testing.T) {
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
 	for name, hooks := range map[string][]redis.Hook{"plain": nil, "with each step sent twice": {twice{}}} {
 		t.Run(name, func(t *testing.T) {
-			ledgertest.Run(t, func(t *testing.T, now func() time.Time) func() ledger.Ledger {
+			ledgertest.Run(t, func(t *testing.T, now func() time.Time) func() ledgertest.Ledger {
 				options := Options{Addresses: []string{server.Address}, Prefix: rand.Text(), Now: now}
-				return func() ledger.Ledger {
+				return func() ledgertest.Ledger {
 					opened := open(t, options)
 					for _, hook := range hooks {
 						opened.client.AddHook(hook)
@@ -101,7 +103,7 @@ func TestAnEmptiedServerTakesNoStep(t *testing.T) {
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
 	book := open(t, Options{Addresses: []string{server.Address}})
 	must(t, book.client.FlushAll(t.Context()).Err())
-	if _, err := book.Claim(t.Context(), ledger.Claim{}, nil); !errors.Is(err, ledger.ErrReplaced) {
+	if _, err := book.Claim(t.Context(), batch.Part{}, nil); !errors.Is(err, ledger.ErrReplaced) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -172,13 +174,13 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 		must(t, retry.Do(ctx, try, func(error) {}))
 	}
 
-	var batch ledger.Batch
+	var txn ledger.Txn
 	eventually(func() (err error) { _, err = book.Identity(ctx); return err })
-	batch, err = book.Claim(ctx, ledger.Claim{Source: agent.Source{Key: "a"}}, nil)
+	txn, err = book.Claim(ctx, batch.Part{Source: agent.Source{Key: "a"}}, nil)
 	must(t, err)
-	batch, err = book.Lease(ctx, batch.Attempt.TxnID, "")
+	txn, err = book.Lease(ctx, txn.Attempt.TxnID, "")
 	must(t, err)
-	_, err = book.Commit(ctx, batch.Attempt, ledger.Effects{Done: true})
+	_, err = book.Commit(ctx, txn.Attempt, batch.Effects{Done: true})
 	must(t, err)
 
 	master.Kill()
@@ -191,10 +193,10 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 		return nil
 	})
 	must(t, master.Start())
-	txnID := batch.Attempt.TxnID
-	eventually(func() (err error) { batch, err = book.Batch(ctx, txnID); return err })
-	if batch.State != ledger.Committed || !strings.Contains(replica.Log(), "MASTER MODE enabled") {
-		t.Errorf("after the failover the batch is %+v", batch)
+	txnID := txn.Attempt.TxnID
+	eventually(func() (err error) { txn, err = book.Txn(ctx, txnID); return err })
+	if txn.State != ledger.Committed || !strings.Contains(replica.Log(), "MASTER MODE enabled") {
+		t.Errorf("after the failover the batch is %+v", txn)
 	}
 }
 
@@ -204,16 +206,16 @@ func BenchmarkClaimKeys(b *testing.B) {
 	must(b, err)
 	defer server.Kill()
 	book := open(b, Options{Addresses: []string{server.Address}, Prefix: "weir"})
-	batch, err := book.Claim(b.Context(), ledger.Claim{Scope: "rate-calls@default"}, nil)
+	txn, err := book.Claim(b.Context(), batch.Part{Scope: "rate-calls@default"}, nil)
 	must(b, err)
-	batch, err = book.Lease(b.Context(), batch.Attempt.TxnID, "")
+	txn, err = book.Lease(b.Context(), txn.Attempt.TxnID, "")
 	must(b, err)
 	claims, keys := make([]agent.KeyClaim, 2048), 0.0
 	for b.Loop() {
 		for i := range claims {
 			_, _ = rand.Read(claims[i].Key[:])
 		}
-		must(b, book.ClaimKeys(b.Context(), batch.Attempt, ledger.KeySet{Agent: "dedupe"}, claims))
+		must(b, book.ClaimKeys(b.Context(), txn.Attempt, dedupe.Set{Agent: "dedupe"}, claims))
 		keys += float64(len(claims))
 	}
 	memory, err := strconv.ParseFloat(book.client.InfoMap(b.Context()).Item("Memory", "used_memory"), 64)

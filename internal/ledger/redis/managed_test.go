@@ -21,7 +21,7 @@ func TestAManagedServerIsAskedToSyncEachStep(t *testing.T) {
 		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Recent: true, Config: []string{refusal, "appendfsync everysec"}}))
 		book := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
 		must(t, book.LimitQueue(t.Context(), "calls@default", 1))
-		if _, err := book.Batch(t.Context(), 1); !errors.Is(err, ledger.ErrNotFound) {
+		if _, err := book.Txn(t.Context(), 1); !errors.Is(err, ledger.ErrNotFound) {
 			t.Errorf("%s: got %v", refusal, err)
 		}
 	}

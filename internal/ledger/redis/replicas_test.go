@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
@@ -31,11 +32,11 @@ func outlast(t *testing.T, try func() error) {
 func begin(t *testing.T, book *Ledger) agent.Attempt {
 	t.Helper()
 	outlast(t, func() error { return book.LimitQueue(t.Context(), "", 10) })
-	batch, err := book.Claim(t.Context(), ledger.Claim{Source: agent.Source{Key: "a"}}, nil)
+	txn, err := book.Claim(t.Context(), batch.Part{Source: agent.Source{Key: "a"}}, nil)
 	must(t, err)
-	batch, err = book.Lease(t.Context(), batch.Attempt.TxnID, "")
+	txn, err = book.Lease(t.Context(), txn.Attempt.TxnID, "")
 	must(t, err)
-	return batch.Attempt
+	return txn.Attempt
 }
 
 func expectWait(t *testing.T, err error, remedy string) {
@@ -61,7 +62,7 @@ func TestNoCommitCountsWhileAReplicaThatCouldBePromotedLacksIt(t *testing.T) {
 			attempt := begin(t, book)
 			cutOff(behind)
 			for _, service := range []*Ledger{book, open(t, at(master))} {
-				_, err := service.Commit(t.Context(), attempt, ledger.Effects{Done: true})
+				_, err := service.Commit(t.Context(), attempt, batch.Effects{Done: true})
 				expectWait(t, err, "set WEIR_REDIS_REPLICAS=1")
 			}
 		})
@@ -75,7 +76,7 @@ func TestAReplicaThatIsPromotedByHandHasEachCommitAndWaitsForTheOldMaster(t *tes
 	replica := started(t)(master.StartReplica(dir))
 	book := open(t, at(master))
 	attempt := begin(t, book)
-	_, err := book.Commit(ctx, attempt, ledger.Effects{Done: true})
+	_, err := book.Commit(ctx, attempt, batch.Effects{Done: true})
 	must(t, err)
 
 	admin := connect(at(replica))
@@ -83,15 +84,15 @@ func TestAReplicaThatIsPromotedByHandHasEachCommitAndWaitsForTheOldMaster(t *tes
 	must(t, admin.Do(ctx, "replicaof", "no", "one").Err())
 	promoted := open(t, at(replica))
 	for _, either := range []*Ledger{book, promoted} {
-		_, err = either.Batch(ctx, attempt.TxnID)
+		_, err = either.Txn(ctx, attempt.TxnID)
 		expectWait(t, err, "set WEIR_REDIS_REPLICAS=0")
 	}
 
 	alone := at(replica)
 	alone.Replicas = new(0)
 	for _, service := range []*Ledger{open(t, alone), promoted} {
-		if batch, err := service.Batch(ctx, attempt.TxnID); err != nil || batch.State != ledger.Committed {
-			t.Errorf("with the old master given up, got %+v and %v", batch, err)
+		if txn, err := service.Txn(ctx, attempt.TxnID); err != nil || txn.State != ledger.Committed {
+			t.Errorf("with the old master given up, got %+v and %v", txn, err)
 		}
 	}
 }

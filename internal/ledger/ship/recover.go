@@ -12,20 +12,20 @@ import (
 
 // Recover deals with the origin's batches whose collector has gone. It finishes those
 // that have committed, and returns those that are open, also beside an error.
-func (c Courier) Recover(ctx context.Context) (open []ledger.Batch, failures error) {
-	batches, err := c.Ledger.Batches(ctx, c.Run.Scope)
+func (c Shipper) Recover(ctx context.Context) (open []ledger.Txn, failures error) {
+	txns, err := c.Ledger.Txns(ctx, c.Run.Scope)
 	if err != nil {
 		return nil, err
 	}
-	for _, batch := range batches {
-		if batch.Claimed || batch.Held || c.Origin.Carried != batch.Carried() {
+	for _, txn := range txns {
+		if txn.Claimed || txn.Leased || c.Origin.Carried != txn.Kind.IsCarried() {
 			continue
 		}
-		inherited, err := c.Run.Inherits(ctx, batch.Run)
-		if inherited && batch.State == ledger.Open {
-			open = append(open, batch)
+		inherited, err := c.Run.Inherits(ctx, txn.Run)
+		if inherited && txn.State == ledger.Open {
+			open = append(open, txn)
 		} else if inherited && !retry.IsTransient(failures) { // the others would wait for the same server
-			err = c.adopt(ctx, batch.Attempt.TxnID)
+			err = c.adopt(ctx, txn.Attempt.TxnID)
 		}
 		if !errors.Is(contested(err), ErrContested) {
 			failures = errors.Join(failures, err)
@@ -34,20 +34,20 @@ func (c Courier) Recover(ctx context.Context) (open []ledger.Batch, failures err
 	return open, failures
 }
 
-func (c Courier) adopt(ctx context.Context, txnID int64) error {
+func (c Shipper) adopt(ctx context.Context, txnID int64) error {
 	_, err := c.Ledger.Reclaim(ctx, txnID)
 	if err == nil {
-		_, err = c.see(ctx, &tracking{Courier: c, txnID: txnID, committed: true})
+		_, err = c.see(ctx, &tracking{Shipper: c, txnID: txnID, committed: true})
 	}
 	return err
 }
 
 // Abandon gives up an open batch, unless someone has taken it up, and reports whether it did.
-func (c Courier) Abandon(ctx context.Context, batch ledger.Batch) (bool, error) {
-	txnID := batch.Attempt.TxnID
-	batch, err := c.Ledger.Reclaim(ctx, txnID)
+func (c Shipper) Abandon(ctx context.Context, txn ledger.Txn) (bool, error) {
+	txnID := txn.Attempt.TxnID
+	txn, err := c.Ledger.Reclaim(ctx, txnID)
 	if err == nil {
-		if err = c.forget(ctx, batch); err != nil {
+		if err = c.forget(ctx, txn); err != nil {
 			_ = c.Ledger.KeepClaim(ctx, txnID, false) // or else it runs out
 		}
 	}
@@ -57,18 +57,18 @@ func (c Courier) Abandon(ctx context.Context, batch ledger.Batch) (bool, error) 
 	return err == nil, err
 }
 
-func (c Courier) forget(ctx context.Context, batch ledger.Batch) error {
-	txnID := batch.Attempt.TxnID
-	if batch.State != ledger.Open || batch.Waiting {
+func (c Shipper) forget(ctx context.Context, txn ledger.Txn) error {
+	txnID := txn.Attempt.TxnID
+	if txn.State != ledger.Open || txn.Waiting {
 		return ledger.ErrBusy
 	}
-	if batch.Attempt.Number > 0 { // the reclaim has ended the last of them
-		if err := c.send(ctx, bus.Shipment{TxnID: txnID, Run: c.Run.ID, Restarts: c.Run.Restarts, Lost: batch.Attempt.Number}); err != nil {
+	if txn.Attempt.Number > 0 { // the reclaim has ended the last of them
+		if err := c.send(ctx, bus.Shipment{TxnID: txnID, Run: c.Run.ID, Restarts: c.Run.Restarts, Lost: txn.Attempt.Number}); err != nil {
 			return err
 		}
 	}
 	if err := c.Ledger.Forget(ctx, txnID); err != nil {
 		return err
 	}
-	return c.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: agent.Attempt{TxnID: txnID}, Settle: new(bus.Settlement)})
+	return c.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: agent.Attempt{TxnID: txnID}, Final: new(bus.Finalisation)})
 }

@@ -11,12 +11,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -30,15 +32,16 @@ var (
 type Origin struct {
 	// Carried means that the sources are those of which [ledger.Claim.Carried] holds.
 	Carried bool
-	Open    func(context.Context, ledger.Batch) (io.ReadCloser, error)
-	Dispose func(context.Context, ledger.Batch) error
+	Open    func(context.Context, ledger.Txn) (io.ReadCloser, error)
+	Dispose func(context.Context, ledger.Txn) error
 	// Committed, if set, hears of a commit as soon as can be, and perhaps more than once.
-	Committed func(ledger.Batch)
+	Committed func(ledger.Txn)
 }
 
-// Courier takes the sources of one run from one origin to the processors.
-type Courier struct {
+// Shipper takes the sources of one run from one origin to the processors.
+type Shipper struct {
 	Ledger ledger.Ledger
+	Status status.Store
 	Bus    bus.Bus
 	Run    *run.Run
 	Origin Origin
@@ -47,14 +50,14 @@ type Courier struct {
 }
 
 // Claim is [ledger.Ledger.Claim] for the run, but waits while the queue is full.
-func (c Courier) Claim(ctx context.Context, claim ledger.Claim, seen *agent.Mark) (txnID int64, err error) {
-	c.ClaimEach(ctx, []ledger.Claim{claim}, map[string]*agent.Mark{claim.Source.Key: seen}, func(_ int, id int64, failure error) { txnID, err = id, failure })
+func (c Shipper) Claim(ctx context.Context, claim batch.Part, seen *agent.Mark) (txnID int64, err error) {
+	c.ClaimEach(ctx, []batch.Part{claim}, map[string]*agent.Mark{claim.Source.Key: seen}, func(_ int, id int64, failure error) { txnID, err = id, failure })
 	return txnID, err
 }
 
 // ClaimEach is Claim for sources of one collector, in as few writes as can be. It tells
 // claimed of each, in order, before it waits for the queue.
-func (c Courier) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[string]*agent.Mark, claimed func(i int, txnID int64, err error)) {
+func (c Shipper) ClaimEach(ctx context.Context, claims []batch.Part, seen map[string]*agent.Mark, claimed func(i int, txnID int64, err error)) {
 	now, tables := time.Now().UTC(), c.Run.CurrentTables()
 	for i := range claims {
 		claim := &claims[i]
@@ -66,10 +69,10 @@ func (c Courier) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[
 		claim.Tables = tables
 	}
 	for i, since := 0, time.Now(); i < len(claims); {
-		batches, err := c.Ledger.ClaimEach(ctx, claims[i:], seen)
-		for _, batch := range batches {
+		txns, err := c.Ledger.ClaimEach(ctx, claims[i:], seen)
+		for _, txn := range txns {
 			crashpoint.Reach(crashpoint.Claimed)
-			claimed(i, batch.Attempt.TxnID, c.yieldToTwin(ctx, batch))
+			claimed(i, txn.Attempt.TxnID, c.yieldToTwin(ctx, txn))
 			i, since = i+1, time.Now()
 		}
 		if errors.Is(err, ledger.ErrFull) {
@@ -84,12 +87,12 @@ func (c Courier) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[
 
 // yieldToTwin gives up a new batch if another collector has the same source under another
 // key. Each looks after its own claim, so at least one of the two sees the other.
-func (c Courier) yieldToTwin(ctx context.Context, own ledger.Batch) error {
+func (c Shipper) yieldToTwin(ctx context.Context, own ledger.Txn) error {
 	if own.Source.Identity == "" || !c.Run.Served {
 		return nil
 	}
-	batches, err := c.Ledger.Batches(ctx, own.Scope)
-	if err == nil && slices.ContainsFunc(batches, func(b ledger.Batch) bool { return b.Source.Key != own.Source.Key && b.Has(own.Collector, own.Source) }) {
+	txns, err := c.Ledger.Txns(ctx, own.Scope)
+	if err == nil && slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Source.Key != own.Source.Key && b.Has(own.Collector, own.Source) }) {
 		err = ErrContested
 	}
 	if err != nil {
@@ -100,18 +103,18 @@ func (c Courier) yieldToTwin(ctx context.Context, own ledger.Batch) error {
 
 // Deliver sees a claimed source through, in as many batches as hints make of it, and
 // reports whether all of it has committed.
-func (c Courier) Deliver(ctx context.Context, txnID int64) (done bool, err error) {
-	var batch ledger.Batch
-	for ; txnID != 0; txnID = batch.Next {
-		if batch, err = c.see(ctx, &tracking{Courier: c, txnID: txnID}); err != nil {
+func (c Shipper) Deliver(ctx context.Context, txnID int64) (done bool, err error) {
+	var txn ledger.Txn
+	for ; txnID != 0; txnID = txn.Next {
+		if txn, err = c.see(ctx, &tracking{Shipper: c, txnID: txnID}); err != nil {
 			return false, contested(err)
 		}
 	}
-	if batch.Aborts {
+	if txn.Aborts {
 		return false, agent.Fatal(fmt.Errorf("aborted, as on_cancel says, after %d cancelled batches in a row; the last was %s: %s",
-			batch.Effects.AbortAfter, batch.Source.Name, batch.Effects.Cancelled))
+			txn.Effects.AbortAfter, txn.Source.Name, txn.Effects.Cancelled))
 	}
-	return batch.Effects.Done, nil
+	return txn.Effects.Done, nil
 }
 
 func contested(err error) error {
@@ -124,27 +127,27 @@ func contested(err error) error {
 }
 
 // see takes a batch that is claimed out of the ledger, or else gives up the claim.
-func (c Courier) see(ctx context.Context, t *tracking) (batch ledger.Batch, err error) {
+func (c Shipper) see(ctx context.Context, t *tracking) (txn ledger.Txn, err error) {
 	ctx, span := telemetry.Begin(ctx, t.txnID, "collect", "workflow", c.Run.Scope.Workflow())
 	// What has been published is disposed of even if the run is stopping.
 	lasting := context.WithoutCancel(ctx)
-	if batch, err = t.untilPublished(ctx); err == nil {
-		err = c.finish(lasting, batch)
+	if txn, err = t.untilPublished(ctx); err == nil {
+		err = c.finish(lasting, txn)
 	}
 	if err != nil {
 		_ = c.Ledger.KeepClaim(lasting, t.txnID, false) // or else it runs out
 	}
-	return batch, span.End(err)
+	return txn, span.End(err)
 }
 
-func (c Courier) finish(ctx context.Context, batch ledger.Batch) error {
-	if batch.Effects.Done {
-		if err := c.Origin.Dispose(ctx, batch); err != nil {
-			return fmt.Errorf("%s has been delivered, but not disposed of: %w", batch.Source.Name, err)
+func (c Shipper) finish(ctx context.Context, txn ledger.Txn) error {
+	if txn.Effects.Done {
+		if err := c.Origin.Dispose(ctx, txn); err != nil {
+			return fmt.Errorf("%s has been delivered, but not disposed of: %w", txn.Source.Name, err)
 		}
 	}
 	crashpoint.Reach(crashpoint.Disposed)
-	return c.Ledger.Forget(ctx, batch.Attempt.TxnID)
+	return c.Ledger.Forget(ctx, txn.Attempt.TxnID)
 }
 
 // MarksByKey returns the marks of a collector, each under its source's key.

@@ -38,7 +38,7 @@ const (
 
 // tracking follows one claimed batch through the ledger.
 type tracking struct {
-	Courier
+	Shipper
 	txnID int64
 
 	// due is when to ship, if no processor has the batch then.
@@ -53,32 +53,32 @@ type tracking struct {
 }
 
 // untilPublished ships the batch, again whenever no processor has it in time.
-func (t *tracking) untilPublished(ctx context.Context) (ledger.Batch, error) {
+func (t *tracking) untilPublished(ctx context.Context) (ledger.Txn, error) {
 	began := time.Now()
 	t.renewed = began
 	lasting := context.WithoutCancel(ctx)
 	var sendErr error
 	for {
-		batch, err := t.Ledger.Batch(lasting, t.txnID)
-		if err == nil && batch.State != ledger.Open && t.Origin.Committed != nil {
-			t.Origin.Committed(batch)
+		txn, err := t.Ledger.Txn(lasting, t.txnID)
+		if err == nil && txn.State != ledger.Open && t.Origin.Committed != nil {
+			t.Origin.Committed(txn)
 		}
-		if err != nil || batch.State == ledger.Published {
-			return batch, err
+		if err != nil || txn.State == ledger.Published {
+			return txn, err
 		}
-		switch due := t.observe(batch); {
-		case batch.Failure != nil:
-			return batch, explain(batch)
-		case batch.RunAborted && !t.committed && !batch.Held:
-			return batch, agent.Fatal(ledger.ErrAborted)
+		switch due := t.observe(txn); {
+		case txn.Failure != nil:
+			return txn, explain(txn)
+		case txn.RunAborted && !t.committed && !txn.Leased:
+			return txn, agent.Fatal(ledger.ErrAborted)
 		case ctx.Err() != nil && (due || !t.committed): // a stop waits for a commit to be published
-			return batch, context.Cause(ctx)
+			return txn, context.Cause(ctx)
 		case errors.Is(sendErr, fs.ErrNotExist):
-			return batch, ErrSourceGone
+			return txn, ErrSourceGone
 		case sendErr != nil && ctx.Err() == nil:
-			return batch, fmt.Errorf("%s: %w", batch.Source.Name, sendErr)
+			return txn, fmt.Errorf("%s: %w", txn.Source.Name, sendErr)
 		case due:
-			sendErr = t.ship(ctx, batch)
+			sendErr = t.ship(ctx, txn)
 		default:
 			time.Sleep(pollAfter(began))
 			t.renew(lasting)
@@ -87,35 +87,35 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Batch, error) {
 }
 
 // observe reports whether the batch must be shipped now.
-func (t *tracking) observe(batch ledger.Batch) bool {
-	hasMoved := t.observed && !maps.Equal(batch.Publications, t.publications)
-	t.observed, t.publications = true, batch.Publications
+func (t *tracking) observe(txn ledger.Txn) bool {
+	hasMoved := t.observed && !maps.Equal(txn.Publications, t.publications)
+	t.observed, t.publications = true, txn.Publications
 	switch {
-	case batch.State == ledger.Committed && (!t.committed || hasMoved):
+	case txn.State == ledger.Committed && (!t.committed || hasMoved):
 		t.committed, t.due = true, time.Now().Add(ledger.LeaseTime)
-	case batch.State == ledger.Committed:
-	case batch.Held || batch.Waiting:
+	case txn.State == ledger.Committed:
+	case txn.Leased || txn.Waiting:
 		t.due = time.Time{} // at once, if the processor lets go
 		return false
-	case batch.Attempt.Number != t.attempt:
+	case txn.Attempt.Number != t.attempt:
 		t.due = time.Time{}
 	}
-	t.attempt = batch.Attempt.Number
+	t.attempt = txn.Attempt.Number
 	return time.Now().After(t.due)
 }
 
-func (t *tracking) ship(ctx context.Context, batch ledger.Batch) error {
-	ctx, span := telemetry.Begin(ctx, t.txnID, "ship", "source", batch.Source.Name)
+func (t *tracking) ship(ctx context.Context, txn ledger.Txn) error {
+	ctx, span := telemetry.Begin(ctx, t.txnID, "ship", "source", txn.Source.Name)
 	shipment := bus.Shipment{TxnID: t.txnID, Run: t.Run.ID, Restarts: t.Run.Restarts, Committed: t.Origin.Committed}
 	if t.committed {
 		t.patience = ledger.LeaseTime
 	} else {
 		t.patience = min(max(2*t.patience, firstPatience), maxPatience)
-		shipment.Run = batch.Run
-		shipment.Restarts = batch.Restarts
-		shipment.Source = batch.Source
+		shipment.Run = txn.Run
+		shipment.Restarts = txn.Restarts
+		shipment.Source = txn.Source
 		shipment.Open = func(ctx context.Context) (io.ReadCloser, error) {
-			source, err := t.Origin.Open(ctx, batch)
+			source, err := t.Origin.Open(ctx, txn)
 			return watched{source, func() { t.renew(ctx) }}, err
 		}
 	}
@@ -125,11 +125,11 @@ func (t *tracking) ship(ctx context.Context, batch ledger.Batch) error {
 }
 
 // send hands a shipment to any processor or, if the run is pinned, to one of its hosts'.
-func (c Courier) send(ctx context.Context, shipment bus.Shipment) error {
+func (c Shipper) send(ctx context.Context, shipment bus.Shipment) error {
 	if len(c.Run.Hosts) == 0 || !c.Run.Served {
 		return c.Bus.Batches.Send(ctx, shipment)
 	}
-	live, err := status.Live(ctx, c.Ledger)
+	live, err := status.Live(ctx, c.Status)
 	if able := status.Able(live, "processor", c.Run.Hosts); len(able) > 0 {
 		return c.Bus.Batches.For(able[shipment.TxnID%int64(len(able))].Name).Send(ctx, shipment)
 	}
@@ -156,14 +156,14 @@ func (w watched) Read(p []byte) (int, error) {
 }
 
 // explain turns the failure that a processor has left back into an error.
-func explain(batch ledger.Batch) error {
-	err := fmt.Errorf("%s: %s", batch.Source.Name, batch.Failure.Message)
+func explain(txn ledger.Txn) error {
+	err := fmt.Errorf("%s: %s", txn.Source.Name, txn.Failure.Message)
 	switch {
-	case batch.Failure.SourceGone:
+	case txn.Failure.SourceGone:
 		return ErrSourceGone
-	case batch.Failure.Aborted:
+	case txn.Failure.Aborted:
 		return agent.Fatal(err)
-	case batch.Failure.Outage:
+	case txn.Failure.Outage:
 		return retry.Transient(err)
 	}
 	return err

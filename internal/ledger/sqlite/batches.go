@@ -3,17 +3,20 @@ package sqlite
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
 )
 
 // row is the stored form of a batch.
 type row struct {
-	ledger.Batch
+	ledger.Txn
 	// Block is where the latest attempt last said that it was.
 	Block int64 `json:"block,omitempty"`
 }
@@ -25,15 +28,24 @@ type closedRun struct {
 
 // load reads what is kept in memory too.
 func (l *Ledger) load(from sqldb.Reader) error {
-	rows, rowsErr := sqldb.Collect(sqldb.Select(from, sqldb.AsJSON[row], `SELECT batch FROM batches`))
-	for i, r := range rows {
-		l.rows[r.Attempt.TxnID] = &rows[i]
+	for stored, err := range sqldb.Select(from, sqldb.AsIs[[]byte], `SELECT batch FROM batches`) {
+		r := new(row)
+		if err == nil {
+			err = json.Unmarshal(stored, r)
+		}
+		if err == nil {
+			r.Part, err = batch.DecodePart(stored)
+		}
+		if err != nil {
+			return fmt.Errorf("read the open batches: %w", err)
+		}
+		l.rows[r.Attempt.TxnID] = r
 	}
 	runs, runsErr := sqldb.Collect(sqldb.Select(from, func(r *closedRun) []any { return []any{&r.id, &r.aborted} }, `SELECT run, aborted FROM closed_runs`))
 	for _, r := range runs {
 		l.aborted[r.id] = r.aborted
 	}
-	return errors.Join(rowsErr, runsErr)
+	return runsErr
 }
 
 // save stores a row, which must not change afterwards. Nobody sees it before the rest
@@ -62,7 +74,7 @@ func (l *Ledger) takeTurn(txnID int64) (r *row, done func(), err error) {
 		if r == nil {
 			return nil, nil, ledger.ErrNotFound
 		}
-		done = l.turns.take(nameOf(r.Claim))
+		done = l.turns.take(nameOf(r.Part))
 		if done != nil {
 			return new(*r), done, nil
 		}
@@ -86,8 +98,8 @@ func (l *Ledger) updateBy(ctx context.Context, write func(context.Context, func(
 	return write(ctx, func(tx sqldb.Tx) error { return l.save(tx, r, func() {}) })
 }
 
-func newRow(tx sqldb.Tx, claim ledger.Claim) (*row, error) {
-	r := &row{Batch: ledger.Batch{Claim: claim, State: ledger.Open}}
+func newRow(tx sqldb.Tx, claim batch.Part) (*row, error) {
+	r := &row{Txn: ledger.Txn{Part: claim, State: ledger.Open}}
 	if err := tx.Exec(`UPDATE identity SET last_txn = last_txn + 1`); err != nil {
 		return nil, err
 	}
@@ -96,39 +108,39 @@ func newRow(tx sqldb.Tx, claim ledger.Claim) (*row, error) {
 }
 
 // view adds what is only in memory to what is stored. The caller holds mu.
-func (l *Ledger) view(r *row) ledger.Batch {
-	b := r.Batch
+func (l *Ledger) view(r *row) ledger.Txn {
+	b := r.Txn
 	txnID := r.Attempt.TxnID
 	now := l.now()
 	held := l.leases[txnID]
-	b.Held = held != nil && held.live(now)
+	b.Leased = held != nil && held.live(now)
 	b.Claimed = l.claims[txnID].live(now)
 	b.Waiting = now.Before(l.shipments[txnID])
 	b.Failure, b.RunAborted = l.failures[txnID], l.aborted[r.Run]
 	return b
 }
 
-// Batch implements [ledger.Ledger].
-func (l *Ledger) Batch(_ context.Context, txnID int64) (ledger.Batch, error) {
+// Txn implements [ledger.Ledger].
+func (l *Ledger) Txn(_ context.Context, txnID int64) (ledger.Txn, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if r := l.rows[txnID]; r != nil {
 		return l.view(r), nil
 	}
-	return ledger.Batch{}, ledger.ErrNotFound
+	return ledger.Txn{}, ledger.ErrNotFound
 }
 
-// Batches implements [ledger.Ledger].
-func (l *Ledger) Batches(_ context.Context, scope ledger.Scope) (batches []ledger.Batch, _ error) {
+// Txns implements [ledger.Ledger].
+func (l *Ledger) Txns(_ context.Context, scope batch.Scope) (txns []ledger.Txn, _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, r := range l.rows {
 		if r.Scope == scope {
-			batches = append(batches, l.view(r))
+			txns = append(txns, l.view(r))
 		}
 	}
-	slices.SortFunc(batches, func(a, b ledger.Batch) int { return cmp.Compare(a.Attempt.TxnID, b.Attempt.TxnID) })
-	return batches, nil
+	slices.SortFunc(txns, func(a, b ledger.Txn) int { return cmp.Compare(a.Attempt.TxnID, b.Attempt.TxnID) })
+	return txns, nil
 }
 
 // SetPublication implements [ledger.Ledger].
@@ -179,7 +191,7 @@ func (l *Ledger) Forget(ctx context.Context, txnID int64) error {
 		if err := tx.Exec(`DELETE FROM batches WHERE txn = ?`, txnID); err != nil {
 			return err
 		}
-		if err := tx.Exec(`DELETE FROM chunks WHERE txn = ? AND NOT logged`, txnID); err != nil || r.Collector != ledger.ECS || !r.Effects.Done {
+		if err := tx.Exec(`DELETE FROM chunks WHERE txn = ? AND NOT logged`, txnID); err != nil || r.Replay == nil || !r.Effects.Done {
 			return err
 		}
 		return tx.Exec(`DELETE FROM marks`+ofSource, r.Scope, r.Collector, r.Source.Key)

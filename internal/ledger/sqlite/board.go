@@ -11,16 +11,16 @@ type notice struct {
 	until   time.Time
 }
 
-// Post implements [ledger.Board].
-func (l *Ledger) Post(_ context.Context, key string, content []byte, life time.Duration) error {
+// SetStatus implements the store of package status.
+func (l *Ledger) SetStatus(_ context.Context, key string, content []byte, life time.Duration) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.notices[key] = notice{content, l.now().Add(life)}
 	return nil
 }
 
-// Notices implements [ledger.Board].
-func (l *Ledger) Notices(_ context.Context, prefix string) (map[string][]byte, error) {
+// Statuses implements the store of package status.
+func (l *Ledger) Statuses(_ context.Context, prefix string) (map[string][]byte, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	found := map[string][]byte{}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
@@ -14,7 +15,7 @@ import (
 
 // claim is a collector's lease on a batch.
 type claim struct {
-	scope   ledger.Scope
+	scope   batch.Scope
 	expires time.Time
 }
 
@@ -23,16 +24,16 @@ func (c *claim) live(now time.Time) bool { return c != nil && now.Before(c.expir
 const ofSource = ` WHERE scope = ? AND collector = ? AND source = ?`
 
 // Claim implements [ledger.Ledger].
-func (l *Ledger) Claim(ctx context.Context, c ledger.Claim, seen *agent.Mark) (ledger.Batch, error) {
-	batches, err := l.ClaimEach(ctx, []ledger.Claim{c}, map[string]*agent.Mark{c.Source.Key: seen})
+func (l *Ledger) Claim(ctx context.Context, c batch.Part, seen *agent.Mark) (ledger.Txn, error) {
+	txns, err := l.ClaimEach(ctx, []batch.Part{c}, map[string]*agent.Mark{c.Source.Key: seen})
 	if err != nil {
-		return ledger.Batch{}, err
+		return ledger.Txn{}, err
 	}
-	return batches[0], nil
+	return txns[0], nil
 }
 
 // ClaimEach implements [ledger.Ledger].
-func (l *Ledger) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[string]*agent.Mark) (batches []ledger.Batch, refusal error) {
+func (l *Ledger) ClaimEach(ctx context.Context, claims []batch.Part, seen map[string]*agent.Mark) (txns []ledger.Txn, refusal error) {
 	l.claiming.Lock()
 	defer l.claiming.Unlock()
 	defer l.takeTurns(claims)()
@@ -52,15 +53,15 @@ func (l *Ledger) ClaimEach(ctx context.Context, claims []ledger.Claim, seen map[
 				r, err = newRow(tx, c)
 			}
 			if err == nil {
-				err = l.save(tx, r, func() { batches = append(batches, l.grant(r)) })
+				err = l.save(tx, r, func() { txns = append(txns, l.grant(r)) })
 			}
 		}
 		return err
 	})
-	return batches, cmp.Or(err, refusal)
+	return txns, cmp.Or(err, refusal)
 }
 
-func (l *Ledger) takeTurns(claims []ledger.Claim) (done func()) {
+func (l *Ledger) takeTurns(claims []batch.Part) (done func()) {
 	names := make([]sourceName, len(claims))
 	for i, c := range claims {
 		names[i] = nameOf(c)
@@ -75,7 +76,7 @@ func (l *Ledger) takeTurns(claims []ledger.Claim) (done func()) {
 
 // admit returns why a source cannot be claimed after some others, or else its open
 // batch under the new claim, if it has one.
-func (l *Ledger) admit(c ledger.Claim, after []ledger.Claim, sawMark bool, queue ledger.Queue) (*row, error) {
+func (l *Ledger) admit(c batch.Part, after []batch.Part, sawMark bool, queue ledger.Queue) (*row, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	name := nameOf(c)
@@ -83,17 +84,17 @@ func (l *Ledger) admit(c ledger.Claim, after []ledger.Claim, sawMark bool, queue
 	_, closed := l.aborted[c.Run]
 	switch {
 	case known != nil && (known.State != ledger.Open || !l.takeOver(known.Attempt.TxnID)),
-		slices.ContainsFunc(after, func(other ledger.Claim) bool { return nameOf(other) == name }):
+		slices.ContainsFunc(after, func(other batch.Part) bool { return nameOf(other) == name }):
 		return nil, ledger.ErrBusy
 	case !sawMark:
 		return nil, ledger.ErrStale
-	case closed && !c.Carried():
+	case closed && !c.Kind.IsCarried():
 		return nil, ledger.ErrClosed
 	case queue.Limit > 0 && queue.Size+len(after) >= queue.Limit:
 		return nil, ledger.ErrFull
 	case known != nil:
 		known = new(*known)
-		known.Claim = c
+		known.Part = c
 	}
 	return known, nil
 }
@@ -101,7 +102,7 @@ func (l *Ledger) admit(c ledger.Claim, after []ledger.Claim, sawMark bool, queue
 // oldestOf returns a source's first batch, or nil. The caller holds mu.
 func (l *Ledger) oldestOf(source sourceName) (oldest *row) {
 	for txnID, r := range l.rows {
-		if r.Source.Key == source.key && nameOf(r.Claim) == source && (oldest == nil || txnID < oldest.Attempt.TxnID) {
+		if r.Source.Key == source.key && nameOf(r.Part) == source && (oldest == nil || txnID < oldest.Attempt.TxnID) {
 			oldest = r
 		}
 	}
@@ -109,16 +110,16 @@ func (l *Ledger) oldestOf(source sourceName) (oldest *row) {
 }
 
 // Reclaim implements [ledger.Ledger].
-func (l *Ledger) Reclaim(_ context.Context, txnID int64) (ledger.Batch, error) {
+func (l *Ledger) Reclaim(_ context.Context, txnID int64) (ledger.Txn, error) {
 	r, done, err := l.takeTurn(txnID)
 	if err != nil {
-		return ledger.Batch{}, err
+		return ledger.Txn{}, err
 	}
 	defer done()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.takeOver(txnID) {
-		return ledger.Batch{}, ledger.ErrBusy
+		return ledger.Txn{}, ledger.ErrBusy
 	}
 	return l.grant(r), nil
 }
@@ -127,7 +128,7 @@ func (l *Ledger) Reclaim(_ context.Context, txnID int64) (ledger.Batch, error) {
 func (l *Ledger) takeOver(txnID int64) bool { return !l.claims[txnID].live(l.now()) && l.vacate(txnID) }
 
 // grant gives a batch to a new collector, with no failure of the past. The caller holds mu.
-func (l *Ledger) grant(r *row) ledger.Batch {
+func (l *Ledger) grant(r *row) ledger.Txn {
 	l.claims[r.Attempt.TxnID] = &claim{r.Scope, l.now().Add(ledger.LeaseTime)}
 	delete(l.failures, r.Attempt.TxnID)
 	return l.view(r)
@@ -162,16 +163,16 @@ func (l *Ledger) ForgetRun(ctx context.Context, run int64) error {
 }
 
 // LimitQueue implements [ledger.Ledger].
-func (l *Ledger) LimitQueue(ctx context.Context, scope ledger.Scope, limit int) error {
+func (l *Ledger) LimitQueue(ctx context.Context, scope batch.Scope, limit int) error {
 	return l.db.Exec(ctx, `INSERT OR REPLACE INTO queue_limits VALUES (?, ?)`, scope, limit)
 }
 
 // Queue implements [ledger.Ledger].
-func (l *Ledger) Queue(ctx context.Context, scope ledger.Scope) (ledger.Queue, error) {
+func (l *Ledger) Queue(ctx context.Context, scope batch.Scope) (ledger.Queue, error) {
 	return l.queue(l.db.Read(ctx), scope)
 }
 
-func (l *Ledger) queue(from sqldb.Reader, scope ledger.Scope) (queue ledger.Queue, err error) {
+func (l *Ledger) queue(from sqldb.Reader, scope batch.Scope) (queue ledger.Queue, err error) {
 	_, err = from.Get([]any{&queue.Limit}, `SELECT batches FROM queue_limits WHERE scope = ?`, scope)
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -4,27 +4,28 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Commit implements [ledger.Ledger].
-func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledger.Effects) (ledger.Batch, error) {
+func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (ledger.Txn, error) {
 	if err := effects.Balance.Check(); err != nil {
-		return ledger.Batch{}, err
+		return ledger.Txn{}, err
 	}
 	r, done, err := l.takeTurn(attempt.TxnID)
 	if err != nil {
-		return ledger.Batch{}, ledger.ErrFenced
+		return ledger.Txn{}, batch.ErrFenced
 	}
 	defer done()
 	if r.Attempt == attempt && r.State != ledger.Open {
-		return r.Batch, nil
+		return r.Txn, nil
 	}
 	held, err := l.beginCommit(attempt)
 	if err != nil {
-		return ledger.Batch{}, err
+		return ledger.Txn{}, err
 	}
 	for _, h := range held.holdings {
 		h.staging.Wait()
@@ -33,9 +34,9 @@ func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects ledg
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		held.committing = false
-		return ledger.Batch{}, err
+		return ledger.Txn{}, err
 	}
-	return r.Batch, nil
+	return r.Txn, nil
 }
 
 func (l *Ledger) beginCommit(attempt agent.Attempt) (*lease, error) {
@@ -49,7 +50,7 @@ func (l *Ledger) beginCommit(attempt agent.Attempt) (*lease, error) {
 	return held, nil
 }
 
-func (l *Ledger) writeCommit(tx sqldb.Tx, r *row, held *lease, effects ledger.Effects) error {
+func (l *Ledger) writeCommit(tx sqldb.Tx, r *row, held *lease, effects batch.Effects) error {
 	r.State = ledger.Committed
 	r.Running = false
 	r.Effects = effects
@@ -64,7 +65,7 @@ func (l *Ledger) writeCommit(tx sqldb.Tx, r *row, held *lease, effects ledger.Ef
 			return err
 		}
 	}
-	r.Effects.Closed = ledger.Closed{}
+	r.Effects.StateChange = batch.StateChange{}
 	return l.save(tx, r, func() {
 		delete(l.leases, held.attempt.TxnID)
 		for _, h := range held.holdings {

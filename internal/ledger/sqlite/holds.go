@@ -5,13 +5,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Hold implements [ledger.Holds].
-func (l *Ledger) Hold(ctx context.Context, c ledger.Chunk, data []byte) error {
+// StageChunk implements [keyed.Store].
+func (l *Ledger) StageChunk(ctx context.Context, c batch.Chunk, data []byte) error {
 	return l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
 		l.mu.Lock()
 		_, err := l.find(c.Attempt)
@@ -20,23 +21,23 @@ func (l *Ledger) Hold(ctx context.Context, c ledger.Chunk, data []byte) error {
 			return err
 		}
 		return tx.Exec(`INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, false, ?, ?, ?, ?, ?)`,
-			c.TxnID, c.Number, c.Part, c.Scope, c.Agent, c.Records, sqldb.JSON{Of: c}, data)
+			c.TxnID, c.Number, c.Index, c.Scope, c.Agent, c.Records, sqldb.JSON{Of: c}, data)
 	})
 }
 
-// Chunks implements [ledger.Holds].
-func (l *Ledger) Chunks(ctx context.Context, scope ledger.Scope, agent string, limit int) ([]ledger.Chunk, error) {
-	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsJSON[ledger.Chunk],
+// Chunks implements [keyed.Store].
+func (l *Ledger) Chunks(ctx context.Context, scope batch.Scope, agent string, limit int) ([]batch.Chunk, error) {
+	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsJSON[batch.Chunk],
 		`SELECT chunk FROM chunks WHERE logged AND scope = ? AND agent = ? ORDER BY txn, part LIMIT ?`, scope, agent, limit))
 }
 
 const ofChunk = ` WHERE txn = ? AND attempt = ? AND part = ?`
 
-// ChunkData implements [ledger.Holds].
-func (l *Ledger) ChunkData(ctx context.Context, id ledger.ChunkID) (data []byte, err error) {
-	found, err := l.db.Read(ctx).Get([]any{&data}, `SELECT data FROM chunks`+ofChunk, id.TxnID, id.Number, id.Part)
+// ChunkData implements [keyed.Store].
+func (l *Ledger) ChunkData(ctx context.Context, id batch.ChunkID) (data []byte, err error) {
+	found, err := l.db.Read(ctx).Get([]any{&data}, `SELECT data FROM chunks`+ofChunk, id.TxnID, id.Number, id.Index)
 	if err == nil && !found {
-		err = ledger.ErrNotFound
+		err = keyed.ErrNoChunk
 	}
 	return data, err
 }
@@ -61,8 +62,8 @@ func (l *Ledger) states(ctx context.Context, condition string, args ...any) (sta
 // keysPerQuery keeps the number of parameters small.
 const keysPerQuery = 200
 
-// States implements [ledger.Holds].
-func (l *Ledger) States(ctx context.Context, scope ledger.Scope, agent string, keys []string) (all []agent.State, err error) {
+// States implements [keyed.Store].
+func (l *Ledger) States(ctx context.Context, scope batch.Scope, agent string, keys []string) (all []agent.State, err error) {
 	for some := range slices.Chunk(keys, keysPerQuery) {
 		args := sqldb.Args{scope, agent}
 		condition := `scope = $1 AND agent = $2 AND key IN ` + sqldb.List(&args, some)
@@ -75,14 +76,14 @@ func (l *Ledger) States(ctx context.Context, scope ledger.Scope, agent string, k
 	return all, nil
 }
 
-// DueStates implements [ledger.Holds].
-func (l *Ledger) DueStates(ctx context.Context, scope ledger.Scope, agent string, which ledger.Due) ([]agent.State, error) {
+// DueStates implements [keyed.Store].
+func (l *Ledger) DueStates(ctx context.Context, scope batch.Scope, agent string, which keyed.Due) ([]agent.State, error) {
 	return l.states(ctx, `scope = ? AND agent = ? AND open = ? AND due <= ? ORDER BY due, id LIMIT ? OFFSET ?`,
 		scope, agent, which.Open, which.Until.UnixMilli(), which.Limit, which.Skip)
 }
 
-// Held implements [ledger.Holds].
-func (l *Ledger) Held(ctx context.Context, scope ledger.Scope) (map[string]int64, error) {
+// Counts implements [keyed.Store].
+func (l *Ledger) Counts(ctx context.Context, scope batch.Scope) (map[string]int64, error) {
 	type count struct {
 		agent   string
 		records int64
@@ -104,12 +105,12 @@ func logChunks(tx sqldb.Tx, r *row) error {
 }
 
 func applyClosed(tx sqldb.Tx, r *row) (err error) {
-	closed, name := r.Effects.Closed, r.Source.Key
+	closed, name := r.Effects.StateChange, r.Source.Key
 	for _, c := range closed.Chunks {
 		if c.Taken == c.Records {
-			err = tx.Exec(`DELETE FROM chunks`+ofChunk, c.TxnID, c.Number, c.Part)
+			err = tx.Exec(`DELETE FROM chunks`+ofChunk, c.TxnID, c.Number, c.Index)
 		} else {
-			err = tx.Exec(`UPDATE chunks SET untaken = ?, chunk = ?`+ofChunk, c.Records-c.Taken, sqldb.JSON{Of: c}, c.TxnID, c.Number, c.Part)
+			err = tx.Exec(`UPDATE chunks SET untaken = ?, chunk = ?`+ofChunk, c.Records-c.Taken, sqldb.JSON{Of: c}, c.TxnID, c.Number, c.Index)
 		}
 		if err != nil {
 			return err

@@ -11,7 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -58,17 +59,17 @@ func (k *keeper) restart(crash bool) {
 func (k *keeper) judge(commit bool, keys ...int) (verdicts []agent.Verdict) {
 	ctx := k.Context()
 	k.batches++
-	batch, err := k.Claim(ctx, ledger.Claim{Scope: indexedSet.scope, Collector: "disk", Source: agent.Source{Key: fmt.Sprint(k.batches)}}, nil)
+	txn, err := k.Claim(ctx, batch.Part{Scope: indexedSet.scope, Collector: "disk", Source: agent.Source{Key: fmt.Sprint(k.batches)}}, nil)
 	k.ok(err)
-	batch, err = k.Lease(ctx, batch.Attempt.TxnID, "")
+	txn, err = k.Lease(ctx, txn.Attempt.TxnID, "")
 	k.ok(err)
 	claims := make([]agent.KeyClaim, len(keys))
 	for i, key := range keys {
 		copy(claims[i].Key[:], fmt.Sprint(key))
 	}
-	k.ok(k.ClaimKeys(ctx, batch.Attempt, ledger.KeySet{Agent: indexedSet.agent, Window: 10 * time.Hour}, claims))
+	k.ok(k.ClaimKeys(ctx, txn.Attempt, dedupe.Set{Agent: indexedSet.agent, Window: 10 * time.Hour}, claims))
 	if commit {
-		_, err = k.Commit(ctx, batch.Attempt, ledger.Effects{Done: true})
+		_, err = k.Commit(ctx, txn.Attempt, batch.Effects{Done: true})
 		k.ok(err)
 	}
 	for _, claim := range claims {

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -51,12 +52,12 @@ func (k *keeper) overwrite(path string, offset int, content []byte) {
 
 // tryClaim returns the error of a batch's first claim.
 func (k *keeper) tryClaim() error {
-	batch, err := k.Claim(k.Context(), ledger.Claim{Scope: indexedSet.scope, Collector: "other"}, nil)
+	txn, err := k.Claim(k.Context(), batch.Part{Scope: indexedSet.scope, Collector: "other"}, nil)
 	k.ok(err)
-	batch, err = k.Lease(k.Context(), batch.Attempt.TxnID, "")
+	txn, err = k.Lease(k.Context(), txn.Attempt.TxnID, "")
 	k.ok(err)
-	set := ledger.KeySet{Agent: indexedSet.agent, Window: 10 * time.Hour}
-	return k.ClaimKeys(k.Context(), batch.Attempt, set, make([]agent.KeyClaim, 1))
+	set := dedupe.Set{Agent: indexedSet.agent, Window: 10 * time.Hour}
+	return k.ClaimKeys(k.Context(), txn.Attempt, set, make([]agent.KeyClaim, 1))
 }
 
 func TestNoDamagedPageOfAnIndexLetsARepeatThrough(t *testing.T) {

@@ -4,7 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -20,7 +21,7 @@ type owner uint32
 const nobody owner = 0
 
 type keySetName struct {
-	scope ledger.Scope
+	scope batch.Scope
 	agent string
 }
 
@@ -77,7 +78,7 @@ func (s *keySet) remove(p *pack) {
 }
 
 // ClaimKeys implements [ledger.Ledger].
-func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set ledger.KeySet, claims []agent.KeyClaim) error {
+func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set dedupe.Set, claims []agent.KeyClaim) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h, err := l.holdingOf(ctx, attempt, set)
@@ -128,7 +129,7 @@ func (l *Ledger) contest(h *holding, other owner) agent.Verdict {
 	return agent.KeyBusy
 }
 
-func (l *Ledger) holdingOf(ctx context.Context, attempt agent.Attempt, set ledger.KeySet) (*holding, error) {
+func (l *Ledger) holdingOf(ctx context.Context, attempt agent.Attempt, set dedupe.Set) (*holding, error) {
 	held, err := l.find(attempt)
 	if err != nil {
 		return nil, err

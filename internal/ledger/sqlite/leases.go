@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
@@ -13,7 +14,7 @@ import (
 // lease is an attempt that has not ended.
 type lease struct {
 	attempt agent.Attempt
-	scope   ledger.Scope
+	scope   batch.Scope
 	expires time.Time
 	block   int64
 	// committing keeps the lease alive while its commit is being written.
@@ -28,7 +29,7 @@ func (l *Ledger) find(attempt agent.Attempt) (*lease, error) {
 	if held := l.leases[attempt.TxnID]; held != nil && held.attempt == attempt {
 		return held, nil
 	}
-	return nil, ledger.ErrFenced
+	return nil, batch.ErrFenced
 }
 
 // end ends an attempt that did not commit. The caller holds mu.
@@ -69,7 +70,7 @@ func (l *Ledger) KeepShipment(_ context.Context, txnID int64, keep bool) error {
 }
 
 // Lease implements [ledger.Ledger].
-func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (leased ledger.Batch, _ error) {
+func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (leased ledger.Txn, _ error) {
 	l.sweep(ctx)
 	r, done, err := l.takeTurn(txnID)
 	if err != nil {
@@ -85,7 +86,7 @@ func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (leased 
 	case !free:
 		return leased, ledger.ErrBusy
 	case r.Running:
-		r.Deaths.Add(r.Block)
+		r.Crashes.Add(r.Block)
 	}
 	r.Attempt.Number++
 	r.Block = 0
@@ -110,7 +111,7 @@ func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) 
 	}
 	return l.update(ctx, attempt.TxnID, func(r *row) error {
 		if r.Attempt != attempt {
-			return ledger.ErrFenced
+			return batch.ErrFenced
 		}
 		r.Block = block
 		return nil
@@ -136,7 +137,7 @@ func (l *Ledger) extend(attempt agent.Attempt, block int64) (moved bool, err err
 func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *ledger.Failure) error {
 	err := l.update(ctx, attempt.TxnID, func(r *row) error {
 		if r.Attempt != attempt {
-			return ledger.ErrFenced
+			return batch.ErrFenced
 		}
 		r.Running = false
 		// Memory changes even if the write fails, as it does on a full disk.
@@ -148,7 +149,7 @@ func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *le
 		}
 		return nil
 	})
-	if errors.Is(err, ledger.ErrFenced) || errors.Is(err, ledger.ErrNotFound) {
+	if errors.Is(err, batch.ErrFenced) || errors.Is(err, ledger.ErrNotFound) {
 		return nil
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
@@ -100,19 +101,19 @@ func (l *Ledger) Identity(ctx context.Context) (ledger.Identity, error) {
 }
 
 // Marks implements [ledger.Ledger].
-func (l *Ledger) Marks(ctx context.Context, scope ledger.Scope, collector string) ([]agent.Mark, error) {
+func (l *Ledger) Marks(ctx context.Context, scope batch.Scope, collector string) ([]agent.Mark, error) {
 	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsJSON[agent.Mark],
 		`SELECT mark FROM marks WHERE scope = ? AND collector = ? ORDER BY source`, scope, collector))
 }
 
 // ForgetMark implements [ledger.Ledger].
-func (l *Ledger) ForgetMark(ctx context.Context, scope ledger.Scope, collector string, mark agent.Mark) error {
+func (l *Ledger) ForgetMark(ctx context.Context, scope batch.Scope, collector string, mark agent.Mark) error {
 	return l.db.Exec(ctx, `DELETE FROM marks`+ofSource+` AND mark = ? AND NOT EXISTS
 		(SELECT 1 FROM batches WHERE scope = ?1 AND collector = ?2 AND source = ?3)`, scope, collector, mark.Key, sqldb.JSON{Of: mark})
 }
 
 // Agents implements [ledger.Ledger].
-func (l *Ledger) Agents(ctx context.Context, scope ledger.Scope) ([]string, error) {
+func (l *Ledger) Agents(ctx context.Context, scope batch.Scope) ([]string, error) {
 	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsIs[string], `SELECT agent FROM agents WHERE scope = ? AND meaning != '' ORDER BY agent`, scope))
 }
 
@@ -125,7 +126,7 @@ func (l *Ledger) Restored(ctx context.Context) error {
 }
 
 // DeclareState implements [ledger.Ledger].
-func (l *Ledger) DeclareState(ctx context.Context, scope ledger.Scope, meanings map[string]string, force bool) error {
+func (l *Ledger) DeclareState(ctx context.Context, scope batch.Scope, meanings map[string]string, force bool) error {
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
 		stored := sqldb.Select(tx.Reader,
 			func(e *ledger.StateChangeError) []any { return []any{&e.Agent, &e.Was} },

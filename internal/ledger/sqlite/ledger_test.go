@@ -5,15 +5,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ledgertest"
 	"github.com/weir/weir/internal/ledger/sqlite"
 )
 
 func TestConformance(t *testing.T) {
-	ledgertest.Run(t, func(t *testing.T, now func() time.Time) func() ledger.Ledger {
+	ledgertest.Run(t, func(t *testing.T, now func() time.Time) func() ledgertest.Ledger {
 		path := filepath.Join(t.TempDir(), "ledger.db")
-		return func() ledger.Ledger {
+		return func() ledgertest.Ledger {
 			opened, err := sqlite.Open(t.Context(), path, now)
 			if err != nil {
 				t.Fatal(err)

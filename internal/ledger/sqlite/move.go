@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
-	"github.com/weir/weir/internal/ledger"
 )
 
 // MoveScope implements [ledger.Ledger].
-func (l *Ledger) MoveScope(ctx context.Context, from, to ledger.Scope) error {
+func (l *Ledger) MoveScope(ctx context.Context, from, to batch.Scope) error {
 	if err := l.dropIndexes(ctx, from); err != nil {
 		return err
 	}
@@ -24,7 +24,7 @@ func (l *Ledger) MoveScope(ctx context.Context, from, to ledger.Scope) error {
 }
 
 // dropIndexes forgets the duplicate keys of a scope everywhere but in their packs.
-func (l *Ledger) dropIndexes(ctx context.Context, scope ledger.Scope) error {
+func (l *Ledger) dropIndexes(ctx context.Context, scope batch.Scope) error {
 	agents, err := sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsIs[string], `SELECT agent FROM agents WHERE scope = ?`, scope))
 	for _, agent := range agents {
 		path, pathErr := l.indexPath(l.db.Read(ctx), indexName, keySetName{scope, agent})

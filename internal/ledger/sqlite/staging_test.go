@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -16,26 +18,26 @@ const manyKeys = 5 * maxPackSize / keySize / 2
 // claimMany claims the keys of a series in a new batch, waits until its full packs are staged, and counts the new.
 func (k *keeper) claimMany(series byte) (_ agent.Attempt, fresh int) {
 	k.batches++
-	batch, err := k.Claim(k.Context(), ledger.Claim{Scope: indexedSet.scope, Collector: "disk", Source: agent.Source{Key: fmt.Sprint(k.batches)}}, nil)
+	txn, err := k.Claim(k.Context(), batch.Part{Scope: indexedSet.scope, Collector: "disk", Source: agent.Source{Key: fmt.Sprint(k.batches)}}, nil)
 	k.ok(err)
-	batch, err = k.Lease(k.Context(), batch.Attempt.TxnID, "")
+	txn, err = k.Lease(k.Context(), txn.Attempt.TxnID, "")
 	k.ok(err)
 	claims := make([]agent.KeyClaim, manyKeys)
 	for i := range claims {
 		binary.LittleEndian.PutUint32(claims[i].Key[:], uint32(i)<<8|uint32(series))
 	}
-	k.ok(k.ClaimKeys(k.Context(), batch.Attempt, ledger.KeySet{Agent: indexedSet.agent, Window: time.Hour}, claims))
-	k.leases[batch.Attempt.TxnID].holdings[indexedSet.agent].staging.Wait()
+	k.ok(k.ClaimKeys(k.Context(), txn.Attempt, dedupe.Set{Agent: indexedSet.agent, Window: time.Hour}, claims))
+	k.leases[txn.Attempt.TxnID].holdings[indexedSet.agent].staging.Wait()
 	for _, claim := range claims {
 		if claim.Verdict == agent.KeyNew {
 			fresh++
 		}
 	}
-	return batch.Attempt, fresh
+	return txn.Attempt, fresh
 }
 
 func (k *keeper) commit(attempt agent.Attempt, _ int) {
-	_, err := k.Commit(k.Context(), attempt, ledger.Effects{Done: true})
+	_, err := k.Commit(k.Context(), attempt, batch.Effects{Done: true})
 	k.ok(err)
 }
 
@@ -112,7 +114,7 @@ func TestABatchWhoseStagedKeysHaveGoneDoesNotCommit(t *testing.T) {
 	k := newKeeper(t, new(time.Now()), 1<<40)
 	attempt, _ := k.claimMany(1)
 	k.ok(k.db.Exec(k.Context(), `DELETE FROM key_packs WHERE id = (SELECT max(id) FROM key_packs)`))
-	if _, err := k.Commit(k.Context(), attempt, ledger.Effects{Done: true}); err == nil {
+	if _, err := k.Commit(k.Context(), attempt, batch.Effects{Done: true}); err == nil {
 		t.Fatal("it has committed")
 	}
 	k.restart(true)
@@ -124,7 +126,7 @@ func TestKeysSurviveFailedWritesBeforeTheirCommit(t *testing.T) {
 		k := newKeeper(t, new(time.Now()), 1<<40)
 		k.ok(k.db.Exec(k.Context(), `CREATE TRIGGER refuse BEFORE INSERT ON key_packs WHEN `+refused+` BEGIN SELECT raise(ABORT, 'no'); END`))
 		attempt, _ := k.claimMany(1)
-		if _, err := k.Commit(k.Context(), attempt, ledger.Effects{Done: true}); (err == nil) != (refused == "new.staged") {
+		if _, err := k.Commit(k.Context(), attempt, batch.Effects{Done: true}); (err == nil) != (refused == "new.staged") {
 			t.Fatalf("refusing %s: the commit returned %v", refused, err)
 		}
 		k.ok(k.db.Exec(k.Context(), `DROP TRIGGER refuse`))
@@ -148,7 +150,7 @@ func TestACommitThatWaitsForItsStagingSeesAnAbort(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	if _, err := k.Commit(k.Context(), attempt, ledger.Effects{Done: true}); !errors.Is(err, ledger.ErrAborted) {
+	if _, err := k.Commit(k.Context(), attempt, batch.Effects{Done: true}); !errors.Is(err, ledger.ErrAborted) {
 		t.Errorf("the commit returned %v", err)
 	}
 }

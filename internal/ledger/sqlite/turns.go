@@ -4,15 +4,15 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 )
 
 type sourceName struct {
-	scope          ledger.Scope
+	scope          batch.Scope
 	collector, key string
 }
 
-func nameOf(c ledger.Claim) sourceName { return sourceName{c.Scope, c.Collector, c.Source.Key} }
+func nameOf(c batch.Part) sourceName { return sourceName{c.Scope, c.Collector, c.Source.Key} }
 
 // turns lets one step at a time write the batches of a source. Those of other sources go
 // on beside it, and can share its transaction. Its methods are called with the ledger's mu held.

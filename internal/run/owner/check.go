@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -41,7 +41,7 @@ func (a Applicant) command(words string) string {
 
 func (a Applicant) startOver() string {
 	words := "reset " + a.Scope.Workflow()
-	if context := a.Scope.Context(); context != ledger.DefaultContext {
+	if context := a.Scope.Context(); context != batch.DefaultContext {
 		words += " --context " + context
 	}
 	return "To deliver everything again all the same, run " + a.command(words)

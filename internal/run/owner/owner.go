@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -19,8 +19,8 @@ const All = store.Catalog[Owner]("owners")
 
 // Owner is a workflow's state, and what it has been used for.
 type Owner struct {
-	Scope  ledger.Scope `json:"scope"`
-	Ledger string       `json:"ledger"`
+	Scope  batch.Scope `json:"scope"`
+	Ledger string      `json:"ledger"`
 	// Data is the data folder, or empty for a cluster. Named means that it was given with --data.
 	Data  string `json:"data,omitempty"`
 	Named bool   `json:"named,omitempty"`
@@ -103,7 +103,7 @@ func (o Owner) Yield(taken []Flow) Owner {
 
 func (o Owner) String() string {
 	name := o.Scope.Workflow()
-	if context := o.Scope.Context(); context != ledger.DefaultContext {
+	if context := o.Scope.Context(); context != batch.DefaultContext {
 		name += " in the context " + context
 	}
 	if o.Data == "" {

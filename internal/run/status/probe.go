@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/ledger"
 )
 
 // probeTime is how long an instance has to test a connection.
@@ -14,10 +13,10 @@ const probeTime = 15 * time.Second
 
 // Probe has each instance test a connection, and returns the faults in their order. An
 // empty one means that the test has passed.
-func Probe(ctx context.Context, board ledger.Board, instances []Instance, connection string) ([]string, error) {
+func Probe(ctx context.Context, s Store, instances []Instance, connection string) ([]string, error) {
 	id, faults := rand.Text(), make([]string, len(instances))
 	for _, instance := range instances {
-		if err := post(ctx, board, "probe/"+instance.ID+"/"+id, connection, probeTime); err != nil {
+		if err := post(ctx, s, "probe/"+instance.ID+"/"+id, connection, probeTime); err != nil {
 			return nil, err
 		}
 	}
@@ -25,7 +24,7 @@ func Probe(ctx context.Context, board ledger.Board, instances []Instance, connec
 	for asked := time.Now(); len(answers) < len(instances) && time.Since(asked) < probeTime; {
 		err := retry.Sleep(ctx, beat/10)
 		if err == nil {
-			answers, err = read[string](ctx, board, "answer/"+id+"/")
+			answers, err = read[string](ctx, s, "answer/"+id+"/")
 		}
 		if err != nil {
 			return nil, err
@@ -40,10 +39,10 @@ func Probe(ctx context.Context, board ledger.Board, instances []Instance, connec
 	return faults, nil
 }
 
-func (i Instance) answer(ctx context.Context, board ledger.Board, test func(context.Context, string) error) {
-	probes, _ := read[string](ctx, board, "probe/"+i.ID+"/") // the next beat looks again
+func (i Instance) answer(ctx context.Context, s Store, test func(context.Context, string) error) {
+	probes, _ := read[string](ctx, s, "probe/"+i.ID+"/") // the next beat looks again
 	for id, connection := range probes {
-		if post(ctx, board, "probe/"+i.ID+"/"+id, "", 0) != nil {
+		if post(ctx, s, "probe/"+i.ID+"/"+id, "", 0) != nil {
 			continue
 		}
 		go func() { // a slow server must not make the instance look dead
@@ -51,7 +50,7 @@ func (i Instance) answer(ctx context.Context, board ledger.Board, test func(cont
 			if err := test(ctx, connection); err != nil {
 				fault = err.Error()
 			}
-			_ = post(ctx, board, "answer/"+id+"/"+i.ID, fault, probeTime) // or else it counts as silent
+			_ = post(ctx, s, "answer/"+id+"/"+i.ID, fault, probeTime) // or else it counts as silent
 		}()
 	}
 }

@@ -6,18 +6,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 )
 
 // TellRequests says how many places one process has taken in a scope's queue. Those of a
 // process that dies are given back in a lease's time.
-func TellRequests(ctx context.Context, board ledger.Board, scope ledger.Scope, id string, requests int) error {
-	return post(ctx, board, "requests/"+string(scope)+"/"+id, requests, ledger.LeaseTime)
+func TellRequests(ctx context.Context, s Store, scope batch.Scope, id string, requests int) error {
+	return post(ctx, s, "requests/"+string(scope)+"/"+id, requests, ledger.LeaseTime)
 }
 
 // RequestsElsewhere returns the places that all other processes have taken.
-func RequestsElsewhere(ctx context.Context, board ledger.Board, scope ledger.Scope, id string) (sum int, err error) {
-	all, err := read[int](ctx, board, "requests/"+string(scope)+"/")
+func RequestsElsewhere(ctx context.Context, s Store, scope batch.Scope, id string) (sum int, err error) {
+	all, err := read[int](ctx, s, "requests/"+string(scope)+"/")
 	delete(all, id)
 	for _, requests := range all {
 		sum += requests
@@ -27,14 +28,14 @@ func RequestsElsewhere(ctx context.Context, board ledger.Board, scope ledger.Sco
 
 // TellRead says that, as far as one process knows, all which a collecting agent could
 // find at a time has committed.
-func TellRead(ctx context.Context, board ledger.Board, scope ledger.Scope, collector, id string, until time.Time) error {
-	return post(ctx, board, "read/"+string(scope)+"/"+collector+"/"+id, until, 3*ledger.LeaseTime)
+func TellRead(ctx context.Context, s Store, scope batch.Scope, collector, id string, until time.Time) error {
+	return post(ctx, s, "read/"+string(scope)+"/"+collector+"/"+id, until, 3*ledger.LeaseTime)
 }
 
 // ReadUntil returns the time of which that holds for all the collecting agents, or zero.
-func ReadUntil(ctx context.Context, board ledger.Board, scope ledger.Scope, collectors []string) (time.Time, error) {
+func ReadUntil(ctx context.Context, s Store, scope batch.Scope, collectors []string) (time.Time, error) {
 	until := time.Now().UTC()
-	all, err := read[time.Time](ctx, board, "read/"+string(scope)+"/")
+	all, err := read[time.Time](ctx, s, "read/"+string(scope)+"/")
 	for _, collector := range collectors {
 		var best time.Time
 		for key, told := range all {
@@ -51,16 +52,16 @@ func ReadUntil(ctx context.Context, board ledger.Board, scope ledger.Scope, coll
 
 // TellGoroutine says whether a goroutine of a run's agents is running. One whose process
 // dies is forgotten in a lease's time.
-func TellGoroutine(ctx context.Context, board ledger.Board, run int64, id string, running bool) error {
+func TellGoroutine(ctx context.Context, s Store, run int64, id string, running bool) error {
 	var life time.Duration
 	if running {
 		life = ledger.LeaseTime
 	}
-	return post(ctx, board, fmt.Sprint("goroutines/", run, "/", id), running, life)
+	return post(ctx, s, fmt.Sprint("goroutines/", run, "/", id), running, life)
 }
 
 // HasGoroutines reports whether any is.
-func HasGoroutines(ctx context.Context, board ledger.Board, run int64) (bool, error) {
-	all, err := read[bool](ctx, board, fmt.Sprint("goroutines/", run, "/"))
+func HasGoroutines(ctx context.Context, s Store, run int64) (bool, error) {
+	all, err := read[bool](ctx, s, fmt.Sprint("goroutines/", run, "/"))
 	return len(all) > 0, err
 }

@@ -17,6 +17,14 @@ import (
 
 const beat = time.Second
 
+// Store keeps statuses. Nothing in it decides what becomes of a record, and a crash may clear it.
+type Store interface {
+	// SetStatus keeps a value for a time. With no time it removes the value.
+	SetStatus(ctx context.Context, key string, value []byte, life time.Duration) error
+	// Statuses returns the values whose keys start with prefix.
+	Statuses(ctx context.Context, prefix string) (map[string][]byte, error)
+}
+
 // Instance is one service in one process.
 type Instance struct {
 	ID      string `json:"id"`
@@ -31,44 +39,44 @@ func (i Instance) Takes(hosts []string) bool {
 	return len(hosts) == 0 || slices.Contains(hosts, i.Name)
 }
 
-func post(ctx context.Context, board ledger.Board, key string, notice any, life time.Duration) error {
-	content, err := json.Marshal(notice)
+func post(ctx context.Context, s Store, key string, value any, life time.Duration) error {
+	content, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return board.Post(ctx, key, content, life)
+	return s.SetStatus(ctx, key, content, life)
 }
 
-// read returns the notices under a prefix, by the rest of their keys.
-func read[T any](ctx context.Context, board ledger.Board, prefix string) (map[string]T, error) {
-	notices, err := board.Notices(ctx, prefix)
+// read returns the values under a prefix, by the rest of their keys.
+func read[T any](ctx context.Context, s Store, prefix string) (map[string]T, error) {
+	values, err := s.Statuses(ctx, prefix)
 	all := map[string]T{}
-	for key, content := range notices {
-		var notice T
-		err = cmp.Or(err, json.Unmarshal(content, &notice))
-		all[strings.TrimPrefix(key, prefix)] = notice
+	for key, content := range values {
+		var value T
+		err = cmp.Or(err, json.Unmarshal(content, &value))
+		all[strings.TrimPrefix(key, prefix)] = value
 	}
 	return all, err
 }
 
 // Arrive shows an instance as live for a lease's time.
-func (i Instance) Arrive(ctx context.Context, board ledger.Board) error {
-	return post(ctx, board, "live/"+i.ID, i, ledger.LeaseTime)
+func (i Instance) Arrive(ctx context.Context, s Store) error {
+	return post(ctx, s, "live/"+i.ID, i, ledger.LeaseTime)
 }
 
 // Stay keeps an instance live, and tests the connections that it is asked to, until ctx ends.
 // What fails here shows in the service's health check.
-func (i Instance) Stay(ctx context.Context, board ledger.Board, test func(ctx context.Context, connection string) error) {
+func (i Instance) Stay(ctx context.Context, s Store, test func(ctx context.Context, connection string) error) {
 	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, beat) {
-		_ = i.Arrive(ctx, board)
-		i.answer(ctx, board, test)
+		_ = i.Arrive(ctx, s)
+		i.answer(ctx, s, test)
 	}
-	_ = post(context.WithoutCancel(ctx), board, "live/"+i.ID, i, 0)
+	_ = post(context.WithoutCancel(ctx), s, "live/"+i.ID, i, 0)
 }
 
 // Live returns the instances that are at work, by service and name.
-func Live(ctx context.Context, board ledger.Board) ([]Instance, error) {
-	all, err := read[Instance](ctx, board, "live/")
+func Live(ctx context.Context, s Store) ([]Instance, error) {
+	all, err := read[Instance](ctx, s, "live/")
 	return slices.SortedFunc(maps.Values(all), func(a, b Instance) int {
 		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	}), err

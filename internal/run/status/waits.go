@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 )
 
 // maxWaits is the most sources that one collecting agent tells of.
@@ -18,11 +18,11 @@ type Wait struct {
 }
 
 // TellWaits replaces the waits of a collecting agent, for a time.
-func TellWaits(ctx context.Context, board ledger.Board, scope ledger.Scope, collector string, waits []Wait, life time.Duration) error {
-	return post(ctx, board, "waits/"+string(scope)+"/"+collector, waits[:min(len(waits), maxWaits)], life)
+func TellWaits(ctx context.Context, s Store, scope batch.Scope, collector string, waits []Wait, life time.Duration) error {
+	return post(ctx, s, "waits/"+string(scope)+"/"+collector, waits[:min(len(waits), maxWaits)], life)
 }
 
 // Waits returns those of a scope, by collecting agent.
-func Waits(ctx context.Context, board ledger.Board, scope ledger.Scope) (map[string][]Wait, error) {
-	return read[[]Wait](ctx, board, "waits/"+string(scope)+"/")
+func Waits(ctx context.Context, s Store, scope batch.Scope) (map[string][]Wait, error) {
+	return read[[]Wait](ctx, s, "waits/"+string(scope)+"/")
 }

@@ -1,113 +1,46 @@
-// Package keyed spells the records and partials that the ledger holds between batches.
-//
-// A chunk is one zstd frame of items, so chunks back to back are one compressed source.
-// An item is the length of its rest, as 4 bytes; its five numbers and the length of its
-// key, as varints; its key; and its data.
+// Package keyed is the seam for what batches leave for later ones: partial aggregates, the
+// records of rolling files, inboxes and deferred records. Each lies in a log of chunks, to which
+// any commit may add, beside states by key. Only the commit of a flush takes from a log or changes
+// its states, and a log has one flush at a time. The package knows nothing of what a chunk means.
 package keyed
 
 import (
-	"bytes"
-	"encoding/binary"
+	"context"
 	"errors"
-	"io"
-	"iter"
+	"time"
 
-	"github.com/klauspost/compress/zstd"
-
-	"github.com/weir/weir/internal/record/compression"
-	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
-	"github.com/weir/weir/pkg/udr"
 )
 
-// Compression is that of a chunk.
-const Compression = "zstd"
+// ErrNoChunk means that a chunk has been flushed, or was never staged.
+var ErrNoChunk = errors.New("there is no such chunk of buffered state")
 
-// Kind is what an item holds.
-type Kind int64
-
-// The kinds of item.
-const (
-	// Record is one record. Its key is its source.
-	Record Kind = iota
-	Partial
-	State
-)
-
-// Item is one thing in a chunk.
-type Item struct {
-	Kind                            Kind
-	Records, Line, Offset, TraceKey int64
-	Key                             string
-	Data                            []byte
+// Store is all that a driver provides. What it holds changes inside the ledger's commit.
+type Store interface {
+	Reader
+	// StageChunk keeps a chunk of an attempt, or returns [batch.ErrFenced]. Doing so twice changes nothing.
+	StageChunk(ctx context.Context, chunk batch.Chunk, data []byte) error
 }
 
-// RecordItem returns the item of one record.
-func RecordItem(o udr.Origin, data []byte) Item {
-	return Item{Records: 1, Key: o.Source, Line: o.Line, Offset: o.Offset, TraceKey: int64(o.TraceKey), Data: data}
+// Reader reads what has committed.
+type Reader interface {
+	// Chunks returns the oldest of a log.
+	Chunks(ctx context.Context, scope batch.Scope, log string, limit int) ([]batch.Chunk, error)
+	// ChunkData returns the content of a chunk, or ErrNoChunk.
+	ChunkData(ctx context.Context, id batch.ChunkID) ([]byte, error)
+	// States returns those that a log has under the keys.
+	States(ctx context.Context, scope batch.Scope, log string, keys []string) ([]agent.State, error)
+	// DueStates returns a page of a log's states, soonest first.
+	DueStates(ctx context.Context, scope batch.Scope, log string, which Due) ([]agent.State, error)
+	// Counts returns the records in each log and its states, where there are any.
+	Counts(ctx context.Context, scope batch.Scope) (map[string]int64, error)
 }
 
-// Origin returns that of a record.
-func (i Item) Origin() udr.Origin {
-	return udr.Origin{Source: i.Key, Line: i.Line, Offset: i.Offset, TraceKey: uint64(i.TraceKey)}
-}
-
-// Append adds an item to dst.
-func Append(dst []byte, item Item) []byte {
-	start := len(dst)
-	dst = append(dst, 0, 0, 0, 0)
-	for _, n := range [...]int64{int64(item.Kind), item.Records, item.Line, item.Offset, item.TraceKey, int64(len(item.Key))} {
-		dst = binary.AppendVarint(dst, n)
-	}
-	dst = append(append(dst, item.Key...), item.Data...)
-	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
-	return dst
-}
-
-var compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true)) // the options are valid
-
-// Compress makes a chunk of items.
-func Compress(items []byte) []byte { return compressor.EncodeAll(items, nil) }
-
-var errDamaged = errors.New("a chunk from the ledger is damaged")
-
-// Next consumes one item, or returns [io.EOF].
-func Next(in agent.Stream) (item Item, err error) {
-	size := 4
-	for sized := false; !sized || len(in.Window()) < size; {
-		if !sized && len(in.Window()) >= size {
-			size = size + int(binary.BigEndian.Uint32([]byte(in.Window()[:4])))
-			sized = true
-		} else if err := in.Fill(); errors.Is(err, io.EOF) && in.Window() != "" {
-			return item, errDamaged
-		} else if err != nil {
-			return item, err
-		}
-	}
-	rest := []byte(in.Window()[4:size])
-	var keySize int64
-	for _, n := range [...]*int64{(*int64)(&item.Kind), &item.Records, &item.Line, &item.Offset, &item.TraceKey, &keySize} {
-		var read int
-		if *n, read = binary.Varint(rest); read <= 0 {
-			return item, errDamaged
-		}
-		rest = rest[read:]
-	}
-	if keySize < 0 || keySize > int64(len(rest)) {
-		return item, errDamaged
-	}
-	item.Key, item.Data = string(rest[:keySize]), rest[keySize:]
-	in.Advance(size)
-	return item, nil
-}
-
-// Items yields those of a chunk.
-func Items(chunk []byte) iter.Seq2[Item, error] {
-	return func(yield func(Item, error) bool) {
-		for in := stream.New(compression.NewReader(Compression, bytes.NewReader(chunk))); ; {
-			if item, err := Next(in); errors.Is(err, io.EOF) || !yield(item, err) || err != nil {
-				return
-			}
-		}
-	}
+// Due chooses states.
+type Due struct {
+	// Open chooses those that have records, or else those that have none.
+	Open        bool
+	Until       time.Time
+	Skip, Limit int
 }

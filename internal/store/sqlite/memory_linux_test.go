@@ -39,7 +39,7 @@ func TestSettlingManyEntriesTakesNoMemoryForEach(t *testing.T) {
 		SELECT 7, 1, i, 'staged', 1, 'calls', 'default', 1, 0, 'record', 'decode', 0, i, hex(zeroblob(400)) FROM n`, entries))
 
 	before := peakKiB(t)
-	whole, err := opened.SettleEntries(t.Context(), attempt)
+	whole, err := opened.FinaliseEntries(t.Context(), attempt)
 	must(t, err)
 	if grown := peakKiB(t) - before; grown > mostKiB {
 		t.Errorf("memory has grown by %d KiB", grown)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 )
@@ -41,14 +42,14 @@ func (s *Store) Unbind(ctx context.Context, key string) error {
 // CloseEntries implements [store.ECS].
 func (s *Store) CloseEntries(ctx context.Context, key string, txnID int64) error {
 	return s.correct(ctx, func(tx sqldb.Tx) error {
-		_, err := closeAs(tx, store.Replayed, matching(store.Filter{BoundTo: key}), txnID)
+		_, err := closeAs(tx, batch.EntryReplayed, matching(store.Filter{BoundTo: key}), txnID)
 		return err
 	})
 }
 
 // closeAs closes entries, and adds them to the fates of the batches that they came from.
-func closeAs(tx sqldb.Tx, state store.EntryState, c *condition, replayedBy int64) (int64, error) {
-	counts := map[store.EntryState]string{store.Replayed: `count(*), 0`, store.Discarded: `0, count(*)`}[state]
+func closeAs(tx sqldb.Tx, state batch.EntryState, c *condition, replayedBy int64) (int64, error) {
+	counts := map[batch.EntryState]string{batch.EntryReplayed: `count(*), 0`, batch.EntryDiscarded: `0, count(*)`}[state]
 	err := tx.Exec(`INSERT INTO fates SELECT txn, `+counts+` FROM entries WHERE kind != 'deferred' AND `+c.String()+` GROUP BY txn
 		ON CONFLICT (txn) DO UPDATE SET replayed = fates.replayed + excluded.replayed, discarded = fates.discarded + excluded.discarded`, c.args...)
 	if err != nil {
@@ -77,7 +78,7 @@ func (s *Store) Discard(ctx context.Context, filter store.Filter, change store.C
 			if err := tx.Exec(`INSERT INTO changes (entry, change) SELECT id, $1 FROM entries WHERE id IN `+numbers(ids), sqldb.JSON{Of: change}); err != nil {
 				return err
 			}
-			closed, err := closeAs(tx, store.Discarded, &condition{terms: []string{"id IN " + numbers(ids)}}, 0)
+			closed, err := closeAs(tx, batch.EntryDiscarded, &condition{terms: []string{"id IN " + numbers(ids)}}, 0)
 			total += closed
 			return err
 		})
@@ -115,7 +116,7 @@ func (s *Store) Revise(ctx context.Context, revisions []store.Revision) (total i
 }
 
 // Tag implements [store.ECS]. It stores a tag as TAG/REVISION.
-func (s *Store) Tag(ctx context.Context, entries []store.Entry, tag string) error {
+func (s *Store) Tag(ctx context.Context, entries []batch.Entry, tag string) error {
 	rows := make([][]any, len(entries))
 	for i, entry := range entries {
 		rows[i] = []any{fmt.Sprint(tag, "/", entry.Revision), entry.ID}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"path"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -18,7 +19,7 @@ func (s *Store) writeBatch(ctx context.Context, attempt agent.Attempt, change fu
 }
 
 // StageEntries implements [store.ECS].
-func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces []store.Piece) error {
+func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces []batch.Piece) error {
 	var contents, entries [][]any
 	for _, piece := range pieces {
 		contents = append(contents, []any{attempt.TxnID, attempt.Number, piece.Number, piece.Revision, piece.Part, piece.Data})
@@ -41,8 +42,8 @@ func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces 
 
 const isStaged = ` AND state || '' = 'staged'` // the batch is the better index
 
-// SettleEntries implements [store.ECS].
-func (s *Store) SettleEntries(ctx context.Context, winner agent.Attempt) (whole int64, err error) {
+// FinaliseEntries implements [store.ECS].
+func (s *Store) FinaliseEntries(ctx context.Context, winner agent.Attempt) (whole int64, err error) {
 	err = s.writeBatch(ctx, winner, func(tx sqldb.Tx) error {
 		if err := openEntries(tx, winner); err != nil {
 			return err
@@ -110,12 +111,12 @@ func deleteInSteps(tx sqldb.Tx, statement string, args ...any) error {
 
 const entryFields = `entry, id, txn, attempt, number, bound_to, state, revision, closed, replayed_by`
 
-func entryColumns(e *store.Entry) []any {
+func entryColumns(e *batch.Entry) []any {
 	return []any{sqldb.JSON{Of: e}, &e.ID, &e.Attempt.TxnID, &e.Attempt.Number, &e.Number, &e.BoundTo, &e.State, &e.Revision, moment{&e.Closed}, &e.ReplayedBy, &e.Data}
 }
 
 // Entries implements [store.ECS].
-func (s *Store) Entries(ctx context.Context, filter store.Filter) iter.Seq2[store.Entry, error] {
+func (s *Store) Entries(ctx context.Context, filter store.Filter) iter.Seq2[batch.Entry, error] {
 	c, data := matching(filter), "NULL"
 	if filter.WithData {
 		data = `(SELECT data FROM pieces p WHERE e.parts = 1 AND (p.txn, p.attempt, p.number, p.revision) = (e.txn, e.attempt, e.number, e.revision))`
@@ -165,7 +166,7 @@ func matching(filter store.Filter) *condition {
 }
 
 // Content implements [store.ECS].
-func (s *Store) Content(ctx context.Context, entry store.Entry) iter.Seq2[[]byte, error] {
+func (s *Store) Content(ctx context.Context, entry batch.Entry) iter.Seq2[[]byte, error] {
 	if entry.Data != nil {
 		return func(yield func([]byte, error) bool) { yield(entry.Data, nil) }
 	}
@@ -181,7 +182,7 @@ func (s *Store) Changes(ctx context.Context, id int64) ([]store.Change, error) {
 
 // Parent implements [store.ECS]. It is the same record of the same source, or else the
 // cancelled batch that held it.
-func (s *Store) Parent(ctx context.Context, entry store.Entry) (parent store.Entry, err error) {
+func (s *Store) Parent(ctx context.Context, entry batch.Entry) (parent batch.Entry, err error) {
 	_, file := path.Split(entry.Source)
 	const replayed = `SELECT ` + entryFields + `, NULL FROM entries WHERE state = 'replayed' AND replayed_by = $1`
 	found, err := s.db.Read(ctx).Get(entryColumns(&parent), replayed+` AND start = $2 AND file = $3`, entry.Attempt.TxnID, entry.Offset, []byte(file))

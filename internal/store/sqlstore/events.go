@@ -6,13 +6,14 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // StageEvents implements [store.Events].
-func (s *Store) StageEvents(ctx context.Context, attempt agent.Attempt, events []store.Event) error {
+func (s *Store) StageEvents(ctx context.Context, attempt agent.Attempt, events []batch.Event) error {
 	if attempt.TxnID == 0 {
 		return s.db.Write(ctx, func(tx sqldb.Tx) error { return show(tx, events) })
 	}
@@ -25,13 +26,13 @@ func (s *Store) StageEvents(ctx context.Context, attempt agent.Attempt, events [
 
 // show takes the last lock of its transaction, under which places are given in the order
 // of the commits. A reader who follows the events can therefore miss none.
-func show(tx sqldb.Tx, events []store.Event) error {
+func show(tx sqldb.Tx, events []batch.Event) error {
 	if len(events) == 0 {
 		return nil
 	}
 	rows := make([][]any, len(events))
 	for i, e := range events {
-		rows[i] = []any{e.ID, e.Scope.Workflow(), e.Scope.Context(), e.Run, e.Time.UnixMicro(), []byte(e.Type), slices.Index(store.Levels, e.Level), sqldb.JSON{Of: e}}
+		rows[i] = []any{e.ID, e.Scope.Workflow(), e.Scope.Context(), e.Run, e.Time.UnixMicro(), []byte(e.Type), slices.Index(batch.Levels, e.Level), sqldb.JSON{Of: e}}
 	}
 	if err := tx.Lock("events"); err != nil {
 		return err
@@ -42,15 +43,15 @@ func show(tx sqldb.Tx, events []store.Event) error {
 // eventsPerMove bounds the memory that a batch with a debug event for each record needs.
 const eventsPerMove = 1000
 
-// SettleEvents implements [store.Events].
-func (s *Store) SettleEvents(ctx context.Context, winner agent.Attempt, audit *store.Audit, more ...store.Event) error {
+// FinaliseEvents implements [store.Events].
+func (s *Store) FinaliseEvents(ctx context.Context, winner agent.Attempt, audit *batch.Audit, more ...batch.Event) error {
 	return s.writeBatch(ctx, winner, func(tx sqldb.Tx) error {
 		err := keepAudit(tx, audit)
 		if err == nil {
 			err = dropLostTrails(tx, winner)
 		}
 		for after, moved := int64(0), eventsPerMove; err == nil && moved == eventsPerMove; {
-			var events []store.Event
+			var events []batch.Event
 			events, err = sqldb.Collect(sqldb.Select(tx.Reader, eventColumns, `SELECT event, place FROM staged_events
 				WHERE txn = $1 AND attempt = $2 AND place > $3 ORDER BY place LIMIT $4`, winner.TxnID, winner.Number, after, eventsPerMove))
 			moved = len(events)
@@ -71,7 +72,7 @@ func (s *Store) SettleEvents(ctx context.Context, winner agent.Attempt, audit *s
 	})
 }
 
-func keepAudit(tx sqldb.Tx, a *store.Audit) error {
+func keepAudit(tx sqldb.Tx, a *batch.Audit) error {
 	if a == nil {
 		return nil
 	}
@@ -90,17 +91,17 @@ func keepAudit(tx sqldb.Tx, a *store.Audit) error {
 	return err
 }
 
-func eventColumns(e *store.Event) []any { return []any{sqldb.JSON{Of: e}, &e.Place} }
+func eventColumns(e *batch.Event) []any { return []any{sqldb.JSON{Of: e}, &e.Place} }
 
 // Events implements [store.Events].
-func (s *Store) Events(ctx context.Context, filter store.EventFilter) iter.Seq2[store.Event, error] {
+func (s *Store) Events(ctx context.Context, filter store.EventFilter) iter.Seq2[batch.Event, error] {
 	c := within(filter.Place, filter.Span, "run")
 	types := make([][]byte, len(filter.Types))
 	for i, name := range filter.Types {
 		types[i] = []byte(name)
 	}
 	oneOf(c, "type", types)
-	c.add(filter.Level != "", "level >=", slices.Index(store.Levels, filter.Level))
+	c.add(filter.Level != "", "level >=", slices.Index(batch.Levels, filter.Level))
 	return sqldb.Select(s.db.Read(ctx), eventColumns, `SELECT event, place FROM events WHERE `+c.paged("place", filter.Page), c.args...)
 }
 
@@ -111,14 +112,14 @@ func (s *Store) LastEvent(ctx context.Context) (place int64, err error) {
 }
 
 // Audits implements [store.Events].
-func (s *Store) Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[store.Audit, error] {
+func (s *Store) Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[batch.Audit, error] {
 	c := auditsMatching(filter)
-	fields, columns := `audit`, func(a *store.Audit) []any {
-		return []any{sqldb.JSON{Of: a}, &a.Fates.Open, &a.Fates.Replayed, &a.Fates.Discarded}
+	fields, columns := `audit`, func(a *batch.Audit) []any {
+		return []any{sqldb.JSON{Of: a}, &a.Outcomes.Open, &a.Outcomes.Replayed, &a.Outcomes.Discarded}
 	}
 	if filter.Bare {
-		fields, columns = `txn, workflow || '@' || context, time`, func(a *store.Audit) []any {
-			return []any{&a.TxnID, &a.Scope, moment{&a.Committed}, &a.Fates.Open, &a.Fates.Replayed, &a.Fates.Discarded}
+		fields, columns = `txn, workflow || '@' || context, time`, func(a *batch.Audit) []any {
+			return []any{&a.TxnID, &a.Scope, moment{&a.Committed}, &a.Outcomes.Open, &a.Outcomes.Replayed, &a.Outcomes.Discarded}
 		}
 	}
 	// With || '', no planner can prefer an index that would read all open entries for each batch.

@@ -3,13 +3,13 @@ package sqlstore
 import (
 	"context"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 )
 
 // MoveScope implements [store.Runs].
-func (s *Store) MoveScope(ctx context.Context, from, to ledger.Scope) error {
+func (s *Store) MoveScope(ctx context.Context, from, to batch.Scope) error {
 	// Within a string of JSON these quotes would be escaped, so no user's text matches.
 	was, now := `"scope":"`+string(from)+`"`, `"scope":"`+string(to)+`"`
 	const ofScope = ` WHERE workflow = $4 AND context = $5`

@@ -6,8 +6,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -97,7 +97,7 @@ func changeRun(tx sqldb.Tx, id int64, change func(*store.Run) error) error {
 func lockRun(tx sqldb.Tx, id int64) error { return tx.Lock(fmt.Sprint("run ", id)) }
 
 // addToRun comes for each batch, so it mostly leaves all but the summary alone.
-func addToRun(tx sqldb.Tx, a *store.Audit) error {
+func addToRun(tx sqldb.Tx, a *batch.Audit) error {
 	if a.Cancelled != "" || a.Warned {
 		return changeRun(tx, a.Run, func(run *store.Run) error {
 			run.Summary.Add(a)
@@ -145,7 +145,7 @@ func (s *Store) LatestRuns(ctx context.Context) ([]store.Run, error) {
 const latestRuns = `SELECT max(id) FROM runs WHERE NOT replay GROUP BY workflow, context`
 
 // Scopes implements [store.Runs].
-func (s *Store) Scopes(ctx context.Context) ([]ledger.Scope, error) {
-	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsIs[ledger.Scope],
+func (s *Store) Scopes(ctx context.Context) ([]batch.Scope, error) {
+	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsIs[batch.Scope],
 		`SELECT workflow || '@' || context FROM runs GROUP BY workflow, context ORDER BY workflow, context`))
 }

@@ -3,14 +3,15 @@ package storetest
 import (
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
-var anyState = []store.EntryState{store.Open, store.Replayed, store.Discarded}
+var anyState = []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}
 
 // reject commits a batch of entries, and returns them as they are stored.
-func (f *fixture) reject(txnID int64, entries ...*store.Entry) []store.Entry {
+func (f *fixture) reject(txnID int64, entries ...*batch.Entry) []batch.Entry {
 	f.t.Helper()
 	attempt := agent.Attempt{TxnID: txnID, Number: 1}
 	f.stage(attempt, entries...)
@@ -19,14 +20,14 @@ func (f *fixture) reject(txnID int64, entries ...*store.Entry) []store.Entry {
 	return all[len(all)-len(entries):]
 }
 
-func (f *fixture) content(e store.Entry) string {
+func (f *fixture) content(e batch.Entry) string {
 	f.t.Helper()
 	content, err := store.ReadContent(f.ctx, f, e)
 	f.ok(err)
 	return string(content)
 }
 
-func (f *fixture) revise(e store.Entry, next int64, want int64) {
+func (f *fixture) revise(e batch.Entry, next int64, want int64) {
 	f.t.Helper()
 	e.Data = []byte("edited")
 	changed, err := f.Revise(f.ctx, []store.Revision{{Entry: e, Next: next, Parts: 1, Change: store.Change{Detail: awkward}}})
@@ -36,7 +37,7 @@ func (f *fixture) revise(e store.Entry, next int64, want int64) {
 
 var correctionCases = map[string]func(*fixture){
 	"a revision keeps the original, and yields to another and to a replay": func(f *fixture) {
-		stored := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRecord, "Y"))
+		stored := f.reject(1, entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RecordEntry, "Y"))
 		f.bind("key", store.Filter{Code: "Y"}, 1, 1)
 		f.revise(stored[0], 5, 1)
 		f.revise(stored[0], 6, 0)
@@ -50,7 +51,7 @@ var correctionCases = map[string]func(*fixture){
 		f.equal(changes, []store.Change{{Detail: awkward}})
 	},
 	"a tag holds until its entry is revised, or it is taken off": func(f *fixture) {
-		stored := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRecord, "X"), entry("c", 1, store.KindRecord, "X"))
+		stored := f.reject(1, entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RecordEntry, "X"), entry("c", 1, batch.RecordEntry, "X"))
 		f.ok(f.Tag(f.ctx, nil, "none"))
 		f.ok(f.Tag(f.ctx, stored[:2], "shown"))
 		f.ok(f.Tag(f.ctx, stored[2:], "shown2"))
@@ -64,11 +65,11 @@ var correctionCases = map[string]func(*fixture){
 		f.bind("third", store.Filter{Tag: "shown2"}, 9, 1)
 	},
 	"the audit follows each error to its end": func(f *fixture) {
-		stored := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, "X"), entry("c", 1, store.KindRecord, "Y"), entry("d", 1, store.KindDeferred, ""))
+		stored := f.reject(1, entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RawEntry, "X"), entry("c", 1, batch.RecordEntry, "Y"), entry("d", 1, batch.DeferredEntry, ""))
 		committed := time.Date(2026, 3, 27, 23, 59, 59, 0, time.UTC)
-		f.settle(1, 1, &store.Audit{TxnID: 1, Run: f.start(store.Run{}), Scope: "calls@test", Committed: committed, Source: "a"})
-		f.ok(f.Tag(f.ctx, []store.Entry{stored[0], stored[3]}, "tag"))
-		f.ok(f.Tag(f.ctx, []store.Entry{stored[0]}, "another"))
+		f.settle(1, 1, &batch.Audit{TxnID: 1, Run: f.start(store.Run{}), Scope: "calls@test", Committed: committed, Source: "a"})
+		f.ok(f.Tag(f.ctx, []batch.Entry{stored[0], stored[3]}, "tag"))
+		f.ok(f.Tag(f.ctx, []batch.Entry{stored[0]}, "another"))
 		f.bind("stopped", store.Filter{Tag: "another"}, 9, 1)
 		f.ok(f.Unbind(f.ctx, "stopped"))
 		f.bind("key", store.Filter{Tag: "tag"}, 9, 2)
@@ -77,16 +78,16 @@ var correctionCases = map[string]func(*fixture){
 		for range 2 {
 			f.ok(f.CloseEntries(f.ctx, "key", 2))
 		}
-		fates := store.Fates{Open: 1, Replayed: 1, Discarded: 1}
-		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself)[0].Fates, fates)
-		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Bare: true}), itself), []store.Audit{{TxnID: 1, Scope: "calls@test", Committed: committed, Fates: fates}})
-		f.equal(f.sources(store.Filter{States: []store.EntryState{store.Discarded}}), "[b]")
+		fates := batch.Outcomes{Open: 1, Replayed: 1, Discarded: 1}
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself)[0].Outcomes, fates)
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Bare: true}), itself), []batch.Audit{{TxnID: 1, Scope: "calls@test", Committed: committed, Outcomes: fates}})
+		f.equal(f.sources(store.Filter{States: []batch.EntryState{batch.EntryDiscarded}}), "[b]")
 	},
 	"what fails again has a parent, and is bound apart from what has not been tried": func(f *fixture) {
-		first := f.reject(1, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRecord, "X"))
+		first := f.reject(1, entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RecordEntry, "X"))
 		f.bind("key", store.Filter{Source: "a"}, 9, 1)
 		f.ok(f.CloseEntries(f.ctx, "key", 2))
-		again := entry("a", 2, store.KindRecord, "X")
+		again := entry("a", 2, batch.RecordEntry, "X")
 		again.Tries = 1
 		parent, err := f.Parent(f.ctx, f.reject(2, again)[0])
 		f.equal([]any{parent.ID, parent.ReplayedBy, err}, []any{first[0].ID, int64(2), nil})

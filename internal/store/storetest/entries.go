@@ -7,35 +7,36 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
-func entry(source string, run int64, kind store.Kind, code string) *store.Entry {
-	return &store.Entry{Scope: scope, Run: run, Kind: kind, Source: source, Errors: []udr.ErrorCode{{Code: code, Message: awkward}}}
+func entry(source string, run int64, kind batch.EntryKind, code string) *batch.Entry {
+	return &batch.Entry{Scope: scope, Run: run, Kind: kind, Source: source, Errors: []udr.ErrorCode{{Code: code, Message: awkward}}}
 }
 
 // stage stages entries of one piece each.
-func (f *fixture) stage(attempt agent.Attempt, entries ...*store.Entry) {
+func (f *fixture) stage(attempt agent.Attempt, entries ...*batch.Entry) {
 	f.t.Helper()
-	pieces := make([]store.Piece, len(entries))
+	pieces := make([]batch.Piece, len(entries))
 	for i, e := range entries {
-		pieces[i] = store.Piece{Number: int64(i + 1), Data: []byte(e.Source), Entry: e}
+		pieces[i] = batch.Piece{Number: int64(i + 1), Data: []byte(e.Source), Entry: e}
 	}
 	f.ok(f.StageEntries(f.ctx, attempt, pieces))
 }
 
 func (f *fixture) settleEntries(winner agent.Attempt, wantWhole int64) {
 	f.t.Helper()
-	whole, err := f.SettleEntries(f.ctx, winner)
+	whole, err := f.FinaliseEntries(f.ctx, winner)
 	f.ok(err)
 	f.equal(whole, wantWhole)
 }
 
 func (f *fixture) sources(filter store.Filter) string {
 	f.t.Helper()
-	return fmt.Sprint(each(f, f.Entries(f.ctx, filter), func(e store.Entry) string { return e.Source }))
+	return fmt.Sprint(each(f, f.Entries(f.ctx, filter), func(e batch.Entry) string { return e.Source }))
 }
 
 func (f *fixture) bind(key string, filter store.Filter, limit, want int) {
@@ -50,7 +51,7 @@ var lost, won = agent.Attempt{TxnID: 7, Number: 1}, agent.Attempt{TxnID: 7, Numb
 var entryCases = map[string]func(*fixture){
 	"a batch with more entries than one statement takes is settled whole": func(f *fixture) {
 		const many = 5002
-		entries := slices.Repeat([]*store.Entry{entry("a", 1, store.KindRecord, "X")}, many)
+		entries := slices.Repeat([]*batch.Entry{entry("a", 1, batch.RecordEntry, "X")}, many)
 		f.stage(lost, entries...)
 		f.stage(won, entries...)
 		f.settleEntries(won, many)
@@ -59,25 +60,25 @@ var entryCases = map[string]func(*fixture){
 	},
 	"only the entries of the attempt that committed show, once": func(f *fixture) {
 		for range 2 {
-			f.stage(lost, entry("lost", 1, store.KindRecord, "X"))
-			f.stage(won, entry("won", 1, store.KindRecord, "X"))
+			f.stage(lost, entry("lost", 1, batch.RecordEntry, "X"))
+			f.stage(won, entry("won", 1, batch.RecordEntry, "X"))
 		}
 		f.equal(f.sources(store.Filter{}), "[]")
 		for range 2 {
 			f.settleEntries(won, 1)
-			f.stage(lost, entry("lost", 1, store.KindRecord, "X"))
-			f.stage(won, entry("won", 1, store.KindRecord, "X"))
+			f.stage(lost, entry("lost", 1, batch.RecordEntry, "X"))
+			f.stage(won, entry("won", 1, batch.RecordEntry, "X"))
 			f.equal(f.sources(store.Filter{}), "[won]")
 		}
 		f.settleEntries(agent.Attempt{TxnID: won.TxnID}, 0)
 		kept := each(f, f.Entries(f.ctx, store.Filter{}), itself)
 		f.equal(kept[0].Errors[0].Message, awkward)
 		f.equal(each(f, f.Content(f.ctx, kept[0]), itself), [][]byte{[]byte("won")})
-		f.equal(len(each(f, f.Content(f.ctx, store.Entry{Attempt: lost, Number: 1}), itself)), 0)
+		f.equal(len(each(f, f.Content(f.ctx, batch.Entry{Attempt: lost, Number: 1}), itself)), 0)
 	},
 	"pieces come back in order, and a missing one shows": func(f *fixture) {
-		pieces := []store.Piece{
-			{Number: 1, Part: 2, Entry: entry("big", 1, store.KindBatch, "CANCELLED")},
+		pieces := []batch.Piece{
+			{Number: 1, Part: 2, Entry: entry("big", 1, batch.BatchEntry, "CANCELLED")},
 			{Number: 1, Part: 1, Data: []byte{0xff}},
 			{Number: 1, Part: 0, Data: []byte{0}},
 		}
@@ -85,21 +86,21 @@ var entryCases = map[string]func(*fixture){
 		f.settleEntries(won, 0)
 		f.ok(f.StageEntries(f.ctx, won, pieces[2:]))
 		f.settleEntries(won, 1)
-		f.equal(bytes.Join(each(f, f.Content(f.ctx, store.Entry{Attempt: won, Number: 1}), itself), nil), []byte{0, 0xff})
+		f.equal(bytes.Join(each(f, f.Content(f.ctx, batch.Entry{Attempt: won, Number: 1}), itself), nil), []byte{0, 0xff})
 	},
 	"filters choose, count and page": func(f *fixture) {
-		elsewhere := entry("d", 3, store.KindRecord, "X")
+		elsewhere := entry("d", 3, batch.RecordEntry, "X")
 		elsewhere.Scope = "other@default"
 		elsewhere.Agent = "decode"
 		elsewhere.Time = time.Now()
-		f.stage(won, entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRaw, awkward), entry("/in/c", 2, store.KindDeferred, ""), elsewhere)
+		f.stage(won, entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RawEntry, awkward), entry("/in/c", 2, batch.DeferredEntry, ""), elsewhere)
 		f.settleEntries(won, 4)
 		first := each(f, f.Entries(f.ctx, store.Filter{}), itself)[0].ID
 		for want, filter := range map[string]store.Filter{
 			"[a b /in/c]": {Place: store.PlaceOf(scope)}, "[/in/c d]": {Place: store.Place{Runs: []int64{2, 3}}},
 			"[/in/c]": {Source: "c"}, "[a]": {IDs: []int64{first}}, "[d]": {Agent: "decode", Span: store.Span{From: elsewhere.Time}},
 			"[b]":     {Code: awkward},
-			"[a b d]": {Kinds: store.ErrorKinds}, "[b /in/c]": {Page: store.Page{After: first, Limit: 2}}, "[]": {Bound: true},
+			"[a b d]": {Kinds: batch.ErrorKinds}, "[b /in/c]": {Page: store.Page{After: first, Limit: 2}}, "[]": {Bound: true},
 		} {
 			f.equal(f.sources(filter), want)
 		}
@@ -110,7 +111,7 @@ var entryCases = map[string]func(*fixture){
 		})
 	},
 	"an entry is bound once, and stays closed": func(f *fixture) {
-		entries := []*store.Entry{entry("a", 1, store.KindRecord, "X"), entry("b", 1, store.KindRecord, "Y"), entry("c", 1, store.KindRecord, "X")}
+		entries := []*batch.Entry{entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RecordEntry, "Y"), entry("c", 1, batch.RecordEntry, "X")}
 		f.stage(won, entries...)
 		f.settleEntries(won, 3)
 		f.bind("first", store.Filter{Code: "X"}, 1, 1)
@@ -123,9 +124,9 @@ var entryCases = map[string]func(*fixture){
 		f.equal(f.sources(store.Filter{}), "[b c]")
 	},
 	"replays that bind at once share no entry": func(f *fixture) {
-		entries := make([]*store.Entry, 100)
+		entries := make([]*batch.Entry, 100)
 		for i := range entries {
-			entries[i] = entry("a", 1, store.KindRecord, "X")
+			entries[i] = entry("a", 1, batch.RecordEntry, "X")
 		}
 		f.stage(won, entries...)
 		f.settleEntries(won, 100)

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 )
@@ -16,7 +18,7 @@ var runCases = map[string]func(*fixture){
 	"the first ledger is the one for good": func(f *fixture) {
 		f.ok(f.BindLedger(f.ctx, "first"))
 		f.ok(f.BindLedger(f.ctx, "second"))
-		f.settle(7, 1, &store.Audit{TxnID: 7, Run: f.start(store.Run{})})
+		f.settle(7, 1, &batch.Audit{TxnID: 7, Run: f.start(store.Run{})})
 		seen, err := f.LedgerSeen(f.ctx)
 		f.ok(err)
 		f.equal(seen, ledger.Identity{ID: "first", LastTxnID: 7})
@@ -53,7 +55,7 @@ var runCases = map[string]func(*fixture){
 	},
 	"a run comes back whole, and never changes after its end": func(f *fixture) {
 		run := store.Run{
-			Scope: scope, Version: 2, Dir: "/w", Recipe: store.Recipe{Vars: map[string]store.Var{"in": {Value: awkward, Base: "/"}}}, Served: true,
+			Scope: scope, Version: 2, Dir: "/w", Recipe: store.Recipe{Vars: map[string]config.Var{"in": {Value: awkward, Base: "/"}}}, Served: true,
 			Started: time.Unix(9, 0).UTC(), Replay: &store.Replay{Filter: store.Filter{Place: store.PlaceOf(scope, 1), Code: "X"}}, Progress: store.Progress{State: store.Queued},
 		}
 		run.ID = f.start(run)
@@ -70,7 +72,7 @@ var runCases = map[string]func(*fixture){
 		f.equal(len(active), 0)
 		scopes, err := f.Scopes(f.ctx)
 		f.ok(err)
-		f.equal(scopes, []ledger.Scope{"a command's@default", scope})
+		f.equal(scopes, []batch.Scope{"a command's@default", scope})
 		f.refused(store.ErrNotFound, second(f.Run(f.ctx, 99)))
 		f.refused(store.ErrNotFound, f.UpdateRun(f.ctx, 99, 0, stop))
 	},
@@ -105,7 +107,7 @@ var runCases = map[string]func(*fixture){
 	"a run is restarted once, keeps its summary, and hears no more of its past": func(f *fixture) {
 		next := store.Run{Scope: scope, Served: true, Restarts: 1, Progress: store.Progress{State: store.Queued}}
 		next.ID = f.start(store.Run{Scope: scope, Served: true, Progress: store.Progress{State: store.Running}})
-		f.settle(1, 1, &store.Audit{TxnID: 1, Run: next.ID})
+		f.settle(1, 1, &batch.Audit{TxnID: 1, Run: next.ID})
 		f.refused(store.ErrRival, f.RestartRun(f.ctx, next))
 		f.end(next.ID, store.Failed)
 		f.ok(f.RestartRun(f.ctx, next))
@@ -137,7 +139,7 @@ var runCases = map[string]func(*fixture){
 		f.equal([]any{len(latest), latest[0].Name}, []any{3, "a"})
 	},
 	"runs and versions move to another name": func(f *fixture) {
-		const renamed = ledger.Scope("voice@default")
+		const renamed = batch.Scope("voice@default")
 		quoted := `"scope":"` + string(scope) + `"`
 		moved := f.start(store.Run{Scope: scope, Name: quoted})
 		other := f.start(store.Run{Scope: "calls@test"})
@@ -149,7 +151,7 @@ var runCases = map[string]func(*fixture){
 			f.ok(f.MoveScope(f.ctx, scope, renamed))
 			f.ok(f.MoveVersions(f.ctx, "calls", "voice"))
 		}
-		f.equal([]any{f.run(moved).Scope, f.run(moved).Name, f.run(other).Scope}, []any{renamed, quoted, ledger.Scope("calls@test")})
+		f.equal([]any{f.run(moved).Scope, f.run(moved).Name, f.run(other).Scope}, []any{renamed, quoted, batch.Scope("calls@test")})
 		f.equal(each(f, f.ListRuns(f.ctx, store.RunFilter{Place: store.PlaceOf(renamed)}), func(r store.Run) int64 { return r.ID }), []int64{moved})
 		for number, dir := range []string{"calls", "voice"} {
 			version, err := f.Version(f.ctx, "voice", number+1)

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -25,7 +25,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 }
 
 const (
-	scope = ledger.Scope("calls@default")
+	scope = batch.Scope("calls@default")
 	// awkward is text that some databases refuse, or would take for SQL.
 	awkward = "nul \x00 '); -- é"
 )

@@ -3,6 +3,7 @@ package storetest
 import (
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -22,16 +23,16 @@ var upkeepCases = map[string]func(*fixture){
 			f.ok(err)
 			runs[i] = f.start(store.Run{Scope: scope, Version: version, Started: now})
 			f.end(runs[i], store.Done)
-			f.settle(int64(i+1), 1, &store.Audit{TxnID: int64(i + 1), Run: runs[i], Committed: now})
+			f.settle(int64(i+1), 1, &batch.Audit{TxnID: int64(i + 1), Run: runs[i], Committed: now})
 		}
-		f.reject(1, entry("gone", runs[0], store.KindRecord, "X"))
-		f.reject(2, entry("parent", runs[1], store.KindRecord, "Y"))
+		f.reject(1, entry("gone", runs[0], batch.RecordEntry, "X"))
+		f.reject(2, entry("parent", runs[1], batch.RecordEntry, "Y"))
 		f.ok(second(f.Discard(f.ctx, store.Filter{Code: "X"}, store.Change{})))
 		f.bind("key", store.Filter{}, 1, 1)
 		f.ok(f.CloseEntries(f.ctx, "key", 3))
-		f.reject(3, entry("open", runs[2], store.KindRecord, "Y"))
-		f.stage(agent.Attempt{TxnID: 9, Number: 1}, entry("unsettled", runs[3], store.KindRecord, "Y"))
-		f.ok(f.StageEvents(f.ctx, agent.Attempt{}, []store.Event{{ID: "old", Time: now}}))
+		f.reject(3, entry("open", runs[2], batch.RecordEntry, "Y"))
+		f.stage(agent.Attempt{TxnID: 9, Number: 1}, entry("unsettled", runs[3], batch.RecordEntry, "Y"))
+		f.ok(f.StageEvents(f.ctx, agent.Attempt{}, []batch.Event{{ID: "old", Time: now}}))
 
 		f.equal(f.prune(now.Add(-time.Hour), false), store.Pruned{})
 		f.equal(f.prune(now.Add(time.Hour), true), store.Pruned{Events: 1, Entries: 1})
@@ -47,18 +48,18 @@ var upkeepCases = map[string]func(*fixture){
 			f.ok(err)
 			f.bind(name, store.Filter{}, 1, min(i, 1))
 			f.ok(f.CloseEntries(f.ctx, name, int64(i+1)))
-			f.reject(int64(i+1), entry(name, 1, store.KindRecord, "X"))
+			f.reject(int64(i+1), entry(name, 1, batch.RecordEntry, "X"))
 		}
 		later := time.Now().Add(time.Hour)
 		pruned, err := f.Prune(f.ctx, store.Cutoffs{ClosedEntries: later, Runs: later, Pinned: []string{"calls@1"}}, false)
 		f.equal([]any{pruned, err}, []any{store.Pruned{Versions: 1}, nil})
 	},
 	"a message that comes again after pruning opens nothing": func(f *fixture) {
-		f.settle(1, 1, &store.Audit{TxnID: 1, Run: f.start(store.Run{})})
-		f.reject(1, entry("a", 1, store.KindRecord, "X"))
+		f.settle(1, 1, &batch.Audit{TxnID: 1, Run: f.start(store.Run{})})
+		f.reject(1, entry("a", 1, batch.RecordEntry, "X"))
 		f.ok(second(f.Discard(f.ctx, store.Filter{}, store.Change{})))
 		f.equal(f.prune(time.Now().Add(time.Hour), false).Entries, int64(1))
-		f.stage(agent.Attempt{TxnID: 1, Number: 1}, entry("a", 1, store.KindRecord, "X"))
+		f.stage(agent.Attempt{TxnID: 1, Number: 1}, entry("a", 1, batch.RecordEntry, "X"))
 		f.settleEntries(agent.Attempt{TxnID: 1, Number: 1}, 1)
 		f.equal(f.sources(store.Filter{States: anyState}), "[]")
 	},

@@ -80,7 +80,7 @@ function steps.chunks(scope, agent, limit)
   return all
 end
 
-function steps.chunkData(id) return call('HGET', chunkKey(id), 'data') or refuse('missing') end
+function steps.chunkData(id) return call('HGET', chunkKey(id), 'data') or refuse('no chunk') end
 
 local function statesOf(scope, agent, keys)
   local flat = {}

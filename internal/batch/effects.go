@@ -1,0 +1,100 @@
+package batch
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// ErrFenced refuses a step of an attempt that has ended.
+var ErrFenced = errors.New("the attempt has ended")
+
+// Effects is all that a commit makes final, apart from duplicate keys.
+type Effects struct {
+	Position agent.Position `json:"position"`
+	// Done means that nothing of the claimed source is left.
+	Done bool `json:"done,omitempty"`
+	// Empty is as in [agent.Mark].
+	Empty bool `json:"empty,omitempty"`
+	// Continue opens a batch for the rest of the source.
+	Continue bool     `json:"continue,omitempty"`
+	Balance  Sheet    `json:"balance"`
+	Staged   []Staged `json:"staged,omitempty"`
+	// Version is that of the workflow, and Warned means that an agent has logged a failure.
+	Version int  `json:"version,omitempty"`
+	Warned  bool `json:"warned,omitempty"`
+	// Tables holds the checksum of each lookup table, by name.
+	Tables map[string]string `json:"tables,omitempty"`
+	// Trail is nil if the batch keeps none.
+	Trail *Trail `json:"trail,omitempty"`
+
+	// Cancelled is why the batch's bytes went to ECS, if they did.
+	Cancelled string `json:"cancelled,omitempty"`
+	// Remarks are for the senders of requests, with offsets in the source.
+	Remarks []agent.Remark `json:"remarks,omitempty"`
+	// StateChange is what a closing batch has taken and left. It is not kept with the batch.
+	StateChange StateChange `json:"-"`
+	// AbortAfter is how many cancelled batches in a row abort the run, or 0.
+	AbortAfter int `json:"abort_after,omitempty"`
+}
+
+// Trail describes the notes on what became of a batch's records.
+type Trail struct {
+	Pages int `json:"pages"`
+	// Digest stands for all the records that the batch delivered or, with those before it, that a correction leaves.
+	Digest uint64 `json:"digest,string"`
+}
+
+// Staged is a thing that a forwarder will publish.
+type Staged struct {
+	Agent string `json:"agent"`
+	agent.Staged
+	// Outbox numbers the chunks of a sender's records.
+	Outbox []int `json:"outbox,omitempty"`
+	// Copy numbers the chunks from which it can be staged again.
+	Copy []int `json:"copy,omitempty"`
+}
+
+// ChunkID names a chunk by the attempt that staged it, and its number there from 0.
+type ChunkID struct {
+	agent.Attempt
+	Index int `json:"part"`
+}
+
+// String sorts as the log does.
+func (id ChunkID) String() string {
+	return fmt.Sprintf("%d.%d.%08d", id.TxnID, id.Number, id.Index)
+}
+
+// Chunk describes some records or partials.
+type Chunk struct {
+	ChunkID
+	// The commit adds the chunk to the log of Scope and Agent. With no Agent it is in
+	// no log, and is kept until its batch is forgotten.
+	Scope Scope  `json:"scope,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	// Records is the number that it stands for, and Taken how many of the first are closed.
+	Records int64 `json:"records"`
+	Taken   int64 `json:"taken,omitempty"`
+	// Size is the length of its records, before compression, and Stored that of its data.
+	Size   int64     `json:"size"`
+	Stored int64     `json:"stored"`
+	Time   time.Time `json:"time"`
+}
+
+// Flush says what a closing batch is given.
+type Flush struct {
+	Chunks []Chunk `json:"chunks,omitempty"`
+	// Until is as in [agent.Group].
+	Until time.Time `json:"until,omitzero"`
+}
+
+// StateChange is the change that a closing batch makes to its agent's log and states.
+type StateChange struct {
+	// Chunks have their new Taken. One that is all taken is removed.
+	Chunks []Chunk
+	Keep   []agent.State
+	Drop   []string
+}

@@ -1,0 +1,115 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// State is how far a batch has come.
+type State string
+
+// The states of a batch, in order.
+const (
+	Open      State = "open"
+	Committed State = "committed"
+	Published State = "published"
+)
+
+// Txn is what the ledger knows of one unit of commit. Its slices and maps may be
+// shared, so nobody changes what they hold.
+type Txn struct {
+	batch.Part
+	// Attempt is the latest, or the one that committed. Its number is 0 at first.
+	Attempt agent.Attempt `json:"attempt"`
+	State   State         `json:"state"`
+	// Running means that the latest attempt was neither released nor committed.
+	Running bool    `json:"running,omitempty"`
+	Crashes Crashes `json:"deaths"`
+	// Holder is the execution name of the latest attempt's processor.
+	Holder string `json:"holder,omitempty"`
+	// Cancel is why an operator wants the batch in ECS.
+	Cancel string `json:"cancel,omitempty"`
+
+	// The commit sets these.
+	Effects     batch.Effects `json:"effects"`
+	CommittedAt time.Time     `json:"committed_at,omitzero"`
+	// Next is the batch that goes on with the source after a hint.
+	Next int64 `json:"next,omitempty"`
+	// Aborts means that this was one cancelled batch too many for its run.
+	Aborts bool `json:"aborts,omitempty"`
+	// Publications is by the index in [Effects.Staged].
+	Publications map[int]Publication `json:"publications,omitempty"`
+
+	// Claimed means that a collector's claim has not ended.
+	Claimed bool `json:"-"`
+	// Leased means that the latest attempt's lease has not ended.
+	Leased bool `json:"-"`
+	// Waiting means that a processor has the batch's bytes and has not begun yet.
+	Waiting bool `json:"-"`
+	// RunAborted means that the batch cannot commit under its present claim.
+	RunAborted bool `json:"-"`
+	// Failure is what the latest attempt left when it was released.
+	Failure *Failure `json:"-"`
+}
+
+// Has reports whether the batch is under way with a source, perhaps by another name.
+func (b *Txn) Has(collector string, source agent.Source) bool {
+	same := b.Source.Key == source.Key || source.Identity != "" && b.Source.Identity == source.Identity
+	twins := slices.Contains(source.Twins, b.Source.Identity) || slices.Contains(b.Source.Twins, source.Identity)
+	return b.Collector == collector && (b.Claimed || b.Leased || b.State != Open) && (same || twins)
+}
+
+// InDoubt returns the index of the first staged thing whose publication is, or -1.
+func (b *Txn) InDoubt() int {
+	for i := range b.Effects.Staged {
+		if b.Publications[i].InDoubt {
+			return i
+		}
+	}
+	return -1
+}
+
+// Crashes counts the attempts at a batch that vanished without a release or a commit.
+type Crashes struct {
+	Total int `json:"total,omitempty"`
+	// InBlock is how many of the latest deaths were in Block.
+	InBlock int   `json:"in_block,omitempty"`
+	Block   int64 `json:"block,omitempty"`
+}
+
+// Add counts a death in block, which is 0 if it is not known.
+func (d *Crashes) Add(block int64) {
+	d.Total++
+	if block != d.Block {
+		d.Block, d.InBlock = block, 0
+	}
+	if block != 0 {
+		d.InBlock++
+	}
+}
+
+// Failure is why a batch cannot go on for now.
+type Failure struct {
+	Message string `json:"message"`
+	// SourceGone means that the source changed after it was found.
+	SourceGone bool `json:"source_gone,omitempty"`
+	// Outage means that the cause may pass by itself.
+	Outage bool `json:"outage,omitempty"`
+	// Aborted means that the workflow asks for its run to end.
+	Aborted bool `json:"aborted,omitempty"`
+}
+
+// Publication is how far the publishing of one staged thing has come. The zero value
+// means that nobody has begun.
+type Publication struct {
+	// Publisher is a random name for the latest try that may have made it visible.
+	Publisher string `json:"publisher,omitempty"`
+	// InDoubt means that it is gone, and only a person can find out whether it was delivered.
+	InDoubt bool `json:"in_doubt,omitempty"`
+	Done    bool `json:"done,omitempty"`
+	// Delivery is set with either of those.
+	Delivery agent.Delivery `json:"delivery,omitzero"`
+}

@@ -1,0 +1,109 @@
+package keyed
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Compression is that of a chunk. It is one frame of items, so chunks back to back are one compressed source.
+const Compression = "zstd"
+
+// Kind is what an item holds.
+type Kind int64
+
+// The kinds of item.
+const (
+	// Record is one record. Its key is its source.
+	Record Kind = iota
+	Partial
+	State
+)
+
+// Item is one thing in a chunk. It is encoded as the length of its rest, in 4 bytes; its five
+// numbers and the length of its key, as varints; its key; and its data.
+type Item struct {
+	Kind                            Kind
+	Records, Line, Offset, TraceKey int64
+	Key                             string
+	Data                            []byte
+}
+
+// RecordItem returns the item of one record.
+func RecordItem(o udr.Origin, data []byte) Item {
+	return Item{Records: 1, Key: o.Source, Line: o.Line, Offset: o.Offset, TraceKey: int64(o.TraceKey), Data: data}
+}
+
+// Origin returns that of a record.
+func (i Item) Origin() udr.Origin {
+	return udr.Origin{Source: i.Key, Line: i.Line, Offset: i.Offset, TraceKey: uint64(i.TraceKey)}
+}
+
+// Append adds an item to dst.
+func Append(dst []byte, item Item) []byte {
+	start := len(dst)
+	dst = append(dst, 0, 0, 0, 0)
+	for _, n := range [...]int64{int64(item.Kind), item.Records, item.Line, item.Offset, item.TraceKey, int64(len(item.Key))} {
+		dst = binary.AppendVarint(dst, n)
+	}
+	dst = append(append(dst, item.Key...), item.Data...)
+	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
+	return dst
+}
+
+var compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true)) // the options are valid
+
+// Compress makes a chunk of items.
+func Compress(items []byte) []byte { return compressor.EncodeAll(items, nil) }
+
+var errDamaged = errors.New("a chunk from the ledger is damaged")
+
+// Next consumes one item, or returns [io.EOF].
+func Next(in agent.Stream) (item Item, err error) {
+	size := 4
+	for sized := false; !sized || len(in.Window()) < size; {
+		if !sized && len(in.Window()) >= size {
+			size = size + int(binary.BigEndian.Uint32([]byte(in.Window()[:4])))
+			sized = true
+		} else if err := in.Fill(); errors.Is(err, io.EOF) && in.Window() != "" {
+			return item, errDamaged
+		} else if err != nil {
+			return item, err
+		}
+	}
+	rest := []byte(in.Window()[4:size])
+	var keySize int64
+	for _, n := range [...]*int64{(*int64)(&item.Kind), &item.Records, &item.Line, &item.Offset, &item.TraceKey, &keySize} {
+		var read int
+		if *n, read = binary.Varint(rest); read <= 0 {
+			return item, errDamaged
+		}
+		rest = rest[read:]
+	}
+	if keySize < 0 || keySize > int64(len(rest)) {
+		return item, errDamaged
+	}
+	item.Key, item.Data = string(rest[:keySize]), rest[keySize:]
+	in.Advance(size)
+	return item, nil
+}
+
+// Items yields those of a chunk.
+func Items(chunk []byte) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		for in := stream.New(compression.NewReader(Compression, bytes.NewReader(chunk))); ; {
+			if item, err := Next(in); errors.Is(err, io.EOF) || !yield(item, err) || err != nil {
+				return
+			}
+		}
+	}
+}
