@@ -75,7 +75,7 @@ type Replay struct {
 }
 
 // LeavesMark reports whether the ledger keeps a checkpoint of how far the source has come.
-func (p Part) LeavesMark() bool { return p.Kind == KindSources || p.Replay != nil || p.Flush != nil }
+func (p Part) LeavesMark() bool { return p.Kind != KindRequests && p.Kind != KindCorrection }
 
 // Mark returns how far the source has come once effects have committed.
 func (p Part) Mark(effects Effects) agent.Mark {
