@@ -16,8 +16,10 @@ type Effects struct {
 	Position agent.Position `json:"position"`
 	// Done means that nothing of the claimed source is left.
 	Done bool `json:"done,omitempty"`
-	// Empty is as in [agent.Mark].
+	// Empty means that the decoder has found no record before Position.
 	Empty bool `json:"empty,omitempty"`
+	// More means that a flush has left something that could be closed now.
+	More bool `json:"more,omitempty"`
 	// Continue opens a batch for the rest of the source.
 	Continue bool     `json:"continue,omitempty"`
 	Balance  Sheet    `json:"balance"`
@@ -32,9 +34,9 @@ type Effects struct {
 
 	// Cancelled is why the batch's bytes went to ECS, if they did.
 	Cancelled string `json:"cancelled,omitempty"`
-	// Remarks are for the senders of requests, with offsets in the source.
+	// Remarks are for the senders of requests, in the order of their offsets in the source.
 	Remarks []agent.Remark `json:"remarks,omitempty"`
-	// StateChange is what a closing batch has taken and left. It is not kept with the batch.
+	// StateChange is what a flush has taken and left. It is not kept with the batch.
 	StateChange StateChange `json:"-"`
 	// AbortAfter is how many cancelled batches in a row abort the run, or 0.
 	AbortAfter int `json:"abort_after,omitempty"`
@@ -45,15 +47,22 @@ type Trail struct {
 	Pages int `json:"pages"`
 	// Digest stands for all the records that the batch delivered or, with those before it, that a correction leaves.
 	Digest uint64 `json:"digest,string"`
+	// Block is the most records that a block had. It is 0 in format 1, where a join took each block route by route.
+	Block int `json:"block,omitempty"`
+
+	// A batch of deferred records follows up those of DeferredBy. Unless all of them were duplicates
+	// or deferred again, its chunks are kept for a re-rate, in so many further pages.
+	DeferredBy  []int64 `json:"deferred_by,omitempty"`
+	SourcePages int     `json:"source_pages,omitempty"`
 }
 
 // Staged is a thing that a forwarder will publish.
 type Staged struct {
 	Agent string `json:"agent"`
 	agent.Staged
-	// Outbox numbers the chunks of a sender's records.
+	// Outbox holds the indexes of the chunks of a sender's records.
 	Outbox []int `json:"outbox,omitempty"`
-	// Copy numbers the chunks from which it can be staged again.
+	// Copy holds the indexes of the chunks from which it can be staged again.
 	Copy []int `json:"copy,omitempty"`
 }
 
@@ -71,7 +80,7 @@ func (id ChunkID) String() string {
 // Chunk describes some records or partials.
 type Chunk struct {
 	ChunkID
-	// The commit adds the chunk to the log of Scope and Agent. With no Agent it is in
+	// The commit adds the chunk to the log that Agent names in Scope. With no Agent it is in
 	// no log, and is kept until its batch is forgotten.
 	Scope Scope  `json:"scope,omitempty"`
 	Agent string `json:"agent,omitempty"`
@@ -82,16 +91,21 @@ type Chunk struct {
 	Size   int64     `json:"size"`
 	Stored int64     `json:"stored"`
 	Time   time.Time `json:"time"`
+	// Tries is how often deferred records had been replayed.
+	Tries int `json:"tries,omitempty"`
 }
 
-// Flush says what a closing batch is given.
+// Flush says what a flush may close. The processor reads the state itself.
 type Flush struct {
-	Chunks []Chunk `json:"chunks,omitempty"`
-	// Until is as in [agent.Group].
+	// Until is the time up to which all input has been read, or zero if no aggregate may close.
 	Until time.Time `json:"until,omitzero"`
+	// Ending means that no more records will come in this run.
+	Ending bool `json:"ending,omitempty"`
+	// All means that no file waits for its time.
+	All bool `json:"all,omitempty"`
 }
 
-// StateChange is the change that a closing batch makes to its agent's log and states.
+// StateChange is the change that a flush makes to its log and states.
 type StateChange struct {
 	// Chunks have their new Taken. One that is all taken is removed.
 	Chunks []Chunk

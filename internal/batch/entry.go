@@ -19,12 +19,20 @@ const (
 	RawEntry EntryKind = "raw"
 	// BatchEntry is the bytes of a cancelled batch.
 	BatchEntry EntryKind = "batch"
-	// DeferredEntry is a record that waits for a follow-up batch. It is no error.
+	// DeferredEntry is a record that waits for a follow-up batch. It is no error, and only format 1 kept such in ECS.
 	DeferredEntry EntryKind = "deferred"
 )
 
 // ErrorKinds are the kinds that wait for a person.
 var ErrorKinds = []EntryKind{RecordEntry, RawEntry, BatchEntry}
+
+// Error codes of weir's own, by which entries are looked for.
+const (
+	// CodeCut marks a whole record of which a part has been delivered, since its source once ended in it.
+	CodeCut = "CUT_RECORD"
+	// CodeRefused marks a record that was sent, and that its receiver did not take.
+	CodeRefused = "REFUSED"
+)
 
 // Entry describes one thing in ECS.
 type Entry struct {
@@ -40,7 +48,7 @@ type Entry struct {
 	Source string `json:"source"`
 	Line   int64  `json:"line"`
 	Offset int64  `json:"offset"`
-	// TraceKey is as in [udr.Origin].
+	// TraceKey is the fingerprint of the key by which the record is traced.
 	TraceKey uint64 `json:"trace_key,omitempty,string"`
 	// Resume is the decoder's state at a raw record.
 	Resume []byte `json:"resume,omitempty"`
@@ -95,7 +103,7 @@ func (e *Entry) Cause() udr.ErrorCode {
 
 // Cancelled says how the bytes of a cancelled batch are read again.
 type Cancelled struct {
-	// Collector is as in [ledger.Replay].
+	// Collector is the agent whose bytes these are, the log whose items, or empty for entries.
 	Collector   string         `json:"collector,omitempty"`
 	From        agent.Position `json:"from"`
 	Compression string         `json:"compression,omitempty"`

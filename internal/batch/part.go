@@ -33,17 +33,6 @@ type Part struct {
 	Flush *Flush `json:"closing,omitempty"`
 	// Corrects is the TxnID that a correction rates again.
 	Corrects int64 `json:"corrects,omitempty"`
-	Light    bool  `json:"light,omitempty"`
-}
-
-const LightShare = 16
-
-// Weight returns how many shares of a worker the batch takes.
-func (p Part) Weight() int64 {
-	if p.Light {
-		return 1
-	}
-	return LightShare
 }
 
 // DecodePart reads a stored part. Those of format 1 have flags in place of a kind.
@@ -75,7 +64,9 @@ type Replay struct {
 }
 
 // LeavesMark reports whether the ledger keeps a checkpoint of how far the source has come.
-func (p Part) LeavesMark() bool { return p.Kind != KindRequests && p.Kind != KindCorrection }
+func (p Part) LeavesMark() bool {
+	return p.Kind != KindRequests && p.Kind != KindCorrection && p.Flush == nil
+}
 
 // Mark returns how far the source has come once effects have committed.
 func (p Part) Mark(effects Effects) agent.Mark {

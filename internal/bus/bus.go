@@ -5,11 +5,9 @@ package bus
 
 import (
 	"context"
-	"io"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -28,7 +26,7 @@ type Topic[M any] interface {
 	Send(ctx context.Context, message M) error
 	// Receive hands messages to handle until ctx ends, those of different batches
 	// concurrently. A message for which handle fails is not lost: it comes again, or
-	// its Send fails. Unless the cause is an outage, only its own batch waits for it.
+	// its Send fails. Unless the cause is transient, only its own batch waits for it.
 	Receive(ctx context.Context, handle func(context.Context, M) error)
 }
 
@@ -53,23 +51,6 @@ type Processor interface {
 	Process(ctx context.Context, shipment Shipment) error
 }
 
-// Shipment takes a batch to a processor.
-type Shipment struct {
-	TxnID int64 `json:"txn"`
-	// Run is the one whose workflow deals with the batch.
-	Run      int64 `json:"run"`
-	Restarts int   `json:"restarts,omitempty"`
-	// Source is the batch's source as it was claimed.
-	Source agent.Source `json:"source,omitzero"`
-	// Open returns the source's bytes from their start, as often as it is called. It is
-	// nil if the batch has only to be published or swept up after.
-	Open func(context.Context) (io.ReadCloser, error) `json:"-"`
-	// Committed is told of the commit by a processor in the sender's process, if it is set.
-	Committed func(ledger.Txn) `json:"-"`
-	// Lost is the number of attempts to sweep up after, at a batch that is given up.
-	Lost int `json:"lost,omitempty"`
-}
-
 // Finalisation says which attempt at a batch committed. It goes to ECS and from there to
 // the events service, so that it arrives at each after all that was staged there.
 type Finalisation struct {
@@ -81,7 +62,7 @@ type Finalisation struct {
 	Closes string `json:"closes,omitempty"`
 }
 
-// ECSMessage holds pieces that an attempt stages, or settles its batch.
+// ECSMessage holds pieces that an attempt stages, or finalises its part.
 type ECSMessage struct {
 	agent.Attempt
 	Pieces []batch.Piece `json:"pieces,omitempty"`
@@ -89,12 +70,12 @@ type ECSMessage struct {
 	Final *Finalisation `json:"settle,omitempty"`
 }
 
-// EventMessage holds events or a page of the trail that an attempt stages, or settles its batch.
+// EventMessage holds events or a page of the trail that an attempt stages, or finalises its part.
 type EventMessage struct {
 	// Attempt is zero for events that belong to no batch.
 	agent.Attempt
 	Events []batch.Event `json:"events,omitempty"`
 	Trail  *trail.Page   `json:"trail,omitempty"`
-	// Final is as in [ECSMessage].
+	// Final means that this attempt committed or, if its number is 0, that no other will.
 	Final *Finalisation `json:"settle,omitempty"`
 }

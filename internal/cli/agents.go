@@ -12,7 +12,7 @@ import (
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/suggest"
-	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -33,7 +33,7 @@ func describeAgent(f agent.Factory) kindOfAgent {
 	schema.Title = f.Kind()
 	schema.Description = f.Summary()
 	schema.Definitions = definitions
-	return kindOfAgent{f.Kind(), engine.RoleOf(f), f.Summary(), schema, config.Explain(f.NewSettings())}
+	return kindOfAgent{f.Kind(), plan.RoleOf(f), f.Summary(), schema, config.Explain(f.NewSettings())}
 }
 
 func (a *app) agentsCommand() *cobra.Command {

@@ -53,7 +53,7 @@ func (a *app) onMachine(ctx context.Context, dir string, work func(*machine) err
 func (m *machine) rehearse() {
 	m.collector.KeepSources = true
 	m.collector.InFlight = 1
-	m.collector.Crowds = false
+	m.collector.Gathers = false
 	m.control.Home = nil
 	m.events.System, m.ecs.FlushAtEnd = new(system.System), true
 }

@@ -43,7 +43,7 @@ func (a *app) newServices(d *drivers, workers int) *services {
 		cache:   cache,
 		control: &control.Service{Store: d.store, Ledger: d.ledger, State: d.state, Status: d.status, Cache: cache, Home: d.home(), Unattended: d.unattended},
 		collector: &collector.Service{
-			Ledger: d.ledger, State: d.state, Status: d.status, Bus: d.bus, Cache: cache, InFlight: cmp.Or(workers, inFlight), Crowds: workers == 0 && !d.distributed, Found: unwatched,
+			Ledger: d.ledger, State: d.state, Status: d.status, Bus: d.bus, Cache: cache, InFlight: cmp.Or(workers, inFlight), Gathers: workers == 0 && !d.distributed, Found: unwatched,
 			Folders: d.folders, MinFreeMB: a.system.MinFreeMB, Distributed: d.distributed,
 		},
 		processor: &processor.Service{

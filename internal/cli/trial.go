@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
@@ -30,7 +30,7 @@ type trial struct {
 	entries []string
 }
 
-func newTrial(plan *engine.Plan) *trial {
+func newTrial(plan *plan.Plan) *trial {
 	t := &trial{samples: map[string][]byte{}}
 	plan.ReplaceForwarders(func(name string) any { return &sampler{trial: t, name: name} })
 	return t

@@ -13,14 +13,14 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/config/suggest"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Feed has the plan read a file, or those of a folder by name, in place of its collectors.
 // If there are several collectors, each has a folder of its name within that.
-func Feed(plan *engine.Plan, input string) error {
+func Feed(plan *plan.Plan, input string) error {
 	feeders := map[string]*feeder{}
 	var names []string
 	err := plan.ReplaceCollectors(func(name string) agent.Collector {

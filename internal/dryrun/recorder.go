@@ -22,7 +22,7 @@ func (r *recorder) Prepare(agent.Batch) error {
 	return nil
 }
 
-// Witness implements [engine.Witness].
+// Witness implements [plan.Witness].
 func (r *recorder) Witness(record *udr.Record) {
 	r.given, r.err = true, cmp.Or(r.err, r.tape.add(r.attempt, record))
 }

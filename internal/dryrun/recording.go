@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/state/keyed"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -31,11 +31,11 @@ type Recording struct {
 }
 
 // Record replaces the forwarders of a plan, and keeps their records in the folder dir.
-func Record(plan *engine.Plan, dir string) *Recording {
+func Record(plan *plan.Plan, dir string) *Recording {
 	r := &Recording{Types: plan.Delivers(), tapes: map[string]*tape{}}
 	aggregators := map[string]bool{}
-	for _, holder := range plan.Holders() {
-		aggregators[holder.Name] = holder.Aggregates
+	for _, holder := range plan.Logs() {
+		aggregators[holder.Name] = holder.Folds
 	}
 	for i, name := range r.Forwarders() {
 		r.tapes[name] = &tape{aggregators: aggregators, committed: map[int64]bool{}, spool: spool{path: filepath.Join(dir, "output-"+strconv.Itoa(i)), runSize: runSize}}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -102,7 +102,7 @@ func TestAllThatOneCallWritesIsOneRecord(t *testing.T) {
 
 func TestACollectorsBytesCanBeArchivedWithOrWithoutDecoding(t *testing.T) {
 	words := strings.Repeat("word ", 5000) + "?"
-	for balance, others := range map[string][]engine.Node{
+	for balance, others := range map[string][]plan.Spec{
 		"":                          {node("collect", collector{}, "archive")},
 		"in 5001 out 5000 errors 1": {node("collect", collector{}, "archive", "decode"), node("decode", decoder{}), node("sink", new(sink))},
 	} {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -22,26 +22,30 @@ func (s *step) Distributed() bool           { return s.pipeline.job.Distributed 
 
 func (s *step) Forced() bool {
 	job := &s.pipeline.job
-	return job.Force || job.Correction != nil && job.Correction.Force
+	return job.Force || job.Rerun != nil && job.Rerun.Forced
 }
 
 func (s *step) Attempt() agent.Attempt {
 	if s.repeats {
-		return s.pipeline.job.Correction.Of
+		return s.pipeline.job.Rerun.Attempt
 	}
 	return s.pipeline.job.Attempt
 }
 
 func (s *step) Now() time.Time {
 	if s.repeats {
-		return s.pipeline.job.Correction.Now
+		return s.pipeline.job.Rerun.Now
 	}
-	return cmp.Or(s.pipeline.plan.clock, s.pipeline.job.Now)
+	return cmp.Or(s.pipeline.plan.Clock(), s.pipeline.job.Now)
+}
+
+func (s *step) Go(work func(context.Context) error) error {
+	return s.pipeline.plan.Go(s.Context(), s.node.Name, work)
 }
 
 func (s *step) Route(route agent.Route, r *udr.Record) {
-	if carries := s.node.outputs[route].carries; carries != r.Type() {
-		panic(fmt.Sprintf("route %q was not declared to carry %s", s.node.outputs[route].name, r.Type()))
+	if carries := s.node.Outputs[route].Carries; carries != r.Type() {
+		panic(fmt.Sprintf("route %q was not declared to carry %s", s.node.Outputs[route].Name, r.Type()))
 	}
 	if r != s.call.record {
 		r = s.adopt(r)
@@ -70,8 +74,8 @@ func (s *step) adopt(r *udr.Record) *udr.Record {
 }
 
 func (s *step) Write(route agent.Route, data []byte) {
-	if s.node.outputs[route].carries != udr.BytesType {
-		panic(fmt.Sprintf("route %q was not declared to carry raw bytes", s.node.outputs[route].name))
+	if s.node.Outputs[route].Carries != udr.BytesType {
+		panic(fmt.Sprintf("route %q was not declared to carry raw bytes", s.node.Outputs[route].Name))
 	}
 	s.call.written = append(s.call.written, data...)
 	s.call.sent = append(s.call.sent, sending{route: route, size: len(data)})
@@ -81,7 +85,14 @@ func (s *step) Reject(code, message string) {
 	s.decide(rejected, udr.ErrorCode{Code: code, Message: message})
 }
 
-func (s *step) cancel(reason string) {
+// HintEnd implements [plan.Control]. What is flushed is flushed as a whole, and so is what is run again.
+func (s *step) HintEnd() {
+	p := s.pipeline
+	p.hinted = p.job.Chunks == nil && p.job.Kind != batch.KindFlush && p.job.Rerun == nil
+}
+
+// Cancel implements [plan.Control].
+func (s *step) Cancel(reason string) {
 	if r := s.call.record; r != nil && r.Origin.Line > 0 {
 		reason = fmt.Sprintf("%s (at line %d)", reason, r.Origin.Line)
 	}
@@ -91,9 +102,9 @@ func (s *step) cancel(reason string) {
 func (s *step) Duplicate() { s.decide(duplicate, udr.ErrorCode{}) }
 func (s *step) Defer()     { s.decide(deferred, udr.ErrorCode{}) }
 
-func (s *step) decide(f fate, cause udr.ErrorCode) {
-	if f > s.call.fate {
-		s.call.fate, s.call.cause = f, cause
+func (s *step) decide(f outcome, cause udr.ErrorCode) {
+	if f > s.call.outcome {
+		s.call.outcome, s.call.cause = f, cause
 	}
 }
 
@@ -104,13 +115,6 @@ func (s *step) Delivered(records int) {
 
 func (s *step) Reply(text string) { s.call.replies = append(s.call.replies, text) }
 
-// remark tells the sender of a record, if one waits.
-func (s *step) remark(offset int64, kind agent.RemarkKind, code, text string) {
-	if p := s.pipeline; p.job.Requests && s.lane.awaitLead() {
-		p.remarks = append(p.remarks, agent.Remark{Offset: offset, Kind: kind, Code: code, Text: strings.Clone(text)})
-	}
-}
-
 func (s *step) Debug(message string) {
 	if s.Debugging() {
 		s.tell(batch.TypeDebug, batch.Debug, message)
@@ -118,7 +122,7 @@ func (s *step) Debug(message string) {
 }
 
 func (s *step) Message(eventType, text string) {
-	if err := checkEventType(eventType); err != nil {
+	if err := plan.CheckEventType(eventType); err != nil {
 		panic(err)
 	}
 	s.tell(cmp.Or(eventType, batch.TypeMessage), batch.Info, text)
@@ -126,12 +130,6 @@ func (s *step) Message(eventType, text string) {
 
 func (s *step) LogError(err error) { s.tell(batch.TypeFailure, batch.Error, err.Error()) }
 
-func (s *step) tell(eventType string, level batch.Level, message string) {
-	if !s.repeats || eventType == batch.TypeDebug {
-		s.host().Tell(batch.Event{Type: eventType, Level: level, Agent: s.node.Name, Message: message})
-	}
-}
-
 func (s *step) Agree(offer string) (string, error) {
-	return s.host().Agree(s.node.Name, offer)
+	return s.pipeline.job.Host.Agree(s.node.Name, offer)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/state/keyed"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -19,7 +21,19 @@ import (
 const codeMisfit = "CANNOT_REPLAY"
 
 // entryFeed brings each ECS entry back to the agent that set it aside.
-type entryFeed struct{ *Pipeline }
+type entryFeed struct {
+	*Pipeline
+	// read consumes an entry, but for the content that it returns.
+	read func(*stream.Stream) (batch.Entry, io.Reader, error)
+}
+
+// newEntryFeed reports whether the input holds entries: those of ECS, or deferred records.
+func (p *Pipeline) newEntryFeed() (entryFeed, bool) {
+	if keyed.IsDeferredLog(p.job.Collector) {
+		return entryFeed{p, keyed.NextDeferred}, true
+	}
+	return entryFeed{p, replay.Next}, p.job.Collector == ""
+}
 
 func (entryFeed) resume() []byte { return nil }
 
@@ -42,16 +56,15 @@ func (f entryFeed) skip() error {
 
 // next hands one entry to take, and leaves the input just after it.
 func (f entryFeed) next(take func(batch.Entry, io.Reader) error) (more bool, err error) {
-	entry, err := replay.Next(f.job.Input)
+	entry, content, err := f.read(f.job.Input)
 	if errors.Is(err, io.EOF) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	if f.job.Deferred {
+	if f.job.Kind == batch.KindDeferred {
 		f.resumed++
 	}
-	content := io.LimitReader(f.job.Input, entry.Size)
 	err = f.guard(func() error { return take(entry, content) })
 	_, unread := io.Copy(io.Discard, content)
 	err = errors.Join(err, unread)
@@ -59,18 +72,18 @@ func (f entryFeed) next(take func(batch.Entry, io.Reader) error) (more bool, err
 }
 
 func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
-	n := find(f.plan.nodes, entry.Agent)
-	if n != nil && is[agent.Decoder](n.first) && (isDoubtful(entry) || entry.Kind == batch.DeferredEntry) {
-		f.active = f.steps[n.index]
-		return f.active.enterHeld(entry, content)
+	n := f.plan.Find(entry.Agent)
+	if n != nil && is[agent.Decoder](n.First) && (isDoubtful(entry) || entry.Kind == batch.DeferredEntry) {
+		f.active = f.steps[n.Index]
+		return f.active.enterDoubtful(entry, content)
 	}
-	if n == nil || (entry.Kind == batch.RawEntry) != is[agent.Decoder](n.first) || n.input == nil {
+	if n == nil || (entry.Kind == batch.RawEntry) != is[agent.Decoder](n.First) || n.Input == nil {
 		return fmt.Errorf("%s:%d must go back to the agent %q, which the workflow no longer has", entry.Source, entry.Line, entry.Agent)
 	}
-	if f.job.Correction != nil && n.side == pastEdge {
+	if f.job.Rerun != nil && n.Side == plan.PastBoundary {
 		return nil
 	}
-	s := f.steps[n.index]
+	s := f.steps[n.Index]
 	f.active = s
 	if entry.Kind == batch.RawEntry {
 		return s.decodeAgain(entry, content)
@@ -79,7 +92,7 @@ func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if f.job.Deferred {
+	if f.job.Kind == batch.KindDeferred {
 		s.countResumed()
 	} else {
 		f.entered++
@@ -100,25 +113,25 @@ func (s *step) takeBack(entry batch.Entry, stored []byte) error {
 	}
 	record.Origin = entry.Origin()
 	record.Seal()
-	s.inbox().records = append(s.inbox().records, record)
+	s.lane.put(s.node.Index, record, s.lane.nextRank())
 	return nil
 }
 
 func (s *step) restore(stored []byte) (*udr.Record, error) {
-	if s.node.input.Kind() != udr.KindRecord {
+	if s.node.Input.Kind() != udr.KindRecord {
 		return nil, errors.New("the agent no longer takes records")
 	}
 	record, err := s.pipeline.records.Decode(stored)
 	if err != nil {
 		return nil, err
 	}
-	return codec.Convert(record, s.node.input)
+	return codec.Convert(record, s.node.Input)
 }
 
 // decodeAgain reads the bytes of one record that could not be decoded.
 func (s *step) decodeAgain(entry batch.Entry, content io.Reader) error {
 	feed := &recordFeed{step: s, in: stream.At(content, entry.Offset, entry.Line), source: entry.Source, state: entry.Resume}
-	feed.listener = s.pipeline.plan.stamper(entry.Source)
+	feed.listener = s.pipeline.plan.Stamper(entry.Source)
 	before := s.counts.In
 	for more := true; more; {
 		var err error
@@ -137,7 +150,7 @@ func (s *step) decodeAgain(entry batch.Entry, content io.Reader) error {
 // keepRejected sends to ECS what the agent could not be given as a record.
 func (s *step) keepRejected(entry batch.Entry, code, message string, content io.Reader) error {
 	origin := entry.Origin()
-	if s.past.SetAside(&origin, 0) || s.hasEntryDownstream(&origin) {
+	if s.hasEntry(&origin) || s.hasLaterEntry(&origin) {
 		_, err := io.Copy(io.Discard, content)
 		return err
 	}
@@ -146,5 +159,5 @@ func (s *step) keepRejected(entry batch.Entry, code, message string, content io.
 	s.remark(entry.Offset, agent.Rejected, code, message)
 	entry.Agent = s.node.Name
 	entry.Errors = append(entry.Errors, udr.ErrorCode{Code: code, Message: message})
-	return s.host().Keep(entry, content)
+	return s.keepStreamed(entry, content)
 }

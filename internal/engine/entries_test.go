@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -28,7 +29,7 @@ func TestADeferredRecordIsResumedAndNotCountedInAgain(t *testing.T) {
 	for want, gate := range map[string]consume{"resumed 1 out 1": pass, "resumed 1 deferred 1": obey} {
 		r := newRig(t, decoded(node("gate", gate), node("sink", new(sink))))
 		job := r.replayJob(setAside(t, "defer"))
-		job.Deferred = true
+		job.Kind = batch.KindDeferred
 		same(t, "balance", terms(r.run(job).Balance.Total), want)
 	}
 }
@@ -58,7 +59,7 @@ func TestACancelledFollowUpCountsAllThatItResumed(t *testing.T) {
 	r := newRig(t, decoded(node("gate", cancelOn("defer")), node("sink", new(sink))))
 	entries := setAside(t, strings.Repeat("defer ", 599)+"defer")
 	run, passedOver := r.replayJob(entries), r.replayJob(entries)
-	run.Deferred, passedOver.Deferred = true, true
+	run.Kind, passedOver.Kind = batch.KindDeferred, batch.KindDeferred
 	same(t, "Run", terms(must(r.Run(t.Context(), run)).Balance.Total), "resumed 600")
-	same(t, "Cancel", terms(must(r.Cancel(t.Context(), passedOver, "unsafe")).Balance.Total), "resumed 600")
+	same(t, "Cancel", terms(must(r.Skip(t.Context(), passedOver, "unsafe")).Balance.Total), "resumed 600")
 }

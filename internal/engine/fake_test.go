@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -45,21 +46,21 @@ func word(from agent.Allocator, text string) *udr.Record {
 }
 
 // node is an agent that is always played by one value. A link is "TO" or "ROUTE:TO".
-func node(name string, value any, links ...string) engine.Node {
-	n := engine.Node{Name: name, Factory: new(agent.Define(name, func(struct{}) any { return value })), Settings: new(struct{})}
+func node(name string, value any, links ...string) plan.Spec {
+	n := plan.Spec{Name: name, Factory: new(agent.Define(name, func(struct{}) any { return value })), Settings: new(struct{})}
 	for _, link := range links {
 		route, to, named := strings.Cut(link, ":")
 		if !named {
 			route, to = agent.MainRoute, link
 		}
-		n.Links = append(n.Links, engine.Link{Route: route, To: to})
+		n.Links = append(n.Links, plan.Link{Route: route, To: to})
 	}
 	return n
 }
 
 // decoded puts a collector and a decoder before the nodes.
-func decoded(nodes ...engine.Node) []engine.Node {
-	return append([]engine.Node{node("collect", collector{}), node("decode", decoder{})}, nodes...)
+func decoded(nodes ...plan.Spec) []plan.Spec {
+	return append([]plan.Spec{node("collect", collector{}), node("decode", decoder{})}, nodes...)
 }
 
 // collector is never called by the engine.
@@ -214,21 +215,21 @@ type rig struct {
 	blockErr             error
 }
 
-func newRig(t *testing.T, nodes []engine.Node) *rig {
+func newRig(t *testing.T, nodes []plan.Spec) *rig {
 	t.Helper()
-	plan, problems := engine.NewPlan(engine.Graph{Nodes: nodes, Types: new(udr.Registry)})
+	checked, problems := plan.New(plan.Graph{Nodes: nodes, Types: new(udr.Registry)})
 	if len(problems) > 0 {
 		t.Fatalf("%+v", problems)
 	}
-	return &rig{Pipeline: must(plan.NewPipeline()), t: t}
+	return &rig{Pipeline: must(engine.New(checked)), t: t}
 }
 
-func (r *rig) BeginBlock() error                   { return r.blockErr }
-func (r *rig) EndBlocks() error                    { return nil }
-func (*rig) Kept(_, _ string) ([]byte, error)      { return nil, nil }
-func (*rig) Agree(_, offer string) (string, error) { return offer, nil }
+func (r *rig) BeginBlock() error                    { return r.blockErr }
+func (r *rig) EndBlocks() error                     { return nil }
+func (*rig) State(_, _ string) (agent.State, error) { return agent.State{}, nil }
+func (*rig) Agree(_, offer string) (string, error)  { return offer, nil }
 
-func (*rig) Hold(batch.Chunk, []byte) (int, error) { return 0, nil }
+func (*rig) StageChunk(batch.Chunk, []byte) (int, error) { return 0, nil }
 
 func (r *rig) Tell(e batch.Event) {
 	r.debugged, r.eventTypes = append(r.debugged, e.Agent+": "+e.Message), append(r.eventTypes, e.Type)

@@ -8,17 +8,9 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
-)
-
-// A block ends at whichever comes first. It is small enough to stay in a core's cache,
-// unless each block costs a trip to a server. The order of records after a join depends on these
-// sizes, so with others a re-rate could refuse batches that were rated before.
-const (
-	blockRecords       = 128
-	remoteBlockRecords = 4096
-	blockBytes         = 1 << 20
 )
 
 // feed brings a batch's input into the graph.
@@ -32,22 +24,22 @@ type feed interface {
 }
 
 func (p *Pipeline) newFeed() (feed, error) {
-	if p.job.Collector == "" {
-		return entryFeed{p}, nil
+	if entries, holdsEntries := p.newEntryFeed(); holdsEntries {
+		return entries, nil
 	}
-	if p.job.Closing != nil || p.job.Collector == batch.Inbox {
-		return p.newClosingFeed()
+	if p.job.Kind == batch.KindFlush || p.job.Collector == batch.Inbox {
+		return p.newFlushFeed()
 	}
-	collector := find(p.plan.nodes, p.job.Collector)
-	if collector == nil || !collects(collector.first) {
+	collector := p.plan.Find(p.job.Collector)
+	if collector == nil || !plan.Collects(collector.First) {
 		return nil, fmt.Errorf("the workflow no longer has the collector %q", p.job.Collector)
 	}
 	var feed feed = byteFeed{p.job.Input}
 	var copies []*step
-	for _, n := range collector.outputs[agent.Main].to {
-		if s := p.steps[n.index]; is[agent.Decoder](s.value) {
-			feed = &recordFeed{step: s, in: p.job.Input, source: p.job.Source.Name, state: p.job.Resume, listener: p.plan.stamper(collector.Name)}
-		} else if p.job.Correction == nil {
+	for _, n := range collector.Outputs[agent.Main].To {
+		if s := p.steps[n.Index]; is[agent.Decoder](s.value) {
+			feed = &recordFeed{step: s, in: p.job.Input, source: p.job.Source.Name, state: p.job.Resume, listener: p.plan.Stamper(collector.Name)}
+		} else if p.job.Rerun == nil {
 			copies = append(copies, s)
 		}
 	}
@@ -61,7 +53,7 @@ func (p *Pipeline) newFeed() (feed, error) {
 			p.job.Input.DoubtEnd()
 		}
 	}
-	listener := p.plan.stamper(collector.Name)
+	listener := p.plan.Stamper(collector.Name)
 	p.job.Input.Tap = func(consumed []byte) {
 		if listener != nil && copies != nil {
 			consumed = resend.AppendBare(nil, consumed)
@@ -103,8 +95,8 @@ type recordFeed struct {
 	seen int64
 	// endedInRecord means that a cancelled batch had a last record that only the source's end ended.
 	endedInRecord bool
-	// listener is set if the bytes are a [Stamper]'s, and requests then holds the records of the block.
-	listener *node
+	// listener is set if the bytes are a [plan.Stamper]'s, and requests then holds the records of the block.
+	listener *plan.Node
 	requests []request
 
 	reader agent.RecordReader
@@ -181,15 +173,16 @@ func (f *recordFeed) admit(record *udr.Record) error {
 		return s.cancelAt(record.Origin, err)
 	}
 	record.Seal()
-	if s.past.SetAside(&record.Origin, 0) { // it can be decoded now, but its replay is to do that
+	if s.hasEntry(&record.Origin) { // it can be decoded now, but its replay is to do that
 		return nil
 	}
-	for route := range s.node.outputs {
-		if out := &s.node.outputs[route]; out.carries == record.Type() {
-			if out.traceKey != nil {
-				record.Origin.TraceKey = traceKeyOf(out.traceKey, record)
+	for route := range s.node.Outputs {
+		if out := &s.node.Outputs[route]; out.Carries == record.Type() {
+			if out.TraceKey != nil {
+				record.Origin.TraceKey = traceKeyOf(out.TraceKey, record)
 			}
 			s.begin(record)
+			s.call.rank = s.lane.nextRank()
 			s.call.sent = append(s.call.sent, sending{route: agent.Route(route), record: record})
 			s.send(true)
 			return nil
@@ -249,4 +242,15 @@ func (f *recordFeed) skip() error {
 		f.broken = err != nil
 	}
 	return byteFeed{f.in}.skip()
+}
+
+// codeUncomputable marks a record of a Go type whose setters or getters have failed.
+const codeUncomputable = "CANNOT_COMPUTE"
+
+// cancelAt cancels the batch of a record that was decoded, and whose bytes are gone.
+func (s *step) cancelAt(origin udr.Origin, cause error) error {
+	if origin.Line > 0 {
+		return &Cancellation{s.node.Name, fmt.Sprintf("line %d: %v", origin.Line, cause)}
+	}
+	return &Cancellation{s.node.Name, fmt.Sprintf("byte %d: %v", origin.Offset, cause)}
 }

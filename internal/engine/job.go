@@ -1,3 +1,5 @@
+// Package engine runs one batch through a plan: it calls the lifecycle, moves records in blocks
+// and keeps the balance. It knows no agent or format by name, and nothing of commits, the ledger or the store.
 package engine
 
 import (
@@ -10,8 +12,9 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Job is one attempt at one batch.
+// Job is one attempt at one part of a batch.
 type Job struct {
+	Kind    batch.Kind
 	Attempt agent.Attempt
 	// Host is nil if nothing of the batch is to be kept.
 	Host Host
@@ -20,28 +23,27 @@ type Job struct {
 	// CoreIdle, if set, reports whether another core could take every other block. Input is then read, and
 	// keys are claimed, at the same time as Host is called.
 	CoreIdle func() bool
-	// Correction is set for a pipeline that corrects, or a dry one.
-	Correction *Correction
+	// Rerun is set if the batch has been run before.
+	Rerun *Rerun
 
-	// Collector is the agent whose bytes Input holds. If it is empty, Input holds ECS
-	// entries, as package replay spells them. If it is a [Holder], Input holds chunks.
+	// Collector is the agent whose bytes Input holds, or the log whose chunks. If it is empty,
+	// Input holds ECS entries, as package replay encodes them.
 	Collector string
-	// Deferred means that an earlier batch counted those entries in.
-	Deferred bool
-	// Force is as in [ledger.Replay].
-	Force  bool
-	Source agent.Source
-	Input  *stream.Stream
+	Source    agent.Source
+	Input     *stream.Stream
 	// Resume is the decoder's state where Input starts.
 	Resume []byte
-	// Closing is set for a closing batch, and Requests if senders wait for remarks.
-	Closing  *batch.Flush
-	Requests bool
-	Now      time.Time
-	Debug    bool
-	// Inherited holds [agent.Aggregates.Inherited], by agent.
+	// Chunks describes those in Input, and Until is the time up to which their aggregates may close.
+	Chunks []batch.Chunk
+	Until  time.Time
+
+	// Force lets records through that may be repeats.
+	Force bool
+	Now   time.Time
+	Debug bool
+	// Inherited holds, by log, the time of the latest record in state that the agent cannot go on with.
 	Inherited map[string]time.Time
-	// Distributed is as in [agent.Execution].
+	// Distributed means that another machine may publish what this one stages.
 	Distributed bool
 }
 
@@ -53,14 +55,17 @@ type Host interface {
 	EndBlocks() error
 	// ClaimKeys claims duplicate keys for an agent.
 	ClaimKeys(agent string, window time.Duration, claims []agent.KeyClaim) error
-	// Keep stages an entry for ECS, and reads content to its end.
-	Keep(entry batch.Entry, content io.Reader) error
-	// Hold stages a chunk, and returns its number.
-	Hold(chunk batch.Chunk, data []byte) (part int, err error)
-	// Kept is [agent.Aggregates.Kept] for an agent.
-	Kept(agent, key string) ([]byte, error)
-	// Agree is [agent.Execution.Agree] for an agent.
+	// State returns what a log has under a key, or the zero State.
+	State(log, key string) (agent.State, error)
+	// Agree returns the first value that an agent has offered in the run.
 	Agree(agent, offer string) (string, error)
+
+	// The effects of each block come in order, after those of the block before.
+
+	// Keep stages a rejected or a deferred record, and reads content to its end.
+	Keep(entry batch.Entry, content io.Reader) error
+	// StageChunk stages a chunk, and returns its index.
+	StageChunk(chunk batch.Chunk, data []byte) (index int, err error)
 	// Tell stages an event.
 	Tell(event batch.Event)
 }
@@ -69,13 +74,12 @@ type Host interface {
 type Result struct {
 	Balance batch.Sheet
 	Staged  []batch.Staged
+	// Remarks are in the order of their offsets.
 	Remarks []agent.Remark
-	// Closed names chunks only if they are not all taken whole.
-	Closed batch.StateChange
+	// StateChange names chunks only if they are not all taken whole.
+	StateChange batch.StateChange
 	// Trail is nil if the batch keeps none.
 	Trail *batch.Trail
-	// Doubts are those of a correction.
-	Doubts []Doubt
 	// Told holds the events of the agents that have heard of a cancellation, which outlast the attempt.
 	Told []batch.Event
 	// Busy holds the time that each agent has worked, by name.

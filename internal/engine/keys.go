@@ -12,13 +12,13 @@ import (
 // siblings, and whether its record has a verdict already, which stays.
 type question struct {
 	index, nth int
-	settled    bool
+	known      bool
 }
 
 // ClaimKeys gives a record that is rated again the verdict that it had. If its key has
 // changed, the new one is stored too, or the next copy of the record would pass.
 func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
-	if s.node.keys == nil {
+	if s.node.Keys == nil {
 		return errors.New("ClaimKeys was called without Config.KeepKeys")
 	}
 	s.claims, s.questions = s.claims[:0], s.questions[:0]
@@ -28,8 +28,10 @@ func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 			return errors.New("a claim of a key must name its record")
 		}
 		nth := s.claimed.next(&claim.Record.Origin)
-		verdict, match := s.past.Verdict(&claim.Record.Origin, nth, trail.KeyStart(claim.Key[:]))
-		claim.Verdict = verdict
+		match := trail.Unknown
+		if s.history != nil {
+			claim.Verdict, match = s.history.Verdict(s.node, &claim.Record.Origin, nth, trail.KeyStart(claim.Key[:]))
+		}
 		switch {
 		case match == trail.ByKey:
 		case match == trail.ByPlace && claim.Verdict != agent.KeyNew:
@@ -42,11 +44,11 @@ func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 	if s.repeats && len(s.claims) == 0 {
 		return nil
 	}
-	if err := s.pipeline.job.Host.ClaimKeys(s.node.Name, s.node.keys.window, s.claims); err != nil {
+	if err := s.pipeline.job.Host.ClaimKeys(s.node.Name, s.node.Keys.Window, s.claims); err != nil {
 		return err
 	}
 	for i, q := range s.questions {
-		if !q.settled {
+		if !q.known {
 			claims[q.index].Verdict = s.claims[i].Verdict
 		}
 		if _, resent := slices.BinarySearch(s.pipeline.resent, claims[q.index].Record.Origin.Offset); resent {

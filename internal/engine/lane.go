@@ -7,21 +7,30 @@ import (
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // lane is what goes with a block from agent to agent. A pipeline has a second one for a [relay].
 type lane struct {
-	arena    arena.Arena
-	inboxes  []inbox // of each step
-	encoder  codec.Encoder
-	spelling []byte
+	arena        arena.Arena
+	inboxes      []inbox // of each step
+	encoder      codec.Encoder
+	encoded      []byte
+	fingerprints trail.Fingerprinter
 
 	active *step // whose code is running
 	lapped time.Time
-	// entered counts the records that came from outside the graph, and digest adds up those on the edge.
-	entered int64
-	digest  uint64
+	// ranked means that the plan has a join, for which each record's rank is kept.
+	ranked   bool
+	lastRank int
+
+	effects     []effect
+	effectBytes int
+	// metrics holds those of each agent as it left the block, while another lane is at work too.
+	metrics []udr.Value
+
+	gathered
 	// notes points to trail, unless the batch keeps none.
 	notes *trail.Writer
 	trail trail.Writer
@@ -31,9 +40,19 @@ type lane struct {
 	number int64
 }
 
+// gathered is what a lane has of the batch's result, in no order that matters.
+type gathered struct {
+	// entered counts the records that came from outside the graph, and rolled those that wait for their file.
+	entered, rolled int64
+	// digest adds up the records on the boundary.
+	digest  uint64
+	remarks []agent.Remark
+}
+
 // inbox is what waits for an agent: records, or bytes and the number of records in them.
 type inbox struct {
 	records []*udr.Record
+	ranks   []int
 	bytes   []byte
 	inBytes int
 }
@@ -42,13 +61,14 @@ func (in *inbox) hasBytes() bool { return len(in.bytes) > 0 || in.inBytes > 0 }
 
 func newLane(steps int) *lane { return &lane{inboxes: make([]inbox, steps)} }
 
-func (l *lane) reset(keepsTrail bool) {
+func (l *lane) reset(keepsTrail, ranked bool) {
 	l.arena.Reset()
 	for i, in := range l.inboxes {
-		l.inboxes[i] = inbox{records: in.records[:0], bytes: in.bytes[:0]}
+		l.inboxes[i] = inbox{records: in.records[:0], ranks: in.ranks[:0], bytes: in.bytes[:0]}
 	}
-	l.entered = 0
-	l.digest = 0
+	l.dropEffects()
+	l.gathered = gathered{}
+	l.ranked = ranked
 	l.notes = nil
 	if keepsTrail {
 		l.notes, l.trail = &l.trail, trail.Writer{}

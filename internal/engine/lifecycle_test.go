@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -59,7 +59,7 @@ func (w forwardingWitness) Consume(b agent.Batch, _ *udr.Record) error {
 
 // witnessed leads a to b, but lists b first.
 func witnessed(t *testing.T, d *diary) *rig {
-	return newRig(t, []engine.Node{
+	return newRig(t, []plan.Spec{
 		node("collect", collector{}), node("decode", decoder{}, "a"),
 		node("b", forwardingWitness{witness: witness{d, "b"}}), node("a", witness{d, "a"}, "b"),
 	})

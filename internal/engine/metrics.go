@@ -1,67 +1,9 @@
 package engine
 
 import (
-	"fmt"
-	"slices"
-
-	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
-
-// sourceNameMetric is the first metric of every plan.
-const sourceNameMetric = "source.name"
-
-type metric struct {
-	name  string
-	typ   *udr.Type
-	owner *node
-	// count reads a metric that the engine keeps itself.
-	count func(*batch.Balance) int64
-}
-
-func (p *Plan) declareCounters(n *node) {
-	for _, counter := range []metric{
-		{name: "in", count: func(b *batch.Balance) int64 { return b.In + b.Resumed }},
-		{name: "out", count: func(b *batch.Balance) int64 { return b.Out }},
-		{name: "filtered", count: func(b *batch.Balance) int64 { return b.Filtered }},
-		{name: "duplicates", count: func(b *batch.Balance) int64 { return b.Duplicates }},
-		{name: "errors", count: func(b *batch.Balance) int64 { return b.Errors }},
-	} {
-		p.metrics = append(p.metrics, metric{n.Name + "." + counter.name, udr.IntType, n, counter.count})
-	}
-}
-
-func (c *configuration) DeclareMetric(name string, t *udr.Type) agent.Metric {
-	name = c.node.Name + "." + name
-	i := slices.IndexFunc(c.plan.metrics, func(m metric) bool { return m.name == name })
-	if i < 0 {
-		i = len(c.plan.metrics)
-		c.plan.metrics = append(c.plan.metrics, metric{name: name, typ: t, owner: c.node})
-	}
-	if m := c.plan.metrics[i]; m.owner != c.node || m.count != nil || m.typ.String() != t.String() {
-		c.err = agent.Mistakef("", "there is already a metric %s; choose another name", name)
-	}
-	return agent.Metric(i)
-}
-
-func (c *configuration) FindMetric(name string) (agent.Metric, *udr.Type, error) {
-	var visible []string
-	for i, m := range c.plan.metrics {
-		if m.owner != nil && m.owner != c.node && !c.node.upstream[m.owner] {
-			continue
-		}
-		if m.name == name {
-			if m.count != nil && m.owner != c.node {
-				c.plan.readsCounts.Store(true)
-			}
-			return agent.Metric(i), m.typ, nil
-		}
-		visible = append(visible, m.name)
-	}
-	return 0, nil, fmt.Errorf("no agent before this one has a metric %q%s", name, suggest.Hint(name, visible))
-}
 
 // change is what a metric held before a call published it.
 type change struct {
@@ -70,23 +12,30 @@ type change struct {
 }
 
 func (s *step) Publish(m agent.Metric, v udr.Value) {
-	if declared := s.pipeline.plan.metrics[m]; declared.owner != s.node || declared.count != nil {
-		panic("the metric " + declared.name + " is not this agent's to publish")
+	if declared := s.pipeline.plan.Metrics[m]; declared.Owner != s.node || declared.Count != nil {
+		panic("the metric " + declared.Name + " is not this agent's to publish")
 	}
-	if !s.lane.awaitLead() { // or an earlier block could read it
-		return
-	}
-	values := s.pipeline.metrics
+	values := s.pipeline.values
 	s.call.published = append(s.call.published, change{m, values[m]})
 	values[m] = v.Clone()
 }
 
 func (s *step) Metric(m agent.Metric) udr.Value {
-	if declared := &s.pipeline.plan.metrics[m]; declared.count != nil {
-		return udr.IntValue(declared.count(&s.pipeline.steps[declared.owner.index].counts))
+	p := s.pipeline
+	switch declared := &p.plan.Metrics[m]; {
+	case declared.Count != nil:
+		return udr.IntValue(declared.Count(&p.steps[declared.Owner.Index].counts))
+	case declared.Owner == nil && p.job.Rerun != nil && !s.repeats:
+		return udr.StringValue(p.job.Rerun.SourceName)
+	case declared.Owner != s.node && s.lane.relay != nil: // its owner may be a block further
+		return s.lane.metrics[m]
 	}
-	if m == 0 && s.pipeline.kind == correcting && !s.repeats {
-		return udr.StringValue(correctionName(s.pipeline.job.Source.Name))
+	return p.values[m]
+}
+
+// showMetrics lets the rest of a lane's block see the agent's metrics as they are now.
+func (s *step) showMetrics(l *lane) {
+	for _, m := range s.metrics {
+		l.metrics[m] = s.pipeline.values[m]
 	}
-	return s.pipeline.metrics[m]
 }

@@ -16,14 +16,11 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// CodeCut marks a whole record of which a part has been delivered, since its source once ended in it.
-const CodeCut = "CUT_RECORD"
-
 // codePart marks a record that may be only the start of one that has been delivered.
 const codePart = "PART_OF_RECORD"
 
-// maxHeldBytes is the most of a bad record that is read to find its end.
-const maxHeldBytes = 2 << 20
+// maxBadBytes is the most of a bad record that is read to find its end.
+const maxBadBytes = 2 << 20
 
 // seenUntil returns the offset before which records may have been read before.
 func (f *recordFeed) seenUntil() int64 {
@@ -47,7 +44,7 @@ func (f *recordFeed) nextSeen() (more bool, _ error) {
 	}
 	origin := udr.Origin{Source: f.source}
 	if isBad {
-		start, _ := io.ReadAll(io.LimitReader(bad.Bytes, maxHeldBytes)) // the stream keeps its error
+		start, _ := io.ReadAll(io.LimitReader(bad.Bytes, maxBadBytes)) // the stream keeps its error
 		bad.Bytes = io.MultiReader(bytes.NewReader(start), bad.Bytes)
 		origin.Line, origin.Offset = bad.Line, bad.Offset
 	} else {
@@ -63,12 +60,12 @@ func (f *recordFeed) nextSeen() (more bool, _ error) {
 	case f.in.Offset() <= history.Repeated && !mayDiffer:
 		f.countRepeat(record)
 	case wasDelivered:
-		return true, f.holdCut(origin, record, bad)
+		return true, f.rejectCut(origin, record, bad)
 	case isBad:
 		return f.refuse(err)
 	case f.in.Offset() <= history.Repeated:
 		record.Origin = origin
-		return true, f.holdDoubtful(record, codePart, "a file that has been collected starts with these bytes, so this may be a part of its first record")
+		return true, f.rejectDoubtful(record, codePart, "a file that has been collected starts with these bytes, so this may be a part of its first record")
 	default:
 		return true, f.admit(record)
 	}
@@ -102,16 +99,16 @@ func (f *recordFeed) countRepeat(record *udr.Record) {
 		return
 	}
 	record.Origin.Source = f.source
-	for _, out := range s.node.outputs {
-		if out.carries == record.Type() && out.traceKey != nil {
-			record.Origin.TraceKey = traceKeyOf(out.traceKey, record)
+	for _, out := range s.node.Outputs {
+		if out.Carries == record.Type() && out.TraceKey != nil {
+			record.Origin.TraceKey = traceKeyOf(out.TraceKey, record)
 		}
 	}
 	s.noteEnd(trail.Duplicate, s.node.Name, record, "")
 }
 
-// holdCut sends a record to ECS, of which a part has been delivered. One of record and bad is nil.
-func (f *recordFeed) holdCut(origin udr.Origin, record *udr.Record, bad *agent.BadRecord) error {
+// rejectCut sends a record to ECS, of which a part has been delivered. One of record and bad is nil.
+func (f *recordFeed) rejectCut(origin udr.Origin, record *udr.Record, bad *agent.BadRecord) error {
 	s, overlap := f.step, f.in.History.Overlap
 	s.lane.entered++
 	s.counts.In++
@@ -120,9 +117,9 @@ func (f *recordFeed) holdCut(origin udr.Origin, record *udr.Record, bad *agent.B
 		"either correct it in billing and discard this, or take it out there and replay this with --force", overlap.Until-origin.Offset)
 	if bad != nil {
 		entry.Kind, entry.Resume = batch.RawEntry, f.reader.Resume()
-		return s.keepRejected(entry, CodeCut, message, bad.Bytes)
+		return s.keepRejected(entry, batch.CodeCut, message, bad.Bytes)
 	}
-	return s.keepRejected(entry, CodeCut, message, bytes.NewReader(codec.Append(nil, record)))
+	return s.keepRejected(entry, batch.CodeCut, message, bytes.NewReader(codec.Append(nil, record)))
 }
 
 // ownKeys keeps a whole record from being taken for the duplicate of its own part.

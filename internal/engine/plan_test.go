@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -13,7 +14,7 @@ func TestEachFaultOfAGraphIsReportedOnce(t *testing.T) {
 	out := node("sink", new(sink))
 	const unchecked = "warning: write: records reach this forwarder without passing dedupe, so their duplicates are delivered too"
 	for name, c := range map[string]struct {
-		nodes []engine.Node
+		nodes []plan.Spec
 		want  string
 	}{
 		"cycle": {
@@ -40,7 +41,7 @@ func TestEachFaultOfAGraphIsReportedOnce(t *testing.T) {
 		"link repeated":  {decoded(node("a", pass, "sink", "sink"), out), `a: route "out" leads to sink twice`},
 		"into collector": {decoded(node("a", pass, "sink", "collect"), out), `a: route "out" leads to collect, a collector, which takes no input`},
 		"not decoded": {
-			[]engine.Node{node("collect", collector{}), out},
+			[]plan.Spec{node("collect", collector{}), out},
 			"sink: collect sends raw bytes, but this agent takes records; decode the bytes first",
 		},
 		"not encoded": {
@@ -56,7 +57,7 @@ func TestEachFaultOfAGraphIsReportedOnce(t *testing.T) {
 			`c: route "out" carries raw bytes, but write is already given bytes, and the two would be mixed; join the records, and encode them once`,
 		},
 		"two decoders": {
-			[]engine.Node{node("collect", collector{}, "a", "b"), node("a", decoder{}, "sink"), node("b", decoder{}), out},
+			[]plan.Spec{node("collect", collector{}, "a", "b"), node("a", decoder{}, "sink"), node("b", decoder{}), out},
 			"collect: both a and b decode this collector's bytes; decode once, and branch after that",
 		},
 		"route of ints":          {decoded(node("a", sending(udr.IntType, nil, "out")), out), `a: route "out" must carry records or raw bytes`},
@@ -74,7 +75,7 @@ func TestEachFaultOfAGraphIsReportedOnce(t *testing.T) {
 			"late: no route leads to this agent; put it after a collector, or name it in an agent's routes",
 		},
 	} {
-		_, problems := engine.NewPlan(engine.Graph{Nodes: c.nodes, Types: new(udr.Registry)})
+		_, problems := plan.New(plan.Graph{Nodes: c.nodes, Types: new(udr.Registry)})
 		var lines []string
 		for _, problem := range problems {
 			line := problem.Agent + ": " + problem.Message
@@ -103,16 +104,16 @@ func TestWhatIsSharedIsBuiltOnceForAllPipelines(t *testing.T) {
 		c.Output(agent.MainRoute, wordType)
 		same(t, "shared", must(c.Shared(func() (any, error) { built++; return built, nil })), "1")
 	}}
-	plan, _ := engine.NewPlan(engine.Graph{Nodes: decoded(node("share", sharer), node("sink", new(sink))), Types: new(udr.Registry)})
-	must(plan.NewPipeline())
-	must(plan.NewPipeline())
+	checked, _ := plan.New(plan.Graph{Nodes: decoded(node("share", sharer), node("sink", new(sink))), Types: new(udr.Registry)})
+	must(engine.New(checked))
+	must(engine.New(checked))
 }
 
 func TestAStandInTakesTheForwardersPlace(t *testing.T) {
 	forwarder, standIn := new(sink), new(sink)
-	plan, _ := engine.NewPlan(engine.Graph{Nodes: decoded(node("sink", forwarder)), Types: new(udr.Registry)})
-	plan.ReplaceForwarders(func(string) any { return standIn })
-	r := &rig{Pipeline: must(plan.NewPipeline()), t: t}
+	checked, _ := plan.New(plan.Graph{Nodes: decoded(node("sink", forwarder)), Types: new(udr.Registry)})
+	checked.ReplaceForwarders(func(string) any { return standIn })
+	r := &rig{Pipeline: must(engine.New(checked)), t: t}
 	r.run(r.job("a"))
 	same(t, "delivered", []any{forwarder.got, standIn.got}, "[[] [a1]]")
 }

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -22,9 +23,9 @@ func TestMain(m *testing.M) {
 }
 
 // drawGraph links agents at random, and mostly to later ones, so that many graphs are valid.
-func drawGraph(t *rapid.T) []engine.Node {
+func drawGraph(t *rapid.T) []plan.Spec {
 	size := rapid.IntRange(1, 5).Draw(t, "size")
-	var nodes []engine.Node
+	var nodes []plan.Spec
 	for i := range size {
 		value := rapid.SampledFrom([]any{
 			obey, pass, keeper(obey), obey, pass, encoder, new(sink), new(byteSink), decoder{}, collector{},
@@ -43,14 +44,14 @@ func TestAnyGraphIsRefusedOrAccountsForEveryRecord(t *testing.T) {
 	const words = "pass drop split duplicate report defer reject ?"
 	ran := 0
 	rapid.Check(t, func(rt *rapid.T) {
-		plan, problems := engine.NewPlan(engine.Graph{Nodes: drawGraph(rt), Types: new(udr.Registry)})
+		checked, problems := plan.New(plan.Graph{Nodes: drawGraph(rt), Types: new(udr.Registry)})
 		for _, problem := range problems {
 			if !problem.Warning {
 				return
 			}
 		}
 		ran++
-		r := &rig{Pipeline: must(plan.NewPipeline())}
+		r := &rig{Pipeline: must(engine.New(checked))}
 		result := must(r.Run(t.Context(), r.job(words)))
 		total := result.Balance.Total
 		if err := result.Balance.Check(); err != nil || result.Cancelled != nil {

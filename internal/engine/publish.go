@@ -13,13 +13,13 @@ import (
 // outputCopy is what a forwarder has given to KeepCopy in the present batch.
 type outputCopy struct {
 	pending []byte
-	// parts numbers the chunks that have been staged.
-	parts []int
+	// chunks holds the indexes of those that have been staged.
+	chunks []int
 }
 
 func (s *step) KeepCopy(data []byte) error {
 	s.copy.pending = append(s.copy.pending, data...)
-	if len(s.copy.pending) < 4*chunkSize { // which compresses to about one
+	if len(s.copy.pending) < 4*keyed.ChunkSize { // which compresses to about one
 		return nil
 	}
 	return s.stageCopy()
@@ -29,9 +29,9 @@ func (s *step) stageCopy() error {
 	if len(s.copy.pending) == 0 {
 		return nil
 	}
-	part, err := s.host().Hold(batch.Chunk{}, keyed.Compress(s.copy.pending))
-	s.copy = outputCopy{s.copy.pending[:0], append(s.copy.parts, part)}
-	return err
+	data := keyed.Compress(s.copy.pending)
+	s.copy.pending = s.copy.pending[:0]
+	return s.stageChunk(batch.Chunk{}, data, &s.copy.chunks)
 }
 
 // publisher finds a forwarder by name, and makes it the active one.

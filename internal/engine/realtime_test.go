@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -39,28 +40,28 @@ func (p *pacer) PostCleanup(bool) error {
 	return nil
 }
 
-func planWith(source any, p *pacer) (*engine.Plan, []engine.Problem) {
-	nodes := []engine.Node{node("collect", source), node("decode", decoder{}), node("dedupe", keeper(pass)), node("pacer", p), node("sink", new(sink))}
-	return engine.NewPlan(engine.Graph{Nodes: nodes, Types: new(udr.Registry), Pace: engine.Pace{QueueLimit: 100}})
+func planWith(source any, p *pacer) (*plan.Plan, []plan.Problem) {
+	nodes := []plan.Spec{node("collect", source), node("decode", decoder{}), node("dedupe", keeper(pass)), node("pacer", p), node("sink", new(sink))}
+	return plan.New(plan.Graph{Nodes: nodes, Types: new(udr.Registry), Pace: plan.Pace{QueueLimit: 100}})
 }
 
 func TestAnAgentSetsTheQueueOnlyWhileItIsConfiguredAndFollowsItsSteps(t *testing.T) {
 	p := &pacer{consume: pass}
-	plan, problems := planWith(listener{}, p)
+	checked, problems := planWith(listener{}, p)
 	same(t, "problems", problems, "[]")
 	same(t, "a later limit", p.SetQueueLimit(9), "the queue's limit and step can be set only while the agent is configured")
 	same(t, "a later step", p.SetQueueStep(9), "the queue's limit and step can be set only while the agent is configured")
 	var entered []bool
 	for range 6 {
-		entered = append(entered, plan.Queue().Enter())
+		entered = append(entered, checked.Queue().Enter())
 	}
 	same(t, "entered", entered, "[true true true true true false]")
 	same(t, "limit, size and step", []int{p.QueueLimit(), p.QueueSize(), p.QueueStep()}, "[5 5 2]")
 	for range 4 {
-		plan.Queue().Leave()
+		checked.Queue().Leave()
 	}
-	plan.Queue().Learn(5, 4)
-	same(t, "with four places taken elsewhere", plan.Queue().Enter(), "false")
+	checked.Queue().Learn(5, 4)
+	same(t, "with four places taken elsewhere", checked.Queue().Enter(), "false")
 	same(t, "told", p.told, "[2 4 3 1 5]")
 }
 
@@ -71,8 +72,8 @@ func TestABatchWorkflowHasNoQueueForItsAgents(t *testing.T) {
 
 func TestARealtimeWorkflowOpensWhatIsSharedOncePerStart(t *testing.T) {
 	p := &pacer{consume: pass}
-	plan, _ := planWith(listener{}, p)
-	r := &rig{Pipeline: must(plan.NewPipeline()), t: t}
+	checked, _ := planWith(listener{}, p)
+	r := &rig{Pipeline: must(engine.New(checked)), t: t}
 	r.run(r.job("a"))
 	r.run(r.job("b"))
 	same(t, "told", append([]any{r.Close()}, p.told...), "[<nil> start stop]")

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -22,7 +23,7 @@ const (
 // the one before has left it, so each agent sees what it would with one lane. Records stay in one core's
 // cache, which they would not if each core had agents of its own.
 //
-// Whatever the agents have in common, they touch only after [lane.awaitLead].
+// What they have in common, the agents change only through effects, which a block applies at its end.
 type relay struct {
 	pipeline *Pipeline
 	feed     *recordFeed
@@ -41,8 +42,8 @@ type relay struct {
 
 // mayRelay reports whether a core is idle, and no agent could tell that another is at work beside it.
 func (p *Pipeline) mayRelay(f *recordFeed) bool {
-	leavesResends := f.listener != nil && f.step.node.routesDuplicates()
-	return p.job.CoreIdle != nil && !f.tapped && !leavesResends && !p.plan.hints && !p.plan.readsCounts.Load() && p.former == nil && p.job.CoreIdle() &&
+	leavesResends := f.listener != nil && f.step.node.RoutesDuplicates()
+	return p.job.CoreIdle != nil && !f.tapped && !leavesResends && !p.plan.Hints && !p.plan.ReadsCounts() && p.job.Rerun == nil && !p.watched && p.job.CoreIdle() &&
 		!slices.ContainsFunc(p.steps, func(s *step) bool { return is[agent.PrePreparer](s.value) })
 }
 
@@ -55,14 +56,17 @@ func (p *Pipeline) runRelay(f *recordFeed, limit int) (more bool, err error) {
 		p.second = newLane(len(p.steps))
 	}
 	if !p.relayed {
-		p.second.reset(p.notes != nil)
+		p.second.reset(p.notes != nil, p.ranked)
 		p.relayed = true
 	}
+	p.lane.metrics = slices.Clone(p.values)
+	p.second.metrics = slices.Clone(p.values)
 	secondErr := make(chan error)
 	go func() { secondErr <- r.run(p.second, 1) }()
 	err = r.run(p.lane, 0)
 	if other := <-secondErr; r.failed.Load()%2 == 1 && other != nil {
 		err = other
+		p.effects, p.second.effects = p.second.effects, p.effects
 	}
 	for _, s := range p.steps {
 		s.lane = p.lane
@@ -109,10 +113,8 @@ func (r *relay) block(l *lane) error {
 				return err
 			}
 		}
+		s.showMetrics(l)
 		r.pass(i + 1)
-	}
-	if !l.awaitLead() {
-		return nil
 	}
 	if err := p.endBlock(l, more); err != nil {
 		return err
@@ -121,18 +123,19 @@ func (r *relay) block(l *lane) error {
 	return nil
 }
 
+// errOvertaken ends a block that comes after one which has failed.
+var errOvertaken = errors.New("an earlier block has failed")
+
 // awaitLead waits until all earlier blocks have ended, and reports whether they have done so well.
-// If not, the batch has failed, and nothing that this block does counts.
-func (l *lane) awaitLead() bool {
-	return l.relay == nil || l.relay.await(len(l.relay.turns)-1, l.number)
-}
+func (r *relay) awaitLead(block int64) bool { return r.await(len(r.turns)-1, block) }
 
 // await reports whether a block may enter a stage, once that or an earlier block's failure is sure.
 func (r *relay) await(stage int, block int64) bool {
 	decided := func() bool { return r.turns[stage].Load() == block || r.failed.Load() < block }
 	if !decided() && !spinUntil(decided) {
 		r.mu.Lock()
-		for r.sleepers.Add(1); !decided(); {
+		r.sleepers.Add(1)
+		for !decided() {
 			r.moved.Wait()
 		}
 		r.sleepers.Add(-1)
@@ -168,12 +171,4 @@ func (r *relay) wake() {
 		defer r.mu.Unlock()
 		r.moved.Broadcast()
 	}
-}
-
-// host returns the job's, once the calls of all earlier blocks have reached it.
-func (s *step) host() Host {
-	if !s.lane.awaitLead() {
-		return nowhere{s.pipeline.ctx}
-	}
-	return s.pipeline.job.Host
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/pkg/agent"
@@ -46,10 +47,10 @@ func outcomeOf(t *testing.T, words, metric string, coreIdle func() bool) string 
 		node("marker", marker()), node("early", on("early", func(agent.Batch) { panic("early") })), node("fork", cancelOn("cancel"), "left", "right"),
 		node("left", obey, "out"), node("right", markReader(metric), "out"), node("out", out)))
 	var all strings.Builder
-	for _, batch := range []string{words, strings.Repeat("next ", 1000) + "last"} {
+	for _, input := range []string{words, strings.Repeat("next ", 1000) + "last"} {
 		var notes []string
-		job, pages := r.job(batch), 0
-		job.CoreIdle, job.Requests = coreIdle, true
+		job, pages := r.job(input), 0
+		job.CoreIdle, job.Kind = coreIdle, batch.KindRequests
 		job.Trail = func(page trail.Page) {
 			pages++
 			if page.Number != pages-1 {

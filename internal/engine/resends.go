@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/record/resend"
@@ -16,78 +14,13 @@ const (
 	codeKeyReused  = "KEY_REUSED"
 )
 
-// Stamper is a listener that gives records a [resend.Identity], and keeps keys for those.
-type Stamper interface {
-	agent.Listener
-	Policy() resend.Policy
-}
-
-// checkResends refuses a listener whose senders' repeats would be delivered again.
-func (p *Plan) checkResends() {
-	dedupes := slices.ContainsFunc(p.nodes, (*node).dropsDuplicates)
-	for _, n := range p.nodes {
-		stamper, stamps := n.first.(Stamper)
-		if stamps {
-			n.resends = stamper.Policy()
-		}
-		decoder := n.decoder()
-		switch {
-		case dedupes || n.resends == resend.Harmless || !is[agent.Listener](n.first):
-		case !stamps:
-			p.warn(n, "senders resend what they think is lost, and with no dedupe agent that is delivered twice")
-		case n.resends == resend.Identified || slices.ContainsFunc(p.nodes, func(other *node) bool { return other.unsure }):
-		case decoder != nil && decoder.decodesCloudEvents():
-			n.resends = resend.Identified
-		default:
-			p.report(n, nil, "senders resend what they think is lost, and plain JSON would then be delivered twice; add a dedupe agent, or "+
-				"resends: identified if each event is a CloudEvent or comes with an Idempotency-Key, or resends: harmless")
-		}
-	}
-}
-
-func (n *node) dropsDuplicates() bool { return n.keys != nil && !is[agent.Listener](n.first) }
-
-// routesDuplicates reports whether all that an agent sends on reaches a keeper of keys that leads its duplicates somewhere.
-func (n *node) routesDuplicates() bool {
-	if n.dropsDuplicates() {
-		return len(n.outputs) > 1
-	}
-	var next []*node
-	for _, out := range n.outputs {
-		next = append(next, out.to...)
-	}
-	return len(next) > 0 && !slices.ContainsFunc(next, func(n *node) bool { return !n.routesDuplicates() })
-}
-
-// decoder returns that of a collector's bytes, or nil.
-func (n *node) decoder() *node {
-	to := n.outputs[agent.Main].to
-	if i := slices.IndexFunc(to, func(next *node) bool { return is[agent.Decoder](next.first) }); i >= 0 {
-		return to[i]
-	}
-	return nil
-}
-
-func (n *node) decodesCloudEvents() bool {
-	event := n.outputs[agent.Main].carries
-	return event != nil && slices.Contains(event.FieldNames(), "id") && slices.Contains(event.FieldNames(), "source")
-}
-
-// stamper returns the agent of that name if it is one, or else nil.
-func (p *Plan) stamper(name string) *node {
-	if n := find(p.nodes, name); n != nil && is[Stamper](n.first) {
-		return n
-	}
-	return nil
-}
-
-// request is a record from a [Stamper].
+// request is a record from a [plan.Stamper].
 type request struct {
 	record *udr.Record
 	id     resend.Identity
 }
 
-// nextRequest is next for a [Stamper]. Only a record that can be decoded takes its identity, so that
+// nextRequest is next for a [plan.Stamper]. Only a record that can be decoded takes its identity, so that
 // its sender can mend one that cannot.
 func (f *recordFeed) nextRequest() (more bool, _ error) {
 	if len(f.in.Window()) < resend.MaxStamp {
@@ -115,7 +48,7 @@ func (f *recordFeed) admitRequests() error {
 		}
 	}
 	if len(claims) > 0 {
-		if err := f.step.pipeline.job.Host.ClaimKeys(f.listener.Name, f.listener.keys.window, claims); err != nil {
+		if err := f.step.pipeline.job.Host.ClaimKeys(f.listener.Name, f.listener.Keys.Window, claims); err != nil {
 			return err
 		}
 	}
@@ -138,10 +71,10 @@ func (f *recordFeed) admitRequests() error {
 
 func (f *recordFeed) admitRequest(r request, key, content agent.Verdict) error {
 	switch s := f.step; {
-	case r.id == resend.Identity{} && f.listener.resends == resend.Identified && !s.pipeline.job.Force:
-		return f.holdDoubtful(r.record, codeNoIdentity, "the event is no CloudEvent with a source and an id, and came with no Idempotency-Key, so it may be a repeat")
+	case r.id == resend.Identity{} && f.listener.Resends == resend.Identified && !s.pipeline.job.Force:
+		return f.rejectDoubtful(r.record, codeNoIdentity, "the event is no CloudEvent with a source and an id, and came with no Idempotency-Key, so it may be a repeat")
 	case content == agent.KeyBusy:
-	case content == agent.KeySeen && s.pipeline.job.Requests && s.node.routesDuplicates():
+	case content == agent.KeySeen && s.pipeline.job.Kind == batch.KindRequests && s.node.RoutesDuplicates():
 		s.pipeline.resent = append(s.pipeline.resent, r.record.Origin.Offset)
 		return f.admit(r.record)
 	case content == agent.KeySeen:
@@ -151,7 +84,7 @@ func (f *recordFeed) admitRequest(r request, key, content agent.Verdict) error {
 	case key == agent.KeyNew:
 		return f.admit(r.record)
 	default:
-		return f.holdDoubtful(r.record, codeKeyReused, "another event has come with this Idempotency-Key, so this may be a repeat of that")
+		return f.rejectDoubtful(r.record, codeKeyReused, "another event has come with this Idempotency-Key, so this may be a repeat of that")
 	}
 	return f.deferRequest(r)
 }
@@ -164,17 +97,17 @@ func (f *recordFeed) deferRequest(r request) error {
 	s.counts.Deferred++
 	s.noteDecision(trail.Deferred, new(entry.Origin()), 0, "")
 	s.remark(entry.Offset, agent.Deferred, "", "")
-	return s.host().Keep(entry, content)
+	return s.keepStreamed(entry, content)
 }
 
 // resumeRequest decides on what deferRequest has kept.
 func (s *step) resumeRequest(entry batch.Entry, record *udr.Record) error {
 	s.countResumed()
 	s.lane.entered--
-	f := &recordFeed{step: s, source: entry.Source, listener: s.pipeline.plan.stamper(entry.Source)}
+	f := &recordFeed{step: s, source: entry.Source, listener: s.pipeline.plan.Stamper(entry.Source)}
 	r := request{record, resend.Parse(entry.Keys[0])}
 	if f.listener == nil {
-		return f.holdDoubtful(r.record, codeNoIdentity, "the workflow no longer has the collector of this event, so it may be a repeat")
+		return f.rejectDoubtful(r.record, codeNoIdentity, "the workflow no longer has the collector of this event, so it may be a repeat")
 	}
 	f.requests = []request{r}
 	return f.admitRequests()

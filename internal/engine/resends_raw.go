@@ -7,14 +7,15 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/record/resend"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// rawRequestFeed is the feed of a [Stamper] whose lines nobody decodes. It leaves out the repeats.
+// rawRequestFeed is the feed of a [plan.Stamper] whose lines nobody decodes. It leaves out the repeats.
 type rawRequestFeed struct {
 	byteFeed
 	pipeline *Pipeline
-	listener *node
+	listener *plan.Node
 }
 
 func (f rawRequestFeed) fill(int) (more bool, _ error) {
@@ -27,11 +28,11 @@ func (f rawRequestFeed) fill(int) (more bool, _ error) {
 	for line := range strings.Lines(window) {
 		if key := wholeKey(line); key != (resend.Key{}) {
 			claims = append(claims, agent.KeyClaim{Key: key})
-		} else if f.listener.resends == resend.Identified && !f.pipeline.job.Force {
+		} else if f.listener.Resends == resend.Identified && !f.pipeline.job.Force {
 			return false, &Cancellation{f.listener.Name, "an event has no identity, so it may be a repeat; replay this with --force if it is not"}
 		}
 	}
-	if err := f.pipeline.job.Host.ClaimKeys(f.listener.Name, f.listener.keys.window, claims); err != nil {
+	if err := f.pipeline.job.Host.ClaimKeys(f.listener.Name, f.listener.Keys.Window, claims); err != nil {
 		return false, err
 	}
 	if slices.ContainsFunc(claims, func(c agent.KeyClaim) bool { return c.Verdict == agent.KeyBusy }) {
@@ -58,7 +59,7 @@ func (f rawRequestFeed) pass(line string, seen bool) {
 		tap := f.in.Tap
 		f.in.Tap = nil
 		defer func() { f.in.Tap = tap }()
-		f.pipeline.remarks = append(f.pipeline.remarks, agent.Remark{Offset: f.in.Offset(), Kind: agent.Duplicated})
+		f.pipeline.lane.remarks = append(f.pipeline.lane.remarks, agent.Remark{Offset: f.in.Offset(), Kind: agent.Duplicated})
 	}
 	f.in.Advance(len(line))
 	f.in.Flush()

@@ -17,12 +17,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-const (
-	// CodeRefused marks an entry that was sent, and that its receiver did not take.
-	CodeRefused = "REFUSED"
-	// codeMessageID carries a message's ID through ECS.
-	codeMessageID = "MESSAGE_ID"
-)
+// codeMessageID carries a message's ID through ECS.
+const codeMessageID = "MESSAGE_ID"
 
 // Dispatch is the sending of one batch that has committed.
 type Dispatch struct {
@@ -30,7 +26,7 @@ type Dispatch struct {
 	Committed time.Time
 	// Staged holds the outboxes.
 	Staged []batch.Staged
-	// Queue is as in [agent.Outbox].
+	// Queue says how the batch stands among the workflow's others.
 	Queue func() (agent.Queue, error)
 	// Read returns one of the batch's chunks.
 	Read func(part int) ([]byte, error)
@@ -50,7 +46,7 @@ func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Del
 		if sender, err = publisher[agent.Sender](p, staged.Agent); err != nil {
 			break
 		}
-		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.input()}
+		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.input}
 		defer box.refused.close()
 		err = p.guard(func() error {
 			delivery, err := sender.Send(ctx, box)
@@ -183,7 +179,7 @@ func (o *outbox) passOnRefusals(first int64) error {
 				r.AddError(codeMessageID, m.ID)
 			}
 			err = o.Dispatch.Refuse(first+m.Number, batch.Entry{
-				Kind: batch.RecordEntry, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: CodeRefused, Message: reason}),
+				Kind: batch.RecordEntry, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: batch.CodeRefused, Message: reason}),
 				Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset, TraceKey: r.Origin.TraceKey,
 			}, bytes.NewReader(codec.Append(nil, r)))
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -14,24 +15,30 @@ import (
 type step struct {
 	pipeline *Pipeline
 	// lane is that of the block at hand.
-	lane     *lane
-	node     *node
+	lane *lane
+	node *plan.Node
+	// input is the type of the records that the agent is given.
+	input    *udr.Type
 	value    any
 	consumer agent.Consumer
 	general  *general
-	witness  Witness
+	witness  plan.Witness
 	forwards bool
 
 	call      call
 	counts    batch.Balance
-	totals    []udr.Decimal // of node.totals
+	totals    []udr.Decimal // of node.TotalPaths
 	delivered int64
 	// written counts the bytes that it has sent on.
 	written int64
-	// rolls means that its records are held for a later batch.
-	rolls   bool
-	holding holding
+	// rolls means that its records wait for a later batch.
+	rolls bool
+	// buffers holds one for each partition, and outbox the indexes of the chunks that have been staged from them.
+	buffers []buffer
+	outbox  []int
 	copy    outputCopy
+	// metrics holds those that it publishes.
+	metrics []agent.Metric
 	busy    time.Duration
 
 	consumed, claimed siblings
@@ -39,14 +46,9 @@ type step struct {
 	claims    []agent.KeyClaim
 	questions []question
 
-	// When a batch is rated again, repeats is set before the edge, and arrived holds the
-	// records on the edge that have not been compared yet.
-	repeats     bool
-	past        *trail.Decisions
-	arrived     []arrival
-	withholding withholding
-	// recomputes is set for a [Reviser] whose script or tables have changed.
-	recomputes bool
+	// When a batch is run again, history is set, and so is repeats before the boundary.
+	history History
+	repeats bool
 	// delivery is [trail.Delivered], unless the record being consumed is a correction.
 	delivery trail.Kind
 }
@@ -55,8 +57,10 @@ type step struct {
 // effect until the call returns.
 type call struct {
 	record *udr.Record // being consumed, if any
-	fate   fate
-	cause  udr.ErrorCode
+	// rank is that of the record.
+	rank    int
+	outcome outcome
+	cause   udr.ErrorCode
 
 	sent      []sending
 	written   []byte
@@ -64,11 +68,11 @@ type call struct {
 	replies   []string
 }
 
-// fate is what an agent has said of the record or the batch. The gravest wins.
-type fate uint8
+// outcome is what an agent has said of the record or the batch. The gravest wins.
+type outcome uint8
 
 const (
-	undecided fate = iota
+	undecided outcome = iota
 	aggregated
 	duplicate
 	deferred
@@ -85,44 +89,53 @@ type sending struct {
 	size   int
 }
 
-func newStep(p *Pipeline, n *node, value any) *step {
-	s := &step{pipeline: p, lane: p.lane, node: n, value: value, totals: make([]udr.Decimal, len(n.totals)), forwards: delivers(value)}
-	s.witness, _ = value.(Witness)
-	s.consumer, _ = value.(agent.Consumer)
-	if isKeptFor(value) {
-		s.consumer = keeper{s}
+func newStep(p *Pipeline, n *plan.Node) *step {
+	s := &step{pipeline: p, lane: p.lane, node: n, input: n.Input}
+	s.totals = make([]udr.Decimal, len(n.TotalPaths))
+	s.buffers = make([]buffer, max(len(n.Logs), 1))
+	for i, m := range p.plan.Metrics {
+		if m.Owner == n && m.Count == nil {
+			s.metrics = append(s.metrics, agent.Metric(i))
+		}
 	}
 	return s
 }
 
+// construct gives the step its agent.
+func (s *step) construct() (err error) {
+	s.value, err = s.pipeline.plan.NewAgent(s.node, s.input, s)
+	s.forwards = plan.Delivers(s.value)
+	s.witness, _ = s.value.(plan.Witness)
+	s.consumer, _ = s.value.(agent.Consumer)
+	if plan.IsBufferedFor(s.value) {
+		s.consumer = keeper{s}
+	}
+	return err
+}
+
 func (s *step) reset() {
+	rerun := s.pipeline.job.Rerun
 	s.counts = batch.Balance{}
 	s.delivered = 0
 	s.written = 0
 	s.busy = 0
-	s.rolls = s.node.Roll != nil
-	s.holding = holding{items: s.holding.items[:0], scratch: s.holding.scratch}
+	s.rolls = s.node.Roll != nil && rerun == nil && !s.pipeline.tapped
+	for i, b := range s.buffers {
+		s.buffers[i] = buffer{items: b.items[:0]}
+	}
+	s.outbox = nil
 	s.copy = outputCopy{pending: s.copy.pending[:0]}
 	clear(s.totals)
-	s.consumed = newSiblings(s.node.joined)
-	s.claimed = newSiblings(s.node.joined)
-	if c := s.pipeline.job.Correction; c != nil {
-		s.repeats = s.node.side == beforeEdge
-		s.past = c.Past[s.node.Name]
-		s.rolls = false
-		s.recomputes = s.node.revises() && s.pipeline.plan.hasChanged(s.node.Name, c)
+	s.consumed = newSiblings(s.node.Joined)
+	s.claimed = newSiblings(s.node.Joined)
+	s.repeats = rerun != nil && s.node.Side == plan.BeforeBoundary
+	s.history = nil
+	if rerun != nil {
+		s.history = rerun.History
 	}
 }
 
-func (s *step) inbox() *inbox { return &s.lane.inboxes[s.node.index] }
-
-// input returns the type of the records that the agent is given.
-func (s *step) input() *udr.Type {
-	if n := s.node; s.pipeline.kind == correcting && n.aggregates == "" && n.edge.marked != nil {
-		return n.edge.marked
-	}
-	return s.node.input
-}
+func (s *step) inbox() *inbox { return &s.lane.inboxes[s.node.Index] }
 
 func (s *step) blame(err error) error {
 	if err == nil {
@@ -133,7 +146,7 @@ func (s *step) blame(err error) error {
 
 func (s *step) begin(record *udr.Record) {
 	c := &s.call
-	c.record, c.fate = record, undecided
+	c.record, c.outcome = record, undecided
 	c.sent = c.sent[:0]
 	c.written = c.written[:0]
 	c.published = c.published[:0]
@@ -144,10 +157,11 @@ func (s *step) begin(record *udr.Record) {
 func (s *step) invoke(work func() error) error {
 	s.lane.active = s
 	s.begin(nil)
+	s.call.rank = s.lane.nextRank()
 	if err := work(); err != nil {
 		return s.blame(err)
 	}
-	return s.settle()
+	return s.conclude()
 }
 
 // drain gives the agent all that waits for it.
@@ -159,50 +173,75 @@ func (s *step) drain() error {
 		s.counts.In += int64(records)
 		return s.invoke(func() error { return s.value.(agent.ByteConsumer).ConsumeBytes(s, data, records) })
 	}
-	block := in.records
+	if s.node.Joined {
+		in.sortByRank()
+	}
+	block, ranks := in.records, in.ranks
+	in.records, in.ranks = block[:0], ranks[:0]
 	clear(s.consumed.seen)
 	clear(s.claimed.seen)
-	in.records, s.lane.active = block[:0], s
+	s.lane.active = s
 	switch {
-	case s.node.side == onEdge && s.pipeline.job.Correction != nil:
+	case s.history != nil && s.node.Side == plan.OnBoundary:
 		return s.arrive(block)
 	case len(block) == 0:
 		return nil
 	case s.rolls:
-		return s.holdForRoll(block)
+		return s.bufferForRoll(block)
 	}
-	if previewer, previews := s.value.(agent.BlockPreviewer); previews {
-		if err := s.invoke(func() error { return previewer.PreviewBlock(s, block) }); err != nil {
-			return err
-		}
+	return s.consume(block, ranks)
+}
+
+func (s *step) consume(block []*udr.Record, ranks []int) error {
+	if err := s.preview(block); err != nil {
+		return s.blame(err)
 	}
-	for _, record := range block {
+	for i, record := range block {
 		s.counts.In++
 		s.begin(record)
+		if len(ranks) > 0 {
+			s.call.rank = ranks[i]
+		}
 		if err := s.consumer.Consume(s, record); err != nil {
 			return s.blame(err)
 		}
-		if s.withholds(record) || s.call.fate >= deferred && s.hasEntryDownstream(&record.Origin) {
+		nth := s.consumed.next(&record.Origin)
+		if s.history != nil && (s.history.Withholds(s.node, record, nth) || s.call.outcome >= deferred && s.hasLaterEntry(&record.Origin)) {
 			s.decide(withheld, udr.ErrorCode{})
 		}
-		if err := s.settle(); err != nil {
+		if err := s.conclude(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (s *step) preview(block []*udr.Record) error {
+	previewer, previews := s.value.(agent.BlockPreviewer)
+	if !previews {
+		return nil
+	}
+	s.begin(nil)
+	if err := previewer.PreviewBlock(s, block); err != nil {
+		return err
+	}
+	return s.conclude()
+}
+
 // finish ends the agent's input.
 func (s *step) finish() error {
-	err := s.drain()
-	if err == nil && s.general != nil {
-		err = s.invoke(s.general.finish)
+	if err := s.drain(); err != nil {
+		return err
 	}
-	if finisher, finishes := s.value.(agent.Finisher); err == nil && finishes {
-		err = s.invoke(func() error { return finisher.Finish(s) })
+	if s.general != nil {
+		if err := s.invoke(s.general.finish); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = s.stageChunk()
+	if finisher, finishes := s.value.(agent.Finisher); finishes {
+		if err := s.invoke(func() error { return finisher.Finish(s) }); err != nil {
+			return err
+		}
 	}
-	return err
+	return s.stageBuffers()
 }

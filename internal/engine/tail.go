@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -49,7 +50,7 @@ func (f *recordFeed) restart() {
 // passedOn counts the records that have been delivered, or will be without anyone's doing.
 func (p *Pipeline) passedOn() (records int64) {
 	for _, s := range p.steps {
-		if s.node.side == onEdge || is[agent.General](s.value) {
+		if s.node.Side == plan.OnBoundary || is[agent.General](s.value) {
 			records += s.counts.In - s.counts.Errors
 		}
 		records += s.counts.Deferred

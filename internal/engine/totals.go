@@ -1,37 +1,16 @@
 package engine
 
 import (
-	"errors"
-
 	"github.com/quagmt/udecimal"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
-
-// resolveTotals finds the fields whose control totals are kept at an agent.
-func (p *Plan) resolveTotals(n *node) {
-	for _, name := range n.Totals {
-		if n.input == nil || n.input.Kind() != udr.KindRecord {
-			p.report(n, nil, "totals add up the records that reach an agent, and none reach this one; put them beside the encode agent")
-			return
-		}
-		path, err := n.input.Path(name)
-		if missing, isMissing := errors.AsType[*udr.NoFieldError](err); isMissing {
-			p.report(n, nil, "totals: %v%s", err, suggest.Hint(missing.Name, missing.Type.FieldNames()))
-		} else if kind := path.Field().Type.Kind(); kind != udr.KindInt && kind != udr.KindDecimal {
-			p.report(n, nil, "totals: %s is %s, but only an int or a decimal adds up exactly", name, path.Field().Type)
-		} else {
-			n.totals = append(n.totals, path)
-		}
-	}
-}
 
 // addUp adds a record that the agent has not set aside to its totals.
 func (s *step) addUp(r *udr.Record) {
 	for i := range s.totals {
-		if v := s.node.totals[i].Get(r); v.Kind() == udr.KindInt {
+		if v := s.node.TotalPaths[i].Get(r); v.Kind() == udr.KindInt {
 			s.totals[i] = s.totals[i].Add(udecimal.MustFromInt64(v.Int(), 0))
 		} else {
 			s.totals[i] = s.totals[i].Add(v.Decimal())
@@ -46,7 +25,7 @@ func (p *Pipeline) totals() (all map[string]udr.Decimal) {
 			if all == nil {
 				all = map[string]udr.Decimal{}
 			}
-			all[s.node.Name+"."+s.node.totals[i].String()] = total
+			all[s.node.Name+"."+s.node.TotalPaths[i].String()] = total
 		}
 	}
 	return all

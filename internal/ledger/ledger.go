@@ -1,6 +1,6 @@
-// Package ledger is the seam that decides what happened: which batches are open,
-// which attempt committed, and what state that left. Each method is one atomic step
-// of the commit protocol. It knows nothing of records, files or messages.
+// Package ledger is the seam that decides what happened: which parts are open, which attempt
+// committed, and how far that left each source. Each method is one atomic step of the commit
+// protocol. It knows nothing of records, files or messages.
 package ledger
 
 import (
@@ -27,96 +27,122 @@ var (
 	ErrReplaced = errors.New("the ledger has been emptied or replaced, so records could be delivered twice; restore it from a backup as new as the store")
 )
 
-// Ledger is the record of truth. Whatever a method has done when it returns
-// survives a crash, except leases and key claims, which a crash may end. A cut of power
-// may also undo a claim that has no attempt yet, and the steps after publication.
+// Ledger is all that a driver provides, and the record of truth. Each caller takes the part that it needs.
+//
+// Whatever a method has done when it returns survives a crash, except leases, which a crash may end.
+// A cut of power may also undo a claim that has no attempt yet, and the steps after publication.
 type Ledger interface {
-	Memory
+	Scopes
+	Runs
 	Claims
 	Attempts
 }
 
-// Memory is what outlives a batch.
-type Memory interface {
+// Reader shows how things stand.
+type Reader interface {
+	// Txn returns one, or ErrNotFound.
+	Txn(ctx context.Context, txnID int64) (Txn, error)
+	// Txns returns those of a scope that are not forgotten, oldest first.
+	Txns(ctx context.Context, scope batch.Scope) ([]Txn, error)
+	// Marks returns the checkpoint of each source of a collector.
+	Marks(ctx context.Context, scope batch.Scope, collector string) ([]agent.Mark, error)
+}
+
+// Scopes is what outlives a run.
+type Scopes interface {
 	// Identity tells this ledger from any other, and from an old copy of itself.
 	Identity(ctx context.Context) (Identity, error)
 	// DeclareState names the agents of a scope that keep state, with what that state
 	// means. Unless forced, it returns a [*StateChangeError] if committed state would
 	// lose its agent or its meaning. No state is ever removed.
 	DeclareState(ctx context.Context, scope batch.Scope, meanings map[string]string, force bool) error
-	// MoveScope gives all the state of a scope that has no batches to one that has had none, but
+	// MoveScope gives all the state of a scope that has no parts to one that has had none, but
 	// may have an inbox. Doing so twice changes nothing.
 	MoveScope(ctx context.Context, from, to batch.Scope) error
 	// Agents returns those that were last declared, in order.
 	Agents(ctx context.Context, scope batch.Scope) ([]string, error)
-	// Marks returns how far each source of a collector has committed.
-	Marks(ctx context.Context, scope batch.Scope, collector string) ([]agent.Mark, error)
-	// ForgetMark removes a mark, unless it has changed or its source has a batch.
-	ForgetMark(ctx context.Context, scope batch.Scope, collector string, mark agent.Mark) error
-	// LimitQueue sets how many batches of a scope may be claimed at once.
+	// LimitQueue sets how many parts of a scope may be claimed at once.
 	LimitQueue(ctx context.Context, scope batch.Scope, limit int) error
 	// Queue returns how many are claimed now, and the limit, which is 0 if none is set.
 	Queue(ctx context.Context, scope batch.Scope) (Queue, error)
-	// CloseRun makes Claim refuse a run's sources from now on, except those that are [Claim.Carried].
-	// With abort, Renew and Commit refuse its batches too.
+}
+
+// Runs is the steps of whoever ends runs, or a part of one.
+type Runs interface {
+	// CloseRun makes Claim refuse a run's parts from now on, except those whose kind [batch.Kind.IsCarried].
+	// With abort, Renew and Commit refuse them too.
 	CloseRun(ctx context.Context, run int64, abort bool) error
-	// ForgetRun undoes CloseRun, and ends the run's streak of cancelled batches.
+	// ForgetRun undoes CloseRun, and ends the run's streak of cancelled parts.
 	ForgetRun(ctx context.Context, run int64) error
+	// Cancel ends any attempt at an open part, and has the next send it to ECS. It
+	// returns ErrStale once the part has committed.
+	Cancel(ctx context.Context, txnID int64, reason string) error
 }
 
 // Claims is the steps of whoever collects.
 type Claims interface {
-	// Claim leases a source and fixes what its batch is. An open batch of that source
-	// keeps its TxnID. It returns ErrBusy while a batch of the source is claimed, held
-	// or committed, and ErrStale unless seen is the source's mark, or nil for none.
-	// It returns ErrClosed if the run is, and ErrFull at the scope's queue limit.
-	Claim(ctx context.Context, claim batch.Part, seen *agent.Mark) (Txn, error)
-	// ClaimEach is Claim for one or more sources of a collector, in order, with their marks by key.
-	// It stops at the first error, and returns the batches before that.
-	ClaimEach(ctx context.Context, claims []batch.Part, seen map[string]*agent.Mark) ([]Txn, error)
-	// Reclaim claims a batch as it stands, for a collector whose own has gone. It returns
-	// ErrBusy while the batch is claimed or held.
+	Reader
+	// Claim leases sources of one collector in order, and fixes what their parts are. An open part of
+	// a source keeps its TxnID. seen holds the checkpoints that the collector knew, by key.
+	//
+	// It stops at the first that it must refuse, and returns those before that too. It returns ErrBusy
+	// while a part of the source is claimed, leased or committed; ErrStale if the source has another
+	// checkpoint; ErrClosed if the run is; and ErrFull at the scope's queue limit.
+	Claim(ctx context.Context, parts []batch.Part, seen map[string]*agent.Mark) ([]Txn, error)
+	// Reclaim claims a part as it stands, for a collector whose own has gone. It returns
+	// ErrBusy while the part is claimed or leased.
 	Reclaim(ctx context.Context, txnID int64) (Txn, error)
-	// KeepClaim extends the claim on a batch, or with keep false gives it up.
+	// KeepClaim extends the claim on a part, or with keep false gives it up.
 	KeepClaim(ctx context.Context, txnID int64, keep bool) error
-	// Txn returns one batch, or ErrNotFound.
-	Txn(ctx context.Context, txnID int64) (Txn, error)
-	// Txns returns the batches of a scope that are not forgotten, oldest first.
-	Txns(ctx context.Context, scope batch.Scope) ([]Txn, error)
-	// Cancel ends any attempt at an open batch, and has the next send it to ECS. It
-	// returns ErrStale once the batch has committed.
-	Cancel(ctx context.Context, txnID int64, reason string) error
-	// Forget removes a batch that is published, or open and not held; for any other
+	// Forget removes a part that is published, or open and not leased; for any other
 	// it returns ErrBusy. Forgetting twice succeeds.
 	Forget(ctx context.Context, txnID int64) error
+	// ForgetMark removes a checkpoint, unless it has changed or its source has a part.
+	ForgetMark(ctx context.Context, scope batch.Scope, collector string, mark agent.Mark) error
 }
 
 // Attempts is the steps of whoever processes and publishes.
 type Attempts interface {
-	// KeepShipment says that a processor has a batch's bytes and will begin an attempt,
-	// or with keep false that it will not. It returns ErrStale unless the batch is open.
+	Reader
+	// KeepShipment says that a processor has a part's bytes and will begin an attempt,
+	// or with keep false that it will not. It returns ErrStale unless the part is open.
 	KeepShipment(ctx context.Context, txnID int64, keep bool) error
-	// Lease begins the next attempt at an open batch. It returns ErrBusy while an
-	// attempt holds the batch, and ErrStale once it has committed.
-	Lease(ctx context.Context, txnID int64, holder string) (Txn, error)
-	// Renew extends an attempt's lease. block is where the attempt would die now,
+	// Lease begins the next attempt at each part of a batch, or at none. It returns ErrBusy
+	// while an attempt holds one of them, and ErrStale once one has committed.
+	Lease(ctx context.Context, holder string, txnIDs ...int64) ([]Txn, error)
+	// Renew extends an attempt's lease. block is where the attempt would crash now,
 	// from 1, or 0 if that is not known.
 	Renew(ctx context.Context, attempt agent.Attempt, block int64) error
 	// Release ends an attempt without a commit, if it has not ended, and leaves the
 	// failure, which may be nil, for the collector to find.
 	Release(ctx context.Context, attempt agent.Attempt, failure *Failure) error
-	// Commit makes the attempt's effects and keys final, and numbers what it staged.
-	// It returns [batch.ErrFenced] if the attempt has ended, ErrAborted if the run has, and an
-	// error if the balance does not add up. Committing the same attempt again succeeds
-	// and changes nothing.
-	Commit(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (Txn, error)
+	// Commit makes the effects and the duplicate keys of a batch's parts final, all or none, and numbers
+	// what they have staged. It returns [batch.ErrFenced] if an attempt has ended, ErrAborted if the run
+	// has, and an error if a balance does not add up. Committing the same again succeeds and changes nothing.
+	Commit(ctx context.Context, parts ...Commit) ([]Txn, error)
 
-	// SetPublication replaces that of a committed batch's staged thing. It returns ErrStale
+	// SetPublication replaces that of a committed part's staged thing. It returns ErrStale
 	// unless that is was, or now already.
 	SetPublication(ctx context.Context, txnID int64, staged int, was, now Publication) error
-	// MarkPublished records that all of a committed batch is visible and audited.
+	// MarkPublished records that all of a committed part is visible and audited.
 	// Doing so after it is forgotten succeeds.
 	MarkPublished(ctx context.Context, txnID int64) error
+}
+
+// Commit is what one part of a batch asks to make final.
+type Commit struct {
+	Attempt agent.Attempt
+	Effects batch.Effects
+}
+
+// CheckBalances returns the first fault in those of some parts.
+func CheckBalances(parts []Commit) error {
+	for _, part := range parts {
+		if err := part.Effects.Balance.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Identity is who a ledger is and how far it has come.

@@ -8,17 +8,17 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// State is how far a batch has come.
+// State is how far a part has come.
 type State string
 
-// The states of a batch, in order.
+// The states of a part, in order.
 const (
 	Open      State = "open"
 	Committed State = "committed"
 	Published State = "published"
 )
 
-// Txn is what the ledger knows of one unit of commit. Its slices and maps may be
+// Txn is what the ledger knows of one part of a batch, under its TxnID. Its slices and maps may be
 // shared, so nobody changes what they hold.
 type Txn struct {
 	batch.Part
@@ -75,12 +75,12 @@ func (b *Txn) InDoubt() int {
 // Crashes counts the attempts at a batch that vanished without a release or a commit.
 type Crashes struct {
 	Total int `json:"total,omitempty"`
-	// InBlock is how many of the latest deaths were in Block.
+	// InBlock is how many of the latest crashes were in Block.
 	InBlock int   `json:"in_block,omitempty"`
 	Block   int64 `json:"block,omitempty"`
 }
 
-// Add counts a death in block, which is 0 if it is not known.
+// Add counts a crash in block, which is 0 if it is not known.
 func (d *Crashes) Add(block int64) {
 	d.Total++
 	if block != d.Block {
@@ -96,8 +96,8 @@ type Failure struct {
 	Message string `json:"message"`
 	// SourceGone means that the source changed after it was found.
 	SourceGone bool `json:"source_gone,omitempty"`
-	// Outage means that the cause may pass by itself.
-	Outage bool `json:"outage,omitempty"`
+	// Transient means that the cause may pass by itself.
+	Transient bool `json:"outage,omitempty"`
 	// Aborted means that the workflow asks for its run to end.
 	Aborted bool `json:"aborted,omitempty"`
 }

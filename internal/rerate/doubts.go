@@ -5,10 +5,21 @@ import (
 	"fmt"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 )
+
+// Doubt is something that a correction would leave as it is, though it may be wrong.
+type Doubt struct {
+	Agent, Message string
+	// InECS means that it is about the records that the agent has sent there.
+	InECS bool
+}
+
+// Event returns the warning of a doubt.
+func (d Doubt) Event() batch.Event {
+	return batch.Event{Type: batch.TypeFailure, Level: batch.Warning, Agent: d.Agent, Message: d.Message}
+}
 
 func (r Rating) isForced() bool { return r.Run.Rerate != nil && r.Run.Rerate.Force }
 
@@ -23,7 +34,7 @@ func (r Rating) changedTables() (names []string) {
 }
 
 // weigh returns the doubts that matter. One of those refuses a correction that is not forced.
-func (r Rating) weigh(ctx context.Context, doubts []engine.Doubt) (left []engine.Doubt, _ error) {
+func (r Rating) weigh(ctx context.Context, doubts []Doubt) (left []Doubt, _ error) {
 	for _, doubt := range doubts {
 		if doubt.InECS {
 			if discarded, err := r.areDiscarded(ctx, doubt.Agent); err != nil {
@@ -57,10 +68,10 @@ func (r Rating) areDiscarded(ctx context.Context, agent string) (bool, error) {
 
 // DoubtResults returns a doubt if an agent after an aggregate has read another table than the run's, at any
 // time since the first of the chosen batches. It returns nil if none has.
-func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*engine.Doubt, error) {
+func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*Doubt, error) {
 	readers := map[string]string{}
 	for table := range r.Tables {
-		if reader := r.Workflow.Plan.ReaderAfterAggregates(table); reader != "" {
+		if reader := readerAfterAggregates(r.Workflow.Plan, table); reader != "" {
 			readers[table] = reader
 		}
 	}
@@ -76,8 +87,8 @@ func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*engine.Do
 				return nil, err
 			}
 			for table, reader := range readers {
-				if audit.Kind.Collector() == batch.KindFlush.Collector() && audit.Balance.Total.Created > 0 && audit.Tables[table] != r.Tables[table] {
-					return &engine.Doubt{Agent: reader, Message: fmt.Sprintf(
+				if audit.Kind == batch.KindFlush && audit.Balance.Total.Created > 0 && audit.Tables[table] != r.Tables[table] {
+					return &Doubt{Agent: reader, Message: fmt.Sprintf(
 						"it was given results by batch %d, when the table %s was another, and cannot be given them again", audit.TxnID, table)}, nil
 				}
 			}
@@ -88,7 +99,7 @@ func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*engine.Do
 }
 
 // Refusal returns the error of a doubt, unless the run is forced or only a preview.
-func Refusal(r *store.Run, doubt engine.Doubt) error {
+func Refusal(r *store.Run, doubt Doubt) error {
 	if r.Rerate != nil && (r.Rerate.Force || r.Rerate.Preview) {
 		return nil
 	}

@@ -1,6 +1,6 @@
-// Package rerate knows what it takes to rate a batch again: which batches a request means,
-// what has been delivered of each, and where its source is now. The engine does the rating,
-// and the services commit it as any other batch.
+// Package rerate rates a batch again. It knows which batches a request means and where their sources
+// are now. It runs the workflow as it was beside the workflow as it is, and passes on what differs.
+// It commits nothing: the services do that, as for any other batch.
 package rerate
 
 import (
@@ -15,7 +15,6 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -78,13 +77,13 @@ func Chosen(ctx context.Context, from store.Store, scope batch.Scope, request *s
 type chooser struct {
 	*store.Rerate
 	from store.Store
-	// senders holds the chosen batches, and their corrections, that sent entries to ECS.
+	// senders holds the chosen batches, and their corrections, that have left records to a later batch.
 	senders map[int64]bool
 }
 
 // consider returns nil unless a batch is chosen, and has rated something.
 func (c chooser) consider(ctx context.Context, a batch.Audit) (History, error) {
-	if a.Correction != nil || a.Kind.Collector() == batch.KindFlush.Collector() {
+	if a.Kind == batch.KindCorrection || a.Kind == batch.KindFlush || a.Kind == batch.KindInbox {
 		return nil, nil
 	}
 	chosen, err := c.isChosen(ctx, &a)
@@ -93,11 +92,12 @@ func (c chooser) consider(ctx context.Context, a batch.Audit) (History, error) {
 	}
 	h, err := withCorrections(ctx, c.from, a)
 	for _, part := range h {
-		if part.Entries() > 0 {
+		if part.Errors()+part.Balance.Total.Deferred > 0 {
 			c.senders[part.TxnID] = true
 		}
 	}
-	if err != nil || a.Cancelled != "" || a.From == a.To {
+	onlyDuplicates := a.Trail != nil && a.Trail.DeferredBy != nil && !hasSourcePages(&a)
+	if err != nil || a.Cancelled != "" || a.From == a.To || onlyDuplicates {
 		return nil, err
 	}
 	return h, nil
@@ -111,8 +111,11 @@ func (c chooser) isChosen(ctx context.Context, a *batch.Audit) (bool, error) {
 		(len(c.Sources) == 0 || slices.Contains(c.Sources, a.Source) || slices.Contains(c.Sources, path.Base(a.Source))) {
 		return true, nil
 	}
-	if a.Kind.Collector() != batch.KindReplay.Collector() || a.Basis == nil || len(c.senders) == 0 {
+	if a.Kind != batch.KindReplay && a.Kind != batch.KindDeferred || a.Basis == nil || len(c.senders) == 0 {
 		return false, nil
+	}
+	if by := a.Trail.DeferredBy; by != nil {
+		return slices.ContainsFunc(by, func(txnID int64) bool { return c.senders[txnID] }), nil
 	}
 	for entry, err := range c.from.Entries(ctx, takenBy(a)) {
 		if err != nil || c.senders[entry.Attempt.TxnID] {
@@ -212,13 +215,13 @@ func refusals(ctx context.Context, from store.ECS, a *batch.Audit, states ...bat
 	if a.Refused == 0 {
 		return func(func(batch.Entry, error) bool) {}
 	}
-	return from.Entries(ctx, store.Filter{TxnID: a.TxnID, Code: engine.CodeRefused, States: states})
+	return from.Entries(ctx, store.Filter{TxnID: a.TxnID, Code: batch.CodeRefused, States: states})
 }
 
 // checkRefusals returns a [*Lost] unless it is known what the receivers have of the batch.
 func (h History) checkRefusals(ctx context.Context, from store.ECS) error {
 	first := h.First()
-	kept, err := from.CountEntries(ctx, store.Filter{TxnID: first.TxnID, Code: engine.CodeRefused, States: []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}})
+	kept, err := from.CountEntries(ctx, store.Filter{TxnID: first.TxnID, Code: batch.CodeRefused, States: []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}})
 	missing := first.Refused
 	for _, count := range kept {
 		missing -= count.Entries

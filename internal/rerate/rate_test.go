@@ -82,7 +82,7 @@ func newRating(t *testing.T) (rerate.Rating, *oneFile) {
 	}, files
 }
 
-func TestAFailureToLoadTheFormerWorkflowKeepsItsCause(t *testing.T) {
+func TestAFailureToLoadThePreviousWorkflowKeepsItsCause(t *testing.T) {
 	rating, files := newRating(t)
 	for _, files.err = range []error{retry.Transient(errors.New("the store is away")), context.Canceled} {
 		if _, err := rating.Preview(t.Context(), false); !errors.Is(err, files.err) || retry.IsTransient(err) != retry.IsTransient(files.err) {
@@ -91,7 +91,7 @@ func TestAFailureToLoadTheFormerWorkflowKeepsItsCause(t *testing.T) {
 	}
 }
 
-func TestMistakesOfTheFormerWorkflowAreNotThoseOfThePresentOne(t *testing.T) {
+func TestMistakesOfThePreviousWorkflowAreNotThoseOfThePresentOne(t *testing.T) {
 	rating, files := newRating(t)
 	files.content = strings.Replace(rowsWorkflow, "encode", "encrypt", 1)
 	_, err := rating.Preview(t.Context(), false)
@@ -101,7 +101,7 @@ func TestMistakesOfTheFormerWorkflowAreNotThoseOfThePresentOne(t *testing.T) {
 }
 
 // The batch is read once for the workflow as it is, and once for the workflow as it was.
-func TestAFailureOfEitherReadingIsAnOutage(t *testing.T) {
+func TestAFailureOfEitherReadingIsTransient(t *testing.T) {
 	for failing := range 2 {
 		rating, _ := newRating(t)
 		readings, open := 0, rating.Open

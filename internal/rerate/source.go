@@ -12,10 +12,11 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -43,7 +44,7 @@ type candidate struct {
 }
 
 // Check returns a [*Lost] if the batch's source or its trail is no longer as it was.
-func (h History) Check(ctx context.Context, from store.Store, plan *engine.Plan) error {
+func (h History) Check(ctx context.Context, from store.Store, p *plan.Plan) error {
 	err := h.eachPage(ctx, from, func([]byte) error { return nil })
 	if errors.Is(err, errNoTrail) {
 		return &Lost{h.String(), err.Error()}
@@ -51,15 +52,15 @@ func (h History) Check(ctx context.Context, from store.Store, plan *engine.Plan)
 		err = h.checkRefusals(ctx, from)
 	}
 	if err == nil {
-		_, err = h.Find(ctx, from, plan)
+		_, err = h.Find(ctx, from, p)
 	}
 	return err
 }
 
 // Find looks for the batch's bytes by their checksum, or returns a [*Lost].
-func (h History) Find(ctx context.Context, from store.ECS, plan *engine.Plan) (Opener, error) {
+func (h History) Find(ctx context.Context, from store.Store, p *plan.Plan) (Opener, error) {
 	first, why := h.First(), "it is gone"
-	for c, err := range candidates(ctx, first, from, plan) {
+	for c, err := range candidates(ctx, first, from, p) {
 		same := false
 		if err == nil {
 			same, err = c.holds(ctx, first)
@@ -78,10 +79,14 @@ func (h History) Find(ctx context.Context, from store.ECS, plan *engine.Plan) (O
 	return nil, &Lost{h.String(), why}
 }
 
-func candidates(ctx context.Context, a *batch.Audit, entries store.ECS, plan *engine.Plan) iter.Seq2[candidate, error] {
+func candidates(ctx context.Context, a *batch.Audit, from store.Store, p *plan.Plan) iter.Seq2[candidate, error] {
 	return func(yield func(candidate, error) bool) {
-		if a.Kind.Collector() == batch.KindReplay.Collector() {
-			yield(replayed(ctx, a, entries))
+		switch {
+		case hasSourcePages(a):
+			yield(sourcePages(a, from), nil)
+			return
+		case a.Kind == batch.KindReplay || a.Kind == batch.KindDeferred:
+			yield(replayed(ctx, a, from))
 			return
 		}
 		for _, output := range a.Outputs {
@@ -90,17 +95,30 @@ func candidates(ctx context.Context, a *batch.Audit, entries store.ECS, plan *en
 				return
 			}
 		}
-		recaller := plan.Recaller(a.Collector)
+		recaller := p.Recaller(a.Collector)
 		if recaller == nil {
 			yield(candidate{}, &Lost{Why: fmt.Sprintf("the collector %s cannot read it again, and no archive agent has it", a.Collector)})
 			return
 		}
 		for place, err := range recaller.Places(ctx, agent.Source{Key: a.Basis.Key, Name: a.Source}) {
-			if !yield(candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return recaller.Reopen(ctx, place) }, goal: plan.Goal(a.Collector)}, err) {
+			if !yield(candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return recaller.Reopen(ctx, place) }, goal: p.Goal(a.Collector)}, err) {
 				return
 			}
 		}
 	}
+}
+
+func hasSourcePages(a *batch.Audit) bool { return a.Trail != nil && a.Trail.SourcePages > 0 }
+
+// sourcePages returns the deferred records that a batch has kept with its trail.
+func sourcePages(a *batch.Audit, from store.Trails) candidate {
+	pages := make([]store.PageID, a.Trail.SourcePages)
+	for i := range pages {
+		pages[i] = store.PageID{Attempt: agent.Attempt{TxnID: a.TxnID, Number: a.Attempt}, Page: a.Trail.Pages + i}
+	}
+	return candidate{whole: true, open: func(ctx context.Context) (io.ReadCloser, error) {
+		return io.NopCloser(keyed.Join(pages, func(id store.PageID) ([]byte, error) { return from.TrailPage(ctx, id) })), nil
+	}}
 }
 
 // replayed returns the entries that a replay took, with the edits that they had then.

@@ -15,36 +15,35 @@ import (
 
 // background is what a run's agents do in one process beside its batches.
 type background struct {
-	cache *Cache
-	run   *Run
+	run *Run
 	// ctx ends when the goroutines are to.
 	ctx     context.Context
 	stop    func()
 	running sync.WaitGroup
 }
 
-func (b *background) start(c *Cache, r *Run) {
-	b.cache, b.run = c, r
+func (b *background) start(r *Run) {
+	b.run = r
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	r.Workflow.Plan.RunBy(b)
 	if r.Workflow.Plan.Realtime() {
-		go r.shareQueue(b.ctx, c.Ledger, c.Status)
+		go r.shareQueue(b.ctx, r.cache.Ledger, r.cache.Status)
 	}
 }
 
-// Dispatch implements [engine.Runner].
+// Dispatch implements [plan.Runner].
 func (b *background) Dispatch(ctx context.Context, event batch.Event) error {
 	if !b.run.Keeps(event) {
 		return nil
 	}
-	return b.cache.Bus.Events.Send(ctx, bus.EventMessage{Events: []batch.Event{Stamp(&b.run.Run, event)}})
+	return b.run.cache.Bus.Events.Send(ctx, bus.EventMessage{Events: []batch.Event{Stamp(&b.run.Run, event)}})
 }
 
-// Go implements [engine.Runner]. The ledger knows of the goroutine before its batch can
+// Go implements [plan.Runner]. The ledger knows of the goroutine before its batch can
 // commit, so the run cannot end without it.
 func (b *background) Go(ctx context.Context, agent string, work func(context.Context) error) error {
 	id := rand.Text()
-	if err := status.TellGoroutine(ctx, b.cache.Status, b.run.ID, id, true); err != nil {
+	if err := status.TellGoroutine(ctx, b.run.cache.Status, b.run.ID, id, true); err != nil {
 		return err
 	}
 	b.running.Go(func() {
@@ -54,20 +53,20 @@ func (b *background) Go(ctx context.Context, agent string, work func(context.Con
 		vouching.Go(func() { b.vouch(working, id) })
 		if err := work(b.ctx); err != nil && b.ctx.Err() == nil {
 			// If the bus is away, the service's health check tells of that.
-			_ = b.run.Announce(b.ctx, b.cache.Bus, batch.Event{Type: batch.TypeFailure, Level: batch.Error, Agent: agent, Message: err.Error()})
+			_ = b.run.Announce(b.ctx, b.run.cache.Bus, batch.Event{Type: batch.TypeFailure, Level: batch.Error, Agent: agent, Message: err.Error()})
 		}
 		ended()
 		vouching.Wait()
-		_ = status.TellGoroutine(lasting, b.cache.Status, b.run.ID, id, false) // or else it runs out
+		_ = status.TellGoroutine(lasting, b.run.cache.Status, b.run.ID, id, false) // or else it runs out
 	})
 	return nil
 }
 
-// vouch keeps a goroutine's notice up until ctx ends, and stops all of them once the run is to stop.
+// vouch keeps a goroutine's status up until ctx ends, and stops all of them once the run is to stop.
 func (b *background) vouch(ctx context.Context, id string) {
 	for retry.Sleep(ctx, ledger.LeaseTime/10) == nil {
-		_ = status.TellGoroutine(ctx, b.cache.Status, b.run.ID, id, true) // the next try may do
-		if now, err := b.cache.Store.Run(ctx, b.run.ID); err == nil && (now.Outcome == store.Stopped || now.Outcome == store.Failed) {
+		_ = status.TellGoroutine(ctx, b.run.cache.Status, b.run.ID, id, true) // the next try may do
+		if now, err := b.run.cache.Store.Run(ctx, b.run.ID); err == nil && (now.Outcome == store.Stopped || now.Outcome == store.Failed) {
 			b.stop()
 		}
 	}
@@ -84,5 +83,5 @@ func (r *Run) AwaitGoroutines(ctx context.Context) error {
 	return nil
 }
 
-// PrivateFolder implements [engine.Runner].
-func (b *background) PrivateFolder() string { return b.cache.PrivateFolder }
+// PrivateFolder implements [plan.Runner].
+func (b *background) PrivateFolder() string { return b.run.cache.PrivateFolder }

@@ -2,6 +2,8 @@ package run
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,13 +18,13 @@ import (
 	"github.com/weir/weir/internal/workflow"
 )
 
-// evictEvery is how often a roster lets go of the runs that have ended.
+// evictEvery is how often a cache lets go of the runs that have ended.
 const evictEvery = 5 * time.Second
 
 // Cache holds the runs that one process works on, each loaded once.
 type Cache struct {
 	Store   store.Store
-	Ledger  ledger.Ledger
+	Ledger  ledger.Scopes
 	State   keyed.Reader
 	Status  status.Store
 	Bus     bus.Bus
@@ -30,7 +32,7 @@ type Cache struct {
 	System  *system.System
 	// Name is the process's execution name.
 	Name string
-	// PrivateFolder is as in [agent.System].
+	// PrivateFolder is one that only weir touches, or empty in a cluster.
 	PrivateFolder string
 
 	mu   sync.Mutex
@@ -44,11 +46,9 @@ type entry struct {
 
 // Add holds a run whose workflow and tables the caller has loaded, until done is called.
 func (c *Cache) Add(record store.Run, w *workflow.Workflow) (r *Run, done func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	r = &Run{Run: record, Workflow: w, store: c.Store, release: func() {}}
+	r = &Run{Run: record, Workflow: w, cache: c, release: func() {}}
 	r.tables.loaded = record.Tables
-	r, unuse := c.use(r)
+	r, unuse := c.keep(r)
 	return r, func() {
 		unuse()
 		c.evict(nil)
@@ -57,36 +57,46 @@ func (c *Cache) Add(record store.Run, w *workflow.Workflow) (r *Run, done func()
 
 // Find returns a run as it was after some restarts, or as it has been restarted since. It
 // stays usable until done is called.
-func (c *Cache) Find(ctx context.Context, id int64, restarts int) (r *Run, done func(), err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known := c.runs[batch.Generation{Run: id, Restarts: restarts}]; known != nil {
-		r = known.run
-	} else {
-		r = &Run{store: c.Store}
-		if r.Run, err = c.Store.Run(ctx, id); err == nil {
-			r.Workflow, r.release, err = c.Load(ctx, r.Run)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
+func (c *Cache) Find(ctx context.Context, id int64, restarts int) (r *Run, done func(), _ error) {
+	if r, done = c.use(batch.Generation{Run: id, Restarts: restarts}, nil); r != nil {
+		return r, done, nil
 	}
-	r, done = c.use(r)
+	record, err := c.Store.Run(ctx, id)
+	if err != nil {
+		return nil, nil, fmt.Errorf("find run %d: %w", id, err)
+	}
+	w, release, err := c.Load(ctx, record)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, done = c.keep(&Run{Run: record, Workflow: w, cache: c, release: release})
 	return r, done, nil
 }
 
-// use counts one more user of a run. The caller holds mu.
-func (c *Cache) use(r *Run) (*Run, func()) {
-	if c.runs == nil {
-		c.runs = map[batch.Generation]*entry{}
+// keep uses a run that has been loaded or, if another caller was quicker, that one's.
+func (c *Cache) keep(loaded *Run) (*Run, func()) {
+	r, done := c.use(loaded.Generation(), loaded)
+	if r != loaded {
+		loaded.closeAgents()
 	}
-	e := c.runs[r.Generation()]
+	return r, done
+}
+
+// use counts one more user of a run. If the cache lacks it, it takes the one that is offered, which may be nil.
+func (c *Cache) use(generation batch.Generation, offered *Run) (*Run, func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.runs[generation]
+	if e == nil && offered == nil {
+		return nil, nil
+	}
 	if e == nil {
-		e = &entry{run: r}
-		r.background.start(c, r)
-		c.runs[r.Generation()] = e
-	} else if e.run != r {
-		r.release()
+		e = &entry{run: offered}
+		offered.background.start(offered)
+		if c.runs == nil {
+			c.runs = map[batch.Generation]*entry{}
+		}
+		c.runs[generation] = e
 	}
 	e.users++
 	return e.run, func() {
@@ -107,16 +117,19 @@ func (c *Cache) Tidy(ctx context.Context) {
 }
 
 func (c *Cache) evict(active []store.Run) {
-	keep := map[batch.Generation]bool{}
-	for _, r := range active {
-		keep[r.Generation()] = true
+	for _, r := range c.takeUnused(active) {
+		r.close()
 	}
+}
+
+func (c *Cache) takeUnused(active []store.Run) (unused []*Run) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for id, e := range c.runs {
-		if !keep[id] && e.users == 0 {
-			e.run.close()
-			delete(c.runs, id)
+	for generation, e := range c.runs {
+		if e.users == 0 && !slices.ContainsFunc(active, func(r store.Run) bool { return r.Generation() == generation }) {
+			unused = append(unused, e.run)
+			delete(c.runs, generation)
 		}
 	}
+	return unused
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -28,7 +29,7 @@ func Stamp(r *store.Run, event batch.Event) batch.Event {
 	return event
 }
 
-// once gives an event the same ID, however many services tell of it in one turn of a run.
+// once gives an event the same ID, however many services tell of it between two restarts of a run.
 func once(r *store.Run, event batch.Event) batch.Event {
 	event = Stamp(r, event)
 	event.ID = fmt.Sprintf("%d.%d-%.16x", r.ID, r.Restarts, sha256.Sum256([]byte(event.Agent+event.Message)))
@@ -61,17 +62,24 @@ func TellState(ctx context.Context, to store.Events, r *store.Run) error {
 	return to.StageEvents(ctx, agent.Attempt{}, []batch.Event{once(r, event)})
 }
 
+// debugSwitch is a workflow's entry in [Debugged], and when that was read, in Unix nanoseconds.
+type debugSwitch struct {
+	on   atomic.Bool
+	read atomic.Int64
+}
+
 // Debugging reports whether debug events are wanted now.
 func (r *Run) Debugging(ctx context.Context) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.Debug && time.Since(r.debugRead) > debugDelay {
-		ctx, cancel := context.WithTimeout(ctx, storePatience/2)
-		defer cancel()
-		if on, err := Debugged.Read(ctx, r.store); err == nil { // or else it stays as it was
-			r.debugSwitch = on[r.Scope.Workflow()]
-		}
-		r.debugRead = time.Now()
+	if r.LogLevel != batch.MaxLogLevel {
+		return false
 	}
-	return (r.Debug || r.debugSwitch) && r.LogLevel == batch.MaxLogLevel
+	if !r.Debug && time.Since(time.Unix(0, r.debug.read.Load())) > debugDelay {
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout/2)
+		defer cancel()
+		if on, err := Debugged.Read(ctx, r.cache.Store); err == nil { // or else it stays as it was
+			r.debug.on.Store(on[r.Scope.Workflow()])
+		}
+		r.debug.read.Store(time.Now().UnixNano())
+	}
+	return r.Debug || r.debug.on.Load()
 }

@@ -47,7 +47,7 @@ func (c *Cache) In(context string) (catalog workflow.Catalog, err error) {
 	return catalog, err
 }
 
-// LoadFiles is as [Roster.Load], for the files of a workflow whose folder was home.
+// LoadFiles checks the files of a workflow whose folder was home.
 func LoadFiles(files map[string][]byte, home string, vars map[string]config.Var, catalog workflow.Catalog) (w *workflow.Workflow, release func(), err error) {
 	dir, err := os.MkdirTemp("", "weir-workflow-")
 	if err != nil {

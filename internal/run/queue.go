@@ -16,7 +16,7 @@ const queueDelay = 100 * time.Millisecond
 
 // shareQueue keeps a realtime workflow's queue in step with the ledger until ctx ends. While
 // that is away the queue stays as it was, and nothing can commit.
-func (r *Run) shareQueue(ctx context.Context, book ledger.Ledger, statuses status.Store) {
+func (r *Run) shareQueue(ctx context.Context, book ledger.Scopes, statuses status.Store) {
 	plan, id := r.Workflow.Plan, rand.Text()
 	var told int
 	var toldAt time.Time

@@ -54,7 +54,7 @@ func (c *Cache) ReadTable(ctx context.Context, record *store.Run, t workflow.Tab
 	return g.read(ctx)
 }
 
-// ReadTableAgain is [Roster.ReadTable] for a run that is under way.
+// ReadTableAgain is [Cache.ReadTable] for a run that is under way.
 func (c *Cache) ReadTableAgain(ctx context.Context, r *Run, t workflow.Table) ([]byte, error) {
 	g := tableGuard{cache: c, scope: r.Scope, table: t, user: &r.Run, used: r.CurrentTables()[t.Name()]}
 	return g.read(ctx)

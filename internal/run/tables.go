@@ -29,7 +29,7 @@ func (r *Run) CurrentTables() map[string]string {
 
 // ReplaceTable gives a table new content for the batches that are claimed from now on.
 func (r *Run) ReplaceTable(ctx context.Context, name string, content []byte) error {
-	checksum, err := r.store.KeepFile(ctx, content)
+	checksum, err := r.cache.Store.KeepFile(ctx, content)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (r *Run) loadTables(ctx context.Context, wanted map[string]string) error {
 		if wanted[t.Name()] == before[t.Name()] {
 			continue
 		}
-		content, err := r.store.File(ctx, wanted[t.Name()])
+		content, err := r.cache.Store.File(ctx, wanted[t.Name()])
 		if err == nil {
 			err = t.Load(content)
 		}
@@ -88,5 +88,5 @@ func (r *Run) loadTables(ctx context.Context, wanted map[string]string) error {
 		}
 	}
 	r.tables.loaded = wanted
-	return r.retirePipelines()
+	return r.pipelines.retire()
 }

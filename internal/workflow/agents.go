@@ -5,19 +5,20 @@ import (
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/suggest"
-	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/state/keyed"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
 const maxAgents = 500
 
-var besideAgent = []string{"name", "routes", "totals", "roll"}
+var besideAgent = []string{"name", "routes", "totals", "roll", "partitions"}
 
 // written remembers where the parts of one agent stand.
 type written struct {
 	head     *config.Value
 	settings config.Places
-	links    map[engine.Link]*config.Value
+	links    map[plan.Link]*config.Value
 }
 
 func (l *loader) loadAgents(root, section *config.Value) {
@@ -32,7 +33,7 @@ func (l *loader) loadAgents(root, section *config.Value) {
 		l.Errorf(section, "there are more agents than the limit of %d", maxAgents)
 		return
 	}
-	graph := engine.Graph{
+	graph := plan.Graph{
 		Workflow: l.workflow.Name, System: l.catalog.System, Types: l.types, Pace: l.workflow.Pace, Hosts: l.workflow.Hosts, OnCancel: l.workflow.OnCancel,
 		Trace: l.workflow.Trace, Amounts: l.workflow.Amounts,
 	}
@@ -51,8 +52,8 @@ func (l *loader) loadAgents(root, section *config.Value) {
 		}
 		graph.Nodes, spots[node.Name] = append(graph.Nodes, node), spot
 	}
-	var problems []engine.Problem
-	l.workflow.Plan, problems = engine.NewPlan(graph)
+	var problems []plan.Problem
+	l.workflow.Plan, problems = plan.New(graph)
 	for _, problem := range problems {
 		spot := spots[problem.Agent]
 		if problem.Link != nil {
@@ -66,7 +67,7 @@ func (l *loader) loadAgents(root, section *config.Value) {
 }
 
 // loadAgent reads "KIND: SETTINGS", with the keys that may stand beside it.
-func (l *loader) loadAgent(item *config.Value) (node engine.Node, spot written) {
+func (l *loader) loadAgent(item *config.Value) (node plan.Spec, spot written) {
 	if item.Kind == config.Scalar {
 		item = &config.Value{Kind: config.Mapping, Keys: []*config.Value{item}, Items: []*config.Value{{Kind: config.Empty}}}
 	}
@@ -85,8 +86,14 @@ func (l *loader) loadAgent(item *config.Value) (node engine.Node, spot written) 
 			l.Fill("", key, items[i], &chosen)
 			node.Totals = chosen.Fields
 		case key.Text == "roll":
-			node.Roll = new(engine.Roll)
+			node.Roll = new(keyed.Roll)
 			l.Fill("roll", key, items[i], node.Roll)
+		case key.Text == "partitions":
+			var chosen struct {
+				Count int `yaml:"partitions" shorthand:"true"`
+			}
+			l.Fill("", key, items[i], &chosen)
+			node.Partitions = chosen.Count
 		case spot.head == nil:
 			spot.head, given = key, items[i]
 		default:
@@ -94,7 +101,7 @@ func (l *loader) loadAgent(item *config.Value) (node engine.Node, spot written) 
 			if _, misspelt := suggest.Closest(key.Text, besideAgent); misspelt {
 				hint = suggest.Hint(key.Text, besideAgent)
 			}
-			l.Errorf(key, "%s: only name, routes, totals and roll can stand beside an agent, not %q%s", spot.head.Text, key.Text, hint)
+			l.Errorf(key, "%s: only name, routes, totals, roll and partitions can stand beside an agent, not %q%s", spot.head.Text, key.Text, hint)
 		}
 	}
 	if spot.head == nil {
@@ -140,8 +147,8 @@ func (l *loader) factory(kind *config.Value) *agent.Factory {
 
 // loadRoutes reads {ROUTE: TARGETS}, or the TARGETS of the main route alone. TARGETS
 // is an agent's name or a list of them.
-func (l *loader) loadRoutes(v *config.Value) ([]engine.Link, map[engine.Link]*config.Value) {
-	links, spots := []engine.Link{}, map[engine.Link]*config.Value{}
+func (l *loader) loadRoutes(v *config.Value) ([]plan.Link, map[plan.Link]*config.Value) {
+	links, spots := []plan.Link{}, map[plan.Link]*config.Value{}
 	routes, targets := v.Keys, v.Items
 	if v.Kind != config.Mapping {
 		routes, targets = []*config.Value{{Text: agent.MainRoute}}, []*config.Value{v}
@@ -153,7 +160,7 @@ func (l *loader) loadRoutes(v *config.Value) ([]engine.Link, map[engine.Link]*co
 		}
 		for _, name := range names {
 			if l.Expect(name, config.Scalar) {
-				link := engine.Link{Route: route.Text, To: name.Text}
+				link := plan.Link{Route: route.Text, To: name.Text}
 				links, spots[link] = append(links, link), name
 			}
 		}

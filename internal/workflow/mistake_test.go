@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -46,7 +47,7 @@ func TestAMistakeInAnAgentIsReportedOnceAtItsPlace(t *testing.T) {
 		"script: gone.weir":                         "6:13: script: cannot read the script: open gone.weir: no such file or directory",
 		"{probe: x, name: a b}":                     `6:22: "a b" is not a valid name; use letters, digits, - and _`,
 		"{probe: x, name: disk}":                    `6:6: the agent on line 4 is named "disk" too; add a line name: NAME to one of them`,
-		"{probe: x, rotes: encode}":                 `6:16: probe: only name, routes, totals and roll can stand beside an agent, not "rotes"; did you mean "routes"?`,
+		"{probe: x, rotes: encode}":                 `6:16: probe: only name, routes, totals, roll and partitions can stand beside an agent, not "rotes"; did you mean "routes"?`,
 		"{probe: x, routes: encod}":                 `6:24: probe: route "out" leads to "encod", but no agent has that name; did you mean "encode"?`,
 		"{probe: x, routes: [encode, probe]}":       `6:33: probe: route "out" closes a cycle: probe -> probe; lead it to a later agent`,
 		"encode: csv\n    name: first":              "8:5: encode: first sends raw bytes, but this agent takes records; decode the bytes first",
@@ -178,7 +179,7 @@ func FuzzLoad(f *testing.F) {
 		reused.TB = t
 		w, err := reused.load(yaml)
 		if err == nil {
-			_, err = w.Plan.NewPipeline()
+			_, err = engine.New(w.Plan)
 		} else if report, invalid := errors.AsType[config.Report](err); invalid && report.Error() != "" {
 			return
 		}

@@ -5,18 +5,18 @@ import (
 	"strconv"
 
 	"github.com/weir/weir/internal/config"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // Operation is how the services run a workflow.
 type Operation struct {
-	engine.Pace `yaml:",inline"`
-	Hosts       []string     `yaml:"hosts" doc:"The execution names of the only collectors and processors that may work for it."`
-	Alerts      store.Alerts `yaml:"alerts"`
-	Trace       string       `yaml:"trace" doc:"The field of the decoded records by which weir trace finds them, unless their format is to say; or none."`
-	Amounts     []string     `yaml:"amounts" doc:"The fields of the delivered records that a reversal negates."`
+	plan.Pace `yaml:",inline"`
+	Hosts     []string     `yaml:"hosts" doc:"The execution names of the only collectors and processors that may work for it."`
+	Alerts    store.Alerts `yaml:"alerts"`
+	Trace     string       `yaml:"trace" doc:"The field of the decoded records by which weir trace finds them, unless their format is to say; or none."`
+	Amounts   []string     `yaml:"amounts" doc:"The fields of the delivered records that a reversal negates."`
 }
 
 var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts", "trace", "amounts"}

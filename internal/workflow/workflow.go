@@ -10,8 +10,8 @@ import (
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/system"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -51,7 +51,7 @@ type Workflow struct {
 	Overridden []string
 	OnCancel   agent.OnCancel
 	Operation
-	Plan *engine.Plan
+	Plan *plan.Plan
 	// Files holds the files that it names in its folder, as paths from there.
 	Files []string
 	// Outside holds those that it names elsewhere, as absolute paths.

@@ -41,7 +41,8 @@ func (p *process) try(m mishap) (*attempt, Result, error) {
 	if _, aggregates := p.value.(agent.Aggregator); aggregates && err == nil && p.result.Cancelled == "" {
 		job.Attempt.TxnID = txnID + 1
 		job.Collector = p.Factory.Kind()
-		job.Closing = &batch.Flush{Until: now.AddDate(100, 0, 0)}
+		job.Kind = batch.KindFlush
+		job.Until = now.AddDate(100, 0, 0)
 		job.Input = stream.New(compression.NewReader(keyed.Compression, bytes.NewReader(bytes.Join(a.chunks, nil))))
 		err = a.run(p, job)
 	}
@@ -62,10 +63,10 @@ func (a *attempt) run(p *process, job engine.Job) error {
 	return cmp.Or(err, outcome.Balance.Check())
 }
 
-func (*attempt) BeginBlock() error                     { return nil }
-func (*attempt) EndBlocks() error                      { return nil }
-func (*attempt) Kept(_, _ string) ([]byte, error)      { return nil, nil }
-func (*attempt) Agree(_, offer string) (string, error) { return offer, nil }
+func (*attempt) BeginBlock() error                      { return nil }
+func (*attempt) EndBlocks() error                       { return nil }
+func (*attempt) State(_, _ string) (agent.State, error) { return agent.State{}, nil }
+func (*attempt) Agree(_, offer string) (string, error)  { return offer, nil }
 
 func (a *attempt) Tell(event batch.Event) {
 	a.result.Events = append(a.result.Events, event.Message)
@@ -90,7 +91,7 @@ func (a *attempt) Keep(entry batch.Entry, content io.Reader) error {
 	return err
 }
 
-func (a *attempt) Hold(_ batch.Chunk, data []byte) (part int, _ error) {
+func (a *attempt) StageChunk(_ batch.Chunk, data []byte) (part int, _ error) {
 	a.chunks = append(a.chunks, data)
 	return len(a.chunks) - 1, nil
 }

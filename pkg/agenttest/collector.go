@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -46,12 +46,12 @@ func (r *rig) collect() (result Result, err error) {
 	return result, err
 }
 
-func (r *rig) newCollector(reconfigure bool) (engine.Collector, error) {
+func (r *rig) newCollector(reconfigure bool) (plan.Collector, error) {
 	p, err := r.start(reconfigure)
 	if err != nil {
-		return engine.Collector{}, err
+		return plan.Collector{}, err
 	}
-	return engine.Collector{Collector: p.value.(agent.Collector)}, nil
+	return plan.Collector{Collector: p.value.(agent.Collector)}, nil
 }
 
 func (r *rig) scan(reconfigure bool, marks []agent.Mark) ([]agent.Source, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -65,10 +66,10 @@ func (r *rig) close() error {
 	return err
 }
 
-// Dispatch implements [engine.Runner].
+// Dispatch implements [plan.Runner].
 func (*rig) Dispatch(context.Context, batch.Event) error { return nil }
 
-// Go implements [engine.Runner].
+// Go implements [plan.Runner].
 func (r *rig) Go(_ context.Context, _ string, work func(context.Context) error) error {
 	r.goroutines.Go(func() error {
 		if err := work(r.ctx); !errors.Is(err, context.Canceled) {
@@ -94,7 +95,7 @@ func (r *rig) start(reconfigure bool) (*process, error) {
 	p := &process{rig: r}
 	probe, _ := p.plan(r.construct, nil)
 	routes := slices.Sorted(maps.Keys(probe.Describe().Agent(r.Factory.Kind()).Outputs))
-	plan, err := p.plan(func() any {
+	checked, err := p.plan(func() any {
 		if p.value == nil || !reconfigure {
 			p.value = r.construct()
 		}
@@ -102,24 +103,24 @@ func (r *rig) start(reconfigure bool) (*process, error) {
 	}, routes)
 	r.closers = append(r.closers, probe.Close)
 	if !reconfigure {
-		r.closers = append(r.closers, plan.Close)
+		r.closers = append(r.closers, checked.Close)
 	}
 	if err != nil {
 		return nil, err
 	}
-	plan.RunBy(r)
-	if p.pipeline, err = plan.NewPipeline(); err != nil {
+	checked.RunBy(r)
+	if p.pipeline, err = engine.New(checked); err != nil {
 		return nil, fmt.Errorf("a later Configure failed: %w", err)
 	}
 	r.closers = append(r.closers, p.pipeline.Close)
 	return p, nil
 }
 
-func (p *process) plan(construct func() any, routes []string) (*engine.Plan, error) {
-	node := func(name string, build func() any) engine.Node {
-		return engine.Node{Name: name, Factory: new(agent.Define(name, func(struct{}) any { return build() })), Settings: new(struct{})}
+func (p *process) plan(construct func() any, routes []string) (*plan.Plan, error) {
+	node := func(name string, build func() any) plan.Spec {
+		return plan.Spec{Name: name, Factory: new(agent.Define(name, func(struct{}) any { return build() })), Settings: new(struct{})}
 	}
-	graph := engine.Graph{Workflow: "test", System: installation{&p.Case}, Types: new(udr.Registry)}
+	graph := plan.Graph{Workflow: "test", System: installation{&p.Case}, Types: new(udr.Registry)}
 	var err error
 	for _, t := range p.Types {
 		err = errors.Join(err, graph.Types.Add(t))
@@ -131,24 +132,24 @@ func (p *process) plan(construct func() any, routes []string) (*engine.Plan, err
 		graph.Nodes = append(graph.Nodes, node("test-decoder", func() any { return decoder(p.Records) }))
 	}
 	tested := node(p.Factory.Kind(), construct)
-	tested.Links = []engine.Link{}
+	tested.Links = []plan.Link{}
 	for _, route := range routes {
-		tested.Links = append(tested.Links, engine.Link{Route: route, To: "after-" + route})
+		tested.Links = append(tested.Links, plan.Link{Route: route, To: "after-" + route})
 	}
 	graph.Nodes = append(graph.Nodes, tested)
 	for _, link := range tested.Links {
 		graph.Nodes = append(graph.Nodes, node(link.To, func() any { return catcher{link.Route, &p.result} }))
 	}
-	plan, problems := engine.NewPlan(graph)
+	checked, problems := plan.New(graph)
 	for _, problem := range problems {
 		if !problem.Warning {
 			err = errors.Join(err, &problem.Mistake)
 		}
 	}
-	return plan, err
+	return checked, err
 }
 
-// installation implements [engine.Installation].
+// installation implements [plan.Installation].
 type installation struct{ c *Case }
 
 func (installation) Name() string                      { return "test" }

@@ -64,7 +64,7 @@ func (p *pass) tellRead(ctx context.Context, scan agent.Scan, txns []ledger.Txn)
 			names = append(names, wait.Name)
 		}
 	}
-	for _, txn := range txns { // its deferred records may not have reached ECS yet
+	for _, txn := range txns { // it may yet defer records
 		if txn.Collector == p.agent.Name {
 			names = append(names, txn.Source.Name)
 		}

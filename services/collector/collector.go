@@ -25,7 +25,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// The rest between two looks of a run that watches: the shorter one in a stream, or while pages are full.
+// The rest between two scans of a run that watches: the shorter one in a stream, or while pages are full.
 const (
 	watchInterval  = time.Second
 	streamInterval = 50 * time.Millisecond
@@ -33,19 +33,19 @@ const (
 
 // Service collects for any run. Several share a run's sources by the ledger's claims.
 type Service struct {
-	Ledger ledger.Ledger
+	Ledger ledger.Claims
 	State  keyed.Reader
 	Status status.Store
 	Bus    bus.Bus
 	Cache  *run.Cache
-	// InFlight is the most sources that one collector has with the processors.
+	// InFlight is the most batches that one collector has with the processors.
 	InFlight int
-	// Crowds lets it have more, if they are light.
-	Crowds bool
+	// Gathers lets a batch have several parts, if they are small.
+	Gathers bool
 	// Collecting pauses while one of Folders, or of a run's outputs, has less than MinFreeMB.
 	Folders   []string
 	MinFreeMB int64
-	// Distributed is as in [agent.Execution].
+	// Distributed means that there may be collectors on other machines.
 	Distributed bool
 	// KeepSources leaves every source as it is, whatever its collector would do.
 	KeepSources bool
@@ -67,7 +67,7 @@ type Collection struct {
 	run     *run.Run
 	agents  map[string]agent.Collector
 	shipper ship.Shipper
-	// said keeps each look from repeating the events of the one before.
+	// said keeps each scan from repeating the events of the one before.
 	said, saidBefore map[string]bool
 	// pausedAt is when the present pause began.
 	pausedAt time.Time
@@ -89,21 +89,21 @@ type Collection struct {
 
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
-	c := &Collection{Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}, waitingSince: map[string]map[string]time.Time{}}
-	plan, inFlight := r.Workflow.Plan, s.InFlight
-	if plan.Realtime() {
-		inFlight = plan.Tasks()
+	inFlight := s.InFlight
+	if r.Workflow.Plan.Realtime() {
+		inFlight = r.Workflow.Plan.Tasks()
 	}
-	c.seats = semaphore.NewWeighted(int64(inFlight) * batch.LightShare)
-	c.failing = map[[2]string]error{}
-	c.backlogs, c.reloads = map[string]*backlog{}, map[string]*reload{}
-	c.unread = map[string]*unread{}
-	for _, collector := range plan.Collectors() {
+	c := &Collection{
+		Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}, waitingSince: map[string]map[string]time.Time{},
+		deliveries: deliveries{slots: semaphore.NewWeighted(int64(inFlight)), failing: map[[2]string]error{}},
+		backlogs:   map[string]*backlog{}, reloads: map[string]*reload{}, unread: map[string]*unread{},
+	}
+	for _, collector := range r.Workflow.Plan.Collectors() {
 		c.agents[collector.Name] = collector
 		c.backlogs[collector.Name] = &backlog{id: rand.Text()}
 		c.unread[collector.Name] = new(unread)
 	}
-	c.shipper = ship.Shipper{Ledger: s.Ledger, Status: s.Status, Bus: s.Bus, Run: r, Name: s.Cache.Name, Origin: ship.Origin{Open: c.open, Dispose: c.dispose}}
+	c.shipper = r.Shipper(s.Ledger, ship.Origin{Open: c.open, Dispose: c.dispose})
 	return c
 }
 
@@ -124,7 +124,7 @@ func (c *Collection) Leave() {
 	c.underWay.Wait()
 }
 
-// Tick implements [run.Attendance].
+// Tick implements [run.Worker].
 func (c *Collection) Tick(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	switch {
 	case progress.Outcome != "" && c.run.IsPreview():
@@ -148,7 +148,7 @@ func (c *Collection) Tick(ctx context.Context, progress store.Progress) (time.Du
 	return 0, c.run.Finish(ctx)
 }
 
-// Findings is what a look at the sources has shown.
+// Findings is what a scan of the sources has shown.
 type Findings struct {
 	// Idle holds each collector's reason, in case it found nothing.
 	Idle []string
@@ -156,7 +156,7 @@ type Findings struct {
 	Known bool
 	// Contested means that some sources were left to another service.
 	Contested bool
-	// Rest is how long a run that watches may wait before its next look.
+	// Rest is how long a run that watches may wait before its next scan.
 	Rest time.Duration
 }
 

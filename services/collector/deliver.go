@@ -12,19 +12,22 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// In a backlog of minCrowd sources, those of up to maxLightSize bytes are light.
+// In a backlog of minBacklog sources, up to maxParts of those with up to maxPartSize bytes share a
+// batch. Most of such a source's time is waits for the disk, which they then have in common.
 const (
-	minCrowd     = 100
-	maxLightSize = 128 << 10
+	minBacklog  = 100
+	maxParts    = 16
+	maxPartSize = 128 << 10
 )
 
 // deliveries is the sources that a collection has under way.
 type deliveries struct {
-	seats    *semaphore.Weighted
+	slots    *semaphore.Weighted
 	underWay sync.WaitGroup
 
 	mu sync.Mutex
@@ -34,45 +37,60 @@ type deliveries struct {
 
 // launch claims sources in their order, so that their TxnIDs are in that order, and
 // tells ended of each when it has come as far as it will.
-func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark, ended func(i int, done bool, err error)) error {
+func (p *pass) launch(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark, ended func(source agent.Source, done bool, err error)) error {
 	for _, source := range ready {
 		p.Found(source.Size)
 	}
-	claims, began := p.claimsOn(ready), p.began
-	for first := 0; first < len(claims) && !p.outdated; {
-		if p.seats.Acquire(ctx, claims[first].Weight()) != nil {
+	began := p.began
+	end := func(source agent.Source, done bool, err error) { ended(source, done, p.noteEnd(source, began, err)) }
+	gathers := p.Gathers && len(ready) >= minBacklog && p.mayGather()
+	for len(ready) > 0 && !p.outdated {
+		if p.slots.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
 		}
-		from := first
-		for first++; first < len(claims) && claims[first].Light && p.seats.TryAcquire(claims[first].Weight()); {
-			first++
-		}
-		p.shipper.ClaimEach(ctx, claims[from:first], marks, func(i int, txnID int64, err error) {
-			claim := &claims[from+i]
-			end := func(done bool, err error) {
-				defer p.seats.Release(claim.Weight())
-				ended(from+i, done, p.noteEnd(claim.Source, began, err))
-			}
-			if err == nil {
-				err = p.yieldToTwins(ctx, txnID, claim.Source, marks)
-			}
-			if err != nil {
-				end(false, err)
-			} else {
-				p.underWay.Go(func() { end(p.shipper.Deliver(ctx, txnID)) })
-			}
+		txns, taken := p.claim(ctx, p.nextBatch(ready, gathers), marks, end)
+		ready = ready[taken:]
+		p.underWay.Go(func() {
+			defer p.slots.Release(1)
+			p.shipper.Deliver(ctx, txns, func(part ledger.Txn, done bool, err error) { end(part.Source, done, err) })
 		})
 	}
 	return nil
 }
 
-func (p *pass) claimsOn(ready []agent.Source) []batch.Part {
-	claims := make([]batch.Part, len(ready))
-	crowded := p.Crowds && len(ready) >= minCrowd && p.run.Workflow.Plan.KeepsToDisk()
-	for i, source := range ready {
-		claims[i] = batch.Part{Kind: batch.KindSources, Collector: p.agent.Name, Source: source, Light: crowded && source.Size <= maxLightSize}
+// mayGather reports whether no server minds how many parts are at work, and no cancellation ends the run.
+func (p *pass) mayGather() bool {
+	return p.run.Workflow.Plan.KeepsToDisk() && p.run.Workflow.OnCancel == agent.OnCancel{}
+}
+
+func (p *pass) nextBatch(ready []agent.Source, gathers bool) (parts []batch.Part) {
+	for _, source := range ready[:min(len(ready), maxParts)] {
+		small := gathers && source.Size <= maxPartSize
+		if small || parts == nil {
+			parts = append(parts, batch.Part{Kind: batch.KindSources, Collector: p.agent.Name, Source: source})
+		}
+		if !small {
+			break
+		}
 	}
-	return claims
+	return parts
+}
+
+// claim returns the parts that are the pass's to deliver, and how many it has dealt with: at least one.
+func (p *pass) claim(ctx context.Context, parts []batch.Part, marks map[string]*agent.Mark, end func(agent.Source, bool, error)) (own []ledger.Txn, taken int) {
+	txns, err := p.shipper.Claim(ctx, parts, marks)
+	if err != nil {
+		end(parts[0].Source, false, err)
+		return nil, 1
+	}
+	for _, txn := range txns {
+		if err := p.yieldToTwins(ctx, txn, marks); err != nil {
+			end(txn.Source, false, err)
+		} else {
+			own = append(own, txn)
+		}
+	}
+	return own, len(txns)
 }
 
 // noteEnd returns what is left of a delivery's error.
@@ -92,20 +110,22 @@ func (p *pass) noteEnd(source agent.Source, scanned time.Time, err error) error 
 func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	finished := make([]bool, len(ready))
-	_ = p.launch(ctx, ready, marks, func(i int, done bool, err error) { // it fails only when ctx ends
-		finished[i] = done
+	finished := map[string]bool{}                                                     // by key
+	_ = p.launch(ctx, ready, marks, func(source agent.Source, done bool, err error) { // it fails only when ctx ends
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		finished[source.Key] = done
 		if err != nil {
 			stop(err)
 		}
 	})
 	p.underWay.Wait()
-	for i, source := range ready {
-		if finished[i] && source.More {
+	for _, source := range ready {
+		if finished[source.Key] && source.More {
 			continue
 		}
 		p.takes[source.Name]--
-		if finished[i] || p.takes[source.Name] <= 0 {
+		if finished[source.Key] || p.takes[source.Name] <= 0 {
 			delete(p.takes, source.Name)
 		}
 	}
@@ -113,15 +133,15 @@ func (p *pass) deliver(ctx context.Context, ready []agent.Source, marks map[stri
 }
 
 // dispatch starts sources and does not wait, so that no slow or failing one keeps the
-// next look from finding others. It returns the failures that still stand.
+// next scan from finding others. It returns the failures that still stand.
 func (p *pass) dispatch(ctx context.Context, ready []agent.Source, marks map[string]*agent.Mark) error {
 	if err := p.failures(); errors.Is(err, agent.ErrFatal) || err != nil && !p.run.Served && !retry.IsTransient(err) {
 		return err
 	}
-	err := p.launch(ctx, ready, marks, func(i int, _ bool, err error) {
+	err := p.launch(ctx, ready, marks, func(source agent.Source, _ bool, err error) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		key := [2]string{p.agent.Name, ready[i].Name}
+		key := [2]string{p.agent.Name, source.Name}
 		p.failing[key] = err
 		if err == nil {
 			delete(p.failing, key)

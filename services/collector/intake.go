@@ -85,9 +85,9 @@ func (in *intake) Submit(read func() ([]byte, error)) (agent.Answer, error) {
 func (in *intake) gather(ctx context.Context) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
-	seats := make(chan struct{}, in.run.Workflow.Plan.Tasks())
+	slots := make(chan struct{}, in.run.Workflow.Plan.Tasks())
 	for last := (time.Time{}); ; last = time.Now() {
-		seats <- struct{}{}
+		slots <- struct{}{}
 		var waiting []*request
 		select {
 		case first := <-in.requests:
@@ -97,7 +97,7 @@ func (in *intake) gather(ctx context.Context) {
 			return
 		}
 		tasks.Go(func() {
-			defer func() { <-seats }()
+			defer func() { <-slots }()
 			in.deliver(ctx, waiting)
 		})
 	}
@@ -124,7 +124,7 @@ func (in *intake) deliver(ctx context.Context, waiting []*request) {
 	}
 	var answered sync.Once
 	own := in.shipper
-	own.Origin.Committed = func(committed ledger.Txn) { answered.Do(func() { answer(waiting, committed) }) }
+	own.Origin.Committed = func(txnID int64, effects batch.Effects) { answered.Do(func() { answer(waiting, txnID, effects) }) }
 	own.Origin.Open = func(context.Context, ledger.Txn) (io.ReadCloser, error) {
 		parts := make([]io.Reader, len(waiting))
 		for i, r := range waiting {
@@ -132,10 +132,7 @@ func (in *intake) deliver(ctx context.Context, waiting []*request) {
 		}
 		return io.NopCloser(io.MultiReader(parts...)), nil
 	}
-	txnID, err := own.Claim(ctx, batch.Part{Kind: batch.KindRequests, Collector: in.name, Source: source}, nil)
-	if err == nil {
-		_, err = own.Deliver(ctx, txnID)
-	}
+	_, err := own.Send(ctx, batch.Part{Kind: batch.KindRequests, Collector: in.name, Source: source}, nil)
 	if err != nil {
 		in.fail(err)
 	}
@@ -148,12 +145,11 @@ func (in *intake) deliver(ctx context.Context, waiting []*request) {
 }
 
 // answer gives each request the remarks on its own bytes.
-func answer(waiting []*request, committed ledger.Txn) {
-	remarks := slices.Clone(committed.Effects.Remarks)
-	slices.SortStableFunc(remarks, func(a, b agent.Remark) int { return cmp.Compare(a.Offset, b.Offset) })
+func answer(waiting []*request, txnID int64, effects batch.Effects) {
+	remarks := slices.Clone(effects.Remarks)
 	var start int64
 	for _, r := range waiting {
-		r.answer = agent.Answer{TxnID: committed.Attempt.TxnID, Cancelled: committed.Effects.Cancelled}
+		r.answer = agent.Answer{TxnID: txnID, Cancelled: effects.Cancelled}
 		for ; len(remarks) > 0 && remarks[0].Offset < start+int64(len(r.data)); remarks = remarks[1:] {
 			remarks[0].Offset -= start
 			r.answer.Remarks = append(r.answer.Remarks, remarks[0])

@@ -21,14 +21,14 @@ type listening struct {
 	running sync.WaitGroup
 
 	mu sync.Mutex
-	// failure is what has gone wrong since the last look.
+	// failure is what has gone wrong since the last scan.
 	failure error
 }
 
 // listen starts the listeners, or returns what has gone wrong since it was last called.
 func (c *Collection) listen(ctx context.Context) error {
 	if l := c.listening; l != nil {
-		if l.ctx.Err() != nil { // one has ended, so the next look starts them again
+		if l.ctx.Err() != nil { // one has ended, so the next scan starts them again
 			c.stopListening()
 		}
 		l.mu.Lock()

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -26,7 +26,7 @@ const maxTakes = 3
 // that is unfinished. In a run that watches it scans once, and the next pass does the rest.
 type pass struct {
 	*Collection
-	agent engine.Collector
+	agent plan.Collector
 
 	// takes holds how often each unfinished source may still be taken, by name.
 	takes   map[string]int
@@ -39,9 +39,9 @@ type pass struct {
 	hasUnread bool
 	// began is when the latest scan did.
 	began time.Time
-	// notices is what twinNotices gave before that scan, and outdated means that it gives others now.
-	notices  map[string]string
-	outdated bool
+	// twinClaims is what readTwinClaims gave before that scan, and outdated means that it gives others now.
+	twinClaims map[string]string
+	outdated   bool
 	// contested means that a source was left to another collector, who may yet fail it.
 	contested atomic.Bool
 }
@@ -50,7 +50,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Txn) error {
 	for {
 		p.began = time.Now().UTC()
 		var err error
-		if p.notices, err = p.twinNotices(ctx); err != nil {
+		if p.twinClaims, err = p.readTwinClaims(ctx); err != nil {
 			return err
 		}
 		// In this order, a batch that commits meanwhile is seen in one or both.

@@ -22,7 +22,7 @@ type reload struct {
 // retryReload is the longest that a paused workflow waits to read a table again.
 const retryReload = 5 * time.Second
 
-// reloadTables returns an outage, and alerts, while a table that is due cannot be replaced.
+// reloadTables returns a transient error, and alerts, while a table that is due cannot be replaced.
 // Rating on by the old rows, or by half of the new, would give wrong charges in silence.
 func (c *Collection) reloadTables(ctx context.Context) error {
 	for _, t := range c.run.Workflow.Tables {
@@ -59,7 +59,7 @@ func (c *Collection) reloadTable(ctx context.Context, t workflow.Table) error {
 		"the table %s now has %d rows, with the checksum %s", t.Name(), rows, c.run.CurrentTables()[t.Name()])})
 }
 
-// pause alerts, and returns the outage that keeps sources from being taken.
+// pause alerts, and returns the transient error that keeps sources from being taken.
 func (c *Collection) pause(ctx context.Context, cause string) error {
 	// The time makes each pause an alert of its own.
 	c.pausedAt = cmp.Or(c.pausedAt, time.Now().UTC())

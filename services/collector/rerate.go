@@ -64,7 +64,7 @@ func (c *Collection) rerate(ctx context.Context) (found Findings, err error) {
 func (c *Collection) eachDue(ctx context.Context, work func(context.Context, rerate.History) error) error {
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(c.InFlight)
-	for h, err := range rerate.Due(working, c.Cache.Store, &c.run.Run, len(c.run.Workflow.Plan.Revisers()) > 0) {
+	for h, err := range rerate.Due(working, c.Cache.Store, &c.run.Run, len(rerate.Revisers(c.run.Workflow.Plan)) > 0) {
 		group.Go(func() error {
 			if err != nil {
 				return err
@@ -116,13 +116,13 @@ func (c *Collection) checkResults(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	held, err := keyed.Buffered(ctx, c.State, c.run.Scope)
-	for _, name := range c.run.Workflow.Plan.Revisers() {
-		warning := batch.Event{Type: batch.TypeMessage, Level: batch.Warning, Agent: name}
+	buffered, err := keyed.Buffered(ctx, c.State, c.run.Scope)
+	for _, n := range rerate.Revisers(c.run.Workflow.Plan) {
+		warning := batch.Event{Type: batch.TypeMessage, Level: batch.Warning, Agent: n.Name}
 		switch {
 		case c.run.Rerate.Preview:
 			warning.Message = "its results are computed again too, and a preview does not show their adjustments"
-		case held[name] > 0 && len(c.run.Overridden) > 0:
+		case slices.ContainsFunc(n.Logs, func(log keyed.Log) bool { return buffered[log.Name] > 0 }) && len(c.run.Overridden) > 0:
 			warning.Message = "what it still has open is priced by the run that closes it, so give that run the same variables"
 		default:
 			continue
@@ -139,10 +139,7 @@ func (c *Collection) correct(ctx context.Context, h rerate.History) error {
 	}
 	own := c.shipper
 	own.Origin.Open = func(ctx context.Context, _ ledger.Txn) (io.ReadCloser, error) { return open(ctx) }
-	txnID, err := own.Claim(ctx, batch.Part{Kind: batch.KindCorrection, Collector: batch.KindCorrection.Collector(), Corrects: h.First().TxnID, Source: h.Source()}, nil)
-	if err == nil {
-		_, err = own.Deliver(ctx, txnID)
-	}
+	_, err = own.Send(ctx, batch.Part{Kind: batch.KindCorrection, Collector: batch.KindCorrection.Collector(), Corrects: h.First().TxnID, Source: h.Source()}, nil)
 	if errors.Is(err, ship.ErrSourceGone) {
 		return fmt.Errorf("%s: %w", h, err)
 	}

@@ -30,7 +30,7 @@ func (p *pass) rewindAll(ctx context.Context, scan *agent.Scan) error {
 	for _, found := range scan.Ready {
 		source, err := p.rewind(ctx, found)
 		if err == nil && found.Mends != nil {
-			source.From, err = p.mend(ctx, found, source.From)
+			source.From, err = p.closeCut(ctx, found, source.From)
 		}
 		if err == nil && source.Repeated > source.From.Offset {
 			source.From, err = stream.Amend(source.From, func(h *stream.History) { h.Repeated = max(h.Repeated, source.Repeated) })
@@ -83,8 +83,8 @@ func (p *pass) rewind(ctx context.Context, source agent.Source) (agent.Source, e
 	return source, err
 }
 
-// mend returns from so that it closes the entries of a source's own cut, whose bytes another source has had whole.
-func (p *pass) mend(ctx context.Context, source agent.Source, from agent.Position) (agent.Position, error) {
+// closeCut returns from so that it closes the entries of a source's own cut, whose bytes another source has had whole.
+func (p *pass) closeCut(ctx context.Context, source agent.Source, from agent.Position) (agent.Position, error) {
 	own, err := stream.HistoryOf(*source.Mends)
 	other, otherErr := stream.HistoryOf(from)
 	if err = cmp.Or(err, otherErr); err != nil || own.Cut == nil || own.Cut.Delivered || other.Cancelled != nil {

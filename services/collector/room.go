@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// checkRoom returns an outage, and alerts, while a disk that the run would fill is low.
+// checkRoom returns a transient error, and alerts, while a disk that the run would fill is low.
 func (c *Collection) checkRoom(ctx context.Context) error {
 	for _, folder := range append(c.run.Workflow.Plan.Folders(), c.Folders...) {
 		if isLow(folder, c.MinFreeMB<<20) {

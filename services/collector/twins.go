@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -14,21 +15,21 @@ import (
 // In a cluster, another collector may commit a source under a second key, as a copy or after a
 // rename, while a scan that shows the first is still being worked off.
 
-// twinNoticeLife is longer than any scan is worked off.
-const twinNoticeLife = 7 * 24 * time.Hour
+// twinClaimLife is longer than any scan is worked off.
+const twinClaimLife = 7 * 24 * time.Hour
 
-func (p *pass) twinNotice() string { return fmt.Sprintf("twins/%s/%s/", p.run.Scope, p.agent.Name) }
+func (p *pass) twinPrefix() string { return fmt.Sprintf("twins/%s/%s/", p.run.Scope, p.agent.Name) }
 
-// twinNotices returns, for each other collector, its latest claim on a source that has twins.
-func (p *pass) twinNotices(ctx context.Context) (map[string]string, error) {
+// readTwinClaims returns, for each other collector, its latest claim on a source that has twins.
+func (p *pass) readTwinClaims(ctx context.Context) (map[string]string, error) {
 	if !p.Distributed {
 		return nil, nil
 	}
-	notices, err := p.Status.Statuses(ctx, p.twinNotice())
+	twinClaims, err := p.Status.Statuses(ctx, p.twinPrefix())
 	others := map[string]string{}
-	for key, notice := range notices {
-		if key != p.twinNotice()+p.backlogs[p.agent.Name].id {
-			others[key] = string(notice)
+	for key, claim := range twinClaims {
+		if key != p.twinPrefix()+p.backlogs[p.agent.Name].id {
+			others[key] = string(claim)
 		}
 	}
 	return others, err
@@ -63,18 +64,36 @@ func (p *pass) dropOvertaken(ctx context.Context, scan *agent.Scan, seen map[str
 	return err
 }
 
-// yieldToTwins gives up a new claim if a twin of its source may have committed since the scan.
-func (p *pass) yieldToTwins(ctx context.Context, txnID int64, source agent.Source, seen map[string]*agent.Mark) (err error) {
-	if !p.Distributed || source.Identity == "" {
+// yieldToTwins gives up a new claim if another collector has, or has had, the same source under another key.
+func (p *pass) yieldToTwins(ctx context.Context, own ledger.Txn, seen map[string]*agent.Mark) (err error) {
+	if own.Source.Identity == "" {
 		return nil
 	}
-	defer func() {
-		if err != nil {
-			_ = p.Ledger.KeepClaim(ctx, txnID, false) // or else it runs out
-		}
-	}()
+	if p.run.Served {
+		err = p.checkOpenTwins(ctx, own)
+	}
+	if err == nil && p.Distributed {
+		err = p.checkCommittedTwins(ctx, own.Attempt.TxnID, own.Source, seen)
+	}
+	if err != nil {
+		_ = p.Ledger.KeepClaim(ctx, own.Attempt.TxnID, false) // or else it runs out
+	}
+	return err
+}
+
+// checkOpenTwins comes after the claim, as it does in the other collector, so at least one of the two sees the other.
+func (p *pass) checkOpenTwins(ctx context.Context, own ledger.Txn) error {
+	txns, err := p.Ledger.Txns(ctx, own.Scope)
+	if slices.ContainsFunc(txns, func(t ledger.Txn) bool { return t.Source.Key != own.Source.Key && t.Has(own.Collector, own.Source) }) {
+		return ship.ErrContested
+	}
+	return err
+}
+
+// checkCommittedTwins refuses a source if a twin of it may have committed since the scan.
+func (p *pass) checkCommittedTwins(ctx context.Context, txnID int64, source agent.Source, seen map[string]*agent.Mark) error {
 	if len(source.Twins) > 0 {
-		if err := p.Status.SetStatus(ctx, p.twinNotice()+p.backlogs[p.agent.Name].id, fmt.Append(nil, txnID), twinNoticeLife); err != nil {
+		if err := p.Status.SetStatus(ctx, p.twinPrefix()+p.backlogs[p.agent.Name].id, fmt.Append(nil, txnID), twinClaimLife); err != nil {
 			return err
 		}
 		committed, err := p.committedSince(ctx, seen)
@@ -85,8 +104,8 @@ func (p *pass) yieldToTwins(ctx context.Context, txnID int64, source agent.Sourc
 			return ship.ErrContested
 		}
 	}
-	notices, err := p.twinNotices(ctx)
-	p.outdated = err == nil && !maps.Equal(notices, p.notices)
+	twinClaims, err := p.readTwinClaims(ctx)
+	p.outdated = p.outdated || err == nil && !maps.Equal(twinClaims, p.twinClaims)
 	if p.outdated {
 		return ship.ErrContested
 	}

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -28,11 +29,11 @@ func rivals(t *testing.T) (a, b *pass) {
 	book := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
 	t.Cleanup(func() { book.Close() })
 	begin := func() *pass {
-		p := &pass{agent: engine.Collector{Name: "disk"}, Collection: &Collection{
+		p := &pass{agent: plan.Collector{Name: "disk"}, Collection: &Collection{
 			Service: &Service{Ledger: book, Status: book, Distributed: true}, run: &run.Run{Run: store.Run{Scope: "calls@default"}},
 			backlogs: map[string]*backlog{"disk": {id: rand.Text()}},
 		}}
-		p.notices = must(p.twinNotices(t.Context()))
+		p.twinClaims = must(p.readTwinClaims(t.Context()))
 		return p
 	}
 	return begin(), begin()
@@ -41,12 +42,14 @@ func rivals(t *testing.T) (a, b *pass) {
 // finish takes a source to its end, unless the pass yields.
 func finish(t *testing.T, p *pass, source agent.Source) error {
 	ctx := t.Context()
-	txnID := must(p.Ledger.Claim(ctx, batch.Part{Scope: p.run.Scope, Collector: "disk", Source: source}, nil)).Attempt.TxnID
-	if err := p.yieldToTwins(ctx, txnID, source, nil); err != nil {
+	book := p.Ledger.(ledger.Ledger)
+	txn := must(book.Claim(ctx, []batch.Part{{Scope: p.run.Scope, Collector: "disk", Source: source}}, nil))[0]
+	txnID := txn.Attempt.TxnID
+	if err := p.yieldToTwins(ctx, txn, nil); err != nil {
 		return err
 	}
-	must(p.Ledger.Commit(ctx, must(p.Ledger.Lease(ctx, txnID, "")).Attempt, batch.Effects{Done: true}))
-	return errors.Join(p.Ledger.MarkPublished(ctx, txnID), p.Ledger.Forget(ctx, txnID))
+	must(book.Commit(ctx, ledger.Commit{Attempt: must(book.Lease(ctx, "", txnID))[0].Attempt, Effects: batch.Effects{Done: true}}))
+	return errors.Join(book.MarkPublished(ctx, txnID), p.Ledger.Forget(ctx, txnID))
 }
 
 func TestOfTwoCollectorsOnlyOneCommitsAFileOrItsCopy(t *testing.T) {

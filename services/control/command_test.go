@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -66,8 +67,8 @@ func TestAReplayLeavesTheQueueLimitAlone(t *testing.T) {
 func TestABatchThatALiveRunIsPublishingIsNoAlarm(t *testing.T) {
 	a, ctx := newAPI(t, ""), t.Context()
 	r := a.begin(t, store.Run{}, "")
-	claimed := must(a.Ledger.Claim(ctx, batch.Part{Scope: r.Scope, Run: r.ID, Collector: "disk", Source: agent.Source{Key: "a"}}, nil))
-	must(a.Ledger.Commit(ctx, must(a.Ledger.Lease(ctx, claimed.Attempt.TxnID, "")).Attempt, batch.Effects{Done: true}))
+	claimed := must(a.Ledger.Claim(ctx, []batch.Part{{Scope: r.Scope, Run: r.ID, Collector: "disk", Source: agent.Source{Key: "a"}}}, nil))[0]
+	must(a.Ledger.Commit(ctx, ledger.Commit{Attempt: must(a.Ledger.Lease(ctx, "", claimed.Attempt.TxnID))[0].Attempt, Effects: batch.Effects{Done: true}}))
 	for dead, want := range map[bool]int{false: 0, true: 1} {
 		a.Unattended = dead
 		if alarms := must(sqldb.Collect(a.Unsettled(ctx, client.Place{}))); len(alarms) != want {

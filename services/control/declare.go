@@ -3,10 +3,8 @@ package control
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
@@ -46,7 +44,7 @@ func (s *Service) declare(ctx context.Context, record *store.Run, w *workflow.Wo
 func (s *Service) checkHolders(ctx context.Context, record store.Run, w *workflow.Workflow) error {
 	held, err := keyed.Buffered(ctx, s.State, record.Scope)
 	for name, records := range held {
-		if name != batch.Inbox && !slices.ContainsFunc(w.Plan.Holders(), func(h engine.Holder) bool { return h.Name == name }) {
+		if name != batch.Inbox && w.Plan.ReaderOf(name) == nil {
 			return conflict("the agent %q holds %d records, which the workflow would no longer deliver; undo the change, run weir aggregates flush %s, and make it again",
 				name, records, w.Name)
 		}

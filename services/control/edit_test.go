@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -64,10 +65,10 @@ func TestAPreviewIsRefusedWhereItsEditWouldBe(t *testing.T) {
 		}
 	}
 	claim := batch.Part{Scope: rowsScope, Kind: batch.KindReplay, Collector: batch.KindReplay.Collector(), Source: agent.Source{Key: stoppedReplay, Size: 2}, Replay: new(batch.Replay)}
-	txnID := must(a.Ledger.Claim(ctx, claim, nil)).Attempt.TxnID
+	txnID := must(a.Ledger.Claim(ctx, []batch.Part{claim}, nil))[0].Attempt.TxnID
 	expectRefusals("once the replay has a batch")
 
-	must(a.Ledger.Commit(ctx, must(a.Ledger.Lease(ctx, txnID, "test")).Attempt, batch.Effects{Position: agent.Position{Offset: 1}}))
+	must(a.Ledger.Commit(ctx, ledger.Commit{Attempt: must(a.Ledger.Lease(ctx, "test", txnID))[0].Attempt, Effects: batch.Effects{Position: agent.Position{Offset: 1}}}))
 	must(0, a.Ledger.MarkPublished(ctx, txnID))
 	must(0, a.Ledger.Forget(ctx, txnID))
 	expectRefusals("once a part of it has committed")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/ledger/ship"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -91,26 +92,16 @@ func (s *Service) void(ctx context.Context, scope batch.Scope, key string, why p
 		}
 		return err
 	}
-	var txn ledger.Txn
-	if err == nil {
-		txn, err = s.Ledger.Claim(ctx, batch.Part{
-			Scope: scope, Kind: batch.KindReplay, Collector: batch.KindReplay.Collector(), Source: agent.Source{Key: key, Name: "void"}, Replay: &batch.Replay{Void: true},
-		}, nil)
-	}
-	txnID := txn.Attempt.TxnID
-	if err == nil {
-		txn, err = s.Ledger.Lease(ctx, txnID, s.Cache.Name)
-	}
-	if err == nil {
-		_, err = s.Ledger.Commit(ctx, txn.Attempt, batch.Effects{Done: true})
-	}
-	if err == nil {
-		err = s.Store.Unbind(ctx, key)
-	}
-	if errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) || errors.Is(err, ledger.ErrFull) {
-		return unfinished
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	return errors.Join(s.Ledger.MarkPublished(ctx, txnID), s.Ledger.Forget(ctx, txnID))
+	part := batch.Part{
+		Kind: batch.KindReplay, Scope: scope, By: s.Cache.Name, Collector: batch.KindReplay.Collector(),
+		Source: agent.Source{Key: key, Name: "void"}, Replay: &batch.Replay{Void: true},
+	}
+	err = ship.Void(ctx, s.Ledger, part, func() error { return s.Store.Unbind(ctx, key) })
+	if errors.Is(err, ship.ErrContested) {
+		return unfinished
+	}
+	return err
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/internal/workflow/plan"
 )
 
 // statesPerRead keeps each read of the ledger short.
@@ -56,7 +56,7 @@ func (s *Service) inherit(ctx context.Context, record *store.Run, w *workflow.Wo
 }
 
 // findMisfits says why each aggregator cannot go on from the last run's, and returns those too.
-func (s *Service) findMisfits(ctx context.Context, last store.Run, w *workflow.Workflow) (earlier map[string]engine.Heir, why map[string]string, _ error) {
+func (s *Service) findMisfits(ctx context.Context, last store.Run, w *workflow.Workflow) (earlier map[string]plan.Heir, why map[string]string, _ error) {
 	why = map[string]string{}
 	was, release, err := s.Cache.Load(ctx, last)
 	if retry.IsTransient(err) {
@@ -79,7 +79,7 @@ func (s *Service) findMisfits(ctx context.Context, last store.Run, w *workflow.W
 	return earlier, why, nil
 }
 
-func (s *Service) acceptMisfit(ctx context.Context, record *store.Run, name, why string, heir engine.Heir, allowStateChange bool) error {
+func (s *Service) acceptMisfit(ctx context.Context, record *store.Run, name, why string, heir plan.Heir, allowStateChange bool) error {
 	held, err := keyed.Buffered(ctx, s.State, record.Scope)
 	if held[name] > 0 {
 		return conflict("the agent %q has %d records open, but %s; undo the change, and make it once they have closed, or after weir aggregates flush %s",
@@ -95,7 +95,7 @@ func (s *Service) acceptMisfit(ctx context.Context, record *store.Run, name, why
 }
 
 // bequeath gives one name the time of the latest record in the states of another. Any heir can read those.
-func (s *Service) bequeath(ctx context.Context, record *store.Run, from, to string, readers ...engine.Heir) error {
+func (s *Service) bequeath(ctx context.Context, record *store.Run, from, to string, readers ...plan.Heir) error {
 	latest := slices.MaxFunc([]time.Time{record.Inherited[from], record.Inherited[to]}, time.Time.Compare)
 	page := keyed.Due{Until: time.Now().AddDate(2000, 0, 0), Limit: statesPerRead}
 	for more := len(readers) > 0; more; page.Skip += page.Limit {

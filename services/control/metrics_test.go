@@ -42,7 +42,7 @@ func TestGaugesShowWhatIsWrong(t *testing.T) {
 	a, calls := newAPI(t, ""), batch.ScopeOf("calls", "")
 	run := must(a.Store.StartRun(t.Context(), store.Run{Scope: calls, Served: true, Watch: true, Progress: store.Progress{State: store.Queued}}))
 	must(a.Store.StartRun(t.Context(), store.Run{Scope: "meters@default", Progress: store.Progress{State: store.Failed}}))
-	must(a.Ledger.Claim(t.Context(), batch.Part{Scope: calls, Run: run, Collector: "disk", Source: agent.Source{Key: "a"}, At: time.Now().Add(-time.Hour)}, nil))
+	must(a.Ledger.Claim(t.Context(), []batch.Part{{Scope: calls, Run: run, Collector: "disk", Source: agent.Source{Key: "a"}, At: time.Now().Add(-time.Hour)}}, nil))
 	must(0, a.Store.FinaliseEvents(t.Context(), agent.Attempt{TxnID: 1, Number: 1}, &batch.Audit{TxnID: 1, Scope: calls, Missing: 1}))
 
 	ctx, stop := context.WithCancel(t.Context())

@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/writers"
+	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
@@ -142,7 +143,7 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	record.Vars = w.Vars
 	record.Collectors = nil
 	record.Standalone = w.Plan.Standalone()
-	record.Buffers = len(w.Plan.Holders()) > 0
+	record.Buffers = len(w.Plan.Logs()) > 0
 	record.Targets = w.Plan.Targets()
 	record.Watch = record.Watch || w.Plan.Listens() && record.Replay == nil
 	for _, collector := range w.Plan.Collectors() {
@@ -153,10 +154,10 @@ func (s *Service) fix(ctx context.Context, record *store.Run, w *workflow.Workfl
 	if record.Started.IsZero() {
 		record.Started = time.Now().UTC()
 	}
-	if why := w.Plan.CheckCorrectable(); why != nil && record.Rerate != nil {
+	if why := rerate.Check(w.Plan); why != nil && record.Rerate != nil {
 		return conflict("%s cannot be rated again: %v", w.Name, why)
 	}
-	if record.Rerate != nil && record.Rerate.Mixed != "" && len(w.Plan.Revisers()) > 0 {
+	if record.Rerate != nil && record.Rerate.Mixed != "" && len(rerate.Revisers(w.Plan)) > 0 {
 		return conflict("the batches were rated with different values of %s, but an aggregate has one price for all of them; choose it with --var %[1]s=…", record.Rerate.Mixed)
 	}
 	// The tables come first, since they wait for a writer, and the folder's files include them.

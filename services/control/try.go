@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
@@ -83,7 +84,7 @@ type trialKey struct {
 
 func (t *trial) run(w *workflow.Workflow, request tryRequest) error {
 	agents := w.Plan.Outline()
-	collector := slices.IndexFunc(agents, func(a engine.Outline) bool { return a.Collects && cmp.Or(request.Collector, a.Name) == a.Name })
+	collector := slices.IndexFunc(agents, func(a plan.Outline) bool { return a.Collects && cmp.Or(request.Collector, a.Name) == a.Name })
 	if collector < 0 {
 		return errors.New("the workflow has no such collector to give a sample to")
 	}
@@ -102,7 +103,7 @@ func (t *trial) run(w *workflow.Workflow, request tryRequest) error {
 		return err
 	}
 	w.Plan.ReplaceForwarders(func(name string) any { return trialForwarder{t, name} })
-	pipeline, err := w.Plan.NewTappedPipeline(t.see)
+	pipeline, err := engine.NewTapped(w.Plan, t.see)
 	if err != nil {
 		return err
 	}
@@ -140,11 +141,11 @@ func (t *trial) see(agent string, r *udr.Record) {
 	}
 }
 
-func (t *trial) BeginBlock() error                   { return t.ctx.Err() }
-func (*trial) EndBlocks() error                      { return nil }
-func (*trial) Hold(batch.Chunk, []byte) (int, error) { return 0, nil }
-func (*trial) Kept(_, _ string) ([]byte, error)      { return nil, nil }
-func (*trial) Agree(_, offer string) (string, error) { return offer, nil }
+func (t *trial) BeginBlock() error                         { return t.ctx.Err() }
+func (*trial) EndBlocks() error                            { return nil }
+func (*trial) StageChunk(batch.Chunk, []byte) (int, error) { return 0, nil }
+func (*trial) State(_, _ string) (agent.State, error)      { return agent.State{}, nil }
+func (*trial) Agree(_, offer string) (string, error)       { return offer, nil }
 
 func (t *trial) ClaimKeys(keeper string, _ time.Duration, claims []agent.KeyClaim) error {
 	for i, claim := range claims {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
@@ -99,10 +98,10 @@ func (s *Service) notRead(ctx context.Context, scope batch.Scope, run int64) (al
 	for _, u := range unread {
 		all = append(all, fmt.Sprintf("%s %s; or, if it need not be read, tell weir dismiss", u.Source, u.Reason))
 	}
-	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: batch.ErrorKinds, Code: engine.CodeCut})
+	counts, err := s.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: batch.ErrorKinds, Code: batch.CodeCut})
 	for _, count := range counts {
 		if cmp.Or(run, count.Run) == count.Run {
-			all = append(all, fmt.Sprintf("run %d has found records of which only a part was delivered: %d; see weir ecs list --code %s", count.Run, count.Entries, engine.CodeCut))
+			all = append(all, fmt.Sprintf("run %d has found records of which only a part was delivered: %d; see weir ecs list --code %s", count.Run, count.Entries, batch.CodeCut))
 		}
 	}
 	return all, errors.Join(unreadErr, err)

@@ -3,11 +3,11 @@ package ecs
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
@@ -25,30 +25,18 @@ type Collection struct {
 	*Service
 	run     *run.Run
 	shipper ship.Shipper
-	// states ends the source of the closing batch that is under way.
-	states []byte
-	// failedAll means that the last closing batch has logged failures, and made no record.
-	failedAll bool
 }
 
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
 	c := &Collection{Service: s, run: r}
-	c.shipper = ship.Shipper{Ledger: s.Ledger, Status: s.Status, Bus: s.Bus, Run: r, Name: s.Cache.Name, Origin: ship.Origin{Carried: true, Open: c.open, Dispose: c.dispose}}
+	c.shipper = r.Shipper(s.Ledger, ship.Origin{Carried: true, Open: s.openEntries, Dispose: c.dispose})
 	return c
-}
-
-func (c *Collection) open(ctx context.Context, txn ledger.Txn) (io.ReadCloser, error) {
-	if txn.Flush != nil {
-		return c.openChunks(ctx, txn.Flush.Chunks), nil
-	}
-	return c.openEntries(ctx, txn)
 }
 
 func (c *Collection) dispose(ctx context.Context, txn ledger.Txn) error {
 	switch {
 	case txn.Flush != nil:
-		c.failedAll = txn.Effects.Warned && txn.Effects.Balance.Total.Created == 0
 		return nil
 	case txn.Replay.Void:
 		return c.Store.Unbind(ctx, txn.Source.Key)
@@ -68,10 +56,10 @@ const (
 )
 
 // Drain sends all that the run is to replay, then deferred records until none is left, and
-// then closes what is due. It is for a run that has the ledger to itself.
+// then flushes what is due. It is for a run that has the ledger to itself.
 func (c *Collection) Drain(ctx context.Context) error {
 	err := c.recover(ctx, false)
-	for _, send := range []func(context.Context) (step, error){c.replay, c.followUp, c.closeAtEnd} {
+	for _, send := range []func(context.Context) (step, error){c.replay, c.followUp, c.flushAtEnd} {
 		err = untilDone(ctx, err, send)
 	}
 	return err
@@ -94,7 +82,7 @@ func (c *Collection) FollowUpDuring(ctx context.Context, work func()) {
 
 // Stop is Drain for such a run that has watched. It closes files, but no aggregate.
 func (c *Collection) Stop(ctx context.Context) error {
-	return untilDone(ctx, untilDone(ctx, c.recover(ctx, false), c.followUp), c.closeAtStop)
+	return untilDone(ctx, untilDone(ctx, c.recover(ctx, false), c.followUp), c.flushAtStop)
 }
 
 func untilDone(ctx context.Context, err error, send func(context.Context) (step, error)) error {
@@ -104,10 +92,10 @@ func untilDone(ctx context.Context, err error, send func(context.Context) (step,
 	return err
 }
 
-// Leave implements [run.Attendance]. A turn leaves nothing going.
+// Leave implements [run.Worker]. A tick leaves nothing going.
 func (*Collection) Leave() {}
 
-// Tick implements [run.Attendance].
+// Tick implements [run.Worker].
 func (c *Collection) Tick(ctx context.Context, progress store.Progress) (time.Duration, error) {
 	if err := c.recover(ctx, progress.Outcome == store.Stopped); err != nil {
 		return 0, err
@@ -143,7 +131,7 @@ func restAfter(rest time.Duration) func(step, error) (time.Duration, error) {
 	}
 }
 
-// keepUp follows up and closes for a run that watches.
+// keepUp follows up and flushes for a run that watches.
 func (c *Collection) keepUp(ctx context.Context) (step, error) {
 	if !c.run.Buffers {
 		_, err := c.followUp(ctx)
@@ -154,26 +142,26 @@ func (c *Collection) keepUp(ctx context.Context) (step, error) {
 	if err != nil {
 		return noneLeft, err
 	}
-	if _, err = c.followUp(ctx); err != nil { // files can still be closed while the store is away
+	if _, err = c.followUp(ctx); err != nil { // files can still be closed while the store cannot be reached
 		until = time.Time{}
 	}
-	last, closeErr := c.closeDue(ctx, moment{until: until})
-	return last, errors.Join(err, closeErr)
+	last, flushErr := c.flushDue(ctx, batch.Flush{Until: until})
+	return last, errors.Join(err, flushErr)
 }
 
 // windUp does what is left of a run that takes no more sources.
 func (c *Collection) windUp(ctx context.Context, progress store.Progress) (step, error) {
 	txns, err := c.Ledger.Txns(ctx, c.run.Scope)
-	last, closeRest := noneLeft, c.closeAtStop
+	last, flushRest := noneLeft, c.flushAtStop
 	if progress.Outcome == store.Done && err == nil {
 		last, err = c.followUp(ctx)
-		closeRest = c.closeAtEnd
+		flushRest = c.flushAtEnd
 	}
 	if err != nil || last != noneLeft || !c.run.Buffers || progress.Drained || progress.Aborts() ||
 		slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Run == c.run.ID }) {
 		return noneLeft, err
 	}
-	if last, err = closeRest(ctx); err == nil && last == noneLeft {
+	if last, err = flushRest(ctx); err == nil && last == noneLeft {
 		err = c.run.Drained(ctx)
 	}
 	return last, err

@@ -1,6 +1,6 @@
 // Package ecs is the error correction service. It keeps what processors set aside,
 // and is the collector that sends it back: rejected records and cancelled batches when
-// someone asks, and deferred records by itself.
+// someone asks. It also schedules the flushes of keyed state, and of deferred records.
 package ecs
 
 import (
@@ -21,7 +21,7 @@ import (
 // Service keeps the entries of all workflows.
 type Service struct {
 	Store  store.ECS
-	Ledger ledger.Ledger
+	Ledger ledger.Claims
 	State  keyed.Reader
 	Status status.Store
 	Bus    bus.Bus
@@ -40,17 +40,17 @@ func (s *Service) Keep(ctx context.Context) {
 			return span.End(s.Store.StageEntries(ctx, message.Attempt, message.Pieces))
 		}
 		ctx, span := telemetry.Begin(ctx, message.TxnID, "settle entries")
-		return span.End(s.settle(ctx, message))
+		return span.End(s.finalise(ctx, message))
 	})
 }
 
-func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
-	var held int64
+func (s *Service) finalise(ctx context.Context, message bus.ECSMessage) error {
+	var stored int64
 	audit := message.Final.Audit
 	// Most batches win at their first attempt and set nothing aside, which spares a write.
 	if audit == nil || message.Number > 1 || audit.Entries() > 0 || slices.ContainsFunc(audit.Outputs, mayBeRefused) {
 		var err error
-		if held, err = s.Store.FinaliseEntries(ctx, message.Attempt); err != nil {
+		if stored, err = s.Store.FinaliseEntries(ctx, message.Attempt); err != nil {
 			return err
 		}
 	}
@@ -60,7 +60,7 @@ func (s *Service) settle(ctx context.Context, message bus.ECSMessage) error {
 		}
 	}
 	if audit != nil {
-		audit.Missing = max(audit.Entries()-held, 0)
+		audit.Missing = max(audit.Entries()-stored, 0)
 		crashpoint.Reach(crashpoint.Settled)
 	}
 	return s.Bus.Events.Send(ctx, bus.EventMessage{Attempt: message.Attempt, Final: message.Final})

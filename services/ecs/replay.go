@@ -36,8 +36,8 @@ func (c *Collection) replay(ctx context.Context) (step, error) {
 	return max(records, batches), err
 }
 
-// followUp sends one batch of deferred records.
-func (c *Collection) followUp(ctx context.Context) (step, error) {
+// followUpEntries sends one batch of the deferred records that format 1 has left in ECS.
+func (c *Collection) followUpEntries(ctx context.Context) (step, error) {
 	filter := store.Filter{Place: store.PlaceOf(c.run.Scope), Kinds: []batch.EntryKind{batch.DeferredEntry}}
 	counts, err := c.Store.CountEntries(ctx, filter)
 	for _, count := range counts {
@@ -71,7 +71,7 @@ func (c *Collection) sendSome(ctx context.Context, filter store.Filter, limit in
 		crashpoint.Reach(crashpoint.Bound)
 		return c.send(ctx, key)
 	}
-	// Another service may have bound the last of them since the first look.
+	// Another service may have bound the last of them since they were counted.
 	if err == nil {
 		keys, err = c.boundKeys(ctx, filter)
 	}
@@ -102,18 +102,15 @@ func (c *Collection) send(ctx context.Context, key string) (step, error) {
 	if err != nil {
 		return othersAtWork, err
 	}
-	claim, traces, err := c.describe(ctx, key)
+	part, traces, err := c.describe(ctx, key)
 	if err == nil {
-		claim.Replay.Force = c.run.Replay != nil && c.run.Replay.Force
+		part.Replay.Force = c.run.Replay != nil && c.run.Replay.Force
 		mark := ship.MarksByKey(marks)[key]
 		if mark != nil {
-			claim = claim.Rest(mark.Position)
+			part = part.Rest(mark.Position)
 		}
-		c.Found(claim.Source.Size)
-		var txnID int64
-		if txnID, err = c.shipper.Claim(ctx, claim, mark); err == nil {
-			_, err = c.shipper.Deliver(telemetry.LinkTo(ctx, traces), txnID)
-		}
+		c.Found(part.Source.Size)
+		_, err = c.shipper.Send(telemetry.LinkTo(ctx, traces), part, mark)
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ship.ErrSourceGone) || errors.Is(err, ship.ErrContested) {
 		return othersAtWork, nil

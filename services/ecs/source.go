@@ -18,12 +18,12 @@ import (
 // maxLinks is the most spans that the trace of a replay links to.
 const maxLinks = 128
 
-// describe returns the claim on the entries that are bound to key: either one cancelled
+// describe returns the part that is the entries that are bound to key: either one cancelled
 // batch, which is its own source again, or a run of records.
 // It also returns the spans that made the entries.
-func (s *Service) describe(ctx context.Context, key string) (claim batch.Part, traces []string, err error) {
+func (s *Service) describe(ctx context.Context, key string) (part batch.Part, traces []string, err error) {
 	closed := true
-	claim = batch.Part{
+	part = batch.Part{
 		Kind: batch.KindReplay, Collector: batch.KindReplay.Collector(),
 		Source: agent.Source{Key: key, Name: "replay", Resumable: true},
 		Replay: new(batch.Replay),
@@ -34,30 +34,30 @@ func (s *Service) describe(ctx context.Context, key string) (claim batch.Part, t
 			header, err = replay.Header(entry)
 		}
 		if err != nil {
-			return claim, nil, err
+			return part, nil, err
 		}
 		closed = false
 		if entry.Trace != "" && len(traces) < maxLinks && !slices.Contains(traces, entry.Trace) {
 			traces = append(traces, entry.Trace)
 		}
-		claim.Source.Size += int64(len(header)) + entry.Size
-		claim.Replay.Tries = entry.Tries + 1
+		part.Source.Size += int64(len(header)) + entry.Size
+		part.Replay.Tries = entry.Tries + 1
 		if entry.Kind == batch.DeferredEntry {
-			claim.Source.Name = batch.DeferredSource
-			claim.Kind = batch.KindDeferred
-			claim.Replay.Tries = entry.Tries
+			part.Source.Name = batch.DeferredSource
+			part.Kind = batch.KindDeferred
+			part.Replay.Tries = entry.Tries
 		}
 		if batch := entry.Batch; batch != nil {
-			claim.Source.Name = entry.Source
-			claim.Source.From = batch.From
-			claim.Source.Compression = batch.Compression
-			claim.Replay.Collector = batch.Collector
+			part.Source.Name = entry.Source
+			part.Source.From = batch.From
+			part.Source.Compression = batch.Compression
+			part.Replay.Collector = batch.Collector
 		}
 	}
 	if closed {
-		return claim, nil, fmt.Errorf("another service has replayed the entries: %w", fs.ErrNotExist)
+		return part, nil, fmt.Errorf("another service has replayed the entries: %w", fs.ErrNotExist)
 	}
-	return claim, traces, nil
+	return part, traces, nil
 }
 
 // openEntries returns the last source.Size bytes of what is bound to the source's key.

@@ -12,18 +12,22 @@ import (
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/telemetry"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
+
+// Ledger is told when a part has been audited.
+type Ledger interface {
+	MarkPublished(ctx context.Context, txnID int64) error
+}
 
 // Service keeps the events of all runs.
 type Service struct {
 	Store  store.Store
 	System *system.System
-	Ledger ledger.Ledger
+	Ledger Ledger
 	Bus    bus.Bus
-	// Follow is shown each event as it arrives, before its batch's fate is known.
+	// Follow is shown each event as it arrives, before its batch's outcome is known.
 	Follow func(batch.Event)
 }
 
@@ -37,7 +41,7 @@ func (s *Service) Serve(ctx context.Context) {
 			return s.keep(ctx, message.Attempt, message.Events...)
 		}
 		ctx, span := telemetry.Begin(ctx, message.TxnID, "audit")
-		return span.End(s.settle(ctx, message.Attempt, message.Final))
+		return span.End(s.finalise(ctx, message.Attempt, message.Final))
 	})
 }
 
@@ -48,10 +52,10 @@ func (s *Service) keep(ctx context.Context, attempt agent.Attempt, events ...bat
 	return s.Store.StageEvents(ctx, attempt, events)
 }
 
-// settle is the last step of publishing a batch.
-func (s *Service) settle(ctx context.Context, winner agent.Attempt, settlement *bus.Finalisation) error {
-	audit := settlement.Audit
-	if err := s.Store.FinaliseEvents(ctx, winner, audit, settlement.Events...); err != nil || audit == nil {
+// finalise is the last step of publishing a batch.
+func (s *Service) finalise(ctx context.Context, winner agent.Attempt, final *bus.Finalisation) error {
+	audit := final.Audit
+	if err := s.Store.FinaliseEvents(ctx, winner, audit, final.Events...); err != nil || audit == nil {
 		return err
 	}
 	if audit.Missing > 0 {

@@ -23,7 +23,7 @@ import (
 
 const (
 	eventsPerMessage = 100
-	lookInterval     = 500 * time.Millisecond
+	pollInterval     = 500 * time.Millisecond
 	// The pause before another try doubles, so a message is given up after about 18 hours.
 	maxTries = 16
 )
@@ -63,7 +63,7 @@ func (s *Service) BeginRules(ctx context.Context) error {
 
 // Notify sends events on by the system's rules until ctx ends.
 func (s *Service) Notify(ctx context.Context) {
-	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, lookInterval) {
+	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, pollInterval) {
 		s.NotifyOnce(ctx)
 	}
 }

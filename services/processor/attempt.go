@@ -2,7 +2,6 @@ package processor
 
 import (
 	"context"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -14,13 +13,11 @@ import (
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/state/dedupe"
-	"github.com/weir/weir/pkg/agent"
-	"github.com/weir/weir/pkg/udr"
+	"github.com/weir/weir/internal/state/keyed"
 )
 
 const (
-	// blockSize is how closely the place of a death is known, in bytes of the source.
+	// blockSize is how closely the place of a crash is known, in bytes of the source.
 	blockSize = 64 << 10
 	sameBlock = -1
 	// A message holds about twice pieceSize at most, which keeps it well under 1 MB.
@@ -33,14 +30,17 @@ const (
 	maxCodes = 64
 )
 
-// attempt is one try at one batch.
+// attempt is one try at one part.
 type attempt struct {
 	*worker
 	in        *input
 	txn       ledger.Txn
 	firstLine int64
-	// tables holds the checksums of those that are loaded.
-	tables map[string]string
+	ctx       context.Context
+	span      telemetry.Span
+	// intake is what a flush takes, and effects what there is to commit.
+	intake  keyed.Intake
+	effects batch.Effects
 
 	// renewing guards the next two, since the source may be read beside the batch's other work.
 	renewing sync.Mutex
@@ -54,24 +54,21 @@ type attempt struct {
 	pieceBytes int
 	entries    int64
 	chunks     int
+	deferred   deferred
 	events     []batch.Event
 	// warned means that an agent has logged a failure.
 	warned bool
 }
 
-func (a *attempt) lease(ctx context.Context, txnID int64) error {
-	txn, err := a.Ledger.Lease(ctx, txnID, a.Cache.Name)
-	if err != nil {
-		return err
-	}
+// begin takes up a new lease.
+func (a *attempt) begin(txn ledger.Txn) {
 	a.txn = txn
 	a.renewed = time.Now()
 	a.block = 0
 	crashpoint.Reach(crashpoint.Leased)
-	return nil
 }
 
-// progress renews the lease. After a death it also says where the attempt is, each
+// progress renews the lease. After a crash it also says where the attempt is, each
 // time that changes, in case of another.
 func (a *attempt) progress(ctx context.Context, block int64) error {
 	if ctx.Err() != nil || a.txn.State != ledger.Open {
@@ -89,8 +86,8 @@ func (a *attempt) progress(ctx context.Context, block int64) error {
 	return a.Ledger.Renew(ctx, a.txn.Attempt, block)
 }
 
-// flush sends what is staged to the services that keep it.
-func (a *attempt) flush(ctx context.Context) error {
+// sendStaged sends what is staged to the services that keep it.
+func (a *attempt) sendStaged(ctx context.Context) error {
 	pieces, events := a.pieces, a.events
 	a.pieces = nil
 	a.pieceBytes = 0
@@ -123,104 +120,4 @@ func clip(text string) string {
 		return strings.ToValidUTF8(text[:maxText], "") + "…"
 	}
 	return text
-}
-
-// host is the attempt as the engine sees it.
-type host struct {
-	*attempt
-	ctx context.Context
-}
-
-func (h host) BeginBlock() error {
-	block := int64(sameBlock)
-	if h.txn.Crashes.Total > 0 { // so no other core is reading
-		block = h.in.stream.Offset()/blockSize + 1
-	}
-	if err := h.progress(h.ctx, block); err != nil {
-		return err
-	}
-	crashpoint.Reach(crashpoint.InBlock)
-	if len(h.events) >= maxEvents {
-		return h.flush(h.ctx)
-	}
-	return nil
-}
-
-func (h host) EndBlocks() error { return h.progress(h.ctx, 0) }
-
-func (h host) ClaimKeys(agent string, window time.Duration, claims []agent.KeyClaim) error {
-	set := dedupe.Set{Agent: agent, Window: window, Force: h.txn.Replay != nil && h.txn.Replay.Force}
-	err := h.Keys.ClaimKeys(h.ctx, h.txn.Attempt, set, claims)
-	if len(claims) > 0 {
-		crashpoint.Reach(crashpoint.KeysClaimed)
-	}
-	return err
-}
-
-func (h host) Agree(agent, offer string) (string, error) { return h.run.Agree(h.ctx, agent, offer) }
-
-func (h host) Hold(chunk batch.Chunk, data []byte) (int, error) {
-	chunk.ChunkID = batch.ChunkID{Attempt: h.txn.Attempt, Index: h.chunks}
-	chunk.Stored = int64(len(data))
-	chunk.Time = h.txn.At
-	h.chunks++
-	return chunk.Index, h.State.StageChunk(h.ctx, chunk, data)
-}
-
-func (h host) Kept(agent, key string) ([]byte, error) {
-	states, err := h.State.States(h.ctx, h.txn.Scope, agent, []string{key})
-	if len(states) == 0 {
-		return nil, err
-	}
-	return states[0].Data, err
-}
-
-func (h host) readChunk(part int) ([]byte, error) {
-	return h.State.ChunkData(h.ctx, batch.ChunkID{Attempt: h.txn.Attempt, Index: part})
-}
-
-func (h host) Keep(entry batch.Entry, content io.Reader) error {
-	h.entries++
-	return h.keepAs(h.entries, entry, content)
-}
-
-func (h host) keepAs(number int64, entry batch.Entry, content io.Reader) error {
-	entry.Scope = h.txn.Scope
-	entry.Run = h.run.ID
-	entry.Time = time.Now().UTC()
-	entry.Size = 0
-	entry.Trace = telemetry.Parent(h.ctx)
-	entry.Errors = slices.Clone(entry.Errors[max(len(entry.Errors)-maxCodes, 0):])
-	if h.txn.Replay != nil {
-		entry.Tries = h.txn.Replay.Tries
-	}
-	for i, e := range entry.Errors {
-		entry.Errors[i] = udr.ErrorCode{Code: clip(e.Code), Message: clip(e.Message)}
-		h.pieceBytes += len(e.Code) + len(e.Message)
-	}
-	h.pieceBytes += len(entry.Resume)
-	for part, last := int64(0), false; !last; part++ {
-		data, err := io.ReadAll(io.LimitReader(content, pieceSize))
-		if err != nil {
-			return err
-		}
-		entry.Size += int64(len(data))
-		piece := batch.Piece{Number: number, Part: part, Data: data}
-		last = len(data) < pieceSize
-		if last {
-			piece.Entry = &entry
-		}
-		h.pieces = append(h.pieces, piece)
-		h.pieceBytes += len(data) + pieceOverhead
-		if h.pieceBytes < pieceSize {
-			continue
-		}
-		if err := h.flush(h.ctx); err != nil {
-			return err
-		}
-		if err := h.progress(h.ctx, sameBlock); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -15,39 +15,42 @@ import (
 )
 
 // stageCancelled discards the attempt, and in a new one stages only the batch's bytes.
-func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effects batch.Effects) (batch.Effects, error) {
+func (a *attempt) stageCancelled(ctx context.Context, result engine.Result) error {
+	effects := &a.effects
 	cause := result.Cancelled
-	if a.txn.Flush != nil && a.collector() != batch.Inbox {
-		return effects, fmt.Errorf("what %s holds cannot go to ECS as a batch, and stays: %w", a.collector(), cause)
+	if a.txn.Kind == batch.KindFlush {
+		return fmt.Errorf("what %s holds cannot go to ECS as a batch, and stays: %w", a.collector(), cause)
 	}
 	if a.txn.Kind == batch.KindCorrection {
-		return effects, fmt.Errorf("a correction cannot go to ECS, so nothing of it is delivered: %w", cause)
+		return fmt.Errorf("a correction cannot go to ECS, so nothing of it is delivered: %w", cause)
 	}
 	if a.run.Workflow.OnCancel.Abort && a.txn.Cancel == "" {
 		aborted := agent.Fatal(fmt.Errorf("aborted, as on_cancel says, and the source stays: %w", cause))
 		for _, event := range result.Told { // no commit will show them
 			aborted = errors.Join(aborted, a.run.Announce(ctx, a.Bus, event))
 		}
-		return effects, aborted
+		return aborted
 	}
 	// Between the two attempts, the collector must not take the batch for dropped.
 	if err := a.Ledger.KeepShipment(ctx, a.txn.Attempt.TxnID, true); err != nil {
-		return effects, err
+		return err
 	}
 	if err := a.release(ctx, nil); err != nil {
-		return effects, err
+		return err
 	}
-	claim := a.txn.Part
-	if err := a.lease(ctx, a.txn.Attempt.TxnID); err != nil {
-		return effects, err
+	leased, err := a.Ledger.Lease(ctx, a.Cache.Name, a.txn.Attempt.TxnID)
+	if err != nil {
+		return err
 	}
-	if !reflect.DeepEqual(a.txn.Part, claim) { // it was claimed anew between the two, perhaps with more bytes
-		return effects, ledger.ErrStale
+	was := a.txn.Part
+	a.begin(leased[0])
+	if !reflect.DeepEqual(a.txn.Part, was) { // it was claimed anew between the two, perhaps with more bytes
+		return ledger.ErrStale
 	}
 	source := a.txn.Source
-	start, err := a.cancelledRange(result, &effects)
+	start, err := a.cancelledRange(result, effects)
 	if err != nil {
-		return effects, err
+		return err
 	}
 	effects.Staged = nil
 	effects.Remarks = nil
@@ -60,7 +63,7 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effe
 
 	content, err := a.in.between(ctx, source.From, effects.Position)
 	if err != nil {
-		return effects, err
+		return err
 	}
 	defer content.Close()
 	err = host{a, ctx}.Keep(batch.Entry{
@@ -73,9 +76,9 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result, effe
 			a.Tell(event)
 		}
 		a.Tell(batch.Event{Type: batch.TypeBatch, Level: batch.Warning, Agent: cause.Agent, Message: source.Name + " went to ECS whole: " + cause.Reason})
-		err = a.flush(ctx)
+		err = a.sendStaged(ctx)
 	}
-	return effects, err
+	return err
 }
 
 // cancelledRange sets how far a cancelled batch leaves its source, and returns where a replay of it starts.

@@ -16,8 +16,8 @@ func (a *attempt) correct(ctx context.Context, job engine.Job) (engine.Result, e
 		return engine.Result{}, err
 	}
 	rating := rerate.Rating{History: history, Store: a.Cache.Store, Run: a.run, Open: a.in.shipment.Open}
-	result, err := rating.Through(ctx, a.pipeline, job)
-	for _, doubt := range result.Doubts {
+	result, doubts, err := rating.Through(ctx, a.pipeline, job)
+	for _, doubt := range doubts {
 		a.Tell(doubt.Event())
 	}
 	return result, err
@@ -27,7 +27,7 @@ func (a *attempt) correct(ctx context.Context, job engine.Job) (engine.Result, e
 func (a *attempt) describeRating(ctx context.Context, audit *batch.Audit) error {
 	txn := a.txn
 	audit.Trail = txn.Effects.Trail
-	if audit.Trail == nil || txn.Kind.Collector() == batch.KindFlush.Collector() || txn.Kind == batch.KindRequests {
+	if audit.Trail == nil || txn.Kind == batch.KindFlush || txn.Kind == batch.KindInbox || txn.Kind == batch.KindRequests {
 		return nil
 	}
 	audit.Basis = &batch.Basis{Generation: batch.Generation{Run: txn.Run, Restarts: txn.Restarts}, At: txn.At}

@@ -17,6 +17,8 @@ import (
 type input struct {
 	shipment bus.Shipment
 	read     func(bytes int64)
+	// tables holds the checksums of those that are loaded.
+	tables map[string]string
 	// progress is called at each read.
 	progress func()
 

@@ -30,12 +30,12 @@ const ballast = 48 << 20
 
 // Service processes the batches of any run.
 type Service struct {
-	Ledger ledger.Ledger
+	Ledger ledger.Attempts
 	State  keyed.Store
 	Keys   dedupe.Store
 	Bus    bus.Bus
 	Cache  *run.Cache
-	// Workers is how many batches it works on at once, unless they are light.
+	// Workers is how many batches it works on at once.
 	Workers int
 	// Grace is how long the batches at work may go on once the service is to stop.
 	Grace time.Duration
@@ -44,7 +44,7 @@ type Service struct {
 	// Read is told how many bytes of sources have been read.
 	Read func(bytes int64)
 
-	seats *semaphore.Weighted
+	slots *semaphore.Weighted
 	// executing counts the batches that are in their workflows.
 	executing atomic.Int64
 	// publishing holds the attempts whose output is being delivered.
@@ -54,7 +54,7 @@ type Service struct {
 // Serve processes batches until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
 	defer runtime.KeepAlive(make([]byte, ballast))
-	s.seats = semaphore.NewWeighted(int64(s.Workers) * batch.LightShare)
+	s.slots = semaphore.NewWeighted(int64(s.Workers))
 	var own sync.WaitGroup
 	own.Go(func() { s.receiveOwn(ctx) })
 	own.Go(func() { s.loadStandalone(ctx) })
@@ -62,7 +62,7 @@ func (s *Service) Serve(ctx context.Context) {
 	own.Wait()
 }
 
-// Expect implements [bus.Processor]. If the ledger is away, the bytes may yet be of use.
+// Expect implements [bus.Processor]. If the ledger cannot be reached, the bytes may yet be of use.
 func (s *Service) Expect(ctx context.Context, txnID int64) bool {
 	return !errors.Is(s.Ledger.KeepShipment(ctx, txnID, true), ledger.ErrStale)
 }
@@ -70,67 +70,99 @@ func (s *Service) Expect(ctx context.Context, txnID int64) bool {
 // Process implements [bus.Processor].
 func (s *Service) Process(ctx context.Context, shipment bus.Shipment) error {
 	if shipment.Lost > 0 {
-		return s.work(ctx, shipment, false, func(w *worker) error {
+		return s.work(ctx, shipment, batch.KindSources, func(w *worker) error {
 			return w.sweep(ctx, agent.Attempt{TxnID: shipment.TxnID, Number: shipment.Lost})
 		})
 	}
-	var txn ledger.Txn
-	err := retry.Do(ctx, func() (err error) {
-		txn, err = s.Ledger.Txn(ctx, shipment.TxnID)
+	each, err := shipment.Split(ctx)
+	if err != nil {
 		return err
-	}, func(err error) { slog.WarnContext(ctx, "a shipment is waiting", "txn", shipment.TxnID, "error", err) })
-
-	switch {
-	case errors.Is(err, ledger.ErrNotFound), txn.State == ledger.Published, txn.Leased:
-		return nil // a shipment that came twice
-	case err != nil:
-		return err
-	case txn.State == ledger.Committed:
-		err = s.work(ctx, shipment, txn.Kind == batch.KindCorrection, func(w *worker) error { return (&attempt{worker: w, txn: txn}).publish(ctx) })
-	case shipment.Open != nil:
-		err = s.processOpen(ctx, shipment, txn)
 	}
-	if err != nil && ctx.Err() == nil {
-		// The collector learns of it from the ledger, unless another attempt has begun since.
-		err = errors.Join(err, s.Ledger.Release(ctx, txn.Attempt, failureOf(err)))
+	var open []arrival
+	for _, part := range each {
+		txn, err := s.find(ctx, part.TxnID)
+		switch {
+		case errors.Is(err, ledger.ErrNotFound), txn.State == ledger.Published, txn.Leased: // it came twice
+		case err != nil:
+			return err
+		case txn.State == ledger.Committed:
+			err := s.work(ctx, part, txn.Kind, func(w *worker) error { return (&attempt{worker: w, txn: txn}).publish(ctx) })
+			if err != nil {
+				return s.leaveFailure(ctx, err, arrival{part, txn})
+			}
+		case part.Open != nil || txn.Flush != nil:
+			open = append(open, arrival{part, txn})
+		}
+	}
+	if open == nil {
+		return nil
+	}
+	return s.leaveFailure(ctx, s.processOpen(ctx, open), open...)
+}
+
+// arrival is the shipment of one part, and how the ledger had that part then.
+type arrival struct {
+	shipment bus.Shipment
+	txn      ledger.Txn
+}
+
+func (s *Service) find(ctx context.Context, txnID int64) (txn ledger.Txn, err error) {
+	err = retry.Do(ctx, func() (err error) {
+		txn, err = s.Ledger.Txn(ctx, txnID)
+		return err
+	}, func(err error) { slog.WarnContext(ctx, "a shipment is waiting", "txn", txnID, "error", err) })
+	return txn, err
+}
+
+// leaveFailure lets the collector learn of one from the ledger, unless another attempt has begun since.
+func (s *Service) leaveFailure(ctx context.Context, cause error, parts ...arrival) error {
+	if cause == nil || ctx.Err() != nil {
+		return cause
+	}
+	err := cause
+	for _, part := range parts {
+		err = errors.Join(err, s.Ledger.Release(ctx, part.txn.Attempt, failureOf(cause)))
 	}
 	return err
 }
 
-func (s *Service) processOpen(ctx context.Context, shipment bus.Shipment, txn ledger.Txn) error {
-	// A batch that was at work when a process died runs alone, so that another death can
-	// be put down to it.
-	seats := txn.Weight()
-	if txn.Running || txn.Crashes.Total > 0 {
-		seats = int64(s.Workers) * batch.LightShare
-	} else if txn.Kind == batch.KindRequests {
-		// Its senders are waiting, and its collector has few such. Most of its time is a wait for the disk.
-		seats = 0
-	}
-	if !s.awaitSeats(ctx, shipment.TxnID, seats) {
+func (s *Service) processOpen(ctx context.Context, parts []arrival) error {
+	first := parts[0]
+	slots := s.slotsFor(first.txn)
+	if !s.awaitSlots(ctx, parts, slots) {
 		return nil
 	}
-	defer s.seats.Release(seats)
-	r, done, err := s.Cache.Find(ctx, shipment.Run, shipment.Restarts)
+	defer s.slots.Release(slots)
+	r, done, err := s.Cache.Find(ctx, first.shipment.Run, first.shipment.Restarts)
 	if err != nil {
 		return err
 	}
 	defer done()
-	return r.WithTables(ctx, txn.Tables, func() error {
-		return s.work(ctx, shipment, txn.Kind == batch.KindCorrection, func(w *worker) error { return w.processSource(ctx, shipment, txn.Tables) })
-	})
+	return r.WithTables(ctx, first.txn.Tables, func() error { return s.processBatch(ctx, r, parts) })
 }
 
-// awaitSeats keeps the collector from shipping again for as long as the batch must wait.
-func (s *Service) awaitSeats(ctx context.Context, txnID, seats int64) bool {
-	seated := make(chan error, 1)
-	go func() { seated <- s.seats.Acquire(ctx, seats) }()
+func (s *Service) slotsFor(txn ledger.Txn) int64 {
+	switch {
+	case txn.Running || txn.Crashes.Total > 0: // it runs alone, so that another crash can be put down to it
+		return int64(s.Workers)
+	case txn.Kind == batch.KindRequests: // its senders are waiting, its collector has few such, and most of its time is a wait for the disk
+		return 0
+	}
+	return 1
+}
+
+// awaitSlots keeps the collector from shipping again for as long as the batch must wait.
+func (s *Service) awaitSlots(ctx context.Context, parts []arrival, slots int64) bool {
+	acquired := make(chan error, 1)
+	go func() { acquired <- s.slots.Acquire(ctx, slots) }()
 	for {
-		s.Expect(ctx, txnID)
+		for _, part := range parts {
+			s.Expect(ctx, part.shipment.TxnID)
+		}
 		select {
-		case err := <-seated:
-			if err != nil {
-				s.decline(ctx, txnID)
+		case err := <-acquired:
+			for i := 0; err != nil && i < len(parts); i++ {
+				s.decline(ctx, parts[i].shipment.TxnID)
 			}
 			return err == nil
 		case <-time.After(ledger.LeaseTime / 3):
@@ -138,22 +170,29 @@ func (s *Service) awaitSeats(ctx context.Context, txnID, seats int64) bool {
 	}
 }
 
-// decline lets another processor have a batch at once, and not only in a lease's time.
+// decline lets another processor have a part at once, and not only in a lease's time.
 func (s *Service) decline(ctx context.Context, txnID int64) {
 	_ = s.Ledger.KeepShipment(context.WithoutCancel(ctx), txnID, false)
 }
 
-func (s *Service) work(ctx context.Context, shipment bus.Shipment, corrects bool, work func(*worker) error) error {
+// worker is the service at work on one run, with a pipeline of its own.
+type worker struct {
+	*Service
+	run      *run.Run
+	pipeline *engine.Pipeline
+}
+
+func (s *Service) work(ctx context.Context, shipment bus.Shipment, kind batch.Kind, work func(*worker) error) error {
 	r, done, err := s.Cache.Find(ctx, shipment.Run, shipment.Restarts)
 	if err != nil {
 		return err
 	}
 	defer done()
-	lend := r.WithPipeline
-	if corrects {
-		lend = r.WithCorrectingPipeline
+	pipeline, giveBack, err := r.Pipeline(kind)
+	if err != nil {
+		return err
 	}
-	return lend(func(pipeline *engine.Pipeline) error { return work(&worker{s, r, pipeline}) })
+	return errors.Join(work(&worker{s, r, pipeline}), giveBack())
 }
 
 // graceful returns a context that ends a grace period after ctx.
@@ -163,5 +202,8 @@ func (s *Service) graceful(ctx context.Context) (context.Context, func()) {
 	}
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	unhook := context.AfterFunc(ctx, func() { time.AfterFunc(s.Grace, cancel) })
-	return later, func() { unhook(); cancel() }
+	return later, func() {
+		unhook()
+		cancel()
+	}
 }

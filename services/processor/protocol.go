@@ -3,161 +3,159 @@ package processor
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"log/slog"
-	"maps"
-	"reflect"
+	"slices"
+	"sync"
 	"time"
 
-	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/bus"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/crashpoint"
-	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// worker is the service at work on one run, with a pipeline of its own.
-type worker struct {
+// batchAtWork is the parts that are to commit together. One that fails drops out, and is shipped again alone.
+type batchAtWork struct {
 	*Service
 	run      *run.Run
-	pipeline *engine.Pipeline
+	attempts []*attempt
+	// err is what could not be left in the ledger.
+	err error
 }
 
-// processSource processes a shipment's batch, and those that hints open after it. What
-// goes wrong with an attempt is left in the ledger.
-func (w *worker) processSource(serving context.Context, shipment bus.Shipment, tables map[string]string) error {
-	in := &input{shipment: shipment, read: w.Read}
-	defer in.close()
-	working, stop := w.graceful(serving)
+// processBatch processes the parts that have arrived together, and those that hints open after them.
+// What goes wrong with an attempt is left in the ledger.
+func (s *Service) processBatch(serving context.Context, r *run.Run, parts []arrival) (err error) {
+	working, stop := s.graceful(serving)
 	defer stop()
-	for txnID := shipment.TxnID; txnID != 0; {
-		if serving.Err() != nil {
-			w.decline(serving, txnID)
-			return nil
+	b := &batchAtWork{Service: s, run: r}
+	for _, part := range parts {
+		pipeline, giveBack, failure := r.Pipeline(part.txn.Kind)
+		if failure != nil {
+			return failure
 		}
-		a := &attempt{worker: w, in: in, tables: tables}
-		if err := a.lease(working, txnID); isOvertaken(err) {
-			return nil
+		defer func() { err = errors.Join(err, giveBack()) }()
+		in := &input{shipment: part.shipment, read: s.Read, tables: parts[0].txn.Tables}
+		defer in.close()
+		b.attempts = append(b.attempts, &attempt{worker: &worker{s, r, pipeline}, in: in, txn: part.txn})
+	}
+	for len(b.attempts) > 0 && serving.Err() == nil {
+		if err := b.carryOut(working); isOvertaken(err) {
+			break
 		} else if err != nil {
 			return err
 		}
-		ctx, span := telemetry.Begin(working, txnID, "process", "workflow", w.run.Scope.Workflow(), "source", a.txn.Source.Name)
-		if err := span.End(a.carryOut(ctx)); err != nil {
-			return a.fail(ctx, err)
-		}
-		txnID = a.txn.Next
+	}
+	for _, a := range b.attempts {
+		s.decline(serving, a.txn.Attempt.TxnID)
+	}
+	return b.err
+}
+
+// carryOut is the processor's share of the commit protocol. It fails only if there is no lease.
+func (b *batchAtWork) carryOut(ctx context.Context) error {
+	if err := b.lease(ctx); err != nil {
+		return err
+	}
+	b.each((*attempt).stage)
+	b.commit(ctx)
+	b.each((*attempt).publish)
+	b.goOnAfterHints()
+	return nil
+}
+
+func (b *batchAtWork) lease(ctx context.Context) error {
+	txnIDs := make([]int64, len(b.attempts))
+	for i, a := range b.attempts {
+		txnIDs[i] = a.txn.Attempt.TxnID
+	}
+	txns, err := b.Ledger.Lease(ctx, b.Cache.Name, txnIDs...)
+	if err != nil {
+		return err
+	}
+	for i, a := range b.attempts {
+		a.begin(txns[i])
+		a.ctx, a.span = telemetry.Begin(ctx, txnIDs[i], "process", "workflow", b.run.Scope.Workflow(), "source", a.txn.Source.Name)
 	}
 	return nil
 }
 
-// isOvertaken reports whether err means only that someone else has taken the batch on.
-func isOvertaken(err error) bool {
-	return errors.Is(err, ledger.ErrBusy) || errors.Is(err, ledger.ErrStale) || errors.Is(err, ledger.ErrNotFound) || errors.Is(err, batch.ErrFenced)
-}
-
-// carryOut is the processor's part of the commit protocol, after the lease.
-func (a *attempt) carryOut(ctx context.Context) error {
-	if !a.hasBytes() {
-		return ledger.ErrStale
+// each takes all attempts through a step at once, and drops those that fail.
+func (b *batchAtWork) each(step func(*attempt, context.Context) error) {
+	if len(b.attempts) == 0 {
+		return
 	}
-	if err := a.sweep(ctx, agent.Attempt{TxnID: a.txn.Attempt.TxnID, Number: a.txn.Attempt.Number - 1}); err != nil {
-		return err
-	}
-	effects, err := a.stage(ctx)
-	if err != nil {
-		return err
-	}
-	crashpoint.Reach(crashpoint.Staged)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	// From here on a stop must wait, or it would leave committed output hidden.
-	ctx = context.WithoutCancel(ctx)
-	if err := a.commit(ctx, effects); err != nil {
-		return err
-	}
-	crashpoint.Reach(crashpoint.Committed)
-	if told := a.in.shipment.Committed; told != nil {
-		told(a.txn)
-	}
-	return a.publish(ctx)
-}
-
-// hasBytes reports whether the shipment holds the batch, which may have been claimed
-// anew, with more bytes or for another run, while the shipment was on its way.
-func (a *attempt) hasBytes() bool {
-	shipped := batch.Part{Source: a.in.shipment.Source}
-	if a.in.stream != nil {
-		shipped = shipped.Rest(a.in.stream.Position(a.in.resume))
-	}
-	return a.txn.Run == a.run.ID && a.txn.Restarts == a.run.Restarts && maps.Equal(a.txn.Tables, a.tables) && reflect.DeepEqual(a.txn.Source, shipped.Source)
-}
-
-func (a *attempt) commit(ctx context.Context, effects batch.Effects) error {
-	ctx, span := telemetry.Begin(ctx, a.txn.Attempt.TxnID, "commit")
-	started := time.Now()
-	a.committing = true
-	committed, err := a.Ledger.Commit(ctx, a.txn.Attempt, effects)
-	if err == nil {
-		a.txn = committed
-		total := effects.Balance.Total
-		telemetry.Committed(ctx, a.run.Scope.Workflow(), total, time.Since(started))
-		level := slog.LevelInfo
-		if a.run.Workflow.Plan.Realtime() { // which commits many times a second
-			level = slog.LevelDebug
+	failures := make([]error, len(b.attempts))
+	take := func(i int) {
+		a := b.attempts[i]
+		if err := step(a, a.ctx); err != nil {
+			failures[i] = a.fail(a.ctx, a.span.End(err))
+			b.attempts[i] = nil
 		}
-		slog.Log(ctx, level, "committed", "source", committed.Source.Name, "attempt", committed.Attempt.Number, "balance", total)
 	}
-	return span.End(err)
+	var others sync.WaitGroup
+	for i := 1; i < len(b.attempts); i++ {
+		others.Go(func() { take(i) })
+	}
+	take(0)
+	others.Wait()
+	b.err = errors.Join(b.err, errors.Join(failures...))
+	b.attempts = slices.DeleteFunc(b.attempts, func(a *attempt) bool { return a == nil })
 }
 
-// sweep discards what was staged by an attempt that has lost, and by those before it.
-func (w *worker) sweep(ctx context.Context, lost agent.Attempt) (err error) {
-	for ; lost.Number > 0 && err == nil; lost.Number-- {
-		err = w.pipeline.Discard(ctx, lost)
+// commit makes what the attempts have staged final in one write, or else fails them all.
+func (b *batchAtWork) commit(ctx context.Context) {
+	if len(b.attempts) == 0 {
+		return
 	}
-	return err
+	if ctx.Err() != nil {
+		b.each(func(*attempt, context.Context) error { return context.Cause(ctx) })
+		return
+	}
+	parts := make([]ledger.Commit, len(b.attempts))
+	for i, a := range b.attempts {
+		// From here on a stop must wait, or it would leave committed output hidden.
+		a.ctx = context.WithoutCancel(a.ctx)
+		a.committing = true
+		crashpoint.Reach(crashpoint.Staged)
+		parts[i] = ledger.Commit{Attempt: a.txn.Attempt, Effects: a.effects}
+	}
+	ctx, span := telemetry.Begin(b.attempts[0].ctx, parts[0].Attempt.TxnID, "commit")
+	started := time.Now()
+	txns, err := b.Ledger.Commit(ctx, parts...)
+	if span.End(err) != nil {
+		b.each(func(*attempt, context.Context) error { return err })
+		return
+	}
+	for i, a := range b.attempts {
+		crashpoint.Reach(crashpoint.Committed)
+		a.txn = txns[i]
+		a.tellCommitted(time.Since(started))
+	}
 }
 
-func failureOf(cause error) *ledger.Failure {
-	if errors.Is(cause, ledger.ErrAborted) {
-		return &ledger.Failure{Message: "aborted, as on_cancel says or an operator has asked", Aborted: true}
+func (a *attempt) tellCommitted(took time.Duration) {
+	if told := a.in.shipment.Committed; told != nil {
+		told(a.txn.Attempt.TxnID, a.txn.Effects)
 	}
-	return &ledger.Failure{Message: cause.Error(), Outage: retry.IsTransient(cause), Aborted: errors.Is(cause, agent.ErrFatal)}
+	total := a.effects.Balance.Total
+	telemetry.Committed(a.ctx, a.run.Scope.Workflow(), total, took)
+	level := slog.LevelInfo
+	if a.run.Workflow.Plan.Realtime() { // which commits many times a second
+		level = slog.LevelDebug
+	}
+	slog.Log(a.ctx, level, "committed", "source", a.txn.Source.Name, "attempt", a.txn.Attempt.Number, "balance", total)
 }
 
-// fail ends an attempt that cannot go on, and leaves the cause for the collector.
-func (a *attempt) fail(ctx context.Context, cause error) error {
-	slog.WarnContext(ctx, "an attempt has ended", "attempt", a.txn.Attempt.Number, "error", cause)
-	failure := failureOf(cause)
-	failure.SourceGone = errors.Is(a.in.err, fs.ErrNotExist)
-	if isOvertaken(cause) || errors.Is(cause, context.Cause(ctx)) {
-		failure = nil // nothing is wrong with the batch
+// goOnAfterHints ends the attempts, and puts the parts that their commit has opened in their place.
+func (b *batchAtWork) goOnAfterHints() {
+	var next []*attempt
+	for _, a := range b.attempts {
+		_ = a.span.End(nil)
+		if a.txn.Next != 0 {
+			next = append(next, &attempt{worker: a.worker, in: a.in, txn: ledger.Txn{Attempt: agent.Attempt{TxnID: a.txn.Next}}})
+		}
 	}
-	return a.release(context.WithoutCancel(ctx), failure)
-}
-
-// release ends the attempt and, if it is sure to have lost, sweeps up after it.
-func (a *attempt) release(ctx context.Context, failure *ledger.Failure) error {
-	own := a.txn.Attempt
-	// The rest is tried even if this cannot be written: it may free the disk that is full.
-	released := a.Ledger.Release(ctx, own, failure)
-	now, err := a.Ledger.Txn(ctx, own.TxnID)
-	gone := errors.Is(err, ledger.ErrNotFound) // so whichever attempt won has been published
-	if gone {
-		now, err = ledger.Txn{Attempt: agent.Attempt{TxnID: own.TxnID}}, nil
-	}
-	// A commit that got no answer may still take effect, until the ledger has the release.
-	if !a.committing || err == nil && (now.Attempt != own || now.State == ledger.Open && !now.Running) {
-		err = errors.Join(err, a.pipeline.Discard(ctx, own))
-	}
-	// What this attempt sent after another had been settled would be kept for ever.
-	if err == nil && now.Attempt != own && now.State != ledger.Open {
-		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: now.Attempt, Final: new(bus.Finalisation)})
-	}
-	return errors.Join(released, err)
+	b.attempts = next
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/weir/weir/internal/run"
 )
 
-// publish makes visible what the ledger lists, and sends the settlement on its way. The
+// publish makes visible what the ledger lists, and sends the finalisation on its way. The
 // events service, where that ends, tells the ledger. Every step may be done twice.
 func (a *attempt) publish(ctx context.Context) error {
 	txn, effects := a.txn, a.txn.Effects
@@ -37,8 +37,8 @@ func (a *attempt) publish(ctx context.Context) error {
 		err = a.deliver(ctx, audit)
 	}
 	if err == nil {
-		settlement := &bus.Finalisation{Audit: audit, Events: a.tellOf(audit), Closes: history.Overlap.Closes}
-		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: txn.Attempt, Final: settlement})
+		final := &bus.Finalisation{Audit: audit, Events: a.tellOf(audit), Closes: history.Overlap.Closes}
+		err = a.Bus.ECS.Send(ctx, bus.ECSMessage{Attempt: txn.Attempt, Final: final})
 	}
 	if err == nil && a.run.Standalone { // it waits for no store, so the bus must keep the audit
 		err = a.Ledger.MarkPublished(ctx, txn.Attempt.TxnID)
@@ -85,7 +85,7 @@ func (a *attempt) deliver(ctx context.Context, audit *batch.Audit) error {
 		}
 	}
 	crashpoint.Reach(crashpoint.Visible)
-	return a.flush(ctx)
+	return a.sendStaged(ctx)
 }
 
 // tellOf returns the event of a batch that has been published, if the run keeps such.

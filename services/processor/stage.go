@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"runtime"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,59 +16,87 @@ import (
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/telemetry"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// maxDeaths is how often a batch may kill its process at the same block.
-const maxDeaths = 3
+// maxCrashes is how often a batch may kill its process at the same block.
+const maxCrashes = 3
 
 // pagesInFlight of a trail are sent while the batch goes on, so that a slow write does not hold it up.
 const pagesInFlight = 4
 
-// stage runs the batch, and returns what there is to commit once all of it is durable.
-func (a *attempt) stage(ctx context.Context) (batch.Effects, error) {
-	// A slow source keeps the lease for as long as it yields bytes. A refusal comes again at the next block.
-	a.in.progress = func() { _ = a.progress(ctx, sameBlock) }
-	if err := a.in.open(ctx); err != nil {
-		return batch.Effects{}, err
+// stage runs the part, and sets what there is to commit once all of it is durable.
+func (a *attempt) stage(ctx context.Context) error {
+	if err := a.prepare(ctx); err != nil {
+		return err
 	}
-	a.firstLine = a.in.stream.Line()
 	result, err := a.execute(ctx)
 	if a.in.err != nil { // the source could not be read, which says nothing of its content
-		err = a.in.err
-	}
-	if err == nil {
-		err = a.flush(ctx)
+		return a.in.err
 	}
 	if err != nil {
-		return batch.Effects{}, err
+		return err
 	}
-	a.in.resume = result.Resume
-	exhausted := a.in.stream.Exhausted()
-	effects := batch.Effects{
-		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
-		Balance: result.Balance, Staged: result.Staged, Tables: a.txn.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
-		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.txn.Source.From.Offset == 0,
-		Remarks: result.Remarks, StateChange: result.Closed, Trail: result.Trail,
+	if err := a.sendStaged(ctx); err != nil {
+		return err
 	}
-	if closing := a.txn.Flush; closing != nil {
-		effects.Done = true
-		if effects.StateChange.Chunks == nil {
-			effects.StateChange.Chunks = takeWhole(closing.Chunks)
-		}
-	}
+	a.setEffects(result)
 	if result.Cancelled == nil && !result.Hinted && a.in.stream.Err() != nil {
 		result.Cancelled = &engine.Cancellation{Agent: a.collector(), Reason: a.in.stream.Err().Error()}
 	}
 	if result.Cancelled != nil {
-		return a.stageCancelled(ctx, result, effects)
+		return a.stageCancelled(ctx, result)
 	}
-	if result.Cut != nil && exhausted {
-		cut := a.complete(*result.Cut, effects.Position)
-		effects.Position, err = stream.Amend(effects.Position, func(h *stream.History) { h.Cut = cut })
+	if err := (host{a, ctx}).stageDeferred(); err != nil {
+		return err
 	}
-	return effects, err
+	if a.txn.Kind == batch.KindDeferred && a.txn.Flush != nil && result.Trail != nil {
+		return a.keepForRerate(ctx)
+	}
+	if result.Cut != nil && a.effects.Done {
+		cut := a.complete(*result.Cut, a.effects.Position)
+		a.effects.Position, err = stream.Amend(a.effects.Position, func(h *stream.History) { h.Cut = cut })
+	}
+	return err
+}
+
+// prepare sweeps up after the earlier attempts, and opens the source.
+func (a *attempt) prepare(ctx context.Context) error {
+	if !a.hasBytes() {
+		return ledger.ErrStale
+	}
+	if err := a.sweep(ctx, agent.Attempt{TxnID: a.txn.Attempt.TxnID, Number: a.txn.Attempt.Number - 1}); err != nil {
+		return err
+	}
+	if a.txn.Flush != nil {
+		if err := a.takeState(ctx); err != nil {
+			return err
+		}
+	}
+	// A slow source keeps the lease for as long as it yields bytes. A refusal comes again at the next block.
+	a.in.progress = func() { _ = a.progress(ctx, sameBlock) }
+	if err := a.in.open(ctx); err != nil {
+		return err
+	}
+	a.firstLine = a.in.stream.Line()
+	return nil
+}
+
+func (a *attempt) setEffects(result engine.Result) {
+	a.in.resume = result.Resume
+	exhausted := a.in.stream.Exhausted()
+	a.effects = batch.Effects{
+		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
+		Balance: result.Balance, Staged: result.Staged, Tables: a.txn.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
+		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.txn.Source.From.Offset == 0,
+		Remarks: result.Remarks, StateChange: result.StateChange, Trail: result.Trail,
+	}
+	a.effects.Balance.Buffered += a.deferred.total
+	if a.txn.Flush != nil {
+		a.completeFlush()
+	}
 }
 
 // complete adds to a cut where it ends, and by what its entries are found.
@@ -77,15 +106,7 @@ func (a *attempt) complete(cut stream.Cut, end agent.Position) *stream.Cut {
 	return &cut
 }
 
-func takeWhole(chunks []batch.Chunk) []batch.Chunk {
-	chunks = slices.Clone(chunks)
-	for i := range chunks {
-		chunks[i].Taken = chunks[i].Records
-	}
-	return chunks
-}
-
-// collector returns the agent whose bytes or chunks the batch holds, or "" if it holds ECS entries.
+// collector returns the agent whose bytes the part holds, the log whose chunks, or "" if it holds ECS entries.
 func (a *attempt) collector() string {
 	switch {
 	case a.txn.Replay != nil:
@@ -98,21 +119,20 @@ func (a *attempt) collector() string {
 
 func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 	job := engine.Job{
-		Attempt: a.txn.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
-		Collector: a.collector(), Deferred: a.txn.Kind == batch.KindDeferred, Force: a.txn.Replay != nil && a.txn.Replay.Force,
-		Source: a.txn.Source, Input: a.in.stream, Resume: a.in.resume,
-		Closing: a.txn.Flush, Requests: a.txn.Kind == batch.KindRequests, Now: a.txn.At, Inherited: a.run.Inherited,
+		Kind: a.txn.Kind, Attempt: a.txn.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
+		Collector: a.collector(), Source: a.txn.Source, Input: a.in.stream, Resume: a.in.resume, Chunks: a.intake.Chunks, Until: a.intake.Until,
+		Force: a.txn.Replay != nil && a.txn.Replay.Force, Now: a.txn.At, Inherited: a.run.Inherited,
 	}
 	if a.txn.Cancel != "" {
-		return a.pipeline.Cancel(ctx, job, a.txn.Cancel)
+		return a.pipeline.Skip(ctx, job, a.txn.Cancel)
 	}
-	if deaths := a.txn.Crashes; deaths.InBlock >= maxDeaths {
-		return a.pipeline.Cancel(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
-			deaths.InBlock, (deaths.Block-1)*blockSize))
+	if crashes := a.txn.Crashes; crashes.InBlock >= maxCrashes {
+		return a.pipeline.Skip(ctx, job, fmt.Sprintf("the process died %d times on the records after byte %d",
+			crashes.InBlock, (crashes.Block-1)*blockSize))
 	}
 	a.executing.Add(1)
 	defer a.executing.Add(-1)
-	if a.txn.Crashes.Total == 0 { // or else a death must be put down to the right block
+	if a.txn.Crashes.Total == 0 { // or else a crash must be put down to the right block
 		cores := int64(runtime.GOMAXPROCS(0))
 		job.CoreIdle = func() bool { return a.executing.Load() < cores }
 	}
@@ -132,4 +152,14 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		telemetry.Agent(ctx, line.Agent, started, result.Busy[line.Agent], line.Balance)
 	}
 	return result, err
+}
+
+// hasBytes reports whether the shipment holds the part, which may have been claimed
+// anew, with more bytes or for another run, while the shipment was on its way.
+func (a *attempt) hasBytes() bool {
+	shipped := batch.Part{Source: a.in.shipment.Source}
+	if a.in.stream != nil {
+		shipped = shipped.Rest(a.in.stream.Position(a.in.resume))
+	}
+	return a.txn.Run == a.run.ID && a.txn.Restarts == a.run.Restarts && maps.Equal(a.txn.Tables, a.in.tables) && reflect.DeepEqual(a.txn.Source, shipped.Source)
 }

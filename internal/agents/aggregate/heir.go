@@ -10,7 +10,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Misfit implements [engine.Heir].
+// Misfit implements [plan.Heir].
 func (a *aggregator) Misfit(earlier any) string {
 	was, isAggregator := earlier.(*aggregator)
 	if !isAggregator || was.grouping != a.grouping {
@@ -55,7 +55,7 @@ func carries(was, now *udr.Type) bool {
 	return kept == len(was.Fields()) || kept == len(now.Fields())
 }
 
-// LatestIn implements [engine.Heir].
+// LatestIn implements [plan.Heir].
 func (a *aggregator) LatestIn(state agent.State) time.Time {
 	var forgotten horizon
 	if state.Key == "" && forgotten.read(state.Data) == nil {

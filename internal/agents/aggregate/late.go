@@ -39,7 +39,8 @@ func (h *horizon) read(data []byte) error {
 func (h *horizon) keep(b agent.Batch) {
 	if h.known {
 		data, _ := h.end.MarshalBinary() // it is in UTC
-		b.Keep(agent.State{Due: b.Now().AddDate(1000, 0, 0), Data: data})
+		// Of several partitions, the state that is due last is the one that batches of records read.
+		b.Keep(agent.State{Due: h.end.AddDate(1000, 0, 0), Data: data})
 	}
 }
 

@@ -56,10 +56,10 @@ func (a *aggregator) doubtColumn(b agent.Batch, c *column) {
 	}
 }
 
-// Revises implements [engine.Reviser].
+// Revises implements [plan.Reviser].
 func (a *aggregator) Revises() bool { return a.keepsRecords }
 
-// Revisit implements [engine.Reviser].
+// Revisit implements [plan.Reviser].
 func (a *aggregator) Revisit(b agent.Batch, r *udr.Record) error {
 	if code, _ := a.doubt(b, r); code != "" {
 		return nil

@@ -45,7 +45,7 @@ const (
 
 type listener struct{ Settings }
 
-// Policy implements [engine.Stamper].
+// Policy implements [plan.Stamper].
 func (l *listener) Policy() resend.Policy {
 	return map[string]resend.Policy{"identified": resend.Identified, "harmless": resend.Harmless}[l.Resends]
 }

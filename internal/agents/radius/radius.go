@@ -40,7 +40,7 @@ var Factory = agent.Define("radius", func(s Settings) *listener { return &listen
 
 type listener struct{ Settings }
 
-// Policy implements [engine.Stamper].
+// Policy implements [plan.Stamper].
 func (*listener) Policy() resend.Policy { return resend.Identified }
 
 func (l *listener) Configure(c agent.Config) (err error) {

@@ -1,7 +1,7 @@
-// Package replay spells a run of ECS entries as the bytes of one source, so that a
+// Package replay encodes a run of ECS entries as the bytes of one source, so that a
 // replay is shipped, committed and resumed as any other batch is.
 //
-// Each entry is a line of JSON, a [store.Entry], followed by its content.
+// Each entry is a line of JSON, a [batch.Entry], followed by its content.
 package replay
 
 import (
@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/internal/record/stream"
 )
 
 // Header returns the line that stands before an entry's content. A cancelled batch has none.
@@ -25,21 +25,19 @@ func Header(entry batch.Entry) ([]byte, error) {
 	return append(line, '\n'), err
 }
 
-// Next consumes the next header, or returns [io.EOF]. The caller must then consume
-// the entry's Size bytes of content.
-func Next(in agent.Stream) (entry batch.Entry, err error) {
-	for {
-		if line, _, whole := strings.Cut(in.Window(), "\n"); whole {
-			if err := json.Unmarshal([]byte(line), &entry); err != nil {
-				return entry, fmt.Errorf("the entry at offset %d is damaged: %w", in.Offset(), err)
-			}
-			in.Advance(len(line) + 1)
-			return entry, nil
-		}
+// Next consumes the next header, or returns [io.EOF]. The caller must then read the content to its end.
+func Next(in *stream.Stream) (entry batch.Entry, content io.Reader, _ error) {
+	for !strings.Contains(in.Window(), "\n") {
 		if err := in.Fill(); errors.Is(err, io.EOF) && in.Window() != "" {
-			return entry, io.ErrUnexpectedEOF
+			return entry, nil, io.ErrUnexpectedEOF
 		} else if err != nil {
-			return entry, err
+			return entry, nil, err
 		}
 	}
+	line, _, _ := strings.Cut(in.Window(), "\n")
+	if err := json.Unmarshal([]byte(line), &entry); err != nil {
+		return entry, nil, fmt.Errorf("the entry at offset %d is damaged: %w", in.Offset(), err)
+	}
+	in.Advance(len(line) + 1)
+	return entry, io.LimitReader(in, entry.Size), nil
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-func spell(t testing.TB, entry batch.Entry, content string) []byte {
+func encode(t testing.TB, entry batch.Entry, content string) []byte {
 	header, err := replay.Header(entry)
 	if err != nil {
 		t.Fatal(err)
@@ -36,17 +36,17 @@ func TestEntriesComeBackWithTheirContent(t *testing.T) {
 			// This makes a header longer than one read.
 			Errors: []udr.ErrorCode{{Code: "BAD", Message: strings.Repeat("why\n", 10_000)}},
 		})
-		source = append(source, spell(t, entries[i], content)...)
+		source = append(source, encode(t, entries[i], content)...)
 	}
 	in := stream.New(bytes.NewReader(source))
 	for i, want := range entries {
-		entry, err := replay.Next(in)
-		content, _ := io.ReadAll(io.LimitReader(in, entry.Size))
+		entry, rest, err := replay.Next(in)
+		content, _ := io.ReadAll(rest)
 		if err != nil || !reflect.DeepEqual(entry, want) || string(content) != contents[i] {
 			t.Fatalf("entry %d is another, with %q: %v", i, content, err)
 		}
 	}
-	if _, err := replay.Next(in); !errors.Is(err, io.EOF) {
+	if _, _, err := replay.Next(in); !errors.Is(err, io.EOF) {
 		t.Errorf("after the last: %v", err)
 	}
 }
@@ -57,19 +57,19 @@ func TestDamageDoesNotPassForTheEnd(t *testing.T) {
 		"the entry at offset 0 is damaged": strings.NewReader("nonsense\n"),
 		"the disk is gone":                 iotest.ErrReader(errors.New("the disk is gone")),
 	} {
-		if _, err := replay.Next(stream.New(source)); errors.Is(err, io.EOF) || !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, _, err := replay.Next(stream.New(source)); errors.Is(err, io.EOF) || !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
 
 func FuzzNext(f *testing.F) {
-	f.Add(spell(f, batch.Entry{Kind: batch.RecordEntry, Size: 3}, "abc"))
+	f.Add(encode(f, batch.Entry{Kind: batch.RecordEntry, Size: 3}, "abc"))
 	f.Add([]byte("{\"size\":-1}\n{}\n{"))
 	f.Fuzz(func(t *testing.T, source []byte) {
 		for in := stream.New(bytes.NewReader(source)); ; {
 			before := in.Offset()
-			entry, err := replay.Next(in)
+			_, content, err := replay.Next(in)
 			if errors.Is(err, io.EOF) && before != int64(len(source)) {
 				t.Fatalf("ended at %d of %d bytes", before, len(source))
 			} else if err != nil {
@@ -78,7 +78,7 @@ func FuzzNext(f *testing.F) {
 			if in.Offset() <= before || source[in.Offset()-1] != '\n' {
 				t.Fatalf("the header at %d ends at %d", before, in.Offset())
 			}
-			_, _ = io.CopyN(io.Discard, in, entry.Size) // a short content ends the next turn
+			_, _ = io.Copy(io.Discard, content) // a short content ends the next turn
 		}
 	})
 }

@@ -12,20 +12,20 @@ import (
 var attemptCases = map[string]func(*fixture){
 	"a later attempt fences an earlier": func(f *fixture) {
 		frozen := f.begin("a")
-		f.refused(ledger.ErrBusy, second(f.Lease(f.ctx, frozen.TxnID, "")))
+		f.refused(ledger.ErrBusy, second(f.leaseOne(f.ctx, frozen.TxnID, "")))
 		f.pass(ledger.LeaseTime)
 		later := f.lease(frozen.TxnID)
 		f.equal(later, agent.Attempt{TxnID: frozen.TxnID, Number: 2})
 		f.refused(batch.ErrFenced, f.Renew(f.ctx, frozen, 0))
 		f.refused(batch.ErrFenced, f.ClaimKeys(f.ctx, frozen, keySet, make([]agent.KeyClaim, 1)))
-		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, frozen, nothing)))
 		f.ok(f.Release(f.ctx, frozen, &ledger.Failure{Message: "late"}))
 		f.equal(f.batch(frozen.TxnID).Failure, (*ledger.Failure)(nil))
 		f.commit(later, nothing)
-		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
-		f.refused(ledger.ErrStale, second(f.Lease(f.ctx, frozen.TxnID, "")))
+		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, frozen, nothing)))
+		f.refused(ledger.ErrStale, second(f.leaseOne(f.ctx, frozen.TxnID, "")))
 		f.finish(frozen.TxnID)
-		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, frozen, nothing)))
 	},
 	"of two publishers one begins, and a crash keeps that": func(f *fixture) {
 		attempt, effects := f.begin("a"), nothing
@@ -49,7 +49,7 @@ var attemptCases = map[string]func(*fixture){
 		frozen := f.begin("a")
 		f.pass(ledger.LeaseTime)
 		f.claim("a")
-		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, frozen, nothing)))
 	},
 	"a late attempt commits if nobody has taken over": func(f *fixture) {
 		slow := f.begin("a")
@@ -63,10 +63,10 @@ var attemptCases = map[string]func(*fixture){
 	},
 	"a release leaves its failure until the next claim": func(f *fixture) {
 		attempt := f.begin("a")
-		failure := &ledger.Failure{Message: "no space", Outage: true}
+		failure := &ledger.Failure{Message: "no space", Transient: true}
 		f.ok(f.Release(f.ctx, attempt, failure))
 		f.equal(f.batch(attempt.TxnID), ledger.Txn{Part: claimOn("a"), Attempt: attempt, State: ledger.Open, Claimed: true, Failure: failure})
-		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
+		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, attempt, nothing)))
 		f.ok(f.KeepClaim(f.ctx, attempt.TxnID, false))
 		f.equal(f.batch(f.claim("a")).Failure, (*ledger.Failure)(nil))
 		f.equal(f.batch(f.lease(attempt.TxnID).TxnID).Crashes, ledger.Crashes{})
@@ -81,11 +81,11 @@ var attemptCases = map[string]func(*fixture){
 			txnID := f.claim(strconv.Itoa(i))
 			for range rivals {
 				racing.Go(func() {
-					txn, err := f.Lease(f.ctx, txnID, "host")
+					txn, err := f.leaseOne(f.ctx, txnID, "host")
 					if err != nil {
 						return
 					}
-					if txn, err = f.Commit(f.ctx, txn.Attempt, effects); err != nil {
+					if txn, err = f.commitOne(f.ctx, txn.Attempt, effects); err != nil {
 						f.Error(err)
 						return
 					}
@@ -101,7 +101,7 @@ var attemptCases = map[string]func(*fixture){
 		}
 		f.equal(given, uint(1<<batches-1))
 	},
-	"deaths are counted by block": func(f *fixture) {
+	"crashes are counted by block": func(f *fixture) {
 		attempt := f.begin("a")
 		for _, c := range []struct {
 			block int64
@@ -136,7 +136,7 @@ var attemptCases = map[string]func(*fixture){
 	"a balance that does not add up is refused": func(f *fixture) {
 		attempt, lost := f.begin("a"), batch.Balance{In: 2, Out: 1}
 		for _, sheet := range []batch.Sheet{{Total: lost}, {Agents: []batch.AgentBalance{{Agent: "script", Balance: lost}}}} {
-			f.equal(second(f.Commit(f.ctx, attempt, batch.Effects{Balance: sheet})) != nil, true)
+			f.equal(second(f.commitOne(f.ctx, attempt, batch.Effects{Balance: sheet})) != nil, true)
 		}
 		f.equal(f.batch(attempt.TxnID).State, ledger.Open)
 		f.equal(len(f.marks(collector)), 0)
@@ -152,7 +152,7 @@ var attemptCases = map[string]func(*fixture){
 		first := f.begin("b")
 		last := f.begin("c")
 		f.ok(f.Release(f.ctx, lost, nil))
-		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, lost, effects)))
+		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, lost, effects)))
 		f.equal(f.commit(first, effects).Effects, f.commit(first, effects).Effects)
 		f.commit(last, effects)
 		f.crash()
@@ -176,6 +176,6 @@ var attemptCases = map[string]func(*fixture){
 		for i, effects := range []batch.Effects{bad, good, bad, bad} {
 			f.equal(f.commit(f.begin(string(rune('a'+i))), effects).Aborts, i == 3)
 		}
-		f.refused(ledger.ErrAborted, second(f.Commit(f.ctx, f.begin("z"), good)))
+		f.refused(ledger.ErrAborted, second(f.commitOne(f.ctx, f.begin("z"), good)))
 	},
 }

@@ -24,11 +24,11 @@ var claimCases = map[string]func(*fixture){
 	},
 	"a source keeps its TxnID, and takes the new claim": func(f *fixture) {
 		txnID := f.claim("a")
-		f.refused(ledger.ErrBusy, second(f.Claim(f.ctx, claimOn("a"), nil)))
+		f.refused(ledger.ErrBusy, second(f.claimOne(f.ctx, claimOn("a"), nil)))
 		f.crash()
 		grown := claimOn("a")
 		grown.Run, grown.Source.Size = 2, 200
-		f.ok(second(f.Claim(f.ctx, grown, nil)))
+		f.ok(second(f.claimOne(f.ctx, grown, nil)))
 		f.equal(f.batch(txnID), ledger.Txn{Part: grown, Attempt: agent.Attempt{TxnID: txnID}, State: ledger.Open, Claimed: true})
 	},
 	"one of many claims wins": func(f *fixture) {
@@ -36,7 +36,7 @@ var claimCases = map[string]func(*fixture){
 		var racing sync.WaitGroup
 		for range 8 {
 			racing.Go(func() {
-				if _, err := f.Claim(f.ctx, claimOn("a"), nil); !errors.Is(err, ledger.ErrBusy) {
+				if _, err := f.claimOne(f.ctx, claimOn("a"), nil); !errors.Is(err, ledger.ErrBusy) {
 					won.Add(1)
 				}
 			})
@@ -50,7 +50,7 @@ var claimCases = map[string]func(*fixture){
 			for _, key := range keys {
 				claims = append(claims, claimOn(key))
 			}
-			txns, err := f.ClaimEach(f.ctx, claims, map[string]*agent.Mark{"stale": {Key: "stale"}})
+			txns, err := f.Claim(f.ctx, claims, map[string]*agent.Mark{"stale": {Key: "stale"}})
 			f.refused(want, err)
 			for i, txn := range txns {
 				f.equal([]any{txn.Source.Key, f.batch(txn.Attempt.TxnID).Claimed}, []any{keys[i], true})
@@ -77,13 +77,13 @@ var claimCases = map[string]func(*fixture){
 		f.ok(second(f.Reclaim(f.ctx, txnID)))
 		f.refused(ledger.ErrNotFound, second(f.Reclaim(f.ctx, txnID+1)))
 	},
-	"a batch that is held or committed cannot be claimed": func(f *fixture) {
+	"a batch that is leased or committed cannot be claimed": func(f *fixture) {
 		attempt := f.begin("a")
 		f.ok(f.KeepClaim(f.ctx, attempt.TxnID, false))
-		f.refused(ledger.ErrBusy, second(f.Claim(f.ctx, claimOn("a"), nil)))
+		f.refused(ledger.ErrBusy, second(f.claimOne(f.ctx, claimOn("a"), nil)))
 		f.refused(ledger.ErrBusy, second(f.Reclaim(f.ctx, attempt.TxnID)))
 		f.commit(attempt, nothing)
-		f.refused(ledger.ErrBusy, second(f.Claim(f.ctx, claimOn("a"), &f.marks(collector)[0])))
+		f.refused(ledger.ErrBusy, second(f.claimOne(f.ctx, claimOn("a"), &f.marks(collector)[0])))
 		f.ok(second(f.Reclaim(f.ctx, attempt.TxnID)))
 	},
 	"a claim must have seen the mark": func(f *fixture) {
@@ -94,16 +94,16 @@ var claimCases = map[string]func(*fixture){
 		mark := agent.Mark{Key: "a", Name: "a.csv", Note: claimOn("a").Source.Note, Position: position}
 		f.equal(f.marks(collector), []agent.Mark{mark})
 		f.equal(len(f.marks("other")), 0)
-		f.refused(ledger.ErrStale, second(f.Claim(f.ctx, claimOn("a"), nil)))
-		f.ok(second(f.Claim(f.ctx, claimOn("a"), &mark)))
+		f.refused(ledger.ErrStale, second(f.claimOne(f.ctx, claimOn("a"), nil)))
+		f.ok(second(f.claimOne(f.ctx, claimOn("a"), &mark)))
 	},
 	"the queue's limit holds, and a dead collector's share comes back": func(f *fixture) {
 		f.ok(f.LimitQueue(f.ctx, scope, 2))
 		alive, _ := f.claim("a"), f.claim("b")
-		f.refused(ledger.ErrFull, second(f.Claim(f.ctx, claimOn("c"), nil)))
+		f.refused(ledger.ErrFull, second(f.claimOne(f.ctx, claimOn("c"), nil)))
 		elsewhere := claimOn("c")
 		elsewhere.Scope = "meters@default"
-		f.ok(second(f.Claim(f.ctx, elsewhere, nil)))
+		f.ok(second(f.claimOne(f.ctx, elsewhere, nil)))
 		f.pass(ledger.LeaseTime - 1e6)
 		f.ok(f.KeepClaim(f.ctx, alive, true))
 		f.pass(1e6)
@@ -117,16 +117,16 @@ var claimCases = map[string]func(*fixture){
 	"a closed run takes only replays, and an aborted one commits nothing": func(f *fixture) {
 		first, last := f.begin("a"), f.begin("b")
 		f.ok(f.CloseRun(f.ctx, 1, false))
-		f.refused(ledger.ErrClosed, second(f.Claim(f.ctx, claimOn("c"), nil)))
+		f.refused(ledger.ErrClosed, second(f.claimOne(f.ctx, claimOn("c"), nil)))
 		replay := claimOn("c")
 		replay.Collector = batch.KindReplay.Collector()
 		replay.Kind = batch.KindReplay
 		replay.Replay = new(batch.Replay)
-		f.ok(second(f.Claim(f.ctx, replay, nil)))
+		f.ok(second(f.claimOne(f.ctx, replay, nil)))
 		f.commit(first, nothing)
 		f.ok(f.CloseRun(f.ctx, 1, true))
 		f.ok(f.CloseRun(f.ctx, 1, false))
-		f.refused(ledger.ErrAborted, second(f.Commit(f.ctx, last, nothing)))
+		f.refused(ledger.ErrAborted, second(f.commitOne(f.ctx, last, nothing)))
 		f.refused(ledger.ErrAborted, f.Renew(f.ctx, last, 0))
 		f.equal(f.batch(last.TxnID).RunAborted, true)
 		f.ok(f.ForgetRun(f.ctx, 1))
@@ -148,10 +148,10 @@ var claimCases = map[string]func(*fixture){
 		attempt := f.begin("a")
 		f.verdicts(attempt, 1)
 		f.ok(f.Cancel(f.ctx, attempt.TxnID, "stuck"))
-		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, attempt, nothing)))
+		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, attempt, nothing)))
 		f.equal(f.verdicts(f.begin("b"), 1), "new")
 		f.crash()
-		next, err := f.Lease(f.ctx, f.claim("a"), "host-2")
+		next, err := f.leaseOne(f.ctx, f.claim("a"), "host-2")
 		f.ok(err)
 		f.equal([]any{next.Cancel, next.Holder, next.Crashes.Total}, []any{"stuck", "host-2", 0})
 		f.commit(next.Attempt, nothing)
@@ -187,7 +187,7 @@ var claimCases = map[string]func(*fixture){
 		replay.Collector = batch.KindReplay.Collector()
 		replay.Kind = batch.KindReplay
 		replay.Replay = new(batch.Replay)
-		txn, err := f.Claim(f.ctx, replay, nil)
+		txn, err := f.claimOne(f.ctx, replay, nil)
 		f.ok(err)
 		txn = f.commit(f.lease(txn.Attempt.TxnID), batch.Effects{Position: agent.Position{Offset: 40}, Continue: true})
 		f.finish(txn.Attempt.TxnID)

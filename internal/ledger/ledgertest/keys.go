@@ -70,7 +70,7 @@ var keyCases = map[string]func(*fixture){
 		f.verdicts(frozen, 1, 2)
 		f.pass(ledger.LeaseTime)
 		f.equal(f.verdicts(f.begin("b"), 1, 2, 1), "new new seen")
-		f.refused(batch.ErrFenced, second(f.Commit(f.ctx, frozen, nothing)))
+		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, frozen, nothing)))
 	},
 	"a key is kept for the window after the later of its commit and its time": func(f *fixture) {
 		f.keep(1, start.Add(-400*day))

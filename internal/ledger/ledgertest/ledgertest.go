@@ -31,7 +31,7 @@ type Driver func(t *testing.T, now func() time.Time) (open func() Ledger)
 
 // Run runs the suite.
 func Run(t *testing.T, driver Driver) {
-	for _, cases := range []map[string]func(*fixture){claimCases, attemptCases, keyCases, holdCases} {
+	for _, cases := range []map[string]func(*fixture){claimCases, attemptCases, partCases, keyCases, keyedCases} {
 		for name, test := range cases {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -101,14 +101,14 @@ func claimOn(key string) batch.Part {
 
 func (f *fixture) claim(key string) (txnID int64) {
 	f.Helper()
-	txn, err := f.Claim(f.ctx, claimOn(key), nil)
+	txn, err := f.claimOne(f.ctx, claimOn(key), nil)
 	f.ok(err)
 	return txn.Attempt.TxnID
 }
 
 func (f *fixture) lease(txnID int64) agent.Attempt {
 	f.Helper()
-	txn, err := f.Lease(f.ctx, txnID, "")
+	txn, err := f.leaseOne(f.ctx, txnID, "")
 	f.ok(err)
 	return txn.Attempt
 }
@@ -121,7 +121,7 @@ func (f *fixture) begin(key string) agent.Attempt {
 
 func (f *fixture) commit(attempt agent.Attempt, effects batch.Effects) ledger.Txn {
 	f.Helper()
-	txn, err := f.Commit(f.ctx, attempt, effects)
+	txn, err := f.commitOne(f.ctx, attempt, effects)
 	f.ok(err)
 	return txn
 }
@@ -144,4 +144,23 @@ func (f *fixture) marks(collector string) []agent.Mark {
 	marks, err := f.Marks(f.ctx, scope, collector)
 	f.ok(err)
 	return marks
+}
+
+func only(txns []ledger.Txn, err error) (ledger.Txn, error) {
+	if err != nil {
+		return ledger.Txn{}, err
+	}
+	return txns[0], nil
+}
+
+func (f *fixture) claimOne(ctx context.Context, part batch.Part, seen *agent.Mark) (ledger.Txn, error) {
+	return only(f.Claim(ctx, []batch.Part{part}, map[string]*agent.Mark{part.Source.Key: seen}))
+}
+
+func (f *fixture) leaseOne(ctx context.Context, txnID int64, holder string) (ledger.Txn, error) {
+	return only(f.Lease(ctx, holder, txnID))
+}
+
+func (f *fixture) commitOne(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (ledger.Txn, error) {
+	return only(f.Commit(ctx, ledger.Commit{Attempt: attempt, Effects: effects}))
 }

@@ -2,16 +2,12 @@ package redis
 
 import (
 	"context"
-	"crypto/aes"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -21,36 +17,17 @@ func (l *Ledger) KeepShipment(ctx context.Context, txnID int64, keep bool) error
 }
 
 // Lease implements [ledger.Ledger].
-func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (ledger.Txn, error) {
-	return batchOf(l.step(ctx, "lease", rand.Text(), txnID, holder))
+func (l *Ledger) Lease(ctx context.Context, holder string, txnIDs ...int64) ([]ledger.Txn, error) {
+	args := []any{rand.Text(), holder}
+	for _, txnID := range txnIDs {
+		args = append(args, txnID)
+	}
+	return txnsOf(l.step(ctx, "lease", args...))
 }
 
 // Renew implements [ledger.Ledger].
 func (l *Ledger) Renew(ctx context.Context, attempt agent.Attempt, block int64) error {
 	return l.step(ctx, "renew", attempt.TxnID, attempt.Number, block).Err()
-}
-
-// scrambler maps keys one to one onto keys that fill the buckets evenly, whatever an agent gives.
-var scrambler, _ = aes.NewCipher(make([]byte, 16)) // the size is valid
-
-// ClaimKeys implements [ledger.Ledger].
-func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set dedupe.Set, claims []agent.KeyClaim) error {
-	packed := make([]byte, 0, 28*len(claims))
-	key := make([]byte, aes.BlockSize)
-	for i, claim := range claims {
-		seconds := math.NaN() // neither before nor after anything
-		if !claim.Time.IsZero() {
-			seconds = float64(claim.Time.Unix())
-		}
-		scrambler.Encrypt(key, claims[i].Key[:])
-		packed = binary.BigEndian.AppendUint64(append(append(packed, key[:4]...), key...), math.Float64bits(seconds))
-	}
-	verdicts, err := l.step(ctx, "claimKeys", attempt.TxnID, attempt.Number, l.keyCalls.Add(1),
-		set.Agent, math.Ceil(set.Window.Seconds()), set.Force, l.firstBuckets, packed).Text()
-	for i := range len(verdicts) {
-		claims[i].Verdict = agent.Verdict(verdicts[i])
-	}
-	return err
 }
 
 // Release implements [ledger.Ledger].
@@ -59,34 +36,43 @@ func (l *Ledger) Release(ctx context.Context, attempt agent.Attempt, failure *le
 }
 
 // Commit implements [ledger.Ledger].
-func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (ledger.Txn, error) {
-	if err := effects.Balance.Check(); err != nil {
-		return ledger.Txn{}, err
+func (l *Ledger) Commit(ctx context.Context, parts ...ledger.Commit) ([]ledger.Txn, error) {
+	if err := ledger.CheckBalances(parts); err != nil {
+		return nil, err
 	}
-	// The claim cannot change after this look without ending the attempt.
-	txn, err := l.Txn(ctx, attempt.TxnID)
-	if errors.Is(err, ledger.ErrNotFound) {
-		return ledger.Txn{}, batch.ErrFenced
-	} else if err != nil {
-		return ledger.Txn{}, err
+	var args []any
+	for _, part := range parts {
+		// The claim cannot change after this read without ending the attempt.
+		txn, err := l.Txn(ctx, part.Attempt.TxnID)
+		if errors.Is(err, ledger.ErrNotFound) {
+			return nil, batch.ErrFenced
+		} else if err != nil {
+			return nil, err
+		}
+		args = append(args, commitArgs(txn.Part, part)...)
 	}
+	return txnsOf(l.step(ctx, "commit", args...))
+}
+
+// commitArgs returns those of commitPart in the script.
+func commitArgs(part batch.Part, c ledger.Commit) []any {
 	var rest, mark any = "", ""
-	if txn.LeavesMark() {
-		mark = asJSON{txn.Mark(effects)}
+	if part.LeavesMark() {
+		mark = asJSON{part.Mark(c.Effects)}
 	}
-	if effects.Continue {
-		rest = asJSON{txn.Rest(effects.Position)}
+	if c.Effects.Continue {
+		rest = asJSON{part.Rest(c.Effects.Position)}
 	}
-	args := []any{
-		attempt.TxnID, attempt.Number, asJSON{effects}, mark, effects.Done,
-		rest, effects.Cancelled != "", effects.AbortAfter, packClosed(effects.StateChange),
-	}
-	for _, staged := range effects.Staged {
+	numbered := []string{}
+	for _, staged := range c.Effects.Staged {
 		if staged.Numbered {
-			args = append(args, staged.Agent)
+			numbered = append(numbered, staged.Agent)
 		}
 	}
-	return batchOf(l.step(ctx, "commit", args...))
+	return []any{
+		c.Attempt.TxnID, c.Attempt.Number, c.Effects.AbortAfter, asJSON{c.Effects}, mark, c.Effects.Done,
+		rest, c.Effects.Cancelled != "", packChange(c.Effects.StateChange), asJSON{numbered},
+	}
 }
 
 // SetPublication implements [ledger.Ledger].

@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"slices"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
@@ -44,15 +42,13 @@ func (l *Ledger) CloseRun(ctx context.Context, run int64, abort bool) error {
 }
 
 // Claim implements [ledger.Ledger].
-func (l *Ledger) Claim(ctx context.Context, c batch.Part, seen *agent.Mark) (ledger.Txn, error) {
-	return batchOf(l.step(ctx, "claim", rand.Text(),
-		string(c.Scope), c.Collector, c.Source.Key, c.Run, asJSON{c}, asJSON{seen}, c.Kind.IsCarried(), c.Replay != nil))
-}
-
-// ClaimEach implements [ledger.Ledger].
-func (l *Ledger) ClaimEach(ctx context.Context, claims []batch.Part, seen map[string]*agent.Mark) (txns []ledger.Txn, _ error) {
-	for _, c := range claims {
-		txn, err := l.Claim(ctx, c, seen[c.Source.Key])
+func (l *Ledger) Claim(ctx context.Context, parts []batch.Part, seen map[string]*agent.Mark) (txns []ledger.Txn, _ error) {
+	for _, p := range parts {
+		var mark any = ""
+		if p.LeavesMark() {
+			mark = asJSON{seen[p.Source.Key]}
+		}
+		txn, err := txnOf(l.step(ctx, "claim", rand.Text(), string(p.Scope), p.Collector, p.Source.Key, p.Run, asJSON{p}, mark, p.Kind.IsCarried(), p.Replay != nil))
 		if err != nil {
 			return txns, err
 		}
@@ -63,7 +59,7 @@ func (l *Ledger) ClaimEach(ctx context.Context, claims []batch.Part, seen map[st
 
 // Reclaim implements [ledger.Ledger].
 func (l *Ledger) Reclaim(ctx context.Context, txnID int64) (ledger.Txn, error) {
-	return batchOf(l.step(ctx, "reclaim", rand.Text(), txnID))
+	return txnOf(l.step(ctx, "reclaim", rand.Text(), txnID))
 }
 
 // KeepClaim implements [ledger.Ledger].
@@ -73,19 +69,12 @@ func (l *Ledger) KeepClaim(ctx context.Context, txnID int64, keep bool) error {
 
 // Txn implements [ledger.Ledger].
 func (l *Ledger) Txn(ctx context.Context, txnID int64) (ledger.Txn, error) {
-	return batchOf(l.step(ctx, "batch", txnID))
+	return txnOf(l.step(ctx, "batch", txnID))
 }
 
 // Txns implements [ledger.Ledger].
 func (l *Ledger) Txns(ctx context.Context, scope batch.Scope) ([]ledger.Txn, error) {
-	replies, err := l.step(ctx, "batches", string(scope)).Slice()
-	txns := make([]ledger.Txn, len(replies))
-	for i, reply := range replies {
-		if txns[i], err = batchOf(redis.NewCmdResult(reply, nil)); err != nil {
-			return nil, err
-		}
-	}
-	return txns, err
+	return txnsOf(l.step(ctx, "batches", string(scope)))
 }
 
 // Forget implements [ledger.Ledger].
@@ -110,5 +99,5 @@ func (l *Ledger) ForgetMark(ctx context.Context, scope batch.Scope, collector st
 
 // MoveScope implements [ledger.Ledger].
 func (l *Ledger) MoveScope(ctx context.Context, from, to batch.Scope) error {
-	return l.step(ctx, "moveScope", string(from), string(to), batch.Inbox, batch.KindReplay.Collector(), batch.KindFlush.Collector()).Err()
+	return l.step(ctx, "moveScope", string(from), string(to), batch.KindReplay.Collector()).Err()
 }

@@ -143,16 +143,16 @@ func (l *Ledger) Agents(ctx context.Context, scope batch.Scope) ([]string, error
 }
 
 // SetStatus implements the store of package status.
-func (l *Ledger) SetStatus(ctx context.Context, key string, notice []byte, life time.Duration) error {
-	return l.step(ctx, "post", key, notice, life.Milliseconds()).Err()
+func (l *Ledger) SetStatus(ctx context.Context, key string, status []byte, life time.Duration) error {
+	return l.step(ctx, "post", key, status, life.Milliseconds()).Err()
 }
 
 // Statuses implements the store of package status.
 func (l *Ledger) Statuses(ctx context.Context, prefix string) (map[string][]byte, error) {
 	flat, err := l.step(ctx, "notices", prefix).StringSlice()
-	notices := map[string][]byte{}
+	all := map[string][]byte{}
 	for pair := range slices.Chunk(flat, 2) {
-		notices[pair[0]] = []byte(pair[1])
+		all[pair[0]] = []byte(pair[1])
 	}
-	return notices, err
+	return all, err
 }

@@ -103,7 +103,7 @@ func TestAnEmptiedServerTakesNoStep(t *testing.T) {
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
 	book := open(t, Options{Addresses: []string{server.Address}})
 	must(t, book.client.FlushAll(t.Context()).Err())
-	if _, err := book.Claim(t.Context(), batch.Part{}, nil); !errors.Is(err, ledger.ErrReplaced) {
+	if _, err := book.claimOne(t.Context(), batch.Part{}, nil); !errors.Is(err, ledger.ErrReplaced) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -176,11 +176,11 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 
 	var txn ledger.Txn
 	eventually(func() (err error) { _, err = book.Identity(ctx); return err })
-	txn, err = book.Claim(ctx, batch.Part{Source: agent.Source{Key: "a"}}, nil)
+	txn, err = book.claimOne(ctx, batch.Part{Source: agent.Source{Key: "a"}}, nil)
 	must(t, err)
-	txn, err = book.Lease(ctx, txn.Attempt.TxnID, "")
+	txn, err = book.leaseOne(ctx, txn.Attempt.TxnID, "")
 	must(t, err)
-	_, err = book.Commit(ctx, txn.Attempt, batch.Effects{Done: true})
+	_, err = book.commitOne(ctx, txn.Attempt, batch.Effects{Done: true})
 	must(t, err)
 
 	master.Kill()
@@ -206,9 +206,9 @@ func BenchmarkClaimKeys(b *testing.B) {
 	must(b, err)
 	defer server.Kill()
 	book := open(b, Options{Addresses: []string{server.Address}, Prefix: "weir"})
-	txn, err := book.Claim(b.Context(), batch.Part{Scope: "rate-calls@default"}, nil)
+	txn, err := book.claimOne(b.Context(), batch.Part{Scope: "rate-calls@default"}, nil)
 	must(b, err)
-	txn, err = book.Lease(b.Context(), txn.Attempt.TxnID, "")
+	txn, err = book.leaseOne(b.Context(), txn.Attempt.TxnID, "")
 	must(b, err)
 	claims, keys := make([]agent.KeyClaim, 2048), 0.0
 	for b.Loop() {
@@ -222,4 +222,23 @@ func BenchmarkClaimKeys(b *testing.B) {
 	must(b, err)
 	b.ReportMetric(float64(b.Elapsed())/keys, "ns/key")
 	b.ReportMetric(memory/keys, "bytes/key")
+}
+
+func only(txns []ledger.Txn, err error) (ledger.Txn, error) {
+	if err != nil {
+		return ledger.Txn{}, err
+	}
+	return txns[0], nil
+}
+
+func (l *Ledger) claimOne(ctx context.Context, part batch.Part, seen *agent.Mark) (ledger.Txn, error) {
+	return only(l.Claim(ctx, []batch.Part{part}, map[string]*agent.Mark{part.Source.Key: seen}))
+}
+
+func (l *Ledger) leaseOne(ctx context.Context, txnID int64, holder string) (ledger.Txn, error) {
+	return only(l.Lease(ctx, holder, txnID))
+}
+
+func (l *Ledger) commitOne(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (ledger.Txn, error) {
+	return only(l.Commit(ctx, ledger.Commit{Attempt: attempt, Effects: effects}))
 }

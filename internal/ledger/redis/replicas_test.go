@@ -32,9 +32,9 @@ func outlast(t *testing.T, try func() error) {
 func begin(t *testing.T, book *Ledger) agent.Attempt {
 	t.Helper()
 	outlast(t, func() error { return book.LimitQueue(t.Context(), "", 10) })
-	txn, err := book.Claim(t.Context(), batch.Part{Source: agent.Source{Key: "a"}}, nil)
+	txn, err := book.claimOne(t.Context(), batch.Part{Source: agent.Source{Key: "a"}}, nil)
 	must(t, err)
-	txn, err = book.Lease(t.Context(), txn.Attempt.TxnID, "")
+	txn, err = book.leaseOne(t.Context(), txn.Attempt.TxnID, "")
 	must(t, err)
 	return txn.Attempt
 }
@@ -62,7 +62,7 @@ func TestNoCommitCountsWhileAReplicaThatCouldBePromotedLacksIt(t *testing.T) {
 			attempt := begin(t, book)
 			cutOff(behind)
 			for _, service := range []*Ledger{book, open(t, at(master))} {
-				_, err := service.Commit(t.Context(), attempt, batch.Effects{Done: true})
+				_, err := service.commitOne(t.Context(), attempt, batch.Effects{Done: true})
 				expectWait(t, err, "set WEIR_REDIS_REPLICAS=1")
 			}
 		})
@@ -76,7 +76,7 @@ func TestAReplicaThatIsPromotedByHandHasEachCommitAndWaitsForTheOldMaster(t *tes
 	replica := started(t)(master.StartReplica(dir))
 	book := open(t, at(master))
 	attempt := begin(t, book)
-	_, err := book.Commit(ctx, attempt, batch.Effects{Done: true})
+	_, err := book.commitOne(ctx, attempt, batch.Effects{Done: true})
 	must(t, err)
 
 	admin := connect(at(replica))

@@ -1,6 +1,5 @@
-// Package ship is the collecting side of the commit protocol: claim, ship, and
-// once the batch is published, dispose. The collector and ECS services both use it.
-// It learns what happened only from the ledger.
+// Package ship is the collecting side of the commit protocol: claim, ship, and once a part is
+// published, dispose. It learns what happened only from the ledger, and knows no service.
 package ship
 
 import (
@@ -9,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -17,8 +17,6 @@ import (
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/run"
-	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -28,93 +26,152 @@ var (
 	ErrContested  = errors.New("the source is another collector's, or the run is closing")
 )
 
-// Origin is where sources are, as [agent.Collector] describes it.
+// Origin is where sources are.
 type Origin struct {
-	// Carried means that the sources are those of which [ledger.Claim.Carried] holds.
+	// Carried means that the sources are those whose kind [batch.Kind.IsCarried].
 	Carried bool
-	Open    func(context.Context, ledger.Txn) (io.ReadCloser, error)
+	// Open returns the bytes of a part. It is not called for a flush.
+	Open func(context.Context, ledger.Txn) (io.ReadCloser, error)
+	// Dispose is called for a source that has been published to its end, and again after a crash.
 	Dispose func(context.Context, ledger.Txn) error
 	// Committed, if set, hears of a commit as soon as can be, and perhaps more than once.
-	Committed func(ledger.Txn)
+	Committed func(txnID int64, effects batch.Effects)
+}
+
+// Run is the one for which sources are shipped.
+type Run interface {
+	// Stamp gives a part its scope, run, claimant, time and tables.
+	Stamp(batch.Part) batch.Part
+	// Inherits reports whether it is to finish what another run has left.
+	Inherits(ctx context.Context, run int64) (bool, error)
+	// Processors returns the way to those that may take a part.
+	Processors(ctx context.Context, txnID int64) (bus.Shipments, error)
 }
 
 // Shipper takes the sources of one run from one origin to the processors.
 type Shipper struct {
-	Ledger ledger.Ledger
-	Status status.Store
-	Bus    bus.Bus
-	Run    *run.Run
+	Ledger ledger.Claims
+	// ECS is told of the parts that are given up.
+	ECS    bus.Topic[bus.ECSMessage]
+	Run    Run
 	Origin Origin
-	// Name is the execution name of the service.
-	Name string
 }
 
-// Claim is [ledger.Ledger.Claim] for the run, but waits while the queue is full.
-func (c Shipper) Claim(ctx context.Context, claim batch.Part, seen *agent.Mark) (txnID int64, err error) {
-	c.ClaimEach(ctx, []batch.Part{claim}, map[string]*agent.Mark{claim.Source.Key: seen}, func(_ int, id int64, failure error) { txnID, err = id, failure })
-	return txnID, err
-}
-
-// ClaimEach is Claim for sources of one collector, in as few writes as can be. It tells
-// claimed of each, in order, before it waits for the queue.
-func (c Shipper) ClaimEach(ctx context.Context, claims []batch.Part, seen map[string]*agent.Mark, claimed func(i int, txnID int64, err error)) {
-	now, tables := time.Now().UTC(), c.Run.CurrentTables()
-	for i := range claims {
-		claim := &claims[i]
-		claim.Scope = c.Run.Scope
-		claim.Run = c.Run.ID
-		claim.Restarts = c.Run.Restarts
-		claim.By = c.Name
-		claim.At = now
-		claim.Tables = tables
+// Claim claims the first of some parts, and as many after it as it can. It waits while the queue is full.
+// seen holds the checkpoints on which they rest, by key.
+func (s Shipper) Claim(ctx context.Context, parts []batch.Part, seen map[string]*agent.Mark) ([]ledger.Txn, error) {
+	stamped := make([]batch.Part, len(parts))
+	for i, part := range parts {
+		stamped[i] = s.Run.Stamp(part)
 	}
-	for i, since := 0, time.Now(); i < len(claims); {
-		txns, err := c.Ledger.ClaimEach(ctx, claims[i:], seen)
-		for _, txn := range txns {
+	for began := time.Now(); ; {
+		txns, err := s.Ledger.Claim(ctx, stamped, seen)
+		for range txns {
 			crashpoint.Reach(crashpoint.Claimed)
-			claimed(i, txn.Attempt.TxnID, c.yieldToTwin(ctx, txn))
-			i, since = i+1, time.Now()
 		}
-		if errors.Is(err, ledger.ErrFull) {
-			err = retry.Sleep(ctx, pollAfter(since))
+		if len(txns) > 0 { // a refusal comes again when that part is the first
+			return txns, nil
 		}
-		if err != nil {
-			claimed(i, 0, contested(err))
-			i++
+		if !errors.Is(err, ledger.ErrFull) {
+			return nil, contested(err)
+		}
+		if err := retry.Sleep(ctx, pollAfter(began)); err != nil {
+			return nil, err
 		}
 	}
 }
 
-// yieldToTwin gives up a new batch if another collector has the same source under another
-// key. Each looks after its own claim, so at least one of the two sees the other.
-func (c Shipper) yieldToTwin(ctx context.Context, own ledger.Txn) error {
-	if own.Source.Identity == "" || !c.Run.Served {
+// Send claims and delivers a batch of one part, and returns its last commit.
+func (s Shipper) Send(ctx context.Context, part batch.Part, seen *agent.Mark) (batch.Effects, error) {
+	txns, err := s.Claim(ctx, []batch.Part{part}, map[string]*agent.Mark{part.Source.Key: seen})
+	if err != nil {
+		return batch.Effects{}, err
+	}
+	return s.follow(ctx, &tracking{Shipper: s, txnID: txns[0].Attempt.TxnID})
+}
+
+// Deliver sees claimed parts through as one batch, and tells ended of each when it has come as far
+// as it will. A part that does not commit with the others is shipped again alone.
+func (s Shipper) Deliver(ctx context.Context, txns []ledger.Txn, ended func(part ledger.Txn, done bool, err error)) {
+	shipped := s.shipTogether(ctx, txns)
+	var following sync.WaitGroup
+	defer following.Wait()
+	for _, txn := range txns {
+		t := &tracking{Shipper: s, txnID: txn.Attempt.TxnID}
+		if slices.ContainsFunc(shipped, func(part bus.Part) bool { return part.TxnID == t.txnID }) {
+			t.due = time.Now().Add(firstTimeout)
+		}
+		following.Go(func() {
+			last, err := s.follow(ctx, t)
+			ended(txn, last.Done, err)
+		})
+	}
+}
+
+// shipTogether returns the parts that are on their way. Whatever fails here fails again for
+// a part alone, which reports it. A part that has had an attempt may be why that one ended.
+func (s Shipper) shipTogether(ctx context.Context, txns []ledger.Txn) (parts []bus.Part) {
+	if len(txns) < 2 {
 		return nil
 	}
-	txns, err := c.Ledger.Txns(ctx, own.Scope)
-	if err == nil && slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Source.Key != own.Source.Key && b.Has(own.Collector, own.Source) }) {
-		err = ErrContested
-	}
-	if err != nil {
-		_ = c.Ledger.KeepClaim(ctx, own.Attempt.TxnID, false) // or else it runs out
-	}
-	return err
-}
-
-// Deliver sees a claimed source through, in as many batches as hints make of it, and
-// reports whether all of it has committed.
-func (c Shipper) Deliver(ctx context.Context, txnID int64) (done bool, err error) {
-	var txn ledger.Txn
-	for ; txnID != 0; txnID = txn.Next {
-		if txn, err = c.see(ctx, &tracking{Shipper: c, txnID: txnID}); err != nil {
-			return false, contested(err)
+	var all []byte
+	for _, txn := range txns {
+		if txn.Attempt.Number > 0 {
+			continue
+		}
+		if content, err := s.read(ctx, txn); err == nil {
+			all = append(all, content...)
+			parts = append(parts, bus.Part{TxnID: txn.Attempt.TxnID, Source: txn.Source})
 		}
 	}
-	if txn.Aborts {
-		return false, agent.Fatal(fmt.Errorf("aborted, as on_cancel says, after %d cancelled batches in a row; the last was %s: %s",
-			txn.Effects.AbortAfter, txn.Source.Name, txn.Effects.Cancelled))
+	if len(parts) < 2 {
+		return nil
 	}
-	return txn.Effects.Done, nil
+	shipment := bus.Shipment{
+		TxnID: parts[0].TxnID, Run: txns[0].Run, Restarts: txns[0].Restarts,
+		Source: agent.Source{Size: int64(len(all))}, Parts: parts, Open: bus.InMemory(all),
+	}
+	if s.send(ctx, shipment) != nil {
+		return nil
+	}
+	return parts
+}
+
+func (s Shipper) read(ctx context.Context, txn ledger.Txn) ([]byte, error) {
+	source, err := s.Origin.Open(ctx, txn)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	content := make([]byte, txn.Source.Size)
+	_, err = io.ReadFull(source, content)
+	return content, err
+}
+
+func (s Shipper) send(ctx context.Context, shipment bus.Shipment) error {
+	to, err := s.Run.Processors(ctx, shipment.TxnID)
+	if err != nil {
+		return err
+	}
+	return to.Send(ctx, shipment)
+}
+
+// follow sees a claimed source through, in as many parts as hints make of it, and returns the last commit.
+func (s Shipper) follow(ctx context.Context, t *tracking) (batch.Effects, error) {
+	for {
+		txn, err := s.see(ctx, t)
+		switch {
+		case err != nil:
+			return batch.Effects{}, contested(err)
+		case txn.Next != 0:
+			t = &tracking{Shipper: s, txnID: txn.Next}
+		case txn.Aborts:
+			return batch.Effects{}, agent.Fatal(fmt.Errorf("aborted, as on_cancel says, after %d cancelled batches in a row; the last was %s: %s",
+				txn.Effects.AbortAfter, txn.Source.Name, txn.Effects.Cancelled))
+		default:
+			return txn.Effects, nil
+		}
+	}
 }
 
 func contested(err error) error {
@@ -126,31 +183,34 @@ func contested(err error) error {
 	return err
 }
 
-// see takes a batch that is claimed out of the ledger, or else gives up the claim.
-func (c Shipper) see(ctx context.Context, t *tracking) (txn ledger.Txn, err error) {
-	ctx, span := telemetry.Begin(ctx, t.txnID, "collect", "workflow", c.Run.Scope.Workflow())
+// see takes a part that is claimed out of the ledger, or else gives up the claim.
+func (s Shipper) see(ctx context.Context, t *tracking) (txn ledger.Txn, err error) {
+	ctx, span := telemetry.Begin(ctx, t.txnID, "collect", "workflow", s.own().Scope.Workflow())
 	// What has been published is disposed of even if the run is stopping.
 	lasting := context.WithoutCancel(ctx)
 	if txn, err = t.untilPublished(ctx); err == nil {
-		err = c.finish(lasting, txn)
+		err = s.finish(lasting, txn)
 	}
 	if err != nil {
-		_ = c.Ledger.KeepClaim(lasting, t.txnID, false) // or else it runs out
+		_ = s.Ledger.KeepClaim(lasting, t.txnID, false) // or else it runs out
 	}
 	return txn, span.End(err)
 }
 
-func (c Shipper) finish(ctx context.Context, txn ledger.Txn) error {
+// own returns a part that has only what the run gives it.
+func (s Shipper) own() batch.Part { return s.Run.Stamp(batch.Part{}) }
+
+func (s Shipper) finish(ctx context.Context, txn ledger.Txn) error {
 	if txn.Effects.Done {
-		if err := c.Origin.Dispose(ctx, txn); err != nil {
+		if err := s.Origin.Dispose(ctx, txn); err != nil {
 			return fmt.Errorf("%s has been delivered, but not disposed of: %w", txn.Source.Name, err)
 		}
 	}
 	crashpoint.Reach(crashpoint.Disposed)
-	return c.Ledger.Forget(ctx, txn.Attempt.TxnID)
+	return s.Ledger.Forget(ctx, txn.Attempt.TxnID)
 }
 
-// MarksByKey returns the marks of a collector, each under its source's key.
+// MarksByKey returns the checkpoints of a collector, each under its source's key.
 func MarksByKey(marks []agent.Mark) map[string]*agent.Mark {
 	byKey := make(map[string]*agent.Mark, len(marks))
 	for i, mark := range marks {

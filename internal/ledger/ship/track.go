@@ -1,21 +1,18 @@
 package ship
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -32,19 +29,19 @@ func pollAfter(began time.Time) time.Duration {
 // A shipment that no processor has seen is most likely still on the bus, so the wait
 // before the next doubles. Otherwise a night without processors would fill the bus.
 const (
-	firstPatience = 3 * ledger.LeaseTime / 2
-	maxPatience   = 10 * time.Minute
+	firstTimeout = 3 * ledger.LeaseTime / 2
+	maxTimeout   = 10 * time.Minute
 )
 
-// tracking follows one claimed batch through the ledger.
+// tracking follows one claimed part through the ledger.
 type tracking struct {
 	Shipper
 	txnID int64
 
-	// due is when to ship, if no processor has the batch then.
-	due      time.Time
-	patience time.Duration
-	// What has been seen of the batch so far.
+	// due is when to ship, if no processor has the part then.
+	due     time.Time
+	timeout time.Duration
+	// What has been seen of the part so far.
 	observed     bool
 	attempt      int
 	committed    bool
@@ -52,7 +49,7 @@ type tracking struct {
 	renewed      time.Time
 }
 
-// untilPublished ships the batch, again whenever no processor has it in time.
+// untilPublished ships the part, again whenever no processor has it in time.
 func (t *tracking) untilPublished(ctx context.Context) (ledger.Txn, error) {
 	began := time.Now()
 	t.renewed = began
@@ -61,7 +58,7 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Txn, error) {
 	for {
 		txn, err := t.Ledger.Txn(lasting, t.txnID)
 		if err == nil && txn.State != ledger.Open && t.Origin.Committed != nil {
-			t.Origin.Committed(txn)
+			t.Origin.Committed(t.txnID, txn.Effects)
 		}
 		if err != nil || txn.State == ledger.Published {
 			return txn, err
@@ -86,7 +83,7 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Txn, error) {
 	}
 }
 
-// observe reports whether the batch must be shipped now.
+// observe reports whether the part must be shipped now.
 func (t *tracking) observe(txn ledger.Txn) bool {
 	hasMoved := t.observed && !maps.Equal(txn.Publications, t.publications)
 	t.observed, t.publications = true, txn.Publications
@@ -106,34 +103,24 @@ func (t *tracking) observe(txn ledger.Txn) bool {
 
 func (t *tracking) ship(ctx context.Context, txn ledger.Txn) error {
 	ctx, span := telemetry.Begin(ctx, t.txnID, "ship", "source", txn.Source.Name)
-	shipment := bus.Shipment{TxnID: t.txnID, Run: t.Run.ID, Restarts: t.Run.Restarts, Committed: t.Origin.Committed}
-	if t.committed {
-		t.patience = ledger.LeaseTime
+	shipment := bus.Shipment{TxnID: t.txnID, Run: txn.Run, Restarts: txn.Restarts, Committed: t.Origin.Committed}
+	if t.committed { // the run that claimed it may have ended
+		own := t.own()
+		shipment.Run, shipment.Restarts = own.Run, own.Restarts
+		t.timeout = ledger.LeaseTime
 	} else {
-		t.patience = min(max(2*t.patience, firstPatience), maxPatience)
-		shipment.Run = txn.Run
-		shipment.Restarts = txn.Restarts
 		shipment.Source = txn.Source
+		t.timeout = min(max(2*t.timeout, firstTimeout), maxTimeout)
+	}
+	if !t.committed && txn.Flush == nil {
 		shipment.Open = func(ctx context.Context) (io.ReadCloser, error) {
 			source, err := t.Origin.Open(ctx, txn)
 			return watched{source, func() { t.renew(ctx) }}, err
 		}
 	}
 	err := t.send(ctx, shipment)
-	t.due = time.Now().Add(t.patience)
+	t.due = time.Now().Add(t.timeout)
 	return span.End(err)
-}
-
-// send hands a shipment to any processor or, if the run is pinned, to one of its hosts'.
-func (c Shipper) send(ctx context.Context, shipment bus.Shipment) error {
-	if len(c.Run.Hosts) == 0 || !c.Run.Served {
-		return c.Bus.Batches.Send(ctx, shipment)
-	}
-	live, err := status.Live(ctx, c.Status)
-	if able := status.Able(live, "processor", c.Run.Hosts); len(able) > 0 {
-		return c.Bus.Batches.For(able[shipment.TxnID%int64(len(able))].Name).Send(ctx, shipment)
-	}
-	return cmp.Or(err, retry.Transient(fmt.Errorf("no processor is running on %s", strings.Join(c.Run.Hosts, " or "))))
 }
 
 // renew keeps the claim. If it cannot, the worst is that two collectors ship one batch.
@@ -163,7 +150,7 @@ func explain(txn ledger.Txn) error {
 		return ErrSourceGone
 	case txn.Failure.Aborted:
 		return agent.Fatal(err)
-	case txn.Failure.Outage:
+	case txn.Failure.Transient:
 		return retry.Transient(err)
 	}
 	return err

@@ -24,44 +24,62 @@ func (c *claim) live(now time.Time) bool { return c != nil && now.Before(c.expir
 const ofSource = ` WHERE scope = ? AND collector = ? AND source = ?`
 
 // Claim implements [ledger.Ledger].
-func (l *Ledger) Claim(ctx context.Context, c batch.Part, seen *agent.Mark) (ledger.Txn, error) {
-	txns, err := l.ClaimEach(ctx, []batch.Part{c}, map[string]*agent.Mark{c.Source.Key: seen})
-	if err != nil {
-		return ledger.Txn{}, err
+func (l *Ledger) Claim(ctx context.Context, parts []batch.Part, seen map[string]*agent.Mark) (txns []ledger.Txn, _ error) {
+	defer l.lockSources(parts)()
+	rows, refusal := l.admitAll(ctx, parts, seen)
+	if len(rows) == 0 {
+		return nil, refusal
 	}
-	return txns[0], nil
-}
-
-// ClaimEach implements [ledger.Ledger].
-func (l *Ledger) ClaimEach(ctx context.Context, claims []batch.Part, seen map[string]*agent.Mark) (txns []ledger.Txn, refusal error) {
-	l.claiming.Lock()
-	defer l.claiming.Unlock()
-	defer l.takeTurns(claims)()
+	unwritten := len(rows)
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.admitted[parts[0].Scope] -= unwritten
+	}()
 	// The lease syncs this, before anything bears the TxnID.
-	err := l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
-		queue, err := l.queue(tx.Reader, claims[0].Scope)
-		for i := 0; err == nil && i < len(claims); i++ {
-			c := claims[i]
-			var mark *agent.Mark
-			if _, err := tx.Get(sqldb.AsJSON(&mark), `SELECT mark FROM marks`+ofSource, string(c.Scope), c.Collector, c.Source.Key); err != nil {
+	err := l.db.WriteUnsynced(ctx, func(tx sqldb.Tx) (err error) {
+		for i, r := range rows {
+			if r == nil {
+				if r, err = newRow(tx, parts[i]); err != nil {
+					return err
+				}
+			}
+			err := l.save(tx, r, func() {
+				l.admitted[r.Scope]--
+				unwritten--
+				txns = append(txns, l.grant(r))
+			})
+			if err != nil {
 				return err
 			}
-			var r *row
-			if r, refusal = l.admit(c, claims[:i], reflect.DeepEqual(mark, seen[c.Source.Key]), queue); refusal != nil {
-				break
-			} else if r == nil {
-				r, err = newRow(tx, c)
-			}
-			if err == nil {
-				err = l.save(tx, r, func() { txns = append(txns, l.grant(r)) })
-			}
 		}
-		return err
+		return nil
 	})
 	return txns, cmp.Or(err, refusal)
 }
 
-func (l *Ledger) takeTurns(claims []batch.Part) (done func()) {
+// admitAll returns the open row or nil for each part that can be claimed, up to the first that cannot.
+func (l *Ledger) admitAll(ctx context.Context, parts []batch.Part, seen map[string]*agent.Mark) (rows []*row, _ error) {
+	from := l.db.Read(ctx)
+	limit, err := queueLimit(from, parts[0].Scope)
+	if err != nil {
+		return nil, err
+	}
+	for i, part := range parts {
+		var mark *agent.Mark
+		if _, err := from.Get(sqldb.AsJSON(&mark), `SELECT mark FROM marks`+ofSource, string(part.Scope), part.Collector, part.Source.Key); err != nil {
+			return rows, err
+		}
+		r, err := l.admit(part, parts[:i], !part.LeavesMark() || reflect.DeepEqual(mark, seen[part.Source.Key]), limit)
+		if err != nil {
+			return rows, err
+		}
+		rows = append(rows, r)
+	}
+	return rows, nil
+}
+
+func (l *Ledger) lockSources(claims []batch.Part) (done func()) {
 	names := make([]sourceName, len(claims))
 	for i, c := range claims {
 		names[i] = nameOf(c)
@@ -69,14 +87,14 @@ func (l *Ledger) takeTurns(claims []batch.Part) (done func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for done == nil {
-		done = l.turns.take(names...)
+		done = l.locks.take(names...)
 	}
 	return done
 }
 
 // admit returns why a source cannot be claimed after some others, or else its open
 // batch under the new claim, if it has one.
-func (l *Ledger) admit(c batch.Part, after []batch.Part, sawMark bool, queue ledger.Queue) (*row, error) {
+func (l *Ledger) admit(c batch.Part, after []batch.Part, sawMark bool, limit int) (*row, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	name := nameOf(c)
@@ -90,12 +108,13 @@ func (l *Ledger) admit(c batch.Part, after []batch.Part, sawMark bool, queue led
 		return nil, ledger.ErrStale
 	case closed && !c.Kind.IsCarried():
 		return nil, ledger.ErrClosed
-	case queue.Limit > 0 && queue.Size+len(after) >= queue.Limit:
+	case limit > 0 && l.claimed(c.Scope)+l.admitted[c.Scope] >= limit:
 		return nil, ledger.ErrFull
 	case known != nil:
 		known = new(*known)
 		known.Part = c
 	}
+	l.admitted[c.Scope]++
 	return known, nil
 }
 
@@ -111,7 +130,7 @@ func (l *Ledger) oldestOf(source sourceName) (oldest *row) {
 
 // Reclaim implements [ledger.Ledger].
 func (l *Ledger) Reclaim(_ context.Context, txnID int64) (ledger.Txn, error) {
-	r, done, err := l.takeTurn(txnID)
+	r, done, err := l.lockRow(txnID)
 	if err != nil {
 		return ledger.Txn{}, err
 	}
@@ -169,18 +188,24 @@ func (l *Ledger) LimitQueue(ctx context.Context, scope batch.Scope, limit int) e
 
 // Queue implements [ledger.Ledger].
 func (l *Ledger) Queue(ctx context.Context, scope batch.Scope) (ledger.Queue, error) {
-	return l.queue(l.db.Read(ctx), scope)
-}
-
-func (l *Ledger) queue(from sqldb.Reader, scope batch.Scope) (queue ledger.Queue, err error) {
-	_, err = from.Get([]any{&queue.Limit}, `SELECT batches FROM queue_limits WHERE scope = ?`, scope)
+	limit, err := queueLimit(l.db.Read(ctx), scope)
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return ledger.Queue{Size: l.claimed(scope), Limit: limit}, err
+}
+
+func queueLimit(from sqldb.Reader, scope batch.Scope) (limit int, err error) {
+	_, err = from.Get([]any{&limit}, `SELECT batches FROM queue_limits WHERE scope = ?`, scope)
+	return limit, err
+}
+
+// claimed counts the claims of a scope that have not run out. The caller holds mu.
+func (l *Ledger) claimed(scope batch.Scope) (count int) {
 	now := l.now()
 	for _, c := range l.claims {
 		if c.scope == scope && c.live(now) {
-			queue.Size++
+			count++
 		}
 	}
-	return queue, err
+	return count
 }

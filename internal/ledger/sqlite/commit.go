@@ -7,99 +7,131 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
-	"github.com/weir/weir/pkg/agent"
 )
 
 // Commit implements [ledger.Ledger].
-func (l *Ledger) Commit(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (ledger.Txn, error) {
-	if err := effects.Balance.Check(); err != nil {
-		return ledger.Txn{}, err
+func (l *Ledger) Commit(ctx context.Context, parts ...ledger.Commit) ([]ledger.Txn, error) {
+	if err := ledger.CheckBalances(parts); err != nil {
+		return nil, err
 	}
-	r, done, err := l.takeTurn(attempt.TxnID)
+	txnIDs := make([]int64, len(parts))
+	for i, part := range parts {
+		txnIDs[i] = part.Attempt.TxnID
+	}
+	rows, done, err := l.lockRows(txnIDs...)
 	if err != nil {
-		return ledger.Txn{}, batch.ErrFenced
+		return nil, batch.ErrFenced
 	}
 	defer done()
-	if r.Attempt == attempt && r.State != ledger.Open {
-		return r.Txn, nil
-	}
-	held, err := l.beginCommit(attempt)
-	if err != nil {
-		return ledger.Txn{}, err
-	}
-	for _, h := range held.holdings {
-		h.staging.Wait()
-	}
-	if err := l.db.Write(ctx, func(tx sqldb.Tx) error { return l.writeCommit(tx, r, held, effects) }); err != nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		held.committing = false
-		return ledger.Txn{}, err
-	}
-	return r.Txn, nil
-}
-
-func (l *Ledger) beginCommit(attempt agent.Attempt) (*lease, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	held, err := l.find(attempt)
+	pending, err := l.beginCommit(rows, parts)
 	if err != nil {
 		return nil, err
 	}
-	held.committing = true
-	return held, nil
+	defer l.endCommit(pending)
+	for _, p := range pending {
+		p.lease.keys.AwaitStaged()
+	}
+	if err := l.db.Write(ctx, func(tx sqldb.Tx) error { return l.writeCommit(tx, pending) }); err != nil {
+		return nil, err
+	}
+	txns := make([]ledger.Txn, len(rows))
+	for i, r := range rows {
+		txns[i] = r.Txn
+	}
+	return txns, nil
 }
 
-func (l *Ledger) writeCommit(tx sqldb.Tx, r *row, held *lease, effects batch.Effects) error {
+// commit is a part that has not committed yet.
+type commit struct {
+	row     *row
+	lease   *lease
+	effects batch.Effects
+}
+
+func (l *Ledger) beginCommit(rows []*row, parts []ledger.Commit) (pending []commit, _ error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, r := range rows {
+		if r.Attempt == parts[i].Attempt && r.State != ledger.Open {
+			continue
+		}
+		held, err := l.find(parts[i].Attempt)
+		if err != nil {
+			return nil, err
+		}
+		pending = append(pending, commit{r, held, parts[i].Effects})
+	}
+	for _, p := range pending {
+		p.lease.committing = true
+	}
+	return pending, nil
+}
+
+func (l *Ledger) endCommit(pending []commit) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, p := range pending {
+		p.lease.committing = false
+	}
+}
+
+func (l *Ledger) writeCommit(tx sqldb.Tx, pending []commit) error {
+	for _, p := range pending {
+		if err := refuseAborted(tx, p.row.Run, p.effects.AbortAfter); err != nil {
+			return err
+		}
+	}
+	for _, p := range pending {
+		if err := l.writePart(tx, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) writePart(tx sqldb.Tx, p commit) error {
+	r := p.row
 	r.State = ledger.Committed
 	r.Running = false
-	r.Effects = effects
+	r.Effects = p.effects
 	r.CommittedAt = l.now().UTC()
-	for _, write := range []func(sqldb.Tx, *row) error{refuseAborted, countCancelled, numberStaged, moveMark, logChunks, applyClosed, l.openNext} {
+	for _, write := range []func(sqldb.Tx, *row) error{countCancelled, numberStaged, moveMark, logChunks, changeState, l.openNext} {
 		if err := write(tx, r); err != nil {
 			return err
 		}
 	}
-	for _, h := range held.holdings {
-		if err := h.store(tx, r.CommittedAt); err != nil {
-			return err
-		}
+	if err := p.lease.keys.Write(tx, r.CommittedAt); err != nil {
+		return err
 	}
 	r.Effects.StateChange = batch.StateChange{}
 	return l.save(tx, r, func() {
-		delete(l.leases, held.attempt.TxnID)
-		for _, h := range held.holdings {
-			h.settle()
-		}
+		delete(l.leases, r.Attempt.TxnID)
+		p.lease.keys.Committed()
 	})
 }
 
 // refuseAborted asks the file, since memory does not yet know of an abort in the same transaction.
-func refuseAborted(tx sqldb.Tx, r *row) error {
-	aborted := false
-	if _, err := tx.Get([]any{&aborted}, `SELECT aborted FROM closed_runs WHERE run = ?`, r.Run); err != nil || !aborted {
-		return err
+func refuseAborted(tx sqldb.Tx, run int64, abortAfter int) error {
+	aborted, err := tx.Get([]any{new(int)}, `SELECT 1 FROM closed_runs WHERE run = ?1 AND aborted
+		UNION ALL SELECT 1 FROM streaks WHERE run = ?1 AND ?2 > 0 AND cancelled >= ?2`, run, abortAfter)
+	if aborted {
+		return ledger.ErrAborted
 	}
-	return ledger.ErrAborted
+	return err
 }
 
-// countCancelled keeps the run's streak of cancelled batches, in commit order.
+// countCancelled keeps the run's streak of cancelled parts, in commit order.
 func countCancelled(tx sqldb.Tx, r *row) error {
-	limit, streak := r.Effects.AbortAfter, 0
-	if limit == 0 {
+	if r.Effects.AbortAfter == 0 {
 		return nil
-	}
-	if _, err := tx.Get([]any{&streak}, `SELECT cancelled FROM streaks WHERE run = ?`, r.Run); err != nil {
-		return err
-	}
-	if streak >= limit {
-		return ledger.ErrAborted
 	}
 	if r.Effects.Cancelled == "" {
 		return tx.Exec(`DELETE FROM streaks WHERE run = ?`, r.Run)
 	}
-	r.Aborts = streak+1 == limit
-	return tx.Exec(`INSERT OR REPLACE INTO streaks VALUES (?, ?)`, r.Run, streak+1)
+	var streak int
+	_, err := tx.Get([]any{&streak}, `INSERT INTO streaks VALUES (?, 1) ON CONFLICT DO UPDATE SET cancelled = cancelled + 1 RETURNING cancelled`, r.Run)
+	r.Aborts = streak == r.Effects.AbortAfter
+	return err
 }
 
 func numberStaged(tx sqldb.Tx, r *row) error {

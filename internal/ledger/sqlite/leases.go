@@ -8,18 +8,19 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/state/dedupe"
+	keys "github.com/weir/weir/internal/state/dedupe/sqlite"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // lease is an attempt that has not ended.
 type lease struct {
 	attempt agent.Attempt
-	scope   batch.Scope
 	expires time.Time
 	block   int64
 	// committing keeps the lease alive while its commit is being written.
 	committing bool
-	holdings   map[string]*holding // by agent
+	keys       *keys.Claims
 }
 
 func (a *lease) live(now time.Time) bool { return a.committing || now.Before(a.expires) }
@@ -35,12 +36,7 @@ func (l *Ledger) find(attempt agent.Attempt) (*lease, error) {
 // end ends an attempt that did not commit. The caller holds mu.
 func (l *Ledger) end(held *lease) {
 	delete(l.leases, held.attempt.TxnID)
-	for _, h := range held.holdings {
-		h.giveUp()
-		if len(h.packs) > 1 { // one alone is never full
-			go l.unstage(h)
-		}
-	}
+	held.keys.GiveUp()
 }
 
 // vacate ends a batch's attempt if its lease has run out, and reports whether the
@@ -70,37 +66,74 @@ func (l *Ledger) KeepShipment(_ context.Context, txnID int64, keep bool) error {
 }
 
 // Lease implements [ledger.Ledger].
-func (l *Ledger) Lease(ctx context.Context, txnID int64, holder string) (leased ledger.Txn, _ error) {
-	l.sweep(ctx)
-	r, done, err := l.takeTurn(txnID)
+func (l *Ledger) Lease(ctx context.Context, holder string, txnIDs ...int64) (leased []ledger.Txn, _ error) {
+	l.keys.Sweep(ctx)
+	rows, done, err := l.lockRows(txnIDs...)
 	if err != nil {
-		return leased, err
+		return nil, err
 	}
 	defer done()
-	l.mu.Lock()
-	free := r.State == ledger.Open && l.vacate(txnID)
-	l.mu.Unlock()
-	switch {
-	case r.State != ledger.Open:
-		return leased, ledger.ErrStale
-	case !free:
-		return leased, ledger.ErrBusy
-	case r.Running:
-		r.Crashes.Add(r.Block)
+	if err := l.vacateAll(rows); err != nil {
+		return nil, err
 	}
-	r.Attempt.Number++
-	r.Block = 0
-	r.Running = true
-	r.Holder = holder
+	for _, r := range rows {
+		if r.Running {
+			r.Crashes.Add(r.Block)
+		}
+		r.Attempt.Number++
+		r.Running = true
+		r.Block = 0
+		r.Holder = holder
+	}
 	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
-		return l.save(tx, r, func() {
-			delete(l.failures, txnID)
-			delete(l.shipments, txnID)
-			l.leases[txnID] = &lease{attempt: r.Attempt, scope: r.Scope, expires: l.now().Add(ledger.LeaseTime), holdings: map[string]*holding{}}
-			leased = l.view(r)
-		})
+		for _, r := range rows {
+			if err := l.save(tx, r, func() { leased = append(leased, l.begin(r)) }); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return leased, err
+}
+
+func (l *Ledger) vacateAll(rows []*row) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range rows {
+		if r.State != ledger.Open {
+			return ledger.ErrStale
+		}
+		if !l.vacate(r.Attempt.TxnID) {
+			return ledger.ErrBusy
+		}
+	}
+	return nil
+}
+
+// begin gives a row's attempt its lease. The caller holds mu.
+func (l *Ledger) begin(r *row) ledger.Txn {
+	txnID := r.Attempt.TxnID
+	held := &lease{attempt: r.Attempt, expires: l.now().Add(ledger.LeaseTime)}
+	held.keys = l.keys.Begin(r.Scope, func() bool {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return l.leases[txnID] != held || l.vacate(txnID)
+	})
+	l.leases[txnID] = held
+	delete(l.failures, txnID)
+	delete(l.shipments, txnID)
+	return l.view(r)
+}
+
+// ClaimKeys implements [dedupe.Store].
+func (l *Ledger) ClaimKeys(ctx context.Context, attempt agent.Attempt, set dedupe.Set, claims []agent.KeyClaim) error {
+	l.mu.Lock()
+	held, err := l.find(attempt)
+	l.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return held.keys.Claim(ctx, set, claims)
 }
 
 // Renew implements [ledger.Ledger].
@@ -125,11 +158,11 @@ func (l *Ledger) extend(attempt agent.Attempt, block int64) (moved bool, err err
 	if err != nil {
 		return false, err
 	}
-	moved = held.block != block
-	held.expires, held.block = l.now().Add(ledger.LeaseTime), block
 	if l.aborted[l.rows[attempt.TxnID].Run] {
 		return false, ledger.ErrAborted
 	}
+	moved = held.block != block
+	held.expires, held.block = l.now().Add(ledger.LeaseTime), block
 	return moved, nil
 }
 

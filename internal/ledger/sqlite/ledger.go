@@ -7,13 +7,13 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
+	keys "github.com/weir/weir/internal/state/dedupe/sqlite"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -23,29 +23,23 @@ var migrations embed.FS
 // Ledger implements [ledger.Ledger].
 type Ledger struct {
 	db   *sqldb.DB
-	path string
 	now  func() time.Time
-	// minIndexed is how many keys of a set must have come or gone before its index is written.
-	minIndexed int64
+	keys *keys.Keys
 
-	swept sync.Once
-	// claiming lets one collector at a time count the queue. It comes before a source's turn.
-	claiming sync.Mutex
-
-	// mu guards what is in memory, and is never held during a write, so that keys
-	// can be claimed while another batch commits.
+	// mu guards what is in memory, and is never held while the file is read or written.
 	mu sync.Mutex
 	// rows and aborted, which has the closed runs, repeat what the file holds.
 	rows    map[int64]*row
 	aborted map[int64]bool
-	turns   turns
+	locks   locks
 
 	claims    map[int64]*claim    // by TxnID, as are the next three
 	shipments map[int64]time.Time // when each runs out
 	failures  map[int64]*ledger.Failure
 	leases    map[int64]*lease
-	keySets   map[keySetName]*keySet
-	notices   map[string]notice
+	// admitted counts, by scope, the claims that are being written.
+	admitted map[batch.Scope]int
+	statuses map[string]status
 }
 
 // Open opens or creates the ledger at path.
@@ -55,20 +49,19 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 		return nil, err
 	}
 	l := &Ledger{
-		db:         db,
-		path:       path,
-		minIndexed: 2_000_000,
-		now:        now,
-		rows:       map[int64]*row{},
-		aborted:    map[int64]bool{},
-		claims:     map[int64]*claim{},
-		shipments:  map[int64]time.Time{},
-		failures:   map[int64]*ledger.Failure{},
-		leases:     map[int64]*lease{},
-		notices:    map[string]notice{},
-		keySets:    map[keySetName]*keySet{},
+		db:        db,
+		keys:      keys.New(db, path, now),
+		now:       now,
+		rows:      map[int64]*row{},
+		aborted:   map[int64]bool{},
+		claims:    map[int64]*claim{},
+		shipments: map[int64]time.Time{},
+		failures:  map[int64]*ledger.Failure{},
+		leases:    map[int64]*lease{},
+		statuses:  map[string]status{},
+		admitted:  map[batch.Scope]int{},
 	}
-	l.turns = turns{taken: map[sourceName]bool{}, freed: sync.Cond{L: &l.mu}}
+	l.locks = locks{taken: map[sourceName]bool{}, freed: sync.Cond{L: &l.mu}}
 	if err := l.load(db.Read(ctx)); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -76,21 +69,12 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 }
 
 // Close ends all attempts, brings the indexes of large sets of keys up to date, and closes the ledger's file.
-func (l *Ledger) Close() (err error) {
+func (l *Ledger) Close() error {
 	l.mu.Lock()
-	l.turns.awaitAll()
-	sets := l.keySets
-	l.leases, l.keySets = map[int64]*lease{}, map[keySetName]*keySet{}
+	l.locks.awaitAll()
+	clear(l.leases)
 	l.mu.Unlock()
-	for _, set := range sets {
-		if set.outgrewIndex(l.minIndexed) {
-			if err := set.writeIndex(); err != nil {
-				slog.Warn("an index of duplicate keys was not written, so the next start is slower", "error", err)
-			}
-		}
-		err = errors.Join(err, set.close())
-	}
-	return errors.Join(err, l.db.Close())
+	return errors.Join(l.keys.Close(), l.db.Close())
 }
 
 // Identity implements [ledger.Ledger].

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"errors"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
@@ -10,7 +9,7 @@ import (
 
 // MoveScope implements [ledger.Ledger].
 func (l *Ledger) MoveScope(ctx context.Context, from, to batch.Scope) error {
-	if err := l.dropIndexes(ctx, from); err != nil {
+	if err := l.keys.DropIndexes(ctx, from); err != nil {
 		return err
 	}
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
@@ -21,22 +20,4 @@ func (l *Ledger) MoveScope(ctx context.Context, from, to batch.Scope) error {
 		}
 		return tx.Exec(`UPDATE chunks SET chunk = json_set(chunk, '$.scope', scope) WHERE scope = ?`, to)
 	})
-}
-
-// dropIndexes forgets the duplicate keys of a scope everywhere but in their packs.
-func (l *Ledger) dropIndexes(ctx context.Context, scope batch.Scope) error {
-	agents, err := sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsIs[string], `SELECT agent FROM agents WHERE scope = ?`, scope))
-	for _, agent := range agents {
-		path, pathErr := l.indexPath(l.db.Read(ctx), indexName, keySetName{scope, agent})
-		err = errors.Join(err, pathErr, removeIfThere(path))
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for name, set := range l.keySets {
-		if name.scope == scope {
-			err = errors.Join(err, set.close())
-			delete(l.keySets, name)
-		}
-	}
-	return err
 }

@@ -22,7 +22,7 @@ func Probe(ctx context.Context, s Store, instances []Instance, connection string
 	}
 	var answers map[string]string
 	for asked := time.Now(); len(answers) < len(instances) && time.Since(asked) < probeTime; {
-		err := retry.Sleep(ctx, beat/10)
+		err := retry.Sleep(ctx, heartbeat/10)
 		if err == nil {
 			answers, err = read[string](ctx, s, "answer/"+id+"/")
 		}
@@ -40,7 +40,7 @@ func Probe(ctx context.Context, s Store, instances []Instance, connection string
 }
 
 func (i Instance) answer(ctx context.Context, s Store, test func(context.Context, string) error) {
-	probes, _ := read[string](ctx, s, "probe/"+i.ID+"/") // the next beat looks again
+	probes, _ := read[string](ctx, s, "probe/"+i.ID+"/") // the next heartbeat tries again
 	for id, connection := range probes {
 		if post(ctx, s, "probe/"+i.ID+"/"+id, "", 0) != nil {
 			continue

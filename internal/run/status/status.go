@@ -1,5 +1,5 @@
-// Package status is what the services tell each other on the ledger's board: who is
-// there, why sources wait, and how a connection looks from each of them.
+// Package status is what the services tell each other beside the ledger: who is live, why sources
+// wait, how far input has been read, and how a connection looks from each of them.
 package status
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/weir/weir/internal/ledger"
 )
 
-const beat = time.Second
+const heartbeat = time.Second
 
 // Store keeps statuses. Nothing in it decides what becomes of a record, and a crash may clear it.
 type Store interface {
@@ -67,7 +67,7 @@ func (i Instance) Arrive(ctx context.Context, s Store) error {
 // Stay keeps an instance live, and tests the connections that it is asked to, until ctx ends.
 // What fails here shows in the service's health check.
 func (i Instance) Stay(ctx context.Context, s Store, test func(ctx context.Context, connection string) error) {
-	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, beat) {
+	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, heartbeat) {
 		_ = i.Arrive(ctx, s)
 		i.answer(ctx, s, test)
 	}

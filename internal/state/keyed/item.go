@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
@@ -17,6 +18,9 @@ import (
 
 // Compression is that of a chunk. It is one frame of items, so chunks back to back are one compressed source.
 const Compression = "zstd"
+
+// ChunkSize is how many bytes of items end a chunk, which keeps a write short.
+const ChunkSize = 256 << 10
 
 // Kind is what an item holds.
 type Kind int64
@@ -27,6 +31,8 @@ const (
 	Record Kind = iota
 	Partial
 	State
+	// DeferredRecord is one record, with the agent that it goes back to.
+	DeferredRecord
 )
 
 // Item is one thing in a chunk. It is encoded as the length of its rest, in 4 bytes; its five
@@ -48,6 +54,11 @@ func (i Item) Origin() udr.Origin {
 	return udr.Origin{Source: i.Key, Line: i.Line, Offset: i.Offset, TraceKey: uint64(i.TraceKey)}
 }
 
+// Entry returns the start of a record's entry, which says where it was read.
+func (i Item) Entry() batch.Entry {
+	return batch.Entry{Source: i.Key, Line: i.Line, Offset: i.Offset, TraceKey: uint64(i.TraceKey)}
+}
+
 // Append adds an item to dst.
 func Append(dst []byte, item Item) []byte {
 	start := len(dst)
@@ -65,7 +76,7 @@ var compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest)
 // Compress makes a chunk of items.
 func Compress(items []byte) []byte { return compressor.EncodeAll(items, nil) }
 
-var errDamaged = errors.New("a chunk from the ledger is damaged")
+var errDamaged = errors.New("a chunk of buffered state is damaged")
 
 // Next consumes one item, or returns [io.EOF].
 func Next(in agent.Stream) (item Item, err error) {

@@ -33,8 +33,8 @@ type Reader interface {
 	States(ctx context.Context, scope batch.Scope, log string, keys []string) ([]agent.State, error)
 	// DueStates returns a page of a log's states, soonest first.
 	DueStates(ctx context.Context, scope batch.Scope, log string, which Due) ([]agent.State, error)
-	// Counts returns the records in each log and its states, where there are any.
-	Counts(ctx context.Context, scope batch.Scope) (map[string]int64, error)
+	// Counts returns the records in each log whose name starts with prefix, and in its states, where there are any.
+	Counts(ctx context.Context, scope batch.Scope, prefix string) (map[string]int64, error)
 }
 
 // Due chooses states.

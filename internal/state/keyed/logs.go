@@ -4,43 +4,49 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"strconv"
-	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/weir/weir/internal/batch"
 )
 
-// deferredPrefix starts no agent's name.
-const deferredPrefix = "(deferred)"
+// Log is a log of chunks, and how its flushes take from it.
+type Log struct {
+	// Name is the one under which it is stored, and Source the one that its flushes are shown by.
+	Name, Source string
+	Kind         batch.Kind
+	// Folds means that it holds partials, to be folded into the states of their keys.
+	Folds bool
+	// Roll is set if it holds the records of files.
+	Roll *Roll
+}
 
-// DeferredLog names the log of the records that a run has deferred.
-func DeferredLog(run int64) string { return fmt.Sprint(deferredPrefix, run) }
+// Partitions returns the logs of an aggregator. Different processors can flush them at once.
+func Partitions(agent string, count int) []Log {
+	logs := make([]Log, count)
+	for i := range logs {
+		logs[i] = Log{Name: agent, Source: agent, Kind: batch.KindFlush, Folds: true}
+		if count > 1 {
+			logs[i].Name = fmt.Sprintf("%s.%dof%d", agent, i+1, count)
+		}
+	}
+	return logs
+}
 
-// IsDeferredLog reports whether a name comes from DeferredLog.
-func IsDeferredLog(name string) bool { return strings.HasPrefix(name, deferredPrefix) }
+// PartitionOf returns the one that holds a key. Stored state depends on it, so it must never change.
+func PartitionOf(key string, count int) int {
+	if count == 1 {
+		return 0
+	}
+	return int(xxh3.HashString(key) % uint64(count))
+}
 
 // Buffered returns how many records wait in the logs of a scope's agents, and in its inbox.
 func Buffered(ctx context.Context, from Reader, scope batch.Scope) (map[string]int64, error) {
-	counts, err := from.Counts(ctx, scope)
+	counts, err := from.Counts(ctx, scope, "")
 	if err != nil {
 		return nil, fmt.Errorf("count the buffered records of %s: %w", scope, err)
 	}
 	maps.DeleteFunc(counts, func(log string, _ int64) bool { return IsDeferredLog(log) })
 	return counts, nil
-}
-
-// Deferred returns how many deferred records wait in a scope, by run.
-func Deferred(ctx context.Context, from Reader, scope batch.Scope) (map[int64]int64, error) {
-	counts, err := from.Counts(ctx, scope)
-	if err != nil {
-		return nil, fmt.Errorf("count the deferred records of %s: %w", scope, err)
-	}
-	byRun := map[int64]int64{}
-	for log, records := range counts {
-		if run, isDeferred := strings.CutPrefix(log, deferredPrefix); isDeferred {
-			id, _ := strconv.ParseInt(run, 10, 64) // DeferredLog has written it
-			byRun[id] = records
-		}
-	}
-	return byRun, nil
 }

@@ -3,7 +3,7 @@
 --
 -- Keys, after the prefix:
 --   identity                hash: id, last_txn, replicas
---   batch:TXN               hash: see stored in batch.go
+--   batch:TXN               hash: see stored in txn.go
 --   batches:SCOPE           sorted set of TxnIDs
 --   source:SOURCE           list of the TxnIDs of one source
 --   marks:SCOPE/AGENT       hash: source key -> mark
@@ -13,8 +13,8 @@
 --   sequences:SCOPE         hash: agent -> last number given
 --   streaks                 hash: run -> cancelled batches in a row
 --   closed, aborted         sets of runs
---   board                   hash: key -> when it runs out, as a double, and the notice
---   keys:SCOPE/AGENT:*      see 2_keys.lua, and 2_holds.lua for more
+--   board                   hash: key -> when it runs out, as a double, and the status
+--   keys:SCOPE/AGENT:*      see 2_keys.lua, and 2_keyed.lua for more
 local call = redis.call
 local prefix, identity, step = ARGV[1], ARGV[2], ARGV[3]
 local leaseTime = tonumber(ARGV[5])
@@ -30,7 +30,7 @@ end
 
 local steps = {}
 
--- Lua would spell a number of 15 digits with an exponent.
+-- Lua would write a number of 15 digits with an exponent.
 local function whole(n) return string.format('%.0f', n) end
 
 local function refuse(reason) return redis.error_reply('WEIR ' .. reason) end

@@ -178,7 +178,7 @@ function steps.claimKeys(txn, attempt, number, agent, window, force, firstBucket
     return mine[day]
   end
 
-  -- This loop is most of Redis's work, so bucketOf and nameOf are spelled out in it.
+  -- This loop is most of Redis's work, so bucketOf and nameOf are written out in it.
   local stem, round, buckets, count = s.stem, s.round, s.buckets, 0
   for at = 1, #claims, 28 do
     local bucket, key, time = read('>I4c16d', claims, at)

@@ -36,7 +36,7 @@ function steps.claim(token, scope, collector, source, run, claim, seenMark, carr
     if batch.claim_token == token then return view(txn) end
     if batch.state ~= 'open' or not isFree(txn, batch) then return refuse('busy') end
   end
-  if (call('HGET', marksOf(scope, collector), source) or 'null') ~= seenMark then return refuse('stale') end
+  if seenMark ~= '' and (call('HGET', marksOf(scope, collector), source) or 'null') ~= seenMark then return refuse('stale') end
   if carried ~= '1' and call('SISMEMBER', prefix .. 'closed', run) == 1 then return refuse('closed') end
   local size, limit = unpack(queue(scope))
   if limit > 0 and size >= limit then return refuse('full') end

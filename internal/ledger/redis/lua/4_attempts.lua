@@ -4,24 +4,33 @@ function steps.keepShipment(txn, keep)
   set(txn, 'waiting_until', keep == '1' and whole(now + leaseTime) or 0)
 end
 
--- countDeath is ledger.Deaths.Add.
-local function countDeath(txn, batch)
+-- countCrash is ledger.Crashes.Add.
+local function countCrash(txn, batch)
   local inBlock = batch.block == batch.death_block and tonumber(batch.deaths_in_block) or 0
   if batch.block ~= '0' then inBlock = inBlock + 1 end
   set(txn, 'deaths', (tonumber(batch.deaths) or 0) + 1, 'death_block', batch.block, 'deaths_in_block', inBlock)
 end
 
-function steps.lease(token, txn, holder)
-  local batch = load(txn)
-  if not batch then return refuse('missing') end
-  if batch.state ~= 'open' then return refuse('stale') end
-  if batch.lease_token == token then return view(txn) end
-  if not vacate(txn, batch) then return refuse('busy') end
+-- The TxnIDs of the parts follow.
+function steps.lease(token, holder, ...)
+  local txns = {...}
+  for _, txn in ipairs(txns) do
+    local batch = load(txn)
+    if not batch then return refuse('missing') end
+    if batch.state ~= 'open' then return refuse('stale') end
+    if batch.lease_token ~= token and not vacate(txn, batch) then return refuse('busy') end
+  end
 
-  if batch.running == '1' then countDeath(txn, batch) end
-  set(txn, 'attempt', batch.attempt + 1, 'running', 1, 'block', 0, 'held_until', whole(now + leaseTime), 'lease_token', token, 'holder', holder)
-  call('HDEL', batchKey(txn), 'failure', 'waiting_until')
-  return view(txn)
+  for i, txn in ipairs(txns) do
+    local batch = load(txn)
+    if batch.lease_token ~= token then
+      if batch.running == '1' then countCrash(txn, batch) end
+      set(txn, 'attempt', batch.attempt + 1, 'running', 1, 'block', 0, 'held_until', whole(now + leaseTime), 'lease_token', token, 'holder', holder)
+      call('HDEL', batchKey(txn), 'failure', 'waiting_until')
+    end
+    txns[i] = view(txn)
+  end
+  return txns
 end
 
 function steps.renew(txn, attempt, block)
@@ -38,26 +47,33 @@ function steps.release(txn, attempt, failure)
   set(txn, 'running', 0, 'failure', failure)
 end
 
--- rest is the claim of the next batch, or empty. The numbered things' agents follow.
-function steps.commit(txn, attempt, effects, mark, done, rest, cancelled, abortAfter, closed, ...)
-  local batch = load(txn)
-  if batch and batch.attempt == attempt and batch.state ~= 'open' then return view(txn) end
-  if not holds(batch, attempt) then return refuse('fenced') end
-  if isAborted(batch.run) then return refuse('aborted') end
-  local limit, streaks = tonumber(abortAfter), prefix .. 'streaks'
-  if limit > 0 and (tonumber(call('HGET', streaks, batch.run)) or 0) >= limit then return refuse('aborted') end
+local streaks = prefix .. 'streaks'
+
+-- refusalOf returns why a part cannot commit, or nil.
+local function refusalOf(txn, attempt, abortAfter)
+  local batch, limit = load(txn), tonumber(abortAfter)
+  if batch and batch.attempt == attempt and batch.state ~= 'open' then return nil end
+  if not holds(batch, attempt) then return 'fenced' end
+  if isAborted(batch.run) then return 'aborted' end
+  if limit > 0 and (tonumber(call('HGET', streaks, batch.run)) or 0) >= limit then return 'aborted' end
+end
+
+-- rest is the claim on the next part, or empty. numbered lists the agents of the numbered things.
+local function commitPart(txn, _, abortAfter, effects, mark, done, rest, cancelled, change, numbered)
+  local batch, limit = load(txn), tonumber(abortAfter)
+  if batch.state ~= 'open' then return view(txn) end
 
   set(txn, 'state', 'committed', 'running', 0, 'effects', effects, 'done', done, 'committed_at', whole(now))
   if mark ~= '' then call('HSET', marksOf(batch.scope, batch.collector), batch.source, mark) end
   commitKeys(txn, batch)
   logStaged(txn)
-  applyClosed(batch.scope, batch.source, closed)
+  changeState(batch.scope, batch.source, change)
   if limit > 0 and cancelled ~= '1' then
     call('HDEL', streaks, batch.run)
   elseif limit > 0 and call('HINCRBY', streaks, batch.run, 1) == limit then
     set(txn, 'aborts', 1)
   end
-  local sequences = {...}
+  local sequences = cjson.decode(numbered)
   for i, agent in ipairs(sequences) do sequences[i] = whole(call('HINCRBY', prefix .. 'sequences:' .. batch.scope, agent, 1)) end
   set(txn, 'sequences', '[' .. table.concat(sequences, ',') .. ']')
   if rest ~= '' then
@@ -67,6 +83,17 @@ function steps.commit(txn, attempt, effects, mark, done, rest, cancelled, abortA
     set(txn, 'next', following)
   end
   return view(txn)
+end
+
+-- The arguments of commitPart follow, for each part.
+function steps.commit(...)
+  local args, width, views = {...}, 10, {}
+  for at = 1, #args, width do
+    local refusal = refusalOf(unpack(args, at, at + 2))
+    if refusal then return refuse(refusal) end
+  end
+  for at = 1, #args, width do views[#views + 1] = commitPart(unpack(args, at, at + width - 1)) end
+  return views
 end
 
 function steps.setPublication(txn, field, was, new)

@@ -1,4 +1,4 @@
--- The steps that guard state as a whole, and those of the board.
+-- The steps that guard state as a whole, and those of statuses.
 function steps.identity() return call('HGET', prefix .. 'identity', 'last_txn') end
 
 -- Agents and their meanings follow. It returns an agent and its old meaning, to refuse.
@@ -31,10 +31,13 @@ local function moveAgent(from, to, agent)
   countHeld(to, agent, call('HGET', prefix .. 'held:' .. from, agent) or 0)
 end
 
--- The names of weir's own holders and collectors follow.
-function steps.moveScope(from, to, ...)
-  for _, agent in ipairs(call('HKEYS', prefix .. 'meanings:' .. from)) do moveAgent(from, to, agent) end
-  for _, agent in ipairs({...}) do moveAgent(from, to, agent) end
+-- replayer is the collector of replays, which no workflow declares.
+function steps.moveScope(from, to, replayer)
+  local agents = {[replayer] = true}
+  for _, kind in ipairs({'meanings:', 'held:'}) do
+    for _, agent in ipairs(call('HKEYS', prefix .. kind .. from)) do agents[agent] = true end
+  end
+  for agent in pairs(agents) do moveAgent(from, to, agent) end
   call('DEL', prefix .. 'held:' .. from)
   for _, kind in ipairs({'meanings:', 'sequences:'}) do moveKey(prefix .. kind .. from, prefix .. kind .. to) end
   local limit = call('HGET', prefix .. 'limits', from)
@@ -46,7 +49,7 @@ end
 
 function steps.agents(scope) return call('HKEYS', prefix .. 'meanings:' .. scope) end
 
-function steps.post(key, notice, life) call('HSET', prefix .. 'board', key, pack('>d', now + life) .. notice) end
+function steps.post(key, status, life) call('HSET', prefix .. 'board', key, pack('>d', now + life) .. status) end
 
 function steps.notices(start)
   local flat, found = call('HGETALL', prefix .. 'board'), {}

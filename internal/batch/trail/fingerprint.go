@@ -1,0 +1,42 @@
+package trail
+
+import (
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Fingerprinter makes the numbers whose sum is a batch's digest. The zero value is ready.
+type Fingerprinter struct{ encoded []byte }
+
+// Of returns the number that stands for a record's values. Audits hold sums of them, so it must never change.
+func (f *Fingerprinter) Of(r *udr.Record, seed uint64) uint64 {
+	encoded := f.encoded[:0]
+	for i := range r.Type().Fields() {
+		if v := r.At(i); v.Kind() == udr.KindDecimal {
+			encoded = appendDecimal(encoded, v)
+		} else {
+			encoded = codec.AppendValue(encoded, v)
+		}
+	}
+	f.encoded = encoded
+	return xxh3.HashSeed(encoded, seed)
+}
+
+// appendDecimal encodes equal decimals alike, as the codec does, but spares most of them its text.
+func appendDecimal(dst []byte, v udr.Value) []byte {
+	negative, high, low, places, _ := v.Decimal().ToHiLo()
+	if high != 0 {
+		return codec.AppendValue(dst, v)
+	}
+	for ; places > 0 && low%10 == 0; places-- {
+		low /= 10
+	}
+	if negative && low != 0 {
+		places |= 0x40
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, 0x80|places), low)
+}

@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/state/keyed"
+	"github.com/weir/weir/internal/workflow/plan"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// buffer is a chunk of keyed state that is being filled.
+type buffer struct {
+	items []byte
+	chunk batch.Chunk
+}
+
+func (s *step) addItem(partition int, item keyed.Item, size int) error {
+	b := &s.buffers[partition]
+	b.items = keyed.Append(b.items, item)
+	b.chunk.Records += item.Records
+	b.chunk.Size += int64(size)
+	if len(b.items) < keyed.ChunkSize {
+		return nil
+	}
+	return s.stageBuffer(partition)
+}
+
+func (s *step) bufferRecord(r *udr.Record) error {
+	var size int
+	s.lane.encoded, size = s.lane.encoder.Append(s.lane.encoded[:0], r)
+	return s.addItem(0, keyed.RecordItem(r.Origin, s.lane.encoded), size)
+}
+
+func (s *step) stageBuffers() error {
+	for partition := range s.buffers {
+		if err := s.stageBuffer(partition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *step) stageBuffer(partition int) error {
+	b := &s.buffers[partition]
+	if len(b.items) == 0 {
+		return nil
+	}
+	chunk, data := b.chunk, keyed.Compress(b.items)
+	*b = buffer{items: b.items[:0]}
+	// A sender's own records go to no log, and stay with the batch.
+	if outlet, leaves := s.value.(plan.Outlet); leaves && !s.rolls {
+		chunk.Scope, chunk.Agent = s.pipeline.plan.ScopeOf(outlet.Target()), batch.Inbox
+	} else if s.rolls || !is[agent.Sender](s.value) {
+		chunk.Scope, chunk.Agent = s.pipeline.plan.ScopeOf(""), s.node.Logs[partition].Name
+	}
+	return s.stageChunk(chunk, data, &s.outbox)
+}
+
+// keeper stands in for the consumer of a forwarder whose records the engine keeps.
+type keeper struct{ *step }
+
+func (k keeper) Consume(_ agent.Batch, r *udr.Record) error {
+	k.Delivered(1)
+	return k.bufferRecord(r)
+}
+
+// bufferForRoll defers a block to the batch that fills the agent's next file.
+func (s *step) bufferForRoll(block []*udr.Record) error {
+	s.lane.rolled += int64(len(block))
+	for _, record := range block {
+		s.counts.In++
+		s.counts.Deferred++
+		s.noteEnd(trail.Rolled, s.node.Name, record, "")
+		s.digest(record)
+		if err := s.bufferRecord(record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *step) Aggregate(key string) { s.decide(aggregated, udr.ErrorCode{Message: key}) }
+
+func (s *step) AddPartial(key string, records int64, data []byte) error {
+	if s.node.Aggregates == "" {
+		return errors.New("AddPartial was called without Config.KeepAggregates")
+	}
+	s.counts.Aggregated += records
+	item := keyed.Item{Kind: keyed.Partial, Records: records, Key: key, Data: data}
+	return s.addItem(keyed.PartitionOf(key, len(s.buffers)), item, len(data))
+}
+
+func (s *step) Keep(state agent.State) {
+	p := s.pipeline
+	if p.job.Kind != batch.KindFlush || p.plan.ReaderOf(p.job.Collector) != s.node {
+		panic("Keep was called outside the agent's flush")
+	}
+	p.stateChange.Keep = append(p.stateChange.Keep, state)
+}
+
+func (s *step) Kept(key string) ([]byte, error) {
+	logs := s.node.Logs
+	if key != "" && len(logs) > 1 {
+		logs = logs[keyed.PartitionOf(key, len(logs)):][:1]
+	}
+	var last agent.State
+	for _, log := range logs {
+		state, err := s.pipeline.job.Host.State(log.Name, key)
+		if err != nil {
+			return nil, err
+		}
+		if last.Data == nil || state.Due.After(last.Due) {
+			last = state
+		}
+	}
+	return last.Data, nil
+}
+
+func (s *step) Inherited() (latest time.Time) {
+	for _, log := range s.node.Logs {
+		if at := s.pipeline.job.Inherited[log.Name]; at.After(latest) {
+			latest = at
+		}
+	}
+	return latest
+}

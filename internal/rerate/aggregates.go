@@ -1,0 +1,95 @@
+package rerate
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/workflow/plan"
+	"github.com/weir/weir/pkg/agent"
+)
+
+func revises(n *plan.Node) bool {
+	reviser, revises := n.First.(plan.Reviser)
+	return revises && n.Side == plan.OnBoundary && reviser.Revises()
+}
+
+// Revisers returns the aggregates that a correction has computed again.
+func Revisers(p *plan.Plan) []*plan.Node {
+	return slices.DeleteFunc(slices.Clone(p.Nodes), func(n *plan.Node) bool { return !revises(n) })
+}
+
+// afterAggregates names the agents that work on the results of aggregates, and are no part of a re-rate.
+func afterAggregates(p *plan.Plan) (names []string) {
+	for _, n := range p.Nodes {
+		if n.Side == plan.PastBoundary && n.Sends(false) {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
+
+// readerAfterAggregates returns one of those that may read a table, or "".
+func readerAfterAggregates(p *plan.Plan, table string) string {
+	for _, name := range afterAggregates(p) {
+		if strings.Contains(recipeOf(p.Find(name)), table) {
+			return name
+		}
+	}
+	return ""
+}
+
+// recipeOf returns what an agent computes by: its settings, and the files that they name.
+func recipeOf(n *plan.Node) string {
+	if n == nil {
+		return ""
+	}
+	var text strings.Builder
+	for _, field := range reflect.Indirect(reflect.ValueOf(n.Settings)).Fields() {
+		if !field.CanInterface() {
+			continue
+		}
+		value, _ := json.Marshal(field.Interface()) // settings are plain data
+		if path, names := field.Interface().(agent.Path); names {
+			value, _ = os.ReadFile(string(path)) // a folder has none
+		}
+		text.Write(append(value, 0))
+	}
+	return text.String()
+}
+
+// change is what lies between two ratings of a batch.
+type change struct {
+	was, is *plan.Plan
+	// tables names those that have other rows.
+	tables []string
+}
+
+// affects reports whether an agent would make something else of the same records than it did.
+func (c change) affects(name string) bool {
+	recipe := recipeOf(c.is.Find(name))
+	return recipe != recipeOf(c.was.Find(name)) || slices.ContainsFunc(c.tables, func(table string) bool { return strings.Contains(recipe, table) })
+}
+
+// doubts returns one for each aggregate that has changed, and each changed agent that works on the results of one.
+func (c change) doubts() (doubts []Doubt) {
+	earlier := c.was.Heirs()
+	for _, n := range c.is.Nodes {
+		if heir, judges := n.First.(plan.Heir); judges && n.Side == plan.OnBoundary {
+			if why := heir.Misfit(earlier[n.Logs[0].Name]); why != "" {
+				doubts = append(doubts, Doubt{Agent: n.Name, Message: "its earlier results cannot be made again, since " + why})
+			}
+		}
+	}
+	later := slices.Concat(afterAggregates(c.is), afterAggregates(c.was))
+	slices.Sort(later)
+	for _, name := range slices.Compact(later) {
+		if c.affects(name) {
+			doubts = append(doubts, Doubt{Agent: name,
+				Message: "it or its table has changed, but it works on the results of an aggregate, which cannot be given to it again"})
+		}
+	}
+	return doubts
+}

@@ -1,0 +1,163 @@
+package sqlite
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/infra/sqldb"
+	"github.com/weir/weir/internal/state/dedupe"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// Claims is the keys of one attempt.
+type Claims struct {
+	keys  *Keys
+	scope batch.Scope
+	// expire ends the attempt if its lease has run out, and reports whether it has ended.
+	expire func() bool
+
+	mu       sync.Mutex
+	ended    bool
+	holdings map[string]*holding // by agent
+}
+
+// Begin returns the claims of a new attempt. expire is called with no lock held, when another wants its keys.
+func (k *Keys) Begin(scope batch.Scope, expire func() (ended bool)) *Claims {
+	return &Claims{keys: k, scope: scope, expire: expire, holdings: map[string]*holding{}}
+}
+
+// Claim sets each claim's verdict, or returns [batch.ErrFenced].
+func (c *Claims) Claim(ctx context.Context, set dedupe.Set, claims []agent.KeyClaim) error {
+	h, err := c.holdingOf(ctx, set)
+	if err != nil {
+		return err
+	}
+	var live []*Claims
+	for len(claims) > 0 {
+		judged, rival, err := c.keys.judge(ctx, h, set.Force, claims, live)
+		if err != nil {
+			return err
+		}
+		claims = claims[judged:]
+		if rival != nil && !rival.expire() {
+			live = append(live, rival)
+		}
+	}
+	return nil
+}
+
+func (c *Claims) holdingOf(ctx context.Context, set dedupe.Set) (*holding, error) {
+	keys, err := c.keys.loadedSet(ctx, keySetName{c.scope, set.Agent}, set.Window)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ended {
+		return nil, batch.ErrFenced
+	}
+	if c.holdings[set.Agent] == nil {
+		c.holdings[set.Agent] = &holding{set: keys, claims: c, window: set.Window, filling: map[int64]*pack{}}
+	}
+	return c.holdings[set.Agent], nil
+}
+
+// judge sets verdicts up to the first key of an open attempt that is not known to be live, and returns that rival.
+func (k *Keys) judge(ctx context.Context, h *holding, force bool, claims []agent.KeyClaim, live []*Claims) (judged int, rival *Claims, _ error) {
+	set := h.set
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	if h.ended || set.closed {
+		return 0, nil, batch.ErrFenced
+	}
+	defer k.stageFull(ctx, h)
+	now := k.now().Unix()
+	set.touch(claims)
+	for i := range claims {
+		claim := &claims[i]
+		other, sound := set.ownerOf(&claim.Key)
+		if !sound {
+			if err := k.replaceIndex(ctx, set, h.window); err != nil {
+				return 0, nil, err
+			}
+			other = set.recent.ownerOf(&claim.Key)
+		}
+		if other == nobody {
+			claim.Verdict = h.take(claim, force, now)
+			continue
+		}
+		switch rival := set.open[other]; {
+		case rival == nil || rival == h.claims:
+			claim.Verdict = agent.KeySeen
+		case slices.Contains(live, rival):
+			claim.Verdict = agent.KeyBusy
+		default:
+			return i, rival, nil
+		}
+	}
+	return len(claims), nil, nil
+}
+
+// take adds a key that nobody has, unless it is too old to tell.
+func (h *holding) take(claim *agent.KeyClaim, force bool, now int64) agent.Verdict {
+	seconds := int64(noTime)
+	if !claim.Time.IsZero() {
+		seconds = claim.Time.Unix()
+	}
+	if seconds != noTime && seconds <= h.set.horizon && !force {
+		return agent.KeyTooOld
+	}
+	h.add(&claim.Key, seconds, now)
+	return agent.KeyNew
+}
+
+func (c *Claims) all() []*holding {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Values(c.holdings))
+}
+
+func (c *Claims) end() []*holding {
+	c.mu.Lock()
+	c.ended = true
+	c.mu.Unlock()
+	return c.all()
+}
+
+// GiveUp frees the keys of an attempt that has lost.
+func (c *Claims) GiveUp() {
+	for _, h := range c.end() {
+		h.giveUp()
+		if len(h.packs) > 1 { // one alone is never full
+			go c.keys.unstage(h)
+		}
+	}
+}
+
+// AwaitStaged comes before the transaction of a commit.
+func (c *Claims) AwaitStaged() {
+	for _, h := range c.all() {
+		h.staging.Wait()
+	}
+}
+
+// Write stores the keys in that transaction.
+func (c *Claims) Write(tx sqldb.Tx, now time.Time) error {
+	for _, h := range c.all() {
+		if err := h.store(tx, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Committed makes the keys count, once that transaction has.
+func (c *Claims) Committed() {
+	for _, h := range c.end() {
+		h.keep()
+	}
+}

@@ -1,0 +1,103 @@
+// Package sqlite holds the duplicate keys of one machine: in packs in the ledger's file, and in a
+// hash table for each agent. It knows nothing of leases. The ledger tells it when an attempt has
+// lost, and has it write the keys of one that wins in the commit's own transaction.
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/infra/sqldb"
+)
+
+// Keys is the duplicate keys of all workflows.
+type Keys struct {
+	db *sqldb.DB
+	// path is that of the ledger's file, beside which the indexes lie.
+	path string
+	now  func() time.Time
+	// minIndexed is how many keys of a set must have come or gone before its index is written.
+	minIndexed int64
+	swept      sync.Once
+
+	mu   sync.Mutex
+	sets map[keySetName]*keySet
+}
+
+// New returns the keys in a ledger's file. It reads none of them yet.
+func New(db *sqldb.DB, path string, now func() time.Time) *Keys {
+	return &Keys{db: db, path: path, now: now, minIndexed: 2_000_000, sets: map[keySetName]*keySet{}}
+}
+
+// Sweep removes what earlier processes have left staged, which does no harm but takes room. It is to come
+// before each lease, not with New: whoever only reads may do so beside a process that is staging.
+func (k *Keys) Sweep(ctx context.Context) {
+	k.swept.Do(func() { _ = k.db.Exec(ctx, `DELETE FROM key_packs WHERE staged`) })
+}
+
+// loadedSet returns a set, which the first to want it reads.
+func (k *Keys) loadedSet(ctx context.Context, name keySetName, window time.Duration) (*keySet, error) {
+	k.mu.Lock()
+	if k.sets[name] == nil {
+		k.sets[name] = &keySet{keySetName: name}
+	}
+	set := k.sets[name]
+	k.mu.Unlock()
+
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	if !set.loaded && !set.closed {
+		if err := k.load(ctx, set, window); err != nil {
+			return nil, err
+		}
+		set.loaded = true
+	}
+	return set, nil
+}
+
+// takeSets removes some sets from memory, and returns them.
+func (k *Keys) takeSets(chosen func(keySetName) bool) (taken []*keySet) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for name, set := range k.sets {
+		if chosen(name) {
+			taken = append(taken, set)
+			delete(k.sets, name)
+		}
+	}
+	return taken
+}
+
+// DropIndexes forgets the keys of a scope everywhere but in their packs.
+func (k *Keys) DropIndexes(ctx context.Context, scope batch.Scope) error {
+	agents, err := sqldb.Collect(sqldb.Select(k.db.Read(ctx), sqldb.AsIs[string], `SELECT agent FROM agents WHERE scope = ?`, scope))
+	for _, agent := range agents {
+		path, pathErr := k.indexPath(k.db.Read(ctx), indexName, keySetName{scope, agent})
+		err = errors.Join(err, pathErr, removeIfThere(path))
+	}
+	for _, set := range k.takeSets(func(name keySetName) bool { return name.scope == scope }) {
+		set.mu.Lock()
+		err = errors.Join(err, set.close())
+		set.mu.Unlock()
+	}
+	return err
+}
+
+// Close brings the indexes of large sets up to date, and frees all of them.
+func (k *Keys) Close() (err error) {
+	for _, set := range k.takeSets(func(keySetName) bool { return true }) {
+		set.mu.Lock()
+		if set.loaded && set.outgrewIndex(k.minIndexed) {
+			if err := set.writeIndex(); err != nil {
+				slog.Warn("an index of duplicate keys was not written, so the next start is slower", "error", err)
+			}
+		}
+		err = errors.Join(err, set.close())
+		set.mu.Unlock()
+	}
+	return err
+}

@@ -1,0 +1,196 @@
+package keyed
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// These keep a flush, and so its commit, short.
+const (
+	maxChunks = 4000
+	maxKeys   = 8000
+	maxSize   = 32 << 20
+)
+
+// defaultEvery is how long a record waits for its file in a run that watches, unless roll says.
+const defaultEvery = 5 * time.Minute
+
+// Flusher chooses what the next flush of a log takes.
+type Flusher struct {
+	From  Reader
+	Scope batch.Scope
+	Log   Log
+	batch.Flush
+}
+
+// Intake is what one flush takes.
+type Intake struct {
+	Chunks []batch.Chunk
+	// Until is the time up to which its aggregates may close, or zero.
+	Until time.Time
+	// More means that it leaves something that could be closed now.
+	More bool
+
+	// states is a chunk of those that it folds into.
+	states []byte
+}
+
+// IsEmpty reports whether there is nothing to flush.
+func (in Intake) IsEmpty() bool { return len(in.Chunks) == 0 && in.states == nil }
+
+// Size returns the length of what [Flusher.Open] gives.
+func (in Intake) Size() int64 {
+	size := int64(len(in.states))
+	for _, chunk := range in.Chunks {
+		size += chunk.Stored
+	}
+	return size
+}
+
+// IsDue reports whether a flush would take anything. It reads no chunk's data.
+func (f Flusher) IsDue(ctx context.Context) (bool, error) {
+	if !f.Log.Folds {
+		intake, err := f.Choose(ctx)
+		return !intake.IsEmpty(), err
+	}
+	log, err := f.From.Chunks(ctx, f.Scope, f.Log.Name, 1)
+	if err != nil || len(log) > 0 || f.Until.IsZero() {
+		return len(log) > 0, err
+	}
+	due, _, err := f.dueStates(ctx, 1)
+	return len(due) > 0, err
+}
+
+// Choose is for the holder of the flush's lease, since nobody else can then change what it reads.
+func (f Flusher) Choose(ctx context.Context) (Intake, error) {
+	log, err := f.From.Chunks(ctx, f.Scope, f.Log.Name, maxChunks)
+	switch {
+	case err != nil:
+		return Intake{}, fmt.Errorf("list the buffered state of %s: %w", f.Log.Name, err)
+	case f.Log.Folds:
+		return f.choosePartials(ctx, log)
+	case f.Log.Roll != nil:
+		return f.chooseFile(log), nil
+	}
+	return chooseOldest(log), nil
+}
+
+// Open returns the chunks of an intake, and then its states, as one compressed source.
+func (f Flusher) Open(ctx context.Context, in Intake) io.Reader {
+	chunks := Join(in.Chunks, func(chunk batch.Chunk) ([]byte, error) { return f.From.ChunkData(ctx, chunk.ChunkID) })
+	return io.MultiReader(chunks, bytes.NewReader(in.states))
+}
+
+func chooseOldest(log []batch.Chunk) Intake {
+	var size int64
+	taken := 0
+	for taken < len(log) && size < maxSize && log[taken].Tries == log[0].Tries {
+		size += log[taken].Size
+		taken++
+	}
+	return Intake{Chunks: log[:taken], More: taken < len(log) || len(log) == maxChunks}
+}
+
+// chooseFile takes enough records for one file, if that is due. Only the encoder knows their
+// size in it, so it is offered several times as many bytes.
+func (f Flusher) chooseFile(log []batch.Chunk) Intake {
+	roll := f.Log.Roll
+	var records, size int64
+	taken := 0
+	for ; taken < len(log) && !roll.IsFull(records, size/4); taken++ {
+		chunk := log[taken]
+		left := chunk.Records - chunk.Taken
+		records += left
+		size += chunk.Size * left / chunk.Records
+	}
+	every := roll.Every
+	if every == 0 && !f.Ending {
+		every = defaultEvery
+	}
+	if len(log) == 0 || !roll.IsFull(records, size) && len(log) < maxChunks && !f.All && time.Since(log[0].Time) < every {
+		return Intake{}
+	}
+	return Intake{Chunks: log[:taken], More: true}
+}
+
+// choosePartials takes the oldest, with the states of their keys. Nothing closes before the flush
+// that takes the last of them, which is also given what is due.
+func (f Flusher) choosePartials(ctx context.Context, log []batch.Chunk) (Intake, error) {
+	keys := map[string]bool{"": true}
+	var size int64
+	taken := 0
+	for ; taken < len(log) && len(keys) < maxKeys && size < maxSize; taken++ {
+		if err := f.addKeys(ctx, keys, log[taken]); err != nil {
+			return Intake{}, err
+		}
+		size += log[taken].Size
+	}
+	intake := Intake{Chunks: log[:taken], More: taken < len(log) || len(log) == maxChunks}
+	var due []agent.State
+	if !intake.More && !f.Until.IsZero() {
+		intake.Until = f.Until
+		var err error
+		if due, intake.More, err = f.dueStates(ctx, maxKeys); err != nil {
+			return Intake{}, err
+		}
+	}
+	if taken+len(due) == 0 {
+		return Intake{}, nil
+	}
+	for _, state := range due {
+		delete(keys, state.Key)
+	}
+	others, err := f.From.States(ctx, f.Scope, f.Log.Name, slices.Sorted(maps.Keys(keys)))
+	if err != nil {
+		return Intake{}, fmt.Errorf("read the states of %s: %w", f.Log.Name, err)
+	}
+	intake.states = chunkOf(append(due, others...))
+	return intake, nil
+}
+
+// dueStates returns up to limit that are to close, and as many that are to be forgotten.
+func (f Flusher) dueStates(ctx context.Context, limit int) (all []agent.State, more bool, _ error) {
+	expired := slices.MinFunc([]time.Time{f.Until, time.Now()}, time.Time.Compare)
+	for _, which := range []Due{{Open: true, Until: f.Until, Limit: limit}, {Until: expired, Limit: limit}} {
+		due, err := f.From.DueStates(ctx, f.Scope, f.Log.Name, which)
+		if err != nil {
+			return nil, false, fmt.Errorf("read the due states of %s: %w", f.Log.Name, err)
+		}
+		all = append(all, due...)
+		more = more || len(due) == limit
+	}
+	return all, more, nil
+}
+
+func (f Flusher) addKeys(ctx context.Context, keys map[string]bool, chunk batch.Chunk) error {
+	data, err := f.From.ChunkData(ctx, chunk.ChunkID)
+	if err != nil {
+		return fmt.Errorf("read the partials of %s: %w", f.Log.Name, err)
+	}
+	for item, err := range Items(data) {
+		if err != nil {
+			return err
+		}
+		keys[item.Key] = true
+	}
+	return nil
+}
+
+func chunkOf(states []agent.State) []byte {
+	if len(states) == 0 {
+		return nil
+	}
+	var items []byte
+	for _, state := range states {
+		items = Append(items, Item{Kind: State, Records: state.Records, Key: state.Key, Data: state.Data})
+	}
+	return Compress(items)
+}

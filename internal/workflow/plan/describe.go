@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// description implements [agent.Workflow].
+type description struct{ plan *Plan }
+
+// Describe returns the plan as its agents see it.
+func (p *Plan) Describe() agent.Workflow { return description{p} }
+
+func (d description) Name() string         { return d.plan.workflow }
+func (d description) IsRealtime() bool     { return d.plan.realtime }
+func (d description) IsStandalone() bool   { return d.plan.standalone }
+func (d description) Hosts() []string      { return slices.Clone(d.plan.hosts) }
+func (d description) Folders() []string    { return d.plan.Folders() }
+func (d description) Collectors() []string { return d.those(true) }
+func (d description) Processors() []string { return d.those(false) }
+
+func (d description) those(starting bool) []string {
+	return names(slices.DeleteFunc(slices.Clone(d.plan.Nodes), func(n *Node) bool { return starts(n.First) != starting }))
+}
+
+func (d description) Agent(name string) agent.Step {
+	n := d.plan.Find(name)
+	if n == nil || n.Factory == nil {
+		return agent.Step{}
+	}
+	step := agent.Step{Kind: n.Factory.Kind(), Before: names(n.From), Input: n.Input, Outputs: map[string]*udr.Type{}}
+	if adjuster, adjusts := n.First.(agent.Adjuster); adjusts {
+		step.Amounts = append([]string{}, adjuster.Amounts()...)
+	}
+	if reader, reads := n.First.(agent.LocalTimeReader); reads {
+		step.LocalZones = reader.LocalZones()
+	}
+	for _, link := range n.Links {
+		step.Routes = appendNew(step.Routes, link.Route)
+		step.After = appendNew(step.After, link.To)
+	}
+	for _, out := range n.Outputs {
+		if out.Carries != nil {
+			step.Outputs[out.Name] = out.Carries
+		}
+	}
+	return step
+}
+
+func appendNew(list []string, name string) []string {
+	if slices.Contains(list, name) {
+		return list
+	}
+	return append(list, name)
+}
+
+func (d description) Metrics() map[string]map[string]*udr.Type {
+	tree := map[string]map[string]*udr.Type{}
+	for _, m := range d.plan.Metrics {
+		owner, name, _ := strings.Cut(m.Name, ".")
+		if tree[owner] == nil {
+			tree[owner] = map[string]*udr.Type{}
+		}
+		tree[owner][name] = m.Type
+	}
+	return tree
+}

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weir/weir/internal/record/resend"
+	"github.com/weir/weir/internal/state/keyed"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Node is what all the values that play one agent have in common.
+type Node struct {
+	Spec
+	// Index is its place in [Plan.Nodes].
+	Index int
+	// First is the value that was configured first. A collector's is the one that runs.
+	First any
+
+	From  []*Node
+	Input *udr.Type
+	// Outputs is indexed by [agent.Route].
+	Outputs []Output
+	// Joined means that the records of several routes reach it, here or upstream.
+	Joined bool
+
+	TotalPaths []udr.Path
+	// Keys is set if it keeps duplicate keys.
+	Keys *KeySet
+	// Resends is the policy of a [Stamper].
+	Resends resend.Policy
+	// Aggregates is the meaning of an aggregator's state.
+	Aggregates string
+	// Logs holds what waits for it between batches: one for each partition.
+	Logs []keyed.Log
+
+	Side Side
+	// Boundary is set on the boundary.
+	Boundary Boundary
+	// Sinks names the forwarders that it is, or that its bytes reach.
+	Sinks []string
+
+	// implied means that the link to the next agent was not written.
+	implied  bool
+	upstream map[*Node]bool
+	// unsure means that mistakes here or upstream hide what the outputs are.
+	unsure bool
+	// shared holds the result of [agent.Config.Shared] for each input type.
+	shared map[*udr.Type]func() (any, error)
+}
+
+// Output is one route of an agent.
+type Output struct {
+	Name string
+	// Carries is nil if the main route is not used.
+	Carries *udr.Type
+	To      []*Node
+	// TraceKey may be set for a route of a decoder.
+	TraceKey *udr.Path
+}
+
+// KeySet is an agent's declaration of its duplicate keys.
+type KeySet struct {
+	Meaning string
+	Window  time.Duration
+}
+
+// Follows reports whether records can come to n from another agent, directly or not.
+func (n *Node) Follows(other *Node) bool { return n.upstream[other] }
+
+// Find returns the agent of that name, or nil.
+func (p *Plan) Find(name string) *Node { return find(p.Nodes, name) }
+
+func find(nodes []*Node, name string) *Node {
+	if i := slices.IndexFunc(nodes, func(n *Node) bool { return n.Name == name }); i >= 0 {
+		return nodes[i]
+	}
+	return nil
+}
+
+func names(nodes []*Node) []string {
+	all := make([]string, len(nodes))
+	for i, n := range nodes {
+		all[i] = n.Name
+	}
+	return all
+}
