@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,10 +22,6 @@ import (
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 )
-
-// ballast is never touched, so it takes no memory, but it lets that much more garbage gather. Sources
-// pass through the heap, and with few live bytes each few megabytes would start a collection.
-const ballast = 48 << 20
 
 // Service processes the batches of any run.
 type Service struct {
@@ -53,7 +48,6 @@ type Service struct {
 
 // Serve processes batches until ctx ends.
 func (s *Service) Serve(ctx context.Context) {
-	defer runtime.KeepAlive(make([]byte, ballast))
 	s.slots = semaphore.NewWeighted(int64(s.Workers))
 	var own sync.WaitGroup
 	own.Go(func() { s.receiveOwn(ctx) })
