@@ -1,6 +1,6 @@
 // Calls the REST API.
 
-/** A number of a record that a float would round or spell otherwise, such as 0.0100. */
+/** A number of a record that a float would round or print otherwise, such as 0.0100. */
 export class Exact {
   /** @param {string} digits */
   constructor(digits) {
@@ -13,7 +13,7 @@ function keepDigits(_key, value, context) {
   return typeof value === "number" && context?.source && context.source !== String(value) ? new Exact(context.source) : value;
 }
 
-/** Spells the parameters that are set, with their question mark. @param {Query} query */
+/** Encodes the parameters that are set, with their question mark. @param {Query} query */
 export function search(query) {
   const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().filter(Boolean).map((one) => [name, String(one)]));
   return pairs.length ? `?${new URLSearchParams(pairs)}` : "";

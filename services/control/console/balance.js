@@ -1,8 +1,8 @@
 // Shows balances: as a flow, over time, and as columns of a table.
 
 import { h, svg } from "./dom.js";
+import { capital, count, number, roughly, time } from "./format.js";
 import { badge, numberColumn } from "./layout.js";
-import { capital, count, number, roughly, time } from "./spell.js";
 
 /** @type {(keyof Balance)[]} */
 export const inflows = ["in", "created", "resumed"];
@@ -28,7 +28,7 @@ const inUse = (all, names) => names.filter((name) => usual.includes(name) || all
 export const balanceColumns = (rows, pick) =>
   inUse(rows.map(pick), [...inflows, ...outcomes]).map((name) => numberColumn(capital(name), (/** @type {Row} */ row) => pick(row)[name]));
 
-/** A balance is closed once it adds up and nothing of it waits in ECS. @param {{fault?: string, ecs: Fates}} audit */
+/** A balance is closed once it adds up and nothing of it waits in ECS. @param {{fault?: string, ecs: Outcomes}} audit */
 export function verdict({ fault, ecs }) {
   if (fault) return badge("fault", "unaccounted");
   return ecs.open ? badge("open", `${number(ecs.open)} in ECS`) : badge("closed");

@@ -1,8 +1,8 @@
 // Shows how the files of two versions differ.
 
 import { h } from "./dom.js";
+import { bytes } from "./format.js";
 import { empty } from "./layout.js";
-import { bytes } from "./spell.js";
 
 const contextLines = 3;
 /** Beyond this many pairs of lines, all that lies between the common start and end counts as changed. */

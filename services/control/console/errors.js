@@ -2,7 +2,7 @@
 
 import { address } from "./address.js";
 import { h } from "./dom.js";
-import { position, time } from "./spell.js";
+import { position, time } from "./format.js";
 
 /**
  * @typedef {object} Fault

@@ -1,7 +1,7 @@
 // Draws a workflow's agents from top to bottom, with the records on each route.
 
 import { svg } from "./dom.js";
-import { number, roughly } from "./spell.js";
+import { number, roughly } from "./format.js";
 
 const box = { width: 200, height: 44 };
 const gap = { x: 28, y: 42 };

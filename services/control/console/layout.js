@@ -2,7 +2,7 @@
 
 import { address, changed, contextOf } from "./address.js";
 import { h } from "./dom.js";
-import { baseName, number, stateName, time } from "./spell.js";
+import { baseName, number, stateName, time } from "./format.js";
 
 /** @param {Child} title @param {...Child} actions */
 export const heading = (title, ...actions) => h("header", {}, h("h1", {}, title), h("div", { class: "actions" }, actions));
@@ -83,6 +83,6 @@ export function pager({ query }, { next }) {
     Boolean(next) && h("a", { href: changed({ after: next }) }, "Next page →"));
 }
 
-/** @param {string} label @param {[text: Child, href: string, isCurrent: boolean][]} all @param {string} [look] */
-export const tabs = (label, all, look = "tabs") =>
-  h("nav", { class: look, "aria-label": label }, all.map(([text, href, isCurrent]) => h("a", { href, "aria-current": isCurrent && "true" }, text)));
+/** @param {string} label @param {[text: Child, href: string, isCurrent: boolean][]} all @param {string} [style] */
+export const tabs = (label, all, style = "tabs") =>
+  h("nav", { class: style, "aria-label": label }, all.map(([text, href, isCurrent]) => h("a", { href, "aria-current": isCurrent && "true" }, text)));

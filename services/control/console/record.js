@@ -7,18 +7,18 @@ import { h } from "./dom.js";
 const hasParts = (value) => typeof value === "object" && value !== null && !(value instanceof Exact);
 
 /** @param {unknown} value @returns {string} */
-export function spellValue(value) {
+export function formatValue(value) {
   if (value instanceof Exact) return value.digits;
   if (!hasParts(value)) return value === null ? "" : String(value);
-  if (Array.isArray(value)) return `[${value.map(spellValue).join(", ")}]`;
-  return `{${Object.entries(value).map(([name, part]) => `${name}: ${spellValue(part)}`).join(", ")}}`;
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
+  return `{${Object.entries(value).map(([name, part]) => `${name}: ${formatValue(part)}`).join(", ")}}`;
 }
 
 /** The single values of a record, by their dotted names. @param {unknown} record @returns {[string, string][]} */
 export function fieldsOf(record) {
   if (!hasParts(record) || Array.isArray(record)) return [];
   return Object.entries(record).flatMap(([name, value]) =>
-    hasParts(value) ? fieldsOf(value).map(([inner, text]) => /** @type {[string, string]} */ ([`${name}.${inner}`, text])) : [[name, spellValue(value)]]);
+    hasParts(value) ? fieldsOf(value).map(([inner, text]) => /** @type {[string, string]} */ ([`${name}.${inner}`, text])) : [[name, formatValue(value)]]);
 }
 
 /** Marks the values that differ from those of was. @param {unknown} record @param {unknown} [was] @returns {HTMLElement} */
@@ -26,9 +26,9 @@ export function tree(record, was = record) {
   return h("ul", { class: "tree" }, Object.entries(hasParts(record) ? record : {}).map(([name, value]) => {
     const before = hasParts(was) ? was[name] ?? null : null;
     if (hasParts(value)) return h("li", {}, h("details", { open: true }, h("summary", {}, name), tree(value, before)));
-    const isEdited = spellValue(before) !== spellValue(value);
+    const isEdited = formatValue(before) !== formatValue(value);
     return h("li", { class: "leaf" }, h("span", {}, name),
-      h("span", {}, isEdited && h("del", {}, spellValue(before)), value === null ? h("i", { class: "faint" }, "absent") : h(isEdited ? "ins" : "span", {}, spellValue(value))));
+      h("span", {}, isEdited && h("del", {}, formatValue(before)), value === null ? h("i", { class: "faint" }, "absent") : h(isEdited ? "ins" : "span", {}, formatValue(value))));
   }));
 }
 

@@ -10,7 +10,7 @@ interface Balance {
 }
 interface AgentBalance extends Balance { agent: string }
 interface Sheet { total: Balance; agents?: AgentBalance[] }
-interface Fates { open: number; replayed: number; discarded: number }
+interface Outcomes { open: number; replayed: number; discarded: number }
 interface FlowStep { start: string; batches: number; cancelled: number; balance: Balance }
 interface Flow { steps: FlowStep[]; agents: AgentBalance[] }
 
@@ -25,10 +25,10 @@ interface Source {
 }
 interface Audit {
   txn: number; workflow: string; context: string; version?: number; run: number; committed: string;
-  collector: string; source: string; from: number; to: number; xxh64: string; balance: Sheet; ecs: Fates;
+  collector: string; source: string; from: number; to: number; xxh64: string; balance: Sheet; ecs: Outcomes;
   totals?: Record<string, string>; cancelled?: string; fault?: string; correction?: Correction; outputs?: { location: string; sha256?: string }[];
 }
-interface AuditGroup { key: string; batches: number; cancelled: number; balance: Balance; totals?: Record<string, string>; ecs: Fates; fault?: string }
+interface AuditGroup { key: string; batches: number; cancelled: number; balance: Balance; totals?: Record<string, string>; ecs: Outcomes; fault?: string }
 
 interface Correction { of: number; user: string; reason?: string }
 interface Position { source: string; line: number; offset: number; txn: number }
@@ -44,19 +44,19 @@ interface Difference extends Omit<Position, "txn"> { kind: string; fields?: { fi
 interface Report { by?: string; outputs?: Record<string, Tally & { groups?: Record<string, Tally>; sample?: Difference[] }> }
 
 interface Content { record?: unknown; text?: string }
-interface Happening { time: string; entry: number; action: string; user?: string; detail: string }
+interface HistoryEntry { time: string; entry: number; action: string; user?: string; detail: string }
 interface Entry extends Content {
   id: number; kind: string; state: string; edited?: boolean; tries?: number; workflow: string; context: string; run: number; txn: number;
   time: string; agent: string; code: string; message: string; errors: { code: string; message: string }[];
   source: string; line: number; offset: number; size: number;
 }
-interface EntryDetail extends Entry { original?: Content; history: Happening[] }
+interface EntryDetail extends Entry { original?: Content; history: HistoryEntry[] }
 interface EntrySelection {
   ids?: number[]; workflow?: string; context?: string; run?: number; from?: string; to?: string;
   code?: string; agent?: string; source?: string; where?: string[]; previewed?: string;
 }
 interface Previewed { previewed: string; codes: Record<string, number> }
-interface Edited { matched: number; changed: number; samples: Happening[]; previewed?: string; left?: number }
+interface Edited { matched: number; changed: number; samples: HistoryEntry[]; previewed?: string; left?: number }
 interface WeirEvent {
   id: number; time: string; type: string; level: string; message: string;
   workflow?: string; run?: number; txn?: number; agent?: string; user?: string;

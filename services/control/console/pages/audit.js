@@ -4,13 +4,13 @@ import { balanceColumns, inflows, outcomes, verdict } from "../balance.js";
 import { downloadCSV } from "../csv.js";
 import { action, showFault } from "../dialogs.js";
 import { h, put, redraw } from "../dom.js";
+import { capital, number, pairs, time } from "../format.js";
 import { filters } from "../forms.js";
 import { empty, fileName, heading, link, muted, numberColumn, pager, panel, table } from "../layout.js";
 import { live } from "../live.js";
-import { capital, number, pairs, time } from "../spell.js";
 import { rerateAction } from "./rerate.js";
 
-/** @typedef {Omit<AuditGroup, "ecs"> & {ecs?: Fates}} Row */
+/** @typedef {Omit<AuditGroup, "ecs"> & {ecs?: Outcomes}} Row */
 
 /** @param {string} by @param {AuditGroup[]} groups */
 function exportGroups(by, groups) {

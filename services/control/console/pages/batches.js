@@ -2,10 +2,10 @@ import { span } from "../address.js";
 import { get } from "../api.js";
 import { balanceColumns, flowChart, verdict } from "../balance.js";
 import { errorViewer } from "../errors.js";
+import { bytes, number, pairs, time } from "../format.js";
 import { filters } from "../forms.js";
 import { badge, below, code, columns, empty, facts, fileName, heading, link, padded, pager, pageSize, panel, table, timeColumn, workflowLink } from "../layout.js";
 import { live } from "../live.js";
-import { bytes, number, pairs, time } from "../spell.js";
 
 /** @param {Audit[]} all @param {Child} ifEmpty */
 export const batchTable = (all, ifEmpty) => table(all, [

@@ -3,10 +3,10 @@
 import { get, send } from "../api.js";
 import { action, ask } from "../dialogs.js";
 import { h } from "../dom.js";
+import { count, number } from "../format.js";
 import { checkbox, field, input, picker, varFields, varsOf } from "../forms.js";
 import { link, listed, table } from "../layout.js";
 import { fieldsOf } from "../record.js";
-import { count, number } from "../spell.js";
 
 /** @param {EntrySelection} select @param {string} what @param {Entry} example Its fields and its run's variables are offered. */
 export const corrections = (select, what, example) => [

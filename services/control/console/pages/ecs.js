@@ -1,10 +1,10 @@
 import { changed, span } from "../address.js";
 import { get, may } from "../api.js";
 import { h, redraw } from "../dom.js";
+import { count, number, shortPosition } from "../format.js";
 import { filters } from "../forms.js";
 import { badge, code, columns, empty, heading, link, muted, pager, pageSize, panel, table, tabs, timeColumn, workflowLink } from "../layout.js";
 import { live } from "../live.js";
-import { count, number, shortPosition } from "../spell.js";
 import { corrections } from "./corrections.js";
 import { byCount } from "./overview.js";
 

@@ -16,7 +16,7 @@ import { empty } from "../layout.js";
 /** @param {WrittenAgent} written @param {Surroundings} around */
 export function agentForm(written, around) {
   const whole = around.schemas.kinds[written.kind];
-  if (!whole) return empty("This kind of agent is unknown", `Mend line ${written.line}.`);
+  if (!whole) return empty("This kind of agent is unknown", `Fix line ${written.line}.`);
   const { properties = {}, required = [] } = whole.anyOf?.[1] ?? whole;
   const checked = around.outline.agents.find((a) => a.name === written.name);
   const fields = fieldNames(around.outline, checked?.input);

@@ -4,10 +4,10 @@ import { send } from "../api.js";
 import { flowChart } from "../balance.js";
 import { h, put, redraw } from "../dom.js";
 import { errorViewer, faultOf, faultOfEntry } from "../errors.js";
+import { number } from "../format.js";
 import { input, select } from "../forms.js";
 import { badge, code, columns, empty, muted, padded, panel, table } from "../layout.js";
-import { spellValue } from "../record.js";
-import { number } from "../spell.js";
+import { formatValue } from "../record.js";
 import { agentTable } from "./batches.js";
 
 const maxSample = 16 << 20;
@@ -53,7 +53,7 @@ export function tryPanel(draft, outlineNow) {
 /** @param {Content[]} records */
 function recordTable(records) {
   const rows = records.map(({ record, text }) => /** @type {Record<string, unknown>} */ (record ?? { record: text }));
-  return table(rows, [...new Set(rows.flatMap(Object.keys))].map((name) => ({ title: name, class: "mono clip", cell: (row) => spellValue(row[name] ?? null) })));
+  return table(rows, [...new Set(rows.flatMap(Object.keys))].map((name) => ({ title: name, class: "mono clip", cell: (row) => formatValue(row[name] ?? null) })));
 }
 
 /** @param {Tried} tried @param {Outline} outline */

@@ -6,10 +6,10 @@ import { action, ask, showFault } from "../dialogs.js";
 import { textDifference } from "../diff.js";
 import { h, put, redraw } from "../dom.js";
 import { errorViewer, faultOf } from "../errors.js";
+import { count } from "../format.js";
 import { checkbox, field, input, picker } from "../forms.js";
 import { badge, below, columns, empty, heading, padded, panel } from "../layout.js";
 import { live } from "../live.js";
-import { count } from "../spell.js";
 import { agentForm } from "./editor-form.js";
 import { textEditor } from "./editor-text.js";
 import { tryPanel } from "./editor-try.js";
@@ -156,7 +156,7 @@ class Editor {
 
   drawForm() {
     const { written } = this.outline;
-    if (written.length === 0) return redraw(this.form, empty("No agent can be read", "Mend the text of ", mainFile, " first."));
+    if (written.length === 0) return redraw(this.form, empty("No agent can be read", "Fix the text of ", mainFile, " first."));
     this.agentIndex = Math.min(this.agentIndex, written.length - 1);
     /** @param {number} index */
     const choose = (index) => {

@@ -2,11 +2,11 @@ import { get, may, send } from "../api.js";
 import { action, ask } from "../dialogs.js";
 import { h } from "../dom.js";
 import { errorViewer, faultOfEntry } from "../errors.js";
+import { bytes, count } from "../format.js";
 import { field, input } from "../forms.js";
 import { badge, below, columns, heading, link, muted, padded, panel, table, timeColumn } from "../layout.js";
 import { live } from "../live.js";
 import { hexDump, tree } from "../record.js";
-import { bytes, count } from "../spell.js";
 import { corrections } from "./corrections.js";
 
 /** @param {EntryDetail} e */

@@ -5,9 +5,9 @@ import { get, getWorkflows, may, me, send, workflowPath } from "../api.js";
 import { action, ask } from "../dialogs.js";
 import { h, put } from "../dom.js";
 import { errorViewer, faultOf } from "../errors.js";
+import { count, shortPosition } from "../format.js";
 import { field, input, select, varFields, varsOf } from "../forms.js";
 import { badge, numberColumn, table } from "../layout.js";
-import { count, shortPosition } from "../spell.js";
 
 const pollInterval = 400;
 

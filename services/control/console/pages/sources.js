@@ -1,10 +1,10 @@
 import { get, getAll, may, send } from "../api.js";
 import { action, ask } from "../dialogs.js";
 import { h } from "../dom.js";
+import { baseName, bytes } from "../format.js";
 import { filters } from "../forms.js";
 import { badge, empty, fileName, heading, link, numberColumn, pager, pageSize, panel, table, timeColumn, workflowLink } from "../layout.js";
 import { live } from "../live.js";
-import { baseName, bytes } from "../spell.js";
 
 /** @param {Source} source */
 function cancelAction({ txn, step, name }) {
@@ -37,7 +37,7 @@ export function sources(view) {
   ];
   /** @param {{workflow: string, context: string, agent: string, records: number}[]} holdings */
   const drawHeld = (holdings) => holdings.length > 0 && panel("Records that wait in aggregates, for their file or in an inbox", table(holdings, [
-    { title: "Workflow", cell: workflowLink }, { title: "Agent", cell: (held) => held.agent }, numberColumn("Records", (held) => held.records),
+    { title: "Workflow", cell: workflowLink }, { title: "Agent", cell: (buffered) => buffered.agent }, numberColumn("Records", (buffered) => buffered.records),
   ]));
   return [
     heading("Sources"),

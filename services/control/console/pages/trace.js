@@ -1,10 +1,10 @@
 import { span } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
+import { count, position, shortPosition, time } from "../format.js";
 import { filters } from "../forms.js";
 import { badge, code, empty, heading, link, muted, padded, panel, workflowLink } from "../layout.js";
 import { live } from "../live.js";
-import { count, position, shortPosition, time } from "../spell.js";
 import { correctionText } from "./batches.js";
 
 const maxRecords = 100;

@@ -1,14 +1,10 @@
 import { changed, contextOf } from "../address.js";
 import { get, getWorkflows, workflowPath } from "../api.js";
 import { h } from "../dom.js";
+import { count } from "../format.js";
 import { badge, code, columns, empty, heading, link, listed, muted, panel, table, tabs } from "../layout.js";
 import { live } from "../live.js";
-import { count } from "../spell.js";
-import { findingList, noWorkflow } from "./workflow.js";
-
-/** Links the names of record types within a type. @param {string} type @param {Outline} outline @param {string} workflow @param {number} version */
-export const typeLinks = (type, outline, workflow, version) =>
-  code(type.split(/([\p{L}\p{N}_.-]+)/u).map((word) => (outline.types.some((t) => t.name === word) ? link(word, "types", "", { workflow, version, type: word }) : word)));
+import { findingList, noWorkflow, typeLinks } from "../outline.js";
 
 /** @param {View} view @param {Workflow} workflow @param {number} version @param {Outline} outline */
 function descriptors(view, { name }, version, outline) {

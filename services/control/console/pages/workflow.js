@@ -4,19 +4,13 @@ import { inflows, outcomes } from "../balance.js";
 import { action } from "../dialogs.js";
 import { differences } from "../diff.js";
 import { h, redraw } from "../dom.js";
-import { errorViewer } from "../errors.js";
+import { number, stateName, time } from "../format.js";
 import { picker } from "../forms.js";
 import { graph } from "../graph.js";
 import { badge, below, code, columns, empty, facts, heading, link, muted, padded, panel, table, tabs, workflowLink } from "../layout.js";
 import { live, refresh } from "../live.js";
-import { number, stateName, time } from "../spell.js";
+import { findingList, noWorkflow, typeLinks } from "../outline.js";
 import { runActions, startAction } from "./steering.js";
-import { typeLinks } from "./types.js";
-
-export const noWorkflow = () => empty("No workflow yet", "Deploy one with ", code("weir deploy DIR"), ", such as ", code("examples/rate-calls"), ".");
-
-/** @param {Finding[]} all */
-export const findingList = (all) => all.map((f) => errorViewer({ message: f.message, warning: f.warning, position: `${f.file}:${f.line}:${f.column}` }));
 
 /** @param {Workflow[]} all */
 export const workflowTable = (all) => table(all, [

@@ -1,4 +1,4 @@
-// Spells numbers, times and names for people.
+// Formats numbers, times and names for people.
 
 const grouped = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
@@ -35,7 +35,7 @@ export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1) || path;
 /** @param {{source: string, line: number, offset: number}} at */
 export const position = (at) => (at.line ? `${at.source}:${at.line}` : `${at.source}, byte ${at.offset}`);
 
-/** Is position without the source's folder. @param {Parameters<typeof position>[0]} at */
+/** A position without the source's folder. @param {Parameters<typeof position>[0]} at */
 export const shortPosition = (at) => position({ ...at, source: baseName(at.source) });
 
 /** @param {string} word */
