@@ -107,7 +107,7 @@ func declared[T ast.Node](dir string) (all []T) {
 // serviceVariables returns the defaults of the variables that a service of a cluster reads.
 func serviceVariables() map[string]string {
 	types, defaults := map[string]ast.Expr{}, map[string]string{}
-	for _, spec := range declared[*ast.TypeSpec]("internal/cli") {
+	for _, spec := range declared[*ast.TypeSpec]("internal/app") {
 		types[spec.Name.Name] = spec.Type
 	}
 	var gather func(prefix string, of ast.Expr)

@@ -7,22 +7,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/pkg/client"
 )
 
-func (a *app) aggregatesCommand() *cobra.Command {
-	return group("aggregates", "See and close the aggregates that are open", a.aggregatesListCommand(), a.flushCommand())
+func (p *program) aggregatesCommand() *cobra.Command {
+	return group("aggregates", "See and close the aggregates that are open", p.aggregatesListCommand(), p.flushCommand())
 }
 
-func (a *app) aggregatesListCommand() *cobra.Command {
+func (p *program) aggregatesListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "Print one line for each open aggregate", Args: cobra.NoArgs}
 	var place client.Place
 	command.Flags().StringVar(&place.Workflow, "workflow", "", "only those of the workflow with this `name`")
 	contextFlag(command, &place.Context)
-	open := newListing(a, command, "WORKFLOW CONTEXT AGENT RECORDS DUE KEY", "No aggregate is open.", func(g client.Aggregate) []any {
+	open := newListing(p, command, "WORKFLOW CONTEXT AGENT RECORDS DUE KEY", "No aggregate is open.", func(g client.Aggregate) []any {
 		return []any{g.Workflow, g.Context, g.Agent, g.Records, g.Due, orDash(g.Key)}
 	})
-	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
+	return p.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
 		return open.print(openAggregates(ctx, c, place))
 	})
 }
@@ -48,47 +49,34 @@ func openAggregates(ctx context.Context, c *client.Client, place client.Place) i
 	}
 }
 
-func (a *app) flushCommand() *cobra.Command {
+func (p *program) flushCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "flush NAME", Short: "Close all of a workflow's aggregates and files now, due or not", Args: oneArgument("the workflow's name"),
 	}
-	r := &replayer{result: newResult(a.onFolder(command))}
-	request := client.Flush{}
+	r := newResult(p.onFolder(command))
 	r.title, r.idle = "flush", "flush: nothing is open\n"
+	var request client.Flush
 	contextFlag(command, &request.Context)
-	command.Flags().StringVar(&r.folder, "dir", "", "the workflow's `folder`, if that has moved")
+	dir := command.Flags().String("dir", "", "the workflow's `folder`, if that has moved")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		request.Workflow = args[0]
-		switch c, err := r.connect(); {
-		case err != nil:
-			return err
-		case c != nil && r.folder != "":
-			return misuse{errors.New("a server flushes through the version of the latest run; leave out --dir")}
-		case c != nil:
+		onServer := func(c *client.Client) error {
+			if *dir != "" {
+				return misuse{errors.New("a server flushes through the version of the latest run; leave out --dir")}
+			}
 			started, err := c.Flush(ctx, request)
 			if err != nil {
 				return err
 			}
-			return r.unlessStuck(r.await(ctx, c, started))
+			return r.await(ctx, c, started)
 		}
-		if err := r.requireData(ctx); err != nil {
-			return err
+		err := r.either(ctx, onServer, func() error {
+			return r.of(ctx, func(m *app.Machine) error { return m.Flush(ctx, request, p.folder(*dir)) })
+		})
+		if err == nil && r.State == client.DoneWithWarnings && r.Held > 0 { // it could not close everything
+			return errReported
 		}
-		return r.unlessStuck(r.of(ctx, r.data, func(m *machine) error {
-			plan, err := m.control.PlanFlush(ctx, request)
-			if err != nil {
-				return err
-			}
-			return r.carryOut(ctx, m, plan)
-		}))
+		return err
 	})
 	return command
-}
-
-// unlessStuck fails a flush that could not close everything.
-func (r *result) unlessStuck(err error) error {
-	if err == nil && r.State == client.DoneWithWarnings && r.Held > 0 {
-		return errReported
-	}
-	return err
 }

@@ -1,5 +1,5 @@
-// Package cli is the command line. It is the one place that knows the built-in agents,
-// formats and drivers by name, and it wires the services together.
+// Package cli is the command line: its commands and flags, and how their results are printed.
+// It must not know drivers or services, which it reaches through package app and the API's client.
 package cli
 
 import (
@@ -11,20 +11,16 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"os/user"
+	"runtime/debug"
 	"syscall"
-	_ "time/tzdata" // users' machines may have none
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/config"
-	"github.com/weir/weir/internal/config/system"
-	"github.com/weir/weir/internal/infra/telemetry"
-	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
-	"github.com/weir/weir/services/control"
 )
 
 const (
@@ -32,27 +28,21 @@ const (
 	exitUsage  = 2
 )
 
-// app is what every command has at hand. Results go to stdout, and all else to stderr.
-type app struct {
+// program is what every command has at hand. Results go to stdout, and all else to stderr.
+type program struct {
+	*app.App
 	stdout, stderr io.Writer
-	catalog        workflow.Catalog
-	// These are set before a command's work. name is the execution name.
-	system *system.System
-	name   string
-	// entries is set once the drivers are open.
-	entries store.ECS
 }
 
 // Execute runs one command line, and returns its exit code.
 func Execute(args []string, stdout, stderr io.Writer, extensions []agent.Extension) int {
-	a := &app{stdout: stdout, stderr: stderr}
-	a.catalog = a.newCatalog()
-	if err := extend(&a.catalog, extensions); err != nil {
+	built, err := app.New(extensions, newScreen(stderr))
+	if err != nil {
 		fmt.Fprintln(stderr, "weir: this build cannot work:", err)
 		return exitFailed
 	}
-	telemetry.Silence()
-	root := a.rootCommand()
+	p := &program{App: built, stdout: stdout, stderr: stderr}
+	root := p.rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -63,11 +53,11 @@ func Execute(args []string, stdout, stderr io.Writer, extensions []agent.Extensi
 	// A second Ctrl-C kills, which loses nothing either.
 	context.AfterFunc(ctx, stop)
 
-	command, err := root.ExecuteContextC(control.WithUser(ctx, localUser()))
-	return a.exit(command, err)
+	command, err := root.ExecuteContextC(app.AsLocalUser(ctx))
+	return p.exit(command, err)
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func (p *program) rootCommand() *cobra.Command {
 	root := group("weir", "Collect, rate and deliver usage records, each exactly once")
 	root.Version = version()
 	section := func(title string, commands ...*cobra.Command) {
@@ -77,35 +67,17 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	section("Build and run a workflow:", a.initCommand(), a.decodeCommand(), a.schemaCommand(), a.agentsCommand(), a.typesCommand(), a.checkCommand(), a.runCommand())
-	section("Try a change:", a.testCommand(), a.diffCommand())
-	section("See and correct:", a.ecsCommand(), a.tablesCommand(), a.traceCommand(), a.rerateCommand(), a.aggregatesCommand(), a.auditCommand(), a.eventsCommand(), a.runsCommand(), a.sourcesCommand(), a.dismissCommand(), a.resolveCommand())
-	section("Operate a server:", a.serveCommand(), a.deployCommand(), a.versionsCommand(), a.startCommand(), a.statusCommand(), a.stopCommand(),
-		a.restartCommand(), a.cancelCommand(), a.cleanStaleCommand(), a.scheduleCommand(), a.debugCommand(), a.systemCommand(), a.testConnectionCommand())
-	section("Keep it up:", a.renameCommand(), a.resetCommand(), a.usersCommand(), a.pruneCommand(), a.backupCommand(), a.restoreCommand())
+	section("Build and run a workflow:", p.initCommand(), p.decodeCommand(), p.schemaCommand(), p.agentsCommand(), p.typesCommand(), p.checkCommand(), p.runCommand())
+	section("Try a change:", p.testCommand(), p.diffCommand())
+	section("See and correct:", p.ecsCommand(), p.tablesCommand(), p.traceCommand(), p.rerateCommand(), p.aggregatesCommand(), p.auditCommand(),
+		p.eventsCommand(), p.runsCommand(), p.sourcesCommand(), p.dismissCommand(), p.resolveCommand())
+	section("Operate a server:", p.serveCommand(), p.deployCommand(), p.versionsCommand(), p.startCommand(), p.statusCommand(), p.stopCommand(),
+		p.restartCommand(), p.cancelCommand(), p.cleanStaleCommand(), p.scheduleCommand(), p.debugCommand(), p.systemCommand(), p.testConnectionCommand())
+	section("Keep it up:", p.renameCommand(), p.resetCommand(), p.usersCommand(), p.pruneCommand(), p.backupCommand(), p.restoreCommand())
 
 	file := root.PersistentFlags().String("system", "", "the system `file`, with connections, contexts and retention (default $WEIR_SYSTEM)")
-	root.PersistentPreRunE = action(func(context.Context, []string) error {
-		common, err := readSettings[commonSettings]()
-		host, _ := os.Hostname() // WEIR_NAME makes up for it
-		a.name = cmp.Or(common.Name, host)
-		if err == nil && common.Name != "" && !workflow.HostName.MatchString(common.Name) {
-			return misuse{fmt.Errorf("WEIR_NAME may hold letters, digits, dots, - and _, but is %q", common.Name)}
-		}
-		if err == nil {
-			a.system, err = system.Load(cmp.Or(*file, common.System))
-		}
-		return err
-	})
+	root.PersistentPreRunE = action(func(context.Context, []string) error { return p.Configure(*file) })
 	return root
-}
-
-// localUser is who makes the changes to a data folder.
-func localUser() string {
-	if account, err := user.Current(); err == nil {
-		return account.Username
-	}
-	return fmt.Sprint("uid ", os.Getuid())
 }
 
 // group is a command that only holds others.
@@ -144,32 +116,56 @@ var errReported = errors.New("failed")
 func action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		err := work(command.Context(), args)
-		if _, misused := errors.AsType[misuse](err); err == nil || misused {
+		_, misused := errors.AsType[misuse](err)
+		_, misconfigured := errors.AsType[app.SettingError](err)
+		if err == nil || misused || misconfigured {
 			return err
 		}
 		return failure{explainUnreachable(err)}
 	}
 }
 
-func (a *app) exit(command *cobra.Command, err error) int {
+func (p *program) exit(command *cobra.Command, err error) int {
 	_, failed := errors.AsType[failure](err)
 	report, invalid := errors.AsType[config.Report](err)
-	problem, refused := errors.AsType[*client.Problem](err)
+	problem, answered := errors.AsType[*client.Problem](err)
+	refused, _ := errors.AsType[*refusal.Error](err)
 	switch {
 	case err == nil:
 		return 0
 	case invalid:
-		fmt.Fprintln(a.stderr, report)
+		fmt.Fprintln(p.stderr, report)
 		return exitUsage
-	case refused && problem.Status == http.StatusUnprocessableEntity:
-		fmt.Fprintln(a.stderr, printableLines(problem.Error()))
+	case answered && problem.Status == http.StatusUnprocessableEntity:
+		fmt.Fprintln(p.stderr, printableLines(problem.Error()))
+		return exitUsage
+	case refused != nil && errors.Is(refused, refusal.ErrInvalid):
+		fmt.Fprintln(p.stderr, printableLines(refused.Message))
 		return exitUsage
 	case errors.Is(err, errReported):
 		return exitFailed
 	case failed:
-		fmt.Fprintln(a.stderr, "weir:", printableLines(err.Error()))
+		fmt.Fprintln(p.stderr, "weir:", printableLines(err.Error()))
 		return exitFailed
 	}
-	fmt.Fprintf(a.stderr, "weir: %v\nUsage: %s (see %s --help)\n", err, command.UseLine(), command.CommandPath())
+	fmt.Fprintf(p.stderr, "weir: %v\nUsage: %s (see %s --help)\n", err, command.UseLine(), command.CommandPath())
 	return exitUsage
+}
+
+const modulePath = "github.com/weir/weir"
+
+// releaseVersion is set by the linker, in make release.
+var releaseVersion string
+
+// version is weir's own, also in a program that has weir as a dependency.
+func version() string {
+	var built string
+	if info, known := debug.ReadBuildInfo(); known {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == modulePath {
+				built = cmp.Or(module.Replace, module).Version
+			}
+		}
+	}
+	return cmp.Or(releaseVersion, built, "(devel)")
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-func (a *app) decodeCommand() *cobra.Command {
+func (p *program) decodeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "decode FORMAT FILE",
 		Short:   "Print each record of a file as a JSON object",
@@ -32,30 +32,30 @@ func (a *app) decodeCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 	}
 	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
-		for _, f := range a.catalog.Formats.Formats {
+		for _, f := range p.Catalog.Formats.Formats {
 			if len(args) == 0 && f.NewDecoder != nil && strings.HasPrefix(f.Name, typed) {
 				names = append(names, f.Name)
 			}
 		}
 		return names, cobra.ShellCompDirectiveDefault // which offers files if no name fits
 	}
-	command.AddCommand(a.decodeBERCommand(), a.decodeXMLCommand())
+	command.AddCommand(p.decodeBERCommand(), p.decodeXMLCommand())
 	var options format.ReadOptions
 	flags := command.Flags()
 	flags.StringVar(&options.Separator, "separator", "", "the `character` between columns (default: as the file shows)")
 	flags.StringSliceVar(&options.Columns, "columns", nil, "the `names` of the columns, for a file with no header")
 	flags.IntVar(&options.SkipLines, "skip-lines", 0, "the `number` of lines to pass over at the top")
-	flags.StringVar(&options.TimeLayout, "time-layout", "", "how times are spelled, as Go's reference `time`")
+	flags.StringVar(&options.TimeLayout, "time-layout", "", "how times are written, as Go's reference `time`")
 	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default UTC)")
 	flags.StringVar(&options.DecimalMark, "decimal-mark", "", "the `character` before a number's fraction (default: as the file shows)")
 	flags.BoolVar(&options.Framing, "framing", false, "print a format file's headers, parents and trailers too")
 	sheet := flags.String("sheet", "", "the `name` of the sheet to read, in a workbook that has several")
-	// A message names a setting as a workflow spells it.
+	// A message names a setting as a workflow writes it.
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 	})
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		chosen, err := a.catalog.Formats.Open(args[0])
+		chosen, err := p.Catalog.Formats.Open(args[0])
 		if _, inFile := errors.AsType[config.Report](err); inFile {
 			return err
 		} else if err != nil {
@@ -71,16 +71,16 @@ func (a *app) decodeCommand() *cobra.Command {
 		if err != nil {
 			return misuse{err}
 		}
-		a.warn(chosen.Warnings)
+		p.warn(chosen.Warnings)
 		if xlsx.IsWorkbook(args[1]) {
-			return a.decodeSheet(ctx, args[1], *sheet, decoder)
+			return p.decodeSheet(ctx, args[1], *sheet, decoder)
 		}
-		return a.decodeFile(ctx, args[1], chosen.Unwrapping(), decoder)
+		return p.decodeFile(ctx, args[1], chosen.Unwrapping(), decoder)
 	})
 	return command
 }
 
-func (a *app) decodeSheet(ctx context.Context, path, sheet string, decoder agent.Decoder) error {
+func (p *program) decodeSheet(ctx context.Context, path, sheet string, decoder agent.Decoder) error {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -88,17 +88,17 @@ func (a *app) decodeSheet(ctx context.Context, path, sheet string, decoder agent
 	if content, err = xlsx.ToCSV(content, sheet); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return a.decode(ctx, path, decoder.Decode(stream.New(bytes.NewReader(content)), nil))
+	return p.decode(ctx, path, decoder.Decode(stream.New(bytes.NewReader(content)), nil))
 }
 
-func (a *app) warn(warnings config.Report) {
+func (p *program) warn(warnings config.Report) {
 	if len(warnings) > 0 {
-		fmt.Fprintln(a.stderr, warnings)
+		fmt.Fprintln(p.stderr, warnings)
 	}
 }
 
-func (a *app) decodeFile(ctx context.Context, path string, goal compression.Goal, decoder agent.Decoder) error {
-	return readSources(path, goal, func(name string, in agent.Stream) error { return a.decode(ctx, name, decoder.Decode(in, nil)) })
+func (p *program) decodeFile(ctx context.Context, path string, goal compression.Goal, decoder agent.Decoder) error {
+	return readSources(path, goal, func(name string, in agent.Stream) error { return p.decode(ctx, name, decoder.Decode(in, nil)) })
 }
 
 // readSources gives read the content of a file, of each file in an archive, or of standard input if the path is -.
@@ -115,8 +115,8 @@ func readSources(path string, goal compression.Goal, read func(name string, in a
 }
 
 // decode prints the good records and names the bad ones.
-func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader) (err error) {
-	out := bufio.NewWriterSize(a.stdout, 64<<10)
+func (p *program) decode(ctx context.Context, name string, reader agent.RecordReader) (err error) {
+	out := bufio.NewWriterSize(p.stdout, 64<<10)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	var printer jsonl.Printer
 	var records arena.Arena
@@ -125,7 +125,7 @@ func (a *app) decode(ctx context.Context, name string, reader agent.RecordReader
 		records.Reset()
 		record, err := reader.Read(&records)
 		if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
-			fmt.Fprintln(a.stderr, printable(placeOf(name, bad)+": "+bad.Message))
+			fmt.Fprintln(p.stderr, printable(placeOf(name, bad)+": "+bad.Message))
 			skipped++
 			_, err = io.Copy(io.Discard, bad.Bytes)
 		} else if err == nil {

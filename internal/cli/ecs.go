@@ -5,8 +5,11 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,10 +21,10 @@ import (
 	"github.com/weir/weir/pkg/client"
 )
 
-func (a *app) ecsCommand() *cobra.Command {
+func (p *program) ecsCommand() *cobra.Command {
 	return group("ecs", "Find, correct and replay rejected records and cancelled batches",
-		a.ecsListCommand(), a.ecsCountCommand(), a.ecsShowCommand(), a.ecsEditCommand(), a.ecsDiscardCommand(),
-		a.ecsDownloadCommand(), a.ecsUploadCommand(), a.ecsReplayCommand())
+		p.ecsListCommand(), p.ecsCountCommand(), p.ecsShowCommand(), p.ecsEditCommand(), p.ecsDiscardCommand(),
+		p.ecsDownloadCommand(), p.ecsUploadCommand(), p.ecsReplayCommand())
 }
 
 // selectionFlags gives a command the flags that choose entries.
@@ -54,13 +57,13 @@ func entryQueryFlags(command *cobra.Command) *client.EntryQuery {
 	return query
 }
 
-func (a *app) ecsListCommand() *cobra.Command {
+func (p *program) ecsListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "Print one line for each entry", Args: cobra.NoArgs}
 	query := entryQueryFlags(command)
-	entries := newListing(a, command, "", "ECS has no such entries.", func(e client.Entry) []any {
+	entries := newListing(p, command, "", "ECS has no such entries.", func(e client.Entry) []any {
 		return []any{fmt.Sprintf("%-6d %s", e.ID, describeEntry(e))}
 	})
-	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
+	return p.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
 		query.WithContent = entries.json
 		return entries.print(c.Entries(ctx, *query))
 	})
@@ -95,11 +98,11 @@ type codeCount struct {
 	Entries int64  `json:"entries"`
 }
 
-func (a *app) ecsCountCommand() *cobra.Command {
+func (p *program) ecsCountCommand() *cobra.Command {
 	command := &cobra.Command{Use: "count", Short: "Count the entries by code", Args: cobra.NoArgs}
 	query := entryQueryFlags(command)
-	counts := newListing(a, command, "CODE ENTRIES", "ECS has no such entries.", func(c codeCount) []any { return []any{c.Code, c.Entries} })
-	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
+	counts := newListing(p, command, "CODE ENTRIES", "ECS has no such entries.", func(c codeCount) []any { return []any{c.Code, c.Entries} })
+	return p.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
 		byCode, err := c.CountEntries(ctx, *query)
 		var rows []codeCount
 		for _, code := range slices.Sorted(maps.Keys(byCode)) {
@@ -109,21 +112,21 @@ func (a *app) ecsCountCommand() *cobra.Command {
 	})
 }
 
-func (a *app) ecsShowCommand() *cobra.Command {
+func (p *program) ecsShowCommand() *cobra.Command {
 	command := &cobra.Command{Use: "show ID", Short: "Print an entry with its record, bytes and history", Args: oneArgument("the entry's ID")}
-	history := newListing(a, command, "TIME ENTRY ACTION BY DETAIL", "", func(h client.Happening) []any {
+	history := newListing(p, command, "TIME ENTRY ACTION BY DETAIL", "", func(h client.Happening) []any {
 		return []any{h.Time, h.Entry, h.Action, orDash(h.User), h.Detail}
 	})
-	return a.onFolder(command).do(withID("an entry", func(ctx context.Context, c *client.Client, id int64) error {
+	return p.onFolder(command).do(withID("an entry", func(ctx context.Context, c *client.Client, id int64) error {
 		entry, err := c.Entry(ctx, id)
 		if err == nil && history.json {
-			return printJSON(a.stdout, entry)
+			return printJSON(p.stdout, entry)
 		}
 		text := fmt.Sprintf("%d  %s\n\n%s\n", entry.ID, describeEntry(entry.Entry), describeContent(entry.Content))
 		if entry.Original != nil {
 			text += "As it was rejected:\n" + describeContent(*entry.Original) + "\n"
 		}
-		return history.printAll(entry.History, a.say(err, "%s", strings.TrimSuffix(text, "\n")))
+		return history.printAll(entry.History, p.say(err, "%s", strings.TrimSuffix(text, "\n")))
 	}))
 }
 
@@ -136,4 +139,37 @@ func describeContent(content client.Content) string {
 		return content.Text + "\n"
 	}
 	return hex.Dump(content.Bytes)
+}
+
+func (p *program) ecsDownloadCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "download ID", Short: "Write the bytes of a cancelled batch or a raw record to standard output", Args: oneArgument("the entry's ID"),
+	}
+	original := command.Flags().Bool("original", false, "the bytes as they were rejected, if they have been replaced")
+	return p.onFolder(command).do(withID("an entry", func(ctx context.Context, c *client.Client, id int64) error {
+		content, err := c.Download(ctx, id, *original)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(p.stdout, content)
+		return errors.Join(err, content.Close())
+	}))
+}
+
+func (p *program) ecsUploadCommand() *cobra.Command {
+	command := &cobra.Command{Use: "upload ID FILE", Short: "Replace those bytes by corrected ones, and keep the original", Args: cobra.ExactArgs(2)}
+	t := p.onFolder(command).locking()
+	return t.do(func(ctx context.Context, c *client.Client, args []string) error {
+		ids, err := parseIDs("an entry", args[:1])
+		if err != nil {
+			return err
+		}
+		corrected, err := os.Open(args[1])
+		if err != nil {
+			return err
+		}
+		defer corrected.Close()
+		entry, err := c.Upload(ctx, ids[0], corrected)
+		return p.say(err, "Entry %d now has %s. Send it back with:\n  weir ecs replay --id %[1]d%[3]s", entry.ID, count(entry.Size, "byte", ""), t.flag())
+	})
 }

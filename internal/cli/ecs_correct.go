@@ -4,17 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/app"
+	"github.com/weir/weir/internal/config/suggest"
+	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/pkg/client"
-	"github.com/weir/weir/services/control"
 )
 
-func (a *app) ecsEditCommand() *cobra.Command {
+func (p *program) ecsEditCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "edit --set FIELD=VALUE", Short: "Change fields of rejected records, and keep the originals", Args: cobra.NoArgs,
 		Example: "  weir ecs edit --code NO_RATE --where dst=0061255509988 --set dst=02079460123 --preview",
@@ -25,7 +27,7 @@ func (a *app) ecsEditCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&edit.Unset, "unset", nil, "make an optional `field` absent; may be repeated")
 	previewFlags(command, &edit.Preview, &edit.Select)
 	asJSON := command.Flags().Bool("json", false, "print the result as one JSON object")
-	return a.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
+	return p.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
 		for _, assignment := range *assignments {
 			field, value, isAssignment := strings.Cut(assignment, "=")
 			edit.Set[field] = value
@@ -38,52 +40,52 @@ func (a *app) ecsEditCommand() *cobra.Command {
 			return err
 		}
 		if *asJSON {
-			return printJSON(a.stdout, edited)
+			return printJSON(p.stdout, edited)
 		}
-		return a.printEdited(edited)
+		return p.printEdited(edited)
 	})
 }
 
-func (a *app) printEdited(edited client.Edited) error {
+func (p *program) printEdited(edited client.Edited) error {
 	for _, sample := range edited.Samples {
-		fmt.Fprintf(a.stdout, "%-6d %s\n", sample.Entry, printable(sample.Detail))
+		fmt.Fprintf(p.stdout, "%-6d %s\n", sample.Entry, printable(sample.Detail))
 	}
 	verb := "Changed"
 	if edited.Previewed != "" {
 		verb = "Would change"
 	}
-	err := a.say(nil, "%s %d of %s.", verb, edited.Changed, count(edited.Matched, "record", ""))
+	err := p.say(nil, "%s %d of %s.", verb, edited.Changed, count(edited.Matched, "record", ""))
 	if edited.Previewed != "" {
-		a.explainPreview(edited.Previewed)
+		p.explainPreview(edited.Previewed)
 	}
-	a.explainLeft(edited.Left)
+	p.explainLeft(edited.Left)
 	return err
 }
 
-func (a *app) ecsDiscardCommand() *cobra.Command {
+func (p *program) ecsDiscardCommand() *cobra.Command {
 	command := &cobra.Command{Use: "discard --reason TEXT", Short: "Give entries up; they stay in the balance", Args: cobra.NoArgs}
 	var discard client.Discard
 	var preview bool
 	selectionFlags(command, &discard.Select)
 	previewFlags(command, &preview, &discard.Select)
 	command.Flags().StringVar(&discard.Reason, "reason", "", "why they will never be billed")
-	return a.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
+	return p.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
 		if preview {
-			return a.previewEntries(ctx, c, client.EntryPreview{Select: discard.Select, For: client.ActionDiscard}, false)
+			return p.previewEntries(ctx, c, client.EntryPreview{Select: discard.Select, For: client.ActionDiscard}, false)
 		}
 		discarded, err := c.Discard(ctx, discard)
-		if err := a.say(err, "Discarded %s.", count(discarded, "entry", "")); err != nil {
+		if err := p.say(err, "Discarded %s.", count(discarded, "entry", "")); err != nil {
 			return err
 		}
-		a.explainStillOpen(ctx, c, discard.Select)
+		p.explainStillOpen(ctx, c, discard.Select)
 		return nil
 	})
 }
 
 // explainStillOpen tells of the entries that match a discard, but that it has not taken.
-func (a *app) explainStillOpen(ctx context.Context, c *client.Client, chosen client.Selection) {
+func (p *program) explainStillOpen(ctx context.Context, c *client.Client, chosen client.Selection) {
 	chosen.Previewed = ""
-	if control.RequireChoice(chosen) != nil {
+	if ecs.RequireChoice(chosen) != nil {
 		return
 	}
 	byCode, _ := c.CountEntries(ctx, client.EntryQuery{Selection: chosen}) // the discard is done, whatever this says
@@ -91,38 +93,119 @@ func (a *app) explainStillOpen(ctx context.Context, c *client.Client, chosen cli
 	for _, entries := range byCode {
 		left += entries
 	}
-	a.explainLeft(left)
+	p.explainLeft(left)
 }
 
-func (a *app) ecsDownloadCommand() *cobra.Command {
+// replayFlags gives a command the flags that say what to replay, and how.
+func replayFlags(command *cobra.Command, maxTries int) *client.Replay {
+	request := &client.Replay{Vars: varFlag(command)}
+	flags := command.Flags()
+	selectionFlags(command, &request.Select)
+	flags.IntVar(&request.Version, "version", 0, "the `number` of the version to replay through (default the latest)")
+	flags.BoolVar(&request.SameVersion, "same-version", false, "replay each entry through the version that rejected it")
+	flags.IntVar(&request.MaxTries, "max-tries", maxTries, "leave out the entries that have been replayed this `often`")
+	flags.BoolVar(&request.Force, "force", false, "let records through that are too old to check for duplicates")
+	flags.BoolVar(&request.Debug, "debug", false, "send what scripts pass to debug as events")
+	command.MarkFlagsMutuallyExclusive("version", "same-version")
+	return request
+}
+
+func (p *program) ecsReplayCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "download ID", Short: "Write the bytes of a cancelled batch or a raw record to standard output", Args: oneArgument("the entry's ID"),
+		Use:   "replay --code CODE",
+		Short: "Send entries back to the agents that rejected them",
+		Long: "Send entries back to the agents that rejected them, in the workflow as its folder or its latest version holds it.\n" +
+			"Variables default to those of the run that rejected the entries.",
+		Example: "  weir ecs replay --code NO_RATE --var rates=rates-fixed.csv",
+		Args:    cobra.NoArgs,
 	}
-	original := command.Flags().Bool("original", false, "the bytes as they were rejected, if they have been replaced")
-	return a.onFolder(command).do(withID("an entry", func(ctx context.Context, c *client.Client, id int64) error {
-		content, err := c.Download(ctx, id, *original)
-		if err != nil {
+	r := newResult(p.onFolder(command))
+	r.title = "replay"
+	request := replayFlags(command, 0)
+	dir := command.Flags().String("dir", "", "replay only the entries of the workflow in this `folder`, which may have moved")
+	var preview bool
+	previewFlags(command, &preview, &request.Select)
+	command.MarkFlagsMutuallyExclusive("preview", "dir")
+	command.RunE = action(func(ctx context.Context, _ []string) error {
+		if preview {
+			asked := client.EntryPreview{Select: request.Select, For: client.ActionReplay, MaxTries: request.MaxTries}
+			return r.call(ctx, func(c *client.Client) error { return p.previewEntries(ctx, c, asked, r.json) })
+		}
+		if err := ecs.RequireChoice(request.Select); err != nil {
 			return err
 		}
-		_, err = io.Copy(a.stdout, content)
-		return errors.Join(err, content.Close())
-	}))
+		return r.either(ctx,
+			func(c *client.Client) error { return r.replayOnServer(ctx, c, *request, *dir) },
+			func() error { return r.replayOnFolder(ctx, *request, *dir) })
+	})
+	return command
 }
 
-func (a *app) ecsUploadCommand() *cobra.Command {
-	command := &cobra.Command{Use: "upload ID FILE", Short: "Replace those bytes by corrected ones, and keep the original", Args: cobra.ExactArgs(2)}
-	t := a.onFolder(command).locking()
-	return t.do(func(ctx context.Context, c *client.Client, args []string) error {
-		ids, err := parseIDs("an entry", args[:1])
-		if err != nil {
+func (r *result) replayOnServer(ctx context.Context, c *client.Client, request client.Replay, dir string) error {
+	if dir != "" {
+		return misuse{errors.New("a server replays through the latest version; deploy the folder, and leave out --dir")}
+	}
+	runs, err := c.Replay(ctx, request)
+	if err != nil {
+		return err
+	}
+	if len(runs) == 0 {
+		if err := r.explainNoEntry(ctx, c, request.Select.Code); err != nil {
 			return err
 		}
-		corrected, err := os.Open(args[1])
-		if err != nil {
+	}
+	return r.await(ctx, c, runs...)
+}
+
+func (r *result) replayOnFolder(ctx context.Context, request client.Replay, dir string) error {
+	return r.of(ctx, func(m *app.Machine) error {
+		if runs, err := m.Replay(ctx, request, r.folder(dir)); err != nil || runs > 0 {
 			return err
 		}
-		defer corrected.Close()
-		entry, err := c.Upload(ctx, ids[0], corrected)
-		return a.say(err, "Entry %d now has %s. Send it back with:\n  weir ecs replay --id %[1]d%[3]s", entry.ID, count(entry.Size, "byte", ""), t.flag())
+		return r.explainNoEntry(ctx, m.Control.ECS, request.Select.Code)
 	})
+}
+
+func (r *result) explainNoEntry(ctx context.Context, from entryCounter, code string) error {
+	codes, err := from.CountEntries(ctx, client.EntryQuery{})
+	r.idle = "replay: no open entry matches\n"
+	if code != "" && codes[code] == 0 {
+		r.idle = fmt.Sprintf("replay: no open entry has the code %q%s\n", code, printable(suggest.Hint(code, slices.Sorted(maps.Keys(codes)))))
+	}
+	return err
+}
+
+// previewFlags gives a command that changes entries the flags to show them first, and to act on what was shown.
+func previewFlags(command *cobra.Command, preview *bool, chosen *client.Selection) {
+	command.Flags().BoolVar(preview, "preview", false, "only show what it would do; the same command without this then takes no other entry")
+	command.Flags().StringVar(&chosen.Previewed, "previewed", "", "only the entries that the preview with this `ID` has shown (default your last of the same)")
+}
+
+// previewEntries prints what a discard or a replay would take.
+func (p *program) previewEntries(ctx context.Context, c *client.Client, request client.EntryPreview, asJSON bool) error {
+	shown, err := c.PreviewEntries(ctx, request)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(p.stdout, shown)
+	}
+	var total int64
+	for _, code := range slices.Sorted(maps.Keys(shown.Codes)) {
+		fmt.Fprintf(p.stdout, "%-6d %s\n", shown.Codes[code], printable(code))
+		total += shown.Codes[code]
+	}
+	err = p.say(nil, "Would %s %s.", request.For, count(total, "entry", ""))
+	p.explainPreview(shown.ID)
+	return err
+}
+
+func (p *program) explainPreview(id string) {
+	fmt.Fprintf(p.stderr, "To do it to these alone, give the same command without --preview, or with --previewed %s\n", id)
+}
+
+func (p *program) explainLeft(left int64) {
+	if left > 0 {
+		fmt.Fprintf(p.stderr, "Left alone: %s that arrived or changed meanwhile.\n", count(left, "entry", ""))
+	}
 }

@@ -15,7 +15,7 @@ import (
 
 const followInterval = 250 * time.Millisecond
 
-func (a *app) eventsCommand() *cobra.Command {
+func (p *program) eventsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "events", Short: "Print what has happened, or follow it", Args: cobra.NoArgs}
 	var query client.EventQuery
 	placeFlags(command, &query.Place)
@@ -23,18 +23,18 @@ func (a *app) eventsCommand() *cobra.Command {
 	command.Flags().StringVar(&query.Level, "level", "", "only those of this `level` or above: debug, info, warning or error")
 	command.Flags().Int64Var(&query.After, "after", 0, "only those after the event with this `ID`")
 	follow := command.Flags().Bool("follow", false, "go on printing events as they come, until Ctrl-C")
-	events := newListing(a, command, "", "There are no such events.", func(e client.Event) []any {
+	events := newListing(p, command, "", "There are no such events.", func(e client.Event) []any {
 		who := cmp.Or(e.User, e.Agent, e.Type)
 		return []any{fmt.Sprintf("%d  %s  %s  %s", e.ID, e.Time.Format(time.RFC3339), cmp.Or(e.Workflow, "-"), describeEvent(e.Level, who, e.Message))}
 	})
-	command.AddCommand(a.eventsSendCommand())
-	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
+	command.AddCommand(p.eventsSendCommand())
+	return p.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
 		if !*follow {
 			return events.print(c.Events(ctx, query))
 		}
 		for events.ifNone = ""; ctx.Err() == nil; _ = retry.Sleep(ctx, followInterval) {
 			err := events.print(watchEach(c.Events(ctx, query), func(e client.Event) { query.After = e.ID }))
-			if err != nil && !isAway(err) && ctx.Err() == nil {
+			if err != nil && !isTransient(err) && ctx.Err() == nil {
 				return err
 			}
 		}
@@ -42,23 +42,23 @@ func (a *app) eventsCommand() *cobra.Command {
 	})
 }
 
-func (a *app) eventsSendCommand() *cobra.Command {
+func (p *program) eventsSendCommand() *cobra.Command {
 	command := &cobra.Command{Use: "send TYPE MESSAGE...", Short: "Record an event of your own", Args: cobra.MinimumNArgs(2)}
 	var event client.OwnEvent
 	command.Flags().StringVar(&event.Level, "level", "", "debug, info, warning or error (default info)")
 	command.Flags().StringVar(&event.Workflow, "workflow", "", "the `name` of the workflow that it concerns")
-	return a.onFolder(command).do(func(ctx context.Context, c *client.Client, args []string) error {
+	return p.onFolder(command).do(func(ctx context.Context, c *client.Client, args []string) error {
 		event.Type, event.Message = args[0], strings.Join(args[1:], " ")
 		return c.SendEvent(ctx, event)
 	})
 }
 
-func (a *app) debugCommand() *cobra.Command {
+func (p *program) debugCommand() *cobra.Command {
 	command := &cobra.Command{Use: "debug WORKFLOW on|off", Short: "Switch a workflow's debug events, also while it runs", Args: cobra.ExactArgs(2)}
-	return a.onEither(command).do(func(ctx context.Context, c *client.Client, args []string) error {
+	return p.onEither(command).do(func(ctx context.Context, c *client.Client, args []string) error {
 		if args[1] != "on" && args[1] != "off" {
 			return misuse{fmt.Errorf("expected on or off, not %q", args[1])}
 		}
-		return a.say(c.SetDebug(ctx, args[0], args[1] == "on"), "Debug is %s for %s, from its next batch on.", args[1], args[0])
+		return p.say(c.SetDebug(ctx, args[0], args[1] == "on"), "Debug is %s for %s, from its next batch on.", args[1], args[0])
 	})
 }

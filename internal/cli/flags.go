@@ -12,18 +12,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
-	"github.com/weir/weir/services/control"
 )
 
-const defaultDataDir = ".weir"
-
 func dataFlag(command *cobra.Command, dir *string) {
-	command.Flags().StringVar(dir, "data", defaultDataDir, "the `folder` in which weir remembers what it has done")
+	command.Flags().StringVar(dir, "data", app.DefaultDataDir, "the `folder` in which weir remembers what it has done")
 }
 
 // varFlags holds the --var flags.
@@ -35,7 +33,8 @@ func varFlag(command *cobra.Command) varFlags {
 	return vars
 }
 
-func (v varFlags) Type() string   { return "NAME=VALUE" }
+func (v varFlags) Type() string { return "NAME=VALUE" }
+
 func (v varFlags) String() string { return "" }
 
 func (v varFlags) Set(assignment string) error {
@@ -43,7 +42,7 @@ func (v varFlags) Set(assignment string) error {
 	if !isAssignment || name == "" {
 		return fmt.Errorf("expected %s", v.Type())
 	}
-	v[name] = (client.Var{Value: value})
+	v[name] = client.Var{Value: value}
 	if filepath.IsAbs(value) {
 		return nil
 	}
@@ -51,8 +50,6 @@ func (v varFlags) Set(assignment string) error {
 	v[name] = client.Var{Value: value, Base: here}
 	return err
 }
-
-func (v varFlags) stored() map[string]config.Var { return control.Vars(v) }
 
 func contextFlag(command *cobra.Command, name *string) {
 	command.Flags().StringVar(name, "context", "", "the `name` of a context of the system file")
@@ -117,4 +114,13 @@ func oneArgument(what string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// sourceName returns a source as weir names it: a path is absolute, and a URL or a bare name stays as it is.
+func sourceName(given string) string {
+	if !strings.Contains(given, "/") || strings.Contains(given, "://") {
+		return given
+	}
+	path, _ := filepath.Abs(given) // or else it matches nothing, which is refused
+	return path
 }

@@ -13,15 +13,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/examples"
 	"github.com/weir/weir/internal/dryrun/scaffold"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/workflow"
 )
 
-func (a *app) initCommand() *cobra.Command {
+func (p *program) initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "init {FILE | --example NAME}",
 		Short:   "Draft a workflow from a sample of CSV, JSON or XML, or write out an example",
@@ -40,15 +42,15 @@ func (a *app) initCommand() *cobra.Command {
 	}
 	command.RunE = action(func(_ context.Context, args []string) error {
 		if *example != "" {
-			return a.initExample(*example, cmp.Or(*dir, *example))
+			return p.initExample(*example, cmp.Or(*dir, *example))
 		}
 		stem, _, _ := strings.Cut(filepath.Base(args[0]), ".")
-		return a.initDraft(args[0], cmp.Or(*dir, stem))
+		return p.initDraft(args[0], cmp.Or(*dir, stem))
 	})
 	return command
 }
 
-func (a *app) initDraft(sample, dir string) error {
+func (p *program) initDraft(sample, dir string) error {
 	draft, err := readDraft(sample)
 	if errors.Is(err, fs.ErrNotExist) && slices.Contains(exampleNames(), sample) {
 		return fmt.Errorf("%w; did you mean --example %s?", err, sample)
@@ -60,7 +62,7 @@ func (a *app) initDraft(sample, dir string) error {
 	for _, note := range draft.Notes {
 		notes += "\n" + printable(note)
 	}
-	return a.say(writeDraft(draft, sample, dir), "Wrote %s and %s, guessing from %s.%s\nCheck the types, and then try:\n  weir decode %s %s\n  weir run %s --try",
+	return p.say(writeDraft(draft, sample, dir), "Wrote %s and %s, guessing from %s.%s\nCheck the types, and then try:\n  weir decode %s %s\n  weir run %s --try",
 		filepath.Join(dir, workflow.FileName), formatFile, count(int64(draft.Records), "record", "records"), notes, shellWord(formatFile), shellWord(sample), shellWord(dir))
 }
 
@@ -112,4 +114,44 @@ func writeNew(files map[string][]byte) error {
 		}
 	}
 	return nil
+}
+
+func exampleNames() (names []string) {
+	folders, _ := examples.Files.ReadDir(".") // it is in memory
+	for _, folder := range folders {
+		names = append(names, folder.Name())
+	}
+	return names
+}
+
+func (p *program) initExample(name, dir string) error {
+	if names := exampleNames(); !slices.Contains(names, name) {
+		return misuse{fmt.Errorf("unknown example %q; choose from %s", name, strings.Join(names, ", "))}
+	}
+	files := map[string][]byte{}
+	err := fs.WalkDir(examples.Files, name, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		files[filepath.Join(dir, strings.TrimPrefix(path, name))], err = examples.Files.ReadFile(path)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := writeNew(files); err != nil {
+		return err
+	}
+	// The samples are complete, so the first run need not wait for them to settle.
+	settled := time.Now().Add(-time.Minute)
+	for path := range files {
+		if err := os.Chtimes(path, settled, settled); err != nil {
+			return err
+		}
+	}
+	next := "weir run " + shellWord(dir)
+	if system := filepath.Join(dir, ownSystemFile); files[system] != nil {
+		next += " --system " + shellWord(system)
+	}
+	return p.say(nil, "Wrote the example. Read %s, and then try:\n  %s", filepath.Join(dir, workflow.FileName), next)
 }

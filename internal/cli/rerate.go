@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/dryrun/diff"
+	"github.com/weir/weir/internal/rerate/planning"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -23,7 +24,7 @@ type rerater struct {
 	request client.Rerate
 }
 
-func (a *app) rerateCommand() *cobra.Command {
+func (p *program) rerateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rerate DIR",
 		Short: "Rate again what was delivered, and deliver reversals and replacements",
@@ -33,9 +34,10 @@ func (a *app) rerateCommand() *cobra.Command {
 		Example: "  weir rerate examples/rate-calls --from 7d --var rates=right.csv --preview --by account",
 		Args:    oneArgument("the workflow's folder"),
 	}
-	r := &rerater{result: newResult(a.onFolder(command))}
+	r := &rerater{result: newResult(p.onFolder(command))}
 	flags := command.Flags()
-	r.title, r.request.Vars = "rerate", varFlag(command)
+	r.title = "rerate"
+	r.request.Vars = varFlag(command)
 	contextFlag(command, &r.request.Context)
 	flags.Func("from", "only the batches that committed from this `time` on: 2026-03-26, 2026-03-26T14:30 in UTC, or an age such as 7d", timeFlag(&r.request.From, false))
 	flags.Func("to", "only those before this `time`; a date includes its day", timeFlag(&r.request.To, true))
@@ -65,47 +67,32 @@ func (a *app) rerateCommand() *cobra.Command {
 }
 
 func (r *rerater) throughFolder(ctx context.Context, dir string) (err error) {
-	if r.request.Workflow, err = workflow.NameOf(dir, r.catalog); err != nil {
+	if r.request.Workflow, err = workflow.NameOf(dir, r.Catalog); err != nil {
 		return err
 	}
 	if err := r.findData(ctx, dir, r.request.Workflow, nil); err != nil {
 		return err
 	}
-	if err := requireData(r.data); err != nil {
+	if err := app.RequireData(r.data); err != nil {
+		return err
+	}
+	rerate := func(m *app.Machine) error {
+		runs, err := m.Rerate(ctx, r.request, r.folder(dir))
+		r.explainIdle(runs)
 		return err
 	}
 	if !r.request.Preview {
-		return r.of(ctx, r.data, func(m *machine) error { return r.carryOut(ctx, m, dir) })
+		return r.of(ctx, rerate)
 	}
 	var report *diff.Report
-	err = r.onMachine(ctx, r.data, func(m *machine) (err error) {
-		if err = r.carryOut(ctx, m, dir); err == nil {
-			report, err = mergePreviews(ctx, m.control, m.runs)
+	err = r.OnMachine(ctx, r.data, func(m *app.Machine) (err error) {
+		if err := rerate(m); err != nil {
+			return err
 		}
+		report, err = planning.MergePreviews(ctx, m.Control.Rerates, m.Runs)
 		return err
 	})
 	return r.printPreview(report, err)
-}
-
-func (r *rerater) carryOut(ctx context.Context, m *machine, dir string) error {
-	plans, err := m.control.PlanRerate(ctx, r.request)
-	r.explainIdle(len(plans))
-	if err != nil {
-		return err
-	}
-	for _, plan := range plans {
-		w, err := r.load(dir, r.request.Context, plan.Vars)
-		if err == nil {
-			err = m.execute(ctx, plan, w, false, func(r *run.Run) error {
-				_, err := m.collector.Begin(r).Collect(ctx)
-				return err
-			})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (r *rerater) explainIdle(runs int) {
@@ -133,7 +120,7 @@ func (r *rerater) throughServer(ctx context.Context, c *client.Client, named str
 			return fmt.Errorf("run %d is %s: %s", ended.ID, ended.State, ended.Message)
 		}
 	}
-	return r.printPreview(mergePreviews(ctx, c, runs))
+	return r.printPreview(planning.MergePreviews(ctx, c, runs))
 }
 
 // nameVersion takes a folder, whose files the server must have, or the name of what it has.
@@ -144,7 +131,7 @@ func (r *rerater) nameVersion(ctx context.Context, named string) error {
 		r.request.Workflow, r.request.Version = start.Workflow, start.Version
 		return err
 	}
-	_, files, err := r.readFolder(ctx, named)
+	_, files, err := run.ReadFolder(ctx, named, r.Catalog)
 	if err != nil {
 		return err
 	}
@@ -152,30 +139,8 @@ func (r *rerater) nameVersion(ctx context.Context, named string) error {
 	for name, content := range files {
 		r.request.Files[name] = store.Checksum(content)
 	}
-	r.request.Workflow, err = workflow.NameOf(named, r.catalog)
+	r.request.Workflow, err = workflow.NameOf(named, r.Catalog)
 	return err
-}
-
-// previewSource is a server, or the control service of a data folder.
-type previewSource interface {
-	Preview(ctx context.Context, run int64) (json.RawMessage, error)
-}
-
-func mergePreviews(ctx context.Context, from previewSource, runs []client.Run) (*diff.Report, error) {
-	all := &diff.Report{SampleSize: diff.UsualSample}
-	for _, ended := range runs {
-		var part diff.Report
-		stored, err := from.Preview(ctx, ended.ID)
-		if err == nil {
-			err = json.Unmarshal(stored, &part)
-		}
-		if err != nil {
-			return nil, err
-		}
-		all.By = part.By
-		all.Merge(&part)
-	}
-	return all, nil
 }
 
 func (r *rerater) printPreview(report *diff.Report, err error) error {

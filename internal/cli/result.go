@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -14,11 +13,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/client"
 )
 
-// maxCodes is the most error codes that a result spells out.
+// maxCodes is the most error codes that a result lists.
 const maxCodes = 5
 
 // result is what a run or a replay tells its user.
@@ -31,7 +31,8 @@ type result struct {
 	title string
 	// endless means that being stopped is the way to end.
 	endless bool
-	trial   *trial
+	// tried is what a run with --try would have delivered, and nil for any other.
+	tried *string
 	// idle is what to say if there was no batch.
 	idle string
 }
@@ -44,9 +45,8 @@ func newResult(t *target) *result {
 
 func isDone(state client.State) bool { return state == client.Done || state == client.DoneWithWarnings }
 
-// entrySource is a server, or the control service of a data folder.
-type entrySource interface {
-	Entries(context.Context, client.EntryQuery) iter.Seq2[client.Entry, error]
+// entryCounter is a server, or the ECS of a data folder.
+type entryCounter interface {
 	CountEntries(context.Context, client.EntryQuery) (map[string]int64, error)
 }
 
@@ -67,7 +67,8 @@ func merge(runs []client.Run) client.Run {
 		if r.Workflow != all.Workflow {
 			all.Workflow = ""
 		}
-		all.Batches, all.Cancelled = all.Batches+r.Batches, all.Cancelled+r.Cancelled
+		all.Batches += r.Batches
+		all.Cancelled += r.Cancelled
 		total.Add(batch.Balance(r.Balance))
 		for place, things := range r.Outputs {
 			all.Outputs[place] += things
@@ -77,17 +78,22 @@ func merge(runs []client.Run) client.Run {
 	return all
 }
 
-// of does work on the machine of a data folder, and prints how it went.
-func (r *result) of(ctx context.Context, data string, work func(*machine) error) error {
+// of does work on the machine of the data folder, and prints how it went.
+func (r *result) of(ctx context.Context, work func(*app.Machine) error) error {
 	r.Run = merge(nil)
 	var codes map[string]int64
-	err := r.onMachine(ctx, data, func(m *machine) error {
+	err := r.OnMachine(ctx, r.data, func(m *app.Machine) error {
 		err := work(m)
-		r.Run = merge(m.runs)
+		r.Run = merge(m.Runs)
 		var readErr error
-		codes, readErr = r.readECS(context.WithoutCancel(ctx), m.control)
+		codes, readErr = r.readECS(context.WithoutCancel(ctx), m.Control.ECS)
 		return errors.Join(err, readErr)
 	})
+	return r.conclude(err, codes)
+}
+
+// conclude prints a run of this process, which has ended with err.
+func (r *result) conclude(err error, codes map[string]int64) error {
 	switch stopped := errors.Is(err, context.Canceled); {
 	case stopped && r.endless:
 		r.State, err = client.Done, nil
@@ -105,20 +111,17 @@ func (r *result) of(ctx context.Context, data string, work func(*machine) error)
 }
 
 // print prints a run of a server.
-func (r *result) print(ctx context.Context, from entrySource) error {
+func (r *result) print(ctx context.Context, from entryCounter) error {
 	codes, err := r.readECS(ctx, from)
 	return errors.Join(err, r.write(codes))
 }
 
 // readECS counts the workflow's open entries by code, if the user is to hear of them.
-func (r *result) readECS(ctx context.Context, from entrySource) (map[string]int64, error) {
+func (r *result) readECS(ctx context.Context, from entryCounter) (map[string]int64, error) {
 	if r.json || r.Errors+r.Cancelled == 0 {
 		return nil, nil
 	}
 	query := client.EntryQuery{Selection: client.Selection{Place: client.Place{Workflow: r.Workflow, Context: r.Context}}}
-	if r.trial != nil {
-		return nil, r.trial.addEntries(from.Entries(ctx, query))
-	}
 	return from.CountEntries(ctx, query)
 }
 
@@ -136,8 +139,8 @@ func (r *result) write(codes map[string]int64) error {
 
 func (r *result) text(codes map[string]int64) string {
 	var text strings.Builder
-	if r.trial != nil {
-		text.WriteString(r.trial.text())
+	if r.tried != nil {
+		text.WriteString(*r.tried)
 	}
 	title := cmp.Or(r.title, r.Workflow)
 	took := "after " + r.Ended.Sub(r.Started).Round(time.Millisecond).String()
@@ -176,7 +179,7 @@ func (r *result) whatNext() string {
 	if r.Cancelled > 0 {
 		fmt.Fprintf(&text, "Cancelled: %s, whose records are not counted above.\n", count(r.Cancelled, "batch", "batches"))
 	}
-	if r.trial != nil {
+	if r.tried != nil {
 		return text.String() + "This was a try: nothing was written, moved or remembered.\n"
 	}
 	for _, place := range slices.Sorted(maps.Keys(r.Outputs)) {
@@ -213,6 +216,6 @@ func (r *result) whatWaits(entries map[string]int64) string {
 	if r.Context != batch.DefaultContext {
 		flags += " --context " + shellWord(r.Context)
 	}
-	return fmt.Sprintf("Waiting in ECS: %s. See them, mend the cause, and replay them:\n  weir ecs list%s\n  weir ecs replay --code %s%[2]s\n",
+	return fmt.Sprintf("Waiting in ECS: %s. See them, fix the cause, and replay them:\n  weir ecs list%s\n  weir ecs replay --code %s%[2]s\n",
 		strings.Join(counts, ", "), flags, shellWord(codes[0]))
 }

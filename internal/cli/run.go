@@ -5,19 +5,61 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/weir/weir/internal/app"
+	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/dryrun"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/owner"
-	"github.com/weir/weir/services/collector"
-	"github.com/weir/weir/services/control"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/client"
 )
 
-func (a *app) runCommand() *cobra.Command {
+func (p *program) checkCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check DIR",
+		Short: "Report every mistake in a workflow, reading no data",
+		Args:  oneArgument("the workflow's folder"),
+	}
+	vars, contextName := varFlag(command), ""
+	contextFlag(command, &contextName)
+	command.RunE = action(func(_ context.Context, args []string) error {
+		w, err := p.load(args[0], contextName, run.Vars(vars))
+		if err != nil {
+			return err
+		}
+		return p.say(nil, "%s is valid", w.Name)
+	})
+	return command
+}
+
+// load reads a workflow, and shows its warnings.
+func (p *program) load(dir, context string, vars map[string]config.Var) (w *workflow.Workflow, err error) {
+	catalog := p.Catalog
+	if catalog.System, err = p.System.In(context); err != nil {
+		return nil, misuse{err}
+	}
+	if w, err = workflow.Load(dir, vars, catalog); err != nil {
+		return nil, err
+	}
+	p.warn(w.Warnings)
+	return w, nil
+}
+
+// folder loads the workflows of planned runs from dir or, if that is empty, from where each last ran.
+func (p *program) folder(dir string) app.Folder {
+	return app.Folder{Dir: dir, Load: func(plan store.Run) (*workflow.Workflow, error) {
+		return p.load(cmp.Or(dir, nearby(plan.Dir)), plan.Scope.Context(), plan.Vars)
+	}}
+}
+
+func (p *program) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "run DIR",
 		Short:   "Process what is there, and exit",
@@ -25,87 +67,84 @@ func (a *app) runCommand() *cobra.Command {
 		Args:    oneArgument("the workflow's folder"),
 	}
 	request := startFlags(command)
-	folder := &target{app: a, command: command}
-	result := newResult(folder)
-	dataFlag(command, &folder.data)
+	r := newResult(&target{program: p, command: command})
+	dataFlag(command, &r.data)
 	command.Flags().BoolVar(&request.Watch, "watch", false, "keep collecting until Ctrl-C")
 	try := command.Flags().Bool("try", false, "show what a first run would produce, and change nothing")
 	listen := command.Flags().String("listen", "127.0.0.1:0", "the `address` of the console of a run that watches; port 0 is any that is free")
 	command.MarkFlagsMutuallyExclusive("watch", "try")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		request.Debug = request.Debug || *try
-		record, err := control.RunOf(*request)
+		record, err := run.Requested(*request)
 		if err != nil {
 			return err
 		}
-		w, err := a.load(args[0], request.Context, record.Vars)
+		w, err := p.load(args[0], request.Context, record.Vars)
 		if err != nil {
 			return err
 		}
-		result.endless = request.Watch || w.Plan.Listens()
-		if result.endless && *try {
-			return misuse{errors.New("a try would answer senders for records that it then throws away; run it with a --data folder and an output of its own")}
-		}
-		if !*try {
-			if err := folder.findData(ctx, w.Dir, w.Name, owner.FlowsOf(w.Plan.Sources(), w.Plan.Destinations())); err != nil {
-				return err
-			}
-		}
-		data := folder.data
+		r.endless = request.Watch || w.Plan.Listens()
 		if *try {
-			if data, err = os.MkdirTemp("", "weir-try-"); err != nil {
-				return err
-			}
-			defer os.RemoveAll(data)
-			result.trial = newTrial(w.Plan)
+			return r.try(ctx, record, w)
 		}
-		return result.of(ctx, data, func(m *machine) error {
-			if *try {
-				m.rehearse()
-			} else {
-				m.control.Home.Named = command.Flags().Changed("data") || folder.found
+		if err := r.findData(ctx, w.Dir, w.Name, owner.FlowsOf(w)); err != nil {
+			return err
+		}
+		options := app.RunOptions{AllowStateChange: request.AllowStateChange, NamedData: command.Flags().Changed("data") || r.found, Console: *listen}
+		return r.of(ctx, func(m *app.Machine) error {
+			found, err := m.Run(ctx, record, w, options)
+			if !r.endless {
+				r.idle = explainIdle(w.Name, found.Idle)
 			}
-			return m.execute(ctx, record, w, request.AllowStateChange, func(r *run.Run) error {
-				if r.Watch {
-					closeConsole, err := a.openConsole(ctx, m, r, *listen)
-					if err != nil {
-						return err
-					}
-					defer closeConsole()
-					return m.watch(ctx, r)
-				}
-				var found collector.Findings
-				m.ecs.Begin(r).FollowUpDuring(ctx, func() { found, err = m.collector.Begin(r).Collect(ctx) })
-				result.idle = explainIdle(w.Name, found)
-				return err
-			})
+			if found.Known {
+				r.idle += "weir reads each record once. To see what it would make of files that it has read, add --try.\n"
+			}
+			return err
 		})
 	})
 	return command
 }
 
-func explainIdle(workflow string, found collector.Findings) string {
-	why := fmt.Sprintf("%s: nothing new: %s.\n", workflow, printable(cmp.Or(strings.Join(found.Idle, "; "), "no source has anything")))
-	if found.Known {
-		why += "weir reads each record once. To see what it would make of files that it has read, add --try.\n"
-	}
-	return why
+func explainIdle(workflow string, reasons []string) string {
+	return fmt.Sprintf("%s: nothing new: %s.\n", workflow, printable(cmp.Or(strings.Join(reasons, "; "), "no source has anything")))
 }
 
-// watch collects until ctx ends, or there is a failure that is no outage.
-func (m *machine) watch(ctx context.Context, r *run.Run) error {
-	sources, entries := m.collector.Begin(r), m.ecs.Begin(r)
-	stopLoops := startLoops(ctx, []loop{{run: m.events.Notify}, {run: m.control.KeepTending}})
-	defer stopLoops()
-	group, working := errgroup.WithContext(ctx)
-	for _, part := range []run.Worker{sources, entries} {
-		group.Go(func() error { return r.Work(working, m.collector.Bus, part) })
+// sampleLines is how much --try shows of each forwarder, and of ECS.
+const sampleLines = 10
+
+// try makes a dry run, and prints the start of its output above its balance.
+func (r *result) try(ctx context.Context, record store.Run, w *workflow.Workflow) error {
+	if r.endless {
+		return misuse{errors.New("a try would answer senders for records that it then throws away; run it with a --data folder and an output of its own")}
 	}
-	err := group.Wait()
-	if ctx.Err() != nil {
-		if failure := entries.Stop(context.WithoutCancel(ctx)); failure != nil {
-			return failure
+	dry, err := dryrun.Sampled(w, record)
+	if err != nil {
+		return err
+	}
+	defer dry.Close()
+	dry.MaxRejects = sampleLines
+	ended, err := r.DryRun(ctx, dry)
+	r.Run = merge(ended.Runs)
+	r.idle = explainIdle(w.Name, ended.Idle)
+	r.tried = new(describeSamples(dry.Samples.ByForwarder, ended.Rejects))
+	return r.conclude(err, nil)
+}
+
+func describeSamples(samples map[string][]byte, rejects []client.Entry) string {
+	var text strings.Builder
+	section := func(heading string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(&text, "%s:\n  %s\n\n", heading, strings.Join(lines, "\n  "))
 		}
 	}
-	return err
+	for _, name := range slices.Sorted(maps.Keys(samples)) {
+		lines := strings.Split(printableLines(strings.TrimSuffix(string(samples[name]), "\n")), "\n")
+		section("The first that "+name+" would deliver", lines[:min(len(lines), sampleLines+1)])
+	}
+	var entries []string
+	for _, entry := range rejects {
+		entries = append(entries, describeEntry(entry))
+	}
+	section("The first that would go to ECS", entries)
+	return text.String()
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"sync"
 	"time"
@@ -13,7 +14,7 @@ import (
 	"github.com/weir/weir/internal/batch"
 )
 
-// screen shows events as they come and, on a terminal, a progress bar below them.
+// screen is the [app.Display] of a command. It shows events as they come and, on a terminal, a progress bar below them.
 type screen struct {
 	stderr   io.Writer
 	terminal bool
@@ -23,20 +24,20 @@ type screen struct {
 	expected, read int64
 }
 
-func (a *app) newScreen() *screen {
-	file, isFile := a.stderr.(*os.File)
-	return &screen{stderr: a.stderr, terminal: isFile && term.IsTerminal(int(file.Fd()))}
+func newScreen(stderr io.Writer) *screen {
+	file, isFile := stderr.(*os.File)
+	return &screen{stderr: stderr, terminal: isFile && term.IsTerminal(int(file.Fd()))}
 }
 
-// expect adds bytes that are to be read.
-func (s *screen) expect(bytes int64) {
+// Expect adds bytes that are to be read.
+func (s *screen) Expect(bytes int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.expected += bytes
 }
 
-// advance adds bytes that have been read. A bar that fails to draw is no reason to stop.
-func (s *screen) advance(bytes int64) {
+// Advance adds bytes that have been read. A bar that fails to draw is no reason to stop.
+func (s *screen) Advance(bytes int64) {
 	if !s.terminal {
 		return
 	}
@@ -59,8 +60,8 @@ func (s *screen) advance(bytes int64) {
 	_ = s.bar.Set64(s.read)
 }
 
-// clear takes the bar away until there is more to read.
-func (s *screen) clear() {
+// Clear takes the bar away until there is more to read.
+func (s *screen) Clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clearLocked()
@@ -75,7 +76,7 @@ func (s *screen) clearLocked() {
 	s.read = 0
 }
 
-func (s *screen) show(event batch.Event) {
+func (s *screen) Show(event batch.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.bar != nil {
@@ -86,4 +87,8 @@ func (s *screen) show(event batch.Event) {
 
 func describeEvent(level, agent, message string) string {
 	return printable(fmt.Sprintf("%s: %s: %s", level, agent, message))
+}
+
+func (s *screen) ConsoleAt(address net.Addr) {
+	fmt.Fprintf(s.stderr, "The console is at http://%s\n", address)
 }

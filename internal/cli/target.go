@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/url"
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir/weir/internal/app"
+	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -17,7 +20,7 @@ const defaultServer = "http://127.0.0.1:8080"
 
 // target is the server or the data folder that a command is about.
 type target struct {
-	*app
+	*program
 	command      *cobra.Command
 	server, data string
 	// local means that the command is about the data folder unless a server is named.
@@ -29,24 +32,25 @@ type target struct {
 }
 
 // onServer gives a command that needs the services its flag.
-func (a *app) onServer(command *cobra.Command) *target {
-	t := &target{app: a, command: command}
+func (p *program) onServer(command *cobra.Command) *target {
+	t := &target{program: p, command: command}
 	command.Flags().StringVar(&t.server, "server", "", "the `URL` of the control service (default $WEIR_SERVER or "+defaultServer+")")
 	return t
 }
 
 // onEither is onServer for a command that can also work on a data folder.
-func (a *app) onEither(command *cobra.Command) *target {
-	t := a.onServer(command)
+func (p *program) onEither(command *cobra.Command) *target {
+	t := p.onServer(command)
 	command.Flags().StringVar(&t.data, "data", "", "a data `folder`, in place of a server")
 	command.MarkFlagsMutuallyExclusive("server", "data")
 	return t
 }
 
 // onFolder is onEither for a command that is about the data folder unless a server is named.
-func (a *app) onFolder(command *cobra.Command) *target {
-	t := a.onServer(command)
-	t.local, command.Flag("server").Usage = true, "the `URL` of a control service, in place of a data folder (default $WEIR_SERVER)"
+func (p *program) onFolder(command *cobra.Command) *target {
+	t := p.onServer(command)
+	t.local = true
+	command.Flag("server").Usage = "the `URL` of a control service, in place of a data folder (default $WEIR_SERVER)"
 	dataFlag(command, &t.data)
 	command.MarkFlagsMutuallyExclusive("server", "data")
 	return t
@@ -63,16 +67,15 @@ func (t *target) connect() (*client.Client, error) {
 	if t.command.Flags().Changed("data") {
 		return nil, nil
 	}
-	settings, err := readSettings[clientSettings]()
-	server := cmp.Or(t.server, settings.Server)
-	if err != nil || server == "" && t.local {
+	c, err := app.NewClient(t.server)
+	if err != nil || c.Server == "" && t.local {
 		return nil, err
 	}
-	server = cmp.Or(server, defaultServer)
-	if address, err := url.Parse(server); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	c.Server = cmp.Or(c.Server, defaultServer)
+	if address, err := url.Parse(c.Server); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, misuse{fmt.Errorf("the server must be a URL such as %s", defaultServer)}
 	}
-	return &client.Client{Server: server, Token: settings.Token.value(), User: settings.User, Password: settings.Password.value()}, nil
+	return c, nil
 }
 
 // flag returns what another command needs to reach the same target.
@@ -86,30 +89,48 @@ func (t *target) flag() string {
 	return ""
 }
 
-// do sets the command's work. A data folder is reached through the same API as a server.
+// do sets the command's work, which is the same for a server and for a data folder.
 func (t *target) do(work func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
 	t.command.RunE = action(func(ctx context.Context, args []string) error {
-		c, err := t.connect()
-		if err != nil {
-			return err
-		} else if c != nil {
-			return work(ctx, c, args)
-		}
-		open := readFolder
-		if err := t.requireData(ctx); err != nil {
-			return err
-		} else if t.locks {
-			open = openFolder
-		}
-		d, err := open(ctx, t.data)
-		if err != nil {
-			return err
-		}
-		c, hangUp := callInProcess(ctx, t.newServices(d, 0).control.OpenHandler())
-		err = work(ctx, c, args)
-		return errors.Join(err, hangUp(), d.Close())
+		return t.call(ctx, func(c *client.Client) error { return work(ctx, c, args) })
 	})
 	return t.command
+}
+
+// call lends work a client of the target.
+func (t *target) call(ctx context.Context, work func(*client.Client) error) error {
+	return t.either(ctx, work, func() error { return t.CallFolder(ctx, t.data, t.locks, work) })
+}
+
+// either does one piece of work if the target is a server, and another if it is a data folder in which something has run.
+func (t *target) either(ctx context.Context, onServer func(*client.Client) error, onFolder func() error) error {
+	c, err := t.connect()
+	if err != nil {
+		return err
+	} else if c != nil {
+		return onServer(c)
+	}
+	if !t.command.Flags().Changed("data") && app.LacksOwnData(ctx) {
+		if err := t.findData(ctx, ".", "", nil); err != nil {
+			return err
+		}
+	}
+	if err := app.RequireData(t.data); err != nil {
+		return err
+	}
+	return onFolder()
+}
+
+// findData has a command that names no data folder use the one that its workflow has had.
+func (t *target) findData(ctx context.Context, dir, name string, flows []owner.Flow) error {
+	if t.command.Flags().Changed("data") {
+		return nil
+	}
+	found, err := app.FindData(ctx, dir, name, flows)
+	if found != "" {
+		t.data, t.found = nearby(found), true
+	}
+	return err
 }
 
 // explainUnreachable says what to do about a server that does not answer.
@@ -119,4 +140,11 @@ func explainUnreachable(err error) error {
 		return fmt.Errorf("cannot reach the server: %w; start one with weir serve, or name another with --server", request.Err)
 	}
 	return err
+}
+
+// isTransient reports whether a call may succeed once the server is back.
+func isTransient(err error) bool {
+	_, unreachable := errors.AsType[*url.Error](err)
+	problem, refused := errors.AsType[*client.Problem](err)
+	return unreachable || refused && problem.Status > http.StatusInternalServerError
 }

@@ -1,5 +1,3 @@
-// Package dryrun stands in for the ends of a workflow: it feeds files in place of the
-// collectors, and records what the forwarders would deliver. It runs nothing itself.
 package dryrun
 
 import (

@@ -3,6 +3,7 @@ package dryrun
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"iter"
 	"maps"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/state/keyed"
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -30,8 +32,8 @@ type Recording struct {
 	tapes map[string]*tape
 }
 
-// Record replaces the forwarders of a plan, and keeps their records in the folder dir.
-func Record(plan *engine.Plan, dir string) *Recording {
+// record replaces the forwarders of a plan, and keeps their records in the folder dir.
+func record(plan *engine.Plan, dir string) *Recording {
 	r := &Recording{Types: plan.Delivers(), tapes: map[string]*tape{}}
 	aggregators := map[string]bool{}
 	for _, holder := range plan.Holders() {
@@ -67,7 +69,7 @@ type tape struct {
 	attempts  int64
 	committed map[int64]bool
 	encoder   codec.Encoder
-	// head spells the type, which the records would otherwise each repeat.
+	// head encodes the type, which the records would otherwise each repeat.
 	head, scratch []byte
 }
 
@@ -128,21 +130,67 @@ func (t *tape) play() iter.Seq2[played, error] {
 		var decoder codec.Decoder
 		var whole []byte
 		for item, err := range t.spool.sorted() {
-			if err == nil && !t.committed[item.Records] {
+			if err != nil {
+				yield(played{}, err)
+				return
+			}
+			if !t.committed[item.Records] {
 				continue
 			}
-			next := played{Item: item}
 			whole = append(append(whole[:0], t.head...), item.Data...)
-			if err == nil {
-				next.record, err = decoder.Decode(whole)
+			decoded, err := decoder.Decode(whole)
+			if err != nil {
+				yield(played{}, err)
+				return
 			}
-			if err == nil {
-				source, _, _ := strings.Cut(item.Key, identityMark)
-				next.record.Origin = udr.Origin{Source: source, Line: item.Line, Offset: item.Offset}
-			}
-			if !yield(next, err) || err != nil {
+			source, _, _ := strings.Cut(item.Key, identityMark)
+			decoded.Origin = udr.Origin{Source: source, Line: item.Line, Offset: item.Offset}
+			if !yield(played{item, decoded}, nil) {
 				return
 			}
 		}
 	}
+}
+
+// recorder is a forwarder that delivers to a tape.
+type recorder struct {
+	forwarder
+	tape    *tape
+	attempt int64
+	given   bool
+	err     error
+}
+
+func (r *recorder) Prepare(agent.Batch) error {
+	*r = recorder{tape: r.tape, attempt: r.tape.begin()}
+	return nil
+}
+
+// Witness implements [engine.Witness].
+func (r *recorder) Witness(record *udr.Record) {
+	r.given = true
+	r.err = cmp.Or(r.err, r.tape.add(r.attempt, record))
+}
+
+func (r *recorder) Consume(b agent.Batch, record *udr.Record) error {
+	r.Witness(record)
+	return r.ConsumeBytes(b, nil, 1)
+}
+
+func (r *recorder) ConsumeBytes(b agent.Batch, _ []byte, records int) error {
+	b.Delivered(records)
+	return r.err
+}
+
+func (r *recorder) Stage(agent.Batch) ([]agent.Staged, error) {
+	if !r.given {
+		return nil, nil
+	}
+	return []agent.Staged{{Note: strconv.AppendInt(nil, r.attempt, 10)}}, nil
+}
+
+func (r *recorder) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, error) {
+	attempt, err := strconv.ParseInt(string(staged.Note), 10, 64)
+	r.tape.commit(attempt)
+	return agent.Delivery{}, err
 }

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/batch/replay"
+	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
@@ -106,7 +106,7 @@ func candidates(ctx context.Context, a *batch.Audit, entries store.ECS, plan *en
 // replayed returns the entries that a replay took, with the edits that they had then.
 func replayed(ctx context.Context, a *batch.Audit, entries store.ECS) (candidate, error) {
 	filter := takenBy(a)
-	c := candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return replay.Open(ctx, entries, filter), nil }, whole: true}
+	c := candidate{open: func(ctx context.Context) (io.ReadCloser, error) { return ecs.Open(ctx, entries, filter), nil }, whole: true}
 	for entry, err := range entries.Entries(ctx, filter) {
 		if entry.Batch != nil {
 			c.start = entry.Batch.From.Offset

@@ -45,7 +45,7 @@ type Entry struct {
 type Content struct {
 	// Record is the record as it is to enter the agent.
 	Record json.RawMessage `json:"record,omitempty"`
-	// Text stands in for a record that JSON cannot spell, or holds the first 4 KiB of
+	// Text stands in for a record that JSON cannot hold, or holds the first 4 KiB of
 	// what is no record. Bytes holds those exactly.
 	Text  string `json:"text,omitempty"`
 	Bytes []byte `json:"bytes,omitempty"`
@@ -63,7 +63,7 @@ type Selection struct {
 	Where []string `json:"where,omitempty" query:"where,explode"`
 	// Previewed is the ID of a preview. It leaves out the entries which that did not show,
 	// and those that have been changed since. If it is empty, an edit, a discard or a
-	// replay is held to the caller's last preview of the same, if one has not been acted on.
+	// replay is limited to the caller's last preview of the same, if one has not been acted on.
 	Previewed string `json:"previewed,omitempty" query:"previewed" doc:"The ID of a preview: only the entries that it has shown, and that are unchanged."`
 }
 
@@ -100,7 +100,7 @@ func (c *Client) PreviewEntries(ctx context.Context, p EntryPreview) (Previewed,
 	return call[Previewed](ctx, c, http.MethodPost, "/ecs/previews", p)
 }
 
-// EntryQuery chooses entries to look at.
+// EntryQuery chooses entries to show.
 type EntryQuery struct {
 	Selection
 	// State is "open" unless set, and may be "all".

@@ -28,7 +28,7 @@ type Page[T any] struct {
 	Next int64 `json:"next,omitempty"`
 }
 
-// parameters spells the fields of a query that are set.
+// parameters encodes the fields of a query that are set.
 func parameters(query any) url.Values {
 	values, of := url.Values{}, reflect.ValueOf(query)
 	for _, field := range reflect.VisibleFields(of.Type()) {

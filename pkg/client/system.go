@@ -65,7 +65,7 @@ type Resolution struct {
 	Received bool `json:"received"`
 }
 
-// Resolve settles the output of a batch that is in doubt, when a run next has the batch.
+// Resolve decides on the output of a batch that is in doubt, when a run next has the batch.
 func (c *Client) Resolve(ctx context.Context, txnID int64, how Resolution) error {
 	return c.do(ctx, http.MethodPost, fmt.Sprint("/batches/", txnID, "/resolve"), how)
 }

@@ -6,42 +6,53 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/audit"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/services/control/runs"
 )
 
-// readings returns the gauges of the whole system, which every control service reports alike.
-func (s *Service) readings() []telemetry.Reading {
+// gauges measures the whole system, so every control service reports the same.
+type gauges struct {
+	Store   runs.Store
+	Ledger  runs.Ledger
+	Status  status.Store
+	Reports *audit.Reports
+}
+
+func (g *gauges) readings() []telemetry.Reading {
 	return []telemetry.Reading{
-		{Name: "weir.queue.depth", Label: "workflow", Description: "Batches that collectors have under way.", Read: s.queueGauge(func(q ledger.Queue) int { return q.Size })},
-		{Name: "weir.queue.limit", Label: "workflow", Description: "The depth at which collectors pause.", Read: s.queueGauge(func(q ledger.Queue) int { return q.Limit })},
-		{Name: "weir.batches.active", Label: "state", Description: "Batches that are being worked on, or wait for a service.", Read: s.batchesByState},
-		{Name: "weir.source.wait.seconds", Label: "workflow", Description: "The longest that a source or its batch has been waiting.", Read: s.longestWaits},
-		{Name: "weir.unbalanced.batches", Label: "workflow", Description: "Audits that do not add up, or whose entries did not reach ECS.", Read: s.unbalancedBatches},
-		{Name: "weir.runs.held", Label: "workflow", Description: "Runs that wait for a service, or wait out a fault.", Read: s.heldRuns},
-		{Name: "weir.runs.failed", Label: "workflow", Description: "Contexts in which the workflow's latest run has failed.", Read: s.failedRuns},
-		{Name: "weir.instances", Label: "role", Description: "Live instances of a service.", Read: s.liveInstances},
-		{Name: "weir.server.up", Label: "server", Description: "1 if the server answers, and else 0.", Read: s.serversUp},
+		{Name: "weir.queue.depth", Label: "workflow", Description: "Batches that collectors have under way.", Read: g.queueGauge(func(q ledger.Queue) int { return q.Size })},
+		{Name: "weir.queue.limit", Label: "workflow", Description: "The depth at which collectors pause.", Read: g.queueGauge(func(q ledger.Queue) int { return q.Limit })},
+		{Name: "weir.batches.active", Label: "state", Description: "Batches that are being worked on, or wait for a service.", Read: g.batchesByState},
+		{Name: "weir.source.wait.seconds", Label: "workflow", Description: "The longest that a source or its batch has been waiting.", Read: g.longestWaits},
+		{Name: "weir.unbalanced.batches", Label: "workflow", Description: "Audits that do not add up, or whose entries did not reach ECS.", Read: g.unbalancedBatches},
+		{Name: "weir.runs.held", Label: "workflow", Description: "Runs that wait for a service, or wait out a fault.", Read: g.waitingRuns},
+		{Name: "weir.runs.failed", Label: "workflow", Description: "Contexts in which the workflow's latest run has failed.", Read: g.failedRuns},
+		{Name: "weir.instances", Label: "role", Description: "Live instances of a service.", Read: g.liveInstances},
+		{Name: "weir.server.up", Label: "server", Description: "1 if the server answers, and else 0.", Read: g.serversUp},
 	}
 }
 
 // eachScope returns the values that add has gathered from the scopes.
-func (s *Service) eachScope(ctx context.Context, values map[string]int64, add func(batch.Scope) error) (map[string]int64, error) {
-	scopes, err := s.Store.Scopes(ctx)
-	for i := 0; err == nil && i < len(scopes); i++ {
-		err = add(scopes[i])
+func (g *gauges) eachScope(ctx context.Context, values map[string]int64, add func(batch.Scope) error) (map[string]int64, error) {
+	scopes, err := g.Store.Scopes(ctx)
+	for _, scope := range scopes {
+		if err := add(scope); err != nil {
+			return values, err
+		}
 	}
 	return values, err
 }
 
-func (s *Service) queueGauge(pick func(ledger.Queue) int) func(context.Context) (map[string]int64, error) {
+func (g *gauges) queueGauge(pick func(ledger.Queue) int) func(context.Context) (map[string]int64, error) {
 	return func(ctx context.Context) (map[string]int64, error) {
 		values := map[string]int64{}
-		return s.eachScope(ctx, values, func(scope batch.Scope) error {
-			queue, err := s.Ledger.Queue(ctx, scope)
+		return g.eachScope(ctx, values, func(scope batch.Scope) error {
+			queue, err := g.Ledger.Queue(ctx, scope)
 			values[scope.Workflow()] += int64(pick(queue))
 			return err
 		})
@@ -49,10 +60,10 @@ func (s *Service) queueGauge(pick func(ledger.Queue) int) func(context.Context) 
 }
 
 // batchesByState leaves out what no run has taken up, since more processors would not help it.
-func (s *Service) batchesByState(ctx context.Context) (map[string]int64, error) {
+func (g *gauges) batchesByState(ctx context.Context) (map[string]int64, error) {
 	counts := map[string]int64{string(ledger.Open): 0, string(ledger.Committed): 0, string(ledger.Published): 0}
-	return s.eachScope(ctx, counts, func(scope batch.Scope) error {
-		txns, err := s.Ledger.Txns(ctx, scope)
+	return g.eachScope(ctx, counts, func(scope batch.Scope) error {
+		txns, err := g.Ledger.Txns(ctx, scope)
 		for _, b := range txns {
 			if b.Claimed || b.Leased {
 				counts[string(b.State)]++
@@ -62,12 +73,12 @@ func (s *Service) batchesByState(ctx context.Context) (map[string]int64, error) 
 	})
 }
 
-// longestWaits does without the marks that [Service.sources] reads, of which there may be very many.
-func (s *Service) longestWaits(ctx context.Context) (map[string]int64, error) {
+// longestWaits does without the checkpoints, of which there may be very many.
+func (g *gauges) longestWaits(ctx context.Context) (map[string]int64, error) {
 	longest := map[string]int64{}
-	return s.eachScope(ctx, longest, func(scope batch.Scope) error {
-		txns, batchesErr := s.Ledger.Txns(ctx, scope)
-		waits, err := status.Waits(ctx, s.Status, scope)
+	return g.eachScope(ctx, longest, func(scope batch.Scope) error {
+		txns, batchesErr := g.Ledger.Txns(ctx, scope)
+		waits, err := status.Waits(ctx, g.Status, scope)
 		seconds := longest[scope.Workflow()]
 		for _, b := range txns {
 			if !b.At.IsZero() { // as it is for a batch that only frees entries
@@ -84,23 +95,17 @@ func (s *Service) longestWaits(ctx context.Context) (map[string]int64, error) {
 	})
 }
 
-func (s *Service) unbalancedBatches(context.Context) (map[string]int64, error) {
-	counts := map[string]int64{}
-	for _, shelf := range s.tally.known() {
-		for at, day := range shelf.days {
-			counts[at.scope.Workflow()] += day.unsound
-		}
-	}
-	return counts, nil
+func (g *gauges) unbalancedBatches(context.Context) (map[string]int64, error) {
+	return g.Reports.Unbalanced(), nil
 }
 
-func (s *Service) heldRuns(ctx context.Context) (map[string]int64, error) {
-	active, err := s.Store.ActiveRuns(ctx)
+func (g *gauges) waitingRuns(ctx context.Context) (map[string]int64, error) {
+	active, err := g.Store.ActiveRuns(ctx)
 	return countRuns(active, func(r store.Run) bool { return r.Message != "" }), err
 }
 
-func (s *Service) failedRuns(ctx context.Context) (map[string]int64, error) {
-	latest, err := s.Store.LatestRuns(ctx)
+func (g *gauges) failedRuns(ctx context.Context) (map[string]int64, error) {
+	latest, err := g.Store.LatestRuns(ctx)
 	return countRuns(latest, func(r store.Run) bool { return r.State == store.Failed }), err
 }
 
@@ -119,8 +124,8 @@ func oneIf(holds bool) int64 {
 	return 0
 }
 
-func (s *Service) liveInstances(ctx context.Context) (map[string]int64, error) {
-	live, err := status.Live(ctx, s.Status)
+func (g *gauges) liveInstances(ctx context.Context) (map[string]int64, error) {
+	live, err := status.Live(ctx, g.Status)
 	counts := map[string]int64{"collector": 0, "processor": 0, "ecs": 0, "events": 0, "control": 0}
 	for _, instance := range live {
 		counts[instance.Service]++
@@ -129,11 +134,11 @@ func (s *Service) liveInstances(ctx context.Context) (map[string]int64, error) {
 }
 
 // serversUp asks both at once, so that one which hangs does not use up the other's time.
-func (s *Service) serversUp(ctx context.Context) (map[string]int64, error) {
+func (g *gauges) serversUp(ctx context.Context) (map[string]int64, error) {
 	var storeErr error
 	var asking sync.WaitGroup
-	asking.Go(func() { _, storeErr = s.Store.LastEvent(ctx) })
-	_, ledgerErr := s.Ledger.Identity(ctx)
+	asking.Go(func() { _, storeErr = g.Store.LastEvent(ctx) })
+	_, ledgerErr := g.Ledger.Identity(ctx)
 	asking.Wait()
 	return map[string]int64{"ledger": oneIf(ledgerErr == nil), "store": oneIf(storeErr == nil)}, nil
 }

@@ -39,7 +39,7 @@ func awaitSeries(t *testing.T, patterns ...string) {
 }
 
 func TestGaugesShowWhatIsWrong(t *testing.T) {
-	a, calls := newAPI(t, ""), batch.ScopeOf("calls", "")
+	a, calls := newFixture(t), batch.ScopeOf("calls", "")
 	run := must(a.Store.StartRun(t.Context(), store.Run{Scope: calls, Served: true, Watch: true, Progress: store.Progress{State: store.Queued}}))
 	must(a.Store.StartRun(t.Context(), store.Run{Scope: "meters@default", Progress: store.Progress{State: store.Failed}}))
 	must(a.Ledger.Claim(t.Context(), batch.Part{Scope: calls, Run: run, Collector: "disk", Source: agent.Source{Key: "a"}, At: time.Now().Add(-time.Hour)}, nil))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
+	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -67,7 +68,7 @@ func (s *Service) openEntries(ctx context.Context, txn ledger.Txn) (io.ReadClose
 	if err != nil {
 		return nil, err
 	}
-	reader := replay.Open(ctx, s.Store, store.Filter{BoundTo: source.Key})
+	reader := ecs.Open(ctx, s.Store, store.Filter{BoundTo: source.Key})
 	if _, err := io.CopyN(io.Discard, reader, whole.Source.Size-source.Size); err != nil {
 		return nil, errors.Join(err, reader.Close())
 	}

@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/audit"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/internal/wire"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 )
@@ -117,7 +117,7 @@ func (s *Service) pending(ctx context.Context, rule system.Rule, at cursor) (eve
 		if err != nil {
 			return nil, err
 		}
-		events = append(events, wire.Event(event))
+		events = append(events, audit.DescribeEvent(event))
 	}
 	return events, nil
 }

@@ -1,4 +1,4 @@
-// Package replay spells a run of ECS entries as the bytes of one source, so that a
+// Package replay encodes a run of ECS entries as the bytes of one source, so that a
 // replay is shipped, committed and resumed as any other batch is.
 //
 // Each entry is a line of JSON, a [store.Entry], followed by its content.

@@ -101,7 +101,7 @@ func (s slot) under(key udr.Value) slot {
 	return slot{s.Map().Get(key), s.typ.Elem()}
 }
 
-func (s slot) spell() *string {
+func (s slot) format() *string {
 	if s.IsAbsent() {
 		return nil
 	}
@@ -144,7 +144,7 @@ func changedValues(found []FieldChange, prefix, name string, before, after slot)
 		alike = before.Equal(after.Value)
 	}
 	if !alike && len(found) == known {
-		found = append(found, FieldChange{prefix + name, before.spell(), after.spell()})
+		found = append(found, FieldChange{prefix + name, before.format(), after.format()})
 	}
 	return found
 }

@@ -73,13 +73,13 @@ func (t *Total) add(other Total) {
 	*t = Total{t.Before.Add(other.Before), t.After.Add(other.After), max(t.Places, other.Places)}
 }
 
-func (t Total) spell() (before, after, change string) {
+func (t Total) format() (before, after, change string) {
 	return t.Before.StringFixed(t.Places), t.After.StringFixed(t.Places), t.Change().StringFixed(t.Places)
 }
 
 // MarshalJSON adds the change. The figures are strings, so that no reader rounds them.
 func (t Total) MarshalJSON() ([]byte, error) {
-	before, after, change := t.spell()
+	before, after, change := t.format()
 	return json.Marshal(map[string]any{"before": before, "after": after, "change": change, "places": t.Places})
 }
 

@@ -17,7 +17,7 @@ import (
 // maxGroups is the most that the text shows of one output.
 const maxGroups = 30
 
-// Text spells the report for people.
+// Text formats the report for people.
 func (r *Report) Text() string {
 	if len(r.Outputs) == 0 {
 		return "There is no output to compare.\n"
@@ -39,7 +39,7 @@ func (r *Report) Text() string {
 func (o *Output) writeTotals(to io.Writer) {
 	rows := [][]string{{"total", "before", "after", "change"}}
 	for _, name := range slices.Sorted(maps.Keys(o.Totals)) {
-		before, after, _ := o.Totals[name].spell()
+		before, after, _ := o.Totals[name].format()
 		rows = append(rows, []string{word(name), before, after, signed(o.Totals[name])})
 	}
 	writeTable(to, rows)
@@ -110,7 +110,7 @@ func signed(t *Total) string {
 	if t == nil || t.Change().IsZero() {
 		return "0"
 	}
-	_, _, change := t.spell()
+	_, _, change := t.format()
 	if t.Change().IsPos() {
 		return "+" + change
 	}

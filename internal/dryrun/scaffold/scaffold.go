@@ -86,7 +86,7 @@ func identifier(text, fallback string) string {
 	return name
 }
 
-// quote spells text as YAML.
+// quote encodes text as YAML.
 func quote(text string) string {
 	if text == identifier(text, "_") && !strings.EqualFold(text, "null") {
 		return text

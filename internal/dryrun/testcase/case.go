@@ -132,17 +132,16 @@ func (c *Case) checkNames() error {
 			return fmt.Errorf("%s is no part of a case; did you mean %q?", filepath.Join(c.dir, entry.Name()), meant)
 		}
 	}
-	if _, missing := os.Stat(c.Input()); err == nil && missing != nil {
+	if _, missing := os.Stat(c.input()); err == nil && missing != nil {
 		return fmt.Errorf("%s has no folder %s, for the files that stand in for the collector's", c.dir, inputDir)
 	}
 	return err
 }
 
-// Input returns the folder of the case's input.
-func (c *Case) Input() string { return filepath.Join(c.dir, inputDir) }
+func (c *Case) input() string { return filepath.Join(c.dir, inputDir) }
 
-// ReplaceTables has a workflow read the case's tables, and ask no database.
-func (c *Case) ReplaceTables(w *workflow.Workflow) error {
+// replaceTables has a workflow read the case's tables, and ask no database.
+func (c *Case) replaceTables(w *workflow.Workflow) error {
 	files, names := map[string]agent.Path{}, []string{}
 	for _, t := range w.Tables {
 		names = append(names, t.Name())

@@ -21,7 +21,7 @@ type object struct {
 	fields map[string]leaf
 }
 
-// leaf is a value as it is written, and in a form that all its spellings share.
+// leaf is a value as it is written, and in a form that all its notations share.
 type leaf struct{ written, meaning string }
 
 // parseObjects takes any white space round and within the objects.
@@ -83,7 +83,7 @@ func (o object) add(name string, value any) {
 	}
 }
 
-// meaning is the same for objects that differ only in how they are spelled.
+// meaning is the same for objects that differ only in how they are written.
 func (o object) meaning() string {
 	var text []byte
 	for _, name := range slices.Sorted(maps.Keys(o.fields)) {

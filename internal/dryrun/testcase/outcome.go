@@ -2,11 +2,13 @@ package testcase
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +16,7 @@ import (
 
 	"github.com/weir/weir/internal/dryrun"
 	"github.com/weir/weir/internal/format/jsonl"
-	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/internal/workflow"
 )
 
 // Outcome is what came of a case, as the content of its files by their paths within it.
@@ -30,11 +32,29 @@ type reject struct {
 	Message string `json:"message"`
 }
 
-// NewOutcome spells the results of the workflow in the folder home.
-func NewOutcome(home string, counts dryrun.Counts, rejects []client.Entry, delivered *dryrun.Recording) (Outcome, error) {
+// Run makes a dry run of a workflow on the case's input and tables.
+func (c *Case) Run(ctx context.Context, on dryrun.Machine, w *workflow.Workflow) (Outcome, error) {
+	if err := errors.Join(c.replaceTables(w), dryrun.Feed(w.Plan, c.input())); err != nil {
+		return nil, err
+	}
+	dry, err := dryrun.Recorded(w, "", c.Now)
+	if err != nil {
+		return nil, err
+	}
+	defer dry.Close()
+	dry.MaxRejects = math.MaxInt32
+	result, err := dry.Complete(ctx, on)
+	if err != nil {
+		return nil, err
+	}
+	return newOutcome(w.Dir, result, dry.Recording)
+}
+
+// newOutcome encodes the results of the workflow in the folder home.
+func newOutcome(home string, result dryrun.Result, delivered *dryrun.Recording) (Outcome, error) {
 	o := Outcome{rejectsFile: nil}
-	o.add(balanceFile, counts)
-	for _, e := range rejects {
+	o.add(balanceFile, result.Counts())
+	for _, e := range result.Rejects {
 		if e.Line > 0 { // the offset would depend on how the lines end
 			e.Offset = 0
 		}
@@ -44,10 +64,10 @@ func NewOutcome(home string, counts dryrun.Counts, rejects []client.Entry, deliv
 	for _, forwarder := range delivered.Forwarders() {
 		name := filepath.Join(outputDir, forwarder+outputSuffix)
 		for record, err := range delivered.Records(forwarder) {
-			if err == nil {
-				o[name], err = printer.Append(o[name], record)
-			}
 			if err != nil {
+				return nil, fmt.Errorf("read the output of %s: %w", forwarder, err)
+			}
+			if o[name], err = printer.Append(o[name], record); err != nil {
 				return nil, fmt.Errorf("in the output of %s: %w", forwarder, err)
 			}
 		}

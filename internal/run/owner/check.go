@@ -8,15 +8,9 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/pkg/agent"
 )
-
-// Refusal says why a run would deliver records again, or to the wrong place, and what to do.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
 // Applicant is a run that is about to start.
 type Applicant struct {
@@ -69,7 +63,7 @@ func (a Applicant) CheckCopy() error {
 	if err != nil || !filepath.IsLocal(within) || SamePlace(own, a.Dir) || !a.hasCopyOfData() || a.NameIn(own) != a.Scope.Workflow() {
 		return nil //nolint:nilerr // a cluster has no data folder
 	}
-	return refuse("the data folder %s is a copy of %s, and this would deliver to the output of %s. Name the copy's own workflow with --dir %s",
+	return refusal.Conflict("the data folder %s is a copy of %s, and this would deliver to the output of %s. Name the copy's own workflow with --dir %s",
 		a.Data, a.Before.Data, a.Dir, own)
 }
 
@@ -90,13 +84,13 @@ func (a Applicant) CheckFolder(strict bool) error {
 	}
 	for _, flow := range a.Flows {
 		if !original.DeliversAs(flow) {
-			return refuse("%s and %s both hold the workflow %s. Its state belongs to the first, whose records this run would deliver to %s. "+
+			return refusal.Conflict("%s and %s both hold the workflow %s. Its state belongs to the first, whose records this run would deliver to %s. "+
 				"To try a copy, use --try, or give it another name or --data folder. If the workflow has moved, remove the first folder",
 				original.Dir, a.Dir, a.Scope.Workflow(), flow.To.Place)
 		}
 	}
 	if strict {
-		return refuse("%s and %s both hold the workflow %s. Its state belongs to the first, whose records this run would rate and deliver. "+
+		return refusal.Conflict("%s and %s both hold the workflow %s. Its state belongs to the first, whose records this run would rate and deliver. "+
 			"To try a copy, use --try. If it is to take the first one's place, run it once with --allow-state-change", original.Dir, a.Dir, a.Scope.Workflow())
 	}
 	return nil
@@ -128,7 +122,7 @@ func (a Applicant) checkName(flow Flow, other Owner) error {
 		remedy = fmt.Sprintf("If %s is its new name, run %s. If it is another workflow, give it an output folder or a name for files of its own",
 			now, a.command("rename "+was+" "+now))
 	}
-	return refuse("%s has delivered from %s, and %s would deliver all of that again. %s. %s", other, flow, a.Owner, remedy, a.startOver())
+	return refusal.Conflict("%s has delivered from %s, and %s would deliver all of that again. %s. %s", other, flow, a.Owner, remedy, a.startOver())
 }
 
 func (a Applicant) checkRobbery(flow Flow, other Owner) error {
@@ -136,10 +130,10 @@ func (a Applicant) checkRobbery(flow Flow, other Owner) error {
 	case !other.Competes(flow) || slices.Contains(a.Before.Flows, flow):
 		return nil
 	case flow.From.Removes:
-		return refuse("%s reads %s, and %s would take those files away from it. Give this one an input of its own, or after: leave. %s",
+		return refusal.Conflict("%s reads %s, and %s would take those files away from it. Give this one an input of its own, or after: leave. %s",
 			other, flow.From.Place, a.Owner, a.startOver())
 	}
-	return refuse("%s takes the files in %s away, so %s would miss some. Give this one an input of its own, or run that one with after: leave. %s",
+	return refusal.Conflict("%s takes the files in %s away, so %s would miss some. Give this one an input of its own, or run that one with after: leave. %s",
 		other, flow.From.Place, a.Owner, a.startOver())
 }
 
@@ -163,7 +157,7 @@ func (a Applicant) Revise(listed Owner) Owner {
 func (a Applicant) CheckAge(nearby []Owner) error {
 	for _, listed := range nearby {
 		if a.IsOwn(listed) && listed.Scope == a.Scope && listed.LastTxnID > a.Before.LastTxnID && slices.ContainsFunc(a.Flows, listed.Has) {
-			return refuse("%s is a backup or an old copy: %s has delivered batch %d, which it does not know, and would deliver again. "+
+			return refusal.Conflict("%s is a backup or an old copy: %s has delivered batch %d, which it does not know, and would deliver again. "+
 				"Use the newer state. If that is lost, move away the sources that have been delivered since, and run once with --allow-state-change. "+
 				"Ask billing first whether it has had what weir ecs list and weir aggregates list show",
 				a.Owner, listed, listed.LastTxnID)
@@ -198,7 +192,7 @@ func (a Applicant) checkLedger(ctx context.Context, flow Flow, other Owner) erro
 		if other.Data == "" {
 			remedy = "Start it there"
 		}
-		return refuse("%s has delivered from %s, and %s would deliver all of that again. %s, or give this run an output of its own. %s",
+		return refusal.Conflict("%s has delivered from %s, and %s would deliver all of that again. %s, or give this run an output of its own. %s",
 			other, flow, a.Owner, remedy, a.startOver())
 	case !a.repeats(flow, other):
 		return nil
@@ -207,7 +201,7 @@ func (a Applicant) checkLedger(ctx context.Context, flow Flow, other Owner) erro
 	if err != nil || deleted {
 		return err
 	}
-	return refuse("%s has delivered from %s, but that state is gone, and %s would deliver all of that again. "+
+	return refusal.Conflict("%s has delivered from %s, but that state is gone, and %s would deliver all of that again. "+
 		"If the data folder has moved, name it with --data; if it is lost, see weir restore. For a fresh start, delete %s too. %s",
 		other, flow, a.Owner, flow.To.Place, a.startOver())
 }
@@ -228,6 +222,6 @@ func (a Applicant) checkUnlisted(flow Flow, nearby []Owner) error {
 	if name == "" {
 		return err
 	}
-	return refuse("%s holds output of weir's, such as %s, but %s has never run, and could deliver it again. "+
+	return refusal.Conflict("%s holds output of weir's, such as %s, but %s has never run, and could deliver it again. "+
 		"Name the data folder that delivered it with --data, or move that output away. %s", flow.To.Place, name, a.Owner, a.startOver())
 }

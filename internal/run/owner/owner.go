@@ -1,6 +1,6 @@
 // Package owner knows which state a workflow's sources and destinations belong to, so that no slip
 // gives them a second one. The store has the owners within one ledger. Files beside the workflow and
-// its folders have those of all ledgers. It changes no state itself.
+// its folders have those of all ledgers. It must not know how a run is started, and moves no state.
 package owner
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -41,10 +42,10 @@ type Flow struct {
 	To   agent.Location `json:"to"`
 }
 
-// FlowsOf returns each source with each destination.
-func FlowsOf(sources, destinations []agent.Location) (flows []Flow) {
-	for _, from := range sources {
-		for _, to := range destinations {
+// FlowsOf returns each source of a workflow with each of its destinations.
+func FlowsOf(w *workflow.Workflow) (flows []Flow) {
+	for _, from := range w.Plan.Sources() {
+		for _, to := range w.Plan.Destinations() {
 			flows = append(flows, Flow{from, to})
 		}
 	}

@@ -1,0 +1,219 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+)
+
+// tally holds sums of all audits, so that a page which asks every few seconds reads only
+// the buckets that have changed.
+type tally struct {
+	// refreshing keeps callers from adding up the same bucket at once. Only current takes it.
+	refreshing sync.Mutex
+	buckets    map[store.Bucket]*bucketSums
+	// last is a copy of buckets, for those who must not wait while it is brought up to date.
+	last atomic.Pointer[map[store.Bucket]*bucketSums]
+}
+
+type bucketSums struct {
+	audits  int
+	minutes sums[scopeMinute]
+	agents  sums[versionAgent]
+	days    map[scopeDay]*daySums
+}
+
+type (
+	scopeMinute struct {
+		scope  batch.Scope
+		minute int64
+	}
+	scopeDay struct {
+		scope batch.Scope
+		day   string
+	}
+	versionAgent struct {
+		scope   batch.Scope
+		version int
+		agent   string
+	}
+	sum struct {
+		batches, cancelled int64
+		batch.Balance
+	}
+	sums[Key comparable] map[Key]sum
+)
+
+// daySums adds up the audits of one scope and day in a bucket.
+type daySums struct {
+	auditSums
+	// unsound counts those that show a fault whatever ECS holds.
+	unsound int64
+	// errors is in the order of the TxnIDs.
+	errors []batchErrors
+}
+
+type batchErrors struct{ txnID, entries int64 }
+
+func dayOf(a batch.Audit) scopeDay {
+	return scopeDay{a.Scope, a.Committed.UTC().Format(time.DateOnly)}
+}
+
+func (d *daySums) add(a batch.Audit) {
+	d.auditSums.add(sumsOf(a))
+	d.errors = append(d.errors, batchErrors{a.TxnID, a.Errors()})
+	if a.Missing > 0 || a.Balance.Check() != nil {
+		d.unsound++
+	}
+}
+
+// standsFor reports whether d adds up just these audits, and none of them has a fault.
+func (d *daySums) standsFor(audits []batch.Audit) bool {
+	return d != nil && d.unsound == 0 && slices.EqualFunc(d.errors, audits, func(sent batchErrors, a batch.Audit) bool {
+		return sent.txnID == a.TxnID && sent.entries <= a.Outcomes.Open+a.Outcomes.Replayed+a.Outcomes.Discarded
+	})
+}
+
+func (s sums[Key]) add(key Key, more sum) {
+	more.Add(s[key].Balance)
+	s[key] = sum{s[key].batches + more.batches, s[key].cancelled + more.cancelled, more.Balance}
+}
+
+// current returns the sums of each bucket, which nobody changes afterwards.
+func (t *tally) current(ctx context.Context, from store.Events) ([]*bucketSums, error) {
+	t.refreshing.Lock()
+	defer t.refreshing.Unlock()
+	counts, err := from.CountAudits(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("count the audits: %w", err)
+	}
+	if t.buckets == nil {
+		t.buckets = map[store.Bucket]*bucketSums{}
+	}
+	maps.DeleteFunc(t.buckets, func(bucket store.Bucket, known *bucketSums) bool { return known.audits != counts[bucket] })
+	for bucket := range counts {
+		if t.buckets[bucket] != nil {
+			continue
+		}
+		added, err := addUpBucket(ctx, from, bucket)
+		if err != nil {
+			return nil, err
+		}
+		t.buckets[bucket] = added
+	}
+	t.last.Store(new(maps.Clone(t.buckets)))
+	return slices.Collect(maps.Values(t.buckets)), nil
+}
+
+// known returns the buckets as they were last added up, or nil.
+func (t *tally) known() map[store.Bucket]*bucketSums {
+	if last := t.last.Load(); last != nil {
+		return *last
+	}
+	return nil
+}
+
+func addUpBucket(ctx context.Context, from store.Events, bucket store.Bucket) (*bucketSums, error) {
+	added := &bucketSums{minutes: sums[scopeMinute]{}, agents: sums[versionAgent]{}, days: map[scopeDay]*daySums{}}
+	for audit, err := range from.AuditsIn(ctx, bucket) {
+		if err != nil {
+			return nil, fmt.Errorf("read the audits: %w", err)
+		}
+		added.audits++
+		day := dayOf(audit)
+		if added.days[day] == nil {
+			added.days[day] = new(daySums)
+		}
+		added.days[day].add(audit)
+		added.minutes.add(scopeMinute{audit.Scope, audit.Committed.Unix() / 60}, sumsOf(audit).sum)
+		for _, line := range audit.Balance.Agents {
+			added.agents.add(versionAgent{audit.Scope, audit.Version, line.Agent}, sum{Balance: line.Balance})
+		}
+	}
+	return added, nil
+}
+
+// Refresh adds up the audits that are new, which spares later reports the wait.
+func (r *Reports) Refresh(ctx context.Context) error {
+	_, err := r.tally.current(ctx, r.Store)
+	return err
+}
+
+// Unbalanced counts, by workflow, the faulty audits that were there at the last refresh.
+func (r *Reports) Unbalanced() map[string]int64 {
+	counts := map[string]int64{}
+	for _, bucket := range r.tally.known() {
+		for at, day := range bucket.days {
+			counts[at.scope.Workflow()] += day.unsound
+		}
+	}
+	return counts
+}
+
+// FlowQuery chooses batches, to the minute of their commits.
+type FlowQuery struct {
+	Workflow string    `query:"workflow"`
+	Context  string    `query:"context" doc:"The default one unless set, since tests must not be added to what is billed."`
+	From     time.Time `query:"from" required:"false"`
+	To       time.Time `query:"to" required:"false"`
+	Step     int64     `query:"step" minimum:"1" maximum:"527040" default:"1440" doc:"The minutes in each step, counted from 1970 in UTC."`
+	Version  int       `query:"version" minimum:"0" doc:"The version of the workflow whose agents to add up, whatever the times."`
+}
+
+// Flow is the records of some batches, over time and by agent.
+type Flow struct {
+	Steps  []FlowStep            `json:"steps" doc:"Those in which a batch has committed, oldest first."`
+	Agents []client.AgentBalance `json:"agents"`
+}
+
+// FlowStep adds up the batches of one step of time.
+type FlowStep struct {
+	Start     time.Time      `json:"start"`
+	Batches   int64          `json:"batches"`
+	Cancelled int64          `json:"cancelled"`
+	Balance   client.Balance `json:"balance"`
+}
+
+func (q *FlowQuery) covers(scope batch.Scope) bool {
+	return scope == batch.ScopeOf(cmp.Or(q.Workflow, scope.Workflow()), q.Context)
+}
+
+// Flow adds up the batches that a query chooses.
+func (r *Reports) Flow(ctx context.Context, q *FlowQuery) (Flow, error) {
+	buckets, err := r.tally.current(ctx, r.Store)
+	if err != nil {
+		return Flow{}, err
+	}
+	steps, agents := sums[int64]{}, sums[string]{}
+	for _, bucket := range buckets {
+		for at, added := range bucket.minutes {
+			start := time.Unix(at.minute*60, 0)
+			if !start.Before(q.From) && (q.To.IsZero() || start.Before(q.To)) && q.covers(at.scope) {
+				steps.add(at.minute/q.Step*q.Step, added)
+			}
+		}
+		for at, added := range bucket.agents {
+			if q.Workflow != "" && at.version == q.Version && q.covers(at.scope) {
+				agents.add(at.agent, added)
+			}
+		}
+	}
+	shown := Flow{Steps: []FlowStep{}, Agents: []client.AgentBalance{}}
+	for _, name := range slices.Sorted(maps.Keys(agents)) {
+		shown.Agents = append(shown.Agents, client.AgentBalance{Agent: name, Balance: client.Balance(agents[name].Balance)})
+	}
+	for _, minute := range slices.Sorted(maps.Keys(steps)) {
+		step := steps[minute]
+		shown.Steps = append(shown.Steps, FlowStep{time.Unix(minute*60, 0).UTC(), step.batches, step.cancelled, client.Balance(step.Balance)})
+	}
+	return shown, nil
+}

@@ -1,0 +1,190 @@
+package dryrun
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/audit"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/ecs"
+	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
+	"github.com/weir/weir/pkg/udr"
+)
+
+const (
+	// maxTried is how many records, rejects and events a try shows at each place.
+	maxTried = 20
+	// maxSample is after decompression.
+	maxSample  = 64 << 20
+	tryTimeout = 30 * time.Second
+)
+
+// TryResult is what a try shows of each step.
+type TryResult struct {
+	Balance   client.Sheet                `json:"balance"`
+	Records   map[string][]client.Content `json:"records" doc:"The first that enter each agent."`
+	Bytes     map[string]string           `json:"bytes" doc:"The start of what each forwarder would deliver."`
+	Rejected  []client.Entry              `json:"rejected"`
+	Events    []client.Event              `json:"events"`
+	Cancelled string                      `json:"cancelled,omitempty"`
+}
+
+// Try is the dry run of one sample, which is small enough to need no [Machine]: it goes straight
+// through the engine, which can then show what enters each agent. An empty collector is the first.
+func Try(ctx context.Context, w *workflow.Workflow, collector, name string, sample []byte) (*TryResult, error) {
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
+	agents := w.Plan.Outline()
+	i := slices.IndexFunc(agents, func(a engine.Outline) bool { return a.Collects && cmp.Or(collector, a.Name) == a.Name })
+	if i < 0 {
+		return nil, errors.New("the workflow has no such collector to give a sample to")
+	}
+	content, err := io.ReadAll(io.LimitReader(compression.Open(bytes.NewReader(sample), w.Plan.Goal(agents[i].Name)), maxSample+1))
+	if len(content) > maxSample {
+		err = errors.New("the sample is larger than the limit of 64 MiB")
+	}
+	for _, table := range w.Tables {
+		err = errors.Join(err, loadTable(ctx, table))
+	}
+	if err != nil {
+		return nil, err
+	}
+	t := &tryHost{ctx: ctx, keys: map[tryKey]bool{}, TryResult: TryResult{
+		Records: map[string][]client.Content{}, Bytes: map[string]string{}, Rejected: []client.Entry{}, Events: []client.Event{},
+	}}
+	w.Plan.ReplaceForwarders(func(name string) any { return tryForwarder{bytes: t.Bytes, name: name} })
+	pipeline, err := w.Plan.NewTappedPipeline(t.see)
+	if err != nil {
+		return nil, err
+	}
+	err = t.runBatches(pipeline, engine.Job{
+		Attempt: agent.Attempt{TxnID: 1, Number: 1}, Host: t, Collector: agents[i].Name, Now: time.Now().UTC(), Debug: true,
+		Source: agent.Source{Name: name, Size: int64(len(content)), Resumable: true}, Input: stream.New(bytes.NewReader(content)),
+	})
+	return &t.TryResult, errors.Join(err, pipeline.Close())
+}
+
+func loadTable(ctx context.Context, table workflow.Table) error {
+	content, err := table.Read(ctx)
+	if err != nil {
+		return err
+	}
+	return table.Load(content)
+}
+
+// tryHost is the [engine.Host] of a try, which keeps nothing but what is to be shown.
+type tryHost struct {
+	TryResult
+	ctx  context.Context
+	keys map[tryKey]bool
+	json jsonl.Printer
+}
+
+type tryKey struct {
+	agent string
+	key   [16]byte
+}
+
+// runBatches goes on after each hint to end the batch.
+func (t *tryHost) runBatches(pipeline *engine.Pipeline, job engine.Job) error {
+	var total batch.Balance
+	agents := map[string]batch.Balance{}
+	for more := true; more; job.Attempt.TxnID++ {
+		result, err := pipeline.Run(t.ctx, job)
+		if err != nil {
+			return err
+		} else if result.Cancelled != nil {
+			t.Cancelled = result.Cancelled.Error()
+			break
+		}
+		total.Add(result.Balance.Total)
+		for _, line := range result.Balance.Agents {
+			line.Add(agents[line.Agent])
+			agents[line.Agent] = line.Balance
+		}
+		job.Resume = result.Resume
+		more = result.Hinted && !job.Input.Exhausted()
+	}
+	t.Balance = client.Sheet{Total: client.Balance(total), Agents: []client.AgentBalance{}}
+	for _, name := range slices.Sorted(maps.Keys(agents)) {
+		t.Balance.Agents = append(t.Balance.Agents, client.AgentBalance{Agent: name, Balance: client.Balance(agents[name])})
+	}
+	return nil
+}
+
+func (t *tryHost) see(agent string, r *udr.Record) {
+	if len(t.Records[agent]) < maxTried {
+		t.Records[agent] = append(t.Records[agent], ecs.ContentOf(&t.json, r))
+	}
+}
+
+func (t *tryHost) BeginBlock() error { return t.ctx.Err() }
+
+func (*tryHost) EndBlocks() error { return nil }
+
+func (*tryHost) Hold(batch.Chunk, []byte) (int, error) { return 0, nil }
+
+func (*tryHost) Kept(_, _ string) ([]byte, error) { return nil, nil }
+
+func (*tryHost) Agree(_, offer string) (string, error) { return offer, nil }
+
+func (t *tryHost) ClaimKeys(keeper string, _ time.Duration, claims []agent.KeyClaim) error {
+	for i, claim := range claims {
+		claims[i].Verdict = agent.KeyNew
+		if t.keys[tryKey{keeper, claim.Key}] {
+			claims[i].Verdict = agent.KeySeen
+		}
+		t.keys[tryKey{keeper, claim.Key}] = true
+	}
+	return nil
+}
+
+func (t *tryHost) Keep(entry batch.Entry, content io.Reader) error {
+	if len(t.Rejected) < maxTried {
+		entry.Errors = slices.Clone(entry.Errors)
+		for i, e := range entry.Errors { // they may point into the block
+			entry.Errors[i] = udr.ErrorCode{Code: strings.Clone(e.Code), Message: strings.Clone(e.Message)}
+		}
+		t.Rejected = append(t.Rejected, ecs.Describe(entry))
+	}
+	_, err := io.Copy(io.Discard, content)
+	return err
+}
+
+func (t *tryHost) Tell(event batch.Event) {
+	event.Message = strings.Clone(event.Message)
+	if len(t.Events) < maxTried {
+		t.Events = append(t.Events, audit.DescribeEvent(event))
+	}
+}
+
+// tryForwarder keeps the start of the bytes that it is given.
+type tryForwarder struct {
+	forwarder
+	bytes map[string]string
+	name  string
+}
+
+func (tryForwarder) Consume(b agent.Batch, _ *udr.Record) error {
+	b.Delivered(1)
+	return nil
+}
+
+func (f tryForwarder) ConsumeBytes(b agent.Batch, data []byte, records int) error {
+	f.bytes[f.name] = string(appendUpTo(ecs.MaxShown, []byte(f.bytes[f.name]), data))
+	b.Delivered(records)
+	return nil
+}

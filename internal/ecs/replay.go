@@ -1,0 +1,147 @@
+package ecs
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/replay"
+	"github.com/weir/weir/internal/infra/refusal"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+)
+
+// PlanReplay returns a run for each workflow and set of variables that has left such entries.
+func (ed *Editor) PlanReplay(ctx context.Context, request client.Replay) (plans []store.Run, err error) {
+	filter, err := ed.pin(ctx, request.Select)
+	if err != nil {
+		return nil, err
+	}
+	filter.TriesBelow = request.MaxTries
+	if err := ed.free(ctx, filter, toReplay); err != nil {
+		return nil, err
+	}
+	counts, err := ed.Store.CountEntries(ctx, filter)
+	if err != nil {
+		return nil, fmt.Errorf("count the entries: %w", err)
+	}
+	for _, count := range slices.CompactFunc(counts, func(a, b store.Count) bool { return a.Run == b.Run }) {
+		plan, err := run.PlanLike(ctx, ed.Store, count.Run, request)
+		if err != nil {
+			return nil, err
+		}
+		i := slices.IndexFunc(plans, func(p store.Run) bool {
+			return p.Scope == plan.Scope && p.Dir == plan.Dir && p.Version == plan.Version && maps.Equal(p.Vars, plan.Vars)
+		})
+		if i < 0 {
+			filter.Place = store.PlaceOf(plan.Scope)
+			plan.Replay = &store.Replay{Filter: filter, Force: request.Force}
+			i = len(plans)
+			plans = append(plans, plan)
+		}
+		plans[i].Replay.Runs = append(plans[i].Replay.Runs, count.Run)
+	}
+	return plans, nil
+}
+
+// Open returns the entries that match as one source. A cancelled batch is its own bytes alone.
+func Open(ctx context.Context, from store.ECS, filter store.Filter) io.ReadCloser {
+	reader, writer := io.Pipe()
+	go func() {
+		buffered := bufio.NewWriterSize(writer, 64<<10)
+		err := write(ctx, from, filter, buffered)
+		writer.CloseWithError(errors.Join(err, buffered.Flush()))
+	}()
+	return reader
+}
+
+func write(ctx context.Context, from store.ECS, filter store.Filter, to io.Writer) error {
+	filter.WithData = true
+	for entry, err := range from.Entries(ctx, filter) {
+		if err != nil {
+			return fmt.Errorf("read the entries: %w", err)
+		}
+		header, err := replay.Header(entry)
+		if err != nil {
+			return fmt.Errorf("encode entry %d: %w", entry.ID, err)
+		}
+		if _, err := to.Write(header); err != nil {
+			return err
+		}
+		if err := copyContent(ctx, from, entry, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// purpose is why entries are freed.
+type purpose int
+
+const (
+	toChange purpose = iota
+	// toPreview is refused as toChange would be, but frees nothing.
+	toPreview
+	toReplay
+)
+
+// free makes the chosen entries fit to be changed or replayed. A replay that was stopped
+// leaves its entries bound together, and the next would send them all.
+func (ed *Editor) free(ctx context.Context, chosen store.Filter, why purpose) error {
+	counts, err := ed.Store.CountEntries(ctx, chosen)
+	if err != nil {
+		return fmt.Errorf("count the entries: %w", err)
+	}
+	return ed.freeCounted(ctx, counts, why)
+}
+
+func requireOneContext(counts []store.Count) error {
+	contexts := map[string]bool{}
+	for _, count := range counts {
+		contexts[count.Scope.Context()] = true
+	}
+	if len(contexts) > 1 {
+		return refusal.Conflict("the entries are of the contexts %s; choose one with --context", strings.Join(slices.Sorted(maps.Keys(contexts)), " and "))
+	}
+	return nil
+}
+
+// freeCounted frees entries that have been counted by the replay to which they are bound.
+func (ed *Editor) freeCounted(ctx context.Context, counts []store.Count, why purpose) error {
+	if err := requireOneContext(counts); err != nil {
+		return err
+	}
+	scopes, among := map[string]batch.Scope{}, map[string]int64{}
+	for _, count := range counts {
+		scopes[count.BoundTo] = count.Scope
+		among[count.BoundTo] += count.Entries
+	}
+	delete(among, "")
+	for key, entries := range among {
+		all, err := ed.Store.CountEntries(ctx, store.Filter{BoundTo: key})
+		if err != nil {
+			return fmt.Errorf("count the entries: %w", err)
+		}
+		for _, count := range all {
+			entries -= count.Entries
+		}
+		collected := strings.HasPrefix(key, store.CollectorKey)
+		if why == toReplay && (entries == 0 || collected) {
+			continue
+		}
+		if collected {
+			return refusal.Conflict("another workflow is collecting some of the entries")
+		}
+		if err := ed.void(ctx, scopes[key], key, why); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package ecs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/weir/weir/internal/audit/journal"
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/infra/refusal"
+	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+)
+
+// The most that an upload may hold, after decompression.
+const (
+	maxBatchUpload  = 64 << 30
+	maxRecordUpload = 16 << 20
+)
+
+// FindBytes returns an entry that holds bytes, and no record.
+func (rd *Reader) FindBytes(ctx context.Context, id int64) (batch.Entry, error) {
+	entry, err := rd.findEntry(ctx, id)
+	switch {
+	case err != nil:
+		return entry, err
+	case entry.Kind == batch.RecordEntry:
+		return entry, refusal.Conflict("entry %d is a decoded record; see weir ecs show and weir ecs edit", id)
+	case entry.Kind == batch.BatchEntry && entry.Batch.Collector == "":
+		return entry, refusal.Conflict("entry %d is a replay that was cancelled; replay or discard it", id)
+	}
+	return entry, nil
+}
+
+// Download writes the bytes of an entry.
+func (rd *Reader) Download(ctx context.Context, entry batch.Entry, to io.Writer) error {
+	return copyContent(ctx, rd.Store, entry, to)
+}
+
+func copyContent(ctx context.Context, from store.ECS, entry batch.Entry, to io.Writer) error {
+	for piece, err := range from.Content(ctx, entry) {
+		if err != nil {
+			return fmt.Errorf("read the content of an entry: %w", err)
+		}
+		if _, err := to.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Upload replaces the bytes of an entry, and keeps them uncompressed. It takes what a download
+// gives: the batch's own bytes or, of a source that was compressed, all of the source.
+func (ed *Editor) Upload(ctx context.Context, id int64, body io.Reader) (client.Entry, error) {
+	entry, err := ed.FindBytes(ctx, id)
+	if err != nil {
+		return client.Entry{}, err
+	}
+	if err := ed.free(ctx, store.Filter{IDs: []int64{id}}, toChange); err != nil {
+		return client.Entry{}, err
+	}
+	if entry.State != batch.EntryOpen {
+		return client.Entry{}, refusal.Conflict("entry %d has been %s", id, entry.State)
+	}
+	revision := store.Revision{Entry: entry, Next: newRevision()}
+	err = ed.stageRevision(ctx, &revision, body)
+	switch {
+	case errors.Is(err, refusal.ErrTooLarge) || retry.IsTransient(err):
+		return client.Entry{}, err
+	case err != nil:
+		return client.Entry{}, refusal.Conflict("cannot read the upload: %v", err)
+	case revision.Size == 0:
+		return client.Entry{}, refusal.Conflict("the upload is empty; to give up the entry, discard it")
+	}
+	revision.Change = newChange(ctx, "replaced", fmt.Sprintf("%d bytes by %d", entry.Size, revision.Size))
+	if changed, err := ed.Store.Revise(ctx, []store.Revision{revision}); err != nil {
+		return client.Entry{}, fmt.Errorf("store the change: %w", err)
+	} else if changed == 0 {
+		return client.Entry{}, refusal.Conflict("entry %d is being replayed, or has been changed meanwhile", id)
+	}
+	revision.Revision = revision.Next
+	return Describe(revision.Entry), journal.Change(ctx, ed.Store, journal.About{Scope: entry.Scope}, "replaced the bytes of entry %d", id)
+}
+
+// stageRevision stores an upload in pieces, and notes in r what it has stored.
+func (ed *Editor) stageRevision(ctx context.Context, r *store.Revision, body io.Reader) error {
+	goal, limit := compression.AnyBytes, int64(maxRecordUpload)
+	if r.Batch != nil {
+		goal, limit = r.Batch.Goal, maxBatchUpload
+	}
+	content := compression.Open(body, goal)
+	if r.Batch != nil && r.Batch.Compression != "" {
+		if _, err := io.CopyN(io.Discard, content, r.Batch.From.Offset); err != nil {
+			return err
+		}
+		r.Batch.Compression = ""
+	}
+	for r.Size = 0; ; r.Parts++ {
+		data, err := io.ReadAll(io.LimitReader(content, batch.PieceSize))
+		r.Size += int64(len(data))
+		if r.Size > limit {
+			return refusal.New(refusal.ErrTooLarge, "the upload is larger than the limit of %d MiB", limit>>20)
+		}
+		if err != nil || len(data) == 0 {
+			return err
+		}
+		if err := ed.Store.StageEntries(ctx, r.Attempt, []batch.Piece{{Number: r.Number, Revision: r.Next, Part: r.Parts, Data: data}}); err != nil {
+			return fmt.Errorf("store the upload: %w", err)
+		}
+	}
+}
