@@ -87,12 +87,7 @@ type Folder struct {
 
 // Replay sends the chosen entries back into their workflows, and returns how many runs that takes.
 func (m *Machine) Replay(ctx context.Context, request client.Replay, from Folder) (runs int, err error) {
-	err = m.Control.ECS.AsPreviewed(ctx, client.ActionReplay, request.Select, func(chosen client.Selection) error {
-		request.Select = chosen
-		plans, err := m.Control.ECS.PlanReplay(ctx, request)
-		if err != nil {
-			return err
-		}
+	err = m.Control.ECS.Replay(ctx, request, func(plans []store.Run) error {
 		runs = len(plans)
 		for _, plan := range plans {
 			if err := m.replay(ctx, plan, from); err != nil {

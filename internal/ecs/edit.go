@@ -207,7 +207,7 @@ func (ed *Editor) Discard(ctx context.Context, d client.Discard) (discarded int6
 	if strings.TrimSpace(d.Reason) == "" {
 		return 0, refusal.Invalid("a discard needs a reason")
 	}
-	err = ed.AsPreviewed(ctx, client.ActionDiscard, d.Select, func(chosen client.Selection) error {
+	err = ed.withPreview(ctx, intentOf(ctx, client.ActionDiscard, d.Select), client.ActionDiscard, d.Select, func(chosen client.Selection) error {
 		filter, err := ed.pin(ctx, chosen)
 		if err != nil {
 			return err

@@ -78,13 +78,8 @@ func (ed *Editor) keepPreview(ctx context.Context, id, intent string) error {
 	return ed.dropPreviews(ctx, "", func(p pendingPreview) bool { return time.Since(p.Time) > previewLife })
 }
 
-// AsPreviewed calls act with a selection that is limited to a preview: the one that it names,
-// or else the caller's last of the same action and selection, if there is one. Once act has
-// succeeded, that preview is used up.
-func (ed *Editor) AsPreviewed(ctx context.Context, action client.Action, chosen client.Selection, act func(client.Selection) error) error {
-	return ed.withPreview(ctx, intentOf(ctx, action, chosen), action, chosen, act)
-}
-
+// withPreview calls act with a selection that is limited to a preview: the one that it names,
+// or else the last with the same intent, if there is one. Once act has succeeded, that preview is used up.
 func (ed *Editor) withPreview(ctx context.Context, intent string, action client.Action, chosen client.Selection, act func(client.Selection) error) error {
 	all, err := previews.Read(ctx, ed.Store)
 	if err != nil {

@@ -18,6 +18,19 @@ import (
 	"github.com/weir/weir/pkg/client"
 )
 
+// Replay plans the replay of the chosen entries, as they were previewed, and gives start the runs.
+func (ed *Editor) Replay(ctx context.Context, request client.Replay, start func(plans []store.Run) error) error {
+	intent := intentOf(ctx, client.ActionReplay, request.Select)
+	return ed.withPreview(ctx, intent, client.ActionReplay, request.Select, func(chosen client.Selection) error {
+		request.Select = chosen
+		plans, err := ed.PlanReplay(ctx, request)
+		if err != nil {
+			return err
+		}
+		return start(plans)
+	})
+}
+
 // PlanReplay returns a run for each workflow and set of variables that has left such entries.
 func (ed *Editor) PlanReplay(ctx context.Context, request client.Replay) (plans []store.Run, err error) {
 	filter, err := ed.pin(ctx, request.Select)

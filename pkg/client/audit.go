@@ -3,6 +3,8 @@ package client
 import (
 	"context"
 	"iter"
+	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -125,4 +127,120 @@ func (c *Client) AuditGroups(ctx context.Context, q AuditGroupQuery) iter.Seq2[A
 // The times of the place do not apply.
 func (c *Client) Unsettled(ctx context.Context, p Place) iter.Seq2[string, error] {
 	return list[string](ctx, c, "/audits/unsettled", p)
+}
+
+// TraceQuery asks after the records with one trace key. The times apply to the commits of batches.
+type TraceQuery struct {
+	Key string `query:"key" required:"true"`
+	Place
+}
+
+// End is what an agent did with a record, after which it went no further in that batch.
+type End string
+
+// The ends of a record.
+const (
+	EndDelivered  End = "delivered"
+	EndFiltered   End = "filtered"
+	EndDuplicate  End = "duplicate"
+	EndAggregated End = "aggregated"
+	EndRejected   End = "rejected"
+	// EndDeferred and EndWaiting, which is for a rolled file, are followed by a later batch.
+	EndDeferred End = "deferred"
+	EndWaiting  End = "waiting"
+	// EndReversed and EndReplaced are the deliveries of a re-rate.
+	EndReversed End = "reversed"
+	EndReplaced End = "replaced"
+)
+
+// Position is where a record was read, and the batch that it was in.
+type Position struct {
+	Source string `json:"source"`
+	// Line is 0 in a format that has no lines.
+	Line   int64 `json:"line"`
+	Offset int64 `json:"offset"`
+	TxnID  int64 `json:"txn"`
+}
+
+// Ending is one end of one record. A record has several if it was copied, replayed or corrected.
+type Ending struct {
+	Position
+	Workflow string `json:"workflow"`
+	Context  string `json:"context"`
+	// Version is 0 for a workflow that was run from its folder.
+	Version   int       `json:"version"`
+	Run       int64     `json:"run"`
+	Committed time.Time `json:"committed"`
+
+	End   End    `json:"end" enum:"delivered,filtered,duplicate,aggregated,rejected,deferred,waiting,reversed,replaced"`
+	Agent string `json:"agent"`
+	// Outputs holds where the agent put the batch's records.
+	Outputs []string `json:"outputs,omitempty"`
+	// DuplicateOf is missing if the first record has another trace key, or is outside the query.
+	DuplicateOf *Position `json:"duplicate_of,omitempty"`
+	// Aggregate is the key of the one that it went into.
+	Aggregate string `json:"aggregate,omitempty"`
+	// Entry is the record in ECS, as it stands now, unless that has been pruned. Beside a
+	// delivery it is a record of the same line that the receiver has refused.
+	Entry *Entry `json:"entry,omitempty"`
+	// Correction is set if the batch is one.
+	Correction *Correction `json:"correction,omitempty"`
+}
+
+// Trace returns the ends of the records with a key, by TxnID.
+func (c *Client) Trace(ctx context.Context, q TraceQuery) ([]Ending, error) {
+	return call[[]Ending](ctx, c, http.MethodGet, "/traces?"+parameters(q).Encode(), nil)
+}
+
+// Event is something that an operator may want to know.
+type Event struct {
+	// ID is higher for each later event.
+	ID   int64     `json:"id"`
+	Time time.Time `json:"time"`
+	// Type is "run", "batch", "message", "failure", "debug", "alert", "change", or one that
+	// an agent or a user has chosen.
+	Type string `json:"type"`
+	// Level is "debug", "info", "warning" or "error".
+	Level    string `json:"level"`
+	Workflow string `json:"workflow,omitempty"`
+	Context  string `json:"context,omitempty"`
+	Run      int64  `json:"run,omitempty"`
+	TxnID    int64  `json:"txn,omitempty"`
+	Agent    string `json:"agent,omitempty"`
+	User     string `json:"user,omitempty"`
+	Message  string `json:"message"`
+}
+
+// EventQuery chooses events. A zero field matches all.
+type EventQuery struct {
+	Place
+	Types []string `query:"type,explode"`
+	// Level is the lowest that matches.
+	Level string `query:"level" enum:"debug,info,warning,error"`
+	// After is an event's ID. To follow the events, ask again with that of the last.
+	After int64 `query:"after" minimum:"0"`
+}
+
+// Events yields the events that match, oldest first.
+func (c *Client) Events(ctx context.Context, q EventQuery) iter.Seq2[Event, error] {
+	return list[Event](ctx, c, "/events", q)
+}
+
+// OwnEvent is an event that a user or a program defines.
+type OwnEvent struct {
+	Type string `json:"type" minLength:"1" maxLength:"100"`
+	// Level is "info" unless set.
+	Level    string `json:"level,omitempty" enum:"debug,info,warning,error"`
+	Workflow string `json:"workflow,omitempty" pattern:"^[\\pL\\pN_-]*$"`
+	Message  string `json:"message" minLength:"1" maxLength:"4096"`
+}
+
+// SendEvent records an event, to which the rules for notifications apply.
+func (c *Client) SendEvent(ctx context.Context, e OwnEvent) error {
+	return c.do(ctx, http.MethodPost, "/events", e)
+}
+
+// SetDebug switches the debug events of a workflow on or off, from its next batch on.
+func (c *Client) SetDebug(ctx context.Context, workflow string, on bool) error {
+	return c.do(ctx, http.MethodPut, "/debug/"+url.PathEscape(workflow), on)
 }

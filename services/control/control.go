@@ -161,10 +161,13 @@ func (s *System) Describe(ctx context.Context) (client.System, error) {
 		shown.Contexts = append(shown.Contexts, context.Key)
 	}
 	live, err := status.Live(ctx, s.Status)
+	if err != nil {
+		return shown, fmt.Errorf("list the live services: %w", err)
+	}
 	for _, instance := range live {
 		shown.Instances = append(shown.Instances, describeInstance(instance))
 	}
-	return shown, err
+	return shown, nil
 }
 
 // TestConnection has each live instance of a service test a connection.

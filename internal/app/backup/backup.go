@@ -3,6 +3,7 @@
 package backup
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,33 +39,32 @@ type Backup struct {
 
 // Make makes a folder that does not exist yet, and removes it again unless fill succeeds.
 func Make(dir string, fill func(*Backup) error) error {
-	err := durable.MakeDir(filepath.Dir(filepath.Clean(dir)))
-	if err == nil {
-		err = os.Mkdir(dir, 0o700) // it holds records, and the hashes of passwords
+	if err := durable.MakeDir(filepath.Dir(filepath.Clean(dir))); err != nil {
+		return fmt.Errorf("a backup needs a new folder: %w", err)
 	}
-	if err != nil {
+	if err := os.Mkdir(dir, 0o700); err != nil { // it holds records, and the hashes of passwords
 		return fmt.Errorf("a backup needs a new folder: %w", err)
 	}
 	b := &Backup{Layout: layout, Made: time.Now().UTC(), Files: map[string]string{}, dir: dir}
-	if err = fill(b); err == nil {
-		err = b.seal()
-	}
-	if err != nil {
+	if err := fill(b); err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
+	}
+	if err := b.seal(); err != nil {
+		return errors.Join(fmt.Errorf("finish the backup: %w", err), os.RemoveAll(dir))
 	}
 	return nil
 }
 
 func (b *Backup) seal() error {
 	files, err := os.ReadDir(b.dir)
-	for _, file := range files {
-		if err == nil {
-			b.Files[file.Name()], err = durable.Checksum(b.Path(file.Name()))
-		}
-		err = errors.Join(err, durable.Sync(b.Path(file.Name())))
-	}
 	if err != nil {
 		return err
+	}
+	for _, file := range files {
+		b.Files[file.Name()], err = durable.Checksum(b.Path(file.Name()))
+		if err := errors.Join(err, durable.Sync(b.Path(file.Name()))); err != nil {
+			return err
+		}
 	}
 	return create(b.Path(manifestFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(b) })
 }
@@ -81,10 +81,7 @@ func create(path string, fill func(io.Writer) error) error {
 func Open(dir string) (*Backup, error) {
 	b := &Backup{dir: dir}
 	manifest, err := os.ReadFile(b.Path(manifestFile))
-	if err == nil {
-		err = json.Unmarshal(manifest, b)
-	}
-	if err != nil {
+	if err := cmp.Or(err, json.Unmarshal(manifest, b)); err != nil {
 		return nil, fmt.Errorf("%s is not a whole backup: %w", dir, err)
 	}
 	if b.Layout > layout {

@@ -1,5 +1,6 @@
 // Package scaffold drafts a workflow and a format file from a sample. It is the one place
-// where weir guesses, and what it guesses is written down for the user to review.
+// where weir guesses, and what it guesses is written down for the user to review. It must not
+// know where the draft is written.
 package scaffold
 
 import (

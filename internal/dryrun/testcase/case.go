@@ -1,5 +1,6 @@
-// Package testcase owns the files of a workflow's own tests: it reads a case, compares an
-// outcome with what the case expects, and renews that. It runs nothing.
+// Package testcase owns the files of a workflow's own tests: it reads a case, makes its dry
+// run, and compares the outcome with what the case expects, or renews that. It must not know who
+// carries the run out.
 package testcase
 
 import (

@@ -101,19 +101,30 @@ func (c *Case) Check(got Outcome) (differences []string, err error) {
 // Update makes the case expect an outcome. It returns the files that it has had to change.
 func (c *Case) Update(got Outcome) (changed []string, err error) {
 	names, err := c.namesBeside(got)
-	for i := 0; err == nil && i < len(names); i++ {
-		path, content := filepath.Join(c.dir, names[i]), got[names[i]]
-		if differences, fault := c.checkFile(names[i], content); len(differences) == 0 && fault == nil {
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if differences, fault := c.checkFile(name, got[name]); len(differences) == 0 && fault == nil {
 			continue
 		}
+		path := filepath.Join(c.dir, name)
 		changed = append(changed, path)
-		if len(content) == 0 {
-			err = os.Remove(path)
-		} else if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-			err = os.WriteFile(path, content, 0o666)
+		if err := writeOrRemove(path, got[name]); err != nil {
+			return changed, err
 		}
 	}
-	return changed, err
+	return changed, nil
+}
+
+func writeOrRemove(path string, content []byte) error {
+	if len(content) == 0 {
+		return os.Remove(path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o666)
 }
 
 // namesBeside returns the files of an outcome, and those of any other output that the case expects.

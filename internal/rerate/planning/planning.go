@@ -1,4 +1,4 @@
-// Package planning turns a request to rate again into runs, and holds those to their preview.
+// Package planning turns a request to rate again into runs, and checks those against their preview.
 // It must not know who carries them out, or how a batch is corrected.
 package planning
 
@@ -97,7 +97,7 @@ func (pl *Planner) generationsBehind(ctx context.Context, scope batch.Scope, ask
 	var newest time.Time
 	for h, err := range rerate.Chosen(ctx, pl.Store, scope, asked) {
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("choose the batches: %w", err)
 		}
 		first, basis := h.First(), h.Latest().Basis
 		if first.Basis == nil {
@@ -131,12 +131,15 @@ func (pl *Planner) generationsBehind(ctx context.Context, scope batch.Scope, ask
 // safe, but nobody could say which deck each ends with.
 func (pl *Planner) requireNoRerate(ctx context.Context, scope batch.Scope, preview bool) error {
 	active, err := pl.Store.ActiveRuns(ctx)
+	if err != nil {
+		return fmt.Errorf("list the active runs: %w", err)
+	}
 	for _, other := range active {
 		if !preview && other.Scope == scope && other.Rerate != nil && !other.IsPreview() {
 			return refusal.Conflict("run %d is rating %s again; wait for it, or end it with weir stop %[1]d", other.ID, scope.Workflow())
 		}
 	}
-	return err
+	return nil
 }
 
 // Preview returns the report that a run has left.

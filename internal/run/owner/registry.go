@@ -141,7 +141,7 @@ func (reg *Registry) NoteDelivered(ctx context.Context, record store.Run) error 
 func (reg *Registry) owners(ctx context.Context) (map[string]Owner, error) {
 	all, err := All.Read(ctx, reg.Store)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the owners: %w", err)
 	}
 	latest, err := reg.Store.LatestRuns(ctx)
 	latest = slices.DeleteFunc(latest, func(r store.Run) bool { return all[string(r.Scope)].Scope != "" })

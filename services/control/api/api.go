@@ -1,6 +1,6 @@
 // Package api is the REST API, and the only part of control that knows HTTP. It maps routes to
-// use cases, and their errors to statuses. It must not know the store, the ledger or any rule
-// of the domain beyond the role that each route needs.
+// use cases, and their errors to statuses. It must not reach the store or the ledger itself, or
+// know any rule of the domain beyond the role that each route needs.
 package api
 
 import (

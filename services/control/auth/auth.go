@@ -186,7 +186,7 @@ func (g *Guard) users(ctx context.Context) (map[string]user, error) {
 func (g *Guard) resume(ctx context.Context, secret string, users map[string]user) (Caller, error) {
 	all, err := sessions.Read(ctx, g.store)
 	if err != nil {
-		return Caller{}, err
+		return Caller{}, fmt.Errorf("read the sessions: %w", err)
 	}
 	begun := all[hashToken(secret)]
 	u := users[begun.User]

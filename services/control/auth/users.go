@@ -56,16 +56,22 @@ func describeUser(name string, u user) client.User {
 // Exist reports whether any have been set up.
 func (us *Users) Exist(ctx context.Context) (bool, error) {
 	all, err := users.Read(ctx, us.Store)
-	return len(all) > 0, err
+	if err != nil {
+		return false, fmt.Errorf("read the users: %w", err)
+	}
+	return len(all) > 0, nil
 }
 
 // List returns the users by name.
 func (us *Users) List(ctx context.Context) (listed []client.User, err error) {
 	all, err := users.Read(ctx, us.Store)
+	if err != nil {
+		return nil, fmt.Errorf("read the users: %w", err)
+	}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		listed = append(listed, describeUser(name, all[name]))
 	}
-	return listed, err
+	return listed, nil
 }
 
 // change changes one user, whom edit may add or remove, and never leaves no admin.

@@ -30,10 +30,13 @@ type Versions struct {
 // List returns the versions of all workflows.
 func (vs *Versions) List(ctx context.Context) (all []client.Version, err error) {
 	stored, err := vs.Store.Versions(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the versions: %w", err)
+	}
 	for _, version := range stored {
 		all = append(all, run.DescribeVersion(version))
 	}
-	return all, err
+	return all, nil
 }
 
 // Deploy checks the files of a folder with this service's agents, and keeps them as a version.
@@ -100,7 +103,7 @@ func (vs *Versions) deploy(ctx context.Context, d client.Deployment, edited bool
 func (vs *Versions) keepVersion(ctx context.Context, next store.Version, replace int, follows succession) (number int, isNew bool, err error) {
 	latest, err := vs.Store.Version(ctx, next.Workflow, 0)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return 0, false, err
+		return 0, false, fmt.Errorf("read the latest version: %w", err)
 	}
 	if latest.Number != 0 && latest.Number != replace && !maps.Equal(latest.Files, next.Files) {
 		if err := follows(ctx, next, latest); err != nil {

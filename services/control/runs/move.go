@@ -77,6 +77,9 @@ func (mv *Mover) Rename(ctx context.Context, r client.Rename) error {
 // planRename returns the new scope of each that is to move.
 func (mv *Mover) planRename(ctx context.Context, r client.Rename) (destinations, error) {
 	all, err := mv.Store.Scopes(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the workflows: %w", err)
+	}
 	scopes := destinations{}
 	for _, scope := range all {
 		switch scope.Workflow() {
@@ -87,7 +90,7 @@ func (mv *Mover) planRename(ctx context.Context, r client.Rename) (destinations,
 			err = errors.Join(err, mv.requireIdle(ctx, scope))
 		}
 	}
-	if err == nil && len(scopes) == 0 {
+	if len(scopes) == 0 {
 		return nil, refusal.NotFound("no workflow %q has run here; if it has another data folder, name that with --data", r.From)
 	}
 	return scopes, err

@@ -100,7 +100,7 @@ func (s *Starter) keep(ctx context.Context, record *store.Run) (err error) {
 		err = s.Store.RestartRun(ctx, *record)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("record the run: %w", err)
 	}
 	if record.Schedule != "" {
 		verb += " by the schedule " + record.Schedule + ":"
@@ -112,6 +112,9 @@ func (s *Starter) keep(ctx context.Context, record *store.Run) (err error) {
 // would share the sources, and rate each by the tables of whichever came first.
 func (s *Starter) findWatcher(ctx context.Context, wanted store.Run) (_ store.Run, found bool, err error) {
 	active, err := s.Store.ActiveRuns(ctx)
+	if err != nil {
+		return wanted, false, fmt.Errorf("list the active runs: %w", err)
+	}
 	for _, other := range active {
 		switch {
 		case !wanted.Watch || !other.IsWatching() || other.Scope != wanted.Scope || other.ID == wanted.ID:
@@ -122,7 +125,7 @@ func (s *Starter) findWatcher(ctx context.Context, wanted store.Run) (_ store.Ru
 				other.ID, other.Scope.Workflow())
 		}
 	}
-	return wanted, false, err
+	return wanted, false, nil
 }
 
 // complete adds to a record what the run must see the same everywhere: its variables,

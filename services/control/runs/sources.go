@@ -35,6 +35,9 @@ type Sources struct {
 // List returns the sources that are under way or waiting, and on request those that are done.
 func (s *Sources) List(ctx context.Context, q client.SourceQuery) (all []client.Source, err error) {
 	scopes, err := s.Store.Scopes(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the workflows: %w", err)
+	}
 	for _, scope := range scopes {
 		if q.Workflow != "" && q.Workflow != scope.Workflow() {
 			continue
@@ -45,7 +48,7 @@ func (s *Sources) List(ctx context.Context, q client.SourceQuery) (all []client.
 			return nil, err
 		}
 	}
-	return all, err
+	return all, nil
 }
 
 // sourcesOf lays what collectors are waiting for over the checkpoints, and the batches over both.
@@ -157,7 +160,7 @@ func (s *Sources) Cancel(ctx context.Context, txnID int64) error {
 func (s *Sources) Resolve(ctx context.Context, txnID int64, how client.Resolution) error {
 	txn, err := s.Ledger.Txn(ctx, txnID)
 	if err != nil && !errors.Is(err, ledger.ErrNotFound) {
-		return err
+		return fmt.Errorf("read the batch: %w", err)
 	}
 	i := txn.InDoubt()
 	if i < 0 {
@@ -175,7 +178,7 @@ func (s *Sources) Resolve(ctx context.Context, txnID int64, how client.Resolutio
 	if errors.Is(err, ledger.ErrStale) {
 		return refusal.Conflict("batch %d is being tried again just now; repeat this command", txnID)
 	} else if err != nil {
-		return err
+		return fmt.Errorf("record the answer: %w", err)
 	}
 	return journal.Change(ctx, s.Store, journal.About{Scope: txn.Scope, Run: txn.Run}, "said that %s, of batch %d, was %s", was.Delivery.Location, txnID, verdict)
 }
@@ -218,7 +221,7 @@ func (s *Sources) dismissIn(ctx context.Context, scope batch.Scope, chosen []sto
 		return nil
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("dismiss the source: %w", err)
 	}
 	return journal.Change(ctx, s.Store, journal.About{Scope: scope}, "dismissed the unread source %s: %s", chosen[0].Source, d.Reason)
 }

@@ -92,12 +92,7 @@ func (s *Starter) Restart(ctx context.Context, id int64, how client.Restart) (cl
 
 // Replay queues the runs that send the chosen entries back into their workflows.
 func (s *Starter) Replay(ctx context.Context, request client.Replay) (started []client.Run, err error) {
-	err = s.ECS.AsPreviewed(ctx, client.ActionReplay, request.Select, func(chosen client.Selection) error {
-		request.Select = chosen
-		plans, err := s.ECS.PlanReplay(ctx, request)
-		if err != nil {
-			return err
-		}
+	err = s.ECS.Replay(ctx, request, func(plans []store.Run) (err error) {
 		started, err = s.queueAll(ctx, plans)
 		return err
 	})

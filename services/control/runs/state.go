@@ -61,13 +61,16 @@ func (g *StateGuard) declare(ctx context.Context, record *store.Run, w *workflow
 
 func (g *StateGuard) checkBuffered(ctx context.Context, record store.Run, w *workflow.Workflow) error {
 	buffered, err := keyed.Buffered(ctx, g.State, record.Scope)
+	if err != nil {
+		return fmt.Errorf("count the buffered records: %w", err)
+	}
 	for name, records := range buffered {
 		if name != batch.Inbox && !slices.ContainsFunc(w.Plan.Holders(), func(h engine.Holder) bool { return h.Name == name }) {
 			return refusal.Conflict("the agent %q holds %d records, which the workflow would no longer deliver; undo the change, run weir aggregates flush %s, and make it again",
 				name, records, w.Name)
 		}
 	}
-	return err
+	return nil
 }
 
 func (g *StateGuard) declareState(ctx context.Context, record *store.Run, w *workflow.Workflow, allowStateChange bool) error {

@@ -92,13 +92,16 @@ func describeRefusal(r run.RefusedTable) client.RefusedTable {
 // RefusedTables returns the tables that seem cut short, oldest first.
 func (ws *Workflows) RefusedTables(ctx context.Context) (pending []client.RefusedTable, err error) {
 	all, err := run.RefusedTables.Read(ctx, ws.Store)
+	if err != nil {
+		return nil, fmt.Errorf("list the refused tables: %w", err)
+	}
 	for _, table := range all {
 		if table.IsPending() {
 			pending = append(pending, describeRefusal(table))
 		}
 	}
 	slices.SortFunc(pending, func(a, b client.RefusedTable) int { return a.Time.Compare(b.Time) })
-	return pending, err
+	return pending, nil
 }
 
 // AcceptTable lets runs use a table as it was refused.

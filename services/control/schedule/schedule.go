@@ -147,7 +147,10 @@ func (s *Scheduler) Remove(ctx context.Context, name string) error {
 // List returns the schedules by name.
 func (s *Scheduler) List(ctx context.Context) ([]client.Schedule, error) {
 	all, err := schedules.Read(ctx, s.Store)
-	return slices.SortedFunc(maps.Values(all), func(a, b client.Schedule) int { return strings.Compare(a.Name, b.Name) }), err
+	if err != nil {
+		return nil, fmt.Errorf("read the schedules: %w", err)
+	}
+	return slices.SortedFunc(maps.Values(all), func(a, b client.Schedule) int { return strings.Compare(a.Name, b.Name) }), nil
 }
 
 // Rename has the schedules of a workflow follow it to its new name.

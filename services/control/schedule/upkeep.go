@@ -112,7 +112,7 @@ func (u *Upkeep) pruneStore(ctx context.Context, dry bool) (store.Pruned, error)
 	}
 	all, err := schedules.Read(ctx, u.Store)
 	if err != nil {
-		return store.Pruned{}, err
+		return store.Pruned{}, fmt.Errorf("read the schedules: %w", err)
 	}
 	for _, schedule := range all {
 		if start, replay := schedule.Start, schedule.Replay; start != nil {
