@@ -3,6 +3,8 @@ package dryrun
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"path/filepath"
@@ -11,9 +13,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/weir/weir/internal/dryrun/diff"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/workflow/plan"
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -30,8 +34,8 @@ type Recording struct {
 	tapes map[string]*tape
 }
 
-// Record replaces the forwarders of a plan, and keeps their records in the folder dir.
-func Record(plan *plan.Plan, dir string) *Recording {
+// record replaces the forwarders of a plan, and keeps their records in the folder dir.
+func record(plan *plan.Plan, dir string) *Recording {
 	r := &Recording{Types: plan.Delivers(), tapes: map[string]*tape{}}
 	aggregators := map[string]bool{}
 	for _, holder := range plan.Logs() {
@@ -67,7 +71,7 @@ type tape struct {
 	attempts  int64
 	committed map[int64]bool
 	encoder   codec.Encoder
-	// head spells the type, which the records would otherwise each repeat.
+	// head encodes the type, which the records would otherwise each repeat.
 	head, scratch []byte
 }
 
@@ -128,21 +132,131 @@ func (t *tape) play() iter.Seq2[played, error] {
 		var decoder codec.Decoder
 		var whole []byte
 		for item, err := range t.spool.sorted() {
-			if err == nil && !t.committed[item.Records] {
+			if err != nil {
+				yield(played{}, err)
+				return
+			}
+			if !t.committed[item.Records] {
 				continue
 			}
-			next := played{Item: item}
 			whole = append(append(whole[:0], t.head...), item.Data...)
-			if err == nil {
-				next.record, err = decoder.Decode(whole)
+			decoded, err := decoder.Decode(whole)
+			if err != nil {
+				yield(played{}, err)
+				return
 			}
-			if err == nil {
-				source, _, _ := strings.Cut(item.Key, identityMark)
-				next.record.Origin = udr.Origin{Source: source, Line: item.Line, Offset: item.Offset}
-			}
-			if !yield(next, err) || err != nil {
+			source, _, _ := strings.Cut(item.Key, identityMark)
+			decoded.Origin = udr.Origin{Source: source, Line: item.Line, Offset: item.Offset}
+			if !yield(played{item, decoded}, nil) {
 				return
 			}
 		}
 	}
+}
+
+// recorder is a forwarder that delivers to a tape.
+type recorder struct {
+	forwarder
+	tape    *tape
+	attempt int64
+	given   bool
+	err     error
+}
+
+func (r *recorder) Prepare(agent.Batch) error {
+	*r = recorder{tape: r.tape, attempt: r.tape.begin()}
+	return nil
+}
+
+// Witness implements [plan.Witness].
+func (r *recorder) Witness(record *udr.Record) {
+	r.given = true
+	r.err = cmp.Or(r.err, r.tape.add(r.attempt, record))
+}
+
+func (r *recorder) Consume(b agent.Batch, record *udr.Record) error {
+	r.Witness(record)
+	return r.ConsumeBytes(b, nil, 1)
+}
+
+func (r *recorder) ConsumeBytes(b agent.Batch, _ []byte, records int) error {
+	b.Delivered(records)
+	return r.err
+}
+
+func (r *recorder) Stage(agent.Batch) ([]agent.Staged, error) {
+	if !r.given {
+		return nil, nil
+	}
+	return []agent.Staged{{Note: strconv.AppendInt(nil, r.attempt, 10)}}, nil
+}
+
+func (r *recorder) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, error) {
+	attempt, err := strconv.ParseInt(string(staged.Note), 10, 64)
+	r.tape.commit(attempt)
+	return agent.Delivery{}, err
+}
+
+// Comparison is what a change does to the output of a workflow.
+type Comparison struct {
+	diff.Report
+	Old Counts `json:"old"`
+	New Counts `json:"new"`
+	// SameInput is false if the two runs have read different sources.
+	SameInput bool `json:"-"`
+}
+
+// Compare carries out two runs from [Recorded], and adds how their records differ.
+func (c *Comparison) Compare(ctx context.Context, on Machine, before, after *Run) error {
+	was, err := before.Complete(ctx, on)
+	if err != nil {
+		return fmt.Errorf("the old workflow: %w", err)
+	}
+	is, err := after.Complete(ctx, on)
+	if err != nil {
+		return fmt.Errorf("the new workflow: %w", err)
+	}
+	c.Old, c.New = was.Counts(), is.Counts()
+	c.SameInput = slices.Equal(was.Checksums, is.Checksums)
+	return pair(ctx, before.Recording, after.Recording, c.Add)
+}
+
+// pair gives add the records of two recordings that have one forwarder, one origin, and one
+// place within that origin. A record that has no partner comes with nil.
+func pair(ctx context.Context, before, after *Recording, add func(forwarder string, before, after *udr.Record)) error {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(before.Forwarders(), after.Forwarders()...)))) {
+		if err := pairTapes(ctx, before.tapes[name], after.tapes[name], func(was, is *udr.Record) { add(name, was, is) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pairTapes(ctx context.Context, before, after *tape, add func(before, after *udr.Record)) error {
+	nextBefore, stop := iter.Pull2(before.play())
+	defer stop()
+	was, failure, more := nextBefore()
+	for is, err := range after.play() {
+		if err != nil {
+			return err
+		} else if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		for ; more && failure == nil && byPlace(was.Item, is.Item) < 0; was, failure, more = nextBefore() {
+			add(was.record, nil)
+		}
+		if failure != nil {
+			return failure
+		}
+		if more && byPlace(was.Item, is.Item) == 0 {
+			add(was.record, is.record)
+			was, failure, more = nextBefore()
+		} else {
+			add(nil, is.record)
+		}
+	}
+	for ; more && failure == nil; was, failure, more = nextBefore() {
+		add(was.record, nil)
+	}
+	return failure
 }

@@ -1,5 +1,6 @@
-// Package testcase owns the files of a workflow's own tests: it reads a case, compares an
-// outcome with what the case expects, and renews that. It runs nothing.
+// Package testcase owns the files of a workflow's own tests: it reads a case, makes its dry
+// run, and compares the outcome with what the case expects, or renews that. It must not know who
+// carries the run out.
 package testcase
 
 import (
@@ -132,17 +133,16 @@ func (c *Case) checkNames() error {
 			return fmt.Errorf("%s is no part of a case; did you mean %q?", filepath.Join(c.dir, entry.Name()), meant)
 		}
 	}
-	if _, missing := os.Stat(c.Input()); err == nil && missing != nil {
+	if _, missing := os.Stat(c.input()); err == nil && missing != nil {
 		return fmt.Errorf("%s has no folder %s, for the files that stand in for the collector's", c.dir, inputDir)
 	}
 	return err
 }
 
-// Input returns the folder of the case's input.
-func (c *Case) Input() string { return filepath.Join(c.dir, inputDir) }
+func (c *Case) input() string { return filepath.Join(c.dir, inputDir) }
 
-// ReplaceTables has a workflow read the case's tables, and ask no database.
-func (c *Case) ReplaceTables(w *workflow.Workflow) error {
+// replaceTables has a workflow read the case's tables, and ask no database.
+func (c *Case) replaceTables(w *workflow.Workflow) error {
 	files, names := map[string]agent.Path{}, []string{}
 	for _, t := range w.Tables {
 		names = append(names, t.Name())
