@@ -109,7 +109,7 @@ func TestARestoredLedgerWaitsForNoReplicaOfItsOldServer(t *testing.T) {
 
 	single := at(started(t)(local.StartRedis(dir, local.RedisOptions{})))
 	must(t, open(t, single).Restore(ctx, &backup))
-	_, err := open(t, single).Batch(ctx, attempt.TxnID)
+	_, err := open(t, single).Txn(ctx, attempt.TxnID)
 	must(t, err)
 }
 
@@ -122,7 +122,7 @@ func TestAUserWhoCannotCountTheReplicasIsRefusedWithTheRemedy(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	options.Replicas = new(0)
-	if _, err := open(t, options).Batch(t.Context(), 1); !errors.Is(err, ledger.ErrNotFound) {
+	if _, err := open(t, options).Txn(t.Context(), 1); !errors.Is(err, ledger.ErrNotFound) {
 		t.Errorf("with the number set, got %v", err)
 	}
 }
