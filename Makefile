@@ -2,10 +2,13 @@
 # need Java 17, Maven, Redis and PostgreSQL, and test-cluster also the rest of
 # the servers and clients that .ci/run installs, but no Docker engine.
 GOLANGCI_LINT ?= golangci-lint
+# lint runs it from each module's folder.
+LINTER = $(if $(findstring /,$(GOLANGCI_LINT)),$(abspath $(GOLANGCI_LINT)),$(GOLANGCI_LINT))
 TYPESCRIPT_VERSION = 5.9.3
 TYPESCRIPT = .tools/typescript-$(TYPESCRIPT_VERSION)
 
-CLUSTER_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build cluster' ./deploy ./e2e ./internal ./pkg ./services ./bench)))
+# e2e is a module of its own. This lists a module's packages that have tests with the cluster tag.
+cluster_packages = $(sort $(dir $(shell cd $(1) && grep -rl --include='*_test.go' '^//go:build cluster' $(2))))
 
 .PHONY: build release test test-cluster lint bench cluster kafka typescript
 
@@ -28,23 +31,27 @@ release:
 	done
 	cd dist && $(SHA256SUM) *.tar.gz >SHA256SUMS
 
-# Some tests build weir. With the libraries built first, they do not each do that too.
+# go test cannot see a change outside a test's module, so no result of e2e is taken from its cache.
 test:
 	go build ./...
 	go test -timeout 30m ./...
+	go test -C e2e -count=1 -timeout 30m ./...
 
 # One package at a time, since each starts servers of its own.
 test-cluster: kafka
-	go build ./...
-	go test -tags cluster -timeout 30m -p 1 -parallel 4 $(CLUSTER_PACKAGES)
+	go test -tags cluster -timeout 30m -p 1 -parallel 4 $(call cluster_packages,.,./deploy ./internal ./pkg ./services ./bench)
+	go test -C e2e -count=1 -tags cluster -timeout 30m -p 1 -parallel 4 $(call cluster_packages,e2e,.)
 
 lint: $(TYPESCRIPT)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --project services/control/console
-	@unformatted=$$(gofmt -l $$(go list -tags cluster -f '{{.Dir}}' ./...)); \
+	@unformatted=$$(gofmt -l e2e $$(go list -tags cluster -f '{{.Dir}}' ./...)); \
 	test -z "$$unformatted" || { echo "run gofmt -w on:"; echo "$$unformatted"; exit 1; }
-	go vet -tags cluster ./...
 	GOARCH=arm64 go build ./internal/format/delimited
-	$(GOLANGCI_LINT) run --build-tags cluster
+	set -e; for module in . e2e; do \
+		go mod tidy -C $$module -diff; \
+		go vet -C $$module -tags cluster ./...; \
+		(cd $$module && $(LINTER) run --build-tags cluster); \
+	done
 
 # JOB is rate-calls, scale, trace, rerate, realtime, aggregates or ecs.
 JOB ?= rate-calls

@@ -2,10 +2,10 @@
 // what billing receives to a model. The model knows the calls that were written and the
 // decks that were in force. It knows nothing of how weir works, and does no I/O.
 //
-//	go test ./e2e/simulation                         # a few fixed seeds
-//	go test ./e2e/simulation -seeds 1000 -timeout 0  # seeds 1 to 1000
-//	go test ./e2e/simulation -seed 17 -v -artifacts  # one seed, keeping its folder
-//	go test ./e2e/simulation -weir /tmp/weir-old     # another program
+//	go test -C e2e ./simulation                         # a few fixed seeds
+//	go test -C e2e ./simulation -seeds 1000 -timeout 0  # seeds 1 to 1000
+//	go test -C e2e ./simulation -seed 17 -v -artifacts  # one seed, keeping its folder
+//	go test -C e2e ./simulation -weir /tmp/weir-old     # another program
 //
 // A seed fixes every choice, but not the instant at which a kill or a sweep strikes.
 package simulation

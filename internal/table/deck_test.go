@@ -2,10 +2,10 @@ package table_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
-
-	"github.com/xuri/excelize/v2"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
@@ -24,14 +24,9 @@ records:
   Notice: {fields: {prefix: {column: Dial Codes}, rate: {type: decimal, column: Rate/Min}, to: string?}}
 `)
 
-func spreadsheet(t *testing.T, rows ...[]any) string {
-	file := excelize.NewFile()
-	for i, row := range rows {
-		if err := file.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return formattest.Must(file.WriteToBuffer()).String()
+// spreadsheet returns a workbook of testdata, which excelize has written.
+func spreadsheet(name string) string {
+	return string(formattest.Must(os.ReadFile(filepath.Join("testdata", name))))
 }
 
 func TestADeckInAnyFormatGivesTheSameRates(t *testing.T) {
@@ -45,8 +40,10 @@ func TestADeckInAnyFormatGivesTheSameRates(t *testing.T) {
 			table.Settings{Format: formattest.Compile(fixed.Kind, "records: {R: {fields: {prefix: {width: 4}, rate: {type: decimal(3), width: 4, implied_point: true}}}}")},
 			"44  0012\n447 0100\n",
 		},
-		"a workbook":           {table.Settings{File: "rates.xlsx"}, spreadsheet(t, []any{"Prefix", "Rate"}, []any{44, 0.012}, []any{"447", 0.1})},
-		"a notice in workbook": {table.Settings{File: "rates.XLSX", Format: notice}, spreadsheet(t, []any{"Acme"}, []any{"Dial\nCodes", "Rate/Min"}, []any{44, 0.012}, []any{447, 0.1}, []any{"Subject to change"})},
+		// Prefix | Rate, 44 | 0.012, "447" | 0.1
+		"a workbook": {table.Settings{File: "rates.xlsx"}, spreadsheet("rates.xlsx")},
+		// Acme, "Dial\nCodes" | Rate/Min, 44 | 0.012, 447 | 0.1, Subject to change
+		"a notice in workbook": {table.Settings{File: "rates.XLSX", Format: notice}, spreadsheet("notice.xlsx")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rates := newTable("prefix,rate", c.settings)
@@ -61,7 +58,8 @@ func TestADeckInAnyFormatGivesTheSameRates(t *testing.T) {
 
 func TestALineEndInAWorkbooksCellStaysOne(t *testing.T) {
 	rates := newTable("customer,prefix,rate", table.Settings{File: "rates.xlsx", PrefixSeparators: ","})
-	if err := rates.Load([]byte(spreadsheet(t, []any{"customer", "prefix", "rate"}, []any{"a\nb", "33\n44", 1}))); err != nil {
+	// customer | prefix | rate, "a\nb" | "33\n44" | 1
+	if err := rates.Load([]byte(spreadsheet("line-ends.xlsx"))); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, rates, "447", "", "1", udr.StringValue("a\nb"))

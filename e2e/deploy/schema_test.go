@@ -35,7 +35,7 @@ func moduleDir(t *testing.T, module string) string {
 
 // manifests decodes each document of a kind, or all of them if kind is empty.
 func manifests[T any](t *testing.T, kind string) (all []T) {
-	for _, file := range must(filepath.Glob("kubernetes/*")) {
+	for _, file := range must(filepath.Glob("../../deploy/kubernetes/*")) {
 		for decoder := yaml.NewDecoder(bytes.NewReader(must(os.ReadFile(file)))); ; {
 			var document map[string]any
 			if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

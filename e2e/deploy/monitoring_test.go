@@ -30,7 +30,7 @@ func alertQueries() (all []query) {
 			}
 		}
 	}
-	must(0, yaml.UnmarshalWithOptions(must(os.ReadFile("monitoring/alerts.yaml")), &file, yaml.Strict()))
+	must(0, yaml.UnmarshalWithOptions(must(os.ReadFile("../../deploy/monitoring/alerts.yaml")), &file, yaml.Strict()))
 	for _, group := range file.Groups {
 		for _, rule := range group.Rules {
 			all = append(all, query{rule.Alert, rule.Expr, rule.Annotations["summary"] + rule.Annotations["description"]})
@@ -48,7 +48,7 @@ func dashboardQueries() (all []query) {
 			Title   string
 			Targets []struct{ Expr, LegendFormat string }
 		}
-	}](must(os.ReadFile("monitoring/dashboard.json")))
+	}](must(os.ReadFile("../../deploy/monitoring/dashboard.json")))
 	for _, variable := range dashboard.Templating.List {
 		if variable.Type == "query" {
 			all = append(all, query{variable.Name, regexp.MustCompile(`label_values\((.*), (\w+)\)`).ReplaceAllString(variable.Query, "max by ($2) ($1)"), ""})
@@ -78,7 +78,7 @@ func scalerQueries(t *testing.T) (all []query) {
 func scrapeExample(t *testing.T) string {
 	url := serve(t, nil, "weir", "serve", "--data", t.TempDir())
 	await(t, url+"/readyz", isOK)
-	for _, args := range [][]string{{"weir", "deploy", "../examples/rate-calls"}, {"weir", "start", "rate-calls", "--watch", "--var", "out=" + t.TempDir()}} {
+	for _, args := range [][]string{{"weir", "deploy", "../../examples/rate-calls"}, {"weir", "start", "rate-calls", "--watch", "--var", "out=" + t.TempDir()}} {
 		if output, err := command(t.Context(), []string{"WEIR_SERVER=" + url}, args...).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", args, err, output)
 		}
@@ -167,7 +167,7 @@ func TestQueriesUseOnlyWhatWeirServes(t *testing.T) {
 			metrics.check(t, q)
 		}
 	}
-	manual := string(must(os.ReadFile("../docs/monitoring.md")))
+	manual := string(must(os.ReadFile("../../docs/monitoring.md")))
 	for name := range metrics {
 		if family := regexp.MustCompile(`_(bucket|sum|count)$`).ReplaceAllString(name, ""); !strings.Contains(manual, "`"+family+"`") {
 			t.Errorf("docs/monitoring.md does not describe %s", family)

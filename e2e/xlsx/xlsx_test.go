@@ -1,3 +1,4 @@
+// These tests hold weir's reader of workbooks against excelize, a writer that is not its own.
 package xlsx_test
 
 import (

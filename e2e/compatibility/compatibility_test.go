@@ -1,5 +1,5 @@
-// Package pkg_test holds the public packages to their baseline in testdata.
-package pkg_test
+// Package compatibility holds the public packages to their baseline in testdata.
+package compatibility
 
 import (
 	"bytes"
@@ -42,18 +42,12 @@ func TestThePublicAPIHasNoIncompatibleChange(t *testing.T) {
 }
 
 func loadAPI(t *testing.T) (api []*types.Package) {
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, "./...")
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes, Dir: "../.."}, "./pkg/...")
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatalf("cannot load the packages: %v", err)
 	}
 	for _, p := range loaded {
-		if !strings.HasSuffix(p.PkgPath, "/pkg") {
-			api = append(api, p.Types)
-		}
-	}
-	// Listing the files here has go test run this again when one of them changes.
-	if _, err := filepath.Glob("*/*.go"); err != nil {
-		t.Fatal(err)
+		api = append(api, p.Types)
 	}
 	return api
 }
