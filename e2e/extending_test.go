@@ -59,7 +59,7 @@ func TestASeparateModuleExtendsWeir(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, args := range [][]string{{"build", "-buildvcs=false", "-o", filepath.Join(module, "bin", "meters")}, {"test", "-vet=off"}} {
+	for _, args := range [][]string{{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(module, "bin", "meters")}, {"test", "-vet=off"}} {
 		command := exec.Command("go", args...)
 		command.Dir, command.Env = module, append(os.Environ(), "GOWORK=off")
 		if output, err := command.CombinedOutput(); err != nil {

@@ -5,15 +5,13 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/weir/weir/deploy/local/testbuild"
 	"github.com/weir/weir/e2e/ownagents"
 	"github.com/weir/weir/e2e/scenario"
 	"github.com/weir/weir/pkg/weir"
@@ -33,32 +31,24 @@ func TestMain(m *testing.M) {
 type withWeir struct{ *testing.M }
 
 func (m withWeir) Run() int {
-	dir, err := os.MkdirTemp("", "weir-e2e-")
-	if err == nil {
-		defer os.RemoveAll(dir)
-		bin, err = dir, install(dir)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "cannot build weir:", err)
+	if err := install(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	return m.M.Run()
 }
 
-func install(dir string) error {
-	const asRelease = "-ldflags=-w -X github.com/weir/weir/internal/cli.releaseVersion=v0.0.0-e2e"
-	args := []string{"build", "-buildvcs=false", asRelease, "-tags", "crashpoints", "-o", filepath.Join(dir, "weir")}
-	if info, known := debug.ReadBuildInfo(); known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
+func install() error {
+	program, err := testbuild.Weir()
+	if err != nil {
+		return err
 	}
-	if output, err := exec.Command("go", append(args, "../cmd/weir")...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
-	}
+	bin = filepath.Dir(program)
 	// By default a race build sleeps a second at its exit, and keeps quiet if it is killed.
 	if err := os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"); err != nil {
 		return err
 	}
-	return os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
 func TestScenarios(t *testing.T) { runScenarios(t, "testdata", exampleDir) }

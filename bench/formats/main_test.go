@@ -1,17 +1,17 @@
 package main
 
 import (
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/weir/weir/deploy/local/testbuild"
 )
 
 func TestWeirFindsEveryRecordOfEachInput(t *testing.T) {
-	weir := filepath.Join(t.TempDir(), "weir")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", weir, "../../cmd/weir").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+	weir, err := testbuild.WeirWithoutRaceDetector()
+	if err != nil {
+		t.Fatal(err)
 	}
 	var table strings.Builder
 	if err := compare(t.Context(), options{weir: weir, examples: "../../examples", smallBytes: 1, largeBytes: 2e5, runs: 1}, &table); err != nil {

@@ -7,13 +7,12 @@ package cluster
 import (
 	"flag"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/deploy/local/testbuild"
 	_ "github.com/weir/weir/pkg/weir" // so that any change to weir voids cached results
 )
 
@@ -34,10 +33,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	program = filepath.Join(dir, "weir")
-	// A -race in GOFLAGS applies to this build too.
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-tags", "crashpoints", "-o", program, "./weir").CombinedOutput(); err != nil {
-		panic(string(output))
+	if program, err = testbuild.WeirWithOwnAgents(); err != nil {
+		panic(err)
 	}
 	var servers local.Servers
 	sharedServers = sync.OnceValues(func() (_ local.Servers, err error) {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/deploy/local/testbuild"
 	"github.com/weir/weir/e2e/scenario"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	_ "github.com/weir/weir/pkg/weir" // so that any change to weir voids cached results
@@ -46,21 +47,16 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(serversDir)
-	program = build("weir") // a -race in GOFLAGS applies to this build too
-	doomed = build("weir-doomed", "-race=false")
+	if program, err = testbuild.Weir(); err != nil {
+		panic(err)
+	}
+	if doomed, err = testbuild.WeirWithoutRaceDetector(); err != nil {
+		panic(err)
+	}
 	m.Run()
 	for len(atExit) > 0 {
 		(<-atExit)()
 	}
-}
-
-func build(name string, flags ...string) string {
-	path := filepath.Join(serversDir, name)
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-tags", "crashpoints", "-o", path}, flags, []string{"../../cmd/weir"})
-	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
-		panic(string(output))
-	}
-	return path
 }
 
 // row is a record of the type Row, which every workflow here declares.

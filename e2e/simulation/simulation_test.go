@@ -3,12 +3,12 @@ package simulation
 import (
 	"flag"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/weir/weir/deploy/local/testbuild"
 
 	// Linking weir in makes any change to it void go test's cached results.
 	_ "github.com/weir/weir/pkg/weir"
@@ -109,10 +109,9 @@ func seeds() []int {
 }
 
 func build(t *testing.T) string {
-	weir := filepath.Join(t.TempDir(), "weir")
-	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-tags", "crashpoints", "-o", weir, "../../cmd/weir")
-	if output, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("build weir: %v\n%s", err, output)
+	weir, err := testbuild.WeirWithoutRaceDetector()
+	if err != nil {
+		t.Fatal(err)
 	}
 	return weir
 }
