@@ -52,7 +52,7 @@ func TestABacklogGivesTheSameTotalsInARunThatWatches(t *testing.T) {
 }
 
 func TestACrashedClosingBatchClosesOnce(t *testing.T) {
-	atEach(t, keylessPoints, 1, func(t *testing.T, visit string) {
+	atEach(t, aroundCommit, 1, func(t *testing.T, visit string) {
 		j, want := newTotals(t, 200)
 		j.edit("workflow.yaml", "window: 1h", "window: 1h\n      grace: 30000d")
 		j.weir(runArgs...)

@@ -12,14 +12,15 @@ import (
 	"github.com/weir/weir/internal/infra/crashpoint"
 )
 
+// TestCrashedRunIsFinishedByTheNext kills weir at every point. The other tests choose the
+// points at which their own subject is at stake.
 var (
-	beforeCommit = []crashpoint.Point{crashpoint.Claimed, crashpoint.Leased, crashpoint.InBlock, crashpoint.KeysClaimed, crashpoint.Staged}
-	afterCommit  = []crashpoint.Point{
+	allPoints = []crashpoint.Point{
+		crashpoint.Claimed, crashpoint.Leased, crashpoint.InBlock, crashpoint.KeysClaimed, crashpoint.Staged,
 		crashpoint.Committed, crashpoint.Visible, crashpoint.Settled, crashpoint.Audited, crashpoint.Published, crashpoint.Disposed,
 	}
-	allPoints = slices.Concat(beforeCommit, afterCommit)
-	// keylessPoints are those of a batch that enters after the dedupe agent.
-	keylessPoints = slices.DeleteFunc(slices.Clone(allPoints), func(p crashpoint.Point) bool { return p == crashpoint.KeysClaimed })
+	// aroundCommit leaves a batch to be done again, to be published, and to be disposed of.
+	aroundCommit = []crashpoint.Point{crashpoint.Staged, crashpoint.Committed, crashpoint.Published}
 )
 
 // atEach runs a test for the nth visit to each point.
@@ -43,7 +44,7 @@ func TestCrashedRunIsFinishedByTheNext(t *testing.T) {
 }
 
 func TestCrashedBacklogOfSmallFilesIsFinishedByTheNext(t *testing.T) {
-	atEach(t, allPoints, 70, func(t *testing.T, visit string) {
+	atEach(t, aroundCommit, 70, func(t *testing.T, visit string) {
 		j := newJob(t, 3000, 120)
 		j.edit("workflow.yaml", `dir: "${out}"`, `dir: "${out}", name: "{seq}.csv"`)
 		j.crash(visit, runArgs...)
@@ -56,7 +57,7 @@ func TestCrashedBacklogOfSmallFilesIsFinishedByTheNext(t *testing.T) {
 }
 
 func TestCrashedRecoveryIsFinishedToo(t *testing.T) {
-	atEach(t, afterCommit[1:], 1, func(t *testing.T, visit string) {
+	atEach(t, []crashpoint.Point{crashpoint.Visible, crashpoint.Published}, 1, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		j.crash("committed#1", runArgs...)
 		j.crash(visit, runArgs...)
@@ -66,7 +67,7 @@ func TestCrashedRecoveryIsFinishedToo(t *testing.T) {
 }
 
 func TestCrashedReplayIsFinishedByTheNext(t *testing.T) {
-	atEach(t, keylessPoints, 1, func(t *testing.T, visit string) {
+	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Committed, crashpoint.Settled, crashpoint.Published}, 1, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 2)
 		j.weir(runArgs...)
 		j.crash(visit, replayArgs...)
@@ -76,7 +77,7 @@ func TestCrashedReplayIsFinishedByTheNext(t *testing.T) {
 }
 
 func TestNothingIsVisibleBeforeItsCommit(t *testing.T) {
-	atEach(t, beforeCommit, 1, func(t *testing.T, visit string) {
+	atEach(t, []crashpoint.Point{crashpoint.InBlock, crashpoint.Staged}, 1, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 1)
 		j.crash(visit, runArgs...)
 		if visible, _ := j.list("out"); len(visible) > 0 {
@@ -89,7 +90,7 @@ func TestNothingIsVisibleBeforeItsCommit(t *testing.T) {
 }
 
 func TestOutputThatWasTakenAwayIsNotDeliveredAgain(t *testing.T) {
-	atEach(t, afterCommit, 2, func(t *testing.T, visit string) {
+	atEach(t, []crashpoint.Point{crashpoint.Committed, crashpoint.Visible, crashpoint.Published}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		j.crash(visit, runArgs...)
 		taken, _ := j.list("out")
@@ -105,7 +106,7 @@ func TestOutputThatWasTakenAwayIsNotDeliveredAgain(t *testing.T) {
 }
 
 func TestSourcesAreMovedOnceDespiteACrash(t *testing.T) {
-	atEach(t, slices.Concat(beforeCommit[4:], afterCommit), 2, func(t *testing.T, visit string) {
+	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Published, crashpoint.Disposed}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		j.edit("workflow.yaml", "copies: read", "after: move, move_to: done, settle: 1s")
 		sources, _ := j.list("in")
@@ -137,7 +138,7 @@ func TestSourcesAndMarkersAreDeletedDespiteACrash(t *testing.T) {
 }
 
 func TestHintedBatchesSurviveACrashAndKeepTheirSequence(t *testing.T) {
-	atEach(t, allPoints[1:], 3, func(t *testing.T, visit string) {
+	atEach(t, aroundCommit, 3, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 2)
 		j.edit("rate.weir", "route(", "if sourceLine()%150 == 0 {\nhintEndBatch()\n}\nroute(")
 		j.edit("workflow.yaml", `dir: "${out}"`, `dir: "${out}", name: "{seq}.csv"`)

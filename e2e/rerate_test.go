@@ -44,7 +44,7 @@ func TestARerateComesToAFreshRunAndBackAgain(t *testing.T) {
 }
 
 func TestACrashedRerateIsFinishedByTheNext(t *testing.T) {
-	atEach(t, keylessPoints, 2, func(t *testing.T, visit string) {
+	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Committed, crashpoint.Settled, crashpoint.Published}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		first, fresh := j.rateByBothDecks()
 		j.crash(visit, raiseArgs...)
@@ -59,7 +59,7 @@ func TestACrashedRerateIsFinishedByTheNext(t *testing.T) {
 
 // The crash leaves a correction that has committed, but that the next request cannot know of.
 func TestARerateBuildsOnWhatACrashedOneLeft(t *testing.T) {
-	atEach(t, slices.Concat([]crashpoint.Point{crashpoint.Staged}, afterCommit[:1]), 2, func(t *testing.T, visit string) {
+	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Committed}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		first, fresh := j.rateByBothDecks()
 		j.crash(visit, raiseArgs...)
