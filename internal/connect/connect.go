@@ -1,4 +1,4 @@
-// Package connect holds what all connections share: their kinds, secrets, TLS and retries.
+// Package connect holds what all connections share: their kinds, secrets and TLS.
 // It also reaches webhooks and mail servers. No error of it holds a secret, or the path of a URL.
 package connect
 
@@ -46,22 +46,6 @@ func TLS(c agent.Connection) (*tls.Config, error) {
 func IsUntrusted(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return untrusted
-}
-
-// Retry calls try again after an outage, with a pause that doubles, for about four seconds.
-// A run that watches outlasts a longer one by itself.
-func Retry(ctx context.Context, try func() error) error {
-	for pause := 250 * time.Millisecond; ; pause *= 2 {
-		err := try()
-		if !errors.Is(err, agent.ErrOutage) || pause > 2*time.Second {
-			return err
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return err
-		}
-	}
 }
 
 // Test reaches a web or mail server and signs in, and changes nothing there.

@@ -17,8 +17,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/segmentio/kafka-go"
 
-	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/broker"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -81,7 +81,7 @@ func (c *collector) Streams() {}
 // Scan waits out an outage only if it has nothing else, so that one broker holds up no other.
 func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Scan, err error) {
 	scan.Idle = c.Topic + " has no new message"
-	_ = connect.Retry(ctx, func() error { // which returns err or nil
+	_ = retry.Briefly(ctx, func() error { // which returns err or nil
 		scan.Waiting = nil
 		err = c.cluster.Do(ctx, func(ctx context.Context, client *kafka.Client) error { return c.look(ctx, client, marks, &scan) })
 		if len(scan.Ready) > 0 {

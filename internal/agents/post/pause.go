@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -38,10 +39,8 @@ func (p *pause) await(ctx context.Context, deadline time.Time) error {
 		if end.After(deadline) {
 			return agent.Outage(fmt.Errorf("the server has asked, with Retry-After, for no request before %s", end.UTC().Format(time.RFC3339)))
 		}
-		select {
-		case <-time.After(time.Until(end)):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := retry.Sleep(ctx, time.Until(end)); err != nil {
+			return err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -106,7 +107,7 @@ func (p *poster) deliver(ctx context.Context, items []item) (refusal string, err
 	}
 	body := bodyOf(items)
 	deadline := time.Now().Add(maxWait + connect.Timeout) // the first answer takes time too
-	err = connect.Retry(ctx, func() (err error) {
+	err = retry.Briefly(ctx, func() (err error) {
 		if err = p.pause.await(ctx, deadline); err == nil {
 			refusal, err = p.submit(ctx, body)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/broker"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -111,7 +112,7 @@ func (p *producer) deliver(ctx context.Context, out agent.Outbox, messages []kaf
 	var refused []kafka.Message
 	var reason error
 	unsent := messages
-	err := connect.Retry(ctx, func() error {
+	err := retry.Briefly(ctx, func() error {
 		return p.cluster.Do(ctx, func(ctx context.Context, client *kafka.Client) error {
 			err := p.write(ctx, client, unsent)
 			each, isEach := errors.AsType[kafka.WriteErrors](err)

@@ -101,14 +101,12 @@ type message struct {
 func (p *partition) consume(ctx context.Context) {
 	defer telemetry.Lag(ctx, p.topic, p.id, 0)
 
-	for faults := 0; ctx.Err() == nil; {
-		if err := p.fetch(ctx); err == nil || ctx.Err() != nil {
-			faults = 0
-		} else {
-			faults++
-			slog.WarnContext(ctx, "a partition is waiting", "topic", p.topic, "partition", p.id, "offset", p.offset, "error", err)
-			_ = retry.Sleep(ctx, retry.Pause(faults))
-		}
+	fetch := func() error { return retry.Transient(p.fetch(ctx)) }
+	warn := func(err error) {
+		slog.WarnContext(ctx, "a partition is waiting", "topic", p.topic, "partition", p.id, "offset", p.offset, "error", err)
+	}
+	for ctx.Err() == nil {
+		_ = retry.Do(ctx, fetch, warn) // it fails only when ctx ends
 	}
 }
 

@@ -59,15 +59,16 @@ func (c *Client) makeTopics(ctx context.Context, l *link) error {
 		l.forget()
 		return explain(err)
 	}
-	for deadline := time.Now().Add(requestTimeout); ; {
+	waiting, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return retry.Every(waiting, 50*time.Millisecond, func() error {
 		l.forget()
-		if missing, err = l.missing(ctx); err == nil && len(missing) > 0 {
-			err = explain(fmt.Errorf("the topic %s has been made, but the broker does not know it yet", missing[0]))
+		missing, err := l.missing(ctx)
+		if err == nil && len(missing) > 0 {
+			return explain(fmt.Errorf("the topic %s has been made, but the broker does not know it yet", missing[0]))
 		}
-		if !retry.IsTransient(err) || time.Now().After(deadline) || retry.Sleep(ctx, 50*time.Millisecond) != nil {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 // makeTopicAnew does not go by what a link remembers, which may be of a Kafka that has been replaced.

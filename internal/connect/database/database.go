@@ -23,6 +23,7 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -68,7 +69,7 @@ func (db *DB) Place() string {
 // Do calls work, and again after an outage or a deadlock. Its error is marked as an outage
 // or as fatal, if it is one, and holds no secret.
 func (db *DB) Do(ctx context.Context, work func(*sql.DB) error) error {
-	return connect.Retry(ctx, func() error { return db.once(work) })
+	return retry.Briefly(ctx, func() error { return db.once(work) })
 }
 
 func (db *DB) once(work func(*sql.DB) error) error {

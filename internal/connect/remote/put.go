@@ -10,7 +10,7 @@ import (
 
 	"github.com/jlaffaye/ftp"
 
-	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -31,7 +31,7 @@ func (s *Server) Put(ctx context.Context, p Path, content io.Reader) error {
 	if size == maxHeld {
 		size = -1
 	}
-	_ = connect.Retry(ctx, func() error { // err holds the last failure
+	_ = retry.Briefly(ctx, func() error { // err holds the last failure
 		rest := &feed{content: content}
 		err = s.tryStreaming(ctx, size < 0, func(d *session) error {
 			rest.wire = d.wire

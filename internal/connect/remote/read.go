@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -37,7 +37,7 @@ func (r *download) Read(p []byte) (n int, err error) {
 	}
 	r.resume()
 	defer r.pause()
-	err = connect.Retry(r.ctx, func() (err error) {
+	err = retry.Briefly(r.ctx, func() (err error) {
 		if r.session == nil {
 			if r.session, err = r.server.take(r.ctx, false); err != nil {
 				return err

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -119,7 +120,7 @@ func (s *Server) resolve(p Path) string {
 
 // inFolder does work on a folder. No error of it is [fs.ErrNotExist], which is said only of files.
 func (s *Server) inFolder(ctx context.Context, verb, dir string, work func(d *session, dir string) error) error {
-	err := connect.Retry(ctx, func() error {
+	err := retry.Briefly(ctx, func() error {
 		return s.try(ctx, func(d *session) error { return work(d, s.resolve(Path{Dir: dir})) })
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -133,7 +134,7 @@ func (s *Server) onFile(ctx context.Context, verb string, p Path, work func(d *s
 	if err := checkName(p); err != nil {
 		return err
 	}
-	return s.describe(verb, p, connect.Retry(ctx, func() error {
+	return s.describe(verb, p, retry.Briefly(ctx, func() error {
 		return s.try(ctx, func(d *session) error { return d.explain(ctx, s.resolve(p), work(d, s.resolve(p))) })
 	}))
 }

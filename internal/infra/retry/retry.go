@@ -1,5 +1,5 @@
-// Package retry tells the faults that pass, such as a server that is away or a disk
-// that is full, from those that someone must mend in a workflow or a setting.
+// Package retry tells transient errors, such as those of a server that is down or a disk that is
+// full, from those that someone must fix, and has the loops that try again after the first kind.
 package retry
 
 import (
@@ -17,6 +17,9 @@ const (
 	firstPause = 250 * time.Millisecond
 	maxPause   = 5 * time.Second
 )
+
+// briefTries is the most calls that [Briefly] makes.
+const briefTries = 5
 
 // Transient says that the same call may succeed later.
 func Transient(err error) error { return agent.Outage(err) }
@@ -40,15 +43,35 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	return context.Cause(ctx)
 }
 
-// Do calls try until it returns no outage, or ctx ends. It shows tell each outage.
+// Do calls try until it returns no transient error, or ctx ends. It shows tell each transient error.
 func Do(ctx context.Context, try func() error, tell func(error)) error {
+	return loop(ctx, try, Pause, func(err error, _ int) bool {
+		tell(err)
+		return true
+	})
+}
+
+// Briefly calls try again after an error that is marked as transient, for about four seconds.
+// It is for agents, since a run that watches outlasts a longer fault by itself.
+func Briefly(ctx context.Context, try func() error) error {
+	return loop(ctx, try, Pause, func(err error, faults int) bool {
+		return faults < briefTries && errors.Is(err, agent.ErrOutage)
+	})
+}
+
+// Every calls try at a steady interval until it returns no transient error, or ctx ends.
+func Every(ctx context.Context, interval time.Duration, try func() error) error {
+	return loop(ctx, try, func(int) time.Duration { return interval }, func(error, int) bool { return true })
+}
+
+// loop returns the last error of try. again may give up on a transient one.
+func loop(ctx context.Context, try func() error, pause func(faults int) time.Duration, again func(err error, faults int) bool) error {
 	for faults := 1; ; faults++ {
 		err := try()
-		if !IsTransient(err) || ctx.Err() != nil {
+		if !IsTransient(err) || ctx.Err() != nil || !again(err, faults) {
 			return err
 		}
-		tell(err)
-		if Sleep(ctx, Pause(faults)) != nil {
+		if Sleep(ctx, pause(faults)) != nil {
 			return err
 		}
 	}

@@ -1,8 +1,10 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/pressly/goose/v3/lock"
@@ -17,28 +19,29 @@ type migrationLock struct {
 	holder *sql.Tx
 }
 
+var errMigrating = errors.New("another process is changing the schema")
+
 // SessionLock takes no connection of the pooler while it waits, since the holder needs two.
 func (l *migrationLock) SessionLock(ctx context.Context, _ *sql.Conn) error {
-	for {
-		if taken, err := l.try(ctx); taken || err != nil {
-			return err
-		}
-		if err := retry.Sleep(ctx, 250*time.Millisecond); err != nil {
-			return err
-		}
+	err := retry.Every(ctx, 250*time.Millisecond, func() error { return l.try(ctx) })
+	if errors.Is(err, errMigrating) {
+		return context.Cause(ctx)
 	}
+	return err
 }
 
-func (l *migrationLock) try(ctx context.Context) (taken bool, err error) {
+func (l *migrationLock) try(ctx context.Context) (err error) {
 	if l.holder, err = l.pool.BeginTx(ctx, nil); err != nil {
-		return false, err
+		return err
 	}
 	const statement = `SELECT pg_try_advisory_xact_lock($1) FROM set_config('idle_in_transaction_session_timeout', '0', true)`
+	var taken bool
 	err = l.holder.QueryRowContext(ctx, statement, lock.DefaultLockID).Scan(&taken)
-	if !taken {
-		_ = l.holder.Rollback() // a lost connection rolls back too
+	if taken {
+		return err
 	}
-	return taken, err
+	_ = l.holder.Rollback() // a lost connection rolls back too
+	return cmp.Or(err, retry.Transient(errMigrating))
 }
 
 func (l *migrationLock) SessionUnlock(context.Context, *sql.Conn) error { return l.holder.Rollback() }
