@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/broker"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/infra/kafkaconn"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -122,7 +123,7 @@ func (p *producer) deliver(ctx context.Context, out agent.Outbox, messages []kaf
 			tried := unsent
 			unsent, err = nil, nil
 			for i, failure := range each {
-				if isRefusal(failure) {
+				if kafkaconn.IsBadMessage(failure) {
 					refused, reason = append(refused, tried[i]), failure
 				} else if failure != nil {
 					unsent, err = append(unsent, tried[i]), failure
@@ -142,10 +143,6 @@ func (p *producer) deliver(ctx context.Context, out agent.Outbox, messages []kaf
 		return err
 	}
 	return p.deliver(ctx, out, refused[len(refused)/2:])
-}
-
-func isRefusal(err error) bool {
-	return errors.Is(err, kafka.MessageSizeTooLarge) || errors.Is(err, kafka.RecordListTooLarge) || errors.Is(err, kafka.InvalidRecord)
 }
 
 // write puts a key on the partition that Java's producer would. The connections outlive the writer.

@@ -35,7 +35,7 @@ func (c *Client) consume(ctx context.Context, topic string, handle handler) {
 	dealer := &balancer{prepare: func() error { return c.makeTopicAnew(ctx, c.named(topic)) }}
 	group, _ := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{ // it refuses only what is missing here
 		ID: c.named(topic), Brokers: c.options.Brokers, Topics: []string{c.named(topic)},
-		Dialer:         &kafka.Dialer{ClientID: "weir", Timeout: dialTimeout, TLS: c.transport.TLS, SASLMechanism: c.transport.SASL},
+		Dialer:         c.access.Dialer(),
 		GroupBalancers: []kafka.GroupBalancer{dealer},
 		SessionTimeout: sessionTimeout, RebalanceTimeout: sessionTimeout, HeartbeatInterval: time.Second / 2,
 		JoinGroupBackoff: time.Second, StartOffset: kafka.FirstOffset,

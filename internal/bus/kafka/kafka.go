@@ -13,12 +13,10 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/sasl"
-	"github.com/segmentio/kafka-go/sasl/plain"
-	"github.com/segmentio/kafka-go/sasl/scram"
 
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
+	"github.com/weir/weir/internal/infra/kafkaconn"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
 )
@@ -44,8 +42,8 @@ type Options struct {
 
 // Client is a connection to the topics.
 type Client struct {
-	options   Options
-	mechanism sasl.Mechanism
+	options Options
+	access  kafkaconn.Access
 	// link is for the topics that every cluster has, and hostLinks holds a *link for each other that has been used.
 	*link
 	hostLinks sync.Map
@@ -55,36 +53,18 @@ type Client struct {
 
 // Open connects, and makes the topics that do not exist.
 func Open(ctx context.Context, options Options) (*Client, error) {
-	mechanism, err := options.mechanism()
-	if err != nil {
-		return nil, err
+	c := &Client{options: options, access: kafkaconn.Access{TLS: options.TLS, DialTimeout: dialTimeout}}
+	if options.SASL != "" {
+		var err error
+		if c.access.SASL, err = kafkaconn.Mechanism(options.SASL, options.Username, options.Password); err != nil {
+			return nil, fmt.Errorf("kafka: %w", err)
+		}
 	}
-	c := &Client{options: options, mechanism: mechanism}
 	c.link = c.newLink(c.named(batchesTopic), c.named(ecsTopic), c.named(eventsTopic), c.named(damagedTopic))
 	if err := c.Check(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
-}
-
-func (o Options) mechanism() (sasl.Mechanism, error) {
-	switch o.SASL {
-	case "":
-		return nil, nil
-	case "plain":
-		return plain.Mechanism{Username: o.Username, Password: o.Password}, nil
-	case "scram-sha-256", "scram-sha-512":
-		algorithm := scram.SHA256
-		if o.SASL == "scram-sha-512" {
-			algorithm = scram.SHA512
-		}
-		mechanism, err := scram.Mechanism(algorithm, o.Username, o.Password)
-		if err != nil { // which would quote the password
-			return nil, errors.New("kafka: the user name or the password has a character that SCRAM does not allow")
-		}
-		return mechanism, nil
-	}
-	return nil, fmt.Errorf("kafka: the SASL mechanism is plain, scram-sha-256 or scram-sha-512, not %q", o.SASL)
 }
 
 // Close closes the connections, once every Receive has returned.
@@ -130,10 +110,7 @@ func explain(err error) error {
 		return nil
 	}
 	err = fmt.Errorf("kafka: %w", err)
-	code, _ := errors.AsType[kafka.Error](err)
-	switch code {
-	case kafka.SASLAuthenticationFailed, kafka.UnsupportedSASLMechanism, kafka.TopicAuthorizationFailed,
-		kafka.ClusterAuthorizationFailed, kafka.MessageSizeTooLarge, kafka.RecordListTooLarge, kafka.InvalidRecord, kafka.InvalidTopic:
+	if kafkaconn.IsDenied(err) || kafkaconn.IsBadMessage(err) {
 		return err
 	}
 	return retry.Transient(err)

@@ -19,10 +19,7 @@ type link struct {
 
 func (c *Client) newLink(topics ...string) *link {
 	address := kafka.TCP(c.options.Brokers...)
-	transport := &kafka.Transport{
-		TLS: c.options.TLS, SASL: c.mechanism, ClientID: "weir", DialTimeout: dialTimeout,
-		MetadataTopics: topics, MetadataTTL: requestTimeout, // which is the deadline for the metadata too
-	}
+	transport := c.access.Transport(topics)
 	return &link{
 		transport: transport,
 		client:    &kafka.Client{Addr: address, Transport: transport, Timeout: requestTimeout},

@@ -11,10 +11,9 @@ import (
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/sasl"
-	"github.com/segmentio/kafka-go/sasl/plain"
-	"github.com/segmentio/kafka-go/sasl/scram"
 
 	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/infra/kafkaconn"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -72,13 +71,7 @@ func (c *Cluster) Do(ctx context.Context, work func(context.Context, *kafka.Clie
 }
 
 func classify(err error) error {
-	code, _ := errors.AsType[kafka.Error](err)
-	switch code {
-	case kafka.SASLAuthenticationFailed, kafka.UnsupportedSASLMechanism, kafka.IllegalSASLState,
-		kafka.TopicAuthorizationFailed, kafka.ClusterAuthorizationFailed, kafka.InvalidTopic:
-		return agent.Fatal(err)
-	}
-	if connect.IsUntrusted(err) || errors.Is(err, agent.ErrFatal) {
+	if kafkaconn.IsDenied(err) || errors.Is(err, kafka.IllegalSASLState) || connect.IsUntrusted(err) || errors.Is(err, agent.ErrFatal) {
 		return agent.Fatal(err)
 	}
 	return agent.Outage(err)
@@ -90,17 +83,16 @@ func (c *Cluster) open() (_ *kafka.Transport, secret string, err error) {
 	if c.transport != nil {
 		return c.transport, c.secret, nil
 	}
-	// MetadataTTL is the deadline for the metadata too.
-	transport := &kafka.Transport{ClientID: "weir", DialTimeout: connect.Timeout, MetadataTopics: c.topics, MetadataTTL: connect.Timeout}
+	access := kafkaconn.Access{DialTimeout: connect.Timeout}
 	if c.secret, err = c.profile.Secret(); err == nil {
-		transport.SASL, err = c.mechanism()
+		access.SASL, err = c.mechanism()
 	}
 	if err == nil && connect.AddressOf(c.profile).Scheme == "kafkas" {
-		transport.TLS, err = connect.TLS(c.profile)
-		transport.TLS.ServerName = "" // each broker is checked under its own name
+		access.TLS, err = connect.TLS(c.profile)
+		access.TLS.ServerName = "" // each broker is checked under its own name
 	}
 	if err == nil {
-		c.transport = transport
+		c.transport = access.Transport(c.topics)
 	}
 	return c.transport, c.secret, agent.Fatal(err)
 }
@@ -108,27 +100,19 @@ func (c *Cluster) open() (_ *kafka.Transport, secret string, err error) {
 func (c *Cluster) mechanism() (sasl.Mechanism, error) {
 	address := connect.AddressOf(c.profile)
 	user := cmp.Or(c.profile.User, address.User.Username())
-	algorithm := scram.SHA256
 	if (user == "") != (c.secret == "") {
 		return nil, errors.New("SASL needs both a user and a secret")
 	}
-	switch address.RawQuery {
-	case "", "sasl=plain":
-		if user == "" {
-			return nil, nil
-		}
-		return plain.Mechanism{Username: user, Password: c.secret}, nil
-	case "sasl=scram-sha-256":
-	case "sasl=scram-sha-512":
-		algorithm = scram.SHA512
-	default:
+	option := cmp.Or(address.RawQuery, "sasl=plain")
+	if option == "sasl=plain" && user == "" {
+		return nil, nil
+	}
+	name, isSASL := strings.CutPrefix(option, "sasl=")
+	mechanism, err := kafkaconn.Mechanism(name, user, c.secret)
+	if !isSASL || errors.Is(err, kafkaconn.ErrMechanism) {
 		return nil, errors.New("the only option of a Kafka URL is sasl, which is plain, scram-sha-256 or scram-sha-512")
 	}
-	mechanism, err := scram.Mechanism(algorithm, user, c.secret)
-	if err != nil { // which would quote the password
-		return nil, errors.New("the user name or the password has a character that SCRAM does not allow")
-	}
-	return mechanism, nil
+	return mechanism, err
 }
 
 // Close closes the connections.

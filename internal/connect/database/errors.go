@@ -3,7 +3,6 @@ package database
 import (
 	"database/sql/driver"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -28,13 +28,6 @@ const (
 // IsRefusal reports whether a statement failed for a value in one of its rows.
 func IsRefusal(err error) bool { return faultOf(err) == badRow }
 
-var poolersRefusal = regexp.MustCompile(`authentication failed|no such (user|database)|unsupported startup parameter`)
-
-// IsPoolersRefusal reports whether PgBouncer will not let the client in. It gives all its errors the state of a broken connection.
-func IsPoolersRefusal(answer *pgconn.PgError) bool {
-	return answer.Code == "08P01" && poolersRefusal.MatchString(answer.Message)
-}
-
 func classify(err error) error {
 	switch fault := faultOf(err); {
 	case fault == signIn:
@@ -47,7 +40,7 @@ func classify(err error) error {
 
 func faultOf(err error) fault {
 	if e, is := errors.AsType[*pgconn.PgError](err); is {
-		if IsPoolersRefusal(e) {
+		if sqldb.IsPoolersRefusal(e) {
 			return signIn
 		}
 		return faultOfState(e.Code)

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/weir/weir/internal/connect/database"
 	"github.com/weir/weir/internal/infra/retry"
 )
 
@@ -50,7 +50,7 @@ func explainPostgres(err error) error {
 
 func passes(err error) bool {
 	if answer, answered := errors.AsType[*pgconn.PgError](err); answered {
-		return hasState(err, passingStates) && !database.IsPoolersRefusal(answer)
+		return hasState(err, passingStates) && !IsPoolersRefusal(answer)
 	}
 	_, unreached := errors.AsType[*pgconn.ConnectError](err)
 	_, onTheWay := errors.AsType[net.Error](err)
@@ -61,4 +61,11 @@ func passes(err error) bool {
 func hasState(err error, starts []string) bool {
 	answer, answered := errors.AsType[*pgconn.PgError](err)
 	return answered && slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(answer.Code, start) })
+}
+
+var poolersRefusal = regexp.MustCompile(`authentication failed|no such (user|database)|unsupported startup parameter`)
+
+// IsPoolersRefusal reports whether PgBouncer will not let the client in. It gives all its errors the state of a broken connection.
+func IsPoolersRefusal(answer *pgconn.PgError) bool {
+	return answer.Code == "08P01" && poolersRefusal.MatchString(answer.Message)
 }
