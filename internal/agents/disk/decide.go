@@ -3,6 +3,7 @@ package disk
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/pkg/agent"
@@ -131,22 +132,21 @@ func (s *scan) offer(f *file, source agent.Source) {
 func (s *scan) offerToDispose(f *file, k *known) {
 	source := agent.Source{Key: k.Key, Name: f.Path.String(), Identity: f.identity(), From: k.Position}
 	if f.Part.HasSiblings() {
-		if f.siblings == nil {
+		if f.twins == nil {
 			return
 		}
-		for _, sibling := range f.siblings {
-			source.Twins = append(source.Twins, sibling.identity())
-		}
+		source.Twins = f.twins
 		f.Part = f.Part.AsLast(true)
 	}
 	source.Note = f.bytes()
 	s.Ready = append(s.Ready, source)
 }
 
-// chooseCloser picks the file that disposes of an archive, if all of its files have committed.
-func chooseCloser(held []*file) {
-	if len(held) < 2 || slices.ContainsFunc(held, func(f *file) bool { return !f.isDone() }) {
+// chooseDisposer picks the file that disposes of an archive, if all of its files have committed.
+func chooseDisposer(files []*file) {
+	if len(files) < 2 || slices.ContainsFunc(files, func(f *file) bool { return !f.isDone() }) {
 		return
 	}
-	slices.MaxFunc(held, func(a, b *file) int { return a.continues.Time.Compare(b.continues.Time) }).siblings = held
+	disposer, twins := pickup.ChooseDisposer(files, func(f *file) time.Time { return f.continues.Time }, (*file).identity)
+	disposer.twins = twins
 }

@@ -79,7 +79,7 @@ func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser,
 	if err != nil {
 		return nil, err
 	}
-	return readCloser{io.LimitReader(found.raw(file, found.Size-source.Size), source.Size), file}, nil
+	return pickup.ReadCloser{Reader: io.LimitReader(found.raw(file, found.Size-source.Size), source.Size), Closer: file}, nil
 }
 
 // Dispose implements [agent.Collector].
@@ -114,19 +114,11 @@ func (c *collector) takeAway(path string) error {
 	if c.After == "delete" {
 		return os.Remove(path)
 	}
-	to := c.movedTo(filepath.Dir(path))
+	to := pickup.MovedTo(string(c.MoveTo), string(c.Dir), filepath.Dir(path))
 	if err := durable.MakeDir(to); err != nil {
 		return err
 	}
 	return pickup.MoveAs(filepath.Base(path), func(name string) error {
 		return durable.Rename(path, filepath.Join(to, name))
 	})
-}
-
-// movedTo returns the folder to which the files of a folder are moved.
-func (c *collector) movedTo(dir string) string {
-	if within, err := filepath.Rel(string(c.Dir), dir); err == nil && filepath.IsLocal(within) && c.MoveTo != "" {
-		return filepath.Join(string(c.MoveTo), within)
-	}
-	return string(c.MoveTo)
 }

@@ -65,8 +65,8 @@ type file struct {
 	follower bool
 	// continues is the known file that it is.
 	continues *known
-	// siblings holds all the files of its archive, if it is the one to dispose of that.
-	siblings []*file
+	// twins holds the identities of all the files of its archive, if it is the one to dispose of that.
+	twins []string
 }
 
 // isDone reports whether all of it has committed, and it has not changed since.
@@ -101,7 +101,7 @@ func (m *memory) identify(path string, like file, goal compression.Goal) (files 
 	defer opened.Close()
 	notes, err := describe(opened, goal)
 	if k := m.byPath[escape(path)]; err == nil && k != nil && k.Position.Offset > 0 {
-		notes, err = k.insist(notes, opened)
+		notes, err = k.keepWrapping(notes, opened)
 	}
 	for i := 0; i < len(notes) && err == nil; i++ {
 		if k := m.byStamp[notes[i].onDisk()][notes[i].Path]; k != nil {

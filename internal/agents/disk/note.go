@@ -74,12 +74,11 @@ func (n note) identity() string {
 	return strconv.FormatUint(n.Inode, 10) + string(escape(n.Part.Suffix()))
 }
 
-func readNote(stored []byte) (n note, err error) {
-	if err := json.Unmarshal(stored, &n); err != nil {
-		return n, fmt.Errorf("the stored note on a file is damaged: %w", err)
-	}
-	n.regular, n.Archive.regular = true, n.Part != nil
-	return n, nil
+func readNote(stored []byte) (note, error) {
+	n, err := pickup.ReadNote[note](stored)
+	n.regular = true
+	n.Archive.regular = n.Part != nil
+	return n, err
 }
 
 func (n note) bytes() []byte {
@@ -119,12 +118,16 @@ func describe(file *os.File, goal compression.Goal) ([]note, error) {
 	return notes, err
 }
 
-// insist has a file that is only touched since it was n unwrapped as it was then, so that its content stays known.
-func (n note) insist(described []note, file *os.File) ([]note, error) {
-	now := note{stamp: described[0].onDisk(), Compression: n.Compression}
-	if n.Part != nil || now.Size != n.Size || described[0].Part == nil && described[0].Compression == n.Compression {
+func (n note) wrapping() pickup.Wrapping {
+	return pickup.Wrapping{Size: n.onDisk().Size, Compression: n.Compression, Part: n.Part}
+}
+
+// keepWrapping unwraps a file as it was when it was n, if it has only been touched since.
+func (n note) keepWrapping(described []note, file *os.File) ([]note, error) {
+	if !n.wrapping().Overrides(described[0].wrapping()) {
 		return described, nil
 	}
+	now := note{stamp: described[0].onDisk(), Compression: n.Compression}
 	var err error
 	now.Fingerprint, err = pickup.Take(now.content(file))
 	if now.Start == n.Start {
@@ -168,12 +171,7 @@ func (n note) openContent() (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readCloser{n.content(file), file}, nil
-}
-
-type readCloser struct {
-	io.Reader
-	io.Closer
+	return pickup.ReadCloser{Reader: n.content(file), Closer: file}, nil
 }
 
 // endsInLine reports whether a plain file has no line end at its end.

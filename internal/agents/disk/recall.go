@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -24,7 +25,11 @@ func (c *collector) Places(_ context.Context, source agent.Source) iter.Seq2[str
 		first, _ = compression.SplitName(escapedPath(first).String())
 		yield := func(path string, err error) bool { return yieldSource(path+suffix, err) }
 		paths := slices.Compact([]string{name, first})
-		dirs := slices.Compact(slices.DeleteFunc([]string{filepath.Dir(name), string(c.Dir), c.movedTo(filepath.Dir(name))}, func(dir string) bool { return dir == "" }))
+		dirs := []string{filepath.Dir(name), string(c.Dir)}
+		if c.MoveTo != "" {
+			dirs = append(dirs, pickup.MovedTo(string(c.MoveTo), string(c.Dir), filepath.Dir(name)))
+		}
+		dirs = slices.Compact(dirs)
 		for _, dir := range dirs {
 			for _, path := range paths {
 				if !yield(filepath.Join(dir, filepath.Base(path)), nil) {

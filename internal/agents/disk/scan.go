@@ -126,7 +126,7 @@ func (s *scan) look(path string) error {
 			return err
 		}
 	}
-	chooseCloser(held)
+	chooseDisposer(held)
 	for _, f := range held {
 		if !f.isDone() || !s.leaves() {
 			s.files = append(s.files, f)

@@ -39,9 +39,7 @@ func (s *scan) decide(ctx context.Context, listed remote.File) error {
 	if err != nil {
 		return err
 	}
-	// A file that is only touched is unwrapped as it was before, so that its content stays known.
-	if k != nil && k.Position.Offset > 0 && k.note.Part == nil && k.note.Size == listed.Size && k.note.Head == notes[0].Head &&
-		(notes[0].Part != nil || notes[0].Compression != k.note.Compression) {
+	if k != nil && k.Position.Offset > 0 && k.note.wrapping().Overrides(notes[0].wrapping()) && k.note.Head == notes[0].Head {
 		notes = []note{{Dir: listed.Dir, Name: k.note.Name, Stamp: listed.Stamp, Head: k.note.Head, Compression: k.note.Compression, Fingerprint: k.note.Fingerprint}}
 	}
 	open := slices.DeleteFunc(slices.Clone(notes), s.isPartDone)
@@ -81,15 +79,11 @@ func (s *scan) isPartDone(n note) bool {
 
 // offerToDispose offers none of the bytes of the file in an archive that was claimed last, so that the archive is taken away.
 func (s *scan) offerToDispose(parts []note) {
-	last := slices.MaxFunc(parts, func(a, b note) int { return s.latest[a.path()].Time.Compare(s.latest[b.path()].Time) })
+	last, twins := pickup.ChooseDisposer(parts, func(n note) time.Time { return s.latest[n.path()].Time }, note.identity)
 	k := s.latest[last.path()]
 	last.Generation = k.note.Generation
 	last.Part = last.Part.AsLast(true)
-	source := agent.Source{Key: k.Key, Name: k.Name, Identity: k.Identity, Note: last.bytes(), From: k.Position}
-	for _, part := range parts {
-		source.Twins = append(source.Twins, part.identity())
-	}
-	s.Ready = append(s.Ready, source)
+	s.Ready = append(s.Ready, agent.Source{Key: k.Key, Name: k.Name, Identity: k.Identity, Note: last.bytes(), From: k.Position, Twins: twins})
 }
 
 // identify finds what a file starts with.

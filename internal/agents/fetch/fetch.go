@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -75,7 +74,7 @@ func (c *collector) UnwrapFor(goal compression.Goal) { c.goal = goal }
 
 // Open implements [agent.Collector].
 func (c *collector) Open(ctx context.Context, source agent.Source) (io.ReadCloser, error) {
-	found, err := readNote(source.Note)
+	found, err := pickup.ReadNote[note](source.Note)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +86,7 @@ func (c *collector) Open(ctx context.Context, source agent.Source) (io.ReadClose
 
 // Dispose implements [agent.Collector].
 func (c *collector) Dispose(ctx context.Context, source agent.Source) error {
-	found, err := readNote(source.Note)
+	found, err := pickup.ReadNote[note](source.Note)
 	if err != nil || c.leaves() || found.Part.HoldsBack() {
 		return err
 	}
@@ -113,7 +112,7 @@ func (c *collector) takeAway(ctx context.Context, found note) error {
 	if c.After == "delete" {
 		return c.server.Remove(ctx, file)
 	}
-	to := c.movedTo(file.Dir)
+	to := pickup.MovedTo(c.MoveTo, c.Dir, file.Dir)
 	if err := c.server.MakeDir(ctx, to); err != nil {
 		return err
 	}
@@ -121,17 +120,6 @@ func (c *collector) takeAway(ctx context.Context, found note) error {
 		return c.server.Rename(ctx, file, remote.Path{Dir: to, Name: name})
 	})
 }
-
-// within returns the path from dir to a folder below it, or "".
-func (c *collector) within(dir string) string {
-	if relative, err := filepath.Rel(c.Dir, dir); err == nil && filepath.IsLocal(relative) && relative != "." {
-		return relative
-	}
-	return ""
-}
-
-// movedTo returns the folder to which the files of a folder are moved.
-func (c *collector) movedTo(dir string) string { return path.Join(c.MoveTo, c.within(dir)) }
 
 func (c *collector) Close() error {
 	if c.server == nil {

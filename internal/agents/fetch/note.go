@@ -3,7 +3,6 @@ package fetch
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/url"
 	"path"
@@ -46,17 +45,14 @@ func (n note) size() int64 {
 	return n.Size
 }
 
+func (n note) wrapping() pickup.Wrapping {
+	return pickup.Wrapping{Size: n.Size, Compression: n.Compression, Part: n.Part}
+}
+
 // path names it on its server.
 func (n note) path() string { return pathOf(n.file().Path) + n.Part.Suffix() }
 
 func pathOf(p remote.Path) string { return path.Join(p.Dir, p.Name) }
-
-func readNote(stored []byte) (n note, err error) {
-	if err := json.Unmarshal(stored, &n); err != nil {
-		return n, fmt.Errorf("the stored note on a file is damaged: %w", err)
-	}
-	return n, nil
-}
 
 func (n note) bytes() []byte {
 	stored, _ := json.Marshal(n) // it holds only numbers and text
@@ -101,24 +97,19 @@ func (c *collector) describe(ctx context.Context, f remote.File) ([]note, error)
 	return notes, err
 }
 
-type readCloser struct {
-	io.Reader
-	io.Closer
-}
-
 // raw returns its own bytes from an offset on. Nothing is downloaded until they are read.
 func (c *collector) raw(ctx context.Context, n note, from int64) io.ReadCloser {
 	if n.Part == nil {
 		return c.server.Read(ctx, n.file(), from, n.Size)
 	}
 	packed := c.server.Read(ctx, n.file(), n.Part.Offset+from, n.Part.Offset+n.Part.Packed)
-	return readCloser{n.Part.Frame(packed), packed}
+	return pickup.ReadCloser{Reader: n.Part.Frame(packed), Closer: packed}
 }
 
 // content returns those after decompression.
 func (c *collector) content(ctx context.Context, n note) io.ReadCloser {
 	raw := c.raw(ctx, n, 0)
-	return readCloser{compression.NewReader(n.Compression, raw), raw}
+	return pickup.ReadCloser{Reader: compression.NewReader(n.Compression, raw), Closer: raw}
 }
 
 // endsInLine reports whether a plain file has no line end at its end.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
@@ -24,7 +25,7 @@ func (c *collector) Places(ctx context.Context, source agent.Source) iter.Seq2[s
 		first, _ := url.PathUnescape(identity) // it is the note's
 		first, suffix := compression.SplitName(first)
 		yield := func(place string, err error) bool { return yieldSource(place+suffix, err) }
-		name, movedTo := path.Base(first), c.movedTo(path.Dir(first))
+		name, movedTo := path.Base(first), pickup.MovedTo(c.MoveTo, c.Dir, path.Dir(first))
 		if !yield(first, nil) || c.MoveTo == "" || !yield(path.Join(movedTo, name), nil) {
 			return
 		}

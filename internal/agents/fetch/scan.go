@@ -124,11 +124,11 @@ func (s *scan) confirmGone(ctx context.Context, p remote.Path) error {
 
 func (s *scan) recall(marks []agent.Mark) error {
 	for _, mark := range marks {
-		n, err := readNote(mark.Note)
+		n, err := pickup.ReadNote[note](mark.Note)
 		if err != nil {
 			return err
 		}
-		if n.Dir != s.dir && (!s.Subfolders || s.within(n.Dir) == "") || !s.matches(string(n.Name)) && !s.isRotated(string(n.Name)) {
+		if n.Dir != s.dir && (!s.Subfolders || pickup.Within(s.Dir, n.Dir) == "") || !s.matches(string(n.Name)) && !s.isRotated(string(n.Name)) {
 			continue
 		}
 		k := &known{Mark: mark, note: n}

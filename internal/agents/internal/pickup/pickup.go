@@ -3,10 +3,13 @@
 package pickup
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -103,4 +106,29 @@ func MoveAs(name string, move func(name string) error) error {
 		err = move(fmt.Sprintf("%s.%d", name, n))
 	}
 	return err
+}
+
+// Within returns the path from dir to a folder below it, or "".
+func Within(dir, folder string) string {
+	if relative, err := filepath.Rel(dir, folder); err == nil && filepath.IsLocal(relative) && relative != "." {
+		return relative
+	}
+	return ""
+}
+
+// MovedTo returns where the files of a folder go, which is as far below moveTo as the folder is below dir.
+func MovedTo(moveTo, dir, folder string) string { return path.Join(moveTo, Within(dir, folder)) }
+
+// ReadCloser reads from what wraps a file, and closes the file.
+type ReadCloser struct {
+	io.Reader
+	io.Closer
+}
+
+// ReadNote decodes what a collector has stored as [agent.Source.Note].
+func ReadNote[N any](stored []byte) (note N, _ error) {
+	if err := json.Unmarshal(stored, &note); err != nil {
+		return note, fmt.Errorf("the stored note on a file is damaged: %w", err)
+	}
+	return note, nil
 }
