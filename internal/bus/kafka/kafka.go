@@ -101,15 +101,15 @@ func (c *Client) send(ctx context.Context, topic string, e envelope.Envelope) er
 	return c.linkTo(c.named(topic)).write(ctx, kafka.Message{Topic: c.named(topic), Key: key, Value: value})
 }
 
-// explain marks every error as an outage but those that only a person can mend.
-func explain(err error) error {
+// explain says what was being done. It marks every error as an outage but those that only a person can mend.
+func explain(action string, err error) error {
 	if each, isEach := errors.AsType[kafka.WriteErrors](err); isEach {
 		err = errors.Join(each...)
 	}
 	if err == nil {
 		return nil
 	}
-	err = fmt.Errorf("kafka: %w", err)
+	err = fmt.Errorf("kafka: %s: %w", action, err)
 	if kafkaconn.IsDenied(err) || kafkaconn.IsBadMessage(err) {
 		return err
 	}

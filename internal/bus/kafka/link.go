@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/segmentio/kafka-go"
@@ -50,16 +49,16 @@ func (l *link) write(ctx context.Context, message kafka.Message) error {
 	if err != nil && ctx.Err() == nil {
 		l.forget()
 	}
-	return explain(err)
+	return explain("send to "+message.Topic, err)
 }
 
 // probe reaches a broker, which a request for metadata does not, since the transport answers that from memory.
 func (l *link) probe(ctx context.Context) error {
 	answer, err := l.client.ApiVersions(ctx, new(kafka.ApiVersionsRequest))
 	if err != nil {
-		return explain(err)
+		return explain("reach a broker", err)
 	}
-	return explain(answer.Error)
+	return explain("reach a broker", answer.Error)
 }
 
 // missing returns those of its topics that did not exist when it last asked.
@@ -67,14 +66,14 @@ func (l *link) missing(ctx context.Context) (names []string, _ error) {
 	cluster, err := l.client.Metadata(ctx, &kafka.MetadataRequest{Topics: l.transport.MetadataTopics})
 	if err != nil {
 		l.forget()
-		return nil, explain(err)
+		return nil, explain("list the topics", err)
 	}
 	for _, topic := range cluster.Topics {
 		if errors.Is(topic.Error, kafka.UnknownTopicOrPartition) {
 			names = append(names, topic.Name)
 		} else if topic.Error != nil {
 			l.forget()
-			return nil, explain(fmt.Errorf("the topic %s: %w", topic.Name, topic.Error))
+			return nil, explain("find the topic "+topic.Name, topic.Error)
 		}
 	}
 	return names, nil

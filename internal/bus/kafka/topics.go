@@ -46,7 +46,7 @@ func (c *Client) Check(ctx context.Context) error {
 	if err != nil || c.outside.Load() == 0 {
 		return err
 	}
-	return explain(errors.New("not in the consumer group yet"))
+	return retry.Transient(errors.New("kafka: not in the consumer group yet"))
 }
 
 // makeTopics makes those of a link that do not exist, and waits until the link knows of them.
@@ -57,7 +57,7 @@ func (c *Client) makeTopics(ctx context.Context, l *link) error {
 	}
 	if err := c.create(ctx, l, missing); err != nil {
 		l.forget()
-		return explain(err)
+		return explain("make the topics", err)
 	}
 	waiting, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -65,7 +65,7 @@ func (c *Client) makeTopics(ctx context.Context, l *link) error {
 		l.forget()
 		missing, err := l.missing(ctx)
 		if err == nil && len(missing) > 0 {
-			return explain(fmt.Errorf("the topic %s has been made, but the broker does not know it yet", missing[0]))
+			return retry.Transient(fmt.Errorf("kafka: the topic %s has been made, but the broker does not know it yet", missing[0]))
 		}
 		return err
 	})

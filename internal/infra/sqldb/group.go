@@ -44,7 +44,7 @@ type groupWriter struct {
 func newGroupWriter(ctx context.Context, db *DB) (*groupWriter, error) {
 	connection, err := db.writer.Conn(ctx)
 	if err != nil {
-		return nil, db.wrap(err)
+		return nil, db.wrap("open", err)
 	}
 	// A context that can end would cost a goroutine for each statement.
 	tx := Tx{Reader: Reader{ctx: context.Background(), db: db, source: connection, statements: newStatements(connection)}}
@@ -134,7 +134,7 @@ func (w *groupWriter) begin(synced bool) error {
 		// It takes effect when it is prepared, so it must not be kept.
 		setting := map[bool]string{true: `PRAGMA synchronous = FULL`, false: `PRAGMA synchronous = NORMAL`}[synced]
 		if _, err := w.connection.ExecContext(w.tx.ctx, setting); err != nil {
-			return w.tx.db.wrap(err)
+			return w.tx.db.wrap("begin", err)
 		}
 		w.synced = synced
 	}

@@ -70,7 +70,7 @@ func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	}
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
-		return db.wrap(err)
+		return db.wrap("begin", err)
 	}
 	writing := Tx{Reader: Reader{ctx: ctx, db: db, source: tx, watchdog: watchdog}}
 	if err = writing.Exec(setUpTransaction); err == nil {
@@ -79,21 +79,22 @@ func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	if err != nil {
 		_ = tx.Rollback() // a lost connection rolls back too
 		if ctx.Err() != nil {
-			return db.wrap(fmt.Errorf("no answer for %v: %w", patience, context.DeadlineExceeded))
+			return db.wrap("write", fmt.Errorf("no answer for %v: %w", patience, context.DeadlineExceeded))
 		}
 		return err
 	}
-	return db.wrap(tx.Commit())
+	return db.wrap("commit", tx.Commit())
 }
 
 // WithPostgres lends work a connection in a durable transaction, for what database/sql cannot do.
-func (db *DB) WithPostgres(ctx context.Context, work func(*pgconn.PgConn) error) error {
+// Its error names the action.
+func (db *DB) WithPostgres(ctx context.Context, action string, work func(*pgconn.PgConn) error) error {
 	connection, err := db.writer.Conn(ctx)
 	if err != nil {
-		return db.wrap(err)
+		return db.wrap(action, err)
 	}
 	defer connection.Close()
-	return db.wrap(connection.Raw(func(raw any) error {
+	return db.wrap(action, connection.Raw(func(raw any) error {
 		conn := raw.(*stdlib.Conn).Conn()
 		return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: "BEGIN; " + setUpTransaction}, func(pgx.Tx) error { return work(conn.PgConn()) })
 	}))

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Reader runs queries. Its errors name the database.
+// Reader runs queries. Its errors name the database and the table.
 type Reader struct {
 	ctx        context.Context
 	db         *DB
@@ -24,14 +24,14 @@ type Reader struct {
 func (r Reader) Get(targets []any, query string, args ...any) (bool, error) {
 	rows, err := r.query(query, args)
 	if err != nil {
-		return false, r.db.wrap(err)
+		return false, r.db.wrapStatement(query, err)
 	}
 	found := rows.Next()
 	if found {
 		err = rows.Scan(targets...)
 	}
 	err = errors.Join(err, rows.Err(), rows.Close())
-	return found && err == nil, r.db.wrap(err)
+	return found && err == nil, r.db.wrapStatement(query, err)
 }
 
 // Select yields each row of a query, scanned into the targets that it has in a T.
@@ -40,18 +40,18 @@ func Select[T any](r Reader, targets func(*T) []any, query string, args ...any) 
 		var none T
 		rows, err := r.query(query, args)
 		if err != nil {
-			yield(none, r.db.wrap(err))
+			yield(none, r.db.wrapStatement(query, err))
 			return
 		}
 		defer rows.Close()
 		for rows.Next() {
 			var row T
-			if err := rows.Scan(targets(&row)...); !yield(row, r.db.wrap(err)) || err != nil {
+			if err := rows.Scan(targets(&row)...); !yield(row, r.db.wrapStatement(query, err)) || err != nil {
 				return
 			}
 		}
 		if err := rows.Err(); err != nil {
-			yield(none, r.db.wrap(err))
+			yield(none, r.db.wrapStatement(query, err))
 		}
 	}
 }
@@ -93,14 +93,14 @@ func (tx Tx) Then(after func()) { *tx.then = append(*tx.then, after) }
 // Exec runs a statement.
 func (tx Tx) Exec(statement string, args ...any) error {
 	_, err := tx.exec(statement, args)
-	return tx.db.wrap(err)
+	return tx.db.wrapStatement(statement, err)
 }
 
 // Count runs a statement, and returns the number of rows that it changed.
 func (tx Tx) Count(statement string, args ...any) (int64, error) {
 	result, err := tx.exec(statement, args)
 	if err != nil {
-		return 0, tx.db.wrap(err)
+		return 0, tx.db.wrapStatement(statement, err)
 	}
 	return result.RowsAffected()
 }
@@ -145,13 +145,13 @@ func ExecEach[T any](tx Tx, statement string, items []T, args func(T) []any) err
 	if prepared == nil {
 		var err error
 		if prepared, err = tx.source.PrepareContext(tx.ctx, statement); err != nil {
-			return tx.db.wrap(err)
+			return tx.db.wrapStatement(statement, err)
 		}
 		defer prepared.Close()
 	}
 	for _, item := range items {
 		if _, err := prepared.ExecContext(tx.ctx, args(item)...); err != nil {
-			return tx.db.wrap(err)
+			return tx.db.wrapStatement(statement, err)
 		}
 	}
 	return nil

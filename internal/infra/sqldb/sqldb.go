@@ -3,11 +3,14 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
+	"unicode"
 
 	"github.com/pressly/goose/v3"
 
@@ -44,15 +47,15 @@ func (db *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.
 	stored, known, err := provider.GetVersions(ctx)
 	switch {
 	case hasState(err, takenStates): // another process is making the table of versions just now
-		return retry.Transient(db.wrap(err))
+		return retry.Transient(db.wrap("migrate", err))
 	case err != nil:
-		return db.wrap(err)
+		return db.wrap("migrate", err)
 	case stored > known:
 		return fmt.Errorf("the database has format %d, but this weir knows only up to %d; upgrade weir", stored, known)
 	case stored < min(known, upTo):
 		_, err = provider.UpTo(ctx, min(known, upTo))
 	}
-	return db.wrap(err)
+	return db.wrap("migrate", err)
 }
 
 // Close closes the database.
@@ -76,7 +79,7 @@ func (db *DB) Shrink(ctx context.Context) error {
 		return db.Exec(ctx, `PRAGMA incremental_vacuum`)
 	}
 	_, err := db.writer.ExecContext(ctx, `VACUUM`)
-	return db.wrap(err)
+	return db.wrap("shrink", err)
 }
 
 // Write runs change in one durable transaction. Once begun it is not interrupted,
@@ -107,9 +110,35 @@ func (db *DB) Read(ctx context.Context) Reader {
 	return Reader{ctx: ctx, db: db, source: db.reader, statements: db.reads}
 }
 
-func (db *DB) wrap(err error) error {
+// wrap names the database and what was being done.
+func (db *DB) wrap(action string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return db.explain(err)
+	return db.explain(fmt.Errorf("%s: %w", action, err))
+}
+
+// wrapStatement is wrap for the error of a statement.
+func (db *DB) wrapStatement(statement string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return db.wrap(actionOf(statement), err)
+}
+
+// actionOf sums up a statement by the table that it changes, or else the first that it reads, or else its first word.
+func actionOf(statement string) string {
+	words := strings.FieldsFunc(statement, func(r rune) bool { return unicode.IsSpace(r) || r == ')' || r == ',' })
+	action := ""
+	for i := len(words) - 2; i >= 0; i-- {
+		switch table := words[i+1]; {
+		case strings.HasPrefix(table, "(") || table == "SET": // a subquery, or the end of an upsert
+		case words[i] == "INTO", words[i] == "UPDATE", words[i] == "FROM" && i > 0 && words[i-1] == "DELETE":
+			action = "write " + table
+		case words[i] == "FROM" && !strings.HasPrefix(action, "write "):
+			action = "read " + table
+		}
+	}
+	first, _, _ := strings.Cut(statement, " ")
+	return cmp.Or(action, strings.ToLower(first))
 }

@@ -43,7 +43,7 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 	}
 	db.writer.SetMaxOpenConns(1)
 	if _, err := db.writer.ExecContext(ctx, setUp); err != nil {
-		return nil, errors.Join(db.wrap(err), db.writer.Close())
+		return nil, errors.Join(db.wrap("open", err), db.writer.Close())
 	}
 	if db.reader, err = sql.Open("sqlite", name()); err != nil {
 		return nil, errors.Join(err, db.writer.Close())
@@ -62,7 +62,7 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 // CopyTo writes a SQLite database to a new file.
 func (db *DB) CopyTo(ctx context.Context, path string) error {
 	_, err := db.reader.ExecContext(ctx, `VACUUM INTO ?`, path)
-	return db.wrap(err)
+	return db.wrap("copy to "+path, err)
 }
 
 func markSQLite(err error) error {

@@ -29,7 +29,7 @@ func Format(ctx context.Context, s *sqlstore.Store) (format int64, err error) {
 
 // Backup writes one of [Tables], as COPY spells it.
 func Backup(ctx context.Context, s *sqlstore.Store, table string, to io.Writer) error {
-	return s.DB().WithPostgres(ctx, func(c *pgconn.PgConn) error {
+	return s.DB().WithPostgres(ctx, "back up "+table, func(c *pgconn.PgConn) error {
 		_, err := c.CopyTo(ctx, to, `COPY `+table+` TO STDOUT`)
 		return err
 	})
@@ -54,7 +54,7 @@ func Restore(ctx context.Context, s *sqlstore.Store, format int64, open func(tab
 		if err != nil {
 			return err
 		}
-		err = db.WithPostgres(ctx, func(c *pgconn.PgConn) error {
+		err = db.WithPostgres(ctx, "restore "+table, func(c *pgconn.PgConn) error {
 			defer rows.Close()
 			_, err := c.CopyFrom(ctx, rows, `COPY `+table+` FROM STDIN`)
 			return err
