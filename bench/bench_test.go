@@ -37,7 +37,7 @@ func TestAWrongResultIsAnErrorAndNoFigure(t *testing.T) {
 		t.Fatal(err)
 	}
 	idle.program = "true"
-	nothing := trial{tool: idle, size: workload.Size{Records: 100, Files: 1, Prefixes: 10}}
+	nothing := contender{tool: idle, size: workload.Size{Records: 100, Files: 1, Prefixes: 10}}
 	_, err = nothing.run(t.Context(), t.TempDir())
 	if err == nil || !strings.Contains(err.Error(), "expected the counts") || !strings.Contains(err.Error(), "lost") {
 		t.Errorf("got %v", err)
@@ -50,16 +50,16 @@ func TestAMissingPeerIsSkippedByName(t *testing.T) {
 	if err := os.Symlink(os.Args[0], filepath.Join(bin, "mlr")); err != nil {
 		t.Fatal(err)
 	}
-	trials, skipped, err := plan(options{weir: os.Args[0], records: 2_000_000, runs: 1})
+	contenders, skipped, err := plan(options{weir: os.Args[0], records: 2_000_000, runs: 1})
 	want := []string{"weir, one core (taskset)", "weir, one file, one core (taskset)", "only reading and writing (sh)", "DuckDB (duckdb)", "Benthos (benthos)"}
-	if err != nil || len(trials) != 3 || trials[2].size.Records != slowRecords || !slices.Equal(skipped, want) {
-		t.Errorf("got %d trials, skipped %q, %v", len(trials), skipped, err)
+	if err != nil || len(contenders) != 3 || contenders[2].size.Records != slowRecords || !slices.Equal(skipped, want) {
+		t.Errorf("got %d contenders, skipped %q, %v", len(contenders), skipped, err)
 	}
 }
 
 func TestToolsAreComparedByRecordsASecond(t *testing.T) {
 	var printed strings.Builder
-	err := report(&printed, []*trial{
+	err := report(&printed, []*contender{
 		{name: "weir", size: workload.Size{Records: 2000, Files: 2}, best: usage{time.Second, 50e6}},
 		{name: "same", size: workload.Size{Records: 2000, Files: 2}, best: usage{2 * time.Second, 200e6}},
 		{name: "small", size: workload.Size{Records: 200, Files: 2}, best: usage{time.Second, 80e6}},

@@ -9,14 +9,16 @@ import (
 	"text/tabwriter"
 )
 
-func (t *trial) recordsPerSecond() float64 { return float64(t.size.Records) / t.best.Elapsed.Seconds() }
+func (t *contender) recordsPerSecond() float64 {
+	return float64(t.size.Records) / t.best.Elapsed.Seconds()
+}
 
-// report prints a table that compares each trial with the first.
-func report(w io.Writer, trials []*trial, skipped []string) error {
+// report prints a table that compares each contender with the first.
+func report(w io.Writer, contenders []*contender, skipped []string) error {
 	var text strings.Builder
-	weir := trials[0]
+	weir := contenders[0]
 	fmt.Fprintln(&text, "tool\trecords\tfiles\tseconds\trecords/s\tpeak MB\tweir's speed\tweir's memory")
-	for _, t := range trials {
+	for _, t := range contenders {
 		peak, memory := "-", "-" // comparable only for one process and the same records
 		if t.cluster == nil {
 			peak = fmt.Sprintf("%.0f", float64(t.best.PeakBytes)/1e6)
@@ -27,7 +29,7 @@ func report(w io.Writer, trials []*trial, skipped []string) error {
 		fmt.Fprintf(&text, "%s\t%d\t%d\t%.2f\t%.0f\t%s\t%.2fx\t%s\n", t.name, t.size.Records, t.size.Files,
 			t.best.Elapsed.Seconds(), t.recordsPerSecond(), peak, weir.recordsPerSecond()/t.recordsPerSecond(), memory)
 	}
-	for _, t := range trials {
+	for _, t := range contenders {
 		if t.cluster != nil {
 			fmt.Fprintf(&text, "\nThe cluster has %.2f of one machine's throughput. Redis took %.1f bytes for each duplicate key, and %.1f s of CPU.",
 				t.recordsPerSecond()/weir.recordsPerSecond(), t.cluster.bytesPerKey, t.cluster.redisCPU.Seconds())

@@ -30,10 +30,10 @@ func measureScale(ctx context.Context, o options, scratch string) error {
 	if err != nil {
 		return err
 	}
-	of := func(name string, records, files int) *trial {
-		return &trial{name: name, tool: weir, size: workload.Size{Records: records, Files: files, Prefixes: prefixes, Seed: 1}}
+	of := func(name string, records, files int) *contender {
+		return &contender{name: name, tool: weir, size: workload.Size{Records: records, Files: files, Prefixes: prefixes, Seed: 1}}
 	}
-	for _, pair := range [][]*trial{
+	for _, pair := range [][]*contender{
 		{of("usual files", o.records/2, usualFiles), of("small files", o.records/2, o.records/2/smallFileRecords)},
 		{of("usual records", o.records, usualFiles), of("ten times", 10*o.records, 10*usualFiles)},
 	} {

@@ -128,7 +128,7 @@ func writeJob(dir, name string) error {
 	return os.WriteFile(filepath.Join(dir, name), job, 0o600)
 }
 
-// writeBloblangDeck spells the deck as a map, with its rates in ten-thousandths.
+// writeBloblangDeck formats the deck as a map, with its rates in ten-thousandths.
 func writeBloblangDeck(dir string) error {
 	deck, err := os.ReadFile(filepath.Join(dir, "rates.csv"))
 	if err != nil {

@@ -51,7 +51,7 @@ func TestABacklogGivesTheSameTotalsInARunThatWatches(t *testing.T) {
 	j.must(scenario.CheckRows(j.path("out"), want))
 }
 
-func TestACrashedClosingBatchClosesOnce(t *testing.T) {
+func TestACrashedFlushClosesOnce(t *testing.T) {
 	atEach(t, aroundCommit, 1, func(t *testing.T, visit string) {
 		j, want := newTotals(t, 200)
 		j.edit("workflow.yaml", "window: 1h", "window: 1h\n      grace: 30000d")

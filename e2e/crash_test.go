@@ -152,10 +152,10 @@ func TestHintedBatchesSurviveACrashAndKeepTheirSequence(t *testing.T) {
 	})
 }
 
-func TestThreeDeathsAtOneBlockCancelTheBatch(t *testing.T) {
+func TestThreeCrashesAtOneBlockCancelTheBatch(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 2000, 1)
-	// The first death only shows that the batch needs watching, not where.
+	// The first crash only shows that the batch needs watching, not where.
 	for range 1 + 3 {
 		j.crash("in-block#3", runArgs...)
 	}
@@ -168,7 +168,7 @@ func TestThreeDeathsAtOneBlockCancelTheBatch(t *testing.T) {
 	j.checkRated()
 }
 
-func TestDeathsAtDifferentBlocksCancelNothing(t *testing.T) {
+func TestCrashesAtDifferentBlocksCancelNothing(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 2000, 1)
 	for block := range 6 {

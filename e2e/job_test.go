@@ -88,10 +88,12 @@ type process struct {
 }
 
 func (j *job) command(program string, args ...string) *process {
-	ctx, cancel := context.WithTimeout(j.Context(), scenario.Patience)
+	ctx, cancel := context.WithTimeout(j.Context(), scenario.Timeout)
 	j.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, program, args...)}
-	p.Dir, p.Stdout, p.Stderr = j.dir, &p.stdout, &p.stderr
+	p.Dir = j.dir
+	p.Stdout = &p.stdout
+	p.Stderr = &p.stderr
 	return p
 }
 

@@ -50,7 +50,8 @@ func TestInterruptAmidBatchesLeavesNothingHalfDone(t *testing.T) {
 	j.must(p.Start())
 	j.must(scenario.AwaitRows(j.path("out"), 1))
 	j.must(p.Process.Signal(os.Interrupt))
-	if err := p.Wait(); p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stdout.String(), `"state":"stopped"`) {
+	err := p.Wait()
+	if p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stdout.String(), `"state":"stopped"`) {
 		t.Fatalf("expected a clean stop, but got %v\n%s", err, p)
 	}
 	if _, hidden := j.list("out"); len(hidden) > 0 {

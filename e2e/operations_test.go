@@ -48,7 +48,7 @@ func (m *oneMachine) Boot(env ...string) (server, token string, err error) {
 	if err := m.server.Start(); err != nil {
 		return "", "", err
 	}
-	for start := time.Now(); time.Since(start) < scenario.Patience; time.Sleep(10 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < scenario.Timeout; time.Sleep(10 * time.Millisecond) {
 		if said := m.Log()[earlier:]; strings.Contains(said, `"msg":"ready"`) {
 			var listening struct{ Address string }
 			err := json.NewDecoder(bytes.NewBufferString(said)).Decode(&listening)

@@ -34,7 +34,7 @@ func (l *listener) start(env ...string) *process {
 	p := l.command("weir-with-own-agents", "run", ".", "--var", "listen="+l.address)
 	p.Env = append(os.Environ(), env...)
 	l.must(p.Start())
-	for start := time.Now(); time.Since(start) < scenario.Patience; time.Sleep(10 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < scenario.Timeout; time.Sleep(10 * time.Millisecond) {
 		if connection, err := net.Dial("tcp", l.address); err == nil {
 			l.must(connection.Close())
 			return p
@@ -74,7 +74,7 @@ func TestAResentRequestCountsItsNewAndDuplicateEvents(t *testing.T) {
 	l.expectOut("a", "b", "c")
 }
 
-func TestEachSpellingOfEventsIsTakenAndEachRejectIsNamed(t *testing.T) {
+func TestEachNotationOfEventsIsTakenAndEachRejectIsNamed(t *testing.T) {
 	l := newListener(t)
 	p := l.start()
 	const lines = "application/x-ndjson"

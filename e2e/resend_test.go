@@ -46,7 +46,7 @@ func TestARepeatIsDroppedByItsIdentityAcrossARestart(t *testing.T) {
 	l.interrupt(p)
 	l.expectOut("a", "a", "b", "b", "c")
 
-	// The sender has mended it, so the operator's mending comes to nothing.
+	// The sender has fixed it, so the operator's fix comes to nothing.
 	l.edit("workflow.yaml", "units: int", "units: string")
 	l.weir("ecs", "replay", "--workflow", "events")
 	l.expectOut("a", "a", "b", "b", "c")
@@ -82,7 +82,7 @@ func TestARepeatWaitsForTheRequestThatIsAtWork(t *testing.T) {
 	l.expect(200, `"pending":1`, slow, "Idempotency-Key", "k")
 	l.must(os.WriteFile(l.path("go"), nil, 0o666))
 	first.Wait()
-	for start := time.Now(); l.command("weir", "audit").Run() != nil && time.Since(start) < scenario.Patience; {
+	for start := time.Now(); l.command("weir", "audit").Run() != nil && time.Since(start) < scenario.Timeout; {
 		time.Sleep(100 * time.Millisecond)
 	}
 	l.interrupt(p)

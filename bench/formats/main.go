@@ -96,7 +96,7 @@ func contests(o options) []*contest {
 	}
 }
 
-// run lets the tools take turns, so that a busy spell of the machine falls on all of them.
+// run lets the tools take turns, so that a busy period of the machine falls on all of them.
 func (c *contest) run(ctx context.Context) error {
 	scratch, err := os.MkdirTemp("", "weir-formats-")
 	if err != nil {

@@ -61,7 +61,7 @@ func startFileServer(logDir, kind string, configure func(s *FileServer) error) (
 
 // awaitPort is for a server that logs nothing when it is ready.
 func (p *Process) awaitPort(address string) error {
-	for deadline := time.Now().Add(patience); p.Running() && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(hangTimeout); p.Running() && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			return conn.Close()
 		}

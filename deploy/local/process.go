@@ -16,8 +16,8 @@ import (
 	"time"
 )
 
-// patience only ends a wait that would otherwise never end.
-const patience = 3 * time.Minute
+// hangTimeout only ends a wait that would otherwise never end.
+const hangTimeout = 3 * time.Minute
 
 // Process is a child that can be ended and started again, with the same ports and data.
 type Process struct {
@@ -56,7 +56,7 @@ func (p *Process) Start() error {
 	if err := p.launch(); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(patience); p.readyText != ""; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(hangTimeout); p.readyText != ""; time.Sleep(20 * time.Millisecond) {
 		alive := p.Running()
 		if strings.Contains(p.Log()[earlier:], p.readyText) {
 			break
@@ -151,7 +151,7 @@ func (p *Process) Wait() error {
 	}
 	select {
 	case <-l.ended:
-	case <-time.After(patience):
+	case <-time.After(hangTimeout):
 		p.Signal(syscall.SIGKILL)
 		<-l.ended
 	}

@@ -88,7 +88,7 @@ func (s *S3) makeBucket(certificate *Certificate) error {
 	s.Client, err = minio.New(s.Address, &minio.Options{
 		Creds: credentials.NewStaticV4(s.AccessKey, s.SecretKey, ""), Region: "us-east-1", Secure: true, Transport: &http.Transport{TLSClientConfig: config},
 	})
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	defer cancel()
 	if err == nil {
 		err = s.Client.MakeBucket(ctx, s.Bucket, minio.MakeBucketOptions{})

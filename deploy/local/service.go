@@ -37,7 +37,7 @@ func (s *Service) Get(ctx context.Context, path string) (string, error) {
 
 // AwaitReady waits until /readyz says that the service can work.
 func (s *Service) AwaitReady(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, hangTimeout)
 	defer cancel()
 	for ; ; time.Sleep(100 * time.Millisecond) {
 		_, err := s.Get(ctx, "/readyz")

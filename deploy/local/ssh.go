@@ -48,7 +48,7 @@ func StartSFTP(dir string) (*FileServer, error) {
 	return server, err
 }
 
-// NewSSHKey returns a private key as PEM, and its public key as authorized_keys spells it.
+// NewSSHKey returns a private key as PEM, and its public key as authorized_keys writes it.
 func NewSSHKey() (private, public string, err error) {
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {

@@ -28,7 +28,7 @@ const filesPerFault = 6
 func (j *job) amid(name string, fault func()) {
 	j.Helper()
 	j.feed(filesPerFault / 2)
-	for start := time.Now(); time.Since(start) < 3*time.Second; { // they may all pass between two looks
+	for start := time.Now(); time.Since(start) < 3*time.Second; { // they may all pass between two polls
 		if batches, _ := j.batches(); len(batches) > 0 {
 			break
 		}
@@ -45,33 +45,33 @@ func (j *job) resume(fault string) {
 	j.Logf("%s: all caught up %.1f s after its end", fault, time.Since(start).Seconds())
 }
 
-func (j *job) awaitDeath(service *local.Service) {
+func (j *job) awaitCrash(service *local.Service) {
 	j.Helper()
 	j.await(func() error { return unless(!service.Running(), "%s is still running", service.Name) })
 }
 
 func TestKillAtEachStepOfEachService(t *testing.T) {
 	t.Parallel()
-	for _, deaths := range [][]string{
+	for _, crashes := range [][]string{
 		{"collector claimed#2", "processor leased#2", "ecs settled#2", "processor in-block#3"},
 		{"processor keys-claimed#2", "collector disposed#2", "processor staged#2"},
 		{"processor committed#2", "events audited#2", "processor visible#2", "events published#2"},
 	} {
-		t.Run(deaths[0], func(t *testing.T) {
+		t.Run(crashes[0], func(t *testing.T) {
 			t.Parallel()
-			j := newJob(t, filesPerFault*len(deaths))
+			j := newJob(t, filesPerFault*len(crashes))
 			j.up(nil)
 			j.start("--watch")
-			for _, death := range deaths {
-				name, point, _ := strings.Cut(death, " ")
+			for _, crash := range crashes {
+				name, point, _ := strings.Cut(crash, " ")
 				for _, service := range j.Replicas(name) {
 					j.must(service.Stop())
 				}
 				doomed := j.add(name, "CRASH_AT="+point)
 				j.feed(filesPerFault)
-				j.awaitDeath(doomed)
+				j.awaitCrash(doomed)
 				j.add(name)
-				j.resume("kill -9 of " + death)
+				j.resume("kill -9 of " + crash)
 			}
 			j.finish()
 		})

@@ -104,7 +104,7 @@ func (j *job) add(name string, env ...string) *local.Service {
 // weir runs a command that must succeed, and returns its output.
 func (j *job) weir(args ...string) []byte {
 	j.Helper()
-	ctx, cancel := context.WithTimeout(j.Context(), *patience)
+	ctx, cancel := context.WithTimeout(j.Context(), *hangTimeout)
 	defer cancel()
 	var stderr strings.Builder
 	command := j.Command(ctx, args...)
@@ -145,7 +145,7 @@ func (j *job) await(check func() error) {
 	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
 		if err := check(); err == nil {
 			return
-		} else if time.Since(start) > *patience {
+		} else if time.Since(start) > *hangTimeout {
 			j.Fatal(err)
 		}
 	}

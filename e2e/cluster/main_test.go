@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	records  = flag.Int("records", 24_000, "the size of the workload")
-	patience = flag.Duration("patience", 4*time.Minute, "when to end a wait that would otherwise hang")
+	records     = flag.Int("records", 24_000, "the size of the workload")
+	hangTimeout = flag.Duration("patience", 4*time.Minute, "when to end a wait that would otherwise hang")
 )
 
 var (

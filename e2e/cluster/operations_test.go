@@ -98,7 +98,7 @@ func TestALostRedisComesBackFromABackupWithItsOpenBatches(t *testing.T) {
 	j.must(j.Replicas("processor")[0].Stop())
 	doomed := j.add("processor", "CRASH_AT=staged#1")
 	j.feed(1)
-	j.awaitDeath(doomed)
+	j.awaitCrash(doomed)
 	j.must(j.Stop())
 	j.await(func() error { _, err := j.Offline("backup", j.path("backup"), "--cluster"); return err }) // the dead one is present for a lease
 

@@ -60,7 +60,7 @@ func (c *releasedCluster) write() {
 	c.must(c.Replicas("processor")[0].Stop())
 	doomed := c.add("processor", "CRASH_AT=committed#1")
 	c.site.Feed("unpublished.csv")
-	c.awaitDeath(doomed)
+	c.awaitCrash(doomed)
 	c.awaitCount("entries", 2) // Kafka is not kept, so nothing may be left on it
 	c.Kill()
 	c.must(c.servers.Redis.Save(filepath.Join(c.site.Dir, "redis")))

@@ -17,7 +17,7 @@ func TestOutputThatIsSweptAfterItsCommitIsWrittenAgainByAnotherProcessor(t *test
 	j.must(j.Replicas("processor")[0].Stop())
 	doomed := j.add("processor", "CRASH_AT=committed#1")
 	j.feed(1)
-	j.awaitDeath(doomed)
+	j.awaitCrash(doomed)
 
 	staged, err := filepath.Glob(filepath.Join(j.staging(), ".weir-*.tmp"))
 	j.must(err)

@@ -38,9 +38,9 @@ var sharedMariaDB = sync.OnceValues(func() (*local.MariaDB, error) {
 type database struct {
 	*site
 	pool *sql.DB
-	// These are as in [origin].
+	// profile is the connection "it", with its secret. refusal is what a wrong secret leads to.
 	profile, refusal string
-	// types spells {serial}, {money} and {time} in a statement.
+	// types formats {serial}, {money} and {time} in a statement.
 	types *strings.Replacer
 }
 

@@ -17,7 +17,7 @@ import (
 type destination struct {
 	// agents lead from records of the type Row to the forwarder.
 	agents []string
-	// These are as in [origin].
+	// profile is the connection "it", with its secret. refusal is what a wrong secret leads to.
 	profile, secret, refusal string
 
 	// visible returns the rows that a reader can see, in any order. Where the forwarder

@@ -52,7 +52,7 @@ func openTopic(s *site, partitions int, config ...kafka.ConfigEntry) topic {
 	s.must(err)
 	transport := &kafka.Transport{MetadataTTL: 200 * time.Millisecond}
 	s.Cleanup(transport.CloseIdleConnections)
-	k := topic{s, server, &kafka.Client{Addr: kafka.TCP(server.Address), Transport: transport, Timeout: scenario.Patience}, rand.Text()}
+	k := topic{s, server, &kafka.Client{Addr: kafka.TCP(server.Address), Transport: transport, Timeout: scenario.Timeout}, rand.Text()}
 	k.create(partitions, config...)
 	return k
 }
@@ -80,7 +80,7 @@ func (k topic) secure(option string) string {
 
 func (k topic) kcat(input string, args ...string) string {
 	k.Helper()
-	ctx, cancel := context.WithTimeout(k.Context(), scenario.Patience)
+	ctx, cancel := context.WithTimeout(k.Context(), scenario.Timeout)
 	defer cancel()
 	var complaints strings.Builder
 	command := exec.CommandContext(ctx, "kcat", append([]string{"-b", k.server.Address, "-t", k.name}, args...)...)

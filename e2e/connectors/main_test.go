@@ -133,13 +133,15 @@ func (p *process) String() string {
 // start starts weir. If point is set, it is killed when it first gets there.
 func (s *site) start(point crashpoint.Point, args ...string) *process {
 	s.Helper()
-	ctx, cancel := context.WithTimeout(s.Context(), scenario.Patience)
+	ctx, cancel := context.WithTimeout(s.Context(), scenario.Timeout)
 	path := program
 	if point != "" {
 		path = doomed
 	}
 	p := &process{Cmd: exec.CommandContext(ctx, path, args...)}
-	p.Dir, p.Stdout, p.Stderr = s.dir, &p.output, &p.output
+	p.Dir = s.dir
+	p.Stdout = &p.output
+	p.Stderr = &p.output
 	p.Env = append(os.Environ(), "CRASH_AT="+string(point)+"#1", "SECRET="+s.secret, "WEIR_SYSTEM=system.yaml", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	s.must(p.Start())
 	s.Cleanup(func() { cancel(); _ = p.Wait() })
@@ -171,7 +173,7 @@ func (s *site) interrupt(p *process) string {
 func (s *site) await(try func() error) {
 	s.Helper()
 	err := try()
-	for start := time.Now(); err != nil && time.Since(start) < scenario.Patience; err = try() {
+	for start := time.Now(); err != nil && time.Since(start) < scenario.Timeout; err = try() {
 		time.Sleep(20 * time.Millisecond)
 	}
 	s.must(err)

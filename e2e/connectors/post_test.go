@@ -86,7 +86,7 @@ func (r receiver) next() (taken request) {
 	r.site.Helper()
 	select {
 	case taken = <-r.requests:
-	case <-time.After(scenario.Patience):
+	case <-time.After(scenario.Timeout):
 		r.site.Fatal("no request has come")
 	}
 	return taken

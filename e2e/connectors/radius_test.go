@@ -40,12 +40,12 @@ func (n nas) agent() string {
 }
 
 // send fails unless a request is answered in time. It does not send it again.
-func (n nas) send(ctx context.Context, secret string, patience time.Duration, attributes string) error {
+func (n nas) send(ctx context.Context, secret string, timeout time.Duration, attributes string) error {
 	kind := "acct"
 	if attributes == statusServer {
 		kind = "status"
 	}
-	command := exec.CommandContext(ctx, "radclient", "-r", "1", "-t", fmt.Sprint(patience.Seconds()), n.address, kind, secret)
+	command := exec.CommandContext(ctx, "radclient", "-r", "1", "-t", fmt.Sprint(timeout.Seconds()), n.address, kind, secret)
 	command.Stdin = strings.NewReader(attributes)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("radclient: %w: %s", err, output)
@@ -110,7 +110,7 @@ func (n nas) sendWhileUp(attributes string) error {
 	ctx, cancel := context.WithCancel(n.Context())
 	defer cancel()
 	ended := make(chan error, 1)
-	go func() { ended <- n.send(ctx, radiusSecret, scenario.Patience, attributes) }()
+	go func() { ended <- n.send(ctx, radiusSecret, scenario.Timeout, attributes) }()
 	for {
 		select {
 		case err := <-ended:

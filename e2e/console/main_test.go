@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 		weir.Main()
 		return
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.StartTimeout(scenario.Patience),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.StartTimeout(scenario.Timeout),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
 	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
 	defer free()
@@ -93,7 +93,7 @@ func (s *site) command(ctx context.Context, args ...string) *exec.Cmd {
 	s.must(err)
 	command := exec.CommandContext(ctx, self, args...)
 	command.Dir, command.Env = s.dir, append(os.Environ(), asWeir+"=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
-	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, scenario.Patience
+	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, scenario.Timeout
 	return command
 }
 

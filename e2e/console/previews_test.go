@@ -59,7 +59,7 @@ func TestABulkActionLeavesWhatArrivedAfterItsPreview(t *testing.T) {
 	}
 }
 
-func TestARerateIsHeldToItsPreview(t *testing.T) {
+func TestARerateMustMatchItsPreview(t *testing.T) {
 	s := newSite(t)
 	s.serve(client.Operator, "rate-calls")
 	s.runOnce("rate-calls")

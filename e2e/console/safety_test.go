@@ -32,7 +32,7 @@ agents:
 	s.write("marked/check.weir", `func consume(r Row) {
 	if r.id == "broken" {
 		cancelBatch("`+markup+`")
-	} else if r.id == "mended" {
+	} else if r.id == "fixed" {
 		route(r)
 	} else {
 		reject(r.id, r.id)
@@ -60,7 +60,7 @@ func TestMarkupStaysTextAndACancelledBatchIsReplaced(t *testing.T) {
 	s.runOnce("marked")
 	p := s.newTab().signIn()
 	p.seeMarkupAsText("main code", ".rows button")
-	p.look("overview-attention")
+	p.screenshot("overview-attention")
 	for _, page := range []string{"Batches", "Events", "ECS"} {
 		p.open(page)
 		p.seeMarkupAsText("main table")
@@ -88,14 +88,14 @@ func TestMarkupStaysTextAndACancelledBatchIsReplaced(t *testing.T) {
 	if got := p.downloaded("entry-" + id); got != "id\nbroken\n" {
 		t.Errorf("downloaded %q", got)
 	}
-	p.look("entry-batch")
+	p.screenshot("entry-batch")
 	p.click("Replace")
-	p.upload(s.write("mended.csv", "id\nmended\n"))
+	p.upload(s.write("fixed.csv", "id\nfixed\n"))
 	p.confirm("Replace", "Replaced the bytes")
-	p.see("pre.text", "mended")
+	p.see("pre.text", "fixed")
 	p.click("Replay")
 	p.confirm("Replay", "Replaying in run 2")
-	s.awaitOutput("marked/out", "mended")
+	s.awaitOutput("marked/out", "fixed")
 	s.awaitEnd(2)
 
 	p.open("Audit")

@@ -23,7 +23,7 @@ import (
 func (s *site) await(what string, holds func() bool) {
 	s.Helper()
 	for start := time.Now(); !holds(); time.Sleep(25 * time.Millisecond) {
-		if time.Since(start) > scenario.Patience/2 {
+		if time.Since(start) > scenario.Timeout/2 {
 			s.Fatalf("waited in vain for %s", what)
 		}
 	}
@@ -103,10 +103,10 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 // call returns what a function of the page does, or the zero T while the page is being replaced.
 func call[T any](p *tab, function string, args ...any) T {
-	spelled, _ := json.Marshal(append([]any{}, args...)) // they are strings
-	ctx, cancel := context.WithTimeout(p.ctx, scenario.Patience/4)
+	text, _ := json.Marshal(append([]any{}, args...)) // they are strings
+	ctx, cancel := context.WithTimeout(p.ctx, scenario.Timeout/4)
 	defer cancel()
-	result, _ := chromedp.Run(ctx, chromedp.Evaluate[T](fmt.Sprintf("(%s)(...%s)", function, spelled), chromedp.EvalAwaitPromise))
+	result, _ := chromedp.Run(ctx, chromedp.Evaluate[T](fmt.Sprintf("(%s)(...%s)", function, text), chromedp.EvalAwaitPromise))
 	return result
 }
 
@@ -168,7 +168,7 @@ func (p *tab) openFirstRow() {
 }
 
 // confirm answers a dialog, and waits for it to close with a notice. The page keeps the
-// notice's text, since on a busy machine it may fade between two looks.
+// notice's text, since on a busy machine it may fade between two polls.
 func (p *tab) confirm(verb, notice string) {
 	p.Helper()
 	p.use("dialog button", verb, `e => {
@@ -231,8 +231,8 @@ func (p *tab) signIn() *tab {
 	return p
 }
 
-// look waits until the page has loaded, checks that it has no fault of its own, and saves its pictures if asked to.
-func (p *tab) look(name string) {
+// screenshot waits until the page has loaded, checks that it has no fault of its own, and saves its pictures if asked to.
+func (p *tab) screenshot(name string) {
 	p.Helper()
 	p.awaitLoaded(name)
 	if fault := p.text(".live > :first-child > .fault"); fault != "" {

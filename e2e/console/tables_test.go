@@ -22,7 +22,7 @@ func TestAnOperatorAcceptsADeckThatHasShrunk(t *testing.T) {
 
 	p := s.newTab().signIn()
 	p.see(".rows", "refused", "prefixes (49")
-	p.look("overview-refused")
+	p.screenshot("overview-refused")
 	p.click("Accept")
 	p.confirm("Accept", "Accepted the table rates")
 	s.runOnce("rate-calls")

@@ -66,7 +66,7 @@ func exits(ts *testscript.TestScript, args []string) {
 
 func until(ts *testscript.TestScript, args []string) {
 	wanted := regexp.MustCompile("(?m)" + args[0])
-	for start := time.Now(); time.Since(start) < Patience; time.Sleep(200 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < Timeout; time.Sleep(200 * time.Millisecond) {
 		if err := ts.Exec(args[1], args[2:]...); err == nil && wanted.MatchString(ts.ReadFile("stdout")) {
 			return
 		}

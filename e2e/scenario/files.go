@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// Patience only ends a test that would otherwise hang.
-const Patience = 2 * time.Minute
+// Timeout only ends a test that would otherwise hang.
+const Timeout = 2 * time.Minute
 
 // Age makes a file, or all below a folder, look an hour old, so that no run waits for it to settle.
 func Age(root string) error {
@@ -77,7 +77,7 @@ func readUnzipped(path string) (string, error) {
 
 // AwaitRows returns once a folder's visible files hold at least n rows.
 func AwaitRows(dir string, n int) error {
-	for start := time.Now(); time.Since(start) < Patience; time.Sleep(2 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < Timeout; time.Sleep(2 * time.Millisecond) {
 		if rows, err := ReadRows(dir); err != nil || len(rows) >= n {
 			return err
 		}

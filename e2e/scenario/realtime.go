@@ -110,7 +110,7 @@ func (l *Load) count() int {
 
 // AwaitMore returns once some more events have been acknowledged.
 func (l *Load) AwaitMore(events int) error {
-	for start, goal := time.Now(), l.count()+events; time.Since(start) < Patience; time.Sleep(5 * time.Millisecond) {
+	for start, goal := time.Now(), l.count()+events; time.Since(start) < Timeout; time.Sleep(5 * time.Millisecond) {
 		if l.count() >= goal {
 			return nil
 		}

@@ -9,7 +9,7 @@ import (
 // prefixes are so few that the loss of one is over 5%. The first catches the calls of any that is lost.
 var prefixes = []string{"4", "41", "43", "44", "441", "447", "4479", "46", "49", "491"}
 
-// unrated is a prefix that the deck lacks until the operator mends it. It sorts first, so no cut loses it alone.
+// unrated is a prefix that the deck lacks until the operator fixes it. It sorts first, so no cut loses it alone.
 const unrated = "3"
 
 func (w *world) installDeck() {

@@ -13,7 +13,7 @@ type view struct {
 
 var sourceInMessage = regexp.MustCompile(`\bin/([\w.]*\w)`)
 
-func (w *world) look() view {
+func (w *world) inspect() view {
 	return view{w.entries(), w.execute(w.command("audit"), nil)}
 }
 

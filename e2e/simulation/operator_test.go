@@ -42,9 +42,9 @@ func (w *world) resolve(txn string) {
 	w.weir("resolve", txn, verdict)
 }
 
-// mend lets every writer finish, and clears all that is open. Then billing must have each call.
-func (w *world) mend() {
-	w.tell("mend everything:")
+// fix lets every writer finish, and clears all that is open. Then billing must have each call.
+func (w *world) fix() {
+	w.tell("fix everything:")
 	for _, f := range w.files {
 		if f.unfinished() {
 			w.finish(f)
@@ -53,7 +53,7 @@ func (w *world) mend() {
 	w.restoreDeck()
 	for range maxRounds {
 		w.run()
-		v := w.look()
+		v := w.inspect()
 		w.checkOpen(v)
 		if v.audit.code == 0 && len(v.entries) == 0 {
 			w.must(w.model.account(func(*call) bool { return false }))
@@ -63,7 +63,7 @@ func (w *world) mend() {
 			w.t.Fatal("stuck: work is open, and no message names a remedy")
 		}
 	}
-	w.t.Fatalf("stuck: work is open after %d rounds of mending", maxRounds)
+	w.t.Fatalf("stuck: work is open after %d rounds of fixing", maxRounds)
 }
 
 // clearSources acts on the audit's message, and says whether it could.

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// patience is how long a command may take on a busy machine before it counts as hung.
-	patience = 2 * time.Minute
+	// hangTimeout is how long a command may take on a busy machine before it counts as hung.
+	hangTimeout = 2 * time.Minute
 )
 
 type result struct {
@@ -62,7 +62,7 @@ func (w *world) execute(command *exec.Cmd, meanwhile func(*os.Process)) result {
 		w.model.begin(w.deck)
 	}
 	w.must(start(command))
-	hung := time.AfterFunc(patience, func() { _ = command.Process.Kill() })
+	hung := time.AfterFunc(hangTimeout, func() { _ = command.Process.Kill() })
 	ended := make(chan error, 1)
 	go func() { ended <- command.Wait() }()
 	for meanwhile != nil && len(ended) == 0 {
@@ -76,7 +76,7 @@ func (w *world) execute(command *exec.Cmd, meanwhile func(*os.Process)) result {
 		w.tell("    | %s", strings.TrimSpace(line))
 	}
 	if !hung.Stop() {
-		w.t.Fatalf("hung: the last command took over %s", patience)
+		w.t.Fatalf("hung: the last command took over %s", hangTimeout)
 	}
 	if r.code > 1 {
 		w.t.Fatalf("failed: the last command exits with %d", r.code)

@@ -16,7 +16,7 @@ var crashPoints = []string{
 // runAndCheck runs the workflow undisturbed, and then looks for each call that billing lacks.
 func (w *world) runAndCheck() {
 	if w.run() {
-		w.checkOpen(w.look())
+		w.checkOpen(w.inspect())
 	}
 }
 

@@ -62,7 +62,7 @@ var actions = []action{
 	{"run-swapped", 2, (*world).runWhileSwapped},
 	{"kill", 3, (*world).runAndKill},
 	{"crash", 6, (*world).runAndCrash},
-	{"mend", 1, (*world).mend},
+	{"fix", 1, (*world).fix},
 }
 
 func TestEachCallIsBilledOnceOrVisiblyOpen(t *testing.T) {
@@ -94,7 +94,7 @@ func simulate(w *world, seed int) {
 		w.random = generator(seed, 1+step)
 		pick(w, lots).do(w)
 	}
-	w.mend()
+	w.fix()
 }
 
 func seeds() []int {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// A format spells calls. Each write to a file is open, the records and close; the first follows the header.
+// A format writes calls. Each write to a file is open, the records and close; the first follows the header.
 type format struct {
 	extension, decode           string
 	header, open, record, close string

@@ -32,7 +32,7 @@ func (v *Value) index(step string) int {
 // plainScalar matches what needs no quotes, even between braces.
 var plainScalar = regexp.MustCompile(`^[\w/][\w./()-]*$`)
 
-// Flow spells the value on one line.
+// Flow formats the value on one line.
 func (v *Value) Flow() string {
 	items := make([]string, len(v.Items))
 	for i, item := range v.Items {
@@ -67,7 +67,8 @@ func (v *Value) With(path []string, value *Value) *Value {
 	if v != nil && (v.Kind == Mapping || v.Kind == List) {
 		changed = &Value{Kind: v.Kind, Keys: slices.Clone(v.Keys), Items: slices.Clone(v.Items)}
 	}
-	switch i, item := changed.index(path[0]), changed.Get(path[0]).With(path[1:], value); {
+	item := changed.Get(path[0]).With(path[1:], value)
+	switch i := changed.index(path[0]); {
 	case i >= 0 && item != nil:
 		changed.Items[i] = item
 	case i >= 0 && changed.Kind == Mapping:

@@ -92,7 +92,7 @@ func (f filler) fill(path string, v *Value, field setting) {
 	if f.filled > maxValues {
 		f.refused[path] = true
 		if f.filled == maxValues+1 {
-			f.Errorf(v, "with its aliases spelled out, the file has more than the limit of %d values", maxValues)
+			f.Errorf(v, "with its aliases expanded, the file has more than the limit of %d values", maxValues)
 		}
 		return
 	}

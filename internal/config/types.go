@@ -26,11 +26,11 @@ func Primitives() []string { return slices.Sorted(maps.Keys(primitives)) }
 
 // ParseType reads a type such as list(decimal(4)). named is asked for each name that
 // is not built in.
-func ParseType(spelling string, named func(name string) (*udr.Type, error)) (*udr.Type, error) {
-	if strings.Count(spelling, "(") > MaxNesting {
+func ParseType(text string, named func(name string) (*udr.Type, error)) (*udr.Type, error) {
+	if strings.Count(text, "(") > MaxNesting {
 		return nil, ErrTooDeep
 	}
-	name, arguments, hasArguments := strings.Cut(strings.TrimSpace(spelling), "(")
+	name, arguments, hasArguments := strings.Cut(strings.TrimSpace(text), "(")
 	if !hasArguments && primitives[name] != nil {
 		return primitives[name], nil
 	} else if !hasArguments {
@@ -54,12 +54,12 @@ func ParseType(spelling string, named func(name string) (*udr.Type, error)) (*ud
 		}
 		return udr.TableType(elem)
 	case "map":
-		keySpelling, elemSpelling, paired := strings.Cut(arguments, ",")
+		keyText, elemText, paired := strings.Cut(arguments, ",")
 		if !paired {
 			return nil, errors.New("map takes a key and a value, as in map(string, int)")
 		}
-		key, keyErr := ParseType(keySpelling, named)
-		elem, elemErr := ParseType(elemSpelling, named)
+		key, keyErr := ParseType(keyText, named)
+		elem, elemErr := ParseType(elemText, named)
 		if keyErr != nil || elemErr != nil {
 			return nil, cmp.Or(keyErr, elemErr)
 		}

@@ -42,7 +42,7 @@ func TLS(c agent.Connection) (*tls.Config, error) {
 	return config, agent.Fatal(err)
 }
 
-// IsUntrusted reports whether a server's certificate was refused, which no retry mends.
+// IsUntrusted reports whether a server's certificate was refused, which no retry fixes.
 func IsUntrusted(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return untrusted

@@ -47,7 +47,7 @@ type Answer struct {
 }
 
 // Submit sends JSON, with the secret as the user's password or else as a bearer token. An
-// error is an outage, or fatal.
+// error is transient, or fatal.
 func Submit(ctx context.Context, client *http.Client, c agent.Connection, method string, body []byte) (got Answer, err error) {
 	err = with(ctx, c, func(ctx context.Context, secret string) error {
 		sent, err := http.NewRequestWithContext(ctx, method, c.URL, bytes.NewReader(body))

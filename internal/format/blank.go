@@ -17,7 +17,7 @@ type Numbered interface {
 // BlanksMetric is the metric in which an encode agent publishes its file's blanks, as JSON.
 const BlanksMetric = "blanks"
 
-// Numerals is a way to spell a number in a given count of bytes. The names are stored.
+// Numerals is a way to write a number in a given count of bytes. The names are stored.
 type Numerals string
 
 // The numerals.
@@ -39,8 +39,8 @@ type Blank struct {
 	Number int64 `json:"number,omitempty"`
 }
 
-// Spell returns the bytes that fill the blank. After the highest number that fits comes 1.
-func (b Blank) Spell(sequence int64) []byte {
+// Encode returns the bytes that fill the blank. After the highest number that fits comes 1.
+func (b Blank) Encode(sequence int64) []byte {
 	base := map[Numerals]int64{ASCIIDigits: 10, EBCDICDigits: 10, BCDDigits: 100, BigEndian: 256, LittleEndian: 256}[b.Numerals]
 	sequence = cmp.Or(b.Number, sequence)
 	var highest int64
@@ -50,15 +50,15 @@ func (b Blank) Spell(sequence int64) []byte {
 	if sequence > highest {
 		sequence = (sequence-1)%highest + 1
 	}
-	spelled := make([]byte, b.Width)
-	for i := range spelled {
-		spelled[i] = b.Numerals.digit(byte(sequence % base))
+	text := make([]byte, b.Width)
+	for i := range text {
+		text[i] = b.Numerals.digit(byte(sequence % base))
 		sequence = sequence / base
 	}
 	if b.Numerals != LittleEndian {
-		slices.Reverse(spelled)
+		slices.Reverse(text)
 	}
-	return spelled
+	return text
 }
 
 func (n Numerals) digit(value byte) byte {

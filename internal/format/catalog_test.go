@@ -70,7 +70,7 @@ func TestABlankTakesAnyNumber(t *testing.T) {
 		{format.Blank{Width: 2, Numerals: format.BigEndian}, 258, "\x01\x02"},
 		{format.Blank{Width: 1, Numerals: format.LittleEndian}, 256, "\x01"},
 	} {
-		if got := c.blank.Spell(c.sequence); string(got) != c.want {
+		if got := c.blank.Encode(c.sequence); string(got) != c.want {
 			t.Errorf("%+v: got %q for %d", c.blank, got, c.sequence)
 		}
 	}

@@ -29,7 +29,7 @@ func (e *SourceError) Error() string {
 	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
 }
 
-// Quote spells a piece of input for a message, cut short if it is long.
+// Quote formats a piece of input for a message, cut short if it is long.
 func Quote(text string) string {
 	const longest = 80
 	if len(text) > longest {

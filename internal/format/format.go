@@ -10,7 +10,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Format is a way of spelling records as bytes. The errors of its functions are
+// Format is a way of encoding records as bytes. The errors of its functions are
 // [*agent.Mistake]s in the options, joined if there are several.
 type Format struct {
 	Name string

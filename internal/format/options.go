@@ -14,9 +14,9 @@ type ReadOptions struct {
 	Columns     []string `yaml:"-"`
 	SkipLines   int      `yaml:"skip_lines" doc:"Lines to pass over at the top of the file, such as a title."`
 	DecimalMark string   `yaml:"decimal_mark" doc:"The character before a number's fraction: as the file shows unless set."`
-	TimeLayout  string   `yaml:"time_layout" doc:"How times are spelled, as Go's reference time: any evident way unless set."`
+	TimeLayout  string   `yaml:"time_layout" doc:"How times are written, as Go's reference time: any evident way unless set."`
 	Timezone    string   `yaml:"timezone" doc:"The zone of times that name none: UTC unless set."`
-	// AsText lets a string field take any single value, as it is spelled.
+	// AsText lets a string field take any single value, as it is written.
 	AsText bool `yaml:"-"`
 	// Unrelated means that the records come from many senders, so that none shows how to read another.
 	Unrelated bool `yaml:"-"`

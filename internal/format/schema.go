@@ -10,7 +10,7 @@ import (
 
 // Schema returns the JSON Schema of the catalog's kinds of format file, for editors.
 func (c Catalog) Schema() ([]byte, error) {
-	kinds := &jsonschema.Schema{Description: "How the file's rows are spelled."}
+	kinds := &jsonschema.Schema{Description: "How the file's rows are written."}
 	root := &jsonschema.Schema{
 		Version: jsonschema.Version, Title: "A format file of weir", Type: "object",
 		Properties: jsonschema.NewProperties(), Required: []string{"kind"}, Definitions: jsonschema.Definitions{},

@@ -71,7 +71,8 @@ func (c *compiler) extreme(call *ast.CallExpr, direction int) operand {
 	c.requireUnit(call.Args[0])
 	for _, arg := range call.Args[1:] {
 		c.requireUnit(arg)
-		switch x, y := best, c.expr(arg); {
+		x, y := best, c.expr(arg)
+		switch {
 		case c.kindOf(call) != udr.KindInt:
 			best = operand{value: extremeValue(x.asValue(), y.asValue(), direction)}
 		case direction < 0:

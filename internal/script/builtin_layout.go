@@ -30,18 +30,18 @@ func (k layoutKey) load() (*scalar.Layout, error) {
 
 // layout compiles the second and the third argument of a call. One that is not constant is loaded once for each machine.
 func (c *compiler) layout(call *ast.CallExpr, reading bool) eval[*scalar.Layout] {
-	spelling, isConstant := c.constant(call.Args[1])
+	notation, isConstant := c.constant(call.Args[1])
 	at := c.site(call)
 	text := c.expr(call.Args[1]).asText()
 	zone := c.zone(call.Args[2])
 	if known := c.constantZone(call.Args[2]); isConstant && known != nil {
-		layout, err := layoutKey{spelling.Text(), known, reading}.load()
+		layout, err := layoutKey{notation.Text(), known, reading}.load()
 		if err != nil {
 			c.mistakef(call.Args[1], "%v", err)
 		}
 		return fixed(layout)
 	}
-	if err := scalar.CheckLayout(spelling.Text()); isConstant && reading && err != nil {
+	if err := scalar.CheckLayout(notation.Text()); isConstant && reading && err != nil {
 		c.mistakef(call.Args[1], "%v", err)
 	}
 	return func(m *Machine) *scalar.Layout {

@@ -27,7 +27,7 @@ func (c *compiler) conversion(call *ast.CallExpr) operand {
 	case from == to && (from != udr.KindRecord || c.typeOf(arg) == c.typeOf(call)):
 		return x
 	case c.isNumberToString(call):
-		return c.refuse(call, "string(…) does not spell a number; use text(…)")
+		return c.refuse(call, "string(…) does not format a number; use text(…)")
 	case from == udr.KindInt && to == udr.KindDecimal:
 		n := x.asInt()
 		return operand{value: func(m *Machine) udr.Value { return at.decimal(udecimal.MustFromInt64(n(m), 0)) }}

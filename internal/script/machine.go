@@ -34,9 +34,9 @@ type Machine struct {
 	// attempt is the one for which the globals were last reset.
 	attempt agent.Attempt
 	runaway runaway
-	// What a scout has found in the block at hand.
-	scoutedKeys    []udr.Value
-	scoutedNumbers []string
+	// What a prefetcher has found in the block at hand.
+	prefetchKeys    []udr.Value
+	prefetchNumbers []string
 
 	// The rest belongs to the present call.
 	batch agent.Batch

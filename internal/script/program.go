@@ -33,8 +33,8 @@ type Program struct {
 	hooks     map[string]exec
 	summaries map[string]summary
 	// unfit says of each other function why it is no summary.
-	unfit  map[string]error
-	scouts []scout
+	unfit       map[string]error
+	prefetchers []prefetcher
 }
 
 // port is a route or a metric, as a script names it.
@@ -70,7 +70,7 @@ func Compile(file, text string, config agent.Config) *Program {
 	c.connectHooks(functions)
 	for _, f := range functions {
 		if f.decl.Name.Name == hookConsume && len(src.mistakes) == 0 {
-			c.findScouts(f)
+			c.findPrefetchers(f)
 		}
 	}
 	return c.program

@@ -96,7 +96,7 @@ func (p *Program) Summaries() map[string]*udr.Type {
 // WhyNoSummary returns what keeps a name from being such a function, or nil if it is one or the script lacks it.
 func (p *Program) WhyNoSummary(name string) error {
 	if p.summaries == nil {
-		return fmt.Errorf("the script cannot be read, so %s is not known; mend its syntax first", name)
+		return fmt.Errorf("the script cannot be read, so %s is not known; fix its syntax first", name)
 	}
 	return p.unfit[name]
 }

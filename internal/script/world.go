@@ -234,7 +234,7 @@ func (w *world) descriptor(t types.Type) *udr.Type {
 	return nil
 }
 
-// identifier spells a name from the workflow as a script does.
+// identifier formats a name from the workflow as a script does.
 func identifier(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
@@ -251,7 +251,7 @@ func identifier(name string) string {
 	return name
 }
 
-// fieldIdentifiers spells the fields of t, each differently. A field whose name is
+// fieldIdentifiers formats the fields of t, each differently. A field whose name is
 // an identifier already keeps it.
 func fieldIdentifiers(t *udr.Type) []string {
 	names := t.FieldNames()

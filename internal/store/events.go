@@ -13,7 +13,8 @@ type Events interface {
 	// StageEvents keeps events of an attempt. Those of the zero attempt belong to no
 	// batch, and are shown at once.
 	StageEvents(ctx context.Context, attempt agent.Attempt, events []batch.Event) error
-	// FinaliseEvents is as [ECS.FinaliseEntries]. It also shows more events, and adds the
+	// FinaliseEvents shows the events of the attempt that committed, and drops those of the batch's
+	// other attempts. Attempt number 0 means that none committed. It also shows more events, and adds the
 	// batch's audit, if any.
 	FinaliseEvents(ctx context.Context, winner agent.Attempt, audit *batch.Audit, more ...batch.Event) error
 
@@ -24,10 +25,10 @@ type Events interface {
 	LastEvent(ctx context.Context) (int64, error)
 	// Audits yields the audits that match, by TxnID.
 	Audits(ctx context.Context, filter AuditFilter) iter.Seq2[batch.Audit, error]
-	// CountAudits returns how many audits each [Shelf] holds, and reads none of them.
+	// CountAudits returns how many audits each [Bucket] holds, and reads none of them.
 	CountAudits(ctx context.Context) (map[Bucket]int, error)
-	// AuditsIn yields the audits of a shelf, without their Fates.
-	AuditsIn(ctx context.Context, shelf Bucket) iter.Seq2[batch.Audit, error]
+	// AuditsIn yields the audits of a bucket, without their Outcomes.
+	AuditsIn(ctx context.Context, bucket Bucket) iter.Seq2[batch.Audit, error]
 }
 
 // EventFilter chooses events. A zero field matches all.

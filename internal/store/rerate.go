@@ -13,7 +13,7 @@ type Recipe struct {
 	Vars map[string]config.Var `json:"vars"`
 	// Overridden names those that differ from what the workflow and its context would give.
 	Overridden []string `json:"overridden,omitempty"`
-	// Files is as in [Version], for a run that has none.
+	// Files holds the checksum of each file by its path in the folder, for a run that has no version.
 	Files map[string]string `json:"files,omitempty"`
 	// Outside holds the checksums of the files that it names elsewhere, which are not stored, by path.
 	Outside map[string]string `json:"outside,omitempty"`
@@ -44,7 +44,7 @@ func (r *Run) RatesAs(other *Run) bool {
 type Rerate struct {
 	// Span applies to their commits. A list that is empty matches all.
 	Span
-	// Sources are as in [Filter].
+	// Sources holds whole names of sources, or what follows their last slash.
 	Sources []string `json:"sources,omitempty"`
 	TxnIDs  []int64  `json:"txns,omitempty"`
 	// One request has a run for each set of variables. A batch is that run's whose Turns
@@ -65,6 +65,6 @@ type Rerate struct {
 	Until time.Time `json:"until,omitzero"`
 	// Chosen is a checksum of the batches that were chosen, and of their corrections so far.
 	Chosen string `json:"chosen,omitempty"`
-	// Previewed holds the runs of the preview to which it is held.
+	// Previewed holds the runs of the preview that it must match.
 	Previewed []int64 `json:"previewed,omitempty"`
 }

@@ -86,7 +86,8 @@ type Run struct {
 	Targets []string `json:"targets,omitempty"`
 	// Buffers means that it has agents whose records wait in the ledger.
 	Buffers bool `json:"holds,omitempty"`
-	// Inherited is as in [agent.Aggregates], by agent. Under "" is what goes to any that is added.
+	// Inherited holds, by agent, the time of the latest record in state that the agent cannot go on with.
+	// Under "" is what goes to any that is added.
 	Inherited map[string]time.Time `json:"inherited,omitempty"`
 
 	// Served means that any service may work on it, and not only the command that started it.

@@ -1,8 +1,8 @@
 // Package store is the seam that keeps what people look up: runs, the contents of
 // ECS, events and the audit. It decides nothing; the ledger does.
 //
-// What an attempt stages is kept but not shown until that attempt is settled as the
-// one that committed. Staging or settling the same thing again changes nothing,
+// What an attempt stages is kept but not shown until that attempt is finalised as the
+// one that committed. Staging or finalising the same thing again changes nothing,
 // since the bus may deliver a message twice.
 package store
 

@@ -174,7 +174,7 @@ func (x *index) inForce(first int32, moment int64) int32 {
 	return first + int32(i)
 }
 
-// appendKey spells a value such that no two lists of values are spelled alike.
+// appendKey formats a value such that no two lists of values are written alike.
 func appendKey(key []byte, value udr.Value) []byte {
 	key = append(key, byte(value.Kind()))
 	switch value.Kind() {

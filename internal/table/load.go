@@ -18,7 +18,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// maxFaults is the most faults that Load spells out.
+// maxFaults is the most faults that Load lists.
 const maxFaults = 10
 
 // Load replaces the rows with those in content, the bytes of the table's file. It

@@ -27,7 +27,7 @@ func TypeFor[T any]() *Type {
 //	a struct that has a name               the record type of that name
 //
 // A struct's fields are first its exported ones, with those of the structs that it embeds,
-// and then its getters by name. All are spelled in snake case: CallerID is caller_id. The tag
+// and then its getters by name. All are written in snake case: CallerID is caller_id. The tag
 // udr:"name" gives another name, udr:"-" leaves a field out, and places:"4" fixes a decimal's.
 //
 // A getter is a method X or GetX, other than String, Error and GoString, that takes nothing
@@ -42,7 +42,7 @@ func TypeOf(goType reflect.Type) (*Type, error) {
 	return c.typ, nil
 }
 
-// ValueOf returns a copy of a Go value, whose type is as in [TypeOf]. A nil pointer is absent.
+// ValueOf returns a copy of a Go value, with the type that [TypeOf] gives it. A nil pointer is absent.
 func ValueOf(from any) (Value, error) {
 	if from == nil {
 		return Value{}, nil
@@ -54,7 +54,7 @@ func ValueOf(from any) (Value, error) {
 	return c.read(reflect.ValueOf(from))
 }
 
-// Scan copies v into what target points to, whose type must be as in [TypeOf].
+// Scan copies v into what target points to, for which [TypeOf] must give the type of v.
 func (v Value) Scan(target any) error {
 	to := reflect.ValueOf(target)
 	if to.Kind() != reflect.Pointer || to.IsNil() {

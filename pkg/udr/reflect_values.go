@@ -38,7 +38,7 @@ func (r reflector) conversion(goType reflect.Type) (*conversion, error) {
 		return known.(*conversion), nil
 	}
 	if slices.Contains(r, goType) {
-		return nil, fmt.Errorf("%s cannot hold itself", goType)
+		return nil, fmt.Errorf("%s cannot wrap itself", goType)
 	}
 	made, err := append(slices.Clip(r), goType).build(goType)
 	if err != nil {
@@ -57,7 +57,7 @@ func (r reflector) build(goType reflect.Type) (*conversion, error) {
 		return r.structConversion(goType)
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 	default:
-		return nil, fmt.Errorf("a record cannot hold a %s", goType)
+		return nil, fmt.Errorf("a record cannot wrap a %s", goType)
 	}
 	elem, err := r.conversion(goType.Elem())
 	switch {
@@ -103,16 +103,16 @@ func primitiveConversion(goType reflect.Type) *conversion {
 	return nil
 }
 
-func byKind[T any](t *Type, hold func(T) Value, held func(Value) T, get func(reflect.Value) T, set func(reflect.Value, T)) *conversion {
+func byKind[T any](t *Type, wrap func(T) Value, unwrap func(Value) T, get func(reflect.Value) T, set func(reflect.Value, T)) *conversion {
 	return &conversion{
 		typ:   t,
-		read:  func(from reflect.Value) (Value, error) { return hold(get(from)), nil },
-		write: func(to reflect.Value, v Value) error { set(to, held(v)); return nil },
+		read:  func(from reflect.Value) (Value, error) { return wrap(get(from)), nil },
+		write: func(to reflect.Value, v Value) error { set(to, unwrap(v)); return nil },
 	}
 }
 
-func exactly[T any](t *Type, hold func(T) Value, held func(Value) T) *conversion {
-	return byKind(t, hold, held,
+func exactly[T any](t *Type, wrap func(T) Value, unwrap func(Value) T) *conversion {
+	return byKind(t, wrap, unwrap,
 		func(from reflect.Value) T { value, _ := reflect.TypeAssert[T](from); return value },
 		func(to reflect.Value, value T) { *to.Addr().Interface().(*T) = value })
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// String spells v for people: times in RFC 3339, bytes in hex, absent as nothing.
+// String formats v for people: times in RFC 3339, bytes in hex, absent as nothing.
 func (v Value) String() string {
 	if v.Kind() == KindString {
 		return v.Text()
@@ -14,7 +14,7 @@ func (v Value) String() string {
 	return string(v.appendText(nil))
 }
 
-// String spells r for people, as its type's name and the fields that are present.
+// String formats r for people, as its type's name and the fields that are present.
 func (r *Record) String() string { return RecordValue(r).String() }
 
 func (v Value) appendText(text []byte) []byte {

@@ -179,7 +179,7 @@ func (t *Type) FieldNames() []string {
 	return names
 }
 
-// String spells t as a workflow does. For a record type that is its name.
+// String formats t as a workflow does. For a record type that is its name.
 func (t *Type) String() string {
 	switch {
 	case t.kind == KindRecord:

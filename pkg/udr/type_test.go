@@ -25,15 +25,15 @@ var (
 	))
 )
 
-func TestEachTypeHasASpellingAndAZeroThatFitsIt(t *testing.T) {
-	for spelling, typ := range map[string]*udr.Type{
+func TestEachTypeHasANotationAndAZeroThatFitsIt(t *testing.T) {
+	for text, typ := range map[string]*udr.Type{
 		"bool": udr.BoolType, "int": udr.IntType, "float": udr.FloatType, "decimal": udr.DecimalType, "decimal(2)": money,
 		"string": udr.StringType, "time": udr.TimeType, "duration": udr.DurationType, "ip": udr.IPType, "bytes": udr.BytesType,
 		"Call": call, "list(list(int))": udr.ListType(udr.ListType(udr.IntType)),
 		"table(Party)": must(udr.TableType(party)), "map(int, Party)": must(udr.MapType(udr.IntType, party)),
 	} {
-		if err := typ.Check(typ.Zero()); err != nil || typ.String() != spelling {
-			t.Errorf("%s is spelled %s, and its zero gives %v", spelling, typ, err)
+		if err := typ.Check(typ.Zero()); err != nil || typ.String() != text {
+			t.Errorf("%s is written %s, and its zero gives %v", text, typ, err)
 		}
 	}
 	if zero := udr.TimeType.Zero().Time(); !zero.IsZero() {

@@ -61,7 +61,7 @@ var samples = []struct {
 	{mapOf(b, two, a, one), "map", `{"a": 1, "b": 2}`},
 }
 
-func TestEachValueKnowsItsKindAndSpelling(t *testing.T) {
+func TestEachValueKnowsItsKindAndNotation(t *testing.T) {
 	for _, s := range samples {
 		if s.value.Kind().String() != s.kind || s.value.String() != s.text {
 			t.Errorf("got %s %s, want %s %s", s.value.Kind(), s.value, s.kind, s.text)

@@ -127,7 +127,7 @@ func (a *aggregator) tallyFor(b agent.Batch, r *udr.Record) (_ *udr.Record, at u
 		b.Reject(code, fault)
 		return nil, at, nil
 	}
-	a.spellKey(r, at.Time())
+	a.encodeKey(r, at.Time())
 	p := a.partials[string(a.buffer)]
 	if p == nil {
 		p = &partial{key: string(a.buffer), tally: a.newTally(r, at)}
@@ -162,8 +162,8 @@ func (a *aggregator) refusal(b agent.Batch, r *udr.Record, at udr.Value) (code, 
 	return "", ""
 }
 
-// spellKey leaves in the buffer a text that only the records of one aggregate have.
-func (a *aggregator) spellKey(r *udr.Record, at time.Time) {
+// encodeKey leaves in the buffer a text that only the records of one aggregate have.
+func (a *aggregator) encodeKey(r *udr.Record, at time.Time) {
 	key := a.buffer[:0]
 	for i := range a.keys {
 		if text := a.keys[i].Get(r).String(); text == "" || strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c == '"' || c > '~' }) {

@@ -121,10 +121,10 @@ func (l *layout) compile(file agent.Path, c agent.Config) error {
 
 var call = regexp.MustCompile(`^\s*([\pL\pN_]+)\s*(?:\(\s*(.*?)\s*\))?\s*$`)
 
-func (l *layout) addColumn(input *udr.Type, name, spelling string) error {
-	parts := call.FindStringSubmatch(spelling)
+func (l *layout) addColumn(input *udr.Type, name, text string) error {
+	parts := call.FindStringSubmatch(text)
 	if parts == nil {
-		return fmt.Errorf("expected a function such as count or sum(FIELD), not %q", spelling)
+		return fmt.Errorf("expected a function such as count or sum(FIELD), not %q", text)
 	}
 	var own map[string]*udr.Type
 	var unfit error

@@ -78,7 +78,7 @@ func (a *aggregator) standsIn(replacement, r *udr.Record, c *column) bool {
 	}
 	key := bytes.Clone(a.buffer)
 	defer func() { a.buffer = key }()
-	a.spellKey(replacement, a.time.Get(r).Time())
+	a.encodeKey(replacement, a.time.Get(r).Time())
 	return bytes.Equal(key, a.buffer)
 }
 

@@ -21,23 +21,23 @@ type window struct {
 type span struct{ start, end time.Time }
 
 // newWindow returns nil for no window.
-func newWindow(spelling, timezone string) (*window, error) {
+func newWindow(text, timezone string) (*window, error) {
 	zone, err := localtime.Load(timezone)
 	switch {
 	case err != nil:
 		return nil, agent.Mistakef("timezone", "%v", err)
-	case spelling == "" && timezone != "":
+	case text == "" && timezone != "":
 		return nil, agent.Mistakef("timezone", "timezone has no effect without a window")
-	case spelling == "":
+	case text == "":
 		return nil, nil
 	}
-	length, named := map[string]time.Duration{"month": 0, "day": day, "hour": time.Hour}[spelling]
+	length, named := map[string]time.Duration{"month": 0, "day": day, "hour": time.Hour}[text]
 	if named {
 		return &window{length, zone}, nil
 	}
-	length, err = config.ParseDuration(spelling)
+	length, err = config.ParseDuration(text)
 	if err != nil || length < time.Second || length%time.Second != 0 || day%length != 0 || max(length, time.Hour)%min(length, time.Hour) != 0 {
-		return nil, agent.Mistakef("window", "a window is month, day, hours that divide the day, or a time that divides the hour, such as 15m; not %q", spelling)
+		return nil, agent.Mistakef("window", "a window is month, day, hours that divide the day, or a time that divides the hour, such as 15m; not %q", text)
 	}
 	return &window{length, zone}, nil
 }

@@ -49,7 +49,7 @@ type deduper struct {
 	lacks    []*udr.Path
 	claimed  int
 	consumed int
-	spelling []byte
+	encoded  []byte
 }
 
 func (d *deduper) Configure(c agent.Config) (err error) {
@@ -115,7 +115,7 @@ func (d *deduper) PreviewBlock(b agent.Batch, block []*udr.Record) error {
 
 // addClaim adds the claim of r, or returns the field that r lacks.
 func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
-	d.spelling = d.spelling[:0]
+	d.encoded = d.encoded[:0]
 	for i := range d.key {
 		v := d.key[i].Get(r)
 		// The first field names the record, so empty is as good as missing. A later
@@ -123,9 +123,9 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 		if v.IsAbsent() || i == 0 && v.Kind() == udr.KindString && v.Text() == "" {
 			return &d.key[i]
 		}
-		d.spelling = codec.AppendValue(d.spelling, v)
+		d.encoded = codec.AppendValue(d.encoded, v)
 	}
-	claim := agent.KeyClaim{Key: xxh3.Hash128(d.spelling).Bytes(), Record: r}
+	claim := agent.KeyClaim{Key: xxh3.Hash128(d.encoded).Bytes(), Record: r}
 	if d.time != nil {
 		v := d.time.Get(r)
 		if v.IsAbsent() {
@@ -154,7 +154,7 @@ func (d *deduper) Consume(b agent.Batch, r *udr.Record) error {
 		content := &d.claims[d.claimed]
 		d.claimed++
 		if claim.Verdict == agent.KeyNew || claim.Verdict == agent.KeySeen {
-			d.settleTwin(b, r, claim, content)
+			d.decideTwin(b, r, claim, content)
 			return nil
 		}
 	}

@@ -54,7 +54,7 @@ func (d *deduper) inRepeatedHour(r *udr.Record) bool {
 
 // contentKey is the same for all copies of a record, whichever of two times their sources' order has given them.
 func (d *deduper) contentKey(r *udr.Record) [16]byte {
-	spelling := []byte(codeRepeatedHour)
+	encoded := []byte(codeRepeatedHour)
 	for i := range r.Type().Fields() {
 		v := r.At(i)
 		for _, zone := range d.zones {
@@ -62,14 +62,14 @@ func (d *deduper) contentKey(r *udr.Record) [16]byte {
 				v = udr.TimeValue(first)
 			}
 		}
-		spelling = codec.AppendValue(spelling, v)
+		encoded = codec.AppendValue(encoded, v)
 	}
-	return xxh3.Hash128(spelling).Bytes()
+	return xxh3.Hash128(encoded).Bytes()
 }
 
-// settleTwin decides on a record whose key has such a time, unless that key is busy or too old. It is new
+// decideTwin decides on a record whose key has such a time, unless that key is busy or too old. It is new
 // only if its content is too, or if the order of this batch has shown that to come twice.
-func (d *deduper) settleTwin(b agent.Batch, r *udr.Record, key, content *agent.KeyClaim) {
+func (d *deduper) decideTwin(b agent.Batch, r *udr.Record, key, content *agent.KeyClaim) {
 	if content.Verdict == agent.KeyNew {
 		d.contents[content.Key] = true
 	}

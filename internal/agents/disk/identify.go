@@ -17,8 +17,8 @@ import (
 type known struct {
 	agent.Mark
 	note
-	// heldBy is the file in this scan that carries on from the mark.
-	heldBy *file
+	// continuedBy is the file in this scan that carries on from the mark.
+	continuedBy *file
 }
 
 func (k *known) Committed() *agent.Mark { return &k.Mark }
@@ -76,19 +76,19 @@ func (f *file) isDone() bool {
 
 // recognise returns what a file holds, if all of that is known and the file has not changed.
 func (m *memory) recognise(now stamp, like file) (files []*file) {
-	held := m.byStamp[now]
-	for _, path := range slices.Sorted(maps.Keys(held)) {
-		if k := held[path]; k.Part != nil && k.Part.Of != len(held) {
+	contents := m.byStamp[now]
+	for _, path := range slices.Sorted(maps.Keys(contents)) {
+		if k := contents[path]; k.Part != nil && k.Part.Of != len(contents) {
 			return nil
 		}
-		files = append(files, held[path].asFile(like))
+		files = append(files, contents[path].asFile(like))
 	}
 	return files
 }
 
 func (k *known) asFile(like file) *file {
 	like.note, like.continues = k.note, k
-	k.heldBy = &like
+	k.continuedBy = &like
 	return &like
 }
 
@@ -131,10 +131,10 @@ func (m *memory) overlap(f *file, from int64) (pickup.Overlap[*known], error) {
 		Fingerprint: f.Fingerprint, Open: f.openContent, From: from,
 		Namesake: m.byPath[f.Path],
 		Reopen: func(k *known) (io.ReadCloser, error) {
-			if k.heldBy == nil {
+			if k.continuedBy == nil {
 				return nil, fs.ErrNotExist
 			}
-			return k.heldBy.openContent()
+			return k.continuedBy.openContent()
 		},
 	})
 }
@@ -158,8 +158,8 @@ func pair(files []*file) {
 			if f.continues != nil {
 				continue
 			}
-			if i := slices.IndexFunc(f.Starts, func(k *known) bool { return k.heldBy == nil && related(f, k) }); i >= 0 {
-				f.continues, f.Starts[i].heldBy = f.Starts[i], f
+			if i := slices.IndexFunc(f.Starts, func(k *known) bool { return k.continuedBy == nil && related(f, k) }); i >= 0 {
+				f.continues, f.Starts[i].continuedBy = f.Starts[i], f
 			}
 		}
 	}

@@ -155,8 +155,8 @@ func (n note) open() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	held, err := n.isHeldBy(file)
-	if err == nil && !held {
+	same, err := n.isSameAs(file)
+	if err == nil && !same {
 		err = fmt.Errorf("%s was replaced after it was found: %w", file.Name(), fs.ErrNotExist)
 	}
 	if err != nil {
@@ -189,8 +189,8 @@ func (n note) endsInLine() bool {
 	return last[0] != '\n'
 }
 
-// isHeldBy reports whether an open file is that of n, as it was or grown.
-func (n note) isHeldBy(file *os.File) (bool, error) {
+// isSameAs reports whether an open file is that of n, as it was or grown.
+func (n note) isSameAs(file *os.File) (bool, error) {
 	now, err := stampOfOpen(file)
 	if err != nil || now == n.onDisk() || n.Part != nil || now.Inode != n.Inode || now.Size <= n.Size {
 		return now == n.onDisk(), err

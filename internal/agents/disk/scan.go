@@ -16,7 +16,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// scan is one look at the folder.
+// scan is one pass over the folder.
 type scan struct {
 	*collector
 	agent.Scan
@@ -44,7 +44,7 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 	if s.memory, err = remember(marks); err != nil {
 		return agent.Scan{}, err
 	}
-	unreadable := s.lookAtAll(string(c.Dir), entries)
+	unreadable := s.addAll(string(c.Dir), entries)
 	pair(s.files)
 	for _, f := range s.files {
 		if err := s.decide(f); !errors.Is(err, fs.ErrNotExist) {
@@ -70,20 +70,20 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 	return s.Scan, unreadable
 }
 
-// lookAtAll takes the entries of a folder, and returns what keeps any from being read.
-func (s *scan) lookAtAll(dir string, entries []fs.DirEntry) (unreadable error) {
+// addAll takes the entries of a folder, and returns what keeps any from being read.
+func (s *scan) addAll(dir string, entries []fs.DirEntry) (unreadable error) {
 	for _, entry := range entries {
 		var err error
 		switch path := filepath.Join(dir, entry.Name()); {
 		case strings.HasPrefix(entry.Name(), "."):
 		case !entry.IsDir():
-			err = s.look(path)
+			err = s.add(path)
 		case path == string(s.MoveTo) || slices.Contains(s.workflow.Folders(), path):
 		case s.Subfolders:
 			within, failure := os.ReadDir(path)
 			err = failure
 			if !errors.Is(err, fs.ErrNotExist) {
-				err = errors.Join(err, s.lookAtAll(path, within))
+				err = errors.Join(err, s.addAll(path, within))
 			}
 		default:
 			s.hasFolders = true
@@ -95,8 +95,8 @@ func (s *scan) lookAtAll(dir string, entries []fs.DirEntry) (unreadable error) {
 	return unreadable
 }
 
-// look adds what a file holds to those that may have something to do.
-func (s *scan) look(path string) error {
+// add adds what a file holds to those that may have something to do.
+func (s *scan) add(path string) error {
 	name := filepath.Base(path)
 	if s.Marker != "" && strings.HasSuffix(name, s.Marker) {
 		return nil
@@ -118,16 +118,16 @@ func (s *scan) look(path string) error {
 	if f.follower && !mayBeKnown && !pickup.IsRotated(s.Match, name) {
 		return nil
 	}
-	held := s.memory.recognise(now, f)
-	if held == nil {
-		if held, err = s.memory.identify(path, f, s.goal); err != nil && f.follower {
+	files := s.memory.recognise(now, f)
+	if files == nil {
+		if files, err = s.memory.identify(path, f, s.goal); err != nil && f.follower {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-	chooseDisposer(held)
-	for _, f := range held {
+	chooseDisposer(files)
+	for _, f := range files {
 		if !f.isDone() || !s.leaves() {
 			s.files = append(s.files, f)
 		}
@@ -138,11 +138,11 @@ func (s *scan) look(path string) error {
 // forgetOld gives up the marks of files that have long been gone. Files that are left in
 // place may only be out of reach, unless others that are known can still be seen.
 func (s *scan) forgetOld() {
-	if s.leaves() && !slices.ContainsFunc(s.memory.All, func(k *known) bool { return k.heldBy != nil && s.covers(k) }) {
+	if s.leaves() && !slices.ContainsFunc(s.memory.All, func(k *known) bool { return k.continuedBy != nil && s.covers(k) }) {
 		return
 	}
 	for _, k := range s.memory.All {
-		if k.heldBy == nil && !s.hasLostTail(k) && s.covers(k) && s.now.Sub(k.Time) > s.Remember {
+		if k.continuedBy == nil && !s.hasLostTail(k) && s.covers(k) && s.now.Sub(k.Time) > s.Remember {
 			s.Forget = append(s.Forget, k.Mark)
 		}
 	}

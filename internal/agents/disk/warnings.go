@@ -22,11 +22,11 @@ func (s *scan) warnIfReplaced(f *file) {
 	}
 	var last *known
 	for _, k := range s.memory.All {
-		if k.Path == f.Path && k.heldBy == nil && (last == nil || k.Changed > last.Changed) {
+		if k.Path == f.Path && k.continuedBy == nil && (last == nil || k.Changed > last.Changed) {
 			last = k
 		}
 	}
-	newer := func(k *known) bool { return k.heldBy != nil && k.Changed > last.Changed && k.Path == f.Path }
+	newer := func(k *known) bool { return k.continuedBy != nil && k.Changed > last.Changed && k.Path == f.Path }
 	if last != nil && !slices.ContainsFunc(s.memory.All, newer) {
 		s.warn("%s is a new file, and the earlier one of that name is gone; if that one grew past byte %d, the rest was not collected",
 			f.Path, last.Position.Offset)
@@ -60,7 +60,7 @@ func (s *scan) follows(f *file) bool {
 
 func (s *scan) hasLostTail(k *known) bool {
 	continued := func(f *file) bool { return !f.follower && slices.Contains(f.Starts, k) }
-	return !k.Done && k.heldBy == nil && s.covers(k) && !slices.ContainsFunc(s.files, continued) && !s.memory.IsFinishedElsewhere(k, k.Size)
+	return !k.Done && k.continuedBy == nil && s.covers(k) && !slices.ContainsFunc(s.files, continued) && !s.memory.IsFinishedElsewhere(k, k.Size)
 }
 
 func (s *scan) reportLostTails() {

@@ -121,7 +121,7 @@ type line struct {
 	Source  string          `json:"source"`
 	Line    int64           `json:"line"`
 	Record  json.RawMessage `json:"record,omitempty"`
-	// Bytes is hex, as the jsonl format spells bytes.
+	// Bytes is hex, as the jsonl format writes bytes.
 	Bytes string `json:"bytes,omitempty"`
 }
 
@@ -138,7 +138,7 @@ func (c *collector) write(ctx context.Context, key string, to io.Writer) (size i
 		}
 		l := line{ID: entry.ID, Code: entry.Cause().Code, Message: entry.Cause().Message, Agent: entry.Agent, Source: entry.Source, Line: entry.Line}
 		if record, err := records.Decode(content); entry.Kind == batch.RecordEntry && err == nil {
-			l.Record, _ = printer.Append(nil, record) // one that JSON cannot spell is given as bytes
+			l.Record, _ = printer.Append(nil, record) // one that JSON cannot encode is given as bytes
 		}
 		l.Record = bytes.TrimSpace(l.Record)
 		if len(l.Record) == 0 {

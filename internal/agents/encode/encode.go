@@ -10,7 +10,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// CodeUnencodable is the error code of a record that the format cannot spell.
+// CodeUnencodable is the error code of a record that the format cannot encode.
 const CodeUnencodable = "UNENCODABLE"
 
 // Settings configures the encode agent.
@@ -41,7 +41,9 @@ type encoder struct {
 func (e *encoder) Configure(c agent.Config) (err error) {
 	e.out = c.Output(agent.MainRoute, udr.BytesType)
 	e.extension = c.DeclareMetric("extension", udr.StringType)
-	switch chosen, input := e.settings.Format, c.Input(); {
+	chosen := e.settings.Format
+	input := c.Input()
+	switch {
 	case input == nil || input.Kind() != udr.KindRecord:
 		err = &agent.Mistake{Message: "expected records; put a decode agent before this one"}
 	case chosen.NewEncoder == nil:

@@ -29,7 +29,7 @@ type known struct {
 func (k *known) Committed() *agent.Mark    { return &k.Mark }
 func (k *known) Print() pickup.Fingerprint { return k.note.Fingerprint }
 
-// scan is one look at the folder.
+// scan is one pass over the folder.
 type scan struct {
 	*collector
 	agent.Scan

@@ -52,7 +52,7 @@ func (e *cloudEvent) withTime(event []byte, arrival time.Time) []byte {
 	return event
 }
 
-// addBinaryCloudEvent spells an event whose attributes are headers as a structured one.
+// addBinaryCloudEvent formats an event whose attributes are headers as a structured one.
 func (e *events) addBinaryCloudEvent(header http.Header, data []byte) error {
 	event := map[string]any{}
 	for name, values := range header {

@@ -29,10 +29,10 @@ func TestAHeaderGivesTheEventThatItsStructuredFormIs(t *testing.T) {
 	for header, id := range map[string]string{
 		`"a b"`: "a b", `"a\"b\\"`: `a"b\`, `a\b`: `a\b`, `a" "b`: "a b", `%22a%22`: `"a"`, `"%e2%82%AC"`: "€", `%2541`: "%41", "a+b": "a+b",
 	} {
-		spelled, _ := json.Marshal(id)
-		structured, _ := post(`{"specversion":"1.0","source":"gw","id":`+string(spelled)+"}", nil)
+		text, _ := json.Marshal(id)
+		structured, _ := post(`{"specversion":"1.0","source":"gw","id":`+string(text)+"}", nil)
 		line, err := postWithID(header)
-		if err != nil || !strings.Contains(line, `"id":`+string(spelled)) || resend.Read(line) != resend.Read(structured) {
+		if err != nil || !strings.Contains(line, `"id":`+string(text)) || resend.Read(line) != resend.Read(structured) {
 			t.Errorf("%s: got %s, %v; want as %s", header, line, err, structured)
 		}
 	}

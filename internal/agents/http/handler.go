@@ -20,7 +20,7 @@ type handler struct {
 	tokens map[[sha256.Size]byte]bool
 }
 
-// problem is a refusal, as RFC 9457 spells it.
+// problem is a refusal, as RFC 9457 writes it.
 type problem struct {
 	Status int    `json:"status"`
 	Title  string `json:"title"`
@@ -101,26 +101,26 @@ type reply struct {
 
 func newReceipt(sent events, outcome agent.Answer) *receipt {
 	r := &receipt{TxnID: outcome.TxnID, Received: len(sent.starts), Rejected: []rejection{}}
-	// An event that has taken several routes counts once, by the gravest of its fates.
+	// An event that has taken several routes counts once, by the gravest of its outcomes.
 	gravity := []agent.RemarkKind{"", agent.Deferred, agent.Duplicated, agent.Rejected}
-	fates := map[int]agent.Remark{}
+	gravest := map[int]agent.Remark{}
 	for _, remark := range outcome.Remarks {
 		i := sent.indexAt(remark.Offset)
 		if remark.Kind == agent.Replied {
 			r.Replies = append(r.Replies, reply{i, json.RawMessage(remark.Text)})
-		} else if slices.Index(gravity, remark.Kind) > slices.Index(gravity, fates[i].Kind) {
-			fates[i] = remark
+		} else if slices.Index(gravity, remark.Kind) > slices.Index(gravity, gravest[i].Kind) {
+			gravest[i] = remark
 		}
 	}
 	for i := range sent.starts {
-		switch fate := fates[i]; {
+		switch remark := gravest[i]; {
 		case outcome.Cancelled != "":
 			r.Rejected = append(r.Rejected, rejection{i, sent.id(i), "CANCELLED", "the event's batch is kept whole for correction"})
-		case fate.Kind == agent.Rejected:
-			r.Rejected = append(r.Rejected, rejection{i, sent.id(i), fate.Code, fate.Text})
-		case fate.Kind == agent.Duplicated:
+		case remark.Kind == agent.Rejected:
+			r.Rejected = append(r.Rejected, rejection{i, sent.id(i), remark.Code, remark.Text})
+		case remark.Kind == agent.Duplicated:
 			r.Duplicates++
-		case fate.Kind == agent.Deferred:
+		case remark.Kind == agent.Deferred:
 			r.Pending++
 		default:
 			r.New++

@@ -78,12 +78,12 @@ func (c *collector) Configure(config agent.Config) (err error) {
 // Streams implements [agent.Streamer].
 func (c *collector) Streams() {}
 
-// Scan waits out an outage only if it has nothing else, so that one broker holds up no other.
+// Scan retries after a transient error only if it has nothing else, so that one broker holds up no other.
 func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Scan, err error) {
 	scan.Idle = c.Topic + " has no new message"
 	_ = retry.Briefly(ctx, func() error { // which returns err or nil
 		scan.Waiting = nil
-		err = c.cluster.Do(ctx, func(ctx context.Context, client *kafka.Client) error { return c.look(ctx, client, marks, &scan) })
+		err = c.cluster.Do(ctx, func(ctx context.Context, client *kafka.Client) error { return c.scanOnce(ctx, client, marks, &scan) })
 		if len(scan.Ready) > 0 {
 			return nil
 		}
@@ -96,7 +96,7 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Sc
 }
 
 // look costs one fetch from each broker, and none for a partition whose page is under way.
-func (c *collector) look(ctx context.Context, client *kafka.Client, marks []agent.Mark, scan *agent.Scan) error {
+func (c *collector) scanOnce(ctx context.Context, client *kafka.Client, marks []agent.Mark, scan *agent.Scan) error {
 	listed, err := broker.Partitions(ctx, client, c.Topic)
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/weir/weir/internal/format/lines"
 )
 
-// appendLine spells a message as exactly one line. One that a decoder would split, pass
+// appendLine formats a message as exactly one line. One that a decoder would split, pass
 // over or give up at is escaped, so that it is counted, and goes to ECS as one bad record.
 func appendLine(dst []byte, offset int64, message []byte) []byte {
 	line := bytes.TrimSuffix(bytes.TrimSuffix(message, []byte("\n")), []byte("\r"))

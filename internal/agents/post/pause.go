@@ -27,7 +27,7 @@ func (p *pause) extend(length time.Duration) {
 	}
 }
 
-// await returns an outage at once if the pause lasts beyond the deadline.
+// await returns a transient error at once if the pause lasts beyond the deadline.
 func (p *pause) await(ctx context.Context, deadline time.Time) error {
 	for {
 		p.mu.Lock()

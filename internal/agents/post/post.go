@@ -66,7 +66,7 @@ func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, er
 		if err != nil {
 			return agent.Delivery{}, err
 		}
-		text, err := p.spell(m)
+		text, err := p.encode(m)
 		if err != nil {
 			out.Refuse(m.Number, err.Error())
 			continue
@@ -84,7 +84,7 @@ func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, er
 	return agent.Delivery{Location: fmt.Sprint(address.Scheme, "://", address.Host, "/", out.TxnID())}, requests.send(items)
 }
 
-func (p *poster) spell(m agent.Message) ([]byte, error) {
+func (p *poster) encode(m agent.Message) ([]byte, error) {
 	id, _ := json.Marshal(m.ID) // a string cannot fail
 	text, err := p.printer.Append(fmt.Appendf(nil, `{"id":%s,"record":`, id), m.Record)
 	return append(bytes.TrimSuffix(text, []byte("\n")), '}'), err

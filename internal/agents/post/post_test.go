@@ -130,7 +130,7 @@ func TestAReceiverThatRefusesAllIsNotFlooded(t *testing.T) {
 	}
 }
 
-func TestAnOutageWhileSplittingFailsTheSending(t *testing.T) {
+func TestATransientErrorWhileSplittingFailsTheSending(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, size := range []int{1, 2} { // that of a probe, and that of a half
 			p, _ := newPoster(func(w http.ResponseWriter, ids []int) {

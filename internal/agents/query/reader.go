@@ -177,7 +177,7 @@ func (r *reader) eachUnread(limit int, take func(int64, []sql.NullString) bool) 
 	return nil
 }
 
-// appendLine spells each value as a string, which the decoder reads as its field's type.
+// appendLine formats each value as a string, which the decoder reads as its field's type.
 func appendLine(line []byte, names []string, cells []sql.NullString) []byte {
 	separator := byte('{')
 	for i, cell := range cells {

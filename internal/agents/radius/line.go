@@ -44,7 +44,7 @@ type line struct {
 	Attributes      map[string]string `json:"attributes,omitempty"`
 }
 
-// hexPrefix marks text that is spelled in hex.
+// hexPrefix marks text that is written in hex.
 const hexPrefix = "hex:"
 
 var statuses = map[uint32]string{1: "start", 2: "stop", 3: "interim", 7: "on", 8: "off"}
@@ -84,7 +84,7 @@ func (l line) identity() resend.Identity {
 	for _, kind := range []radius.Type{rfc2866.AcctDelayTime_Type, rfc2865.ProxyState_Type, rfc2869.MessageAuthenticator_Type} {
 		delete(l.Attributes, strconv.Itoa(int(kind)))
 	}
-	text, _ := json.Marshal(l) // whoever spells the line reports that
+	text, _ := json.Marshal(l) // whoever formats the line reports that
 	return resend.Identity{Key: resend.KeyOf(string(text))}
 }
 
@@ -110,7 +110,7 @@ func (u *unread) number(kind radius.Type) *uint32 {
 	return nil
 }
 
-// text spells in hex what JSON would change, and what would pass for that, so that no two values meet.
+// text formats in hex what JSON would change, and what would pass for that, so that no two values meet.
 func (u *unread) text(kind radius.Type) *string {
 	value, found := u.take(kind, 0)
 	switch {

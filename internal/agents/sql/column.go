@@ -22,7 +22,7 @@ type column struct {
 	key, adds bool
 	// differs means that it holds a difference in an aggregate's adjustment.
 	differs bool
-	// wrapper is a record of this field alone, by which a list, map or record is spelled as JSON.
+	// wrapper is a record of this field alone, by which a list, map or record is written as JSON.
 	wrapper *udr.Type
 	capacity
 }
@@ -60,7 +60,7 @@ func (c column) argument(v udr.Value) (any, error) {
 	case kind == udr.KindBytes && c.family == dynamic:
 		return []byte(v.Text()), nil
 	}
-	text, err := c.spell(v)
+	text, err := c.format(v)
 	if err != nil {
 		return nil, err
 	}
@@ -97,13 +97,13 @@ func (c column) checkNull() error {
 	return nil
 }
 
-// spell returns a value as a column of text gets it.
-func (c column) spell(v udr.Value) (string, error) {
+// format returns a value as a column of text gets it.
+func (c column) format(v udr.Value) (string, error) {
 	switch v.Kind() {
 	case udr.KindString, udr.KindBytes:
 		return v.Text(), nil
 	case udr.KindBool:
-		return c.spellBool(v.Bool()), nil
+		return c.formatBool(v.Bool()), nil
 	case udr.KindInt:
 		return strconv.FormatInt(v.Int(), 10), nil
 	case udr.KindDecimal:
@@ -111,7 +111,7 @@ func (c column) spell(v udr.Value) (string, error) {
 	case udr.KindDuration:
 		return seconds(v.Duration()), nil
 	case udr.KindTime:
-		return c.spellTime(v.Time()), nil
+		return c.formatTime(v.Time()), nil
 	case udr.KindList, udr.KindMap, udr.KindRecord:
 		return c.json(v)
 	}
@@ -119,7 +119,7 @@ func (c column) spell(v udr.Value) (string, error) {
 	return string(text), err
 }
 
-func (c column) spellBool(b bool) string {
+func (c column) formatBool(b bool) string {
 	switch {
 	case c.family == documents:
 		return strconv.FormatBool(b)
@@ -131,8 +131,8 @@ func (c column) spellBool(b bool) string {
 
 func seconds(d time.Duration) string { return udecimal.MustFromInt64(int64(d), 9).String() }
 
-// spellTime cuts a time to the microsecond, the finest that the servers have.
-func (c column) spellTime(at time.Time) string {
+// formatTime cuts a time to the microsecond, the finest that the servers have.
+func (c column) formatTime(at time.Time) string {
 	switch c.database {
 	case connect.SQLite:
 		return at.Format(time.RFC3339Nano)

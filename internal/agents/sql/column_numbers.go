@@ -14,7 +14,7 @@ import (
 var (
 	// numeral is any text that SQLite takes for a number.
 	numeral = regexp.MustCompile(`^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$`)
-	// plainNumber is a number as a database spells it.
+	// plainNumber is a number as a database writes it.
 	plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 )
 
@@ -43,7 +43,7 @@ func (c column) keepsDigits(text string) bool {
 }
 
 func (c column) checkNumber(kind udr.Kind, text string) error {
-	if kind == udr.KindString && !c.keepsSpelling(text) {
+	if kind == udr.KindString && !c.keepsText(text) {
 		return c.would("make a number of the text %q", text)
 	}
 	if kind == udr.KindFloat { // it may have an exponent
@@ -56,7 +56,7 @@ func (c column) checkNumber(kind udr.Kind, text string) error {
 	return nil
 }
 
-func (c column) keepsSpelling(text string) bool {
+func (c column) keepsText(text string) bool {
 	if c.floatBits > 0 || c.places <= 0 {
 		return isPlainInt(text)
 	}
@@ -75,7 +75,7 @@ func placesOf(number string) int {
 	return len(strings.TrimRight(whole, "0")) - len(whole)
 }
 
-// survivesFloat reports whether the nearest float is spelled as a number with no exponent is.
+// survivesFloat reports whether the nearest float is written as a number with no exponent is.
 func survivesFloat(number string, bits int) bool {
 	f, err := strconv.ParseFloat(number, bits)
 	if strings.Contains(number, ".") {

@@ -34,20 +34,20 @@ func (c column) timestamp(v udr.Value, text string) (any, error) {
 	} else if parsed, ok := parseISO(text); ok {
 		at = parsed
 	} else {
-		return nil, c.takesOnly("times as ISO 8601 spells them", text)
+		return nil, c.takesOnly("times in ISO 8601", text)
 	}
 	_, fraction, _ := strings.Cut(at.Format("5.999999"), ".")
 	if len(fraction) > c.places || c.family == dates && !at.Equal(at.Truncate(24*time.Hour)) {
 		return nil, c.would("round %s", at.Format(time.RFC3339Nano))
 	}
-	return c.spellTime(at), nil
+	return c.formatTime(at), nil
 }
 
-// span spells a duration as a clock for a TIME, which would take 130 for 00:01:30.
+// span formats a duration as a clock for a TIME, which would take 130 for 00:01:30.
 func (c column) span(v udr.Value, text string) (any, error) {
 	clock := text
 	if v.Kind() == udr.KindDuration {
-		clock = spellClock(v.Duration())
+		clock = formatClock(v.Duration())
 	}
 	parts := clockText.FindStringSubmatch(clock)
 	switch {
@@ -61,7 +61,7 @@ func (c column) span(v udr.Value, text string) (any, error) {
 	return clock, nil
 }
 
-func spellClock(d time.Duration) string {
+func formatClock(d time.Duration) string {
 	sign := ""
 	if d < 0 {
 		sign = "-"

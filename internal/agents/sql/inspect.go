@@ -46,7 +46,7 @@ func (f *forwarder) isNamed(c column, name string) bool {
 	return c.name == name || f.db.Kind != connect.Postgres && strings.EqualFold(c.name, name)
 }
 
-// postgresColumns follows each domain to the type under it. It spells an enum as MySQL does, and money with its locale's places.
+// postgresColumns follows each domain to the type under it. It writes an enum as MySQL does, and money with its locale's places.
 const postgresColumns = `WITH RECURSIVE typed (name, id, modifier) AS (
 		SELECT attname, atttypid, atttypmod FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
 		UNION ALL

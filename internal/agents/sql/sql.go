@@ -39,7 +39,7 @@ var Factory = agent.Define("sql", func(s Settings) *forwarder { return &forwarde
 type forwarder struct {
 	Settings
 	db *database.DB
-	// fullName tells the forwarder from all others, and name is that as the markers spell it.
+	// fullName tells the forwarder from all others, and name is that as the markers write it.
 	fullName, name string
 	// columns has one for each field.
 	columns []column

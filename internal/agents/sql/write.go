@@ -187,7 +187,7 @@ func (f *forwarder) statement(rows int, overtaken bool) string {
 	return text.String()
 }
 
-// updated spells what a column becomes in a row that has the record's key.
+// updated formats what a column becomes in a row that has the record's key.
 func (f *forwarder) updated(c column) string {
 	name := f.db.Quote(c.name)
 	old, given := "weir_old."+name, "excluded."+name

@@ -49,7 +49,7 @@ func (f *filler) Read(p []byte) (int, error) {
 	n, err := f.content.Read(p)
 	for _, blank := range f.blanks {
 		if at := blank.Offset - f.offset; at < int64(n) && at > -int64(blank.Width) {
-			copy(p[max(at, 0):n], blank.Spell(f.sequence)[max(-at, 0):])
+			copy(p[max(at, 0):n], blank.Encode(f.sequence)[max(-at, 0):])
 		}
 	}
 	f.offset += int64(n)

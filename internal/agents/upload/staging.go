@@ -15,7 +15,8 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// idFile is as [outfile.IDFile], and named so that a server's job that removes old temporary files takes it first.
+// idFile holds the ID by which a folder is told from another of the same path. It is named so that
+// a server's job that removes old temporary files takes it first.
 const idFile = outfile.IDFile + ".tmp"
 
 // places returns where an attempt's file can wait: in the output folder and, if that has a

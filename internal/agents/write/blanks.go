@@ -18,7 +18,7 @@ func fillBlanks(hidden string, blanks []format.Blank, sequence int64) error {
 		return err
 	}
 	for _, blank := range blanks {
-		_, writeErr := file.WriteAt(blank.Spell(sequence), blank.Offset)
+		_, writeErr := file.WriteAt(blank.Encode(sequence), blank.Offset)
 		err = errors.Join(err, writeErr)
 	}
 	return errors.Join(err, file.Sync(), file.Close())

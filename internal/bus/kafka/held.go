@@ -20,7 +20,7 @@ import (
 const (
 	// alertAfter so many refusals in a row, a message is taken to need a person.
 	alertAfter = 3
-	// maxHoldPause bounds how long a message waits once its cause has been mended.
+	// maxHoldPause bounds how long a message waits once its cause has been fixed.
 	maxHoldPause = 30 * time.Second
 	// alertAgent is the agent of the events that the bus itself raises.
 	alertAgent = "bus"
@@ -28,7 +28,7 @@ const (
 
 var errExpired = errors.New("the topic no longer has it")
 
-// hold is a message that its service has refused, and the later ones of its batch. The settlement is
+// hold is a message that its service has refused, and the later ones of its batch. Its finalisation is
 // among those, so the batch stays unpublished. They stay in the topic, whose offset is not committed
 // past them, so whoever reads the partition next comes to them again.
 type hold struct {
@@ -135,12 +135,12 @@ func (p *partition) refused(ctx context.Context, h *hold, cause error) {
 	slog.ErrorContext(ctx, "a message is refused, and is held back with the rest of its batch",
 		"place", p.place(h.offsets[0]), "txn", h.txnID, "error", cause)
 	if h.refusals >= alertAfter && !h.told {
-		h.told = p.alert(ctx, "held-", h, "is held back, and goes on by itself once this is mended", cause) == nil
+		h.told = p.alert(ctx, "held-", h, "is held back, and goes on by itself once this is fixed", cause) == nil
 	}
 }
 
 // alert belongs to no attempt, so that it is not held back with the batch that it tells of.
-func (p *partition) alert(ctx context.Context, idPrefix string, h *hold, fate string, cause error) error {
+func (p *partition) alert(ctx context.Context, idPrefix string, h *hold, outcome string, cause error) error {
 	place := p.place(h.offsets[0])
 	subject := "the message at " + place
 	if h.txnID != 0 {
@@ -148,7 +148,7 @@ func (p *partition) alert(ctx context.Context, idPrefix string, h *hold, fate st
 	}
 	return p.Bus().Events.Send(ctx, bus.EventMessage{Events: []batch.Event{{
 		ID: idPrefix + place, Time: time.Now().UTC(), Type: batch.TypeAlert, Level: batch.Error, Agent: alertAgent, TxnID: h.txnID,
-		Message: fmt.Sprintf("%s %s: %v", subject, fate, cause),
+		Message: fmt.Sprintf("%s %s: %v", subject, outcome, cause),
 	}}})
 }
 

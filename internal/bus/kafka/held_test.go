@@ -25,11 +25,11 @@ func TestARefusedMessageHoldsBackOnlyItsBatchUntilItIsTaken(t *testing.T) {
 			must(t, c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: refused, Final: new(bus.Finalisation)}))
 			must(t, c.Bus().ECS.Send(t.Context(), bus.ECSMessage{Attempt: other}))
 
-			var mended atomic.Bool
+			var fixed atomic.Bool
 			taken := make(chan bus.ECSMessage, 10)
 			serve := func(ctx context.Context) {
 				c.Bus().ECS.Receive(ctx, func(_ context.Context, message bus.ECSMessage) error {
-					if len(message.Pieces) > 0 && !mended.Load() {
+					if len(message.Pieces) > 0 && !fixed.Load() {
 						return errors.New("index row size exceeds maximum")
 					}
 					taken <- message
@@ -56,12 +56,12 @@ func TestARefusedMessageHoldsBackOnlyItsBatchUntilItIsTaken(t *testing.T) {
 				bustest.Next(t, stopped)
 				bustest.Listen(t, serve)
 			}
-			mended.Store(true)
+			fixed.Store(true)
 			if got := bustest.Next(t, taken); len(got.Pieces) != 1 {
 				t.Fatalf("in place of the refused message came %+v", got)
 			}
 			if got := bustest.Next(t, taken); got.Final == nil {
-				t.Errorf("in place of its settlement came %+v", got)
+				t.Errorf("in place of its finalisation came %+v", got)
 			}
 		})
 	}

@@ -101,7 +101,7 @@ func (c *Client) send(ctx context.Context, topic string, e envelope.Envelope) er
 	return c.linkTo(c.named(topic)).write(ctx, kafka.Message{Topic: c.named(topic), Key: key, Value: value})
 }
 
-// explain says what was being done. It marks every error as an outage but those that only a person can mend.
+// explain says what was being done. It marks every error as transient but those that only a person can fix.
 func explain(action string, err error) error {
 	if each, isEach := errors.AsType[kafka.WriteErrors](err); isEach {
 		err = errors.Join(each...)

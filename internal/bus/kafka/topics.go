@@ -78,7 +78,7 @@ func (c *Client) makeTopicAnew(ctx context.Context, name string) error {
 	return c.makeTopics(ctx, l)
 }
 
-// create asks for the most replicas first, since Kafka also counts a broker that is away for now.
+// create asks for the most replicas first, since Kafka also counts a broker that is down for now.
 func (c *Client) create(ctx context.Context, l *link, names []string) error {
 	least, err := l.leastReplicas(ctx, c.named(batchesTopic))
 	if err != nil {

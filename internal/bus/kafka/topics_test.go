@@ -44,7 +44,7 @@ func TestOnlyItsOwnTopicsAreAskedAfter(t *testing.T) {
 	}
 }
 
-func TestFromTheFirstBrokersStartToTheLastOnesDeath(t *testing.T) {
+func TestFromTheFirstBrokersStartToTheLastOnesCrash(t *testing.T) {
 	first, err := local.StartKafka(t.TempDir(), local.KafkaOptions{Config: []string{"offsets.topic.replication.factor=2"}})
 	must(t, err)
 	defer first.Kill()

@@ -8,7 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// maxListed is the most names that a hint spells out.
+// maxListed is the most names that a hint lists.
 const maxListed = 24
 
 // Closest returns the known name that is most like typed, if any is close.

@@ -9,12 +9,12 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Profile is a connection as the file spells it.
+// Profile is a connection as the file writes it.
 type Profile struct {
 	URL     string     `yaml:"url" required:"true" shorthand:"true" doc:"The server. The scheme says what kind it is."`
 	User    string     `yaml:"user"`
 	Secret  Secret     `yaml:"secret" doc:"Where the password or the key is."`
-	HostKey string     `yaml:"host_key" doc:"The public key of an SSH server, as known_hosts spells it."`
+	HostKey string     `yaml:"host_key" doc:"The public key of an SSH server, as known_hosts writes it."`
 	CA      agent.Path `yaml:"ca" doc:"A PEM file of the authorities to trust, in place of the system's."`
 }
 

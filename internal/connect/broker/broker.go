@@ -50,7 +50,7 @@ func (c *Cluster) Place(topic string) string {
 	return address.Scheme + "://" + address.Host + "/" + topic
 }
 
-// Do calls work once, with a deadline. Its error is an outage unless only a person can mend
+// Do calls work once, with a deadline. Its error is transient unless only a person can fix
 // it, and holds no secret.
 func (c *Cluster) Do(ctx context.Context, work func(context.Context, *kafka.Client) error) error {
 	// A broker that does not answer the dial leaves time for the next.

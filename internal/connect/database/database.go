@@ -66,7 +66,7 @@ func (db *DB) Place() string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
 
-// Do calls work, and again after an outage or a deadlock. Its error is marked as an outage
+// Do calls work, and again after a transient error or a deadlock. Its error is marked as transient
 // or as fatal, if it is one, and holds no secret.
 func (db *DB) Do(ctx context.Context, work func(*sql.DB) error) error {
 	return retry.Briefly(ctx, func() error { return db.once(work) })
@@ -198,7 +198,7 @@ func openSQLite(profile agent.Connection) (*sql.DB, error) {
 	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
 }
 
-// Quote spells one name so that it is taken as it is.
+// Quote formats one name so that it is taken as it is.
 func (db *DB) Quote(name string) string {
 	mark := "`" // SQLite takes an unknown name in double quotes for a string
 	if db.Kind == connect.Postgres {

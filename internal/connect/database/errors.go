@@ -19,7 +19,7 @@ type fault int
 
 const (
 	unknown fault = iota
-	// passing is a server that is away or full, a deadlock, or a wait for a lock that ran out.
+	// passing is a server that is down or full, a deadlock, or a wait for a lock that ran out.
 	passing
 	signIn
 	badRow

@@ -11,7 +11,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// classifyNetwork marks a fault of the network as an outage, and a certificate that is not
+// classifyNetwork marks a fault of the network as transient, and a certificate that is not
 // trusted as fatal. It leaves any other error as it is.
 func classifyNetwork(err error) error {
 	_, onTheWay := errors.AsType[*net.OpError](err)

@@ -54,7 +54,7 @@ func (db *DB) Select(ctx context.Context, from Querier, columns []Column, clause
 	return err
 }
 
-// stored spells an expression that has just a column's value.
+// stored formats an expression that has just a column's value.
 func (db *DB) stored(column Column) string {
 	name := db.Quote(column.Name)
 	switch {
@@ -85,7 +85,7 @@ func appendTo(rows *[][]string) func([]sql.NullString) bool {
 	}
 }
 
-// run spells each row by the given columns or, if there are none, by the statement's own, which it returns.
+// run formats each row by the given columns or, if there are none, by the statement's own, which it returns.
 func (db *DB) run(ctx context.Context, from Querier, columns []Column, take func([]sql.NullString) bool, statement string, args ...any) ([]Column, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
@@ -110,7 +110,7 @@ func (db *DB) run(ctx context.Context, from Querier, columns []Column, take func
 			return nil, err
 		}
 		for i, value := range values {
-			cells[i] = sql.NullString{String: db.spell(value, columns[i].typeName), Valid: value != nil}
+			cells[i] = sql.NullString{String: db.format(value, columns[i].typeName), Valid: value != nil}
 		}
 	}
 	return columns, rows.Err()
@@ -134,8 +134,8 @@ func (db *DB) WasMisread(column Column, cell string) bool {
 	return column.typeName == "BIT" || strings.HasPrefix(column.typeName, "FLOAT") || db.Kind == connect.Postgres && !isASCII(cell)
 }
 
-// spell gives a time a zone only if its column has one, so that the reader's timezone decides.
-func (db *DB) spell(value any, columnType string) string {
+// format gives a time a zone only if its column has one, so that the reader's timezone decides.
+func (db *DB) format(value any, columnType string) string {
 	switch v := value.(type) {
 	case nil:
 		return ""

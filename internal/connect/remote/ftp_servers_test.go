@@ -54,7 +54,7 @@ func TestATransferMayEndWith250(t *testing.T) {
 // Each copy needs two sessions at once, and the server's words for its limit are its owner's.
 func TestWorkTakesTurnsWithinAServersLimit(t *testing.T) {
 	s, in := serve(t, "ftp", proFTPD(`MaxClientsPerUser 2 "Go away"`))
-	content := make([]byte, 3*maxHeld)
+	content := make([]byte, 3*maxBuffered)
 	rand.Read(content)
 	must(t, os.WriteFile(filepath.Join(in, "source"), content, 0o666))
 	source, err := s.Stat(t.Context(), Path{"in", "source"})
@@ -77,7 +77,7 @@ func TestWorkTakesTurnsWithinAServersLimit(t *testing.T) {
 	}
 }
 
-func TestAServerThatOthersHaveFilledIsAnOutageButAWrongPasswordIsNot(t *testing.T) {
+func TestAServerThatOthersHaveFilledIsTransientButAWrongPasswordIsNot(t *testing.T) {
 	for _, limit := range []string{"MaxClientsPerUser 1", "MaxClients 1", "MaxClientsPerHost 1", "MaxConnectionsPerHost 1"} {
 		t.Run(limit, func(t *testing.T) {
 			s, _ := serve(t, "ftp", proFTPD(limit))
@@ -104,7 +104,7 @@ func TestAgentsShareACappedNumberOfSessions(t *testing.T) {
 		agents.Go(func() error {
 			return own.try(t.Context(), func(*session) error {
 				defer atWork.Add(-1)
-				if atWork.Add(1) > maxFTPSessions && time.Since(began) < capPatience {
+				if atWork.Add(1) > maxFTPSessions && time.Since(began) < capTimeout {
 					over.Add(1)
 				}
 				time.Sleep(300 * time.Millisecond)

@@ -18,8 +18,8 @@ const (
 	idleLife = 10 * time.Second
 	// fullLife is how long a server that has refused one more session is not asked again.
 	fullLife = time.Minute
-	// capPatience is how long work waits for the cap alone. It is within a batch's lease.
-	capPatience = 5 * time.Second
+	// capTimeout is how long work waits for the cap alone. It is within a batch's lease.
+	capTimeout = 5 * time.Second
 	// stallTime is how long every session must rest before its holder seems to wait for one more.
 	stallTime = 200 * time.Millisecond
 )
@@ -104,7 +104,7 @@ func (p *pool) find(streams bool, waited time.Duration) (grant, error) {
 	switch {
 	case time.Now().Before(p.fullUntil):
 		return p.findWhileFull(streams)
-	case len(p.idle) > 0 || len(p.busy) < p.most || waited > capPatience:
+	case len(p.idle) > 0 || len(p.busy) < p.most || waited > capTimeout:
 		return p.idleOrNew(), nil
 	}
 	return grant{}, nil

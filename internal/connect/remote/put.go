@@ -14,32 +14,32 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// maxHeld is how much of a file is kept in memory, so that it can be sent again.
-const maxHeld = 1 << 20
+// maxBuffered is how much of a file is kept in memory, so that it can be sent again.
+const maxBuffered = 1 << 20
 
 // ErrSwept means that a file, or its folder, was taken away while the file was being sent.
 var ErrSwept = errors.New("it was removed while it was being sent; have whatever empties the folder pass over names that start with a dot")
 
 // Put writes a file, over any other of its name, and checks that all of it has arrived.
-// It outlasts an outage only within the first MiB. [ErrSwept] is an outage.
+// It retries only within the first MiB. [ErrSwept] is transient.
 func (s *Server) Put(ctx context.Context, p Path, content io.Reader) error {
-	held, err := io.ReadAll(io.LimitReader(content, maxHeld))
+	buffered, err := io.ReadAll(io.LimitReader(content, maxBuffered))
 	if err = errors.Join(err, checkName(p)); err != nil {
 		return err
 	}
-	size := int64(len(held))
-	if size == maxHeld {
+	size := int64(len(buffered))
+	if size == maxBuffered {
 		size = -1
 	}
 	_ = retry.Briefly(ctx, func() error { // err holds the last failure
 		rest := &feed{content: content}
 		err = s.tryStreaming(ctx, size < 0, func(d *session) error {
 			rest.wire = d.wire
-			if err := d.put(ctx, s.resolve(p), io.MultiReader(bytes.NewReader(held), rest), size); err != nil {
+			if err := d.put(ctx, s.resolve(p), io.MultiReader(bytes.NewReader(buffered), rest), size); err != nil {
 				return d.explainPut(ctx, s.resolve(Path{Dir: p.Dir}), err)
 			}
 			arrived, err := d.stat(ctx, s.resolve(p))
-			if sent := int64(len(held)) + rest.taken; err == nil && arrived.Size != sent {
+			if sent := int64(len(buffered)) + rest.taken; err == nil && arrived.Size != sent {
 				return refusal(fmt.Sprintf("the server holds %d of its %d bytes", arrived.Size, sent))
 			}
 			return err

@@ -9,7 +9,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Read returns the bytes of a file between two offsets. After an outage it goes on where
+// Read returns the bytes of a file between two offsets. After a transient error it goes on where
 // it was. It gives the last byte only if the file is still as it was seen.
 func (s *Server) Read(ctx context.Context, f File, from, to int64) io.ReadCloser {
 	return &download{server: s, ctx: ctx, file: f, offset: from, end: to, err: checkName(f.Path)}

@@ -47,7 +47,7 @@ type driver interface {
 	close()
 }
 
-// Path is a name in a folder, which is as a workflow's setting spells it.
+// Path is a name in a folder, which is as a workflow's setting writes it.
 type Path struct{ Dir, Name string }
 
 // Stamp is what a server says of a file. While it stays the same, so does the content.
@@ -101,7 +101,7 @@ func (s *Server) Location(p Path) string {
 // Account tells the server, and whose files on it, from any other.
 func (s *Server) Account() string { return s.profile.User + " at " + s.Location(Path{}) }
 
-// Folder returns the one spelling of a folder that an agent's setting names, or its mistake.
+// Folder returns the one notation of a folder that an agent's setting names, or its mistake.
 func (s *Server) Folder(setting, dir string) (string, error) {
 	dir = path.Clean(dir)
 	if s == nil || strings.Trim(s.address.Path, "/") == "" {

@@ -148,7 +148,7 @@ func TestAnUploadUnderTLSArrivesWholeEachTime(t *testing.T) {
 	s, in := serve(t, "ftps", local.StartFTPS)
 	// Beyond the first MiB nothing is sent again, so a failure shows.
 	for i := range 60 {
-		content := bytes.Repeat([]byte{byte(i)}, i%6*2*maxHeld)
+		content := bytes.Repeat([]byte{byte(i)}, i%6*2*maxBuffered)
 		must(t, s.Put(t.Context(), Path{"in", "a"}, bytes.NewReader(content)))
 		arrived, err := os.ReadFile(filepath.Join(in, "a"))
 		if err != nil || !bytes.Equal(arrived, content) {
@@ -164,7 +164,7 @@ func (path sweeper) Read([]byte) (int, error) {
 	return 0, cmp.Or(os.Remove(string(path)), io.EOF)
 }
 
-func TestAnUploadThatIsSweptOnItsWayIsAnOutage(t *testing.T) {
+func TestAnUploadThatIsSweptOnItsWayIsTransient(t *testing.T) {
 	for scheme, start := range map[string]func(string) (*local.FileServer, error){"sftp": local.StartSFTP, "ftp": local.StartFTP} {
 		t.Run(scheme, func(t *testing.T) {
 			s, in := serve(t, scheme, start)
@@ -175,7 +175,7 @@ func TestAnUploadThatIsSweptOnItsWayIsAnOutage(t *testing.T) {
 					t.Errorf("got %v", err)
 				}
 			}
-			expectSwept(io.MultiReader(bytes.NewReader(make([]byte, 2*maxHeld)), sweeper(filepath.Join(in, "a"))))
+			expectSwept(io.MultiReader(bytes.NewReader(make([]byte, 2*maxBuffered)), sweeper(filepath.Join(in, "a"))))
 			must(t, os.Remove(in))
 			expectSwept(strings.NewReader("text"))
 		})

@@ -16,9 +16,9 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// patience is how long a server may be silent once it has signed us in. It may be
+// silenceTimeout is how long a server may be silent once it has signed us in. It may be
 // syncing or copying a large file.
-const patience = 3 * connect.Timeout
+const silenceTimeout = 3 * connect.Timeout
 
 // Server is the files behind a connection. It is safe for concurrent use, and has a
 // session for each thing that is under way.
@@ -137,9 +137,9 @@ type session struct {
 	expiry *time.Timer
 }
 
-// do watches over work. Any failure but the server's own refusal is an outage, and ends the session.
+// do watches over work. Any failure but the server's own refusal is transient, and ends the session.
 func (d *session) do(ctx context.Context, work func() error) error {
-	err := d.wire.watch(ctx, patience, work)
+	err := d.wire.watch(ctx, silenceTimeout, work)
 	if err != nil && !d.isRefusal(err) {
 		d.wire.cut(err)
 		err = agent.Outage(err)
@@ -152,7 +152,7 @@ func (d *session) isRefusal(err error) bool {
 	return refused || errors.Is(err, ErrCutListing) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) || errors.Is(err, agent.ErrFatal) || d.isAnswer(err)
 }
 
-// refusal is a failure that no retry mends, and that says nothing of whether a file exists.
+// refusal is a failure that no retry fixes, and that says nothing of whether a file exists.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }

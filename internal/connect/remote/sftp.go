@@ -68,11 +68,11 @@ func sshMethods(secret string) ([]ssh.AuthMethod, error) {
 }
 
 // expectHostKey lets the handshake go on even with no key, so that the refusal can show the server's.
-func expectHostKey(config *ssh.ClientConfig, spelled string) error {
+func expectHostKey(config *ssh.ClientConfig, text string) error {
 	var expected []byte
-	if spelled != "" {
+	if text != "" {
 		// The host at the start of a line of known_hosts passes for an option.
-		key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(spelled))
+		key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text))
 		if err != nil {
 			return errors.New(`host_key is not a public key such as "ssh-ed25519 AAAA…"; leave it out to be shown the server's`)
 		}

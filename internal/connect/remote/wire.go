@@ -15,9 +15,9 @@ type wire struct {
 	mu      sync.Mutex
 	sockets map[*socket]bool
 	// timer runs while we wait, and starts over with each byte.
-	timer    *time.Timer
-	patience time.Duration
-	waiting  bool
+	timer   *time.Timer
+	timeout time.Duration
+	waiting bool
 	// rested is when we last stopped waiting, unless work has begun since.
 	rested time.Time
 	// dialing ends the dials that are under way.
@@ -26,10 +26,10 @@ type wire struct {
 }
 
 // watch calls work, and ends it if ctx ends or the server falls silent.
-func (w *wire) watch(ctx context.Context, patience time.Duration, work func() error) error {
+func (w *wire) watch(ctx context.Context, timeout time.Duration, work func() error) error {
 	w.mu.Lock()
-	w.patience, w.waiting = patience, true
-	w.timer = time.AfterFunc(patience, func() { w.cut(fmt.Errorf("the server has been silent for %v", patience)) })
+	w.timeout, w.waiting = timeout, true
+	w.timer = time.AfterFunc(timeout, func() { w.cut(fmt.Errorf("the server has been silent for %v", timeout)) })
 	w.mu.Unlock()
 	defer w.wait(false)
 	defer context.AfterFunc(ctx, func() { w.cut(context.Cause(ctx)) })()
@@ -46,7 +46,7 @@ func (w *wire) wait(waiting bool) {
 	defer w.mu.Unlock()
 	w.waiting = waiting
 	if waiting {
-		w.timer.Reset(w.patience)
+		w.timer.Reset(w.timeout)
 	} else {
 		w.timer.Stop()
 		w.rested = time.Now()
@@ -74,7 +74,7 @@ func (w *wire) moved() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.waiting {
-		w.timer.Reset(w.patience)
+		w.timer.Reset(w.timeout)
 	}
 }
 
@@ -108,7 +108,7 @@ func (w *wire) dial(network, address string) (net.Conn, error) {
 }
 
 func (w *wire) dialSocket(network, address string) (*socket, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), silenceTimeout)
 	defer cancel()
 	w.mu.Lock()
 	w.dialing = cancel

@@ -12,8 +12,8 @@ import (
 	"github.com/weir/weir/internal/format/asn1"
 )
 
-// spell writes a type as its explicit tags, its own tag and what it holds.
-func spell(t *asn1.Type, open ...*asn1.Body) string {
+// describe writes a type as its explicit tags, its own tag and what it holds.
+func describe(t *asn1.Type, open ...*asn1.Body) string {
 	var text string
 	for _, tag := range t.Wrappers {
 		text += tag.String() + ">"
@@ -31,7 +31,7 @@ func spell(t *asn1.Type, open ...*asn1.Body) string {
 		parts = append(parts, fmt.Sprint(n.Name, "=", n.Number))
 	}
 	for _, c := range t.Components {
-		part := c.Name + " " + spell(c.Type, open...)
+		part := c.Name + " " + describe(c.Type, open...)
 		if c.Default != nil {
 			part += fmt.Sprintf("=%#v", c.Default)
 		} else if c.Optional {
@@ -45,7 +45,7 @@ func spell(t *asn1.Type, open ...*asn1.Body) string {
 	case t.Kind == asn1.Open:
 		return text + "open"
 	case t.Item != nil:
-		return text + " of " + spell(t.Item, open...)
+		return text + " of " + describe(t.Item, open...)
 	case t.Extensible:
 		parts = append(parts, "...")
 	case parts == nil:
@@ -112,7 +112,7 @@ func TestTypesAreResolved(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := spell(typ); got != c.want {
+			if got := describe(typ); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
 		})
@@ -162,8 +162,8 @@ func TestOverrideReplacesOrAddsAComponent(t *testing.T) {
 		}
 	}
 	typ, err := schema.Type("T")
-	if want := "[U17]{a [0]?, list [1] of [U17]{b [U5], vendor [PRIVATE 9]{x [U2]=1}}}"; err != nil || spell(typ) != want {
-		t.Errorf("got %s, %v, want %s", spell(typ), err, want)
+	if want := "[U17]{a [0]?, list [1] of [U17]{b [U5], vendor [PRIVATE 9]{x [U2]=1}}}"; err != nil || describe(typ) != want {
+		t.Errorf("got %s, %v, want %s", describe(typ), err, want)
 	}
 }
 

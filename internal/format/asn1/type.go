@@ -31,7 +31,7 @@ func (t Tag) Class() Tag { return t &^ MaxTagNumber }
 // Number returns t without its class.
 func (t Tag) Number() uint32 { return uint32(t & MaxTagNumber) }
 
-// String spells t as a module does.
+// String formats t as a module does.
 func (t Tag) String() string {
 	return fmt.Sprintf("[%s%d]", [...]string{"UNIVERSAL ", "APPLICATION ", "", "PRIVATE "}[t>>30], t.Number())
 }

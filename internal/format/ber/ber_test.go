@@ -52,7 +52,7 @@ func unhex(digits string) string {
 }
 
 // expect reads hex, checks what comes of it, and checks that no cut changes that.
-// A record is spelled "offset: record", and a bad one "offset: CODE: message".
+// A record is written "offset: record", and a bad one "offset: CODE: message".
 func expect(t *testing.T, f format.Format, digits string, want ...string) []formattest.Outcome {
 	t.Helper()
 	decoder, source := decoderOf(t, f), unhex(digits)
@@ -93,7 +93,7 @@ func write(f format.Format, records ...*udr.Record) (string, error) {
 	}
 	if numbered := encoder.(format.Numbered); err == nil && numbered.HasBlanks() {
 		for _, blank := range numbered.Blanks() {
-			copy(file[blank.Offset:], blank.Spell(9))
+			copy(file[blank.Offset:], blank.Encode(9))
 		}
 	}
 	return string(file), err

@@ -139,7 +139,7 @@ func appendInteger(dst []byte, n int64) []byte {
 }
 
 // names are those of an enumeration's items or of bits. A number that has none is
-// spelled in digits, since modules gain items from release to release.
+// written in digits, since modules gain items from release to release.
 type names struct {
 	byNumber map[int64]string
 	byName   map[string]int64

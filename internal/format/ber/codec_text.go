@@ -58,7 +58,7 @@ const maxArcBits = 140
 
 var errIdentifier = errors.New("the object identifier is malformed")
 
-// identifierCodec spells arcs as 0.4.0.127. In an absolute identifier the first two
+// identifierCodec formats arcs as 0.4.0.127. In an absolute identifier the first two
 // share one number (X.690, 8.19.4).
 func identifierCodec(absolute bool) codec {
 	return codec{

@@ -44,12 +44,12 @@ func (d *valueDecoder) decode(n *node, e element, records agent.Allocator) (udr.
 // expected reads an element that must be of n, whatever its tag says.
 func (d *valueDecoder) expected(n *node, e element) (udr.Value, error) {
 	if e.tag != n.tag && n.shape != choiceShape && !n.accepts(e.tag) {
-		return udr.Value{}, e.faultf("expected the tag %v of %s, not %s", spellTags(n), n.name, e.tag)
+		return udr.Value{}, e.faultf("expected the tag %v of %s, not %s", formatTags(n), n.name, e.tag)
 	}
 	return d.value(n, e)
 }
 
-func spellTags(n *node) any {
+func formatTags(n *node) any {
 	if len(n.starts) == 1 {
 		return n.starts[0]
 	}

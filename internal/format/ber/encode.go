@@ -20,7 +20,7 @@ func appendValue(dst []byte, n *node, v udr.Value) (_ []byte, err error) {
 	case wholeShape:
 		e, err := oneElement(v.Text())
 		if err == nil && !n.accepts(e.tag) {
-			err = fmt.Errorf("expected the tag %v of %s, not %s", spellTags(n), n.name, e.tag)
+			err = fmt.Errorf("expected the tag %v of %s, not %s", formatTags(n), n.name, e.tag)
 		}
 		return append(dst, v.Text()...), err
 	}

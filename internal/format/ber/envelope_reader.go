@@ -118,7 +118,7 @@ func (r *reader) enterValue() error {
 		return err
 	}
 	if !root.node.accepts(h.tag) {
-		return r.in.failf("expected the tag %v of %s, not %s; check type and file_header", spellTags(root.node), root, h.tag)
+		return r.in.failf("expected the tag %v of %s, not %s; check type and file_header", formatTags(root.node), root, h.tag)
 	}
 	r.Envelope, r.Records = envelopeState{Kept: map[string][]byte{}}, 0
 	if err := r.restoreEnvelope(); err != nil {

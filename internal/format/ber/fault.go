@@ -53,7 +53,7 @@ func within(name string, err error) error {
 	return f
 }
 
-// describe spells a fault in reading, for a record that starts at offset.
+// describe formats a fault in reading, for a record that starts at offset.
 func describe(err error, offset int64) string {
 	if f, isFault := errors.AsType[*fault](err); isFault {
 		return fmt.Sprintf("%v; found %s at offset %d", f, format.QuoteBytes(f.found), offset+int64(f.at))

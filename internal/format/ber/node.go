@@ -44,7 +44,7 @@ type node struct {
 	*layout
 }
 
-// extent is how large a type is when it is spelled out, as it is with each record in ECS.
+// extent is how large a type is when it is written out, as it is with each record in ECS.
 type extent struct{ fields, depth int }
 
 func (n *node) accepts(tag asn1.Tag) bool { return n.wild || slices.Contains(n.starts, tag) }

@@ -99,10 +99,10 @@ func TestTheWholeValueMayBeTheList(t *testing.T) {
 	expect(t, mustLoad(t, "T ::= SEQUENCE OF INTEGER", "type: T\neach: ."), "30 06 02 01 01 02 01 02", "2: T_item{value: 1}", "5: T_item{value: 2}")
 }
 
-func TestAReplayHasWhatWasCarriedUnderTheMendedFormat(t *testing.T) {
+func TestAReplayHasWhatWasCarriedUnderTheFixedFormat(t *testing.T) {
 	bad := expect(t, mustLoad(t, batch, eachOfBatch), "A0 0E A0 03 80 01 58 A2 04 30 02 A1 00 83 01 01", "11: BAD_RECORD: id: the field is missing…")[0]
-	mended := mustLoad(t, batch, eachOfBatch+`override: {Rec.id: "[0] INTEGER DEFAULT 0"}`)
-	formattest.Expect(t, formattest.Replay(decoderOf(t, mended), bad), `0: Rec{id: 0, sender: "X", places: 2}`)
+	fixed := mustLoad(t, batch, eachOfBatch+`override: {Rec.id: "[0] INTEGER DEFAULT 0"}`)
+	formattest.Expect(t, formattest.Replay(decoderOf(t, fixed), bad), `0: Rec{id: 0, sender: "X", places: 2}`)
 }
 
 func TestLimits(t *testing.T) {

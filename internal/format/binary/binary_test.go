@@ -14,8 +14,8 @@ import (
 
 func TestMain(m *testing.M) { formattest.Main(m) }
 
-func bytes(spelled string) string {
-	return string(formattest.Must(hex.DecodeString(strings.ReplaceAll(spelled, " ", ""))))
+func bytes(text string) string {
+	return string(formattest.Must(hex.DecodeString(strings.ReplaceAll(text, " ", ""))))
 }
 
 func withFields(settings, fields string) format.Format {

@@ -56,13 +56,13 @@ type RecordSettings struct {
 type FieldSettings struct {
 	records.FieldSettings `yaml:",inline"`
 
-	As        string `yaml:"as" enum:"unsigned,signed,bcd,tbcd,packed,text" doc:"How the bytes spell the value. Unless set, a number, a time or a bool is unsigned, a string is text, and a float, an ip or bytes are themselves."`
+	As        string `yaml:"as" enum:"unsigned,signed,bcd,tbcd,packed,text" doc:"How the bytes encode the value. Unless set, a number, a time or a bool is unsigned, a string is text, and a float, an ip or bytes are themselves."`
 	ByteOrder string `yaml:"byte_order" enum:"big,little" doc:"Which end of this number comes first, if not as in the file's others."`
 
 	Width        string `yaml:"width" doc:"How many bytes the value takes: a number, an earlier field, a sum such as size - 2, or rest."`
 	Bits         int    `yaml:"bits" doc:"How many bits the value takes, from the highest of a byte down."`
 	LengthPrefix int    `yaml:"length_prefix" doc:"The value follows its length, which takes this many bytes."`
-	Count        string `yaml:"count" doc:"How many items this list has, spelled as a width is."`
+	Count        string `yaml:"count" doc:"How many items this list has, written as a width is."`
 	CountPrefix  int    `yaml:"count_prefix" doc:"The items of this list follow their number, which takes this many bytes."`
 
 	When config.Map[string] `yaml:"when" doc:"This optional field is there only if these earlier ones match these patterns."`

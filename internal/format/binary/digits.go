@@ -41,8 +41,8 @@ func digitsToText(data string, f form) (string, error) {
 }
 
 // digitsFromText is the reverse of digitsToText. A number fills its width with leading zeros.
-func digitsFromText(spelled string, f form, width int, isNumber bool) ([]byte, error) {
-	digits := spelled
+func digitsFromText(text string, f form, width int, isNumber bool) ([]byte, error) {
+	digits := text
 	sign := ""
 	alphabet := hexDigits
 	allowed := hexDigits[:10]
@@ -51,17 +51,17 @@ func digitsFromText(spelled string, f form, width int, isNumber bool) ([]byte, e
 		alphabet = tbcdDigits
 		allowed = strings.TrimSuffix(tbcdDigits, filler)
 	case packed:
-		if spelled == "" {
+		if text == "" {
 			return nil, nil
 		}
 		sign = "C"
 		var negative bool
-		if digits, negative = strings.CutPrefix(spelled, "-"); negative {
+		if digits, negative = strings.CutPrefix(text, "-"); negative {
 			sign = "D"
 		}
 	}
 	if strings.Trim(digits, allowed) != "" {
-		return nil, fmt.Errorf("%q has more than the digits of %s", spelled, f)
+		return nil, fmt.Errorf("%q has more than the digits of %s", text, f)
 	}
 	halves := digits + sign
 	missing := max(2*width-len(halves), len(halves)%2)

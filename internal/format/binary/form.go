@@ -18,7 +18,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// form is how bytes spell a value. Each converts to and from the text that any other
+// form is how bytes encode a value. Each converts to and from the text that any other
 // kind of format would hold, so that all settings of a field mean the same in all kinds.
 type form string
 
@@ -109,11 +109,11 @@ func powerOfTwo(exponent int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), 
 
 // fromText is the reverse of toText. With a width of 0 it takes the fewest bytes that it can.
 // The result may be too long.
-func (f *field) fromText(spelled string, width int, encoding charset.Charset) ([]byte, error) {
+func (f *field) fromText(formatted string, width int, encoding charset.Charset) ([]byte, error) {
 	switch {
 	case f.form == text:
-		data := []byte(spelled)
-		if kind := f.Item.Kind(); spelled != "" && (kind == udr.KindInt || kind == udr.KindDecimal) {
+		data := []byte(formatted)
+		if kind := f.Item.Kind(); formatted != "" && (kind == udr.KindInt || kind == udr.KindDecimal) {
 			data = records.PadWithZeros(data, 0, width)
 		}
 		data, err := encoding.Encode(data, 0)
@@ -122,24 +122,24 @@ func (f *field) fromText(spelled string, width int, encoding charset.Charset) ([
 		}
 		return data, err
 	case f.form == bcd || f.form == tbcd || f.form == packed:
-		return digitsFromText(spelled, f.form, width, f.Item != udr.StringType)
-	case spelled == "" && f.IsPadding():
+		return digitsFromText(formatted, f.form, width, f.Item != udr.StringType)
+	case formatted == "" && f.IsPadding():
 		return make([]byte, max(width, (f.bits+7)/8)), nil
-	case spelled == "" && f.bits == 0:
+	case formatted == "" && f.bits == 0:
 		return nil, nil
 	case f.form == float:
-		return f.floatFromText(spelled, width)
+		return f.floatFromText(formatted, width)
 	case f.form == address:
-		ip, err := netip.ParseAddr(spelled)
+		ip, err := netip.ParseAddr(formatted)
 		return ip.AsSlice(), err
 	case f.form == raw:
-		return hex.DecodeString(spelled)
+		return hex.DecodeString(formatted)
 	}
-	return f.integerFromText(spelled, width)
+	return f.integerFromText(formatted, width)
 }
 
-func (f *field) floatFromText(spelled string, width int) ([]byte, error) {
-	value, err := strconv.ParseFloat(strings.Replace(spelled, ",", ".", 1), 8*width)
+func (f *field) floatFromText(text string, width int) ([]byte, error) {
+	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 8*width)
 	if width == 4 {
 		return appendNumber(nil, uint64(math.Float32bits(float32(value))), width, f.little), err
 	}
@@ -158,13 +158,13 @@ func appendNumber(dst []byte, n uint64, width int, little bool) []byte {
 	return dst
 }
 
-func (f *field) integerFromText(spelled string, width int) ([]byte, error) {
+func (f *field) integerFromText(text string, width int) ([]byte, error) {
 	if f.Item == udr.BoolType {
-		spelled = strings.NewReplacer("true", "1", "false", "0").Replace(spelled)
+		text = strings.NewReplacer("true", "1", "false", "0").Replace(text)
 	}
-	n, whole := new(big.Int).SetString(spelled, 10)
+	n, whole := new(big.Int).SetString(text, 10)
 	if !whole || n.Sign() < 0 && f.form == unsigned {
-		return nil, fmt.Errorf("%q is no %s whole number", spelled, f.form)
+		return nil, fmt.Errorf("%q is no %s whole number", text, f.form)
 	}
 	needed := n.BitLen()
 	if n.Sign() < 0 {
@@ -175,7 +175,7 @@ func (f *field) integerFromText(spelled string, width int) ([]byte, error) {
 	}
 	bits := cmp.Or(f.bits, 8*width, max((needed+7)/8*8, 8))
 	if needed > bits || bits > 8*maxInteger {
-		return nil, fmt.Errorf("%s does not fit %d bits", spelled, min(bits, 8*maxInteger))
+		return nil, fmt.Errorf("%s does not fit %d bits", text, min(bits, 8*maxInteger))
 	}
 	data := n.Mod(n, powerOfTwo(bits)).FillBytes(make([]byte, (bits+7)/8))
 	if f.isLittle() {

@@ -98,7 +98,8 @@ func (w *writer) fit(g *group, start, width int) error {
 func (w *writer) group(g *group, row *udr.Record) error {
 	for _, f := range g.fields {
 		var err error
-		switch value := f.Of(row); {
+		value := f.Of(row)
+		switch {
 		case g.tlv != nil:
 			err = w.tagged(g.tlv, f, value, row)
 		case !f.when.Holds(row):
@@ -179,11 +180,11 @@ func (w *writer) item(f *field, value udr.Value, row *udr.Record) (err error) {
 }
 
 func (w *writer) value(f *field, value udr.Value, width int) error {
-	spelled, err := w.values.Append(nil, f.Field, value)
+	text, err := w.values.Append(nil, f.Field, value)
 	if err != nil {
 		return err
 	}
-	data, err := f.fromText(string(spelled), width, w.charset)
+	data, err := f.fromText(string(text), width, w.charset)
 	if err != nil || f.bits == 0 {
 		w.out = append(w.out, data...)
 		return err

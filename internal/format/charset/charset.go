@@ -50,7 +50,7 @@ func (c Charset) Space() byte {
 	return ' '
 }
 
-// Digits returns how the charset spells numbers.
+// Digits returns how the charset writes numbers.
 func (c Charset) Digits() format.Numerals {
 	if c.IsEBCDIC() {
 		return format.EBCDICDigits

@@ -1,5 +1,5 @@
 // Package csv reads and writes rows of separated cells under a header, as RFC 4180
-// and spreadsheets spell them. It knows nothing of what the rows mean.
+// and spreadsheets write them. It knows nothing of what the rows mean.
 package csv
 
 import (

@@ -35,7 +35,7 @@ func read(t *testing.T, typ *udr.Type, o options, source string) []formattest.Ou
 	return formattest.Read(decoder, source)
 }
 
-func TestTheSpellingOfAFileChangesNothing(t *testing.T) {
+func TestTheNotationOfAFileChangesNothing(t *testing.T) {
 	for name, c := range map[string]struct {
 		options options
 		source  string

@@ -27,7 +27,7 @@ var (
 	series = formattest.Compile(delimited.Kind, "ragged: true\nrecords: {Day: {fields: {n: int, values: {type: list(int), count: n}, flag: string, note: string?}}}")
 )
 
-func TestEachSpellingGivesTheSameRecord(t *testing.T) {
+func TestEachNotationGivesTheSameRecord(t *testing.T) {
 	for settings, source := range map[string]string{
 		"":                                      "044,1.5,é\n",
 		"multiline: false":                      "note,RATE/MIN,dial_code\né,1.5,044\n",
@@ -49,7 +49,7 @@ func TestOptionsOverrideTheFile(t *testing.T) {
 	formattest.Expect(t, formattest.Read(decoder, "title\n1.5|44\n"), `2: Rate{code: "44", rate: 1.5}`)
 }
 
-func TestValuesHaveTheirOwnSpellings(t *testing.T) {
+func TestValuesHaveTheirOwnNotations(t *testing.T) {
 	f := formattest.Compile(delimited.Kind, `
 absent: ["NULL"]
 timezone: Europe/Paris

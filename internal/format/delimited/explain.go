@@ -82,7 +82,7 @@ func (r *Rows) separatorHint(atLeast int) string {
 }
 
 // CheckUntypedHeader refuses a header that no type can vouch for, if it shows
-// that the file is spelled in another way than the settings say.
+// that the file is written in another way than the settings say.
 func (r *Rows) CheckUntypedHeader(cells []string) error {
 	if strings.Contains(r.text, "\x00") {
 		return errNULs

@@ -15,7 +15,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Dialect is how the rows of a source are spelled.
+// Dialect is how the rows of a source are written.
 type Dialect struct {
 	separator    byte
 	separatorSet bool
@@ -43,8 +43,8 @@ type state struct {
 	Header []byte `json:"header,omitempty"`
 	// Separator is that of a sep= line, or the one that the source has shown, if that is not the dialect's.
 	Separator byte `json:"separator,omitempty"`
-	// Settled means that the separator has fitted a row.
-	Settled bool `json:"settled,omitempty"`
+	// Decided means that the separator has fitted a row.
+	Decided bool `json:"settled,omitempty"`
 	// Padded means that the first row of a source with no header has a space after each separator.
 	Padded bool          `json:"padded,omitempty"`
 	Habits scalar.Habits `json:"habits,omitzero"`
@@ -73,7 +73,7 @@ func (d Dialect) Open(in agent.Stream, resume []byte) (*Rows, error) {
 	r.dialect.values = d.values.Within(&r.state.Habits)
 	r.splitter.separator = cmp.Or(r.state.Separator, d.separator)
 	r.keepHabitsIn(&r.state.Habits)
-	r.state.Settled = r.state.Settled || r.state.Header != nil
+	r.state.Decided = r.state.Decided || r.state.Header != nil
 	r.adoptPadding(string(r.state.Header))
 	r.lines = lines.NewReader(in, d.skipLines, r.state.State)
 	r.lines.Ignores = d.ignores
@@ -121,7 +121,7 @@ func (r *Rows) takeSeparatorLine(text string) bool {
 	if !found || named == "" || !canSeparate(rune(named[0])) || !lines.IsBlank(named, named[0]) {
 		return false
 	}
-	r.settle(named[0])
+	r.decide(named[0])
 	return true
 }
 
@@ -170,7 +170,7 @@ func (r *Rows) Header() ([]string, error) {
 func (r *Rows) TakeHeader() {
 	r.state.Header = []byte(r.text)
 	r.state.Begun = true
-	r.state.Settled = true
+	r.state.Decided = true
 	r.adoptPadding(r.text)
 	r.lines.Skip()
 }
@@ -194,10 +194,10 @@ func (r *Rows) Fill(record *udr.Record, layout *Layout, cells []string) error {
 }
 
 // FillUsual is SpanningCells and Fill in one step, for a row after the first that is
-// spelled as programs write them and has no fault. For any other it returns false, and
+// written as programs write them and has no fault. For any other it returns false, and
 // may have set some of the fields to what Fill would.
 func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
-	if !r.state.Begun || !r.state.Settled || r.RepeatsHeader() {
+	if !r.state.Begun || !r.state.Decided || r.RepeatsHeader() {
 		return false
 	}
 	row := r.splitter.measure(r.text)
@@ -227,7 +227,7 @@ func putVerbatim(record *udr.Record, columns []column, row string, spans []span)
 
 // Accept consumes the present row, and makes it the origin of decoded.
 func (r *Rows) Accept(decoded *udr.Record) *udr.Record {
-	r.state.Begun, r.state.Settled = true, true
+	r.state.Begun, r.state.Decided = true, true
 	return r.lines.Accept(decoded)
 }
 

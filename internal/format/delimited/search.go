@@ -25,17 +25,17 @@ func isEmptyRow(text string) bool {
 
 // separators returns those that the source may have, likeliest first.
 func (r *Rows) separators() []byte {
-	if r.state.Settled {
+	if r.state.Decided {
 		return []byte{r.splitter.separator}
 	}
 	return append([]byte{r.splitter.separator}, strings.ReplaceAll(usualSeparators, string(r.splitter.separator), "")...)
 }
 
-func (r *Rows) settle(separator byte) {
+func (r *Rows) decide(separator byte) {
 	if separator != r.splitter.separator {
 		r.splitter.separator, r.state.Separator = separator, separator
 	}
-	r.state.Settled, r.habits.Semicolons = true, separator == ';'
+	r.state.Decided, r.habits.Semicolons = true, separator == ';'
 }
 
 // cut returns the cells of a line by a separator, or nil.
@@ -46,12 +46,12 @@ func (r *Rows) cut(line string, separator byte) []string {
 
 // ChooseSeparator takes the first by which the present line has cells that fit, unless one has fitted before.
 func (r *Rows) ChooseSeparator(fits func(cells []string) bool) {
-	if r.state.Settled {
+	if r.state.Decided {
 		return
 	}
 	for _, separator := range r.separators() {
 		if cells := r.cut(r.text, separator); cells != nil && fits(cells) {
-			r.settle(separator)
+			r.decide(separator)
 			r.state.Padded = len(cells) > manyCells && !r.dialect.unquoted && strings.Count(r.text, string(separator)+" ") >= len(cells)-1
 			r.splitter.padded = r.state.Padded
 			return
@@ -88,7 +88,7 @@ func (r *Rows) FindHeader(match Matcher) error {
 			if slices.ContainsFunc(ahead[:i], func(above string) bool { return r.couldBeRecord(above, separator, layout) }) {
 				return nil
 			}
-			r.settle(separator)
+			r.decide(separator)
 			return r.skipTo(r.lines.Line() + int64(i))
 		}
 		if r.isWide(line) {

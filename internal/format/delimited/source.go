@@ -60,7 +60,7 @@ func (s *source) Next(candidates []*records.Record) (_ *records.Record, fault, e
 		if err := s.Rows.Next(); err != nil {
 			return nil, nil, s.checkNamesFound(err)
 		}
-		if !s.state.Settled {
+		if !s.state.Decided {
 			if err := s.findStart(candidates); err != nil {
 				return nil, nil, err
 			}
@@ -93,7 +93,7 @@ func (s *source) findStart(candidates []*records.Record) error {
 		s.cells = cells
 		return s.fits(s.identify(candidates, true))
 	})
-	if s.state.Settled || s.Begun() || s.named == nil || len(s.types) > 1 || s.ColumnNames == namesSearch {
+	if s.state.Decided || s.Begun() || s.named == nil || len(s.types) > 1 || s.ColumnNames == namesSearch {
 		return nil
 	}
 	return s.FindHeader(s.named.match)

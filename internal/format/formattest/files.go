@@ -78,7 +78,7 @@ func Write(f format.Format, sequence int64, records ...*udr.Record) (string, err
 	file, err = encoder.End(file)
 	if numbered, may := encoder.(format.Numbered); may && err == nil {
 		for _, blank := range numbered.Blanks() {
-			copy(file[blank.Offset:], blank.Spell(sequence))
+			copy(file[blank.Offset:], blank.Encode(sequence))
 		}
 	}
 	return string(file), err
@@ -136,7 +136,7 @@ func CheckOwnRoundTrip(t *testing.T, f format.Format, drawn Drawn) {
 func expectReadBack(t *rapid.T, d format.Decoder, source string, written []*udr.Record) {
 	read := ReadGrowing(t, d, source, DrawCuts(t, source)...)
 	if !slices.EqualFunc(read, written, func(o Outcome, r *udr.Record) bool { return udr.RecordValue(o.Record).Equal(udr.RecordValue(r)) }) {
-		t.Fatalf("wrote %v as %q, but read:\n%s", written, source, spell(read))
+		t.Fatalf("wrote %v as %q, but read:\n%s", written, source, describe(read))
 	}
 }
 

@@ -34,7 +34,7 @@ type Outcome struct {
 	Failure error
 }
 
-// String spells an outcome as "2: Call{…}", "2: CODE: message" or "failed: message".
+// String formats an outcome as "2: Call{…}", "2: CODE: message" or "failed: message".
 func (o Outcome) String() string {
 	switch {
 	case o.Record != nil:
@@ -119,11 +119,11 @@ func drain(reader agent.RecordReader) []Outcome {
 	}
 }
 
-// Expect checks that the outcomes are spelled as wanted. In want, … stands for any text.
+// Expect checks that the outcomes are written as wanted. In want, … stands for any text.
 func Expect(t T, got []Outcome, want ...string) {
 	t.Helper()
 	if !slices.EqualFunc(got, want, func(o Outcome, pattern string) bool { return Matches(o.String(), pattern) }) {
-		t.Fatalf("got:\n%s\nwant:\n%s", spell(got), strings.Join(want, "\n"))
+		t.Fatalf("got:\n%s\nwant:\n%s", describe(got), strings.Join(want, "\n"))
 	}
 }
 
@@ -142,7 +142,7 @@ func Matches(text, pattern string) bool {
 	return false
 }
 
-func spell(outcomes []Outcome) string {
+func describe(outcomes []Outcome) string {
 	var text strings.Builder
 	for _, o := range outcomes {
 		fmt.Fprintln(&text, o)
@@ -164,14 +164,14 @@ func CheckContract(t T, d agent.Decoder, source string, cuts ...int) {
 		return a.Failure != nil && b.Failure != nil || a.String() == b.String() && a.Bytes == b.Bytes
 	}
 	if !slices.EqualFunc(whole, pieces, same) {
-		t.Fatalf("%q gives:\n%s\nbut when cut at %v:\n%s", source, spell(whole), cuts, spell(pieces))
+		t.Fatalf("%q gives:\n%s\nbut when cut at %v:\n%s", source, describe(whole), cuts, describe(pieces))
 	}
 	for _, o := range whole {
 		if o.Record != nil {
 			checkFields(t, o.Record)
 		} else if o.Bad != nil {
-			if again := Replay(d, o); spell(again) != spell([]Outcome{o}) || !strings.HasPrefix(source[o.Bad.Offset:], o.Bytes) {
-				t.Fatalf("%q gives %s\nbut its bytes %q give:\n%s", source, o, o.Bytes, spell(again))
+			if again := Replay(d, o); describe(again) != describe([]Outcome{o}) || !strings.HasPrefix(source[o.Bad.Offset:], o.Bytes) {
+				t.Fatalf("%q gives %s\nbut its bytes %q give:\n%s", source, o, o.Bytes, describe(again))
 			}
 		}
 	}
@@ -195,7 +195,7 @@ func CheckEndIsSeen(t T, d agent.Decoder, source string) {
 		resume := reader.Resume()
 		if in.Exhausted() {
 			if left := drain(d.Decode(stream.At(strings.NewReader(""), in.Offset(), in.Line()), resume)); left != nil {
-				t.Fatalf("%q passes for whole, but one more batch would give:\n%s", source, spell(left))
+				t.Fatalf("%q passes for whole, but one more batch would give:\n%s", source, describe(left))
 			}
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Printer spells records of any type as lines of JSON.
+// Printer formats records of any type as lines of JSON.
 type Printer struct {
 	last    *udr.Type
 	encoder format.Encoder

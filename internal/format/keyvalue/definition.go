@@ -35,7 +35,7 @@ type RecordSettings struct {
 	Fields config.Map[records.KeyedSettings] `yaml:"fields" required:"true" doc:"The fields. A list takes a key that repeats, and a map(string, list(string)) takes all other keys."`
 }
 
-// othersType is how the type of the field for undeclared keys is spelled.
+// othersType is how the type of the field for undeclared keys is written.
 const othersType = "map(string, list(string))"
 
 // syntax is a compiled definition.

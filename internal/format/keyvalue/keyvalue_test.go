@@ -32,7 +32,7 @@ records:
 
 const block = "Monday\n\tUser-Name = \"a \\\"b\\\" \\\\ \\n\\245é\"\n\toctets = 5\n\tclass = \"x\"\n\tclass = \"y\"\n\tVendor:1 = \"p=q\"\n\tVendor:1 = \"\"\n\n"
 
-func TestEachSpellingOfABlockGivesTheSameRecord(t *testing.T) {
+func TestEachNotationOfABlockGivesTheSameRecord(t *testing.T) {
 	for _, source := range []string{
 		block,
 		"\uFEFF" + strings.ReplaceAll(block, "\n", "\r\n"),

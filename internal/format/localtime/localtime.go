@@ -1,7 +1,7 @@
 // Package localtime turns readings of a local clock into instants, by one rule:
 // a time that exists twice is the first of the two, and a time that does not
 // exist is read with the offset in force before the change. It knows nothing of
-// how times are spelled.
+// how times are written.
 package localtime
 
 import (

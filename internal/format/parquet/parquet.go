@@ -21,8 +21,8 @@ type encoder struct {
 	root   *column
 	writer *library.GenericWriter[any]
 	// ready is what the writer has finished.
-	ready bytes.Buffer
-	held  int // about how many bytes of values it has not
+	ready    bytes.Buffer
+	buffered int // about how many bytes of values it has not
 
 	shredder shredder
 	row      library.Row
@@ -46,7 +46,7 @@ func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error
 func (e *encoder) Begin(dst []byte) ([]byte, error) {
 	e.ready.Reset()
 	e.writer.Reset(&e.ready)
-	e.held = 0
+	e.buffered = 0
 	return dst, nil
 }
 
@@ -57,9 +57,9 @@ func (e *encoder) Append(dst []byte, r *udr.Record) (_ []byte, err error) {
 	if _, err := e.writer.WriteRows([]library.Row{e.row}); err != nil {
 		return dst, err
 	}
-	e.held += e.shredder.size
-	if e.held >= groupSize {
-		e.held, err = 0, e.writer.Flush()
+	e.buffered += e.shredder.size
+	if e.buffered >= groupSize {
+		e.buffered, err = 0, e.writer.Flush()
 	}
 	return e.drain(dst), err
 }

@@ -134,7 +134,7 @@ var (
 	decimalRange = new(big.Int).Lsh(big.NewInt(1), 8*decimalSize)
 )
 
-// decimal spells the digits, at the column's scale, in two's complement.
+// decimal formats the digits, at the column's scale, in two's complement.
 func (s *shredder) decimal(t *udr.Type, v udr.Value) (library.Value, error) {
 	if err := t.Check(v); err != nil {
 		return library.Value{}, err

@@ -26,7 +26,7 @@ type Field struct {
 	Steers bool
 
 	emptyIsAbsent bool
-	unusual       bool // it has more to its spelling than a type, rules and a time layout
+	unusual       bool // it has more to its notation than a type, rules and a time layout
 	layout        int  // among the file's time layouts
 	number        int  // among the file's fields
 	rules         []Rule
@@ -63,7 +63,7 @@ func (f *Field) Of(r *udr.Record) udr.Value {
 
 func (f *Field) isTotal() bool { return len(f.settings.Counts) > 0 || f.settings.Sums != "" }
 
-func (f *Field) compileSpelling(file *File) {
+func (f *Field) compileNotation(file *File) {
 	s := f.settings
 	f.checkSettingsFitType()
 	if f.Optional && !f.IsList() {
@@ -128,7 +128,7 @@ func (f *Field) checkSettingsFitType() {
 
 func isExact(t *udr.Type) bool { return t.Kind() == udr.KindInt || t.Kind() == udr.KindDecimal }
 
-// compileConstants reads the values in the field's settings, which are spelled as in the file.
+// compileConstants reads the values in the field's settings, which are written as in the file.
 func (f *Field) compileConstants(values *Values) {
 	parse := func(setting, text string) udr.Value {
 		value, err := values.Parse(f, text)

@@ -108,7 +108,7 @@ func (file *File) find(at Place, setting, name string) *Record {
 
 // finish checks the record types against each other, and returns all the mistakes.
 func (file *File) finish() error {
-	_, err := scalar.NewParser(file.spelling())
+	_, err := scalar.NewParser(file.readOptions())
 	file.Note(err)
 	if len(file.mistakes) == 0 {
 		values, _ := file.newValues(format.ReadOptions{}) // each layout has been checked
@@ -217,13 +217,13 @@ func (file *File) routeOf(r *Record) string {
 	return cmp.Or(r.settings.Route, r.Name)
 }
 
-// Syntax is how a kind spells the rows of one format.
+// Syntax is how a kind writes the rows of one format.
 type Syntax struct {
 	// Extension is that of written files, unless the definition names another.
 	Extension string
-	// Goal is as in [format.Format].
+	// Goal decides what is unwrapped for its reader. It is set if that reads text.
 	Goal compression.Goal
-	// NewOpener and NewWriter return the mistakes in the options, beside those that spell values.
+	// NewOpener and NewWriter return the mistakes in the options, beside those that write values.
 	NewOpener func(format.ReadOptions) (Opener, error)
 	NewWriter func(format.WriteOptions) (Writer, error)
 }

@@ -41,17 +41,17 @@ func (g *Group) Nest(name string, fields int) *Group {
 // Add compiles the next field. inner is the complete result of Nest, for a kind that has it.
 func (g *Group) Add(name string, s FieldSettings, inner *Group) *Field {
 	f := &Field{Place: g.Within("fields." + name), Name: name, Index: -1, Inner: inner, settings: s}
-	spelling, optional := strings.CutSuffix(s.Type, "?")
+	text, optional := strings.CutSuffix(s.Type, "?")
 	f.Type, f.Optional = udr.StringType, optional
-	if spelling != "padding" {
-		f.parseType(spelling)
+	if text != "padding" {
+		f.parseType(text)
 		f.Index = g.declare(f.Place, "", udr.Field{Name: name, Type: f.Type, Optional: optional})
 	}
 	f.Item = f.Type
 	if f.IsList() {
 		f.Item = f.Type.Elem()
 	}
-	f.compileSpelling(g.file)
+	f.compileNotation(g.file)
 	if g.depth > 0 && (f.isTotal() || s.Fill != "") {
 		f.Mistakef("", "a field within another cannot have counts, sums or fill")
 	}
@@ -60,12 +60,12 @@ func (g *Group) Add(name string, s FieldSettings, inner *Group) *Field {
 }
 
 // parseType leaves a field a string after a mistake, so that checking can go on.
-func (f *Field) parseType(spelling string) {
-	if f.Inner != nil && spelling == "string" { // the default
-		spelling = "record"
+func (f *Field) parseType(text string) {
+	if f.Inner != nil && text == "string" { // the default
+		text = "record"
 	}
 	holdsInner := false
-	t, err := config.ParseType(spelling, func(name string) (*udr.Type, error) {
+	t, err := config.ParseType(text, func(name string) (*udr.Type, error) {
 		switch {
 		case name != "record":
 			return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, append(config.Primitives(), "record", "padding")))
@@ -77,7 +77,7 @@ func (f *Field) parseType(spelling string) {
 		return f.Inner.Type, nil
 	})
 	if err == nil && f.Inner != nil && (!holdsInner || t != f.Inner.Type && (t.Kind() != udr.KindList || t.Elem() != f.Inner.Type)) {
-		err = fmt.Errorf("a field that has fields is a record or a list(record), not %s", spelling)
+		err = fmt.Errorf("a field that has fields is a record or a list(record), not %s", text)
 	}
 	if err != nil {
 		f.Mistakef("type", "%v", err)

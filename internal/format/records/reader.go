@@ -58,7 +58,7 @@ type Cursor interface {
 var ErrConsumed = errors.New("the row is no record")
 
 // Unknown returns the fault of a row that has the keys of none of the candidates. found
-// is the row, spelled for a message.
+// is the row, written for a message.
 func Unknown(candidates []*Record, found string) error {
 	var expected []string
 	for _, r := range candidates {

@@ -38,7 +38,7 @@ func (o *outline) save(s *state) {
 		fields := map[string][]byte{}
 		for i, field := range row.Type().Fields() {
 			if scalar.Fits(field.Type) && !row.At(i).IsAbsent() {
-				fields[field.Name], _ = scalar.Append([]byte{}, field.Type, row.At(i)) // what was read can be spelled
+				fields[field.Name], _ = scalar.Append([]byte{}, field.Type, row.At(i)) // what was read can be written
 			}
 		}
 		s.Latest[o.file.Records[number].Name] = fields

@@ -52,7 +52,7 @@ func (g *Group) Condition(at Place, patterns config.Map[string]) Condition {
 	return condition
 }
 
-// Holds reports whether r meets the condition. Values are spelled as weir prints them.
+// Holds reports whether r meets the condition. Values are written as weir prints them.
 func (c Condition) Holds(r *udr.Record) bool {
 	for _, part := range c {
 		if !part.pattern.Matches(r.At(part.index).String()) {

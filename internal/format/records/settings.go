@@ -1,5 +1,5 @@
 // Package records is what the kinds of format file share: record types and their
-// fields, the order of headers, parents and trailers, totals, and the spelling of values.
+// fields, the order of headers, parents and trailers, totals, and the notation of values.
 // It does not know how a kind finds its rows, or the fields within one.
 package records
 
@@ -8,7 +8,7 @@ import "github.com/weir/weir/internal/config"
 // FileSettings are the settings at the top of every kind of format file.
 type FileSettings struct {
 	DecimalMark string   `yaml:"decimal_mark" doc:"The character before a number's fraction: as the file shows unless set."`
-	TimeLayout  string   `yaml:"time_layout" doc:"How times are spelled: Go's reference time, unix, unix_ms, unix_us or unix_ns. Any evident way unless set."`
+	TimeLayout  string   `yaml:"time_layout" doc:"How times are written: Go's reference time, unix, unix_ms, unix_us or unix_ns. Any evident way unless set."`
 	Timezone    string   `yaml:"timezone" doc:"The zone of times that name none: UTC unless set."`
 	Absent      []string `yaml:"absent" doc:"What an optional field holds, beside nothing, when it has no value. The first is written."`
 	Extension   string   `yaml:"extension" doc:"The ending of the names of written files."`
@@ -40,7 +40,7 @@ type FieldSettings struct {
 	Value        []string       `yaml:"value" doc:"The values by which a row is known to be of this record type. The first is written."`
 	Absent       []string       `yaml:"absent" doc:"What this optional field holds, beside nothing, when it has no value. The first is written."`
 	KeepEmpty    bool           `yaml:"keep_empty" doc:"An empty text is the value of this optional string, and not its absence."`
-	TimeLayout   string         `yaml:"time_layout" doc:"How this time is spelled, if not as the file's others."`
+	TimeLayout   string         `yaml:"time_layout" doc:"How this time is written, if not as the file's others."`
 	ImpliedPoint bool           `yaml:"implied_point" doc:"This decimal(N) has no decimal mark: its last N digits are the fraction."`
 	Match        *RuleSettings  `yaml:"match" doc:"A pattern that this string must match."`
 	Refuse       []RuleSettings `yaml:"refuse" doc:"Patterns that this string must not match."`

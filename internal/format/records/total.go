@@ -114,7 +114,8 @@ func (sums tally) check(r *Record, row *udr.Record) error {
 		if t.trailer != r || t.field.Of(row).IsAbsent() {
 			continue
 		}
-		if claimed, found := exact(t.field.Of(row)), t.reduce(sums[i]); !claimed.Equal(found) {
+		claimed := exact(t.field.Of(row))
+		if found := t.reduce(sums[i]); !claimed.Equal(found) {
 			return fmt.Errorf("%s is %s, but the rows come to %s", t.name(), claimed, found)
 		}
 	}

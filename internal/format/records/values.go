@@ -19,13 +19,13 @@ type Values struct {
 	parsers []scalar.Parser // for each of the file's time layouts
 }
 
-func (file *File) spelling() format.ReadOptions {
+func (file *File) readOptions() format.ReadOptions {
 	s := file.settings
 	return format.ReadOptions{DecimalMark: s.DecimalMark, TimeLayout: s.TimeLayout, Timezone: s.Timezone}
 }
 
 func (file *File) newValues(options format.ReadOptions) (*Values, error) {
-	options = options.Over(file.spelling())
+	options = options.Over(file.readOptions())
 	first, err := scalar.NewParser(options)
 	v := &Values{[]scalar.Parser{first}}
 	for _, options.TimeLayout = range file.layouts[1:] {
@@ -103,7 +103,7 @@ func (v *Values) ParseLiteral(f *Field, text string) (udr.Value, error) {
 // Parser returns the parser of the values within a field.
 func (v *Values) Parser(f *Field) scalar.Parser { return v.parsers[f.layout] }
 
-// CountsTime reports whether a field is a time that is spelled as a number of units.
+// CountsTime reports whether a field is a time that is written as a number of units.
 func (v *Values) CountsTime(f *Field) bool {
 	return f.Item == udr.TimeType && v.parsers[f.layout].CountsTime()
 }
@@ -154,7 +154,7 @@ func (f *Field) checkValue(value udr.Value) error {
 
 var errNoValue = errors.New("there is no value, and the field is not optional")
 
-// Append spells the value of a field, or one item of a list, so that Parse reads it back.
+// Append formats the value of a field, or one item of a list, so that Parse reads it back.
 func (v *Values) Append(dst []byte, f *Field, value udr.Value) ([]byte, error) {
 	switch {
 	case f.IsPadding():

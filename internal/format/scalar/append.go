@@ -11,7 +11,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Append spells v, a value of type t, so that a [Parser] with no options reads
+// Append formats v, a value of type t, so that a [Parser] with no options reads
 // it back. It neither quotes nor escapes.
 func Append(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
 	if v.Kind() != t.Kind() {
@@ -62,7 +62,7 @@ func (c *clock) append(dst []byte, at time.Time) ([]byte, error) {
 	return dst, nil
 }
 
-// appendTime spells a whole second itself, in half the time that [time.Time.AppendFormat] takes.
+// appendTime formats a whole second itself, in half the time that [time.Time.AppendFormat] takes.
 func appendTime(dst []byte, at time.Time) ([]byte, error) {
 	year, month, day := at.Date()
 	if year < 0 || year > 9999 {

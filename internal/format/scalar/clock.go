@@ -11,7 +11,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// The spellings that need no setting.
+// The notations that need no setting.
 var (
 	isoClocks    = []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"}
 	isoOffsets   = []string{"Z07:00", "", "Z0700", "Z07", " Z07:00", " Z0700", " MST"}

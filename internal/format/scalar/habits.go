@@ -7,7 +7,7 @@ import (
 	"github.com/weir/weir/internal/format/localtime"
 )
 
-// Habits is what one source has shown of its spelling, by which values that could mean
+// Habits is what one source has shown of its notation, by which values that could mean
 // two things are read. It is stored with a reader's state.
 type Habits struct {
 	Mark      habit `json:"mark,omitzero"`
@@ -18,7 +18,7 @@ type Habits struct {
 	Semicolons bool `json:"-"`
 }
 
-// ways is a set of the two ways to spell something.
+// ways is a set of the two ways to write something.
 type ways uint8
 
 const (

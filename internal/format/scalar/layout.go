@@ -10,7 +10,7 @@ import (
 	"github.com/weir/weir/internal/format/localtime"
 )
 
-// Layout is one way to spell a time, in the zone of the times that name none.
+// Layout is one way to write a time, in the zone of the times that name none.
 type Layout struct {
 	text     string
 	zone     *localtime.Zone
@@ -26,7 +26,7 @@ type Layout struct {
 var (
 	// zoneWord finds an abbreviation that stands in a layout as it is, and the Z of UTC.
 	zoneWord = regexp.MustCompile(`(?:^|[^A-Za-z])(UTC|UT|MS[KD]|[A-Z]{2,4}T|Z)(?:$|[^A-Za-z0-9])`)
-	// foreignField finds how other languages spell a part of a time.
+	// foreignField finds how other languages write a part of a time.
 	foreignField = regexp.MustCompile(`(?i)\b(yy|yyyy|dd|hh|hh24|mm|mi|ss)\b|yyyy|hhmm|%[a-z]`)
 	names        = strings.NewReplacer("January", "01", "Jan", "01", "Monday", "", "Mon", "")
 )
@@ -34,7 +34,7 @@ var (
 // probe is a time whose parts all differ, and in each of which one more changes one digit.
 var probe = time.Date(2031, 11, 23, 17, 48, 36, 0, time.FixedZone("EAT", 3*60*60))
 
-// NewLayout reads Go's reference time as a file would spell it, or the name of a unit since 1970.
+// NewLayout reads Go's reference time as a file would write it, or the name of a unit since 1970.
 func NewLayout(text string, zone *localtime.Zone) (Layout, error) {
 	l := Layout{text: text, zone: zone, perSecond: epochUnits[text]}
 	if l.perSecond != 0 {
@@ -61,7 +61,7 @@ func NewLayout(text string, zone *localtime.Zone) (Layout, error) {
 
 // CheckLayout refuses one that cannot be meant for reading, in any zone.
 func CheckLayout(text string) error {
-	const advice = `spell 2 January 2006, 15:04:05 as the file would, such as "02/01/2006 15:04:05"`
+	const advice = `write 2 January 2006, 15:04:05 as the file would, such as "02/01/2006 15:04:05"`
 	if foreign := foreignField.FindString(text); foreign != "" {
 		return fmt.Errorf("%q has %s, which means nothing in a layout; %s", text, foreign, advice)
 	}
@@ -97,7 +97,7 @@ func differences(a, b string) (count int) {
 func (l Layout) checkDate() error {
 	read, err := time.Parse(l.text, probe.Format(l.text))
 	if l.perSecond == 0 && (err != nil || read.Format(time.DateOnly) != probe.Format(time.DateOnly)) {
-		return fmt.Errorf(`%q lacks a year, a month or a day; spell 2 January 2006, 15:04:05 as the file would, such as "02/01/2006 15:04:05"`, l.text)
+		return fmt.Errorf(`%q lacks a year, a month or a day; write 2 January 2006, 15:04:05 as the file would, such as "02/01/2006 15:04:05"`, l.text)
 	}
 	return nil
 }
@@ -110,7 +110,7 @@ func unknownName(name string, zone *localtime.Zone) error {
 	return fmt.Errorf("%s, which is no abbreviation in the time zone %s; name the zone that it is from, since it can mean several offsets", name, zone.Location())
 }
 
-// errMisfit means that a text is not spelled in a layout.
+// errMisfit means that a text is not written in a layout.
 var errMisfit = errors.New("is not a time")
 
 // isLocal reports whether read gives a reading of the zone's clocks, and not an instant.

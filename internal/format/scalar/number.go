@@ -162,12 +162,12 @@ func (n numeral) decimal(t *udr.Type) (udr.Value, error) {
 	if fixed && f >= math.Pow10(floatDigits-spareDigits-scale) {
 		return value, err
 	}
-	spellings := []string{strconv.FormatFloat(f, 'e', floatDigits-1, 64)}
+	notations := []string{strconv.FormatFloat(f, 'e', floatDigits-1, 64)}
 	if !fixed && f >= leastRounded {
-		spellings = append(spellings, strconv.FormatFloat(f, 'f', udr.MaxScale, 64))
+		notations = append(notations, strconv.FormatFloat(f, 'f', udr.MaxScale, 64))
 	}
-	for _, spelling := range spellings {
-		rounded, valid := scanNumeral(spelling, '.')
+	for _, text := range notations {
+		rounded, valid := scanNumeral(text, '.')
 		rounded.negative = n.negative
 		if value, err := rounded.exactDecimal(t); valid && err == nil {
 			return value, nil
@@ -208,7 +208,7 @@ func (n numeral) exact() (udr.Decimal, error) {
 	return udecimal.NewFromInt64(coefficient, uint8(len(n.fraction)))
 }
 
-// exactByText spells the number out in full, the only notation that udecimal reads.
+// exactByText formats the number out in full, the only notation that udecimal reads.
 func (n numeral) exactByText() (udr.Decimal, error) {
 	padded := strings.TrimLeft(n.whole+n.fraction, "0")
 	digits := strings.TrimRight(padded, "0")

@@ -16,7 +16,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Parser reads values as the options spell them. It remembers the last date that
+// Parser reads values as the options write them. It remembers the last date that
 // it read, so each goroutine uses its own copy.
 type Parser struct {
 	mark    byte
@@ -92,7 +92,7 @@ func (p *Parser) ParseField(field int, t *udr.Type, text string) (udr.Value, err
 	return value, explain(t, text, err)
 }
 
-// CountsTime reports whether times are spelled as a number of units since 1970.
+// CountsTime reports whether times are written as a number of units since 1970.
 func (p *Parser) CountsTime() bool { return p.clock.layouts[0].perSecond != 0 }
 
 // ParseEnd reads the time at which a period ends. A date alone includes its day.

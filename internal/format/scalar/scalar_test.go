@@ -219,7 +219,7 @@ func isRightlyRead(got *big.Rat, text string) bool {
 	return math.Abs(lost) <= max(math.Abs(size)*1e-14, 1e-19)
 }
 
-// readAll reads the values of one field of a source, and spells what becomes of each.
+// readAll reads the values of one field of a source, and writes what becomes of each.
 func readAll(o options, habits scalar.Habits, typ *udr.Type, texts string) string {
 	plain := formattest.Must(scalar.NewParser(o))
 	parser := plain.Within(&habits)

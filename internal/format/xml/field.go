@@ -79,8 +79,8 @@ func (c *compiler) shape(setting, name string, written config.Map[Field], outerm
 }
 
 func (c *compiler) setType(setting, owner string, f *field, written Field) {
-	spelling, optional := strings.CutSuffix(written.Type, "?")
-	t, err := config.ParseType(spelling, func(name string) (*udr.Type, error) {
+	text, optional := strings.CutSuffix(written.Type, "?")
+	t, err := config.ParseType(text, func(name string) (*udr.Type, error) {
 		if name != "record" {
 			return nil, fmt.Errorf("unknown type %q%s", name, suggest.Hint(name, append(config.Primitives(), "record")))
 		}
@@ -103,7 +103,7 @@ func (c *compiler) setType(setting, owner string, f *field, written Field) {
 	case f.nested == nil && len(written.Fields) > 0 && err == nil:
 		c.refuse(setting+".fields", "only a record has fields; set type to record or list(record)")
 	}
-	if _, err := scalar.NewParser(format.ReadOptions{TimeLayout: written.TimeLayout, Timezone: c.spelling.Timezone}); err != nil {
+	if _, err := scalar.NewParser(format.ReadOptions{TimeLayout: written.TimeLayout, Timezone: c.readOptions.Timezone}); err != nil {
 		for _, mistake := range config.Mistakes(err) {
 			if mistake.Setting == "time_layout" {
 				c.refuse(setting+".time_layout", "%s", mistake.Message)
@@ -127,7 +127,8 @@ func (c *compiler) setPath(setting string, f *field, written Field) {
 	if hasAttr && err == nil {
 		_, err = parseName(attr)
 	}
-	switch last := len(f.steps) - 1; {
+	last := len(f.steps) - 1
+	switch {
 	case err != nil:
 		c.refuse(setting+".path", "%q is not a path, such as a/b, a/@b, @b or .", f.path)
 	case hasAttr && f.nested != nil:

@@ -65,7 +65,7 @@ func (t *template) add(b binding, given *udr.Type) error {
 		return fmt.Errorf("expected %s but got %s", b.Type, given)
 	}
 	if given.Kind() != b.item.Kind() {
-		return fmt.Errorf("expected %s but got %s", b.spelledType(), given)
+		return fmt.Errorf("expected %s but got %s", b.typeText(), given)
 	}
 	t, err := t.descend(b.field)
 	if err != nil {

@@ -73,9 +73,9 @@ func (r *reader) value(f *field, found []occurrence) (udr.Value, error) {
 		}
 		return udr.ListValue(items), nil
 	case len(found) == 0:
-		return udr.Value{}, fmt.Errorf(": there is no %s; if that may be, make the type %s?", f.place(), f.spelledType())
+		return udr.Value{}, fmt.Errorf(": there is no %s; if that may be, make the type %s?", f.place(), f.typeText())
 	case len(found) > 1:
-		return udr.Value{}, fmt.Errorf(": %s comes %d times; if that may be, make the type list(%s)", f.place(), len(found), f.spelledType())
+		return udr.Value{}, fmt.Errorf(": %s comes %d times; if that may be, make the type list(%s)", f.place(), len(found), f.typeText())
 	case f.Optional && f.nested == nil && scalar.IsEmpty(f.item, found[0].text) && !f.hasStructure(found[0]):
 		return udr.Value{}, nil
 	}
@@ -115,7 +115,7 @@ func (f *field) place() string {
 	return format.Quote(f.path)
 }
 
-func (f *field) spelledType() string {
+func (f *field) typeText() string {
 	if f.nested != nil {
 		return "record"
 	}

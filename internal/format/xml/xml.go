@@ -26,7 +26,7 @@ type Definition struct {
 	AllowEmpty bool              `yaml:"allow_empty" doc:"A document may have no record. Otherwise that is taken for a wrong name or namespace."`
 
 	DecimalMark string `yaml:"decimal_mark" doc:"The character before a number's fraction: a point unless set."`
-	TimeLayout  string `yaml:"time_layout" doc:"How times are spelled: Go's reference time, unix, unix_ms or unix_us. ISO 8601 unless set."`
+	TimeLayout  string `yaml:"time_layout" doc:"How times are written: Go's reference time, unix, unix_ms or unix_us. ISO 8601 unless set."`
 	Timezone    string `yaml:"timezone" doc:"The zone of times that name none: UTC unless set."`
 }
 
@@ -35,7 +35,7 @@ type Field struct {
 	Type       string            `yaml:"type" shorthand:"true" default:"string" doc:"A type that fits in a text, or record, or a list of either; with ? if it is optional."`
 	Path       string            `yaml:"path" doc:"Where the value is: a/b, a/@b, @b, or . for the element's own text. The field's name unless set."`
 	From       string            `yaml:"from" doc:"The element above the record from which the path starts."`
-	TimeLayout string            `yaml:"time_layout" doc:"How this time is spelled, if not as the file's others."`
+	TimeLayout string            `yaml:"time_layout" doc:"How this time is written, if not as the file's others."`
 	Fields     config.Map[Field] `yaml:"fields" doc:"The fields of a record, whose paths start from this one's."`
 }
 
@@ -44,7 +44,7 @@ type plan struct {
 	record     xmlpush.Path
 	allowEmpty bool
 	*shape
-	spelling format.ReadOptions
+	readOptions format.ReadOptions
 	// layouts are the fields' own time layouts, after the empty one of those that have none.
 	layouts []string
 }
@@ -52,7 +52,7 @@ type plan struct {
 // Compile implements [format.Definition].
 func (d *Definition) Compile(string) (format.Format, error) {
 	p := &plan{allowEmpty: d.AllowEmpty, layouts: []string{""}}
-	p.spelling = format.ReadOptions{DecimalMark: d.DecimalMark, TimeLayout: d.TimeLayout, Timezone: d.Timezone}
+	p.readOptions = format.ReadOptions{DecimalMark: d.DecimalMark, TimeLayout: d.TimeLayout, Timezone: d.Timezone}
 	c := compiler{plan: p}
 	var err error
 	if p.record, err = xmlpush.ParsePath(d.Record); err != nil {
@@ -62,7 +62,7 @@ func (d *Definition) Compile(string) (format.Format, error) {
 	name := []rune(p.record[len(p.record)-1].Local)
 	name[0] = unicode.ToUpper(name[0])
 	p.shape = c.shape("fields", cmp.Or(d.Type, string(name)), d.Fields, true)
-	_, err = scalar.NewParser(p.spelling)
+	_, err = scalar.NewParser(p.readOptions)
 	if err = errors.Join(append(c.mistakes, err)...); err != nil {
 		return format.Format{}, err
 	}
@@ -74,7 +74,7 @@ func (p *plan) parsers(options format.ReadOptions) ([]scalar.Parser, error) {
 	parsers := make([]scalar.Parser, len(p.layouts))
 	for i, layout := range p.layouts {
 		var err error
-		if parsers[i], err = scalar.NewParser(format.ReadOptions{TimeLayout: layout, Unrelated: options.Unrelated}.Over(options.Over(p.spelling))); err != nil {
+		if parsers[i], err = scalar.NewParser(format.ReadOptions{TimeLayout: layout, Unrelated: options.Unrelated}.Over(options.Over(p.readOptions))); err != nil {
 			return nil, err
 		}
 	}

@@ -121,8 +121,8 @@ func TestADocumentWithNoRecordIsRefusedUnlessThatIsAllowed(t *testing.T) {
 
 func TestAReplayHasItsEncodingNamespacesAndCarriedFields(t *testing.T) {
 	bad := expect(t, carrying, "<?xml version='1.0' encoding='ISO-8859-1'?><w id='\xE9' xmlns:p='u'><name>\xF8</name>\n<p:r>\xBD</p:r></w>", `2: BAD_RECORD: n: "½" …`)[0]
-	mended := decoderOf(t, strings.Replace(carrying, "n: { type: int,", "n: {", 1))
-	formattest.Expect(t, formattest.Replay(mended, bad), `2: R{id: "é", name: "ø", ends: [], n: "½"}`)
+	fixed := decoderOf(t, strings.Replace(carrying, "n: { type: int,", "n: {", 1))
+	formattest.Expect(t, formattest.Replay(fixed, bad), `2: R{id: "é", name: "ø", ends: [], n: "½"}`)
 }
 
 func TestMistakesInAFormatFileNameTheirPlaceAndCure(t *testing.T) {

@@ -50,7 +50,7 @@ func (e *Element) HasChildren() bool { return e.first != nil }
 // Line returns the line on which e starts.
 func (e *Element) Line() int64 { return e.line + int64(strings.Count(e.before, "\n")) }
 
-// Path spells the names from the root of the document down to e.
+// Path formats the names from the root of the document down to e.
 func (e *Element) Path() string {
 	var names []string
 	for ; e != nil; e = e.Parent {

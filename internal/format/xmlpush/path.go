@@ -16,7 +16,7 @@ func (n Name) Selects(found Name) bool {
 	return n.Local == found.Local && (n.Space == "" || n.Space == found.Space) && (n.Prefix == "" || n.Prefix == found.Prefix)
 }
 
-// String spells n as a document does.
+// String formats n as a document does.
 func (n Name) String() string {
 	if n.Prefix == "" {
 		return n.Local
@@ -47,7 +47,7 @@ func ParsePath(text string) (Path, error) {
 	return path, nil
 }
 
-// String spells p as [ParsePath] reads it.
+// String formats p as [ParsePath] reads it.
 func (p Path) String() string {
 	names := make([]string, len(p))
 	for i, name := range p {

@@ -20,26 +20,26 @@ import (
 
 func path(text string) xmlpush.Path { return formattest.Must(xmlpush.ParsePath(text)) }
 
-func spellName(name xmlpush.Name) string {
+func formatName(name xmlpush.Name) string {
 	if name.Space == "" {
 		return name.Local
 	}
 	return "{" + name.Space + "}" + name.Local
 }
 
-// spell writes a subtree as name(@attr="value" "text" children).
-func spell(e *xmlpush.Element) string {
+// describe writes a subtree as name(@attr="value" "text" children).
+func describe(e *xmlpush.Element) string {
 	var parts []string
 	for _, attr := range e.Attrs {
-		parts = append(parts, fmt.Sprintf("@%s=%q", spellName(attr.Name), attr.Value))
+		parts = append(parts, fmt.Sprintf("@%s=%q", formatName(attr.Name), attr.Value))
 	}
 	if e.Text != "" {
 		parts = append(parts, fmt.Sprintf("%q", e.Text))
 	}
 	for child := range e.Children() {
-		parts = append(parts, spell(child))
+		parts = append(parts, describe(child))
 	}
-	return spellName(e.Name) + "(" + strings.Join(parts, " ") + ")"
+	return formatName(e.Name) + "(" + strings.Join(parts, " ") + ")"
 }
 
 // log is a target that notes what it is told.
@@ -49,7 +49,7 @@ type log struct {
 }
 
 func (l *log) Push(e *xmlpush.Element) error {
-	l.events = append(l.events, fmt.Sprintf("%d: %s", e.Line(), spell(e)))
+	l.events = append(l.events, fmt.Sprintf("%d: %s", e.Line(), describe(e)))
 	if l.pushed != nil {
 		l.pushed(e)
 	}
@@ -189,7 +189,7 @@ func TestNamesAreGainedAndLostOnTheWay(t *testing.T) {
 	r := xmlpush.NewReader(in, &target)
 	r.Want(path("a"))
 	target.pushed = func(e *xmlpush.Element) {
-		target.events = append(target.events, fmt.Sprintf("%s in %s, read to %d", r.Raw(), spell(e.Parent), in.Offset()))
+		target.events = append(target.events, fmt.Sprintf("%s in %s, read to %d", r.Raw(), describe(e.Parent), in.Offset()))
 		r.Drop(path("a"))
 		r.Want(path("b"))
 	}

@@ -61,7 +61,7 @@ func Rename(from, to string) error {
 	}
 	err := renameExclusive(from, to)
 	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		// NFS cannot refuse by itself, which leaves a moment between look and leap.
+		// NFS cannot refuse by itself, which leaves a moment between the check and the rename.
 		if _, err = os.Lstat(to); err == nil {
 			err = fs.ErrExist
 		} else if errors.Is(err, fs.ErrNotExist) {

@@ -111,7 +111,7 @@ func TestAFullDiskFailsTheChangesThatItUndoes(t *testing.T) {
 	}
 	results := n.together(n.add(1, nil), func(tx Tx) error { return tx.Exec(`INSERT INTO numbers VALUES (2, randomblob(1000000))`) }, n.add(3, nil))
 	if !retry.IsTransient(results[0]) || !retry.IsTransient(results[1]) || results[2] != nil {
-		t.Errorf("got %v, want two outages and a success", results)
+		t.Errorf("got %v, want two transient errors and a success", results)
 	}
 	n.expect(3)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// patience is how long a statement of a transaction may take before its connection counts as dead.
-const patience = time.Minute
+// statementTimeout is how long a statement of a transaction may take before its connection counts as dead.
+const statementTimeout = time.Minute
 
 // setUpTransaction is run in each that writes, since a pooler refuses such settings at the start of a session, and
 // does not keep them. A process that freezes in a transaction must not keep the others from its locks.
@@ -63,7 +63,7 @@ func (db *DB) MigratePostgres(ctx context.Context, migrations fs.FS, upTo int64)
 func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	watchdog := time.AfterFunc(patience, cancel)
+	watchdog := time.AfterFunc(statementTimeout, cancel)
 	defer watchdog.Stop()
 	if err := db.standbys.run(ctx, db); err != nil {
 		return err
@@ -79,7 +79,7 @@ func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	if err != nil {
 		_ = tx.Rollback() // a lost connection rolls back too
 		if ctx.Err() != nil {
-			return db.wrap("write", fmt.Errorf("no answer for %v: %w", patience, context.DeadlineExceeded))
+			return db.wrap("write", fmt.Errorf("no answer for %v: %w", statementTimeout, context.DeadlineExceeded))
 		}
 		return err
 	}

@@ -25,7 +25,7 @@ type DB struct {
 	groups *groupWriter
 	// standbys is used for PostgreSQL.
 	standbys standbyCheck
-	// explain adds the database's name to an error, and marks an outage.
+	// explain adds the database's name to an error, and marks a transient error.
 	explain func(error) error
 	// lock is the statement of [Tx.Lock]. A database with one writer needs none.
 	lock string

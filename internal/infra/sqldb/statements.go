@@ -80,6 +80,6 @@ func (tx Tx) exec(query string, args []any) (sql.Result, error) {
 
 func (r Reader) progress() {
 	if r.watchdog != nil {
-		r.watchdog.Reset(patience)
+		r.watchdog.Reset(statementTimeout)
 	}
 }

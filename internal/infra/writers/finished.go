@@ -12,8 +12,8 @@ import (
 const (
 	// settle is how long a file must be still, if nothing else shows that its writer has finished.
 	settle = 2 * time.Second
-	// patience is how long one call waits for a writer.
-	patience     = 5 * time.Second
+	// maxWait is how long one call waits for a writer.
+	maxWait      = 5 * time.Second
 	pollInterval = 50 * time.Millisecond
 )
 
@@ -67,7 +67,7 @@ type watch struct {
 }
 
 func newWatch(path string) *watch {
-	return &watch{path: path, deadline: time.Now().Add(patience)}
+	return &watch{path: path, deadline: time.Now().Add(maxWait)}
 }
 
 func (w *watch) await(ctx context.Context, mustSettle bool) error {

@@ -20,8 +20,8 @@ var errDamaged = errors.New("the stored record is damaged")
 
 // Decoder reads records. It remembers the last type, which the next record mostly shares.
 type Decoder struct {
-	spelling string
-	last     *udr.Type
+	encodedType string
+	last        *udr.Type
 }
 
 // Decode returns the record in data, with the type that it had when it was written.
@@ -30,13 +30,13 @@ func (d *Decoder) Decode(data []byte) (*udr.Record, error) {
 	if v := in.byte(); in.err == nil && v != version {
 		return nil, fmt.Errorf("the stored record has version %d, which this weir does not know", v)
 	}
-	if spelling := in.text(); d.last == nil || spelling != d.spelling {
-		types := &reader{rest: []byte(spelling)}
+	if encodedType := in.text(); d.last == nil || encodedType != d.encodedType {
+		types := &reader{rest: []byte(encodedType)}
 		t := types.typ(0)
 		if types.err != nil || t.Kind() != udr.KindRecord {
 			return nil, errDamaged
 		}
-		d.spelling, d.last = spelling, t
+		d.encodedType, d.last = encodedType, t
 	}
 	r := in.record(d.last)
 	if in.err != nil || len(in.rest) > 0 {

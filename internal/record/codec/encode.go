@@ -26,7 +26,7 @@ func Append(dst []byte, r *udr.Record) []byte {
 	return dst
 }
 
-// Encoder spells the type only when it changes.
+// Encoder writes the type only when it changes.
 type Encoder struct {
 	last *udr.Type
 	head []byte

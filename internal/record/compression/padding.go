@@ -22,8 +22,8 @@ func UnwrapFile(file *io.SectionReader, goal Goal) (method string, content io.Re
 
 // unpadded holds back NUL bytes until another follows them.
 type unpadded struct {
-	text *bufio.Reader
-	held int
+	text    *bufio.Reader
+	pending int
 }
 
 func (u *unpadded) Read(p []byte) (int, error) {
@@ -34,12 +34,12 @@ func (u *unpadded) Read(p []byte) (int, error) {
 		ahead, _ := u.text.Peek(u.text.Buffered())
 		switch text := bytes.TrimRight(ahead, "\x00"); {
 		case len(text) == 0:
-			u.held += len(ahead)
+			u.pending += len(ahead)
 			_, _ = u.text.Discard(len(ahead)) // they are buffered
-		case u.held > 0:
-			n := min(u.held, len(p))
+		case u.pending > 0:
+			n := min(u.pending, len(p))
 			clear(p[:n])
-			u.held -= n
+			u.pending -= n
 			return n, nil
 		default:
 			return u.text.Discard(copy(p, text))

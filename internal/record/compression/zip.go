@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// maxHeldZip is the largest workbook, or archive that comes as a stream. It is held in memory.
-	maxHeldZip = 128 << 20
-	maxMembers = 10_000
+	// maxBufferedZip is the largest workbook, or archive that comes as a stream. It is held in memory.
+	maxBufferedZip = 128 << 20
+	maxMembers     = 10_000
 	// maxDirectory is the most that is read to list an archive.
 	maxDirectory = 16 << 20
 )
@@ -158,22 +158,22 @@ func (w *watchedAt) ReadAt(p []byte, offset int64) (int, error) {
 
 // openZip returns the only sheet of a workbook, or the only file of an archive.
 func openZip(raw io.Reader) (io.Reader, error) {
-	held, err := io.ReadAll(io.LimitReader(raw, maxHeldZip+1))
+	buffered, err := io.ReadAll(io.LimitReader(raw, maxBufferedZip+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(held) > maxHeldZip {
-		return nil, refusef("the file is a workbook of more than the limit of %d MiB, or a zip archive that is cut short or cannot be taken apart; unpack it first", maxHeldZip>>20)
+	if len(buffered) > maxBufferedZip {
+		return nil, refusef("the file is a workbook of more than the limit of %d MiB, or a zip archive that is cut short or cannot be taken apart; unpack it first", maxBufferedZip>>20)
 	}
-	source := &watchedAt{ReaderAt: bytes.NewReader(held), left: maxDirectory}
-	size := int64(len(held))
+	source := &watchedAt{ReaderAt: bytes.NewReader(buffered), left: maxDirectory}
+	size := int64(len(buffered))
 	listed, err := openWhole(source, size)
 	if err != nil {
 		return nil, err
 	}
 	source.left = math.MaxInt64
 	if xlsx.Is(listed) {
-		return openSheet(held)
+		return openSheet(buffered)
 	}
 	switch members, err := list(listed, source, size); {
 	case err != nil:

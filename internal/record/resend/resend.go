@@ -1,4 +1,4 @@
-// Package resend spells the identity by which a sender's repeat of a record is known. A listener
+// Package resend encodes the identity by which a sender's repeat of a record is known. A listener
 // stamps it on the record's line of JSON, so that it goes wherever those bytes do, ECS included.
 package resend
 
@@ -31,12 +31,12 @@ type Key = [16]byte
 
 // KeyOf returns the fingerprint of some parts. Ledgers hold these, so it must never change.
 func KeyOf(parts ...string) Key {
-	var spelling []byte
+	var encoded []byte
 	for _, part := range parts {
 		sum := xxh3.HashString128(part).Bytes()
-		spelling = append(spelling, sum[:]...)
+		encoded = append(encoded, sum[:]...)
 	}
-	return xxh3.Hash128(spelling).Bytes()
+	return xxh3.Hash128(encoded).Bytes()
 }
 
 // Identity is the same for a record and its repeats.
@@ -60,7 +60,7 @@ func (id Identity) String() string {
 	return hex.EncodeToString(append(id.Key[:], id.Content[:]...))
 }
 
-// Parse returns no identity for digits that spell none.
+// Parse returns no identity for digits that encode none.
 func Parse(digits string) (id Identity) {
 	keys, err := hex.DecodeString(digits)
 	if err == nil && (len(keys) == len(id.Key) || len(keys) == 2*len(id.Key)) {

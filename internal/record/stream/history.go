@@ -12,7 +12,7 @@ type History struct {
 	// Cut is set if the last thing before the position was ended by the end of the source.
 	Cut     *Cut    `json:"cut,omitempty"`
 	Overlap Overlap `json:"overlap,omitzero"`
-	// Repeated is as in [agent.Source].
+	// Repeated is the offset up to which the source holds the same bytes as one that has committed.
 	Repeated int64 `json:"repeated,omitempty"`
 	// Body lies just after the start of the first record, if one has been read.
 	Body int64 `json:"body,omitempty"`

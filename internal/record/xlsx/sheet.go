@@ -145,25 +145,25 @@ func (s *sheet) endCell() error {
 }
 
 func (s *sheet) text() (string, error) {
-	c, held := &s.cell, string(s.cell.value)
+	c, raw := &s.cell, string(s.cell.value)
 	// A program that works out no formula writes nothing for its result, or else 0, and asks a spreadsheet to do that.
-	if c.hasFormula && (!c.hasValue || held == "" && c.kind != "str" || held == "0" && s.main.Calculation.Pending) {
+	if c.hasFormula && (!c.hasValue || raw == "" && c.kind != "str" || raw == "0" && s.main.Calculation.Pending) {
 		return "", errors.New("has a formula with no saved result; open the workbook in a spreadsheet, and save it")
 	}
 	switch {
 	case c.kind == "inlineStr":
 		return plainText(string(c.inline.text)), nil
-	case c.kind == "s" && held != "":
-		text, err := s.strings.at(held)
+	case c.kind == "s" && raw != "":
+		text, err := s.strings.at(raw)
 		return plainText(text), err
-	case c.kind != "" && c.kind != "n" || held == "":
-		return plainText(held), nil
+	case c.kind != "" && c.kind != "n" || raw == "":
+		return plainText(raw), nil
 	}
 	var own style
 	if i, err := strconv.Atoi(cmp.Or(c.style, "0")); err == nil && 0 <= i && i < len(s.styles) {
 		own = s.styles[i]
 	}
-	return plainText(own.spell(held, s.main.Properties.From1904)), nil
+	return plainText(own.format(raw, s.main.Properties.From1904)), nil
 }
 
 func (s *sheet) endRow() {

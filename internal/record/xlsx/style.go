@@ -85,27 +85,27 @@ const (
 	firstDay, lastDay = 3653, 2958465
 )
 
-// spell returns the text of a number, or else held as it is.
-func (s style) spell(held string, from1904 bool) string {
-	number, err := strconv.ParseFloat(held, 64)
-	isWhole := strings.Trim(held, "0123456789") == "" && (len(held) <= keptDigits || !strings.HasSuffix(held, "0"))
+// format returns the text of a number, or else raw as it is.
+func (s style) format(raw string, from1904 bool) string {
+	number, err := strconv.ParseFloat(raw, 64)
+	isWhole := strings.Trim(raw, "0123456789") == "" && (len(raw) <= keptDigits || !strings.HasSuffix(raw, "0"))
 	switch {
 	case err != nil:
-		return held
+		return raw
 	case !s.showsDate && !s.showsTime && isWhole:
-		return s.zeros + strings.Repeat("0", max(s.width-len(held), 0)) + held
+		return s.zeros + strings.Repeat("0", max(s.width-len(raw), 0)) + raw
 	case !s.showsDate && !s.showsTime:
-		return spellNumber(number)
+		return formatNumber(number)
 	case !(math.Abs(number) <= lastDay):
 		return "#DATE!"
 	case s.showsTime && (s.elapsed || !s.showsDate && number < firstDay):
-		return spellDuration(int64(math.Round(number * dayMillis)))
+		return formatDuration(int64(math.Round(number * dayMillis)))
 	}
-	return s.spellDate(int64(math.Round(number*dayMillis)), from1904)
+	return s.formatDate(int64(math.Round(number*dayMillis)), from1904)
 }
 
-// spellNumber keeps the exponent of one that has lost digits, so that it does not pass for an ID.
-func spellNumber(number float64) string {
+// formatNumber keeps the exponent of one that has lost digits, so that it does not pass for an ID.
+func formatNumber(number float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'e', keptDigits-1, 64), 64) // it is a float's own text
 	if size := math.Abs(rounded); size >= 1e15 || size != 0 && size < 1e-30 {
 		return strconv.FormatFloat(rounded, 'E', -1, 64)
@@ -113,15 +113,15 @@ func spellNumber(number float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func spellDuration(millis int64) string {
+func formatDuration(millis int64) string {
 	if millis < 0 {
-		return "-" + spellDuration(-millis)
+		return "-" + formatDuration(-millis)
 	}
 	return fmt.Sprintf("%02d", millis/3_600_000) + time.UnixMilli(millis).UTC().Format(":04:05.999")
 }
 
-// spellDate spells a day alone unless a time is held or shown, since that can mean the whole day.
-func (s style) spellDate(millis int64, from1904 bool) string {
+// formatDate formats a day alone unless a time is held or shown, since that can mean the whole day.
+func (s style) formatDate(millis int64, from1904 bool) string {
 	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 	if from1904 {
 		epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -71,7 +71,7 @@ func (s *sharedStrings) at(number string) (string, error) {
 }
 
 var (
-	// escape is how a workbook spells a character that XML cannot hold.
+	// escape is how a workbook writes a character that XML cannot hold.
 	escape   = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 	lineEnds = strings.NewReplacer("\r\n", LineSeparator, "\n", LineSeparator, "\r", LineSeparator, cellEnd, "")
 )

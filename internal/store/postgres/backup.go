@@ -27,7 +27,7 @@ func Format(ctx context.Context, s *sqlstore.Store) (format int64, err error) {
 	return format, err
 }
 
-// Backup writes one of [Tables], as COPY spells it.
+// Backup writes one of [Tables], as COPY writes it.
 func Backup(ctx context.Context, s *sqlstore.Store, table string, to io.Writer) error {
 	return s.DB().WithPostgres(ctx, "back up "+table, func(c *pgconn.PgConn) error {
 		_, err := c.CopyTo(ctx, to, `COPY `+table+` TO STDOUT`)

@@ -77,7 +77,7 @@ func TestBehindPgBouncer(t *testing.T) {
 			t.Errorf("got %d documents and %v", documents, err)
 		}
 	})
-	t.Run("a wrong password is no outage", func(t *testing.T) {
+	t.Run("a wrong password is not transient", func(t *testing.T) {
 		if _, err := postgres.Open(t.Context(), newDatabase(t), "barley"); err == nil || retry.IsTransient(err) {
 			t.Errorf("got %v", err)
 		}

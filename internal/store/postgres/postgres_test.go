@@ -77,7 +77,7 @@ func TestPostgres(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
-	t.Run("only what is known to pass is an outage", func(t *testing.T) {
+	t.Run("only what is known to pass is transient", func(t *testing.T) {
 		opened, err := postgres.Open(t.Context(), newDatabase(t), "")
 		must(t, err)
 		defer opened.Close()
@@ -94,11 +94,11 @@ func TestPostgres(t *testing.T) {
 			`SELECT $1::text`:                               false,
 		} {
 			if err := opened.DB().Exec(t.Context(), statement); err == nil || retry.IsTransient(err) != passes {
-				t.Errorf("%s: got %v, which is an outage: %v", statement, err, retry.IsTransient(err))
+				t.Errorf("%s: got %v, which is transient: %v", statement, err, retry.IsTransient(err))
 			}
 		}
 	})
-	t.Run("a server that is down is an outage", func(t *testing.T) {
+	t.Run("a server that is down is transient", func(t *testing.T) {
 		own, err := local.StartPostgres(t.TempDir())
 		must(t, err)
 		defer own.Close()
@@ -116,7 +116,7 @@ func TestPostgres(t *testing.T) {
 			t.Errorf("got %v and %v", inTransaction, reading)
 		}
 	})
-	t.Run("a wrong password is no outage and is not quoted", func(t *testing.T) {
+	t.Run("a wrong password is not transient and is not quoted", func(t *testing.T) {
 		for url, password := range map[string]string{newDatabase(t): "barley", "postgres://weir:barley@:port": ""} {
 			if _, err := postgres.Open(t.Context(), url, password); err == nil || retry.IsTransient(err) || strings.Contains(err.Error(), "barley") {
 				t.Errorf("got %v", err)

@@ -36,7 +36,7 @@ func (c *condition) among(column string, list []int64) {
 	}
 }
 
-// numbers spells a list that may be longer than a statement's parameters can.
+// numbers formats a list that may be longer than a statement's parameters can.
 func numbers(list []int64) string {
 	return "(" + strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", ", ") + ")"
 }

@@ -47,7 +47,7 @@ func (s *Store) CloseEntries(ctx context.Context, key string, txnID int64) error
 	})
 }
 
-// closeAs closes entries, and adds them to the fates of the batches that they came from.
+// closeAs closes entries, and adds them to the outcomes of the batches that they came from.
 func closeAs(tx sqldb.Tx, state batch.EntryState, c *condition, replayedBy int64) (int64, error) {
 	counts := map[batch.EntryState]string{batch.EntryReplayed: `count(*), 0`, batch.EntryDiscarded: `0, count(*)`}[state]
 	err := tx.Exec(`INSERT INTO fates SELECT txn, `+counts+` FROM entries WHERE kind != 'deferred' AND `+c.String()+` GROUP BY txn

@@ -71,7 +71,7 @@ func openEntries(tx sqldb.Tx, winner agent.Attempt) error {
 		if err != nil {
 			return err
 		}
-		// Once some have a fate, whatever is staged is a repeat of what has been pruned.
+		// Once some have an outcome, whatever is staged is a repeat of what has been pruned.
 		err = tx.Exec(`UPDATE entries SET state = 'open' WHERE txn = $1 AND attempt = $2 AND number > $3 AND number <= $4`+isStaged+`
 			AND NOT EXISTS (SELECT 1 FROM fates WHERE txn = $1)`, winner.TxnID, winner.Number, after, last)
 		if err != nil {
@@ -143,7 +143,7 @@ func matching(filter store.Filter) *condition {
 	}
 	oneOf(c, state, filter.States)
 	if len(filter.States) == 0 {
-		c.terms = append(c.terms, `state = 'open'`) // spelled out, or no partial index would serve
+		c.terms = append(c.terms, `state = 'open'`) // a literal, or no partial index would serve
 	}
 	c.among("id", filter.IDs)
 	oneOf(c, "kind", filter.Kinds)
@@ -160,7 +160,7 @@ func matching(filter store.Filter) *condition {
 	c.add(filter.TxnID != 0, "txn =", filter.TxnID)
 	c.add(filter.Offset != nil, "start =", filter.Offset)
 	c.add(filter.TriesBelow > 0, "tries <", filter.TriesBelow)
-	c.add(filter.BoundTo != "", "bound_to != '' AND bound_to =", filter.BoundTo) // spelled out, for the partial index
+	c.add(filter.BoundTo != "", "bound_to != '' AND bound_to =", filter.BoundTo) // a literal, for the partial index
 	c.add(filter.Bound, "bound_to >", "")
 	return c
 }

@@ -132,6 +132,6 @@ func (s *Store) Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[
 func auditsMatching(filter store.AuditFilter) *condition {
 	c := within(filter.Place, filter.Span, "run")
 	c.among("txn", filter.TxnIDs)
-	c.add(filter.Corrects != 0, "corrects != 0 AND corrects =", filter.Corrects) // spelled out, for the partial index
+	c.add(filter.Corrects != 0, "corrects != 0 AND corrects =", filter.Corrects) // a literal, for the partial index
 	return c
 }

@@ -15,7 +15,7 @@ func (f *fixture) reject(txnID int64, entries ...*batch.Entry) []batch.Entry {
 	f.t.Helper()
 	attempt := agent.Attempt{TxnID: txnID, Number: 1}
 	f.stage(attempt, entries...)
-	f.settleEntries(attempt, int64(len(entries)))
+	f.finaliseEntries(attempt, int64(len(entries)))
 	all := each(f, f.Entries(f.ctx, store.Filter{}), itself)
 	return all[len(all)-len(entries):]
 }
@@ -67,7 +67,7 @@ var correctionCases = map[string]func(*fixture){
 	"the audit follows each error to its end": func(f *fixture) {
 		stored := f.reject(1, entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RawEntry, "X"), entry("c", 1, batch.RecordEntry, "Y"), entry("d", 1, batch.DeferredEntry, ""))
 		committed := time.Date(2026, 3, 27, 23, 59, 59, 0, time.UTC)
-		f.settle(1, 1, &batch.Audit{TxnID: 1, Run: f.start(store.Run{}), Scope: "calls@test", Committed: committed, Source: "a"})
+		f.finalise(1, 1, &batch.Audit{TxnID: 1, Run: f.start(store.Run{}), Scope: "calls@test", Committed: committed, Source: "a"})
 		f.ok(f.Tag(f.ctx, []batch.Entry{stored[0], stored[3]}, "tag"))
 		f.ok(f.Tag(f.ctx, []batch.Entry{stored[0]}, "another"))
 		f.bind("stopped", store.Filter{Tag: "another"}, 9, 1)
@@ -78,9 +78,9 @@ var correctionCases = map[string]func(*fixture){
 		for range 2 {
 			f.ok(f.CloseEntries(f.ctx, "key", 2))
 		}
-		fates := batch.Outcomes{Open: 1, Replayed: 1, Discarded: 1}
-		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself)[0].Outcomes, fates)
-		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Bare: true}), itself), []batch.Audit{{TxnID: 1, Scope: "calls@test", Committed: committed, Outcomes: fates}})
+		outcomes := batch.Outcomes{Open: 1, Replayed: 1, Discarded: 1}
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself)[0].Outcomes, outcomes)
+		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Bare: true}), itself), []batch.Audit{{TxnID: 1, Scope: "calls@test", Committed: committed, Outcomes: outcomes}})
 		f.equal(f.sources(store.Filter{States: []batch.EntryState{batch.EntryDiscarded}}), "[b]")
 	},
 	"what fails again has a parent, and is bound apart from what has not been tried": func(f *fixture) {

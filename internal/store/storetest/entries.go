@@ -27,7 +27,7 @@ func (f *fixture) stage(attempt agent.Attempt, entries ...*batch.Entry) {
 	f.ok(f.StageEntries(f.ctx, attempt, pieces))
 }
 
-func (f *fixture) settleEntries(winner agent.Attempt, wantWhole int64) {
+func (f *fixture) finaliseEntries(winner agent.Attempt, wantWhole int64) {
 	f.t.Helper()
 	whole, err := f.FinaliseEntries(f.ctx, winner)
 	f.ok(err)
@@ -49,14 +49,14 @@ func (f *fixture) bind(key string, filter store.Filter, limit, want int) {
 var lost, won = agent.Attempt{TxnID: 7, Number: 1}, agent.Attempt{TxnID: 7, Number: 2}
 
 var entryCases = map[string]func(*fixture){
-	"a batch with more entries than one statement takes is settled whole": func(f *fixture) {
+	"a batch with more entries than one statement takes is finalised whole": func(f *fixture) {
 		const many = 5002
 		entries := slices.Repeat([]*batch.Entry{entry("a", 1, batch.RecordEntry, "X")}, many)
 		f.stage(lost, entries...)
 		f.stage(won, entries...)
-		f.settleEntries(won, many)
+		f.finaliseEntries(won, many)
 		f.equal(len(each(f, f.Entries(f.ctx, store.Filter{}), itself)), many)
-		f.settleEntries(lost, 0)
+		f.finaliseEntries(lost, 0)
 	},
 	"only the entries of the attempt that committed show, once": func(f *fixture) {
 		for range 2 {
@@ -65,12 +65,12 @@ var entryCases = map[string]func(*fixture){
 		}
 		f.equal(f.sources(store.Filter{}), "[]")
 		for range 2 {
-			f.settleEntries(won, 1)
+			f.finaliseEntries(won, 1)
 			f.stage(lost, entry("lost", 1, batch.RecordEntry, "X"))
 			f.stage(won, entry("won", 1, batch.RecordEntry, "X"))
 			f.equal(f.sources(store.Filter{}), "[won]")
 		}
-		f.settleEntries(agent.Attempt{TxnID: won.TxnID}, 0)
+		f.finaliseEntries(agent.Attempt{TxnID: won.TxnID}, 0)
 		kept := each(f, f.Entries(f.ctx, store.Filter{}), itself)
 		f.equal(kept[0].Errors[0].Message, awkward)
 		f.equal(each(f, f.Content(f.ctx, kept[0]), itself), [][]byte{[]byte("won")})
@@ -83,9 +83,9 @@ var entryCases = map[string]func(*fixture){
 			{Number: 1, Part: 0, Data: []byte{0}},
 		}
 		f.ok(f.StageEntries(f.ctx, won, pieces[:2]))
-		f.settleEntries(won, 0)
+		f.finaliseEntries(won, 0)
 		f.ok(f.StageEntries(f.ctx, won, pieces[2:]))
-		f.settleEntries(won, 1)
+		f.finaliseEntries(won, 1)
 		f.equal(bytes.Join(each(f, f.Content(f.ctx, batch.Entry{Attempt: won, Number: 1}), itself), nil), []byte{0, 0xff})
 	},
 	"filters choose, count and page": func(f *fixture) {
@@ -94,7 +94,7 @@ var entryCases = map[string]func(*fixture){
 		elsewhere.Agent = "decode"
 		elsewhere.Time = time.Now()
 		f.stage(won, entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RawEntry, awkward), entry("/in/c", 2, batch.DeferredEntry, ""), elsewhere)
-		f.settleEntries(won, 4)
+		f.finaliseEntries(won, 4)
 		first := each(f, f.Entries(f.ctx, store.Filter{}), itself)[0].ID
 		for want, filter := range map[string]store.Filter{
 			"[a b /in/c]": {Place: store.PlaceOf(scope)}, "[/in/c d]": {Place: store.Place{Runs: []int64{2, 3}}},
@@ -113,14 +113,14 @@ var entryCases = map[string]func(*fixture){
 	"an entry is bound once, and stays closed": func(f *fixture) {
 		entries := []*batch.Entry{entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RecordEntry, "Y"), entry("c", 1, batch.RecordEntry, "X")}
 		f.stage(won, entries...)
-		f.settleEntries(won, 3)
+		f.finaliseEntries(won, 3)
 		f.bind("first", store.Filter{Code: "X"}, 1, 1)
 		f.bind("second", store.Filter{Code: "X"}, 9, 1)
 		f.bind("third", store.Filter{Code: "X"}, 9, 0)
 		f.equal(f.sources(store.Filter{BoundTo: "second"}), "[c]")
 		f.ok(f.CloseEntries(f.ctx, "first", 8))
 		f.stage(won, entries...)
-		f.settleEntries(won, 3)
+		f.finaliseEntries(won, 3)
 		f.equal(f.sources(store.Filter{}), "[b c]")
 	},
 	"replays that bind at once share no entry": func(f *fixture) {
@@ -129,7 +129,7 @@ var entryCases = map[string]func(*fixture){
 			entries[i] = entry("a", 1, batch.RecordEntry, "X")
 		}
 		f.stage(won, entries...)
-		f.settleEntries(won, 100)
+		f.finaliseEntries(won, 100)
 		bound, errs := make([]int, 4), make([]error, 4)
 		var racing sync.WaitGroup
 		for i := range bound {

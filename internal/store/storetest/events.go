@@ -8,7 +8,7 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-func (f *fixture) settle(txnID int64, attempt int, audit *batch.Audit) {
+func (f *fixture) finalise(txnID int64, attempt int, audit *batch.Audit) {
 	f.t.Helper()
 	f.ok(f.FinaliseEvents(f.ctx, agent.Attempt{TxnID: txnID, Number: attempt}, audit))
 }
@@ -26,8 +26,8 @@ var eventCases = map[string]func(*fixture){
 			f.ok(f.StageEvents(f.ctx, won, []batch.Event{{ID: "won"}}))
 		}
 		f.equal(f.eventIDs(store.Page{}), "[free]")
-		f.settle(won.TxnID, won.Number, nil)
-		f.settle(won.TxnID, 0, nil)
+		f.finalise(won.TxnID, won.Number, nil)
+		f.finalise(won.TxnID, 0, nil)
 		f.equal(f.eventIDs(store.Page{}), "[free won]")
 		first := each(f, f.Events(f.ctx, store.EventFilter{Page: store.Page{Limit: 1}}), itself)
 		f.equal([]any{len(first), first[0].Message}, []any{1, awkward})
@@ -43,10 +43,10 @@ var eventCases = map[string]func(*fixture){
 		f.equal(len(each(f, f.Events(f.ctx, store.EventFilter{Level: batch.Warning}), itself)), 2)
 		f.equal(len(each(f, f.Events(f.ctx, store.EventFilter{Types: []string{awkward}}), itself)), 1)
 	},
-	"audits are listed from the newest, and counted by shelf": func(f *fixture) {
+	"audits are listed from the newest, and counted by bucket": func(f *fixture) {
 		run := f.start(store.Run{})
 		for _, txnID := range []int64{1, store.BucketSize - 1, store.BucketSize, 7*store.BucketSize + 3} {
-			f.settle(txnID, 1, &batch.Audit{TxnID: txnID, Run: run})
+			f.finalise(txnID, 1, &batch.Audit{TxnID: txnID, Run: run})
 		}
 		txnOf := func(a batch.Audit) int64 { return a.TxnID }
 		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Page: store.Page{Newest: true, Limit: 2}}), txnOf), []int64{7*store.BucketSize + 3, store.BucketSize})
@@ -65,7 +65,7 @@ var eventCases = map[string]func(*fixture){
 			{TxnID: 3, Run: run, Cancelled: "bad trailer"},
 		}
 		for _, i := range []int{2, 0, 1, 0} {
-			f.settle(audits[i].TxnID, 1, &audits[i])
+			f.finalise(audits[i].TxnID, 1, &audits[i])
 		}
 		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{}), itself), audits)
 		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Place: store.Place{Runs: []int64{run}}, Page: store.Page{After: 1}}), itself), audits[2:])

@@ -18,7 +18,7 @@ var runCases = map[string]func(*fixture){
 	"the first ledger is the one for good": func(f *fixture) {
 		f.ok(f.BindLedger(f.ctx, "first"))
 		f.ok(f.BindLedger(f.ctx, "second"))
-		f.settle(7, 1, &batch.Audit{TxnID: 7, Run: f.start(store.Run{})})
+		f.finalise(7, 1, &batch.Audit{TxnID: 7, Run: f.start(store.Run{})})
 		seen, err := f.LedgerSeen(f.ctx)
 		f.ok(err)
 		f.equal(seen, ledger.Identity{ID: "first", LastTxnID: 7})
@@ -107,7 +107,7 @@ var runCases = map[string]func(*fixture){
 	"a run is restarted once, keeps its summary, and hears no more of its past": func(f *fixture) {
 		next := store.Run{Scope: scope, Served: true, Restarts: 1, Progress: store.Progress{State: store.Queued}}
 		next.ID = f.start(store.Run{Scope: scope, Served: true, Progress: store.Progress{State: store.Running}})
-		f.settle(1, 1, &batch.Audit{TxnID: 1, Run: next.ID})
+		f.finalise(1, 1, &batch.Audit{TxnID: 1, Run: next.ID})
 		f.refused(store.ErrRival, f.RestartRun(f.ctx, next))
 		f.end(next.ID, store.Failed)
 		f.ok(f.RestartRun(f.ctx, next))

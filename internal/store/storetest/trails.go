@@ -38,8 +38,8 @@ var trailCases = map[string]func(*fixture){
 		f.stageTrail(won, "b", "a")
 		pages := f.stageTrail(won, "b", "a")
 		f.equal(f.findTrails(store.AuditFilter{}, "a"), []store.PageID{})
-		f.settle(won.TxnID, won.Number, &batch.Audit{TxnID: won.TxnID, Attempt: won.Number, Scope: scope})
-		f.settle(won.TxnID, 0, nil)
+		f.finalise(won.TxnID, won.Number, &batch.Audit{TxnID: won.TxnID, Attempt: won.Number, Scope: scope})
+		f.finalise(won.TxnID, 0, nil)
 		f.equal(f.findTrails(store.AuditFilter{}, "a"), []store.PageID{{Attempt: won, Page: 1}})
 		f.equal(f.findTrails(store.AuditFilter{Place: store.Place{Workflow: "other"}}, "a"), []store.PageID{})
 		notes, err := f.TrailPage(f.ctx, store.PageID{Attempt: won, Page: 1})
@@ -49,7 +49,7 @@ var trailCases = map[string]func(*fixture){
 	"a batch's corrections are found, and its trail is pruned before its audit": func(f *fixture) {
 		f.stageTrail(agent.Attempt{TxnID: 1, Number: 1}, "a")
 		for i, correction := range []*batch.Correction{nil, {Of: 1}, {Of: 9}, {Of: 1}} {
-			f.settle(int64(i+1), 1, &batch.Audit{TxnID: int64(i + 1), Attempt: 1, Committed: time.Now(), Correction: correction})
+			f.finalise(int64(i+1), 1, &batch.Audit{TxnID: int64(i + 1), Attempt: 1, Committed: time.Now(), Correction: correction})
 		}
 		txnOf := func(a batch.Audit) int64 { return a.TxnID }
 		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Corrects: 1}), txnOf), []int64{2, 4})

@@ -23,7 +23,7 @@ var upkeepCases = map[string]func(*fixture){
 			f.ok(err)
 			runs[i] = f.start(store.Run{Scope: scope, Version: version, Started: now})
 			f.end(runs[i], store.Done)
-			f.settle(int64(i+1), 1, &batch.Audit{TxnID: int64(i + 1), Run: runs[i], Committed: now})
+			f.finalise(int64(i+1), 1, &batch.Audit{TxnID: int64(i + 1), Run: runs[i], Committed: now})
 		}
 		f.reject(1, entry("gone", runs[0], batch.RecordEntry, "X"))
 		f.reject(2, entry("parent", runs[1], batch.RecordEntry, "Y"))
@@ -31,14 +31,14 @@ var upkeepCases = map[string]func(*fixture){
 		f.bind("key", store.Filter{}, 1, 1)
 		f.ok(f.CloseEntries(f.ctx, "key", 3))
 		f.reject(3, entry("open", runs[2], batch.RecordEntry, "Y"))
-		f.stage(agent.Attempt{TxnID: 9, Number: 1}, entry("unsettled", runs[3], batch.RecordEntry, "Y"))
+		f.stage(agent.Attempt{TxnID: 9, Number: 1}, entry("unfinalised", runs[3], batch.RecordEntry, "Y"))
 		f.ok(f.StageEvents(f.ctx, agent.Attempt{}, []batch.Event{{ID: "old", Time: now}}))
 
 		f.equal(f.prune(now.Add(-time.Hour), false), store.Pruned{})
 		f.equal(f.prune(now.Add(time.Hour), true), store.Pruned{Events: 1, Entries: 1})
 		f.equal(f.prune(now.Add(time.Hour), false), store.Pruned{Events: 1, Entries: 1, Audits: 1, Runs: runs[:1], Versions: 1})
-		f.settleEntries(agent.Attempt{TxnID: 9, Number: 1}, 1)
-		f.equal(each(f, f.Entries(f.ctx, store.Filter{States: anyState}), f.content), []string{"parent", "open", "unsettled"})
+		f.finaliseEntries(agent.Attempt{TxnID: 9, Number: 1}, 1)
+		f.equal(each(f, f.Entries(f.ctx, store.Filter{States: anyState}), f.content), []string{"parent", "open", "unfinalised"})
 		size, err := f.Size(f.ctx)
 		f.equal([]any{size > 0, err}, []any{true, nil})
 	},
@@ -55,12 +55,12 @@ var upkeepCases = map[string]func(*fixture){
 		f.equal([]any{pruned, err}, []any{store.Pruned{Versions: 1}, nil})
 	},
 	"a message that comes again after pruning opens nothing": func(f *fixture) {
-		f.settle(1, 1, &batch.Audit{TxnID: 1, Run: f.start(store.Run{})})
+		f.finalise(1, 1, &batch.Audit{TxnID: 1, Run: f.start(store.Run{})})
 		f.reject(1, entry("a", 1, batch.RecordEntry, "X"))
 		f.ok(second(f.Discard(f.ctx, store.Filter{}, store.Change{})))
 		f.equal(f.prune(time.Now().Add(time.Hour), false).Entries, int64(1))
 		f.stage(agent.Attempt{TxnID: 1, Number: 1}, entry("a", 1, batch.RecordEntry, "X"))
-		f.settleEntries(agent.Attempt{TxnID: 1, Number: 1}, 1)
+		f.finaliseEntries(agent.Attempt{TxnID: 1, Number: 1}, 1)
 		f.equal(f.sources(store.Filter{States: anyState}), "[]")
 	},
 }

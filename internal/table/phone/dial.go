@@ -44,7 +44,7 @@ func (p *Plan) cutExit(digits string) (abroad string, found bool) {
 	return own, hasOwn && digits[0] == '0'
 }
 
-// withoutStrayTrunk mends a number such as +44 (0)20 7946 0555.
+// withoutStrayTrunk fixes a number such as +44 (0)20 7946 0555.
 func withoutStrayTrunk(number string) string {
 	plan, national := split(number)
 	if plan == nil || plan.usualTrunk == "" {

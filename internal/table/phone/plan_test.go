@@ -45,7 +45,7 @@ func TestThePlansAreThoseOfLibphonenumber(t *testing.T) {
 	}
 }
 
-// lineOf spells the regions that share a code. They are dialled as their main one is.
+// lineOf formats the regions that share a code. They are dialled as their main one is.
 func lineOf(regions []*phonenumbers.PhoneMetadata) string {
 	main := regions[0]
 	var shapes, ranges []string

@@ -38,7 +38,7 @@ func (*largeConfig) Functions() []agent.Function {
 	}}}
 }
 
-func TestScoutsForeseeLookupsAndChangeNothing(t *testing.T) {
+func TestPrefetchersForeseeLookupsAndChangeNothing(t *testing.T) {
 	const helpers = `
 var calls int
 func counted(s string) string { calls++; return s }
@@ -92,13 +92,13 @@ type Line struct{ Number string }
 
 func (l Line) Label() string { return l.Number }
 
-func TestAScriptThatReadsAComputedFieldHasNoScouts(t *testing.T) {
+func TestAScriptThatReadsAComputedFieldHasNoPrefetchers(t *testing.T) {
 	for field, want := range map[string]int{"number": 1, "label": 0} {
 		config := &largeConfig{fakeConfig: &fakeConfig{input: udr.TypeFor[Line]()}}
 		program := Compile("rate.weir", "func consume(l Line) { _, ok := rates.longest(l."+field+"); debug(ok) }", config)
 		must(program.Bind(config))
-		if len(program.scouts) != want {
-			t.Errorf("reading %s makes %d scouts", field, len(program.scouts))
+		if len(program.prefetchers) != want {
+			t.Errorf("reading %s makes %d prefetchers", field, len(program.prefetchers))
 		}
 	}
 }

@@ -13,21 +13,21 @@ import (
 // CountAudits implements [store.Events].
 func (s *Store) CountAudits(ctx context.Context) (map[store.Bucket]int, error) {
 	type row struct {
-		shelf  store.Bucket
+		bucket store.Bucket
 		audits int
 	}
-	counts, columns := map[store.Bucket]int{}, func(r *row) []any { return []any{&r.shelf, &r.audits} }
+	counts, columns := map[store.Bucket]int{}, func(r *row) []any { return []any{&r.bucket, &r.audits} }
 	for r, err := range sqldb.Select(s.db.Read(ctx), columns, fmt.Sprintf(`SELECT txn / %d, count(*) FROM audits GROUP BY 1`, store.BucketSize)) {
 		if err != nil {
 			return nil, err
 		}
-		counts[r.shelf] = r.audits
+		counts[r.bucket] = r.audits
 	}
 	return counts, nil
 }
 
 // AuditsIn implements [store.Events].
-func (s *Store) AuditsIn(ctx context.Context, shelf store.Bucket) iter.Seq2[batch.Audit, error] {
-	first := int64(shelf) * store.BucketSize
+func (s *Store) AuditsIn(ctx context.Context, bucket store.Bucket) iter.Seq2[batch.Audit, error] {
+	first := int64(bucket) * store.BucketSize
 	return sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[batch.Audit], `SELECT audit FROM audits WHERE txn >= $1 AND txn < $2 ORDER BY txn`, first, first+store.BucketSize)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/weir/weir/bench/workload"
 )
 
-// trial is one tool on one workload.
-type trial struct {
+// contender is one tool on one workload.
+type contender struct {
 	name string
 	tool tool
 	// cluster is set in place of tool.
@@ -24,20 +24,20 @@ type trial struct {
 }
 
 func compare(ctx context.Context, o options, scratch string) error {
-	trials, skipped, err := plan(o)
+	contenders, skipped, err := plan(o)
 	if err != nil {
 		return err
 	}
-	if err := takeTurns(ctx, scratch, trials, o.runs); err != nil {
+	if err := takeTurns(ctx, scratch, contenders, o.runs); err != nil {
 		return err
 	}
-	return report(os.Stdout, trials, skipped)
+	return report(os.Stdout, contenders, skipped)
 }
 
-// takeTurns lets a busy spell of the machine fall on all trials.
-func takeTurns(ctx context.Context, scratch string, trials []*trial, runs int) error {
+// takeTurns lets a busy period of the machine fall on all contenders.
+func takeTurns(ctx context.Context, scratch string, contenders []*contender, runs int) error {
 	for run := 1; run <= runs; run++ {
-		for _, t := range trials {
+		for _, t := range contenders {
 			used, err := t.run(ctx, scratch)
 			if err != nil {
 				return fmt.Errorf("%s: %w", t.name, err)
@@ -49,8 +49,8 @@ func takeTurns(ctx context.Context, scratch string, trials []*trial, runs int) e
 	return nil
 }
 
-// plan returns the trials, weir's first, and the names of the peers that are not installed.
-func plan(o options) (trials []*trial, skipped []string, err error) {
+// plan returns the contenders, weir's first, and the names of the peers that are not installed.
+func plan(o options) (contenders []*contender, skipped []string, err error) {
 	if o.runs < 1 {
 		return nil, nil, errors.New("-runs must be at least 1")
 	}
@@ -61,11 +61,11 @@ func plan(o options) (trials []*trial, skipped []string, err error) {
 	usual := workload.Size{Records: o.records, Files: usualFiles, Prefixes: prefixes, Seed: 1}
 	single, small := usual, usual
 	single.Files, small.Records = 1, min(o.records, slowRecords)
-	trials = []*trial{{name: "weir", tool: weir, size: usual}, {name: "weir, one file", tool: weir, size: single}}
+	contenders = []*contender{{name: "weir", tool: weir, size: usual}, {name: "weir, one file", tool: weir, size: single}}
 	if o.cluster {
-		trials = append(trials, &trial{name: "weir, cluster", cluster: &cluster{weir: o.weir, workflow: o.workflow}, size: usual})
+		contenders = append(contenders, &contender{name: "weir, cluster", cluster: &cluster{weir: o.weir, workflow: o.workflow}, size: usual})
 	}
-	for _, peer := range []*trial{
+	for _, peer := range []*contender{
 		{name: "weir, one core", tool: weir.onOneCore(), size: usual},
 		{name: "weir, one file, one core", tool: weir.onOneCore(), size: single},
 		{name: "only reading and writing", tool: copier, size: usual},
@@ -76,14 +76,14 @@ func plan(o options) (trials []*trial, skipped []string, err error) {
 		if _, err := exec.LookPath(peer.tool.program); err != nil {
 			skipped = append(skipped, fmt.Sprintf("%s (%s)", peer.name, peer.tool.program))
 		} else {
-			trials = append(trials, peer)
+			contenders = append(contenders, peer)
 		}
 	}
-	return trials, skipped, nil
+	return contenders, skipped, nil
 }
 
 // run does the job once, on fresh state, and checks the result.
-func (t *trial) run(ctx context.Context, scratch string) (_ usage, err error) {
+func (t *contender) run(ctx context.Context, scratch string) (_ usage, err error) {
 	source, err := generateOnce(scratch, t.size)
 	if err != nil {
 		return usage{}, err

@@ -10,27 +10,27 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// scoutSteps is what a scout may spend on a record. More would cost more than it saves.
-const scoutSteps = 32
+// prefetchSteps is what a prefetcher may spend on a record. More would cost more than it saves.
+const prefetchSteps = 32
 
-// prefetcher is a table that gains from hearing of many lookups before they are made.
-type prefetcher interface {
+// prefetchingTable is a table that gains from hearing of many lookups before they are made.
+type prefetchingTable interface {
 	OutgrowsCache() bool
 	Prefetch(keys []udr.Value, numbers []string)
 }
 
-// scout guesses the arguments of one lookup of consume, by running only the definitions that
+// prefetcher guesses the arguments of one lookup of consume, by running only the definitions that
 // they rest on. It changes nothing but local variables, so a wrong guess only costs time.
-type scout struct {
-	table  prefetcher
+type prefetcher struct {
+	table  prefetchingTable
 	param  int
 	define exec
 	keys   []eval[udr.Value]
 	number eval[string]
 }
 
-// findScouts makes one for each lookup that consume comes to unless it returns first.
-func (c *compiler) findScouts(consume *function) {
+// findPrefetchers makes one for each lookup that consume comes to unless it returns first.
+func (c *compiler) findPrefetchers(consume *function) {
 	for selector, selection := range c.info.Selections {
 		// Such a field runs a build's own code, and to read it changes its record.
 		if selection.Kind() == types.FieldVal && c.typeOf(selector.X).Fields()[selection.Index()[0]].Computed {
@@ -47,7 +47,7 @@ func (c *compiler) findScouts(consume *function) {
 			continue
 		}
 		if call, ok := ast.Unparen(assignment.Rhs[0]).(*ast.CallExpr); ok {
-			c.addScout(call, consume.params[0], before)
+			c.addPrefetcher(call, consume.params[0], before)
 		}
 		if assignment.Tok == token.DEFINE {
 			before = append(before, assignment)
@@ -55,8 +55,8 @@ func (c *compiler) findScouts(consume *function) {
 	}
 }
 
-func (c *compiler) addScout(call *ast.CallExpr, param *types.Var, before []*ast.AssignStmt) {
-	table, prefetches := c.tableOf(call).(prefetcher)
+func (c *compiler) addPrefetcher(call *ast.CallExpr, param *types.Var, before []*ast.AssignStmt) {
+	table, prefetches := c.tableOf(call).(prefetchingTable)
 	wanted := map[types.Object]bool{}
 	if !prefetches || !c.wants(wanted, call) {
 		return
@@ -77,7 +77,7 @@ func (c *compiler) addScout(call *ast.CallExpr, param *types.Var, before []*ast.
 	delete(wanted, param)
 	if len(wanted) == 0 {
 		keys, number := c.lookupKeys(call)
-		c.program.scouts = append(c.program.scouts, scout{table, c.slot(param), c.block(definitions), keys, number})
+		c.program.prefetchers = append(c.program.prefetchers, prefetcher{table, c.slot(param), c.block(definitions), keys, number})
 	}
 }
 
@@ -101,20 +101,20 @@ func (c *compiler) wants(locals map[types.Object]bool, expressions ...ast.Expr) 
 
 // PreviewBlock has large tables fetch the rows that the block will look up.
 func (m *Machine) PreviewBlock(b agent.Batch, block []*udr.Record) error {
-	for i := range m.program.scouts {
-		if s := &m.program.scouts[i]; m.initial != nil && s.table.OutgrowsCache() {
+	for i := range m.program.prefetchers {
+		if s := &m.program.prefetchers[i]; m.initial != nil && s.table.OutgrowsCache() {
 			m.batch = b
-			m.scoutedKeys = m.scoutedKeys[:0]
-			m.scoutedNumbers = m.scoutedNumbers[:0]
-			m.runScout(s, block)
-			s.table.Prefetch(m.scoutedKeys, m.scoutedNumbers)
+			m.prefetchKeys = m.prefetchKeys[:0]
+			m.prefetchNumbers = m.prefetchNumbers[:0]
+			m.runPrefetcher(s, block)
+			s.table.Prefetch(m.prefetchKeys, m.prefetchNumbers)
 		}
 	}
 	return nil
 }
 
-// runScout gives up at the first fault, which consume may well have guarded against.
-func (m *Machine) runScout(s *scout, block []*udr.Record) {
+// runPrefetcher gives up at the first fault, which consume may well have guarded against.
+func (m *Machine) runPrefetcher(s *prefetcher, block []*udr.Record) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			if _, isFault := cause.(fault); !isFault {
@@ -124,12 +124,12 @@ func (m *Machine) runScout(s *scout, block []*udr.Record) {
 	}()
 	for _, r := range block {
 		m.input = r
-		m.steps = scoutSteps
+		m.steps = prefetchSteps
 		m.vars[s.param] = udr.RecordValue(r)
 		s.define(m)
 		for _, key := range s.keys {
-			m.scoutedKeys = append(m.scoutedKeys, key(m))
+			m.prefetchKeys = append(m.prefetchKeys, key(m))
 		}
-		m.scoutedNumbers = append(m.scoutedNumbers, s.number(m))
+		m.prefetchNumbers = append(m.prefetchNumbers, s.number(m))
 	}
 }
