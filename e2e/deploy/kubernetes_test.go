@@ -91,7 +91,7 @@ func (d deployment) environment(t *testing.T) map[string]string {
 
 // declared returns the nodes of one type in a package, whose names for them are not exported.
 func declared[T ast.Node](dir string) (all []T) {
-	for _, file := range must(filepath.Glob(filepath.Join("..", dir, "*.go"))) {
+	for _, file := range must(filepath.Glob(filepath.Join("../..", dir, "*.go"))) {
 		if strings.HasSuffix(file, "_test.go") {
 			continue
 		}
@@ -165,7 +165,7 @@ func TestDeploymentsSetOnlyWhatWeirReads(t *testing.T) {
 	}
 }
 
-// A probe that restarted a service for a server's outage would only add to the outage.
+// A probe that restarted a service because a server is down would only add to the downtime.
 func TestAServiceWithoutItsServersIsLiveAndNotReady(t *testing.T) {
 	t.Parallel()
 	away := must(net.Listen("tcp", "127.0.0.1:0"))
