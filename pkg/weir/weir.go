@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/weir/weir/internal/cli"
+	_ "github.com/weir/weir/internal/infra/quickstart"
 	"github.com/weir/weir/pkg/agent"
 )
 
