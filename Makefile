@@ -31,16 +31,21 @@ release:
 	done
 	cd dist && $(SHA256SUM) *.tar.gz >SHA256SUMS
 
-# go test cannot see a change outside a test's module, so no result of e2e is taken from its cache.
-test:
-	go build ./...
-	go test -timeout 30m ./...
-	go test -C e2e -count=1 -timeout 30m ./...
+# lint runs go vet, so the tests do not. TESTFLAGS adds flags of go test.
+GOTEST_FLAGS = -vet=off -timeout 30m $(TESTFLAGS)
 
-# One package at a time, since each starts servers of its own.
+# go test cannot see a change outside a test's module, so no result of e2e is taken from its cache.
+# Many of its tests wait for a lease or a schedule, so more of them run at once than there are cores.
+E2E_FLAGS = -count=1 -parallel 6
+
+test:
+	go test $(GOTEST_FLAGS) -p 4 ./...
+	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) ./...
+
+# Each package starts servers of its own. Those of the drivers mostly wait for them, so several run at once.
 test-cluster: kafka
-	go test -tags cluster -timeout 30m -p 1 -parallel 4 $(call cluster_packages,.,./deploy ./internal ./pkg ./services ./bench)
-	go test -C e2e -count=1 -tags cluster -timeout 30m -p 1 -parallel 4 $(call cluster_packages,e2e,.)
+	go test $(GOTEST_FLAGS) -tags cluster -p 3 -parallel 4 $(call cluster_packages,.,./deploy ./internal ./pkg ./services ./bench)
+	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) -tags cluster -p 1 $(call cluster_packages,e2e,.)
 
 lint: $(TYPESCRIPT)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --project services/control/console

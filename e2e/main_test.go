@@ -1,5 +1,11 @@
 // Package e2e tests the weir program from outside, as its users meet it. The scenarios
 // in testdata read like a terminal; the tests in Go kill, starve and interrupt it.
+//
+// This folder is a module of its own. go test cannot see a change to the examples or the docs
+// from here, so give it -count=1:
+//
+//	go test -C e2e -count=1 -run TestScenarios/a_growing_file
+//	go test -C e2e -count=1 -tags cluster ./cluster -run TestRenamingInACluster
 package e2e
 
 import (
