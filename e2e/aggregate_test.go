@@ -51,8 +51,8 @@ func TestABacklogGivesTheSameTotalsInARunThatWatches(t *testing.T) {
 	j.must(scenario.CheckRows(j.path("out"), want))
 }
 
-func TestACrashedClosingBatchClosesOnce(t *testing.T) {
-	atEach(t, keylessPoints, 1, func(t *testing.T, visit string) {
+func TestACrashedFlushClosesOnce(t *testing.T) {
+	atEach(t, aroundCommit, 1, func(t *testing.T, visit string) {
 		j, want := newTotals(t, 200)
 		j.edit("workflow.yaml", "window: 1h", "window: 1h\n      grace: 30000d")
 		j.weir(runArgs...)

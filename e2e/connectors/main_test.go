@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/deploy/local/testbuild"
 	"github.com/weir/weir/e2e/scenario"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	_ "github.com/weir/weir/pkg/weir" // so that any change to weir voids cached results
@@ -46,21 +47,16 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(serversDir)
-	program = build("weir") // a -race in GOFLAGS applies to this build too
-	doomed = build("weir-doomed", "-race=false")
+	if program, err = testbuild.Weir(); err != nil {
+		panic(err)
+	}
+	if doomed, err = testbuild.WeirWithoutRaceDetector(); err != nil {
+		panic(err)
+	}
 	m.Run()
 	for len(atExit) > 0 {
 		(<-atExit)()
 	}
-}
-
-func build(name string, flags ...string) string {
-	path := filepath.Join(serversDir, name)
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-tags", "crashpoints", "-o", path}, flags, []string{"../../cmd/weir"})
-	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
-		panic(string(output))
-	}
-	return path
 }
 
 // row is a record of the type Row, which every workflow here declares.
@@ -137,13 +133,15 @@ func (p *process) String() string {
 // start starts weir. If point is set, it is killed when it first gets there.
 func (s *site) start(point crashpoint.Point, args ...string) *process {
 	s.Helper()
-	ctx, cancel := context.WithTimeout(s.Context(), scenario.Patience)
+	ctx, cancel := context.WithTimeout(s.Context(), scenario.Timeout)
 	path := program
 	if point != "" {
 		path = doomed
 	}
 	p := &process{Cmd: exec.CommandContext(ctx, path, args...)}
-	p.Dir, p.Stdout, p.Stderr = s.dir, &p.output, &p.output
+	p.Dir = s.dir
+	p.Stdout = &p.output
+	p.Stderr = &p.output
 	p.Env = append(os.Environ(), "CRASH_AT="+string(point)+"#1", "SECRET="+s.secret, "WEIR_SYSTEM=system.yaml", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	s.must(p.Start())
 	s.Cleanup(func() { cancel(); _ = p.Wait() })
@@ -175,7 +173,7 @@ func (s *site) interrupt(p *process) string {
 func (s *site) await(try func() error) {
 	s.Helper()
 	err := try()
-	for start := time.Now(); err != nil && time.Since(start) < scenario.Patience; err = try() {
+	for start := time.Now(); err != nil && time.Since(start) < scenario.Timeout; err = try() {
 		time.Sleep(20 * time.Millisecond)
 	}
 	s.must(err)

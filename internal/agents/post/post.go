@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -65,7 +66,7 @@ func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, er
 		if err != nil {
 			return agent.Delivery{}, err
 		}
-		text, err := p.spell(m)
+		text, err := p.encode(m)
 		if err != nil {
 			out.Refuse(m.Number, err.Error())
 			continue
@@ -83,7 +84,7 @@ func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, er
 	return agent.Delivery{Location: fmt.Sprint(address.Scheme, "://", address.Host, "/", out.TxnID())}, requests.send(items)
 }
 
-func (p *poster) spell(m agent.Message) ([]byte, error) {
+func (p *poster) encode(m agent.Message) ([]byte, error) {
 	id, _ := json.Marshal(m.ID) // a string cannot fail
 	text, err := p.printer.Append(fmt.Appendf(nil, `{"id":%s,"record":`, id), m.Record)
 	return append(bytes.TrimSuffix(text, []byte("\n")), '}'), err
@@ -106,7 +107,7 @@ func (p *poster) deliver(ctx context.Context, items []item) (refusal string, err
 	}
 	body := bodyOf(items)
 	deadline := time.Now().Add(maxWait + connect.Timeout) // the first answer takes time too
-	err = connect.Retry(ctx, func() (err error) {
+	err = retry.Briefly(ctx, func() (err error) {
 		if err = p.pause.await(ctx, deadline); err == nil {
 			refusal, err = p.submit(ctx, body)
 		}

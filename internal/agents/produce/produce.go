@@ -15,6 +15,8 @@ import (
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/broker"
 	"github.com/weir/weir/internal/format/jsonl"
+	"github.com/weir/weir/internal/infra/kafkaconn"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -111,7 +113,7 @@ func (p *producer) deliver(ctx context.Context, out agent.Outbox, messages []kaf
 	var refused []kafka.Message
 	var reason error
 	unsent := messages
-	err := connect.Retry(ctx, func() error {
+	err := retry.Briefly(ctx, func() error {
 		return p.cluster.Do(ctx, func(ctx context.Context, client *kafka.Client) error {
 			err := p.write(ctx, client, unsent)
 			each, isEach := errors.AsType[kafka.WriteErrors](err)
@@ -121,7 +123,7 @@ func (p *producer) deliver(ctx context.Context, out agent.Outbox, messages []kaf
 			tried := unsent
 			unsent, err = nil, nil
 			for i, failure := range each {
-				if isRefusal(failure) {
+				if kafkaconn.IsBadMessage(failure) {
 					refused, reason = append(refused, tried[i]), failure
 				} else if failure != nil {
 					unsent, err = append(unsent, tried[i]), failure
@@ -141,10 +143,6 @@ func (p *producer) deliver(ctx context.Context, out agent.Outbox, messages []kaf
 		return err
 	}
 	return p.deliver(ctx, out, refused[len(refused)/2:])
-}
-
-func isRefusal(err error) bool {
-	return errors.Is(err, kafka.MessageSizeTooLarge) || errors.Is(err, kafka.RecordListTooLarge) || errors.Is(err, kafka.InvalidRecord)
 }
 
 // write puts a key on the partition that Java's producer would. The connections outlive the writer.

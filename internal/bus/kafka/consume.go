@@ -35,7 +35,7 @@ func (c *Client) consume(ctx context.Context, topic string, handle handler) {
 	dealer := &balancer{prepare: func() error { return c.makeTopicAnew(ctx, c.named(topic)) }}
 	group, _ := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{ // it refuses only what is missing here
 		ID: c.named(topic), Brokers: c.options.Brokers, Topics: []string{c.named(topic)},
-		Dialer:         &kafka.Dialer{ClientID: "weir", Timeout: dialTimeout, TLS: c.transport.TLS, SASLMechanism: c.transport.SASL},
+		Dialer:         c.access.Dialer(),
 		GroupBalancers: []kafka.GroupBalancer{dealer},
 		SessionTimeout: sessionTimeout, RebalanceTimeout: sessionTimeout, HeartbeatInterval: time.Second / 2,
 		JoinGroupBackoff: time.Second, StartOffset: kafka.FirstOffset,
@@ -101,14 +101,12 @@ type message struct {
 func (p *partition) consume(ctx context.Context) {
 	defer telemetry.Lag(ctx, p.topic, p.id, 0)
 
-	for faults := 0; ctx.Err() == nil; {
-		if err := p.fetch(ctx); err == nil || ctx.Err() != nil {
-			faults = 0
-		} else {
-			faults++
-			slog.WarnContext(ctx, "a partition is waiting", "topic", p.topic, "partition", p.id, "offset", p.offset, "error", err)
-			_ = retry.Sleep(ctx, retry.Pause(faults))
-		}
+	fetch := func() error { return retry.Transient(p.fetch(ctx)) }
+	warn := func(err error) {
+		slog.WarnContext(ctx, "a partition is waiting", "topic", p.topic, "partition", p.id, "offset", p.offset, "error", err)
+	}
+	for ctx.Err() == nil {
+		_ = retry.Do(ctx, fetch, warn) // it fails only when ctx ends
 	}
 }
 

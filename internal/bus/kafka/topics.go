@@ -46,7 +46,7 @@ func (c *Client) Check(ctx context.Context) error {
 	if err != nil || c.outside.Load() == 0 {
 		return err
 	}
-	return explain(errors.New("not in the consumer group yet"))
+	return retry.Transient(errors.New("kafka: not in the consumer group yet"))
 }
 
 // makeTopics makes those of a link that do not exist, and waits until the link knows of them.
@@ -57,17 +57,18 @@ func (c *Client) makeTopics(ctx context.Context, l *link) error {
 	}
 	if err := c.create(ctx, l, missing); err != nil {
 		l.forget()
-		return explain(err)
+		return explain("make the topics", err)
 	}
-	for deadline := time.Now().Add(requestTimeout); ; {
+	waiting, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return retry.Every(waiting, 50*time.Millisecond, func() error {
 		l.forget()
-		if missing, err = l.missing(ctx); err == nil && len(missing) > 0 {
-			err = explain(fmt.Errorf("the topic %s has been made, but the broker does not know it yet", missing[0]))
+		missing, err := l.missing(ctx)
+		if err == nil && len(missing) > 0 {
+			return retry.Transient(fmt.Errorf("kafka: the topic %s has been made, but the broker does not know it yet", missing[0]))
 		}
-		if !retry.IsTransient(err) || time.Now().After(deadline) || retry.Sleep(ctx, 50*time.Millisecond) != nil {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 // makeTopicAnew does not go by what a link remembers, which may be of a Kafka that has been replaced.
@@ -77,7 +78,7 @@ func (c *Client) makeTopicAnew(ctx context.Context, name string) error {
 	return c.makeTopics(ctx, l)
 }
 
-// create asks for the most replicas first, since Kafka also counts a broker that is away for now.
+// create asks for the most replicas first, since Kafka also counts a broker that is down for now.
 func (c *Client) create(ctx context.Context, l *link, names []string) error {
 	least, err := l.leastReplicas(ctx, c.named(batchesTopic))
 	if err != nil {

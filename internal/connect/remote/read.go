@@ -5,11 +5,11 @@ import (
 	"errors"
 	"io"
 
-	"github.com/weir/weir/internal/connect"
+	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Read returns the bytes of a file between two offsets. After an outage it goes on where
+// Read returns the bytes of a file between two offsets. After a transient error it goes on where
 // it was. It gives the last byte only if the file is still as it was seen.
 func (s *Server) Read(ctx context.Context, f File, from, to int64) io.ReadCloser {
 	return &download{server: s, ctx: ctx, file: f, offset: from, end: to, err: checkName(f.Path)}
@@ -37,7 +37,7 @@ func (r *download) Read(p []byte) (n int, err error) {
 	}
 	r.resume()
 	defer r.pause()
-	err = connect.Retry(r.ctx, func() (err error) {
+	err = retry.Briefly(r.ctx, func() (err error) {
 		if r.session == nil {
 			if r.session, err = r.server.take(r.ctx, false); err != nil {
 				return err

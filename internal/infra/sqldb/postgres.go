@@ -14,8 +14,8 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// patience is how long a statement of a transaction may take before its connection counts as dead.
-const patience = time.Minute
+// statementTimeout is how long a statement of a transaction may take before its connection counts as dead.
+const statementTimeout = time.Minute
 
 // setUpTransaction is run in each that writes, since a pooler refuses such settings at the start of a session, and
 // does not keep them. A process that freezes in a transaction must not keep the others from its locks.
@@ -63,14 +63,14 @@ func (db *DB) MigratePostgres(ctx context.Context, migrations fs.FS, upTo int64)
 func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	watchdog := time.AfterFunc(patience, cancel)
+	watchdog := time.AfterFunc(statementTimeout, cancel)
 	defer watchdog.Stop()
 	if err := db.standbys.run(ctx, db); err != nil {
 		return err
 	}
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
-		return db.wrap(err)
+		return db.wrap("begin", err)
 	}
 	writing := Tx{Reader: Reader{ctx: ctx, db: db, source: tx, watchdog: watchdog}}
 	if err = writing.Exec(setUpTransaction); err == nil {
@@ -79,21 +79,22 @@ func (db *DB) writePostgres(ctx context.Context, change func(Tx) error) error {
 	if err != nil {
 		_ = tx.Rollback() // a lost connection rolls back too
 		if ctx.Err() != nil {
-			return db.wrap(fmt.Errorf("no answer for %v: %w", patience, context.DeadlineExceeded))
+			return db.wrap("write", fmt.Errorf("no answer for %v: %w", statementTimeout, context.DeadlineExceeded))
 		}
 		return err
 	}
-	return db.wrap(tx.Commit())
+	return db.wrap("commit", tx.Commit())
 }
 
 // WithPostgres lends work a connection in a durable transaction, for what database/sql cannot do.
-func (db *DB) WithPostgres(ctx context.Context, work func(*pgconn.PgConn) error) error {
+// Its error names the action.
+func (db *DB) WithPostgres(ctx context.Context, action string, work func(*pgconn.PgConn) error) error {
 	connection, err := db.writer.Conn(ctx)
 	if err != nil {
-		return db.wrap(err)
+		return db.wrap(action, err)
 	}
 	defer connection.Close()
-	return db.wrap(connection.Raw(func(raw any) error {
+	return db.wrap(action, connection.Raw(func(raw any) error {
 		conn := raw.(*stdlib.Conn).Conn()
 		return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: "BEGIN; " + setUpTransaction}, func(pgx.Tx) error { return work(conn.PgConn()) })
 	}))
