@@ -51,7 +51,7 @@ func (p *process) step(name string, do func() error) error {
 		p.start(fault{})
 	case freeze:
 		p.start(fault{})
-		time.Sleep(3 * ledger.LeaseTime)
+		time.Sleep(3 * batch.LeaseTime)
 		return do()
 	}
 	return retry.Transient(errors.New("the server cannot be reached"))

@@ -20,7 +20,6 @@ import (
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/csv"
-	"github.com/weir/weir/internal/ledger"
 	ledgersqlite "github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/state/keyed"
@@ -161,7 +160,7 @@ func (s *site) run(replay *store.Replay, f fault) map[string]int {
 		s.t.Error(err)
 	}
 	if f.kind == freeze { // what wakes late must change nothing
-		time.Sleep(3 * ledger.LeaseTime)
+		time.Sleep(3 * batch.LeaseTime)
 	}
 	stop()
 	s.running.Wait()

@@ -28,6 +28,9 @@ const (
 // ownMethod matches a new method of an interface that only weir implements, as package agent says.
 var ownMethod = regexp.MustCompile(`^\./pkg/agent\.(Config|System|Workflow|Batch|Batching|Realtime|Allocator|Outcomes|Execution|Keys|Aggregates|Intake|Outbox|Stream|Table)\.\w+: added$`)
 
+// ownUse matches the names that are exported only because weir's other packages need them.
+var ownUse = regexp.MustCompile(`^\./pkg/(agent\.(Factory\.(New|NewSettings)|Source\.Earlier)|udr\.\(\*Record\)\.(Reset|Seal|Sealed|Compute)): `)
+
 func TestThePublicAPIHasNoIncompatibleChange(t *testing.T) {
 	present := loadAPI(t)
 	if *update {
@@ -35,7 +38,7 @@ func TestThePublicAPIHasNoIncompatibleChange(t *testing.T) {
 	}
 	promised := readBaseline(t)
 	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: promised}, &apidiff.Module{Path: module, Packages: present}).Changes {
-		if !change.Compatible && !ownMethod.MatchString(change.Message) {
+		if !change.Compatible && !ownMethod.MatchString(change.Message) && !ownUse.MatchString(change.Message) {
 			t.Error(change.Message)
 		}
 	}

@@ -19,8 +19,8 @@ import (
 
 	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/e2e/scenario"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/crashpoint"
-	"github.com/weir/weir/internal/ledger"
 )
 
 const (
@@ -76,7 +76,7 @@ func (s *site) manyBytes(size int) string {
 func TestASlowRemoteFileIsOneBatch(t *testing.T) {
 	s := newSite(t)
 	r := protocols["SFTP"](s)
-	const kilobytesASecond, reading = 64, 3 * ledger.LeaseTime
+	const kilobytesASecond, reading = 64, 3 * batch.LeaseTime
 	s.addToxic(s.behindProxy(&r), "bandwidth", fmt.Sprint(`"rate": `, kilobytesASecond))
 	s.setUpFetch(r, deleteAtOnce)
 	r.put("in/slow", s.manyBytes(kilobytesASecond*1000*int(reading.Seconds())))

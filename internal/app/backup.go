@@ -14,7 +14,6 @@ import (
 	"github.com/weir/weir/internal/ledger/redis"
 	ledgersqlite "github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run/status"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/postgres"
 	"github.com/weir/weir/internal/store/sqlstore"
 )
@@ -120,7 +119,7 @@ func (c idleCluster) requireIdle(ctx context.Context) error {
 }
 
 func (c idleCluster) backUp(ctx context.Context, to *backup.Backup) (err error) {
-	if err := errors.Join(store.CheckLedger(ctx, c.store, c.ledger), c.requirePublished(ctx)); err != nil {
+	if err := errors.Join(ledger.Check(ctx, c.ledger, c.store), c.requirePublished(ctx)); err != nil {
 		return err
 	}
 	to.Prefix = c.prefix
@@ -177,12 +176,12 @@ func (c idleCluster) restore(ctx context.Context, from *backup.Backup, replace b
 }
 
 func (c idleCluster) emptyLedger(ctx context.Context) error {
-	if store.CheckLedger(ctx, c.store, c.ledger) == nil {
+	if ledger.Check(ctx, c.ledger, c.store) == nil {
 		return errors.New("the ledger is the one that the store belongs to, so nothing is lost")
 	}
-	lost, err := c.store.LedgerSeen(ctx)
-	if err != nil || lost.ID == "" {
+	id, last, err := c.store.LedgerSeen(ctx)
+	if err != nil || id == "" {
 		return errors.Join(errors.New("the store has seen no ledger; restore both from a backup"), err)
 	}
-	return c.ledger.Impersonate(ctx, lost)
+	return c.ledger.Impersonate(ctx, ledger.Identity{ID: id, LastTxnID: last})
 }

@@ -44,7 +44,7 @@ type drivers struct {
 // check returns a transient error if the drivers cannot work for now, and any other error if
 // they must not.
 func (d *drivers) check(ctx context.Context) error {
-	if err := store.CheckLedger(ctx, d.store, d.ledger); err != nil {
+	if err := ledger.Check(ctx, d.ledger, d.store); err != nil {
 		return err
 	}
 	for _, check := range d.checks {

@@ -10,6 +10,9 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
+// LeaseTime is how long a claim, a shipment or an attempt lasts unless it is renewed.
+const LeaseTime = 10 * time.Second
+
 // Part is a source, or a range of one, as it was claimed. A batch is one or more parts that
 // commit together. Each has a TxnID, by which its output, audit row and ECS entries are known.
 type Part struct {

@@ -12,11 +12,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )

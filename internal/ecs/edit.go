@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"

@@ -7,14 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 )
-
-// LeaseTime is how long a claim, a shipment or an attempt lasts unless it is renewed.
-const LeaseTime = 10 * time.Second
 
 // The refusals of a ledger.
 var (

@@ -51,8 +51,8 @@ func whyUncorrectable(p *plan.Plan, n *plan.Node) string {
 	case n.Aggregates != "" && !is[agent.Retractor](n.First):
 		return "cannot take a record out of an aggregate"
 	case n.Aggregates != "":
-	case is[agent.CorrectionRefuser](n.First) && n.First.(agent.CorrectionRefuser).RefusesCorrections() != "":
-		return "takes no corrections: " + n.First.(agent.CorrectionRefuser).RefusesCorrections()
+	case is[plan.CorrectionRefuser](n.First) && n.First.(plan.CorrectionRefuser).RefusesCorrections() != "":
+		return "takes no corrections: " + n.First.(plan.CorrectionRefuser).RefusesCorrections()
 	case n.Sends(false):
 		return "both passes records on and ends them; give the roll or the encoding an agent of its own"
 	case n.Boundary.Marked == nil:

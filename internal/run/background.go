@@ -8,7 +8,6 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 )
@@ -64,7 +63,7 @@ func (b *background) Go(ctx context.Context, agent string, work func(context.Con
 
 // vouch keeps a goroutine's status up until ctx ends, and stops all of them once the run is to stop.
 func (b *background) vouch(ctx context.Context, id string) {
-	for retry.Sleep(ctx, ledger.LeaseTime/10) == nil {
+	for retry.Sleep(ctx, batch.LeaseTime/10) == nil {
 		_ = status.TellGoroutine(ctx, b.run.cache.Status, b.run.ID, id, true) // the next try may do
 		if now, err := b.run.cache.Store.Run(ctx, b.run.ID); err == nil && (now.Outcome == store.Stopped || now.Outcome == store.Failed) {
 			b.stop()

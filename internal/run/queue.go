@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run/status"
@@ -22,7 +23,7 @@ func (r *Run) shareQueue(ctx context.Context, book ledger.Scopes, statuses statu
 	var toldAt time.Time
 	for retry.Sleep(ctx, queueDelay) == nil {
 		queue, err := book.Queue(ctx, r.Scope)
-		if local := plan.Queue().Local(); err == nil && (local != told || local > 0 && time.Since(toldAt) > ledger.LeaseTime/3) {
+		if local := plan.Queue().Local(); err == nil && (local != told || local > 0 && time.Since(toldAt) > batch.LeaseTime/3) {
 			if err = status.TellRequests(ctx, statuses, r.Scope, id, local); err == nil {
 				told, toldAt = local, time.Now()
 			}

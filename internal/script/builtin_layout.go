@@ -76,7 +76,7 @@ func (c *compiler) noteLocalTimes(e ast.Expr) {
 	}
 }
 
-// LocalZones implements [agent.LocalTimeReader].
+// LocalZones implements [plan.LocalTimeReader].
 func (m *Machine) LocalZones() []*time.Location {
 	if m == nil { // its script has mistakes
 		return nil

@@ -9,13 +9,14 @@ import (
 // Aggregator is a [Consumer] that carries state from batch to batch, under keys of its own.
 // It must call [Config.KeepAggregates].
 //
-// A batch of records only adds partials, so any number of them can run at once. One
-// closing batch at a time then folds each key's partials into its state.
+// A batch of records only adds partials, so any number of them can run at once. A
+// flush, one at a time for each partition of the keys, then folds each key's partials into its state.
 type Aggregator interface {
 	Consumer
-	// Fold is called in a closing batch for each key that has new partials or is due, in
+	// Fold is called in a flush for each key that has new partials or is due, in
 	// the order of the keys. It routes what has closed. The key's state is gone unless it
-	// calls [Aggregates.Keep]. The state under "" is always given, if there is one.
+	// calls [Aggregates.Keep]. The state under "" is always given, if there is one;
+	// each partition has its own.
 	Fold(b Batch, group Group) error
 }
 
@@ -48,9 +49,10 @@ type Aggregates interface {
 	// AddPartial adds a copy of data under a key. A batch commits only if its partials
 	// stand for all the records that it has aggregated.
 	AddPartial(key string, records int64, data []byte) error
-	// Keep sets the state of a key, in a closing batch.
+	// Keep sets the state of a key, in a flush.
 	Keep(State)
-	// Kept returns the data of a key's state as it is now, or nil.
+	// Kept returns the data of a key's state as it is now, or nil. Of the states that several
+	// partitions have under "", it takes the one that is due last.
 	Kept(key string) ([]byte, error)
 	// Inherited returns the time of the latest record that was aggregated before the agent
 	// got its present name or settings, in state that it cannot go on with. It is zero if none was.

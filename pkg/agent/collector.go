@@ -90,9 +90,9 @@ type Source struct {
 	// Repeated is the offset up to which it holds the same bytes as a source that has committed.
 	// Records that end by then count as duplicates. The source must be Resumable.
 	Repeated int64 `json:"repeated,omitempty"`
-	// Mends is set if From is that of another source, and this one had committed up to here before.
-	// What its end then sent to ECS is closed.
-	Mends *Position `json:"-"`
+	// Earlier is set if From is that of another source, and this one had committed up to here before.
+	// What its end then sent to ECS is closed. For weir's own use.
+	Earlier *Position `json:"-"`
 	// Compression is empty, "gzip" or "zstd". weir's own collectors have further ones.
 	Compression string `json:"compression,omitempty"`
 	// Growing means that more may be appended, so an incomplete last record waits.
@@ -114,11 +114,11 @@ type Position struct {
 	State []byte `json:"state,omitempty"`
 }
 
-// Mark is how far a source has committed.
+// Mark is a checkpoint: how far a source has committed.
 type Mark struct {
 	Key  string `json:"key"`
 	Name string `json:"name"`
-	// Identity is as in [Source].
+	// Identity is the source's, if it has one.
 	Identity string `json:"identity,omitempty"`
 	// Time is when the source was last claimed.
 	Time     time.Time `json:"time,omitzero"`

@@ -48,7 +48,7 @@ type Config interface {
 	// KeepKeys declares that the agent calls [Keys.ClaimKeys]. meaning says what a
 	// key is made of; a run in which it differs from that of the stored keys is refused.
 	KeepKeys(meaning string, window time.Duration)
-	// KeepAggregates declares that the agent is an [Aggregator]. meaning is as in KeepKeys.
+	// KeepAggregates declares that the agent is an [Aggregator]. meaning says what its state is made of.
 	KeepAggregates(meaning string)
 	// Batching returns a [*Mistake] in a realtime workflow, and Realtime in any other.
 	Batching() (Batching, error)

@@ -15,12 +15,6 @@ type Decoder interface {
 	Decode(in Stream, resume []byte) RecordReader
 }
 
-// Traceable is a [Decoder] that knows by which field its records are best traced.
-type Traceable interface {
-	// TraceKey returns the field's dotted name, or "". The workflow's own choice comes first.
-	TraceKey() string
-}
-
 // RecordReader reads the records of one stream.
 type RecordReader interface {
 	// Read returns the next record, with the line and offset of its origin set, and

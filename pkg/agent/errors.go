@@ -8,11 +8,11 @@ var (
 	ErrFatal  = errors.New("a fatal error")
 )
 
-// Outage marks an error that may pass by itself, such as that of a server which is away.
+// Outage marks an error that may pass by itself, such as that of a server which cannot be reached.
 // Services wait it out, and do the batch again. It returns nil for nil.
 func Outage(err error) error { return mark(err, ErrOutage) }
 
-// Fatal marks an error that no retry can mend, such as a wrong password. It ends even a
+// Fatal marks an error that no retry can fix, such as a wrong password. It ends even a
 // run that watches. It returns nil for nil.
 func Fatal(err error) error { return mark(err, ErrFatal) }
 

@@ -40,10 +40,10 @@ func (f Factory) WithSummary(sentence string) Factory {
 // Summary returns what WithSummary was given.
 func (f Factory) Summary() string { return f.summary }
 
-// NewSettings returns a pointer to a zero settings struct.
+// NewSettings returns a pointer to a zero settings struct. For weir's own use.
 func (f Factory) NewSettings() any { return f.newSettings() }
 
-// New constructs an agent from a result of NewSettings. It applies no defaults and checks nothing.
+// New constructs an agent from a result of NewSettings. It applies no defaults and checks nothing. For weir's own use.
 func (f Factory) New(settings any) any { return f.build(settings) }
 
 // Path is a setting that names a file or a folder. It reaches the agent as an

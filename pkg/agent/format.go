@@ -2,7 +2,7 @@ package agent
 
 import "github.com/weir/weir/pkg/udr"
 
-// Format is a way of spelling records as bytes, which decode, encode, lookup tables and
+// Format is a way of writing records as bytes, which decode, encode, lookup tables and
 // weir decode know by its name.
 type Format struct {
 	Name string

@@ -38,24 +38,12 @@ type Restager interface {
 	Restage(ctx context.Context, s Staged, content io.Reader) error
 }
 
-// CorrectionRefuser is an agent that cannot, with some settings, deliver the reversals of weir rerate.
-type CorrectionRefuser interface {
-	// RefusesCorrections says why, or returns "".
-	RefusesCorrections() string
-}
-
 // Delivery is what the audit says of a thing that was published.
 type Delivery struct {
 	// Location is an absolute path, or a URL. Up to its last slash it names the place.
 	Location string `json:"location"`
 	// SHA256 is set, in hex, for a file. weir audit --verify checks those that have a path.
 	SHA256 string `json:"sha256,omitempty"`
-}
-
-// DiskUser is a forwarder that fills a folder, or a collector that reads one. Collecting
-// pauses while a forwarder's is low on space.
-type DiskUser interface {
-	Folder() Path
 }
 
 // Staged is something durable that waits for its batch to commit.

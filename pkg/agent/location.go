@@ -1,7 +1,5 @@
 package agent
 
-import "context"
-
 // Locator is a collector or a forwarder that says where it reads or delivers. weir refuses a
 // second workflow between the same two locations, which would deliver everything again. Other
 // agents are told apart by their settings.
@@ -18,10 +16,4 @@ type Location struct {
 	Pattern string `json:"pattern,omitempty"`
 	// Removes means that a collector takes its sources away.
 	Removes bool `json:"removes,omitempty"`
-}
-
-// Inspector is a forwarder to a server that can tell whether its output has been deleted, after
-// which a workflow whose data folder is gone too starts afresh.
-type Inspector interface {
-	IsEmpty(ctx context.Context) (bool, error)
 }

@@ -44,7 +44,7 @@ type Connection struct {
 	// URL holds no password, but may hold a token in its path. Keep it out of messages.
 	URL  string
 	User string
-	// HostKey is the public key that an SSH server must have, as known_hosts spells it.
+	// HostKey is the public key that an SSH server must have, as in known_hosts.
 	HostKey string
 	// CA is a PEM file of the authorities to trust, in place of the system's.
 	CA Path

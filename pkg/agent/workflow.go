@@ -35,12 +35,12 @@ type Step struct {
 	Before, After []string
 	// Routes names those that the workflow leads from it.
 	Routes []string
-	// Input is as in [Config], and Outputs holds what each route carries.
+	// Input is the type that reaches it, and Outputs holds what each route carries.
 	Input   *udr.Type
 	Outputs map[string]*udr.Type
-	// Amounts is that of an [Adjuster], and nil for any other agent.
+	// Amounts names the fields in which an aggregate's adjustments hold differences. It is nil for any other agent.
 	Amounts []string
-	// LocalZones is that of a [LocalTimeReader].
+	// LocalZones holds those in which it makes instants of local times.
 	LocalZones []*time.Location
 }
 
@@ -50,16 +50,4 @@ type OnCancel struct {
 	Abort bool
 	// AbortAfter ends the run once this many batches in a row have gone to ECS.
 	AbortAfter int
-}
-
-// Adjuster is an agent that corrects a result by a further one, whose field "adjustment" is true.
-type Adjuster interface {
-	// Amounts names the fields in which that holds the difference. The others hold their new values.
-	Amounts() []string
-}
-
-// LocalTimeReader is an agent that makes instants of local times. In the hour that clocks
-// repeat in autumn, it may make the same instant of two.
-type LocalTimeReader interface {
-	LocalZones() []*time.Location
 }

@@ -42,7 +42,7 @@ func New(t *Type) *Record {
 }
 
 // Reset makes r as good as new, so that its memory can be used again. Only
-// whoever called [New] may call it, once nobody else holds r.
+// whoever called [New] may call it, once nobody else holds r. For weir's own use.
 func (r *Record) Reset() {
 	r.Origin = Origin{}
 	r.errors = nil
@@ -70,7 +70,7 @@ func (r *Record) Put(i int, v Value) {
 }
 
 // Seal makes r, and the records within it, refuse all changes. Its lists and
-// maps must not be changed either.
+// maps must not be changed either. For weir's own use.
 func (r *Record) Seal() {
 	if r.sealed {
 		return
@@ -81,7 +81,7 @@ func (r *Record) Seal() {
 	}
 }
 
-// Sealed reports whether r refuses changes.
+// Sealed reports whether r refuses changes. For weir's own use.
 func (r *Record) Sealed() bool { return r.sealed }
 
 func (v Value) seal() {

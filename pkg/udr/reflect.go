@@ -85,6 +85,7 @@ func (r *Record) SetFrom(from any) error {
 // Compute brings the fields that have getters up to date, at any depth, and fails if a
 // setter refuses its value or a getter panics. weir calls it on each record that is
 // decoded, routed or replayed, and [Record.Set] does too. It leaves a sealed record as it is.
+// For weir's own use.
 func (r *Record) Compute() error {
 	if !r.typ.computes {
 		return nil

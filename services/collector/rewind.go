@@ -29,7 +29,7 @@ func (p *pass) rewindAll(ctx context.Context, scan *agent.Scan) error {
 	ready := scan.Ready[:0]
 	for _, found := range scan.Ready {
 		source, err := p.rewind(ctx, found)
-		if err == nil && found.Mends != nil {
+		if err == nil && found.Earlier != nil {
 			source.From, err = p.closeCut(ctx, found, source.From)
 		}
 		if err == nil && source.Repeated > source.From.Offset {
@@ -85,7 +85,7 @@ func (p *pass) rewind(ctx context.Context, source agent.Source) (agent.Source, e
 
 // closeCut returns from so that it closes the entries of a source's own cut, whose bytes another source has had whole.
 func (p *pass) closeCut(ctx context.Context, source agent.Source, from agent.Position) (agent.Position, error) {
-	own, err := stream.HistoryOf(*source.Mends)
+	own, err := stream.HistoryOf(*source.Earlier)
 	other, otherErr := stream.HistoryOf(from)
 	if err = cmp.Or(err, otherErr); err != nil || own.Cut == nil || own.Cut.Delivered || other.Cancelled != nil {
 		return from, err
@@ -95,9 +95,9 @@ func (p *pass) closeCut(ctx context.Context, source agent.Source, from agent.Pos
 		return from, nil
 	}
 	if source.Compression == "" {
-		source.Size += source.From.Offset - source.Mends.Offset
+		source.Size += source.From.Offset - source.Earlier.Offset
 	}
-	source.From = *source.Mends
+	source.From = *source.Earlier
 	holds, _, err := p.compare(ctx, source, own.Cut)
 	if err != nil || !holds {
 		return from, err

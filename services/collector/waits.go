@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -14,7 +14,7 @@ func (p *pass) tellWaits(ctx context.Context, scan agent.Scan) error {
 	var waits []status.Wait
 	before := p.waitingSince[p.agent.Name]
 	since := map[string]time.Time{}
-	life := 3 * ledger.LeaseTime
+	life := 3 * batch.LeaseTime
 	add := func(source, reason string) {
 		since[source] = before[source]
 		if since[source].IsZero() {

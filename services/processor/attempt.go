@@ -79,7 +79,7 @@ func (a *attempt) progress(ctx context.Context, block int64) error {
 	if a.txn.Crashes.Total == 0 || block == sameBlock {
 		block = a.block
 	}
-	if block == a.block && time.Since(a.renewed) < ledger.LeaseTime/3 {
+	if block == a.block && time.Since(a.renewed) < batch.LeaseTime/3 {
 		return nil
 	}
 	a.block, a.renewed = block, time.Now()

@@ -159,7 +159,7 @@ func (s *Service) awaitSlots(ctx context.Context, parts []arrival, slots int64) 
 				s.decline(ctx, parts[i].shipment.TxnID)
 			}
 			return err == nil
-		case <-time.After(ledger.LeaseTime / 3):
+		case <-time.After(batch.LeaseTime / 3):
 		}
 	}
 }

@@ -90,7 +90,7 @@ func (p *publication) show(ctx context.Context) (agent.Delivery, error) {
 	defer renewing.Wait()
 	defer stop(nil)
 	renewing.Go(func() {
-		for retry.Sleep(trying, ledger.LeaseTime/3) == nil {
+		for retry.Sleep(trying, batch.LeaseTime/3) == nil {
 			if err := p.record(ctx, ledger.Publication{Publisher: rand.Text()}); isOvertaken(err) {
 				stop(err)
 			}

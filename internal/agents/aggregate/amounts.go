@@ -7,7 +7,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Amounts implements [agent.Adjuster].
+// Amounts implements [plan.Adjuster].
 func (a *aggregator) Amounts() (names []string) {
 	if a.layout == nil { // its input is at fault
 		return nil

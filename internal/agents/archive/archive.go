@@ -53,7 +53,7 @@ func (a *archiver) Configure(c agent.Config) error {
 	return nil
 }
 
-// Folder implements [agent.DiskUser].
+// Folder implements [plan.DiskUser].
 func (a *archiver) Folder() agent.Path { return a.Dir }
 
 func (a *archiver) ConsumeBytes(b agent.Batch, data []byte, records int) (err error) {

@@ -83,7 +83,7 @@ func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	return d.decoder.Decode(in, resume)
 }
 
-// TraceKey implements [agent.Traceable].
+// TraceKey implements [plan.Traceable].
 func (d *decoder) TraceKey() string {
 	if key := d.settings.Format.TraceKey; key != nil {
 		return key()
@@ -91,7 +91,7 @@ func (d *decoder) TraceKey() string {
 	return ""
 }
 
-// LocalZones implements [agent.LocalTimeReader].
+// LocalZones implements [plan.LocalTimeReader].
 func (d *decoder) LocalZones() []*time.Location {
 	if zoned, reads := d.decoder.(format.Zoned); reads && zoned.Zone() != nil {
 		return []*time.Location{zoned.Zone().Location()}

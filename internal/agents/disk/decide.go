@@ -44,7 +44,7 @@ func (s *scan) isSameDamage(f *file, k *known) bool {
 func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
 	source := s.resume(f)
 	if k := s.memory.byPath[f.Path]; slices.Contains(f.Starts, k) && k.Position.Offset <= source.From.Offset {
-		source.Mends = &k.Position
+		source.Earlier = &k.Position
 	}
 	if s.Copies == "read" || f.Repeats != nil {
 		s.offer(f, source)

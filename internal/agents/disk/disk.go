@@ -107,7 +107,7 @@ func (c *collector) Dispose(_ context.Context, source agent.Source) error {
 	return c.takeAway(path)
 }
 
-// Folder implements [agent.DiskUser].
+// Folder implements [plan.DiskUser].
 func (c *collector) Folder() agent.Path { return c.Dir }
 
 func (c *collector) takeAway(path string) error {

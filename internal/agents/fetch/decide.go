@@ -182,7 +182,7 @@ func (s *scan) resume(f *file) agent.Source {
 		return source
 	}
 	if slices.Contains(f.Starts, k) {
-		source.Mends = &k.Position
+		source.Earlier = &k.Position
 	}
 	source.From = f.Starts[0].Position
 	if !rotated {

@@ -99,7 +99,7 @@ func (f *forwarder) checkMode() error {
 	return nil
 }
 
-// RefusesCorrections implements [agent.CorrectionRefuser].
+// RefusesCorrections implements [plan.CorrectionRefuser].
 func (f *forwarder) RefusesCorrections() string {
 	if f.Mode == modeInsert || f.Mode == modeAdd {
 		return ""

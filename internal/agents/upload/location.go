@@ -13,7 +13,7 @@ func (u *uploader) Locate(agent.System) agent.Location {
 	return agent.Location{Place: strings.TrimSuffix(u.server.Account(), "/") + path.Join("/", u.settings.Dir), Pattern: u.settings.Name}
 }
 
-// IsEmpty implements [agent.Inspector].
+// IsEmpty implements [plan.Inspector].
 func (u *uploader) IsEmpty(ctx context.Context) (bool, error) {
 	if err := u.server.MakeDir(ctx, u.settings.Dir); err != nil {
 		return false, err

@@ -153,7 +153,7 @@ func (*writer) Restage(_ context.Context, staged agent.Staged, content io.Reader
 	return n.Restage(content)
 }
 
-// Folder implements [agent.DiskUser].
+// Folder implements [plan.DiskUser].
 func (w *writer) Folder() agent.Path { return w.settings.Dir }
 
 func (w *writer) Discard(_ context.Context, lost agent.Attempt) error { return w.folder.Discard(lost) }

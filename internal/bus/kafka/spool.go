@@ -13,14 +13,14 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/s2"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/bus/envelope"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/ledger"
 )
 
 // spoolLife is how long a shipment may pause before it is given up.
-const spoolLife = 6 * ledger.LeaseTime
+const spoolLife = 6 * batch.LeaseTime
 
 // spools holds the shipments that are arriving.
 type spools struct {
@@ -53,7 +53,7 @@ func (s *spools) take(ctx context.Context, txnID int64, id string) *spool {
 		taken = &spool{digest: xxhash.New()}
 	}
 	taken.touched = time.Now()
-	if time.Since(taken.expected) > ledger.LeaseTime/3 {
+	if time.Since(taken.expected) > batch.LeaseTime/3 {
 		taken.expected = time.Now()
 		if !s.to.Expect(ctx, txnID) {
 			taken.spoil()
@@ -121,7 +121,7 @@ func (s *spools) complete(ctx context.Context, manifest *envelope.Manifest) (_ b
 // expire gives up the shipments that have paused for too long and, when ctx ends, all.
 func (s *spools) expire(ctx context.Context) {
 	for ending := false; !ending; {
-		ending = retry.Sleep(ctx, ledger.LeaseTime) != nil
+		ending = retry.Sleep(ctx, batch.LeaseTime) != nil
 		s.mu.Lock()
 		for id, idle := range s.open {
 			if ending || time.Since(idle.touched) > spoolLife {

@@ -13,7 +13,7 @@ var attemptCases = map[string]func(*fixture){
 	"a later attempt fences an earlier": func(f *fixture) {
 		frozen := f.begin("a")
 		f.refused(ledger.ErrBusy, second(f.leaseOne(f.ctx, frozen.TxnID, "")))
-		f.pass(ledger.LeaseTime)
+		f.pass(batch.LeaseTime)
 		later := f.lease(frozen.TxnID)
 		f.equal(later, agent.Attempt{TxnID: frozen.TxnID, Number: 2})
 		f.refused(batch.ErrFenced, f.Renew(f.ctx, frozen, 0))
@@ -47,17 +47,17 @@ var attemptCases = map[string]func(*fixture){
 	},
 	"a new claim fences an attempt that has run out": func(f *fixture) {
 		frozen := f.begin("a")
-		f.pass(ledger.LeaseTime)
+		f.pass(batch.LeaseTime)
 		f.claim("a")
 		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, frozen, nothing)))
 	},
 	"a late attempt commits if nobody has taken over": func(f *fixture) {
 		slow := f.begin("a")
-		f.pass(ledger.LeaseTime * 2 / 3)
+		f.pass(batch.LeaseTime * 2 / 3)
 		f.ok(f.Renew(f.ctx, slow, 0))
-		f.pass(ledger.LeaseTime * 2 / 3)
+		f.pass(batch.LeaseTime * 2 / 3)
 		f.equal(f.batch(slow.TxnID).Leased, true)
-		f.pass(ledger.LeaseTime)
+		f.pass(batch.LeaseTime)
 		f.equal(f.batch(slow.TxnID).Leased, false)
 		f.commit(slow, nothing)
 	},
@@ -121,7 +121,7 @@ var attemptCases = map[string]func(*fixture){
 	"a shipment waits until it is leased, declined or late": func(f *fixture) {
 		txnID := f.claim("a")
 		for _, end := range []func(){
-			func() { f.pass(ledger.LeaseTime) },
+			func() { f.pass(batch.LeaseTime) },
 			func() { f.ok(f.KeepShipment(f.ctx, txnID, false)) },
 			func() { f.commit(f.lease(txnID), nothing) },
 		} {

@@ -69,9 +69,9 @@ var claimCases = map[string]func(*fixture){
 	},
 	"a claim lasts while it is kept": func(f *fixture) {
 		txnID := f.claim("a")
-		f.pass(ledger.LeaseTime * 2 / 3)
+		f.pass(batch.LeaseTime * 2 / 3)
 		f.ok(f.KeepClaim(f.ctx, txnID, true))
-		f.pass(ledger.LeaseTime * 2 / 3)
+		f.pass(batch.LeaseTime * 2 / 3)
 		f.refused(ledger.ErrBusy, second(f.Reclaim(f.ctx, txnID)))
 		f.ok(f.KeepClaim(f.ctx, txnID, false))
 		f.ok(second(f.Reclaim(f.ctx, txnID)))
@@ -104,7 +104,7 @@ var claimCases = map[string]func(*fixture){
 		elsewhere := claimOn("c")
 		elsewhere.Scope = "meters@default"
 		f.ok(second(f.claimOne(f.ctx, elsewhere, nil)))
-		f.pass(ledger.LeaseTime - 1e6)
+		f.pass(batch.LeaseTime - 1e6)
 		f.ok(f.KeepClaim(f.ctx, alive, true))
 		f.pass(1e6)
 		queue, err := f.Queue(f.ctx, scope)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -68,7 +67,7 @@ var keyCases = map[string]func(*fixture){
 	"taking a frozen attempt's key ends that attempt": func(f *fixture) {
 		frozen := f.begin("a")
 		f.verdicts(frozen, 1, 2)
-		f.pass(ledger.LeaseTime)
+		f.pass(batch.LeaseTime)
 		f.equal(f.verdicts(f.begin("b"), 1, 2, 1), "new new seen")
 		f.refused(batch.ErrFenced, second(f.commitOne(f.ctx, frozen, nothing)))
 	},

@@ -68,7 +68,7 @@ func (f *fixture) pass(d time.Duration) { f.elapsed.Add(int64(d)) }
 
 // crash opens the ledger anew, once all leases have run out.
 func (f *fixture) crash() {
-	f.pass(ledger.LeaseTime)
+	f.pass(batch.LeaseTime)
 	f.Ledger = f.open()
 }
 

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"net"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,7 +19,6 @@ import (
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ledgertest"
-	"github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -243,22 +241,4 @@ func (l *Ledger) leaseOne(ctx context.Context, txnID int64, holder string) (ledg
 
 func (l *Ledger) commitOne(ctx context.Context, attempt agent.Attempt, effects batch.Effects) (ledger.Txn, error) {
 	return only(l.Commit(ctx, ledger.Commit{Attempt: attempt, Effects: effects}))
-}
-
-func TestRedisAndSQLiteGiveTheSameAnswers(t *testing.T) {
-	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
-	ledgertest.Agree(t, func(t *testing.T, now func() time.Time) func() ledgertest.Ledger {
-		return func() ledgertest.Ledger {
-			return open(t, Options{Addresses: []string{server.Address}, Prefix: rand.Text(), Now: now})
-		}
-	}, func(t *testing.T, now func() time.Time) func() ledgertest.Ledger {
-		return func() ledgertest.Ledger {
-			opened, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), now)
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Cleanup(func() { opened.Close() })
-			return opened
-		}
-	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/batch"
 )
 
 //go:embed lua
@@ -44,7 +44,7 @@ func (l *Ledger) try(ctx context.Context, name string, replicas int64, args []an
 	if l.options.Now != nil {
 		now = l.options.Now().UnixMilli()
 	}
-	args = append([]any{l.options.Prefix, l.id, name, now, ledger.LeaseTime.Milliseconds(), replicas, l.options.leastReplicas()}, args...)
+	args = append([]any{l.options.Prefix, l.id, name, now, batch.LeaseTime.Milliseconds(), replicas, l.options.leastReplicas()}, args...)
 	reply := l.send(ctx, script.EvalSha, replicas, args)
 	if lacksScript(reply) {
 		reply = l.send(ctx, script.Eval, replicas, args)

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
@@ -29,7 +30,7 @@ func pollAfter(began time.Time) time.Duration {
 // A shipment that no processor has seen is most likely still on the bus, so the wait
 // before the next doubles. Otherwise a night without processors would fill the bus.
 const (
-	firstTimeout = 3 * ledger.LeaseTime / 2
+	firstTimeout = 3 * batch.LeaseTime / 2
 	maxTimeout   = 10 * time.Minute
 )
 
@@ -89,7 +90,7 @@ func (t *tracking) observe(txn ledger.Txn) bool {
 	t.observed, t.publications = true, txn.Publications
 	switch {
 	case txn.State == ledger.Committed && (!t.committed || hasMoved):
-		t.committed, t.due = true, time.Now().Add(ledger.LeaseTime)
+		t.committed, t.due = true, time.Now().Add(batch.LeaseTime)
 	case txn.State == ledger.Committed:
 	case txn.Leased || txn.Waiting:
 		t.due = time.Time{} // at once, if the processor lets go
@@ -107,7 +108,7 @@ func (t *tracking) ship(ctx context.Context, txn ledger.Txn) error {
 	if t.committed { // the run that claimed it may have ended
 		own := t.own()
 		shipment.Run, shipment.Restarts = own.Run, own.Restarts
-		t.timeout = ledger.LeaseTime
+		t.timeout = batch.LeaseTime
 	} else {
 		shipment.Source = txn.Source
 		t.timeout = min(max(2*t.timeout, firstTimeout), maxTimeout)
@@ -125,7 +126,7 @@ func (t *tracking) ship(ctx context.Context, txn ledger.Txn) error {
 
 // renew keeps the claim. If it cannot, the worst is that two collectors ship one batch.
 func (t *tracking) renew(ctx context.Context) {
-	if time.Since(t.renewed) > ledger.LeaseTime/3 {
+	if time.Since(t.renewed) > batch.LeaseTime/3 {
 		t.renewed = time.Now()
 		_ = t.Ledger.KeepClaim(ctx, t.txnID, true)
 	}

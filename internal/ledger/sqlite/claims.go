@@ -148,7 +148,7 @@ func (l *Ledger) takeOver(txnID int64) bool { return !l.claims[txnID].live(l.now
 
 // grant gives a batch to a new collector, with no failure of the past. The caller holds mu.
 func (l *Ledger) grant(r *row) ledger.Txn {
-	l.claims[r.Attempt.TxnID] = &claim{r.Scope, l.now().Add(ledger.LeaseTime)}
+	l.claims[r.Attempt.TxnID] = &claim{r.Scope, l.now().Add(batch.LeaseTime)}
 	delete(l.failures, r.Attempt.TxnID)
 	return l.view(r)
 }
@@ -158,7 +158,7 @@ func (l *Ledger) KeepClaim(_ context.Context, txnID int64, keep bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if c := l.claims[txnID]; c != nil && keep {
-		c.expires = l.now().Add(ledger.LeaseTime)
+		c.expires = l.now().Add(batch.LeaseTime)
 	} else if c != nil {
 		c.expires = time.Time{}
 	}

@@ -168,7 +168,7 @@ func (l *Ledger) openNext(tx sqldb.Tx, r *row) error {
 	}
 	r.Next = next.Attempt.TxnID
 	return l.save(tx, next, func() {
-		until := l.now().Add(ledger.LeaseTime)
+		until := l.now().Add(batch.LeaseTime)
 		l.claims[r.Next], l.shipments[r.Next] = &claim{r.Scope, until}, until
 	})
 }

@@ -60,7 +60,7 @@ func (l *Ledger) KeepShipment(_ context.Context, txnID int64, keep bool) error {
 	}
 	delete(l.shipments, txnID)
 	if keep {
-		l.shipments[txnID] = l.now().Add(ledger.LeaseTime)
+		l.shipments[txnID] = l.now().Add(batch.LeaseTime)
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func (l *Ledger) vacateAll(rows []*row) error {
 // begin gives a row's attempt its lease. The caller holds mu.
 func (l *Ledger) begin(r *row) ledger.Txn {
 	txnID := r.Attempt.TxnID
-	held := &lease{attempt: r.Attempt, expires: l.now().Add(ledger.LeaseTime)}
+	held := &lease{attempt: r.Attempt, expires: l.now().Add(batch.LeaseTime)}
 	held.keys = l.keys.Begin(r.Scope, func() bool {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -162,7 +162,7 @@ func (l *Ledger) extend(attempt agent.Attempt, block int64) (moved bool, err err
 		return false, ledger.ErrAborted
 	}
 	moved = held.block != block
-	held.expires, held.block = l.now().Add(ledger.LeaseTime), block
+	held.expires, held.block = l.now().Add(batch.LeaseTime), block
 	return moved, nil
 }
 

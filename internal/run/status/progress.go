@@ -7,13 +7,12 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/ledger"
 )
 
 // TellRequests says how many places one process has taken in a scope's queue. Those of a
 // process that dies are given back in a lease's time.
 func TellRequests(ctx context.Context, s Store, scope batch.Scope, id string, requests int) error {
-	return post(ctx, s, "requests/"+string(scope)+"/"+id, requests, ledger.LeaseTime)
+	return post(ctx, s, "requests/"+string(scope)+"/"+id, requests, batch.LeaseTime)
 }
 
 // RequestsElsewhere returns the places that all other processes have taken.
@@ -29,7 +28,7 @@ func RequestsElsewhere(ctx context.Context, s Store, scope batch.Scope, id strin
 // TellRead says that, as far as one process knows, all which a collecting agent could
 // find at a time has committed.
 func TellRead(ctx context.Context, s Store, scope batch.Scope, collector, id string, until time.Time) error {
-	return post(ctx, s, "read/"+string(scope)+"/"+collector+"/"+id, until, 3*ledger.LeaseTime)
+	return post(ctx, s, "read/"+string(scope)+"/"+collector+"/"+id, until, 3*batch.LeaseTime)
 }
 
 // ReadUntil returns the time of which that holds for all the collecting agents, or zero.
@@ -55,7 +54,7 @@ func ReadUntil(ctx context.Context, s Store, scope batch.Scope, collectors []str
 func TellGoroutine(ctx context.Context, s Store, run int64, id string, running bool) error {
 	var life time.Duration
 	if running {
-		life = ledger.LeaseTime
+		life = batch.LeaseTime
 	}
 	return post(ctx, s, fmt.Sprint("goroutines/", run, "/", id), running, life)
 }

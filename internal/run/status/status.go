@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/ledger"
 )
 
 const heartbeat = time.Second
@@ -61,7 +61,7 @@ func read[T any](ctx context.Context, s Store, prefix string) (map[string]T, err
 
 // Arrive shows an instance as live for a lease's time.
 func (i Instance) Arrive(ctx context.Context, s Store) error {
-	return post(ctx, s, "live/"+i.ID, i, ledger.LeaseTime)
+	return post(ctx, s, "live/"+i.ID, i, batch.LeaseTime)
 }
 
 // Stay keeps an instance live, and tests the connections that it is asked to, until ctx ends.

@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"github.com/weir/weir/internal/infra/sqldb"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -42,11 +41,9 @@ func required(found bool, err error) error {
 }
 
 // LedgerSeen implements [store.Witness].
-func (s *Store) LedgerSeen(ctx context.Context) (ledger.Identity, error) {
-	var seen ledger.Identity
-	_, err := s.db.Read(ctx).Get([]any{&seen.ID, &seen.LastTxnID},
-		`SELECT id, (SELECT coalesce(max(txn), 0) FROM audits) FROM ledger`)
-	return seen, err
+func (s *Store) LedgerSeen(ctx context.Context) (id string, lastTxnID int64, err error) {
+	_, err = s.db.Read(ctx).Get([]any{&id, &lastTxnID}, `SELECT id, (SELECT coalesce(max(txn), 0) FROM audits) FROM ledger`)
+	return id, lastTxnID, err
 }
 
 // BindLedger implements [store.Witness].

@@ -8,7 +8,6 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config"
-	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -19,9 +18,9 @@ var runCases = map[string]func(*fixture){
 		f.ok(f.BindLedger(f.ctx, "first"))
 		f.ok(f.BindLedger(f.ctx, "second"))
 		f.finalise(7, 1, &batch.Audit{TxnID: 7, Run: f.start(store.Run{})})
-		seen, err := f.LedgerSeen(f.ctx)
+		id, last, err := f.LedgerSeen(f.ctx)
 		f.ok(err)
-		f.equal(seen, ledger.Identity{ID: "first", LastTxnID: 7})
+		f.equal([]any{id, last}, []any{"first", int64(7)})
 	},
 	"a file comes back by its checksum": func(f *fixture) {
 		for _, content := range []string{awkward + "\xff", awkward + "\xff", ""} {

@@ -32,10 +32,10 @@ func (d description) Agent(name string) agent.Step {
 		return agent.Step{}
 	}
 	step := agent.Step{Kind: n.Factory.Kind(), Before: names(n.From), Input: n.Input, Outputs: map[string]*udr.Type{}}
-	if adjuster, adjusts := n.First.(agent.Adjuster); adjusts {
+	if adjuster, adjusts := n.First.(Adjuster); adjusts {
 		step.Amounts = append([]string{}, adjuster.Amounts()...)
 	}
-	if reader, reads := n.First.(agent.LocalTimeReader); reads {
+	if reader, reads := n.First.(LocalTimeReader); reads {
 		step.LocalZones = reader.LocalZones()
 	}
 	for _, link := range n.Links {

@@ -31,7 +31,7 @@ func (p *Plan) locate(n *Node) agent.Location {
 	if locator, locates := n.First.(agent.Locator); locates {
 		return locator.Locate(system{p.system, p, n.Name})
 	}
-	if user, fills := n.First.(agent.DiskUser); fills {
+	if user, fills := n.First.(DiskUser); fills {
 		return agent.Location{Place: string(user.Folder())}
 	}
 	settings, _ := json.Marshal(n.Settings) // what cannot be spelled tells nothing apart
@@ -43,7 +43,7 @@ func (p *Plan) locate(n *Node) agent.Location {
 func (p *Plan) IsEmpty(ctx context.Context, destination agent.Location) (_ bool, err error) {
 	defer survive(&err)
 	for _, n := range p.Nodes {
-		if inspector, inspects := n.First.(agent.Inspector); inspects && p.locate(n) == destination {
+		if inspector, inspects := n.First.(Inspector); inspects && p.locate(n) == destination {
 			return inspector.IsEmpty(ctx)
 		}
 	}

@@ -130,7 +130,7 @@ func (p *Plan) Close() (err error) {
 // Folders returns those that the plan's forwarders fill.
 func (p *Plan) Folders() (folders []string) {
 	for _, n := range p.Nodes {
-		if user, fills := n.First.(agent.DiskUser); fills && is[agent.Forwarder](user) && p.standIn == nil {
+		if user, fills := n.First.(DiskUser); fills && is[agent.Forwarder](user) && p.standIn == nil {
 			folders = append(folders, string(user.Folder()))
 		}
 	}
@@ -141,13 +141,13 @@ func (p *Plan) Folders() (folders []string) {
 // minds how many batches are at work.
 func (p *Plan) KeepsToDisk() bool {
 	return !p.realtime && !p.connects.Load() && !slices.ContainsFunc(p.Nodes, func(n *Node) bool {
-		return (Collects(n.First) || is[agent.Forwarder](n.First) || is[agent.Sender](n.First)) && !is[agent.DiskUser](n.First)
+		return (Collects(n.First) || is[agent.Forwarder](n.First) || is[agent.Sender](n.First)) && !is[DiskUser](n.First)
 	})
 }
 
 func (p *Plan) warnOfOwnOutput() {
 	for _, c := range p.Collectors() {
-		if reader, reads := c.Collector.(agent.DiskUser); reads && reader.Folder() != "" && slices.Contains(p.Folders(), string(reader.Folder())) {
+		if reader, reads := c.Collector.(DiskUser); reads && reader.Folder() != "" && slices.Contains(p.Folders(), string(reader.Folder())) {
 			p.problems = append(p.problems, Problem{Agent: c.Name, Warning: true, Mistake: agent.Mistake{
 				Message: "the workflow delivers to this folder too, so it will collect whatever of its own output matches",
 			}})

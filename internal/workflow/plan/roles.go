@@ -1,20 +1,6 @@
 package plan
 
-import (
-	"github.com/weir/weir/pkg/agent"
-	"github.com/weir/weir/pkg/udr"
-)
-
-// Outlet is a forwarder whose records go to the inbox of another workflow.
-type Outlet interface {
-	Target() (workflow string)
-}
-
-// Inlet is a consumer that is given its workflow's inbox, as records of its main route's type.
-type Inlet interface {
-	agent.Consumer
-	Receives()
-}
+import "github.com/weir/weir/pkg/agent"
 
 func is[Role any](value any) bool {
 	_, plays := value.(Role)
@@ -48,12 +34,4 @@ func RoleOf(factory agent.Factory) string {
 		return "forwarder"
 	}
 	return "processor"
-}
-
-// Reviser is an aggregator whose results may change though its records do not.
-type Reviser interface {
-	// Revises reports whether they depend on a script.
-	Revises() bool
-	// Revisit is Consume for a record that is in already, to have its result computed again.
-	Revisit(b agent.Batch, r *udr.Record) error
 }

@@ -15,7 +15,7 @@ const NoTrail = "none"
 // findTraceKeys finds the field by which the records of each of a decoder's routes are traced.
 func (p *Plan) findTraceKeys(n *Node) {
 	name := p.trace
-	if traceable, suggests := n.First.(agent.Traceable); suggests {
+	if traceable, suggests := n.First.(Traceable); suggests {
 		name = cmp.Or(name, traceable.TraceKey())
 	}
 	if !is[agent.Decoder](n.First) || name == "" || name == NoTrail {

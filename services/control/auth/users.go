@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/infra/refusal"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )

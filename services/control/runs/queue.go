@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/refusal"
@@ -18,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"

@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/audit"
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"

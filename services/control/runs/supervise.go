@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/state/keyed"

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"

@@ -13,13 +13,13 @@ import (
 
 	"github.com/netresearch/go-cron"
 
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control/runs"

@@ -7,10 +7,10 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/weir/weir/internal/audit/journal"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control/runs"

@@ -35,6 +35,8 @@ local function takeOwners(txn, batch, each)
       call('HDEL', keys .. 'open', owner)
       call('HDEL', batchKey(txn), field)
       each(keys, owner)
+    elseif string.match(field, '^window ') then
+      call('HDEL', batchKey(txn), field)
     end
   end
   call('HDEL', batchKey(txn), 'held_until', 'keys_call', 'verdicts')

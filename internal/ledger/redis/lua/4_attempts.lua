@@ -15,8 +15,10 @@ end
 function steps.lease(token, holder, ...)
   local txns = {...}
   for _, txn in ipairs(txns) do
+    if not load(txn) then return refuse('missing') end
+  end
+  for _, txn in ipairs(txns) do
     local batch = load(txn)
-    if not batch then return refuse('missing') end
     if batch.state ~= 'open' then return refuse('stale') end
     if batch.lease_token ~= token and not vacate(txn, batch) then return refuse('busy') end
   end
@@ -49,13 +51,14 @@ end
 
 local streaks = prefix .. 'streaks'
 
--- refusalOf returns why a part cannot commit, or nil.
-local function refusalOf(txn, attempt, abortAfter)
+local function isFenced(txn, attempt)
+  local batch = load(txn)
+  return not holds(batch, attempt) and not (batch and batch.attempt == attempt and batch.state ~= 'open')
+end
+
+local function mustAbort(txn, abortAfter)
   local batch, limit = load(txn), tonumber(abortAfter)
-  if batch and batch.attempt == attempt and batch.state ~= 'open' then return nil end
-  if not holds(batch, attempt) then return 'fenced' end
-  if isAborted(batch.run) then return 'aborted' end
-  if limit > 0 and (tonumber(call('HGET', streaks, batch.run)) or 0) >= limit then return 'aborted' end
+  return batch.state == 'open' and (isAborted(batch.run) or limit > 0 and (tonumber(call('HGET', streaks, batch.run)) or 0) >= limit)
 end
 
 -- rest is the claim on the next part, or empty. numbered lists the agents of the numbered things.
@@ -89,8 +92,10 @@ end
 function steps.commit(...)
   local args, width, views = {...}, 10, {}
   for at = 1, #args, width do
-    local refusal = refusalOf(unpack(args, at, at + 2))
-    if refusal then return refuse(refusal) end
+    if isFenced(args[at], args[at + 1]) then return refuse('fenced') end
+  end
+  for at = 1, #args, width do
+    if mustAbort(args[at], args[at + 2]) then return refuse('aborted') end
   end
   for at = 1, #args, width do views[#views + 1] = commitPart(unpack(args, at, at + width - 1)) end
   return views

@@ -1,33 +1,51 @@
-package ledgertest
+//go:build cluster
+
+package redis
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/ledger/ledgertest"
+	"github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// Agree takes the ledgers of two drivers through the same random steps, and holds them to the same answers.
-func Agree(t *testing.T, one, other Driver) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" { // the same steps each time, unless a seed is given
+const (
+	modelScope = batch.Scope("calls@default")
+	collector  = "disk"
+)
+
+func TestRedisAndSQLiteGiveTheSameAnswersToTheSameSteps(t *testing.T) {
+	if flag.Lookup("rapid.seed").Value.String() == "0" { // the same few runs each time, unless a seed is given
+		_ = flag.Set("rapid.checks", "40")
 		_ = flag.Set("rapid.seed", "1")
 	}
+	_ = flag.Set("rapid.steps", "80")
+	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
 	rapid.Check(t, func(r *rapid.T) {
-		clock := new(fixture)
-		m := &machine{clock: clock}
-		for i, driver := range []Driver{one, other} {
-			opened := driver(t, clock.now)()
+		m := &machine{now: time.Date(2026, 3, 26, 12, 0, 0, 0, time.UTC)}
+		now := func() time.Time { return m.now }
+		file, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), now)
+		if err != nil {
+			r.Fatal(err)
+		}
+		defer file.Close()
+		for i, opened := range []ledgertest.Ledger{file, open(t, Options{Addresses: []string{server.Address}, Prefix: rand.Text(), Now: now})} {
 			identity, err := opened.Identity(t.Context())
 			if err != nil {
 				r.Fatal(err)
@@ -38,17 +56,19 @@ func Agree(t *testing.T, one, other Driver) {
 	})
 }
 
+func errorOf[T any](_ T, err error) error { return err }
+
 // machine is the state machine. Its exported methods are the steps.
 type machine struct {
 	sides [2]side
-	clock *fixture
+	now   time.Time
 	// txns is what both ledgers have, with TxnIDs from 1.
 	txns []ledger.Txn
 }
 
 // side is one of the ledgers, whose TxnIDs count on from base.
 type side struct {
-	Ledger
+	ledgertest.Ledger
 	ctx  context.Context
 	base int64
 }
@@ -88,7 +108,7 @@ func (m *machine) attempt(r *rapid.T) agent.Attempt {
 	if len(m.txns) == 0 {
 		r.Skip("there is no part")
 	}
-	attempt := rapid.SampledFrom(m.txns).Draw(r, "part").Attempt
+	attempt := m.txns[rapid.IntRange(0, len(m.txns)-1).Draw(r, "part")].Attempt
 	switch rapid.IntRange(0, 11).Draw(r, "slip") {
 	case 10:
 		attempt.Number--
@@ -116,8 +136,7 @@ func (m *machine) Claim(r *rapid.T) {
 	run := anyRun.Draw(r, "run")
 	kind := rapid.SampledFrom([]batch.Kind{batch.KindSources, batch.KindSources, batch.KindRequests, batch.KindReplay}).Draw(r, "kind")
 	for _, key := range rapid.SliceOfN(anyKey, 1, 3).Draw(r, "keys") {
-		part := claimOn(key)
-		part.Run, part.Kind = run, kind
+		part := batch.Part{Kind: kind, Scope: modelScope, Run: run, Collector: collector, Source: agent.Source{Key: key, Size: 100}}
 		if kind == batch.KindReplay {
 			part.Replay = new(batch.Replay)
 		}
@@ -126,7 +145,7 @@ func (m *machine) Claim(r *rapid.T) {
 	informed := rapid.IntRange(0, 4).Draw(r, "informed") < 4
 	m.both(r, func(s side) (any, error) {
 		seen := map[string]*agent.Mark{}
-		marks, _ := s.Marks(s.ctx, scope, collector) // Check has compared them
+		marks, _ := s.Marks(s.ctx, modelScope, collector) // Check has compared them
 		for i := 0; informed && i < len(marks); i++ {
 			seen[marks[i].Key] = &marks[i]
 		}
@@ -151,7 +170,7 @@ func (m *machine) ClaimKeys(r *rapid.T) {
 	attempt := m.attempt(r)
 	keys := rapid.SliceOfN(rapid.ByteRange(0, 7), 1, 4).Draw(r, "keys")
 	set := dedupe.Set{Agent: "dedupe", Window: time.Minute, Force: rapid.IntRange(0, 9).Draw(r, "force") == 9}
-	at := m.clock.now().Add(time.Duration(rapid.IntRange(-3, 0).Draw(r, "age")) * time.Minute)
+	at := m.now.Add(time.Duration(rapid.IntRange(-3, 0).Draw(r, "age")) * time.Minute)
 	m.both(r, func(s side) (any, error) {
 		claims := make([]agent.KeyClaim, len(keys))
 		for i, key := range keys {
@@ -166,7 +185,7 @@ func (m *machine) StageChunk(r *rapid.T) {
 	index := rapid.IntRange(0, 2).Draw(r, "index")
 	m.do(r, func(s side) error {
 		id := batch.ChunkID{Attempt: s.own(attempt), Index: index}
-		return s.StageChunk(s.ctx, batch.Chunk{ChunkID: id, Scope: scope, Agent: "sum", Records: int64(index + 1)}, []byte("data"))
+		return s.StageChunk(s.ctx, batch.Chunk{ChunkID: id, Scope: modelScope, Agent: "sum", Records: int64(index + 1)}, []byte("data"))
 	})
 }
 
@@ -185,7 +204,7 @@ func (m *machine) Commit(r *rapid.T) {
 		for _, attempt := range attempts {
 			parts = append(parts, ledger.Commit{Attempt: s.own(attempt), Effects: effects})
 		}
-		return second(s.Commit(s.ctx, parts...))
+		return errorOf(s.Commit(s.ctx, parts...))
 	})
 }
 
@@ -209,7 +228,7 @@ func (m *machine) StepOfAPart(r *rapid.T) {
 		"release":       func(s side, own agent.Attempt) error { return s.Release(s.ctx, own, &ledger.Failure{Transient: yes}) },
 		"keep claim":    func(s side, own agent.Attempt) error { return s.KeepClaim(s.ctx, own.TxnID, yes) },
 		"keep shipment": func(s side, own agent.Attempt) error { return s.KeepShipment(s.ctx, own.TxnID, yes) },
-		"reclaim":       func(s side, own agent.Attempt) error { return second(s.Reclaim(s.ctx, own.TxnID)) },
+		"reclaim":       func(s side, own agent.Attempt) error { return errorOf(s.Reclaim(s.ctx, own.TxnID)) },
 		"cancel":        func(s side, own agent.Attempt) error { return s.Cancel(s.ctx, own.TxnID, "why") },
 		"forget":        func(s side, own agent.Attempt) error { return s.Forget(s.ctx, own.TxnID) },
 	}
@@ -226,18 +245,18 @@ func (m *machine) StepOfAnOperator(r *rapid.T) {
 	case 4, 5:
 		m.do(r, func(s side) error { return s.CloseRun(s.ctx, run, choice == 5) })
 	default:
-		m.do(r, func(s side) error { return s.LimitQueue(s.ctx, scope, 3*(choice-6)) })
+		m.do(r, func(s side) error { return s.LimitQueue(s.ctx, modelScope, 3*(choice-6)) })
 	}
 }
 
 func (m *machine) Wait(r *rapid.T) {
-	m.clock.pass(rapid.SampledFrom([]time.Duration{time.Second, ledger.LeaseTime - time.Second, ledger.LeaseTime, 2 * time.Minute}).Draw(r, "time"))
+	m.now = m.now.Add(rapid.SampledFrom([]time.Duration{time.Second, batch.LeaseTime - time.Second, batch.LeaseTime, 2 * time.Minute}).Draw(r, "time"))
 }
 
 // Check compares all that can be read, after each step.
 func (m *machine) Check(r *rapid.T) {
 	m.both(r, func(s side) (any, error) {
-		txns, err := s.Txns(s.ctx, scope)
+		txns, err := s.Txns(s.ctx, modelScope)
 		m.txns = s.txnsOf(txns)
 		var shown []any
 		for _, t := range m.txns {
@@ -246,9 +265,9 @@ func (m *machine) Check(r *rapid.T) {
 		return shown, err
 	})
 	m.both(r, func(s side) (any, error) {
-		marks, err := s.Marks(s.ctx, scope, collector)
+		marks, err := s.Marks(s.ctx, modelScope, collector)
 		return append([]agent.Mark{}, marks...), err
 	})
-	m.both(r, func(s side) (any, error) { return s.Queue(s.ctx, scope) })
-	m.both(r, func(s side) (any, error) { return s.Counts(s.ctx, scope, "") })
+	m.both(r, func(s side) (any, error) { return s.Queue(s.ctx, modelScope) })
+	m.both(r, func(s side) (any, error) { return s.Counts(s.ctx, modelScope, "") })
 }
