@@ -59,7 +59,7 @@ func (p *Pipeline) runRelay(f *recordFeed, limit int) (more bool, err error) {
 		p.second.reset(p.notes != nil, p.ranked)
 		p.relayed = true
 	}
-	p.lane.metrics = slices.Clone(p.values)
+	p.metrics = slices.Clone(p.values)
 	p.second.metrics = slices.Clone(p.values)
 	secondErr := make(chan error)
 	go func() { secondErr <- r.run(p.second, 1) }()

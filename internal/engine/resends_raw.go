@@ -59,7 +59,7 @@ func (f rawRequestFeed) pass(line string, seen bool) {
 		tap := f.in.Tap
 		f.in.Tap = nil
 		defer func() { f.in.Tap = tap }()
-		f.pipeline.lane.remarks = append(f.pipeline.lane.remarks, agent.Remark{Offset: f.in.Offset(), Kind: agent.Duplicated})
+		f.pipeline.remarks = append(f.pipeline.remarks, agent.Remark{Offset: f.in.Offset(), Kind: agent.Duplicated})
 	}
 	f.in.Advance(len(line))
 	f.in.Flush()

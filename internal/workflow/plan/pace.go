@@ -66,7 +66,7 @@ type realtime struct {
 
 func (r realtime) Tasks() int                    { return r.plan.tasks }
 func (r realtime) SetQueueLimit(limit int) error { return r.set(&r.limit, limit) }
-func (r realtime) SetQueueStep(step int) error   { return r.set(&r.Queue.step, step) }
+func (r realtime) SetQueueStep(step int) error   { return r.set(&r.step, step) }
 
 func (r realtime) set(setting *int, value int) error {
 	switch {
