@@ -37,7 +37,7 @@ f := 1.5; _ = decimal(1) * f → decimal(1) * f (mismatched types decimal and fl
 _ = RatedCall{charge: call.billsec} → cannot use call.billsec (int) as decimal value in a record
 _ = decimal(call.billsec) * (1 / 60) → 1 / 60 divides ints
 var d decimal = 0.00000000000000000001 → a decimal has at most 19 places
-_ = string(call.billsec) → string(…) does not write a number
+_ = string(call.billsec) → string(…) does not format a number
 _ = call.start + call.start → times cannot be added
 _ = call.start > "yesterday" → "yesterday" is not a time
 _ = between(call.start, call.answer) > 30 → a duration needs a unit

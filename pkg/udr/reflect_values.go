@@ -38,7 +38,7 @@ func (r reflector) conversion(goType reflect.Type) (*conversion, error) {
 		return known.(*conversion), nil
 	}
 	if slices.Contains(r, goType) {
-		return nil, fmt.Errorf("%s cannot wrap itself", goType)
+		return nil, fmt.Errorf("%s cannot hold itself", goType)
 	}
 	made, err := append(slices.Clip(r), goType).build(goType)
 	if err != nil {
@@ -57,7 +57,7 @@ func (r reflector) build(goType reflect.Type) (*conversion, error) {
 		return r.structConversion(goType)
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 	default:
-		return nil, fmt.Errorf("a record cannot wrap a %s", goType)
+		return nil, fmt.Errorf("a record cannot hold a %s", goType)
 	}
 	elem, err := r.conversion(goType.Elem())
 	switch {
