@@ -60,9 +60,9 @@ var eventCases = map[string]func(*fixture){
 		run, other := f.start(store.Run{}), f.start(store.Run{})
 		total := batch.Balance{In: 2, Out: 2}
 		audits := []batch.Audit{
-			{TxnID: 1, Run: run, Source: awkward, Balance: batch.Sheet{Total: total}, Outputs: []batch.Output{{Delivery: agent.Delivery{Location: "/out/a.csv"}}}},
-			{TxnID: 2, Run: other},
-			{TxnID: 3, Run: run, Cancelled: "bad trailer"},
+			{TxnID: 1, Kind: batch.KindSources, Run: run, Source: awkward, Balance: batch.Sheet{Total: total}, Outputs: []batch.Output{{Delivery: agent.Delivery{Location: "/out/a.csv"}}}},
+			{TxnID: 2, Kind: batch.KindSources, Run: other},
+			{TxnID: 3, Kind: batch.KindSources, Run: run, Cancelled: "bad trailer"},
 		}
 		for _, i := range []int{2, 0, 1, 0} {
 			f.finalise(audits[i].TxnID, 1, &audits[i])
