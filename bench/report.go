@@ -37,7 +37,7 @@ func report(w io.Writer, contenders []*contender, skipped []string) error {
 	}
 	fmt.Fprintf(&text, "\nEvery output was checked. %s/%s, %d cores.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, name := range skipped {
-		fmt.Fprintf(&text, "Skipped %s, which is not on PATH; see docs/performance.md.\n", name)
+		fmt.Fprintf(&text, "Skipped %s, which is not on PATH; see docs/reference/performance.md.\n", name)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	_, err := io.WriteString(table, text.String())

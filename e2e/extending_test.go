@@ -26,7 +26,7 @@ func mustRead(t *testing.T, path string) string {
 }
 
 func TestTheTutorialShowsAllOfItsModule(t *testing.T) {
-	tutorial := mustRead(t, tutorialDir+".md")
+	tutorial := mustRead(t, "../docs/build/extending.md")
 	files, _ := filepath.Glob(filepath.Join(tutorialDir, "*.go")) // the pattern is valid
 	files = append(files, filepath.Join(tutorialDir, "meters", "workflow.yaml"))
 	preamble := regexp.MustCompile(`(?s)^package main\n\nimport \(.*?\)\n\n`)

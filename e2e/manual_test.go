@@ -25,7 +25,7 @@ func TestTheREADMERunsOutsideACheckout(t *testing.T) {
 
 func TestTheTutorialRatesAFileOfOnesOwn(t *testing.T) {
 	t.Parallel()
-	follow(t, "../docs/tutorial.md", t.TempDir())
+	follow(t, "../docs/start/tutorial.md", t.TempDir())
 }
 
 // follow writes the files of a page and types its commands, which must print what the page shows.

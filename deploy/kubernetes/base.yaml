@@ -1,4 +1,4 @@
-# What the services share. docs/kubernetes.md says how to make the namespace and the Secret.
+# What the services share. docs/operate/cluster.md says how to make the namespace and the Secret.
 apiVersion: v1
 kind: ConfigMap
 metadata:

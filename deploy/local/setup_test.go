@@ -50,7 +50,7 @@ func TestSetupSharesFoldersThatTheUserHasMade(t *testing.T) {
 }
 
 func TestTheManualsBackupGoesWhereWeirMayWrite(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/upkeep.md")
+	manual, err := os.ReadFile("../../docs/operate/state.md")
 	must(t, err)
 	command := regexp.MustCompile(`docker compose run .* weir backup --cluster /data/(\S+)`).FindSubmatch(manual)
 	if command == nil {

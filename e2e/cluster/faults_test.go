@@ -24,7 +24,7 @@ import (
 const filesPerFault = 6
 
 // amid brings about a fault while batches are under way, and waits for all of them
-// after it. It logs how long that took, which docs/cluster.md reports.
+// after it. It logs how long that took, which docs/reference/performance.md reports.
 func (j *job) amid(name string, fault func()) {
 	j.Helper()
 	j.feed(filesPerFault / 2)

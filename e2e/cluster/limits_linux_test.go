@@ -43,7 +43,7 @@ func TestAFullOutputDiskIsWaitedOut(t *testing.T) {
 	j.await(func() error { return unless(j.run("status", fmt.Sprint(run.ID)).Message == "", "the message stays") })
 }
 
-// With -large 2000 this logs the memory that docs/cluster.md reports.
+// With -large 2000 this logs the memory that docs/reference/performance.md reports.
 func TestALargeFileGoesToECSWholeAndComesBack(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 1)

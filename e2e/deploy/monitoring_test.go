@@ -167,10 +167,10 @@ func TestQueriesUseOnlyWhatWeirServes(t *testing.T) {
 			metrics.check(t, q)
 		}
 	}
-	manual := string(must(os.ReadFile("../../docs/monitoring.md")))
+	manual := string(must(os.ReadFile("../../docs/operate/monitoring.md")))
 	for name := range metrics {
 		if family := regexp.MustCompile(`_(bucket|sum|count)$`).ReplaceAllString(name, ""); !strings.Contains(manual, "`"+family+"`") {
-			t.Errorf("docs/monitoring.md does not describe %s", family)
+			t.Errorf("docs/operate/monitoring.md does not describe %s", family)
 		}
 	}
 }

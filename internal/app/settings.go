@@ -20,7 +20,7 @@ import (
 // SettingError is a mistake in a WEIR_* variable.
 type SettingError struct{ error }
 
-// The settings that come from the environment. docs/cluster.md describes each.
+// The settings that come from the environment. docs/operate/cluster.md describes each.
 type (
 	clientSettings struct {
 		Server   string `env:"WEIR_SERVER"`

@@ -1,5 +1,5 @@
 // Package script compiles and runs weir's script language, a subset of Go that
-// docs/scripts.md describes.
+// docs/build/scripts.md describes.
 //
 // go/parser reads a script, and go/types checks it against declarations made from
 // the workflow's descriptors. The checked tree compiles to closures, which make up

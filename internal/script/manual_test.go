@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-func manual() string { return string(must(os.ReadFile("../../docs/scripts.md"))) }
+func manual() string { return string(must(os.ReadFile("../../docs/build/scripts.md"))) }
 
 func TestManualListsExactlyTheBuiltIns(t *testing.T) {
 	var listed, declared []string

@@ -1,4 +1,4 @@
-// Package envelope is the form of every message on Kafka. docs/messages.md describes it.
+// Package envelope is the form of every message on Kafka. docs/internals/messages.md describes it.
 package envelope
 
 import (
