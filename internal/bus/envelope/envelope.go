@@ -14,7 +14,7 @@ import (
 
 // Version is that of what lies between the first five bytes and the last four. Those
 // nine never change their meaning, so any reader can tell damage from a newer version.
-const Version = 1
+const Version = 2
 
 const (
 	magic   = "WEIR"

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"flag"
+	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -38,6 +39,12 @@ var golden = map[string]envelope.Envelope{
 			From: agent.Position{Offset: 4, Checksum: 5, State: []byte("s")},
 		},
 	}}},
+	"parts": {Manifest: &envelope.Manifest{ID: "S1", Chunks: 1, Checksum: 7, Shipment: bus.Shipment{
+		TxnID: attempt.TxnID, Run: 3, Source: agent.Source{Size: 9}, Parts: []bus.Part{
+			{TxnID: attempt.TxnID, Source: agent.Source{Key: "a", Name: "/in/a.csv", Size: 4}},
+			{TxnID: attempt.TxnID + 1, Source: agent.Source{Key: "b", Name: "/in/b.csv", Size: 5}},
+		},
+	}}},
 	"entries": {ECS: &bus.ECSMessage{Attempt: attempt, Pieces: []batch.Piece{
 		{Number: 1, Data: []byte{0, 0xff}},
 		{Number: 1, Part: 1, Data: []byte{}, Entry: &batch.Entry{
@@ -50,15 +57,19 @@ var golden = map[string]envelope.Envelope{
 	}}},
 	"trail": {Events: &bus.EventMessage{Attempt: attempt, Trail: &trail.Page{Number: 1, Filter: []byte{1}, Notes: []byte{2, 3}}}},
 	"settlement": {Events: &bus.EventMessage{Attempt: attempt, Final: &bus.Finalisation{Audit: &batch.Audit{
-		TxnID: attempt.TxnID, Scope: "calls@default", Run: 3, Committed: noon, Collector: "disk", Source: "/in/Master.csv", From: 4, To: 13,
+		TxnID: attempt.TxnID, Kind: batch.KindSources, Scope: "calls@default", Run: 3, Committed: noon, Collector: "disk", Source: "/in/Master.csv", From: 4, To: 13,
 		Balance: batch.Sheet{Total: batch.Balance{In: 2, Out: 1, Errors: 1}}, Outputs: []batch.Output{{Delivery: agent.Delivery{Location: "/out/a.csv", SHA256: "cd"}, Agent: "write"}},
 		Tables: map[string]string{"rates": "ab"}, Attempt: 2, Trail: &batch.Trail{Pages: 1, Digest: 1<<64 - 1},
 		Basis: &batch.Basis{Generation: batch.Generation{Run: 3}, At: noon, Key: "k", Bytes: "disk"}, Correction: &batch.Correction{Of: 7, User: "admin", Reason: "a deck"},
 	}}}},
 }
 
+func goldenPath(name string) string {
+	return filepath.Join("testdata", fmt.Sprint("v", envelope.Version), name)
+}
+
 func goldenBytes(t testing.TB, name string) []byte {
-	content, err := os.ReadFile(filepath.Join("testdata", "v1", name))
+	content, err := os.ReadFile(goldenPath(name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,12 +80,25 @@ func TestMessagesHaveTheirGoldenBytes(t *testing.T) {
 	for name, want := range golden {
 		sealed, err := envelope.Seal(want)
 		if err == nil && *update {
-			err = os.WriteFile(filepath.Join("testdata", "v1", name), sealed, 0o666)
+			err = os.WriteFile(goldenPath(name), sealed, 0o666)
 		}
 		if err != nil || !bytes.Equal(sealed, goldenBytes(t, name)) {
 			t.Errorf("%s is sealed as %q, %v", name, sealed, err)
 		}
 		if got, err := envelope.Open(goldenBytes(t, name)); err != nil || !reflect.DeepEqual(got, want) || got.TxnID() != attempt.TxnID {
+			t.Errorf("%s opens as %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestMessagesOfVersionOneOpen(t *testing.T) {
+	for _, name := range []string{"chunk", "manifest", "entries", "events", "trail", "settlement"} {
+		message, err := os.ReadFile(filepath.Join("testdata", "v1", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := envelope.Open(message)
+		if err != nil || !reflect.DeepEqual(got, golden[name]) {
 			t.Errorf("%s opens as %+v, %v", name, got, err)
 		}
 	}
