@@ -14,27 +14,6 @@ import (
 	"os/user"
 	"slices"
 
-	"github.com/weir/weir/internal/agents/aggregate"
-	"github.com/weir/weir/internal/agents/archive"
-	"github.com/weir/weir/internal/agents/decode"
-	"github.com/weir/weir/internal/agents/dedupe"
-	"github.com/weir/weir/internal/agents/disk"
-	"github.com/weir/weir/internal/agents/ecs"
-	"github.com/weir/weir/internal/agents/encode"
-	"github.com/weir/weir/internal/agents/fetch"
-	"github.com/weir/weir/internal/agents/filter"
-	"github.com/weir/weir/internal/agents/http"
-	"github.com/weir/weir/internal/agents/kafka"
-	"github.com/weir/weir/internal/agents/post"
-	"github.com/weir/weir/internal/agents/produce"
-	"github.com/weir/weir/internal/agents/query"
-	"github.com/weir/weir/internal/agents/radius"
-	"github.com/weir/weir/internal/agents/relay"
-	"github.com/weir/weir/internal/agents/reply"
-	"github.com/weir/weir/internal/agents/script"
-	"github.com/weir/weir/internal/agents/sql"
-	"github.com/weir/weir/internal/agents/upload"
-	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/connect"
@@ -42,16 +21,6 @@ import (
 	"github.com/weir/weir/internal/connect/database"
 	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/ber"
-	"github.com/weir/weir/internal/format/binary"
-	"github.com/weir/weir/internal/format/builtin"
-	"github.com/weir/weir/internal/format/csv"
-	"github.com/weir/weir/internal/format/delimited"
-	"github.com/weir/weir/internal/format/fixed"
-	"github.com/weir/weir/internal/format/jsonl"
-	"github.com/weir/weir/internal/format/keyvalue"
-	"github.com/weir/weir/internal/format/parquet"
-	"github.com/weir/weir/internal/format/xml"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -89,21 +58,9 @@ type Display interface {
 // New returns the program that has what is built in, and these extensions.
 func New(extensions []agent.Extension, display Display) (*App, error) {
 	a := &App{display: display}
-	a.Catalog = workflow.Catalog{Formats: formats, Query: database.CSV, Agents: []agent.Factory{
-		disk.Factory, fetch.Factory, query.Factory, ecs.Factory(func() store.ECS { return a.entries }),
-		http.Factory, radius.Factory, kafka.Factory, relay.Receive,
-		decode.Factory, filter.Factory, dedupe.Factory, script.Factory, aggregate.Factory, reply.Factory, encode.Factory,
-		write.Factory, upload.Factory, archive.Factory, sql.Factory, produce.Factory, post.Factory, relay.Send,
-	}}
+	a.Catalog = workflow.Catalog{Formats: formats, Query: database.CSV, Agents: a.agents()}
 	telemetry.Silence()
 	return a, extend(&a.Catalog, extensions)
-}
-
-var formats = format.Catalog{
-	Formats: []format.Format{
-		builtin.Asterisk, builtin.CUCM, csv.Format, builtin.FreeSWITCH, jsonl.Format, builtin.NEM12, parquet.Format, builtin.RADIUSDetail,
-	},
-	Kinds: []format.Kind{ber.Kind, binary.Kind, delimited.Kind, fixed.Kind, jsonl.Kind, keyvalue.Kind, xml.Kind},
 }
 
 // FormatSchema returns the JSON Schema of format files.

@@ -166,8 +166,8 @@ func (s *source) Fill(row *udr.Record) error {
 	var fault error
 	if s.byName != nil {
 		fault = s.fill(row, s.byName)
-	} else if fault = s.fillByPosition(row); fault != nil {
-		fault = s.explainPosition(fault)
+	} else if err := s.fillByPosition(row); err != nil {
+		fault = s.explainPosition(err)
 	}
 	if fault != nil && s.isNames() {
 		return s.takeFurtherNames()
