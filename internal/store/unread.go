@@ -14,8 +14,10 @@ type Unread struct {
 	Reason    string    `json:"reason"`
 	Since     time.Time `json:"since"`
 	// Lasting means that no later scan can know of it.
-	Lasting   bool `json:"lasting,omitempty"`
-	Dismissed bool `json:"dismissed,omitempty"`
+	Lasting bool `json:"lasting,omitempty"`
+	// Stamp, if set, is that of a source which closes it by being found again.
+	Stamp     string `json:"stamp,omitempty"`
+	Dismissed bool   `json:"dismissed,omitempty"`
 }
 
 // UnreadOf holds that of a scope, by collector and ID.

@@ -135,7 +135,7 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Txn) er
 		}
 		abandoned, err := p.shipper.Abandon(ctx, txn)
 		if abandoned && txn.Source.Size > 0 && p.takes[txn.Source.Name] == 0 && !isRenamed(txn.Source, scan) {
-			err = p.recordLoss(ctx, txn.Attempt.TxnID, txn.Source.Name)
+			err = p.recordLoss(ctx, txn.Attempt.TxnID, txn.Source)
 		}
 		if err != nil {
 			return err

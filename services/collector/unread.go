@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,7 +40,7 @@ func (p *pass) recordUnread(ctx context.Context, scan agent.Scan) error {
 	found := p.unreadOf(scan)
 	p.hasUnread = len(found) > 0
 	wanted := maps.Clone(known.stored)
-	p.merge(wanted, found)
+	p.merge(wanted, found, scan.Ready)
 	if maps.Equal(wanted, known.stored) {
 		return nil
 	}
@@ -51,7 +52,7 @@ func (p *pass) recordUnread(ctx context.Context, scan agent.Scan) error {
 		}
 	}
 	err := catalog.Change(ctx, p.Cache.Store, func(all map[string]store.Unread) error {
-		p.merge(all, found)
+		p.merge(all, found, scan.Ready)
 		wanted = maps.Clone(all)
 		return nil
 	})
@@ -102,7 +103,10 @@ func (p *pass) unreadOf(scan agent.Scan) map[string]store.Unread {
 }
 
 // merge changes the collector's part of a catalog to what a scan has found.
-func (p *pass) merge(all, found map[string]store.Unread) {
+func (p *pass) merge(all, found map[string]store.Unread, ready []agent.Source) {
+	maps.DeleteFunc(all, func(_ string, u store.Unread) bool {
+		return u.Stamp != "" && slices.ContainsFunc(ready, func(s agent.Source) bool { return s.Name == u.Source && stampOf(s) == u.Stamp })
+	})
 	open := 0
 	for key, u := range all {
 		if _, still := found[key]; !still && u.Collector == p.agent.Name && (u.Dismissed || !u.Lasting) && p.scanErr == nil {
@@ -124,9 +128,9 @@ func (p *pass) merge(all, found map[string]store.Unread) {
 }
 
 // recordLoss notes a source that has gone while its batch was open.
-func (p *pass) recordLoss(ctx context.Context, txnID int64, name string) error {
+func (p *pass) recordLoss(ctx context.Context, txnID int64, source agent.Source) error {
 	lost := store.Unread{
-		Collector: p.agent.Name, ID: fmt.Sprint("batch ", txnID), Source: name, Since: p.began, Lasting: true,
+		Collector: p.agent.Name, ID: fmt.Sprint("batch ", txnID), Source: source.Name, Since: p.began, Lasting: true, Stamp: stampOf(source),
 		Reason: "was begun, but did not commit, and is no longer there under that name; make sure that it has come again",
 	}
 	if err := p.alert(ctx, lost.Source+" "+lost.Reason); err != nil {
@@ -136,4 +140,9 @@ func (p *pass) recordLoss(ctx context.Context, txnID int64, name string) error {
 		all[lost.Key()] = lost
 		return nil
 	})
+}
+
+// stampOf is the same for a source that has not been touched.
+func stampOf(s agent.Source) string {
+	return store.Checksum(fmt.Append(nil, s.Note, s.Identity, s.Size))
 }
