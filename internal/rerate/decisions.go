@@ -17,20 +17,24 @@ type decisions struct {
 	// past and withheld are by the index of the agent.
 	past         []*trail.Decisions
 	withheld     []withholding
+	resumed      resumed
 	fingerprints trail.Fingerprinter
 }
 
 // withholding is what an agent has been kept from.
 type withholding struct {
-	// sum adds up the fingerprints, to tell whether the workflow now brings other records.
-	sum uint64
+	// The sums add up fingerprints, to tell whether the workflow now brings other records.
+	all, inECS uint64
+	// deferred holds the fingerprints of those that were deferred and no duplicates, by place.
+	deferred map[string]uint64
 	// crowded means that one of them has had siblings, from which only its place tells it.
 	crowded bool
 }
 
-func newDecisions(p *plan.Plan, past trail.Past) *decisions {
-	d := &decisions{plan: p, withheld: make([]withholding, len(p.Nodes))}
+func newDecisions(p *plan.Plan, past trail.Past, resumed resumed) *decisions {
+	d := &decisions{plan: p, resumed: resumed}
 	for _, n := range p.Nodes {
+		d.withheld = append(d.withheld, withholding{deferred: map[string]uint64{}})
 		d.past = append(d.past, past[n.Name])
 	}
 	return d
@@ -47,7 +51,13 @@ func (d *decisions) Withholds(at *plan.Node, r *udr.Record, nth int) bool {
 	}
 	aside, refused := past.SetAside(&r.Origin, nth), past.Refused(&r.Origin)
 	if aside || refused {
-		withheld.sum += d.fingerprints.Of(r, at.Boundary.Seed)
+		fingerprint := d.fingerprints.Of(r, at.Boundary.Seed)
+		withheld.all += fingerprint
+		if !past.Deferred(&r.Origin, nth) {
+			withheld.inECS += fingerprint
+		} else if at.Keys == nil || d.resumed.mayHave(&r.Origin) {
+			withheld.deferred[placeOf(r)] += fingerprint
+		}
 	}
 	withheld.crowded = withheld.crowded || nth > 0 && !refused
 	return aside
@@ -68,15 +78,19 @@ func (d *decisions) compare(previous *decisions, source string) (doubts []Doubt,
 		if before == nil {
 			continue
 		}
-		switch was, is := previous.withheld[before.Index], d.withheld[n.Index]; {
-		case was.sum == is.sum:
-		case was.crowded || is.crowded:
+		was, is := previous.withheld[before.Index], d.withheld[n.Index]
+		if was.all != is.all && (was.crowded || is.crowded) {
 			return nil, fmt.Errorf("%s is given several records of one line, of which some went to ECS, and the agents before it no longer make the same; "+
 				"so nobody can tell which of them to deliver", n.Name)
-		default:
+		}
+		if was.inECS != is.inECS {
 			doubts = append(doubts, Doubt{InECS: true, Agent: n.Name, Message: fmt.Sprintf(
 				"records of %s went to ECS from here, and the agents before this one would now make something else of them, "+
 					"but their entries, and what a replay has delivered of those, cannot be corrected for that", source)})
+		}
+		if places := changedPlaces(was.deferred, is.deferred); places != "" {
+			doubts = append(doubts, Doubt{Agent: n.Name, Message: fmt.Sprintf(
+				"%s waited here for the duplicate keys of another batch, and cannot be corrected for what the agents before this one would now do", places)})
 		}
 	}
 	return doubts, nil

@@ -1,6 +1,7 @@
 package rerate
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -30,6 +31,8 @@ type differ struct {
 
 	arrived []arrival
 	digest  uint64
+	// corrected holds the sources of the records that differ.
+	corrected map[string]bool
 }
 
 func (d *differ) arrive(to engine.Gate, block []*udr.Record, last bool) error {
@@ -44,10 +47,14 @@ func (d *differ) arrive(to engine.Gate, block []*udr.Record, last bool) error {
 	d.arrived = d.arrivals(d.arrived[:0], n, block, &d.digest)
 	revisits := revises(n)
 	for was, is := range pairs(d.previous.take(n.Name, offset), d.arrived) {
+		differs := was.Record == nil || is.Record == nil || was.fingerprint != is.fingerprint
+		if differs {
+			d.corrected[cmp.Or(was.Record, is.Record).Origin.Source] = true
+		}
 		switch {
 		case d.show != nil:
 			d.showPair(n, was.Record, is.Record)
-		case was.Record == nil || is.Record == nil || was.fingerprint != is.fingerprint:
+		case differs:
 			err = d.correct(to, was.Record, is.Record)
 		case revisits:
 			err = d.revisit(to, is.Record)

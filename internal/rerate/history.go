@@ -107,8 +107,7 @@ func (c chooser) isChosen(ctx context.Context, a *batch.Audit) (bool, error) {
 	if !c.Until.IsZero() && a.Committed.After(c.Until) {
 		return false, nil
 	}
-	if (c.To.IsZero() || a.Committed.Before(c.To)) && (len(c.TxnIDs) == 0 || slices.Contains(c.TxnIDs, a.TxnID)) &&
-		(len(c.Sources) == 0 || slices.Contains(c.Sources, a.Source) || slices.Contains(c.Sources, path.Base(a.Source))) {
+	if matches(c.Rerate, a) {
 		return true, nil
 	}
 	if a.Kind != batch.KindReplay && a.Kind != batch.KindDeferred || a.Basis == nil || len(c.senders) == 0 {
@@ -123,6 +122,12 @@ func (c chooser) isChosen(ctx context.Context, a *batch.Audit) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// matches reports whether a request names a batch itself.
+func matches(r *store.Rerate, a *batch.Audit) bool {
+	return !a.Committed.Before(r.From) && (r.To.IsZero() || a.Committed.Before(r.To)) && (len(r.TxnIDs) == 0 || slices.Contains(r.TxnIDs, a.TxnID)) &&
+		(len(r.Sources) == 0 || slices.Contains(r.Sources, a.Source) || slices.Contains(r.Sources, path.Base(a.Source)))
 }
 
 // takenBy chooses the entries of a replay, which are still open until it is disposed of.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/engine"
@@ -81,6 +82,10 @@ func (r Rating) compare(ctx context.Context, pipeline *engine.Pipeline, job engi
 	if err := checkFit(c.is, c.was, past); err != nil {
 		return engine.Result{}, nil, err
 	}
+	resumed, err := r.findResumed(ctx)
+	if err != nil {
+		return engine.Result{}, nil, err
+	}
 	first := r.First()
 	job.Kind, job.Collector = first.Kind, first.Basis.Bytes
 	rerun := engine.Rerun{
@@ -88,12 +93,12 @@ func (r Rating) compare(ctx context.Context, pipeline *engine.Pipeline, job engi
 		Forced: r.isForced(), SourceName: correctionName(job.Source.Name),
 	}
 	unkept := engine.Job{Kind: job.Kind, Collector: job.Collector, Source: job.Source, Input: again, Resume: job.Resume, Distributed: job.Distributed}
-	before := startPrevious(ctx, newDecisions(c.was, past), unkept, rerun)
+	before := startPrevious(ctx, newDecisions(c.was, past, resumed), unkept, rerun)
 	defer before.stop()
 
 	d := &differ{
-		decisions: newDecisions(c.is, past), previous: before, input: job.Input,
-		of: first.TxnID, delivered: r.Latest().Trail.Digest, mustRemember: map[*plan.Node]bool{}, show: r.Show,
+		decisions: newDecisions(c.is, past, resumed), previous: before, input: job.Input,
+		of: first.TxnID, delivered: r.Latest().Trail.Digest, mustRemember: map[*plan.Node]bool{}, corrected: map[string]bool{}, show: r.Show,
 	}
 	for _, n := range Revisers(c.is) {
 		d.mustRemember[n] = c.affects(n.Name) && !r.isForced()
@@ -120,7 +125,11 @@ func (r Rating) compare(ctx context.Context, pipeline *engine.Pipeline, job engi
 		}
 	}
 	doubts, err := d.compare(before.decisions, job.Source.Name)
-	return result, append(doubts, c.doubts()...), err
+	if err != nil {
+		return result, nil, err
+	}
+	others, err := r.doubtOthers(ctx, d.corrected)
+	return result, slices.Concat(doubts, others, c.doubts()), err
 }
 
 // blockOf returns how the batch was cut into blocks, unless either workflow needs them record by record.

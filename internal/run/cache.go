@@ -23,8 +23,11 @@ const evictEvery = 5 * time.Second
 
 // Cache holds the runs that one process works on, each loaded once.
 type Cache struct {
-	Store   store.Store
-	Ledger  ledger.Scopes
+	Store  store.Store
+	Ledger interface {
+		ledger.Scopes
+		ledger.Reader
+	}
 	State   keyed.Reader
 	Status  status.Store
 	Bus     bus.Bus

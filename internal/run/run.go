@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/store"
@@ -29,6 +30,7 @@ type Run struct {
 	tables       tables
 	background   background
 	previousRuns previousRuns
+	followUps    atomic.Pointer[FollowUps]
 
 	pipelines pipelines
 	debug     debugSwitch

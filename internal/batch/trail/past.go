@@ -126,6 +126,11 @@ func (d *Decisions) SetAside(origin *udr.Origin, nth int) bool {
 	return d != nil && find(d.aside, origin, func(d *decision) bool { return d.kind != Delivered && d.nth == uint16(nth) }) != nil
 }
 
+// Deferred reports whether the agent left a record to a later batch.
+func (d *Decisions) Deferred(origin *udr.Origin, nth int) bool {
+	return d != nil && find(d.aside, origin, func(d *decision) bool { return d.kind == Deferred && d.nth == uint16(nth) }) != nil
+}
+
 // Refused reports whether the agent's receiver refused any record of an origin.
 func (d *Decisions) Refused(origin *udr.Origin) bool {
 	return d != nil && find(d.aside, origin, func(d *decision) bool { return d.kind == Delivered }) != nil
