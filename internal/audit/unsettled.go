@@ -107,10 +107,23 @@ func (u *Unsettled) notFollowedUp(ctx context.Context, scope batch.Scope, run in
 	deferred, err := u.Deferred(ctx, scope)
 	for _, id := range slices.Sorted(maps.Keys(deferred)) {
 		if cmp.Or(run, id) == id {
-			all = append(all, fmt.Sprintf("run %d has deferred records that are not yet followed up: %d; run the workflow again", id, deferred[id]))
+			all = append(all, fmt.Sprintf("run %d has deferred records that are not yet followed up: %d; run the workflow again%s", id, deferred[id], u.variablesOf(ctx, id)))
 		}
 	}
 	return all, err
+}
+
+// variablesOf names those of a run, or returns "" if it has none that are known.
+func (u *Unsettled) variablesOf(ctx context.Context, id int64) string {
+	record, err := u.Store.Run(ctx, id)
+	if err != nil || len(record.Vars) == 0 {
+		return ""
+	}
+	text := " with the variables that it had:"
+	for _, name := range slices.Sorted(maps.Keys(record.Vars)) {
+		text += fmt.Sprintf(" %s=%s", name, record.Vars[name].Value)
+	}
+	return text
 }
 
 // notRead lists the sources that have been left, and the records of which only a part was read.

@@ -79,11 +79,11 @@ func (c *Collection) followUp(ctx context.Context) (all step, _ error) {
 		return noneLeft, err
 	}
 	for _, id := range slices.Sorted(maps.Keys(byRun)) {
-		inherited, err := c.run.Inherits(ctx, id)
+		resumes, err := c.run.Resumes(ctx, id)
 		if err != nil {
 			return noneLeft, err
 		}
-		if !inherited {
+		if !resumes {
 			continue
 		}
 		last, err := c.flush(ctx, keyed.DeferredLog(id), batch.Flush{})

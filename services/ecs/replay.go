@@ -41,11 +41,11 @@ func (c *Collection) followUpEntries(ctx context.Context) (step, error) {
 	filter := store.Filter{Place: store.PlaceOf(c.run.Scope), Kinds: []batch.EntryKind{batch.DeferredEntry}}
 	counts, err := c.Store.CountEntries(ctx, filter)
 	for _, count := range counts {
-		inherited, err := c.run.Inherits(ctx, count.Run)
+		resumes, err := c.run.Resumes(ctx, count.Run)
 		if err != nil {
 			return noneLeft, err
 		}
-		if inherited {
+		if resumes {
 			filter.Runs = append(filter.Runs, count.Run)
 		}
 	}

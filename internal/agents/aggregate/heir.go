@@ -13,7 +13,10 @@ import (
 // Misfit implements [plan.Heir].
 func (a *aggregator) Misfit(earlier any) string {
 	was, isAggregator := earlier.(*aggregator)
-	if !isAggregator || was.grouping != a.grouping {
+	if !isAggregator {
+		return "its name or its number of partitions has changed"
+	}
+	if was.grouping != a.grouping {
 		return "its key, time or window has changed"
 	}
 	for _, c := range a.columns {

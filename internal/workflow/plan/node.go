@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -67,6 +68,26 @@ type KeySet struct {
 
 // Follows reports whether records can come to n from another agent, directly or not.
 func (n *Node) Follows(other *Node) bool { return n.upstream[other] }
+
+// Displaces says why a record that waits for a duplicate key in an earlier plan cannot go on in p, or returns "".
+func (p *Plan) Displaces(earlier *Plan) string {
+	for _, was := range earlier.Nodes {
+		if was.Keys == nil {
+			continue
+		}
+		n := p.Find(was.Name)
+		if n == nil {
+			return fmt.Sprintf("the agent %q is no longer in the workflow", was.Name)
+		}
+		for _, other := range earlier.Nodes {
+			moved := p.Find(other.Name)
+			if moved != nil && (was.Follows(other) && moved.Follows(n) || other.Follows(was) && n.Follows(moved)) {
+				return fmt.Sprintf("the agents %q and %q have changed places", was.Name, other.Name)
+			}
+		}
+	}
+	return ""
+}
 
 // Find returns the agent of that name, or nil.
 func (p *Plan) Find(name string) *Node { return find(p.Nodes, name) }

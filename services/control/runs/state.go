@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -44,6 +45,9 @@ func (g *StateGuard) declare(ctx context.Context, record *store.Run, w *workflow
 	if err := g.checkBuffered(ctx, *record, w); err != nil {
 		return err
 	}
+	if err := g.checkDeferred(ctx, record.Scope, w); err != nil {
+		return err
+	}
 	if err := g.checkAggregates(ctx, record, w, allowStateChange); err != nil {
 		return err
 	}
@@ -64,10 +68,42 @@ func (g *StateGuard) checkBuffered(ctx context.Context, record store.Run, w *wor
 	if err != nil {
 		return fmt.Errorf("count the buffered records: %w", err)
 	}
-	for name, records := range buffered {
-		if name != batch.Inbox && w.Plan.ReaderOf(name) == nil {
-			return refusal.Conflict("the agent %q holds %d records, which the workflow would no longer deliver; undo the change, run weir aggregates flush %s, and make it again",
-				name, records, w.Name)
+	orphans := map[string]int64{}
+	for log, records := range buffered {
+		if log != batch.Inbox && w.Plan.ReaderOf(log) == nil {
+			name, _, _ := strings.Cut(log, ".")
+			orphans[name] += records
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(orphans)) {
+		return refusal.Conflict("the agent %q holds %d records, which the workflow would no longer deliver, or in other partitions; "+
+			"undo the change, run weir aggregates flush %s, and make it again", name, orphans[name], w.Name)
+	}
+	return nil
+}
+
+// checkDeferred refuses a workflow in which a deferred record would miss an agent, or pass one twice.
+func (g *StateGuard) checkDeferred(ctx context.Context, scope batch.Scope, w *workflow.Workflow) error {
+	deferred, err := g.Cache.Deferred(ctx, scope)
+	if err != nil {
+		return err
+	}
+	for id, records := range deferred {
+		var was *workflow.Workflow
+		var release func()
+		record, err := g.Store.Run(ctx, id)
+		if err == nil {
+			was, release, err = g.Cache.Load(ctx, record)
+		}
+		if retry.IsTransient(err) {
+			return err
+		} else if err != nil { // there is nothing to compare with, and the follow-up still refuses a missing agent
+			continue
+		}
+		why := w.Plan.Displaces(was.Plan)
+		release()
+		if why != "" {
+			return refusal.Conflict("run %d has left %d deferred records, but %s; undo the change, run the workflow to its end, and make it again", id, records, why)
 		}
 	}
 	return nil
