@@ -123,7 +123,7 @@ func (f *billing) Publish(ctx context.Context, s agent.Staged) (agent.Delivery, 
 	name := string(s.Note)
 	var attempt agent.Attempt
 	_, _ = fmt.Sscan(name, &attempt.TxnID, &attempt.Number)
-	if txn, err := f.book.Txn(ctx, attempt.TxnID); err == nil && (txn.State == ledger.Open || txn.Attempt != attempt) {
+	if txn, err := f.ldg.Txn(ctx, attempt.TxnID); err == nil && (txn.State == ledger.Open || txn.Attempt != attempt) {
 		f.t.Errorf("%s is published, but the ledger has %+v as %s", name, txn.Attempt, txn.State)
 	}
 	return agent.Delivery{Location: "/" + name, SHA256: "0"}, f.step("publish", func() error {

@@ -48,7 +48,7 @@ type site struct {
 	t *testing.T
 	world
 	dir     string
-	book    *ledgersqlite.Ledger
+	ldg     *ledgersqlite.Ledger
 	kept    store.Store
 	running sync.WaitGroup
 	// ctx ends all processes.
@@ -81,10 +81,10 @@ func newSite(t *testing.T, workflow string, sources map[string]string) *site {
 			t.Fatal(err)
 		}
 	}
-	s.book = must(ledgersqlite.Open(t.Context(), filepath.Join(s.dir, "ledger.db"), time.Now))
+	s.ldg = must(ledgersqlite.Open(t.Context(), filepath.Join(s.dir, "ledger.db"), time.Now))
 	kept := must(storesqlite.Open(t.Context(), filepath.Join(s.dir, "store.db")))
 	s.kept = kept
-	t.Cleanup(func() { _ = errors.Join(s.book.Close(), kept.Close()) })
+	t.Cleanup(func() { _ = errors.Join(s.ldg.Close(), kept.Close()) })
 	return s
 }
 
@@ -99,9 +99,9 @@ type process struct {
 
 func (s *site) start(f fault) *process {
 	p := &process{site: s, fault: f, visits: map[string]int{}}
-	book, kept, topics := faultyLedger{s.book, p}, faultyStore{s.kept, p}, memory.New()
+	ldg, kept, topics := faultyLedger{s.ldg, p}, faultyStore{s.kept, p}, memory.New()
 	topics.Batches = faultyShipments{topics.Batches, p}
-	cache := &run.Cache{Store: kept, Ledger: book, State: book, Status: book, Bus: topics, System: must(system.Load("")), Catalog: workflow.Catalog{
+	cache := &run.Cache{Store: kept, Ledger: ldg, State: ldg, Status: ldg, Bus: topics, System: must(system.Load("")), Catalog: workflow.Catalog{
 		Formats: format.Catalog{Formats: []format.Format{csv.Format}},
 		Agents: []agent.Factory{
 			decode.Factory, dedupeagent.Factory, aggregate.Factory,
@@ -111,15 +111,15 @@ func (s *site) start(f fault) *process {
 		},
 	}}
 	ignore := func(int64) {}
-	corrections := &ecs.Service{Store: kept, Ledger: book, State: book, Status: book, Bus: topics, Cache: cache, Found: ignore}
+	corrections := &ecs.Service{Store: kept, Ledger: ldg, State: ldg, Status: ldg, Bus: topics, Cache: cache, Found: ignore}
 	senders := []func(context.Context){
-		(&collector.Service{Ledger: book, State: book, Status: book, Bus: topics, Cache: cache, InFlight: 3, Gathers: true, Found: ignore}).Serve,
+		(&collector.Service{Ledger: ldg, State: ldg, Status: ldg, Bus: topics, Cache: cache, InFlight: 3, Gathers: true, Found: ignore}).Serve,
 		corrections.Serve,
 	}
 	receivers := []func(context.Context){
-		(&processor.Service{Ledger: book, State: book, Keys: book, Bus: topics, Cache: cache, Workers: 3, Read: ignore}).Serve,
+		(&processor.Service{Ledger: ldg, State: ldg, Keys: ldg, Bus: topics, Cache: cache, Workers: 3, Read: ignore}).Serve,
 		corrections.Keep,
-		(&events.Service{Store: kept, Ledger: book, Bus: topics, System: cache.System, Follow: func(batch.Event) {}}).Serve,
+		(&events.Service{Store: kept, Ledger: ldg, Bus: topics, System: cache.System, Follow: func(batch.Event) {}}).Serve,
 		cache.Tidy,
 	}
 	var alive context.Context
@@ -152,7 +152,7 @@ func (s *site) run(replay *store.Replay, f fault) map[string]int {
 	first := s.start(f)
 	for began := time.Now(); !s.hasEnded(id); time.Sleep(time.Second) {
 		if time.Since(began) > 5*time.Minute {
-			s.t.Errorf("the run does not end: %+v, with %+v", must(s.kept.Run(s.ctx, id)).Progress, must(s.book.Txns(s.ctx, scope)))
+			s.t.Errorf("the run does not end: %+v, with %+v", must(s.kept.Run(s.ctx, id)).Progress, must(s.ldg.Txns(s.ctx, scope)))
 			break
 		}
 	}
@@ -175,7 +175,7 @@ func (s *site) hasEnded(id int64) bool {
 		return true
 	}
 	if record.Outcome != "" {
-		_ = s.book.CloseRun(s.ctx, id, false)
+		_ = s.ldg.CloseRun(s.ctx, id, false)
 	}
-	return record.Drained && len(must(s.book.Txns(s.ctx, scope))) == 0 && len(must(keyed.Deferred(s.ctx, s.book, scope))) == 0
+	return record.Drained && len(must(s.ldg.Txns(s.ctx, scope))) == 0 && len(must(keyed.Deferred(s.ctx, s.ldg, scope))) == 0
 }

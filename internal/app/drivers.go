@@ -113,16 +113,16 @@ func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) 
 	d.store = kept
 	d.closers = append(d.closers, kept.Close)
 
-	book, err := redis.Open(ctx, redis.Options{
+	ldg, err := redis.Open(ctx, redis.Options{
 		Addresses: s.Redis.Addresses, Master: s.Redis.Master, TLS: redisTLS, Replicas: s.Redis.Replicas, Durable: s.Redis.Durable, Prefix: s.Prefix,
 		Username: s.Redis.Username, Password: s.Redis.Password.value(), SentinelPassword: s.Redis.SentinelPassword.value(),
 	})
 	if err != nil {
 		return err
 	}
-	d.useLedger(book)
-	d.checks = append(d.checks, book.Check)
-	d.closers = append(d.closers, book.Close)
+	d.useLedger(ldg)
+	d.checks = append(d.checks, ldg.Check)
+	d.closers = append(d.closers, ldg.Close)
 	if !withBus {
 		return nil
 	}

@@ -85,12 +85,12 @@ func isAttended(dir string) bool {
 }
 
 func (d *drivers) openFiles(ctx context.Context, dir string) error {
-	book, err := ledgersqlite.Open(ctx, filepath.Join(dir, ledgerFile), time.Now)
+	ldg, err := ledgersqlite.Open(ctx, filepath.Join(dir, ledgerFile), time.Now)
 	if err != nil {
 		return err
 	}
-	d.useLedger(book)
-	d.closers = append(d.closers, book.Close)
+	d.useLedger(ldg)
+	d.closers = append(d.closers, ldg.Close)
 	kept, err := storesqlite.Open(ctx, filepath.Join(dir, storeFile))
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ type Audit struct {
 	Outcomes Outcomes `json:"-"`
 }
 
-// UnmarshalJSON gives an audit of format 1 its kind.
+// UnmarshalJSON gives an audit of storage version 1 its kind.
 func (a *Audit) UnmarshalJSON(stored []byte) error {
 	type plain Audit
 	if err := json.Unmarshal(stored, (*plain)(a)); err != nil || a.Kind != "" {

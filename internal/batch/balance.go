@@ -46,7 +46,7 @@ func (b Balance) Unaccounted() int64 {
 type Sheet struct {
 	Total  Balance        `json:"total"`
 	Agents []AgentBalance `json:"agents,omitempty"`
-	// Buffered is how many of the deferred wait in keyed state. The others, of format 1, wait in ECS.
+	// Buffered is how many of the deferred wait in keyed state. The others, of storage version 1, wait in ECS.
 	Buffered int64 `json:"rolled,omitempty"`
 	// Totals holds the control totals, as AGENT.FIELD.
 	Totals map[string]udr.Decimal `json:"totals,omitempty"`

@@ -47,7 +47,7 @@ type Trail struct {
 	Pages int `json:"pages"`
 	// Digest stands for all the records that the batch delivered or, with those before it, that a correction leaves.
 	Digest uint64 `json:"digest,string"`
-	// Block is the most records that a block had. It is 0 in format 1, where a join took each block route by route.
+	// Block is the most records that a block had. It is 0 in storage version 1, where a join took each block route by route.
 	Block int `json:"block,omitempty"`
 
 	// A batch of deferred records follows up those of DeferredBy. Unless all of them were duplicates

@@ -19,7 +19,7 @@ const (
 	RawEntry EntryKind = "raw"
 	// BatchEntry is the bytes of a cancelled batch.
 	BatchEntry EntryKind = "batch"
-	// DeferredEntry is a record that waits for a follow-up batch. It is no error, and only format 1 kept such in ECS.
+	// DeferredEntry is a record that waits for a follow-up batch. It is no error, and only storage version 1 kept such in ECS.
 	DeferredEntry EntryKind = "deferred"
 )
 

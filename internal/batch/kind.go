@@ -44,12 +44,12 @@ func (k Kind) Collector() string {
 	return ""
 }
 
-// IsCarried reports whether the source is what earlier batches have left.
-func (k Kind) IsCarried() bool {
+// IsLeftover reports whether the source is what earlier batches have left.
+func (k Kind) IsLeftover() bool {
 	return k == KindReplay || k == KindDeferred || k == KindFlush || k == KindInbox
 }
 
-// kindOf returns the kind of what was stored in format 1.
+// kindOf returns the kind of what was stored in storage version 1.
 func kindOf(collector, source string) Kind {
 	switch {
 	case collector == KindDeferred.Collector() && source == DeferredSource:

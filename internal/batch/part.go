@@ -38,7 +38,7 @@ type Part struct {
 	Corrects int64 `json:"corrects,omitempty"`
 }
 
-// DecodePart reads a stored part. Those of format 1 have flags in place of a kind.
+// DecodePart reads a stored part. Those of storage version 1 have flags in place of a kind.
 func DecodePart(stored []byte) (Part, error) {
 	var part Part
 	if err := json.Unmarshal(stored, &part); err != nil || part.Kind != "" {

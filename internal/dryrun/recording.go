@@ -168,14 +168,14 @@ func (r *recorder) Prepare(agent.Batch) error {
 	return nil
 }
 
-// Witness implements [plan.Witness].
-func (r *recorder) Witness(record *udr.Record) {
+// Observe implements [plan.Observer].
+func (r *recorder) Observe(record *udr.Record) {
 	r.given = true
 	r.err = cmp.Or(r.err, r.tape.add(r.attempt, record))
 }
 
 func (r *recorder) Consume(b agent.Batch, record *udr.Record) error {
-	r.Witness(record)
+	r.Observe(record)
 	return r.ConsumeBytes(b, nil, 1)
 }
 

@@ -33,7 +33,7 @@ type Reader struct{ Store Store }
 // Editor changes entries.
 type Editor struct {
 	Reader
-	Ledger ship.Voider
+	Ledger ship.Committer
 	// Name is the execution name under which this process leases a batch.
 	Name string
 }

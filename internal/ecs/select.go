@@ -2,7 +2,6 @@ package ecs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"reflect"
@@ -152,9 +151,9 @@ func readRecord(ctx context.Context, from store.ECS, records *codec.Decoder, ent
 }
 
 func findField(t *udr.Type, name string) (udr.Path, error) {
-	path, err := t.Path(name)
-	if lacking, lacks := errors.AsType[*udr.NoFieldError](err); lacks {
-		err = refusal.Invalid("%v%s", err, suggest.Hint(lacking.Name, lacking.Type.FieldNames()))
+	path, err := suggest.Path(t, name)
+	if err != nil {
+		err = refusal.Invalid("%v", err)
 	}
 	return path, err
 }

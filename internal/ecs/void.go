@@ -37,7 +37,7 @@ func (ed *Editor) void(ctx context.Context, scope batch.Scope, key string, why p
 		Kind: batch.KindReplay, Scope: scope, By: ed.Name, Collector: batch.KindReplay.Collector(),
 		Source: agent.Source{Key: key, Name: "void"}, Replay: &batch.Replay{Void: true},
 	}
-	err = ship.Void(ctx, ed.Ledger, part, func() error { return ed.Store.Unbind(ctx, key) })
+	err = ship.CommitEmpty(ctx, ed.Ledger, part, func() error { return ed.Store.Unbind(ctx, key) })
 	if errors.Is(err, ship.ErrContested) {
 		return unfinished
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// terms spells the counts that are not zero.
+// terms lists the counts that are not zero.
 func terms(b batch.Balance) string {
 	names := strings.Fields("in created resumed out filtered duplicates errors deferred")
 	var all []string

@@ -83,11 +83,11 @@ func (s *step) send(standing bool) (records int64) {
 			count = 1
 		}
 		for _, n := range to {
-			in, witness := &inboxes[n.Index], s.pipeline.steps[n.Index].witness
+			in, observer := &inboxes[n.Index], s.pipeline.steps[n.Index].observer
 			in.bytes = append(in.bytes, written[:sent.size]...)
 			in.inBytes += count
-			if witness != nil && count > 0 {
-				witness.Witness(c.record)
+			if observer != nil && count > 0 {
+				observer.Observe(c.record)
 			}
 		}
 		for i := 0; count > 0 && i < len(to); i++ {

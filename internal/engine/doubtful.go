@@ -12,8 +12,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// isDoubtful reports whether the record of an entry may have been delivered, in part or whole.
-func isDoubtful(entry batch.Entry) bool {
+// mayBeDelivered reports whether the record of an entry may have been delivered, in part or whole.
+func mayBeDelivered(entry batch.Entry) bool {
 	return slices.Contains([]string{batch.CodeCut, codePart, codeNoIdentity, codeKeyReused}, entry.Cause().Code)
 }
 
@@ -35,14 +35,14 @@ func (f *recordFeed) rejectDoubtful(record *udr.Record, code, cause string) erro
 func (s *step) enterDoubtful(entry batch.Entry, content io.Reader) error {
 	p, origin := s.pipeline, entry.Origin()
 	wasForced := p.job.Rerun != nil && !s.hasEntry(&origin)
-	if isDoubtful(entry) && !p.job.Force && !wasForced {
+	if mayBeDelivered(entry) && !p.job.Force && !wasForced {
 		s.lane.entered++
 		s.counts.In++
 		cause := entry.Cause()
 		entry.Errors = entry.Errors[:len(entry.Errors)-1]
 		return s.keepRejected(entry, cause.Code, cause.Message, content)
 	}
-	if isDoubtful(entry) {
+	if mayBeDelivered(entry) {
 		p.ownKeys(entry.Keys)
 	}
 	if entry.Kind == batch.RawEntry {

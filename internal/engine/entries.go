@@ -17,8 +17,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// codeMisfit marks an entry that the workflow, as it is now, cannot take back.
-const codeMisfit = "CANNOT_REPLAY"
+// codeCannotReplay marks an entry that the workflow, as it is now, cannot take back.
+const codeCannotReplay = "CANNOT_REPLAY"
 
 // entryFeed brings each ECS entry back to the agent that set it aside.
 type entryFeed struct {
@@ -73,7 +73,7 @@ func (f entryFeed) next(take func(batch.Entry, io.Reader) error) (more bool, err
 
 func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
 	n := f.plan.Find(entry.Agent)
-	if n != nil && is[agent.Decoder](n.First) && (isDoubtful(entry) || entry.Kind == batch.DeferredEntry) {
+	if n != nil && is[agent.Decoder](n.First) && (mayBeDelivered(entry) || entry.Kind == batch.DeferredEntry) {
 		f.active = f.steps[n.Index]
 		return f.active.enterDoubtful(entry, content)
 	}
@@ -109,7 +109,7 @@ func (s *step) takeBack(entry batch.Entry, stored []byte) error {
 	if err != nil {
 		s.counts.In++
 		entry.Kind = batch.RecordEntry
-		return s.keepRejected(entry, codeMisfit, err.Error(), bytes.NewReader(stored))
+		return s.keepRejected(entry, codeCannotReplay, err.Error(), bytes.NewReader(stored))
 	}
 	record.Origin = entry.Origin()
 	record.Seal()

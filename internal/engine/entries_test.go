@@ -37,8 +37,8 @@ func TestADeferredRecordIsResumedAndNotCountedInAgain(t *testing.T) {
 func TestUndecodedBytesAreDecodedAgain(t *testing.T) {
 	out := new(sink)
 	r := newRig(t, decoded(node("sink", out)))
-	mended := strings.Replace(setAside(t, "a ?b ?c"), "?b", "+b", 1)
-	same(t, "balance", terms(r.run(r.replayJob(mended)).Balance.Total), "in 2 out 1 errors 1")
+	fixed := strings.Replace(setAside(t, "a ?b ?c"), "?b", "+b", 1)
+	same(t, "balance", terms(r.run(r.replayJob(fixed)).Balance.Total), "in 2 out 1 errors 1")
 	same(t, "delivered", out.got, "[+b2]")
 	same(t, "kept", r.kept, "[raw decode f:3 BAD]")
 }

@@ -57,8 +57,8 @@ type batchState struct {
 // New constructs and configures the agents of a plan.
 func New(p *plan.Plan) (*Pipeline, error) { return build(p, (*step).construct) }
 
-// NewMarked is New for corrections: the agents on the boundary take records with the fields that mark one.
-func NewMarked(p *plan.Plan) (*Pipeline, error) {
+// NewForCorrections is New for corrections: the agents on the boundary take records with the fields that mark one.
+func NewForCorrections(p *plan.Plan) (*Pipeline, error) {
 	return build(p, func(s *step) error {
 		if s.node.Aggregates == "" && s.node.Boundary.Marked != nil {
 			s.input = s.node.Boundary.Marked
@@ -109,7 +109,7 @@ func build(p *plan.Plan, construct func(*step) error) (*Pipeline, error) {
 			return nil, err
 		}
 		pipeline.steps = append(pipeline.steps, s)
-		pipeline.watched = pipeline.watched || s.witness != nil
+		pipeline.watched = pipeline.watched || s.observer != nil
 	}
 	return pipeline, nil
 }

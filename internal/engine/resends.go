@@ -21,7 +21,7 @@ type request struct {
 }
 
 // nextRequest is next for a [plan.Stamper]. Only a record that can be decoded takes its identity, so that
-// its sender can mend one that cannot.
+// its sender can fix one that cannot.
 func (f *recordFeed) nextRequest() (more bool, _ error) {
 	if len(f.in.Window()) < resend.MaxStamp {
 		_ = f.in.Fill() // the stream keeps its error

@@ -22,7 +22,7 @@ type step struct {
 	value    any
 	consumer agent.Consumer
 	general  *general
-	witness  plan.Witness
+	observer plan.Observer
 	forwards bool
 
 	call      call
@@ -105,7 +105,7 @@ func newStep(p *Pipeline, n *plan.Node) *step {
 func (s *step) construct() (err error) {
 	s.value, err = s.pipeline.plan.NewAgent(s.node, s.input, s)
 	s.forwards = plan.Delivers(s.value)
-	s.witness, _ = s.value.(plan.Witness)
+	s.observer, _ = s.value.(plan.Observer)
 	s.consumer, _ = s.value.(agent.Consumer)
 	if plan.IsBufferedFor(s.value) {
 		s.consumer = keeper{s}

@@ -6,16 +6,16 @@ import (
 	"fmt"
 )
 
-// Witness is a store that remembers its ledger.
-type Witness interface {
+// Binding is a store that remembers its ledger.
+type Binding interface {
 	LedgerSeen(ctx context.Context) (id string, lastTxnID int64, _ error)
 	BindLedger(ctx context.Context, id string) error
 }
 
 // Check refuses a ledger that is not the one that the store has seen, or is behind it. Going on
 // would deliver records a second time.
-func Check(ctx context.Context, book Scopes, store Witness) error {
-	is, err := book.Identity(ctx)
+func Check(ctx context.Context, ldg Scopes, store Binding) error {
+	is, err := ldg.Identity(ctx)
 	if err == nil && is.LastTxnID%TxnIDSpan == 0 {
 		err = store.BindLedger(ctx, is.ID)
 	}
@@ -25,7 +25,7 @@ func Check(ctx context.Context, book Scopes, store Witness) error {
 	// Other services may be at work, so the ledger is asked last.
 	var seen Identity
 	if seen.ID, seen.LastTxnID, err = store.LedgerSeen(ctx); err == nil {
-		is, err = book.Identity(ctx)
+		is, err = ldg.Identity(ctx)
 	}
 	const remedy = "restore the ledger and the store from one backup"
 	switch {

@@ -14,7 +14,7 @@ import (
 
 // The refusals of a ledger.
 var (
-	ErrNotFound = errors.New("the ledger has no such batch")
+	ErrNotFound = errors.New("the ledger has no such part")
 	ErrBusy     = errors.New("someone else is working on it")
 	ErrStale    = errors.New("it has committed since")
 	ErrAborted  = errors.New("the run has been aborted")
@@ -36,9 +36,9 @@ type Ledger interface {
 
 // Reader shows how things stand.
 type Reader interface {
-	// Txn returns one, or ErrNotFound.
+	// Txn returns one part, or ErrNotFound.
 	Txn(ctx context.Context, txnID int64) (Txn, error)
-	// Txns returns those of a scope that are not forgotten, oldest first.
+	// Txns returns the parts of a scope that are not forgotten, oldest first.
 	Txns(ctx context.Context, scope batch.Scope) ([]Txn, error)
 	// Marks returns the checkpoint of each source of a collector.
 	Marks(ctx context.Context, scope batch.Scope, collector string) ([]agent.Mark, error)
@@ -55,17 +55,17 @@ type Scopes interface {
 	// MoveScope gives all the state of a scope that has no parts to one that has had none, but
 	// may have an inbox. Doing so twice changes nothing.
 	MoveScope(ctx context.Context, from, to batch.Scope) error
-	// Agents returns those that were last declared, in order.
+	// Agents returns the names that were last declared, in order.
 	Agents(ctx context.Context, scope batch.Scope) ([]string, error)
 	// LimitQueue sets how many parts of a scope may be claimed at once.
 	LimitQueue(ctx context.Context, scope batch.Scope, limit int) error
-	// Queue returns how many are claimed now, and the limit, which is 0 if none is set.
+	// Queue returns how many parts are claimed now, and the limit, which is 0 if none is set.
 	Queue(ctx context.Context, scope batch.Scope) (Queue, error)
 }
 
 // Runs is the steps of whoever ends runs, or a part of one.
 type Runs interface {
-	// CloseRun makes Claim refuse a run's parts from now on, except those whose kind [batch.Kind.IsCarried].
+	// CloseRun makes Claim refuse a run's parts from now on, except those whose kind [batch.Kind.IsLeftover].
 	// With abort, Renew and Commit refuse them too.
 	CloseRun(ctx context.Context, run int64, abort bool) error
 	// ForgetRun undoes CloseRun, and ends the run's streak of cancelled parts.
@@ -117,8 +117,8 @@ type Attempts interface {
 	// has, and an error if a balance does not add up. Committing the same again succeeds and changes nothing.
 	Commit(ctx context.Context, parts ...Commit) ([]Txn, error)
 
-	// SetPublication replaces that of a committed part's staged thing. It returns ErrStale
-	// unless that is was, or now already.
+	// SetPublication changes the Publication of a committed part's staged output from was to now.
+	// It returns ErrStale if it finds neither of the two.
 	SetPublication(ctx context.Context, txnID int64, staged int, was, now Publication) error
 	// MarkPublished records that all of a committed part is visible and audited.
 	// Doing so after it is forgotten succeeds.
@@ -131,7 +131,7 @@ type Commit struct {
 	Effects batch.Effects
 }
 
-// CheckBalances returns the first fault in those of some parts.
+// CheckBalances returns an error for the first part whose balance does not add up.
 func CheckBalances(parts []Commit) error {
 	for _, part := range parts {
 		if err := part.Effects.Balance.Check(); err != nil {
@@ -148,7 +148,7 @@ type Identity struct {
 	LastTxnID int64
 }
 
-// Queue is the batches of a scope that collectors have under way.
+// Queue is the parts of a scope that collectors have under way.
 type Queue struct {
 	Size, Limit int
 }

@@ -26,19 +26,20 @@ type Txn struct {
 	Attempt agent.Attempt `json:"attempt"`
 	State   State         `json:"state"`
 	// Running means that the latest attempt was neither released nor committed.
-	Running bool    `json:"running,omitempty"`
+	Running bool `json:"running,omitempty"`
+	// Stored names, such as this one, never change.
 	Crashes Crashes `json:"deaths"`
 	// Holder is the execution name of the latest attempt's processor.
 	Holder string `json:"holder,omitempty"`
-	// Cancel is why an operator wants the batch in ECS.
+	// Cancel is why an operator wants the part in ECS.
 	Cancel string `json:"cancel,omitempty"`
 
 	// The commit sets these.
 	Effects     batch.Effects `json:"effects"`
 	CommittedAt time.Time     `json:"committed_at,omitzero"`
-	// Next is the batch that goes on with the source after a hint.
+	// Next is the part that goes on with the source after an agent has asked to end the batch.
 	Next int64 `json:"next,omitempty"`
-	// Aborts means that this was one cancelled batch too many for its run.
+	// Aborts means that this was one cancelled part too many for its run.
 	Aborts bool `json:"aborts,omitempty"`
 	// Publications is by the index in [Effects.Staged].
 	Publications map[int]Publication `json:"publications,omitempty"`
@@ -47,32 +48,32 @@ type Txn struct {
 	Claimed bool `json:"-"`
 	// Leased means that the latest attempt's lease has not ended.
 	Leased bool `json:"-"`
-	// Waiting means that a processor has the batch's bytes and has not begun yet.
+	// Waiting means that a processor has the part's bytes and has not begun yet.
 	Waiting bool `json:"-"`
-	// RunAborted means that the batch cannot commit under its present claim.
+	// RunAborted means that the part cannot commit under its present claim.
 	RunAborted bool `json:"-"`
 	// Failure is what the latest attempt left when it was released.
 	Failure *Failure `json:"-"`
 }
 
-// Has reports whether the batch is under way with a source, perhaps by another name.
-func (b *Txn) Has(collector string, source agent.Source) bool {
-	same := b.Source.Key == source.Key || source.Identity != "" && b.Source.Identity == source.Identity
-	twins := slices.Contains(source.Twins, b.Source.Identity) || slices.Contains(b.Source.Twins, source.Identity)
-	return b.Collector == collector && (b.Claimed || b.Leased || b.State != Open) && (same || twins)
+// Has reports whether the part is under way with a source, perhaps by another name.
+func (t *Txn) Has(collector string, source agent.Source) bool {
+	same := t.Source.Key == source.Key || source.Identity != "" && t.Source.Identity == source.Identity
+	twins := slices.Contains(source.Twins, t.Source.Identity) || slices.Contains(t.Source.Twins, source.Identity)
+	return t.Collector == collector && (t.Claimed || t.Leased || t.State != Open) && (same || twins)
 }
 
-// InDoubt returns the index of the first staged thing whose publication is, or -1.
-func (b *Txn) InDoubt() int {
-	for i := range b.Effects.Staged {
-		if b.Publications[i].InDoubt {
+// InDoubt returns the index of the first staged output whose publication is in doubt, or -1.
+func (t *Txn) InDoubt() int {
+	for i := range t.Effects.Staged {
+		if t.Publications[i].InDoubt {
 			return i
 		}
 	}
 	return -1
 }
 
-// Crashes counts the attempts at a batch that vanished without a release or a commit.
+// Crashes counts the attempts at a part that vanished without a release or a commit.
 type Crashes struct {
 	Total int `json:"total,omitempty"`
 	// InBlock is how many of the latest crashes were in Block.
@@ -81,17 +82,17 @@ type Crashes struct {
 }
 
 // Add counts a crash in block, which is 0 if it is not known.
-func (d *Crashes) Add(block int64) {
-	d.Total++
-	if block != d.Block {
-		d.Block, d.InBlock = block, 0
+func (c *Crashes) Add(block int64) {
+	c.Total++
+	if block != c.Block {
+		c.Block, c.InBlock = block, 0
 	}
 	if block != 0 {
-		d.InBlock++
+		c.InBlock++
 	}
 }
 
-// Failure is why a batch cannot go on for now.
+// Failure is why a part cannot go on for now.
 type Failure struct {
 	Message string `json:"message"`
 	// SourceGone means that the source changed after it was found.
@@ -102,7 +103,7 @@ type Failure struct {
 	Aborted bool `json:"aborted,omitempty"`
 }
 
-// Publication is how far the publishing of one staged thing has come. The zero value
+// Publication is how far the publishing of one staged output has come. The zero value
 // means that nobody has begun.
 type Publication struct {
 	// Publisher is a random name for the latest try that may have made it visible.

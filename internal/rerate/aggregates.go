@@ -73,13 +73,13 @@ func (c change) affects(name string) bool {
 	return recipe != recipeOf(c.was.Find(name)) || slices.ContainsFunc(c.tables, func(table string) bool { return strings.Contains(recipe, table) })
 }
 
-// doubts returns one for each aggregate that has changed, and each changed agent that works on the results of one.
-func (c change) doubts() (doubts []Doubt) {
-	earlier := c.was.Heirs()
+// caveats returns one for each aggregate that has changed, and each changed agent that works on the results of one.
+func (c change) caveats() (caveats []Caveat) {
+	earlier := c.was.Successors()
 	for _, n := range c.is.Nodes {
-		if heir, judges := n.First.(plan.Heir); judges && n.Side == plan.OnBoundary {
-			if why := heir.Misfit(earlier[n.Logs[0].Name]); why != "" {
-				doubts = append(doubts, Doubt{Agent: n.Name, Message: "its earlier results cannot be made again, since " + why})
+		if successor, judges := n.First.(plan.Successor); judges && n.Side == plan.OnBoundary {
+			if why := successor.Incompatibility(earlier[n.Logs[0].Name]); why != "" {
+				caveats = append(caveats, Caveat{Agent: n.Name, Message: "its earlier results cannot be made again, since " + why})
 			}
 		}
 	}
@@ -87,9 +87,9 @@ func (c change) doubts() (doubts []Doubt) {
 	slices.Sort(later)
 	for _, name := range slices.Compact(later) {
 		if c.affects(name) {
-			doubts = append(doubts, Doubt{Agent: name,
+			caveats = append(caveats, Caveat{Agent: name,
 				Message: "it or its table has changed, but it works on the results of an aggregate, which cannot be given to it again"})
 		}
 	}
-	return doubts
+	return caveats
 }

@@ -27,8 +27,8 @@ type withholding struct {
 	all, inECS uint64
 	// deferred holds the fingerprints of those that were deferred and no duplicates, by place.
 	deferred map[string]uint64
-	// crowded means that one of them has had siblings, from which only its place tells it.
-	crowded bool
+	// hasSiblings means that one of them has had siblings, from which only its place tells it.
+	hasSiblings bool
 }
 
 func newDecisions(p *plan.Plan, past trail.Past, resumed resumed) *decisions {
@@ -59,7 +59,7 @@ func (d *decisions) Withholds(at *plan.Node, r *udr.Record, nth int) bool {
 			withheld.deferred[placeOf(r)] += fingerprint
 		}
 	}
-	withheld.crowded = withheld.crowded || nth > 0 && !refused
+	withheld.hasSiblings = withheld.hasSiblings || nth > 0 && !refused
 	return aside
 }
 
@@ -71,29 +71,29 @@ func (d *decisions) HasLaterEntry(at *plan.Node, origin *udr.Origin) bool {
 	return slices.ContainsFunc(d.plan.Nodes, func(later *plan.Node) bool { return later.Follows(at) && d.past[later.Index].InECS(origin) })
 }
 
-// compare returns a doubt for each agent whose entries in ECS are not what the workflow would now bring it.
-func (d *decisions) compare(previous *decisions, source string) (doubts []Doubt, _ error) {
+// compare returns a caveat for each agent whose entries in ECS are not what the workflow would now bring it.
+func (d *decisions) compare(previous *decisions, source string) (caveats []Caveat, _ error) {
 	for _, n := range d.plan.Nodes {
 		before := previous.plan.Find(n.Name)
 		if before == nil {
 			continue
 		}
 		was, is := previous.withheld[before.Index], d.withheld[n.Index]
-		if was.all != is.all && (was.crowded || is.crowded) {
+		if was.all != is.all && (was.hasSiblings || is.hasSiblings) {
 			return nil, fmt.Errorf("%s is given several records of one line, of which some went to ECS, and the agents before it no longer make the same; "+
 				"so nobody can tell which of them to deliver", n.Name)
 		}
 		if was.inECS != is.inECS {
-			doubts = append(doubts, Doubt{InECS: true, Agent: n.Name, Message: fmt.Sprintf(
+			caveats = append(caveats, Caveat{InECS: true, Agent: n.Name, Message: fmt.Sprintf(
 				"records of %s went to ECS from here, and the agents before this one would now make something else of them, "+
 					"but their entries, and what a replay has delivered of those, cannot be corrected for that", source)})
 		}
 		if places := changedPlaces(was.deferred, is.deferred); places != "" {
-			doubts = append(doubts, Doubt{Agent: n.Name, Message: fmt.Sprintf(
+			caveats = append(caveats, Caveat{Agent: n.Name, Message: fmt.Sprintf(
 				"%s waited here for the duplicate keys of another batch, and cannot be corrected for what the agents before this one would now do", places)})
 		}
 	}
-	return doubts, nil
+	return caveats, nil
 }
 
 // arrival is a record at the output boundary.

@@ -87,8 +87,8 @@ func listed[V any](places map[string]V) string {
 	return strings.Join(names, ", ")
 }
 
-// doubtOthers returns a doubt if a follow-up was chosen for the sake of some sources, and has corrected others too.
-func (r Rating) doubtOthers(ctx context.Context, corrected map[string]bool) ([]Doubt, error) {
+// caveatsOnOthers returns a caveat if a follow-up was chosen for the sake of some sources, and has corrected others too.
+func (r Rating) caveatsOnOthers(ctx context.Context, corrected map[string]bool) ([]Caveat, error) {
 	first := r.First()
 	if first.Trail.DeferredBy == nil || r.Run.Rerate == nil || matches(r.Run.Rerate, first) {
 		return nil, nil
@@ -111,6 +111,6 @@ func (r Rating) doubtOthers(ctx context.Context, corrected map[string]bool) ([]D
 	if len(corrected) == 0 {
 		return nil, nil
 	}
-	return []Doubt{{Agent: batch.DeferredSource, Message: fmt.Sprintf(
+	return []Caveat{{Agent: batch.DeferredSource, Message: fmt.Sprintf(
 		"records of %s waited for duplicate keys together with the chosen ones, and would be corrected too; choose those sources as well", listed(corrected))}}, nil
 }

@@ -27,15 +27,15 @@ type Rating struct {
 	Show func(forwarder string, before, after *udr.Record)
 }
 
-// The records in a block of format 1, whose trails do not say.
+// The records in a block of storage version 1, whose trails do not say.
 const (
 	format1Block       = 128
 	format1RemoteBlock = 4096
 )
 
-// Through runs the correction in a pipeline from [engine.NewMarked]. The job's input holds the
+// Through runs the correction in a pipeline from [engine.NewForCorrections]. The job's input holds the
 // bytes that Open gives. It also returns what the correction leaves as it is, though that may be wrong.
-func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engine.Job) (engine.Result, []Doubt, error) {
+func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engine.Job) (engine.Result, []Caveat, error) {
 	was, done, err := r.previousPlan(ctx)
 	if err != nil {
 		return engine.Result{}, nil, err
@@ -46,15 +46,15 @@ func (r Rating) Through(ctx context.Context, pipeline *engine.Pipeline, job engi
 		return engine.Result{}, nil, err
 	}
 	defer closeAgain()
-	result, doubts, err := r.compare(ctx, pipeline, job, change{was, r.Run.Workflow.Plan, r.changedTables()}, again)
+	result, caveats, err := r.compare(ctx, pipeline, job, change{was, r.Run.Workflow.Plan, r.changedTables()}, again)
 	if unread := cmp.Or(job.Input.Err(), again.Err()); err != nil && unread != nil { // which says nothing of either workflow
 		err = fmt.Errorf("cannot read it again: %w", unread)
 	}
 	if err != nil {
 		return engine.Result{}, nil, err
 	}
-	doubts, err = r.weigh(ctx, doubts)
-	return result, doubts, err
+	caveats, err = r.relevant(ctx, caveats)
+	return result, caveats, err
 }
 
 // previousPlan returns that which last rated the batch, with its tables.
@@ -74,7 +74,7 @@ func (r Rating) previousPlan(ctx context.Context) (_ *plan.Plan, done func(), _ 
 }
 
 // compare runs the pipeline on the job's input, beside the previous workflow on a second stream of those bytes.
-func (r Rating) compare(ctx context.Context, pipeline *engine.Pipeline, job engine.Job, c change, again *stream.Stream) (engine.Result, []Doubt, error) {
+func (r Rating) compare(ctx context.Context, pipeline *engine.Pipeline, job engine.Job, c change, again *stream.Stream) (engine.Result, []Caveat, error) {
 	past, err := r.past(ctx, r.Store)
 	if err != nil {
 		return engine.Result{}, nil, err
@@ -124,12 +124,12 @@ func (r Rating) compare(ctx context.Context, pipeline *engine.Pipeline, job engi
 			result.Trail.Block = 0
 		}
 	}
-	doubts, err := d.compare(before.decisions, job.Source.Name)
+	caveats, err := d.compare(before.decisions, job.Source.Name)
 	if err != nil {
 		return result, nil, err
 	}
-	others, err := r.doubtOthers(ctx, d.corrected)
-	return result, slices.Concat(doubts, others, c.doubts()), err
+	others, err := r.caveatsOnOthers(ctx, d.corrected)
+	return result, slices.Concat(caveats, others, c.caveats()), err
 }
 
 // blockOf returns how the batch was cut into blocks, unless either workflow needs them record by record.
@@ -161,7 +161,7 @@ func (r Rating) stream(ctx context.Context) (_ *stream.Stream, resume []byte, do
 }
 
 // Preview gives Show what the correction would be made of, and keeps nothing. It returns what would refuse it.
-func (r Rating) Preview(ctx context.Context, distributed bool) ([]Doubt, error) {
+func (r Rating) Preview(ctx context.Context, distributed bool) ([]Caveat, error) {
 	in, resume, done, err := r.stream(ctx)
 	if err != nil {
 		return nil, err
@@ -171,6 +171,6 @@ func (r Rating) Preview(ctx context.Context, distributed bool) ([]Doubt, error) 
 	if err != nil {
 		return nil, err
 	}
-	_, doubts, err := r.Through(ctx, pipeline, engine.Job{Source: r.Source(), Input: in, Resume: resume, Distributed: distributed})
-	return doubts, errors.Join(err, pipeline.Close())
+	_, caveats, err := r.Through(ctx, pipeline, engine.Job{Source: r.Source(), Input: in, Resume: resume, Distributed: distributed})
+	return caveats, errors.Join(err, pipeline.Close())
 }

@@ -22,7 +22,7 @@ func (c *Cache) Deferred(ctx context.Context, scope batch.Scope) (map[int64]int6
 	if err != nil {
 		return nil, err
 	}
-	// Format 1 kept them in ECS.
+	// Storage version 1 kept them in ECS.
 	counts, err := c.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: []batch.EntryKind{batch.DeferredEntry}})
 	if err != nil {
 		return nil, fmt.Errorf("count the deferred records of %s: %w", scope, err)

@@ -19,7 +19,7 @@ type pipelines struct {
 // Pipeline lends one for a kind of batch, until giveBack is called.
 func (r *Run) Pipeline(kind batch.Kind) (_ *engine.Pipeline, giveBack func() error, err error) {
 	if kind == batch.KindCorrection {
-		pipeline, err := engine.NewMarked(r.Workflow.Plan)
+		pipeline, err := engine.NewForCorrections(r.Workflow.Plan)
 		return pipeline, func() error { return pipeline.Close() }, err
 	}
 	pipeline, retired := r.pipelines.take()

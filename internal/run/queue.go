@@ -17,12 +17,12 @@ const queueDelay = 100 * time.Millisecond
 
 // shareQueue keeps a realtime workflow's queue in step with the ledger until ctx ends. While
 // that is away the queue stays as it was, and nothing can commit.
-func (r *Run) shareQueue(ctx context.Context, book ledger.Scopes, statuses status.Store) {
+func (r *Run) shareQueue(ctx context.Context, ldg ledger.Scopes, statuses status.Store) {
 	plan, id := r.Workflow.Plan, rand.Text()
 	var told int
 	var toldAt time.Time
 	for retry.Sleep(ctx, queueDelay) == nil {
-		queue, err := book.Queue(ctx, r.Scope)
+		queue, err := ldg.Queue(ctx, r.Scope)
 		if local := plan.Queue().Local(); err == nil && (local != told || local > 0 && time.Since(toldAt) > batch.LeaseTime/3) {
 			if err = status.TellRequests(ctx, statuses, r.Scope, id, local); err == nil {
 				told, toldAt = local, time.Now()

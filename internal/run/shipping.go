@@ -15,8 +15,8 @@ import (
 )
 
 // Shipper returns one that takes the sources of an origin to the run's processors.
-func (r *Run) Shipper(book ledger.Claims, origin ship.Origin) ship.Shipper {
-	return ship.Shipper{Ledger: book, ECS: r.cache.Bus.ECS, Run: r, Origin: origin}
+func (r *Run) Shipper(ldg ledger.Claims, origin ship.Origin) ship.Shipper {
+	return ship.Shipper{Ledger: ldg, ECS: r.cache.Bus.ECS, Run: r, Origin: origin}
 }
 
 // Stamp implements [ship.Run].

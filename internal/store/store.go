@@ -7,6 +7,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -18,7 +19,7 @@ var ErrNotFound = errors.New("not found in the store")
 
 // Store is all that a driver provides. Each service uses one part.
 type Store interface {
-	Witness
+	LedgerBinding
 	Workflows
 	Runs
 	ECS
@@ -53,4 +54,13 @@ func PlaceOf(scope batch.Scope, runs ...int64) Place {
 type Span struct {
 	From time.Time `json:"from,omitzero"`
 	To   time.Time `json:"to,omitzero"`
+}
+
+// LedgerBinding remembers the ledger that the store belongs to.
+type LedgerBinding interface {
+	// LedgerSeen returns its ID, and the highest TxnID in the audit. They are zero in
+	// a new store.
+	LedgerSeen(ctx context.Context) (id string, lastTxnID int64, _ error)
+	// BindLedger records the ledger's ID, unless the store has one.
+	BindLedger(ctx context.Context, id string) error
 }

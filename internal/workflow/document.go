@@ -29,7 +29,7 @@ func (l *loader) place(owner string, head *config.Value, places config.Places, m
 	l.Place(owner, head, places, m)
 }
 
-// shown spells a path within the workflow's folder as the user spelled the folder.
+// shown writes a path within the workflow's folder as the user typed the folder.
 func (l *loader) shown(path string) string {
 	if inside, err := filepath.Rel(l.source, path); err == nil && filepath.IsLocal(inside) {
 		return filepath.Join(l.shownDir, inside)

@@ -22,7 +22,7 @@ type typeLoader struct {
 	extents  map[*udr.Type]extent // of the record types
 }
 
-// extent is how large a type is when it is spelled out, as it is with each record in ECS.
+// extent is how large a type is when it is written out, as it is with each record in ECS.
 type extent struct{ fields, depth int }
 
 func (t *typeLoader) extentOf(typ *udr.Type) extent {
@@ -108,10 +108,10 @@ func (t *typeLoader) record(name string, v *config.Value, readOnly bool) *udr.Ty
 }
 
 // field reads "[readonly] TYPE[?]".
-func (t *typeLoader) field(name, spelling string) (field udr.Field, err error) {
+func (t *typeLoader) field(name, typeText string) (field udr.Field, err error) {
 	field.Name = name
-	spelling, field.ReadOnly = strings.CutPrefix(spelling, "readonly ")
-	spelling, field.Optional = strings.CutSuffix(spelling, "?")
-	field.Type, err = config.ParseType(spelling, t.named)
+	typeText, field.ReadOnly = strings.CutPrefix(typeText, "readonly ")
+	typeText, field.Optional = strings.CutSuffix(typeText, "?")
+	field.Type, err = config.ParseType(typeText, t.named)
 	return field, err
 }

@@ -52,7 +52,7 @@ type Staged struct {
 	Note []byte `json:"note"`
 	// Numbered asks for a Sequence.
 	Numbered bool `json:"numbered,omitempty"`
-	// Sequence is given by the commit. It counts the forwarder's numbered things
+	// Sequence is given by the commit. It counts the forwarder's numbered outputs
 	// from 1, with no gaps.
 	Sequence int64 `json:"sequence,omitempty"`
 }

@@ -74,9 +74,9 @@ type Collection struct {
 	// waitingSince holds when each source was first seen to wait, by collecting agent.
 	waitingSince map[string]map[string]time.Time
 	deliveries
-	// backlogs holds how far each collecting agent has been read, and reloads each table.
-	backlogs map[string]*backlog
-	reloads  map[string]*reload
+	// watermarks holds how far each collecting agent has been read, and reloads each table.
+	watermarks map[string]*watermark
+	reloads    map[string]*reload
 	// unread is by collecting agent too.
 	unread map[string]*unread
 	// checked means that a re-rate has found all its sources.
@@ -96,11 +96,11 @@ func (s *Service) Begin(r *run.Run) *Collection {
 	c := &Collection{
 		Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}, waitingSince: map[string]map[string]time.Time{},
 		deliveries: deliveries{slots: semaphore.NewWeighted(int64(inFlight)), failing: map[[2]string]error{}},
-		backlogs:   map[string]*backlog{}, reloads: map[string]*reload{}, unread: map[string]*unread{},
+		watermarks: map[string]*watermark{}, reloads: map[string]*reload{}, unread: map[string]*unread{},
 	}
 	for _, collector := range r.Workflow.Plan.Collectors() {
 		c.agents[collector.Name] = collector
-		c.backlogs[collector.Name] = &backlog{id: rand.Text()}
+		c.watermarks[collector.Name] = &watermark{id: rand.Text()}
 		c.unread[collector.Name] = new(unread)
 	}
 	c.shipper = r.Shipper(s.Ledger, ship.Origin{Open: c.open, Dispose: c.dispose})

@@ -96,7 +96,7 @@ func (p *pass) claim(ctx context.Context, parts []batch.Part, marks map[string]*
 // noteEnd returns what is left of a delivery's error.
 func (p *pass) noteEnd(source agent.Source, scanned time.Time, err error) error {
 	if err == nil && !source.More {
-		p.backlogs[p.agent.Name].read(source.Name, scanned)
+		p.watermarks[p.agent.Name].read(source.Name, scanned)
 	}
 	// In these cases the next scan sees how things stand.
 	if contested := errors.Is(err, ship.ErrContested); contested || errors.Is(err, ship.ErrSourceGone) {

@@ -67,7 +67,7 @@ func (p *pass) collect(ctx context.Context, open []ledger.Txn) error {
 		p.scanErr = cmp.Or(p.scanErr, err) // what the first has missed, the pass does not take
 		p.more = slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.More })
 		if p.scanErr == nil {
-			if err := p.tellRead(ctx, scan, txns); err != nil {
+			if err := p.reportWatermark(ctx, scan, txns); err != nil {
 				return err
 			}
 		}

@@ -107,10 +107,10 @@ func (c *Collection) checkSources(ctx context.Context) error {
 
 // checkResults refuses, or tells of, what the run cannot do for the results of aggregates.
 func (c *Collection) checkResults(ctx context.Context) error {
-	doubt, err := rerate.DoubtResults(ctx, c.Cache.Store, c.run)
-	if doubt != nil {
-		if err = rerate.Refusal(&c.run.Run, *doubt); err == nil {
-			err = c.say(ctx, doubt.Event())
+	caveat, err := rerate.CaveatOnResults(ctx, c.Cache.Store, c.run)
+	if caveat != nil {
+		if err = rerate.Refusal(&c.run.Run, *caveat); err == nil {
+			err = c.say(ctx, caveat.Event())
 		}
 	}
 	if err != nil {
@@ -162,16 +162,16 @@ func (c *Collection) preview(ctx context.Context) error {
 				return err
 			}
 			part := &diff.Report{By: by, SampleSize: diff.UsualSample}
-			doubts, err := rerate.Rating{History: h, Store: c.Cache.Store, Run: c.run, Open: open, Show: part.Add}.Preview(ctx, c.Distributed)
+			caveats, err := rerate.Rating{History: h, Store: c.Cache.Store, Run: c.run, Open: open, Show: part.Add}.Preview(ctx, c.Distributed)
 			if err != nil {
 				return fmt.Errorf("%s: %w", h, err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
 			all.Merge(part)
-			for _, doubt := range doubts {
-				doubt.Message += "; the correction will need --force"
-				err = errors.Join(err, c.say(ctx, doubt.Event()))
+			for _, caveat := range caveats {
+				caveat.Message += "; the correction will need --force"
+				err = errors.Join(err, c.say(ctx, caveat.Event()))
 			}
 			return err
 		})

@@ -28,7 +28,7 @@ func (p *pass) readTwinClaims(ctx context.Context) (map[string]string, error) {
 	twinClaims, err := p.Status.Statuses(ctx, p.twinPrefix())
 	others := map[string]string{}
 	for key, claim := range twinClaims {
-		if key != p.twinPrefix()+p.backlogs[p.agent.Name].id {
+		if key != p.twinPrefix()+p.watermarks[p.agent.Name].id {
 			others[key] = string(claim)
 		}
 	}
@@ -93,7 +93,7 @@ func (p *pass) checkOpenTwins(ctx context.Context, own ledger.Txn) error {
 // checkCommittedTwins refuses a source if a twin of it may have committed since the scan.
 func (p *pass) checkCommittedTwins(ctx context.Context, txnID int64, source agent.Source, seen map[string]*agent.Mark) error {
 	if len(source.Twins) > 0 {
-		if err := p.Status.SetStatus(ctx, p.twinPrefix()+p.backlogs[p.agent.Name].id, fmt.Append(nil, txnID), twinClaimLife); err != nil {
+		if err := p.Status.SetStatus(ctx, p.twinPrefix()+p.watermarks[p.agent.Name].id, fmt.Append(nil, txnID), twinClaimLife); err != nil {
 			return err
 		}
 		committed, err := p.committedSince(ctx, seen)

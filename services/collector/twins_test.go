@@ -26,12 +26,12 @@ func must[T any](value T, err error) T {
 
 // rivals returns the passes of two collectors that have just begun their scans.
 func rivals(t *testing.T) (a, b *pass) {
-	book := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
-	t.Cleanup(func() { book.Close() })
+	ldg := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
+	t.Cleanup(func() { ldg.Close() })
 	begin := func() *pass {
 		p := &pass{agent: plan.Collector{Name: "disk"}, Collection: &Collection{
-			Service: &Service{Ledger: book, Status: book, Distributed: true}, run: &run.Run{Run: store.Run{Scope: "calls@default"}},
-			backlogs: map[string]*backlog{"disk": {id: rand.Text()}},
+			Service: &Service{Ledger: ldg, Status: ldg, Distributed: true}, run: &run.Run{Run: store.Run{Scope: "calls@default"}},
+			watermarks: map[string]*watermark{"disk": {id: rand.Text()}},
 		}}
 		p.twinClaims = must(p.readTwinClaims(t.Context()))
 		return p
@@ -42,14 +42,14 @@ func rivals(t *testing.T) (a, b *pass) {
 // finish takes a source to its end, unless the pass yields.
 func finish(t *testing.T, p *pass, source agent.Source) error {
 	ctx := t.Context()
-	book := p.Ledger.(ledger.Ledger)
-	txn := must(book.Claim(ctx, []batch.Part{{Scope: p.run.Scope, Collector: "disk", Source: source}}, nil))[0]
+	ldg := p.Ledger.(ledger.Ledger)
+	txn := must(ldg.Claim(ctx, []batch.Part{{Scope: p.run.Scope, Collector: "disk", Source: source}}, nil))[0]
 	txnID := txn.Attempt.TxnID
 	if err := p.yieldToTwins(ctx, txn, nil); err != nil {
 		return err
 	}
-	must(book.Commit(ctx, ledger.Commit{Attempt: must(book.Lease(ctx, "", txnID))[0].Attempt, Effects: batch.Effects{Done: true}}))
-	return errors.Join(book.MarkPublished(ctx, txnID), p.Ledger.Forget(ctx, txnID))
+	must(ldg.Commit(ctx, ledger.Commit{Attempt: must(ldg.Lease(ctx, "", txnID))[0].Attempt, Effects: batch.Effects{Done: true}}))
+	return errors.Join(ldg.MarkPublished(ctx, txnID), p.Ledger.Forget(ctx, txnID))
 }
 
 func TestOfTwoCollectorsOnlyOneCommitsAFileOrItsCopy(t *testing.T) {

@@ -39,11 +39,11 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	kept := must(storesqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db")))
-	book := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
-	t.Cleanup(func() { kept.Close(); book.Close() })
+	ldg := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
+	t.Cleanup(func() { kept.Close(); ldg.Close() })
 	catalog := workflow.Catalog{Agents: []agent.Factory{disk.Factory, write.Factory}}
-	cache := &run.Cache{Store: kept, State: book, Status: book, Catalog: catalog, System: must(system.Load(""))}
-	config := control.Config{Store: kept, Ledger: book, State: book, Status: book, Cache: cache}
+	cache := &run.Cache{Store: kept, State: ldg, Status: ldg, Catalog: catalog, System: must(system.Load(""))}
+	config := control.Config{Store: kept, Ledger: ldg, State: ldg, Status: ldg, Cache: cache}
 	return fixture{control.New(config), config}
 }
 

@@ -36,7 +36,7 @@ func (c *Collection) replay(ctx context.Context) (step, error) {
 	return max(records, batches), err
 }
 
-// followUpEntries sends one batch of the deferred records that format 1 has left in ECS.
+// followUpEntries sends one batch of the deferred records that storage version 1 has left in ECS.
 func (c *Collection) followUpEntries(ctx context.Context) (step, error) {
 	filter := store.Filter{Place: store.PlaceOf(c.run.Scope), Kinds: []batch.EntryKind{batch.DeferredEntry}}
 	counts, err := c.Store.CountEntries(ctx, filter)

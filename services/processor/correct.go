@@ -16,9 +16,9 @@ func (a *attempt) correct(ctx context.Context, job engine.Job) (engine.Result, e
 		return engine.Result{}, err
 	}
 	rating := rerate.Rating{History: history, Store: a.Cache.Store, Run: a.run, Open: a.in.shipment.Open}
-	result, doubts, err := rating.Through(ctx, a.pipeline, job)
-	for _, doubt := range doubts {
-		a.Tell(doubt.Event())
+	result, caveats, err := rating.Through(ctx, a.pipeline, job)
+	for _, caveat := range caveats {
+		a.Tell(caveat.Event())
 	}
 	return result, err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// batchAtWork is the parts that are to commit together. One that fails drops out, and is shipped again alone.
-type batchAtWork struct {
+// activeBatch is the parts that are to commit together. One that fails drops out, and is shipped again alone.
+type activeBatch struct {
 	*Service
 	run      *run.Run
 	attempts []*attempt
@@ -29,7 +29,7 @@ type batchAtWork struct {
 func (s *Service) processBatch(serving context.Context, r *run.Run, parts []arrival) (err error) {
 	working, stop := s.graceful(serving)
 	defer stop()
-	b := &batchAtWork{Service: s, run: r}
+	b := &activeBatch{Service: s, run: r}
 	for _, part := range parts {
 		pipeline, giveBack, failure := r.Pipeline(part.txn.Kind)
 		if failure != nil {
@@ -41,7 +41,7 @@ func (s *Service) processBatch(serving context.Context, r *run.Run, parts []arri
 		b.attempts = append(b.attempts, &attempt{worker: &worker{s, r, pipeline}, in: in, txn: part.txn})
 	}
 	for len(b.attempts) > 0 && serving.Err() == nil {
-		if err := b.carryOut(working); isOvertaken(err) {
+		if err := b.execute(working); isOvertaken(err) {
 			break
 		} else if err != nil {
 			return err
@@ -53,8 +53,8 @@ func (s *Service) processBatch(serving context.Context, r *run.Run, parts []arri
 	return b.err
 }
 
-// carryOut is the processor's share of the commit protocol. It fails only if there is no lease.
-func (b *batchAtWork) carryOut(ctx context.Context) error {
+// execute is the processor's share of the commit protocol. It fails only if there is no lease.
+func (b *activeBatch) execute(ctx context.Context) error {
 	if err := b.lease(ctx); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (b *batchAtWork) carryOut(ctx context.Context) error {
 	return nil
 }
 
-func (b *batchAtWork) lease(ctx context.Context) error {
+func (b *activeBatch) lease(ctx context.Context) error {
 	txnIDs := make([]int64, len(b.attempts))
 	for i, a := range b.attempts {
 		txnIDs[i] = a.txn.Attempt.TxnID
@@ -82,7 +82,7 @@ func (b *batchAtWork) lease(ctx context.Context) error {
 }
 
 // each takes all attempts through a step at once, and drops those that fail.
-func (b *batchAtWork) each(step func(*attempt, context.Context) error) {
+func (b *activeBatch) each(step func(*attempt, context.Context) error) {
 	if len(b.attempts) == 0 {
 		return
 	}
@@ -105,7 +105,7 @@ func (b *batchAtWork) each(step func(*attempt, context.Context) error) {
 }
 
 // commit makes what the attempts have staged final in one write, or else fails them all.
-func (b *batchAtWork) commit(ctx context.Context) {
+func (b *activeBatch) commit(ctx context.Context) {
 	if len(b.attempts) == 0 {
 		return
 	}
@@ -149,7 +149,7 @@ func (a *attempt) tellCommitted(took time.Duration) {
 }
 
 // goOnAfterHints ends the attempts, and puts the parts that their commit has opened in their place.
-func (b *batchAtWork) goOnAfterHints() {
+func (b *activeBatch) goOnAfterHints() {
 	var next []*attempt
 	for _, a := range b.attempts {
 		_ = a.span.End(nil)

@@ -19,7 +19,7 @@ import (
 // maxRestages is how often one try makes a thing again that keeps being removed.
 const maxRestages = 5
 
-// publication is the publishing of one staged thing. That it is missing may mean that it was
+// publication is the publishing of one staged output. That it is missing may mean that it was
 // published before a crash, or that someone has removed it. So if others can reach it, the
 // ledger hears of each try before it is made.
 type publication struct {

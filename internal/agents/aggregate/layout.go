@@ -97,9 +97,9 @@ func newLayout(s Settings, c agent.Config) (*layout, error) {
 }
 
 func resolve(t *udr.Type, setting, name string) (udr.Path, error) {
-	path, err := t.Path(name)
-	if missing, isMissing := errors.AsType[*udr.NoFieldError](err); isMissing {
-		return path, agent.Mistakef(setting, "%v%s", err, suggest.Hint(missing.Name, missing.Type.FieldNames()))
+	path, err := suggest.Path(t, name)
+	if err != nil {
+		return path, agent.Mistakef(setting, "%v", err)
 	} else if path.Field().Type.Kind() >= udr.KindRecord {
 		return path, agent.Mistakef(setting, "%s is %s, not a single value", name, path.Field().Type)
 	}

@@ -146,3 +146,6 @@ func (a *archiver) dropOldDays() error {
 func (a *archiver) Discard(_ context.Context, lost agent.Attempt) error {
 	return a.folder.Discard(lost)
 }
+
+// Locate implements [agent.Locator]. A source that is archived twice is kept once.
+func (*archiver) Locate(agent.System) agent.Location { return agent.Location{} }

@@ -88,9 +88,9 @@ func (d *deduper) Configure(c agent.Config) (err error) {
 }
 
 func resolve(t *udr.Type, setting, name string) (udr.Path, error) {
-	path, err := t.Path(name)
-	if missing, isMissing := errors.AsType[*udr.NoFieldError](err); isMissing {
-		err = agent.Mistakef(setting, "%v%s", err, suggest.Hint(missing.Name, missing.Type.FieldNames()))
+	path, err := suggest.Path(t, name)
+	if err != nil {
+		err = agent.Mistakef(setting, "%v", err)
 	}
 	return path, err
 }

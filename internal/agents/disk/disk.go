@@ -122,3 +122,8 @@ func (c *collector) takeAway(path string) error {
 		return durable.Rename(path, filepath.Join(to, name))
 	})
 }
+
+// Locate implements [agent.Locator].
+func (c *collector) Locate(agent.System) agent.Location {
+	return agent.Location{Place: string(c.Dir), Pattern: c.Match, Removes: !c.leaves()}
+}

@@ -127,3 +127,8 @@ func (c *collector) Close() error {
 	}
 	return c.server.Close()
 }
+
+// Locate implements [agent.Locator].
+func (c *collector) Locate(agent.System) agent.Location {
+	return agent.Location{Place: strings.TrimSuffix(c.server.Account(), "/") + path.Join("/", c.Dir), Pattern: c.Match, Removes: !c.leaves()}
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/segmentio/kafka-go"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/broker"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
@@ -162,3 +163,8 @@ func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser,
 func (c *collector) Dispose(context.Context, agent.Source) error { return nil }
 
 func (c *collector) Close() error { return c.cluster.Close() }
+
+// Locate implements [agent.Locator].
+func (c *collector) Locate(system agent.System) agent.Location {
+	return agent.Location{Place: connect.PlaceOf(system, c.Connection) + "/" + c.Topic}
+}

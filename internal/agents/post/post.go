@@ -146,3 +146,8 @@ func (p *poster) Close() error {
 	}
 	return nil
 }
+
+// Locate implements [agent.Locator].
+func (p *poster) Locate(system agent.System) agent.Location {
+	return agent.Location{Place: connect.PlaceOf(system, p.Connection)}
+}

@@ -56,9 +56,9 @@ func (p *producer) Configure(config agent.Config) (err error) {
 		return err
 	}
 	var wrongKey error
-	p.key, wrongKey = config.Input().Path(p.Key)
-	if missing, is := errors.AsType[*udr.NoFieldError](wrongKey); is {
-		wrongKey = agent.Mistakef("key", "%v%s", missing, suggest.Hint(missing.Name, missing.Type.FieldNames()))
+	p.key, wrongKey = suggest.Path(config.Input(), p.Key)
+	if wrongKey != nil {
+		wrongKey = agent.Mistakef("key", "%v", wrongKey)
 	}
 	return errors.Join(err, wrongKey)
 }
@@ -159,3 +159,8 @@ func (p *producer) write(ctx context.Context, client *kafka.Client, messages []k
 }
 
 func (p *producer) Close() error { return p.cluster.Close() }
+
+// Locate implements [agent.Locator].
+func (p *producer) Locate(system agent.System) agent.Location {
+	return agent.Location{Place: connect.PlaceOf(system, p.Connection) + "/" + p.Topic}
+}

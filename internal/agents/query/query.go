@@ -112,3 +112,8 @@ func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser,
 func (c *collector) Dispose(context.Context, agent.Source) error { return nil }
 
 func (c *collector) Close() error { return c.db.Close() }
+
+// Locate implements [agent.Locator].
+func (c *collector) Locate(agent.System) agent.Location {
+	return agent.Location{Place: c.db.Place() + "/" + c.Table}
+}

@@ -5,6 +5,7 @@ package sql
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -119,3 +120,16 @@ func (f *forwarder) Send(ctx context.Context, out agent.Outbox) (agent.Delivery,
 }
 
 func (f *forwarder) Close() error { return f.db.Close() }
+
+// Locate implements [agent.Locator].
+func (f *forwarder) Locate(agent.System) agent.Location {
+	return agent.Location{Place: f.db.Place() + "/" + f.Table}
+}
+
+// IsEmpty implements [plan.Inspector].
+func (f *forwarder) IsEmpty(ctx context.Context) (empty bool, _ error) {
+	err := f.db.Do(ctx, func(db *sql.DB) error {
+		return db.QueryRowContext(ctx, "SELECT NOT EXISTS (SELECT 1 FROM "+f.db.QuoteTable(f.Table)+")").Scan(&empty)
+	})
+	return empty, err
+}

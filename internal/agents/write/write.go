@@ -157,3 +157,8 @@ func (*writer) Restage(_ context.Context, staged agent.Staged, content io.Reader
 func (w *writer) Folder() agent.Path { return w.settings.Dir }
 
 func (w *writer) Discard(_ context.Context, lost agent.Attempt) error { return w.folder.Discard(lost) }
+
+// Locate implements [agent.Locator].
+func (w *writer) Locate(agent.System) agent.Location {
+	return agent.Location{Place: string(w.settings.Dir), Pattern: w.settings.Name}
+}

@@ -1,4 +1,4 @@
-// Package trail spells what became of each record of a batch, in pages that the store
+// Package trail encodes what became of each record of a batch, in pages that the store
 // keeps. weir trace searches them by key, and weir rerate reads those of one batch.
 //
 // A note is a byte with its kind and flags; its agent and its source, if they are not
@@ -119,7 +119,7 @@ func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detai
 		w.echoed = recent.number
 	} else {
 		*recent = numbered{at, w.count}
-		w.spell(kind, agent, origin, nth, detail)
+		w.encode(kind, agent, origin, nth, detail)
 	}
 	w.last.Origin.Offset, w.last.Origin.Line = origin.Offset, origin.Line
 	w.count++
@@ -129,7 +129,7 @@ func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detai
 	}
 }
 
-func (w *Writer) spell(kind Kind, agent string, origin *udr.Origin, nth int, detail string) {
+func (w *Writer) encode(kind Kind, agent string, origin *udr.Origin, nth int, detail string) {
 	head := byte(kind)
 	start := len(w.notes)
 	last := &w.last

@@ -14,7 +14,7 @@ import (
 
 var keySet = dedupe.Set{Agent: "dedupe", Window: 30 * day}
 
-// judge claims numbered keys, and spells the verdicts.
+// judge claims numbered keys, and lists the verdicts.
 func (f *fixture) judge(attempt agent.Attempt, set dedupe.Set, at time.Time, keys ...int) string {
 	f.Helper()
 	claims := make([]agent.KeyClaim, len(keys))

@@ -48,7 +48,7 @@ func (l *Ledger) Claim(ctx context.Context, parts []batch.Part, seen map[string]
 		if p.LeavesMark() {
 			mark = asJSON{seen[p.Source.Key]}
 		}
-		txn, err := txnOf(l.step(ctx, "claim", rand.Text(), string(p.Scope), p.Collector, p.Source.Key, p.Run, asJSON{p}, mark, p.Kind.IsCarried(), p.Replay != nil))
+		txn, err := txnOf(l.step(ctx, "claim", rand.Text(), string(p.Scope), p.Collector, p.Source.Key, p.Run, asJSON{p}, mark, p.Kind.IsLeftover(), p.Replay != nil))
 		if err != nil {
 			return txns, err
 		}

@@ -101,9 +101,9 @@ func TestAServerThatCanForgetIsRefusedWithTheRemedy(t *testing.T) {
 func TestAnEmptiedServerTakesNoStep(t *testing.T) {
 	t.Parallel()
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
-	book := open(t, Options{Addresses: []string{server.Address}})
-	must(t, book.client.FlushAll(t.Context()).Err())
-	if _, err := book.claimOne(t.Context(), batch.Part{}, nil); !errors.Is(err, ledger.ErrReplaced) {
+	ldg := open(t, Options{Addresses: []string{server.Address}})
+	must(t, ldg.client.FlushAll(t.Context()).Err())
+	if _, err := ldg.claimOne(t.Context(), batch.Part{}, nil); !errors.Is(err, ledger.ErrReplaced) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -133,24 +133,24 @@ func TestAWrongPasswordIsNoOutageButAServerThatIsDownIs(t *testing.T) {
 func TestAFaultInAScriptIsNoOutageButAServerThatIsFullOrReadOnlyIs(t *testing.T) {
 	t.Parallel()
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
-	book := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+	ldg := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
 	ctx := t.Context()
-	must(t, book.client.Set(ctx, "weir:batch:1", "not a hash", 0).Err())
-	for _, err := range []error{book.MarkPublished(ctx, 1), book.step(ctx, "noSuchStep").Err()} {
+	must(t, ldg.client.Set(ctx, "weir:batch:1", "not a hash", 0).Err())
+	for _, err := range []error{ldg.MarkPublished(ctx, 1), ldg.step(ctx, "noSuchStep").Err()} {
 		if err == nil || retry.IsTransient(err) {
 			t.Errorf("a fault in a script gave %v", err)
 		}
 	}
-	must(t, book.client.ConfigSet(ctx, "maxmemory", "1").Err())
-	if err := book.LimitQueue(ctx, "calls@default", 1); !retry.IsTransient(err) {
+	must(t, ldg.client.ConfigSet(ctx, "maxmemory", "1").Err())
+	if err := ldg.LimitQueue(ctx, "calls@default", 1); !retry.IsTransient(err) {
 		t.Errorf("a full server gave %v", err)
 	}
-	must(t, book.client.ConfigSet(ctx, "maxmemory", "0").Err())
+	must(t, ldg.client.ConfigSet(ctx, "maxmemory", "0").Err())
 	master := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Config: []string{"repl-diskless-sync-delay 3600"}}))
 	host, port, err := net.SplitHostPort(master.Address)
 	must(t, err)
-	must(t, book.client.Do(ctx, "replicaof", host, port).Err())
-	if err := book.LimitQueue(ctx, "calls@default", 1); !retry.IsTransient(err) {
+	must(t, ldg.client.Do(ctx, "replicaof", host, port).Err())
+	if err := ldg.LimitQueue(ctx, "calls@default", 1); !retry.IsTransient(err) {
 		t.Errorf("a replica gave %v", err)
 	}
 }
@@ -166,7 +166,7 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 	options := Options{Addresses: []string{sentinel.Address}, Master: local.SentinelMaster, Password: "sesame", SentinelPassword: "other"}
 	options.TLS, err = certificate.ClientConfig()
 	must(t, err)
-	book := open(t, options)
+	ldg := open(t, options)
 	eventually := func(try func() error) {
 		t.Helper()
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
@@ -175,17 +175,17 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 	}
 
 	var txn ledger.Txn
-	eventually(func() (err error) { _, err = book.Identity(ctx); return err })
-	txn, err = book.claimOne(ctx, batch.Part{Source: agent.Source{Key: "a"}}, nil)
+	eventually(func() (err error) { _, err = ldg.Identity(ctx); return err })
+	txn, err = ldg.claimOne(ctx, batch.Part{Source: agent.Source{Key: "a"}}, nil)
 	must(t, err)
-	txn, err = book.leaseOne(ctx, txn.Attempt.TxnID, "")
+	txn, err = ldg.leaseOne(ctx, txn.Attempt.TxnID, "")
 	must(t, err)
-	_, err = book.commitOne(ctx, txn.Attempt, batch.Effects{Done: true})
+	_, err = ldg.commitOne(ctx, txn.Attempt, batch.Effects{Done: true})
 	must(t, err)
 
 	master.Kill()
 	eventually(func() error {
-		if _, err := book.Identity(ctx); err == nil {
+		if _, err := ldg.Identity(ctx); err == nil {
 			return errors.New("a step counted with no replica to keep it")
 		} else if !strings.Contains(err.Error(), "0 replicas have answered") {
 			return err
@@ -194,7 +194,7 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 	})
 	must(t, master.Start())
 	txnID := txn.Attempt.TxnID
-	eventually(func() (err error) { txn, err = book.Txn(ctx, txnID); return err })
+	eventually(func() (err error) { txn, err = ldg.Txn(ctx, txnID); return err })
 	if txn.State != ledger.Committed || !strings.Contains(replica.Log(), "MASTER MODE enabled") {
 		t.Errorf("after the failover the batch is %+v", txn)
 	}
@@ -205,20 +205,20 @@ func BenchmarkClaimKeys(b *testing.B) {
 	server, err := local.StartRedis(b.TempDir(), local.RedisOptions{})
 	must(b, err)
 	defer server.Kill()
-	book := open(b, Options{Addresses: []string{server.Address}, Prefix: "weir"})
-	txn, err := book.claimOne(b.Context(), batch.Part{Scope: "rate-calls@default"}, nil)
+	ldg := open(b, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+	txn, err := ldg.claimOne(b.Context(), batch.Part{Scope: "rate-calls@default"}, nil)
 	must(b, err)
-	txn, err = book.leaseOne(b.Context(), txn.Attempt.TxnID, "")
+	txn, err = ldg.leaseOne(b.Context(), txn.Attempt.TxnID, "")
 	must(b, err)
 	claims, keys := make([]agent.KeyClaim, 2048), 0.0
 	for b.Loop() {
 		for i := range claims {
 			_, _ = rand.Read(claims[i].Key[:])
 		}
-		must(b, book.ClaimKeys(b.Context(), txn.Attempt, dedupe.Set{Agent: "dedupe"}, claims))
+		must(b, ldg.ClaimKeys(b.Context(), txn.Attempt, dedupe.Set{Agent: "dedupe"}, claims))
 		keys += float64(len(claims))
 	}
-	memory, err := strconv.ParseFloat(book.client.InfoMap(b.Context()).Item("Memory", "used_memory"), 64)
+	memory, err := strconv.ParseFloat(ldg.client.InfoMap(b.Context()).Item("Memory", "used_memory"), 64)
 	must(b, err)
 	b.ReportMetric(float64(b.Elapsed())/keys, "ns/key")
 	b.ReportMetric(memory/keys, "bytes/key")

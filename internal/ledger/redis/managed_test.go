@@ -19,9 +19,9 @@ func TestAManagedServerIsAskedToSyncEachStep(t *testing.T) {
 	t.Parallel()
 	for _, refusal := range refusalsOfConfig {
 		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Recent: true, Config: []string{refusal, "appendfsync everysec"}}))
-		book := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
-		must(t, book.LimitQueue(t.Context(), "calls@default", 1))
-		if _, err := book.Txn(t.Context(), 1); !errors.Is(err, ledger.ErrNotFound) {
+		ldg := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+		must(t, ldg.LimitQueue(t.Context(), "calls@default", 1))
+		if _, err := ldg.Txn(t.Context(), 1); !errors.Is(err, ledger.ErrNotFound) {
 			t.Errorf("%s: got %v", refusal, err)
 		}
 	}
@@ -33,13 +33,13 @@ func TestNoStepCountsThatAManagedServerHasNotSynced(t *testing.T) {
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Recent: true, Config: []string{
 		refusalsOfConfig[0], "appendfsync everysec", "no-appendfsync-on-rewrite yes", "rdb-key-save-delay 30000000",
 	}}))
-	book := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
-	must(t, book.client.BgRewriteAOF(t.Context()).Err())
-	err := book.LimitQueue(t.Context(), "calls@default", 1)
+	ldg := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+	must(t, ldg.client.BgRewriteAOF(t.Context()).Err())
+	err := ldg.LimitQueue(t.Context(), "calls@default", 1)
 	if !retry.IsTransient(err) || !strings.Contains(err.Error(), "has not been synced") {
 		t.Errorf("got %v", err)
 	}
-	_ = book.client.ShutdownNoSave(t.Context()).Err() // which ends the child that rewrites, and gives no answer
+	_ = ldg.client.ShutdownNoSave(t.Context()).Err() // which ends the child that rewrites, and gives no answer
 }
 
 func TestAManagedServerThatMayForgetNeedsTheOperatorsWord(t *testing.T) {
@@ -58,12 +58,12 @@ func TestAManagedServerThatMayForgetNeedsTheOperatorsWord(t *testing.T) {
 			t.Errorf("%s: got %v", setting, err)
 		}
 		options.Durable = true
-		book, err := Open(t.Context(), options)
+		ldg, err := Open(t.Context(), options)
 		if (err == nil) != c.waived {
 			t.Fatalf("%s, with the operator's word: got %v", setting, err)
 		}
 		if c.waived {
-			must(t, errors.Join(book.LimitQueue(t.Context(), "calls@default", 1), book.Close()))
+			must(t, errors.Join(ldg.LimitQueue(t.Context(), "calls@default", 1), ldg.Close()))
 		}
 	}
 }

@@ -29,12 +29,12 @@ func outlast(t *testing.T, try func() error) {
 	must(t, retry.Do(ctx, try, func(error) {}))
 }
 
-func begin(t *testing.T, book *Ledger) agent.Attempt {
+func begin(t *testing.T, ldg *Ledger) agent.Attempt {
 	t.Helper()
-	outlast(t, func() error { return book.LimitQueue(t.Context(), "", 10) })
-	txn, err := book.claimOne(t.Context(), batch.Part{Source: agent.Source{Key: "a"}}, nil)
+	outlast(t, func() error { return ldg.LimitQueue(t.Context(), "", 10) })
+	txn, err := ldg.claimOne(t.Context(), batch.Part{Source: agent.Source{Key: "a"}}, nil)
 	must(t, err)
-	txn, err = book.leaseOne(t.Context(), txn.Attempt.TxnID, "")
+	txn, err = ldg.leaseOne(t.Context(), txn.Attempt.TxnID, "")
 	must(t, err)
 	return txn.Attempt
 }
@@ -56,12 +56,12 @@ func TestNoCommitCountsWhileAReplicaThatCouldBePromotedLacksIt(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			master := started(t)(local.StartRedis(dir, local.RedisOptions{}))
-			book := open(t, at(master)) // before there is any replica
+			ldg := open(t, at(master)) // before there is any replica
 			started(t)(master.StartReplica(dir))
 			behind := started(t)(master.StartReplica(dir))
-			attempt := begin(t, book)
+			attempt := begin(t, ldg)
 			cutOff(behind)
-			for _, service := range []*Ledger{book, open(t, at(master))} {
+			for _, service := range []*Ledger{ldg, open(t, at(master))} {
 				_, err := service.commitOne(t.Context(), attempt, batch.Effects{Done: true})
 				expectWait(t, err, "set WEIR_REDIS_REPLICAS=1")
 			}
@@ -74,16 +74,16 @@ func TestAReplicaThatIsPromotedByHandHasEachCommitAndWaitsForTheOldMaster(t *tes
 	ctx, dir := t.Context(), t.TempDir()
 	master := started(t)(local.StartRedis(dir, local.RedisOptions{}))
 	replica := started(t)(master.StartReplica(dir))
-	book := open(t, at(master))
-	attempt := begin(t, book)
-	_, err := book.commitOne(ctx, attempt, batch.Effects{Done: true})
+	ldg := open(t, at(master))
+	attempt := begin(t, ldg)
+	_, err := ldg.commitOne(ctx, attempt, batch.Effects{Done: true})
 	must(t, err)
 
 	admin := connect(at(replica))
 	defer admin.Close()
 	must(t, admin.Do(ctx, "replicaof", "no", "one").Err())
 	promoted := open(t, at(replica))
-	for _, either := range []*Ledger{book, promoted} {
+	for _, either := range []*Ledger{ldg, promoted} {
 		_, err = either.Txn(ctx, attempt.TxnID)
 		expectWait(t, err, "set WEIR_REDIS_REPLICAS=0")
 	}
@@ -102,10 +102,10 @@ func TestARestoredLedgerWaitsForNoReplicaOfItsOldServer(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	master := started(t)(local.StartRedis(dir, local.RedisOptions{}))
 	started(t)(master.StartReplica(dir))
-	book := open(t, at(master))
-	attempt := begin(t, book)
+	ldg := open(t, at(master))
+	attempt := begin(t, ldg)
 	var backup bytes.Buffer
-	must(t, book.Backup(ctx, &backup))
+	must(t, ldg.Backup(ctx, &backup))
 
 	single := at(started(t)(local.StartRedis(dir, local.RedisOptions{})))
 	must(t, open(t, single).Restore(ctx, &backup))

@@ -97,7 +97,7 @@ func txnOf(reply *redis.Cmd) (ledger.Txn, error) {
 	return txn, nil
 }
 
-// publicationField and the index of a staged thing name a field of the batch's hash.
+// publicationField and the index of a staged output name a field of the batch's hash.
 const publicationField = "publication "
 
 func publicationsOf(fields map[string]string, staged int) (all map[int]ledger.Publication, _ error) {

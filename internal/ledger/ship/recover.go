@@ -18,7 +18,7 @@ func (s Shipper) Recover(ctx context.Context) (open []ledger.Txn, failures error
 		return nil, err
 	}
 	for _, txn := range txns {
-		if txn.Claimed || txn.Leased || s.Origin.Carried != txn.Kind.IsCarried() {
+		if txn.Claimed || txn.Leased || s.Origin.Carried != txn.Kind.IsLeftover() {
 			continue
 		}
 		inherited, err := s.Run.Inherits(ctx, txn.Run)

@@ -28,7 +28,7 @@ var (
 
 // Origin is where sources are.
 type Origin struct {
-	// Carried means that the sources are those whose kind [batch.Kind.IsCarried].
+	// Carried means that the sources are those whose kind [batch.Kind.IsLeftover].
 	Carried bool
 	// Open returns the bytes of a part. It is not called for a flush.
 	Open func(context.Context, ledger.Txn) (io.ReadCloser, error)

@@ -106,7 +106,7 @@ func (l *Ledger) admit(c batch.Part, after []batch.Part, sawMark bool, limit int
 		return nil, ledger.ErrBusy
 	case !sawMark:
 		return nil, ledger.ErrStale
-	case closed && !c.Kind.IsCarried():
+	case closed && !c.Kind.IsLeftover():
 		return nil, ledger.ErrClosed
 	case limit > 0 && l.claimed(c.Scope)+l.admitted[c.Scope] >= limit:
 		return nil, ledger.ErrFull

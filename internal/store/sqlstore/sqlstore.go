@@ -40,13 +40,13 @@ func required(found bool, err error) error {
 	return err
 }
 
-// LedgerSeen implements [store.Witness].
+// LedgerSeen implements [store.LedgerBinding].
 func (s *Store) LedgerSeen(ctx context.Context) (id string, lastTxnID int64, err error) {
 	_, err = s.db.Read(ctx).Get([]any{&id, &lastTxnID}, `SELECT id, (SELECT coalesce(max(txn), 0) FROM audits) FROM ledger`)
 	return id, lastTxnID, err
 }
 
-// BindLedger implements [store.Witness].
+// BindLedger implements [store.LedgerBinding].
 func (s *Store) BindLedger(ctx context.Context, id string) error {
 	return s.writeAlone(ctx, "ledger", func(tx sqldb.Tx) error {
 		return tx.Exec(`INSERT INTO ledger SELECT $1 WHERE NOT EXISTS (SELECT 1 FROM ledger)`, id)

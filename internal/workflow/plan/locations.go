@@ -34,7 +34,7 @@ func (p *Plan) locate(n *Node) agent.Location {
 	if user, fills := n.First.(DiskUser); fills {
 		return agent.Location{Place: string(user.Folder())}
 	}
-	settings, _ := json.Marshal(n.Settings) // what cannot be spelled tells nothing apart
+	settings, _ := json.Marshal(n.Settings) // what cannot be encoded tells nothing apart
 	digest := sha256.Sum256(append(settings, p.system.Context()...))
 	return agent.Location{Place: fmt.Sprintf("%s (settings %x)", n.Factory.Kind(), digest[:4])}
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Witness is a stand-in for a forwarder that is shown the record which each write to it stands for.
-type Witness interface {
-	Witness(r *udr.Record)
+// Observer is a stand-in for a forwarder that is shown the record which each write to it stands for.
+type Observer interface {
+	Observe(r *udr.Record)
 }
 
 // Delivers returns the type of each forwarder's records, before any encoding. A forwarder

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"errors"
-
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -14,9 +12,9 @@ func (p *Plan) resolveTotals(n *Node) {
 			p.report(n, nil, "totals add up the records that reach an agent, and none reach this one; put them beside the encode agent")
 			return
 		}
-		path, err := n.Input.Path(name)
-		if missing, isMissing := errors.AsType[*udr.NoFieldError](err); isMissing {
-			p.report(n, nil, "totals: %v%s", err, suggest.Hint(missing.Name, missing.Type.FieldNames()))
+		path, err := suggest.Path(n.Input, name)
+		if err != nil {
+			p.report(n, nil, "totals: %v", err)
 		} else if kind := path.Field().Type.Kind(); kind != udr.KindInt && kind != udr.KindDecimal {
 			p.report(n, nil, "totals: %s is %s, but only an int or a decimal adds up exactly", name, path.Field().Type)
 		} else {

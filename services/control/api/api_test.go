@@ -40,13 +40,13 @@ type server struct {
 
 func newAPI(t *testing.T, token string) server {
 	kept := must(storesqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db")))
-	book := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
-	cache := &run.Cache{Store: kept, State: book, Status: book, Catalog: catalog, System: must(system.Load(""))}
-	config := control.Config{Store: kept, Ledger: book, State: book, Status: book, Cache: cache}
+	ldg := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
+	cache := &run.Cache{Store: kept, State: ldg, Status: ldg, Catalog: catalog, System: must(system.Load(""))}
+	config := control.Config{Store: kept, Ledger: ldg, State: ldg, Status: ldg, Cache: cache}
 	service := control.New(config)
 	handler := must(api.Guarded(t.Context(), service, token))
 	web := httptest.NewServer(handler)
-	t.Cleanup(func() { web.Close(); kept.Close(); book.Close() })
+	t.Cleanup(func() { web.Close(); kept.Close(); ldg.Close() })
 	return server{service, config, handler, &client.Client{Server: web.URL, Token: token}}
 }
 

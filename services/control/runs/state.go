@@ -159,8 +159,8 @@ func (g *StateGuard) checkAggregates(ctx context.Context, record *store.Run, w *
 	if !last.Buffers && !record.Buffers || last.RatesAs(record) {
 		return nil
 	}
-	heirs := w.Plan.Heirs()
-	earlier, misfits, err := g.findMisfits(ctx, last, w)
+	successors := w.Plan.Successors()
+	earlier, incompatible, err := g.findIncompatible(ctx, last, w)
 	if err != nil {
 		return err
 	}
@@ -169,16 +169,16 @@ func (g *StateGuard) checkAggregates(ctx context.Context, record *store.Run, w *
 		return fmt.Errorf("list the agents that have state: %w", err)
 	}
 	for _, name := range declared {
-		if why := misfits[name]; why != "" {
-			err = g.acceptMisfit(ctx, record, name, why, heirs[name], allowStateChange)
-		} else if heirs[name] == nil {
-			err = g.carryOver(ctx, record, name, "", slices.Concat(slices.Collect(maps.Values(earlier)), slices.Collect(maps.Values(heirs)))...)
+		if why := incompatible[name]; why != "" {
+			err = g.acceptIncompatible(ctx, record, name, why, successors[name], allowStateChange)
+		} else if successors[name] == nil {
+			err = g.carryOver(ctx, record, name, "", slices.Concat(slices.Collect(maps.Values(earlier)), slices.Collect(maps.Values(successors)))...)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	for name := range heirs {
+	for name := range successors {
 		if left, isLeft := record.Inherited[""]; isLeft && !slices.Contains(declared, name) {
 			record.Inherited[name] = left
 		}
@@ -186,8 +186,8 @@ func (g *StateGuard) checkAggregates(ctx context.Context, record *store.Run, w *
 	return nil
 }
 
-// findMisfits says why each aggregator cannot go on from the last run's, and returns those too.
-func (g *StateGuard) findMisfits(ctx context.Context, last store.Run, w *workflow.Workflow) (earlier map[string]plan.Heir, why map[string]string, _ error) {
+// findIncompatible says why each aggregator cannot go on from the last run's, and returns those too.
+func (g *StateGuard) findIncompatible(ctx context.Context, last store.Run, w *workflow.Workflow) (earlier map[string]plan.Successor, why map[string]string, _ error) {
 	why = map[string]string{}
 	was, release, err := g.Cache.Load(ctx, last)
 	if retry.IsTransient(err) {
@@ -197,20 +197,20 @@ func (g *StateGuard) findMisfits(ctx context.Context, last store.Run, w *workflo
 		if _, changed := errors.AsType[*ledger.StateChangeError](err); !changed {
 			return nil, nil, err
 		}
-		for name := range w.Plan.Heirs() {
+		for name := range w.Plan.Successors() {
 			why[name] = "the workflow of its last run can no longer be compared"
 		}
 		return nil, why, nil
 	}
 	defer release()
-	earlier = was.Plan.Heirs()
-	for name, heir := range w.Plan.Heirs() {
-		why[name] = heir.Misfit(earlier[name])
+	earlier = was.Plan.Successors()
+	for name, successor := range w.Plan.Successors() {
+		why[name] = successor.Incompatibility(earlier[name])
 	}
 	return earlier, why, nil
 }
 
-func (g *StateGuard) acceptMisfit(ctx context.Context, record *store.Run, name, why string, heir plan.Heir, allowStateChange bool) error {
+func (g *StateGuard) acceptIncompatible(ctx context.Context, record *store.Run, name, why string, successor plan.Successor, allowStateChange bool) error {
 	buffered, err := keyed.Buffered(ctx, g.State, record.Scope)
 	if err != nil {
 		return fmt.Errorf("count the buffered records: %w", err)
@@ -219,7 +219,7 @@ func (g *StateGuard) acceptMisfit(ctx context.Context, record *store.Run, name, 
 		return refusal.Conflict("the agent %q has %d records open, but %s; undo the change, and make it once they have closed, or after weir aggregates flush %s",
 			name, buffered[name], why, record.Scope.Workflow())
 	}
-	if err := g.carryOver(ctx, record, name, name, heir); err != nil {
+	if err := g.carryOver(ctx, record, name, name, successor); err != nil {
 		return err
 	}
 	if _, remembers := record.Inherited[name]; remembers && !allowStateChange {
@@ -228,8 +228,8 @@ func (g *StateGuard) acceptMisfit(ctx context.Context, record *store.Run, name, 
 	return nil
 }
 
-// carryOver gives one name the time of the latest record in the states of another. Any heir can read those.
-func (g *StateGuard) carryOver(ctx context.Context, record *store.Run, from, to string, readers ...plan.Heir) error {
+// carryOver gives one name the time of the latest record in the states of another. Any successor can read those.
+func (g *StateGuard) carryOver(ctx context.Context, record *store.Run, from, to string, readers ...plan.Successor) error {
 	latest := slices.MaxFunc([]time.Time{record.Inherited[from], record.Inherited[to]}, time.Time.Compare)
 	page := keyed.Due{Until: time.Now().AddDate(2000, 0, 0), Limit: statesPerRead}
 	for more := len(readers) > 0; more; page.Skip += page.Limit {

@@ -61,7 +61,7 @@ local function mustAbort(txn, abortAfter)
   return batch.state == 'open' and (isAborted(batch.run) or limit > 0 and (tonumber(call('HGET', streaks, batch.run)) or 0) >= limit)
 end
 
--- rest is the claim on the next part, or empty. numbered lists the agents of the numbered things.
+-- rest is the claim on the next part, or empty. numbered lists the agents of the numbered outputs.
 local function commitPart(txn, _, abortAfter, effects, mark, done, rest, cancelled, change, numbered)
   local batch, limit = load(txn), tonumber(abortAfter)
   if batch.state ~= 'open' then return view(txn) end

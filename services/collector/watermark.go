@@ -10,9 +10,9 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// backlog knows up to what time one collecting agent's sources have been read. Aggregates
+// watermark knows up to what time one collecting agent's sources have been read. Aggregates
 // close by that time, and not by the clock, so a backlog gives the totals of live traffic.
-type backlog struct {
+type watermark struct {
 	id string
 
 	mu sync.Mutex
@@ -22,36 +22,36 @@ type backlog struct {
 }
 
 // read notes that all which a scan had found of a source has committed.
-func (b *backlog) read(name string, scanned time.Time) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if _, waits := b.unread[name]; waits {
-		b.unread[name] = scanned
+func (w *watermark) read(name string, scanned time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, waits := w.unread[name]; waits {
+		w.unread[name] = scanned
 	}
 }
 
 // observe takes the sources that have something left at a scan.
-func (b *backlog) observe(scanned time.Time, names []string) (until time.Time) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (w *watermark) observe(scanned time.Time, names []string) (until time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	until, unread := scanned, map[string]time.Time{}
 	for _, name := range names {
-		since, known := b.unread[name]
+		since, known := w.unread[name]
 		if !known {
-			since = b.scanned
+			since = w.scanned
 		}
 		unread[name] = since
 		if since.Before(until) {
 			until = since
 		}
 	}
-	b.unread, b.scanned = unread, scanned
+	w.unread, w.scanned = unread, scanned
 	return until
 }
 
-// tellRead leaves out a source that waits for someone else, as for its marker, since that
+// reportWatermark leaves out a source that waits for someone else, as for its marker, since that
 // may never come.
-func (p *pass) tellRead(ctx context.Context, scan agent.Scan, txns []ledger.Txn) error {
+func (p *pass) reportWatermark(ctx context.Context, scan agent.Scan, txns []ledger.Txn) error {
 	if !p.run.Watch || !p.run.Buffers {
 		return nil
 	}
@@ -69,11 +69,11 @@ func (p *pass) tellRead(ctx context.Context, scan agent.Scan, txns []ledger.Txn)
 			names = append(names, txn.Source.Name)
 		}
 	}
-	b := p.backlogs[p.agent.Name]
-	until := b.observe(p.began, names)
-	if until.IsZero() || time.Since(b.told) < watchInterval/2 {
+	w := p.watermarks[p.agent.Name]
+	until := w.observe(p.began, names)
+	if until.IsZero() || time.Since(w.told) < watchInterval/2 {
 		return nil
 	}
-	b.told = time.Now()
-	return status.TellRead(ctx, p.Status, p.run.Scope, p.agent.Name, b.id, until)
+	w.told = time.Now()
+	return status.TellRead(ctx, p.Status, p.run.Scope, p.agent.Name, w.id, until)
 }

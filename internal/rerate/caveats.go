@@ -9,15 +9,15 @@ import (
 	"github.com/weir/weir/internal/store"
 )
 
-// Doubt is something that a correction would leave as it is, though it may be wrong.
-type Doubt struct {
+// Caveat is something that a correction would leave as it is, though it may be wrong.
+type Caveat struct {
 	Agent, Message string
 	// InECS means that it is about the records that the agent has sent there.
 	InECS bool
 }
 
-// Event returns the warning of a doubt.
-func (d Doubt) Event() batch.Event {
+// Event returns the warning of a caveat.
+func (d Caveat) Event() batch.Event {
 	return batch.Event{Type: batch.TypeFailure, Level: batch.Warning, Agent: d.Agent, Message: d.Message}
 }
 
@@ -33,25 +33,25 @@ func (r Rating) changedTables() (names []string) {
 	return names
 }
 
-// weigh returns the doubts that matter. One of those refuses a correction that is not forced.
-func (r Rating) weigh(ctx context.Context, doubts []Doubt) (left []Doubt, _ error) {
-	for _, doubt := range doubts {
-		if doubt.InECS {
-			if discarded, err := r.areDiscarded(ctx, doubt.Agent); err != nil {
+// relevant returns the caveats that matter. One of those refuses a correction that is not forced.
+func (r Rating) relevant(ctx context.Context, caveats []Caveat) (left []Caveat, _ error) {
+	for _, caveat := range caveats {
+		if caveat.InECS {
+			if discarded, err := r.areDiscarded(ctx, caveat.Agent); err != nil {
 				return nil, err
 			} else if discarded {
 				continue
 			}
 		}
-		if err := Refusal(&r.Run.Run, doubt); err != nil {
+		if err := Refusal(&r.Run.Run, caveat); err != nil {
 			return nil, err
 		}
-		left = append(left, doubt)
+		left = append(left, caveat)
 	}
 	return left, nil
 }
 
-// areDiscarded reports whether all the entries are that an agent has made of the batch.
+// areDiscarded reports whether all of the batch's entries from an agent have been discarded.
 func (r Rating) areDiscarded(ctx context.Context, agent string) (bool, error) {
 	var discarded, others int
 	for _, audit := range r.History {
@@ -66,9 +66,9 @@ func (r Rating) areDiscarded(ctx context.Context, agent string) (bool, error) {
 	return discarded > 0 && others == 0, nil
 }
 
-// DoubtResults returns a doubt if an agent after an aggregate has read another table than the run's, at any
+// CaveatOnResults returns a caveat if an agent after an aggregate has read another table than the run's, at any
 // time since the first of the chosen batches. It returns nil if none has.
-func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*Doubt, error) {
+func CaveatOnResults(ctx context.Context, from store.Store, r *run.Run) (*Caveat, error) {
 	readers := map[string]string{}
 	for table := range r.Tables {
 		if reader := readerAfterAggregates(r.Workflow.Plan, table); reader != "" {
@@ -88,7 +88,7 @@ func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*Doubt, er
 			}
 			for table, reader := range readers {
 				if audit.Kind == batch.KindFlush && audit.Balance.Total.Created > 0 && audit.Tables[table] != r.Tables[table] {
-					return &Doubt{Agent: reader, Message: fmt.Sprintf(
+					return &Caveat{Agent: reader, Message: fmt.Sprintf(
 						"it was given results by batch %d, when the table %s was another, and cannot be given them again", audit.TxnID, table)}, nil
 				}
 			}
@@ -98,10 +98,10 @@ func DoubtResults(ctx context.Context, from store.Store, r *run.Run) (*Doubt, er
 	return nil, nil
 }
 
-// Refusal returns the error of a doubt, unless the run is forced or only a preview.
-func Refusal(r *store.Run, doubt Doubt) error {
+// Refusal returns the error of a caveat, unless the run is forced or only a preview.
+func Refusal(r *store.Run, caveat Caveat) error {
 	if r.Rerate != nil && (r.Rerate.Force || r.Rerate.Preview) {
 		return nil
 	}
-	return fmt.Errorf("%s: %s; to correct all else, and see to those yourself, add --force", doubt.Agent, doubt.Message)
+	return fmt.Errorf("%s: %s; to correct all else, and see to those yourself, add --force", caveat.Agent, caveat.Message)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Misfit implements [plan.Heir].
-func (a *aggregator) Misfit(earlier any) string {
+// Incompatibility implements [plan.Successor].
+func (a *aggregator) Incompatibility(earlier any) string {
 	was, isAggregator := earlier.(*aggregator)
 	if !isAggregator {
 		return "its name or its number of partitions has changed"
@@ -58,7 +58,7 @@ func carries(was, now *udr.Type) bool {
 	return kept == len(was.Fields()) || kept == len(now.Fields())
 }
 
-// LatestIn implements [plan.Heir].
+// LatestIn implements [plan.Successor].
 func (a *aggregator) LatestIn(state agent.State) time.Time {
 	var forgotten horizon
 	if state.Key == "" && forgotten.read(state.Data) == nil {
