@@ -5,8 +5,10 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,6 +20,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/pkg/client"
 )
 
 // filesPerFault is enough to reach every partition.
@@ -75,6 +78,29 @@ func TestKillAtEachStepOfEachService(t *testing.T) {
 			}
 			j.finish()
 		})
+	}
+}
+
+func TestSmallFilesShareBatchesDespiteAKillBetweenTheirParts(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, 120)
+	j.up(nil)
+	j.must(j.Replicas("processor")[0].Stop())
+	doomed := j.add("processor", "CRASH_AT=visible#5")
+	j.feed(len(j.unfed))
+	j.start("--watch")
+	j.awaitCrash(doomed)
+	j.add("processor")
+	j.awaitIdle()
+	j.check(false)
+
+	together := map[time.Time]int{}
+	for audit, err := range j.api.Audits(j.Context(), client.AuditQuery{}) {
+		j.must(err)
+		together[audit.Committed]++
+	}
+	if most := slices.Max(slices.Collect(maps.Values(together))); most < 16 {
+		t.Errorf("at most %d files have shared a commit", most)
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
-
 	"github.com/segmentio/kafka-go"
 
 	"github.com/weir/weir/deploy/local"
@@ -100,7 +99,7 @@ func TestShuffledPartialsGiveTheTotalsOfSQL(t *testing.T) {
 			j.must(err)
 			j.up(map[string]int{"processor": processors, "ecs": min(processors, 2)})
 			j.awaitEvenGroup(6 / processors)
-			j.deployOnly(scenario.TotalsWorkflow)
+			j.deployOnly(strings.Replace(scenario.TotalsWorkflow, "  - encode:", fmt.Sprint("    partitions: ", processors, "\n  - encode:"), 1))
 			if run := j.run("start", "totals", "--var", "in="+j.in, "--var", "out="+j.out, "--wait"); run.Aggregated != int64(*records/2) || run.Held != 0 {
 				t.Errorf("the run is %+v", run)
 			}
