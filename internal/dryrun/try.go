@@ -63,7 +63,7 @@ func Try(ctx context.Context, w *workflow.Workflow, collector, name string, samp
 	if err != nil {
 		return nil, err
 	}
-	t := &tryHost{ctx: ctx, keys: map[tryKey]bool{}, TryResult: TryResult{
+	t := &tryHost{Nowhere: engine.Nowhere{Context: ctx, Seen: map[string]bool{}}, TryResult: TryResult{
 		Records: map[string][]client.Content{}, Bytes: map[string]string{}, Rejected: []client.Entry{}, Events: []client.Event{},
 	}}
 	w.Plan.ReplaceForwarders(func(name string) any { return tryForwarder{bytes: t.Bytes, name: name} })
@@ -89,14 +89,8 @@ func loadTable(ctx context.Context, table workflow.Table) error {
 // tryHost is the [engine.Host] of a try, which keeps nothing but what is to be shown.
 type tryHost struct {
 	TryResult
-	ctx  context.Context
-	keys map[tryKey]bool
+	engine.Nowhere
 	json jsonl.Printer
-}
-
-type tryKey struct {
-	agent string
-	key   [16]byte
 }
 
 // runBatches goes on after each hint to end the batch.
@@ -104,7 +98,7 @@ func (t *tryHost) runBatches(pipeline *engine.Pipeline, job engine.Job) error {
 	var total batch.Balance
 	agents := map[string]batch.Balance{}
 	for more := true; more; job.Attempt.TxnID++ {
-		result, err := pipeline.Run(t.ctx, job)
+		result, err := pipeline.Run(t.Context, job)
 		if err != nil {
 			return err
 		} else if result.Cancelled != nil {
@@ -132,27 +126,6 @@ func (t *tryHost) see(agent string, r *udr.Record) {
 	}
 }
 
-func (t *tryHost) BeginBlock() error { return t.ctx.Err() }
-
-func (*tryHost) EndBlocks() error { return nil }
-
-func (*tryHost) StageChunk(batch.Chunk, []byte) (int, error) { return 0, nil }
-
-func (*tryHost) State(_, _ string) (agent.State, error) { return agent.State{}, nil }
-
-func (*tryHost) Agree(_, offer string) (string, error) { return offer, nil }
-
-func (t *tryHost) ClaimKeys(keeper string, _ time.Duration, claims []agent.KeyClaim) error {
-	for i, claim := range claims {
-		claims[i].Verdict = agent.KeyNew
-		if t.keys[tryKey{keeper, claim.Key}] {
-			claims[i].Verdict = agent.KeySeen
-		}
-		t.keys[tryKey{keeper, claim.Key}] = true
-	}
-	return nil
-}
-
 func (t *tryHost) Keep(entry batch.Entry, content io.Reader) error {
 	if len(t.Rejected) < maxTried {
 		entry.Errors = slices.Clone(entry.Errors)
@@ -161,8 +134,7 @@ func (t *tryHost) Keep(entry batch.Entry, content io.Reader) error {
 		}
 		t.Rejected = append(t.Rejected, ecs.Describe(entry))
 	}
-	_, err := io.Copy(io.Discard, content)
-	return err
+	return t.Nowhere.Keep(entry, content)
 }
 
 func (t *tryHost) Tell(event batch.Event) {

@@ -2,10 +2,8 @@ package engine
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
@@ -94,26 +92,4 @@ func (s *step) remark(offset int64, kind agent.RemarkKind, code, text string) {
 	if s.pipeline.job.Kind == batch.KindRequests {
 		s.lane.remarks = append(s.lane.remarks, agent.Remark{Offset: offset, Kind: kind, Code: code, Text: strings.Clone(text)})
 	}
-}
-
-// nowhere is the host of a batch of which nothing is kept. To it every key is new.
-type nowhere struct{ ctx context.Context }
-
-func (n nowhere) BeginBlock() error                         { return context.Cause(n.ctx) }
-func (nowhere) EndBlocks() error                            { return nil }
-func (nowhere) StageChunk(batch.Chunk, []byte) (int, error) { return 0, nil }
-func (nowhere) State(_, _ string) (agent.State, error)      { return agent.State{}, nil }
-func (nowhere) Agree(_, offer string) (string, error)       { return offer, nil }
-func (nowhere) Tell(batch.Event)                            {}
-
-func (nowhere) ClaimKeys(_ string, _ time.Duration, claims []agent.KeyClaim) error {
-	for i := range claims {
-		claims[i].Verdict = agent.KeyNew
-	}
-	return nil
-}
-
-func (nowhere) Keep(_ batch.Entry, content io.Reader) error {
-	_, err := io.Copy(io.Discard, content)
-	return err
 }

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"context"
 	"io"
 	"time"
 
@@ -103,3 +104,37 @@ type Cancellation struct {
 }
 
 func (c *Cancellation) Error() string { return c.Agent + ": " + c.Reason }
+
+// Nowhere is the host of a batch of which nothing is kept.
+type Nowhere struct {
+	Context context.Context
+	// Seen gathers the duplicate keys. If it is nil, every key is new.
+	Seen map[string]bool
+}
+
+func (n Nowhere) BeginBlock() error                         { return context.Cause(n.Context) }
+func (Nowhere) EndBlocks() error                            { return nil }
+func (Nowhere) StageChunk(batch.Chunk, []byte) (int, error) { return 0, nil }
+func (Nowhere) State(_, _ string) (agent.State, error)      { return agent.State{}, nil }
+func (Nowhere) Agree(_, offer string) (string, error)       { return offer, nil }
+func (Nowhere) Tell(batch.Event)                            {}
+
+func (n Nowhere) ClaimKeys(keeper string, _ time.Duration, claims []agent.KeyClaim) error {
+	for i, claim := range claims {
+		claims[i].Verdict = agent.KeyNew
+		if n.Seen == nil {
+			continue
+		}
+		name := keyName(keeper, claim)
+		if n.Seen[name] {
+			claims[i].Verdict = agent.KeySeen
+		}
+		n.Seen[name] = true
+	}
+	return nil
+}
+
+func (Nowhere) Keep(_ batch.Entry, content io.Reader) error {
+	_, err := io.Copy(io.Discard, content)
+	return err
+}

@@ -45,7 +45,7 @@ func publisher[Role any](p *Pipeline, name string) (role Role, err error) {
 	return role, fmt.Errorf("the forwarder %q has committed output to publish, but is no longer in the workflow; put it back for one run", name)
 }
 
-// Publish makes a committed thing visible, and returns where it is.
+// Publish makes a committed output visible, and returns where it is.
 func (p *Pipeline) Publish(ctx context.Context, staged batch.Staged) (delivery agent.Delivery, _ error) {
 	forwarder, err := publisher[agent.Forwarder](p, staged.Agent)
 	if err == nil {
@@ -57,7 +57,7 @@ func (p *Pipeline) Publish(ctx context.Context, staged batch.Staged) (delivery a
 	return delivery, err
 }
 
-// Restage makes a committed thing again from its copy.
+// Restage makes a committed output again from its copy.
 func (p *Pipeline) Restage(ctx context.Context, staged batch.Staged, content io.Reader) error {
 	restager, err := publisher[agent.Restager](p, staged.Agent)
 	if err != nil {

@@ -54,7 +54,7 @@ func (p *Pipeline) Skip(ctx context.Context, job Job, reason string) (Result, er
 
 func (p *Pipeline) begin(ctx context.Context, job Job) {
 	if job.Host == nil {
-		job.Host = nowhere{ctx}
+		job.Host = Nowhere{Context: ctx}
 	}
 	p.batchState = batchState{ctx: ctx, job: job, cutInto: p.blockOf(&job), values: p.values[:0]}
 	joins := slices.ContainsFunc(p.plan.Nodes, func(n *plan.Node) bool { return n.Joined })

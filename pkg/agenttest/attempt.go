@@ -22,9 +22,9 @@ var now = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // attempt is one try at the batch, from empty state. It implements [engine.Host].
 type attempt struct {
+	engine.Nowhere
 	result *Result
 	staged []batch.Staged
-	keys   map[[16]byte]bool
 	chunks [][]byte
 }
 
@@ -32,7 +32,7 @@ type attempt struct {
 func (p *process) try(m mishap) (*attempt, Result, error) {
 	p.attempts++
 	p.mishap, p.result = m, Result{Records: map[string][]*udr.Record{}, Bytes: map[string][]byte{}}
-	a := &attempt{result: &p.result, keys: map[[16]byte]bool{}}
+	a := &attempt{Nowhere: engine.Nowhere{Context: p.ctx, Seen: map[string]bool{}}, result: &p.result}
 	job := engine.Job{
 		Attempt: agent.Attempt{TxnID: txnID, Number: p.attempts}, Host: a, Now: now, Debug: true,
 		Collector: sourceName, Source: agent.Source{Key: "test", Name: "test", Resumable: true}, Input: stream.New(bytes.NewReader(p.Bytes)),
@@ -63,32 +63,15 @@ func (a *attempt) run(p *process, job engine.Job) error {
 	return cmp.Or(err, outcome.Balance.Check())
 }
 
-func (*attempt) BeginBlock() error                      { return nil }
-func (*attempt) EndBlocks() error                       { return nil }
-func (*attempt) State(_, _ string) (agent.State, error) { return agent.State{}, nil }
-func (*attempt) Agree(_, offer string) (string, error)  { return offer, nil }
-
 func (a *attempt) Tell(event batch.Event) {
 	a.result.Events = append(a.result.Events, event.Message)
-}
-
-func (a *attempt) ClaimKeys(_ string, _ time.Duration, claims []agent.KeyClaim) error {
-	for i, claim := range claims {
-		claims[i].Verdict = agent.KeyNew
-		if a.keys[claim.Key] {
-			claims[i].Verdict = agent.KeySeen
-		}
-		a.keys[claim.Key] = true
-	}
-	return nil
 }
 
 func (a *attempt) Keep(entry batch.Entry, content io.Reader) error {
 	if n := len(entry.Errors); n > 0 {
 		a.result.Rejects = append(a.result.Rejects, entry.Errors[n-1])
 	}
-	_, err := io.Copy(io.Discard, content)
-	return err
+	return a.Nowhere.Keep(entry, content)
 }
 
 func (a *attempt) StageChunk(_ batch.Chunk, data []byte) (part int, _ error) {
