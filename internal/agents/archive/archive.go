@@ -34,7 +34,7 @@ var Factory = agent.Define("archive", func(s Settings) *archiver { return &archi
 
 type archiver struct {
 	Settings
-	folder outfile.Folder
+	outfile.Stager
 
 	// The batch at work. file is nil until it has bytes.
 	file       *outfile.Draft
@@ -49,7 +49,7 @@ type note struct {
 }
 
 func (a *archiver) Configure(c agent.Config) error {
-	a.folder = outfile.NewFolder(c, a.Dir)
+	a.Stager = outfile.NewStager(c, a.Dir)
 	return nil
 }
 
@@ -58,7 +58,7 @@ func (a *archiver) Folder() agent.Path { return a.Dir }
 
 func (a *archiver) ConsumeBytes(b agent.Batch, data []byte, records int) (err error) {
 	if a.file == nil {
-		if a.file, err = a.folder.Create(b); err != nil {
+		if a.file, err = a.Create(b); err != nil {
 			return err
 		}
 		a.compressor, _ = zstd.NewWriter(a.file, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest)) // the options are valid
@@ -114,15 +114,6 @@ func (a *archiver) Publish(_ context.Context, staged agent.Staged) (agent.Delive
 	return agent.Delivery{Location: final}, err
 }
 
-// Restage implements [agent.Restager].
-func (*archiver) Restage(_ context.Context, staged agent.Staged, content io.Reader) error {
-	var n note
-	if err := json.Unmarshal(staged.Note, &n); err != nil {
-		return err
-	}
-	return n.Restage(content)
-}
-
 // dropOldDays removes the archived files of the days that ended longer ago than Keep.
 func (a *archiver) dropOldDays() error {
 	days, err := os.ReadDir(string(a.Dir))
@@ -141,10 +132,6 @@ func (a *archiver) dropOldDays() error {
 		_ = os.Remove(folder)
 	}
 	return err
-}
-
-func (a *archiver) Discard(_ context.Context, lost agent.Attempt) error {
-	return a.folder.Discard(lost)
 }
 
 // Locate implements [agent.Locator]. A source that is archived twice is kept once.

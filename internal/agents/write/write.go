@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 
@@ -32,8 +31,8 @@ var Factory = agent.Define("write", func(s Settings) *writer { return &writer{se
 	WithSummary("Delivers files to a folder.")
 
 type writer struct {
+	outfile.Stager
 	settings Settings
-	folder   outfile.Folder
 	sharing  *sharing
 	name     outfile.Template
 	blanks   func(agent.Batch) ([]format.Blank, error)
@@ -57,7 +56,7 @@ type note struct {
 }
 
 func (w *writer) Configure(c agent.Config) (err error) {
-	w.folder = outfile.NewFolder(c, w.settings.Dir)
+	w.Stager = outfile.NewStager(c, w.settings.Dir)
 	shared, _ := c.Shared(func() (any, error) { return new(sharing), nil }) // it cannot fail
 	w.sharing = shared.(*sharing)
 	var blanksErr error
@@ -71,7 +70,7 @@ func (w *writer) ConsumeBytes(b agent.Batch, data []byte, records int) error {
 		w.buffer = bufio.NewWriterSize(nil, 64<<10)
 	}
 	if w.file == nil {
-		draft, err := w.folder.Create(b)
+		draft, err := w.Create(b)
 		if err != nil {
 			return err
 		}
@@ -144,19 +143,8 @@ func (*writer) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, 
 	return delivery, err
 }
 
-// Restage implements [agent.Restager].
-func (*writer) Restage(_ context.Context, staged agent.Staged, content io.Reader) error {
-	var n note
-	if err := json.Unmarshal(staged.Note, &n); err != nil {
-		return err
-	}
-	return n.Restage(content)
-}
-
 // Folder implements [plan.DiskUser].
 func (w *writer) Folder() agent.Path { return w.settings.Dir }
-
-func (w *writer) Discard(_ context.Context, lost agent.Attempt) error { return w.folder.Discard(lost) }
 
 // Locate implements [agent.Locator].
 func (w *writer) Locate(agent.System) agent.Location {

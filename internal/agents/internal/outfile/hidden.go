@@ -3,7 +3,6 @@ package outfile
 import (
 	"crypto/rand"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -53,18 +52,6 @@ func (h Hidden) Publish(final string) error {
 			return swept(err)
 		}
 	}
-}
-
-// Restage is [agent.Restager.Restage].
-func (h Hidden) Restage(content io.Reader) error {
-	if err := durable.MakeDir(h.Dir()); err != nil {
-		return err
-	}
-	// If a sweep takes it again, the next try to publish it finds that out.
-	if err := durable.WriteFile(string(h.Path), content); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }
 
 // ReadID returns that of a folder.

@@ -1,6 +1,8 @@
 package outfile
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,17 +26,17 @@ func Beside(dir string) string {
 	return filepath.Join(filepath.Dir(dir), ".weir-"+filepath.Base(dir))
 }
 
-// Folder is a local folder that an agent delivers to. Its files wait as far from the consumer
-// as a rename allows: in the data folder, or else beside it, or else hidden in it.
-type Folder struct {
+// Stager is the part of a forwarder that keeps files for a local folder. They wait as far from the
+// consumer as a rename allows: in the data folder, or else beside that folder, or else hidden in it.
+type Stager struct {
 	dir, agent string
 	system     agent.System
 	workflow   agent.Workflow
 }
 
-// NewFolder returns the folder of the agent that is being configured.
-func NewFolder(c agent.Config, dir agent.Path) Folder {
-	return Folder{string(dir), c.Name(), c.System(), c.Workflow()}
+// NewStager returns that of the agent which is being configured.
+func NewStager(c agent.Config, dir agent.Path) Stager {
+	return Stager{string(dir), c.Name(), c.System(), c.Workflow()}
 }
 
 // place is where a file can wait.
@@ -44,16 +46,16 @@ type place struct {
 }
 
 // places returns them best first.
-func (f Folder) places(attempt agent.Attempt) []place {
-	name := HiddenName(attempt, f.agent)
+func (s Stager) places(attempt agent.Attempt) []place {
+	name := HiddenName(attempt, s.agent)
 	var all []place
-	if dir := f.system.PrivateFolder(); dir != "" {
+	if dir := s.system.PrivateFolder(); dir != "" {
 		// No job that cleans up hidden or temporary files matches this name.
 		plain := strings.TrimSuffix(strings.TrimPrefix(name, ".weir-"), ".tmp")
 		all = append(all, place{filepath.Join(dir, plain), true})
 	}
-	beside := Beside(durable.Outermost(f.dir, f.workflow.Folders()))
-	return append(all, place{path: filepath.Join(beside, name)}, place{path: filepath.Join(f.dir, name)})
+	beside := Beside(durable.Outermost(s.dir, s.workflow.Folders()))
+	return append(all, place{path: filepath.Join(beside, name)}, place{path: filepath.Join(s.dir, name)})
 }
 
 // Draft is a file that is being staged.
@@ -69,10 +71,10 @@ type Draft struct {
 const createTries = 10
 
 // Create begins the batch's file.
-func (f Folder) Create(b agent.Batch) (*Draft, error) {
-	draft, err := f.create(b.Attempt())
+func (s Stager) Create(b agent.Batch) (*Draft, error) {
+	draft, err := s.create(b.Attempt())
 	for try := 1; errors.Is(err, fs.ErrNotExist) && try < createTries; try++ {
-		draft, err = f.create(b.Attempt())
+		draft, err = s.create(b.Attempt())
 	}
 	if err != nil {
 		return nil, swept(err)
@@ -83,11 +85,11 @@ func (f Folder) Create(b agent.Batch) (*Draft, error) {
 	return draft, nil
 }
 
-func (f Folder) create(attempt agent.Attempt) (*Draft, error) {
-	if err := durable.MakeDir(f.dir); err != nil {
+func (s Stager) create(attempt agent.Attempt) (*Draft, error) {
+	if err := durable.MakeDir(s.dir); err != nil {
 		return nil, err
 	}
-	places := f.places(attempt)
+	places := s.places(attempt)
 	inside := places[len(places)-1]
 	for _, p := range places[:len(places)-1] {
 		if durable.MakeDir(filepath.Dir(p.path)) != nil {
@@ -141,15 +143,31 @@ func (d *Draft) Finish() (Hidden, error) {
 	return Hidden{[]byte(d.file.Path()), d.folderID}, swept(err)
 }
 
-// Abandon closes the file, if Finish has not. Removing it is up to [Folder.Discard].
+// Abandon closes the file, if Finish has not. Removing it is up to [Stager.Discard].
 func (d *Draft) Abandon() { d.file.Abandon() }
 
 // Discard removes the file of an attempt that has lost.
-func (f Folder) Discard(lost agent.Attempt) (err error) {
-	for _, p := range f.places(lost) {
+func (s Stager) Discard(_ context.Context, lost agent.Attempt) (err error) {
+	for _, p := range s.places(lost) {
 		if _, missing := os.Lstat(p.path); missing == nil {
 			err = errors.Join(err, os.Remove(p.path))
 		}
 	}
 	return err
+}
+
+// Restage implements [agent.Restager], for a note that embeds [Hidden].
+func (Stager) Restage(_ context.Context, staged agent.Staged, content io.Reader) error {
+	var h Hidden
+	if err := json.Unmarshal(staged.Note, &h); err != nil {
+		return err
+	}
+	if err := durable.MakeDir(h.Dir()); err != nil {
+		return err
+	}
+	// If a sweep takes it again, the next try to publish it finds that out.
+	if err := durable.WriteFile(string(h.Path), content); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
