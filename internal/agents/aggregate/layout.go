@@ -97,13 +97,11 @@ func newLayout(s Settings, c agent.Config) (*layout, error) {
 }
 
 func resolve(t *udr.Type, setting, name string) (udr.Path, error) {
-	path, err := suggest.Path(t, name)
-	if err != nil {
-		return path, agent.Mistakef(setting, "%v", err)
-	} else if path.Field().Type.Kind() >= udr.KindRecord {
+	path, err := suggest.Setting(t, setting, name)
+	if err == nil && path.Field().Type.Kind() >= udr.KindRecord {
 		return path, agent.Mistakef(setting, "%s is %s, not a single value", name, path.Field().Type)
 	}
-	return path, nil
+	return path, err
 }
 
 func (l *layout) compile(file agent.Path, c agent.Config) error {

@@ -65,7 +65,7 @@ func (d *deduper) Configure(c agent.Config) (err error) {
 	d.zones = localZones(c.Workflow(), c.Name())
 	var meaning []string
 	for i, name := range d.settings.Key {
-		path, mistake := resolve(c.Input(), fmt.Sprint("key.", i), name)
+		path, mistake := suggest.Setting(c.Input(), fmt.Sprint("key.", i), name)
 		err = errors.Join(err, mistake)
 		if mistake == nil {
 			d.key = append(d.key, path)
@@ -79,20 +79,12 @@ func (d *deduper) Configure(c agent.Config) (err error) {
 	if d.settings.Time == "" {
 		return err
 	}
-	path, mistake := resolve(c.Input(), "time", d.settings.Time)
+	path, mistake := suggest.Setting(c.Input(), "time", d.settings.Time)
 	d.time = &path
 	if mistake == nil && path.Field().Type.Kind() != udr.KindTime {
 		mistake = agent.Mistakef("time", "%s is %s, not a time", path, path.Field().Type)
 	}
 	return errors.Join(err, mistake)
-}
-
-func resolve(t *udr.Type, setting, name string) (udr.Path, error) {
-	path, err := suggest.Path(t, name)
-	if err != nil {
-		err = agent.Mistakef(setting, "%v", err)
-	}
-	return path, err
 }
 
 // Prepare has the ledger load its keys, so that a kill during that long wait is not

@@ -56,10 +56,7 @@ func (p *producer) Configure(config agent.Config) (err error) {
 		return err
 	}
 	var wrongKey error
-	p.key, wrongKey = suggest.Path(config.Input(), p.Key)
-	if wrongKey != nil {
-		wrongKey = agent.Mistakef("key", "%v", wrongKey)
-	}
+	p.key, wrongKey = suggest.Setting(config.Input(), "key", p.Key)
 	return errors.Join(err, wrongKey)
 }
 

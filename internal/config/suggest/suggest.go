@@ -2,10 +2,14 @@
 package suggest
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
 )
 
 // maxListed is the most names that a hint lists.
@@ -33,4 +37,22 @@ func Hint(typed string, known []string) string {
 		return ""
 	}
 	return "; choose from " + strings.Join(known, ", ")
+}
+
+// Path finds a field by its dotted name. Its error suggests the field that may be meant.
+func Path(t *udr.Type, name string) (udr.Path, error) {
+	path, err := t.Path(name)
+	if missing, isMissing := errors.AsType[*udr.NoFieldError](err); isMissing {
+		err = fmt.Errorf("%w%s", err, Hint(missing.Name, missing.Type.FieldNames()))
+	}
+	return path, err
+}
+
+// Setting is [Path] for the field that an agent's setting names. Its error is a mistake in that setting.
+func Setting(t *udr.Type, setting, name string) (udr.Path, error) {
+	path, err := Path(t, name)
+	if err != nil {
+		return path, agent.Mistakef(setting, "%v", err)
+	}
+	return path, nil
 }
