@@ -121,12 +121,7 @@ func (c *collector) takeAway(ctx context.Context, found note) error {
 	})
 }
 
-func (c *collector) Close() error {
-	if c.server == nil {
-		return nil
-	}
-	return c.server.Close()
-}
+func (c *collector) Close() error { return c.server.Close() }
 
 // Locate implements [agent.Locator].
 func (c *collector) Locate(agent.System) agent.Location {

@@ -181,12 +181,7 @@ func (u *uploader) explainMissing(ctx context.Context, n note, final remote.Path
 	return &agent.MissingError{Staged: u.server.Location(n.Hidden), Undisturbed: id != "" && id == n.FolderID}
 }
 
-func (u *uploader) Close() error {
-	if u.server == nil {
-		return nil
-	}
-	return u.server.Close()
-}
+func (u *uploader) Close() error { return u.server.Close() }
 
 // Locate implements [agent.Locator].
 func (u *uploader) Locate(agent.System) agent.Location {

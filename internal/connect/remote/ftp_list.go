@@ -90,6 +90,28 @@ func (d *ftpDriver) list(ctx context.Context, dir string, wanted func(string) bo
 	return files, rest.cut
 }
 
+// folders tries to enter each name, since only some servers say which are folders.
+func (d *ftpDriver) folders(ctx context.Context, dir string, wanted func(string) bool) (names []string, _ error) {
+	if err := d.enter(ctx, dir); err != nil {
+		return nil, err
+	}
+	listed, err := d.names()
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range listed.entries {
+		if !wanted(entry.Name) {
+			continue
+		}
+		if err := d.enter(ctx, path.Join(dir, entry.Name)); err == nil {
+			names = append(names, entry.Name)
+		} else if !d.isAnswer(err) && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return names, listed.cut
+}
+
 // listWithStamps adds to files what MLSD tells. It returns the names that are left to be asked
 // about one by one, since LIST has no fixed form, and no seconds.
 func (d *ftpDriver) listWithStamps(files map[string]Stamp, wanted func(string) bool) (rest listing, err error) {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,9 +18,6 @@ import (
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 )
-
-// Kinds are those of the connections that lead to files.
-var Kinds = []connect.Kind{connect.SFTP, connect.FTP, connect.S3}
 
 // ErrCutListing means that a folder may hold more than the server has listed.
 var ErrCutListing = errors.New("the server lists only a part of it")
@@ -71,7 +69,7 @@ func IsSafe(name string) bool {
 
 // Find returns the server that an agent's setting "connection" names, or its mistake. It does no I/O.
 func Find(config agent.Config, name string) (*Server, error) {
-	c, err := connect.Find(config, name, Kinds...)
+	c, err := connect.Find(config, name, connect.SFTP, connect.FTP, connect.S3)
 	if err != nil {
 		return nil, err
 	}
@@ -172,6 +170,16 @@ func (s *Server) List(ctx context.Context, dir string, wanted func(name string) 
 		return err
 	})
 	return files, err
+}
+
+// Folders returns the names of the wanted folders within one, in order. It leaves out those that are not safe.
+func (s *Server) Folders(ctx context.Context, dir string, wanted func(name string) bool) (names []string, err error) {
+	err = s.inFolder(ctx, "list", dir, func(d *session, dir string) (err error) {
+		names, err = d.folders(ctx, dir, func(name string) bool { return IsSafe(name) && wanted(name) })
+		return err
+	})
+	slices.Sort(names)
+	return names, err
 }
 
 // Stat returns a file as it is now.

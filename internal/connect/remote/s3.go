@@ -118,6 +118,18 @@ func (d *s3Driver) list(ctx context.Context, dir string, wanted func(string) boo
 	return files, ctx.Err()
 }
 
+func (d *s3Driver) folders(ctx context.Context, dir string, wanted func(string) bool) (names []string, _ error) {
+	for object := range d.client.ListObjectsIter(ctx, d.bucket, minio.ListObjectsOptions{Prefix: d.prefix(dir)}) {
+		if object.Err != nil {
+			return nil, object.Err
+		}
+		if name, isFolder := strings.CutSuffix(strings.TrimPrefix(object.Key, d.prefix(dir)), "/"); isFolder && wanted(name) {
+			names = append(names, name)
+		}
+	}
+	return names, ctx.Err()
+}
+
 func s3Stamp(object minio.ObjectInfo) Stamp {
 	return Stamp{object.Size, strings.Trim(object.ETag, `"`)}
 }

@@ -36,15 +36,14 @@ type Server struct {
 func newServer(c agent.Connection) (*Server, error) {
 	s := &Server{profile: c, address: connect.AddressOf(c)}
 	s.profile.User = cmp.Or(c.User, s.address.User.Username())
-	if connect.KindOf(c) != connect.FTP {
-		s.keepApart()
-	}
 	switch connect.KindOf(c) {
 	case connect.SFTP:
+		s.keepApart()
 		s.signIn = signInSFTP
 	case connect.FTP:
 		s.signIn = signInFTP
 	default:
+		s.keepApart()
 		s.signIn = signInS3
 		return s, checkS3(s.address)
 	}
@@ -62,6 +61,9 @@ func (s *Server) keepApart() {
 
 // Close ends the sessions that no other agent uses. One that is at work ends with its work.
 func (s *Server) Close() error {
+	if s == nil {
+		return nil
+	}
 	s.mu.Lock()
 	if s.pool == nil {
 		s.keepApart()

@@ -127,6 +127,16 @@ func (d *sftpDriver) confirmEmpty(dir string) error {
 	return nil
 }
 
+func (d *sftpDriver) folders(ctx context.Context, dir string, wanted func(string) bool) (names []string, _ error) {
+	entries, err := d.client.ReadDirContext(ctx, dir)
+	for _, entry := range entries {
+		if entry.IsDir() && wanted(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
 func sftpStamp(info fs.FileInfo) Stamp {
 	return Stamp{info.Size(), strconv.FormatInt(info.ModTime().Unix(), 10)}
 }
