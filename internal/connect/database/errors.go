@@ -1,8 +1,12 @@
 package database
 
 import (
+	"context"
 	"database/sql/driver"
 	"errors"
+	"io"
+	"net"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +15,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -28,14 +33,26 @@ const (
 // IsRefusal reports whether a statement failed for a value in one of its rows.
 func IsRefusal(err error) bool { return faultOf(err) == badRow }
 
+// classify marks a fault that may pass as transient, and a sign-in or a certificate that is
+// refused as fatal. It leaves any other error as it is.
 func classify(err error) error {
+	_, onTheWay := errors.AsType[*net.OpError](err)
+	_, unresolved := errors.AsType[*net.DNSError](err)
 	switch fault := faultOf(err); {
 	case fault == signIn:
 		return agent.Fatal(err)
 	case fault == passing, errors.Is(err, driver.ErrBadConn), errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, pgconn.ErrConnClosed):
 		return agent.Outage(err)
+	case errors.Is(err, agent.ErrFatal):
+		return err
+	case connect.IsUntrusted(err):
+		return agent.Fatal(err)
+	case onTheWay, unresolved:
+		return agent.Outage(err)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
+		return agent.Outage(err)
 	}
-	return classifyNetwork(err)
+	return err
 }
 
 func faultOf(err error) fault {
