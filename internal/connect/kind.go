@@ -1,6 +1,8 @@
 package connect
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -58,4 +60,16 @@ func Find(config agent.Config, name string, wanted ...Kind) (agent.Connection, e
 		return c, agent.Mistakef("connection", "%s leads to %s, but this agent needs %s", c.Name, KindOf(c), strings.Join(names, " or "))
 	}
 	return c, nil
+}
+
+// PlaceOf tells the URL of a connection from others without showing its path, which may hold a token.
+func PlaceOf(system agent.System, name string) string {
+	profile, _ := system.Connection(name) // its agent has found it
+	address := AddressOf(profile)
+	place := address.Scheme + "://" + address.Host
+	if path := strings.Trim(address.Path, "/"); path != "" {
+		digest := sha256.Sum256([]byte(path))
+		place += fmt.Sprintf("/#%x", digest[:4])
+	}
+	return place
 }

@@ -3,12 +3,16 @@ package write
 import (
 	"bufio"
 	"crypto/sha256"
+	"errors"
 	"hash"
 	"io"
+	"io/fs"
+	"os"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/weir/weir/internal/agents/internal/outfile"
+	"github.com/weir/weir/internal/format"
 )
 
 // hiddenFile is an output file that is not published yet.
@@ -41,4 +45,20 @@ func (h *hiddenFile) finish() (outfile.Hidden, error) {
 		return outfile.Hidden{}, err
 	}
 	return h.draft.Finish()
+}
+
+// fillBlanks makes the number durable before the file is renamed. After a crash it writes
+// the same bytes again, or finds that the file has been renamed.
+func fillBlanks(hidden string, blanks []format.Blank, sequence int64) error {
+	file, err := os.OpenFile(hidden, os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, blank := range blanks {
+		_, writeErr := file.WriteAt(blank.Encode(sequence), blank.Offset)
+		err = errors.Join(err, writeErr)
+	}
+	return errors.Join(err, file.Sync(), file.Close())
 }
