@@ -63,9 +63,6 @@ func New(extensions []agent.Extension, display Display) (*App, error) {
 	return a, extend(&a.Catalog, extensions)
 }
 
-// FormatSchema returns the JSON Schema of format files.
-func FormatSchema() ([]byte, error) { return formats.Schema() }
-
 // Configure reads the execution name, and the system file: the one that is named, or else $WEIR_SYSTEM.
 func (a *App) Configure(systemFile string) error {
 	common, err := readSettings[commonSettings]()

@@ -20,10 +20,7 @@ import (
 
 // drivers is the seams, open: those of a data folder, or those of a cluster.
 type drivers struct {
-	ledger ledger.Ledger
-	state  keyed.Store
-	keys   dedupe.Store
-	status status.Store
+	ledger ledgerDriver
 	store  store.Store
 	bus    bus.Bus
 	// distributed means that other machines may have them open too.
@@ -91,13 +88,6 @@ type ledgerDriver interface {
 	status.Store
 }
 
-func (d *drivers) useLedger(driver ledgerDriver) {
-	d.ledger = driver
-	d.state = driver
-	d.keys = driver
-	d.status = driver
-}
-
 // connect connects to the servers of a cluster: to Kafka only if withBus.
 func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) error {
 	redisTLS, redisErr := s.Redis.TLS.config("WEIR_REDIS_")
@@ -120,7 +110,7 @@ func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) 
 	if err != nil {
 		return err
 	}
-	d.useLedger(ldg)
+	d.ledger = ldg
 	d.checks = append(d.checks, ldg.Check)
 	d.closers = append(d.closers, ldg.Close)
 	if !withBus {

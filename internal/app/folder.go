@@ -89,7 +89,7 @@ func (d *drivers) openFiles(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	d.useLedger(ldg)
+	d.ledger = ldg
 	d.closers = append(d.closers, ldg.Close)
 	kept, err := storesqlite.Open(ctx, filepath.Join(dir, storeFile))
 	if err != nil {

@@ -134,7 +134,7 @@ func (s *server) start(ctx context.Context, d *drivers) (stop func(), err error)
 	all := s.newServices(d, d.home(), s.Workers)
 	all.processor.Grace = grace
 	loops := slices.DeleteFunc(slices.Concat(all.senders(), all.receivers()), func(l loop) bool { return !s.runs(l.service) })
-	instances, staying := s.instancesOf(slices.DeleteFunc(slices.Clone(ServiceNames), func(name string) bool { return !s.runs(name) }), d.status)
+	instances, staying := s.instancesOf(slices.DeleteFunc(slices.Clone(ServiceNames), func(name string) bool { return !s.runs(name) }), d.ledger)
 	loops = append(loops, staying...)
 	var handler http.Handler
 	err = retry.Do(ctx, func() (err error) {
@@ -142,7 +142,7 @@ func (s *server) start(ctx context.Context, d *drivers) (stop func(), err error)
 			return err
 		}
 		for _, instance := range instances {
-			err = errors.Join(err, instance.Arrive(ctx, d.status))
+			err = errors.Join(err, instance.Arrive(ctx, d.ledger))
 		}
 		return err
 	}, func(err error) { s.site.report(ctx, err) })

@@ -46,19 +46,19 @@ func (a *App) newServices(d *drivers, home *owner.Home, workers int) *services {
 		inFlight = clusterInFlight
 	}
 	a.entries = d.store
-	cache := &run.Cache{Store: d.store, Ledger: d.ledger, State: d.state, Status: d.status, Bus: d.bus, Catalog: a.Catalog, System: a.System, Name: a.name, PrivateFolder: d.private}
+	cache := &run.Cache{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Catalog: a.Catalog, System: a.System, Name: a.name, PrivateFolder: d.private}
 	unwatched := func(int64) {}
 	return &services{
 		cache:   cache,
-		Control: control.New(control.Config{Store: d.store, Ledger: d.ledger, State: d.state, Status: d.status, Cache: cache, Home: home, Unattended: d.unattended}),
+		Control: control.New(control.Config{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Cache: cache, Home: home, Unattended: d.unattended}),
 		collector: &collector.Service{
-			Ledger: d.ledger, State: d.state, Status: d.status, Bus: d.bus, Cache: cache, InFlight: cmp.Or(workers, inFlight), Gathers: workers == 0, Found: unwatched,
+			Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Cache: cache, InFlight: cmp.Or(workers, inFlight), Gathers: workers == 0, Found: unwatched,
 			Folders: d.folders, MinFreeMB: a.System.MinFreeMB, Distributed: d.distributed,
 		},
 		processor: &processor.Service{
-			Ledger: d.ledger, State: d.state, Keys: d.keys, Bus: d.bus, Cache: cache, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,
+			Ledger: d.ledger, State: d.ledger, Keys: d.ledger, Bus: d.bus, Cache: cache, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,
 		},
-		ecs:    &ecs.Service{Store: d.store, Ledger: d.ledger, State: d.state, Status: d.status, Bus: d.bus, Cache: cache, Found: unwatched},
+		ecs:    &ecs.Service{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Cache: cache, Found: unwatched},
 		events: &events.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, System: a.System, Follow: func(batch.Event) {}},
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/invopop/jsonschema"
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/internal/app"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format/jsonl"
@@ -230,7 +229,7 @@ func (p *program) schemaCommand() *cobra.Command {
 		Short: "Print the JSON Schema of format files, for an editor",
 		Args:  cobra.NoArgs,
 		RunE: action(func(context.Context, []string) error {
-			schema, err := app.FormatSchema()
+			schema, err := p.Catalog.Formats.Schema()
 			if err != nil {
 				return err
 			}
