@@ -49,7 +49,7 @@ func (p *program) agentsCommand() *cobra.Command {
 	list := newListing(p, command, "AGENT ROLE DOES", "", func(k kindOfAgent) []any { return []any{k.Kind, k.Role, k.Summary} })
 	markdown := command.Flags().Bool("markdown", false, "print a reference page")
 	command.MarkFlagsMutuallyExclusive("json", "markdown")
-	command.RunE = action(func(_ context.Context, args []string) error {
+	return withWork(command, func(_ context.Context, args []string) error {
 		var kinds []kindOfAgent
 		for _, factory := range p.Catalog.Agents {
 			kinds = append(kinds, describeAgent(factory))
@@ -67,7 +67,6 @@ func (p *program) agentsCommand() *cobra.Command {
 		}
 		return errors.Join(list.printAll(kinds, nil), p.say(nil, "%s", p.formatsAndFunctions()))
 	})
-	return command
 }
 
 // choose returns the things that have the name in args, or all if that is empty.
@@ -162,7 +161,7 @@ func (p *program) typesCommand() *cobra.Command {
 	vars := varFlag(command)
 	contextName := ""
 	contextFlag(command, &contextName)
-	command.RunE = action(func(_ context.Context, args []string) error {
+	return withWork(command, func(_ context.Context, args []string) error {
 		var ofWorkflow udr.Registry
 		if *dir != "" {
 			w, err := p.load(*dir, contextName, run.Vars(vars))
@@ -181,7 +180,6 @@ func (p *program) typesCommand() *cobra.Command {
 		}
 		return p.say(nil, "%s", strings.Join(lines, "\n"))
 	})
-	return command
 }
 
 func (p *program) recordTypes(ofWorkflow *udr.Registry) (all []recordType) {

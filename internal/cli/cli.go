@@ -125,6 +125,12 @@ func action(work func(ctx context.Context, args []string) error) func(*cobra.Com
 	}
 }
 
+// withWork gives a command its work, and returns it.
+func withWork(command *cobra.Command, work func(ctx context.Context, args []string) error) *cobra.Command {
+	command.RunE = action(work)
+	return command
+}
+
 func (p *program) exit(command *cobra.Command, err error) int {
 	_, failed := errors.AsType[failure](err)
 	report, invalid := errors.AsType[config.Report](err)

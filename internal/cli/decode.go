@@ -54,7 +54,7 @@ func (p *program) decodeCommand() *cobra.Command {
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 	})
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		chosen, err := p.Catalog.Formats.Open(args[0])
 		if _, inFile := errors.AsType[config.Report](err); inFile {
 			return err
@@ -77,7 +77,6 @@ func (p *program) decodeCommand() *cobra.Command {
 		}
 		return p.decodeFile(ctx, args[1], chosen.Unwrapping(), decoder)
 	})
-	return command
 }
 
 func (p *program) decodeSheet(ctx context.Context, path, sheet string, decoder agent.Decoder) error {

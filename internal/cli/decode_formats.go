@@ -47,7 +47,7 @@ func (p *program) decodeBERCommand() *cobra.Command {
 	flags.BoolVar(&frame.Inclusive, "frame-inclusive", false, "the length counts the header too")
 	flags.StringVar(&options.Timezone, "timezone", "", "the `zone` of times that name none (default UTC)")
 	unframed := frame
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		if len(modules) == 0 || definition.Type == "" {
 			return misuse{errors.New("give the ASN.1 module with --module, and the type of the file's values with --type")}
 		}
@@ -68,7 +68,6 @@ func (p *program) decodeBERCommand() *cobra.Command {
 		p.warn(compiled.Warnings)
 		return p.decodeFile(ctx, args[0], compiled.Unwrapping(), decoder)
 	})
-	return command
 }
 
 func (p *program) decodeXMLCommand() *cobra.Command {
@@ -81,7 +80,7 @@ func (p *program) decodeXMLCommand() *cobra.Command {
 		Args:    oneArgument("the file"),
 	}
 	record := command.Flags().String("record", "", "the `name` of the element, after any of its parents: reading, or well/reading")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		if *record == "" {
 			return misuse{errors.New("name the element that is a record with --record")}
 		}
@@ -101,7 +100,6 @@ func (p *program) decodeXMLCommand() *cobra.Command {
 			return err
 		})
 	})
-	return command
 }
 
 // pushAll reads a document to its end, and names the subtrees that are flawed.

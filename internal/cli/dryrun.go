@@ -39,7 +39,7 @@ func (p *program) testCommand() *cobra.Command {
 		},
 	}
 	update := command.Flags().Bool("update", false, "make the cases expect what the workflow does now")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		dir := workflow.FolderOf(args[0])
 		own := filepath.Join(dir, ownSystemFile)
 		if _, err := os.Stat(own); err == nil && !command.Flags().Changed("system") {
@@ -53,7 +53,6 @@ func (p *program) testCommand() *cobra.Command {
 		}
 		return p.runCases(ctx, dir, cases, *update)
 	})
-	return command
 }
 
 func (p *program) runCases(ctx context.Context, dir string, cases []*testcase.Case, update bool) error {
@@ -135,7 +134,7 @@ func (p *program) diffCommand() *cobra.Command {
 	flags.StringVar(&c.By, "by", "", "group the changes by this `field` of the output")
 	flags.IntVar(&c.SampleSize, "show", diff.UsualSample, "how many of each forwarder's differing records to show")
 	asJSON := flags.Bool("json", false, "print the result as one JSON object")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		allNew := maps.Clone(vars)
 		maps.Copy(allNew, newVars)
 		if err := c.compare(ctx, args[0], args[1], vars, allNew); err != nil {
@@ -146,7 +145,6 @@ func (p *program) diffCommand() *cobra.Command {
 		_, err := fmt.Fprint(p.stdout, c.Text(), "\n", c.balances(), "\nNothing was written, moved or remembered.\n")
 		return err
 	})
-	return command
 }
 
 func (c *differ) compare(ctx context.Context, oldDir, newDir string, oldVars, newVars varFlags) error {

@@ -126,7 +126,7 @@ func (p *program) ecsReplayCommand() *cobra.Command {
 	var preview bool
 	previewFlags(command, &preview, &request.Select)
 	command.MarkFlagsMutuallyExclusive("preview", "dir")
-	command.RunE = action(func(ctx context.Context, _ []string) error {
+	return withWork(command, func(ctx context.Context, _ []string) error {
 		if preview {
 			asked := client.EntryPreview{Select: request.Select, For: client.ActionReplay, MaxTries: request.MaxTries}
 			return r.call(ctx, func(c *client.Client) error { return p.previewEntries(ctx, c, asked, r.json) })
@@ -138,7 +138,6 @@ func (p *program) ecsReplayCommand() *cobra.Command {
 			func(c *client.Client) error { return r.replayOnServer(ctx, c, *request, *dir) },
 			func() error { return r.replayOnFolder(ctx, *request, *dir) })
 	})
-	return command
 }
 
 func (r *result) replayOnServer(ctx context.Context, c *client.Client, request client.Replay, dir string) error {

@@ -40,14 +40,13 @@ func (p *program) initCommand() *cobra.Command {
 		}
 		return nil
 	}
-	command.RunE = action(func(_ context.Context, args []string) error {
+	return withWork(command, func(_ context.Context, args []string) error {
 		if *example != "" {
 			return p.initExample(*example, cmp.Or(*dir, *example))
 		}
 		stem, _, _ := strings.Cut(filepath.Base(args[0]), ".")
 		return p.initDraft(args[0], cmp.Or(*dir, stem))
 	})
-	return command
 }
 
 func (p *program) initDraft(sample, dir string) error {
@@ -116,11 +115,8 @@ func writeNew(files map[string][]byte) error {
 	return nil
 }
 
-func exampleNames() (names []string) {
-	folders, _ := examples.Files.ReadDir(".") // it is in memory
-	for _, folder := range folders {
-		names = append(names, folder.Name())
-	}
+func exampleNames() []string {
+	names, _ := fs.Glob(examples.Files, "*") // the pattern is valid
 	return names
 }
 

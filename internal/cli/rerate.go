@@ -47,7 +47,7 @@ func (p *program) rerateCommand() *cobra.Command {
 	flags.BoolVar(&r.request.Force, "force", false, "correct what can be, and only warn of what would stay wrong")
 	flags.BoolVar(&r.request.Preview, "preview", false, "show what would be corrected, and commit nothing")
 	flags.StringVar(&r.request.By, "by", "", "group the changes of a preview by this `field` of the output")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		if r.request.By != "" && !r.request.Preview {
 			return misuse{errors.New("--by is only for --preview")}
 		}
@@ -63,7 +63,6 @@ func (p *program) rerateCommand() *cobra.Command {
 		}
 		return r.throughFolder(ctx, args[0])
 	})
-	return command
 }
 
 func (r *rerater) throughFolder(ctx context.Context, dir string) (err error) {

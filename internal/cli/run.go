@@ -29,14 +29,13 @@ func (p *program) checkCommand() *cobra.Command {
 	}
 	vars, contextName := varFlag(command), ""
 	contextFlag(command, &contextName)
-	command.RunE = action(func(_ context.Context, args []string) error {
+	return withWork(command, func(_ context.Context, args []string) error {
 		w, err := p.load(args[0], contextName, run.Vars(vars))
 		if err != nil {
 			return err
 		}
 		return p.say(nil, "%s is valid", w.Name)
 	})
-	return command
 }
 
 // load reads a workflow, and shows its warnings.
@@ -73,7 +72,7 @@ func (p *program) runCommand() *cobra.Command {
 	try := command.Flags().Bool("try", false, "show what a first run would produce, and change nothing")
 	listen := command.Flags().String("listen", "127.0.0.1:0", "the `address` of the console of a run that watches; port 0 is any that is free")
 	command.MarkFlagsMutuallyExclusive("watch", "try")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		request.Debug = request.Debug || *try
 		record, err := run.Requested(*request)
 		if err != nil {
@@ -102,7 +101,6 @@ func (p *program) runCommand() *cobra.Command {
 			return err
 		})
 	})
-	return command
 }
 
 func explainIdle(workflow string, reasons []string) string {

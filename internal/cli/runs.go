@@ -147,12 +147,11 @@ func (p *program) cleanStaleCommand() *cobra.Command {
 	cleaned := newListing(p, command, "", "No run is stale.", func(r client.Run) []any {
 		return []any{fmt.Sprintf("Run %d of %s was stale, and is now an error.", r.ID, r.Workflow)}
 	})
-	command.RunE = action(func(ctx context.Context, _ []string) error {
+	return withWork(command, func(ctx context.Context, _ []string) error {
 		return t.either(ctx, func(c *client.Client) error { return cleaned.printAll(c.CleanStale(ctx)) }, func() error {
 			return p.OnMachine(ctx, t.data, func(m *app.Machine) error { return cleaned.printAll(m.Abandoned, nil) })
 		})
 	})
-	return command
 }
 
 // follow waits for a run that has just begun, or says how to find it.

@@ -31,7 +31,7 @@ func (p *program) serveCommand() *cobra.Command {
 	options := app.ServeOptions{Log: p.stderr}
 	dataFlag(command, &options.Data)
 	command.Flags().StringVar(&options.Listen, "listen", "", "the `address` of the console, the API, health checks and metrics (default $WEIR_LISTEN or 127.0.0.1:8080)")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		if len(args) == 1 {
 			options.Service = args[0]
 			if !slices.Contains(app.ServiceNames, options.Service) {
@@ -43,7 +43,6 @@ func (p *program) serveCommand() *cobra.Command {
 		}
 		return p.Serve(ctx, options)
 	})
-	return command
 }
 
 func (p *program) systemCommand() *cobra.Command {
@@ -193,14 +192,13 @@ func (p *program) backupCommand() *cobra.Command {
 		Use: "backup DIR", Short: "Copy the ledger and the store into a new folder, while no service runs", Args: oneArgument("the backup's folder"),
 	}
 	data, cluster := backupFlags(command)
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		const done = "The backup is in %s."
 		if *cluster {
 			return p.say(app.BackUpCluster(ctx, args[0]), done, args[0])
 		}
 		return p.say(app.BackUpFolder(ctx, *data, args[0]), done, args[0])
 	})
-	return command
 }
 
 func (p *program) restoreCommand() *cobra.Command {
@@ -208,7 +206,7 @@ func (p *program) restoreCommand() *cobra.Command {
 	data, cluster := backupFlags(command)
 	replace := command.Flags().Bool("replace", false, "overwrite what a cluster's servers hold")
 	emptyLedger := command.Flags().Bool("empty-ledger", false, "with no backup: keep a cluster's store, and go on with a ledger that remembers nothing")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		if *emptyLedger != (len(args) == 0) || !*cluster && (*emptyLedger || *replace) {
 			return misuse{errors.New("name a backup's folder, or give --empty-ledger; that and --replace go with --cluster")}
 		}
@@ -218,5 +216,4 @@ func (p *program) restoreCommand() *cobra.Command {
 		err := app.Restore(ctx, args[0], app.RestoreOptions{Data: *data, Cluster: *cluster, Replace: *replace})
 		return p.say(err, "Restored. What was delivered after the backup will be delivered again if its source is still there.")
 	})
-	return command
 }

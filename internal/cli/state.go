@@ -131,7 +131,7 @@ func (p *program) flushCommand() *cobra.Command {
 	var request client.Flush
 	contextFlag(command, &request.Context)
 	dir := command.Flags().String("dir", "", "the workflow's `folder`, if that has moved")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		request.Workflow = args[0]
 		onServer := func(c *client.Client) error {
 			if *dir != "" {
@@ -151,5 +151,4 @@ func (p *program) flushCommand() *cobra.Command {
 		}
 		return err
 	})
-	return command
 }

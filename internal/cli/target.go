@@ -91,10 +91,9 @@ func (t *target) flag() string {
 
 // do sets the command's work, which is the same for a server and for a data folder.
 func (t *target) do(work func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
-	t.command.RunE = action(func(ctx context.Context, args []string) error {
+	return withWork(t.command, func(ctx context.Context, args []string) error {
 		return t.call(ctx, func(c *client.Client) error { return work(ctx, c, args) })
 	})
-	return t.command
 }
 
 // call lends work a client of the target.
