@@ -2,7 +2,6 @@ package diff
 
 import (
 	"fmt"
-	"iter"
 	"strconv"
 	"strings"
 
@@ -187,15 +186,18 @@ type layout struct {
 // maxLayouts bounds the memory for a caller whose records each come with a type of their own.
 const maxLayouts = 1024
 
+// noLayout is that of a record which is not there.
+var noLayout = new(layout)
+
 func (r *Report) layoutOf(record *udr.Record) *layout {
 	if record == nil {
-		return nil
+		return noLayout
 	}
 	if known := r.layouts[record.Type()]; known != nil {
 		return known
 	}
 	l := new(layout)
-	for path := range leaves(record.Type()) {
+	for _, path := range leaves(record.Type()) {
 		if kind := path.Field().Type.Kind(); kind == udr.KindInt || kind == udr.KindDecimal {
 			l.amounts = append(l.amounts, path)
 		}
@@ -210,16 +212,15 @@ func (r *Report) layoutOf(record *udr.Record) *layout {
 	return l
 }
 
-// leaves yields the fields of t, with those of a nested record in its place.
-func leaves(t *udr.Type) iter.Seq[udr.Path] {
-	return func(yield func(udr.Path) bool) {
-		for _, name := range leafNames(t, "") {
-			// A name that has a dot of its own is no path.
-			if path, err := t.Path(name); err == nil && !yield(path) {
-				return
-			}
+// leaves returns the fields of t, with those of a nested record in its place.
+func leaves(t *udr.Type) (paths []udr.Path) {
+	for _, name := range leafNames(t, "") {
+		// A name that has a dot of its own is no path.
+		if path, err := t.Path(name); err == nil {
+			paths = append(paths, path)
 		}
 	}
+	return paths
 }
 
 func leafNames(t *udr.Type, prefix string) (names []string) {
@@ -240,29 +241,14 @@ func (l *layout) groupOf(record *udr.Record) string {
 	return l.by.Get(record).String()
 }
 
-// amount is a number, with the places that it is written with.
-type amount struct {
-	udr.Decimal
-	places uint8
-}
-
-// amountsOf yields nothing for a nil record.
-func (l *layout) amountsOf(record *udr.Record) iter.Seq2[string, amount] {
-	return func(yield func(string, amount) bool) {
-		for i := 0; record != nil && i < len(l.amounts); i++ {
-			if path := &l.amounts[i]; !yield(path.String(), amountOf(path.Get(record), path.Field().Type)) {
-				return
-			}
-		}
-	}
-}
-
-func amountOf(v udr.Value, t *udr.Type) amount {
+// amountAt returns a number of a record, and the places that it is written with.
+func amountAt(record *udr.Record, path *udr.Path) (amount udr.Decimal, places uint8) {
+	v := path.Get(record)
 	if v.Kind() == udr.KindInt {
-		return amount{Decimal: udecimal.MustFromInt64(v.Int(), 0)}
+		return udecimal.MustFromInt64(v.Int(), 0), 0
 	}
-	if scale, fixed := t.Scale(); fixed {
-		return amount{v.Decimal(), uint8(scale)}
+	if scale, fixed := path.Field().Type.Scale(); fixed {
+		return v.Decimal(), uint8(scale)
 	}
-	return amount{v.Decimal(), v.Decimal().PrecUint()}
+	return v.Decimal(), v.Decimal().PrecUint()
 }

@@ -49,7 +49,8 @@ func (r *Report) Add(forwarder string, before, after *udr.Record) {
 	difference := compare(before, after)
 	r.count(difference.Kind)
 	output.count(difference.Kind)
-	output.addUp(was, before, is, after)
+	output.addBefore(was, before)
+	output.addAfter(is, after)
 	if difference.Kind != unchanged && len(output.Sample) < r.SampleSize {
 		output.Sample = append(output.Sample, difference.describing(before, after))
 	}
@@ -60,11 +61,11 @@ func (r *Report) Add(forwarder string, before, after *udr.Record) {
 	if before != nil {
 		from = output.group(was.groupOf(before))
 		from.count(difference.Kind)
-		from.addUp(was, before, nil, nil)
+		from.addBefore(was, before)
 	}
 	if after != nil {
 		to := output.group(is.groupOf(after))
-		to.addUp(nil, nil, is, after)
+		to.addAfter(is, after)
 		if to != from {
 			to.count(difference.Kind)
 		}
@@ -88,7 +89,7 @@ func (r *Report) Merge(other *Report) {
 func (r *Report) CheckBy(types []*udr.Type) error {
 	names := map[string]bool{}
 	for _, t := range types {
-		for path := range leaves(t) {
+		for _, path := range leaves(t) {
 			names[path.String()] = true
 		}
 	}
@@ -137,12 +138,17 @@ type Tally struct {
 	Totals map[string]*Total `json:"totals,omitempty"`
 }
 
-func (t *Tally) addUp(was *layout, before *udr.Record, is *layout, after *udr.Record) {
-	for name, amount := range was.amountsOf(before) {
-		entry(&t.Totals, name).add(Total{Before: amount.Decimal, Places: amount.places})
+func (t *Tally) addBefore(l *layout, record *udr.Record) {
+	for i := range l.amounts {
+		amount, places := amountAt(record, &l.amounts[i])
+		entry(&t.Totals, l.amounts[i].String()).add(Total{Before: amount, Places: places})
 	}
-	for name, amount := range is.amountsOf(after) {
-		entry(&t.Totals, name).add(Total{After: amount.Decimal, Places: amount.places})
+}
+
+func (t *Tally) addAfter(l *layout, record *udr.Record) {
+	for i := range l.amounts {
+		amount, places := amountAt(record, &l.amounts[i])
+		entry(&t.Totals, l.amounts[i].String()).add(Total{After: amount, Places: places})
 	}
 }
 
