@@ -122,6 +122,11 @@ func order[In any](api huma.API, operation huma.Operation, handle func(context.C
 	route(api, operation, func(ctx context.Context, in *In) (nothing, error) { return nothing{}, handle(ctx, in) })
 }
 
+// accept adds an operation that takes only a body, and answers nothing.
+func accept[In any](api huma.API, operation huma.Operation, handle func(context.Context, In) error) {
+	order(api, operation, func(ctx context.Context, in *withBody[In]) error { return handle(ctx, in.Body) })
+}
+
 // get adds an operation that takes only an ID.
 func get[Out any](api huma.API, operation huma.Operation, handle func(context.Context, int64) (Out, error)) {
 	route(api, operation, func(ctx context.Context, in *byID) (Out, error) { return handle(ctx, in.ID) })

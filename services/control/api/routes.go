@@ -60,8 +60,7 @@ func addRunRoutes(api huma.API, s *control.Service) {
 }
 
 func addStateRoutes(api huma.API, s *control.Service) {
-	order(api, op(admin, "POST /renames", "Move a workflow's state, history, versions and schedules to a new name"),
-		func(ctx context.Context, in *withBody[client.Rename]) error { return s.Mover.Rename(ctx, in.Body) })
+	accept(api, op(admin, "POST /renames", "Move a workflow's state, history, versions and schedules to a new name"), s.Mover.Rename)
 	command(api, op(admin, "POST /resets", "Have a workflow start over, and deliver everything again"), s.Mover.Reset)
 
 	route(api, op(viewer, "GET /sources", "List how far sources have come"),
@@ -72,10 +71,7 @@ func addStateRoutes(api huma.API, s *control.Service) {
 			all, err := s.Sources.List(ctx, in.SourceQuery)
 			return cut(all, in.Paging), err
 		})
-	order(api, op(operator, "POST /sources/dismissals", "Say that an unread source need not be read"),
-		func(ctx context.Context, in *withBody[client.Dismissal]) error {
-			return s.Sources.Dismiss(ctx, in.Body)
-		})
+	accept(api, op(operator, "POST /sources/dismissals", "Say that an unread source need not be read"), s.Sources.Dismiss)
 	order(api, op(operator, "POST /batches/{id}/cancel", "Send a batch that has not committed to ECS"),
 		func(ctx context.Context, in *byID) error { return s.Sources.Cancel(ctx, in.ID) })
 	order(api, op(operator, "POST /batches/{id}/resolve", "Say whether an output that is in doubt was received"),
@@ -199,10 +195,7 @@ func addHistoryRoutes(api huma.API, s *control.Service) {
 			found, err := s.Reports.Events(ctx, in.EventQuery, in.of(store.Page{After: in.After, Limit: in.Limit}))
 			return pageOf(found, in.PageSize, func(e client.Event) int64 { return e.ID }), err
 		})
-	order(api, op(operator, "POST /events", "Record an event of your own"),
-		func(ctx context.Context, in *withBody[client.OwnEvent]) error {
-			return s.Workflows.SendEvent(ctx, in.Body)
-		})
+	accept(api, op(operator, "POST /events", "Record an event of your own"), s.Workflows.SendEvent)
 	order(api, op(operator, "PUT /debug/{name}", "Switch a workflow's debug events on or off"),
 		func(ctx context.Context, in *byNameWith[bool]) error {
 			return s.Workflows.SetDebug(ctx, in.Name, in.Body)

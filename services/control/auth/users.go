@@ -55,11 +55,8 @@ func describeUser(name string, u user) client.User {
 
 // Exist reports whether any have been set up.
 func (us *Users) Exist(ctx context.Context) (bool, error) {
-	all, err := users.Read(ctx, us.Store)
-	if err != nil {
-		return false, fmt.Errorf("read the users: %w", err)
-	}
-	return len(all) > 0, nil
+	all, err := us.List(ctx)
+	return len(all) > 0, err
 }
 
 // List returns the users by name.
