@@ -71,19 +71,15 @@ func (p *program) startCommand() *cobra.Command {
 	})
 }
 
-func (p *program) runListing(command *cobra.Command, ifNone string) *listing[client.Run] {
-	return newListing(p, command, "ID NAME WORKFLOW CONTEXT STATE STARTED ENDED IN OUT ERRORS MESSAGE", ifNone, func(r client.Run) []any {
-		return []any{r.ID, r.Name, strings.TrimSuffix(fmt.Sprint(r.Workflow, "@", r.Version), "@0"), r.Context, r.State, r.Started, r.Ended, r.In, r.Out, r.Errors, oneLine(r.Message)}
-	})
-}
-
 func (p *program) runsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "runs", Short: "List runs", Args: cobra.NoArgs}
 	var query client.RunQuery
 	placeFlags(command, &query.Place)
 	command.Flags().StringVar((*string)(&query.State), "state", "", "only those in this `state`")
 	command.Flags().StringVar(&query.Keyword, "keyword", "", "only those with this `keyword`")
-	runs := p.runListing(command, "There are no such runs.")
+	runs := newListing(p, command, "ID NAME WORKFLOW CONTEXT STATE STARTED ENDED IN OUT ERRORS MESSAGE", "There are no such runs.", func(r client.Run) []any {
+		return []any{r.ID, r.Name, strings.TrimSuffix(fmt.Sprint(r.Workflow, "@", r.Version), "@0"), r.Context, r.State, r.Started, r.Ended, r.In, r.Out, r.Errors, oneLine(r.Message)}
+	})
 	return p.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error { return runs.print(c.Runs(ctx, query)) })
 }
 

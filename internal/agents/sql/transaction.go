@@ -72,7 +72,7 @@ func (t *transaction) try(pool *sql.DB) error {
 			return fmt.Errorf("the table %s: %w", p.Table, err)
 		}
 	}
-	return s.commit()
+	return s.timed(s.tx.Commit)
 }
 
 // prepare does, once in a while, what needs no transaction.
@@ -137,8 +137,6 @@ func (s session) timed(step func() error) error {
 	}
 	return err
 }
-
-func (s session) commit() error { return s.timed(s.tx.Commit) }
 
 func (s session) exec(statement string, args ...any) error {
 	return s.timed(func() error {
