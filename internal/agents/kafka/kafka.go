@@ -96,7 +96,7 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (scan agent.Sc
 	return scan, err
 }
 
-// look costs one fetch from each broker, and none for a partition whose page is under way.
+// scanOnce costs one fetch from each broker, and none for a partition whose page is under way.
 func (c *collector) scanOnce(ctx context.Context, client *kafka.Client, marks []agent.Mark, scan *agent.Scan) error {
 	listed, err := broker.Partitions(ctx, client, c.Topic)
 	if err != nil {

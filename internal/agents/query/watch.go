@@ -63,8 +63,8 @@ func (r *reader) hasUncommitted(upTo int64) (bool, error) {
 			return false, err
 		}
 		rows, err := r.db.All(ctx, tx, statement)
-		_ = tx.Rollback()
-		if err != nil { // it has only read
+		_ = tx.Rollback() // it has only read
+		if err != nil {
 			return false, err
 		}
 		seen[i] = rows[0]
