@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,7 +58,7 @@ func (ed *Editor) Preview(ctx context.Context, request client.EntryPreview) (cli
 		return client.Previewed{}, fmt.Errorf("count the entries: %w", err)
 	}
 	if err := requireOneContext(counts); err != nil {
-		return client.Previewed{}, err
+		return client.Previewed{}, errors.Join(err, ed.Store.Untag(ctx, filter.Tag))
 	}
 	shown := client.Previewed{ID: filter.Tag, Codes: map[string]int64{}}
 	for _, count := range counts {
