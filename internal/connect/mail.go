@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -45,16 +46,20 @@ func testMail(ctx context.Context, c agent.Connection, secret string) error {
 // mailClient uses STARTTLS where the server offers it. The library sends a password
 // without TLS to no server but localhost.
 func mailClient(c agent.Connection, secret string) (*mail.Client, error) {
+	trusted, err := TLS(c)
+	if err != nil {
+		return nil, err
+	}
 	address := AddressOf(c)
-	options := []mail.Option{mail.WithTLSPolicy(mail.TLSOpportunistic), mail.WithTimeout(Timeout)}
+	options := []mail.Option{mail.WithTLSPolicy(mail.TLSOpportunistic), mail.WithTLSConfig(trusted), mail.WithTimeout(Timeout)}
 	if address.Scheme == "smtps" {
 		options = append(options, mail.WithSSL(), mail.WithPort(mail.DefaultPortSSL))
 	}
 	if port, err := strconv.Atoi(address.Port()); err == nil {
 		options = append(options, mail.WithPort(port))
 	}
-	if c.User != "" {
-		options = append(options, mail.WithSMTPAuth(mail.SMTPAuthPlain), mail.WithUsername(c.User), mail.WithPassword(secret))
+	if user := cmp.Or(c.User, address.User.Username()); user != "" {
+		options = append(options, mail.WithSMTPAuth(mail.SMTPAuthPlain), mail.WithUsername(user), mail.WithPassword(secret))
 	}
 	return mail.NewClient(address.Hostname(), options...)
 }

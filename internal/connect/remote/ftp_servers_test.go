@@ -81,15 +81,15 @@ func TestAServerThatOthersHaveFilledIsTransientButAWrongPasswordIsNot(t *testing
 	for _, limit := range []string{"MaxClientsPerUser 1", "MaxClients 1", "MaxClientsPerHost 1", "MaxConnectionsPerHost 1"} {
 		t.Run(limit, func(t *testing.T) {
 			s, _ := serve(t, "ftp", proFTPD(limit))
-			must(t, s.Enter(t.Context(), "in"))
+			must(t, s.MakeDir(t.Context(), "in"))
 			if err := Test(t.Context(), s.profile); !errors.Is(err, agent.ErrOutage) || !strings.Contains(err.Error(), "530") {
 				t.Errorf("got %v", err)
 			}
 		})
 	}
 	s, _ := serve(t, "ftp", proFTPD())
-	must(t, s.Enter(t.Context(), "in"))
-	if err := signIn(t, s.profile, "barley").Enter(t.Context(), "in"); !errors.Is(err, agent.ErrFatal) {
+	must(t, s.MakeDir(t.Context(), "in"))
+	if err := signIn(t, s.profile, "barley").MakeDir(t.Context(), "in"); !errors.Is(err, agent.ErrFatal) {
 		t.Errorf("with a wrong password: %v", err)
 	}
 }

@@ -151,11 +151,6 @@ func (s *Server) describe(verb string, p Path, err error) error {
 	return fmt.Errorf("cannot %s %s: %w", verb, s.Location(p), err)
 }
 
-// Enter fails unless a folder is there.
-func (s *Server) Enter(ctx context.Context, dir string) error {
-	return s.inFolder(ctx, "reach", dir, func(d *session, dir string) error { return d.enter(ctx, dir) })
-}
-
 // MakeDir makes a folder, and those above it, unless it is there.
 func (s *Server) MakeDir(ctx context.Context, dir string) error {
 	return s.inFolder(ctx, "make", dir, func(d *session, dir string) error { return d.makeDir(ctx, dir) })
