@@ -3,6 +3,9 @@
 package format
 
 import (
+	"encoding/json"
+	"fmt"
+
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/record/compression"
@@ -91,4 +94,21 @@ type Zoned interface {
 type Separated interface {
 	// Separator returns the one that the source has shown so far.
 	Separator() byte
+}
+
+// SaveState returns the stored form of a reader's state, which is a plain struct.
+func SaveState(state any) []byte {
+	stored, _ := json.Marshal(state) // a plain struct cannot fail
+	return stored
+}
+
+// RestoreState is the reverse of [SaveState]. With nothing stored it leaves state as it is.
+func RestoreState(stored []byte, state any) error {
+	if len(stored) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(stored, state); err != nil {
+		return fmt.Errorf("the decoder's stored state is damaged: %w", err)
+	}
+	return nil
 }

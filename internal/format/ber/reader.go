@@ -1,7 +1,6 @@
 package ber
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -50,11 +49,9 @@ type reader struct {
 func (d decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	r := &reader{plan: d.plan, in: source{in, d.filler}}
 	r.values.zone = d.zone
-	if len(resume) > 0 {
-		if err := json.Unmarshal(resume, &r.state); err != nil {
-			r.err = fmt.Errorf("the decoder's stored state is damaged: %w", err)
-			return r
-		}
+	r.err = format.RestoreState(resume, &r.state)
+	if r.err != nil {
+		return r
 	}
 	r.replaying = r.Bad != nil && r.Bad.Start == in.Offset()
 	if r.envelope != nil {
@@ -67,8 +64,7 @@ func (r *reader) Resume() []byte {
 	if !r.replaying && (len(r.Envelope.Open) > 0 || r.withinBadRecord() || r.differsFromHeader()) {
 		format.ExpectMore(r.in.Stream)
 	}
-	stored, _ := json.Marshal(r.state) // a plain struct cannot fail
-	return stored
+	return format.SaveState(r.state)
 }
 
 func (r *reader) withinBadRecord() bool { return r.Bad != nil && r.in.Offset() < r.Bad.End }

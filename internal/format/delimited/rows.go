@@ -69,7 +69,7 @@ type Rows struct {
 func (d Dialect) Open(in agent.Stream, resume []byte) (*Rows, error) {
 	r := &Rows{dialect: d, splitter: splitter{separator: d.separator, unquoted: d.unquoted, charset: d.charset}}
 	r.state.Begun = len(resume) == 0 && in.Offset() > 0
-	err := lines.Restore(resume, &r.state)
+	err := format.RestoreState(resume, &r.state)
 	r.dialect.values = d.values.Within(&r.state.Habits)
 	r.splitter.separator = cmp.Or(r.state.Separator, d.separator)
 	r.keepHabitsIn(&r.state.Habits)
@@ -93,7 +93,7 @@ func (d Dialect) Zone() *localtime.Zone { return d.values.Zone() }
 // Resume implements [agent.RecordReader].
 func (r *Rows) Resume() []byte {
 	r.state.State = r.lines.State
-	return lines.Save(r.state)
+	return format.SaveState(r.state)
 }
 
 // Begun reports whether any row of the source comes before the present one.

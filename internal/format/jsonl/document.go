@@ -70,7 +70,7 @@ func (n *nesting) step(c byte) error {
 
 func openDocument(in records.Input, path []string) (*document, error) {
 	d := &document{ByteCursor: records.ByteCursor{In: in.Stream, HasLines: true}, path: path}
-	if err := lines.Restore(in.Resume, &d.walk); err != nil || !in.Alone {
+	if err := format.RestoreState(in.Resume, &d.walk); err != nil || !in.Alone {
 		return d, err
 	}
 	d.walk = walk{nesting: nesting{Closers: []byte("]")}, Last: '['}
@@ -78,7 +78,7 @@ func openDocument(in records.Input, path []string) (*document, error) {
 	return d, nil
 }
 
-func (d *document) Resume() []byte { return lines.Save(d.walk) }
+func (d *document) Resume() []byte { return format.SaveState(d.walk) }
 
 func (d *document) Accept(decoded *udr.Record) *udr.Record {
 	defer d.passedElement()

@@ -38,7 +38,7 @@ func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	r := &reader{typ: d.typ}
-	r.err = lines.Restore(resume, &r.state)
+	r.err = format.RestoreState(resume, &r.state)
 	r.lines = lines.NewReader(in, d.skipLines, r.state.State)
 	r.converter = converter{values: d.values.Within(&r.state.Habits), inferred: d.typ == nil, asText: d.asText}
 	return r
@@ -65,7 +65,7 @@ type reader struct {
 
 func (r *reader) Resume() []byte {
 	r.state.State = r.lines.State
-	return lines.Save(r.state)
+	return format.SaveState(r.state)
 }
 
 func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {

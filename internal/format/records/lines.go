@@ -53,11 +53,11 @@ type LineCursor struct{ *lines.Reader }
 // Open starts to read in.
 func (l Lines) Open(in Input, options format.ReadOptions) (LineCursor, error) {
 	var state lines.State
-	err := lines.Restore(in.Resume, &state)
+	err := format.RestoreState(in.Resume, &state)
 	reader := lines.NewReader(in.Stream, options.Over(l.Options).SkipLines, state)
 	reader.Ignores = l.Ignores
 	return LineCursor{reader}, err
 }
 
 // Resume implements [Cursor].
-func (c LineCursor) Resume() []byte { return lines.Save(c.State) }
+func (c LineCursor) Resume() []byte { return format.SaveState(c.State) }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/agent"
@@ -107,7 +106,7 @@ func (d *decoder) Zone() *localtime.Zone { return d.values.parsers[0].Zone() }
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	r := &reader{in: in, outline: newOutline(d.file), framing: d.framing}
 	r.framed = d.file.header != nil || d.file.trailer != nil || d.file.nested
-	stateErr := lines.Restore(resume, &r.state)
+	stateErr := format.RestoreState(resume, &r.state)
 	r.alone = r.state.Refused > 0 && r.state.RefusedAt == in.Offset()
 	var openErr error
 	r.source, openErr = d.open(Input{in, r.state.Source, r.alone, d.values.within(&r.state.Habits), &r.state.Habits})
@@ -142,7 +141,7 @@ func (r *reader) Resume() []byte {
 	}
 	r.state.Source = r.source.Resume()
 	r.outline.save(&r.state)
-	return lines.Save(r.state)
+	return format.SaveState(r.state)
 }
 
 func (r *reader) Read(allocator agent.Allocator) (*udr.Record, error) {

@@ -65,12 +65,8 @@ func (d decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 			r.document.Want(f.carriedPath())
 		}
 	}
-	if len(resume) == 0 {
-		return r
-	}
-	if err := json.Unmarshal(resume, &r.state); err != nil {
-		r.err = fmt.Errorf("the decoder's stored state is damaged: %w", err)
-	} else {
+	r.err = format.RestoreState(resume, &r.state)
+	if r.err == nil && len(resume) > 0 {
 		r.err = r.document.Restore(r.Document)
 	}
 	return r
@@ -81,8 +77,7 @@ func (r *reader) Resume() []byte {
 		format.ExpectMore(r.in)
 	}
 	r.Document = r.document.State()
-	stored, _ := json.Marshal(r.state) // a plain struct cannot fail
-	return stored
+	return format.SaveState(r.state)
 }
 
 func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
