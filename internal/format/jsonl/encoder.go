@@ -9,8 +9,20 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// encoder needs no state, since each record carries its type.
-type encoder struct{}
+// Printer formats records of any type as lines of JSON. It needs no state, since each record carries its type.
+type Printer struct{}
+
+// Append adds the line of r to dst.
+func (Printer) Append(dst []byte, r *udr.Record) ([]byte, error) {
+	line, err := appendRecord(dst, r)
+	if err != nil {
+		return dst, err
+	}
+	return append(line, '\n'), nil
+}
+
+// encoder writes a file that has nothing but such lines.
+type encoder struct{ Printer }
 
 func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error) {
 	if err := options.RefuseColumns("jsonl"); err != nil {
@@ -22,14 +34,6 @@ func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error
 func (encoder) Begin(dst []byte) ([]byte, error) { return dst, nil }
 
 func (encoder) End(dst []byte) ([]byte, error) { return dst, nil }
-
-func (encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
-	line, err := appendRecord(dst, r)
-	if err != nil {
-		return dst, err
-	}
-	return append(line, '\n'), nil
-}
 
 func appendValue(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
 	switch want, have := t.Kind(), v.Kind(); {
