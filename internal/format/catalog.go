@@ -113,11 +113,11 @@ func (c Catalog) compile(document *config.Document, content []byte) (Format, err
 }
 
 func readTraceKey(document *config.Document, root *config.Value, f *Format) {
-	at := slices.IndexFunc(root.Keys, func(key *config.Value) bool { return key.Text == "trace" })
-	if at < 0 || len(document.Report) > 0 || !document.Expect(root.Items[at], config.Scalar) {
+	trace := root.Get("trace")
+	if trace == nil || len(document.Report) > 0 || !document.Expect(trace, config.Scalar) {
 		return
 	}
-	name := root.Items[at].Text
+	name := trace.Text
 	f.TraceKey = func() string { return name }
 	var fields []string
 	for _, route := range f.OwnRoutes() {
@@ -126,7 +126,7 @@ func readTraceKey(document *config.Document, root *config.Value, f *Format) {
 		}
 		fields = append(fields, route.Type.FieldNames()...)
 	}
-	document.Errorf(root.Items[at], "trace: no record has a field %q%s", name, suggest.Hint(name, fields))
+	document.Errorf(trace, "trace: no record has a field %q%s", name, suggest.Hint(name, fields))
 }
 
 // kindOf returns the kind that is named or, after reporting a misspelling, meant.
@@ -138,14 +138,14 @@ func (c Catalog) kindOf(document *config.Document, root *config.Value) *Kind {
 	for i, kind := range c.Kinds {
 		names[i] = kind.Name
 	}
-	at := slices.IndexFunc(root.Keys, func(key *config.Value) bool { return key.Text == "kind" })
-	if at < 0 {
+	written := root.Get("kind")
+	if written == nil {
 		document.Errorf(root, "a format file needs a kind%s", suggest.Hint("", names))
 		return nil
 	}
-	name := root.Items[at].Text
+	name := written.Text
 	if !slices.Contains(names, name) {
-		document.Errorf(root.Items[at], "unknown kind %q%s", name, suggest.Hint(name, names))
+		document.Errorf(written, "unknown kind %q%s", name, suggest.Hint(name, names))
 		name, _ = suggest.Closest(name, names)
 	}
 	if i := slices.Index(names, name); i >= 0 {

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -183,10 +184,8 @@ func (c *compiler) exactBinary(e *ast.BinaryExpr) (constant.Value, error) {
 	x, errX := c.exact(e.X)
 	y, errY := c.exact(e.Y)
 	switch {
-	case errX != nil:
-		return nil, errX
-	case errY != nil:
-		return nil, errY
+	case errX != nil || errY != nil:
+		return nil, cmp.Or(errX, errY)
 	case e.Op == token.ADD, e.Op == token.SUB, e.Op == token.MUL:
 		return constant.BinaryOp(x, e.Op, y), nil
 	case e.Op != token.QUO:

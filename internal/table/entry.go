@@ -34,7 +34,7 @@ func (t *Table) isEmptyRow(cells *udr.Record) bool {
 
 // newEntries converts a record of the file, or else adds its faults to found. There is an
 // entry for each of its prefixes.
-func (t *Table) newEntries(cells *udr.Record, values *scalar.Parser, found *faults) []*entry {
+func (t *Table) newEntries(cells *udr.Record, values *scalar.Parser, found *Faults) []*entry {
 	row := udr.New(t.row)
 	prefixes := []string{""}
 	before := len(*found)

@@ -41,7 +41,7 @@ func (t *Table) parse(content []byte) ([]*entry, error) {
 	if t.mistakes != nil {
 		return nil, t.mistakes
 	}
-	var found faults
+	var found Faults
 	entries := t.readEntries(content, &found)
 	if len(entries) == 0 && len(found) == 0 {
 		found.add(1, errors.New("the table has no rows; add some below the header"))
@@ -52,13 +52,13 @@ func (t *Table) parse(content []byte) ([]*entry, error) {
 	slices.SortFunc(entries, compareEntries)
 	t.checkPeriods(entries, &found)
 	if len(found) > 0 {
-		return nil, found.join(cmp.Or(t.settings.File, agent.Path("the query of "+t.name)))
+		return nil, found.firstIn(cmp.Or(t.settings.File, agent.Path("the query of "+t.name)))
 	}
 	return entries, nil
 }
 
 // readEntries reads a table again if its later rows show how to read earlier ones, as 15/04/2026 does for 01/04/2026.
-func (t *Table) readEntries(content []byte, found *faults) []*entry {
+func (t *Table) readEntries(content []byte, found *Faults) []*entry {
 	text, err := t.unwrap(content)
 	if err != nil {
 		found.add(1, err)
@@ -93,7 +93,7 @@ func (t *Table) unwrap(content []byte) ([]byte, error) {
 	return io.ReadAll(compression.NewReader(method, bytes.NewReader(content)))
 }
 
-func (t *Table) readRows(text []byte, habits *scalar.Habits, found *faults) (entries []*entry) {
+func (t *Table) readRows(text []byte, habits *scalar.Habits, found *Faults) (entries []*entry) {
 	reader := t.cells.Decode(stream.New(bytes.NewReader(text)), nil)
 	values := t.values.Within(habits)
 	records := new(arena.Arena)
@@ -123,15 +123,6 @@ func (t *Table) readRows(text []byte, habits *scalar.Habits, found *faults) (ent
 	}
 }
 
-type fault struct {
-	line  int64
-	cause error
-}
-
-type faults []fault
-
-func (f *faults) add(line int64, cause error) { *f = append(*f, fault{line, cause}) }
-
 // Fault is something wrong at a line of a table.
 type Fault struct {
 	Path  agent.Path
@@ -152,14 +143,17 @@ func (f Faults) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-func (f faults) join(path agent.Path) error {
-	slices.SortStableFunc(f, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
-	var shown Faults
-	for _, fault := range f[:min(len(f), maxFaults)] {
-		shown = append(shown, Fault{path, fault.line, fault.cause})
-	}
+func (f *Faults) add(line int64, cause error) { *f = append(*f, Fault{Line: line, Cause: cause}) }
+
+// firstIn returns the first faults in the order of their lines, each with the path.
+func (f Faults) firstIn(path agent.Path) Faults {
+	slices.SortStableFunc(f, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 	if len(f) > maxFaults {
-		shown = append(shown, Fault{path, f[maxFaults].line, fmt.Errorf("and %d more faults from this line on", len(f)-maxFaults)})
+		f[maxFaults].Cause = fmt.Errorf("and %d more faults from this line on", len(f)-maxFaults)
+		f = slices.Clone(f[:maxFaults+1])
 	}
-	return shown
+	for i := range f {
+		f[i].Path = path
+	}
+	return f
 }

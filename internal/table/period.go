@@ -33,7 +33,7 @@ func (t *Table) periodOf(row *udr.Record) period {
 
 // checkPeriods finds the rows that compete for a record, among sorted entries. In a
 // table with no valid_to, it ends each row where the next begins.
-func (t *Table) checkPeriods(entries []*entry, found *faults) {
+func (t *Table) checkPeriods(entries []*entry, found *Faults) {
 	var latest *entry // of the rows so far with this key and prefix, the one that ends last
 	for _, e := range entries {
 		switch {

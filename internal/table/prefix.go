@@ -114,7 +114,7 @@ func parsePrefix(text string) (string, error) {
 
 // checkExitCodes refuses 0044 beside 33. Numbers come in one form or the other, so
 // one of the two would never match.
-func checkExitCodes(entries []*entry, found *faults) {
+func checkExitCodes(entries []*entry, found *Faults) {
 	withCode := slices.IndexFunc(entries, func(e *entry) bool { return strings.HasPrefix(e.prefix, "00") })
 	without := slices.IndexFunc(entries, func(e *entry) bool { return e.prefix >= "1" })
 	if withCode >= 0 && without >= 0 {

@@ -82,7 +82,7 @@ func (d *Definition) compileType() (*node, *compiler, error) {
 		return nil, nil, errors.Join(mistakes...)
 	}
 	conversions, mistakes := d.Convert.resolve(schema)
-	c := newCompiler(conversions)
+	c := &compiler{conversions: conversions, compiled: map[*asn1.Body]*node{}, typeNames: map[string]bool{}}
 	n := c.node(top, nil)
 	return n, c, errors.Join(append(append(mistakes, c.mistakes...), conversions.check(d.Type)...)...)
 }

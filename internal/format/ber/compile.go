@@ -28,10 +28,6 @@ type compiler struct {
 	mistakes    []error
 }
 
-func newCompiler(conversions *conversions) *compiler {
-	return &compiler{conversions: conversions, compiled: map[*asn1.Body]*node{}, typeNames: map[string]bool{}}
-}
-
 // warn says each thing once, however many fields it concerns.
 func (c *compiler) warn(cause *agent.Mistake, effect string) {
 	message := cause.Message + effect

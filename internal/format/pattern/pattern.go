@@ -94,8 +94,9 @@ func (p *Pattern) run(text string) bool {
 }
 
 // tabulate makes a state of each set of instructions that can be live together.
+// An instruction is a byte, since there are at most maxInstructions.
 func (p *Pattern) tabulate(program *syntax.Prog) {
-	sets := [][]uint32{start / rowSize: follow(program, nil, uint32(program.Start))}
+	sets := [][]byte{start / rowSize: follow(program, nil, uint32(program.Start))}
 	states := map[string]state{"": refused}
 	p.first, p.next = start, make([]state, start)
 	for row := int(start / rowSize); row < len(sets); row++ {
@@ -103,7 +104,7 @@ func (p *Pattern) tabulate(program *syntax.Prog) {
 		p.next = append(p.next, slices.Repeat([]state{unknown}, rowSize)...)
 		for c := range utf8.RuneSelf {
 			set := step(program, sets[row], rune(c))
-			key := keyOf(set)
+			key := string(set)
 			if _, known := states[key]; !known && len(sets) < maxStates {
 				states[key], sets = state(len(sets)*rowSize), append(sets, set)
 			}
@@ -112,28 +113,20 @@ func (p *Pattern) tabulate(program *syntax.Prog) {
 			}
 		}
 	}
-	everywhere := make([]uint32, len(program.Inst))
+	everywhere := make([]byte, len(program.Inst))
 	for i := range everywhere {
-		everywhere[i] = uint32(i)
+		everywhere[i] = byte(i)
 	}
 	for c := range utf8.RuneSelf {
 		p.neverLast[c] = !matches(program, step(program, everywhere, rune(c)))
 	}
 }
 
-func keyOf(set []uint32) string {
-	key := make([]byte, len(set))
-	for i, at := range set {
-		key[i] = byte(at) // below maxInstructions
-	}
-	return string(key)
+func matches(program *syntax.Prog, set []byte) bool {
+	return slices.ContainsFunc(set, func(at byte) bool { return program.Inst[at].Op == syntax.InstMatch })
 }
 
-func matches(program *syntax.Prog, set []uint32) bool {
-	return slices.ContainsFunc(set, func(at uint32) bool { return program.Inst[at].Op == syntax.InstMatch })
-}
-
-func step(program *syntax.Prog, from []uint32, c rune) (to []uint32) {
+func step(program *syntax.Prog, from []byte, c rune) (to []byte) {
 	for _, at := range from {
 		if instruction := &program.Inst[at]; len(instruction.Rune) > 0 && instruction.MatchRune(c) {
 			to = follow(program, to, instruction.Out)
@@ -144,11 +137,11 @@ func step(program *syntax.Prog, from []uint32, c rune) (to []uint32) {
 }
 
 // follow adds an instruction to set, with all that it leads to without reading.
-func follow(program *syntax.Prog, set []uint32, at uint32) []uint32 {
-	if slices.Contains(set, at) {
+func follow(program *syntax.Prog, set []byte, at uint32) []byte {
+	if slices.Contains(set, byte(at)) {
 		return set
 	}
-	set = append(set, at)
+	set = append(set, byte(at))
 	switch instruction := &program.Inst[at]; instruction.Op {
 	case syntax.InstAlt, syntax.InstAltMatch:
 		return follow(program, follow(program, set, instruction.Out), instruction.Arg)

@@ -71,7 +71,7 @@ func unwrap(layer string, wrapped io.Reader, source *watched) io.Reader {
 		// With a concurrency of 1 the decoder starts no goroutine, and needs no Close.
 		r.content, r.err = zstd.NewReader(&r.wrapped, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	case layerZip:
-		r.content = &lazy{open: func() (io.Reader, error) { return openZip(&r.wrapped) }}
+		// To open it is to read all of it, which is left to the first Read.
 	case layerUTF16:
 		r.content = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(pairs{&r.wrapped})
 	case layerReturns:
@@ -99,6 +99,9 @@ type reader struct {
 }
 
 func (r *reader) Read(p []byte) (n int, err error) {
+	if r.layer == layerZip && r.content == nil && r.err == nil {
+		r.content, r.err = openZip(&r.wrapped)
+	}
 	if r.err == nil {
 		n, r.err = r.content.Read(p)
 	}
@@ -143,23 +146,3 @@ func (r pairs) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
-
-// lazy is a reader that is opened by its first read.
-type lazy struct {
-	open    func() (io.Reader, error)
-	content io.Reader
-}
-
-func (l *lazy) Read(p []byte) (_ int, err error) {
-	if l.content == nil {
-		if l.content, err = l.open(); err != nil {
-			l.content = failed{err}
-		}
-	}
-	return l.content.Read(p)
-}
-
-// failed is a reader of which every read fails.
-type failed struct{ err error }
-
-func (f failed) Read([]byte) (int, error) { return 0, f.err }

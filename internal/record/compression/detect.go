@@ -72,6 +72,11 @@ func peek(r io.Reader) (start []byte, all io.Reader) {
 	return start, io.MultiReader(bytes.NewReader(start), r)
 }
 
+// failed is a reader of which every read fails.
+type failed struct{ err error }
+
+func (f failed) Read([]byte) (int, error) { return 0, f.err }
+
 // arrayOfObjects is not met by a line of a log, such as "[INFO] started".
 var arrayOfObjects = regexp.MustCompile(`^\x{FEFF}?\s*\[\s*[{\]]`)
 
