@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
-	"time"
 )
 
 // FileServer is an SFTP or FTP server with one user. Close it when it is no longer needed.
@@ -27,14 +26,11 @@ type FileServer struct {
 // startFileServer runs the program that configure has set up in s.dir. That folder is a
 // temporary one, since nobody, who runs it in place of root, may have no way into others.
 func startFileServer(logDir, kind string, configure func(s *FileServer) error) (*FileServer, error) {
-	logDir, err := makeFolder(logDir, kind)
+	logDir, address, err := makePlace(logDir, kind)
 	if err != nil {
 		return nil, err
 	}
-	s := &FileServer{Process: newProcess(filepath.Join(logDir, "log"), "")}
-	if s.Address, err = FreeAddress(); err != nil {
-		return nil, err
-	}
+	s := &FileServer{Process: newProcess(filepath.Join(logDir, "log"), ""), Address: address}
 	if s.dir, err = os.MkdirTemp("", "weir-"+kind+"-"); err != nil {
 		return nil, err
 	}
@@ -51,7 +47,7 @@ func startFileServer(logDir, kind string, configure func(s *FileServer) error) (
 		err = s.Start()
 	}
 	if err == nil {
-		err = s.awaitPort(s.Address)
+		err = s.await(s.isListening)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -59,14 +55,10 @@ func startFileServer(logDir, kind string, configure func(s *FileServer) error) (
 	return s, nil
 }
 
-// awaitPort is for a server that logs nothing when it is ready.
-func (p *Process) awaitPort(address string) error {
-	for deadline := time.Now().Add(hangTimeout); p.Running() && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			return conn.Close()
-		}
-	}
-	return fmt.Errorf("%s did not start:\n%s", p.args[0], p.LogTail(20))
+// isListening is for a server that logs nothing when it is ready.
+func (s *FileServer) isListening() bool {
+	conn, err := net.Dial("tcp", s.Address)
+	return err == nil && conn.Close() == nil
 }
 
 // Close ends the server for good, and removes its files.

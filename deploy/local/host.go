@@ -64,6 +64,13 @@ func makeFolder(dir, kind string) (string, error) {
 	return "", err
 }
 
+// makePlace returns a new folder in dir and a free address, for one server.
+func makePlace(dir, kind string) (folder, address string, err error) {
+	folder, folderErr := makeFolder(dir, kind)
+	address, addressErr := FreeAddress()
+	return folder, address, errors.Join(folderErr, addressErr)
+}
+
 func writeLines(path string, lines []string) error {
 	return os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ func (k *Kafka) start(dir string, id int, options KafkaOptions) (*Kafka, error) 
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = makeFolder(dir, "kafka"); err != nil {
+	if dir, k.Address, err = makePlace(dir, "kafka"); err != nil {
 		return nil, err
 	}
 	properties := filepath.Join(dir, "server.properties")
@@ -90,17 +91,11 @@ func javaWithKafka() ([]string, error) {
 	}, nil
 }
 
-// configure chooses the addresses, and returns the lines of server.properties.
+// configure chooses any secure address, and returns the lines of server.properties.
 func (k *Kafka) configure(dir string, id int, options KafkaOptions) (config []string, err error) {
 	roles, controllerListener := "broker", ""
 	if id == 1 {
 		roles, controllerListener = "broker,controller", "CONTROLLER://"+k.controller+","
-	}
-	if k.Address, err = FreeAddress(); err != nil {
-		return nil, err
-	}
-	if options.Advertise == "" {
-		options.Advertise = k.Address
 	}
 	secure := ""
 	if options.TLS != nil {
@@ -118,7 +113,7 @@ func (k *Kafka) configure(dir string, id int, options KafkaOptions) (config []st
 		"controller.quorum.voters=1@" + k.controller,
 		"controller.listener.names=CONTROLLER",
 		"listeners=" + controllerListener + "PLAINTEXT://" + k.Address + secure,
-		"advertised.listeners=PLAINTEXT://" + options.Advertise + secure,
+		"advertised.listeners=PLAINTEXT://" + cmp.Or(options.Advertise, k.Address) + secure,
 		"listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL",
 		"log.dirs=" + filepath.Join(dir, "data"),
 		"log.cleaner.dedupe.buffer.size=8388608",

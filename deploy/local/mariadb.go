@@ -23,18 +23,16 @@ type MariaDB struct {
 }
 
 // StartMariaDB starts an empty MariaDB, with a random password, in a new folder of dir.
-func StartMariaDB(dir string) (m *MariaDB, err error) {
+func StartMariaDB(dir string) (*MariaDB, error) {
 	program, err := findDaemon("mariadbd", "mariadb-server")
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = makeFolder(dir, "mariadb"); err != nil {
+	dir, address, err := makePlace(dir, "mariadb")
+	if err != nil {
 		return nil, err
 	}
-	m = &MariaDB{Password: rand.Text()}
-	if m.Address, err = FreeAddress(); err != nil {
-		return nil, err
-	}
+	m := &MariaDB{Address: address, Password: rand.Text()}
 	log := filepath.Join(dir, "log")
 	grant := filepath.Join(dir, "grant.sql")
 	options := []string{

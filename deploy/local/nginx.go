@@ -19,18 +19,16 @@ type Nginx struct {
 }
 
 // StartNginx starts an nginx, with a random password, in a new folder of dir.
-func StartNginx(dir string, certificate *Certificate) (n *Nginx, err error) {
+func StartNginx(dir string, certificate *Certificate) (*Nginx, error) {
 	program, err := findDaemon("nginx", "nginx-light")
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = makeFolder(dir, "nginx"); err != nil {
+	dir, address, err := makePlace(dir, "nginx")
+	if err != nil {
 		return nil, err
 	}
-	n = &Nginx{Password: rand.Text(), BodiesFile: filepath.Join(dir, "bodies")}
-	if n.Address, err = FreeAddress(); err != nil {
-		return nil, err
-	}
+	n := &Nginx{Address: address, Password: rand.Text(), BodiesFile: filepath.Join(dir, "bodies")}
 	sink, err := FreeAddress()
 	if err != nil {
 		return nil, err

@@ -20,10 +20,7 @@ func (p *Postgres) StartPgBouncer(dir string) (*PgBouncer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = makeFolder(dir, "pgbouncer"); err != nil {
-		return nil, err
-	}
-	address, err := FreeAddress()
+	dir, address, err := makePlace(dir, "pgbouncer")
 	if err != nil {
 		return nil, err
 	}

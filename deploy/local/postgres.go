@@ -35,10 +35,11 @@ func StartPostgres(dir string) (*Postgres, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = makeFolder(dir, "postgres"); err != nil {
+	dir, address, err := makePlace(dir, "postgres")
+	if err != nil {
 		return nil, err
 	}
-	p := &Postgres{Process: newProcess(filepath.Join(dir, "log"), "database system is ready to accept connections"), Password: rand.Text()}
+	p := &Postgres{Process: newProcess(filepath.Join(dir, "log"), "database system is ready to accept connections"), Address: address, Password: rand.Text()}
 	// SIGTERM would wait for the clients, and after SIGKILL the backends would hold on to the data.
 	p.stopSignal, p.killSignal = syscall.SIGINT, syscall.SIGQUIT
 	p.dir, p.env = dir, append(os.Environ(), "LC_ALL=C")
@@ -49,9 +50,6 @@ func StartPostgres(dir string) (*Postgres, error) {
 }
 
 func (p *Postgres) initialize(programs string) (err error) {
-	if p.Address, err = FreeAddress(); err != nil {
-		return err
-	}
 	if os.Geteuid() == 0 { // another user may have no way into root's folders
 		if p.borrowed, err = os.MkdirTemp("", "weir-postgres-"); err != nil {
 			return err

@@ -56,17 +56,21 @@ func (p *Process) Start() error {
 	if err := p.launch(); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(hangTimeout); p.readyText != ""; time.Sleep(20 * time.Millisecond) {
+	return p.await(func() bool { return p.readyText == "" || strings.Contains(p.Log()[earlier:], p.readyText) })
+}
+
+// await waits until the process is ready, and kills one that never is.
+func (p *Process) await(isReady func() bool) error {
+	for deadline := time.Now().Add(hangTimeout); ; time.Sleep(20 * time.Millisecond) {
 		alive := p.Running()
-		if strings.Contains(p.Log()[earlier:], p.readyText) {
-			break
+		if isReady() {
+			return nil
 		}
 		if !alive || time.Now().After(deadline) {
 			p.Kill()
 			return fmt.Errorf("%s did not start:\n%s", p.args[0], p.LogTail(20))
 		}
 	}
-	return nil
 }
 
 func (p *Process) launch() error {

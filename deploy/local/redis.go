@@ -90,11 +90,7 @@ func (o RedisOptions) serverConfig() []string {
 }
 
 func startRedis(dir, program, readyText string, options RedisOptions, config []string) (*Redis, error) {
-	dir, err := makeFolder(dir, program)
-	if err != nil {
-		return nil, err
-	}
-	address, err := FreeAddress()
+	dir, address, err := makePlace(dir, program)
 	if err != nil {
 		return nil, err
 	}

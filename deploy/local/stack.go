@@ -60,10 +60,7 @@ func NewStack(ctx context.Context, dir string, servers Servers, options StackOpt
 	if s.compose, err = readCompose(s.root); err != nil {
 		return nil, err
 	}
-	if s.dir, err = makeFolder(dir, "stack"); err != nil {
-		return nil, err
-	}
-	if s.control, err = FreeAddress(); err != nil {
+	if s.dir, s.control, err = makePlace(dir, "stack"); err != nil {
 		return nil, err
 	}
 	databaseURL, err := servers.Postgres.NewDatabase(ctx)

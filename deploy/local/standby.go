@@ -8,11 +8,7 @@ import (
 // StartStandby starts a server that follows p by streaming replication. It logs to a new folder of
 // dir, and its data go with those of p.
 func (p *Postgres) StartStandby(dir string) (*Process, error) {
-	dir, err := makeFolder(dir, "standby")
-	if err != nil {
-		return nil, err
-	}
-	address, err := FreeAddress()
+	dir, address, err := makePlace(dir, "standby")
 	if err != nil {
 		return nil, err
 	}
