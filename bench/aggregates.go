@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/weir/weir/bench/workload"
 )
 
 const openAggregates = 1_000_000
@@ -64,9 +66,9 @@ func writePartials(dir string, round int) (err error) {
 
 func checkSessions(dir string) error {
 	seen, rows := make([]bool, openAggregates), 0
-	err := eachRow(dir, func(cells [][]byte) error {
-		session, err := strconv.Atoi(string(cells[0]))
-		if err != nil || session >= len(seen) || seen[session] || string(cells[1]) != "2" || string(cells[2]) != strconv.Itoa(2*session+1) {
+	err := workload.EachOutput(dir, func(cells []string) error {
+		session, err := strconv.Atoi(cells[0])
+		if err != nil || session >= len(seen) || seen[session] || cells[1] != "2" || cells[2] != strconv.Itoa(2*session+1) {
 			return fmt.Errorf("a wrong or repeated total: %s", cells)
 		}
 		seen[session], rows = true, rows+1

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/bench/workload"
+	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -91,11 +92,24 @@ func killWhen(ctx context.Context, dir string, args []string, due func() bool) (
 
 // timePages prints the slowest of several requests for a page, for each of some filters.
 func timePages(ctx context.Context, o options, dir string) error {
-	server, err := serve(ctx, o.weir, dir)
+	address, err := local.FreeAddress()
 	if err != nil {
 		return err
 	}
-	defer server.kill()
+	server := exec.CommandContext(ctx, o.weir, "serve", "--listen", address)
+	server.Dir = dir
+	if err := server.Start(); err != nil {
+		return err
+	}
+	defer func() {
+		_ = server.Process.Kill() // it may have ended
+		_ = server.Wait()
+	}()
+	url := "http://" + address
+	if err := awaitReady(url); err != nil {
+		return err
+	}
+
 	inputs, _ := filepath.Glob(filepath.Join(dir, "*", "in", "*"))
 	for _, filter := range []string{
 		"code=NO_RATE", "code=NO_RATE&after=900000", "code=OTHER", "workflow=rate-calls&agent=script", "agent=decode",
@@ -106,7 +120,7 @@ func timePages(ctx context.Context, o options, dir string) error {
 		var page client.Page[client.Entry]
 		for range o.runs {
 			start := time.Now()
-			if err := getJSON(server.url+"/v1/ecs/entries?limit=100&"+filter, &page); err != nil {
+			if err := getJSON(url+"/v1/ecs/entries?limit=100&"+filter, &page); err != nil {
 				return err
 			}
 			slowest = max(slowest, time.Since(start))
@@ -114,6 +128,16 @@ func timePages(ctx context.Context, o options, dir string) error {
 		fmt.Printf("a page of %3d entries in %4d ms: %s\n", len(page.Items), slowest.Milliseconds(), filter)
 	}
 	return nil
+}
+
+func awaitReady(url string) error {
+	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(20 * time.Millisecond) {
+		answer, err := http.Get(url + "/readyz")
+		if err == nil && answer.Body.Close() == nil && answer.StatusCode == http.StatusOK {
+			return nil
+		}
+	}
+	return errors.New("weir serve has not become ready")
 }
 
 func getJSON(url string, into any) error {

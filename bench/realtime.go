@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/weir/weir/bench/workload"
 	"github.com/weir/weir/deploy/local"
 )
 
@@ -110,8 +110,8 @@ func checkEvents(dir string, taken []int) error {
 			seen[request*eventsPerRequest+i] = -1
 		}
 	}
-	err := eachRow(dir, func(cells [][]byte) error {
-		id, err := strconv.Atoi(string(cells[0]))
+	err := workload.EachOutput(dir, func(cells []string) error {
+		id, err := strconv.Atoi(cells[0])
 		if err != nil || id >= len(seen) {
 			return fmt.Errorf("the event %s was not acknowledged", cells[0])
 		}
@@ -120,20 +120,6 @@ func checkEvents(dir string, taken []int) error {
 	})
 	if id := slices.IndexFunc(seen, func(n int8) bool { return n != 0 }); id >= 0 && err == nil {
 		return fmt.Errorf("the event %d came out %+d times too often", id, seen[id])
-	}
-	return err
-}
-
-// eachRow visits the rows below the header of each CSV file in a folder.
-func eachRow(dir string, visit func(cells [][]byte) error) error {
-	names, err := filepath.Glob(filepath.Join(dir, "*.csv"))
-	for i := 0; err == nil && i < len(names); i++ {
-		var content []byte
-		content, err = os.ReadFile(names[i])
-		rows := bufio.NewScanner(bytes.NewReader(content))
-		for rows.Scan(); err == nil && rows.Scan(); {
-			err = visit(bytes.Split(rows.Bytes(), []byte(",")))
-		}
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"text/tabwriter"
 )
 
@@ -45,17 +44,15 @@ func compare(ctx context.Context, o options, out io.Writer) (err error) {
 	if o.examples, err = filepath.Abs(o.examples); err != nil {
 		return err
 	}
-	var text strings.Builder
-	fmt.Fprintln(&text, "input\tMB\ttool\trecords\tseconds\tCPU seconds\trecords/s\tpeak MB\ttimes asn1tools")
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "input\tMB\ttool\trecords\tseconds\tCPU seconds\trecords/s\tpeak MB\ttimes asn1tools")
 	for _, c := range contests(o) {
 		if err := c.run(ctx); err != nil {
 			return err
 		}
-		c.report(&text)
+		c.report(table)
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, err = io.WriteString(table, text.String())
-	return errors.Join(err, table.Flush())
+	return table.Flush()
 }
 
 // contest is one input, and the tools that decode it.

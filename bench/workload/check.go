@@ -2,9 +2,11 @@ package workload
 
 import (
 	"bufio"
+	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -99,4 +101,33 @@ func eachRow(path string, visit func(string)) error {
 		}
 	}
 	return errors.Join(lines.Err(), file.Close())
+}
+
+// EachOutput visits the rows below the header of each CSV file in a folder.
+func EachOutput(dir string, visit func(row []string) error) error {
+	names, err := filepath.Glob(filepath.Join(dir, "*.csv"))
+	for i := 0; err == nil && i < len(names); i++ {
+		err = eachRecord(names[i], 1, visit)
+	}
+	return err
+}
+
+// eachRecord visits the rows of a CSV file that has so many headers.
+func eachRecord(name string, headers int, visit func(row []string) error) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	rows := csv.NewReader(file)
+	for i := 0; err == nil; i++ {
+		var row []string
+		if row, err = rows.Read(); err == nil && i >= headers {
+			err = visit(row)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }

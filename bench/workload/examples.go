@@ -1,10 +1,7 @@
 package workload
 
 import (
-	"encoding/csv"
 	"errors"
-	"io"
-	"os"
 	"path/filepath"
 )
 
@@ -25,7 +22,7 @@ func Examples(dir string) (map[string]string, error) {
 	}
 	files, err := filepath.Glob(filepath.Join(dir, "in", "*"))
 	for i := 0; err == nil && i < len(files) && len(keys) < 2; i++ {
-		err = eachRecord(files[i], func(call []string) error {
+		err = eachRecord(files[i], 0, func(call []string) error {
 			key := [3]string{call[uniqueIDColumn], call[6], call[9]}
 			if call[dispositionColumn] != "ANSWERED" || call[billsecColumn] == "0" {
 				first("filtered", key[0])
@@ -38,25 +35,7 @@ func Examples(dir string) (map[string]string, error) {
 		})
 	}
 	for end, name := range map[string]string{"delivered": "expected.csv", "rejected": "expected-replay.csv"} {
-		err = errors.Join(err, eachRecord(filepath.Join(dir, name), func(row []string) error { keys[end] = row[0]; return nil }))
+		err = errors.Join(err, eachRecord(filepath.Join(dir, name), 1, func(row []string) error { keys[end] = row[0]; return nil }))
 	}
 	return keys, err
-}
-
-func eachRecord(name string, visit func(row []string) error) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	for rows := csv.NewReader(file); err == nil; {
-		var row []string
-		if row, err = rows.Read(); err == nil {
-			err = visit(row)
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }

@@ -44,18 +44,12 @@ const (
 // ReadBilled reads all the output in a folder.
 func ReadBilled(outputDir string) (*Billed, error) {
 	b := &Billed{rows: map[string]int{}}
-	names, err := filepath.Glob(filepath.Join(outputDir, "*.csv"))
-	for i := 0; err == nil && i < len(names); i++ {
-		err = eachRecord(names[i], b.add)
-	}
+	err := EachOutput(outputDir, b.add)
 	maps.DeleteFunc(b.rows, func(_ string, count int) bool { return count == 0 })
 	return b, err
 }
 
 func (b *Billed) add(row []string) error {
-	if row[chargeColumn] == "charge" {
-		return nil
-	}
 	charge, err := strconv.ParseInt(strings.Replace(row[chargeColumn], ".", "", 1), 10, 64)
 	b.charge += charge
 	count := 1
