@@ -4,9 +4,11 @@
 package workload
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -106,4 +108,32 @@ func Generate(dir string, size Size) error {
 		}
 	}
 	return errors.Join(json.NewEncoder(files.create(dir, "expected.json")).Encode(total), files.close())
+}
+
+// output is a buffered file. An error in writing it comes back when it is flushed.
+type output struct{ io.Writer }
+
+func (o output) printf(format string, args ...any) { _, _ = fmt.Fprintf(o, format, args...) }
+
+// outputs collects buffered files and reports their errors together on close.
+type outputs struct {
+	finish []func() error
+}
+
+func (o *outputs) create(dir, name string) output {
+	file, err := os.Create(filepath.Join(dir, name))
+	if err != nil {
+		o.finish = append(o.finish, func() error { return err })
+		return output{io.Discard}
+	}
+	buffer := bufio.NewWriterSize(file, 64<<10)
+	o.finish = append(o.finish, buffer.Flush, file.Close)
+	return output{buffer}
+}
+
+func (o *outputs) close() (err error) {
+	for _, finish := range o.finish {
+		err = errors.Join(err, finish())
+	}
+	return err
 }

@@ -2,11 +2,9 @@ package local
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 )
@@ -65,14 +63,4 @@ func (s *FileServer) isListening() bool {
 func (s *FileServer) Close() error {
 	s.Kill()
 	return os.RemoveAll(s.dir)
-}
-
-// findDaemon also looks where Debian keeps servers, which is not on every user's PATH.
-func findDaemon(program, debianPackage string) (string, error) {
-	for _, name := range []string{program, "/usr/sbin/" + program} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s is not on the PATH; install %s", program, debianPackage)
 }

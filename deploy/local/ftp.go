@@ -3,7 +3,11 @@ package local
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // StartFTP starts pyftpdlib, which has MLSD, with a random password. It logs to a new folder of dir.
@@ -58,4 +62,81 @@ func StartFTPS(dir string) (*FileServer, error) {
 			"rsa_cert_file=" + certificate.CertFile, "rsa_private_key_file=" + certificate.KeyFile,
 		}))
 	})
+}
+
+// The hash is that of the password, by crypt(3) with SHA-512.
+const (
+	proFTPDPassword = "sesame"
+	proFTPDHash     = "$6$weir$5deUCZVeyjRoPpBotW2sjp.iVOuIuXILfO0peKYU12AqXpVbQVPKKzB08SXJb4SN507af34OUaRsizrJTPRVA0"
+)
+
+// StartProFTPD starts ProFTPD, with further lines of configuration. It logs to a new folder of dir.
+// Only root can start it, since it takes the identity of its user.
+func StartProFTPD(dir string, config ...string) (*FileServer, error) {
+	if os.Geteuid() != 0 {
+		return nil, errors.New("only root can start ProFTPD")
+	}
+	return startFileServer(dir, "proftpd", func(s *FileServer) error {
+		program, env, err := findUnpacked("proftpd", "proftpd", "proftpd-core")
+		if err != nil {
+			return err
+		}
+		s.User = "weir"
+		s.Secret = proFTPDPassword
+		s.user = nil
+		s.env = env
+		file := filepath.Join(s.dir, "config")
+		users := filepath.Join(s.dir, "users")
+		s.args = []string{program, "--nodaemon", "--config", file}
+		user := fmt.Sprintf("%s:%s:%d:%[3]d::%s:/bin/sh", s.User, proFTPDHash, nobody, s.Home)
+		return errors.Join(os.Chmod(s.dir, 0o755), os.Chown(s.Home, nobody, nobody), writeLines(users, []string{user}), writeLines(file, append([]string{
+			"DefaultAddress 127.0.0.1", "Port " + portOf(s.Address), "SocketBindTight on", "UseIPv6 off", "UseReverseDNS off",
+			"PidFile " + filepath.Join(s.dir, "pid"), "ScoreboardFile " + filepath.Join(s.dir, "scoreboard"),
+			"WtmpLog off", "TransferLog none", "DelayEngine off", "DelayTable none", "ControlsEngine off",
+			"AuthOrder mod_auth_file.c", "AuthUserFile " + users, "RequireValidShell off", "UseFtpUsers off", "AllowOverwrite on",
+		}, config...)))
+	})
+}
+
+// StartPureFTPd starts Pure-FTPd, which cuts a listing off at 10,000 names, with a random password.
+// It logs to a new folder of dir. Only root can start it, since it shuts its users in with chroot.
+func StartPureFTPd(dir string) (*FileServer, error) {
+	if os.Geteuid() != 0 {
+		return nil, errors.New("only root can start Pure-FTPd")
+	}
+	return startFileServer(dir, "pure-ftpd", func(s *FileServer) error {
+		program, _, err := findUnpacked("pure-ftpd", "pure-ftpd", "pure-ftpd")
+		if err != nil {
+			return err
+		}
+		s.User = "weir"
+		s.Secret = rand.Text()
+		s.user = nil
+		users, err := writePureUsers(s, program)
+		s.args = []string{
+			program, "--bind", "127.0.0.1," + portOf(s.Address), "--login", "puredb:" + users, "--noanonymous",
+			"--dontresolve", "--syslogfacility", "none", "--pidfile", filepath.Join(s.dir, "pid"),
+		}
+		return err
+	})
+}
+
+// writePureUsers returns the path of a database that holds the server's one user.
+func writePureUsers(s *FileServer, server string) (string, error) {
+	// It comes in the server's package, so it is not on the PATH if that was only unpacked.
+	purePW := filepath.Join(filepath.Dir(server), "..", "bin", "pure-pw")
+	text := filepath.Join(s.dir, "users")
+	database := text + ".pdb"
+	id := fmt.Sprint(nobody)
+	for _, args := range [][]string{
+		{"useradd", s.User, "-f", text, "-u", id, "-g", id, "-d", s.Home},
+		{"mkdb", database, "-f", text},
+	} {
+		command := exec.Command(purePW, args...)
+		command.Stdin = strings.NewReader(s.Secret + "\n" + s.Secret + "\n")
+		if output, err := command.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("pure-pw: %w\n%s", err, output)
+		}
+	}
+	return database, nil
 }

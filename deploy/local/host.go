@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -73,4 +74,30 @@ func makePlace(dir, kind string) (folder, address string, err error) {
 
 func writeLines(path string, lines []string) error {
 	return os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600)
+}
+
+// findDaemon also looks where Debian keeps servers, which is not on every user's PATH.
+func findDaemon(program, debianPackage string) (string, error) {
+	for _, name := range []string{program, "/usr/sbin/" + program} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not on the PATH; install %s", program, debianPackage)
+}
+
+// findUnpacked finds a server of a Debian package that .ci/run unpacks in a folder of .tools, or else
+// an installed one. env leads to the libraries that were unpacked with it.
+func findUnpacked(folder, name, debianPackage string) (program string, env []string, err error) {
+	root, err := Root()
+	if err != nil {
+		return "", nil, err
+	}
+	usr := filepath.Join(root, ".tools", folder, "usr")
+	if program, err = exec.LookPath(filepath.Join(usr, "sbin", name)); err == nil {
+		libraries, _ := filepath.Glob(filepath.Join(usr, "lib", "*-linux-*")) // the pattern is valid
+		return program, append(os.Environ(), "LD_LIBRARY_PATH="+strings.Join(libraries, ":")), nil
+	}
+	program, err = findDaemon(name, debianPackage+", or unpack it in .tools/"+folder+" as .ci/run does")
+	return program, nil, err
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -132,4 +133,68 @@ func runClient(program string, args ...string) error {
 func (p *Postgres) Close() error {
 	p.Kill()
 	return os.RemoveAll(p.borrowed)
+}
+
+// StartStandby starts a server that follows p by streaming replication. It logs to a new folder of
+// dir, and its data go with those of p.
+func (p *Postgres) StartStandby(dir string) (*Process, error) {
+	dir, address, err := makePlace(dir, "standby")
+	if err != nil {
+		return nil, err
+	}
+	data := filepath.Base(dir)
+	standby := newProcess(filepath.Join(dir, "log"), "started streaming WAL",
+		filepath.Join(filepath.Dir(p.args[0]), "pg_basebackup"), "--pgdata", data, "--write-recovery-conf", "--checkpoint", "fast", "--no-sync",
+		"--host", "127.0.0.1", "--port", portOf(p.Address), "--username", PostgresUser)
+	standby.stopSignal = p.stopSignal
+	standby.killSignal = p.killSignal
+	standby.dir = p.dir
+	standby.user = p.user
+	standby.env = append(slices.Clone(p.env), "PGPASSWORD="+p.Password)
+	if err := standby.run(); err != nil {
+		return nil, err
+	}
+	// Of two values for one option, the later counts.
+	standby.args = append(slices.Clone(p.args), "-D", data, "-p", portOf(address))
+	return standby, standby.Start()
+}
+
+// PgBouncer is a pooler in front of all databases of a PostgreSQL.
+type PgBouncer struct {
+	*Process
+	Address string
+}
+
+// StartPgBouncer starts one that lends a connection for a transaction at a time, and in turn, so
+// that what a client leaves in a session is not there for its next. It logs to a new folder of dir.
+func (p *Postgres) StartPgBouncer(dir string) (*PgBouncer, error) {
+	program, env, err := findUnpacked("pgbouncer", "pgbouncer", "pgbouncer")
+	if err != nil {
+		return nil, err
+	}
+	dir, address, err := makePlace(dir, "pgbouncer")
+	if err != nil {
+		return nil, err
+	}
+	// It refuses to run as root, and another user can reach PostgreSQL's folder.
+	file := filepath.Join(p.dir, "pgbouncer.ini")
+	users := filepath.Join(p.dir, "pgbouncer.users")
+	config := []string{
+		"[databases]", "* = host=127.0.0.1 port=" + portOf(p.Address),
+		"[pgbouncer]", "listen_addr = 127.0.0.1", "listen_port = " + portOf(address), "unix_socket_dir =",
+		"auth_type = scram-sha-256", "auth_file = " + users, "pool_mode = transaction", "server_round_robin = 1",
+	}
+	if p.user != nil {
+		config = append(config, "user = nobody")
+	}
+	err = errors.Join(writeLines(file, config), writeLines(users, []string{fmt.Sprintf("%q %q", PostgresUser, p.Password)}))
+	if err == nil && p.user != nil {
+		err = errors.Join(os.Chown(file, nobody, nobody), os.Chown(users, nobody, nobody))
+	}
+	if err != nil {
+		return nil, err
+	}
+	b := &PgBouncer{newProcess(filepath.Join(dir, "log"), "process up", program, file), address}
+	b.env = env
+	return b, b.Start()
 }
