@@ -103,11 +103,10 @@ func (c *compiler) setType(setting, owner string, f *field, written Field) {
 	case f.nested == nil && len(written.Fields) > 0 && err == nil:
 		c.refuse(setting+".fields", "only a record has fields; set type to record or list(record)")
 	}
-	if _, err := scalar.NewParser(format.ReadOptions{TimeLayout: written.TimeLayout, Timezone: c.readOptions.Timezone}); err != nil {
-		for _, mistake := range config.Mistakes(err) {
-			if mistake.Setting == "time_layout" {
-				c.refuse(setting+".time_layout", "%s", mistake.Message)
-			}
+	_, err = scalar.NewParser(format.ReadOptions{TimeLayout: written.TimeLayout, Timezone: c.readOptions.Timezone})
+	for _, mistake := range config.Mistakes(err) {
+		if mistake.Setting == "time_layout" {
+			c.refuse(setting+".time_layout", "%s", mistake.Message)
 		}
 	}
 	f.layout = c.layoutIndex(written.TimeLayout)
