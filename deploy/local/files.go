@@ -56,7 +56,7 @@ func startFileServer(logDir, kind string, configure func(s *FileServer) error) (
 // isListening is for a server that logs nothing when it is ready.
 func (s *FileServer) isListening() bool {
 	conn, err := net.Dial("tcp", s.Address)
-	return err == nil && conn.Close() == nil
+	return err == nil && conn.Close() == nil && s.Running()
 }
 
 // Close ends the server for good, and removes its files.
