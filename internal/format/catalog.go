@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/invopop/jsonschema"
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/suggest"
@@ -113,11 +116,11 @@ func (c Catalog) compile(document *config.Document, content []byte) (Format, err
 }
 
 func readTraceKey(document *config.Document, root *config.Value, f *Format) {
-	at := slices.IndexFunc(root.Keys, func(key *config.Value) bool { return key.Text == "trace" })
-	if at < 0 || len(document.Report) > 0 || !document.Expect(root.Items[at], config.Scalar) {
+	trace := root.Get("trace")
+	if trace == nil || len(document.Report) > 0 || !document.Expect(trace, config.Scalar) {
 		return
 	}
-	name := root.Items[at].Text
+	name := trace.Text
 	f.TraceKey = func() string { return name }
 	var fields []string
 	for _, route := range f.OwnRoutes() {
@@ -126,7 +129,7 @@ func readTraceKey(document *config.Document, root *config.Value, f *Format) {
 		}
 		fields = append(fields, route.Type.FieldNames()...)
 	}
-	document.Errorf(root.Items[at], "trace: no record has a field %q%s", name, suggest.Hint(name, fields))
+	document.Errorf(trace, "trace: no record has a field %q%s", name, suggest.Hint(name, fields))
 }
 
 // kindOf returns the kind that is named or, after reporting a misspelling, meant.
@@ -138,18 +141,39 @@ func (c Catalog) kindOf(document *config.Document, root *config.Value) *Kind {
 	for i, kind := range c.Kinds {
 		names[i] = kind.Name
 	}
-	at := slices.IndexFunc(root.Keys, func(key *config.Value) bool { return key.Text == "kind" })
-	if at < 0 {
+	written := root.Get("kind")
+	if written == nil {
 		document.Errorf(root, "a format file needs a kind%s", suggest.Hint("", names))
 		return nil
 	}
-	name := root.Items[at].Text
+	name := written.Text
 	if !slices.Contains(names, name) {
-		document.Errorf(root.Items[at], "unknown kind %q%s", name, suggest.Hint(name, names))
+		document.Errorf(written, "unknown kind %q%s", name, suggest.Hint(name, names))
 		name, _ = suggest.Closest(name, names)
 	}
 	if i := slices.Index(names, name); i >= 0 {
 		return &c.Kinds[i]
 	}
 	return nil
+}
+
+// Schema returns the JSON Schema of the catalog's kinds of format file, for editors.
+func (c Catalog) Schema() ([]byte, error) {
+	kinds := &jsonschema.Schema{Description: "How the file's rows are written."}
+	root := &jsonschema.Schema{
+		Version: jsonschema.Version, Title: "A format file of weir", Type: "object",
+		Properties: jsonschema.NewProperties(), Required: []string{"kind"}, Definitions: jsonschema.Definitions{},
+	}
+	root.Properties.Set("kind", kinds)
+	for _, kind := range c.Kinds {
+		kinds.Enum = append(kinds.Enum, kind.Name)
+		isKind := &jsonschema.Schema{Properties: jsonschema.NewProperties(), Required: root.Required}
+		isKind.Properties.Set("kind", &jsonschema.Schema{Const: kind.Name})
+		definition := config.Describe(kind.NewDefinition(), root.Definitions)
+		definition.Properties.Set("kind", jsonschema.TrueSchema)
+		definition.Properties.Set("trace", &jsonschema.Schema{Type: "string", Description: "The field by which weir trace finds the records."})
+		root.AllOf = append(root.AllOf, &jsonschema.Schema{If: isKind, Then: definition})
+	}
+	schema, err := json.MarshalIndent(root, "", " ")
+	return append(schema, '\n'), err
 }

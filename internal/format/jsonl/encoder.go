@@ -4,13 +4,27 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/invopop/jsonschema"
+
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/udr"
 )
 
-// encoder needs no state, since each record carries its type.
-type encoder struct{}
+// Printer formats records of any type as lines of JSON. It needs no state, since each record carries its type.
+type Printer struct{}
+
+// Append adds the line of r to dst.
+func (Printer) Append(dst []byte, r *udr.Record) ([]byte, error) {
+	line, err := appendRecord(dst, r)
+	if err != nil {
+		return dst, err
+	}
+	return append(line, '\n'), nil
+}
+
+// encoder writes a file that has nothing but such lines.
+type encoder struct{ Printer }
 
 func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error) {
 	if err := options.RefuseColumns("jsonl"); err != nil {
@@ -22,14 +36,6 @@ func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error
 func (encoder) Begin(dst []byte) ([]byte, error) { return dst, nil }
 
 func (encoder) End(dst []byte) ([]byte, error) { return dst, nil }
-
-func (encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
-	line, err := appendRecord(dst, r)
-	if err != nil {
-		return dst, err
-	}
-	return append(line, '\n'), nil
-}
 
 func appendValue(dst []byte, t *udr.Type, v udr.Value) ([]byte, error) {
 	switch want, have := t.Kind(), v.Kind(); {
@@ -121,4 +127,42 @@ func appendString(dst []byte, text string) []byte {
 		}
 	}
 	return append(dst, '"')
+}
+
+// Schema returns the JSON Schema of the lines that are written for a record type.
+func Schema(t *udr.Type) *jsonschema.Schema {
+	root := describe(t)
+	root.Version = jsonschema.Version
+	return root
+}
+
+func describe(t *udr.Type) *jsonschema.Schema {
+	s := &jsonschema.Schema{Title: t.String(), Type: "string"}
+	switch t.Kind() {
+	case udr.KindBool:
+		s.Type = "boolean"
+	case udr.KindInt:
+		s.Type = "integer"
+	case udr.KindFloat, udr.KindDecimal:
+		s.Type = "number"
+	case udr.KindTime:
+		s.Format = "date-time"
+	case udr.KindBytes:
+		s.ContentEncoding = "base16"
+	case udr.KindList, udr.KindTable:
+		s.Type, s.Items = "array", describe(t.Elem())
+	case udr.KindMap:
+		s.Type, s.AdditionalProperties = "object", describe(t.Elem())
+	case udr.KindRecord:
+		s.Type, s.Properties = "object", jsonschema.NewProperties()
+		for _, field := range t.Fields() {
+			property := describe(field.Type)
+			property.ReadOnly = field.ReadOnly
+			if !field.Optional {
+				s.Required = append(s.Required, field.Name)
+			}
+			s.Properties.Set(field.Name, property)
+		}
+	}
+	return s
 }
