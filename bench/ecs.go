@@ -24,10 +24,15 @@ const ecsRecords = 1_280_000
 // measure that, and once with a kill -9 half-way.
 func measureECS(ctx context.Context, o options, scratch string) error {
 	source, err := generateOnce(scratch, workload.Size{Records: ecsRecords, Files: usualFiles, Prefixes: prefixes, Seed: 1})
-	if err == nil {
-		err = os.WriteFile(filepath.Join(scratch, "none.csv"), []byte("prefix,destination,rate,initial,increment\n0000,Nowhere,1,1,1\n"), 0o666)
-	}
 	if err != nil {
+		return err
+	}
+	// The second deck keeps the first one's row, or it would be refused as cut short.
+	const nowhere = "0000,Nowhere,1,1,1\n"
+	deck, err := os.ReadFile(filepath.Join(source, "rates-fixed.csv"))
+	if err := errors.Join(err,
+		os.WriteFile(filepath.Join(scratch, "none.csv"), []byte("prefix,destination,rate,initial,increment\n"+nowhere), 0o666),
+		os.WriteFile(filepath.Join(scratch, "all.csv"), append(deck, nowhere...), 0o666)); err != nil {
 		return err
 	}
 	filled, err := measure(ctx, scratch, "run.json", []string{o.weir, "run", o.workflow, "--var", "in=" + source + "/in", "--var", "rates=none.csv", "--json"})
@@ -45,7 +50,7 @@ func measureECS(ctx context.Context, o options, scratch string) error {
 	}
 
 	replay := func(data, out string) []string {
-		return []string{o.weir, "ecs", "replay", "--code", "NO_RATE", "--data", data, "--var", "out=" + out, "--var", "rates=" + source + "/rates-fixed.csv"}
+		return []string{o.weir, "ecs", "replay", "--code", "NO_RATE", "--data", data, "--var", "out=" + out, "--var", "rates=all.csv"}
 	}
 	whole, err := measure(ctx, scratch, "log", replay(".weir", "whole"))
 	if err != nil {
