@@ -117,7 +117,6 @@ func readSources(path string, goal compression.Goal, read func(name string, in a
 func (p *program) decode(ctx context.Context, name string, reader agent.RecordReader) (err error) {
 	out := bufio.NewWriterSize(p.stdout, 64<<10)
 	defer func() { err = errors.Join(err, out.Flush()) }()
-	var printer jsonl.Printer
 	var records arena.Arena
 	var skipped int64
 	for ctx.Err() == nil {
@@ -129,7 +128,7 @@ func (p *program) decode(ctx context.Context, name string, reader agent.RecordRe
 			_, err = io.Copy(io.Discard, bad.Bytes)
 		} else if err == nil {
 			var line []byte
-			if line, err = printer.Append(out.AvailableBuffer(), record); err == nil {
+			if line, err = jsonl.Append(out.AvailableBuffer(), record); err == nil {
 				_, err = out.Write(line)
 			}
 		}

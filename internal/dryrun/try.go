@@ -15,7 +15,6 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/internal/engine"
-	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/workflow"
@@ -90,7 +89,6 @@ func loadTable(ctx context.Context, table workflow.Table) error {
 type tryHost struct {
 	TryResult
 	engine.Nowhere
-	json jsonl.Printer
 }
 
 // runBatches goes on after each hint to end the batch.
@@ -122,7 +120,7 @@ func (t *tryHost) runBatches(pipeline *engine.Pipeline, job engine.Job) error {
 
 func (t *tryHost) see(agent string, r *udr.Record) {
 	if len(t.Records[agent]) < maxTried {
-		t.Records[agent] = append(t.Records[agent], ecs.ContentOf(&t.json, r))
+		t.Records[agent] = append(t.Records[agent], ecs.ContentOf(r))
 	}
 }
 

@@ -97,7 +97,6 @@ func (rd *Reader) Entries(ctx context.Context, q client.EntryQuery, page store.P
 type contentReader struct {
 	store   store.ECS
 	records codec.Decoder
-	json    jsonl.Printer
 }
 
 func (c *contentReader) read(ctx context.Context, entry batch.Entry) (content client.Content, err error) {
@@ -112,12 +111,12 @@ func (c *contentReader) read(ctx context.Context, entry batch.Entry) (content cl
 	if err != nil {
 		return content, fmt.Errorf("entry %d: %w", entry.ID, err)
 	}
-	return ContentOf(&c.json, record), nil
+	return ContentOf(record), nil
 }
 
 // ContentOf returns a record as JSON, or as text if JSON cannot hold it, as with an infinite float.
-func ContentOf(printer *jsonl.Printer, record *udr.Record) client.Content {
-	encoded, err := printer.Append(nil, record)
+func ContentOf(record *udr.Record) client.Content {
+	encoded, err := jsonl.Append(nil, record)
 	if err != nil {
 		return client.Content{Text: record.String()}
 	}

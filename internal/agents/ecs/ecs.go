@@ -127,7 +127,6 @@ type line struct {
 
 func (c *collector) write(ctx context.Context, key string, to io.Writer) (size int64, err error) {
 	var records codec.Decoder
-	var printer jsonl.Printer
 	for entry, err := range c.entries().Entries(ctx, store.Filter{BoundTo: key, WithData: true}) {
 		var content []byte
 		if err == nil {
@@ -138,7 +137,7 @@ func (c *collector) write(ctx context.Context, key string, to io.Writer) (size i
 		}
 		l := line{ID: entry.ID, Code: entry.Cause().Code, Message: entry.Cause().Message, Agent: entry.Agent, Source: entry.Source, Line: entry.Line}
 		if record, err := records.Decode(content); entry.Kind == batch.RecordEntry && err == nil {
-			l.Record, _ = printer.Append(nil, record) // one that JSON cannot encode is given as bytes
+			l.Record, _ = jsonl.Append(nil, record) // one that JSON cannot encode is given as bytes
 		}
 		l.Record = bytes.TrimSpace(l.Record)
 		if len(l.Record) == 0 {

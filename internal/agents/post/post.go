@@ -35,9 +35,8 @@ type poster struct {
 	Settings
 	profile agent.Connection
 	// client is made at the first request.
-	client  *http.Client
-	printer jsonl.Printer
-	pause   *pause
+	client *http.Client
+	pause  *pause
 }
 
 func (p *poster) Configure(config agent.Config) (err error) {
@@ -86,7 +85,7 @@ func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, er
 
 func (p *poster) encode(m agent.Message) ([]byte, error) {
 	id, _ := json.Marshal(m.ID) // a string cannot fail
-	text, err := p.printer.Append(fmt.Appendf(nil, `{"id":%s,"record":`, id), m.Record)
+	text, err := jsonl.Append(fmt.Appendf(nil, `{"id":%s,"record":`, id), m.Record)
 	return append(bytes.TrimSuffix(text, []byte("\n")), '}'), err
 }
 

@@ -44,7 +44,6 @@ type producer struct {
 	Settings
 	cluster *broker.Cluster
 	key     udr.Path
-	printer jsonl.Printer
 }
 
 func (p *producer) Configure(config agent.Config) (err error) {
@@ -87,7 +86,7 @@ func (p *producer) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, 
 func sizeOf(m kafka.Message) int { return len(m.Key) + len(m.Value) + len(m.Headers[0].Value) }
 
 func (p *producer) messageOf(m agent.Message) (kafka.Message, error) {
-	line, err := p.printer.Append(nil, m.Record)
+	line, err := jsonl.Append(nil, m.Record)
 	message := kafka.Message{
 		Value: bytes.TrimSuffix(line, []byte("\n")), Headers: []kafka.Header{{Key: idHeader, Value: []byte(m.ID)}}, WriterData: m.Number,
 	}

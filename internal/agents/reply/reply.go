@@ -12,8 +12,7 @@ var Factory = agent.Define("reply", func(struct{}) *replier { return new(replier
 	WithSummary("Answers whoever sent a record.")
 
 type replier struct {
-	printer jsonl.Printer
-	line    []byte
+	line []byte
 	// passesOn is false at the end of a workflow, where the records count as filtered.
 	passesOn bool
 }
@@ -28,7 +27,7 @@ func (p *replier) Configure(c agent.Config) error {
 }
 
 func (p *replier) Consume(b agent.Batch, r *udr.Record) (err error) {
-	if p.line, err = p.printer.Append(p.line[:0], r); err != nil {
+	if p.line, err = jsonl.Append(p.line[:0], r); err != nil {
 		b.Reject("UNENCODABLE", err.Error())
 		return nil
 	}

@@ -145,7 +145,7 @@ func (c column) formatTime(at time.Time) string {
 func (c column) json(v udr.Value) (string, error) {
 	cell := udr.New(c.wrapper)
 	cell.Put(0, v)
-	line, err := new(jsonl.Printer).Append(nil, cell)
+	line, err := jsonl.Append(nil, cell)
 	return strings.TrimSuffix(strings.TrimPrefix(string(line), `{"v":`), "}\n"), err
 }
 

@@ -60,14 +60,13 @@ func newOutcome(home string, result dryrun.Result, delivered *dryrun.Recording) 
 		}
 		o.add(rejectsFile, reject{e.Source, e.Line, e.Offset, e.Agent, e.Code, strings.ReplaceAll(e.Message, home+string(filepath.Separator), "")})
 	}
-	var printer jsonl.Printer
 	for _, forwarder := range delivered.Forwarders() {
 		name := filepath.Join(outputDir, forwarder+outputSuffix)
 		for record, err := range delivered.Records(forwarder) {
 			if err != nil {
 				return nil, fmt.Errorf("read the output of %s: %w", forwarder, err)
 			}
-			if o[name], err = printer.Append(o[name], record); err != nil {
+			if o[name], err = jsonl.Append(o[name], record); err != nil {
 				return nil, fmt.Errorf("in the output of %s: %w", forwarder, err)
 			}
 		}

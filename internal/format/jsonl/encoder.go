@@ -11,11 +11,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Printer formats records of any type as lines of JSON. It needs no state, since each record carries its type.
-type Printer struct{}
-
-// Append adds the line of r to dst.
-func (Printer) Append(dst []byte, r *udr.Record) ([]byte, error) {
+// Append adds a record of any type to dst, as a line of JSON.
+func Append(dst []byte, r *udr.Record) ([]byte, error) {
 	line, err := appendRecord(dst, r)
 	if err != nil {
 		return dst, err
@@ -24,7 +21,7 @@ func (Printer) Append(dst []byte, r *udr.Record) ([]byte, error) {
 }
 
 // encoder writes a file that has nothing but such lines.
-type encoder struct{ Printer }
+type encoder struct{}
 
 func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error) {
 	if err := options.RefuseColumns("jsonl"); err != nil {
@@ -33,7 +30,8 @@ func newEncoder(_ *udr.Type, options format.WriteOptions) (format.Encoder, error
 	return encoder{}, nil
 }
 
-func (encoder) Begin(dst []byte) ([]byte, error) { return dst, nil }
+func (encoder) Append(dst []byte, r *udr.Record) ([]byte, error) { return Append(dst, r) }
+func (encoder) Begin(dst []byte) ([]byte, error)                 { return dst, nil }
 
 func (encoder) End(dst []byte) ([]byte, error) { return dst, nil }
 
