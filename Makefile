@@ -38,6 +38,8 @@ GOTEST_FLAGS = -vet=off -timeout 30m $(TESTFLAGS)
 # Many of its tests wait for a lease or a schedule, so more of them run at once than there are cores.
 E2E_FLAGS = -count=1 -parallel 6
 
+# As in a release, there is no cgo, so programs link and start sooner. For -race, set CGO_ENABLED=1.
+test: export CGO_ENABLED ?= 0
 test:
 	go test $(GOTEST_FLAGS) -p 4 ./...
 	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) ./...
