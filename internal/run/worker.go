@@ -29,7 +29,7 @@ type Worker interface {
 	Leave()
 }
 
-// Work has a worker tick for each served run that it takes, from its start to its end or that
+// Serve has a worker tick for each served run that it takes, from its start to its end or that
 // of ctx. An error fails the run, unless it is transient or the run watches: then it is
 // announced on events, and the tick is tried again.
 func (c *Cache) Serve(ctx context.Context, events bus.Bus, service string, takes func(store.Run) bool, begin func(*Run) Worker) {
