@@ -92,7 +92,11 @@ func (t *contender) run(ctx context.Context, scratch string) (_ usage, err error
 	if err != nil {
 		return usage{}, err
 	}
-	dir := filepath.Join(scratch, "run")
+	// In a folder that an earlier run has delivered to, weir would refuse to deliver again.
+	dir, err := os.MkdirTemp(scratch, "run-")
+	if err != nil {
+		return usage{}, err
+	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	err = errors.Join(
 		os.MkdirAll(filepath.Join(dir, "out"), 0o755),
