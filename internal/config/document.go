@@ -137,3 +137,6 @@ type Var struct {
 	// Inherited means that it comes from an earlier run, so the workflow may have dropped it.
 	Inherited bool `json:"-"`
 }
+
+// Equal reports whether two have the same value and base, wherever they come from.
+func (v Var) Equal(other Var) bool { return v.Value == other.Value && v.Base == other.Base }

@@ -17,15 +17,10 @@ import (
 )
 
 // resumed holds the deferred records that have turned out not to be duplicates. It is nil if that is not known.
-type resumed map[place]bool
+type resumed map[origin]bool
 
-type place struct {
-	source string
-	offset int64
-}
-
-func (r resumed) mayHave(origin *udr.Origin) bool {
-	return r == nil || r[place{origin.Source, origin.Offset}]
+func (r resumed) mayHave(o *udr.Origin) bool {
+	return r == nil || r[origin{o.Source, o.Offset}]
 }
 
 // add takes in a page of a follow-up. If that has created records, it may have routed its duplicates.
@@ -36,7 +31,7 @@ func (r resumed) add(page []byte, created bool) error {
 		}
 		verdict, isVerdict := note.Kind.Verdict()
 		if note.Kind == trail.Rejected || isVerdict && verdict != agent.KeyBusy && (verdict != agent.KeySeen || created) {
-			r[place{note.Origin.Source, note.Origin.Offset}] = true
+			r[origin{note.Origin.Source, note.Origin.Offset}] = true
 		}
 	}
 	return nil

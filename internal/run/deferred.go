@@ -63,9 +63,13 @@ func meanTheSame(a, b config.Var, dir string) bool {
 		}
 		return filepath.Join(cmp.Or(v.Base, dir), v.Value)
 	}
+	if pathOf(a) == pathOf(b) {
+		return true
+	}
+	// What names no file is no path, so its folder does not matter.
 	_, aMissing := os.Stat(pathOf(a))
 	_, bMissing := os.Stat(pathOf(b))
-	return pathOf(a) == pathOf(b) || a.Value == b.Value && aMissing != nil && bMissing != nil
+	return a.Value == b.Value && aMissing != nil && bMissing != nil
 }
 
 // FollowUps is what has become of a workflow's deferred records.

@@ -39,7 +39,7 @@ func (c *Cache) lastUser(ctx context.Context, record *store.Run, t workflow.Tabl
 	source := TableSource(record, t)
 	i := slices.IndexFunc(users, func(user store.Run) bool {
 		if user.TableSources == nil { // it was stored before runs named them
-			return user.Dir == record.Dir && user.Version == record.Version && maps.EqualFunc(user.Vars, record.Vars, isSameVar)
+			return user.Dir == record.Dir && user.Version == record.Version && maps.EqualFunc(user.Vars, record.Vars, config.Var.Equal)
 		}
 		return user.TableSources[t.Name()] == source
 	})
@@ -48,8 +48,6 @@ func (c *Cache) lastUser(ctx context.Context, record *store.Run, t workflow.Tabl
 	}
 	return &users[max(i, 0)], nil
 }
-
-func isSameVar(a, b config.Var) bool { return a.Value == b.Value && a.Base == b.Base }
 
 // tableUsers returns the recent runs in a record's scope that have used a table, with the last to have read it first.
 func (c *Cache) tableUsers(ctx context.Context, record *store.Run, name string) ([]store.Run, error) {

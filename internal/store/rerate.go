@@ -37,7 +37,7 @@ func (r *Run) AsOf(restarts int) Run {
 // RatesAs reports whether two runs make the same of the same records and tables.
 func (r *Run) RatesAs(other *Run) bool {
 	return r.Dir == other.Dir && r.Version == other.Version && maps.Equal(r.Files, other.Files) && maps.Equal(r.Outside, other.Outside) &&
-		maps.EqualFunc(r.Vars, other.Vars, func(a, b config.Var) bool { return a.Value == b.Value && a.Base == b.Base })
+		maps.EqualFunc(r.Vars, other.Vars, config.Var.Equal)
 }
 
 // Rerate says which batches a run rates again.

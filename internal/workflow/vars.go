@@ -24,7 +24,7 @@ func (l *loader) loadVars(root, section *config.Value, given map[string]config.V
 		}
 		if !isGiven {
 			v, isGiven = usual, inContext
-		} else if v.Value != usual.Value || v.Base != usual.Base {
+		} else if !v.Equal(usual) {
 			l.workflow.Overridden = append(l.workflow.Overridden, name)
 		}
 		switch {

@@ -75,11 +75,12 @@ func (g *StateGuard) checkBuffered(ctx context.Context, record store.Run, w *wor
 			orphans[name] += records
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(orphans)) {
-		return refusal.Conflict("the agent %q holds %d records, which the workflow would no longer deliver, or in other partitions; "+
-			"undo the change, run weir aggregates flush %s, and make it again", name, orphans[name], w.Name)
+	if len(orphans) == 0 {
+		return nil
 	}
-	return nil
+	name := slices.Min(slices.Collect(maps.Keys(orphans)))
+	return refusal.Conflict("the agent %q holds %d records, which the workflow would no longer deliver, or in other partitions; "+
+		"undo the change, run weir aggregates flush %s, and make it again", name, orphans[name], w.Name)
 }
 
 // checkDeferred refuses a workflow in which a deferred record would miss an agent, or pass one twice.
