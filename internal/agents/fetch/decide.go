@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -27,7 +28,11 @@ func (s *scan) decide(ctx context.Context, listed remote.File) error {
 	k := s.latest[pathOf(listed.Path)]
 	unchanged := k != nil && k.note.Stamp == listed.Stamp
 	if s.leaves() && (listed.Size == 0 || unchanged && k.Done || s.isArchiveDone(listed)) {
-		return nil
+		replaced, err := s.isReplaced(ctx, listed, k)
+		if err != nil || !replaced {
+			return err
+		}
+		unchanged = false
 	}
 	if s.isRotated(listed.Name) && !s.follows(listed) {
 		return s.reportMissed(ctx, listed)
@@ -63,6 +68,26 @@ func (s *scan) decide(ctx context.Context, listed remote.File) error {
 		}
 	}
 	return nil
+}
+
+// isReplaced reads a collected file again if its server gives no times, since a size alone does not show that it is the same.
+func (s *scan) isReplaced(ctx context.Context, listed remote.File, k *known) (bool, error) {
+	if listed.Size == 0 || listed.Version != "" && listed.Version != "0" {
+		return false, nil
+	}
+	for _, collected := range append([]*known{k}, s.parts[listed.Path]...) {
+		if collected == nil || collected.note.Stamp != listed.Stamp || s.latest[collected.note.path()] != collected {
+			continue
+		}
+		f, err := s.identify(ctx, collected.note)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return false, err
+		}
+		if !slices.Contains(f.Starts, collected) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // isArchiveDone reports whether a file holds several that have all committed, and has not changed since.

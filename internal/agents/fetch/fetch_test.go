@@ -110,6 +110,23 @@ func TestAnotherFileWithTheSameNameSizeAndTimeIsNotDeletedUnread(t *testing.T) {
 	}
 }
 
+func TestAFileOfTheSameSizeIsReadIfItsServerGivesNoTimes(t *testing.T) {
+	r := newRig(t, Settings{Staged: true})
+	write := func(content string) {
+		r.Write("a", content)
+		r.must(os.Chtimes(filepath.Join(r.Dir, "a"), time.Time{}, time.Unix(0, 0)))
+	}
+	start := strings.Repeat("the same start\n", 2000)
+	for _, content := range []string{"one\n", "two\n", start + "one\n"} {
+		write(content)
+		r.commit(content)
+		r.scan(0, 0)
+	}
+	// One that differs only near its end may repeat records, so it waits and says so.
+	write(start + "two\n")
+	r.scan(0, 1)
+}
+
 func TestASecondDeliveryIsReadOnlyPastTheFirstWithAWarning(t *testing.T) {
 	r := newRig(t, Settings{After: "delete", Staged: true})
 	r.Write("a", "one\n")
