@@ -3,6 +3,9 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
 )
 
 // Documents keeps small things that change as a whole, such as the list of users.
@@ -46,3 +49,35 @@ func (c Catalog[T]) Change(ctx context.Context, in Documents, change func(map[st
 		return json.Marshal(all)
 	})
 }
+
+// Receipt is the batch that a sender has delivered last, and where to.
+type Receipt struct {
+	Place string `json:"place"`
+	TxnID int64  `json:"txn"`
+}
+
+// ReceiptsOf holds those of a scope, by sender. They do not follow a rename, since a receiver
+// remembers each batch under the name that sent it.
+func ReceiptsOf(scope batch.Scope) Catalog[Receipt] {
+	return Catalog[Receipt]("receipts/" + scope)
+}
+
+// Unread is input that is known not to have been collected. It keeps the audit open until it is dismissed.
+type Unread struct {
+	Collector string    `json:"collector"`
+	ID        string    `json:"id"`
+	Source    string    `json:"source"`
+	Reason    string    `json:"reason"`
+	Since     time.Time `json:"since"`
+	// Lasting means that no later scan can know of it.
+	Lasting bool `json:"lasting,omitempty"`
+	// Stamp, if set, is that of a source which closes it by being found again.
+	Stamp     string `json:"stamp,omitempty"`
+	Dismissed bool   `json:"dismissed,omitempty"`
+}
+
+// UnreadOf holds that of a scope, by collector and ID.
+func UnreadOf(scope batch.Scope) Catalog[Unread] { return Catalog[Unread]("unread/" + scope) }
+
+// Key returns its name in the catalog.
+func (u Unread) Key() string { return u.Collector + "/" + Checksum([]byte(u.ID))[:32] }

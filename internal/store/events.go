@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -39,4 +40,40 @@ type EventFilter struct {
 	// Level is the lowest that matches.
 	Level batch.Level
 	Page
+}
+
+// Bucket stands for the TxnIDs that give it when divided by BucketSize. An audit never changes,
+// so sums over a bucket hold for as long as its count does.
+type Bucket int64
+
+// BucketSize is the most audits in a [Bucket].
+const BucketSize = 512
+
+// AuditFilter chooses audits. A zero field matches all.
+type AuditFilter struct {
+	Place
+	Span
+	TxnIDs []int64
+	// Corrects chooses the corrections of a batch.
+	Corrects int64
+	// Bare leaves out all but each audit's TxnID, Scope, Committed and Outcomes, which is far quicker.
+	Bare bool
+	Page
+}
+
+// Trails keeps what became of each record. [Events.FinaliseEvents] drops the pages of the
+// attempts that lost.
+type Trails interface {
+	// StageTrail keeps a page of an attempt's trail.
+	StageTrail(ctx context.Context, attempt agent.Attempt, page trail.Page) error
+	// TrailPage returns the notes of a page, or ErrNotFound.
+	TrailPage(ctx context.Context, id PageID) ([]byte, error)
+	// FindTrails returns the pages that may hold a trace key, of the batches that match, in order.
+	FindTrails(ctx context.Context, filter AuditFilter, key uint64) ([]PageID, error)
+}
+
+// PageID names a page of a trail.
+type PageID struct {
+	agent.Attempt
+	Page int
 }
