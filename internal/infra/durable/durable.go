@@ -4,11 +4,14 @@ package durable
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/sys/unix"
@@ -101,4 +104,28 @@ func WriteFile(path string, content io.Reader) error {
 		return err
 	}
 	return syncParent(path)
+}
+
+// Checksum returns the SHA-256 of a file, in hex.
+func Checksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(digest.Sum(nil)), nil
+}
+
+// Outermost returns the highest of some folders that holds dir, or else dir.
+func Outermost(dir string, folders []string) string {
+	for _, folder := range folders {
+		if strings.HasPrefix(dir, folder+string(filepath.Separator)) {
+			dir = folder
+		}
+	}
+	return dir
 }

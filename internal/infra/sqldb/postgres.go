@@ -1,17 +1,23 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"github.com/weir/weir/internal/infra/retry"
 )
 
 // statementTimeout is how long a statement of a transaction may take before its connection counts as dead.
@@ -98,4 +104,75 @@ func (db *DB) WithPostgres(ctx context.Context, action string, work func(*pgconn
 		conn := raw.(*stdlib.Conn).Conn()
 		return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: "BEGIN; " + setUpTransaction}, func(pgx.Tx) error { return work(conn.PgConn()) })
 	}))
+}
+
+// migrationLock is goose's advisory lock, held by a transaction of its own. A pooler such as
+// PgBouncer would leave a session's lock on a connection that it then lends to others.
+type migrationLock struct {
+	pool   *sql.DB
+	holder *sql.Tx
+}
+
+var errMigrating = errors.New("another process is changing the schema")
+
+// SessionLock takes no connection of the pooler while it waits, since the holder needs two.
+func (l *migrationLock) SessionLock(ctx context.Context, _ *sql.Conn) error {
+	err := retry.Every(ctx, 250*time.Millisecond, func() error { return l.try(ctx) })
+	if errors.Is(err, errMigrating) {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (l *migrationLock) try(ctx context.Context) (err error) {
+	if l.holder, err = l.pool.BeginTx(ctx, nil); err != nil {
+		return err
+	}
+	const statement = `SELECT pg_try_advisory_xact_lock($1) FROM set_config('idle_in_transaction_session_timeout', '0', true)`
+	var taken bool
+	err = l.holder.QueryRowContext(ctx, statement, lock.DefaultLockID).Scan(&taken)
+	if taken {
+		return err
+	}
+	_ = l.holder.Rollback() // a lost connection rolls back too
+	return cmp.Or(err, retry.Transient(errMigrating))
+}
+
+func (l *migrationLock) SessionUnlock(context.Context, *sql.Conn) error { return l.holder.Rollback() }
+
+// standbyCheckEvery is how long a check that has passed holds.
+const standbyCheckEvery = 2 * time.Second
+
+// standbysOption of the URL is not sent to the server, since a pooler would refuse it.
+const standbysOption = "weir.standbys"
+
+// unawaitedStandby names one that no commit waits for. It reads only what any user may see. A
+// sender with a database feeds a subscriber, and the named programs take backups.
+const unawaitedStandby = `SELECT r.application_name FROM pg_stat_replication r JOIN pg_stat_activity a USING (pid)
+	WHERE a.datid IS NULL AND r.application_name !~ '^(pg_basebackup|pg_receivewal|barman_)'
+	AND current_setting('synchronous_standby_names') = ''
+	AND current_setting('weir.standbys', true) IS DISTINCT FROM 'never_promoted' LIMIT 1`
+
+// standbyCheck holds writes back while a failover could lose them.
+type standbyCheck struct {
+	waived bool
+	passed atomic.Pointer[time.Time]
+}
+
+func (c *standbyCheck) run(ctx context.Context, db *DB) error {
+	if last := c.passed.Load(); c.waived || last != nil && time.Since(*last) < standbyCheckEvery {
+		return nil
+	}
+	var name string
+	found, err := db.Read(ctx).Get([]any{&name}, unawaitedStandby)
+	if err != nil {
+		return err
+	}
+	if found {
+		return retry.Transient(fmt.Errorf("postgres: commits do not wait for the standby %q, so a failover could lose ECS entries and audits; "+
+			"run ALTER SYSTEM SET synchronous_standby_names = '*' and SELECT pg_reload_conf(), "+
+			"or add weir.standbys=never_promoted to WEIR_POSTGRES_URL if none ever takes over", name))
+	}
+	c.passed.Store(new(time.Now()))
+	return nil
 }

@@ -1,6 +1,12 @@
 package plan
 
-import "github.com/weir/weir/pkg/agent"
+import (
+	"context"
+	"time"
+
+	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
+)
 
 func is[Role any](value any) bool {
 	_, plays := value.(Role)
@@ -34,4 +40,83 @@ func RoleOf(factory agent.Factory) string {
 		return "forwarder"
 	}
 	return "processor"
+}
+
+// Built-in agents play these beside their roles, to tell weir what it needs for its checks and corrections.
+
+// Adjuster is an agent that corrects a result by a further one, whose field "adjustment" is true.
+type Adjuster interface {
+	// Amounts names the fields in which that holds the difference. The others hold their new values.
+	Amounts() []string
+}
+
+// LocalTimeReader is an agent that makes instants of local times. In the hour that clocks
+// repeat in autumn, it may make the same instant of two.
+type LocalTimeReader interface {
+	LocalZones() []*time.Location
+}
+
+// CorrectionRefuser is an agent that cannot, with some settings, deliver the reversals of weir rerate.
+type CorrectionRefuser interface {
+	// RefusesCorrections says why, or returns "".
+	RefusesCorrections() string
+}
+
+// DiskUser is a forwarder that fills a folder, or a collector that reads one. Collecting
+// pauses while a forwarder's is low on space.
+type DiskUser interface {
+	Folder() agent.Path
+}
+
+// Inspector is a forwarder to a server that can tell whether its output has been deleted, after
+// which a workflow whose data folder is gone too starts afresh.
+type Inspector interface {
+	IsEmpty(ctx context.Context) (bool, error)
+}
+
+// Traceable is a decoder that knows by which field its records are best traced.
+type Traceable interface {
+	// TraceKey returns the field's dotted name, or "". The workflow's own choice comes first.
+	TraceKey() string
+}
+
+// Outlet is a forwarder whose records go to the inbox of another workflow.
+type Outlet interface {
+	Target() (workflow string)
+}
+
+// Inlet is a consumer that is given its workflow's inbox, as records of its main route's type.
+type Inlet interface {
+	agent.Consumer
+	Receives()
+}
+
+// Reviser is an aggregator whose results may change though its records do not.
+type Reviser interface {
+	// Revises reports whether they depend on a script.
+	Revises() bool
+	// Revisit is Consume for a record that is in already, to have its result computed again.
+	Revisit(b agent.Batch, r *udr.Record) error
+}
+
+// Successor is an aggregator that can judge the states that others of its kind have left.
+type Successor interface {
+	// Incompatibility says why it cannot go on with the states of an agent of an earlier plan, or returns "".
+	Incompatibility(earlier any) string
+	// LatestIn returns the time of the latest record that a state stands for, or zero.
+	LatestIn(agent.State) time.Time
+}
+
+// Successors returns the plan's, under the name of each log. To the ledger, another number of
+// partitions is thus another agent.
+func (p *Plan) Successors() map[string]Successor {
+	all := map[string]Successor{}
+	for _, n := range p.Nodes {
+		if successor, judges := n.First.(Successor); judges {
+			for _, log := range n.Logs {
+				all[log.Name] = successor
+			}
+		}
+	}
+	return all
 }

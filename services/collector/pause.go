@@ -5,7 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
@@ -65,4 +69,24 @@ func (c *Collection) pause(ctx context.Context, cause string) error {
 	c.pausedAt = cmp.Or(c.pausedAt, time.Now().UTC())
 	message := fmt.Sprintf("collecting has paused, since %s (at %s)", cause, c.pausedAt.Format("2006-01-02T15:04:05.000Z"))
 	return errors.Join(retry.Transient(errors.New(message)), c.say(ctx, batch.Event{Type: batch.TypeAlert, Level: batch.Warning, Agent: "collector", Message: message}))
+}
+
+// checkRoom returns a transient error, and alerts, while a disk that the run would fill is low.
+func (c *Collection) checkRoom(ctx context.Context) error {
+	for _, folder := range append(c.run.Workflow.Plan.Folders(), c.Folders...) {
+		if isLow(folder, c.MinFreeMB<<20) {
+			return c.pause(ctx, fmt.Sprintf("the disk of %s has less than %d MiB free", folder, c.MinFreeMB))
+		}
+	}
+	return nil
+}
+
+// isLow asks the nearest folder that exists. Any other fault is for a forwarder to report.
+func isLow(folder string, wanted int64) bool {
+	var disk unix.Statfs_t
+	err := unix.Statfs(folder, &disk)
+	if parent := filepath.Dir(folder); errors.Is(err, fs.ErrNotExist) && parent != folder {
+		return isLow(parent, wanted)
+	}
+	return err == nil && disk.Blocks > 0 && float64(disk.Bavail)*float64(disk.Bsize) < float64(wanted)
 }
