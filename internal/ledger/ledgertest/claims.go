@@ -18,9 +18,7 @@ var claimCases = map[string]func(*fixture){
 		f.equal(before.LastTxnID%ledger.TxnIDSpan, int64(0))
 		f.equal([]int64{f.claim("a"), f.claim("b")}, []int64{before.LastTxnID + 1, before.LastTxnID + 2})
 		f.crash()
-		after, err := f.Identity(f.ctx)
-		f.ok(err)
-		f.equal(after, ledger.Identity{ID: before.ID, LastTxnID: before.LastTxnID + 2})
+		f.equal(f.got(f.Identity(f.ctx)), ledger.Identity{ID: before.ID, LastTxnID: before.LastTxnID + 2})
 	},
 	"a source keeps its TxnID, and takes the new claim": func(f *fixture) {
 		txnID := f.claim("a")
@@ -107,9 +105,7 @@ var claimCases = map[string]func(*fixture){
 		f.pass(batch.LeaseTime - 1e6)
 		f.ok(f.KeepClaim(f.ctx, alive, true))
 		f.pass(1e6)
-		queue, err := f.Queue(f.ctx, scope)
-		f.ok(err)
-		f.equal(queue, ledger.Queue{Size: 1, Limit: 2})
+		f.equal(f.got(f.Queue(f.ctx, scope)), ledger.Queue{Size: 1, Limit: 2})
 		f.claim("c")
 		f.ok(f.Forget(f.ctx, alive))
 		f.claim("d")
@@ -164,9 +160,7 @@ var claimCases = map[string]func(*fixture){
 			f.ok(f.SetStatus(f.ctx, key, []byte{0, 0xff}, life))
 		}
 		f.pass(time.Second)
-		notices, err := f.Statuses(f.ctx, "a/")
-		f.ok(err)
-		f.equal(notices, map[string][]byte{"a/long": {0, 0xff}})
+		f.equal(f.got(f.Statuses(f.ctx, "a/")), map[string][]byte{"a/long": {0, 0xff}})
 	},
 	"a batch is forgotten only when that loses nothing": func(f *fixture) {
 		attempt := f.begin("a")
@@ -178,9 +172,7 @@ var claimCases = map[string]func(*fixture){
 		f.finish(attempt.TxnID)
 		f.finish(attempt.TxnID)
 		f.refused(ledger.ErrNotFound, second(f.Txn(f.ctx, attempt.TxnID)))
-		txns, err := f.Txns(f.ctx, scope)
-		f.ok(err)
-		f.equal(txns, []ledger.Txn{f.batch(other)})
+		f.equal(f.got(f.Txns(f.ctx, scope)), []ledger.Txn{f.batch(other)})
 	},
 	"the mark of a replay goes with its last batch": func(f *fixture) {
 		replay := claimOn("key")
@@ -213,8 +205,6 @@ var claimCases = map[string]func(*fixture){
 		f.equal(declare(false, "files", "keys of time"), &ledger.StateChangeError{Agent: "dedupe", Was: "keys of id", Now: "keys of time"})
 		f.ok(declare(true, "files", "keys of time"))
 		f.ok(declare(false, "files", "keys of time"))
-		agents, err := f.Agents(f.ctx, scope)
-		f.ok(err)
-		f.equal(agents, []string{"dedupe", collector})
+		f.equal(f.got(f.Agents(f.ctx, scope)), []string{"dedupe", collector})
 	},
 }

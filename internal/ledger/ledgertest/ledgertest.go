@@ -79,6 +79,13 @@ func (f *fixture) ok(err error) {
 	}
 }
 
+// got returns the answer of a call that must succeed.
+func (f *fixture) got(answer any, err error) any {
+	f.Helper()
+	f.ok(err)
+	return answer
+}
+
 func (f *fixture) refused(want, got error) {
 	f.Helper()
 	if !errors.Is(got, want) {

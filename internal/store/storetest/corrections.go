@@ -30,9 +30,7 @@ func (f *fixture) content(e batch.Entry) string {
 func (f *fixture) revise(e batch.Entry, next int64, want int64) {
 	f.t.Helper()
 	e.Data = []byte("edited")
-	changed, err := f.Revise(f.ctx, []store.Revision{{Entry: e, Next: next, Parts: 1, Change: store.Change{Detail: awkward}}})
-	f.ok(err)
-	f.equal(changed, want)
+	f.equal(f.got(f.Revise(f.ctx, []store.Revision{{Entry: e, Next: next, Parts: 1, Change: store.Change{Detail: awkward}}})), want)
 }
 
 var correctionCases = map[string]func(*fixture){
@@ -46,9 +44,7 @@ var correctionCases = map[string]func(*fixture){
 			f.equal(each(f, f.Entries(f.ctx, store.Filter{WithData: withData}), f.content), []string{"edited", "b"})
 		}
 		f.equal(f.content(stored[0]), "a")
-		changes, err := f.Changes(f.ctx, stored[0].ID)
-		f.ok(err)
-		f.equal(changes, []store.Change{{Detail: awkward}})
+		f.equal(f.got(f.Changes(f.ctx, stored[0].ID)), []store.Change{{Detail: awkward}})
 	},
 	"a tag holds until its entry is revised, or it is taken off": func(f *fixture) {
 		stored := f.reject(1, entry("a", 1, batch.RecordEntry, "X"), entry("b", 1, batch.RecordEntry, "X"), entry("c", 1, batch.RecordEntry, "X"))
@@ -73,8 +69,7 @@ var correctionCases = map[string]func(*fixture){
 		f.bind("stopped", store.Filter{Tag: "another"}, 9, 1)
 		f.ok(f.Unbind(f.ctx, "stopped"))
 		f.bind("key", store.Filter{Tag: "tag"}, 9, 2)
-		discarded, err := f.Discard(f.ctx, store.Filter{Code: "X"}, store.Change{})
-		f.equal([]any{discarded, err}, []any{int64(1), nil})
+		f.equal(f.got(f.Discard(f.ctx, store.Filter{Code: "X"}, store.Change{})), int64(1))
 		for range 2 {
 			f.ok(f.CloseEntries(f.ctx, "key", 2))
 		}

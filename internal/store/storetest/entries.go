@@ -29,9 +29,7 @@ func (f *fixture) stage(attempt agent.Attempt, entries ...*batch.Entry) {
 
 func (f *fixture) finaliseEntries(winner agent.Attempt, wantWhole int64) {
 	f.t.Helper()
-	whole, err := f.FinaliseEntries(f.ctx, winner)
-	f.ok(err)
-	f.equal(whole, wantWhole)
+	f.equal(f.got(f.FinaliseEntries(f.ctx, winner)), wantWhole)
 }
 
 func (f *fixture) sources(filter store.Filter) string {
@@ -41,9 +39,7 @@ func (f *fixture) sources(filter store.Filter) string {
 
 func (f *fixture) bind(key string, filter store.Filter, limit, want int) {
 	f.t.Helper()
-	bound, err := f.Bind(f.ctx, key, filter, limit)
-	f.ok(err)
-	f.equal(bound, want)
+	f.equal(f.got(f.Bind(f.ctx, key, filter, limit)), want)
 }
 
 var lost, won = agent.Attempt{TxnID: 7, Number: 1}, agent.Attempt{TxnID: 7, Number: 2}
@@ -104,9 +100,7 @@ var entryCases = map[string]func(*fixture){
 		} {
 			f.equal(f.sources(filter), want)
 		}
-		counts, err := f.CountEntries(f.ctx, store.Filter{Place: store.PlaceOf(scope)})
-		f.ok(err)
-		f.equal(counts, []store.Count{
+		f.equal(f.got(f.CountEntries(f.ctx, store.Filter{Place: store.PlaceOf(scope)})), []store.Count{
 			{Scope: scope, Run: 1, Code: "X", Entries: 1}, {Scope: scope, Run: 1, Code: awkward, Entries: 1}, {Scope: scope, Run: 2, Entries: 1},
 		})
 	},

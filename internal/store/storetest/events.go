@@ -51,9 +51,7 @@ var eventCases = map[string]func(*fixture){
 		txnOf := func(a batch.Audit) int64 { return a.TxnID }
 		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Page: store.Page{Newest: true, Limit: 2}}), txnOf), []int64{7*store.BucketSize + 3, store.BucketSize})
 		f.equal(each(f, f.Audits(f.ctx, store.AuditFilter{Page: store.Page{Newest: true, After: store.BucketSize}}), txnOf), []int64{store.BucketSize - 1, 1})
-		counts, err := f.CountAudits(f.ctx)
-		f.ok(err)
-		f.equal(counts, map[store.Bucket]int{0: 2, 1: 1, 7: 1})
+		f.equal(f.got(f.CountAudits(f.ctx)), map[store.Bucket]int{0: 2, 1: 1, 7: 1})
 		f.equal(each(f, f.AuditsIn(f.ctx, 0), txnOf), []int64{1, store.BucketSize - 1})
 	},
 	"an audit is kept once, and adds to its run": func(f *fixture) {

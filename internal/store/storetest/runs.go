@@ -59,19 +59,13 @@ var runCases = map[string]func(*fixture){
 		}
 		run.ID = f.start(run)
 		f.start(store.Run{Scope: "a command's@default"})
-		active, err := f.ActiveRuns(f.ctx)
-		f.ok(err)
-		f.equal(active, []store.Run{run})
+		f.equal(f.got(f.ActiveRuns(f.ctx)), []store.Run{run})
 
 		f.ok(f.UpdateRun(f.ctx, run.ID, 0, func(p *store.Progress) { p.Conclude(store.Failed, awkward); p.End() }))
 		f.ok(f.UpdateRun(f.ctx, run.ID, 0, func(p *store.Progress) { p.State = store.Running }))
 		f.equal([]any{f.run(run.ID).State, f.run(run.ID).Message}, []any{store.Failed, awkward})
-		active, err = f.ActiveRuns(f.ctx)
-		f.ok(err)
-		f.equal(len(active), 0)
-		scopes, err := f.Scopes(f.ctx)
-		f.ok(err)
-		f.equal(scopes, []batch.Scope{"a command's@default", scope})
+		f.equal(f.got(f.ActiveRuns(f.ctx)), []store.Run(nil))
+		f.equal(f.got(f.Scopes(f.ctx)), []batch.Scope{"a command's@default", scope})
 		f.refused(store.ErrNotFound, second(f.Run(f.ctx, 99)))
 		f.refused(store.ErrNotFound, f.UpdateRun(f.ctx, 99, 0, stop))
 	},
@@ -113,9 +107,7 @@ var runCases = map[string]func(*fixture){
 		f.refused(store.ErrRival, f.RestartRun(f.ctx, next))
 		f.end(next.ID, store.Failed)
 		next.Summary.Batches = 1
-		active, err := f.ActiveRuns(f.ctx)
-		f.ok(err)
-		f.equal(active, []store.Run{next})
+		f.equal(f.got(f.ActiveRuns(f.ctx)), []store.Run{next})
 	},
 	"runs are found by state, keyword, workflow and time": func(f *fixture) {
 		f.end(f.start(store.Run{Name: "a", Scope: scope, Started: time.Unix(10, 0), Keywords: []string{"eu", "50%"}}), store.Failed)

@@ -42,8 +42,7 @@ var trailCases = map[string]func(*fixture){
 		f.finalise(won.TxnID, 0, nil)
 		f.equal(f.findTrails(store.AuditFilter{}, "a"), []store.PageID{{Attempt: won, Page: 1}})
 		f.equal(f.findTrails(store.AuditFilter{Place: store.Place{Workflow: "other"}}, "a"), []store.PageID{})
-		notes, err := f.TrailPage(f.ctx, store.PageID{Attempt: won, Page: 1})
-		f.equal([]any{notes, err}, []any{pages[1].Notes, nil})
+		f.equal(f.got(f.TrailPage(f.ctx, store.PageID{Attempt: won, Page: 1})), pages[1].Notes)
 		f.refused(store.ErrNotFound, second(f.TrailPage(f.ctx, store.PageID{Attempt: lost})))
 	},
 	"a batch's corrections are found, and its trail is pruned before its audit": func(f *fixture) {

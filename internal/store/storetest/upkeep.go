@@ -51,8 +51,7 @@ var upkeepCases = map[string]func(*fixture){
 			f.reject(int64(i+1), entry(name, 1, batch.RecordEntry, "X"))
 		}
 		later := time.Now().Add(time.Hour)
-		pruned, err := f.Prune(f.ctx, store.Cutoffs{ClosedEntries: later, Runs: later, Pinned: []string{"calls@1"}}, false)
-		f.equal([]any{pruned, err}, []any{store.Pruned{Versions: 1}, nil})
+		f.equal(f.got(f.Prune(f.ctx, store.Cutoffs{ClosedEntries: later, Runs: later, Pinned: []string{"calls@1"}}, false)), store.Pruned{Versions: 1})
 	},
 	"a message that comes again after pruning opens nothing": func(f *fixture) {
 		f.finalise(1, 1, &batch.Audit{TxnID: 1, Run: f.start(store.Run{})})
