@@ -1,12 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -110,8 +109,8 @@ func timePages(ctx context.Context, o options, dir string) error {
 		_ = server.Process.Kill() // it may have ended
 		_ = server.Wait()
 	}()
-	url := "http://" + address
-	if err := awaitReady(url); err != nil {
+	control := &local.Service{Name: "weir serve", URL: "http://" + address}
+	if err := awaitReady(ctx, control); err != nil {
 		return err
 	}
 
@@ -125,7 +124,8 @@ func timePages(ctx context.Context, o options, dir string) error {
 		var page client.Page[client.Entry]
 		for range o.runs {
 			start := time.Now()
-			if err := getJSON(url+"/v1/ecs/entries?limit=100&"+filter, &page); err != nil {
+			body, err := control.Get(ctx, "/v1/ecs/entries?limit=100&"+filter)
+			if err := cmp.Or(err, json.Unmarshal([]byte(body), &page)); err != nil {
 				return err
 			}
 			slowest = max(slowest, time.Since(start))
@@ -135,25 +135,11 @@ func timePages(ctx context.Context, o options, dir string) error {
 	return nil
 }
 
-func awaitReady(url string) error {
+func awaitReady(ctx context.Context, control *local.Service) (err error) {
 	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(20 * time.Millisecond) {
-		answer, err := http.Get(url + "/readyz")
-		if err == nil && answer.Body.Close() == nil && answer.StatusCode == http.StatusOK {
+		if _, err = control.Get(ctx, "/readyz"); err == nil {
 			return nil
 		}
 	}
-	return errors.New("weir serve has not become ready")
-}
-
-func getJSON(url string, into any) error {
-	answer, err := http.Get(url)
-	if err != nil {
-		return err
-	}
-	defer answer.Body.Close()
-	body, err := io.ReadAll(answer.Body)
-	if err != nil || answer.StatusCode != http.StatusOK {
-		return errors.Join(fmt.Errorf("%s: %s", url, body), err)
-	}
-	return json.Unmarshal(body, into)
+	return fmt.Errorf("weir serve has not become ready: %w", err)
 }

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -16,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/infra/retry"
+	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
@@ -107,19 +109,10 @@ func (s *Service) follow(ctx context.Context, name string, rule system.Rule) err
 	return errors.Join(err, s.move(ctx, name, taken, cursor{After: events[len(events)-1].ID, Next: next.Next}))
 }
 
-func (s *Service) pending(ctx context.Context, rule system.Rule, at cursor) (events []client.Event, err error) {
+func (s *Service) pending(ctx context.Context, rule system.Rule, at cursor) ([]client.Event, error) {
 	filter := store.EventFilter{Place: store.Place{Workflow: rule.Workflow}, Types: rule.Types, Level: batch.Level(rule.Level)}
-	filter.After, filter.Limit = at.After, at.Count
-	if at.Count == 0 {
-		filter.Limit = eventsPerMessage
-	}
-	for event, err := range s.Store.Events(ctx, filter) {
-		if err != nil {
-			return nil, err
-		}
-		events = append(events, audit.DescribeEvent(event))
-	}
-	return events, nil
+	filter.Page = store.Page{After: at.After, Limit: cmp.Or(at.Count, eventsPerMessage)}
+	return run.DescribeAll(s.Store.Events(ctx, filter), audit.DescribeEvent)
 }
 
 func (s *Service) move(ctx context.Context, name string, from, to cursor) error {

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/weir/weir/internal/infra/retry"
 )
 
 // Open reports whether some process, this one included, has the file open for writing.
@@ -118,12 +120,7 @@ func (w *watch) pause(ctx context.Context) error {
 	if time.Now().After(w.deadline) {
 		return fmt.Errorf("%s %w", w.path, ErrUnfinished)
 	}
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(pollInterval):
-		return nil
-	}
+	return retry.Sleep(ctx, pollInterval)
 }
 
 func isUnchanged(before, after fs.FileInfo) bool {

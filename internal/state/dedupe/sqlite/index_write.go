@@ -41,7 +41,7 @@ func (s *keySet) writeIndex() error {
 	err = s.encodeIndex(file)
 	err = errors.Join(err, file.Sync(), file.Close())
 	if errors.Is(err, errDamagedIndex) {
-		return errors.Join(fmt.Errorf("%s: %w", s.indexPath, err), removeIfThere(s.indexPath))
+		return errors.Join(fmt.Errorf("%s: %w", s.indexPath, err), os.RemoveAll(s.indexPath))
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 
@@ -77,7 +78,7 @@ func (k *Keys) DropIndexes(ctx context.Context, scope batch.Scope) error {
 	agents, err := sqldb.Collect(sqldb.Select(k.db.Read(ctx), sqldb.AsIs[string], `SELECT agent FROM agents WHERE scope = ?`, scope))
 	for _, agent := range agents {
 		path, pathErr := k.indexPath(k.db.Read(ctx), indexName, keySetName{scope, agent})
-		err = errors.Join(err, pathErr, removeIfThere(path))
+		err = errors.Join(err, pathErr, os.RemoveAll(path))
 	}
 	for _, set := range k.takeSets(func(name keySetName) bool { return name.scope == scope }) {
 		set.mu.Lock()

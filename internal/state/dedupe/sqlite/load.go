@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"time"
@@ -68,18 +67,11 @@ func (k *Keys) replaceIndex(ctx context.Context, set *keySet, window time.Durati
 		}
 		set.index.live[o] = false
 	}
-	return errors.Join(set.index.close(), removeIfThere(set.indexPath))
+	return errors.Join(set.index.close(), os.RemoveAll(set.indexPath))
 }
 
 func warnOfIndex(ctx context.Context, cause error) {
 	slog.WarnContext(ctx, "an index of duplicate keys is of no use, so all are read from the ledger", "error", cause)
-}
-
-func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }
 
 // loadPack adds all keys of a stored pack to the set's recent ones, or none.
