@@ -6,9 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// probe tries a read lease, which the kernel refuses while anyone has the file open for
+// Open reports whether some process, this one included, has the file open for writing.
+// Where that cannot be told, known is false and open means nothing: on a system other than
+// Linux, on a file system that other machines can write to, or for another user's file.
+//
+// It tries a read lease, which the kernel refuses while anyone has the file open for
 // writing. A writer that arrives during the lease raises SIGIO, which Go programs ignore.
-func probe(path string) (open, known bool) {
+func Open(path string) (open, known bool) {
 	// O_NONBLOCK keeps a named pipe, or another's lease, from blocking the call.
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {

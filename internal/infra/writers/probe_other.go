@@ -2,7 +2,7 @@
 
 package writers
 
-// probe never knows, as only Linux has leases.
-func probe(string) (open, known bool) {
+// Open never knows, as only Linux has leases.
+func Open(string) (open, known bool) {
 	return false, false
 }

@@ -13,13 +13,6 @@ import (
 	"github.com/weir/weir/internal/infra/retry"
 )
 
-// Open reports whether some process, this one included, has the file open for writing.
-// Where that cannot be told, known is false and open means nothing: on a system other than
-// Linux, on a file system that other machines can write to, or for another user's file.
-func Open(path string) (open, known bool) {
-	return probe(path)
-}
-
 const (
 	// settle is how long a file must be still, if nothing else shows that its writer has finished.
 	settle = 2 * time.Second
