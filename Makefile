@@ -1,4 +1,4 @@
-# build and test need only Go. lint also needs golangci-lint v2 and npm. cluster and test-cluster
+# build, test, test-long and test-all need only Go. lint also needs golangci-lint v2 and npm. cluster and test-cluster
 # need Java 17, Maven, Redis and PostgreSQL, and test-cluster also the rest of
 # the servers and clients that .ci/run installs, but no Docker engine.
 GOLANGCI_LINT ?= golangci-lint
@@ -7,10 +7,15 @@ LINTER = $(if $(findstring /,$(GOLANGCI_LINT)),$(abspath $(GOLANGCI_LINT)),$(GOL
 TYPESCRIPT_VERSION = 5.9.3
 TYPESCRIPT = .tools/typescript-$(TYPESCRIPT_VERSION)
 
-# e2e is a module of its own. This lists a module's packages that have tests with the cluster tag.
-cluster_packages = $(sort $(dir $(shell cd $(1) && grep -rl --include='*_test.go' '^//go:build cluster' $(2))))
+# e2e is a module of its own. These list a module's packages that have tests with the cluster tag, or long tests.
+packages_with = $(sort $(dir $(shell cd $(2) && grep -rl --include='*_test.go' '$(1)' $(3))))
+cluster_packages = $(call packages_with,^//go:build cluster,$(1),$(2))
+long_packages = $(call packages_with,^func $(LONG),$(1),$(2))
 
-.PHONY: build release test test-cluster lint bench cluster kafka typescript
+# A test whose name starts with this is left to test-long.
+LONG = TestLong_
+
+.PHONY: build release test test-long test-all test-cluster lint bench cluster kafka typescript
 
 build:
 	go build -o bin/weir ./cmd/weir
@@ -39,8 +44,18 @@ GOTEST_FLAGS = -vet=off -timeout 30m $(TESTFLAGS)
 E2E_FLAGS = -count=1 -parallel 6
 
 # As in a release, there is no cgo, so programs link and start sooner. For -race, set CGO_ENABLED=1.
-test: export CGO_ENABLED ?= 0
+test test-long test-all: export CGO_ENABLED ?= 0
+
 test:
+	go test $(GOTEST_FLAGS) -skip '^$(LONG)' -p 4 ./...
+	go test -C e2e $(GOTEST_FLAGS) -skip '^$(LONG)' $(E2E_FLAGS) ./...
+
+test-long:
+	go test $(GOTEST_FLAGS) -run '^$(LONG)' $(call long_packages,.,./deploy ./internal ./pkg ./services ./bench)
+	go test -C e2e $(GOTEST_FLAGS) -run '^$(LONG)' $(E2E_FLAGS) $(call long_packages,e2e,.)
+
+# Both in one pass, which links each test program only once.
+test-all:
 	go test $(GOTEST_FLAGS) -p 4 ./...
 	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) ./...
 

@@ -26,7 +26,7 @@ func newFolder(t *testing.T, workflow string) *job {
 	return j
 }
 
-func TestShuffledPartialsGiveTheTotalsOfSQLDespiteKills(t *testing.T) {
+func TestLong_ShuffledPartialsGiveTheTotalsOfSQLDespiteKills(t *testing.T) {
 	t.Parallel()
 	j, want := newTotals(t, 12_000) // which have more keys than one closing batch takes
 	random := rand.New(rand.NewPCG(6, 0))
@@ -41,7 +41,7 @@ func TestShuffledPartialsGiveTheTotalsOfSQLDespiteKills(t *testing.T) {
 	}
 }
 
-func TestABacklogGivesTheSameTotalsInARunThatWatches(t *testing.T) {
+func TestLong_ABacklogGivesTheSameTotalsInARunThatWatches(t *testing.T) {
 	t.Parallel()
 	j, want := newTotals(t, 5000)
 	p := j.command("weir", "run", ".", "--watch")
@@ -51,7 +51,7 @@ func TestABacklogGivesTheSameTotalsInARunThatWatches(t *testing.T) {
 	j.must(scenario.CheckRows(j.path("out"), want))
 }
 
-func TestACrashedFlushClosesOnce(t *testing.T) {
+func TestLong_ACrashedFlushClosesOnce(t *testing.T) {
 	atEach(t, aroundCommit, 1, func(t *testing.T, visit string) {
 		j, want := newTotals(t, 200)
 		j.edit("workflow.yaml", "window: 1h", "window: 1h\n      grace: 30000d")

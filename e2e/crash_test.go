@@ -43,7 +43,7 @@ func TestCrashedRunIsFinishedByTheNext(t *testing.T) {
 	})
 }
 
-func TestCrashedBacklogOfSmallFilesIsFinishedByTheNext(t *testing.T) {
+func TestLong_CrashedBacklogOfSmallFilesIsFinishedByTheNext(t *testing.T) {
 	atEach(t, aroundCommit, 70, func(t *testing.T, visit string) {
 		j := newJob(t, 3000, 120)
 		j.edit("workflow.yaml", `dir: "${out}"`, `dir: "${out}", name: "{seq}.csv"`)
@@ -56,7 +56,7 @@ func TestCrashedBacklogOfSmallFilesIsFinishedByTheNext(t *testing.T) {
 	})
 }
 
-func TestCrashedRecoveryIsFinishedToo(t *testing.T) {
+func TestLong_CrashedRecoveryIsFinishedToo(t *testing.T) {
 	atEach(t, []crashpoint.Point{crashpoint.Visible, crashpoint.Published}, 1, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		j.crash("committed#1", runArgs...)
@@ -66,7 +66,7 @@ func TestCrashedRecoveryIsFinishedToo(t *testing.T) {
 	})
 }
 
-func TestCrashedReplayIsFinishedByTheNext(t *testing.T) {
+func TestLong_CrashedReplayIsFinishedByTheNext(t *testing.T) {
 	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Committed, crashpoint.Settled, crashpoint.Published}, 1, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 2)
 		j.weir(runArgs...)
@@ -89,7 +89,7 @@ func TestNothingIsVisibleBeforeItsCommit(t *testing.T) {
 	})
 }
 
-func TestOutputThatWasTakenAwayIsNotDeliveredAgain(t *testing.T) {
+func TestLong_OutputThatWasTakenAwayIsNotDeliveredAgain(t *testing.T) {
 	atEach(t, []crashpoint.Point{crashpoint.Committed, crashpoint.Visible, crashpoint.Published}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		j.crash(visit, runArgs...)
@@ -105,7 +105,7 @@ func TestOutputThatWasTakenAwayIsNotDeliveredAgain(t *testing.T) {
 	})
 }
 
-func TestSourcesAreMovedOnceDespiteACrash(t *testing.T) {
+func TestLong_SourcesAreMovedOnceDespiteACrash(t *testing.T) {
 	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Published, crashpoint.Disposed}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		j.edit("workflow.yaml", "copies: read", "after: move, move_to: done, settle: 1s")
@@ -120,7 +120,7 @@ func TestSourcesAreMovedOnceDespiteACrash(t *testing.T) {
 	})
 }
 
-func TestSourcesAndMarkersAreDeletedDespiteACrash(t *testing.T) {
+func TestLong_SourcesAndMarkersAreDeletedDespiteACrash(t *testing.T) {
 	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Committed, crashpoint.Published, crashpoint.Disposed}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		j.edit("workflow.yaml", "copies: read", "after: delete, marker: .done")
@@ -137,7 +137,7 @@ func TestSourcesAndMarkersAreDeletedDespiteACrash(t *testing.T) {
 	})
 }
 
-func TestHintedBatchesSurviveACrashAndKeepTheirSequence(t *testing.T) {
+func TestLong_HintedBatchesSurviveACrashAndKeepTheirSequence(t *testing.T) {
 	atEach(t, aroundCommit, 3, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 2)
 		j.edit("rate.weir", "route(", "if sourceLine()%150 == 0 {\nhintEndBatch()\n}\nroute(")
@@ -152,7 +152,7 @@ func TestHintedBatchesSurviveACrashAndKeepTheirSequence(t *testing.T) {
 	})
 }
 
-func TestThreeCrashesAtOneBlockCancelTheBatch(t *testing.T) {
+func TestLong_ThreeCrashesAtOneBlockCancelTheBatch(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 2000, 1)
 	// The first crash only shows that the batch needs watching, not where.
@@ -168,7 +168,7 @@ func TestThreeCrashesAtOneBlockCancelTheBatch(t *testing.T) {
 	j.checkRated()
 }
 
-func TestCrashesAtDifferentBlocksCancelNothing(t *testing.T) {
+func TestLong_CrashesAtDifferentBlocksCancelNothing(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 2000, 1)
 	for block := range 6 {
@@ -178,7 +178,7 @@ func TestCrashesAtDifferentBlocksCancelNothing(t *testing.T) {
 	j.checkRated()
 }
 
-func TestKillsAtRandomMomentsLoseAndRepeatNothing(t *testing.T) {
+func TestLong_KillsAtRandomMomentsLoseAndRepeatNothing(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

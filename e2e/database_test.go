@@ -32,7 +32,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	return all
 }
 
-func TestDatabaseScenarios(t *testing.T) {
+func TestLong_DatabaseScenarios(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{Dir: "testdata/database", Cmds: commands(), RequireUniqueNames: true})
 }

@@ -41,7 +41,7 @@ func TestTheTutorialShowsAllOfItsModule(t *testing.T) {
 }
 
 // Go itself keeps a module of another name out of weir's internal packages.
-func TestASeparateModuleExtendsWeir(t *testing.T) {
+func TestLong_ASeparateModuleExtendsWeir(t *testing.T) {
 	t.Parallel()
 	module := t.TempDir()
 	root, err := filepath.Abs("..")

@@ -14,7 +14,7 @@ import (
 )
 
 // A limit on the size of files stands in for a full disk, since it needs no privilege.
-func TestFullDiskFailsTheRunAndTheNextFinishes(t *testing.T) {
+func TestLong_FullDiskFailsTheRunAndTheNextFinishes(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		kib, files int

@@ -61,7 +61,7 @@ func TestScenarios(t *testing.T) { runScenarios(t, "testdata", exampleDir) }
 
 func TestSettlement(t *testing.T) { runScenarios(t, "testdata/settlement", "../examples/settlement") }
 
-func TestRerates(t *testing.T) { runScenarios(t, "testdata/rerate", "testdata/rerate/usage") }
+func TestLong_Rerates(t *testing.T) { runScenarios(t, "testdata/rerate", "testdata/rerate/usage") }
 
 // runScenarios runs each file of dir in a folder of its own. That holds the scenario's
 // files and a copy of an example, all of them settled.

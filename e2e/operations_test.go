@@ -79,17 +79,17 @@ func newMachine(t *testing.T) scenario.Stack {
 	return m
 }
 
-func TestOperationsOnOneMachine(t *testing.T) {
+func TestLong_OperationsOnOneMachine(t *testing.T) {
 	t.Parallel()
 	scenario.Run(t, "operations", newMachine(t), bin)
 }
 
-func TestCorrectionsOnAServer(t *testing.T) {
+func TestLong_CorrectionsOnAServer(t *testing.T) {
 	t.Parallel()
 	scenario.Run(t, "corrections", newMachine(t), bin)
 }
 
-func TestRenamingOnAServer(t *testing.T) {
+func TestLong_RenamingOnAServer(t *testing.T) {
 	t.Parallel()
 	scenario.Run(t, "renaming", newMachine(t), bin)
 }

@@ -152,7 +152,7 @@ func TestAtTheQueueLimitSendersAreToldToRetry(t *testing.T) {
 	l.interrupt(p)
 }
 
-func TestEveryAcknowledgedEventComesOutOnceDespiteKills(t *testing.T) {
+func TestLong_EveryAcknowledgedEventComesOutOnceDespiteKills(t *testing.T) {
 	for name, encode := range map[string]string{"a file for each batch": "encode: jsonl", "rolled": "{encode: jsonl, roll: {records: 300}}"} {
 		t.Run(name, func(t *testing.T) {
 			l := newListener(t)

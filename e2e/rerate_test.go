@@ -43,7 +43,7 @@ func TestARerateComesToAFreshRunAndBackAgain(t *testing.T) {
 	j.weir("audit", "--verify")
 }
 
-func TestACrashedRerateIsFinishedByTheNext(t *testing.T) {
+func TestLong_ACrashedRerateIsFinishedByTheNext(t *testing.T) {
 	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Committed, crashpoint.Settled, crashpoint.Published}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		first, fresh := j.rateByBothDecks()
@@ -58,7 +58,7 @@ func TestACrashedRerateIsFinishedByTheNext(t *testing.T) {
 }
 
 // The crash leaves a correction that has committed, but that the next request cannot know of.
-func TestARerateBuildsOnWhatACrashedOneLeft(t *testing.T) {
+func TestLong_ARerateBuildsOnWhatACrashedOneLeft(t *testing.T) {
 	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Committed}, 2, func(t *testing.T, visit string) {
 		j := newJob(t, 2000, 3)
 		first, fresh := j.rateByBothDecks()
@@ -73,7 +73,7 @@ func TestARerateBuildsOnWhatACrashedOneLeft(t *testing.T) {
 	})
 }
 
-func TestACallOfEachKindIsTracedAfterACrash(t *testing.T) {
+func TestLong_ACallOfEachKindIsTracedAfterACrash(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 40_000, 2)
 	j.crash("staged#1", runArgs...) // which leaves the pages of an attempt that has lost

@@ -13,7 +13,7 @@ import (
 
 const resellerDir = "../examples/voip-reseller"
 
-func TestTheResellerTutorialEndsWithTheTotalsOfTheRightDeck(t *testing.T) {
+func TestLong_TheResellerTutorialEndsWithTheTotalsOfTheRightDeck(t *testing.T) {
 	t.Parallel()
 	corrected := copyOfReseller(t)
 	follow(t, resellerDir+"/README.md", corrected)

@@ -12,7 +12,7 @@ import (
 	"github.com/weir/weir/e2e/scenario"
 )
 
-func TestStoredFoldersOpenWhole(t *testing.T) {
+func TestLong_StoredFoldersOpenWhole(t *testing.T) {
 	t.Parallel()
 	scenario.Stored(t, newMachine, bin)
 }

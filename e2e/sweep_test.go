@@ -59,7 +59,7 @@ func TestOutputWaitsOutOfTheConsumersReach(t *testing.T) {
 	}
 }
 
-func TestOutputThatIsSweptBeforeItIsPublishedIsStagedAgain(t *testing.T) {
+func TestLong_OutputThatIsSweptBeforeItIsPublishedIsStagedAgain(t *testing.T) {
 	atEach(t, []crashpoint.Point{crashpoint.Staged, crashpoint.Committed, crashpoint.Settled}, 1, func(t *testing.T, visit string) {
 		for _, dir := range stagingFolders[1:] {
 			j := newJob(t, 20_000, 1)
@@ -73,7 +73,7 @@ func TestOutputThatIsSweptBeforeItIsPublishedIsStagedAgain(t *testing.T) {
 	})
 }
 
-func TestAConsumerThatSweepsAllTheTimeGetsEachRecordOnce(t *testing.T) {
+func TestLong_AConsumerThatSweepsAllTheTimeGetsEachRecordOnce(t *testing.T) {
 	t.Parallel()
 	for _, dir := range stagingFolders {
 		j := newJob(t, 20_000, 20)
@@ -92,7 +92,7 @@ func TestAConsumerThatSweepsAllTheTimeGetsEachRecordOnce(t *testing.T) {
 	}
 }
 
-func TestOutputThatMayHaveBeenPublishedWaitsForAnOperator(t *testing.T) {
+func TestLong_OutputThatMayHaveBeenPublishedWaitsForAnOperator(t *testing.T) {
 	t.Parallel()
 	for _, verdict := range []string{"--received", "--lost"} {
 		j := newJob(t, 2000, 1)

@@ -117,7 +117,7 @@ func (s *site) expect(billed map[string]int64, in, duplicates int64, waitingInEC
 
 var mixedBilled = map[string]int64{"calls 1": 1, "calls 2": 2, "calls 4": 8, "calls 5": 16, "totals ann": 1, "totals bob": 2, "totals cy": 24}
 
-func TestEachRecordIsBilledOnceWhateverFailsAtAnyStep(t *testing.T) {
+func TestLong_EachRecordIsBilledOnceWhateverFailsAtAnyStep(t *testing.T) {
 	atEachStep(t, nil, func(t *testing.T, f fault) map[string]int {
 		s := newSite(t, callsWorkflow, mixedSources)
 		visits := s.run(nil, f)
@@ -139,7 +139,7 @@ func TestAReplayIsBilledOnceWhateverFails(t *testing.T) {
 	})
 }
 
-func TestSmallSourcesShareCommitsAndEachKeepsItsOwnOutcome(t *testing.T) {
+func TestLong_SmallSourcesShareCommitsAndEachKeepsItsOwnOutcome(t *testing.T) {
 	const count = 100
 	sources, billed := map[string]string{}, map[string]int64{"totals ann": count - 1}
 	for i := range count {

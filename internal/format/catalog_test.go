@@ -48,7 +48,7 @@ calls.yaml:8:31: the first column that is free is 3, not 1…`; !formattest.Matc
 	}
 }
 
-func TestAliasesCannotBlowADefinitionUp(t *testing.T) {
+func TestLong_AliasesCannotBlowADefinitionUp(t *testing.T) {
 	definition := "kind: json\nrecords:\n  R:\n    fields:\n      f0: &f0 {fields: {a: int}}\n"
 	for i := 1; i < 40; i++ {
 		definition += fmt.Sprintf("      f%d: &f%[1]d {fields: {a: *f%d, b: *f%[2]d}}\n", i, i-1)

@@ -28,7 +28,7 @@ func peakKiB(t *testing.T) int {
 	return peak
 }
 
-func TestFinalisingManyEntriesTakesNoMemoryForEach(t *testing.T) {
+func TestLong_FinalisingManyEntriesTakesNoMemoryForEach(t *testing.T) {
 	const entries, mostKiB = 60_000, 24 << 10
 	opened, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db"))
 	must(t, err)

@@ -99,7 +99,7 @@ func (k *keeper) judge(commit bool, keys ...int) (verdicts []agent.Verdict) {
 	return verdicts
 }
 
-func TestAnIndexChangesNoVerdict(t *testing.T) {
+func TestLong_AnIndexChangesNoVerdict(t *testing.T) {
 	now, random := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC), rand.New(rand.NewPCG(1, 2))
 	plain, indexed := newKeeper(t, &now, math.MaxInt64), newKeeper(t, &now, 1)
 	fromIndex := 0
