@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -68,26 +67,6 @@ func (s *scan) decide(ctx context.Context, listed remote.File) error {
 		}
 	}
 	return nil
-}
-
-// isReplaced reads a collected file again if its server gives no times, since a size alone does not show that it is the same.
-func (s *scan) isReplaced(ctx context.Context, listed remote.File, k *known) (bool, error) {
-	if listed.Size == 0 || listed.Version != "" && listed.Version != "0" {
-		return false, nil
-	}
-	for _, collected := range append([]*known{k}, s.parts[listed.Path]...) {
-		if collected == nil || collected.note.Stamp != listed.Stamp || s.latest[collected.note.path()] != collected {
-			continue
-		}
-		f, err := s.identify(ctx, collected.note)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return false, err
-		}
-		if !slices.Contains(f.Starts, collected) {
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 // isArchiveDone reports whether a file holds several that have all committed, and has not changed since.

@@ -45,6 +45,9 @@ type collector struct {
 	goal     compression.Goal
 	// sightings holds the files that the last scan has watched settle, by path.
 	sightings map[remote.Path]sighting
+	// rechecked is when collected files were last read again. replaced holds those that differed, until they are collected anew.
+	rechecked time.Time
+	replaced  map[remote.Path]bool
 }
 
 func (c *collector) leaves() bool { return pickup.Leaves(c.After) }
@@ -54,6 +57,7 @@ func (c *collector) knowsComplete() bool { return c.Marker != "" || c.Staged || 
 
 func (c *collector) Configure(config agent.Config) (err error) {
 	c.workflow = config.Workflow()
+	c.replaced = map[remote.Path]bool{}
 	c.server, err = remote.Find(config, c.Connection)
 	hasMoveTo := c.MoveTo != ""
 	var dirErr, moveErr error

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/internal/agents/internal/pickup"
+	"github.com/weir/weir/internal/connect/remote"
 	"github.com/weir/weir/internal/connect/remote/remotetest"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -125,6 +127,52 @@ func TestAFileOfTheSameSizeIsReadIfItsServerGivesNoTimes(t *testing.T) {
 	// One that differs only near its end may repeat records, so it waits and says so.
 	write(start + "two\n")
 	r.scan(0, 1)
+}
+
+func TestAFileThatIsLeftInPlaceIsNotReadWithinItsSecond(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, Settings{Staged: true})
+	now := time.Now()
+	write := func(content string) {
+		r.Write("a", content)
+		r.must(os.Chtimes(filepath.Join(r.Dir, "a"), now, now))
+	}
+	write("one\n")
+	until := r.scan(0, 1).Waiting[0].Until
+	if until.Sub(now) < time.Second {
+		t.Errorf("it waits only %v", until.Sub(now))
+	}
+	write("two\n")
+	time.Sleep(time.Until(until))
+	r.commit("two\n")
+}
+
+func TestAFileThatIsReplacedUnderTheSameSizeAndTimeIsRead(t *testing.T) {
+	r := newRig(t, Settings{Staged: true})
+	r.Write("a", "one\n")
+	r.commit("one\n")
+	r.Write("a", "two\n")
+	r.scan(0, 0)
+	r.collector.rechecked = time.Now().Add(-recheckEvery)
+	r.scan(1, 0)
+	r.commit("two\n")
+	r.scan(0, 0)
+
+	r.Write("a", "six\n")
+	next := &collector{Settings: r.collector.Settings}
+	r.must(errors.Join(r.collector.Close(), next.Configure(r.Config())))
+	r.collector = next
+	r.commit("six\n")
+}
+
+func TestOfALargeFolderOnlyAShareIsReadAgain(t *testing.T) {
+	s := &scan{collector: new(collector), began: time.Now(), files: map[remote.Path]remote.Stamp{}}
+	for i := range 100 {
+		s.files[remote.Path{Name: fmt.Sprint(i)}] = remote.Stamp{Size: recheckBytes - requestBytes}
+	}
+	if share := s.recheckShare(); share != 0.01 {
+		t.Errorf("the share is %v", share)
+	}
 }
 
 func TestASecondDeliveryIsReadOnlyPastTheFirstWithAWarning(t *testing.T) {

@@ -45,6 +45,8 @@ type scan struct {
 	// parts holds the latest files of each archive that has several.
 	parts  map[remote.Path][]*known
 	offers []*pickup.Offer
+	// share is the part of the collected files that it reads again.
+	share float64
 }
 
 // Scan implements [agent.Collector].
@@ -61,6 +63,7 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 		return agent.Scan{}, err
 	}
 	s.listed = time.Now()
+	s.share = s.recheckShare()
 	names := slices.SortedFunc(maps.Keys(s.files), func(a, b remote.Path) int { return cmp.Compare(pathOf(a), pathOf(b)) })
 	names = slices.DeleteFunc(names, func(p remote.Path) bool { return s.isMarker(p.Name) })
 	for _, name := range names {
@@ -74,6 +77,9 @@ func (c *collector) Scan(ctx context.Context, marks []agent.Mark) (agent.Scan, e
 		}
 	}
 	c.sightings = s.sighted
+	if s.share > 0 {
+		c.rechecked = s.began
+	}
 	if err = errors.Join(err, pickup.Queue(&s.Scan, s.offers, s.listed)); err == nil {
 		s.reviewGone()
 	}

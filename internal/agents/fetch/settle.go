@@ -13,6 +13,9 @@ import (
 // maxChanges is how often a run that does not watch waits anew for one file.
 const maxChanges = 3
 
+// stampStep is a little more than the second in which servers count a file's time.
+const stampStep = 1100 * time.Millisecond
+
 // sighting is since when, by our own clock, a file has been as it is.
 type sighting struct {
 	stamp   remote.Stamp
@@ -26,8 +29,16 @@ func (s *scan) isComplete(f remote.File, collectedBefore bool) bool {
 		s.wait(f, "its marker "+f.Name+s.Marker, time.Time{})
 		return false
 	}
+	settle := cmp.Or(s.Settle, pickup.DefaultSettle)
 	// A marker that is left in place says nothing of a second upload under its name.
 	if s.Settle == 0 && (s.Staged || s.Marker != "" && (!collectedBefore || !s.leaves())) {
+		settle = 0
+	}
+	// Once its second has passed, a file that replaces it gets another time.
+	if written, dated := modified(f.Stamp); s.leaves() && dated && s.began.Sub(written) <= maxSkew {
+		settle = max(settle, stampStep)
+	}
+	if settle == 0 {
 		return true
 	}
 	seen, known := s.sightings[f.Path]
@@ -35,7 +46,7 @@ func (s *scan) isComplete(f remote.File, collectedBefore bool) bool {
 		seen = sighting{f.Stamp, s.listed, seen.changes + 1}
 	}
 	s.sighted[f.Path] = seen
-	settles := seen.since.Add(cmp.Or(s.Settle, pickup.DefaultSettle))
+	settles := seen.since.Add(settle)
 	if !s.began.Before(settles) {
 		return true
 	}

@@ -99,6 +99,9 @@ func (s *Server) Location(p Path) string {
 // Account tells the server, and whose files on it, from any other.
 func (s *Server) Account() string { return s.profile.User + " at " + s.Location(Path{}) }
 
+// HasObjects reports whether it is S3, whose stamps change with the content and which cannot rename.
+func (s *Server) HasObjects() bool { return connect.KindOf(s.profile) == connect.S3 }
+
 // Folder returns the one notation of a folder that an agent's setting names, or its mistake.
 func (s *Server) Folder(setting, dir string) (string, error) {
 	dir = path.Clean(dir)
