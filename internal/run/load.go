@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/config"
+	"github.com/weir/weir/internal/infra/scratch"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -49,11 +50,10 @@ func (c *Cache) In(context string) (catalog workflow.Catalog, err error) {
 
 // LoadFiles checks the files of a workflow whose folder was home.
 func LoadFiles(files map[string][]byte, home string, vars map[string]config.Var, catalog workflow.Catalog) (w *workflow.Workflow, release func(), err error) {
-	dir, err := os.MkdirTemp("", "weir-workflow-")
+	dir, release, err := scratch.New()
 	if err != nil {
 		return nil, nil, err
 	}
-	release = func() { _ = os.RemoveAll(dir) } // it is only a copy
 	if err = writeAll(dir, files); err == nil {
 		w, err = workflow.LoadCopy(dir, home, vars, catalog)
 	}
