@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -186,6 +188,24 @@ func TestTheLastRemoteFileIsOnlyDeleted(t *testing.T) {
 	s.checkOut("after the last run")
 	s.checkNames(r, "in")
 	s.checkAudit()
+}
+
+func TestARemoteFileThatDiffersOnlyAtItsEndIsNotDeleted(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	r := protocols["SFTP"](s)
+	server, _ := sharedSFTP()
+	s.setUpFetch(r, deleteAtOnce)
+	put := func(content string) {
+		r.put("in/a", content)
+		s.must(os.Chtimes(filepath.Join(server.Home, r.dir, "in", "a"), time.Time{}, time.Unix(1e9, 0)))
+	}
+	start := s.manyBytes(100_000)
+	put(start + " \n")
+	s.exits(-1, s.start(crashpoint.Committed, "run", "."))
+	put(start + "\n\n")
+	s.checkSaid(s.weir("run", "."), "in/a: waiting for")
+	s.checkNames(r, "in", "a")
 }
 
 func TestFetchGoesOnWhereAConnectionBroke(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -65,7 +66,7 @@ func (s *Service) Serve(ctx context.Context) {
 type Collection struct {
 	*Service
 	run     *run.Run
-	agents  map[string]agent.Collector
+	agents  map[string]*plan.Collector
 	shipper ship.Shipper
 	// said keeps each scan from repeating the events of the one before.
 	said, saidBefore map[string]bool
@@ -94,12 +95,12 @@ func (s *Service) Begin(r *run.Run) *Collection {
 		inFlight = r.Workflow.Plan.Tasks()
 	}
 	c := &Collection{
-		Service: s, run: r, agents: map[string]agent.Collector{}, said: map[string]bool{}, waitingSince: map[string]map[string]time.Time{},
+		Service: s, run: r, agents: map[string]*plan.Collector{}, said: map[string]bool{}, waitingSince: map[string]map[string]time.Time{},
 		deliveries: deliveries{slots: semaphore.NewWeighted(int64(inFlight)), failing: map[[2]string]error{}},
 		watermarks: map[string]*watermark{}, reloads: map[string]*reload{}, unread: map[string]*unread{},
 	}
 	for _, collector := range r.Workflow.Plan.Collectors() {
-		c.agents[collector.Name] = collector
+		c.agents[collector.Name] = &collector
 		c.watermarks[collector.Name] = &watermark{id: rand.Text()}
 		c.unread[collector.Name] = new(unread)
 	}
@@ -113,7 +114,7 @@ func (c *Collection) open(ctx context.Context, txn ledger.Txn) (io.ReadCloser, e
 
 func (c *Collection) dispose(ctx context.Context, txn ledger.Txn) error {
 	if collector := c.agents[txn.Collector]; collector != nil && !c.KeepSources {
-		return collector.Dispose(ctx, txn.Source)
+		return collector.DisposeIfRead(ctx, txn.Source, txn.Effects.Position)
 	}
 	return nil
 }

@@ -6,12 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"path"
 	"strings"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/connect/remote"
@@ -86,43 +83,6 @@ func (c *collector) Open(ctx context.Context, source agent.Source) (io.ReadClose
 		return io.NopCloser(strings.NewReader("")), nil
 	}
 	return c.raw(ctx, found, found.size()-source.Size), nil
-}
-
-// Dispose implements [agent.Collector].
-func (c *collector) Dispose(ctx context.Context, source agent.Source) error {
-	found, err := pickup.ReadNote[note](source.Note)
-	if err != nil || c.leaves() || found.Part.HoldsBack() {
-		return err
-	}
-	// If it has been taken away before a crash, or has changed, the next scan sees to it.
-	if err := c.takeAway(ctx, found); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-func (c *collector) takeAway(ctx context.Context, found note) error {
-	file := found.file()
-	// A stamp counts whole seconds, so another file may have the same.
-	if head, err := c.readHead(ctx, file); err != nil || xxhash.Sum64(head) != found.Head {
-		return err
-	}
-	// The marker goes first. Left behind, it would release the next upload half done.
-	if c.Marker != "" {
-		if err := c.server.Clear(ctx, remote.Path{Dir: file.Dir, Name: file.Name + c.Marker}); err != nil {
-			return err
-		}
-	}
-	if c.After == "delete" {
-		return c.server.Remove(ctx, file)
-	}
-	to := pickup.MovedTo(c.MoveTo, c.Dir, file.Dir)
-	if err := c.server.MakeDir(ctx, to); err != nil {
-		return err
-	}
-	return pickup.MoveAs(file.Name, func(name string) error {
-		return c.server.Rename(ctx, file, remote.Path{Dir: to, Name: name})
-	})
 }
 
 func (c *collector) Close() error { return c.server.Close() }

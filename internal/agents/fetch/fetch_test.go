@@ -2,11 +2,15 @@ package fetch
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -109,6 +113,84 @@ func TestAnotherFileWithTheSameNameSizeAndTimeIsNotDeletedUnread(t *testing.T) {
 	}
 	if second.Key == first.Key || r.Has("a") {
 		t.Errorf("the keys are %s and %s, and the file is there: %t", first.Key, second.Key, r.Has("a"))
+	}
+}
+
+// dispose takes away the source that was committed last.
+func (r *rig) dispose(ctx context.Context, source agent.Source) error {
+	return r.collector.DisposeIfRead(ctx, source, r.marks[len(r.marks)-1].Position)
+}
+
+func (r *rig) expectFiles(want map[string]string) {
+	r.Helper()
+	got := map[string]string{}
+	r.must(fs.WalkDir(os.DirFS(r.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(r.Dir, name))
+		got[name] = string(content)
+		return err
+	}))
+	if !maps.Equal(got, want) {
+		r.Fatalf("the server has %.40q, not %.40q", got, want)
+	}
+}
+
+func TestAFileThatComesAfterTheLastCheckIsNotTakenAway(t *testing.T) {
+	start := strings.Repeat("the same start\n", 2000)
+	for _, s := range []Settings{{After: "delete", Staged: true}, {After: "move", MoveTo: "done", Staged: true}} {
+		for _, second := range []string{"short\n", start + "two\n"} {
+			r := newRig(t, s)
+			r.Write("a", start+"one\n")
+			first := r.commit(start + "one\n")
+			r.BeforeTaking(func() { r.Write("a", second) })
+			r.must(r.dispose(t.Context(), first))
+			r.expectFiles(map[string]string{"a": second})
+		}
+	}
+}
+
+func TestAFileThatCannotBeSetAsideIsDeletedInPlace(t *testing.T) {
+	r := newRig(t, Settings{After: "delete", Staged: true})
+	r.Write("a", "one")
+	source := r.commit("one")
+	obstacle := asideName(source) + "/file"
+	r.BeforeTaking(func() { r.Write(obstacle, "") })
+	r.must(r.dispose(t.Context(), source))
+	r.expectFiles(map[string]string{obstacle: ""})
+}
+
+func TestADisposalThatBrokeOffIsFinished(t *testing.T) {
+	for _, c := range []struct {
+		aside, newer string
+		want         map[string]string
+	}{
+		{"one", "", map[string]string{"done/a": "one"}},
+		{"one", "six", map[string]string{"done/a": "one", "a": "six"}},
+		{"two", "", map[string]string{"a": "two"}},
+		{"two", "six", map[string]string{"a.2": "two", "a": "six"}},
+	} {
+		r := newRig(t, Settings{After: "move", MoveTo: "done", Staged: true})
+		r.Write("a", "one")
+		source := r.commit("one")
+		// The run is stopped when the file is aside, at the request that would end that.
+		ctx, stop := context.WithCancel(t.Context())
+		r.BeforeTaking(func() {
+			r.Write("a", c.aside)
+			r.BeforeTaking(func() {
+				stop()
+				runtime.Goexit() // so the request is never carried out
+			})
+		})
+		if err := r.dispose(ctx, source); err == nil || r.Has("a") {
+			t.Fatalf("the file is not aside: %v", err)
+		}
+		if c.newer != "" {
+			r.Write("a", c.newer)
+		}
+		r.must(r.dispose(t.Context(), source))
+		r.expectFiles(c.want)
 	}
 }
 

@@ -233,6 +233,9 @@ func (s *Server) Remove(ctx context.Context, f File) error {
 		if err := d.confirm(ctx, file, f.Stamp); err != nil {
 			return err
 		}
+		if bucket, hasConditions := d.driver.(*s3Driver); hasConditions {
+			return bucket.removeIfStill(ctx, file, f.Stamp)
+		}
 		return d.remove(ctx, file)
 	})
 }

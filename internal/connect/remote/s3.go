@@ -62,10 +62,10 @@ func signInS3(ctx context.Context, c agent.Connection, secret string, w *wire) (
 	client, err := minio.NewCore(address.Host, &minio.Options{
 		Creds: credentials.NewStaticV4(c.User, secret, ""), Region: cmp.Or(address.Query().Get("region"), "us-east-1"),
 		Secure: !address.Query().Has("tls"), MaxRetries: 1,
-		Transport: &http.Transport{
+		Transport: conditional{&http.Transport{
 			DialContext:     func(_ context.Context, network, address string) (net.Conn, error) { return w.dial(network, address) },
 			TLSClientConfig: config, DisableCompression: true,
-		},
+		}},
 	})
 	if err != nil {
 		return nil, agent.Fatal(err)
@@ -205,7 +205,32 @@ func (d *s3Driver) rename(ctx context.Context, from, to string) error {
 	} else if err != nil || now != s3Stamp(original) {
 		return cmp.Or(err, errChanged)
 	}
-	return d.remove(ctx, from)
+	return d.removeIfStill(ctx, from, s3Stamp(original))
+}
+
+// removeIfStill deletes an object unless another has taken its place.
+func (d *s3Driver) removeIfStill(ctx context.Context, file string, seen Stamp) error {
+	err := d.remove(context.WithValue(ctx, etagKey{}, seen.Version), file)
+	switch s3Answer(err).StatusCode {
+	case http.StatusPreconditionFailed:
+		return errChanged
+	case http.StatusNotImplemented:
+		return d.remove(ctx, file)
+	}
+	return err
+}
+
+type etagKey struct{}
+
+// conditional adds the If-Match of a request's context, for which the library's delete has no option.
+type conditional struct{ http.RoundTripper }
+
+func (c conditional) RoundTrip(request *http.Request) (*http.Response, error) {
+	if etag, _ := request.Context().Value(etagKey{}).(string); etag != "" {
+		request = request.Clone(request.Context())
+		request.Header.Set("If-Match", `"`+etag+`"`)
+	}
+	return c.RoundTripper.RoundTrip(request)
 }
 
 func (d *s3Driver) remove(ctx context.Context, file string) error {

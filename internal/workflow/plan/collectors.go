@@ -63,6 +63,15 @@ func (c Collector) Dispose(ctx context.Context, s agent.Source) (err error) {
 	return c.Collector.Dispose(ctx, s)
 }
 
+// DisposeIfRead implements [CarefulDisposer] for any collector.
+func (c Collector) DisposeIfRead(ctx context.Context, s agent.Source, end agent.Position) (err error) {
+	defer survive(&err)
+	if careful, compares := c.Collector.(CarefulDisposer); compares {
+		return careful.DisposeIfRead(ctx, s, end)
+	}
+	return c.Collector.Dispose(ctx, s)
+}
+
 type sturdyReader struct{ io.ReadCloser }
 
 func (r sturdyReader) Read(p []byte) (_ int, err error) {

@@ -74,6 +74,12 @@ type Inspector interface {
 	IsEmpty(ctx context.Context) (bool, error)
 }
 
+// CarefulDisposer is a collector that compares a source with what was read of it before it takes it away.
+type CarefulDisposer interface {
+	// DisposeIfRead is called in place of Dispose, with the position at which the last batch has ended.
+	DisposeIfRead(ctx context.Context, source agent.Source, end agent.Position) error
+}
+
 // Traceable is a decoder that knows by which field its records are best traced.
 type Traceable interface {
 	// TraceKey returns the field's dotted name, or "". The workflow's own choice comes first.

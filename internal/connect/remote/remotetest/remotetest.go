@@ -27,6 +27,7 @@ type Server struct {
 	// SignIns counts all sessions, and Open those that have not ended.
 	SignIns, Open atomic.Int32
 	t             *testing.T
+	interloper    atomic.Pointer[func()]
 }
 
 // Start returns a server that ends with the test.
@@ -72,11 +73,31 @@ func (s *Server) serve(conn net.Conn, config *ssh.ServerConfig) {
 			return
 		}
 		if subsystem := <-requests; subsystem != nil && subsystem.Reply(true, nil) == nil {
-			if server, err := sftp.NewServer(channel); err == nil {
+			if server, err := sftp.NewServer(watched{channel, s}); err == nil {
 				_ = errors.Join(server.Serve(), channel.Close()) // the client sees what went wrong
 			}
 		}
 	}
+}
+
+// BeforeTaking has act called once, when the next request to delete or rename a file has arrived.
+func (s *Server) BeforeTaking(act func()) { s.interloper.Store(&act) }
+
+// watched sees the requests of a session. The server reads the length of each, and then the rest.
+type watched struct {
+	ssh.Channel
+	server *Server
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	const remove, rename = 13, 18
+	n, err := w.Channel.Read(p)
+	if n > 4 && (p[0] == remove || p[0] == rename) {
+		if act := w.server.interloper.Swap(nil); act != nil {
+			(*act)()
+		}
+	}
+	return n, err
 }
 
 func (s *Server) must(err error) {
