@@ -5,10 +5,9 @@ package aggregate
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/script"
@@ -31,18 +30,14 @@ type Settings struct {
 }
 
 // Factory makes aggregate agents.
-var Factory = agent.Define("aggregate", func(s Settings) *aggregator { return &aggregator{Settings: s} }).
+var Factory = agent.Define("aggregate", func(s Settings) *aggregator { return &aggregator{settings: s} }).
 	WithSummary("Adds records up by key and window, over many batches.")
 
-const (
-	// maxAhead allows for any clock that is only in the wrong zone.
-	maxAhead = 48 * time.Hour
-	// maxPartials bounds the memory of a batch.
-	maxPartials = 8192
-)
+// maxPartials bounds the memory of a batch.
+const maxPartials = 8192
 
 type aggregator struct {
-	Settings
+	settings Settings
 	*layout
 	condition, summaries *script.Machine
 
@@ -53,7 +48,7 @@ type aggregator struct {
 	// The batch at work: the partials that it has not handed over, in the order of their first records.
 	partials map[string]*partial
 	order    []*partial
-	span     span
+	span     grouping.Span
 	// horizon is a closing batch's, and forgotten is as it was when a batch began that needsPast.
 	horizon, forgotten horizon
 	needsPast          bool
@@ -71,24 +66,24 @@ func (a *aggregator) Configure(c agent.Config) error {
 	if c.Input().Kind() != udr.KindRecord {
 		return agent.Mistakef("", "an aggregate takes records, but its input is raw bytes; put a decode agent before it")
 	}
-	shared, err := c.Shared(func() (any, error) { return newLayout(a.Settings, c) })
+	shared, err := c.Shared(func() (any, error) { return newLayout(a.settings, c) })
 	a.layout = shared.(*layout)
 	if a.program != nil {
 		var mistakes error
-		a.summaries, mistakes = a.program.Bind(scope{c, c.Input()})
+		a.summaries, mistakes = a.program.Bind(grouping.Scope{Config: c, Takes: c.Input()})
 		err = errors.Join(err, mistakes)
 	}
 	if a.result == nil {
 		return err
 	}
-	if other, taken := c.System().Types().Find(a.Type); taken && other != a.result {
-		return errors.Join(err, agent.Mistakef("type", "another type is named %s already; give this aggregate's results a name of their own with type: NAME", a.Type))
+	if other, taken := c.System().Types().Find(a.settings.Type); taken && other != a.result {
+		return errors.Join(err, agent.Mistakef("type", "another type is named %s already; give this aggregate's results a name of their own with type: NAME", a.settings.Type))
 	}
 	c.Output(agent.MainRoute, a.result)
 	c.KeepAggregates(a.meaning)
 	if a.closer != nil {
 		var mistakes error
-		a.condition, mistakes = a.closer.Bind(scope{c, a.result})
+		a.condition, mistakes = a.closer.Bind(grouping.Scope{Config: c, Takes: a.result})
 		err = errors.Join(err, mistakes)
 	}
 	return err
@@ -122,8 +117,8 @@ func (a *aggregator) Consume(b agent.Batch, r *udr.Record) error {
 // tallyFor counts a record into its partial, and returns that one's tally and the record's
 // time. It returns nil if it has rejected the record.
 func (a *aggregator) tallyFor(b agent.Batch, r *udr.Record) (_ *udr.Record, at udr.Value, _ error) {
-	at = a.time.Get(r)
-	if code, fault := a.refusal(b, r, at); code != "" {
+	at = a.Time.Get(r)
+	if code, fault := a.refusal(b, r); code != "" {
 		b.Reject(code, fault)
 		return nil, at, nil
 	}
@@ -142,20 +137,12 @@ func (a *aggregator) tallyFor(b agent.Batch, r *udr.Record) (_ *udr.Record, at u
 }
 
 // refusal returns why a record cannot be added up, if there is a reason.
-func (a *aggregator) refusal(b agent.Batch, r *udr.Record, at udr.Value) (code, fault string) {
-	if at.IsAbsent() {
-		return "NO_KEY", fmt.Sprintf("the record has no %s, so it cannot be aggregated", a.time)
-	}
-	if at.Time().After(b.Now().Add(maxAhead)) {
-		return "FUTURE_TIME", fmt.Sprintf("%s is %s, more than 48 hours from now", a.time, at)
-	}
-	for i := range a.keys {
-		if a.keys[i].Get(r).IsAbsent() {
-			return "NO_KEY", fmt.Sprintf("the record has no %s, so it cannot be aggregated", a.keys[i])
-		}
+func (a *aggregator) refusal(b agent.Batch, r *udr.Record) (code, fault string) {
+	if code, fault := a.Refusal(r, b.Now()); code != "" {
+		return code, fault
 	}
 	for _, c := range a.columns {
-		if c.function == sum && isTooLarge(c.source.Get(r)) {
+		if c.function == sum && grouping.IsTooLarge(c.source.Get(r)) {
 			return "TOO_LARGE", fmt.Sprintf("%s is %s, and a sum takes decimals below 10^15", c.source, c.source.Get(r))
 		}
 	}
@@ -164,22 +151,15 @@ func (a *aggregator) refusal(b agent.Batch, r *udr.Record, at udr.Value) (code, 
 
 // encodeKey leaves in the buffer a text that only the records of one aggregate have.
 func (a *aggregator) encodeKey(r *udr.Record, at time.Time) {
-	key := a.buffer[:0]
-	for i := range a.keys {
-		if text := a.keys[i].Get(r).String(); text == "" || strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c == '"' || c > '~' }) {
-			key = append(strconv.AppendQuote(key, text), ' ')
-		} else {
-			key = append(append(key, text...), ' ')
-		}
-	}
-	if a.window == nil {
+	key := a.AppendKey(a.buffer[:0], r)
+	if a.Window == nil {
 		a.buffer = key[:len(key)-1]
 		return
 	}
-	if at.Before(a.span.start) || !at.Before(a.span.end) {
-		a.span = a.window.around(at)
+	if !a.span.Holds(at) {
+		a.span = a.Window.Around(at)
 	}
-	a.buffer = a.span.start.AppendFormat(key, time.RFC3339)
+	a.buffer = a.span.Start.AppendFormat(key, time.RFC3339)
 }
 
 // handOver gives the ledger the partials, if there are at least so many.

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -20,9 +21,6 @@ func (a *aggregator) Amounts() (names []string) {
 	return names
 }
 
-// adjustmentMark ends the source of an adjustment, and so of all that is made from one.
-const adjustmentMark = " (adjustment)"
-
 // wouldMisread reports whether a column would go wrong by the adjustment of an earlier aggregate.
 func (l *layout) wouldMisread(c column, config agent.Config) bool {
 	switch c.function {
@@ -33,7 +31,7 @@ func (l *layout) wouldMisread(c column, config agent.Config) bool {
 	case sum:
 		return mayBeNewValue(config.Workflow(), config.Name(), c.source.Field().Name)
 	}
-	return addsUp(c.source.Field().Type)
+	return grouping.AddsUp(c.source.Field().Type)
 }
 
 // mayBeNewValue reports whether a field that reaches an agent may be a number that adjustments hold whole.
@@ -45,21 +43,21 @@ func mayBeNewValue(w agent.Workflow, name, field string) bool {
 			return mayBeNewValue(w, before, field)
 		}
 		return !slices.Contains(step.Amounts, field) && slices.ContainsFunc(result.Fields(), func(f udr.Field) bool {
-			return addsUp(f.Type) && !slices.Contains(step.Amounts, f.Name)
+			return grouping.AddsUp(f.Type) && !slices.Contains(step.Amounts, f.Name)
 		})
 	})
 }
 
 // holdsAmounts reports whether values of a type can be subtracted: numbers that add up, or a map of those.
 func holdsAmounts(t *udr.Type) bool {
-	return addsUp(t) || t.Kind() == udr.KindMap && addsUp(t.Elem())
+	return grouping.AddsUp(t) || t.Kind() == udr.KindMap && grouping.AddsUp(t.Elem())
 }
 
 // subtract returns a less b, which hold amounts of the type t. What is absent counts as zero, and
 // a map leaves out the keys whose amounts are equal.
 func subtract(a, b udr.Value, t *udr.Type) (udr.Value, error) {
 	if t.Kind() != udr.KindMap {
-		return fromDecimal(asDecimal(a).Sub(asDecimal(b)), t)
+		return grouping.FromDecimal(grouping.AsDecimal(a).Sub(grouping.AsDecimal(b)), t)
 	}
 	differences := new(udr.Map)
 	for _, either := range []udr.Value{a, b} {
@@ -68,7 +66,7 @@ func subtract(a, b udr.Value, t *udr.Type) (udr.Value, error) {
 			if err != nil {
 				return udr.Value{}, err
 			}
-			if !asDecimal(difference).IsZero() {
+			if !grouping.AsDecimal(difference).IsZero() {
 				differences.Set(key, difference)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir/weir/internal/agents/internal/grouping"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -34,7 +36,7 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 	if state.Due, err = a.dueOf(b, tally); err == nil && !group.Until.IsZero() && !state.Due.After(group.Until) {
 		if err = a.close(b, tally); err == nil {
 			state.Records = 0
-			state.Due = slices.MaxFunc([]time.Time{b.Now(), end}, time.Time.Compare).Add(a.Remember)
+			state.Due = slices.MaxFunc([]time.Time{b.Now(), end}, time.Time.Compare).Add(a.settings.Remember)
 		}
 	}
 	if err != nil {
@@ -48,15 +50,15 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 
 // endOf returns the end of the window of an aggregate's latest record or, with none, that one's time.
 func (l *layout) endOf(latest time.Time) time.Time {
-	if l.window != nil {
-		return l.window.around(latest).end
+	if l.Window != nil {
+		return l.Window.Around(latest).End
 	}
 	return latest
 }
 
 func (a *aggregator) dueOf(b agent.Batch, tally *udr.Record) (time.Time, error) {
 	// The ledger keeps milliseconds.
-	due := a.endOf(tally.At(latestField).Time()).Add(a.Grace).Truncate(time.Millisecond)
+	due := a.endOf(tally.At(latestField).Time()).Add(a.settings.Grace).Truncate(time.Millisecond)
 	if tally.At(closedField).Bool() {
 		return agent.AtOnce, nil
 	} else if a.condition == nil {
@@ -66,11 +68,11 @@ func (a *aggregator) dueOf(b agent.Batch, tally *udr.Record) (time.Time, error) 
 	if err != nil {
 		return due, err
 	}
-	seen := &probe{Batch: b}
-	if err := a.condition.Consume(seen, result); err != nil || seen.routed {
+	seen := &grouping.Probe{Batch: b}
+	if err := a.condition.Consume(seen, result); err != nil || seen.Routed {
 		return agent.AtOnce, err
 	}
-	return due, seen.fault
+	return due, seen.Fault
 }
 
 // close routes a tally's result or, if it has been closed before, what has changed since.
@@ -109,7 +111,7 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 	latest := tally.At(latestField).Time()
 	adjusts := closed || a.horizon.covers(a.endOf(latest)) || a.isInherited(b, latest)
 	if adjusts {
-		result.Origin.Source = a.name + adjustmentMark
+		result.Origin.Source = a.name + batch.AdjustmentMark
 	}
 	result.Put(a.columnField(len(a.columns)), udr.BoolValue(adjusts))
 	if changed {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/quagmt/udecimal"
-
+	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -29,17 +27,7 @@ const (
 var (
 	functions  = []string{string(count), string(sum), string(least), string(greatest), string(first), string(last), string(distinct)}
 	setType, _ = udr.MapType(udr.StringType, udr.BoolType) // the key is a string
-	maxAddend  = udecimal.MustFromInt64(1e15, 0)
 )
-
-// isTooLarge keeps a sum from outgrowing a decimal's 38 digits.
-func isTooLarge(v udr.Value) bool {
-	return v.Kind() == udr.KindDecimal && v.Decimal().Abs().Cmp(maxAddend) >= 0
-}
-
-func addsUp(t *udr.Type) bool {
-	return t.Kind() == udr.KindInt || t.Kind() == udr.KindDecimal || t.Kind() == udr.KindDuration
-}
 
 // isAmount reports whether an adjustment holds the column's difference, and not its new value.
 func (c *column) isAmount() bool {
@@ -84,7 +72,7 @@ func (c *column) merge(tally *udr.Record, v, at udr.Value) (err error) {
 	case count:
 		v = udr.IntValue(old.Int() + v.Int())
 	case sum:
-		if v, err = udr.DecimalValue(old.Decimal().Add(asDecimal(v))); err != nil {
+		if v, err = udr.DecimalValue(old.Decimal().Add(grouping.AsDecimal(v))); err != nil {
 			return fmt.Errorf("%s: %w", c.result.Name, err)
 		}
 	case distinct:
@@ -127,7 +115,7 @@ func (c *column) total(tally *udr.Record) (udr.Value, error) {
 	case v.IsAbsent() && !c.result.Optional:
 		return c.result.Type.Zero(), nil
 	case c.function == sum && !v.IsAbsent():
-		return fromDecimal(v.Decimal(), c.result.Type)
+		return grouping.FromDecimal(v.Decimal(), c.result.Type)
 	default:
 		return v, nil
 	}
@@ -136,7 +124,7 @@ func (c *column) total(tally *udr.Record) (udr.Value, error) {
 func compare(a, b udr.Value) int {
 	switch a.Kind() {
 	case udr.KindInt, udr.KindDecimal, udr.KindDuration:
-		return asDecimal(a).Cmp(asDecimal(b))
+		return grouping.AsDecimal(a).Cmp(grouping.AsDecimal(b))
 	case udr.KindFloat:
 		return cmp.Compare(a.Float(), b.Float())
 	case udr.KindTime:
@@ -145,28 +133,4 @@ func compare(a, b udr.Value) int {
 		return a.IP().Compare(b.IP())
 	}
 	return strings.Compare(a.String(), b.String())
-}
-
-// asDecimal returns zero for an absent value.
-func asDecimal(v udr.Value) udr.Decimal {
-	switch v.Kind() {
-	case udr.KindInt:
-		return udecimal.MustFromInt64(v.Int(), 0)
-	case udr.KindDuration:
-		return udecimal.MustFromInt64(int64(v.Duration()), 0)
-	}
-	return v.Decimal()
-}
-
-func fromDecimal(d udr.Decimal, t *udr.Type) (udr.Value, error) {
-	if t.Kind() == udr.KindDecimal {
-		return udr.DecimalValue(d)
-	}
-	n, err := d.Int64()
-	if err != nil {
-		return udr.Value{}, fmt.Errorf("%s is too large for the type %s", d, t)
-	} else if t.Kind() == udr.KindDuration {
-		return udr.DurationValue(time.Duration(n)), nil
-	}
-	return udr.IntValue(n), nil
 }

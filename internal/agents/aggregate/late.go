@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -64,9 +65,9 @@ func (a *aggregator) isInherited(b agent.Batch, at time.Time) bool {
 	if b.Inherited().IsZero() {
 		return false
 	}
-	start := at.Add(-a.Grace)
-	if a.window != nil {
-		start = a.window.around(at).start
+	start := at.Add(-a.settings.Grace)
+	if a.Window != nil {
+		start = a.Window.Around(at).Start
 	}
 	return !start.After(b.Inherited())
 }
@@ -85,12 +86,12 @@ func (a *aggregator) tooLate(b agent.Batch, at time.Time) string {
 
 // doubt returns why a record could make its aggregate wrong, unless an operator knows better.
 func (a *aggregator) doubt(b agent.Batch, r *udr.Record) (code, fault string) {
-	if at := a.time.Get(r); at.IsAbsent() {
+	if at := a.Time.Get(r); at.IsAbsent() {
 		return "", ""
 	} else if why := a.tooLate(b, at.Time()); why != "" {
 		return "TOO_OLD", why + ", so this one's may lack its earlier records"
 	}
-	if a.misreads && strings.HasSuffix(r.Origin.Source, adjustmentMark) {
+	if a.misreads && strings.HasSuffix(r.Origin.Source, batch.AdjustmentMark) {
 		return "ADJUSTMENT", "this is an earlier aggregate's adjustment, which only a sum of its amounts can take, or a script that reads the field adjustment"
 	}
 	return "", ""

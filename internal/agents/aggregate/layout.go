@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/script"
 	"github.com/weir/weir/pkg/agent"
@@ -17,9 +18,7 @@ import (
 
 // layout is what the settings come to. All values of the agent share it.
 type layout struct {
-	keys    []udr.Path
-	time    udr.Path
-	window  *window
+	grouping.Grouping
 	columns []column
 	// program holds the script's functions, and closer the condition. Either may be nil.
 	program, closer *script.Program
@@ -27,9 +26,8 @@ type layout struct {
 	// A tally is all that is known of one aggregate, and a result what is routed of it.
 	tally, result *udr.Type
 	keepsRecords  bool
-	// meaning starts with grouping, which says what the records of one aggregate share.
-	meaning, grouping string
-	input             *udr.Type
+	meaning       string
+	input         *udr.Type
 	// misreads means that a column would take an earlier aggregate's adjustment for a result.
 	misreads bool
 	// knowsAdjustments means that the script looks for those.
@@ -63,21 +61,12 @@ type column struct {
 
 // newLayout returns a layout with no result type if the mistakes hide that.
 func newLayout(s Settings, c agent.Config) (*layout, error) {
-	l := new(layout)
-	var mistakes []error
-	for i, name := range s.Key {
-		path, err := resolve(c.Input(), fmt.Sprint("key.", i), name)
-		l.keys, mistakes = append(l.keys, path), append(mistakes, err)
-	}
-	var timeErr, windowErr error
-	if l.time, timeErr = resolve(c.Input(), "time", s.Time); timeErr == nil && l.time.Field().Type.Kind() != udr.KindTime {
-		timeErr = agent.Mistakef("time", "%s is %s, not a time", l.time, l.time.Field().Type)
-	}
-	l.window, windowErr = newWindow(s.Window, s.Timezone)
+	groups, err := grouping.New(c.Input(), s.Key, s.Time, s.Window, s.Timezone)
+	l := &layout{Grouping: groups}
+	mistakes := []error{err, l.compile(s.Script, c)}
 	if len(s.Key) == 0 && s.Window == "" {
-		windowErr = agent.Mistakef("", "nothing tells the aggregates apart; set key, window or both")
+		mistakes = append(mistakes, agent.Mistakef("", "nothing tells the aggregates apart; set key, window or both"))
 	}
-	mistakes = append(mistakes, timeErr, windowErr, l.compile(s.Script, c))
 	for _, field := range s.Fields {
 		if err := l.addColumn(c.Input(), field.Key, field.Value); err != nil {
 			mistakes = append(mistakes, agent.Mistakef("fields."+field.Key, "%v", err))
@@ -91,17 +80,9 @@ func newLayout(s Settings, c agent.Config) (*layout, error) {
 	}
 	l.name, l.misreads = c.Name(), slices.ContainsFunc(l.columns, func(own column) bool { return l.wouldMisread(own, c) })
 	if s.CloseWhen != "" {
-		l.closer = script.CompileFilter("close_when", s.CloseWhen, scope{c, l.result})
+		l.closer = script.CompileFilter("close_when", s.CloseWhen, grouping.Scope{Config: c, Takes: l.result})
 	}
 	return l, nil
-}
-
-func resolve(t *udr.Type, setting, name string) (udr.Path, error) {
-	path, err := suggest.Setting(t, setting, name)
-	if err == nil && path.Field().Type.Kind() >= udr.KindRecord {
-		return path, agent.Mistakef(setting, "%s is %s, not a single value", name, path.Field().Type)
-	}
-	return path, err
 }
 
 func (l *layout) compile(file agent.Path, c agent.Config) error {
@@ -113,7 +94,7 @@ func (l *layout) compile(file agent.Path, c agent.Config) error {
 		return agent.Mistakef("script", "cannot read the script: %v", err)
 	}
 	l.knowsAdjustments = strings.Contains(string(text), ".adjustment")
-	l.program = script.CompileSummaries(string(file), string(text), scope{c, c.Input()})
+	l.program = script.CompileSummaries(string(file), string(text), grouping.Scope{Config: c, Takes: c.Input()})
 	return nil
 }
 
@@ -156,14 +137,14 @@ func (l *layout) addColumn(input *udr.Type, name, text string) error {
 }
 
 func (c *column) bind(input *udr.Type, name string) error {
-	path, err := resolve(input, "", name)
+	path, err := grouping.Resolve(input, "", name)
 	c.source = &path
 	if err != nil || c.function == count || c.function == distinct {
 		return err
 	}
 	c.result.Type = path.Field().Type
 	c.result.Optional = path.Field().Optional || strings.Contains(name, ".")
-	if c.function == sum && !addsUp(c.result.Type) {
+	if c.function == sum && !grouping.AddsUp(c.result.Type) {
 		return fmt.Errorf("%s is %s, but only an int, a decimal or a duration adds up exactly", name, c.result.Type)
 	}
 	return nil
@@ -174,7 +155,7 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	if l.keepsRecords {
 		records = udr.ListType(input)
 	}
-	var tally, result []udr.Field
+	var tally []udr.Field
 	add := func(name string, t *udr.Type) int {
 		tally = append(tally, udr.Field{Name: name, Type: t, Optional: true})
 		return len(tally) - 1
@@ -186,19 +167,15 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	add("settled", records)
 	add("records", records)
 	add("retracted", records)
-	var meaning []string
-	for _, key := range l.keys {
-		field := udr.Field{Name: key.Field().Name, Type: key.Field().Type}
+	result := l.KeyFields()
+	for _, field := range result {
 		add("k_"+field.Name, field.Type)
-		result = append(result, field)
-		meaning = append(meaning, fmt.Sprint(key, " ", field.Type.Kind()))
 	}
-	if l.window != nil {
+	if l.Window != nil {
 		result = append(result, udr.Field{Name: "window_start", Type: udr.TimeType}, udr.Field{Name: "window_end", Type: udr.TimeType})
-		meaning = append(meaning, l.window.String())
 	}
-	l.grouping = "aggregates by (" + strings.Join(meaning, ", ") + ") at " + l.time.String()
-	l.meaning, l.input = l.grouping+" of", input
+	l.meaning = "aggregates " + l.Grouping.String() + " of"
+	l.input = input
 	for i := range l.columns {
 		c := &l.columns[i]
 		result = append(result, c.result)
@@ -229,17 +206,4 @@ func (c *column) describeSource(input *udr.Type) string {
 		return strings.Join(input.FieldNames(), ", ")
 	}
 	return ""
-}
-
-// scope is what a script of the agent sees of the workflow: an input, and no way out.
-type scope struct {
-	agent.Config
-	input *udr.Type
-}
-
-func (s scope) Input() *udr.Type                   { return s.input }
-func (scope) Output(string, *udr.Type) agent.Route { return agent.Main }
-
-func (scope) Batching() (agent.Batching, error) {
-	return nil, errors.New("an aggregate cannot cancel or end a batch")
 }

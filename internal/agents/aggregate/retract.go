@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -34,7 +35,7 @@ func (a *aggregator) Retract(b agent.Batch, r, replacement *udr.Record) error {
 		case c.function == count:
 			err = c.merge(tally, udr.IntValue(-1), at)
 		case c.function == sum:
-			v, _ = udr.DecimalValue(asDecimal(v).Neg()) // it has the same digits
+			v, _ = udr.DecimalValue(grouping.AsDecimal(v).Neg()) // it has the same digits
 			err = c.merge(tally, v, at)
 		case !a.warned && !a.standsIn(replacement, r, c):
 			a.doubtColumn(b, c)
@@ -73,12 +74,12 @@ func (a *aggregator) Revisit(b agent.Batch, r *udr.Record) error {
 
 // standsIn reports whether a replacement gives a column all that its record did.
 func (a *aggregator) standsIn(replacement, r *udr.Record, c *column) bool {
-	if replacement == nil || !a.time.Get(r).Equal(a.time.Get(replacement)) || !c.source.Get(r).Equal(c.source.Get(replacement)) {
+	if replacement == nil || !a.Time.Get(r).Equal(a.Time.Get(replacement)) || !c.source.Get(r).Equal(c.source.Get(replacement)) {
 		return false
 	}
 	key := bytes.Clone(a.buffer)
 	defer func() { a.buffer = key }()
-	a.encodeKey(replacement, a.time.Get(r).Time())
+	a.encodeKey(replacement, a.Time.Get(r).Time())
 	return bytes.Equal(key, a.buffer)
 }
 

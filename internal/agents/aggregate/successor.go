@@ -16,7 +16,7 @@ func (a *aggregator) Incompatibility(earlier any) string {
 	if !isAggregator {
 		return "its name or its number of partitions has changed"
 	}
-	if was.grouping != a.grouping {
+	if was.Grouping.String() != a.Grouping.String() {
 		return "its key, time or window has changed"
 	}
 	for _, c := range a.columns {
@@ -81,7 +81,7 @@ func fieldOf(tally *udr.Record, name string) udr.Value {
 
 // canReopen reports whether a closed tally has all that a difference is computed from.
 func (l *layout) canReopen(stored *udr.Record) bool {
-	return !slices.ContainsFunc(l.keys, func(key udr.Path) bool { return fieldOf(stored, "k_"+key.Field().Name).IsAbsent() }) &&
+	return !slices.ContainsFunc(l.Keys, func(key udr.Path) bool { return fieldOf(stored, "k_"+key.Field().Name).IsAbsent() }) &&
 		!slices.ContainsFunc(l.columns, func(c column) bool {
 			hasRecords := !fieldOf(stored, "records").IsAbsent() || !fieldOf(stored, "settled").IsAbsent()
 			return c.function == scripted && (fieldOf(stored, "s_"+c.result.Name).IsAbsent() || !hasRecords)

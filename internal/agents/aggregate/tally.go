@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -13,8 +14,8 @@ import (
 func (l *layout) newTally(r *udr.Record, at udr.Value) *udr.Record {
 	tally := udr.New(l.tally)
 	tally.Put(latestField, at)
-	for i := range l.keys {
-		tally.Put(firstKeyField+i, l.keys[i].Get(r).Clone())
+	for i := range l.Keys {
+		tally.Put(firstKeyField+i, l.Keys[i].Get(r).Clone())
 	}
 	return tally
 }
@@ -101,17 +102,17 @@ func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, _ error) {
 // resultOf returns a tally's totals as a record, which is no adjustment.
 func (a *aggregator) resultOf(b agent.Batch, tally *udr.Record) (*udr.Record, error) {
 	result := b.New(a.result)
-	for i := range a.keys {
+	for i := range a.Keys {
 		key := tally.At(firstKeyField + i)
 		result.Put(i, key)
 		if key.IsAbsent() {
-			return nil, fmt.Errorf("it was begun before %s was a key", a.keys[i])
+			return nil, fmt.Errorf("it was begun before %s was a key", a.Keys[i])
 		}
 	}
-	if a.window != nil {
-		span := a.window.around(tally.At(latestField).Time())
-		result.Put(len(a.keys), udr.TimeValue(span.start))
-		result.Put(len(a.keys)+1, udr.TimeValue(span.end))
+	if a.Window != nil {
+		span := a.Window.Around(tally.At(latestField).Time())
+		result.Put(len(a.Keys), udr.TimeValue(span.Start))
+		result.Put(len(a.Keys)+1, udr.TimeValue(span.End))
 	}
 	records, err := a.standingRecords(tally)
 	if err != nil {
@@ -134,16 +135,16 @@ func (a *aggregator) totalOf(b agent.Batch, c *column, tally *udr.Record, record
 	if len(records) == 0 { // all have been reversed
 		return c.result.Type.Zero(), nil
 	}
-	seen := &probe{Batch: b}
+	seen := &grouping.Probe{Batch: b}
 	v := a.summaries.Summarise(seen, c.summary, records)
-	return v.Clone(), seen.fault // a map may be a global, which the next call resets
+	return v.Clone(), seen.Fault // a map may be a global, which the next call resets
 }
 
 // columnField returns the position of a column in a result.
 func (l *layout) columnField(i int) int { return len(l.result.Fields()) - 1 - len(l.columns) + i }
 
 func (l *layout) compareRecords(a, b udr.Value) int {
-	if order := compare(l.time.Get(a.Record()), l.time.Get(b.Record())); order != 0 {
+	if order := compare(l.Time.Get(a.Record()), l.Time.Get(b.Record())); order != 0 {
 		return order
 	}
 	for i, field := range a.Record().Type().Fields() {
@@ -158,13 +159,3 @@ func (l *layout) compareRecords(a, b udr.Value) int {
 	}
 	return 0
 }
-
-// probe notes what a script says, and keeps it from the batch.
-type probe struct {
-	agent.Batch
-	routed bool
-	fault  error
-}
-
-func (p *probe) Route(agent.Route, *udr.Record) { p.routed = true }
-func (p *probe) Reject(code, message string)    { p.fault = fmt.Errorf("%s: %s", code, message) }

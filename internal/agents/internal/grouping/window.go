@@ -1,4 +1,4 @@
-package aggregate
+package grouping
 
 import (
 	"time"
@@ -10,18 +10,21 @@ import (
 
 const day = 24 * time.Hour
 
-// window cuts time into spans by the clocks of a zone.
-type window struct {
+// Window cuts time into spans by the clocks of a zone.
+type Window struct {
 	// length is 0 for a month.
 	length time.Duration
 	zone   *localtime.Zone
 }
 
-// span includes its start, and not its end.
-type span struct{ start, end time.Time }
+// Span includes its start, and not its end.
+type Span struct{ Start, End time.Time }
+
+// Holds reports whether a moment is in the span.
+func (s Span) Holds(at time.Time) bool { return !at.Before(s.Start) && at.Before(s.End) }
 
 // newWindow returns nil for no window.
-func newWindow(text, timezone string) (*window, error) {
+func newWindow(text, timezone string) (*Window, error) {
 	zone, err := localtime.Load(timezone)
 	switch {
 	case err != nil:
@@ -33,25 +36,35 @@ func newWindow(text, timezone string) (*window, error) {
 	}
 	length, named := map[string]time.Duration{"month": 0, "day": day, "hour": time.Hour}[text]
 	if named {
-		return &window{length, zone}, nil
+		return &Window{length, zone}, nil
 	}
 	length, err = config.ParseDuration(text)
 	if err != nil || length < time.Second || length%time.Second != 0 || day%length != 0 || max(length, time.Hour)%min(length, time.Hour) != 0 {
 		return nil, agent.Mistakef("window", "a window is month, day, hours that divide the day, or a time that divides the hour, such as 15m; not %q", text)
 	}
-	return &window{length, zone}, nil
+	return &Window{length, zone}, nil
 }
 
-func (w *window) String() string {
+func (w *Window) String() string {
 	if w.length == 0 {
 		return "month in " + w.zone.Location().String()
 	}
 	return w.length.String() + " in " + w.zone.Location().String()
 }
 
-// around returns the span that holds a moment. An hour that the clocks repeat is two spans
+// IsMonth reports whether its spans are months.
+func (w *Window) IsMonth() bool { return w.length == 0 }
+
+// DayOf returns the start of a day of the month that starts at a moment, or of its last day if it is too short.
+func (w *Window) DayOf(month time.Time, day int) time.Time {
+	local := month.In(w.zone.Location())
+	last := time.Date(local.Year(), local.Month()+1, 0, 0, 0, 0, 0, time.UTC)
+	return w.zone.Instant(last.AddDate(0, 0, min(day-last.Day(), 0)))
+}
+
+// Around returns the span that holds a moment. An hour that the clocks repeat is two spans
 // of an hour or less, and part of one that is longer.
-func (w *window) around(at time.Time) span {
+func (w *Window) Around(at time.Time) Span {
 	local := at.In(w.zone.Location())
 	_, seconds := local.Zone()
 	offset := time.Duration(seconds) * time.Second
@@ -59,18 +72,18 @@ func (w *window) around(at time.Time) span {
 	switch {
 	case w.length == 0:
 		start := time.Date(wall.Year(), wall.Month(), 1, 0, 0, 0, 0, time.UTC)
-		return span{w.zone.Instant(start), w.zone.Instant(start.AddDate(0, 1, 0))}
+		return Span{w.zone.Instant(start), w.zone.Instant(start.AddDate(0, 1, 0))}
 	case w.length > time.Hour:
 		start := wall.Truncate(w.length)
-		return span{w.zone.Instant(start), w.zone.Instant(start.Add(w.length))}
+		return Span{w.zone.Instant(start), w.zone.Instant(start.Add(w.length))}
 	}
 	start := wall.Truncate(w.length).Add(-offset)
-	s := span{start, start.Add(w.length)}
+	s := Span{start, start.Add(w.length)}
 	// Clocks that change by half an hour cut a span short.
-	if from, to := local.ZoneBounds(); from.After(s.start) {
-		s.start = from.UTC()
-	} else if !to.IsZero() && to.Before(s.end) {
-		s.end = to.UTC()
+	if from, to := local.ZoneBounds(); from.After(s.Start) {
+		s.Start = from.UTC()
+	} else if !to.IsZero() && to.Before(s.End) {
+		s.End = to.UTC()
 	}
 	return s
 }

@@ -1,4 +1,4 @@
-package aggregate
+package grouping
 
 import (
 	"testing"
@@ -13,10 +13,10 @@ func TestWindowsLeaveNoGapAndNeverOverlap(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			last := w.around(time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC))
-			for at := last.start; at.Year() < 2026; at = at.Add(15 * time.Minute) {
-				now := w.around(at)
-				if at.Before(now.start) || !at.Before(now.end) || now != last && !now.start.Equal(last.end) {
+			last := w.Around(time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC))
+			for at := last.Start; at.Year() < 2026; at = at.Add(15 * time.Minute) {
+				now := w.Around(at)
+				if at.Before(now.Start) || !at.Before(now.End) || now != last && !now.Start.Equal(last.End) {
 					t.Fatalf("%s: %s is in %v, which follows %v", w, at, now, last)
 				}
 				last = now
