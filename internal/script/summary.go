@@ -10,16 +10,42 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// summary is a function that makes one value of a list of records.
+// Signature is that of a function which an agent calls for one value.
+type Signature struct {
+	Params []*udr.Type
+	Result *udr.Type
+}
+
+// summary is such a function.
 type summary struct {
-	result *udr.Type
-	// run leaves the value in place of the argument.
-	run exec
+	Signature
+	// params and result are slots.
+	params []int
+	result int
+	run    exec
 }
 
 // CompileSummaries is [Compile] for a script that has no hooks. Its functions that take a
-// list of input records and return one value are for [Machine.Summarise].
+// list of input records and return one value are for [Machine.Evaluate].
 func CompileSummaries(file, text string, config agent.Config) *Program {
+	return compileValues(file, text, config, (*compiler).checkSummary)
+}
+
+// CompileFunctions is [Compile] for a script that has no hooks. Those of its functions that are named are for [Machine.Evaluate].
+func CompileFunctions(file, text string, config agent.Config, names ...string) *Program {
+	return compileValues(file, text, config, func(_ *compiler, f *function) error {
+		switch name := f.decl.Name.Name; {
+		case !slices.Contains(names, name):
+			return fmt.Errorf("no setting names the script's %s", name)
+		case !f.sound || len(f.results) != 1:
+			return fmt.Errorf("the script's %s must return one value", name)
+		}
+		return nil
+	})
+}
+
+// compileValues connects the functions in which check finds no fault.
+func compileValues(file, text string, config agent.Config, check func(*compiler, *function) error) *Program {
 	src := newSource(agent.Mistake{File: file}, text)
 	tree := src.parseScript()
 	if len(src.mistakes) > 0 {
@@ -31,8 +57,8 @@ func CompileSummaries(file, text string, config agent.Config) *Program {
 	c.program.unfit = map[string]error{}
 	for _, f := range c.compileFunctions(tree) {
 		if slices.Contains(hookNames, f.decl.Name.Name) {
-			c.mistakef(f.decl.Name, "%s is a hook of the script agent, and an aggregate never calls it", f.decl.Name.Name)
-		} else if err := c.checkSummary(f); err != nil {
+			c.mistakef(f.decl.Name, "%s is a hook of the script agent, and this agent never calls it", f.decl.Name.Name)
+		} else if err := check(c, f); err != nil {
 			c.program.unfit[f.decl.Name.Name] = err
 		} else {
 			c.connectSummary(f)
@@ -72,23 +98,26 @@ func (c *compiler) connectSummary(f *function) {
 	gives := c.descriptor(f.results[0].Type())
 	c.walkCalls(f.decl.Body, map[*function]bool{}, func(call *ast.CallExpr) {
 		if b, _ := c.builtinOf(call.Fun); b.needs == aRecord || b.needs == aBatch {
-			c.mistakef(call, "a function of an aggregate only computes its value, and cannot call %s", b.name())
+			c.mistakef(call, "this function only computes a value, and cannot call %s", b.name())
 		}
 	})
-	param, result := c.slot(f.params[0]), c.slot(f.results[0])
-	c.program.summaries[f.decl.Name.Name] = summary{gives, func(m *Machine) flow {
-		m.vars[param] = m.vars[argumentSlot]
+	s := summary{Signature: Signature{Result: gives}, result: c.slot(f.results[0])}
+	s.run = func(m *Machine) flow {
 		f.body(m)
-		m.vars[argumentSlot] = m.vars[result]
 		return next
-	}}
+	}
+	for _, param := range f.params {
+		s.Params = append(s.Params, c.descriptor(param.Type()))
+		s.params = append(s.params, c.slot(param))
+	}
+	c.program.summaries[f.decl.Name.Name] = s
 }
 
-// Summaries returns the type that each such function returns, by name.
-func (p *Program) Summaries() map[string]*udr.Type {
-	all := map[string]*udr.Type{}
+// Summaries returns the signature of each such function, by name.
+func (p *Program) Summaries() map[string]Signature {
+	all := map[string]Signature{}
 	for name, s := range p.summaries {
-		all[name] = s.result
+		all[name] = s.Signature
 	}
 	return all
 }
@@ -101,15 +130,18 @@ func (p *Program) WhyNoSummary(name string) error {
 	return p.unfit[name]
 }
 
-// Summarise calls such a function, with the globals as they were at first. After a fault,
-// of which it tells b, the value is absent.
-func (m *Machine) Summarise(b agent.Batch, name string, records []udr.Value) udr.Value {
+// Evaluate calls such a function, with the globals as they were at first, and with as many
+// of the arguments as it takes. After a fault, of which it tells b, the value is absent.
+func (m *Machine) Evaluate(b agent.Batch, name string, arguments ...udr.Value) udr.Value {
 	if !m.reset(b) {
 		return udr.Value{}
 	}
-	m.vars[argumentSlot] = udr.ListValue(records)
-	if !m.call(b, nil, m.program.summaries[name].run) {
+	s := m.program.summaries[name]
+	for i, slot := range s.params {
+		m.vars[slot] = arguments[i]
+	}
+	if !m.call(b, nil, s.run) {
 		return udr.Value{}
 	}
-	return m.vars[argumentSlot]
+	return m.vars[s.result]
 }

@@ -105,7 +105,7 @@ func (l *layout) addColumn(input *udr.Type, name, text string) error {
 	if parts == nil {
 		return fmt.Errorf("expected a function such as count or sum(FIELD), not %q", text)
 	}
-	var own map[string]*udr.Type
+	var own map[string]script.Signature
 	var unfit error
 	if l.program != nil {
 		own = l.program.Summaries()
@@ -113,12 +113,12 @@ func (l *layout) addColumn(input *udr.Type, name, text string) error {
 	}
 	c := column{function: function(parts[1]), result: udr.Field{Name: name, Type: udr.IntType}}
 	switch argument := parts[2]; {
-	case own[parts[1]] != nil && argument == "":
+	case own[parts[1]].Result != nil && argument == "":
 		c.function = scripted
 		c.summary = parts[1]
-		c.result.Type = own[parts[1]]
+		c.result.Type = own[parts[1]].Result
 		l.keepsRecords = true
-	case own[parts[1]] != nil && !slices.Contains(functions, parts[1]):
+	case own[parts[1]].Result != nil && !slices.Contains(functions, parts[1]):
 		return fmt.Errorf("%s is a function of the script, which is given the whole records; write it with no field", parts[1])
 	case unfit != nil && (!slices.Contains(functions, parts[1]) || argument == "" && c.function != count):
 		return unfit

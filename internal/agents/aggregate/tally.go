@@ -136,7 +136,7 @@ func (a *aggregator) totalOf(b agent.Batch, c *column, tally *udr.Record, record
 		return c.result.Type.Zero(), nil
 	}
 	seen := &grouping.Probe{Batch: b}
-	v := a.summaries.Summarise(seen, c.summary, records)
+	v := a.summaries.Evaluate(seen, c.summary, udr.ListValue(records))
 	return v.Clone(), seen.Fault // a map may be a global, which the next call resets
 }
 
