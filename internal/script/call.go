@@ -97,6 +97,10 @@ func (c *compiler) lookup(call *ast.CallExpr) (exec, []int) {
 	if table.HasValidity() {
 		when = apply(c.expr(call.Args[len(call.Args)-1]).asValue(), udr.Value.Time)
 	}
+	var caller eval[string]
+	if table.HasOrigin() {
+		caller = c.expr(call.Args[len(keys)+1]).asText()
+	}
 	at := c.site(call)
 	columns := len(table.Row().Fields())
 	firstKey := c.newSlots(len(keys))
@@ -107,7 +111,12 @@ func (c *compiler) lookup(call *ast.CallExpr) (exec, []int) {
 			values[i] = key(m)
 		}
 		m.spend(at, columns) // for the memory of the row
-		row := table.Lookup(m.batch, values, number(m), when(m))
+		var row *udr.Record
+		if caller == nil {
+			row = table.Lookup(m.batch, values, number(m), when(m))
+		} else {
+			row = table.LookupFrom(m.batch, values, number(m), caller(m), when(m))
+		}
 		m.vars[result], m.vars[result+1] = udr.RecordValue(row), udr.BoolValue(row != nil)
 		return next
 	}, []int{result, result + 1}

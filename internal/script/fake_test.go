@@ -95,6 +95,7 @@ type fakeTable struct {
 func (t fakeTable) Name() string      { return t.name }
 func (t fakeTable) Row() *udr.Type    { return t.rows[0].Type() }
 func (t fakeTable) HasPrefix() bool   { return t.name == "rates" }
+func (t fakeTable) HasOrigin() bool   { return false }
 func (t fakeTable) HasValidity() bool { return !t.HasPrefix() }
 
 func (t fakeTable) Keys() []udr.Field {
@@ -102,6 +103,10 @@ func (t fakeTable) Keys() []udr.Field {
 		return nil
 	}
 	return t.Row().Fields()[:1]
+}
+
+func (t fakeTable) LookupFrom(records agent.Allocator, keys []udr.Value, number, _ string, at time.Time) *udr.Record {
+	return t.Lookup(records, keys, number, at)
 }
 
 func (t fakeTable) Lookup(records agent.Allocator, keys []udr.Value, number string, at time.Time) *udr.Record {

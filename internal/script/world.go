@@ -144,6 +144,9 @@ func (w *world) tableVariable(table agent.Table) types.Object {
 	if table.HasPrefix() {
 		params = append(params, param("number", udr.StringType))
 	}
+	if table.HasOrigin() {
+		params = append(params, param("caller", udr.StringType))
+	}
 	if table.HasValidity() {
 		params = append(params, param("at", udr.TimeType))
 	}

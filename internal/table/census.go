@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/weir/weir/internal/record/xlsx"
 )
 
 const (
@@ -21,14 +19,13 @@ const (
 type Census struct {
 	content []byte
 	isText  bool
-	// keyColumns and hasPrefix say what chooses a row.
+	// keyColumns, hasPrefix and hasOrigin say what chooses a row.
 	keyColumns int
 	hasPrefix  bool
-	choices    map[choice]dates
+	hasOrigin  bool
+	// choices has its keys as people read them.
+	choices map[choice]dates
 }
-
-// choice is the keys and the prefix by which rows are chosen.
-type choice struct{ key, prefix string }
 
 // dates is how many rows a choice has, and when the last of them comes into force.
 type dates struct {
@@ -42,25 +39,34 @@ func (t *Table) Census(content []byte) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
-	if content, err = t.unwrap(content); err != nil {
+	if content, err = t.file.unwrap(content); err != nil {
 		return nil, err
 	}
 	c := &Census{
 		content:    content,
-		isText:     !xlsx.IsWorkbook(string(t.settings.File)) && bytes.IndexByte(content, 0) < 0,
+		isText:     !t.file.workbook && bytes.IndexByte(content, 0) < 0,
 		keyColumns: len(t.keys),
 		hasPrefix:  t.HasPrefix(),
+		hasOrigin:  t.HasOrigin(),
 		choices:    make(map[choice]dates, len(entries)),
 	}
-	keys := make([]string, len(t.keys))
 	for _, e := range entries { // the rows of one choice come in the order of their starts
-		for i, column := range t.keys {
-			keys[i] = e.row.At(column).String()
-		}
-		chosen := choice{strings.Join(keys, "/"), e.prefix}
+		chosen := choice{strings.Join(t.keysOf(e), "/"), e.prefix, e.origin}
 		c.choices[chosen] = dates{rows: c.choices[chosen].rows + 1, lastFrom: e.from}
 	}
 	return c, nil
+}
+
+// keysOf returns those of an entry as text.
+func (t *Table) keysOf(e *entry) (keys []string) {
+	if len(t.keys) == 0 {
+		return nil
+	}
+	row := t.recordOf(e)
+	for _, column := range t.keys {
+		keys = append(keys, row.At(column).String())
+	}
+	return keys
 }
 
 // Shrinkage is how a table's content falls short of an earlier one.
@@ -111,10 +117,12 @@ func (c *Census) lossesSince(before *Census) (losses []loss) {
 	if c.hasPrefix && before.hasPrefix {
 		losses = append(losses, c.lostNames(before, "prefixes", func(ch choice) string { return ch.prefix }))
 	}
-	if !sameKeys || c.hasPrefix != before.hasPrefix {
+	if !sameKeys || c.hasPrefix != before.hasPrefix || c.hasOrigin != before.hasOrigin {
 		return losses // the workflow now chooses rows by other columns
 	}
-	if c.keyColumns > 0 && c.hasPrefix {
+	if c.hasOrigin {
+		losses = append(losses, c.lostNames(before, "pairs of prefix and origin", choice.String))
+	} else if c.keyColumns > 0 && c.hasPrefix {
 		losses = append(losses, c.lostNames(before, "pairs of key and prefix", choice.String))
 	}
 	return append(losses, c.lostLatestRows(before))
@@ -124,7 +132,11 @@ func (ch choice) String() string {
 	if ch.key == "" && ch.prefix == "" {
 		return "the only one"
 	}
-	return strings.TrimSpace(ch.key + " " + ch.prefix)
+	name := strings.TrimSpace(ch.key + " " + ch.prefix)
+	if ch.origin != "" {
+		name += " from " + ch.origin
+	}
+	return name
 }
 
 func (c *Census) lostNames(before *Census, what string, nameOf func(choice) string) loss {

@@ -12,77 +12,120 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// entry is a row with what chooses it.
-type entry struct {
-	key, prefix string
-	period
-	row *udr.Record
-}
+// choice is what rows are chosen by, apart from the time.
+type choice struct{ key, prefix, origin string }
 
-func (e *entry) line() int64 { return e.row.Origin.Line }
-
-func compareEntries(a, b *entry) int {
-	if order := cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.prefix, b.prefix)); order != 0 {
+func compareChoices(a, b choice) int {
+	if order := strings.Compare(a.key, b.key); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.line(), b.line()))
+	if order := strings.Compare(a.prefix, b.prefix); order != 0 {
+		return order
+	}
+	return strings.Compare(a.origin, b.origin)
 }
 
-func (t *Table) isEmptyRow(cells *udr.Record) bool {
-	return !slices.ContainsFunc(t.sources, func(field int) bool { return strings.TrimSpace(cells.At(field).String()) != "" })
+// entry is a row with what chooses it.
+type entry struct {
+	choice
+	period
+	line int64
+	row  string // packed
 }
+
+func compareEntries(a, b *entry) int {
+	return cmp.Or(compareChoices(a.choice, b.choice), cmp.Compare(a.from, b.from), cmp.Compare(a.line, b.line))
+}
+
+func (s *source) isEmptyRow(cells *udr.Record) bool {
+	return !slices.ContainsFunc(s.fields, func(field int) bool { return strings.TrimSpace(cells.At(field).String()) != "" })
+}
+
+// codes is the prefixes that one row lists. Those of a column that the table lacks are one empty string.
+type codes struct{ prefixes, areaCodes, origins []string }
+
+// noCode is shared, and never written.
+var noCode = []string{""}
 
 // newEntries converts a record of the file, or else adds its faults to found. There is an
-// entry for each of its prefixes.
-func (t *Table) newEntries(cells *udr.Record, values *scalar.Parser, found *Faults) []*entry {
-	row := udr.New(t.row)
-	prefixes := []string{""}
+// entry for each of its prefixes and origins. It overwrites row.
+func (s *source) newEntries(cells, row *udr.Record, values *scalar.Parser, found *Faults) []*entry {
+	line := cells.Origin.Line
+	listed := codes{noCode, noCode, noCode}
 	before := len(*found)
-	row.Origin.Line = cells.Origin.Line
-	for i, field := range t.row.Fields() {
+	for i, field := range s.row.Fields() {
 		var err error
-		switch cell := cells.At(t.sources[i]); {
-		case i == t.prefix:
-			prefixes, err = t.parsePrefixes(t.textOf(cell))
+		switch cell := cells.At(s.fields[i]); {
+		case i == s.prefix && s.areaCode != none:
+			listed.prefixes, err = parseCountryCode(s.textOf(cell))
+		case i == s.prefix:
+			listed.prefixes, err = s.parsePrefixes(s.textOf(cell))
+		case i == s.areaCode:
+			listed.areaCodes, err = s.parseAreaCodes(s.textOf(cell))
+		case i == s.origin:
+			listed.origins, err = s.parseOrigins(s.textOf(cell))
 		case cell.Kind() == udr.KindString || cell.IsAbsent():
-			cell, err = t.parseCell(i, t.textOf(cell), values)
+			cell, err = s.parseCell(i, s.textOf(cell), values)
 			row.Put(i, cell)
 		default:
 			err = field.Type.Check(cell)
 			row.Put(i, cell)
 		}
 		if err != nil {
-			found.add(row.Origin.Line, fmt.Errorf("%s: %w", field.Name, err))
+			found.add(line, fmt.Errorf("%s: %w", field.Name, err))
 		}
 	}
 	if len(*found) > before {
 		return nil
 	}
-	inForce := t.periodOf(row)
+	inForce := s.periodOf(row)
 	if inForce.from >= inForce.to {
-		found.add(row.Origin.Line, fmt.Errorf("the row is never in force, since %s is not after %s; correct one of them", t.settings.ValidTo, t.settings.ValidFrom))
+		found.add(line, fmt.Errorf("the row is never in force, since %s is not after %s; correct one of them", s.settings.ValidTo, s.settings.ValidFrom))
 		return nil
 	}
+	if len(listed.prefixes)*len(listed.areaCodes)*len(listed.origins) > maxPrefixes {
+		found.add(line, fmt.Errorf("the row has more than the limit of %d prefixes", maxPrefixes))
+		return nil
+	}
+	return s.expand(entry{period: inForce, line: line}, row, listed)
+}
+
+// expand returns an entry like model for each combination of a row's codes.
+func (t *Table) expand(model entry, row *udr.Record, listed codes) (entries []*entry) {
 	var key []byte
 	for _, column := range t.keys {
 		key = appendKey(key, row.At(column))
 	}
-	entries := make([]*entry, len(prefixes))
-	for i, prefix := range prefixes {
-		if i > 0 {
-			row = row.Clone()
+	model.key = string(key)
+	for _, prefix := range listed.prefixes {
+		t.putCode(row, t.prefix, prefix)
+		for _, areaCode := range listed.areaCodes {
+			t.putCode(row, t.areaCode, areaCode)
+			model.prefix = prefix + areaCode
+			for _, origin := range listed.origins {
+				t.putCode(row, t.origin, origin)
+				model.origin = origin
+				model.row = packRow(row)
+				entries = append(entries, new(model))
+			}
 		}
-		if t.prefix != none {
-			row.Put(t.prefix, udr.StringValue(prefix))
-		}
-		entries[i] = &entry{string(key), prefix, inForce, row}
 	}
 	return entries
 }
 
-func (t *Table) textOf(cell udr.Value) string {
+func (t *Table) putCode(row *udr.Record, column int, code string) {
+	switch {
+	case column == none:
+	case code == "" && t.row.Fields()[column].Optional:
+		row.Put(column, udr.Value{})
+	default:
+		row.Put(column, udr.StringValue(code))
+	}
+}
+
+func (s *source) textOf(cell udr.Value) string {
 	text := strings.TrimSpace(cell.Text())
-	if xlsx.IsWorkbook(string(t.settings.File)) {
+	if s.workbook {
 		return strings.ReplaceAll(text, xlsx.LineSeparator, "\n")
 	}
 	return text

@@ -34,19 +34,19 @@ func (t *Table) periodOf(row *udr.Record) period {
 // checkPeriods finds the rows that compete for a record, among sorted entries. In a
 // table with no valid_to, it ends each row where the next begins.
 func (t *Table) checkPeriods(entries []*entry, found *Faults) {
-	var latest *entry // of the rows so far with this key and prefix, the one that ends last
+	var latest *entry // of the rows so far with this choice, the one that ends last
 	for _, e := range entries {
 		switch {
-		case latest == nil || latest.key != e.key || latest.prefix != e.prefix:
+		case latest == nil || latest.choice != e.choice:
 			latest = e
 		case t.validTo == none && latest.from < e.from:
 			latest.to = e.from
 		case latest.to > e.from:
-			found.add(max(latest.line(), e.line()), t.overlap(latest, e))
+			found.add(max(latest.line, e.line), t.overlap(latest, e))
 		case latest.to < e.from && e.from-latest.to <= slip:
-			found.add(latest.line(), fmt.Errorf(
+			found.add(latest.line, fmt.Errorf(
 				"the row ends %s before that on line %d begins, and a record in between would match neither; make %s the time at which the next row begins",
-				time.Duration(e.from-latest.to)*time.Microsecond, e.line(), t.settings.ValidTo))
+				time.Duration(e.from-latest.to)*time.Microsecond, e.line, t.settings.ValidTo))
 		}
 		if e.to > latest.to {
 			latest = e
@@ -55,15 +55,9 @@ func (t *Table) checkPeriods(entries []*entry, found *Faults) {
 }
 
 func (t *Table) overlap(earlier, later *entry) error {
-	var shared []string
-	for _, column := range append(slices.Clone(t.keys), t.prefix) {
-		if column != none {
-			shared = append(shared, t.row.Fields()[column].Name+" "+format.Quote(later.row.At(column).String()))
-		}
-	}
-	cause := fmt.Sprintf("line %d and line %d overlap", min(earlier.line(), later.line()), max(earlier.line(), later.line()))
-	if shared != nil {
-		cause += " for " + strings.Join(shared, " and ")
+	cause := fmt.Sprintf("line %d and line %d overlap", min(earlier.line, later.line), max(earlier.line, later.line))
+	if shared := t.describeChoice(later); shared != "" {
+		cause += " for " + shared
 	}
 	switch {
 	case !t.HasValidity():
@@ -72,5 +66,24 @@ func (t *Table) overlap(earlier, later *entry) error {
 		return fmt.Errorf("%s, since they begin together; remove one, or correct its dates", cause)
 	}
 	return fmt.Errorf("%s from %s; make the %s of line %d earlier (a date alone includes that day)",
-		cause, later.row.At(t.validFrom), t.settings.ValidTo, earlier.line())
+		cause, t.recordOf(later).At(t.validFrom), t.settings.ValidTo, earlier.line)
+}
+
+// describeChoice names the cells by which an entry is chosen.
+func (t *Table) describeChoice(e *entry) string {
+	row := t.recordOf(e)
+	var cells []string
+	for _, column := range append(slices.Clone(t.keys), t.prefix, t.areaCode, t.origin) {
+		if column != none {
+			cells = append(cells, t.row.Fields()[column].Name+" "+format.Quote(cellText(row.At(column))))
+		}
+	}
+	return strings.Join(cells, " and ")
+}
+
+func cellText(cell udr.Value) string {
+	if cell.IsAbsent() {
+		return ""
+	}
+	return cell.String()
 }

@@ -4,15 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/table/phone"
-	"github.com/weir/weir/pkg/udr"
 )
 
 // Limits far above any rate deck.
@@ -26,11 +23,50 @@ var errNoPrefix = errors.New("the prefix is empty; fill it in, or remove the row
 // withThousands is what a spreadsheet can make of one prefix, though it looks like several.
 var withThousands = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
 
+// What prefix_dash can say of 447400-09.
+const (
+	dashIsRange = "range"
+	dashJoins   = "join"
+)
+
+func (t *Table) allowsLists() bool {
+	return t.settings.PrefixSeparators != "" || t.settings.PrefixDash != ""
+}
+
 // parsePrefixes returns the prefixes in a cell: one, unless lists are allowed.
-func (t *Table) parsePrefixes(text string) ([]string, error) {
+func (t *Table) parsePrefixes(text string) ([]string, error) { return t.parseList(text, t.parseItem) }
+
+// parseOrigins takes an empty cell for any origin.
+func (t *Table) parseOrigins(text string) ([]string, error) {
+	if text == "" {
+		return noCode, nil
+	}
+	return t.parsePrefixes(text)
+}
+
+func parseCountryCode(text string) ([]string, error) {
+	code, err := parsePrefix(text)
+	if err != nil && text != "" {
+		err = fmt.Errorf("%s is not one country code; write its digits alone", format.Quote(text))
+	}
+	return []string{code}, err
+}
+
+// parseAreaCodes takes an empty cell for the whole country.
+func (t *Table) parseAreaCodes(text string) ([]string, error) {
+	if text == "" {
+		return noCode, nil
+	}
+	if strings.ContainsAny(text, "+*#") {
+		return nil, fmt.Errorf("%s is not an area code; write the digits that follow the country code", format.Quote(text))
+	}
+	return t.parseList(text, t.parseAreaItem)
+}
+
+func (t *Table) parseList(text string, parseItem func(string) ([]string, error)) ([]string, error) {
 	var items []string
-	if separators := t.settings.PrefixSeparators; separators != "" {
-		separators += "\r\n"
+	if t.allowsLists() {
+		separators := t.settings.PrefixSeparators + "\r\n"
 		items = strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(separators, c) })
 	}
 	if len(items) == 0 || withFraction.MatchString(text) {
@@ -42,7 +78,11 @@ func (t *Table) parsePrefixes(text string) ([]string, error) {
 	}
 	var prefixes []string
 	for _, item := range items {
-		more, err := parseItem(strings.TrimSpace(item))
+		item = strings.TrimSpace(item)
+		if item == "" {
+			continue
+		}
+		more, err := parseItem(strings.ReplaceAll(item, "–", "-"))
 		if err != nil {
 			return nil, err
 		}
@@ -58,24 +98,74 @@ func (t *Table) parsePrefixes(text string) ([]string, error) {
 }
 
 // parseItem reads a prefix or a range of them, whose digits may stand in groups.
-func parseItem(item string) ([]string, error) {
-	if item == "" {
-		return nil, nil
+func (t *Table) parseItem(item string) ([]string, error) {
+	parts, err := parseParts(item)
+	if err != nil || len(parts) == 1 {
+		return parts, err
 	}
-	from, to, isRange := strings.Cut(strings.ReplaceAll(item, "–", "-"), "-")
-	first, err := parseGrouped(from)
-	if err != nil || !isRange {
-		return []string{first}, err
+	return t.parseDashed(item, parts, len(parts[0]) == len(parts[1]) && parts[0][0] == parts[1][0])
+}
+
+// parseAreaItem is parseItem for digits that follow a country code. They are too few to
+// show whether a space divides them, and the ends of a range need not start alike.
+func (t *Table) parseAreaItem(item string) ([]string, error) {
+	for part := range strings.SplitSeq(item, "-") {
+		if len(strings.Fields(part)) > 1 {
+			return nil, mayBeSeveral(item)
+		}
 	}
-	last, err := parseGrouped(to)
-	if err != nil {
+	parts, err := parseParts(item)
+	if err != nil || len(parts) == 1 {
+		return parts, err
+	}
+	return t.parseDashed(item, parts, len(parts[0]) == len(parts[1]))
+}
+
+// parseParts returns the digits between the dashes of an item.
+func parseParts(item string) (parts []string, _ error) {
+	if err := scalar.CheckDigitsKept(item); err != nil {
 		return nil, err
 	}
+	for part := range strings.SplitSeq(item, "-") {
+		digits, err := parseGrouped(part)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, digits)
+	}
+	return parts, nil
+}
+
+// parseDashed reads an item of several parts. inFull means that the first two look like the ends of a range.
+func (t *Table) parseDashed(item string, parts []string, inFull bool) ([]string, error) {
+	first, last := parts[0], parts[1]
+	isPair := len(parts) == 2
+	switch dash := t.settings.PrefixDash; {
+	case dash == dashJoins && isPair && inFull:
+		return nil, fmt.Errorf("%s looks like a range, but prefix_dash is join; remove the dash, or list the prefixes", format.Quote(item))
+	case dash == dashJoins:
+		prefix, err := parsePrefix(strings.Join(parts, ""))
+		return []string{prefix}, err
+	case isPair && inFull:
+		return expandRange(item, first, last)
+	case dash == dashIsRange && isPair && len(last) < len(first):
+		return expandRange(item, first, first[:len(first)-len(last)]+last)
+	case dash == "":
+		return nil, fmt.Errorf("%w; or say what the dash means, with prefix_dash: range or join", noRange(item))
+	}
+	return nil, noRange(item)
+}
+
+func noRange(item string) error {
+	return fmt.Errorf("%s is no range; write both ends in full, with the same length and first digit, and the lower first", format.Quote(item))
+}
+
+func expandRange(item, first, last string) ([]string, error) {
 	low, lowErr := strconv.ParseUint(first, 10, 63)
 	high, highErr := strconv.ParseUint(last, 10, 63)
 	switch {
-	case lowErr != nil || highErr != nil || len(first) != len(last) || first[0] != last[0] || low > high:
-		return nil, fmt.Errorf("%s is no range; write both ends in full, with the same length and first digit, and the lower first", format.Quote(item))
+	case lowErr != nil || highErr != nil || low > high:
+		return nil, noRange(item)
 	case high-low >= maxRange:
 		return nil, fmt.Errorf("%s spans more than the limit of %d prefixes; write shorter ones", format.Quote(item), maxRange)
 	}
@@ -86,10 +176,14 @@ func parseItem(item string) ([]string, error) {
 	return prefixes, nil
 }
 
+func mayBeSeveral(text string) error {
+	return fmt.Errorf("%s may be one prefix or several; remove the spaces, or add a space to prefix_separators", format.Quote(text))
+}
+
 func parseGrouped(text string) (string, error) {
 	groups := strings.FieldsFunc(text, unicode.IsSpace)
 	if len(groups) > 1 && len(groups[0]) > 2 && strings.HasPrefix(groups[1], groups[0][:2]) {
-		return "", fmt.Errorf("%s may be one prefix or several; remove the spaces, or add a space to prefix_separators", format.Quote(text))
+		return "", mayBeSeveral(text)
 	}
 	return parsePrefix(strings.Join(groups, ""))
 }
@@ -111,38 +205,5 @@ func parsePrefix(text string) (string, error) {
 	if err := scalar.CheckDigitsKept(text); err != nil {
 		return "", err
 	}
-	return "", fmt.Errorf("%s is not a prefix; write digits with no wildcards, and set prefix_separators if a cell may hold spaces, lists or ranges", format.Quote(text))
-}
-
-// checkExitCodes refuses 0044 beside 33. Numbers come in one form or the other, so
-// one of the two would never match.
-func checkExitCodes(entries []*entry, found *Faults) {
-	withCode := slices.IndexFunc(entries, func(e *entry) bool { return strings.HasPrefix(e.prefix, "00") })
-	without := slices.IndexFunc(entries, func(e *entry) bool { return e.prefix >= "1" })
-	if withCode >= 0 && without >= 0 {
-		found.add(entries[withCode].line(), fmt.Errorf(
-			"the prefix %q starts with 00, but %q on line %d does not; remove the 00, or set as_dialled: true if numbers are looked up as they were dialled",
-			entries[withCode].prefix, entries[without].prefix, entries[without].line()))
-	}
-}
-
-// isInternational tells a deck of international prefixes from a table of extensions, IMSIs or
-// product codes. Any one sign would fit some of those too, so it takes them all.
-func isInternational(entries []*entry) bool {
-	if entries[0].prefix == "" { // the table has no prefixes
-		return false
-	}
-	var kinds [phone.Area + 1]int
-	lengthsVary := false
-	for _, e := range entries {
-		kinds[phone.KindOf(e.prefix)]++
-		lengthsVary = lengthsVary || len(e.prefix) != len(entries[0].prefix)
-	}
-	mostHaveACountry := 2*(kinds[phone.Country]+kinds[phone.Area]) > len(entries)
-	fewAreZones := 10*kinds[phone.Zone] < len(entries)
-	return kinds[phone.Country] > 0 && mostHaveACountry && fewAreZones && (lengthsVary || hasPrices(entries[0].row.Type()))
-}
-
-func hasPrices(row *udr.Type) bool {
-	return slices.ContainsFunc(row.Fields(), func(f udr.Field) bool { return f.Type.Kind() == udr.KindDecimal })
+	return "", fmt.Errorf("%s is not a prefix; write digits with no wildcards, and set prefix_separators if a cell may hold spaces, lists or ranges, or prefix_dash for one such as 447400-09", format.Quote(text))
 }

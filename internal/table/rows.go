@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/quagmt/udecimal"
@@ -21,15 +22,34 @@ type rows struct {
 }
 
 func packRows(entries []*entry) rows {
-	var packed []byte
+	var packed strings.Builder
 	starts := make([]int, len(entries))
+	size := 0
 	for i, e := range entries {
-		starts[i] = len(packed)
-		for column := range e.row.Type().Fields() {
-			packed = pack(packed, e.row.At(column))
-		}
+		starts[i] = size
+		size += len(e.row)
 	}
-	return rows{string(packed), starts}
+	packed.Grow(size)
+	for _, e := range entries {
+		packed.WriteString(e.row)
+	}
+	return rows{packed.String(), starts}
+}
+
+func packRow(row *udr.Record) string {
+	packed := make([]byte, 0, 256) // on the stack
+	for column := range row.Type().Fields() {
+		packed = pack(packed, row.At(column))
+	}
+	return string(packed)
+}
+
+// recordOf unpacks the row of an entry.
+func (t *Table) recordOf(e *entry) *udr.Record {
+	record := udr.New(t.row)
+	alone := rows{e.row, []int{0}}
+	alone.unpack(0, record)
+	return record
 }
 
 func pack(dst []byte, v udr.Value) []byte {

@@ -19,15 +19,17 @@ func TestRowsOfEveryKindComeBackAsTheyWerePacked(t *testing.T) {
 	typ := formattest.Must(udr.RecordType("Row", fields...))
 	rapid.Check(t, func(t *rapid.T) {
 		entries := make([]*entry, 3)
+		records := make([]*udr.Record, len(entries))
 		for i := range entries {
-			entries[i] = &entry{row: formattest.DrawRecord(t, typ)}
+			records[i] = formattest.DrawRecord(t, typ)
+			entries[i] = &entry{row: packRow(records[i])}
 		}
 		packed := packRows(entries)
-		for i, e := range entries {
+		for i, want := range records {
 			got := udr.New(typ)
 			packed.unpack(int32(i), got)
-			if got.String() != e.row.String() {
-				t.Fatalf("got %s, want %s", got, e.row)
+			if got.String() != want.String() {
+				t.Fatalf("got %s, want %s", got, want)
 			}
 		}
 	})

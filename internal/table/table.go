@@ -4,6 +4,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -28,6 +29,9 @@ type Settings struct {
 	Sheet            string        `yaml:"sheet" doc:"The sheet to read, if the file is an .xlsx workbook that has several."`
 	Keys             []string      `yaml:"keys" doc:"The columns that must match exactly."`
 	Prefix           string        `yaml:"prefix" doc:"The column in which the longest prefix of a number wins."`
+	AreaCode         string        `yaml:"area_code" doc:"The column with the rest of the prefix, if the prefix column has only the country code."`
+	Origin           string        `yaml:"origin" doc:"The column in which the longest prefix of the caller wins, among the rows of a prefix. An empty cell is any caller."`
+	PrefixDash       string        `yaml:"prefix_dash" enum:"range,join" doc:"What 447400-09 means: the range up to 447409, or the one prefix 44740009."`
 	PrefixSeparators string        `yaml:"prefix_separators" doc:"The characters between the prefixes of one cell. Once set, a cell may hold lists, ranges and spaces."`
 	AsDialled        bool          `yaml:"as_dialled" doc:"The prefixes are not international ones: some may start with 00 and others not, and a number of any length can match."`
 	ValidFrom        string        `yaml:"valid_from" doc:"The column with the time from which a row is in force."`
@@ -45,11 +49,11 @@ type Table struct {
 	row      *udr.Type
 	settings Settings
 
-	keys                       []int
-	prefix, validFrom, validTo int
+	keys                     []int
+	prefix, areaCode, origin int
+	validFrom, validTo       int
 
-	cells    format.Decoder
-	sources  []int // for each column, its field among the cells
+	file     *source
 	values   scalar.Parser
 	mistakes error
 
@@ -73,6 +77,8 @@ func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 		}
 	}
 	t.prefix = columns.choose("prefix", settings.Prefix, checkPrefix)
+	t.areaCode = columns.choose("area_code", settings.AreaCode, checkDigits)
+	t.origin = columns.choose("origin", settings.Origin, checkDigits)
 	t.validFrom = columns.choose("valid_from", settings.ValidFrom, checkValidity)
 	t.validTo = columns.choose("valid_to", settings.ValidTo, checkValidity)
 	if len(settings.Keys) == 0 && !t.HasPrefix() && !t.HasValidity() {
@@ -81,15 +87,29 @@ func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 	if settings.PrefixSeparators != "" && (!t.HasPrefix() || strings.ContainsAny(settings.PrefixSeparators, "0123456789-+*#")) {
 		columns.refuse("prefix_separators", `prefix_separators needs a prefix column, and is signs such as ",;" that no prefix or range holds`)
 	}
-	cellType, err := columns.cellType()
-	if err == nil {
-		err = t.chooseSource(cellType)
+	for _, given := range [][2]string{{"area_code", settings.AreaCode}, {"origin", settings.Origin}, {"prefix_dash", settings.PrefixDash}} {
+		if given[1] != "" && !t.HasPrefix() {
+			columns.refuse(given[0], "%s needs a prefix column; set prefix", given[0])
+		}
 	}
-	if err == nil {
-		t.values, err = scalar.NewParser(settings.ReadOptions)
-	}
-	t.mistakes = errors.Join(append(columns.mistakes, err)...)
+	columns.checkCells()
+	t.mistakes = errors.Join(append(columns.mistakes, t.prepareReading())...)
 	return t, t.mistakes
+}
+
+func (t *Table) prepareReading() (err error) {
+	if len(t.row.Fields()) == 0 {
+		return agent.Mistakef("columns", "a table needs at least one column")
+	}
+	if t.settings.Sheet != "" && !xlsx.IsWorkbook(string(t.settings.File)) {
+		return agent.Mistakef("sheet", "only a file that ends in .xlsx has sheets; remove sheet")
+	}
+	t.file, err = t.newSource(cmp.Or(t.settings.File, agent.Path("the query of "+t.name)))
+	if err != nil {
+		return err
+	}
+	t.values, err = scalar.NewParser(t.settings.ReadOptions)
+	return err
 }
 
 // Name implements [agent.Table].
@@ -109,6 +129,9 @@ func (t *Table) Keys() []udr.Field {
 
 // HasPrefix implements [agent.Table].
 func (t *Table) HasPrefix() bool { return t.settings.Prefix != "" }
+
+// HasOrigin implements [agent.Table].
+func (t *Table) HasOrigin() bool { return t.settings.Origin != "" }
 
 // HasValidity implements [agent.Table].
 func (t *Table) HasValidity() bool { return t.settings.ValidFrom != "" || t.settings.ValidTo != "" }
@@ -162,6 +185,13 @@ func checkPrefix(f udr.Field) string {
 	return ""
 }
 
+func checkDigits(f udr.Field) string {
+	if f.Type.Kind() != udr.KindString {
+		return "string, since it holds the digits of prefixes"
+	}
+	return ""
+}
+
 func checkValidity(f udr.Field) string {
 	if f.Type.Kind() != udr.KindTime {
 		return "time, or as time? if it may be empty"
@@ -169,65 +199,11 @@ func checkValidity(f udr.Field) string {
 	return ""
 }
 
-// cellType returns the row type with each field a required string. An optional
-// column must be in the header too: under another name it would be lost in silence.
-func (c *columnChooser) cellType() (*udr.Type, error) {
-	fields := make([]udr.Field, len(c.row.Fields()))
-	for i, field := range c.row.Fields() {
+// checkCells refuses the columns that no file could fill.
+func (c *columnChooser) checkCells() {
+	for _, field := range c.row.Fields() {
 		if !scalar.Fits(field.Type) {
 			c.refuse("columns", "a cell cannot hold %s, which is a %s", field.Name, field.Type.Kind())
 		}
-		fields[i] = udr.Field{Name: field.Name, Type: udr.StringType}
 	}
-	if len(fields) == 0 {
-		return nil, agent.Mistakef("columns", "a table needs at least one column")
-	}
-	return udr.RecordType(c.row.String(), fields...)
-}
-
-// chooseSource makes the decoder of the table's file, and finds each column among its
-// fields. A format with no type of its own is asked for asText.
-func (t *Table) chooseSource(asText *udr.Type) (err error) {
-	chosen, options := t.settings.Format, t.settings.ReadOptions
-	if xlsx.IsWorkbook(string(t.settings.File)) {
-		options.Separator = ","
-	} else if t.settings.Sheet != "" {
-		return agent.Mistakef("sheet", "only a file that ends in .xlsx has sheets; remove sheet")
-	}
-	switch own := chosen.OwnRoutes(); {
-	case chosen.NewDecoder == nil:
-		return agent.Mistakef("format", "the format %s can only be written", chosen.Name)
-	case len(own) > 1:
-		return agent.Mistakef("format", "a table has one type of row, and %s has %d types of data", chosen.Name, len(own))
-	case len(own) == 1:
-		t.cells, err = chosen.NewDecoder(nil, options)
-		return errors.Join(t.findColumns(own[0].Type), err)
-	}
-	options.AsText = true
-	t.cells, err = chosen.NewDecoder(asText, options)
-	return errors.Join(t.findColumns(asText), err)
-}
-
-func (t *Table) findColumns(source *udr.Type) error {
-	finder := format.NewFieldFinder(source)
-	var mistakes []error
-	refuse := func(message string, args ...any) {
-		mistakes = append(mistakes, agent.Mistakef("columns", message, args...))
-	}
-	for i, column := range t.row.Fields() {
-		field, found := finder.Find(column.Name)
-		t.sources = append(t.sources, field)
-		if !found {
-			refuse("the format has no field %q%s", column.Name, suggest.Hint(column.Name, source.FieldNames()))
-			continue
-		}
-		switch given := source.Fields()[field].Type; {
-		case given == udr.StringType:
-		case i == t.validTo:
-			refuse("declare %s as a string in the format, since only its text shows whether it is a whole day", column.Name)
-		case given.Kind() != column.Type.Kind():
-			refuse("the format has %s as %s, and the table as %s; make them agree, or declare a string in the format", column.Name, given, column.Type)
-		}
-	}
-	return errors.Join(mistakes...)
 }

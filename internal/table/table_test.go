@@ -23,6 +23,8 @@ var columns = map[string]udr.Field{
 	"customer": {Type: udr.StringType},
 	"plan":     {Type: udr.IntType},
 	"prefix":   {Type: udr.StringType},
+	"area":     {Type: udr.StringType},
+	"origin":   {Type: udr.StringType},
 	"rate":     {Type: formattest.Money},
 	"from":     {Type: udr.TimeType, Optional: true},
 	"to":       {Type: udr.TimeType, Optional: true},
@@ -49,6 +51,10 @@ func newTable(names string, settings table.Settings) *table.Table {
 			settings.Keys = append(settings.Keys, name)
 		case "prefix":
 			settings.Prefix = name
+		case "area":
+			settings.AreaCode = name
+		case "origin":
+			settings.Origin = name
 		case "from":
 			settings.ValidFrom = name
 		case "to":

@@ -96,6 +96,8 @@ type Table interface {
 	Keys() []udr.Field
 	// HasPrefix reports whether rows are chosen by the longest prefix of a number.
 	HasPrefix() bool
+	// HasOrigin reports whether the rows of one prefix are chosen by the longest prefix of the caller.
+	HasOrigin() bool
 	// HasValidity reports whether rows are valid only between dates.
 	HasValidity() bool
 	// Lookup returns the row with the longest prefix of number, among those that
@@ -103,4 +105,7 @@ type Table interface {
 	// arguments that the table has no use for. The row is a sealed record from records,
 	// and lasts as long as the others from there. It has no origin.
 	Lookup(records Allocator, keys []udr.Value, number string, at time.Time) *udr.Record
+	// LookupFrom is Lookup for a call whose caller is known. Among the rows of the longest prefix,
+	// it returns that with the longest origin of caller, or nil. It tries no shorter prefix.
+	LookupFrom(records Allocator, keys []udr.Value, number, caller string, at time.Time) *udr.Record
 }

@@ -1,0 +1,48 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/pkg/agent"
+)
+
+// maxFaults is the most faults that Load lists.
+const maxFaults = 10
+
+// Fault is something wrong at a line of a table.
+type Fault struct {
+	Path  agent.Path
+	Line  int64
+	Cause error
+}
+
+func (f Fault) Error() string { return fmt.Sprintf("%s:%d: %v", f.Path, f.Line, f.Cause) }
+
+// Faults is the error of content that a table cannot take.
+type Faults []Fault
+
+func (f Faults) Error() string {
+	lines := make([]string, len(f))
+	for i, fault := range f {
+		lines[i] = fault.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (f *Faults) add(line int64, cause error) { *f = append(*f, Fault{Line: line, Cause: cause}) }
+
+// firstIn returns the first faults in the order of their lines, each with the path.
+func (f Faults) firstIn(path agent.Path) Faults {
+	slices.SortStableFunc(f, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
+	if len(f) > maxFaults {
+		f[maxFaults].Cause = fmt.Errorf("and %d more faults from this line on", len(f)-maxFaults)
+		f = slices.Clone(f[:maxFaults+1])
+	}
+	for i := range f {
+		f[i].Path = path
+	}
+	return f
+}
