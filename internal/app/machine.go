@@ -119,9 +119,9 @@ func awaitTables(ctx context.Context, w *workflow.Workflow) error {
 		if t.Queried || t.Copied {
 			continue
 		}
-		err := writers.Await(ctx, t.Path)
+		err := t.Await(ctx, writers.Await)
 		for errors.Is(err, writers.ErrUnfinished) && time.Now().Before(deadline) {
-			err = writers.Await(ctx, t.Path)
+			err = t.Await(ctx, writers.Await)
 		}
 		if errors.Is(err, writers.ErrUnfinished) {
 			return fmt.Errorf("table %s: %w", t.Name(), err)

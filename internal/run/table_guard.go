@@ -1,6 +1,7 @@
 package run
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -81,13 +82,17 @@ func (g *tableGuard) read(ctx context.Context) ([]byte, error) {
 	}
 	if lostAny && !g.table.Queried && !g.table.Copied {
 		// Its writer may have closed it only between two pieces.
-		if err := writers.AwaitSettled(ctx, g.table.Path); err != nil {
+		if err := g.table.Await(ctx, writers.AwaitSettled); err != nil {
 			return nil, fmt.Errorf("table %s: %w", g.table.Name(), err)
 		}
+		early := content
 		if content, err = g.readSource(ctx); err != nil {
 			return nil, err
 		}
-		if _, doubt, err = g.compare(ctx, content); err != nil {
+		if !bytes.Equal(content, early) {
+			_, doubt, err = g.compare(ctx, content)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,8 +16,10 @@ const (
 
 // Census is what one content of a table can look up, for telling whether another was cut short.
 type Census struct {
-	content []byte
-	isText  bool
+	text text
+	// table and notices are set for a folder.
+	table   *Table
+	notices []*applied
 	// keyColumns, hasPrefix and hasOrigin say what chooses a row.
 	keyColumns int
 	hasPrefix  bool
@@ -35,26 +36,33 @@ type dates struct {
 
 // Census returns that of content, or the error of Load, and changes nothing.
 func (t *Table) Census(content []byte) (*Census, error) {
-	entries, err := t.parse(content)
-	if err != nil {
-		return nil, err
+	switch {
+	case t.mistakes != nil:
+		return nil, t.mistakes
+	case t.IsFolder():
+		return t.folderCensus(content)
 	}
-	if content, err = t.file.unwrap(content); err != nil {
-		return nil, err
+	return t.file.census(content)
+}
+
+func (s *source) census(content []byte) (*Census, error) {
+	entries, faults := s.parse(content)
+	if faults != nil {
+		return nil, faults
 	}
-	c := &Census{
-		content:    content,
-		isText:     !t.file.workbook && bytes.IndexByte(content, 0) < 0,
-		keyColumns: len(t.keys),
-		hasPrefix:  t.HasPrefix(),
-		hasOrigin:  t.HasOrigin(),
-		choices:    make(map[choice]dates, len(entries)),
-	}
-	for _, e := range entries { // the rows of one choice come in the order of their starts
+	c := s.censusOf(entries)
+	c.text = s.textIn(content)
+	return c, nil
+}
+
+// censusOf takes the entries of each choice in the order of their starts.
+func (t *Table) censusOf(entries []*entry) *Census {
+	c := &Census{keyColumns: len(t.keys), hasPrefix: t.HasPrefix(), hasOrigin: t.HasOrigin(), choices: map[choice]dates{}}
+	for _, e := range entries {
 		chosen := choice{strings.Join(t.keysOf(e), "/"), e.prefix, e.origin}
 		c.choices[chosen] = dates{rows: c.choices[chosen].rows + 1, lastFrom: e.from}
 	}
-	return c, nil
+	return c
 }
 
 // keysOf returns those of an entry as text.
@@ -71,7 +79,7 @@ func (t *Table) keysOf(e *entry) (keys []string) {
 
 // Shrinkage is how a table's content falls short of an earlier one.
 type Shrinkage struct {
-	// Any means that it has lost something, however little.
+	// Any means that it has lost something, however little, or may not be complete yet.
 	Any bool
 	// Doubt, if set, says why it seems to have been cut short. It reads on from the table's name.
 	Doubt string
@@ -79,16 +87,19 @@ type Shrinkage struct {
 
 // Since compares a census with that of the content that the table had before.
 func (c *Census) Since(before *Census) Shrinkage {
+	if c.notices != nil && before.notices != nil {
+		return c.noticesSince(before)
+	}
 	var s Shrinkage
 	for _, l := range c.lossesSince(before) {
 		s.Any = s.Any || len(l.lost) > 0
-		if 100*len(l.lost) > maxLossPercent*l.of {
+		if l.isTooMuch() {
 			s.Doubt = l.String()
 			return s
 		}
 	}
-	if line, cut := c.cutLine(before); cut {
-		return Shrinkage{Any: true, Doubt: fmt.Sprintf("ends in %q with no line end, so its last cell may be cut short", line)}
+	if doubt := c.text.doubtOfLastLine(before.text); doubt != "" {
+		return Shrinkage{Any: true, Doubt: doubt}
 	}
 	return s
 }
@@ -100,6 +111,8 @@ type loss struct {
 	of   int
 }
 
+func (l loss) isTooMuch() bool { return 100*len(l.lost) > maxLossPercent*l.of }
+
 func (l loss) String() string {
 	slices.Sort(l.lost)
 	names := strings.Join(l.lost[:min(len(l.lost), maxNamed)], ", ")
@@ -109,23 +122,34 @@ func (l loss) String() string {
 	return fmt.Sprintf("has lost %d of its %d %s (%s)", len(l.lost), l.of, l.what, names)
 }
 
-func (c *Census) lossesSince(before *Census) (losses []loss) {
-	sameKeys := c.keyColumns == before.keyColumns
-	if c.keyColumns > 0 && sameKeys {
+func (c *Census) lossesSince(before *Census) []loss {
+	if !c.choosesAs(before) {
+		return c.lostChoices(before)
+	}
+	return append(c.lostChoices(before), c.lostLatestRows(before))
+}
+
+// choosesAs is false if the workflow now chooses rows by other columns.
+func (c *Census) choosesAs(before *Census) bool {
+	return c.keyColumns == before.keyColumns && c.hasPrefix == before.hasPrefix && c.hasOrigin == before.hasOrigin
+}
+
+func (c *Census) lostChoices(before *Census) (losses []loss) {
+	if c.keyColumns > 0 && c.keyColumns == before.keyColumns {
 		losses = append(losses, c.lostNames(before, "keys", func(ch choice) string { return ch.key }))
 	}
 	if c.hasPrefix && before.hasPrefix {
 		losses = append(losses, c.lostNames(before, "prefixes", func(ch choice) string { return ch.prefix }))
 	}
-	if !sameKeys || c.hasPrefix != before.hasPrefix || c.hasOrigin != before.hasOrigin {
-		return losses // the workflow now chooses rows by other columns
+	if !c.choosesAs(before) {
+		return losses
 	}
 	if c.hasOrigin {
 		losses = append(losses, c.lostNames(before, "pairs of prefix and origin", choice.String))
 	} else if c.keyColumns > 0 && c.hasPrefix {
 		losses = append(losses, c.lostNames(before, "pairs of key and prefix", choice.String))
 	}
-	return append(losses, c.lostLatestRows(before))
+	return losses
 }
 
 func (ch choice) String() string {
@@ -161,27 +185,4 @@ func (c *Census) lostLatestRows(before *Census) loss {
 		}
 	}
 	return l
-}
-
-// cutLine returns a last line that has no line end, if the earlier content gives reason to doubt it.
-func (c *Census) cutLine(before *Census) (_ []byte, cut bool) {
-	last := lastLine(c.content)
-	// A closing quote or bracket shows that the cell is whole.
-	if !c.isText || !before.isText || len(last) == 0 || bytes.ContainsAny(last[len(last)-1:], `"}]>`) {
-		return nil, false
-	}
-	cut = len(lastLine(before.content)) == 0 // its writer ends lines
-	for line := range bytes.Lines(before.content) {
-		line = bytes.TrimRight(line, "\r\n")
-		if bytes.Equal(line, last) {
-			return nil, false
-		}
-		cut = cut || bytes.HasPrefix(line, last)
-	}
-	return last, cut
-}
-
-// lastLine returns what follows the last line end.
-func lastLine(content []byte) []byte {
-	return content[bytes.LastIndexAny(content, "\r\n")+1:]
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-var notice = formattest.Compile(delimited.Kind, `
+var acmeNotice = formattest.Compile(delimited.Kind, `
 column_names: search
 ignore: Subject to.*
 records:
@@ -34,7 +34,7 @@ func TestADeckInAnyFormatGivesTheSameRates(t *testing.T) {
 		settings table.Settings
 		content  string
 	}{
-		"a notice": {table.Settings{Format: notice}, "Acme\nDate:,today\n\nDial Codes,Rate/Min\n44,0.012\n447,0.1\n\nSubject to change\n"},
+		"a notice": {table.Settings{Format: acmeNotice}, "Acme\nDate:,today\n\nDial Codes,Rate/Min\n44,0.012\n447,0.1\n\nSubject to change\n"},
 		"jsonl":    {table.Settings{Format: jsonl.Format}, `{"prefix":44,"rate":0.012}` + "\n" + `{"prefix":"447","rate":"0.1"}`},
 		"fixed": {
 			table.Settings{Format: formattest.Compile(fixed.Kind, "records: {R: {fields: {prefix: {width: 4}, rate: {type: decimal(3), width: 4, implied_point: true}}}}")},
@@ -43,7 +43,7 @@ func TestADeckInAnyFormatGivesTheSameRates(t *testing.T) {
 		// Prefix | Rate, 44 | 0.012, "447" | 0.1
 		"a workbook": {table.Settings{File: "rates.xlsx"}, spreadsheet("rates.xlsx")},
 		// Acme, "Dial\nCodes" | Rate/Min, 44 | 0.012, 447 | 0.1, Subject to change
-		"a notice in workbook": {table.Settings{File: "rates.XLSX", Format: notice}, spreadsheet("notice.xlsx")},
+		"a notice in workbook": {table.Settings{File: "rates.XLSX", Format: acmeNotice}, spreadsheet("notice.xlsx")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rates := newTable("prefix,rate", c.settings)

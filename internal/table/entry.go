@@ -31,6 +31,8 @@ type entry struct {
 	period
 	line int64
 	row  string // packed
+	// deletes means that a notice withdraws the choice. Its row then has only what chooses it.
+	deletes bool
 }
 
 func compareEntries(a, b *entry) int {
@@ -52,6 +54,11 @@ var noCode = []string{""}
 func (s *source) newEntries(cells, row *udr.Record, values *scalar.Parser, found *Faults) []*entry {
 	line := cells.Origin.Line
 	listed := codes{noCode, noCode, noCode}
+	deletes, err := s.deletes(cells)
+	if err != nil {
+		found.add(line, err)
+		return nil
+	}
 	before := len(*found)
 	for i, field := range s.row.Fields() {
 		var err error
@@ -64,6 +71,8 @@ func (s *source) newEntries(cells, row *udr.Record, values *scalar.Parser, found
 			listed.areaCodes, err = s.parseAreaCodes(s.textOf(cell))
 		case i == s.origin:
 			listed.origins, err = s.parseOrigins(s.textOf(cell))
+		case deletes && i != s.validFrom && !slices.Contains(s.keys, i):
+			row.Put(i, udr.Value{})
 		case cell.Kind() == udr.KindString || cell.IsAbsent():
 			cell, err = s.parseCell(i, s.textOf(cell), values)
 			row.Put(i, cell)
@@ -80,14 +89,14 @@ func (s *source) newEntries(cells, row *udr.Record, values *scalar.Parser, found
 	}
 	inForce := s.periodOf(row)
 	if inForce.from >= inForce.to {
-		found.add(line, fmt.Errorf("the row is never in force, since %s is not after %s; correct one of them", s.settings.ValidTo, s.settings.ValidFrom))
+		found.add(line, fmt.Errorf("the row is never in force, since %s is not after %s; correct one of them", s.settings.ValidTo, cmp.Or(s.settings.ValidFrom, "the notice's date")))
 		return nil
 	}
 	if len(listed.prefixes)*len(listed.areaCodes)*len(listed.origins) > maxPrefixes {
 		found.add(line, fmt.Errorf("the row has more than the limit of %d prefixes", maxPrefixes))
 		return nil
 	}
-	return s.expand(entry{period: inForce, line: line}, row, listed)
+	return s.expand(entry{period: inForce, line: line, deletes: deletes}, row, listed)
 }
 
 // expand returns an entry like model for each combination of a row's codes.

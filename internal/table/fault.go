@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,14 +13,19 @@ import (
 // maxFaults is the most faults that Load lists.
 const maxFaults = 10
 
-// Fault is something wrong at a line of a table.
+// Fault is something wrong at a line of a table or, with line 0, in a whole file.
 type Fault struct {
 	Path  agent.Path
 	Line  int64
 	Cause error
 }
 
-func (f Fault) Error() string { return fmt.Sprintf("%s:%d: %v", f.Path, f.Line, f.Cause) }
+func (f Fault) Error() string {
+	if f.Line == 0 {
+		return fmt.Sprintf("%s: %v", f.Path, f.Cause)
+	}
+	return fmt.Sprintf("%s:%d: %v", f.Path, f.Line, f.Cause)
+}
 
 // Faults is the error of content that a table cannot take.
 type Faults []Fault
@@ -45,4 +51,14 @@ func (f Faults) firstIn(path agent.Path) Faults {
 		f[i].Path = path
 	}
 	return f
+}
+
+// first returns the first faults of several files.
+func (f Faults) first() Faults {
+	if len(f) <= maxFaults+1 {
+		return f
+	}
+	last := f[maxFaults]
+	last.Cause = errors.New("and more faults from here on")
+	return append(f[:maxFaults:maxFaults], last)
 }

@@ -45,7 +45,7 @@ func firstCode(entries []*entry, fits func(string) bool) (*entry, string) {
 // isInternational tells a deck of international prefixes from a table of extensions, IMSIs or
 // product codes. Any one sign would fit some of those too, so it takes them all.
 func (t *Table) isInternational(entries []*entry) bool {
-	if entries[0].prefix == "" { // the table has no prefixes
+	if len(entries) == 0 || !t.HasPrefix() {
 		return false
 	}
 	var kinds [phone.Area + 1]int

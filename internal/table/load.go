@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Load replaces the rows with those in content, the bytes of the table's file. It
-// takes all of them or none. Each line of the error is PATH:LINE: cause; fix.
+// Load replaces the rows with those in content, the bytes of the table's file or the bundle of its folder.
+// It takes all of them or none. Each line of the error is PATH:LINE: cause; fix.
 func (t *Table) Load(content []byte) error {
 	entries, err := t.parse(content)
 	if err == nil {
@@ -25,11 +25,22 @@ func (t *Table) parse(content []byte) ([]*entry, error) {
 	if t.mistakes != nil {
 		return nil, t.mistakes
 	}
-	return t.file.parse(content)
+	if t.IsFolder() {
+		h, err := t.readFolder(content)
+		if err != nil {
+			return nil, err
+		}
+		return h.entries(), nil
+	}
+	entries, faults := t.file.parse(content)
+	if faults != nil {
+		return nil, faults
+	}
+	return entries, nil
 }
 
 // parse returns the entries of one file, in the order of compareEntries.
-func (s *source) parse(content []byte) ([]*entry, error) {
+func (s *source) parse(content []byte) ([]*entry, Faults) {
 	var found Faults
 	entries := s.readEntries(content, &found)
 	if len(entries) == 0 && len(found) == 0 {

@@ -20,13 +20,13 @@ var always = period{math.MinInt64, math.MaxInt64}
 // 23:59 or 23:59:59, and not for a time in which no row is meant to apply.
 const slip = int64(time.Minute / time.Microsecond)
 
-func (t *Table) periodOf(row *udr.Record) period {
-	p := always
-	if t.validFrom != none && !row.At(t.validFrom).IsAbsent() {
-		p.from = row.At(t.validFrom).Time().UnixMicro()
+func (s *source) periodOf(row *udr.Record) period {
+	p := period{s.undated, always.to}
+	if s.validFrom != none && !row.At(s.validFrom).IsAbsent() {
+		p.from = row.At(s.validFrom).Time().UnixMicro()
 	}
-	if t.validTo != none && !row.At(t.validTo).IsAbsent() {
-		p.to = row.At(t.validTo).Time().UnixMicro()
+	if s.validTo != none && !row.At(s.validTo).IsAbsent() {
+		p.to = row.At(s.validTo).Time().UnixMicro()
 	}
 	return p
 }
@@ -60,13 +60,13 @@ func (t *Table) overlap(earlier, later *entry) error {
 		cause += " for " + shared
 	}
 	switch {
-	case !t.HasValidity():
+	case t.validFrom == none && t.validTo == none:
 		return fmt.Errorf("%s; remove one, or tell them apart with keys or valid_from", cause)
 	case earlier.from == later.from:
 		return fmt.Errorf("%s, since they begin together; remove one, or correct its dates", cause)
 	}
 	return fmt.Errorf("%s from %s; make the %s of line %d earlier (a date alone includes that day)",
-		cause, t.recordOf(later).At(t.validFrom), t.settings.ValidTo, earlier.line)
+		cause, udr.TimeValue(time.UnixMicro(later.from)), t.settings.ValidTo, earlier.line)
 }
 
 // describeChoice names the cells by which an entry is chosen.

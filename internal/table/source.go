@@ -25,11 +25,15 @@ type source struct {
 	workbook bool
 	cells    format.Decoder
 	fields   []int // for each column, its field among the cells
+	mark     int   // the field that marks a deletion
+	// undated is when a row begins that does not say.
+	undated int64
 }
 
 // newSource makes the decoder of a file, and finds each column among its fields.
-func (t *Table) newSource(path agent.Path) (_ *source, err error) {
-	s := &source{Table: t, path: path, workbook: xlsx.IsWorkbook(string(path))}
+// A full notice need not have the column that marks deletions.
+func (t *Table) newSource(path agent.Path, full bool) (_ *source, err error) {
+	s := &source{Table: t, path: path, workbook: xlsx.IsWorkbook(string(path)), mark: none, undated: always.from}
 	chosen, options := t.settings.Format, t.settings.ReadOptions
 	if s.workbook {
 		options.Separator = ","
@@ -43,7 +47,7 @@ func (t *Table) newSource(path agent.Path) (_ *source, err error) {
 		s.cells, err = chosen.NewDecoder(nil, options)
 		return s, errors.Join(s.findColumns(own[0].Type), err)
 	}
-	asText, err := udr.RecordType(t.row.String(), t.textFields()...)
+	asText, err := udr.RecordType(t.row.String(), t.textFields(full)...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +58,15 @@ func (t *Table) newSource(path agent.Path) (_ *source, err error) {
 
 // textFields returns each column as a required string. An optional column
 // must be in the header too: under another name it would be lost in silence.
-func (t *Table) textFields() []udr.Field {
+func (t *Table) textFields(full bool) []udr.Field {
 	fields := make([]udr.Field, len(t.row.Fields()))
 	for i, field := range t.row.Fields() {
 		fields[i] = udr.Field{Name: field.Name, Type: udr.StringType}
+	}
+	if d := t.settings.Deletion; d != nil && d.Column != "" {
+		if _, isColumn := format.NewFieldFinder(t.row).Find(d.Column); !isColumn {
+			fields = append(fields, udr.Field{Name: d.Column, Type: udr.StringType, Optional: full})
+		}
 	}
 	return fields
 }
@@ -81,6 +90,12 @@ func (s *source) findColumns(cells *udr.Type) error {
 			refuse("declare %s as a string in the format, since only its text shows whether it is a whole day", column.Name)
 		case given.Kind() != column.Type.Kind():
 			refuse("the format has %s as %s, and the table as %s; make them agree, or declare a string in the format", column.Name, given, column.Type)
+		}
+	}
+	if d := s.settings.Deletion; d != nil && d.Column != "" {
+		var found bool
+		if s.mark, found = finder.Find(d.Column); !found {
+			mistakes = append(mistakes, agent.Mistakef("deletion.column", "the format has no field %q%s", d.Column, suggest.Hint(d.Column, cells.FieldNames())))
 		}
 	}
 	return errors.Join(mistakes...)

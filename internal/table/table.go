@@ -6,15 +6,14 @@ package table
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/record/xlsx"
+	"github.com/weir/weir/internal/table/notice"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -22,6 +21,10 @@ import (
 // Settings configures a table.
 type Settings struct {
 	File             agent.Path    `yaml:"file" doc:"The file that holds the rows."`
+	Folder           Folder        `yaml:"folder" doc:"The folder of a carrier's notices that holds them, in place of a file."`
+	Full             []string      `yaml:"full" doc:"How the folder's full A-Z notices are named, such as az_{date}*."`
+	Partial          []string      `yaml:"partial" doc:"How its partial notices are named."`
+	Deletion         *Deletion     `yaml:"deletion" doc:"How a notice marks the codes that it deletes."`
 	Connection       string        `yaml:"connection" doc:"The database that holds them, in place of a file."`
 	Query            string        `yaml:"query" doc:"The SQL that selects them."`
 	Reload           time.Duration `yaml:"reload" doc:"How often a run that watches reads them again."`
@@ -52,8 +55,10 @@ type Table struct {
 	keys                     []int
 	prefix, areaCode, origin int
 	validFrom, validTo       int
+	dated                    bool
 
-	file     *source
+	file     *source // which, for a folder, only checks the settings
+	naming   notice.Naming
 	values   scalar.Parser
 	mistakes error
 
@@ -67,6 +72,7 @@ var _ agent.Table = (*Table)(nil)
 // asked what it is, so that the scripts which use it are checked too.
 func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 	t := &Table{name: name, row: row, settings: settings}
+	t.dated = settings.ValidFrom != "" || settings.ValidTo != "" || t.IsFolder()
 	columns := columnChooser{row: row}
 	for i, key := range settings.Keys {
 		setting := "keys." + strconv.Itoa(i)
@@ -93,7 +99,7 @@ func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 		}
 	}
 	columns.checkCells()
-	t.mistakes = errors.Join(append(columns.mistakes, t.prepareReading())...)
+	t.mistakes = errors.Join(append(columns.mistakes, t.checkFolder(), t.prepareReading())...)
 	return t, t.mistakes
 }
 
@@ -101,10 +107,10 @@ func (t *Table) prepareReading() (err error) {
 	if len(t.row.Fields()) == 0 {
 		return agent.Mistakef("columns", "a table needs at least one column")
 	}
-	if t.settings.Sheet != "" && !xlsx.IsWorkbook(string(t.settings.File)) {
+	if t.settings.Sheet != "" && !t.IsFolder() && !xlsx.IsWorkbook(string(t.settings.File)) {
 		return agent.Mistakef("sheet", "only a file that ends in .xlsx has sheets; remove sheet")
 	}
-	t.file, err = t.newSource(cmp.Or(t.settings.File, agent.Path("the query of "+t.name)))
+	t.file, err = t.newSource(cmp.Or(t.settings.File, agent.Path("the query of "+t.name)), false)
 	if err != nil {
 		return err
 	}
@@ -134,76 +140,4 @@ func (t *Table) HasPrefix() bool { return t.settings.Prefix != "" }
 func (t *Table) HasOrigin() bool { return t.settings.Origin != "" }
 
 // HasValidity implements [agent.Table].
-func (t *Table) HasValidity() bool { return t.settings.ValidFrom != "" || t.settings.ValidTo != "" }
-
-// columnChooser finds the columns that the settings name, and gathers the mistakes.
-type columnChooser struct {
-	row      *udr.Type
-	chosen   []int
-	mistakes []error
-}
-
-func (c *columnChooser) refuse(setting, message string, args ...any) {
-	c.mistakes = append(c.mistakes, agent.Mistakef(setting, message, args...))
-}
-
-// choose returns the named column, or the closest to a misspelt name. check says
-// what a column must be, if this one is not.
-func (c *columnChooser) choose(setting, name string, check func(udr.Field) string) int {
-	if name == "" {
-		return none
-	}
-	column, found := c.row.Index(name)
-	if !found {
-		c.refuse(setting, "the table has no column %q%s", name, suggest.Hint(name, c.row.FieldNames()))
-		closest, _ := suggest.Closest(name, c.row.FieldNames())
-		if column, found = c.row.Index(closest); !found {
-			return none
-		}
-		return column
-	}
-	if slices.Contains(c.chosen, column) {
-		c.refuse(setting, "the column %s is already used to choose rows", name)
-	} else if need := check(c.row.Fields()[column]); need != "" {
-		c.refuse(setting, "declare the column %s as %s", name, need)
-	}
-	c.chosen = append(c.chosen, column)
-	return column
-}
-
-func checkKey(f udr.Field) string {
-	if kind := f.Type.Kind(); f.Optional || kind != udr.KindString && kind != udr.KindInt && kind != udr.KindBool && kind != udr.KindIP {
-		return "string, int, bool or ip, and not optional, since it is a key"
-	}
-	return ""
-}
-
-func checkPrefix(f udr.Field) string {
-	if f.Optional || f.Type.Kind() != udr.KindString {
-		return "string, and not optional, since it holds prefixes"
-	}
-	return ""
-}
-
-func checkDigits(f udr.Field) string {
-	if f.Type.Kind() != udr.KindString {
-		return "string, since it holds the digits of prefixes"
-	}
-	return ""
-}
-
-func checkValidity(f udr.Field) string {
-	if f.Type.Kind() != udr.KindTime {
-		return "time, or as time? if it may be empty"
-	}
-	return ""
-}
-
-// checkCells refuses the columns that no file could fill.
-func (c *columnChooser) checkCells() {
-	for _, field := range c.row.Fields() {
-		if !scalar.Fits(field.Type) {
-			c.refuse("columns", "a cell cannot hold %s, which is a %s", field.Name, field.Type.Kind())
-		}
-	}
-}
+func (t *Table) HasValidity() bool { return t.dated }

@@ -16,6 +16,7 @@ import (
 func (l *loader) parse() *config.Value {
 	l.Document = config.Document{Name: filepath.Join(l.shownDir, FileName), Expand: l.expand, Resolve: l.resolve}
 	config.Resolves(&l.Document, l.findFormat)
+	config.Resolves(&l.Document, l.findNotices)
 	content, err := os.ReadFile(l.resolve(FileName, ""))
 	if pathError, isPath := errors.AsType[*fs.PathError](err); isPath {
 		l.Errorf(&config.Value{}, "%v; name a folder that holds a %s, such as examples/rate-calls", pathError.Err, FileName)

@@ -1,8 +1,10 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -20,7 +22,7 @@ type Table struct {
 	Reload time.Duration
 	// Queried means that they come from a database.
 	Queried bool
-	// Path is where its file is, or was before the workflow's folder was copied. Copied means
+	// Path is where its file or folder is, or was before the workflow's folder was copied. Copied means
 	// that it is read from that copy, which never changes.
 	Path   string
 	Copied bool
@@ -29,6 +31,43 @@ type Table struct {
 	// Read returns the content that it should have now. It waits for a file that is being
 	// written, and then fails with [writers.ErrUnfinished].
 	Read func(context.Context) ([]byte, error)
+}
+
+// Await waits for the writers of the table's file, or of each of its notices, by a function of package writers.
+func (t Table) Await(ctx context.Context, wait func(context.Context, string) error) error {
+	if !t.IsFolder() {
+		return wait(ctx, t.Path)
+	}
+	names, err := listNotices(t.Path)
+	if err != nil {
+		return err
+	}
+	return eachNotice(t.Path, names, func(_ int, path string) error { return wait(ctx, path) })
+}
+
+// ReadFrom has the table read another file or folder than its own, which nobody is writing.
+func (t *Table) ReadFrom(path string) {
+	t.Path = path
+	t.Read = t.reader(path, readStill)
+	if t.IsFolder() {
+		t.SetFolder(table.Folder(path))
+	}
+}
+
+type fileReader func(ctx context.Context, path string) ([]byte, error)
+
+func readStill(_ context.Context, path string) ([]byte, error) { return os.ReadFile(path) }
+
+func (t Table) reader(path string, read fileReader) func(context.Context) ([]byte, error) {
+	if t.IsFolder() {
+		return func(ctx context.Context) ([]byte, error) { return readNotices(ctx, path, read) }
+	}
+	return func(ctx context.Context) ([]byte, error) {
+		if isFolder(path) {
+			return nil, fmt.Errorf("%s is a folder; to read the notices in it, set folder and full in place of file", path)
+		}
+		return read(ctx, path)
+	}
 }
 
 // CheckTables returns the faults of the tables whose files were copied with the workflow.
@@ -46,7 +85,11 @@ func (w *Workflow) CheckTables(ctx context.Context) (report config.Report) {
 			faults = table.Faults{{Cause: err}}
 		}
 		for _, fault := range faults {
-			report = append(report, config.Finding{File: t.Path, Line: int(fault.Line), Column: 1, Message: fault.Cause.Error()})
+			file := t.Path
+			if t.IsFolder() {
+				file = cmp.Or(string(fault.Path), t.Path)
+			}
+			report = append(report, config.Finding{File: file, Line: int(fault.Line), Column: 1, Message: fault.Cause.Error()})
 		}
 	}
 	return report
@@ -70,8 +113,11 @@ func (l *loader) loadTables(section *config.Value) {
 		}
 		loaded := Table{Table: t, Reload: given.Reload, Queried: given.Query != ""}
 		loaded.Declared = config.Finding{Line: key.Line, Column: key.Column}
-		loaded.Path, loaded.Copied = l.original(string(given.File))
-		loaded.Read, err = l.readerOf(given, loaded.Copied)
+		loaded.Path, loaded.Copied = l.original(pathOf(given))
+		if t.IsFolder() {
+			t.SetFolder(table.Folder(loaded.Path))
+		}
+		loaded.Read, err = l.readerOf(given, loaded)
 		for _, mistake := range config.Mistakes(err) {
 			l.place(name, key, places, mistake)
 		}
@@ -88,14 +134,19 @@ func (l *loader) original(path string) (_ string, copied bool) {
 	return filepath.Join(l.workflow.Dir, name), true
 }
 
-func (l *loader) readerOf(given table.Settings, copied bool) (func(context.Context) ([]byte, error), error) {
+func pathOf(given table.Settings) string { return cmp.Or(string(given.File), string(given.Folder)) }
+
+func (l *loader) readerOf(given table.Settings, t Table) (func(context.Context) ([]byte, error), error) {
+	path := pathOf(given)
 	switch {
-	case (given.File == "") == (given.Query == "") || (given.Query == "") != (given.Connection == ""):
-		return nil, agent.Mistakef("", "a table needs a file, or else a connection and a query")
-	case copied:
-		return func(context.Context) ([]byte, error) { return os.ReadFile(string(given.File)) }, nil
-	case given.File != "":
-		return func(ctx context.Context) ([]byte, error) { return writers.ReadFile(ctx, string(given.File)) }, nil
+	case given.File != "" && given.Folder != "":
+		return nil, agent.Mistakef("folder", "a table has a file or a folder, and not both")
+	case (path == "") == (given.Query == "") || (given.Query == "") != (given.Connection == ""):
+		return nil, agent.Mistakef("", "a table needs a file, or else a connection and a query, or a folder of notices")
+	case t.Copied:
+		return t.reader(path, readStill), nil
+	case path != "":
+		return t.reader(path, writers.ReadFile), nil
 	}
 	connection, err := l.catalog.System.Connection(given.Connection)
 	if err != nil {

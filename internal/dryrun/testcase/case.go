@@ -4,7 +4,6 @@
 package testcase
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -38,7 +37,7 @@ const (
 type Settings struct {
 	Now    string                 `yaml:"now" default:"2100-01-01T00:00:00Z" doc:"The time of every batch. By default no record lies in its future."`
 	Vars   config.Map[string]     `yaml:"vars" doc:"Variables of the workflow."`
-	Tables config.Map[agent.Path] `yaml:"tables" doc:"The file to read in place of each table's own file or query."`
+	Tables config.Map[agent.Path] `yaml:"tables" doc:"The file or folder to read in place of each table's own, or of its query."`
 }
 
 // Case is one test.
@@ -155,8 +154,7 @@ func (c *Case) replaceTables(w *workflow.Workflow) error {
 	}
 	for i, t := range w.Tables {
 		if file, replaced := files[t.Name()]; replaced {
-			w.Tables[i].Path = string(file)
-			w.Tables[i].Read = func(context.Context) ([]byte, error) { return os.ReadFile(string(file)) }
+			w.Tables[i].ReadFrom(string(file))
 		} else if t.Queried {
 			return fmt.Errorf("the table %s comes from a database; give its rows in %s, as tables: {%[1]s: rows.csv}", t.Name(), filepath.Join(c.dir, settingsFile))
 		}
