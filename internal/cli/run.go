@@ -39,16 +39,21 @@ func (p *program) checkCommand() *cobra.Command {
 }
 
 // load reads a workflow, and shows its warnings.
-func (p *program) load(dir, context string, vars map[string]config.Var) (w *workflow.Workflow, err error) {
-	catalog := p.Catalog
-	if catalog.System, err = p.System.In(context); err != nil {
-		return nil, misuse{err}
-	}
-	if w, err = workflow.Load(dir, vars, catalog); err != nil {
+func (p *program) load(dir, context string, vars map[string]config.Var) (*workflow.Workflow, error) {
+	w, err := p.loadQuietly(dir, context, vars)
+	if err != nil {
 		return nil, err
 	}
 	p.warn(w.Warnings)
 	return w, nil
+}
+
+func (p *program) loadQuietly(dir, context string, vars map[string]config.Var) (_ *workflow.Workflow, err error) {
+	catalog := p.Catalog
+	if catalog.System, err = p.System.In(context); err != nil {
+		return nil, misuse{err}
+	}
+	return workflow.Load(dir, vars, catalog)
 }
 
 // folder loads the workflows of planned runs from dir or, if that is empty, from where each last ran.

@@ -50,9 +50,13 @@ func (s *source) census(content []byte) (*Census, error) {
 	if faults != nil {
 		return nil, faults
 	}
+	return s.censusOfFile(entries, content), nil
+}
+
+func (s *source) censusOfFile(entries []*entry, content []byte) *Census {
 	c := s.censusOf(entries)
 	c.text = s.textIn(content)
-	return c, nil
+	return c
 }
 
 // censusOf takes the entries of each choice in the order of their starts.

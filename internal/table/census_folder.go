@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 func (t *Table) folderCensus(bundle []byte) (*Census, error) {
@@ -21,12 +22,19 @@ func (h *history) census() *Census {
 	return c
 }
 
-// noticesSince compares two folders notice by notice. What a notice deletes by name is meant to go.
+// noticesSince compares two folders notice by notice. What a notice deletes by name is meant
+// to go. It gives every doubt, since accepting the table lets all of them through.
 func (c *Census) noticesSince(before *Census) (s Shrinkage) {
+	var doubts []string
+	gone := loss{what: "notices", of: len(before.notices)}
 	for _, was := range before.notices {
 		if c.noticeNamed(was.Name) == nil && !c.hasCopyOf(was, before) {
-			return Shrinkage{Any: true, Doubt: fmt.Sprintf("has lost the notice %s", was.Name)}
+			gone.lost = append(gone.lost, was.Name)
 		}
+	}
+	if gone.lost != nil {
+		s.Any = true
+		doubts = append(doubts, gone.String())
 	}
 	for _, n := range c.notices {
 		was := before.noticeNamed(n.Name)
@@ -36,10 +44,10 @@ func (c *Census) noticesSince(before *Census) (s Shrinkage) {
 		// There is no telling how long a new notice is meant to be.
 		s.Any = true
 		if doubt := c.doubtOf(n, was, before); doubt != "" {
-			s.Doubt = fmt.Sprintf("has the notice %s, which %s", n.Name, doubt)
-			return s
+			doubts = append(doubts, fmt.Sprintf("has the notice %s, which %s", n.Name, doubt))
 		}
 	}
+	s.Doubt = strings.Join(doubts, ", and ")
 	return s
 }
 

@@ -150,6 +150,8 @@ func (t *Table) parseCell(column int, text string, values *scalar.Parser) (udr.V
 		return udr.StringValue(text), scalar.CheckDigitsKept(text)
 	case text == "" && field.Optional:
 		return udr.Value{}, nil
+	case text == "" && t.IsFolder() && t.isValue(column) && field.Type.Kind() != udr.KindString:
+		return udr.Value{}, errors.New("the cell is empty; fill it in or, if the row deletes its codes, say how that is marked in deletion")
 	case text == "" && field.Type.Kind() != udr.KindString:
 		return udr.Value{}, fmt.Errorf("the cell is empty; fill it in, or declare the column as %s? to allow that", field.Type)
 	case column == t.validTo:

@@ -172,7 +172,8 @@ func TestAFolderIsDoubtedOnlyForWhatNoNoticeSays(t *testing.T) {
 		"a new name":         {january.with("up_2026-01-11.csv", update), ""},
 		"a corrected price":  {before.with("up_2026-01-10.csv", upHeader+"44,,4,\n33,,6,\n"), ""},
 		"a short A-Z":        {before.with("az_2026-02-01.csv", azHeader+"33,,1\n"), "has the notice az_2026-02-01.csv, which is an A-Z that has lost 2 of its 3 prefixes (44, 447)"},
-		"a lost notice":      {january, "has lost the notice up_2026-01-10.csv"},
+		"a lost notice":      {january, "has lost 1 of its 2 notices (up_2026-01-10.csv)"},
+		"both":               {january.with("az_2026-02-01.csv", azHeader+"33,,1\n"), "has lost 1 of its 2 notices (…), and has the notice az_2026-02-01.csv, which …"},
 		"a notice now cut":   {before.with("up_2026-01-10.csv", upHeader+"44,,4,\n"), "has the notice up_2026-01-10.csv, which has lost 1 of its 2 prefixes (33)"},
 		"a cut last cell":    {before.with("az_2026-02-01.csv", azHeader+"44,,1\n33,,3\n447,,0.0"), `has the notice az_2026-02-01.csv, which ends in "447,,0.0" with no line end…`},
 	} {

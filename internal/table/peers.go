@@ -52,7 +52,7 @@ func (p *peers) add(t *Table, n *issue, entries []*entry) Faults {
 }
 
 func (t *Table) saysTheSame(a, b *entry) bool {
-	return a.period == b.period && a.deletes == b.deletes && len(t.differingColumns(a, b)) == 0
+	return a.period == b.period && a.deletes == b.deletes && t.haveSameValues(a, b)
 }
 
 func (t *Table) contradiction(n, peer *issue, e *entry) Faults {

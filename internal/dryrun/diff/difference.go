@@ -167,7 +167,8 @@ func changedEntries(found []FieldChange, prefix string, before, after slot) []Fi
 	return found
 }
 
-func (d Difference) place() string {
+// Place returns the source of the record, and where that has it.
+func (d Difference) Place() string {
 	switch {
 	case d.Line > 0:
 		return fmt.Sprintf("%s:%d", d.Source, d.Line)

@@ -82,7 +82,7 @@ func (o *Output) writeSample(to io.Writer) {
 		for i := 0; d.Kind != Changed && i < len(d.Record); i++ {
 			fields = append(fields, word(d.Record[i].Name)+": "+word(d.Record[i].Value))
 		}
-		fmt.Fprintf(to, "  %-7s  %s  %s\n", d.Kind, word(d.place()), strings.Join(fields, ", "))
+		fmt.Fprintf(to, "  %-7s  %s  %s\n", d.Kind, word(d.Place()), strings.Join(fields, ", "))
 	}
 	if more := o.Differing() - int64(len(o.Sample)); more > 0 {
 		fmt.Fprintf(to, "  and %s more\n", humanize.Comma(more))
