@@ -28,6 +28,15 @@ func TestTheTutorialRatesAFileOfOnesOwn(t *testing.T) {
 	follow(t, "../docs/start/tutorial.md", t.TempDir())
 }
 
+func TestTheManualRatesFromAFolderOfNotices(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "notices"), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	follow(t, "../docs/build/decks.md", dir)
+}
+
 // follow writes the files of a page and types its commands, which must print what the page shows.
 func follow(t *testing.T, page, dir string) {
 	t.Helper()

@@ -93,3 +93,8 @@ func TestLong_RenamingOnAServer(t *testing.T) {
 	t.Parallel()
 	scenario.Run(t, "renaming", newMachine(t), bin)
 }
+
+func TestAFolderOfNoticesOnAServer(t *testing.T) {
+	t.Parallel()
+	scenario.Run(t, "notices", newMachine(t), bin)
+}

@@ -15,6 +15,11 @@ func TestCorrectionsInACluster(t *testing.T) {
 	scenario.Run(t, "corrections", scripted{newJob(t, 1)}, filepath.Dir(program))
 }
 
+func TestAFolderOfNoticesInACluster(t *testing.T) {
+	t.Parallel()
+	scenario.Run(t, "notices", scripted{newJob(t, 1)}, filepath.Dir(program))
+}
+
 func TestARerateComesToAFreshRunDespiteKills(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, filesPerFault)
