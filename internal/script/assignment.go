@@ -98,7 +98,8 @@ func (c *compiler) results(e ast.Expr) (exec, []int) {
 	if f := c.functions[c.object(call.Fun)]; f != nil {
 		return c.callFunction(f, call)
 	}
-	return c.lookup(call)
+	method, _ := c.methodOf(call)
+	return method.compile(c, call)
 }
 
 // update compiles target op= y, which locates the target once.

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -20,7 +21,7 @@ func collectionBuiltins() []builtin {
 }
 
 func sorted(list udr.Value) udr.Value {
-	return udr.ListValue(slices.SortedStableFunc(slices.Values(list.List()), order))
+	return udr.ListValue(slices.SortedStableFunc(slices.Values(list.List()), scalar.Compare))
 }
 
 func keys(m udr.Value) udr.Value {
@@ -89,7 +90,7 @@ func (c *compiler) extreme(call *ast.CallExpr, direction int) operand {
 func extremeValue(x, y eval[udr.Value], direction int) eval[udr.Value] {
 	return func(m *Machine) udr.Value {
 		a, b := x(m), y(m)
-		if order(b, a) == direction {
+		if scalar.Compare(b, a) == direction {
 			return b
 		}
 		return a

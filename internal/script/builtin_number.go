@@ -103,7 +103,7 @@ func (c *compiler) abs(call *ast.CallExpr) operand {
 	negated := c.negation(call, slotOperand(slot)).asValue()
 	return operand{value: func(m *Machine) udr.Value {
 		m.vars[slot] = x(m)
-		if order(m.vars[slot], zero) < 0 {
+		if scalar.Compare(m.vars[slot], zero) < 0 {
 			return negated(m)
 		}
 		return m.vars[slot]

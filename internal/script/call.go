@@ -3,9 +3,7 @@ package script
 import (
 	"go/ast"
 	"go/types"
-	"time"
 
-	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -22,6 +20,14 @@ func (c *compiler) call(call *ast.CallExpr) operand {
 	}
 	if f := c.functions[c.object(call.Fun)]; f != nil && len(f.results) == 1 {
 		run, results := c.callFunction(f, call)
+		result := results[0]
+		return operand{value: func(m *Machine) udr.Value {
+			run(m)
+			return m.vars[result]
+		}}
+	}
+	if method, found := c.methodOf(call); found && len(method.results) == 1 {
+		run, results := method.compile(c, call)
 		result := results[0]
 		return operand{value: func(m *Machine) udr.Value {
 			run(m)
@@ -88,55 +94,4 @@ func (c *compiler) passesSingleValues(call *ast.CallExpr) bool {
 // calls reports whether call is one of the named function of Go's own.
 func (c *compiler) calls(call *ast.CallExpr, name string) bool {
 	return c.object(call.Fun) == types.Universe.Lookup(name)
-}
-
-// lookup compiles the method of a table. A row that is not found is absent, so any use of it faults.
-func (c *compiler) lookup(call *ast.CallExpr) (exec, []int) {
-	table, when := c.tableOf(call), fixed(time.Time{})
-	keys, number := c.lookupKeys(call)
-	if table.HasValidity() {
-		when = apply(c.expr(call.Args[len(call.Args)-1]).asValue(), udr.Value.Time)
-	}
-	var caller eval[string]
-	if table.HasOrigin() {
-		caller = c.expr(call.Args[len(keys)+1]).asText()
-	}
-	at := c.site(call)
-	columns := len(table.Row().Fields())
-	firstKey := c.newSlots(len(keys))
-	result := c.newSlots(2)
-	return func(m *Machine) flow {
-		values := m.vars[firstKey : firstKey+len(keys)]
-		for i, key := range keys {
-			values[i] = key(m)
-		}
-		m.spend(at, columns) // for the memory of the row
-		var row *udr.Record
-		if caller == nil {
-			row = table.Lookup(m.batch, values, number(m), when(m))
-		} else {
-			row = table.LookupFrom(m.batch, values, number(m), caller(m), when(m))
-		}
-		m.vars[result], m.vars[result+1] = udr.RecordValue(row), udr.BoolValue(row != nil)
-		return next
-	}, []int{result, result + 1}
-}
-
-// tableOf returns the table that a call looks up, or nil.
-func (c *compiler) tableOf(call *ast.CallExpr) agent.Table {
-	if method, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
-		return c.tables[c.object(method.X)]
-	}
-	return nil
-}
-
-func (c *compiler) lookupKeys(call *ast.CallExpr) (keys []eval[udr.Value], number eval[string]) {
-	table := c.tableOf(call)
-	for i := range table.Keys() {
-		keys = append(keys, c.expr(call.Args[i]).asValue())
-	}
-	if table.HasPrefix() {
-		return keys, c.expr(call.Args[len(keys)]).asText()
-	}
-	return keys, fixed("")
 }

@@ -131,7 +131,7 @@ func (c *compiler) hasKnownType(e ast.Expr) bool {
 	if _, isFunction := t.(*types.Signature); isFunction {
 		c.mistakef(e, "%s is a function, and can only be called", types.ExprString(e))
 	} else if table := c.tables[c.object(e)]; table != nil {
-		c.mistakef(e, "%s is a table; use %[1]s.%s(…)", types.ExprString(e), lookupMethod(table))
+		c.mistakef(e, "%s is a table; use %[1]s.%s(…)", types.ExprString(e), methodsOf(table)[0].name)
 	}
 	return false
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/token"
 
+	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -21,7 +22,7 @@ func comparison(at site, op token.Token, kind udr.Kind, x, y operand) eval[bool]
 		return func(m *Machine) bool { return at.found(a(m)).Equal(at.found(b(m))) == wanted }
 	default:
 		a, b := x.asValue(), y.asValue()
-		return compareOrdered(op, func(m *Machine) int { return order(a(m), b(m)) }, fixed(0))
+		return compareOrdered(op, func(m *Machine) int { return scalar.Compare(a(m), b(m)) }, fixed(0))
 	}
 }
 
@@ -39,25 +40,5 @@ func compareOrdered[T cmp.Ordered](op token.Token, x, y eval[T]) eval[bool] {
 		return func(m *Machine) bool { return x(m) > y(m) }
 	default:
 		return func(m *Machine) bool { return x(m) >= y(m) }
-	}
-}
-
-// order compares two values of a kind that has an order.
-func order(a, b udr.Value) int {
-	switch a.Kind() {
-	case udr.KindInt:
-		return cmp.Compare(a.Int(), b.Int())
-	case udr.KindFloat:
-		return cmp.Compare(a.Float(), b.Float())
-	case udr.KindDecimal:
-		return a.Decimal().Cmp(b.Decimal())
-	case udr.KindTime:
-		return a.Time().Compare(b.Time())
-	case udr.KindDuration:
-		return cmp.Compare(a.Duration(), b.Duration())
-	case udr.KindIP:
-		return a.IP().Compare(b.IP())
-	default:
-		return cmp.Compare(a.Text(), b.Text())
 	}
 }

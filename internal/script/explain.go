@@ -93,7 +93,7 @@ func (c *compiler) explainName(id *ast.Ident, ancestors []ast.Node, message stri
 	switch selector, _ := parent.(*ast.SelectorExpr); {
 	case selector != nil && selector.Sel == id && strings.Contains(message, " undefined"):
 		if table := c.tables[c.object(selector.X)]; table != nil {
-			return fmt.Sprintf("the table %s has no method %q; use %s", table.Name(), id.Name, lookupMethod(table))
+			return fmt.Sprintf("the table %s has no method %q; use %s", table.Name(), id.Name, methodNames(table))
 		}
 		return noField(c.typeOf(selector.X), id.Name)
 	case strings.HasPrefix(message, "unknown field"):

@@ -58,7 +58,8 @@ func (c *compiler) findPrefetchers(consume *function) {
 func (c *compiler) addPrefetcher(call *ast.CallExpr, param *types.Var, before []*ast.AssignStmt) {
 	table, prefetches := c.tableOf(call).(prefetchingTable)
 	wanted := map[types.Object]bool{}
-	if !prefetches || !c.wants(wanted, call) {
+	method, _ := c.methodOf(call)
+	if !prefetches || !method.prefetches || !c.wants(wanted, call) {
 		return
 	}
 	var definitions []ast.Stmt

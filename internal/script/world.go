@@ -39,6 +39,7 @@ type world struct {
 
 	builtins    map[types.Object]builtin
 	tables      map[types.Object]agent.Table
+	methods     map[types.Object]method
 	goTypes     map[*udr.Type]types.Type
 	descriptors map[types.Type]*udr.Type
 }
@@ -50,6 +51,7 @@ func newWorld(config agent.Config, tree *ast.File) *world {
 		pkg:         types.NewPackage(packageName, packageName),
 		builtins:    map[types.Object]builtin{},
 		tables:      map[types.Object]agent.Table{},
+		methods:     map[types.Object]method{},
 		goTypes:     map[*udr.Type]types.Type{},
 		descriptors: map[types.Type]*udr.Type{},
 	}
@@ -130,43 +132,6 @@ func (w *world) nameRows(table agent.Table) {
 	if table.Row().String() == table.Name() {
 		w.recordType(table.Row(), identifier(table.Name()+"Row"))
 	}
-}
-
-// tableVariable returns a variable whose type has the table's one method.
-func (w *world) tableVariable(table agent.Table) types.Object {
-	param := func(name string, t *udr.Type) *types.Var {
-		return types.NewParam(token.NoPos, w.pkg, name, w.goType(t))
-	}
-	var params []*types.Var
-	for _, key := range table.Keys() {
-		params = append(params, param(identifier(key.Name), key.Type))
-	}
-	if table.HasPrefix() {
-		params = append(params, param("number", udr.StringType))
-	}
-	if table.HasOrigin() {
-		params = append(params, param("caller", udr.StringType))
-	}
-	if table.HasValidity() {
-		params = append(params, param("at", udr.TimeType))
-	}
-	results := types.NewTuple(param("row", table.Row()), param("found", udr.BoolType))
-
-	t := types.NewNamed(types.NewTypeName(token.NoPos, w.outer, "table", nil), types.NewStruct(nil, nil), nil)
-	receiver := types.NewParam(token.NoPos, w.pkg, "", t)
-	signature := types.NewSignatureType(receiver, nil, nil, types.NewTuple(params...), results, false)
-	t.AddMethod(types.NewFunc(token.NoPos, w.outer, lookupMethod(table), signature))
-
-	variable := types.NewVar(token.NoPos, w.outer, identifier(table.Name()), t)
-	w.tables[variable] = table
-	return variable
-}
-
-func lookupMethod(table agent.Table) string {
-	if table.HasPrefix() {
-		return "longest"
-	}
-	return "lookup"
 }
 
 // isRow reports whether t is the type of a lookup table's rows.

@@ -24,6 +24,8 @@ type Census struct {
 	keyColumns int
 	hasPrefix  bool
 	hasOrigin  bool
+	// countsRows means that a choice has several rows at a time.
+	countsRows bool
 	// choices has its keys as people read them.
 	choices map[choice]dates
 }
@@ -62,6 +64,7 @@ func (s *source) censusOfFile(entries []*entry, content []byte) *Census {
 // censusOf takes the entries of each choice in the order of their starts.
 func (t *Table) censusOf(entries []*entry) *Census {
 	c := &Census{keyColumns: len(t.keys), hasPrefix: t.HasPrefix(), hasOrigin: t.HasOrigin(), choices: map[choice]dates{}}
+	c.countsRows = t.groupsRows()
 	for _, e := range entries {
 		chosen := choice{strings.Join(t.keysOf(e), "/"), e.prefix, e.origin}
 		c.choices[chosen] = dates{rows: c.choices[chosen].rows + 1, lastFrom: e.from}
@@ -119,16 +122,23 @@ func (l loss) isTooMuch() bool { return 100*len(l.lost) > maxLossPercent*l.of }
 
 func (l loss) String() string {
 	slices.Sort(l.lost)
-	names := strings.Join(l.lost[:min(len(l.lost), maxNamed)], ", ")
-	if more := len(l.lost) - maxNamed; more > 0 {
+	distinct := slices.Compact(slices.Clone(l.lost))
+	names := strings.Join(distinct[:min(len(distinct), maxNamed)], ", ")
+	if more := len(distinct) - maxNamed; more > 0 {
 		names += fmt.Sprintf(" and %d more, up to %s", more, l.lost[len(l.lost)-1])
 	}
-	return fmt.Sprintf("has lost %d of its %d %s (%s)", len(l.lost), l.of, l.what, names)
+	if names != "" { // the rows of a table with no keys have none
+		names = " (" + names + ")"
+	}
+	return fmt.Sprintf("has lost %d of its %d %s%s", len(l.lost), l.of, l.what, names)
 }
 
 func (c *Census) lossesSince(before *Census) []loss {
 	if !c.choosesAs(before) {
 		return c.lostChoices(before)
+	}
+	if c.countsRows {
+		return append(c.lostChoices(before), c.lostRows(before))
 	}
 	return append(c.lostChoices(before), c.lostLatestRows(before))
 }

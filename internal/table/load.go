@@ -43,14 +43,18 @@ func (t *Table) parse(content []byte) ([]*entry, error) {
 func (s *source) parse(content []byte) ([]*entry, Faults) {
 	var found Faults
 	entries := s.readEntries(content, &found)
-	if len(entries) == 0 && len(found) == 0 {
+	if len(entries) == 0 && len(found) == 0 && !s.HasSeveral() {
 		found.add(1, errors.New("the table has no rows; add some below the header"))
 	}
 	if !s.settings.AsDialled {
 		checkExitCodes(entries, &found)
 	}
-	slices.SortFunc(entries, compareEntries)
-	s.checkPeriods(entries, &found)
+	if s.groupsRows() {
+		s.sortByValues(entries)
+	} else {
+		slices.SortFunc(entries, compareEntries)
+		s.checkPeriods(entries, &found)
+	}
 	if len(found) > 0 {
 		return nil, found.firstIn(s.path)
 	}

@@ -39,6 +39,7 @@ type Settings struct {
 	AsDialled        bool          `yaml:"as_dialled" doc:"The prefixes are not international ones: some may start with 00 and others not, and a number of any length can match."`
 	ValidFrom        string        `yaml:"valid_from" doc:"The column with the time from which a row is in force."`
 	ValidTo          string        `yaml:"valid_to" doc:"The column with the time at which a row ends, or with its last day."`
+	Several          bool          `yaml:"several" doc:"A key may have any number of rows, which may overlap in time, and the table may be empty."`
 
 	format.ReadOptions `yaml:",inline"`
 }
@@ -87,7 +88,7 @@ func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 	t.origin = columns.choose("origin", settings.Origin, checkDigits)
 	t.validFrom = columns.choose("valid_from", settings.ValidFrom, checkValidity)
 	t.validTo = columns.choose("valid_to", settings.ValidTo, checkValidity)
-	if len(settings.Keys) == 0 && !t.HasPrefix() && !t.HasValidity() {
+	if len(settings.Keys) == 0 && !t.HasPrefix() && !t.HasValidity() && !t.groupsRows() {
 		columns.refuse("", "nothing tells the rows apart; set keys, prefix or valid_from")
 	}
 	if settings.PrefixSeparators != "" && (!t.HasPrefix() || strings.ContainsAny(settings.PrefixSeparators, "0123456789-+*#")) {
@@ -98,6 +99,7 @@ func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 			columns.refuse(given[0], "%s needs a prefix column; set prefix", given[0])
 		}
 	}
+	t.checkGrouping(&columns)
 	columns.checkCells()
 	t.mistakes = errors.Join(append(columns.mistakes, t.checkFolder(), t.prepareReading())...)
 	return t, t.mistakes
