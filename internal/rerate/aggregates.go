@@ -31,14 +31,18 @@ func afterAggregates(p *plan.Plan) (names []string) {
 	return names
 }
 
-// readerAfterAggregates returns one of those that may read a table, or "".
-func readerAfterAggregates(p *plan.Plan, table string) string {
+// readerAfterAggregates returns one of those that may read any of some tables, or "".
+func readerAfterAggregates(p *plan.Plan, tables []string) string {
 	for _, name := range afterAggregates(p) {
-		if strings.Contains(recipeOf(p.Find(name)), table) {
+		if namesAny(recipeOf(p.Find(name)), tables) {
 			return name
 		}
 	}
 	return ""
+}
+
+func namesAny(recipe string, tables []string) bool {
+	return slices.ContainsFunc(tables, func(table string) bool { return strings.Contains(recipe, table) })
 }
 
 // recipeOf returns what an agent computes by: its settings, and the files that they name.
@@ -70,7 +74,7 @@ type change struct {
 // affects reports whether an agent would make something else of the same records than it did.
 func (c change) affects(name string) bool {
 	recipe := recipeOf(c.is.Find(name))
-	return recipe != recipeOf(c.was.Find(name)) || slices.ContainsFunc(c.tables, func(table string) bool { return strings.Contains(recipe, table) })
+	return recipe != recipeOf(c.was.Find(name)) || namesAny(recipe, c.tables)
 }
 
 // caveats returns one for each aggregate that has changed, and each changed agent that works on the results of one.

@@ -27,7 +27,7 @@ func (r Rating) isForced() bool { return r.Run.Rerate != nil && r.Run.Rerate.For
 func (r Rating) changedTables() (names []string) {
 	for name, checksum := range r.Run.Tables {
 		if r.Latest().Tables[name] != checksum {
-			names = append(names, name)
+			names = append(names, r.Run.Workflow.NamesOfTable(name)...)
 		}
 	}
 	return names
@@ -71,7 +71,7 @@ func (r Rating) areDiscarded(ctx context.Context, agent string) (bool, error) {
 func CaveatOnResults(ctx context.Context, from store.Store, r *run.Run) (*Caveat, error) {
 	readers := map[string]string{}
 	for table := range r.Tables {
-		if reader := readerAfterAggregates(r.Workflow.Plan, table); reader != "" {
+		if reader := readerAfterAggregates(r.Workflow.Plan, r.Workflow.NamesOfTable(table)); reader != "" {
 			readers[table] = reader
 		}
 	}

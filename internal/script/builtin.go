@@ -38,7 +38,7 @@ const (
 func allBuiltins() []builtin {
 	return slices.Concat(
 		batchBuiltins(), recordBuiltins(), numberBuiltins(), textBuiltins(),
-		timeBuiltins(), collectionBuiltins(), networkBuiltins(),
+		timeBuiltins(), collectionBuiltins(), networkBuiltins(), priceBuiltins(),
 	)
 }
 

@@ -23,6 +23,8 @@ type compiler struct {
 	owners map[types.Object]bool
 	// constants holds the expression that defines each constant.
 	constants map[types.Object]ast.Expr
+	// ignoresFound holds the calls whose second result nothing reads.
+	ignoresFound map[*ast.CallExpr]bool
 	// inputFields is set in a filter, where a field is named like a variable.
 	inputFields map[types.Object]int
 	// current is the function being compiled.
@@ -51,6 +53,7 @@ func newCompiler(src *source, config agent.Config, tree *ast.File) *compiler {
 func (c *compiler) compileFunctions(tree *ast.File) []*function {
 	c.findConstants(tree)
 	c.findOwners(tree)
+	c.ignoresFound = c.findIgnoredFounds(tree)
 	functions := c.declareFunctions(tree)
 	c.globals(tree)
 	for _, f := range functions {

@@ -58,6 +58,7 @@ var rewordings = []struct {
 	{regexp.MustCompile(`^in call to metric, cannot infer T.*`), `say which type the metric has, as in metric[int]("decode.out")`},
 	{regexp.MustCompile(`^cannot assign to struct field (.*) in map$`), "cannot assign to $1: take the record out of the map, change it and put it back"},
 	{regexp.MustCompile(`^assignment mismatch: 1 variable but (\w+\.(?:longest|lookup)) .*`), "$1 gives two results: write row, found := $1(…)"},
+	{regexp.MustCompile(`^assignment mismatch: 1 variable but (\w+\.(?:graduated|volume|at|split)) .*`), "$1 gives two results: write result, found := $1(…)"},
 	{regexp.MustCompile(`mismatched types (?:decimal and (?:int|float)|(?:int|float) and decimal)\)$`), "$0; convert with decimal(…)"},
 	{regexp.MustCompile(`^cannot convert .* to type string$`), "$0; use text(…)"},
 	{regexp.MustCompile(`^cannot convert .*\(string\) to type (?:int|decimal|float|duration)$`), "$0; use parseInt, parseDecimal, parseFloat or parseDuration"},

@@ -8,7 +8,7 @@ import (
 )
 
 func lookupMethod(table agent.Table) method {
-	name, params := "lookup", keyParams(table)
+	name, params := "lookup", keyParams(table.Keys())
 	if table.HasPrefix() {
 		name = "longest"
 		params = append(params, param{"number", udr.StringType})

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weir/weir/internal/table/tier"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -23,7 +24,8 @@ type method struct {
 
 type param struct {
 	name string
-	typ  *udr.Type
+	// typ is nil for a quantity, since a method of go/types cannot be generic.
+	typ *udr.Type
 }
 
 var foundResult = param{"found", udr.BoolType}
@@ -31,6 +33,12 @@ var foundResult = param{"found", udr.BoolType}
 func methodsOf(table agent.Table) []method {
 	if list, can := table.(listTable); can && list.HasSeveral() {
 		return []method{rowsMethod(list)}
+	}
+	if tiers, can := table.(tierTable); can && tiers.HasTiers() {
+		return []method{tierMethod(tiers, "graduated", tier.Ladder.Graduated), tierMethod(tiers, "volume", tier.Ladder.Volume)}
+	}
+	if bands, can := table.(bandTable); can && bands.HasBands() {
+		return bandMethods(bands)
 	}
 	return []method{lookupMethod(table)}
 }
@@ -43,8 +51,8 @@ func methodNames(table agent.Table) string {
 	return strings.Join(names, " or ")
 }
 
-func keyParams(table agent.Table) (params []param) {
-	for _, key := range table.Keys() {
+func keyParams(keys []udr.Field) (params []param) {
+	for _, key := range keys {
 		params = append(params, param{identifier(key.Name), key.Type})
 	}
 	return params
@@ -75,7 +83,11 @@ func (w *world) tableVariable(table agent.Table) types.Object {
 func (w *world) tuple(params []param) *types.Tuple {
 	vars := make([]*types.Var, len(params))
 	for i, p := range params {
-		vars[i] = types.NewParam(token.NoPos, w.pkg, p.name, w.goType(p.typ))
+		t := types.Universe.Lookup("any").Type()
+		if p.typ != nil {
+			t = w.goType(p.typ)
+		}
+		vars[i] = types.NewParam(token.NoPos, w.pkg, p.name, t)
 	}
 	return types.NewTuple(vars...)
 }

@@ -18,7 +18,7 @@ type listTable interface {
 func rowsMethod(table listTable) method {
 	return method{
 		name:    "rows",
-		params:  append(keyParams(table), timeParams(table)...),
+		params:  append(keyParams(table.Keys()), timeParams(table)...),
 		results: []param{{"rows", udr.ListType(table.Row())}},
 		compile: func(c *compiler, call *ast.CallExpr) (exec, []int) { return c.rows(table, call) },
 	}

@@ -73,6 +73,11 @@ func newWorld(config agent.Config, tree *ast.File) *world {
 		t, _ := config.System().Types().Find(name)
 		records = append(records, t)
 	}
+	for _, table := range config.Tables() {
+		if bands, can := table.(bandTable); can && bands.HasBands() {
+			records = append(records, bands.Piece())
+		}
+	}
 	for _, t := range slices.Insert(records, 0, config.Input()) {
 		declare(w.goType(t).(*types.Named).Obj())
 	}

@@ -24,8 +24,8 @@ type Census struct {
 	keyColumns int
 	hasPrefix  bool
 	hasOrigin  bool
-	// countsRows means that a choice has several rows at a time.
-	countsRows bool
+	// countsRows means that a choice has several rows at a time, and hasSets that those begin together.
+	countsRows, hasSets bool
 	// choices has its keys as people read them.
 	choices map[choice]dates
 }
@@ -34,6 +34,8 @@ type Census struct {
 type dates struct {
 	rows     int
 	lastFrom int64
+	// lastRows is how many do so then.
+	lastRows int
 }
 
 // Census returns that of content, or the error of Load, and changes nothing.
@@ -65,9 +67,14 @@ func (s *source) censusOfFile(entries []*entry, content []byte) *Census {
 func (t *Table) censusOf(entries []*entry) *Census {
 	c := &Census{keyColumns: len(t.keys), hasPrefix: t.HasPrefix(), hasOrigin: t.HasOrigin(), choices: map[choice]dates{}}
 	c.countsRows = t.groupsRows()
+	c.hasSets = t.hasSets()
 	for _, e := range entries {
 		chosen := choice{strings.Join(t.keysOf(e), "/"), e.prefix, e.origin}
-		c.choices[chosen] = dates{rows: c.choices[chosen].rows + 1, lastFrom: e.from}
+		seen := c.choices[chosen]
+		if seen.lastFrom != e.from {
+			seen.lastRows = 0
+		}
+		c.choices[chosen] = dates{rows: seen.rows + 1, lastFrom: e.from, lastRows: seen.lastRows + 1}
 	}
 	return c
 }
@@ -134,13 +141,17 @@ func (l loss) String() string {
 }
 
 func (c *Census) lossesSince(before *Census) []loss {
+	losses := c.lostChoices(before)
 	if !c.choosesAs(before) {
-		return c.lostChoices(before)
+		return losses
+	}
+	if !c.countsRows || c.hasSets {
+		losses = append(losses, c.lostLatestRows(before))
 	}
 	if c.countsRows {
-		return append(c.lostChoices(before), c.lostRows(before))
+		losses = append(losses, c.lostRows(before))
 	}
-	return append(c.lostChoices(before), c.lostLatestRows(before))
+	return losses
 }
 
 // choosesAs is false if the workflow now chooses rows by other columns.

@@ -148,7 +148,7 @@ func (t *Table) parseCell(column int, text string, values *scalar.Parser) (udr.V
 		return udr.Value{}, errors.New("the key is empty; fill it in, or remove the row")
 	case isKey && field.Type.Kind() == udr.KindString:
 		return udr.StringValue(text), scalar.CheckDigitsKept(text)
-	case text == "" && field.Optional:
+	case text == "" && field.Optional, column == t.tier.upTo && meansNoBound(text):
 		return udr.Value{}, nil
 	case text == "" && t.IsFolder() && t.isValue(column) && field.Type.Kind() != udr.KindString:
 		return udr.Value{}, errors.New("the cell is empty; fill it in or, if the row deletes its codes, say how that is marked in deletion")

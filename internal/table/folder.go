@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/table/notice"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -124,12 +125,13 @@ func (t *Table) readIssue(n *issue, h *history) (Faults, error) {
 }
 
 // dateOf returns the start of a notice's day, in the zone of its rows.
-func (s *source) dateOf(n *issue) int64 {
-	zone := s.values.Zone()
+func (s *source) dateOf(n *issue) int64 { return s.zone().Instant(n.Day).UnixMicro() }
+
+func (s *source) zone() *localtime.Zone {
 	if zoned, is := s.cells.(format.Zoned); is {
-		zone = zoned.Zone()
+		return zoned.Zone()
 	}
-	return zone.Instant(n.Day).UnixMicro()
+	return s.values.Zone()
 }
 
 // checkWhole finds what is wrong with notices that are each sound.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/table/phone"
+	"github.com/weir/weir/internal/table/tier"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -20,6 +21,11 @@ type index struct {
 	origins origins
 	// international means that the prefixes start with country codes.
 	international bool
+
+	// ladders and weeks are at the first row of each set.
+	ladders map[int32]tier.Ladder
+	weeks   map[int32]week
+	days    map[calendarDay]bool
 }
 
 // newIndex takes entries in the order of compareEntries.
@@ -43,6 +49,7 @@ func (t *Table) newIndex(entries []*entry) index {
 	if t.HasOrigin() {
 		x.origins = newOrigins(entries, x.groups)
 	}
+	t.indexGroups(&x, entries)
 	return x
 }
 

@@ -50,7 +50,7 @@ func (s *source) parse(content []byte) ([]*entry, Faults) {
 		checkExitCodes(entries, &found)
 	}
 	if s.groupsRows() {
-		s.sortByValues(entries)
+		s.checkGroups(entries, &found)
 	} else {
 		slices.SortFunc(entries, compareEntries)
 		s.checkPeriods(entries, &found)

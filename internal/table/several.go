@@ -1,53 +1,15 @@
 package table
 
 import (
-	"cmp"
 	"iter"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // HasSeveral reports whether a key may have any number of rows, which may overlap in time.
 func (t *Table) HasSeveral() bool { return t.settings.Several }
-
-// groupsRows reports whether rows of one key may be in force together.
-func (t *Table) groupsRows() bool { return t.HasSeveral() }
-
-func (t *Table) checkGrouping(columns *columnChooser) {
-	if t.groupsRows() && (t.HasPrefix() || t.IsFolder()) {
-		columns.refuse("several", "a table with several is chosen by keys and dates alone; remove prefix and folder")
-	}
-}
-
-// sortByValues is the order of compareEntries, with no regard to that of the file.
-func (t *Table) sortByValues(entries []*entry) {
-	slices.SortStableFunc(entries, func(a, b *entry) int {
-		if order := cmp.Or(compareChoices(a.choice, b.choice), cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)); order != 0 {
-			return order
-		}
-		return t.compareRows(a.row, b.row)
-	})
-}
-
-// compareRows orders packed rows column by column, with an empty cell first.
-func (t *Table) compareRows(a, b string) int {
-	left, right := unpacker{packed: a}, unpacker{packed: b}
-	for range t.row.Fields() {
-		x, y := left.value(), right.value()
-		if x.Kind() != y.Kind() {
-			return cmp.Compare(x.Kind(), y.Kind())
-		}
-		if order := cmp.Or(scalar.Compare(x, y), cmp.Compare(bit(x.Bool()), bit(y.Bool()))); order != 0 {
-			return order
-		}
-	}
-	return strings.Compare(a, b) // 1.0 and 1.00
-}
 
 // Periods yields each row of a key with the times between which it is valid. Either may be zero.
 func (t *Table) Periods(records agent.Allocator, keys []udr.Value) iter.Seq2[*udr.Record, [2]time.Time] {

@@ -40,6 +40,9 @@ type Settings struct {
 	ValidFrom        string        `yaml:"valid_from" doc:"The column with the time from which a row is in force."`
 	ValidTo          string        `yaml:"valid_to" doc:"The column with the time at which a row ends, or with its last day."`
 	Several          bool          `yaml:"several" doc:"A key may have any number of rows, which may overlap in time, and the table may be empty."`
+	Tiers            *Tiers        `yaml:"tiers" doc:"The columns that make the rows of a key price tiers."`
+	Bands            *Bands        `yaml:"bands" doc:"The columns that make the rows of a key time bands."`
+	Calendar         string        `yaml:"calendar" doc:"The column with the dates, in a table of holidays."`
 
 	format.ReadOptions `yaml:",inline"`
 }
@@ -57,6 +60,12 @@ type Table struct {
 	prefix, areaCode, origin int
 	validFrom, validTo       int
 	dated                    bool
+
+	tier     tierColumns
+	band     bandColumns
+	calendar int
+	piece    *udr.Type
+	holidays holidays
 
 	file     *source // which, for a folder, only checks the settings
 	naming   notice.Naming
@@ -99,7 +108,7 @@ func New(name string, row *udr.Type, settings Settings) (*Table, error) {
 			columns.refuse(given[0], "%s needs a prefix column; set prefix", given[0])
 		}
 	}
-	t.checkGrouping(&columns)
+	t.chooseGrouping(&columns)
 	columns.checkCells()
 	t.mistakes = errors.Join(append(columns.mistakes, t.checkFolder(), t.prepareReading())...)
 	return t, t.mistakes

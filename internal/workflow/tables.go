@@ -97,6 +97,8 @@ func (w *Workflow) CheckTables(ctx context.Context) (report config.Report) {
 
 func (l *loader) loadTables(section *config.Value) {
 	keys, items := l.Pairs(section)
+	var tables []*table.Table
+	var connections []func()
 	for i, key := range keys {
 		name := l.name(key, scriptName)
 		var given table.Settings
@@ -122,6 +124,15 @@ func (l *loader) loadTables(section *config.Value) {
 			l.place(name, key, places, mistake)
 		}
 		l.workflow.Tables = append(l.workflow.Tables, loaded)
+		tables = append(tables, t)
+		connections = append(connections, func() {
+			for _, mistake := range config.Mistakes(t.FindHolidays(tables)) {
+				l.place(name, key, places, mistake)
+			}
+		})
+	}
+	for _, connect := range connections { // a table may name a later one
+		connect()
 	}
 }
 
@@ -153,4 +164,15 @@ func (l *loader) readerOf(given table.Settings, t Table) (func(context.Context) 
 		return nil, agent.Mistakef("connection", "%v", err)
 	}
 	return func(ctx context.Context) ([]byte, error) { return l.catalog.Query(ctx, connection, given.Query) }, nil
+}
+
+// NamesOfTable returns those by which a script may reach a table: its own, and that of each table whose holidays it has.
+func (w *Workflow) NamesOfTable(name string) []string {
+	names := []string{name}
+	for _, t := range w.Tables {
+		if t.Holidays() == name {
+			names = append(names, t.Name())
+		}
+	}
+	return names
 }
