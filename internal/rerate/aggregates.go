@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/script/imports"
 	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -45,7 +46,7 @@ func namesAny(recipe string, tables []string) bool {
 	return slices.ContainsFunc(tables, func(table string) bool { return strings.Contains(recipe, table) })
 }
 
-// recipeOf returns what an agent computes by: its settings, and the files that they name.
+// recipeOf returns what an agent computes by: its settings, and the files that they name or that those import.
 func recipeOf(n *plan.Node) string {
 	if n == nil {
 		return ""
@@ -58,6 +59,7 @@ func recipeOf(n *plan.Node) string {
 		value, _ := json.Marshal(field.Interface()) // settings are plain data
 		if path, names := field.Interface().(agent.Path); names {
 			value, _ = os.ReadFile(string(path)) // a folder has none
+			value = append(value, imports.Text(string(path))...)
 		}
 		text.Write(append(value, 0))
 	}

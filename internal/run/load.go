@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/infra/scratch"
+	"github.com/weir/weir/internal/script/imports"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 )
@@ -50,40 +50,45 @@ func (c *Cache) In(context string) (catalog workflow.Catalog, err error) {
 
 // LoadFiles checks the files of a workflow whose folder was home.
 func LoadFiles(files map[string][]byte, home string, vars map[string]config.Var, catalog workflow.Catalog) (w *workflow.Workflow, release func(), err error) {
-	dir, release, err := scratch.New()
+	root, release, err := scratch.New()
 	if err != nil {
 		return nil, nil, err
 	}
-	if err = writeAll(dir, files); err == nil {
-		w, err = workflow.LoadCopy(dir, home, vars, catalog)
+	// The copy has the whole path of home, so that a script finds its imports from other folders in it too.
+	folder := filepath.Join(".", filepath.Join("/", home))
+	if err = writeAll(root, folder, files); err == nil {
+		w, err = workflow.LoadCopy(filepath.Join(root, folder), home, vars, catalog)
 	}
 	if err == nil {
-		relocate(w.Warnings, dir, home)
+		relocate(w.Warnings, root)
 		return w, release, nil
 	}
 	release()
 	report, _ := errors.AsType[config.Report](err)
-	relocate(report, dir, home)
+	relocate(report, root)
 	return nil, nil, err
 }
 
-func relocate(report config.Report, dir, home string) {
+func relocate(report config.Report, root string) {
 	for i := range report {
-		report[i].File = strings.Replace(report[i].File, dir, home, 1)
+		report[i].File = strings.Replace(report[i].File, root, "", 1)
 	}
 }
 
-func writeAll(dir string, files map[string][]byte) error {
+// writeAll puts the files of a workflow into a folder below dir.
+func writeAll(dir, folder string, files map[string][]byte) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	for name, content := range files {
-		if !filepath.IsLocal(name) {
+		path := filepath.Join(folder, name)
+		mayBeImport := imports.IsScript(name) && !filepath.IsAbs(name) && filepath.IsLocal(path)
+		if !filepath.IsLocal(name) && !mayBeImport {
 			return config.Report{{File: name, Message: "a deployed file must lie in the workflow's folder"}}
 		}
-		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
+		if err := errors.Join(root.MkdirAll(filepath.Dir(path), 0o700), root.WriteFile(path, content, 0o600)); err != nil {
 			return fmt.Errorf("cannot copy the workflow: %w", err)
 		}
 	}

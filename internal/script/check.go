@@ -59,7 +59,7 @@ func (c *compiler) check(tree *ast.File) {
 			}
 		},
 	}
-	_ = types.NewChecker(&config, c.source.files, c.pkg, c.info).Files([]*ast.File{tree}) // errs has them all
+	_ = types.NewChecker(&config, c.source.files, c.pkg, c.info).Files(c.source.trees()) // errs has them all
 
 	refused := c.refuseOutsideSubset(tree)
 	for _, e := range errs {

@@ -140,8 +140,8 @@ func (c *compiler) isGlobal(variable types.Object) bool {
 }
 
 func (c *compiler) site(node ast.Node) site {
-	line, _ := c.source.locate(node.Pos())
-	return site(line)
+	at, _ := c.source.locate(node.Pos())
+	return at
 }
 
 func (c *compiler) mistakef(node ast.Node, format string, args ...any) {

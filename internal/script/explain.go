@@ -24,6 +24,8 @@ func explainSyntax(message string) string {
 	switch {
 	case strings.HasSuffix(message, "found 'package'"):
 		return "a script has no package clause: remove this line"
+	case strings.HasPrefix(message, "imports must appear"):
+		return "an import belongs at the top of the file"
 	case strings.HasPrefix(message, "expected declaration"):
 		return "expected func, var or const: statements belong in a function such as consume"
 	case strings.HasSuffix(message, "found '='"):
@@ -106,10 +108,25 @@ func (c *compiler) explainName(id *ast.Ident, ancestors []ast.Node, message stri
 			return noField(c.input, id.Name)
 		}
 		return fmt.Sprintf("unknown name %q%s", id.Name, suggest.Hint(id.Name, c.visibleNames(id.Pos())))
+	case strings.Contains(message, " redeclared") && c.info.Defs[id] != c.pkg.Scope().Lookup(id.Name):
+		return c.explainClash(id)
 	case called && strings.Contains(message, "cannot call") && c.isBuiltInName(id.Name):
 		return fmt.Sprintf("%s cannot be called here, because a variable or table of that name hides the built-in; rename it", id.Name)
 	}
 	return ""
+}
+
+// explainClash says where an imported file has declared a name first.
+func (c *compiler) explainClash(id *ast.Ident) string {
+	first := c.pkg.Scope().Lookup(id.Name)
+	if first == nil || !first.Pos().IsValid() {
+		return ""
+	}
+	there, _ := c.source.locate(first.Pos())
+	if there.unit == c.site(id).unit {
+		return ""
+	}
+	return fmt.Sprintf("%s is already declared at %s; rename one of them", id.Name, c.source.describe(there))
 }
 
 func noField(t *udr.Type, name string) string {

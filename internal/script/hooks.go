@@ -32,7 +32,7 @@ func (c *compiler) connectHooks(functions []*function) {
 		switch {
 		case name == meant:
 			c.connectHook(name, f)
-		case called[c.object(f.decl.Name)]:
+		case called[c.object(f.decl.Name)], f.decl.Pos() < c.source.own().start: // a shared file has more than one script needs
 			continue
 		case name == "timeout":
 			c.mistakef(f.decl.Name, "the script agent has no timeout; the aggregate agent closes what has waited for its grace")
@@ -42,7 +42,7 @@ func (c *compiler) connectHooks(functions []*function) {
 		consumes = consumes || meant == hookConsume
 	}
 	if !consumes {
-		c.source.mistakef(c.source.start, "the script needs func consume(r %s)", c.inputName())
+		c.source.mistakef(c.source.own().start, "the script needs func consume(r %s)", c.inputName())
 	}
 }
 

@@ -28,7 +28,7 @@ var (
 )
 
 // site is the line at which a fault is reported.
-type site int
+type site struct{ unit, line int32 }
 
 func (at site) fault(err error) { panic(fault{at, err.Error()}) }
 

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/weir/weir/internal/format/localtime"
@@ -154,7 +153,7 @@ func (m *Machine) abandon(cause any) {
 	case cancellation:
 		m.batching.Cancel(cause.reason)
 	case fault:
-		message := fmt.Sprintf("%s:%d: %s", m.program.name(), cause.at, cause.message)
+		message := m.program.source.describe(cause.at) + ": " + cause.message
 		if m.input == nil && m.batching != nil {
 			m.batching.Cancel(message)
 		} else {

@@ -10,16 +10,13 @@
 // which is copied on the way in and out, so all other values are immutable and may
 // be shared. And a fault is a panic that never leaves the machine.
 //
-// The package sees a workflow only through pkg/agent, and knows nothing of files,
-// formats or the engine.
+// The package sees a workflow only through pkg/agent, and knows nothing of formats or
+// the engine. It reads no files but those that a script imports.
 package script
 
 import (
-	"cmp"
 	"fmt"
-	"go/ast"
 	"go/token"
-	"path/filepath"
 	"time"
 
 	"github.com/weir/weir/internal/format/localtime"
@@ -68,8 +65,7 @@ type global struct {
 // Compile compiles the script that was read from file, for an agent whose input is
 // a record type. [Program.Bind] reports the mistakes.
 func Compile(file, text string, config agent.Config) *Program {
-	src := newSource(agent.Mistake{File: file}, text)
-	tree := src.parseScript()
+	src, tree := parseScript(file, text)
 	syntaxErrors := len(src.mistakes)
 
 	c := newCompiler(src, config, tree)
@@ -93,17 +89,12 @@ func Compile(file, text string, config agent.Config) *Program {
 // CompileFilter compiles the value of a setting: a condition on the fields of the
 // input, which is a record type. The program routes the records for which it holds.
 func CompileFilter(setting, text string, config agent.Config) *Program {
-	src := newSource(agent.Mistake{Setting: setting}, text)
-	condition := src.parseCondition()
+	src, condition, tree := parseCondition(setting, text)
 	routes := []port{{name: agent.MainRoute, typ: config.Input()}}
 	if len(src.mistakes) > 0 {
 		return &Program{source: src, routes: routes}
 	}
 
-	tree := &ast.File{Name: ast.NewIdent(packageName), Decls: []ast.Decl{&ast.GenDecl{
-		Tok:   token.VAR,
-		Specs: []ast.Spec{&ast.ValueSpec{Names: []*ast.Ident{ast.NewIdent("_")}, Values: []ast.Expr{condition}}},
-	}}}
 	c := newCompiler(src, config, tree)
 	c.program.routes = routes
 	c.exposeFields(condition)
@@ -150,9 +141,4 @@ func (p *Program) Bind(config agent.Config) (*Machine, error) {
 		return nil, err
 	}
 	return m, nil
-}
-
-// name is what a fault calls the program.
-func (p *Program) name() string {
-	return filepath.Base(cmp.Or(p.source.place.File, p.source.place.Setting))
 }

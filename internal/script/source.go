@@ -8,29 +8,36 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/weir/weir/internal/script/imports"
 	"github.com/weir/weir/pkg/agent"
 )
 
 const (
 	packageName = "script"
-	// packageClause is what go/parser needs and a script lacks.
-	packageClause = "package " + packageName + ";"
-	parserMode    = parser.SkipObjectResolution
+	parserMode  = parser.SkipObjectResolution
 )
 
 // source is the text of a script or of a condition, with the mistakes found in it.
 type source struct {
+	// units ends with the script's own, after those that it imports.
+	units    []unit
+	files    *token.FileSet
+	mistakes []mistake
+}
+
+// unit is the text of one file or setting.
+type unit struct {
 	// place names the file or the setting.
 	place agent.Mistake
 	text  string
 	// start is the position of the first byte of text.
-	start    token.Pos
-	files    *token.FileSet
-	mistakes []mistake
+	start token.Pos
+	tree  *ast.File
 }
 
 type mistake struct {
@@ -38,25 +45,54 @@ type mistake struct {
 	message string
 }
 
-func newSource(place agent.Mistake, text string) *source {
-	files := token.NewFileSet()
-	return &source{place: place, text: strings.TrimPrefix(text, "\ufeff"), files: files, start: token.Pos(files.Base())}
+// parseScript returns as much as can be read of a script and its imports, as one tree.
+func parseScript(file, text string) (*source, *ast.File) {
+	s := &source{files: token.NewFileSet()}
+	whole := &ast.File{Name: ast.NewIdent(packageName)}
+	for _, f := range imports.Follow(file, text) {
+		base := token.Pos(s.files.Base())
+		start := base + token.Pos(len(imports.PackageClause))
+		tree, err := parser.ParseFile(s.files, "", imports.PackageClause+f.Text, parserMode)
+		s.addSyntaxErrors(base, err)
+		for _, m := range f.Mistakes {
+			s.mistakef(start+token.Pos(m.Offset), "%s", m.Message)
+		}
+		tree.Name.Name = packageName
+		tree.Imports = nil
+		tree.Decls = slices.DeleteFunc(tree.Decls, isImport)
+		s.units = append(s.units, unit{agent.Mistake{File: f.Path}, f.Text, start, tree})
+		whole.Decls = append(whole.Decls, tree.Decls...)
+	}
+	return s, whole
 }
 
-// parseScript returns as much of the script as can be read.
-func (s *source) parseScript() *ast.File {
-	base := s.start
-	s.start += token.Pos(len(packageClause))
-	file, err := parser.ParseFile(s.files, "", packageClause+s.text, parserMode)
-	s.addSyntaxErrors(base, err)
-	file.Name.Name = packageName
-	return file
+func isImport(decl ast.Decl) bool {
+	general, is := decl.(*ast.GenDecl)
+	return is && general.Tok == token.IMPORT
 }
 
-func (s *source) parseCondition() ast.Expr {
-	condition, err := parser.ParseExprFrom(s.files, "", s.text, parserMode)
-	s.addSyntaxErrors(s.start, err)
-	return condition
+// parseCondition also returns a tree that declares the condition, for go/types.
+func parseCondition(setting, text string) (*source, ast.Expr, *ast.File) {
+	s := &source{files: token.NewFileSet()}
+	text = strings.TrimPrefix(text, "\ufeff")
+	start := token.Pos(s.files.Base())
+	condition, err := parser.ParseExprFrom(s.files, "", text, parserMode)
+	s.addSyntaxErrors(start, err)
+	tree := &ast.File{Name: ast.NewIdent(packageName), Decls: []ast.Decl{&ast.GenDecl{
+		Tok:   token.VAR,
+		Specs: []ast.Spec{&ast.ValueSpec{Names: []*ast.Ident{ast.NewIdent("_")}, Values: []ast.Expr{condition}}},
+	}}}
+	s.units = []unit{{agent.Mistake{Setting: setting}, text, start, tree}}
+	return s, condition, tree
+}
+
+func (s *source) own() *unit { return &s.units[len(s.units)-1] }
+
+func (s *source) trees() (trees []*ast.File) {
+	for _, u := range s.units {
+		trees = append(trees, u.tree)
+	}
+	return trees
 }
 
 func (s *source) addSyntaxErrors(base token.Pos, err error) {
@@ -78,10 +114,25 @@ func (s *source) hasMistakeIn(node ast.Node) bool {
 }
 
 // locate counts lines and characters itself, so that a //line comment cannot mislead it.
-func (s *source) locate(pos token.Pos) (line, column int) {
-	before := s.text[:min(max(int(pos-s.start), 0), len(s.text))]
+func (s *source) locate(pos token.Pos) (at site, column int) {
+	index := len(s.units) - 1
+	for index > 0 && pos < s.units[index].start {
+		index--
+	}
+	u := &s.units[index]
+	before := u.text[:min(max(int(pos-u.start), 0), len(u.text))]
 	lineStart := strings.LastIndexByte(before, '\n') + 1
-	return strings.Count(before, "\n") + 1, utf8.RuneCountInString(before[lineStart:]) + 1
+	return site{int32(index), int32(strings.Count(before, "\n") + 1)}, utf8.RuneCountInString(before[lineStart:]) + 1
+}
+
+// describe names a file as it is from the script's folder, so that a copy of the workflow says the same.
+func (s *source) describe(at site) string {
+	place := s.units[at.unit].place
+	name, err := filepath.Rel(filepath.Dir(s.own().place.File), place.File)
+	if err != nil || place.File == "" {
+		name = cmp.Or(place.File, place.Setting)
+	}
+	return fmt.Sprintf("%s:%d", name, at.line)
 }
 
 // report joins the mistakes in the text with further ones, in the order of the text.
@@ -90,8 +141,9 @@ func (s *source) report(further []mistake) error {
 	slices.SortStableFunc(all, func(a, b mistake) int { return cmp.Compare(a.pos, b.pos) })
 	errs := make([]error, len(all))
 	for i, m := range all {
-		placed := s.place
-		placed.Line, placed.Column = s.locate(m.pos)
+		at, column := s.locate(m.pos)
+		placed := s.units[at.unit].place
+		placed.Line, placed.Column = int(at.line), column
 		placed.Message = strings.ReplaceAll(m.message, fieldMark, "")
 		errs[i] = &placed
 	}

@@ -35,8 +35,6 @@ func (c *compiler) refuseOutsideSubset(tree *ast.File) (refused []ast.Node) {
 // refusal says why a script may not contain node, or nothing if it may.
 func (c *compiler) refusal(node ast.Node) string {
 	switch node := node.(type) {
-	case *ast.ImportSpec:
-		return "scripts have no imports: every function is built in"
 	case *ast.TypeSpec, *ast.StructType, *ast.InterfaceType, *ast.TypeAssertExpr, *ast.TypeSwitchStmt:
 		return "scripts define no types: declare a record type under types: in the workflow"
 	case *ast.FuncDecl:

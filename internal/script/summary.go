@@ -46,8 +46,7 @@ func CompileFunctions(file, text string, config agent.Config, names ...string) *
 
 // compileValues connects the functions in which check finds no fault.
 func compileValues(file, text string, config agent.Config, check func(*compiler, *function) error) *Program {
-	src := newSource(agent.Mistake{File: file}, text)
-	tree := src.parseScript()
+	src, tree := parseScript(file, text)
 	if len(src.mistakes) > 0 {
 		return &Program{source: src}
 	}

@@ -14,7 +14,7 @@ import (
 
 // parse returns the workflow's file as a tree, or nil.
 func (l *loader) parse() *config.Value {
-	l.Document = config.Document{Name: filepath.Join(l.shownDir, FileName), Expand: l.expand, Resolve: l.resolve}
+	l.Document = config.Document{Name: filepath.Join(l.shownDir, FileName), Expand: l.expand, Resolve: l.resolveSetting}
 	config.Resolves(&l.Document, l.findFormat)
 	config.Resolves(&l.Document, l.findNotices)
 	content, err := os.ReadFile(l.resolve(FileName, ""))

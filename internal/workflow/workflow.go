@@ -52,7 +52,7 @@ type Workflow struct {
 	OnCancel   agent.OnCancel
 	Operation
 	Plan *plan.Plan
-	// Files holds the files that it names in its folder, as paths from there.
+	// Files holds the files that it names in its folder, and those that the scripts among them import, as paths from there.
 	Files []string
 	// Outside holds those that it names elsewhere, as absolute paths.
 	Outside []string
@@ -90,8 +90,8 @@ func FolderOf(path string) string {
 	return path
 }
 
-// LoadCopy is [Load] for a workflow whose Files have been copied from home to dir. Its
-// other paths still start from home.
+// LoadCopy is [Load] for a workflow whose Files have been copied from home to dir, or beside it
+// if they are imports from there. Its other paths still start from home.
 func LoadCopy(dir, home string, vars map[string]config.Var, catalog Catalog) (*Workflow, error) {
 	l, err := read(dir, home, vars, catalog)
 	if err != nil {

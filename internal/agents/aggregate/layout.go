@@ -12,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/script"
+	"github.com/weir/weir/internal/script/imports"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -93,7 +94,7 @@ func (l *layout) compile(file agent.Path, c agent.Config) error {
 	if err != nil {
 		return agent.Mistakef("script", "cannot read the script: %v", err)
 	}
-	l.knowsAdjustments = strings.Contains(string(text), ".adjustment")
+	l.knowsAdjustments = strings.Contains(string(text)+imports.Text(string(file)), ".adjustment")
 	l.program = script.CompileSummaries(string(file), string(text), grouping.Scope{Config: c, Takes: c.Input()})
 	return nil
 }
