@@ -29,10 +29,13 @@ func (p *program) checkCommand() *cobra.Command {
 	}
 	vars, contextName := varFlag(command), ""
 	contextFlag(command, &contextName)
-	return withWork(command, func(_ context.Context, args []string) error {
+	return withWork(command, func(ctx context.Context, args []string) error {
 		w, err := p.load(args[0], contextName, run.Vars(vars))
 		if err != nil {
 			return err
+		}
+		if faults := w.CheckTariffs(ctx); len(faults) > 0 {
+			return faults
 		}
 		return p.say(nil, "%s is valid", w.Name)
 	})

@@ -9,7 +9,10 @@ import (
 )
 
 // groupsRows reports whether rows of one key may be in force together.
-func (t *Table) groupsRows() bool { return t.HasSeveral() || t.hasSets() || t.isCalendar() }
+func (t *Table) groupsRows() bool { return t.HasSeveral() || t.HasRules() }
+
+// HasRules reports whether the rows are tiers, bands or holidays.
+func (t *Table) HasRules() bool { return t.hasSets() || t.isCalendar() }
 
 // chooseGrouping finds the columns of such a table.
 func (t *Table) chooseGrouping(columns *columnChooser) {

@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -68,31 +67,6 @@ func (t Table) reader(path string, read fileReader) func(context.Context) ([]byt
 		}
 		return read(ctx, path)
 	}
-}
-
-// CheckTables returns the faults of the tables whose files were copied with the workflow.
-func (w *Workflow) CheckTables(ctx context.Context) (report config.Report) {
-	for _, t := range w.Tables {
-		if !t.Copied {
-			continue
-		}
-		content, err := t.Read(ctx)
-		if err == nil {
-			_, err = t.Count(content)
-		}
-		faults, areFaults := errors.AsType[table.Faults](err)
-		if err != nil && !areFaults {
-			faults = table.Faults{{Cause: err}}
-		}
-		for _, fault := range faults {
-			file := t.Path
-			if t.IsFolder() {
-				file = cmp.Or(string(fault.Path), t.Path)
-			}
-			report = append(report, config.Finding{File: file, Line: int(fault.Line), Column: 1, Message: fault.Cause.Error()})
-		}
-	}
-	return report
 }
 
 func (l *loader) loadTables(section *config.Value) {
