@@ -27,6 +27,9 @@ type Proposal struct {
 // Propose reads a new notice beside the table's present content, and changes nothing. For
 // a table that is no folder, the notice is the file that is to replace that content.
 func (t *Table) Propose(content []byte, path string, arrived []byte) (*Proposal, error) {
+	if t.groupsRows() {
+		return nil, fmt.Errorf("the table %s has several rows for a key, so it is no deck; compare its results with weir diff", t.name)
+	}
 	if t.IsFolder() {
 		return t.proposeNotice(content, path, arrived)
 	}
