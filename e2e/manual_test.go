@@ -28,6 +28,11 @@ func TestTheTutorialRatesAFileOfOnesOwn(t *testing.T) {
 	follow(t, "../docs/start/tutorial.md", t.TempDir())
 }
 
+func TestTheManualPricesByTiersAndBands(t *testing.T) {
+	t.Parallel()
+	follow(t, "../docs/build/prices.md", t.TempDir())
+}
+
 func TestTheManualRatesFromAFolderOfNotices(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
