@@ -4,7 +4,7 @@ name: voip-reseller
 vars:
   in: samples
   out: out
-  costs: costs.csv
+  costs: notices
   prices: prices.csv
 
 types:
@@ -35,12 +35,18 @@ tables:
     file: customers.csv
     keys: [customer]
     columns: { customer: string, timezone: string }
-  costs: # the supplier's deck; a row is in force until the next for its prefix
-    file: ${costs}
+  costs: # the supplier's notices, as they arrived
+    folder: ${costs}
+    full: "az_{date}.csv"
+    partial: "update_{date}.csv"
     prefix: prefix
     valid_from: effective
     timezone: Europe/London
     columns: { prefix: string, effective: time, peak: decimal, off_peak: decimal }
+  bands: # the same hours for the supplier and the customers, each by its own clock
+    file: bands.csv
+    bands: { days: days, from: from, to: to }
+    columns: { band: string, days: string, from: string, to: string }
   prices: # a deck for each customer
     file: ${prices}
     keys: [customer]
