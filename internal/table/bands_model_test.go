@@ -33,7 +33,8 @@ func drawBands(t *rapid.T, validFrom string) (bands []modelBand, lines []string)
 		for _, day := range days {
 			names = append(names, strings.Fields("Sun mon Tuesday WED Thu Fri Sa Holiday")[day])
 		}
-		for from, to := 0, 0; from < 48; from = to {
+		for to := 0; to < 48; {
+			from := to
 			to = min(from+rapid.IntRange(1, 40).Draw(t, "length"), 48)
 			if from > 0 && rapid.IntRange(0, 3).Draw(t, "left") == 0 {
 				continue

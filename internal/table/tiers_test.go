@@ -132,3 +132,10 @@ func TestTiersThatHaveLostARowAreDoubted(t *testing.T) {
 		}
 	}
 }
+
+func TestTiersAreNotComparedAsADeck(t *testing.T) {
+	content := []byte(tiersHeader + "a,,,,1,\n")
+	if _, err := newTiers("").Propose(content, "new.csv", content); err == nil || !strings.Contains(err.Error(), "it is no deck") {
+		t.Errorf("got %v", err)
+	}
+}
