@@ -54,6 +54,8 @@ type Trail struct {
 	// or deferred again, its chunks are kept for a re-rate, in so many further pages.
 	DeferredBy  []int64 `json:"deferred_by,omitempty"`
 	SourcePages int     `json:"source_pages,omitempty"`
+	// Released is set for the flush of an allowance, which keeps what it has routed in the same way. It is where that ends.
+	Released *agent.Position `json:"released,omitempty"`
 }
 
 // Staged is a thing that a forwarder will publish.

@@ -20,6 +20,9 @@ type buffer struct {
 
 func (s *step) addItem(partition int, item keyed.Item, size int) error {
 	b := &s.buffers[partition]
+	if len(b.items) == 0 {
+		b.items = append(b.items, s.preamble...)
+	}
 	b.items = keyed.Append(b.items, item)
 	b.chunk.Records += item.Records
 	b.chunk.Size += int64(size)
@@ -39,6 +42,9 @@ func (s *step) stageBuffers() error {
 	for partition := range s.buffers {
 		if err := s.stageBuffer(partition); err != nil {
 			return err
+		}
+		if len(s.buffers) > 1 { // too many for an idle pipeline to hold
+			s.buffers[partition] = buffer{}
 		}
 	}
 	return nil
@@ -91,12 +97,29 @@ func (s *step) AddPartial(key string, records int64, data []byte) error {
 	}
 	s.counts.Aggregated += records
 	item := keyed.Item{Kind: keyed.Partial, Records: records, Key: key, Data: data}
-	return s.addItem(keyed.PartitionOf(key, len(s.buffers)), item, len(data))
+	if key == "" && records == 0 {
+		s.preamble = keyed.Append(s.preamble, item)
+		return nil
+	}
+	return s.addItem(s.partitionOf(key), item, len(data))
+}
+
+func (s *step) partitionOf(key string) int {
+	if linker, links := s.value.(plan.Linker); links {
+		key = linker.PartitionKey(key)
+	}
+	return keyed.PartitionOf(key, len(s.buffers))
+}
+
+// folds reports whether the batch is the agent's own flush.
+func (s *step) folds() bool {
+	p := s.pipeline
+	return p.job.Kind == batch.KindFlush && p.job.Rerun == nil && p.reader == s.node
 }
 
 func (s *step) Keep(state agent.State) {
 	p := s.pipeline
-	if p.job.Kind != batch.KindFlush || p.plan.ReaderOf(p.job.Collector) != s.node {
+	if !s.folds() {
 		panic("Keep was called outside the agent's flush")
 	}
 	p.stateChange.Keep = append(p.stateChange.Keep, state)
@@ -104,8 +127,12 @@ func (s *step) Keep(state agent.State) {
 
 func (s *step) Kept(key string) ([]byte, error) {
 	logs := s.node.Logs
-	if key != "" && len(logs) > 1 {
-		logs = logs[keyed.PartitionOf(key, len(logs)):][:1]
+	switch {
+	case key == "" || len(logs) < 2:
+	case s.node.Releases && s.folds():
+		logs = []keyed.Log{{Name: s.pipeline.job.Collector}}
+	default:
+		logs = logs[s.partitionOf(key):][:1]
 	}
 	var last agent.State
 	for _, log := range logs {
@@ -121,6 +148,9 @@ func (s *step) Kept(key string) ([]byte, error) {
 }
 
 func (s *step) Inherited() (latest time.Time) {
+	if len(s.pipeline.job.Inherited) == 0 {
+		return latest
+	}
 	for _, log := range s.node.Logs {
 		if at := s.pipeline.job.Inherited[log.Name]; at.After(latest) {
 			latest = at

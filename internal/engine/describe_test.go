@@ -37,7 +37,7 @@ func TestAnAgentSeesItsWorkflow(t *testing.T) {
 	w := c.Workflow()
 	same(t, "the whole", []any{w.Name(), w.IsRealtime(), w.IsStandalone(), w.Hosts()}, "[words false false [east]]")
 	same(t, "agents", []any{w.Collectors(), w.Processors()}, "[[collect] [decode dedupe split words numbers]]")
-	same(t, "its own step", w.Agent("split"), "{split [dedupe] [words numbers] [out counts] Word map[counts:Number out:Word] [] []}")
+	same(t, "its own step", w.Agent("split"), "{split [dedupe] [words numbers] [out counts] Word map[counts:Number out:Word] [] [] 0 []}")
 	same(t, "another's input", w.Agent("numbers").Input, "Number")
 	same(t, "nobody", w.Agent("other").Kind, "")
 	same(t, "its metrics", w.Metrics()["split"], "map[duplicates:int errors:int filtered:int in:int longest:string out:int]")

@@ -4,20 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/state/keyed"
-	"github.com/weir/weir/pkg/agent"
 )
 
 func (p *Pipeline) newFlushFeed() (feed, error) {
-	n := p.plan.ReaderOf(p.job.Collector)
-	if n == nil {
+	if p.reader == nil {
 		return nil, fmt.Errorf("the workflow no longer takes the records of %s", p.job.Collector)
 	}
-	s, plain := p.steps[n.Index], byteFeed{p.job.Input}
+	s, plain := p.steps[p.reader.Index], byteFeed{p.job.Input}
+	if p.job.Rerun != nil {
+		return &releaseFeed{byteFeed: plain, step: s}, nil
+	}
 	if s.node.Aggregates != "" {
 		return &foldFeed{byteFeed: plain, step: s}, nil
 	}
@@ -87,55 +87,4 @@ func (f *rollFeed) fill(limit int) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-// foldFeed hands an aggregator its keys.
-type foldFeed struct {
-	byteFeed
-	step   *step
-	groups map[string]*agent.Group
-	left   []string
-	stored map[string]bool
-}
-
-func (f *foldFeed) read() error {
-	f.groups, f.stored = map[string]*agent.Group{}, map[string]bool{}
-	for {
-		item, err := keyed.Next(f.in)
-		if errors.Is(err, io.EOF) {
-			f.left = slices.Sorted(maps.Keys(f.groups))
-			return nil
-		} else if err != nil {
-			return err
-		}
-		g := f.groups[item.Key]
-		if g == nil {
-			g = &agent.Group{Key: item.Key, Until: f.step.pipeline.job.Until}
-			f.groups[item.Key] = g
-		}
-		g.Parts = append(g.Parts, item.Data)
-		g.Records += item.Records
-		f.stored[item.Key] = f.stored[item.Key] || item.Kind == keyed.State
-	}
-}
-
-func (f *foldFeed) fill(limit int) (more bool, _ error) {
-	if f.groups == nil {
-		if err := f.read(); err != nil {
-			return false, err
-		}
-	}
-	s, change := f.step, &f.step.pipeline.stateChange
-	keys := f.left[:min(limit, len(f.left))]
-	f.left = f.left[len(keys):]
-	for _, key := range keys {
-		kept := len(change.Keep)
-		if err := s.invoke(func() error { return s.value.(agent.Aggregator).Fold(s, *f.groups[key]) }); err != nil {
-			return false, err
-		}
-		if f.stored[key] && len(change.Keep) == kept {
-			change.Drop = append(change.Drop, key)
-		}
-	}
-	return len(f.left) > 0, nil
 }

@@ -81,6 +81,10 @@ type Result struct {
 	StateChange batch.StateChange
 	// Trail is nil if the batch keeps none.
 	Trail *batch.Trail
+	// Unfinished means that a flush has left something that is due.
+	Unfinished bool
+	// Released is kept with the trail, unless it is empty.
+	Released Released
 	// Told holds the events of the agents that have heard of a cancellation, which outlast the attempt.
 	Told []batch.Event
 	// Busy holds the time that each agent has worked, by name.

@@ -49,7 +49,11 @@ type batchState struct {
 	pages int
 	// digests means that the lanes add up the records on the boundary.
 	digests bool
-	cut     *stream.Cut
+	// reader is the agent whose log the batch takes from, if any.
+	reader     *plan.Node
+	released   releaseLog
+	unfinished bool
+	cut        *stream.Cut
 	// resent holds the offsets, in order, of the repeats that are left to a keeper of keys.
 	resent []int64
 }

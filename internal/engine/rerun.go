@@ -23,6 +23,8 @@ type Rerun struct {
 	Forced bool
 	// SourceName is the metric source.name from the boundary on.
 	SourceName string
+	// Earlier holds, for each [plan.Extender] that needs it, the agent that had the records before.
+	Earlier map[*plan.Node]any
 
 	// History is the first hook: what was decided on each record stands.
 	History History

@@ -59,7 +59,10 @@ func (p *Pipeline) begin(ctx context.Context, job Job) {
 	p.batchState = batchState{ctx: ctx, job: job, cutInto: p.blockOf(&job), values: p.values[:0]}
 	joins := slices.ContainsFunc(p.plan.Nodes, func(n *plan.Node) bool { return n.Joined })
 	p.reset(job.Trail != nil && p.plan.KeepsTrail(), joins && !p.cutInto.ByRoute)
-	p.digests = p.notes != nil && !p.plan.Realtime() && job.Kind != batch.KindFlush && job.Kind != batch.KindInbox && job.Rerun == nil
+	p.reader = p.plan.ReaderOf(job.Collector)
+	releases := job.Kind == batch.KindFlush && p.reader != nil && p.reader.Releases
+	canBeRerun := releases || job.Kind != batch.KindFlush && job.Kind != batch.KindInbox
+	p.digests = p.notes != nil && !p.plan.Realtime() && canBeRerun && job.Rerun == nil
 	for _, m := range p.plan.Metrics {
 		p.values = append(p.values, m.Type.Zero())
 	}
@@ -94,10 +97,13 @@ func (p *Pipeline) work(feed feed) (Result, error) {
 	if p.notes != nil {
 		result.Trail = &batch.Trail{Pages: p.pages, Digest: p.digest, Block: p.cutInto.Records}
 	}
+	p.released.endChunk()
+	result.Released, p.released = p.released.Released, releaseLog{}
+	result.Unfinished = p.unfinished
 	result.Balance = p.sheet()
 	slices.SortStableFunc(p.remarks, func(a, b agent.Remark) int { return cmp.Compare(a.Offset, b.Offset) })
 	result.Remarks = p.remarks
-	result.StateChange = p.stateChange
+	result.StateChange, p.stateChange = p.stateChange, batch.StateChange{}
 	result.Busy = map[string]time.Duration{}
 	for _, s := range p.steps {
 		result.Busy[s.node.Name] = s.busy

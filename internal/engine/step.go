@@ -36,7 +36,9 @@ type step struct {
 	// buffers holds one for each partition, and outbox the indexes of the chunks that have been staged from them.
 	buffers []buffer
 	outbox  []int
-	copy    outputCopy
+	// preamble starts each of the chunks.
+	preamble []byte
+	copy     outputCopy
 	// metrics holds those that it publishes.
 	metrics []agent.Metric
 	busy    time.Duration
@@ -124,6 +126,7 @@ func (s *step) reset() {
 		s.buffers[i] = buffer{items: b.items[:0]}
 	}
 	s.outbox = nil
+	s.preamble = nil
 	s.copy = outputCopy{pending: s.copy.pending[:0]}
 	clear(s.totals)
 	s.consumed = newSiblings(s.node.Joined)
@@ -132,6 +135,9 @@ func (s *step) reset() {
 	s.history = nil
 	if rerun != nil {
 		s.history = rerun.History
+	}
+	if extender, extends := s.value.(plan.Extender); extends && rerun != nil {
+		extender.Follow(rerun.Earlier[s.node])
 	}
 }
 

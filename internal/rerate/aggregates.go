@@ -17,6 +17,12 @@ func revises(n *plan.Node) bool {
 	return revises && n.Side == plan.OnBoundary && reviser.Revises()
 }
 
+// lacks reports whether an aggregate computes more of a record than it did.
+func lacks(n, was *plan.Node) bool {
+	extender, extends := n.First.(plan.Extender)
+	return extends && n.Side == plan.OnBoundary && extender.Lacks(was.First)
+}
+
 // Revisers returns the aggregates that a correction has computed again.
 func Revisers(p *plan.Plan) []*plan.Node {
 	return slices.DeleteFunc(slices.Clone(p.Nodes), func(n *plan.Node) bool { return !revises(n) })
@@ -25,7 +31,7 @@ func Revisers(p *plan.Plan) []*plan.Node {
 // afterAggregates names the agents that work on the results of aggregates, and are no part of a re-rate.
 func afterAggregates(p *plan.Plan) (names []string) {
 	for _, n := range p.Nodes {
-		if n.Side == plan.PastBoundary && n.Sends(false) {
+		if n.Side == plan.PastBoundary && !n.Alerts && n.Sends(false) {
 			names = append(names, n.Name)
 		}
 	}

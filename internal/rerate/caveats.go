@@ -3,10 +3,13 @@ package rerate
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/workflow/plan"
 )
 
 // Caveat is something that a correction would leave as it is, though it may be wrong.
@@ -104,4 +107,23 @@ func Refusal(r *store.Run, caveat Caveat) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %s; to correct all else, and see to those yourself, add --force", caveat.Agent, caveat.Message)
+}
+
+// CheckOtherRuns refuses to correct an allowance beside a run that has another plan, since that run might be the one to flush it.
+func CheckOtherRuns(ctx context.Context, from store.Store, r *store.Run, p *plan.Plan) error {
+	i := slices.IndexFunc(p.Nodes, func(n *plan.Node) bool { return n.Releases })
+	if i < 0 || r.IsPreview() {
+		return nil
+	}
+	active, err := from.ActiveRuns(ctx)
+	if err != nil {
+		return fmt.Errorf("list the active runs: %w", err)
+	}
+	for _, other := range active {
+		if other.Scope == r.Scope && other.Rerate == nil && (!other.RatesAs(r) || !maps.Equal(other.LatestTables(), r.Tables)) {
+			return fmt.Errorf("%s: run %d has other files, variables or tables, and would apply the corrections by those; stop it, or restart it with the right ones",
+				p.Nodes[i].Name, other.ID)
+		}
+	}
+	return nil
 }

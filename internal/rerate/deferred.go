@@ -82,7 +82,7 @@ func listed[V any](places map[string]V) string {
 	return strings.Join(names, ", ")
 }
 
-// caveatsOnOthers returns a caveat if a follow-up was chosen for the sake of some sources, and has corrected others too.
+// caveatsOnOthers returns a caveat if a follow-up or a release was chosen for the sake of some sources, and has corrected others too.
 func (r Rating) caveatsOnOthers(ctx context.Context, corrected map[string]bool) ([]Caveat, error) {
 	first := r.First()
 	if first.Trail.DeferredBy == nil || r.Run.Rerate == nil || matches(r.Run.Rerate, first) {
@@ -106,6 +106,10 @@ func (r Rating) caveatsOnOthers(ctx context.Context, corrected map[string]bool) 
 	if len(corrected) == 0 {
 		return nil, nil
 	}
-	return []Caveat{{Agent: batch.DeferredSource, Message: fmt.Sprintf(
-		"records of %s waited for duplicate keys together with the chosen ones, and would be corrected too; choose those sources as well", listed(corrected))}}, nil
+	how := "waited for duplicate keys"
+	if isRelease(first) {
+		how = "left it"
+	}
+	return []Caveat{{Agent: first.Source, Message: fmt.Sprintf(
+		"records of %s %s together with the chosen ones, and would be corrected too; choose those sources as well", listed(corrected), how)}}, nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
@@ -24,8 +24,9 @@ type differ struct {
 	// of is the TxnID of the batch, and delivered the digest of what stands of it.
 	of        int64
 	delivered uint64
-	// mustRemember holds the aggregates that have changed, unless the correction is forced.
-	mustRemember map[*plan.Node]bool
+	// revisited holds the aggregates that are shown unchanged records too, and mustRemember
+	// those of them that have changed, unless the correction is forced.
+	revisited, mustRemember map[*plan.Node]bool
 	// show, if set, is given each pair in place of the agent.
 	show func(forwarder string, before, after *udr.Record)
 
@@ -45,11 +46,11 @@ func (d *differ) arrive(to engine.Gate, block []*udr.Record, last bool) error {
 		return err
 	}
 	d.arrived = d.arrivals(d.arrived[:0], n, block, &d.digest)
-	revisits := revises(n)
+	revisits := d.revisited[n]
 	for was, is := range pairs(d.previous.take(n.Name, offset), d.arrived) {
 		differs := was.Record == nil || is.Record == nil || was.fingerprint != is.fingerprint
 		if differs {
-			d.corrected[cmp.Or(was.Record, is.Record).Origin.Source] = true
+			d.noteCorrected(cmp.Or(was.Record, is.Record).Origin.Source)
 		}
 		switch {
 		case d.show != nil:
@@ -64,6 +65,12 @@ func (d *differ) arrive(to engine.Gate, block []*udr.Record, last bool) error {
 		}
 	}
 	return nil
+}
+
+func (d *differ) noteCorrected(source string) {
+	if !strings.HasSuffix(source, batch.ShiftMark) {
+		d.corrected[strings.TrimSuffix(source, batch.ReversalMark)] = true
+	}
 }
 
 func (d *differ) showPair(n *plan.Node, before, after *udr.Record) {
@@ -94,7 +101,7 @@ func (d *differ) correct(to engine.Gate, before, after *udr.Record) error {
 
 // refit returns a record that was delivered as one of the type that the agent takes now.
 func refit(n *plan.Node, r *udr.Record) (*udr.Record, error) {
-	if n.Aggregates == "" && len(n.Boundary.Amounts) == 0 && slices.ContainsFunc(n.Input.Fields(), holdsNumbers) {
+	if n.Aggregates == "" && !n.Boundary.Listed && hasOtherNumbers(n) {
 		return nil, fmt.Errorf("%s must be reversed, but amounts names no field of %s, so its reversal would be billed again", placeOf(r), n.Input)
 	}
 	fitted, err := codec.Convert(r, n.Input)

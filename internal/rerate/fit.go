@@ -23,6 +23,16 @@ func holdsNumbers(field udr.Field) bool {
 	return plan.CanBeAmount(field) || field.Type.Kind() == udr.KindFloat
 }
 
+// hasOtherNumbers reports whether an agent's records have numbers that a reversal leaves as they are.
+func hasOtherNumbers(n *plan.Node) bool {
+	for i, field := range n.Input.Fields() {
+		if holdsNumbers(field) && !slices.Contains(n.Boundary.Amounts, i) {
+			return true
+		}
+	}
+	return false
+}
+
 // Check returns why a plan cannot correct what it has delivered, if there is a reason.
 func Check(p *plan.Plan) error {
 	switch {
@@ -43,9 +53,10 @@ func whyUncorrectable(p *plan.Plan, n *plan.Node) string {
 	switch {
 	case is[plan.Inlet](n.First):
 		return "receives the records of other workflows, which are not kept"
+	case n.Alerts:
 	case is[plan.Outlet](n.First):
 		return "sends to another workflow, which would take corrections for new records"
-	case n.Side == plan.PastBoundary && n.Input != udr.BytesType && slices.ContainsFunc(n.From, func(before *plan.Node) bool { return before.Side == plan.BeforeBoundary }):
+	case n.Side == plan.PastBoundary && n.Input != udr.BytesType && slices.ContainsFunc(n.From, func(before *plan.Node) bool { return before.LeadsToBoundary(n) }):
 		return "is given both the records of sources and those of an aggregate"
 	case n.Side != plan.OnBoundary:
 	case n.Aggregates != "" && !is[agent.Retractor](n.First):
@@ -57,7 +68,7 @@ func whyUncorrectable(p *plan.Plan, n *plan.Node) string {
 		return "both passes records on and ends them; give the roll or the encoding an agent of its own"
 	case n.Boundary.Marked == nil:
 		return fmt.Sprintf("is given a field %s or %s that is no string, and corrections need those names", plan.CorrectionField, plan.CorrectsField)
-	case len(p.Amounts) == 0:
+	case len(p.Amounts) == 0 && !n.Boundary.Released:
 		return "delivers records, but the workflow does not say which fields a reversal negates; add a line such as amounts: [charge]"
 	}
 	return ""

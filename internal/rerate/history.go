@@ -44,15 +44,22 @@ func HistoryOf(ctx context.Context, from store.Store, txnID int64) (History, err
 }
 
 func withCorrections(ctx context.Context, from store.Store, first batch.Audit) (History, error) {
+	if isRelease(&first) { // what is rated again is not what it read, but what it passed on
+		first.From, first.To = 0, first.Trail.Released.Offset
+		first.Checksum = first.Trail.Released.Checksum
+	}
 	corrections, err := sqldb.Collect(from.Audits(ctx, store.AuditFilter{Corrects: first.TxnID}))
 	return append(History{first}, corrections...), err
 }
+
+// isRelease reports whether a batch is the flush of an allowance, which the agents after that have for a source.
+func isRelease(a *batch.Audit) bool { return a.Trail != nil && a.Trail.Released != nil }
 
 // auditsPerRead keeps each read of the store short.
 const auditsPerRead = 200
 
 // Chosen yields the batches that a request means, whichever of its runs they fall to. Those
-// include each replay that took an entry of one of them.
+// include each replay, follow-up or release that took a record of one of them.
 func Chosen(ctx context.Context, from store.Store, scope batch.Scope, request *store.Rerate) iter.Seq2[History, error] {
 	return func(yield func(History, error) bool) {
 		choice := chooser{request, from, map[int64]bool{}}
@@ -83,7 +90,7 @@ type chooser struct {
 
 // consider returns nil unless a batch is chosen, and has rated something.
 func (c chooser) consider(ctx context.Context, a batch.Audit) (History, error) {
-	if a.Kind == batch.KindCorrection || a.Kind == batch.KindFlush || a.Kind == batch.KindInbox {
+	if a.Kind == batch.KindCorrection || a.Kind == batch.KindFlush && !isRelease(&a) || a.Kind == batch.KindInbox {
 		return nil, nil
 	}
 	chosen, err := c.isChosen(ctx, &a)
@@ -92,7 +99,7 @@ func (c chooser) consider(ctx context.Context, a batch.Audit) (History, error) {
 	}
 	h, err := withCorrections(ctx, c.from, a)
 	for _, part := range h {
-		if part.Errors()+part.Balance.Total.Deferred > 0 {
+		if part.Errors()+part.Balance.Total.Deferred+part.Balance.Total.Aggregated > 0 {
 			c.senders[part.TxnID] = true
 		}
 	}
@@ -110,7 +117,7 @@ func (c chooser) isChosen(ctx context.Context, a *batch.Audit) (bool, error) {
 	if matches(c.Rerate, a) {
 		return true, nil
 	}
-	if a.Kind != batch.KindReplay && a.Kind != batch.KindDeferred || a.Basis == nil || len(c.senders) == 0 {
+	if a.Kind != batch.KindReplay && a.Kind != batch.KindDeferred && !isRelease(a) || a.Basis == nil || len(c.senders) == 0 {
 		return false, nil
 	}
 	if by := a.Trail.DeferredBy; by != nil {

@@ -98,9 +98,15 @@ func (r Rating) compare(ctx context.Context, pipeline *engine.Pipeline, job engi
 
 	d := &differ{
 		decisions: newDecisions(c.is, past, resumed), previous: before, input: job.Input,
-		of: first.TxnID, delivered: r.Latest().Trail.Digest, mustRemember: map[*plan.Node]bool{}, corrected: map[string]bool{}, show: r.Show,
+		of: first.TxnID, delivered: r.Latest().Trail.Digest, corrected: map[string]bool{}, show: r.Show,
+		revisited: map[*plan.Node]bool{}, mustRemember: map[*plan.Node]bool{},
 	}
-	for _, n := range Revisers(c.is) {
+	rerun.Earlier = map[*plan.Node]any{}
+	for _, n := range c.is.Nodes {
+		if was := c.was.Find(n.Name); was != nil && lacks(n, was) {
+			rerun.Earlier[n] = was.First
+		}
+		d.revisited[n] = revises(n) || rerun.Earlier[n] != nil
 		d.mustRemember[n] = c.affects(n.Name) && !r.isForced()
 	}
 	rerun.History, rerun.Arrive = d.decisions, d.arrive

@@ -110,7 +110,7 @@ func candidates(ctx context.Context, a *batch.Audit, from store.Store, p *plan.P
 
 func hasSourcePages(a *batch.Audit) bool { return a.Trail != nil && a.Trail.SourcePages > 0 }
 
-// sourcePages returns the deferred records that a batch has kept with its trail.
+// sourcePages returns the deferred or released records that a batch has kept with its trail.
 func sourcePages(a *batch.Audit, from store.Trails) candidate {
 	pages := make([]store.PageID, a.Trail.SourcePages)
 	for i := range pages {

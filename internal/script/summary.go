@@ -16,6 +16,9 @@ type Signature struct {
 	Result *udr.Type
 }
 
+// TakesList reports whether the function takes a list and nothing else.
+func (s Signature) TakesList() bool { return len(s.Params) == 1 && s.Params[0].Kind() > udr.KindRecord }
+
 // summary is such a function.
 type summary struct {
 	Signature
@@ -27,21 +30,31 @@ type summary struct {
 
 // CompileSummaries is [Compile] for a script that has no hooks. Its functions that take a
 // list of input records and return one value are for [Machine.Evaluate].
-func CompileSummaries(file, text string, config agent.Config) *Program {
-	return compileValues(file, text, config, (*compiler).checkSummary)
+// So are those that are named, whatever they take.
+func CompileSummaries(file, text string, config agent.Config, names ...string) *Program {
+	return compileValues(file, text, config, func(c *compiler, f *function) error {
+		if slices.Contains(names, f.decl.Name.Name) {
+			return checkValue(f)
+		}
+		return c.checkSummary(f)
+	})
 }
 
 // CompileFunctions is [Compile] for a script that has no hooks. Those of its functions that are named are for [Machine.Evaluate].
 func CompileFunctions(file, text string, config agent.Config, names ...string) *Program {
 	return compileValues(file, text, config, func(_ *compiler, f *function) error {
-		switch name := f.decl.Name.Name; {
-		case !slices.Contains(names, name):
-			return fmt.Errorf("no setting names the script's %s", name)
-		case !f.sound || len(f.results) != 1:
-			return fmt.Errorf("the script's %s must return one value", name)
+		if !slices.Contains(names, f.decl.Name.Name) {
+			return fmt.Errorf("no setting names the script's %s", f.decl.Name.Name)
 		}
-		return nil
+		return checkValue(f)
 	})
+}
+
+func checkValue(f *function) error {
+	if !f.sound || len(f.results) != 1 {
+		return fmt.Errorf("the script's %s must return one value", f.decl.Name.Name)
+	}
+	return nil
 }
 
 // compileValues connects the functions in which check finds no fault.

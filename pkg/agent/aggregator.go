@@ -47,7 +47,8 @@ type Aggregates interface {
 	// Aggregate says that the record being consumed will be in a partial of this key.
 	Aggregate(key string)
 	// AddPartial adds a copy of data under a key. A batch commits only if its partials
-	// stand for all the records that it has aggregated.
+	// stand for all the records that it has aggregated. One of no records under "" must be added
+	// first: every flush that takes any of the batch's partials is then given that one too.
 	AddPartial(key string, records int64, data []byte) error
 	// Keep sets the state of a key, in a flush.
 	Keep(State)

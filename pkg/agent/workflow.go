@@ -40,6 +40,10 @@ type Step struct {
 	Outputs map[string]*udr.Type
 	// Amounts names the fields in which an aggregate's adjustments hold differences. It is nil for any other agent.
 	Amounts []string
+	// Billed names the fields that the workflow lists as its amounts.
+	Billed []string
+	// Partitions is the number that an aggregator's keys are divided into.
+	Partitions int
 	// LocalZones holds those in which it makes instants of local times.
 	LocalZones []*time.Location
 }

@@ -107,6 +107,9 @@ func (c *Collection) checkSources(ctx context.Context) error {
 
 // checkResults refuses, or tells of, what the run cannot do for the results of aggregates.
 func (c *Collection) checkResults(ctx context.Context) error {
+	if err := rerate.CheckOtherRuns(ctx, c.Cache.Store, &c.run.Run, c.run.Workflow.Plan); err != nil {
+		return err
+	}
 	caveat, err := rerate.CaveatOnResults(ctx, c.Cache.Store, c.run)
 	if caveat != nil {
 		if err = rerate.Refusal(&c.run.Run, *caveat); err == nil {
@@ -122,7 +125,7 @@ func (c *Collection) checkResults(ctx context.Context) error {
 		switch {
 		case c.run.Rerate.Preview:
 			warning.Message = "its results are computed again too, and a preview does not show their adjustments"
-		case slices.ContainsFunc(n.Logs, func(log keyed.Log) bool { return buffered[log.Name] > 0 }) && len(c.run.Overridden) > 0:
+		case !n.Releases && slices.ContainsFunc(n.Logs, func(log keyed.Log) bool { return buffered[log.Name] > 0 }) && len(c.run.Overridden) > 0:
 			warning.Message = "what it still has open is priced by the run that closes it, so give that run the same variables"
 		default:
 			continue

@@ -3,11 +3,8 @@ package processor
 import (
 	"context"
 	"io"
-	"slices"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/state/keyed"
 )
 
@@ -51,11 +48,8 @@ func (h host) stageDeferred() error {
 // keepForRerate notes in the trail of a follow-up where its records came from. Most are duplicates.
 // If any is not, it adds the source too, which its commit removes from the log.
 func (a *attempt) keepForRerate(ctx context.Context) error {
-	described, total := a.effects.Trail, a.effects.Balance.Total
-	for _, chunk := range a.intake.Chunks {
-		described.DeferredBy = append(described.DeferredBy, chunk.TxnID)
-	}
-	described.DeferredBy = slices.Compact(described.DeferredBy)
+	a.noteSenders()
+	total := a.effects.Balance.Total
 	if total.Created == 0 && total.Duplicates+a.deferred.total == total.Resumed || a.run.Workflow.Plan.Realtime() {
 		return nil
 	}
@@ -64,14 +58,5 @@ func (a *attempt) keepForRerate(ctx context.Context) error {
 		return err
 	}
 	defer source.Close()
-	for ; ; described.SourcePages++ {
-		data, err := io.ReadAll(io.LimitReader(source, batch.PieceSize))
-		if err != nil || len(data) == 0 {
-			return err
-		}
-		page := trail.Page{Number: described.Pages + described.SourcePages, Filter: trail.Filter{}, Notes: data}
-		if err := a.Bus.Events.Send(ctx, bus.EventMessage{Attempt: a.txn.Attempt, Trail: &page}); err != nil {
-			return err
-		}
-	}
+	return a.keepSource(ctx, source)
 }

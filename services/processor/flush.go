@@ -46,7 +46,7 @@ func (a *attempt) logOfFlush() (keyed.Log, error) {
 }
 
 // completeFlush has the commit remove what the flush took, and tell the scheduler whether to go on.
-func (a *attempt) completeFlush() {
+func (a *attempt) completeFlush(unfinished bool) {
 	effects := &a.effects
 	effects.Done = true
 	if effects.StateChange.Chunks == nil {
@@ -57,5 +57,5 @@ func (a *attempt) completeFlush() {
 	}
 	// To a flush of everything, an aggregate that has failed is still due.
 	isStuck := a.txn.Flush.All && len(a.intake.Chunks) == 0 && effects.Warned && effects.Balance.Total.Created == 0
-	effects.More = a.intake.More && !isStuck
+	effects.More = a.intake.More && !isStuck || unfinished
 }

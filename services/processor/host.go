@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/state/dedupe"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -57,11 +58,7 @@ func (h host) StageChunk(chunk batch.Chunk, data []byte) (int, error) {
 }
 
 func (h host) State(log, key string) (agent.State, error) {
-	states, err := h.Service.State.States(h.ctx, h.txn.Scope, log, []string{key})
-	if len(states) == 0 {
-		return agent.State{}, err
-	}
-	return states[0], err
+	return keyed.StateOf(h.ctx, h.Service.State, h.txn.Scope, log, key)
 }
 
 func (h host) readChunk(index int) ([]byte, error) {

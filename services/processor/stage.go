@@ -55,6 +55,9 @@ func (a *attempt) stage(ctx context.Context) error {
 	if a.txn.Kind == batch.KindDeferred && a.txn.Flush != nil && result.Trail != nil {
 		return a.keepForRerate(ctx)
 	}
+	if result.Released.Chunks != nil {
+		return a.keepReleased(ctx, result.Released)
+	}
 	if result.Cut != nil && a.effects.Done {
 		cut := a.complete(*result.Cut, a.effects.Position)
 		a.effects.Position, err = stream.Amend(a.effects.Position, func(h *stream.History) { h.Cut = cut })
@@ -95,7 +98,7 @@ func (a *attempt) setEffects(result engine.Result) {
 	}
 	a.effects.Balance.Buffered += a.deferred.total
 	if a.txn.Flush != nil {
-		a.completeFlush()
+		a.completeFlush(result.Unfinished)
 	}
 }
 

@@ -13,10 +13,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weir/weir/internal/dryrun"
 	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/workflow"
+	"github.com/weir/weir/internal/workflow/plan"
 )
 
 // Outcome is what came of a case, as the content of its files by their paths within it.
@@ -32,10 +34,18 @@ type reject struct {
 	Message string `json:"message"`
 }
 
+// farFuture is the default of the setting now.
+var farFuture = time.Date(2100, time.January, 1, 0, 0, 0, 0, time.UTC)
+
 // Run makes a dry run of a workflow on the case's input and tables.
 func (c *Case) Run(ctx context.Context, on dryrun.Machine, w *workflow.Workflow) (Outcome, error) {
 	if err := errors.Join(c.replaceTables(w), dryrun.Feed(w.Plan, c.input())); err != nil {
 		return nil, err
+	}
+	for _, n := range w.Plan.Nodes {
+		if reader, reads := n.First.(plan.ClockReader); reads && reader.NeedsClock() && c.Now.Equal(farFuture) {
+			return nil, fmt.Errorf("%s has a result for each window up to the present, so say when that is: put a line such as now: 2026-12-01T02:00:00Z in %s", n.Name, settingsFile)
+		}
 	}
 	dry, err := dryrun.Recorded(w, "", c.Now)
 	if err != nil {

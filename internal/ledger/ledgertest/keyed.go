@@ -80,6 +80,10 @@ var keyedCases = map[string]func(*fixture){
 		due(keyed.Due{Open: true, Until: start, Limit: 9}, soon)
 		due(keyed.Due{Open: true, Until: late.Due, Skip: 1, Limit: 9}, late)
 		due(keyed.Due{Until: late.Due, Limit: 9}, idle)
+		for text, want := range map[string][]string{"e é": {late.Key}, "soon": {soon.Key}, "s*n": nil, "s_on": nil, "SOON": nil} {
+			keys, err := f.Keys(f.ctx, scope, "sum", text)
+			f.equal([]any{keys, err}, []any{want, nil})
+		}
 
 		last.Taken, soon.Records = 3, 0
 		f.flush(batch.StateChange{Chunks: []batch.Chunk{last}, Keep: []agent.State{soon}, Drop: []string{late.Key}})

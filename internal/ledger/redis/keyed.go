@@ -58,6 +58,21 @@ func (l *Ledger) States(ctx context.Context, scope batch.Scope, agent string, ke
 	return all, nil
 }
 
+// Keys implements [keyed.Store]. It scans in steps, so that commits go on meanwhile.
+func (l *Ledger) Keys(ctx context.Context, scope batch.Scope, agent, text string) (keys []string, _ error) {
+	for cursor := ""; cursor != "0"; {
+		found, err := l.step(ctx, "stateKeys", string(scope), agent, "*"+patternEscaper.Replace(text)+"*", cmp.Or(cursor, "0")).StringSlice()
+		if err != nil {
+			return nil, err
+		}
+		cursor, keys = found[0], append(keys, found[1:]...)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys), nil
+}
+
+var patternEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
+
 // DueStates implements [keyed.Store].
 func (l *Ledger) DueStates(ctx context.Context, scope batch.Scope, agent string, which keyed.Due) ([]agent.State, error) {
 	return statesOf(l.step(ctx, "dueStates", string(scope), agent, which.Open, which.Until.UnixMilli(), which.Skip, which.Limit).StringSlice())

@@ -77,6 +77,12 @@ func (l *Ledger) States(ctx context.Context, scope batch.Scope, agent string, ke
 	return all, nil
 }
 
+// Keys implements [keyed.Store].
+func (l *Ledger) Keys(ctx context.Context, scope batch.Scope, agent, text string) ([]string, error) {
+	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), func(key *string) []any { return []any{key} },
+		`SELECT key FROM states WHERE scope = ? AND agent = ? AND instr(key, ?) > 0`, scope, agent, text))
+}
+
 // DueStates implements [keyed.Store].
 func (l *Ledger) DueStates(ctx context.Context, scope batch.Scope, agent string, which keyed.Due) ([]agent.State, error) {
 	return l.states(ctx, `scope = ? AND agent = ? AND open = ? AND due <= ? ORDER BY due, id LIMIT ? OFFSET ?`,

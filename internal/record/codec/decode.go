@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/netip"
 	"time"
+	"unsafe"
 
 	"github.com/quagmt/udecimal"
 
@@ -27,28 +28,59 @@ type Decoder struct {
 // Decode returns the record in data, with the type that it had when it was written.
 func (d *Decoder) Decode(data []byte) (*udr.Record, error) {
 	in := &reader{rest: data}
-	if v := in.byte(); in.err == nil && v != version {
-		return nil, fmt.Errorf("the stored record has version %d, which this weir does not know", v)
-	}
-	if encodedType := in.text(); d.last == nil || encodedType != d.encodedType {
-		types := &reader{rest: []byte(encodedType)}
-		t := types.typ(0)
-		if types.err != nil || t.Kind() != udr.KindRecord {
-			return nil, errDamaged
-		}
-		d.encodedType, d.last = encodedType, t
+	if err := d.readHead(in); err != nil {
+		return nil, err
 	}
 	r := in.record(d.last)
-	if in.err != nil || len(in.rest) > 0 {
-		return nil, errDamaged
+	if err := in.end(); err != nil {
+		return nil, err
 	}
 	return r, nil
+}
+
+func (d *Decoder) readHead(in *reader) error {
+	if v := in.byte(); in.err == nil && v != version {
+		return fmt.Errorf("the stored record has version %d, which this weir does not know", v)
+	}
+	if encodedType := in.bytes(); d.last == nil || string(encodedType) != d.encodedType {
+		types := &reader{rest: encodedType}
+		t := types.typ(0)
+		if types.err != nil || t.Kind() != udr.KindRecord {
+			return errDamaged
+		}
+		d.encodedType, d.last = string(encodedType), t
+	}
+	return nil
+}
+
+// TypeOf undoes [Head].
+func TypeOf(head []byte) (*udr.Type, error) {
+	var d Decoder
+	err := d.readHead(&reader{rest: head})
+	return d.last, err
+}
+
+// Fill undoes [AppendValues] for a record of type t, whose fields r must begin with.
+// Its text stays in values, which must never change.
+func Fill(r *udr.Record, t *udr.Type, values []byte) error {
+	in := reader{rest: values, shares: true}
+	in.fill(r, t)
+	return in.end()
 }
 
 // reader yields zeros after its first error.
 type reader struct {
 	rest []byte
 	err  error
+	// shares means that text is not copied.
+	shares bool
+}
+
+func (in *reader) end() error {
+	if in.err != nil || len(in.rest) > 0 {
+		return errDamaged
+	}
+	return nil
 }
 
 func (in *reader) check(err error) {
@@ -89,11 +121,19 @@ func (in *reader) count() int {
 	return int(n)
 }
 
-func (in *reader) text() string {
+func (in *reader) bytes() []byte {
 	n := in.count()
-	text := string(in.rest[:n])
+	data := in.rest[:n]
 	in.rest = in.rest[n:]
-	return text
+	return data
+}
+
+func (in *reader) text() string {
+	data := in.bytes()
+	if in.shares {
+		return unsafe.String(unsafe.SliceData(data), len(data))
+	}
+	return string(data)
 }
 
 var primitives = map[udr.Kind]*udr.Type{
@@ -138,13 +178,17 @@ func (in *reader) typ(depth int) *udr.Type {
 
 func (in *reader) record(t *udr.Type) *udr.Record {
 	r := udr.New(t)
+	in.fill(r, t)
+	return r
+}
+
+func (in *reader) fill(r *udr.Record, t *udr.Type) {
 	for i, field := range t.Fields() {
 		r.Put(i, in.value(field.Type))
 	}
 	for n := in.count(); n > 0 && in.err == nil; n-- {
 		r.AddError(in.text(), in.text())
 	}
-	return r
 }
 
 func (in *reader) value(t *udr.Type) udr.Value {

@@ -36,12 +36,15 @@ type Encoder struct {
 func (e *Encoder) Append(dst []byte, r *udr.Record) (_ []byte, values int) {
 	if r.Type() != e.last {
 		e.last = r.Type()
-		e.head = appendText([]byte{version}, string(appendType(nil, r.Type())))
+		e.head = Head(r.Type())
 	}
 	start := len(dst) + len(e.head)
-	dst = appendRecord(append(dst, e.head...), r)
+	dst = AppendValues(append(dst, e.head...), r)
 	return dst, len(dst) - start
 }
+
+// Head returns the bytes with which each record of a type begins.
+func Head(t *udr.Type) []byte { return appendText([]byte{version}, string(appendType(nil, t))) }
 
 func appendText(dst []byte, text string) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
@@ -75,7 +78,8 @@ func appendType(dst []byte, t *udr.Type) []byte {
 	return dst
 }
 
-func appendRecord(dst []byte, r *udr.Record) []byte {
+// AppendValues adds what follows the head.
+func AppendValues(dst []byte, r *udr.Record) []byte {
 	for i := range r.Type().Fields() {
 		dst = AppendValue(dst, r.At(i))
 	}
@@ -115,7 +119,7 @@ func AppendValue(dst []byte, v udr.Value) []byte {
 	case udr.KindDuration:
 		return binary.AppendVarint(dst, int64(v.Duration()))
 	case udr.KindRecord:
-		return appendRecord(dst, v.Record())
+		return AppendValues(dst, v.Record())
 	case udr.KindList:
 		dst = binary.AppendUvarint(dst, uint64(len(v.List())))
 		for _, item := range v.List() {

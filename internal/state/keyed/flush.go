@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -17,7 +18,9 @@ import (
 const (
 	maxChunks = 4000
 	maxKeys   = 8000
-	maxSize   = 32 << 20
+	// maxRecordKeys is higher since each key has many partials, and each flush that takes one rewrites its state.
+	maxRecordKeys = 20_000
+	maxSize       = 32 << 20
 )
 
 // defaultEvery is how long a record waits for its file in a run that watches, unless roll says.
@@ -127,7 +130,7 @@ func (f Flusher) choosePartials(ctx context.Context, log []batch.Chunk) (Intake,
 	keys := map[string]bool{"": true}
 	var size int64
 	taken := 0
-	for ; taken < len(log) && len(keys) < maxKeys && size < maxSize; taken++ {
+	for ; taken < len(log) && len(keys) < f.Log.maxKeys() && size < maxSize; taken++ {
 		if err := f.addKeys(ctx, keys, log[taken]); err != nil {
 			return Intake{}, err
 		}
@@ -179,7 +182,9 @@ func (f Flusher) addKeys(ctx context.Context, keys map[string]bool, chunk batch.
 		if err != nil {
 			return err
 		}
-		keys[item.Key] = true
+		if !keys[item.Key] {
+			keys[strings.Clone(item.Key)] = true
+		}
 	}
 	return nil
 }
@@ -188,9 +193,12 @@ func chunkOf(states []agent.State) []byte {
 	if len(states) == 0 {
 		return nil
 	}
-	var items []byte
+	return Compress(appendStates(nil, states))
+}
+
+func appendStates(items []byte, states []agent.State) []byte {
 	for _, state := range states {
 		items = Append(items, Item{Kind: State, Records: state.Records, Key: state.Key, Data: state.Data})
 	}
-	return Compress(items)
+	return items
 }

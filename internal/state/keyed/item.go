@@ -1,17 +1,16 @@
 package keyed
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
 	"iter"
+	"slices"
+	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/record/compression"
-	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -33,6 +32,8 @@ const (
 	State
 	// DeferredRecord is one record, with the agent that it goes back to.
 	DeferredRecord
+	// RecordType is the type of the records that follow, which lack their own.
+	RecordType
 )
 
 // Item is one thing in a chunk. It is encoded as the length of its rest, in 4 bytes; its five
@@ -59,9 +60,14 @@ func (i Item) Entry() batch.Entry {
 	return batch.Entry{Source: i.Key, Line: i.Line, Offset: i.Offset, TraceKey: uint64(i.TraceKey)}
 }
 
+const maxItemHead = 4 + 6*binary.MaxVarintLen64
+
 // Append adds an item to dst.
 func Append(dst []byte, item Item) []byte {
 	start := len(dst)
+	if cap(dst)-start < len(item.Key)+len(item.Data)+maxItemHead {
+		dst = slices.Grow(dst, min(start, ChunkSize)) // append would grow it by a quarter at a time
+	}
 	dst = append(dst, 0, 0, 0, 0)
 	for _, n := range [...]int64{int64(item.Kind), item.Records, item.Line, item.Offset, item.TraceKey, int64(len(item.Key))} {
 		dst = binary.AppendVarint(dst, n)
@@ -71,14 +77,19 @@ func Append(dst []byte, item Item) []byte {
 	return dst
 }
 
-var compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true)) // the options are valid
+var compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true), zstd.WithWindowSize(2*ChunkSize)) // the options are valid
+
+// maxChunkSize bounds the memory that a damaged chunk can ask for.
+const maxChunkSize = 1 << 30
+
+var decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxChunkSize)) // the options are valid
 
 // Compress makes a chunk of items.
-func Compress(items []byte) []byte { return compressor.EncodeAll(items, nil) }
+func Compress(items []byte) []byte { return compressor.EncodeAll(items, make([]byte, 0, len(items)/3)) }
 
 var errDamaged = errors.New("a chunk of buffered state is damaged")
 
-// Next consumes one item, or returns [io.EOF].
+// Next consumes one item, whose key and data are parts of the stream's buffer, or returns [io.EOF].
 func Next(in agent.Stream) (item Item, err error) {
 	size := 4
 	for sized := false; !sized || len(in.Window()) < size; {
@@ -91,30 +102,55 @@ func Next(in agent.Stream) (item Item, err error) {
 			return item, err
 		}
 	}
-	rest := []byte(in.Window()[4:size])
-	var keySize int64
-	for _, n := range [...]*int64{(*int64)(&item.Kind), &item.Records, &item.Line, &item.Offset, &item.TraceKey, &keySize} {
+	if item, err = parse(in.Window()[4:size]); err == nil {
+		in.Advance(size)
+	}
+	return item, err
+}
+
+// parse returns an item that shares the memory of its encoding.
+func parse(encoded string) (Item, error) {
+	rest := unsafe.Slice(unsafe.StringData(encoded), len(encoded))
+	var numbers [6]int64
+	for i := range numbers {
 		var read int
-		if *n, read = binary.Varint(rest); read <= 0 {
-			return item, errDamaged
+		if numbers[i], read = binary.Varint(rest); read <= 0 {
+			return Item{}, errDamaged
 		}
 		rest = rest[read:]
 	}
+	keySize := numbers[5]
 	if keySize < 0 || keySize > int64(len(rest)) {
-		return item, errDamaged
+		return Item{}, errDamaged
 	}
-	item.Key, item.Data = string(rest[:keySize]), rest[keySize:]
-	in.Advance(size)
-	return item, nil
+	return Item{
+		Kind: Kind(numbers[0]), Records: numbers[1], Line: numbers[2], Offset: numbers[3], TraceKey: numbers[4],
+		Key: encoded[len(encoded)-len(rest):][:keySize], Data: rest[keySize:],
+	}, nil
 }
 
 // Items yields those of a chunk.
 func Items(chunk []byte) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		for in := stream.New(compression.NewReader(Compression, bytes.NewReader(chunk))); ; {
-			if item, err := Next(in); errors.Is(err, io.EOF) || !yield(item, err) || err != nil {
+		plain, err := decompressor.DecodeAll(chunk, nil)
+		if err != nil {
+			yield(Item{}, errDamaged)
+			return
+		}
+		for len(plain) > 0 {
+			size := 4
+			if len(plain) >= size {
+				size += int(binary.BigEndian.Uint32(plain))
+			}
+			if size > len(plain) {
+				yield(Item{}, errDamaged)
 				return
 			}
+			item, err := parse(unsafe.String(&plain[0], size)[4:])
+			if !yield(item, err) || err != nil {
+				return
+			}
+			plain = plain[size:]
 		}
 	}
 }

@@ -31,6 +31,8 @@ type Reader interface {
 	ChunkData(ctx context.Context, id batch.ChunkID) ([]byte, error)
 	// States returns those that a log has under the keys.
 	States(ctx context.Context, scope batch.Scope, log string, keys []string) ([]agent.State, error)
+	// Keys returns those of a log's states in which a text occurs, in no set order.
+	Keys(ctx context.Context, scope batch.Scope, log, text string) ([]string, error)
 	// DueStates returns a page of a log's states, soonest first.
 	DueStates(ctx context.Context, scope batch.Scope, log string, which Due) ([]agent.State, error)
 	// Counts returns the records in each log whose name starts with prefix, and in its states, where there are any.
@@ -43,4 +45,13 @@ type Due struct {
 	Open        bool
 	Until       time.Time
 	Skip, Limit int
+}
+
+// StateOf returns what a log has under a key, or the zero State.
+func StateOf(ctx context.Context, from Reader, scope batch.Scope, log, key string) (agent.State, error) {
+	states, err := from.States(ctx, scope, log, []string{key})
+	if len(states) == 0 {
+		return agent.State{}, err
+	}
+	return states[0], err
 }

@@ -18,15 +18,24 @@ type Log struct {
 	Kind         batch.Kind
 	// Folds means that it holds partials, to be folded into the states of their keys.
 	Folds bool
+	// ByRecord means that each of those is one record.
+	ByRecord bool
 	// Roll is set if it holds the records of files.
 	Roll *Roll
 }
 
+func (l Log) maxKeys() int {
+	if l.ByRecord {
+		return maxRecordKeys
+	}
+	return maxKeys
+}
+
 // Partitions returns the logs of an aggregator. Different processors can flush them at once.
-func Partitions(agent string, count int) []Log {
+func Partitions(agent string, count int, byRecord bool) []Log {
 	logs := make([]Log, count)
 	for i := range logs {
-		logs[i] = Log{Name: agent, Source: agent, Kind: batch.KindFlush, Folds: true}
+		logs[i] = Log{Name: agent, Source: agent, Kind: batch.KindFlush, Folds: true, ByRecord: byRecord}
 		if count > 1 {
 			logs[i].Name = fmt.Sprintf("%s.%dof%d", agent, i+1, count)
 		}

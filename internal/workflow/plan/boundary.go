@@ -14,7 +14,8 @@ import (
 
 // Side is where an agent stands to the output boundary: the agents at which a source's records
 // stop being records of that batch, since they are encoded, delivered or added up. What reaches
-// the boundary is what counts as delivered, and corrections enter there.
+// the boundary is what counts as delivered, and corrections enter there. The records that a
+// [Releaser] routes begin anew, and have a boundary of their own.
 type Side uint8
 
 // The sides.
@@ -38,25 +39,23 @@ type Boundary struct {
 	Marked *udr.Type
 	// Amounts holds the positions of the fields that a reversal negates.
 	Amounts []int
+	// Listed means that the workflow's amounts name one of those, and Released that a [Releaser] is upstream.
+	Listed, Released bool
 }
 
 // findBoundary comes after all agents are configured.
 func (p *Plan) findBoundary() {
 	for _, n := range p.Nodes {
 		n.Joined = n.Input != udr.BytesType && (len(n.From) > 1 || len(n.From) == 1 && n.From[0].Joined)
+		n.Alerts = len(n.From) > 0 && !slices.ContainsFunc(n.From, func(before *Node) bool { return !before.Alerts && !before.alerts(n) })
 		switch {
-		case slices.ContainsFunc(n.From, func(before *Node) bool { return before.Side != BeforeBoundary }),
+		case slices.ContainsFunc(n.From, func(before *Node) bool { return !before.LeadsToBoundary(n) }),
 			n.Input == udr.BytesType && !is[agent.Decoder](n.First):
 			n.Side = PastBoundary
 		case n.Input == nil || n.Input.Kind() != udr.KindRecord:
 		case Delivers(n.First) || n.Aggregates != "" || n.Roll != nil || n.Sends(true):
-			n.Boundary = Boundary{Seed: xxh3.HashString(n.Name), Marked: withMarks(n.Input)}
+			n.Boundary = p.boundaryOf(n)
 			n.Side = OnBoundary
-			for i, field := range n.Input.Fields() {
-				if slices.Contains(p.Amounts, field.Name) {
-					n.Boundary.Amounts = append(n.Boundary.Amounts, i)
-				}
-			}
 		}
 	}
 	for _, n := range slices.Backward(p.Nodes) {
@@ -69,6 +68,35 @@ func (p *Plan) findBoundary() {
 			}
 		}
 	}
+}
+
+func (p *Plan) boundaryOf(n *Node) Boundary {
+	b := Boundary{Seed: xxh3.HashString(n.Name), Marked: withMarks(n.Input)}
+	var implied []string
+	for before := range n.upstream {
+		if before.Releases {
+			b.Released = true
+			implied = append(implied, before.First.(Releaser).Quantities()...)
+		}
+	}
+	for i, field := range n.Input.Fields() {
+		listed := slices.Contains(p.Amounts, field.Name)
+		b.Listed = b.Listed || listed
+		if listed || slices.Contains(implied, field.Name) && CanBeAmount(field) {
+			b.Amounts = append(b.Amounts, i)
+		}
+	}
+	return b
+}
+
+// LeadsToBoundary reports whether the records that n routes to another agent have yet to reach one.
+func (n *Node) LeadsToBoundary(to *Node) bool {
+	return n.Side == BeforeBoundary || n.Side == OnBoundary && n.Releases && !n.alerts(to)
+}
+
+// alerts reports whether n is a [Releaser], and routes something else than its records to another agent.
+func (n *Node) alerts(to *Node) bool {
+	return n.Releases && !slices.Contains(n.Outputs[agent.Main].To, to)
 }
 
 // Sends reports whether n has a route of raw bytes or, if not raw, of records.

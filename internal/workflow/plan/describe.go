@@ -31,7 +31,8 @@ func (d description) Agent(name string) agent.Step {
 	if n == nil || n.Factory == nil {
 		return agent.Step{}
 	}
-	step := agent.Step{Kind: n.Factory.Kind(), Before: names(n.From), Input: n.Input, Outputs: map[string]*udr.Type{}}
+	step := agent.Step{Kind: n.Factory.Kind(), Before: names(n.From), Input: n.Input, Partitions: max(n.Partitions, len(n.Logs)), Outputs: map[string]*udr.Type{}}
+	step.Billed = slices.Clone(d.plan.Amounts)
 	if adjuster, adjusts := n.First.(Adjuster); adjusts {
 		step.Amounts = append([]string{}, adjuster.Amounts()...)
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
@@ -9,6 +10,10 @@ import (
 
 // maxPartitions is more than a cluster has cores for one agent.
 const maxPartitions = 256
+
+// releaserPartitions is the default for an agent through whose flushes every record passes.
+// Stored state depends on it, so it must never change.
+const releaserPartitions = 32
 
 // Logs returns those from which the plan's flushes take, upstream first.
 func (p *Plan) Logs() (all []keyed.Log) {
@@ -36,8 +41,11 @@ func (p *Plan) findLogs(n *Node) {
 		p.report(n, nil, "partitions is a number from 1 to %d", maxPartitions)
 	case is[Inlet](n.First):
 		n.Logs = []keyed.Log{{Name: batch.Inbox, Source: batch.InboxSource, Kind: batch.KindInbox}}
+	case n.Aggregates != "" && is[Releaser](n.First):
+		n.Releases = true
+		n.Logs = keyed.Partitions(n.Name, cmp.Or(n.Partitions, releaserPartitions), true)
 	case n.Aggregates != "":
-		n.Logs = keyed.Partitions(n.Name, max(n.Partitions, 1))
+		n.Logs = keyed.Partitions(n.Name, max(n.Partitions, 1), false)
 	case n.Roll != nil:
 		n.Logs = []keyed.Log{{Name: n.Name, Source: n.Name, Kind: batch.KindFlush, Roll: n.Roll}}
 	}

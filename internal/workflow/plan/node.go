@@ -32,10 +32,14 @@ type Node struct {
 	Resends resend.Policy
 	// Aggregates is the meaning of an aggregator's state.
 	Aggregates string
+	// Releases means that it is a [Releaser].
+	Releases bool
 	// Logs holds what waits for it between batches: one for each partition.
 	Logs []keyed.Log
 
 	Side Side
+	// Alerts means that it gets only what a [Releaser] routes beside its records, which is never corrected.
+	Alerts bool
 	// Boundary is set on the boundary.
 	Boundary Boundary
 	// Sinks names the forwarders that it is, or that its bytes reach.

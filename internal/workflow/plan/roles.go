@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
-	"github.com/weir/weir/pkg/udr"
 )
 
 func is[Role any](value any) bool {
@@ -95,34 +94,4 @@ type Outlet interface {
 type Inlet interface {
 	agent.Consumer
 	Receives()
-}
-
-// Reviser is an aggregator whose results may change though its records do not.
-type Reviser interface {
-	// Revises reports whether they depend on a script.
-	Revises() bool
-	// Revisit is Consume for a record that is in already, to have its result computed again.
-	Revisit(b agent.Batch, r *udr.Record) error
-}
-
-// Successor is an aggregator that can judge the states that others of its kind have left.
-type Successor interface {
-	// Incompatibility says why it cannot go on with the states of an agent of an earlier plan, or returns "".
-	Incompatibility(earlier any) string
-	// LatestIn returns the time of the latest record that a state stands for, or zero.
-	LatestIn(agent.State) time.Time
-}
-
-// Successors returns the plan's, under the name of each log. To the ledger, another number of
-// partitions is thus another agent.
-func (p *Plan) Successors() map[string]Successor {
-	all := map[string]Successor{}
-	for _, n := range p.Nodes {
-		if successor, judges := n.First.(Successor); judges {
-			for _, log := range n.Logs {
-				all[log.Name] = successor
-			}
-		}
-	}
-	return all
 }

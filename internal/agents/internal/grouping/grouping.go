@@ -50,8 +50,8 @@ func Resolve(t *udr.Type, setting, name string) (udr.Path, error) {
 	return path, err
 }
 
-// String is part of the meaning of stored state, so it must never change.
-func (g *Grouping) String() string {
+// Describe gives a part of the meaning of stored state, so it must never change.
+func (g *Grouping) Describe() string {
 	var parts []string
 	for _, key := range g.Keys {
 		parts = append(parts, fmt.Sprint(key, " ", key.Field().Type.Kind()))

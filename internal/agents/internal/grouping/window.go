@@ -1,6 +1,7 @@
 package grouping
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/weir/weir/internal/config"
@@ -54,6 +55,11 @@ func (w *Window) String() string {
 
 // IsMonth reports whether its spans are months.
 func (w *Window) IsMonth() bool { return w.length == 0 }
+
+// Between returns about how many spans lie between two moments.
+func (w *Window) Between(from, to time.Time) int64 {
+	return (to.Unix() - from.Unix()) / int64(cmp.Or(w.length, 30*day)/time.Second)
+}
 
 // DayOf returns the start of a day of the month that starts at a moment, or of its last day if it is too short.
 func (w *Window) DayOf(month time.Time, day int) time.Time {

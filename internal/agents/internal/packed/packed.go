@@ -24,6 +24,15 @@ type Writer []byte
 // Int adds a number.
 func (w *Writer) Int(n int64) { *w = binary.AppendVarint(*w, n) }
 
+// Bool adds one.
+func (w *Writer) Bool(b bool) {
+	if b {
+		w.Int(1)
+	} else {
+		w.Int(0)
+	}
+}
+
 // Count adds the number of things that follow.
 func (w *Writer) Count(n int) { w.Int(int64(n)) }
 
@@ -110,6 +119,9 @@ func (r *Reader) Int() int64 {
 	}
 	return n
 }
+
+// Bool reads one.
+func (r *Reader) Bool() bool { return r.Int() != 0 }
 
 // Count reads the number of things that follow, each of at least one byte.
 func (r *Reader) Count() int {

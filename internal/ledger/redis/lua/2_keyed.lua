@@ -93,6 +93,14 @@ end
 
 function steps.states(scope, agent, ...) return statesOf(scope, agent, {...}) end
 
+-- The reply is the next cursor, and then the keys.
+function steps.stateKeys(scope, agent, pattern, cursor)
+  local scanned = call('HSCAN', holdOf('states', scope, agent), cursor, 'MATCH', pattern, 'COUNT', 5000)
+  local found = {scanned[1]}
+  for i = 1, #scanned[2], 2 do found[#found + 1] = scanned[2][i] end
+  return found
+end
+
 function steps.dueStates(scope, agent, open, due, skip, limit)
   return statesOf(scope, agent, call('ZRANGEBYSCORE', holdOf(open == '1' and 'open' or 'idle', scope, agent), '-inf', due, 'LIMIT', skip, limit))
 end

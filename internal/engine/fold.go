@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir/weir/internal/state/keyed"
+	"github.com/weir/weir/internal/workflow/plan"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// foldFeed hands an aggregator its keys.
+type foldFeed struct {
+	byteFeed
+	step   *step
+	groups map[string]*group
+	// left is in order. linked holds further keys, of which the least is firstLinked.
+	left, linked []string
+	firstLinked  string
+}
+
+type group struct {
+	agent.Group
+	// stored means that one of its parts is a state.
+	stored bool
+}
+
+func (f *foldFeed) read() error {
+	f.groups = map[string]*group{}
+	for {
+		item, err := keyed.Next(f.in)
+		if errors.Is(err, io.EOF) {
+			f.left = slices.Sorted(maps.Keys(f.groups))
+			return nil
+		} else if err != nil {
+			return err
+		}
+		f.groupOf(item.Key).add(item)
+	}
+}
+
+func (f *foldFeed) groupOf(key string) *group {
+	g := f.groups[key]
+	if g == nil {
+		key = strings.Clone(key) // or the state that is kept under it would hold all the input until the commit
+		g = &group{Group: agent.Group{Key: key, Until: f.step.pipeline.job.Until}}
+		f.groups[key] = g
+	}
+	return g
+}
+
+func (g *group) add(item keyed.Item) {
+	g.Parts = append(g.Parts, item.Data)
+	g.Records += item.Records
+	g.stored = g.stored || item.Kind == keyed.State
+}
+
+func (f *foldFeed) fill(limit int) (more bool, _ error) {
+	if f.groups == nil {
+		if err := f.read(); err != nil {
+			return false, err
+		}
+	}
+	for range limit {
+		if f.linked != nil && (len(f.left) == 0 || f.firstLinked < f.left[0]) {
+			f.left, f.linked = slices.Sorted(slices.Values(append(f.left, f.linked...))), nil
+		}
+		released, err := f.step.release()
+		switch {
+		case err != nil:
+			return false, err
+		case released:
+			continue
+		case len(f.left) == 0:
+			return false, nil
+		}
+		if err := f.foldNext(); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (f *foldFeed) foldNext() error {
+	s, change := f.step, &f.step.pipeline.stateChange
+	g := f.groups[f.left[0]]
+	f.left = f.left[1:]
+	kept := len(change.Keep)
+	if err := s.invoke(func() error { return s.value.(agent.Aggregator).Fold(s, g.Group) }); err != nil {
+		return err
+	}
+	g.Parts = nil
+	if g.stored && len(change.Keep) == kept {
+		change.Drop = append(change.Drop, g.Key)
+	}
+	linker, links := s.value.(plan.Linker)
+	if !links {
+		return nil
+	}
+	for _, state := range change.Keep[kept:] {
+		s.pipeline.unfinished = s.pipeline.unfinished || !g.Until.IsZero() && state.Due.Equal(agent.AtOnce)
+	}
+	return f.include(linker.Linked())
+}
+
+// include adds keys that the flush would not have folded.
+func (f *foldFeed) include(keys []string) error {
+	job := &f.step.pipeline.job
+	for _, key := range keys {
+		if f.groups[key] != nil {
+			continue
+		}
+		state, err := job.Host.State(job.Collector, key)
+		if err != nil {
+			return err
+		}
+		g := f.groupOf(key)
+		if state.Data != nil {
+			g.add(keyed.Item{Kind: keyed.State, Records: state.Records, Data: state.Data})
+		}
+		if f.linked == nil || key < f.firstLinked {
+			f.firstLinked = key
+		}
+		f.linked = append(f.linked, key)
+	}
+	return nil
+}
