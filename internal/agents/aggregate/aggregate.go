@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/agents/internal/grouping"
+	"github.com/weir/weir/internal/agents/internal/packed"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/script"
@@ -54,12 +55,20 @@ type aggregator struct {
 	needsPast          bool
 	// warned means that it has told of a reversal that a column cannot follow.
 	warned bool
+	// lacking is what the agent that had a correction's records before has left out of them, if anything.
+	lacking *choice
+	// carried holds what the series of a flush have for each tally, and linked the keys that the last has added.
+	carried      map[string]*udr.Record
+	linked       []string
+	emptyWindows int
 }
 
 type partial struct {
 	key     string
 	records int64
-	tally   *udr.Record
+	// Either tally is set or, for a series, readings.
+	tally    *udr.Record
+	readings packed.Writer
 }
 
 func (a *aggregator) Configure(c agent.Config) error {
@@ -94,6 +103,8 @@ func (a *aggregator) Prepare(b agent.Batch) error {
 	a.order = nil
 	a.horizon = horizon{}
 	a.warned = false
+	a.carried = map[string]*udr.Record{}
+	a.emptyWindows = 0
 	a.needsPast = !a.isAdditive()
 	if !a.needsPast {
 		return nil
@@ -107,33 +118,33 @@ func (a *aggregator) Consume(b agent.Batch, r *udr.Record) error {
 		b.Reject(code, fault+"; to take it all the same, use --force")
 		return nil
 	}
-	tally, at, err := a.tallyFor(b, r)
+	tally, err := a.tallyFor(b, r)
 	if tally == nil {
 		return err
 	}
-	return a.add(tally, r, at)
+	return a.add(tally, r, nil)
 }
 
-// tallyFor counts a record into its partial, and returns that one's tally and the record's
-// time. It returns nil if it has rejected the record.
-func (a *aggregator) tallyFor(b agent.Batch, r *udr.Record) (_ *udr.Record, at udr.Value, _ error) {
-	at = a.Time.Get(r)
+// tallyFor counts a record into its partial, and returns that one's tally.
+// It returns nil if it has rejected the record.
+func (a *aggregator) tallyFor(b agent.Batch, r *udr.Record) (*udr.Record, error) {
+	at := a.Time.Get(r)
 	if code, fault := a.refusal(b, r); code != "" {
 		b.Reject(code, fault)
-		return nil, at, nil
+		return nil, nil
 	}
 	a.encodeKey(r, at.Time())
 	p := a.partials[string(a.buffer)]
 	if p == nil {
 		p = &partial{key: string(a.buffer), tally: a.newTally(r, at)}
 		if err := a.handOver(b, maxPartials); err != nil {
-			return nil, at, err
+			return nil, err
 		}
 		a.partials[p.key], a.order = p, append(a.order, p)
 	}
 	p.records++
 	b.Aggregate(p.key)
-	return p.tally, at, nil
+	return p.tally, nil
 }
 
 // refusal returns why a record cannot be added up, if there is a reason.
@@ -141,9 +152,16 @@ func (a *aggregator) refusal(b agent.Batch, r *udr.Record) (code, fault string) 
 	if code, fault := a.Refusal(r, b.Now()); code != "" {
 		return code, fault
 	}
-	for _, c := range a.columns {
-		if c.function == sum && grouping.IsTooLarge(c.source.Get(r)) {
+	for i := range a.columns {
+		c := &a.columns[i]
+		if (c.function == sum || c.isCarried()) && grouping.IsTooLarge(c.source.Get(r)) {
 			return "TOO_LARGE", fmt.Sprintf("%s is %s, and a sum takes decimals below 10^15", c.source, c.source.Get(r))
+		}
+		if !c.isCarried() {
+			continue
+		}
+		if code, fault := a.readingRefusal(b, c, r); code != "" {
+			return code, fault
 		}
 	}
 	return "", ""
@@ -169,7 +187,10 @@ func (a *aggregator) handOver(b agent.Batch, least int) error {
 	}
 	var data []byte
 	for _, p := range a.order {
-		data, _ = a.encoder.Append(data[:0], p.tally)
+		data = append(data[:0], p.readings...)
+		if p.tally != nil {
+			data, _ = a.encoder.Append(data, p.tally)
+		}
 		if err := b.AddPartial(p.key, p.records, data); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ func (l *layout) wouldMisread(c column, config agent.Config) bool {
 	case count:
 		return true
 	case scripted:
-		return !l.knowsAdjustments
+		return !l.knowsAdjustments && !c.isDerived()
 	case sum:
 		return mayBeNewValue(config.Workflow(), config.Name(), c.source.Field().Name)
 	}

@@ -1,8 +1,10 @@
 package aggregate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/agents/internal/grouping"
@@ -19,16 +21,39 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 	if group.Key == "" {
 		return a.horizon.read(group.Parts[0])
 	}
-	tally, err := a.mergeParts(group.Parts)
+	var err error
+	if strings.HasPrefix(group.Key, seriesMark) {
+		err = a.foldSeries(b, group)
+	} else {
+		err = a.foldTally(b, group)
+	}
 	if err != nil {
-		return fmt.Errorf("the aggregate %s: %w", group.Key, err)
+		return fmt.Errorf("the aggregate %s: %w", strings.TrimSpace(group.Key), err)
 	}
-	if tally == nil {
-		return nil
+	return nil
+}
+
+func (a *aggregator) foldTally(b agent.Batch, group agent.Group) error {
+	tally, err := a.mergeParts(group.Parts)
+	if carried := a.carried[group.Key]; err == nil && tally != nil && carried != nil {
+		err = a.merge(tally, carried)
 	}
-	if group.Records == 0 { // it was closed, and has been remembered long enough
+	tally = cmp.Or(tally, a.carried[group.Key])
+	delete(a.carried, group.Key)
+	if err != nil || tally == nil {
+		return err
+	}
+	if group.Records == 0 && !tally.At(carriedField).Bool() { // it was closed, and has been remembered long enough
 		a.expire(b, group.Key, tally)
 		return nil
+	}
+	if group.Records == 0 && !tally.At(closedField).Bool() { // it has only what is carried into it
+		if !slices.ContainsFunc(a.columns, func(c column) bool { return c.isCarried() && !tally.At(c.value).Decimal().IsZero() }) {
+			return nil
+		}
+		if group.Until.After(b.Now()) { // not even a flush of everything bills its future
+			group.Until = b.Now()
+		}
 	}
 	tally.Put(expiredField, udr.Value{})
 	end := a.endOf(tally.At(latestField).Time())
@@ -36,7 +61,7 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 	if state.Due, err = a.dueOf(b, tally); err == nil && !group.Until.IsZero() && !state.Due.After(group.Until) {
 		if err = a.close(b, tally); err == nil {
 			state.Records = 0
-			state.Due = slices.MaxFunc([]time.Time{b.Now(), end}, time.Time.Compare).Add(a.settings.Remember)
+			state.Due = later(b.Now(), end).Add(a.settings.Remember)
 		}
 	}
 	if err != nil {
@@ -87,7 +112,7 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 	for i := range a.columns {
 		c := &a.columns[i]
 		totals[i] = result.At(a.columnField(i))
-		if totals[i], err = a.discountDrift(b, c, tally, totals[i]); err != nil {
+		if totals[i], err = a.discountDrift(b, c, tally, result, totals[i]); err != nil {
 			return fmt.Errorf("%s: %w", c.result.Name, err)
 		}
 		same := totals[i].Equal(tally.At(c.sent))
@@ -122,12 +147,18 @@ func (a *aggregator) close(b agent.Batch, tally *udr.Record) error {
 
 // discountDrift leaves out of a script's amount what its tables would now make of the records that have been
 // delivered. So a late record brings only its own price, and it takes a correction to change the others'.
-func (a *aggregator) discountDrift(b agent.Batch, c *column, tally *udr.Record, total udr.Value) (udr.Value, error) {
+func (a *aggregator) discountDrift(b agent.Batch, c *column, tally, result *udr.Record, total udr.Value) (before udr.Value, err error) {
 	settled := tally.At(settledField).List()
-	if c.function != scripted || !c.isAmount() || len(settled) == 0 || tally.At(revisedField).Bool() || total.IsAbsent() {
+	switch {
+	case c.function != scripted || !c.isAmount() || tally.At(revisedField).Bool() || total.IsAbsent():
 		return total, nil
+	case c.isDerived() && tally.At(closedField).Bool():
+		before, err = a.deriveDelivered(b, c, tally, result)
+	case c.isDerived() || len(settled) == 0:
+		return total, nil
+	default:
+		before, err = a.totalOf(b, c, tally, settled)
 	}
-	before, err := a.totalOf(b, c, tally, settled)
 	if err != nil {
 		return total, err
 	}
@@ -144,7 +175,7 @@ func (l *layout) settle(tally *udr.Record) {
 	if l.keepsRecords {
 		tally.Put(settledField, udr.ListValue(standing))
 	}
-	for _, field := range []int{recordsField, retractedField, revisedField} {
+	for _, field := range []int{recordsField, retractedField, revisedField, carriedField} {
 		tally.Put(field, udr.Value{})
 	}
 }

@@ -21,22 +21,30 @@ const (
 	first    function = "first"
 	last     function = "last"
 	distinct function = "distinct"
+	increase function = "increase"
+	integral function = "integral"
 	scripted function = "script"
 )
 
 var (
-	functions  = []string{string(count), string(sum), string(least), string(greatest), string(first), string(last), string(distinct)}
+	functions  = []string{string(count), string(sum), string(least), string(greatest), string(first), string(last), string(distinct), string(increase), string(integral)}
 	setType, _ = udr.MapType(udr.StringType, udr.BoolType) // the key is a string
 )
 
 // isAmount reports whether an adjustment holds the column's difference, and not its new value.
 func (c *column) isAmount() bool {
-	return c.function == count || c.function == sum || c.function == distinct || c.function == scripted && holdsAmounts(c.result.Type)
+	return c.isAdditive() || c.isCarried() || c.function == distinct || c.function == scripted && holdsAmounts(c.result.Type)
 }
+
+// isAdditive reports whether each record adds to the column by itself.
+func (c *column) isAdditive() bool { return c.function == count || c.function == sum }
+
+// isCarried reports whether a series computes the column. Its tally only sums what that gives it.
+func (c *column) isCarried() bool { return c.function == increase || c.function == integral }
 
 func (c *column) tallyType() *udr.Type {
 	switch c.function {
-	case sum: // so that no order of the records overflows an int on the way
+	case sum, increase, integral: // so that no order of the records overflows an int on the way
 		return udr.DecimalType
 	case distinct:
 		return setType
@@ -46,16 +54,13 @@ func (c *column) tallyType() *udr.Type {
 
 // add takes the value of one record into a tally.
 func (c *column) add(tally *udr.Record, v, at udr.Value) error {
-	switch c.function {
-	case count:
-		v = udr.IntValue(1)
-	case distinct:
-		if set := c.set(tally); set.Get(udr.StringValue(v.String())).IsAbsent() {
-			set.Set(udr.StringValue(strings.Clone(v.String())), udr.BoolValue(true))
-		}
-		return nil
+	if c.function != distinct {
+		return c.merge(tally, v, at)
 	}
-	return c.merge(tally, v, at)
+	if set := c.set(tally); set.Get(udr.StringValue(v.String())).IsAbsent() {
+		set.Set(udr.StringValue(strings.Clone(v.String())), udr.BoolValue(true))
+	}
+	return nil
 }
 
 func (c *column) set(tally *udr.Record) *udr.Map {
@@ -71,7 +76,7 @@ func (c *column) merge(tally *udr.Record, v, at udr.Value) (err error) {
 	switch c.function {
 	case count:
 		v = udr.IntValue(old.Int() + v.Int())
-	case sum:
+	case sum, increase, integral:
 		if v, err = udr.DecimalValue(old.Decimal().Add(grouping.AsDecimal(v))); err != nil {
 			return fmt.Errorf("%s: %w", c.result.Name, err)
 		}
@@ -114,7 +119,7 @@ func (c *column) total(tally *udr.Record) (udr.Value, error) {
 		return udr.IntValue(int64(v.Map().Len())), nil
 	case v.IsAbsent() && !c.result.Optional:
 		return c.result.Type.Zero(), nil
-	case c.function == sum && !v.IsAbsent():
+	case (c.function == sum || c.isCarried()) && !v.IsAbsent():
 		return grouping.FromDecimal(v.Decimal(), c.result.Type)
 	default:
 		return v, nil

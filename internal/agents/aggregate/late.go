@@ -47,7 +47,7 @@ func (h *horizon) keep(b agent.Batch) {
 
 // isAdditive reports whether the result of late records alone is the right adjustment.
 func (l *layout) isAdditive() bool {
-	return !slices.ContainsFunc(l.columns, func(c column) bool { return c.function != count && c.function != sum })
+	return !slices.ContainsFunc(l.columns, func(c column) bool { return !c.isAdditive() })
 }
 
 // expire forgets a closed tally. If late records depend on it, it first only moves the horizon.
@@ -91,8 +91,26 @@ func (a *aggregator) doubt(b agent.Batch, r *udr.Record) (code, fault string) {
 	} else if why := a.tooLate(b, at.Time()); why != "" {
 		return "TOO_OLD", why + ", so this one's may lack its earlier records"
 	}
-	if a.misreads && strings.HasSuffix(r.Origin.Source, batch.AdjustmentMark) {
+	switch weight := weightOf(r); {
+	case a.misreads && strings.HasSuffix(r.Origin.Source, batch.AdjustmentMark):
 		return "ADJUSTMENT", "this is an earlier aggregate's adjustment, which only a sum of its amounts can take, or a script that reads the field adjustment"
+	case weight < 1 && a.keepsRecords && !a.knowsAdjustments:
+		return "ADJUSTMENT", "this is an allowance's adjustment, which a script can take only if it reads the field adjustment"
+	case weight < 0 && slices.ContainsFunc(a.columns, func(c column) bool { return !c.isAdditive() && c.function != scripted }):
+		return "ADJUSTMENT", "this is the reversal of a record that an allowance has passed on, which only a count, a sum or a script can take"
 	}
 	return "", ""
 }
+
+// weightOf returns how many records of use one stands for. Only those that come of an allowance's adjustments do not for one.
+func weightOf(r *udr.Record) int64 {
+	switch {
+	case strings.HasSuffix(r.Origin.Source, batch.ShiftMark):
+		return 0
+	case strings.HasSuffix(r.Origin.Source, batch.ReversalMark):
+		return -1
+	}
+	return 1
+}
+
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/quagmt/udecimal"
 
 	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/internal/config/suggest"
@@ -26,9 +29,14 @@ type layout struct {
 
 	// A tally is all that is known of one aggregate, and a result what is routed of it.
 	tally, result *udr.Type
-	keepsRecords  bool
-	meaning       string
-	input         *udr.Type
+	// A view is what operators are shown of a result.
+	keyType, view *udr.Type
+	// hasEmptyWindows means that a window with no records can have a result.
+	hasEmptyWindows bool
+	// carries means that it has a series for each key.
+	keepsRecords, carries, isPartitioned bool
+	meaning                              string
+	input                                *udr.Type
 	// misreads means that a column would take an earlier aggregate's adjustment for a result.
 	misreads bool
 	// knowsAdjustments means that the script looks for those.
@@ -46,6 +54,8 @@ const (
 	settledField
 	recordsField
 	retractedField
+	// carriedField means that its series has changed it since it last closed.
+	carriedField
 	firstKeyField
 )
 
@@ -58,17 +68,30 @@ type column struct {
 	result  udr.Field
 	// The tally's fields: its value so far, the time of that, and what has been delivered.
 	value, at, sent int
+	// level is the field with an integral's last reading.
+	level int
+	// inputs holds the positions in the result of a derived column's arguments.
+	inputs []int
+	// argument is the text of those, of the size at which a counter wraps, or of an integral's unit.
+	argument string
+	wrap     udr.Decimal
+	unit     time.Duration
+	// meaning is its part of the layout's.
+	meaning string
 }
 
 // newLayout returns a layout with no result type if the mistakes hide that.
 func newLayout(s Settings, c agent.Config) (*layout, error) {
 	groups, err := grouping.New(c.Input(), s.Key, s.Time, s.Window, s.Timezone)
 	l := &layout{Grouping: groups}
-	mistakes := []error{err, l.compile(s.Script, c)}
+	mistakes := []error{err, l.compile(s, c)}
 	if len(s.Key) == 0 && s.Window == "" {
 		mistakes = append(mistakes, agent.Mistakef("", "nothing tells the aggregates apart; set key, window or both"))
 	}
 	for _, field := range s.Fields {
+		if err != nil && l.program != nil { // a derived field would be blamed for the key's mistake
+			break
+		}
 		if err := l.addColumn(c.Input(), field.Key, field.Value); err != nil {
 			mistakes = append(mistakes, agent.Mistakef("fields."+field.Key, "%v", err))
 		}
@@ -79,6 +102,7 @@ func newLayout(s Settings, c agent.Config) (*layout, error) {
 	if err := l.makeTypes(s, c.Input()); err != nil {
 		return l, agent.Mistakef("fields", "%v", err)
 	}
+	l.isPartitioned = c.Workflow().Agent(c.Name()).Partitions > 1
 	l.name, l.misreads = c.Name(), slices.ContainsFunc(l.columns, func(own column) bool { return l.wouldMisread(own, c) })
 	if s.CloseWhen != "" {
 		l.closer = script.CompileFilter("close_when", s.CloseWhen, grouping.Scope{Config: c, Takes: l.result})
@@ -86,7 +110,8 @@ func newLayout(s Settings, c agent.Config) (*layout, error) {
 	return l, nil
 }
 
-func (l *layout) compile(file agent.Path, c agent.Config) error {
+func (l *layout) compile(s Settings, c agent.Config) error {
+	file := s.Script
 	if file == "" {
 		return nil
 	}
@@ -95,7 +120,7 @@ func (l *layout) compile(file agent.Path, c agent.Config) error {
 		return agent.Mistakef("script", "cannot read the script: %v", err)
 	}
 	l.knowsAdjustments = strings.Contains(string(text)+imports.Text(string(file)), ".adjustment")
-	l.program = script.CompileSummaries(string(file), string(text), grouping.Scope{Config: c, Takes: c.Input()})
+	l.program = script.CompileSummaries(string(file), string(text), grouping.Scope{Config: c, Takes: c.Input()}, derivingFunctions(s.Fields)...)
 	return nil
 }
 
@@ -114,18 +139,30 @@ func (l *layout) addColumn(input *udr.Type, name, text string) error {
 	}
 	c := column{function: function(parts[1]), result: udr.Field{Name: name, Type: udr.IntType}}
 	switch argument := parts[2]; {
+	case own[parts[1]].Result != nil && argument == "" && !own[parts[1]].TakesList():
+		return fmt.Errorf("%s is given fields elsewhere, so it needs them here too", parts[1])
 	case own[parts[1]].Result != nil && argument == "":
 		c.function = scripted
 		c.summary = parts[1]
 		c.result.Type = own[parts[1]].Result
 		l.keepsRecords = true
 	case own[parts[1]].Result != nil && !slices.Contains(functions, parts[1]):
-		return fmt.Errorf("%s is a function of the script, which is given the whole records; write it with no field", parts[1])
+		c.function = scripted
+		c.summary = parts[1]
+		c.result.Type = own[parts[1]].Result
+		if err := l.bindInputs(&c, own[parts[1]], argument); err != nil {
+			return err
+		}
 	case unfit != nil && (!slices.Contains(functions, parts[1]) || argument == "" && c.function != count):
 		return unfit
 	case !slices.Contains(functions, parts[1]):
 		return fmt.Errorf("there is no function %s, nor a func %[1]s(records []%s) in the script%s",
 			parts[1], input, suggest.Hint(parts[1], slices.AppendSeq(slices.Clone(functions), maps.Keys(own))))
+	case c.isCarried():
+		if err := c.bindReading(input, argument); err != nil {
+			return err
+		}
+		l.carries = true
 	case argument != "":
 		if err := c.bind(input, argument); err != nil {
 			return err
@@ -151,6 +188,42 @@ func (c *column) bind(input *udr.Type, name string) error {
 	return nil
 }
 
+var units = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}
+
+// bindReading takes the arguments of an increase or an integral.
+func (c *column) bindReading(input *udr.Type, arguments string) error {
+	name, second, _ := strings.Cut(arguments, ",")
+	name, c.argument = strings.TrimSpace(name), strings.TrimSpace(second)
+	c.unit = units[c.argument]
+	if name == "" || c.function == integral && c.unit == 0 {
+		return errors.New("write increase(FIELD), increase(FIELD, SIZE) for a counter that wraps, or integral(FIELD, UNIT) with second, minute, hour or day")
+	}
+	path, err := grouping.Resolve(input, "", name)
+	if err != nil {
+		return err
+	}
+	c.source, c.result.Type = &path, path.Field().Type
+	if kind := c.result.Type.Kind(); kind != udr.KindInt && kind != udr.KindDecimal {
+		return fmt.Errorf("%s is %s, but a reading is an int or a decimal", name, c.result.Type)
+	}
+	if c.function == integral {
+		c.result.Type = udr.DecimalType
+	} else if c.argument != "" {
+		if c.wrap, err = udecimal.Parse(c.argument); err != nil || !c.wrap.IsPos() || !c.wrap.Equal(c.wrap.Trunc(0)) {
+			return fmt.Errorf("the size at which a counter wraps is a whole number such as 4294967296, not %q", c.argument)
+		}
+	}
+	return nil
+}
+
+// leadingFields returns those of a result that come before its columns.
+func (l *layout) leadingFields() []udr.Field {
+	if l.Window == nil {
+		return l.KeyFields()
+	}
+	return append(l.KeyFields(), udr.Field{Name: "window_start", Type: udr.TimeType}, udr.Field{Name: "window_end", Type: udr.TimeType})
+}
+
 func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	records := udr.BoolType // a type that is not used would only make each tally longer
 	if l.keepsRecords {
@@ -168,17 +241,17 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	add("settled", records)
 	add("records", records)
 	add("retracted", records)
-	result := l.KeyFields()
-	for _, field := range result {
+	add("carried", udr.BoolType)
+	for _, field := range l.KeyFields() {
 		add("k_"+field.Name, field.Type)
 	}
-	if l.Window != nil {
-		result = append(result, udr.Field{Name: "window_start", Type: udr.TimeType}, udr.Field{Name: "window_end", Type: udr.TimeType})
-	}
-	l.meaning = "aggregates " + l.Grouping.String() + " of"
+	result := l.leadingFields()
+	l.meaning = "aggregates " + l.Describe() + " of"
 	l.input = input
+	l.hasEmptyWindows = l.Window != nil && slices.ContainsFunc(l.columns, func(c column) bool { return c.function == integral })
 	for i := range l.columns {
 		c := &l.columns[i]
+		c.result.Optional = c.result.Optional || l.hasEmptyWindows && !c.isAmount() && c.function != scripted
 		result = append(result, c.result)
 		if c.function != scripted {
 			c.value = add("v_"+c.result.Name, c.tallyType())
@@ -186,21 +259,31 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 		if c.function == first || c.function == last {
 			c.at = add("t_"+c.result.Name, udr.TimeType)
 		}
+		if c.function == integral {
+			c.level = add("l_"+c.result.Name, udr.DecimalType)
+		}
 		c.sent = add("s_"+c.result.Name, c.result.Type)
-		l.meaning += fmt.Sprintf(" %s=%s(%s)", c.result.Name, c.function, c.describeSource(input))
+		c.meaning = fmt.Sprintf("%s=%s(%s)", c.result.Name, c.function, c.describeSource(input))
+		l.meaning += " " + c.meaning
 	}
 	whole, err := udr.RecordType(s.Type, append(result, udr.Field{Name: "adjustment", Type: udr.BoolType})...)
 	if err == nil {
 		l.tally, err = udr.RecordType("Tally", tally...)
 	}
-	if err == nil {
+	if err == nil { // so the types that have a part of its fields are sound too
 		l.result = whole
+		l.keyType, _ = udr.RecordType("Key", l.KeyFields()...)
+		l.view, _ = udr.RecordType(s.Type, result...)
 	}
 	return err
 }
 
 func (c *column) describeSource(input *udr.Type) string {
 	switch {
+	case c.isDerived():
+		return "of " + c.argument
+	case c.argument != "":
+		return fmt.Sprint(c.source, " ", c.source.Field().Type, ", ", c.argument)
 	case c.source != nil:
 		return fmt.Sprint(c.source, " ", c.source.Field().Type)
 	case c.function == scripted:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weir/weir/internal/agents/internal/grouping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -17,27 +16,21 @@ func (a *aggregator) Retract(b agent.Batch, r, replacement *udr.Record) error {
 		b.Reject(code, fault+"; choose later batches")
 		return nil
 	}
-	tally, at, err := a.tallyFor(b, r)
+	tally, err := a.tallyFor(b, r)
 	if tally == nil {
 		return err
 	}
-	if a.keepsRecords {
-		tally.Put(revisedField, udr.BoolValue(true))
+	tally.Put(revisedField, udr.BoolValue(true))
+	if a.keepsRecords && (a.lacking == nil || !a.lacking.records) {
 		tally.Put(retractedField, udr.ListValue(append(tally.At(retractedField).List(), udr.RecordValue(r.Clone()))))
 	}
 	for i := range a.columns {
-		c, v := &a.columns[i], at
-		if c.source != nil {
-			v = c.source.Get(r)
-		}
+		c := &a.columns[i]
 		switch {
-		case c.function == scripted || v.IsAbsent():
-		case c.function == count:
-			err = c.merge(tally, udr.IntValue(-1), at)
-		case c.function == sum:
-			v, _ = udr.DecimalValue(grouping.AsDecimal(v).Neg()) // it has the same digits
-			err = c.merge(tally, v, at)
-		case !a.warned && !a.standsIn(replacement, r, c):
+		case c.function == scripted || a.lacking != nil && a.lacking.columns[i]:
+		case c.isAdditive() || c.isCarried():
+			err = a.enter(tally, c, r, -1)
+		case !a.warned && weightOf(r) > 0 && !c.source.Get(r).IsAbsent() && !a.standsIn(replacement, r, c):
 			a.doubtColumn(b, c)
 		}
 		if err != nil {
@@ -58,18 +51,24 @@ func (a *aggregator) doubtColumn(b agent.Batch, c *column) {
 }
 
 // Revises implements [plan.Reviser].
-func (a *aggregator) Revises() bool { return a.keepsRecords }
+func (a *aggregator) Revises() bool {
+	return slices.ContainsFunc(a.columns, func(c column) bool { return c.function == scripted })
+}
 
 // Revisit implements [plan.Reviser].
 func (a *aggregator) Revisit(b agent.Batch, r *udr.Record) error {
 	if code, _ := a.doubt(b, r); code != "" {
 		return nil
 	}
-	tally, _, err := a.tallyFor(b, r)
-	if tally != nil {
-		tally.Put(revisedField, udr.BoolValue(true))
+	tally, err := a.tallyFor(b, r)
+	if tally == nil {
+		return err
 	}
-	return err
+	tally.Put(revisedField, udr.BoolValue(true))
+	if a.lacking == nil {
+		return nil
+	}
+	return a.add(tally, r, a.lacking)
 }
 
 // standsIn reports whether a replacement gives a column all that its record did.

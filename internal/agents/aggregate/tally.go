@@ -20,25 +20,47 @@ func (l *layout) newTally(r *udr.Record, at udr.Value) *udr.Record {
 	return tally
 }
 
-// add takes a record into a tally.
-func (l *layout) add(tally, r *udr.Record, at udr.Value) error {
+// add takes a record into a tally: into all columns, or only those that are chosen.
+func (a *aggregator) add(tally, r *udr.Record, chosen *choice) error {
+	at := a.Time.Get(r)
 	if compare(at, tally.At(latestField)) > 0 {
 		tally.Put(latestField, at)
 	}
-	if l.keepsRecords {
+	if a.keepsRecords && (chosen == nil || chosen.records) {
 		tally.Put(recordsField, udr.ListValue(append(tally.At(recordsField).List(), udr.RecordValue(r.Clone()))))
 	}
-	for i := range l.columns {
-		c, v := &l.columns[i], at
-		if c.source != nil {
-			v = c.source.Get(r)
-		}
-		if c.function == scripted || v.IsAbsent() {
+	for i := range a.columns {
+		if chosen != nil && !chosen.columns[i] {
 			continue
 		}
-		if err := c.add(tally, v, at); err != nil {
+		if err := a.enter(tally, &a.columns[i], r, 1); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// enter takes a record into a column or, if sign is negative, out of one that is additive or carried.
+func (a *aggregator) enter(tally *udr.Record, c *column, r *udr.Record, sign int64) error {
+	at := a.Time.Get(r)
+	v := at
+	if c.source != nil {
+		v = c.source.Get(r)
+	}
+	switch {
+	case c.function == scripted || v.IsAbsent():
+	case c.function == count:
+		return c.merge(tally, udr.IntValue(sign*weightOf(r)), at)
+	case c.function == sum && sign < 0:
+		v, _ = udr.DecimalValue(grouping.AsDecimal(v).Neg()) // it has the same digits
+		return c.merge(tally, v, at)
+	case c.function == sum:
+		return c.merge(tally, v, at)
+	case weightOf(r) < 1:
+	case c.isCarried():
+		a.addReading(c, r, sign)
+	default:
+		return c.add(tally, v, at)
 	}
 	return nil
 }
@@ -53,8 +75,10 @@ func (l *layout) merge(tally, other *udr.Record) error {
 			tally.Put(field, udr.ListValue(append(tally.At(field).List(), more...)))
 		}
 	}
-	if other.At(revisedField).Bool() {
-		tally.Put(revisedField, other.At(revisedField))
+	for _, flag := range []int{revisedField, carriedField} {
+		if other.At(flag).Bool() {
+			tally.Put(flag, other.At(flag))
+		}
 	}
 	closed := other.At(closedField).Bool()
 	if closed {
@@ -64,6 +88,9 @@ func (l *layout) merge(tally, other *udr.Record) error {
 		c := &l.columns[i]
 		if closed {
 			tally.Put(c.sent, other.At(c.sent))
+		}
+		if c.function == integral && !other.At(c.level).IsAbsent() {
+			tally.Put(c.level, other.At(c.level))
 		}
 		if c.function == scripted || other.At(c.value).IsAbsent() {
 			continue
@@ -119,7 +146,12 @@ func (a *aggregator) resultOf(b agent.Batch, tally *udr.Record) (*udr.Record, er
 		return nil, err
 	}
 	for i := range a.columns {
-		v, err := a.totalOf(b, &a.columns[i], tally, records)
+		var v udr.Value
+		if c := &a.columns[i]; c.isDerived() {
+			v, err = a.derive(b, c, result.At)
+		} else {
+			v, err = a.totalOf(b, c, tally, records)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", a.columns[i].result.Name, err)
 		}

@@ -5,8 +5,12 @@ package script
 import (
 	"fmt"
 	"os"
+	"regexp"
+	"strings"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/script"
+	"github.com/weir/weir/internal/script/imports"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -25,23 +29,46 @@ var Factory = agent.Define("script", func(s Settings) *runner { return &runner{f
 type runner struct {
 	*script.Machine
 	file string
+	// misprices means that it would take the difference in an aggregate's adjustment for a total.
+	misprices bool
 }
+
+// compiled is what all the values of an agent share.
+type compiled struct {
+	*script.Program
+	misprices bool
+}
+
+// nonlinear finds the calls whose price of a difference is not the difference of their prices.
+var nonlinear = regexp.MustCompile(`(\.graduated|\.volume|\bpackagePrice|\bclampCharge)\s*\(`)
 
 // Configure compiles the script, and declares the routes and metrics that it uses.
 func (r *runner) Configure(config agent.Config) error {
 	if config.Input() == nil || config.Input().Kind() != udr.KindRecord {
 		return agent.Mistakef("", "a script takes records, but its input is raw bytes; put a decode agent before it")
 	}
-	program, err := config.Shared(func() (any, error) {
+	shared, err := config.Shared(func() (any, error) {
 		text, err := os.ReadFile(r.file)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the script: %w", err)
 		}
-		return script.Compile(r.file, string(text), config), nil
+		whole := string(text) + imports.Text(r.file)
+		return compiled{script.Compile(r.file, string(text), config), nonlinear.MatchString(whole) && !strings.Contains(whole, ".adjustment")}, nil
 	})
 	if err != nil {
 		return agent.Mistakef("file", "%v", err)
 	}
-	r.Machine, err = program.(*script.Program).Bind(config)
+	program := shared.(compiled)
+	r.misprices = program.misprices
+	r.Machine, err = program.Bind(config)
 	return err
+}
+
+func (r *runner) Consume(b agent.Batch, record *udr.Record) error {
+	if r.misprices && !b.Forced() && strings.HasSuffix(record.Origin.Source, batch.AdjustmentMark) {
+		b.Reject("ADJUSTMENT", "this holds only the difference to an aggregate's total, which has no price in tiers, packages or caps; "+
+			"price the total in the aggregate's own script, or read the field adjustment")
+		return nil
+	}
+	return r.Machine.Consume(b, record)
 }
