@@ -1,9 +1,14 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -89,37 +94,61 @@ func (p *program) aggregatesCommand() *cobra.Command {
 }
 
 func (p *program) aggregatesListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "Print one line for each open aggregate", Args: cobra.NoArgs}
-	var place client.Place
-	command.Flags().StringVar(&place.Workflow, "workflow", "", "only those of the workflow with this `name`")
-	contextFlag(command, &place.Context)
+	command := &cobra.Command{Use: "list", Short: "Print one line for each open aggregate or allowance", Args: cobra.NoArgs}
+	var query client.AggregateQuery
+	command.Flags().StringVar(&query.Workflow, "workflow", "", "only those of the workflow with this `name`")
+	command.Flags().StringVar(&query.Key, "key", "", "only those whose key has this `value`, such as a customer's, with their present values")
+	contextFlag(command, &query.Context)
 	open := newListing(p, command, "WORKFLOW CONTEXT AGENT RECORDS DUE KEY", "No aggregate is open.", func(g client.Aggregate) []any {
-		return []any{g.Workflow, g.Context, g.Agent, g.Records, g.Due, orDash(g.Key)}
+		cells := []any{g.Workflow, g.Context, g.Agent, g.Records, g.Due, orDash(g.Key)}
+		if query.Key == "" {
+			return cells
+		}
+		return append(cells, cmp.Or(g.Unknown, valueWords(g.Values)))
 	})
 	return p.onFolder(command).do(func(ctx context.Context, c *client.Client, _ []string) error {
-		return open.print(openAggregates(ctx, c, place))
+		if query.Key != "" {
+			open.header += " VALUES"
+			return open.print(c.FindAggregates(ctx, query))
+		} else if command.Flags().Changed("key") {
+			return misuse{errors.New("--key needs a value")}
+		}
+		return open.print(openAggregates(ctx, c, query))
 	})
 }
 
-// openAggregates ends each holder's with one that has no key, for the records that are in none.
-func openAggregates(ctx context.Context, c *client.Client, place client.Place) iter.Seq2[client.Aggregate, error] {
+// openAggregates ends with one that has no key for each holder, for the records that are in none.
+func openAggregates(ctx context.Context, c *client.Client, query client.AggregateQuery) iter.Seq2[client.Aggregate, error] {
 	return func(yield func(client.Aggregate, error) bool) {
-		for holding, err := range c.Holdings(ctx, place) {
-			if err != nil {
-				yield(client.Aggregate{}, err)
+		listed := map[client.Holder]int64{}
+		for open, err := range c.FindAggregates(ctx, query) {
+			listed[open.Holder] += open.Records
+			if !yield(open, err) || err != nil {
 				return
 			}
-			for open, err := range c.Aggregates(ctx, holding.Holder) {
-				holding.Records -= open.Records
-				if !yield(open, err) {
-					return
-				}
-			}
-			if holding.Records > 0 && !yield(client.Aggregate{Holder: holding.Holder, Records: holding.Records}, nil) {
+		}
+		for holding, err := range c.Holdings(ctx, client.Place{Workflow: query.Workflow, Context: query.Context}) {
+			rest := client.Aggregate{Holder: holding.Holder, Records: holding.Records - listed[holding.Holder]}
+			if (err != nil || rest.Records > 0) && !yield(rest, err) {
 				return
 			}
 		}
 	}
+}
+
+// valueWords formats a JSON object as NAME=VALUE words, in its own order.
+func valueWords(object json.RawMessage) string {
+	var words []string
+	fields := json.NewDecoder(bytes.NewReader(object))
+	for _, err := fields.Token(); err == nil && fields.More(); {
+		var name json.Token
+		var value json.RawMessage
+		if name, err = fields.Token(); err == nil {
+			err = fields.Decode(&value)
+		}
+		words = append(words, fmt.Sprintf("%s=%s", name, bytes.Trim(value, `"`)))
+	}
+	return strings.Join(words, " ")
 }
 
 func (p *program) flushCommand() *cobra.Command {

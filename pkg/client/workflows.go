@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"net/http"
 	"net/url"
@@ -63,6 +64,25 @@ type Aggregate struct {
 	Records int64  `json:"records"`
 	// Due is when it closes, once all input up to then has been read.
 	Due time.Time `json:"due"`
+	// Values is an object with the key's fields, the window, and the totals so far.
+	Values json.RawMessage `json:"values,omitempty"`
+	// Unknown says why those cannot be worked out, if so.
+	Unknown string `json:"unknown,omitempty"`
+}
+
+// AggregateQuery chooses open aggregates and allowances. A field that is empty matches all.
+type AggregateQuery struct {
+	Workflow string `json:"workflow" query:"workflow"`
+	// Context is the default one if it is empty and Agent is not.
+	Context string `json:"context" query:"context"`
+	Agent   string `json:"agent" query:"agent"`
+	// Key is the value of any one of the key's fields. With it, the values include all that has committed.
+	Key string `json:"key" query:"key"`
+}
+
+// FindAggregates yields those that a query chooses.
+func (c *Client) FindAggregates(ctx context.Context, q AggregateQuery) iter.Seq2[Aggregate, error] {
+	return list[Aggregate](ctx, c, "/aggregates", q)
 }
 
 // Aggregates yields an agent's open aggregates, soonest due first.

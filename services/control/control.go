@@ -57,6 +57,7 @@ type Service struct {
 	Mover      *runs.Mover
 	Sources    *runs.Sources
 	Workflows  *runs.Workflows
+	Aggregates *runs.Aggregates
 	Scheduler  *schedule.Scheduler
 	Upkeep     *schedule.Upkeep
 	Overview   *console.Overview
@@ -78,6 +79,7 @@ func New(c Config) *Service {
 		Supervisor: &runs.Supervisor{Store: c.Store, Ledger: c.Ledger, State: c.State, Status: c.Status, Cache: c.Cache, Owners: owners},
 		Sources:    &runs.Sources{Store: c.Store, Ledger: c.Ledger, Status: c.Status},
 		Workflows:  &runs.Workflows{Store: c.Store, State: c.State},
+		Aggregates: &runs.Aggregates{Store: c.Store, State: c.State, Cache: c.Cache},
 		Upkeep:     &schedule.Upkeep{Store: c.Store, Ledger: c.Ledger, System: c.Cache.System},
 		Overview:   &console.Overview{Store: c.Store, Ledger: c.Ledger, Status: c.Status},
 		ECS:        &ecs.Editor{Reader: ecs.Reader{Store: c.Store}, Ledger: c.Ledger, Name: c.Cache.Name},

@@ -87,13 +87,12 @@ func addStateRoutes(api huma.API, s *control.Service) {
 			all, err := s.Workflows.Buffered(ctx, in.Place)
 			return cut(all, in.Paging), err
 		})
-	route(api, op(viewer, "GET /aggregates", "List an agent's open aggregates"),
+	route(api, op(viewer, "GET /aggregates", "List the open aggregates and allowances, with their present values"),
 		func(ctx context.Context, in *struct {
-			client.Holder
+			client.AggregateQuery
 			Paging
 		}) (client.Page[client.Aggregate], error) {
-			found, err := s.Workflows.Aggregates(ctx, in.Holder, in.page())
-			return pageOf(found, in.PageSize, func(client.Aggregate) int64 { return in.After + int64(in.Limit) }), err
+			return s.Aggregates.List(ctx, in.AggregateQuery, in.page())
 		})
 	command(api, op(operator, "POST /flushes", "Start a run that closes all that a workflow holds"), s.Starter.Flush)
 

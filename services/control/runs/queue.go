@@ -55,7 +55,8 @@ func (s *Starter) Queue(ctx context.Context, record store.Run, allowStateChange 
 		return client.Run{}, fmt.Errorf("list the live services: %w", err)
 	}
 	awaitServices(&record.Progress, record, live)
-	if err := s.Guard.declare(ctx, &record, w, allowStateChange); err != nil {
+	warnings, err := s.Guard.declare(ctx, &record, w, allowStateChange)
+	if err != nil {
 		return client.Run{}, err
 	}
 	err = s.keep(ctx, &record)
@@ -63,6 +64,9 @@ func (s *Starter) Queue(ctx context.Context, record store.Run, allowStateChange 
 		if watcher, found, err := s.findWatcher(ctx, record); found || err != nil {
 			return run.Describe(watcher), err
 		}
+	}
+	for i := 0; err == nil && i < len(warnings); i++ {
+		err = journal.Record(ctx, s.Store, run.Stamp(&record, warnings[i]))
 	}
 	return run.Describe(record), err
 }
@@ -74,14 +78,19 @@ func (s *Starter) Begin(ctx context.Context, record store.Run, w *workflow.Workf
 	if err := s.complete(ctx, &record, w); err != nil {
 		return nil, nil, err
 	}
-	if err := s.Guard.declare(ctx, &record, w, allowStateChange); err != nil {
+	warnings, err := s.Guard.declare(ctx, &record, w, allowStateChange)
+	if err != nil {
 		return nil, nil, err
 	}
 	if record.ID, err = s.Store.StartRun(ctx, record); err != nil {
 		return nil, nil, fmt.Errorf("record the run: %w", err)
 	}
 	r, done = s.Cache.Add(record, w)
-	if err := run.TellState(ctx, s.Store, &record); err != nil {
+	err = run.TellState(ctx, s.Store, &record)
+	for i := 0; err == nil && i < len(warnings); i++ {
+		err = r.Announce(ctx, s.Cache.Bus, warnings[i])
+	}
+	if err != nil {
 		defer done()
 		_, _ = s.Supervisor.End(ctx, r, err) // if the store refuses this too, the next command ends the run
 		return nil, nil, err

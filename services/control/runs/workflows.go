@@ -13,7 +13,6 @@ import (
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/state/keyed"
-	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -37,19 +36,6 @@ func (ws *Workflows) Buffered(ctx context.Context, p client.Place) (all []client
 		}
 	}
 	return all, err
-}
-
-// Aggregates returns one page of an agent's open aggregates. The page's After is how many to skip.
-func (ws *Workflows) Aggregates(ctx context.Context, of client.Holder, page store.Page) (all []client.Aggregate, _ error) {
-	open := keyed.Due{Open: true, Until: time.Now().AddDate(1000, 0, 0), Skip: int(page.After), Limit: page.Limit}
-	states, err := ws.State.DueStates(ctx, batch.ScopeOf(of.Workflow, of.Context), of.Agent, open)
-	if err != nil {
-		return nil, fmt.Errorf("read keyed state: %w", err)
-	}
-	for _, state := range states {
-		all = append(all, client.Aggregate{Holder: of, Key: state.Key, Records: state.Records, Due: state.Due})
-	}
-	return all, nil
 }
 
 // SetDebug switches a workflow's debug events on or off.
