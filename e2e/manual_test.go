@@ -33,6 +33,11 @@ func TestTheManualPricesByTiersAndBands(t *testing.T) {
 	follow(t, "../docs/build/prices.md", t.TempDir())
 }
 
+func TestTheManualCountsUseAgainstABundle(t *testing.T) {
+	t.Parallel()
+	follow(t, "../docs/build/allowances.md", t.TempDir())
+}
+
 func TestTheManualRatesFromAFolderOfNotices(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

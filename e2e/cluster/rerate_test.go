@@ -3,6 +3,8 @@
 package cluster
 
 import (
+	"bytes"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -53,4 +55,44 @@ func TestARerateComesToAFreshRunDespiteKills(t *testing.T) {
 	j.weir("rerate", "rate-calls", "--var", "rates="+j.path("rates.csv"))
 	j.must(billed(j.out).CheckCorrected(corrected, first))
 	j.weir("audit")
+}
+
+func TestAllowancesAndMetersOnTwoProcessorsDespiteKills(t *testing.T) {
+	t.Parallel()
+	j, c := newJob(t, 1), scenario.NewPlanCase(4)
+	dir := t.TempDir()
+	j.must(c.Write(dir, c.Wrong))
+	j.up(map[string]int{"processor": 2})
+	j.awaitEvenGroup(3)
+	start := func(from, to int) *exec.Cmd {
+		for file := from; file < to; file++ {
+			j.must(c.Feed(j.in, file))
+		}
+		j.weir("deploy", dir)
+		command := j.Command(t.Context(), "start", "plans", "--var", "in="+j.in, "--var", "out="+j.out, "--wait")
+		j.must(command.Start())
+		return command
+	}
+	half := len(c.Files) / 2
+	j.must(start(0, half).Wait())
+
+	j.must(c.Write(dir, c.Right))
+	j.weir("deploy", dir)
+	for _, processor := range j.Replicas("processor") {
+		j.must(processor.Stop())
+	}
+	crashing := j.add("processor", "CRASH_AT=committed#2")
+	rerate := j.Command(t.Context(), "rerate", "plans")
+	j.must(rerate.Start())
+	j.awaitCrash(crashing)
+	j.add("processor")
+	j.add("processor")
+	j.must(rerate.Wait())
+
+	j.must(start(half, len(c.Files)).Wait())
+	j.must(c.Check(j.out, true))
+	j.weir("audit")
+	if open := j.weir("aggregates", "list", "--key", "s 5"); !bytes.Contains(open, []byte(" remaining=")) {
+		t.Errorf("the allowance is not listed:\n%s", open)
+	}
 }

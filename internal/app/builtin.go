@@ -2,6 +2,7 @@ package app
 
 import (
 	"github.com/weir/weir/internal/agents/aggregate"
+	"github.com/weir/weir/internal/agents/allowance"
 	"github.com/weir/weir/internal/agents/archive"
 	"github.com/weir/weir/internal/agents/decode"
 	"github.com/weir/weir/internal/agents/dedupe"
@@ -42,7 +43,7 @@ func (a *App) agents() []agent.Factory {
 	return []agent.Factory{
 		disk.Factory, fetch.Factory, query.Factory, ecs.Factory(func() store.ECS { return a.entries }),
 		http.Factory, radius.Factory, kafka.Factory, relay.Receive,
-		decode.Factory, filter.Factory, dedupe.Factory, script.Factory, aggregate.Factory, reply.Factory, encode.Factory,
+		decode.Factory, filter.Factory, dedupe.Factory, script.Factory, aggregate.Factory, allowance.Factory, reply.Factory, encode.Factory,
 		write.Factory, upload.Factory, archive.Factory, sql.Factory, produce.Factory, post.Factory, relay.Send,
 	}
 }
