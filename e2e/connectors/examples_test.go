@@ -29,7 +29,7 @@ func TestRADIUSExampleGivesDailyUsage(t *testing.T) {
 	sample := n.copyExample("radius-usage", "sample.txt")
 	n.write("system.yaml", "{}")
 	n.amend("env: RADIUS_SECRET", "env: SECRET")
-	n.amend("grace: 1d", "grace: 30000d") // the sample is of the past, but its sessions are to wait for their Stops
+	n.amend("grace: 15m", "grace: 30000d") // the sample is of the past, but its sessions are to wait for their Stops
 	const day = ",2026-03-27T00:00:00Z,2026-03-28T00:00:00Z,"
 	want := []string{"bare" + day + "3000,0,false\n", "giga" + day + "4294967301,70,false\n", "wrap" + day + "4294967396,0,false\n"}
 	running := n.start("", "run", ".", "--var", "listen="+n.address, "--json")
@@ -52,6 +52,34 @@ func TestRADIUSExampleGivesDailyUsage(t *testing.T) {
 	send(reused+"Start, Event-Timestamp = 1774603600\n\n"+reused+"Stop, Event-Timestamp = 1774603650, Acct-Session-Time = 50, Acct-Input-Octets = 700", 12)
 	n.says(n.interrupt(running), `"in":12,`, `"errors":0,`)
 	n.must(scenario.CheckRows(n.path("out"), want))
+}
+
+// The session has no Start and no Stop, and its grace never ends.
+func TestRADIUSExampleDeliversEachDayWhileASessionLasts(t *testing.T) {
+	t.Parallel()
+	n := newNAS(newSite(t))
+	n.copyExample("radius-usage", "sample.txt")
+	n.write("system.yaml", "{}")
+	n.amend("env: RADIUS_SECRET", "env: SECRET")
+	n.amend("grace: 15m", "grace: 30000d")
+	running := n.start("", "run", ".", "--var", "listen="+n.address, "--json")
+	n.await(n.reach)
+	send := func(day, octets int) {
+		const update = `Acct-Status-Type = Interim-Update, Acct-Session-Id = "s1", User-Name = "on", NAS-Identifier = "bng-1", ` +
+			`Event-Timestamp = %d, Acct-Session-Time = %d, Acct-Input-Octets = %d`
+		n.must(n.sendWhileUp(fmt.Sprintf(update, 1774600000+day*86400, 600+day*86400, octets)))
+	}
+	want := []string{
+		"on,2026-03-27T00:00:00Z,2026-03-28T00:00:00Z,1000,0,false\n",
+		"on,2026-03-28T00:00:00Z,2026-03-29T00:00:00Z,2000,0,false\n",
+		"on,2026-03-29T00:00:00Z,2026-03-29T23:00:00Z,4000,0,false\n",
+	}
+	send(0, 1000)
+	send(1, 3000)
+	n.await(func() error { return scenario.CheckRows(n.path("out"), want[:2]) })
+	send(2, 7000)
+	n.await(func() error { return scenario.CheckRows(n.path("out"), want) })
+	n.says(n.interrupt(running), `"in":3,`, `"errors":0,`)
 }
 
 func TestAPIExampleGivesHourlyUsageInPostgreSQL(t *testing.T) {
