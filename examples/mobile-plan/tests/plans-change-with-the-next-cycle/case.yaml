@@ -1,0 +1,4 @@
+tables:
+  subscribers: subscribers.csv
+  subscriptions: subscriptions.csv
+  topups: topups.csv
