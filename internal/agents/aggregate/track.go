@@ -9,7 +9,7 @@ import (
 	"github.com/quagmt/udecimal"
 
 	"github.com/weir/weir/internal/agents/internal/grouping"
-	"github.com/weir/weir/internal/agents/internal/packed"
+	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/pkg/udr"
 )
 

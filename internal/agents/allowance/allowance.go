@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/agents/internal/grouping"
-	"github.com/weir/weir/internal/agents/internal/packed"
 	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/internal/script"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"

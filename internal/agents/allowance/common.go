@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir/weir/internal/agents/internal/packed"
+	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/pkg/agent"
 )
 

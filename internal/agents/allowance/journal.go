@@ -8,7 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/weir/weir/internal/agents/internal/packed"
+	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/pkg/udr"
 )
 

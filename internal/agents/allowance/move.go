@@ -7,8 +7,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/weir/weir/internal/agents/internal/grouping"
-	"github.com/weir/weir/internal/agents/internal/packed"
 	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/pkg/udr"
 )
 

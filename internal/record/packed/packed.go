@@ -1,4 +1,4 @@
-// Package packed is a compact encoding for the state of agents, which has no names or types.
+// Package packed is a compact encoding for state and other values, which has no names or types.
 package packed
 
 import (
