@@ -155,7 +155,7 @@ linters:
             - { pkg: github.com/weir/weir/pkg/weir, desc: "the core knows no use case and no service" }
         use-cases:
           list-mode: lax
-          files: ["${base-path}/internal/{ecs,audit,rerate,deck,dryrun,run}/**", "!$test"]
+          files: ["${base-path}/internal/{ecs,audit,rerate,deck,dryrun,run,usage}/**", "!$test"]
           deny:
             - { pkg: github.com/weir/weir/internal/app, desc: "a use case knows no service" }
             - { pkg: github.com/weir/weir/internal/cli, desc: "a use case knows no service" }
@@ -205,6 +205,6 @@ linters:
             - { pkg: github.com/weir/weir/internal/store/, desc: "only app chooses drivers; use the interface" }
             - { pkg: github.com/weir/weir/internal/state/dedupe/, desc: "only app chooses drivers; use the interface" }
         http:
-          files: ["${base-path}/{services,internal/{ecs,audit,rerate,deck,dryrun,run}}/**", "!${base-path}/services/control/api/*", "!$test"]
+          files: ["${base-path}/{services,internal/{ecs,audit,rerate,deck,dryrun,run,usage}}/**", "!${base-path}/services/control/api/*", "!$test"]
           deny:
             - { pkg: net/http, desc: "only services/control/api knows HTTP" }

@@ -15,10 +15,12 @@ import (
 	ledgersqlite "github.com/weir/weir/internal/ledger/sqlite"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/store/postgres"
+	storesqlite "github.com/weir/weir/internal/store/sqlite"
 	"github.com/weir/weir/internal/store/sqlstore"
+	"github.com/weir/weir/internal/usage"
 )
 
-// BackUpFolder copies the ledger and the store of a data folder into a new folder.
+// BackUpFolder copies the ledger, the store and the usage of a data folder into a new folder.
 func BackUpFolder(ctx context.Context, data, to string) error {
 	return backup.Make(to, func(to *backup.Backup) error {
 		if err := RequireData(data); err != nil {
@@ -28,10 +30,16 @@ func BackUpFolder(ctx context.Context, data, to string) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(
-			d.ledger.(*ledgersqlite.Ledger).Backup(ctx, to.Path(ledgerFile)), d.store.(*sqlstore.Store).DB().CopyTo(ctx, to.Path(storeFile)), d.Close())
+		err = errors.Join(d.ledger.(*ledgersqlite.Ledger).Backup(ctx, to.Path(ledgerFile)), d.store.(*sqlstore.Store).DB().CopyTo(ctx, to.Path(storeFile)))
+		for _, name := range usageFolders {
+			err = errors.Join(err, to.AddFolder(name, filepath.Join(data, name)))
+		}
+		return errors.Join(err, d.Close())
 	})
 }
+
+// usageFolders holds those of a data folder that have the copy of what was delivered.
+var usageFolders = []string{storesqlite.PageFolder, usage.Folder}
 
 // BackUpCluster copies the ledger and the store of a cluster into a new folder.
 func BackUpCluster(ctx context.Context, to string) error {
@@ -70,6 +78,11 @@ func EmptyLedger(ctx context.Context) error {
 func restoreFolder(ctx context.Context, from *backup.Backup, dir string) error {
 	if there, err := os.ReadDir(dir); len(there) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return errors.Join(fmt.Errorf("the data folder %s is not empty; move it away first", dir), err)
+	}
+	for _, name := range usageFolders {
+		if err := from.CopyOutFolder(name, filepath.Join(dir, name)); err != nil {
+			return err
+		}
 	}
 	for _, name := range []string{ledgerFile, storeFile} {
 		if err := from.CopyOut(name, filepath.Join(dir, name)); err != nil {

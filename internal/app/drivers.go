@@ -31,6 +31,8 @@ type drivers struct {
 	folders []string
 	// data is the absolute path of the data folder, if the process works in one. private is where output waits there.
 	data, private string
+	// dir is the data folder, also of a process that only reads it.
+	dir string
 
 	// checks say why a server cannot be relied on now.
 	checks []func(context.Context) error

@@ -50,7 +50,7 @@ func (a *App) newServices(d *drivers, home *owner.Home, workers int) *services {
 	unwatched := func(int64) {}
 	return &services{
 		cache:   cache,
-		Control: control.New(control.Config{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Cache: cache, Home: home, Unattended: d.unattended}),
+		Control: control.New(control.Config{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Cache: cache, Home: home, Data: d.dir, Unattended: d.unattended}),
 		collector: &collector.Service{
 			Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Cache: cache, InFlight: cmp.Or(workers, inFlight), Gathers: workers == 0, Found: unwatched,
 			Folders: d.folders, MinFreeMB: a.System.MinFreeMB, Distributed: d.distributed,

@@ -50,6 +50,8 @@ type Sheet struct {
 	Buffered int64 `json:"rolled,omitempty"`
 	// Totals holds the control totals, as AGENT.FIELD.
 	Totals map[string]udr.Decimal `json:"totals,omitempty"`
+	// Amounts holds the sums of what it has delivered, net of reversals and refusals.
+	Amounts []Amounts `json:"amounts,omitempty"`
 }
 
 // AgentBalance is the balance of one agent.

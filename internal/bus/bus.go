@@ -11,6 +11,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -73,12 +74,13 @@ type ECSMessage struct {
 	Final *Finalisation `json:"settle,omitempty"`
 }
 
-// EventMessage holds events or a page of the trail that an attempt stages, or finalises its part.
+// EventMessage holds events or a page of the trail or of the usage that an attempt stages, or finalises its part.
 type EventMessage struct {
 	// Attempt is zero for events that belong to no batch.
 	agent.Attempt
 	Events []batch.Event `json:"events,omitempty"`
 	Trail  *trail.Page   `json:"trail,omitempty"`
+	Usage  *usage.Page   `json:"usage,omitempty"`
 	// Final means that this attempt committed or, if its number is 0, that no other will.
 	Final *Finalisation `json:"settle,omitempty"`
 }

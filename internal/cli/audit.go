@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
@@ -75,7 +76,7 @@ func (au *auditor) printGroups(groups iter.Seq2[client.AuditGroup, error]) error
 		return append([]any{g.Key, g.Batches, g.Cancelled}, countCells(g.Balance, g.ECS, g.Totals)...)
 	}
 	if au.csv {
-		return printCSV(au.program, groups, header, cells)
+		return printCSV(au.program, groups, strings.Fields(header), cells)
 	}
 	return (&listing[client.AuditGroup]{au.program, au.json, strings.ToUpper(header), "No batch has been published.", cells}).print(groups)
 }
@@ -84,7 +85,7 @@ func (au *auditor) printBatches(audits iter.Seq2[client.Audit, error]) error {
 	if !au.csv {
 		return (&listing[client.Audit]{au.program, au.json, "", "No batch has been published.", func(a client.Audit) []any { return []any{describeAudit(a)} }}).print(audits)
 	}
-	return printCSV(au.program, audits, "txn committed workflow context version run source from to xxh64 "+countColumns+" outputs cancelled fault corrects corrected_by reason", func(a client.Audit) []any {
+	return printCSV(au.program, audits, strings.Fields("txn committed workflow context version run source from to xxh64 "+countColumns+" outputs cancelled fault corrects corrected_by reason"), func(a client.Audit) []any {
 		var outputs []string
 		for _, output := range a.Outputs {
 			outputs = append(outputs, strings.TrimSpace(output.SHA256+" "+output.Location))
@@ -98,22 +99,30 @@ func (au *auditor) printBatches(audits iter.Seq2[client.Audit, error]) error {
 	})
 }
 
-// printCSV keeps users' text from being run as a spreadsheet's formula.
-func printCSV[T any](p *program, rows iter.Seq2[T, error], header string, cells func(T) []any) error {
+// csvCells keeps users' text from being run as a spreadsheet's formula.
+func csvCells(cells []any) []string {
+	texts := formatCells(cells)
+	for i, text := range texts {
+		if _, isNumber := cells[i].(json.Number); !isNumber && strings.IndexAny(text, "=+-@") == 0 {
+			texts[i] = "'" + text
+		}
+	}
+	return texts
+}
+
+func printCSV[T any](p *program, rows iter.Seq2[T, error], header []string, cells func(T) []any) error {
 	out := csv.NewWriter(p.stdout)
 	defer out.Flush()
-	err := out.Write(strings.Fields(header))
+	var names []any
+	for _, name := range header {
+		names = append(names, name)
+	}
+	err := out.Write(csvCells(names))
 	for row, failure := range rows {
 		if err = cmp.Or(err, failure); err != nil {
 			return err
 		}
-		texts := formatCells(cells(row))
-		for i, text := range texts {
-			if strings.IndexAny(text, "=+-@") == 0 {
-				texts[i] = "'" + text
-			}
-		}
-		err = out.Write(texts)
+		err = out.Write(csvCells(cells(row)))
 	}
 	out.Flush()
 	return cmp.Or(err, out.Error())
@@ -195,7 +204,11 @@ func describeEnding(e client.Ending) string {
 	if e.Entry != nil {
 		text += fmt.Sprintf(": ECS entry %d, %s, now %s", e.Entry.ID, e.Entry.Code, e.Entry.State)
 	}
-	return text + describeCorrection(e.Correction)
+	text += describeCorrection(e.Correction)
+	if e.Fields != nil {
+		text += ": " + valueWords(e.Fields)
+	}
+	return text
 }
 
 func describeCorrection(c *client.Correction) string {

@@ -69,7 +69,7 @@ func (p *program) rootCommand() *cobra.Command {
 	}
 	section("Build and run a workflow:", p.initCommand(), p.decodeCommand(), p.schemaCommand(), p.agentsCommand(), p.typesCommand(), p.checkCommand(), p.runCommand())
 	section("Try a change:", p.testCommand(), p.diffCommand(), p.deckCommand())
-	section("See and correct:", p.ecsCommand(), p.tablesCommand(), p.traceCommand(), p.rerateCommand(), p.aggregatesCommand(), p.auditCommand(),
+	section("See and correct:", p.ecsCommand(), p.tablesCommand(), p.traceCommand(), p.findCommand(), p.rerateCommand(), p.aggregatesCommand(), p.auditCommand(),
 		p.eventsCommand(), p.runsCommand(), p.sourcesCommand(), p.dismissCommand(), p.resolveCommand())
 	section("Operate a server:", p.serveCommand(), p.deployCommand(), p.versionsCommand(), p.startCommand(), p.statusCommand(), p.stopCommand(),
 		p.restartCommand(), p.cancelCommand(), p.cleanStaleCommand(), p.scheduleCommand(), p.debugCommand(), p.systemCommand(), p.testConnectionCommand())

@@ -66,22 +66,29 @@ func placeFlags(command *cobra.Command, p *client.Place) {
 }
 
 func timeFlag(moment *time.Time, isEnd bool) func(string) error {
-	return func(text string) error {
-		if age, err := config.ParseDuration(text); err == nil {
-			*moment = time.Now().Add(-age)
-			return nil
-		}
-		parser, _ := scalar.NewParser(format.ReadOptions{}) // the defaults are valid
-		value, err := parser.Parse(udr.TimeType, text)
-		if isEnd {
-			value, err = parser.ParseEnd(text)
-		}
-		*moment = value.Time()
-		if err != nil {
-			return errors.New("expected a time such as 2026-03-26 or 2026-03-26T14:30, or an age such as 12h or 7d")
-		}
-		return nil
+	return func(text string) (err error) {
+		*moment, err = parseTime(text, "", isEnd)
+		return err
 	}
+}
+
+// parseTime reads a time or an age. At the end of a span, a date includes its day.
+func parseTime(text, timezone string, isEnd bool) (time.Time, error) {
+	if age, err := config.ParseDuration(text); err == nil {
+		return time.Now().Add(-age), nil
+	}
+	parser, err := scalar.NewParser(format.ReadOptions{Timezone: timezone})
+	if err != nil {
+		return time.Time{}, err
+	}
+	value, err := parser.Parse(udr.TimeType, text)
+	if isEnd {
+		value, err = parser.ParseEnd(text)
+	}
+	if err != nil {
+		return time.Time{}, errors.New("expected a time such as 2026-03-26 or 2026-03-26T14:30, or an age such as 12h or 7d")
+	}
+	return value.Time(), nil
 }
 
 func parseIDs(what string, texts []string) ([]int64, error) {

@@ -160,7 +160,7 @@ func (p *program) resetCommand() *cobra.Command {
 }
 
 func (p *program) pruneCommand() *cobra.Command {
-	command := &cobra.Command{Use: "prune", Short: "Remove what is past its retention, and show the space", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "prune", Short: "Remove what is past its retention, compact the usage, and show the space", Args: cobra.NoArgs}
 	var how client.Prune
 	command.Flags().BoolVar(&how.Preview, "preview", false, "only show what would be removed")
 	asJSON := command.Flags().Bool("json", false, "print the result as one JSON object")
@@ -169,13 +169,14 @@ func (p *program) pruneCommand() *cobra.Command {
 		if err == nil && *asJSON {
 			return printJSON(p.stdout, gone)
 		}
-		verb := "Removed"
+		verb, compacted := "Removed", "Compacted"
 		if how.Preview {
-			verb = "Would remove"
+			verb, compacted = "Would remove", "Would compact"
 		}
-		return p.say(err, "%s %s, %s, %s, %s, %s, %s and %s.\nThe store took %s, and takes %s.", verb,
+		return p.say(err, "%s %s, %s, %s, %s, %s, %s and %s.\n%s the copies of %s, and %s those of %s.\nThe store took %s, and takes %s.", verb,
 			count(gone.Events, "event", ""), count(gone.Entries, "closed entry", "closed entries"), count(gone.Audits, "audit", ""), count(gone.Trails, "trail", ""),
-			count(gone.Runs, "run", ""), count(gone.Versions, "version", ""), count(gone.Files, "file", ""), humanize.Bytes(uint64(gone.SizeBefore)), humanize.Bytes(uint64(gone.SizeAfter)))
+			count(gone.Runs, "run", ""), count(gone.Versions, "version", ""), count(gone.Files, "file", ""),
+			compacted, count(gone.Compacted, "delivered record", ""), strings.ToLower(verb), humanize.Comma(gone.Usage), humanize.Bytes(uint64(gone.SizeBefore)), humanize.Bytes(uint64(gone.SizeAfter)))
 	})
 }
 

@@ -56,9 +56,12 @@ func (s *step) accept() {
 		s.noteEnd(cmp.Or(s.delivery, trail.Aggregated), s.node.Name, c.record, c.cause.Message)
 	case s.forwards:
 		s.noteDelivery(s.node)
+		s.keepDelivered()
 	case sent == 0:
 		s.counts.Filtered++
 		s.noteEnd(trail.Filtered, s.node.Name, c.record, "")
+	case s.output.Delivery != nil && slices.ContainsFunc(c.sent, func(each sending) bool { return each.record == nil }):
+		s.keepDelivered()
 	}
 }
 

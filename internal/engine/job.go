@@ -9,6 +9,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -21,6 +22,8 @@ type Job struct {
 	Host Host
 	// Trail stages a page of the batch's trail. If it is nil, there is none.
 	Trail func(trail.Page)
+	// Usage stages a page of the copy of what the batch delivers. If it is nil, there is none.
+	Usage func(usage.Page)
 	// CoreIdle, if set, reports whether another core could take every other block. Input is then read, and
 	// keys are claimed, at the same time as Host is called.
 	CoreIdle func() bool

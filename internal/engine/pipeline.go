@@ -46,7 +46,8 @@ type batchState struct {
 	resumed     int64
 	stateChange batch.StateChange
 	// pages counts those of the trail that have been sent.
-	pages int
+	pages      int
+	usagePages int
 	// digests means that the lanes add up the records on the boundary.
 	digests bool
 	// reader is the agent whose log the batch takes from, if any.

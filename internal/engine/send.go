@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/pkg/agent"
@@ -32,8 +34,12 @@ type Dispatch struct {
 	Read func(part int) ([]byte, error)
 	// Refuse stages an entry for ECS. Its number is the same whenever that message is refused.
 	Refuse func(number int64, entry batch.Entry, content io.Reader) error
+	// Usage, if set, stages a page that takes refused records back, and TakeBack is given their amounts, negated.
+	Usage    func(usage.Page) error
+	TakeBack func([]batch.Amounts)
 
-	joined map[string]agent.Transaction
+	takenBackPages int
+	joined         map[string]agent.Transaction
 }
 
 // Send has each sender deliver its outbox, and commits what they share. Only then does it
@@ -46,7 +52,8 @@ func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Del
 		if sender, err = publisher[agent.Sender](p, staged.Agent); err != nil {
 			break
 		}
-		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.input}
+		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.input, input: p.active.node.Input}
+		box.output.reset(p.active.node.Delivery, d.Usage != nil)
 		defer box.refused.close()
 		err = p.guard(func() error {
 			delivery, err := sender.Send(ctx, box)
@@ -91,9 +98,11 @@ func (p *Pipeline) LastKept(ctx context.Context, sender string, upTo int64) (txn
 
 type outbox struct {
 	*Dispatch
-	staged  batch.Staged
-	carries *udr.Type
-	refused refusals
+	staged batch.Staged
+	// carries is the type that the sender takes, which is input with the marks of a correction if the batch is one.
+	carries, input *udr.Type
+	refused        refusals
+	output         delivered
 }
 
 func (o *outbox) TxnID() int64                       { return o.Dispatch.TxnID }
@@ -182,10 +191,14 @@ func (o *outbox) passOnRefusals(first int64) error {
 				Kind: batch.RecordEntry, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: batch.CodeRefused, Message: reason}),
 				Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset, TraceKey: r.Origin.TraceKey,
 			}, bytes.NewReader(codec.Append(nil, r)))
+			err = errors.Join(err, o.takeBack(r))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	if o.output.sums != nil {
+		o.TakeBack(o.output.amounts())
+	}
+	return o.sendTakenBack(0)
 }

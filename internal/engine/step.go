@@ -39,6 +39,7 @@ type step struct {
 	// preamble starts each of the chunks.
 	preamble []byte
 	copy     outputCopy
+	output   delivered
 	// metrics holds those that it publishes.
 	metrics []agent.Metric
 	busy    time.Duration
@@ -127,6 +128,7 @@ func (s *step) reset() {
 	}
 	s.outbox = nil
 	s.preamble = nil
+	s.output.reset(s.node.Delivery, s.pipeline.job.Usage != nil)
 	s.copy = outputCopy{pending: s.copy.pending[:0]}
 	clear(s.totals)
 	s.consumed = newSiblings(s.node.Joined)
@@ -249,5 +251,6 @@ func (s *step) finish() error {
 			return err
 		}
 	}
+	s.stageUsage(0)
 	return s.stageBuffers()
 }

@@ -39,6 +39,9 @@ func (p *Pipeline) sheet() batch.Sheet {
 		if s.counts == (batch.Balance{}) {
 			continue
 		}
+		if s.output.sums != nil {
+			sheet.Amounts = batch.AddAmounts(sheet.Amounts, s.output.amounts()...)
+		}
 		sheet.Agents = append(sheet.Agents, batch.AgentBalance{Agent: s.node.Name, Balance: s.counts})
 		outcomes := s.counts
 		outcomes.In = 0

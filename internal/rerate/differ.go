@@ -147,7 +147,7 @@ func (d *differ) mark(to engine.Gate, kind trail.Kind, r *udr.Record) *udr.Recor
 	}
 	if kind == trail.Reversed {
 		for _, i := range boundary.Amounts {
-			marked.Put(i, negated(r.At(i)))
+			marked.Put(i, batch.Negated(r.At(i)))
 		}
 	}
 	kindAt, _ := boundary.Marked.Index(plan.CorrectionField)
@@ -169,20 +169,6 @@ func placeOf(r *udr.Record) string {
 	return fmt.Sprint(path.Base(r.Origin.Source), ":", r.Origin.Line)
 }
 
-func negated(v udr.Value) udr.Value {
-	switch v.Kind() {
-	case udr.KindInt:
-		return udr.IntValue(-v.Int())
-	case udr.KindDuration:
-		return udr.DurationValue(-v.Duration())
-	case udr.KindDecimal:
-		if !v.Decimal().IsZero() {
-			v, _ = udr.DecimalValue(v.Decimal().Neg()) // it has the same digits
-		}
-	}
-	return v
-}
-
 // correctionName is the source's name as the agents that deliver its corrections see it.
 func correctionName(source string) string {
 	dir, name := path.Split(source)
@@ -191,7 +177,7 @@ func correctionName(source string) string {
 
 // onlyCorrections leaves out of a balance what was counted when the batch was first rated.
 func onlyCorrections(p *plan.Plan, all batch.Sheet) batch.Sheet {
-	sheet := batch.Sheet{Totals: all.Totals, Buffered: all.Buffered}
+	sheet := batch.Sheet{Totals: all.Totals, Amounts: all.Amounts, Buffered: all.Buffered}
 	for _, line := range all.Agents {
 		n := p.Find(line.Agent)
 		if n.Side == plan.BeforeBoundary {

@@ -25,6 +25,7 @@ type Store interface {
 	ECS
 	Events
 	Trails
+	Usage
 	Documents
 	Upkeep
 }

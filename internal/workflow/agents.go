@@ -35,7 +35,7 @@ func (l *loader) loadAgents(root, section *config.Value) {
 	}
 	graph := plan.Graph{
 		Workflow: l.workflow.Name, System: l.catalog.System, Types: l.types, Pace: l.workflow.Pace, Hosts: l.workflow.Hosts, OnCancel: l.workflow.OnCancel,
-		Trace: l.workflow.Trace, Amounts: l.workflow.Amounts,
+		Trace: l.workflow.Trace, Usage: l.workflow.Usage, Amounts: l.workflow.Amounts,
 	}
 	graph.Functions = l.catalog.Functions
 	for _, t := range l.workflow.Tables {

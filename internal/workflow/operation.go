@@ -16,10 +16,11 @@ type Operation struct {
 	Hosts     []string     `yaml:"hosts" doc:"The execution names of the only collectors and processors that may work for it."`
 	Alerts    store.Alerts `yaml:"alerts"`
 	Trace     string       `yaml:"trace" doc:"The field of the decoded records by which weir trace finds them, unless their format is to say; or none."`
-	Amounts   []string     `yaml:"amounts" doc:"The fields of the delivered records that a reversal negates."`
+	Amounts   []string     `yaml:"amounts" doc:"The fields of the delivered records that a reversal negates, and that the audit adds up."`
+	Usage     plan.Usage   `yaml:"usage"`
 }
 
-var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts", "trace", "amounts"}
+var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts", "trace", "amounts", "usage"}
 
 // HostName matches an execution name, which becomes a part of a topic's.
 var HostName = regexp.MustCompile(`^[\w.-]{1,100}$`)
@@ -62,7 +63,7 @@ func (l *loader) checkKind(sections map[string]*config.Value) {
 // checkFields comes after the agents too, whose records have the fields.
 func (l *loader) checkFields(sections map[string]*config.Value) {
 	if plan := l.workflow.Plan; plan != nil {
-		for name, err := range map[string]error{"trace": plan.CheckTrace(), "amounts": plan.CheckAmounts()} {
+		for name, err := range map[string]error{"trace": plan.CheckTrace(), "amounts": plan.CheckAmounts(), "usage": plan.CheckUsage()} {
 			if err != nil {
 				l.Errorf(sections[name], "%s: %v", name, err)
 			}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"net/http"
 	"net/url"
@@ -176,6 +177,8 @@ type Ending struct {
 	Agent string `json:"agent"`
 	// Outputs holds where the agent put the batch's records.
 	Outputs []string `json:"outputs,omitempty"`
+	// Fields is an object with those of a record that was delivered, unless its copy is no longer kept.
+	Fields json.RawMessage `json:"fields,omitempty"`
 	// DuplicateOf is missing if the first record has another trace key, or is outside the query.
 	DuplicateOf *Position `json:"duplicate_of,omitempty"`
 	// Aggregate is the key of the one that it went into.

@@ -130,6 +130,9 @@ type Pruned struct {
 	Runs     int64 `json:"runs"`
 	Versions int64 `json:"versions"`
 	Files    int64 `json:"files"`
+	// Usage counts the delivered records that weir find no longer has, and Compacted those that have gone into Parquet files.
+	Usage     int64 `json:"usage"`
+	Compacted int64 `json:"compacted"`
 	// The bytes that the store takes on disk.
 	SizeBefore int64 `json:"size_before"`
 	SizeAfter  int64 `json:"size_after"`

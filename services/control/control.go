@@ -27,6 +27,7 @@ import (
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/usage"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control/auth"
@@ -44,6 +45,8 @@ type Config struct {
 	Cache  *run.Cache
 	// Home is nil if the state is thrown away, and so owns nothing.
 	Home *owner.Home
+	// Data is the data folder, or empty in a cluster.
+	Data string
 	// Unattended means that no process works in the data folder, whatever its runs say.
 	Unattended bool
 }
@@ -64,6 +67,7 @@ type Service struct {
 	Editor     *console.Editor
 	ECS        *ecs.Editor
 	Reports    *audit.Reports
+	Usage      *usage.Keeper
 	Unsettled  *audit.Unsettled
 	Rerates    *planning.Planner
 	System     *System
@@ -73,14 +77,16 @@ type Service struct {
 // New gives each part what it needs of c.
 func New(c Config) *Service {
 	owners := &owner.Registry{Store: c.Store, Ledger: c.Ledger, Cache: c.Cache, Home: c.Home}
+	kept := &usage.Keeper{Store: c.Store, System: c.Cache.System, Data: c.Data}
 	s := &Service{
+		Usage:      kept,
 		Users:      &auth.Users{Store: c.Store},
 		Versions:   &runs.Versions{Store: c.Store, Cache: c.Cache},
 		Supervisor: &runs.Supervisor{Store: c.Store, Ledger: c.Ledger, State: c.State, Status: c.Status, Cache: c.Cache, Owners: owners},
 		Sources:    &runs.Sources{Store: c.Store, Ledger: c.Ledger, Status: c.Status},
 		Workflows:  &runs.Workflows{Store: c.Store, State: c.State},
 		Aggregates: &runs.Aggregates{Store: c.Store, State: c.State, Cache: c.Cache},
-		Upkeep:     &schedule.Upkeep{Store: c.Store, Ledger: c.Ledger, System: c.Cache.System},
+		Upkeep:     &schedule.Upkeep{Store: c.Store, Ledger: c.Ledger, System: c.Cache.System, Usage: kept},
 		Overview:   &console.Overview{Store: c.Store, Ledger: c.Ledger, Status: c.Status},
 		ECS:        &ecs.Editor{Reader: ecs.Reader{Store: c.Store}, Ledger: c.Ledger, Name: c.Cache.Name},
 		Reports:    &audit.Reports{Store: c.Store},

@@ -37,6 +37,9 @@ func (s *Service) Serve(ctx context.Context) {
 		if message.Trail != nil {
 			return s.Store.StageTrail(ctx, message.Attempt, *message.Trail)
 		}
+		if message.Usage != nil {
+			return s.Store.StageUsage(ctx, message.Attempt, *message.Usage)
+		}
 		if message.Final == nil {
 			return s.keep(ctx, message.Attempt, message.Events...)
 		}

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/crashpoint"
@@ -59,6 +60,12 @@ func (a *attempt) deliver(ctx context.Context, audit *batch.Audit) error {
 			audit.Refused++
 			return host{a, ctx}.keepAs(number, entry, content)
 		},
+		TakeBack: func(refused []batch.Amounts) {
+			audit.Balance.Amounts = batch.AddAmounts(audit.Balance.Amounts, refused...)
+		},
+	}
+	if a.run.Workflow.Plan.KeepsUsage() {
+		dispatch.Usage = func(page usage.Page) error { return a.stageUsage(ctx, page) }
 	}
 	for i, staged := range a.txn.Effects.Staged {
 		if staged.Outbox != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/telemetry"
@@ -24,7 +25,7 @@ import (
 // maxCrashes is how often a batch may kill its process at the same block.
 const maxCrashes = 3
 
-// pagesInFlight of a trail are sent while the batch goes on, so that a slow write does not hold it up.
+// pagesInFlight of a trail or of usage are sent while the batch goes on, so that a slow write does not hold it up.
 const pagesInFlight = 4
 
 // stage runs the part, and sets what there is to commit once all of it is durable.
@@ -145,6 +146,9 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		message := bus.EventMessage{Attempt: job.Attempt, Trail: &page}
 		pages.Go(func() error { return a.Bus.Events.Send(ctx, message) })
 	}
+	if a.run.Workflow.Plan.KeepsUsage() {
+		job.Usage = func(page usage.Page) { pages.Go(func() error { return a.stageUsage(ctx, page) }) }
+	}
 	rate, started := a.pipeline.Run, time.Now()
 	if a.txn.Kind == batch.KindCorrection {
 		rate = a.correct
@@ -155,6 +159,10 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		telemetry.Agent(ctx, line.Agent, started, result.Busy[line.Agent], line.Balance)
 	}
 	return result, err
+}
+
+func (a *attempt) stageUsage(ctx context.Context, page usage.Page) error {
+	return a.Bus.Events.Send(ctx, bus.EventMessage{Attempt: a.txn.Attempt, Usage: &page})
 }
 
 // hasBytes reports whether the shipment holds the part, which may have been claimed

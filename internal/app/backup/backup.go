@@ -3,11 +3,13 @@
 package backup
 
 import (
+	"archive/tar"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -125,8 +127,49 @@ func (b *Backup) CopyOut(name, to string) error {
 		return err
 	}
 	defer file.Close()
-	if err := durable.MakeDir(filepath.Dir(to)); err != nil {
+	return copyTo(to, file)
+}
+
+func copyTo(path string, content io.Reader) error {
+	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return create(to, func(w io.Writer) error { _, err := io.Copy(w, file); return err })
+	return create(path, func(w io.Writer) error { _, err := io.Copy(w, content); return err })
+}
+
+// AddFolder adds a folder with all that is in it, unless there is none.
+func (b *Backup) AddFolder(name, dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return b.Write(name+".tar", func(w io.Writer) error {
+		archive := tar.NewWriter(w)
+		return errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close())
+	})
+}
+
+// CopyOutFolder undoes AddFolder.
+func (b *Backup) CopyOutFolder(name, dir string) error {
+	content, err := b.Read(name + ".tar")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer content.Close()
+	for archive := tar.NewReader(content); ; {
+		header, err := archive.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+		case !filepath.IsLocal(header.Name):
+			err = fmt.Errorf("the backup has a file %q, which is outside its folder", header.Name)
+		case header.Typeflag == tar.TypeReg:
+			err = copyTo(filepath.Join(dir, header.Name), archive)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }

@@ -70,6 +70,9 @@ func (e *Envelope) blobs() (all []*[]byte) {
 	if e.Events != nil && e.Events.Trail != nil {
 		all = append(all, (*[]byte)(&e.Events.Trail.Filter), &e.Events.Trail.Notes)
 	}
+	if e.Events != nil && e.Events.Usage != nil {
+		all = append(all, &e.Events.Usage.Data)
+	}
 	return all
 }
 

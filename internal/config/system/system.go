@@ -4,6 +4,7 @@
 package system
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -28,6 +29,7 @@ type System struct {
 	Contexts    config.Map[Context] `yaml:"contexts" doc:"Sets of variables and connections, such as test and production."`
 	Notify      config.Map[Rule]    `yaml:"notify" doc:"Who is told of which events."`
 	Keep        Retention           `yaml:"keep" doc:"How long things are kept."`
+	Usage       Usage               `yaml:"usage" doc:"Where the copy of what was delivered is compacted to."`
 	MinFreeMB   int64               `yaml:"min_free_mb" default:"256" doc:"Collectors pause when a disk has less."`
 	StaleAfter  time.Duration       `yaml:"stale_after" default:"5m" doc:"How long a run may have no service before it becomes an error."`
 
@@ -59,6 +61,13 @@ type Retention struct {
 	Runs          time.Duration `yaml:"runs" default:"90d"`
 	Trails        time.Duration `yaml:"trails" default:"90d"`
 	Audits        time.Duration `yaml:"audits" default:"400d"`
+	Usage         time.Duration `yaml:"usage" default:"400d"`
+}
+
+// Usage is a place for Parquet files. Without one, a data folder has its own, and a cluster compacts nothing.
+type Usage struct {
+	Connection string `yaml:"connection" doc:"An S3 server, if the folder is on one."`
+	Dir        string `yaml:"dir" doc:"The folder, which all control services must reach."`
 }
 
 // Load reads a system file or, if path is empty, returns the defaults. If the file is
@@ -109,6 +118,11 @@ func (s *System) check() (err error) {
 			if _, missing := s.Connection(bound.Value); missing != nil {
 				err = errors.Join(err, agent.Mistakef("contexts."+context.Key+".connections."+bound.Key, "%v", missing))
 			}
+		}
+	}
+	if s.Usage.Connection != "" {
+		if server, missing := s.Connection(s.Usage.Connection); missing != nil || connect.KindOf(server) != connect.S3 {
+			err = errors.Join(err, agent.Mistakef("usage.connection", "%v", cmp.Or(missing, fmt.Errorf("%s is no S3 server", s.Usage.Connection))))
 		}
 	}
 	for _, rule := range s.Notify {

@@ -80,6 +80,9 @@ func Find(config agent.Config, name string) (*Server, error) {
 	return server, nil
 }
 
+// Open returns the server of a connection. It does no I/O.
+func Open(c agent.Connection) (*Server, error) { return newServer(c) }
+
 // Test signs in and looks for the folder in the connection's URL. It changes nothing.
 func Test(ctx context.Context, c agent.Connection) error {
 	s, err := newServer(c)

@@ -94,17 +94,23 @@ type group struct {
 
 func (g group) Fields() []library.Field { return g.ordered }
 
-func newGroup(t *udr.Type, nodes []library.Node) group {
-	g := group{Group: library.Group{}, ordered: make([]library.Field, len(nodes))}
+func newGroup(t *udr.Type, nodes []library.Node) library.Node {
 	for i, field := range t.Fields() {
-		g.Group[field.Name] = nodes[i]
 		if field.Optional {
-			g.Group[field.Name] = library.Optional(nodes[i])
+			nodes[i] = library.Optional(nodes[i])
 		}
 	}
+	return OrderedGroup(t.FieldNames(), nodes)
+}
+
+// OrderedGroup returns a group whose fields stay in this order.
+func OrderedGroup(names []string, nodes []library.Node) library.Node {
+	g := group{Group: library.Group{}, ordered: make([]library.Field, len(nodes))}
+	for i, name := range names {
+		g.Group[name] = nodes[i]
+	}
 	for _, field := range g.Group.Fields() {
-		i, _ := t.Index(field.Name())
-		g.ordered[i] = field
+		g.ordered[slices.Index(names, field.Name())] = field
 	}
 	return g
 }

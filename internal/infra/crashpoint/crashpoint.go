@@ -19,4 +19,6 @@ const (
 	Audited     Point = "audited"
 	Published   Point = "published"
 	Disposed    Point = "disposed"
+	// Compacted is after the files of a compaction are written, and before they count.
+	Compacted Point = "compacted"
 )

@@ -74,7 +74,7 @@ func (w *Writer) Decimal(d udr.Decimal) {
 	*w = binary.AppendUvarint(*w, high)
 }
 
-var errDamaged = errors.New("the stored state is damaged")
+var errDamaged = errors.New("the stored data is damaged")
 
 // Reader undoes a [Writer]. It yields zeros after its first error.
 type Reader struct {
@@ -133,8 +133,13 @@ func (r *Reader) Count() int {
 }
 
 // Bytes reads data with its length.
-func (r *Reader) Bytes() []byte {
-	n := r.Count()
+func (r *Reader) Bytes() []byte { return r.Next(r.Int()) }
+
+// Next reads so many bytes.
+func (r *Reader) Next(n int64) []byte {
+	if !r.require(n >= 0 && n <= int64(len(r.rest))) {
+		return nil
+	}
 	data := r.rest[:n:n]
 	r.rest = r.rest[n:]
 	return data

@@ -30,8 +30,12 @@ func Open(ctx context.Context, url, password string) (*sqlstore.Store, error) {
 // Tables holds the store's tables. The one that tells a store from an empty one comes
 // last, so that no service takes a part of a restore for the whole.
 var Tables = []string{
-	"documents", "runs", "versions", "files", "entries", "pieces", "tags", "changes", "fates", "staged_events", "events", "audits", "trails", "ledger",
+	"documents", "runs", "versions", "files", "entries", "pieces", "tags", "changes", "fates", "staged_events", "events", "audits", "trails",
+	"usage_pages", "usage_files", "ledger",
 }
+
+// formats holds the first that has a table, unless all do.
+var formats = map[string]int64{"usage_pages": 2, "usage_files": 2}
 
 // counters holds the column that PostgreSQL numbers, by table.
 var counters = map[string]string{"runs": "id", "entries": "id", "changes": "id", "staged_events": "place", "events": "place"}
@@ -65,6 +69,9 @@ func Restore(ctx context.Context, s *sqlstore.Store, format int64, open func(tab
 		return err
 	}
 	for _, table := range Tables {
+		if format < formats[table] {
+			continue
+		}
 		rows, err := open(table)
 		if err != nil {
 			return err

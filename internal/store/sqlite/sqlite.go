@@ -4,6 +4,7 @@ package sqlite
 import (
 	"context"
 	"embed"
+	"path/filepath"
 
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store/sqlstore"
@@ -12,11 +13,16 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
+// PageFolder lies beside the store.
+const PageFolder = "recent"
+
 // Open opens or creates the store at path.
 func Open(ctx context.Context, path string) (*sqlstore.Store, error) {
 	db, err := sqldb.OpenSQLite(ctx, path, migrations)
 	if err != nil {
 		return nil, err
 	}
-	return sqlstore.New(db), nil
+	s := sqlstore.New(db)
+	s.PageFolder = filepath.Join(filepath.Dir(path), PageFolder)
+	return s, nil
 }

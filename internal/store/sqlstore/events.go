@@ -52,6 +52,9 @@ func (s *Store) FinaliseEvents(ctx context.Context, winner agent.Attempt, audit 
 		if err == nil {
 			err = dropLostTrails(tx, winner)
 		}
+		if err == nil {
+			err = dropLostUsage(tx, winner, audit)
+		}
 		for after, moved := int64(0), eventsPerMove; err == nil && moved == eventsPerMove; {
 			var events []batch.Event
 			events, err = sqldb.Collect(sqldb.Select(tx.Reader, eventColumns, `SELECT event, place FROM staged_events

@@ -44,7 +44,7 @@ func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
 	}, {
 		// The newest is what shows that a ledger is behind.
 		before.Audits, `SELECT txn FROM audits a WHERE time < $1 AND txn < (SELECT max(txn) FROM audits)
-			AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = a.txn)`,
+			AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = a.txn) AND NOT EXISTS (SELECT 1 FROM usage_pages WHERE txn = a.txn)`,
 		[]string{`DELETE FROM fates WHERE txn IN %s`, `DELETE FROM trails WHERE txn IN %s`, `DELETE FROM audits WHERE txn IN %s`}, count(&pruned.Audits),
 	}, {
 		before.Runs, `SELECT id FROM runs r WHERE time < $1 AND state IN ('done', 'done_with_warnings', 'stopped', 'error')

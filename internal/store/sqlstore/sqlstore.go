@@ -12,10 +12,12 @@ import (
 // Store implements [store.Store].
 type Store struct {
 	db *sqldb.DB
+	// PageFolder, if set, holds the large pages of usage, each in a file.
+	PageFolder string
 }
 
 // New returns the store in a database that has its schema.
-func New(db *sqldb.DB) *Store { return &Store{db} }
+func New(db *sqldb.DB) *Store { return &Store{db: db} }
 
 // DB returns the database, for its driver to copy.
 func (s *Store) DB() *sqldb.DB { return s.db }

@@ -42,6 +42,8 @@ type Node struct {
 	Alerts bool
 	// Boundary is set on the boundary.
 	Boundary Boundary
+	// Delivery is set for an output.
+	Delivery *Delivery
 	// Sinks names the forwarders that it is, or that its bytes reach.
 	Sinks []string
 

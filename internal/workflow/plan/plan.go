@@ -33,6 +33,7 @@ type Plan struct {
 	runner    Runner
 	hosts     []string
 	trace     string
+	usage     Usage
 	onCancel  agent.OnCancel
 	types     *udr.Registry
 	tables    []agent.Table
@@ -60,6 +61,7 @@ func New(graph Graph) (*Plan, []Problem) {
 		trace: graph.Trace, Amounts: graph.Amounts, Metrics: []Metric{{Name: sourceNameMetric, Type: udr.StringType}},
 	}
 	p.functions = graph.Functions
+	p.usage = graph.Usage
 	nodes := construct(graph.Nodes)
 	p.chooseKind(nodes, graph.Pace)
 	p.connect(nodes)
@@ -76,6 +78,7 @@ func New(graph Graph) (*Plan, []Problem) {
 		p.checkOutputs(n)
 	}
 	p.findBoundary()
+	p.findOutputs()
 	p.warnOfChargedDuplicates()
 	p.checkResends()
 	p.warnOfOwnOutput()
@@ -191,6 +194,7 @@ type Graph struct {
 	OnCancel  agent.OnCancel
 	// Trace is the field by which decoded records are traced, unless their format is to say, or [NoTrail].
 	Trace string
+	Usage Usage
 	// Amounts names the fields that a reversal negates.
 	Amounts []string
 }

@@ -182,7 +182,15 @@ func addHistoryRoutes(api huma.API, s *control.Service) {
 		})
 	route(api, op(viewer, "GET /traces", "Find what became of the records with a key"),
 		func(ctx context.Context, in *client.TraceQuery) ([]client.Ending, error) {
-			return s.Reports.Trace(ctx, *in)
+			endings, err := s.Reports.Trace(ctx, *in)
+			if err != nil {
+				return nil, err
+			}
+			return endings, s.Usage.AddFields(ctx, endings)
+		})
+	route(api, op(viewer, "GET /usage", "Search what was delivered, or add it up"),
+		func(ctx context.Context, in *client.UsageQuery) (client.UsagePage, error) {
+			return s.Usage.Find(ctx, *in)
 		})
 
 	route(api, op(viewer, "GET /events", "List events"),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -12,11 +13,16 @@ import (
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/usage"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control/runs"
 )
 
-const pruneInterval = 24 * time.Hour
+const (
+	pruneInterval = 24 * time.Hour
+	// compactInterval is long, so that a day has few files and a run that ends by itself seldom waits for them.
+	compactInterval = time.Hour
+)
 
 // chores holds when each was last done.
 const chores = store.Catalog[time.Time]("chores")
@@ -33,15 +39,19 @@ type Upkeep struct {
 		ledger.Runs
 	}
 	System *system.System
+	Usage  *usage.Keeper
+
+	// compacting keeps weir prune and the hourly turn from undoing each other.
+	compacting sync.Mutex
 }
 
-// Tend raises the alerts that are due, and prunes once a day.
+// Tend raises the alerts that are due, prunes once a day, and compacts the usage once an hour.
 func (u *Upkeep) Tend(ctx context.Context) error {
 	latest, err := u.Store.LatestRuns(ctx)
 	for _, record := range latest {
 		err = errors.Join(err, u.alertToSilence(ctx, record), u.alertToBacklog(ctx, record))
 	}
-	return errors.Join(err, u.pruneIfDue(ctx))
+	return errors.Join(err, u.pruneIfDue(ctx), u.compactIfDue(ctx))
 }
 
 func (u *Upkeep) alert(ctx context.Context, record store.Run, id, agent, message string) error {
@@ -90,22 +100,44 @@ func (u *Upkeep) alertToBacklog(ctx context.Context, record store.Run) error {
 	return u.alert(ctx, record, id, "ecs", fmt.Sprintf("the backlog in ECS has grown to %d", open))
 }
 
-func (u *Upkeep) pruneIfDue(ctx context.Context) error {
+// takeTurn reports whether a chore is due, and then keeps it from the other control services. None is at its first sight.
+func (u *Upkeep) takeTurn(ctx context.Context, chore string, interval time.Duration) (due bool, _ error) {
 	done, err := chores.Read(ctx, u.Store)
-	if err != nil || time.Since(done["prune"]) < pruneInterval {
-		return err
+	if err != nil || time.Since(done[chore]) < interval {
+		return false, err
 	}
-	var due bool
 	err = chores.Change(ctx, u.Store, func(now map[string]time.Time) error {
-		due = now["prune"].Equal(done["prune"]) && !now["prune"].IsZero()
-		now["prune"] = time.Now().UTC()
+		due = now[chore].Equal(done[chore]) && !now[chore].IsZero()
+		now[chore] = time.Now().UTC()
 		return nil
 	})
-	if err != nil || !due {
+	return due && err == nil, err
+}
+
+func (u *Upkeep) pruneIfDue(ctx context.Context) error {
+	due, err := u.takeTurn(ctx, "prune", pruneInterval)
+	if due {
+		_, err = u.pruneStore(ctx, false)
+	}
+	return err
+}
+
+// compactIfDue only warns of a failure, since the pages can still be searched.
+func (u *Upkeep) compactIfDue(ctx context.Context) error {
+	due, err := u.takeTurn(ctx, "compact", compactInterval)
+	if !due {
 		return err
 	}
-	_, err = u.pruneStore(ctx, false)
-	return err
+	if _, err := u.compact(ctx, false); err != nil && ctx.Err() == nil {
+		return journal.Record(ctx, u.Store, batch.Event{Type: batch.TypeAlert, Level: batch.Warning, Agent: "upkeep", Message: err.Error()})
+	}
+	return nil
+}
+
+func (u *Upkeep) compact(ctx context.Context, dry bool) (usage.Compacted, error) {
+	u.compacting.Lock()
+	defer u.compacting.Unlock()
+	return u.Usage.Compact(ctx, dry)
 }
 
 func (u *Upkeep) pruneStore(ctx context.Context, dry bool) (store.Pruned, error) {
@@ -146,12 +178,16 @@ func (u *Upkeep) Prune(ctx context.Context, how client.Prune) (client.Pruned, er
 	if err != nil {
 		return client.Pruned{}, fmt.Errorf("prune the store: %w", err)
 	}
+	compacted, err := u.compact(ctx, how.Preview)
+	if err != nil {
+		return client.Pruned{}, err
+	}
 	after, sizeErr := u.Store.Size(ctx)
 	if !how.Preview {
 		err = journal.Change(ctx, u.Store, journal.About{}, "pruned %d events, %d closed entries, %d audits and %d runs", p.Events, p.Entries, p.Audits, len(p.Runs))
 	}
 	return client.Pruned{
 		Events: p.Events, Entries: p.Entries, Audits: p.Audits, Trails: p.Trails, Runs: int64(len(p.Runs)), Versions: p.Versions, Files: p.Files,
-		SizeBefore: before, SizeAfter: after,
+		Usage: compacted.Expired, Compacted: compacted.Rows, SizeBefore: before, SizeAfter: after,
 	}, errors.Join(err, sizeErr)
 }

@@ -1,0 +1,198 @@
+package sqlstore
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/usage"
+	"github.com/weir/weir/internal/infra/durable"
+	"github.com/weir/weir/internal/infra/sqldb"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// maxInline is the largest page that SQLite holds itself. It takes several times as long as a file for more.
+const maxInline = 64 << 10
+
+// orphanAge is how long a page's file may lack its row.
+const orphanAge = time.Hour
+
+func (s *Store) pagePath(id store.PageID) string {
+	return filepath.Join(s.PageFolder, fmt.Sprintf("%d-%d-%d", id.TxnID, id.Number, id.Page))
+}
+
+// StageUsage implements [store.Usage].
+func (s *Store) StageUsage(ctx context.Context, attempt agent.Attempt, page usage.Page) error {
+	data := page.Data
+	if s.PageFolder != "" && len(data) > maxInline {
+		if err := durable.MakeDir(s.PageFolder); err != nil {
+			return err
+		}
+		if err := durable.WriteFile(s.pagePath(store.PageID{Attempt: attempt, Page: page.Number}), bytes.NewReader(data)); err != nil {
+			return fmt.Errorf("keep a copy of what is delivered: %w", err)
+		}
+		data = []byte{}
+	}
+	return s.writeBatch(ctx, attempt, func(tx sqldb.Tx) error {
+		// A page that the bus brings again after its compaction must not count twice.
+		var found int
+		if audited, err := tx.Get([]any{&found}, `SELECT 1 FROM audits WHERE txn = $1`, attempt.TxnID); err != nil || audited {
+			return err
+		}
+		return tx.Exec(`INSERT INTO usage_pages VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+			attempt.TxnID, attempt.Number, page.Number, sqldb.JSON{Of: page.Shape}, sqldb.JSON{Of: page.Summary}, data)
+	})
+}
+
+// dropLostUsage keeps the winner's also from a late message that names none.
+func dropLostUsage(tx sqldb.Tx, winner agent.Attempt, audit *batch.Audit) error {
+	if audit != nil && audit.Cancelled != "" {
+		return tx.Exec(`DELETE FROM usage_pages WHERE txn = $1`, winner.TxnID)
+	}
+	return tx.Exec(`DELETE FROM usage_pages WHERE txn = $1 AND attempt != $2 AND attempt NOT IN (SELECT attempt FROM audits WHERE txn = $1)`, winner.TxnID, winner.Number)
+}
+
+// UsageParts implements [store.Usage]. It is one statement, so it sees no compaction halfway.
+func (s *Store) UsageParts(ctx context.Context, place store.Place) (parts []store.UsagePart, _ error) {
+	type row struct {
+		store.UsagePart
+		shape, rest string
+	}
+	columns := func(r *row) []any {
+		return []any{&r.Page.TxnID, &r.Page.Number, &r.Page.Page, new(string), &r.Scope, moment{&r.Committed}, &r.shape, &r.rest}
+	}
+	c := within(place, store.Span{}, "")
+	shapes := map[string]*usage.Shape{}
+	for r, err := range sqldb.Select(s.db.Read(ctx), columns, `SELECT txn, attempt, page, id, workflow || '@' || context, time, shape, rest FROM (
+		SELECT 0 AS txn, 0 AS attempt, 0 AS page, id, workflow, context, time, shape, file AS rest FROM usage_files WHERE state = 'live'
+		UNION ALL SELECT txn, attempt, page, '', workflow, context, time, shape, summary FROM usage_pages JOIN audits USING (txn, attempt)
+		) parts WHERE `+c.String()+` ORDER BY txn, page, id`, c.args...) {
+		if err == nil && shapes[r.shape] == nil {
+			shapes[r.shape] = new(usage.Shape)
+			err = json.Unmarshal([]byte(r.shape), shapes[r.shape])
+		}
+		if err == nil {
+			err = json.Unmarshal([]byte(r.rest), &r.UsagePart)
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.Shape = shapes[r.shape]
+		parts = append(parts, r.UsagePart)
+	}
+	return parts, nil
+}
+
+const ofPage = ` FROM usage_pages WHERE txn = $1 AND attempt = $2 AND page = $3`
+
+// UsagePage implements [store.Usage].
+func (s *Store) UsagePage(ctx context.Context, id store.PageID) (data []byte, err error) {
+	err = required(s.db.Read(ctx).Get([]any{&data}, `SELECT data`+ofPage, id.TxnID, id.Number, id.Page))
+	if err != nil || len(data) > 0 {
+		return data, err
+	}
+	data, err = os.ReadFile(s.pagePath(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w: %w", store.ErrNotFound, err)
+	}
+	return data, err
+}
+
+// ReserveUsageFile implements [store.Usage].
+func (s *Store) ReserveUsageFile(ctx context.Context, file store.UsagePart) error {
+	return s.db.Write(ctx, func(tx sqldb.Tx) error {
+		return tx.Exec(`INSERT INTO usage_files VALUES ($1, $2, $3, 'reserved', $4, $5, $6)`,
+			file.File.ID, file.Scope.Workflow(), file.Scope.Context(), file.Committed.UnixMicro(), sqldb.JSON{Of: file.Shape}, sqldb.JSON{Of: file})
+	})
+}
+
+// ReplaceUsage implements [store.Usage].
+func (s *Store) ReplaceUsage(ctx context.Context, old, files []store.UsagePart) error {
+	err := s.writeAlone(ctx, "usage", func(tx sqldb.Tx) error {
+		change := func(statement string, args ...any) error {
+			changed, err := tx.Count(statement, args...)
+			return required(changed == 1, err)
+		}
+		// A workflow that has been renamed meanwhile has its reservations renamed too, but not one that is made after.
+		const ofFile = ` WHERE id = $1 AND state = $2 AND workflow = $3`
+		for _, part := range old {
+			var err error
+			if part.File.ID == "" {
+				err = change(`DELETE`+ofPage+` AND txn IN (SELECT txn FROM audits WHERE txn = $1 AND workflow = $4)`,
+					part.Page.TxnID, part.Page.Number, part.Page.Page, part.Scope.Workflow())
+			} else {
+				err = change(`UPDATE usage_files SET state = 'dropped'`+ofFile, part.File.ID, "live", part.Scope.Workflow())
+			}
+			if err != nil {
+				return err
+			}
+		}
+		for _, part := range files {
+			if err := change(`UPDATE usage_files SET state = 'live'`+ofFile, part.File.ID, "reserved", part.Scope.Workflow()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for i := 0; err == nil && s.PageFolder != "" && i < len(old); i++ {
+		if old[i].File.ID == "" {
+			_ = os.Remove(s.pagePath(old[i].Page)) // it may have none, and a sweep gets any that stays
+		}
+	}
+	return err
+}
+
+// SweepUsage implements [store.Usage].
+func (s *Store) SweepUsage(ctx context.Context, remove func(store.UsageFile) error) error {
+	unused, err := sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.UsagePart], `SELECT file FROM usage_files WHERE state != 'live'`))
+	if err != nil {
+		return err
+	}
+	for _, part := range unused {
+		var dropped int64
+		err := s.writeAlone(ctx, "usage", func(tx sqldb.Tx) (err error) {
+			dropped, err = tx.Count(`UPDATE usage_files SET state = 'dropped' WHERE id = $1 AND state != 'live'`, part.File.ID)
+			return err
+		})
+		if err == nil && dropped == 1 {
+			err = remove(part.File)
+		}
+		if err == nil {
+			err = s.db.Write(ctx, func(tx sqldb.Tx) error {
+				return tx.Exec(`DELETE FROM usage_files WHERE id = $1 AND state = 'dropped'`, part.File.ID)
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.sweepPages(ctx)
+}
+
+// sweepPages removes the files of pages whose attempts have lost.
+func (s *Store) sweepPages(ctx context.Context) error {
+	files, _ := os.ReadDir(s.PageFolder) // there may be none
+	for _, file := range files {
+		if info, err := file.Info(); err != nil || time.Since(info.ModTime()) < orphanAge {
+			continue
+		}
+		var id store.PageID
+		_, _ = fmt.Sscanf(file.Name(), "%d-%d-%d", &id.TxnID, &id.Number, &id.Page) // any other has no row
+		isKept, err := s.db.Read(ctx).Get([]any{new(int)}, `SELECT 1`+ofPage, id.TxnID, id.Number, id.Page)
+		if path := filepath.Join(s.PageFolder, file.Name()); err == nil && (!isKept || path != s.pagePath(id)) {
+			err = os.Remove(path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+package usage
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/weir/weir/internal/batch/usage"
+	"github.com/weir/weir/internal/infra/refusal"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+)
+
+// cursor is where a list goes on: after some rows of a part. Its fingerprint stands for the parts up to that one.
+type cursor struct {
+	part, row   int
+	fingerprint uint64
+}
+
+const cursorLayout = "%d-%d-%x"
+
+func (s *search) fingerprint(last int) (sum uint64) {
+	for _, part := range s.parts[:min(last+1, len(s.parts))] {
+		sum = xxh3.HashStringSeed(fmt.Sprint(part.Page, part.File.ID), sum)
+	}
+	return sum
+}
+
+func (s *search) resume() (at cursor, _ error) {
+	if s.After == "" {
+		return at, nil
+	}
+	if _, err := fmt.Sscanf(s.After, cursorLayout, &at.part, &at.row, &at.fingerprint); err != nil || at.part < 0 {
+		return at, refusal.Invalid("after must be the next of the page before, not %q", s.After)
+	}
+	if at.fingerprint != s.fingerprint(at.part) {
+		return at, refusal.Conflict("the usage has changed since the page before, so the list would not be whole; search again")
+	}
+	return at, nil
+}
+
+func (k *Keeper) list(ctx context.Context, s *search) (client.UsagePage, error) {
+	page := client.UsagePage{Fields: s.listedFields(), Items: []json.RawMessage{}}
+	from, err := s.resume()
+	var rows []int32
+	spare := new(spares)
+	for i := from.part; err == nil && i < len(s.parts); i++ {
+		first := 0
+		err = k.eachBlock(ctx, &s.parts[i], spare, func(b *block) (err error) {
+			start := first
+			first += b.rows
+			if i == from.part && first <= from.row {
+				return nil
+			}
+			if rows, err = s.choose(b, rows); err != nil {
+				return err
+			}
+			for _, row := range rows {
+				if i == from.part && start+int(row) < from.row {
+					continue
+				}
+				if len(page.Items) == s.Limit {
+					page.Next = fmt.Sprintf(cursorLayout, i, start+int(row), s.fingerprint(i))
+					return errEnough
+				}
+				item, err := b.describe(int(row))
+				if err != nil {
+					return err
+				}
+				page.Items = append(page.Items, item)
+			}
+			return nil
+		})
+	}
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return page, err
+}
+
+func (s *search) listedFields() (names []string) {
+	seen := map[*usage.Shape]bool{}
+	for _, part := range s.parts {
+		for i := 0; !seen[part.Shape] && i < len(part.Shape.Columns); i++ {
+			if name := part.Shape.Columns[i].Name; !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		seen[part.Shape] = true
+	}
+	return names
+}
+
+// appendFields adds a row's own, as the members of an object.
+func (b *block) appendFields(dst []byte, row int) ([]byte, error) {
+	for i := range b.columns {
+		v, err := b.column(i)
+		if err != nil {
+			return nil, err
+		}
+		if i > firstField {
+			dst = append(dst, ',')
+		}
+		if i >= firstField {
+			dst = v.appendJSON(append(appendString(dst, v.Name), ':'), row)
+		}
+	}
+	return dst, nil
+}
+
+// describe returns a row as an object, with its fields and its [client.Provenance].
+func (b *block) describe(row int) (json.RawMessage, error) {
+	item, err := b.appendFields([]byte{'{'}, row)
+	if err != nil {
+		return nil, err
+	}
+	if len(item) > 1 {
+		item = append(item, ',')
+	}
+	own := b.vectors
+	from := client.Provenance{
+		Position: client.Position{
+			Source: string(own[usage.SourceColumn].textAt(row)), Line: own[usage.LineColumn].numbers[row],
+			Offset: own[usage.OffsetColumn].numbers[row], TxnID: own[txnColumn].numbers[row],
+		},
+		Workflow: b.Scope.Workflow(), Context: b.Scope.Context(), Output: b.Shape.Output, Correction: string(own[usage.CorrectionColumn].textAt(row)),
+	}
+	if to := own[toColumn].textAt(row); len(to) > 0 {
+		from.To = strings.Split(string(to), "\n")
+	}
+	provenance, err := json.Marshal(from)
+	return append(append(append(appendString(item, client.ProvenanceKey), ':'), provenance...), '}'), err
+}
+
+// AddFields gives each delivery in a trace the fields of its record, where those are kept.
+func (k *Keeper) AddFields(ctx context.Context, endings []client.Ending) error {
+	_, err := again(func() (none struct{}, _ error) {
+		parts, err := k.Store.UsageParts(ctx, store.Place{})
+		if err != nil {
+			return none, fmt.Errorf("list the usage: %w", err)
+		}
+		wanted, spare := wantedOf(endings), new(spares)
+		for i := 0; err == nil && i < len(parts); i++ {
+			if slices.ContainsFunc(endings, func(e client.Ending) bool { return e.Fields == nil && mayHave(&parts[i], e) }) {
+				err = k.eachBlock(ctx, &parts[i], spare, wanted.fill)
+			}
+		}
+		return none, err
+	})
+	return err
+}
+
+// deliveries holds the endings that are one, by their batch and offset.
+type deliveries map[[2]int64][]*client.Ending
+
+// correctionsByEnd holds what a row may say of each such ending.
+var correctionsByEnd = map[client.End][]string{
+	client.EndDelivered: {"", usage.Adjustment}, client.EndReversed: {usage.Reversal}, client.EndReplaced: {usage.Replacement},
+}
+
+func wantedOf(endings []client.Ending) deliveries {
+	wanted := deliveries{}
+	for i := range endings {
+		e := &endings[i]
+		e.Fields = nil
+		wanted[[2]int64{e.TxnID, e.Offset}] = append(wanted[[2]int64{e.TxnID, e.Offset}], e)
+	}
+	return wanted
+}
+
+func mayHave(part *store.UsagePart, e client.Ending) bool {
+	inBatch := part.Page.TxnID == e.TxnID || part.File.FirstTxn <= e.TxnID && e.TxnID <= part.File.LastTxn
+	return inBatch && correctionsByEnd[e.End] != nil && slices.Contains(part.Shape.Sinks, e.Agent)
+}
+
+// fill gives each row to the first ending of each forwarder that has none yet.
+func (wanted deliveries) fill(b *block) error {
+	txns, txnErr := b.column(txnColumn)
+	offsets, offsetErr := b.column(usage.OffsetColumn)
+	if err := errors.Join(txnErr, offsetErr); err != nil {
+		return err
+	}
+	for row := range b.rows {
+		var served []string
+		for _, e := range wanted[[2]int64{txns.numbers[row], offsets.numbers[row]}] {
+			fields, err := b.appendFields([]byte{'{'}, row)
+			if err != nil {
+				return err
+			}
+			source, correction := b.vectors[usage.SourceColumn].textAt(row), b.vectors[usage.CorrectionColumn].textAt(row)
+			isSame := mayHave(b.UsagePart, *e) && strings.HasPrefix(e.Source, string(source)) && slices.Contains(correctionsByEnd[e.End], string(correction))
+			if isSame && e.Fields == nil && !slices.Contains(served, e.Agent) {
+				e.Fields = append(fields, '}')
+				served = append(served, e.Agent)
+			}
+		}
+	}
+	return nil
+}
