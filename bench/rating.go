@@ -39,7 +39,7 @@ func measureTrace(ctx context.Context, o options, scratch string) error {
 	}
 	with := rating{o.weir, o.workflow, source, filepath.Join(scratch, "with")}
 	without := rating{o.weir, filepath.Join(scratch, "untraced"), source, filepath.Join(scratch, "without")}
-	if err := copyUntraced(o.workflow, without.workflow); err != nil {
+	if err := copyWith(o.workflow, without.workflow, "trace: none\n"); err != nil {
 		return err
 	}
 	var best [2]usage
@@ -65,13 +65,14 @@ func measureTrace(ctx context.Context, o options, scratch string) error {
 	return timeTraces(ctx, with)
 }
 
-func copyUntraced(from, to string) error {
+// copyWith copies a workflow, and adds a line to it.
+func copyWith(from, to, line string) error {
 	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
 		return err
 	}
 	path := filepath.Join(to, "workflow.yaml")
 	content, err := os.ReadFile(path)
-	return errors.Join(err, os.WriteFile(path, append(content, "trace: none\n"...), 0o666))
+	return errors.Join(err, os.WriteFile(path, append(content, line...), 0o666))
 }
 
 func timeTraces(ctx context.Context, r rating) error {
