@@ -38,6 +38,11 @@ func TestTheManualCountsUseAgainstABundle(t *testing.T) {
 	follow(t, "../docs/build/allowances.md", t.TempDir())
 }
 
+func TestTheManualFindsACall(t *testing.T) {
+	t.Parallel()
+	follow(t, "../docs/operate/find.md", t.TempDir())
+}
+
 func TestTheManualRatesFromAFolderOfNotices(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
