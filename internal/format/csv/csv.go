@@ -15,13 +15,13 @@ import (
 // Format is CSV. With no type, each column is a string field.
 var Format = format.Format{Name: "csv", Extension: "csv", Goal: compression.Text, NewDecoder: newDecoder, NewEncoder: newEncoder}
 
-// checkFlat returns a mistake in setting for each field that a cell cannot hold.
-func checkFlat(t *udr.Type, setting string) error {
-	if len(t.Fields()) == 0 {
+// checkCells returns a mistake in setting for each column of a type that a cell cannot hold.
+func checkCells(t *udr.Type, columns []udr.Field, setting string) error {
+	if len(columns) == 0 {
 		return agent.Mistakef(setting, "csv needs records with at least one field, and %s has none", t)
 	}
 	var mistakes []error
-	for _, field := range t.Fields() {
+	for _, field := range columns {
 		if !scalar.Fits(field.Type) {
 			mistakes = append(mistakes, agent.Mistakef(setting,
 				"a csv cell cannot hold %s.%s, which is a %s; use a flat type, or the format jsonl", t, field.Name, field.Type.Kind()))

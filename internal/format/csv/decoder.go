@@ -24,7 +24,7 @@ func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error)
 	d := &decoder{dialect: dialect, typ: t}
 	var typeErr, columnsErr error
 	if t != nil {
-		typeErr = checkFlat(t, "type")
+		typeErr = checkCells(t, t.Fields(), "type")
 	}
 	if len(options.Columns) > 0 && t != nil {
 		d.layout, columnsErr = delimited.MatchSetting(t, options.Columns)

@@ -12,20 +12,39 @@ import (
 
 type encoder struct {
 	delimited.Joiner
-	fields []udr.Field
-	header []byte
+	fields  []udr.Field
+	columns int
+	header  []byte
 }
 
 func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error) {
 	joiner, err := delimited.NewJoiner(options)
-	if err := errors.Join(err, checkFlat(t, "format")); err != nil {
+	columns := columnsOf(t, "")
+	if err := errors.Join(err, checkCells(t, columns, "format")); err != nil {
 		return nil, err
 	}
-	e := &encoder{Joiner: joiner, fields: t.Fields()}
+	e := &encoder{Joiner: joiner, fields: t.Fields(), columns: len(columns)}
 	if !options.NoHeader {
-		e.header = append(e.AppendNames(nil, t.FieldNames()), '\n')
+		var names []string
+		for _, column := range columns {
+			names = append(names, column.Name)
+		}
+		e.header = append(e.AppendNames(nil, names), '\n')
 	}
 	return e, nil
+}
+
+// columnsOf returns the fields of t, with those of a nested record in its place, under dotted names.
+func columnsOf(t *udr.Type, prefix string) (columns []udr.Field) {
+	for _, field := range t.Fields() {
+		field.Name = prefix + field.Name
+		if field.Type.Kind() == udr.KindRecord {
+			columns = append(columns, columnsOf(field.Type, field.Name+".")...)
+		} else {
+			columns = append(columns, field)
+		}
+	}
+	return columns
 }
 
 func (e *encoder) Begin(dst []byte) ([]byte, error) { return append(dst, e.header...), nil }
@@ -36,24 +55,34 @@ func (*encoder) End(dst []byte) ([]byte, error) { return dst, nil }
 // a whole row costs less than one at each cell.
 func (e *encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 	start := len(dst)
-	dst, err := e.appendCells(dst, r, false)
-	if err == nil && !e.IsPlain(dst[start:], len(e.fields)) {
-		dst, err = e.appendCells(dst[:start], r, true)
+	dst, err := e.appendCells(dst, e.fields, r, false)
+	if err == nil && !e.IsPlain(dst[start:len(dst)-1], e.columns) {
+		dst, err = e.appendCells(dst[:start], e.fields, r, true)
 	}
 	if err != nil {
 		return dst[:start], err
 	}
-	return append(e.KeepVisible(dst, start), '\n'), nil
+	return append(e.KeepVisible(dst[:len(dst)-1], start), '\n'), nil
 }
 
-func (e *encoder) appendCells(dst []byte, r *udr.Record, quoting bool) (_ []byte, err error) {
-	for i := range e.fields {
-		field := &e.fields[i]
-		value := r.At(i)
+// appendCells ends each cell with a separator. A nil record is an absent one, whose cells are empty.
+func (e *encoder) appendCells(dst []byte, fields []udr.Field, r *udr.Record, quoting bool) (_ []byte, err error) {
+	for i := range fields {
+		field := &fields[i]
+		var value udr.Value
+		if r != nil {
+			value = r.At(i)
+		}
 		start := len(dst)
-		if value.Kind() == udr.KindString && field.Type == udr.StringType {
+		switch {
+		case value.Kind() == udr.KindString && field.Type == udr.StringType:
 			dst = e.EscapeFormula(append(dst, value.Text()...), start)
-		} else if !value.IsAbsent() || !field.Optional {
+		case field.Type.Kind() == udr.KindRecord:
+			if dst, err = e.appendCells(dst, field.Type.Fields(), value.Record(), quoting); err != nil {
+				return dst, fmt.Errorf("%s.%w", field.Name, err)
+			}
+			continue
+		case !value.IsAbsent() || !field.Optional && r != nil:
 			if dst, err = scalar.Append(dst, field.Type, value); err != nil {
 				return dst, fmt.Errorf("%s: %w", field.Name, err)
 			}
@@ -63,5 +92,5 @@ func (e *encoder) appendCells(dst []byte, r *udr.Record, quoting bool) (_ []byte
 		}
 		dst = append(dst, e.Separator)
 	}
-	return dst[:len(dst)-1], nil
+	return dst, nil
 }

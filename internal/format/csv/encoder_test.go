@@ -86,6 +86,16 @@ func TestAnAmountIsNotRoundedToFit(t *testing.T) {
 	}
 }
 
+func TestANestedRecordHasColumnsOfItsOwn(t *testing.T) {
+	call := formattest.Must(udr.RecordType("Call", udr.Field{Name: "to", Type: udr.StringType}, udr.Field{Name: "seconds", Type: udr.IntType}))
+	pair := formattest.Must(udr.RecordType("Pair", udr.Field{Name: "a", Type: call, Optional: true}, udr.Field{Name: "b", Type: call, Optional: true}))
+	b := udr.RecordValue(formattest.Record(call, udr.StringValue("x,y"), udr.IntValue(7)))
+	got, err := encode(formattest.Record(pair, udr.Value{}, b), format.WriteOptions{})
+	if want := "a.to,a.seconds,b.to,b.seconds\n,,\"x,y\",7\n"; got != want || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestANestedTypeIsAMistake(t *testing.T) {
 	nested := formattest.Must(udr.RecordType("Bill", udr.Field{Name: "items", Type: udr.ListType(usage)}))
 	_, writeErr := csv.Format.NewEncoder(nested, format.WriteOptions{})
