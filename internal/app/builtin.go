@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/agents/filter"
 	"github.com/weir/weir/internal/agents/http"
 	"github.com/weir/weir/internal/agents/kafka"
+	"github.com/weir/weir/internal/agents/match"
 	"github.com/weir/weir/internal/agents/post"
 	"github.com/weir/weir/internal/agents/produce"
 	"github.com/weir/weir/internal/agents/query"
@@ -43,7 +44,7 @@ func (a *App) agents() []agent.Factory {
 	return []agent.Factory{
 		disk.Factory, fetch.Factory, query.Factory, ecs.Factory(func() store.ECS { return a.entries }),
 		http.Factory, radius.Factory, kafka.Factory, relay.Receive,
-		decode.Factory, filter.Factory, dedupe.Factory, script.Factory, aggregate.Factory, allowance.Factory, reply.Factory, encode.Factory,
+		decode.Factory, filter.Factory, dedupe.Factory, script.Factory, aggregate.Factory, allowance.Factory, match.Factory, reply.Factory, encode.Factory,
 		write.Factory, upload.Factory, archive.Factory, sql.Factory, produce.Factory, post.Factory, relay.Send,
 	}
 }

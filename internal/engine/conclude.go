@@ -72,7 +72,7 @@ func (s *step) send(standing bool) (records int64) {
 		to := s.node.Outputs[sent.route].To
 		if sent.record != nil {
 			for _, n := range to {
-				s.lane.put(n.Index, sent.record, c.rank)
+				s.lane.put(n.Index, s.inputFor(n, sent.record), c.rank)
 			}
 			records += int64(len(to))
 			continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -22,6 +23,22 @@ func (l *lane) put(agent int, r *udr.Record, rank int) {
 	if l.ranked {
 		in.ranks = append(in.ranks, rank)
 	}
+}
+
+// inputFor returns a record that the step routes, as the next agent takes it.
+func (s *step) inputFor(next *plan.Node, r *udr.Record) *udr.Record {
+	if next.Left == nil {
+		return r
+	}
+	side := 1
+	if next.Left == s.node {
+		side = 0
+	}
+	wrapped := s.New(next.Input)
+	wrapped.Put(side, udr.RecordValue(r))
+	wrapped.Origin = r.Origin
+	wrapped.Seal()
+	return wrapped
 }
 
 // sortByRank keeps the records of one rank in the order in which they came.

@@ -36,12 +36,12 @@ type releaseLog struct {
 
 // release has the agent route its next record, and reports whether it had one.
 func (s *step) release() (released bool, _ error) {
-	releaser, releases := s.value.(plan.Releaser)
-	if !releases {
+	trickler, trickles := s.value.(plan.Trickler)
+	if !trickles {
 		return false, nil
 	}
 	err := s.invoke(func() (err error) {
-		released, err = releaser.Release(s)
+		released, err = trickler.Release(s)
 		return err
 	})
 	if err != nil || !s.pipeline.digests {

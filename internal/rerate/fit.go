@@ -53,6 +53,8 @@ func whyUncorrectable(p *plan.Plan, n *plan.Node) string {
 	switch {
 	case is[plan.Inlet](n.First):
 		return "receives the records of other workflows, which are not kept"
+	case is[plan.Matcher](n.First):
+		return "cannot take back the pairs that it has made; match the corrected records under another workflow name"
 	case n.Alerts:
 	case is[plan.Outlet](n.First):
 		return "sends to another workflow, which would take corrections for new records"

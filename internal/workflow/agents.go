@@ -56,7 +56,7 @@ func (l *loader) loadAgents(root, section *config.Value) {
 	l.workflow.Plan, problems = plan.New(graph)
 	for _, problem := range problems {
 		spot := spots[problem.Agent]
-		if problem.Link != nil {
+		if problem.Link != nil && spot.links[*problem.Link] != nil {
 			spot.head = spot.links[*problem.Link]
 		}
 		l.place(problem.Agent, spot.head, spot.settings, problem.Mistake)

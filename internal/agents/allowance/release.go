@@ -23,7 +23,7 @@ type output struct {
 	key       []udr.Value
 }
 
-// Release implements [plan.Releaser].
+// Release implements [plan.Trickler].
 func (a *allowance) Release(b agent.Batch) (bool, error) {
 	if a.released == len(a.ready) {
 		a.ready, a.released = a.ready[:0], 0

@@ -27,11 +27,23 @@ type Extender interface {
 	Follow(earlier any)
 }
 
+// Matcher is an aggregator at which the records of two agents meet. Its input has the optional
+// fields left and right, and each record that is routed to it arrives in one of them.
+type Matcher interface {
+	// Sides names the two agents, and the type of its input. It is called before Configure.
+	Sides() (agents [2]string, typeName string)
+}
+
+// Trickler is an aggregator in which one Fold may have more results than a block should hold.
+type Trickler interface {
+	// Release routes the next record that Fold has made ready, and reports whether there was one.
+	Release(b agent.Batch) (bool, error)
+}
+
 // Releaser is an aggregator whose flushes pass on the records that it was given. What takes its
 // main route is kept, so the agents after it can be corrected as if it were their source.
 type Releaser interface {
-	// Release routes the next record that Fold has made ready, and reports whether there was one.
-	Release(b agent.Batch) (bool, error)
+	Trickler
 	// Quantities names the fields of those that a reversal negates, beside the workflow's amounts.
 	Quantities() []string
 }

@@ -20,6 +20,8 @@ type Node struct {
 
 	From  []*Node
 	Input *udr.Type
+	// Left is set for a [Matcher]. The records of the other agent that leads to it are the right ones.
+	Left *Node
 	// Outputs is indexed by [agent.Route].
 	Outputs []Output
 	// Joined means that the records of several routes reach it, here or upstream.

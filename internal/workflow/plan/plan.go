@@ -62,6 +62,7 @@ func New(graph Graph) (*Plan, []Problem) {
 	p.functions = graph.Functions
 	nodes := construct(graph.Nodes)
 	p.chooseKind(nodes, graph.Pace)
+	linkSides(nodes)
 	p.connect(nodes)
 	p.sort(nodes)
 	for _, n := range p.Nodes {

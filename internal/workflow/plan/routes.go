@@ -13,6 +13,10 @@ import (
 
 // inferInput finds the type that reaches n, and reports whether n can be configured with it.
 func (p *Plan) inferInput(n *Node) bool {
+	if is[Matcher](n.First) {
+		n.unsure = !p.inferSides(n)
+		return !n.unsure
+	}
 	fits := n.First != nil
 	for _, before := range n.From {
 		n.unsure = n.unsure || before.unsure
