@@ -130,7 +130,7 @@ func (f Flusher) choosePartials(ctx context.Context, log []batch.Chunk) (Intake,
 	keys := map[string]bool{"": true}
 	var size int64
 	taken := 0
-	for ; taken < len(log) && len(keys) < f.Log.maxKeys() && size < maxSize; taken++ {
+	for ; taken < len(log) && len(keys) < f.Log.maxKeys() && size < f.Log.maxSize(); taken++ {
 		if err := f.addKeys(ctx, keys, log[taken]); err != nil {
 			return Intake{}, err
 		}

@@ -20,6 +20,8 @@ type Log struct {
 	Folds bool
 	// ByRecord means that each of those is one record.
 	ByRecord bool
+	// Copies means that a flush keeps all that it takes, and so holds it twice.
+	Copies bool
 	// Roll is set if it holds the records of files.
 	Roll *Roll
 }
@@ -29,6 +31,13 @@ func (l Log) maxKeys() int {
 		return maxRecordKeys
 	}
 	return maxKeys
+}
+
+func (l Log) maxSize() int64 {
+	if l.Copies {
+		return maxSize / 2
+	}
+	return maxSize
 }
 
 // Partitions returns the logs of an aggregator. Different processors can flush them at once.
