@@ -38,6 +38,11 @@ func TestTheManualCountsUseAgainstABundle(t *testing.T) {
 	follow(t, "../docs/build/allowances.md", t.TempDir())
 }
 
+func TestTheManualMatchesTwoSources(t *testing.T) {
+	t.Parallel()
+	follow(t, "../docs/build/match.md", t.TempDir())
+}
+
 func TestTheManualRatesFromAFolderOfNotices(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
