@@ -43,6 +43,11 @@ func TestTheManualFindsACall(t *testing.T) {
 	follow(t, "../docs/operate/find.md", t.TempDir())
 }
 
+func TestTheManualMatchesTwoSources(t *testing.T) {
+	t.Parallel()
+	follow(t, "../docs/build/match.md", t.TempDir())
+}
+
 func TestTheManualRatesFromAFolderOfNotices(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

@@ -64,6 +64,7 @@ func New(graph Graph) (*Plan, []Problem) {
 	p.usage = graph.Usage
 	nodes := construct(graph.Nodes)
 	p.chooseKind(nodes, graph.Pace)
+	linkSides(nodes)
 	p.connect(nodes)
 	p.sort(nodes)
 	for _, n := range p.Nodes {
