@@ -68,12 +68,35 @@ func (a *aggregator) derive(b agent.Batch, c *column, field func(int) udr.Value)
 	return a.summaries.Evaluate(seen, c.summary, arguments...), seen.Fault
 }
 
+// derivePresent gives an amount of zero once all records are reversed, since a fresh run would charge no fee either.
+func (a *aggregator) derivePresent(b agent.Batch, c *column, tally, result *udr.Record) (udr.Value, error) {
+	standing := tally.At(standingField)
+	if c.isAmount() && !standing.IsAbsent() && standing.Int() <= 0 && a.takesOnlyZeros(c, result.At) {
+		return c.result.Type.Zero(), nil
+	}
+	return a.derive(b, c, result.At)
+}
+
 // deriveDelivered computes a column from the totals that have been delivered, by the tables as they are now.
 func (a *aggregator) deriveDelivered(b agent.Batch, c *column, tally, result *udr.Record) (udr.Value, error) {
-	return a.derive(b, c, func(i int) udr.Value {
+	delivered := func(i int) udr.Value {
 		if own := i - a.columnField(0); own >= 0 {
 			return tally.At(a.columns[own].sent)
 		}
 		return result.At(i)
+	}
+	if sent := tally.At(c.sent); c.isZero(sent) && a.takesOnlyZeros(c, delivered) { // its fee has been taken back
+		return sent, nil
+	}
+	return a.derive(b, c, delivered)
+}
+
+// takesOnlyZeros reports whether each amount among a derived column's arguments is zero.
+func (l *layout) takesOnlyZeros(c *column, field func(int) udr.Value) bool {
+	return !slices.ContainsFunc(c.inputs, func(i int) bool {
+		own := i - l.columnField(0)
+		return own >= 0 && l.columns[own].isAmount() && !l.columns[own].isZero(field(i))
 	})
 }
+
+func (c *column) isZero(v udr.Value) bool { return v.IsAbsent() || v.Equal(c.result.Type.Zero()) }

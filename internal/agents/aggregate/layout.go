@@ -56,6 +56,8 @@ const (
 	retractedField
 	// carriedField means that its series has changed it since it last closed.
 	carriedField
+	// standingField counts its records, less those that have been reversed.
+	standingField
 	firstKeyField
 )
 
@@ -242,6 +244,7 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 	add("records", records)
 	add("retracted", records)
 	add("carried", udr.BoolType)
+	add("standing", udr.IntType)
 	for _, field := range l.KeyFields() {
 		add("k_"+field.Name, field.Type)
 	}

@@ -21,6 +21,7 @@ func (a *aggregator) Retract(b agent.Batch, r, replacement *udr.Record) error {
 		return err
 	}
 	tally.Put(revisedField, udr.BoolValue(true))
+	addStanding(tally, -weightOf(r))
 	if a.keepsRecords && (a.lacking == nil || !a.lacking.records) {
 		tally.Put(retractedField, udr.ListValue(append(tally.At(retractedField).List(), udr.RecordValue(r.Clone()))))
 	}

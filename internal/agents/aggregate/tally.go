@@ -26,6 +26,9 @@ func (a *aggregator) add(tally, r *udr.Record, chosen *choice) error {
 	if compare(at, tally.At(latestField)) > 0 {
 		tally.Put(latestField, at)
 	}
+	if chosen == nil {
+		addStanding(tally, weightOf(r))
+	}
 	if a.keepsRecords && (chosen == nil || chosen.records) {
 		tally.Put(recordsField, udr.ListValue(append(tally.At(recordsField).List(), udr.RecordValue(r.Clone()))))
 	}
@@ -38,6 +41,10 @@ func (a *aggregator) add(tally, r *udr.Record, chosen *choice) error {
 		}
 	}
 	return nil
+}
+
+func addStanding(tally *udr.Record, records int64) {
+	tally.Put(standingField, udr.IntValue(tally.At(standingField).Int()+records))
 }
 
 // enter takes a record into a column or, if sign is negative, out of one that is additive or carried.
@@ -79,6 +86,9 @@ func (l *layout) merge(tally, other *udr.Record) error {
 		if other.At(flag).Bool() {
 			tally.Put(flag, other.At(flag))
 		}
+	}
+	if standing := other.At(standingField); !standing.IsAbsent() {
+		addStanding(tally, standing.Int())
 	}
 	closed := other.At(closedField).Bool()
 	if closed {
@@ -148,7 +158,7 @@ func (a *aggregator) resultOf(b agent.Batch, tally *udr.Record) (*udr.Record, er
 	for i := range a.columns {
 		var v udr.Value
 		if c := &a.columns[i]; c.isDerived() {
-			v, err = a.derive(b, c, result.At)
+			v, err = a.derivePresent(b, c, tally, result)
 		} else {
 			v, err = a.totalOf(b, c, tally, records)
 		}

@@ -70,5 +70,10 @@ func (r *runner) Consume(b agent.Batch, record *udr.Record) error {
 			"price the total in the aggregate's own script, or read the field adjustment")
 		return nil
 	}
+	if r.misprices && !b.Forced() && strings.HasSuffix(record.Origin.Source, batch.ShiftMark) {
+		b.Reject("ADJUSTMENT", "this holds only the difference to an allowance's excess, which has no price in tiers, packages or caps; "+
+			"sum the excess in an aggregate and price its total, or read the field adjustment")
+		return nil
+	}
 	return r.Machine.Consume(b, record)
 }

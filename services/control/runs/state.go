@@ -114,19 +114,29 @@ func (g *StateGuard) checkDeferred(ctx context.Context, scope batch.Scope, w *wo
 }
 
 func (g *StateGuard) declareState(ctx context.Context, record *store.Run, w *workflow.Workflow, extended []extension, allowStateChange bool) error {
+	// The ledger may know of added fields already, from a re-rate or a replay since the last run.
+	err := g.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), allowStateChange)
+	if _, changed := errors.AsType[*ledger.StateChangeError](err); changed && extended != nil {
+		err = g.declareExtended(ctx, record.Scope, w, extended)
+	}
+	if _, changed := errors.AsType[*ledger.StateChangeError](err); changed {
+		return refusal.Conflict("%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, commandOf(record))
+	}
+	return err
+}
+
+// declareExtended accepts the added fields, if nothing else has changed.
+func (g *StateGuard) declareExtended(ctx context.Context, scope batch.Scope, w *workflow.Workflow, extended []extension) error {
 	unextended := w.Plan.StateMeanings()
 	for _, e := range extended {
 		for _, log := range e.Logs {
 			unextended[log.Name] = e.meaningBefore
 		}
 	}
-	err := g.Ledger.DeclareState(ctx, record.Scope, unextended, allowStateChange)
-	if _, changed := errors.AsType[*ledger.StateChangeError](err); changed {
-		return refusal.Conflict("%v, so records could be delivered twice; undo the change, or accept it with %s --allow-state-change", err, commandOf(record))
-	} else if err != nil || extended == nil {
+	if err := g.Ledger.DeclareState(ctx, scope, unextended, false); err != nil {
 		return err
 	}
-	return g.Ledger.DeclareState(ctx, record.Scope, w.Plan.StateMeanings(), true)
+	return g.Ledger.DeclareState(ctx, scope, w.Plan.StateMeanings(), true)
 }
 
 func commandOf(record *store.Run) string {
