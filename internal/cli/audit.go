@@ -206,7 +206,7 @@ func describeEnding(e client.Ending) string {
 	}
 	text += describeCorrection(e.Correction)
 	if e.Fields != nil {
-		text += ": " + valueWords(e.Fields)
+		text += ": " + valueWords(&e.Fields)
 	}
 	return text
 }

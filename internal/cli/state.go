@@ -137,9 +137,12 @@ func openAggregates(ctx context.Context, c *client.Client, query client.Aggregat
 }
 
 // valueWords formats a JSON object as NAME=VALUE words, in its own order.
-func valueWords(object json.RawMessage) string {
+func valueWords(object *json.RawMessage) string {
+	if object == nil {
+		return ""
+	}
 	var words []string
-	fields := json.NewDecoder(bytes.NewReader(object))
+	fields := json.NewDecoder(bytes.NewReader(*object))
 	for _, err := fields.Token(); err == nil && fields.More(); {
 		var name json.Token
 		var value json.RawMessage

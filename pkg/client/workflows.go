@@ -64,8 +64,8 @@ type Aggregate struct {
 	Records int64  `json:"records"`
 	// Due is when it closes, once all input up to then has been read.
 	Due time.Time `json:"due"`
-	// Values is an object with the key's fields, the window, and the totals so far.
-	Values json.RawMessage `json:"values,omitempty"`
+	// Values is an object with the key's fields, the window, and the totals so far. As a pointer, it leaves the struct comparable.
+	Values *json.RawMessage `json:"values,omitempty"`
 	// Unknown says why those cannot be worked out, if so.
 	Unknown string `json:"unknown,omitempty"`
 }

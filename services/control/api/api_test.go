@@ -72,7 +72,7 @@ var leastRoles = map[client.Role]string{
 		GET /ecs/entries/{id}, GET /ecs/entries/{id}/bytes, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
 		GET /tables/refused, GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},
 		GET /session, POST /session, DELETE /session, GET /flow, GET /ecs/entries/{id}/origin, GET /agents,
-		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /rerates/{id}/preview,`,
+		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /usage, GET /rerates/{id}/preview,`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
 		POST /batches/{id}/resolve, POST /sources/dismissals, POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -137,7 +138,7 @@ func (s section) describe(open []engine.Presented) (all []client.Aggregate, _ er
 			if err != nil {
 				return nil, fmt.Errorf("show the values of %s: %w", each.Key, err)
 			}
-			shown.Values = bytes.TrimSpace(values)
+			shown.Values = new(json.RawMessage(bytes.TrimSpace(values)))
 		}
 		all = append(all, shown)
 	}
