@@ -74,7 +74,7 @@ func Countable(outputs []*Shape) (counted []*Shape, canAdd bool) {
 	}
 	hasRecords := slices.ContainsFunc(outputs, func(s *Shape) bool { return !s.IsDerived })
 	for _, s := range outputs {
-		if !has(s.CopyOf) && !(s.IsDerived && hasRecords) {
+		if !has(s.CopyOf) && (!s.IsDerived || !hasRecords) {
 			counted = append(counted, s)
 		}
 	}
