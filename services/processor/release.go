@@ -38,7 +38,8 @@ func (a *attempt) fail(ctx context.Context, cause error) error {
 	slog.WarnContext(ctx, "an attempt has ended", "attempt", a.txn.Attempt.Number, "error", cause)
 	failure := failureOf(cause)
 	failure.SourceGone = errors.Is(a.in.err, fs.ErrNotExist)
-	if isOvertaken(cause) || errors.Is(cause, context.Cause(ctx)) {
+	// A driver reports a stop by the context's error, which is not its cause.
+	if isOvertaken(cause) || errors.Is(cause, context.Cause(ctx)) || errors.Is(cause, ctx.Err()) {
 		failure = nil // nothing is wrong with the batch
 	}
 	return a.release(context.WithoutCancel(ctx), failure)
