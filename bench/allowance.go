@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -55,23 +54,13 @@ func measureAllowance(ctx context.Context, o options, scratch string) error {
 		return err
 	}
 	calls := rating{o.weir, o.workflow, source, filepath.Join(scratch, "calls")}
-	var best [2]usage
-	var ratios []float64
-	for range o.runs {
-		main, err := calls.afresh(ctx, "rates.csv")
-		if err != nil {
-			return err
-		}
-		bundles, err := runBundles(ctx, o.weir, filepath.Join(scratch, "bundles"), used)
-		if err != nil {
-			return err
-		}
-		best = [2]usage{best[0].with(main), best[1].with(bundles)}
-		ratios = append(ratios, bundles.Elapsed.Seconds()/main.Elapsed.Seconds())
+	compared, err := calls.alternate(ctx, o.runs, func() (usage, error) {
+		return runBundles(ctx, o.weir, filepath.Join(scratch, "bundles"), used)
+	})
+	if err != nil {
+		return err
 	}
-	slices.Sort(ratios)
-	fmt.Printf("the main job: %s\n%d records over %d allowances: %s, or %.2f times as long (from %.2f to %.2f); every total was checked\n",
-		best[0], o.records, len(used), best[1], ratios[len(ratios)/2], ratios[0], ratios[len(ratios)-1])
+	fmt.Printf("the main job: %s\n%d records over %d allowances: %s; every total was checked\n", compared.main, o.records, len(used), compared)
 	return nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/weir/weir/bench/workload"
@@ -47,23 +46,13 @@ func measureMatch(ctx context.Context, o options, scratch string) error {
 		return err
 	}
 	calls := rating{o.weir, o.workflow, source, filepath.Join(scratch, "calls")}
-	var best [2]usage
-	var ratios []float64
-	for range o.runs {
-		main, err := calls.afresh(ctx, "rates.csv")
-		if err != nil {
-			return err
-		}
-		matched, err := runMatch(ctx, o.weir, filepath.Join(scratch, "check"), perSide)
-		if err != nil {
-			return err
-		}
-		best = [2]usage{best[0].with(main), best[1].with(matched)}
-		ratios = append(ratios, matched.Elapsed.Seconds()/main.Elapsed.Seconds())
+	compared, err := calls.alternate(ctx, o.runs, func() (usage, error) {
+		return runMatch(ctx, o.weir, filepath.Join(scratch, "check"), perSide)
+	})
+	if err != nil {
+		return err
 	}
-	slices.Sort(ratios)
-	fmt.Printf("the main job: %s\n%d records on each side, run and flush: %s, or %.2f times as long (from %.2f to %.2f); every result was checked\n",
-		best[0], perSide, best[1], ratios[len(ratios)/2], ratios[0], ratios[len(ratios)-1])
+	fmt.Printf("the main job: %s\n%d records on each side, run and flush: %s; every result was checked\n", compared.main, perSide, compared)
 	return nil
 }
 
