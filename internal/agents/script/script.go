@@ -29,7 +29,7 @@ var Factory = agent.Define("script", func(s Settings) *runner { return &runner{f
 type runner struct {
 	*script.Machine
 	file string
-	// misprices means that it would take the difference in an aggregate's adjustment for a total.
+	// misprices means that it would take the difference in an adjustment for a total.
 	misprices bool
 }
 
@@ -65,15 +65,17 @@ func (r *runner) Configure(config agent.Config) error {
 }
 
 func (r *runner) Consume(b agent.Batch, record *udr.Record) error {
-	if r.misprices && !b.Forced() && strings.HasSuffix(record.Origin.Source, batch.AdjustmentMark) {
-		b.Reject("ADJUSTMENT", "this holds only the difference to an aggregate's total, which has no price in tiers, packages or caps; "+
-			"price the total in the aggregate's own script, or read the field adjustment")
-		return nil
+	if !r.misprices || b.Forced() {
+		return r.Machine.Consume(b, record)
 	}
-	if r.misprices && !b.Forced() && strings.HasSuffix(record.Origin.Source, batch.ShiftMark) {
-		b.Reject("ADJUSTMENT", "this holds only the difference to an allowance's excess, which has no price in tiers, packages or caps; "+
-			"sum the excess in an aggregate and price its total, or read the field adjustment")
-		return nil
+	const fault = "this holds only the difference to %s, which has no price in tiers, packages or caps; %s, or read the field adjustment"
+	switch source := record.Origin.Source; {
+	case strings.HasSuffix(source, batch.AdjustmentMark):
+		b.Reject("ADJUSTMENT", fmt.Sprintf(fault, "an aggregate's total", "price the total in the aggregate's own script"))
+	case strings.HasSuffix(source, batch.ShiftMark):
+		b.Reject("ADJUSTMENT", fmt.Sprintf(fault, "an allowance's excess", "sum the excess in an aggregate and price its total"))
+	default:
+		return r.Machine.Consume(b, record)
 	}
-	return r.Machine.Consume(b, record)
+	return nil
 }
