@@ -35,7 +35,7 @@ func newFolderTable(columns string, settings table.Settings) *table.Table {
 	settings.Full = []string{"az_{date}.*", "az_{date}_{number}.*"}
 	settings.Partial = []string{"up_{date}.*", "up_{date}_{number}.*"}
 	if settings.Deletion == nil {
-		settings.Deletion = &table.Deletion{Column: "change", Values: []string{"delete"}, Others: []string{"new"}}
+		settings.Deletion = &table.Deletion{Column: "change", Values: []string{"delete"}}
 	}
 	return newTable(columns, settings)
 }
@@ -108,6 +108,13 @@ func TestNoticesTakeEffectByTheirDates(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnUnusualWordGivesAPriceOnceItIsListed(t *testing.T) {
+	settings := table.Settings{Deletion: &table.Deletion{Column: "change", Values: []string{"delete"}, Others: []string{"neu"}}}
+	rates := loadFolder(t, "prefix,from,rate", settings, january.with("up_2026-02-01.csv", upHeader+"44,,5,NEU\n33,,6,No Change\n"))
+	expect(t, rates, "44", "2026-02-01 00:00:00", "5")
+	expect(t, rates, "33", "2026-02-01 00:00:00", "6")
 }
 
 func TestAFolderMayMixWorkbooksWithText(t *testing.T) {
