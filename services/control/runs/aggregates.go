@@ -167,6 +167,10 @@ func (as *Aggregates) sections(ctx context.Context, q client.AggregateQuery) (al
 		} else if !last.Buffers {
 			continue
 		}
+		last, err = as.lastRerateSince(ctx, last)
+		if err != nil {
+			return nil, done, err
+		}
 		by, err := as.Cache.Inspect(ctx, last)
 		if err == nil {
 			opened = append(opened, by)
@@ -182,6 +186,21 @@ func (as *Aggregates) sections(ctx context.Context, q client.AggregateQuery) (al
 	return slices.DeleteFunc(all, func(s section) bool {
 		return q.Agent != "" && s.log != q.Agent && !strings.HasPrefix(s.log, q.Agent+".")
 	}), done, nil
+}
+
+// lastRerateSince returns the run whose plan and prices the states have last been given: a re-rate, or else the one that is passed.
+func (as *Aggregates) lastRerateSince(ctx context.Context, last store.Run) (store.Run, error) {
+	filter := store.RunFilter{Place: store.PlaceOf(last.Scope), States: []store.RunState{store.Done, store.DoneWithWarnings}}
+	filter.After = last.ID
+	for later, err := range as.Store.ListRuns(ctx, filter) {
+		if err != nil {
+			return last, fmt.Errorf("list the runs of %s: %w", last.Scope, err)
+		}
+		if later.Rerate != nil && !later.IsPreview() {
+			last = later
+		}
+	}
+	return last, nil
 }
 
 func sectionsOf(scope batch.Scope, by *run.Inspection) (all []section) {
