@@ -50,7 +50,13 @@ type site struct {
 
 func newSite(t *testing.T, kept, tables string, files map[string]string) *site {
 	s := &site{T: t, Nowhere: engine.Nowhere{Context: t.Context()}, states: map[string]agent.State{}, sums: map[string]int64{}}
-	dir := t.TempDir()
+	s.deploy(kept, tables, files)
+	return s
+}
+
+// deploy has the site go on with another workflow.
+func (s *site) deploy(kept, tables string, files map[string]string) {
+	dir := s.TempDir()
 	files["workflow.yaml"] = fmt.Sprintf("name: a\ntypes: { Use: { key: string, at: time, n: int } }\ntables: { %s }\nagents:\n"+
 		"  - disk: .\n  - decode: { format: csv, type: Use }\n  - { name: kept, partitions: 1, %s }\n  - encode: csv\n  - write: out\n", tables, kept)
 	for name, content := range files {
@@ -67,7 +73,6 @@ func newSite(t *testing.T, kept, tables string, files map[string]string) *site {
 	w.Plan.ReplaceForwarders(func(string) any { return sink{site: s} })
 	s.pipeline, err = engine.New(w.Plan)
 	s.must(err)
-	return s
 }
 
 func (s *site) must(err error) {
@@ -248,6 +253,24 @@ func TestAnAllowanceForgetsUseButNotWhatItHasSpent(t *testing.T) {
 	}
 	if len(s.states) != 4 || s.size() > 3000 {
 		t.Errorf("%d states of %d bytes remain of three silent keys", len(s.states), s.size())
+	}
+}
+
+func TestAChangedGrantHoldsFromItsChangeOn(t *testing.T) {
+	const bundle = "allowance: { key: [key], time: at, window: day, use: n, rollover: 1, grant: %d }"
+	on := func(days int) time.Time { return start.Add(time.Duration(days)*day + time.Hour) }
+	s := newSite(t, fmt.Sprintf(bundle, 10), "", map[string]string{})
+	s.take(on(0), use{"early", on(0), 10}, use{"late", on(0), 10}, use{"old", on(-9), 10})
+	s.deploy(fmt.Sprintf(bundle, 100), "", map[string]string{})
+	s.take(on(2), use{"early", on(2), 999}, use{"new", on(1), 999}, use{"old", on(-7), 999})
+	s.take(on(4), use{"late", on(4), 999})
+	for name, want := range map[string]int64{
+		nameOf("early", on(2), "included"): 10 + 100, nameOf("new", on(1), "included"): 10,
+		nameOf("late", on(4), "included"): 100 + 100, nameOf("old", on(-7), "included"): 10 + 100,
+	} {
+		if s.sums[name] != want {
+			t.Errorf("%s is %d, not %d", name, s.sums[name], want)
+		}
 	}
 }
 

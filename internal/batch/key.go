@@ -39,3 +39,16 @@ const (
 	// ReversalMark is on a record that a correction has taken out of an allowance.
 	ReversalMark = " (reversal)"
 )
+
+// IsAdjustment reports whether a record's source has one of those marks.
+func IsAdjustment(source string) bool {
+	return strings.HasSuffix(source, AdjustmentMark) || strings.HasSuffix(source, ShiftMark) || strings.HasSuffix(source, ReversalMark)
+}
+
+// Reversed returns the source of a record's reversal. That of an adjustment is an adjustment, and that of a reversal is use.
+func Reversed(source string) string {
+	if plain, isReversal := strings.CutSuffix(source, ReversalMark); isReversal || IsAdjustment(source) {
+		return plain
+	}
+	return source + ReversalMark
+}

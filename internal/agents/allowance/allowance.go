@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/agents/internal/grouping"
-	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/internal/script"
+	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -48,14 +49,15 @@ type allowance struct {
 	*layout
 	functions  *script.Machine
 	thresholds agent.Route
+	// knownGrants is what the ledger had at grantsRead.
+	knownGrants grantHistory
+	grantsRead  time.Time
 
 	// The rest belongs to the batch at work.
 	common common
 	// checked means that common is the ledger's.
-	checked bool
-	// source is that of its first record, which it has announced with the input's type.
-	source   string
-	sourceID textID
+	checked   bool
+	announced announcement
 	// reversed waits for its replacement, which has the same key.
 	reversed packed.Writer
 	// replacement is the record that is consumed after one was retracted.
@@ -101,7 +103,7 @@ func (a *allowance) Configure(c agent.Config) error {
 func (a *allowance) Prepare(agent.Batch) error {
 	a.common = common{}
 	a.checked = false
-	a.sourceID = 0
+	a.announced = announcement{}
 	a.reversed, a.replacement = nil, nil
 	a.released = 0
 	a.adjustments = 0
@@ -195,9 +197,9 @@ func (a *allowance) check(b agent.Batch, r *udr.Record) error {
 	switch {
 	case use.IsAbsent():
 		return rejection("NO_USE", "the record has no %s, so it cannot be counted", a.use)
-	case quantity.IsNeg():
+	case quantity.IsNeg() && !batch.IsAdjustment(r.Origin.Source):
 		return rejection("NEGATIVE_USE", "%s is %s; to take use back, correct its record with weir rerate", a.use, use)
-	case quantity.Cmp(maxQuantity) >= 0:
+	case quantity.Abs().Cmp(maxQuantity) >= 0:
 		return rejection("TOO_LARGE", "%s is %s, and an allowance takes less than 10^15", a.use, use)
 	}
 	return nil
@@ -206,12 +208,10 @@ func (a *allowance) check(b agent.Batch, r *udr.Record) error {
 // checkAge refuses a record whose window may lack its earlier records.
 func (a *allowance) checkAge(b agent.Batch, r *udr.Record) error {
 	at := a.Time.Get(r).Time()
-	if !a.checked && at.Before(b.Now().Add(-minRemember)) {
-		data, err := b.Kept("")
-		if err = errors.Join(err, a.common.read(data)); err != nil {
+	if at.Before(b.Now().Add(-minRemember)) {
+		if err := a.readCommon(b); err != nil {
 			return err
 		}
-		a.checked = true
 	}
 	if at.Before(a.common.horizon) {
 		return rejection("TOO_OLD", "use before %s is no longer remembered; replay it with --force to have it counted as excess", a.common.horizon.Format(time.RFC3339))
@@ -243,20 +243,16 @@ func (a *allowance) checkPlan(b agent.Batch, r *udr.Record) error {
 
 // leave adds a record's move to the partials.
 func (a *allowance) leave(b agent.Batch, kind moveKind, r *udr.Record) error {
-	if a.sourceID == 0 {
-		a.source, a.sourceID = r.Origin.Source, idOf([]byte(r.Origin.Source))
-		announced := common{types: map[textID][]byte{a.inputID: codec.Head(a.input)}}
-		if err := b.AddPartial("", 0, announced.encode(a.source)); err != nil {
-			return err
-		}
+	if err := a.announce(b, kind, r); err != nil {
+		return err
 	}
 	records := int64(1)
 	if a.reversed != nil {
 		records++
 	}
 	var source textID
-	if r.Origin.Source == a.source {
-		source = a.sourceID
+	if r.Origin.Source == a.announced.source {
+		source = a.announced.sourceID
 	}
 	m := a.moveOf(kind, r)
 	a.data = append(a.data[:0], a.reversed...)
@@ -280,4 +276,18 @@ func (a *allowance) keyValues(r *udr.Record) []udr.Value {
 		a.arguments = append(a.arguments, a.Keys[i].Get(r))
 	}
 	return a.arguments
+}
+
+// WhyNotAfter implements [plan.Releaser].
+func (a *allowance) WhyNotAfter(earlier plan.Releaser) string {
+	before := earlier.(*allowance)
+	switch {
+	case !a.Window.Contains(before.Window):
+		return fmt.Sprintf("a window of %s is not within one of %s; put the allowance with the shorter window first, and give both one timezone", before.Window, a.Window)
+	case before.Window.IsMonth() && (a.settings.CycleDay != before.settings.CycleDay || a.cycleDay.function != "" && a.settings.Script != before.settings.Script):
+		return "their months start on different days; give both the same cycle_day"
+	case a.topUpTable != nil:
+		return "a top-up may start in the middle of one; give the top-ups to the first allowance"
+	}
+	return ""
 }

@@ -18,6 +18,7 @@ type common struct {
 	since time.Time
 	// horizon is the time before which a record is too old, and forgettable that up to which windows may be forgotten.
 	horizon, forgettable time.Time
+	grants               grantHistory
 	// types holds the head of each type that its records have had.
 	types map[textID][]byte
 	// sources holds the name that each batch has announced. They are not kept.
@@ -30,6 +31,7 @@ func (c common) encode(source string) []byte {
 	w.Int(int64(accountMark))
 	w.Time(c.since, time.Time{})
 	w.Time(c.horizon, time.Time{})
+	c.grants.write(&w)
 	w.Bytes([]byte(source))
 	for _, id := range slices.Sorted(maps.Keys(c.types)) {
 		stored{id, c.types[id]}.write(&w)
@@ -46,6 +48,7 @@ func (c *common) read(data []byte) error {
 	in.Int()
 	c.since = latest(c.since, in.Time(time.Time{}))
 	c.horizon = latest(c.horizon, in.Time(time.Time{}))
+	c.grants = c.grants.with(readGrantChanges(&in)...)
 	if c.types == nil {
 		c.types = map[textID][]byte{}
 		c.sources = map[textID]string{}
@@ -74,7 +77,7 @@ func (a *allowance) foldCommon(b agent.Batch, parts [][]byte) error {
 		c.horizon = latest(c.horizon, passed)
 	}
 	// Of several partitions, the state that is due last is the one that batches of records read.
-	due := latest(c.horizon, c.since.Add(-a.settings.Remember)).AddDate(1000, 0, 0)
+	due := latest(c.horizon, latest(c.since, c.grants.changed()).Add(-a.settings.Remember)).AddDate(1000, 0, 0)
 	b.Keep(agent.State{Due: due, Data: c.encode("")})
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// windowAt returns the account's window that holds a moment, which it adds if need be.
-func (s *sitting) windowAt(at time.Time) (*window, error) {
+// windowAt returns the account's window that holds a moment, which it adds if need be. isEmpty means that no record asks for it.
+func (s *sitting) windowAt(at time.Time, isEmpty bool) (*window, error) {
 	i, found := s.find(at)
 	if found {
 		return s.windows[i], nil
@@ -34,6 +34,13 @@ func (s *sitting) windowAt(at time.Time) (*window, error) {
 		}
 	}
 	w.grant, err = s.creditOf(s.batch, s.keyFields, span)
+	if s.grant.function == "" && !w.End.After(s.batch.Now()) {
+		if number, known := s.common.grants.at(w.End); known {
+			w.grant.amount = number
+		} else if isEmpty && i > 0 { // in a backlog, a changed number starts with a key's next record
+			w.grant.amount = s.windows[i-1].grant.amount
+		}
+	}
 	s.windows = slices.Insert(s.windows, i, w)
 	return w, err
 }
@@ -47,7 +54,7 @@ func (s *sitting) addRolledOver(toAll bool) error {
 		}
 		for i := 0; i < s.settings.Rollover && w.Start.After(first); i++ {
 			var err error
-			if w, err = s.windowAt(justBefore(w.Start)); err != nil {
+			if w, err = s.windowAt(justBefore(w.Start), true); err != nil {
 				return err
 			}
 		}

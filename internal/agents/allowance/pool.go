@@ -10,9 +10,17 @@ import (
 )
 
 // pool hands out an account's credits to use that comes in order of time. What expires first goes first.
+//
+// Until the next credit starts or expires, only the sum of the use matters. So a refund, which an earlier
+// agent's adjustment can be, takes back excess first, and then what was included.
 type pool struct {
 	// coming is in the order of their starts, and usable in that of their expiries.
 	coming, usable []balance
+	// until ends the present stretch. In that, usable has had available, and has yet to be charged with given.
+	until                  time.Time
+	available, used, given udr.Decimal
+	// spends means that each credit is marked with what it has given.
+	spends bool
 }
 
 // balance is what is left of a credit.
@@ -41,8 +49,26 @@ func (c *account) newPool() *pool {
 	return p
 }
 
-// advance leaves those usable that are so at a moment.
+// charge ends the present stretch.
+func (p *pool) charge() {
+	for p.given.IsPos() {
+		oldest := &p.usable[0]
+		given := udecimal.Min(p.given, oldest.left)
+		p.given = p.given.Sub(given)
+		oldest.left = oldest.left.Sub(given)
+		if p.spends {
+			oldest.spent = oldest.spent.Add(given)
+		}
+		if oldest.left.IsZero() {
+			p.usable = p.usable[1:]
+		}
+	}
+	p.used = udr.Decimal{}
+}
+
+// advance begins a stretch at a moment.
 func (p *pool) advance(at time.Time) {
+	p.charge()
 	for len(p.coming) > 0 && !p.coming[0].start.After(at) {
 		next := p.coming[0]
 		p.coming = p.coming[1:]
@@ -55,34 +81,32 @@ func (p *pool) advance(at time.Time) {
 	for len(p.usable) > 0 && !p.usable[0].expiry.After(at) {
 		p.usable = p.usable[1:]
 	}
+	p.until = never
+	if len(p.coming) > 0 {
+		p.until = p.coming[0].start
+	}
+	p.available = udr.Decimal{}
+	for _, b := range p.usable {
+		p.available = p.available.Add(b.left)
+		p.until = earliest(p.until, b.expiry)
+	}
 }
 
-// take returns how much of some use is included. If spend is set, it is told what each credit has given.
-func (p *pool) take(u usage, spend func(*credit, udr.Decimal)) udr.Decimal {
-	p.advance(u.at)
-	wanted := u.use
-	for len(p.usable) > 0 && wanted.IsPos() {
-		oldest := &p.usable[0]
-		given := udecimal.Min(wanted, oldest.left)
-		wanted = wanted.Sub(given)
-		oldest.left = oldest.left.Sub(given)
-		if spend != nil {
-			spend(oldest.credit, given)
-		}
-		if oldest.left.IsZero() {
-			p.usable = p.usable[1:]
-		}
+// take returns how much of some use is included.
+func (p *pool) take(u usage) udr.Decimal {
+	if !u.at.Before(p.until) {
+		p.advance(u.at)
 	}
-	return u.use.Sub(wanted)
+	before := p.given
+	p.used = p.used.Add(u.use)
+	p.given = udecimal.Max(udecimal.Min(p.used, p.available), udr.Decimal{})
+	return p.given.Sub(before)
 }
 
 // remaining returns what could be used at a moment.
-func (p *pool) remaining(at time.Time) (sum udr.Decimal) {
+func (p *pool) remaining(at time.Time) udr.Decimal {
 	p.advance(at)
-	for _, b := range p.usable {
-		sum = sum.Add(b.left)
-	}
-	return sum
+	return p.available
 }
 
 // history returns all the use that a journal has, in order of time.
@@ -124,11 +148,13 @@ func (c *account) forget(until time.Time) {
 		return
 	}
 	credits := c.newPool()
+	credits.spends = true
 	for _, u := range c.history() {
 		if u.at.Before(before) {
-			credits.take(u.usage, func(of *credit, given udr.Decimal) { of.spent = of.spent.Add(given) })
+			credits.take(u.usage)
 		}
 	}
+	credits.charge()
 	first := c.first()
 	c.forgotten = before
 	c.journal.forget(before)

@@ -51,7 +51,7 @@ func (a *allowance) originOf(m *move) udr.Origin {
 	}
 	origin := m.origin
 	if m.kind == reversal {
-		origin.Source += batch.ReversalMark
+		origin.Source = batch.Reversed(origin.Source)
 	}
 	return origin
 }
@@ -69,7 +69,7 @@ func (a *allowance) resultOf(b agent.Batch, o *output) (*udr.Record, error) {
 	}
 	added := len(a.input.Fields())
 	r.Put(added+windowStartField, udr.TimeValue(o.start))
-	r.Put(added+adjustmentField, udr.BoolValue(o.kind != arrival))
+	r.Put(added+adjustmentField, udr.BoolValue(o.kind != arrival || batch.IsAdjustment(o.origin.Source)))
 	err = a.putQuantities(r, added+usedBeforeField, o.used, o.share, o.use.Sub(o.share))
 	if err != nil || o.kind == arrival || o.kind == replacement {
 		return r, err
@@ -142,7 +142,7 @@ func (a *allowance) Present(b agent.Batch, state *agent.State) (*udr.Record, err
 	state.Due = w.End
 	credits, at := c.newPool(), earliest(b.Now(), justBefore(w.End))
 	for _, u := range c.history() {
-		credits.take(u.usage, nil)
+		credits.take(u.usage)
 		at = latest(at, u.at)
 	}
 	r.Put(len(a.Keys), udr.TimeValue(w.Start))

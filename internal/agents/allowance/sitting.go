@@ -125,7 +125,7 @@ func (s *sitting) settle(moves []*move) (later []*move, _ error) {
 		}
 	}
 	for rest := arrivals; len(rest) > 0; {
-		w, err := s.windowAt(rest[0].at)
+		w, err := s.windowAt(rest[0].at, false)
 		if err != nil {
 			return nil, err
 		}
@@ -178,7 +178,7 @@ func (s *sitting) allocate(arrivals []*move) error {
 	}
 	credits, windows := s.newPool(), s.windows
 	take := func(u run) udr.Decimal {
-		share := credits.take(u.usage, nil)
+		share := credits.take(u.usage)
 		if u.isRetired {
 			return share
 		}
@@ -210,7 +210,8 @@ func (s *sitting) deliver(w *window) error {
 	// What a record that has left was given stays its own, so a late one gets only what is still there.
 	for i := len(w.arrivals) - 1; i >= 0 && shift.IsNeg(); i-- {
 		m := w.arrivals[i]
-		given := udecimal.Min(m.share, shift.Neg())
+		least := udecimal.Min(m.use, udr.Decimal{})
+		given := udecimal.Min(m.share.Sub(least), shift.Neg())
 		m.share = m.share.Sub(given)
 		shift = shift.Add(given)
 	}

@@ -43,6 +43,7 @@ func (p *Plan) findLogs(n *Node) {
 		n.Logs = []keyed.Log{{Name: batch.Inbox, Source: batch.InboxSource, Kind: batch.KindInbox}}
 	case n.Aggregates != "" && is[Releaser](n.First):
 		n.Releases = true
+		p.checkReleasersBefore(n)
 		n.Logs = keyed.Partitions(n.Name, cmp.Or(n.Partitions, releaserPartitions), true)
 	case n.Aggregates != "":
 		n.Logs = keyed.Partitions(n.Name, max(n.Partitions, 1), false)
@@ -71,5 +72,16 @@ func (p *Plan) checkRoll(n *Node) {
 		p.report(n, nil, "roll needs records or bytes above zero, or every")
 	case !takesRecords(n.First) || starts(n.First) || n.Aggregates != "":
 		p.report(n, nil, "roll gathers the records of a file; put it beside the encode agent")
+	}
+}
+
+func (p *Plan) checkReleasersBefore(n *Node) {
+	for _, earlier := range p.Nodes {
+		if !earlier.Releases || !n.Follows(earlier) {
+			continue
+		}
+		if why := n.First.(Releaser).WhyNotAfter(earlier.First.(Releaser)); why != "" {
+			p.report(n, nil, "it follows the allowance %s, whose adjustments are for a whole window, but %s", earlier.Name, why)
+		}
 	}
 }

@@ -56,6 +56,14 @@ func (w *Window) String() string {
 // IsMonth reports whether its spans are months.
 func (w *Window) IsMonth() bool { return w.length == 0 }
 
+// Contains reports whether each span of another window lies within one of its own.
+func (w *Window) Contains(other *Window) bool {
+	if w.zone.Location().String() != other.zone.Location().String() {
+		return false
+	}
+	return w.IsMonth() || !other.IsMonth() && w.length%other.length == 0
+}
+
 // Between returns about how many spans lie between two moments.
 func (w *Window) Between(from, to time.Time) int64 {
 	return (to.Unix() - from.Unix()) / int64(cmp.Or(w.length, 30*day)/time.Second)
