@@ -23,6 +23,8 @@ import (
 type Store interface {
 	store.Events
 	store.Trails
+	store.Documents
+	CountEntries(ctx context.Context, filter store.Filter) ([]store.Count, error)
 	Entries(ctx context.Context, filter store.Filter) iter.Seq2[batch.Entry, error]
 }
 
@@ -70,14 +72,12 @@ func describe(a batch.Audit, verify bool) client.Audit {
 	audit := client.Audit{
 		TxnID: a.TxnID, Workflow: a.Scope.Workflow(), Context: a.Scope.Context(), Version: a.Version, Run: a.Run, Committed: a.Committed,
 		Collector: a.Collector, Source: a.Source, From: a.From, To: a.To, XXH64: fmt.Sprintf("%016x", a.Checksum),
-		Balance: client.Sheet{Total: client.Balance(a.Balance.Total)}, Totals: map[string]string{}, ECS: client.Fates(a.Outcomes),
+		Balance: client.Sheet{Total: client.Balance(a.Balance.Total)}, Totals: texts(a.Balance.Totals), ECS: client.Fates(a.Outcomes),
 		Cancelled: a.Cancelled, Tables: a.Tables, Correction: (*client.Correction)(a.Correction),
+		Delivered: moneyOf(a.Balance.Amounts...).describe(unsummedOf(a)),
 	}
 	for _, line := range a.Balance.Agents {
 		audit.Balance.Agents = append(audit.Balance.Agents, client.AgentBalance{Agent: line.Agent, Balance: client.Balance(line.Balance)})
-	}
-	for name, total := range a.Balance.Totals {
-		audit.Totals[name] = total.String()
 	}
 	for _, output := range a.Outputs {
 		audit.Outputs = append(audit.Outputs, client.Output{Location: output.Location, SHA256: output.SHA256})

@@ -1,27 +1,46 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
 )
 
+// The ways to group batches.
+const (
+	bySource = "source"
+	byDay    = "day"
+	byUseDay = "use_day"
+)
+
+// noUseDay is the day of records that have no time.
+const noUseDay = "none"
+
 // auditSums adds up the parts of audits that never change.
 type auditSums struct {
 	sum
 	totals map[string]udr.Decimal
+	// days holds what was delivered, by the day of its use.
+	days     map[string]money
+	unsummed int64
 }
 
 func sumsOf(a batch.Audit) auditSums {
-	one := auditSums{sum{batches: 1, Balance: a.Balance.Total}, a.Balance.Totals}
+	one := auditSums{sum: sum{batches: 1, Balance: a.Balance.Total}, totals: a.Balance.Totals, unsummed: unsummedOf(a)}
 	if a.Cancelled != "" {
 		one.cancelled = 1
+	}
+	for _, amounts := range a.Balance.Amounts {
+		one.deliver(amounts.Day, moneyOf(amounts))
 	}
 	return one
 }
@@ -29,20 +48,33 @@ func sumsOf(a batch.Audit) auditSums {
 func (s *auditSums) add(more auditSums) {
 	s.batches += more.batches
 	s.cancelled += more.cancelled
+	s.unsummed += more.unsummed
 	s.Add(more.Balance)
-	if s.totals == nil {
-		s.totals = map[string]udr.Decimal{}
+	s.totals = batch.AddSums(s.totals, more.totals)
+	for day, delivered := range more.days {
+		s.deliver(day, delivered)
 	}
-	for name, total := range more.totals {
-		s.totals[name] = s.totals[name].Add(total)
+}
+
+func (s *auditSums) deliver(day string, more money) {
+	if s.days == nil {
+		s.days = map[string]money{}
 	}
+	delivered := s.days[day]
+	delivered.add(more)
+	s.days[day] = delivered
 }
 
 // group is a [client.AuditGroup] that is being added up.
 type group struct {
+	name, context string
+	scopes        map[batch.Scope]bool
 	auditSums
 	*Verification
 	ecs client.Fates
+	// For a source, replayed counts the entries that have come in again, and corrected is what its corrections have changed.
+	replayed  int64
+	corrected batch.Balance
 }
 
 func (g *group) follow(outcomes batch.Outcomes) {
@@ -56,47 +88,105 @@ type grouping struct {
 }
 
 func (by grouping) groupOf(at scopeDay, source string) *group {
-	key := map[string]string{"source": source, "day": at.day, "workflow": at.scope.Workflow()}[by.By]
+	name := at.scope.Workflow()
+	switch by.By {
+	case bySource:
+		name = source
+	case byDay:
+		name = at.day
+	}
+	return by.named(name, at.scope)
+}
+
+func (by grouping) named(name string, scope batch.Scope) *group {
+	key := name
 	// Records of a test must not be added to those that are billed.
-	if at.scope.Context() != batch.DefaultContext {
-		key += "@" + at.scope.Context()
+	if scope.Context() != batch.DefaultContext {
+		key += "@" + scope.Context()
 	}
 	if by.groups[key] == nil {
-		by.groups[key] = &group{Verification: NewVerification()}
+		by.groups[key] = &group{name: name, context: scope.Context(), scopes: map[batch.Scope]bool{}, Verification: NewVerification()}
 	}
+	by.groups[key].scopes[scope] = true
 	return by.groups[key]
 }
 
-func (by grouping) describe() (all []client.AuditGroup) {
+// splitByUse turns the groups of workflows into those of days. A fault, or a batch with no sums, may belong to any day.
+func (by grouping) splitByUse() grouping {
+	days := grouping{by.AuditGroupQuery, map[string]*group{}}
 	for _, key := range slices.Sorted(maps.Keys(by.groups)) {
-		g, totals := by.groups[key], map[string]string{}
-		for name, total := range g.totals {
-			totals[name] = total.String()
+		of := by.groups[key]
+		scope := batch.ScopeOf(of.name, of.context)
+		for day, delivered := range of.days {
+			if !by.covers(day) {
+				continue
+			}
+			g := days.named(cmp.Or(day, noUseDay), scope)
+			g.deliver(day, delivered)
+			g.unsummed += of.unsummed
+			g.faults = append(g.faults, of.faults...)
 		}
-		var fault string
+	}
+	return days
+}
+
+// covers reports whether a day of use begins within the query's times.
+func (by grouping) covers(day string) bool {
+	start, err := time.Parse(time.DateOnly, day)
+	if err != nil {
+		return by.From.IsZero() && by.To.IsZero()
+	}
+	return !start.Before(by.From) && (by.To.IsZero() || start.Before(by.To))
+}
+
+func (by grouping) describe(openings map[batch.Scope]opening) (all []client.AuditGroup) {
+	for _, key := range slices.Sorted(maps.Keys(by.groups)) {
+		g := by.groups[key]
+		var delivered money
+		for _, day := range g.days {
+			delivered.add(day)
+		}
+		shown := client.AuditGroup{
+			Key: key, Context: g.context, Batches: g.batches, Cancelled: g.cancelled, Balance: client.Balance(g.Balance), Totals: texts(g.totals),
+			Delivered: delivered.describe(g.unsummed), ECS: g.ecs, Verdicts: g.Verdicts, Open: by.whyOpen(g, openings),
+		}
+		shown.Closed = shown.Open == ""
+		if by.By == bySource {
+			shown.Balance = client.Balance(g.net())
+		}
 		if len(g.faults) > 0 {
-			fault = g.faults[0].Error()
+			shown.Fault = g.faults[0].Error()
 		}
-		all = append(all, client.AuditGroup{
-			Key: key, Batches: g.batches, Cancelled: g.cancelled, Balance: client.Balance(g.Balance), Totals: totals, ECS: g.ecs, Fault: fault, Verdicts: g.Verdicts,
-		})
+		all = append(all, shown)
 	}
 	return all
 }
 
-// Groups adds up the audits that match, by source, day or workflow.
+// Groups adds up the audits that match, by source, day, day of use or workflow.
 func (r *Reports) Groups(ctx context.Context, q client.AuditGroupQuery) ([]client.AuditGroup, error) {
 	by := grouping{q, map[string]*group{}}
 	filter := auditFilter(q.Place, store.Page{})
+	if q.By == byUseDay {
+		if !isMidnight(q.From) || !isMidnight(q.To) || q.Verify {
+			return nil, refusal.Invalid("by use_day, from and to are dates, and outputs cannot be verified; for other times or zones, use weir find --by day")
+		}
+		filter.Span = store.Span{}
+	}
 	add := r.addTallied
-	if r.tally.known() == nil || q.By == "source" || q.Verify { // the tally has no sources and no outputs
+	if r.tally.known() == nil || q.By == bySource || q.Verify { // the tally has no sources and no outputs
 		add = r.addEach
 	}
 	if err := add(ctx, by, filter); err != nil {
 		return nil, err
 	}
-	return by.describe(), nil
+	if q.By == byUseDay {
+		by = by.splitByUse()
+	}
+	openings, err := r.openingsOf(ctx, by)
+	return by.describe(openings), err
 }
+
+func isMidnight(t time.Time) bool { return t.Equal(t.Truncate(24 * time.Hour)) }
 
 // addEach reads the audits in full.
 func (r *Reports) addEach(ctx context.Context, by grouping, filter store.AuditFilter) error {
@@ -105,19 +195,12 @@ func (r *Reports) addEach(ctx context.Context, by grouping, filter store.AuditFi
 			return fmt.Errorf("read the audits: %w", err)
 		}
 		g := by.groupOf(dayOf(a), a.Source)
-		g.add(sumsOf(a))
 		g.follow(a.Outcomes)
 		g.AddBatch(describe(a, by.Verify))
-		if by.By != "source" || a.Kind.Collector() != batch.KindReplay.Collector() || a.Outcomes.Open == 0 {
-			continue
-		}
-		// What a replay has rejected again is still open for its own source.
-		for entry, err := range r.Store.Entries(ctx, store.Filter{TxnID: a.TxnID, Kinds: batch.ErrorKinds}) {
-			if err != nil {
-				return fmt.Errorf("read the entries: %w", err)
-			}
-			g.ecs.Open--
-			by.groupOf(dayOf(a), entry.Source).ecs.Open++
+		if by.By != bySource {
+			g.add(sumsOf(a))
+		} else if err := r.addBySource(ctx, by, a); err != nil {
+			return err
 		}
 	}
 	return nil

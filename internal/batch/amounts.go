@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/weir/weir/pkg/udr"
@@ -11,8 +12,10 @@ type Amounts struct {
 	Source string `json:"source"`
 	// Day is a date in UTC, or empty for records that have no time.
 	Day string `json:"day,omitempty"`
+	// Records is net of reversals, and counts a record once however many outputs have it.
+	Records int64 `json:"records"`
 	// Sums holds a duration in seconds.
-	Sums map[string]udr.Decimal `json:"sums"`
+	Sums map[string]udr.Decimal `json:"sums,omitempty"`
 }
 
 // AddAmounts returns a list that has further sums too. It changes neither.
@@ -29,15 +32,21 @@ func AddAmounts(all []Amounts, more ...Amounts) []Amounts {
 			all = append(all, each)
 			continue
 		}
-		sums := map[string]udr.Decimal{}
-		for _, terms := range []map[string]udr.Decimal{all[i].Sums, each.Sums} {
-			for name, term := range terms {
-				sums[name] = sums[name].Add(term)
-			}
-		}
-		all[i].Sums = sums
+		all[i].Records += each.Records
+		all[i].Sums = AddSums(maps.Clone(all[i].Sums), each.Sums)
 	}
 	return all
+}
+
+// AddSums adds terms to the sums of the same names, and returns those.
+func AddSums(sums, terms map[string]udr.Decimal) map[string]udr.Decimal {
+	if sums == nil && len(terms) > 0 {
+		sums = map[string]udr.Decimal{}
+	}
+	for name, term := range terms {
+		sums[name] = sums[name].Add(term)
+	}
+	return sums
 }
 
 // Negated returns an amount with the other sign, and any other value as it is.

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/weir/weir/pkg/udr"
 )
@@ -37,6 +36,15 @@ func (b *Balance) Add(other Balance) {
 	b.Deferred += other.Deferred
 }
 
+// Less returns b without other.
+func (b Balance) Less(other Balance) Balance {
+	return Balance{
+		In: b.In - other.In, Created: b.Created - other.Created, Resumed: b.Resumed - other.Resumed,
+		Out: b.Out - other.Out, Filtered: b.Filtered - other.Filtered, Duplicates: b.Duplicates - other.Duplicates,
+		Errors: b.Errors - other.Errors, Aggregated: b.Aggregated - other.Aggregated, Deferred: b.Deferred - other.Deferred,
+	}
+}
+
 // Unaccounted returns how many more records came in than went anywhere.
 func (b Balance) Unaccounted() int64 {
 	return b.In + b.Created + b.Resumed - (b.Out + b.Filtered + b.Duplicates + b.Errors + b.Aggregated + b.Deferred)
@@ -52,24 +60,16 @@ type Sheet struct {
 	Totals map[string]udr.Decimal `json:"totals,omitempty"`
 	// Amounts holds the sums of what it has delivered, net of reversals and refusals.
 	Amounts []Amounts `json:"amounts,omitempty"`
+	// Summed means that the workflow had amounts to add up.
+	Summed bool `json:"summed,omitempty"`
+	// Shares is in the order of their sources.
+	Shares []Share `json:"shares,omitempty"`
 }
 
 // AgentBalance is the balance of one agent.
 type AgentBalance struct {
 	Agent string `json:"agent"`
 	Balance
-}
-
-// Refuse counts records as errors that a forwarder had taken, but its receiver has not.
-func (s *Sheet) Refuse(forwarder string, records int64) {
-	refused := Balance{Out: -records, Errors: records}
-	s.Total.Add(refused)
-	s.Agents = slices.Clone(s.Agents)
-	for i := range s.Agents {
-		if s.Agents[i].Agent == forwarder {
-			s.Agents[i].Add(refused)
-		}
-	}
 }
 
 // Check reports the first part of the sheet that does not add up.

@@ -82,10 +82,14 @@ func (l *listing[T]) printAll(things []T, err error) error {
 	if err != nil {
 		return err
 	}
-	return l.print(func(yield func(T, error) bool) {
+	return l.print(each(things))
+}
+
+func each[T any](things []T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
 		for i := 0; i < len(things) && yield(things[i], nil); i++ {
 		}
-	})
+	}
 }
 
 func formatCells(cells []any) []string {

@@ -78,6 +78,7 @@ func (k keeper) Consume(_ agent.Batch, r *udr.Record) error {
 func (s *step) bufferForRoll(block []*udr.Record) error {
 	s.lane.rolled += int64(len(block))
 	for _, record := range block {
+		s.countFor(record.Origin.Source)
 		s.counts.In++
 		s.counts.Deferred++
 		s.noteEnd(trail.Rolled, s.node.Name, record, "")

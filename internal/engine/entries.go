@@ -38,8 +38,11 @@ func (p *Pipeline) newEntryFeed() (entryFeed, bool) {
 func (entryFeed) resume() []byte { return nil }
 
 func (f entryFeed) fill(limit int) (bool, error) {
+	if f.shares == nil && f.job.Rerun == nil {
+		f.shares = shares{}
+	}
 	for end := f.job.Input.Offset() + blockBytes; limit > 0 && f.job.Input.Offset() < end; limit-- {
-		if more, err := f.next(f.enter); !more {
+		if more, err := f.next(f.enterShare); !more {
 			return false, err
 		}
 	}
@@ -69,6 +72,25 @@ func (f entryFeed) next(take func(batch.Entry, io.Reader) error) (more bool, err
 	_, unread := io.Copy(io.Discard, content)
 	err = errors.Join(err, unread)
 	return err == nil, err
+}
+
+// enterShare counts what an entry brings in for its source.
+func (f entryFeed) enterShare(entry batch.Entry, content io.Reader) error {
+	if f.shares == nil {
+		return f.enter(entry, content)
+	}
+	if n := f.plan.Find(entry.Agent); n != nil {
+		f.steps[n.Index].countFor(entry.Source)
+	}
+	share, before := f.shares.of(entry.Source), f.entered
+	err := f.enter(entry, content)
+	share.In += f.entered - before
+	if f.job.Kind == batch.KindDeferred {
+		share.Resumed++
+	} else {
+		share.Replayed++
+	}
+	return err
 }
 
 func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {

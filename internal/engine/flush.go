@@ -26,6 +26,7 @@ func (p *Pipeline) newFlushFeed() (feed, error) {
 		return inboxFeed{plain, s}, nil
 	}
 	p.stateChange.Chunks = slices.Clone(p.job.Chunks)
+	p.shares = shares{}
 	return &rollFeed{byteFeed: plain, step: s, chunks: p.stateChange.Chunks}, nil
 }
 
@@ -76,8 +77,11 @@ func (f *rollFeed) fill(limit int) (bool, error) {
 			f.chunks[0].Taken = f.read
 			limit--
 			s.pipeline.resumed++
+			entry := item.Entry()
+			s.pipeline.shares.of(entry.Source).Resumed++
+			s.countFor(entry.Source)
 			s.countResumed()
-			err = s.takeBack(item.Entry(), item.Data)
+			err = s.takeBack(entry, item.Data)
 		}
 		if err != nil {
 			return false, err

@@ -44,6 +44,7 @@ type batchState struct {
 	finishing bool
 	// resumed counts the deferred records that came from outside the graph.
 	resumed     int64
+	shares      shares
 	stateChange batch.StateChange
 	// pages counts those of the trail that have been sent.
 	pages      int

@@ -28,6 +28,7 @@ type step struct {
 	call      call
 	counts    batch.Balance
 	totals    []udr.Decimal // of node.TotalPaths
+	booking   booking
 	delivered int64
 	// written counts the bytes that it has sent on.
 	written int64
@@ -119,6 +120,7 @@ func (s *step) construct() (err error) {
 func (s *step) reset() {
 	rerun := s.pipeline.job.Rerun
 	s.counts = batch.Balance{}
+	s.booking.share = nil
 	s.delivered = 0
 	s.written = 0
 	s.busy = 0
@@ -205,6 +207,7 @@ func (s *step) consume(block []*udr.Record, ranks []int) error {
 		return s.blame(err)
 	}
 	for i, record := range block {
+		s.countFor(record.Origin.Source)
 		s.counts.In++
 		s.begin(record)
 		if len(ranks) > 0 {
@@ -241,6 +244,7 @@ func (s *step) finish() error {
 	if err := s.drain(); err != nil {
 		return err
 	}
+	s.endBooking()
 	if s.general != nil {
 		if err := s.invoke(s.general.finish); err != nil {
 			return err

@@ -18,14 +18,16 @@ func (s *step) addUp(r *udr.Record) {
 	}
 }
 
-// totals returns the batch's control totals, as AGENT.FIELD.
+func (s *step) totalName(i int) string { return s.node.Name + "." + s.node.TotalPaths[i].String() }
+
+// totals returns the batch's control totals.
 func (p *Pipeline) totals() (all map[string]udr.Decimal) {
 	for _, s := range p.steps {
 		for i, total := range s.totals {
 			if all == nil {
 				all = map[string]udr.Decimal{}
 			}
-			all[s.node.Name+"."+s.node.TotalPaths[i].String()] = total
+			all[s.totalName(i)] = total
 		}
 	}
 	return all
@@ -34,7 +36,7 @@ func (p *Pipeline) totals() (all map[string]udr.Decimal) {
 // sheet adds up the balance. The batch's in is what entered and its out is what the
 // forwarders say that they took, so a record lost between two agents shows.
 func (p *Pipeline) sheet() batch.Sheet {
-	sheet := batch.Sheet{Totals: p.totals(), Buffered: p.rolled}
+	sheet := batch.Sheet{Totals: p.totals(), Buffered: p.rolled, Summed: len(p.plan.Amounts) > 0, Shares: p.shares.list()}
 	for _, s := range p.steps {
 		if s.counts == (batch.Balance{}) {
 			continue

@@ -30,10 +30,15 @@ type delivered struct {
 	// copy is nil if none is kept.
 	copy *usage.Writer
 	rows int
-	sums map[sourceDay][]udr.Decimal
+	sums map[sourceDay]*subtotal
 	// last and lastSums spare most records a search.
 	last     sourceDay
-	lastSums []udr.Decimal
+	lastSums *subtotal
+}
+
+type subtotal struct {
+	records int64
+	amounts []udr.Decimal
 }
 
 type sourceDay struct {
@@ -70,7 +75,7 @@ func (d *delivered) add(r *udr.Record, correction string) {
 		d.copy.Add(r, &row)
 		d.rows++
 	}
-	if len(d.Sums) > 0 {
+	if d.Counts || len(d.Sums) > 0 {
 		d.addUp(r, &row)
 	}
 }
@@ -93,25 +98,29 @@ func (d *delivered) addUp(r *udr.Record, row *usage.Row) {
 	if d.lastSums == nil || key != d.last {
 		d.last, d.lastSums = key, d.sumsOf(key)
 	}
+	if d.Counts {
+		d.lastSums.records += row.Records
+	}
+	sums := d.lastSums.amounts
 	for i, sum := range d.Sums {
 		switch v := d.Get(r, sum.Column); v.Kind() {
 		case udr.KindInt:
-			d.lastSums[i] = d.lastSums[i].Add(udecimal.MustFromInt64(v.Int(), 0))
+			sums[i] = sums[i].Add(udecimal.MustFromInt64(v.Int(), 0))
 		case udr.KindDuration:
-			d.lastSums[i] = d.lastSums[i].Add(udecimal.MustFromInt64(int64(v.Duration()), 9))
+			sums[i] = sums[i].Add(udecimal.MustFromInt64(int64(v.Duration()), 9))
 		default:
-			d.lastSums[i] = d.lastSums[i].Add(v.Decimal())
+			sums[i] = sums[i].Add(v.Decimal())
 		}
 	}
 }
 
-func (d *delivered) sumsOf(key sourceDay) []udr.Decimal {
+func (d *delivered) sumsOf(key sourceDay) *subtotal {
 	if d.sums == nil {
-		d.sums = map[sourceDay][]udr.Decimal{}
+		d.sums = map[sourceDay]*subtotal{}
 	}
 	if d.sums[key] == nil {
 		key.source = strings.Clone(key.source)
-		d.sums[key] = make([]udr.Decimal, len(d.Sums))
+		d.sums[key] = &subtotal{amounts: make([]udr.Decimal, len(d.Sums))}
 	}
 	return d.sums[key]
 }
@@ -119,12 +128,12 @@ func (d *delivered) sumsOf(key sourceDay) []udr.Decimal {
 func (d *delivered) amounts() (all []batch.Amounts) {
 	keys := slices.SortedFunc(maps.Keys(d.sums), func(a, b sourceDay) int { return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.day, b.day)) })
 	for _, key := range keys {
-		amounts := batch.Amounts{Source: key.source, Sums: map[string]udr.Decimal{}}
+		amounts := batch.Amounts{Source: key.source, Records: d.sums[key].records, Sums: map[string]udr.Decimal{}}
 		if key.day != noDay {
 			amounts.Day = time.Unix(key.day*secondsPerDay, 0).UTC().Format(time.DateOnly)
 		}
 		for i, sum := range d.Sums {
-			amounts.Sums[sum.Name] = d.sums[key][i]
+			amounts.Sums[sum.Name] = d.sums[key].amounts[i]
 		}
 		all = append(all, amounts)
 	}

@@ -177,7 +177,7 @@ func correctionName(source string) string {
 
 // onlyCorrections leaves out of a balance what was counted when the batch was first rated.
 func onlyCorrections(p *plan.Plan, all batch.Sheet) batch.Sheet {
-	sheet := batch.Sheet{Totals: all.Totals, Amounts: all.Amounts, Buffered: all.Buffered}
+	sheet := batch.Sheet{Totals: all.Totals, Amounts: all.Amounts, Summed: all.Summed, Buffered: all.Buffered}
 	for _, line := range all.Agents {
 		n := p.Find(line.Agent)
 		if n.Side == plan.BeforeBoundary {

@@ -54,6 +54,16 @@ type Output struct {
 	Verdict string `json:"verdict,omitempty"`
 }
 
+// Delivered is what has gone to receivers, net of corrections and refusals.
+type Delivered struct {
+	// Records counts each once, however many outputs have it.
+	Records int64 `json:"delivered"`
+	// Amounts holds the sums of the workflow's amounts as exact numbers. That of a duration is in seconds.
+	Amounts map[string]string `json:"amounts,omitempty"`
+	// Unsummed counts the batches that have delivered records, but whose workflow had no amounts then.
+	Unsummed int64 `json:"unsummed,omitempty"`
+}
+
 // Audit is the account of one batch.
 type Audit struct {
 	TxnID     int64     `json:"txn"`
@@ -72,6 +82,7 @@ type Audit struct {
 	XXH64 string `json:"xxh64"`
 
 	Balance Sheet `json:"balance"`
+	Delivered
 	// Totals holds the control totals as exact numbers, by AGENT.FIELD.
 	Totals map[string]string `json:"totals,omitempty"`
 	ECS    Fates             `json:"ecs"`
@@ -106,6 +117,12 @@ type AuditGroup struct {
 	Balance   Balance           `json:"balance"`
 	Totals    map[string]string `json:"totals,omitempty"`
 	ECS       Fates             `json:"ecs"`
+	Delivered
+	// Context is that of its batches.
+	Context string `json:"context"`
+	// Closed means that nothing of it is unaccounted for, in ECS, unread or missing. Otherwise Open says which.
+	Closed bool   `json:"closed"`
+	Open   string `json:"open,omitempty"`
 	// Verdicts counts the outputs by their verdict, if they were verified.
 	Verdicts map[string]int64 `json:"verdicts,omitempty"`
 	// Fault is that of the first batch which has one.
@@ -115,8 +132,9 @@ type AuditGroup struct {
 // AuditGroupQuery chooses batches, and how to group them.
 type AuditGroupQuery struct {
 	AuditQuery
-	// By is "source", "workflow" or "day", which is that of the commit in UTC.
-	By string `query:"by" enum:"source,day,workflow" required:"true"`
+	// By is "source", "workflow", "day", which is that of the commit in UTC, or "use_day". With
+	// that, the times choose days of use, and a group has only what was delivered.
+	By string `query:"by" enum:"source,day,use_day,workflow" required:"true"`
 }
 
 // AuditGroups yields the groups, by key.

@@ -56,7 +56,7 @@ func (a *attempt) deliver(ctx context.Context, audit *batch.Audit) error {
 		TxnID: audit.TxnID, Committed: audit.Committed,
 		Read: host{a, ctx}.readChunk, Queue: host{a, ctx}.queue,
 		Refuse: func(number int64, entry batch.Entry, content io.Reader) error {
-			audit.Balance.Refuse(entry.Agent, 1)
+			audit.Balance.Refuse(entry.Agent, entry.Source)
 			audit.Refused++
 			return host{a, ctx}.keepAs(number, entry, content)
 		},

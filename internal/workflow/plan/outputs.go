@@ -22,6 +22,8 @@ type Delivery struct {
 	*usage.Layout
 	// Sums holds the amounts that the audit takes from this output.
 	Sums []Sum
+	// Counts means that the audit counts its records as delivered.
+	Counts bool
 }
 
 // Sum is a column of an output, and its name in the audit.
@@ -54,6 +56,25 @@ func (p *Plan) findOutputs() {
 	}
 	for _, amount := range p.Amounts {
 		chooseSums(outputs, amount)
+	}
+	chooseCounted(outputs)
+}
+
+// chooseCounted has each use counted once, if it can be at the outputs that have amounts.
+func chooseCounted(outputs []*Node) {
+	hasSums := slices.ContainsFunc(outputs, func(n *Node) bool { return len(n.Delivery.Sums) > 0 })
+	var shapes []*usage.Shape
+	for _, n := range outputs {
+		if len(n.Delivery.Sums) > 0 || !hasSums {
+			shapes = append(shapes, &n.Delivery.Shape)
+		}
+	}
+	counted, canAdd := usage.Countable(shapes)
+	if !canAdd {
+		counted = counted[:1]
+	}
+	for _, shape := range counted {
+		find(outputs, shape.Output).Delivery.Counts = true
 	}
 }
 

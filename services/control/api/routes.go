@@ -167,7 +167,7 @@ func addHistoryRoutes(api huma.API, s *control.Service) {
 			found, err := s.Reports.Audits(ctx, in.AuditQuery, in.of(in.page()))
 			return pageOf(found, in.PageSize, func(a client.Audit) int64 { return a.TxnID }), err
 		})
-	route(api, op(viewer, "GET /audits/groups", "Add up batches by source, day or workflow"),
+	route(api, op(viewer, "GET /audits/groups", "Add up batches by source, day, day of use or workflow"),
 		func(ctx context.Context, in *struct {
 			client.AuditGroupQuery
 			Paging

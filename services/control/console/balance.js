@@ -28,9 +28,16 @@ const inUse = (all, names) => names.filter((name) => usual.includes(name) || all
 export const balanceColumns = (rows, pick) =>
   inUse(rows.map(pick), [...inflows, ...outcomes]).map((name) => numberColumn(capital(name), (/** @type {Row} */ row) => pick(row)[name]));
 
-/** A balance is closed once it adds up and nothing of it waits in ECS. @param {{fault?: string, ecs: Outcomes}} audit */
-export function verdict({ fault, ecs }) {
+/** @param {Delivered[]} rows */
+export const amountNames = (rows) => [...new Set(rows.flatMap((row) => Object.keys(row.amounts ?? {})))].sort();
+
+/** @template {Delivered} Row @param {Row[]} rows @returns {Column<Row>[]} */
+export const amountColumns = (rows) => amountNames(rows).map((name) => ({ title: name, class: "number", cell: (row) => row.amounts?.[name] ?? "0" }));
+
+/** A balance is closed once it adds up, and nothing of it is in ECS, unread or missing. @param {{fault?: string, open?: string, ecs: Outcomes}} audit */
+export function verdict({ fault, open, ecs }) {
   if (fault) return badge("fault", "unaccounted");
+  if (open && !ecs.open) return badge("open", open);
   return ecs.open ? badge("open", `${number(ecs.open)} in ECS`) : badge("closed");
 }
 

@@ -23,12 +23,15 @@ interface Source {
   workflow: string; context: string; collector: string; name: string; position: number; step: string;
   txn?: number; holder?: string; since: string; waiting_for?: string;
 }
-interface Audit {
+interface Delivered { delivered?: number; amounts?: Record<string, string>; unsummed?: number }
+interface Audit extends Delivered {
   txn: number; workflow: string; context: string; version?: number; run: number; committed: string;
   collector: string; source: string; from: number; to: number; xxh64: string; balance: Sheet; ecs: Outcomes;
   totals?: Record<string, string>; cancelled?: string; fault?: string; correction?: Correction; outputs?: { location: string; sha256?: string }[];
 }
-interface AuditGroup { key: string; batches: number; cancelled: number; balance: Balance; totals?: Record<string, string>; ecs: Outcomes; fault?: string }
+interface AuditGroup extends Delivered {
+  key: string; batches: number; cancelled: number; balance: Balance; totals?: Record<string, string>; ecs: Outcomes; fault?: string; open?: string;
+}
 
 interface Correction { of: number; user: string; reason?: string }
 interface Position { source: string; line: number; offset: number; txn: number }

@@ -1,6 +1,6 @@
 import { span } from "../address.js";
 import { get, getAll } from "../api.js";
-import { balanceColumns, inflows, outcomes, verdict } from "../balance.js";
+import { amountColumns, amountNames, balanceColumns, inflows, outcomes, verdict } from "../balance.js";
 import { downloadCSV } from "../csv.js";
 import { action, showFault } from "../dialogs.js";
 import { h, put, redraw } from "../dom.js";
@@ -15,16 +15,20 @@ import { rerateAction } from "./rerate.js";
 /** @param {string} by @param {AuditGroup[]} groups */
 function exportGroups(by, groups) {
   const counts = [...inflows, ...outcomes];
+  const amounts = amountNames(groups);
   downloadCSV(`audit-by-${by}.csv`, [
-    [by, "batches", "cancelled", ...counts, "ecs_open", "ecs_replayed", "ecs_discarded", "totals", "fault"],
-    ...groups.map((g) => [g.key, g.batches, g.cancelled, ...counts.map((name) => g.balance[name]), g.ecs.open, g.ecs.replayed, g.ecs.discarded, pairs(g.totals), g.fault ?? ""]),
+    [by, "batches", "cancelled", ...counts, "ecs_open", "ecs_replayed", "ecs_discarded", "totals", "fault", "delivered", ...amounts],
+    ...groups.map((g) => [
+      g.key, g.batches, g.cancelled, ...counts.map((name) => g.balance[name]), g.ecs.open, g.ecs.replayed, g.ecs.discarded, pairs(g.totals), g.fault ?? "",
+      g.delivered ?? 0, ...amounts.map((name) => ({ exact: g.amounts?.[name] ?? "0" })),
+    ]),
   ]);
 }
 
 /** @param {Row} row */
-function standing({ ecs, fault }) {
+function standing({ ecs, fault, open }) {
   if (!ecs) return muted("checking…");
-  return fault ? h("button", { class: "plain", onclick: () => showFault("Unaccounted for", { message: fault }) }, verdict({ ecs, fault })) : verdict({ ecs });
+  return fault ? h("button", { class: "plain", onclick: () => showFault("Unaccounted for", { message: fault }) }, verdict({ ecs, fault })) : verdict({ ecs, open });
 }
 
 /** @param {View} asked */
@@ -44,7 +48,13 @@ export function audit(asked) {
 
   /** @param {Row[]} all */
   function groupTable(all) {
-    const rows = by === "day" ? all.toReversed() : all;
+    const rows = by.endsWith("day") ? all.toReversed() : all;
+    /** @type {Column<Row>} */
+    const closing = { title: "Balance", cell: standing };
+    if (by === "use_day") {
+      return table(rows, [{ title: "Day of use", cell: keyOf }, numberColumn("Delivered", (g) => g.delivered ?? 0), ...amountColumns(rows), closing],
+        empty("No use of those days has been delivered", "Choose an earlier day."));
+    }
     return table(rows, [
       { title: capital(by), class: "clip", cell: keyOf },
       numberColumn("Batches", (g) => g.batches),
@@ -53,7 +63,8 @@ export function audit(asked) {
       { title: "Replayed", class: "number", cell: (g) => g.ecs && number(g.ecs.replayed) },
       { title: "Discarded", class: "number", cell: (g) => g.ecs && number(g.ecs.discarded) },
       rows.some((g) => pairs(g.totals)) && { title: "Totals", class: "mono", cell: (g) => pairs(g.totals) },
-      { title: "Balance", cell: standing },
+      ...amountColumns(rows),
+      closing,
     ], empty("No batch has been published in that time", "Choose an earlier day, or start a run from ", link("Workflows", "workflows"), "."));
   }
 
@@ -72,7 +83,7 @@ export function audit(asked) {
 
   return [
     heading("Audit", rerateAction(view)),
-    filters(view).choice("by", "By", [["", "Day"], ["workflow", "Workflow"], ["source", "Source"]]).workflow().days().form(),
+    filters(view).choice("by", "By", [["", "Day of processing"], ["use_day", "Day of use"], ["workflow", "Workflow"], ["source", "Source"]]).workflow().days().form(),
     live(view, (signal) => getAll("/audits/unsettled", { workflow }, signal), (/** @type {string[]} */ all) =>
       all.length > 0 && panel("Not settled yet", h("ul", { class: "rows" }, all.slice(0, 10).map((text) => h("li", {}, text))))),
     panel("The balance", [early, checked], actions),

@@ -1,6 +1,6 @@
 import { span } from "../address.js";
 import { get } from "../api.js";
-import { balanceColumns, flowChart, verdict } from "../balance.js";
+import { amountColumns, balanceColumns, flowChart, verdict } from "../balance.js";
 import { errorViewer } from "../errors.js";
 import { bytes, number, pairs, time } from "../format.js";
 import { filters } from "../forms.js";
@@ -14,6 +14,7 @@ export const batchTable = (all, ifEmpty) => table(all, [
   { title: "Workflow", class: "minor", cell: workflowLink },
   { title: "Source", class: "clip", cell: (a) => fileName(a.source) },
   ...balanceColumns(all, (a) => a.balance.total),
+  ...amountColumns(all),
   { title: "Balance", cell: (a) => [verdict(a), a.cancelled && [" ", badge("cancelled")]] },
 ], ifEmpty);
 
@@ -55,6 +56,7 @@ function account(a) {
         ["Corrects", a.correction && correctionText(a.correction)],
         ["Bytes", `${number(a.from)} to ${number(a.to)} (${bytes(a.to - a.from)})`],
         ["XXH64", code(a.xxh64)],
+        ["Amounts", pairs(a.amounts)],
         ["Totals", pairs(a.totals)],
         ["ECS", entries > 0 && link(`${number(a.ecs.open)} open, ${number(a.ecs.replayed)} replayed, ${number(a.ecs.discarded)} discarded`,
           "ecs", "", { run: a.run, source: a.collector === "(ecs)" ? undefined : a.source, state: "all" })],

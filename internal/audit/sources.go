@@ -1,0 +1,82 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/client"
+)
+
+// addBySource gives each source its part of a batch. What belongs to none stays under the batch's own name.
+func (r *Reports) addBySource(ctx context.Context, by grouping, a batch.Audit) error {
+	at := dayOf(a)
+	own := by.groupOf(at, a.Source)
+	rest := sumsOf(a)
+	rest.days = nil
+	if a.Correction != nil {
+		own.corrected.Errors += rest.Errors
+		rest.Balance = batch.Balance{}
+	}
+	for _, share := range a.Balance.Shares {
+		g := by.groupOf(at, share.Source)
+		g.add(auditSums{sum: sum{Balance: share.Balance}, totals: share.Totals})
+		g.replayed += share.Replayed
+		rest.Balance = rest.Less(share.Balance)
+		rest.totals = nil
+	}
+	own.add(rest)
+	for _, amounts := range a.Balance.Amounts {
+		g := by.groupOf(at, amounts.Source)
+		g.add(auditSums{days: map[string]money{"": moneyOf(amounts)}})
+		if a.Correction != nil {
+			g.corrected.Out += amounts.Records
+		}
+	}
+	if !a.Kind.IsLeftover() || a.Outcomes == (batch.Outcomes{}) {
+		return nil
+	}
+	return r.moveEntries(ctx, by, a)
+}
+
+// moveEntries counts what a batch has sent to ECS under the sources of the entries.
+func (r *Reports) moveEntries(ctx context.Context, by grouping, a batch.Audit) error {
+	own := by.groupOf(dayOf(a), a.Source)
+	filter := store.Filter{TxnID: a.TxnID, Kinds: batch.ErrorKinds, States: []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}}
+	for entry, err := range r.Store.Entries(ctx, filter) {
+		if err != nil {
+			return fmt.Errorf("read the entries: %w", err)
+		}
+		*fateOf(&own.ecs, entry.State)--
+		*fateOf(&by.groupOf(dayOf(a), entry.Source).ecs, entry.State)++
+	}
+	return nil
+}
+
+func fateOf(fates *client.Fates, state batch.EntryState) *int64 {
+	switch state {
+	case batch.EntryReplayed:
+		return &fates.Replayed
+	case batch.EntryDiscarded:
+		return &fates.Discarded
+	}
+	return &fates.Open
+}
+
+// net returns a source's balance with each record once, at the end that it has come to.
+func (g *group) net() batch.Balance {
+	b := g.Balance
+	// An entry's earlier batch may not be among the chosen ones.
+	replayed := max(min(g.replayed, b.Errors+g.corrected.Errors-g.ecs.Open-g.ecs.Discarded), 0)
+	resumed := min(b.Resumed, b.Deferred)
+	b = b.Less(batch.Balance{In: replayed, Errors: replayed, Resumed: resumed, Deferred: resumed})
+	// A correction does not know what else a record has been, or has become.
+	b.Add(g.corrected)
+	b.Filtered -= g.corrected.Out + g.corrected.Errors
+	if b.Filtered < 0 {
+		b.Created -= b.Filtered
+		b.Filtered = 0
+	}
+	return b
+}
