@@ -17,7 +17,7 @@ import (
 
 const (
 	// roundSize bounds the memory of a compaction, and so the size of a file.
-	roundSize = 40 << 20
+	roundSize = 32 << 20
 	// A day's files are merged once manySmallFiles of them have under smallRows.
 	smallRows      = 64 << 10
 	manySmallFiles = 8

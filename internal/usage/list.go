@@ -57,9 +57,10 @@ func (k *Keeper) list(ctx context.Context, s *search) (client.UsagePage, error) 
 			if i == from.part && first <= from.row {
 				return nil
 			}
-			if rows, err = s.choose(b, rows); err != nil {
+			if rows, err = s.choose(b, rows); err != nil || len(rows) == 0 {
 				return err
 			}
+			b, skipped := b.around(rows)
 			for _, row := range rows {
 				if i == from.part && start+int(row) < from.row {
 					continue
@@ -68,7 +69,7 @@ func (k *Keeper) list(ctx context.Context, s *search) (client.UsagePage, error) 
 					page.Next = fmt.Sprintf(cursorLayout, i, start+int(row), s.fingerprint(i))
 					return errEnough
 				}
-				item, err := b.describe(int(row))
+				item, err := b.describe(int(row) - skipped)
 				if err != nil {
 					return err
 				}

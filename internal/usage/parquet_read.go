@@ -30,10 +30,13 @@ func (k *Keeper) readFile(ctx context.Context, part *store.UsagePart, visit func
 		return errors.New("it is not as weir has written it")
 	}
 	for _, group := range file.RowGroups() {
-		chunks := group.ColumnChunks()
+		chunks, rows := group.ColumnChunks(), int(group.NumRows())
+		readSome := func(column, first, end int, into *vector) error {
+			return into.readChunk(chunks[leafOf(column, len(columns))], first, end)
+		}
 		err := visit(&block{
-			rows: int(group.NumRows()), columns: columns,
-			read:    func(column int, into *vector) error { return into.readChunk(chunks[leafOf(column, len(columns))]) },
+			rows: rows, columns: columns, readSome: readSome,
+			read:    func(column int, into *vector) error { return readSome(column, 0, rows, into) },
 			mayHold: func(column int, value *vector) bool { return mayHold(chunks[leafOf(column, len(columns))], value) },
 		})
 		if err != nil {
@@ -56,18 +59,35 @@ func mayHold(chunk library.ColumnChunk, value *vector) bool {
 	return may || err != nil
 }
 
-func (v *vector) readChunk(chunk library.ColumnChunk) error {
-	pages := chunk.Pages()
+// readChunk reads the rows from start to before end.
+func (v *vector) readChunk(chunk library.ColumnChunk, start, end int) error {
+	if v.Kind == udr.KindBool && start > 0 { // a page that is cut has its bits from the start of a byte
+		if err := v.readChunk(chunk, 0, end); err != nil {
+			return err
+		}
+		v.numbers = v.numbers[start:]
+		v.absent = v.absent[min(start, len(v.absent)):]
+		return nil
+	}
+	pages, err := pagesFrom(chunk, start)
+	if err != nil {
+		return err
+	}
 	defer pages.Close()
+	v.grow(end - start)
 	var dictionary *vector
-	for {
-		page, err := pages.ReadPage()
+	for v.rows() < end-start {
+		whole, err := pages.ReadPage()
 		if errors.Is(err, io.EOF) {
-			return nil
+			return errDamaged
 		} else if err != nil {
 			return err
 		}
-		first := v.rows()
+		first, page := v.rows(), whole
+		if wanted := int64(end - start - first); wanted < whole.NumRows() {
+			page = whole.Slice(0, wanted)
+			library.Release(whole)
+		}
 		if page.Dictionary() != nil && dictionary == nil {
 			dictionary = v.readDictionary(page.Dictionary())
 		}
@@ -84,11 +104,27 @@ func (v *vector) readChunk(chunk library.ColumnChunk) error {
 			return err
 		}
 	}
+	return nil
+}
+
+func pagesFrom(chunk library.ColumnChunk, row int) (library.Pages, error) {
+	if row == 0 {
+		return chunk.Pages(), nil
+	}
+	if _, err := chunk.OffsetIndex(); err != nil { // with it, a seek passes over whole pages
+		return nil, err
+	}
+	pages := chunk.Pages()
+	if err := pages.SeekToRow(int64(row)); err != nil {
+		return nil, errors.Join(err, pages.Close())
+	}
+	return pages, nil
 }
 
 // readDictionary returns its values. Those of text become the vector's first, so that their codes hold.
 func (v *vector) readDictionary(dictionary library.Dictionary) *vector {
-	values := &vector{Column: v.Column}
+	values := &vector{Column: v.Column, text: v.text, ends: v.ends}
+	values.grow(dictionary.Len())
 	values.addValues(dictionary.Page().Data(), dictionary.Len())
 	v.text, v.ends = values.text, values.ends
 	return values
@@ -122,6 +158,8 @@ func (v *vector) addValues(data encoding.Values, count int) {
 	switch data.Kind() {
 	case encoding.ByteArray:
 		text, offsets := data.ByteArray()
+		v.ends = slices.Grow(v.ends, cap(v.codes)-len(v.codes))
+		v.text = slices.Grow(v.text, len(text))
 		for i := range count {
 			v.codes = append(v.codes, v.addText(text[offsets[i]:offsets[i+1]]))
 		}

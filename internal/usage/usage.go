@@ -51,7 +51,19 @@ type block struct {
 	read    func(column int, into *vector) error
 	// mayHold reports false only if no row has a value in a column. It may be nil.
 	mayHold func(column int, value *vector) bool
-	spare   *spares
+	// readSome is read for the rows from first to before end. It may be nil.
+	readSome func(column, first, end int, into *vector) error
+	spare    *spares
+}
+
+// around returns a block that has some rows of b, and the position in b of its first. b cannot be used after that.
+func (b *block) around(rows []int32) (_ *block, first int) {
+	if b.readSome == nil {
+		return b, 0
+	}
+	first, end := int(rows[0]), int(rows[len(rows)-1])+1
+	read := func(column int, into *vector) error { return b.readSome(column, first, end, into) }
+	return &block{UsagePart: b.UsagePart, rows: end - first, columns: b.columns, read: read, spare: b.spare}, first
 }
 
 // spares holds the vectors that a reader uses again for each block.

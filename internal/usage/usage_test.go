@@ -212,6 +212,16 @@ func TestPagesAndFilesGiveWhatAPlainModelDoes(t *testing.T) {
 	}
 }
 
+func TestARecordIsFoundInAnyPageOfALargeFile(t *testing.T) {
+	s := newSite(t)
+	s.deliver(rand.New(rand.NewPCG(1, 0)), 60_000, time.Now())
+	must(s.Compact(t.Context(), false))
+	for _, id := range []int{0, 29_999, 45_001, 59_999} {
+		found := s.find(client.UsageQuery{Where: []string{fmt.Sprint("id=", id)}})
+		s.same(fmt.Sprint(id), []string{fieldsOf(strings.Join(found, ""))}, []string{fieldsOf(string(must(jsonl.Append(nil, s.calls[id]))))})
+	}
+}
+
 func TestAPageThatComesAgainAfterItsCompactionIsIgnored(t *testing.T) {
 	s, random := newSite(t), rand.New(rand.NewPCG(1, 0))
 	page := s.deliver(random, 10, time.Now())

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 	"strconv"
 	"time"
 
@@ -30,6 +31,19 @@ type vector struct {
 
 func (v *vector) reset(of usage.Column) {
 	*v = vector{of, v.absent[:0], v.numbers[:0], v.highs[:0], v.codes[:0], v.ends[:0], v.text[:0]}
+}
+
+// grow makes room for further rows.
+func (v *vector) grow(rows int) {
+	switch {
+	case v.IsText():
+		v.codes = slices.Grow(v.codes, rows)
+	case v.Kind == udr.KindDecimal:
+		v.highs = slices.Grow(v.highs, rows)
+		fallthrough
+	default:
+		v.numbers = slices.Grow(v.numbers, rows)
+	}
 }
 
 func (v *vector) rows() int { return len(v.numbers) + len(v.codes) }
