@@ -25,8 +25,8 @@ ALTER TABLE more DROP COLUMN copy;
 ALTER TABLE more DROP COLUMN at;
 INSERT INTO audits SELECT * FROM more;
 
-INSERT INTO entries (txn, attempt, number, state, parts, workflow, context, run, time, kind, agent, tries, code, folder, file, start, entry)
-	SELECT copy, attempt, place, state, parts, workflow, context, run, at * 1000000, kind, agent, tries, code, folder, file, start, entry
+INSERT INTO entries (txn, attempt, number, state, parts, workflow, context, run, time, kind, agent, tries, code, folder, file, start, entry, word0, word1, word2, word3)
+	SELECT copy, attempt, place, state, parts, workflow, context, run, at * 1000000, kind, agent, tries, code, folder, file, start, entry, word0, word1, word2, word3
 	FROM (SELECT * FROM entries WHERE state = 'open' LIMIT 1) CROSS JOIN copies CROSS JOIN ten;
 INSERT INTO pieces SELECT copy, attempt, place, revision, part, data
 	FROM (SELECT pieces.* FROM pieces JOIN entries USING (txn, attempt, number) JOIN model USING (txn) WHERE state = 'open' LIMIT 1) CROSS JOIN copies CROSS JOIN ten;
@@ -50,7 +50,8 @@ func BenchmarkPagesOfAFullStore(b *testing.B) {
 
 	for _, address := range []string{
 		"#/", "#/runs/1", "#/sources?all=true", "#/batches", "#/events", "#/workflows/rate-calls",
-		"#/ecs", "#/ecs?code=NO_RATE&after=900000", "#/ecs/500000", "#/ecs?state=all", "#/audit",
+		"#/ecs", "#/ecs?code=NO_RATE&after=900000", "#/ecs/500000", "#/ecs?state=all", "#/ecs?where=dst%3D0044", "#/ecs?where=dst%3D0061255509988",
+		"#/audit", "#/audit?from=any", "#/audit?by=use_day&from=any", "#/audit?by=source", "#/usage?by=day", "#/balances", "#/users",
 	} {
 		b.Run(address, func(b *testing.B) {
 			for b.Loop() {

@@ -58,6 +58,8 @@ type site struct {
 	testing.TB
 	dir string
 	api *client.Client
+	// process is that of the weir that was last started.
+	process *os.Process
 }
 
 func newSite(t testing.TB) *site {
@@ -65,9 +67,7 @@ func newSite(t testing.TB) *site {
 		test.Parallel()
 	}
 	s := &site{TB: t, dir: t.TempDir()}
-	s.must(os.CopyFS(s.path("rate-calls"), os.DirFS("../../examples/rate-calls")))
-	s.must(os.RemoveAll(s.path("rate-calls/out")))
-	s.must(scenario.Age(s.dir))
+	s.addExample("rate-calls")
 	return s
 }
 
@@ -106,6 +106,7 @@ func (s *site) start(token string, args ...string) {
 	stderr, err := command.StderrPipe()
 	s.must(err)
 	s.must(command.Start())
+	s.process = command.Process
 	var log strings.Builder
 	addresses := make(chan string, 1)
 	go func() {
@@ -142,9 +143,32 @@ func (s *site) serve(user client.Role, folder string, flags ...string) {
 	s.deploy(folder)
 }
 
-func (s *site) deploy(folder string) {
+// addExample puts a further one into the site's folder.
+func (s *site) addExample(name string) {
+	s.must(os.CopyFS(s.path(name), os.DirFS("../../examples/"+name)))
+	s.must(os.RemoveAll(s.path(name + "/out")))
+	s.must(scenario.Age(s.dir))
+}
+
+func (s *site) read(name string) string {
 	s.Helper()
-	deploy := s.command(s.Context(), "deploy", folder, "--server", s.api.Server)
+	content, err := os.ReadFile(s.path(name))
+	s.must(err)
+	return string(content)
+}
+
+func (s *site) replace(name, was, now string) {
+	s.Helper()
+	content := s.read(name)
+	if !strings.Contains(content, was) {
+		s.Fatalf("%s lacks %q", name, was)
+	}
+	s.write(name, strings.Replace(content, was, now, 1))
+}
+
+func (s *site) deploy(folder string, flags ...string) {
+	s.Helper()
+	deploy := s.command(s.Context(), append([]string{"deploy", folder, "--server", s.api.Server}, flags...)...)
 	deploy.Env = append(deploy.Env, "WEIR_TOKEN="+s.api.Token)
 	if output, err := deploy.CombinedOutput(); err != nil {
 		s.Fatalf("%v: %s", err, output)
@@ -152,11 +176,25 @@ func (s *site) deploy(folder string) {
 }
 
 // runOnce waits for a run of a workflow to end.
-func (s *site) runOnce(workflow string) {
+func (s *site) runOnce(workflow string, vars ...string) {
 	s.Helper()
-	run, err := s.api.Start(s.Context(), client.Start{Workflow: workflow})
+	s.awaitEnd(s.startRun(client.Start{Workflow: workflow, Vars: varsOf(vars...)}))
+}
+
+func (s *site) startRun(request client.Start) int64 {
+	s.Helper()
+	run, err := s.api.Start(s.Context(), request)
 	s.must(err)
-	s.awaitEnd(run.ID)
+	return run.ID
+}
+
+func varsOf(pairs ...string) map[string]client.Var {
+	vars := map[string]client.Var{}
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		vars[name] = client.Var{Value: value}
+	}
+	return vars
 }
 
 func (s *site) awaitEnd(id int64) {

@@ -49,6 +49,7 @@ func TestAnOperatorWatchesARunAndRepairsWhatIsStuck(t *testing.T) {
 	p.click("NO_RATE")
 	p.see("main table", "no rate for 61255509988", "Master-2026-03-27.csv:6")
 	p.screenshot("ecs")
+	p.click("Choose all")
 	p.click("Edit")
 	p.pick("select", "dst")
 	p.fill("set:dst", "0033255509988")
@@ -67,7 +68,7 @@ func TestAnOperatorWatchesARunAndRepairsWhatIsStuck(t *testing.T) {
 
 	s.awaitEnd(2)
 	p.open("Audit")
-	p.see("main table", "1 0 closed")
+	p.see("main table", "1 0 1370 0.4393 closed")
 	p.screenshot("audit")
 	p.open("Trace")
 	p.fill("key", "1774649400.6")
@@ -129,6 +130,7 @@ func TestAnAdminEditsTriesAndDeploysAWorkflow(t *testing.T) {
 	p.retype("49,Germany", "61,Australia,0.0280,60,60\n49,Germany")
 	p.see("h1", "no mistakes")
 
+	p.click("workflow.yaml")
 	p.pick("[aria-label=key] select", "src")
 	p.see(".source", "key: [uniqueid, dstchannel, start, src]", "# The legs of a transferred call")
 	p.click("write")

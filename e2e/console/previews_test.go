@@ -3,19 +3,11 @@
 package console
 
 import (
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/weir/weir/pkg/client"
 )
-
-func (s *site) read(name string) string {
-	s.Helper()
-	content, err := os.ReadFile(s.path(name))
-	s.must(err)
-	return string(content)
-}
 
 // rateAgain has the calls of a sample rated once more, as other calls.
 func (s *site) rateAgain(sample, idPrefix string) {
@@ -33,6 +25,7 @@ func TestABulkActionLeavesWhatArrivedAfterItsPreview(t *testing.T) {
 	p := s.newTab().signIn()
 	p.visit("#/ecs?code=NO_RATE")
 
+	p.click("Choose all")
 	p.click("Edit")
 	p.pick("select", "dst")
 	p.fill("set:dst", "0033255509988")
@@ -48,6 +41,7 @@ func TestABulkActionLeavesWhatArrivedAfterItsPreview(t *testing.T) {
 	s.rateAgain(sample, "2002")
 	p.confirm("Discard", "Discarded 2 entries")
 
+	p.click("Choose all")
 	p.click("Replay")
 	p.see("dialog", "This would replay 1 NO_RATE")
 	s.rateAgain(sample, "2003")

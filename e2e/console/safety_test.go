@@ -66,7 +66,7 @@ func TestMarkupStaysTextAndACancelledBatchIsReplaced(t *testing.T) {
 		p.seeMarkupAsText("main table")
 	}
 	p.click(markup)
-	p.see("h2 + .actions", "All that match")
+	p.see("h2 + .actions", "Choose all that match")
 	p.openFirstRow()
 	p.seeMarkupAsText(".fault strong", ".fault ol", ".fault dl", ".tree")
 	p.click("Discard")
@@ -81,11 +81,10 @@ func TestMarkupStaysTextAndACancelledBatchIsReplaced(t *testing.T) {
 	p.see("[aria-label=Codes]", "All 2", markup+" 1", "CANCELLED 1")
 	p.visit("#/ecs")
 	p.click("CANCELLED")
-	p.see("h2 + .actions", "All that match")
+	p.see("h2 + .actions", "Choose all that match")
 	p.openFirstRow()
 	p.click("Download")
-	id := call[string](p, `() => location.hash.split("/").at(-1)`)
-	if got := p.downloaded("entry-" + id); got != "id\nbroken\n" {
+	if got := p.downloaded("whole.csv"); got != "id\nbroken\n" {
 		t.Errorf("downloaded %q", got)
 	}
 	p.screenshot("entry-batch")
@@ -102,7 +101,7 @@ func TestMarkupStaysTextAndACancelledBatchIsReplaced(t *testing.T) {
 	p.pick("select[name=by]", "source")
 	p.seeMarkupAsText("main table")
 	p.click("Export CSV")
-	if got, want := p.downloaded("audit-by-source.csv"), markup+`.csv",1,0,1,0,0,0,0,0,1,0,0,0,0,1,"",""`; !strings.Contains(got, want) {
+	if got, want := p.downloaded("audit-by-source.csv"), markup+`.csv",1,0,1,0,0,0,0,0,1,0,0,0,0,1,"","",0`; !strings.Contains(got, want) {
 		t.Errorf("expected %s in the export:\n%s", want, got)
 	}
 	// No source on a disk has a name that starts as a formula does.

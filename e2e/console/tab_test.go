@@ -129,7 +129,7 @@ func (p *tab) use(selector, text, function string) {
 	p.Helper()
 	find := `(s, text) => {
 		const e = [...(document.querySelector("dialog[open]") ?? document).querySelectorAll(s)]
-			.find(e => e.checkVisibility() && !e.matches(":disabled") && (e.ariaLabel ?? e.textContent).startsWith(text));
+			.find(e => e.checkVisibility() && !e.matches(":disabled, [inert] *") && (e.ariaLabel ?? e.textContent).startsWith(text));
 		return Boolean(e) && ((` + function + `)(e), true);
 	}`
 	p.await(fmt.Sprintf("%s %q", selector, text), func() bool { return call[bool](p, find, selector, text) })
@@ -195,9 +195,32 @@ func (p *tab) fill(name, text string) {
 // retype replaces some of the editor's text.
 func (p *tab) retype(was, now string) {
 	p.Helper()
-	p.see(".source", was)
+	p.await("the text "+was, func() bool { return strings.Contains(p.typed(), was) })
 	p.use("textarea", "", fmt.Sprintf("e => { const at = e.value.indexOf(%q); e.focus(); e.setSelectionRange(at, at + %d); }", was, len(was)))
 	p.insert(now)
+}
+
+// typed returns the text of the editor's file that is in sight.
+func (p *tab) typed() string {
+	return call[string](p, `() => [...document.querySelectorAll("textarea")].find(e => e.checkVisibility())?.value ?? ""`)
+}
+
+// seeNo waits until a selector no longer shows a text.
+func (p *tab) seeNo(selector, text string) {
+	p.Helper()
+	p.await(fmt.Sprintf("%s not to show %q", selector, text), func() bool { return !strings.Contains(p.text(selector), text) })
+}
+
+func (p *tab) seeValue(selector, property, want string) {
+	p.Helper()
+	p.await(fmt.Sprintf("the %s of %s to be %q", property, selector, want), func() bool {
+		return call[string](p, `(s, property) => String(document.querySelector(s)?.[property])`, selector, property) == want
+	})
+}
+
+func (p *tab) press(keys string) {
+	p.Helper()
+	p.do(chromedp.KeyEvent(keys))
 }
 
 func (p *tab) pick(selector, value string) {
@@ -207,8 +230,9 @@ func (p *tab) pick(selector, value string) {
 
 func (p *tab) upload(path string) {
 	p.Helper()
-	p.use("input[type=file]", "", "e => {}")
-	p.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
+	p.use("input[type=file]", "", `e => e.id = "chooser"`)
+	p.do(chromedp.SetUploadFiles(chromedp.CSS("#chooser"), []string{path}))
+	call[bool](p, `() => document.querySelector("#chooser").removeAttribute("id")`)
 }
 
 // downloaded waits for a file, which has its name only once it is whole.

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/user"
 	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config/system"
@@ -89,6 +90,15 @@ func AsLocalUser(ctx context.Context) context.Context {
 
 // testConnection reaches the server of a connection and signs in, and changes nothing there.
 func (a *App) testConnection(ctx context.Context, name string) error {
+	began := time.Now()
+	err := a.reach(ctx, name)
+	if errors.Is(err, context.DeadlineExceeded) || os.IsTimeout(err) {
+		return fmt.Errorf("the server of %s has not answered in %s; check its address and port, and any firewall between", name, time.Since(began).Round(time.Second))
+	}
+	return err
+}
+
+func (a *App) reach(ctx context.Context, name string) error {
 	c, err := a.System.Connection(name)
 	if err != nil {
 		return err

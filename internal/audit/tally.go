@@ -3,12 +3,15 @@ package audit
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
@@ -26,10 +29,13 @@ type tally struct {
 }
 
 type bucketSums struct {
-	audits  int
-	minutes sums[scopeMinute]
-	agents  sums[versionAgent]
-	days    map[scopeDay]*daySums
+	audits int
+	// latest is the time of the last commit. Once isCoarse is set, only each half hour's first minute has sums.
+	latest   time.Time
+	isCoarse bool
+	minutes  sums[scopeMinute]
+	agents   sums[versionAgent]
+	days     map[scopeDay]*daySums
 }
 
 type (
@@ -58,11 +64,14 @@ type daySums struct {
 	auditSums
 	// unsound counts those that show a fault whatever ECS holds.
 	unsound int64
-	// errors is in the order of the TxnIDs.
-	errors []batchErrors
+	// errors is a sum of [errorsDigest].
+	errors uint64
 }
 
-type batchErrors struct{ txnID, entries int64 }
+// errorsDigest stands for a batch and its number of entries.
+func errorsDigest(txnID, entries int64) uint64 {
+	return xxh3.HashSeed(binary.AppendVarint(nil, txnID), uint64(entries))
+}
 
 func dayOf(a batch.Audit) scopeDay {
 	return scopeDay{a.Scope, a.Committed.UTC().Format(time.DateOnly)}
@@ -70,7 +79,7 @@ func dayOf(a batch.Audit) scopeDay {
 
 func (d *daySums) add(a batch.Audit) {
 	d.auditSums.add(sumsOf(a))
-	d.errors = append(d.errors, batchErrors{a.TxnID, a.Errors()})
+	d.errors += errorsDigest(a.TxnID, a.Errors())
 	if a.Missing > 0 || a.Balance.Check() != nil {
 		d.unsound++
 	}
@@ -78,9 +87,11 @@ func (d *daySums) add(a batch.Audit) {
 
 // standsFor reports whether d adds up just these audits, and none of them has a fault.
 func (d *daySums) standsFor(audits []batch.Audit) bool {
-	return d != nil && d.unsound == 0 && slices.EqualFunc(d.errors, audits, func(sent batchErrors, a batch.Audit) bool {
-		return sent.txnID == a.TxnID && sent.entries <= a.Outcomes.Open+a.Outcomes.Replayed+a.Outcomes.Discarded
-	})
+	var followed uint64
+	for _, a := range audits {
+		followed += errorsDigest(a.TxnID, a.Outcomes.Open+a.Outcomes.Replayed+a.Outcomes.Discarded)
+	}
+	return d != nil && d.unsound == 0 && d.errors == followed
 }
 
 func (s sums[Key]) add(key Key, more sum) {
@@ -110,8 +121,29 @@ func (t *tally) current(ctx context.Context, from store.Events) ([]*bucketSums, 
 		}
 		t.buckets[bucket] = added
 	}
+	for bucket, known := range t.buckets {
+		if !known.isCoarse && time.Since(known.latest) > keptByMinute {
+			t.buckets[bucket] = known.coarse()
+		}
+	}
 	t.last.Store(new(maps.Clone(t.buckets)))
 	return slices.Collect(maps.Values(t.buckets)), nil
+}
+
+// Beyond keptByMinute, sums are by the half hour, so that their number does not grow with that of the batches.
+const (
+	keptByMinute  = 3 * time.Hour
+	coarseMinutes = 30
+)
+
+func (b *bucketSums) coarse() *bucketSums {
+	coarse := *b
+	coarse.isCoarse = true
+	coarse.minutes = sums[scopeMinute]{}
+	for at, added := range b.minutes {
+		coarse.minutes.add(scopeMinute{at.scope, at.minute / coarseMinutes * coarseMinutes}, added)
+	}
+	return &coarse
 }
 
 // known returns the buckets as they were last added up, or nil.
@@ -129,6 +161,9 @@ func addUpBucket(ctx context.Context, from store.Events, bucket store.Bucket) (*
 			return nil, fmt.Errorf("read the audits: %w", err)
 		}
 		added.audits++
+		if audit.Committed.After(added.latest) {
+			added.latest = audit.Committed
+		}
 		day := dayOf(audit)
 		if added.days[day] == nil {
 			added.days[day] = new(daySums)
@@ -159,7 +194,7 @@ func (r *Reports) Unbalanced() map[string]int64 {
 	return counts
 }
 
-// FlowQuery chooses batches, to the minute of their commits.
+// FlowQuery chooses batches, to the minute of their commits or, after three hours, to the half hour.
 type FlowQuery struct {
 	Workflow string    `query:"workflow"`
 	Context  string    `query:"context" doc:"The default one unless set, since tests must not be added to what is billed."`

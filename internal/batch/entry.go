@@ -107,6 +107,8 @@ type Cancelled struct {
 	Collector   string         `json:"collector,omitempty"`
 	From        agent.Position `json:"from"`
 	Compression string         `json:"compression,omitempty"`
+	// Line is the one at which it was cancelled, if that is known.
+	Line int64 `json:"line,omitempty"`
 	// Goal is how far bytes that take its place are unwrapped.
 	Goal compression.Goal `json:"goal,omitempty"`
 }

@@ -7,17 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir/weir/examples"
 	"github.com/weir/weir/internal/dryrun/scaffold"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/workflow"
@@ -30,8 +25,8 @@ func (p *program) initCommand() *cobra.Command {
 		Example: "  weir init exports/usage.csv --dir meters\n  weir init --example rate-calls",
 	}
 	dir := command.Flags().String("dir", "", "the `folder` to write to (default: the name of the example, or of the sample without its ending)")
-	example := command.Flags().String("example", "", "the `name` of an example: "+strings.Join(exampleNames(), ", "))
-	_ = command.RegisterFlagCompletionFunc("example", cobra.FixedCompletions(exampleNames(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	example := command.Flags().String("example", "", "the `name` of an example: "+strings.Join(scaffold.Examples(), ", "))
+	_ = command.RegisterFlagCompletionFunc("example", cobra.FixedCompletions(scaffold.Examples(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if *example == "" {
 			return oneArgument("the sample")(command, args)
@@ -51,7 +46,7 @@ func (p *program) initCommand() *cobra.Command {
 
 func (p *program) initDraft(sample, dir string) error {
 	draft, err := readDraft(sample)
-	if errors.Is(err, fs.ErrNotExist) && slices.Contains(exampleNames(), sample) {
+	if errors.Is(err, fs.ErrNotExist) && slices.Contains(scaffold.Examples(), sample) {
 		return fmt.Errorf("%w; did you mean --example %s?", err, sample)
 	} else if err != nil {
 		return err
@@ -78,8 +73,6 @@ func readDraft(sample string) (draft scaffold.Draft, err error) {
 	return draft, err
 }
 
-var globSigns = regexp.MustCompile(`[*?[\\]`)
-
 // writeDraft makes a workflow that reads the sample where it is.
 func writeDraft(draft scaffold.Draft, sample, dir string) error {
 	sample, sampleErr := filepath.Abs(sample)
@@ -88,66 +81,30 @@ func writeDraft(draft scaffold.Draft, sample, dir string) error {
 	if err := cmp.Or(sampleErr, homeErr, inErr); err != nil {
 		return err
 	}
-	match := globSigns.ReplaceAllString(filepath.Base(sample), `\$0`)
-	return writeNew(map[string][]byte{
-		filepath.Join(dir, scaffold.FormatFileName): []byte(draft.Format),
-		filepath.Join(dir, workflow.FileName):       []byte(draft.Workflow(filepath.Base(home), in, match)),
+	return writeNew(dir, map[string][]byte{
+		scaffold.FormatFileName: []byte(draft.Format),
+		workflow.FileName:       []byte(draft.Workflow(filepath.Base(home), in, scaffold.Literal(filepath.Base(sample)))),
 	})
 }
 
-// writeNew writes files by their paths, or none of them if any is there already.
-func writeNew(files map[string][]byte) error {
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if _, err := os.Lstat(path); err == nil {
-			return fmt.Errorf("%s is in the way; name another folder with --dir", path)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%w; name another folder with --dir", err)
-		}
-	}
-	for path, content := range files {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, content, 0o666); err != nil {
-			return err
-		}
+func writeNew(dir string, files map[string][]byte) error {
+	if err := scaffold.Write(dir, files); err != nil {
+		return fmt.Errorf("%w; name another folder with --dir", err)
 	}
 	return nil
 }
 
-func exampleNames() []string {
-	names, _ := fs.Glob(examples.Files, "*") // the pattern is valid
-	return names
-}
-
 func (p *program) initExample(name, dir string) error {
-	if names := exampleNames(); !slices.Contains(names, name) {
-		return misuse{fmt.Errorf("unknown example %q; choose from %s", name, strings.Join(names, ", "))}
-	}
-	files := map[string][]byte{}
-	err := fs.WalkDir(examples.Files, name, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		files[filepath.Join(dir, strings.TrimPrefix(path, name))], err = examples.Files.ReadFile(path)
-		return err
-	})
+	files, err := scaffold.Example(name)
 	if err != nil {
-		return err
+		return misuse{err}
 	}
-	if err := writeNew(files); err != nil {
+	if err := writeNew(dir, files); err != nil {
 		return err
-	}
-	// The samples are complete, so the first run need not wait for them to settle.
-	settled := time.Now().Add(-time.Minute)
-	for path := range files {
-		if err := os.Chtimes(path, settled, settled); err != nil {
-			return err
-		}
 	}
 	next := "weir run " + shellWord(dir)
-	if system := filepath.Join(dir, ownSystemFile); files[system] != nil {
-		next += " --system " + shellWord(system)
+	if files[ownSystemFile] != nil {
+		next += " --system " + shellWord(filepath.Join(dir, ownSystemFile))
 	}
 	return p.say(nil, "Wrote the example. Read %s, and then try:\n  %s", filepath.Join(dir, workflow.FileName), next)
 }

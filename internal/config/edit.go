@@ -84,17 +84,59 @@ func (v *Value) With(path []string, value *Value) *Value {
 // Rewrite returns the text of a document, whose tree is root, as [Value.With] changes it. It
 // rewrites the fewest lines that it can, so that the others keep their layout and comments.
 func Rewrite(content string, root *Value, path []string, value *Value) (string, error) {
-	lines := strings.Split(strings.TrimPrefix(strings.ReplaceAll(content, "\r\n", "\n"), "\uFEFF"), "\n")
-	rewritten := strings.Join(text(lines).rewrite(root, len(lines), path, value), "\n")
-	// An anchor, or a layout that is not foreseen, must not change more than was asked.
-	if now := new(Document).Parse([]byte(rewritten)); now == nil || now.Flow() != root.With(path, value).Flow() {
-		return "", fmt.Errorf("%s is written in a way that only an edit of the text can change", strings.Join(path, "."))
+	lines := textOf(content)
+	return lines.rewrite(root, len(lines), path, value).ifItIs(root.With(path, value), strings.Join(path, "."))
+}
+
+// Splice returns the text of a document in which a top-level list has a further item before a
+// position or, if that item is nil, lacks the one at the position. All other lines stay as they are.
+func Splice(content string, root *Value, key string, position int, item *Value) (string, error) {
+	lines, list := textOf(content), root.Get(key)
+	if list == nil || list.Kind != List || !lines.isBlock(list) || position > len(list.Items) || item == nil && position == len(list.Items) {
+		return "", fmt.Errorf("%s has no such place, or is written in a way that only an edit of the text can change", key)
 	}
-	return rewritten, nil
+	// endOf returns the index of the line after an item's last.
+	endOf := func(i int) int {
+		if i+1 < len(list.Items) {
+			return lines.trim(lines.start(list, i+1))
+		} else if next := root.index(key) + 1; next < len(root.Keys) {
+			return lines.trim(root.Keys[next].Line - 1)
+		}
+		return lines.trim(len(lines))
+	}
+	changed := &Value{Kind: List, Items: slices.Clone(list.Items)}
+	if item == nil {
+		changed.Items = slices.Delete(changed.Items, position, position+1)
+		lines = slices.Delete(lines, lines.start(list, position), endOf(position))
+	} else {
+		at := lines.start(list, 0)
+		if position > 0 {
+			at = endOf(position - 1)
+		}
+		changed.Items = slices.Insert(changed.Items, position, item)
+		lines = slices.Insert(lines, at, lines.dash(list.Items[0])+item.Flow())
+	}
+	return lines.ifItIs(root.With([]string{key}, changed), key)
 }
 
 // text is the lines of a document.
 type text []string
+
+func textOf(content string) text {
+	return strings.Split(strings.TrimPrefix(strings.ReplaceAll(content, "\r\n", "\n"), "\uFEFF"), "\n")
+}
+
+// ifItIs joins the lines. An anchor, or a layout that is not foreseen, must not have changed more than was asked.
+func (t text) ifItIs(wanted *Value, what string) (string, error) {
+	joined := strings.Join(t, "\n")
+	if now := new(Document).Parse([]byte(joined)); now == nil || now.Flow() != wanted.Flow() {
+		return "", fmt.Errorf("%s is written in a way that only an edit of the text can change", what)
+	}
+	return joined, nil
+}
+
+// itemStart matches what precedes an item of a list on a line of its own. One in braces has the position of what they hold.
+var itemStart = regexp.MustCompile(`^(\s*-\s+)(?:[{[]\s*)?$`)
 
 // start returns the index of the line on which an item of v begins, or -1 if it has no line of its own.
 func (t text) start(v *Value, i int) int {
@@ -102,7 +144,7 @@ func (t text) start(v *Value, i int) int {
 		if key := v.Keys[i]; strings.Trim(t.before(key), " -") == "" {
 			return key.Line - 1
 		}
-	} else if item := v.Items[i]; item.Line > 0 && strings.TrimSpace(t.before(item)) == "-" {
+	} else if item := v.Items[i]; item.Line > 0 && itemStart.MatchString(t.before(item)) {
 		return item.Line - 1
 	}
 	return -1
@@ -112,6 +154,8 @@ func (t text) before(v *Value) string {
 	line := []rune(t[v.Line-1])
 	return string(line[:min(v.Column-1, len(line))])
 }
+
+func (t text) dash(item *Value) string { return itemStart.FindStringSubmatch(t.before(item))[1] }
 
 // isBlock reports whether each item of v begins a line, with no braces round them.
 func (t text) isBlock(v *Value) bool {
@@ -154,7 +198,7 @@ func (t text) rewrite(v *Value, end int, path []string, value *Value) text {
 		return t.rewrite(v.Items[i], end, path[1:], value)
 	}
 	if v.Kind == List {
-		return slices.Replace(t, from, end, t.before(v.Items[i])+item.Flow()+t.comment(from))
+		return slices.Replace(t, from, end, t.dash(v.Items[i])+item.Flow()+t.comment(from))
 	}
 	lead := t.before(v.Keys[i])
 	if item != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weir/weir/internal/dryrun/diff"
 	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/rerate/planning"
 	"github.com/weir/weir/internal/run"
@@ -28,13 +29,7 @@ type Traffic struct {
 
 // Cost previews a re-rate of the traffic without the report's notice, and with it. It records no run.
 func (t Traffic) Cost(ctx context.Context, runs *run.Cache, r *Report) (*Cost, error) {
-	if why := rerate.Check(t.Workflow.Plan); why != nil {
-		return nil, fmt.Errorf("%s cannot be rated again: %w", t.Workflow.Name, why)
-	}
-	planner := planning.Planner{Store: runs.Store}
-	plans, err := planner.Plan(ctx, client.Rerate{
-		Workflow: t.Workflow.Name, Context: t.Context, Vars: t.Vars, From: t.Now.AddDate(0, 0, -t.Days), Preview: true,
-	})
+	plans, err := t.plans(ctx, runs.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +56,37 @@ func (t Traffic) Cost(ctx context.Context, runs *run.Cache, r *Report) (*Cost, e
 	return cost, nil
 }
 
+// Changes previews a re-rate of the traffic by the workflow as it is. It also returns the number of batches, and records no run.
+func (t Traffic) Changes(ctx context.Context, runs *run.Cache, by string) (_ *diff.Report, rated int, _ error) {
+	plans, err := t.plans(ctx, runs.Store)
+	if err != nil {
+		return nil, 0, err
+	}
+	report := &diff.Report{By: by, SampleSize: diff.UsualSample}
+	show := func(_ int64, output string, delivered, previewed *udr.Record) {
+		report.Add(output, delivered, previewed)
+	}
+	for _, plan := range plans {
+		batches, err := dueBatches(ctx, runs.Store, plan)
+		if err == nil {
+			err = preview{Traffic: t, runs: runs, show: show}.rate(ctx, plan, batches)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		rated += len(batches)
+	}
+	return report, rated, nil
+}
+
+func (t Traffic) plans(ctx context.Context, from store.Store) ([]store.Run, error) {
+	if why := rerate.Check(t.Workflow.Plan); why != nil {
+		return nil, fmt.Errorf("%s cannot be rated again: %w", t.Workflow.Name, why)
+	}
+	planner := planning.Planner{Store: from}
+	return planner.Plan(ctx, client.Rerate{Workflow: t.Workflow.Name, Context: t.Context, Vars: t.Vars, From: t.Now.AddDate(0, 0, -t.Days), Preview: true})
+}
+
 // dueBatches are listed once, so that both previews have the same while a run goes on.
 func dueBatches(ctx context.Context, from store.Store, plan store.Run) (batches []rerate.History, _ error) {
 	for h, err := range rerate.Due(ctx, from, &plan, false) {
@@ -72,7 +98,7 @@ func dueBatches(ctx context.Context, from store.Store, plan store.Run) (batches 
 	return batches, nil
 }
 
-// preview rates traffic again with one content of a table.
+// preview rates traffic again, with one content of a table if it names one.
 type preview struct {
 	Traffic
 	runs  *run.Cache

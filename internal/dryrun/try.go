@@ -13,8 +13,10 @@ import (
 
 	"github.com/weir/weir/internal/audit"
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/workflow"
@@ -37,16 +39,17 @@ type TryResult struct {
 	Balance   client.Sheet                `json:"balance"`
 	Records   map[string][]client.Content `json:"records" doc:"The first that enter each agent."`
 	Bytes     map[string]string           `json:"bytes" doc:"The start of what each forwarder would deliver."`
+	First     *client.Content             `json:"first,omitempty" doc:"The first record that was decoded."`
 	Rejected  []client.Entry              `json:"rejected"`
 	Events    []client.Event              `json:"events"`
 	Cancelled string                      `json:"cancelled,omitempty"`
+	// arrivals holds what has reached each agent on the output boundary, by its offset in the sample.
+	arrivals map[string]map[int64][]arrival
 }
 
 // Try is the dry run of one sample, which is small enough to need no [Machine]: it goes straight
 // through the engine, which can then show what enters each agent. An empty collector is the first.
 func Try(ctx context.Context, w *workflow.Workflow, collector, name string, sample []byte) (*TryResult, error) {
-	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
-	defer cancel()
 	agents := w.Plan.Outline()
 	i := slices.IndexFunc(agents, func(a plan.Outline) bool { return a.Collects && cmp.Or(collector, a.Name) == a.Name })
 	if i < 0 {
@@ -56,6 +59,25 @@ func Try(ctx context.Context, w *workflow.Workflow, collector, name string, samp
 	if len(content) > maxSample {
 		err = errors.New("the sample is larger than the limit of 64 MiB")
 	}
+	if err != nil {
+		return nil, err
+	}
+	return tryJob(ctx, w, engine.Job{Collector: agents[i].Name, Source: agent.Source{Name: name, Resumable: true}}, content)
+}
+
+// TryEntry is the dry run of the replay of an undecoded record that has other bytes.
+func TryEntry(ctx context.Context, w *workflow.Workflow, entry batch.Entry, content []byte) (*TryResult, error) {
+	entry.Size = int64(len(content))
+	header, err := replay.Header(entry)
+	if err != nil {
+		return nil, err
+	}
+	return tryJob(ctx, w, engine.Job{Kind: batch.KindReplay, Source: agent.Source{Name: entry.Source, Resumable: true}}, append(header, content...))
+}
+
+func tryJob(ctx context.Context, w *workflow.Workflow, job engine.Job, content []byte) (_ *TryResult, err error) {
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
 	for _, table := range w.Tables {
 		err = errors.Join(err, loadTable(ctx, table))
 	}
@@ -64,16 +86,25 @@ func Try(ctx context.Context, w *workflow.Workflow, collector, name string, samp
 	}
 	t := &tryHost{Nowhere: engine.Nowhere{Context: ctx, Seen: map[string]bool{}}, TryResult: TryResult{
 		Records: map[string][]client.Content{}, Bytes: map[string]string{}, Rejected: []client.Entry{}, Events: []client.Event{},
+		arrivals: map[string]map[int64][]arrival{},
 	}}
+	for _, n := range w.Plan.Nodes {
+		if n.Side == plan.OnBoundary {
+			t.arrivals[n.Name] = map[int64][]arrival{}
+		}
+	}
 	w.Plan.ReplaceForwarders(func(name string) any { return tryForwarder{bytes: t.Bytes, name: name} })
 	pipeline, err := engine.NewTapped(w.Plan, t.see)
 	if err != nil {
 		return nil, err
 	}
-	err = t.runBatches(pipeline, engine.Job{
-		Attempt: agent.Attempt{TxnID: 1, Number: 1}, Host: t, Collector: agents[i].Name, Now: time.Now().UTC(), Debug: true,
-		Source: agent.Source{Name: name, Size: int64(len(content)), Resumable: true}, Input: stream.New(bytes.NewReader(content)),
-	})
+	job.Attempt = agent.Attempt{TxnID: 1, Number: 1}
+	job.Host = t
+	job.Now = time.Now().UTC()
+	job.Debug = true
+	job.Source.Size = int64(len(content))
+	job.Input = stream.New(bytes.NewReader(content))
+	err = t.runBatches(pipeline, job)
 	return &t.TryResult, errors.Join(err, pipeline.Close())
 }
 
@@ -119,6 +150,12 @@ func (t *tryHost) runBatches(pipeline *engine.Pipeline, job engine.Job) error {
 }
 
 func (t *tryHost) see(agent string, r *udr.Record) {
+	if byOffset := t.arrivals[agent]; byOffset != nil {
+		byOffset[r.Origin.Offset] = append(byOffset[r.Origin.Offset], arrival{r.Origin, codec.Append(nil, r)})
+	}
+	if t.First == nil {
+		t.First = new(ecs.ContentOf(r))
+	}
 	if len(t.Records[agent]) < maxTried {
 		t.Records[agent] = append(t.Records[agent], ecs.ContentOf(r))
 	}

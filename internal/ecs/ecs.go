@@ -53,6 +53,11 @@ const MaxShown = 4 << 10
 
 // CountEntries counts the entries that match, by code.
 func (rd *Reader) CountEntries(ctx context.Context, q client.EntryQuery) (map[string]int64, error) {
+	return rd.CountUpTo(ctx, q, 0)
+}
+
+// CountUpTo is CountEntries, but a search by a field ends after most entries, unless that is 0.
+func (rd *Reader) CountUpTo(ctx context.Context, q client.EntryQuery, most int) (map[string]int64, error) {
 	chosen, byCode := queryOf(q), map[string]int64{}
 	if len(chosen.where) == 0 {
 		counts, err := rd.Store.CountEntries(ctx, chosen.Filter)
@@ -64,6 +69,7 @@ func (rd *Reader) CountEntries(ctx context.Context, q client.EntryQuery) (map[st
 		}
 		return byCode, nil
 	}
+	chosen.Limit = most
 	for entry, err := range rd.selected(ctx, chosen) {
 		if err != nil {
 			return nil, err
@@ -149,6 +155,9 @@ func (rd *Reader) Entry(ctx context.Context, id int64) (detail client.EntryDetai
 			return detail, err
 		}
 	}
+	if detail.RejectedAgain, err = rd.successorsOf(ctx, entry); err != nil {
+		return detail, err
+	}
 	lineage, err := rd.lineageOf(ctx, entry)
 	if err != nil {
 		return detail, err
@@ -163,6 +172,22 @@ func (rd *Reader) Entry(ctx context.Context, id int64) (detail client.EntryDetai
 		detail.History = append(history, detail.History...)
 	}
 	return detail, nil
+}
+
+// maxSuccessors is the most that an entry names. Only a cancelled batch has more than a few.
+const maxSuccessors = 20
+
+// successorsOf returns the entries that the replay of one has left.
+func (rd *Reader) successorsOf(ctx context.Context, entry batch.Entry) ([]int64, error) {
+	if entry.ReplayedBy == 0 {
+		return nil, nil
+	}
+	filter := queryOf(client.EntryQuery{State: "all"}).Filter
+	filter.TxnID, filter.Limit = entry.ReplayedBy, maxSuccessors
+	if entry.Batch == nil {
+		filter.Source, filter.Offset = entry.Source, &entry.Offset
+	}
+	return run.DescribeAll(rd.Store.Entries(ctx, filter), func(e batch.Entry) int64 { return e.ID })
 }
 
 // lineageOf returns an entry, then the one whose replay left it, and so on back to the first.

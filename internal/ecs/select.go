@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/signature"
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
@@ -77,6 +79,7 @@ func (rd *Reader) scan(ctx context.Context, chosen selection, visit func(batch.E
 	left := chosen.Limit
 	matcher := &matcher{store: rd.Store, where: chosen.where}
 	filter.WithData = filter.WithData || len(chosen.where) > 0
+	filter.Probes = probesFor(chosen.where)
 	if left == 0 || len(chosen.where) > 0 {
 		filter.Limit = scanPage
 	}
@@ -101,10 +104,61 @@ func (rd *Reader) scan(ctx context.Context, chosen selection, visit func(batch.E
 		}
 		filter.After = page[len(page)-1].ID
 	}
-	if chosen.After == 0 && !matcher.fitted {
-		return matcher.lacked
+	if chosen.After != 0 || matcher.fitted || len(chosen.where) == 0 {
+		return nil
 	}
-	return nil
+	return rd.checkFields(ctx, chosen.Filter, matcher)
+}
+
+// checkFields refuses a condition that fits no record. The first entry of each run and code stands for the others.
+func (rd *Reader) checkFields(ctx context.Context, filter store.Filter, m *matcher) error {
+	filter.WithData = true
+	filter.Page = store.Page{Limit: 1}
+	if err := rd.tryFirst(ctx, filter, m); err != nil || m.fitted || m.lacked == nil {
+		return err
+	}
+	counts, err := rd.Store.CountEntries(ctx, filter)
+	for i := 0; err == nil && !m.fitted && i < len(counts); i++ {
+		filter.Runs, filter.Code = []int64{counts[i].Run}, counts[i].Code
+		err = rd.tryFirst(ctx, filter, m)
+	}
+	if err != nil || m.fitted {
+		return err
+	}
+	return m.lacked
+}
+
+func (rd *Reader) tryFirst(ctx context.Context, filter store.Filter, m *matcher) error {
+	first, err := sqldb.Collect(rd.Store.Entries(ctx, filter))
+	if err != nil {
+		return fmt.Errorf("read the entries: %w", err)
+	}
+	if len(first) > 0 {
+		_, err = m.matches(ctx, first[0])
+	}
+	return err
+}
+
+// singleTypes are those that a field which is searched by can have.
+var singleTypes = []*udr.Type{
+	udr.StringType, udr.BytesType, udr.BoolType, udr.IntType, udr.FloatType, udr.DecimalType, udr.TimeType, udr.DurationType, udr.IPType,
+}
+
+// probesFor has one for each way in which a condition's text can be read, since the field's type is not known yet.
+func probesFor(where []string) (all [][]signature.Probe) {
+	parser, _ := scalar.NewParser(format.ReadOptions{}) // the defaults are valid
+	for _, condition := range where {
+		name, text, _ := strings.Cut(condition, "=")
+		var probes []signature.Probe
+		for _, t := range singleTypes {
+			value, err := parser.Parse(t, text)
+			if err == nil && !slices.Contains(probes, signature.For(name, value)) {
+				probes = append(probes, signature.For(name, value))
+			}
+		}
+		all = append(all, probes)
+	}
+	return all
 }
 
 // matcher tests records against conditions. One that lacks a field does not match.

@@ -17,10 +17,12 @@ func (s *step) conclude() error {
 	case c.outcome <= aggregated:
 		s.accept()
 		return nil
+	case c.outcome == cancelled && c.record != nil:
+		return &Cancellation{Agent: s.node.Name, Reason: c.cause.Message, Line: c.record.Origin.Line}
 	case c.outcome == cancelled:
-		return &Cancellation{s.node.Name, c.cause.Message}
+		return &Cancellation{Agent: s.node.Name, Reason: c.cause.Message}
 	case c.record == nil && c.outcome == rejected:
-		return &Cancellation{s.node.Name, c.cause.Code + ": " + c.cause.Message}
+		return &Cancellation{Agent: s.node.Name, Reason: c.cause.Code + ": " + c.cause.Message}
 	case c.record == nil:
 		return s.blame(errors.New("there is no record to defer or to count as a duplicate"))
 	case c.outcome == duplicate:

@@ -211,7 +211,7 @@ func (f *recordFeed) refuse(cause error) (more bool, err error) {
 	default:
 		cause = fmt.Errorf("the decoder stopped at line %d, before the end", f.in.Line())
 	}
-	return false, &Cancellation{s.node.Name, cause.Error()}
+	return false, &Cancellation{Agent: s.node.Name, Reason: cause.Error()}
 }
 
 // skip decodes on to the last whole record, since a growing source may end in part of one.
@@ -250,7 +250,7 @@ const codeUncomputable = "CANNOT_COMPUTE"
 // cancelAt cancels the batch of a record that was decoded, and whose bytes are gone.
 func (s *step) cancelAt(origin udr.Origin, cause error) error {
 	if origin.Line > 0 {
-		return &Cancellation{s.node.Name, fmt.Sprintf("line %d: %v", origin.Line, cause)}
+		return &Cancellation{Agent: s.node.Name, Reason: fmt.Sprintf("line %d: %v", origin.Line, cause), Line: origin.Line}
 	}
-	return &Cancellation{s.node.Name, fmt.Sprintf("byte %d: %v", origin.Offset, cause)}
+	return &Cancellation{Agent: s.node.Name, Reason: fmt.Sprintf("byte %d: %v", origin.Offset, cause)}
 }

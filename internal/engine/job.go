@@ -108,6 +108,8 @@ type Result struct {
 // Cancellation is an agent's refusal of a whole batch.
 type Cancellation struct {
 	Agent, Reason string
+	// Line is that of the record at hand, or 0.
+	Line int64
 }
 
 func (c *Cancellation) Error() string { return c.Agent + ": " + c.Reason }

@@ -88,7 +88,7 @@ func (l *lane) lap(s *step) {
 func (l *lane) guard(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = &Cancellation{l.active.node.Name, fmt.Sprint("the agent panicked: ", cause)}
+			err = &Cancellation{Agent: l.active.node.Name, Reason: fmt.Sprint("the agent panicked: ", cause)}
 		}
 	}()
 	return work()

@@ -29,7 +29,7 @@ func (f rawRequestFeed) fill(int) (more bool, _ error) {
 		if key := wholeKey(line); key != (resend.Key{}) {
 			claims = append(claims, agent.KeyClaim{Key: key})
 		} else if f.listener.Resends == resend.Identified && !f.pipeline.job.Force {
-			return false, &Cancellation{f.listener.Name, "an event has no identity, so it may be a repeat; replay this with --force if it is not"}
+			return false, &Cancellation{Agent: f.listener.Name, Reason: "an event has no identity, so it may be a repeat; replay this with --force if it is not"}
 		}
 	}
 	if err := f.pipeline.job.Host.ClaimKeys(f.listener.Name, f.listener.Keys.Window, claims); err != nil {

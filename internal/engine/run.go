@@ -48,7 +48,7 @@ func (p *Pipeline) Skip(ctx context.Context, job Job, reason string) (Result, er
 	return Result{
 		Balance:   batch.Sheet{Total: batch.Balance{Resumed: p.resumed}},
 		Resume:    job.Resume,
-		Cancelled: &Cancellation{by, reason},
+		Cancelled: &Cancellation{Agent: by, Reason: reason},
 	}, err
 }
 
@@ -74,7 +74,7 @@ func (p *Pipeline) begin(ctx context.Context, job Job) {
 
 func (p *Pipeline) work(feed feed) (Result, error) {
 	if refusal := p.job.Input.History.Overlap.Refusal; refusal != "" {
-		return Result{}, &Cancellation{p.job.Collector, refusal}
+		return Result{}, &Cancellation{Agent: p.job.Collector, Reason: refusal}
 	}
 	if err := p.start(); err != nil {
 		return Result{}, err

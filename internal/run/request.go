@@ -131,7 +131,7 @@ func Requested(request client.Start) (store.Run, error) {
 	}, nil
 }
 
-// PlanLike returns a replay with the variables of an earlier run, of the version that is asked for.
+// PlanLike returns a replay with the variables that an earlier run was given, of the version that is asked for.
 func PlanLike(ctx context.Context, in Finder, earlierID int64, request client.Replay) (store.Run, error) {
 	earlier, err := in.Run(ctx, earlierID)
 	if err != nil {
@@ -139,7 +139,7 @@ func PlanLike(ctx context.Context, in Finder, earlierID int64, request client.Re
 	}
 	plan := store.Run{
 		Scope: earlier.Scope, Name: "replay", LogLevel: batch.MaxLogLevel, Debug: request.Debug,
-		Dir: earlier.Dir, Recipe: store.Recipe{Vars: InheritVars(earlier.Vars, request.Vars)},
+		Dir: earlier.Dir, Recipe: store.Recipe{Vars: InheritVars(earlier.Given(), request.Vars)},
 	}
 	number := request.Version
 	switch {
@@ -180,12 +180,22 @@ func Describe(r store.Run) client.Run {
 	}
 	return client.Run{
 		ID: r.ID, Name: r.Name, Workflow: r.Scope.Workflow(), Version: r.Version, Context: r.Scope.Context(), Keywords: r.Keywords, Vars: vars,
+		Given: DescribeVars(r.Given()), Watch: r.Watch,
 		User: r.User, Schedule: r.Schedule, Restarts: r.Restarts, LogLevel: r.LogLevel,
 		State: client.State(r.State), Message: r.Message, Started: r.Started, Ended: r.Ended, Held: r.Buffered,
 		Summary: client.Summary{
 			Batches: r.Summary.Batches, Balance: client.Balance(r.Summary.Balance), Cancelled: r.Summary.Cancelled, Outputs: r.Summary.Outputs,
 		},
 	}
+}
+
+// DescribeVars returns variables as a request would give them.
+func DescribeVars(vars map[string]config.Var) map[string]client.Var {
+	shown := make(map[string]client.Var, len(vars))
+	for name, v := range vars {
+		shown[name] = client.Var{Value: v.Value, Base: v.Base}
+	}
+	return shown
 }
 
 // DescribeVersion returns a version as the API shows it.

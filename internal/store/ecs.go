@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/signature"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -97,6 +98,8 @@ type Filter struct {
 	TxnID  int64             `json:"-"`
 	Offset *int64            `json:"-"`
 	Kinds  []batch.EntryKind `json:"-"`
+	// Probes passes over most records that lack a value. Of each list, one must fit.
+	Probes [][]signature.Probe `json:"-"`
 	// States is [Open] unless set.
 	States []batch.EntryState `json:"-"`
 	// BoundTo is the key of a replay.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -67,4 +68,11 @@ type Rerate struct {
 	Chosen string `json:"chosen,omitempty"`
 	// Previewed holds the runs of the preview that it must match.
 	Previewed []int64 `json:"previewed,omitempty"`
+}
+
+// Given returns the variables that have another value than the workflow and its context would give them.
+func (r Recipe) Given() map[string]config.Var {
+	given := maps.Clone(r.Vars)
+	maps.DeleteFunc(given, func(name string, _ config.Var) bool { return !slices.Contains(r.Overridden, name) })
+	return given
 }

@@ -55,7 +55,7 @@ type Run struct {
 	Scope    batch.Scope `json:"scope"`
 	Name     string      `json:"name"`
 	Keywords []string    `json:"keywords,omitempty"`
-	// User started it, or last restarted it.
+	// User started it. The events say who has restarted it.
 	User     string `json:"user"`
 	Restarts int    `json:"restarts,omitempty"`
 	LogLevel int    `json:"log_level"`

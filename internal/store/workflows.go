@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"time"
+
+	"github.com/weir/weir/internal/config"
 )
 
 // Workflows keeps what was deployed. Nothing in it changes but by a rename.
@@ -36,6 +38,9 @@ type Version struct {
 	Files    map[string]string `json:"files"`
 	Deployed time.Time         `json:"deployed"`
 	User     string            `json:"user"`
+	// Context and Vars are those that it was checked with. It may not load without them.
+	Context string                `json:"context,omitempty"`
+	Vars    map[string]config.Var `json:"vars,omitempty"`
 	// Edited means that it was made in the editor, and did not come from its folder.
 	Edited bool `json:"edited,omitempty"`
 }

@@ -45,7 +45,13 @@ func (s *search) resume() (at cursor, _ error) {
 }
 
 func (k *Keeper) list(ctx context.Context, s *search) (client.UsagePage, error) {
-	page := client.UsagePage{Fields: s.listedFields(), Items: []json.RawMessage{}}
+	page := client.UsagePage{Items: []json.RawMessage{}}
+	for _, column := range s.listedColumns() {
+		page.Fields = append(page.Fields, column.Name)
+		if column.IsAmount {
+			page.Amounts = append(page.Amounts, column.Name)
+		}
+	}
 	from, err := s.resume()
 	var rows []int32
 	spare := new(spares)
@@ -84,17 +90,18 @@ func (k *Keeper) list(ctx context.Context, s *search) (client.UsagePage, error) 
 	return page, err
 }
 
-func (s *search) listedFields() (names []string) {
+func (s *search) listedColumns() (columns []usage.Column) {
 	seen := map[*usage.Shape]bool{}
 	for _, part := range s.parts {
 		for i := 0; !seen[part.Shape] && i < len(part.Shape.Columns); i++ {
-			if name := part.Shape.Columns[i].Name; !slices.Contains(names, name) {
-				names = append(names, name)
+			column := part.Shape.Columns[i]
+			if !slices.ContainsFunc(columns, func(listed usage.Column) bool { return listed.Name == column.Name }) {
+				columns = append(columns, column)
 			}
 		}
 		seen[part.Shape] = true
 	}
-	return names
+	return columns
 }
 
 // appendFields adds a row's own, as the members of an object.

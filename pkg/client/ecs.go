@@ -126,6 +126,8 @@ type EntryDetail struct {
 	Original *Content `json:"original,omitempty"`
 	// History starts with the first time that it was rejected.
 	History []Happening `json:"history"`
+	// RejectedAgain holds the first entries that its replay has left.
+	RejectedAgain []int64 `json:"rejected_again,omitempty"`
 }
 
 // Happening is one step in the history of an entry.

@@ -101,7 +101,11 @@ type Run struct {
 	Keywords []string          `json:"keywords,omitempty"`
 	Vars     map[string]string `json:"vars,omitempty"`
 	LogLevel int               `json:"log_level"`
-	// User started or last restarted the run, or set up the Schedule that did.
+	// Given holds those of Vars that are not the defaults.
+	Given map[string]Var `json:"given,omitempty"`
+	// Watch means that it collects until it is stopped.
+	Watch bool `json:"watch,omitempty"`
+	// User started the run, or set up the Schedule that did.
 	User     string `json:"user"`
 	Schedule string `json:"schedule,omitempty"`
 	Restarts int    `json:"restarts,omitempty"`

@@ -33,6 +33,8 @@ type UsageQuery struct {
 type UsagePage struct {
 	// Fields names those that the items of any page may have, in order.
 	Fields []string `json:"fields"`
+	// Amounts names those that are the workflow's amounts, in a list of records.
+	Amounts []string `json:"amounts,omitempty"`
 	// Items holds an object for each. That of a record also has its [Provenance], under [ProvenanceKey].
 	Items []json.RawMessage `json:"items"`
 	// Next is the value of the parameter "after" for the following page, or empty at the end.

@@ -133,6 +133,9 @@ func (p *pass) begin(ctx context.Context, scan agent.Scan, open []ledger.Txn) er
 			slices.ContainsFunc(scan.Waiting, func(w agent.Wait) bool { return w.Name == txn.Source.Name || w.Name == archive }) {
 			continue
 		}
+		if surveyor, surveys := p.agent.Collector.(plan.Surveyor); surveys && surveyor.IsElsewhere(txn.Source.Name) {
+			continue // it is left to a run on that folder
+		}
 		abandoned, err := p.shipper.Abandon(ctx, txn)
 		if abandoned && txn.Source.Size > 0 && p.takes[txn.Source.Name] == 0 && !isRenamed(txn.Source, scan) {
 			err = p.recordLoss(ctx, txn.Attempt.TxnID, txn.Source)

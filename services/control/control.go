@@ -65,6 +65,7 @@ type Service struct {
 	Upkeep     *schedule.Upkeep
 	Overview   *console.Overview
 	Editor     *console.Editor
+	Folders    *console.Folders
 	ECS        *ecs.Editor
 	Reports    *audit.Reports
 	Usage      *usage.Keeper
@@ -101,6 +102,7 @@ func New(c Config) *Service {
 	s.Scheduler = &schedule.Scheduler{Store: c.Store, Cache: c.Cache, Starter: s.Starter, ECS: s.ECS}
 	s.Mover = &runs.Mover{Store: c.Store, Ledger: c.Ledger, State: c.State, RenameSchedules: s.Scheduler.Rename}
 	s.Editor = &console.Editor{Store: c.Store, Cache: c.Cache, Versions: s.Versions}
+	s.Folders = &console.Folders{Overview: s.Overview, Ledger: c.Ledger, Cache: c.Cache}
 	s.gauges = &gauges{Store: c.Store, Ledger: c.Ledger, Status: c.Status, Reports: s.Reports}
 	return s
 }

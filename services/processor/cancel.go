@@ -69,7 +69,7 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result) erro
 	err = host{a, ctx}.Keep(batch.Entry{
 		Kind: batch.BatchEntry, Agent: cause.Agent, Errors: []udr.ErrorCode{{Code: "CANCELLED", Message: cause.Reason}},
 		Source: source.Name, Line: a.firstLine, Offset: source.From.Offset,
-		Batch: &batch.Cancelled{Collector: a.collector(), From: start, Compression: source.Compression, Goal: a.run.Workflow.Plan.Goal(a.collector())},
+		Batch: &batch.Cancelled{Collector: a.collector(), From: start, Line: cause.Line, Compression: source.Compression, Goal: a.run.Workflow.Plan.Goal(a.collector())},
 	}, content)
 	if err == nil {
 		for _, event := range result.Told {

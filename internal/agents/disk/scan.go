@@ -149,7 +149,9 @@ func (s *scan) forgetOld() {
 }
 
 // covers reports whether a known file was in a folder that is collected from.
-func (c *collector) covers(k *known) bool {
-	within, err := filepath.Rel(string(c.Dir), filepath.Dir(k.onDisk().Path.String()))
+func (c *collector) covers(k *known) bool { return c.coversPath(k.onDisk().Path.String()) }
+
+func (c *collector) coversPath(path string) bool {
+	within, err := filepath.Rel(string(c.Dir), filepath.Dir(path))
 	return err == nil && (within == "." || c.Subfolders && filepath.IsLocal(within))
 }

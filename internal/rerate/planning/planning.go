@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/dryrun/diff"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/rerate"
@@ -61,8 +60,7 @@ func (pl *Planner) Plan(ctx context.Context, request client.Rerate) (plans []sto
 				namesTable[name] = namesTable[name] || v.Value != "" && strings.HasSuffix(source, path.Base(v.Value))
 			}
 		}
-		maps.DeleteFunc(recipe.Vars, func(name string, _ config.Var) bool { return !slices.Contains(recipe.Overridden, name) })
-		vars := run.InheritVars(recipe.Vars, request.Vars)
+		vars := run.InheritVars(recipe.Given(), request.Vars)
 		i := slices.IndexFunc(plans, func(p store.Run) bool { return maps.Equal(p.Vars, vars) })
 		if i < 0 {
 			plan := store.Run{Scope: scope, Name: "rerate", LogLevel: batch.MaxLogLevel, Recipe: store.Recipe{Vars: vars}, Rerate: new(asked)}
@@ -209,4 +207,17 @@ func MergePreviews(ctx context.Context, from Reports, runs []client.Run) (*diff.
 		all.Merge(&part)
 	}
 	return all, nil
+}
+
+// MergedPreview is [MergePreviews] as JSON.
+func (pl *Planner) MergedPreview(ctx context.Context, ids []int64) (json.RawMessage, error) {
+	runs := make([]client.Run, len(ids))
+	for i, id := range ids {
+		runs[i].ID = id
+	}
+	report, err := MergePreviews(ctx, pl, runs)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(report)
 }

@@ -90,9 +90,11 @@ func (s *Store) Discard(ctx context.Context, filter store.Filter, change store.C
 func (s *Store) Revise(ctx context.Context, revisions []store.Revision) (total int64, err error) {
 	err = s.correct(ctx, func(tx sqldb.Tx) error {
 		var pieces, changes [][]any
+		var signer signer
 		for _, r := range revisions {
-			changed, err := tx.Count(`UPDATE entries SET revision = $1, parts = $2, entry = $3
-				WHERE id = $4 AND revision = $5 AND state = 'open' AND bound_to = ''`, r.Next, r.Parts, sqldb.JSON{Of: r.Entry}, r.ID, r.Revision)
+			args := append([]any{r.Next, r.Parts, sqldb.JSON{Of: r.Entry}, r.ID, r.Revision}, signer.sign(&r.Entry, r.Data)...)
+			changed, err := tx.Count(`UPDATE entries SET revision = $1, parts = $2, entry = $3, word0 = $6, word1 = $7, word2 = $8, word3 = $9
+				WHERE id = $4 AND revision = $5 AND state = 'open' AND bound_to = ''`, args...)
 			if err != nil {
 				return err
 			}

@@ -21,14 +21,15 @@ func (s *Store) writeBatch(ctx context.Context, attempt agent.Attempt, change fu
 // StageEntries implements [store.ECS].
 func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces []batch.Piece) error {
 	var contents, entries [][]any
+	var signer signer
 	for _, piece := range pieces {
 		contents = append(contents, []any{attempt.TxnID, attempt.Number, piece.Number, piece.Revision, piece.Part, piece.Data})
 		if e := piece.Entry; e != nil {
 			folder, file := path.Split(e.Source)
-			entries = append(entries, []any{
+			entries = append(entries, append([]any{
 				attempt.TxnID, attempt.Number, piece.Number, piece.Part + 1, "staged", e.Scope.Workflow(), e.Scope.Context(), e.Run,
 				e.Time.UnixMicro(), e.Kind, e.Agent, e.Tries, []byte(e.Cause().Code), []byte(folder), []byte(file), e.Offset, sqldb.JSON{Of: e},
-			})
+			}, signer.sign(e, piece.Data)...))
 		}
 	}
 	return s.writeBatch(ctx, attempt, func(tx sqldb.Tx) error {
@@ -36,7 +37,7 @@ func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces 
 			return err
 		}
 		return tx.InsertNew(`entries (txn, attempt, number, parts, state, workflow, context, run,
-			time, kind, agent, tries, code, folder, file, start, entry)`, entries)
+			time, kind, agent, tries, code, folder, file, start, entry, word0, word1, word2, word3)`, entries)
 	})
 }
 
@@ -156,6 +157,9 @@ func matching(filter store.Filter) *condition {
 		// A stored replay may have tags that name no revision.
 		tag := `CAST(` + c.args.Add(plain(filter.Tag)) + ` AS TEXT)`
 		c.terms = append(c.terms, `EXISTS (SELECT 1 FROM tags WHERE tags.entry = id AND tag IN (`+tag+`, `+tag+` || '/' || CAST(revision AS TEXT)))`)
+	}
+	for _, probes := range filter.Probes {
+		c.mayHold(probes)
 	}
 	c.add(filter.TxnID != 0, "txn =", filter.TxnID)
 	c.add(filter.Offset != nil, "start =", filter.Offset)

@@ -72,12 +72,15 @@ var leastRoles = map[client.Role]string{
 		GET /ecs/entries/{id}, GET /ecs/entries/{id}/bytes, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
 		GET /tables/refused, GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},
 		GET /session, POST /session, DELETE /session, GET /flow, GET /ecs/entries/{id}/origin, GET /agents,
-		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /usage, GET /rerates/{id}/preview,`,
+		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /usage, GET /rerates/{id}/preview,
+		GET /rerates/previews, GET /sources/uncollected, GET /runs/failures,`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
-		POST /batches/{id}/resolve, POST /sources/dismissals, POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,`,
+		POST /batches/{id}/resolve, POST /sources/dismissals, POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,
+		GET /ecs/entries/{id}/lines, POST /ecs/entries/{id}/try, POST /runs/{id}/acknowledge, POST /drafts/lines,`,
 	client.Admin: `POST /versions, POST /renames, POST /resets, POST /prune, GET /users, DELETE /users/{name},
-		POST /drafts/check, POST /drafts/set, POST /drafts/try, POST /drafts/deploy,`,
+		POST /drafts/check, POST /drafts/set, POST /drafts/try, POST /drafts/deploy,
+		POST /drafts/agents, POST /drafts/traffic, POST /drafts/uploads, GET /examples, POST /workflows,`,
 }
 
 func TestEveryRouteForEachRoleAndForNoCredentials(t *testing.T) {

@@ -22,8 +22,11 @@ import (
 	"github.com/weir/weir/services/control/console"
 )
 
-// sessionCookie holds the secret of a browser's session.
-const sessionCookie = "weir_session"
+// sessionCookie names the one that holds the secret of a browser's session. A browser shares
+// cookies between the ports of a host, so two servers there need two names.
+func sessionCookie(host string) string {
+	return strings.TrimSuffix("weir_session_"+(&url.URL{Host: host}).Port(), "_")
+}
 
 // contentPolicy lets a page run only the console's own files, and reach only its own server.
 // With trusted types required and none allowed, no string can become markup.
@@ -91,7 +94,7 @@ func credentialsOf(r *http.Request) auth.Credentials {
 	} else if name, password, isBasic := r.BasicAuth(); isBasic {
 		given.Name = name
 		given.Scheme, given.Secret = auth.ByPassword, password
-	} else if cookie, err := r.Cookie(sessionCookie); err == nil && header == "" {
+	} else if cookie, err := r.Cookie(sessionCookie(r.Host)); err == nil && header == "" {
 		given.Scheme, given.Secret = auth.BySession, cookie.Value
 	}
 	return given
@@ -155,18 +158,28 @@ type (
 	browser struct {
 		Origin        string `header:"Origin"`
 		Authorization string `header:"Authorization" hidden:"true"`
-		Cookie        string `cookie:"weir_session"`
+		// cookie has the name of the server's own, and its secret if the browser has one.
+		cookie http.Cookie
 	}
 	cookieChange struct {
 		Cookie http.Cookie `header:"Set-Cookie"`
 	}
 )
 
-// give takes the page's origin for the scheme, since TLS ends at a proxy.
+func (b *browser) Resolve(ctx huma.Context) []error {
+	b.cookie.Name = sessionCookie(ctx.Host())
+	if sent, err := huma.ReadCookie(ctx, b.cookie.Name); err == nil {
+		b.cookie.Value = sent.Value
+	}
+	return nil
+}
+
+// give takes the page's origin for the scheme, since TLS ends at a proxy. The cookie comes with a link from
+// another site, which opens the console. Any other request from there is refused.
 func (b *browser) give(secret string, life time.Duration) *cookieChange {
 	return &cookieChange{http.Cookie{
-		Name: sessionCookie, Value: secret, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(b.Origin, "https://"),
+		Name: b.cookie.Name, Value: secret, Path: "/", MaxAge: int(life.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(b.Origin, "https://"),
 	}}
 }
 
@@ -181,7 +194,7 @@ func addSessionRoutes(api huma.API, s *control.Service) {
 		})
 	huma.Register(api, op(viewer, "DELETE /session", "End the session of a cookie"),
 		func(ctx context.Context, b *browser) (*cookieChange, error) {
-			return b.give("", -time.Second), asProblem(ctx, s.Users.SignOut(ctx, b.Cookie))
+			return b.give("", -time.Second), asProblem(ctx, s.Users.SignOut(ctx, b.cookie.Value))
 		})
 	route(api, op(viewer, "GET /session", "Say who is calling"),
 		func(ctx context.Context, _ *nothing) (identity, error) {

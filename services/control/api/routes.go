@@ -3,24 +3,20 @@ package api
 import (
 	"context"
 	"io"
+	"mime"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control"
-	"github.com/weir/weir/services/control/console"
 )
 
-const (
-	// maxDeployment holds a workflow with a rate deck of millions of rows.
-	maxDeployment = 256 << 20
-	// maxDraft holds a sample of 16 MiB as base64, and the texts beside it.
-	maxDraft = 32 << 20
-)
+// maxDeployment holds a workflow with a rate deck of millions of rows.
+const maxDeployment = 256 << 20
 
 func addRunRoutes(api huma.API, s *control.Service) {
 	deploy := op(admin, "POST /versions", "Check a workflow and store it as a new version")
@@ -106,9 +102,18 @@ func addStateRoutes(api huma.API, s *control.Service) {
 }
 
 // upload is a request whose body is read as it comes.
-type upload struct {
-	ID   int64 `path:"id"`
-	body io.Reader
+type upload struct{ body io.Reader }
+
+// uploadByID has the parameters of [byID] too.
+type uploadByID struct {
+	ID int64 `path:"id"`
+	upload
+}
+
+// takingBytes returns an operation whose body is a file.
+func takingBytes(operation huma.Operation) huma.Operation {
+	operation.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"application/octet-stream": {}}}
+	return operation
 }
 
 func (u *upload) Resolve(ctx huma.Context) []error {
@@ -127,8 +132,11 @@ func addECSRoutes(api huma.API, s *control.Service) {
 			return pageOf(found, in.PageSize, func(e client.Entry) int64 { return e.ID }), err
 		})
 	route(api, op(viewer, "GET /ecs/counts", "Count entries by code"),
-		func(ctx context.Context, in *client.EntryQuery) (map[string]int64, error) {
-			return s.ECS.CountEntries(ctx, *in)
+		func(ctx context.Context, in *struct {
+			client.EntryQuery
+			Most int `query:"most" minimum:"0" doc:"A search by a field ends after so many entries."`
+		}) (map[string]int64, error) {
+			return s.ECS.CountUpTo(ctx, in.EntryQuery, in.Most)
 		})
 	get(api, op(viewer, "GET /ecs/entries/{id}", "Get an entry with its content and history"), s.ECS.Entry)
 	huma.Register(api, op(viewer, "GET /ecs/entries/{id}/bytes", "Download a cancelled batch or a raw record"),
@@ -142,15 +150,16 @@ func addECSRoutes(api huma.API, s *control.Service) {
 			}
 			return &huma.StreamResponse{Body: func(answer huma.Context) {
 				answer.SetHeader("Content-Type", "application/octet-stream")
-				answer.SetHeader("Content-Disposition", "attachment; filename=entry-"+strconv.FormatInt(entry.ID, 10))
+				answer.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": ecs.FileName(entry)}))
 				if s.ECS.Download(ctx, entry, answer.BodyWriter()) != nil {
 					panic(http.ErrAbortHandler) // so that a part is not taken for the whole
 				}
 			}}, asProblem(ctx, err)
 		})
-	replace := op(operator, "PUT /ecs/entries/{id}/bytes", "Replace a cancelled batch or a raw record")
-	replace.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"application/octet-stream": {}}}
-	route(api, replace, func(ctx context.Context, in *upload) (client.Entry, error) { return s.ECS.Upload(ctx, in.ID, in.body) })
+	route(api, takingBytes(op(operator, "PUT /ecs/entries/{id}/bytes", "Replace a cancelled batch or a raw record")),
+		func(ctx context.Context, in *uploadByID) (client.Entry, error) {
+			return s.ECS.Upload(ctx, in.ID, in.body)
+		})
 	command(api, op(operator, "POST /ecs/previews", "Count the entries that a discard or a replay would take, and note which they are"), s.ECS.Preview)
 	command(api, op(operator, "POST /ecs/edits", "Edit fields of records"), s.ECS.Edit)
 	command(api, op(operator, "POST /ecs/discards", "Give entries up"), s.ECS.Discard)
@@ -231,28 +240,4 @@ func addSystemRoutes(api huma.API, s *control.Service) {
 		func(ctx context.Context, in *byToken) (string, error) { return s.Users.NewToken(ctx, in.User, in.Name) })
 	order(api, op(viewer, "DELETE /users/{name}/tokens/{token}", "Revoke a token of your own or, as an admin, of any user"),
 		func(ctx context.Context, in *byToken) error { return s.Users.RevokeToken(ctx, in.User, in.Name) })
-}
-
-// addConsoleRoutes adds the operations that pkg/client lacks.
-func addConsoleRoutes(api huma.API, s *control.Service) {
-	addSessionRoutes(api, s)
-	route(api, op(viewer, "GET /flow", "Add up batches over time, and by agent"), s.Reports.Flow)
-	get(api, op(viewer, "GET /ecs/entries/{id}/origin", "Get the bytes that a record was decoded from"), s.ECS.Origin)
-
-	list(api, op(viewer, "GET /workflows", "List the workflows, with their queues and latest runs"), s.Overview.Workflows)
-	route(api, op(viewer, "GET /workflows/{name}/files", "Get the files of a version"), s.Editor.Files)
-	route(api, op(viewer, "GET /workflows/{name}/outline", "Get the agents, routes and types of a version"), s.Editor.Outline)
-	route(api, op(viewer, "GET /agents", "Get the JSON Schema of each kind of agent's settings"),
-		func(context.Context, *nothing) (console.AgentSchemas, error) { return s.Editor.AgentSchemas(), nil })
-
-	// A draft can name any file that the service can read, as a deployment can.
-	onDraft := func(pattern, summary string) huma.Operation {
-		operation := op(admin, pattern, summary)
-		operation.MaxBodyBytes = maxDraft
-		return operation
-	}
-	command(api, onDraft("POST /drafts/check", "Check a version with some of its files edited"), s.Editor.Check)
-	command(api, onDraft("POST /drafts/set", "Change one setting of an agent in the text of a workflow"), s.Editor.SetSetting)
-	command(api, onDraft("POST /drafts/try", "Run a draft on a sample, and keep nothing"), s.Editor.Try)
-	command(api, onDraft("POST /drafts/deploy", "Store a draft as a new version"), s.Editor.Deploy)
 }

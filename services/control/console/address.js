@@ -20,7 +20,10 @@ export function changed(changes) {
 /** The default context needs no name. @param {{context: string}} place */
 export const contextOf = ({ context }) => (context === "default" ? undefined : context);
 
+/** Stands for a date that has a default, and has been cleared. */
+export const anyDay = "any";
+
 /** Turns the days from and to, of which the last is included, into the API's times. @param {View["query"]} query */
 export function span({ from, to }) {
-  return { from: from && `${from}T00:00:00Z`, to: to && new Date(Date.parse(to) + 86_400_000).toISOString() };
+  return { from: from && from !== anyDay ? `${from}T00:00:00Z` : undefined, to: to && new Date(Date.parse(to) + 86_400_000).toISOString() };
 }

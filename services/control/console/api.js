@@ -1,5 +1,7 @@
 // Calls the REST API.
 
+const maxSample = 16 << 20;
+
 /** A number of a record that a float would round or print otherwise, such as 0.0100. */
 export class Exact {
   /** @param {string} digits */
@@ -70,4 +72,24 @@ export const me = await get("/session");
 export function may(role) {
   const ranks = ["viewer", "operator", "admin"];
   return ranks.indexOf(me.role) >= ranks.indexOf(role);
+}
+
+/** @param {File} file @returns {Promise<string>} */
+export function asBase64(file) {
+  if (file.size > maxSample) throw new Error("a sample has 16 MiB at most; use the start of the file");
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result).split(";base64,")[1] ?? "");
+    reader.onerror = () => reject(new Error(`cannot read ${file.name}; choose it again`));
+    reader.readAsDataURL(file);
+  });
+}
+
+/** Waits until a run has ended, or waits itself. @param {Run} run @param {AbortSignal} [signal] */
+export async function awaitRun(run, signal) {
+  for (let pause = 100; !run.ended && run.state !== "waiting"; pause = Math.min(pause * 1.5, 2000)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    run = await get(`/runs/${run.id}`, {}, signal);
+  }
+  return run;
 }

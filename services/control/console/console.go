@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/infra/refusal"
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/status"
@@ -41,27 +42,29 @@ type Overview struct {
 
 // WorkflowState is a workflow in one context.
 type WorkflowState struct {
-	Name       string      `json:"name"`
-	Context    string      `json:"context"`
-	Version    int         `json:"version" doc:"The latest, or 0 if it has only been run from its folder."`
-	Debug      bool        `json:"debug"`
-	Queue      int         `json:"queue" doc:"The batches, or requests, that are under way."`
-	QueueLimit int         `json:"queue_limit"`
-	Run        *client.Run `json:"run,omitempty" doc:"The latest that was no replay."`
+	Name       string       `json:"name"`
+	Context    string       `json:"context"`
+	Version    int          `json:"version" doc:"The latest, or 0 if it has only been run from its folder."`
+	Debug      bool         `json:"debug"`
+	Queue      int          `json:"queue" doc:"The batches, or requests, that are under way."`
+	QueueLimit int          `json:"queue_limit"`
+	Run        *client.Run  `json:"run,omitempty" doc:"The latest that was no replay."`
+	Active     []client.Run `json:"active" doc:"Those that collect and have not ended, oldest first."`
 }
 
 // Workflows returns each workflow that has been deployed or run, in each of its contexts.
 func (o *Overview) Workflows(ctx context.Context) (all []WorkflowState, err error) {
 	versions, versionsErr := o.Store.Versions(ctx)
 	latest, runsErr := o.Store.LatestRuns(ctx)
+	unended, unendedErr := sqldb.Collect(o.Store.ListRuns(ctx, store.RunFilter{States: []store.RunState{store.Waiting, store.Queued, store.Running}}))
 	debugged, err := run.Debugged.Read(ctx, o.Store)
-	if err = errors.Join(err, versionsErr, runsErr); err != nil {
+	if err = errors.Join(err, versionsErr, runsErr, unendedErr); err != nil {
 		return nil, fmt.Errorf("list the workflows: %w", err)
 	}
 	newest, lastRuns := map[string]int{}, map[batch.Scope]*client.Run{}
 	for _, version := range versions {
 		newest[version.Workflow] = version.Number
-		lastRuns[batch.ScopeOf(version.Workflow, "")] = nil
+		lastRuns[batch.ScopeOf(version.Workflow, version.Context)] = nil
 	}
 	for _, record := range latest {
 		lastRuns[record.Scope] = new(run.Describe(record))
@@ -73,7 +76,13 @@ func (o *Overview) Workflows(ctx context.Context) (all []WorkflowState, err erro
 			return nil, fmt.Errorf("read the queue of %s: %w", scope, err)
 		}
 		name := scope.Workflow()
-		all = append(all, WorkflowState{name, scope.Context(), newest[name], debugged[name], max(queue.Size, requests), queue.Limit, lastRuns[scope]})
+		active := []client.Run{}
+		for _, record := range unended {
+			if record.Scope == scope && record.Replay == nil && record.Rerate == nil {
+				active = append(active, run.Describe(record))
+			}
+		}
+		all = append(all, WorkflowState{name, scope.Context(), newest[name], debugged[name], max(queue.Size, requests), queue.Limit, lastRuns[scope], active})
 	}
 	return all, nil
 }
@@ -96,7 +105,7 @@ type WorkflowVersion struct {
 type folder struct {
 	dir   string
 	files map[string][]byte
-	// vars holds those of the latest run, for a workflow whose variables have no defaults.
+	// vars holds those that the latest run or the deployment was given, for a workflow whose variables have no defaults.
 	vars map[string]config.Var
 }
 
@@ -105,7 +114,7 @@ func (e *Editor) openVersion(ctx context.Context, of WorkflowVersion) (folder, e
 	if err != nil {
 		return folder{}, err
 	}
-	opened := folder{last.Dir, map[string][]byte{}, run.InheritVars(last.Vars, nil)}
+	opened := folder{last.Dir, map[string][]byte{}, run.InheritVars(last.Given(), nil)}
 	if of.Version == 0 && last.Dir != "" {
 		if _, opened.files, err = run.ReadFolder(ctx, last.Dir, e.Cache.Catalog); err != nil {
 			return opened, refusal.Conflict("cannot read the workflow's folder: %v", err)
@@ -117,6 +126,9 @@ func (e *Editor) openVersion(ctx context.Context, of WorkflowVersion) (folder, e
 		return opened, err
 	}
 	opened.dir = version.Dir
+	inherited := run.InheritVars(version.Vars, nil)
+	maps.Copy(inherited, opened.vars)
+	opened.vars = inherited
 	for name, checksum := range version.Files {
 		if opened.files[name], err = e.Store.File(ctx, checksum); err != nil {
 			return opened, fmt.Errorf("read a stored file: %w", err)
@@ -126,25 +138,29 @@ func (e *Editor) openVersion(ctx context.Context, of WorkflowVersion) (folder, e
 }
 
 // maxText is the size of the largest file that is shown and edited.
-const maxText = 256 << 10
+const maxText = 1 << 20
 
 // WorkflowFile is one file of a version.
 type WorkflowFile struct {
 	Name   string  `json:"name"`
 	Size   int     `json:"size"`
 	SHA256 string  `json:"sha256"`
-	Text   *string `json:"text,omitempty" doc:"Left out of a file that is no text, or is over 256 KiB."`
+	Text   *string `json:"text,omitempty" doc:"Left out of a file that is no text, or is over 1 MiB."`
+}
+
+func describeFile(name string, content []byte) WorkflowFile {
+	file := WorkflowFile{Name: name, Size: len(content), SHA256: store.Checksum(content)}
+	if len(content) <= maxText && utf8.Valid(content) && !bytes.ContainsRune(content, 0) {
+		file.Text = new(string(content))
+	}
+	return file
 }
 
 // Files returns those of a version, with workflow.yaml first.
 func (e *Editor) Files(ctx context.Context, of *WorkflowVersion) (all []WorkflowFile, err error) {
 	opened, err := e.openVersion(ctx, *of)
 	for name, content := range opened.files {
-		file := WorkflowFile{Name: name, Size: len(content), SHA256: store.Checksum(content)}
-		if len(content) <= maxText && utf8.Valid(content) && !bytes.ContainsRune(content, 0) {
-			file.Text = new(string(content))
-		}
-		all = append(all, file)
+		all = append(all, describeFile(name, content))
 	}
 	order := func(f WorkflowFile) string {
 		if f.Name == workflow.FileName {

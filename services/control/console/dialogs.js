@@ -7,7 +7,7 @@ import { refresh } from "./live.js";
 const noticeLife = 8000;
 
 /** @param {...Child} content */
-function notify(...content) {
+export function notify(...content) {
   const notice = h("p", {}, content);
   find("#notices").append(notice);
   setTimeout(() => notice.remove(), noticeLife);
@@ -23,8 +23,11 @@ function open(title, content) {
 }
 
 /** @param {string} title @param {import("./errors.js").Fault} fault */
-export function showFault(title, fault) {
-  open(title, h("form", { method: "dialog", class: "fields" }, errorViewer(fault), h("div", { class: "actions" }, h("button", { autofocus: true }, "Close"))));
+export const showFault = (title, fault) => show(title, errorViewer(fault));
+
+/** @param {string} title @param {Child} content */
+export function show(title, content) {
+  open(title, h("form", { method: "dialog", class: "fields" }, content, h("div", { class: "actions" }, h("button", { autofocus: true }, "Close"))));
 }
 
 /** A button whose work, if it fails, shows why. @param {string} label @param {() => unknown} work @param {import("./dom.js").Attributes} [attributes] */

@@ -45,14 +45,17 @@ export function textDifference(old, now) {
   }));
 }
 
-/** @param {WorkflowFile[]} before @param {WorkflowFile[]} after */
-export function differences(before, after) {
+/** A longer text is compared by the server. */
+export const maxCompared = 100_000;
+
+/** @param {WorkflowFile[]} before @param {WorkflowFile[]} after @param {(name: string) => Child} compareLarge */
+export function differences(before, after, compareLarge) {
   const parts = [...new Set([...after, ...before].map((file) => file.name))].flatMap((name) => {
     const [old, now] = [before, after].map((files) => files.find((file) => file.name === name));
     if (old?.sha256 === now?.sha256) return [];
-    const isText = [old, now].every((file) => !file || file.text !== undefined);
+    const isText = [old, now].every((file) => !file || (file.text !== undefined && file.size < maxCompared));
     return h("div", { class: "file" }, h("h3", {}, name, old ? !now && " (removed)" : " (added)"),
-      isText ? textDifference(old?.text, now?.text) : h("p", { class: "padded muted" }, `Too large to show, or no text: ${bytes(old?.size ?? 0)} → ${bytes(now?.size ?? 0)}.`));
+      isText ? textDifference(old?.text, now?.text) : [h("p", { class: "padded muted" }, `${bytes(old?.size ?? 0)} → ${bytes(now?.size ?? 0)}`), compareLarge(name)]);
   });
   return parts.length ? parts : empty("No difference", "Both versions have the same files.");
 }

@@ -38,15 +38,29 @@ export function put(parent, ...children) {
   parent.replaceChildren(...flatten(children));
 }
 
+/** Tells a control from others: by its name, and by the row that it is in. @param {Element} control */
+function identityOf(control) {
+  const row = control.closest("tr, .rows li");
+  const name = control.getAttribute("name") || control.ariaLabel || control.getAttribute("href") || control.textContent;
+  return JSON.stringify([control.tagName, name, row && (row.getAttribute("data-key") ?? row.querySelector("a")?.getAttribute("href"))]);
+}
+
 /** Is put for a part that someone may be using: focus and scrolling stay where they were. @param {Element} parent @param {Child} content */
 export function redraw(parent, content) {
-  const controls = () => [...parent.querySelectorAll("a, button, input, select, summary, textarea")];
+  const controls = () => /** @type {HTMLElement[]} */ ([...parent.querySelectorAll("a, button, input, select, summary, textarea")]);
   const scrollers = () => [...parent.querySelectorAll(".scroll")];
-  const focused = controls().findIndex((control) => control === document.activeElement);
+  const focused = controls().find((control) => control === document.activeElement);
+  const identity = focused && identityOf(focused);
+  const alike = () => controls().filter((control) => identityOf(control) === identity);
+  const [place, amongAlike] = focused ? [controls().indexOf(focused), alike().indexOf(focused)] : [];
+  const isInRow = focused?.closest("tr, .rows li");
   const offsets = scrollers().map(({ scrollLeft, scrollTop }) => ({ left: scrollLeft, top: scrollTop }));
   put(parent, content);
   scrollers().forEach((scroller, i) => scroller.scrollTo(offsets[i]));
-  /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus({ preventScroll: true });
+  if (place === undefined || amongAlike === undefined) return;
+  // The next key must not act on another row.
+  const next = alike()[amongAlike] ?? (isInRow ? find("main") : controls()[place]);
+  next?.focus({ preventScroll: true });
 }
 
 /** @param {string} selector */

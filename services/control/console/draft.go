@@ -11,20 +11,21 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/config"
-	"github.com/weir/weir/internal/dryrun"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/infra/writers"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )
 
-// Draft is a version with some of its files edited. The server keeps nothing of it.
+// Draft is a version with some of its files edited. The server keeps only its uploads.
 type Draft struct {
 	Workflow string            `json:"workflow"`
 	Version  int               `json:"version" minimum:"0" doc:"0 is the folder that the workflow was last run from."`
 	Context  string            `json:"context,omitempty"`
 	Files    map[string]string `json:"files,omitempty" doc:"The text of each file that differs from the version's."`
+	Uploads  map[string]string `json:"uploads,omitempty" doc:"The SHA-256 of each further file that has been uploaded."`
 	Replace  int               `json:"replace,omitempty" minimum:"0" doc:"The latest version, if the draft was made from another and is meant to undo it."`
 }
 
@@ -35,6 +36,14 @@ func (e *Editor) openDraft(ctx context.Context, d Draft) (folder, error) {
 	}
 	for name, text := range d.Files {
 		opened.files[name] = []byte(text)
+	}
+	for name, checksum := range d.Uploads {
+		opened.files[name], err = e.Store.File(ctx, checksum)
+		if errors.Is(err, store.ErrNotFound) {
+			return opened, refusal.NotFound("the upload of %s is no longer kept; upload it again", name)
+		} else if err != nil {
+			return opened, fmt.Errorf("read the upload of %s: %w", name, err)
+		}
 	}
 	return opened, nil
 }
@@ -176,30 +185,4 @@ func (e *Editor) Deploy(ctx context.Context, d Draft) (client.Version, error) {
 	// A version has no file that nothing names.
 	maps.DeleteFunc(opened.files, func(name string, _ []byte) bool { return opened.vars == nil && !slices.Contains(w.Files, name) })
 	return e.Versions.DeployEdited(ctx, client.Deployment{Dir: opened.dir, Files: opened.files, Vars: vars, Context: d.Context, Replace: d.Replace}, d.Workflow, d.Version)
-}
-
-// TryRequest is a draft, and a sample to run it on.
-type TryRequest struct {
-	Draft     Draft  `json:"draft"`
-	Name      string `json:"name" maxLength:"255" doc:"The name of the sample's file."`
-	Sample    []byte `json:"sample"`
-	Collector string `json:"collector,omitempty" doc:"The agent that would collect it, if not the first."`
-}
-
-// Try makes a dry run of a draft on a sample.
-func (e *Editor) Try(ctx context.Context, request TryRequest) (*dryrun.TryResult, error) {
-	opened, err := e.openDraft(ctx, request.Draft)
-	if err != nil {
-		return nil, err
-	}
-	w, release, err := e.loadDraft(ctx, &opened, request.Draft.Context)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	result, err := dryrun.Try(ctx, w, request.Collector, request.Name, request.Sample)
-	if err != nil {
-		return nil, refusal.Conflict("the try has failed: %v", err)
-	}
-	return result, nil
 }

@@ -35,8 +35,17 @@ export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1) || path;
 /** @param {{source: string, line: number, offset: number}} at */
 export const position = (at) => (at.line ? `${at.source}:${at.line}` : `${at.source}, byte ${at.offset}`);
 
-/** A position without the source's folder. @param {Parameters<typeof position>[0]} at */
-export const shortPosition = (at) => position({ ...at, source: baseName(at.source) });
+/** A position with only the last of the source's folders. @param {Parameters<typeof position>[0]} at */
+export const shortPosition = (at) => position({ ...at, source: at.source.split("/").slice(-2).join("/") });
+
+/** Adds up decimals, which have more digits than a float. @param {string[]} terms */
+export function exactSum(terms) {
+  const places = Math.max(0, ...terms.map((term) => term.split(".")[1]?.length ?? 0));
+  const scaled = terms.map((term) => term.split(".")).map(([whole, fraction = ""]) => BigInt(whole + fraction.padEnd(places, "0")));
+  const sum = scaled.reduce((a, b) => a + b, 0n);
+  const digits = String(sum < 0n ? -sum : sum).padStart(places + 1, "0");
+  return `${sum < 0n ? "-" : ""}${places ? `${digits.slice(0, -places)}.${digits.slice(-places)}` : digits}`;
+}
 
 /** @param {string} word */
 export const capital = (word) => word[0].toUpperCase() + word.slice(1);

@@ -1,6 +1,6 @@
 // Inputs, and the bar of filters above a list.
 
-import { changed } from "./address.js";
+import { anyDay, changed } from "./address.js";
 import { getWorkflows } from "./api.js";
 import { h, put } from "./dom.js";
 import { refresh } from "./live.js";
@@ -36,15 +36,25 @@ export function picker(label, choices, take) {
   return control;
 }
 
-/** A field for each variable. One that is left empty keeps its value. @param {Record<string, string>} [vars] */
-export function varFields(vars = {}) {
-  const all = Object.entries(vars).map(([name, value]) => field(name, input(`var:${name}`, { placeholder: value })));
+/**
+ * A field for each variable. One that is left empty has the value that it shows.
+ * @param {Record<string, string>} [vars] @param {{given?: Record<string, Var>, required?: string[]}} [more] given fills some in.
+ */
+export function varFields(vars = {}, { given = {}, required = [] } = {}) {
+  const all = Object.entries(vars).map(([name, value]) =>
+    field(name, input(`var:${name}`, { placeholder: value, value: given[name]?.value, required: required.includes(name) })));
   return all.length > 0 && h("fieldset", { class: "pairs" }, h("legend", {}, "Variables"), all);
 }
 
-/** Reads the fields of varFields. @param {FormData} given */
-export const varsOf = (given) =>
-  Object.fromEntries([...given].filter(([name, value]) => name.startsWith("var:") && value).map(([name, value]) => [name.slice(4), { value }]));
+/** Reads the fields of varFields. A path that was filled in still starts from its own folder. @param {FormData} form @param {Record<string, Var>} [given] */
+export function varsOf(form, given = {}) {
+  const typed = [...form].filter(([name, value]) => name.startsWith("var:") && value).map(([name, value]) => [name.slice(4), String(value)]);
+  return Object.fromEntries(typed.map(([name, value]) => [name, given[name]?.value === value ? given[name] : { value }]));
+}
+
+/** The values that a run like an earlier one has: those that it was given, and else the defaults. @param {Outline} outline @param {Run} [earlier] */
+export const varsAfter = (outline, earlier) =>
+  Object.fromEntries(Object.entries(outline.vars).map(([name, usual]) => [name, earlier?.given?.[name]?.value ?? usual]));
 
 /** The controls' values are the page's parameters. @param {View} view */
 export function filters({ query, signal }) {
@@ -71,13 +81,15 @@ export function filters({ query, signal }) {
       return bar;
     },
     run: () => bar.text("run", "Run", { type: "number", min: 1 }),
-    days: () => bar.text("from", "From", { type: "date" }).text("to", "To", { type: "date" }),
+    /** @param {string} what It says which of a thing's dates these are. */
+    days: (what) => bar.text("from", `${what} from`, { type: "date", value: query.from === anyDay ? "" : query.from }).text("to", "To", { type: "date" }),
     /** @param {string} [verb] */
     form(verb = "Filter") {
       /** @param {Event} event */
       function apply(event) {
         event.preventDefault();
         const given = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
+        if (query.from && given.from === "") given.from = anyDay;
         const next = changed({ ...given, after: undefined });
         if (next === location.hash) refresh();
         else location.hash = next;

@@ -3,8 +3,8 @@
 import { svg } from "./dom.js";
 import { number, roughly } from "./format.js";
 
-const box = { width: 200, height: 44 };
-const gap = { x: 28, y: 42 };
+const box = { width: 200, height: 58 };
+const gap = { x: 28, y: 46 };
 /** The width that a route takes in a row that it only passes. */
 const lane = 16;
 
@@ -59,15 +59,15 @@ const targets = (agent) => agent.routes.flatMap((route) => route.to);
 /** @param {string} text @param {number} most */
 const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
-/** @param {Agent[]} agents @param {AgentBalance[]} balances @param {string} chosen @param {(name: string) => string} hrefOf */
+/** @param {Agent[]} agents @param {AgentBalance[] | undefined} balances @param {string} chosen @param {(name: string) => string} hrefOf */
 export function graph(agents, balances, chosen, hrefOf) {
   const { slots, edges, width, height } = layOut(agents);
   /** @param {string} name */
-  const balanceOf = (name) => balances.find((line) => line.agent === name);
+  const balanceOf = (name) => balances?.find((line) => line.agent === name);
 
   /** Agents count and routes do not, so a route between a fork and a join has no count. @param {Agent} from @param {string} to */
   function carried(from, to) {
-    if (from.collects) return "";
+    if (from.collects || !balances) return "";
     if (targets(from).length === 1) return number(balanceOf(from.name)?.out ?? 0);
     return agents.flatMap(targets).filter((name) => name === to).length === 1 ? number(balanceOf(to)?.in ?? 0) : "";
   }
@@ -81,10 +81,12 @@ export function graph(agents, balances, chosen, hrefOf) {
     return svg("path", { d: `M${first.x} ${first.y + box.height} ${bends.join(" ")} m-4 -3 l4 6 l4 -6` });
   }
 
-  /** @param {Edge} edge */
+  /** It stands at the end that the route has to itself, and on the side that it does not bend to. @param {Edge} edge */
   function label({ from, route, to, slots: [first, next] }) {
-    const side = next.x < first.x ? -1 : 1;
-    return svg("text", { x: next.x + 9 * side, y: next.y - 15, "text-anchor": side < 0 ? "end" : "start" },
+    const joins = next.above.length > 1 && targets(from).length === 1;
+    const [own, other] = joins ? [first, next] : [next, first];
+    const side = own.x < other.x ? -1 : 1;
+    return svg("text", { x: own.x + 9 * side, y: joins ? first.y + box.height + 15 : next.y - 15, "text-anchor": side < 0 ? "end" : "start" },
       svg("tspan", { class: "count" }, carried(from, to)), ` ${clip(route.name === "out" ? route.type.replace(/^bytes$/, "as bytes") : route.name, 14)}`);
   }
 
@@ -92,14 +94,14 @@ export function graph(agents, balances, chosen, hrefOf) {
   function node(agent) {
     const { x, y } = slots[agent.name];
     const balance = balanceOf(agent.name);
-    const aside = /** @type {const} */ (["errors", "duplicates", "filtered", "aggregated"]).find((name) => balance?.[name]);
+    const aside = /** @type {const} */ (["errors", "filtered", "duplicates", "aggregated"]).filter((name) => balance?.[name]);
     const left = x - box.width / 2;
     return svg("a", { href: hrefOf(agent.name), "aria-label": agent.name, "aria-current": agent.name === chosen && "true" },
       svg("rect", { x: left, y, ...box, rx: 7 }),
       svg("text", { x: left + 12, y: y + 19, class: "name" }, clip(agent.name, 22)),
       svg("text", { x: left + 12, y: y + 35 }, agent.kind === agent.name ? balance && `${roughly(balance.in)} in` : clip(agent.kind, 10)),
-      aside && balance && svg("text", { x: left + box.width - 12, y: y + 35, "text-anchor": "end", class: aside },
-        balance[aside] === 1 ? `1 ${aside.replace(/s$/, "")}` : `${roughly(balance[aside])} ${aside}`));
+      balance && aside.map((name, i) => svg("text", { x: i === 2 ? left + 12 : left + box.width - 12, y: y + [35, 50, 50, 19][i], "text-anchor": i === 2 ? "start" : "end", class: name },
+        balance[name] === 1 ? `1 ${name.replace(/s$/, "")}` : `${roughly(balance[name])} ${name}`)));
   }
 
   const room = width + 60; // for the labels at its sides

@@ -41,14 +41,14 @@ export function workflowLink(of) {
 /** Puts commas between the parts. @param {Child[]} parts */
 export const listed = (parts) => parts.map((part, i) => [i > 0 && ", ", part]);
 
-/** @param {string} path */
-export const fileName = (path) => h("span", { title: path }, baseName(path));
+/** Shows the folder too, since the files of two senders may have one name. @param {string} path */
+export const fileName = (path) => h("span", { title: path, class: "path-end" }, muted(path.match(/[^/]+\/(?=[^/]*$)/)?.[0]), baseName(path));
 
 /** @type {Record<string, string | undefined>} */
 const tones = {
-  done: "good", closed: "good", replayed: "good", passed: "good", published: "good", delivered: "good", replaced: "good",
+  done: "good", closed: "good", passed: "good", published: "good", delivered: "good", replaced: "good",
   running: "busy", queued: "busy", claimed: "busy", shipped: "busy", processing: "busy", committed: "busy",
-  waiting: "warn", done_with_warnings: "warn", warning: "warn", open: "warn", cancelled: "warn", duplicate: "warn", reversed: "warn",
+  waiting: "warn", done_with_warnings: "warn", warning: "warn", open: "warn", cancelled: "warn", duplicate: "warn", reversed: "warn", unread: "warn", reversal: "warn",
   error: "bad", fault: "bad", failed: "bad", rejected: "bad",
 };
 
@@ -59,13 +59,25 @@ export const badge = (state, label = stateName(state)) => h("span", { class: `ba
 export const facts = (all) =>
   h("dl", { class: "facts" }, all.filter(([, value]) => value || value === 0).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 
-/** @template Row @param {Row[]} rows @param {(Column<Row> | false)[]} wanted @param {Child} [ifEmpty] */
-export function table(rows, wanted, ifEmpty) {
+/** A cell that may be cut short has all of its text as a title. @template Row @param {Column<Row>} column @param {Row} row */
+function cell(column, row) {
+  const made = h("td", { class: column.class }, column.cell(row));
+  if (made.classList.contains("clip")) made.title = made.textContent;
+  return made;
+}
+
+/**
+ * @template Row
+ * @param {Row[]} rows @param {(Column<Row> | false)[]} wanted @param {Child} [ifEmpty]
+ * @param {{total?: Row, keyOf?: (row: Row) => string}} [more] keyOf is for rows that have buttons, and do not start with a link of their own.
+ */
+export function table(rows, wanted, ifEmpty, { total, keyOf } = {}) {
   if (rows.length === 0) return ifEmpty;
   const shown = wanted.filter((column) => column !== false);
   return h("div", { class: "scroll" }, h("table", {},
     h("thead", {}, h("tr", {}, shown.map((column) => h("th", { scope: "col", class: column.class }, column.title)))),
-    h("tbody", {}, rows.map((row) => h("tr", {}, shown.map((column) => h("td", { class: column.class }, column.cell(row))))))));
+    h("tbody", {}, rows.map((row) => h("tr", { "data-key": keyOf?.(row) }, shown.map((column) => cell(column, row))))),
+    total && h("tfoot", {}, h("tr", {}, shown.map((column) => cell(column, total))))));
 }
 
 /** @template Row @param {string} title @param {(row: Row) => number} pick @returns {Column<Row>} */
@@ -76,7 +88,7 @@ export const timeColumn = (title, pick) => ({ title, class: "muted time", cell: 
 
 export const pageSize = 50;
 
-/** @param {View} view @param {Page<unknown>} page */
+/** @param {View} view @param {{next?: number | string}} page */
 export function pager({ query }, { next }) {
   return Boolean(query.after || next) && h("div", { class: "pager" },
     query.after && h("a", { href: changed({ after: undefined }) }, "← First page"),

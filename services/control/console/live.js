@@ -1,11 +1,26 @@
 // Keeps parts of a page up to date.
 
-import { h, redraw } from "./dom.js";
+import { find, h, put, redraw } from "./dom.js";
+import { time } from "./format.js";
 import { errorViewer, faultOf } from "./errors.js";
 
 const interval = 2000;
 /** A part rests this many times as long as it took to load, so that a slow query is never asked without a pause. */
 const restFactor = 6;
+
+/** After this long with no answer, the page says that it is out of date. */
+const patience = 5000;
+
+/** When each part that is overdue last had an answer. @type {Map<object, number>} */
+const overdue = new Map();
+
+/** @param {object} part @param {number} [since] Leave it out once the part is up to date. */
+function markOverdue(part, since) {
+  if (since) overdue.set(part, since);
+  else if (!overdue.delete(part)) return;
+  document.body.classList.toggle("stale", overdue.size > 0);
+  put(find("#stale"), overdue.size > 0 && `The server is not answering. This page is as it was at ${time(Math.min(...overdue.values())).slice(11)}.`);
+}
 
 const changes = new EventTarget();
 
@@ -25,14 +40,19 @@ export function live({ signal }, load, draw, { once = false } = {}) {
   let shown = "";
   let timer = 0;
   let turn = 0;
+  let answered = 0;
+  let lastTook = 0;
 
   async function update() {
     const mine = ++turn;
     const began = performance.now();
     clearTimeout(timer);
+    if (answered && !once) timer = setTimeout(() => signal.aborted || markOverdue(part, answered), patience + 2 * lastTook);
     try {
       const data = await load(signal);
       if (mine !== turn) return;
+      answered = Date.now();
+      markOverdue(part);
       const latest = JSON.stringify([data]);
       const selection = getSelection();
       const isSelected = selection?.type === "Range" && content.contains(selection.anchorNode);
@@ -45,9 +65,14 @@ export function live({ signal }, load, draw, { once = false } = {}) {
       if (signal.aborted || mine !== turn) return;
       redraw(fault, errorViewer(faultOf(error)));
       if (!shown) redraw(content, null);
+      else markOverdue(part, answered);
     }
     part.removeAttribute("aria-busy");
-    if (!once) timer = setTimeout(wake, Math.max(interval, restFactor * (performance.now() - began)));
+    clearTimeout(timer);
+    // One slow answer may be a server that was held up, and not a slow query.
+    const took = performance.now() - began;
+    if (!once) timer = setTimeout(wake, Math.max(interval, restFactor * Math.min(took, lastTook || took)));
+    lastTook = took;
   }
 
   function wake() {
@@ -57,6 +82,7 @@ export function live({ signal }, load, draw, { once = false } = {}) {
   }
 
   changes.addEventListener("change", update, { signal });
+  signal.addEventListener("abort", () => markOverdue(part));
   update();
   return part;
 }

@@ -2,10 +2,12 @@
 
 import { address, current } from "./address.js";
 import { me, send } from "./api.js";
-import { action } from "./dialogs.js";
+import { action, ask } from "./dialogs.js";
 import { find, h, put, redraw } from "./dom.js";
 import { errorViewer, faultOf } from "./errors.js";
+import { hasDrafts } from "./drafts.js";
 import { empty, link } from "./layout.js";
+import { aggregates } from "./pages/aggregates.js";
 import { audit } from "./pages/audit.js";
 import { batch, batches } from "./pages/batches.js";
 import { connections } from "./pages/connections.js";
@@ -18,6 +20,8 @@ import { run, runs } from "./pages/runs.js";
 import { sources } from "./pages/sources.js";
 import { trace } from "./pages/trace.js";
 import { types } from "./pages/types.js";
+import { usage } from "./pages/usage.js";
+import { users } from "./pages/users.js";
 import { workflow, workflows } from "./pages/workflow.js";
 import { switchTheme } from "./theme.js";
 
@@ -31,11 +35,14 @@ const pages = [
   { page: "batches", title: "Batches", list: batches, one: batch },
   { page: "ecs", title: "ECS", list: ecs, one: entry },
   { page: "events", title: "Events", list: events },
-  { page: "trace", title: "Trace", list: trace, group: "Account" },
+  { page: "usage", title: "Usage", list: usage, group: "Account" },
+  { page: "balances", title: "Balances", list: aggregates },
+  { page: "trace", title: "Trace", list: trace },
   { page: "audit", title: "Audit", list: audit },
   { page: "workflows", title: "Workflows", list: workflows, one: (view) => (view.query.edit ? editor : workflow)(view), group: "Build" },
   { page: "types", title: "Types", list: types },
   { page: "connections", title: "Connections", list: connections },
+  { page: "users", title: "Users", list: users },
 ];
 
 const main = find("main");
@@ -74,9 +81,15 @@ async function signOut() {
   location.reload();
 }
 
+function askToSignOut() {
+  if (!hasDrafts()) return signOut();
+  ask({ title: "Sign out, and give up your edits?", verb: "Sign out", dangerous: true, fields: h("p", {}, "A draft has not been deployed."), act: () => signOut().then(() => "Signed out.") });
+}
+
 put(find("aside footer"),
   h("p", {}, me.signed_in && [h("strong", {}, me.name), ` · ${me.role}`, h("br")], "Times are in UTC"),
-  action("Theme", switchTheme, { "aria-label": "Switch between the light and the dark theme" }), me.signed_in && action("Sign out", signOut));
+  action("Theme", switchTheme, { "aria-label": "Switch between the light and the dark theme" }), me.signed_in && action("Sign out", askToSignOut));
 find("#skip").addEventListener("click", () => main.focus());
+addEventListener("beforeunload", (event) => hasDrafts() && event.preventDefault());
 addEventListener("hashchange", show);
 show();

@@ -5,25 +5,26 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"github.com/invopop/jsonschema"
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/infra/refusal"
+	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/workflow"
-	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // Outline is what checking a workflow shows.
 type Outline struct {
-	Findings []finding         `json:"findings"`
-	Written  []writtenAgent    `json:"written" doc:"The agents as the file lists them, even if it has mistakes."`
-	Agents   []agentOutline    `json:"agents" doc:"Upstream first. This and what follows is empty if there are mistakes."`
-	Types    []recordType      `json:"types"`
-	Vars     map[string]string `json:"vars"`
+	Findings []finding             `json:"findings"`
+	Written  []writtenAgent        `json:"written" doc:"The agents as the file lists them, even if it has mistakes."`
+	Agents   []agentOutline        `json:"agents" doc:"Upstream first. This and what follows is empty if there are mistakes."`
+	Types    []recordType          `json:"types"`
+	Vars     map[string]string     `json:"vars" doc:"The value that each has unless it is given one. It is empty if there is no default."`
+	Required []string              `json:"required" doc:"The variables that have no default."`
+	Given    map[string]client.Var `json:"given" doc:"The values without which it could not be checked."`
 }
 
 type finding struct {
@@ -90,7 +91,12 @@ func (e *Editor) outlineOf(ctx context.Context, d Draft, load func(*folder) (*wo
 		return Outline{}, err
 	}
 	root := new(config.Document).Parse(opened.files[workflow.FileName])
-	shown := Outline{Findings: []finding{}, Agents: []agentOutline{}, Types: []recordType{}, Vars: map[string]string{}, Written: e.writtenAgents(root)}
+	shown := Outline{Findings: []finding{}, Agents: []agentOutline{}, Given: map[string]client.Var{}, Types: []recordType{}, Vars: map[string]string{}, Written: e.writtenAgents(root)}
+	catalog, err := e.Cache.CatalogFor(d.Context)
+	if err != nil {
+		return shown, err
+	}
+	shown.addVars(root.Get("vars"), catalog)
 	w, release, err := load(&opened)
 	report, hasMistakes := errors.AsType[config.Report](err)
 	if err != nil && !hasMistakes {
@@ -99,6 +105,7 @@ func (e *Editor) outlineOf(ctx context.Context, d Draft, load func(*folder) (*wo
 	if !hasMistakes {
 		defer release()
 		report = w.Warnings
+		shown.Given = run.DescribeVars(opened.vars)
 		shown.describe(w)
 	}
 	for _, f := range report {
@@ -152,10 +159,22 @@ func writtenValues(mapping *config.Value) map[string]writtenValue {
 	return all
 }
 
-func (o *Outline) describe(w *workflow.Workflow) {
-	for name, v := range w.Vars {
-		o.Vars[name] = v.Value
+// addVars goes by the text, so that a workflow which lacks a value can still be given one.
+func (o *Outline) addVars(declared *config.Value, catalog workflow.Catalog) {
+	o.Required = []string{}
+	for i := 0; declared != nil && i < len(declared.Keys); i++ {
+		name, usual := declared.Keys[i].Text, declared.Items[i]
+		o.Vars[name] = usual.Text
+		if v, inContext := catalog.System.Var(name); inContext {
+			o.Vars[name] = v.Value
+		} else if usual.Kind == config.Empty {
+			o.Vars[name] = ""
+			o.Required = append(o.Required, name)
+		}
 	}
+}
+
+func (o *Outline) describe(w *workflow.Workflow) {
 	for _, a := range w.Plan.Outline() {
 		shown := agentOutline{Name: a.Name, Kind: a.Kind, Collects: a.Collects, Routes: []routeOutline{}, Metrics: typedNames(a.Metrics)}
 		if a.Input != nil {
@@ -196,74 +215,6 @@ func typedNames(fields []udr.Field) []typedName {
 		all[i] = typedName{field.Name, field.Type.String(), field.Optional}
 	}
 	return all
-}
-
-// SettingChange sets or removes one setting of an agent.
-type SettingChange struct {
-	Text    string `json:"text" doc:"The workflow.yaml to change."`
-	Agent   int    `json:"agent" minimum:"0" doc:"The agent's place in the list, from 0."`
-	Setting string `json:"setting" minLength:"1"`
-	Beside  bool   `json:"beside,omitempty" doc:"The setting is one that stands beside an agent, such as routes."`
-	Value   string `json:"value" doc:"YAML, or nothing to remove the setting."`
-}
-
-// SetSetting returns the text with the change made.
-func (e *Editor) SetSetting(_ context.Context, change SettingChange) (string, error) {
-	file, given := &config.Document{Name: workflow.FileName}, &config.Document{Name: change.Setting}
-	root := file.Parse([]byte(change.Text))
-	path := []string{"agents", strconv.Itoa(change.Agent)}
-	var value *config.Value
-	if change.Value != "" {
-		value = given.Parse([]byte(change.Value))
-	}
-	if report := slices.Concat(file.Report, given.Report); len(report) > 0 {
-		return "", report
-	}
-	item := root.Get(path[0]).Get(path[1])
-	factory, written := e.kindOf(item)
-	if factory == nil {
-		return "", refusal.Invalid("the workflow has no agent of a known kind at place %d", change.Agent)
-	}
-	within := []string{factory.Kind(), change.Setting}
-	isShort := written.Kind == config.Scalar || written.Kind == config.List
-	switch {
-	case change.Beside:
-		within = within[1:]
-	case isShort && change.Setting == config.Shorthand(factory.NewSettings()) && value != nil:
-		within = within[:1]
-	case isShort:
-		value = expandShorthand(factory, written).With(within[1:], value)
-		within = within[:1]
-	}
-	if item.Kind == config.Scalar { // a kind alone
-		value = new(config.Value).With([]string{factory.Kind()}, written).With(within, value)
-		within = nil
-	}
-	text, err := config.Rewrite(change.Text, root, append(path, within...), value)
-	if err != nil {
-		return "", refusal.Invalid("%v", err)
-	}
-	return text, nil
-}
-
-// kindOf returns the factory of an item in the list of agents, or nil, and its settings.
-func (e *Editor) kindOf(item *config.Value) (*agent.Factory, *config.Value) {
-	for _, factory := range e.Cache.Catalog.Agents {
-		if written := item.Get(factory.Kind()); written != nil {
-			return &factory, written
-		} else if item != nil && item.Kind == config.Scalar && item.Text == factory.Kind() {
-			return &factory, &config.Value{Kind: config.Mapping}
-		}
-	}
-	return nil, nil
-}
-
-// expandShorthand gives a shorthand its key.
-func expandShorthand(factory *agent.Factory, written *config.Value) *config.Value {
-	if written.Kind != config.Scalar && written.Kind != config.List {
-		return written
-	}
-	return new(config.Value).With([]string{config.Shorthand(factory.NewSettings())}, written)
 }
 
 // AgentSchemas holds the JSON Schema of the settings of each kind of agent.

@@ -3,7 +3,7 @@
 import { errorViewer } from "./errors.js";
 import { code, empty, link } from "./layout.js";
 
-export const noWorkflow = () => empty("No workflow yet", "Deploy one with ", code("weir deploy DIR"), ", such as ", code("examples/rate-calls"), ".");
+export const noWorkflow = () => empty("No workflow yet", "An admin can make one under ", link("Workflows", "workflows"), ", from an example or from a file of yours.");
 
 /** @param {Finding[]} all */
 export const findingList = (all) => all.map((f) => errorViewer({ message: f.message, warning: f.warning, position: `${f.file}:${f.line}:${f.column}` }));

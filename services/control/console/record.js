@@ -6,6 +6,9 @@ import { h } from "./dom.js";
 /** @param {unknown} value @returns {value is Record<string, unknown>} */
 const hasParts = (value) => typeof value === "object" && value !== null && !(value instanceof Exact);
 
+/** @param {unknown} value */
+export const isNumber = (value) => typeof value === "number" || value instanceof Exact;
+
 /** @param {unknown} value @returns {string} */
 export function formatValue(value) {
   if (value instanceof Exact) return value.digits;

@@ -76,6 +76,7 @@ func (vs *Versions) deploy(ctx context.Context, d client.Deployment, edited bool
 		return client.Version{}, faults
 	}
 	version := store.Version{Workflow: w.Name, Dir: w.Dir, Files: map[string]string{}, Deployed: time.Now().UTC(), User: journal.User(ctx), Edited: edited}
+	version.Context, version.Vars = d.Context, run.Vars(d.Vars)
 	for name, content := range d.Files {
 		if version.Files[name], err = vs.Store.KeepFile(ctx, content); err != nil {
 			return client.Version{}, fmt.Errorf("store a file: %w", err)
@@ -137,23 +138,26 @@ func describeVersion(v store.Version) string {
 
 // RequireUnusedName refuses a draft that has taken the name of another workflow.
 func (vs *Versions) RequireUnusedName(ctx context.Context, was, name string) error {
-	if name == was {
-		return nil
+	isUsed, err := vs.IsUsed(ctx, name)
+	if isUsed && name != was {
+		return refusal.Conflict("this draft of %s has the name %s, and would replace the workflow of that name; change the name back, or choose one that is free", was, name)
 	}
+	return err
+}
+
+// IsUsed reports whether a workflow of that name has been deployed or run.
+func (vs *Versions) IsUsed(ctx context.Context, name string) (bool, error) {
 	versions, err := vs.Store.Versions(ctx)
 	if err != nil {
-		return fmt.Errorf("list the versions: %w", err)
+		return false, fmt.Errorf("list the versions: %w", err)
 	}
 	scopes, err := vs.Store.Scopes(ctx)
 	if err != nil {
-		return fmt.Errorf("list the workflows: %w", err)
+		return false, fmt.Errorf("list the workflows: %w", err)
 	}
 	deployed := slices.ContainsFunc(versions, func(v store.Version) bool { return v.Workflow == name })
 	hasRun := slices.ContainsFunc(scopes, func(scope batch.Scope) bool { return scope.Workflow() == name })
-	if deployed || hasRun {
-		return refusal.Conflict("this draft of %s has the name %s, and would replace the workflow of that name; change the name back, or choose one that is free", was, name)
-	}
-	return nil
+	return deployed || hasRun, nil
 }
 
 // folderFollows is the [succession] of a folder. That does not say which version it was

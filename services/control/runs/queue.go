@@ -143,7 +143,9 @@ func (s *Starter) findWatcher(ctx context.Context, wanted store.Run) (_ store.Ru
 func (s *Starter) complete(ctx context.Context, record *store.Run, w *workflow.Workflow) error {
 	record.Scope = batch.ScopeOf(w.Name, record.Scope.Context())
 	record.Name = cmp.Or(record.Name, w.Name)
-	record.User = journal.User(ctx)
+	if record.ID == 0 {
+		record.User = journal.User(ctx)
+	}
 	record.Dir = w.Dir
 	record.Hosts = w.Hosts
 	record.Alerts = w.Alerts

@@ -80,7 +80,10 @@ func (s *Sources) sourcesOf(ctx context.Context, scope batch.Scope, withDone boo
 			}
 		}
 		for _, u := range unread {
-			if u.Collector == collector && byName[u.Source].Step != "waiting" {
+			if known := byName[u.Source]; u.Collector == collector && known.Step == "waiting" {
+				known.Step = "unread"
+				byName[u.Source] = known
+			} else if u.Collector == collector {
 				byName[u.Source] = client.Source{Step: "unread", Since: u.Since, WaitingFor: "an operator, since it " + u.Reason}
 			}
 		}
@@ -127,6 +130,9 @@ func describeBatch(b ledger.Txn) client.Source {
 		source.WaitingFor = "another try after: " + b.Failure.Message
 	} else if !b.Claimed && !b.Leased {
 		source.Holder, source.WaitingFor = "", "a run to take it up"
+	}
+	if b.Cancel != "" && b.State == ledger.Open {
+		source.Step, source.WaitingFor = "cancelled", "a run to send it to ECS; it was "+b.Cancel
 	}
 	return source
 }

@@ -1,10 +1,10 @@
 import { span } from "../address.js";
 import { get, getAll } from "../api.js";
-import { amountColumns, amountNames, balanceColumns, inflows, outcomes, verdict } from "../balance.js";
+import { addUp, amountColumns, amountNames, balanceColumns, inflows, outcomes, verdict } from "../balance.js";
 import { downloadCSV } from "../csv.js";
 import { action, showFault } from "../dialogs.js";
 import { h, put, redraw } from "../dom.js";
-import { capital, number, pairs, time } from "../format.js";
+import { capital, exactSum, number, pairs, time } from "../format.js";
 import { filters } from "../forms.js";
 import { empty, fileName, heading, link, muted, numberColumn, pager, panel, table } from "../layout.js";
 import { live } from "../live.js";
@@ -12,8 +12,22 @@ import { rerateAction } from "./rerate.js";
 
 /** @typedef {Omit<AuditGroup, "ecs"> & {ecs?: Outcomes}} Row */
 
-/** @param {string} by @param {AuditGroup[]} groups */
-function exportGroups(by, groups) {
+/** Contexts are never added together, so several have no total. @param {Row[]} rows @returns {AuditGroup | undefined} */
+function totalOf(rows) {
+  if (new Set(rows.map((row) => row.context)).size !== 1 || rows.some((row) => !row.ecs)) return undefined;
+  /** @param {(row: Row) => number | undefined} pick */
+  const sum = (pick) => rows.reduce((all, row) => all + (pick(row) ?? 0), 0);
+  return {
+    key: "total", batches: sum((g) => g.batches), cancelled: sum((g) => g.cancelled), delivered: sum((g) => g.delivered), balance: addUp(rows.map((g) => g.balance)),
+    ecs: { open: sum((g) => g.ecs?.open), replayed: sum((g) => g.ecs?.replayed), discarded: sum((g) => g.ecs?.discarded) },
+    amounts: Object.fromEntries(amountNames(rows).map((name) => [name, exactSum(rows.map((g) => g.amounts?.[name] ?? "0"))])),
+    fault: rows.find((g) => g.fault)?.fault, open: rows.find((g) => g.open)?.open,
+  };
+}
+
+/** @param {string} by @param {AuditGroup[]} rows */
+function exportGroups(by, rows) {
+  const groups = rows.concat(totalOf(rows) ?? []);
   const counts = [...inflows, ...outcomes];
   const amounts = amountNames(groups);
   downloadCSV(`audit-by-${by}.csv`, [
@@ -42,21 +56,23 @@ export function audit(asked) {
 
   /** @param {Row} row */
   function keyOf({ key }) {
-    const day = key.slice(0, 10);
-    return by === "day" ? link(key, "batches", "", { workflow, from: day, to: day }) : fileName(key);
+    const days = { workflow, from: key.slice(0, 10), to: key.slice(0, 10) };
+    if (key === "total" || !/^\d{4}-/.test(key) || !by.endsWith("day")) return fileName(key);
+    return link(key, by === "day" ? "batches" : "usage", "", days);
   }
 
-  /** @param {Row[]} all */
-  function groupTable(all) {
+  /** @param {Row[]} all @param {boolean} [isWhole] */
+  function groupTable(all, isWhole) {
+    const total = isWhole ? totalOf(all) : undefined;
     const rows = by.endsWith("day") ? all.toReversed() : all;
     /** @type {Column<Row>} */
     const closing = { title: "Balance", cell: standing };
     if (by === "use_day") {
       return table(rows, [{ title: "Day of use", cell: keyOf }, numberColumn("Delivered", (g) => g.delivered ?? 0), ...amountColumns(rows), closing],
-        empty("No use of those days has been delivered", "Choose an earlier day."));
+        empty("No use of those days has been delivered", "Choose an earlier day."), { total });
     }
     return table(rows, [
-      { title: capital(by), class: "clip", cell: keyOf },
+      { title: by === "day" ? "Day of processing" : capital(by), cell: keyOf },
       numberColumn("Batches", (g) => g.batches),
       rows.some((g) => g.cancelled) && numberColumn("Cancelled", (g) => g.cancelled),
       ...balanceColumns(rows, (g) => g.balance),
@@ -65,7 +81,7 @@ export function audit(asked) {
       rows.some((g) => pairs(g.totals)) && { title: "Totals", class: "mono", cell: (g) => pairs(g.totals) },
       ...amountColumns(rows),
       closing,
-    ], empty("No batch has been published in that time", "Choose an earlier day, or start a run from ", link("Workflows", "workflows"), "."));
+    ], empty("No batch has been published in that time", "Choose an earlier day, or start a run from ", link("Workflows", "workflows"), "."), { total });
   }
 
   const exportAll = async () => exportGroups(by, await getAll("/audits/groups", { ...place, by }, view.signal));
@@ -74,7 +90,7 @@ export function audit(asked) {
   const checked = live(view, load, (page) => {
     early.remove();
     redraw(actions, page.items.length > 0 && action("Export CSV", exportAll));
-    return [groupTable(page.items), pager(view, page)];
+    return [groupTable(page.items, !page.next && !asked.query.after), pager(view, page)];
   });
   // The default context's sums are known at once. Checking each batch against ECS takes longer, and tells of any failure.
   if (by === "day") {
@@ -82,10 +98,11 @@ export function audit(asked) {
   }
 
   return [
-    heading("Audit", rerateAction(view)),
-    filters(view).choice("by", "By", [["", "Day of processing"], ["use_day", "Day of use"], ["workflow", "Workflow"], ["source", "Source"]]).workflow().days().form(),
+    heading("Audit", rerateAction(by === "use_day" ? { ...view, query: { workflow } } : view)),
+    filters(view).choice("by", "By", [["", "Day of processing"], ["use_day", "Day of use"], ["workflow", "Workflow"], ["source", "Source"]]).workflow().days(by === "use_day" ? "Used" : "Processed").form(),
     live(view, (signal) => getAll("/audits/unsettled", { workflow }, signal), (/** @type {string[]} */ all) =>
-      all.length > 0 && panel("Not settled yet", h("ul", { class: "rows" }, all.slice(0, 10).map((text) => h("li", {}, text))))),
+      all.length > 0 && panel("Gaps, and what else is not settled", h("ul", { class: "rows" }, all.slice(0, 10).map((text) => h("li", {}, text))),
+        all.length > 10 && muted(`the first of ${number(all.length)}`), link("Sources", "sources", "", { workflow }))),
     panel("The balance", [early, checked], actions),
   ];
 }

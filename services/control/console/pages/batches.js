@@ -12,7 +12,7 @@ export const batchTable = (all, ifEmpty) => table(all, [
   { title: "Batch", cell: (a) => link(a.txn, "batches", a.txn) },
   timeColumn("Committed", (a) => a.committed),
   { title: "Workflow", class: "minor", cell: workflowLink },
-  { title: "Source", class: "clip", cell: (a) => fileName(a.source) },
+  { title: "Source", cell: (a) => fileName(a.source) },
   ...balanceColumns(all, (a) => a.balance.total),
   ...amountColumns(all),
   { title: "Balance", cell: (a) => [verdict(a), a.cancelled && [" ", badge("cancelled")]] },
@@ -30,7 +30,7 @@ export function batches(view) {
   const { workflow, run, after } = view.query;
   return [
     heading("Batches"),
-    filters(view).workflow().run().days().form(),
+    filters(view).workflow().run().days("Committed").form(),
     panel("Newest first", live(view, (signal) => get("/audits", { workflow, run, after, ...span(view.query), newest: true, limit: pageSize }, signal),
       (/** @type {Page<Audit>} */ page) => [
         batchTable(page.items, empty("No batch matches", "Widen the filters. Batches that have not committed yet are under ", link("Sources", "sources"), ".")),

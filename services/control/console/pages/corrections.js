@@ -1,22 +1,27 @@
 // Edits, replays and discards the entries of a selection. Each acts on those that it has shown.
 
-import { get, send } from "../api.js";
-import { action, ask } from "../dialogs.js";
-import { h } from "../dom.js";
+import { contextOf } from "../address.js";
+import { awaitRun, get, getWorkflows, send, workflowPath } from "../api.js";
+import { action, ask, notify } from "../dialogs.js";
+import { h, put } from "../dom.js";
+import { errorViewer, faultOf } from "../errors.js";
 import { count, number } from "../format.js";
-import { checkbox, field, input, picker, varFields, varsOf } from "../forms.js";
+import { checkbox, field, input, picker, varFields, varsAfter, varsOf } from "../forms.js";
 import { link, listed, table } from "../layout.js";
+import { refresh } from "../live.js";
 import { fieldsOf } from "../record.js";
 
-/** @param {EntrySelection} select @param {string} what @param {Entry} example Its fields and its run's variables are offered. */
-export const corrections = (select, what, example) => [
-  example.kind === "record" && action("Edit…", () => edit(select, what, example)),
-  action("Discard…", () => discard(select, what)),
-  action("Replay…", () => replay(select, what, example), { class: "primary" }),
+/** @typedef {(edits?: Record<string, string>) => void} Done It is given the new values of an edit, and nothing if the entries are closed. */
+
+/** @param {EntrySelection} select @param {string} what @param {Entry} example Its fields and its run's variables are offered. @param {Done} [done] */
+export const corrections = (select, what, example, done = () => {}) => [
+  example.kind === "record" && action("Edit…", () => edit(select, what, example, done)),
+  action("Discard…", () => discard(select, what, done)),
+  action("Replay…", () => replay(select, what, example, done), { class: "primary" }),
 ];
 
-/** @param {EntrySelection} select @param {string} what @param {Entry} example */
-async function edit(select, what, example) {
+/** @param {EntrySelection} select @param {string} what @param {Entry} example @param {Done} done */
+async function edit(select, what, example, done) {
   /** @type {EntryDetail} */
   const { record } = await get(`/ecs/entries/${example.id}`);
   const values = new Map(fieldsOf(record));
@@ -53,6 +58,8 @@ async function edit(select, what, example) {
     },
     async act(given) {
       const { changed, left } = await request(given, false);
+      const edits = [...values.keys()].filter((name) => given.has(`set:${name}`)).map((name) => [name, given.has(`unset:${name}`) ? "" : given.get(`set:${name}`)]);
+      setTimeout(done, 0, Object.fromEntries(edits)); // a new address would close this dialog before its notice
       return [`Edited ${count(changed, "record")}.`, Boolean(left) && ` Left alone: ${number(left ?? 0)} that arrived or changed after the preview.`];
     },
   });
@@ -64,8 +71,8 @@ function describePreview(verb, { codes }) {
   return h("p", {}, h("strong", {}, `This would ${verb} `), counts.join(", ") || "nothing", ". Entries that arrive or change from now on are left alone.");
 }
 
-/** @param {EntrySelection} select @param {string} what */
-function discard(select, what) {
+/** @param {EntrySelection} select @param {string} what @param {Done} done */
+function discard(select, what, done) {
   /** @type {Previewed} */
   let shown;
   ask({
@@ -77,15 +84,42 @@ function discard(select, what) {
     },
     async act(given) {
       const discarded = await send("POST", "/ecs/discards", { select: { ...select, previewed: shown.previewed }, reason: given.get("reason") });
+      done();
       return `Discarded ${count(discarded, "entry", "entries")}.`;
     },
   });
 }
 
-/** @param {EntrySelection} select @param {string} what @param {Entry} example */
-async function replay(select, what, example) {
+/** @param {Run} run One that has ended. */
+export function replayOutcome(run) {
+  const again = run.errors + run.cancelled;
+  const others = /** @type {const} */ (["filtered", "duplicates", "aggregated", "deferred"]).filter((name) => run[name]).map((name) => `, ${number(run[name])} ${name}`);
+  return [`${number(run.out)} delivered`, others, ", ", again ? link(`${number(again)} rejected again`, "ecs", "", { run: run.id, state: "all" }) : "none rejected again", ".",
+    run.message && ` It has failed: ${run.message}`];
+}
+
+/** @param {Run} started */
+async function tellOutcome(started) {
+  const run = await awaitRun(started);
+  if (run.ended) notify(link(`Run ${run.id}`, "runs", run.id), ": ", replayOutcome(run));
+  refresh();
+}
+
+/** @param {EntrySelection} select @param {string} what @param {Entry} example @param {Done} done */
+async function replay(select, what, example, done) {
   /** @type {Run} */
   const rejecter = await get(`/runs/${example.run}`);
+  const latest = rejecter.version && (await getWorkflows()).find((w) => w.name === example.workflow)?.version;
+  const vars = h("div");
+  /** @param {number | undefined} version */
+  async function offerVars(version) {
+    /** @type {Outline} */
+    const outline = await get(workflowPath(example.workflow, "outline"), { version, context: contextOf(example) });
+    put(vars, varFields(varsAfter(outline, rejecter)));
+  }
+  const same = checkbox("same", `Use version ${rejecter.version}, which rejected it, and not version ${latest}`);
+  same.addEventListener("change", () => offerVars(same.querySelector("input")?.checked ? rejecter.version : latest).catch((error) => put(vars, errorViewer(faultOf(error)))));
+  await offerVars(latest).catch(() => put(vars, varFields(rejecter.vars))); // the replay will say why its workflow cannot be read
   /** @type {Previewed} */
   const shown = await send("POST", "/ecs/previews", { select });
   ask({
@@ -93,8 +127,8 @@ async function replay(select, what, example) {
     fields: [
       describePreview("replay", shown),
       h("p", {}, "Each goes back in at the agent that rejected it."),
-      varFields(rejecter.vars),
-      Boolean(rejecter.version) && checkbox("same", "Use the version that rejected it, not the latest"),
+      vars,
+      rejecter.version !== latest && same,
       checkbox("force", "Let through records that are too old to check for duplicates"),
     ],
     async act(given) {
@@ -102,6 +136,8 @@ async function replay(select, what, example) {
       const runs = await send("POST", "/ecs/replays", {
         select: { ...select, previewed: shown.previewed }, vars: varsOf(given), same_version: given.has("same"), force: given.has("force"),
       });
+      done();
+      for (const run of runs) tellOutcome(run).catch(() => {}); // the page of the run has it too
       return runs.length ? ["Replaying in ", listed(runs.map((run) => link(`run ${run.id}`, "runs", run.id))), "."] : "No open entry matches.";
     },
   });

@@ -1,5 +1,6 @@
 import { changed, span } from "../address.js";
 import { get, may } from "../api.js";
+import { action } from "../dialogs.js";
 import { h, redraw } from "../dom.js";
 import { count, number, shortPosition } from "../format.js";
 import { filters } from "../forms.js";
@@ -8,6 +9,12 @@ import { live } from "../live.js";
 import { corrections } from "./corrections.js";
 import { byCount } from "./overview.js";
 
+/** A count by a field's value reads each record that has it, so it stops here. */
+const mostCounted = 5000;
+
+/** The ticks of a search, which outlast its pages. @type {{search: string, entries: Map<number, Entry>}} */
+let ticks = { search: "", entries: new Map() };
+
 /**
  * Each state is counted apart, since the open entries have an index that a count of all could not use.
  * @param {Query} place @param {string | undefined} state @param {AbortSignal} signal
@@ -15,7 +22,7 @@ import { byCount } from "./overview.js";
 async function countCodes(place, state, signal) {
   const states = state === "all" ? [undefined, "replayed", "discarded"] : [state];
   /** @type {Record<string, number>[]} */
-  const parts = await Promise.all(states.map((one) => get("/ecs/counts", { ...place, state: one }, signal)));
+  const parts = await Promise.all(states.map((one) => get("/ecs/counts", { ...place, state: one, most: mostCounted }, signal)));
   /** @type {Record<string, number>} A code may be any text, "constructor" too. */
   const counts = Object.create(null);
   for (const [name, entries] of parts.flatMap(Object.entries)) counts[name] = (counts[name] ?? 0) + entries;
@@ -28,38 +35,73 @@ export function ecs(view) {
   const place = { workflow, agent, source, run: Number(run) || undefined, ...span(view.query) };
   const matching = { ...place, code: chosenCode, where: where ? [where] : undefined };
   const actions = h("div", { class: "actions" });
-  /** @type {Set<number>} */
-  const ticked = new Set();
+  const search = JSON.stringify(matching);
+  if (ticks.search !== search) ticks = { search, entries: new Map() };
+  const ticked = ticks.entries;
   const canCorrect = may("operator") && !state;
+  let choosesAll = false;
+
+  /** An edit of the field that was searched by would take its entries out of sight. @param {Record<string, string>} [edits] */
+  function afterChange(edits) {
+    const name = where?.split("=")[0] ?? "";
+    if (!edits) {
+      ticked.clear();
+      choosesAll = false;
+      redraw(actions, null);
+    } else if (Object.hasOwn(edits, name)) {
+      location.hash = changed({ where: edits[name] ? `${name}=${edits[name]}` : undefined, after: undefined });
+    }
+  }
 
   /** @param {Entry[]} entries */
   function offer(entries) {
-    const chosen = entries.filter((e) => ticked.has(e.id));
-    if (!canCorrect || entries.length === 0) redraw(actions, null);
-    else if (chosen.length) redraw(actions, [muted(`${chosen.length} ticked`), corrections({ ids: chosen.map((e) => e.id) }, count(chosen.length, "entry", "entries"), chosen[0])]);
-    else if (Object.values(matching).some(Boolean)) redraw(actions, [muted("All that match"), corrections(matching, "all entries that match", entries[0])]);
+    /** @param {boolean} all */
+    const choose = (all) => () => {
+      choosesAll = all;
+      ticked.clear();
+      showTicks(entries);
+    };
+    const [first] = ticked.values();
+    if (!canCorrect || entries.length + ticked.size === 0) redraw(actions, null);
+    else if (first) redraw(actions, [muted(`${ticked.size} ticked`), action("Untick", choose(false)), corrections({ ids: [...ticked.keys()] }, count(ticked.size, "entry", "entries"), first, afterChange)]);
+    else if (choosesAll) redraw(actions, [muted("All that match, on every page"), action("Untick", choose(false)), corrections(matching, "all entries that match", entries[0], afterChange)]);
+    else if (Object.values(matching).some(Boolean)) redraw(actions, [muted("To correct entries, tick them or"), action("Choose all that match", choose(true))]);
     else redraw(actions, muted("Choose a code, or tick entries, to correct them"));
+  }
+
+  /** @param {Entry[]} entries */
+  function showTicks(entries) {
+    const [all, ...boxes] = document.querySelectorAll("main .tick input");
+    /** @param {Element | undefined} box @param {boolean} checked */
+    const set = (box, checked) => Object.assign(box ?? {}, { checked: checked || choosesAll });
+    entries.forEach((e, i) => set(boxes[i], ticked.has(e.id)));
+    set(all, entries.every((e) => ticked.has(e.id)));
+    offer(entries);
   }
 
   /** @param {Page<Entry>} page */
   function draw(page) {
     offer(page.items);
-    /** @param {Entry} e */
-    const tick = (e) => h("input", {
-      type: "checkbox", checked: ticked.has(e.id), "aria-label": `Entry ${e.id}`,
-      onchange() {
-        if (!ticked.delete(e.id)) ticked.add(e.id);
-        offer(page.items);
+    /** @param {string} label @param {Entry[]} entries */
+    const box = (label, entries) => h("input", {
+      type: "checkbox", checked: choosesAll || entries.every((e) => ticked.has(e.id)), "aria-label": label,
+      onchange({ target }) {
+        for (const e of choosesAll ? page.items : []) ticked.set(e.id, e);
+        choosesAll = false;
+        for (const e of entries) target.checked ? ticked.set(e.id, e) : ticked.delete(e.id);
+        showTicks(page.items);
       },
     });
+    const tick = (/** @type {Entry} */ e) => box(`Entry ${e.id}`, [e]);
+    const tickAll = box("All on this page", page.items);
     return [
       table(page.items, [
-        canCorrect && { title: "", class: "tick", cell: tick },
+        canCorrect && { title: tickAll, class: "tick", cell: tick },
         { title: "Entry", cell: (e) => [link(e.id, "ecs", e.id), e.kind !== "record" && [" ", badge(e.kind)], e.edited && [" ", badge("edited")]] },
         Boolean(state) && { title: "State", cell: (e) => badge(e.state) },
         !chosenCode && { title: "Code", class: "clip", cell: (e) => code(e.code) },
         { title: "Message", class: "wrap wide", cell: (e) => e.message },
-        { title: "Source", class: "clip", cell: (e) => h("span", { title: e.source }, shortPosition(e)) },
+        { title: "Source", class: "path-end", cell: (e) => h("span", { title: e.source }, shortPosition(e)) },
         { title: "Agent", class: "minor", cell: (e) => e.agent },
         !workflow && { title: "Workflow", class: "minor", cell: workflowLink },
         timeColumn("Rejected", (e) => e.time),
@@ -71,19 +113,21 @@ export function ecs(view) {
 
   /** @param {Record<string, number>} counts */
   function drawCodes(counts) {
-    /** @param {Child} text @param {string | undefined} name @param {number} entries @returns {[Child, string, boolean]} */
-    const item = (text, name, entries) => [[h("span", {}, text), muted(number(entries))], changed({ code: name, after: undefined }), name === chosenCode];
     const codes = byCount(counts);
-    return tabs("Codes", [item("All", undefined, codes.reduce((sum, [, n]) => sum + n, 0)), ...codes.map(([name, n]) => item(code(name), name, n))], "menu");
+    const all = codes.reduce((sum, [, n]) => sum + n, 0);
+    const more = where && all >= mostCounted ? "+" : "";
+    /** @param {Child} text @param {string | undefined} name @param {number} entries @returns {[Child, string, boolean]} */
+    const item = (text, name, entries) => [[h("span", {}, text), muted(number(entries) + more)], changed({ code: name, after: undefined }), name === chosenCode];
+    return tabs("Codes", [item("All", undefined, all), ...codes.map(([name, n]) => item(code(name), name, n))], "menu");
   }
 
   return [
     heading("Error correction"),
     filters(view).text("where", "Field", { placeholder: "dst=0061255509988", class: "long" }).workflow().text("agent", "Agent").text("source", "Source")
-      .run().choice("state", "State", [["", "Open"], ["replayed", "Replayed"], ["discarded", "Discarded"], ["all", "All"]]).days().form("Search"),
+      .run().choice("state", "State", [["", "Open"], ["replayed", "Replayed"], ["discarded", "Discarded"], ["all", "All"]]).days("Rejected").form("Search"),
     columns("narrow-first",
-      panel("Codes", live(view, (signal) => countCodes(place, state, signal), drawCodes)),
-      // A search by a field may read every entry, so it is not repeated unasked.
+      panel("Codes", live(view, (signal) => countCodes({ ...place, where }, state, signal), drawCodes, { once: Boolean(where) })),
+      // A search by a field may read many entries, so it is not repeated unasked.
       panel("Entries, oldest first", live(view, (signal) => get("/ecs/entries", { ...matching, state, after, limit: pageSize }, signal), draw, { once: Boolean(where) }), actions)),
   ];
 }

@@ -3,19 +3,19 @@
 import { address } from "../address.js";
 import { get, getAll, may, send, workflowPath } from "../api.js";
 import { action, ask, showFault } from "../dialogs.js";
-import { textDifference } from "../diff.js";
 import { h, put, redraw } from "../dom.js";
+import { allDrafts, dropDraft, editedNames, openDraft } from "../drafts.js";
 import { errorViewer, faultOf } from "../errors.js";
 import { count } from "../format.js";
-import { checkbox, field, input, picker } from "../forms.js";
-import { badge, below, columns, empty, heading, padded, panel } from "../layout.js";
+import { checkbox, picker } from "../forms.js";
+import { graph } from "../graph.js";
+import { badge, below, columns, empty, heading, link, padded, panel } from "../layout.js";
 import { live } from "../live.js";
+import { Files, mainFile } from "./editor-files.js";
 import { agentForm } from "./editor-form.js";
-import { textEditor } from "./editor-text.js";
-import { tryPanel } from "./editor-try.js";
+import { trafficPanel, tryPanel } from "./editor-try.js";
 import { findWorkflow } from "./workflow.js";
 
-const mainFile = "workflow.yaml";
 const typingPause = 350;
 
 /** @param {View} view */
@@ -34,78 +34,52 @@ export function editor(view) {
 }
 
 class Editor {
-  /** @param {Omit<Draft, "files">} base @param {WorkflowFile[]} files @param {AgentSchemas} schemas @param {System} system */
+  /** @param {import("../drafts.js").Base} base @param {WorkflowFile[]} files @param {AgentSchemas} schemas @param {System} system */
   constructor(base, files, schemas, system) {
-    this.storageKey = `draft ${JSON.stringify(base)}`;
-    /** @type {Draft} */
-    this.draft = { ...base, files: JSON.parse(sessionStorage.getItem(this.storageKey) ?? "{}") };
-    this.originals = new Map(files.map((file) => [file.name, file.text?.replaceAll("\r\n", "\n")]));
+    this.draft = openDraft(base);
+    this.files = new Files(this.draft, files, (name) => this.type(name));
     this.schemas = schemas;
     this.system = system;
-    this.fileName = mainFile;
     this.agentIndex = 0;
     /** @type {Outline} The agents and types are those of the last check that passed. */
-    this.outline = { findings: [], written: [], agents: [], types: [], vars: {} };
+    this.outline = { findings: [], written: [], agents: [], types: [], vars: {}, required: [], given: {} };
     this.timer = 0;
     /** Checks and changes of settings take turns, since each starts from the text that the last has left. */
     this.queue = Promise.resolve();
 
     this.status = h("span", { "aria-live": "polite" });
-    this.fileTabs = h("div", { class: "tabs" });
-    this.inserters = h("div", { class: "actions" });
-    this.findings = h("div", { class: "findings" });
     this.form = h("div");
-    this.text = textEditor((text) => this.type(text));
+    this.graph = h("div", { class: "scroll padded", onclick: (event) => this.chooseInGraph(event) });
+    this.results = [tryPanel(this.draft, () => this.outline), trafficPanel(this.draft)];
     this.deployButton = action("Deploy…", () => this.deploy(), { class: "primary" });
   }
 
   draw() {
     const { workflow, version, context } = this.draft;
-    this.open(mainFile);
+    const others = allDrafts().filter((other) => other.workflow === workflow && (other.version !== version || other.context !== context));
+    this.files.open(mainFile);
     this.check();
     return [
       heading([below("Workflows", "workflows", `Edit ${workflow}`), badge("version", version ? `from version ${version}` : "from its folder"), this.status],
-        h("a", { href: address("workflows", workflow, { version, context }) }, "Back to the graph"), action("Revert…", () => this.revert()), this.deployButton),
-      columns("form-first",
-        panel("Agents", this.form),
-        h("section", { class: "panel" }, h("header", {}, this.fileTabs, this.inserters), this.text.element, this.findings)),
-      tryPanel(this.draft, () => this.outline),
+        h("a", { href: address("workflows", workflow, { version, context }) }, "Back to the workflow"), action("Revert…", () => this.revert()), this.deployButton),
+      others.map((other) => h("p", {}, "You also have ", link(`a draft of version ${other.version}`, "workflows", workflow, { version: String(other.version), context: other.context, edit: true }), ".")),
+      columns("form-first", panel("Agents", this.form), this.files.element),
+      this.results.map((result) => result.element),
+      panel("Graph", this.graph),
     ];
   }
 
-  get names() {
-    return [...new Set([...this.originals.keys(), ...Object.keys(this.draft.files)])];
-  }
-
-  /** It is undefined for a file that is too large, or no text. @param {string} name */
-  textOf(name) {
-    return this.draft.files[name] ?? this.originals.get(name);
-  }
-
-  /** @param {string} name @param {string | undefined} text */
-  keep(name, text) {
-    if (text === undefined || text === this.originals.get(name)) delete this.draft.files[name];
-    else this.draft.files[name] = text;
-    sessionStorage.setItem(this.storageKey, JSON.stringify(this.draft.files));
-  }
-
-  /** @param {string} name @param {number} [line] */
-  open(name, line) {
-    this.fileName = name;
-    this.text.show(name, this.textOf(name));
-    this.drawFile();
-    if (line) this.text.goTo(line);
-  }
-
-  /** @param {string} text */
-  type(text) {
-    this.keep(this.fileName, text);
+  /** @param {string} name */
+  type(name) {
+    // Until the check, the form shows a text that is gone, and could put that back.
+    if (name === mainFile) this.form.inert = true;
     put(this.status, badge("checking", "checking…"));
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.check(), typingPause);
   }
 
   check() {
+    for (const result of this.results) result.markIfOutdated();
     this.queue = this.queue.then(async () => {
       const sent = JSON.stringify(this.draft);
       /** @type {Outline} */
@@ -115,89 +89,88 @@ class Editor {
       this.outline = mistakes ? { ...this.outline, findings: checked.findings, written: checked.written } : checked;
       this.deployButton.disabled = mistakes > 0;
       put(this.status, mistakes ? badge("error", count(mistakes, "mistake")) : badge("passed", "no mistakes"));
-      this.drawFile();
+      for (const result of this.results) result.markIfOutdated();
+      this.files.draw(this.outline);
       const isTyping = document.activeElement instanceof HTMLInputElement && this.form.contains(document.activeElement);
-      if (!isTyping) this.drawForm();
+      if (!isTyping || this.form.inert) this.drawForm();
+      this.form.inert = false;
     }).catch((error) => {
       put(this.status, badge("failed", "not checked"));
-      put(this.findings, padded(errorViewer(faultOf(error))));
+      put(this.files.findings, padded(errorViewer(faultOf(error))));
     });
   }
 
-  /** @param {string} setting @param {string} value @param {boolean} beside */
-  set(setting, value, beside) {
-    const agent = this.agentIndex;
+  /** Has the server change the text, and again if that has been typed in meanwhile. @param {string} what @param {string} path @param {object} change */
+  rewrite(what, path, change) {
     put(this.status, badge("checking", "checking…"));
     this.queue = this.queue.then(async () => {
-      this.keep(mainFile, await send("POST", "/drafts/set", { text: this.textOf(mainFile), agent, setting, beside, value }));
-      this.open(mainFile);
-      this.text.reveal(this.outline.written[agent].line);
-    }).catch((error) => showFault(`Cannot set ${setting}`, faultOf(error)));
+      let text, rewritten;
+      do {
+        text = this.files.textOf(mainFile);
+        rewritten = await send("POST", path, { text, ...change });
+      } while (text !== this.files.textOf(mainFile));
+      this.files.replace(mainFile, rewritten);
+    }).catch((error) => showFault(`Cannot ${what}`, faultOf(error)));
     this.check();
   }
 
-  drawFile() {
-    const { findings, agents, types } = this.outline;
-    redraw(this.fileTabs, [
-      this.names.map((name) => h("button", { "aria-current": name === this.fileName && "true", onclick: () => this.open(name) },
-        name, name in this.draft.files && h("span", { class: "dot", title: "Edited" }))),
-      action("+", () => this.addFile(), { "aria-label": "Add a file" }),
-    ]);
-    const fields = types.flatMap((t) => t.fields.map((f) => /** @type {[string, string]} */ ([f.name, `${t.name}.${f.name}: ${f.type}`])));
-    const metrics = [{ name: "source.name", type: "string" }, ...agents.flatMap((a) => a.metrics)];
-    /** @param {{name: string, type: string}} m @returns {[string, string]} */
-    const metricChoice = (m) => [this.fileName === mainFile ? `{${m.name}}` : `metric[${m.type}]("${m.name}")`, m.name];
-    redraw(this.inserters, [picker("Field…", fields, this.text.insert), picker("Metric…", metrics.map(metricChoice), this.text.insert)]);
-    this.text.mark(findings.filter((f) => f.file === this.fileName));
-    redraw(this.findings, findings.length > 0 && h("ul", { class: "rows" }, findings.map((f) => h("li", {}, badge(f.warning ? "warning" : "error"),
-      h("button", { class: "plain mono", disabled: !this.names.includes(f.file), onclick: () => this.open(f.file, f.line) }, `${f.file}:${f.line}:${f.column}`),
-      h("span", { class: "grow" }, f.message)))));
+  /** @param {string} kind */
+  addAgent(kind) {
+    this.form.inert = true;
+    this.rewrite(`add ${kind}`, "/drafts/agents", { place: ++this.agentIndex, kind });
   }
 
-  drawForm() {
-    const { written } = this.outline;
-    if (written.length === 0) return redraw(this.form, empty("No agent can be read", "Fix the text of ", mainFile, " first."));
-    this.agentIndex = Math.min(this.agentIndex, written.length - 1);
-    /** @param {number} index */
-    const choose = (index) => {
-      this.agentIndex = index;
-      this.drawForm();
-      if (this.fileName === mainFile) this.text.reveal(written[index].line);
-    };
-    redraw(this.form, padded(
-      h("div", { class: "chips" }, written.map((agent, i) => h("button", { "aria-current": i === this.agentIndex && "true", onclick: () => choose(i) }, agent.name || `line ${agent.line}`))),
-      agentForm(written[this.agentIndex], {
-        outline: this.outline, schemas: this.schemas, files: this.names, connections: Object.keys(this.system.connections),
-        set: (setting, value, beside) => this.set(setting, value, beside),
-      })));
-  }
-
-  addFile() {
+  removeAgent() {
+    const [place, { name }] = [this.agentIndex, this.outline.written[this.agentIndex]];
     ask({
-      title: "Add a file", verb: "Add",
-      fields: field("Its path in the workflow's folder", input("name", { required: true, placeholder: "check.weir" }), "It is deployed if the workflow names it."),
-      act: async (given) => {
-        const name = String(given.get("name"));
-        if (this.names.includes(name)) throw new Error(`the workflow has a file ${name} already`);
-        this.keep(name, "");
-        this.open(name);
-        this.check();
-        return `Added ${name}.`;
+      title: `Remove the agent ${name}`, verb: "Remove", dangerous: true, fields: h("p", {}, "Its lines leave the draft. A route that names it must then lead elsewhere."),
+      act: async () => {
+        this.form.inert = true;
+        this.rewrite(`remove ${name}`, "/drafts/agents", { place });
+        return `Removed ${name}.`;
       },
     });
   }
 
-  changes() {
-    return Object.entries(this.draft.files).map(([name, text]) => h("div", { class: "file panel" }, h("h3", {}, name), textDifference(this.originals.get(name), text)));
+  /** @param {number} index */
+  choose(index) {
+    this.agentIndex = index;
+    this.drawForm();
+    this.files.reveal(this.outline.written[index].line);
+  }
+
+  /** @param {MouseEvent} event */
+  chooseInGraph(event) {
+    const name = /** @type {Element} */ (event.target).closest("a")?.ariaLabel;
+    const index = this.outline.written.findIndex((agent) => agent.name === name);
+    event.preventDefault();
+    if (index < 0) return;
+    this.choose(index);
+    /** @type {HTMLElement | null} */ (this.form.querySelector("[aria-current]"))?.focus();
+  }
+
+  drawForm() {
+    const { written, agents } = this.outline;
+    if (written.length === 0) return redraw(this.form, empty("No agent can be read", "Fix the text of ", mainFile, " first."));
+    const agent = (this.agentIndex = Math.min(this.agentIndex, written.length - 1));
+    redraw(this.graph, agents.length > 0 && graph(agents, undefined, written[agent].name, () => location.hash));
+    redraw(this.form, padded(
+      h("div", { class: "chips" }, written.map((each, i) => h("button", { "aria-current": i === agent && "true", onclick: () => this.choose(i) }, each.name || `line ${each.line}`))),
+      h("div", { class: "joined" }, picker("Add after it…", Object.keys(this.schemas.kinds).sort(), (kind) => this.addAgent(kind)),
+        written.length > 1 && action("Remove…", () => this.removeAgent(), { "aria-label": "Remove the agent" })),
+      agentForm(written[agent], {
+        outline: this.outline, schemas: this.schemas, files: this.files.names, connections: Object.keys(this.system.connections),
+        set: (setting, value, beside) => this.rewrite(`set ${setting}`, "/drafts/set", { agent, setting, beside, value }),
+      })));
   }
 
   revert() {
     ask({
-      title: "Give up these edits?", verb: "Revert", dangerous: true, fields: this.changes(),
+      title: "Give up these edits?", verb: "Revert", dangerous: true, fields: this.files.changes(),
       act: async () => {
-        for (const name of Object.keys(this.draft.files)) this.keep(name, undefined);
-        this.open(mainFile);
-        this.check();
+        for (const name of editedNames(this.draft)) this.files.replace(name, undefined);
+        this.files.open(mainFile);
+        this.type(mainFile);
         return "The draft is as it was deployed.";
       },
     });
@@ -212,11 +185,11 @@ class Editor {
       title: `Deploy ${this.draft.workflow}`, verb: "Deploy",
       fields: [h("p", {}, this.draft.version ? "Runs under way keep their version. Later runs and replays take the new one."
         : "The folder stays as it is, and so do the runs and replays that are made from it."),
-      later && checkbox("replace", `Replace version ${later.version}, which ${later.user} has deployed since, and undo its changes`), this.changes()],
+      later && checkbox("replace", `Replace version ${later.version}, which ${later.user} has deployed since, and undo its changes`), this.files.changes()],
       act: async (given) => {
         /** @type {Version} */
         const deployed = await send("POST", "/drafts/deploy", { ...this.draft, replace: given.has("replace") ? later?.version : undefined });
-        sessionStorage.removeItem(this.storageKey);
+        dropDraft(this.draft);
         location.hash = address("workflows", deployed.workflow, { part: "versions" });
         return deployed.new ? `Deployed version ${deployed.version}.` : `Version ${deployed.version} is unchanged.`;
       },

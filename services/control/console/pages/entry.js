@@ -4,10 +4,14 @@ import { h } from "../dom.js";
 import { errorViewer, faultOfEntry } from "../errors.js";
 import { bytes, count } from "../format.js";
 import { field, input } from "../forms.js";
-import { badge, below, columns, heading, link, muted, padded, panel, table, timeColumn } from "../layout.js";
+import { badge, below, columns, heading, link, listed, muted, padded, panel, table, timeColumn } from "../layout.js";
 import { live } from "../live.js";
 import { hexDump, tree } from "../record.js";
 import { corrections } from "./corrections.js";
+import { excerpt, repair } from "./repair.js";
+
+/** An entry that is longer comes cut short. */
+const maxShown = 4096;
 
 /** @param {EntryDetail} e */
 function transfers(e) {
@@ -20,7 +24,7 @@ function transfers(e) {
   return [
     e.edited && h("a", { href: `v1${path}?original=true`, download: true }, "Original"),
     h("a", { class: "button", href: `v1${path}`, download: true }, "Download"),
-    e.state === "open" && may("operator") && action("Replace…", replace),
+    e.state === "open" && may("operator") && [e.kind === "raw" && e.size <= maxShown && action("Edit…", () => repair(e)), action("Replace…", replace)],
   ];
 }
 
@@ -30,9 +34,11 @@ export function entry(view) {
   const origin = live(view, (signal) => get(`${path}/origin`, {}, signal), (/** @type {{bytes: string, in_source: boolean}} */ found) =>
     padded(hexDump(found.bytes), muted(found.in_source ? "From the source, which still has the checksum in its audit." : "The start of what ECS keeps.")), { once: true });
   return live(view, (signal) => get(path, {}, signal), (/** @type {EntryDetail} */ e) => [
-    heading([below("Error correction", "ecs", `Entry ${e.id}`), badge(e.state), e.edited && badge("edited"), Boolean(e.tries) && badge("tries", count(e.tries ?? 0, "try", "tries"))],
+    heading([below("Error correction", "ecs", `Entry ${e.id}`), e.rejected_again ? badge("rejected", "rejected again") : badge(e.state), e.edited && badge("edited"), Boolean(e.tries) && badge("tries", count(e.tries ?? 0, "try", "tries"))],
       e.state === "open" && may("operator") && corrections({ ids: [e.id] }, `entry ${e.id}`, e)),
     errorViewer({ ...faultOfEntry(e), warning: e.state !== "open" }),
+    e.rejected_again && h("p", {}, "Its replay has left ", listed(e.rejected_again.map((id) => link(`entry ${id}`, "ecs", id))), " in ECS."),
+    e.kind === "batch" && may("operator") && excerpt(view, path),
     columns("even",
       e.kind === "record" ? panel("Record", padded(e.record ? tree(e.record, e.original?.record) : h("pre", { class: "text" }, e.text)))
         : panel([e.kind === "batch" ? "Cancelled batch" : "Undecoded record", muted(` ${bytes(e.size)}`)], padded(h("pre", { class: "text" }, e.text)), transfers(e)),

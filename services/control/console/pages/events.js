@@ -30,11 +30,11 @@ export function events(view) {
   return [
     heading("Events"),
     filters(view).workflow().choice("level", "Level", [["", "All"], ["info", "Info and up"], ["warning", "Warnings and errors"], ["error", "Errors"]])
-      .text("type", "Type", { placeholder: "alert" }).run().days().form(),
+      .text("type", "Type", { placeholder: "alert" }).run().days("Happened").form(),
     panel("Newest first",
       live(view, (signal) => get("/events", { workflow, run, level, type, after, ...span(view.query), newest: true, limit: pageSize }, signal),
         (/** @type {Page<WeirEvent>} */ page) =>
           [eventTable(page.items, empty("No event matches", "Widen the filters. New events appear here as they happen.")), pager(view, page)]),
-      after ? muted("older events") : badge("running", "live")),
+      after ? muted("older events") : h("span", { class: "while-live" }, badge("running", "live"))),
   ];
 }

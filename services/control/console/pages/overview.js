@@ -1,10 +1,11 @@
 import { changed } from "../address.js";
-import { get, getAll, getWorkflows } from "../api.js";
+import { get, getAll, getWorkflows, may, send } from "../api.js";
 import { addUp, flowChart, throughputChart } from "../balance.js";
+import { action } from "../dialogs.js";
 import { h, redraw } from "../dom.js";
 import { count, number, time } from "../format.js";
 import { badge, code, columns, empty, heading, link, listed, muted, padded, panel, table, tabs } from "../layout.js";
-import { live } from "../live.js";
+import { live, refresh } from "../live.js";
 import { eventMessage } from "./events.js";
 import { acceptAction, describeRefusal } from "./tables.js";
 import { workflowTable } from "./workflow.js";
@@ -27,7 +28,7 @@ export function overview(view) {
     heading("Overview", contexts, tabs("Time", ranges.map((r) => [r.name, changed({ range: r.name }), r === range]), "segments")),
     flowPanels(view, range, contexts),
     columns("wide-first",
-      h("div", { class: "stack" }, panel("Needs attention", attention(view)), panel("Workflows and queues", live(view, getWorkflows, workflowTable))),
+      h("div", { class: "stack" }, panel("Needs attention", attention(view)), panel("Workflows and queues", live(view, getWorkflows, workflowTable)), warnings(view)),
       h("div", { class: "stack" }, panel("ECS backlog", backlog(view)), panel("Live services", services(view)))),
   ];
 }
@@ -53,35 +54,45 @@ function flowPanels(view, { name, minutes, bars, per }, chooser) {
       return panel("Throughput", empty(`No batch in the last ${name}`, "Choose a longer time, or start a run from ", link("Workflows", "workflows"), "."));
     }
     return columns("wide-first",
-      panel("Throughput", padded(throughputChart(steps, { first, step, bars })), muted(`records per ${per}`)),
+      panel("Throughput", padded(throughputChart(steps, { first, step, bars })), muted(`records per ${per}, by when they were processed`)),
       panel("Balance", padded(flowChart(addUp(steps.map((s) => s.balance)))), muted(count(steps.reduce((sum, s) => sum + s.batches, 0), "batch", "batches"))));
   });
 }
 
-/** @param {View} view */
+/** @param {Run} run */
+function acknowledgeAction(run) {
+  return may("operator") && action("Acknowledge", () => send("POST", `/runs/${run.id}/acknowledge`).then(refresh), { title: "Take it off this list, though no run has made it good" });
+}
+
+/** It shows how things stand, so each item goes once it is mended. @param {View} view */
 function attention(view) {
-  /** @param {AbortSignal} signal @returns {Promise<[Workflow[], Page<WeirEvent>, Source[], RefusedTable[]]>} */
-  const load = (signal) => Promise.all([
-    getWorkflows(signal),
-    get("/events", { level: "warning", newest: true, limit: 5, from: new Date(Math.floor((Date.now() - day) / minute) * minute).toISOString() }, signal),
-    getAll("/sources", {}, signal),
-    getAll("/tables/refused", {}, signal),
-  ]);
-  return live(view, load, ([all, warnings, sources, refusedTables]) => {
-    const stuck = sources.filter((source) => source.waiting_for?.startsWith("another try") || Date.now() - Date.parse(source.since) > 10 * minute);
+  /** @param {AbortSignal} signal @returns {Promise<[Workflow[], Run[], Source[], RefusedTable[]]>} */
+  const load = (signal) => Promise.all([getWorkflows(signal), getAll("/runs/failures", {}, signal), getAll("/sources", {}, signal), getAll("/tables/refused", {}, signal)]);
+  return live(view, load, ([all, failures, sources, refusedTables]) => {
+    const unread = sources.filter((source) => source.step === "unread");
+    const stuck = sources.filter((source) => source.step !== "unread" && (source.waiting_for?.startsWith("another try") || Date.now() - Date.parse(source.since) > 10 * minute));
     /** @type {[Child, Child, Child][]} */
     const items = refusedTables.map((refused) => [badge("error", "refused"), describeRefusal(refused), acceptAction(refused)]);
-    for (const { name, run, queue, queue_limit } of all) {
-      if (run?.message) items.push([badge(run.state === "running" ? "warning" : run.state), eventMessage({ ...run, run: run.id, level: "error", message: run.message }), link(`Run ${run.id}`, "runs", run.id)]);
+    for (const run of [...failures, ...all.flatMap((w) => w.active.filter(({ message }) => message))]) {
+      items.push([badge(run.state === "running" ? "warning" : run.state), eventMessage({ workflow: run.workflow, run: run.id, level: "error", message: run.message ?? "" }),
+        [link(`Run ${run.id}`, "runs", run.id), run.ended && acknowledgeAction(run)]]);
+    }
+    for (const { name, queue, queue_limit } of all) {
       if (queue_limit && queue >= queue_limit) items.push([badge("warning", "full"), `The queue of ${name} is at its limit.`, link("Sources", "sources", "", { workflow: name })]);
     }
+    if (unread.length) items.push([badge("unread"), `${count(unread.length, "source is", "sources are")} unread or missing.`, link("Sources", "sources")]);
     if (stuck.length) items.push([badge("waiting"), `${count(stuck.length, "source has", "sources have")} failed a try, or waited for over 10 minutes.`, link("Sources", "sources")]);
-    for (const event of warnings.items) {
-      if (!all.some(({ run }) => run?.message && run.id === event.run)) items.push([badge(event.level), eventMessage(event), link("Events", "events", "", { level: "warning" })]);
-    }
     return items.length ? h("ul", { class: "rows" }, items.map(([mark, text, next]) => h("li", {}, mark, h("span", { class: "grow" }, text), next)))
-      : empty("Runs and sources are well", "No run has failed, no source is stuck, and the last day had no warning.");
+      : empty("Runs and sources are well", "No failure is open, and no source is stuck or missing.");
   });
+}
+
+/** @param {View} view */
+function warnings(view) {
+  const since = () => new Date(Math.floor((Date.now() - day) / minute) * minute).toISOString();
+  return live(view, (signal) => get("/events", { level: "warning", newest: true, limit: 5, from: since() }, signal), (/** @type {Page<WeirEvent>} */ { items }) =>
+    items.length > 0 && panel("Latest warnings", h("ul", { class: "rows" }, items.map((event) =>
+      h("li", { "data-key": event.id }, muted(time(event.time).slice(11, 16)), h("span", { class: "grow" }, eventMessage(event))))), link("All", "events", "", { level: "warning" })));
 }
 
 /** @param {Record<string, number>} counts */

@@ -1,15 +1,16 @@
 // Previews and starts a re-rate.
 
 import { address, contextOf, span } from "../address.js";
-import { get, getWorkflows, may, me, send, workflowPath } from "../api.js";
+import { awaitRun, get, getAll, getWorkflows, may, me, send, workflowPath } from "../api.js";
 import { action, ask } from "../dialogs.js";
 import { h, put } from "../dom.js";
 import { errorViewer, faultOf } from "../errors.js";
-import { count, shortPosition } from "../format.js";
-import { field, input, select, varFields, varsOf } from "../forms.js";
-import { badge, numberColumn, table } from "../layout.js";
+import { count, pairs } from "../format.js";
+import { field, input, select, varFields, varsAfter, varsOf } from "../forms.js";
+import { code } from "../layout.js";
+import { differenceReport } from "../report.js";
 
-const pollInterval = 400;
+const maxWarnings = 10;
 
 /** @param {View} view */
 export const rerateAction = (view) => may("operator") && !me.only_replays && action("Re-rate…", () => rerate(view));
@@ -29,7 +30,7 @@ async function rerate({ query, signal }) {
     const w = chosen();
     /** @type {Outline} */
     const outline = await get(workflowPath(w.name, "outline"), { version: w.version, context: contextOf(w) }, signal);
-    put(vars, varFields({ ...outline.vars, ...w.run?.vars }));
+    put(vars, varFields(varsAfter(outline, w.run)), h("small", {}, "A batch whose run was given another value keeps that, unless you type one."));
   }
 
   /** It names the version and the preview, so that what was previewed is what runs. @param {FormData} given @param {boolean} preview @returns {Promise<Run[]>} */
@@ -47,16 +48,14 @@ async function rerate({ query, signal }) {
     fields: [
       h("div", { class: "pairs" },
         field("Workflow, in its latest version", chooser), field("Group the preview by", input("by", { placeholder: "a field, such as account" })),
-        field("Batches committed from", input("from", { type: "date", value: query.from })), field("To", input("to", { type: "date", value: query.to }))),
+        field("Batches committed from", input("from", { type: "date", value: span(query).from?.slice(0, 10) })), field("To", input("to", { type: "date", value: query.to }))),
       vars,
       field("Reason", input("reason", { required: true, maxlength: 1000 }), "It is kept in the audit of each correction."),
     ],
     async preview(given) {
       const runs = await request(given, true);
       previewed = runs.map((run) => run.id);
-      const reports = await Promise.all(runs.map((run) => awaitReport(run, signal)));
-      const outputs = reports.flatMap((report) => Object.entries(report.outputs ?? {}).map(([name, output]) => outputReport(name, output, report.by)));
-      return outputs.length ? outputs : h("p", {}, "No batch of that time has delivered anything.");
+      return previewOf(runs, signal);
     },
     async act(given) {
       const runs = previewed.length ? await request(given, false) : [];
@@ -66,37 +65,18 @@ async function rerate({ query, signal }) {
   });
 }
 
-/** @param {Run} run @param {AbortSignal} signal @returns {Promise<Report>} */
-async function awaitReport(run, signal) {
-  while (!run.ended && run.state !== "waiting") {
-    await new Promise((resolve) => setTimeout(resolve, pollInterval));
-    run = await get(`/runs/${run.id}`, {}, signal);
-  }
-  if (!run.state.startsWith("done")) throw new Error(`the preview, run ${run.id}, is not done: ${run.message ?? run.state}`);
-  return get(`/rerates/${run.id}/preview`, {}, signal);
+/** Shows what the runs of one preview have found together. @param {Run[]} started @param {AbortSignal} signal */
+async function previewOf(started, signal) {
+  const runs = await Promise.all(started.map((run) => awaitRun(run, signal)));
+  const failed = runs.find((run) => !run.state.startsWith("done"));
+  if (failed) throw new Error(`the preview, run ${failed.id}, is not done: ${failed.message ?? failed.state}`);
+  /** @type {Comparison} */
+  const report = runs.length ? await get("/rerates/previews", { run: runs.map((run) => String(run.id)) }, signal) : {};
+  /** @type {WeirEvent[][]} */
+  const warnings = await Promise.all(runs.map((run) => getAll("/events", { run: run.id, level: "warning" }, signal)));
+  return [
+    [...new Set(warnings.flat().map((event) => event.message))].slice(0, maxWarnings).map((message) => errorViewer({ message, warning: true })),
+    differenceReport(report, "No batch of that time has delivered anything."),
+    runs.map((run) => h("p", { class: "muted" }, runs.length > 1 ? "Some batches are rated with " : "They are rated with ", code(pairs(run.vars) || "no variables"), ".")),
+  ];
 }
-
-/** @param {string} name @param {NonNullable<Report["outputs"]>[string]} output @param {string | undefined} by */
-function outputReport(name, output, by) {
-  const totals = Object.entries(output.totals ?? {});
-  /** @type {[string, Tally][]} */
-  const tallies = [["all", output], ...Object.entries(output.groups ?? {})];
-  return h("div", { class: "file panel" }, h("h3", {}, name),
-    table(tallies, [
-      { title: by ?? "Records", cell: ([key]) => key },
-      .../** @type {const} */ (["added", "removed", "changed", "unchanged"]).map((kind) => numberColumn(kind, (/** @type {[string, Tally]} */ [, tally]) => tally[kind])),
-      ...totals.map(([total]) => ({ title: total, class: "number", cell: (/** @type {[string, Tally]} */ [, tally]) => signed(tally.totals?.[total]?.change) })),
-    ]),
-    table(totals, [
-      { title: "Total", cell: ([total]) => total },
-      { title: "before", class: "number", cell: ([, total]) => total.before },
-      { title: "after", class: "number", cell: ([, total]) => total.after },
-    ]),
-    table(output.sample ?? [], [
-      { title: "The first that differ", cell: (d) => [badge(d.kind), " ", shortPosition(d)] },
-      { title: "", class: "wrap wide mono", cell: (d) => d.fields?.map((f) => `${f.field}: ${f.before ?? "absent"} → ${f.after ?? "absent"}`).join("; ") },
-    ]));
-}
-
-/** @param {string} [change] */
-const signed = (change = "0") => (/^[+-]|^[0.]+$/.test(change) ? change : `+${change}`);

@@ -1,13 +1,15 @@
 import { span } from "../address.js";
 import { get } from "../api.js";
 import { balanceColumns, flowChart } from "../balance.js";
+import { h } from "../dom.js";
 import { errorViewer } from "../errors.js";
 import { between, count, number, stateName, time } from "../format.js";
 import { filters } from "../forms.js";
 import { badge, below, code, columns, empty, facts, heading, link, numberColumn, padded, pager, pageSize, panel, table, timeColumn, workflowLink } from "../layout.js";
 import { live } from "../live.js";
 import { batchTable } from "./batches.js";
-import { eventTable } from "./events.js";
+import { replayOutcome } from "./corrections.js";
+import { eventMessage, eventTable } from "./events.js";
 import { runActions } from "./steering.js";
 
 const states = ["waiting", "queued", "running", "done", "done_with_warnings", "stopped", "error"];
@@ -25,14 +27,14 @@ export function runs(view) {
       { title: "Took", class: "number", cell: (r) => r.ended && between(r.started, r.ended) },
       numberColumn("Batches", (r) => r.batches),
       ...balanceColumns(page.items, (r) => r),
-      page.items.some((r) => r.message) && { title: "Why", class: "clip", cell: (r) => r.message },
+      page.items.some((r) => r.message) && { title: "Why", class: "clip", cell: (r) => r.message && eventMessage({ message: r.message, workflow: r.workflow, run: r.id, level: "error" }) },
     ], empty("No run matches", "Widen the filters, or start one from ", link("Workflows", "workflows"), ".")),
     pager(view, page),
   ];
   return [
     heading("Runs"),
     filters(view).workflow().choice("state", "State", [["", "All"], ...states.map((s) => /** @type {[string, string]} */ ([s, stateName(s)]))])
-      .text("keyword", "Keyword").days().form(),
+      .text("keyword", "Keyword").days("Started").form(),
     panel("Newest first", live(view, (signal) => get("/runs", { workflow, state, keyword, after, ...span(view.query), newest: true, limit: pageSize }, signal), draw)),
   ];
 }
@@ -45,6 +47,7 @@ function summary(r) {
       link("Trace a record", "trace", "", { workflow: r.workflow }),
       r.errors + r.cancelled > 0 && link("Its entries in ECS", "ecs", "", { run: r.id, state: "all" }), runActions(r)),
     r.message && errorViewer({ message: r.message, warning: r.state !== "error" }),
+    r.name === "replay" && r.ended && h("p", {}, replayOutcome(r)),
     columns("even",
       panel("Details", padded(facts([
         ["Workflow", workflowLink(r)],

@@ -5,6 +5,7 @@ import { count, position, shortPosition, time } from "../format.js";
 import { filters } from "../forms.js";
 import { badge, code, empty, heading, link, muted, padded, panel, workflowLink } from "../layout.js";
 import { live } from "../live.js";
+import { fieldsOf } from "../record.js";
 import { correctionText } from "./batches.js";
 
 const maxRecords = 100;
@@ -19,6 +20,7 @@ function detail(e) {
     e.entry && [": ", code(e.entry.code), ` ${e.entry.message}. `, link(`Entry ${e.entry.id}`, "ecs", e.entry.id), ` is now ${e.entry.state}`],
     e.outputs?.map((output) => [" to ", code(output)]),
     e.correction && [". It corrects ", correctionText(e.correction)],
+    e.fields && h("span", { class: "mono muted fields-line" }, fieldsOf(e.fields).map(([name, value]) => `${name}=${value}`).join(" ")),
   ];
 }
 
@@ -43,7 +45,7 @@ export function trace(view) {
   const { key, workflow, run } = view.query;
   return [
     heading("Trace"),
-    filters(view).text("key", "Key", { class: "long", required: true }).workflow().run().days().form("Trace"),
+    filters(view).text("key", "Key", { class: "long", required: true }).workflow().run().days("Processed").form("Trace"),
     key ? live(view, (signal) => get("/traces", { key, workflow, run, ...span(view.query) }, signal), paths, { once: true })
       : panel("Path", empty("Where did a record go?", "Type its trace key, such as a call's ", code("uniqueid"), ", to see where it was read and what became of it.")),
   ];

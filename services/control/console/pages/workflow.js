@@ -4,19 +4,28 @@ import { inflows, outcomes } from "../balance.js";
 import { action } from "../dialogs.js";
 import { differences } from "../diff.js";
 import { h, redraw } from "../dom.js";
-import { number, stateName, time } from "../format.js";
+import { number, time } from "../format.js";
 import { picker } from "../forms.js";
 import { graph } from "../graph.js";
 import { badge, below, code, columns, empty, facts, heading, link, muted, padded, panel, table, tabs, workflowLink } from "../layout.js";
+import { lineSearch } from "../lines.js";
 import { live, refresh } from "../live.js";
 import { findingList, noWorkflow, typeLinks } from "../outline.js";
+import { createAction } from "./create.js";
 import { runActions, startAction } from "./steering.js";
+
+/** Returns those under way, and the latest. @param {Workflow} w */
+const runsOf = ({ active, run }) => (run && !active.some(({ id }) => id === run.id) ? [...active, run] : active);
+
+/** @param {Run} run */
+const runLine = (run) => [badge(run.state, run.watch && run.state === "running" ? "watching" : undefined), " ", link(`run ${run.id}`, "runs", run.id),
+  muted(run.version ? ` of version ${run.version}` : " of its folder")];
 
 /** @param {Workflow[]} all */
 export const workflowTable = (all) => table(all, [
   { title: "Workflow", cell: (w) => workflowLink({ ...w, workflow: w.name }) },
-  { title: "Latest run", cell: ({ run }) => (run ? [badge(run.state), " ", link(`run ${run.id}`, "runs", run.id)] : muted("none yet")) },
-  { title: "Started", class: "muted", cell: ({ run }) => run && time(run.started) },
+  { title: "Runs", cell: (w) => (w.run ? runsOf(w).map((run) => h("div", {}, runLine(run))) : muted("none yet")) },
+  { title: "Last started", class: "muted minor", cell: ({ run }) => run && time(run.started) },
   {
     title: "Queue", class: "number",
     cell: (w) => w.queue_limit > 0 && [`${number(w.queue)} of ${number(w.queue_limit)} `, h("span", { class: "meter out", "--share": Math.min(w.queue / w.queue_limit, 1) })],
@@ -24,7 +33,7 @@ export const workflowTable = (all) => table(all, [
 ], noWorkflow());
 
 /** @param {View} view */
-export const workflows = (view) => [heading("Workflows"), panel("Deployed, or run from a folder", live(view, getWorkflows, workflowTable))];
+export const workflows = (view) => [heading("Workflows", createAction()), panel("Deployed, or run from a folder", live(view, getWorkflows, workflowTable))];
 
 /** Finds the workflow of an address, and the version that is meant. @param {View} view @param {AbortSignal} signal */
 export async function findWorkflow({ id, query }, signal) {
@@ -44,22 +53,27 @@ export function workflow(view) {
     return { version, context, outline };
   }
   return live(view, load, ({ version, context, outline }) => [
-    live(view, (signal) => findWorkflow(view, signal), (found) => title(found.workflow, version, outline)),
+    live(view, (signal) => findWorkflow(view, signal), (found) => [title(found.workflow, version), runList(found.workflow, version)]),
     tabs("Parts", [["Graph", changed({ part: undefined }), !view.query.part], ["Versions", changed({ part: "versions" }), view.query.part === "versions"]]),
     findingList(outline.findings),
     view.query.part ? versions(view, version) : outline.agents.length > 0 && agents(view, version, context, outline),
   ], { once: true });
 }
 
-/** @param {Workflow} w @param {number} version @param {Outline} outline */
-function title(w, version, outline) {
+/** @param {Workflow} w @param {number} version */
+function runList(w, version) {
+  return runsOf(w).length > 0 && h("ul", { class: "rows panel" }, runsOf(w).map((run) => h("li", {},
+    h("span", { class: "grow" }, runLine(run), !run.ended && (run.version ?? 0) !== version && muted(", not of the one that is shown here")), runActions(run))));
+}
+
+/** @param {Workflow} w @param {number} version */
+function title(w, version) {
   const switchDebug = () => send("PUT", `/debug/${encodeURIComponent(w.name)}`, !w.debug).then(refresh);
   return heading(
-    [below("Workflows", "workflows", w.name), badge("version", version ? `version ${version}` : "from its folder"), contextOf(w) && badge("context", `in ${w.context}`),
-      w.run && link(badge(w.run.state, `run ${w.run.id}: ${stateName(w.run.state)}`), "runs", w.run.id)],
+    [below("Workflows", "workflows", w.name), badge("version", version ? `version ${version}` : "from its folder"), contextOf(w) && badge("context", `in ${w.context}`)],
     may("operator") && action("Debug", switchDebug, { role: "switch", "aria-checked": String(w.debug), title: "Keep what scripts pass to debug as events" }),
     may("admin") && h("a", { class: "button", href: address("workflows", w.name, { version, context: contextOf(w), edit: true }) }, "Edit"),
-    w.run && runActions(w.run), startAction(w, version, outline.vars));
+    startAction(w, version));
 }
 
 /** @param {View} view @param {number} version @param {string | undefined} context @param {Outline} outline */
@@ -122,7 +136,7 @@ function versions(view, version) {
     return columns("narrow-first",
       panel("Versions", tabs("Versions", all.map((v) =>
         [h("span", {}, `Version ${v.version}`, h("small", {}, `${time(v.deployed)} by ${v.user}`)), changed({ version: v.version, base: undefined }), v.version === version]), "menu")),
-      panel(base ? `From version ${base} to ${version}` : `The files of version ${version}`, differences(before, after),
+      panel(base ? `From version ${base} to ${version}` : `The files of version ${version}`, differences(before, after, (name) => lineSearch({ workflow: view.id, version, files: {}, uploads: {} }, name, base, true)),
         picker("Compare with…", others.map((v) => [String(v.version), `Version ${v.version}`]), (other) => (location.hash = changed({ base: other })))));
   }, { once: true });
 }
