@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/netresearch/go-cron"
-
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config/crontab"
 	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/infra/retry"
@@ -40,32 +39,15 @@ func nextFiring(s client.Schedule, after time.Time) (time.Time, error) {
 	if err != nil || s.Timezone == "Local" {
 		return time.Time{}, refusal.Invalid("%q is not a time zone such as Europe/London", s.Timezone)
 	}
-	times, err := cron.ParseStandard("TZ=" + zone.String() + " " + s.Cron)
+	times, err := crontab.Parse(s.Cron, zone)
 	if err != nil {
-		return time.Time{}, refusal.Invalid("%q is not a cron expression such as \"*/5 * * * *\" or \"@every 30s\": %v", s.Cron, err)
+		return time.Time{}, refusal.Invalid("%v", err)
 	}
-	next := times.Next(after.In(zone))
-	for namesHours(times) && isRepeated(next) {
-		next = times.Next(next)
-	}
+	next := times.Next(after)
 	if next.IsZero() {
 		return next, refusal.Invalid("%q never comes", s.Cron)
 	}
-	return next.UTC(), nil
-}
-
-func namesHours(times cron.Schedule) bool {
-	const everyHour = 1<<24 - 1
-	spec, isSpec := times.(*cron.SpecSchedule)
-	return isSpec && spec.Hour&everyHour != everyHour
-}
-
-// isRepeated reports whether the clocks have been put back, and show t for the second time.
-func isRepeated(t time.Time) bool {
-	change, _ := t.ZoneBounds()
-	_, before := change.Add(-time.Second).Zone()
-	_, after := t.Zone()
-	return !change.IsZero() && t.Sub(change) < time.Duration(before-after)*time.Second
+	return next, nil
 }
 
 // Set adds or replaces a schedule, and returns it with its next time.
