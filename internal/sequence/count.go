@@ -1,0 +1,70 @@
+package sequence
+
+// count is the periods through which a counter has gone on without starting again.
+type count struct {
+	periods []Period
+	// shifts holds what turns the positions of each period into those of seen, by key.
+	shifts map[int64]int64
+	seen   Set
+}
+
+// counts joins the periods. It goes by what they hold, and not by the order in which that came.
+func (s *Series) counts(c Counter) (all []*count) {
+	d := s.dial(c)
+	for i, p := range s.Periods {
+		seen := p.Seen
+		if i > 0 {
+			seen = fromStart(d, seen)
+			last := all[len(all)-1]
+			shift := d.place(last.seen, p.Seen)
+			if !c.Daily && s.goesOn(d, last, p.Seen.shift(shift), seen) {
+				last.periods = append(last.periods, p)
+				last.shifts[p.Key] = shift
+				last.seen = last.seen.union(p.Seen.shift(shift))
+				continue
+			}
+		}
+		all = append(all, &count{periods: []Period{p}, shifts: map[int64]int64{p.Key: 0}, seen: seen})
+	}
+	return all
+}
+
+// fromStart adds the position before the counter's 0, so that all from there to the first number is a hole.
+func fromStart(d dial, seen Set) Set {
+	before := seen.low() - d.number(seen.low()) - 1
+	return seen.union(Set{{before, before}})
+}
+
+// goesOn reports whether a period leaves less to explain as the sequel of a count than as a restart.
+func (s *Series) goesOn(d dial, last *count, sequel, restart Set) bool {
+	latest := last.periods[len(last.periods)-1].Seen
+	wraps := d.size > 0 && sequel.low() > last.seen.high() && d.number(sequel.low()) < d.number(last.seen.high())
+	if wraps && d.number(latest.low()) > d.size/2 { // a counter that restarts would have begun that period low
+		return true
+	}
+	repeats := last.seen.shared(sequel)
+	opened := s.missing(d, last.seen.union(sequel).holes().minus(last.seen.holes())).Count()
+	restarted := s.missing(d, restart.holes()).Count()
+	if s.Dated { // one number on two days is seldom the same file
+		return 2*repeats+opened < restarted
+	}
+	return repeats+opened <= restarted
+}
+
+// missing returns the holes, without any 0 that the sender may never use.
+func (s *Series) missing(d dial, holes Set) Set {
+	if s.Zero {
+		return holes
+	}
+	return holes.minus(d.zeros(holes))
+}
+
+// periodOf returns the key of the first period that has a position.
+func (c *count) periodOf(position int64) int64 {
+	for _, p := range c.periods {
+		if p.Seen.has(position - c.shifts[p.Key]) {
+			return p.Key
+		}
+	}
+	return c.periods[0].Key
+}
