@@ -67,7 +67,7 @@ linters:
             - { pkg: github.com/weir/weir/, desc: "the system file knows only what a connection is" }
         libraries:
           list-mode: lax
-          files: ["${base-path}/internal/{format,script,table,connect}/**", "!$test"]
+          files: ["${base-path}/internal/{format,script,table,connect,sequence}/**", "!$test"]
           allow:
             - github.com/weir/weir/pkg/agent
             - github.com/weir/weir/pkg/udr
@@ -79,6 +79,7 @@ linters:
             - github.com/weir/weir/internal/script
             - github.com/weir/weir/internal/table
             - github.com/weir/weir/internal/connect
+            - github.com/weir/weir/internal/sequence
           deny:
             - { pkg: github.com/weir/weir/, desc: "a library imports only libraries and foundations" }
         # Built-in agents see what an outsider's agent sees, and libraries. The ECS collector reads the store too.
@@ -97,6 +98,7 @@ linters:
             - github.com/weir/weir/internal/script
             - github.com/weir/weir/internal/table
             - github.com/weir/weir/internal/connect
+            - github.com/weir/weir/internal/sequence
           deny:
             - { pkg: github.com/weir/weir/, desc: "a built-in agent imports only the public API, libraries and foundations" }
         ecs-collector:
@@ -145,6 +147,7 @@ linters:
           deny:
             - { pkg: github.com/weir/weir/internal/ecs, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/audit, desc: "the core knows no use case and no service" }
+            - { pkg: github.com/weir/weir/internal/gaps, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/rerate, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/deck, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/dryrun, desc: "the core knows no use case and no service" }
@@ -155,7 +158,7 @@ linters:
             - { pkg: github.com/weir/weir/pkg/weir, desc: "the core knows no use case and no service" }
         use-cases:
           list-mode: lax
-          files: ["${base-path}/internal/{ecs,audit,rerate,deck,dryrun,run,usage}/**", "!$test"]
+          files: ["${base-path}/internal/{ecs,audit,gaps,rerate,deck,dryrun,run,usage}/**", "!$test"]
           deny:
             - { pkg: github.com/weir/weir/internal/app, desc: "a use case knows no service" }
             - { pkg: github.com/weir/weir/internal/cli, desc: "a use case knows no service" }
@@ -205,6 +208,6 @@ linters:
             - { pkg: github.com/weir/weir/internal/store/, desc: "only app chooses drivers; use the interface" }
             - { pkg: github.com/weir/weir/internal/state/dedupe/, desc: "only app chooses drivers; use the interface" }
         http:
-          files: ["${base-path}/{services,internal/{ecs,audit,rerate,deck,dryrun,run,usage}}/**", "!${base-path}/services/control/api/*", "!$test"]
+          files: ["${base-path}/{services,internal/{ecs,audit,gaps,rerate,deck,dryrun,run,usage}}/**", "!${base-path}/services/control/api/*", "!$test"]
           deny:
             - { pkg: net/http, desc: "only services/control/api knows HTTP" }

@@ -63,6 +63,8 @@ func TestSettlement(t *testing.T) { runScenarios(t, "testdata/settlement", "../e
 
 func TestLong_Rerates(t *testing.T) { runScenarios(t, "testdata/rerate", "testdata/rerate/usage") }
 
+func TestLong_Gaps(t *testing.T) { runScenarios(t, "testdata/gaps", exampleDir) }
+
 func TestDecks(t *testing.T) { runScenarios(t, "testdata/decks", "testdata/decks/carrier") }
 
 // runScenarios runs each file of dir in a folder of its own. That holds the scenario's

@@ -149,6 +149,20 @@ func TestFetchMovesMarkedFilesOfAnySizeAndCompression(t *testing.T) {
 	})
 }
 
+func TestFetchNamesAGapUntilItIsFilled(t *testing.T) {
+	s := newSite(t)
+	r := protocols["SFTP"](s)
+	s.setUpFetch(r, `renamed_when_complete: true, sequence: '_(\d+)'`)
+	r.put("in/lon_001", asLines(s.newRows(1)))
+	r.put("in/lon_002", "")
+	r.put("in/lon_004", asLines(s.newRows(1)))
+	s.checkSaid(s.weir("run", "."), "/in/lon_003 is a gap in the sequence: 1 missing between lon_002 and lon_004")
+	s.checkSaid(s.exits(1, s.start("", "audit")), "lon_003 is a gap")
+	r.put("in/lon_003", asLines(s.newRows(1)))
+	s.weir("run", ".")
+	s.weir("audit")
+}
+
 func TestFetchReadsOnlyWhatAFileHasGrownBy(t *testing.T) {
 	forEachProtocol(t, func(t *testing.T, open func(*site) share) {
 		t.Parallel()

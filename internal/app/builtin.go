@@ -21,6 +21,7 @@ import (
 	"github.com/weir/weir/internal/agents/relay"
 	"github.com/weir/weir/internal/agents/reply"
 	"github.com/weir/weir/internal/agents/script"
+	"github.com/weir/weir/internal/agents/sequence"
 	"github.com/weir/weir/internal/agents/sql"
 	"github.com/weir/weir/internal/agents/upload"
 	"github.com/weir/weir/internal/agents/write"
@@ -44,7 +45,7 @@ func (a *App) agents() []agent.Factory {
 	return []agent.Factory{
 		disk.Factory, fetch.Factory, query.Factory, ecs.Factory(func() store.ECS { return a.entries }),
 		http.Factory, radius.Factory, kafka.Factory, relay.Receive,
-		decode.Factory, filter.Factory, dedupe.Factory, script.Factory, aggregate.Factory, allowance.Factory, match.Factory, reply.Factory, encode.Factory,
+		decode.Factory, filter.Factory, dedupe.Factory, sequence.Factory, script.Factory, aggregate.Factory, allowance.Factory, match.Factory, reply.Factory, encode.Factory,
 		write.Factory, upload.Factory, archive.Factory, sql.Factory, produce.Factory, post.Factory, relay.Send,
 	}
 }

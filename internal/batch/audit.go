@@ -39,6 +39,8 @@ type Audit struct {
 	Refused int64 `json:"refused,omitempty"`
 	// Missing counts the batch's entries that the bus failed to bring to ECS.
 	Missing int64 `json:"missing,omitempty"`
+	// Numbers holds what each agent has noted of the records' numbers.
+	Numbers map[string]json.RawMessage `json:"numbers,omitempty"`
 	// Trail is nil if it keeps none, and Basis if it can never be rated again.
 	Trail *Trail `json:"trail,omitempty"`
 	Basis *Basis `json:"basis,omitempty"`

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -29,6 +30,8 @@ type Effects struct {
 	Warned  bool `json:"warned,omitempty"`
 	// Tables holds the checksum of each lookup table, by name.
 	Tables map[string]string `json:"tables,omitempty"`
+	// Numbers holds what each agent has noted of the records' numbers.
+	Numbers map[string]json.RawMessage `json:"numbers,omitempty"`
 	// Trail is nil if the batch keeps none.
 	Trail *Trail `json:"trail,omitempty"`
 

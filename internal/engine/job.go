@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"time"
 
@@ -78,6 +79,8 @@ type Host interface {
 type Result struct {
 	Balance batch.Sheet
 	Staged  []batch.Staged
+	// Numbers holds what each agent has noted of the records' numbers.
+	Numbers map[string]json.RawMessage
 	// Remarks are in the order of their offsets.
 	Remarks []agent.Remark
 	// StateChange names chunks only if they are not all taken whole.

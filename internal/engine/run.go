@@ -3,7 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -101,6 +103,7 @@ func (p *Pipeline) work(feed feed) (Result, error) {
 	result.Released, p.released = p.released.Released, releaseLog{}
 	result.Unfinished = p.unfinished
 	result.Balance = p.sheet()
+	result.Numbers = p.numbers()
 	slices.SortStableFunc(p.remarks, func(a, b agent.Remark) int { return cmp.Compare(a.Offset, b.Offset) })
 	result.Remarks = p.remarks
 	result.StateChange, p.stateChange = p.stateChange, batch.StateChange{}
@@ -109,6 +112,21 @@ func (p *Pipeline) work(feed feed) (Result, error) {
 		result.Busy[s.node.Name] = s.busy
 	}
 	return result, nil
+}
+
+func (p *Pipeline) numbers() (all map[string]json.RawMessage) {
+	for _, s := range p.steps {
+		numberer, notes := s.value.(plan.Numberer)
+		if !notes {
+			continue
+		}
+		if all == nil {
+			all = map[string]json.RawMessage{}
+		}
+		all[s.node.Name] = numberer.Numbers()
+	}
+	maps.DeleteFunc(all, func(_ string, noted json.RawMessage) bool { return noted == nil })
+	return all
 }
 
 // stage has the forwarders make their output durable, and lists it with the senders' outboxes.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -30,9 +31,11 @@ func Stamp(r *store.Run, event batch.Event) batch.Event {
 }
 
 // once gives an event the same ID, however many services tell of it between two restarts of a run.
+// One that has an ID keeps it.
 func once(r *store.Run, event batch.Event) batch.Event {
+	id := cmp.Or(event.ID, fmt.Sprintf("%d.%d-%.16x", r.ID, r.Restarts, sha256.Sum256([]byte(event.Agent+event.Message))))
 	event = Stamp(r, event)
-	event.ID = fmt.Sprintf("%d.%d-%.16x", r.ID, r.Restarts, sha256.Sum256([]byte(event.Agent+event.Message)))
+	event.ID = id
 	return event
 }
 

@@ -72,12 +72,19 @@ type Unread struct {
 	// Lasting means that no later scan can know of it.
 	Lasting bool `json:"lasting,omitempty"`
 	// Stamp, if set, is that of a source which closes it by being found again.
-	Stamp     string `json:"stamp,omitempty"`
-	Dismissed bool   `json:"dismissed,omitempty"`
+	Stamp string `json:"stamp,omitempty"`
+	// Gap means that it has never come. No scan opens or closes it.
+	Gap       bool `json:"gap,omitempty"`
+	Dismissed bool `json:"dismissed,omitempty"`
 }
 
 // UnreadOf holds that of a scope, by collector and ID.
 func UnreadOf(scope batch.Scope) Catalog[Unread] { return Catalog[Unread]("unread/" + scope) }
+
+// GapsOf holds the numbers and deadlines that a scope has seen, by agent, as package gaps writes them.
+func GapsOf(scope batch.Scope) Catalog[json.RawMessage] {
+	return Catalog[json.RawMessage]("gaps/" + scope)
+}
 
 // Key returns its name in the catalog.
 func (u Unread) Key() string { return u.Collector + "/" + Checksum([]byte(u.ID))[:32] }

@@ -30,7 +30,7 @@ type Runs interface {
 	ListRuns(ctx context.Context, filter RunFilter) iter.Seq2[Run, error]
 	// LatestRuns returns the newest run of each scope that was no replay and no re-rate.
 	LatestRuns(ctx context.Context) ([]Run, error)
-	// MoveScope gives the runs, entries, events, audits and unread input of a scope to another.
+	// MoveScope gives the runs, entries, events, audits, unread input and gaps of a scope to another.
 	MoveScope(ctx context.Context, from, to batch.Scope) error
 	// Scopes returns each scope that has had a run, in order.
 	Scopes(ctx context.Context) ([]batch.Scope, error)
@@ -84,7 +84,8 @@ type Run struct {
 	Standalone bool     `json:"standalone,omitempty"`
 	// Targets holds the workflows that it sends to.
 	Targets []string `json:"targets,omitempty"`
-	// Buffers means that it has agents whose records wait in the ledger.
+	// Buffers means that it has agents whose records wait in the ledger, or which look for gaps. Both need
+	// to know how far input has been read, and have work to do at its end.
 	Buffers bool `json:"holds,omitempty"`
 	// Inherited holds, by agent, the time of the latest record in state that the agent cannot go on with.
 	// Under "" is what goes to any that is added.

@@ -111,6 +111,9 @@ func (p *pass) merge(all, found map[string]store.Unread, ready []agent.Source) {
 	})
 	open := 0
 	for key, u := range all {
+		if u.Gap {
+			continue
+		}
 		if _, still := found[key]; !still && u.Collector == p.agent.Name && (u.Dismissed || !u.Lasting) && p.scanErr == nil {
 			delete(all, key)
 		} else if !u.Dismissed {

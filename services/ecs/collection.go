@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/gaps"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
@@ -25,11 +26,12 @@ type Collection struct {
 	*Service
 	run     *run.Run
 	shipper ship.Shipper
+	gaps    gaps.Reviewer
 }
 
 // Begin returns the collection of a run.
 func (s *Service) Begin(r *run.Run) *Collection {
-	c := &Collection{Service: s, run: r}
+	c := &Collection{Service: s, run: r, gaps: gaps.Reviewer{Cache: s.Cache, Run: r}}
 	c.shipper = r.Shipper(s.Ledger, ship.Origin{Carried: true, Open: s.openEntries, Dispose: c.dispose})
 	return c
 }
@@ -56,13 +58,16 @@ const (
 )
 
 // Drain sends all that the run is to replay, then deferred records until none is left, and
-// then flushes what is due. It is for a run that has the ledger to itself.
+// then flushes what is due and names what is missing. It is for a run that has the ledger to itself.
 func (c *Collection) Drain(ctx context.Context) error {
 	err := c.recover(ctx, false)
 	for _, send := range []func(context.Context) (step, error){c.replay, c.followUp, c.flushAtEnd} {
 		err = untilDone(ctx, err, send)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return c.gaps.AtEnd(ctx)
 }
 
 // FollowUpDuring sends deferred records while work goes on, which leaves Drain few of them.
@@ -82,7 +87,11 @@ func (c *Collection) FollowUpDuring(ctx context.Context, work func()) {
 
 // Stop is Drain for such a run that has watched. It closes files, but no aggregate.
 func (c *Collection) Stop(ctx context.Context) error {
-	return untilDone(ctx, untilDone(ctx, c.recover(ctx, false), c.followUp), c.flushAtStop)
+	err := untilDone(ctx, untilDone(ctx, c.recover(ctx, false), c.followUp), c.flushAtStop)
+	if err != nil {
+		return err
+	}
+	return c.gaps.Close(ctx)
 }
 
 func untilDone(ctx context.Context, err error, send func(context.Context) (step, error)) error {
@@ -131,7 +140,7 @@ func restAfter(rest time.Duration) func(step, error) (time.Duration, error) {
 	}
 }
 
-// keepUp follows up and flushes for a run that watches.
+// keepUp follows up, flushes and names what is missing, for a run that watches.
 func (c *Collection) keepUp(ctx context.Context) (step, error) {
 	if !c.run.Buffers {
 		_, err := c.followUp(ctx)
@@ -146,25 +155,30 @@ func (c *Collection) keepUp(ctx context.Context) (step, error) {
 		until = time.Time{}
 	}
 	last, flushErr := c.flushDue(ctx, batch.Flush{Until: until})
-	return last, errors.Join(err, flushErr)
+	return last, errors.Join(err, flushErr, c.gaps.During(ctx, until))
 }
 
 // windUp does what is left of a run that takes no more sources.
 func (c *Collection) windUp(ctx context.Context, progress store.Progress) (step, error) {
 	txns, err := c.Ledger.Txns(ctx, c.run.Scope)
 	last, flushRest := noneLeft, c.flushAtStop
+	reviewGaps := c.gaps.Close
 	if progress.Outcome == store.Done && err == nil {
 		last, err = c.followUp(ctx)
 		flushRest = c.flushAtEnd
+		reviewGaps = c.gaps.AtEnd
 	}
 	if err != nil || last != noneLeft || !c.run.Buffers || progress.Drained || progress.Aborts() ||
 		slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Run == c.run.ID }) {
 		return noneLeft, err
 	}
-	if last, err = flushRest(ctx); err == nil && last == noneLeft {
-		err = c.run.Drained(ctx)
+	if last, err = flushRest(ctx); err != nil || last != noneLeft {
+		return last, err
 	}
-	return last, err
+	if err := reviewGaps(ctx); err != nil {
+		return noneLeft, err
+	}
+	return noneLeft, c.run.Drained(ctx)
 }
 
 // recover finishes what other services have left, and gives up the open batches that

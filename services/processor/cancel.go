@@ -55,6 +55,7 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result) erro
 	effects.Staged = nil
 	effects.Remarks = nil
 	effects.Trail = nil
+	effects.Numbers = nil
 	effects.Continue = false
 	effects.Cancelled = cause.Error()
 	// Its records are not counted in, unless an earlier batch did that and deferred them.

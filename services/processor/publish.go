@@ -29,6 +29,7 @@ func (a *attempt) publish(ctx context.Context) error {
 		TxnID: txn.Attempt.TxnID, Kind: txn.Kind, Attempt: txn.Attempt.Number, Scope: txn.Scope, Run: a.run.ID, Version: effects.Version, Committed: txn.CommittedAt,
 		Collector: txn.Collector, Source: txn.Source.Name, From: txn.Source.From.Offset, To: effects.Position.Offset,
 		Checksum: effects.Position.Checksum, Balance: effects.Balance, Cancelled: effects.Cancelled, Tables: effects.Tables, Warned: effects.Warned,
+		Numbers: effects.Numbers,
 	}
 	history, err := stream.HistoryOf(txn.Source.From)
 	if err == nil {

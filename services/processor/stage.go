@@ -95,7 +95,7 @@ func (a *attempt) setEffects(result engine.Result) {
 		Position: a.in.stream.Position(result.Resume), Done: exhausted, Continue: result.Hinted && !exhausted,
 		Balance: result.Balance, Staged: result.Staged, Tables: a.txn.Tables, AbortAfter: a.run.Workflow.OnCancel.AbortAfter,
 		Version: a.run.Version, Warned: a.warned, Empty: result.NoRecords && a.txn.Source.From.Offset == 0,
-		Remarks: result.Remarks, StateChange: result.StateChange, Trail: result.Trail,
+		Remarks: result.Remarks, StateChange: result.StateChange, Trail: result.Trail, Numbers: result.Numbers,
 	}
 	a.effects.Balance.Buffered += a.deferred.total
 	if a.txn.Flush != nil {

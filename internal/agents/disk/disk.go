@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -32,9 +31,9 @@ type Settings struct {
 	Marker     string        `yaml:"marker" doc:"Take a file only once there is another with its name and this ending, such as .done."`
 	Staged     bool          `yaml:"renamed_when_complete" doc:"The sender gives a file its matching name only once it is complete."`
 	Copies     string        `yaml:"copies" default:"skip" enum:"skip,read" doc:"What to do with a file that repeats one that has committed."`
+	Remember   time.Duration `yaml:"remember" default:"90d" doc:"How long a file that is gone is remembered, so that a copy of it is known."`
 
-	Sequence string        `yaml:"sequence" doc:"A regular expression whose group is the number in a file's name. A gap raises an alert."`
-	Remember time.Duration `yaml:"remember" default:"90d" doc:"How long a file that is gone is remembered, so that a copy of it is known."`
+	pickup.GapSettings `yaml:",inline"`
 }
 
 // Factory makes disk collectors.
@@ -43,7 +42,7 @@ var Factory = agent.Define("disk", func(s Settings) *collector { return &collect
 
 type collector struct {
 	Settings
-	sequence *regexp.Regexp
+	pickup.Gaps
 	workflow agent.Workflow
 	goal     compression.Goal
 	// firstSeen is when each file with a time in the future was first seen as it is now.
@@ -62,7 +61,7 @@ func (c *collector) Configure(config agent.Config) (err error) {
 		HasMoveTo: c.MoveTo != "", MovesInPlace: c.MoveTo == c.Dir,
 		KnowsComplete: c.knowsComplete(),
 	}
-	c.sequence, err = compileSequence(c.Sequence)
+	c.Gaps, err = c.Watch(pickup.Folder{Collector: config.Name(), Name: string(c.Dir)})
 	return errors.Join(rules.Check(), err)
 }
 

@@ -54,7 +54,6 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 	unreadable = errors.Join(unreadable, pickup.Queue(&s.Scan, s.offers, s.now))
 	if unreadable == nil {
 		s.reportLostTails()
-		s.warnOfGaps()
 		s.forgetOld()
 	}
 	s.Idle = fmt.Sprintf("the files in %s that match %s (%d) have been collected before", c.Dir, c.Match, s.matched)

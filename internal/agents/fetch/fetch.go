@@ -29,6 +29,8 @@ type Settings struct {
 	Staged     bool          `yaml:"renamed_when_complete" doc:"The sender gives a file its matching name only once it is complete."`
 	Copies     string        `yaml:"copies" default:"skip" enum:"skip,read" doc:"What to do with a file that repeats one that has committed under another name."`
 	Remember   time.Duration `yaml:"remember" default:"90d" doc:"How long a file that is gone is remembered, so that it is known if it comes again."`
+
+	pickup.GapSettings `yaml:",inline"`
 }
 
 // Factory makes collectors of remote files.
@@ -37,6 +39,7 @@ var Factory = agent.Define("fetch", func(s Settings) *collector { return &collec
 
 type collector struct {
 	Settings
+	pickup.Gaps
 	server   *remote.Server
 	workflow agent.Workflow
 	goal     compression.Goal
@@ -57,17 +60,22 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	c.replaced = map[remote.Path]bool{}
 	c.server, err = remote.Find(config, c.Connection)
 	hasMoveTo := c.MoveTo != ""
-	var dirErr, moveErr error
+	var dirErr, moveErr, gapsErr error
 	c.Dir, dirErr = c.server.Folder("dir", c.Dir)
 	if hasMoveTo {
 		c.MoveTo, moveErr = c.server.Folder("move_to", c.MoveTo)
 	}
+	folder := pickup.Folder{Collector: config.Name()}
+	if c.server != nil {
+		folder.Name = c.server.Location(remote.Path{Dir: path.Clean(c.Dir)})
+	}
+	c.Gaps, gapsErr = c.Watch(folder)
 	rules := pickup.Rules{
 		Match: c.Match, After: c.After, BadMarker: !remote.IsSafe("name" + c.Marker),
 		HasMoveTo: hasMoveTo, MovesInPlace: c.MoveTo != "" && path.Join("/", c.MoveTo) == path.Join("/", c.Dir),
 		KnowsComplete: c.knowsComplete(),
 	}
-	return errors.Join(err, rules.Check(), dirErr, moveErr)
+	return errors.Join(err, rules.Check(), dirErr, moveErr, gapsErr)
 }
 
 // UnwrapFor implements [compression.Unwrapper].

@@ -28,8 +28,11 @@ func (s *Store) MoveScope(ctx context.Context, from, to batch.Scope) error {
 		if err := tx.Exec(`UPDATE usage_files SET workflow = $1 WHERE workflow = $2 AND context = $3`, to.Workflow(), from.Workflow(), from.Context()); err != nil {
 			return err
 		}
-		return tx.Exec(`UPDATE documents SET name = $1 WHERE name = $2 AND NOT EXISTS (SELECT 1 FROM documents WHERE name = $1)`,
-			string(store.UnreadOf(to)), string(store.UnreadOf(from)))
+		const rename = `UPDATE documents SET name = $1 WHERE name = $2 AND NOT EXISTS (SELECT 1 FROM documents WHERE name = $1)`
+		if err := tx.Exec(rename, string(store.GapsOf(to)), string(store.GapsOf(from))); err != nil {
+			return err
+		}
+		return tx.Exec(rename, string(store.UnreadOf(to)), string(store.UnreadOf(from)))
 	})
 }
 

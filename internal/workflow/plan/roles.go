@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/weir/weir/pkg/agent"
@@ -83,6 +84,12 @@ type CarefulDisposer interface {
 type Traceable interface {
 	// TraceKey returns the field's dotted name, or "". The workflow's own choice comes first.
 	TraceKey() string
+}
+
+// Numberer is a consumer that notes the numbers of a batch's records, by which gaps are found.
+type Numberer interface {
+	// Numbers is called after Finish. It returns what the batch's audit is to keep, or nil.
+	Numbers() json.RawMessage
 }
 
 // Outlet is a forwarder whose records go to the inbox of another workflow.

@@ -144,6 +144,9 @@ func (mv *Mover) setAside(ctx context.Context, scope, aside batch.Scope) error {
 	if err := store.UnreadOf(scope).Change(ctx, mv.Store, clearAll); err != nil {
 		return err
 	}
+	if err := store.GapsOf(scope).Change(ctx, mv.Store, clearAll); err != nil {
+		return err
+	}
 	if err := store.ReceiptsOf(scope).Change(ctx, mv.Store, clearAll); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/gaps"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/infra/retry"
@@ -151,7 +152,7 @@ func (s *Starter) complete(ctx context.Context, record *store.Run, w *workflow.W
 	record.Vars = w.Vars
 	record.Collectors = nil
 	record.Standalone = w.Plan.Standalone()
-	record.Buffers = len(w.Plan.Logs()) > 0 && !record.IsPreview()
+	record.Buffers = (len(w.Plan.Logs()) > 0 || gaps.AreWatched(w.Plan)) && !record.IsPreview()
 	record.Targets = w.Plan.Targets()
 	record.Watch = record.Watch || w.Plan.Listens() && record.Replay == nil
 	for _, collector := range w.Plan.Collectors() {

@@ -80,7 +80,7 @@ func (s *Sources) sourcesOf(ctx context.Context, scope batch.Scope, withDone boo
 			}
 		}
 		for _, u := range unread {
-			if u.Collector == collector && byName[u.Source].Step != "waiting" {
+			if !u.Gap && u.Collector == collector && byName[u.Source].Step != "waiting" {
 				byName[u.Source] = client.Source{Step: "unread", Since: u.Since, WaitingFor: "an operator, since it " + u.Reason}
 			}
 		}
@@ -90,6 +90,11 @@ func (s *Sources) sourcesOf(ctx context.Context, scope batch.Scope, withDone boo
 			if !hasBatch && (withDone || source.Step != "done") {
 				all = append(all, source)
 			}
+		}
+	}
+	for _, u := range unread {
+		if u.Gap {
+			all = append(all, client.Source{Collector: u.Collector, Name: u.Source, Step: "unread", Since: u.Since, WaitingFor: "its sender, since it " + u.Reason})
 		}
 	}
 	for _, txn := range txns {

@@ -127,6 +127,8 @@ type config struct {
 	system system
 }
 
+func (config) Name() string { return "remote" }
+
 func (config) Workflow() agent.Workflow { return workflow{} }
 func (c config) System() agent.System   { return c.system }
 

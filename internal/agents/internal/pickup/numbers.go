@@ -1,0 +1,200 @@
+package pickup
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/sequence"
+	"github.com/weir/weir/internal/sequence/watch"
+	"github.com/weir/weir/pkg/agent"
+)
+
+// fileNumbers implements [watch.Numbering] for the names of files.
+type fileNumbers struct {
+	pattern *regexp.Regexp
+	wrap    int64
+	folder  Folder
+	// These are the indexes of the groups. Those of sender and day are -1 if there is none.
+	number, sender, day int
+}
+
+func newFileNumbers(pattern string, wrap int64, in Folder) (watch.Numbering, error) {
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, agent.Mistakef("sequence", `sequence must be a regular expression such as '^CDR_(\d+)': %v`, err)
+	}
+	f := &fileNumbers{pattern: compiled, wrap: wrap, folder: in}
+	f.number = compiled.SubexpIndex("number")
+	f.sender = compiled.SubexpIndex("sender")
+	f.day = compiled.SubexpIndex("day")
+	var others []int
+	for i, name := range compiled.SubexpNames()[1:] {
+		if name == "" || compiled.NumSubexp() == 1 && f.sender < 0 && f.day < 0 {
+			others = append(others, i+1)
+		} else if name != "number" && name != "sender" && name != "day" {
+			return nil, agent.Mistakef("sequence", "sequence has a group named %s; the names are number, sender and day", name)
+		}
+	}
+	if f.number < 0 && len(others) != 1 {
+		return nil, agent.Mistakef("sequence", `sequence needs the number in its one group, such as '^CDR_(\d+)', or in a group (?P<number>\d+)`)
+	}
+	if f.number < 0 {
+		f.number = others[0]
+	}
+	return f, CheckWrap(wrap)
+}
+
+// CheckWrap refuses a setting wrap that no counter can have.
+func CheckWrap(wrap int64) error {
+	if wrap != 0 && (wrap < 9 || wrap > sequence.MaxNumber) {
+		return agent.Mistakef("wrap", "wrap is the counter's highest number, such as 9999: at least 9, and of at most 18 digits")
+	}
+	return nil
+}
+
+func (f *fileNumbers) Meaning() string {
+	return fmt.Sprintf("names like %s up to %d", f.pattern, f.wrap)
+}
+
+func (f *fileNumbers) Counter() sequence.Counter {
+	return sequence.Counter{Wrap: f.wrap, Daily: f.day >= 0}
+}
+
+func (f *fileNumbers) Strangers() string {
+	return "no two files seem to be of one sender, since their names differ in more than a number and a time, so no gap can be found; " +
+		"give sequence a group (?P<sender>...), which may be empty"
+}
+
+func (f *fileNumbers) Sightings(a *batch.Audit) ([]sequence.Sighting, watch.Doubt) {
+	file := f.folder.fileOf(a)
+	if file == "" {
+		return nil, watch.Doubt{}
+	}
+	sighting, doubt := f.read(file)
+	if doubt.Message != "" {
+		doubt.Message = a.Source + " " + doubt.Message
+	}
+	if sighting.Seen == nil {
+		return nil, doubt
+	}
+	sighting.Fresh = a.From == 0 && a.To > 0 && strings.HasSuffix(a.Source, file) // the files of an archive share its number
+	return []sequence.Sighting{sighting}, doubt
+}
+
+// read finds the number in a file's name, and the sender and the day in the rest.
+func (f *fileNumbers) read(file string) (s sequence.Sighting, _ watch.Doubt) {
+	uncounted := func(kind, why string) watch.Doubt {
+		return watch.Doubt{Kind: kind, Message: why + ", so it and others like it are not checked for gaps"}
+	}
+	folder, name := path.Split(file)
+	at, doubt := f.choose(name)
+	if at == nil {
+		return s, uncounted("no match", "has no number where sequence looks for one")
+	}
+	text := group(name, at, f.number)
+	s.Sender, s.Day = f.senderOf(folder, name, at)
+	parsed, err := strconv.ParseUint(text, 10, 64)
+	number := int64(parsed)
+	date, dateErr := time.Parse(dayLayout, text)
+	isDate := f.guesses() && isInDate(name, at[2*f.number], at[2*f.number+1])
+	switch {
+	case isDate && dateErr == nil && f.wrap == 0:
+		number = date.Unix() / secondsADay
+		s.Sender = strings.Replace(s.Sender, numberMark, dateMark, 1)
+	case isDate:
+		doubt = uncounted("date", fmt.Sprintf("has %s where sequence looks for a number, which seems to be a time", text))
+		doubt.Message += "; if it is a number, name the group (?P<number>...)"
+		return s, doubt
+	case err != nil || parsed > sequence.MaxNumber:
+		return s, uncounted("no number", fmt.Sprintf("has %q where sequence looks for a number of up to 18 digits", text))
+	case f.wrap > 0 && number > f.wrap:
+		return s, uncounted("above wrap", fmt.Sprintf("has the number %d, which is above wrap", number))
+	case f.day >= 0 && s.Day == 0:
+		return s, uncounted("no day", fmt.Sprintf("has %q where sequence looks for a day such as 20260331", group(name, at, f.day)))
+	default:
+		s.Digits = min(len(text), len(strconv.Itoa(sequence.MaxNumber)))
+		s.Padded = len(text) > 1 && text[0] == '0'
+	}
+	s.Seen = sequence.Set{{Lo: number, Hi: number}}
+	return s, doubt
+}
+
+// guesses reports whether the pattern may have been written without a thought of the other digits in a name.
+func (f *fileNumbers) guesses() bool {
+	return f.pattern.NumSubexp() == 1 && f.pattern.SubexpNames()[1] != "number"
+}
+
+// choose returns the match that has the number. If there are several, it takes the longest that is no date or time.
+func (f *fileNumbers) choose(name string) (at []int, doubt watch.Doubt) {
+	matches := f.pattern.FindAllStringSubmatchIndex(name, -1)
+	matches = slices.DeleteFunc(matches, func(at []int) bool { return at[2*f.number] < 0 })
+	if len(matches) == 0 {
+		return nil, doubt
+	}
+	if !f.guesses() {
+		return matches[0], doubt
+	}
+	outside := func(all [][]int, isIn func(string, int, int) bool) [][]int {
+		rest := slices.DeleteFunc(slices.Clone(all), func(at []int) bool { return isIn(name, at[2], at[3]) })
+		if len(rest) == 0 {
+			return all[len(all)-1:]
+		}
+		return rest
+	}
+	possible := outside(matches, isInDate)
+	likely := outside(possible, isInStamp)
+	slices.Reverse(likely) // of those that are as long, the last is the counter and the others name its sender
+	chosen := slices.MaxFunc(likely, func(a, b []int) int { return cmp.Compare(a[3]-a[2], b[3]-b[2]) })
+	// Four digits after a date may be its time, but as well a counter.
+	isRival := func(at []int) bool { return at[2] > chosen[2] && at[3]-at[2] == len("1200") }
+	if len(likely) > 1 || slices.ContainsFunc(possible, isRival) {
+		doubt.Kind = "several"
+		doubt.Message = fmt.Sprintf("has several numbers that fit sequence, and %s is taken; if that is wrong, have the pattern fit only one", group(name, chosen, f.number))
+	}
+	return chosen, doubt
+}
+
+// senderOf returns the name that all files of a sender share, and the day that this one has.
+func (f *fileNumbers) senderOf(folder, name string, at []int) (sender string, day int64) {
+	from, to := at[2*f.number], at[2*f.number+1]
+	rest := folder + name[:from] + numberMark + strings.TrimSuffix(strings.TrimSuffix(name[to:], ".gz"), ".zst")
+	sender, day = maskStamps(rest, 0)
+	if text := group(name, at, f.day); f.day >= 0 && dayOf(text) != day { // it is joined to other digits, or is not the first date
+		day = dayOf(text)
+		sender, _ = maskStamps(strings.Replace(rest, text, dayMark, 1), day)
+	}
+	if f.sender < 0 {
+		return sender, day
+	}
+	parts := []string{group(name, at, f.sender), dayMark, numberMark}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == dayMark && day == 0 })
+	return strings.Join(parts, ":"), day
+}
+
+func group(name string, at []int, index int) string {
+	if index < 0 || at[2*index] < 0 {
+		return ""
+	}
+	return name[at[2*index]:at[2*index+1]]
+}
+
+func (f *fileNumbers) Label(sender string, day, from, to int64, digits int) string {
+	span := func(write func(int64) string) string {
+		if from == to {
+			return write(from)
+		}
+		return write(from) + ".." + write(to)
+	}
+	return f.folder.prefix() + strings.NewReplacer(
+		numberMark, span(func(n int64) string { return fmt.Sprintf("%0*d", digits, n) }),
+		dateMark, span(func(n int64) string { return time.Unix(n*secondsADay, 0).UTC().Format(dayLayout) }),
+		dayMark, strconv.FormatInt(day, 10),
+	).Replace(sender)
+}

@@ -1,0 +1,59 @@
+package pickup
+
+import (
+	"testing"
+
+	"github.com/weir/weir/internal/batch"
+)
+
+func TestTheSenderDayAndNumberInAName(t *testing.T) {
+	// The label is that of the number after the file's own.
+	for _, c := range []struct{ pattern, name, label, doubt string }{
+		{`_(\d+)`, "lon_001.csv", "lon_002.csv", ""},
+		{`_(\d+)`, "lon_001.csv.gz", "lon_002.csv", ""},
+		{`_(\d+)`, "lon_001.zip::/a_7.csv", "lon_002.zip", ""},
+		{`_(\d+)`, "sw01_000101.csv", "sw01_000102.csv", ""},
+		{`_(\d+)`, "lon_20260301_001.csv", "lon_20260301_002.csv", ""},
+		{`_(\d+)`, "lon_20260301_0001.csv", "lon_20260301_0002.csv", ""},
+		{`_(\d+)`, "lon_20260301_000001.csv", "lon_20260301_000002.csv", ""},
+		{`_(\d+)`, "lon_2026-03-01_001.csv", "lon_20260301_002.csv", ""},
+		{`_(\d+)`, "lon_2026_03_01_001.csv", "lon_20260301_002.csv", ""},
+		{`_(\d+)`, "lon_260301_001.csv", "lon_20260301_002.csv", ""},
+		{`_(\d+)`, "lon_260301_0001.csv", "lon_20260301_0002.csv", ""},
+		{`_(\d+)`, "lon_20260301120000_001.csv", "lon_20260301*_002.csv", ""},
+		{`_(\d+)`, "lon_20260301_120000_0001.csv", "lon_20260301*_0002.csv", ""},
+		{`_(\d+)`, "lon_001_20260301T120000Z.csv", "lon_002_20260301*.csv", ""},
+		{`_(\d+)`, "lon_001_2026-03-01T12:00:00.123Z.csv", "lon_002_20260301*.csv", ""},
+		{`_(\d+)`, "lon_1774626439_001.csv", "lon_*_002.csv", ""},
+		{`_(\d+)`, "lon_31032026_001.csv", "lon_*_002.csv", ""},
+		{`_(\d+)`, "lon_31032026_0001.csv", "lon_*_0002.csv", ""},
+		{`_(\d+)`, "lon_001_20260301_1200.csv", "lon_002_20260301*.csv", "several"},
+		{`_(\d+)`, "sw_01_0005.csv", "sw_01_0006.csv", "several"},
+		{`_(\d+)`, "cdr_20260331.csv", "cdr_20260401.csv", ""},
+		{`_(\d+)`, "cdr_20260331120000.csv", "", "date"},
+		{`_(\d+)`, "readme.txt", "", "no match"},
+		{`_(\d+)`, "a_12345678901234567890.csv", "", "no number"},
+		{`(\d+)\.csv`, "lon/2026/03/01/007.csv", "lon/20260301/008.csv", ""},
+		{`(\d{4})\.csv`, "CDR202603010001.csv", "CDR202603010002.csv", ""},
+		{`_(?P<number>\d+)`, "cdr_20260331.csv", "cdr_20260332.csv", ""},
+		{`^(?P<sender>[a-z]+)_\w+_(\d+)`, "lon_f3a9_001.csv", "lon:002", ""},
+		{`^(?P<sender>)(?P<number>\d+)`, "001_f3a9.csv", "002", ""},
+		{`_(?P<day>\d{8})_(?P<number>\d+)`, "lon_20260301_0001.csv", "lon_20260301_0002.csv", ""},
+		{`_(?P<day>\d{8})_\d+_(?P<number>\d+)`, "lon_20260301_1200_0001.csv", "lon_20260301*_0002.csv", ""},
+		{`_(?P<day>\d{8})\d\d_(?P<number>\d+)`, "lon_2026030112_0001.csv", "lon_20260301*_0002.csv", ""},
+		{`_(?P<day>\d+)_(?P<number>\d+)`, "lon_31032026_0001.csv", "", "no day"},
+	} {
+		numbering, err := newFileNumbers(c.pattern, 0, Folder{Collector: "disk", Name: "/in"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		sightings, doubt := numbering.Sightings(&batch.Audit{Kind: batch.KindSources, Collector: "disk", Source: "/in/" + c.name})
+		label := ""
+		for _, s := range sightings {
+			label = numbering.Label(s.Sender, s.Day, s.Seen[0].Lo+1, s.Seen[0].Lo+1, s.Digits)[len("/in/"):]
+		}
+		if label != c.label || doubt.Kind != c.doubt {
+			t.Errorf("%s by %s: got %q and the doubt %q, want %q and %q", c.name, c.pattern, label, doubt.Kind, c.label, c.doubt)
+		}
+	}
+}

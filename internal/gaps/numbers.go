@@ -1,0 +1,156 @@
+package gaps
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/sequence"
+	"github.com/weir/weir/internal/sequence/watch"
+	"github.com/weir/weir/internal/store"
+)
+
+const (
+	// maxNamed is the most gaps that one numbering has open. Others follow as those are dealt with.
+	maxNamed = 1000
+	// strangers is how many senders with one number each, and no other, suggest that they are not senders at all.
+	strangers = 20
+	// maxListed is the most ranges that a gap's reason spells out.
+	maxListed = 5
+)
+
+// numbers follows the numbers of an agent's senders.
+type numbers struct {
+	*track
+	review    *review
+	agent     string
+	numbering watch.Numbering
+	doubts    []doubt
+	// named counts the gaps that are open.
+	named int
+}
+
+func followNumbers(v *review, agent string, numbering watch.Numbering, t *track) *numbers {
+	if t.Series == nil {
+		t.Series = map[string]*sequence.Series{}
+	}
+	if t.Told == nil {
+		t.Told = map[string]bool{}
+	}
+	return &numbers{track: t, review: v, agent: agent, numbering: numbering}
+}
+
+func (n *numbers) take(audit *batch.Audit) {
+	sightings, unsure := n.numbering.Sightings(audit)
+	n.doubt(unsure)
+	for _, sighting := range sightings {
+		if n.Series[sighting.Sender] == nil {
+			n.Series[sighting.Sender] = new(sequence.Series)
+		}
+		if twice := n.Series[sighting.Sender].Add(n.numbering.Counter(), sighting); twice {
+			n.doubt(watch.Doubt{Kind: "twice", Message: audit.Source + " has a number that has come before on its day; " +
+				"if it is from another sender, they can hide each other's gaps, so give sequence a group (?P<sender>...)"})
+		}
+	}
+}
+
+func (n *numbers) doubt(d watch.Doubt) {
+	if d.Message != "" && !n.Told[d.Kind] {
+		n.Told[d.Kind] = true
+		n.doubts = append(n.doubts, doubt{agent: n.agent, id: n.numbering.Meaning() + d.Kind, message: d.Message})
+	}
+}
+
+func (n *numbers) conclude(all *findings) {
+	singles := 0
+	for sender, series := range n.Series {
+		series.Review(n.numbering.Counter(), n.review.now)
+		n.noteDismissals(sender, series)
+		if series.IsSingle() {
+			singles++
+		}
+	}
+	if singles >= strangers && singles == len(n.Series) {
+		n.doubt(watch.Doubt{Kind: "strangers", Message: n.numbering.Strangers()})
+	}
+	coming := n.coming()
+	for _, sender := range slices.Sorted(maps.Keys(n.Series)) {
+		series := n.Series[sender]
+		for _, gap := range series.Gaps {
+			isDue := gap.Name == "" && gap.Since.Before(n.review.numbers) && n.named < maxNamed
+			if isDue && !series.Awaits(n.numbering.Counter(), gap, sequence.SetOf(coming[sender]...)) {
+				gap.Name = n.label(sender, gap, gap.Missing[0].Lo, gap.Missing[len(gap.Missing)-1].Hi)
+				n.named++
+			}
+			if gap.Name != "" && !gap.Dismissed {
+				all.gaps = append(all.gaps, unreadOf(n.agent, sender, gap.Notice, n.reason(sender, gap)))
+			}
+		}
+	}
+	all.doubts = append(all.doubts, n.doubts...)
+}
+
+func (n *numbers) noteDismissals(sender string, series *sequence.Series) {
+	for _, gap := range series.Gaps {
+		n.review.noteDismissal(n.agent, sender, &gap.Notice)
+		if gap.Name != "" && !gap.Dismissed {
+			n.named++
+		}
+	}
+}
+
+// coming returns the numbers of the files that are there but not complete, by sender. Those are unread, not missing.
+func (n *numbers) coming() map[string][]sequence.Range {
+	all := map[string][]sequence.Range{}
+	for _, wait := range n.review.waits[n.agent] {
+		sightings, _ := n.numbering.Sightings(&batch.Audit{Kind: batch.KindSources, Collector: n.agent, Source: wait.Source})
+		for _, sighting := range sightings {
+			all[sighting.Sender] = append(all[sighting.Sender], sighting.Seen...)
+		}
+	}
+	return all
+}
+
+// label names some positions in or beside a gap.
+func (n *numbers) label(sender string, gap *sequence.Gap, from, to int64) string {
+	series, counter := n.Series[sender], n.numbering.Counter()
+	var day int64
+	if series.Dated {
+		day = gap.Period
+	}
+	return n.numbering.Label(sender, day, series.Number(counter, from), series.Number(counter, to), series.Padded)
+}
+
+func (n *numbers) reason(sender string, gap *sequence.Gap) string {
+	neighbour := func(at int64) string { return path.Base(n.label(sender, gap, at, at)) }
+	where := "before " + neighbour(gap.Hi+1)
+	// Otherwise the number before it may be of another day, or from before a restart.
+	if series := n.Series[sender]; !series.Dated && len(series.Periods) == 1 {
+		where = fmt.Sprintf("between %s and %s", neighbour(gap.Lo-1), neighbour(gap.Hi+1))
+	}
+	if gap.Name != n.label(sender, gap, gap.Missing[0].Lo, gap.Missing[0].Hi) {
+		where += ", namely " + n.spell(sender, gap)
+	}
+	return fmt.Sprintf("is a gap in the sequence: %d missing %s; ask the sender", gap.Missing.Count(), where)
+}
+
+func (n *numbers) spell(sender string, gap *sequence.Gap) string {
+	var parts []string
+	for _, r := range gap.Missing[:min(len(gap.Missing), maxListed)] {
+		parts = append(parts, path.Base(n.label(sender, gap, r.Lo, r.Hi)))
+	}
+	if len(gap.Missing) > maxListed {
+		parts = append(parts, "and more")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// unreadOf returns a gap as it is listed. Its ID is that of no other, before or after.
+func unreadOf(agent, series string, notice sequence.Notice, reason string) store.Unread {
+	id := fmt.Sprintf("gap %s %s %s", series, notice.Name, notice.Since.Format(time.RFC3339Nano))
+	return store.Unread{Collector: agent, ID: id, Source: notice.Name, Reason: reason, Since: notice.Since, Gap: true}
+}
