@@ -97,7 +97,8 @@ type review struct {
 	now time.Time
 	// unread is the scope's catalog when the review began.
 	unread map[string]store.Unread
-	waits  map[string][]status.Wait
+	// waiting holds the sources that are there but cannot be taken yet, by collector.
+	waiting map[string][]string
 	// followers holds those of each agent that is reviewed.
 	followers map[string][]follower
 }
@@ -135,11 +136,26 @@ func (v *review) do(ctx context.Context) error {
 	return v.list(ctx, all.gaps)
 }
 
-func (v *review) look(ctx context.Context) error {
-	var unreadErr, waitsErr error
-	v.unread, unreadErr = store.UnreadOf(v.Run.Scope).Read(ctx, v.Cache.Store)
-	v.waits, waitsErr = status.Waits(ctx, v.Cache.Status, v.Run.Scope)
-	return errors.Join(unreadErr, waitsErr)
+func (v *review) look(ctx context.Context) (err error) {
+	if v.unread, err = store.UnreadOf(v.Run.Scope).Read(ctx, v.Cache.Store); err != nil {
+		return err
+	}
+	v.waiting = map[string][]string{}
+	for _, u := range v.unread {
+		if !u.Gap && !u.Lasting {
+			v.waiting[u.Collector] = append(v.waiting[u.Collector], u.Source)
+		}
+	}
+	if !v.Run.Watch { // its waits are unread at once, and the last that it has told of may be over
+		return nil
+	}
+	waits, err := status.Waits(ctx, v.Cache.Status, v.Run.Scope)
+	for collector, all := range waits {
+		for _, wait := range all {
+			v.waiting[collector] = append(v.waiting[collector], wait.Source)
+		}
+	}
+	return err
 }
 
 // begin gives each agent the account that its settings call for. A replay may have older settings, so it changes none.

@@ -106,8 +106,8 @@ func (n *numbers) noteDismissals(sender string, series *sequence.Series) {
 // coming returns the numbers of the files that are there but not complete, by sender. Those are unread, not missing.
 func (n *numbers) coming() map[string][]sequence.Range {
 	all := map[string][]sequence.Range{}
-	for _, wait := range n.review.waits[n.agent] {
-		sightings, _ := n.numbering.Sightings(&batch.Audit{Kind: batch.KindSources, Collector: n.agent, Source: wait.Source})
+	for _, source := range n.review.waiting[n.agent] {
+		sightings, _ := n.numbering.Sightings(&batch.Audit{Kind: batch.KindSources, Collector: n.agent, Source: source})
 		for _, sighting := range sightings {
 			all[sighting.Sender] = append(all[sighting.Sender], sighting.Seen...)
 		}
