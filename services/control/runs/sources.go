@@ -80,12 +80,15 @@ func (s *Sources) sourcesOf(ctx context.Context, scope batch.Scope, withDone boo
 			}
 		}
 		for _, u := range unread {
-			if known := byName[u.Source]; u.Collector == collector && known.Step == "waiting" {
-				known.Step = "unread"
-				byName[u.Source] = known
-			} else if u.Collector == collector {
-				byName[u.Source] = client.Source{Step: "unread", Since: u.Since, WaitingFor: "an operator, since it " + u.Reason}
+			known := byName[u.Source]
+			switch {
+			case u.Gap || u.Collector != collector:
+				continue
+			case known.Step != "waiting":
+				known = client.Source{Since: u.Since, WaitingFor: "an operator, since it " + u.Reason}
 			}
+			known.Step = "unread"
+			byName[u.Source] = known
 		}
 		for name, source := range byName {
 			hasBatch := slices.ContainsFunc(txns, func(b ledger.Txn) bool { return b.Collector == collector && b.Source.Name == name })
@@ -93,6 +96,11 @@ func (s *Sources) sourcesOf(ctx context.Context, scope batch.Scope, withDone boo
 			if !hasBatch && (withDone || source.Step != "done") {
 				all = append(all, source)
 			}
+		}
+	}
+	for _, u := range unread {
+		if u.Gap {
+			all = append(all, client.Source{Collector: u.Collector, Name: u.Source, Step: "unread", Since: u.Since, WaitingFor: "its sender, since it " + u.Reason})
 		}
 	}
 	for _, txn := range txns {
