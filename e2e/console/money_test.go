@@ -22,7 +22,7 @@ func TestUsageIsFoundAndSummed(t *testing.T) {
 	p.visit("#/usage?workflow=rate-calls")
 	p.fill("where", "account=sales billed_seconds=240")
 	p.click("Find")
-	p.see("main tbody", "0.1800 samples/Master-2026-03-27.csv:", "out/Master-2026-03-27-")
+	p.see("main tbody", "0.1800 samples/Master-2026-03-27.csv:", "→ Master-2026-03-27-")
 	p.seeNo("main tbody", "support")
 	p.screenshot("usage")
 	p.visit("#/usage?workflow=rate-calls")
@@ -41,6 +41,7 @@ func TestUsageIsFoundAndSummed(t *testing.T) {
 	p.open("Balances")
 	p.fill("key", "ada")
 	p.click("Show")
+	p.seeNo("main h2", "of32")
 	p.see("main table", "grant used included excess remaining", "1000 2000 1900 100 0")
 	p.screenshot("balances")
 }
@@ -113,17 +114,19 @@ func TestAPreviewOfBatchesWithDifferentVariablesHasOneTotal(t *testing.T) {
 	s.serve(client.Operator, "rate-calls")
 	s.runOnce("rate-calls")
 	s.runOnce("rate-calls", "in=more")
-	s.replace("rate-calls/rate.weir", "func consume(call Asterisk) {", "func consume(call Asterisk) {\n\tcall.billsec = 60")
+	// The rejected call would now reach its agent with another length, which is a caveat.
+	s.replace("rate-calls/workflow.yaml", "  - script: rate.weir", "  - { name: round, script: round.weir }\n  - script: rate.weir")
+	s.write("rate-calls/round.weir", "func consume(call Asterisk) {\n\tcall.billsec = 60\n\troute(call)\n}\n")
 	s.deploy("rate-calls")
-	watcher := s.startRun(client.Start{Workflow: "rate-calls", Version: 1, Watch: true})
 	p := s.newTab().signIn()
 	p.open("Audit")
 	p.click("Re-rate")
 	p.fill("reason", "a minute each")
 	p.click("Preview")
 	p.see("dialog", "billed_seconds 1275 ", "in=samples", "in=more")
+	p.see("dialog .fault.warn", "went to ECS")
 	if text := p.text("dialog"); strings.Count(text, "THE RECORDS AT")+strings.Count(text, "The records at") != 1 {
-		t.Errorf("beside run %d, the preview has not one block: %s", watcher, text)
+		t.Errorf("the preview has not one block: %s", text)
 	}
 	p.screenshot("rerate-mixed")
 }

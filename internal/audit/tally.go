@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/pkg/client"
 )
 
 // tally holds sums of all audits, so that a page which asks every few seconds reads only
@@ -30,12 +28,13 @@ type tally struct {
 
 type bucketSums struct {
 	audits int
-	// latest is the time of the last commit. Once isCoarse is set, only each half hour's first minute has sums.
-	latest   time.Time
-	isCoarse bool
-	minutes  sums[scopeMinute]
-	agents   sums[versionAgent]
-	days     map[scopeDay]*daySums
+	bucket store.Bucket
+	// Its commits are from earliest to latest. Once isCoarse is set, only each half hour's first minute has sums.
+	earliest, latest time.Time
+	isCoarse         bool
+	minutes          sums[scopeMinute]
+	agents           sums[versionAgent]
+	days             map[scopeDay]*daySums
 }
 
 type (
@@ -155,7 +154,7 @@ func (t *tally) known() map[store.Bucket]*bucketSums {
 }
 
 func addUpBucket(ctx context.Context, from store.Events, bucket store.Bucket) (*bucketSums, error) {
-	added := &bucketSums{minutes: sums[scopeMinute]{}, agents: sums[versionAgent]{}, days: map[scopeDay]*daySums{}}
+	added := &bucketSums{bucket: bucket, minutes: sums[scopeMinute]{}, agents: sums[versionAgent]{}, days: map[scopeDay]*daySums{}}
 	for audit, err := range from.AuditsIn(ctx, bucket) {
 		if err != nil {
 			return nil, fmt.Errorf("read the audits: %w", err)
@@ -163,6 +162,9 @@ func addUpBucket(ctx context.Context, from store.Events, bucket store.Bucket) (*
 		added.audits++
 		if audit.Committed.After(added.latest) {
 			added.latest = audit.Committed
+		}
+		if added.audits == 1 || audit.Committed.Before(added.earliest) {
+			added.earliest = audit.Committed
 		}
 		day := dayOf(audit)
 		if added.days[day] == nil {
@@ -192,63 +194,4 @@ func (r *Reports) Unbalanced() map[string]int64 {
 		}
 	}
 	return counts
-}
-
-// FlowQuery chooses batches, to the minute of their commits or, after three hours, to the half hour.
-type FlowQuery struct {
-	Workflow string    `query:"workflow"`
-	Context  string    `query:"context" doc:"The default one unless set, since tests must not be added to what is billed."`
-	From     time.Time `query:"from" required:"false"`
-	To       time.Time `query:"to" required:"false"`
-	Step     int64     `query:"step" minimum:"1" maximum:"527040" default:"1440" doc:"The minutes in each step, counted from 1970 in UTC."`
-	Version  int       `query:"version" minimum:"0" doc:"The version of the workflow whose agents to add up, whatever the times."`
-}
-
-// Flow is the records of some batches, over time and by agent.
-type Flow struct {
-	Steps  []FlowStep            `json:"steps" doc:"Those in which a batch has committed, oldest first."`
-	Agents []client.AgentBalance `json:"agents"`
-}
-
-// FlowStep adds up the batches of one step of time.
-type FlowStep struct {
-	Start     time.Time      `json:"start"`
-	Batches   int64          `json:"batches"`
-	Cancelled int64          `json:"cancelled"`
-	Balance   client.Balance `json:"balance"`
-}
-
-func (q *FlowQuery) covers(scope batch.Scope) bool {
-	return scope == batch.ScopeOf(cmp.Or(q.Workflow, scope.Workflow()), q.Context)
-}
-
-// Flow adds up the batches that a query chooses.
-func (r *Reports) Flow(ctx context.Context, q *FlowQuery) (Flow, error) {
-	buckets, err := r.tally.current(ctx, r.Store)
-	if err != nil {
-		return Flow{}, err
-	}
-	steps, agents := sums[int64]{}, sums[string]{}
-	for _, bucket := range buckets {
-		for at, added := range bucket.minutes {
-			start := time.Unix(at.minute*60, 0)
-			if !start.Before(q.From) && (q.To.IsZero() || start.Before(q.To)) && q.covers(at.scope) {
-				steps.add(at.minute/q.Step*q.Step, added)
-			}
-		}
-		for at, added := range bucket.agents {
-			if q.Workflow != "" && at.version == q.Version && q.covers(at.scope) {
-				agents.add(at.agent, added)
-			}
-		}
-	}
-	shown := Flow{Steps: []FlowStep{}, Agents: []client.AgentBalance{}}
-	for _, name := range slices.Sorted(maps.Keys(agents)) {
-		shown.Agents = append(shown.Agents, client.AgentBalance{Agent: name, Balance: client.Balance(agents[name].Balance)})
-	}
-	for _, minute := range slices.Sorted(maps.Keys(steps)) {
-		step := steps[minute]
-		shown.Steps = append(shown.Steps, FlowStep{time.Unix(minute*60, 0).UTC(), step.batches, step.cancelled, client.Balance(step.Balance)})
-	}
-	return shown, nil
 }

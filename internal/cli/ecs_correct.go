@@ -115,7 +115,7 @@ func (p *program) ecsReplayCommand() *cobra.Command {
 		Use:   "replay --code CODE",
 		Short: "Send entries back to the agents that rejected them",
 		Long: "Send entries back to the agents that rejected them, in the workflow as its folder or its latest version holds it.\n" +
-			"Variables default to those of the run that rejected the entries.",
+			"Variables that were given to the run that rejected the entries keep their values.",
 		Example: "  weir ecs replay --code NO_RATE --var rates=rates-fixed.csv",
 		Args:    cobra.NoArgs,
 	}

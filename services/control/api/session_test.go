@@ -18,7 +18,7 @@ func (a server) signIn(t *testing.T, headers ...string) string {
 	t.Helper()
 	answer := a.ask("POST", "/v1/session", "", headers...)
 	cookie, err := http.ParseSetCookie(answer.Header().Get("Set-Cookie"))
-	if err != nil || !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || cookie.Secure != (len(headers) > 1) {
+	if err != nil || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || cookie.Secure != (len(headers) > 1) {
 		t.Fatalf("%d %s, with the cookie %v: %v", answer.Code, answer.Body, cookie, err)
 	}
 	if stored := string(must(a.Store.Document(t.Context(), "sessions"))); strings.Contains(stored, cookie.Value) {

@@ -19,7 +19,7 @@ function agentPanel(open) {
 }
 
 /** Leaves out the number of a partition. @param {Aggregate} each */
-const agentOf = ({ agent }) => agent.replace(/\.\d+$/, "");
+const agentOf = ({ agent }) => agent.replace(/\.\d+of\d+$/, "");
 
 /** @param {View} view */
 export function aggregates(view) {

@@ -5,9 +5,9 @@ import { get } from "../api.js";
 import { downloadCSV } from "../csv.js";
 import { action } from "../dialogs.js";
 import { h } from "../dom.js";
-import { count, exactSum, number, shortPosition } from "../format.js";
+import { baseName, count, exactSum, number, shortPosition } from "../format.js";
 import { filters } from "../forms.js";
-import { badge, code, empty, fileName, heading, link, listed, muted, padded, pager, pageSize, panel, table, tabs } from "../layout.js";
+import { badge, code, empty, heading, link, listed, muted, padded, pager, pageSize, panel, table, tabs } from "../layout.js";
 import { live } from "../live.js";
 import { formatValue, isNumber } from "../record.js";
 
@@ -28,8 +28,12 @@ function records(view, page) {
   const found = table(page.items, [
     page.items.some((item) => item.weir?.correction) && { title: "", cell: ({ weir }) => weir?.correction && badge(weir.correction) },
     ...fieldColumns(page),
-    { title: "Source", cell: ({ weir }) => weir && h("span", { title: weir.source }, link(shortPosition(weir), "batches", weir.txn)) },
-    { title: "Output", cell: ({ weir }) => weir && (weir.to ? listed(weir.to.map(fileName)) : weir.output) },
+    {
+      title: "Source and output", class: "path-end", cell: ({ weir }) => weir && [
+        h("div", { title: weir.source }, link(shortPosition(weir), "batches", weir.txn)),
+        h("div", { class: "muted", title: weir.to?.join("\n") }, "→ ", weir.to ? listed(weir.to.map(baseName)) : weir.output),
+      ],
+    },
   ], empty("No delivered record matches", "A value must be whole. What was rejected is in ", link("ECS", "ecs"), "."));
   return panel("Delivered records", [found, pager(view, page)], h("a", { href: changed({ by: "day", after: undefined }) }, "Sum by day"));
 }
