@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -33,8 +34,14 @@ func findAfterAll(t *testing.T, visit string) {
 	j.must(os.RemoveAll(j.path("out")))
 	j.must(scenario.CheckSums(j.weir(scenario.FindSums...), calls))
 	j.crash("compacted#1", "prune")
+	if visible, _ := filepath.Glob(j.path("*/usage/*/*/*/*/*.parquet")); len(visible) > 0 {
+		t.Errorf("other tools would count %v, and then their successors too", visible)
+	}
 	j.must(scenario.CheckSums(j.weir(scenario.FindSums...), calls))
 	j.weir("prune")
+	if visible, _ := filepath.Glob(j.path("*/usage/*/*/*/*/*.parquet")); len(visible) == 0 {
+		t.Error("other tools see no file")
+	}
 	j.must(scenario.CheckSums(j.weir(scenario.FindSums...), calls))
 }
 

@@ -4,8 +4,11 @@ package cluster
 
 import (
 	"bytes"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/weir/weir/bench/workload"
@@ -55,6 +58,11 @@ func TestARerateComesToAFreshRunDespiteKills(t *testing.T) {
 	j.weir("rerate", "rate-calls", "--var", "rates="+j.path("rates.csv"))
 	j.must(billed(j.out).CheckCorrected(corrected, first))
 	j.weir("audit")
+
+	// Two corrections have brought each call back to its first charge.
+	expected, err := os.ReadFile(j.path("expected.csv"))
+	j.must(err)
+	j.must(scenario.CheckSums(string(j.weir(scenario.FindSums...)), slices.Collect(strings.Lines(string(expected)))[1:]))
 }
 
 func TestAllowancesAndMetersOnTwoProcessorsDespiteKills(t *testing.T) {

@@ -20,6 +20,7 @@ agents:
   - write: {
       dir: out
     }
+  - { name: last, encode: csv }
 other: 1
 `
 	for _, c := range []struct{ path, value, was, now string }{
@@ -31,6 +32,7 @@ other: 1
 		{"agents.2.dedupe.key", "[c]", "[a, b]", "[c]"},
 		{"agents.2.dedupe.time", "start", "30d\n", "30d\n      time: start\n"},
 		{"agents.2.dedupe.window", "", "      window: 30d\n", ""},
+		{"agents.4.encode", "jsonl", "encode: csv", "encode: jsonl"},
 		{"agents.3.write.gzip", "true", "{\n      dir: out\n    }", "{ dir: out, gzip: true }"},
 	} {
 		var value *Value
@@ -40,6 +42,29 @@ other: 1
 		got, err := Rewrite(before, new(Document).Parse([]byte(before)), strings.Split(c.path, "."), value)
 		if want := strings.Replace(before, c.was, c.now, 1); err != nil || got != want {
 			t.Errorf("%s = %s: %v\n%s", c.path, c.value, err, got)
+		}
+	}
+}
+
+func TestSpliceKeepsAllOtherLines(t *testing.T) {
+	const before = "agents:\n  - disk: in # first\n\n  # why\n  - dedupe:\n      key: [a]\n  - { name: b, write: out }\n\n# more\nother: 1\n"
+	for _, c := range []struct {
+		position       int
+		item, was, now string
+	}{
+		{0, "{filter: x}", "agents:\n", "agents:\n  - { filter: x }\n"},
+		{1, "{filter: x}", "# first\n", "# first\n  - { filter: x }\n"},
+		{3, "{filter: x}", "out }\n", "out }\n  - { filter: x }\n"},
+		{1, "", "  - dedupe:\n      key: [a]\n", ""},
+		{2, "", "  - { name: b, write: out }\n", ""},
+	} {
+		var item *Value
+		if c.item != "" {
+			item = new(Document).Parse([]byte(c.item))
+		}
+		got, err := Splice(before, new(Document).Parse([]byte(before)), "agents", c.position, item)
+		if want := strings.Replace(before, c.was, c.now, 1); err != nil || got != want {
+			t.Errorf("%q at %d: %v\n%s", c.item, c.position, err, got)
 		}
 	}
 }

@@ -25,7 +25,8 @@ type Usage interface {
 	// ErrNotFound if any of either has gone.
 	ReplaceUsage(ctx context.Context, old, files []UsagePart) error
 	// SweepUsage gives up all reservations, and has remove delete those files and the ones that have been replaced.
-	SweepUsage(ctx context.Context, remove func(UsageFile) error) error
+	// Only then is reveal given each file that has taken the place of others, until it has succeeded.
+	SweepUsage(ctx context.Context, remove, reveal func(UsageFile) error) error
 }
 
 // UsagePart is a page or a file.

@@ -64,7 +64,9 @@ func (k *Keeper) Compact(ctx context.Context, dry bool) (done Compacted, _ error
 }
 
 func (k *Keeper) sweep(ctx context.Context) error {
-	if err := k.Store.SweepUsage(ctx, func(file store.UsageFile) error { return k.remove(ctx, file) }); err != nil {
+	remove := func(file store.UsageFile) error { return k.remove(ctx, file) }
+	reveal := func(file store.UsageFile) error { return k.reveal(ctx, file) }
+	if err := k.Store.SweepUsage(ctx, remove, reveal); err != nil {
 		return fmt.Errorf("remove the files of usage that are no longer needed: %w", err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connect/remote"
@@ -64,7 +65,33 @@ func (k *Keeper) onServer(file store.UsageFile, work func(*remote.Server, remote
 	return work(server, remote.Path{Dir: path.Dir(file.Path), Name: path.Base(file.Path)})
 }
 
+// hidden returns a file under the name that it has at first. Other tools pass over that, so they never see a row twice.
+func hidden(file store.UsageFile) store.UsageFile {
+	file.Path = path.Join(path.Dir(file.Path), "."+file.ID)
+	return file
+}
+
+// reveal gives a file its own name, unless it has that.
+func (k *Keeper) reveal(ctx context.Context, file store.UsageFile) (err error) {
+	if file.Connection == "" {
+		err = durable.Rename(k.localPath(hidden(file)), k.localPath(file))
+	} else {
+		err = k.onServer(hidden(file), func(s *remote.Server, p remote.Path) error {
+			found, err := s.Stat(ctx, p)
+			if err != nil {
+				return err
+			}
+			return s.Rename(ctx, found, remote.Path{Dir: p.Dir, Name: path.Base(file.Path)})
+		})
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
 func (k *Keeper) put(ctx context.Context, file store.UsageFile, content []byte) error {
+	file = hidden(file)
 	if file.Connection != "" {
 		return k.onServer(file, func(s *remote.Server, p remote.Path) error { return s.Put(ctx, p, bytes.NewReader(content)) })
 	}
@@ -76,12 +103,13 @@ func (k *Keeper) put(ctx context.Context, file store.UsageFile, content []byte) 
 
 func (k *Keeper) remove(ctx context.Context, file store.UsageFile) (err error) {
 	if file.Connection != "" {
-		return k.onServer(file, func(s *remote.Server, p remote.Path) error { return s.Clear(ctx, p) })
+		remove := func(s *remote.Server, p remote.Path) error { return s.Clear(ctx, p) }
+		return errors.Join(k.onServer(hidden(file), remove), k.onServer(file, remove))
 	}
 	dir := filepath.Dir(k.localPath(file))
 	others, _ := os.ReadDir(dir) // it may never have been made
 	for _, other := range others {
-		if isOwn, _ := filepath.Match(file.ID+"*", other.Name()); isOwn { // a crash may have left its draft
+		if strings.Contains(other.Name(), file.ID) { // a crash may have left its draft
 			err = errors.Join(err, os.Remove(filepath.Join(dir, other.Name())))
 		}
 	}
@@ -99,7 +127,15 @@ type download struct{ *bytes.Reader }
 func (download) Close() error { return nil }
 
 // open returns [store.ErrNotFound] for a file that is gone. One on a server is fetched whole.
-func (k *Keeper) open(ctx context.Context, file store.UsageFile) (opened content, size int64, err error) {
+func (k *Keeper) open(ctx context.Context, file store.UsageFile) (content, int64, error) {
+	opened, size, err := k.openAt(ctx, file)
+	if errors.Is(err, store.ErrNotFound) { // if it is revealed just now, the search begins again
+		return k.openAt(ctx, hidden(file))
+	}
+	return opened, size, err
+}
+
+func (k *Keeper) openAt(ctx context.Context, file store.UsageFile) (opened content, size int64, err error) {
 	if file.Connection == "" {
 		opened, size, err = openLocal(k.localPath(file))
 	} else {

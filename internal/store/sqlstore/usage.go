@@ -109,7 +109,7 @@ func (s *Store) UsagePage(ctx context.Context, id store.PageID) (data []byte, er
 // ReserveUsageFile implements [store.Usage].
 func (s *Store) ReserveUsageFile(ctx context.Context, file store.UsagePart) error {
 	return s.db.Write(ctx, func(tx sqldb.Tx) error {
-		return tx.Exec(`INSERT INTO usage_files VALUES ($1, $2, $3, 'reserved', $4, $5, $6)`,
+		return tx.Exec(`INSERT INTO usage_files VALUES ($1, $2, $3, 'reserved', $4, $5, $6, true)`,
 			file.File.ID, file.Scope.Workflow(), file.Scope.Context(), file.Committed.UnixMicro(), sqldb.JSON{Of: file.Shape}, sqldb.JSON{Of: file})
 	})
 }
@@ -151,7 +151,12 @@ func (s *Store) ReplaceUsage(ctx context.Context, old, files []store.UsagePart) 
 }
 
 // SweepUsage implements [store.Usage].
-func (s *Store) SweepUsage(ctx context.Context, remove func(store.UsageFile) error) error {
+func (s *Store) SweepUsage(ctx context.Context, remove, reveal func(store.UsageFile) error) error {
+	// Those that these replace are in the next list, even if a compaction commits between the two.
+	hidden, err := sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.UsagePart], `SELECT file FROM usage_files WHERE state = 'live' AND hidden`))
+	if err != nil {
+		return err
+	}
 	unused, err := sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.UsagePart], `SELECT file FROM usage_files WHERE state != 'live'`))
 	if err != nil {
 		return err
@@ -170,6 +175,17 @@ func (s *Store) SweepUsage(ctx context.Context, remove func(store.UsageFile) err
 				return tx.Exec(`DELETE FROM usage_files WHERE id = $1 AND state = 'dropped'`, part.File.ID)
 			})
 		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, part := range hidden {
+		if err := reveal(part.File); err != nil {
+			return err
+		}
+		err := s.db.Write(ctx, func(tx sqldb.Tx) error {
+			return tx.Exec(`UPDATE usage_files SET hidden = false WHERE id = $1`, part.File.ID)
+		})
 		if err != nil {
 			return err
 		}

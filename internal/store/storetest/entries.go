@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/signature"
+	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -44,7 +46,40 @@ func (f *fixture) bind(key string, filter store.Filter, limit, want int) {
 
 var lost, won = agent.Attempt{TxnID: 7, Number: 1}, agent.Attempt{TxnID: 7, Number: 2}
 
+// call returns an encoded record with one field.
+func call(callee string) []byte {
+	t, _ := udr.RecordType("Call", udr.Field{Name: "callee", Type: udr.StringType}) // it is valid
+	r := udr.New(t)
+	r.Put(0, udr.StringValue(callee))
+	return codec.Append(nil, r)
+}
+
 var entryCases = map[string]func(*fixture){
+	"a probe passes over the records that lack its value, also after an edit": func(f *fixture) {
+		var pieces []batch.Piece
+		for i, data := range [][]byte{call("ada"), call("bob"), []byte("no record")} {
+			e := entry(fmt.Sprint(i), 1, batch.RecordEntry, "X")
+			e.Size = int64(len(data))
+			pieces = append(pieces, batch.Piece{Number: int64(i), Data: data, Entry: e})
+		}
+		f.ok(f.StageEntries(f.ctx, won, pieces))
+		f.finaliseEntries(won, 3)
+		seeking := func(callees ...string) store.Filter {
+			var probes []signature.Probe
+			for _, callee := range callees {
+				probes = append(probes, signature.For("callee", udr.StringValue(callee)))
+			}
+			return store.Filter{Probes: [][]signature.Probe{probes}}
+		}
+		f.equal(f.sources(seeking("bob")), "[1 2]")
+		f.equal(f.sources(seeking("cy", "ada")), "[0 2]")
+
+		edited := each(f, f.Entries(f.ctx, store.Filter{}), itself)[0]
+		edited.Data = call("bob")
+		f.equal(f.got(f.Revise(f.ctx, []store.Revision{{Entry: edited, Next: 5, Parts: 1}})), int64(1))
+		f.equal(f.sources(seeking("bob")), "[0 1 2]")
+		f.equal(f.sources(seeking("ada")), "[2]")
+	},
 	"a batch with more entries than one statement takes is finalised whole": func(f *fixture) {
 		const many = 5002
 		entries := slices.Repeat([]*batch.Entry{entry("a", 1, batch.RecordEntry, "X")}, many)
