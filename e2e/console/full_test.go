@@ -20,7 +20,8 @@ CREATE TEMP TABLE copies AS WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SEL
 CREATE TEMP TABLE ten AS SELECT value AS place FROM json_each('[1, 2, 3, 4, 5, 6, 7, 8, 9, 10]');
 
 CREATE TEMP TABLE more AS SELECT audits.*, copy, at FROM copies, audits JOIN model USING (txn);
-UPDATE more SET txn = copy, time = at * 1000000, audit = json_set(audit, '$.txn', copy, '$.committed', strftime('%FT%TZ', at, 'unixepoch'));
+UPDATE more SET txn = copy, time = at * 1000000, audit = json_set(audit, '$.txn', copy, '$.committed', strftime('%FT%TZ', at, 'unixepoch'),
+	'$.balance.total.in', 15, '$.balance.total.errors', 10);
 ALTER TABLE more DROP COLUMN copy;
 ALTER TABLE more DROP COLUMN at;
 INSERT INTO audits SELECT * FROM more;
