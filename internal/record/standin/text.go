@@ -1,0 +1,131 @@
+package standin
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+)
+
+// margin is how many bytes on either side decide whether a match is whole.
+const margin = 2
+
+// Text returns a text with the identifier replaced.
+func (r *Replacer) Text(text string) string {
+	if !strings.Contains(text, string(r.value)) {
+		return text
+	}
+	replaced := []byte(text)
+	r.Bytes(replaced)
+	return string(replaced)
+}
+
+// Bytes replaces the identifier in place, and reports whether it was there.
+func (r *Replacer) Bytes(text []byte) bool { return r.between(text, 0, len(text)) }
+
+// between replaces the matches that start in a part of a text.
+func (r *Replacer) between(text []byte, from, to int) (found bool) {
+	for at := from; at < to; at++ {
+		next := bytes.Index(text[at:], r.value)
+		at += next
+		if next < 0 || at >= to {
+			break
+		}
+		if !r.goesOn(text, at-1, -1) && !r.goesOn(text, at+len(r.value), 1) {
+			copy(text[at:], r.StandIn)
+			found = true
+		}
+	}
+	return found
+}
+
+// goesOn reports whether the byte beside a match makes it a part of a longer identifier, or of a decimal.
+func (r *Replacer) goesOn(text []byte, at, direction int) bool {
+	beside, beyond := byteAt(text, at), byteAt(text, at+direction)
+	if !r.isDigits {
+		return isDigit(beside) || isLetter(beside) || strings.IndexByte(".-_", beside) >= 0 && (isDigit(beyond) || isLetter(beyond))
+	}
+	return isDigit(beside) || isLetter(beside) && len(r.value) < longNumber || beside == '.' && isDigit(beyond)
+}
+
+func byteAt(text []byte, at int) byte {
+	if at < 0 || at >= len(text) {
+		return 0
+	}
+	return text[at]
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// Found is how raw bytes have held the identifier.
+type Found struct {
+	AsText bool
+	// Packed means two digits to a byte, as switches write numbers. Those have no sure end, and no room for a stand-in.
+	Packed bool
+}
+
+// Any reports whether they have held it at all.
+func (f Found) Any() bool { return f.AsText || f.Packed }
+
+// Copy passes raw bytes on with the identifier replaced, and with zeros in the place of a packed one.
+// If the source fails, all that came before has been passed on.
+func (r *Replacer) Copy(to io.Writer, from io.Reader) (found Found, _ error) {
+	packed := r.packedForms()
+	window := make([]byte, 0, 2*maxLength+16<<10)
+	// The first done bytes of the window have been passed on, and are only a margin.
+	for done := 0; ; {
+		read, readErr := from.Read(window[len(window):cap(window)])
+		window = window[:len(window)+read]
+		sure := max(len(window)-len(r.value)-margin, done)
+		if readErr != nil {
+			sure = len(window)
+		}
+		found.AsText = r.between(window, done, sure) || found.AsText
+		for _, form := range packed {
+			found.Packed = blank(window[done:], form) || found.Packed
+		}
+		if _, err := to.Write(window[done:sure]); err != nil {
+			return found, err
+		}
+		if errors.Is(readErr, io.EOF) && errors.Unwrap(readErr) == nil {
+			return found, nil
+		} else if readErr != nil {
+			return found, readErr
+		}
+		done = min(sure, margin)
+		window = append(window[:0], window[sure-done:]...)
+	}
+}
+
+// packedForms returns a long number as BCD and as TBCD. One that would be plain text is left out.
+func (r *Replacer) packedForms() (forms [][]byte) {
+	if !r.isDigits || len(r.value) < longNumber {
+		return nil
+	}
+	var bcd, tbcd []byte
+	for i := 0; i < len(r.value); i += 2 {
+		first, second := r.value[i]-'0', byte(0xf)
+		if i+1 < len(r.value) {
+			second = r.value[i+1] - '0'
+		}
+		bcd = append(bcd, first<<4|second)
+		tbcd = append(tbcd, second<<4|first)
+	}
+	for _, form := range [][]byte{bcd, tbcd} {
+		if bytes.ContainsFunc(form, func(c rune) bool { return c < ' ' || c > '~' }) && bytes.Count(form, []byte{0}) < len(form)/2 {
+			forms = append(forms, form)
+		}
+	}
+	return forms
+}
+
+func blank(data, form []byte) (found bool) {
+	for at := bytes.Index(data, form); at >= 0; at = bytes.Index(data, form) {
+		clear(data[at:][:len(form)])
+		data = data[at+len(form):]
+		found = true
+	}
+	return found
+}
