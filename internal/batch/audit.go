@@ -47,6 +47,9 @@ type Audit struct {
 	// Correction is set if it corrects another.
 	Correction *Correction `json:"correction,omitempty"`
 
+	// Erased means that an identifier has since been erased from what weir kept of it.
+	Erased bool `json:"erased,omitempty"`
+
 	// Outcomes is set by the store.
 	Outcomes Outcomes `json:"-"`
 }

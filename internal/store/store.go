@@ -28,6 +28,7 @@ type Store interface {
 	Usage
 	Documents
 	Upkeep
+	Rewriter
 }
 
 // Page is a part of a list. The zero Page is all of it.

@@ -9,7 +9,7 @@ import (
 	"github.com/weir/weir/internal/config"
 )
 
-// Workflows keeps what was deployed. Nothing in it changes but by a rename.
+// Workflows keeps what was deployed. Nothing in it changes but by a rename or an erasure.
 type Workflows interface {
 	// KeepFile stores a file of a version or of a lookup table, and returns its checksum.
 	KeepFile(ctx context.Context, content []byte) (string, error)

@@ -21,7 +21,9 @@ import (
 type Ledger interface {
 	ledger.Ledger
 	dedupe.Store
+	ledger.Rewriter
 	keyed.Store
+	keyed.Rewriter
 	status.Store
 }
 
@@ -31,7 +33,7 @@ type Driver func(t *testing.T, now func() time.Time) (open func() Ledger)
 
 // Run runs the suite.
 func Run(t *testing.T, driver Driver) {
-	for _, cases := range []map[string]func(*fixture){claimCases, attemptCases, partCases, keyCases, keyedCases} {
+	for _, cases := range []map[string]func(*fixture){claimCases, attemptCases, partCases, keyCases, keyedCases, rewriteCases} {
 		for name, test := range cases {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

@@ -65,6 +65,7 @@ func lacksScript(reply *redis.Cmd) bool {
 var refusals = map[string]error{
 	"missing": ledger.ErrNotFound, "no chunk": keyed.ErrNoChunk, "busy": ledger.ErrBusy, "stale": ledger.ErrStale, "fenced": batch.ErrFenced,
 	"aborted": ledger.ErrAborted, "closed": ledger.ErrClosed, "full": ledger.ErrFull, "emptied": ledger.ErrReplaced,
+	"flushing": keyed.ErrFlushing, "changed": keyed.ErrChanged,
 }
 
 // passingReplies start the errors of a server that is starting, busy, full, or changing its role.

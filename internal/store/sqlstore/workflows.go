@@ -12,7 +12,7 @@ import (
 // KeepFile implements [store.Workflows].
 func (s *Store) KeepFile(ctx context.Context, content []byte) (string, error) {
 	checksum := store.Checksum(content)
-	return checksum, s.db.Exec(ctx, `INSERT INTO files VALUES ($1, $2, $3) ON CONFLICT (checksum) DO UPDATE SET time = $2`,
+	return checksum, s.db.Exec(ctx, `INSERT INTO files VALUES ($1, $2, $3) ON CONFLICT (checksum) DO UPDATE SET time = $2, content = excluded.content`,
 		checksum, time.Now().UnixMicro(), content)
 }
 
