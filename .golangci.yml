@@ -146,6 +146,7 @@ linters:
           files: ["${base-path}/internal/{workflow,ledger,state,store,bus}/**", "!${base-path}/**/*test/*", "!$test"]
           deny:
             - { pkg: github.com/weir/weir/internal/ecs, desc: "the core knows no use case and no service" }
+            - { pkg: github.com/weir/weir/internal/erase, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/audit, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/gaps, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/rerate, desc: "the core knows no use case and no service" }
@@ -158,7 +159,7 @@ linters:
             - { pkg: github.com/weir/weir/pkg/weir, desc: "the core knows no use case and no service" }
         use-cases:
           list-mode: lax
-          files: ["${base-path}/internal/{ecs,audit,gaps,rerate,deck,dryrun,run,usage}/**", "!$test"]
+          files: ["${base-path}/internal/{ecs,audit,gaps,rerate,deck,dryrun,run,usage,erase}/**", "!$test"]
           deny:
             - { pkg: github.com/weir/weir/internal/app, desc: "a use case knows no service" }
             - { pkg: github.com/weir/weir/internal/cli, desc: "a use case knows no service" }
@@ -208,6 +209,6 @@ linters:
             - { pkg: github.com/weir/weir/internal/store/, desc: "only app chooses drivers; use the interface" }
             - { pkg: github.com/weir/weir/internal/state/dedupe/, desc: "only app chooses drivers; use the interface" }
         http:
-          files: ["${base-path}/{services,internal/{ecs,audit,gaps,rerate,deck,dryrun,run,usage}}/**", "!${base-path}/services/control/api/*", "!$test"]
+          files: ["${base-path}/{services,internal/{ecs,audit,gaps,rerate,deck,dryrun,run,usage,erase}}/**", "!${base-path}/services/control/api/*", "!$test"]
           deny:
             - { pkg: net/http, desc: "only services/control/api knows HTTP" }

@@ -37,6 +37,7 @@ var Commands = map[string]command{
 	"cut":     define("FILE COUNT (of bytes, off its end)", 2, cut),
 	"until":   define("REGEXP PROGRAM ARG... (runs it until its output matches)", 2, until),
 	"capture": define("NAME REGEXP (sets a variable to its group in the output)", 2, capture),
+	"holders": define("NUMBER DIR... (prints the files that hold it, however it is wrapped)", 2, holders),
 	"age":     define("PATH", 1, func(ts *testscript.TestScript, args []string) { ts.Check(Age(ts.MkAbs(args[0]))) }),
 	"touch":   define("FILE (as if it had just been written)", 1, touch),
 	"gzip":    define("FILE TO", 2, compress(func(to io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(to), nil })),

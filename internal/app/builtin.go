@@ -25,6 +25,7 @@ import (
 	"github.com/weir/weir/internal/agents/sql"
 	"github.com/weir/weir/internal/agents/upload"
 	"github.com/weir/weir/internal/agents/write"
+	"github.com/weir/weir/internal/erase"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/ber"
 	"github.com/weir/weir/internal/format/binary"
@@ -49,6 +50,9 @@ func (a *App) agents() []agent.Factory {
 		write.Factory, upload.Factory, archive.Factory, sql.Factory, produce.Factory, post.Factory, relay.Send,
 	}
 }
+
+// stateLayouts lists those of the built-in aggregators. An allowance's partial has the least to tell it by, so it comes last.
+var stateLayouts = erase.Layouts{match.Erasing, aggregate.Erasing, allowance.Erasing}
 
 // formats lists the built-in formats, and the kinds that a format file can describe.
 var formats = format.Catalog{

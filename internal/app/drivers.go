@@ -85,7 +85,9 @@ func (d *drivers) home() *owner.Home {
 // ledgerDriver keeps the state that changes inside its commits too.
 type ledgerDriver interface {
 	ledger.Ledger
+	ledger.Rewriter
 	keyed.Store
+	keyed.Rewriter
 	dedupe.Store
 	status.Store
 }

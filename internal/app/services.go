@@ -49,8 +49,11 @@ func (a *App) newServices(d *drivers, home *owner.Home, workers int) *services {
 	cache := &run.Cache{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Catalog: a.Catalog, System: a.System, Name: a.name, PrivateFolder: d.private}
 	unwatched := func(int64) {}
 	return &services{
-		cache:   cache,
-		Control: control.New(control.Config{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Cache: cache, Home: home, Data: d.dir, Unattended: d.unattended}),
+		cache: cache,
+		Control: control.New(control.Config{
+			Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Cache: cache, Home: home, Data: d.dir, Unattended: d.unattended,
+			Rewritable: d.ledger, Layouts: stateLayouts,
+		}),
 		collector: &collector.Service{
 			Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Cache: cache, InFlight: cmp.Or(workers, inFlight), Gathers: workers == 0, Found: unwatched,
 			Folders: d.folders, MinFreeMB: a.System.MinFreeMB, Distributed: d.distributed,

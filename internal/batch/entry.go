@@ -32,6 +32,8 @@ const (
 	CodeCut = "CUT_RECORD"
 	// CodeRefused marks a record that was sent, and that its receiver did not take.
 	CodeRefused = "REFUSED"
+	// CodeErased marks a record that holds the stand-in of an identifier.
+	CodeErased = "ERASED"
 )
 
 // Entry describes one thing in ECS.

@@ -52,6 +52,9 @@ func (p *program) auditCommand() *cobra.Command {
 			}
 			fmt.Fprintf(p.stderr, "Still open: %s with %s of %s.\n", count(h.Records, "record", "records"), printable(h.Agent), printable(h.Workflow))
 		}
+		if err := p.tellErasures(ctx, c, au.query.Place); err != nil {
+			return err
+		}
 		if au.query.Verify {
 			fmt.Fprintf(p.stderr, "Outputs: %d unchanged, %d changed, %d no longer there.\n", au.Verdicts[audit.Same], au.Verdicts[audit.Changed], au.Verdicts[audit.Gone])
 		}

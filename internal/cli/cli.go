@@ -73,7 +73,7 @@ func (p *program) rootCommand() *cobra.Command {
 		p.eventsCommand(), p.runsCommand(), p.sourcesCommand(), p.dismissCommand(), p.resolveCommand())
 	section("Operate a server:", p.serveCommand(), p.deployCommand(), p.versionsCommand(), p.startCommand(), p.statusCommand(), p.stopCommand(),
 		p.restartCommand(), p.cancelCommand(), p.cleanStaleCommand(), p.scheduleCommand(), p.debugCommand(), p.systemCommand(), p.testConnectionCommand())
-	section("Keep it up:", p.renameCommand(), p.resetCommand(), p.usersCommand(), p.pruneCommand(), p.backupCommand(), p.restoreCommand())
+	section("Keep it up:", p.renameCommand(), p.resetCommand(), p.usersCommand(), p.pruneCommand(), p.eraseCommand(), p.backupCommand(), p.restoreCommand())
 
 	file := root.PersistentFlags().String("system", "", "the system `file`, with connections, contexts and retention (default $WEIR_SYSTEM)")
 	root.PersistentPreRunE = action(func(context.Context, []string) error { return p.Configure(*file) })

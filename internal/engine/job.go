@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/batch/usage"
+	"github.com/weir/weir/internal/record/standin"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -48,6 +49,8 @@ type Job struct {
 	Debug bool
 	// Inherited holds, by log, the time of the latest record in state that the agent cannot go on with.
 	Inherited map[string]time.Time
+	// StandIns is nil unless its records may hold some.
+	StandIns *standin.Set
 	// Distributed means that another machine may publish what this one stages.
 	Distributed bool
 }

@@ -199,6 +199,10 @@ func (s *step) drain() error {
 	case s.rolls:
 		return s.bufferForRoll(block)
 	}
+	block, ranks, err := s.rejectErased(block, ranks)
+	if err != nil || len(block) == 0 {
+		return err
+	}
 	return s.consume(block, ranks)
 }
 

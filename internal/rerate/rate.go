@@ -135,7 +135,8 @@ func (r Rating) compare(ctx context.Context, pipeline *engine.Pipeline, job engi
 		return result, nil, err
 	}
 	others, err := r.caveatsOnOthers(ctx, d.corrected)
-	return result, slices.Concat(caveats, others, c.caveats()), err
+	erased, erasedErr := r.caveatsOnErasures(ctx)
+	return result, slices.Concat(caveats, others, c.caveats(), erased), errors.Join(err, erasedErr)
 }
 
 // blockOf returns how the batch was cut into blocks, unless either workflow needs them record by record.

@@ -72,9 +72,12 @@ func (h History) Find(ctx context.Context, from store.Store, p *plan.Plan) (Open
 			why = lost.Why
 		case err == nil:
 			why = "it has changed"
-		case !errors.Is(err, fs.ErrNotExist):
+		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrNotFound):
 			return nil, fmt.Errorf("%s: %w", h, err)
 		}
+	}
+	if h.isErased() {
+		why += ", and a value has been erased from what weir kept of it"
 	}
 	return nil, &Lost{h.String(), why}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/config/system"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/ecs"
+	"github.com/weir/weir/internal/erase"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
@@ -43,6 +44,9 @@ type Config struct {
 	State  keyed.Reader
 	Status status.Store
 	Cache  *run.Cache
+	// Rewritable is the ledger as an erasure needs it, and Layouts are those of its keyed state.
+	Rewritable erase.Ledger
+	Layouts    erase.Layouts
 	// Home is nil if the state is thrown away, and so owns nothing.
 	Home *owner.Home
 	// Data is the data folder, or empty in a cluster.
@@ -69,6 +73,7 @@ type Service struct {
 	ECS        *ecs.Editor
 	Reports    *audit.Reports
 	Usage      *usage.Keeper
+	Eraser     *erase.Eraser
 	Unsettled  *audit.Unsettled
 	Rerates    *planning.Planner
 	System     *System
@@ -81,6 +86,7 @@ func New(c Config) *Service {
 	kept := &usage.Keeper{Store: c.Store, System: c.Cache.System, Data: c.Data}
 	s := &Service{
 		Usage:      kept,
+		Eraser:     &erase.Eraser{Store: c.Store, Ledger: c.Rewritable, Usage: kept, Layouts: c.Layouts, InCluster: c.Data == ""},
 		Users:      &auth.Users{Store: c.Store},
 		Versions:   &runs.Versions{Store: c.Store, Cache: c.Cache},
 		Supervisor: &runs.Supervisor{Store: c.Store, Ledger: c.Ledger, State: c.State, Status: c.Status, Cache: c.Cache, Owners: owners},

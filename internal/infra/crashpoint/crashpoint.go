@@ -21,4 +21,6 @@ const (
 	Disposed    Point = "disposed"
 	// Compacted is after the files of a compaction are written, and before they count.
 	Compacted Point = "compacted"
+	// Erasing is at each thing that an erasure changes, and before it clears the free pages.
+	Erasing Point = "erasing"
 )

@@ -47,6 +47,8 @@ type Stream struct {
 
 	start, offset, line int64
 	digest              xxhash.Digest
+	// resumedAt is the checksum at start, which stands even if an erasure has changed the stored digest.
+	resumedAt uint64
 }
 
 // New returns a stream over a whole source.
@@ -183,7 +185,11 @@ func (s *Stream) position(resume []byte, history History) agent.Position {
 	// Neither a digest nor a state can fail to marshal.
 	digest, _ := s.digest.MarshalBinary()
 	encoded, _ := json.Marshal(state{s.Line(), digest, resume, history})
-	return agent.Position{Offset: s.offset, Checksum: s.digest.Sum64(), State: encoded}
+	checksum := s.digest.Sum64()
+	if s.offset == s.start && s.resumedAt != 0 {
+		checksum = s.resumedAt
+	}
+	return agent.Position{Offset: s.offset, Checksum: checksum, State: encoded}
 }
 
 // Resume returns a stream over rest, the content of a source after from, and the
@@ -203,6 +209,7 @@ func Resume(rest io.Reader, from agent.Position, growing bool) (*Stream, []byte,
 		return nil, nil, fmt.Errorf("the stored position is damaged: %w", err)
 	}
 	s.line, s.History = stored.Line, stored.History
+	s.resumedAt = from.Checksum
 	return s, stored.Resume, nil
 }
 

@@ -42,7 +42,7 @@ func newAPI(t *testing.T, token string) server {
 	kept := must(storesqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db")))
 	ldg := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
 	cache := &run.Cache{Store: kept, State: ldg, Status: ldg, Catalog: catalog, System: must(system.Load(""))}
-	config := control.Config{Store: kept, Ledger: ldg, State: ldg, Status: ldg, Cache: cache}
+	config := control.Config{Store: kept, Ledger: ldg, State: ldg, Status: ldg, Cache: cache, Rewritable: ldg}
 	service := control.New(config)
 	handler := must(api.Guarded(t.Context(), service, token))
 	web := httptest.NewServer(handler)
@@ -73,12 +73,12 @@ var leastRoles = map[client.Role]string{
 		GET /tables/refused, GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},
 		GET /session, POST /session, DELETE /session, GET /flow, GET /ecs/entries/{id}/origin, GET /agents,
 		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /usage, GET /rerates/{id}/preview,
-		GET /rerates/previews, GET /sources/uncollected, GET /runs/failures,`,
+		GET /rerates/previews, GET /sources/uncollected, GET /runs/failures, GET /erasures,`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
 		POST /batches/{id}/resolve, POST /sources/dismissals, POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,
 		GET /ecs/entries/{id}/lines, POST /ecs/entries/{id}/try, POST /runs/{id}/acknowledge, POST /drafts/lines,`,
-	client.Admin: `POST /versions, POST /renames, POST /resets, POST /prune, GET /users, DELETE /users/{name},
+	client.Admin: `POST /versions, POST /renames, POST /resets, POST /prune, POST /erasures, GET /users, DELETE /users/{name},
 		POST /drafts/check, POST /drafts/set, POST /drafts/try, POST /drafts/deploy,
 		POST /drafts/agents, POST /drafts/traffic, POST /drafts/uploads, GET /examples, POST /workflows,`,
 }

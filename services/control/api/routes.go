@@ -231,6 +231,8 @@ func addSystemRoutes(api huma.API, s *control.Service) {
 			return s.System.TestConnection(ctx, in.Name, in.Body)
 		})
 	command(api, op(admin, "POST /prune", "Remove what is past its retention"), s.Upkeep.Prune)
+	command(api, op(admin, "POST /erasures", "Replace an identifier in all that weir keeps, or preview that"), s.Eraser.Erase)
+	list(api, op(viewer, "GET /erasures", "List when identifiers have been erased, and by whom"), s.Eraser.List)
 
 	list(api, op(admin, "GET /users", "List the users"), s.Users.List)
 	order(api, op(admin, "DELETE /users/{name}", "Remove a user"),

@@ -76,6 +76,7 @@ func (m *Memory[K]) Match(print Fingerprint, content io.Reader, related func(K) 
 			}
 		}
 		if (offset == 0 || digest.Sum64() == mark.Position.Checksum) && (related(k) || m.isTelling(k)) {
+			mark.Position = stream.Mend(mark.Position, digest)
 			match.Starts = append(match.Starts, k)
 		}
 	}

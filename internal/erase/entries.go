@@ -1,0 +1,109 @@
+package erase
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/store"
+)
+
+func (e *erasure) eraseEntries(ctx context.Context) error {
+	var counted int64
+	for content, err := range e.Store.Contents(ctx) {
+		if err != nil {
+			return err
+		}
+		isErased, err := e.eraseEntry(ctx, content)
+		if errors.Is(err, store.ErrNotFound) {
+			e.unsure = true
+		} else if err != nil {
+			return err
+		}
+		if isErased && content.ID != counted {
+			counted = content.ID
+			e.count(entries, 1)
+			e.undelivered = e.undelivered || content.State == batch.EntryOpen
+		}
+	}
+	return nil
+}
+
+// eraseEntry erases from one revision, and from the entry's description if that is the latest.
+func (e *erasure) eraseEntry(ctx context.Context, was store.Content) (isErased bool, _ error) {
+	described, isDescribed, err := e.replaceDescription(was.Entry)
+	if err != nil {
+		return false, err
+	}
+	// Another revision's turn may have changed the description, so only the latest writes it.
+	isDescribed = isDescribed && was.Revision == was.Latest
+	now := store.Revision{Entry: described, Next: rand.Int64N(1<<62) + 1}
+	found, err := e.copyContent(ctx, was, new(store.Revision), io.Discard)
+	isOpen := was.State == batch.EntryOpen
+	switch {
+	case err != nil || !found.Any() && !isDescribed:
+		return false, err
+	case isOpen && was.BoundTo != "":
+		e.leave("ECS entry %d is being replayed; let that end", was.ID)
+		return false, nil
+	case isOpen && found.Packed:
+		e.leave("ECS entry %d has the value in packed digits, where no stand-in fits; replay or discard it", was.ID)
+		return false, nil
+	case e.dry:
+		return true, nil
+	}
+
+	if err := e.noteBatches(ctx, was.Attempt.TxnID, was.ReplayedBy); err != nil {
+		return false, err
+	}
+	if found.Any() {
+		staged := &pieces{ctx: ctx, store: e.Store, of: was.Entry, as: &now}
+		now.Size = 0
+		if _, err := e.copyContent(ctx, was, &now, staged); err != nil {
+			return false, err
+		}
+		if err := staged.flush(); err != nil {
+			return false, err
+		}
+	}
+	err = e.Store.ReplaceContent(ctx, was, now)
+	return err == nil, err
+}
+
+func (e *erasure) replaceDescription(entry batch.Entry) (_ batch.Entry, isChanged bool, _ error) {
+	now, isChanged, _, err := replaceIn(e, entry, isFreeText)
+	now.TraceKey = e.traceKeys.Of(entry.TraceKey)
+	return now, isChanged || now.TraceKey != entry.TraceKey, err
+}
+
+// pieces stages what is written to it as the next revision of an entry.
+type pieces struct {
+	ctx     context.Context
+	store   store.ECS
+	of      batch.Entry
+	as      *store.Revision
+	pending []byte
+}
+
+func (p *pieces) Write(data []byte) (int, error) {
+	for some := range slices.Chunk(data, batch.PieceSize) {
+		if len(p.pending)+len(some) > batch.PieceSize {
+			if err := p.flush(); err != nil {
+				return 0, err
+			}
+		}
+		p.pending = append(p.pending, some...)
+	}
+	return len(data), nil
+}
+
+func (p *pieces) flush() error {
+	piece := batch.Piece{Number: p.of.Number, Revision: p.as.Next, Part: p.as.Parts, Data: p.pending}
+	p.as.Parts++
+	p.as.Size += int64(len(p.pending))
+	p.pending = nil
+	return p.store.StageEntries(p.ctx, p.of.Attempt, []batch.Piece{piece})
+}
