@@ -20,6 +20,7 @@ types:
 
 # What weir rerate negates when it reverses a call.
 amounts: [billed_seconds, charge]
+personal: [caller, callee] # which viewers do not see
 
 tables:
   rates:

@@ -29,6 +29,7 @@ types:
 
 # What weir rerate negates when it reverses a call.
 amounts: [billed_seconds, cost, price, margin]
+personal: [callee] # which viewers do not see
 
 tables:
   customers:

@@ -97,7 +97,7 @@ func (c Catalog) compile(document *config.Document, content []byte) (Format, err
 	root := document.Parse(content)
 	if kind := c.kindOf(document, root); kind != nil {
 		definition := kind.NewDefinition()
-		places := document.Fill("", root, root, definition, "kind", "trace")
+		places := document.Fill("", root, root, definition, "kind", "trace", "personal")
 		name := strings.TrimSuffix(filepath.Base(document.Name), filepath.Ext(document.Name))
 		var err error
 		compiled, err = definition.Compile(name)
@@ -107,6 +107,7 @@ func (c Catalog) compile(document *config.Document, content []byte) (Format, err
 			document.Place("", root, places, mistake)
 		}
 		readTraceKey(document, root, &compiled)
+		readPersonal(document, root, &compiled)
 	}
 	if len(document.Report) > 0 {
 		document.Report.Finish(filepath.Base(document.Name))
@@ -172,6 +173,9 @@ func (c Catalog) Schema() ([]byte, error) {
 		definition := config.Describe(kind.NewDefinition(), root.Definitions)
 		definition.Properties.Set("kind", jsonschema.TrueSchema)
 		definition.Properties.Set("trace", &jsonschema.Schema{Type: "string", Description: "The field by which weir trace finds the records."})
+		definition.Properties.Set("personal", &jsonschema.Schema{
+			Type: "array", Items: &jsonschema.Schema{Type: "string"}, Description: "The names of the fields that viewers may not see.",
+		})
 		root.AllOf = append(root.AllOf, &jsonschema.Schema{If: isKind, Then: definition})
 	}
 	schema, err := json.MarshalIndent(root, "", " ")

@@ -31,6 +31,8 @@ type Format struct {
 	NewEncoder func(t *udr.Type, options WriteOptions) (Encoder, error)
 	// TraceKey, if it is set, returns the field by which its records are best traced.
 	TraceKey func() string
+	// Personal, if it is set, returns the names of the fields that viewers may not see.
+	Personal func() []string
 	// Warnings are what the user should know of its definition.
 	Warnings config.Report
 }

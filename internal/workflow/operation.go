@@ -17,10 +17,11 @@ type Operation struct {
 	Alerts    store.Alerts `yaml:"alerts"`
 	Trace     string       `yaml:"trace" doc:"The field of the decoded records by which weir trace finds them, unless their format is to say; or none."`
 	Amounts   []string     `yaml:"amounts" doc:"The fields of the delivered records that a reversal negates, and that the audit adds up."`
+	Personal  []string     `yaml:"personal" doc:"The names of the fields that viewers may not see, beside those that a format marks."`
 	Usage     plan.Usage   `yaml:"usage"`
 }
 
-var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts", "trace", "amounts", "usage"}
+var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts", "trace", "amounts", "personal", "usage"}
 
 // HostName matches an execution name, which becomes a part of a topic's.
 var HostName = regexp.MustCompile(`^[\w.-]{1,100}$`)
@@ -67,6 +68,12 @@ func (l *loader) checkFields(sections map[string]*config.Value) {
 			if err != nil {
 				l.Errorf(sections[name], "%s: %v", name, err)
 			}
+		}
+		if len(l.Report) > 0 || sections["personal"] == nil { // a mistake may hide a type
+			return
+		}
+		if err := l.workflow.checkPersonal(); err != nil {
+			l.Errorf(sections["personal"], "personal: %v", err)
 		}
 	}
 }

@@ -91,6 +91,14 @@ func (d *decoder) TraceKey() string {
 	return ""
 }
 
+// PersonalFields returns those that the format marks.
+func (d *decoder) PersonalFields() []string {
+	if personal := d.settings.Format.Personal; personal != nil {
+		return personal()
+	}
+	return nil
+}
+
 // LocalZones implements [plan.LocalTimeReader].
 func (d *decoder) LocalZones() []*time.Location {
 	if zoned, reads := d.decoder.(format.Zoned); reads && zoned.Zone() != nil {

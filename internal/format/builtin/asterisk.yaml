@@ -1,6 +1,7 @@
 # Master.csv, as Asterisk's cdr_csv writes it.
 kind: delimited
 trace: uniqueid
+personal: [src, dst, clid, channel, dstchannel, lastdata, userfield]
 multiline: false
 
 records:

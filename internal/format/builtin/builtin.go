@@ -43,5 +43,6 @@ func load(name, extension string) format.Format {
 		NewDecoder: func(t *udr.Type, o format.ReadOptions) (format.Decoder, error) { return compiled().NewDecoder(t, o) },
 		NewEncoder: func(t *udr.Type, o format.WriteOptions) (format.Encoder, error) { return compiled().NewEncoder(t, o) },
 		TraceKey:   func() string { return compiled().TraceKey() },
+		Personal:   func() []string { return compiled().Personal() },
 	}
 }

@@ -2,6 +2,9 @@
 # their columns, so these are found by name, and those on media and codecs are left out.
 kind: delimited
 trace: globalCallID_callId
+personal: [callingPartyNumber, callingPartyUnicodeLoginUserID, originalCalledPartyNumber, finalCalledPartyNumber, finalCalledPartyUnicodeLoginUserID,
+  lastRedirectDn, outpulsedCallingPartyNumber, outpulsedCalledPartyNumber, origIpAddr, destIpAddr, origIpv4v6Addr, destIpv4v6Addr,
+  origDeviceName, destDeviceName, authorizationCodeValue]
 column_names: required
 # The second line gives each column's SQL type.
 ignore: '(?i)("?(INTEGER|UNIQUEIDENTIFIER|VARCHAR\(\d+\))"?[,;\t|]?)+'

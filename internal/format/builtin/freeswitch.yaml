@@ -1,6 +1,7 @@
 # Master.csv, as FreeSWITCH's mod_cdr_csv writes it with its default template, example.
 kind: delimited
 trace: uuid
+personal: [caller_id_name, caller_id_number, destination_number]
 quotes: always
 multiline: false
 

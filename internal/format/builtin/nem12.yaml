@@ -1,6 +1,7 @@
 # Interval meter data in AEMO's Meter Data File Format, NEM12.
 kind: delimited
 trace: nmi
+personal: [nmi, meter_serial_number]
 multiline: false
 ragged: true
 line_end: crlf

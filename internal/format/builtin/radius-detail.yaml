@@ -2,6 +2,7 @@
 # those of RFC 2865, 2866 and 2869 that say who used what; all others are in other.
 kind: keyvalue
 trace: Acct-Session-Id
+personal: [User-Name, Framed-IP-Address, Called-Station-Id, Calling-Station-Id, other]
 title: received
 time_layout: unix
 

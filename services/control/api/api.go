@@ -1,6 +1,6 @@
 // Package api is the REST API, and the only part of control that knows HTTP. It maps routes to
 // use cases, and their errors to statuses. It must not reach the store or the ledger itself, or
-// know any rule of the domain beyond the role that each route needs.
+// know any rule of the domain beyond the role that each route needs, and what a viewer may not see.
 package api
 
 import (
@@ -40,8 +40,10 @@ func Unguarded(s *control.Service) http.Handler {
 	config.CreateHooks = nil // the page would load scripts from elsewhere
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}, "password": {Type: "http", Scheme: "basic"}}
 	config.Security = []map[string][]string{{"token": {}}, {"password": {}}}
+	config.Transformers = []huma.Transformer{maskAnswer}
 	mux := http.NewServeMux()
 	api := humago.New(mux, config)
+	api.UseMiddleware(maskViewers(s))
 	addRunRoutes(api, s)
 	addStateRoutes(api, s)
 	addECSRoutes(api, s)

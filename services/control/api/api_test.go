@@ -66,18 +66,20 @@ func isProblem(answer *httptest.ResponseRecorder, status int) bool {
 		json.Unmarshal(answer.Body.Bytes(), &problem) == nil && problem.Status == status && problem.Detail != ""
 }
 
-// leastRoles is written out, so that a route cannot change its role unnoticed.
+// leastRoles is written out, so that a route cannot change its role unnoticed. A viewer's route that can quote
+// a record needs its case in maskAnswer too.
 var leastRoles = map[client.Role]string{
 	client.Viewer: `GET /versions, GET /runs, GET /runs/{id}, GET /sources, GET /schedules, GET /ecs/entries, GET /ecs/counts,
-		GET /ecs/entries/{id}, GET /ecs/entries/{id}/bytes, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
+		GET /ecs/entries/{id}, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
 		GET /tables/refused, GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},
-		GET /session, POST /session, DELETE /session, GET /flow, GET /ecs/entries/{id}/origin, GET /agents,
-		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /usage, GET /rerates/{id}/preview,
-		GET /rerates/previews, GET /sources/uncollected, GET /runs/failures, GET /erasures,`,
+		GET /session, POST /session, DELETE /session, GET /flow, GET /agents,
+		GET /workflows, GET /workflows/{name}/outline, GET /traces, GET /usage,
+		GET /sources/uncollected, GET /runs/failures, GET /erasures,`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
 		POST /batches/{id}/resolve, POST /sources/dismissals, POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,
-		GET /ecs/entries/{id}/lines, POST /ecs/entries/{id}/try, POST /runs/{id}/acknowledge, POST /drafts/lines,`,
+		GET /ecs/entries/{id}/lines, POST /ecs/entries/{id}/try, POST /runs/{id}/acknowledge, POST /drafts/lines,
+		GET /ecs/entries/{id}/bytes, GET /ecs/entries/{id}/origin, GET /workflows/{name}/files, GET /rerates/{id}/preview, GET /rerates/previews,`,
 	client.Admin: `POST /versions, POST /renames, POST /resets, POST /prune, POST /erasures, GET /users, DELETE /users/{name},
 		POST /drafts/check, POST /drafts/set, POST /drafts/try, POST /drafts/deploy,
 		POST /drafts/agents, POST /drafts/traffic, POST /drafts/uploads, GET /examples, POST /workflows,`,

@@ -19,7 +19,7 @@ const maxDraft = 32 << 20
 func addConsoleRoutes(api huma.API, s *control.Service) {
 	addSessionRoutes(api, s)
 	route(api, op(viewer, "GET /flow", "Add up batches over time, and by agent"), s.Reports.Flow)
-	get(api, op(viewer, "GET /ecs/entries/{id}/origin", "Get the bytes that a record was decoded from"), s.ECS.Origin)
+	get(api, op(operator, "GET /ecs/entries/{id}/origin", "Get the bytes that a record was decoded from"), s.ECS.Origin)
 	route(api, op(operator, "GET /ecs/entries/{id}/lines", "Get some lines of a cancelled batch, unpacked"),
 		func(ctx context.Context, in *struct {
 			ID   int64 `path:"id"`
@@ -35,7 +35,7 @@ func addConsoleRoutes(api huma.API, s *control.Service) {
 			}
 			return s.Editor.TryRepair(ctx, entry, in.body())
 		})
-	route(api, op(viewer, "GET /rerates/previews", "Get the reports of the runs of one preview, as one"),
+	route(api, op(operator, "GET /rerates/previews", "Get the reports of the runs of one preview, as one"),
 		func(ctx context.Context, in *struct {
 			Runs []int64 `query:"run,explode" required:"true"`
 		}) (json.RawMessage, error) {
@@ -47,7 +47,7 @@ func addConsoleRoutes(api huma.API, s *control.Service) {
 		func(ctx context.Context, in *byID) error { return s.Overview.Acknowledge(ctx, in.ID) })
 
 	list(api, op(viewer, "GET /workflows", "List the workflows, with their queues and latest runs"), s.Overview.Workflows)
-	route(api, op(viewer, "GET /workflows/{name}/files", "Get the files of a version"), s.Editor.Files)
+	route(api, op(operator, "GET /workflows/{name}/files", "Get the files of a version"), s.Editor.Files)
 	route(api, op(viewer, "GET /workflows/{name}/outline", "Get the agents, routes and types of a version"), s.Editor.Outline)
 	route(api, op(viewer, "GET /agents", "Get the JSON Schema of each kind of agent's settings"),
 		func(context.Context, *nothing) (console.AgentSchemas, error) { return s.Editor.AgentSchemas(), nil })

@@ -47,7 +47,7 @@ func addRunRoutes(api huma.API, s *control.Service) {
 		func(ctx context.Context, _ *nothing) ([]client.Run, error) { return s.Supervisor.CleanStale(ctx) })
 
 	command(api, op(operator, "POST /rerates", "Rate batches again, and correct what differs"), s.Starter.Rerate)
-	get(api, op(viewer, "GET /rerates/{id}/preview", "Get the report of a run that was a preview"), s.Rerates.Preview)
+	get(api, op(operator, "GET /rerates/{id}/preview", "Get the report of a run that was a preview"), s.Rerates.Preview)
 
 	command(api, op(operator, "POST /schedules", "Add or replace a schedule"), s.Scheduler.Set)
 	list(api, op(viewer, "GET /schedules", "List the schedules"), s.Scheduler.List)
@@ -139,7 +139,7 @@ func addECSRoutes(api huma.API, s *control.Service) {
 			return s.ECS.CountUpTo(ctx, in.EntryQuery, in.Most)
 		})
 	get(api, op(viewer, "GET /ecs/entries/{id}", "Get an entry with its content and history"), s.ECS.Entry)
-	huma.Register(api, op(viewer, "GET /ecs/entries/{id}/bytes", "Download a cancelled batch or a raw record"),
+	huma.Register(api, op(operator, "GET /ecs/entries/{id}/bytes", "Download a cancelled batch or a raw record"),
 		func(ctx context.Context, in *struct {
 			ID       int64 `path:"id"`
 			Original bool  `query:"original"`

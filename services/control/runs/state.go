@@ -34,6 +34,9 @@ func (g *StateGuard) declare(ctx context.Context, record *store.Run, w *workflow
 	if record.IsPreview() {
 		return nil, nil
 	}
+	if err := g.markPersonal(ctx, record, w); err != nil {
+		return nil, err
+	}
 	if err := g.checkRenames(ctx, *record); err != nil {
 		return nil, err
 	}

@@ -24,14 +24,14 @@ function transfers(e) {
   return [
     e.edited && h("a", { href: `v1${path}?original=true`, download: true }, "Original"),
     h("a", { class: "button", href: `v1${path}`, download: true }, "Download"),
-    e.state === "open" && may("operator") && [e.kind === "raw" && e.size <= maxShown && action("Edit…", () => repair(e)), action("Replace…", replace)],
+    e.state === "open" && [e.kind === "raw" && e.size <= maxShown && action("Edit…", () => repair(e)), action("Replace…", replace)],
   ];
 }
 
 /** @param {View} view */
 export function entry(view) {
   const path = `/ecs/entries/${encodeURIComponent(view.id)}`;
-  const origin = live(view, (signal) => get(`${path}/origin`, {}, signal), (/** @type {{bytes: string, in_source: boolean}} */ found) =>
+  const origin = !may("operator") ? padded(muted("Only an operator sees raw bytes.")) : live(view, (signal) => get(`${path}/origin`, {}, signal), (/** @type {{bytes: string, in_source: boolean}} */ found) =>
     padded(hexDump(found.bytes), muted(found.in_source ? "From the source, which still has the checksum in its audit." : "The start of what ECS keeps.")), { once: true });
   return live(view, (signal) => get(path, {}, signal), (/** @type {EntryDetail} */ e) => [
     heading([below("Error correction", "ecs", `Entry ${e.id}`), e.rejected_again ? badge("rejected", "rejected again") : badge(e.state), e.edited && badge("edited"), Boolean(e.tries) && badge("tries", count(e.tries ?? 0, "try", "tries"))],
@@ -41,7 +41,7 @@ export function entry(view) {
     e.kind === "batch" && may("operator") && excerpt(view, path),
     columns("even",
       e.kind === "record" ? panel("Record", padded(e.record ? tree(e.record, e.original?.record) : h("pre", { class: "text" }, e.text)))
-        : panel([e.kind === "batch" ? "Cancelled batch" : "Undecoded record", muted(` ${bytes(e.size)}`)], padded(h("pre", { class: "text" }, e.text)), transfers(e)),
+        : panel([e.kind === "batch" ? "Cancelled batch" : "Undecoded record", muted(` ${bytes(e.size)}`)], padded(h("pre", { class: "text" }, e.text)), may("operator") && transfers(e)),
       panel("Raw bytes", origin)),
     panel("History", table(e.history, [
       timeColumn("Time", (step) => step.time),
