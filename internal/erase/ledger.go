@@ -96,10 +96,14 @@ func (e *erasure) eraseMarks(ctx context.Context) error {
 
 // eraseMark changes the few bytes of a source that a checkpoint holds, and nothing by which the source is known.
 func (e *erasure) eraseMark(ctx context.Context, scope batch.Scope, collector string, mark agent.Mark) error {
-	var note struct{ Growing bool }
-	_ = json.Unmarshal(mark.Note, &note) // only a file's has that
-	// A file that has changed is read from its start to be recognised, which mends the digest.
-	isAtRest := mark.Done && !note.Growing
+	var note struct {
+		Growing     bool
+		Size        int64
+		Compression string
+	}
+	_ = json.Unmarshal(mark.Note, &note) // only a file's has those
+	// With nothing left to read, a file goes on only once it has changed. It is then read from its start to be recognised, which mends the digest.
+	isAtRest := mark.Done && (!note.Growing || note.Compression == "" && note.Size == mark.Position.Offset)
 	now, isChanged, isLeft, err := replaceIn(e, mark, func(path []string) bool {
 		return slices.Equal(path, []string{"note", "ends"}) || isAtRest && slices.Equal(path, []string{"position", "state", "digest"})
 	})
