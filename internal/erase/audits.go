@@ -44,7 +44,7 @@ func (e *erasure) eraseAudits(ctx context.Context) error {
 func (e *erasure) eraseAudit(ctx context.Context, a batch.Audit) error {
 	_, isChanged, isLeft, err := replaceIn(e, a, isFreeText)
 	if isLeft {
-		e.leave("the audit has the value as the name of a workflow, an agent or a user, which is never changed")
+		e.leave("the audit has the value as the name of a workflow, an agent, a user or a sender of numbered records, which is never changed")
 	}
 	if err != nil || !isChanged {
 		return err

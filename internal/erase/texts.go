@@ -40,7 +40,7 @@ var kinds = map[store.TextKind]struct{ counted, left string }{
 	store.ChangeText:   {events, "the history of an entry has the value as the name of a user, which is never changed"},
 	store.RunText:      {runs, "a run has the value in a name or a variable, which its replays and re-rates need; it goes when the run is pruned"},
 	store.KeywordsText: {runs, ""},
-	store.DocumentText: {runs, "a schedule, a user or an unread source has the value in its name or settings; remove that"},
+	store.DocumentText: {runs, "a schedule, a user, an unread source or a sender whose gaps are sought has the value in its name or settings, which weir goes by"},
 }
 
 func (e *erasure) eraseTexts(ctx context.Context) error {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/batch/signature"
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/sqldb"
@@ -173,7 +174,10 @@ func describeAnew(tx sqldb.Tx, id int64, now store.Revision) error {
 	if err != nil || now.Parts == 0 {
 		return err
 	}
-	return tx.Exec(`UPDATE entries SET parts = $1 WHERE id = $2`, now.Parts, id)
+	// The old signature would tell of the identifier, and hide the stand-in from a search.
+	words := signature.Any
+	return tx.Exec(`UPDATE entries SET parts = $1, word0 = $2, word1 = $3, word2 = $4, word3 = $5 WHERE id = $6`,
+		now.Parts, words[0], words[1], words[2], words[3], id)
 }
 
 // ReplaceTrail implements [store.Rewriter].
