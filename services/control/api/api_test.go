@@ -42,7 +42,7 @@ func newAPI(t *testing.T, token string) server {
 	kept := must(storesqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db")))
 	ldg := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), time.Now))
 	cache := &run.Cache{Store: kept, State: ldg, Status: ldg, Catalog: catalog, System: must(system.Load(""))}
-	config := control.Config{Store: kept, Ledger: ldg, State: ldg, Status: ldg, Cache: cache}
+	config := control.Config{Store: kept, Ledger: ldg, State: ldg, Status: ldg, Cache: cache, Rewritable: ldg}
 	service := control.New(config)
 	handler := must(api.Guarded(t.Context(), service, token))
 	web := httptest.NewServer(handler)
@@ -66,19 +66,21 @@ func isProblem(answer *httptest.ResponseRecorder, status int) bool {
 		json.Unmarshal(answer.Body.Bytes(), &problem) == nil && problem.Status == status && problem.Detail != ""
 }
 
-// leastRoles is written out, so that a route cannot change its role unnoticed.
+// leastRoles is written out, so that a route cannot change its role unnoticed. A viewer's route that can quote
+// a record needs its case in maskAnswer too.
 var leastRoles = map[client.Role]string{
 	client.Viewer: `GET /versions, GET /runs, GET /runs/{id}, GET /sources, GET /schedules, GET /ecs/entries, GET /ecs/counts,
-		GET /ecs/entries/{id}, GET /ecs/entries/{id}/bytes, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
+		GET /ecs/entries/{id}, GET /audits, GET /audits/groups, GET /audits/unsettled, GET /events, GET /system,
 		GET /tables/refused, GET /holdings, GET /aggregates, POST /users, POST /users/{name}/tokens/{token}, DELETE /users/{name}/tokens/{token},
-		GET /session, POST /session, DELETE /session, GET /flow, GET /ecs/entries/{id}/origin, GET /agents,
-		GET /workflows, GET /workflows/{name}/files, GET /workflows/{name}/outline, GET /traces, GET /usage, GET /rerates/{id}/preview,
-		GET /rerates/previews, GET /sources/uncollected, GET /runs/failures,`,
+		GET /session, POST /session, DELETE /session, GET /flow, GET /agents,
+		GET /workflows, GET /workflows/{name}/outline, GET /traces, GET /usage,
+		GET /sources/uncollected, GET /runs/failures, GET /erasures,`,
 	client.Operator: `POST /runs, POST /runs/{id}/stop, POST /runs/{id}/restart, POST /runs/clean-stale, POST /batches/{id}/cancel,
 		POST /schedules, DELETE /schedules/{name}, PUT /ecs/entries/{id}/bytes, POST /ecs/edits, POST /ecs/discards, POST /ecs/replays,
 		POST /batches/{id}/resolve, POST /sources/dismissals, POST /tables/refused/{id}/accept, POST /ecs/previews, POST /flushes, POST /rerates, POST /events, PUT /debug/{name}, POST /connections/{name}/test,
-		GET /ecs/entries/{id}/lines, POST /ecs/entries/{id}/try, POST /runs/{id}/acknowledge, POST /drafts/lines,`,
-	client.Admin: `POST /versions, POST /renames, POST /resets, POST /prune, GET /users, DELETE /users/{name},
+		GET /ecs/entries/{id}/lines, POST /ecs/entries/{id}/try, POST /runs/{id}/acknowledge, POST /drafts/lines,
+		GET /ecs/entries/{id}/bytes, GET /ecs/entries/{id}/origin, GET /workflows/{name}/files, GET /rerates/{id}/preview, GET /rerates/previews,`,
+	client.Admin: `POST /versions, POST /renames, POST /resets, POST /prune, POST /erasures, GET /users, DELETE /users/{name},
 		POST /drafts/check, POST /drafts/set, POST /drafts/try, POST /drafts/deploy,
 		POST /drafts/agents, POST /drafts/traffic, POST /drafts/uploads, GET /examples, POST /workflows,`,
 }
