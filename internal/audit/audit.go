@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
 )
@@ -24,6 +25,7 @@ type Store interface {
 	store.Events
 	store.Trails
 	store.Documents
+	store.Runs
 	CountEntries(ctx context.Context, filter store.Filter) ([]store.Count, error)
 	Entries(ctx context.Context, filter store.Filter) iter.Seq2[batch.Entry, error]
 }
@@ -31,6 +33,7 @@ type Store interface {
 // Reports answers questions about the batches that have been published.
 type Reports struct {
 	Store Store
+	State keyed.Reader
 	tally tally
 }
 

@@ -7,14 +7,18 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/run"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 )
 
 // opening is what keeps the rows of a scope open, beside their own batches.
 type opening struct {
 	unread []store.Unread
-	// entries counts those that are open in ECS, if the rows cannot know which are theirs.
-	entries int64
+	// If the rows cannot know which are theirs, entries counts those that are open in ECS,
+	// and waiting the records that have yet to reach an aggregate or their file.
+	entries, waiting int64
+	mixedTotals      []string
 }
 
 func (r *Reports) openingsOf(ctx context.Context, by grouping) (map[batch.Scope]opening, error) {
@@ -34,9 +38,17 @@ func (r *Reports) openingsOf(ctx context.Context, by grouping) (map[batch.Scope]
 	return all, nil
 }
 
-func (r *Reports) openingOf(ctx context.Context, scope batch.Scope, withEntries bool) (open opening, err error) {
+func (r *Reports) openingOf(ctx context.Context, scope batch.Scope, isByUse bool) (open opening, err error) {
+	last, err := run.Latest(ctx, r.Store, scope)
+	if err != nil {
+		return open, err
+	}
+	open.mixedTotals = last.MixedTotals
 	open.unread, err = Unread(ctx, r.Store, scope)
-	if err != nil || !withEntries {
+	if err != nil || !isByUse {
+		return open, err
+	}
+	if open.waiting, err = r.countWaiting(ctx, scope); err != nil {
 		return open, err
 	}
 	counts, err := r.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: batch.ErrorKinds})
@@ -49,11 +61,37 @@ func (r *Reports) openingOf(ctx context.Context, scope batch.Scope, withEntries 
 	return open, nil
 }
 
+// maxChunks is as many as tell that records wait.
+const maxChunks = 100
+
+// countWaiting leaves out open aggregates, since that of the present month always is.
+func (r *Reports) countWaiting(ctx context.Context, scope batch.Scope) (waiting int64, _ error) {
+	buffered, err := keyed.Buffered(ctx, r.State, scope)
+	if err != nil {
+		return 0, fmt.Errorf("count the buffered records of %s: %w", scope, err)
+	}
+	for log := range buffered {
+		chunks, err := r.State.Chunks(ctx, scope, log, maxChunks)
+		if err != nil {
+			return 0, fmt.Errorf("list what waits for %s: %w", log, err)
+		}
+		for _, chunk := range chunks {
+			waiting += chunk.Records - chunk.Taken
+		}
+	}
+	return waiting, nil
+}
+
 // whyOpen says what keeps a group from being closed, or returns "".
 func (by grouping) whyOpen(g *group, openings map[batch.Scope]opening) string {
-	entries, unread := g.ecs.Open, 0
+	entries, unread := g.ecs.Open+g.inCancelled, 0
+	var waiting int64
+	if by.By == bySource {
+		waiting = g.net().Deferred
+	}
 	for scope := range g.scopes {
 		entries += openings[scope].entries
+		waiting += openings[scope].waiting
 		unread += len(slices.DeleteFunc(slices.Clone(openings[scope].unread), func(u store.Unread) bool { return !by.mayHold(g, u) }))
 	}
 	switch {
@@ -63,6 +101,8 @@ func (by grouping) whyOpen(g *group, openings map[batch.Scope]opening) string {
 		return fmt.Sprint(entries, " in ECS")
 	case unread > 0:
 		return fmt.Sprint(unread, " unread or missing")
+	case waiting > 0:
+		return "records wait"
 	}
 	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -17,9 +18,10 @@ import (
 
 // The ways to group batches.
 const (
-	bySource = "source"
-	byDay    = "day"
-	byUseDay = "use_day"
+	bySource   = "source"
+	byDay      = "day"
+	byUseDay   = "use_day"
+	byWorkflow = "workflow"
 )
 
 // noUseDay is the day of records that have no time.
@@ -67,14 +69,16 @@ func (s *auditSums) deliver(day string, more money) {
 
 // group is a [client.AuditGroup] that is being added up.
 type group struct {
-	name, context string
-	scopes        map[batch.Scope]bool
+	name, context, apart string
+	scopes               map[batch.Scope]bool
 	auditSums
 	*Verification
 	ecs client.Fates
 	// For a source, replayed counts the entries that have come in again, and corrected is what its corrections have changed.
 	replayed  int64
 	corrected batch.Balance
+	// inCancelled counts the open entries of cancelled replays that hold records of it.
+	inCancelled int64
 }
 
 func (g *group) follow(outcomes batch.Outcomes) {
@@ -85,6 +89,12 @@ func (g *group) follow(outcomes batch.Outcomes) {
 type grouping struct {
 	client.AuditGroupQuery
 	groups map[string]*group
+	// cancelled holds the sources whose records each cancelled replay has held.
+	cancelled map[int64]map[*group]bool
+}
+
+func newGrouping(q client.AuditGroupQuery) grouping {
+	return grouping{q, map[string]*group{}, map[int64]map[*group]bool{}}
 }
 
 func (by grouping) groupOf(at scopeDay, source string) *group {
@@ -98,14 +108,24 @@ func (by grouping) groupOf(at scopeDay, source string) *group {
 	return by.named(name, at.scope)
 }
 
+// ApartMark ends the key of a group that must not be added to what is billed: that of another context, or what a reset has set aside.
+func ApartMark(workflow, context string) (mark string) {
+	if strings.Contains(workflow, batch.SetAsideMark) {
+		mark = "@" + workflow
+	}
+	if context != batch.DefaultContext {
+		mark += "@" + context
+	}
+	return mark
+}
+
 func (by grouping) named(name string, scope batch.Scope) *group {
-	key := name
-	// Records of a test must not be added to those that are billed.
-	if scope.Context() != batch.DefaultContext {
-		key += "@" + scope.Context()
+	key := name + ApartMark(scope.Workflow(), scope.Context())
+	if by.By == byWorkflow { // whose name tells of a reset
+		key = name + ApartMark("", scope.Context())
 	}
 	if by.groups[key] == nil {
-		by.groups[key] = &group{name: name, context: scope.Context(), scopes: map[batch.Scope]bool{}, Verification: NewVerification()}
+		by.groups[key] = &group{name: name, context: scope.Context(), apart: ApartMark(scope.Workflow(), scope.Context()), scopes: map[batch.Scope]bool{}, Verification: NewVerification()}
 	}
 	by.groups[key].scopes[scope] = true
 	return by.groups[key]
@@ -113,7 +133,7 @@ func (by grouping) named(name string, scope batch.Scope) *group {
 
 // splitByUse turns the groups of workflows into those of days. A fault, or a batch with no sums, may belong to any day.
 func (by grouping) splitByUse() grouping {
-	days := grouping{by.AuditGroupQuery, map[string]*group{}}
+	days := newGrouping(by.AuditGroupQuery)
 	for _, key := range slices.Sorted(maps.Keys(by.groups)) {
 		of := by.groups[key]
 		scope := batch.ScopeOf(of.name, of.context)
@@ -147,10 +167,13 @@ func (by grouping) describe(openings map[batch.Scope]opening) (all []client.Audi
 			delivered.add(day)
 		}
 		shown := client.AuditGroup{
-			Key: key, Context: g.context, Batches: g.batches, Cancelled: g.cancelled, Balance: client.Balance(g.Balance), Totals: texts(g.totals),
+			Key: key, Context: g.context, Apart: g.apart, Batches: g.batches, Cancelled: g.cancelled, Balance: client.Balance(g.Balance), Totals: texts(g.totals),
 			Delivered: delivered.describe(g.unsummed), ECS: g.ecs, Verdicts: g.Verdicts, Open: by.whyOpen(g, openings),
 		}
 		shown.Closed = shown.Open == ""
+		for scope := range g.scopes {
+			shown.MixedTotals = append(shown.MixedTotals, openings[scope].mixedTotals...)
+		}
 		if by.By == bySource {
 			shown.Balance = client.Balance(g.net())
 		}
@@ -164,7 +187,7 @@ func (by grouping) describe(openings map[batch.Scope]opening) (all []client.Audi
 
 // Groups adds up the audits that match, by source, day, day of use or workflow.
 func (r *Reports) Groups(ctx context.Context, q client.AuditGroupQuery) ([]client.AuditGroup, error) {
-	by := grouping{q, map[string]*group{}}
+	by := newGrouping(q)
 	filter := auditFilter(q.Place, store.Page{})
 	if q.By == byUseDay {
 		if !isMidnight(q.From) || !isMidnight(q.To) || q.Verify {

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
@@ -34,10 +35,31 @@ func (r *Reports) addBySource(ctx context.Context, by grouping, a batch.Audit) e
 			g.corrected.Out += amounts.Records
 		}
 	}
-	if !a.Kind.IsLeftover() || a.Outcomes == (batch.Outcomes{}) {
-		return nil
+	switch {
+	case a.Kind == batch.KindReplay && a.Cancelled != "":
+		return r.followCancelled(ctx, by, a)
+	case (a.Kind.IsLeftover() || a.Correction != nil) && a.Outcomes != batch.Outcomes{}:
+		return r.moveEntries(ctx, by, a)
 	}
-	return r.moveEntries(ctx, by, a)
+	return nil
+}
+
+// followCancelled keeps the sources open whose entries a cancelled replay has taken back to ECS as one.
+func (r *Reports) followCancelled(ctx context.Context, by grouping, a batch.Audit) error {
+	within := map[*group]bool{}
+	for entry, err := range r.Store.Entries(ctx, store.Filter{ReplayedBy: a.TxnID}) {
+		if err != nil {
+			return fmt.Errorf("read the entries: %w", err)
+		}
+		within[by.groupOf(dayOf(a), entry.Source)] = true
+		maps.Copy(within, by.cancelled[entry.Attempt.TxnID])
+	}
+	by.cancelled[a.TxnID] = within
+	delete(within, by.groupOf(dayOf(a), a.Source))
+	for g := range within {
+		g.inCancelled += a.Outcomes.Open
+	}
+	return nil
 }
 
 // moveEntries counts what a batch has sent to ECS under the sources of the entries.
@@ -48,8 +70,13 @@ func (r *Reports) moveEntries(ctx context.Context, by grouping, a batch.Audit) e
 		if err != nil {
 			return fmt.Errorf("read the entries: %w", err)
 		}
+		g := by.groupOf(dayOf(a), entry.Source)
 		*fateOf(&own.ecs, entry.State)--
-		*fateOf(&by.groupOf(dayOf(a), entry.Source).ecs, entry.State)++
+		*fateOf(&g.ecs, entry.State)++
+		if a.Correction != nil {
+			own.corrected.Errors--
+			g.corrected.Errors++
+		}
 	}
 	return nil
 }
@@ -71,6 +98,9 @@ func (g *group) net() batch.Balance {
 	replayed := max(min(g.replayed, b.Errors+g.corrected.Errors-g.ecs.Open-g.ecs.Discarded), 0)
 	resumed := min(b.Resumed, b.Deferred)
 	b = b.Less(batch.Balance{In: replayed, Errors: replayed, Resumed: resumed, Deferred: resumed})
+	// Deferred records whose batch was cancelled come back in a replay.
+	returned := min(g.replayed-replayed, b.Deferred)
+	b = b.Less(batch.Balance{In: returned, Deferred: returned})
 	// A correction does not know what else a record has been, or has become.
 	b.Add(g.corrected)
 	b.Filtered -= g.corrected.Out + g.corrected.Errors

@@ -18,6 +18,7 @@ type auditor struct {
 	query     client.AuditGroupQuery
 	json, csv bool
 	sums      auditSums
+	unsettled []string
 }
 
 func (p *program) auditCommand() *cobra.Command {
@@ -36,16 +37,17 @@ func (p *program) auditCommand() *cobra.Command {
 		if au.query.By == byUseDay {
 			keepToMonths(&au.query.Place)
 		}
-		if err := au.print(ctx, c); err != nil {
+		workflows, err := au.survey(ctx, c)
+		if err != nil {
 			return err
 		}
-		au.sayWhatIsOpen()
-		for thing, err := range c.Unsettled(ctx, au.query.Place) {
-			if err != nil {
-				return err
-			}
+		if err := au.print(ctx, c, workflows.amounts()); err != nil {
+			return err
+		}
+		for _, thing := range au.unsettled {
 			au.AddFault(thing)
 		}
+		au.sayWhatIsLacking(workflows)
 		for h, err := range c.Holdings(ctx, au.query.Place) {
 			if err != nil {
 				return err
@@ -62,6 +64,28 @@ func (p *program) auditCommand() *cobra.Command {
 	})
 }
 
+// survey reads what is unsettled, and returns the sums of the workflows. Both bear on how the rows are printed.
+func (au *auditor) survey(ctx context.Context, c *client.Client) (auditSums, error) {
+	for thing, err := range c.Unsettled(ctx, au.query.Place) {
+		if err != nil {
+			return nil, err
+		}
+		au.unsettled = append(au.unsettled, thing)
+	}
+	query := client.AuditGroupQuery{AuditQuery: client.AuditQuery{Place: au.query.Place}, By: "workflow"}
+	if au.query.By == byUseDay {
+		query.From, query.To = time.Time{}, time.Time{}
+	}
+	workflows := auditSums{}
+	for g, err := range c.AuditGroups(ctx, query) {
+		if err != nil {
+			return nil, err
+		}
+		workflows.add(g)
+	}
+	return workflows, nil
+}
+
 // keepToMonths takes from one first of a month to another for whole months, as weir find does.
 func keepToMonths(p *client.Place) {
 	last := p.To.UTC().AddDate(0, 0, -1)
@@ -70,13 +94,18 @@ func keepToMonths(p *client.Place) {
 	}
 }
 
-func (au *auditor) sayWhatIsOpen() {
-	open, unsummed := au.sums.open()
-	if open > 0 {
-		fmt.Fprintf(au.stderr, "Still open: %s in ECS.\n", count(open, "entry", "entries"))
-	}
-	if unsummed && len(au.sums.amounts()) > 0 {
-		fmt.Fprintln(au.stderr, "The amounts lack some batches, which were delivered while their workflow listed none, or before weir added them up.")
+// sayWhatIsLacking tells of what the amounts leave out. A workflow's row has that for any of its others.
+func (au *auditor) sayWhatIsLacking(workflows auditSums) {
+	for _, total := range workflows.rows() {
+		if total.ECS.Open > 0 {
+			fmt.Fprintf(au.stderr, "Still open: %s in ECS.\n", count(total.ECS.Open, "entry", "entries"))
+		}
+		if total.Unsummed > 0 && len(total.Amounts) > 0 {
+			fmt.Fprintln(au.stderr, "The amounts lack some batches, which were delivered while their workflow listed none, or before weir added them up.")
+		}
+		for _, output := range total.MixedTotals {
+			fmt.Fprintf(au.stderr, "The outputs have changed while an aggregate was open, so the amounts may lack or repeat some use of %s; see weir find --by output.\n", printable(output))
+		}
 	}
 }
 

@@ -45,7 +45,8 @@ func amountCells(d client.Delivered, amounts []string) []any {
 	return cells
 }
 
-func (au *auditor) print(ctx context.Context, c *client.Client) error {
+// print is given the names of the amounts, since there may be too many batches to hold until their header is known.
+func (au *auditor) print(ctx context.Context, c *client.Client, amounts []string) error {
 	if au.query.By != "batch" {
 		return au.printGroups(watchEach(c.AuditGroups(ctx, au.query), au.AddGroup))
 	}
@@ -53,15 +54,7 @@ func (au *auditor) print(ctx context.Context, c *client.Client) error {
 	if !au.csv {
 		return (&listing[client.Audit]{au.program, au.json, "", noBatches, func(a client.Audit) []any { return []any{describeAudit(a)} }}).print(audits)
 	}
-	// There may be too many batches to hold, and the header needs the names of the amounts.
-	ahead := auditSums{}
-	for g, err := range c.AuditGroups(ctx, client.AuditGroupQuery{AuditQuery: client.AuditQuery{Place: au.query.Place}, By: "workflow"}) {
-		if err != nil {
-			return err
-		}
-		ahead.add(g)
-	}
-	return au.printBatchesAsCSV(audits, ahead.amounts())
+	return au.printBatchesAsCSV(audits, amounts)
 }
 
 func (au *auditor) printGroups(groups iter.Seq2[client.AuditGroup, error]) error {
@@ -73,8 +66,11 @@ func (au *auditor) printGroups(groups iter.Seq2[client.AuditGroup, error]) error
 		au.sums.add(g)
 		rows = append(rows, g)
 	}
-	if !au.json {
-		rows = append(rows, au.sums.rows()...)
+	for _, total := range au.sums.rows() {
+		total.Closed = total.Closed && len(au.unsettled) == 0 // what is missing has no row
+		if !au.json {
+			rows = append(rows, total)
+		}
 	}
 	amounts, columns := au.sums.amounts(), " batches cancelled "+countColumns
 	if au.query.By == byUseDay {

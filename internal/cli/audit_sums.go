@@ -6,23 +6,21 @@ import (
 
 	"github.com/quagmt/udecimal"
 
+	"github.com/weir/weir/internal/audit"
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/pkg/client"
 )
 
 // auditSums adds up the rows that are printed, so that their total is theirs also while batches commit.
-// It holds a total for each context, since records of a test must not be added to those that are billed.
+// Rows that are apart from what is billed have totals of their own.
 type auditSums map[string]*client.AuditGroup
 
 func (all auditSums) add(row client.AuditGroup) {
-	total := all[row.Context]
+	total := all[row.Apart]
 	if total == nil {
-		total = &client.AuditGroup{Key: "total", Context: row.Context, Closed: true, Totals: map[string]string{}}
+		total = &client.AuditGroup{Key: "total" + row.Apart, Closed: true, Totals: map[string]string{}}
 		total.Amounts = map[string]string{}
-		if row.Context != batch.DefaultContext {
-			total.Key += "@" + row.Context
-		}
-		all[row.Context] = total
+		all[row.Apart] = total
 	}
 	total.Batches += row.Batches
 	total.Cancelled += row.Cancelled
@@ -33,12 +31,13 @@ func (all auditSums) add(row client.AuditGroup) {
 	total.Records += row.Records
 	total.Unsummed += row.Unsummed
 	total.Closed = total.Closed && row.Closed
+	total.MixedTotals = slices.Compact(slices.Sorted(slices.Values(slices.Concat(total.MixedTotals, row.MixedTotals))))
 	addNumbers(total.Totals, row.Totals)
 	addNumbers(total.Amounts, row.Amounts)
 }
 
 func (all auditSums) addBatch(a client.Audit) {
-	all.add(client.AuditGroup{Context: a.Context, Balance: a.Balance.Total, Totals: a.Totals, ECS: a.ECS, Delivered: a.Delivered})
+	all.add(client.AuditGroup{Apart: audit.ApartMark(a.Workflow, a.Context), Balance: a.Balance.Total, Totals: a.Totals, ECS: a.ECS, Delivered: a.Delivered})
 }
 
 func addNumbers(sums, terms map[string]string) {
@@ -50,8 +49,8 @@ func addNumbers(sums, terms map[string]string) {
 }
 
 func (all auditSums) rows() (rows []client.AuditGroup) {
-	for _, context := range slices.Sorted(maps.Keys(all)) {
-		rows = append(rows, *all[context])
+	for _, apart := range slices.Sorted(maps.Keys(all)) {
+		rows = append(rows, *all[apart])
 	}
 	return rows
 }
@@ -63,13 +62,4 @@ func (all auditSums) amounts() (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// open returns how many entries wait in ECS, and whether the amounts lack a batch.
-func (all auditSums) open() (entries int64, unsummed bool) {
-	for _, total := range all {
-		entries += total.ECS.Open
-		unsummed = unsummed || total.Unsummed > 0
-	}
-	return entries, unsummed
 }

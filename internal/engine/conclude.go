@@ -55,6 +55,7 @@ func (s *step) accept() {
 	}
 	switch sent := s.send(!s.forwards && c.outcome == undecided); {
 	case c.outcome == aggregated:
+		s.bookAggregated()
 		s.noteEnd(cmp.Or(s.delivery, trail.Aggregated), s.node.Name, c.record, c.cause.Message)
 	case s.forwards:
 		s.noteDelivery(s.node)

@@ -34,7 +34,7 @@ type Dispatch struct {
 	Read func(part int) ([]byte, error)
 	// Refuse stages an entry for ECS. Its number is the same whenever that message is refused.
 	Refuse func(number int64, entry batch.Entry, content io.Reader) error
-	// Usage, if set, stages a page that takes refused records back, and TakeBack is given their amounts, negated.
+	// Usage stages a page that takes refused records back, and TakeBack is given their amounts, negated. Either may be nil.
 	Usage    func(usage.Page) error
 	TakeBack func([]batch.Amounts)
 
@@ -197,7 +197,7 @@ func (o *outbox) passOnRefusals(first int64) error {
 			return err
 		}
 	}
-	if o.output.sums != nil {
+	if o.output.sums != nil && o.TakeBack != nil {
 		o.TakeBack(o.output.amounts())
 	}
 	return o.sendTakenBack(0)

@@ -47,6 +47,13 @@ func (s *step) countFor(source string) {
 	s.booking = booking{all.of(source), s.counts, append(s.booking.totals[:0], s.totals...)}
 }
 
+// bookAggregated counts the record at hand for its source.
+func (s *step) bookAggregated() {
+	if share := s.booking.share; share != nil {
+		share.Aggregated++
+	}
+}
+
 func (s *step) endBooking() {
 	share := s.booking.share
 	if share == nil {
@@ -57,6 +64,7 @@ func (s *step) endBooking() {
 	counted.In = 0
 	counted.Resumed = 0
 	counted.Out = 0
+	counted.Aggregated = 0 // an aggregate counts its records when the batch ends
 	share.Add(counted)
 	for i, total := range s.totals {
 		name := s.totalName(i)

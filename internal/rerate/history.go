@@ -117,13 +117,23 @@ func (c chooser) isChosen(ctx context.Context, a *batch.Audit) (bool, error) {
 	if matches(c.Rerate, a) {
 		return true, nil
 	}
-	if a.Kind != batch.KindReplay && a.Kind != batch.KindDeferred && !isRelease(a) || a.Basis == nil || len(c.senders) == 0 {
+	if a.Kind != batch.KindReplay && a.Kind != batch.KindDeferred && !isRelease(a) || len(c.senders) == 0 {
 		return false, nil
 	}
-	if by := a.Trail.DeferredBy; by != nil {
-		return slices.ContainsFunc(by, func(txnID int64) bool { return c.senders[txnID] }), nil
+	// A batch that was cancelled has passed its records on to the replay of its own entry.
+	taken := store.Filter{ReplayedBy: a.TxnID}
+	switch {
+	case a.Cancelled != "" && a.Kind == batch.KindDeferred:
+		return true, nil
+	case a.Cancelled != "":
+	case a.Basis == nil:
+		return false, nil
+	case a.Trail.DeferredBy != nil:
+		return slices.ContainsFunc(a.Trail.DeferredBy, func(txnID int64) bool { return c.senders[txnID] }), nil
+	default:
+		taken = takenBy(a)
 	}
-	for entry, err := range c.from.Entries(ctx, takenBy(a)) {
+	for entry, err := range c.from.Entries(ctx, taken) {
 		if err != nil || c.senders[entry.Attempt.TxnID] {
 			return err == nil, err
 		}

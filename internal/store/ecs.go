@@ -102,6 +102,8 @@ type Filter struct {
 	Probes [][]signature.Probe `json:"-"`
 	// States is [Open] unless set.
 	States []batch.EntryState `json:"-"`
+	// ReplayedBy is the batch that has taken them.
+	ReplayedBy int64 `json:"-"`
 	// BoundTo is the key of a replay.
 	BoundTo string `json:"-"`
 	// Bound keeps only entries that are bound to some replay.

@@ -90,6 +90,10 @@ type Run struct {
 	// Inherited holds, by agent, the time of the latest record in state that the agent cannot go on with.
 	// Under "" is what goes to any that is added.
 	Inherited map[string]time.Time `json:"inherited,omitempty"`
+	// Totals says of each output of an aggregate whether it repeats the use of another output. MixedTotals
+	// names those for which that has ever changed while the aggregate was open.
+	Totals      map[string]bool `json:"totals,omitempty"`
+	MixedTotals []string        `json:"mixed_totals,omitempty"`
 
 	// Served means that any service may work on it, and not only the command that started it.
 	Served bool `json:"served,omitempty"`

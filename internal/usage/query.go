@@ -44,6 +44,8 @@ type search struct {
 	parts []store.UsagePart
 	// conditions holds those for each shape. One that lacks a shape matches none of its rows.
 	conditions map[*usage.Shape][]condition
+	// mixedTotals holds the [store.Run.MixedTotals] of each scope.
+	mixedTotals map[batch.Scope][]string
 }
 
 // condition holds for the rows in which a column has the one value of a vector.
@@ -79,8 +81,16 @@ func (k *Keeper) plan(ctx context.Context, q client.UsageQuery) (*search, error)
 		return nil, refusal.Invalid("nothing is from %s on and before %s", q.From.Format(time.RFC3339), q.To.Format(time.RFC3339))
 	}
 	s := &search{UsageQuery: q, zone: zone.Location(), conditions: map[*usage.Shape][]condition{}}
-	if s.parts, err = k.Store.UsageParts(ctx, store.Place{Context: q.Context}); err != nil {
+	if s.parts, err = k.Store.UsageParts(ctx, store.Place{}); err != nil {
 		return nil, fmt.Errorf("list the usage: %w", err)
+	}
+	latest, err := k.Store.LatestRuns(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the latest runs: %w", err)
+	}
+	s.mixedTotals = map[batch.Scope][]string{}
+	for _, run := range latest {
+		s.mixedTotals[run.Scope] = run.MixedTotals
 	}
 	for _, narrow := range []func() error{s.chooseScopes, s.chooseOutputs, s.compile, s.chooseTimes} {
 		if err := narrow(); err != nil {
@@ -115,9 +125,13 @@ func (s *search) chooseScopes() error {
 	s.keepParts(func(p *store.UsagePart) bool {
 		return p.Scope.Workflow() == s.Workflow || s.Workflow == "" && !strings.Contains(p.Scope.Workflow(), batch.SetAsideMark)
 	})
-	if contexts := s.distinct(func(p *store.UsagePart) string { return p.Scope.Context() }); len(contexts) > 1 {
+	switch contexts := s.distinct(func(p *store.UsagePart) string { return p.Scope.Context() }); {
+	case s.Context == "" && len(contexts) > 1:
 		return refusal.Invalid("there is usage of the contexts %s; choose one with --context", strings.Join(contexts, " and "))
+	case s.Context != "" && len(contexts) > 0 && !slices.Contains(contexts, s.Context):
+		return refusal.NotFound("no usage of a context %q is kept%s", s.Context, suggest.Hint(s.Context, contexts))
 	}
+	s.keepParts(func(p *store.UsagePart) bool { return s.Context == "" || p.Scope.Context() == s.Context })
 	return nil
 }
 
@@ -154,11 +168,13 @@ func (s *search) chooseOutputs() error {
 		return err
 	}
 	if s.adds() && !slices.Contains(s.By, outputField) {
-		if err := dropRepeats(shapes); err != nil {
+		if err := s.dropRepeats(shapes); err != nil {
 			return err
 		}
 	}
-	s.keepParts(func(p *store.UsagePart) bool { return shapes[output{p.Scope, p.Shape.Output}] != nil })
+	s.keepParts(func(p *store.UsagePart) bool {
+		return slices.Contains(shapes[output{p.Scope, p.Shape.Output}], p.Shape)
+	})
 	return nil
 }
 
@@ -191,13 +207,19 @@ func (s *search) dropLacking(shapes map[output][]*usage.Shape) error {
 }
 
 // dropRepeats leaves the outputs that count each use once.
-func dropRepeats(shapes map[output][]*usage.Shape) error {
+func (s *search) dropRepeats(shapes map[output][]*usage.Shape) error {
 	byScope := map[batch.Scope][]*usage.Shape{}
 	for of, all := range shapes {
 		byScope[of.scope] = append(byScope[of.scope], all...)
 	}
 	for scope, all := range byScope {
 		counted, canAdd := usage.Countable(all)
+		for _, name := range s.mixedTotals[scope] {
+			if shapes[output{scope, name}] != nil && slices.ContainsFunc(all, func(shape *usage.Shape) bool { return shape.Output != name && !shape.IsAside }) {
+				return refusal.Invalid("the outputs of %s have changed while an aggregate was open, so %s repeats only a part of the others' use; "+
+					"choose one with --output, or add output to --by", scope.Workflow(), name)
+			}
+		}
 		var names []string
 		for _, shape := range counted {
 			names = append(names, shape.Output)
@@ -207,7 +229,11 @@ func dropRepeats(shapes map[output][]*usage.Shape) error {
 			return refusal.Invalid("the outputs %s of %s may hold the same use, so their sum could count it twice; choose one with --output, or add output to --by",
 				strings.Join(slices.Compact(names), " and "), scope.Workflow())
 		}
-		maps.DeleteFunc(shapes, func(of output, _ []*usage.Shape) bool { return of.scope == scope && !slices.Contains(names, of.name) })
+		for of, own := range shapes {
+			if of.scope == scope {
+				shapes[of] = slices.DeleteFunc(own, func(shape *usage.Shape) bool { return !slices.Contains(counted, shape) })
+			}
+		}
 	}
 	return nil
 }
@@ -364,6 +390,9 @@ func (s *search) choose(b *block, rows []int32) ([]int32, error) {
 
 func (v *vector) equals(row int, value *vector) bool {
 	switch {
+	case len(value.codes) > 0 && v.Name == usage.Own[usage.SourceColumn].Name: // which is also known without its folders
+		folder, endsSo := bytes.CutSuffix(v.textAt(row), value.text)
+		return endsSo && (len(folder) == 0 || folder[len(folder)-1] == '/')
 	case len(value.codes) > 0:
 		return bytes.Equal(v.textAt(row), value.text)
 	case v.isAbsent(row) || value.absent[0]:

@@ -21,6 +21,7 @@ type Keeper struct {
 	Store interface {
 		store.Usage
 		store.Documents
+		LatestRuns(ctx context.Context) ([]store.Run, error)
 		Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[batch.Audit, error]
 	}
 	System *system.System

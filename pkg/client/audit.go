@@ -120,7 +120,11 @@ type AuditGroup struct {
 	Delivered
 	// Context is that of its batches.
 	Context string `json:"context"`
-	// Closed means that nothing of it is unaccounted for, in ECS, unread or missing. Otherwise Open says which.
+	// Apart is set if it must not be added to what is billed: it is of another context, or has been set aside by a reset.
+	Apart string `json:"apart,omitempty"`
+	// MixedTotals names the outputs of aggregates whose use the amounts may count twice in part, or lack in part.
+	MixedTotals []string `json:"mixed_totals,omitempty"`
+	// Closed means that nothing of it is unaccounted for, in ECS, unread, missing or waiting. Otherwise Open says which.
 	Closed bool   `json:"closed"`
 	Open   string `json:"open,omitempty"`
 	// Verdicts counts the outputs by their verdict, if they were verified.

@@ -96,7 +96,7 @@ func New(c Config) *Service {
 		Upkeep:     &schedule.Upkeep{Store: c.Store, Ledger: c.Ledger, System: c.Cache.System, Usage: kept},
 		Overview:   &console.Overview{Store: c.Store, Ledger: c.Ledger, Status: c.Status},
 		ECS:        &ecs.Editor{Reader: ecs.Reader{Store: c.Store}, Ledger: c.Ledger, Name: c.Cache.Name},
-		Reports:    &audit.Reports{Store: c.Store},
+		Reports:    &audit.Reports{Store: c.Store, State: c.State},
 		Unsettled:  &audit.Unsettled{Store: c.Store, Ledger: c.Ledger, Deferred: c.Cache.Deferred, Unattended: c.Unattended},
 		Rerates:    &planning.Planner{Store: c.Store},
 		System:     &System{File: c.Cache.System, Status: c.Status},

@@ -17,9 +17,11 @@ type Shape struct {
 	Columns []Column `json:"columns"`
 	// Time names the field that gives the records' own time, if there is one.
 	Time string `json:"time,omitempty"`
-	// IsDerived means that its records are totals or alerts, which stand for other records.
+	// IsDerived means that its records are totals, which stand for other records.
 	IsDerived bool `json:"derived,omitempty"`
-	// CopyOf names an output that gets just the same records, and Overlaps those that may get the same use.
+	// IsAside means that they are alerts or duplicates, which are no further use.
+	IsAside bool `json:"aside,omitempty"`
+	// CopyOf names an output that gets just the same use, and Overlaps those that may get the same use.
 	CopyOf   string   `json:"copy_of,omitempty"`
 	Overlaps []string `json:"overlaps,omitempty"`
 }
@@ -66,15 +68,15 @@ func (s *Shape) Index(name string) int {
 	return slices.IndexFunc(s.Columns, func(c Column) bool { return c.Name == name })
 }
 
-// Countable returns those of some outputs whose sums count each use once. It prefers records to
-// their totals. If two that remain may have the same use, it reports that they cannot be added.
+// Countable returns those of some outputs whose sums count each use once.
+// If two that remain may have the same use, it reports that they cannot be added.
 func Countable(outputs []*Shape) (counted []*Shape, canAdd bool) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(outputs, func(s *Shape) bool { return s.Output == name })
 	}
-	hasRecords := slices.ContainsFunc(outputs, func(s *Shape) bool { return !s.IsDerived })
+	hasUse := slices.ContainsFunc(outputs, func(s *Shape) bool { return !s.IsAside })
 	for _, s := range outputs {
-		if !has(s.CopyOf) && (!s.IsDerived || !hasRecords) {
+		if !has(s.CopyOf) && (!s.IsAside || !hasUse) {
 			counted = append(counted, s)
 		}
 	}

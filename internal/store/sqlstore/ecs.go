@@ -143,7 +143,7 @@ func matching(filter store.Filter) *condition {
 		state += " || ''" // those have the better indexes
 	}
 	oneOf(c, state, filter.States)
-	if len(filter.States) == 0 {
+	if len(filter.States) == 0 && filter.ReplayedBy == 0 {
 		c.terms = append(c.terms, `state = 'open'`) // a literal, or no partial index would serve
 	}
 	c.among("id", filter.IDs)
@@ -162,6 +162,7 @@ func matching(filter store.Filter) *condition {
 		c.mayHold(probes)
 	}
 	c.add(filter.TxnID != 0, "txn =", filter.TxnID)
+	c.add(filter.ReplayedBy != 0, "state = 'replayed' AND replayed_by =", filter.ReplayedBy) // a literal, for the partial index
 	c.add(filter.Offset != nil, "start =", filter.Offset)
 	c.add(filter.TriesBelow > 0, "tries <", filter.TriesBelow)
 	c.add(filter.BoundTo != "", "bound_to != '' AND bound_to =", filter.BoundTo) // a literal, for the partial index

@@ -2,11 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/internal/config/suggest"
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -46,9 +46,8 @@ func (p *Plan) findOutputs() {
 		n.Delivery = &Delivery{Layout: usage.NewLayout(n.Input, amounts, p.usage.Time)}
 		shape := &n.Delivery.Shape
 		shape.Output, shape.Sinks = n.Name, n.Sinks
-		shape.IsDerived = n.Alerts || slices.ContainsFunc(slices.Collect(maps.Keys(n.upstream)), func(before *Node) bool {
-			return before.Aggregates != "" && !before.Releases
-		})
+		shape.IsDerived = p.entryOf(n, nil) != n
+		shape.IsAside = n.Alerts || n.getsOnlyDuplicates()
 		for _, earlier := range outputs {
 			p.compareOutputs(earlier, n)
 		}
@@ -78,9 +77,28 @@ func chooseCounted(outputs []*Node) {
 	}
 }
 
-// compareOutputs notes whether two may get the same use. Those that a script
-// gives one type along different routes are taken to divide its records.
-func (p *Plan) compareOutputs(a, b *Node) {
+// getsOnlyDuplicates reports whether each way to n is by a side route of an agent that keeps duplicate keys.
+func (n *Node) getsOnlyDuplicates() bool {
+	return len(n.From) > 0 && !slices.ContainsFunc(n.From, func(before *Node) bool {
+		isSide := before.Keys != nil && !slices.Contains(before.Outputs[agent.Main].To, n)
+		return !isSide && !before.getsOnlyDuplicates()
+	})
+}
+
+// entryOf returns the agent that gets an output's use as the other gets its own: the first aggregate that only it follows, or else itself.
+func (p *Plan) entryOf(output, other *Node) *Node {
+	for _, n := range p.Nodes {
+		if n.Aggregates != "" && !n.Releases && output.Follows(n) && (other == nil || !other.Follows(n)) {
+			return n
+		}
+	}
+	return output
+}
+
+// compareOutputs notes whether two may get the same use. Those that a script gives one type along
+// different routes are taken to divide its records. Of two that get just the same, records are preferred to totals.
+func (p *Plan) compareOutputs(first, second *Node) {
+	a, b := p.entryOf(first, second), p.entryOf(second, first)
 	isCopy, overlaps := true, false
 	for _, n := range p.Nodes {
 		overlaps = overlaps || a.Follows(n) && b.Follows(n) && a.Input != b.Input
@@ -89,11 +107,15 @@ func (p *Plan) compareOutputs(a, b *Node) {
 			overlaps = overlaps || out.forks(a, b)
 		}
 	}
-	if isCopy && b.Delivery.CopyOf == "" {
-		b.Delivery.CopyOf = a.Name
-	}
 	if overlaps {
-		b.Delivery.Overlaps = append(b.Delivery.Overlaps, a.Name)
+		second.Delivery.Overlaps = append(second.Delivery.Overlaps, first.Name)
+	}
+	original, repeat := first, second
+	if a != first && b == second {
+		original, repeat = second, first
+	}
+	if isCopy && repeat.Delivery.CopyOf == "" {
+		repeat.Delivery.CopyOf = original.Name
 	}
 }
 

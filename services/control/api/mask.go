@@ -94,7 +94,10 @@ func maskAnswer(ctx huma.Context, _ string, body any) (any, error) {
 		m.run(&body)
 		return body, nil
 	case client.Page[console.WorkflowState]:
-		each(body.Items, func(w *console.WorkflowState) { m.run(w.Run) })
+		each(body.Items, func(w *console.WorkflowState) {
+			m.run(w.Run)
+			each(w.Active, m.run)
+		})
 	case client.Page[client.Source]:
 		each(body.Items, func(s *client.Source) { m.detailOf(&s.WaitingFor) })
 	case client.Page[client.Schedule]:

@@ -33,7 +33,8 @@ interface Audit extends Delivered {
   totals?: Record<string, string>; cancelled?: string; fault?: string; correction?: Correction; outputs?: { location: string; sha256?: string }[];
 }
 interface AuditGroup extends Delivered {
-  key: string; batches: number; cancelled: number; balance: Balance; totals?: Record<string, string>; ecs: Outcomes; fault?: string; open?: string; context?: string;
+  key: string; batches: number; cancelled: number; balance: Balance; totals?: Record<string, string>; ecs: Outcomes; fault?: string; open?: string;
+  apart?: string; mixed_totals?: string[];
 }
 
 interface Correction { of: number; user: string; reason?: string }

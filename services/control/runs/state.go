@@ -60,6 +60,9 @@ func (g *StateGuard) declare(ctx context.Context, record *store.Run, w *workflow
 	if record.Replay != nil || record.Rerate != nil { // which may be of an older version than a run beside it
 		return nil, nil
 	}
+	if err := g.noteTotals(ctx, record, w.Plan); err != nil {
+		return nil, err
+	}
 	if err := own(); err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ import { rerateAction } from "./rerate.js";
 
 /** @typedef {Omit<AuditGroup, "ecs"> & {ecs?: Outcomes}} Row */
 
-/** Contexts are never added together, so several have no total. @param {Row[]} rows @returns {AuditGroup | undefined} */
+/** What is apart, such as a test, is never added to the rest. @param {Row[]} rows @returns {AuditGroup | undefined} */
 function totalOf(rows) {
-  if (new Set(rows.map((row) => row.context)).size !== 1 || rows.some((row) => !row.ecs)) return undefined;
+  if (new Set(rows.map((row) => row.apart)).size !== 1 || rows.some((row) => !row.ecs)) return undefined;
   /** @param {(row: Row) => number | undefined} pick */
   const sum = (pick) => rows.reduce((all, row) => all + (pick(row) ?? 0), 0);
   return {
@@ -90,7 +90,14 @@ export function audit(asked) {
   const checked = live(view, load, (page) => {
     early.remove();
     redraw(actions, page.items.length > 0 && action("Export CSV", exportAll));
-    return [groupTable(page.items, !page.next && !asked.query.after), pager(view, page)];
+    const mixed = [...new Set(page.items.flatMap((g) => g.mixed_totals ?? []))];
+    const lacks = page.items.some((g) => g.unsummed) && amountNames(page.items).length > 0;
+    return [
+      mixed.length > 0 && h("p", { class: "padded muted" }, `The outputs have changed while an aggregate was open, so the amounts may lack or repeat some use of ${mixed.join(", ")}.`),
+      lacks && h("p", { class: "padded muted" }, "The amounts lack the batches that were delivered while their workflow listed none."),
+      groupTable(page.items, !page.next && !asked.query.after),
+      pager(view, page),
+    ];
   });
   // The default context's sums are known at once. Checking each batch against ECS takes longer, and tells of any failure.
   if (by === "day") {
