@@ -61,7 +61,7 @@ func TestTheAuditShowsMoneyGapsAndAllDays(t *testing.T) {
 	p.see("main", "Used from", "No use of those days")
 	p.use("input[name=from]", "", `e => e.value = ""`)
 	p.click("Filter")
-	p.see("main table", "2026-03-27 4 948 0.341 1 in ECS", "total 4 948 0.341")
+	p.see("main table", "2026-03-27 1 in ECS, of any day 4 948 0.341", "total 1 in ECS, of any day 4 948 0.341")
 	p.screenshot("audit-use")
 	p.click("Export CSV")
 	if got := p.downloaded("audit-by-use_day.csv"); !strings.Contains(got, ",4,948,0.341\r\n\"total\",") {

@@ -68,7 +68,7 @@ func TestAnOperatorWatchesARunAndRepairsWhatIsStuck(t *testing.T) {
 
 	s.awaitEnd(2)
 	p.open("Audit")
-	p.see("main table", "1 0 1370 0.4393 closed")
+	p.see("main table", "closed 1370 0.4393")
 	p.screenshot("audit")
 	p.open("Trace")
 	p.fill("key", "1774649400.6")

@@ -159,7 +159,7 @@ func (p *tab) repairByKeyboard() {
 	p.tabTo("where", "destination=Australia"+kb.Enter)
 	p.see("main tbody", "Australia 0.0560")
 	p.tabTo("Audit", kb.Enter)
-	p.see("tfoot", "1395 0.4715 closed")
+	p.see("tfoot", "closed 1395 0.4715")
 }
 
 func TestTheMainPathWorksByKeyboardAlone(t *testing.T) {

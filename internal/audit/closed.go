@@ -97,6 +97,8 @@ func (by grouping) whyOpen(g *group, openings map[batch.Scope]opening) string {
 	switch {
 	case len(g.faults) > 0:
 		return "unaccounted"
+	case entries > 0 && by.By == byUseDay:
+		return fmt.Sprint(entries, " in ECS, of any day")
 	case entries > 0:
 		return fmt.Sprint(entries, " in ECS")
 	case unread > 0:

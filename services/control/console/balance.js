@@ -1,7 +1,7 @@
 // Shows balances: as a flow, over time, and as columns of a table.
 
 import { h, svg } from "./dom.js";
-import { capital, count, number, roughly, time } from "./format.js";
+import { capital, count, exactSum, number, roughly, time } from "./format.js";
 import { badge, numberColumn } from "./layout.js";
 
 /** @type {(keyof Balance)[]} */
@@ -32,7 +32,11 @@ export const balanceColumns = (rows, pick) =>
 export const amountNames = (rows) => [...new Set(rows.flatMap((row) => Object.keys(row.amounts ?? {})))].sort();
 
 /** @template {Delivered} Row @param {Row[]} rows @returns {Column<Row>[]} */
-export const amountColumns = (rows) => amountNames(rows).map((name) => ({ title: name, class: "number", cell: (row) => row.amounts?.[name] ?? "0" }));
+export const amountColumns = (rows) => amountNames(rows).map((name) => {
+  // Adding it gives each number the same places, so that they stand in line.
+  const zero = exactSum(rows.map((row) => (row.amounts?.[name] ?? "0").replace(/\d/g, "0")));
+  return { title: name, class: "number", cell: (row) => (row.amounts?.[name] ? exactSum([row.amounts[name], zero]) : h("span", { class: "faint" }, "0")) };
+});
 
 /** A balance is closed once it adds up, and nothing of it is in ECS, unread or missing. @param {{fault?: string, open?: string, ecs: Outcomes}} audit */
 export function verdict({ fault, open, ecs }) {

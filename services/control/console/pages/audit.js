@@ -68,19 +68,19 @@ export function audit(asked) {
     /** @type {Column<Row>} */
     const closing = { title: "Balance", cell: standing };
     if (by === "use_day") {
-      return table(rows, [{ title: "Day of use", cell: keyOf }, numberColumn("Delivered", (g) => g.delivered ?? 0), ...amountColumns(rows), closing],
+      return table(rows, [{ title: "Day of use", cell: keyOf }, closing, numberColumn("Delivered", (g) => g.delivered ?? 0), ...amountColumns(rows)],
         empty("No use of those days has been delivered", "Choose an earlier day."), { total });
     }
     return table(rows, [
       { title: by === "day" ? "Day of processing" : capital(by), cell: keyOf },
+      closing,
+      ...amountColumns(rows),
       numberColumn("Batches", (g) => g.batches),
       rows.some((g) => g.cancelled) && numberColumn("Cancelled", (g) => g.cancelled),
       ...balanceColumns(rows, (g) => g.balance),
       { title: "Replayed", class: "number", cell: (g) => g.ecs && number(g.ecs.replayed) },
       { title: "Discarded", class: "number", cell: (g) => g.ecs && number(g.ecs.discarded) },
       rows.some((g) => pairs(g.totals)) && { title: "Totals", class: "mono", cell: (g) => pairs(g.totals) },
-      ...amountColumns(rows),
-      closing,
     ], empty("No batch has been published in that time", "Choose an earlier day, or start a run from ", link("Workflows", "workflows"), "."), { total });
   }
 

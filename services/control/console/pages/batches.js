@@ -13,9 +13,9 @@ export const batchTable = (all, ifEmpty) => table(all, [
   timeColumn("Committed", (a) => a.committed),
   { title: "Workflow", class: "minor", cell: workflowLink },
   { title: "Source", cell: (a) => fileName(a.source) },
+  { title: "Balance", cell: (a) => [verdict(a), a.cancelled && [" ", badge("cancelled")]] },
   ...balanceColumns(all, (a) => a.balance.total),
   ...amountColumns(all),
-  { title: "Balance", cell: (a) => [verdict(a), a.cancelled && [" ", badge("cancelled")]] },
 ], ifEmpty);
 
 /** @param {Correction} correction */

@@ -101,7 +101,7 @@ export function ecs(view) {
         Boolean(state) && { title: "State", cell: (e) => badge(e.state) },
         !chosenCode && { title: "Code", class: "clip", cell: (e) => code(e.code) },
         { title: "Message", class: "wrap wide", cell: (e) => e.message },
-        { title: "Source", class: "path-end", cell: (e) => h("span", { title: e.source }, shortPosition(e)) },
+        { title: "Source", cell: (e) => h("span", { title: e.source }, shortPosition(e)) },
         { title: "Agent", class: "minor", cell: (e) => e.agent },
         !workflow && { title: "Workflow", class: "minor", cell: workflowLink },
         timeColumn("Rejected", (e) => e.time),

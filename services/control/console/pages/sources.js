@@ -45,7 +45,7 @@ export function sources(view) {
       { title: "Workflow", class: "minor", cell: workflowLink },
       { title: "Collector", class: "minor", cell: (s) => s.collector },
       { title: "Step", cell: (s) => badge(s.step) },
-      { title: "Waiting for", class: "wrap", cell: (s) => s.waiting_for },
+      { title: "Waiting for", class: "wrap wide", cell: (s) => s.waiting_for },
       timeColumn("Since", (s) => s.since),
       { title: "Committed", class: "number", cell: (s) => bytes(s.position) },
       { title: "Held by", class: "minor", cell: (s) => s.holder },
