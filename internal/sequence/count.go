@@ -8,16 +8,38 @@ type count struct {
 	seen   Set
 }
 
+// habit is above 0 if a sender has lately started its days again more often than it has seemed to go on.
+type habit int
+
+// firmest bounds a habit, so that a sender which changes its ways is believed after as many days.
+const firmest habit = 3
+
+func (h habit) after(wentOn, beganLow bool) habit {
+	switch {
+	case wentOn:
+		return max(h-1, -firmest)
+	case beganLow:
+		return min(h+1, firmest)
+	}
+	return h
+}
+
 // counts joins the periods. It goes by what they hold, and not by the order in which that came.
 func (s *Series) counts(c Counter) (all []*count) {
 	d := s.dial(c)
+	var restarts habit
 	for i, p := range s.Periods {
 		seen := p.Seen
 		if i > 0 {
 			seen = fromStart(d, seen)
 			last := all[len(all)-1]
 			shift := d.place(last.seen, p.Seen)
-			if !c.Daily && s.goesOn(d, last, p.Seen.shift(shift), seen) {
+			goesOn := !c.Daily && s.goesOn(d, last, p.Seen.shift(shift), seen)
+			isHabit := s.Dated && restarts > 0
+			// One reset is no habit: the day before must have begun low too.
+			beganLow := len(all) > 1 && len(last.periods) == 1 || s.Periods[i-1].Seen.shared(p.Seen) > 0
+			restarts = restarts.after(goesOn, beganLow)
+			if goesOn && !isHabit {
 				last.periods = append(last.periods, p)
 				last.shifts[p.Key] = shift
 				last.seen = last.seen.union(p.Seen.shift(shift))
