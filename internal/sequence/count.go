@@ -73,8 +73,9 @@ func (s *Series) goesOn(d dial, last *count, sequel, restart Set) bool {
 	return repeats+opened <= restarted
 }
 
-// missing returns the holes, without any 0 that the sender may never use.
+// missing returns the holes, without the numbers that the sender may never use.
 func (s *Series) missing(d dial, holes Set) Set {
+	holes = holes.minus(s.nonMonths())
 	if s.Zero {
 		return holes
 	}

@@ -77,6 +77,10 @@ func TestWhatIsMissingFromTheNumbersOfFiles(t *testing.T) {
 	// A bar starts the next day.
 	for files, want := range map[string]string{
 		"1 2 5":                                   "3-4",
+		"202611 202612 202701":                    "",
+		"202611 202702":                           "202612-202612 202701-202701",
+		"2612 2701 2703":                          "2702-2702",
+		"202612 202613 202701":                    "202614-202700",
 		"1 8":                                     "2-7",
 		"8 9 10 11":                               "",
 		"003 001":                                 "2-2",
