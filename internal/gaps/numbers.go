@@ -48,6 +48,9 @@ func (n *numbers) take(audit *batch.Audit) {
 	sightings, unsure := n.numbering.Sightings(audit)
 	n.doubt(unsure)
 	for _, sighting := range sightings {
+		if audit.Collector == n.agent {
+			sighting = n.asFirstSent(sighting)
+		}
 		if n.Series[sighting.Sender] == nil {
 			n.Series[sighting.Sender] = new(sequence.Series)
 		}
@@ -109,7 +112,8 @@ func (n *numbers) coming() map[string][]sequence.Range {
 	for _, source := range n.review.waiting[n.agent] {
 		sightings, _ := n.numbering.Sightings(&batch.Audit{Kind: batch.KindSources, Collector: n.agent, Source: source})
 		for _, sighting := range sightings {
-			all[sighting.Sender] = append(all[sighting.Sender], sighting.Seen...)
+			sender := n.asFirstSent(sighting).Sender
+			all[sender] = append(all[sender], sighting.Seen...)
 		}
 	}
 	return all
