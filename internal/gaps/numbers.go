@@ -54,11 +54,46 @@ func (n *numbers) take(audit *batch.Audit) {
 		if n.Series[sighting.Sender] == nil {
 			n.Series[sighting.Sender] = new(sequence.Series)
 		}
-		if twice := n.Series[sighting.Sender].Add(n.numbering.Counter(), sighting); twice {
-			n.doubt(watch.Doubt{Kind: "twice", Message: audit.Source + " has a number that has come before on its day; " +
-				"if it is from another sender, they can hide each other's gaps, so give sequence a group (?P<sender>...)"})
+		if audit.Collector == n.agent && audit.From == audit.To {
+			n.addHollow(audit, sighting)
+		} else {
+			n.add(audit, sighting)
 		}
 	}
+}
+
+func (n *numbers) add(audit *batch.Audit, sighting sequence.Sighting) {
+	series, counter := n.Series[sighting.Sender], n.numbering.Counter()
+	if twice := series.Add(counter, sighting); twice {
+		n.doubt(watch.Doubt{Kind: "twice", Message: audit.Source + " has a number that has come before on its day; " +
+			"if it is from another sender, they can hide each other's gaps, so give sequence a group (?P<sender>...)"})
+	}
+}
+
+// addHollow is for a file with nothing new in it. That is usual in a quiet hour, but not for one that was asked for.
+func (n *numbers) addHollow(audit *batch.Audit, sighting sequence.Sighting) {
+	before := n.owed(sighting.Sender)
+	n.add(audit, sighting)
+	if n.owed(sighting.Sender) < before {
+		message := audit.Source + " was missing and has come, but is empty or a copy of another file; " +
+			"it no longer counts as missing, so ask the sender whether it should have had records of its own"
+		n.doubts = append(n.doubts, doubt{agent: n.agent, id: fmt.Sprint("hollow ", audit.TxnID), message: message})
+	}
+}
+
+// owed counts the numbers that a sender's named gaps still lack.
+func (n *numbers) owed(sender string) (count int64) {
+	series := n.Series[sender]
+	if len(series.Gaps) == 0 {
+		return 0
+	}
+	series.Review(n.numbering.Counter(), n.review.now)
+	for _, gap := range series.Gaps {
+		if gap.Name != "" && !gap.Dismissed {
+			count += gap.Missing.Count()
+		}
+	}
+	return count
 }
 
 func (n *numbers) doubt(d watch.Doubt) {
