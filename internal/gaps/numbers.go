@@ -64,6 +64,12 @@ func (n *numbers) take(audit *batch.Audit) {
 
 func (n *numbers) add(audit *batch.Audit, sighting sequence.Sighting) {
 	series, counter := n.Series[sighting.Sender], n.numbering.Counter()
+	isRetry := audit.Kind == batch.KindReplay || audit.Kind == batch.KindDeferred
+	if !isRetry && series.SeemsReset(counter, sighting) {
+		n.doubt(watch.Doubt{Kind: "reset " + sighting.Sender, Message: audit.Source + " repeats early numbers of its sender; " +
+			"if the counter has started again, gaps are hidden until it passes its highest, so set wrap or daily; " +
+			"if these are duplicates, put a dedupe before the sequence"})
+	}
 	if twice := series.Add(counter, sighting); twice {
 		n.doubt(watch.Doubt{Kind: "twice", Message: audit.Source + " has a number that has come before on its day; " +
 			"if it is from another sender, they can hide each other's gaps, so give sequence a group (?P<sender>...)"})

@@ -302,3 +302,33 @@ func TestALateFileClosesTheOldestDeadline(t *testing.T) {
 	d.Pass(hour(2), next)
 	expect(d, hour(2))
 }
+
+func TestACounterThatGoesBackToItsStartSeemsReset(t *testing.T) {
+	// A bar starts the next batch.
+	for records, want := range map[string]bool{
+		"1 2 3 4 | 1 2":      true,
+		"1 2 3 4 5 6 | 2 3":  true,
+		"1 2 3 1 3":          true,
+		"100 101 102 | 100":  true,
+		"1 2 3 4 | 4 5":      false,
+		"1 1":                false,
+		"5 6 7 | 3 1 2":      false,
+		"100 101 102 | 101 ": false,
+	} {
+		k := newKeeper(Counter{Endless: true})
+		got := false
+		for batch := range strings.SplitSeq(records, "|") {
+			var tally Tally
+			for text := range strings.FieldsSeq(batch) {
+				number, _ := strconv.ParseInt(text, 10, 64)
+				tally.Add(number)
+			}
+			sighting := Sighting{Seen: tally.Seen(), Twice: tally.Twice()}
+			got = k.series.SeemsReset(k.Counter, sighting)
+			k.series.Add(k.Counter, sighting)
+		}
+		if got != want {
+			t.Errorf("%s: got %v, want %v", records, got, want)
+		}
+	}
+}

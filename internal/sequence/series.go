@@ -12,6 +12,8 @@ type Counter struct {
 	Wrap int64
 	// Daily means that the numbers start again each day.
 	Daily bool
+	// Endless means that a number which comes again is taken for a duplicate, never for a new start.
+	Endless bool
 }
 
 // Sighting is some numbers that have come from one sender.
@@ -20,6 +22,8 @@ type Sighting struct {
 	// Day is as 20260331, or 0 if they have none.
 	Day  int64 `json:"day,omitempty"`
 	Seen Set   `json:"seen"`
+	// Twice holds the lowest of them that has come more than once, if any has.
+	Twice Set `json:"twice,omitempty"`
 	// Digits is the length of a number that came as text, and Padded means that it began with a needless 0.
 	Digits int  `json:"-"`
 	Padded bool `json:"-"`
@@ -85,6 +89,25 @@ func (s *Series) Add(c Counter, sighting Sighting) (twice bool) {
 	}
 	period.Seen = period.Seen.union(added)
 	return twice
+}
+
+// SeemsReset reports whether a sighting that is yet to be added repeats a number from the start of an endless counter.
+// Duplicates are mostly of the latest numbers.
+func (s *Series) SeemsReset(c Counter, sighting Sighting) bool {
+	if !c.Endless {
+		return false
+	}
+	var seen Set
+	if i := slices.IndexFunc(s.Periods, func(p Period) bool { return p.Key == sighting.Day }); i >= 0 {
+		seen = s.Periods[i].Seen
+	}
+	unseen := sighting.Seen.minus(seen)
+	again := sighting.Seen.minus(unseen).union(sighting.Twice)
+	if again == nil {
+		return false
+	}
+	all := seen.union(sighting.Seen)
+	return again.low() < all.high() && again.low() <= max(all.low(), all.high()/2)
 }
 
 func (s *Series) periodFor(day int64) *Period {

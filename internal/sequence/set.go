@@ -21,7 +21,7 @@ type Set []Range
 // SetOf returns the numbers of ranges that may overlap, and be in any order.
 func SetOf(ranges ...Range) (s Set) {
 	sorted := slices.Clone(ranges)
-	slices.SortFunc(sorted, func(a, b Range) int { return cmp.Compare(a.Lo, b.Lo) })
+	slices.SortFunc(sorted, byLow)
 	for _, r := range sorted {
 		last := len(s) - 1
 		if last >= 0 && r.Lo <= s[last].Hi+1 {
@@ -32,6 +32,8 @@ func SetOf(ranges ...Range) (s Set) {
 	}
 	return s
 }
+
+func byLow(a, b Range) int { return cmp.Compare(a.Lo, b.Lo) }
 
 // Count returns how many numbers it has.
 func (s Set) Count() (count int64) {

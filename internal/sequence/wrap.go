@@ -1,5 +1,7 @@
 package sequence
 
+import "slices"
+
 // MaxNumber is the highest that can be counted. It leaves room for arithmetic in 64 bits.
 const MaxNumber = 999_999_999_999_999_999
 
@@ -80,6 +82,8 @@ type Tally struct {
 	highest int64
 	// merged is how many runs were left when they were last merged.
 	merged int
+	// twice holds the lowest position that those merges have met more than once.
+	twice Set
 }
 
 // Add notes a number.
@@ -96,6 +100,7 @@ func (t *Tally) Add(number int64) {
 	}
 	t.runs = append(t.runs, Range{position, position})
 	if len(t.runs) > 2*t.merged+64 {
+		t.twice = t.Twice()
 		t.runs = t.Seen()
 		t.merged = len(t.runs)
 	}
@@ -103,3 +108,15 @@ func (t *Tally) Add(number int64) {
 
 // Seen returns the positions, for a [Sighting].
 func (t *Tally) Seen() Set { return SetOf(t.runs...) }
+
+// Twice returns the lowest position that has come more than once, for a [Sighting].
+func (t *Tally) Twice() Set {
+	runs := slices.SortedFunc(slices.Values(t.runs), byLow)
+	for i := 1; i < len(runs); i++ {
+		at := runs[i].Lo
+		if at <= runs[i-1].Hi && (t.twice == nil || at < t.twice.low()) {
+			return Set{{at, at}}
+		}
+	}
+	return t.twice
+}

@@ -30,7 +30,7 @@ func (c *counter) Meaning() string {
 }
 
 func (c *counter) Counter() sequence.Counter {
-	return sequence.Counter{Wrap: int64(c.Wrap), Daily: c.Daily != ""}
+	return sequence.Counter{Wrap: int64(c.Wrap), Daily: c.Daily != "", Endless: c.Wrap == 0}
 }
 
 func (c *counter) Strangers() string { return "" }

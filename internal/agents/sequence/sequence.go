@@ -182,7 +182,8 @@ func (c *counter) Numbers() json.RawMessage {
 	noted := note{Meaning: c.Meaning()}
 	for _, sender := range slices.Sorted(maps.Keys(c.tallies)) {
 		for _, day := range slices.Sorted(maps.Keys(c.tallies[sender])) {
-			noted.Sightings = append(noted.Sightings, sequence.Sighting{Sender: sender, Day: day, Seen: c.tallies[sender][day].Seen()})
+			tally := c.tallies[sender][day]
+			noted.Sightings = append(noted.Sightings, sequence.Sighting{Sender: sender, Day: day, Seen: tally.Seen(), Twice: tally.Twice()})
 		}
 	}
 	stored, _ := json.Marshal(noted) // it holds only numbers and text
