@@ -54,7 +54,7 @@ func (n *numbers) take(audit *batch.Audit) {
 		if n.Series[sighting.Sender] == nil {
 			n.Series[sighting.Sender] = new(sequence.Series)
 		}
-		if audit.Collector == n.agent && audit.From == audit.To {
+		if audit.Collector == n.agent && isHollow(audit) {
 			n.addHollow(audit, sighting)
 		} else {
 			n.add(audit, sighting)
@@ -75,6 +75,14 @@ func (n *numbers) add(audit *batch.Audit, sighting sequence.Sighting) {
 			"if it is from another sender, they can hide each other's gaps, so give sequence a group (?P<sender>...)"})
 	}
 }
+
+// isHollow reports whether a batch has brought neither a record nor bytes to pass on.
+func isHollow(audit *batch.Audit) bool {
+	hasNoRecords := audit.Balance.Total.In == 0 && audit.Cancelled == "" && !slices.ContainsFunc(audit.Outputs, isCopy)
+	return audit.From == audit.To || hasNoRecords
+}
+
+func isCopy(o batch.Output) bool { return o.Copy }
 
 // addHollow is for a file with nothing new in it. That is usual in a quiet hour, but not for one that was asked for.
 func (n *numbers) addHollow(audit *batch.Audit, sighting sequence.Sighting) {
