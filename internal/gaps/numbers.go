@@ -48,14 +48,66 @@ func (n *numbers) take(audit *batch.Audit) {
 	sightings, unsure := n.numbering.Sightings(audit)
 	n.doubt(unsure)
 	for _, sighting := range sightings {
+		if audit.Collector == n.agent {
+			sighting = n.asFirstSent(sighting)
+		}
 		if n.Series[sighting.Sender] == nil {
 			n.Series[sighting.Sender] = new(sequence.Series)
 		}
-		if twice := n.Series[sighting.Sender].Add(n.numbering.Counter(), sighting); twice {
-			n.doubt(watch.Doubt{Kind: "twice", Message: audit.Source + " has a number that has come before on its day; " +
-				"if it is from another sender, they can hide each other's gaps, so give sequence a group (?P<sender>...)"})
+		if audit.Collector == n.agent && isHollow(audit) {
+			n.addHollow(audit, sighting)
+		} else {
+			n.add(audit, sighting)
 		}
 	}
+}
+
+func (n *numbers) add(audit *batch.Audit, sighting sequence.Sighting) {
+	series, counter := n.Series[sighting.Sender], n.numbering.Counter()
+	isRetry := audit.Kind == batch.KindReplay || audit.Kind == batch.KindDeferred
+	if !isRetry && series.SeemsReset(counter, sighting) {
+		n.doubt(watch.Doubt{Kind: "reset " + sighting.Sender, Message: audit.Source + " repeats early numbers of its sender; " +
+			"if the counter has started again, gaps are hidden until it passes its highest, so set wrap or daily; " +
+			"if these are duplicates, put a dedupe before the sequence"})
+	}
+	if twice := series.Add(counter, sighting); twice {
+		n.doubt(watch.Doubt{Kind: "twice", Message: audit.Source + " has a number that has come before on its day; " +
+			"if it is from another sender, they can hide each other's gaps, so give sequence a group (?P<sender>...)"})
+	}
+}
+
+// isHollow reports whether a batch has brought neither a record nor bytes to pass on.
+func isHollow(audit *batch.Audit) bool {
+	hasNoRecords := audit.Balance.Total.In == 0 && audit.Cancelled == "" && !slices.ContainsFunc(audit.Outputs, isCopy)
+	return audit.From == audit.To || hasNoRecords
+}
+
+func isCopy(o batch.Output) bool { return o.Copy }
+
+// addHollow is for a file with nothing new in it. That is usual in a quiet hour, but not for one that was asked for.
+func (n *numbers) addHollow(audit *batch.Audit, sighting sequence.Sighting) {
+	before := n.owed(sighting.Sender)
+	n.add(audit, sighting)
+	if n.owed(sighting.Sender) < before {
+		message := audit.Source + " was missing and has come, but is empty or a copy of another file; " +
+			"it no longer counts as missing, so ask the sender whether it should have had records of its own"
+		n.doubts = append(n.doubts, doubt{agent: n.agent, id: fmt.Sprint("hollow ", audit.TxnID), message: message})
+	}
+}
+
+// owed counts the numbers that a sender's named gaps still lack.
+func (n *numbers) owed(sender string) (count int64) {
+	series := n.Series[sender]
+	if len(series.Gaps) == 0 {
+		return 0
+	}
+	series.Review(n.numbering.Counter(), n.review.now)
+	for _, gap := range series.Gaps {
+		if gap.Name != "" && !gap.Dismissed {
+			count += gap.Missing.Count()
+		}
+	}
+	return count
 }
 
 func (n *numbers) doubt(d watch.Doubt) {
@@ -109,7 +161,8 @@ func (n *numbers) coming() map[string][]sequence.Range {
 	for _, source := range n.review.waiting[n.agent] {
 		sightings, _ := n.numbering.Sightings(&batch.Audit{Kind: batch.KindSources, Collector: n.agent, Source: source})
 		for _, sighting := range sightings {
-			all[sighting.Sender] = append(all[sighting.Sender], sighting.Seen...)
+			sender := n.asFirstSent(sighting).Sender
+			all[sender] = append(all[sender], sighting.Seen...)
 		}
 	}
 	return all
