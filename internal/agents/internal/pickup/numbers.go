@@ -1,7 +1,6 @@
 package pickup
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -129,36 +128,6 @@ func (f *fileNumbers) read(file string) (s sequence.Sighting, _ watch.Doubt) {
 // guesses reports whether the pattern may have been written without a thought of the other digits in a name.
 func (f *fileNumbers) guesses() bool {
 	return f.pattern.NumSubexp() == 1 && f.pattern.SubexpNames()[1] != "number"
-}
-
-// choose returns the match that has the number. If there are several, it takes the longest that is no date or time.
-func (f *fileNumbers) choose(name string) (at []int, doubt watch.Doubt) {
-	matches := f.pattern.FindAllStringSubmatchIndex(name, -1)
-	matches = slices.DeleteFunc(matches, func(at []int) bool { return at[2*f.number] < 0 })
-	if len(matches) == 0 {
-		return nil, doubt
-	}
-	if !f.guesses() {
-		return matches[0], doubt
-	}
-	outside := func(all [][]int, isIn func(string, int, int) bool) [][]int {
-		rest := slices.DeleteFunc(slices.Clone(all), func(at []int) bool { return isIn(name, at[2], at[3]) })
-		if len(rest) == 0 {
-			return all[len(all)-1:]
-		}
-		return rest
-	}
-	possible := outside(matches, isInDate)
-	likely := outside(possible, isInStamp)
-	slices.Reverse(likely) // of those that are as long, the last is the counter and the others name its sender
-	chosen := slices.MaxFunc(likely, func(a, b []int) int { return cmp.Compare(a[3]-a[2], b[3]-b[2]) })
-	// Four digits after a date may be its time, but as well a counter.
-	isRival := func(at []int) bool { return at[2] > chosen[2] && at[3]-at[2] == len("1200") }
-	if len(likely) > 1 || slices.ContainsFunc(possible, isRival) {
-		doubt.Kind = "several"
-		doubt.Message = fmt.Sprintf("has several numbers that fit sequence, and %s is taken; if that is wrong, have the pattern fit only one", group(name, chosen, f.number))
-	}
-	return chosen, doubt
 }
 
 // senderOf returns the name that all files of a sender share, and the day that this one has.
