@@ -59,7 +59,7 @@ func CheckWrap(wrap int64) error {
 }
 
 func (f *fileNumbers) Meaning() string {
-	return fmt.Sprintf("names like %s up to %d", f.pattern, f.wrap)
+	return fmt.Sprintf("files like %s up to %d", f.pattern, f.wrap)
 }
 
 func (f *fileNumbers) Counter() sequence.Counter {

@@ -23,6 +23,8 @@ const (
 	month = `(?:0[1-9]|1[0-2])`
 	day   = `(?:0[1-9]|[12]\d|3[01])`
 	hour  = `(?:[01]\d|2[0-3])`
+	// monthName is in English, in full or short.
+	monthName = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
 	// clock is a time that follows a date. An hour alone must be joined to it, or it could be a sender's number.
 	clock = `(?:[T_. -]?` + hour + `[:_.-]?[0-5]\d(?:[:_.-]?[0-5]\d(?:\.?\d{3,9})?)?(?:Z|\+\d\d:?\d\d)?|T?` + hour + `)`
 )
@@ -32,8 +34,14 @@ var (
 	stamp = regexp.MustCompile(`(^|\D)(?:(` + year + `[-_./]?` + month + `[-_./]?` + day + `|[23]\d` + month + day + `)` + clock + `?` +
 		`|(?:` + day + `[-_.]?` + month + `|` + month + `[-_.]?` + day + `)[-_.]?` + year + clock + `?` +
 		`|(?:` + day + month + `|` + month + day + `)[23]\d` + clock + `?` +
+		`|20[23]\d[-_.]?` + month +
 		`|[12]\d{9}(?:\d{3})?` + // seconds or milliseconds since 1970
 		`|` + hour + `[:-]?[0-5]\d[:-]?[0-5]\d)(\D|$)`)
+	// namedDate finds a date with a month's name. That needs a day or a year beside it, or it could be a sender's name.
+	namedDate = regexp.MustCompile(`(?i)(^|[^a-z\d])(?:` +
+		`(?:` + year + `|` + day + `|[1-9])[-_. ]?` + monthName + `(?:[-_. ]?` + year + `|[-. ]?\d\d)?` +
+		`|` + monthName + `[-_. ]?(?:` + year + `|` + day + `|[1-9])(?:[-_. ]?` + year + `)?` +
+		`)([^a-z\d]|$)`)
 	// longDate finds a date that no counter is likely to show.
 	longDate = regexp.MustCompile(`(?:^|\D)(` + year + `[-_.]?` + month + `[-_.]?` + day + `)`)
 )
@@ -42,6 +50,7 @@ var (
 // If the name's day is known already, it only masks them.
 func maskStamps(text string, known int64) (masked string, day int64) {
 	day = known
+	text = namedDate.ReplaceAllString(text, "${1}"+anyMark+"${2}")
 	for {
 		at := stamp.FindStringSubmatchIndex(text)
 		if at == nil {
@@ -86,5 +95,7 @@ func isInDate(name string, from, to int) bool {
 
 // isInStamp reports whether a part of a name overlaps anything that may be a date or a time.
 func isInStamp(name string, from, to int) bool {
-	return slices.ContainsFunc(stamp.FindAllStringSubmatchIndex(name, -1), func(at []int) bool { return from < at[6] && to > at[3] })
+	overlaps := func(at []int) bool { return from < at[len(at)-2] && to > at[3] }
+	return slices.ContainsFunc(stamp.FindAllStringSubmatchIndex(name, -1), overlaps) ||
+		slices.ContainsFunc(namedDate.FindAllStringSubmatchIndex(name, -1), overlaps)
 }
