@@ -137,13 +137,14 @@ func (f *fileNumbers) senderOf(folder, name string, at []int) (sender string, da
 	sender, day = maskStamps(rest, 0)
 	if text := group(name, at, f.day); f.day >= 0 && dayOf(text) != day { // it is joined to other digits, or is not the first date
 		day = dayOf(text)
-		sender, _ = maskStamps(strings.Replace(rest, text, dayMark, 1), day)
+		sender, _ = maskStamps(strings.Replace(rest, text, markOf(text), 1), day)
 	}
 	if f.sender < 0 {
 		return sender, day
 	}
-	parts := []string{group(name, at, f.sender), dayMark, numberMark}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == dayMark && day == 0 })
+	mark := dayMark + dayLayout + layoutEnd
+	parts := []string{group(name, at, f.sender), mark, numberMark}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == mark && day == 0 })
 	return strings.Join(parts, ":"), day
 }
 
@@ -164,6 +165,5 @@ func (f *fileNumbers) Label(sender string, day, from, to int64, digits int) stri
 	return f.folder.prefix() + strings.NewReplacer(
 		numberMark, span(func(n int64) string { return fmt.Sprintf("%0*d", digits, n) }),
 		dateMark, span(func(n int64) string { return time.Unix(n*secondsADay, 0).UTC().Format(dayLayout) }),
-		dayMark, strconv.FormatInt(day, 10),
-	).Replace(sender)
+	).Replace(withDay(sender, day))
 }

@@ -1,6 +1,7 @@
 package pickup
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,9 @@ import (
 // In the name that all of a sender's files share, these stand for what differs between them. No file's name has a NUL.
 const (
 	numberMark = "\x00n"
-	dayMark    = "\x00d"
+	// dayMark is followed by the layout in which the name has its day, and by layoutEnd.
+	dayMark   = "\x00d"
+	layoutEnd = "\x00e"
 	// dateMark is a number that is a date.
 	dateMark = "\x00c"
 	anyMark  = "*"
@@ -42,6 +45,8 @@ var (
 		`(?:` + year + `|` + day + `|[1-9])[-_. ]?` + monthName + `(?:[-_. ]?` + year + `|[-. ]?\d\d)?` +
 		`|` + monthName + `[-_. ]?(?:` + year + `|` + day + `|[1-9])(?:[-_. ]?` + year + `)?` +
 		`)([^a-z\d]|$)`)
+	// dateParts finds the year of a date, and what is on each side of its month.
+	dateParts = regexp.MustCompile(`^(\d\d|\d{4})(\D?)\d\d(\D?)\d\d$`)
 	// longDate finds a date that no counter is likely to show.
 	longDate = regexp.MustCompile(`(?:^|\D)(` + year + `[-_.]?` + month + `[-_.]?` + day + `)`)
 )
@@ -60,7 +65,7 @@ func maskStamps(text string, known int64) (masked string, day int64) {
 		end := at[3]
 		if day == 0 && at[4] >= 0 {
 			day = dayOf(text[at[4]:at[5]])
-			masked += dayMark
+			masked += markOf(text[at[4]:at[5]])
 			end = at[5]
 		}
 		if end < at[6] {
@@ -68,6 +73,27 @@ func maskStamps(text string, known int64) (masked string, day int64) {
 		}
 		text = text[at[6]:]
 	}
+}
+
+// markOf returns what stands for a date that starts with its year.
+func markOf(date string) string {
+	layout := dayLayout
+	if parts := dateParts.FindStringSubmatch(date); parts != nil {
+		layout = "2006"[len("2006")-len(parts[1]):] + parts[2] + "01" + parts[3] + "02"
+	}
+	return dayMark + layout + layoutEnd
+}
+
+// withDay writes a day in place of its mark, as the sender does.
+func withDay(sender string, day int64) string {
+	before, rest, found := strings.Cut(sender, dayMark)
+	if !found {
+		return sender
+	}
+	layout, after, _ := strings.Cut(rest, layoutEnd)
+	digits := fmt.Sprintf("%08d", day)
+	parts := strings.NewReplacer("2006", digits[:4], "06", digits[2:4], "01", digits[4:6], "02", digits[6:])
+	return before + parts.Replace(layout) + after
 }
 
 // dayOf returns a date that starts with its year as 20260331, or 0.
