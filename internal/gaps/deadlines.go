@@ -37,7 +37,11 @@ func (d *deadlines) take(audit *batch.Audit) {
 		return
 	}
 	d.Last = file
-	d.Deadlines.Arrive(audit.Committed, d.timetable.Next)
+	if day := d.timetable.Day(file); day.IsZero() {
+		d.Deadlines.Arrive(audit.Committed, d.timetable.Next)
+	} else {
+		d.Deadlines.ArriveDated(audit.Committed, day, d.timetable.Next)
+	}
 }
 
 func (d *deadlines) conclude(all *findings) {

@@ -15,6 +15,8 @@ type Deadlines struct {
 	Met bool      `json:"met,omitempty"`
 	// Missed is oldest first. The Since of each is its deadline.
 	Missed []*Notice `json:"missed,omitempty"`
+	// Dating is set once a file has had a day in its name.
+	Dating *Dating `json:"dating,omitempty"`
 
 	// catchingUp means that a file has been collected after a deadline at which nobody looked.
 	catchingUp bool
@@ -24,9 +26,10 @@ type Deadlines struct {
 func (d *Deadlines) Pass(until time.Time, next func(time.Time) time.Time) {
 	d.Missed = slices.DeleteFunc(d.Missed, func(n *Notice) bool { return n.Dismissed })
 	for !d.Due.IsZero() && !d.Due.After(until) && len(d.Missed) < maxMissed {
-		if !d.Met {
+		if !d.Met && !d.Dating.hasCome(d.Due) {
 			d.Missed = append(d.Missed, &Notice{Since: d.Due})
 		}
+		d.Dating.pass(d.Due)
 		d.Met = false
 		d.Due = next(d.Due)
 	}

@@ -40,6 +40,8 @@ type Timetable interface {
 	Next(after time.Time) time.Time
 	// File returns the name of the expected file that a batch has begun, or "".
 	File(a *batch.Audit) string
+	// Day returns the start of the day in a file's name. It is zero if that does not tell the file's deadline.
+	Day(file string) time.Time
 	// Label names the file of a deadline.
 	Label(deadline time.Time) string
 }

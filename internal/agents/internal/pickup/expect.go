@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/config/crontab"
 	"github.com/weir/weir/internal/format/localtime"
+	"github.com/weir/weir/internal/sequence"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -64,6 +65,22 @@ func (t *timetable) File(a *batch.Audit) string {
 		return ""
 	}
 	return file
+}
+
+func (t *timetable) Day(file string) time.Time {
+	_, day := maskStamps(file, 0)
+	start, err := time.ParseInLocation(dayLayout, fmt.Sprint(day), t.zone)
+	// Six digits may as well be a counter.
+	if err != nil || !longDate.MatchString(strings.ReplaceAll(file, "/", "-")) {
+		return time.Time{}
+	}
+	first := t.Next(start.Add(-time.Second))
+	isSeveralADay := sequence.DayOf(first.In(t.zone)) == sequence.DayOf(t.Next(first).In(t.zone))
+	// An interval such as @every 24h has no times of its own for a day to go by.
+	if isSeveralADay || strings.HasPrefix(t.By, "@every") {
+		return time.Time{}
+	}
+	return start
 }
 
 func (t *timetable) Label(deadline time.Time) string {
