@@ -13,7 +13,7 @@ import (
 func TestUsageIsFoundAndSummed(t *testing.T) {
 	s := newSite(t)
 	s.addExample("mobile-plan")
-	s.serve(client.Viewer, "rate-calls")
+	s.serve(client.Operator, "rate-calls")
 	s.deploy("mobile-plan")
 	s.runOnce("rate-calls")
 	s.runOnce("mobile-plan")

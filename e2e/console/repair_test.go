@@ -55,6 +55,25 @@ func TestAnUndecodableLineIsRepairedInPlace(t *testing.T) {
 	s.awaitOutput("rows/out", "bad,7")
 }
 
+func TestARepairTellsOfFurtherRecordsAndUndoesNoOtherEdit(t *testing.T) {
+	s := newSite(t)
+	s.writeRows(map[string]string{"a.csv": "n,id\n1,good\nseven,bad\n2,good\n"})
+	s.serve(client.Operator, "rows")
+	s.runOnce("rows")
+	p := s.newTab().signIn()
+	p.open("ECS")
+	p.openFirstRow()
+	p.click("Edit")
+	p.retype("seven,bad", "7,bad\n8,more")
+	p.click("Preview")
+	p.see("dialog", "holds 2 records")
+	_, err := s.api.Upload(t.Context(), 1, strings.NewReader("9,bad\n"))
+	s.must(err)
+	p.click("Apply")
+	p.see("dialog", "has been changed since it was shown")
+	p.expectError("409")
+}
+
 func TestACancelledFileIsShownUnpackedAtItsLine(t *testing.T) {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
@@ -114,7 +133,7 @@ func TestEntriesAreTickedOverPagesAndFollowedThroughAnEdit(t *testing.T) {
 
 func TestTheFocusStaysOnItsRow(t *testing.T) {
 	s := newSite(t)
-	s.serve(client.Viewer, "rate-calls")
+	s.serve(client.Operator, "rate-calls")
 	s.runOnce("rate-calls")
 	p := s.newTab().signIn()
 	p.open("Runs")

@@ -62,7 +62,7 @@ type Replay struct {
 	Collector string `json:"collector,omitempty"`
 	// Void means that the part is empty, belongs to no run, and frees the entries.
 	Void bool `json:"void,omitempty"`
-	// Force lets records through that are too old to check for duplicates.
+	// Force lets records through that are held back because they may be billed twice or wrongly.
 	Force bool `json:"force,omitempty"`
 	// Tries is how often the entries have been replayed, with this time.
 	Tries int `json:"tries,omitempty"`

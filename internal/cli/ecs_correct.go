@@ -104,7 +104,7 @@ func replayFlags(command *cobra.Command, maxTries int) *client.Replay {
 	flags.IntVar(&request.Version, "version", 0, "the `number` of the version to replay through (default the latest)")
 	flags.BoolVar(&request.SameVersion, "same-version", false, "replay each entry through the version that rejected it")
 	flags.IntVar(&request.MaxTries, "max-tries", maxTries, "leave out the entries that have been replayed this `often`")
-	flags.BoolVar(&request.Force, "force", false, "let records through that are too old to check for duplicates")
+	flags.BoolVar(&request.Force, "force", false, "let through what is held back because it may be billed twice or wrongly, such as TOO_OLD")
 	flags.BoolVar(&request.Debug, "debug", false, "send what scripts pass to debug as events")
 	command.MarkFlagsMutuallyExclusive("version", "same-version")
 	return request

@@ -60,7 +60,8 @@ func copyContent(ctx context.Context, from store.ECS, entry batch.Entry, to io.W
 
 // Upload replaces the bytes of an entry, and keeps them uncompressed. It takes what a download
 // gives: the batch's own bytes or, of a source that was compressed, all of the source.
-func (ed *Editor) Upload(ctx context.Context, id int64, body io.Reader) (client.Entry, error) {
+// A basis, if given, is the revision that the entry must have.
+func (ed *Editor) Upload(ctx context.Context, id int64, basis string, body io.Reader) (client.Entry, error) {
 	entry, err := ed.FindBytes(ctx, id)
 	if err != nil {
 		return client.Entry{}, err
@@ -70,6 +71,9 @@ func (ed *Editor) Upload(ctx context.Context, id int64, body io.Reader) (client.
 	}
 	if entry.State != batch.EntryOpen {
 		return client.Entry{}, refusal.Conflict("entry %d has been %s", id, entry.State)
+	}
+	if basis != "" && basis != fmt.Sprint(entry.Revision) {
+		return client.Entry{}, refusal.Conflict("entry %d has been changed since it was shown; look at it again", id)
 	}
 	revision := store.Revision{Entry: entry, Next: newRevision()}
 	err = ed.stageRevision(ctx, &revision, body)

@@ -144,6 +144,7 @@ func (rd *Reader) Entry(ctx context.Context, id int64) (detail client.EntryDetai
 	}
 	contents := &contentReader{store: rd.Store}
 	detail.Entry = Describe(entry)
+	detail.Revision = entry.Revision
 	if detail.Content, err = contents.read(ctx, entry); err != nil {
 		return detail, err
 	}

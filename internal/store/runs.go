@@ -169,7 +169,7 @@ type Replay struct {
 	// Filter names the runs that rejected the entries. What the replay rejects is thus
 	// not replayed again.
 	Filter
-	// Force lets records through that are too old to check for duplicates.
+	// Force lets records through that are held back because they may be billed twice or wrongly.
 	Force bool `json:"force,omitempty"`
 	// Flush means that it takes no entry, and closes all that the workflow's agents hold.
 	Flush bool `json:"flush,omitempty"`

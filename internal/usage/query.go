@@ -201,7 +201,7 @@ func (s *search) dropLacking(shapes map[output][]*usage.Shape) error {
 		})
 	}
 	if len(shapes) == 0 {
-		return refusal.Invalid("no one output has all the fields %s", strings.Join(s.fields(), ", "))
+		return refusal.Invalid("no one output has all the fields %s; choose a workflow, or name fewer", strings.Join(s.fields(), ", "))
 	}
 	return nil
 }

@@ -122,6 +122,8 @@ func (c *Client) CountEntries(ctx context.Context, q EntryQuery) (map[string]int
 // EntryDetail is an entry with its content and its past.
 type EntryDetail struct {
 	Entry
+	// Revision changes with each edit. It is 0 for what was rejected.
+	Revision int64 `json:"revision,omitempty,string"`
 	// Original is the content as it was rejected, if it has been edited.
 	Original *Content `json:"original,omitempty"`
 	// History starts with the first time that it was rejected.

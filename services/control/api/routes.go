@@ -105,8 +105,9 @@ func addStateRoutes(api huma.API, s *control.Service) {
 type upload struct{ body io.Reader }
 
 // uploadByID has the parameters of [byID] too.
-type uploadByID struct {
-	ID int64 `path:"id"`
+type replacement struct {
+	ID       int64  `path:"id"`
+	Revision string `query:"revision" doc:"If given, the upload is refused unless the entry still has this revision, which is 0 at first."`
 	upload
 }
 
@@ -157,8 +158,8 @@ func addECSRoutes(api huma.API, s *control.Service) {
 			}}, asProblem(ctx, err)
 		})
 	route(api, takingBytes(op(operator, "PUT /ecs/entries/{id}/bytes", "Replace a cancelled batch or a raw record")),
-		func(ctx context.Context, in *uploadByID) (client.Entry, error) {
-			return s.ECS.Upload(ctx, in.ID, in.body)
+		func(ctx context.Context, in *replacement) (client.Entry, error) {
+			return s.ECS.Upload(ctx, in.ID, in.Revision, in.body)
 		})
 	command(api, op(operator, "POST /ecs/previews", "Count the entries that a discard or a replay would take, and note which they are"), s.ECS.Preview)
 	command(api, op(operator, "POST /ecs/edits", "Edit fields of records"), s.ECS.Edit)

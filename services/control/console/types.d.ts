@@ -57,7 +57,7 @@ interface Entry extends Content {
   time: string; agent: string; code: string; message: string; errors: { code: string; message: string }[];
   source: string; line: number; offset: number; size: number;
 }
-interface EntryDetail extends Entry { original?: Content; history: HistoryEntry[]; rejected_again?: number[] }
+interface EntryDetail extends Entry { revision?: string; original?: Content; history: HistoryEntry[]; rejected_again?: number[] }
 interface Excerpt { first: number; lines: string[]; named?: number; fault?: string }
 interface EntrySelection {
   ids?: number[]; workflow?: string; context?: string; run?: number; from?: string; to?: string;

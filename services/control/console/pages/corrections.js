@@ -31,8 +31,10 @@ async function edit(select, what, example, done) {
 
   /** @param {string} name */
   function add(name) {
-    if ([...rows.querySelectorAll("input")].some((other) => other.name === `set:${name}`)) return;
-    const value = input(`set:${name}`, { value: values.get(name) });
+    if ([...rows.querySelectorAll("[name]")].some((other) => other.getAttribute("name") === `set:${name}`)) return;
+    const was = values.get(name);
+    // An input would drop the line breaks.
+    const value = was?.includes("\n") ? h("textarea", { name: `set:${name}`, rows: 3 }, was) : input(`set:${name}`, { value: was });
     rows.append(h("div", { class: "edit" }, field(name, value), checkbox(`unset:${name}`, "absent")));
     value.dispatchEvent(new Event("input", { bubbles: true }));
     value.focus();
@@ -129,7 +131,7 @@ async function replay(select, what, example, done) {
       h("p", {}, "Each goes back in at the agent that rejected it."),
       vars,
       rejecter.version !== latest && same,
-      checkbox("force", "Let through records that are too old to check for duplicates"),
+      checkbox("force", "Force it, as --force does: let through what is held back because it may be billed twice or wrongly. Read the entries' messages first"),
     ],
     async act(given) {
       /** @type {Run[]} */

@@ -1,4 +1,4 @@
-import { get, may, send } from "../api.js";
+import { get, may } from "../api.js";
 import { action, ask } from "../dialogs.js";
 import { h } from "../dom.js";
 import { errorViewer, faultOfEntry } from "../errors.js";
@@ -8,7 +8,7 @@ import { badge, below, columns, heading, link, listed, muted, padded, panel, tab
 import { live } from "../live.js";
 import { hexDump, tree } from "../record.js";
 import { corrections } from "./corrections.js";
-import { excerpt, repair } from "./repair.js";
+import { excerpt, repair, replaceBytes } from "./repair.js";
 
 /** An entry that is longer comes cut short. */
 const maxShown = 4096;
@@ -19,7 +19,7 @@ function transfers(e) {
   const replace = () => ask({
     title: `Replace the bytes of entry ${e.id}`, verb: "Replace",
     fields: field("The corrected file", input("file", { type: "file", required: true }), "The original is kept. Replay the entry afterwards."),
-    act: (given) => send("PUT", path, given.get("file")).then(() => `Replaced the bytes of entry ${e.id}.`),
+    act: (given) => replaceBytes(e, given.get("file")).then(() => `Replaced the bytes of entry ${e.id}.`),
   });
   return [
     e.edited && h("a", { href: `v1${path}?original=true`, download: true }, "Original"),

@@ -13,6 +13,9 @@ import { tree } from "../record.js";
 
 const pageLines = 24;
 
+/** It is refused if someone has changed the entry since it was shown. @param {EntryDetail} e @param {unknown} content */
+export const replaceBytes = (e, content) => send("PUT", `/ecs/entries/${e.id}/bytes?revision=${e.revision ?? 0}`, content);
+
 /** A text area has only one kind of line end, so the entry's own is put back. @param {EntryDetail} e */
 export function repair(e) {
   const was = e.text ?? "";
@@ -26,14 +29,16 @@ export function repair(e) {
       /** @type {Tried} */
       const tried = await send("POST", `/ecs/entries/${e.id}/try`, { text: text() });
       const decoded = tried.first;
+      const records = tried.balance.total.in;
       return [
+        records > 1 && errorViewer({ message: `The text holds ${records} records, and a replay takes them all. Only the first is shown.`, warning: true }),
         decoded && [h("h3", {}, "It is decoded as"), decoded.record ? tree(decoded.record) : h("pre", { class: "text" }, decoded.text)],
         tried.rejected.map((entry) => [h("h3", {}, decoded ? "It would then be rejected" : "It still cannot be decoded"), errorViewer({ ...faultOfEntry(entry), time: undefined })]),
         tried.cancelled && errorViewer({ code: "CANCELLED", message: tried.cancelled }),
         !decoded && tried.rejected.length === 0 && !tried.cancelled && h("p", {}, "It holds no record."),
       ];
     },
-    act: () => send("PUT", `/ecs/entries/${e.id}/bytes`, new Blob([text()])).then(() => `Edited entry ${e.id}.`),
+    act: () => replaceBytes(e, new Blob([text()])).then(() => `Edited entry ${e.id}.`),
   });
 }
 

@@ -35,7 +35,10 @@ function records(view, page) {
       ],
     },
   ], empty("No delivered record matches", "A value must be whole. What was rejected is in ", link("ECS", "ecs"), "."));
-  return panel("Delivered records", [found, pager(view, page)], h("a", { href: changed({ by: "day", after: undefined }) }, "Sum by day"));
+  // Each workflow has amounts of its own.
+  const workflows = [...new Set(page.items.map((item) => item.weir?.workflow))];
+  const offers = workflows.map((workflow) => h("a", { href: changed({ by: "day", workflow, after: undefined }) }, workflows.length > 1 ? `Sum ${workflow} by day` : "Sum by day"));
+  return panel("Delivered records", [found, pager(view, page)], offers);
 }
 
 /** Days stay in their order, and anything else shows its largest. @param {Item[]} items @param {string[]} by @param {string} measure */
