@@ -64,7 +64,7 @@ func (r *Reports) openingOf(ctx context.Context, scope batch.Scope, isByUse bool
 // maxChunks is as many as tell that records wait.
 const maxChunks = 100
 
-// countWaiting leaves out open aggregates, since that of the present month always is.
+// countWaiting leaves out aggregates that are not due, since that of the present month is always open.
 func (r *Reports) countWaiting(ctx context.Context, scope batch.Scope) (waiting int64, _ error) {
 	buffered, err := keyed.Buffered(ctx, r.State, scope)
 	if err != nil {
@@ -78,6 +78,11 @@ func (r *Reports) countWaiting(ctx context.Context, scope batch.Scope) (waiting 
 		for _, chunk := range chunks {
 			waiting += chunk.Records - chunk.Taken
 		}
+		overdue, err := r.State.DueStates(ctx, scope, log, keyed.Due{Open: true, Until: time.Now(), Limit: 1})
+		if err != nil {
+			return 0, fmt.Errorf("list what is due in %s: %w", log, err)
+		}
+		waiting += int64(len(overdue))
 	}
 	return waiting, nil
 }

@@ -76,21 +76,30 @@ func (u *Unsettled) unpublished(ctx context.Context, scope batch.Scope, run int6
 		return nil, fmt.Errorf("list the batches under way: %w", err)
 	}
 	for _, b := range txns {
-		if b.State != ledger.Committed || cmp.Or(run, b.Run) != b.Run {
+		if cmp.Or(run, b.Run) != b.Run {
 			continue
 		}
-		batch := fmt.Sprintf("batch %d, of %s,", b.Attempt.TxnID, b.Source.Name)
+		named := fmt.Sprintf("batch %d, of %s,", b.Attempt.TxnID, b.Source.Name)
 		switch i := b.InDoubt(); {
+		case b.State == ledger.Open && !working && u.isPassedBy(ctx, scope, b):
+			all = append(all, named+" was begun, but did not commit; run the workflow again on that source")
+		case b.State != ledger.Committed:
 		case i >= 0:
 			all = append(all, fmt.Sprintf("%s may or may not have delivered %s; find out, and tell weir resolve %d",
-				batch, b.Publications[i].Delivery.Location, b.Attempt.TxnID))
+				named, b.Publications[i].Delivery.Location, b.Attempt.TxnID))
 		case working && b.Failure == nil && time.Since(b.CommittedAt) < publishTime:
 		case !working && u.hasAudit(ctx, b): // its run has ended since the ledger was read
 		default:
-			all = append(all, batch+" has committed but is not published yet; unless a run is under way, run the workflow again")
+			all = append(all, named+" has committed but is not published yet; unless a run is under way, run the workflow again")
 		}
 	}
 	return all, nil
+}
+
+// isPassedBy reports whether a later run, as on another folder, has left an open batch of sources.
+func (u *Unsettled) isPassedBy(ctx context.Context, scope batch.Scope, b ledger.Txn) bool {
+	latest, err := run.Latest(ctx, u.Store, scope)
+	return b.Kind == batch.KindSources && !b.Claimed && (err != nil || latest.ID > b.Run)
 }
 
 func (u *Unsettled) hasAudit(ctx context.Context, b ledger.Txn) bool {
