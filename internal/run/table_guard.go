@@ -141,6 +141,14 @@ func (g *tableGuard) refusalKey() string {
 	return fmt.Sprint(g.scope, " ", g.table.Name(), " ", g.table.Path)
 }
 
+// place tells a deployed copy from its file, which may be whole.
+func (g *tableGuard) place() string {
+	if g.table.Copied {
+		return "the deployed copy of " + g.table.Path
+	}
+	return cmp.Or(g.table.Path, "its database")
+}
+
 // refuse returns a [RefusedTable], unless someone has accepted that.
 func (g *tableGuard) refuse(ctx context.Context, content []byte, doubt string) error {
 	change := fmt.Sprint(g.refusalKey(), " ", g.used, " ", store.Checksum(content))
@@ -148,7 +156,7 @@ func (g *tableGuard) refuse(ctx context.Context, content []byte, doubt string) e
 		ID:     store.Checksum([]byte(change))[:12],
 		Scope:  g.scope,
 		Table:  g.table.Name(),
-		Reason: fmt.Sprintf("compared with what run %d used, the table %s in %s %s", g.user.ID, g.table.Name(), cmp.Or(g.table.Path, "its database"), doubt),
+		Reason: fmt.Sprintf("compared with what run %d used, the table %s in %s %s", g.user.ID, g.table.Name(), g.place(), doubt),
 		Time:   time.Now().UTC(),
 	}
 	err := RefusedTables.Change(ctx, g.cache.Store, func(all map[string]RefusedTable) error {

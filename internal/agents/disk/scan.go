@@ -57,6 +57,9 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 		s.forgetOld()
 	}
 	s.Idle = fmt.Sprintf("the files in %s that match %s (%d) have been collected before", c.Dir, c.Match, s.matched)
+	if slices.ContainsFunc(s.files, func(f *file) bool { return f.Size == 0 }) {
+		s.Idle += ", or are empty"
+	}
 	if s.matched == 0 {
 		s.Idle = fmt.Sprintf("no file in %s matches %s (other files: %d)", c.Dir, c.Match, len(s.unmatched))
 	}
