@@ -15,7 +15,6 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/internal/script"
-	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -278,8 +277,8 @@ func (a *allowance) keyValues(r *udr.Record) []udr.Value {
 	return a.arguments
 }
 
-// WhyNotAfter implements [plan.Releaser].
-func (a *allowance) WhyNotAfter(earlier plan.Releaser) string {
+// WhyNotAfter implements plan.Releaser.
+func (a *allowance) WhyNotAfter(earlier any) string {
 	before := earlier.(*allowance)
 	switch {
 	case !a.Window.Contains(before.Window):

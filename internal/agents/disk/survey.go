@@ -9,15 +9,15 @@ import (
 
 	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/record/compression"
-	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // maxPassedOver is the most files that a survey names.
 const maxPassedOver = 200
 
-// PassedOver implements [plan.Surveyor].
-func (c *collector) PassedOver(scan agent.Scan, marks []agent.Mark) (all []plan.Passed, _ error) {
+// PassedOver implements plan.Surveyor.
+func (c *collector) PassedOver(scan agent.Scan, marks []agent.Mark) (map[string]string, error) {
+	all := map[string]string{}
 	reasons := knownFiles(scan, marks, c.Copies == "read")
 	err := filepath.WalkDir(string(c.Dir)+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		path = filepath.Clean(path)
@@ -37,7 +37,7 @@ func (c *collector) PassedOver(scan agent.Scan, marks []agent.Mark) (all []plan.
 			reason = c.whyPassedOver(path)
 		}
 		if reason != "" {
-			all = append(all, plan.Passed{Name: path, Reason: reason})
+			all[path] = reason
 		}
 		return nil
 	})
@@ -93,7 +93,7 @@ func (c *collector) whyPassedOver(path string) string {
 	return "it has been collected under another name"
 }
 
-// IsElsewhere implements [plan.Surveyor].
+// IsElsewhere implements plan.Surveyor.
 func (c *collector) IsElsewhere(source string) bool {
 	path, _ := compression.SplitName(source)
 	_, err := os.Stat(path)

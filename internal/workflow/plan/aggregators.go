@@ -47,7 +47,7 @@ type Releaser interface {
 	// Quantities names the fields of those that a reversal negates, beside the workflow's amounts.
 	Quantities() []string
 	// WhyNotAfter says why its results would depend on the order of arrival if it followed another, or returns "".
-	WhyNotAfter(earlier Releaser) string
+	WhyNotAfter(earlier any) string
 }
 
 // Linker is an aggregator in which folding one key can change others.

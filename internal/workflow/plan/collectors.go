@@ -153,11 +153,8 @@ func (p *Plan) tellGoals() {
 
 // Surveyor is a collector of a folder, whose scan has no effects and may be made from anywhere.
 type Surveyor interface {
-	// PassedOver returns the first files in it that a scan will not take, and that have not been read.
-	PassedOver(scan agent.Scan, marks []agent.Mark) ([]Passed, error)
+	// PassedOver returns the first files in it that a scan will not take, and that have not been read, by name.
+	PassedOver(scan agent.Scan, marks []agent.Mark) (reasons map[string]string, _ error)
 	// IsElsewhere reports whether a source is still there, but in a folder that is not the collector's.
 	IsElsewhere(source string) bool
 }
-
-// Passed is a file that a collector passes over.
-type Passed struct{ Name, Reason string }

@@ -80,7 +80,7 @@ func (p *Plan) checkReleasersBefore(n *Node) {
 		if !earlier.Releases || !n.Follows(earlier) {
 			continue
 		}
-		if why := n.First.(Releaser).WhyNotAfter(earlier.First.(Releaser)); why != "" {
+		if why := n.First.(Releaser).WhyNotAfter(earlier.First); why != "" {
 			p.report(n, nil, "it follows the allowance %s, whose adjustments are for a whole window, but %s", earlier.Name, why)
 		}
 	}

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
@@ -121,8 +122,8 @@ func (f *Folders) survey(ctx context.Context, scope batch.Scope, collector plan.
 		all = awaitingRun(scan)
 	}
 	passed, err := surveyor.PassedOver(scan, marks)
-	for _, file := range passed {
-		all = append(all, Uncollected{Name: file.Name, Reason: file.Reason})
+	for _, name := range slices.Sorted(maps.Keys(passed)) {
+		all = append(all, Uncollected{Name: name, Reason: passed[name]})
 	}
 	return all, err
 }
