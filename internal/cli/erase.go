@@ -74,8 +74,11 @@ func describeErased(erased client.Erased, isDone bool) string {
 		names := erasedThings[kind]
 		found = append(found, count(erased.Found[kind], cmp.Or(names[0], kind), names[1]))
 	}
-	if len(found)+len(erased.Left) == 0 {
+	switch {
+	case len(found)+len(erased.Left)+len(erased.Notes) == 0:
 		text.WriteString("Nothing that weir keeps holds the value.\n")
+	case len(found)+len(erased.Left) == 0:
+		text.WriteString("There is nothing to erase, but see the notes below.\n")
 	}
 	if isDone {
 		section("Erased the value from:", found)

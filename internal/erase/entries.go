@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -52,7 +53,11 @@ func (e *erasure) eraseEntry(ctx context.Context, was store.Content) (isErased b
 	case isOpen && found.Packed:
 		e.leave("ECS entry %d has the value in packed digits, where no stand-in fits; replay or discard it", was.ID)
 		return false, nil
-	case e.dry:
+	}
+	if found.Any() && holdsBytes(was.Entry) {
+		e.undecoded = append(e.undecoded, was.ID)
+	}
+	if e.dry {
 		return true, nil
 	}
 
@@ -71,6 +76,14 @@ func (e *erasure) eraseEntry(ctx context.Context, was store.Content) (isErased b
 	}
 	err = e.Store.ReplaceContent(ctx, was, now)
 	return err == nil, err
+}
+
+// holdsBytes reports whether an entry's content is as its source had it, and not records.
+func holdsBytes(entry batch.Entry) bool {
+	if entry.Batch == nil {
+		return entry.Kind == batch.RawEntry
+	}
+	return entry.Batch.Collector != "" && entry.Batch.Collector != batch.Inbox && !keyed.IsDeferredLog(entry.Batch.Collector)
 }
 
 func (e *erasure) replaceDescription(entry batch.Entry) (_ batch.Entry, isChanged bool, _ error) {

@@ -77,6 +77,8 @@ type erasure struct {
 	// undelivered means that records have the stand-in which are yet to leave.
 	undelivered bool
 	archiveDirs map[string]bool
+	// undecoded holds the entries whose bytes have got the stand-in with no regard to columns.
+	undecoded []int64
 
 	// The rest belongs to the pass at hand. unsure means that it has changed something, or met a change.
 	left   []string
@@ -131,12 +133,13 @@ func (e *erasure) carryOut(ctx context.Context) error {
 func (e *erasure) pass(ctx context.Context) error {
 	e.left = nil
 	e.unsure = false
-	e.replacer.Spared = 0
+	clear(e.replacer.Spared)
 	for _, step := range []struct {
 		action string
 		do     func(context.Context) error
 	}{
 		{"list the workflows", e.findScopes},
+		{"find the fields that identify someone", e.findIdentifying},
 		{"find the amounts", e.findAmounts},
 		{"erase from ECS", e.eraseEntries},
 		{"erase from keyed state", e.eraseState},
@@ -152,6 +155,7 @@ func (e *erasure) pass(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", step.action, err)
 		}
 	}
+	e.leaveLongNumbers()
 	return nil
 }
 

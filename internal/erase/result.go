@@ -2,6 +2,10 @@ package erase
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/weir/weir/pkg/client"
 )
@@ -39,8 +43,47 @@ func (e *erasure) notes() []string {
 	if e.found[usageRows]+e.found[entries]+e.found[states]+e.found[archives] > 0 {
 		notes = append(notes, "the batches that held it can be rated again only from their original sources, and with --force")
 	}
-	if e.replacer.Spared > 0 {
-		notes = append(notes, fmt.Sprintf("amounts that equal the value are left alone: %d", e.replacer.Spared))
+	if len(e.undecoded) > 0 {
+		notes = append(notes, "bytes that were not decoded get the stand-in in any column, even for another's quantity that equals the value; "+
+			"look at these ECS entries: "+listIDs(e.undecoded))
+	}
+	if amounts := e.spared(true); amounts != "" {
+		notes = append(notes, "amounts that equal the value are left alone: "+amounts)
+	}
+	if others := e.spared(false); others != "" && !e.replacer.IsLongNumber() {
+		notes = append(notes, "numbers that equal the value are left alone, since they may be quantities: "+others+"; "+toMark)
 	}
 	return notes
+}
+
+const toMark = "if such a field identifies someone, list it under personal, run the workflow, and erase again"
+
+// leaveLongNumbers is for ints that are more likely the identifier than a quantity.
+func (e *erasure) leaveLongNumbers() {
+	if others := e.spared(false); others != "" && e.replacer.IsLongNumber() {
+		e.leave("numbers equal the value in fields that are neither personal, keys nor amounts: %s; %s", others, toMark)
+	}
+}
+
+// spared counts, field by field, the ints that equal the value and stay: either the amounts, or the others.
+func (e *erasure) spared(areAmounts bool) string {
+	var counts []string
+	for _, name := range slices.Sorted(maps.Keys(e.replacer.Spared)) {
+		if e.replacer.Amounts[name] == areAmounts {
+			counts = append(counts, fmt.Sprintf("%d in %s", e.replacer.Spared[name], name))
+		}
+	}
+	return strings.Join(counts, ", ")
+}
+
+func listIDs(ids []int64) string {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	var listed []string
+	for _, id := range ids[:min(len(ids), maxLeft)] {
+		listed = append(listed, strconv.FormatInt(id, 10))
+	}
+	if len(ids) > maxLeft {
+		listed = append(listed, fmt.Sprintf("and %d more", len(ids)-maxLeft))
+	}
+	return strings.Join(listed, ", ")
 }

@@ -3,12 +3,25 @@ package erase
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/internal/store"
 )
+
+// findIdentifying takes those of all workflows, between which records move.
+func (e *erasure) findIdentifying(ctx context.Context) error {
+	all, err := store.PersonalByScope.Read(ctx, e.Store)
+	for _, personal := range all {
+		maps.Copy(e.replacer.Identifying, personal.Fields)
+		for _, name := range personal.Keys {
+			e.replacer.Identifying[name] = true
+		}
+	}
+	return err
+}
 
 // findAmounts learns their names from the usage, since a stored record does not say which of its fields they are.
 func (e *erasure) findAmounts(ctx context.Context) error {

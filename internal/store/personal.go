@@ -11,6 +11,8 @@ type Personal struct {
 	Fields map[string]bool `json:"fields"`
 	// IsTraced means that one of those is a trace key.
 	IsTraced bool `json:"traced,omitempty"`
+	// Keys holds the names of further fields that say whose a record is. Viewers see them, but an erasure takes their ints for no quantities.
+	Keys []string `json:"keys,omitempty"`
 }
 
 // PersonalByScope holds only the fields that are personal, as the latest runs have marked them.

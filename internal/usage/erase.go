@@ -66,7 +66,7 @@ func (b *block) replace(r *standin.Replacer) (map[int]bool, error) {
 		}
 		v.replaceTexts(r, changed)
 		for row, number := range v.numbers {
-			v.numbers[row] = column.ReplaceNumber(number, r)
+			v.numbers[row] = r.Number(column.Name, number)
 			if v.numbers[row] != number {
 				changed[row] = true
 			}

@@ -14,6 +14,14 @@ import (
 // discreet is a decoder whose format marks fields as personal.
 type discreet interface{ PersonalFields() []string }
 
+// grouper is an agent that keeps records together by a key. A dedupe is none, since its key may well have a quantity.
+type grouper interface{ KeyFields() []udr.Field }
+
+// copier is an agent that puts the values of fields into others.
+type copier interface {
+	CopiesOf(isWanted func(path string) bool) []string
+}
+
 // PersonalFields says of each name that a field of the workflow's records has whether it is personal, and whether such a field is traced.
 func (w *Workflow) PersonalFields() store.Personal {
 	marked := slices.Clone(w.Personal)
@@ -32,7 +40,34 @@ func (w *Workflow) PersonalFields() store.Personal {
 	for _, n := range w.Plan.Nodes {
 		found.IsTraced = found.IsTraced || slices.ContainsFunc(n.Outputs, func(out plan.Output) bool { return out.TraceKey != nil && found.Covers(out.TraceKey.String()) })
 	}
+	found.Keys = w.keyFields(found)
 	return found
+}
+
+// keyFields returns the names of the fields by which records are grouped or traced, and of copies of those or of personal ones.
+func (w *Workflow) keyFields(personal store.Personal) []string {
+	keys := store.Personal{Fields: map[string]bool{}}
+	for _, n := range w.Plan.Nodes {
+		if agent, groups := n.First.(grouper); groups {
+			for _, field := range agent.KeyFields() {
+				keys.Fields[field.Name] = true
+			}
+		}
+		for _, out := range n.Outputs {
+			if out.TraceKey != nil {
+				keys.Fields[out.TraceKey.Field().Name] = true
+			}
+		}
+	}
+	identifies := func(path string) bool { return keys.Covers(path) || personal.Covers(path) }
+	for _, n := range w.Plan.Nodes {
+		if agent, copies := n.First.(copier); copies {
+			for _, name := range agent.CopiesOf(identifies) {
+				keys.Fields[name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(keys.Fields))
 }
 
 // addFields reports whether a type has a personal field at any depth. A list or a map that has one

@@ -30,7 +30,7 @@ func (e *erasing) Replace(kept *standin.Kept) bool {
 	key := e.Text(kept.Key)
 	found := key != kept.Key
 	for i, field := range tally.Type().Fields() {
-		if replaced, holds := e.Value(tally.At(i)); holds && !isQuantity(tally.Type(), field) {
+		if replaced, holds := e.replaceField(tally.Type(), field, tally.At(i)); holds {
 			tally.Put(i, replaced)
 			found = true
 		}
@@ -46,11 +46,33 @@ func (e *erasing) Replace(kept *standin.Kept) bool {
 	return true
 }
 
+func (e *erasing) replaceField(tally *udr.Type, field udr.Field, v udr.Value) (_ udr.Value, found bool) {
+	role, column, _ := strings.Cut(field.Name, "_")
+	switch {
+	case role == "k":
+		return e.KeyValue(v)
+	case isQuantity(tally, field):
+		return v, false
+	}
+	return e.Value(column, v)
+}
+
+// CopiesOf returns the names of the columns that keep values of some fields as they are.
+func (l *layout) CopiesOf(isWanted func(path string) bool) (names []string) {
+	for _, c := range l.columns {
+		keepsValues := c.function == first || c.function == last
+		if keepsValues && c.source != nil && isWanted(c.source.String()) {
+			names = append(names, c.result.Name)
+		}
+	}
+	return names
+}
+
 // isQuantity reports whether a field of a tally is an int that has been computed. Those of first and last have a time.
 func isQuantity(tally *udr.Type, field udr.Field) bool {
-	role, column, _ := strings.Cut(field.Name, "_")
+	_, column, _ := strings.Cut(field.Name, "_")
 	_, isPicked := tally.Index("t_" + column)
-	return field.Type.Kind() == udr.KindInt && role != "k" && !isPicked
+	return field.Type.Kind() == udr.KindInt && !isPicked
 }
 
 // isScripted reports whether a tally has a column with no value so far, as only a function of the script is.

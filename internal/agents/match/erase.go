@@ -3,6 +3,7 @@ package match
 import (
 	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/internal/record/standin"
+	"github.com/weir/weir/pkg/udr"
 )
 
 // Erasing returns the layout of a match's pages and partials. Their records stay in the buckets that they are in.
@@ -52,4 +53,12 @@ func (e *erasing) Obstacle() string {
 		}
 	}
 	return ""
+}
+
+// KeyFields returns those of both sides.
+func (l *layout) KeyFields() (fields []udr.Field) {
+	for _, key := range l.keys {
+		fields = append(fields, key[left].Field(), key[right].Field())
+	}
+	return fields
 }

@@ -60,7 +60,7 @@ func replaceNumbers(column Column, stored []byte, r *standin.Replacer, changed m
 		var v udr.Value
 		if !column.Optional || in.Bool() {
 			number += in.Int()
-			replaced := column.ReplaceNumber(number, r)
+			replaced := r.Number(column.Name, number)
 			if replaced != number {
 				changed[row] = true
 			}
@@ -69,14 +69,4 @@ func replaceNumbers(column Column, stored []byte, r *standin.Replacer, changed m
 		out.add(&column, v)
 	}
 	return out.Writer, in.Err()
-}
-
-// ReplaceNumber returns what a cell of an int column becomes. An amount stays.
-func (c Column) ReplaceNumber(number int64, r *standin.Replacer) int64 {
-	replaced := r.Number(number)
-	if replaced != number && c.IsAmount {
-		r.Spared++
-		return number
-	}
-	return replaced
 }

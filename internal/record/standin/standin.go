@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -58,9 +59,10 @@ func Identifier(value string) (string, error) {
 type Replacer struct {
 	// StandIn is as long as the identifier, so that offsets and widths stay.
 	StandIn string
-	// Amounts names the fields that are left alone, and Spared counts those that have equalled the identifier.
-	Amounts map[string]bool
-	Spared  int64
+	// Identifying names the fields whose ints say who someone is. Any other int, and any of Amounts, may be a quantity and stays.
+	Identifying, Amounts map[string]bool
+	// Spared counts the ints that have stayed though they equal the identifier, by the name of their field.
+	Spared map[string]int64
 
 	value    []byte
 	isDigits bool
@@ -78,7 +80,10 @@ func New(identifier string, salt []byte) *Replacer {
 	}
 	copy(standIn[:len(standIn)-minRandom], word)
 
-	r := &Replacer{StandIn: string(standIn), Amounts: map[string]bool{}, value: []byte(identifier), isDigits: digits.MatchString(identifier)}
+	r := &Replacer{StandIn: string(standIn), value: []byte(identifier), isDigits: digits.MatchString(identifier)}
+	r.Identifying = map[string]bool{}
+	r.Amounts = map[string]bool{}
+	r.Spared = map[string]int64{}
 	if n, err := strconv.ParseInt(identifier, 10, 64); err == nil && r.isDigits && len(strconv.FormatInt(n, 10)) >= minDigits {
 		r.number = n
 	}
@@ -103,13 +108,24 @@ func addressOf(standIn string) netip.Addr {
 // Identifier returns the one that is replaced.
 func (r *Replacer) Identifier() string { return string(r.value) }
 
-// Number returns the stand-in of an int that is the identifier, and any other as it is.
-func (r *Replacer) Number(n int64) int64 {
-	if n != 0 && n == r.number {
-		return numberOf(r.StandIn)
+// IsLongNumber reports whether the identifier has so many digits that a quantity hardly equals it by chance.
+func (r *Replacer) IsLongNumber() bool { return r.isDigits && len(r.value) >= longNumber }
+
+// Number returns what an int becomes in the field with a dotted name.
+func (r *Replacer) Number(path string, n int64) int64 {
+	if !r.isNumber(n) {
+		return n
 	}
-	return n
+	names := strings.Split(path, ".")
+	own := names[len(names)-1]
+	if r.Amounts[own] || !slices.ContainsFunc(names, func(name string) bool { return r.Identifying[name] }) {
+		r.Spared[own]++
+		return n
+	}
+	return numberOf(r.StandIn)
 }
+
+func (r *Replacer) isNumber(n int64) bool { return n != 0 && n == r.number }
 
 // MayBeIn reports false only if no text, int or address in some encoded records is the identifier.
 func (r *Replacer) MayBeIn(data []byte) bool {

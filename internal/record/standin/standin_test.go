@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -104,7 +105,7 @@ func TestARecordGetsAStandInOfItsFieldsKindWhichASetKnows(t *testing.T) {
 		was.Put(0, udr.IntValue(447700900123))
 		was.Put(1, c.held)
 		r := New(c.value, nil)
-		r.Amounts["charge"] = true
+		r.Identifying["who"] = true
 		encoded, err := r.Encoded(codec.Append(nil, was))
 		now, decodeErr := new(codec.Decoder).Decode(encoded)
 		if err := errors.Join(err, decodeErr); err != nil {
@@ -114,5 +115,19 @@ func TestARecordGetsAStandInOfItsFieldsKindWhichASetKnows(t *testing.T) {
 		if !now.At(0).Equal(was.At(0)) || now.At(1).Equal(c.held) || set.FieldOf(now) != "who" || set.FieldOf(was) != "" {
 			t.Errorf("%s became %s", was, now)
 		}
+	}
+}
+
+func TestAnIntIsReplacedOnlyWhereItIdentifiesSomeone(t *testing.T) {
+	r := New("100200", nil)
+	r.Identifying = map[string]bool{"sim": true, "party": true}
+	r.Amounts["charge"] = true
+	for path, isReplaced := range map[string]bool{"sim": true, "left.sim": true, "party.imsi": true, "party.charge": false, "bytes": false} {
+		if got := r.Number(path, 100200); (got != 100200) != isReplaced {
+			t.Errorf("%s became %d", path, got)
+		}
+	}
+	if want := map[string]int64{"charge": 1, "bytes": 1}; !maps.Equal(r.Spared, want) {
+		t.Errorf("spared %v", r.Spared)
 	}
 }

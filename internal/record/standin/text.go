@@ -101,7 +101,7 @@ func (r *Replacer) Copy(to io.Writer, from io.Reader) (found Found, _ error) {
 
 // packedForms returns a long number as BCD and as TBCD. One that would be plain text is left out.
 func (r *Replacer) packedForms() (forms [][]byte) {
-	if !r.isDigits || len(r.value) < longNumber {
+	if !r.IsLongNumber() {
 		return nil
 	}
 	var bcd, tbcd []byte

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow"
@@ -25,7 +26,8 @@ func (g *StateGuard) markPersonal(ctx context.Context, record *store.Run, w *wor
 	}
 	maps.DeleteFunc(now.Fields, func(_ string, isPersonal bool) bool { return !isPersonal })
 	now.IsTraced = now.IsTraced || was.IsTraced && len(now.Fields) > 0
-	if now.IsTraced == was.IsTraced && maps.Equal(now.Fields, was.Fields) {
+	now.Keys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(was.Keys, now.Keys))))
+	if now.IsTraced == was.IsTraced && maps.Equal(now.Fields, was.Fields) && slices.Equal(now.Keys, was.Keys) {
 		return nil
 	}
 	err = store.PersonalByScope.Change(ctx, g.Store, func(all map[string]store.Personal) error {
