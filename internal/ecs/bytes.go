@@ -130,6 +130,7 @@ const (
 type RecordOrigin struct {
 	Bytes    []byte `json:"bytes" doc:"The line on which it begins or, in a format without lines, the bytes from its offset on."`
 	InSource bool   `json:"in_source" doc:"If false, the source is not at hand as it was, and these are the bytes that ECS keeps."`
+	Withheld string `json:"withheld,omitempty" doc:"Why the source is not shown, even if it is at hand."`
 }
 
 // Origin finds those bytes in the entry's source, or else returns what ECS keeps.
@@ -138,37 +139,43 @@ func (rd *Reader) Origin(ctx context.Context, id int64) (RecordOrigin, error) {
 	if err != nil {
 		return RecordOrigin{}, err
 	}
+	var origin RecordOrigin
 	if entry.Kind == batch.RecordEntry {
-		if found, err := rd.findInSource(ctx, entry); found != nil || err != nil {
-			return RecordOrigin{found, true}, err
+		if origin, err = rd.findInSource(ctx, entry); origin.InSource || err != nil {
+			return origin, err
 		}
 	}
+	origin.Bytes = []byte{}
 	for piece, err := range rd.Store.Content(ctx, entry) {
-		return RecordOrigin{Bytes: piece[:min(len(piece), MaxShown)]}, err
+		origin.Bytes = piece[:min(len(piece), MaxShown)]
+		return origin, err
 	}
-	return RecordOrigin{Bytes: []byte{}}, nil
+	return origin, nil
 }
 
-// findInSource returns nil unless a file here is the source that the entry first came from.
-func (rd *Reader) findInSource(ctx context.Context, entry batch.Entry) ([]byte, error) {
+// findInSource returns no bytes unless a file here is the source that the entry first came from.
+func (rd *Reader) findInSource(ctx context.Context, entry batch.Entry) (RecordOrigin, error) {
 	lineage, err := rd.lineageOf(ctx, entry)
 	if err != nil {
-		return nil, err
+		return RecordOrigin{}, err
 	}
 	first := lineage[len(lineage)-1]
 	for audit, err := range rd.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{first.Attempt.TxnID}}) {
 		if err != nil || audit.Source != entry.Source || first.Kind != batch.RecordEntry {
-			return nil, err
+			return RecordOrigin{}, err
+		}
+		// This goes for each entry of the batch, since what is shown may reach into the next record.
+		if audit.Erased {
+			return RecordOrigin{Withheld: "The source's bytes are withheld, because a value has been erased from this batch."}, nil
 		}
 		// Only the checksum shows how far the source was unwrapped.
 		for _, goal := range []compression.Goal{compression.Objects, compression.Text, compression.AnyBytes} {
 			if found := reread(audit, entry, goal); found != nil {
-				return found, nil
+				return RecordOrigin{Bytes: found, InSource: true}, nil
 			}
 		}
-		return nil, nil
 	}
-	return nil, nil
+	return RecordOrigin{}, nil
 }
 
 // reread shows nothing of a file whose checksum is not the audit's.

@@ -81,4 +81,17 @@ func TestAnOriginComesOnlyFromASourceThatIsUnchanged(t *testing.T) {
 			t.Errorf("from %q: got %q, want %q", now, got.Bytes, want)
 		}
 	}
+
+	must(0, os.WriteFile(source, []byte(content), 0o600))
+	must(0, a.Store.ChangeAudit(t.Context(), 1, func(audit *batch.Audit) error {
+		audit.Erased = true
+		return nil
+	}))
+	got := answerOf[struct {
+		Bytes    []byte
+		Withheld string
+	}](t, a, "GET", "/ecs/entries/1/origin", nil)
+	if string(got.Bytes) != "as stored" || got.Withheld == "" {
+		t.Errorf("after an erasure: got %q, withheld %q", got.Bytes, got.Withheld)
+	}
 }
