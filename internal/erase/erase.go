@@ -1,6 +1,6 @@
 // Package erase replaces an identifier by a stand-in in all that weir keeps, so that records stay and
 // still add up. Each change is atomic and may be made again. It must not know HTTP or how an
-// agent encodes its state, and puts the identifier in no event, error or result.
+// agent encodes its state, and puts the identifier in no event or error.
 package erase
 
 import (
@@ -168,9 +168,9 @@ func (e *erasure) count(kind string, things int) {
 	}
 }
 
-// leave notes a place that still holds the value, or may.
+// leave notes a place that still holds the value, or may. It gives a file its real name, so the note must never be stored.
 func (e *erasure) leave(format string, args ...any) {
-	what := e.replacer.Text(fmt.Sprintf(format, args...))
+	what := fmt.Sprintf(format, args...)
 	if len(e.left) < maxLeft && !slices.Contains(e.left, what) {
 		e.left = append(e.left, what)
 	}

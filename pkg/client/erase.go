@@ -14,7 +14,7 @@ type Erase struct {
 	Confirmed bool `json:"confirmed,omitempty"`
 }
 
-// Erased is what an erasure has done, or would do. It never holds the value.
+// Erased is what an erasure has done, or would do. It holds the value only where Left names a file that is called by it.
 type Erased struct {
 	// Found counts what has held the value, by kind: usage, entries, events, trails, audits, runs,
 	// files, states, checkpoints and archives.
