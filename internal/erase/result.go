@@ -20,7 +20,7 @@ func (e *erasure) unreachable() []string {
 		"source files, and the databases and topics that are collected from",
 		"your own tables and workflow folders, which the next run copies again",
 		"backups, logs, and the disks' own free blocks",
-		"other spellings, such as with 00 before it, or amid other digits in raw bytes of fixed width",
+		"other spellings, such as with 00 before it, or with accents in Latin-1, or amid other digits in raw bytes of fixed width",
 	}
 	if e.InCluster {
 		places = append(places,

@@ -21,7 +21,8 @@ const digestHead = 44
 // It looks into base64 too. may is given the names that lead to a string. isLeft means that another string holds it.
 func (r *Replacer) JSON(document []byte, may func(path []string) bool) (_ []byte, isLeft bool, _ error) {
 	hasBlob := slices.ContainsFunc(blobs, func(name string) bool { return bytes.Contains(document, []byte(`"`+name+`":`)) })
-	if !hasBlob && !bytes.Contains(document, r.value) {
+	hasEscapes := bytes.Contains(document, []byte(`\\`))
+	if !hasBlob && !hasEscapes && !r.isSpeltIn(document) {
 		return document, false, nil
 	}
 	w := &walk{Replacer: r, may: may}

@@ -64,8 +64,9 @@ type Replacer struct {
 	// Spared counts the ints that have stayed though they equal the identifier, by the name of their field.
 	Spared map[string]int64
 
-	value    []byte
-	isDigits bool
+	value     []byte
+	spellings []spelling
+	isDigits  bool
 	// number is 0 unless the identifier can be an int, and address is not valid unless it is an IP address.
 	number  int64
 	address netip.Addr
@@ -81,6 +82,7 @@ func New(identifier string, salt []byte) *Replacer {
 	copy(standIn[:len(standIn)-minRandom], word)
 
 	r := &Replacer{StandIn: string(standIn), value: []byte(identifier), isDigits: digits.MatchString(identifier)}
+	r.spellings = spellingsOf(identifier, r.StandIn)
 	r.Identifying = map[string]bool{}
 	r.Amounts = map[string]bool{}
 	r.Spared = map[string]int64{}
@@ -129,7 +131,7 @@ func (r *Replacer) isNumber(n int64) bool { return n != 0 && n == r.number }
 
 // MayBeIn reports false only if no text, int or address in some encoded records is the identifier.
 func (r *Replacer) MayBeIn(data []byte) bool {
-	return bytes.Contains(data, r.value) ||
+	return r.isSpeltIn(data) ||
 		r.number != 0 && bytes.Contains(data, binary.AppendVarint(nil, r.number)) ||
 		r.address.IsValid() && bytes.Contains(data, r.address.AsSlice())
 }

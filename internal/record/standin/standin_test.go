@@ -3,6 +3,7 @@ package standin
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"io"
 	"maps"
@@ -129,5 +130,22 @@ func TestAnIntIsReplacedOnlyWhereItIdentifiesSomeone(t *testing.T) {
 	}
 	if want := map[string]int64{"charge": 1, "bytes": 1}; !maps.Equal(r.Spared, want) {
 		t.Errorf("spared %v", r.Spared)
+	}
+}
+
+func TestEscapesAndUTF16AreReplacedAtTheSameLength(t *testing.T) {
+	name, digits := New("Zoë/Müller", nil), New(number, nil)
+	check := func(r *Replacer, text, want string) {
+		var copied strings.Builder
+		if _, err := r.Copy(&copied, iotest.OneByteReader(strings.NewReader(text))); err != nil || copied.String() != want || r.Text(text) != want {
+			t.Errorf("%q became %q: %v", text, copied.String(), err)
+		}
+	}
+	for text, padding := range map[string]int{`Zo\u00eb/M\u00fcller`: 8, `Zo\u00EB\/M\u00FCller`: 9, `Zo\\u00eb/M\\u00fcller`: 10} {
+		check(name, `"`+text+`" `+text+"s", `"`+name.StandIn+strings.Repeat("_", padding)+`" `+text+"s")
+	}
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		others := ",1" + number + "," + number + ".5,"
+		check(digits, string(inUTF16(number+others+number, order)), string(inUTF16(digits.StandIn+others+digits.StandIn, order)))
 	}
 }

@@ -8,11 +8,11 @@ import (
 )
 
 // margin is how many bytes on either side decide whether a match is whole.
-const margin = 2
+const margin = 4
 
 // Text returns a text with the identifier replaced.
 func (r *Replacer) Text(text string) string {
-	if !strings.Contains(text, string(r.value)) {
+	if !r.isSpeltIn([]byte(text)) {
 		return text
 	}
 	replaced := []byte(text)
@@ -25,34 +25,34 @@ func (r *Replacer) Bytes(text []byte) bool { return r.between(text, 0, len(text)
 
 // between replaces the matches that start in a part of a text.
 func (r *Replacer) between(text []byte, from, to int) (found bool) {
+	for i := range r.spellings {
+		found = r.replaceSpelling(&r.spellings[i], text, from, to) || found
+	}
+	return found
+}
+
+func (r *Replacer) replaceSpelling(s *spelling, text []byte, from, to int) (found bool) {
 	for at := from; at < to; at++ {
-		next := bytes.Index(text[at:], r.value)
+		next := bytes.Index(text[at:], s.value)
 		at += next
 		if next < 0 || at >= to {
 			break
 		}
-		if !r.goesOn(text, at-1, -1) && !r.goesOn(text, at+len(r.value), 1) {
-			copy(text[at:], r.StandIn)
+		if !r.goesOn(s, text, at-s.width(), -1) && !r.goesOn(s, text, at+len(s.value), 1) {
+			copy(text[at:], s.standIn)
 			found = true
 		}
 	}
 	return found
 }
 
-// goesOn reports whether the byte beside a match makes it a part of a longer identifier, or of a decimal.
-func (r *Replacer) goesOn(text []byte, at, direction int) bool {
-	beside, beyond := byteAt(text, at), byteAt(text, at+direction)
+// goesOn reports whether the sign beside a match makes it a part of a longer identifier, or of a decimal.
+func (r *Replacer) goesOn(s *spelling, text []byte, at, direction int) bool {
+	beside, beyond := s.signAt(text, at), s.signAt(text, at+direction*s.width())
 	if !r.isDigits {
 		return isDigit(beside) || isLetter(beside) || strings.IndexByte(".-_", beside) >= 0 && (isDigit(beyond) || isLetter(beyond))
 	}
 	return isDigit(beside) || isLetter(beside) && len(r.value) < longNumber || beside == '.' && isDigit(beyond)
-}
-
-func byteAt(text []byte, at int) byte {
-	if at < 0 || at >= len(text) {
-		return 0
-	}
-	return text[at]
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -73,12 +73,16 @@ func (f Found) Any() bool { return f.AsText || f.Packed }
 // If the source fails, all that came before has been passed on.
 func (r *Replacer) Copy(to io.Writer, from io.Reader) (found Found, _ error) {
 	packed := r.packedForms()
-	window := make([]byte, 0, 2*maxLength+16<<10)
+	longest := 0
+	for _, s := range r.spellings {
+		longest = max(longest, len(s.value))
+	}
+	window := make([]byte, 0, 2*longest+16<<10)
 	// The first done bytes of the window have been passed on, and are only a margin.
 	for done := 0; ; {
 		read, readErr := from.Read(window[len(window):cap(window)])
 		window = window[:len(window)+read]
-		sure := max(len(window)-len(r.value)-margin, done)
+		sure := max(len(window)-longest-margin, done)
 		if readErr != nil {
 			sure = len(window)
 		}
