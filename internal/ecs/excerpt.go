@@ -75,11 +75,16 @@ func (e *Excerpt) read(content *bufio.Reader, line int64) {
 	}
 }
 
-// FileName returns the name under which an entry's bytes are downloaded. That of a cancelled batch is its source's.
+// FileName returns the name under which an entry's bytes are downloaded. That of a cancelled batch is its source's,
+// with .gz added if that would hide how they are packed.
 func FileName(entry batch.Entry) string {
 	name := filepath.Base(entry.Source)
 	if entry.Batch == nil {
 		return name + "-entry-" + strconv.FormatInt(entry.ID, 10)
+	}
+	// A file of a zip archive is kept as gzip, and so is any that was compressed and has been erased from.
+	if entry.Batch.Compression == "gzip" && !strings.Contains(strings.ToLower(filepath.Ext(name)), "gz") {
+		return name + ".gz"
 	}
 	return name
 }

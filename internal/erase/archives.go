@@ -74,6 +74,8 @@ func (e *erasure) searchArchive(ctx context.Context, dir string, holding map[str
 			var found standin.Found
 			if found, err = e.copyArchived(io.Discard, path); found.Any() {
 				holding[path] = true
+			} else if err == nil {
+				err = e.searchArchived(path)
 			}
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -90,7 +92,21 @@ func (e *erasure) copyArchived(to io.Writer, path string) (standin.Found, error)
 		return standin.Found{}, err
 	}
 	defer file.Close()
-	return e.replacer.Copy(to, compression.NewReader("zstd", file))
+	return e.copyBare(to, compression.NewReader("zstd", file))
+}
+
+// searchArchived is for a source that was archived as it came.
+func (e *erasure) searchArchived(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	within, err := e.searchWrapped(compression.NewReader("zstd", file))
+	if err == nil && within != holdsNothing {
+		e.leave("the archived %s %s; remove it", path, within)
+	}
+	return err
 }
 
 // rewriteArchived keeps the file's name, by which the audit knows it.

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
@@ -27,24 +29,26 @@ func (e *erasure) copyContent(ctx context.Context, was store.Content, now *store
 	case was.Kind == batch.RecordEntry || was.Kind == batch.DeferredEntry:
 		return e.copyRecord(to, content)
 	case was.Batch == nil:
-		return e.replacer.Copy(to, content)
+		return e.copyBare(to, content)
 	case was.Batch.Collector == batch.Inbox || keyed.IsDeferredLog(was.Batch.Collector):
 		return e.copyItems(to, content)
 	case was.Batch.Collector == "":
 		return e.copyReplay(to, content)
 	}
-	method, plain := was.Batch.Compression, compression.NewReader(was.Batch.Compression, content)
+	method := was.Batch.Compression
 	if was.Revision != was.Latest { // the description is no longer of this one
-		method, plain = compression.Unwrap(content, was.Batch.Goal)
+		start := e.open(ctx, was.Entry)
+		defer start.Close()
+		method, _ = compression.Unwrap(start, was.Batch.Goal)
 	}
-	if method == "" {
-		return e.replacer.Copy(to, plain)
+	switch isText, isUTF16 := compression.IsText(method); {
+	case isUTF16:
+		return e.copyUTF16(to, content)
+	case isText || method == "":
+		return e.copyBare(to, content)
 	}
-	if now.Batch != nil {
-		now.Batch = new(*now.Batch)
-		now.Batch.Compression = "gzip"
-	}
-	return e.copyCompressed(to, plain)
+	setCompression(now, "gzip")
+	return e.copyCompressed(to, compression.NewReader(method, content))
 }
 
 func (e *erasure) open(ctx context.Context, entry batch.Entry) io.ReadCloser {
@@ -80,6 +84,17 @@ func (e *erasure) copyRecord(to io.Writer, from io.Reader) (standin.Found, error
 	return standin.Found{AsText: !bytes.Equal(record, replaced)}, err
 }
 
+// copyUTF16 goes by way of UTF-8, in which the offsets of a replay are counted, and in which all of the stand-in fits.
+func (e *erasure) copyUTF16(to io.Writer, from io.Reader) (standin.Found, error) {
+	encoder := transform.NewWriter(to, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder())
+	found, err := e.replacer.Copy(encoder, compression.NewReader("utf-16", from))
+	if errors.Is(err, compression.ErrDamaged) { // it has ended within a character, and still must
+		_, err = to.Write([]byte{0})
+		return found, err
+	}
+	return found, errors.Join(err, encoder.Close())
+}
+
 // copyCompressed leaves what was damaged without its end, or a replay would take it for whole.
 func (e *erasure) copyCompressed(to io.Writer, plain io.Reader) (standin.Found, error) {
 	level := gzip.DefaultCompression
@@ -87,7 +102,7 @@ func (e *erasure) copyCompressed(to io.Writer, plain io.Reader) (standin.Found, 
 		level = gzip.NoCompression
 	}
 	compressor, _ := gzip.NewWriterLevel(to, level) // the level is valid
-	found, err := e.replacer.Copy(compressor, plain)
+	found, err := e.copyBare(compressor, plain)
 	if errors.Is(err, compression.ErrDamaged) {
 		return found, compressor.Flush()
 	}

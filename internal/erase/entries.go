@@ -43,10 +43,19 @@ func (e *erasure) eraseEntry(ctx context.Context, was store.Content) (isErased b
 	isDescribed = isDescribed && was.Revision == was.Latest
 	now := store.Revision{Entry: described, Next: rand.Int64N(1<<62) + 1}
 	found, err := e.copyContent(ctx, was, new(store.Revision), io.Discard)
+	if err != nil {
+		return false, err
+	}
+	isDropped := false
+	if !found.Any() && holdsBytes(was.Entry) {
+		if isDropped, err = e.judgeWrapped(ctx, was); err != nil {
+			return false, err
+		}
+	}
 	isOpen := was.State == batch.EntryOpen
 	switch {
-	case err != nil || !found.Any() && !isDescribed:
-		return false, err
+	case !found.Any() && !isDescribed && !isDropped:
+		return false, nil
 	case isOpen && was.BoundTo != "":
 		e.leave("ECS entry %d is being replayed; let that end", was.ID)
 		return false, nil
@@ -57,6 +66,9 @@ func (e *erasure) eraseEntry(ctx context.Context, was store.Content) (isErased b
 	if found.Any() && holdsBytes(was.Entry) {
 		e.undecoded = append(e.undecoded, was.ID)
 	}
+	if isDropped {
+		e.dropped = append(e.dropped, was.ID)
+	}
 	if e.dry {
 		return true, nil
 	}
@@ -64,18 +76,52 @@ func (e *erasure) eraseEntry(ctx context.Context, was store.Content) (isErased b
 	if err := e.noteBatches(ctx, was.Attempt.TxnID, was.ReplayedBy); err != nil {
 		return false, err
 	}
-	if found.Any() {
-		staged := &pieces{ctx: ctx, store: e.Store, of: was.Entry, as: &now}
-		now.Size = 0
-		if _, err := e.copyContent(ctx, was, &now, staged); err != nil {
-			return false, err
-		}
-		if err := staged.flush(); err != nil {
+	if found.Any() || isDropped {
+		if err := e.stage(ctx, was, &now, isDropped); err != nil {
 			return false, err
 		}
 	}
 	err = e.Store.ReplaceContent(ctx, was, now)
 	return err == nil, err
+}
+
+// judgeWrapped deals with bytes that may hide the value. They stay only while a replay would take them.
+func (e *erasure) judgeWrapped(ctx context.Context, was store.Content) (isDropped bool, _ error) {
+	content := e.open(ctx, was.Entry)
+	defer content.Close()
+	within, err := e.searchWrapped(content)
+	if err != nil || within == holdsNothing {
+		return false, err
+	}
+	if was.State != batch.EntryOpen || was.Revision != was.Latest {
+		return true, nil
+	}
+	e.leave("ECS entry %d %s; replace its bytes by plain ones, or discard it", was.ID, within)
+	return false, nil
+}
+
+// stage stores the content that an entry is to have.
+func (e *erasure) stage(ctx context.Context, was store.Content, now *store.Revision, isDropped bool) (err error) {
+	staged := &pieces{ctx: ctx, store: e.Store, of: was.Entry, as: now}
+	now.Size = 0
+	if isDropped {
+		setCompression(now, "")
+		_, err = io.WriteString(staged, dropped)
+	} else {
+		_, err = e.copyContent(ctx, was, now, staged)
+	}
+	if err != nil {
+		return err
+	}
+	return staged.flush()
+}
+
+// setCompression leaves the description alone that the revision was made from.
+func setCompression(now *store.Revision, method string) {
+	if now.Batch != nil {
+		now.Batch = new(*now.Batch)
+		now.Batch.Compression = method
+	}
 }
 
 // holdsBytes reports whether an entry's content is as its source had it, and not records.

@@ -79,6 +79,8 @@ type erasure struct {
 	archiveDirs map[string]bool
 	// undecoded holds the entries whose bytes have got the stand-in with no regard to columns.
 	undecoded []int64
+	// dropped holds those that have lost bytes which could not be given one.
+	dropped []int64
 
 	// The rest belongs to the pass at hand. unsure means that it has changed something, or met a change.
 	left   []string

@@ -47,6 +47,9 @@ func (e *erasure) notes() []string {
 		notes = append(notes, "bytes that were not decoded get the stand-in in any column, even for another's quantity that equals the value; "+
 			"look at these ECS entries: "+listIDs(e.undecoded))
 	}
+	if len(e.dropped) > 0 {
+		notes = append(notes, "bytes that may hide the value and that no replay needs are dropped whole, in these ECS entries: "+listIDs(e.dropped))
+	}
 	if amounts := e.spared(true); amounts != "" {
 		notes = append(notes, "amounts that equal the value are left alone: "+amounts)
 	}

@@ -72,20 +72,36 @@ func (e *erasure) keep(kind string, was, now []byte) []byte {
 // eraseFiles changes weir's copies of tables, scripts and reports, but none that records are still rated by.
 func (e *erasure) eraseFiles(ctx context.Context) error {
 	return e.Store.RewriteFiles(ctx, func(checksum string, content []byte) ([]byte, error) {
-		var replaced bytes.Buffer
-		found, _ := e.replacer.Copy(&replaced, compression.Open(bytes.NewReader(content), compression.Text)) // of a damaged file, what can be read is searched
-		if !found.AsText {
+		replaced, within := e.replaceFile(content)
+		if within == holdsNothing {
 			return content, nil
 		}
 		user, err := e.userOf(ctx, checksum)
-		if user != "" {
-			e.leave("%s has the value in a table or another of its files; take it out there, and deploy or restart that", user)
-		}
-		if user != "" || err != nil {
+		switch {
+		case err != nil:
 			return content, err
+		case within == holdsValue && user == "":
+			return e.keep(files, content, replaced), nil
+		case within == holdsValue:
+			e.leave("%s has the value in a table or another of its files; take it out there, and deploy or restart that", user)
+		case user == "":
+			e.leave("the stored file with the checksum %s, of an earlier version or run, %s; it stays as long as those do", checksum, within)
+		default:
+			e.leave("a file of %s, with the checksum %s, %s; take it out there, and deploy or restart that", user, checksum, within)
 		}
-		return e.keep(files, content, replaced.Bytes()), nil
+		return content, nil
 	})
+}
+
+// replaceFile returns what a file becomes if it holds the value.
+func (e *erasure) replaceFile(content []byte) ([]byte, hidden) {
+	var replaced bytes.Buffer
+	found, _ := e.copyBare(&replaced, compression.Open(bytes.NewReader(content), compression.Text)) // of a damaged file, what can be read is searched
+	if found.AsText {
+		return replaced.Bytes(), holdsValue
+	}
+	within, _ := e.searchWrapped(bytes.NewReader(content)) // memory does not fail
+	return []byte(dropped), within
 }
 
 // userOf names a run that has not ended, or the latest version of a workflow, if one has a file.

@@ -146,3 +146,10 @@ func (r pairs) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+// IsText reports whether a method is only a way to save text, and then whether that is UTF-16.
+func IsText(method string) (isText, isUTF16 bool) {
+	outermost, _, _ := strings.Cut(method, within)
+	isUTF16 = outermost == layerUTF16
+	return isUTF16 || outermost == layerReturns || outermost == layerPadding || outermost == layerArray, isUTF16
+}

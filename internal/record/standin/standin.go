@@ -113,6 +113,9 @@ func (r *Replacer) Identifier() string { return string(r.value) }
 // IsLongNumber reports whether the identifier has so many digits that a quantity hardly equals it by chance.
 func (r *Replacer) IsLongNumber() bool { return r.isDigits && len(r.value) >= longNumber }
 
+// IsShortNumber reports whether it is any other number.
+func (r *Replacer) IsShortNumber() bool { return r.isDigits && !r.IsLongNumber() }
+
 // Number returns what an int becomes in the field with a dotted name.
 func (r *Replacer) Number(path string, n int64) int64 {
 	if !r.isNumber(n) {

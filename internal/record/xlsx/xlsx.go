@@ -81,8 +81,16 @@ type link struct {
 	Target string `xml:"Target,attr"`
 }
 
-// ToCSV returns the named sheet or, with no name, the only one that is shown and holds anything.
-func ToCSV(content []byte, name string) ([]byte, error) {
+// SheetNames returns those of all sheets, shown or not.
+func SheetNames(content []byte) ([]string, error) {
+	w, err := openWorkbook(content)
+	if err != nil {
+		return nil, err
+	}
+	return w.sheetNames(), nil
+}
+
+func openWorkbook(content []byte) (*workbook, error) {
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the workbook: %w", err)
@@ -91,11 +99,24 @@ func ToCSV(content []byte, name string) ([]byte, error) {
 	if err := w.open(); err != nil {
 		return nil, fmt.Errorf("cannot read the workbook: %w", err)
 	}
-	var names []string
-	var chosen *sheet
+	return w, nil
+}
+
+func (w *workbook) sheetNames() (names []string) {
 	for _, listed := range w.main.Sheets {
 		names = append(names, listed.Name)
 	}
+	return names
+}
+
+// ToCSV returns the named sheet or, with no name, the only one that is shown and holds anything.
+func ToCSV(content []byte, name string) ([]byte, error) {
+	w, err := openWorkbook(content)
+	if err != nil {
+		return nil, err
+	}
+	names := w.sheetNames()
+	var chosen *sheet
 	for _, listed := range w.main.Sheets {
 		if name != listed.Name && (name != "" || listed.State != "" && listed.State != "visible") {
 			continue
