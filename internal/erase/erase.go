@@ -1,6 +1,6 @@
 // Package erase replaces an identifier by a stand-in in all that weir keeps, so that records stay and
 // still add up. Each change is atomic and may be made again. It must not know HTTP or how an
-// agent encodes its state, and puts the identifier in no event, error or result.
+// agent encodes its state, and puts the identifier in no event or error.
 package erase
 
 import (
@@ -77,6 +77,10 @@ type erasure struct {
 	// undelivered means that records have the stand-in which are yet to leave.
 	undelivered bool
 	archiveDirs map[string]bool
+	// undecoded holds the entries whose bytes have got the stand-in with no regard to columns.
+	undecoded []int64
+	// dropped holds those that have lost bytes which could not be given one.
+	dropped []int64
 
 	// The rest belongs to the pass at hand. unsure means that it has changed something, or met a change.
 	left   []string
@@ -131,12 +135,13 @@ func (e *erasure) carryOut(ctx context.Context) error {
 func (e *erasure) pass(ctx context.Context) error {
 	e.left = nil
 	e.unsure = false
-	e.replacer.Spared = 0
+	clear(e.replacer.Spared)
 	for _, step := range []struct {
 		action string
 		do     func(context.Context) error
 	}{
 		{"list the workflows", e.findScopes},
+		{"find the fields that identify someone", e.findIdentifying},
 		{"find the amounts", e.findAmounts},
 		{"erase from ECS", e.eraseEntries},
 		{"erase from keyed state", e.eraseState},
@@ -152,6 +157,7 @@ func (e *erasure) pass(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", step.action, err)
 		}
 	}
+	e.leaveLongNumbers()
 	return nil
 }
 
@@ -164,9 +170,9 @@ func (e *erasure) count(kind string, things int) {
 	}
 }
 
-// leave notes a place that still holds the value, or may.
+// leave notes a place that still holds the value, or may. It gives a file its real name, so the note must never be stored.
 func (e *erasure) leave(format string, args ...any) {
-	what := e.replacer.Text(fmt.Sprintf(format, args...))
+	what := fmt.Sprintf(format, args...)
 	if len(e.left) < maxLeft && !slices.Contains(e.left, what) {
 		e.left = append(e.left, what)
 	}

@@ -3,8 +3,10 @@ package standin
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"io"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -104,7 +106,7 @@ func TestARecordGetsAStandInOfItsFieldsKindWhichASetKnows(t *testing.T) {
 		was.Put(0, udr.IntValue(447700900123))
 		was.Put(1, c.held)
 		r := New(c.value, nil)
-		r.Amounts["charge"] = true
+		r.Identifying["who"] = true
 		encoded, err := r.Encoded(codec.Append(nil, was))
 		now, decodeErr := new(codec.Decoder).Decode(encoded)
 		if err := errors.Join(err, decodeErr); err != nil {
@@ -114,5 +116,36 @@ func TestARecordGetsAStandInOfItsFieldsKindWhichASetKnows(t *testing.T) {
 		if !now.At(0).Equal(was.At(0)) || now.At(1).Equal(c.held) || set.FieldOf(now) != "who" || set.FieldOf(was) != "" {
 			t.Errorf("%s became %s", was, now)
 		}
+	}
+}
+
+func TestAnIntIsReplacedOnlyWhereItIdentifiesSomeone(t *testing.T) {
+	r := New("100200", nil)
+	r.Identifying = map[string]bool{"sim": true, "party": true}
+	r.Amounts["charge"] = true
+	for path, isReplaced := range map[string]bool{"sim": true, "left.sim": true, "party.imsi": true, "party.charge": false, "bytes": false} {
+		if got := r.Number(path, 100200); (got != 100200) != isReplaced {
+			t.Errorf("%s became %d", path, got)
+		}
+	}
+	if want := map[string]int64{"charge": 1, "bytes": 1}; !maps.Equal(r.Spared, want) {
+		t.Errorf("spared %v", r.Spared)
+	}
+}
+
+func TestEscapesAndUTF16AreReplacedAtTheSameLength(t *testing.T) {
+	name, digits := New("Zoë/Müller", nil), New(number, nil)
+	check := func(r *Replacer, text, want string) {
+		var copied strings.Builder
+		if _, err := r.Copy(&copied, iotest.OneByteReader(strings.NewReader(text))); err != nil || copied.String() != want || r.Text(text) != want {
+			t.Errorf("%q became %q: %v", text, copied.String(), err)
+		}
+	}
+	for text, padding := range map[string]int{`Zo\u00eb/M\u00fcller`: 8, `Zo\u00EB\/M\u00FCller`: 9, `Zo\\u00eb/M\\u00fcller`: 10} {
+		check(name, `"`+text+`" `+text+"s", `"`+name.StandIn+strings.Repeat("_", padding)+`" `+text+"s")
+	}
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		others := ",1" + number + "," + number + ".5,"
+		check(digits, string(inUTF16(number+others+number, order)), string(inUTF16(digits.StandIn+others+digits.StandIn, order)))
 	}
 }
