@@ -31,8 +31,8 @@ function transfers(e) {
 /** @param {View} view */
 export function entry(view) {
   const path = `/ecs/entries/${encodeURIComponent(view.id)}`;
-  const origin = !may("operator") ? padded(muted("Only an operator sees raw bytes.")) : live(view, (signal) => get(`${path}/origin`, {}, signal), (/** @type {{bytes: string, in_source: boolean}} */ found) =>
-    padded(hexDump(found.bytes), muted(found.in_source ? "From the source, which still has the checksum in its audit." : "The start of what ECS keeps.")), { once: true });
+  const origin = !may("operator") ? padded(muted("Only an operator sees raw bytes.")) : live(view, (signal) => get(`${path}/origin`, {}, signal), (/** @type {{bytes: string, in_source: boolean, withheld?: string}} */ found) =>
+    padded(hexDump(found.bytes), muted(found.withheld ?? (found.in_source ? "From the source, which still has the checksum in its audit." : "The start of what ECS keeps."))), { once: true });
   return live(view, (signal) => get(path, {}, signal), (/** @type {EntryDetail} */ e) => [
     heading([below("Error correction", "ecs", `Entry ${e.id}`), e.rejected_again ? badge("rejected", "rejected again") : badge(e.state), e.edited && badge("edited"), Boolean(e.tries) && badge("tries", count(e.tries ?? 0, "try", "tries"))],
       e.state === "open" && may("operator") && corrections({ ids: [e.id] }, `entry ${e.id}`, e)),
