@@ -83,7 +83,9 @@ func TestACallIsSplitAsIfSecondBySecond(t *testing.T) {
 		renewed := near("renewed")
 		early, earlyLines := drawBands(t, "")
 		late, lateLines := drawBands(t, renewed.Format(time.RFC3339))
-		bands := newBands("GB," + holiday.Format(time.DateOnly) + "\n")
+		// A call may reach into the next year or the last, which must have dates too.
+		midsummers := fmt.Sprintf("GB,%d-06-21\nGB,%d-06-21\n", holiday.Year()-1, holiday.Year()+1)
+		bands := newBands(midsummers + "GB," + holiday.Format(time.DateOnly) + "\n")
 		lines := rapid.Permutation(append(earlyLines, lateLines...)).Draw(t, "lines")
 		if err := bands.Load([]byte(bandsHeader + strings.Join(lines, "\n"))); err != nil {
 			t.Fatal(err)

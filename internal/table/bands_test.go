@@ -103,6 +103,16 @@ func TestBadBandsAreRefusedWithTheirLine(t *testing.T) {
 	}
 }
 
+func TestAYearWithNoHolidaysHasNoBands(t *testing.T) {
+	bands := newBands("GB,2026-12-25\nFR,2027-07-14\n")
+	formattest.Must(0, bands.Load([]byte(bandsHeader+"feast,Holiday,,,\nplain,Other,,,\n")))
+	for at, want := range map[string]string{"2025-12-31 23:59:59": "", "2026-12-31 23:59:59": "plain", "2027-01-01 00:00:00": ""} {
+		if got := bandAt(bands, at, udr.StringValue("GB")); got != want {
+			t.Errorf("%s: got %q, want %q", at, got, want)
+		}
+	}
+}
+
 func TestAHolidayIsAWholeDay(t *testing.T) {
 	err := newCalendar().Load([]byte("country,date\nGB,2026-12-25\nGB,2026-12-24 12:00:00\n"))
 	if want := "holidays.csv:3: date: 2026-12-24T03:00:00Z is not the start of a day in Asia/Tokyo; write the date alone"; err == nil || err.Error() != want {

@@ -16,6 +16,22 @@ type calendarDay struct {
 	date  int64
 }
 
+// calendarYear is a year of those keys.
+type calendarYear struct {
+	first int32
+	year  int
+}
+
+// calendarDates holds the holidays, and the years that have any.
+type calendarDates struct {
+	days  map[calendarDay]bool
+	years map[calendarYear]bool
+}
+
+func yearOf(first int32, date int64) calendarYear {
+	return calendarYear{first, time.Unix(date, 0).UTC().Year()}
+}
+
 func (t *Table) isCalendar() bool { return t.settings.Calendar != "" }
 
 func checkDate(f udr.Field) string {
@@ -26,8 +42,8 @@ func checkDate(f udr.Field) string {
 }
 
 // readDays takes sorted entries.
-func (t *Table) readDays(entries []*entry, found *Faults) map[calendarDay]bool {
-	days := map[calendarDay]bool{}
+func (t *Table) readDays(entries []*entry, found *Faults) calendarDates {
+	dates := calendarDates{map[calendarDay]bool{}, map[calendarYear]bool{}}
 	zone := t.file.zone()
 	for first, set := range bySet(entries) {
 		for _, e := range set {
@@ -36,10 +52,11 @@ func (t *Table) readDays(entries []*entry, found *Faults) map[calendarDay]bool {
 			if !zone.Instant(time.Unix(date, 0)).Equal(cell.Time()) {
 				found.add(e.line, fmt.Errorf("%s: %s is not the start of a day in %s; write the date alone", t.settings.Calendar, cell, zone.Location()))
 			}
-			days[calendarDay{first, date}] = true
+			dates.days[calendarDay{first, date}] = true
+			dates.years[yearOf(first, date)] = true
 		}
 	}
-	return days
+	return dates
 }
 
 // holidays is the calendar of a table of bands.
@@ -50,14 +67,16 @@ type holidays struct {
 	further []udr.Field
 }
 
-// has reports whether a date is a holiday. Keys with no dates at all are not known, since they may be misspelt.
+// has reports whether a date is a holiday. It is not known if the keys have no date in its year:
+// they may be misspelt, or the calendar has run out.
 func (h *holidays) has(bandKeys []udr.Value, date int64) (isHoliday, known bool) {
 	keys := make([]udr.Value, 0, 4) // on the stack
 	for _, position := range h.keys {
 		keys = append(keys, bandKeys[position])
 	}
 	first, end := h.calendar.rowsOf(keys)
-	return h.calendar.index.days[calendarDay{first, date}], first < end
+	dates := h.calendar.index.dates
+	return dates.days[calendarDay{first, date}], first < end && dates.years[yearOf(first, date)]
 }
 
 // BandKeys returns the table's keys, and then those of its holidays that have other names.

@@ -56,7 +56,7 @@ func (t *Table) indexGroups(x *index, entries []*entry) {
 	case t.HasBands():
 		x.weeks = t.readWeeks(entries, new(Faults))
 	case t.isCalendar():
-		x.days = t.readDays(entries, new(Faults))
+		x.dates = t.readDays(entries, new(Faults))
 	}
 }
 

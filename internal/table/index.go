@@ -25,7 +25,7 @@ type index struct {
 	// ladders and weeks are at the first row of each set.
 	ladders map[int32]tier.Ladder
 	weeks   map[int32]week
-	days    map[calendarDay]bool
+	dates   calendarDates
 }
 
 // newIndex takes entries in the order of compareEntries.
