@@ -3,6 +3,7 @@ package redis
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"iter"
 	"slices"
@@ -53,7 +54,7 @@ func (l *Ledger) Rewrite(ctx context.Context, scope batch.Scope, log string, cha
 		change.Drop = append(change.Drop, s.Was.Key)
 		change.Keep = append(change.Keep, s.Now)
 	}
-	return l.step(ctx, "rewrite", string(scope), log, batch.KindFlush.Collector(), chunks, expected, packChange(change)).Err()
+	return l.step(ctx, "rewrite", rand.Text(), string(scope), log, batch.KindFlush.Collector(), chunks, expected, packChange(change)).Err()
 }
 
 func appendTexts(packed []byte, texts ...string) []byte {

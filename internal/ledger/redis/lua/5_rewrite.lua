@@ -24,7 +24,10 @@ local function fours(packed)
   end
 end
 
-function steps.rewrite(scope, agent, flusher, chunks, expected, change)
+-- The token, which is kept for ten minutes, tells a resend from a rewrite of what has changed.
+function steps.rewrite(token, scope, agent, flusher, chunks, expected, change)
+  local done = prefix .. 'rewritten:' .. token
+  if call('EXISTS', done) == 1 then return end
   for _, txn in ipairs(call('LRANGE', sourceOf({scope = scope, collector = flusher, source = agent}), 0, -1)) do
     if call('HGET', batchKey(txn), 'state') == 'open' then return refuse('flushing') end
   end
@@ -40,6 +43,7 @@ function steps.rewrite(scope, agent, flusher, chunks, expected, change)
 
   for id, _, chunk, data in fours(chunks) do call('HSET', chunkKey(id), 'chunk', chunk, 'data', data) end
   changeState(scope, agent, change)
+  call('SET', done, '', 'EX', 600)
 end
 
 function steps.replaceMark(scope, collector, source, was, new)
