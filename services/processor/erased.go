@@ -12,7 +12,7 @@ import (
 
 // standIns returns those that the part may hold. Only what weir has kept can hold any.
 func (a *attempt) standIns(ctx context.Context) (*standin.Set, error) {
-	if !a.txn.Kind.IsLeftover() {
+	if !a.txn.Kind.IsLeftover() || a.writesRollingFile() {
 		return nil, nil
 	}
 	erasures, err := store.Erasures.Read(ctx, a.Cache.Store)
@@ -20,4 +20,14 @@ func (a *attempt) standIns(ctx context.Context) (*standin.Set, error) {
 		return nil, fmt.Errorf("read the erasures: %w", err)
 	}
 	return standin.NewSet(slices.Collect(maps.Keys(erasures))), nil
+}
+
+// writesRollingFile reports whether the part's records meet only outputs, which take stand-ins as they are.
+// A standalone run must write those while the store is down.
+func (a *attempt) writesRollingFile() bool {
+	if a.txn.Flush == nil {
+		return false
+	}
+	log, err := a.logOfFlush()
+	return err == nil && log.Roll != nil
 }
