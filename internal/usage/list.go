@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -53,41 +56,95 @@ func (k *Keeper) list(ctx context.Context, s *search) (client.UsagePage, error) 
 		}
 	}
 	from, err := s.resume()
-	var rows []int32
-	spare := new(spares)
-	for i := from.part; err == nil && i < len(s.parts); i++ {
-		first := 0
-		err = k.eachBlock(ctx, &s.parts[i], spare, func(b *block) (err error) {
-			start := first
-			first += b.rows
-			if i == from.part && first <= from.row {
-				return nil
+	if err != nil {
+		return page, err
+	}
+	for i, part := range k.matchesByPart(ctx, s, from) {
+		for _, m := range part.matches {
+			if len(page.Items) == s.Limit {
+				page.Next = fmt.Sprintf(cursorLayout, i, m.row, s.fingerprint(i))
+				return page, nil
 			}
-			if rows, err = s.choose(b, rows); err != nil || len(rows) == 0 {
-				return err
+			page.Items = append(page.Items, m.item)
+		}
+		if part.err != nil {
+			return page, part.err
+		}
+	}
+	return page, nil
+}
+
+// match is a row of a part that a search has found.
+type match struct {
+	row  int
+	item json.RawMessage
+}
+
+type partMatches struct {
+	matches []match
+	err     error
+}
+
+// matchesByPart reads several parts at once. It takes them in order until a page is over full, so none before that is left out.
+func (k *Keeper) matchesByPart(ctx context.Context, s *search, from cursor) []partMatches {
+	all := make([]partMatches, len(s.parts))
+	var next, found atomic.Int64
+	next.Store(int64(min(from.part, len(all))))
+	var readers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxReaders) {
+		readers.Go(func() {
+			spare := new(spares)
+			for found.Load() <= int64(s.Limit) {
+				i := int(next.Add(1) - 1)
+				if i >= len(all) {
+					return
+				}
+				firstRow := 0
+				if i == from.part {
+					firstRow = from.row
+				}
+				all[i].matches, all[i].err = k.matchesOf(ctx, s, &s.parts[i], firstRow, spare)
+				found.Add(int64(len(all[i].matches)))
 			}
-			b, skipped := b.around(rows)
-			for _, row := range rows {
-				if i == from.part && start+int(row) < from.row {
-					continue
-				}
-				if len(page.Items) == s.Limit {
-					page.Next = fmt.Sprintf(cursorLayout, i, start+int(row), s.fingerprint(i))
-					return errEnough
-				}
-				item, err := b.describe(int(row) - skipped)
-				if err != nil {
-					return err
-				}
-				page.Items = append(page.Items, item)
-			}
-			return nil
 		})
 	}
+	readers.Wait()
+	return all
+}
+
+// matchesOf returns those from a row on, up to one more than a page holds.
+func (k *Keeper) matchesOf(ctx context.Context, s *search, part *store.UsagePart, firstRow int, spare *spares) (all []match, _ error) {
+	var rows []int32
+	end := 0
+	err := k.eachBlock(ctx, part, spare, func(b *block) (err error) {
+		start := end
+		end += b.rows
+		if end <= firstRow {
+			return nil
+		}
+		if rows, err = s.choose(b, rows); err != nil || len(rows) == 0 {
+			return err
+		}
+		b, skipped := b.around(rows)
+		for _, row := range rows {
+			if start+int(row) < firstRow {
+				continue
+			}
+			item, err := b.describe(int(row) - skipped)
+			if err != nil {
+				return err
+			}
+			all = append(all, match{start + int(row), item})
+			if len(all) > s.Limit {
+				return errEnough
+			}
+		}
+		return nil
+	})
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
-	return page, err
+	return all, err
 }
 
 func (s *search) listedColumns() (columns []usage.Column) {
