@@ -27,7 +27,7 @@ func measureECS(ctx context.Context, o options, scratch string) error {
 		return err
 	}
 	// The second deck keeps the first one's row, or it would be refused as cut short.
-	const nowhere = "0000,Nowhere,1,1,1\n"
+	const nowhere = "999999999999999,Nowhere,1,1,1\n"
 	deck, err := os.ReadFile(filepath.Join(source, "rates-fixed.csv"))
 	if err := errors.Join(err,
 		os.WriteFile(filepath.Join(scratch, "none.csv"), []byte("prefix,destination,rate,initial,increment\n"+nowhere), 0o666),
