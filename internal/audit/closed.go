@@ -16,9 +16,10 @@ import (
 type opening struct {
 	unread []store.Unread
 	// If the rows cannot know which are theirs, entries counts those that are open in ECS,
-	// and waiting the records that have yet to reach an aggregate or their file.
-	entries, waiting int64
-	mixedTotals      []string
+	// and waiting means that records have yet to reach an aggregate or their file.
+	entries     int64
+	waiting     bool
+	mixedTotals []string
 }
 
 func (r *Reports) openingsOf(ctx context.Context, by grouping) (map[batch.Scope]opening, error) {
@@ -48,7 +49,7 @@ func (r *Reports) openingOf(ctx context.Context, scope batch.Scope, isByUse bool
 	if err != nil || !isByUse {
 		return open, err
 	}
-	if open.waiting, err = r.countWaiting(ctx, scope); err != nil {
+	if open.waiting, err = r.hasWaiting(ctx, scope); err != nil {
 		return open, err
 	}
 	counts, err := r.Store.CountEntries(ctx, store.Filter{Place: store.PlaceOf(scope), Kinds: batch.ErrorKinds})
@@ -64,39 +65,38 @@ func (r *Reports) openingOf(ctx context.Context, scope batch.Scope, isByUse bool
 // maxChunks is as many as tell that records wait.
 const maxChunks = 100
 
-// countWaiting leaves out aggregates that are not due, since that of the present month is always open.
-func (r *Reports) countWaiting(ctx context.Context, scope batch.Scope) (waiting int64, _ error) {
+// hasWaiting leaves out aggregates that are not due, since that of the present month is always open.
+func (r *Reports) hasWaiting(ctx context.Context, scope batch.Scope) (bool, error) {
 	buffered, err := keyed.Buffered(ctx, r.State, scope)
 	if err != nil {
-		return 0, fmt.Errorf("count the buffered records of %s: %w", scope, err)
+		return false, err
 	}
 	for log := range buffered {
 		chunks, err := r.State.Chunks(ctx, scope, log, maxChunks)
 		if err != nil {
-			return 0, fmt.Errorf("list what waits for %s: %w", log, err)
+			return false, fmt.Errorf("list what waits for %s: %w", log, err)
 		}
-		for _, chunk := range chunks {
-			waiting += chunk.Records - chunk.Taken
+		if slices.ContainsFunc(chunks, func(chunk batch.Chunk) bool { return chunk.Records > chunk.Taken }) {
+			return true, nil
 		}
 		overdue, err := r.State.DueStates(ctx, scope, log, keyed.Due{Open: true, Until: time.Now(), Limit: 1})
 		if err != nil {
-			return 0, fmt.Errorf("list what is due in %s: %w", log, err)
+			return false, fmt.Errorf("list what is due in %s: %w", log, err)
 		}
-		waiting += int64(len(overdue))
+		if len(overdue) > 0 {
+			return true, nil
+		}
 	}
-	return waiting, nil
+	return false, nil
 }
 
 // whyOpen says what keeps a group from being closed, or returns "".
 func (by grouping) whyOpen(g *group, openings map[batch.Scope]opening) string {
 	entries, unread := g.ecs.Open+g.inCancelled, 0
-	var waiting int64
-	if by.By == bySource {
-		waiting = g.net().Deferred
-	}
+	waiting := by.By == bySource && g.net().Deferred > 0
 	for scope := range g.scopes {
 		entries += openings[scope].entries
-		waiting += openings[scope].waiting
+		waiting = waiting || openings[scope].waiting
 		unread += len(slices.DeleteFunc(slices.Clone(openings[scope].unread), func(u store.Unread) bool { return !by.mayHold(g, u) }))
 	}
 	switch {
@@ -108,7 +108,7 @@ func (by grouping) whyOpen(g *group, openings map[batch.Scope]opening) string {
 		return fmt.Sprint(entries, " in ECS")
 	case unread > 0:
 		return fmt.Sprint(unread, " unread or missing")
-	case waiting > 0:
+	case waiting:
 		return "records wait"
 	}
 	return ""

@@ -120,12 +120,13 @@ func ApartMark(workflow, context string) (mark string) {
 }
 
 func (by grouping) named(name string, scope batch.Scope) *group {
-	key := name + ApartMark(scope.Workflow(), scope.Context())
+	apart := ApartMark(scope.Workflow(), scope.Context())
+	key := name + apart
 	if by.By == byWorkflow { // whose name tells of a reset
 		key = name + ApartMark("", scope.Context())
 	}
 	if by.groups[key] == nil {
-		by.groups[key] = &group{name: name, context: scope.Context(), apart: ApartMark(scope.Workflow(), scope.Context()), scopes: map[batch.Scope]bool{}, Verification: NewVerification()}
+		by.groups[key] = &group{name: name, context: scope.Context(), apart: apart, scopes: map[batch.Scope]bool{}, Verification: NewVerification()}
 	}
 	by.groups[key].scopes[scope] = true
 	return by.groups[key]

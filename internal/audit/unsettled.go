@@ -81,7 +81,7 @@ func (u *Unsettled) unpublished(ctx context.Context, scope batch.Scope, run int6
 		}
 		named := fmt.Sprintf("batch %d, of %s,", b.Attempt.TxnID, b.Source.Name)
 		switch i := b.InDoubt(); {
-		case b.State == ledger.Open && !working && u.isPassedBy(ctx, scope, b):
+		case !working && u.isPassedBy(ctx, scope, b):
 			all = append(all, named+" was begun, but did not commit; run the workflow again on that source")
 		case b.State != ledger.Committed:
 		case i >= 0:
@@ -98,8 +98,11 @@ func (u *Unsettled) unpublished(ctx context.Context, scope batch.Scope, run int6
 
 // isPassedBy reports whether a later run, as on another folder, has left an open batch of sources.
 func (u *Unsettled) isPassedBy(ctx context.Context, scope batch.Scope, b ledger.Txn) bool {
+	if b.State != ledger.Open || b.Kind != batch.KindSources || b.Claimed {
+		return false
+	}
 	latest, err := run.Latest(ctx, u.Store, scope)
-	return b.Kind == batch.KindSources && !b.Claimed && (err != nil || latest.ID > b.Run)
+	return err != nil || latest.ID > b.Run
 }
 
 func (u *Unsettled) hasAudit(ctx context.Context, b ledger.Txn) bool {
