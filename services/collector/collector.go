@@ -78,8 +78,9 @@ type Collection struct {
 	// watermarks holds how far each collecting agent has been read, and reloads each table.
 	watermarks map[string]*watermark
 	reloads    map[string]*reload
-	// unread is by collecting agent too.
-	unread map[string]*unread
+	// unread and monitors are by collecting agent too.
+	unread   map[string]*unread
+	monitors map[string]*monitored
 	// checked means that a re-rate has found all its sources.
 	checked bool
 	// listening is set once the listeners have been started.
@@ -97,7 +98,7 @@ func (s *Service) Begin(r *run.Run) *Collection {
 	c := &Collection{
 		Service: s, run: r, agents: map[string]*plan.Collector{}, said: map[string]bool{}, waitingSince: map[string]map[string]time.Time{},
 		deliveries: deliveries{slots: semaphore.NewWeighted(int64(inFlight)), failing: map[[2]string]error{}},
-		watermarks: map[string]*watermark{}, reloads: map[string]*reload{}, unread: map[string]*unread{},
+		watermarks: map[string]*watermark{}, reloads: map[string]*reload{}, unread: map[string]*unread{}, monitors: map[string]*monitored{},
 	}
 	for _, collector := range r.Workflow.Plan.Collectors() {
 		c.agents[collector.Name] = &collector
@@ -122,6 +123,7 @@ func (c *Collection) dispose(ctx context.Context, txn ledger.Txn) error {
 // Leave waits for the sources that are under way, which end with the context of Collect.
 func (c *Collection) Leave() {
 	c.stopListening()
+	c.stopMonitoring()
 	c.underWay.Wait()
 }
 

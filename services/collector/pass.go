@@ -1,7 +1,6 @@
 package collector
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,8 +36,8 @@ type pass struct {
 	more bool
 	// hasUnread means that it has found something that keeps the audit open.
 	hasUnread bool
-	// began is when the latest scan did.
-	began time.Time
+	// began is when the latest scan did. It has found all that was there at readUntil.
+	began, readUntil time.Time
 	// twinClaims is what readTwinClaims gave before that scan, and outdated means that it gives others now.
 	twinClaims map[string]string
 	outdated   bool
@@ -58,13 +57,10 @@ func (p *pass) collect(ctx context.Context, open []ledger.Txn) error {
 		if err != nil {
 			return err
 		}
-		marks, err := p.Ledger.Marks(ctx, p.run.Scope, p.agent.Name)
+		scan, marks, err := p.scan(ctx, txns)
 		if err != nil {
 			return err
 		}
-		p.known = len(marks) > 0
-		scan, err := p.agent.Scan(ctx, marks)
-		p.scanErr = cmp.Or(p.scanErr, err) // what the first has missed, the pass does not take
 		p.more = slices.ContainsFunc(scan.Ready, func(s agent.Source) bool { return s.More })
 		if p.scanErr == nil {
 			if err := p.reportWatermark(ctx, scan, txns); err != nil {

@@ -70,7 +70,7 @@ func (p *pass) reportWatermark(ctx context.Context, scan agent.Scan, txns []ledg
 		}
 	}
 	w := p.watermarks[p.agent.Name]
-	until := w.observe(p.began, names)
+	until := w.observe(p.readUntil, names)
 	if until.IsZero() || time.Since(w.told) < watchInterval/2 {
 		return nil
 	}

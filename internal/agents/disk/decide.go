@@ -166,8 +166,10 @@ func (s *scan) whyUnfinished(f *file) agent.Wait {
 	switch open, known := writers.Open(f.onDisk().Path.String()); {
 	case open:
 		wait.Reason = fmt.Sprintf("its writer to go on after byte %d, or to close it", f.Size)
+		s.seen.writing = append(s.seen.writing, f.onDisk().Path.String())
 	case !known && !s.knowsComplete() && s.now.Sub(still) < pickup.DoubtfulSettle && f.endsInLine():
 		wait.Reason = fmt.Sprintf("a line end after byte %d, or %s without a change", f.Size, pickup.DoubtfulSettle)
+		s.seen.expireAt(still.Add(pickup.DoubtfulSettle))
 	}
 	return wait
 }

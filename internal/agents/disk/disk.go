@@ -47,6 +47,8 @@ type collector struct {
 	goal     compression.Goal
 	// firstSeen is when each file with a time in the future was first seen as it is now.
 	firstSeen map[stamp]time.Time
+	// lookout is set in a run that watches.
+	lookout *lookout
 }
 
 func (c *collector) leaves() bool { return pickup.Leaves(c.After) }

@@ -29,18 +29,22 @@ type scan struct {
 	unmatched  []string
 	hasFolders bool
 	offers     []*pickup.Offer
+	seen       sightings
 }
 
 // Scan implements [agent.Collector].
 func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, error) {
-	entries, err := os.ReadDir(string(c.Dir))
+	s := &scan{collector: c, now: time.Now()}
+	if c.lookout != nil {
+		c.lookout.forget()
+	}
+	entries, err := s.list(string(c.Dir))
 	if errors.Is(err, syscall.ENOTDIR) {
 		err = fmt.Errorf("%w; name the folder as dir, and choose its files with match", err)
 	}
 	if err != nil {
 		return agent.Scan{}, err
 	}
-	s := &scan{collector: c, now: time.Now()}
 	if s.memory, err = remember(marks); err != nil {
 		return agent.Scan{}, err
 	}
@@ -69,7 +73,20 @@ func (c *collector) Scan(_ context.Context, marks []agent.Mark) (agent.Scan, err
 	if s.matched == 0 && s.hasFolders && !c.Subfolders {
 		s.Idle += "; for those in its folders, set subfolders: true"
 	}
+	if c.lookout != nil && unreadable == nil {
+		c.lookout.follow(s)
+	}
 	return s.Scan, unreadable
+}
+
+// list returns the entries of a folder. It takes the folder's stamp first, so any later change shows in that.
+func (s *scan) list(dir string) ([]fs.DirEntry, error) {
+	if s.lookout != nil {
+		s.lookout.notifier.add(dir)
+		s.seen.folders = append(s.seen.folders, sighting{dir, folderVersion(dir)})
+		s.seen.isBlind = s.seen.isBlind || hasTimelessFolders(dir)
+	}
+	return os.ReadDir(dir)
 }
 
 // addAll takes the entries of a folder, and returns what keeps any from being read.
@@ -82,7 +99,7 @@ func (s *scan) addAll(dir string, entries []fs.DirEntry) (unreadable error) {
 			err = s.add(path)
 		case path == string(s.MoveTo) || slices.Contains(s.workflow.Folders(), path):
 		case s.Subfolders:
-			within, failure := os.ReadDir(path)
+			within, failure := s.list(path)
 			err = failure
 			if !errors.Is(err, fs.ErrNotExist) {
 				err = errors.Join(err, s.addAll(path, within))
@@ -105,19 +122,22 @@ func (s *scan) add(path string) error {
 	}
 	f := file{name: name, follower: !pickup.Matches(s.Match, name)}
 	now, err := stampOf(path)
+	isOfInterest := !f.follower || s.leaves() && s.memory.inodes[now.Inode] || pickup.IsRotated(s.Match, name)
+	if isOfInterest && s.lookout != nil {
+		s.seen.files = append(s.seen.files, sighting{path, now.version()})
+	}
 	if err != nil && !f.follower {
 		return err
 	}
 	if !now.regular {
 		return nil
 	}
-	mayBeKnown := s.leaves() && s.memory.inodes[now.Inode]
 	if f.follower {
 		s.unmatched = append(s.unmatched, name)
 	} else {
 		s.matched++
 	}
-	if f.follower && !mayBeKnown && !pickup.IsRotated(s.Match, name) {
+	if !isOfInterest {
 		return nil
 	}
 	files := s.memory.recognise(now, f)
