@@ -130,7 +130,7 @@ func (s *step) Kept(key string) ([]byte, error) {
 	logs := s.node.Logs
 	switch {
 	case key == "" || len(logs) < 2:
-	case s.node.Releases && s.folds():
+	case s.folds() && (s.node.Releases || is[plan.Linker](s.value)):
 		logs = []keyed.Log{{Name: s.pipeline.job.Collector}}
 	default:
 		logs = logs[s.partitionOf(key):][:1]

@@ -15,15 +15,26 @@ func Erasing(r *standin.Replacer) standin.Layout { return &erasing{Replacer: r} 
 type erasing struct {
 	*standin.Replacer
 	obstacle string
+	// inPartial and inPage say where a distinct has the value.
+	inPartial, inPage bool
 }
 
-func (e *erasing) Obstacle() string { return e.obstacle }
+func (e *erasing) Obstacle() string {
+	if e.inPartial && e.inPage { // the stand-in would be sought in another page, and so count again
+		return "records with the value have not been added up yet; run the workflow"
+	}
+	return e.obstacle
+}
 
 func (e *erasing) Replace(kept *standin.Kept) bool {
 	if strings.HasPrefix(kept.Key, seriesMark) {
 		return e.replaceSeries(kept)
 	}
 	tally, err := new(codec.Decoder).Decode(kept.Data)
+	if err == nil && tally.Type().String() == pageType.String() {
+		e.replacePage(kept, tally)
+		return true
+	}
 	if err != nil || tally.Type().String() != "Tally" {
 		return false
 	}
@@ -33,6 +44,7 @@ func (e *erasing) Replace(kept *standin.Kept) bool {
 		if replaced, holds := e.replaceField(tally.Type(), field, tally.At(i)); holds {
 			tally.Put(i, replaced)
 			found = true
+			e.inPartial = e.inPartial || kept.Due.IsZero() && field.Type.Kind() == udr.KindMap
 		}
 	}
 	if !found {
@@ -44,6 +56,14 @@ func (e *erasing) Replace(kept *standin.Kept) bool {
 	kept.Key = key
 	kept.Data = codec.Append(nil, tally)
 	return true
+}
+
+func (e *erasing) replacePage(kept *standin.Kept, page *udr.Record) {
+	if values, found := e.Value("", page.At(0)); found {
+		e.inPage = true
+		page.Put(0, values)
+		kept.Data = codec.Append(nil, page)
+	}
 }
 
 func (e *erasing) replaceField(tally *udr.Type, field udr.Field, v udr.Value) (_ udr.Value, found bool) {

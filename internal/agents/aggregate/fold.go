@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -22,9 +23,11 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 		return a.horizon.read(group.Parts[0])
 	}
 	var err error
-	if strings.HasPrefix(group.Key, seriesMark) {
+	switch {
+	case strings.HasPrefix(group.Key, pageMark): // it is folded only to be removed
+	case strings.HasPrefix(group.Key, seriesMark):
 		err = a.foldSeries(b, group)
-	} else {
+	default:
 		err = a.foldTally(b, group)
 	}
 	if err != nil {
@@ -34,26 +37,34 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 }
 
 func (a *aggregator) foldTally(b agent.Batch, group agent.Group) error {
-	tally, err := a.mergeParts(group.Parts)
+	tally, paged, err := a.mergeParts(group.Parts)
 	if carried := a.carried[group.Key]; err == nil && tally != nil && carried != nil {
 		err = a.merge(tally, carried)
 	}
 	tally = cmp.Or(tally, a.carried[group.Key])
 	delete(a.carried, group.Key)
-	if err != nil || tally == nil {
-		return err
+	if err == nil && tally != nil {
+		tally, err = a.advance(b, group, tally)
 	}
+	a.dropPages(paged, tally)
+	return err
+}
+
+// advance closes or forgets a tally whose time has come. It returns the tally if it has kept it.
+func (a *aggregator) advance(b agent.Batch, group agent.Group, tally *udr.Record) (kept *udr.Record, err error) {
 	if group.Records == 0 && !tally.At(carriedField).Bool() { // it was closed, and has been remembered long enough
-		a.expire(b, group.Key, tally)
-		return nil
+		return a.expire(b, group.Key, tally), nil
 	}
 	if group.Records == 0 && !tally.At(closedField).Bool() { // it has only what is carried into it
 		if !slices.ContainsFunc(a.columns, func(c column) bool { return c.isCarried() && !tally.At(c.value).Decimal().IsZero() }) {
-			return nil
+			return nil, nil
 		}
 		if group.Until.After(b.Now()) { // not even a flush of everything bills its future
 			group.Until = b.Now()
 		}
+	}
+	if err := a.pageOut(b, tally); err != nil {
+		return nil, err
 	}
 	tally.Put(expiredField, udr.Value{})
 	end := a.endOf(tally.At(latestField).Time())
@@ -68,9 +79,10 @@ func (a *aggregator) foldTally(b agent.Batch, group agent.Group) error {
 		b.LogError(fmt.Errorf("the aggregate %s stays open: %w", group.Key, err))
 		state.Due = b.Now().Add(retryFault)
 	}
-	state.Data, _ = a.encoder.Append(nil, tally)
+	a.buffer, _ = a.encoder.Append(a.buffer[:0], tally)
+	state.Data = bytes.Clone(a.buffer)
 	b.Keep(state)
-	return nil
+	return tally, nil
 }
 
 // endOf returns the end of the window of an aggregate's latest record or, with none, that one's time.

@@ -116,7 +116,7 @@ func (c *column) prefers(tally *udr.Record, v, at udr.Value) bool {
 func (c *column) total(tally *udr.Record) (udr.Value, error) {
 	switch v := tally.At(c.value); {
 	case c.function == distinct:
-		return udr.IntValue(int64(v.Map().Len())), nil
+		return udr.IntValue(int64(v.Map().Len()) + tally.At(c.pagedSize).Int()), nil
 	case v.IsAbsent() && !c.result.Optional:
 		return c.result.Type.Zero(), nil
 	case (c.function == sum || c.isCarried()) && !v.IsAbsent():

@@ -50,14 +50,16 @@ func (l *layout) isAdditive() bool {
 	return !slices.ContainsFunc(l.columns, func(c column) bool { return !c.isAdditive() })
 }
 
-// expire forgets a closed tally. If late records depend on it, it first only moves the horizon.
-func (a *aggregator) expire(b agent.Batch, key string, tally *udr.Record) {
+// expire forgets a closed tally. If late records depend on it, it first only moves the horizon, and returns the tally.
+func (a *aggregator) expire(b agent.Batch, key string, tally *udr.Record) (kept *udr.Record) {
 	a.horizon.pass(a.endOf(tally.At(latestField).Time()))
-	if !a.isAdditive() && !tally.At(expiredField).Bool() {
-		tally.Put(expiredField, udr.BoolValue(true))
-		data, _ := a.encoder.Append(nil, tally)
-		b.Keep(agent.State{Key: key, Due: b.Now().Add(lastCall), Data: data})
+	if a.isAdditive() || tally.At(expiredField).Bool() {
+		return nil
 	}
+	tally.Put(expiredField, udr.BoolValue(true))
+	data, _ := a.encoder.Append(nil, tally)
+	b.Keep(agent.State{Key: key, Due: b.Now().Add(lastCall), Data: data})
+	return tally
 }
 
 // isInherited reports whether the aggregate of a time may have been begun under another name or layout.

@@ -72,6 +72,8 @@ type column struct {
 	value, at, sent int
 	// level is the field with an integral's last reading.
 	level int
+	// pagedID and pagedSize are the fields of a distinct whose values have moved to pages.
+	pagedID, pagedSize int
 	// inputs holds the positions in the result of a derived column's arguments.
 	inputs []int
 	// argument is the text of those, of the size at which a counter wraps, or of an integral's unit.
@@ -264,6 +266,10 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 		}
 		if c.function == integral {
 			c.level = add("l_"+c.result.Name, udr.DecimalType)
+		}
+		if c.function == distinct {
+			c.pagedID = add("p_"+c.result.Name, udr.IntType)
+			c.pagedSize = add("n_"+c.result.Name, udr.IntType)
 		}
 		c.sent = add("s_"+c.result.Name, c.result.Type)
 		c.meaning = fmt.Sprintf("%s=%s(%s)", c.result.Name, c.function, c.describeSource(input))

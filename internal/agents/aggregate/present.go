@@ -14,10 +14,10 @@ func (a *aggregator) HasIdleStates() bool { return a.hasEmptyWindows }
 
 // Present implements [plan.Presenter].
 func (a *aggregator) Present(b agent.Batch, state *agent.State) (*udr.Record, error) {
-	if state.Key == "" || strings.HasPrefix(state.Key, seriesMark) {
+	if state.Key == "" || strings.HasPrefix(state.Key, seriesMark) || strings.HasPrefix(state.Key, pageMark) {
 		return nil, nil
 	}
-	tally, err := a.mergeParts([][]byte{state.Data})
+	tally, _, err := a.mergeParts([][]byte{state.Data})
 	if err != nil || tally == nil || state.Records == 0 && !tally.At(carriedField).Bool() {
 		return nil, err
 	}

@@ -102,6 +102,10 @@ func (l *layout) merge(tally, other *udr.Record) error {
 		if c.function == integral && !other.At(c.level).IsAbsent() {
 			tally.Put(c.level, other.At(c.level))
 		}
+		if c.function == distinct && !other.At(c.pagedID).IsAbsent() {
+			tally.Put(c.pagedID, other.At(c.pagedID))
+			tally.Put(c.pagedSize, other.At(c.pagedSize))
+		}
 		if c.function == scripted || other.At(c.value).IsAbsent() {
 			continue
 		}
@@ -112,15 +116,19 @@ func (l *layout) merge(tally, other *udr.Record) error {
 	return nil
 }
 
-// mergeParts returns the one tally of a key's state and partials. A state that has closed under
-// another layout counts as forgotten, which may leave none.
-func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, _ error) {
+// mergeParts returns the one tally of a key's state and partials, and the sets that the state has in
+// pages. A state that has closed under another layout counts as forgotten, which may leave no tally.
+func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, paged []pagedSet, _ error) {
 	for _, part := range parts {
-		stored, err := a.decoder.Decode(part)
+		stored, err := a.decoder.DecodeLike(part, a.tally)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		other, err := codec.Convert(stored, a.tally)
+		paged = append(paged, pagedSetsOf(stored)...)
+		other := stored
+		if stored.Type() != a.tally {
+			other, err = codec.Convert(stored, a.tally)
+		}
 		if fieldOf(stored, "closed").Bool() && (err != nil || !a.canReopen(stored)) {
 			a.horizon.pass(a.endOf(fieldOf(stored, "latest").Time()))
 			continue
@@ -130,10 +138,10 @@ func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, _ error) {
 		}
 		tally = cmp.Or(tally, other)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return tally, nil
+	return tally, paged, nil
 }
 
 // resultOf returns a tally's totals as a record, which is no adjustment.

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,6 +24,9 @@ var errDamaged = errors.New("the stored record is damaged")
 type Decoder struct {
 	encodedType string
 	last        *udr.Type
+	// like is the type that was last asked for, and likeHead its head.
+	like     *udr.Type
+	likeHead []byte
 }
 
 // Decode returns the record in data, with the type that it had when it was written.
@@ -32,6 +36,24 @@ func (d *Decoder) Decode(data []byte) (*udr.Record, error) {
 		return nil, err
 	}
 	r := in.record(d.last)
+	if err := in.end(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// DecodeLike is Decode, but a record that was written with a type just like t has t itself.
+func (d *Decoder) DecodeLike(data []byte, t *udr.Type) (*udr.Record, error) {
+	if d.like != t {
+		d.like = t
+		d.likeHead = Head(t)
+	}
+	values, isLike := bytes.CutPrefix(data, d.likeHead)
+	if !isLike {
+		return d.Decode(data)
+	}
+	in := reader{rest: values}
+	r := in.record(t)
 	if err := in.end(); err != nil {
 		return nil, err
 	}
