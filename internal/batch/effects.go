@@ -92,6 +92,8 @@ type Chunk struct {
 	// Records is the number that it stands for, and Taken how many of the first are closed.
 	Records int64 `json:"records"`
 	Taken   int64 `json:"taken,omitempty"`
+	// Bucket is the first range of keys that it has partials of, if its log is divided into such.
+	Bucket int `json:"bucket,omitempty"`
 	// Size is the length of its records, before compression, and Stored that of its data.
 	Size   int64     `json:"size"`
 	Stored int64     `json:"stored"`

@@ -16,10 +16,12 @@ import (
 type buffer struct {
 	items []byte
 	chunk batch.Chunk
+	// buckets take the place of the items in an unordered log, each for a range of keys.
+	buckets []buffer
 }
 
 func (s *step) addItem(partition int, item keyed.Item, size int) error {
-	b := &s.buffers[partition]
+	b := s.bufferFor(partition, item)
 	if len(b.items) == 0 {
 		b.items = append(b.items, s.preamble...)
 	}
@@ -29,7 +31,42 @@ func (s *step) addItem(partition int, item keyed.Item, size int) error {
 	if len(b.items) < keyed.ChunkSize {
 		return nil
 	}
-	return s.stageBuffer(partition)
+	return s.stageBuffer(partition, b)
+}
+
+func (s *step) bufferFor(partition int, item keyed.Item) *buffer {
+	b := &s.buffers[partition]
+	if item.Kind != keyed.Partial || !s.node.Logs[partition].Unordered {
+		return b
+	}
+	if b.buckets == nil { // the more partitions, the fewer for each, which bounds the memory
+		b.buckets = make([]buffer, max(keyed.Buckets/len(s.buffers), 1))
+	}
+	i := keyed.BucketOf(item.Key) * len(b.buckets) / keyed.Buckets
+	b.buckets[i].chunk.Bucket = i
+	return &b.buckets[i]
+}
+
+// stageBuckets joins neighbours, so that a small batch has few chunks.
+func (s *step) stageBuckets(partition int) error {
+	b := &s.buffers[partition]
+	buckets := b.buckets
+	b.buckets = nil
+	for _, bucket := range buckets {
+		if len(b.items) == 0 {
+			b.chunk.Bucket = bucket.chunk.Bucket
+		}
+		b.items = append(b.items, bucket.items...)
+		b.chunk.Records += bucket.chunk.Records
+		b.chunk.Size += bucket.chunk.Size
+		if len(b.items) < keyed.ChunkSize/4 {
+			continue
+		}
+		if err := s.stageBuffer(partition, b); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *step) bufferRecord(r *udr.Record) error {
@@ -40,7 +77,10 @@ func (s *step) bufferRecord(r *udr.Record) error {
 
 func (s *step) stageBuffers() error {
 	for partition := range s.buffers {
-		if err := s.stageBuffer(partition); err != nil {
+		if err := s.stageBuckets(partition); err != nil {
+			return err
+		}
+		if err := s.stageBuffer(partition, &s.buffers[partition]); err != nil {
 			return err
 		}
 		if len(s.buffers) > 1 { // too many for an idle pipeline to hold
@@ -50,8 +90,7 @@ func (s *step) stageBuffers() error {
 	return nil
 }
 
-func (s *step) stageBuffer(partition int) error {
-	b := &s.buffers[partition]
+func (s *step) stageBuffer(partition int, b *buffer) error {
 	if len(b.items) == 0 {
 		return nil
 	}

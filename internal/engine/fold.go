@@ -17,23 +17,34 @@ type foldFeed struct {
 	byteFeed
 	step   *step
 	groups map[string]*group
-	// left is in order. linked holds further keys, of which the least is firstLinked.
-	left, linked []string
+	// left is in order. linked holds further groups, of which the least key is firstLinked.
+	left, linked []*group
 	firstLinked  string
+	// spare holds groups that are not in use yet.
+	spare []group
 }
 
 type group struct {
 	agent.Group
 	// stored means that one of its parts is a state.
 	stored bool
+	// room is for the parts of most groups: a state and a partial.
+	room [2][]byte
 }
+
+func byKey(a, b *group) int { return strings.Compare(a.Key, b.Key) }
+
+// groupsAtOnce is how many are allocated together.
+const groupsAtOnce = 128
 
 func (f *foldFeed) read() error {
 	f.groups = map[string]*group{}
 	for {
 		item, err := keyed.Next(f.in)
 		if errors.Is(err, io.EOF) {
-			f.left = slices.Sorted(maps.Keys(f.groups))
+			f.left = slices.SortedFunc(maps.Values(f.groups), byKey)
+			change := &f.step.pipeline.stateChange
+			change.Keep = slices.Grow(change.Keep, len(f.left))
 			return nil
 		} else if err != nil {
 			return err
@@ -46,7 +57,12 @@ func (f *foldFeed) groupOf(key string) *group {
 	g := f.groups[key]
 	if g == nil {
 		key = strings.Clone(key) // or the state that is kept under it would hold all the input until the commit
-		g = &group{Group: agent.Group{Key: key, Until: f.step.pipeline.job.Until}}
+		if len(f.spare) == 0 {
+			f.spare = make([]group, groupsAtOnce)
+		}
+		g = &f.spare[0]
+		f.spare = f.spare[1:]
+		g.Group = agent.Group{Key: key, Parts: g.room[:0], Until: f.step.pipeline.job.Until}
 		f.groups[key] = g
 	}
 	return g
@@ -65,8 +81,10 @@ func (f *foldFeed) fill(limit int) (more bool, _ error) {
 		}
 	}
 	for range limit {
-		if f.linked != nil && (len(f.left) == 0 || f.firstLinked < f.left[0]) {
-			f.left, f.linked = slices.Sorted(slices.Values(append(f.left, f.linked...))), nil
+		if f.linked != nil && (len(f.left) == 0 || f.firstLinked < f.left[0].Key) {
+			f.left = append(f.left, f.linked...)
+			f.linked = nil
+			slices.SortFunc(f.left, byKey)
 		}
 		released, err := f.step.release()
 		switch {
@@ -86,13 +104,14 @@ func (f *foldFeed) fill(limit int) (more bool, _ error) {
 
 func (f *foldFeed) foldNext() error {
 	s, change := f.step, &f.step.pipeline.stateChange
-	g := f.groups[f.left[0]]
+	g := f.left[0]
 	f.left = f.left[1:]
 	kept := len(change.Keep)
 	if err := s.invoke(func() error { return s.value.(agent.Aggregator).Fold(s, g.Group) }); err != nil {
 		return err
 	}
 	g.Parts = nil
+	clear(g.room[:])
 	if g.stored && len(change.Keep) == kept {
 		change.Drop = append(change.Drop, g.Key)
 	}
@@ -124,7 +143,7 @@ func (f *foldFeed) include(keys []string) error {
 		if f.linked == nil || key < f.firstLinked {
 			f.firstLinked = key
 		}
-		f.linked = append(f.linked, key)
+		f.linked = append(f.linked, g)
 	}
 	return nil
 }

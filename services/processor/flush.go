@@ -26,6 +26,7 @@ func (a *attempt) takeState(ctx context.Context) (err error) {
 	}
 	a.in.read = func(int64) {} // nobody has announced these bytes
 	a.in.shipment.Source.Size = a.intake.Size()
+	a.in.isPlain = !a.intake.IsCompressed()
 	a.in.shipment.Open = func(ctx context.Context) (io.ReadCloser, error) {
 		return io.NopCloser(flusher.Open(ctx, a.intake)), nil
 	}

@@ -21,6 +21,8 @@ type input struct {
 	tables map[string]string
 	// progress is called at each read.
 	progress func()
+	// isPlain means that the bytes are no longer compressed, whatever the source says.
+	isPlain bool
 
 	raw    io.Closer
 	stream *stream.Stream
@@ -40,6 +42,9 @@ func (in *input) open(ctx context.Context) error {
 	}
 	in.raw = raw
 	source := in.shipment.Source
+	if in.isPlain {
+		source.Compression = ""
+	}
 	content := compression.NewReader(source.Compression, raw)
 	if source.Compression != "" {
 		// Damage here comes again at the first read of the batch, and cancels it.

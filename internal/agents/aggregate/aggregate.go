@@ -45,11 +45,15 @@ type aggregator struct {
 	encoder codec.Encoder
 	decoder codec.Decoder
 	buffer  []byte
+	// folded is the tally of the key at hand, and other takes each further part of it.
+	folded, other *udr.Record
 
 	// The batch at work: the partials that it has not handed over, in the order of their first records.
 	partials map[string]*partial
 	order    []*partial
 	span     grouping.Span
+	// spare holds the partials of tallies that have been handed over.
+	spare []*partial
 	// horizon is a closing batch's, and forgotten is as it was when a batch began that needsPast.
 	horizon, forgotten horizon
 	needsPast          bool
@@ -101,6 +105,7 @@ func (a *aggregator) Configure(c agent.Config) error {
 func (a *aggregator) Prepare(b agent.Batch) error {
 	a.partials = map[string]*partial{}
 	a.order = nil
+	a.spare = nil
 	a.horizon = horizon{}
 	a.warned = false
 	a.carried = map[string]*udr.Record{}
@@ -136,15 +141,27 @@ func (a *aggregator) tallyFor(b agent.Batch, r *udr.Record) (*udr.Record, error)
 	a.encodeKey(r, at.Time())
 	p := a.partials[string(a.buffer)]
 	if p == nil {
-		p = &partial{key: string(a.buffer), tally: a.newTally(r, at)}
 		if err := a.handOver(b, maxPartials); err != nil {
 			return nil, err
 		}
+		p = a.newPartial(string(a.buffer))
+		a.begin(p.tally, r, at)
 		a.partials[p.key], a.order = p, append(a.order, p)
 	}
 	p.records++
 	b.Aggregate(p.key)
 	return p.tally, nil
+}
+
+func (a *aggregator) newPartial(key string) *partial {
+	if len(a.spare) == 0 {
+		return &partial{key: key, tally: udr.New(a.tally)}
+	}
+	p := a.spare[len(a.spare)-1]
+	a.spare = a.spare[:len(a.spare)-1]
+	p.key = key
+	p.records = 0
+	return p
 }
 
 // refusal returns why a record cannot be added up, if there is a reason.
@@ -190,6 +207,8 @@ func (a *aggregator) handOver(b agent.Batch, least int) error {
 		data = append(data[:0], p.readings...)
 		if p.tally != nil {
 			data, _ = a.encoder.Append(data, p.tally)
+			p.tally.Reset()
+			a.spare = append(a.spare, p)
 		}
 		if err := b.AddPartial(p.key, p.records, data); err != nil {
 			return err
@@ -202,5 +221,7 @@ func (a *aggregator) handOver(b agent.Batch, least int) error {
 
 func (a *aggregator) Finish(b agent.Batch) error {
 	a.horizon.keep(b)
-	return a.handOver(b, 1)
+	err := a.handOver(b, 1)
+	a.spare = nil // too many for an idle pipeline to hold
+	return err
 }

@@ -36,6 +36,9 @@ func (a *aggregator) Fold(b agent.Batch, group agent.Group) error {
 	return nil
 }
 
+// FoldsInAnyOrder implements [plan.UnorderedFolder]. A series comes before its windows, and a kept record before its reversal.
+func (a *aggregator) FoldsInAnyOrder() bool { return a.layout != nil && !a.carries && !a.keepsRecords }
+
 func (a *aggregator) foldTally(b agent.Batch, group agent.Group) error {
 	tally, paged, err := a.mergeParts(group.Parts)
 	if carried := a.carried[group.Key]; err == nil && tally != nil && carried != nil {

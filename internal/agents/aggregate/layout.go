@@ -35,6 +35,7 @@ type layout struct {
 	hasEmptyWindows bool
 	// carries means that it has a series for each key.
 	keepsRecords, carries, isPartitioned bool
+	hasDistinct                          bool
 	meaning                              string
 	input                                *udr.Type
 	// misreads means that a column would take an earlier aggregate's adjustment for a result.
@@ -268,6 +269,7 @@ func (l *layout) makeTypes(s Settings, input *udr.Type) (err error) {
 			c.level = add("l_"+c.result.Name, udr.DecimalType)
 		}
 		if c.function == distinct {
+			l.hasDistinct = true
 			c.pagedID = add("p_"+c.result.Name, udr.IntType)
 			c.pagedSize = add("n_"+c.result.Name, udr.IntType)
 		}

@@ -11,13 +11,12 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-func (l *layout) newTally(r *udr.Record, at udr.Value) *udr.Record {
-	tally := udr.New(l.tally)
+// begin gives an empty tally the key and the time of a record.
+func (l *layout) begin(tally, r *udr.Record, at udr.Value) {
 	tally.Put(latestField, at)
 	for i := range l.Keys {
 		tally.Put(firstKeyField+i, l.Keys[i].Get(r).Clone())
 	}
-	return tally
 }
 
 // add takes a record into a tally: into all columns, or only those that are chosen.
@@ -120,14 +119,17 @@ func (l *layout) merge(tally, other *udr.Record) error {
 // pages. A state that has closed under another layout counts as forgotten, which may leave no tally.
 func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, paged []pagedSet, _ error) {
 	for _, part := range parts {
-		stored, err := a.decoder.DecodeLike(part, a.tally)
+		stored, err := a.decodePart(part, tally == nil)
 		if err != nil {
 			return nil, nil, err
 		}
-		paged = append(paged, pagedSetsOf(stored)...)
 		other := stored
-		if stored.Type() != a.tally {
+		isOwn := stored.Type() == a.tally
+		if !isOwn {
 			other, err = codec.Convert(stored, a.tally)
+		}
+		if !isOwn || a.hasDistinct {
+			paged = append(paged, pagedSetsOf(stored)...)
 		}
 		if fieldOf(stored, "closed").Bool() && (err != nil || !a.canReopen(stored)) {
 			a.horizon.pass(a.endOf(fieldOf(stored, "latest").Time()))
@@ -142,6 +144,18 @@ func (a *aggregator) mergeParts(parts [][]byte) (tally *udr.Record, paged []page
 		}
 	}
 	return tally, paged, nil
+}
+
+// decodePart returns a record that lasts only until the next of its turn, if it has the present layout.
+func (a *aggregator) decodePart(part []byte, isFirst bool) (*udr.Record, error) {
+	if a.folded == nil || a.folded.Type() != a.tally {
+		a.folded = udr.New(a.tally)
+		a.other = udr.New(a.tally)
+	}
+	if isFirst {
+		return a.decoder.DecodeInto(a.folded, part)
+	}
+	return a.decoder.DecodeInto(a.other, part)
 }
 
 // resultOf returns a tally's totals as a record, which is no adjustment.

@@ -1,9 +1,9 @@
 package sqlite
 
 import (
+	"bytes"
 	"context"
-	"slices"
-	"time"
+	"strings"
 	"unicode"
 
 	"github.com/weir/weir/internal/batch"
@@ -43,50 +43,31 @@ func (l *Ledger) ChunkData(ctx context.Context, id batch.ChunkID) (data []byte, 
 	return data, err
 }
 
-type storedState struct {
-	agent.State
-	due int64
-}
-
-func (l *Ledger) states(ctx context.Context, condition string, args ...any) (states []agent.State, err error) {
-	columns := func(s *storedState) []any { return []any{&s.Key, &s.Records, &s.due, &s.Data} }
-	for s, err := range sqldb.Select(l.db.Read(ctx), columns, `SELECT key, records, due, data FROM states WHERE `+condition, args...) {
-		if err != nil {
-			return nil, err
-		}
-		s.Due = time.UnixMilli(s.due).UTC()
-		states = append(states, s.State)
-	}
-	return states, nil
-}
-
-// keysPerQuery keeps the number of parameters small.
-const keysPerQuery = 200
-
 // States implements [keyed.Store].
-func (l *Ledger) States(ctx context.Context, scope batch.Scope, agent string, keys []string) (all []agent.State, err error) {
-	for some := range slices.Chunk(keys, keysPerQuery) {
-		args := sqldb.Args{scope, agent}
-		condition := `scope = $1 AND agent = $2 AND key IN ` + sqldb.List(&args, some)
-		found, err := l.states(ctx, condition, args...)
-		all = append(all, found...)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
+func (l *Ledger) States(ctx context.Context, scope batch.Scope, log string, keys []string) ([]agent.State, error) {
+	return packs{scope, log}.find(l.db.Read(ctx), keys)
 }
 
 // Keys implements [keyed.Store].
-func (l *Ledger) Keys(ctx context.Context, scope batch.Scope, agent, text string) ([]string, error) {
-	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), func(key *string) []any { return []any{key} },
-		`SELECT key FROM states WHERE scope = ? AND agent = ? AND instr(key, ?) > 0`, scope, agent, text))
-}
-
-// DueStates implements [keyed.Store].
-func (l *Ledger) DueStates(ctx context.Context, scope batch.Scope, agent string, which keyed.Due) ([]agent.State, error) {
-	return l.states(ctx, `scope = ? AND agent = ? AND open = ? AND due <= ? ORDER BY due, id LIMIT ? OFFSET ?`,
-		scope, agent, which.Open, which.Until.UnixMilli(), which.Limit, which.Skip)
+func (l *Ledger) Keys(ctx context.Context, scope batch.Scope, log, text string) (keys []string, _ error) {
+	var slots []slot
+	for stored, err := range sqldb.Select(l.db.Read(ctx), sqldb.AsIs[[]byte], `SELECT states FROM state_packs WHERE scope = ? AND agent = ?`, scope, log) {
+		if err == nil && !bytes.Contains(stored, []byte(text)) {
+			continue
+		}
+		if err == nil {
+			slots, err = decodePack(slots[:0], stored)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for i := range slots {
+			if strings.Contains(slots[i].key, text) {
+				keys = append(keys, strings.Clone(slots[i].key))
+			}
+		}
+	}
+	return keys, nil
 }
 
 // Counts implements [keyed.Store].
@@ -97,7 +78,8 @@ func (l *Ledger) Counts(ctx context.Context, scope batch.Scope, prefix string) (
 	}
 	counts, err := sqldb.Collect(sqldb.Select(l.db.Read(ctx), func(c *count) []any { return []any{&c.agent, &c.records} },
 		`SELECT agent, sum(n) FROM (SELECT agent, sum(untaken) n FROM chunks WHERE logged AND scope = ?1 AND agent BETWEEN ?2 AND ?3 GROUP BY agent
-			UNION ALL SELECT agent, sum(records) FROM states INDEXED BY states_by_due WHERE scope = ?1 AND agent BETWEEN ?2 AND ?3 GROUP BY agent)
+			UNION ALL SELECT agent, sum(records) FROM state_packs INDEXED BY open_state_packs
+			WHERE scope = ?1 AND agent BETWEEN ?2 AND ?3 AND open_due IS NOT NULL GROUP BY agent)
 		GROUP BY agent HAVING sum(n) > 0`, scope, prefix, prefix+string(unicode.MaxRune)))
 	byLog := map[string]int64{}
 	for _, c := range counts {
@@ -123,14 +105,5 @@ func changeState(tx sqldb.Tx, r *row) (err error) {
 			return err
 		}
 	}
-	err = sqldb.ExecEach(tx, `DELETE FROM states WHERE scope = ? AND agent = ? AND key = ?`, change.Drop, func(key string) []any {
-		return []any{r.Scope, name, key}
-	})
-	if err != nil {
-		return err
-	}
-	return sqldb.ExecEach(tx, `INSERT INTO states VALUES (NULL, ?1, ?2, ?3, ?4 > 0, ?4, ?5, ?6)
-		ON CONFLICT DO UPDATE SET open = ?4 > 0, records = ?4, due = ?5, data = ?6`, change.Keep, func(s agent.State) []any {
-		return []any{r.Scope, name, s.Key, s.Records, s.Due.UnixMilli(), s.Data}
-	})
+	return packs{r.Scope, name}.change(tx, change.Drop, change.Keep)
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -41,6 +42,8 @@ type Ledger struct {
 	// admitted counts, by scope, the claims that are being written.
 	admitted map[batch.Scope]int
 	statuses map[string]status
+
+	listing atomic.Pointer[listing]
 }
 
 // Open opens or creates the ledger at path.
@@ -48,6 +51,9 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 	db, err := sqldb.OpenSQLite(ctx, path, migrations)
 	if err != nil {
 		return nil, err
+	}
+	if err := packStates(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	l := &Ledger{
 		db:        db,
@@ -118,7 +124,7 @@ func (l *Ledger) DeclareState(ctx context.Context, scope batch.Scope, meanings m
 			`SELECT agent, meaning FROM agents a WHERE scope = ? AND meaning != '' AND (
 				EXISTS (SELECT 1 FROM marks WHERE scope = a.scope AND collector = a.agent) OR
 				EXISTS (SELECT 1 FROM chunks WHERE logged AND scope = a.scope AND agent = a.agent) OR
-				EXISTS (SELECT 1 FROM states WHERE scope = a.scope AND agent = a.agent) OR
+				EXISTS (SELECT 1 FROM state_packs WHERE scope = a.scope AND agent = a.agent) OR
 				EXISTS (SELECT 1 FROM key_packs WHERE scope = a.scope AND agent = a.agent AND NOT staged))
 			ORDER BY agent`, scope)
 		for change, err := range stored {
@@ -150,7 +156,7 @@ func (l *Ledger) MoveScope(ctx context.Context, from, to batch.Scope) error {
 		return err
 	}
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
-		for _, table := range []string{"marks", "agents", "key_packs", "queue_limits", "chunks", "states"} {
+		for _, table := range []string{"marks", "agents", "key_packs", "queue_limits", "chunks", "state_packs"} {
 			if err := tx.Exec(`UPDATE OR REPLACE `+table+` SET scope = ? WHERE scope = ?`, to, from); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"math"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
@@ -14,26 +15,23 @@ import (
 // Logs implements [keyed.Rewriter].
 func (l *Ledger) Logs(ctx context.Context, scope batch.Scope) ([]string, error) {
 	return sqldb.Collect(sqldb.Select(l.db.Read(ctx), sqldb.AsIs[string],
-		`SELECT agent FROM chunks WHERE logged AND scope = ?1 UNION SELECT agent FROM states WHERE scope = ?1 ORDER BY 1`, scope))
+		`SELECT agent FROM chunks WHERE logged AND scope = ?1 UNION SELECT agent FROM state_packs WHERE scope = ?1 ORDER BY 1`, scope))
 }
 
 // AllStates implements [keyed.Rewriter].
 func (l *Ledger) AllStates(ctx context.Context, scope batch.Scope, log string) iter.Seq2[agent.State, error] {
 	return func(yield func(agent.State, error) bool) {
-		for least := ""; ; {
-			states, err := l.states(ctx, `scope = ? AND agent = ? AND key >= ? ORDER BY key LIMIT ?`, scope, log, least, keysPerQuery)
-			if err != nil {
+		var p pack
+		for least := int64(math.MinInt64); p.last < math.MaxInt64; least = p.last + 1 {
+			if err := (packs{scope, log}).read(l.db.Read(ctx), least, &p); err != nil {
 				yield(agent.State{}, err)
-			}
-			if len(states) == 0 {
 				return
 			}
-			for _, state := range states {
-				if !yield(state, nil) {
+			for i := range p.slots {
+				if !yield(p.slots[i].state(), nil) {
 					return
 				}
 			}
-			least = states[len(states)-1].Key + "\x00"
 		}
 	}
 }
@@ -55,7 +53,7 @@ func (l *Ledger) Rewrite(ctx context.Context, scope batch.Scope, log string, cha
 			}
 		}
 		for _, s := range changes.States {
-			if err := rewriteState(tx, scope, log, s); err != nil {
+			if err := (packs{scope, log}).rewrite(tx, s); err != nil {
 				return err
 			}
 		}
@@ -63,16 +61,16 @@ func (l *Ledger) Rewrite(ctx context.Context, scope batch.Scope, log string, cha
 	})
 }
 
-func rewriteState(tx sqldb.Tx, scope batch.Scope, log string, s keyed.StateRewrite) error {
-	var id int64
-	var data []byte
-	found, err := tx.Get([]any{&id, &data}, `SELECT id, data FROM states WHERE scope = ? AND agent = ? AND key = ? AND records = ?`, scope, log, s.Was.Key, s.Was.Records)
+func (ps packs) rewrite(tx sqldb.Tx, s keyed.StateRewrite) error {
+	found, err := ps.find(tx.Reader, []string{s.Was.Key, s.Now.Key})
 	if err != nil {
 		return err
-	} else if !found || !bytes.Equal(data, s.Was.Data) {
+	}
+	if len(found) != 1 || found[0].Key != s.Was.Key || found[0].Records != s.Was.Records || !bytes.Equal(found[0].Data, s.Was.Data) {
 		return keyed.ErrChanged
 	}
-	return changeOne(tx, `UPDATE OR IGNORE states SET key = ?, due = ?, data = ? WHERE id = ?`, s.Now.Key, s.Now.Due.UnixMilli(), s.Now.Data, id)
+	s.Now.Records = s.Was.Records
+	return ps.change(tx, []string{s.Was.Key}, []agent.State{s.Now})
 }
 
 func changeOne(tx sqldb.Tx, statement string, args ...any) error {

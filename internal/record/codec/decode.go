@@ -42,19 +42,19 @@ func (d *Decoder) Decode(data []byte) (*udr.Record, error) {
 	return r, nil
 }
 
-// DecodeLike is Decode, but a record that was written with a type just like t has t itself.
-func (d *Decoder) DecodeLike(data []byte, t *udr.Type) (*udr.Record, error) {
-	if d.like != t {
-		d.like = t
-		d.likeHead = Head(t)
+// DecodeInto is Decode, but if the record was written with a type just like that of r, it resets and
+// returns r. The text of r then stays in data, which must never change.
+func (d *Decoder) DecodeInto(r *udr.Record, data []byte) (*udr.Record, error) {
+	if d.like != r.Type() {
+		d.like = r.Type()
+		d.likeHead = Head(d.like)
 	}
 	values, isLike := bytes.CutPrefix(data, d.likeHead)
 	if !isLike {
 		return d.Decode(data)
 	}
-	in := reader{rest: values}
-	r := in.record(t)
-	if err := in.end(); err != nil {
+	r.Reset()
+	if err := Fill(r, d.like, values); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -205,8 +205,9 @@ func (in *reader) record(t *udr.Type) *udr.Record {
 }
 
 func (in *reader) fill(r *udr.Record, t *udr.Type) {
-	for i, field := range t.Fields() {
-		r.Put(i, in.value(field.Type))
+	fields := t.Fields()
+	for i := range fields {
+		r.Put(i, in.value(fields[i].Type))
 	}
 	for n := in.count(); n > 0 && in.err == nil; n-- {
 		r.AddError(in.text(), in.text())

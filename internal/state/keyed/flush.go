@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -20,7 +19,9 @@ const (
 	maxKeys   = 8000
 	// maxRecordKeys is higher since each key has many partials, and each flush that takes one rewrites its state.
 	maxRecordKeys = 20_000
-	maxSize       = 32 << 20
+	// maxUnorderedKeys lets a flush take a whole bucket of a million keys.
+	maxUnorderedKeys = 32_000
+	maxSize          = 32 << 20
 )
 
 // defaultEvery is how long a record waits for its file in a run that watches, unless roll says.
@@ -42,18 +43,23 @@ type Intake struct {
 	// More means that it leaves something that could be closed now.
 	More bool
 
-	// states is a chunk of those that it folds into.
-	states []byte
+	// items is set for a log that folds. It holds those of each chunk, and then the states that they fold into.
+	items [][]byte
 }
 
 // IsEmpty reports whether there is nothing to flush.
-func (in Intake) IsEmpty() bool { return len(in.Chunks) == 0 && in.states == nil }
+func (in Intake) IsEmpty() bool { return len(in.Chunks) == 0 && in.items == nil }
 
-// Size returns the length of what [Flusher.Open] gives.
-func (in Intake) Size() int64 {
-	size := int64(len(in.states))
-	for _, chunk := range in.Chunks {
-		size += chunk.Stored
+// IsCompressed reports whether [Flusher.Open] gives the chunks as they are stored. Partials have had to be read already.
+func (in Intake) IsCompressed() bool { return in.items == nil }
+
+// Size returns the length of what [Flusher.Open] will give.
+func (in Intake) Size() (size int64) {
+	for _, items := range in.items {
+		size += int64(len(items))
+	}
+	for i := 0; in.IsCompressed() && i < len(in.Chunks); i++ {
+		size += in.Chunks[i].Stored
 	}
 	return size
 }
@@ -86,10 +92,17 @@ func (f Flusher) Choose(ctx context.Context) (Intake, error) {
 	return chooseOldest(log), nil
 }
 
-// Open returns the chunks of an intake, and then its states, as one compressed source.
+// Open returns the items of an intake as one source. If they are not compressed, it can do so only once.
 func (f Flusher) Open(ctx context.Context, in Intake) io.Reader {
-	chunks := Join(in.Chunks, func(chunk batch.Chunk) ([]byte, error) { return f.From.ChunkData(ctx, chunk.ChunkID) })
-	return io.MultiReader(chunks, bytes.NewReader(in.states))
+	if in.IsCompressed() {
+		return Join(in.Chunks, func(chunk batch.Chunk) ([]byte, error) { return f.From.ChunkData(ctx, chunk.ChunkID) })
+	}
+	readers := make([]io.Reader, len(in.items))
+	for i, items := range in.items {
+		readers[i] = bytes.NewReader(items)
+	}
+	clear(in.items) // so that each is freed once it has been read
+	return io.MultiReader(readers...)
 }
 
 func chooseOldest(log []batch.Chunk) Intake {
@@ -127,13 +140,20 @@ func (f Flusher) chooseFile(log []batch.Chunk) Intake {
 // choosePartials takes the oldest, with the states of their keys. Nothing closes before the flush
 // that takes the last of them, which is also given what is due.
 func (f Flusher) choosePartials(ctx context.Context, log []batch.Chunk) (Intake, error) {
+	sortByBucket(log)
 	keys := map[string]bool{"": true}
+	var items [][]byte
 	var size int64
 	taken := 0
 	for ; taken < len(log) && len(keys) < f.Log.maxKeys() && size < f.Log.maxSize(); taken++ {
-		if err := f.addKeys(ctx, keys, log[taken]); err != nil {
-			return Intake{}, err
+		if len(keys) > f.Log.maxKeys()/2 && log[taken].Bucket != log[taken-1].Bucket { // the next would not fit whole
+			break
 		}
+		partials, err := f.readPartials(ctx, log[taken], keys)
+		if err != nil {
+			return Intake{}, fmt.Errorf("read the partials of %s: %w", f.Log.Name, err)
+		}
+		items = append(items, partials)
 		size += log[taken].Size
 	}
 	intake := Intake{Chunks: log[:taken], More: taken < len(log) || len(log) == maxChunks}
@@ -141,7 +161,7 @@ func (f Flusher) choosePartials(ctx context.Context, log []batch.Chunk) (Intake,
 	if !intake.More && !f.Until.IsZero() {
 		intake.Until = f.Until
 		var err error
-		if due, intake.More, err = f.dueStates(ctx, maxKeys); err != nil {
+		if due, intake.More, err = f.dueStates(ctx, f.Log.maxDue()); err != nil {
 			return Intake{}, err
 		}
 	}
@@ -151,18 +171,30 @@ func (f Flusher) choosePartials(ctx context.Context, log []batch.Chunk) (Intake,
 	for _, state := range due {
 		delete(keys, state.Key)
 	}
-	others, err := f.From.States(ctx, f.Scope, f.Log.Name, slices.Sorted(maps.Keys(keys)))
+	others, err := f.From.States(ctx, f.Scope, f.Log.Name, slices.AppendSeq(make([]string, 0, len(keys)), maps.Keys(keys)))
 	if err != nil {
 		return Intake{}, fmt.Errorf("read the states of %s: %w", f.Log.Name, err)
 	}
-	intake.states = chunkOf(append(due, others...))
+	intake.items = append(items, appendStates(nil, due), appendStates(nil, others))
 	return intake, nil
+}
+
+// sortByBucket starts with the bucket of the oldest chunk, so that none waits for ever.
+func sortByBucket(log []batch.Chunk) {
+	if len(log) == 0 {
+		return
+	}
+	first := log[0].Bucket
+	slices.SortStableFunc(log, func(a, b batch.Chunk) int {
+		return (a.Bucket-first+Buckets)%Buckets - (b.Bucket-first+Buckets)%Buckets
+	})
 }
 
 // dueStates returns up to limit that are to close, and as many that are to be forgotten.
 func (f Flusher) dueStates(ctx context.Context, limit int) (all []agent.State, more bool, _ error) {
 	expired := slices.MinFunc([]time.Time{f.Until, time.Now()}, time.Time.Compare)
 	for _, which := range []Due{{Open: true, Until: f.Until, Limit: limit}, {Until: expired, Limit: limit}} {
+		which.Loosely = f.Log.Unordered
 		due, err := f.From.DueStates(ctx, f.Scope, f.Log.Name, which)
 		if err != nil {
 			return nil, false, fmt.Errorf("read the due states of %s: %w", f.Log.Name, err)
@@ -173,30 +205,31 @@ func (f Flusher) dueStates(ctx context.Context, limit int) (all []agent.State, m
 	return all, more, nil
 }
 
-func (f Flusher) addKeys(ctx context.Context, keys map[string]bool, chunk batch.Chunk) error {
+// readPartials returns the items of a chunk, and notes their keys.
+func (f Flusher) readPartials(ctx context.Context, chunk batch.Chunk, keys map[string]bool) ([]byte, error) {
 	data, err := f.From.ChunkData(ctx, chunk.ChunkID)
 	if err != nil {
-		return fmt.Errorf("read the partials of %s: %w", f.Log.Name, err)
+		return nil, err
 	}
-	for item, err := range Items(data) {
+	plain, err := decompress(data)
+	if err != nil {
+		return nil, err
+	}
+	for item, err := range plainItems(plain) {
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if !keys[item.Key] {
-			keys[strings.Clone(item.Key)] = true
-		}
+		keys[item.Key] = true
 	}
-	return nil
-}
-
-func chunkOf(states []agent.State) []byte {
-	if len(states) == 0 {
-		return nil
-	}
-	return Compress(appendStates(nil, states))
+	return plain, nil
 }
 
 func appendStates(items []byte, states []agent.State) []byte {
+	size := 0
+	for _, state := range states {
+		size += maxItemHead + len(state.Key) + len(state.Data)
+	}
+	items = slices.Grow(items, size)
 	for _, state := range states {
 		items = Append(items, Item{Kind: State, Records: state.Records, Key: state.Key, Data: state.Data})
 	}

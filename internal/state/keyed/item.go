@@ -129,14 +129,26 @@ func parse(encoded string) (Item, error) {
 	}, nil
 }
 
+func decompress(chunk []byte) ([]byte, error) {
+	plain, err := decompressor.DecodeAll(chunk, nil)
+	if err != nil {
+		return nil, errDamaged
+	}
+	return plain, nil
+}
+
 // Items yields those of a chunk.
 func Items(chunk []byte) iter.Seq2[Item, error] {
+	plain, err := decompress(chunk)
+	if err != nil {
+		return func(yield func(Item, error) bool) { yield(Item{}, err) }
+	}
+	return plainItems(plain)
+}
+
+func plainItems(all []byte) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		plain, err := decompressor.DecodeAll(chunk, nil)
-		if err != nil {
-			yield(Item{}, errDamaged)
-			return
-		}
+		plain := all
 		for len(plain) > 0 {
 			size := 4
 			if len(plain) >= size {

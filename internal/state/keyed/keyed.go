@@ -45,6 +45,8 @@ type Due struct {
 	Open        bool
 	Until       time.Time
 	Skip, Limit int
+	// Loosely lets a driver choose those that it can change most cheaply, in any order. It skips none.
+	Loosely bool
 }
 
 // StateOf returns what a log has under a key, or the zero State.

@@ -22,6 +22,8 @@ type Log struct {
 	ByRecord bool
 	// Copies means that a flush keeps all that it takes, and so holds it twice.
 	Copies bool
+	// Unordered means that its keys may be folded, and close, in any order.
+	Unordered bool
 	// Roll is set if it holds the records of files.
 	Roll *Roll
 }
@@ -29,6 +31,13 @@ type Log struct {
 func (l Log) maxKeys() int {
 	if l.ByRecord {
 		return maxRecordKeys
+	}
+	return l.maxDue()
+}
+
+func (l Log) maxDue() int {
+	if l.Unordered {
+		return maxUnorderedKeys
 	}
 	return maxKeys
 }
@@ -59,6 +68,16 @@ func PartitionOf(key string, count int) int {
 	}
 	return int(xxh3.HashString(key) % uint64(count))
 }
+
+// HashOf orders the keys of a log. Stored state depends on it, so it must never change.
+func HashOf(key string) int64 { return int64(xxh3.HashString(key)) }
+
+// Buckets is the number of ranges into which the hashes of an unordered log are divided. A flush that
+// keeps to one range rewrites only that share of the stored states.
+const Buckets = 32
+
+// BucketOf returns the range that a key lies in.
+func BucketOf(key string) int { return int(uint64(HashOf(key)) / (1 << 64 / Buckets)) }
 
 // Buffered returns how many records wait in the logs of a scope's agents, and in its inbox.
 func Buffered(ctx context.Context, from Reader, scope batch.Scope) (map[string]int64, error) {

@@ -59,6 +59,11 @@ type Linker interface {
 	Linked() []string
 }
 
+// UnorderedFolder is an aggregator that may not mind in which order its partials are folded, and its keys close.
+type UnorderedFolder interface {
+	FoldsInAnyOrder() bool
+}
+
 // Presenter is an aggregator that can show operators what it has open.
 type Presenter interface {
 	// Present returns the values of a state, or nil if it is not open. It may set the Due that operators see.

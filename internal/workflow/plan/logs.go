@@ -47,8 +47,10 @@ func (p *Plan) findLogs(n *Node) {
 		n.Logs = keyed.Partitions(n.Name, cmp.Or(n.Partitions, releaserPartitions), true)
 	case n.Aggregates != "":
 		n.Logs = keyed.Partitions(n.Name, max(n.Partitions, 1), false)
+		folder, tells := n.First.(UnorderedFolder)
 		for i := range n.Logs {
 			n.Logs[i].Copies = is[Matcher](n.First)
+			n.Logs[i].Unordered = tells && folder.FoldsInAnyOrder()
 		}
 	case n.Roll != nil:
 		n.Logs = []keyed.Log{{Name: n.Name, Source: n.Name, Kind: batch.KindFlush, Roll: n.Roll}}
