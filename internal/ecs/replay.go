@@ -80,18 +80,24 @@ func Open(ctx context.Context, from store.ECS, filter store.Filter) io.ReadClose
 
 func write(ctx context.Context, from store.ECS, filter store.Filter, to io.Writer) error {
 	filter.WithData = true
+	var headers replay.Writer
+	var header []byte
 	for entry, err := range from.Entries(ctx, filter) {
 		if err != nil {
 			return fmt.Errorf("read the entries: %w", err)
 		}
-		header, err := replay.Header(entry)
-		if err != nil {
+		if header, err = headers.AppendHeader(header[:0], &entry); err != nil {
 			return fmt.Errorf("encode entry %d: %w", entry.ID, err)
 		}
 		if _, err := to.Write(header); err != nil {
 			return err
 		}
-		if err := copyContent(ctx, from, entry, to); err != nil {
+		if entry.Data != nil {
+			_, err = to.Write(entry.Data)
+		} else {
+			err = copyContent(ctx, from, entry, to)
+		}
+		if err != nil {
 			return err
 		}
 	}

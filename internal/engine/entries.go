@@ -9,7 +9,6 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/replay"
 	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/workflow/plan"
@@ -32,7 +31,7 @@ func (p *Pipeline) newEntryFeed() (entryFeed, bool) {
 	if keyed.IsDeferredLog(p.job.Collector) {
 		return entryFeed{p, keyed.NextDeferred}, true
 	}
-	return entryFeed{p, replay.Next}, p.job.Collector == ""
+	return entryFeed{p, new(replay.Reader).Next}, p.job.Collector == ""
 }
 
 func (entryFeed) resume() []byte { return nil }
@@ -110,7 +109,7 @@ func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
 	if entry.Kind == batch.RawEntry {
 		return s.decodeAgain(entry, content)
 	}
-	stored, err := io.ReadAll(content)
+	stored, err := readWhole(content, entry.Size)
 	if err != nil {
 		return err
 	}
@@ -120,6 +119,20 @@ func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
 		f.entered++
 	}
 	return s.takeBack(entry, stored)
+}
+
+// readWhole reads content whose size is 0 if it is not known.
+func readWhole(content io.Reader, size int64) ([]byte, error) {
+	if size <= 0 || size > batch.PieceSize {
+		return io.ReadAll(content)
+	}
+	data := make([]byte, size)
+	if _, err := io.ReadFull(content, data); errors.Is(err, io.EOF) {
+		return nil, io.ErrUnexpectedEOF
+	} else if err != nil {
+		return nil, err
+	}
+	return data, nil
 }
 
 // countResumed comes before the record is consumed, which counts it as in.
@@ -143,11 +156,7 @@ func (s *step) restore(stored []byte) (*udr.Record, error) {
 	if s.node.Input.Kind() != udr.KindRecord {
 		return nil, errors.New("the agent no longer takes records")
 	}
-	record, err := s.pipeline.records.Decode(stored)
-	if err != nil {
-		return nil, err
-	}
-	return codec.Convert(record, s.node.Input)
+	return s.pipeline.records.DecodeAs(stored, s.node.Input)
 }
 
 // decodeAgain reads the bytes of one record that could not be decoded.

@@ -111,8 +111,9 @@ func (e *erasure) copyCompressed(to io.Writer, plain io.Reader) (standin.Found, 
 
 // copyReplay is for a replay that was cancelled, which holds a run of entries.
 func (e *erasure) copyReplay(to io.Writer, from io.Reader) (found standin.Found, _ error) {
+	var entries replay.Reader
 	for in := stream.New(from); ; {
-		was, content, err := replay.Next(in)
+		was, content, err := entries.Next(in)
 		if errors.Is(err, io.EOF) {
 			return found, nil
 		} else if err != nil {

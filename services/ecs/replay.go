@@ -136,10 +136,11 @@ func (s *Service) describe(ctx context.Context, key string) (part batch.Part, tr
 		Source: agent.Source{Key: key, Name: "replay", Resumable: true},
 		Replay: new(batch.Replay),
 	}
+	var headers replay.Writer
+	var header []byte
 	for entry, err := range s.Store.Entries(ctx, store.Filter{BoundTo: key}) {
-		var header []byte
 		if err == nil {
-			header, err = replay.Header(entry)
+			header, err = headers.AppendHeader(header[:0], &entry)
 		}
 		if err != nil {
 			return part, nil, err
@@ -171,6 +172,9 @@ func (s *Service) describe(ctx context.Context, key string) (part batch.Part, tr
 // openEntries returns the last source.Size bytes of what is bound to the source's key.
 func (s *Service) openEntries(ctx context.Context, txn ledger.Txn) (io.ReadCloser, error) {
 	source := txn.Source
+	if source.From.Offset == 0 { // nothing is skipped, which spares reading the entries twice
+		return ecs.Open(ctx, s.Store, store.Filter{BoundTo: source.Key}), nil
+	}
 	whole, _, err := s.describe(ctx, source.Key)
 	if err != nil {
 		return nil, err

@@ -52,10 +52,13 @@ type attempt struct {
 	// What is staged but not sent yet.
 	pieces     []batch.Piece
 	pieceBytes int
-	entries    int64
-	chunks     int
-	deferred   deferred
-	events     []batch.Event
+	// keptAt and trace are those of all the entries in pieces.
+	keptAt   time.Time
+	trace    string
+	entries  int64
+	chunks   int
+	deferred deferred
+	events   []batch.Event
 	// warned means that an agent has logged a failure.
 	warned bool
 }

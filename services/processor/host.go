@@ -76,9 +76,13 @@ func (h host) Keep(entry batch.Entry, content io.Reader) error {
 func (h host) keepAs(number int64, entry batch.Entry, content io.Reader) error {
 	entry.Scope = h.txn.Scope
 	entry.Run = h.run.ID
-	entry.Time = time.Now().UTC()
+	if len(h.pieces) == 0 { // the store keeps entries together only if they have the same
+		h.keptAt = time.Now().UTC()
+		h.trace = telemetry.Parent(h.ctx)
+	}
+	entry.Time = h.keptAt
 	entry.Size = 0
-	entry.Trace = telemetry.Parent(h.ctx)
+	entry.Trace = h.trace
 	entry.Errors = slices.Clone(entry.Errors[max(len(entry.Errors)-maxCodes, 0):])
 	entry.Tries = h.tries()
 	for i, e := range entry.Errors {
@@ -87,7 +91,7 @@ func (h host) keepAs(number int64, entry batch.Entry, content io.Reader) error {
 	}
 	h.pieceBytes += len(entry.Resume)
 	for part, last := int64(0), false; !last; part++ {
-		data, err := io.ReadAll(io.LimitReader(content, pieceSize))
+		data, err := readPiece(content)
 		if err != nil {
 			return err
 		}
@@ -99,7 +103,7 @@ func (h host) keepAs(number int64, entry batch.Entry, content io.Reader) error {
 		}
 		h.pieces = append(h.pieces, piece)
 		h.pieceBytes += len(data) + pieceOverhead
-		if h.pieceBytes < pieceSize {
+		if h.pieceBytes < h.messageSize() {
 			continue
 		}
 		if err := h.sendStaged(h.ctx); err != nil {
@@ -110,6 +114,25 @@ func (h host) keepAs(number int64, entry batch.Entry, content io.Reader) error {
 		}
 	}
 	return nil
+}
+
+// readPiece takes no more memory than it needs, if the content knows its length.
+func readPiece(content io.Reader) ([]byte, error) {
+	sized, knows := content.(interface{ Len() int })
+	if !knows {
+		return io.ReadAll(io.LimitReader(content, pieceSize))
+	}
+	data := make([]byte, min(sized.Len(), pieceSize))
+	_, err := io.ReadFull(content, data)
+	return data, err
+}
+
+// messageSize is larger on one machine, whose bus has no limit, since the store syncs each message.
+func (a *attempt) messageSize() int {
+	if a.Distributed {
+		return pieceSize
+	}
+	return 4 * pieceSize
 }
 
 // tries returns how often the part's records have been replayed.

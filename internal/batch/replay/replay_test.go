@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -40,13 +41,13 @@ func TestEntriesComeBackWithTheirContent(t *testing.T) {
 	}
 	in := stream.New(bytes.NewReader(source))
 	for i, want := range entries {
-		entry, rest, err := replay.Next(in)
+		entry, rest, err := new(replay.Reader).Next(in)
 		content, _ := io.ReadAll(rest)
 		if err != nil || !reflect.DeepEqual(entry, want) || string(content) != contents[i] {
 			t.Fatalf("entry %d is another, with %q: %v", i, content, err)
 		}
 	}
-	if _, _, err := replay.Next(in); !errors.Is(err, io.EOF) {
+	if _, _, err := new(replay.Reader).Next(in); !errors.Is(err, io.EOF) {
 		t.Errorf("after the last: %v", err)
 	}
 }
@@ -57,7 +58,7 @@ func TestDamageDoesNotPassForTheEnd(t *testing.T) {
 		"the entry at offset 0 is damaged": strings.NewReader("nonsense\n"),
 		"the disk is gone":                 iotest.ErrReader(errors.New("the disk is gone")),
 	} {
-		if _, _, err := replay.Next(stream.New(source)); errors.Is(err, io.EOF) || !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, _, err := new(replay.Reader).Next(stream.New(source)); errors.Is(err, io.EOF) || !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -69,7 +70,7 @@ func FuzzNext(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source []byte) {
 		for in := stream.New(bytes.NewReader(source)); ; {
 			before := in.Offset()
-			_, content, err := replay.Next(in)
+			_, content, err := new(replay.Reader).Next(in)
 			if errors.Is(err, io.EOF) && before != int64(len(source)) {
 				t.Fatalf("ended at %d of %d bytes", before, len(source))
 			} else if err != nil {
@@ -79,6 +80,39 @@ func FuzzNext(f *testing.F) {
 				t.Fatalf("the header at %d ends at %d", before, in.Offset())
 			}
 			_, _ = io.Copy(io.Discard, content) // a short content ends the next turn
+		}
+	})
+}
+
+// FuzzHeadersThatAreAlike holds the quick way to encoding/json, in both directions.
+func FuzzHeadersThatAreAlike(f *testing.F) {
+	f.Add("in/a.csv", "no rate", int64(7), uint64(0), 0, "")
+	f.Add(`"line":0,"offset":0,"size":0`, "\"<é\xff\\", int64(-1), uint64(1<<63), 0, "")
+	f.Add("a", "", int64(0), uint64(3), 0, "")
+	f.Add("a", "m", int64(5), uint64(3), 12, "0")
+	f.Fuzz(func(t *testing.T, source, message string, line int64, key uint64, fromEnd int, damage string) {
+		first := batch.Entry{Kind: batch.RecordEntry, Time: time.Unix(1e9, 5).UTC(), Source: source, Errors: []udr.ErrorCode{{Code: source, Message: "first"}}, Tries: 1}
+		second := first
+		second.Errors = []udr.ErrorCode{{Code: source, Message: message}}
+		second.Line = line
+		second.Offset = line / 2
+		second.TraceKey = key
+		var writer replay.Writer
+		start, _ := writer.AppendHeader(nil, &first)
+		header, err := writer.AppendHeader(nil, &second)
+		if want := encode(t, second, ""); err != nil || !bytes.Equal(header, want) {
+			t.Fatalf("wrote %s, want %s: %v", header, want, err)
+		}
+
+		at := max(len(header)-1-max(fromEnd, 0), 0)
+		text := string(header[:at]) + strings.ReplaceAll(damage, "\n", "") + string(header[at:])
+		var reader replay.Reader
+		in := stream.New(strings.NewReader(string(start) + text))
+		_, _, _ = reader.Next(in)
+		got, _, err := reader.Next(in)
+		var want batch.Entry
+		if wantErr := json.Unmarshal([]byte(text), &want); (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(got, want) {
+			t.Fatalf("read %+v, %v; want %+v, %v", got, err, want, wantErr)
 		}
 	})
 }

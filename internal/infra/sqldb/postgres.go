@@ -53,6 +53,7 @@ func OpenPostgres(ctx context.Context, url, password string, migrations fs.FS) (
 		reader: pool, writer: pool, explain: explainPostgres, rowsPerInsert: 16,
 		standbys: standbyCheck{waived: neverPromoted},
 		lock:     `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`,
+		reserve:  `SELECT setval(ids, nextval(ids) + $2 - 1) FROM pg_get_serial_sequence($1, 'id') AS ids`,
 		size:     `SELECT pg_database_size(current_database())`,
 	}
 	if err := db.MigratePostgres(ctx, migrations, math.MaxInt64); err != nil {

@@ -116,6 +116,20 @@ func (tx Tx) Lock(name string) error {
 	return tx.Exec(tx.db.lock, name)
 }
 
+// ReserveIDs returns the first of so many IDs in a row that a table will not give out. All who
+// insert into it must get their IDs so. In SQLite, the table needs its row in sqlite_sequence.
+func (tx Tx) ReserveIDs(table string, count int64) (first int64, _ error) {
+	if err := tx.Lock("IDs of " + table); err != nil {
+		return 0, err
+	}
+	var last int64
+	found, err := tx.Get([]any{&last}, tx.db.reserve, table, count)
+	if err == nil && !found {
+		err = tx.db.wrap("reserve IDs", fmt.Errorf("%s has no sequence", table))
+	}
+	return last - count + 1, err
+}
+
 // InsertNew inserts the rows whose keys are not taken. into is a table and its columns.
 func (tx Tx) InsertNew(into string, rows [][]any) error {
 	for len(rows) > 0 {

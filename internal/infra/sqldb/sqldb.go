@@ -29,6 +29,8 @@ type DB struct {
 	explain func(error) error
 	// lock is the statement of [Tx.Lock]. A database with one writer needs none.
 	lock string
+	// reserve advances the IDs of the table $1 by $2, and returns the last.
+	reserve string
 	// size asks for the bytes on disk.
 	size string
 	// rowsPerInsert is several where that spares round trips, but keeps the number of parameters small.

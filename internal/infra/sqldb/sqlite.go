@@ -36,7 +36,8 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 	}
 	db := &DB{
 		rowsPerInsert: 1, explain: func(err error) error { return markSQLite(fmt.Errorf("%s: %w", path, err)) },
-		size: `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`,
+		reserve: `UPDATE sqlite_sequence SET seq = seq + $2 WHERE name = $1 RETURNING seq`,
+		size:    `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`,
 	}
 	if db.writer, err = sql.Open("sqlite", name("synchronous(FULL)", "temp_store(MEMORY)")); err != nil {
 		return nil, err

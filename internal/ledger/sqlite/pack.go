@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -60,27 +59,11 @@ func (s *slot) isDue(which keyed.Due) bool {
 
 // shared returns how many bytes of head the slot's data starts with.
 func (s *slot) shared(head []byte) int {
-	size := commonPrefix(head, s.head)
+	size := packed.CommonPrefix(head, s.head)
 	if size < len(s.head) {
 		return size
 	}
-	return size + commonPrefix(head[size:], s.rest)
-}
-
-func commonPrefix(a, b []byte) int {
-	size := min(len(a), len(b))
-	if bytes.Equal(a[:size], b[:size]) {
-		return size
-	}
-	const stride = 16
-	same := 0
-	for same+stride <= size && [stride]byte(a[same:]) == [stride]byte(b[same:]) {
-		same += stride
-	}
-	for a[same] == b[same] {
-		same++
-	}
-	return same
+	return size + packed.CommonPrefix(head[size:], s.rest)
 }
 
 // headOf returns what the data of all slots starts with, which is mostly the description of a type.

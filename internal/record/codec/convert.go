@@ -6,6 +6,30 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
+// DecodeAs is Decode and then [Convert]. The record's text may stay in data, which must never change.
+func (d *Decoder) DecodeAs(data []byte, t *udr.Type) (*udr.Record, error) {
+	r, err := d.DecodeInto(udr.New(t), data)
+	if err != nil {
+		return nil, err
+	}
+	if r.Type() != t || !isConverted(r) {
+		return Convert(r, t)
+	}
+	return r, nil
+}
+
+// isConverted reports whether Convert would leave a record of the right type as it is.
+func isConverted(r *udr.Record) bool {
+	fields := r.Type().Fields()
+	for i := range fields {
+		field, v := &fields[i], r.At(i)
+		if field.Computed || field.Type.Kind() >= udr.KindRecord || (!v.IsAbsent() || !field.Optional) && field.Type.Check(v) != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Convert returns r as a record of type t, matching fields by name. Fields that t
 // lacks are left behind. A value is never made up or retyped: that is an error.
 func Convert(r *udr.Record, t *udr.Type) (*udr.Record, error) {

@@ -9,12 +9,14 @@ import (
 	"testing"
 
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/postgres"
 	"github.com/weir/weir/internal/store/sqlstore"
 	"github.com/weir/weir/internal/store/storetest"
+	"github.com/weir/weir/pkg/agent"
 )
 
 func TestBehindPgBouncer(t *testing.T) {
@@ -66,6 +68,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	t.Run("a backup is restored", func(t *testing.T) {
 		from, to := open(t, newDatabase(t)), open(t, newDatabase(t))
 		must(t, from.ChangeDocument(t.Context(), "a", func([]byte) ([]byte, error) { return []byte("{}"), nil }))
+		keepTwo(t, from, 1)
 		format, err := postgres.Format(t.Context(), from)
 		must(t, err)
 		must(t, postgres.Restore(t.Context(), to, format, func(table string) (io.ReadCloser, error) {
@@ -76,10 +79,24 @@ func TestBehindPgBouncer(t *testing.T) {
 		if _, err := to.DB().Read(t.Context()).Get([]any{&documents}, `SELECT count(*) FROM documents`); err != nil || documents != 1 {
 			t.Errorf("got %d documents and %v", documents, err)
 		}
+		keepTwo(t, to, 2)
+		entries, err := sqldb.Collect(to.Entries(t.Context(), store.Filter{WithData: true}))
+		if err != nil || len(entries) != 4 || entries[2].ID != entries[1].ID+1 || string(entries[1].Data) != "b" {
+			t.Errorf("got the entries %+v and %v", entries, err)
+		}
 	})
 	t.Run("a wrong password is not transient", func(t *testing.T) {
 		if _, err := postgres.Open(t.Context(), newDatabase(t), "barley"); err == nil || retry.IsTransient(err) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+// keepTwo opens two entries that are alike.
+func keepTwo(t *testing.T, in store.ECS, txnID int64) {
+	attempt := agent.Attempt{TxnID: txnID, Number: 1}
+	entry := &batch.Entry{Scope: "calls@default", Kind: batch.RawEntry}
+	must(t, in.StageEntries(t.Context(), attempt, []batch.Piece{{Number: 1, Data: []byte("a"), Entry: entry}, {Number: 2, Data: []byte("b"), Entry: entry}}))
+	_, err := in.FinaliseEntries(t.Context(), attempt)
+	must(t, err)
 }

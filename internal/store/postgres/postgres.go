@@ -30,12 +30,12 @@ func Open(ctx context.Context, url, password string) (*sqlstore.Store, error) {
 // Tables holds the store's tables. The one that tells a store from an empty one comes
 // last, so that no service takes a part of a restore for the whole.
 var Tables = []string{
-	"documents", "runs", "versions", "files", "entries", "pieces", "tags", "changes", "fates", "staged_events", "events", "audits", "trails",
+	"documents", "runs", "versions", "files", "entries", "packs", "pieces", "tags", "changes", "fates", "staged_events", "events", "audits", "trails",
 	"usage_pages", "usage_files", "ledger",
 }
 
 // formats holds the first that has a table, unless all do.
-var formats = map[string]int64{"usage_pages": 2, "usage_files": 2}
+var formats = map[string]int64{"usage_pages": 2, "usage_files": 2, "packs": 5}
 
 // counters holds the column that PostgreSQL numbers, by table.
 var counters = map[string]string{"runs": "id", "entries": "id", "changes": "id", "staged_events": "place", "events": "place"}
@@ -83,6 +83,9 @@ func Restore(ctx context.Context, s *sqlstore.Store, format int64, open func(tab
 		})
 		if column := counters[table]; err == nil && column != "" {
 			err = db.Exec(ctx, fmt.Sprintf(`SELECT setval(pg_get_serial_sequence('%s', '%s'), max(%[2]s)) FROM %[1]s`, table, column))
+		}
+		if err == nil && table == "packs" { // whose members have the IDs after that of their row
+			err = db.Exec(ctx, `SELECT setval(pg_get_serial_sequence('entries', 'id'), max(id + members - 1)) FROM entries`)
 		}
 		if err != nil {
 			return err

@@ -15,6 +15,8 @@ import (
 type condition struct {
 	terms []string
 	args  sqldb.Args
+	// hasTag is the part of a term that chooses the tags of a row e of entries.
+	hasTag string
 }
 
 // add adds a term, which is followed by the placeholder of value, if it applies.
@@ -61,11 +63,16 @@ func (c *condition) String() string { return strings.Join(c.terms, " AND ") }
 
 // paged ends a query: it chooses a page by the column that orders the list.
 func (c *condition) paged(column string, page store.Page) string {
+	return c.String() + pageBy(column, page)
+}
+
+// pageBy is what paged adds to a condition.
+func pageBy(column string, page store.Page) string {
 	limit := cmp.Or(int64(page.Limit), math.MaxInt64)
 	if page.Newest {
-		return fmt.Sprintf(`%s AND %s < %d ORDER BY %[2]s DESC LIMIT %[4]d`, c, column, cmp.Or(page.After, math.MaxInt64), limit)
+		return fmt.Sprintf(` AND %s < %d ORDER BY %[1]s DESC LIMIT %[3]d`, column, cmp.Or(page.After, math.MaxInt64), limit)
 	}
-	return fmt.Sprintf(`%s AND %s > %d ORDER BY %[2]s LIMIT %[4]d`, c, column, page.After, limit)
+	return fmt.Sprintf(` AND %s > %d ORDER BY %[1]s LIMIT %[3]d`, column, page.After, limit)
 }
 
 // moment scans a column of time, in which 0 is no time.

@@ -17,19 +17,43 @@ func (s *Store) correct(ctx context.Context, change func(sqldb.Tx) error) error 
 
 // Bind implements [store.ECS].
 func (s *Store) Bind(ctx context.Context, key string, filter store.Filter, limit int) (int, error) {
-	var bound int64
+	var bound choice
+	filter.WithData = false
+	filter.Page = store.Page{Limit: limit}
 	err := s.correct(ctx, func(tx sqldb.Tx) error {
-		c, tries := matching(filter), 0
-		free := ` FROM entries WHERE bound_to = '' AND ` + c.String()
-		found, err := tx.Get([]any{&tries}, `SELECT tries`+free+` ORDER BY id LIMIT 1`, c.args...)
-		if found {
-			statement := `UPDATE entries SET bound_to = ` + c.args.Add(key) + ` WHERE id IN
-				(SELECT id` + free + ` AND tries = ` + c.args.Add(tries) + ` ORDER BY id LIMIT ` + c.args.Add(limit) + `)`
-			bound, err = tx.Count(statement, c.args...)
+		tries, found, err := firstTries(tx, filter)
+		if !found {
+			return err
 		}
-		return err
+		c := free(filter)
+		c.add(true, "tries =", tries)
+		if bound, err = choose(tx, filter, c); err != nil || bound.entries == 0 {
+			return err
+		}
+		return tx.Exec(`UPDATE entries SET bound_to = $1 WHERE id IN `+numbers(bound.rows), key)
 	})
-	return int(bound), err
+	return bound.entries, err
+}
+
+// free returns the condition for the entries that match and are not bound.
+func free(filter store.Filter) *condition {
+	c := matching(filter)
+	c.terms = append(c.terms, `bound_to = ''`)
+	return c
+}
+
+// firstTries returns those of the oldest free entry that matches.
+func firstTries(tx sqldb.Tx, filter store.Filter) (tries int, found bool, _ error) {
+	s := newSearch(filter, false)
+	for r, err := range s.walk(tx.Reader, free(filter)) {
+		if err != nil {
+			return 0, false, err
+		}
+		if places, err := s.matches(&r); err != nil || len(places) > 0 {
+			return r.tries, err == nil, err
+		}
+	}
+	return 0, false, nil
 }
 
 // Unbind implements [store.ECS].
@@ -42,22 +66,21 @@ func (s *Store) Unbind(ctx context.Context, key string) error {
 // CloseEntries implements [store.ECS].
 func (s *Store) CloseEntries(ctx context.Context, key string, txnID int64) error {
 	return s.correct(ctx, func(tx sqldb.Tx) error {
-		_, err := closeAs(tx, batch.EntryReplayed, matching(store.Filter{BoundTo: key}), txnID)
-		return err
+		return closeAs(tx, batch.EntryReplayed, matching(store.Filter{BoundTo: key}), txnID)
 	})
 }
 
 // closeAs closes entries, and adds them to the outcomes of the batches that they came from.
-func closeAs(tx sqldb.Tx, state batch.EntryState, c *condition, replayedBy int64) (int64, error) {
-	counts := map[batch.EntryState]string{batch.EntryReplayed: `count(*), 0`, batch.EntryDiscarded: `0, count(*)`}[state]
+func closeAs(tx sqldb.Tx, state batch.EntryState, c *condition, replayedBy int64) error {
+	counts := map[batch.EntryState]string{batch.EntryReplayed: `sum(members), 0`, batch.EntryDiscarded: `0, sum(members)`}[state]
 	err := tx.Exec(`INSERT INTO fates SELECT txn, `+counts+` FROM entries WHERE kind != 'deferred' AND `+c.String()+` GROUP BY txn
 		ON CONFLICT (txn) DO UPDATE SET replayed = fates.replayed + excluded.replayed, discarded = fates.discarded + excluded.discarded`, c.args...)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	statement := `UPDATE entries SET state = ` + c.args.Add(state) + `, closed = ` + c.args.Add(time.Now().UnixMicro()) +
 		`, replayed_by = ` + c.args.Add(replayedBy) + ` WHERE ` + c.String()
-	return tx.Count(statement, c.args...)
+	return tx.Exec(statement, c.args...)
 }
 
 // entriesPerChange keeps a transaction short, so that commits go on beside a large change.
@@ -65,34 +88,44 @@ const entriesPerChange = 5000
 
 // Discard implements [store.ECS].
 func (s *Store) Discard(ctx context.Context, filter store.Filter, change store.Change) (total int64, err error) {
-	filter.States, filter.Page = nil, store.Page{Limit: entriesPerChange}
-	for more := true; more && err == nil; {
-		err = s.correct(ctx, func(tx sqldb.Tx) error {
-			c := matching(filter)
-			ids, err := sqldb.Collect(sqldb.Select(tx.Reader, sqldb.AsIs[int64], `SELECT id FROM entries WHERE bound_to = '' AND `+c.paged("id", filter.Page), c.args...))
-			more = len(ids) > 0
-			if !more {
+	filter.States = nil
+	filter.WithData = false
+	filter.Page = store.Page{Limit: entriesPerChange}
+	for {
+		var chosen choice
+		err = s.correct(ctx, func(tx sqldb.Tx) (err error) {
+			if chosen, err = choose(tx, filter, free(filter)); err != nil || chosen.entries == 0 {
 				return err
 			}
-			filter.After = ids[len(ids)-1]
-			if err := tx.Exec(`INSERT INTO changes (entry, change) SELECT id, $1 FROM entries WHERE id IN `+numbers(ids), sqldb.JSON{Of: change}); err != nil {
+			rows := "id IN " + numbers(chosen.rows)
+			if err := tx.Exec(`INSERT INTO changes (entry, change) SELECT id, $1 FROM entries WHERE `+rows, sqldb.JSON{Of: change}); err != nil {
 				return err
 			}
-			closed, err := closeAs(tx, batch.EntryDiscarded, &condition{terms: []string{"id IN " + numbers(ids)}}, 0)
-			total += closed
-			return err
+			return closeAs(tx, batch.EntryDiscarded, &condition{terms: []string{rows}}, 0)
 		})
+		if err != nil || chosen.entries == 0 {
+			return total, err
+		}
+		total += int64(chosen.entries)
+		filter.After = chosen.last
 	}
-	return total, err
 }
 
 // Revise implements [store.ECS].
 func (s *Store) Revise(ctx context.Context, revisions []store.Revision) (total int64, err error) {
 	err = s.correct(ctx, func(tx sqldb.Tx) error {
+		ids := make([]int64, len(revisions))
+		for i, r := range revisions {
+			ids[i] = r.ID
+		}
+		if err := isolate(tx, ids); err != nil {
+			return err
+		}
 		var pieces, changes [][]any
 		var signer signer
 		for _, r := range revisions {
-			args := append([]any{r.Next, r.Parts, sqldb.JSON{Of: r.Entry}, r.ID, r.Revision}, signer.sign(&r.Entry, r.Data)...)
+			words := signer.sign(&r.Entry, r.Data)
+			args := []any{r.Next, r.Parts, sqldb.JSON{Of: r.Entry}, r.ID, r.Revision, words[0], words[1], words[2], words[3]}
 			changed, err := tx.Count(`UPDATE entries SET revision = $1, parts = $2, entry = $3, word0 = $6, word1 = $7, word2 = $8, word3 = $9
 				WHERE id = $4 AND revision = $5 AND state = 'open' AND bound_to = ''`, args...)
 			if err != nil {

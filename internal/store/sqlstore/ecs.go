@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"path"
+	"strings"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
@@ -16,29 +17,6 @@ import (
 // writeBatch keeps two receivers of one batch's messages apart.
 func (s *Store) writeBatch(ctx context.Context, attempt agent.Attempt, change func(sqldb.Tx) error) error {
 	return s.writeAlone(ctx, fmt.Sprint("batch ", attempt.TxnID), change)
-}
-
-// StageEntries implements [store.ECS].
-func (s *Store) StageEntries(ctx context.Context, attempt agent.Attempt, pieces []batch.Piece) error {
-	var contents, entries [][]any
-	var signer signer
-	for _, piece := range pieces {
-		contents = append(contents, []any{attempt.TxnID, attempt.Number, piece.Number, piece.Revision, piece.Part, piece.Data})
-		if e := piece.Entry; e != nil {
-			folder, file := path.Split(e.Source)
-			entries = append(entries, append([]any{
-				attempt.TxnID, attempt.Number, piece.Number, piece.Part + 1, "staged", e.Scope.Workflow(), e.Scope.Context(), e.Run,
-				e.Time.UnixMicro(), e.Kind, e.Agent, e.Tries, []byte(e.Cause().Code), []byte(folder), []byte(file), e.Offset, sqldb.JSON{Of: e},
-			}, signer.sign(e, piece.Data)...))
-		}
-	}
-	return s.writeBatch(ctx, attempt, func(tx sqldb.Tx) error {
-		if err := tx.InsertNew(`pieces`, contents); err != nil {
-			return err
-		}
-		return tx.InsertNew(`entries (txn, attempt, number, parts, state, workflow, context, run,
-			time, kind, agent, tries, code, folder, file, start, entry, word0, word1, word2, word3)`, entries)
-	})
 }
 
 const isStaged = ` AND state || '' = 'staged'` // the batch is the better index
@@ -52,7 +30,7 @@ func (s *Store) FinaliseEntries(ctx context.Context, winner agent.Attempt) (whol
 		if err := dropLostEntries(tx, winner); err != nil {
 			return err
 		}
-		_, err := tx.Get([]any{&whole}, `SELECT count(*) FROM entries e WHERE txn = $1 AND attempt = $2 AND (parts = 1 OR parts =
+		_, err := tx.Get([]any{&whole}, `SELECT coalesce(sum(members), 0) FROM entries e WHERE txn = $1 AND attempt = $2 AND (parts = 1 OR parts =
 			(SELECT count(*) FROM pieces WHERE txn = $1 AND attempt = $2 AND number = e.number AND revision = e.revision))`,
 			winner.TxnID, winner.Number)
 		return err
@@ -84,6 +62,11 @@ func openEntries(tx sqldb.Tx, winner agent.Attempt) error {
 }
 
 func dropLostEntries(tx sqldb.Tx, winner agent.Attempt) error {
+	err := deleteInSteps(tx, `DELETE FROM packs WHERE id IN (SELECT id FROM entries JOIN packs USING (id) WHERE txn = $1 AND attempt != $2`+isStaged+` LIMIT $3)`,
+		winner.TxnID, winner.Number, entriesPerChange)
+	if err != nil {
+		return err
+	}
 	for _, lost := range []struct{ table, where string }{
 		{"entries", isStaged},
 		{"pieces", ` AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = $1 AND attempt = pieces.attempt)`},
@@ -110,28 +93,38 @@ func deleteInSteps(tx sqldb.Tx, statement string, args ...any) error {
 	}
 }
 
-const entryFields = `entry, id, txn, attempt, number, bound_to, state, revision, closed, replayed_by`
-
-func entryColumns(e *batch.Entry) []any {
-	return []any{sqldb.JSON{Of: e}, &e.ID, &e.Attempt.TxnID, &e.Attempt.Number, &e.Number, &e.BoundTo, &e.State, &e.Revision, moment{&e.Closed}, &e.ReplayedBy, &e.Data}
-}
-
 // Entries implements [store.ECS].
 func (s *Store) Entries(ctx context.Context, filter store.Filter) iter.Seq2[batch.Entry, error] {
-	c, data := matching(filter), "NULL"
-	if filter.WithData {
-		data = `(SELECT data FROM pieces p WHERE e.parts = 1 AND (p.txn, p.attempt, p.number, p.revision) = (e.txn, e.attempt, e.number, e.revision))`
+	return func(yield func(batch.Entry, error) bool) {
+		found := newSearch(filter, true)
+		left := filter.Limit
+		for r, err := range found.walk(s.db.Read(ctx), matching(filter)) {
+			if err != nil {
+				yield(batch.Entry{}, err)
+				return
+			}
+			for entry, err := range found.entriesOf(&r) {
+				left--
+				if !yield(entry, err) || err != nil || left == 0 {
+					return
+				}
+			}
+		}
 	}
-	return sqldb.Select(s.db.Read(ctx), entryColumns, `SELECT `+entryFields+`, `+data+` FROM entries e WHERE `+c.paged("id", filter.Page), c.args...)
 }
 
 // CountEntries implements [store.ECS].
 func (s *Store) CountEntries(ctx context.Context, filter store.Filter) ([]store.Count, error) {
+	if dividesPacks(filter) {
+		filter.WithData = false
+		filter.Page = store.Page{}
+		return newSearch(filter, false).count(s.db.Read(ctx))
+	}
 	c := matching(filter)
 	columns := func(c *store.Count) []any { return []any{&c.Scope, &c.Run, &c.Code, &c.BoundTo, &c.Entries} }
 	// The inner groups are in the order of an index, so that no entry is sorted.
 	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns, `SELECT workflow || '@' || context, run, coalesce(code, ''), bound_to, CAST(sum(n) AS BIGINT)
-		FROM (SELECT workflow, context, run, code, bound_to, count(*) AS n FROM entries WHERE `+c.String()+`
+		FROM (SELECT workflow, context, run, code, bound_to, sum(members) AS n FROM entries e WHERE `+c.String()+`
 			GROUP BY kind, workflow, context, run, code, bound_to) AS by_kind
 		GROUP BY run, code, bound_to, workflow, context ORDER BY run, code, bound_to`, c.args...))
 }
@@ -146,7 +139,7 @@ func matching(filter store.Filter) *condition {
 	if len(filter.States) == 0 && filter.ReplayedBy == 0 {
 		c.terms = append(c.terms, `state = 'open'`) // a literal, or no partial index would serve
 	}
-	c.among("id", filter.IDs)
+	c.holdsAny(filter.IDs)
 	oneOf(c, "kind", filter.Kinds)
 	folder, file := path.Split(filter.Source)
 	c.add(filter.Code != "", "code =", []byte(filter.Code))
@@ -156,43 +149,86 @@ func matching(filter store.Filter) *condition {
 	if filter.Tag != "" {
 		// A stored replay may have tags that name no revision.
 		tag := `CAST(` + c.args.Add(plain(filter.Tag)) + ` AS TEXT)`
-		c.terms = append(c.terms, `EXISTS (SELECT 1 FROM tags WHERE tags.entry = id AND tag IN (`+tag+`, `+tag+` || '/' || CAST(revision AS TEXT)))`)
+		c.hasTag = `tags.entry BETWEEN e.id AND e.id + e.members - 1 AND tag IN (` + tag + `, ` + tag + ` || '/' || CAST(e.revision AS TEXT))`
+		c.terms = append(c.terms, `EXISTS (SELECT 1 FROM tags WHERE `+c.hasTag+`)`)
 	}
 	for _, probes := range filter.Probes {
 		c.mayHold(probes)
 	}
 	c.add(filter.TxnID != 0, "txn =", filter.TxnID)
 	c.add(filter.ReplayedBy != 0, "state = 'replayed' AND replayed_by =", filter.ReplayedBy) // a literal, for the partial index
-	c.add(filter.Offset != nil, "start =", filter.Offset)
+	c.add(filter.Offset != nil, "start <=", filter.Offset)
+	c.add(filter.Offset != nil, "start + reach >=", filter.Offset)
 	c.add(filter.TriesBelow > 0, "tries <", filter.TriesBelow)
 	c.add(filter.BoundTo != "", "bound_to != '' AND bound_to =", filter.BoundTo) // a literal, for the partial index
 	c.add(filter.Bound, "bound_to >", "")
 	return c
 }
 
-// Content implements [store.ECS].
-func (s *Store) Content(ctx context.Context, entry batch.Entry) iter.Seq2[[]byte, error] {
-	if entry.Data != nil {
-		return func(yield func([]byte, error) bool) { yield(entry.Data, nil) }
+// rowOf selects the ID of the row that has an entry, if any has.
+func rowOf(id string) string { return `(SELECT max(id) FROM entries WHERE id <= ` + id + `)` }
+
+// holdsAny keeps the rows that may have one of some entries.
+func (c *condition) holdsAny(ids []int64) {
+	if len(ids) > 0 {
+		values := strings.ReplaceAll(numbers(ids), ", ", "), (")
+		c.terms = append(c.terms, `id IN (WITH wanted (entry) AS (VALUES `+values+`) SELECT `+rowOf("wanted.entry")+` FROM wanted)`)
 	}
-	return sqldb.Select(s.db.Read(ctx), sqldb.AsIs[[]byte],
-		`SELECT data FROM pieces WHERE txn = $1 AND attempt = $2 AND number = $3 AND revision = $4 ORDER BY part`,
-		entry.Attempt.TxnID, entry.Attempt.Number, entry.Number, entry.Revision)
 }
 
-// Changes implements [store.ECS].
+// Content implements [store.ECS].
+func (s *Store) Content(ctx context.Context, entry batch.Entry) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		data, err := entry.Data, error(nil)
+		if data == nil && entry.Revision == 0 { // the pack comes first, since content only ever leaves one
+			data, err = packedContent(s.db.Read(ctx), entry.ID)
+		}
+		if data != nil || err != nil {
+			yield(data, err)
+			return
+		}
+		sqldb.Select(s.db.Read(ctx), sqldb.AsIs[[]byte],
+			`SELECT data FROM pieces WHERE txn = $1 AND attempt = $2 AND number = $3 AND revision = $4 ORDER BY part`,
+			entry.Attempt.TxnID, entry.Attempt.Number, entry.Number, entry.Revision)(yield)
+	}
+}
+
+// packedContent returns nil unless the entry is in a pack.
+func packedContent(from sqldb.Reader, id int64) ([]byte, error) {
+	var r row
+	found, err := from.Get([]any{&r.first.ID, &r.members, &r.contents},
+		`SELECT id, members, contents FROM entries JOIN packs USING (id) WHERE id = `+rowOf("$1")+` AND id + members > $1`, id)
+	if !found {
+		return nil, err
+	}
+	all, err := decodeContents(r.contents, r.members)
+	if err != nil {
+		return nil, fmt.Errorf("read ECS entry %d: %w", id, err)
+	}
+	return all.of(int(id - r.first.ID)), nil
+}
+
+// Changes implements [store.ECS]. Those of a pack are of each member.
 func (s *Store) Changes(ctx context.Context, id int64) ([]store.Change, error) {
-	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.Change], `SELECT change FROM changes WHERE entry = $1 ORDER BY id`, id))
+	return sqldb.Collect(sqldb.Select(s.db.Read(ctx), sqldb.AsJSON[store.Change],
+		`SELECT change FROM changes WHERE entry = (SELECT id FROM entries WHERE id = `+rowOf("$1")+` AND id + members > $1) ORDER BY id`, id))
 }
 
 // Parent implements [store.ECS]. It is the same record of the same source, or else the
 // cancelled batch that held it.
-func (s *Store) Parent(ctx context.Context, entry batch.Entry) (parent batch.Entry, err error) {
+func (s *Store) Parent(ctx context.Context, entry batch.Entry) (batch.Entry, error) {
 	_, file := path.Split(entry.Source)
-	const replayed = `SELECT ` + entryFields + `, NULL FROM entries WHERE state = 'replayed' AND replayed_by = $1`
-	found, err := s.db.Read(ctx).Get(entryColumns(&parent), replayed+` AND start = $2 AND file = $3`, entry.Attempt.TxnID, entry.Offset, []byte(file))
-	if err == nil && !found {
-		found, err = s.db.Read(ctx).Get(entryColumns(&parent), replayed+` AND kind = 'batch'`, entry.Attempt.TxnID)
+	for _, filter := range []store.Filter{{Offset: &entry.Offset, Source: file}, {Kinds: []batch.EntryKind{batch.BatchEntry}}} {
+		filter.ReplayedBy = entry.Attempt.TxnID
+		found := newSearch(filter, true)
+		for r, err := range found.rows(s.db.Read(ctx), matching(filter), "") {
+			if err != nil {
+				return batch.Entry{}, err
+			}
+			for parent, err := range found.entriesOf(&r) {
+				return parent, err
+			}
+		}
 	}
-	return parent, required(found, err)
+	return batch.Entry{}, store.ErrNotFound
 }

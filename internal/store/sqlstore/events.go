@@ -128,7 +128,7 @@ func (s *Store) Audits(ctx context.Context, filter store.AuditFilter) iter.Seq2[
 		}
 	}
 	return sqldb.Select(s.db.Read(ctx), columns, `SELECT `+fields+`,
-		(SELECT count(*) FROM entries e WHERE e.txn = a.txn AND e.state = 'open' AND e.kind != 'deferred'),
+		(SELECT coalesce(sum(members), 0) FROM entries e WHERE e.txn = a.txn AND e.state = 'open' AND e.kind != 'deferred'),
 		coalesce((SELECT replayed FROM fates f WHERE f.txn = a.txn), 0), coalesce((SELECT discarded FROM fates f WHERE f.txn = a.txn), 0)
 		FROM audits a WHERE `+c.paged("txn", filter.Page), c.args...)
 }

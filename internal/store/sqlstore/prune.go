@@ -14,42 +14,43 @@ import (
 // expiry is one kind of row that is not kept for ever.
 type expiry struct {
 	before time.Time
-	// keys selects the keys of the rows to remove, given the cutoff as $1.
+	// keys selects the keys of the rows to remove, and how many things each stands for, given the cutoff as $1.
 	keys string
 	// removals each have a %s for a list of those keys.
 	removals []string
-	removed  func(keys []int64)
+	removed  func(keys []int64, things int64)
 }
 
 func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
-	count := func(total *int64) func([]int64) { return func(keys []int64) { *total += int64(len(keys)) } }
+	count := func(total *int64) func([]int64, int64) { return func(_ []int64, things int64) { *total += things } }
 	return []expiry{{
-		before.Events, `SELECT place FROM events WHERE time < $1`, []string{`DELETE FROM events WHERE place IN %s`}, count(&pruned.Events),
+		before.Events, `SELECT place, 1 FROM events WHERE time < $1`, []string{`DELETE FROM events WHERE place IN %s`}, count(&pruned.Events),
 	}, {
-		before.Events, `SELECT place FROM staged_events WHERE txn IN (SELECT txn FROM audits WHERE time < $1)`,
+		before.Events, `SELECT place, 1 FROM staged_events WHERE txn IN (SELECT txn FROM audits WHERE time < $1)`,
 		[]string{`DELETE FROM staged_events WHERE place IN %s`}, count(&pruned.Events),
 	}, {
 		// An entry stays while one that came of it is open, since it is that one's history.
 		before.ClosedEntries, `WITH RECURSIVE needed (txn) AS (SELECT txn FROM entries WHERE state = 'open'
 				UNION SELECT e.txn FROM needed JOIN entries e ON e.state = 'replayed' AND e.replayed_by = needed.txn)
-			SELECT id FROM entries WHERE state IN ('replayed', 'discarded') AND closed < $1 AND replayed_by NOT IN (SELECT txn FROM needed)
+			SELECT id, members FROM entries WHERE state IN ('replayed', 'discarded') AND closed < $1 AND replayed_by NOT IN (SELECT txn FROM needed)
 			OR state = 'staged' AND txn IN (SELECT txn FROM audits WHERE time < $1)`,
 		[]string{
 			`DELETE FROM pieces WHERE (txn, attempt, number) IN (SELECT txn, attempt, number FROM entries WHERE id IN %s)`,
-			`DELETE FROM changes WHERE entry IN %s`, `DELETE FROM tags WHERE entry IN %s`, `DELETE FROM entries WHERE id IN %s`,
+			`DELETE FROM tags WHERE entry IN (SELECT tags.entry FROM entries e JOIN tags ON tags.entry BETWEEN e.id AND e.id + members - 1 WHERE e.id IN %s)`,
+			`DELETE FROM changes WHERE entry IN %s`, `DELETE FROM packs WHERE id IN %s`, `DELETE FROM entries WHERE id IN %s`,
 		}, count(&pruned.Entries),
 	}, {
-		before.Trails, `SELECT txn FROM audits a WHERE time < $1 AND EXISTS (SELECT 1 FROM trails WHERE txn = a.txn)`,
+		before.Trails, `SELECT txn, 1 FROM audits a WHERE time < $1 AND EXISTS (SELECT 1 FROM trails WHERE txn = a.txn)`,
 		[]string{`DELETE FROM trails WHERE txn IN %s`}, count(&pruned.Trails),
 	}, {
 		// The newest is what shows that a ledger is behind.
-		before.Audits, `SELECT txn FROM audits a WHERE time < $1 AND txn < (SELECT max(txn) FROM audits)
+		before.Audits, `SELECT txn, 1 FROM audits a WHERE time < $1 AND txn < (SELECT max(txn) FROM audits)
 			AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = a.txn) AND NOT EXISTS (SELECT 1 FROM usage_pages WHERE txn = a.txn)`,
 		[]string{`DELETE FROM fates WHERE txn IN %s`, `DELETE FROM trails WHERE txn IN %s`, `DELETE FROM audits WHERE txn IN %s`}, count(&pruned.Audits),
 	}, {
-		before.Runs, `SELECT id FROM runs r WHERE time < $1 AND state IN ('done', 'done_with_warnings', 'stopped', 'error')
+		before.Runs, `SELECT id, 1 FROM runs r WHERE time < $1 AND state IN ('done', 'done_with_warnings', 'stopped', 'error')
 			AND id NOT IN (` + latestRuns + `) AND id NOT IN (SELECT run FROM entries) AND NOT EXISTS (SELECT 1 FROM audits WHERE run = r.id)`,
-		[]string{`DELETE FROM runs WHERE id IN %s`}, func(ids []int64) { pruned.Runs = append(pruned.Runs, ids...) },
+		[]string{`DELETE FROM runs WHERE id IN %s`}, func(ids []int64, _ int64) { pruned.Runs = append(pruned.Runs, ids...) },
 	}}
 }
 
@@ -69,12 +70,13 @@ func (s *Store) Prune(ctx context.Context, before store.Cutoffs, dry bool) (prun
 
 func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
 	var keys []int64
+	var things int64
 	remove := func() error {
-		e.removed(keys)
+		e.removed(keys, things)
 		if dry || len(keys) == 0 {
 			return nil
 		}
-		return s.db.Write(ctx, func(tx sqldb.Tx) error {
+		return s.correct(ctx, func(tx sqldb.Tx) error { // so that no pack is split meanwhile
 			for _, removal := range e.removals {
 				if err := tx.Exec(fmt.Sprintf(removal, numbers(keys))); err != nil {
 					return err
@@ -83,10 +85,14 @@ func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
 			return nil
 		})
 	}
-	for key, err := range sqldb.Select(s.db.Read(ctx), sqldb.AsIs[int64], e.keys, e.before.UnixMicro()) {
-		keys = append(keys, key)
-		if err == nil && len(keys) == entriesPerChange {
-			err, keys = remove(), nil
+	type expired struct{ key, things int64 }
+	for row, err := range sqldb.Select(s.db.Read(ctx), func(r *expired) []any { return []any{&r.key, &r.things} }, e.keys, e.before.UnixMicro()) {
+		keys = append(keys, row.key)
+		things += row.things
+		if err == nil && things >= entriesPerChange {
+			err = remove()
+			keys = nil
+			things = 0
 		}
 		if err != nil {
 			return err

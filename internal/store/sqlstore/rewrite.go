@@ -113,31 +113,41 @@ func (s *Store) ChangeAudit(ctx context.Context, txnID int64, change func(*batch
 	})
 }
 
-// contentsPerRead is in entries. Each of their revisions may bring a whole piece.
+// contentsPerRead is in rows. Each of their revisions may bring a whole piece.
 const contentsPerRead = 100
+
+// revisedRow is a row with the data of one of its revisions.
+type revisedRow struct {
+	row
+	revision int64
+}
 
 // Contents implements [store.Rewriter].
 func (s *Store) Contents(ctx context.Context) iter.Seq2[store.Content, error] {
-	const query = `SELECT entry, id, e.txn, e.attempt, e.number, bound_to, state, coalesce(p.revision, e.revision), closed, replayed_by,
+	query := `SELECT ` + rowFields + `,
 		CASE WHEN EXISTS (SELECT 1 FROM pieces WHERE txn = p.txn AND attempt = p.attempt AND number = p.number AND revision = p.revision AND part = 1)
-		THEN NULL ELSE p.data END, e.revision
+		THEN NULL ELSE p.data END, ` + fromPack(true, "descriptions") + `, NULL, ` + fromPack(true, "contents") + `, NULL, coalesce(p.revision, e.revision)
 		FROM (SELECT * FROM entries WHERE id > $1 AND state || '' != 'staged' ORDER BY id LIMIT $2) e
-		LEFT JOIN pieces p ON p.txn = e.txn AND p.attempt = e.attempt AND p.number = e.number AND p.part = 0 ORDER BY id, p.revision`
-	columns := func(c *store.Content) []any { return append(entryColumns(&c.Entry), &c.Latest) }
+		LEFT JOIN pieces p ON members = 1 AND p.txn = e.txn AND p.attempt = e.attempt AND p.number = e.number AND p.part = 0 ORDER BY e.id, p.revision`
+	columns := func(r *revisedRow) []any { return append(rowColumns(&r.row), &r.revision) }
 	return func(yield func(store.Content, error) bool) {
+		all := newSearch(store.Filter{}, true)
 		for after := int64(0); ; {
-			contents, err := sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns, query, after, contentsPerRead))
+			rows, err := sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns, query, after, contentsPerRead))
 			if err != nil {
 				yield(store.Content{}, err)
 			}
-			if len(contents) == 0 {
+			if len(rows) == 0 {
 				return
 			}
-			for _, content := range contents {
-				if !yield(content, nil) {
-					return
+			for _, r := range rows {
+				for entry, err := range all.entriesOf(&r.row) {
+					entry.Revision = r.revision
+					if !yield(store.Content{Entry: entry, Latest: r.first.Revision}, err) || err != nil {
+						return
+					}
+					after = entry.ID
 				}
-				after = content.ID
 			}
 		}
 	}
@@ -147,6 +157,9 @@ func (s *Store) Contents(ctx context.Context) iter.Seq2[store.Content, error] {
 func (s *Store) ReplaceContent(ctx context.Context, was store.Content, now store.Revision) error {
 	const ofRevision = ` WHERE txn = $1 AND attempt = $2 AND number = $3 AND revision = $4`
 	return s.correct(ctx, func(tx sqldb.Tx) error {
+		if err := isolate(tx, []int64{was.ID}); err != nil {
+			return err
+		}
 		err := required(tx.Get([]any{new(int)}, `SELECT 1 FROM entries WHERE id = $1 AND revision = $2 AND state = $3 AND bound_to = $4`,
 			was.ID, was.Latest, was.State, was.BoundTo))
 		if err != nil {
@@ -219,7 +232,7 @@ func (s *Store) Purge(ctx context.Context) error {
 	if err := s.purgePages(ctx); err != nil {
 		return err
 	}
-	return s.db.Purge(ctx, "documents", "runs", "files", "entries", "pieces", "changes", "staged_events", "events", "audits", "trails", "usage_pages")
+	return s.db.Purge(ctx, "documents", "runs", "files", "entries", "packs", "pieces", "changes", "staged_events", "events", "audits", "trails", "usage_pages")
 }
 
 // purgePages removes the files that are no page's. Once a batch has its audit, none of them is still to get a row.

@@ -14,7 +14,7 @@ import (
 
 // Run runs the suite. open makes an empty store.
 func Run(t *testing.T, open func(*testing.T) store.Store) {
-	for _, cases := range []map[string]func(*fixture){runCases, entryCases, correctionCases, eventCases, trailCases, usageCases, upkeepCases, rewriteCases} {
+	for _, cases := range []map[string]func(*fixture){runCases, entryCases, alikeCases, correctionCases, eventCases, trailCases, usageCases, upkeepCases, rewriteCases} {
 		for name, test := range cases {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
