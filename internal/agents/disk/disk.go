@@ -85,8 +85,11 @@ func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser,
 
 // Dispose implements [agent.Collector].
 func (c *collector) Dispose(_ context.Context, source agent.Source) error {
+	if c.leaves() || source.Growing {
+		return nil
+	}
 	found, err := readNote(source.Note)
-	if err != nil || c.leaves() || source.Growing || found.Part.HoldsBack() {
+	if err != nil || found.Part.HoldsBack() {
 		return err
 	}
 	path := found.onDisk().Path.String()

@@ -83,6 +83,9 @@ func LinkTo(ctx context.Context, parents []string) context.Context {
 // Agent adds the span of one agent. Agents take turns, block by block, so the span is as
 // long as all of the agent's turns together.
 func Agent(ctx context.Context, name string, start time.Time, busy time.Duration, counts batch.Balance) {
+	if !trace.SpanFromContext(ctx).IsRecording() {
+		return
+	}
 	_, span := tracer.Start(ctx, "agent "+name, trace.WithTimestamp(start))
 	for outcome, n := range outcomes(counts) {
 		span.SetAttributes(attribute.Int64("weir.records."+outcome, n))

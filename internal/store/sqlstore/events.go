@@ -48,33 +48,47 @@ const eventsPerMove = 1000
 // FinaliseEvents implements [store.Events].
 func (s *Store) FinaliseEvents(ctx context.Context, winner agent.Attempt, audit *batch.Audit, more ...batch.Event) error {
 	return s.writeBatch(ctx, winner, func(tx sqldb.Tx) error {
-		err := keepAudit(tx, audit)
-		if err == nil {
-			err = dropLostTrails(tx, winner)
+		if err := keepAudit(tx, audit); err != nil {
+			return err
 		}
-		if err == nil {
-			err = dropLostUsage(tx, winner, audit)
-		}
-		for after, moved := int64(0), eventsPerMove; err == nil && moved == eventsPerMove; {
-			var events []batch.Event
-			events, err = sqldb.Collect(sqldb.Select(tx.Reader, eventColumns, `SELECT event, place FROM staged_events
-				WHERE txn = $1 AND attempt = $2 AND place > $3 ORDER BY place LIMIT $4`, winner.TxnID, winner.Number, after, eventsPerMove))
-			moved = len(events)
-			if moved > 0 {
-				after, err = events[moved-1].Place, show(tx, events)
+		// A second attempt would have ended the first, so a first that has won has had no rival.
+		hasLosers := winner.Number != 1 || audit == nil || audit.Cancelled != ""
+		if hasLosers {
+			if err := dropLostTrails(tx, winner); err != nil {
+				return err
 			}
-			if err == nil && moved == eventsPerMove {
-				err = tx.Large()
+			if err := dropLostUsage(tx, winner, audit); err != nil {
+				return err
 			}
 		}
-		if err == nil {
+		moved, err := showStaged(tx, winner)
+		if err == nil && (moved > 0 || hasLosers) {
 			err = tx.Exec(`DELETE FROM staged_events WHERE txn = $1`, winner.TxnID)
 		}
-		if err == nil {
-			err = show(tx, more)
+		if err != nil {
+			return err
 		}
-		return err
+		return show(tx, more)
 	})
+}
+
+// showStaged shows the events of an attempt, and returns their number.
+func showStaged(tx sqldb.Tx, winner agent.Attempt) (moved int, _ error) {
+	for after := int64(0); ; {
+		events, err := sqldb.Collect(sqldb.Select(tx.Reader, eventColumns, `SELECT event, place FROM staged_events
+			WHERE txn = $1 AND attempt = $2 AND place > $3 ORDER BY place LIMIT $4`, winner.TxnID, winner.Number, after, eventsPerMove))
+		if err == nil {
+			err = show(tx, events)
+		}
+		moved += len(events)
+		if err != nil || len(events) < eventsPerMove {
+			return moved, err
+		}
+		if err := tx.Large(); err != nil {
+			return moved, err
+		}
+		after = events[len(events)-1].Place
+	}
 }
 
 func keepAudit(tx sqldb.Tx, a *batch.Audit) error {
