@@ -28,29 +28,52 @@ agents:
   - write: out
 `
 
-// measureAggregates opens a million aggregates, adds a partial to each, and closes them.
+// measureAggregates opens a million aggregates, adds a partial to each, and closes them, by turns with the main job on as many records.
 func measureAggregates(ctx context.Context, o options, scratch string) error {
-	if err := errors.Join(os.Mkdir(filepath.Join(scratch, "in"), 0o777), os.WriteFile(filepath.Join(scratch, "workflow.yaml"), []byte(sessionsWorkflow), 0o666)); err != nil {
+	weir, err := newWeir(o.weir, o.workflow)
+	if err != nil {
 		return err
 	}
-	for round, title := range []string{"opening 1,000,000 aggregates", "adding a partial to each"} {
-		if err := writePartials(filepath.Join(scratch, "in"), round); err != nil {
+	main := &contender{name: "the main job", tool: weir, size: workload.Size{Records: openAggregates, Files: usualFiles, Prefixes: prefixes, Seed: 1}}
+	var best [3]usage
+	for range o.runs {
+		if err := takeTurns(ctx, scratch, []*contender{main}, 1); err != nil {
 			return err
 		}
-		used, err := measure(ctx, scratch, "log", []string{o.weir, "run", "."})
+		steps, err := runSessions(ctx, o.weir, filepath.Join(scratch, "sessions"))
 		if err != nil {
 			return err
 		}
-		fmt.Printf("%s: %s\n", title, used)
+		for i, used := range steps {
+			best[i] = best[i].with(used)
+		}
 	}
-	used, err := measure(ctx, scratch, "log", []string{o.weir, "aggregates", "flush", "sessions"})
-	if err == nil {
-		err = checkSessions(filepath.Join(scratch, "out"))
+	fmt.Printf("the main job on 1,000,000 records: %s\n", main.best)
+	for i, title := range []string{"opening 1,000,000 aggregates", "adding a partial to each", "closing all"} {
+		fmt.Printf("%s: %s\n", title, best[i].beside(main.best))
 	}
-	if err == nil {
-		fmt.Printf("closing all: %s; every total was checked\n", used)
+	fmt.Println("every total was checked")
+	return nil
+}
+
+// runSessions takes the three steps on fresh state.
+func runSessions(ctx context.Context, weir, dir string) (steps [3]usage, err error) {
+	in := filepath.Join(dir, "in")
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(in, 0o777), os.WriteFile(filepath.Join(dir, "workflow.yaml"), []byte(sessionsWorkflow), 0o666)); err != nil {
+		return steps, err
 	}
-	return err
+	for round := range 2 {
+		if err := writePartials(in, round); err != nil {
+			return steps, err
+		}
+		if steps[round], err = measure(ctx, dir, "log", []string{weir, "run", "."}); err != nil {
+			return steps, err
+		}
+	}
+	if steps[2], err = measure(ctx, dir, "log", []string{weir, "aggregates", "flush", "sessions"}); err != nil {
+		return steps, err
+	}
+	return steps, checkSessions(filepath.Join(dir, "out"))
 }
 
 func writePartials(dir string, round int) (err error) {

@@ -19,8 +19,8 @@ import (
 // ecsRecords is the size of a workload with over a million calls to rate.
 const ecsRecords = 1_280_000
 
-// measureECS has every call rejected, searches the entries, and replays them: once to
-// measure that, and once with a kill -9 half-way.
+// measureECS has every call delivered, as a yardstick. It then has them rejected, searches
+// the entries, and replays them: once to measure that, and once with a kill -9 half-way.
 func measureECS(ctx context.Context, o options, scratch string) error {
 	source, err := generateOnce(scratch, workload.Size{Records: ecsRecords, Files: usualFiles, Prefixes: prefixes, Seed: 1})
 	if err != nil {
@@ -34,6 +34,15 @@ func measureECS(ctx context.Context, o options, scratch string) error {
 		os.WriteFile(filepath.Join(scratch, "all.csv"), append(deck, nowhere...), 0o666)); err != nil {
 		return err
 	}
+	direct, err := measure(ctx, scratch, "log", []string{
+		o.weir, "run", o.workflow, "--var", "in=" + source + "/in", "--var", "rates=all.csv", "--var", "out=direct", "--data", "yardstick",
+	})
+	if err == nil {
+		err = workload.Check(source, filepath.Join(scratch, "direct"), true)
+	}
+	if err != nil {
+		return err
+	}
 	filled, err := measure(ctx, scratch, "run.json", []string{o.weir, "run", o.workflow, "--var", "in=" + source + "/in", "--var", "rates=none.csv", "--json"})
 	if err != nil {
 		return err
@@ -43,7 +52,7 @@ func measureECS(ctx context.Context, o options, scratch string) error {
 	if err := errors.Join(err, json.Unmarshal(printed, &run), os.CopyFS(filepath.Join(scratch, "again"), os.DirFS(filepath.Join(scratch, ".weir")))); err != nil {
 		return err
 	}
-	fmt.Printf("rejecting %d records: %s\n", run.Errors, filled)
+	fmt.Printf("delivering %d records: %s\nrejecting them: %s\n", run.Errors, direct, filled.beside(direct))
 	if err := timePages(ctx, o, scratch); err != nil {
 		return err
 	}
@@ -55,7 +64,7 @@ func measureECS(ctx context.Context, o options, scratch string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("replaying all: %s\n", whole)
+	fmt.Printf("replaying all: %s\n", whole.beside(direct))
 	files := delivered(scratch, "whole")
 	before, err := killWhen(ctx, scratch, replay("again", "halves"), func() bool { return 2*delivered(scratch, "halves") >= files })
 	if err == nil {

@@ -26,6 +26,11 @@ func (u usage) String() string {
 	return fmt.Sprintf("%.1f s, %d MB", u.Elapsed.Seconds(), u.PeakBytes/1e6)
 }
 
+// beside describes a run together with how many times as long it took as a yardstick.
+func (u usage) beside(yardstick usage) string {
+	return fmt.Sprintf("%s, %.1f times as long", u, u.Elapsed.Seconds()/yardstick.Elapsed.Seconds())
+}
+
 // with returns the shorter time and the higher peak of two runs.
 func (u usage) with(other usage) usage {
 	if u.Elapsed == 0 {

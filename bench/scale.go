@@ -43,6 +43,7 @@ func measureScale(ctx context.Context, o options, scratch string) error {
 		if err := report(os.Stdout, pair, nil); err != nil {
 			return err
 		}
+		fmt.Printf("%s: %s as %s\n\n", pair[1].name, pair[1].best.beside(pair[0].best), pair[0].name)
 	}
 	return measureStart(ctx, o.weir, filepath.Join(scratch, "keys"), 10*o.records)
 }
