@@ -32,9 +32,9 @@ func newCall(random *rand.Rand, deck deck, serial int, start time.Time) call {
 	if random.IntN(1000) == 0 {
 		c.callee = unratedCode
 	}
-	c.callee += nationalDigits(random, 12-len(c.callee))
+	c.callee += digits(random, 12-len(c.callee))
 	switch {
-	case strings.HasPrefix(c.callee, "44"):
+	case strings.HasPrefix(c.callee, "44") && c.callee[2] != '0':
 		c.dialled = "0" + c.callee[2:]
 	case random.IntN(2) == 0:
 		c.dialled = "+" + c.callee
@@ -64,14 +64,10 @@ func (c call) writeRated(w output, r rate) {
 		c.start.UTC().Format(time.RFC3339), billed, r.destination, money(charge))
 }
 
-// nationalDigits start with no 0, which after a country code would be a stray trunk prefix.
-func nationalDigits(random *rand.Rand, n int) string {
+func digits(random *rand.Rand, n int) string {
 	text := make([]byte, n)
 	for i := range text {
 		text[i] = byte('0' + random.IntN(10))
-	}
-	if n > 0 && text[0] == '0' {
-		text[0] = '2'
 	}
 	return string(text)
 }
