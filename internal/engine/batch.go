@@ -16,7 +16,7 @@ import (
 var _ agent.Batch = (*step)(nil)
 
 func (s *step) Context() context.Context    { return s.pipeline.ctx }
-func (s *step) New(t *udr.Type) *udr.Record { return s.lane.arena.New(t) }
+func (s *step) New(t *udr.Type) *udr.Record { return s.lane.pool.New(t) }
 func (s *step) Debugging() bool             { return s.pipeline.job.Debug }
 func (s *step) Distributed() bool           { return s.pipeline.job.Distributed }
 

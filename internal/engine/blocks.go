@@ -5,7 +5,9 @@ import "fmt"
 // A block ends at whichever comes first. It is small enough to stay in a core's cache, unless
 // each block costs a trip to a server.
 const (
-	blockRecords       = 128
+	blockRecords = 128
+	// Columns take less room than records.
+	blockRows          = 384
 	remoteBlockRecords = 4096
 	blockBytes         = 1 << 20
 )
@@ -45,7 +47,7 @@ func (p *Pipeline) execute(feed feed) error {
 		if err != nil {
 			return err
 		}
-		p.arena.Reset()
+		p.pool.Reset()
 	}
 	if decodes && !p.hinted && p.job.Input.ConfirmEnd() {
 		if err := p.readTail(records); err != nil {

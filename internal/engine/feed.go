@@ -102,6 +102,8 @@ type recordFeed struct {
 	reader agent.RecordReader
 	// broken means that the reader cannot find another record.
 	broken bool
+	// misses counts the latest tries at columns that have given few, and pause the records before the next.
+	misses, pause int
 }
 
 func (f *recordFeed) resume() []byte {
@@ -124,6 +126,9 @@ func (f *recordFeed) fill(limit int) (more bool, err error) {
 	}
 	f.broken = true // until the reader has neither panicked nor given up
 	f.start()
+	if f.mayReadColumns(limit) {
+		limit = f.fillColumns(limit)
+	}
 	more, start := true, f.in.Offset()
 	for ; more && err == nil && limit > 0 && f.in.Offset() < start+blockBytes; limit-- {
 		more, err = f.next()
@@ -149,7 +154,7 @@ func (f *recordFeed) next() (more bool, err error) {
 	if f.listener != nil {
 		return f.nextRequest()
 	}
-	record, err := f.reader.Read(&f.step.lane.arena)
+	record, err := f.reader.Read(&f.step.lane.pool)
 	if err != nil {
 		return f.refuse(err)
 	}
@@ -223,10 +228,10 @@ func (f *recordFeed) skip() error {
 				return err
 			}
 		}
-		p.arena.Reset()
+		p.pool.Reset()
 		err := p.guard(func() (err error) {
 			f.start()
-			_, err = f.reader.Read(&p.arena)
+			_, err = f.reader.Read(&p.pool)
 			if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
 				_, err = io.Copy(io.Discard, bad.Bytes)
 			}

@@ -19,6 +19,9 @@ func (l *lane) nextRank() int {
 // put adds a record to the inbox of an agent.
 func (l *lane) put(agent int, r *udr.Record, rank int) {
 	in := &l.inboxes[agent]
+	if in.columns.Rows != nil {
+		in.unpack()
+	}
 	in.records = append(in.records, r)
 	if l.ranked {
 		in.ranks = append(in.ranks, rank)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
 )
 
 // question is a claim that goes to the host: where it stands in its call and among its
@@ -35,7 +36,7 @@ func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 		switch {
 		case match == trail.ByKey:
 		case match == trail.ByPlace && claim.Verdict != agent.KeyNew:
-			s.noteVerdict(claim, nth)
+			s.noteVerdict(claim, &claim.Record.Origin, nth)
 		default:
 			s.claims = append(s.claims, *claim)
 			s.questions = append(s.questions, question{i, nth, match == trail.ByPlace})
@@ -54,11 +55,11 @@ func (s *step) ClaimKeys(claims []agent.KeyClaim) error {
 		if _, resent := slices.BinarySearch(s.pipeline.resent, claims[q.index].Record.Origin.Offset); resent {
 			claims[q.index].Verdict = agent.KeySeen
 		}
-		s.noteVerdict(&claims[q.index], q.nth)
+		s.noteVerdict(&claims[q.index], &claims[q.index].Record.Origin, q.nth)
 	}
 	return nil
 }
 
-func (s *step) noteVerdict(claim *agent.KeyClaim, nth int) {
-	s.noteDecision(trail.Judged(claim.Verdict), &claim.Record.Origin, nth, string(claim.Key[:len(trail.KeyStart{})]))
+func (s *step) noteVerdict(claim *agent.KeyClaim, origin *udr.Origin, nth int) {
+	s.noteDecision(trail.Judged(claim.Verdict), origin, nth, string(claim.Key[:len(trail.KeyStart{})]))
 }

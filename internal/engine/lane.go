@@ -5,15 +5,15 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // lane is what goes with a block from agent to agent. A pipeline has a second one for a [relay].
 type lane struct {
-	arena        arena.Arena
+	pool         column.Pool
 	inboxes      []inbox // of each step
 	encoder      codec.Encoder
 	encoded      []byte
@@ -49,20 +49,10 @@ type gathered struct {
 	remarks []agent.Remark
 }
 
-// inbox is what waits for an agent: records, or bytes and the number of records in them.
-type inbox struct {
-	records []*udr.Record
-	ranks   []int
-	bytes   []byte
-	inBytes int
-}
-
-func (in *inbox) hasBytes() bool { return len(in.bytes) > 0 || in.inBytes > 0 }
-
 func newLane(steps int) *lane { return &lane{inboxes: make([]inbox, steps)} }
 
 func (l *lane) reset(keepsTrail, ranked bool) {
-	l.arena.Reset()
+	l.pool.Reset()
 	for i, in := range l.inboxes {
 		l.inboxes[i] = inbox{records: in.records[:0], ranks: in.ranks[:0], bytes: in.bytes[:0]}
 	}

@@ -37,7 +37,7 @@ func (f *recordFeed) nextSeen() (more bool, _ error) {
 	if history.Overlap.Delivered {
 		defer f.tapFrom(history.Overlap.Until, &added)()
 	}
-	record, err := f.reader.Read(&f.step.lane.arena)
+	record, err := f.reader.Read(&f.step.lane.pool)
 	bad, isBad := errors.AsType[*agent.BadRecord](err)
 	if err != nil && !isBad {
 		return f.refuse(err)

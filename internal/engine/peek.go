@@ -48,7 +48,7 @@ func Peek(ctx context.Context, of *plan.Plan, job Job, others []agent.State) (op
 		if shown.Values != nil || fault != nil {
 			open = append(open, shown)
 		}
-		p.arena.Reset()
+		p.pool.Reset()
 	}
 	return open, errors.Join(err, p.Close())
 }

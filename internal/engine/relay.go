@@ -88,7 +88,7 @@ func (r *relay) run(l *lane, first int64) error {
 			r.fail(l.number)
 			return err
 		}
-		l.arena.Reset()
+		l.pool.Reset()
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func (r *relay) block(l *lane) error {
 			return nil
 		}
 		// The decoder's inbox is empty, and its step may be the other lane's by now.
-		if in := &l.inboxes[i]; len(in.records) > 0 || in.hasBytes() {
+		if in := &l.inboxes[i]; in.hasRecords() || in.hasBytes() {
 			s.lane = l
 			if err := l.drain(s); err != nil {
 				return err

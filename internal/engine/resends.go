@@ -27,7 +27,7 @@ func (f *recordFeed) nextRequest() (more bool, _ error) {
 		_ = f.in.Fill() // the stream keeps its error
 	}
 	id := resend.Read(f.in.Window())
-	record, err := f.reader.Read(&f.step.lane.arena)
+	record, err := f.reader.Read(&f.step.lane.pool)
 	if err != nil {
 		return f.refuse(err)
 	}

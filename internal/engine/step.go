@@ -6,6 +6,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -21,15 +22,19 @@ type step struct {
 	input    *udr.Type
 	value    any
 	consumer agent.Consumer
+	// columnar is set if the consumer can take a block at once, and asked is the block that it is given.
+	columnar column.Consumer
+	asked    columns
 	general  *general
 	observer plan.Observer
 	forwards bool
 
-	call      call
-	counts    batch.Balance
-	totals    []udr.Decimal // of node.TotalPaths
-	booking   booking
-	delivered int64
+	call       call
+	counts     batch.Balance
+	totals     []udr.Decimal // of node.TotalPaths
+	totalPaths []column.Path
+	booking    booking
+	delivered  int64
 	// written counts the bytes that it has sent on.
 	written int64
 	// rolls means that its records wait for a later batch.
@@ -96,6 +101,9 @@ type sending struct {
 func newStep(p *Pipeline, n *plan.Node) *step {
 	s := &step{pipeline: p, lane: p.lane, node: n, input: n.Input}
 	s.totals = make([]udr.Decimal, len(n.TotalPaths))
+	for _, path := range n.TotalPaths {
+		s.totalPaths = append(s.totalPaths, column.PathOf(n.Input, path))
+	}
 	s.buffers = make([]buffer, max(len(n.Logs), 1))
 	for i, m := range p.plan.Metrics {
 		if m.Owner == n && m.Count == nil {
@@ -111,6 +119,7 @@ func (s *step) construct() (err error) {
 	s.forwards = plan.Delivers(s.value)
 	s.observer, _ = s.value.(plan.Observer)
 	s.consumer, _ = s.value.(agent.Consumer)
+	s.columnar, _ = s.value.(column.Consumer)
 	if plan.IsBufferedFor(s.value) {
 		s.consumer = keeper{s}
 	}
@@ -186,11 +195,17 @@ func (s *step) drain() error {
 	if s.node.Joined {
 		in.sortByRank()
 	}
-	block, ranks := in.records, in.ranks
-	in.records, in.ranks = block[:0], ranks[:0]
 	clear(s.consumed.seen)
 	clear(s.claimed.seen)
 	s.lane.active = s
+	if in.hasRecords() && s.takesColumns() {
+		if taken, err := s.consumeColumns(in); taken || err != nil {
+			return err
+		}
+	}
+	in.unpack()
+	block, ranks := in.records, in.ranks
+	in.clear()
 	switch {
 	case s.history != nil && s.node.Side == plan.OnBoundary:
 		return s.arrive(block)
@@ -211,24 +226,30 @@ func (s *step) consume(block []*udr.Record, ranks []int) error {
 		return s.blame(err)
 	}
 	for i, record := range block {
-		s.countFor(record.Origin.Source)
-		s.counts.In++
-		s.begin(record)
+		rank := 0
 		if len(ranks) > 0 {
-			s.call.rank = ranks[i]
+			rank = ranks[i]
 		}
-		if err := s.consumer.Consume(s, record); err != nil {
-			return s.blame(err)
-		}
-		nth := s.consumed.next(&record.Origin)
-		if s.history != nil && (s.history.Withholds(s.node, record, nth) || s.call.outcome >= deferred && s.hasLaterEntry(&record.Origin)) {
-			s.decide(withheld, udr.ErrorCode{})
-		}
-		if err := s.conclude(); err != nil {
+		if err := s.consumeOne(record, rank); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *step) consumeOne(record *udr.Record, rank int) error {
+	s.countFor(record.Origin.Source)
+	s.counts.In++
+	s.begin(record)
+	s.call.rank = rank
+	if err := s.consumer.Consume(s, record); err != nil {
+		return s.blame(err)
+	}
+	nth := s.consumed.next(&record.Origin)
+	if s.history != nil && (s.history.Withholds(s.node, record, nth) || s.call.outcome >= deferred && s.hasLaterEntry(&record.Origin)) {
+		s.decide(withheld, udr.ErrorCode{})
+	}
+	return s.conclude()
 }
 
 func (s *step) preview(block []*udr.Record) error {

@@ -27,7 +27,7 @@ func (p *Pipeline) readTail(f *recordFeed) error {
 		if more, err = p.block(f, 1); err != nil {
 			return err
 		}
-		p.arena.Reset()
+		p.pool.Reset()
 		if f.in.Offset() == from.Offset {
 			continue
 		}

@@ -65,7 +65,7 @@ func (d *delivered) reset(of *plan.Delivery, keepsCopy bool) {
 // add takes in a record as a correction of some kind, or of none.
 func (d *delivered) add(r *udr.Record, correction string) {
 	row := usage.Row{Time: d.TimeOf(r), Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset, Correction: correction, Records: 1}
-	if strings.HasSuffix(row.Source, ")") {
+	if mayBeMarked(row.Source) {
 		unmark(&row)
 	}
 	if correction == usage.Reversal || correction == usage.Refused {
@@ -80,6 +80,8 @@ func (d *delivered) add(r *udr.Record, correction string) {
 	}
 }
 
+func mayBeMarked(source string) bool { return strings.HasSuffix(source, ")") }
+
 // unmark reads from a row's source whether it comes of an adjustment.
 func unmark(row *usage.Row) {
 	for mark, records := range map[string]int64{batch.AdjustmentMark: 0, batch.ShiftMark: 0, batch.ReversalMark: -1} {
@@ -93,15 +95,13 @@ func unmark(row *usage.Row) {
 func (d *delivered) addUp(r *udr.Record, row *usage.Row) {
 	key := sourceDay{row.Source, noDay}
 	if !row.Time.IsAbsent() {
-		key.day = int64(math.Floor(float64(row.Time.Time().Unix()) / secondsPerDay))
+		key.day = dayOf(row.Time.Time().Unix())
 	}
-	if d.lastSums == nil || key != d.last {
-		d.last, d.lastSums = key, d.sumsOf(key)
-	}
+	subtotal := d.subtotalOf(key)
 	if d.Counts {
-		d.lastSums.records += row.Records
+		subtotal.records += row.Records
 	}
-	sums := d.lastSums.amounts
+	sums := subtotal.amounts
 	for i, sum := range d.Sums {
 		switch v := d.Get(r, sum.Column); v.Kind() {
 		case udr.KindInt:
@@ -114,7 +114,17 @@ func (d *delivered) addUp(r *udr.Record, row *usage.Row) {
 	}
 }
 
-func (d *delivered) sumsOf(key sourceDay) *subtotal {
+func dayOf(seconds int64) int64 {
+	if seconds < 0 {
+		seconds -= secondsPerDay - 1
+	}
+	return seconds / secondsPerDay
+}
+
+func (d *delivered) subtotalOf(key sourceDay) *subtotal {
+	if d.lastSums != nil && key == d.last {
+		return d.lastSums
+	}
 	if d.sums == nil {
 		d.sums = map[sourceDay]*subtotal{}
 	}
@@ -122,7 +132,8 @@ func (d *delivered) sumsOf(key sourceDay) *subtotal {
 		key.source = strings.Clone(key.source)
 		d.sums[key] = &subtotal{amounts: make([]udr.Decimal, len(d.Sums))}
 	}
-	return d.sums[key]
+	d.last, d.lastSums = key, d.sums[key]
+	return d.lastSums
 }
 
 func (d *delivered) amounts() (all []batch.Amounts) {

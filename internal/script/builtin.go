@@ -18,7 +18,9 @@ type builtin struct {
 	// signature is what go/types checks a call against.
 	signature string
 	compile   compileCall
-	needs     need
+	// loop, if set, is quicker on columns than a lift of the compiled call.
+	loop  columnCall
+	needs need
 	// changes is set if it changes its first argument.
 	changes bool
 	// foreign is set if a build has added it, so that nothing is known of what it does.
@@ -55,13 +57,13 @@ func (c *compiler) builtinOf(callee ast.Expr) (builtin, bool) {
 // The functions below make a built-in of a Go function. Its error is a fault.
 
 func pure1[A, R any](signature string, f func(A) R) builtin {
-	return builtin{signature: signature, compile: func(c *compiler, call *ast.CallExpr) operand {
+	return builtin{signature: signature, loop: loopOf(f), compile: func(c *compiler, call *ast.CallExpr) operand {
 		return result(c.site(call), apply(argument[A](c, call.Args[0]), f))
 	}}
 }
 
 func pure2[A, B, R any](signature string, f func(A, B) R) builtin {
-	return builtin{signature: signature, compile: func(c *compiler, call *ast.CallExpr) operand {
+	return builtin{signature: signature, loop: loopOf(f), compile: func(c *compiler, call *ast.CallExpr) operand {
 		a, b := argument[A](c, call.Args[0]), argument[B](c, call.Args[1])
 		return result(c.site(call), func(m *Machine) R { return f(a(m), b(m)) })
 	}}
@@ -79,7 +81,7 @@ func fallible1[A, R any](signature string, f func(A) (R, error)) builtin {
 }
 
 func fallible2[A, B, R any](signature string, f func(A, B) (R, error)) builtin {
-	return builtin{signature: signature, compile: func(c *compiler, call *ast.CallExpr) operand {
+	return builtin{signature: signature, loop: loopOf(f), compile: func(c *compiler, call *ast.CallExpr) operand {
 		at := c.site(call)
 		a := argument[A](c, call.Args[0])
 		b := argument[B](c, call.Args[1])

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/weir/weir/internal/table/phone"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -55,6 +56,9 @@ func textBuiltins() []builtin {
 }
 
 func digits(s string) string {
+	if phone.IsDigits(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		if r < '0' || r > '9' {
 			return -1

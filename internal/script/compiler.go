@@ -29,6 +29,8 @@ type compiler struct {
 	inputFields map[types.Object]int
 	// current is the function being compiled.
 	current *function
+	// lifting is set while one operation is compiled for columns.
+	lifting *lift
 }
 
 func newCompiler(src *source, config agent.Config, tree *ast.File) *compiler {

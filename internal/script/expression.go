@@ -16,6 +16,9 @@ func (c *compiler) expr(e ast.Expr) operand {
 	if read, isField := c.field(e); isField {
 		return read.operand()
 	}
+	if c.lifting != nil && e != c.lifting.root {
+		return c.lifting.operand(e)
+	}
 	switch e := e.(type) {
 	case *ast.ParenExpr:
 		return c.expr(e.X)
@@ -48,10 +51,15 @@ type fieldRead struct {
 	// The record is computed by holder or, if that is nil, is in slot.
 	holder eval[udr.Value]
 	slot   int
+	// lifted, if set, reads the field itself, which a [lift] has put in a slot.
+	lifted eval[udr.Value]
 }
 
 // field reports whether e names a field, and how to read it.
 func (c *compiler) field(e ast.Expr) (fieldRead, bool) {
+	if c.lifting != nil {
+		return c.lifting.field(e)
+	}
 	if index, found := c.inputFields[c.object(e)]; found {
 		return fieldRead{Field: c.input.Fields()[index], index: index, at: c.site(e), slot: argumentSlot}, true
 	}
@@ -80,6 +88,9 @@ func (at site) computed(v udr.Value) udr.Value {
 
 // stored reads the field as it is, which may be absent.
 func (f fieldRead) stored() eval[udr.Value] {
+	if f.lifted != nil {
+		return f.lifted
+	}
 	at := f.at
 	holder := f.holder
 	slot := f.slot
@@ -98,7 +109,7 @@ func (f fieldRead) operand() operand {
 	at := f.at
 	slot := f.slot
 	index := f.index
-	if f.holder == nil {
+	if f.holder == nil && f.lifted == nil {
 		o.integer = func(m *Machine) int64 { return at.record(m.vars[slot]).At(index).Int() }
 		o.text = func(m *Machine) string { return at.record(m.vars[slot]).At(index).Text() }
 	}

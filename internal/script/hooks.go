@@ -126,7 +126,7 @@ func (c *compiler) hasEffects(e ast.Expr) bool {
 	})
 	for f := range reached {
 		for node := range ast.Preorder(f.decl.Body) {
-			effects = effects || slices.ContainsFunc(c.targets(node), func(e ast.Expr) bool { return c.isGlobal(c.root(e)) })
+			effects = effects || c.changesGlobal(node)
 		}
 	}
 	return effects

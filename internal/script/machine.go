@@ -31,11 +31,9 @@ type Machine struct {
 	// initial is vars as initialize left it, or nil before that.
 	initial []udr.Value
 	// attempt is the one for which the globals were last reset.
-	attempt agent.Attempt
-	runaway runaway
-	// What a prefetcher has found in the block at hand.
-	prefetchKeys    []udr.Value
-	prefetchNumbers []string
+	attempt   agent.Attempt
+	runaway   runaway
+	columnRun columnRun
 
 	// The rest belongs to the present call.
 	batch agent.Batch

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/format/localtime"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -44,8 +45,9 @@ type Program struct {
 	hooks     map[string]exec
 	summaries map[string]summary
 	// unfit says of each other function why it is no summary.
-	unfit       map[string]error
-	prefetchers []prefetcher
+	unfit map[string]error
+	// onColumns is consume for a whole block, or nil.
+	onColumns columnExec
 }
 
 // port is a route or a metric, as a script names it.
@@ -80,7 +82,7 @@ func Compile(file, text string, config agent.Config) *Program {
 	c.connectHooks(functions)
 	for _, f := range functions {
 		if f.decl.Name.Name == hookConsume && len(src.mistakes) == 0 {
-			c.findPrefetchers(f)
+			c.consumeOnColumns(f)
 		}
 	}
 	return c.program
@@ -100,6 +102,9 @@ func CompileFilter(setting, text string, config agent.Config) *Program {
 	c.exposeFields(condition)
 	c.check(tree)
 	c.filter(condition)
+	if len(src.mistakes) == 0 {
+		c.filterOnColumns(condition)
+	}
 	return c.program
 }
 
@@ -113,6 +118,7 @@ func (p *Program) Bind(config agent.Config) (*Machine, error) {
 		zones:   map[string]*localtime.Zone{},
 		vars:    make([]udr.Value, p.slots),
 	}
+	m.columnRun = columnRun{Machine: m, columns: make([]*column.Vector, p.slots)}
 	for _, route := range p.routes {
 		m.routes = append(m.routes, config.Output(route.name, route.typ))
 	}

@@ -124,5 +124,6 @@ func checkRepeatable(t *testing.T, text string) {
 	}
 	retry := mustBuild(t, callType, text)
 	expect(t, r.run(input, input), retry.run(input, input)...)
+	retry.compareColumns(t.Error, input, newCall("", 0))
 	expect(t, []string{input.String()}, newCall("020", 61).String())
 }

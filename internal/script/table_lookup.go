@@ -17,11 +17,10 @@ func lookupMethod(table agent.Table) method {
 		params = append(params, param{"caller", udr.StringType})
 	}
 	return method{
-		name:       name,
-		params:     append(params, timeParams(table)...),
-		results:    []param{{"row", table.Row()}, foundResult},
-		compile:    (*compiler).lookup,
-		prefetches: true,
+		name:    name,
+		params:  append(params, timeParams(table)...),
+		results: []param{{"row", table.Row()}, foundResult},
+		compile: (*compiler).lookup,
 	}
 }
 

@@ -18,8 +18,6 @@ type method struct {
 	params, results []param
 	// compile returns the call, and the slots in which it leaves its results.
 	compile func(*compiler, *ast.CallExpr) (exec, []int)
-	// prefetches means that a large table gains from hearing of the call ahead.
-	prefetches bool
 }
 
 type param struct {

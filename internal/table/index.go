@@ -65,31 +65,46 @@ func (t *Table) LookupFrom(records agent.Allocator, keys []udr.Value, number, ca
 	if !found {
 		return nil
 	}
-	// In an international deck, an extension must not pass for a country, but 999 may have a row.
-	onlyServices := false
-	if x.international {
-		if digits, is := phone.International(number); is {
-			number = digits
-		} else {
-			onlyServices = true
-		}
-	}
-	row := x.longest(root, strings.TrimPrefix(number, "+"))
-	if t.HasOrigin() {
-		row = x.findOrigin(row, x.callerDigits(caller), at.UnixMicro())
-	} else if t.HasValidity() {
-		row = x.longestInForce(x.groups, row, at.UnixMicro())
-	}
+	number, isShort := x.digitsOf(number)
+	row := t.chooseWithin(x.longest(root, strings.TrimPrefix(number, "+")), caller, at)
 	if row == none {
 		return nil
 	}
 	r := records.New(t.row)
 	x.rows.unpack(row, r)
-	if onlyServices && phone.KindOf(t.prefixOf(r)) != phone.Service {
+	if isShort && !t.isService(r) {
 		return nil
 	}
 	r.Seal()
 	return r
+}
+
+// digitsOf returns what a number is looked up as. In an international deck, one that
+// isShort, such as an extension, must not pass for a country, but 999 may have a row.
+func (x *index) digitsOf(number string) (_ string, isShort bool) {
+	if !x.international {
+		return number, false
+	}
+	if digits, is := phone.International(number); is {
+		return digits, false
+	}
+	return number, true
+}
+
+func (t *Table) isService(row *udr.Record) bool {
+	return phone.KindOf(t.prefixOf(row)) == phone.Service
+}
+
+// chooseWithin returns the row for a caller and a time, given the group of the longest prefix.
+func (t *Table) chooseWithin(group int32, caller string, at time.Time) int32 {
+	x := &t.index
+	switch {
+	case t.HasOrigin():
+		return x.findOrigin(group, x.callerDigits(caller), at.UnixMicro())
+	case t.HasValidity():
+		return x.longestInForce(x.groups, group, at.UnixMicro())
+	}
+	return group
 }
 
 func (t *Table) prefixOf(row *udr.Record) string {

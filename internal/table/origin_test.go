@@ -106,9 +106,12 @@ func TestLookupByOriginAgreesWithTryingEveryRow(t *testing.T) {
 				}
 			}
 			keys := []udr.Value{udr.StringValue(call.Customer)}
-			rates.Prefetch(keys, []string{call.Prefix + subscriber})
 			if got := rateOf(rates.LookupFrom(new(arena.Arena), keys, call.Prefix+subscriber, call.Origin+subscriber, day(call.Day))); got != want {
 				t.Fatalf("%v: got the rate %q, want %q", call, got, want)
+			}
+			args := append(keys, udr.StringValue(call.Prefix+subscriber), udr.StringValue(call.Origin+subscriber), udr.TimeValue(day(call.Day)))
+			if got := rateOf(lookupColumns(rates, [][]udr.Value{args})[0]); got != want {
+				t.Fatalf("%v: got the rate %q in columns, want %q", call, got, want)
 			}
 		}
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
 	"github.com/weir/weir/internal/record/arena"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -171,13 +172,12 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 		}
 		rates := load(t, table.Settings{}, content)
 		calls := rapid.SliceOfN(rows, 20, 150).Draw(t, "calls")
-		var keys []udr.Value
-		var numbers []string
+		var args [][]udr.Value
 		for _, call := range calls {
-			keys, numbers = append(keys, udr.StringValue(call.Customer)), append(numbers, call.Prefix+subscriber)
+			args = append(args, []udr.Value{udr.StringValue(call.Customer), udr.StringValue(call.Prefix + subscriber), udr.TimeValue(day(call.Day))})
 		}
-		rates.Prefetch(keys, numbers)
-		for _, call := range calls {
+		together := lookupColumns(rates, args)
+		for n, call := range calls {
 			var best row
 			var want, got string
 			for i, r := range deck {
@@ -189,11 +189,29 @@ func TestLookupAgreesWithTryingEveryRow(t *testing.T) {
 			if found := rates.Lookup(new(arena.Arena), []udr.Value{udr.StringValue(call.Customer)}, call.Prefix+subscriber, time.Date(2026, 1, call.Day, 0, 0, 0, 0, time.UTC)); found != nil {
 				got = found.At(3).String()
 			}
-			if got != want {
-				t.Fatalf("%v: got the rate %q, want %q", call, got, want)
+			if got != want || want == "" && together[n] != nil || want != "" && together[n].At(3).String() != want {
+				t.Fatalf("%v: got the rate %q, and in columns %v, want %q", call, got, together[n], want)
 			}
 		}
 	})
+}
+
+// lookupColumns makes some lookups at once, given the arguments of each.
+func lookupColumns(rates *table.Table, args [][]udr.Value) (found []*udr.Record) {
+	pool := new(column.Pool)
+	var vectors []*column.Vector
+	for i, first := range args[0] {
+		v := pool.Vector(map[udr.Kind]*udr.Type{udr.KindString: udr.StringType, udr.KindTime: udr.TimeType}[first.Kind()], len(args))
+		for row := range args {
+			v.Set(int32(row), args[row][i])
+		}
+		vectors = append(vectors, v)
+	}
+	rows := rates.LookupColumns(pool, vectors, pool.All(len(args)))
+	for row := range args {
+		found = append(found, rows.Value(int32(row)).Record())
+	}
+	return found
 }
 
 func TestLookupAllocatesNothing(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -45,11 +46,12 @@ type deduper struct {
 
 	// The block at hand: a claim for each record that has a key, or two in the repeated hour, and what each of the
 	// others lacks.
-	claims   []agent.KeyClaim
-	lacks    []*udr.Path
-	claimed  int
-	consumed int
-	encoded  []byte
+	claims     []agent.KeyClaim
+	lacks      []*udr.Path
+	claimed    int
+	consumed   int
+	encoded    []byte
+	keyVectors []*column.Vector
 }
 
 func (d *deduper) Configure(c agent.Config) (err error) {
@@ -94,11 +96,15 @@ func (d *deduper) Prepare(b agent.Batch) error {
 	return b.ClaimKeys(nil)
 }
 
-func (d *deduper) PreviewBlock(b agent.Batch, block []*udr.Record) error {
+func (d *deduper) beginBlock() {
 	d.claims = d.claims[:0]
 	d.lacks = d.lacks[:0]
 	d.claimed = 0
 	d.consumed = 0
+}
+
+func (d *deduper) PreviewBlock(b agent.Batch, block []*udr.Record) error {
+	d.beginBlock()
 	for _, r := range block {
 		d.lacks = append(d.lacks, d.addClaim(r))
 	}

@@ -2,12 +2,14 @@ package dedupe
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -45,6 +47,26 @@ func (d *deduper) twins(r *udr.Record) (field *udr.Path, other time.Time) {
 		}
 	}
 	return nil, time.Time{}
+}
+
+// hasTwins reports whether clocks have shown any of some times twice.
+func (d *deduper) hasTwins(times *column.Vector, rows column.Rows) bool {
+	for _, zone := range d.zones {
+		// One look does for all the times within an hour of one that is far from any change.
+		steady := int64(math.MaxInt64 / 2)
+		for _, row := range rows {
+			seconds := times.Ints[row]
+			if column.Magnitude(seconds-steady) < 60*60 {
+				continue
+			}
+			if zone.IsSteady(seconds) {
+				steady = seconds
+			} else if _, _, twice := zone.Twins(times.Time(row)); twice {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (d *deduper) inRepeatedHour(r *udr.Record) bool {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -66,12 +67,10 @@ func (e *encoder) Prepare(b agent.Batch) error {
 
 // Consume writes the header together with the first record, since each write
 // stands for one record, and a batch with none must write nothing.
-func (e *encoder) Consume(b agent.Batch, r *udr.Record) (err error) {
-	encoded := e.buffer[:0]
-	if !e.begun {
-		if encoded, err = e.encoder.Begin(encoded); err != nil {
-			return err
-		}
+func (e *encoder) Consume(b agent.Batch, r *udr.Record) error {
+	encoded, err := e.start()
+	if err != nil {
+		return err
 	}
 	if encoded, err = e.encoder.Append(encoded, r); err != nil {
 		b.Reject(CodeUnencodable, err.Error())
@@ -80,6 +79,33 @@ func (e *encoder) Consume(b agent.Batch, r *udr.Record) (err error) {
 	e.buffer, e.begun = encoded, true
 	b.Write(e.out, encoded)
 	return nil
+}
+
+// start returns the buffer, with the header if that has not been written.
+func (e *encoder) start() ([]byte, error) {
+	if e.begun {
+		return e.buffer[:0], nil
+	}
+	return e.encoder.Begin(e.buffer[:0])
+}
+
+// TakesColumns implements [column.Consumer].
+func (e *encoder) TakesColumns(agent.Batch) bool {
+	_, takes := e.encoder.(column.Encoder)
+	return takes
+}
+
+// ConsumeColumns implements [column.Consumer].
+func (e *encoder) ConsumeColumns(_ column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
+	encoded, err := e.start()
+	if err != nil {
+		return false, err
+	}
+	e.buffer, taken = e.encoder.(column.Encoder).AppendColumns(encoded, in)
+	if taken {
+		e.begun, out.Written = true, e.buffer
+	}
+	return taken, nil
 }
 
 // Finish writes the trailer. A file that cannot have one cancels the batch.

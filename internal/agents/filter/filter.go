@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/internal/script"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -34,6 +35,14 @@ func (f *filter) Configure(config agent.Config) error {
 	}
 	f.machine, err = program.(*script.Program).Bind(config)
 	return err
+}
+
+// TakesColumns implements [column.Consumer].
+func (f *filter) TakesColumns(b agent.Batch) bool { return f.machine.TakesColumns(b) }
+
+// ConsumeColumns implements [column.Consumer].
+func (f *filter) ConsumeColumns(b column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
+	return f.machine.ConsumeColumns(b, in, out)
 }
 
 // Consume routes r if the condition holds.

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/internal/script"
 	"github.com/weir/weir/internal/script/imports"
 	"github.com/weir/weir/pkg/agent"
@@ -62,6 +64,18 @@ func (r *runner) Configure(config agent.Config) error {
 	r.misprices = program.misprices
 	r.Machine, err = program.Bind(config)
 	return err
+}
+
+// ConsumeColumns implements [column.Consumer].
+func (r *runner) ConsumeColumns(b column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
+	if r.misprices && slices.ContainsFunc(in.Rows, func(row int32) bool { return isDifference(in.Origins[row].Source) }) {
+		return false, nil
+	}
+	return r.Machine.ConsumeColumns(b, in, out)
+}
+
+func isDifference(source string) bool {
+	return strings.HasSuffix(source, batch.AdjustmentMark) || strings.HasSuffix(source, batch.ShiftMark)
 }
 
 func (r *runner) Consume(b agent.Batch, record *udr.Record) error {

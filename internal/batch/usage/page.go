@@ -91,12 +91,8 @@ type cells struct {
 
 // Add takes a record that begins with the layout's fields.
 func (w *Writer) Add(r *udr.Record, row *Row) {
-	if w.cells == nil {
-		w.cells = make([]cells, PageColumns+len(w.Columns))
-	}
-	w.summary.Rows++
+	own := w.begin(1)
 	w.summary.Corrects = w.summary.Corrects || row.Correction != ""
-	own := w.cells[:PageColumns]
 	own[TimeColumn].add(&Own[TimeColumn], row.Time)
 	if row.Time.IsAbsent() {
 		w.summary.LacksTime = true
@@ -113,12 +109,24 @@ func (w *Writer) Add(r *udr.Record, row *Row) {
 	}
 }
 
+// begin counts some rows, and returns the cells of weir's own columns.
+func (w *Writer) begin(rows int) []cells {
+	if w.cells == nil {
+		w.cells = make([]cells, PageColumns+len(w.Columns))
+	}
+	w.summary.Rows += rows
+	return w.cells[:PageColumns]
+}
+
+// An optional cell starts with one of these, as packed has a bool.
+const absent, present = 0, 2
+
 func (c *cells) add(of *Column, v udr.Value) {
 	if of.Optional && v.IsAbsent() {
-		c.Writer = append(c.Writer, 0)
+		c.Writer = append(c.Writer, absent)
 		return
 	} else if of.Optional {
-		c.Writer = append(c.Writer, 2) // as packed has a true
+		c.Writer = append(c.Writer, present)
 	}
 	switch of.Kind {
 	case udr.KindString:

@@ -77,9 +77,6 @@ func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
 		return nil, err
 	}
 	record := records.New(r.layout.Type())
-	if r.rows.FillUsual(record, r.layout) {
-		return r.rows.Accept(record), nil
-	}
 	cells, err := r.cells()
 	if err != nil {
 		return nil, err

@@ -12,9 +12,9 @@ import (
 
 type encoder struct {
 	delimited.Joiner
-	fields  []udr.Field
-	columns int
-	header  []byte
+	fields []udr.Field
+	cells  []cell
+	header []byte
 }
 
 func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error) {
@@ -23,7 +23,7 @@ func newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error
 	if err := errors.Join(err, checkCells(t, columns, "format")); err != nil {
 		return nil, err
 	}
-	e := &encoder{Joiner: joiner, fields: t.Fields(), columns: len(columns)}
+	e := &encoder{Joiner: joiner, fields: t.Fields(), cells: cellsOf(t, nil)}
 	if !options.NoHeader {
 		var names []string
 		for _, column := range columns {
@@ -56,7 +56,7 @@ func (*encoder) End(dst []byte) ([]byte, error) { return dst, nil }
 func (e *encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 	start := len(dst)
 	dst, err := e.appendCells(dst, e.fields, r, false)
-	if err == nil && !e.IsPlain(dst[start:len(dst)-1], e.columns) {
+	if err == nil && !e.IsPlain(dst[start:len(dst)-1], len(e.cells)) {
 		dst, err = e.appendCells(dst[:start], e.fields, r, true)
 	}
 	if err != nil {

@@ -66,6 +66,12 @@ func (j Joiner) IsPlain(text []byte, cells int) bool {
 		bytes.IndexByte(text, '"') < 0 && bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') < 0
 }
 
+// ArePlain is IsPlain for some rows, each with its line feed.
+func (j Joiner) ArePlain(text []byte, rows, cells int) bool {
+	return bytes.Count(text, []byte{j.Separator}) == rows*(cells-1) && bytes.Count(text, []byte{'\n'}) == rows &&
+		bytes.IndexByte(text, '"') < 0 && bytes.IndexByte(text, '\r') < 0
+}
+
 // QuoteIfNeeded quotes a cell that is not plain.
 func (j Joiner) QuoteIfNeeded(dst []byte, start int) []byte {
 	if j.IsPlain(dst[start:], 1) {

@@ -18,12 +18,11 @@ import (
 type Layout struct {
 	typ     *udr.Type
 	names   []string
-	columns []column // only those that hold a field
-	// verbatim has those whose value is their text, whatever that is, and parsed the others.
-	verbatim, parsed []column
+	columns []fieldCell // only those that hold a field
 }
 
-type column struct {
+// fieldCell is a column that holds a field.
+type fieldCell struct {
 	cell, field   int
 	typ           *udr.Type
 	emptyIsAbsent bool
@@ -55,7 +54,7 @@ func Match(t *udr.Type, names []string) (*Layout, error) {
 			return nil, fmt.Errorf("columns %d and %d, %s and %s, are both the field %s; rename or remove one",
 				first+1, cell+1, format.Quote(names[first]), format.Quote(name), field.Name)
 		}
-		layout.add(column{cell, i, field.Type, field.Optional})
+		layout.columns = append(layout.columns, fieldCell{cell, i, field.Type, field.Optional})
 	}
 	for i, field := range t.Fields() {
 		if _, found := layout.cellOf(i); !found && !field.Optional {
@@ -120,20 +119,11 @@ func Strings(typeName string, names []string) (*Layout, error) {
 		}
 		taken[name] = true
 		fields[i] = udr.Field{Name: name, Type: udr.StringType}
-		layout.add(column{cell: i, field: i, typ: udr.StringType})
+		layout.columns = append(layout.columns, fieldCell{cell: i, field: i, typ: udr.StringType})
 	}
 	var err error
 	layout.typ, err = udr.RecordType(typeName, fields...)
 	return layout, err
-}
-
-func (l *Layout) add(c column) {
-	l.columns = append(l.columns, c)
-	if c.typ == udr.StringType && !c.emptyIsAbsent {
-		l.verbatim = append(l.verbatim, c)
-	} else {
-		l.parsed = append(l.parsed, c)
-	}
 }
 
 // Type returns the type of the records.
@@ -180,7 +170,7 @@ func (l *Layout) fill(record *udr.Record, cells []string, values *scalar.Parser)
 	return nil
 }
 
-func (c *column) put(record *udr.Record, cell string, values *scalar.Parser) error {
+func (c *fieldCell) put(record *udr.Record, cell string, values *scalar.Parser) error {
 	if c.emptyIsAbsent && scalar.IsEmpty(c.typ, cell) {
 		return nil
 	}

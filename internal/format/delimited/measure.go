@@ -26,17 +26,8 @@ func (s span) of(row string) string { return row[s.start:s.end] }
 // last, and end in a branch that is hard to predict. It need not look for a line feed, since
 // a row goes on past one only within quotes.
 func (s *splitter) measure(row string) *measured {
-	if s.padded && !s.unquoted {
-		return nil
-	}
-	blocks, hasReturn := signsOf(s.signs, row, s.separator)
-	s.signs = blocks
-	blocks[len(blocks)-1].separators |= 1 << (uint(len(row)) % blockSize)
-	if s.unquoted {
-		for i := range blocks {
-			blocks[i].quotes = 0
-		}
-	} else if hasReturn || !resolveQuotes(blocks) {
+	blocks := s.resolvedSigns(row)
+	if blocks == nil || s.padded && !s.unquoted {
 		return nil
 	}
 	m, width := &s.measured, 0
@@ -50,6 +41,21 @@ func (s *splitter) measure(row string) *measured {
 	m.spans = slices.Grow(m.spans[:0], width)[:width]
 	fillSpans(m.spans, blocks)
 	return m
+}
+
+// resolvedSigns returns those of a row, whose end counts as a separator, or nil where measure does.
+func (s *splitter) resolvedSigns(row string) []signs {
+	blocks, hasReturn := signsOf(s.signs, row, s.separator)
+	s.signs = blocks
+	blocks[len(blocks)-1].separators |= 1 << (uint(len(row)) % blockSize)
+	if s.unquoted {
+		for i := range blocks {
+			blocks[i].quotes = 0
+		}
+	} else if hasReturn || !resolveQuotes(blocks) {
+		return nil
+	}
+	return blocks
 }
 
 // resolveQuotes leaves only the separators that end cells, and moves each closing quote's bit

@@ -62,6 +62,9 @@ type Rows struct {
 	text     string // the present row
 	// habits are those in state, unless a format file keeps them.
 	habits *scalar.Habits
+	// earlier is those before the rows that are being read as columns, by plan.
+	earlier scalar.Habits
+	plan    *columnPlan
 }
 
 // Open starts to read in, as [agent.Decoder.Decode] does. The rows can say where
@@ -191,38 +194,6 @@ func (r *Rows) Fill(record *udr.Record, layout *Layout, cells []string) error {
 		return r.widthFault(layout.Width(), len(cells))
 	}
 	return layout.fill(record, cells, &r.dialect.values)
-}
-
-// FillUsual is SpanningCells and Fill in one step, for a row after the first that is
-// written as programs write them and has no fault. For any other it returns false, and
-// may have set some of the fields to what Fill would.
-func (r *Rows) FillUsual(record *udr.Record, layout *Layout) bool {
-	if !r.state.Begun || !r.state.Decided || r.RepeatsHeader() {
-		return false
-	}
-	row := r.splitter.measure(r.text)
-	if row == nil || len(row.spans) != layout.Width() {
-		return false
-	}
-	if len(row.escaped) > 0 {
-		return layout.fill(record, r.splitter.cellsOf(row), &r.dialect.values) == nil
-	}
-	putVerbatim(record, layout.verbatim, row.row, row.spans)
-	for i := range layout.parsed {
-		if column := &layout.parsed[i]; column.put(record, row.spans[column.cell].of(row.row), &r.dialect.values) != nil {
-			return false
-		}
-	}
-	return true
-}
-
-// putVerbatim calls nothing, and so stays in registers unless it is inlined.
-//
-//go:noinline
-func putVerbatim(record *udr.Record, columns []column, row string, spans []span) {
-	for i := range columns {
-		record.Put(columns[i].field, udr.StringValue(spans[columns[i].cell].of(row)))
-	}
 }
 
 // Accept consumes the present row, and makes it the origin of decoded.

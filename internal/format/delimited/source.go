@@ -27,6 +27,8 @@ type source struct {
 	// The present row.
 	typ   *rowType
 	cells []string
+	// arranged is how the last row was, and planned what the plan for columns is of.
+	arranged, planned *arrangement
 }
 
 func (s *syntax) newOpener(options format.ReadOptions) (records.Opener, error) {
@@ -215,6 +217,7 @@ func (s *source) fill(row *udr.Record, a *arrangement) error {
 	if len(s.cells) != a.width && !s.mayBeRagged(a.fields, 0, a.width) {
 		return s.widthFault(a.width, len(s.cells))
 	}
+	s.arranged = a
 	fault := s.put(row, a.fields, 0)
 	for i := 0; i < len(a.derived) && fault == nil; i++ {
 		fault = a.derived[i].put(row)

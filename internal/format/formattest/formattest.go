@@ -64,9 +64,16 @@ func NewDecoder(t T, f format.Format, typ *udr.Type, options format.ReadOptions)
 	return decoder
 }
 
-// Read reads a whole source.
+// Read reads a whole source. It fails if that gives something else as columns.
 func Read(d agent.Decoder, source string) []Outcome {
-	return drain(d.Decode(stream.New(strings.NewReader(source)), nil))
+	if _, err := CompareColumns(d, source); err != nil {
+		return []Outcome{{Failure: err}}
+	}
+	return drain(open(d, source))
+}
+
+func open(d agent.Decoder, source string) agent.RecordReader {
+	return d.Decode(stream.New(strings.NewReader(source)), nil)
 }
 
 // ReadGrowing reads a source that grows to each of the ascending sizes in turn, and
@@ -158,7 +165,10 @@ func CheckContract(t T, d agent.Decoder, source string, cuts ...int) {
 	for _, size := range append(slices.Clone(cuts), len(source)) {
 		CheckEndIsSeen(t, d, source[:size])
 	}
-	whole, pieces := Read(d, source), ReadGrowing(t, d, source, cuts...)
+	if _, err := CompareColumns(d, source); err != nil {
+		t.Fatalf("%v", err)
+	}
+	whole, pieces := drain(open(d, source)), ReadGrowing(t, d, source, cuts...)
 	same := func(a, b Outcome) bool {
 		// A failure's advice depends on how much of what follows was there to see.
 		return a.Failure != nil && b.Failure != nil || a.String() == b.String() && a.Bytes == b.Bytes

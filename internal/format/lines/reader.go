@@ -118,19 +118,30 @@ func (r *Reader) passHole() {
 // usual is Next for a line that is whole in the window and needs no second look. For
 // any other it returns "".
 func (r *Reader) usual() string {
-	window := r.in.Window()
-	end := strings.IndexByte(window, '\n')
-	if end < 1 || end > MaxRecord || window[0] <= ' ' || window[0] == ByteOrderMark[0] || r.here().line <= max(1, r.skipLines, r.State.TornLine) {
+	if r.here().line <= r.lastOddLine() {
 		return ""
 	}
-	text := trimReturns(window[:end])
-	if r.Ignores != nil && r.Ignores(text) {
-		return ""
-	}
-	r.size = end + 1
-	r.firstSize = end + 1
-	r.usualSize = end + 1
+	text, size := usualLine(r.in.Window(), r.Ignores)
+	r.size = size
+	r.firstSize = size
+	r.usualSize = size
 	return text
+}
+
+// lastOddLine returns the last that needs a second look, whatever it holds.
+func (r *Reader) lastOddLine() int64 { return max(1, r.skipLines, r.State.TornLine) }
+
+// usualLine returns the first line of a window, and its size with its end, unless that needs a second look.
+func usualLine(window string, ignores func(line string) bool) (text string, size int) {
+	end := strings.IndexByte(window, '\n')
+	if end < 1 || end > MaxRecord || window[0] <= ' ' || window[0] == ByteOrderMark[0] {
+		return "", 0
+	}
+	text = trimReturns(window[:end])
+	if ignores != nil && ignores(text) {
+		return "", 0
+	}
+	return text, end + 1
 }
 
 // Extend adds lines to the present record, up to the first for which isLast is

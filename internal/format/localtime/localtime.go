@@ -50,10 +50,11 @@ func (z *Zone) Location() *time.Location { return z.location }
 // is that reading held as a UTC time.
 func (z *Zone) Instant(wall time.Time) time.Time {
 	reading := wall.Unix()
-	return time.Unix(reading-z.rememberedOffset(reading), int64(wall.Nanosecond())).UTC()
+	return time.Unix(reading-z.Offset(reading), int64(wall.Nanosecond())).UTC()
 }
 
-func (z *Zone) rememberedOffset(reading int64) int64 {
+// Offset returns by how many seconds a reading of the clocks, held as seconds in UTC, is ahead of its instant.
+func (z *Zone) Offset(reading int64) int64 {
 	if reading < 0 { // division would round towards the wrong hour
 		return z.offsetOfReading(reading)
 	}
@@ -93,8 +94,8 @@ const longestFold = 3 * secondsPerHour
 
 // FoldAt returns the one in which a reading lies, if there is one.
 func (z *Zone) FoldAt(reading int64) (_ Fold, found bool) {
-	before := z.rememberedOffset(reading)
-	after := z.rememberedOffset(reading + longestFold)
+	before := z.Offset(reading)
+	after := z.Offset(reading + longestFold)
 	if before <= after || z.offsetAt(reading-after) != after {
 		return Fold{}, false
 	}
@@ -102,10 +103,14 @@ func (z *Zone) FoldAt(reading int64) (_ Fold, found bool) {
 	return Fold{From: change.Unix() + after, Length: before - after}, true
 }
 
+// IsSteady reports whether an instant is many hours from any change of the clocks, as most are.
+func (z *Zone) IsSteady(seconds int64) bool {
+	return z.Offset(seconds-secondsPerDay) == z.Offset(seconds+secondsPerDay)
+}
+
 // Twins returns the two instants at which the zone's clocks read as they do at t, if there are two.
 func (z *Zone) Twins(t time.Time) (first, second time.Time, found bool) {
-	// Most times are days from any change, which two remembered offsets show.
-	if z.rememberedOffset(t.Unix()-secondsPerDay) == z.rememberedOffset(t.Unix()+secondsPerDay) {
+	if z.IsSteady(t.Unix()) {
 		return t, t, false
 	}
 	offset := time.Duration(z.offsetAt(t.Unix())) * time.Second

@@ -84,6 +84,18 @@ func (p *Pattern) Matches(text string) bool {
 	return matches
 }
 
+// Alike returns how many texts match or do not, as asked, before the first that differs.
+func (p *Pattern) Alike(texts []string, match bool) int {
+	for i, text := range texts {
+		// Most texts that do not match show that at their very start or end.
+		refutes := len(text) > 1 && p.first == start && (p.neverLast[text[len(text)-1]] || p.next[int(p.next[int(start)+int(text[0])])+int(text[1])] == refused)
+		if refutes && match || !refutes && p.Matches(text) != match {
+			return i
+		}
+	}
+	return len(texts)
+}
+
 func (p *Pattern) run(text string) bool {
 	next, at := p.next, p.first
 	for i := 0; i < len(text) && at >= start; i++ {
@@ -101,6 +113,7 @@ func (p *Pattern) tabulate(program *syntax.Prog) {
 	sets := [][]byte{start / rowSize: follow(program, nil, uint32(program.Start))}
 	states := map[string]state{"": refused}
 	p.first, p.next = start, make([]state, start)
+	copy(p.next[unknown:], slices.Repeat([]state{unknown}, rowSize))
 	for row := int(start / rowSize); row < len(sets); row++ {
 		p.accepts[row] = matches(program, sets[row])
 		p.next = append(p.next, slices.Repeat([]state{unknown}, rowSize)...)

@@ -20,7 +20,7 @@ func checkAgainstRegexp(t formattest.T, expression string, texts ...string) {
 		return
 	}
 	for _, text := range texts {
-		if got := p.Matches(text); got != reference.MatchString(text) {
+		if got := p.Matches(text); got != reference.MatchString(text) || p.Alike([]string{text}, got) != 1 || p.Alike([]string{text}, !got) != 0 {
 			t.Fatalf("%q on %q: got %t", expression, text, got)
 		}
 	}

@@ -78,41 +78,33 @@ func newClock(timeLayout, timezone string) (clock, error) {
 	return c, errors.Join(zoneErr, err)
 }
 
-// plain reads 2006-01-02 15:04:05 and 2006-01-02T15:04:05Z several times faster
-// than [time.Parse], since one record's date is mostly that of the last.
-func (c *clock) plain(text string) (at time.Time, isLocal, plain bool) {
+// plain reads 2006-01-02 15:04:05 and 2006-01-02T15:04:05Z, as if both were in UTC, several
+// times faster than [time.Parse], since one record's date is mostly that of the last.
+func (c *clock) plain(text string) (seconds int64, isLocal, plain bool) {
 	const dateSize, size = len(time.DateOnly), len(time.DateTime)
 	isUTC := len(text) == size+1 && text[size] == 'Z'
-	if c.custom || len(text) != size && !isUTC || text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' {
-		return time.Time{}, false, false
+	if c.custom || len(text) != size && !isUTC || text[10] != ' ' && text[10] != 'T' {
+		return 0, false, false
 	}
 	if len(c.date) != dateSize || text[:dateSize] != c.date[:dateSize] {
 		day, err := time.Parse(time.DateOnly, text[:dateSize])
 		if err != nil {
-			return time.Time{}, false, false
+			return 0, false, false
 		}
 		c.date, c.midnight = text[:dateSize], day.Unix()
 	}
-	hour := twoDigits(text[11], text[12])
-	minute := twoDigits(text[14], text[15])
-	second := twoDigits(text[17], text[18])
-	if hour > 23 || minute > 59 || second > 59 {
-		return time.Time{}, false, false
-	}
-	return time.Unix(c.midnight+(hour*60+minute)*60+second, 0).UTC(), !isUTC, true
-}
-
-// twoDigits returns more than 99 if either byte is no digit.
-func twoDigits(tens, ones byte) int64 {
-	if ones-'0' > 9 {
-		return 100
-	}
-	return int64(tens-'0')*10 + int64(ones-'0')
+	seconds = clockSeconds(text[dateSize+1:])
+	return c.midnight + seconds, !isUTC, seconds >= 0
 }
 
 // instant returns that of a reading of the zone's clocks, in a field of a source with some habits.
 func (c *clock) instant(wall time.Time, field int, habits *Habits) time.Time {
-	at := c.zone.Instant(wall)
+	return time.Unix(c.instantOf(wall.Unix(), field, habits), int64(wall.Nanosecond())).UTC()
+}
+
+// instantOf is instant in seconds.
+func (c *clock) instantOf(reading int64, field int, habits *Habits) int64 {
+	at := reading - c.zone.Offset(reading)
 	if !c.changes || habits == nil || field == noField {
 		return at
 	}
@@ -120,13 +112,10 @@ func (c *clock) instant(wall time.Time, field int, habits *Habits) time.Time {
 		habits.Runs = append(habits.Runs, make([]run, missing)...)
 	}
 	run := &habits.Runs[field]
-	if run.stepsOn(wall.Unix()) {
+	if run.stepsOn(reading) {
 		return at
 	}
-	if delay := run.follow(wall.Unix(), c.zone); delay != 0 {
-		return at.Add(time.Duration(delay) * time.Second)
-	}
-	return at
+	return at + run.follow(reading, c.zone)
 }
 
 func (c *clock) parse(text string, field int, habits *Habits) (time.Time, error) {

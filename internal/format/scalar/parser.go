@@ -84,10 +84,12 @@ func (p *Parser) ParseField(field int, t *udr.Type, text string) (udr.Value, err
 			return udr.IntValue(n), nil
 		}
 	case udr.KindTime:
-		if at, isLocal, plain := p.clock.plain(text); isLocal {
-			return udr.TimeValue(p.clock.instant(at, field, p.habits)), nil
-		} else if plain {
-			return udr.TimeValue(at), nil
+		seconds, isLocal, plain := p.clock.plain(text)
+		if plain && isLocal {
+			seconds = p.clock.instantOf(seconds, field, p.habits)
+		}
+		if plain {
+			return udr.TimeValue(time.Unix(seconds, 0)), nil
 		}
 	}
 	value, err := p.parse(field, t, strings.TrimSpace(text))

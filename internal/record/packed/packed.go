@@ -74,6 +74,15 @@ func (w *Writer) Decimal(d udr.Decimal) {
 	*w = binary.AppendUvarint(*w, high)
 }
 
+// Scaled is Decimal for one whose digits fit 64 bits.
+func (w *Writer) Scaled(digits int64, places uint8) {
+	magnitude := uint64(digits)
+	if digits < 0 {
+		places, magnitude = places|negative, -magnitude
+	}
+	*w = binary.AppendUvarint(append(*w, places), magnitude)
+}
+
 var errDamaged = errors.New("the stored data is damaged")
 
 // Reader undoes a [Writer]. It yields zeros after its first error.

@@ -108,7 +108,7 @@ func TestAnyOtherByteAtAnyPlaceIsNoDigit(t *testing.T) {
 			for c := range 256 {
 				text := []byte(strings.Repeat("9", length))
 				text[at] = byte(c)
-				if isDigits(string(text)) != (c >= '0' && c <= '9') {
+				if IsDigits(string(text)) != (c >= '0' && c <= '9') {
 					t.Fatalf("%q", text)
 				}
 			}
@@ -136,10 +136,10 @@ func FuzzANumberBecomesDigitsOrStaysAsItIs(f *testing.F) {
 			return
 		}
 		got := plan.E164(dialled)
-		if got != dialled && !isDigits(got) {
+		if got != dialled && !IsDigits(got) {
 			t.Errorf("%q became %q", dialled, got)
 		}
-		if digits, is := International(dialled); is && (!isDigits(digits) || len(digits) < fewestDigits) {
+		if digits, is := International(dialled); is && (!IsDigits(digits) || len(digits) < fewestDigits) {
 			t.Errorf("%q is taken for the international %q", dialled, digits)
 		}
 	})

@@ -8,8 +8,8 @@ import (
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
-// isDigits takes eight bytes at a time, since each call of a rating job comes here three times.
-func isDigits(text string) bool {
+// IsDigits reports whether text has nothing else. It takes eight bytes at a time, since each call of a rating job comes here three times.
+func IsDigits(text string) bool {
 	if len(text) < 8 {
 		return strings.Trim(text, "0123456789") == ""
 	}
@@ -31,11 +31,11 @@ func areEightDigits(text string) bool {
 // digitsOf returns a number without its punctuation, and whether it starts with a plus sign.
 // Text with anything else in it, such as a letter or a star, is no number.
 func digitsOf(text string) (digits string, plus, isNumber bool) {
-	if digits, plus := strings.CutPrefix(text, "+"); isDigits(digits) {
+	if digits, plus := strings.CutPrefix(text, "+"); IsDigits(digits) {
 		return digits, plus, digits != ""
 	}
 	// A program that takes a number for a float saves it so.
-	if whole, found := strings.CutSuffix(text, ".0"); found && isDigits(whole) {
+	if whole, found := strings.CutSuffix(text, ".0"); found && IsDigits(whole) {
 		return whole, false, whole != ""
 	}
 	// A caller ends a number with # so as not to wait for the switch.

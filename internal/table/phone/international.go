@@ -13,7 +13,7 @@ const (
 
 // International returns the digits of a number, if it has no letters and is long enough for the country that it starts with.
 func International(number string) (digits string, is bool) {
-	if len(number) >= enoughDigits && isDigits(number) { // as most are
+	if len(number) >= enoughDigits && IsDigits(number) { // as most are
 		return number, true
 	}
 	digits, _, _ = digitsOf(number)

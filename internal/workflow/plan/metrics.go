@@ -57,6 +57,9 @@ func (c *configuration) FindMetric(name string) (agent.Metric, *udr.Type, error)
 			if m.Count != nil && m.Owner != c.node {
 				c.plan.readsCounts.Store(true)
 			}
+			if m.Owner != nil && m.Owner != c.node && c.input != udr.BytesType {
+				c.plan.readsMetrics.Store(true)
+			}
 			return agent.Metric(i), m.Type, nil
 		}
 		visible = append(visible, m.Name)
@@ -66,6 +69,9 @@ func (c *configuration) FindMetric(name string) (agent.Metric, *udr.Type, error)
 
 // ReadsCounts reports whether an agent reads the counts of another.
 func (p *Plan) ReadsCounts() bool { return p.readsCounts.Load() }
+
+// ReadsMetrics reports whether an agent that takes records reads a metric of another, and so can tell where blocks end.
+func (p *Plan) ReadsMetrics() bool { return p.readsMetrics.Load() }
 
 // resolveTotals finds the fields whose control totals are kept at an agent.
 func (p *Plan) resolveTotals(n *Node) {

@@ -43,8 +43,8 @@ type Plan struct {
 	tasks                         int
 	queue                         Queue
 
-	// connects means that some agent has asked for a connection, and readsCounts for another's counts.
-	connects, readsCounts atomic.Bool
+	// connects means that some agent has asked for a connection, and the others for another's counts or metrics.
+	connects, readsCounts, readsMetrics atomic.Bool
 
 	// configuring lets one agent be configured at a time.
 	configuring sync.Mutex

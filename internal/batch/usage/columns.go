@@ -1,0 +1,109 @@
+package usage
+
+import (
+	"encoding/binary"
+
+	"github.com/weir/weir/internal/record/column"
+	"github.com/weir/weir/pkg/udr"
+)
+
+// Vector returns the values of a column in some records.
+func (l *Layout) Vector(records *column.Vector, column int) *column.Vector {
+	return records.At(l.paths[column])
+}
+
+// TimesOf returns the records' own times, or nil if they have no such field.
+func (l *Layout) TimesOf(b column.Block) (times *column.Vector) {
+	for _, i := range l.times {
+		next := l.Vector(b.Records, i)
+		if times != nil {
+			next = column.Merge(times, next, times.AbsentRows())
+		}
+		times = next
+	}
+	return times
+}
+
+// AddColumns takes a block of records from one source, none of which is a correction. times is from TimesOf.
+func (w *Writer) AddColumns(b column.Block, times *column.Vector) {
+	own := w.begin(len(b.Rows))
+	for _, row := range b.Rows {
+		if times == nil || times.IsAbsent(row) {
+			own[TimeColumn].Writer = append(own[TimeColumn].Writer, absent)
+			w.summary.LacksTime = true
+			continue
+		}
+		own[TimeColumn].Writer = append(own[TimeColumn].Writer, present)
+		own[TimeColumn].addNumber(microsOf(times, row))
+		w.summary.AddTime(own[TimeColumn].last)
+	}
+	for _, row := range b.Rows {
+		own[LineColumn].addNumber(b.Origins[row].Line)
+		own[OffsetColumn].addNumber(b.Origins[row].Offset)
+	}
+	own[SourceColumn].addText(b.Origins[b.Rows[0]].Source)
+	own[CorrectionColumn].addText("")
+	own[RecordsColumn].addNumber(1)
+	for _, same := range [...]int{SourceColumn, CorrectionColumn, RecordsColumn} {
+		own[same].Writer = append(own[same].Writer, make([]byte, len(b.Rows)-1)...) // a 0 repeats the cell before
+	}
+	for i := range w.Columns {
+		w.cells[PageColumns+i].addVector(&w.Columns[i], w.Vector(b.Records, i), b.Rows)
+	}
+}
+
+func microsOf(times *column.Vector, row int32) int64 {
+	return times.Ints[row]*1e6 + int64(times.Fine[row])/1e3
+}
+
+func (c *cells) addVector(of *Column, v *column.Vector, rows column.Rows) {
+	switch {
+	case of.Optional:
+	case of.Kind == udr.KindString:
+		c.addTexts(v.Texts, rows)
+		return
+	case of.Kind == udr.KindTime:
+		for _, row := range rows {
+			c.addNumber(microsOf(v, row))
+		}
+		return
+	case of.Kind == udr.KindDecimal:
+		c.addDecimals(v, rows)
+		return
+	case !of.IsText():
+		for _, row := range rows {
+			c.addNumber(v.Ints[row])
+		}
+		return
+	}
+	for _, row := range rows {
+		c.add(of, v.Value(row))
+	}
+}
+
+func (c *cells) addTexts(texts []string, rows column.Rows) {
+	c.addText(texts[rows[0]])
+	last, data := texts[rows[0]], []byte(c.Writer)
+	for _, row := range rows[1:] {
+		text := texts[row]
+		// Texts of one length mostly differ at their end, which spares a call.
+		if len(text) == len(last) && (text == "" || text[len(text)-1] == last[len(text)-1] && text == last) {
+			data = append(data, 0)
+			continue
+		}
+		data = binary.AppendVarint(data, int64(len(text))+1)
+		c.textAt = len(data)
+		data, last = append(data, text...), text
+	}
+	c.Writer, c.textSize = data, len(last)
+}
+
+func (c *cells) addDecimals(v *column.Vector, rows column.Rows) {
+	for _, row := range rows {
+		if v.Fine[row] == column.Wide {
+			c.Decimal(v.Decimal(row))
+		} else {
+			c.Scaled(v.Ints[row], uint8(v.Fine[row]))
+		}
+	}
+}
