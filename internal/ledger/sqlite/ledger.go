@@ -69,7 +69,7 @@ func Open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 	return l, nil
 }
 
-// Close ends all attempts, brings the indexes of large sets of keys up to date, and closes the ledger's file.
+// Close ends all attempts, waits for any index of keys that is being written, and closes the ledger's file.
 func (l *Ledger) Close() error {
 	l.mu.Lock()
 	l.locks.awaitAll()

@@ -67,6 +67,7 @@ func (c *Claims) holdingOf(ctx context.Context, set dedupe.Set) (*holding, error
 }
 
 // judge sets verdicts up to the first key of an open attempt that is not known to be live, and returns that rival.
+// It also stops where it has had to replace an index.
 func (k *Keys) judge(ctx context.Context, h *holding, force bool, claims []agent.KeyClaim, live []*Claims) (judged int, rival *Claims, _ error) {
 	set := h.set
 	set.mu.Lock()
@@ -76,18 +77,22 @@ func (k *Keys) judge(ctx context.Context, h *holding, force bool, claims []agent
 	}
 	defer k.stageFull(ctx, h)
 	now := k.now().Unix()
-	set.touch(claims)
-	for i := range claims {
+	defer set.spillSoon()
+	set.recent.reserve(len(claims))
+	for i, hashed := range set.touch(claims) {
 		claim := &claims[i]
-		other, sound := set.ownerOf(&claim.Key)
-		if !sound {
-			if err := k.replaceIndex(ctx, set, h.window); err != nil {
-				return 0, nil, err
-			}
-			other = set.recent.ownerOf(&claim.Key)
-		}
+		at := set.recent.seek(hashed, &claim.Key)
+		other := set.recent.slots[at].owner
 		if other == nobody {
-			claim.Verdict = h.take(claim, force, now)
+			isOld, damaged, err := set.findOld(hashed, &claim.Key)
+			switch {
+			case err != nil:
+				return i, nil, k.replaceIndex(ctx, set, damaged, err, h.window)
+			case isOld:
+				claim.Verdict = agent.KeySeen
+			default:
+				claim.Verdict = h.take(claim, at, force, now)
+			}
 			continue
 		}
 		switch rival := set.open[other]; {
@@ -102,8 +107,8 @@ func (k *Keys) judge(ctx context.Context, h *holding, force bool, claims []agent
 	return len(claims), nil, nil
 }
 
-// take adds a key that nobody has, unless it is too old to tell.
-func (h *holding) take(claim *agent.KeyClaim, force bool, now int64) agent.Verdict {
+// take adds a key that nobody has, in a free slot of the table, unless it is too old to tell.
+func (h *holding) take(claim *agent.KeyClaim, at int, force bool, now int64) agent.Verdict {
 	seconds := int64(noTime)
 	if !claim.Time.IsZero() {
 		seconds = claim.Time.Unix()
@@ -111,7 +116,7 @@ func (h *holding) take(claim *agent.KeyClaim, force bool, now int64) agent.Verdi
 	if seconds != noTime && seconds <= h.set.horizon && !force {
 		return agent.KeyTooOld
 	}
-	h.add(&claim.Key, seconds, now)
+	h.set.recent.put(at, &claim.Key, h.add(&claim.Key, seconds, now))
 	return agent.KeyNew
 }
 

@@ -71,7 +71,8 @@ type holding struct {
 	purged []pack
 }
 
-func (h *holding) add(key *[keySize]byte, seconds, now int64) {
+// add returns the pack that has taken a key.
+func (h *holding) add(key *[keySize]byte, seconds, now int64) owner {
 	var day int64
 	if seconds > now {
 		day = seconds / secondsPerDay
@@ -92,7 +93,7 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) {
 	}
 	h.latest = p
 	p.keys, p.Newest = append(p.keys, key[:]...), max(p.Newest, seconds)
-	h.set.recent.add(key, p.owner)
+	return p.owner
 }
 
 // giveUp takes the claimed keys out of the set again.
@@ -109,11 +110,12 @@ func (h *holding) giveUp() {
 		if p.isStaged() {
 			staged = append(staged, p.owner)
 		} else {
-			h.set.remove(p)
+			h.set.recent.removePack(p)
 		}
 	}
-	if len(staged) > 0 {
-		h.set.recent.removeOwned(staged)
+	names := newRenaming(staged)
+	for shard := 0; len(staged) > 0 && shard < shards; shard++ {
+		h.set.recent.removeOwned(shard, names)
 	}
 }
 
@@ -161,15 +163,13 @@ func (h *holding) keep() {
 	defer h.set.mu.Unlock()
 	h.ended = true
 	for _, p := range h.purged {
-		p.owner = h.set.stored[p.packID]
-		delete(h.set.stored, p.packID)
-		h.set.remove(&p)
-		h.set.horizon = max(h.set.horizon, p.Newest)
+		h.set.purge(&p)
 	}
 	for _, p := range h.packs {
 		delete(h.set.open, p.owner)
-		h.set.stored[p.packID] = p.owner
+		h.set.store(p.packID, p.owner)
 	}
+	h.set.spillSoon()
 }
 
 // stageFull writes a holding's full packs while its attempt goes on. They then take no

@@ -4,213 +4,230 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"slices"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sys/unix"
-
-	"github.com/weir/weir/internal/infra/sqldb"
 )
 
-// keyIndex is a hash table of keys in a file, mapped into memory, so that a start need not read
-// millions of keys. It only repeats packs of the ledger, and never changes: packs that
-// are purged cease to be live, and later ones are read as if there were no index.
+// keyIndex is older keys in a file. Memory has about two bytes for each, which tell nearly all other keys from them
+// and say where to read. It only repeats packs of the ledger, and never changes: those that are purged cease to be live.
 //
-// The file holds, as they lie in memory: the buckets of each shard, the IDs of the packs, whose
-// owners count from 1, and a footer. Another layout, or another hash, needs another [indexName].
+// The file holds, as they lie in memory: for each shard its slots, bucket after bucket, and its summary; then the IDs
+// of the packs, whose owners count from 1; and a footer. Another layout, or another hash, needs another [indexName].
 type keyIndex struct {
-	mapped []byte
-	shards [1 << shardBits]indexShard
-	// live says, by owner, which packs the ledger still has. It is nil if there is no index.
-	live []bool
+	file   *os.File
+	shards [shards]indexShard
+	// summaries is the memory of them all.
+	summaries []uint64
+
+	ids  []packID
 	keys int64
-	// touched keeps the compiler from dropping the loads of touch.
-	touched uint32
+	// live says, by owner, which packs the ledger still has, and owners has those.
+	live   []bool
+	owners map[packID]owner
+	// read is the bucket at hand.
+	read []slot
 }
 
-const (
-	indexName = "%s-keys2-%016x"
-	// uncheckedIndexName is that of an index without checksums, which is never read.
-	uncheckedIndexName = "%s-keys1-%016x"
-)
+// indexName takes the ledger's path and a fingerprint of the set. A random word follows it.
+const indexName = "%s-keys3-%016x-"
 
 var errDamagedIndex = errors.New("it is damaged")
 
-// indexShard is a hash table with linear probing, which has at least one free slot.
+// indexShard is the summary of one: a filter, and the places of its buckets.
 type indexShard struct {
+	// filter is a Bloom filter in which all the bits of a key lie in one word.
+	filter  []uint64
 	buckets []bucket
-	seed    uint64
+	// offset is where its slots start.
+	offset int64
 }
 
-// bucket is one line of the processor's cache. It is checked at each use, which costs a start
-// nothing, and also finds damage that comes while the file is open.
+// bucket is some slots in the file. They are checked at each use, which also finds damage that comes while the file is open.
 type bucket struct {
-	slots [3]slot
-	sum   uint32
+	end, sum uint32
 }
 
 type indexFooter struct {
-	buckets [1 << shardBits]uint64
-	packs   uint64
-	// seed is random, so that no part of another index passes for a part of this one.
-	seed uint64
+	keys [shards]uint32
+	// sums covers the summary of each shard.
+	sums  [shards]uint32
+	packs uint64
 	// sum covers the IDs of the packs and the rest of the footer.
 	sum uint64
 }
 
 const (
-	bucketSize  = uint64(unsafe.Sizeof(bucket{}))
-	packIDSize  = uint64(unsafe.Sizeof(packID{}))
-	footerSize  = uint64(unsafe.Sizeof(indexFooter{}))
+	// With keysPerWord, about one key in two hundred that an index lacks costs a read.
+	keysPerWord   = 4
+	keysPerBucket = 32
+
+	slotSize    = int64(unsafe.Sizeof(slot{}))
+	packIDSize  = int64(unsafe.Sizeof(packID{}))
+	footerSize  = int64(unsafe.Sizeof(indexFooter{}))
 	footerSumAt = unsafe.Offsetof(indexFooter{}.sum)
 )
-
-// indexPath differs from ledger to ledger, so that one which is made anew finds no index.
-func (k *Keys) indexPath(r sqldb.Reader, pattern string, name keySetName) (string, error) {
-	var id string
-	_, err := r.Get([]any{&id}, `SELECT id FROM identity`)
-	return fmt.Sprintf(pattern, k.path, xxh3.HashString(fmt.Sprintf("%s %q %q", id, name.scope, name.agent))), err
-}
 
 func (f *indexFooter) checksum(ids []packID) uint64 {
 	footer := bytesOf(unsafe.Slice(f, 1))
 	return xxh3.HashSeed(footer[:footerSumAt], xxh3.Hash(bytesOf(ids)))
 }
 
-func (f *indexFooter) seedOf(shard int) uint64 { return f.seed + uint64(shard)<<32 }
+func checksumOf[T flat](items []T) uint32 { return uint32(xxh3.Hash(bytesOf(items))) }
 
-// checksum depends on the bucket's place too, so that one in the wrong place fails it.
-func (s *indexShard) checksum(i int) uint32 {
-	return uint32(xxh3.HashSeed(bytesOf(s.buckets[i].slots[:]), s.seed+uint64(i)))
+// summaryWords returns the size of the summary of so many keys.
+func summaryWords(keys int) int { return keys/keysPerWord + 1 + keys/keysPerBucket + 1 }
+
+// newIndexShard lays one out in the words of its summary.
+func newIndexShard(keys int, summary []uint64) indexShard {
+	words := keys/keysPerWord + 1
+	return indexShard{filter: summary[:words], buckets: unsafe.Slice((*bucket)(unsafe.Pointer(&summary[words])), len(summary)-words)}
 }
 
-func (s *indexShard) isSound(i int) bool { return s.buckets[i].sum == s.checksum(i) }
+// placeOf spreads the hashes of one shard over so many places, in their order.
+func placeOf(h uint64, places int) int { return int(uint64(uint32(h>>24)) * uint64(places) >> 32) }
 
-func (s *indexShard) home(h uint64) int {
-	return int(uint64(uint32(h>>16)) * uint64(len(s.buckets)) >> 32)
+func filterBits(h uint64) uint64 { return 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63) | 1<<(h>>18&63) }
+
+func (x *keyIndex) filterWord(h uint64) uint64 {
+	s := &x.shards[shardOf(h)]
+	return s.filter[placeOf(h, len(s.filter))]
 }
 
-func (s *indexShard) after(i int) int {
-	if i+1 == len(s.buckets) {
+func (s *indexShard) start(bucket int) uint32 {
+	if bucket == 0 {
 		return 0
 	}
-	return i + 1
+	return s.buckets[bucket-1].end
 }
 
-// find returns the slot that holds key, or else the first that is free, or else nil.
-func (b *bucket) find(key *[keySize]byte) *slot {
-	for i := range b.slots {
-		if s := &b.slots[i]; s.owner == nobody || s.key == *key {
-			return s
+// has reports whether a live pack holds a key. It answers only from slots that are sound.
+func (x *keyIndex) has(h uint64, key *[keySize]byte) (_ bool, err error) {
+	if x.filterWord(h)&filterBits(h) != filterBits(h) {
+		return false, nil
+	}
+	s := &x.shards[shardOf(h)]
+	b := placeOf(h, len(s.buckets))
+	if x.read, err = x.readBuckets(x.read, s, b, b+1); err != nil {
+		return false, err
+	}
+	for i := range x.read {
+		if x.read[i].key == *key && x.live[x.read[i].owner] {
+			return true, nil
 		}
 	}
-	return nil
+	return false, nil
 }
 
-func (x *keyIndex) isLive(o owner) bool { return int(o) < len(x.live) && x.live[o] }
-
-// touch starts to fetch the bucket of a key, so that a later call does not wait for it.
-func (x *keyIndex) touch(key *[keySize]byte) {
-	h := hash(key)
-	s := &x.shards[shardNumber(h)]
-	x.touched += s.buckets[s.home(h)].sum
-}
-
-// ownerOf answers only from buckets that are sound, and reports whether it could.
-func (x *keyIndex) ownerOf(key *[keySize]byte) (_ owner, sound bool) {
-	h := hash(key)
-	s := &x.shards[shardNumber(h)]
-	for i := s.home(h); s.isSound(i); i = s.after(i) {
-		found := s.buckets[i].find(key)
-		if found == nil {
-			continue
-		}
-		if x.isLive(found.owner) {
-			return found.owner, true
-		}
-		return nobody, true
+// readBuckets returns their slots, in the memory of room.
+func (x *keyIndex) readBuckets(room []slot, s *indexShard, from, to int) ([]slot, error) {
+	first := s.start(from)
+	count := int(s.start(to) - first)
+	room = slices.Grow(room[:0], count)[:count]
+	if _, err := x.file.ReadAt(bytesOf(room), s.offset+int64(first)*slotSize); err != nil {
+		return nil, fmt.Errorf("read %s: %w", x.file.Name(), err)
 	}
-	return nobody, false
+	for b := from; b < to; b++ {
+		if checksumOf(room[s.start(b)-first:s.start(b+1)-first]) != s.buckets[b].sum {
+			return nil, fmt.Errorf("%s: %w", x.file.Name(), errDamagedIndex)
+		}
+	}
+	return room, nil
 }
 
-// open returns the owners of the index's packs, none of which is live yet.
-func (x *keyIndex) open(path string) (map[packID]owner, error) {
+// openIndex returns one of which no pack is live yet.
+func openIndex(path string) (*keyIndex, error) {
 	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	x := &keyIndex{file: file, owners: map[packID]owner{}}
 	size, err := file.Seek(0, io.SeekEnd)
 	if err == nil {
-		x.mapped, err = unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
-	}
-	var ids []packID
-	if err == nil {
-		ids, err = x.parse(x.mapped)
+		err = x.parse(file, size)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), x.close())
 	}
-	owners := make(map[packID]owner, len(ids))
-	for i, id := range ids {
-		owners[id] = owner(i + 1)
-		x.keys += id.Bytes / keySize
-	}
-	x.live = make([]bool, len(ids)+1)
-	return owners, nil
+	return x, nil
 }
 
-// parse finds the shards and the IDs of the packs. It reads no bucket.
-func (x *keyIndex) parse(data []byte) ([]packID, error) {
-	if uint64(len(data)) < footerSize || len(data)%int(unsafe.Alignof(indexFooter{})) != 0 {
-		return nil, errDamagedIndex
+// parse reads all but the slots.
+func (x *keyIndex) parse(file io.ReaderAt, size int64) error {
+	footers := make([]indexFooter, 1)
+	if size < footerSize || !readAt(file, footers, size-footerSize) {
+		return errDamagedIndex
 	}
-	footer := &cutEnd[indexFooter](&data, 1)[0]
-	if footer.packs > uint64(len(data))/packIDSize {
-		return nil, errDamagedIndex
+	footer, rest := &footers[0], size-footerSize
+	if footer.packs > uint64(rest/packIDSize) {
+		return errDamagedIndex
 	}
-	ids := cutEnd[packID](&data, footer.packs)
-	if footer.sum != footer.checksum(ids) {
-		return nil, errDamagedIndex
+	x.ids = make([]packID, footer.packs)
+	rest -= int64(footer.packs) * packIDSize
+	words := 0
+	for _, keys := range footer.keys {
+		x.keys += int64(keys)
+		words += summaryWords(int(keys))
 	}
-	for i := len(x.shards) - 1; i >= 0; i-- {
-		if footer.buckets[i] > uint64(len(data))/bucketSize {
-			return nil, errDamagedIndex
+	if !readAt(file, x.ids, rest) || footer.sum != footer.checksum(x.ids) || rest != x.keys*slotSize+8*int64(words) {
+		return errDamagedIndex
+	}
+	x.live = make([]bool, len(x.ids)+1)
+	x.summaries = allocate[uint64](words)
+	return x.readSummaries(file, footer)
+}
+
+func (x *keyIndex) readSummaries(file io.ReaderAt, footer *indexFooter) error {
+	var offset int64
+	rest := x.summaries
+	for i, keys := range footer.keys {
+		summary := rest[:summaryWords(int(keys))]
+		rest = rest[len(summary):]
+		x.shards[i] = newIndexShard(int(keys), summary)
+		x.shards[i].offset = offset
+		offset += int64(keys) * slotSize
+		if !readAt(file, summary, offset) || checksumOf(summary) != footer.sums[i] {
+			return errDamagedIndex
 		}
-		x.shards[i] = indexShard{cutEnd[bucket](&data, footer.buckets[i]), footer.seedOf(i)}
+		offset += 8 * int64(len(summary))
 	}
-	return ids, nil
+	return nil
 }
 
-func (x *keyIndex) close() (err error) {
-	if x.mapped != nil {
-		err = unix.Munmap(x.mapped)
+func readAt[T flat](file io.ReaderAt, into []T, offset int64) (whole bool) {
+	n, _ := file.ReadAt(bytesOf(into), offset) // any error makes it read less
+	return n == len(bytesOf(into))
+}
+
+// adopt makes live those of its packs that take hands over.
+func (x *keyIndex) adopt(take func(packID) bool) {
+	for i, id := range x.ids {
+		if take(id) {
+			x.live[i+1] = true
+			x.owners[id] = owner(i + 1)
+		}
 	}
-	*x = keyIndex{}
-	return err
 }
 
-// flat is the types that hold no pointer, and so can lie in a file.
-type flat interface {
-	bucket | slot | packID | indexFooter
+// drop ends a pack's life here, and reports whether it had one.
+func (x *keyIndex) drop(id packID) bool {
+	o := x.owners[id]
+	x.live[o] = false
+	delete(x.owners, id)
+	return o != nobody
 }
 
-func bytesOf[T flat](items []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(items[0])))
+func (x *keyIndex) close() error {
+	free(x.summaries)
+	x.summaries = nil
+	return x.file.Close()
 }
 
-// cutEnd takes items off the end of data, which must hold them, without copying them.
-func cutEnd[T flat](data *[]byte, count uint64) []T {
-	if count == 0 {
-		return nil
-	}
-	var item T
-	start := len(*data) - int(count)*int(unsafe.Sizeof(item))
-	items := unsafe.Slice((*T)(unsafe.Pointer(&(*data)[start])), count)
-	*data = (*data)[:start]
-	return items
+// remove closes the index for good.
+func (x *keyIndex) remove() {
+	// What is left does no harm, and the next start removes it.
+	_ = x.close()
+	_ = os.Remove(x.file.Name())
 }

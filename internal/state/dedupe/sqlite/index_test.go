@@ -26,8 +26,8 @@ type keeper struct {
 	now *time.Time
 }
 
-func newKeeper(t *testing.T, now *time.Time, minIndexed int64) *keeper {
-	k := &keeper{T: t, now: now, Keys: &Keys{path: filepath.Join(t.TempDir(), "ledger.db"), minIndexed: minIndexed}}
+func newKeeper(t *testing.T, now *time.Time, tableKeys int) *keeper {
+	k := &keeper{T: t, now: now, Keys: &Keys{path: filepath.Join(t.TempDir(), "ledger.db"), tableKeys: tableKeys}}
 	k.open()
 	t.Cleanup(func() { k.ok(k.Close()) })
 	return k
@@ -44,7 +44,7 @@ func (k *keeper) openAnother() *Keys {
 	db, err := sqldb.OpenSQLite(k.Context(), k.path, os.DirFS("../../../ledger/sqlite"))
 	k.ok(err)
 	keys := New(db, k.path, func() time.Time { return *k.now })
-	keys.minIndexed = k.minIndexed
+	keys.tableKeys = k.tableKeys
 	return keys
 }
 
@@ -74,13 +74,22 @@ func (k *keeper) tryCommit(c *Claims) error {
 }
 
 func (k *keeper) restart(crash bool) {
-	if crash {
-		k.ok(k.db.Close())
-	} else {
-		k.ok(k.Close())
+	k.ok(k.Close())
+	if paths := pathsFrom(k.path + "-keys"); crash && len(paths) > 0 { // which a cut of power may lose
+		k.ok(os.Remove(paths[0]))
 	}
 	k.open()
 }
+
+// indexes waits for the set's upkeep, and counts them.
+func (k *keeper) indexes() int {
+	set := k.sets[indexedSet]
+	set.upkeep.Wait()
+	return len(set.indexes)
+}
+
+// indexPath returns that of the latest.
+func (k *keeper) indexPath() string { return k.sets[indexedSet].indexes[k.indexes()-1].file.Name() }
 
 // judge claims keys in a new batch, which it commits or leaves open.
 func (k *keeper) judge(commit bool, keys ...int) (verdicts []agent.Verdict) {
@@ -101,7 +110,7 @@ func (k *keeper) judge(commit bool, keys ...int) (verdicts []agent.Verdict) {
 
 func TestLong_AnIndexChangesNoVerdict(t *testing.T) {
 	now, random := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC), rand.New(rand.NewPCG(1, 2))
-	plain, indexed := newKeeper(t, &now, math.MaxInt64), newKeeper(t, &now, 1)
+	plain, indexed := newKeeper(t, &now, math.MaxInt), newKeeper(t, &now, 1)
 	fromIndex := 0
 	for step := range 150 {
 		keys, commit := make([]int, random.IntN(1500)), random.IntN(5) > 0
@@ -111,7 +120,7 @@ func TestLong_AnIndexChangesNoVerdict(t *testing.T) {
 		if !slices.Equal(plain.judge(commit, keys...), indexed.judge(commit, keys...)) {
 			t.Fatalf("the verdicts differ at step %d", step)
 		}
-		if slices.Contains(indexed.sets[indexedSet].index.live, true) {
+		if step%2 == 0 && indexed.indexes() > 0 { // at the others, claims meet the upkeep at work
 			fromIndex++
 		}
 		// Now and then all packs are purged, and SQLite uses their rows again.
@@ -121,7 +130,7 @@ func TestLong_AnIndexChangesNoVerdict(t *testing.T) {
 			indexed.restart(way == 0)
 		}
 	}
-	if fromIndex < 50 {
+	if fromIndex < 25 {
 		t.Errorf("an index was in use at only %d steps", fromIndex)
 	}
 }
@@ -135,12 +144,40 @@ func TestAStartReadsOnlyTheKeysThatTheIndexLacks(t *testing.T) {
 	if got := k.judge(false, 1, 2, 3, 4); slices.ContainsFunc(got, func(v agent.Verdict) bool { return v != agent.KeySeen }) {
 		t.Errorf("got the verdicts %v", got)
 	}
-	read := 0
-	for _, s := range k.sets[indexedSet].recent.shards {
-		read += s.used
-	}
-	if read != 1 {
+	if read := k.sets[indexedSet].recent.used; read != 1 {
 		t.Errorf("%d keys were read", read)
+	}
+}
+
+func TestMemoryAndIndexesStayFewHoweverManyKeysCome(t *testing.T) {
+	const batches, size = 70, 100
+	k := newKeeper(t, new(time.Now()), 2*size)
+	for batch := range batches {
+		k.judge(true, upTo((batch + 1) * size)[batch*size:]...)
+		if indexes, used := k.indexes(), k.sets[indexedSet].recent.used; indexes > 3*(mergeWidth-1) || used > 2*size {
+			t.Fatalf("after %d batches there are %d indexes, and %d keys in memory", batch+1, indexes, used)
+		}
+	}
+	k.expectSeen(upTo(batches * size))
+	*k.now = k.now.Add(11 * time.Hour)
+	k.judge(true, -1)
+	if left := pathsFrom(k.path + "-keys"); k.indexes() > 0 || len(left) > 0 {
+		t.Errorf("all their keys are purged, but %v are left", left)
+	}
+}
+
+func TestKeysThatNoIndexHasAreSpilledAsTheyAreRead(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), math.MaxInt)
+	for batch := range 10 {
+		k.judge(true, upTo((batch + 1) * 100)[batch*100:]...)
+	}
+	earlier := k.path + "-keys2-0123456789abcdef"
+	k.ok(os.WriteFile(earlier, nil, 0o666))
+	k.tableKeys = 250
+	k.restart(false)
+	k.expectSeen(upTo(1000))
+	if _, err := os.Stat(earlier); k.indexes() == 0 || k.sets[indexedSet].recent.used > 250 || err == nil {
+		t.Errorf("%d keys are in memory, and of the earlier index: %v", k.sets[indexedSet].recent.used, err)
 	}
 }
 
@@ -148,7 +185,7 @@ func TestAnIndexThatIsCutShortIsPassedOver(t *testing.T) {
 	k := newKeeper(t, new(time.Now()), 1)
 	k.judge(true, 1)
 	for _, size := range []int64{0, 7, 8, 39, 40, 3000} {
-		path := k.sets[indexedSet].indexPath
+		path := k.indexPath()
 		k.ok(k.Close())
 		k.ok(os.Truncate(path, size))
 		k.open()
@@ -161,7 +198,7 @@ func TestAnIndexThatIsCutShortIsPassedOver(t *testing.T) {
 func TestAnIndexThatHasLostAKeyIsNotCarriedOn(t *testing.T) {
 	k := newKeeper(t, new(time.Now()), 1)
 	k.judge(true, 123456)
-	path := k.sets[indexedSet].indexPath
+	path := k.indexPath()
 	k.ok(k.Close())
 	index, err := os.ReadFile(path)
 	k.ok(err)
@@ -195,10 +232,17 @@ func TestTheHashThatIndexesDependOnStays(t *testing.T) {
 }
 
 func FuzzIndex(f *testing.F) {
-	f.Add(append([]byte{1, 7: 0}, make([]byte, 48)...))
+	var empty bytes.Buffer
+	if err := encodeIndex(&empty, make([]packID, 1), func(to []slot, _ int) ([]slot, error) { return to, nil }); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(empty.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if ids, err := new(keyIndex).parse(data); err == nil && len(ids) > len(data)/32 {
-			t.Errorf("%d bytes gave %d packs", len(data), len(ids))
+		x := new(keyIndex)
+		err := x.parse(bytes.NewReader(data), int64(len(data)))
+		free(x.summaries)
+		if err == nil && (len(x.ids) > len(data)/32 || x.keys > int64(len(data)/keySize)) {
+			t.Errorf("%d bytes gave %d packs and %d keys", len(data), len(x.ids), x.keys)
 		}
 	})
 }

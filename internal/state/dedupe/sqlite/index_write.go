@@ -5,79 +5,56 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"slices"
 )
 
-// indexSlack bounds the keys that a start reads to one in so many, and the work of
-// writing indexes to so many times the keys that are added.
-const indexSlack = 8
+// shardSource appends the keys of a shard, each with the place of its pack among the new index's, from 1.
+type shardSource func(to []slot, shard int) ([]slot, error)
 
-// keysPerBucket leaves a third of the slots free, so that a search ends soon.
-const keysPerBucket = 2
-
-// outgrewIndex reports whether so many keys have come or gone that a new index is worth its cost.
-func (s *keySet) outgrewIndex(least int64) bool {
-	changed := s.index.keys
-	for id, o := range s.stored {
-		if s.index.isLive(o) {
-			changed -= id.Bytes / keySize
-		} else {
-			changed += id.Bytes / keySize
-		}
-	}
-	return changed >= max(least, s.index.keys/indexSlack)
-}
-
-// writeIndex replaces the set's index by one of all its committed keys. If it
-// cannot find them all, it removes the index, so that the next start reads the ledger.
-func (s *keySet) writeIndex() error {
-	file, err := os.Create(s.indexPath + ".part")
+// writeIndex makes one of some packs. It is not synced, since a start passes over one that is damaged.
+func writeIndex(path string, ids []packID, source shardSource) (*keyIndex, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer os.Remove(file.Name()) // it is gone if all went well
-	err = s.encodeIndex(file)
-	err = errors.Join(err, file.Sync(), file.Close())
-	if errors.Is(err, errDamagedIndex) {
-		return errors.Join(fmt.Errorf("%s: %w", s.indexPath, err), os.RemoveAll(s.indexPath))
+	err = errors.Join(encodeIndex(file, ids, source), file.Close())
+	var x *keyIndex
+	if err == nil {
+		x, err = openIndex(path)
 	}
 	if err != nil {
-		return err
+		return nil, errors.Join(fmt.Errorf("write %s: %w", path, err), os.Remove(path))
 	}
-	return os.Rename(file.Name(), s.indexPath)
+	return x, nil
 }
 
-func (s *keySet) encodeIndex(to io.Writer) error {
-	var ids []packID
-	var missing int64
-	renamed := make([]owner, s.last+1)
-	for id, o := range s.stored {
-		ids = append(ids, id)
-		missing += id.Bytes / keySize
-		renamed[o] = owner(len(ids))
-	}
-	footer := indexFooter{packs: uint64(len(ids)), seed: rand.Uint64()}
+func encodeIndex(to io.Writer, ids []packID, source shardSource) (err error) {
+	footer := indexFooter{packs: uint64(len(ids))}
 	out := bufio.NewWriter(to) // it keeps any error for Flush
-	var slots []slot
-	var built indexShard
-	for i := range s.recent.shards {
-		slots = appendRenamed(slots[:0], s.recent.shards[i].slots, renamed)
-		old := &s.index.shards[i]
-		for b := range old.buckets {
-			if !old.isSound(b) { // or the damage would get a checksum that fits
-				return errDamagedIndex
-			}
-			slots = appendRenamed(slots, old.buckets[b].slots[:], renamed)
+	found := make([]int64, len(ids)+1)
+	var slots, sorted []slot
+	var summary []uint64
+	for i := range shards {
+		if slots, err = source(slots[:0], i); err != nil {
+			return err
 		}
-		built.fill(slots, footer.seedOf(i))
-		_, _ = out.Write(bytesOf(built.buckets))
-		footer.buckets[i] = uint64(len(built.buckets))
-		missing -= int64(len(slots))
+		for j := range slots {
+			found[slots[j].owner]++
+		}
+		sorted = slices.Grow(sorted[:0], len(slots))[:len(slots)]
+		summary = append(summary[:0], make([]uint64, summaryWords(len(slots)))...)
+		newIndexShard(len(slots), summary).fill(sorted, slots)
+		_, _ = out.Write(bytesOf(sorted))
+		_, _ = out.Write(bytesOf(summary))
+		footer.keys[i], footer.sums[i] = uint32(len(slots)), checksumOf(summary)
 	}
-	if missing != 0 {
-		return errDamagedIndex
+	// A pack that is not whole here, as when it was purged meanwhile, must never pass for one that is.
+	ids = slices.Clone(ids)
+	for i := range ids {
+		if found[i+1] != ids[i].Bytes/keySize {
+			ids[i] = packID{}
+		}
 	}
 	footer.sum = footer.checksum(ids)
 	_, _ = out.Write(bytesOf(ids))
@@ -85,35 +62,25 @@ func (s *keySet) encodeIndex(to io.Writer) error {
 	return out.Flush()
 }
 
-// appendRenamed appends the slots whose owners have a new name, under that name.
-func appendRenamed(to, slots []slot, renamed []owner) []slot {
-	for _, kept := range slots {
-		if name := renamed[kept.owner]; name != nobody {
-			to = append(to, slot{kept.key, name})
-		}
-	}
-	return to
-}
-
-// fill makes s hold just the given slots.
-func (s *indexShard) fill(slots []slot, seed uint64) {
-	count := len(slots)/keysPerBucket + 1
-	s.buckets = slices.Grow(s.buckets[:0], count)[:count]
-	clear(s.buckets)
-	s.seed = seed
+// fill makes a blank summary that of some slots, which it sorts by their buckets.
+func (s indexShard) fill(sorted, slots []slot) {
 	for i := range slots {
-		s.put(&slots[i])
+		h := hash(&slots[i].key)
+		s.filter[placeOf(h, len(s.filter))] |= filterBits(h)
+		s.buckets[placeOf(h, len(s.buckets))].end++
+	}
+	// Each bucket's end begins at its start, and moves as it is filled.
+	var start uint32
+	for i, b := range s.buckets {
+		s.buckets[i].end = start
+		start += b.end
+	}
+	for i := range slots {
+		b := &s.buckets[placeOf(hash(&slots[i].key), len(s.buckets))]
+		sorted[b.end] = slots[i]
+		b.end++
 	}
 	for i := range s.buckets {
-		s.buckets[i].sum = s.checksum(i)
-	}
-}
-
-func (s *indexShard) put(kept *slot) {
-	for i := s.home(hash(&kept.key)); ; i = s.after(i) {
-		if free := s.buckets[i].find(&kept.key); free != nil {
-			*free = *kept
-			return
-		}
+		s.buckets[i].sum = checksumOf(sorted[s.start(i):s.start(i+1)])
 	}
 }

@@ -1,12 +1,11 @@
-// Package sqlite holds the duplicate keys of one machine: in packs in the ledger's file, and in a
-// hash table for each agent. It knows nothing of leases. The ledger tells it when an attempt has
+// Package sqlite holds the duplicate keys of one machine: in packs in the ledger's file, and for each
+// agent in a hash table and, once that is full, in indexes on disk. It knows nothing of leases. The ledger tells it when an attempt has
 // lost, and has it write the keys of one that wins in the commit's own transaction.
 package sqlite
 
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"sync"
 	"time"
@@ -21,9 +20,9 @@ type Keys struct {
 	// path is that of the ledger's file, beside which the indexes lie.
 	path string
 	now  func() time.Time
-	// minIndexed is how many keys of a set must have come or gone before its index is written.
-	minIndexed int64
-	swept      sync.Once
+	// tableKeys is how many of a set stay in memory.
+	tableKeys int
+	swept     sync.Once
 
 	mu   sync.Mutex
 	sets map[keySetName]*keySet
@@ -31,7 +30,7 @@ type Keys struct {
 
 // New returns the keys in a ledger's file. It reads none of them yet.
 func New(db *sqldb.DB, path string, now func() time.Time) *Keys {
-	return &Keys{db: db, path: path, now: now, minIndexed: 2_000_000, sets: map[keySetName]*keySet{}}
+	return &Keys{db: db, path: path, now: now, tableKeys: usualKeys, sets: map[keySetName]*keySet{}}
 }
 
 // Sweep removes what earlier processes have left staged, which does no harm but takes room. It is to come
@@ -44,13 +43,13 @@ func (k *Keys) Sweep(ctx context.Context) {
 func (k *Keys) loadedSet(ctx context.Context, name keySetName, window time.Duration) (*keySet, error) {
 	k.mu.Lock()
 	if k.sets[name] == nil {
-		k.sets[name] = &keySet{keySetName: name}
+		k.sets[name] = &keySet{keySetName: name, spillAt: k.tableKeys}
 	}
 	set := k.sets[name]
 	k.mu.Unlock()
 
-	set.mu.Lock()
-	defer set.mu.Unlock()
+	set.loading.Lock()
+	defer set.loading.Unlock()
 	if !set.loaded && !set.closed {
 		if err := k.load(ctx, set, window); err != nil {
 			return nil, err
@@ -76,29 +75,23 @@ func (k *Keys) takeSets(chosen func(keySetName) bool) (taken []*keySet) {
 // DropIndexes forgets the keys of a scope everywhere but in their packs.
 func (k *Keys) DropIndexes(ctx context.Context, scope batch.Scope) error {
 	agents, err := sqldb.Collect(sqldb.Select(k.db.Read(ctx), sqldb.AsIs[string], `SELECT agent FROM agents WHERE scope = ?`, scope))
-	for _, agent := range agents {
-		path, pathErr := k.indexPath(k.db.Read(ctx), indexName, keySetName{scope, agent})
-		err = errors.Join(err, pathErr, os.RemoveAll(path))
-	}
 	for _, set := range k.takeSets(func(name keySetName) bool { return name.scope == scope }) {
-		set.mu.Lock()
 		err = errors.Join(err, set.close())
-		set.mu.Unlock()
+	}
+	for _, agent := range agents {
+		stem, stemErr := k.indexStem(k.db.Read(ctx), keySetName{scope, agent})
+		err = errors.Join(err, stemErr)
+		for _, path := range pathsFrom(stem) {
+			err = errors.Join(err, os.Remove(path))
+		}
 	}
 	return err
 }
 
-// Close brings the indexes of large sets up to date, and frees all of them.
+// Close waits for the indexes that are being written, and frees all sets.
 func (k *Keys) Close() (err error) {
 	for _, set := range k.takeSets(func(keySetName) bool { return true }) {
-		set.mu.Lock()
-		if set.loaded && set.outgrewIndex(k.minIndexed) {
-			if err := set.writeIndex(); err != nil {
-				slog.Warn("an index of duplicate keys was not written, so the next start is slower", "error", err)
-			}
-		}
 		err = errors.Join(err, set.close())
-		set.mu.Unlock()
 	}
 	return err
 }

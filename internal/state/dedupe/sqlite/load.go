@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -15,10 +18,11 @@ import (
 	"github.com/weir/weir/internal/infra/sqldb"
 )
 
-// load reads only the packs that the set's index lacks. The caller holds the set's mu.
+// load reads only the packs that the set's indexes lack. Nobody else uses the set yet.
 func (k *Keys) load(ctx context.Context, set *keySet, window time.Duration) error {
 	r := k.db.Read(ctx)
 	set.stored, set.open = map[packID]owner{}, map[owner]*Claims{}
+	set.storedKeys = 0
 	_, err := r.Get([]any{&set.horizon}, `SELECT coalesce((SELECT horizon FROM agents WHERE scope = ? AND agent = ?), ?)`,
 		set.scope, set.agent, int64(noTime))
 	if err != nil {
@@ -29,54 +33,93 @@ func (k *Keys) load(ctx context.Context, set *keySet, window time.Duration) erro
 	if err != nil {
 		return err
 	}
-	if set.indexPath, err = k.indexPath(r, indexName, set.keySetName); err != nil {
+	if set.indexStem, err = k.indexStem(r, set.keySetName); err != nil {
 		return err
 	}
-	if unchecked, err := k.indexPath(r, uncheckedIndexName, set.keySetName); err == nil {
-		_ = os.Remove(unchecked) // it only takes room
-	}
-	indexed, err := set.index.open(set.indexPath)
-	if err != nil {
-		warnOfIndex(ctx, err)
-	}
-	set.last = owner(len(indexed))
+
+	unread := map[packID]bool{}
 	for _, id := range ids {
-		if o := indexed[id]; o != nobody {
-			set.stored[id] = o
-			set.index.live[o] = true
+		unread[id] = true
+	}
+	k.openIndexes(ctx, set, unread)
+	for _, id := range ids {
+		if !unread[id] {
 			continue
 		}
-		set.stored[id] = set.newOwner()
-		if err := k.loadPack(ctx, set, id, window); err != nil {
-			set.recent.free()
-			return errors.Join(err, set.index.close())
+		set.mu.Lock()
+		err := k.loadPack(ctx, set, id, window)
+		spills := set.mustSpill()
+		set.mu.Unlock()
+		if err != nil {
+			return errors.Join(err, set.unload())
+		}
+		if spills {
+			set.spill()
 		}
 	}
 	return nil
 }
 
-// replaceIndex reads from the ledger what a damaged index held. Close then writes a new one.
-func (k *Keys) replaceIndex(ctx context.Context, set *keySet, window time.Duration) error {
-	warnOfIndex(ctx, fmt.Errorf("%s: %w", set.indexPath, errDamagedIndex))
-	for id, o := range set.stored {
-		if !set.index.isLive(o) {
+// indexStem differs from ledger to ledger, so that one which is made anew finds no index.
+func (k *Keys) indexStem(r sqldb.Reader, name keySetName) (string, error) {
+	var id string
+	_, err := r.Get([]any{&id}, `SELECT id FROM identity`)
+	return fmt.Sprintf(indexName, k.path, xxh3.HashString(fmt.Sprintf("%s %q %q", id, name.scope, name.agent))), err
+}
+
+// pathsFrom returns those of the files whose paths start with a stem.
+func pathsFrom(stem string) (paths []string) {
+	dir, start := filepath.Split(stem)
+	files, _ := os.ReadDir(filepath.Clean(dir)) // without indexes, the packs are read
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), start) {
+			paths = append(paths, dir+file.Name())
+		}
+	}
+	return paths
+}
+
+// openIndexes takes the packs that they have out of unread, and removes those that are of no use.
+func (k *Keys) openIndexes(ctx context.Context, set *keySet, unread map[packID]bool) {
+	for _, path := range slices.Concat(pathsFrom(k.path+"-keys1-"), pathsFrom(k.path+"-keys2-")) {
+		_ = os.Remove(path) // an index of an earlier layout only takes room
+	}
+	for _, path := range pathsFrom(set.indexStem) {
+		x, err := openIndex(path)
+		if err != nil {
+			warnOfIndex(ctx, err)
+			_ = os.Remove(path) // or the next start warns again
 			continue
 		}
+		x.adopt(func(id packID) bool {
+			defer delete(unread, id)
+			return unread[id]
+		})
+		set.indexes = append(set.indexes, x)
+	}
+	set.removeEmptyIndexes()
+}
+
+// replaceIndex reads from the ledger what a damaged index held. The caller holds the set's mu.
+func (k *Keys) replaceIndex(ctx context.Context, set *keySet, damaged *keyIndex, cause error, window time.Duration) error {
+	warnOfIndex(ctx, cause)
+	for id := range damaged.owners {
 		if err := k.loadPack(ctx, set, id, window); err != nil {
 			return err
 		}
-		set.index.live[o] = false
+		damaged.drop(id)
 	}
-	return errors.Join(set.index.close(), os.RemoveAll(set.indexPath))
+	set.removeEmptyIndexes()
+	return nil
 }
 
 func warnOfIndex(ctx context.Context, cause error) {
-	slog.WarnContext(ctx, "an index of duplicate keys is of no use, so all are read from the ledger", "error", cause)
+	slog.WarnContext(ctx, "an index of duplicate keys is of no use, so its keys are read from the ledger", "error", cause)
 }
 
 // loadPack adds all keys of a stored pack to the set's recent ones, or none.
 func (k *Keys) loadPack(ctx context.Context, set *keySet, id packID, window time.Duration) error {
-	p := pack{packID: id, owner: set.stored[id]}
+	p := pack{packID: id, owner: set.newOwner()}
 	var sum sql.Null[int64]
 	found, err := k.db.Read(ctx).Get([]any{&p.keys, &sum},
 		`SELECT keys, checksum FROM key_packs WHERE id = ? AND kept_from = ? AND NOT staged`, id.Row, id.KeptFrom)
@@ -84,9 +127,8 @@ func (k *Keys) loadPack(ctx context.Context, set *keySet, id packID, window time
 		return err
 	}
 	if found && p.isSound(sum) {
-		for key := range p.all() {
-			set.recent.add(key, p.owner)
-		}
+		set.recent.addPack(&p)
+		set.store(id, p.owner)
 		return nil
 	}
 	expiry := time.Unix(id.KeptFrom, 0).Add(window)

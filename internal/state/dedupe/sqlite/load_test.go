@@ -34,7 +34,7 @@ func (k *keeper) expectSeen(keys []int) {
 // withIndex commits keys, and returns the path and the content of their index.
 func (k *keeper) withIndex(keys []int) (path string, content []byte) {
 	k.judge(true, keys...)
-	path = k.sets[indexedSet].indexPath
+	path = k.indexPath()
 	k.restart(false)
 	content, err := os.ReadFile(path)
 	k.ok(err)
@@ -49,10 +49,10 @@ func (k *keeper) overwrite(path string, offset int, content []byte) {
 	k.ok(file.Close())
 }
 
-// tryClaim returns the error of a batch's first claim.
+// tryClaim returns the error of a batch's first claim, which is of the key 2.
 func (k *keeper) tryClaim() error {
 	set := dedupe.Set{Agent: indexedSet.agent, Window: 10 * time.Hour}
-	return k.begin().Claim(k.Context(), set, make([]agent.KeyClaim, 1))
+	return k.begin().Claim(k.Context(), set, []agent.KeyClaim{{Key: [keySize]byte{'2'}}})
 }
 
 func TestNoDamagedPageOfAnIndexLetsARepeatThrough(t *testing.T) {
@@ -66,6 +66,9 @@ func TestNoDamagedPageOfAnIndexLetsARepeatThrough(t *testing.T) {
 			k := newKeeper(t, new(time.Now()), 1)
 			path, index := k.withIndex(keys)
 			for offset := 0; offset < len(index); offset += page {
+				for _, rebuilt := range pathsFrom(k.path + "-keys") {
+					k.ok(os.Remove(rebuilt))
+				}
 				k.ok(os.WriteFile(path, index, 0o666))
 				k.overwrite(path, offset, damage(index, offset))
 				k.expectSeen(keys)
@@ -84,7 +87,7 @@ func TestAnIndexThatIsDamagedWhileInUseIsRebuilt(t *testing.T) {
 	k.expectSeen(keys)
 	k.restart(false)
 	k.expectSeen(keys)
-	if !slices.Contains(k.sets[indexedSet].index.live, true) {
+	if k.indexes() == 0 {
 		t.Error("there is no new index")
 	}
 }
@@ -93,7 +96,10 @@ func TestDamageThatNoClaimMetIsNotCarriedIntoTheNextIndex(t *testing.T) {
 	k := newKeeper(t, new(time.Now()), 1)
 	path, index := k.withIndex([]int{123456})
 	k.overwrite(path, bytes.Index(index, []byte("123456")), []byte("9"))
-	k.judge(true, 2)
+	for key := range 2 * mergeWidth {
+		k.judge(true, key)
+		k.indexes()
+	}
 	k.restart(false)
 	k.expectSeen([]int{123456, 2})
 }
@@ -138,7 +144,7 @@ func TestAZeroedPageOfTheLedgersKeysIsNamed(t *testing.T) {
 func TestADamagedIndexIsNotRebuiltFromDamagedKeys(t *testing.T) {
 	k := newKeeper(t, new(time.Now()), 1)
 	path, index := k.withIndex([]int{1, 2, 3})
-	k.overwrite(path, 0, make([]byte, len(index)-int(footerSize+packIDSize)))
+	k.overwrite(path, bytes.Index(index, []byte("2\x00\x00\x00\x00\x00\x00\x00\x00")), []byte("9"))
 	k.ok(k.db.Exec(k.Context(), `UPDATE key_packs SET keys = zeroblob(length(keys))`))
 	if err := k.tryClaim(); err == nil || !strings.Contains(err.Error(), "weir restore") {
 		t.Errorf("got %v", err)

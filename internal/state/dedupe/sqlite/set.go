@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"errors"
 	"math"
 	"sync"
 
@@ -14,7 +15,7 @@ const (
 	noTime = math.MinInt64
 )
 
-// owner numbers the pack that holds a key. A key whose owner is not open has committed.
+// owner numbers the pack that holds a key, in the table or in one index. A key whose owner is not open has committed.
 type owner uint32
 
 const nobody owner = 0
@@ -24,28 +25,56 @@ type keySetName struct {
 	agent string
 }
 
-// keySet is all the keys of one agent, committed and claimed. Each is in the index or in recent.
+// keySet is all the keys of one agent, committed and claimed. Each is in recent or in an index.
 type keySet struct {
 	keySetName
+	// loading is held by the first claim until the set is loaded, and upkeep has the goroutines that spill and merge.
+	loading sync.Mutex
+	loaded  bool
+	upkeep  sync.WaitGroup
 
 	// mu guards the rest, and the holdings in the set. Other sets are worked on meanwhile.
-	mu             sync.Mutex
-	loaded, closed bool
-	indexPath      string
-	index          keyIndex
-	recent         keyTable
-	stored         map[packID]owner
-	open           map[owner]*Claims
-	last           owner
+	mu     sync.Mutex
+	closed bool
+	recent keyTable
+	// stored holds the packs in recent that have committed, and storedKeys counts their keys.
+	stored     map[packID]owner
+	storedKeys int64
+	open       map[owner]*Claims
+	last       owner
 	// horizon is the newest record time among the keys that were purged.
 	horizon int64
+
+	indexes []*keyIndex
+	// indexStem starts their paths.
+	indexStem string
+	// spillAt is how many keys the table holds before the committed ones go to an index.
+	spillAt           int
+	spilling, merging bool
+	// hashes holds those of the claims at hand.
+	hashes []uint64
 }
 
-// close is called with mu held.
+// close waits for the set's upkeep, and frees it.
 func (s *keySet) close() error {
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	s.mu.Lock()
 	s.closed = true
+	s.mu.Unlock()
+	return s.unload()
+}
+
+func (s *keySet) unload() (err error) {
+	s.upkeep.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.recent.free()
-	return s.index.close()
+	for _, x := range s.indexes {
+		err = errors.Join(err, x.close())
+	}
+	s.indexes = nil
+	return err
 }
 
 func (s *keySet) newOwner() owner {
@@ -53,31 +82,57 @@ func (s *keySet) newOwner() owner {
 	return s.last
 }
 
-// ownerOf has no answer where the index is not sound.
-func (s *keySet) ownerOf(key *[keySize]byte) (_ owner, sound bool) {
-	if o := s.recent.ownerOf(key); o != nobody || s.index.live == nil {
-		return o, true
-	}
-	return s.index.ownerOf(key)
-}
-
-func (s *keySet) touch(claims []agent.KeyClaim) {
+// touch returns the hashes of some claims, and starts to fetch what their lookups will read.
+func (s *keySet) touch(claims []agent.KeyClaim) []uint64 {
+	s.hashes = s.hashes[:0]
 	for i := range claims {
-		s.recent.touch(&claims[i].Key)
+		s.hashes = append(s.hashes, hash(&claims[i].Key))
 	}
-	for i := 0; s.index.live != nil && i < len(claims); i++ {
-		s.index.touch(&claims[i].Key)
+	for _, h := range s.hashes {
+		s.recent.touch(h)
 	}
-}
-
-func (s *keySet) remove(p *pack) {
-	if s.index.isLive(p.owner) {
-		s.index.live[p.owner] = false
-		return
-	}
-	for key := range p.all() {
-		if s.recent.ownerOf(key) == p.owner { // a pack that could not be read has added none
-			s.recent.remove(key)
+	for _, x := range s.indexes {
+		for _, h := range s.hashes {
+			s.recent.touched += owner(x.filterWord(h))
 		}
 	}
+	return s.hashes
+}
+
+// findOld reports whether an index has a key, or else which one cannot tell.
+func (s *keySet) findOld(h uint64, key *[keySize]byte) (found bool, damaged *keyIndex, _ error) {
+	for _, x := range s.indexes {
+		if found, err := x.has(h, key); found || err != nil {
+			return found, x, err
+		}
+	}
+	return false, nil, nil
+}
+
+func (s *keySet) store(id packID, o owner) {
+	s.stored[id] = o
+	s.storedKeys += id.Bytes / keySize
+}
+
+// unstore undoes store, and returns nobody for a pack that is not in the table.
+func (s *keySet) unstore(id packID) owner {
+	o := s.stored[id]
+	if o != nobody {
+		delete(s.stored, id)
+		s.storedKeys -= id.Bytes / keySize
+	}
+	return o
+}
+
+// purge removes a pack that has committed.
+func (s *keySet) purge(p *pack) {
+	s.horizon = max(s.horizon, p.Newest)
+	p.owner = s.unstore(p.packID)
+	if p.owner != nobody {
+		s.recent.removePack(p)
+	}
+	for _, x := range s.indexes {
+		x.drop(p.packID)
+	}
+	s.removeEmptyIndexes()
 }

@@ -2,36 +2,31 @@ package sqlite
 
 import (
 	"encoding/binary"
-	"fmt"
-	"unsafe"
-
-	"golang.org/x/sys/unix"
+	"math/bits"
+	"slices"
 )
 
-// A table is in shards that grow one by one, so that growing never needs twice its memory.
 const (
+	// Keys are divided into shards by their hashes, so that work on all of them needs little memory and holds up no claim for long.
 	shardBits = 8
-	// A shard doubles when it is from minLoad to minLoad+loadSpread 256ths full. All fill at
-	// the same pace, so with one limit they would all hold up the same few batches.
-	minLoad    = 200
-	loadSpread = 24
-	minSlots   = 128
-	slotSize   = int(unsafe.Sizeof(slot{}))
+	shards    = 1 << shardBits
+
+	minSlots = 1 << 11
+	// usualSlots take 40 MB. A table grows quickly up to that size, and past it only while it cannot spill.
+	usualSlots = 1 << 21
+	// usualKeys fill those as far as searches stay short.
+	usualKeys = usualSlots * 25 / 32
 )
 
-// keyTable holds the owner of each key. A set of keys outgrows every cache, so what
-// counts is the wait for memory. A Go map waits twice for each key, and one key after
+// keyTable holds the owner of each key, in a hash table with linear probing. A set of keys outgrows every
+// cache, so what counts is the wait for memory. A Go map waits twice for each key, and one key after
 // another; this waits once, and can do so for a whole block at a time.
 type keyTable struct {
-	shards [1 << shardBits]shard
-	// touched keeps the compiler from dropping the loads of touch.
-	touched owner
-}
-
-// shard is a hash table with linear probing. Its length is 0 or a power of two.
-type shard struct {
+	// slots has a length of 0 or a power of two. Keys lie in about the order of their hashes.
 	slots []slot
 	used  int
+	// touched keeps the compiler from dropping the loads of touch.
+	touched owner
 }
 
 // slot is free if it has no owner.
@@ -40,124 +35,174 @@ type slot struct {
 	owner owner
 }
 
-// hash spreads even keys that are not random. Its top bits choose the shard. Indexes depend on it.
+// hash spreads even keys that are not random. Indexes depend on it.
 func hash(key *[keySize]byte) uint64 {
 	const odd = 0x9e3779b97f4a7c15
 	h := (binary.LittleEndian.Uint64(key[:])*odd ^ binary.LittleEndian.Uint64(key[8:])) * odd
 	return (h ^ h>>32) * odd
 }
 
-func shardNumber(h uint64) int { return int(h >> (64 - shardBits)) }
+func shardOf(h uint64) int { return int(h >> (64 - shardBits)) }
 
-func (t *keyTable) shardOf(h uint64) *shard { return &t.shards[shardNumber(h)] }
+func (t *keyTable) home(h uint64) int {
+	at, _ := bits.Mul64(h, uint64(len(t.slots)))
+	return int(at)
+}
 
-func (s *shard) home(h uint64) int { return int(h>>16) & (len(s.slots) - 1) }
+func (t *keyTable) after(i int) int { return (i + 1) & (len(t.slots) - 1) }
 
-// touch starts to fetch the slot of a key, so that a later call does not wait for it.
-func (t *keyTable) touch(key *[keySize]byte) {
-	h := hash(key)
-	if s := t.shardOf(h); len(s.slots) > 0 {
-		t.touched += s.slots[s.home(h)].owner
+// touch starts to fetch the slots of a hash, so that a later call does not wait for them.
+func (t *keyTable) touch(h uint64) {
+	if len(t.slots) > 0 {
+		at := t.home(h)
+		t.touched += t.slots[at].owner + t.slots[t.after(at+2)].owner
 	}
 }
 
-// seek returns the place of the slot that holds key, or else of the free one that would.
-func (s *shard) seek(h uint64, key *[keySize]byte) int {
-	i := s.home(h)
-	for s.slots[i].owner != nobody && s.slots[i].key != *key {
-		i = (i + 1) & (len(s.slots) - 1)
+// seek returns the slot that holds a key or else the free one that would, in a table that has some.
+func (t *keyTable) seek(h uint64, key *[keySize]byte) int {
+	i := t.home(h)
+	for t.slots[i].owner != nobody && t.slots[i].key != *key {
+		i = t.after(i)
 	}
 	return i
 }
 
-func (t *keyTable) ownerOf(key *[keySize]byte) owner {
-	h := hash(key)
-	if s := t.shardOf(h); len(s.slots) > 0 {
-		return s.slots[s.seek(h, key)].owner
+// reserve makes room for so many more keys.
+func (t *keyTable) reserve(keys int) {
+	size := max(len(t.slots), minSlots)
+	for t.used+keys > size*29/32 || t.used+keys > size/2 && size < usualSlots {
+		if size < usualSlots {
+			size *= 2
+		}
+		size *= 2
 	}
-	return nobody
+	if size != len(t.slots) {
+		t.resize(size)
+	}
 }
 
-// add adds a key that has no owner.
-func (t *keyTable) add(key *[keySize]byte, o owner) {
-	h := hash(key)
-	s := t.shardOf(h)
-	s.used++
-	if 256*s.used > (minLoad+shardNumber(h)%loadSpread)*len(s.slots) {
-		s.grow()
+// shrink gives back what the table has taken past its usual size, once it needs that no more.
+func (t *keyTable) shrink() {
+	if len(t.slots) > usualSlots && t.used < usualKeys/2 {
+		t.resize(usualSlots)
 	}
-	s.slots[s.seek(h, key)] = slot{*key, o}
 }
 
-func (s *shard) grow() {
-	old := s.slots
-	s.slots = newSlots(max(2*len(old), minSlots))
+func (t *keyTable) resize(size int) {
+	old := t.slots
+	t.slots = allocate[slot](size)
 	for i := range old {
 		if kept := &old[i]; kept.owner != nobody {
-			s.put(&kept.key, kept.owner)
+			t.slots[t.seek(hash(&kept.key), &kept.key)] = *kept
 		}
 	}
-	freeSlots(old)
+	free(old)
 }
 
-// newSlots takes memory from the system. In Go's heap, each byte of it would let
-// another byte of garbage pile up.
-func newSlots(count int) []slot {
-	memory, err := unix.Mmap(-1, 0, count*slotSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
-	if err != nil {
-		// On a goroutine of its own it ends the process, as the heap would, and cancels no batch.
-		go panic(fmt.Errorf("no memory for duplicate keys: %w", err))
-		select {}
-	}
-	clear(memory) // a page that is read before it is written is mapped twice
-	return unsafe.Slice((*slot)(unsafe.Pointer(&memory[0])), count)
+// put fills the free slot that seek has found, for which room was reserved.
+func (t *keyTable) put(at int, key *[keySize]byte, o owner) {
+	t.slots[at] = slot{*key, o}
+	t.used++
 }
 
-func freeSlots(slots []slot) {
-	if slots != nil {
-		_ = unix.Munmap(unsafe.Slice((*byte)(unsafe.Pointer(&slots[0])), len(slots)*slotSize)) // newSlots has mapped just this
-	}
-}
-
-// free empties a table that was filled by add.
 func (t *keyTable) free() {
-	for i := range t.shards {
-		freeSlots(t.shards[i].slots)
-	}
+	free(t.slots)
 	*t = keyTable{}
 }
 
-// put needs a free slot, and does not count it as used.
-func (s *shard) put(key *[keySize]byte, o owner) { s.slots[s.seek(hash(key), key)] = slot{*key, o} }
-
-// remove frees a key's slot, and moves up those that had to pass it.
-func (t *keyTable) remove(key *[keySize]byte) {
-	if t.ownerOf(key) == nobody {
-		return
-	}
-	s := t.shardOf(hash(key))
-	s.used--
-	free, mask := s.seek(hash(key), key), len(s.slots)-1
-	for i := (free + 1) & mask; s.slots[i].owner != nobody; i = (i + 1) & mask {
-		if home := s.home(hash(&s.slots[i].key)); (i-home)&mask >= (i-free)&mask {
-			s.slots[free], free = s.slots[i], i
+// addPack takes over any of its keys that a spill has yet to remove.
+func (t *keyTable) addPack(p *pack) {
+	t.reserve(len(p.keys) / keySize)
+	for key := range p.all() {
+		at := t.seek(hash(key), key)
+		if t.slots[at].owner == nobody {
+			t.used++
 		}
+		t.slots[at] = slot{*key, p.owner}
 	}
-	s.slots[free] = slot{}
 }
 
-// removeOwned removes all keys of some owners, which are in order, by a search of the whole table.
-func (t *keyTable) removeOwned(by []owner) {
-	first, chosen := by[0], make([]bool, by[len(by)-1]-by[0]+1)
-	for _, o := range by {
-		chosen[o-first] = true
+// removePack removes those of its keys that it owns. One that could not be read owns none.
+func (t *keyTable) removePack(p *pack) {
+	if len(t.slots) == 0 {
+		return
 	}
-	isChosen := func(o owner) bool { return o-first < owner(len(chosen)) && chosen[o-first] }
-	for s := range t.shards {
-		for i, slots := 0, t.shards[s].slots; i < len(slots); i++ {
-			for isChosen(slots[i].owner) { // another key may move into the slot
-				t.remove(new(slots[i].key))
-			}
+	for key := range p.all() {
+		if at := t.seek(hash(key), key); t.slots[at].owner == p.owner {
+			t.remove(at)
 		}
 	}
+}
+
+// remove frees a slot, and moves up the keys that had to pass it.
+func (t *keyTable) remove(free int) {
+	t.used--
+	mask := len(t.slots) - 1
+	for i := t.after(free); t.slots[i].owner != nobody; i = t.after(i) {
+		if home := t.home(hash(&t.slots[i].key)); (i-home)&mask >= (i-free)&mask {
+			t.slots[free], free = t.slots[i], i
+		}
+	}
+	t.slots[free] = slot{}
+}
+
+// span returns the slots in which the keys of a shard can lie, among others. They may go round the table's end.
+func (t *keyTable) span(shard int) (first, count int) {
+	count = len(t.slots) / shards
+	first = shard * count
+	for count > 0 && t.slots[(first+count)&(len(t.slots)-1)].owner != nobody {
+		count++
+	}
+	return first, count
+}
+
+// appendShard appends the keys of a shard whose owners have a new name, under that name.
+func (t *keyTable) appendShard(to []slot, shard int, names renaming) []slot {
+	first, count := t.span(shard)
+	for i := range count {
+		kept := &t.slots[(first+i)&(len(t.slots)-1)]
+		if name := names.of(kept.owner); name != nobody && shardOf(hash(&kept.key)) == shard {
+			to = append(to, slot{kept.key, name})
+		}
+	}
+	return to
+}
+
+// removeOwned removes at least those keys of a shard whose owners have a new name.
+func (t *keyTable) removeOwned(shard int, names renaming) {
+	first, count := t.span(shard)
+	for i := count - 1; i >= 0; i-- { // so the keys that move up have been looked at, and are few
+		at := (first + i) & (len(t.slots) - 1)
+		for names.of(t.slots[at].owner) != nobody {
+			t.remove(at)
+		}
+	}
+}
+
+// renaming gives some owners other numbers.
+type renaming struct {
+	first owner
+	names []owner
+}
+
+// newRenaming numbers some owners from 1.
+func newRenaming(owners []owner) (r renaming) {
+	if len(owners) == 0 {
+		return r
+	}
+	r.first = slices.Min(owners)
+	r.names = make([]owner, slices.Max(owners)-r.first+1)
+	for i, o := range owners {
+		r.names[o-r.first] = owner(i + 1)
+	}
+	return r
+}
+
+// of returns nobody for any other.
+func (r renaming) of(o owner) owner {
+	if o-r.first >= owner(len(r.names)) {
+		return nobody
+	}
+	return r.names[o-r.first]
 }
