@@ -96,10 +96,15 @@ func (s *searches) chooseWithin(group int32, args []*column.Vector, row int32) i
 	return t.chooseWithin(group, caller, at)
 }
 
-// descend is longest for many numbers, and uses rows up. It takes all through each level before the next,
-// and has no branch on what it loads, so that their waits for memory overlap.
+// descend is longest for many numbers, and uses rows up. It takes all
+// through each level before the next, so that their waits for memory overlap.
 func (x *trie) descend(nodes []int32, numbers []string, rows column.Rows) {
 	for depth := 0; len(rows) > 0; depth++ {
+		var touched uint32
+		for _, row := range rows { // a loop this short has many loads under way at once
+			touched += x.nodes[nodes[row]].signs
+		}
+		runtime.KeepAlive(touched)
 		going := 0
 		for _, row := range rows {
 			if depth >= len(numbers[row]) {

@@ -10,9 +10,11 @@
 package trail
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -74,6 +76,7 @@ const (
 
 	// pageSize keeps a page well within a message.
 	pageSize  = 512 << 10
+	smallPage = 16 << 10
 	maxDetail = 1 << 10
 )
 
@@ -94,7 +97,7 @@ type Writer struct {
 	notes []byte
 	keys  []uint64
 	last  Note
-	// recent is by trace key, and count is the notes of the page.
+	// recent is by line, or else by trace key, and count is the notes of the page.
 	recent        [reach]numbered
 	count, echoed int
 }
@@ -112,13 +115,15 @@ type numbered struct {
 
 // Add adds a note.
 func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detail string) {
-	at, recent := place{origin.TraceKey, origin.Offset, origin.Line}, &w.recent[origin.TraceKey%reach]
-	known := recent.place == at && at.key != 0 && w.count-recent.number <= reach
+	recent := &w.recent[cmp.Or(uint64(origin.Line), origin.TraceKey)%reach]
+	known := recent.key == origin.TraceKey && recent.offset == origin.Offset && recent.line == origin.Line &&
+		origin.TraceKey != 0 && w.count-recent.number <= reach
 	if known && nth == 0 && detail == "" && agent == w.last.Agent && origin.Source == w.last.Origin.Source {
 		w.notes = binary.AppendVarint(append(w.notes, byte(kind)<<4|echo), int64(recent.number-w.echoed))
 		w.echoed = recent.number
 	} else {
-		*recent = numbered{at, w.count}
+		recent.key, recent.offset = origin.TraceKey, origin.Offset
+		recent.line, recent.number = origin.Line, w.count
 		w.encode(kind, agent, origin, nth, detail)
 	}
 	w.last.Origin.Offset, w.last.Origin.Line = origin.Offset, origin.Line
@@ -126,6 +131,8 @@ func (w *Writer) Add(kind Kind, agent string, origin *udr.Origin, nth int, detai
 	if len(w.notes) >= pageSize {
 		w.EndPage()
 		w.notes = make([]byte, 0, pageSize+maxDetail)
+	} else if len(w.notes) > smallPage && cap(w.notes) < pageSize { // to grow step by step would make five times the garbage
+		w.notes = slices.Grow(w.notes, pageSize+maxDetail-len(w.notes))
 	}
 }
 

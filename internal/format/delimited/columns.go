@@ -44,26 +44,22 @@ type cellBlock struct {
 	pool *column.Pool
 	size int
 	rows []string
-	// ends holds where each cell ends, row after row.
+	// ends holds, row after row, the end of a cell before the first and then that of each. An end
+	// is twice the place of a separator, and one more if a closing quote comes before it.
 	ends []int32
 	// escaped has a bit for each of the first cells in which any row may have a doubled quote. The last stands for the rest.
-	escaped  uint64
-	unquoted bool
+	escaped uint64
 }
 
 // texts sets those of a cell, from the first row on.
 func (b *cellBlock) texts(into []string, cell, first int) {
-	rows, ends := b.rows[first:][:len(into)], b.ends[first*b.width+cell:]
-	for i, row := range rows {
-		start := int32(0)
-		if cell > 0 {
-			start = b.ends[(first+i)*b.width+cell-1] + 1
-		}
-		text := row[start:ends[i*b.width]]
-		if !b.unquoted && text != "" && text[0] == '"' {
-			text = text[1 : len(text)-1]
-		}
-		into[i] = text
+	ends, stride := b.ends, b.width+1
+	at := first*stride + cell
+	for i, row := range b.rows[first:][:len(into)] {
+		end := ends[at+1]
+		quotes := end & 1
+		into[i] = row[ends[at]>>1+1+quotes : end>>1-quotes]
+		at += stride
 	}
 	if b.escaped>>min(cell, 63)&1 == 0 {
 		return
@@ -99,14 +95,13 @@ func (r *Rows) readColumns(pool *column.Pool, plan *columnPlan, limit int) colum
 	if !r.state.Begun || !r.state.Decided || r.splitter.padded {
 		return column.Block{}
 	}
-	b := &cellBlock{columnPlan: plan, pool: pool, size: limit, unquoted: r.splitter.unquoted}
-	b.rows, b.ends = pool.Texts(limit)[:0], pool.Scratch(limit*plan.width+blockSize)
+	b := &cellBlock{columnPlan: plan, pool: pool, size: limit}
+	b.rows, b.ends = pool.Texts(limit)[:0], pool.Scratch(limit*(plan.width+1)+blockSize)
 	block := column.Block{Records: pool.Records(plan.typ, limit, b), Origins: pool.Origins(limit)}
 	for _, c := range plan.converted {
 		block.Records.SetField(c.field, pool.Vector(plan.typ.Fields()[c.field].Type, limit))
 	}
 
-	// Each turn takes what is in the window.
 	for bytes := 0; len(b.rows) < limit && bytes < maxBlockBytes; {
 		whole, first := r.lines.Whole(), len(b.rows)
 		r.findCells(b, &whole, block.Origins)
@@ -127,18 +122,22 @@ func (r *Rows) readColumns(pool *column.Pool, plan *columnPlan, limit int) colum
 	return block
 }
 
-// maxBlockBytes ends a block of long rows early.
-const maxBlockBytes = 1 << 20
+const (
+	// stretchRows are split and then checked while they are in the core's first cache.
+	stretchRows = 64
+	// maxBlockBytes ends a block of long rows early.
+	maxBlockBytes = 1 << 20
+)
 
 // findCells adds rows to a block for as long as they are written as programs write them, and have its width.
 func (r *Rows) findCells(b *cellBlock, whole *lines.Whole, origins []udr.Origin) {
 	s, first := &r.splitter, len(b.rows)
-	for at := first; at < b.size; at++ {
+	for at := first; at < min(first+stretchRows, b.size); at++ {
 		start := whole.Size
 		text := whole.Next()
 		row, err := s.charset.Decode(text)
 		usual := text != "" && err == nil && text != string(r.state.Header) && !lines.IsBlank(text, s.separator)
-		if !usual || !b.addEnds(s.resolvedSigns(row), b.ends[at*b.width:]) {
+		if !usual || !b.addEnds(s.resolvedSigns(row), b.ends[at*(b.width+1):]) {
 			whole.Size = start
 			return
 		}
@@ -149,6 +148,7 @@ func (r *Rows) findCells(b *cellBlock, whole *lines.Whole, origins []udr.Origin)
 
 // addEnds takes the signs of a row, and reports whether that has the block's width. ends has room for a block of signs more.
 func (b *cellBlock) addEnds(blocks []signs, ends []int32) (fits bool) {
+	ends[0] = -1 << 1
 	cell := 0
 	for i, block := range blocks {
 		if cell > b.width {
@@ -158,8 +158,9 @@ func (b *cellBlock) addEnds(blocks []signs, ends []int32) (fits bool) {
 			b.escaped |= 1 << min(cell+bits.OnesCount64(block.separators&(doubled^(doubled-1))), 63)
 		}
 		for rest := block.separators; rest != 0; rest &= rest - 1 {
-			ends[cell] = int32(i*blockSize + bits.TrailingZeros64(rest))
+			at := bits.TrailingZeros64(rest) % blockSize
 			cell++
+			ends[cell] = int32((i*blockSize+at)<<1) | int32(block.quotes>>at&1)
 		}
 	}
 	return cell == b.width

@@ -88,12 +88,18 @@ func (p *Pattern) Matches(text string) bool {
 func (p *Pattern) Alike(texts []string, match bool) int {
 	for i, text := range texts {
 		// Most texts that do not match show that at their very start or end.
-		refutes := len(text) > 1 && p.first == start && (p.neverLast[text[len(text)-1]] || p.next[int(p.next[int(start)+int(text[0])])+int(text[1])] == refused)
-		if refutes && match || !refutes && p.Matches(text) != match {
+		if !match && len(text) > 1 && (p.neverLast[text[len(text)-1]] || p.refusesStart(text[0], text[1])) {
+			continue
+		}
+		if p.Matches(text) != match {
 			return i
 		}
 	}
 	return len(texts)
+}
+
+func (p *Pattern) refusesStart(first, second byte) bool {
+	return p.next != nil && p.next[int(p.next[int(start)+int(first)])+int(second)] == refused
 }
 
 func (p *Pattern) run(text string) bool {
