@@ -51,7 +51,7 @@ func TestAMissingPeerIsSkippedByName(t *testing.T) {
 		t.Fatal(err)
 	}
 	contenders, skipped, err := plan(options{weir: os.Args[0], records: 2_000_000, runs: 1})
-	want := []string{"weir, one core (taskset)", "weir, one file, one core (taskset)", "only reading and writing (sh)", "DuckDB (duckdb)", "Benthos (benthos)"}
+	want := []string{"weir, one core (taskset)", "weir, one file, one core (taskset)", "only reading and writing (sh)", "ClickHouse (chdb)", "Polars (polars)", "DuckDB (duckdb)", "Benthos (benthos)"}
 	if err != nil || len(contenders) != 3 || contenders[2].size.Records != slowRecords || !slices.Equal(skipped, want) {
 		t.Errorf("got %d contenders, skipped %q, %v", len(contenders), skipped, err)
 	}

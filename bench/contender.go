@@ -1,13 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -73,12 +73,14 @@ func plan(o options) (contenders []*contender, skipped []string, err error) {
 		{name: "weir, one core", tool: weir.onOneCore(), size: usual},
 		{name: "weir, one file, one core", tool: weir.onOneCore(), size: single},
 		{name: "only reading and writing", tool: copier, size: usual},
+		{name: "ClickHouse", tool: clickHouse, size: usual},
+		{name: "Polars", tool: polars, size: usual},
 		{name: "DuckDB", tool: duckDB, size: usual},
 		{name: "Miller", tool: miller, size: small},
 		{name: "Benthos", tool: benthos, size: small},
 	} {
-		if _, err := exec.LookPath(peer.tool.program); err != nil {
-			skipped = append(skipped, fmt.Sprintf("%s (%s)", peer.name, peer.tool.program))
+		if !peer.tool.isInstalled() {
+			skipped = append(skipped, fmt.Sprintf("%s (%s)", peer.name, cmp.Or(peer.tool.module, peer.tool.program)))
 		} else {
 			contenders = append(contenders, peer)
 		}
@@ -123,9 +125,13 @@ func generateOnce(scratch string, size workload.Size) (dir string, err error) {
 	if err := workload.Generate(dir, size); err != nil {
 		return "", err
 	}
-	// weir waits for new files to settle, and no tool should pay for writing them to disk.
+	return dir, settle(dir)
+}
+
+// settle ages and syncs all in a folder. weir waits for new files to settle, and no tool should pay for writing them to disk.
+func settle(dir string) error {
 	earlier := time.Now().Add(-time.Hour)
-	return dir, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		return errors.Join(err, os.Chtimes(path, earlier, earlier), syncFile(path))
 	})
 }
@@ -166,7 +172,7 @@ func report(w io.Writer, contenders []*contender, skipped []string) error {
 	}
 	fmt.Fprintf(&text, "\nEvery output was checked. %s/%s, %d cores.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, name := range skipped {
-		fmt.Fprintf(&text, "Skipped %s, which is not on PATH; see docs/reference/performance.md.\n", name)
+		fmt.Fprintf(&text, "Skipped %s, which is not installed; see docs/reference/performance.md.\n", name)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	_, err := io.WriteString(table, text.String())

@@ -23,6 +23,7 @@ const (
 
 type options struct {
 	weir, workflow string
+	before         string
 	records, runs  int
 	cluster        bool
 }
@@ -35,6 +36,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.weir, "weir", "bin/weir", "the weir binary")
 	flag.StringVar(&o.workflow, "workflow", "examples/rate-calls", "the folder of the rate-calls workflow")
+	flag.StringVar(&o.before, "before", "", "the absolute path of another weir binary, for the job workflows to compare with")
 	flag.IntVar(&o.records, "records", 2_000_000, "input records in all")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each tool, of which the fastest counts")
 	flag.BoolVar(&o.cluster, "cluster", true, "also run weir as a cluster, which needs what make cluster does")
@@ -48,6 +50,7 @@ func run(job string, o options) (err error) {
 		"rate-calls": compare, "ecs": measureECS, "realtime": measureRealtime, "aggregates": measureAggregates,
 		"scale": measureScale, "trace": measureTrace, "rerate": measureRerate, "allowance": measureAllowance,
 		"find": measureFind, "match": measureMatch,
+		"workflows": measureWorkflows,
 	}[job]
 	if !known {
 		return fmt.Errorf("there is no job %q", job)

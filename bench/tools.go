@@ -27,12 +27,19 @@ var jobs embed.FS
 // tool does the job in a folder that holds in/ and rates.csv, and leaves its result in out/.
 type tool struct {
 	program string
+	// module is the one that a program in Python needs.
+	module string
 	// prepare writes what else the job needs, and returns the program's arguments.
 	prepare func(dir string) (args []string, err error)
 	// stdout is the file in that folder for what the program prints.
 	stdout string
 	// checkReport, if set, compares that file with what a workload expects.
 	checkReport func(workloadDir, stdout string) error
+}
+
+func (t tool) isInstalled() bool {
+	_, err := exec.LookPath(t.program)
+	return err == nil && (t.module == "" || exec.CommandContext(context.Background(), t.program, "-c", "import "+t.module).Run() == nil)
 }
 
 func (t tool) run(ctx context.Context, source, dir string) (usage, error) {
@@ -98,6 +105,27 @@ var duckDB = tool{
 	prepare: func(dir string) ([]string, error) {
 		const job = "rate-calls.sql"
 		return []string{"-f", job}, writeJob(dir, job)
+	},
+	stdout: "log",
+}
+
+// clickHouse is its embedded build, chdb.
+var clickHouse = tool{
+	program: "python3",
+	module:  "chdb",
+	prepare: func(dir string) ([]string, error) {
+		const job = "rate-calls.clickhouse.sql"
+		return []string{"-c", "import chdb, sys; chdb.query(open(sys.argv[1]).read())", job}, writeJob(dir, job)
+	},
+	stdout: "log",
+}
+
+var polars = tool{
+	program: "python3",
+	module:  "polars",
+	prepare: func(dir string) ([]string, error) {
+		const job = "rate-calls.polars.py"
+		return []string{job}, writeJob(dir, job)
 	},
 	stdout: "log",
 }

@@ -13,10 +13,12 @@ type call struct {
 	ring, talk, channel                               int
 }
 
+const customers = 5000
+
 func newCall(random *rand.Rand, deck deck, serial int, start time.Time) call {
 	c := call{
 		id:          fmt.Sprintf("%d.%d", start.Unix(), serial),
-		account:     fmt.Sprintf("acct-%04d", random.IntN(5000)),
+		account:     fmt.Sprintf("acct-%04d", random.IntN(customers)),
 		caller:      fmt.Sprintf("02079460%03d", random.IntN(1000)),
 		disposition: "ANSWERED",
 		start:       start,

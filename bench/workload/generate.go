@@ -173,7 +173,7 @@ func newDeck(random *rand.Rand, n int) deck {
 	d := deck{byPrefix: map[string]rate{}}
 	for len(d.rates) < n {
 		country := countries[random.IntN(len(countries))]
-		prefix := country + nationalDigits(random, random.IntN(9-len(country)))
+		prefix := country + digits(random, random.IntN(9-len(country)))
 		if _, taken := d.byPrefix[prefix]; taken {
 			continue
 		}
