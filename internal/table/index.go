@@ -40,8 +40,11 @@ func (t *Table) newIndex(entries []*entry) index {
 	for i, e := range entries {
 		x.periods[i] = e.period
 	}
+	// Side by side, the keys take a few lines of cache. Each of the entries' lies among garbage.
+	var keys strings.Builder
 	for from := 0; from < len(entries); {
-		key := entries[from].key
+		keys.WriteString(entries[from].key)
+		key := keys.String()[keys.Len()-len(entries[from].key):]
 		to := runEnd(entries, from, func(e *entry) bool { return e.key == key })
 		x.roots[key] = x.plant(entries[:to], from, func(e *entry) string { return e.prefix })
 		from = to

@@ -45,9 +45,12 @@ func (c *converter) fill(record *udr.Record, object tree) error {
 		}
 		var value udr.Value
 		var err error
-		if n := member[0]; fields[i].Type == udr.TimeType && n.kind == kindString && base == 0 {
+		switch n := &member[0]; {
+		case n.kind == kindString && fields[i].Type == udr.StringType:
+			value = udr.StringValue(n.text)
+		case n.kind == kindString && fields[i].Type == udr.TimeType && base == 0:
 			value, err = c.values.ParseField(i, udr.TimeType, n.text)
-		} else {
+		default:
 			value, err = c.convert(fields[i].Type, member)
 		}
 		if err != nil {

@@ -1,9 +1,11 @@
 package jsonl
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"iter"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -53,13 +55,16 @@ func (t tree) members() iter.Seq[tree] {
 // scanner reads JSON as RFC 8259 has it. Unlike encoding/json, it allocates only
 // to unescape, and keeps bytes that are not UTF-8.
 type scanner struct {
-	rest  string
+	line string
+	// at is how much of it has been read. Moving a string on would cost the garbage collector a write at each step.
+	at    int
 	nodes tree
 }
 
 // scan returns the object on a line. The tree is valid until the next call.
 func (s *scanner) scan(line string) (tree, error) {
-	s.rest, s.nodes = line, s.nodes[:0]
+	s.line, s.at = line, 0
+	s.nodes = s.nodes[:0]
 	if s.peek() != '{' {
 		return nil, s.expected("a whole JSON object on each line")
 	}
@@ -67,7 +72,7 @@ func (s *scanner) scan(line string) (tree, error) {
 		return nil, err
 	}
 	s.peek()
-	if s.rest != "" {
+	if s.at < len(line) {
 		return nil, s.expected("the line to end after the object")
 	}
 	return s.nodes, nil
@@ -75,30 +80,29 @@ func (s *scanner) scan(line string) (tree, error) {
 
 func (s *scanner) value(key string, depth int) (err error) {
 	first := s.peek()
-	at := len(s.nodes)
-	start := s.rest
-	s.nodes = append(s.nodes, node{})
-	n := node{key: key}
+	if first == '"' {
+		text, err := s.string()
+		s.nodes = append(s.nodes, node{kind: kindString, key: key, text: text, size: 1})
+		return err
+	}
+	place, start := len(s.nodes), s.at
+	s.nodes = append(s.nodes, node{key: key})
+	kind := kindNull
 	switch {
-	case first == '"':
-		n.kind = kindString
-		n.text, err = s.string()
 	case first == '{':
-		n.kind, err = kindObject, s.members('}', depth+1)
+		kind, err = kindObject, s.members('}', depth+1)
 	case first == '[':
-		n.kind, err = kindList, s.members(']', depth+1)
+		kind, err = kindList, s.members(']', depth+1)
 	case first == '-' || isDigit(first):
-		n.kind, err = kindNumber, s.number()
+		kind, err = kindNumber, s.number()
 	case s.take("true"), s.take("false"):
-		n.kind = kindBool
+		kind = kindBool
 	case !s.take("null"):
 		err = s.expected("a JSON value")
 	}
-	if n.kind != kindString {
-		n.text = start[:len(start)-len(s.rest)]
-	}
-	n.size = len(s.nodes) - at
-	s.nodes[at] = n
+	n := &s.nodes[place]
+	n.kind, n.size = kind, len(s.nodes)-place
+	n.text = s.line[start:s.at]
 	return err
 }
 
@@ -107,7 +111,7 @@ func (s *scanner) members(closing byte, depth int) error {
 	if depth > maxDepth {
 		return errTooDeep
 	}
-	s.rest = s.rest[1:]
+	s.at++
 	if s.takeSign(closing) {
 		return nil
 	}
@@ -122,12 +126,13 @@ func (s *scanner) members(closing byte, depth int) error {
 		if err := s.value(key, depth); err != nil {
 			return err
 		}
+		if s.takeSign(',') {
+			continue
+		}
 		if s.takeSign(closing) {
 			return nil
 		}
-		if !s.takeSign(',') {
-			return s.expected(fmt.Sprintf(`"," or "%c"`, closing))
-		}
+		return s.expected(fmt.Sprintf(`"," or "%c"`, closing))
 	}
 }
 
@@ -143,30 +148,62 @@ func (s *scanner) key() (string, error) {
 }
 
 func (s *scanner) string() (string, error) {
+	line, start := s.line, s.at+1
+	end := plainUntil(line, start)
 	escaped := false
-	for i := 1; i < len(s.rest) && s.rest[i] >= ' '; i++ {
-		switch s.rest[i] {
-		case '\\':
-			i, escaped = i+1, true
-		case '"':
-			text, valid := s.rest[1:i], true
-			if escaped {
-				text, valid = unescape(text)
-			}
-			if !valid {
-				return "", s.expected("a string with valid escapes")
-			}
-			s.rest = s.rest[i+1:]
-			return text, nil
+	for end < len(line) && line[end] == '\\' {
+		end, escaped = plainUntil(line, end+2), true
+	}
+	if end >= len(line) || line[end] != '"' {
+		return "", s.expected("a closed string with no control characters")
+	}
+	text, valid := line[start:end], true
+	if escaped {
+		text, valid = unescape(text)
+	}
+	if !valid {
+		return "", s.expected("a string with valid escapes")
+	}
+	s.at = end + 1
+	return text, nil
+}
+
+// plainUntil returns the place of the first quote, backslash or control character from i on, or one past the text. It tests eight bytes at a time.
+func plainUntil(text string, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+		// With one bit flipped, a quote is just above the control characters.
+		low, backslashes := word^ones*('"'^' '), word^ones*'\\'
+		if found := ((low-ones*(' '+1))&^low | (backslashes-ones)&^backslashes) & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	return "", s.expected("a closed string with no control characters")
+	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
+		i++
+	}
+	return i
 }
 
 // unescape hands encoding/json only the runs that are UTF-8, since it would
 // replace the other bytes.
 func unescape(text string) (unescaped string, valid bool) {
 	var whole strings.Builder
+	whole.Grow(len(text))
+	// Most escapes are of these three signs, which stand for themselves.
+	for {
+		plain, rest, found := strings.Cut(text, `\`)
+		if !found {
+			whole.WriteString(text)
+			return whole.String(), true
+		}
+		if rest[0] != '"' && rest[0] != '\\' && rest[0] != '/' {
+			break
+		}
+		whole.WriteString(plain)
+		whole.WriteByte(rest[0])
+		text = rest[1:]
+	}
 	for text != "" {
 		end := validPrefix(text)
 		var run string
@@ -193,36 +230,37 @@ func validPrefix(text string) int {
 }
 
 func (s *scanner) number() error {
-	start := s.rest
-	s.take("-")
-	valid := s.take("0") || s.digits()
-	if s.take(".") {
+	start := s.at
+	s.takeByte('-')
+	valid := s.takeByte('0') || s.digits()
+	if s.takeByte('.') {
 		valid = s.digits() && valid
 	}
-	if s.take("e") || s.take("E") {
-		_ = s.take("+") || s.take("-")
+	if s.takeByte('e') || s.takeByte('E') {
+		_ = s.takeByte('+') || s.takeByte('-')
 		valid = s.digits() && valid
 	}
 	if !valid || s.digits() {
-		s.rest = start
+		s.at = start
 		return s.expected("a JSON number")
 	}
 	return nil
 }
 
 func (s *scanner) digits() (found bool) {
-	for s.rest != "" && isDigit(s.rest[0]) {
-		s.rest, found = s.rest[1:], true
+	start := s.at
+	for s.at < len(s.line) && isDigit(s.line[s.at]) {
+		s.at++
 	}
-	return found
+	return s.at > start
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // peek passes over white space, and returns the next byte or 0.
 func (s *scanner) peek() byte {
-	for ; s.rest != ""; s.rest = s.rest[1:] {
-		if c := s.rest[0]; !isSpace(c) {
+	for ; s.at < len(s.line); s.at++ {
+		if c := s.line[s.at]; c > ' ' || !isSpace(c) {
 			return c
 		}
 	}
@@ -233,18 +271,29 @@ func (s *scanner) takeSign(sign byte) bool {
 	if s.peek() != sign {
 		return false
 	}
-	s.rest = s.rest[1:]
+	s.at++
 	return true
 }
 
-func (s *scanner) take(word string) (found bool) {
-	s.rest, found = strings.CutPrefix(s.rest, word)
-	return found
+func (s *scanner) takeByte(c byte) bool {
+	if s.at == len(s.line) || s.line[s.at] != c {
+		return false
+	}
+	s.at++
+	return true
+}
+
+func (s *scanner) take(word string) bool {
+	if !strings.HasPrefix(s.line[s.at:], word) {
+		return false
+	}
+	s.at += len(word)
+	return true
 }
 
 func (s *scanner) expected(what string) error {
-	if s.rest == "" {
+	if s.at == len(s.line) {
 		return fmt.Errorf("expected %s but the line ends", what)
 	}
-	return fmt.Errorf("expected %s but found %s", what, format.Quote(s.rest))
+	return fmt.Errorf("expected %s but found %s", what, format.Quote(s.line[s.at:]))
 }

@@ -60,9 +60,9 @@ func (s *syntax) appendItem(dst []byte, f *records.Field, item udr.Value, values
 	start := len(dst)
 	dst, err := values.Append(dst, f, item)
 	text := string(dst[start:])
-	number := scanner{rest: text}
+	number := scanner{line: text}
 	// With leading zeros or a decimal comma, a number has to be a string.
-	if f.Item == udr.BoolType || (isNumber(f.Item) || values.CountsTime(f)) && !f.HasDigits() && number.number() == nil && number.rest == "" {
+	if f.Item == udr.BoolType || (isNumber(f.Item) || values.CountsTime(f)) && !f.HasDigits() && number.number() == nil && number.at == len(text) {
 		return dst, err
 	}
 	return appendString(dst[:start], text), err
