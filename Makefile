@@ -75,7 +75,7 @@ lint: $(TYPESCRIPT)
 		(cd $$module && $(LINTER) run --build-tags cluster); \
 	done
 
-# JOB is rate-calls, scale, trace, rerate, realtime, aggregates, allowance, find, match or ecs.
+# JOB is rate-calls, scale, trace, rerate, realtime, aggregates, allowance, keys, find, match or ecs.
 JOB ?= rate-calls
 
 bench: build kafka

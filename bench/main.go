@@ -38,7 +38,7 @@ func main() {
 	flag.IntVar(&o.records, "records", 2_000_000, "input records in all")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each tool, of which the fastest counts")
 	flag.BoolVar(&o.cluster, "cluster", true, "also run weir as a cluster, which needs what make cluster does")
-	job := flag.String("job", "rate-calls", "what to measure: rate-calls, scale, trace, rerate, ecs, realtime, aggregates, allowance, find or match")
+	job := flag.String("job", "rate-calls", "what to measure: rate-calls, scale, trace, rerate, ecs, realtime, aggregates, allowance, keys, find or match")
 	flag.Parse()
 	exitOn(run(*job, o))
 }
@@ -48,6 +48,7 @@ func run(job string, o options) (err error) {
 		"rate-calls": compare, "ecs": measureECS, "realtime": measureRealtime, "aggregates": measureAggregates,
 		"scale": measureScale, "trace": measureTrace, "rerate": measureRerate, "allowance": measureAllowance,
 		"find": measureFind, "match": measureMatch,
+		"keys": measureKeys,
 	}[job]
 	if !known {
 		return fmt.Errorf("there is no job %q", job)

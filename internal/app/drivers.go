@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/run/status"
 	"github.com/weir/weir/internal/state/dedupe"
+	keystore "github.com/weir/weir/internal/state/dedupe/redis"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/store/postgres"
@@ -21,6 +22,7 @@ import (
 // drivers is the seams, open: those of a data folder, or those of a cluster.
 type drivers struct {
 	ledger ledgerDriver
+	keys   dedupe.Store
 	store  store.Store
 	bus    bus.Bus
 	// distributed means that other machines may have them open too.
@@ -88,17 +90,41 @@ type ledgerDriver interface {
 	ledger.Rewriter
 	keyed.Store
 	keyed.Rewriter
-	dedupe.Store
 	status.Store
 }
 
-// connect connects to the servers of a cluster: to Kafka only if withBus.
-func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) error {
-	redisTLS, redisErr := s.Redis.TLS.config("WEIR_REDIS_")
-	kafkaTLS, kafkaErr := s.Kafka.TLS.config("WEIR_KAFKA_")
-	if err := errors.Join(s.validate(), redisErr, kafkaErr); err != nil {
+// connect connects a service to the servers of a cluster. Only a worker needs Kafka and the key store.
+func (d *drivers) connect(ctx context.Context, s clusterSettings, worker bool) error {
+	servers, err := s.servers()
+	if err != nil {
 		return err
 	}
+	if err := d.connectStore(ctx, s); err != nil {
+		return err
+	}
+	ldg, keys, err := d.connectLedger(ctx, servers)
+	if err != nil {
+		return err
+	}
+	if err := ldg.MigrateKeys(ctx, keys.Import); err != nil {
+		return err
+	}
+	d.checks = append(d.checks, ldg.Check)
+	if !worker {
+		return nil
+	}
+
+	topics, err := kafka.Open(ctx, servers.kafka)
+	if err != nil {
+		return err
+	}
+	d.bus = topics.Bus()
+	d.checks = append(d.checks, keys.Check, topics.Check)
+	d.closers = append(d.closers, topics.Close)
+	return nil
+}
+
+func (d *drivers) connectStore(ctx context.Context, s clusterSettings) error {
 	d.distributed = true
 	kept, err := postgres.Open(ctx, s.Postgres.URL, s.Postgres.Password.value())
 	if err != nil {
@@ -106,30 +132,44 @@ func (d *drivers) connect(ctx context.Context, s clusterSettings, withBus bool) 
 	}
 	d.store = kept
 	d.closers = append(d.closers, kept.Close)
-
-	ldg, err := redis.Open(ctx, redis.Options{
-		Addresses: s.Redis.Addresses, Master: s.Redis.Master, TLS: redisTLS, Replicas: s.Redis.Replicas, Durable: s.Redis.Durable, Prefix: s.Prefix,
-		Username: s.Redis.Username, Password: s.Redis.Password.value(), SentinelPassword: s.Redis.SentinelPassword.value(),
-	})
-	if err != nil {
-		return err
-	}
-	d.ledger = ldg
-	d.checks = append(d.checks, ldg.Check)
-	d.closers = append(d.closers, ldg.Close)
-	if !withBus {
-		return nil
-	}
-
-	topics, err := kafka.Open(ctx, kafka.Options{
-		Brokers: s.Kafka.Brokers, TLS: kafkaTLS, Prefix: s.Prefix, Partitions: s.Kafka.Partitions, SpoolDir: os.TempDir(),
-		SASL: s.Kafka.SASL, Username: s.Kafka.Username, Password: s.Kafka.Password.value(),
-	})
-	if err != nil {
-		return err
-	}
-	d.bus = topics.Bus()
-	d.checks = append(d.checks, topics.Check)
-	d.closers = append(d.closers, topics.Close)
 	return nil
+}
+
+func (d *drivers) connectLedger(ctx context.Context, servers clusterServers) (*redis.Ledger, *keystore.Store, error) {
+	ldg, err := redis.Open(ctx, servers.ledger)
+	if err != nil {
+		return nil, nil, err
+	}
+	keys := keystore.New(servers.keys, ldg)
+	d.ledger = ldg
+	d.keys = keys
+	d.closers = append(d.closers, ldg.Close, keys.Close)
+	return ldg, keys, nil
+}
+
+// clusterServers says how to reach them.
+type clusterServers struct {
+	ledger redis.Options
+	keys   keystore.Options
+	kafka  kafka.Options
+}
+
+func (s clusterSettings) servers() (clusterServers, error) {
+	ledgerServer, ledgerErr := s.Redis.Access.server(s.Redis.Addresses, "WEIR_REDIS_")
+	keyServer, keysErr := s.Keys.Access.server(s.Keys.Addresses, "WEIR_KEYS_")
+	kafkaTLS, kafkaErr := s.Kafka.TLS.config("WEIR_KAFKA_")
+	shared := len(s.Keys.Addresses) == 0
+	if shared {
+		keyServer = ledgerServer
+	}
+	return clusterServers{
+		ledger: redis.Options{Server: ledgerServer, Replicas: s.Redis.Access.Replicas, Durable: s.Redis.Access.Durable, Prefix: s.Prefix},
+		keys: keystore.Options{
+			Server: keyServer, Cluster: s.Keys.Cluster, Shared: shared, Replicas: s.Keys.Access.Replicas, Durable: s.Keys.Access.Durable, Prefix: s.Prefix,
+		},
+		kafka: kafka.Options{
+			Brokers: s.Kafka.Brokers, TLS: kafkaTLS, Prefix: s.Prefix, Partitions: s.Kafka.Partitions, SpoolDir: os.TempDir(),
+			SASL: s.Kafka.SASL, Username: s.Kafka.Username, Password: s.Kafka.Password.value(),
+		},
+	}, errors.Join(s.validate(), ledgerErr, keysErr, kafkaErr)
 }

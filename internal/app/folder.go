@@ -89,7 +89,7 @@ func (d *drivers) openFiles(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	d.ledger, d.dir = ldg, dir
+	d.ledger, d.keys, d.dir = ldg, ldg, dir
 	d.closers = append(d.closers, ldg.Close)
 	kept, err := storesqlite.Open(ctx, filepath.Join(dir, storeFile))
 	if err != nil {

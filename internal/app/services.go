@@ -59,7 +59,7 @@ func (a *App) newServices(d *drivers, home *owner.Home, workers int) *services {
 			Folders: d.folders, MinFreeMB: a.System.MinFreeMB, Distributed: d.distributed,
 		},
 		processor: &processor.Service{
-			Ledger: d.ledger, State: d.ledger, Keys: d.ledger, Bus: d.bus, Cache: cache, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,
+			Ledger: d.ledger, State: d.ledger, Keys: d.keys, Bus: d.bus, Cache: cache, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,
 		},
 		ecs:    &ecs.Service{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Cache: cache, Found: unwatched},
 		events: &events.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, System: a.System, Follow: func(batch.Event) {}},

@@ -14,6 +14,7 @@ import (
 
 	"github.com/caarlos0/env/v10"
 
+	"github.com/weir/weir/internal/infra/redisdb"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -45,6 +46,7 @@ type (
 		Prefix   string        `env:"WEIR_PREFIX" envDefault:"weir"`
 		Kafka    kafkaSettings `envPrefix:"WEIR_KAFKA_"`
 		Redis    redisSettings `envPrefix:"WEIR_REDIS_"`
+		Keys     keySettings   `envPrefix:"WEIR_KEYS_"`
 		Postgres struct {
 			URL      string `env:"URL,notEmpty"`
 			Password secret `envPrefix:"PASSWORD"`
@@ -61,13 +63,24 @@ type (
 	}
 
 	redisSettings struct {
-		Addresses        []string `env:"ADDRESSES,notEmpty"`
-		Master           string   `env:"MASTER"`
-		Replicas         *int     `env:"REPLICAS"`
-		Durable          bool     `env:"DURABLE"`
-		Username         string   `env:"USERNAME"`
-		Password         secret   `envPrefix:"PASSWORD"`
-		SentinelPassword secret   `envPrefix:"SENTINEL_PASSWORD"`
+		Addresses []string `env:"ADDRESSES,notEmpty"`
+		Access    redisAccess
+	}
+
+	// keySettings is empty if the duplicate keys are in the ledger's Redis.
+	keySettings struct {
+		Addresses []string `env:"ADDRESSES"`
+		Cluster   bool     `env:"CLUSTER"`
+		Access    redisAccess
+	}
+
+	redisAccess struct {
+		Master           string `env:"MASTER"`
+		Replicas         *int   `env:"REPLICAS"`
+		Durable          bool   `env:"DURABLE"`
+		Username         string `env:"USERNAME"`
+		Password         secret `envPrefix:"PASSWORD"`
+		SentinelPassword secret `envPrefix:"SENTINEL_PASSWORD"`
 		TLS              tlsSettings
 	}
 
@@ -133,13 +146,28 @@ func (s clusterSettings) validate() error {
 		return SettingError{fmt.Errorf("WEIR_PREFIX may hold letters, digits, dots, - and _, but is %q", s.Prefix)}
 	case s.Kafka.Partitions == 0:
 		return SettingError{errors.New("WEIR_KAFKA_PARTITIONS must be 1 or more")}
-	case s.Redis.Master == "" && len(s.Redis.Addresses) > 1:
-		return SettingError{errors.New("WEIR_REDIS_ADDRESSES names one server, or with WEIR_REDIS_MASTER the sentinels; Redis Cluster is not supported")}
+	case s.Redis.Access.Master == "" && len(s.Redis.Addresses) > 1:
+		return SettingError{errors.New("WEIR_REDIS_ADDRESSES names one server, or with WEIR_REDIS_MASTER the sentinels; only the duplicate keys can be on a Redis Cluster")}
+	case len(s.Keys.Addresses) == 0 && (s.Keys.Cluster || s.Keys.Access != redisAccess{}):
+		return SettingError{errors.New("the other WEIR_KEYS_* variables need WEIR_KEYS_ADDRESSES")}
+	case s.Keys.Cluster && s.Keys.Access.Master != "":
+		return SettingError{errors.New("WEIR_KEYS_MASTER is for Sentinel, and does not go with WEIR_KEYS_CLUSTER")}
+	case !s.Keys.Cluster && s.Keys.Access.Master == "" && len(s.Keys.Addresses) > 1:
+		return SettingError{errors.New("WEIR_KEYS_ADDRESSES names one server, with WEIR_KEYS_CLUSTER=true some nodes, or with WEIR_KEYS_MASTER the sentinels")}
 	}
 	return nil
 }
 
 func (s secret) value() string { return cmp.Or(s.Text, strings.TrimRight(s.File, "\r\n")) }
+
+// server says how to reach a Redis. prefix starts the names of the variables.
+func (s redisAccess) server(addresses []string, prefix string) (redisdb.Server, error) {
+	config, err := s.TLS.config(prefix)
+	return redisdb.Server{
+		Addresses: addresses, Master: s.Master, TLS: config,
+		Username: s.Username, Password: s.Password.value(), SentinelPassword: s.SentinelPassword.value(),
+	}, err
+}
 
 // config returns nil if nothing is set. prefix starts the names of the variables.
 func (s tlsSettings) config(prefix string) (*tls.Config, error) {

@@ -207,7 +207,14 @@ func (p *program) restoreCommand() *cobra.Command {
 	data, cluster := backupFlags(command)
 	replace := command.Flags().Bool("replace", false, "overwrite what a cluster's servers hold")
 	emptyLedger := command.Flags().Bool("empty-ledger", false, "with no backup: keep a cluster's store, and go on with a ledger that remembers nothing")
+	lostKeys := command.Flags().Bool("accept-lost-keys", false, "with no backup: go on with the duplicate keys that a cluster's key store still has")
 	return withWork(command, func(ctx context.Context, args []string) error {
+		if *lostKeys && (!*cluster || *emptyLedger || *replace || len(args) > 0) {
+			return misuse{errors.New("--accept-lost-keys goes with --cluster, and nothing else")}
+		}
+		if *lostKeys {
+			return p.say(app.AcceptLostKeys(ctx), "The key store is accepted as it is. A copy of a record whose key is lost will be delivered again.")
+		}
 		if *emptyLedger != (len(args) == 0) || !*cluster && (*emptyLedger || *replace) {
 			return misuse{errors.New("name a backup's folder, or give --empty-ledger; that and --replace go with --cluster")}
 		}

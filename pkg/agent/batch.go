@@ -118,6 +118,9 @@ type KeyClaim struct {
 	// Time is the record's own time, or zero.
 	Time    time.Time
 	Verdict Verdict
+	// Slice lets a cluster keep together the keys that come together, such as those whose own time is in
+	// one hour. It must follow from the key alone, and never change: a key is looked for only in its slice.
+	Slice int32
 }
 
 // Verdict is the answer to a [KeyClaim].

@@ -31,6 +31,9 @@ var Factory = agent.Define("dedupe", func(s Settings) *deduper { return &deduper
 
 const duplicatesRoute = "duplicates"
 
+// secondsPerSlice divides keys by the first time in them. Stored keys depend on it.
+const secondsPerSlice = 60 * 60
+
 type deduper struct {
 	settings Settings
 	key      []udr.Path
@@ -118,6 +121,9 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 		d.encoded = codec.AppendValue(d.encoded, v)
 	}
 	claim := agent.KeyClaim{Key: xxh3.Hash128(d.encoded).Bytes(), Record: r}
+	if len(d.keyTimes) > 0 {
+		claim.Slice = int32(d.keyTimes[0].Get(r).Time().Unix() / secondsPerSlice)
+	}
 	if d.time != nil {
 		v := d.time.Get(r)
 		if v.IsAbsent() {
@@ -128,6 +134,7 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 	d.claims = append(d.claims, claim)
 	if d.inRepeatedHour(r) {
 		claim.Key = d.contentKey(r)
+		claim.Slice = 0 // its copies differ in their times
 		d.claims = append(d.claims, claim)
 	}
 	return nil

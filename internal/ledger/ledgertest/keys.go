@@ -21,7 +21,7 @@ func (f *fixture) judge(attempt agent.Attempt, set dedupe.Set, at time.Time, key
 	words := make([]string, len(keys))
 	for i, key := range keys {
 		sum := sha256.Sum256(fmt.Append(nil, key))
-		claims[i] = agent.KeyClaim{Key: [16]byte(sum[:]), Time: at}
+		claims[i] = agent.KeyClaim{Key: [16]byte(sum[:]), Time: at, Slice: int32(key%3 - 1)}
 	}
 	f.ok(f.ClaimKeys(f.ctx, attempt, set, claims))
 	for i, claim := range claims {
@@ -92,6 +92,27 @@ var keyCases = map[string]func(*fixture){
 		f.equal(f.judge(attempt, keySet, purged.Add(time.Second), 4), "new")
 		forced.Force = true
 		f.equal(f.judge(attempt, forced, purged, 1, 2), "new seen")
+	},
+	"a key that is busy is free once its rival has lost, and stays with whoever takes it": func(f *fixture) {
+		rival, waiter := f.begin("a"), f.begin("b")
+		f.equal(f.verdicts(rival, 1, 4), "new new")
+		f.equal(f.verdicts(waiter, 1, 7, 1), "busy new busy")
+		f.ok(f.Release(f.ctx, rival, nil))
+		f.commit(waiter, nothing)
+		taker := f.begin("c")
+		f.equal(f.verdicts(taker, 1, 7), "new seen")
+		f.commit(taker, nothing)
+		f.pass(day)
+		f.keep(10, f.now())
+		f.equal(f.verdicts(f.begin("d"), 1, 4, 7), "seen new seen")
+	},
+	"an attempt knows its keys through hundreds of calls": func(f *fixture) {
+		attempt := f.begin("a")
+		for key := range 260 {
+			f.equal(f.verdicts(attempt, key, max(key-256, 0)), "new seen")
+		}
+		f.commit(attempt, nothing)
+		f.equal(f.verdicts(f.begin("b"), 0, 259, 260), "seen seen new")
 	},
 	"many keys behave as a plain set does": func(f *fixture) {
 		random, committed := rand.New(rand.NewPCG(1, 2)), map[int]bool{}

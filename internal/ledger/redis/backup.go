@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/weir/weir/internal/ledger"
+	keystore "github.com/weir/weir/internal/state/dedupe/redis"
 )
 
 // dumped is a page of keys, with what DUMP makes of each.
@@ -18,10 +19,11 @@ type dumped struct {
 	Keys, Values []string
 }
 
-// eachPage shows visit all the ledger's keys, some of them perhaps twice.
-func (l *Ledger) eachPage(ctx context.Context, visit func(keys []string) error) error {
+// eachPage shows visit all keys that match a pattern after the prefix, some of them perhaps twice.
+func (l *Ledger) eachPage(ctx context.Context, pattern string, visit func(keys []string) error) error {
 	for cursor := uint64(0); ; {
-		keys, next, err := l.client.Scan(ctx, cursor, l.options.Prefix+"*", 1000).Result()
+		keys, next, err := l.client.Scan(ctx, cursor, l.options.Prefix+pattern, 1000).Result()
+		err = explain(err)
 		if err == nil && len(keys) > 0 {
 			err = visit(keys)
 		}
@@ -32,13 +34,13 @@ func (l *Ledger) eachPage(ctx context.Context, visit func(keys []string) error) 
 	}
 }
 
-// Backup writes the whole ledger, on which no service may be working.
+// Backup writes the whole ledger, but no key store that shares its server. No service may be working.
 func (l *Ledger) Backup(ctx context.Context, to io.Writer) error {
 	encoder := gob.NewEncoder(to)
-	return l.eachPage(ctx, func(keys []string) error {
+	return l.eachPage(ctx, "*", func(keys []string) error {
 		pipe, page := l.client.Pipeline(), dumped{}
 		for _, key := range keys {
-			if key != l.options.Prefix+"board" {
+			if key != l.options.Prefix+"board" && !strings.HasPrefix(key, l.options.Prefix+keystore.Namespace) {
 				pipe.Dump(ctx, key)
 				page.Keys = append(page.Keys, key)
 			}
@@ -97,7 +99,7 @@ func (l *Ledger) Impersonate(ctx context.Context, lost ledger.Identity) error {
 		return err
 	}
 	last := max(lost.LastTxnID, firstTxnID) + ledger.RestoreGap
-	return explain(l.client.HSet(ctx, l.options.Prefix+"identity", "id", lost.ID, "format", format, "last_txn", last).Err())
+	return explain(l.client.HSet(ctx, l.options.Prefix+"identity", "ledger", lost.ID, "format", format, "last_txn", last).Err())
 }
 
 func (l *Ledger) empty(ctx context.Context) error {
@@ -105,5 +107,5 @@ func (l *Ledger) empty(ctx context.Context) error {
 	if err := remove([]string{l.options.Prefix + "identity"}); err != nil {
 		return err
 	}
-	return l.eachPage(ctx, remove)
+	return l.eachPage(ctx, "*", remove)
 }

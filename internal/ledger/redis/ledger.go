@@ -5,7 +5,6 @@ package redis
 import (
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
@@ -15,27 +14,21 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
-	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/infra/redisdb"
 	"github.com/weir/weir/internal/ledger"
 )
 
 // format is the version of the layout of the keys.
-const format = 1
+const format = 2
 
 // TxnIDs have 15 digits, so they are exact in JSON and Lua.
 const firstTxnID = 100_000 * ledger.TxnIDSpan
 
 // Options says how to reach a Redis.
 type Options struct {
-	// Addresses is the server or, if Master is set, the sentinels.
-	Addresses []string
-	// Master is the name under which the sentinels know the server.
-	Master                               string
-	Username, Password, SentinelPassword string
-	TLS                                  *tls.Config
+	redisdb.Server
 	// Replicas is how many replicas must have a step before it counts. If it is nil, all must.
 	Replicas *int
 	// Durable is the word of the operator that a server which hides its settings keeps all that it acknowledges.
@@ -51,11 +44,6 @@ type Ledger struct {
 	client  *redis.Client
 	options Options
 	id      string
-	// firstBuckets is how many a new set of keys has. An empty one costs nothing, and a
-	// split as much as the keys in it did.
-	firstBuckets int
-	// keyCalls numbers the calls of ClaimKeys, so that the script knows a repeat.
-	keyCalls atomic.Int64
 	// replicas is how many a step waits for. Unless that is set, the script keeps it right.
 	replicas atomic.Int64
 	// awaitsDisk means that the server may answer before it has synced, so each step asks it to.
@@ -64,9 +52,8 @@ type Ledger struct {
 
 // Open connects, refuses a server that could forget, and makes a ledger if there is none.
 func Open(ctx context.Context, options Options) (*Ledger, error) {
-	logging.Disable() // every error that it would log is returned as well
 	options.Prefix += ":"
-	l := &Ledger{client: connect(options), options: options, firstBuckets: 1 << 16}
+	l := &Ledger{client: options.Client(), options: options}
 	err := l.Check(ctx)
 	if err == nil {
 		err = l.identify(ctx)
@@ -80,36 +67,28 @@ func Open(ctx context.Context, options Options) (*Ledger, error) {
 	return l, nil
 }
 
-func connect(options Options) *redis.Client {
-	universal := &redis.UniversalOptions{
-		Addrs: options.Addresses, MasterName: options.Master, TLSConfig: options.TLS,
-		Username: options.Username, Password: options.Password, SentinelPassword: options.SentinelPassword,
-		ContextTimeoutEnabled: true, DialTimeout: 2 * time.Second, ReadTimeout: 2 * replicaTimeout,
-		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
-	}
-	if options.Master != "" {
-		return redis.NewFailoverClient(universal.Failover())
-	}
-	return redis.NewClient(universal.Simple())
-}
+// identifyScript makes a ledger if there is none, and begins the migration of one of format 1. A program
+// of that format looks for the field id at each step, so it stops once the field has its new name.
+var identifyScript = redis.NewScript(`
+local key, id, format, lastTxn = KEYS[1], unpack(ARGV)
+if redis.call('HEXISTS', key, 'format') == 0 then
+  redis.call('HSET', key, 'ledger', id, 'format', format, 'last_txn', lastTxn)
+elseif redis.call('HGET', key, 'format') == '1' then
+  redis.call('HSET', key, 'ledger', redis.call('HGET', key, 'id'), 'format', format, 'migrating', 1)
+  redis.call('HDEL', key, 'id')
+end
+return {redis.call('HGET', key, 'format') or '', redis.call('HGET', key, 'ledger') or ''}`)
 
 func (l *Ledger) identify(ctx context.Context) error {
-	key := l.options.Prefix + "identity"
-	var stored *redis.MapStringStringCmd
-	_, err := l.client.TxPipelined(ctx, func(tx redis.Pipeliner) error {
-		tx.HSetNX(ctx, key, "id", rand.Text())
-		tx.HSetNX(ctx, key, "format", format)
-		tx.HSetNX(ctx, key, "last_txn", firstTxnID+mathrand.Int64N(800_000)*ledger.TxnIDSpan)
-		stored = tx.HGetAll(ctx, key)
-		return nil
-	})
+	lastTxnID := firstTxnID + mathrand.Int64N(800_000)*ledger.TxnIDSpan
+	stored, err := identifyScript.Eval(ctx, l.client, []string{l.options.Prefix + "identity"}, rand.Text(), format, lastTxnID).StringSlice()
 	if err != nil {
 		return explain(err)
 	}
-	if found := stored.Val()["format"]; found != strconv.Itoa(format) {
-		return fmt.Errorf("the ledger in Redis has format %s, but this weir knows only %d; upgrade weir", found, format)
+	if stored[0] != strconv.Itoa(format) {
+		return fmt.Errorf("the ledger in Redis has format %s, but this weir knows only %d; upgrade weir", stored[0], format)
 	}
-	l.id = stored.Val()["id"]
+	l.id = stored[1]
 	return nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"net"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,10 +15,11 @@ import (
 
 	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/infra/redisdb"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ledgertest"
-	"github.com/weir/weir/internal/state/dedupe"
+	keystore "github.com/weir/weir/internal/state/dedupe/redis"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -43,8 +43,23 @@ func open(t testing.TB, options Options) *Ledger {
 	opened, err := Open(t.Context(), options)
 	must(t, err)
 	t.Cleanup(func() { opened.Close() })
-	opened.firstBuckets = 1 // as if the sets had outgrown their first buckets
 	return opened
+}
+
+func serverAt(address string) redisdb.Server { return redisdb.Server{Addresses: []string{address}} }
+
+// withKeys is a ledger and its key store, whose own methods are one level deeper.
+type withKeys struct {
+	*Ledger
+	claimer
+}
+
+type claimer struct{ *keystore.Store }
+
+func sharingKeys(t testing.TB, ldg *Ledger) withKeys {
+	keys := keystore.New(keystore.Options{Server: ldg.options.Server, Shared: true, Prefix: strings.TrimSuffix(ldg.options.Prefix, ":")}, ldg)
+	t.Cleanup(func() { keys.Close() })
+	return withKeys{ldg, claimer{keys}}
 }
 
 // twice sends each step again, as the client does when an answer is lost.
@@ -69,13 +84,13 @@ func TestConformance(t *testing.T) {
 	for name, hooks := range map[string][]redis.Hook{"plain": nil, "with each step sent twice": {twice{}}} {
 		t.Run(name, func(t *testing.T) {
 			ledgertest.Run(t, func(t *testing.T, now func() time.Time) func() ledgertest.Ledger {
-				options := Options{Addresses: []string{server.Address}, Prefix: rand.Text(), Now: now}
+				options := Options{Server: serverAt(server.Address), Prefix: rand.Text(), Now: now}
 				return func() ledgertest.Ledger {
 					opened := open(t, options)
 					for _, hook := range hooks {
 						opened.client.AddHook(hook)
 					}
-					return opened
+					return sharingKeys(t, opened)
 				}
 			})
 		})
@@ -92,7 +107,7 @@ func TestAServerThatCanForgetIsRefusedWithTheRemedy(t *testing.T) {
 		`rename-command INFO ""` + "\n" + `rename-command CONFIG ""`: "let weir's user run CONFIG GET",
 	} {
 		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Config: []string{setting}}))
-		if _, err := Open(t.Context(), Options{Addresses: []string{server.Address}}); err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), remedy) {
+		if _, err := Open(t.Context(), Options{Server: serverAt(server.Address)}); err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), remedy) {
 			t.Errorf("%s: got %v", setting, err)
 		}
 	}
@@ -101,7 +116,7 @@ func TestAServerThatCanForgetIsRefusedWithTheRemedy(t *testing.T) {
 func TestAnEmptiedServerTakesNoStep(t *testing.T) {
 	t.Parallel()
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
-	ldg := open(t, Options{Addresses: []string{server.Address}})
+	ldg := open(t, Options{Server: serverAt(server.Address)})
 	must(t, ldg.client.FlushAll(t.Context()).Err())
 	if _, err := ldg.claimOne(t.Context(), batch.Part{}, nil); !errors.Is(err, ledger.ErrReplaced) {
 		t.Errorf("got %v", err)
@@ -110,7 +125,7 @@ func TestAnEmptiedServerTakesNoStep(t *testing.T) {
 
 func TestANewerLayoutIsRefused(t *testing.T) {
 	t.Parallel()
-	options := Options{Addresses: []string{started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{})).Address}, Prefix: "weir"}
+	options := Options{Server: serverAt(started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{})).Address), Prefix: "weir"}
 	must(t, open(t, options).client.HSet(t.Context(), "weir:identity", "format", format+1).Err())
 	if _, err := Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "upgrade weir") {
 		t.Errorf("got %v", err)
@@ -120,7 +135,8 @@ func TestANewerLayoutIsRefused(t *testing.T) {
 func TestAWrongPasswordIsNoOutageButAServerThatIsDownIs(t *testing.T) {
 	t.Parallel()
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Password: "sesame"}))
-	options := Options{Addresses: []string{server.Address}, Password: "barley"}
+	options := at(server)
+	options.Password = "barley"
 	if _, err := Open(t.Context(), options); err == nil || retry.IsTransient(err) || strings.Contains(err.Error(), "barley") {
 		t.Errorf("got %v", err)
 	}
@@ -133,7 +149,7 @@ func TestAWrongPasswordIsNoOutageButAServerThatIsDownIs(t *testing.T) {
 func TestAFaultInAScriptIsNoOutageButAServerThatIsFullOrReadOnlyIs(t *testing.T) {
 	t.Parallel()
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{}))
-	ldg := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+	ldg := open(t, Options{Server: serverAt(server.Address), Prefix: "weir"})
 	ctx := t.Context()
 	must(t, ldg.client.Set(ctx, "weir:batch:1", "not a hash", 0).Err())
 	for _, err := range []error{ldg.MarkPublished(ctx, 1), ldg.step(ctx, "noSuchStep").Err()} {
@@ -163,7 +179,7 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 	master := started(t)(local.StartRedis(dir, local.RedisOptions{Password: "sesame", TLS: certificate}))
 	replica := started(t)(master.StartReplica(dir))
 	sentinel := started(t)(master.StartSentinel(dir, local.RedisOptions{Password: "other", TLS: certificate}))
-	options := Options{Addresses: []string{sentinel.Address}, Master: local.SentinelMaster, Password: "sesame", SentinelPassword: "other"}
+	options := Options{Server: redisdb.Server{Addresses: []string{sentinel.Address}, Master: local.SentinelMaster, Password: "sesame", SentinelPassword: "other"}}
 	options.TLS, err = certificate.ClientConfig()
 	must(t, err)
 	ldg := open(t, options)
@@ -198,30 +214,6 @@ func TestACommitOutlivesAFailoverUnderSentinelAndTLS(t *testing.T) {
 	if txn.State != ledger.Committed || !strings.Contains(replica.Log(), "MASTER MODE enabled") {
 		t.Errorf("after the failover the batch is %+v", txn)
 	}
-}
-
-// BenchmarkClaimKeys measures a set that is large enough to split its buckets as it grows.
-func BenchmarkClaimKeys(b *testing.B) {
-	server, err := local.StartRedis(b.TempDir(), local.RedisOptions{})
-	must(b, err)
-	defer server.Kill()
-	ldg := open(b, Options{Addresses: []string{server.Address}, Prefix: "weir"})
-	txn, err := ldg.claimOne(b.Context(), batch.Part{Scope: "rate-calls@default"}, nil)
-	must(b, err)
-	txn, err = ldg.leaseOne(b.Context(), txn.Attempt.TxnID, "")
-	must(b, err)
-	claims, keys := make([]agent.KeyClaim, 2048), 0.0
-	for b.Loop() {
-		for i := range claims {
-			_, _ = rand.Read(claims[i].Key[:])
-		}
-		must(b, ldg.ClaimKeys(b.Context(), txn.Attempt, dedupe.Set{Agent: "dedupe"}, claims))
-		keys += float64(len(claims))
-	}
-	memory, err := strconv.ParseFloat(ldg.client.InfoMap(b.Context()).Item("Memory", "used_memory"), 64)
-	must(b, err)
-	b.ReportMetric(float64(b.Elapsed())/keys, "ns/key")
-	b.ReportMetric(memory/keys, "bytes/key")
 }
 
 func only(txns []ledger.Txn, err error) (ledger.Txn, error) {

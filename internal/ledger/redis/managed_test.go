@@ -19,7 +19,7 @@ func TestAManagedServerIsAskedToSyncEachStep(t *testing.T) {
 	t.Parallel()
 	for _, refusal := range refusalsOfConfig {
 		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Recent: true, Config: []string{refusal, "appendfsync everysec"}}))
-		ldg := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+		ldg := open(t, Options{Server: serverAt(server.Address), Prefix: "weir"})
 		must(t, ldg.LimitQueue(t.Context(), "calls@default", 1))
 		if _, err := ldg.Txn(t.Context(), 1); !errors.Is(err, ledger.ErrNotFound) {
 			t.Errorf("%s: got %v", refusal, err)
@@ -33,7 +33,7 @@ func TestNoStepCountsThatAManagedServerHasNotSynced(t *testing.T) {
 	server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Recent: true, Config: []string{
 		refusalsOfConfig[0], "appendfsync everysec", "no-appendfsync-on-rewrite yes", "rdb-key-save-delay 30000000",
 	}}))
-	ldg := open(t, Options{Addresses: []string{server.Address}, Prefix: "weir"})
+	ldg := open(t, Options{Server: serverAt(server.Address), Prefix: "weir"})
 	must(t, ldg.client.BgRewriteAOF(t.Context()).Err())
 	err := ldg.LimitQueue(t.Context(), "calls@default", 1)
 	if !retry.IsTransient(err) || !strings.Contains(err.Error(), "has not been synced") {
@@ -53,7 +53,7 @@ func TestAManagedServerThatMayForgetNeedsTheOperatorsWord(t *testing.T) {
 		"maxmemory-policy allkeys-lru": {"maxmemory-policy noeviction", false},
 	} {
 		server := started(t)(local.StartRedis(t.TempDir(), local.RedisOptions{Recent: true, Config: []string{refusalsOfConfig[0], setting}}))
-		options := Options{Addresses: []string{server.Address}}
+		options := Options{Server: serverAt(server.Address)}
 		if _, err := Open(t.Context(), options); err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), c.remedy) {
 			t.Errorf("%s: got %v", setting, err)
 		}

@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/weir/weir/internal/infra/redisdb"
 )
 
-const (
-	replicaTimeout = 2 * time.Second
-	// diskTimeout allows for a server that syncs once a second, and puts that off while its disk is busy.
-	diskTimeout = 3 * time.Second
-)
+// diskTimeout allows for a server that syncs once a second, and puts that off while its disk is busy.
+const diskTimeout = 3 * time.Second
 
 // replicasField of the identity holds the most replicas that the ledger has had at once.
 const replicasField = "replicas"
@@ -60,7 +59,7 @@ func (l *Ledger) send(ctx context.Context, eval evaluator, replicas int64, args 
 	// WAIT must follow on the same connection.
 	pipe := l.client.Pipeline()
 	reply := eval(ctx, pipe, nil, args...)
-	wait := pipe.Do(ctx, "wait", replicas, replicaTimeout.Milliseconds())
+	wait := pipe.Do(ctx, "wait", replicas, redisdb.ReplicaTimeout.Milliseconds())
 	var marked *redis.IntCmd
 	var synced *redis.Cmd
 	if awaitsDisk {

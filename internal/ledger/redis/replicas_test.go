@@ -19,7 +19,7 @@ import (
 )
 
 func at(server *local.Redis) Options {
-	return Options{Addresses: []string{server.Address}, Prefix: "weir"}
+	return Options{Server: serverAt(server.Address), Prefix: "weir"}
 }
 
 func outlast(t *testing.T, try func() error) {
@@ -79,7 +79,7 @@ func TestAReplicaThatIsPromotedByHandHasEachCommitAndWaitsForTheOldMaster(t *tes
 	_, err := ldg.commitOne(ctx, attempt, batch.Effects{Done: true})
 	must(t, err)
 
-	admin := connect(at(replica))
+	admin := at(replica).Client()
 	defer admin.Close()
 	must(t, admin.Do(ctx, "replicaof", "no", "one").Err())
 	promoted := open(t, at(replica))

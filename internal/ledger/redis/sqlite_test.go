@@ -45,7 +45,7 @@ func TestRedisAndSQLiteGiveTheSameAnswersToTheSameSteps(t *testing.T) {
 			r.Fatal(err)
 		}
 		defer file.Close()
-		for i, opened := range []ledgertest.Ledger{file, open(t, Options{Addresses: []string{server.Address}, Prefix: rand.Text(), Now: now})} {
+		for i, opened := range []ledgertest.Ledger{file, sharingKeys(t, open(t, Options{Server: serverAt(server.Address), Prefix: rand.Text(), Now: now}))} {
 			identity, err := opened.Identity(t.Context())
 			if err != nil {
 				r.Fatal(err)
@@ -174,7 +174,7 @@ func (m *machine) ClaimKeys(r *rapid.T) {
 	m.both(r, func(s side) (any, error) {
 		claims := make([]agent.KeyClaim, len(keys))
 		for i, key := range keys {
-			claims[i] = agent.KeyClaim{Key: [16]byte{key}, Time: at}
+			claims[i] = agent.KeyClaim{Key: [16]byte{key}, Time: at, Slice: int32(key % 3)}
 		}
 		return claims, s.ClaimKeys(s.ctx, s.own(attempt), set, claims)
 	})

@@ -2,7 +2,7 @@
 -- rollback, so it refuses before it writes. The client may send a step twice.
 --
 -- Keys, after the prefix:
---   identity                hash: id, last_txn, replicas
+--   identity                hash: ledger (its ID), format, last_txn, last_number, replicas, migrating
 --   batch:TXN               hash: see stored in txn.go
 --   batches:SCOPE           sorted set of TxnIDs
 --   source:SOURCE           list of the TxnIDs of one source
@@ -14,7 +14,7 @@
 --   streaks                 hash: run -> cancelled batches in a row
 --   closed, aborted         sets of runs
 --   board                   hash: key -> when it runs out, as a double, and the status
---   keys:SCOPE/AGENT:*      see 2_keys.lua, and 2_keyed.lua for more
+--   keys:SCOPE/AGENT:*      see 2_keys.lua, and 2_rounds.lua and 2_keyed.lua for more
 local call = redis.call
 local prefix, identity, step = ARGV[1], ARGV[2], ARGV[3]
 local leaseTime = tonumber(ARGV[5])

@@ -23,7 +23,7 @@ end
 
 local function moveAgent(from, to, agent)
   moveKey(marksOf(from, agent), marksOf(to, agent))
-  for _, part in ipairs({'', 'open', 'kept', 'counts', 'newest'}) do moveKey(keysOf(from, agent) .. part, keysOf(to, agent) .. part) end
+  for _, part in ipairs({'', 'open', 'kept', 'newest', 'slices', 'holds'}) do moveKey(keysOf(from, agent) .. part, keysOf(to, agent) .. part) end
   for _, kind in ipairs({'states', 'open', 'idle'}) do moveKey(holdOf(kind, from, agent), holdOf(kind, to, agent)) end
   local log = holdOf('log', to, agent)
   call('ZUNIONSTORE', log, 2, log, holdOf('log', from, agent))
@@ -49,12 +49,12 @@ end
 
 function steps.agents(scope) return call('HKEYS', prefix .. 'meanings:' .. scope) end
 
-function steps.post(key, status, life) call('HSET', prefix .. 'board', key, pack('>d', now + life) .. status) end
+function steps.post(key, status, life) call('HSET', prefix .. 'board', key, struct.pack('>d', now + life) .. status) end
 
 function steps.notices(start)
   local flat, found = call('HGETALL', prefix .. 'board'), {}
   for i = 1, #flat, 2 do
-    if read('>d', flat[i + 1]) <= now then
+    if struct.unpack('>d', flat[i + 1]) <= now then
       call('HDEL', prefix .. 'board', flat[i])
     elseif string.sub(flat[i], 1, #start) == start then
       found[#found + 1], found[#found + 2] = flat[i], string.sub(flat[i + 1], 9)

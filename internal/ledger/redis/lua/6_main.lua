@@ -1,4 +1,4 @@
-if call('HGET', prefix .. 'identity', 'id') ~= identity then return refuse('emptied') end
+if call('HGET', prefix .. 'identity', 'ledger') ~= identity then return refuse('emptied') end
 local needed = leastReplicas and neededReplicas(leastReplicas) or awaited
 if needed ~= awaited then return refuse('replicas ' .. needed) end
 local reply = steps[step](unpack(ARGV, 8))
