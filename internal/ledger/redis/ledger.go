@@ -44,6 +44,7 @@ type Ledger struct {
 	client  *redis.Client
 	options Options
 	id      string
+	notices notices
 	// replicas is how many a step waits for. Unless that is set, the script keeps it right.
 	replicas atomic.Int64
 	// awaitsDisk means that the server may answer before it has synced, so each step asks it to.
@@ -93,7 +94,10 @@ func (l *Ledger) identify(ctx context.Context) error {
 }
 
 // Close closes the connections.
-func (l *Ledger) Close() error { return l.client.Close() }
+func (l *Ledger) Close() error {
+	l.notices.close()
+	return l.client.Close()
+}
 
 // Identity implements [ledger.Ledger].
 func (l *Ledger) Identity(ctx context.Context) (ledger.Identity, error) {

@@ -14,7 +14,6 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/infra/crashpoint"
-	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/pkg/agent"
@@ -64,7 +63,9 @@ func (s Shipper) Claim(ctx context.Context, parts []batch.Part, seen map[string]
 	for i, part := range parts {
 		stamped[i] = s.Run.Stamp(part)
 	}
-	for began := time.Now(); ; {
+	room := s.newWaiter(func(n ledger.Notifier) ledger.Watch { return n.WatchQueue(s.own().Scope) })
+	defer room.Close()
+	for {
 		txns, err := s.Ledger.Claim(ctx, stamped, seen)
 		for range txns {
 			crashpoint.Reach(crashpoint.Claimed)
@@ -75,8 +76,9 @@ func (s Shipper) Claim(ctx context.Context, parts []batch.Part, seen map[string]
 		if !errors.Is(err, ledger.ErrFull) {
 			return nil, contested(err)
 		}
-		if err := retry.Sleep(ctx, pollAfter(began)); err != nil {
-			return nil, err
+		room.wait(ctx)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
 	}
 }

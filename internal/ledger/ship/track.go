@@ -17,16 +17,6 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-const (
-	minPoll = 5 * time.Millisecond
-	maxPoll = 250 * time.Millisecond
-)
-
-// pollAfter has the ledger asked less often the longer a wait takes, which adds a tenth to that at most.
-func pollAfter(began time.Time) time.Duration {
-	return min(max(time.Since(began)/10, minPoll), maxPoll)
-}
-
 // A shipment that no processor has seen is most likely still on the bus, so the wait
 // before the next doubles. Otherwise a night without processors would fill the bus.
 const (
@@ -52,8 +42,9 @@ type tracking struct {
 
 // untilPublished ships the part, again whenever no processor has it in time.
 func (t *tracking) untilPublished(ctx context.Context) (ledger.Txn, error) {
-	began := time.Now()
-	t.renewed = began
+	changes := t.newWaiter(func(n ledger.Notifier) ledger.Watch { return n.WatchTxn(t.txnID) })
+	defer changes.Close()
+	t.renewed = time.Now()
 	lasting := context.WithoutCancel(ctx)
 	var sendErr error
 	for {
@@ -77,8 +68,11 @@ func (t *tracking) untilPublished(ctx context.Context) (ledger.Txn, error) {
 			return txn, fmt.Errorf("%s: %w", txn.Source.Name, sendErr)
 		case due:
 			sendErr = t.ship(ctx, txn)
+		case t.committed:
+			changes.wait(lasting)
+			t.renew(lasting)
 		default:
-			time.Sleep(pollAfter(began))
+			changes.wait(ctx)
 			t.renew(lasting)
 		}
 	}

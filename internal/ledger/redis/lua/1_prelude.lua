@@ -35,6 +35,9 @@ local function whole(n) return string.format('%.0f', n) end
 
 local function refuse(reason) return redis.error_reply('WEIR ' .. reason) end
 
+-- notify wakes whoever waits for a change. A user who may use no channels polls instead, so a refusal is no fault.
+local function notify(kind, name) redis.pcall('PUBLISH', prefix .. 'changes', kind .. ' ' .. name) end
+
 local function batchKey(txn) return prefix .. 'batch:' .. txn end
 
 local function load(txn)

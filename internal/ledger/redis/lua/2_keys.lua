@@ -64,6 +64,7 @@ end
 local function endAttempt(txn, batch)
   takeOwners(txn, batch, function(keys, owner) bury(keys, owner, holdsOf(keys, owner) or '', true) end)
   if batch.state == 'open' then dropStaged(txn) end
+  notify('txn', txn)
 end
 
 -- vacate ends an attempt whose lease has run out, and reports whether the batch is free.

@@ -59,6 +59,7 @@ function steps.keepClaim(txn, keep)
     extendClaim(txn, scope)
   elseif scope then
     call('ZREM', claimsOf(scope), txn)
+    notify('queue', scope)
   end
 end
 
@@ -71,6 +72,8 @@ function steps.forget(txn)
   call('ZREM', prefix .. 'batches:' .. batch.scope, txn)
   call('ZREM', claimsOf(batch.scope), txn)
   call('LREM', sourceOf(batch), 1, txn)
+  notify('txn', txn)
+  notify('queue', batch.scope)
   if batch.from_ecs == '1' and batch.done == '1' then call('HDEL', marksOf(batch.scope, batch.collector), batch.source) end
 end
 
@@ -111,6 +114,9 @@ function steps.cancel(txn, reason)
   set(txn, 'running', 0, 'cancel', reason)
 end
 
-function steps.limitQueue(scope, limit) call('HSET', prefix .. 'limits', scope, limit) end
+function steps.limitQueue(scope, limit)
+  call('HSET', prefix .. 'limits', scope, limit)
+  notify('queue', scope)
+end
 
 steps.queue = queue

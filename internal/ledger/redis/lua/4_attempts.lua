@@ -2,6 +2,7 @@
 function steps.keepShipment(txn, keep)
   if call('HGET', batchKey(txn), 'state') ~= 'open' then return refuse('stale') end
   set(txn, 'waiting_until', keep == '1' and whole(now + leaseTime) or 0)
+  notify('txn', txn)
 end
 
 -- countCrash is ledger.Crashes.Add.
@@ -85,6 +86,7 @@ local function commitPart(txn, _, abortAfter, effects, mark, done, rest, cancell
     extendClaim(following, batch.scope)
     set(txn, 'next', following)
   end
+  notify('txn', txn)
   return view(txn)
 end
 
@@ -113,4 +115,5 @@ function steps.markPublished(txn)
   local state = call('HGET', batchKey(txn), 'state')
   if state == 'open' then return refuse('busy') end
   if state then set(txn, 'state', 'published') end
+  notify('txn', txn)
 end
