@@ -5,12 +5,18 @@
 #   docker compose exec control weir audit
 #
 # Traces are at http://localhost:16686.
+#
+# To give the duplicate keys a store of their own, on disk, use the profile keys from the first start:
+#
+#   docker compose --env-file deploy/keys.env up -d
 
 x-settings: &settings
   WEIR_LISTEN: 0.0.0.0:8080
   WEIR_KAFKA_BROKERS: kafka:9092
   WEIR_REDIS_ADDRESSES: redis:6379
   WEIR_REDIS_PASSWORD_FILE: /secrets/redis-password
+  WEIR_KEYS_ADDRESSES: ${WEIR_KEYS_ADDRESSES:-}
+  WEIR_KEYS_PASSWORD_FILE: ${WEIR_KEYS_PASSWORD_FILE:-}
   WEIR_POSTGRES_URL: postgres://weir@postgres:5432/weir?sslmode=disable
   WEIR_POSTGRES_PASSWORD_FILE: /secrets/postgres-password
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
@@ -140,6 +146,19 @@ services:
       <<: *checks
       test: [CMD-SHELL, "REDISCLI_AUTH=$$(cat /secrets/redis-password) redis-cli ping | grep -q PONG"]
 
+  keys:
+    profiles: [keys]
+    image: apache/kvrocks:2.14.0
+    entrypoint: [kvrocks, -c, /secrets/kvrocks.conf, --bind, 0.0.0.0, --port, "6666", --dir, /var/lib/kvrocks, --log-dir, stdout]
+    volumes:
+      - secrets:/secrets:ro
+      - keys:/var/lib/kvrocks
+    depends_on: *after-setup
+    restart: unless-stopped
+    healthcheck:
+      <<: *checks
+      test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/6666"]
+
   postgres:
     image: postgres:17-alpine
     environment:
@@ -169,4 +188,5 @@ volumes:
   secrets:
   kafka:
   redis:
+  keys:
   postgres:

@@ -6,12 +6,13 @@ secrets=$1 data=$2
 
 # Each server reads these as a user of its own, so the volume is what guards them.
 umask 022
-for name in token redis-password postgres-password; do
+for name in token redis-password keys-password postgres-password; do
   if [ ! -s "$secrets/$name" ]; then
     od -An -N24 -tx1 /dev/urandom | tr -d ' \n' >"$secrets/$name"
   fi
 done
 echo "requirepass $(cat "$secrets/redis-password")" >"$secrets/redis.conf"
+printf 'requirepass %s\nrocksdb.write_options.sync yes\n' "$(cat "$secrets/keys-password")" >"$secrets/kvrocks.conf"
 
 # Docker makes a mounted folder root's, and the user may have made these. The services run as this user and group.
 weir=10001

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 // composeService is what docker-compose.yml says of one service.
 type composeService struct {
+	Entrypoint  []string          `yaml:"entrypoint"`
 	Command     []string          `yaml:"command"`
 	Environment map[string]string `yaml:"environment"`
 	Volumes     []string          `yaml:"volumes"`
@@ -61,7 +63,7 @@ func (s *Stack) process(name, address string) (*Process, error) {
 		if strings.HasPrefix(variable, "OTEL_") && s.options.Traces == "" {
 			continue
 		}
-		value = addresses.Replace(value)
+		value = addresses.Replace(os.Expand(value, s.lookUp))
 		if hostAndPort.MatchString(value) {
 			return nil, fmt.Errorf("docker-compose.yml: %s of %s is %s, for which there is no local server", variable, name, value)
 		}
@@ -69,6 +71,38 @@ func (s *Stack) process(name, address string) (*Process, error) {
 	}
 	p.env = append(p.env, s.options.Env...)
 	return p, nil
+}
+
+// lookUp returns the value of NAME:-DEFAULT in the file.
+func (s *Stack) lookUp(reference string) string {
+	name, fallback, _ := strings.Cut(reference, ":-")
+	return cmp.Or(s.variables[name], fallback)
+}
+
+// StartKeyStore does as --env-file deploy/keys.env does: it starts the service keys, and points
+// the services that are added from now on to it.
+func (s *Stack) StartKeyStore() (*Kvrocks, error) {
+	content, err := os.ReadFile(filepath.Join(s.root, "deploy", "keys.env"))
+	if err != nil {
+		return nil, err
+	}
+	s.variables = map[string]string{}
+	for line := range strings.Lines(string(content)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		s.variables[name] = value
+	}
+	dir, address, err := makePlace(s.dir, "keys")
+	if err != nil {
+		return nil, err
+	}
+	s.addresses = append(s.addresses, "keys:6666", address)
+	service := s.compose["keys"]
+	listen := strings.NewReplacer("0.0.0.0", "127.0.0.1", "6666", portOf(address))
+	var args []string
+	for _, arg := range service.Entrypoint[1:] {
+		args = append(args, s.localPath(service, listen.Replace(arg)))
+	}
+	return startKvrocks(dir, address, args...)
 }
 
 // localPath rewrites a PATH or a NAME=PATH that lies in one of the service's own volumes.

@@ -12,12 +12,8 @@ type Kvrocks struct {
 }
 
 // StartKvrocks starts an empty Kvrocks, which syncs each write, in a new folder of dir. config holds further
-// lines of its configuration. The program is the one that .ci/run puts in .tools/kvrocks.
+// lines of its configuration.
 func StartKvrocks(dir string, config ...string) (*Kvrocks, error) {
-	root, err := Root()
-	if err != nil {
-		return nil, err
-	}
 	dir, address, err := makePlace(dir, "kvrocks")
 	if err != nil {
 		return nil, err
@@ -27,7 +23,16 @@ func StartKvrocks(dir string, config ...string) (*Kvrocks, error) {
 	if err := writeLines(file, slices.Concat(common, config)); err != nil {
 		return nil, err
 	}
+	return startKvrocks(dir, address, "-c", file)
+}
+
+// startKvrocks runs the program that .ci/run puts in .tools/kvrocks.
+func startKvrocks(dir, address string, args ...string) (*Kvrocks, error) {
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
 	program := filepath.Join(root, ".tools", "kvrocks", "bin", "kvrocks")
-	k := &Kvrocks{newProcess(filepath.Join(dir, "log"), "Ready to accept connections", program, "-c", file), address}
+	k := &Kvrocks{newProcess(filepath.Join(dir, "log"), "Ready to accept connections", append([]string{program}, args...)...), address}
 	return k, k.Start()
 }

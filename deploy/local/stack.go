@@ -43,6 +43,8 @@ type Stack struct {
 	options   StackOptions
 	root, dir string
 	compose   map[string]composeService
+	// variables holds those that the file refers to.
+	variables map[string]string
 	// addresses holds each address of the file, followed by the local one.
 	addresses []string
 	control   string

@@ -26,8 +26,10 @@ import (
 // filesPerFault is enough to reach every partition.
 const filesPerFault = 6
 
-// amid brings about a fault while batches are under way, and waits for all of them
-// after it. It logs how long that took, which docs/reference/performance.md reports.
+// resumeLimit is how long after a fault's end the work that it has delayed must go on.
+const resumeLimit = 30 * time.Second
+
+// amid brings about a fault while batches are under way, and waits for all of them after it.
 func (j *job) amid(name string, fault func()) {
 	j.Helper()
 	j.feed(filesPerFault / 2)
@@ -41,11 +43,31 @@ func (j *job) amid(name string, fault func()) {
 	j.resume(name)
 }
 
+// resume fails unless a batch is audited, or none is left, within the limit. It logs how
+// long all of them took, which docs/reference/performance.md reports.
 func (j *job) resume(fault string) {
 	j.Helper()
 	start := time.Now()
+	audited := -1
+	j.await(func() error {
+		_, sources, err := j.audited()
+		if err != nil {
+			return err
+		}
+		if audited < 0 {
+			audited = len(sources)
+		}
+		if len(sources) > audited {
+			return nil
+		}
+		return j.checkIdle()
+	})
+	resumed := time.Since(start)
+	if resumed > resumeLimit {
+		j.Errorf("%s: work resumed %.1f s after its end, and the limit is %s", fault, resumed.Seconds(), resumeLimit)
+	}
 	j.awaitIdle()
-	j.Logf("%s: all caught up %.1f s after its end", fault, time.Since(start).Seconds())
+	j.Logf("%s: resumed %.1f s and all caught up %.1f s after its end", fault, resumed.Seconds(), time.Since(start).Seconds())
 }
 
 func (j *job) awaitCrash(service *local.Service) {

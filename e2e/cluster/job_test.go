@@ -200,15 +200,17 @@ func (j *job) batches() (open []client.Source, _ error) {
 // awaitIdle waits until all that was fed has been delivered and disposed of.
 func (j *job) awaitIdle() {
 	j.Helper()
+	j.await(j.checkIdle)
+}
+
+func (j *job) checkIdle() error {
 	fed, err := filepath.Glob(filepath.Join(j.in, "*"))
 	j.must(err)
-	j.await(func() error {
-		sum, sources, err := j.audited()
-		batches, batchesErr := j.batches()
-		left := slices.DeleteFunc(slices.Clone(fed), func(path string) bool { return slices.Contains(sources, path) })
-		return unless(err == nil && batchesErr == nil && len(left)+len(batches) == 0 && sum.Deferred == 0,
-			"not done: %v; under way: %+v; balance: %+v; %v, %v", left, batches, sum, err, batchesErr)
-	})
+	sum, sources, err := j.audited()
+	batches, batchesErr := j.batches()
+	left := slices.DeleteFunc(fed, func(path string) bool { return slices.Contains(sources, path) })
+	return unless(err == nil && batchesErr == nil && len(left)+len(batches) == 0 && sum.Deferred == 0,
+		"not done: %v; under way: %+v; balance: %+v; %v, %v", left, batches, sum, err, batchesErr)
 }
 
 // finish feeds the rest to a run that watches, and checks it all, before and after the replay.

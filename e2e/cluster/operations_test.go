@@ -80,21 +80,23 @@ func TestStoredClustersOpenWhole(t *testing.T) {
 	}, filepath.Dir(program))
 }
 
+// offline runs a command on the cluster's servers, which must say a text.
+func (j *job) offline(want string, args ...string) {
+	j.Helper()
+	if said, _ := j.Offline(append(args, "--cluster")...); !strings.Contains(said, want) {
+		j.Fatalf("weir %s said: %s", args, said)
+	}
+}
+
 func TestALostRedisComesBackFromABackupWithItsOpenBatches(t *testing.T) {
 	t.Parallel()
 	servers, admin := withOwnRedis(t)
 	j := newJobOn(t, servers, 2*filesPerFault, local.StackOptions{})
-	offline := func(want string, args ...string) {
-		t.Helper()
-		if said, _ := j.Offline(append(args, "--cluster")...); !strings.Contains(said, want) {
-			t.Fatalf("weir %s said: %s", args, said)
-		}
-	}
 	j.up(nil)
 	j.start("--watch")
 	j.feed(filesPerFault)
 	j.awaitIdle()
-	offline("stop all services first", "backup", j.path("backup"))
+	j.offline("stop all services first", "backup", j.path("backup"))
 	j.must(j.Replicas("processor")[0].Stop())
 	doomed := j.add("processor", "CRASH_AT=staged#1")
 	j.feed(1)
@@ -102,10 +104,10 @@ func TestALostRedisComesBackFromABackupWithItsOpenBatches(t *testing.T) {
 	j.must(j.Stop())
 	j.await(func() error { _, err := j.Offline("backup", j.path("backup"), "--cluster"); return err }) // the dead one is present for a lease
 
-	offline("nothing is lost", "restore", "--empty-ledger")
+	j.offline("nothing is lost", "restore", "--empty-ledger")
 	j.must(admin.FlushAll(t.Context()).Err())
-	offline("add --replace", "restore", j.path("backup"))
-	offline("Restored.", "restore", j.path("backup"), "--replace")
+	j.offline("add --replace", "restore", j.path("backup"))
+	j.offline("Restored.", "restore", j.path("backup"), "--replace")
 	j.must(j.boot())
 	j.finish()
 
@@ -113,7 +115,7 @@ func TestALostRedisComesBackFromABackupWithItsOpenBatches(t *testing.T) {
 	j.run("stop", "1")
 	j.must(j.Stop())
 	j.must(admin.FlushAll(t.Context()).Err())
-	offline("The ledger is empty.", "restore", "--empty-ledger")
+	j.offline("The ledger is empty.", "restore", "--empty-ledger")
 	j.must(j.boot())
 	_, before, _ := j.audited()
 	run := j.start("--wait")
