@@ -67,10 +67,13 @@ func TestTheProfilesKeyStoreIsRefusedOnceEmptiedAndComesBackFromABackup(t *testi
 	j.must(err)
 	content, err := os.ReadFile(first[0])
 	j.must(err)
-	j.must(os.WriteFile(j.path("again.csv"), content, 0o666))
+	// A call with no key has its block judged record by record, and that must find the keys that came as columns.
+	keyless := `"a","100","02079460123","out","100","SIP/a","SIP/b","Dial","","2026-03-26 10:00:00","2026-03-26 10:00:05",` +
+		`"2026-03-26 10:01:05",65,60,"ANSWERED","DOCUMENTATION","",""` + "\n"
+	j.must(os.WriteFile(j.path("again.csv"), append([]byte(keyless), content...), 0o666))
 	j.unfed = []string{j.path("again.csv")}
 	j.feed(1)
-	if run := j.start("--wait"); run.Out != 0 || run.Duplicates == 0 {
+	if run := j.start("--wait"); run.Out != 0 || run.Errors != 1 || run.Duplicates == 0 {
 		t.Errorf("a file that came again after the restore gave %+v", run)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/record/codec"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -31,8 +32,8 @@ var Factory = agent.Define("dedupe", func(s Settings) *deduper { return &deduper
 
 const duplicatesRoute = "duplicates"
 
-// secondsPerSlice divides keys by the first time in them. Stored keys depend on it.
-const secondsPerSlice = 60 * 60
+// sliceOf returns the slice of a key by the first time in it. Stored keys depend on it.
+func sliceOf(first time.Time) int32 { return int32(first.Unix() / (60 * 60)) }
 
 type deduper struct {
 	settings Settings
@@ -48,11 +49,12 @@ type deduper struct {
 
 	// The block at hand: a claim for each record that has a key, or two in the repeated hour, and what each of the
 	// others lacks.
-	claims   []agent.KeyClaim
-	lacks    []*udr.Path
-	claimed  int
-	consumed int
-	encoded  []byte
+	claims     []agent.KeyClaim
+	lacks      []*udr.Path
+	claimed    int
+	consumed   int
+	encoded    []byte
+	keyVectors []*column.Vector
 }
 
 func (d *deduper) Configure(c agent.Config) (err error) {
@@ -97,11 +99,15 @@ func (d *deduper) Prepare(b agent.Batch) error {
 	return b.ClaimKeys(nil)
 }
 
-func (d *deduper) PreviewBlock(b agent.Batch, block []*udr.Record) error {
+func (d *deduper) beginBlock() {
 	d.claims = d.claims[:0]
 	d.lacks = d.lacks[:0]
 	d.claimed = 0
 	d.consumed = 0
+}
+
+func (d *deduper) PreviewBlock(b agent.Batch, block []*udr.Record) error {
+	d.beginBlock()
 	for _, r := range block {
 		d.lacks = append(d.lacks, d.addClaim(r))
 	}
@@ -122,7 +128,7 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 	}
 	claim := agent.KeyClaim{Key: xxh3.Hash128(d.encoded).Bytes(), Record: r}
 	if len(d.keyTimes) > 0 {
-		claim.Slice = int32(d.keyTimes[0].Get(r).Time().Unix() / secondsPerSlice)
+		claim.Slice = sliceOf(d.keyTimes[0].Get(r).Time())
 	}
 	if d.time != nil {
 		v := d.time.Get(r)
