@@ -8,9 +8,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 const (
@@ -28,6 +31,24 @@ type options struct {
 	cluster        bool
 }
 
+// benchmarks are given a folder of their own.
+var benchmarks = map[string]func(ctx context.Context, o options, scratch string) error{
+	"aggregates": measureAggregates,
+	"allowance":  measureAllowance,
+	"distinct":   measureDistinct,
+	"ecs":        measureECS,
+	"find":       measureFind,
+	"keys":       measureKeys,
+	"match":      measureMatch,
+	"rate-calls": compare,
+	"realtime":   measureRealtime,
+	"rerate":     measureRerate,
+	"scale":      measureScale,
+	"trace":      measureTrace,
+	"watch":      measureWatch,
+	"workflows":  measureWorkflows,
+}
+
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == launchCommand {
 		exitOn(launch(os.Args[2:]))
@@ -40,18 +61,13 @@ func main() {
 	flag.IntVar(&o.records, "records", 2_000_000, "input records in all")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each tool, of which the fastest counts")
 	flag.BoolVar(&o.cluster, "cluster", true, "also run weir as a cluster, which needs what make cluster does")
-	job := flag.String("job", "rate-calls", "what to measure: rate-calls, scale, trace, rerate, ecs, realtime, aggregates, distinct, watch, allowance, find or match")
+	job := flag.String("job", "rate-calls", "what to measure: "+strings.Join(slices.Sorted(maps.Keys(benchmarks)), ", "))
 	flag.Parse()
 	exitOn(run(*job, o))
 }
 
 func run(job string, o options) (err error) {
-	work, known := map[string]func(context.Context, options, string) error{
-		"rate-calls": compare, "ecs": measureECS, "realtime": measureRealtime, "aggregates": measureAggregates,
-		"scale": measureScale, "trace": measureTrace, "rerate": measureRerate, "allowance": measureAllowance,
-		"find": measureFind, "match": measureMatch, "distinct": measureDistinct, "watch": measureWatch,
-		"workflows": measureWorkflows,
-	}[job]
+	work, known := benchmarks[job]
 	if !known {
 		return fmt.Errorf("there is no job %q", job)
 	}

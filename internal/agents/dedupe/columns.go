@@ -26,6 +26,10 @@ func (d *deduper) ConsumeColumns(b column.Batch, in column.Block, out *column.Ou
 		return false, nil
 	}
 
+	var sliceTimes *column.Vector
+	if len(d.keyTimes) > 0 {
+		sliceTimes = in.Records.At(column.PathOf(in.Records.Type, *d.keyTimes[0]))
+	}
 	d.beginBlock()
 	for _, row := range in.Rows {
 		encoded := d.encoded[:0]
@@ -34,6 +38,9 @@ func (d *deduper) ConsumeColumns(b column.Batch, in column.Block, out *column.Ou
 		}
 		d.encoded = encoded
 		claim := agent.KeyClaim{Key: xxh3.Hash128(encoded).Bytes()}
+		if sliceTimes != nil {
+			claim.Slice = sliceOf(sliceTimes.Time(row))
+		}
 		if times != nil {
 			claim.Time = times.Time(row)
 		}

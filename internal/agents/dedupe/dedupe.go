@@ -32,6 +32,9 @@ var Factory = agent.Define("dedupe", func(s Settings) *deduper { return &deduper
 
 const duplicatesRoute = "duplicates"
 
+// sliceOf returns the slice of a key by the first time in it. Stored keys depend on it.
+func sliceOf(first time.Time) int32 { return int32(first.Unix() / (60 * 60)) }
+
 type deduper struct {
 	settings Settings
 	key      []udr.Path
@@ -124,6 +127,9 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 		d.encoded = codec.AppendValue(d.encoded, v)
 	}
 	claim := agent.KeyClaim{Key: xxh3.Hash128(d.encoded).Bytes(), Record: r}
+	if len(d.keyTimes) > 0 {
+		claim.Slice = sliceOf(d.keyTimes[0].Get(r).Time())
+	}
 	if d.time != nil {
 		v := d.time.Get(r)
 		if v.IsAbsent() {
@@ -134,6 +140,7 @@ func (d *deduper) addClaim(r *udr.Record) (lacks *udr.Path) {
 	d.claims = append(d.claims, claim)
 	if d.inRepeatedHour(r) {
 		claim.Key = d.contentKey(r)
+		claim.Slice = 0 // its copies differ in their times
 		d.claims = append(d.claims, claim)
 	}
 	return nil
