@@ -62,7 +62,7 @@ func (ps packs) findRanked(from sqldb.Reader, page []rank, which keyed.Due) ([]a
 		keys[i] = r.key
 		order[r.key] = i
 	}
-	states, err := ps.find(from, keys)
+	states, err := ps.find(from, placesOf(keys))
 	states = slices.DeleteFunc(states, func(s agent.State) bool { return !new(slotOf(s)).isDue(which) })
 	slices.SortFunc(states, func(a, b agent.State) int { return order[a.Key] - order[b.Key] })
 	return states, err

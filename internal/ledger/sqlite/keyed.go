@@ -2,9 +2,14 @@ package sqlite
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"runtime"
+	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/sqldb"
@@ -43,9 +48,26 @@ func (l *Ledger) ChunkData(ctx context.Context, id batch.ChunkID) (data []byte, 
 	return data, err
 }
 
+// keysPerReader divides the reading for a flush, which would otherwise leave all cores but one idle.
+const keysPerReader = 4000
+
 // States implements [keyed.Store].
 func (l *Ledger) States(ctx context.Context, scope batch.Scope, log string, keys []string) ([]agent.State, error) {
-	return packs{scope, log}.find(l.db.Read(ctx), keys)
+	shares := slices.Collect(slices.Chunk(placesOf(keys), keysPerReader))
+	found := make([][]agent.State, len(shares))
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, share := range shares {
+		readers.Go(func() (err error) {
+			// A context that can end would cost a goroutine for each pack.
+			found[i], err = packs{scope, log}.find(l.db.Read(context.WithoutCancel(ctx)), share)
+			return cmp.Or(err, context.Cause(ctx))
+		})
+	}
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(found...), nil
 }
 
 // Keys implements [keyed.Store].

@@ -36,22 +36,32 @@ func (ps packs) read(from sqldb.Reader, hash int64, into *pack) error {
 	return err
 }
 
-// find returns the states under some keys.
-func (ps packs) find(from sqldb.Reader, keys []string) (states []agent.State, _ error) {
+// placesOf returns those of some keys, in order.
+func placesOf(keys []string) []place {
 	places := make([]place, len(keys))
 	for i, key := range keys {
 		places[i] = placeOf(key)
 	}
 	slices.SortFunc(places, place.compare)
+	return slices.Compact(places)
+}
+
+// find returns the states in some places.
+func (ps packs) find(from sqldb.Reader, places []place) (states []agent.State, _ error) {
 	var p pack
-	for i, wanted := range slices.Compact(places) {
+	next := 0
+	for i, wanted := range places {
 		if i == 0 || wanted.hash > p.last {
 			if err := ps.read(from, wanted.hash, &p); err != nil {
 				return nil, err
 			}
+			next = 0
 		}
-		if at, found := slices.BinarySearchFunc(p.slots, wanted, func(s slot, wanted place) int { return s.compare(wanted) }); found {
-			states = append(states, p.slots[at].state())
+		for next < len(p.slots) && p.slots[next].compare(wanted) < 0 {
+			next++
+		}
+		if next < len(p.slots) && p.slots[next].place == wanted {
+			states = append(states, p.slots[next].state())
 		}
 	}
 	return states, nil

@@ -62,7 +62,7 @@ func (l *Ledger) Rewrite(ctx context.Context, scope batch.Scope, log string, cha
 }
 
 func (ps packs) rewrite(tx sqldb.Tx, s keyed.StateRewrite) error {
-	found, err := ps.find(tx.Reader, []string{s.Was.Key, s.Now.Key})
+	found, err := ps.find(tx.Reader, placesOf([]string{s.Was.Key, s.Now.Key}))
 	if err != nil {
 		return err
 	}

@@ -141,7 +141,12 @@ func (f Flusher) chooseFile(log []batch.Chunk) Intake {
 // that takes the last of them, which is also given what is due.
 func (f Flusher) choosePartials(ctx context.Context, log []batch.Chunk) (Intake, error) {
 	sortByBucket(log)
-	keys := map[string]bool{"": true}
+	var records int64
+	for _, chunk := range log {
+		records += chunk.Records
+	}
+	keys := make(map[string]bool, min(records, int64(f.Log.maxKeys())))
+	keys[""] = true
 	var items [][]byte
 	var size int64
 	taken := 0
