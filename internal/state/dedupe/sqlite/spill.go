@@ -13,7 +13,7 @@ const mergeWidth = 4
 
 // mustSpill reports whether the table is full, and enough of its keys have committed. The caller holds mu.
 func (s *keySet) mustSpill() bool {
-	return s.recent.used >= s.spillAt && s.storedKeys >= int64(s.spillAt/4) && !s.closed
+	return s.recent.used >= s.spillAt && s.storedKeys > int64(s.spillAt/4) && !s.closed
 }
 
 // spillSoon has keys moved to an index while claims go on, if the table is full. The caller holds mu.
