@@ -117,6 +117,7 @@ func (f *recordFeed) start() {
 	f.step.lane.active = f.step
 	if f.reader == nil {
 		f.reader = f.step.value.(agent.Decoder).Decode(f.in, f.state)
+		f.pause = fewestColumnRows // so that a small source is one block, with its header and trailer
 	}
 }
 
