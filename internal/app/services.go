@@ -84,7 +84,7 @@ func (s *services) receivers() []loop {
 
 // ballast is never touched, so it takes no memory, but it lets that much more garbage gather. Sources
 // pass through the heap, and with few live bytes each few megabytes would start a collection.
-const ballast = 20 << 20
+const ballast = 8 << 20
 
 func (s *services) process(ctx context.Context) {
 	defer runtime.KeepAlive(make([]byte, ballast))
