@@ -23,8 +23,8 @@ func (b columnBatch) New(t *udr.Type) *udr.Record { return udr.New(t) }
 // compareColumns requires that each row which is not left alone comes to what the closures make of its record. It returns how many there were.
 func (r rig) compareColumns(fail func(...any), records ...*udr.Record) (compared int) {
 	r.quiet = true
-	r.Machine.columnRun.resting = 0
-	r.fakeBatch.config.batch = r.fakeBatch
+	r.columnRun.resting = 0
+	r.config.batch = r.fakeBatch
 	must(0, r.Prepare(r.fakeBatch))
 	if !r.TakesColumns(r.fakeBatch) {
 		return 0

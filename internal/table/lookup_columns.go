@@ -158,10 +158,11 @@ func (in *unpacker) valueInto(values *column.Vector, row int32) {
 		values.Ints[row] = int64(in.number())
 		return
 	case udr.KindDecimal:
-		signAndHigh := in.number() | in.number()
+		sign := in.number()
+		high := in.number()
 		values.Ints[row] = int64(in.number())
 		values.Fine[row] = int32(in.number())
-		if signAndHigh == 0 && values.Ints[row] >= 0 {
+		if sign == 0 && high == 0 && values.Ints[row] >= 0 {
 			return
 		}
 	}

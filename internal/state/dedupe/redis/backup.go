@@ -111,8 +111,8 @@ func (s *Store) Empty(ctx context.Context) error {
 	}
 	for master := range masters {
 		names := master.Scan(ctx, 0, s.stem+"*", pageSize).Iterator()
-		for names.Next(ctx) {
-			if err := s.client.Unlink(ctx, names.Val()).Err(); err != nil {
+		for name := range names.Vals(ctx) {
+			if err := s.client.Unlink(ctx, name).Err(); err != nil {
 				return explain(err)
 			}
 		}
