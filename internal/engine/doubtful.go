@@ -14,7 +14,7 @@ import (
 
 // mayBeDelivered reports whether the record of an entry may have been delivered, in part or whole.
 func mayBeDelivered(entry batch.Entry) bool {
-	return slices.Contains([]string{batch.CodeCut, codePart, codeNoIdentity, codeKeyReused}, entry.Cause().Code)
+	return slices.Contains([]string{batch.CodeCut, codePart, codeNoIdentity, codeKeyReused, codeNotReleased}, entry.Cause().Code)
 }
 
 // entryOf counts a record in at the decoder, and returns it as it is to be held.

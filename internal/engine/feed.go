@@ -55,7 +55,7 @@ func (p *Pipeline) newFeed() (feed, error) {
 	}
 	listener := p.plan.Stamper(collector.Name)
 	p.job.Input.Tap = func(consumed []byte) {
-		if listener != nil && copies != nil {
+		if listener != nil && copies != nil && !listener.Messages {
 			consumed = resend.AppendBare(nil, consumed)
 		}
 		for _, s := range copies {

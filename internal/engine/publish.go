@@ -25,6 +25,9 @@ func (s *step) KeepCopy(data []byte) error {
 	return s.stageCopy()
 }
 
+// KeepLease is for a forwarder that takes long to stage.
+func (s *step) KeepLease() error { return s.pipeline.job.Host.EndBlocks() }
+
 func (s *step) stageCopy() error {
 	if len(s.copy.pending) == 0 {
 		return nil

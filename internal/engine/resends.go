@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/record/message"
 	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -10,29 +11,45 @@ import (
 
 // The codes of records of which nobody can tell whether they are repeats.
 const (
-	codeNoIdentity = "NO_IDENTITY"
-	codeKeyReused  = "KEY_REUSED"
+	codeNoIdentity  = "NO_IDENTITY"
+	codeKeyReused   = "KEY_REUSED"
+	codeNotReleased = "NOT_RELEASED"
 )
 
 // request is a record from a [plan.Stamper].
 type request struct {
 	record *udr.Record
 	id     resend.Identity
+	// doubtful means that it may have been delivered elsewhere. It then has no identity.
+	doubtful bool
 }
 
 // nextRequest is next for a [plan.Stamper]. Only a record that can be decoded takes its identity, so that
 // its sender can fix one that cannot.
 func (f *recordFeed) nextRequest() (more bool, _ error) {
-	if len(f.in.Window()) < resend.MaxStamp {
-		_ = f.in.Fill() // the stream keeps its error
-	}
-	id := resend.Read(f.in.Window())
-	record, err := f.reader.Read(&f.step.lane.pool)
+	r := f.identifyNext()
+	var err error
+	r.record, err = f.reader.Read(&f.step.lane.pool)
 	if err != nil {
 		return f.refuse(err)
 	}
-	f.requests = append(f.requests, request{record, id})
+	f.requests = append(f.requests, r)
 	return true, nil
+}
+
+// identifyNext knows a line by its stamp, and a message by its bytes. The reader meets any error again.
+func (f *recordFeed) identifyNext() request {
+	if !f.listener.Messages {
+		if len(f.in.Window()) < resend.MaxStamp {
+			_ = f.in.Fill()
+		}
+		return request{id: resend.Read(f.in.Window())}
+	}
+	m, _ := message.Peek(f.in)
+	if m.Doubtful && !f.step.pipeline.job.Force {
+		return request{doubtful: true}
+	}
+	return request{id: resend.Identity{Key: resend.KeyOf(m.Payload)}}
 }
 
 // admitRequests claims the identities of a block in one trip, and brings in the records that are new.
@@ -71,6 +88,8 @@ func (f *recordFeed) admitRequests() error {
 
 func (f *recordFeed) admitRequest(r request, key, content agent.Verdict) error {
 	switch s := f.step; {
+	case r.doubtful:
+		return f.rejectDoubtful(r.record, codeNotReleased, "it was sent as possibly duplicated, and neither released nor cancelled in time, so it may be a repeat")
 	case r.id == resend.Identity{} && f.listener.Resends == resend.Identified && !s.pipeline.job.Force:
 		return f.rejectDoubtful(r.record, codeNoIdentity, "the event is no CloudEvent with a source and an id, and came with no Idempotency-Key, so it may be a repeat")
 	case content == agent.KeyBusy:
@@ -105,7 +124,7 @@ func (s *step) resumeRequest(entry batch.Entry, record *udr.Record) error {
 	s.countResumed()
 	s.lane.entered--
 	f := &recordFeed{step: s, source: entry.Source, listener: s.pipeline.plan.Stamper(entry.Source)}
-	r := request{record, resend.Parse(entry.Keys[0])}
+	r := request{record: record, id: resend.Parse(entry.Keys[0])}
 	if f.listener == nil {
 		return f.rejectDoubtful(r.record, codeNoIdentity, "the workflow no longer has the collector of this event, so it may be a repeat")
 	}

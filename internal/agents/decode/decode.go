@@ -9,6 +9,7 @@ import (
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/message"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -29,7 +30,12 @@ var Factory = agent.Define("decode", func(s Settings) *decoder { return &decoder
 type decoder struct {
 	settings Settings
 	decoder  format.Decoder
+	// framed means that its input is messages.
+	framed bool
 }
+
+// ReadMessages implements [message.Receiver].
+func (d *decoder) ReadMessages() { d.framed = true }
 
 func (d *decoder) Configure(c agent.Config) error {
 	chosen := d.settings.Format
@@ -80,6 +86,9 @@ func (d *decoder) declaredType(types *udr.Registry, own *udr.Type) (*udr.Type, e
 }
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
+	if d.framed {
+		return message.NewReader(in, d.decoder)
+	}
 	return d.decoder.Decode(in, resume)
 }
 

@@ -45,6 +45,9 @@ type compiled struct {
 var nonlinear = regexp.MustCompile(`(\.graduated|\.volume|\bpackagePrice|\bclampCharge)\s*\(`)
 
 // Configure compiles the script, and declares the routes and metrics that it uses.
+// BorrowsTypes implements [plan.TypeBorrower].
+func (*runner) BorrowsTypes() {}
+
 func (r *runner) Configure(config agent.Config) error {
 	if config.Input() == nil || config.Input().Kind() != udr.KindRecord {
 		return agent.Mistakef("", "a script takes records, but its input is raw bytes; put a decode agent before it")

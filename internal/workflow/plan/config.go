@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weir/weir/internal/record/message"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -51,6 +52,10 @@ func (p *Plan) configure(n *Node, value any, input *udr.Type, control Control) (
 	defer c.done.Store(true)
 	if Collects(value) {
 		c.Output(agent.MainRoute, udr.BytesType)
+	}
+	n.tellSplit(value)
+	if receiver, may := value.(message.Receiver); may && n.isGivenMessages() {
+		receiver.ReadMessages()
 	}
 	if configurer, configures := value.(agent.Configurer); configures {
 		err := configurer.Configure(c)

@@ -32,6 +32,8 @@ type Node struct {
 	Keys *KeySet
 	// Resends is the policy of a [Stamper].
 	Resends resend.Policy
+	// Messages means that it is a collector whose bytes are the frames of package message.
+	Messages bool
 	// Aggregates is the meaning of an aggregator's state.
 	Aggregates string
 	// Releases means that it is a [Releaser].
@@ -49,6 +51,10 @@ type Node struct {
 	// Sinks names the forwarders that it is, or that its bytes reach.
 	Sinks []string
 
+	// types is set for a [TypeBorrower] that sees more than the plan's.
+	types *udr.Registry
+	// splitBy is set for a [SplitEncoder].
+	splitBy []string
 	// implied means that the link to the next agent was not written.
 	implied  bool
 	upstream map[*Node]bool

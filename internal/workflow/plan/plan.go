@@ -67,9 +67,12 @@ func New(graph Graph) (*Plan, []Problem) {
 	linkSides(nodes)
 	p.connect(nodes)
 	p.sort(nodes)
+	p.findMessages()
+	p.findSplits()
 	for _, n := range p.Nodes {
 		p.declareCounters(n)
 		if p.inferInput(n) {
+			p.lendTypes(n)
 			p.configureFirst(n)
 			p.resolveTotals(n)
 			p.checkRoll(n)
@@ -82,6 +85,7 @@ func New(graph Graph) (*Plan, []Problem) {
 	p.findOutputs()
 	p.warnOfChargedDuplicates()
 	p.checkResends()
+	p.checkMessages()
 	p.warnOfOwnOutput()
 	p.tellGoals()
 	return p, p.problems

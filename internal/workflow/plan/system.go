@@ -39,7 +39,12 @@ type system struct {
 	agent string
 }
 
-func (s system) Types() *udr.Registry { return s.plan.types }
+func (s system) Types() *udr.Registry {
+	if n := s.plan.Find(s.agent); n != nil && n.types != nil {
+		return n.types
+	}
+	return s.plan.types
+}
 
 func (s system) PrivateFolder() string {
 	if s.plan.runner == nil {
