@@ -70,7 +70,10 @@ type Replay struct {
 
 // LeavesMark reports whether the ledger keeps a checkpoint of how far the source has come.
 func (p Part) LeavesMark() bool {
-	return p.Kind != KindRequests && p.Kind != KindCorrection && p.Flush == nil
+	if p.Kind == KindRequests {
+		return len(p.Source.Note) > 0
+	}
+	return p.Kind != KindCorrection && p.Flush == nil
 }
 
 // Mark returns how far the source has come once effects have committed.

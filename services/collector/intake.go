@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/ledger/ship"
+	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -43,7 +44,9 @@ type intake struct {
 
 // request is the bytes of one sender, who waits for done.
 type request struct {
-	data   []byte
+	data []byte
+	// change, if it is set, makes the data.
+	change resend.Change
 	done   chan struct{}
 	answer agent.Answer
 	err    error
@@ -57,14 +60,11 @@ func (in *intake) close() { close(in.closed) }
 
 // Submit implements [agent.Intake].
 func (in *intake) Submit(read func() ([]byte, error)) (agent.Answer, error) {
-	if pause := *in.paused.Load(); pause != nil {
-		return agent.Answer{}, pause
+	leave, err := in.enter()
+	if err != nil {
+		return agent.Answer{}, err
 	}
-	queue := in.run.Workflow.Plan.Queue()
-	if in.bytes.Load() > queueBytes || !queue.Enter() {
-		return agent.Answer{}, agent.ErrQueueFull
-	}
-	defer queue.Leave()
+	defer leave()
 	data, err := read()
 	if err != nil || len(data) == 0 {
 		return agent.Answer{}, err
@@ -81,6 +81,18 @@ func (in *intake) Submit(read func() ([]byte, error)) (agent.Answer, error) {
 	case <-in.closed:
 		return agent.Answer{}, errStopped
 	}
+}
+
+// enter takes a place in the queue.
+func (in *intake) enter() (leave func(), _ error) {
+	if pause := *in.paused.Load(); pause != nil {
+		return nil, pause
+	}
+	queue := in.run.Workflow.Plan.Queue()
+	if in.bytes.Load() > queueBytes || !queue.Enter() {
+		return nil, agent.ErrQueueFull
+	}
+	return queue.Leave, nil
 }
 
 // gather makes batches of the requests that wait, until the intake is closed.
@@ -138,12 +150,14 @@ func (in *intake) deliver(ctx context.Context, waiting []*request) {
 	if err != nil {
 		in.fail(err)
 	}
-	answered.Do(func() {
-		for _, r := range waiting {
-			r.err = cmp.Or(err, errStopped)
-			close(r.done)
-		}
-	})
+	answered.Do(func() { refuse(waiting, cmp.Or(err, errStopped)) })
+}
+
+func refuse(waiting []*request, cause error) {
+	for _, r := range waiting {
+		r.err = cause
+		close(r.done)
+	}
 }
 
 // answer gives each request the remarks on its own bytes.
@@ -200,7 +214,7 @@ func (l *listening) serve(in *intake, listener agent.Listener) {
 	working, end := context.WithCancel(context.WithoutCancel(l.ctx))
 	context.AfterFunc(l.ctx, func() { time.AfterFunc(farewell, end) })
 	l.running.Go(func() { in.gather(working) })
-	if err := listener.Listen(l.ctx, in); err != nil {
+	if err := listener.Listen(l.ctx, newNotebook(working, in)); err != nil {
 		l.fail(fmt.Errorf("%s: %w", in.name, err))
 	}
 	l.stop()
