@@ -71,6 +71,14 @@ type Staged struct {
 	Copy []int `json:"copy,omitempty"`
 }
 
+// Counter returns the stored name of its sequence.
+func (s Staged) Counter() string {
+	if s.Series == "" {
+		return s.Agent
+	}
+	return s.Agent + "/" + s.Series
+}
+
 // ChunkID names a chunk by the attempt that staged it, and its number there from 0.
 type ChunkID struct {
 	agent.Attempt

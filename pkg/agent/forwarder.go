@@ -52,7 +52,9 @@ type Staged struct {
 	Note []byte `json:"note"`
 	// Numbered asks for a Sequence.
 	Numbered bool `json:"numbered,omitempty"`
-	// Sequence is given by the commit. It counts the forwarder's numbered outputs
+	// Series, if it is set, names a sequence of its own within the forwarder. It must be UTF-8.
+	Series string `json:"series,omitempty"`
+	// Sequence is given by the commit. It counts the numbered outputs of the forwarder and series
 	// from 1, with no gaps.
 	Sequence int64 `json:"sequence,omitempty"`
 }

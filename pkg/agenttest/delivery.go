@@ -78,11 +78,11 @@ func (r *rig) publish(winner *attempt, result *Result) error {
 		})
 		return err
 	}
-	var sequence int64
+	sequences := map[string]int64{}
 	for _, staged := range winner.staged {
 		if staged.Numbered {
-			sequence++
-			staged.Sequence = sequence
+			sequences[staged.Counter()]++
+			staged.Sequence = sequences[staged.Counter()]
 		}
 		_, err := p.pipeline.Publish(r.ctx, staged)
 		if missing, isMissing := errors.AsType[*agent.MissingError](err); err != nil && (!isMissing || !missing.Undisturbed) {

@@ -58,7 +58,7 @@ func (a *archiver) Folder() agent.Path { return a.Dir }
 
 func (a *archiver) ConsumeBytes(b agent.Batch, data []byte, records int) (err error) {
 	if a.file == nil {
-		if a.file, err = a.Create(b); err != nil {
+		if a.file, err = a.Create(b, 0); err != nil {
 			return err
 		}
 		a.compressor, _ = zstd.NewWriter(a.file, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest)) // the options are valid

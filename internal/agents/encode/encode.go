@@ -27,33 +27,56 @@ var Factory = agent.Define("encode", func(s Settings) *encoder { return &encoder
 
 type encoder struct {
 	settings Settings
-	encoder  format.Encoder
+	input    *udr.Type
 	out      agent.Route
 	// extension tells a forwarder what to call its files.
 	extension agent.Metric
-	// blanks tells it where a file holds its sequence number, if numbered is not nil.
-	blanks   agent.Metric
-	numbered format.Numbered
+	// blanks tells it where the only file holds its sequence number, if that does.
+	blanks agent.Metric
 
-	begun  bool // a record of the batch has been written
+	// only is the file of a batch that is not split.
+	only   file
+	split  split
 	buffer []byte
+}
+
+// file is one that is being written.
+type file struct {
+	format.Encoder
+	// values tells it from the others of a split.
+	values string
+	// begun means that it has a record.
+	begun bool
+}
+
+func (f *file) hasBlanks() bool {
+	numbered, may := f.Encoder.(format.Numbered)
+	return may && numbered.HasBlanks()
+}
+
+// OwnTypes implements [plan.TypeOwner].
+func (e *encoder) OwnTypes() (types []*udr.Type) {
+	for _, route := range e.settings.Format.OwnRoutes() {
+		types = append(types, route.Type)
+	}
+	return types
 }
 
 func (e *encoder) Configure(c agent.Config) (err error) {
 	e.out = c.Output(agent.MainRoute, udr.BytesType)
 	e.extension = c.DeclareMetric("extension", udr.StringType)
 	chosen := e.settings.Format
-	input := c.Input()
+	e.input = c.Input()
 	switch {
-	case input == nil || input.Kind() != udr.KindRecord:
+	case e.input == nil || e.input.Kind() != udr.KindRecord:
 		err = &agent.Mistake{Message: "expected records; put a decode agent before this one"}
 	case chosen.NewEncoder == nil:
 		err = agent.Mistakef("format", "the format %s can only be read", chosen.Name)
 	default:
-		e.encoder, err = chosen.NewEncoder(input, e.settings.WriteOptions)
+		e.only.Encoder, err = chosen.NewEncoder(e.input, e.settings.WriteOptions)
+		e.split.findFields(e.input)
 	}
-	if numbered, may := e.encoder.(format.Numbered); may && numbered.HasBlanks() {
-		e.numbered = numbered
+	if e.only.hasBlanks() {
 		e.blanks = c.DeclareMetric(format.BlanksMetric, udr.StringType)
 	}
 	return err
@@ -61,67 +84,95 @@ func (e *encoder) Configure(c agent.Config) (err error) {
 
 func (e *encoder) Prepare(b agent.Batch) error {
 	b.Publish(e.extension, udr.StringValue(e.settings.Format.Extension))
-	e.begun = false
+	e.only.begun = false
+	if e.splits() {
+		e.split.reset()
+	}
 	return nil
 }
 
-// Consume writes the header together with the first record, since each write
-// stands for one record, and a batch with none must write nothing.
+func (e *encoder) splits() bool { return len(e.split.fields) > 0 }
+
 func (e *encoder) Consume(b agent.Batch, r *udr.Record) error {
-	encoded, err := e.start()
+	if e.splits() {
+		return e.consumeSplit(b, r)
+	}
+	taken, err := e.encode(b, &e.only, r)
+	if taken {
+		b.Write(e.out, e.buffer)
+	}
+	return err
+}
+
+// encode fills the buffer, or rejects the record. The header goes with the first, since each
+// write stands for one record, and a batch with none must write nothing.
+func (e *encoder) encode(b agent.Batch, f *file, r *udr.Record) (taken bool, _ error) {
+	encoded, err := e.start(f)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if encoded, err = e.encoder.Append(encoded, r); err != nil {
-		b.Reject(CodeUnencodable, err.Error())
-		return nil
+	encoded, refusal := f.Append(encoded, r)
+	if refusal == nil {
+		e.buffer, f.begun = encoded, true
+	} else {
+		b.Reject(CodeUnencodable, refusal.Error())
 	}
-	e.buffer, e.begun = encoded, true
-	b.Write(e.out, encoded)
-	return nil
+	return refusal == nil, nil
 }
 
 // start returns the buffer, with the header if that has not been written.
-func (e *encoder) start() ([]byte, error) {
-	if e.begun {
+func (e *encoder) start(f *file) ([]byte, error) {
+	if f.begun {
 		return e.buffer[:0], nil
 	}
-	return e.encoder.Begin(e.buffer[:0])
+	return f.Begin(e.buffer[:0])
 }
 
 // TakesColumns implements [column.Consumer].
 func (e *encoder) TakesColumns(agent.Batch) bool {
-	_, takes := e.encoder.(column.Encoder)
-	return takes
+	_, takes := e.only.Encoder.(column.Encoder)
+	return takes && !e.splits()
 }
 
 // ConsumeColumns implements [column.Consumer].
 func (e *encoder) ConsumeColumns(_ column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
-	encoded, err := e.start()
+	encoded, err := e.start(&e.only)
 	if err != nil {
 		return false, err
 	}
-	e.buffer, taken = e.encoder.(column.Encoder).AppendColumns(encoded, in)
+	e.buffer, taken = e.only.Encoder.(column.Encoder).AppendColumns(encoded, in)
 	if taken {
-		e.begun, out.Written = true, e.buffer
+		e.only.begun, out.Written = true, e.buffer
 	}
 	return taken, nil
 }
 
-// Finish writes the trailer. A file that cannot have one cancels the batch.
 func (e *encoder) Finish(b agent.Batch) error {
-	if !e.begun {
+	if e.splits() {
+		return e.finishSplit(b)
+	}
+	if !e.only.begun {
 		return nil
 	}
-	if trailer, err := e.encoder.End(e.buffer[:0]); err != nil {
-		b.Reject(CodeUnencodable, err.Error())
-	} else if len(trailer) > 0 {
+	trailer, blanks, err := e.end(b, &e.only)
+	if len(trailer) > 0 {
 		b.Write(e.out, trailer)
 	}
-	if e.numbered == nil {
-		return nil
+	if blanks != nil {
+		b.Publish(e.blanks, udr.StringValue(string(blanks)))
 	}
-	blanks, err := json.Marshal(e.numbered.Blanks())
-	b.Publish(e.blanks, udr.StringValue(string(blanks)))
 	return err
+}
+
+// end returns a file's trailer, and its blanks as JSON. A file that cannot have a trailer cancels the batch.
+func (e *encoder) end(b agent.Batch, f *file) (trailer, blanks []byte, _ error) {
+	trailer, refusal := f.End(e.buffer[:0])
+	if refusal != nil {
+		b.Reject(CodeUnencodable, refusal.Error())
+	}
+	if !f.hasBlanks() {
+		return trailer, nil, nil
+	}
+	blanks, err := json.Marshal(f.Encoder.(format.Numbered).Blanks())
+	return trailer, blanks, err
 }

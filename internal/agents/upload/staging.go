@@ -19,10 +19,10 @@ import (
 // a server's job that removes old temporary files takes it first.
 const idFile = outfile.IDFile + ".tmp"
 
-// places returns where an attempt's file can wait: in the output folder and, if that has a
+// places returns where an attempt's nth file can wait: in the output folder and, if that has a
 // parent, beside it.
-func (u *uploader) places(attempt agent.Attempt) (inside, beside remote.Path) {
-	inside = remote.Path{Dir: u.settings.Dir, Name: outfile.HiddenName(attempt, u.owner)}
+func (u *uploader) places(attempt agent.Attempt, nth int) (inside, beside remote.Path) {
+	inside = remote.Path{Dir: u.settings.Dir, Name: outfile.HiddenName(attempt, u.owner, nth)}
 	if dir := inside.Dir; path.Dir(dir) != dir && path.Base(dir) != ".." {
 		beside = remote.Path{Dir: outfile.Beside(dir), Name: inside.Name}
 	}
@@ -30,8 +30,8 @@ func (u *uploader) places(attempt agent.Attempt) (inside, beside remote.Path) {
 }
 
 // choosePlace keeps the file out of the consumer's reach if the server allows that.
-func (u *uploader) choosePlace(ctx context.Context, attempt agent.Attempt) (note, error) {
-	inside, beside := u.places(attempt)
+func (u *uploader) choosePlace(ctx context.Context, attempt agent.Attempt, nth int) (note, error) {
+	inside, beside := u.places(attempt, nth)
 	n := note{Account: u.server.Account(), Hidden: inside}
 	if err := u.server.MakeDir(ctx, inside.Dir); err != nil {
 		return n, err
@@ -110,9 +110,13 @@ func (u *uploader) download(ctx context.Context, p remote.Path, to io.Writer) er
 }
 
 // Restage implements [agent.Restager].
-func (u *uploader) Restage(ctx context.Context, staged agent.Staged, content io.Reader) error {
+func (u *uploader) Restage(ctx context.Context, staged agent.Staged, all io.Reader) error {
 	var n note
 	if err := json.Unmarshal(staged.Note, &n); err != nil {
+		return err
+	}
+	content, err := n.OwnCopy(all)
+	if err != nil {
 		return err
 	}
 	if err := u.server.MakeDir(ctx, n.Hidden.Dir); err != nil {
@@ -125,7 +129,7 @@ func (u *uploader) Restage(ctx context.Context, staged agent.Staged, content io.
 		}
 	}
 	draft := remote.Path{Dir: n.Hidden.Dir, Name: n.Hidden.Name + "-" + rand.Text()}
-	err := u.putAs(ctx, draft, n.Hidden, content)
+	err = u.putAs(ctx, draft, n.Hidden, content)
 	if err != nil {
 		_ = u.server.Clear(ctx, draft) // the cause is known
 	}
@@ -136,8 +140,35 @@ func (u *uploader) Restage(ctx context.Context, staged agent.Staged, content io.
 	return err
 }
 
+// Discard takes the last file first, so that after a crash the others are found again.
 func (u *uploader) Discard(ctx context.Context, lost agent.Attempt) error {
-	inside, beside := u.places(lost)
+	last, err := u.findLast(ctx, lost)
+	for nth := last; nth >= 0 && err == nil; nth-- {
+		err = u.discard(ctx, lost, nth)
+	}
+	return err
+}
+
+// findLast returns the number of the first file that an attempt has not left whole. It may have begun that.
+func (u *uploader) findLast(ctx context.Context, lost agent.Attempt) (nth int, _ error) {
+	for ; len(u.SplitFields()) > 0; nth++ {
+		inside, beside := u.places(lost, nth)
+		_, err := u.server.Stat(ctx, inside)
+		if errors.Is(err, fs.ErrNotExist) && beside.Name != "" {
+			_, err = u.server.Stat(ctx, beside)
+		}
+		if errors.Is(err, agent.ErrOutage) {
+			return 0, err
+		}
+		if err != nil {
+			break
+		}
+	}
+	return nth, nil //nolint:nilerr // a server that refuses to show a file has none to remove
+}
+
+func (u *uploader) discard(ctx context.Context, lost agent.Attempt, nth int) error {
+	inside, beside := u.places(lost, nth)
 	if beside.Name != "" {
 		// A server that refuses this folder has nothing in it.
 		if err := u.server.Clear(ctx, beside); errors.Is(err, agent.ErrOutage) {

@@ -1,5 +1,5 @@
-// Package upload is the forwarder that delivers each batch as one file on an SFTP, FTP or
-// S3 server. The file is out of sight until the batch commits. It knows no protocol.
+// Package upload is the forwarder that delivers each batch as a file, or several, on an SFTP, FTP or
+// S3 server. A file is out of sight until the batch commits. It knows no protocol.
 package upload
 
 import (
@@ -10,13 +10,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"strings"
 
 	"github.com/weir/weir/internal/agents/internal/outfile"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -29,17 +29,16 @@ type Settings struct {
 }
 
 // Factory makes forwarders of remote files.
-var Factory = agent.Define("upload", func(s Settings) *uploader { return &uploader{settings: s} }).
+var Factory = agent.Define("upload", newUploader).
 	WithSummary("Delivers files to SFTP, FTP or S3.")
 
 type uploader struct {
+	*outfile.Files
 	settings Settings
 	server   *remote.Server
 	// owner keeps apart the hidden files of those who share a folder.
-	owner  string
-	name   outfile.Template
-	blanks func(agent.Batch) ([]format.Blank, error)
-	// transfer is nil until the batch has bytes, so an empty batch leaves no file.
+	owner string
+	// transfer is that of the batch's latest file, if any.
 	transfer *transfer
 	// staged says where that goes.
 	staged note
@@ -47,65 +46,57 @@ type uploader struct {
 	confined bool
 }
 
+func newUploader(s Settings) *uploader {
+	u := &uploader{settings: s}
+	u.Files = outfile.NewFiles(u, s.Name, s.Gzip)
+	return u
+}
+
 // note is the stored form of [agent.Staged.Note].
 type note struct {
+	outfile.Description
 	Account string      `json:"account"`
 	Hidden  remote.Path `json:"hidden"`
 	// FolderID is that of Hidden's folder, when the file was begun.
 	FolderID string `json:"folder,omitempty"`
 	// Dir is the output folder, unless the file waits there.
-	Dir  string       `json:"dir,omitempty"`
-	Name outfile.Name `json:"name"`
+	Dir string `json:"dir,omitempty"`
 	// SHA256 is that of the file with its blanks empty.
 	SHA256 string `json:"sha256"`
-	// Blanks are the places of the sequence number within the file.
-	Blanks []format.Blank `json:"blanks,omitempty"`
 }
 
 func (u *uploader) Configure(c agent.Config) error {
 	u.owner = c.Workflow().Name() + "-" + c.Name()
-	var serverErr, dirErr, nameErr, blanksErr error
+	var serverErr, dirErr error
 	u.server, serverErr = remote.Find(c, u.settings.Connection)
 	u.settings.Dir, dirErr = u.server.Folder("dir", u.settings.Dir)
-	if u.name, nameErr = outfile.ParseTemplate(u.settings.Name, c); nameErr == nil && !remote.IsSafe(u.settings.Name) {
+	nameErr := u.Files.Configure(c)
+	if nameErr == nil && !remote.IsSafe(u.settings.Name) {
 		nameErr = agent.Mistakef("name", "a file's name cannot hold a backslash or a control character")
 	}
-	u.blanks, blanksErr = outfile.FindBlanks(c, u.settings.Gzip)
-	return errors.Join(serverErr, dirErr, nameErr, blanksErr)
+	return errors.Join(serverErr, dirErr, nameErr)
 }
 
-func (u *uploader) ConsumeBytes(b agent.Batch, data []byte, records int) error {
-	if u.transfer == nil {
-		var err error
-		if u.staged, err = u.choosePlace(b.Context(), b.Attempt()); err != nil {
-			return err
-		}
-		u.transfer = startTransfer(b, u.server, u.staged.Hidden, u.settings.Gzip)
-	}
-	if _, err := u.transfer.Write(data); err != nil {
-		return err
-	}
-	b.Delivered(records)
-	return nil
-}
-
-func (u *uploader) Stage(b agent.Batch) ([]agent.Staged, error) {
-	if u.transfer == nil {
-		return nil, nil
-	}
-	n := u.staged
-	var nameErr, blanksErr, sendErr error
-	n.Name, nameErr = u.name.Fill(b, u.settings.Gzip)
-	if final := n.Name.Numbered(1); nameErr == nil && !remote.IsSafe(final) {
-		nameErr = fmt.Errorf("the name %q holds a control character", final)
-	}
-	n.Blanks, blanksErr = u.blanks(b)
-	n.SHA256, sendErr = u.transfer.finish()
-	if err := errors.Join(nameErr, blanksErr, sendErr); err != nil {
+// Begin implements [outfile.Destination].
+func (u *uploader) Begin(b agent.Batch, nth int) (_ io.Writer, err error) {
+	if u.staged, err = u.choosePlace(b.Context(), b.Attempt(), nth); err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(n)
-	return []agent.Staged{{Note: encoded, Numbered: len(n.Name) > 1 || len(n.Blanks) > 0}}, err
+	u.transfer = startTransfer(b, u.server, u.staged.Hidden, u.settings.Gzip)
+	return u.transfer, nil
+}
+
+// End implements [outfile.Destination].
+func (u *uploader) End(_ agent.Batch, about outfile.Description) (_ []byte, err error) {
+	if final := about.FinalName(1); !remote.IsSafe(final) {
+		return nil, fmt.Errorf("the name %q holds a control character", final)
+	}
+	n := u.staged
+	n.Description = about
+	if n.SHA256, err = u.transfer.finish(); err != nil {
+		return nil, err
+	}
+	return json.Marshal(n)
 }
 
 func (u *uploader) Cleanup() error {
@@ -113,6 +104,7 @@ func (u *uploader) Cleanup() error {
 		u.transfer.abandon()
 		u.transfer = nil
 	}
+	u.Reset()
 	return nil
 }
 
@@ -122,7 +114,7 @@ func (u *uploader) Publish(ctx context.Context, staged agent.Staged) (agent.Deli
 		return agent.Delivery{}, err
 	}
 	hidden := n.Hidden
-	final := remote.Path{Dir: cmp.Or(n.Dir, n.Hidden.Dir), Name: n.Name.Numbered(staged.Sequence)}
+	final := remote.Path{Dir: cmp.Or(n.Dir, n.Hidden.Dir), Name: n.FinalName(staged.Sequence)}
 	delivery := agent.Delivery{Location: u.server.Location(final), SHA256: n.SHA256}
 	var err error
 	if len(n.Blanks) > 0 {

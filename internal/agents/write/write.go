@@ -1,4 +1,4 @@
-// Package write is the forwarder that delivers each batch as one file. The file is
+// Package write is the forwarder that delivers each batch as a file, or splits it into several. A file is
 // out of sight until the batch commits, and then appears whole.
 package write
 
@@ -10,13 +10,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync/atomic"
 
 	"github.com/weir/weir/internal/agents/internal/outfile"
-	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -29,72 +29,60 @@ type Settings struct {
 }
 
 // Factory makes file forwarders.
-var Factory = agent.Define("write", func(s Settings) *writer { return &writer{settings: s} }).
+var Factory = agent.Define("write", newWriter).
 	WithSummary("Delivers files to a folder.")
 
 type writer struct {
 	outfile.Stager
+	*outfile.Files
 	settings Settings
 	sharing  *sharing
-	name     outfile.Template
-	blanks   func(agent.Batch) ([]format.Blank, error)
-	// file is nil until the batch has bytes, so an empty batch leaves no file.
+	// file is the latest of the batch, if any.
 	file *hiddenFile
 	// buffer is lent to one file after another.
 	buffer *bufio.Writer
 }
 
+func newWriter(s Settings) *writer {
+	w := &writer{settings: s}
+	w.Files = outfile.NewFiles(w, s.Name, s.Gzip)
+	return w
+}
+
 // note is the stored form of [agent.Staged.Note].
 type note struct {
 	outfile.Hidden
+	outfile.Description
 	// Dir is the path of the output folder, unless the file waits there.
 	Dir []byte `json:"dir,omitempty"`
-	// Name is the final name, with the places of the sequence number open.
-	Name outfile.Name `json:"name"`
 	// SHA256 is that of the file with its blanks empty.
 	SHA256 string `json:"sha256"`
-	// Blanks are the places of the sequence number within the file.
-	Blanks []format.Blank `json:"blanks,omitempty"`
 }
 
-func (w *writer) Configure(c agent.Config) (err error) {
+func (w *writer) Configure(c agent.Config) error {
 	w.Stager = outfile.NewStager(c, w.settings.Dir)
 	shared, _ := c.Shared(func() (any, error) { return new(sharing), nil }) // it cannot fail
 	w.sharing = shared.(*sharing)
-	var blanksErr error
-	w.name, err = outfile.ParseTemplate(w.settings.Name, c)
-	w.blanks, blanksErr = outfile.FindBlanks(c, w.settings.Gzip)
-	return errors.Join(err, blanksErr)
+	return w.Files.Configure(c)
 }
 
-func (w *writer) ConsumeBytes(b agent.Batch, data []byte, records int) error {
+// Begin implements [outfile.Destination].
+func (w *writer) Begin(b agent.Batch, nth int) (io.Writer, error) {
 	if w.buffer == nil {
 		w.buffer = bufio.NewWriterSize(nil, 64<<10)
 	}
-	if w.file == nil {
-		draft, err := w.Create(b)
-		if err != nil {
-			return err
-		}
-		w.file = newHiddenFile(draft, w.settings.Gzip, w.buffer)
+	draft, err := w.Create(b, nth)
+	if err != nil {
+		return nil, err
 	}
-	if _, err := w.file.Write(data); err != nil {
-		return err
-	}
-	b.Delivered(records)
-	return nil
+	w.file = newHiddenFile(draft, w.settings.Gzip, w.buffer)
+	return w.file, nil
 }
 
-func (w *writer) Stage(b agent.Batch) ([]agent.Staged, error) {
-	if w.file == nil {
-		return nil, nil
-	}
-	var n note
-	var nameErr, blanksErr, fileErr error
-	n.Name, nameErr = w.name.Fill(b, w.settings.Gzip)
-	n.Blanks, blanksErr = w.blanks(b)
-	n.Hidden, fileErr = w.file.finish()
-	if err := errors.Join(nameErr, blanksErr, fileErr); err != nil {
+// End implements [outfile.Destination].
+func (w *writer) End(b agent.Batch, about outfile.Description) (_ []byte, err error) {
+	n := note{Description: about}
+	if n.Hidden, err = w.file.finish(); err != nil {
 		return nil, err
 	}
 	if err := w.sharing.check(b, n.Hidden, string(w.settings.Dir)); err != nil {
@@ -104,8 +92,7 @@ func (w *writer) Stage(b agent.Batch) ([]agent.Staged, error) {
 		n.Dir = []byte(dir)
 	}
 	n.SHA256 = hex.EncodeToString(w.file.digest.Sum(nil))
-	encoded, err := json.Marshal(n)
-	return []agent.Staged{{Note: encoded, Numbered: len(n.Name) > 1 || len(n.Blanks) > 0}}, err
+	return json.Marshal(n)
 }
 
 func (w *writer) Cleanup() error {
@@ -113,6 +100,7 @@ func (w *writer) Cleanup() error {
 		w.file.draft.Abandon()
 		w.file = nil
 	}
+	w.Reset()
 	return nil
 }
 
@@ -121,7 +109,7 @@ func (*writer) Publish(_ context.Context, staged agent.Staged) (agent.Delivery, 
 	if err := json.Unmarshal(staged.Note, &n); err != nil {
 		return agent.Delivery{}, err
 	}
-	final := filepath.Join(cmp.Or(string(n.Dir), n.Hidden.Dir()), n.Name.Numbered(staged.Sequence))
+	final := filepath.Join(cmp.Or(string(n.Dir), n.Hidden.Dir()), n.FinalName(staged.Sequence))
 	delivery := agent.Delivery{Location: final, SHA256: n.SHA256}
 	if len(n.Blanks) > 0 {
 		if err := fillBlanks(string(n.Path), n.Blanks, staged.Sequence); err != nil {

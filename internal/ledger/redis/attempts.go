@@ -66,7 +66,7 @@ func commitArgs(part batch.Part, c ledger.Commit) []any {
 	numbered := []string{}
 	for _, staged := range c.Effects.Staged {
 		if staged.Numbered {
-			numbered = append(numbered, staged.Agent)
+			numbered = append(numbered, staged.Counter())
 		}
 	}
 	return []any{

@@ -142,7 +142,7 @@ func numberStaged(tx sqldb.Tx, r *row) error {
 		}
 		_, err := tx.Get([]any{&r.Effects.Staged[i].Sequence},
 			`INSERT INTO agents (scope, agent, sequence) VALUES (?, ?, 1)
-			ON CONFLICT DO UPDATE SET sequence = sequence + 1 RETURNING sequence`, r.Scope, staged.Agent)
+			ON CONFLICT DO UPDATE SET sequence = sequence + 1 RETURNING sequence`, r.Scope, staged.Counter())
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -16,8 +17,11 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// HiddenName returns the name of an attempt's file until it is published.
-func HiddenName(attempt agent.Attempt, owner string) string {
+// HiddenName returns the name of an attempt's nth file, from 0, until it is published.
+func HiddenName(attempt agent.Attempt, owner string, nth int) string {
+	if nth > 0 {
+		owner = fmt.Sprint(owner, ".", nth)
+	}
 	return fmt.Sprintf(".weir-%d-%d-%s.tmp", attempt.TxnID, attempt.Number, owner)
 }
 
@@ -46,8 +50,8 @@ type place struct {
 }
 
 // places returns them best first.
-func (s Stager) places(attempt agent.Attempt) []place {
-	name := HiddenName(attempt, s.agent)
+func (s Stager) places(attempt agent.Attempt, nth int) []place {
+	name := HiddenName(attempt, s.agent, nth)
 	var all []place
 	if dir := s.system.PrivateFolder(); dir != "" {
 		// No job that cleans up hidden or temporary files matches this name.
@@ -70,11 +74,11 @@ type Draft struct {
 // createTries allows for a consumer that moves the folder away, or sweeps it, just as a file is begun.
 const createTries = 10
 
-// Create begins the batch's file.
-func (s Stager) Create(b agent.Batch) (*Draft, error) {
-	draft, err := s.create(b.Attempt())
+// Create begins the batch's nth file.
+func (s Stager) Create(b agent.Batch, nth int) (*Draft, error) {
+	draft, err := s.create(b.Attempt(), nth)
 	for try := 1; errors.Is(err, fs.ErrNotExist) && try < createTries; try++ {
-		draft, err = s.create(b.Attempt())
+		draft, err = s.create(b.Attempt(), nth)
 	}
 	if err != nil {
 		return nil, swept(err)
@@ -85,11 +89,11 @@ func (s Stager) Create(b agent.Batch) (*Draft, error) {
 	return draft, nil
 }
 
-func (s Stager) create(attempt agent.Attempt) (*Draft, error) {
+func (s Stager) create(attempt agent.Attempt, nth int) (*Draft, error) {
 	if err := durable.MakeDir(s.dir); err != nil {
 		return nil, err
 	}
-	places := s.places(attempt)
+	places := s.places(attempt, nth)
 	inside := places[len(places)-1]
 	for _, p := range places[:len(places)-1] {
 		if durable.MakeDir(filepath.Dir(p.path)) != nil {
@@ -146,20 +150,35 @@ func (d *Draft) Finish() (Hidden, error) {
 // Abandon closes the file, if Finish has not. Removing it is up to [Stager.Discard].
 func (d *Draft) Abandon() { d.file.Abandon() }
 
-// Discard removes the file of an attempt that has lost.
+// Discard removes the files of an attempt that has lost. It takes the last first, so that after a crash the others are found again.
 func (s Stager) Discard(_ context.Context, lost agent.Attempt) (err error) {
-	for _, p := range s.places(lost) {
-		if _, missing := os.Lstat(p.path); missing == nil {
-			err = errors.Join(err, os.Remove(p.path))
+	var paths []string
+	for nth, found := 0, true; found; nth++ {
+		found = false
+		for _, p := range s.places(lost, nth) {
+			if _, missing := os.Lstat(p.path); missing == nil {
+				paths = append(paths, p.path)
+				found = true
+			}
 		}
+	}
+	for _, path := range slices.Backward(paths) {
+		err = errors.Join(err, os.Remove(path))
 	}
 	return err
 }
 
 // Restage implements [agent.Restager], for a note that embeds [Hidden].
-func (Stager) Restage(_ context.Context, staged agent.Staged, content io.Reader) error {
-	var h Hidden
+func (Stager) Restage(_ context.Context, staged agent.Staged, all io.Reader) error {
+	var h struct {
+		Hidden
+		Copy *[2]int64 `json:"copy"`
+	}
 	if err := json.Unmarshal(staged.Note, &h); err != nil {
+		return err
+	}
+	content, err := Description{Copy: h.Copy}.OwnCopy(all)
+	if err != nil {
 		return err
 	}
 	if err := durable.MakeDir(h.Dir()); err != nil {

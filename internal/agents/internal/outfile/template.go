@@ -1,19 +1,19 @@
-// Package outfile holds what all forwarders of files share: the template of a name, the
-// places of the sequence number, and where a file waits for its commit. It knows no protocol.
+// Package outfile holds what all forwarders of files share: the template of a name, the split of a batch,
+// the places of the sequence number, and where a file waits for its commit. It knows no protocol.
 package outfile
 
 import (
-	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/config/suggest"
-	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/agent"
+	"github.com/weir/weir/pkg/udr"
 )
 
 const (
@@ -22,44 +22,102 @@ const (
 	maxValue = 120
 )
 
-// Template is the parts of a file's name. A nil part is the sequence number, which
-// only the commit knows.
-type Template []func(agent.Batch) string
+// Template is what a file's name is made of.
+type Template struct {
+	parts []part
+	// digits is that of [Description].
+	digits int
+	// splits means that it has fields of the records.
+	splits bool
+}
 
-var placeholder = regexp.MustCompile(`\{[^{}]*\}|[^{}]+|.`)
+// part is given the values of the template's fields. A nil part is the sequence number, which only the commit knows.
+type part func(b agent.Batch, values []string) string
 
-// ParseTemplate reads the setting "name".
-func ParseTemplate(text string, c agent.Config) (Template, error) {
+var (
+	placeholder = regexp.MustCompile(`\{[^{}]*\}|[^{}]+|.`)
+	builtIns    = []string{"source", "txn", "seq", "date", "time", "ext"}
+)
+
+// maxDigits fit an int64.
+const maxDigits = 18
+
+// fieldsIn returns the placeholders that can only be fields, sorted.
+func fieldsIn(template string) (fields []string) {
+	for _, piece := range placeholder.FindAllString(template, -1) {
+		if name := strings.Trim(piece, "{}"); name != piece && !slices.Contains(builtIns, name) && !strings.ContainsAny(name, ".:") {
+			fields = append(fields, name)
+		}
+	}
+	slices.Sort(fields)
+	return slices.Compact(fields)
+}
+
+// parseTemplate reads the setting "name". records is nil unless the name may have its fields.
+func parseTemplate(text string, c agent.Config, records *udr.Type) (Template, error) {
+	fields := fieldsIn(text)
+	t := Template{splits: len(fields) > 0}
 	switch {
 	case strings.Contains(text, "/") || strings.HasPrefix(text, "."):
-		return nil, agent.Mistakef("name", "a file's name cannot hold a / or start with a dot")
-	case !strings.Contains(text, "{txn}") && !strings.Contains(text, "{seq}"):
-		return nil, agent.Mistakef("name", "the name needs {txn} or {seq}, or two batches could be given the same")
+		return t, agent.Mistakef("name", "a file's name cannot hold a / or start with a dot")
+	case !strings.Contains(text, "{txn}") && !strings.Contains(text, "{seq}") && !strings.Contains(text, "{seq:"):
+		return t, agent.Mistakef("name", "the name needs {txn} or {seq}, or two batches could be given the same")
 	}
-	var t Template
 	for _, piece := range placeholder.FindAllString(text, -1) {
-		part, err := parsePart(piece, c)
-		if err != nil {
-			return nil, agent.Mistakef("name", "%v", err)
+		var p part
+		var err error
+		name := strings.Trim(piece, "{}")
+		switch digits, isNumber := strings.CutPrefix(piece, "{seq:"); {
+		case isNumber:
+			err = t.setDigits(strings.TrimSuffix(digits, "}"))
+		case name != piece && slices.Contains(fields, name):
+			p, err = fromField(records, name, slices.Index(fields, name))
+		default:
+			p, err = parsePart(piece, c)
 		}
-		t = append(t, part)
+		if err != nil {
+			return t, agent.Mistakef("name", "%v", err)
+		}
+		t.parts = append(t.parts, p)
 	}
 	return t, nil
 }
 
-func parsePart(piece string, c agent.Config) (func(agent.Batch) string, error) {
+func (t *Template) setDigits(text string) (err error) {
+	if t.digits, err = strconv.Atoi(text); err != nil || t.digits < 1 || t.digits > maxDigits {
+		return fmt.Errorf("expected 1 to %d digits, as in {seq:5}, not {seq:%s}", maxDigits, text)
+	}
+	return nil
+}
+
+func fromField(records *udr.Type, name string, nth int) (part, error) {
+	known := builtIns
+	if records != nil {
+		known = slices.Concat(known, records.FieldNames())
+	}
+	if !slices.Contains(known, name) {
+		return nil, fmt.Errorf("unknown placeholder {%s}%s", name, suggest.Hint(name, known))
+	}
+	i, _ := records.Index(name)
+	if t := records.Fields()[i].Type; t != udr.StringType && t != udr.IntType && t != udr.BytesType {
+		return nil, fmt.Errorf("the field %s is a %s, but only text or an int can name a file", name, t)
+	}
+	return func(_ agent.Batch, values []string) string { return values[nth] }, nil
+}
+
+func parsePart(piece string, c agent.Config) (part, error) {
 	name := strings.Trim(piece, "{}")
 	switch {
 	case name == piece:
-		return func(agent.Batch) string { return piece }, nil
+		return func(agent.Batch, []string) string { return piece }, nil
 	case name == "seq":
 		return nil, nil
 	case name == "txn":
-		return func(b agent.Batch) string { return strconv.FormatInt(b.Attempt().TxnID, 10) }, nil
+		return func(b agent.Batch, _ []string) string { return strconv.FormatInt(b.Attempt().TxnID, 10) }, nil
 	case name == "date":
-		return func(agent.Batch) string { return time.Now().UTC().Format("20060102") }, nil
+		return func(agent.Batch, []string) string { return time.Now().UTC().Format("20060102") }, nil
 	case name == "time":
-		return func(agent.Batch) string { return time.Now().UTC().Format("150405") }, nil
+		return func(agent.Batch, []string) string { return time.Now().UTC().Format("150405") }, nil
 	case name == "source":
 		return fromMetric(c, "source.name", func(source string) string {
 			stem, _ := splitName(source)
@@ -70,11 +128,11 @@ func parsePart(piece string, c agent.Config) (func(agent.Batch) string, error) {
 	case strings.Contains(name, "."):
 		return fromMetric(c, name, func(value string) string { return value })
 	}
-	return nil, fmt.Errorf("unknown placeholder %s%s", piece, suggest.Hint(name, []string{"source", "txn", "seq", "date", "time", "ext"}))
+	return nil, fmt.Errorf("unknown placeholder %s%s", piece, suggest.Hint(name, builtIns))
 }
 
 // extension is the one that the sending encoder publishes, or else the source's own.
-func extension(c agent.Config) (func(agent.Batch) string, error) {
+func extension(c agent.Config) (part, error) {
 	for _, sender := range c.Workflow().Agent(c.Name()).Before {
 		if part, err := fromMetric(c, sender+".extension", strings.ToLower); err == nil {
 			return part, nil
@@ -86,9 +144,9 @@ func extension(c agent.Config) (func(agent.Batch) string, error) {
 	})
 }
 
-func fromMetric(c agent.Config, name string, pick func(string) string) (func(agent.Batch) string, error) {
+func fromMetric(c agent.Config, name string, pick func(string) string) (part, error) {
 	metric, _, err := c.FindMetric(name)
-	return func(b agent.Batch) string { return harmless(pick(b.Metric(metric).String())) }, err
+	return func(b agent.Batch, _ []string) string { return harmless(pick(b.Metric(metric).String())) }, err
 }
 
 // splitName splits Master.csv.gz into Master and csv.
@@ -118,45 +176,17 @@ func harmless(value string) string {
 // Name is the text before, between and after the places of the sequence number.
 type Name []string
 
-// Fill returns the name of a batch's file. One that cannot be published fails now, while
-// the batch can be done again.
-func (t Template) Fill(b agent.Batch, gzip bool) (Name, error) {
+func (t Template) fill(b agent.Batch, values []string, gzip bool) Name {
 	name := Name{""}
-	for _, part := range t {
+	for _, part := range t.parts {
 		if part == nil {
 			name = append(name, "")
 		} else {
-			name[len(name)-1] += part(b)
+			name[len(name)-1] += part(b, values)
 		}
 	}
 	if last := len(name) - 1; gzip && !strings.HasSuffix(name[last], ".gz") {
 		name[last] += ".gz"
 	}
-	if final := name.Numbered(1); len(final) > maxName {
-		return nil, fmt.Errorf("the name %s is longer than %d bytes; shorten the name setting", final, maxName)
-	}
-	return name, nil
-}
-
-// Numbered returns the final name.
-func (n Name) Numbered(sequence int64) string {
-	return strings.Join(n, fmt.Sprintf("%06d", sequence))
-}
-
-// FindBlanks returns how to ask the sending encoder where a file holds its sequence number.
-func FindBlanks(c agent.Config, gzip bool) (func(agent.Batch) ([]format.Blank, error), error) {
-	for _, sender := range c.Workflow().Agent(c.Name()).Before {
-		metric, _, err := c.FindMetric(sender + "." + format.BlanksMetric)
-		if err != nil {
-			continue
-		}
-		if gzip {
-			return nil, agent.Mistakef("gzip", "the files of %s hold their sequence number, which cannot be put into a compressed file; remove gzip", sender)
-		}
-		return func(b agent.Batch) (blanks []format.Blank, err error) {
-			err = json.Unmarshal([]byte(b.Metric(metric).Text()), &blanks)
-			return blanks, err
-		}, nil
-	}
-	return func(agent.Batch) ([]format.Blank, error) { return nil, nil }, nil
+	return name
 }
