@@ -5,7 +5,6 @@ package connect
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -35,11 +34,8 @@ func TLS(c agent.Connection) (*tls.Config, error) {
 	if c.CA == "" {
 		return config, nil
 	}
-	authorities, err := os.ReadFile(string(c.CA))
-	config.RootCAs = x509.NewCertPool()
-	if err == nil && !config.RootCAs.AppendCertsFromPEM(authorities) {
-		err = fmt.Errorf("%s holds no PEM certificate", c.CA)
-	}
+	var err error
+	config.RootCAs, err = readAuthorities(string(c.CA))
 	return config, agent.Fatal(err)
 }
 

@@ -6,15 +6,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"crypto/tls"
-	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"strings"
 	"time"
-
-	"golang.org/x/net/netutil"
 
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/record/resend"
@@ -52,13 +47,13 @@ func (l *listener) Policy() resend.Policy {
 
 func (l *listener) Configure(c agent.Config) error {
 	c.KeepKeys(resend.Meaning, l.Window)
-	host, _, err := net.SplitHostPort(l.Address)
+	isLocal, err := connect.IsLoopback(l.Address)
 	switch {
 	case err != nil:
 		return agent.Mistakef("listen", "expected an address such as 127.0.0.1:8081 or :8081, not %q", l.Address)
 	case (l.Cert == "") != (l.Key == ""):
 		return agent.Mistakef("", "TLS needs both cert and key")
-	case l.Tokens == connect.Secret{} && host != "localhost" && !net.ParseIP(host).IsLoopback():
+	case l.Tokens == connect.Secret{} && !isLocal:
 		return agent.Mistakef("listen", "anyone who reaches %s could send usage; add tokens: {env: NAME}, or listen on 127.0.0.1", l.Address)
 	}
 	return nil
@@ -74,7 +69,7 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 	for token := range strings.FieldsSeq(tokens) {
 		h.tokens[sha256.Sum256([]byte(token))] = true
 	}
-	socket, err := l.open(ctx)
+	socket, err := connect.Listen(ctx, l.Address, maxConnections, connect.ServerTLS{Cert: l.Cert, Key: l.Key})
 	if err != nil {
 		return err
 	}
@@ -94,20 +89,4 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 		err = cmp.Or(err, server.Close())
 	}
 	return err
-}
-
-func (l *listener) open(ctx context.Context) (net.Listener, error) {
-	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", l.Address)
-	if err != nil {
-		return nil, err
-	}
-	socket = netutil.LimitListener(socket, maxConnections)
-	if l.Cert == "" {
-		return socket, nil
-	}
-	pair, err := tls.LoadX509KeyPair(l.Cert, l.Key)
-	if err != nil {
-		return nil, errors.Join(agent.Fatal(err), socket.Close())
-	}
-	return tls.NewListener(socket, &tls.Config{Certificates: []tls.Certificate{pair}}), nil
 }
