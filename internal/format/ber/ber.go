@@ -28,6 +28,12 @@ type Definition struct {
 	Carry config.Map[string] `yaml:"carry" doc:"Fields to add to each record: a name, and the path of a value before the list."`
 	Count string             `yaml:"count" doc:"The path of the number of records, which is checked."`
 
+	Sequence *Sequence          `yaml:"sequence" doc:"Where a written file has its own number."`
+	Written  []string           `yaml:"written" doc:"The paths at which it has the time of its writing."`
+	Sums     config.Map[string] `yaml:"sums" doc:"Ints to add to each record: a name, and the path at which a written file has their sum."`
+	Earliest string             `yaml:"earliest" doc:"The path at which it has the earliest of its records' field time."`
+	Latest   string             `yaml:"latest" doc:"The path at which it has the latest."`
+
 	Override config.Map[string] `yaml:"override" doc:"Fields to add or replace: Type.field, and what would follow its name in the module."`
 	Convert  Conversions        `yaml:"convert" doc:"What bytes mean, by type or by Type.field."`
 

@@ -17,6 +17,7 @@ type encoder struct {
 	records, length int64 // of the file so far
 	// carried are the values of the file's first record.
 	carried []udr.Value
+	tally   tally
 }
 
 func (p *plan) newEncoder(t *udr.Type, options format.WriteOptions) (format.Encoder, error) {
@@ -31,9 +32,16 @@ func (p *plan) checkWritable(t *udr.Type) error {
 	if p.ts32297 && p.producer == nil {
 		return errors.New("the headers of TS 32.297 name a release and a node; set producer in the format file")
 	}
+	added := p.carriedNames
 	if p.envelope != nil {
-		if err := p.envelope.checkWritable(); err != nil {
+		if err := p.summary.checkWritable(); err != nil {
 			return err
+		}
+		for _, field := range p.summary.fields {
+			if at, found := t.Index(field.Name); !found || t.Fields()[at].Type != field.Type {
+				return fmt.Errorf("the trailer needs a field %s of the type %s", field.Name, field.Type)
+			}
+			added = append(slices.Clip(added), field.Name)
 		}
 		for i, name := range p.carriedNames {
 			if at, found := t.Index(name); found {
@@ -44,10 +52,10 @@ func (p *plan) checkWritable(t *udr.Type) error {
 		}
 	}
 	if n := p.record.unwrapped(); n.layout != nil {
-		return checkFields(n, t, p.carriedNames)
+		return checkFields(n, t, added)
 	}
 	boxed := &node{name: p.typ.String(), typ: p.typ, layout: &layout{members: []member{{name: valueField, node: p.record, required: true}}}}
-	return checkFields(boxed, t, p.carriedNames)
+	return checkFields(boxed, t, added)
 }
 
 // Begin writes zeros for a vendor's header, whose meaning is not known.
@@ -59,15 +67,32 @@ func (e *encoder) Begin(dst []byte) ([]byte, error) {
 	e.records = 0
 	e.length = int64(len(out) - len(dst))
 	e.carried = nil
+	if e.summary != nil {
+		e.tally = tally{written: time.Now().Truncate(time.Second), sums: make([]int64, len(e.summary.sums))}
+	}
 	return out, nil
 }
 
-func (e *encoder) HasBlanks() bool { return e.ts32297 }
+func (e *encoder) HasBlanks() bool { return e.ts32297 || e.summary != nil && e.summary.sequence != nil }
 
-func (e *encoder) Blanks() []format.Blank { return fileBlanks(e.length, e.records) }
+func (e *encoder) Blanks() []format.Blank {
+	if e.ts32297 {
+		return fileBlanks(e.length, e.records)
+	}
+	blank := e.summary.blank(e.tally)
+	blank.Offset += int64(e.fileHeaderSize)
+	return []format.Blank{blank}
+}
 
 func (e *encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
-	out, err := e.appendOpening(dst, r)
+	var err error
+	after := e.tally
+	if e.summary != nil {
+		if after, err = e.summary.with(e.tally, r); err != nil {
+			return dst, err
+		}
+	}
+	out, err := e.appendOpening(dst, r, &after)
 	if err == nil {
 		out, err = e.appendRecord(out, r)
 	}
@@ -79,11 +104,12 @@ func (e *encoder) Append(dst []byte, r *udr.Record) ([]byte, error) {
 		return dst, err
 	}
 	e.records, e.length = e.records+1, length
+	e.tally = after
 	return out, nil
 }
 
 // appendOpening writes what comes before the list, with the values of the first record.
-func (e *encoder) appendOpening(dst []byte, r *udr.Record) ([]byte, error) {
+func (e *encoder) appendOpening(dst []byte, r *udr.Record, t *tally) ([]byte, error) {
 	if e.envelope == nil {
 		return dst, nil
 	}
@@ -99,7 +125,7 @@ func (e *encoder) appendOpening(dst []byte, r *udr.Record) ([]byte, error) {
 	for _, name := range e.carriedNames {
 		e.carried = append(e.carried, fieldOf(r, name).Clone())
 	}
-	opening, _, err := e.envelope.write(e.carried, 0)
+	opening, err := e.summary.open(e.carried, t)
 	return append(dst, opening...), err
 }
 
@@ -131,7 +157,7 @@ func (e *encoder) End(dst []byte) ([]byte, error) {
 	if e.envelope == nil || e.records == 0 {
 		return dst, nil
 	}
-	_, closing, err := e.envelope.write(e.carried, e.records)
+	_, closing, err := e.summary.write(e.carried, e.records, e.summary.values(e.tally, "0"))
 	return append(dst, closing...), err
 }
 

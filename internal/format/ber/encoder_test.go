@@ -1,8 +1,11 @@
 package ber_test
 
 import (
+	"math"
+	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/formattest"
@@ -99,4 +102,36 @@ func TestTheHeadersOfTS32297AreWritten(t *testing.T) {
 	}
 	_, err := write(mustLoad(t, rec, framing), record)
 	expectError(t, err, "set producer")
+}
+
+const summed = `File ::= [0] SEQUENCE { number [0] IA5String, list [1] SEQUENCE OF Rec, first [2] Stamp, last [3] GeneralizedTime, total [4] INTEGER }
+Stamp ::= SEQUENCE { local [0] OCTET STRING, offset [1] OCTET STRING }
+` + rec
+
+func TestAFileHasItsNumberAndTheSumsAndTimesOfItsRecords(t *testing.T) {
+	f := mustLoad(t, summed, "type: File\neach: list\nsequence: {at: number, digits: 2}\nsums: {cents: total}\nearliest: first\nlatest: last")
+	typ := ownType(idField, udr.Field{Name: "cents", Type: udr.IntType, Optional: true}, udr.Field{Name: "time", Type: udr.TimeType})
+	record := func(cents udr.Value, hour int) *udr.Record {
+		return formattest.Record(typ, udr.IntValue(1), cents, udr.TimeValue(time.Date(2026, 3, 27, hour, 0, 0, 0, time.UTC)))
+	}
+	got, err := write(f, record(udr.IntValue(7), 10), record(udr.IntValue(-2), 11), record(udr.IntValue(1), 9))
+	want := unhex("A0 80 80 02 30 39 A1 80"+strings.Repeat("A1 03 80 01 01", 3)+"00 00 A2 17 80 0E") + "20260327090000\x81\x05+0000" +
+		"\x83\x0f20260327110000Z" + unhex("84 01 06 00 00")
+	if err != nil || got != want {
+		t.Errorf("wrote % X, %v", got, err)
+	}
+	_, err = write(f, record(udr.Value{}, 10))
+	expectError(t, err, "cents is absent, but the file's trailer needs it")
+	_, err = write(f, record(udr.IntValue(math.MaxInt64), 10), record(udr.IntValue(1), 10))
+	expectError(t, err, "would not fit 64 bits")
+	_, err = write(f, formattest.Record(ownType(idField), udr.IntValue(1)))
+	expectError(t, err, "the trailer needs a field cents of the type int")
+	for settings, want := range map[string]string{
+		"sequence: {at: total, digits: 5}": "File.total is not a text",
+		"written: [first]":                 "File.first does not come before File.list",
+		"latest: total":                    "File.total is not a time",
+	} {
+		_, err := load(t, summed, "type: File\neach: list\n"+settings)
+		expectError(t, err, want)
+	}
 }

@@ -17,6 +17,7 @@ const (
 	theList
 	carriedValue
 	theCount
+	summarised
 )
 
 // place is an element of interest in the value round a list of records. The places
@@ -101,7 +102,7 @@ func (e *envelope) mark(path string, as role) (*place, error) {
 		p = e.unwrap(p)
 	}
 	if p.role != onTheWay || p.children != nil {
-		return nil, fmt.Errorf("%s overlaps another path of each, carry or count", p)
+		return nil, fmt.Errorf("%s overlaps another path of the format file", p)
 	}
 	p.role = as
 	return p, nil
@@ -121,16 +122,16 @@ func (e *envelope) setCount(path string) (err error) {
 	return err
 }
 
-func (e *envelope) carry(path string) (*place, error) {
+func (e *envelope) carry(path string) error {
 	p, err := e.mark(path, carriedValue)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if !e.precedesList(p) {
-		return nil, fmt.Errorf("%s does not come before %s, so it is not known when a record is read", p, e.list)
+		return fmt.Errorf("%s does not come before %s, so it is not known when a record is read", p, e.list)
 	}
 	e.carried = append(e.carried, p)
-	return p, nil
+	return nil
 }
 
 func (e *envelope) precedesList(p *place) bool {

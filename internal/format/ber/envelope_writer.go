@@ -28,8 +28,9 @@ func (e *envelope) checkWritable() error {
 
 // write returns what stands before the list's items and what stands after them. The
 // elements round the items have indefinite lengths, so no file is held in memory.
-func (e *envelope) write(carried []udr.Value, count int64) (opening, closing []byte, err error) {
-	w := envelopeWriter{envelope: e, values: map[*place]udr.Value{e.count: udr.IntValue(count)}}
+func (e *envelope) write(carried []udr.Value, count int64, others map[*place]udr.Value) (opening, closing []byte, err error) {
+	w := envelopeWriter{envelope: e, values: others}
+	w.values[e.count] = udr.IntValue(count)
 	for i, p := range e.carried {
 		w.values[p] = carried[i]
 	}

@@ -17,10 +17,11 @@ const valueField = "value"
 // plan is a compiled definition. Readers and encoders share it.
 type plan struct {
 	record *node
-	// typ has the fields of record, and then those that are carried.
+	// typ has the fields of record, then those that are carried, and then those of summary.
 	typ          *udr.Type
 	carriedNames []string
 	envelope     *envelope // nil if the file's values are the records
+	summary      *summary  // nil likewise
 
 	fileHeaderSize int
 	frame          *Frame
@@ -80,28 +81,43 @@ func (p *plan) setRecords(d *Definition, top *node, c *compiler) error {
 	var carried []udr.Field
 	switch {
 	case d.Each != "":
-		p.envelope = newEnvelope(top)
-		if err := p.envelope.setList(d.Each); err != nil {
-			return errors.Join(append(mistakes, inSetting("each", err))...)
+		var err error
+		p.envelope, err = d.markEnvelope(top)
+		if err != nil {
+			return errors.Join(append(mistakes, err)...)
 		}
 		p.record = p.envelope.list.node.inner
-		if d.Count != "" {
-			mistakes = append(mistakes, inSetting("count", p.envelope.setCount(d.Count)))
+		for i, entry := range d.Carry {
+			carried = append(carried, udr.Field{Name: entry.Key, Type: p.envelope.carried[i].node.typ, Optional: true})
+			p.carriedNames = append(p.carriedNames, entry.Key)
 		}
-		for _, entry := range d.Carry {
-			if from, err := p.envelope.carry(entry.Value); err != nil {
-				mistakes = append(mistakes, inSetting("carry."+entry.Key, err))
-			} else {
-				carried = append(carried, udr.Field{Name: entry.Key, Type: from.node.typ, Optional: true})
-				p.carriedNames = append(p.carriedNames, entry.Key)
-			}
-		}
+		own, _ := d.markEnvelope(top) // as above
+		p.summary, err = newSummary(d, own)
+		mistakes = append(mistakes, err)
+		carried = append(carried, p.summary.fields...)
+	case d.hasSummary():
+		mistakes = append(mistakes, agent.Mistakef("", "sequence, written, sums, earliest and latest need each, the list that they describe"))
 	case d.Count != "":
 		mistakes = append(mistakes, agent.Mistakef("count", "count needs each, the list that it counts"))
 	case len(d.Carry) > 0:
 		mistakes = append(mistakes, agent.Mistakef("carry", "carry needs each, the list that it carries values into"))
 	}
 	return errors.Join(append(mistakes, inSetting("carry", p.setType(carried, c)))...)
+}
+
+func (d *Definition) markEnvelope(top *node) (*envelope, error) {
+	e := newEnvelope(top)
+	if err := e.setList(d.Each); err != nil {
+		return nil, inSetting("each", err)
+	}
+	var mistakes []error
+	if d.Count != "" {
+		mistakes = append(mistakes, inSetting("count", e.setCount(d.Count)))
+	}
+	for _, entry := range d.Carry {
+		mistakes = append(mistakes, inSetting("carry."+entry.Key, e.carry(entry.Value)))
+	}
+	return e, errors.Join(mistakes...)
 }
 
 func (p *plan) setType(carried []udr.Field, c *compiler) (err error) {
