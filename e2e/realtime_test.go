@@ -157,7 +157,7 @@ func TestLong_EveryAcknowledgedEventComesOutOnceDespiteKills(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newListener(t)
 			l.edit("workflow.yaml", "encode: jsonl", encode)
-			load := scenario.StartLoad(t.Context(), l.address)
+			load := scenario.StartLoad(t.Context(), scenario.PostEvents, l.address)
 			for life := range 6 {
 				p := l.start()
 				l.must(load.AwaitMore(100 + 170*life))

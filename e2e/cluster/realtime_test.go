@@ -32,7 +32,7 @@ func (j *job) startEvents(workflow string) *scenario.Load {
 	j.must(err)
 	j.deployOnly(workflow)
 	j.run("start", "events", "--var", "listen="+address, "--var", "out="+j.out)
-	load := scenario.StartLoad(j.Context(), address)
+	load := scenario.StartLoad(j.Context(), scenario.PostEvents, address)
 	j.must(load.AwaitMore(200))
 	return load
 }

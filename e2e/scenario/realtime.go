@@ -59,7 +59,10 @@ func Post(ctx context.Context, via *http.Client, url, body string, headers ...st
 	return r, err
 }
 
-// Load is senders that post new events without a pause. Half of them send a request again
+// Sender makes one try to send the request of a number. It returns the rows that this is to give, or nil unless it was acknowledged.
+type Sender func(ctx context.Context, address string, number int64) (rows []string)
+
+// Load is senders that send new requests without a pause. Half of them send a request again
 // until it is acknowledged, and the others give it up.
 type Load struct {
 	stop    context.CancelFunc
@@ -70,15 +73,15 @@ type Load struct {
 	acknowledged []string
 }
 
-// StartLoad has eight senders post to each of the addresses.
-func StartLoad(ctx context.Context, addresses ...string) *Load {
+// StartLoad has eight senders at each of the addresses.
+func StartLoad(ctx context.Context, send Sender, addresses ...string) *Load {
 	l := new(Load)
 	ctx, l.stop = context.WithCancel(ctx)
 	for _, address := range addresses {
 		for sender := range 8 {
 			l.senders.Go(func() {
 				for ctx.Err() == nil {
-					l.send(ctx, "http://"+address, sender%2 == 0)
+					l.send(ctx, send, address, sender%2 == 0)
 				}
 			})
 		}
@@ -86,20 +89,30 @@ func StartLoad(ctx context.Context, addresses ...string) *Load {
 	return l
 }
 
-func (l *Load) send(ctx context.Context, url string, insist bool) {
-	lines := make([]string, 5)
-	for i := range lines {
-		lines[i] = fmt.Sprintf("{\"id\":\"%d\",\"units\":1}\n", l.sent.Add(1))
-	}
+func (l *Load) send(ctx context.Context, send Sender, address string, insist bool) {
+	number := l.sent.Add(1)
 	for again := true; again && ctx.Err() == nil; again = insist {
-		if r, err := Post(ctx, http.DefaultClient, url, strings.Join(lines, "")); err == nil && r.Status == http.StatusOK {
+		if rows := send(ctx, address, number); rows != nil {
 			l.mu.Lock()
 			defer l.mu.Unlock()
-			l.acknowledged = append(l.acknowledged, lines...)
+			l.acknowledged = append(l.acknowledged, rows...)
 			return
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+// PostEvents is the [Sender] for [EventsWorkflow].
+func PostEvents(ctx context.Context, address string, number int64) []string {
+	const each = 5
+	lines := make([]string, each)
+	for i := range lines {
+		lines[i] = fmt.Sprintf("{\"id\":\"%d\",\"units\":1}\n", each*number+int64(i))
+	}
+	if r, err := Post(ctx, http.DefaultClient, "http://"+address, strings.Join(lines, "")); err != nil || r.Status != http.StatusOK {
+		return nil
+	}
+	return lines
 }
 
 func (l *Load) count() int {

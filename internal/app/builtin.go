@@ -6,11 +6,13 @@ import (
 	"github.com/weir/weir/internal/agents/archive"
 	"github.com/weir/weir/internal/agents/decode"
 	"github.com/weir/weir/internal/agents/dedupe"
+	"github.com/weir/weir/internal/agents/diameter"
 	"github.com/weir/weir/internal/agents/disk"
 	"github.com/weir/weir/internal/agents/ecs"
 	"github.com/weir/weir/internal/agents/encode"
 	"github.com/weir/weir/internal/agents/fetch"
 	"github.com/weir/weir/internal/agents/filter"
+	"github.com/weir/weir/internal/agents/gtpp"
 	"github.com/weir/weir/internal/agents/http"
 	"github.com/weir/weir/internal/agents/kafka"
 	"github.com/weir/weir/internal/agents/match"
@@ -45,7 +47,7 @@ import (
 func (a *App) agents() []agent.Factory {
 	return []agent.Factory{
 		disk.Factory, fetch.Factory, query.Factory, ecs.Factory(func() store.ECS { return a.entries }),
-		http.Factory, radius.Factory, kafka.Factory, relay.Receive,
+		http.Factory, radius.Factory, diameter.Factory, gtpp.Factory, kafka.Factory, relay.Receive,
 		decode.Factory, filter.Factory, dedupe.Factory, sequence.Factory, script.Factory, aggregate.Factory, allowance.Factory, match.Factory, reply.Factory, encode.Factory,
 		write.Factory, upload.Factory, archive.Factory, sql.Factory, produce.Factory, post.Factory, relay.Send,
 	}

@@ -20,6 +20,8 @@ type ReadOptions struct {
 	AsText bool `yaml:"-"`
 	// Unrelated means that the records come from many senders, so that none shows how to read another.
 	Unrelated bool `yaml:"-"`
+	// LoneItems lets a list field take one item with no brackets.
+	LoneItems bool `yaml:"-"`
 	// Framing makes records of a format file's headers, parents and trailers too, to show them.
 	Framing bool `yaml:"-"`
 }

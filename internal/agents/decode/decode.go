@@ -100,6 +100,9 @@ func (d *decoder) TraceKey() string {
 	return ""
 }
 
+// ReadLoneItems implements [plan.LoneItemReader].
+func (d *decoder) ReadLoneItems() { d.settings.LoneItems = true }
+
 // PersonalFields returns those that the format marks.
 func (d *decoder) PersonalFields() []string {
 	if personal := d.settings.Format.Personal; personal != nil {

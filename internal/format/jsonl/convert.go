@@ -16,10 +16,11 @@ type converter struct {
 	values scalar.Parser
 	// inferred means that the types came from the line, so keys match exactly and
 	// an empty string is a value.
-	inferred bool
-	asText   bool
-	finders  map[*udr.Type]format.FieldFinder
-	given    []bool // a stack: for each record being filled, which fields had a key
+	inferred  bool
+	asText    bool
+	loneItems bool
+	finders   map[*udr.Type]format.FieldFinder
+	given     []bool // a stack: for each record being filled, which fields had a key
 }
 
 func (c *converter) fill(record *udr.Record, object tree) error {
@@ -99,6 +100,9 @@ func (c *converter) convert(t *udr.Type, value tree) (udr.Value, error) {
 		return udr.StringValue(n.text), nil
 	case n.kind == kindList && (want == udr.KindList || want == udr.KindTable):
 		return convertItems(value, func(item tree) (udr.Value, error) { return c.convert(t.Elem(), item) })
+	case c.loneItems && want == udr.KindList:
+		item, err := c.convert(t.Elem(), value)
+		return udr.ListValue([]udr.Value{item}), err
 	case n.kind == kindObject && want == udr.KindMap:
 		return c.convertMap(t, value)
 	case n.kind == kindObject && want == udr.KindRecord:

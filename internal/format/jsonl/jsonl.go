@@ -22,6 +22,7 @@ type decoder struct {
 	typ       *udr.Type
 	skipLines int
 	asText    bool
+	loneItems bool
 	values    scalar.Parser
 }
 
@@ -31,7 +32,7 @@ func newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error)
 	if err != nil {
 		return nil, err
 	}
-	return &decoder{t, options.SkipLines, options.AsText, values}, nil
+	return &decoder{t, options.SkipLines, options.AsText, options.LoneItems, values}, nil
 }
 
 func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
@@ -40,7 +41,7 @@ func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	r := &reader{typ: d.typ}
 	r.err = format.RestoreState(resume, &r.state)
 	r.lines = lines.NewReader(in, d.skipLines, r.state.State)
-	r.converter = converter{values: d.values.Within(&r.state.Habits), inferred: d.typ == nil, asText: d.asText}
+	r.converter = converter{values: d.values.Within(&r.state.Habits), inferred: d.typ == nil, asText: d.asText, loneItems: d.loneItems}
 	return r
 }
 

@@ -53,6 +53,7 @@ func (p *Plan) configure(n *Node, value any, input *udr.Type, control Control) (
 	if Collects(value) {
 		c.Output(agent.MainRoute, udr.BytesType)
 	}
+	n.tellLoneItems(value)
 	n.tellSplit(value)
 	if receiver, may := value.(message.Receiver); may && n.isGivenMessages() {
 		receiver.ReadMessages()

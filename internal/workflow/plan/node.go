@@ -51,6 +51,8 @@ type Node struct {
 	// Sinks names the forwarders that it is, or that its bytes reach.
 	Sinks []string
 
+	// loneItems means that it is a [LoneItemSender], also once a dry run has replaced it.
+	loneItems bool
 	// types is set for a [TypeBorrower] that sees more than the plan's.
 	types *udr.Registry
 	// splitBy is set for a [SplitEncoder].

@@ -97,6 +97,7 @@ func construct(specs []Spec) []*Node {
 		nodes[i] = &Node{Spec: spec, upstream: map[*Node]bool{}, shared: map[*udr.Type]func() (any, error){}, Outputs: []Output{{Name: agent.MainRoute}}}
 		if spec.Factory != nil {
 			nodes[i].First = spec.Factory.New(spec.Settings)
+			nodes[i].loneItems = is[LoneItemSender](nodes[i].First)
 		}
 	}
 	for i, n := range nodes[:max(len(nodes)-1, 0)] {
