@@ -35,6 +35,7 @@ type options struct {
 var benchmarks = map[string]func(ctx context.Context, o options, scratch string) error{
 	"aggregates": measureAggregates,
 	"allowance":  measureAllowance,
+	"diameter":   measureDiameter,
 	"distinct":   measureDistinct,
 	"ecs":        measureECS,
 	"find":       measureFind,

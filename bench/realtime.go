@@ -76,12 +76,7 @@ func underLoad(ctx context.Context, o options, dir, window string, l load) (resu
 	if err := weir.Start(); err != nil {
 		return result, err
 	}
-	for range 500 {
-		if connection, err := net.Dial("tcp", address); err == nil && connection.Close() == nil {
-			break
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
+	awaitListener(address)
 	sampled := make(chan [3]int)
 	go func() { sampled <- sampleMemory(weir.Process.Pid, l.lasts) }()
 	result.answers, err = l.send(address)
@@ -90,6 +85,16 @@ func underLoad(ctx context.Context, o options, dir, window string, l load) (resu
 		return result, err
 	}
 	return result, checkEvents(filepath.Join(dir, "out"), result.taken)
+}
+
+// awaitListener gives up in silence, since the senders then fail.
+func awaitListener(address string) {
+	for range 500 {
+		if connection, err := net.Dial("tcp", address); err == nil && connection.Close() == nil {
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 func sampleMemory(pid int, lasts time.Duration) (megabytes [3]int) {
