@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -40,20 +41,29 @@ func WebClient(c agent.Connection) (*http.Client, error) {
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}, nil
 }
 
+// Request is what is sent to a connection's URL. Its body is JSON, unless its header says otherwise.
+type Request struct {
+	Method string
+	Header http.Header
+	Body   []byte
+}
+
 // Answer is what a server has made of a request.
 type Answer struct {
 	Status int
+	// Body may quote a secret, so it is for no message.
+	Body string
 	// Said is the start of its body, with no secret.
 	Said string
 	// RetryAfter is how long it asks to be left alone.
 	RetryAfter time.Duration
 }
 
-// Submit sends JSON, with the secret as the user's password or else as a bearer token. An
+// Submit sends a request, with the secret as the user's password or else as a bearer token. An
 // error is transient, or fatal.
-func Submit(ctx context.Context, client *http.Client, c agent.Connection, method string, body []byte) (got Answer, err error) {
+func Submit(ctx context.Context, client *http.Client, c agent.Connection, r Request) (got Answer, err error) {
 	err = with(ctx, c, func(ctx context.Context, secret string) error {
-		sent, err := http.NewRequestWithContext(ctx, method, c.URL, bytes.NewReader(body))
+		sent, err := http.NewRequestWithContext(ctx, r.Method, c.URL, bytes.NewReader(r.Body))
 		if err != nil {
 			return agent.Fatal(errors.Unwrap(err))
 		}
@@ -66,6 +76,7 @@ func Submit(ctx context.Context, client *http.Client, c agent.Connection, method
 			return agent.Fatal(errors.New("the token has a line end or another control character"))
 		}
 		sent.Header.Set("Content-Type", "application/json")
+		maps.Copy(sent.Header, r.Header)
 		if credentials != "" {
 			sent.Header.Set("Authorization", scheme+credentials)
 		}
@@ -78,7 +89,7 @@ func Submit(ctx context.Context, client *http.Client, c agent.Connection, method
 		defer answer.Body.Close()
 		text, _ := io.ReadAll(io.LimitReader(answer.Body, answerBytes)) // the status is what counts
 		said := quote(string(text), secret, credentials, strings.Trim(sent.URL.Path, "/"), sent.URL.RawQuery)
-		got = Answer{Status: answer.StatusCode, Said: said, RetryAfter: retryAfter(answer.Header)}
+		got = Answer{Status: answer.StatusCode, Body: string(text), Said: said, RetryAfter: retryAfter(answer.Header)}
 		return nil
 	})
 	return got, err
@@ -162,7 +173,7 @@ func testWeb(ctx context.Context, c agent.Connection, secret string) error {
 	status, err := request(ctx, c, secret, http.MethodHead, "test", nil)
 	if status == http.StatusUnauthorized {
 		var answer Answer
-		answer, err = Submit(ctx, client, c, http.MethodHead, nil)
+		answer, err = Submit(ctx, client, c, Request{Method: http.MethodHead})
 		status = answer.Status
 	}
 	// A receiver need not know HEAD.

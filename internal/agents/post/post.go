@@ -1,19 +1,18 @@
-// Package post is the forwarder that sends records to an HTTP server, as JSON. It sends each
-// at least once, under an ID by which the receiver can drop a repeat.
+// Package post is the forwarder that sends records to an HTTP server, as JSON or forms. It sends
+// each at least once, under an ID by which the receiver can drop a repeat.
 package post
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/connect"
-	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -22,11 +21,8 @@ import (
 // requestBytes is under what web servers take unless they are set otherwise.
 const requestBytes = 900 << 10
 
-// Settings configures the HTTP forwarder.
-type Settings struct {
-	Connection string `yaml:"connection" required:"true" shorthand:"true" doc:"The receiver."`
-	Records    int    `yaml:"records" default:"500" doc:"The most records in one request."`
-}
+// forgotten stands for the receiver's refusal where a resend could be billed twice.
+const forgotten = "not sent, since its batch is older than the window in which the receiver remembers an ID; an earlier try may have delivered it, so look there before you replay it"
 
 // Factory makes HTTP forwarders.
 var Factory = agent.Define("post", func(s Settings) *poster { return &poster{Settings: s} }).
@@ -35,6 +31,7 @@ var Factory = agent.Define("post", func(s Settings) *poster { return &poster{Set
 type poster struct {
 	Settings
 	profile agent.Connection
+	mapping mapping
 	// client is made at the first request.
 	client *http.Client
 	pause  *pause
@@ -44,19 +41,25 @@ func (p *poster) Configure(config agent.Config) (err error) {
 	shared, _ := config.Shared(func() (any, error) { return new(pause), nil }) // which cannot fail
 	p.pause = shared.(*pause)
 	p.profile, err = connect.Find(config, p.Connection, connect.Web)
-	if p.Records < 1 {
-		err = errors.Join(err, agent.Mistakef("records", "a request has 1 or more records, not %d", p.Records))
+	err = errors.Join(err, p.check())
+	input := config.Input()
+	if input == nil || input.Kind() != udr.KindRecord {
+		return errors.Join(err, agent.Mistakef("", "it takes records, not bytes"))
 	}
-	if input := config.Input(); input == nil || input.Kind() != udr.KindRecord {
-		err = errors.Join(err, agent.Mistakef("", "it takes records, not bytes"))
-	}
-	return err
+	var mistakes error
+	p.mapping, mistakes = newMapping(p.Settings, input)
+	return errors.Join(err, mistakes)
 }
 
 // Send implements [agent.Sender].
 func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, error) {
 	requests := splitter{
-		post:   func(items []item) (string, error) { return p.deliver(ctx, items) },
+		post: func(items []item) (string, error) {
+			if p.Window > 0 && time.Since(out.Committed()) > p.Window {
+				return forgotten, nil
+			}
+			return p.deliver(ctx, items)
+		},
 		refuse: out.Refuse,
 		probes: maxProbes,
 	}
@@ -71,31 +74,17 @@ func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, er
 			out.Refuse(m.Number, err.Error())
 			continue
 		}
-		if len(items) == p.Records || size+len(text) > requestBytes {
+		if p.sendsSingly() || len(items) == p.Records || size+len(text) > requestBytes {
 			if err := requests.send(items); err != nil {
 				return agent.Delivery{}, err
 			}
 			items, size = nil, 0
 		}
-		items = append(items, item{m.Number, text})
+		items = append(items, item{m.Number, m.ID, text})
 		size += len(text) + 1
 	}
 	address := connect.AddressOf(p.profile) // whose path may hold a token
 	return agent.Delivery{Location: fmt.Sprint(address.Scheme, "://", address.Host, "/", out.TxnID())}, requests.send(items)
-}
-
-func (p *poster) encode(m agent.Message) ([]byte, error) {
-	id, _ := json.Marshal(m.ID) // a string cannot fail
-	text, err := jsonl.Append(fmt.Appendf(nil, `{"id":%s,"record":`, id), m.Record)
-	return append(bytes.TrimSuffix(text, []byte("\n")), '}'), err
-}
-
-func bodyOf(items []item) []byte {
-	texts := make([][]byte, len(items))
-	for i := range items {
-		texts[i] = items[i].json
-	}
-	return fmt.Appendf(nil, "[%s]", bytes.Join(texts, []byte(",")))
 }
 
 // deliver sends one request, and returns the receiver's reason if that refuses it.
@@ -105,11 +94,10 @@ func (p *poster) deliver(ctx context.Context, items []item) (refusal string, err
 			return "", err
 		}
 	}
-	body := bodyOf(items)
 	deadline := time.Now().Add(maxWait + connect.Timeout) // the first answer takes time too
 	err = retry.Briefly(ctx, func() (err error) {
 		if err = p.pause.await(ctx, deadline); err == nil {
-			refusal, err = p.submit(ctx, body)
+			refusal, err = p.submit(ctx, items)
 		}
 		return err
 	})
@@ -119,8 +107,8 @@ func (p *poster) deliver(ctx context.Context, items []item) (refusal string, err
 	return refusal, nil
 }
 
-func (p *poster) submit(ctx context.Context, body []byte) (refusal string, _ error) {
-	got, err := connect.Submit(ctx, p.client, p.profile, http.MethodPost, body)
+func (p *poster) submit(ctx context.Context, items []item) (refusal string, _ error) {
+	got, err := connect.Submit(ctx, p.client, p.profile, p.requestOf(items))
 	status := got.Status
 	answer := fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
 	if got.Said != "" {
@@ -136,8 +124,25 @@ func (p *poster) submit(ctx context.Context, body []byte) (refusal string, _ err
 		return "", agent.Fatal(answer)
 	case status < http.StatusBadRequest: // its text would show a URL
 		return "", agent.Fatal(fmt.Errorf("the server answered %d %s, but weir follows no redirect; put the new URL in the connection", status, http.StatusText(status)))
+	case p.isDuplicate(items, got):
+		return "", nil
+	case status == http.StatusConflict && p.IDHeader != "": // an earlier request with this key is still at work
+		return "", agent.Outage(answer)
 	}
 	return answer.Error(), nil
+}
+
+// isDuplicate reports whether a refusal says that the receiver has the request's record. Of several
+// it might mean any. A record that holds the text itself may only be quoted.
+func (p *poster) isDuplicate(items []item, got connect.Answer) bool {
+	if p.Duplicate == "" || len(items) > 1 {
+		return false
+	}
+	sent := string(items[0].text)
+	if strings.Contains(sent, p.Duplicate) || strings.Contains(sent, url.QueryEscape(p.Duplicate)) {
+		return false
+	}
+	return strings.Contains(got.Body, p.Duplicate)
 }
 
 func (p *poster) Close() error {

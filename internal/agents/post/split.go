@@ -11,7 +11,8 @@ const (
 // item is a record as it stands in a request.
 type item struct {
 	number int64
-	json   []byte
+	id     string
+	text   []byte
 }
 
 // splitter narrows a refusal down to the records that it is meant for.
