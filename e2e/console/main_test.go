@@ -58,6 +58,8 @@ type site struct {
 	testing.TB
 	dir string
 	api *client.Client
+	// env holds further settings for the weirs that start.
+	env []string
 	// process is that of the weir that was last started.
 	process *os.Process
 }
@@ -103,6 +105,7 @@ func (s *site) start(token string, args ...string) {
 	ctx, interrupt := context.WithCancel(context.Background())
 	command := s.command(ctx, args...)
 	command.Env = append(command.Env, "WEIR_TOKEN="+token)
+	command.Env = append(command.Env, s.env...)
 	stderr, err := command.StderrPipe()
 	s.must(err)
 	s.must(command.Start())

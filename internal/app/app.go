@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"net"
 	"os"
 	"os/user"
 	"slices"
@@ -51,7 +50,7 @@ type Display interface {
 	Advance(bytes int64)
 	Show(event batch.Event)
 	// ConsoleAt tells where the console of a run that watches is served.
-	ConsoleAt(address net.Addr)
+	ConsoleAt(url string)
 	// Clear is called when the work has ended.
 	Clear()
 }

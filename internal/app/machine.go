@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"sync"
 	"time"
 
@@ -172,12 +171,16 @@ func (m *Machine) openConsole(ctx context.Context, watched *run.Run, address str
 	if err != nil {
 		return nil, err
 	}
+	settings.Listen = address
 	m.Control.BesideCommand()
-	handler, err := guardedAPI(ctx, m.Control, address, settings.Token.value())
+	handler, err := settings.guardedAPI(ctx, m.Control)
 	if err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	listener, err := settings.listen(ctx)
+	if _, isSetting := errors.AsType[SettingError](err); isSetting {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve the console: %w; choose another address with --listen", err)
 	}
@@ -188,7 +191,7 @@ func (m *Machine) openConsole(ctx context.Context, watched *run.Run, address str
 	_, staying := m.app.instancesOf(ServiceNames, m.cache.Status)
 	stop := startLoops(ctx, append([]loop{{run: m.Control.Supervise}, {run: replay}, {run: m.cache.Tidy}}, staying...))
 	web := serveHTTP(listener, handler)
-	m.app.display.ConsoleAt(listener.Addr())
+	m.app.display.ConsoleAt(settings.urlOf(listener))
 	return func() {
 		_ = web.Close() // a page that is cut off says so
 		stop()

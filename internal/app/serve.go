@@ -16,7 +16,6 @@ import (
 
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/infra/telemetry"
-	"github.com/weir/weir/services/control"
 	"github.com/weir/weir/services/control/api"
 )
 
@@ -84,7 +83,7 @@ func (s *server) serve(ctx context.Context, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Listen)
+	listener, err := s.listen(ctx)
 	if err != nil {
 		return err
 	}
@@ -170,17 +169,7 @@ func (s *server) prepare(ctx context.Context, all *services) (http.Handler, erro
 	if !s.runs("control") {
 		return nil, nil
 	}
-	return guardedAPI(ctx, all.Control, s.Listen, s.Token.value())
-}
-
-// guardedAPI refuses an address at which strangers would need no credentials.
-func guardedAPI(ctx context.Context, service *control.Service, address, token string) (http.Handler, error) {
-	if guarded, err := service.Users.Exist(ctx); err != nil {
-		return nil, err
-	} else if !guarded && token == "" && !api.IsLoopback(address) {
-		return nil, fmt.Errorf("anyone who reaches %s could run workflows; set WEIR_TOKEN or WEIR_TOKEN_FILE, or listen on 127.0.0.1 until there are users", address)
-	}
-	return api.Guarded(ctx, service, token)
+	return s.guardedAPI(ctx, all.Control)
 }
 
 // watch checks the drivers until ctx ends, or they must no longer be used.

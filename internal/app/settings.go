@@ -28,6 +28,7 @@ type (
 		Token    secret `envPrefix:"WEIR_TOKEN"`
 		User     string `env:"WEIR_USER"`
 		Password secret `envPrefix:"WEIR_PASSWORD"`
+		CA       string `env:"WEIR_SERVER_CA,file"`
 	}
 
 	commonSettings struct {
@@ -36,10 +37,28 @@ type (
 	}
 
 	serviceSettings struct {
-		Listen   string `env:"WEIR_LISTEN" envDefault:"127.0.0.1:8080"`
-		Token    secret `envPrefix:"WEIR_TOKEN"`
-		Workers  int    `env:"WEIR_WORKERS"`
-		LogLevel string `env:"WEIR_LOG_LEVEL" envDefault:"info"`
+		Listen   string       `env:"WEIR_LISTEN" envDefault:"127.0.0.1:8080"`
+		Token    secret       `envPrefix:"WEIR_TOKEN"`
+		Workers  int          `env:"WEIR_WORKERS"`
+		LogLevel string       `env:"WEIR_LOG_LEVEL" envDefault:"info"`
+		Cert     string       `env:"WEIR_TLS_CERT"`
+		Key      string       `env:"WEIR_TLS_KEY"`
+		OIDC     oidcSettings `envPrefix:"WEIR_OIDC_"`
+	}
+
+	oidcSettings struct {
+		Issuer       string   `env:"ISSUER"`
+		CA           string   `env:"CA,file"`
+		ClientID     string   `env:"CLIENT_ID"`
+		ClientSecret secret   `envPrefix:"CLIENT_SECRET"`
+		ConsoleURL   string   `env:"CONSOLE_URL"`
+		Scopes       []string `env:"SCOPES" envDefault:"profile,email"`
+		Audience     string   `env:"AUDIENCE"`
+		NameClaim    string   `env:"NAME_CLAIM" envDefault:"sub"`
+		RoleClaim    string   `env:"ROLE_CLAIM" envDefault:"roles"`
+		Viewers      []string `env:"VIEWERS" envDefault:"weir-viewer"`
+		Operators    []string `env:"OPERATORS" envDefault:"weir-operator"`
+		Admins       []string `env:"ADMINS" envDefault:"weir-admin"`
 	}
 
 	clusterSettings struct {
@@ -195,5 +214,9 @@ func (s tlsSettings) config(prefix string) (*tls.Config, error) {
 // environment. Its Server is empty if neither names one.
 func NewClient(server string) (*client.Client, error) {
 	s, err := readSettings[clientSettings]()
-	return &client.Client{Server: cmp.Or(server, s.Server), Token: s.Token.value(), User: s.User, Password: s.Password.value()}, err
+	if err != nil {
+		return nil, err
+	}
+	web, err := trusting(s.CA, "WEIR_SERVER_CA")
+	return &client.Client{Server: cmp.Or(server, s.Server), Token: s.Token.value(), User: s.User, Password: s.Password.value(), HTTP: web}, err
 }

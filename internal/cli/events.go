@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"strings"
 	"sync"
@@ -145,6 +144,6 @@ func describeEvent(level, agent, message string) string {
 	return printable(fmt.Sprintf("%s: %s: %s", level, agent, message))
 }
 
-func (s *screen) ConsoleAt(address net.Addr) {
-	fmt.Fprintf(s.stderr, "The console is at http://%s\n", address)
+func (s *screen) ConsoleAt(url string) {
+	fmt.Fprintf(s.stderr, "The console is at %s\n", url)
 }

@@ -37,13 +37,14 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type guard struct {
 	callers *auth.Guard
 	origins *http.CrossOriginProtection
+	signOn  http.Handler
 	next    http.Handler
 }
 
 // Guarded returns the API and the console. token, if set, is one with which a caller is an admin.
 func Guarded(ctx context.Context, s *control.Service, token string) (http.Handler, error) {
 	callers, err := s.Users.NewGuard(ctx, token)
-	return &guard{callers: callers, origins: http.NewCrossOriginProtection(), next: Unguarded(s)}, err
+	return &guard{callers: callers, origins: http.NewCrossOriginProtection(), signOn: signOnRoutes(s.Users), next: Unguarded(s)}, err
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -54,6 +55,11 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	} else if r.URL.Path == "/favicon.ico" && reads { // which a browser asks for beside any answer of the API
 		serveAsset(w, r, "icon.svg")
+		return
+	}
+	if strings.HasPrefix(r.URL.Path, "/sso/") {
+		w.Header().Set("Cache-Control", "no-store")
+		g.signOn.ServeHTTP(w, r)
 		return
 	}
 	who, err := g.callers.Identify(r.Context(), credentialsOf(r))
@@ -174,13 +180,17 @@ func (b *browser) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-// give takes the page's origin for the scheme, since TLS ends at a proxy. The cookie comes with a link from
-// another site, which opens the console. Any other request from there is refused.
 func (b *browser) give(secret string, life time.Duration) *cookieChange {
-	return &cookieChange{http.Cookie{
-		Name: b.cookie.Name, Value: secret, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(b.Origin, "https://"),
-	}}
+	return &cookieChange{newCookie(b.cookie.Name, secret, life, b.Origin)}
+}
+
+// newCookie takes the scheme from the page's URL, since TLS may end at a proxy. The cookie comes with a link from
+// another site, which opens the console. Any other request from there is refused.
+func newCookie(name, value string, life time.Duration, page string) http.Cookie {
+	return http.Cookie{
+		Name: name, Value: value, Path: "/", MaxAge: int(life.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(page, "https://"),
+	}
 }
 
 func addSessionRoutes(api huma.API, s *control.Service) {

@@ -8,6 +8,7 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/weir/weir/internal/connect/sso"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
@@ -26,6 +28,12 @@ const (
 	anonymous   = "(anonymous)"
 	tokenHolder = "(token)"
 )
+
+// providersToken is the credential of a caller who has one. No hash looks like it.
+const providersToken = "(provider)"
+
+// signedToken matches a JSON Web Token.
+var signedToken = regexp.MustCompile(`^eyJ[\w-]+\.[\w-]+\.[\w-]*$`)
 
 // usersTimeout is how long a request waits for the store before it makes do with the
 // users as they last were.
@@ -87,8 +95,9 @@ var ErrUnknown = refusal.New(refusal.ErrUnauthenticated, "the credentials are mi
 
 // Guard identifies callers.
 type Guard struct {
-	store store.Documents
-	token string
+	store    store.Documents
+	token    string
+	provider *sso.Provider
 	// known lets connections be tested while the store is down.
 	known atomic.Pointer[map[string]user]
 	// passwords and tokens are apart, so that no token waits for a password to be hashed.
@@ -99,7 +108,7 @@ type Guard struct {
 
 // NewGuard returns a guard for these users. token, if set, is one with which a caller is an admin.
 func (us *Users) NewGuard(ctx context.Context, token string) (*Guard, error) {
-	g := &Guard{store: us.Store, token: token, passwords: newThrottle(), tokens: newThrottle(), outdated: memory{}}
+	g := &Guard{store: us.Store, token: token, provider: us.Provider, passwords: newThrottle(), tokens: newThrottle(), outdated: memory{}}
 	_, err := g.users(ctx)
 	return g, err
 }
@@ -113,11 +122,15 @@ func (g *Guard) Identify(ctx context.Context, given Credentials) (Caller, error)
 			return Caller{tokenHolder, client.Admin, hashToken(g.token)}, nil
 		}
 	}
+	if given.Scheme == ByToken && g.isProviders(given.Secret) {
+		who, err := g.provider.Identify(ctx, given.Secret)
+		return Caller{who.Name, client.Role(who.Role), providersToken}, err
+	}
 	all, err := g.users(ctx)
 	if err != nil {
 		return Caller{}, err
 	}
-	open := len(all) == 0 && g.token == ""
+	open := len(all) == 0 && g.token == "" && g.provider == nil
 	switch {
 	case open && given.Local:
 		return Caller{Name: anonymous, Role: client.Admin}, nil
@@ -142,13 +155,17 @@ func (g *Guard) Identify(ctx context.Context, given Credentials) (Caller, error)
 	return Caller{}, ErrUnknown
 }
 
+func (g *Guard) isProviders(token string) bool {
+	return g.provider != nil && signedToken.MatchString(token)
+}
+
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
 // isOwnToken checks for the server's token, which a person has chosen, and so can be guessed as a
-// password can. A user's token is no such guess, and nor is a job's outdated one each time that it comes.
+// password can. A user's or a provider's token is no such guess, nor is a job's outdated one each time that it comes.
 func (g *Guard) isOwnToken(token, address string) (bool, error) {
 	isRight := func() bool { return same(hashToken(token), hashToken(g.token)) }
-	if userToken.MatchString(token) {
+	if userToken.MatchString(token) || g.isProviders(token) {
 		return isRight(), nil
 	}
 	key := digestOf(token)
@@ -192,6 +209,9 @@ func (g *Guard) resume(ctx context.Context, secret string, users map[string]user
 	u := users[begun.User]
 	if begun.User == tokenHolder && g.token != "" {
 		u = user{Role: client.Admin, Password: hashToken(g.token)}
+	}
+	if begun.Role != "" && g.provider != nil {
+		u = user{Role: begun.Role, Password: g.provider.Terms()}
 	}
 	for _, credential := range append(slices.Collect(maps.Values(u.Tokens)), u.Password) {
 		if credential != "" && same(hashToken(secret+credential), begun.Proof) && time.Now().Before(begun.Ends) {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/weir/weir/internal/connect/sso"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
@@ -25,6 +26,8 @@ type Users struct {
 		store.Documents
 		journal.Store
 	}
+	// Provider is nil unless there is single sign-on.
+	Provider *sso.Provider
 }
 
 const (
@@ -180,6 +183,8 @@ type session struct {
 	Ends time.Time `json:"ends"`
 	// Proof ties it to the password or token that began it, and ends it with that.
 	Proof string `json:"proof"`
+	// Role is set for a provider's user, of whom nothing else is stored. The provider's terms stand for the password.
+	Role client.Role `json:"role,omitempty"`
 }
 
 const sessions = store.Catalog[session]("sessions")
@@ -187,15 +192,29 @@ const sessions = store.Catalog[session]("sessions")
 // SignIn begins a session of the caller, and returns the secret for its cookie.
 func (us *Users) SignIn(ctx context.Context) (string, error) {
 	who := CallerOf(ctx)
+	if who.credential == providersToken {
+		return "", refusal.Conflict("a session would outlast the provider's token; use single sign-on")
+	}
+	return us.begin(ctx, session{User: who.Name}, who.credential)
+}
+
+// SignOn is SignIn for a user whom the provider has sent.
+func (us *Users) SignOn(ctx context.Context, who sso.User) (string, error) {
+	return us.begin(ctx, session{User: who.Name, Role: client.Role(who.Role)}, us.Provider.Terms())
+}
+
+func (us *Users) begin(ctx context.Context, begun session, credential string) (string, error) {
 	secret := rand.Text()
 	now := time.Now().UTC()
+	begun.Ends = now.Add(SessionLife)
+	begun.Proof = hashToken(secret + credential)
 	return secret, sessions.Change(ctx, us.Store, func(all map[string]session) error {
 		maps.DeleteFunc(all, func(_ string, old session) bool { return old.Ends.Before(now) })
-		own := slices.DeleteFunc(slices.Collect(maps.Keys(all)), func(key string) bool { return all[key].User != who.Name })
+		own := slices.DeleteFunc(slices.Collect(maps.Keys(all)), func(key string) bool { return all[key].User != begun.User })
 		if len(own) >= maxSessions {
 			delete(all, slices.MinFunc(own, func(a, b string) int { return all[a].Ends.Compare(all[b].Ends) }))
 		}
-		all[hashToken(secret)] = session{who.Name, now.Add(SessionLife), hashToken(secret + who.credential)}
+		all[hashToken(secret)] = begun
 		return nil
 	})
 }

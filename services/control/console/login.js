@@ -20,3 +20,9 @@ form.addEventListener("submit", async (event) => {
     alert.textContent = "Cannot reach the server.";
   }
 });
+
+/** @type {{begin?: string}} */
+const { begin } = await fetch("sso/offer").then((answer) => answer.json());
+const signOn = find("#sso");
+signOn.hidden = !begin;
+signOn.addEventListener("click", () => location.assign(`${begin}?page=${encodeURIComponent(location.hash.slice(1))}`));

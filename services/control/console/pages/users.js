@@ -85,8 +85,9 @@ const userPanel = (all) => panel("Who may sign in", table(all, [
 /** @param {View} view */
 export function users(view) {
   if (may("admin")) return [heading("Users"), live(view, (signal) => getAll("/users", {}, signal), userPanel)];
+  const isLocal = !me.name.startsWith("sso:");
   return [
-    heading("Users", action("Token…", () => makeToken(me.name)), action("Change your password…", () => change(me))),
+    heading("Users", isLocal && action("Token…", () => makeToken(me.name)), isLocal && action("Change your password…", () => change(me))),
     panel("Who may sign in", empty("Only an admin sees the others", `You are ${me.name}, with the role ${me.role}.`)),
   ];
 }
