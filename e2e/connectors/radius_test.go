@@ -167,3 +167,29 @@ func TestRADIUSIsSilentForAWrongSecretAndAtTheQueuesLimit(t *testing.T) {
 	n.says(held.body+r.answer(204).body, rows[1].ID, rows[2].ID)
 	n.says(n.interrupt(running), `"in":2,`)
 }
+
+func TestRADIUSClientsHaveTheirOwnSecretsAndVendorsTheirNames(t *testing.T) {
+	t.Parallel()
+	n := newNAS(newSite(t))
+	n.write("others", "the-others-secret")
+	n.types = `Request: {session_id: string, vendor: "map(string, list(string))?"}`
+	n.setUp("", fmt.Sprintf("radius: {listen: %q, clients: {127.0.0.0/8: {env: SECRET}, 127.0.0.0/32: {file: others}}, secret: {file: others}, dictionaries: [cisco, 3gpp, erx, starent]}", n.address),
+		"decode: {format: jsonl, type: Request}", "encode: jsonl", "write: out")
+	for _, vendor := range []string{"cisco", "3gpp", "erx", "starent"} {
+		dictionary, err := os.ReadFile("/usr/share/freeradius/dictionary." + vendor)
+		n.must(err)
+		n.write(vendor, string(dictionary))
+	}
+	running := n.start("", "run", ".")
+	n.await(n.reach)
+	n.expectSilence("the-others-secret", `Acct-Session-Id = "s0"`)
+	n.must(n.sendWhileUp(statusServer))
+	n.must(n.sendWhileUp(`Acct-Session-Id = "s1", 3GPP-IMSI = "001010123456789", 3GPP-RAT-Type = 6, 3GPP-SGSN-Address = 192.0.2.1,
+Cisco-AVPair = "a=1,2", Cisco-AVPair = "b=2", ERX-Service-Activate:1 = "fast", SN-VPN-ID = 7`))
+	n.interrupt(running)
+	const want = `{"session_id":"s1","vendor":{"3GPP-IMSI":["001010123456789"],"3GPP-RAT-Type":["6"],"3GPP-SGSN-Address":["192.0.2.1"],` +
+		`"Cisco-AVPair":["a=1,2","b=2"],"ERX-Service-Activate:1":["fast"],"SN-VPN-ID":["7"]}}` + "\n"
+	if got, err := scenario.ReadRows(n.path("out")); err != nil || strings.Join(got, "") != want {
+		t.Errorf("expected %s but got %s, %v", want, got, err)
+	}
+}

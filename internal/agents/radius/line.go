@@ -25,23 +25,24 @@ import (
 
 // line is one request, as the next agent decodes it.
 type line struct {
-	Status          string            `json:"status,omitempty"`
-	SessionID       *string           `json:"session_id,omitempty"`
-	User            *string           `json:"user,omitempty"`
-	NAS             string            `json:"nas"`
-	Time            time.Time         `json:"time"`
-	SessionTime     *uint32           `json:"session_time,omitempty"`
-	InputOctets     *uint32           `json:"input_octets,omitempty"`
-	OutputOctets    *uint32           `json:"output_octets,omitempty"`
-	InputGigawords  *uint32           `json:"input_gigawords,omitempty"`
-	OutputGigawords *uint32           `json:"output_gigawords,omitempty"`
-	InputPackets    *uint32           `json:"input_packets,omitempty"`
-	OutputPackets   *uint32           `json:"output_packets,omitempty"`
-	TerminateCause  *uint32           `json:"terminate_cause,omitempty"`
-	FramedIP        string            `json:"framed_ip,omitempty"`
-	CallingStation  *string           `json:"calling_station,omitempty"`
-	CalledStation   *string           `json:"called_station,omitempty"`
-	Attributes      map[string]string `json:"attributes,omitempty"`
+	Status          string              `json:"status,omitempty"`
+	SessionID       *string             `json:"session_id,omitempty"`
+	User            *string             `json:"user,omitempty"`
+	NAS             string              `json:"nas"`
+	Time            time.Time           `json:"time"`
+	SessionTime     *uint32             `json:"session_time,omitempty"`
+	InputOctets     *uint32             `json:"input_octets,omitempty"`
+	OutputOctets    *uint32             `json:"output_octets,omitempty"`
+	InputGigawords  *uint32             `json:"input_gigawords,omitempty"`
+	OutputGigawords *uint32             `json:"output_gigawords,omitempty"`
+	InputPackets    *uint32             `json:"input_packets,omitempty"`
+	OutputPackets   *uint32             `json:"output_packets,omitempty"`
+	TerminateCause  *uint32             `json:"terminate_cause,omitempty"`
+	FramedIP        string              `json:"framed_ip,omitempty"`
+	CallingStation  *string             `json:"calling_station,omitempty"`
+	CalledStation   *string             `json:"called_station,omitempty"`
+	Attributes      map[string]string   `json:"attributes,omitempty"`
+	Vendor          map[string][]string `json:"vendor,omitempty"`
 }
 
 // hexPrefix marks text that is written in hex.
@@ -49,7 +50,7 @@ const hexPrefix = "hex:"
 
 var statuses = map[uint32]string{1: "start", 2: "stop", 3: "interim", 7: "on", 8: "off"}
 
-func lineOf(request *radius.Packet, from netip.Addr, arrival time.Time) ([]byte, error) {
+func lineOf(request *radius.Packet, from netip.Addr, arrival time.Time, known vendors) ([]byte, error) {
 	rest := unread(slices.Clone(request.Attributes))
 	l := line{
 		SessionID: rest.text(rfc2866.AcctSessionID_Type), User: rest.text(rfc2865.UserName_Type),
@@ -68,6 +69,7 @@ func lineOf(request *radius.Packet, from netip.Addr, arrival time.Time) ([]byte,
 	}
 	l.Attributes = rest.byNumber()
 	id := l.identity()
+	l.Vendor = known.byName(request.Attributes) // after the identity, which no dictionary may change
 	if l.Time.IsZero() {
 		l.Time = time.Unix(arrival.Unix()-int64(rfc2866.AcctDelayTime_Get(request)), 0).UTC()
 	}
@@ -110,16 +112,19 @@ func (u *unread) number(kind radius.Type) *uint32 {
 	return nil
 }
 
-// text formats in hex what JSON would change, and what would pass for that, so that no two values meet.
 func (u *unread) text(kind radius.Type) *string {
-	value, found := u.take(kind, 0)
-	switch {
-	case !found:
-		return nil
-	case !utf8.Valid(value) || strings.HasPrefix(string(value), hexPrefix):
-		return new(hexPrefix + hex.EncodeToString(value))
+	if value, found := u.take(kind, 0); found {
+		return new(textOf(value))
 	}
-	return new(string(value))
+	return nil
+}
+
+// textOf formats in hex what JSON would change, and what would pass for that, so that no two values meet.
+func textOf(value []byte) string {
+	if !utf8.Valid(value) || strings.HasPrefix(string(value), hexPrefix) {
+		return hexPrefix + hex.EncodeToString(value)
+	}
+	return string(value)
 }
 
 func (u *unread) address(kind radius.Type, size int) string {

@@ -19,6 +19,7 @@ import (
 	"layeh.com/radius/rfc2865"
 	"layeh.com/radius/rfc2869"
 
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/pkg/agent"
@@ -33,16 +34,22 @@ const (
 
 // Settings configures the RADIUS collector.
 type Settings struct {
-	Listen string         `yaml:"listen" default:"127.0.0.1:1813" doc:"The UDP address to listen on."`
-	Secret connect.Secret `yaml:"secret" doc:"Where the secret is that the senders share."`
-	Window time.Duration  `yaml:"window" default:"7d" doc:"How long a request is remembered, so that its repeat is dropped."`
+	Listen       string                     `yaml:"listen" default:"127.0.0.1:1813" doc:"The UDP address to listen on."`
+	Secret       connect.Secret             `yaml:"secret" doc:"Where the secret is that the senders share, but for those under clients."`
+	Clients      config.Map[connect.Secret] `yaml:"clients" doc:"Addresses or networks, each with the place of its own secret."`
+	Dictionaries []agent.Path               `yaml:"dictionaries" doc:"FreeRADIUS dictionaries, which name vendors' attributes."`
+	Window       time.Duration              `yaml:"window" default:"7d" doc:"How long a request is remembered, so that its repeat is dropped."`
 }
 
 // Factory makes RADIUS collectors.
-var Factory = agent.Define("radius", func(s Settings) *listener { return &listener{s} }).
+var Factory = agent.Define("radius", func(s Settings) *listener { return &listener{Settings: s} }).
 	WithSummary("Takes RADIUS accounting requests.")
 
-type listener struct{ Settings }
+type listener struct {
+	Settings
+	clients clients
+	vendors vendors
+}
 
 // Policy implements [plan.Stamper].
 func (*listener) Policy() resend.Policy { return resend.Identified }
@@ -52,16 +59,17 @@ func (l *listener) Configure(c agent.Config) (err error) {
 	if _, _, wrong := net.SplitHostPort(l.Settings.Listen); wrong != nil {
 		err = agent.Mistakef("listen", "expected HOST:PORT or :PORT, not %q", l.Settings.Listen)
 	}
-	if (l.Secret.Env == "") == (l.Secret.File == "") {
-		err = errors.Join(err, agent.Mistakef("secret", "name the shared secret with {env: NAME} or {file: PATH}"))
-	}
-	return err
+	var inClients error
+	l.clients, inClients = newClients(l.Settings)
+	shared, inDictionaries := c.Shared(func() (any, error) { return readDictionaries(l.Dictionaries) })
+	l.vendors, _ = shared.(vendors) // there may be none after a mistake
+	return errors.Join(err, inClients, inDictionaries)
 }
 
 // Listen implements [agent.Listener]. The library's own server would start a goroutine for
 // every datagram, however many come, and before it has checked them.
 func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
-	secret, err := l.Secret.Read()
+	senders, err := l.clients.withSecrets()
 	if err != nil {
 		return err
 	}
@@ -69,7 +77,7 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 	if err != nil {
 		return err
 	}
-	s := &server{socket: opened.(*net.UDPConn), secret: []byte(secret), intake: intake, waiting: map[transmission]bool{}}
+	s := &server{socket: opened.(*net.UDPConn), clients: senders, vendors: l.vendors, intake: intake, waiting: map[transmission]bool{}}
 	defer s.socket.Close()
 	defer s.answering.Wait()
 	_ = s.socket.SetReadBuffer(socketBytes) // a smaller one only leads to more resends
@@ -90,9 +98,10 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 }
 
 type server struct {
-	socket *net.UDPConn
-	secret []byte
-	intake agent.Intake
+	socket  *net.UDPConn
+	clients clients
+	vendors vendors
+	intake  agent.Intake
 	// complained is when a dropped datagram was last logged.
 	complained time.Time
 
@@ -108,7 +117,7 @@ type transmission struct {
 }
 
 func (s *server) take(datagram []byte, from netip.AddrPort) {
-	request, err := parseRequest(datagram, s.secret)
+	request, err := s.parse(datagram, from.Addr())
 	if err != nil {
 		if time.Since(s.complained) > time.Minute {
 			s.complained = time.Now()
@@ -128,13 +137,21 @@ func (s *server) take(datagram []byte, from netip.AddrPort) {
 	}
 	s.waiting[id] = true
 	s.answering.Go(func() {
-		if _, err := s.intake.Submit(func() ([]byte, error) { return lineOf(request, from.Addr(), arrival) }); err == nil {
+		if _, err := s.intake.Submit(func() ([]byte, error) { return lineOf(request, from.Addr(), arrival, s.vendors) }); err == nil {
 			s.answer(request, from)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.waiting, id)
 	})
+}
+
+func (s *server) parse(datagram []byte, from netip.Addr) (*radius.Packet, error) {
+	secret, err := s.clients.secretOf(from)
+	if err != nil {
+		return nil, err
+	}
+	return parseRequest(datagram, secret)
 }
 
 func parseRequest(datagram, secret []byte) (*radius.Packet, error) {

@@ -29,7 +29,7 @@ func TestWhatIsAbsentOrMalformedIsNoCounter(t *testing.T) {
 	request.Add(rfc2866.AcctInputOctets_Type, []byte{1, 2})
 	request.Add(rfc2865.VendorSpecific_Type, []byte{0, 0, 0, 9, 1})
 	const want = `{"weir_id":"b3b3bebba2625c27cbdfa974a11e70d3","status":"15","nas":"192.0.2.9","time":"2026-03-27T09:00:03Z","attributes":{"26.9":"01","41":"00000007","42":"0102"}}` + "\n"
-	if got, err := lineOf(request, sender, arrival); err != nil || string(got) != want {
+	if got, err := lineOf(request, sender, arrival, nil); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -39,7 +39,7 @@ func TestOnlyWhatChangesInAResendLeavesTheIdentityAlone(t *testing.T) {
 		request := radius.New(radius.CodeAccountingRequest, secret)
 		request.Add(rfc2866.AcctSessionID_Type, []byte("s1"))
 		request.Add(kind, radius.NewInteger(value))
-		text, err := lineOf(request, sender, arrival.Add(time.Duration(value)*time.Hour))
+		text, err := lineOf(request, sender, arrival.Add(time.Duration(value)*time.Hour), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -78,7 +78,7 @@ func FuzzARequestIsOneLineThatKeepsItsUser(f *testing.F) {
 		if err != nil {
 			return
 		}
-		text, err := lineOf(&radius.Packet{Attributes: attributes}, sender, arrival)
+		text, err := lineOf(&radius.Packet{Attributes: attributes}, sender, arrival, nil)
 		var read line
 		if err != nil || bytes.Count(text, []byte("\n")) != 1 || json.Unmarshal(text, &read) != nil {
 			t.Fatalf("got %q, %v", text, err)
