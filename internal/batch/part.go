@@ -70,8 +70,8 @@ type Replay struct {
 
 // LeavesMark reports whether the ledger keeps a checkpoint of how far the source has come.
 func (p Part) LeavesMark() bool {
-	if p.Kind == KindRequests {
-		return len(p.Source.Note) > 0
+	if p.Kind == KindRequests { // only those that go with a listener's note have an identity
+		return p.Source.Identity != ""
 	}
 	return p.Kind != KindCorrection && p.Flush == nil
 }

@@ -23,8 +23,6 @@ const (
 	notedRequests = 256
 	// noteTries allows for a note that another collector is changing.
 	noteTries = 5
-	// notePrefix starts each stored note, since a part with none leaves no checkpoint.
-	notePrefix = "n"
 )
 
 // notebook implements [resend.Notebook]. A note is the checkpoint of a source, so the ledger lets one batch
@@ -69,18 +67,7 @@ func (n *notebook) SubmitNoted(key string, change resend.Change) (agent.Answer, 
 
 // Notes implements [resend.Notebook].
 func (n *notebook) Notes() ([]agent.Mark, error) {
-	marks, err := n.Ledger.Marks(n.ctx, n.run.Scope, n.name)
-	for i := range marks {
-		marks[i].Note = noteOf(&marks[i])
-	}
-	return marks, err
-}
-
-func noteOf(mark *agent.Mark) []byte {
-	if mark == nil || len(mark.Note) == 0 {
-		return nil
-	}
-	return slices.Clip(mark.Note[len(notePrefix):])
+	return n.Ledger.Marks(n.ctx, n.run.Scope, n.name)
 }
 
 func (n *notebook) work(key string) {
@@ -131,7 +118,7 @@ func (n *notebook) commit(key string, waiting []*request) (committed *ledger.Txn
 		return nil, err
 	}
 	mark := new(committed.Mark(committed.Effects))
-	if len(noteOf(mark)) == 0 && err == nil {
+	if len(mark.Note) == 0 && err == nil {
 		err = n.Ledger.ForgetMark(n.ctx, n.run.Scope, n.name, *mark)
 		mark = nil
 	}
@@ -140,7 +127,7 @@ func (n *notebook) commit(key string, waiting []*request) (committed *ledger.Txn
 }
 
 func (n *notebook) refresh(key string) error {
-	marks, err := n.Ledger.Marks(n.ctx, n.run.Scope, n.name)
+	marks, err := n.Notes()
 	n.remember(key, ship.MarksByKey(marks)[key])
 	return err
 }
@@ -160,13 +147,15 @@ func (n *notebook) send(key string, waiting []*request) (committed *ledger.Txn, 
 	n.mu.Lock()
 	seen := n.marks[key]
 	n.mu.Unlock()
-	note := noteOf(seen)
-	var data []byte
+	var data, note []byte
+	if seen != nil {
+		note = seen.Note
+	}
 	for _, r := range waiting {
 		r.data, note = r.change(note)
 		data = append(data, r.data...)
 	}
-	source := agent.Source{Key: key, Name: n.name, Identity: rand.Text(), Note: append([]byte(notePrefix), note...), Size: int64(len(data))}
+	source := agent.Source{Key: key, Name: n.name, Identity: rand.Text(), Note: note, Size: int64(len(data))}
 	own := n.shipper
 	own.Origin.Open = func(ctx context.Context, txn ledger.Txn) (io.ReadCloser, error) {
 		if txn.Source.Identity != source.Identity {

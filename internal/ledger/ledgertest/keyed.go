@@ -150,4 +150,13 @@ var keyedCases = map[string]func(*fixture){
 		f.commit(f.lease(txn.Attempt.TxnID), batch.Effects{Remarks: remarks})
 		f.equal([]any{len(f.marks(collector)), f.batch(txn.Attempt.TxnID).Effects.Remarks}, []any{0, remarks})
 	},
+	"requests with an identity leave their note": func(f *fixture) {
+		claim := claimOn("a")
+		claim.Kind = batch.KindRequests
+		claim.Source.Identity = "one try"
+		txn, err := f.claimOne(f.ctx, claim, nil)
+		f.ok(err)
+		f.commit(f.lease(txn.Attempt.TxnID), batch.Effects{})
+		f.equal(f.marks(collector)[0].Note, claim.Source.Note)
+	},
 }
