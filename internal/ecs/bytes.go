@@ -173,7 +173,7 @@ func (rd *Reader) findInSource(ctx context.Context, entry batch.Entry) (RecordOr
 			return RecordOrigin{Withheld: "The source's bytes are withheld, because a value has been erased from this batch."}, nil
 		}
 		// Only the checksum shows how far the source was unwrapped.
-		for _, goal := range []compression.Goal{compression.Objects, compression.Text, compression.AnyBytes} {
+		for _, goal := range []compression.Goal{compression.Rows, compression.Objects, compression.Text, compression.AnyBytes} {
 			if found := reread(audit, entry, goal); found != nil {
 				return RecordOrigin{Bytes: found, InSource: true}, nil
 			}

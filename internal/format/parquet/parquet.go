@@ -1,4 +1,4 @@
-// Package parquet writes records as Apache Parquet. It knows nothing of what they mean.
+// Package parquet reads and writes records as Apache Parquet. It knows nothing of what they mean.
 package parquet
 
 import (
@@ -7,12 +7,13 @@ import (
 	library "github.com/parquet-go/parquet-go"
 
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Format is Parquet, compressed with Zstandard. It can only be written.
-var Format = format.Format{Name: "parquet", Extension: "parquet", NewEncoder: newEncoder}
+// Format is Parquet. It is written with Zstandard.
+var Format = format.Format{Name: "parquet", Extension: "parquet", Goal: compression.Rows, NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 // groupSize bounds memory, since a row group is held until it is complete.
 const groupSize = 32 << 20

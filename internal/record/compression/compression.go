@@ -1,5 +1,5 @@
 // Package compression recognises and undoes what a source's content is wrapped in: compression,
-// an archive, a workbook, or a way to save text. A method names those layers, outermost first.
+// an archive, a workbook, a container of rows, or a way to save text. A method names those layers, outermost first.
 package compression
 
 import (
@@ -12,6 +12,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/weir/weir/internal/record/avro"
 )
 
 // ErrDamaged is in every error of a reader of wrapped data, but for those of the reader under it.
@@ -27,6 +29,8 @@ const (
 	layerOffice  = "xls"
 	layerPadding = "padding"
 	layerArray   = "array"
+	layerAvro    = "avro"
+	layerParquet = "parquet"
 
 	// within stands between two layers of a method.
 	within = "/"
@@ -70,7 +74,9 @@ func unwrap(layer string, wrapped io.Reader, source *watched) io.Reader {
 	case layerZstd:
 		// With a concurrency of 1 the decoder starts no goroutine, and needs no Close.
 		r.content, r.err = zstd.NewReader(&r.wrapped, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-	case layerZip:
+	case layerAvro:
+		r.content = avro.Split(&r.wrapped)
+	case layerZip, layerParquet:
 		// To open it is to read all of it, which is left to the first Read.
 	case layerUTF16:
 		r.content = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(pairs{&r.wrapped})
@@ -101,6 +107,9 @@ type reader struct {
 func (r *reader) Read(p []byte) (n int, err error) {
 	if r.layer == layerZip && r.content == nil && r.err == nil {
 		r.content, r.err = openZip(&r.wrapped)
+	}
+	if r.layer == layerParquet && r.content == nil && r.err == nil {
+		r.content, r.err = openParquet(&r.wrapped)
 	}
 	if r.err == nil {
 		n, r.err = r.content.Read(p)

@@ -5,6 +5,9 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/weir/weir/internal/record/avro"
+	"github.com/weir/weir/internal/record/parquetrows"
 )
 
 // Goal is what a source's reader takes, which decides what is unwrapped for it.
@@ -20,6 +23,8 @@ const (
 	Text
 	// Objects has a JSON array turned into a line for each element.
 	Objects
+	// Rows has the records of Avro and Parquet files taken out of their blocks and columns.
+	Rows
 )
 
 // Reader is an agent that knows the goal of its input.
@@ -53,6 +58,9 @@ func Unwrap(raw io.Reader, goal Goal) (method string, content io.Reader) {
 		}
 		layers = append(layers, layer)
 		content = unwrap(layer, content, source)
+		if layer == layerAvro || layer == layerParquet { // which hold no other
+			break
+		}
 	}
 	return strings.Join(layers, within), content
 }
@@ -89,6 +97,10 @@ func detect(start []byte, goal Goal) (layer string) {
 		return layerZstd
 	case goal >= Records && (has("PK\x03\x04") || has("PK\x05\x06")):
 		return layerZip
+	case goal >= Rows && has(avro.Magic):
+		return layerAvro
+	case goal >= Rows && has(parquetrows.Magic):
+		return layerParquet
 	case goal >= Text && has("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"):
 		return layerOffice
 	case goal >= Text && (has("\xff\xfe") || has("\xfe\xff")):
