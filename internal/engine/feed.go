@@ -211,6 +211,8 @@ func (f *recordFeed) refuse(cause error) (more bool, err error) {
 	switch {
 	case f.in.Err() != nil:
 		cause = fmt.Errorf("cannot read on after line %d: %w", f.in.Line(), f.in.Err())
+	case errors.Is(cause, agent.ErrOutage), errors.Is(cause, agent.ErrFatal): // which is no fault of the source
+		return false, s.blame(cause)
 	case !errors.Is(cause, io.EOF):
 	case f.in.Window() == "" || errors.Is(f.in.Fill(), agent.ErrUnfinished):
 		return false, nil
