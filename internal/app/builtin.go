@@ -27,6 +27,7 @@ import (
 	"github.com/weir/weir/internal/agents/write"
 	"github.com/weir/weir/internal/erase"
 	"github.com/weir/weir/internal/format"
+	"github.com/weir/weir/internal/format/avro"
 	"github.com/weir/weir/internal/format/ber"
 	"github.com/weir/weir/internal/format/binary"
 	"github.com/weir/weir/internal/format/builtin"
@@ -36,6 +37,7 @@ import (
 	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/format/keyvalue"
 	"github.com/weir/weir/internal/format/parquet"
+	"github.com/weir/weir/internal/format/protobuf"
 	"github.com/weir/weir/internal/format/xml"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
@@ -59,5 +61,5 @@ var formats = format.Catalog{
 	Formats: []format.Format{
 		builtin.Asterisk, builtin.CUCM, csv.Format, builtin.FreeSWITCH, jsonl.Format, builtin.NEM12, parquet.Format, builtin.RADIUSDetail,
 	},
-	Kinds: []format.Kind{ber.Kind, binary.Kind, delimited.Kind, fixed.Kind, jsonl.Kind, keyvalue.Kind, xml.Kind},
+	Kinds: []format.Kind{avro.Kind, ber.Kind, binary.Kind, delimited.Kind, fixed.Kind, jsonl.Kind, keyvalue.Kind, protobuf.Kind, xml.Kind},
 }

@@ -23,7 +23,7 @@ import (
 )
 
 // Of an answer so much is read, and so much is quoted.
-const answerBytes, quotedRunes = 64 << 10, 200
+const AnswerBytes, quotedRunes = 64 << 10, 200
 
 // maxRetryAfter keeps one wrong header from stopping deliveries for days.
 const maxRetryAfter = time.Hour
@@ -45,6 +45,8 @@ type Answer struct {
 	Status int
 	// Said is the start of its body, with no secret.
 	Said string
+	// Body is not for messages, since it may quote a secret.
+	Body string
 	// RetryAfter is how long it asks to be left alone.
 	RetryAfter time.Duration
 }
@@ -76,9 +78,9 @@ func Submit(ctx context.Context, client *http.Client, c agent.Connection, method
 			return agent.Outage(withoutURL(err))
 		}
 		defer answer.Body.Close()
-		text, _ := io.ReadAll(io.LimitReader(answer.Body, answerBytes)) // the status is what counts
+		text, _ := io.ReadAll(io.LimitReader(answer.Body, AnswerBytes)) // the status is what counts
 		said := quote(string(text), secret, credentials, strings.Trim(sent.URL.Path, "/"), sent.URL.RawQuery)
-		got = Answer{Status: answer.StatusCode, Said: said, RetryAfter: retryAfter(answer.Header)}
+		got = Answer{Status: answer.StatusCode, Said: said, Body: string(text), RetryAfter: retryAfter(answer.Header)}
 		return nil
 	})
 	return got, err

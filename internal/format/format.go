@@ -29,6 +29,9 @@ type Format struct {
 	// NewEncoder makes an encoder of records of type t. It is nil if the format
 	// cannot be written.
 	NewEncoder func(t *udr.Type, options WriteOptions) (Encoder, error)
+	// NewMessageEncoder is set if each record is a binary message of its own, which a topic carries.
+	// It makes an encoder of an agent's input.
+	NewMessageEncoder func(config agent.Config, topic string) (MessageEncoder, error)
 	// TraceKey, if it is set, returns the field by which its records are best traced.
 	TraceKey func() string
 	// Personal, if it is set, returns the names of the fields that viewers may not see.

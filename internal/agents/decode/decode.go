@@ -37,6 +37,9 @@ type decoder struct {
 // ReadMessages implements [message.Receiver].
 func (d *decoder) ReadMessages() { d.framed = true }
 
+// NeedsMessages implements [message.Demander].
+func (d *decoder) NeedsMessages() bool { return d.settings.Format.NewMessageEncoder != nil }
+
 func (d *decoder) Configure(c agent.Config) error {
 	chosen := d.settings.Format
 	routes := chosen.OwnRoutes()
@@ -65,6 +68,12 @@ func (d *decoder) Configure(c agent.Config) error {
 	options.Unrelated = c.Workflow().IsRealtime()
 	var optionsErr error
 	d.decoder, optionsErr = chosen.NewDecoder(declared, options)
+	if d.NeedsMessages() && !d.framed && options.Unrelated {
+		optionsErr = errors.Join(optionsErr, agent.Mistakef("format", "%s sets confluent, so it needs whole messages, as from kafka", chosen.Name))
+	}
+	if connected, may := d.decoder.(format.Connected); may {
+		optionsErr = errors.Join(optionsErr, connected.Connect(c))
+	}
 	return errors.Join(typeErr, optionsErr)
 }
 

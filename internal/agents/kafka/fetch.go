@@ -18,6 +18,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/fetch"
 
 	"github.com/weir/weir/internal/format/lines"
+	frames "github.com/weir/weir/internal/record/message"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -32,6 +33,7 @@ type fetcher struct {
 	client *kafka.Client
 	topic  string
 	scan   *agent.Scan
+	framed bool
 }
 
 // fetch asks one broker for its partitions.
@@ -87,7 +89,7 @@ func (f fetcher) take(ctx context.Context, p *partition, found fetch.ResponsePar
 	default:
 		return code
 	}
-	read, err := readCommitted(found, p.next)
+	read, err := f.readCommitted(found, p.next)
 	if err != nil {
 		return err
 	}
@@ -150,7 +152,7 @@ type reading struct {
 
 // readCommitted returns the messages from an offset on. It leaves out aborted transactions,
 // and the markers that end transactions.
-func readCommitted(found fetch.ResponsePartition, from int64) (read reading, _ error) {
+func (f fetcher) readCommitted(found fetch.ResponsePartition, from int64) (read reading, _ error) {
 	stream, _ := found.RecordSet.Records.(*protocol.RecordStream)
 	if stream == nil {
 		return reading{next: from}, nil
@@ -185,7 +187,7 @@ func readCommitted(found fetch.ResponsePartition, from int64) (read reading, _ e
 			}
 			read.next = max(read.next, m.offset+1)
 			if delivers && m.offset >= from {
-				read.lines = appendLine(read.lines, m.offset, m.value)
+				read.lines = f.append(read.lines, m)
 				read.last = m
 			}
 		}
@@ -215,6 +217,13 @@ func readMessage(batch protocol.RecordReader) (m message, err error) {
 		}
 	}
 	return m, err
+}
+
+func (f fetcher) append(dst []byte, m message) []byte {
+	if f.framed {
+		return frames.Append(dst, m.value)
+	}
+	return appendLine(dst, m.offset, m.value)
 }
 
 // appendLine formats a message as exactly one line. One that a decoder would split, pass

@@ -1,4 +1,4 @@
-// Package kafka is the collector that reads a topic, one line for each message. It joins no
+// Package kafka is the collector that reads a topic, one line or frame for each message. It joins no
 // consumer group: its offsets commit in the ledger, with the batch.
 package kafka
 
@@ -38,6 +38,8 @@ type collector struct {
 	cluster *broker.Cluster
 	// partitions holds a *partition under each source's key.
 	partitions sync.Map
+	// framed means that the messages are binary, and go on as frames and not as lines.
+	framed bool
 }
 
 // partition is how far one has been fetched. Open reads only its page.
@@ -75,6 +77,12 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	c.cluster, err = broker.Find(config, c.Connection, c.Topic)
 	return err
 }
+
+// FrameMessages implements [message.Framer].
+func (c *collector) FrameMessages() { c.framed = true }
+
+// SendsMessages implements [message.Sender].
+func (c *collector) SendsMessages() bool { return c.framed }
 
 // Streams implements [agent.Streamer].
 func (c *collector) Streams() {}
@@ -117,7 +125,7 @@ func (c *collector) scanOnce(ctx context.Context, client *kafka.Client, marks []
 		}
 	}
 	for _, led := range byLeader {
-		err = errors.Join(err, fetcher{client, c.Topic, scan}.fetch(ctx, led))
+		err = errors.Join(err, fetcher{client, c.Topic, scan, c.framed}.fetch(ctx, led))
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-// Package produce is the forwarder that sends records to a Kafka topic, as JSON. It sends
+// Package produce is the forwarder that sends records to a Kafka topic, as JSON, Avro or Protobuf. It sends
 // each at least once, under an ID by which a reader can drop a repeat.
 package produce
 
@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/connect/broker"
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/jsonl"
 	"github.com/weir/weir/internal/infra/kafkaconn"
 	"github.com/weir/weir/internal/infra/retry"
@@ -34,6 +35,8 @@ type Settings struct {
 	Connection string `yaml:"connection" required:"true" doc:"The Kafka."`
 	Topic      string `yaml:"topic" required:"true" doc:"The topic."`
 	Key        string `yaml:"key" doc:"The field that is each message's key, and so chooses its partition."`
+
+	Format format.Format `yaml:"format" doc:"A format file of the kind avro or protobuf that sets confluent: JSON unless set."`
 }
 
 // Factory makes Kafka forwarders.
@@ -44,6 +47,7 @@ type producer struct {
 	Settings
 	cluster *broker.Cluster
 	key     udr.Path
+	encoder format.MessageEncoder
 }
 
 func (p *producer) Configure(config agent.Config) (err error) {
@@ -51,6 +55,7 @@ func (p *producer) Configure(config agent.Config) (err error) {
 	if input := config.Input(); input == nil || input.Kind() != udr.KindRecord {
 		return errors.Join(err, agent.Mistakef("", "it takes records, not bytes"))
 	}
+	err = errors.Join(err, p.chooseEncoder(config))
 	if p.Key == "" {
 		return err
 	}
@@ -59,8 +64,40 @@ func (p *producer) Configure(config agent.Config) (err error) {
 	return errors.Join(err, wrongKey)
 }
 
+func (p *producer) chooseEncoder(config agent.Config) (err error) {
+	switch {
+	case p.Format.NewMessageEncoder != nil:
+		p.encoder, err = p.Format.NewMessageEncoder(config, p.Topic)
+	case p.Format.Name == "" || p.Format.Name == jsonl.Format.Name:
+		p.encoder = jsonEncoder{}
+	default:
+		err = agent.Mistakef("format", "%s writes files; name a format file of the kind avro or protobuf that sets confluent", p.Format.Name)
+	}
+	return err
+}
+
+type jsonEncoder struct{}
+
+func (jsonEncoder) Prepare(context.Context) error { return nil }
+
+func (jsonEncoder) Encode(r *udr.Record) ([]byte, error) {
+	line, err := jsonl.Append(nil, r)
+	return bytes.TrimSuffix(line, []byte("\n")), err
+}
+
+// OwnTypes implements [plan.TypeOwner].
+func (p *producer) OwnTypes() (types []*udr.Type) {
+	for _, route := range p.Format.OwnRoutes() {
+		types = append(types, route.Type)
+	}
+	return types
+}
+
 // Send implements [agent.Sender].
 func (p *producer) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, error) {
+	if err := p.encoder.Prepare(ctx); err != nil {
+		return agent.Delivery{}, err
+	}
 	var messages []kafka.Message
 	var size int
 	for m, err := range out.Messages() {
@@ -86,9 +123,9 @@ func (p *producer) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, 
 func sizeOf(m kafka.Message) int { return len(m.Key) + len(m.Value) + len(m.Headers[0].Value) }
 
 func (p *producer) messageOf(m agent.Message) (kafka.Message, error) {
-	line, err := jsonl.Append(nil, m.Record)
+	value, err := p.encoder.Encode(m.Record)
 	message := kafka.Message{
-		Value: bytes.TrimSuffix(line, []byte("\n")), Headers: []kafka.Header{{Key: idHeader, Value: []byte(m.ID)}}, WriterData: m.Number,
+		Value: value, Headers: []kafka.Header{{Key: idHeader, Value: []byte(m.ID)}}, WriterData: m.Number,
 	}
 	if p.Key != "" {
 		if key := p.key.Get(m.Record); !key.IsAbsent() {

@@ -94,6 +94,16 @@ func ParseLiteral(t *udr.Type, text string) (udr.Value, error) {
 	return value, explain(t, text, err)
 }
 
+// ParseExact is [ParseLiteral] for a decimal that was never a float, and so is never rounded.
+func ParseExact(t *udr.Type, text string) (udr.Value, error) {
+	n, valid := scanNumeral(text, '.')
+	if !valid {
+		return udr.Value{}, explain(t, text, errNotNumber)
+	}
+	value, err := n.exactDecimal(t)
+	return value, explain(t, text, err)
+}
+
 // LiteralType returns the first of int, decimal and float that keeps every digit
 // of a literal, or nil.
 func LiteralType(text string) *udr.Type {

@@ -24,6 +24,16 @@ type Sender interface {
 	SendsMessages() bool
 }
 
+// Framer is a [Sender] that sends frames only if it is told to, which is before it is asked or configured.
+type Framer interface {
+	FrameMessages()
+}
+
+// Demander is a [Receiver] whose format may be unable to find the bounds of its records.
+type Demander interface {
+	NeedsMessages() bool
+}
+
 // Receiver is a decoding agent that can read frames. It is told so before it is configured.
 type Receiver interface {
 	ReadMessages()

@@ -9,8 +9,23 @@ import (
 // findMessages notes the collectors whose bytes are framed messages.
 func (p *Plan) findMessages() {
 	for _, n := range p.Nodes {
+		n.demandMessages()
+	}
+	for _, n := range p.Nodes {
 		sender, may := n.First.(message.Sender)
 		n.Messages = may && sender.SendsMessages()
+	}
+}
+
+// demandMessages tells the collectors before a decoder that it needs frames.
+func (n *Node) demandMessages() {
+	if demander, may := n.First.(message.Demander); !may || !demander.NeedsMessages() {
+		return
+	}
+	for _, before := range n.From {
+		if framer, can := before.First.(message.Framer); can {
+			framer.FrameMessages()
+		}
 	}
 }
 
