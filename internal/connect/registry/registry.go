@@ -106,7 +106,7 @@ func (c *Client) ask(ctx context.Context, method, path string, body []byte) (fou
 	target := c.profile
 	target.URL = connect.AddressOf(c.profile).JoinPath(path).String()
 	err = retry.Briefly(ctx, func() error {
-		answer, err := connect.Submit(ctx, client, target, method, body)
+		answer, err := connect.Submit(ctx, client, target, connect.Request{Method: method, Body: body})
 		if err == nil {
 			found, err = read(answer)
 		}
