@@ -24,7 +24,7 @@ import (
 )
 
 // Of an answer so much is read, and so much is quoted.
-const answerBytes, quotedRunes = 64 << 10, 200
+const AnswerBytes, quotedRunes = 64 << 10, 200
 
 // maxRetryAfter keeps one wrong header from stopping deliveries for days.
 const maxRetryAfter = time.Hour
@@ -87,7 +87,7 @@ func Submit(ctx context.Context, client *http.Client, c agent.Connection, r Requ
 			return agent.Outage(withoutURL(err))
 		}
 		defer answer.Body.Close()
-		text, _ := io.ReadAll(io.LimitReader(answer.Body, answerBytes)) // the status is what counts
+		text, _ := io.ReadAll(io.LimitReader(answer.Body, AnswerBytes)) // the status is what counts
 		said := quote(string(text), secret, credentials, strings.Trim(sent.URL.Path, "/"), sent.URL.RawQuery)
 		got = Answer{Status: answer.StatusCode, Body: string(text), Said: said, RetryAfter: retryAfter(answer.Header)}
 		return nil
