@@ -36,6 +36,8 @@ type Format struct {
 	TraceKey func() string
 	// Personal, if it is set, returns the names of the fields that viewers may not see.
 	Personal func() []string
+	// NoCorrections says why its files cannot hold the reversals of weir rerate, if they cannot.
+	NoCorrections string
 	// Warnings are what the user should know of its definition.
 	Warnings config.Report
 }

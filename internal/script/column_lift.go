@@ -110,6 +110,9 @@ func (l *lift) untilFault(x *columnRun, rows column.Rows, into []*column.Vector)
 	m := x.Machine
 	for rest = rows; len(rest) > 0; rest = rest[1:] {
 		row := rest[0]
+		if x.spent > blockSteps {
+			x.leaveAlone(row)
+		}
 		if x.out.Fates[row] == column.Alone {
 			continue
 		}
@@ -118,6 +121,7 @@ func (l *lift) untilFault(x *columnRun, rows column.Rows, into []*column.Vector)
 		}
 		m.steps = maxSteps
 		l.run(m)
+		x.spent += maxSteps - m.steps
 		for i, result := range l.results {
 			if value := m.vars[result]; value.Kind() != udr.KindRecord || column.IsPlain(value.Record()) {
 				into[i].Set(row, value)

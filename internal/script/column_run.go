@@ -26,7 +26,12 @@ type columnRun struct {
 	out     *column.Outcome
 	// resting is how many blocks are yet to go through the closures, since most rows of one were left alone.
 	resting int
+	// spent counts the steps of the block at hand, and so the text that its columns hold.
+	spent int
 }
+
+// blockSteps make at most 32 MB of text. The rows that are left then go through the closures, which keep none.
+const blockSteps = 1 << 20
 
 // restBlocks keeps the work that is wasted on such a script to a few percent.
 const restBlocks = 16
@@ -46,6 +51,7 @@ func (m *Machine) ConsumeColumns(b column.Batch, in column.Block, out *column.Ou
 	x.pool = in.Pool()
 	x.size = in.Records.Len()
 	x.out = out
+	x.spent = 0
 	x.columns[argumentSlot] = in.Records
 	m.batch = b
 	m.input = nil

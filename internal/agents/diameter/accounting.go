@@ -25,12 +25,13 @@ func (s *server) account(request packet) packet {
 	if refused == nil {
 		id, refused = identify(its)
 	}
-	_, err := s.intake.Submit(func() ([]byte, error) {
+	line := func() []byte {
 		if refused != nil {
-			return refusedLine(request, refused), nil
+			return refusedLine(request, refused)
 		}
-		return s.dictionary.line(id, its, arrival, len(request)), nil
-	})
+		return s.dictionary.line(id, its, arrival, len(request))
+	}
+	_, err := s.intake.Submit(func() ([]byte, error) { return line(), nil })
 	switch {
 	case errors.Is(err, agent.ErrQueueFull):
 		refused = &refusal{result: tooBusy, reason: "the queue is full; send the request again"}

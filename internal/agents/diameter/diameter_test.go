@@ -39,7 +39,7 @@ func vendorAVP(vendor, code uint32, data []byte) []byte {
 var identity = appendNumber(appendNumber(appendAVP(nil, codeSessionID, []byte("s")), codeRecordNumber, 7), codeRecordType, 1)
 
 func message(command uint32, body ...[]byte) packet {
-	return packet(slices.Concat(new(server).request(command), slices.Concat(body...))).sealed()
+	return slices.Concat(new(server).request(command), slices.Concat(body...)).sealed()
 }
 
 func resultOf(t *testing.T, answer packet) result {

@@ -62,6 +62,9 @@ func (e *encoder) OwnTypes() (types []*udr.Type) {
 	return types
 }
 
+// RefusesCorrections implements [plan.CorrectionRefuser].
+func (e *encoder) RefusesCorrections() string { return e.settings.Format.NoCorrections }
+
 func (e *encoder) Configure(c agent.Config) (err error) {
 	e.out = c.Output(agent.MainRoute, udr.BytesType)
 	e.extension = c.DeclareMetric("extension", udr.StringType)

@@ -19,6 +19,8 @@ const (
 type split struct {
 	names  []string
 	fields []int
+	// areSorted means that the next agent takes pieces.
+	areSorted bool
 
 	files    []*file
 	byValues map[string]*file
@@ -27,7 +29,10 @@ type split struct {
 }
 
 // SplitBy implements [plan.SplitEncoder].
-func (e *encoder) SplitBy(fields []string) { e.split.names = fields }
+func (e *encoder) SplitBy(fields []string, areSorted bool) {
+	e.split.names = fields
+	e.split.areSorted = areSorted
+}
 
 // findFields leaves it to the forwarder to report one that is missing.
 func (s *split) findFields(input *udr.Type) {
@@ -68,9 +73,17 @@ func (e *encoder) consumeSplit(b agent.Batch, r *udr.Record) error {
 		s.byValues[f.values] = f
 		s.files = append(s.files, f)
 	}
-	s.piece = outfile.Piece{Values: f.values, Data: e.buffer}.Append(s.piece[:0])
-	b.Write(e.out, s.piece)
+	e.writePiece(b, outfile.Piece{Values: f.values, Data: e.buffer})
 	return nil
+}
+
+func (e *encoder) writePiece(b agent.Batch, p outfile.Piece) {
+	if !e.split.areSorted {
+		b.Write(e.out, p.Data)
+		return
+	}
+	e.split.piece = p.Append(e.split.piece[:0])
+	b.Write(e.out, e.split.piece)
 }
 
 func (s *split) readValues(r *udr.Record) error {
@@ -99,7 +112,7 @@ func (e *encoder) finishSplit(b agent.Batch) error {
 		if err != nil {
 			return err
 		}
-		b.Write(e.out, outfile.Piece{Values: f.values, Data: trailer, Blanks: blanks}.Append(nil))
+		e.writePiece(b, outfile.Piece{Values: f.values, Data: trailer, Blanks: blanks})
 	}
 	return nil
 }

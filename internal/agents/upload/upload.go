@@ -70,7 +70,7 @@ func (u *uploader) Configure(c agent.Config) error {
 	var serverErr, dirErr error
 	u.server, serverErr = remote.Find(c, u.settings.Connection)
 	u.settings.Dir, dirErr = u.server.Folder("dir", u.settings.Dir)
-	nameErr := u.Files.Configure(c)
+	nameErr := u.Files.Configure(c, u.settings.Dir)
 	if nameErr == nil && !remote.IsSafe(u.settings.Name) {
 		nameErr = agent.Mistakef("name", "a file's name cannot hold a backslash or a control character")
 	}

@@ -63,7 +63,7 @@ func (w *writer) Configure(c agent.Config) error {
 	w.Stager = outfile.NewStager(c, w.settings.Dir)
 	shared, _ := c.Shared(func() (any, error) { return new(sharing), nil }) // it cannot fail
 	w.sharing = shared.(*sharing)
-	return w.Files.Configure(c)
+	return w.Files.Configure(c, string(w.settings.Dir))
 }
 
 // Begin implements [outfile.Destination].

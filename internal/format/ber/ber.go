@@ -58,7 +58,11 @@ func (d *Definition) Compile(string) (format.Format, error) {
 	if err := errors.Join(mistakes...); err != nil {
 		return format.Format{}, err
 	}
-	return format.Format{NewDecoder: p.newDecoder, NewEncoder: p.newEncoder, Warnings: warnings}, nil
+	compiled := format.Format{NewDecoder: p.newDecoder, NewEncoder: p.newEncoder, Warnings: warnings}
+	if _, hasMark := p.typ.Index("correction"); !hasMark {
+		compiled.NoCorrections = "the module has no field correction to mark a reversal by; settle the difference as you have agreed with the receiver"
+	}
+	return compiled, nil
 }
 
 // compileType returns a node if the type could be found, whatever else is wrong.

@@ -99,6 +99,19 @@ var keyedCases = map[string]func(*fixture){
 		f.commit(attempt, nothing)
 		f.equal(f.DeclareState(f.ctx, scope, nil, false), error(&ledger.StateChangeError{Agent: "sum", Was: "sums"}))
 	},
+	"each series has its own numbers, and is state": func(f *fixture) {
+		f.ok(f.DeclareState(f.ctx, scope, map[string]string{"write": "partners"}, false))
+		var effects batch.Effects
+		for _, series := range []string{"a", "b", "a", ""} {
+			effects.Staged = append(effects.Staged, batch.Staged{Agent: "write", Staged: agent.Staged{Numbered: true, Series: series}})
+		}
+		var numbers []int64
+		for _, staged := range f.commit(f.begin("a"), effects).Effects.Staged {
+			numbers = append(numbers, staged.Sequence)
+		}
+		f.equal(numbers, []int64{1, 1, 2, 1})
+		f.equal(f.DeclareState(f.ctx, scope, nil, false), error(&ledger.StateChangeError{Agent: "write", Was: "partners"}))
+	},
 	"a scope moves with its marks, keys and records": func(f *fixture) {
 		const renamed = batch.Scope("voice@default")
 		meanings := map[string]string{collector: "files", "dedupe": "id", "sum": "sums"}

@@ -125,6 +125,7 @@ func (l *Ledger) DeclareState(ctx context.Context, scope batch.Scope, meanings m
 				EXISTS (SELECT 1 FROM marks WHERE scope = a.scope AND collector = a.agent) OR
 				EXISTS (SELECT 1 FROM chunks WHERE logged AND scope = a.scope AND agent = a.agent) OR
 				EXISTS (SELECT 1 FROM state_packs WHERE scope = a.scope AND agent = a.agent) OR
+				EXISTS (SELECT 1 FROM agents WHERE scope = a.scope AND instr(agent, a.agent || '/') = 1) OR
 				EXISTS (SELECT 1 FROM key_packs WHERE scope = a.scope AND agent = a.agent AND NOT staged))
 			ORDER BY agent`, scope)
 		for change, err := range stored {

@@ -54,7 +54,7 @@ func (p *Plan) configure(n *Node, value any, input *udr.Type, control Control) (
 		c.Output(agent.MainRoute, udr.BytesType)
 	}
 	n.tellLoneItems(value)
-	n.tellSplit(value)
+	n.tellSplit(value, p.standIn != nil)
 	if receiver, may := value.(message.Receiver); may && n.isGivenMessages() {
 		receiver.ReadMessages()
 	}

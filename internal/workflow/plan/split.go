@@ -6,16 +6,19 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// Splitter is a forwarder that may want a file for each value of some fields. Both methods are called before it is configured.
+// Splitter is a forwarder that may want a file for each value of some fields. Its methods are called before it is configured.
 type Splitter interface {
 	SplitFields() []string
 	// SplitRecords gives it the type that has those fields, if a [SplitEncoder] leads to it.
 	SplitRecords(*udr.Type)
+	// SeriesMeaning says what tells the sequences of those files apart, or returns "".
+	SeriesMeaning() string
 }
 
 // SplitEncoder is an encoder that can keep those files apart. It is given the fields before it is configured.
 type SplitEncoder interface {
-	SplitBy(fields []string)
+	// Unless the files are sorted out after it, as in a dry run, it writes their bytes bare.
+	SplitBy(fields []string, areSorted bool)
 }
 
 func splitFieldsOf(n *Node) []string {
@@ -42,9 +45,9 @@ func (p *Plan) findSplits() {
 	}
 }
 
-func (n *Node) tellSplit(value any) {
+func (n *Node) tellSplit(value any, isDryRun bool) {
 	if encoder, can := value.(SplitEncoder); can {
-		encoder.SplitBy(n.splitBy)
+		encoder.SplitBy(n.splitBy, !isDryRun)
 	}
 	if splitter, may := value.(Splitter); may && len(n.From) > 0 && is[SplitEncoder](n.From[0].First) {
 		splitter.SplitRecords(n.From[0].Input)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -78,8 +79,21 @@ func (f *Files) SplitFields() []string { return fieldsIn(f.template) }
 // SplitRecords implements [plan.Splitter].
 func (f *Files) SplitRecords(t *udr.Type) { f.records = t }
 
-// Configure checks the settings.
-func (f *Files) Configure(c agent.Config) error {
+// SeriesMeaning implements [plan.Splitter].
+func (f *Files) SeriesMeaning() string {
+	if pieces := partnerIn(f.template); len(pieces) > 0 {
+		return "a sequence of files for each " + strings.Join(pieces, "")
+	}
+	return ""
+}
+
+// Configure checks the settings, and that the folder was not meant to split the batch.
+func (f *Files) Configure(c agent.Config, dir string) error {
+	for _, name := range fieldsIn(dir) {
+		if f.records != nil && slices.Contains(f.records.FieldNames(), name) {
+			return agent.Mistakef("dir", "a folder cannot be named by a field; put {%s} into name", name)
+		}
+	}
 	var nameErr, blanksErr error
 	f.name, nameErr = parseTemplate(f.template, c, f.records)
 	f.blanks, blanksErr = findBlanks(c, f.gzip)
@@ -96,7 +110,7 @@ func (f *Files) ConsumeBytes(b agent.Batch, data []byte, records int) error {
 }
 
 func (f *Files) add(b agent.Batch, data []byte) (err error) {
-	if f.name.splits {
+	if len(f.name.fields) > 0 {
 		return f.spool.add(data)
 	}
 	if f.only == nil {
@@ -115,7 +129,14 @@ func (f *Files) Stage(b agent.Batch) (all []agent.Staged, _ error) {
 		return []agent.Staged{staged}, err
 	}
 	counted := &copyCounter{Batch: b}
+	valuesOf := map[string]string{}
 	for nth, file := range f.spool.files {
+		partner := f.name.partner(strings.Split(file.values, valueEnd))
+		if other, isTaken := valuesOf[partner]; isTaken {
+			return nil, fmt.Errorf("the values %s and %s both give a file the name %s; put between the fields in name what none of them holds",
+				strings.TrimSuffix(other, valueEnd), strings.TrimSuffix(file.values, valueEnd), partner)
+		}
+		valuesOf[partner] = file.values
 		counted.place = &[2]int64{counted.size, counted.size}
 		if err := f.send(counted, nth, file); err != nil {
 			return nil, err
@@ -124,7 +145,7 @@ func (f *Files) Stage(b agent.Batch) (all []agent.Staged, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		staged.Series = fmt.Sprintf("%x", xxh3.HashString128(file.values).Bytes()) // a value may be personal
+		staged.Series = fmt.Sprintf("%x", xxh3.HashString128(partner).Bytes()) // a value may be personal
 		all = append(all, staged)
 	}
 	return all, nil

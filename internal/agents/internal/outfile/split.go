@@ -25,7 +25,7 @@ type Piece struct {
 	Blanks []byte
 }
 
-// valueEnd follows each value. It is part of the stored name of a sequence.
+// valueEnd follows each value.
 const valueEnd = "/"
 
 // AppendValue adds the value of a field to those of a [Piece]. It refuses one that could not stand
@@ -34,8 +34,8 @@ func AppendValue(values []byte, value string) ([]byte, error) {
 	switch {
 	case value == "":
 		return nil, errors.New("is empty")
-	case len(value) > maxValue:
-		return nil, fmt.Errorf("is longer than %d bytes", maxValue)
+	case len(values)+len(value) > maxValue:
+		return nil, fmt.Errorf("brings the fields of the name to over %d bytes", maxValue)
 	case value[0] == '.':
 		return nil, errors.New("starts with a dot")
 	case strings.ContainsAny(value, `/\`) || strings.ContainsFunc(value, unicode.IsControl) || !utf8.ValidString(value):

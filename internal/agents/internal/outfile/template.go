@@ -27,8 +27,8 @@ type Template struct {
 	parts []part
 	// digits is that of [Description].
 	digits int
-	// splits means that it has fields of the records.
-	splits bool
+	// fields holds those of the records by which it splits a batch.
+	fields, partnerPieces []string
 }
 
 // part is given the values of the template's fields. A nil part is the sequence number, which only the commit knows.
@@ -53,10 +53,35 @@ func fieldsIn(template string) (fields []string) {
 	return slices.Compact(fields)
 }
 
+// partnerIn returns the pieces of a template from its first field to its last. They tell the files of a split apart.
+func partnerIn(template string) []string {
+	fields := fieldsIn(template)
+	isField := func(piece string) bool { return piece[0] == '{' && slices.Contains(fields, strings.Trim(piece, "{}")) }
+	pieces := placeholder.FindAllString(template, -1)
+	for len(pieces) > 0 && !isField(pieces[0]) {
+		pieces = pieces[1:]
+	}
+	for len(pieces) > 0 && !isField(pieces[len(pieces)-1]) {
+		pieces = pieces[:len(pieces)-1]
+	}
+	return pieces
+}
+
+// partner returns those pieces with the values of the fields.
+func (t Template) partner(values []string) string {
+	pieces := slices.Clone(t.partnerPieces)
+	for i, piece := range pieces {
+		if nth := slices.Index(t.fields, strings.Trim(piece, "{}")); nth >= 0 && piece[0] == '{' {
+			pieces[i] = values[nth]
+		}
+	}
+	return strings.Join(pieces, "")
+}
+
 // parseTemplate reads the setting "name". records is nil unless the name may have its fields.
 func parseTemplate(text string, c agent.Config, records *udr.Type) (Template, error) {
 	fields := fieldsIn(text)
-	t := Template{splits: len(fields) > 0}
+	t := Template{fields: fields, partnerPieces: partnerIn(text)}
 	switch {
 	case strings.Contains(text, "/") || strings.HasPrefix(text, "."):
 		return t, agent.Mistakef("name", "a file's name cannot hold a / or start with a dot")

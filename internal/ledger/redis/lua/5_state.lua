@@ -7,10 +7,12 @@ function steps.declareState(scope, force, ...)
   for i = 1, #given, 2 do meanings[given[i]] = given[i + 1] end
   local agents = call('HKEYS', key)
   table.sort(agents)
+  local hasSeries = {}
+  for _, counter in ipairs(call('HKEYS', prefix .. 'sequences:' .. scope)) do hasSeries[string.match(counter, '^(.*)/') or ''] = true end
   for _, agent in ipairs(agents) do
     local was = call('HGET', key, agent)
     local hasState = call('EXISTS', marksOf(scope, agent), keysOf(scope, agent) .. 'kept', holdOf('log', scope, agent), holdOf('states', scope, agent)) > 0
-    if hasState and was ~= meanings[agent] and force ~= '1' then return {agent, was} end
+    if (hasState or hasSeries[agent]) and was ~= meanings[agent] and force ~= '1' then return {agent, was} end
   end
   call('DEL', key)
   if #given > 0 then call('HSET', key, ...) end
