@@ -74,15 +74,17 @@ type server struct {
 	dictionary dictionary
 	intake     agent.Intake
 	// origin holds the AVPs Origin-Host and Origin-Realm.
-	origin []byte
+	origin  []byte
+	workers *workers
 }
 
 func newServer(s Settings, intake agent.Intake) *server {
 	origin := appendAVP(appendAVP(nil, codeOriginHost, []byte(s.Host)), codeOriginRealm, []byte(s.Realm))
-	return &server{s, newDictionary(s.AVPs), intake, origin}
+	return &server{s, newDictionary(s.AVPs), intake, origin, newWorkers()}
 }
 
 func (s *server) serve(ctx context.Context, socket net.Listener) error {
+	defer s.workers.close()
 	var peers sync.WaitGroup
 	defer peers.Wait()
 	serving, stop := context.WithCancel(ctx)

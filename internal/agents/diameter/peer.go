@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -36,7 +37,7 @@ const (
 // errDisconnected ends a connection as the protocol says.
 var errDisconnected = errors.New("the peer has asked to disconnect")
 
-// peer is one connection. One goroutine reads it, one writes it, and each accounting request has its own.
+// peer is one connection. One goroutine reads it, one writes it, and each accounting request has a worker.
 type peer struct {
 	*server
 	connection net.Conn
@@ -55,7 +56,7 @@ type peer struct {
 func newPeer(s *server, connection net.Conn) *peer {
 	return &peer{
 		server: s, connection: connection, in: bufio.NewReaderSize(connection, 64<<10),
-		out: make(chan packet, 256), room: semaphore.NewWeighted(peerBytes),
+		out: make(chan packet, peerBytes/requestCost), room: semaphore.NewWeighted(peerBytes),
 	}
 }
 
@@ -94,6 +95,9 @@ func (p *peer) write() {
 	buffer := bufio.NewWriterSize(deadlined{p.connection}, 32<<10)
 	for next := range p.out {
 		_, err := buffer.Write(next.sealed())
+		if len(p.out) == 0 {
+			runtime.Gosched() // the other answers of its batch can then share the write
+		}
 		if err == nil && len(p.out) == 0 {
 			err = buffer.Flush()
 		}
@@ -188,7 +192,9 @@ func checkHeader(header packet) *refusal {
 // take handles a message, and calls done when it holds it no more.
 func (p *peer) take(message packet, done func()) error {
 	if p.name != "" && message.isRequest() && message.command() == accounting {
-		p.answering.Go(func() {
+		p.answering.Add(1)
+		p.workers.run(func() {
+			defer p.answering.Done()
 			defer done()
 			p.out <- p.account(message)
 		})

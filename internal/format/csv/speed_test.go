@@ -13,8 +13,9 @@ import (
 
 	"github.com/weir/weir/internal/format/csv"
 	"github.com/weir/weir/internal/format/formattest"
-	"github.com/weir/weir/internal/record/arena"
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/pkg/agent"
 )
 
 const benchmarkRows = 5000
@@ -36,7 +37,7 @@ func calls(quote string) string {
 }
 
 // BenchmarkAgainstEncodingCSV has both read the same text into strings, by turns, and takes
-// the median of each. weir also makes records, counts lines and sums the bytes. encoding/csv
+// the median of each. weir reads columns, as a run does, and also counts lines and sums the bytes. encoding/csv
 // runs as it comes, and with ReuseRecord.
 func BenchmarkAgainstEncodingCSV(b *testing.B) {
 	decoder := formattest.NewDecoder(b, csv.Format, nil, options{})
@@ -49,12 +50,7 @@ func BenchmarkAgainstEncodingCSV(b *testing.B) {
 			}
 			var own, plain, reusing []time.Duration
 			for b.Loop() {
-				reader, records := decoder.Decode(stream.New(strings.NewReader(c.source)), nil), new(arena.Arena)
-				own = append(own, timeRows(b, benchmarkRows, func() error {
-					records.Reset()
-					_, err := reader.Read(records)
-					return err
-				}))
+				own = append(own, timeColumns(b, decoder.Decode(stream.New(strings.NewReader(c.source)), nil)))
 				plain, reusing = append(plain, standard(false)), append(reusing, standard(true))
 			}
 			b.ReportMetric(float64(len(c.source))/1e6/median(own), "weir-MB/s")
@@ -79,4 +75,25 @@ func timeRows(b *testing.B, want int, read func() error) time.Duration {
 		b.Fatalf("read %d rows, and then: %v", rows, err)
 	}
 	return time.Since(start)
+}
+
+// timeColumns cuts out every cell, which a run does only for those that it reads.
+func timeColumns(b *testing.B, reader agent.RecordReader) time.Duration {
+	const blockRows = 384
+	pool := new(column.Pool)
+	began := time.Now()
+	for rows := 0; rows < benchmarkRows; pool.Reset() {
+		block := reader.(column.Reader).ReadColumns(pool, blockRows)
+		rows += len(block.Rows)
+		if len(block.Rows) > 0 {
+			for i := range block.Records.Type.Fields() {
+				block.Records.Field(i)
+			}
+		} else if _, err := reader.Read(pool); err != nil {
+			b.Fatal(err)
+		} else {
+			rows++
+		}
+	}
+	return time.Since(began)
 }
