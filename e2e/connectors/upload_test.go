@@ -129,3 +129,31 @@ func TestACrashBetweenTheCopyAndTheDeleteOfAnObjectLeavesOne(t *testing.T) {
 	s.checkNames(r, "out", "000001")
 	s.must(unless(len(r.staged(besideOut)) == 0, "the hidden object is left"))
 }
+
+func TestEachPartnersUploadSurvivesAKillAndASweep(t *testing.T) {
+	forEachProtocol(t, func(t *testing.T, open func(*site) share) {
+		t.Parallel()
+		s := newSite(t)
+		r := open(s)
+		s.setUp(r.profile, "disk: in", "decode: {format: jsonl, type: Row}", "encode: jsonl", r.upload("name: '{id}-{seq:2}'"))
+		rows := s.newRows(3)
+		// The first is too large to wait in memory.
+		first := strings.Repeat(asLines(rows[:1]), 4000)
+		s.write("in/a", first+asLines(rows[1:]))
+		s.exits(-1, s.start(crashpoint.Staged, "run", "."))
+		s.exits(-1, s.start(crashpoint.Committed, "run", "."))
+		for name := range r.staged(besideOut) {
+			if strings.Contains(name, "-2-test-") {
+				r.remove(besideOut + "/" + name)
+			}
+		}
+		s.write("in/b", asLines([]row{{rows[1].ID, 9}}))
+		s.checkSaid(s.weir("run", "."), "has been made again")
+		s.checkDelivered(r, "out", map[string]string{
+			"r0001-01": first, "r0002-01": asLines(rows[1:2]), "r0003-01": asLines(rows[2:]), "r0002-02": asLines([]row{{rows[1].ID, 9}}),
+		})
+		if left := r.staged(besideOut); len(left) > 0 {
+			t.Errorf("%d hidden files are left", len(left))
+		}
+	})
+}
