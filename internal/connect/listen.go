@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"sync"
 
 	"golang.org/x/net/netutil"
 
@@ -45,6 +46,33 @@ func Listen(ctx context.Context, address string, connections int, files ServerTL
 		return socket, nil
 	}
 	return tls.NewListener(socket, config), nil
+}
+
+// Serve gives each connection of a socket a goroutine, until ctx ends or the socket fails. It then ends
+// their context, and waits for them.
+func Serve(ctx context.Context, socket net.Listener, handle func(context.Context, net.Conn)) error {
+	var connections sync.WaitGroup
+	defer connections.Wait()
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	context.AfterFunc(serving, func() { _ = socket.Close() })
+	for {
+		connection, err := socket.Accept()
+		if err != nil {
+			return UnlessStopped(ctx, err)
+		}
+		connections.Go(func() { handle(serving, connection) })
+	}
+}
+
+// UnlessStopped returns a listening socket's error as an outage, or nil if the end of ctx has caused it.
+func UnlessStopped(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	default:
+		return agent.Outage(err)
+	}
 }
 
 func (files ServerTLS) config() (*tls.Config, error) {

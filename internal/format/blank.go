@@ -29,6 +29,9 @@ const (
 	LittleEndian Numerals = "little"
 )
 
+// MaxDigits is the most that a sequence number can be given, since it is an int64.
+const MaxDigits = 18
+
 // Blank is the place of a sequence number in a file.
 type Blank struct {
 	Offset   int64    `json:"offset"`

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"sync"
 	"time"
 
 	"github.com/weir/weir/internal/connect"
@@ -65,7 +64,9 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 	if err != nil {
 		return err
 	}
-	return newServer(l.Settings, intake).serve(ctx, socket)
+	s := newServer(l.Settings, intake)
+	defer s.workers.close()
+	return connect.Serve(ctx, socket, func(ctx context.Context, connection net.Conn) { newPeer(s, connection).serve(ctx) })
 }
 
 // server is what all connections share.
@@ -81,24 +82,4 @@ type server struct {
 func newServer(s Settings, intake agent.Intake) *server {
 	origin := appendAVP(appendAVP(nil, codeOriginHost, []byte(s.Host)), codeOriginRealm, []byte(s.Realm))
 	return &server{s, newDictionary(s.AVPs), intake, origin, newWorkers()}
-}
-
-func (s *server) serve(ctx context.Context, socket net.Listener) error {
-	defer s.workers.close()
-	var peers sync.WaitGroup
-	defer peers.Wait()
-	serving, stop := context.WithCancel(ctx)
-	defer stop()
-	context.AfterFunc(serving, func() { _ = socket.Close() })
-	for {
-		connection, err := socket.Accept()
-		switch {
-		case err == nil:
-			peers.Go(func() { newPeer(s, connection).serve(serving) })
-		case ctx.Err() != nil:
-			return nil
-		default:
-			return agent.Outage(err)
-		}
-	}
 }

@@ -74,7 +74,7 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 	s := newServer(gateway{intake.(resend.Notebook)}, l.networks)
 	loops, ctx := errgroup.WithContext(ctx)
 	loops.Go(func() error { return s.serveUDP(ctx, datagrams.(*net.UDPConn)) })
-	loops.Go(func() error { return s.serveTCP(ctx, streams) })
+	loops.Go(func() error { return connect.Serve(ctx, streams, s.serveConnection) })
 	loops.Go(func() error {
 		s.expireHeld(ctx, l.Hold)
 		return nil

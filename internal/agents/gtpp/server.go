@@ -17,7 +17,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/weir/weir/internal/connect"
-	"github.com/weir/weir/pkg/agent"
 )
 
 const (
@@ -79,7 +78,7 @@ func (s *server) serveUDP(ctx context.Context, socket *net.UDPConn) error {
 	for {
 		size, from, err := socket.ReadFromUDPAddrPort(datagram)
 		if err != nil {
-			return unlessStopped(ctx, err)
+			return connect.UnlessStopped(ctx, err)
 		}
 		if !s.admits(senderOf(from)) || !s.room.TryAcquire(int64(size+requestCost)) {
 			continue
@@ -88,30 +87,6 @@ func (s *server) serveUDP(ctx context.Context, socket *net.UDPConn) error {
 		answering.Go(func() {
 			s.handle(packet, senderOf(from), func(response []byte) { _, _ = socket.WriteToUDPAddrPort(response, from) })
 		})
-	}
-}
-
-func unlessStopped(ctx context.Context, err error) error {
-	select {
-	case <-ctx.Done():
-		return nil
-	default:
-		return agent.Outage(err)
-	}
-}
-
-func (s *server) serveTCP(ctx context.Context, socket net.Listener) error {
-	var connections sync.WaitGroup
-	defer connections.Wait()
-	serving, stop := context.WithCancel(ctx)
-	defer stop()
-	context.AfterFunc(serving, func() { _ = socket.Close() })
-	for {
-		connection, err := socket.Accept()
-		if err != nil {
-			return unlessStopped(ctx, err)
-		}
-		connections.Go(func() { s.serveConnection(serving, connection) })
 	}
 }
 

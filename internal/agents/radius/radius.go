@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	"layeh.com/radius"
 	"layeh.com/radius/rfc2865"
 	"layeh.com/radius/rfc2869"
@@ -56,9 +57,7 @@ func (*listener) Policy() resend.Policy { return resend.Identified }
 
 func (l *listener) Configure(c agent.Config) (err error) {
 	c.KeepKeys(resend.Meaning, l.Window)
-	if _, _, wrong := net.SplitHostPort(l.Settings.Listen); wrong != nil {
-		err = agent.Mistakef("listen", "expected HOST:PORT or :PORT, not %q", l.Settings.Listen)
-	}
+	_, err = connect.IsLoopback(l.Settings.Listen)
 	var inClients error
 	l.clients, inClients = newClients(l.Settings)
 	shared, inDictionaries := c.Shared(func() (any, error) { return readDictionaries(l.Dictionaries) })
@@ -78,6 +77,7 @@ func (l *listener) Listen(ctx context.Context, intake agent.Intake) error {
 		return err
 	}
 	s := &server{socket: opened.(*net.UDPConn), clients: senders, vendors: l.vendors, intake: intake, waiting: map[transmission]bool{}}
+	s.complaints.Interval = time.Minute
 	defer s.socket.Close()
 	defer s.answering.Wait()
 	_ = s.socket.SetReadBuffer(socketBytes) // a smaller one only leads to more resends
@@ -102,8 +102,8 @@ type server struct {
 	clients clients
 	vendors vendors
 	intake  agent.Intake
-	// complained is when a dropped datagram was last logged.
-	complained time.Time
+	// complaints spaces the log's lines on dropped datagrams.
+	complaints rate.Sometimes
 
 	answering sync.WaitGroup
 	mu        sync.Mutex
@@ -119,10 +119,9 @@ type transmission struct {
 func (s *server) take(datagram []byte, from netip.AddrPort) {
 	request, err := s.parse(datagram, from.Addr())
 	if err != nil {
-		if time.Since(s.complained) > time.Minute {
-			s.complained = time.Now()
+		s.complaints.Do(func() {
 			slog.Warn("a RADIUS packet was dropped; no other is logged for a minute", "from", from, "error", err)
-		}
+		})
 		return
 	}
 	if request.Code == radius.CodeStatusServer {

@@ -151,7 +151,10 @@ func (u *uploader) Discard(ctx context.Context, lost agent.Attempt) error {
 
 // findLast returns the number of the first file that an attempt has not left whole. It may have begun that.
 func (u *uploader) findLast(ctx context.Context, lost agent.Attempt) (nth int, _ error) {
-	for ; len(u.SplitFields()) > 0; nth++ {
+	if len(u.SplitFields()) == 0 {
+		return 0, nil
+	}
+	for ; ; nth++ {
 		inside, beside := u.places(lost, nth)
 		_, err := u.server.Stat(ctx, inside)
 		if errors.Is(err, fs.ErrNotExist) && beside.Name != "" {
@@ -161,10 +164,9 @@ func (u *uploader) findLast(ctx context.Context, lost agent.Attempt) (nth int, _
 			return 0, err
 		}
 		if err != nil {
-			break
+			return nth, nil //nolint:nilerr // a server that refuses to show a file has none to remove
 		}
 	}
-	return nth, nil //nolint:nilerr // a server that refuses to show a file has none to remove
 }
 
 func (u *uploader) discard(ctx context.Context, lost agent.Attempt, nth int) error {

@@ -21,9 +21,6 @@ type Sequence struct {
 	Digits int    `yaml:"digits" required:"true" doc:"How many digits it has. After the highest number comes 1."`
 }
 
-// maxDigits fit an int64.
-const maxDigits = 18
-
 // summary is what a written file says of itself, in its header and its trailer. A reader passes over
 // these places, so a writer has an envelope of its own.
 type summary struct {
@@ -63,8 +60,8 @@ func newSummary(d *Definition, e *envelope) (*summary, error) {
 	if d.Sequence != nil {
 		s.sequence = find("sequence.at", d.Sequence.At, true, isText, "a text")
 		s.digits = d.Sequence.Digits
-		if s.digits < 1 || s.digits > maxDigits {
-			mistakes = append(mistakes, agent.Mistakef("sequence.digits", "a number has 1 to %d digits", maxDigits))
+		if s.digits < 1 || s.digits > format.MaxDigits {
+			mistakes = append(mistakes, agent.Mistakef("sequence.digits", "a number has 1 to %d digits", format.MaxDigits))
 		}
 	}
 	for i, path := range d.Written {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/config/suggest"
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -38,9 +39,6 @@ var (
 	placeholder = regexp.MustCompile(`\{[^{}]*\}|[^{}]+|.`)
 	builtIns    = []string{"source", "txn", "seq", "date", "time", "ext"}
 )
-
-// maxDigits fit an int64.
-const maxDigits = 18
 
 // fieldsIn returns the placeholders that can only be fields, sorted.
 func fieldsIn(template string) (fields []string) {
@@ -109,8 +107,8 @@ func parseTemplate(text string, c agent.Config, records *udr.Type) (Template, er
 }
 
 func (t *Template) setDigits(text string) (err error) {
-	if t.digits, err = strconv.Atoi(text); err != nil || t.digits < 1 || t.digits > maxDigits {
-		return fmt.Errorf("expected 1 to %d digits, as in {seq:5}, not {seq:%s}", maxDigits, text)
+	if t.digits, err = strconv.Atoi(text); err != nil || t.digits < 1 || t.digits > format.MaxDigits {
+		return fmt.Errorf("expected 1 to %d digits, as in {seq:5}, not {seq:%s}", format.MaxDigits, text)
 	}
 	return nil
 }
