@@ -67,9 +67,7 @@ func (v *vector) decode(cells []byte) error {
 			}
 			v.codes = append(v.codes, code)
 		case v.Kind == udr.KindDecimal:
-			if err := v.addDecimal(in.Decimal()); err != nil {
-				return err
-			}
+			v.addDecimal(in.Decimal())
 		default:
 			last += in.Int()
 			v.numbers = append(v.numbers, last)

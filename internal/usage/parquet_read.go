@@ -10,7 +10,9 @@ import (
 
 	library "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/quagmt/udecimal"
 
+	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -32,7 +34,11 @@ func (k *Keeper) readFile(ctx context.Context, part *store.UsagePart, visit func
 	for _, group := range file.RowGroups() {
 		chunks, rows := group.ColumnChunks(), int(group.NumRows())
 		readSome := func(column, first, end int, into *vector) error {
-			return into.readChunk(chunks[leafOf(column, len(columns))], first, end)
+			chunk := chunks[leafOf(column, len(columns))]
+			if into.Kind == udr.KindDecimal && chunk.Type().Kind() == library.ByteArray {
+				return into.readSpelled(chunk, first, end)
+			}
+			return into.readChunk(chunk, first, end)
 		}
 		err := visit(&block{
 			rows: rows, columns: columns, readSome: readSome,
@@ -57,6 +63,27 @@ func mayHold(chunk library.ColumnChunk, value *vector) bool {
 	}
 	may, err := filter.Check(value.valueAt(0, nil))
 	return may || err != nil
+}
+
+// readSpelled undoes [vector.spelled].
+func (v *vector) readSpelled(chunk library.ColumnChunk, start, end int) error {
+	texts := &vector{Column: usage.Column{Kind: udr.KindString, Optional: v.Optional}}
+	if err := texts.readChunk(chunk, start, end); err != nil {
+		return err
+	}
+	v.absent = texts.absent
+	for row := range texts.codes {
+		if v.isAbsent(row) {
+			v.addZero()
+			continue
+		}
+		d, err := udecimal.Parse(string(texts.textAt(row)))
+		if err != nil {
+			return errDamaged
+		}
+		v.addDecimal(d)
+	}
+	return nil
 }
 
 // readChunk reads the rows from start to before end.

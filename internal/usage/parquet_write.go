@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"slices"
 
 	library "github.com/parquet-go/parquet-go"
 
@@ -29,12 +30,17 @@ func leafOf(column, columns int) int { return (column - firstField + columns) % 
 func writeParquet(to io.Writer, name string, vectors []*vector) error {
 	names, nodes := make([]string, len(vectors)), make([]library.Node, len(vectors))
 	var filters []library.BloomFilterColumn
+	vectors = slices.Clone(vectors)
 	for i, v := range vectors {
-		leaf := leafOf(i, len(vectors))
-		names[leaf], nodes[leaf] = v.Name, nodeOf(v)
 		if i >= firstField && hasFilter(v.Column) {
 			filters = append(filters, library.SplitBlockFilter(bloomBits, v.Name))
 		}
+		if v.hasLong() {
+			v = v.spelled()
+			vectors[i] = v
+		}
+		leaf := leafOf(i, len(vectors))
+		names[leaf], nodes[leaf] = v.Name, nodeOf(v)
 	}
 	schema := library.NewSchema(name, parquet.OrderedGroup(names, nodes))
 	w := library.NewWriter(to, schema, library.Compression(&library.Zstd), library.BloomFilters(filters...))
@@ -56,6 +62,15 @@ func writeParquet(to io.Writer, name string, vectors []*vector) error {
 		}
 	}
 	return w.Close()
+}
+
+// spelled returns decimals as text, for when Parquet's cannot hold one of them.
+func (v *vector) spelled() *vector {
+	texts := &vector{Column: usage.Column{Name: v.Name, Kind: udr.KindString, Optional: v.Optional}, absent: v.absent}
+	for row := range v.numbers {
+		texts.codes = append(texts.codes, texts.addText([]byte(v.decimalAt(row).String())))
+	}
+	return texts
 }
 
 // hasFilter is true of the columns that may hold an identifier.

@@ -324,9 +324,9 @@ func (s *search) parse(column usage.Column, text string) (*vector, error) {
 	case !value.Decimal().Equal(value.Decimal().Trunc(uint8(column.Scale))):
 		return nil, fmt.Errorf("%s has more than its %d decimal places", text, column.Scale)
 	default:
-		err = v.addDecimal(value.Decimal())
+		v.addDecimal(value.Decimal())
 	}
-	return v, err
+	return v, nil
 }
 
 // chooseTimes drops the parts that lie outside the query's span.
@@ -397,6 +397,8 @@ func (v *vector) equals(row int, value *vector) bool {
 		return bytes.Equal(v.textAt(row), value.text)
 	case v.isAbsent(row) || value.absent[0]:
 		return v.isAbsent(row) == value.absent[0]
+	case v.isLong(row):
+		return v.decimalAt(row).Equal(value.decimalAt(0))
 	}
 	return v.numbers[row] == value.numbers[0] && (v.Kind != udr.KindDecimal || v.highs[row] == value.highs[0])
 }
@@ -410,6 +412,7 @@ func (b *block) asFirstDelivered(column int) (*vector, error) {
 	reversed, err := b.reversals()
 	restored := *v
 	restored.numbers, restored.highs = slices.Clone(v.numbers), slices.Clone(v.highs)
+	restored.text, restored.ends = slices.Clip(v.text), slices.Clip(v.ends)
 	for row, is := range reversed {
 		if is {
 			restored.negate(row)

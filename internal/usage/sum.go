@@ -35,6 +35,8 @@ type adder struct {
 	records []int64
 	// sums holds one for each group, by the sum's position in the query and its places.
 	sums map[[2]int][]wide
+	// longSums holds those of the decimals that are [long], by the sum's position and the group.
+	longSums map[[2]int]udr.Decimal
 
 	spare spares
 	rows  []int32
@@ -50,7 +52,7 @@ func (k *Keeper) sum(ctx context.Context, s *search) (client.UsagePage, error) {
 	var taken atomic.Int64
 	readers, reading := errgroup.WithContext(ctx)
 	for i := range adders {
-		a := &adder{search: s, groups: map[string]int32{}, sums: map[[2]int][]wide{}, ids: make([][]int32, len(s.By))}
+		a := &adder{search: s, groups: map[string]int32{}, sums: map[[2]int][]wide{}, longSums: map[[2]int]udr.Decimal{}, ids: make([][]int32, len(s.By))}
 		adders[i] = a
 		readers.Go(func() (err error) {
 			for next := taken.Add(1); err == nil && next <= int64(len(s.parts)); next = taken.Add(1) {
@@ -180,6 +182,11 @@ func (a *adder) addUp(b *block, position, column int, reversed []bool) error {
 		if v.Kind == udr.KindDecimal {
 			high = v.highs[row]
 		}
+		if high == long {
+			of := [2]int{position, int(a.own[i])}
+			a.longSums[of] = a.longSums[of].Add(v.decimalAt(int(row)))
+			continue
+		}
 		sums[a.own[i]].add(low, high)
 	}
 	return nil
@@ -248,6 +255,12 @@ func (a *adder) addTo(totals map[string]*total) {
 			if int(group) < len(sums) {
 				term := sums[group].toBig()
 				t.sums[key[0]].Add(&t.sums[key[0]], term.Mul(term, factors[key]))
+			}
+		}
+		for i := range t.sums {
+			if sum, has := a.longSums[[2]int{i, int(group)}]; has {
+				term, _ := new(big.Int).SetString(strings.Replace(sum.StringFixed(udr.MaxScale), ".", "", 1), 10)
+				t.sums[i].Add(&t.sums[i], term)
 			}
 		}
 	}

@@ -47,6 +47,9 @@ var callType = must(udr.RecordType("Call",
 
 var first = time.Date(2025, time.March, 29, 0, 0, 0, 0, time.UTC)
 
+// longDecimals do not fit Parquet's with 19 places.
+var longDecimals = []string{"10000000000000000000", "-89441000301234567891.25", "99999999999999999999999999999999999999"}
+
 func someCall(random *rand.Rand, id int) *udr.Record {
 	r := udr.New(callType)
 	for i, v := range []udr.Value{
@@ -64,6 +67,9 @@ func someCall(random *rand.Rand, id int) *udr.Record {
 		if i == 0 || random.IntN(8) > 0 {
 			r.Put(i, v)
 		}
+	}
+	if id%100 == 7 {
+		r.Put(5, must(udr.DecimalValue(udecimal.MustParse(longDecimals[random.IntN(len(longDecimals))]))))
 	}
 	return r
 }
@@ -219,6 +225,29 @@ func TestARecordIsFoundInAnyPageOfALargeFile(t *testing.T) {
 	for _, id := range []int{0, 29_999, 45_001, 59_999} {
 		found := s.find(client.UsageQuery{Where: []string{fmt.Sprint("id=", id)}})
 		s.same(fmt.Sprint(id), []string{fieldsOf(strings.Join(found, ""))}, []string{fieldsOf(string(must(jsonl.Append(nil, s.calls[id]))))})
+	}
+}
+
+func TestADecimalOfAnySizeIsFoundAndTakenBack(t *testing.T) {
+	for _, long := range longDecimals {
+		s, r := newSite(t), udr.New(callType)
+		w := usage.Writer{Layout: usage.NewLayout(callType, []string{"charge"}, "")}
+		w.Output = "encode"
+		charge := udecimal.MustParse(long)
+		r.Put(0, udr.IntValue(1))
+		r.Put(5, must(udr.DecimalValue(charge)))
+		w.Add(r, &usage.Row{Records: 1})
+		w.Add(r, &usage.Row{Records: 1})
+		r.Put(5, must(udr.DecimalValue(charge.Neg())))
+		w.Add(r, &usage.Row{Records: -1, Correction: usage.Reversal})
+		attempt := agent.Attempt{TxnID: 1, Number: 1}
+		s.check(s.Store.StageUsage(t.Context(), attempt, w.Take()))
+		s.check(s.kept.FinaliseEvents(t.Context(), attempt, &batch.Audit{TxnID: 1, Attempt: 1, Scope: "calls@default", Committed: time.Now()}))
+		for range 2 {
+			s.same(long, s.find(client.UsageQuery{Where: []string{"charge=" + long}, Sum: []string{"charge"}}), []string{`{"charge":` + long + `,"records":1}`})
+			s.same(long, s.find(client.UsageQuery{By: []string{"charge"}}), []string{`{"charge":` + long + `,"records":1}`})
+			must(s.Compact(t.Context(), false))
+		}
 	}
 }
 

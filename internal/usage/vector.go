@@ -2,15 +2,10 @@ package usage
 
 import (
 	"encoding/json"
-	"errors"
 	"math"
-	"math/big"
-	"math/bits"
 	"slices"
 	"strconv"
 	"time"
-
-	"github.com/quagmt/udecimal"
 
 	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/pkg/udr"
@@ -92,6 +87,8 @@ func (v *vector) addRows(from *vector, rows []int32) {
 		case isText:
 			last = from.codes[row]
 			v.codes = append(v.codes, v.addText(from.textOf(last)))
+		case from.isLong(int(row)):
+			v.addDecimal(from.decimalAt(int(row)))
 		case v.Kind == udr.KindDecimal:
 			v.highs = append(v.highs, from.highs[row])
 			fallthrough
@@ -103,51 +100,6 @@ func (v *vector) addRows(from *vector, rows []int32) {
 
 func (v *vector) size() int {
 	return len(v.text) + 8*(len(v.ends)+len(v.numbers)+len(v.highs)) + 4*len(v.codes)
-}
-
-func (v *vector) negate(row int) {
-	low, borrow := bits.Sub64(0, uint64(v.numbers[row]), 0)
-	v.numbers[row] = int64(low)
-	if v.Kind == udr.KindDecimal {
-		v.highs[row] = -v.highs[row] - int64(borrow)
-	}
-}
-
-// maxHigh is the upper half of 10^38, which Parquet's decimals stay below.
-const maxHigh = 0x4b3b4ca85a86c47a
-
-var errTooLong = errors.New("a decimal has over 38 digits with its column's places; give the field fewer, as with decimal(4)")
-
-// addDecimal cuts off the places that the column lacks.
-func (v *vector) addDecimal(d udr.Decimal) error {
-	isNegative, high, low, places, _ := d.Trunc(uint8(v.Scale)).ToHiLo() // it has come from 128 bits
-	factor := uint64(1)
-	for range v.Scale - int(places) {
-		factor *= 10
-	}
-	over, high := bits.Mul64(high, factor)
-	carry, low := bits.Mul64(low, factor)
-	high, overflow := bits.Add64(high, carry, 0)
-	if over != 0 || overflow != 0 || high >= maxHigh {
-		return errTooLong
-	}
-	v.numbers, v.highs = append(v.numbers, int64(low)), append(v.highs, int64(high))
-	if isNegative {
-		v.negate(len(v.numbers) - 1)
-	}
-	return nil
-}
-
-func (v *vector) decimalAt(row int) udr.Decimal {
-	low, high := uint64(v.numbers[row]), uint64(v.highs[row])
-	isNegative := v.highs[row] < 0
-	if isNegative {
-		var borrow uint64
-		low, borrow = bits.Sub64(0, low, 0)
-		high = -high - borrow
-	}
-	d, _ := udecimal.NewFromHiLo(isNegative, high, low, uint8(v.Scale)) // the scale is that of a type
-	return d
 }
 
 // appendJSON adds a row's value as the format jsonl has it.
@@ -182,22 +134,4 @@ func (v *vector) appendJSON(dst []byte, row int) []byte {
 func appendString(dst []byte, text string) []byte {
 	quoted, _ := json.Marshal(text) // any string can be
 	return append(dst, quoted...)
-}
-
-// wide is a sum of 128-bit numbers, least word first.
-type wide [3]uint64
-
-func (w *wide) add(low, high int64) {
-	var carry uint64
-	w[0], carry = bits.Add64(w[0], uint64(low), 0)
-	w[1], carry = bits.Add64(w[1], uint64(high), carry)
-	w[2] += uint64(high>>63) + carry
-}
-
-func (w *wide) toBig() *big.Int {
-	n := big.NewInt(int64(w[2]))
-	for _, word := range []uint64{w[1], w[0]} {
-		n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(word))
-	}
-	return n
 }
