@@ -181,3 +181,26 @@ func TestABusyReceiverIsTriedAgainAndARedirectIsNotFollowed(t *testing.T) {
 	s.exits(0, running)
 	s.checkAudit()
 }
+
+func TestWhatTheReceiverMayHaveForgottenIsReplayedOnlyByForce(t *testing.T) {
+	s, r := postThreeRows(t)
+	setWindow := func(window string) {
+		s.setUp(fmt.Sprintf("{url: %q}", r.URL), "disk: in", "decode: {format: jsonl, type: Row}", "post: {connection: it, window: "+window+"}")
+	}
+	setWindow("1h")
+	running := s.start("", "run", ".")
+	first := r.answer(http.StatusUnauthorized)
+	s.exits(1, running)
+	setWindow("1ms")
+	s.weir("run", ".")
+	setWindow("1h")
+	for _, code := range []string{"REFUSED", "MAYBE_SENT"} {
+		s.says(s.weir("ecs", "replay", "--code", code, "--json"), `"out":0,`, `"errors":3`)
+	}
+	running = s.start("", "ecs", "replay", "--code", "MAYBE_SENT", "--force")
+	if again := r.answer(http.StatusOK); again.body != first.body {
+		t.Fatalf("the first request was %s, but the next is %s", first.body, again.body)
+	}
+	s.exits(0, running)
+	s.checkAudit()
+}

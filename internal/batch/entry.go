@@ -36,6 +36,9 @@ const (
 	CodeErased = "ERASED"
 )
 
+// Forgotten begins the reason of a record that a sender has not sent, since a resend could be billed twice.
+const Forgotten = "not sent, since its batch is older than the window in which the receiver remembers an ID"
+
 // Entry describes one thing in ECS.
 type Entry struct {
 	Scope Scope     `json:"scope"`

@@ -118,6 +118,12 @@ func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
 	} else {
 		f.entered++
 	}
+	if mayBeSent(entry) && !f.job.Force {
+		s.counts.In++
+		cause := entry.Cause()
+		entry.Errors = entry.Errors[:len(entry.Errors)-1]
+		return s.keepRejected(entry, codeMaybeSent, cause.Message, bytes.NewReader(stored))
+	}
 	return s.takeBack(entry, stored)
 }
 

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -19,8 +20,18 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-// codeMessageID carries a message's ID through ECS.
-const codeMessageID = "MESSAGE_ID"
+const (
+	// codeMessageID carries a message's ID through ECS.
+	codeMessageID = "MESSAGE_ID"
+	// codeMaybeSent marks what a replay without force has not sent again.
+	codeMaybeSent = "MAYBE_SENT"
+)
+
+// mayBeSent reports whether a receiver may have the record of an entry, and no longer know its ID.
+func mayBeSent(entry batch.Entry) bool {
+	cause := entry.Cause()
+	return cause.Code == codeMaybeSent || cause.Code == batch.CodeRefused && strings.HasPrefix(cause.Message, batch.Forgotten)
+}
 
 // Dispatch is the sending of one batch that has committed.
 type Dispatch struct {

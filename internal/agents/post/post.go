@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/connect"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/pkg/agent"
@@ -22,7 +23,7 @@ import (
 const requestBytes = 900 << 10
 
 // forgotten stands for the receiver's refusal where a resend could be billed twice.
-const forgotten = "not sent, since its batch is older than the window in which the receiver remembers an ID; an earlier try may have delivered it, so look there before you replay it"
+const forgotten = batch.Forgotten + "; an earlier try may have delivered it, so look there before you replay it with --force"
 
 // Factory makes HTTP forwarders.
 var Factory = agent.Define("post", func(s Settings) *poster { return &poster{Settings: s} }).
