@@ -29,8 +29,12 @@ func (all vendors) read(setting, path string) error {
 	if err != nil {
 		return agent.Mistakef(setting, "%v", err)
 	}
+	return all.parse(setting, path, string(content))
+}
+
+func (all vendors) parse(setting, path, text string) error {
 	parser := dictionary.Parser{Opener: noIncludes{}, IgnoreIdenticalAttributes: true}
-	parsed, err := parser.Parse(dictionaryFile{strings.NewReader(simplify(string(content))), path})
+	parsed, err := parser.Parse(dictionaryFile{strings.NewReader(simplify(text)), path})
 	if wrong, hasLine := errors.AsType[*dictionary.ParseError](err); hasLine {
 		message := strings.ReplaceAll(wrong.Inner.Error(), "`", `"`) // the library closes a quote with the wrong mark
 		return &agent.Mistake{File: path, Line: wrong.Line, Column: 1, Message: message}

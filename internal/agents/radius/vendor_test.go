@@ -113,3 +113,13 @@ func FuzzNamesChangeNothingElseInALine(f *testing.F) {
 	f.Add("\x00\x00\x00\x02\x01\x2c\xff\xff")
 	f.Fuzz(func(t *testing.T, specific string) { namesOf(t, known, specific) })
 }
+
+func FuzzADictionaryIsRefusedOrOnlyAddsNames(f *testing.F) {
+	f.Add(twoVendors, "\x00\x00\x00\x01\x06\x03\x01")
+	f.Add("VENDOR A 1 format=2,0\nBEGIN-VENDOR A\nBEGIN-TLV x\nEND-TLV x\nATTRIBUTE B 0x1 uint8 has_tag\nEND-VENDOR A\n", "\x00\x00\x00\x01\x00\x01\x07")
+	f.Fuzz(func(t *testing.T, text, specific string) {
+		if known := (vendors{}); known.parse("dictionaries.0", "dictionary", text) == nil {
+			namesOf(t, known, specific)
+		}
+	})
+}
