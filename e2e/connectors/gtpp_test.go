@@ -99,6 +99,7 @@ func TestPossiblyDuplicatedPacketsWaitThroughAKill(t *testing.T) {
 	g.interrupt(p)
 	rows := []string{core.Row(1), core.Row(2), core.Row(3)}
 	g.expectRows(rows...)
+	g.expectSaid(g.exits(1, g.start("", "audit")), "holds packets that were sent as possibly duplicated: 1;")
 
 	g.edit(`"${listen}"`, `"${listen}", hold: 1s`)
 	p = g.listen("")

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/ledger"
+	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -29,6 +32,7 @@ type Unsettled struct {
 	}
 	Ledger interface {
 		Txns(ctx context.Context, scope batch.Scope) ([]ledger.Txn, error)
+		Marks(ctx context.Context, scope batch.Scope, collector string) ([]agent.Mark, error)
 	}
 	// Deferred counts the records of a scope that wait for a follow-up batch, by run.
 	Deferred func(context.Context, batch.Scope) (map[int64]int64, error)
@@ -51,10 +55,11 @@ func (u *Unsettled) List(ctx context.Context, p client.Place) (all []string, _ e
 		unpublished, unpublishedErr := u.unpublished(ctx, scope, p.Run, working)
 		deferred, deferredErr := u.notFollowedUp(ctx, scope, p.Run, working)
 		unread, unreadErr := u.notRead(ctx, scope, p.Run)
-		if err := errors.Join(unpublishedErr, deferredErr, unreadErr); err != nil {
+		held, heldErr := u.notReleased(ctx, scope)
+		if err := errors.Join(unpublishedErr, deferredErr, unreadErr, heldErr); err != nil {
 			return nil, err
 		}
-		all = slices.Concat(all, unpublished, deferred, unread)
+		all = slices.Concat(all, unpublished, deferred, unread, held)
 	}
 	return all, nil
 }
@@ -123,6 +128,25 @@ func (u *Unsettled) notFollowedUp(ctx context.Context, scope batch.Scope, run in
 		}
 	}
 	return all, err
+}
+
+func (u *Unsettled) notReleased(ctx context.Context, scope batch.Scope) (all []string, _ error) {
+	latest, err := run.Latest(ctx, u.Store, scope)
+	if err != nil {
+		return nil, err
+	}
+	for _, listener := range latest.Holders {
+		notes, err := u.Ledger.Marks(ctx, scope, listener)
+		if err != nil {
+			return nil, fmt.Errorf("list what %s holds: %w", listener, err)
+		}
+		held := slices.DeleteFunc(notes, func(m agent.Mark) bool { return !strings.Contains(m.Key, resend.HeldMark) || len(m.Note) == 0 })
+		if len(held) > 0 {
+			all = append(all, fmt.Sprintf("%s of %s holds packets that were sent as possibly duplicated: %d; "+
+				"keep the workflow running until their sender settles them, or they go to ECS", listener, scope.Workflow(), len(held)))
+		}
+	}
+	return all, nil
 }
 
 // variablesOf names those of a run, or returns "" if it has none that are known.

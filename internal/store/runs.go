@@ -82,6 +82,8 @@ type Run struct {
 	Hosts      []string `json:"hosts,omitempty"`
 	Alerts     Alerts   `json:"alerts"`
 	Standalone bool     `json:"standalone,omitempty"`
+	// Holders names its listeners that may hold records before those are counted in.
+	Holders []string `json:"holders,omitempty"`
 	// Targets holds the workflows that it sends to.
 	Targets []string `json:"targets,omitempty"`
 	// Buffers means that it has agents whose records wait in the ledger, or which look for gaps. Both need

@@ -40,6 +40,9 @@ func (*listener) Policy() resend.Policy { return resend.Identified }
 // SendsMessages implements [message.Sender].
 func (*listener) SendsMessages() bool { return true }
 
+// HoldsRecords implements [resend.Holder].
+func (*listener) HoldsRecords() {}
+
 func (l *listener) Configure(c agent.Config) error {
 	c.KeepKeys(resend.Meaning, l.Window)
 	isLocal, err := connect.IsLoopback(l.Address)

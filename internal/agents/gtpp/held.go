@@ -14,17 +14,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weir/weir/internal/record/message"
+	"github.com/weir/weir/internal/record/resend"
 )
 
-const (
-	// heldMark stands between a sender and a number in the key of a held packet, whose note is its CDRs.
-	heldMark = " held "
-	// settledAtOnce is how many packets of one request are released or cancelled side by side.
-	settledAtOnce = 4
-)
+// settledAtOnce is how many packets of one request are released or cancelled side by side.
+const settledAtOnce = 4
 
+// heldKey is that of the note which holds a packet's CDRs.
 func heldKey(sender netip.Addr, sequence uint16) string {
-	return fmt.Sprint(sender, heldMark, sequence)
+	return fmt.Sprint(sender, resend.HeldMark, sequence)
 }
 
 // hold keeps a packet that another gateway may have had, until its sender has found out.
@@ -103,7 +101,7 @@ func (g gateway) expireHeld(ctx context.Context, hold time.Duration) {
 		}
 		notes, _ := g.notes.Notes()
 		for _, old := range notes {
-			if !strings.Contains(old.Key, heldMark) || time.Since(old.Time) < hold || ctx.Err() != nil {
+			if !strings.Contains(old.Key, resend.HeldMark) || time.Since(old.Time) < hold || ctx.Err() != nil {
 				continue
 			}
 			_, _ = g.notes.SubmitNoted(old.Key, func(held []byte) (records, next []byte) {

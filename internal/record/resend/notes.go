@@ -11,6 +11,14 @@ type Notebook interface {
 	Notes() ([]agent.Mark, error)
 }
 
+// HeldMark is in the key of each note that holds acknowledged records, which are not counted in yet.
+const HeldMark = " held "
+
+// Holder is a listener that keeps such notes.
+type Holder interface {
+	HoldsRecords()
+}
+
 // Change returns a request's records, and what its note becomes. An empty note is none. It may
 // be called several times, of which the last counts, and must leave the bytes of note as they are.
 type Change func(note []byte) (records, next []byte)

@@ -64,6 +64,16 @@ func (n *Node) decodesCloudEvents() bool {
 	return event != nil && slices.Contains(event.FieldNames(), "id") && slices.Contains(event.FieldNames(), "source")
 }
 
+// Holders returns the names of the agents that are [resend.Holder]s.
+func (p *Plan) Holders() (names []string) {
+	for _, n := range p.Nodes {
+		if is[resend.Holder](n.First) {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
+
 // Stamper returns the agent of that name if it is one, or else nil.
 func (p *Plan) Stamper(name string) *Node {
 	if n := p.Find(name); n != nil && is[Stamper](n.First) {

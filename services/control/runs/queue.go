@@ -152,6 +152,7 @@ func (s *Starter) complete(ctx context.Context, record *store.Run, w *workflow.W
 	record.Alerts = w.Alerts
 	record.Tables = map[string]string{}
 	record.Vars = w.Vars
+	record.Holders = w.Plan.Holders()
 	record.Collectors = nil
 	record.Standalone = w.Plan.Standalone()
 	record.Buffers = (len(w.Plan.Logs()) > 0 || gaps.AreWatched(w.Plan)) && !record.IsPreview()
