@@ -80,7 +80,7 @@ func (n nas) expectSilence(secret, attributes string) {
 // asRows leads from the collector to records of the type Row.
 func (n nas) asRows() []string {
 	n.write("row.weir", "func consume(r Request) {\n route(Row{id: r.session_id, n: r.input_octets})\n}")
-	return []string{n.agent(), "decode: {format: jsonl, type: Request}", "script: row.weir"}
+	return []string{strings.Replace(n.agent(), "{", "{type: Request, ", 1), "script: row.weir"}
 }
 
 const requestType = "Request: {session_id: string, input_octets: int}"

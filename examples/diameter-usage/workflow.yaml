@@ -41,8 +41,7 @@ types:
     bytes_out: int
 
 agents:
-  - diameter: { listen: "${listen}" }
-  - decode: { format: jsonl, type: Request }
+  - diameter: { listen: "${listen}", type: Request }
   - script: usage.weir
   - encode: csv
     roll: { records: 100000, every: 2s }

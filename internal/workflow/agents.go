@@ -5,6 +5,7 @@ import (
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/suggest"
+	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
@@ -42,8 +43,7 @@ func (l *loader) loadAgents(root, section *config.Value) {
 		graph.Tables = append(graph.Tables, t.Table)
 	}
 	spots := map[string]written{}
-	for _, item := range section.Items {
-		node, spot := l.loadAgent(item)
+	add := func(node plan.Spec, spot written) {
 		if first, taken := spots[node.Name]; taken {
 			l.Errorf(spot.head, "the agent on line %d is named %q too; add a line name: NAME to one of them", first.head.Line, node.Name)
 			for ; taken; _, taken = spots[node.Name] {
@@ -51,6 +51,16 @@ func (l *loader) loadAgents(root, section *config.Value) {
 			}
 		}
 		graph.Nodes, spots[node.Name] = append(graph.Nodes, node), spot
+	}
+	for _, item := range section.Items {
+		node, spot := l.loadAgent(item)
+		if typed, may := node.Settings.(resend.Typed); may && typed.RecordType() != "" {
+			decoder, decoderSpot := l.decoderOf(node, spot)
+			node.Links = nil
+			add(node, spot)
+			node, spot = decoder, decoderSpot
+		}
+		add(node, spot)
 	}
 	var problems []plan.Problem
 	l.workflow.Plan, problems = plan.New(graph)
@@ -122,6 +132,21 @@ func (l *loader) loadAgent(item *config.Value) (node plan.Spec, spot written) {
 		spot.settings = l.Fill(node.Name, spot.head, given, node.Settings)
 	}
 	return node, spot
+}
+
+// decoderOf returns the agent that makes records of a typed listener's requests, and takes over its routes.
+// It is one of its own, so that a request which does not fit waits in ECS as a line that can be edited.
+func (l *loader) decoderOf(listener plan.Spec, spot written) (plan.Spec, written) {
+	typeName := spot.settings.Value("type")
+	text := func(text string) *config.Value {
+		return &config.Value{Kind: config.Scalar, Text: text, Line: typeName.Line, Column: typeName.Column}
+	}
+	settings := &config.Value{Kind: config.Mapping, Keys: []*config.Value{text("format"), text("type")}, Items: []*config.Value{text("jsonl"), typeName}}
+	decoder, decoderSpot := l.loadAgent(&config.Value{Kind: config.Mapping, Keys: []*config.Value{text("decode")}, Items: []*config.Value{settings}})
+	decoder.Name = listener.Name + "-decode"
+	decoder.Links = listener.Links
+	decoderSpot.links = spot.links
+	return decoder, decoderSpot
 }
 
 func (l *loader) kinds() []string {

@@ -23,6 +23,7 @@ const maxPeers = 256
 // not deployed with the workflow.
 type Settings struct {
 	Address string        `yaml:"listen" shorthand:"true" default:"127.0.0.1:3868" doc:"The TCP address to listen on."`
+	Type    string        `yaml:"type" doc:"The type of the records that it hands over. Without one, it hands over lines of JSON."`
 	Host    string        `yaml:"host" default:"weir.localdomain" doc:"The Origin-Host of its answers."`
 	Realm   string        `yaml:"realm" default:"localdomain" doc:"Their Origin-Realm."`
 	Peers   []string      `yaml:"peers" doc:"The Origin-Host of each peer that may connect."`
@@ -32,6 +33,9 @@ type Settings struct {
 	AVPs    []Definition  `yaml:"avps" doc:"The AVPs to add to the dictionary, or to change there."`
 	Window  time.Duration `yaml:"window" default:"7d" doc:"How long a request is remembered, so that its repeat is dropped."`
 }
+
+// RecordType implements [resend.Typed].
+func (s *Settings) RecordType() string { return s.Type }
 
 // Factory makes Diameter collectors.
 var Factory = agent.Define("diameter", func(s Settings) *listener { return &listener{s} }).

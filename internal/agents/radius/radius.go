@@ -36,11 +36,15 @@ const (
 // Settings configures the RADIUS collector.
 type Settings struct {
 	Listen       string                     `yaml:"listen" default:"127.0.0.1:1813" doc:"The UDP address to listen on."`
+	Type         string                     `yaml:"type" doc:"The type of the records that it hands over. Without one, it hands over lines of JSON."`
 	Secret       connect.Secret             `yaml:"secret" doc:"Where the secret is that the senders share, but for those under clients."`
 	Clients      config.Map[connect.Secret] `yaml:"clients" doc:"Addresses or networks, each with the place of its own secret."`
 	Dictionaries []agent.Path               `yaml:"dictionaries" doc:"FreeRADIUS dictionaries, which name vendors' attributes."`
 	Window       time.Duration              `yaml:"window" default:"7d" doc:"How long a request is remembered, so that its repeat is dropped."`
 }
+
+// RecordType implements [resend.Typed].
+func (s *Settings) RecordType() string { return s.Type }
 
 // Factory makes RADIUS collectors.
 var Factory = agent.Define("radius", func(s Settings) *listener { return &listener{Settings: s} }).

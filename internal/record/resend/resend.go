@@ -26,6 +26,12 @@ const (
 	Identified
 )
 
+// Typed is the settings of a listener that can hand over its lines as records.
+type Typed interface {
+	// RecordType returns its setting "type", or "" if it hands over the lines.
+	RecordType() string
+}
+
 // Key is a fingerprint. The zero value is none.
 type Key = [16]byte
 
