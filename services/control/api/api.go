@@ -34,33 +34,22 @@ const (
 
 // Unguarded returns the API for requests whose contexts have their caller already.
 func Unguarded(s *control.Service) http.Handler {
-	config := huma.DefaultConfig("weir", "1")
-	config.DocsPath = ""
-	config.SchemasPath = ""
-	config.CreateHooks = nil // the page would load scripts from elsewhere
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}, "password": {Type: "http", Scheme: "basic"}}
-	config.Security = []map[string][]string{{"token": {}}, {"password": {}}}
-	config.Transformers = []huma.Transformer{maskAnswer}
-	mux := http.NewServeMux()
-	api := humago.New(mux, config)
-	api.UseMiddleware(maskViewers(s))
+	api := &router{mux: http.NewServeMux(), service: s}
 	addRunRoutes(api, s)
 	addStateRoutes(api, s)
 	addECSRoutes(api, s)
 	addHistoryRoutes(api, s)
 	addSystemRoutes(api, s)
 	addConsoleRoutes(api, s)
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		WriteProblem(w, http.StatusNotFound, "there is no such route for "+r.Method+"; see /openapi.json")
-	})
-	return mux
+	api.mux.Handle("/", api.lazily(api.describeAll))
+	return api.mux
 }
 
 // op describes the operation at a method and a path, for callers with at least a role.
 func op(role client.Role, pattern, summary string) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
 	return huma.Operation{
-		OperationID: huma.GenerateOperationID(method, path, nothing{}), Method: method, Path: "/v1" + path, Summary: summary,
+		Method: method, Path: version + path, Summary: summary,
 		Extensions: map[string]any{"x-role": role},
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			if who := auth.CallerOf(ctx.Context()); !who.May(role) {
@@ -107,35 +96,35 @@ func (in *byIDWith[T]) body() (body T) {
 }
 
 // route adds an operation that answers with JSON.
-func route[In, Out any](api huma.API, operation huma.Operation, handle func(context.Context, *In) (Out, error)) {
-	huma.Register(api, operation, func(ctx context.Context, in *In) (*withBody[Out], error) {
+func route[In, Out any](api *router, operation huma.Operation, handle func(context.Context, *In) (Out, error)) {
+	register(api, operation, func(ctx context.Context, in *In) (*withBody[Out], error) {
 		out, err := handle(ctx, in)
 		return &withBody[Out]{out}, asProblem(ctx, err)
 	})
 }
 
 // command adds an operation that takes only a body.
-func command[In, Out any](api huma.API, operation huma.Operation, handle func(context.Context, In) (Out, error)) {
+func command[In, Out any](api *router, operation huma.Operation, handle func(context.Context, In) (Out, error)) {
 	route(api, operation, func(ctx context.Context, in *withBody[In]) (Out, error) { return handle(ctx, in.Body) })
 }
 
 // order adds an operation that answers nothing.
-func order[In any](api huma.API, operation huma.Operation, handle func(context.Context, *In) error) {
+func order[In any](api *router, operation huma.Operation, handle func(context.Context, *In) error) {
 	route(api, operation, func(ctx context.Context, in *In) (nothing, error) { return nothing{}, handle(ctx, in) })
 }
 
 // accept adds an operation that takes only a body, and answers nothing.
-func accept[In any](api huma.API, operation huma.Operation, handle func(context.Context, In) error) {
+func accept[In any](api *router, operation huma.Operation, handle func(context.Context, In) error) {
 	order(api, operation, func(ctx context.Context, in *withBody[In]) error { return handle(ctx, in.Body) })
 }
 
 // get adds an operation that takes only an ID.
-func get[Out any](api huma.API, operation huma.Operation, handle func(context.Context, int64) (Out, error)) {
+func get[Out any](api *router, operation huma.Operation, handle func(context.Context, int64) (Out, error)) {
 	route(api, operation, func(ctx context.Context, in *byID) (Out, error) { return handle(ctx, in.ID) })
 }
 
 // list adds an operation that pages a list which is read whole.
-func list[T any](api huma.API, operation huma.Operation, read func(context.Context) ([]T, error)) {
+func list[T any](api *router, operation huma.Operation, read func(context.Context) ([]T, error)) {
 	route(api, operation, func(ctx context.Context, in *Paging) (client.Page[T], error) {
 		all, err := read(ctx)
 		return cut(all, *in), err

@@ -16,7 +16,7 @@ import (
 const maxDraft = 32 << 20
 
 // addConsoleRoutes adds the operations that pkg/client lacks.
-func addConsoleRoutes(api huma.API, s *control.Service) {
+func addConsoleRoutes(api *router, s *control.Service) {
 	addSessionRoutes(api, s)
 	route(api, op(viewer, "GET /flow", "Add up batches over time, and by agent"), s.Reports.Flow)
 	get(api, op(operator, "GET /ecs/entries/{id}/origin", "Get the bytes that a record was decoded from"), s.ECS.Origin)

@@ -193,8 +193,8 @@ func newCookie(name, value string, life time.Duration, page string) http.Cookie 
 	}
 }
 
-func addSessionRoutes(api huma.API, s *control.Service) {
-	huma.Register(api, op(viewer, "POST /session", "Exchange credentials for a browser's cookie"),
+func addSessionRoutes(api *router, s *control.Service) {
+	register(api, op(viewer, "POST /session", "Exchange credentials for a browser's cookie"),
 		func(ctx context.Context, b *browser) (*cookieChange, error) {
 			if !auth.CallerOf(ctx).SignedIn() || b.Authorization == "" {
 				return nil, asProblem(ctx, refusal.Conflict("a session begins with a user's password or a token"))
@@ -202,7 +202,7 @@ func addSessionRoutes(api huma.API, s *control.Service) {
 			secret, err := s.Users.SignIn(ctx)
 			return b.give(secret, auth.SessionLife), asProblem(ctx, err)
 		})
-	huma.Register(api, op(viewer, "DELETE /session", "End the session of a cookie"),
+	register(api, op(viewer, "DELETE /session", "End the session of a cookie"),
 		func(ctx context.Context, b *browser) (*cookieChange, error) {
 			return b.give("", -time.Second), asProblem(ctx, s.Users.SignOut(ctx, b.cookie.Value))
 		})

@@ -18,7 +18,7 @@ import (
 // maxDeployment holds a workflow with a rate deck of millions of rows.
 const maxDeployment = 256 << 20
 
-func addRunRoutes(api huma.API, s *control.Service) {
+func addRunRoutes(api *router, s *control.Service) {
 	deploy := op(admin, "POST /versions", "Check a workflow and store it as a new version")
 	deploy.MaxBodyBytes, deploy.BodyReadTimeout = maxDeployment, 5*time.Minute
 	command(api, deploy, s.Versions.Deploy)
@@ -55,7 +55,7 @@ func addRunRoutes(api huma.API, s *control.Service) {
 		func(ctx context.Context, in *byName) error { return s.Scheduler.Remove(ctx, in.Name) })
 }
 
-func addStateRoutes(api huma.API, s *control.Service) {
+func addStateRoutes(api *router, s *control.Service) {
 	accept(api, op(admin, "POST /renames", "Move a workflow's state, history, versions and schedules to a new name"), s.Mover.Rename)
 	command(api, op(admin, "POST /resets", "Have a workflow start over, and deliver everything again"), s.Mover.Reset)
 
@@ -123,7 +123,7 @@ func (u *upload) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-func addECSRoutes(api huma.API, s *control.Service) {
+func addECSRoutes(api *router, s *control.Service) {
 	route(api, op(viewer, "GET /ecs/entries", "Search the entries"),
 		func(ctx context.Context, in *struct {
 			client.EntryQuery
@@ -140,7 +140,7 @@ func addECSRoutes(api huma.API, s *control.Service) {
 			return s.ECS.CountUpTo(ctx, in.EntryQuery, in.Most)
 		})
 	get(api, op(viewer, "GET /ecs/entries/{id}", "Get an entry with its content and history"), s.ECS.Entry)
-	huma.Register(api, op(operator, "GET /ecs/entries/{id}/bytes", "Download a cancelled batch or a raw record"),
+	register(api, op(operator, "GET /ecs/entries/{id}/bytes", "Download a cancelled batch or a raw record"),
 		func(ctx context.Context, in *struct {
 			ID       int64 `path:"id"`
 			Original bool  `query:"original"`
@@ -167,7 +167,7 @@ func addECSRoutes(api huma.API, s *control.Service) {
 	command(api, op(operator, "POST /ecs/replays", "Send entries back into their workflows"), s.Starter.Replay)
 }
 
-func addHistoryRoutes(api huma.API, s *control.Service) {
+func addHistoryRoutes(api *router, s *control.Service) {
 	route(api, op(viewer, "GET /audits", "List the account of each batch"),
 		func(ctx context.Context, in *struct {
 			client.AuditQuery
@@ -224,7 +224,7 @@ type byToken struct {
 	Name string `path:"token" pattern:"^[\\w.-]{1,100}$"`
 }
 
-func addSystemRoutes(api huma.API, s *control.Service) {
+func addSystemRoutes(api *router, s *control.Service) {
 	route(api, op(viewer, "GET /system", "Describe the installation and its live services"),
 		func(ctx context.Context, _ *nothing) (client.System, error) { return s.System.Describe(ctx) })
 	route(api, op(operator, "POST /connections/{name}/test", "Test a connection from the service that would use it"),
