@@ -27,20 +27,13 @@ func (l *Layout) TimesOf(b column.Block) (times *column.Vector) {
 // AddColumns takes a block of records from one source, none of which is a correction. times is from TimesOf.
 func (w *Writer) AddColumns(b column.Block, times *column.Vector) {
 	own := w.begin(len(b.Rows))
+	w.addTimes(times, b.Rows)
+	lines, offsets := own[LineColumn], own[OffsetColumn]
 	for _, row := range b.Rows {
-		if times == nil || times.IsAbsent(row) {
-			own[TimeColumn].Writer = append(own[TimeColumn].Writer, absent)
-			w.summary.LacksTime = true
-			continue
-		}
-		own[TimeColumn].Writer = append(own[TimeColumn].Writer, present)
-		own[TimeColumn].addNumber(microsOf(times, row))
-		w.summary.AddTime(own[TimeColumn].last)
+		lines.addNumber(b.Origins[row].Line)
+		offsets.addNumber(b.Origins[row].Offset)
 	}
-	for _, row := range b.Rows {
-		own[LineColumn].addNumber(b.Origins[row].Line)
-		own[OffsetColumn].addNumber(b.Origins[row].Offset)
-	}
+	own[LineColumn], own[OffsetColumn] = lines, offsets
 	own[SourceColumn].addText(b.Origins[b.Rows[0]].Source)
 	own[CorrectionColumn].addText("")
 	own[RecordsColumn].addNumber(1)
@@ -50,6 +43,31 @@ func (w *Writer) AddColumns(b column.Block, times *column.Vector) {
 	for i := range w.Columns {
 		w.cells[PageColumns+i].addVector(&w.Columns[i], w.Vector(b.Records, i), b.Rows)
 	}
+}
+
+func (w *Writer) addTimes(times *column.Vector, rows column.Rows) {
+	c, summary := w.cells[TimeColumn], w.summary
+	for _, row := range rows {
+		if times == nil || times.IsAbsent(row) {
+			c.Writer = append(c.Writer, absent)
+			summary.LacksTime = true
+			continue
+		}
+		micros := microsOf(times, row)
+		c.Writer = binary.AppendVarint(append(c.Writer, present), micros-c.last)
+		c.last = micros
+		summary.AddTime(micros)
+	}
+	w.cells[TimeColumn], w.summary = c, summary
+}
+
+func (c *cells) addNumbers(numbers []int64, rows column.Rows) {
+	data, last := c.Writer, c.last
+	for _, row := range rows {
+		data = binary.AppendVarint(data, numbers[row]-last)
+		last = numbers[row]
+	}
+	c.Writer, c.last = data, last
 }
 
 func microsOf(times *column.Vector, row int32) int64 {
@@ -71,9 +89,7 @@ func (c *cells) addVector(of *Column, v *column.Vector, rows column.Rows) {
 		c.addDecimals(v, rows)
 		return
 	case !of.IsText():
-		for _, row := range rows {
-			c.addNumber(v.Ints[row])
-		}
+		c.addNumbers(v.Ints, rows)
 		return
 	}
 	for _, row := range rows {

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -185,11 +186,11 @@ func (w *Writer) Size() (size int) {
 // Take ends the page at hand, which has no rows if none were added.
 func (w *Writer) Take() Page {
 	page := Page{Shape: &w.Shape, Summary: w.summary}
-	data := make(packed.Writer, 0, w.Size()+len(w.cells)*binary.MaxVarintLen32)
-	for i := range w.cells {
-		data.Bytes(w.cells[i].Writer)
+	var pieces [][]byte
+	for _, c := range w.cells {
+		pieces = append(pieces, binary.AppendVarint(nil, int64(len(c.Writer))), c.Writer)
 	}
-	page.Data = data
+	page.Data = bytes.Join(pieces, nil) // which does not clear its memory first
 	w.Reset()
 	return page
 }

@@ -91,13 +91,13 @@ func syncParent(path string) error {
 // WriteFile makes a file appear whole, over any other of its name.
 func WriteFile(path string, content io.Reader) error {
 	draft := path + "-" + rand.Text()
-	file, err := Create(draft)
+	file, err := os.Create(draft)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft)
 	_, err = io.Copy(file, content)
-	if err = errors.Join(err, file.Finish()); err != nil {
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(draft, path); err != nil {
