@@ -186,5 +186,5 @@ agents:
 	f.expect(w.Warnings, `workflow.yaml:6:5: warning: write: records reach this forwarder without passing dedupe, so their duplicates are delivered too
       - write: all
         ^`)
-	f.expect(w.Plan.StateMeanings(), "map[dedupe:keys of (uniqueid string) disk:the sources of a disk collector]")
+	f.expect(w.Plan.StateMeanings(), "map[billing:one sequence of files dedupe:keys of (uniqueid string) disk:the sources of a disk collector write:one sequence of files]")
 }

@@ -121,7 +121,7 @@ func (l *Ledger) DeclareState(ctx context.Context, scope batch.Scope, meanings m
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
 		stored := sqldb.Select(tx.Reader,
 			func(e *ledger.StateChangeError) []any { return []any{&e.Agent, &e.Was} },
-			`SELECT agent, meaning FROM agents a WHERE scope = ? AND meaning != '' AND (
+			`SELECT agent, meaning FROM agents a WHERE scope = ? AND meaning != '' AND (sequence > 0 OR
 				EXISTS (SELECT 1 FROM marks WHERE scope = a.scope AND collector = a.agent) OR
 				EXISTS (SELECT 1 FROM chunks WHERE logged AND scope = a.scope AND agent = a.agent) OR
 				EXISTS (SELECT 1 FROM state_packs WHERE scope = a.scope AND agent = a.agent) OR

@@ -180,7 +180,7 @@ func (p *Plan) StateMeanings() map[string]string {
 			}
 		case n.Roll != nil:
 			meanings[n.Name] = "records that wait for their file"
-		case is[Splitter](n.First) && n.First.(Splitter).SeriesMeaning() != "":
+		case is[Splitter](n.First):
 			meanings[n.Name] = n.First.(Splitter).SeriesMeaning()
 		case is[agent.Collector](n.First):
 			meanings[n.Name] = "the sources of a " + n.Factory.Kind() + " collector"

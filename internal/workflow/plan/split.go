@@ -11,7 +11,7 @@ type Splitter interface {
 	SplitFields() []string
 	// SplitRecords gives it the type that has those fields, if a [SplitEncoder] leads to it.
 	SplitRecords(*udr.Type)
-	// SeriesMeaning says what tells the sequences of those files apart, or returns "".
+	// SeriesMeaning says what tells the sequences of those files apart.
 	SeriesMeaning() string
 }
 

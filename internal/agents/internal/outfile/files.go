@@ -84,7 +84,7 @@ func (f *Files) SeriesMeaning() string {
 	if pieces := partnerIn(f.template); len(pieces) > 0 {
 		return "a sequence of files for each " + strings.Join(pieces, "")
 	}
-	return ""
+	return "one sequence of files"
 }
 
 // Configure checks the settings, and that the folder was not meant to split the batch.

@@ -8,7 +8,7 @@ function steps.declareState(scope, force, ...)
   local agents = call('HKEYS', key)
   table.sort(agents)
   local hasSeries = {}
-  for _, counter in ipairs(call('HKEYS', prefix .. 'sequences:' .. scope)) do hasSeries[string.match(counter, '^(.*)/') or ''] = true end
+  for _, counter in ipairs(call('HKEYS', prefix .. 'sequences:' .. scope)) do hasSeries[string.match(counter, '^(.*)/') or counter] = true end
   for _, agent in ipairs(agents) do
     local was = call('HGET', key, agent)
     local hasState = call('EXISTS', marksOf(scope, agent), keysOf(scope, agent) .. 'kept', holdOf('log', scope, agent), holdOf('states', scope, agent)) > 0
