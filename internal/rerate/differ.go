@@ -104,6 +104,9 @@ func refit(n *plan.Node, r *udr.Record) (*udr.Record, error) {
 	if n.Aggregates == "" && !n.Boundary.Listed && hasOtherNumbers(n) {
 		return nil, fmt.Errorf("%s must be reversed, but amounts names no field of %s, so its reversal would be billed again", placeOf(r), n.Input)
 	}
+	if why := whyUnseen(n); why != "" {
+		return nil, fmt.Errorf("%s must be reversed, but %s %s", placeOf(r), n.Name, why)
+	}
 	fitted, err := codec.Convert(r, n.Input)
 	if err != nil {
 		return nil, fmt.Errorf("the reversal of %s does not fit the type as it is now, in which a new field must be optional: %w", placeOf(r), err)

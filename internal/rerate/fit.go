@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/batch/trail"
+	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
@@ -31,6 +32,36 @@ func hasOtherNumbers(n *plan.Node) bool {
 		}
 	}
 	return false
+}
+
+// whyUnseen says why a receiver would take a reversal for further use, or returns "".
+func whyUnseen(n *plan.Node) string {
+	chooser, chooses := n.First.(plan.FieldChooser)
+	if !chooses || chooser.ChosenFields() == nil {
+		return ""
+	}
+	finder, hasAmount := format.NewFieldFinder(n.Boundary.Marked), false
+	var other string
+	for _, name := range chooser.ChosenFields() {
+		i, found := finder.Find(name)
+		switch field := n.Boundary.Marked.Fields()[max(i, 0)]; {
+		case !found:
+		case field.Name == plan.CorrectionField:
+			return ""
+		case slices.Contains(n.Boundary.Amounts, i):
+			hasAmount = true
+		case holdsNumbers(field):
+			other = field.Name
+		}
+	}
+	const remedy = "so the reversal would be billed as further use; name that number under amounts, or deliver the field " + plan.CorrectionField
+	if other != "" && (!hasAmount || is[agent.Sender](n.First)) { // a file's name at least says what it holds
+		return fmt.Sprintf("would deliver its %s as it was, %s", other, remedy)
+	}
+	if !hasAmount {
+		return "delivers none of its amounts, so the reversal would be taken for further use; deliver the field " + plan.CorrectionField
+	}
+	return ""
 }
 
 // Check returns why a plan cannot correct what it has delivered, if there is a reason.

@@ -65,6 +65,14 @@ func (e *encoder) OwnTypes() (types []*udr.Type) {
 // RefusesCorrections implements [plan.CorrectionRefuser].
 func (e *encoder) RefusesCorrections() string { return e.settings.Format.NoCorrections }
 
+// ChosenFields implements [plan.FieldChooser].
+func (e *encoder) ChosenFields() (names []string) {
+	for _, own := range e.OwnTypes() {
+		names = append(names, own.FieldNames()...)
+	}
+	return names
+}
+
 func (e *encoder) Configure(c agent.Config) (err error) {
 	e.out = c.Output(agent.MainRoute, udr.BytesType)
 	e.extension = c.DeclareMetric("extension", udr.StringType)

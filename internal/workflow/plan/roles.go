@@ -62,6 +62,12 @@ type CorrectionRefuser interface {
 	RefusesCorrections() string
 }
 
+// FieldChooser is an agent that may deliver only some fields of its records.
+type FieldChooser interface {
+	// ChosenFields returns nil for all.
+	ChosenFields() []string
+}
+
 // DiskUser is a forwarder that fills a folder, or a collector that reads one. Collecting
 // pauses while a forwarder's is low on space.
 type DiskUser interface {
