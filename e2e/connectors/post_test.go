@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -203,4 +204,58 @@ func TestWhatTheReceiverMayHaveForgottenIsReplayedOnlyByForce(t *testing.T) {
 	}
 	s.exits(0, running)
 	s.checkAudit()
+}
+
+func TestTheNextRunGoesOnFromTheRequestThatFailed(t *testing.T) {
+	s, r := postThreeRows(t)
+	s.setUp(fmt.Sprintf("{url: %q}", r.URL), "disk: in", "decode: {format: jsonl, type: Row}", "post: {connection: it, body: object}")
+	running := s.start("", "run", ".")
+	r.answer(http.StatusOK)
+	r.answer(http.StatusBadRequest)
+	failed := r.answer(http.StatusUnauthorized)
+	s.exits(1, running)
+	running = s.start("", "run", ".", "--json")
+	if again := r.answer(http.StatusOK); again.body != failed.body {
+		t.Fatalf("%s has failed, but the next request is %s", failed.body, again.body)
+	}
+	s.exits(0, running)
+	running = s.start("", "ecs", "replay", "--code", "REFUSED")
+	r.answer(http.StatusOK)
+	s.exits(0, running)
+	s.checkAudit()
+}
+
+func TestARefusalAfterALostAnswerOrAKillNeedsForce(t *testing.T) {
+	s, r := postThreeRows(t)
+	running := s.start("", "run", ".")
+	r.answer(http.StatusGatewayTimeout)
+	r.refuseThree(http.StatusForbidden)
+	s.exits(0, running)
+	s.says(s.weir("ecs", "replay", "--code", "REFUSED", "--json"), `"out":0,`, `"errors":3`)
+
+	s.write("in/b", asLines(s.newRows(3)))
+	running = s.start("", "run", ".")
+	r.next()
+	s.must(running.Process.Kill())
+	s.exits(-1, running)
+	running = s.start("", "run", ".")
+	r.refuseThree(http.StatusForbidden)
+	s.exits(0, running)
+	s.says(s.weir("ecs", "replay", "--code", "REFUSED", "--json"), `"out":0,`, `"errors":3`)
+}
+
+func TestAReversalIsNotPostedAsFurtherUse(t *testing.T) {
+	s, r := postThreeRows(t)
+	s.write("price.weir", "func consume(r Row) {\n route(Priced{n: r.n, charge: r.n * 5})\n}")
+	s.types = "Priced: {n: int, charge: int}"
+	s.setUp(fmt.Sprintf("{url: %q}", r.URL), "disk: in", "decode: {format: jsonl, type: Row}", "script: price.weir",
+		"post: {connection: it, id: id, fields: {value: n, cost: charge}}")
+	workflow, err := os.ReadFile(filepath.Join(s.dir, "workflow.yaml"))
+	s.must(err)
+	s.write("workflow.yaml", "amounts: [charge]\n"+string(workflow))
+	running := s.start("", "run", ".")
+	r.answer(http.StatusOK)
+	s.exits(0, running)
+	s.write("price.weir", "func consume(r Row) {\n route(Priced{n: r.n, charge: r.n * 6})\n}")
+	s.says(s.exits(1, s.start("", "rerate", ".")), "post would deliver its n as it was")
 }

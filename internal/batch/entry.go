@@ -36,8 +36,11 @@ const (
 	CodeErased = "ERASED"
 )
 
-// Forgotten begins the reason of a record that a sender has not sent, since a resend could be billed twice.
-const Forgotten = "not sent, since its batch is older than the window in which the receiver remembers an ID"
+// These begin the reason of a refused record that its receiver may have all the same.
+const (
+	Forgotten  = "not sent, since its batch is older than the window in which the receiver remembers an ID"
+	Unanswered = "an earlier try got no answer, and may have delivered it"
+)
 
 // Entry describes one thing in ECS.
 type Entry struct {

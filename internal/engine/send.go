@@ -27,10 +27,11 @@ const (
 	codeMaybeSent = "MAYBE_SENT"
 )
 
-// mayBeSent reports whether a receiver may have the record of an entry, and no longer know its ID.
+// mayBeSent reports whether a receiver may have the record of an entry.
 func mayBeSent(entry batch.Entry) bool {
 	cause := entry.Cause()
-	return cause.Code == codeMaybeSent || cause.Code == batch.CodeRefused && strings.HasPrefix(cause.Message, batch.Forgotten)
+	isDoubted := strings.HasPrefix(cause.Message, batch.Forgotten) || strings.HasPrefix(cause.Message, batch.Unanswered)
+	return cause.Code == codeMaybeSent || cause.Code == batch.CodeRefused && isDoubted
 }
 
 // Dispatch is the sending of one batch that has committed.
@@ -45,6 +46,9 @@ type Dispatch struct {
 	Read func(part int) ([]byte, error)
 	// Refuse stages an entry for ECS. Its number is the same whenever that message is refused.
 	Refuse func(number int64, entry batch.Entry, content io.Reader) error
+	// Notes holds how far each of Staged has been sent, in its sender's words, and SaveNote changes one. Either may be nil.
+	Notes    map[int]string
+	SaveNote func(staged int, note string) error
 	// Usage stages a page that takes refused records back, and TakeBack is given their amounts, negated. Either may be nil.
 	Usage    func(usage.Page) error
 	TakeBack func([]batch.Amounts)
@@ -58,12 +62,12 @@ type Dispatch struct {
 func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Delivery, err error) {
 	d.joined = map[string]agent.Transaction{}
 	var boxes []*outbox
-	for _, staged := range d.Staged {
+	for i, staged := range d.Staged {
 		var sender agent.Sender
 		if sender, err = publisher[agent.Sender](p, staged.Agent); err != nil {
 			break
 		}
-		box := &outbox{Dispatch: &d, staged: staged, carries: p.active.input, input: p.active.node.Input}
+		box := &outbox{Dispatch: &d, index: i, staged: staged, carries: p.active.input, input: p.active.node.Input}
 		box.output.reset(p.active.node.Delivery, d.Usage != nil)
 		defer box.refused.close()
 		err = p.guard(func() error {
@@ -109,6 +113,7 @@ func (p *Pipeline) LastKept(ctx context.Context, sender string, upTo int64) (txn
 
 type outbox struct {
 	*Dispatch
+	index  int
 	staged batch.Staged
 	// carries is the type that the sender takes, which is input with the marks of a correction if the batch is one.
 	carries, input *udr.Type
@@ -120,6 +125,15 @@ func (o *outbox) TxnID() int64                       { return o.Dispatch.TxnID }
 func (o *outbox) Committed() time.Time               { return o.Dispatch.Committed }
 func (o *outbox) Queue() (agent.Queue, error)        { return o.Dispatch.Queue() }
 func (o *outbox) Refuse(number int64, reason string) { o.refused.add(number, reason) }
+
+func (o *outbox) Progress() string { return o.Notes[o.index] }
+
+func (o *outbox) SaveProgress(note string) error {
+	if o.SaveNote == nil {
+		return nil
+	}
+	return o.SaveNote(o.index, note)
+}
 
 func (o *outbox) Join(name string, begin func() (agent.Transaction, error)) (agent.Transaction, error) {
 	if o.joined[name] == nil {

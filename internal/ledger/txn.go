@@ -113,4 +113,6 @@ type Publication struct {
 	Done    bool `json:"done,omitempty"`
 	// Delivery is set with either of those.
 	Delivery agent.Delivery `json:"delivery,omitzero"`
+	// Progress is how far a sender has come, in its own words.
+	Progress string `json:"progress,omitempty"`
 }

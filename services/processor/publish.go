@@ -11,6 +11,7 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/crashpoint"
 	"github.com/weir/weir/internal/infra/telemetry"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/run"
 )
@@ -68,8 +69,13 @@ func (a *attempt) deliver(ctx context.Context, audit *batch.Audit) error {
 	if a.run.Workflow.Plan.KeepsUsage() {
 		dispatch.Usage = func(page usage.Page) error { return a.stageUsage(ctx, page) }
 	}
+	var sendings []*publication
+	dispatch.Notes = map[int]string{}
+	dispatch.SaveNote = func(i int, note string) error { return sendings[i].record(ctx, ledger.Publication{Progress: note}) }
 	for i, staged := range a.txn.Effects.Staged {
 		if staged.Outbox != nil {
+			dispatch.Notes[len(sendings)] = a.txn.Publications[i].Progress
+			sendings = append(sendings, &publication{a, i, staged, a.txn.Publications[i]})
 			dispatch.Staged = append(dispatch.Staged, staged)
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -54,42 +55,58 @@ func (p *poster) Configure(config agent.Config) (err error) {
 
 // Send implements [agent.Sender].
 func (p *poster) Send(ctx context.Context, out agent.Outbox) (agent.Delivery, error) {
+	t, err := resume(out)
+	if err != nil {
+		return agent.Delivery{}, err
+	}
+	if err := p.sendRest(ctx, t); err != nil {
+		_ = t.save(t.progress) // without it the next try only sends more again
+		return agent.Delivery{}, err
+	}
+	address := connect.AddressOf(p.profile) // whose path may hold a token
+	return agent.Delivery{Location: fmt.Sprint(address.Scheme, "://", address.Host, "/", out.TxnID())}, nil
+}
+
+func (p *poster) sendRest(ctx context.Context, t *try) error {
 	requests := splitter{
 		post: func(items []item) (string, error) {
-			if p.Window > 0 && time.Since(out.Committed()) > p.Window {
+			if p.Window > 0 && time.Since(t.out.Committed()) > p.Window {
 				return forgotten, nil
 			}
-			return p.deliver(ctx, items)
+			return p.deliver(ctx, t, items)
 		},
-		refuse: out.Refuse,
+		refuse: t.refuse,
 		probes: maxProbes,
 	}
 	var items []item
 	var size int
-	for m, err := range out.Messages() {
+	for m, err := range t.out.Messages() {
 		if err != nil {
-			return agent.Delivery{}, err
+			return err
 		}
 		text, err := p.encode(m)
-		if err != nil {
-			out.Refuse(m.Number, err.Error())
+		switch {
+		case err != nil:
+			t.out.Refuse(m.Number, err.Error())
+			continue
+		case m.Number < t.Next:
 			continue
 		}
 		if p.sendsSingly() || len(items) == p.Records || size+len(text) > requestBytes {
 			if err := requests.send(items); err != nil {
-				return agent.Delivery{}, err
+				return err
 			}
+			t.passTo(m.Number)
 			items, size = nil, 0
 		}
 		items = append(items, item{m.Number, m.ID, text})
 		size += len(text) + 1
 	}
-	address := connect.AddressOf(p.profile) // whose path may hold a token
-	return agent.Delivery{Location: fmt.Sprint(address.Scheme, "://", address.Host, "/", out.TxnID())}, requests.send(items)
+	return requests.send(items)
 }
 
 // deliver sends one request, and returns the receiver's reason if that refuses it.
-func (p *poster) deliver(ctx context.Context, items []item) (refusal string, err error) {
+func (p *poster) deliver(ctx context.Context, t *try, items []item) (refusal string, err error) {
 	if p.client == nil {
 		if p.client, err = connect.WebClient(p.profile); err != nil {
 			return "", err
@@ -98,7 +115,7 @@ func (p *poster) deliver(ctx context.Context, items []item) (refusal string, err
 	deadline := time.Now().Add(maxWait + connect.Timeout) // the first answer takes time too
 	err = retry.Briefly(ctx, func() (err error) {
 		if err = p.pause.await(ctx, deadline); err == nil {
-			refusal, err = p.submit(ctx, items)
+			refusal, err = p.submit(ctx, t, items)
 		}
 		return err
 	})
@@ -108,9 +125,12 @@ func (p *poster) deliver(ctx context.Context, items []item) (refusal string, err
 	return refusal, nil
 }
 
-func (p *poster) submit(ctx context.Context, items []item) (refusal string, _ error) {
+func (p *poster) submit(ctx context.Context, t *try, items []item) (refusal string, _ error) {
 	got, err := connect.Submit(ctx, p.client, p.profile, p.requestOf(items))
 	status := got.Status
+	if mayHaveArrived(status, err) {
+		t.doubt(items)
+	}
 	answer := fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
 	if got.Said != "" {
 		answer = fmt.Errorf("%w: %s", answer, got.Said)
@@ -133,6 +153,15 @@ func (p *poster) submit(ctx context.Context, items []item) (refusal string, _ er
 	return answer.Error(), nil
 }
 
+// mayHaveArrived reports whether a request has neither been answered nor surely been turned away.
+func mayHaveArrived(status int, err error) bool {
+	if err == nil {
+		return status >= http.StatusInternalServerError && status != http.StatusServiceUnavailable
+	}
+	failed, isKnown := errors.AsType[*net.OpError](err)
+	return retry.IsTransient(err) && (!isKnown || failed.Op != "dial")
+}
+
 // isDuplicate reports whether a refusal says that the receiver has the request's record. Of several
 // it might mean any. A record that holds the text itself may only be quoted.
 func (p *poster) isDuplicate(items []item, got connect.Answer) bool {
@@ -144,6 +173,15 @@ func (p *poster) isDuplicate(items []item, got connect.Answer) bool {
 		return false
 	}
 	return strings.Contains(got.Body, p.Duplicate)
+}
+
+// ChosenFields implements [plan.FieldChooser].
+func (p *poster) ChosenFields() (names []string) {
+	for _, field := range p.Fields {
+		name, _, _ := strings.Cut(unixTime.ReplaceAllString(field.Value, "$1"), ".")
+		names = append(names, name)
+	}
+	return names
 }
 
 func (p *poster) Close() error {
