@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -42,14 +41,30 @@ func (f *foldFeed) read() error {
 	for {
 		item, err := keyed.Next(f.in)
 		if errors.Is(err, io.EOF) {
-			f.left = slices.SortedFunc(maps.Values(f.groups), byKey)
+			f.order()
 			change := &f.step.pipeline.stateChange
 			change.Keep = slices.Grow(change.Keep, len(f.left))
 			return nil
 		} else if err != nil {
 			return err
 		}
-		f.groupOf(item.Key).add(item)
+		g := f.groupOf(item.Key)
+		if len(g.Parts) == 0 {
+			f.left = append(f.left, g)
+		}
+		g.add(item)
+	}
+}
+
+// manyGroups is more than anyone reads through, and than the processor's caches hold.
+const manyGroups = 10_000
+
+// order spares a large flush of an unordered log its sorting, after which each part would be fetched from memory anew.
+func (f *foldFeed) order() {
+	if len(f.left) < manyGroups || !f.step.node.Logs[0].Unordered {
+		slices.SortFunc(f.left, byKey)
+	} else if i := slices.Index(f.left, f.groups[""]); i > 0 {
+		f.left[0], f.left[i] = f.left[i], f.left[0]
 	}
 }
 

@@ -110,7 +110,9 @@ func AppendValue(dst []byte, v udr.Value) []byte {
 	case udr.KindString, udr.KindBytes:
 		return appendText(dst, v.Text())
 	case udr.KindDecimal:
-		return appendText(dst, v.String())
+		var room [48]byte
+		text, _ := v.Decimal().AppendText(room[:0]) // which cannot fail
+		return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
 	case udr.KindIP:
 		return appendText(dst, string(v.IP().AsSlice()))
 	case udr.KindTime:
