@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
@@ -18,18 +17,19 @@ import (
 
 func (c *codec) parse(body string, records agent.Allocator) (*udr.Record, error) {
 	message := dynamicpb.NewMessage(c.message)
-	if err := proto.Unmarshal([]byte(body), message); err != nil {
+	wire := []byte(body)
+	if err := proto.Unmarshal(wire, message); err != nil {
 		// The library varies the space after its prefix from build to build.
 		return nil, fmt.Errorf("it is no %s: %s", c.message.FullName(), strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:")))
+	}
+	if err := checkWire(c.message, wire); err != nil {
+		return nil, err
 	}
 	record := records.New(c.typ)
 	return record, c.fill(record, message)
 }
 
 func (c *codec) fill(record *udr.Record, message protoreflect.Message) error {
-	if err := checkUnknown(message); err != nil {
-		return err
-	}
 	fields := message.Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
@@ -41,21 +41,6 @@ func (c *codec) fill(record *udr.Record, message protoreflect.Message) error {
 			return fmt.Errorf("%s: %w", field.Name(), err)
 		}
 		record.Put(i, value)
-	}
-	return nil
-}
-
-// checkUnknown finds a known field in another wire type, which the library would set aside, and read as zero.
-func checkUnknown(message protoreflect.Message) error {
-	for rest := message.GetUnknown(); len(rest) > 0; {
-		number, wireType, size := protowire.ConsumeField(rest)
-		if size < 0 {
-			return protowire.ParseError(size)
-		}
-		if field := message.Descriptor().Fields().ByNumber(number); field != nil {
-			return fmt.Errorf("%s: expected %s, but field %d was written with the wire type %d", field.Name(), field.Kind(), number, wireType)
-		}
-		rest = rest[size:]
 	}
 	return nil
 }
@@ -106,9 +91,6 @@ func (c *codec) itemValue(field protoreflect.FieldDescriptor, v protoreflect.Val
 	if !is {
 		record := udr.New(c.types[string(field.Message().FullName())])
 		return udr.RecordValue(record), c.fill(record, v.Message())
-	}
-	if err := checkUnknown(v.Message()); err != nil {
-		return udr.Value{}, err
 	}
 	parts := make([]udr.Value, len(known.fields))
 	for i := range parts {

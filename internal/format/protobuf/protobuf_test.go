@@ -1,7 +1,9 @@
 package protobuf
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,6 +40,43 @@ func TestWhatAFieldCannotHoldIsABadRecord(t *testing.T) {
 		"0: BAD_RECORD: at: …not in the years 1 to 9999",
 		"0: BAD_RECORD: length: …at most 292 years",
 		"0: Usage{id…last…}")
+}
+
+func TestAVarintIsNeverCutToFit(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "m.proto")
+	formattest.Must(0, os.WriteFile(path, []byte(`syntax = "proto2"; import "google/protobuf/wrappers.proto";
+		message M {
+			optional int32 i = 1; optional uint32 u = 2; optional sint32 s = 3; optional bool b = 4; optional E e = 5;
+			repeated int32 list = 6; map<int32, int32> pairs = 7; optional google.protobuf.Int32Value boxed = 8;
+			optional group G = 9 { optional int32 i = 1; }
+			enum E { A = 0; }
+		}`), 0o666))
+	f := formattest.Compile(Kind, "schema: "+path)
+	varint := func(n int64) string { return string(binary.AppendUvarint(nil, uint64(n))) }
+	sized := func(body string) string { return varint(int64(len(body))) + body }
+	for body, want := range map[string]string{
+		"\x08" + varint(math.MinInt32):   "M{i…-2147483648…",
+		"\x08" + varint(math.MaxInt32):   "M{i…2147483647…",
+		"\x10" + varint(math.MaxUint32):  "M{…u…4294967295…",
+		"\x18" + varint(math.MaxUint32):  "M{…s…-2147483648…",
+		"\x4b\x08" + varint(-7) + "\x4c": "M{…G{i…-7…",
+
+		"\x08" + varint(3e9):               "BAD_RECORD: i: 3000000000 does not fit the type int32…",
+		"\x08" + varint(math.MinInt32-1):   "BAD_RECORD: i: -2147483649 does not fit…",
+		"\x10" + varint(1<<32):             "BAD_RECORD: u: 4294967296 does not fit the type uint32…",
+		"\x18" + varint(1<<32):             "BAD_RECORD: s: 2147483648 does not fit the type sint32…",
+		"\x20\x02":                         "BAD_RECORD: b: 2 does not fit the type bool…",
+		"\x28" + varint(1<<32):             "BAD_RECORD: e: 4294967296 does not fit the type enum…",
+		"\x30" + varint(5e9):               "BAD_RECORD: list: 5000000000 does not fit…",
+		"\x32" + sized("\x01"+varint(5e9)): "BAD_RECORD: list: 5000000000 does not fit…",
+		"\x3a" + sized("\x08"+varint(5e9)): "BAD_RECORD: pairs: key: 5000000000 does not fit…",
+		"\x3a" + sized("\x10"+varint(5e9)): "BAD_RECORD: pairs: value: 5000000000 does not fit…",
+		"\x3a" + sized("\x12\x01x"):        "BAD_RECORD: pairs: value: expected int32, but field 2 was written with the wire type 2",
+		"\x42" + sized("\x08"+varint(5e9)): "BAD_RECORD: boxed: value: 5000000000 does not fit…",
+		"\x4b\x08" + varint(5e9) + "\x4c":  "BAD_RECORD: g: i: 5000000000 does not fit…",
+	} {
+		formattest.Expect(t, formattest.ReadChecked(t, f, sized(body)), "0: "+want)
+	}
 }
 
 func TestAWrongLengthFailsTheFile(t *testing.T) {
