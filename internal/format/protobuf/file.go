@@ -14,6 +14,13 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
+const (
+	// emptyFrame is a message whose fields all have their defaults.
+	emptyFrame = "\x00"
+	// padding fails the source, since it may have begun within the message before it.
+	padding = emptyFrame + emptyFrame
+)
+
 // decoder reads files in which each message follows its length, as a varint.
 type decoder struct{ *codec }
 
@@ -59,12 +66,18 @@ func (r reader) peek() (frame, body string, _ error) {
 			found := format.QuoteBytes(window[:max(start, -start)])
 			return "", "", r.fault(fmt.Sprintf("expected a message's length as a varint, of at most %d MiB, but found %s", confluent.MaxSize>>20, found))
 		}
-		if end := start + int(size); start > 0 && end <= len(window) {
+		if strings.HasPrefix(window, padding) {
+			return "", "", r.fault("expected a message but found NUL bytes, as an unfinished copy leaves; have the file sent again, or cut them off if it is whole")
+		}
+		// Only what follows tells an empty message from padding.
+		if end := start + int(size); start > 0 && end <= len(window) && window != emptyFrame {
 			return window[:end], window[start:end], nil
 		}
 		switch err := r.in.Fill(); {
 		case errors.Is(err, agent.ErrUnfinished):
 			return "", "", io.EOF
+		case errors.Is(err, io.EOF) && window == emptyFrame:
+			return window, "", nil
 		case errors.Is(err, io.EOF) && window != "":
 			return "", "", r.fault("the file ends within a message; it is cut short, or its messages do not each follow their length")
 		case err != nil:

@@ -79,6 +79,16 @@ func TestAVarintIsNeverCutToFit(t *testing.T) {
 	}
 }
 
+func TestPaddingIsNoRecords(t *testing.T) {
+	const units = "\x02\x10\x05"
+	nuls := strings.Repeat("\x00", 4096)
+	for _, source := range []string{units + nuls, units + nuls + units, units + nuls[:2]} {
+		formattest.Expect(t, formattest.ReadChecked(t, usage, source), "0: Usage{…5…}", "failed: offset 3: expected a message but found NUL bytes…")
+		formattest.CheckContract(t, formattest.Decoder(usage), source, len(units)+1)
+	}
+	formattest.Expect(t, formattest.ReadChecked(t, usage, "\x00"+units+"\x00"), "0: Usage{…}", "0: Usage{…5…}", "0: Usage{…}")
+}
+
 func TestAWrongLengthFailsTheFile(t *testing.T) {
 	formattest.Expect(t, formattest.ReadChecked(t, usage, "\x00\xff\xff\xff\x7f"), "0: Usage{…}", "failed: offset 1: expected a message's length…")
 	formattest.Expect(t, formattest.ReadChecked(t, usage, "\x05\x0a"), "failed: offset 0: the file ends within a message…")
