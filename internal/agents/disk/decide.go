@@ -46,6 +46,7 @@ func (s *scan) isSameDamage(f *file, k *known) bool {
 // offerRest offers what has not been collected of a file.
 func (s *scan) offerRest(f *file, unfinished agent.Wait) error {
 	source := s.resume(f)
+	source.From = f.Own(source.From)
 	if k := s.memory.byPath[f.Path]; slices.Contains(f.Starts, k) && k.Position.Offset <= source.From.Offset {
 		source.Earlier = &k.Position
 	}
@@ -126,7 +127,7 @@ func (s *scan) offer(f *file, source agent.Source) {
 	if s.Copies == "read" {
 		s.Ready = append(s.Ready, source)
 	} else {
-		s.offers = append(s.offers, &pickup.Offer{Source: source, Fingerprint: f.Fingerprint, Open: f.openContent})
+		s.offers = append(s.offers, pickup.NewOffer(source, f.Fingerprint, f.openContent))
 	}
 }
 

@@ -121,7 +121,8 @@ func (m *memory) match(f *file, opened *os.File) (err error) {
 		// An archive that was cut short has had no files, and one of these takes its place.
 		return k.Path == f.Path || k.Path == f.onDisk().Path && k.Position.Offset == 0 || k.Position.Offset > 0 && (k.identity() == f.identity() || rotated && !k.Empty)
 	}
-	f.Match, err = m.Match(f.Fingerprint, f.content(opened), related)
+	open := func() (io.ReadCloser, error) { return io.NopCloser(f.content(opened)), nil }
+	f.Match, err = m.Match(f.Fingerprint, open, related)
 	return err
 }
 

@@ -113,7 +113,7 @@ func describe(file *os.File, goal compression.Goal) ([]note, error) {
 	for i := 0; i < len(notes) && err == nil; i++ {
 		var content io.Reader
 		notes[i].Compression, content = notes[i].Part.Unwrap(io.NewSectionReader(file, 0, whole.Size), goal)
-		notes[i].Fingerprint, err = pickup.Take(content)
+		notes[i].Fingerprint, err = pickup.TakeAll(notes[i].Compression, content)
 	}
 	return notes, err
 }
@@ -129,7 +129,7 @@ func (n note) keepWrapping(described []note, file *os.File) ([]note, error) {
 	}
 	now := note{stamp: described[0].onDisk(), Compression: n.Compression}
 	var err error
-	now.Fingerprint, err = pickup.Take(now.content(file))
+	now.Fingerprint, err = pickup.TakeAll(now.Compression, now.content(file))
 	if now.Start == n.Start {
 		return []note{now}, err
 	}

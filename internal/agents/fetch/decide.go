@@ -103,9 +103,7 @@ func (s *scan) identify(ctx context.Context, n note) (f file, err error) {
 		f.Starts = named
 		return f, nil
 	}
-	content := s.content(ctx, f.note)
-	defer content.Close()
-	f.Match, err = s.known.Match(f.Fingerprint, content, func(k *known) bool { return k == f.before }, named...)
+	f.Match, err = s.known.Match(f.Fingerprint, s.opener(ctx, f.note), func(k *known) bool { return k == f.before }, named...)
 	for _, k := range f.Starts {
 		k.continued = true
 	}
@@ -144,6 +142,7 @@ func (s *scan) reportMissed(ctx context.Context, listed remote.File) error {
 // offerRest offers what has not been collected of a file.
 func (s *scan) offerRest(ctx context.Context, f file) error {
 	source := s.resume(&f)
+	source.From = f.Own(source.From)
 	if s.Copies == "read" || f.Repeats != nil {
 		s.offer(ctx, f.note, source)
 		return nil
@@ -228,6 +227,6 @@ func (s *scan) offer(ctx context.Context, n note, source agent.Source) {
 	if s.Copies == "read" {
 		s.Ready = append(s.Ready, source)
 	} else {
-		s.offers = append(s.offers, &pickup.Offer{Source: source, Fingerprint: n.Fingerprint, Open: s.opener(ctx, n)})
+		s.offers = append(s.offers, pickup.NewOffer(source, n.Fingerprint, s.opener(ctx, n)))
 	}
 }

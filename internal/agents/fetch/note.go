@@ -91,7 +91,7 @@ func (c *collector) describe(ctx context.Context, f remote.File) ([]note, error)
 		n := note{Dir: f.Dir, Name: []byte(f.Name), Stamp: f.Stamp, Head: xxhash.Sum64(head), Part: parts[i]}
 		var content io.Reader
 		n.Compression, content = n.Part.Unwrap(io.NewSectionReader(file, 0, f.Size), c.goal)
-		n.Fingerprint, err = pickup.Take(content)
+		n.Fingerprint, err = pickup.TakeAll(n.Compression, content)
 		notes[i] = n
 	}
 	return notes, err

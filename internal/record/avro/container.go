@@ -64,12 +64,17 @@ func AppendBlock[T string | []byte](dst []byte, count int, records T, sync strin
 
 // Split returns a container file that is not compressed, and has a block for each record. That gives
 // each record an offset of its own, which is its identity. Such offsets are stored, so the bytes never change.
-func Split(file io.Reader) io.Reader {
-	return &splitter{file: bufio.NewReaderSize(file, MaxHeaderSize)}
+func Split(file io.Reader) io.Reader { return SplitWith(file, "") }
+
+// SplitWith is [Split] with another sync marker than the file's own, unless sync is empty.
+func SplitWith(file io.Reader, sync string) *Splitter {
+	return &Splitter{file: bufio.NewReaderSize(file, MaxHeaderSize), sync: sync}
 }
 
-type splitter struct {
+// Splitter reads a file as [Split] returns it.
+type Splitter struct {
 	file   *bufio.Reader
+	sync   string
 	header Header
 	schema *Schema
 
@@ -81,7 +86,10 @@ type splitter struct {
 	buffer, ready []byte
 }
 
-func (s *splitter) Read(p []byte) (int, error) {
+// Sync returns the file's own marker, once its header has been read.
+func (s *Splitter) Sync() string { return strings.Clone(s.header.Sync) }
+
+func (s *Splitter) Read(p []byte) (int, error) {
 	for len(s.ready) == 0 {
 		if err := s.advance(); err != nil {
 			return 0, err
@@ -92,7 +100,7 @@ func (s *splitter) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (s *splitter) advance() (err error) {
+func (s *Splitter) advance() (err error) {
 	switch {
 	case s.schema == nil:
 		return s.readHeader()
@@ -115,7 +123,7 @@ func (s *splitter) advance() (err error) {
 	return nil
 }
 
-func (s *splitter) readHeader() (err error) {
+func (s *Splitter) readHeader() (err error) {
 	start, _ := s.file.Peek(MaxHeaderSize) // most files are shorter, and the caller watches for a failure
 	c := NewCursor(string(start))
 	s.header = c.Header()
@@ -126,12 +134,13 @@ func (s *splitter) readHeader() (err error) {
 		return fmt.Errorf("its header: %w", err)
 	}
 	s.block = NewCursor("")
-	s.ready = Header{s.header.Schema, "null", s.header.Sync}.Append(nil)
+	s.sync = cmp.Or(s.sync, s.header.Sync)
+	s.ready = Header{s.header.Schema, "null", s.sync}.Append(nil)
 	_, err = s.file.Discard(len(start) - len(c.Rest))
 	return err
 }
 
-func (s *splitter) readBlock() (err error) {
+func (s *Splitter) readBlock() (err error) {
 	s.blocks++
 	if s.left, err = binary.ReadVarint(s.file); err != nil {
 		return err
@@ -162,14 +171,14 @@ func (s *splitter) readBlock() (err error) {
 	return nil
 }
 
-func (s *splitter) cutRecord() error {
+func (s *Splitter) cutRecord() error {
 	before := s.block.Rest
 	s.block.Skip(s.schema)
 	if s.block.Err != nil {
 		return s.block.Err
 	}
 	s.left--
-	s.buffer = AppendBlock(s.buffer[:0], 1, before[:len(before)-len(s.block.Rest)], s.header.Sync)
+	s.buffer = AppendBlock(s.buffer[:0], 1, before[:len(before)-len(s.block.Rest)], s.sync)
 	s.ready = s.buffer
 	return nil
 }

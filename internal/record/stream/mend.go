@@ -16,3 +16,9 @@ func Mend(p agent.Position, digest *xxhash.Digest) agent.Position {
 	s.digest = *digest
 	return s.position(resume, s.History)
 }
+
+// WithDigest returns a position as it is in a source that has the same records before it, but in other bytes.
+func WithDigest(p agent.Position, digest *xxhash.Digest) agent.Position {
+	p.Checksum = digest.Sum64()
+	return Mend(p, digest)
+}

@@ -41,6 +41,8 @@ type Fingerprint struct {
 	Lined int64  `json:"lined,omitempty"`
 	// Ends holds how the first lines end, by which a file is known that is cut in the first record.
 	Ends [][]byte `json:"ends,omitempty"`
+	// Export is set for an Avro file.
+	Export *Export `json:"export,omitempty"`
 }
 
 // IsFailureToRead leaves out damage, which is not for a collector to report: the batch meets it, and goes to ECS.

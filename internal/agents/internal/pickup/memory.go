@@ -18,16 +18,15 @@ type Known interface {
 	Print() Fingerprint
 }
 
-// Memory finds the known files that a file could be.
-type Memory[K Known] struct {
+// index finds known files by their fingerprints.
+type index[K Known] struct {
 	All    []K
 	byHead map[head][]K
 	// byStart is made when it is first needed, and holds the latest files first.
 	byStart map[start][]K
 }
 
-// Add adds a file. One that was never fingerprinted is found only by its name.
-func (m *Memory[K]) Add(k K) {
+func (m *index[K]) add(k K) {
 	m.All = append(m.All, k)
 	if m.byHead == nil {
 		m.byHead = map[head][]K{}
@@ -46,11 +45,12 @@ type Match[K Known] struct {
 	Starts []K
 	// Repeats is one of those after whose bytes it has no more, or the zero K.
 	Repeats K
+	// digest is that of its own bytes up to the end of the first of Starts, if that has another [Export.Marker].
+	digest *xxhash.Digest
 }
 
-// Match reads as much of a file as it must, once. related reports whether a known file has its name or its
-// inode, and named holds those that it is to be compared with in any case.
-func (m *Memory[K]) Match(print Fingerprint, content io.Reader, related func(K) bool, named ...K) (match Match[K], _ error) {
+// match reads as much of a file as it must, once.
+func (m *index[K]) match(print Fingerprint, content io.Reader, related func(K) bool, named ...K) (match Match[K], _ error) {
 	var candidates []K
 	for _, h := range print.heads() {
 		candidates = append(candidates, m.byHead[h]...)
@@ -101,7 +101,7 @@ func historyOf[K Known](k K) stream.History {
 
 // isTelling reports whether a file that starts with the committed bytes of k is of its kin. Many
 // start with the same header, or with the same few bytes of a record.
-func (m *Memory[K]) isTelling(k K) bool {
+func (m *index[K]) isTelling(k K) bool {
 	switch offset := offsetOf(k); {
 	case offset == 0 || k.Committed().Empty:
 		return false
@@ -116,7 +116,7 @@ func (m *Memory[K]) isTelling(k K) bool {
 }
 
 // IsFinishedElsewhere reports whether another file that starts as k did has committed size bytes.
-func (m *Memory[K]) IsFinishedElsewhere(k K, size int64) bool {
+func (m *index[K]) IsFinishedElsewhere(k K, size int64) bool {
 	mark := k.Committed()
 	return k.Print().Start != 0 && slices.ContainsFunc(m.All, func(other K) bool {
 		kin := !mark.Empty || other.Committed().Name == mark.Name || mark.Identity != "" && other.Committed().Identity == mark.Identity

@@ -63,8 +63,7 @@ func IsLeftToDedupe(w agent.Workflow, from agent.Position) bool {
 // HasRecords reports whether it is known to be more than a header.
 func (o Overlap[K]) HasRecords() bool { return o.Size > 0 && o.Size >= historyOf(o.With).Body }
 
-// Overlap finds that of a file. Files often share a few lines, so less than [StartSize] counts only if it is the whole file.
-func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
+func (m *index[K]) overlap(c Candidate[K]) (best Overlap[K], _ error) {
 	completer, err := m.completer(c)
 	if err != nil {
 		return best, err
@@ -90,7 +89,7 @@ func (m *Memory[K]) Overlap(c Candidate[K]) (best Overlap[K], _ error) {
 }
 
 // likelyStarted returns the known files that have committed further than c, and begin alike: the suspects, and the latest.
-func (m *Memory[K]) likelyStarted(c Candidate[K], suspects ...K) (found []K) {
+func (m *index[K]) likelyStarted(c Candidate[K], suspects ...K) (found []K) {
 	var none K
 	for _, some := range [][]K{suspects, m.sharingStart(c.Fingerprint)} {
 		for i := 0; i < len(some) && len(found) < maxCompared; i++ {
@@ -103,7 +102,7 @@ func (m *Memory[K]) likelyStarted(c Candidate[K], suspects ...K) (found []K) {
 }
 
 // completer returns a known file in whose first record c ends, or the zero K.
-func (m *Memory[K]) completer(c Candidate[K]) (found K, _ error) {
+func (m *index[K]) completer(c Candidate[K]) (found K, _ error) {
 	line := len(c.Lines) / lineHash
 	if line >= endedLines || c.Length == c.Lined || c.Length == StartSize {
 		return found, nil
@@ -148,7 +147,7 @@ func (f Fingerprint) starts() (all []start) {
 }
 
 // sharingStart returns the fewest known files among which are all that start with what a fingerprint covers.
-func (m *Memory[K]) sharingStart(print Fingerprint) []K {
+func (m *index[K]) sharingStart(print Fingerprint) []K {
 	if m.byStart == nil {
 		m.byStart = map[start][]K{}
 		for _, k := range slices.SortedStableFunc(slices.Values(m.All), func(a, b K) int { return b.Committed().Time.Compare(a.Committed().Time) }) {
