@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/parquetrows"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/internal/workflow/plan"
@@ -55,14 +56,15 @@ func Try(ctx context.Context, w *workflow.Workflow, collector, name string, samp
 	if i < 0 {
 		return nil, errors.New("the workflow has no such collector to give a sample to")
 	}
-	content, err := io.ReadAll(io.LimitReader(compression.Open(bytes.NewReader(sample), w.Plan.Goal(agents[i].Name)), maxSample+1))
+	unwrapped := compression.Open(bytes.NewReader(sample), w.Plan.Goal(agents[i].Name))
+	content, err := io.ReadAll(io.LimitReader(unwrapped, maxSample+1))
 	if len(content) > maxSample {
 		err = errors.New("the sample is larger than the limit of 64 MiB")
 	}
 	if err != nil {
 		return nil, err
 	}
-	return tryJob(ctx, w, engine.Job{Collector: agents[i].Name, Source: agent.Source{Name: name, Resumable: true}}, content)
+	return tryJob(ctx, w, engine.Job{Collector: agents[i].Name, Source: agent.Source{Name: name, Resumable: true}}, content, compression.Columns(unwrapped))
 }
 
 // TryEntry is the dry run of the replay of an undecoded record that has other bytes.
@@ -72,10 +74,10 @@ func TryEntry(ctx context.Context, w *workflow.Workflow, entry batch.Entry, cont
 	if err != nil {
 		return nil, err
 	}
-	return tryJob(ctx, w, engine.Job{Kind: batch.KindReplay, Source: agent.Source{Name: entry.Source, Resumable: true}}, append(header, content...))
+	return tryJob(ctx, w, engine.Job{Kind: batch.KindReplay, Source: agent.Source{Name: entry.Source, Resumable: true}}, append(header, content...), nil)
 }
 
-func tryJob(ctx context.Context, w *workflow.Workflow, job engine.Job, content []byte) (_ *TryResult, err error) {
+func tryJob(ctx context.Context, w *workflow.Workflow, job engine.Job, content []byte, columns *parquetrows.Column) (_ *TryResult, err error) {
 	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	for _, table := range w.Tables {
@@ -104,6 +106,7 @@ func tryJob(ctx context.Context, w *workflow.Workflow, job engine.Job, content [
 	job.Debug = true
 	job.Source.Size = int64(len(content))
 	job.Input = stream.New(bytes.NewReader(content))
+	job.Input.History.Columns = columns
 	err = t.runBatches(pipeline, job)
 	return &t.TryResult, errors.Join(err, pipeline.Close())
 }

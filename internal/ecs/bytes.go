@@ -16,6 +16,7 @@ import (
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
@@ -108,6 +109,15 @@ func (ed *Editor) stageRevision(ctx context.Context, r *store.Revision, body io.
 		}
 		r.Batch.Compression = ""
 	}
+	if err := ed.stagePieces(ctx, r, content, limit); err != nil || r.Batch == nil {
+		return err
+	}
+	var err error
+	r.Batch.From, err = stream.WithColumns(r.Batch.From, compression.Columns(content))
+	return err
+}
+
+func (ed *Editor) stagePieces(ctx context.Context, r *store.Revision, content io.Reader, limit int64) error {
 	for r.Size = 0; ; r.Parts++ {
 		data, err := io.ReadAll(io.LimitReader(content, batch.PieceSize))
 		r.Size += int64(len(data))

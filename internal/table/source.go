@@ -12,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/parquetrows"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/record/xlsx"
 	"github.com/weir/weir/pkg/agent"
@@ -28,6 +29,8 @@ type source struct {
 	mark     int   // the field that marks a deletion
 	// undated is when a row begins that does not say.
 	undated int64
+	// parquet holds the columns of such a file.
+	parquet *parquetrows.Column
 }
 
 // newSource makes the decoder of a file, and finds each column among its fields.
@@ -134,11 +137,14 @@ func (s *source) unwrap(content []byte) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	s.parquet = compression.Columns(wrapped)
 	return io.ReadAll(compression.NewReader(method, bytes.NewReader(content)))
 }
 
 func (s *source) readRows(text []byte, habits *scalar.Habits, found *Faults) (entries []*entry) {
-	reader := s.cells.Decode(stream.New(bytes.NewReader(text)), nil)
+	in := stream.New(bytes.NewReader(text))
+	in.History.Columns = s.parquet
+	reader := s.cells.Decode(in, nil)
 	values := s.values.Within(habits)
 	records := new(arena.Arena)
 	row := udr.New(s.row)

@@ -84,7 +84,10 @@ func (a *attempt) stageCancelled(ctx context.Context, result engine.Result) erro
 
 // cancelledRange sets how far a cancelled batch leaves its source, and returns where a replay of it starts.
 func (a *attempt) cancelledRange(result engine.Result, effects *batch.Effects) (agent.Position, error) {
-	start, err := stream.Amend(a.txn.Source.From, func(h *stream.History) { h.Overlap.Closes, h.Overlap.Refusal = "", "" })
+	start, err := stream.Amend(a.txn.Source.From, func(h *stream.History) {
+		h.Overlap.Closes, h.Overlap.Refusal = "", ""
+		h.Columns = a.in.stream.Columns()
+	})
 	if err != nil {
 		return start, err
 	}

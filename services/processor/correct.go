@@ -10,6 +10,7 @@ import (
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/bus"
 	"github.com/weir/weir/internal/engine"
+	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/state/keyed"
 )
@@ -41,8 +42,13 @@ func (a *attempt) describeRating(ctx context.Context, audit *batch.Audit) error 
 		b := audit.Basis
 		b.Key = txn.Source.Key
 		b.Bytes = a.collector()
-		b.From, b.Growing = txn.Source.From, txn.Source.Growing || !txn.Effects.Done
-		return nil
+		b.Growing = txn.Source.Growing || !txn.Effects.Done
+		// A re-rate may have only the text of a Parquet file's rows, from an archive.
+		history, err := stream.HistoryOf(txn.Effects.Position)
+		if err == nil {
+			b.From, err = stream.WithColumns(txn.Source.From, history.Columns)
+		}
+		return err
 	}
 	asked, err := a.Cache.Store.Run(ctx, txn.Run) // which may have left the publishing to another
 	if err == nil {

@@ -44,3 +44,12 @@ func TestATypeThatCannotFitIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAWholeFloatKeepsItsDigits(t *testing.T) {
+	if whole, share := exact.Widen(1<<30), exact.Widen(0.1); whole != 1<<30 || share != 0.1 {
+		t.Errorf("got %v and %v", whole, share)
+	}
+	if narrow, err := exact.Narrow(1073741800); err == nil {
+		t.Errorf("1073741800 would be written as %.0f", narrow)
+	}
+}

@@ -54,8 +54,11 @@ func power(base int64, exponent int) *big.Int {
 	return new(big.Int).Exp(big.NewInt(base), big.NewInt(int64(exponent)), nil)
 }
 
-// Widen returns the number that a 32-bit float is printed as, so that 0.1 stays 0.1.
+// Widen returns the number that a 32-bit float is printed as, so that 0.1 stays 0.1. A whole number keeps all its digits.
 func Widen(f float32) float64 {
+	if wide := float64(f); wide == math.Trunc(wide) {
+		return wide
+	}
 	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(f), 'g', -1, 32), 64) // it has just been printed
 	return wide
 }

@@ -47,6 +47,8 @@ func (c *converter) fill(record *udr.Record, object tree) error {
 		var value udr.Value
 		var err error
 		switch n := &member[0]; {
+		case n.origin != 0:
+			value, err = c.convert(fields[i].Type, member)
 		case n.kind == kindString && fields[i].Type == udr.StringType:
 			value = udr.StringValue(n.text)
 		case n.kind == kindString && fields[i].Type == udr.TimeType && base == 0:
@@ -87,7 +89,14 @@ func (c *converter) isEmpty(t *udr.Type, n node) bool {
 }
 
 func (c *converter) convert(t *udr.Type, value tree) (udr.Value, error) {
+	if value[0].origin&fromBinary != 0 {
+		if err := c.checkHex(t, value[0].text); err != nil {
+			return udr.Value{}, err
+		}
+	}
 	switch n, want := value[0], t.Kind(); {
+	case n.origin&fromDecimal != 0 && want == udr.KindDecimal:
+		return scalar.ParseExact(t, n.text)
 	case n.kind == kindString && scalar.Fits(t), n.kind == kindBool && want == udr.KindBool, n.kind == kindNumber && want == udr.KindTime:
 		return c.values.Parse(t, n.text)
 	case n.kind == kindNumber && isNumber(t):
@@ -138,6 +147,11 @@ func (c *converter) convertMap(t *udr.Type, object tree) (udr.Value, error) {
 }
 
 func (c *converter) addToMap(items *udr.Map, t *udr.Type, member tree) error {
+	if member[0].origin&keyFromBinary != 0 {
+		if err := c.checkHex(t.Key(), member[0].key); err != nil {
+			return err
+		}
+	}
 	key, err := c.values.Parse(t.Key(), member[0].key)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@
 package jsonl
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/weir/weir/internal/format"
@@ -11,6 +12,7 @@ import (
 	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/parquetrows"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -39,6 +41,7 @@ func (d *decoder) Routes() []format.Route { return format.MainRoute(d.typ) }
 
 func (d *decoder) Decode(in agent.Stream, resume []byte) agent.RecordReader {
 	r := &reader{typ: d.typ}
+	r.source, _ = in.(columned)
 	r.err = format.RestoreState(resume, &r.state)
 	r.lines = lines.NewReader(in, d.skipLines, r.state.State)
 	r.converter = converter{values: d.values.Within(&r.state.Habits), inferred: d.typ == nil, asText: d.asText, loneItems: d.loneItems}
@@ -52,10 +55,13 @@ func (d *decoder) Zone() *localtime.Zone { return d.values.Zone() }
 type state struct {
 	lines.State
 	Habits scalar.Habits `json:"habits,omitzero"`
+	// Columns is kept for the replay of a line that was a row of a Parquet file.
+	Columns *parquetrows.Column `json:"columns,omitempty"`
 }
 
 type reader struct {
 	typ       *udr.Type
+	source    columned // or nil
 	state     state
 	lines     *lines.Reader
 	scanner   scanner
@@ -66,7 +72,15 @@ type reader struct {
 
 func (r *reader) Resume() []byte {
 	r.state.State = r.lines.State
+	r.state.Columns = r.columns()
 	return format.SaveState(r.state)
+}
+
+func (r *reader) columns() *parquetrows.Column {
+	if r.source == nil {
+		return r.state.Columns
+	}
+	return cmp.Or(r.source.Columns(), r.state.Columns)
 }
 
 func (r *reader) Read(records agent.Allocator) (*udr.Record, error) {
@@ -89,6 +103,7 @@ func (r *reader) decode(line string, records agent.Allocator) (*udr.Record, erro
 	if err != nil {
 		return nil, err
 	}
+	restore(object, r.columns())
 	t := r.typ
 	if t == nil {
 		if t, err = r.inferrer.typeOf(object); err != nil {

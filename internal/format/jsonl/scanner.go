@@ -33,10 +33,11 @@ func (k kind) String() string {
 }
 
 type node struct {
-	kind kind
-	key  string // within an object
-	text string // a string's value, or else the JSON as it was written
-	size int    // of the tree that the node heads
+	kind   kind
+	origin origin
+	key    string // within an object
+	text   string // a string's value, or else the JSON as it was written
+	size   int    // of the tree that the node heads
 }
 
 // tree is one JSON value: its node, and then the trees of its members.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/weir/weir/internal/record/avro"
+	"github.com/weir/weir/internal/record/parquetrows"
 )
 
 // ErrDamaged is in every error of a reader of wrapped data, but for those of the reader under it.
@@ -100,6 +101,7 @@ type reader struct {
 	// source is what the outermost layer reads.
 	source  *watched
 	content io.Reader
+	columns *parquetrows.Column
 	size    int64
 	err     error
 }
@@ -109,7 +111,7 @@ func (r *reader) Read(p []byte) (n int, err error) {
 		r.content, r.err = openZip(&r.wrapped)
 	}
 	if r.layer == layerParquet && r.content == nil && r.err == nil {
-		r.content, r.err = openParquet(&r.wrapped)
+		r.content, r.columns, r.err = openParquet(&r.wrapped)
 	}
 	if r.err == nil {
 		n, r.err = r.content.Read(p)

@@ -10,20 +10,28 @@ import (
 )
 
 // openParquet copies the file to disk first, since its end says how to read its start.
-func openParquet(wrapped *watched) (io.Reader, error) {
+func openParquet(wrapped *watched) (io.Reader, *parquetrows.Column, error) {
 	spool, size, err := copyToDisk(wrapped)
 	if err != nil {
 		// A full disk is no damage to the file. The cause is only text, or a missing folder would pass for a source that has gone.
 		if wrapped.failure == nil {
 			wrapped.failure = agent.Outage(errors.New("keep a temporary copy of the Parquet file: " + err.Error()))
 		}
-		return nil, err
+		return nil, nil, err
 	}
 	rows, err := parquetrows.Open(spool, size)
 	if err != nil {
-		return nil, errors.Join(err, spool.Close())
+		return nil, nil, errors.Join(err, spool.Close())
 	}
-	return spooled{rows, spool}, nil
+	return spooled{rows, spool}, rows.Columns(), nil
+}
+
+// Columns returns those of a Parquet file, once any of its content has been read. For other content it returns nil.
+func Columns(content io.Reader) *parquetrows.Column {
+	if r, isUnwrapped := content.(*reader); isUnwrapped {
+		return r.columns
+	}
+	return nil
 }
 
 // copyToDisk returns a file with no name, so that nothing is left if its reader is dropped, or the process killed.

@@ -3,6 +3,7 @@
 package parquetrows
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ const Magic = "PAR1"
 const maxFooterSize = 16 << 20
 
 // Open returns the lines of a file. It holds about one page of each column at a time.
-func Open(content io.ReaderAt, size int64) (_ io.Reader, err error) {
+func Open(content io.ReaderAt, size int64) (_ *Reader, err error) {
 	defer survive(&err)
 	if err := checkFooter(content, size); err != nil {
 		return nil, err
@@ -26,7 +27,7 @@ func Open(content io.ReaderAt, size int64) (_ io.Reader, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{content: content, file: file}
+	r := &Reader{content: content, file: file}
 	leaves := 0
 	if r.root, err = newNode(file.Root(), &leaves); err != nil {
 		return nil, err
@@ -53,7 +54,8 @@ func checkFooter(content io.ReaderAt, size int64) error {
 	return nil
 }
 
-type reader struct {
+// Reader reads the lines of a file.
+type Reader struct {
 	content   io.ReaderAt
 	file      *parquet.File
 	root      *node
@@ -68,7 +70,10 @@ type reader struct {
 	ready  []byte
 }
 
-func (r *reader) Read(p []byte) (_ int, err error) {
+// Columns returns what the lines do not show.
+func (r *Reader) Columns() *Column { return cmp.Or(r.root.describe(), new(Column)) }
+
+func (r *Reader) Read(p []byte) (_ int, err error) {
 	defer survive(&err)
 	for len(r.ready) == 0 {
 		if r.rows == nil && r.groups == len(r.file.RowGroups()) {
@@ -83,14 +88,14 @@ func (r *reader) Read(p []byte) (_ int, err error) {
 	return n, nil
 }
 
-func (r *reader) end() error {
+func (r *Reader) end() error {
 	if r.total != r.file.NumRows() {
 		return fmt.Errorf("it has %d rows, but its footer says %d", r.total, r.file.NumRows())
 	}
 	return io.EOF
 }
 
-func (r *reader) advance() error {
+func (r *Reader) advance() error {
 	if r.rows == nil {
 		return r.beginGroup()
 	}
@@ -111,7 +116,7 @@ func (r *reader) advance() error {
 	return err
 }
 
-func (r *reader) beginGroup() error {
+func (r *Reader) beginGroup() error {
 	group := r.file.RowGroups()[r.groups]
 	chunks := r.file.Metadata().RowGroups[r.groups].Columns
 	r.groups++

@@ -3,6 +3,7 @@ package stream
 import (
 	"io"
 
+	"github.com/weir/weir/internal/record/parquetrows"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -18,6 +19,8 @@ type History struct {
 	Body int64 `json:"body,omitempty"`
 	// Cancelled is where the first batch began that went to ECS whole, if one did.
 	Cancelled *int64 `json:"cancelled_from,omitempty"`
+	// Columns is set if the source is a Parquet file, for whoever has only the text of its rows.
+	Columns *parquetrows.Column `json:"columns,omitempty"`
 }
 
 // Cut is a piece of a source that is to be read again if the source goes on.
@@ -84,6 +87,17 @@ func Amend(p agent.Position, change func(*History)) (agent.Position, error) {
 	change(&s.History)
 	return s.position(resume, s.History), nil
 }
+
+// WithColumns returns a position with those of its source, if that has any.
+func WithColumns(p agent.Position, columns *parquetrows.Column) (agent.Position, error) {
+	if columns == nil {
+		return p, nil
+	}
+	return Amend(p, func(h *History) { h.Columns = columns })
+}
+
+// Columns returns those of a Parquet file, once the stream has been filled, or else nil.
+func (s *Stream) Columns() *parquetrows.Column { return s.History.Columns }
 
 // DoubtEnd has the stream end with [agent.ErrUnfinished] at first, even if its source is complete.
 // A reader then stops before whatever only the end of the source would end.
