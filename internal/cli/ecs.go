@@ -71,8 +71,8 @@ func (p *program) ecsListCommand() *cobra.Command {
 
 func describeEntry(entry client.Entry) string {
 	place := nearby(entry.Source)
-	if entry.Line > 0 {
-		place += fmt.Sprint(":", entry.Line)
+	if entry.Line > 0 || entry.Offset > 0 || entry.Kind == string(batch.RawEntry) {
+		place = describePosition(client.Position{Source: entry.Source, Line: entry.Line, Offset: entry.Offset})
 	}
 	text := fmt.Sprintf("%s  %s  %s: %s", entry.Code, place, entry.Agent, entry.Message)
 	for _, earlier := range entry.Errors[:max(len(entry.Errors)-1, 0)] {

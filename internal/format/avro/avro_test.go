@@ -3,6 +3,7 @@ package avro_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -107,14 +108,21 @@ func TestDamageIsRefusedAtOnce(t *testing.T) {
 		whole[:len(whole)-1]:                                 "block 1: unexpected EOF",
 		whole[:len(whole)-1] + "?" + "?":                     "block 1: it does not end in the file's sync marker",
 		whole[:len(whole)-18] + "??" + whole[len(whole)-16:]: "block 1: its checksum is wrong",
-		whole[:40]:                                 "its header…",
-		file(`"long"`, "null", 1, []byte{2, 2}):    "block 1: it has 1 bytes after its last record",
-		file(`"long"`, "null", 1<<40, []byte{2}):   "block 1: it claims 1099511627776 records, in 1 bytes",
-		file(`"long"`, "deflate", 1, bomb.Bytes()): "block 1: it unpacks to over the limit of 64 MiB",
-		file(`"long"`, "xz", 1, nil):               `block 1: weir cannot read the codec "xz"…`,
+		whole[:40]:                               "its header…",
+		file(`"long"`, "null", 1, []byte{2, 2}):  "block 1: it has 1 bytes after its last record",
+		file(`"long"`, "null", 1<<40, []byte{2}): "block 1: it claims 1099511627776 records, in 1 bytes",
 		file(`{"type":"array","items":"null"}`, "null", 1, binary.AppendVarint(nil, 1<<60)): "…claims more items than it has bytes",
 	} {
 		if _, err := unpack(content); !formattest.Matches(fmt.Sprint(err), "the avro data is cut short or damaged: "+want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	for content, want := range map[string]string{
+		file(`"long"`, "deflate", 1, bomb.Bytes()): "it unpacks to over the limit of 64 MiB",
+		file(`"long"`, "xz", 1, nil):               `weir cannot read the codec "xz"…`,
+	} {
+		_, err := unpack(content)
+		if !formattest.Matches(fmt.Sprint(err), "the avro data cannot be read: block 1: "+want) || !errors.Is(err, compression.ErrDamaged) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

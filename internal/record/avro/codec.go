@@ -13,7 +13,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-var errTooLarge = fmt.Errorf("it unpacks to over the limit of %d MiB", MaxBlockSize>>20)
+var errTooLarge = unsupported{fmt.Errorf("it unpacks to over the limit of %d MiB", MaxBlockSize>>20)}
+
+// unsupported is a fault of a file that may be sound.
+type unsupported struct{ error }
+
+func (unsupported) Is(target error) bool { return target == errors.ErrUnsupported }
 
 func decompress(codec, packed string) (string, error) {
 	switch codec {
@@ -31,7 +36,7 @@ func decompress(codec, packed string) (string, error) {
 		defer decoder.Close()
 		return readBlock(decoder)
 	}
-	return "", fmt.Errorf("weir cannot read the codec %q; have the file written with deflate, snappy, zstandard or none", codec)
+	return "", unsupported{fmt.Errorf("weir cannot read the codec %q; have the file written with deflate, snappy, zstandard or none", codec)}
 }
 
 func readBlock(content io.Reader) (string, error) {

@@ -127,6 +127,8 @@ func (r *reader) Read(p []byte) (n int, err error) {
 		return n, r.wrapped.failure
 	case r.err == io.EOF, errors.Is(r.err, ErrDamaged): //nolint:errorlint // only a bare EOF is the end
 		return n, r.err
+	case errors.Is(r.err, errors.ErrUnsupported):
+		return n, refusef("the %s data cannot be read: %w", r.layer, r.err)
 	}
 	return n, fmt.Errorf("the %s data %w: %w", r.layer, ErrDamaged, r.err)
 }

@@ -22,7 +22,12 @@ const (
 	valueSize = 8
 )
 
-var errTooLarge = fmt.Errorf("one page of each column comes to over the limit of %d MiB; have the file written with smaller pages or row groups", maxHeld>>20)
+var errTooLarge = unsupported{fmt.Errorf("one page of each column comes to over the limit of %d MiB; have the file written with smaller pages or row groups", maxHeld>>20)}
+
+// unsupported is a fault of a file that may be sound.
+type unsupported struct{ error }
+
+func (unsupported) Is(target error) bool { return target == errors.ErrUnsupported }
 
 // checkPages comes before the library, which allocates what a page claims, and unpacks it without a limit.
 func checkPages(content io.ReaderAt, chunks []format.ColumnChunk) error {
@@ -119,5 +124,5 @@ func unpackedSize(codec format.CompressionCodec, page []byte, limit int64) (int6
 		defer content.Close()
 		return io.Copy(io.Discard, io.LimitReader(content, limit))
 	}
-	return 0, fmt.Errorf("weir cannot read the codec %s; have the file written with Snappy, Zstandard, gzip or none", codec)
+	return 0, unsupported{fmt.Errorf("weir cannot read the codec %s; have the file written with Snappy, Zstandard, gzip or none", codec)}
 }
