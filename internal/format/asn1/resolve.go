@@ -18,6 +18,14 @@ type instance struct {
 // resolve works out the tags and the kind of a type. Its components wait in
 // s.unfilled, which is how a type can hold itself. name is for a body that has none.
 func (s *Schema) resolve(written *syntax, sc *scope, name string) (*Type, error) {
+	t, err := s.resolveUnconstrained(written, sc, name)
+	if err != nil || written.constraints == nil {
+		return t, err
+	}
+	return s.constrained(*t, written.constraints, sc), nil
+}
+
+func (s *Schema) resolveUnconstrained(written *syntax, sc *scope, name string) (*Type, error) {
 	s.depth++
 	defer func() { s.depth-- }()
 	s.resolved++

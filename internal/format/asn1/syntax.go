@@ -13,7 +13,7 @@ const (
 	selectionForm       // alternative < Inner
 )
 
-// syntax is a type as it is written, less its constraints.
+// syntax is a type as it is written.
 type syntax struct {
 	form form
 	// at is where it starts; in a reference or a selection, the name.
@@ -30,6 +30,8 @@ type syntax struct {
 	module    string
 	arguments [][]token
 	field     string
+
+	constraints [][]token
 }
 
 type tagSyntax struct {
@@ -99,7 +101,9 @@ func (p *parser) typ() *syntax {
 		p.reference(s)
 	}
 	for p.is("(") {
+		start := p.tokens
 		p.skip()
+		s.constraints = append(s.constraints, p.since(start))
 	}
 	p.depth--
 	return s
@@ -151,17 +155,19 @@ func (p *parser) afterKeyword(s *syntax) {
 	case kind == Choice, (kind == Sequence || kind == Set) && p.is("{"):
 		p.components(s)
 	case kind == Sequence:
-		s.kind, s.inner = SequenceOf, p.item()
+		s.kind, s.inner = SequenceOf, p.item(s)
 	case kind == Set:
-		s.kind, s.inner = SetOf, p.item()
+		s.kind, s.inner = SetOf, p.item(s)
 	}
 }
 
 // item reads what follows SEQUENCE or SET in the type of a list.
-func (p *parser) item() *syntax {
+func (p *parser) item(list *syntax) *syntax {
+	start := p.tokens
 	p.accept("SIZE")
 	if p.is("(") {
 		p.skip()
+		list.constraints = append(list.constraints, p.since(start))
 	}
 	if !p.accept("OF") {
 		p.expected(`"{" or "OF"`)

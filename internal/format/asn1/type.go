@@ -1,6 +1,6 @@
 // Package asn1 reads ASN.1 modules (X.680 to X.683) and resolves their types: it
-// follows imports, fills in parameters and works out tags. It checks no constraints,
-// and knows nothing of encodings or records.
+// follows imports, fills in parameters and works out tags. Of constraints it reads
+// sizes and ranges. It knows nothing of encodings or records.
 package asn1
 
 import (
@@ -73,6 +73,7 @@ type Type struct {
 	Tag Tag
 	// Names are the references that lead to the body, outermost first.
 	Names []string
+	Limits
 	*Body
 }
 

@@ -58,6 +58,7 @@ func (c *compiler) node(t *asn1.Type, asked *conversion) *node {
 	n := c.bare(t, asked)
 	c.open = c.open[:len(c.open)-1]
 	n.tag = t.Tag
+	n.limits = limitsOf(t)
 	if t.Tag != 0 {
 		n.starts, n.wild = []asn1.Tag{t.Tag}, false
 	}

@@ -32,12 +32,15 @@ func appendValue(dst []byte, n *node, v udr.Value) (_ []byte, err error) {
 	case structureShape:
 		dst, _, err = appendMembers(dst, n, v.Record())
 	case listShape:
-		dst, err = appendItems(dst, n.inner, v.List())
+		dst, err = appendItems(dst, n, v.List())
 	default:
 		if n.scalar.encode == nil {
 			return dst, fmt.Errorf("how %s is written is not known; override the field, or give the module that defines it", n.name)
 		}
 		dst, err = n.scalar.encode(dst, v)
+		if err == nil {
+			err = n.limits.checkContents(dst[start:])
+		}
 	}
 	if err == nil && n.unordered {
 		err = sortElements(dst[start:], n.shape == structureShape)
@@ -96,9 +99,12 @@ func appendChoice(dst []byte, n *node, r *udr.Record) ([]byte, error) {
 	return dst, err
 }
 
-func appendItems(dst []byte, item *node, items []udr.Value) (_ []byte, err error) {
+func appendItems(dst []byte, list *node, items []udr.Value) (_ []byte, err error) {
+	if err := list.limits.checkSize(len(items), "items"); err != nil {
+		return dst, err
+	}
 	for i, v := range items {
-		if dst, err = appendValue(dst, item, v); err != nil {
+		if dst, err = appendValue(dst, list.inner, v); err != nil {
 			return dst, within(strconv.Itoa(i), err)
 		}
 	}

@@ -2,6 +2,7 @@ package ber_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -29,6 +30,43 @@ func TestAWorkflowsTypeIsWrittenByItsFieldsNames(t *testing.T) {
 	} {
 		_, err := write(f, udr.New(typ))
 		expectError(t, err, want)
+	}
+}
+
+func TestWhatIsWrittenKeepsToTheModulesLimits(t *testing.T) {
+	text, number := udr.StringValue, udr.IntValue
+	list := func(size int) udr.Value { return udr.ListValue(slices.Repeat([]udr.Value{number(1)}, size)) }
+	for _, c := range []struct {
+		typ, settings string
+		fits, breaks  udr.Value
+		want          string
+	}{
+		{"OCTET STRING (SIZE (3..8))", "convert: {tbcd: T}", text("0010200000000141"), text("00102000000001412345"), "it has 10 bytes, but the module allows SIZE (3..8)"},
+		{"[1] Code (SIZE (2..MAX)) Code ::= IA5String (SIZE (1..most)) most INTEGER ::= 3", "", text("abc"), text("abcd"), "SIZE (1..3)"},
+		{"[1] Code (SIZE (2..MAX)) Code ::= IA5String (SIZE (1..3))", "", text("ab"), text("a"), "SIZE (2..MAX)"},
+		{`IA5String (FROM ("a".."z") ^ SIZE (1 | 3))`, "", text("abc"), text("ab"), "SIZE (1 | 3)"},
+		{"UTF8String (SIZE (1) | SIZE (2))", "", text("éé"), text("abc"), "it has 3 characters"},
+		{"BMPString (SIZE (2))", "", text("ab"), text("a"), "it has 1 characters"},
+		{"BIT STRING (SIZE (3))", "", text("010"), text("0100"), "it has 4 bits"},
+		{"INTEGER (-1..255)", "", number(-1), number(256), "it is 256, but the module allows (-1..255)"},
+		{"INTEGER (0<..<9)", "", number(8), number(0), "(1..8)"},
+		{"INTEGER (0..18446744073709551615)", "", number(math.MaxInt64), number(-1), "it is -1"},
+		{"INTEGER { low(1), high(5) } (low..high)", "", number(5), number(6), "(1..5)"},
+		{"SEQUENCE SIZE (1..2) OF INTEGER", "", list(2), list(3), "it has 3 items"},
+		{"SET (SIZE (1..2)) OF INTEGER", "", list(1), list(0), "it has 0 items"},
+		{"SEQUENCE OF INTEGER (2..3)", "", list(0), list(1), "it is 1"},
+		// An extensible constraint, or one that is not understood, forbids nothing.
+		{"INTEGER (0..5, ...) (0..9)", "", number(9), number(10), "(0..9)"},
+		{"INTEGER (0..5 | unknown) (0..9)", "", number(9), number(10), "(0..9)"},
+		{"IA5String (SIZE (1, ...)) (SIZE (1..2))", "", text("ab"), text("abc"), "SIZE (1..2)"},
+	} {
+		f := mustLoad(t, "T ::= "+c.typ, "type: T\n"+c.settings)
+		typ := decoderOf(t, f).Routes()[0].Type
+		if _, err := write(f, formattest.Record(typ, c.fits)); err != nil {
+			t.Errorf("%s: %v", c.typ, err)
+		}
+		_, err := write(f, formattest.Record(typ, c.breaks))
+		expectError(t, err, c.want)
 	}
 }
 

@@ -38,6 +38,7 @@ type node struct {
 	// unordered marks a SET or a SET OF.
 	unordered bool
 	extent    extent
+	limits    limits
 
 	scalar codec
 	inner  *node // of a wrapper or a list

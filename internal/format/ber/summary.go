@@ -168,11 +168,11 @@ func (s *summary) values(t tally, digit string) map[*place]udr.Value {
 
 // open returns what stands before a file's first record, and notes where its number is: at the bytes that change with that.
 func (s *summary) open(carried []udr.Value, t *tally) ([]byte, error) {
-	opening, _, err := s.write(carried, 0, s.values(*t, "0"))
+	opening, _, err := s.write(carried, 1, s.values(*t, "0"))
 	if err != nil || s.sequence == nil {
 		return opening, err
 	}
-	other, _, err := s.write(carried, 0, s.values(*t, "1"))
+	other, _, err := s.write(carried, 1, s.values(*t, "1"))
 	if err != nil {
 		return nil, err
 	}
