@@ -27,11 +27,16 @@ func TestABearerTokenMustBeTheProvidersForThisAPI(t *testing.T) {
 		{jwt.MapClaims{"iss": s.url}, 401, "different provider"},
 		{jwt.MapClaims{"aud": s.provider.ClientID}, 401, "expected audience"},
 		{jwt.MapClaims{"exp": time.Now().Add(-time.Minute).Unix()}, 401, "expired"},
+		{jwt.MapClaims{"aud": []string{"other", "weir-api"}, "azp": "other"}, 200, `"role":"viewer"`},
+		{jwt.MapClaims{"events": map[string]any{"http://schemas.openid.net/event/backchannel-logout": struct{}{}}}, 401, "logout"},
 		{jwt.MapClaims{"sub": ""}, 401, "must be a name"},
 		{jwt.MapClaims{"sub": "ada\nroot"}, 401, "must be a name"},
 	} {
 		s.newCaller(tokenOf(s.provider, c.claims)).expectSession(c.status, c.part)
 	}
+	logout := jwt.NewWithClaims(jwt.SigningMethodRS256, claimsOf(s.provider, nil))
+	logout.Header["typ"] = "logout+jwt"
+	s.newCaller(must(logout.SignedString(s.provider.Keypair.PrivateKey))).expectSession(http.StatusUnauthorized, "logout")
 	stranger := &mockoidc.MockOIDC{Server: s.provider.Server, Keypair: must(mockoidc.RandomKeypair(2048))}
 	s.newCaller(tokenOf(stranger, nil)).expectSession(http.StatusUnauthorized, "signature")
 	unsigned := must(jwt.NewWithClaims(jwt.SigningMethodNone, jwt.MapClaims{"sub": "ada"}).SignedString(jwt.UnsafeAllowNoneSignatureType))

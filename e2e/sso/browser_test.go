@@ -4,6 +4,9 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/oauth2-proxy/mockoidc"
+
 	"github.com/weir/weir/internal/connect/sso"
 )
 
@@ -53,6 +56,32 @@ func TestAnAnswerToAnotherAttemptIsRefused(t *testing.T) {
 			b.expect("GET", b.authorize(page, "mediation"), http.StatusUnauthorized, want)
 			b.expectSession(http.StatusUnauthorized, "")
 		})
+	}
+}
+
+// sharedUser is one whose ID token is for another audience too.
+type sharedUser struct {
+	*mockoidc.MockUser
+	party string
+}
+
+func (u sharedUser) Claims(_ []string, claims *mockoidc.IDTokenClaims) (jwt.Claims, error) {
+	claims.Audience = append(claims.Audience, "other")
+	return struct {
+		*mockoidc.IDTokenClaims
+		Party  string   `json:"azp,omitempty"`
+		Groups []string `json:"groups"`
+	}{claims, u.party, u.Groups}, nil
+}
+
+func TestAnIDTokenMustHaveBeenIssuedToWeir(t *testing.T) {
+	s := newSite(t)
+	for party, status := range map[string]int{"other": http.StatusUnauthorized, "": http.StatusUnauthorized, s.provider.ClientID: http.StatusOK} {
+		b := s.newCaller("")
+		s.provider.QueueUser(sharedUser{&mockoidc.MockUser{Subject: "ada", Groups: []string{"staff"}}, party})
+		callback := b.expect("GET", b.begin("").String(), http.StatusFound, "")
+		must(0, must(b.web.Get(callback.String())).Body.Close())
+		b.expectSession(status, "")
 	}
 }
 

@@ -37,7 +37,8 @@ func TestACommandSignsInOverTLSWithTheProvidersToken(t *testing.T) {
 	address := must(local.FreeAddress())
 	server := exec.CommandContext(ctx, program, "serve", "--listen", address, "--data", t.TempDir())
 	server.Env = append(os.Environ(), "WEIR_TLS_CERT="+certificate.CertFile, "WEIR_TLS_KEY="+certificate.KeyFile, "WEIR_OIDC_CA="+certificate.CAFile,
-		"WEIR_OIDC_ISSUER="+provider.Issuer(), "WEIR_OIDC_CLIENT_ID=weir-api", "WEIR_OIDC_CONSOLE_URL=https://"+address)
+		"WEIR_OIDC_ISSUER="+provider.Issuer(), "WEIR_OIDC_CLIENT_ID=weir-api", "WEIR_OIDC_CONSOLE_URL=https://"+address,
+		"WEIR_OIDC_ADMINS=mediation, billing", "WEIR_OIDC_OPERATORS=")
 	must(0, server.Start())
 	defer func() {
 		cancel()
@@ -51,12 +52,15 @@ func TestACommandSignsInOverTLSWithTheProvidersToken(t *testing.T) {
 	}
 
 	trust := "WEIR_SERVER_CA=" + certificate.CAFile
-	token := "WEIR_TOKEN=" + tokenOf(provider, jwt.MapClaims{"roles": "weir-admin"})
+	token := "WEIR_TOKEN=" + tokenOf(provider, jwt.MapClaims{"roles": "billing"})
 	for said, err := list(trust, token); err != nil; said, err = list(trust, token) {
 		if ctx.Err() != nil {
 			t.Fatalf("%v: %s", err, said)
 		}
 		time.Sleep(20 * time.Millisecond)
+	}
+	if said, _ := list(trust, "WEIR_TOKEN="+tokenOf(provider, jwt.MapClaims{"roles": "weir-operator"})); !strings.Contains(said, "no role") {
+		t.Errorf("a variable that is set but empty has its default: %s", said)
 	}
 	// A server with a provider is not open to loopback, though it has no users.
 	for only, want := range map[string]string{trust: "credentials are missing", token: "certificate"} {

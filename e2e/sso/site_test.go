@@ -83,9 +83,13 @@ func (s *site) restart(change func(*sso.Provider)) {
 
 // tokenOf returns a bearer token of the viewer ada, but for some claims.
 func tokenOf(provider *mockoidc.MockOIDC, changed jwt.MapClaims) string {
+	return must(provider.Keypair.SignJWT(claimsOf(provider, changed)))
+}
+
+func claimsOf(provider *mockoidc.MockOIDC, changed jwt.MapClaims) jwt.MapClaims {
 	claims := jwt.MapClaims{"iss": provider.Issuer(), "aud": "weir-api", "sub": "ada", "exp": time.Now().Add(time.Hour).Unix(), "groups": []string{"staff"}}
 	maps.Copy(claims, changed)
-	return must(provider.Keypair.SignJWT(claims))
+	return claims
 }
 
 // caller keeps cookies, and follows no redirect by itself.

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 
 	"github.com/weir/weir/internal/connect"
@@ -75,14 +76,27 @@ func (s oidcSettings) provider() (*sso.Provider, error) {
 	web.Timeout = connect.Timeout
 	return &sso.Provider{
 		Issuer: s.Issuer, ClientID: s.ClientID, ClientSecret: s.ClientSecret.value(), HTTP: web,
-		Console: strings.TrimSuffix(s.ConsoleURL, "/") + "/", Scopes: s.Scopes, Audience: cmp.Or(s.Audience, s.ClientID),
+		Console: strings.TrimSuffix(s.ConsoleURL, "/") + "/", Scopes: listIn("WEIR_OIDC_SCOPES", s.Scopes), Audience: cmp.Or(s.Audience, s.ClientID),
 		NameClaim: s.NameClaim, RoleClaim: s.RoleClaim,
 		Roles: []sso.Role{
-			{Name: string(client.Admin), Values: s.Admins},
-			{Name: string(client.Operator), Values: s.Operators},
-			{Name: string(client.Viewer), Values: s.Viewers},
+			{Name: string(client.Admin), Values: listIn("WEIR_OIDC_ADMINS", s.Admins)},
+			{Name: string(client.Operator), Values: listIn("WEIR_OIDC_OPERATORS", s.Operators)},
+			{Name: string(client.Viewer), Values: listIn("WEIR_OIDC_VIEWERS", s.Viewers)},
 		},
 	}, nil
+}
+
+// listIn returns a variable's values without the spaces around them. One that is set but empty has none, though it was read as its default.
+func listIn(variable string, read []string) (values []string) {
+	if text, isSet := os.LookupEnv(variable); isSet && text == "" {
+		return nil
+	}
+	for _, value := range read {
+		if value = strings.TrimSpace(value); value != "" {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 func checkSecureURL(variable, text string) error {

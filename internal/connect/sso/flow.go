@@ -70,7 +70,24 @@ func (p *Provider) Finish(ctx context.Context, a Attempt, answer url.Values) (Us
 	if token.Nonce != a.nonce() {
 		return User{}, unauthenticated("the provider's token is that of another sign-in; begin again at %s", p.Console)
 	}
+	if err := p.checkParty(token); err != nil {
+		return User{}, err
+	}
 	return p.userOf(token)
+}
+
+// checkParty refuses an ID token that was issued to another client, or may have been (OpenID Connect Core, 3.1.3.7).
+func (p *Provider) checkParty(token *oidc.IDToken) error {
+	var claims struct {
+		Party string `json:"azp"`
+	}
+	if err := token.Claims(&claims); err != nil {
+		return unauthenticated("cannot read the claims of the provider's token: %v", err)
+	}
+	if claims.Party == p.ClientID || claims.Party == "" && len(token.Audience) == 1 {
+		return nil
+	}
+	return unauthenticated(`the provider's token may be another client's: its claim "azp" must be %q, not %.100q`, p.ClientID, claims.Party)
 }
 
 // redeem exchanges a code for an ID token.

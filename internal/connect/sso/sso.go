@@ -4,8 +4,11 @@ package sso
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -64,7 +67,7 @@ func (p *Provider) Identify(ctx context.Context, bearer string) (User, error) {
 	return p.userOf(token)
 }
 
-// verify checks a token's signature, issuer, audience and expiry.
+// verify checks a token's signature, issuer, audience and expiry, and that it is no logout's.
 func (p *Provider) verify(ctx context.Context, raw, audience string) (*oidc.IDToken, error) {
 	provider, err := p.discover(ctx)
 	if err != nil {
@@ -74,7 +77,29 @@ func (p *Provider) verify(ctx context.Context, raw, audience string) (*oidc.IDTo
 	if err != nil {
 		return nil, unauthenticated("the provider's token is not valid here: %.300s", err.Error())
 	}
+	if isLogout(raw, token) {
+		return nil, unauthenticated("the provider's token tells of a logout, and signs nobody in")
+	}
 	return token, nil
+}
+
+// logoutEvent is in each token of OpenID Connect Back-Channel Logout, which may be signed and addressed as an ID token is.
+const logoutEvent = "http://schemas.openid.net/event/backchannel-logout"
+
+func isLogout(raw string, token *oidc.IDToken) bool {
+	var header struct {
+		Type string `json:"typ"`
+	}
+	var claims struct {
+		Events map[string]any `json:"events"`
+	}
+	// The token has been verified, so a fault here is only a value of another form than a logout's.
+	encoded, _, _ := strings.Cut(raw, ".")
+	text, _ := base64.RawURLEncoding.DecodeString(encoded)
+	_ = json.Unmarshal(text, &header)
+	_ = token.Claims(&claims)
+	_, hasEvent := claims.Events[logoutEvent]
+	return hasEvent || strings.TrimPrefix(strings.ToLower(header.Type), "application/") == "logout+jwt"
 }
 
 func unauthenticated(format string, args ...any) error {
