@@ -154,5 +154,9 @@ func FuzzFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string, cut uint) {
 		content, _ := unpack(file) // what comes before any damage is read too
 		formattest.CheckContract(t, decoder, content, int(cut%uint(len(content)+1)))
+		marked, _ := compression.WithMarker(strings.NewReader(content), "another marker..")
+		if other, err := io.ReadAll(marked); err == nil && len(other) != len(content) {
+			t.Fatalf("with another marker it has %d bytes, and not %d", len(other), len(content))
+		}
 	})
 }

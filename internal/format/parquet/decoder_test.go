@@ -66,3 +66,25 @@ func TestAColumnIsReadAsWhatItHolds(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAFileGivesRecordsOrFaults(f *testing.F) {
+	f.Add(formattest.Must(os.ReadFile("testdata/numbers.parquet")))
+	decoder := formattest.Must(parquet.Format.NewDecoder(nil, format.ReadOptions{}))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		in := stream.New(compression.Open(bytes.NewReader(file), compression.Rows))
+		reader := decoder.Decode(in, nil)
+		for range 1000 {
+			before := in.Offset()
+			_, err := reader.Read(new(arena.Arena))
+			if bad, isBad := errors.AsType[*agent.BadRecord](err); isBad {
+				_, err = io.Copy(io.Discard, bad.Bytes)
+			}
+			if err != nil {
+				return
+			}
+			if in.Offset() <= before {
+				t.Fatalf("a row was read at byte %d, but nothing was consumed", before)
+			}
+		}
+	})
+}
