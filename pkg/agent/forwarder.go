@@ -54,6 +54,8 @@ type Staged struct {
 	Numbered bool `json:"numbered,omitempty"`
 	// Series, if it is set, names a sequence of its own within the forwarder. It must be UTF-8.
 	Series string `json:"series,omitempty"`
+	// After is a number that the Sequence is to lie beyond, even if that leaves a gap.
+	After int64 `json:"after,omitempty"`
 	// Sequence is given by the commit. It counts the numbered outputs of the forwarder and series
 	// from 1, with no gaps.
 	Sequence int64 `json:"sequence,omitempty"`

@@ -26,6 +26,8 @@ type Settings struct {
 	Dir        string `yaml:"dir" required:"true" doc:"The folder on the server to deliver to. It is made if it does not exist."`
 	Name       string `yaml:"name" default:"{source}-{txn}.{ext}" doc:"The template of a file's name."`
 	Gzip       bool   `yaml:"gzip" doc:"Compress each file, and add .gz to its name."`
+
+	Continues []string `yaml:"continues" doc:"The name of the last file that an earlier system has made in each sequence."`
 }
 
 // Factory makes forwarders of remote files.
@@ -48,7 +50,7 @@ type uploader struct {
 
 func newUploader(s Settings) *uploader {
 	u := &uploader{settings: s}
-	u.Files = outfile.NewFiles(u, s.Name, s.Gzip)
+	u.Files = outfile.NewFiles(u, s.Name, s.Gzip, s.Continues)
 	return u
 }
 

@@ -26,6 +26,8 @@ type Settings struct {
 	Dir  agent.Path `yaml:"dir" required:"true" shorthand:"true" doc:"The folder to deliver to. It is made if it does not exist."`
 	Name string     `yaml:"name" default:"{source}-{txn}.{ext}" doc:"The template of a file's name."`
 	Gzip bool       `yaml:"gzip" doc:"Compress each file, and add .gz to its name."`
+
+	Continues []string `yaml:"continues" doc:"The name of the last file that an earlier system has made in each sequence."`
 }
 
 // Factory makes file forwarders.
@@ -45,7 +47,7 @@ type writer struct {
 
 func newWriter(s Settings) *writer {
 	w := &writer{settings: s}
-	w.Files = outfile.NewFiles(w, s.Name, s.Gzip)
+	w.Files = outfile.NewFiles(w, s.Name, s.Gzip, s.Continues)
 	return w
 }
 

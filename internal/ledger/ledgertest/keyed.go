@@ -112,6 +112,22 @@ var keyedCases = map[string]func(*fixture){
 		f.equal(numbers, []int64{1, 1, 2, 1})
 		f.equal(f.DeclareState(f.ctx, scope, nil, false), error(&ledger.StateChangeError{Agent: "write", Was: "partners"}))
 	},
+	"a sequence goes on after a given number, and never back": func(f *fixture) {
+		var effects batch.Effects
+		for _, after := range []int64{4710, 4710, 0, 999_999_999_999_990} {
+			effects.Staged = append(effects.Staged, batch.Staged{Agent: "write", Staged: agent.Staged{Numbered: true, After: after}})
+		}
+		var numbers []int64
+		for _, staged := range f.commit(f.begin("a"), effects).Effects.Staged {
+			numbers = append(numbers, staged.Sequence)
+		}
+		f.equal(numbers, []int64{4711, 4712, 4713, 999_999_999_999_991})
+	},
+	"an only sequence is state": func(f *fixture) {
+		f.ok(f.DeclareState(f.ctx, scope, map[string]string{"write": "files"}, false))
+		f.commit(f.begin("a"), batch.Effects{Staged: []batch.Staged{{Agent: "write", Staged: agent.Staged{Numbered: true}}}})
+		f.equal(f.DeclareState(f.ctx, scope, nil, false), error(&ledger.StateChangeError{Agent: "write", Was: "files"}))
+	},
 	"a scope moves with its marks, keys and records": func(f *fixture) {
 		const renamed = batch.Scope("voice@default")
 		meanings := map[string]string{collector: "files", "dedupe": "id", "sum": "sums"}

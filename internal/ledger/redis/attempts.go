@@ -63,10 +63,10 @@ func commitArgs(part batch.Part, c ledger.Commit) []any {
 	if c.Effects.Continue {
 		rest = asJSON{part.Rest(c.Effects.Position)}
 	}
-	numbered := []string{}
+	numbered := [][]any{}
 	for _, staged := range c.Effects.Staged {
 		if staged.Numbered {
-			numbered = append(numbered, staged.Counter())
+			numbered = append(numbered, []any{staged.Counter(), staged.After})
 		}
 	}
 	return []any{

@@ -141,8 +141,8 @@ func numberStaged(tx sqldb.Tx, r *row) error {
 			continue
 		}
 		_, err := tx.Get([]any{&r.Effects.Staged[i].Sequence},
-			`INSERT INTO agents (scope, agent, sequence) VALUES (?, ?, 1)
-			ON CONFLICT DO UPDATE SET sequence = sequence + 1 RETURNING sequence`, r.Scope, staged.Counter())
+			`INSERT INTO agents (scope, agent, sequence) VALUES (?, ?, ? + 1)
+			ON CONFLICT DO UPDATE SET sequence = max(sequence + 1, excluded.sequence) RETURNING sequence`, r.Scope, staged.Counter(), staged.After)
 		if err != nil {
 			return err
 		}

@@ -58,6 +58,8 @@ type Files struct {
 	to       Destination
 	template string
 	gzip     bool
+	// continues holds the names of the last files that another system has made.
+	continues []string
 	// records is the type that the encoder before it is given, if that can split.
 	records *udr.Type
 	name    Template
@@ -68,9 +70,9 @@ type Files struct {
 	spool spool
 }
 
-// NewFiles takes the settings "name" and "gzip".
-func NewFiles(to Destination, template string, gzip bool) *Files {
-	return &Files{to: to, template: template, gzip: gzip}
+// NewFiles takes the settings "name", "gzip" and "continues".
+func NewFiles(to Destination, template string, gzip bool, continues []string) *Files {
+	return &Files{to: to, template: template, gzip: gzip, continues: continues}
 }
 
 // SplitFields implements [plan.Splitter].
@@ -97,6 +99,9 @@ func (f *Files) Configure(c agent.Config, dir string) error {
 	var nameErr, blanksErr error
 	f.name, nameErr = parseTemplate(f.template, c, f.records)
 	f.blanks, blanksErr = findBlanks(c, f.gzip)
+	if nameErr == nil {
+		nameErr = checkContinues(f.name, f.template, f.continues)
+	}
 	return errors.Join(nameErr, blanksErr)
 }
 
@@ -195,7 +200,7 @@ func (f *Files) finish(b agent.Batch, values string, blanks []byte, inCopy *[2]i
 		}
 	}
 	note, err := f.to.End(b, about)
-	return agent.Staged{Note: note, Numbered: len(about.Name) > 1 || len(about.Blanks) > 0}, err
+	return agent.Staged{Note: note, Numbered: len(about.Name) > 1 || len(about.Blanks) > 0, After: about.lastOf(f.continues)}, err
 }
 
 // Reset ends a batch.

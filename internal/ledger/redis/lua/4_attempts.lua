@@ -62,7 +62,7 @@ local function mustAbort(txn, abortAfter)
   return batch.state == 'open' and (isAborted(batch.run) or limit > 0 and (tonumber(call('HGET', streaks, batch.run)) or 0) >= limit)
 end
 
--- rest is the claim on the next part, or empty. numbered lists the agents of the numbered outputs.
+-- rest is the claim on the next part, or empty. numbered lists the counter of each numbered output, and the number that it must pass.
 local function commitPart(txn, _, abortAfter, effects, mark, done, rest, cancelled, change, numbered)
   local batch, limit = load(txn), tonumber(abortAfter)
   if batch.state ~= 'open' then return view(txn) end
@@ -78,7 +78,11 @@ local function commitPart(txn, _, abortAfter, effects, mark, done, rest, cancell
     set(txn, 'aborts', 1)
   end
   local sequences = cjson.decode(numbered)
-  for i, agent in ipairs(sequences) do sequences[i] = whole(call('HINCRBY', prefix .. 'sequences:' .. batch.scope, agent, 1)) end
+  for i, output in ipairs(sequences) do
+    local counters, counter, after = prefix .. 'sequences:' .. batch.scope, output[1], output[2]
+    sequences[i] = whole(math.max(tonumber(call('HGET', counters, counter)) or 0, after) + 1)
+    call('HSET', counters, counter, sequences[i])
+  end
   set(txn, 'sequences', '[' .. table.concat(sequences, ',') .. ']')
   if rest ~= '' then
     local following = open(batch)
