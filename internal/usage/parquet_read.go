@@ -181,12 +181,16 @@ func gather(dst, from []int64, codes []int32) []int64 {
 	return dst
 }
 
+// maxGuess bounds the room that is made for a column's texts from the size of the first.
+const maxGuess = 4 << 20
+
 func (v *vector) addValues(data encoding.Values, count int) {
 	switch data.Kind() {
 	case encoding.ByteArray:
 		text, offsets := data.ByteArray()
-		v.ends = slices.Grow(v.ends, cap(v.codes)-len(v.codes))
-		v.text = slices.Grow(v.text, len(text))
+		rowsLeft := cap(v.codes) - len(v.codes)
+		v.ends = slices.Grow(v.ends, rowsLeft)
+		v.text = slices.Grow(v.text, max(len(text), min(len(text)/max(count, 1)*rowsLeft, maxGuess)))
 		for i := range count {
 			v.codes = append(v.codes, v.addText(text[offsets[i]:offsets[i+1]]))
 		}
