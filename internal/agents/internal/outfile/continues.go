@@ -25,25 +25,33 @@ func checkContinues(t Template, template string, names []string) (err error) {
 		case name == piece:
 			pattern += regexp.QuoteMeta(piece)
 		case name == "seq":
-			pattern += fmt.Sprintf(`\d{6,%d}`, maxAfterDigits)
+			pattern += fmt.Sprintf(`(\d{6,%d})`, maxAfterDigits)
 			numbers++
 		case strings.HasPrefix(name, "seq:"):
-			pattern += fmt.Sprintf(`0{%d}\d{%d}`, max(t.digits-maxAfterDigits, 0), min(t.digits, maxAfterDigits))
+			pattern += fmt.Sprintf(`(0{%d}\d{%d})`, max(t.digits-maxAfterDigits, 0), min(t.digits, maxAfterDigits))
 			numbers++
-		case name == "ext" || slices.Contains(t.fields, name):
+		case slices.Contains(t.fields, name):
 			pattern += ".+"
 		default:
-			return agent.Mistakef("continues", "with %s in name, a file cannot be known for the next of another", piece)
+			return agent.Mistakef("continues", "with %s in name, a file cannot be known for the next of another; use only fields, fixed text and {seq}", piece)
 		}
 	}
 	if numbers != 1 {
 		return agent.Mistakef("continues", "name must have {seq} once")
 	}
 	fits := regexp.MustCompile(pattern + `(\.gz)?$`)
+	listed := map[string]string{}
 	for i, name := range names {
-		if !fits.MatchString(name) {
-			err = errors.Join(err, agent.Mistakef(fmt.Sprint("continues.", i), "%s is no name that %s gives", name, template))
+		setting, at := fmt.Sprint("continues.", i), fits.FindStringSubmatchIndex(name)
+		if at == nil {
+			err = errors.Join(err, agent.Mistakef(setting, "%s is no name that %s gives", name, template))
+			continue
 		}
+		sequence := name[:at[2]] + "/" + name[at[3]:]
+		if other, isListed := listed[sequence]; isListed {
+			err = errors.Join(err, agent.Mistakef(setting, "%s and %s are of one sequence; list only its last file", other, name))
+		}
+		listed[sequence] = name
 	}
 	return err
 }
