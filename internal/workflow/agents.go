@@ -42,26 +42,8 @@ func (l *loader) loadAgents(root, section *config.Value) {
 	for _, t := range l.workflow.Tables {
 		graph.Tables = append(graph.Tables, t.Table)
 	}
-	spots := map[string]written{}
-	add := func(node plan.Spec, spot written) {
-		if first, taken := spots[node.Name]; taken {
-			l.Errorf(spot.head, "the agent on line %d is named %q too; add a line name: NAME to one of them", first.head.Line, node.Name)
-			for ; taken; _, taken = spots[node.Name] {
-				node.Name += "'"
-			}
-		}
-		graph.Nodes, spots[node.Name] = append(graph.Nodes, node), spot
-	}
-	for _, item := range section.Items {
-		node, spot := l.loadAgent(item)
-		if typed, may := node.Settings.(resend.Typed); may && typed.RecordType() != "" {
-			decoder, decoderSpot := l.decoderOf(node, spot)
-			node.Links = nil
-			add(node, spot)
-			node, spot = decoder, decoderSpot
-		}
-		add(node, spot)
-	}
+	var spots map[string]written
+	graph.Nodes, spots = l.loadNodes(section.Items)
 	var problems []plan.Problem
 	l.workflow.Plan, problems = plan.New(graph)
 	for _, problem := range problems {
@@ -74,6 +56,41 @@ func (l *loader) loadAgents(root, section *config.Value) {
 			l.Report[len(l.Report)-1].Warning = true
 		}
 	}
+}
+
+// loadNodes returns the agents that are listed, and the decoders of typed listeners, with their places by name.
+func (l *loader) loadNodes(items []*config.Value) (nodes []plan.Spec, spots map[string]written) {
+	listed, places := make([]plan.Spec, len(items)), make([]written, len(items))
+	for i, item := range items {
+		listed[i], places[i] = l.loadAgent(item)
+	}
+	spots = map[string]written{}
+	add := func(node plan.Spec, spot written) {
+		if first, taken := spots[node.Name]; taken {
+			l.Errorf(spot.head, "the agent on line %d is named %q too; add a line name: NAME to one of them", first.head.Line, node.Name)
+			for ; taken; _, taken = spots[node.Name] {
+				node.Name += "'"
+			}
+		}
+		nodes = append(nodes, node)
+		spots[node.Name] = spot
+	}
+	for i, node := range listed {
+		if typed, may := node.Settings.(resend.Typed); !may || typed.RecordType() == "" {
+			add(node, places[i])
+			continue
+		}
+		decoder, spot := l.decoderOf(node, places[i])
+		// Under its usual name, it takes back the ECS entries of a decode that it has replaced.
+		isNamesake := func(other plan.Spec) bool { return other.Name == decoder.Name }
+		if slices.ContainsFunc(listed, isNamesake) || slices.ContainsFunc(nodes, isNamesake) {
+			decoder.Name = node.Name + "-" + decoder.Name
+		}
+		node.Links = nil
+		add(node, places[i])
+		add(decoder, spot)
+	}
+	return nodes, spots
 }
 
 // loadAgent reads "KIND: SETTINGS", with the keys that may stand beside it.
@@ -143,7 +160,6 @@ func (l *loader) decoderOf(listener plan.Spec, spot written) (plan.Spec, written
 	}
 	settings := &config.Value{Kind: config.Mapping, Keys: []*config.Value{text("format"), text("type")}, Items: []*config.Value{text("jsonl"), typeName}}
 	decoder, decoderSpot := l.loadAgent(&config.Value{Kind: config.Mapping, Keys: []*config.Value{text("decode")}, Items: []*config.Value{settings}})
-	decoder.Name = listener.Name + "-decode"
 	decoder.Links = listener.Links
 	decoderSpot.links = spot.links
 	return decoder, decoderSpot
