@@ -84,11 +84,11 @@ func Submit(ctx context.Context, client *http.Client, c agent.Connection, r Requ
 		if IsUntrusted(err) {
 			return agent.Fatal(withoutURL(err))
 		} else if err != nil {
-			return agent.Outage(withoutURL(err))
+			return agent.Outage(fmt.Errorf("no answer came: %w", withoutURL(err)))
 		}
 		defer answer.Body.Close()
 		text, _ := io.ReadAll(io.LimitReader(answer.Body, AnswerBytes)) // the status is what counts
-		said := quote(string(text), secret, credentials, strings.Trim(sent.URL.Path, "/"), sent.URL.RawQuery)
+		said := quote(string(text), secret, credentials, unlessShort(strings.Trim(sent.URL.Path, "/")), sent.URL.RawQuery)
 		got = Answer{Status: answer.StatusCode, Body: string(text), Said: said, RetryAfter: retryAfter(answer.Header)}
 		return nil
 	})
@@ -120,6 +120,14 @@ func quote(answer string, secrets ...string) string {
 	}
 	words := strings.FieldsFunc(strings.ToValidUTF8(answer, "?"), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
 	return fmt.Sprintf("%.*s", quotedRunes, strings.Join(words, " "))
+}
+
+// unlessShort leaves out a path that is too short for a token, and may be a word of the answer.
+func unlessShort(path string) string {
+	if len(path) < 8 {
+		return ""
+	}
+	return path
 }
 
 func withoutURL(err error) error {
