@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -242,20 +241,4 @@ func TestARefusalAfterALostAnswerOrAKillNeedsForce(t *testing.T) {
 	r.refuseThree(http.StatusForbidden)
 	s.exits(0, running)
 	s.says(s.weir("ecs", "replay", "--code", "REFUSED", "--json"), `"out":0,`, `"errors":3`)
-}
-
-func TestAReversalIsNotPostedAsFurtherUse(t *testing.T) {
-	s, r := postThreeRows(t)
-	s.write("price.weir", "func consume(r Row) {\n route(Priced{n: r.n, charge: r.n * 5})\n}")
-	s.types = "Priced: {n: int, charge: int}"
-	s.setUp(fmt.Sprintf("{url: %q}", r.URL), "disk: in", "decode: {format: jsonl, type: Row}", "script: price.weir",
-		"post: {connection: it, id: id, fields: {value: n, cost: charge}}")
-	workflow, err := os.ReadFile(filepath.Join(s.dir, "workflow.yaml"))
-	s.must(err)
-	s.write("workflow.yaml", "amounts: [charge]\n"+string(workflow))
-	running := s.start("", "run", ".")
-	r.answer(http.StatusOK)
-	s.exits(0, running)
-	s.write("price.weir", "func consume(r Row) {\n route(Priced{n: r.n, charge: r.n * 6})\n}")
-	s.says(s.exits(1, s.start("", "rerate", ".")), "post would deliver its n as it was")
 }

@@ -32,6 +32,10 @@ const (
 	CodeCut = "CUT_RECORD"
 	// CodeRefused marks a record that was sent, and that its receiver did not take.
 	CodeRefused = "REFUSED"
+	// CodeMaybeSent marks one that its receiver may have all the same, and that a replay without force has not sent again.
+	CodeMaybeSent = "MAYBE_SENT"
+	// CodeMessageID carries the ID of such a record through ECS.
+	CodeMessageID = "MESSAGE_ID"
 	// CodeErased marks a record that holds the stand-in of an identifier.
 	CodeErased = "ERASED"
 )

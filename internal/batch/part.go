@@ -64,6 +64,8 @@ type Replay struct {
 	Void bool `json:"void,omitempty"`
 	// Force lets records through that are held back because they may be billed twice or wrongly.
 	Force bool `json:"force,omitempty"`
+	// Received means that the receivers have the records, which then count as delivered but are not sent.
+	Received bool `json:"received,omitempty"`
 	// Tries is how often the entries have been replayed, with this time.
 	Tries int `json:"tries,omitempty"`
 }

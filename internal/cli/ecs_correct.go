@@ -122,6 +122,8 @@ func (p *program) ecsReplayCommand() *cobra.Command {
 	r := newResult(p.onFolder(command))
 	r.title = "replay"
 	request := replayFlags(command, 0)
+	command.Flags().BoolVar(&request.Received, "received", false, "count refused records as delivered without sending them, since their receiver has them")
+	command.MarkFlagsMutuallyExclusive("received", "force")
 	dir := command.Flags().String("dir", "", "replay only the entries of the workflow in this `folder`, which may have moved")
 	var preview bool
 	previewFlags(command, &preview, &request.Select)

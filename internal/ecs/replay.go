@@ -48,6 +48,11 @@ func (ed *Editor) PlanReplay(ctx context.Context, request client.Replay) (plans 
 	if err != nil {
 		return nil, fmt.Errorf("count the entries: %w", err)
 	}
+	for _, count := range counts {
+		if request.Received && count.Code != batch.CodeRefused && count.Code != batch.CodeMaybeSent {
+			return nil, refusal.Invalid("no receiver can have the entries with the code %s; choose only those that are %s or %s", count.Code, batch.CodeRefused, batch.CodeMaybeSent)
+		}
+	}
 	for _, count := range slices.CompactFunc(counts, func(a, b store.Count) bool { return a.Run == b.Run }) {
 		plan, err := run.PlanLike(ctx, ed.Store, count.Run, request)
 		if err != nil {
@@ -58,7 +63,7 @@ func (ed *Editor) PlanReplay(ctx context.Context, request client.Replay) (plans 
 		})
 		if i < 0 {
 			filter.Place = store.PlaceOf(plan.Scope)
-			plan.Replay = &store.Replay{Filter: filter, Force: request.Force}
+			plan.Replay = &store.Replay{Filter: filter, Force: request.Force, Received: request.Received}
 			i = len(plans)
 			plans = append(plans, plan)
 		}

@@ -33,9 +33,8 @@ func (f *recordFeed) rejectDoubtful(record *udr.Record, code, cause string) erro
 
 // enterDoubtful takes back what was held at a decoder for no fault of its bytes. What is doubtful needs force.
 func (s *step) enterDoubtful(entry batch.Entry, content io.Reader) error {
-	p, origin := s.pipeline, entry.Origin()
-	wasForced := p.job.Rerun != nil && !s.hasEntry(&origin)
-	if mayBeDelivered(entry) && !p.job.Force && !wasForced {
+	p := s.pipeline
+	if mayBeDelivered(entry) && !p.job.Force && !s.wasLetThrough(entry) {
 		s.lane.entered++
 		s.counts.In++
 		cause := entry.Cause()
@@ -56,6 +55,11 @@ func (s *step) enterDoubtful(entry batch.Entry, content io.Reader) error {
 		return s.resumeRequest(entry, record)
 	}
 	return (&recordFeed{step: s, source: entry.Source}).admit(record)
+}
+
+// wasLetThrough reports whether a replay that is being run again took the entry.
+func (s *step) wasLetThrough(entry batch.Entry) bool {
+	return s.pipeline.job.Rerun != nil && !s.hasEntry(new(entry.Origin()))
 }
 
 // restoreDecoded returns a stored record as the decoder would make it now.

@@ -118,11 +118,11 @@ func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
 	} else {
 		f.entered++
 	}
-	if mayBeSent(entry) && !f.job.Force {
+	if mayBeSent(entry) && !f.job.Force && !f.job.Received && !s.wasLetThrough(entry) {
 		s.counts.In++
 		cause := entry.Cause()
 		entry.Errors = entry.Errors[:len(entry.Errors)-1]
-		return s.keepRejected(entry, codeMaybeSent, cause.Message, bytes.NewReader(stored))
+		return s.keepRejected(entry, batch.CodeMaybeSent, cause.Message, bytes.NewReader(stored))
 	}
 	return s.takeBack(entry, stored)
 }
@@ -153,6 +153,7 @@ func (s *step) takeBack(entry batch.Entry, stored []byte) error {
 		return s.keepRejected(entry, codeCannotReplay, err.Error(), bytes.NewReader(stored))
 	}
 	record.Origin = entry.Origin()
+	s.markResent(entry, record)
 	record.Seal()
 	s.lane.put(s.node.Index, record, s.lane.nextRank())
 	return nil

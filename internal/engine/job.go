@@ -45,8 +45,10 @@ type Job struct {
 
 	// Force lets records through that may be repeats.
 	Force bool
-	Now   time.Time
-	Debug bool
+	// Received means that the receivers have the replayed records, which then count as delivered but are not sent.
+	Received bool
+	Now      time.Time
+	Debug    bool
 	// Inherited holds, by log, the time of the latest record in state that the agent cannot go on with.
 	Inherited map[string]time.Time
 	// StandIns is nil unless its records may hold some.

@@ -1,15 +1,12 @@
 package engine
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch"
@@ -20,24 +17,11 @@ import (
 	"github.com/weir/weir/pkg/udr"
 )
 
-const (
-	// codeMessageID carries a message's ID through ECS.
-	codeMessageID = "MESSAGE_ID"
-	// codeMaybeSent marks what a replay without force has not sent again.
-	codeMaybeSent = "MAYBE_SENT"
-)
-
-// mayBeSent reports whether a receiver may have the record of an entry.
-func mayBeSent(entry batch.Entry) bool {
-	cause := entry.Cause()
-	isDoubted := strings.HasPrefix(cause.Message, batch.Forgotten) || strings.HasPrefix(cause.Message, batch.Unanswered)
-	return cause.Code == codeMaybeSent || cause.Code == batch.CodeRefused && isDoubted
-}
-
 // Dispatch is the sending of one batch that has committed.
 type Dispatch struct {
-	TxnID     int64
-	Committed time.Time
+	TxnID        int64
+	Committed    time.Time
+	IsCorrection bool
 	// Staged holds the outboxes.
 	Staged []batch.Staged
 	// Queue says how the batch stands among the workflow's others.
@@ -146,10 +130,13 @@ func (o *outbox) Join(name string, begin func() (agent.Transaction, error)) (age
 	return o.joined[name], nil
 }
 
-// Messages refuses a record that a later version of the workflow has no type for.
+// Messages leaves out what the receiver is known to have, and refuses a record that a later version of the workflow has no type for.
 func (o *outbox) Messages() iter.Seq2[agent.Message, error] {
 	return func(yield func(agent.Message, error) bool) {
 		for m, err := range o.stored() {
+			if err == nil && markOf(m.Record, codeReceived) != "" {
+				continue
+			}
 			if err == nil {
 				origin := m.Record.Origin
 				if m.Record, err = codec.Convert(m.Record, o.carries); err != nil {
@@ -184,9 +171,7 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 				}
 				if err == nil {
 					m.Record.Origin = item.Origin()
-					if i := slices.IndexFunc(m.Record.Errors(), isMessageID); i >= 0 {
-						m.ID = m.Record.Errors()[i].Message
-					}
+					m.ID = cmp.Or(markOf(m.Record, batch.CodeMessageID), m.ID)
 				}
 				if !yield(m, err) || err != nil {
 					return
@@ -194,36 +179,4 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 			}
 		}
 	}
-}
-
-func isMessageID(e udr.ErrorCode) bool { return e.Code == codeMessageID }
-
-func (o *outbox) passOnRefusals(first int64) error {
-	if o.refused.isEmpty() {
-		return nil
-	}
-	for m, err := range o.stored() {
-		if err != nil {
-			return err
-		}
-		reason, refused, err := o.refused.find(m.Number)
-		r := m.Record
-		if err == nil && refused {
-			if !slices.ContainsFunc(r.Errors(), isMessageID) {
-				r.AddError(codeMessageID, m.ID)
-			}
-			err = o.Dispatch.Refuse(first+m.Number, batch.Entry{
-				Kind: batch.RecordEntry, Agent: o.staged.Agent, Errors: append(r.Errors(), udr.ErrorCode{Code: batch.CodeRefused, Message: reason}),
-				Source: r.Origin.Source, Line: r.Origin.Line, Offset: r.Origin.Offset, TraceKey: r.Origin.TraceKey,
-			}, bytes.NewReader(codec.Append(nil, r)))
-			err = errors.Join(err, o.takeBack(r))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if o.output.sums != nil && o.TakeBack != nil {
-		o.TakeBack(o.output.amounts())
-	}
-	return o.sendTakenBack(0)
 }

@@ -167,7 +167,11 @@ func (s *step) keepDelivered() {
 	if s.output.Delivery == nil {
 		return
 	}
-	s.output.add(s.call.record, corrections[s.delivery])
+	correction := corrections[s.delivery]
+	if markOf(s.call.record, codeReversal) != "" {
+		correction = usage.Reversal
+	}
+	s.output.add(s.call.record, correction)
 	// A record may be large, so a page for a message is measured after each.
 	if s.pipeline.job.Distributed {
 		s.stageUsage(remoteUsagePageSize)
@@ -208,7 +212,11 @@ func (o *outbox) takeBack(r *udr.Record) error {
 		}
 	}
 	negated.Origin = r.Origin
-	o.output.add(negated, usage.Refused)
+	if markOf(r, codeReversal) != "" {
+		o.output.add(negated, usage.Restored)
+	} else {
+		o.output.add(negated, usage.Refused)
+	}
 	return o.sendTakenBack(remoteUsagePageSize)
 }
 

@@ -4,7 +4,6 @@
 package rerate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -222,39 +221,11 @@ func (h History) eachPage(ctx context.Context, from store.Trails, visit func(not
 func (h History) past(ctx context.Context, from store.Store) (trail.Past, error) {
 	past := trail.Past{}
 	defer past.Sort()
-	for entry, err := range refusals(ctx, from, h.First(), batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded) {
+	for entry, err := range refusals(ctx, from, h.First()) {
 		if err != nil {
 			return nil, err
 		}
 		past.AddRefused(entry.Agent, entry.Origin())
 	}
 	return past, h.eachPage(ctx, from, past.Add)
-}
-
-// refusals yields the entries of what a batch sent and its receivers did not take. No trail
-// has those, since they come after the commit.
-func refusals(ctx context.Context, from store.ECS, a *batch.Audit, states ...batch.EntryState) iter.Seq2[batch.Entry, error] {
-	if a.Refused == 0 {
-		return func(func(batch.Entry, error) bool) {}
-	}
-	return from.Entries(ctx, store.Filter{TxnID: a.TxnID, Code: batch.CodeRefused, States: states})
-}
-
-// checkRefusals returns a [*Lost] unless it is known what the receivers have of the batch.
-func (h History) checkRefusals(ctx context.Context, from store.ECS) error {
-	first := h.First()
-	kept, err := from.CountEntries(ctx, store.Filter{TxnID: first.TxnID, Code: batch.CodeRefused, States: []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}})
-	missing := first.Refused
-	for _, count := range kept {
-		missing -= count.Entries
-	}
-	if err == nil && missing > 0 {
-		return &Lost{h.String(), "a receiver refused some of its records, and ECS no longer knows which"}
-	}
-	for i := 1; err == nil && i < len(h); i++ {
-		for entry, err := range refusals(ctx, from, &h[i], batch.EntryOpen) {
-			return cmp.Or[error](err, &Lost{h.String(), fmt.Sprintf("a receiver has refused a correction of it; replay or discard entry %d first", entry.ID)})
-		}
-	}
-	return err
 }

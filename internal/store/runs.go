@@ -173,6 +173,8 @@ type Replay struct {
 	Filter
 	// Force lets records through that are held back because they may be billed twice or wrongly.
 	Force bool `json:"force,omitempty"`
+	// Received means that the receivers have the records, which then count as delivered but are not sent.
+	Received bool `json:"received,omitempty"`
 	// Flush means that it takes no entry, and closes all that the workflow's agents hold.
 	Flush bool `json:"flush,omitempty"`
 }

@@ -214,7 +214,9 @@ type Replay struct {
 	MaxTries int `json:"max_tries,omitempty" minimum:"0"`
 	// Force lets records through that are too old to check for duplicates.
 	Force bool `json:"force,omitempty"`
-	Debug bool `json:"debug,omitempty"`
+	// Received means that the receivers have the records, which then count as delivered but are not sent.
+	Received bool `json:"received,omitempty"`
+	Debug    bool `json:"debug,omitempty"`
 }
 
 // Replay starts a run for each workflow and set of variables that has left such entries.

@@ -98,7 +98,7 @@ func New(c Config) *Service {
 		ECS:        &ecs.Editor{Reader: ecs.Reader{Store: c.Store}, Ledger: c.Ledger, Name: c.Cache.Name},
 		Reports:    &audit.Reports{Store: c.Store, State: c.State},
 		Unsettled:  &audit.Unsettled{Store: c.Store, Ledger: c.Ledger, Deferred: c.Cache.Deferred, Unattended: c.Unattended},
-		Rerates:    &planning.Planner{Store: c.Store},
+		Rerates:    &planning.Planner{Store: c.Store, Ledger: c.Ledger},
 		System:     &System{File: c.Cache.System, Status: c.Status},
 	}
 	s.Starter = &runs.Starter{

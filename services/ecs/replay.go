@@ -110,6 +110,7 @@ func (c *Collection) send(ctx context.Context, key string) (step, error) {
 	part, traces, err := c.describe(ctx, key)
 	if err == nil {
 		part.Replay.Force = c.run.Replay != nil && c.run.Replay.Force
+		part.Replay.Received = c.run.Replay != nil && c.run.Replay.Received
 		mark := ship.MarksByKey(marks)[key]
 		if mark != nil {
 			part = part.Rest(mark.Position)

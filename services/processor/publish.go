@@ -55,7 +55,7 @@ func (a *attempt) publish(ctx context.Context) error {
 // deliver has the forwarders publish and the senders send, and notes in the audit what came of it.
 func (a *attempt) deliver(ctx context.Context, audit *batch.Audit) error {
 	dispatch := engine.Dispatch{
-		TxnID: audit.TxnID, Committed: audit.Committed,
+		TxnID: audit.TxnID, Committed: audit.Committed, IsCorrection: audit.Kind == batch.KindCorrection,
 		Read: host{a, ctx}.readChunk, Queue: host{a, ctx}.queue,
 		Refuse: func(number int64, entry batch.Entry, content io.Reader) error {
 			audit.Balance.Refuse(entry.Agent, entry.Source)

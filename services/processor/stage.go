@@ -130,6 +130,7 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 		Kind: a.txn.Kind, Attempt: a.txn.Attempt, Host: host{a, ctx}, Debug: a.run.Debugging(ctx), Distributed: a.Distributed,
 		Collector: a.collector(), Source: a.txn.Source, Input: a.in.stream, Resume: a.in.resume, Chunks: a.intake.Chunks, Until: a.intake.Until,
 		Force: a.txn.Replay != nil && a.txn.Replay.Force, Now: a.txn.At, Inherited: a.run.Inherited, StandIns: standIns,
+		Received: a.txn.Replay != nil && a.txn.Replay.Received,
 	}
 	if a.txn.Cancel != "" {
 		return a.pipeline.Skip(ctx, job, a.txn.Cancel)

@@ -24,7 +24,7 @@ import (
 const requestBytes = 900 << 10
 
 // forgotten stands for the receiver's refusal where a resend could be billed twice.
-const forgotten = batch.Forgotten + "; an earlier try may have delivered it, so look there before you replay it with --force"
+const forgotten = batch.Forgotten + "; an earlier try may have delivered it, so look there before you replay it with --force or --received"
 
 // Factory makes HTTP forwarders.
 var Factory = agent.Define("post", func(s Settings) *poster { return &poster{Settings: s} }).

@@ -76,7 +76,7 @@ func (t *try) refuse(number int64, reason string) {
 
 func doubtedIf(isDoubted bool, reason string) string {
 	if isDoubted {
-		return batch.Unanswered + ", so look there before you replay it with --force; " + reason
+		return batch.Unanswered + ", so look there before you replay it with --force or --received; " + reason
 	}
 	return reason
 }

@@ -59,6 +59,8 @@ const (
 	Replacement = "replacement"
 	// Refused takes back a record that its receiver did not take. It is negated as a reversal is.
 	Refused = "refused"
+	// Restored takes back a reversal that its receiver did not take.
+	Restored = "restored"
 	// Adjustment is that of an aggregate or an allowance, which holds differences.
 	Adjustment = "adjustment"
 )

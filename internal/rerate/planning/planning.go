@@ -18,6 +18,7 @@ import (
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/dryrun/diff"
 	"github.com/weir/weir/internal/infra/refusal"
+	"github.com/weir/weir/internal/ledger"
 	"github.com/weir/weir/internal/rerate"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/store"
@@ -25,7 +26,11 @@ import (
 )
 
 // Planner plans re-rates.
-type Planner struct{ Store store.Store }
+type Planner struct {
+	Store store.Store
+	// Ledger may be nil for one that only previews.
+	Ledger ledger.Reader
+}
 
 // Plan returns a run, apart from its version, for each set of variables that the chosen batches are to have.
 func (pl *Planner) Plan(ctx context.Context, request client.Rerate) (plans []store.Run, _ error) {
@@ -33,6 +38,9 @@ func (pl *Planner) Plan(ctx context.Context, request client.Rerate) (plans []sto
 	asked := store.Rerate{
 		Span: store.Span{From: request.From, To: request.To}, Sources: request.Sources, TxnIDs: request.TxnIDs,
 		Reason: request.Reason, Force: request.Force, Preview: request.Preview, By: request.By, Previewed: request.Previewed,
+	}
+	if err := pl.requirePublished(ctx, scope, asked); err != nil {
+		return nil, err
 	}
 	preview, err := pl.earlierPreview(ctx, scope, request.Previewed)
 	if err != nil {
@@ -123,6 +131,28 @@ func (pl *Planner) generationsBehind(ctx context.Context, scope batch.Scope, ask
 		return nil, refusal.NotFound("%s has no batch of the source %q, among those that are chosen; see weir audit --by source", scope.Workflow(), sources[0])
 	}
 	return generations, nil
+}
+
+// requirePublished refuses to pass over a batch that has no audit yet, and is stuck. The re-rate
+// would deliver it at its old prices, and not correct it.
+func (pl *Planner) requirePublished(ctx context.Context, scope batch.Scope, asked store.Rerate) error {
+	if pl.Ledger == nil || len(asked.TxnIDs) > 0 {
+		return nil
+	}
+	txns, err := pl.Ledger.Txns(ctx, scope)
+	if err != nil {
+		return fmt.Errorf("list the batches under way: %w", err)
+	}
+	for _, b := range txns {
+		isStuck := b.State == ledger.Committed && (b.Failure != nil || !b.Claimed && !asked.Preview)
+		isNamed := len(asked.Sources) == 0 || slices.Contains(asked.Sources, b.Source.Name) || slices.Contains(asked.Sources, path.Base(b.Source.Name))
+		isInSpan := !b.CommittedAt.Before(asked.From) && (asked.To.IsZero() || b.CommittedAt.Before(asked.To))
+		if b.Kind == batch.KindSources && isStuck && isNamed && isInSpan {
+			return refusal.Conflict("batch %d, of %s, has committed but is not published yet, so it could not be corrected; run the workflow first",
+				b.Attempt.TxnID, b.Source.Name)
+		}
+	}
+	return nil
 }
 
 // requireNoRerate keeps two requests from taking turns at the same batches. That would be
