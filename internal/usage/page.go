@@ -51,6 +51,7 @@ func (v *vector) decode(cells []byte) error {
 	in, isText := packed.NewReader(cells), v.IsText()
 	var last int64
 	var code int32
+	var text []byte
 	if isText {
 		code = v.addText(nil)
 	}
@@ -62,8 +63,9 @@ func (v *vector) decode(cells []byte) error {
 		case v.Optional && v.absent[len(v.absent)-1]:
 			v.addZero()
 		case isText:
-			if size := in.Int(); size > 0 {
-				code = v.addText(in.Next(size - 1))
+			var isNew bool
+			if text, isNew = usage.ReadText(&in, text); isNew {
+				code = v.addText(text)
 			}
 			v.codes = append(v.codes, code)
 		case v.Kind == udr.KindDecimal:

@@ -101,17 +101,11 @@ func (c *cells) addTexts(texts []string, rows column.Rows) {
 	c.addText(texts[rows[0]])
 	last, data := texts[rows[0]], []byte(c.Writer)
 	for _, row := range rows[1:] {
-		text := texts[row]
-		// Texts of one length mostly differ at their end, which spares a call.
-		if len(text) == len(last) && (text == "" || text[len(text)-1] == last[len(text)-1] && text == last) {
-			data = append(data, 0)
-			continue
-		}
-		data = binary.AppendVarint(data, int64(len(text))+1)
-		c.textAt = len(data)
-		data, last = append(data, text...), text
+		data = appendText(data, texts[row], last)
+		last = texts[row]
 	}
-	c.Writer, c.textSize = data, len(last)
+	c.Writer = data
+	c.text = append(c.text[:0], last...)
 }
 
 func (c *cells) addDecimals(v *column.Vector, rows column.Rows) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"unsafe"
 
 	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/pkg/udr"
@@ -76,7 +77,7 @@ type Row struct {
 // Writer makes the pages of one output.
 //
 // An optional cell starts with a byte that says whether it has a value. An int, a duration or a time
-// in microseconds is its difference to the cell before. Text is its length and 1, or 0 if it is as the cell before.
+// in microseconds is its difference to the cell before. For text, see [appendText].
 type Writer struct {
 	*Layout
 	cells   []cells
@@ -86,8 +87,8 @@ type Writer struct {
 type cells struct {
 	packed.Writer
 	last int64
-	// text is the last, which lies in the Writer.
-	textAt, textSize int
+	// text is a copy of the last.
+	text []byte
 }
 
 // Add takes a record that begins with the layout's fields.
@@ -166,13 +167,8 @@ func (c *cells) addNumber(n int64) {
 }
 
 func (c *cells) addText(text string) {
-	if string(c.Writer[c.textAt:][:c.textSize]) == text {
-		c.Writer = append(c.Writer, 0)
-		return
-	}
-	c.Int(int64(len(text)) + 1)
-	c.textAt, c.textSize = len(c.Writer), len(text)
-	c.Writer = append(c.Writer, text...)
+	c.Writer = appendText(c.Writer, text, unsafe.String(unsafe.SliceData(c.text), len(c.text)))
+	c.text = append(c.text[:0], text...)
 }
 
 // Size returns about how many bytes the page at hand has.
@@ -199,6 +195,6 @@ func (w *Writer) Take() Page {
 func (w *Writer) Reset() {
 	w.summary = Summary{}
 	for i := range w.cells {
-		w.cells[i] = cells{Writer: w.cells[i].Writer[:0]}
+		w.cells[i] = cells{Writer: w.cells[i].Writer[:0], text: w.cells[i].text[:0]}
 	}
 }

@@ -1,7 +1,6 @@
 package usage
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/weir/weir/internal/record/packed"
@@ -32,24 +31,28 @@ func Replace(shape *Shape, data []byte, r *standin.Replacer) (_ []byte, rows int
 }
 
 func replaceTexts(column Column, stored []byte, r *standin.Replacer, changed map[int]bool) ([]byte, error) {
-	if !r.MayBeIn(stored) {
-		return stored, nil
-	}
-	stored = bytes.Clone(stored)
 	in := packed.NewReader(stored)
-	holds := false
+	var out cells
+	var text, replaced []byte
+	isNew, holds := false, false
 	for row := 0; in.More(); row++ {
 		if column.Optional && !in.Bool() {
+			out.add(&column, udr.Value{})
 			continue
 		}
-		if size := in.Int(); size > 0 {
-			holds = r.Bytes(in.Next(size - 1))
+		if text, isNew = ReadText(&in, text); isNew {
+			replaced = append(replaced[:0], text...)
+			holds = r.Bytes(replaced)
 		}
 		if holds {
 			changed[row] = true
 		}
+		if column.Optional {
+			out.Writer = append(out.Writer, present)
+		}
+		out.addText(string(replaced))
 	}
-	return stored, in.Err()
+	return out.Writer, in.Err()
 }
 
 func replaceNumbers(column Column, stored []byte, r *standin.Replacer, changed map[int]bool) ([]byte, error) {
