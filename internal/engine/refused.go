@@ -15,9 +15,10 @@ import (
 )
 
 // A refused record carries these marks among its error codes, through ECS and back to its sender.
+// Their prefix sets them apart from a script's own codes.
 const (
-	codeReversal = "REVERSAL"
-	codeReceived = "RECEIVED"
+	codeReversal = "WEIR_REVERSAL"
+	codeReceived = "WEIR_RECEIVED"
 )
 
 // markOf returns the message of a record's error code, or "".

@@ -84,12 +84,12 @@ func (p *poster) sendRest(ctx context.Context, t *try) error {
 		if err != nil {
 			return err
 		}
-		text, err := p.encode(m)
-		switch {
-		case err != nil:
-			t.out.Refuse(m.Number, err.Error())
+		if !t.reach(m.Number) {
 			continue
-		case m.Number < t.Next:
+		}
+		text, err := p.encode(m)
+		if err != nil {
+			t.refuse(m.Number, err.Error())
 			continue
 		}
 		if p.sendsSingly() || len(items) == p.Records || size+len(text) > requestBytes {

@@ -35,6 +35,9 @@ type try struct {
 	out agent.Outbox
 	// refused holds those of the request at hand.
 	refused []int64
+	// expected is the number of the next message. stays means that the progress can no longer move on.
+	expected int64
+	stays    bool
 }
 
 // resume takes up the note of the try before, and leaves one for a crash.
@@ -62,6 +65,14 @@ func (t *try) save(p progress) error {
 	return notes.SaveProgress(string(note))
 }
 
+// reach reports whether a message is still to be sent. One that the outbox has left out
+// may come at the next try, when the workflow has changed, so the progress stays before it.
+func (t *try) reach(number int64) bool {
+	t.stays = t.stays || number > max(t.expected, t.Next)
+	t.expected = number + 1
+	return number >= t.Next
+}
+
 // doubt notes a request that the receiver may have taken.
 func (t *try) doubt(items []item) {
 	t.Unanswered = max(t.Unanswered, items[len(items)-1].number+1)
@@ -83,11 +94,10 @@ func doubtedIf(isDoubted bool, reason string) string {
 
 // passTo notes that all messages before a number have been answered.
 func (t *try) passTo(next int64) {
-	if len(t.Refused)+len(t.refused) <= maxRefused {
+	t.stays = t.stays || len(t.Refused)+len(t.refused) > maxRefused
+	if !t.stays {
 		t.Refused = append(t.Refused, t.refused...)
-		t.refused = t.refused[:0]
 		t.Next = next
-	} else {
-		t.refused = t.refused[:min(len(t.refused), maxRefused+1)]
 	}
+	t.refused = t.refused[:0]
 }
