@@ -34,7 +34,7 @@ func replaceTexts(column Column, stored []byte, r *standin.Replacer, changed map
 	in := packed.NewReader(stored)
 	var out cells
 	var text, replaced []byte
-	isNew, holds := false, false
+	var isNew, holds bool
 	for row := 0; in.More(); row++ {
 		if column.Optional && !in.Bool() {
 			out.add(&column, udr.Value{})
