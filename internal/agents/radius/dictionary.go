@@ -69,11 +69,13 @@ func (noIncludes) OpenFile(name string) (dictionary.File, error) {
 	return nil, fmt.Errorf("$INCLUDE is not followed; list %s under dictionaries", name)
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // simplify rewrites what FreeRADIUS takes and the library's parser does not. Each line keeps its number.
 func simplify(text string) string {
 	var simple strings.Builder
 	depth := 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(lineEnds.Replace(text)) {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)
 		switch {

@@ -104,6 +104,17 @@ func TestAMistakeInADictionaryHasItsLine(t *testing.T) {
 	}
 }
 
+func TestADictionaryMayHaveAnyLineEnds(t *testing.T) {
+	want, _ := readText(t, twoVendors)
+	for _, end := range []string{"\r\n", "\r"} {
+		known, err := readText(t, strings.ReplaceAll(twoVendors, "\n", end))
+		const specific = "\x00\x00\x00\x01\x01\x03a"
+		if err != nil || !reflect.DeepEqual(namesOf(t, known, specific), namesOf(t, want, specific)) {
+			t.Errorf("with %q: %v", end, err)
+		}
+	}
+}
+
 func FuzzNamesChangeNothingElseInALine(f *testing.F) {
 	known, err := readText(f, twoVendors)
 	if err != nil {
