@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -25,8 +26,8 @@ func newPricedPost(t *testing.T, fields string) pricedPost {
 		"post: {connection: it, body: object, id: id, fields: "+fields+"}")
 	workflow, err := os.ReadFile(filepath.Join(s.dir, "workflow.yaml"))
 	s.must(err)
-	s.write("workflow.yaml", "amounts: [charge]\n"+string(workflow))
-	s.write("in/a", asLines(s.newRows(1)))
+	s.write("workflow.yaml", "amounts: [charge]\ntrace: id\n"+string(workflow))
+	s.write("in/a", asLines([]row{{ID: "call", N: 1}}))
 	p.setRate(5)
 	return p
 }
@@ -74,6 +75,9 @@ func TestNoCorrectionBuildsOnOneThatWasNotDelivered(t *testing.T) {
 	p.says(p.give(1, nil, "rerate", "."), "replay entry 2 first")
 	p.give(0, []int{taken}, "ecs", "replay", "--code", "REFUSED")
 	p.expectSums(`{"charge":6,"n":1,"records":1}`)
+	if trace := p.weir("trace", "call", "--json"); strings.Count(trace, `"charge":-5`) != 3 {
+		t.Errorf("expected the reversal's fields at its batch and at both replays: %s", trace)
+	}
 
 	p.give(0, []int{taken, refused}, "rerate", ".")
 	p.weir("ecs", "discard", "--code", "REFUSED", "--reason", "a typo")

@@ -223,9 +223,9 @@ func (k *Keeper) AddFields(ctx context.Context, endings []client.Ending) error {
 // deliveries holds the endings that are one, by their batch and offset.
 type deliveries map[[2]int64][]*client.Ending
 
-// correctionsByEnd holds what a row may say of each such ending.
+// correctionsByEnd holds what a row may say of each such ending. A replay delivers a reversal that was refused.
 var correctionsByEnd = map[client.End][]string{
-	client.EndDelivered: {"", usage.Adjustment}, client.EndReversed: {usage.Reversal}, client.EndReplaced: {usage.Replacement},
+	client.EndDelivered: {"", usage.Adjustment, usage.Reversal}, client.EndReversed: {usage.Reversal}, client.EndReplaced: {usage.Replacement},
 }
 
 func wantedOf(endings []client.Ending) deliveries {
