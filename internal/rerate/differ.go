@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/batch"
@@ -34,6 +35,8 @@ type differ struct {
 	digest  uint64
 	// corrected holds the sources of the records that differ.
 	corrected map[string]bool
+	// reversible holds the agents that have been found to take reversals.
+	reversible []*plan.Node
 }
 
 func (d *differ) arrive(to engine.Gate, block []*udr.Record, last bool) error {
@@ -85,6 +88,9 @@ func (d *differ) showPair(n *plan.Node, before, after *udr.Record) {
 // correct gives the agent the reversal of before, and then the replacement after. Either may be nil.
 func (d *differ) correct(to engine.Gate, before, after *udr.Record) error {
 	if before != nil {
+		if err := d.checkReversible(to.Node(), before); err != nil {
+			return err
+		}
 		reversed, err := refit(to.Node(), before)
 		if err != nil {
 			return err
@@ -99,14 +105,23 @@ func (d *differ) correct(to engine.Gate, before, after *udr.Record) error {
 	return d.give(to, trail.Replaced, after, nil)
 }
 
-// refit returns a record that was delivered as one of the type that the agent takes now.
-func refit(n *plan.Node, r *udr.Record) (*udr.Record, error) {
+// checkReversible refuses the reversal of a record, if that of any record of its agent would be billed again.
+func (d *differ) checkReversible(n *plan.Node, r *udr.Record) error {
+	if slices.Contains(d.reversible, n) {
+		return nil
+	}
 	if n.Aggregates == "" && !n.Boundary.Listed && hasOtherNumbers(n) {
-		return nil, fmt.Errorf("%s must be reversed, but amounts names no field of %s, so its reversal would be billed again", placeOf(r), n.Input)
+		return fmt.Errorf("%s must be reversed, but amounts names no field of %s, so its reversal would be billed again", placeOf(r), n.Input)
 	}
 	if why := whyUnseen(n); why != "" {
-		return nil, fmt.Errorf("%s must be reversed, but %s %s", placeOf(r), n.Name, why)
+		return fmt.Errorf("%s must be reversed, but %s %s", placeOf(r), n.Name, why)
 	}
+	d.reversible = append(d.reversible, n)
+	return nil
+}
+
+// refit returns a record that was delivered as one of the type that the agent takes now.
+func refit(n *plan.Node, r *udr.Record) (*udr.Record, error) {
 	fitted, err := codec.Convert(r, n.Input)
 	if err != nil {
 		return nil, fmt.Errorf("the reversal of %s does not fit the type as it is now, in which a new field must be optional: %w", placeOf(r), err)
