@@ -46,6 +46,16 @@ const (
 	Unanswered = "an earlier try got no answer, and may have delivered it"
 )
 
+// MessageOf returns that of the first of some error codes that has a name, or "".
+func MessageOf(codes []udr.ErrorCode, name string) string {
+	for _, e := range codes {
+		if e.Code == name {
+			return e.Message
+		}
+	}
+	return ""
+}
+
 // Entry describes one thing in ECS.
 type Entry struct {
 	Scope Scope     `json:"scope"`

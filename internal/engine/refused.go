@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/weir/weir/internal/batch"
@@ -21,13 +20,7 @@ const (
 	codeReceived = "WEIR_RECEIVED"
 )
 
-// markOf returns the message of a record's error code, or "".
-func markOf(r *udr.Record, code string) string {
-	if i := slices.IndexFunc(r.Errors(), func(e udr.ErrorCode) bool { return e.Code == code }); i >= 0 {
-		return r.Errors()[i].Message
-	}
-	return ""
-}
+func markOf(r *udr.Record, code string) string { return batch.MessageOf(r.Errors(), code) }
 
 func mark(r *udr.Record, code, message string) {
 	if markOf(r, code) == "" {

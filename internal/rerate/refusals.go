@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
-	"github.com/weir/weir/pkg/udr"
 )
 
 var anyState = []batch.EntryState{batch.EntryOpen, batch.EntryReplayed, batch.EntryDiscarded}
@@ -88,9 +86,4 @@ func (r replays) leftBy(ctx context.Context, txnID int64) (map[string]batch.Entr
 	return left, nil
 }
 
-func messageID(entry batch.Entry) string {
-	if i := slices.IndexFunc(entry.Errors, func(e udr.ErrorCode) bool { return e.Code == batch.CodeMessageID }); i >= 0 {
-		return entry.Errors[i].Message
-	}
-	return ""
-}
+func messageID(entry batch.Entry) string { return batch.MessageOf(entry.Errors, batch.CodeMessageID) }
