@@ -10,7 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/app/backup"
 	ledgersqlite "github.com/weir/weir/internal/ledger/sqlite"
-	storesqlite "github.com/weir/weir/internal/store/sqlite"
+	keys "github.com/weir/weir/internal/state/dedupe/sqlite"
 	"github.com/weir/weir/internal/store/sqlstore"
 	"github.com/weir/weir/internal/usage"
 )
@@ -26,15 +26,15 @@ func BackUpFolder(ctx context.Context, data, to string) error {
 			return err
 		}
 		err = errors.Join(d.ledger.(*ledgersqlite.Ledger).Backup(ctx, to.Path(ledgerFile)), d.store.(*sqlstore.Store).DB().CopyTo(ctx, to.Path(storeFile)))
-		for _, name := range usageFolders {
+		for _, name := range keptFolders {
 			err = errors.Join(err, to.AddFolder(name, filepath.Join(data, name)))
 		}
 		return errors.Join(err, d.Close())
 	})
 }
 
-// usageFolders holds those of a data folder that have the copy of what was delivered.
-var usageFolders = []string{storesqlite.PageFolder, usage.Folder}
+// keptFolders holds those of a data folder that have the files which the ledger and the store name.
+var keptFolders = []string{keys.Folder, sqlstore.TrailFolder, sqlstore.UsageFolder, usage.Folder}
 
 // BackUpCluster copies the ledger, the key store and the store of a cluster into a new folder.
 func BackUpCluster(ctx context.Context, to string) error {
@@ -79,7 +79,7 @@ func restoreFolder(ctx context.Context, from *backup.Backup, dir string) error {
 	if there, err := os.ReadDir(dir); len(there) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return errors.Join(fmt.Errorf("the data folder %s is not empty; move it away first", dir), err)
 	}
-	for _, name := range usageFolders {
+	for _, name := range keptFolders {
 		if err := from.CopyOutFolder(name, filepath.Join(dir, name)); err != nil {
 			return err
 		}

@@ -29,7 +29,9 @@ func (l *Ledger) Commit(ctx context.Context, parts ...ledger.Commit) ([]ledger.T
 	}
 	defer l.endCommit(pending)
 	for _, p := range pending {
-		p.lease.keys.AwaitStaged()
+		if err := p.lease.keys.Sync(); err != nil {
+			return nil, err
+		}
 	}
 	if err := l.db.Write(ctx, func(tx sqldb.Tx) error { return l.writeCommit(tx, pending) }); err != nil {
 		return nil, err

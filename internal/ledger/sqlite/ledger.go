@@ -126,7 +126,7 @@ func (l *Ledger) DeclareState(ctx context.Context, scope batch.Scope, meanings m
 				EXISTS (SELECT 1 FROM chunks WHERE logged AND scope = a.scope AND agent = a.agent) OR
 				EXISTS (SELECT 1 FROM state_packs WHERE scope = a.scope AND agent = a.agent) OR
 				EXISTS (SELECT 1 FROM agents WHERE scope = a.scope AND instr(agent, a.agent || '/') = 1) OR
-				EXISTS (SELECT 1 FROM key_packs WHERE scope = a.scope AND agent = a.agent AND NOT staged))
+				EXISTS (SELECT 1 FROM key_packs WHERE scope = a.scope AND agent = a.agent))
 			ORDER BY agent`, scope)
 		for change, err := range stored {
 			if err != nil {

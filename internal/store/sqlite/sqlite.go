@@ -13,16 +13,13 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// PageFolder lies beside the store.
-const PageFolder = "recent"
-
-// Open opens or creates the store at path.
+// Open opens or creates the store at path. Its large pages lie in folders beside it.
 func Open(ctx context.Context, path string) (*sqlstore.Store, error) {
 	db, err := sqldb.OpenSQLite(ctx, path, migrations)
 	if err != nil {
 		return nil, err
 	}
 	s := sqlstore.New(db)
-	s.PageFolder = filepath.Join(filepath.Dir(path), PageFolder)
+	s.Folder = filepath.Dir(path)
 	return s, nil
 }

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,8 +22,17 @@ type expiry struct {
 	removed  func(keys []int64, things int64)
 }
 
-func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
+// expiries adds the batches whose trails go to untraced.
+func expiries(before store.Cutoffs, pruned *store.Pruned, untraced map[int64]bool) []expiry {
 	count := func(total *int64) func([]int64, int64) { return func(_ []int64, things int64) { *total += things } }
+	countBatches := func(total *int64) func([]int64, int64) {
+		return func(txnIDs []int64, things int64) {
+			*total += things
+			for _, txnID := range txnIDs {
+				untraced[txnID] = true
+			}
+		}
+	}
 	return []expiry{{
 		before.Events, `SELECT place, 1 FROM events WHERE time < $1`, []string{`DELETE FROM events WHERE place IN %s`}, count(&pruned.Events),
 	}, {
@@ -41,12 +51,12 @@ func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
 		}, count(&pruned.Entries),
 	}, {
 		before.Trails, `SELECT txn, 1 FROM audits a WHERE time < $1 AND EXISTS (SELECT 1 FROM trails WHERE txn = a.txn)`,
-		[]string{`DELETE FROM trails WHERE txn IN %s`}, count(&pruned.Trails),
+		[]string{`DELETE FROM trails WHERE txn IN %s`}, countBatches(&pruned.Trails),
 	}, {
 		// The newest is what shows that a ledger is behind.
 		before.Audits, `SELECT txn, 1 FROM audits a WHERE time < $1 AND txn < (SELECT max(txn) FROM audits)
 			AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = a.txn) AND NOT EXISTS (SELECT 1 FROM usage_pages WHERE txn = a.txn)`,
-		[]string{`DELETE FROM fates WHERE txn IN %s`, `DELETE FROM trails WHERE txn IN %s`, `DELETE FROM audits WHERE txn IN %s`}, count(&pruned.Audits),
+		[]string{`DELETE FROM fates WHERE txn IN %s`, `DELETE FROM trails WHERE txn IN %s`, `DELETE FROM audits WHERE txn IN %s`}, countBatches(&pruned.Audits),
 	}, {
 		before.Runs, `SELECT id, 1 FROM runs r WHERE time < $1 AND state IN ('done', 'done_with_warnings', 'stopped', 'error')
 			AND id NOT IN (` + latestRuns + `) AND id NOT IN (SELECT run FROM entries) AND NOT EXISTS (SELECT 1 FROM audits WHERE run = r.id)`,
@@ -56,7 +66,8 @@ func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
 
 // Prune implements [store.Upkeep].
 func (s *Store) Prune(ctx context.Context, before store.Cutoffs, dry bool) (pruned store.Pruned, err error) {
-	for _, e := range expiries(before, &pruned) {
+	untraced := map[int64]bool{}
+	for _, e := range expiries(before, &pruned, untraced) {
 		if err := s.expire(ctx, e, dry); err != nil {
 			return pruned, err
 		}
@@ -65,7 +76,8 @@ func (s *Store) Prune(ctx context.Context, before store.Cutoffs, dry bool) (prun
 	if err != nil || dry {
 		return pruned, err
 	}
-	return pruned, s.db.Shrink(ctx)
+	err = s.sweepPages(ctx, trailPages, func(txnID int64) (bool, error) { return untraced[txnID], nil })
+	return pruned, errors.Join(err, s.db.Shrink(ctx))
 }
 
 func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
@@ -161,4 +173,10 @@ func withoutUsed(tx sqldb.Tx, checksums []string, users string) ([]string, error
 }
 
 // Size implements [store.Upkeep].
-func (s *Store) Size(ctx context.Context) (int64, error) { return s.db.Size(ctx) }
+func (s *Store) Size(ctx context.Context) (int64, error) {
+	size, err := s.db.Size(ctx)
+	for _, file := range s.pageFiles(trailPages) {
+		size += file.Size()
+	}
+	return size, err
+}

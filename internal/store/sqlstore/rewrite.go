@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"path"
-	"path/filepath"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/signature"
 	"github.com/weir/weir/internal/batch/trail"
-	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 )
@@ -193,7 +190,7 @@ func describeAnew(tx sqldb.Tx, id int64, now store.Revision) error {
 		now.Parts, words[0], words[1], words[2], words[3], id)
 }
 
-// ReplaceTrail implements [store.Rewriter].
+// ReplaceTrail implements [store.Rewriter]. Even a large page goes into its row, so that it changes with its filter.
 func (s *Store) ReplaceTrail(ctx context.Context, id store.PageID, page trail.Page) error {
 	return s.db.Exec(ctx, `UPDATE trails SET keys = $1, notes = $2 WHERE txn = $3 AND attempt = $4 AND page = $5`,
 		[]byte(page.Filter), page.Notes, id.TxnID, id.Number, id.Page)
@@ -211,14 +208,9 @@ const renumbering = 1 << 40
 func (s *Store) ReplaceUsagePage(ctx context.Context, id store.PageID, data []byte) error {
 	next := id
 	next.Page += renumbering
-	if s.PageFolder != "" && len(data) > maxInline {
-		if err := durable.MakeDir(s.PageFolder); err != nil {
-			return err
-		}
-		if err := durable.WriteFile(s.pagePath(next), bytes.NewReader(data)); err != nil {
-			return fmt.Errorf("write a page of usage again: %w", err)
-		}
-		data = []byte{}
+	data, err := s.placePage(usagePages, next, data)
+	if err != nil {
+		return fmt.Errorf("write a page of usage again: %w", err)
 	}
 	return s.writeAlone(ctx, "usage", func(tx sqldb.Tx) error {
 		changed, err := tx.Count(`UPDATE usage_pages SET page = $1, data = $2 WHERE txn = $3 AND attempt = $4 AND page = $5`,
@@ -229,28 +221,9 @@ func (s *Store) ReplaceUsagePage(ctx context.Context, id store.PageID, data []by
 
 // Purge implements [store.Rewriter].
 func (s *Store) Purge(ctx context.Context) error {
-	if err := s.purgePages(ctx); err != nil {
+	hasEnded := func(txnID int64) (bool, error) { return isAudited(s.db.Read(ctx), txnID) }
+	if err := errors.Join(s.sweepPages(ctx, usagePages, hasEnded), s.sweepPages(ctx, trailPages, hasEnded)); err != nil {
 		return err
 	}
 	return s.db.Purge(ctx, "documents", "runs", "files", "entries", "packs", "pieces", "changes", "staged_events", "events", "audits", "trails", "usage_pages")
-}
-
-// purgePages removes the files that are no page's. Once a batch has its audit, none of them is still to get a row.
-func (s *Store) purgePages(ctx context.Context) error {
-	files, _ := os.ReadDir(s.PageFolder) // there may be none
-	for _, file := range files {
-		var id store.PageID
-		_, _ = fmt.Sscanf(file.Name(), "%d-%d-%d", &id.TxnID, &id.Number, &id.Page) // any other has no audit
-		isAudited, auditErr := s.db.Read(ctx).Get([]any{new(int)}, `SELECT 1 FROM audits WHERE txn = $1`, id.TxnID)
-		isKept, pageErr := s.db.Read(ctx).Get([]any{new(int)}, `SELECT 1`+ofPage, id.TxnID, id.Number, id.Page)
-		if err := errors.Join(auditErr, pageErr); err != nil {
-			return err
-		}
-		if name := filepath.Join(s.PageFolder, file.Name()); isAudited && (!isKept || name != s.pagePath(id)) {
-			if err := os.RemoveAll(name); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

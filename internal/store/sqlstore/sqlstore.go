@@ -12,8 +12,8 @@ import (
 // Store implements [store.Store].
 type Store struct {
 	db *sqldb.DB
-	// PageFolder, if set, holds the large pages of usage, each in a file.
-	PageFolder string
+	// Folder, if set, is where large pages of usage and of trails go, each in a file.
+	Folder string
 }
 
 // New returns the store in a database that has its schema.

@@ -1,50 +1,27 @@
 package sqlstore
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/usage"
-	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
-// maxInline is the largest page that SQLite holds itself. It takes several times as long as a file for more.
-const maxInline = 64 << 10
-
-// orphanAge is how long a page's file may lack its row.
-const orphanAge = time.Hour
-
-func (s *Store) pagePath(id store.PageID) string {
-	return filepath.Join(s.PageFolder, fmt.Sprintf("%d-%d-%d", id.TxnID, id.Number, id.Page))
-}
-
 // StageUsage implements [store.Usage].
 func (s *Store) StageUsage(ctx context.Context, attempt agent.Attempt, page usage.Page) error {
-	data := page.Data
-	if s.PageFolder != "" && len(data) > maxInline {
-		if err := durable.MakeDir(s.PageFolder); err != nil {
-			return err
-		}
-		if err := durable.WriteFile(s.pagePath(store.PageID{Attempt: attempt, Page: page.Number}), bytes.NewReader(data)); err != nil {
-			return fmt.Errorf("keep a copy of what is delivered: %w", err)
-		}
-		data = []byte{}
+	data, err := s.placePage(usagePages, store.PageID{Attempt: attempt, Page: page.Number}, page.Data)
+	if err != nil {
+		return fmt.Errorf("keep a copy of what is delivered: %w", err)
 	}
 	return s.writeBatch(ctx, attempt, func(tx sqldb.Tx) error {
 		// A page that the bus brings again after its compaction must not count twice.
-		var found int
-		if audited, err := tx.Get([]any{&found}, `SELECT 1 FROM audits WHERE txn = $1`, attempt.TxnID); err != nil || audited {
+		if audited, err := isAudited(tx.Reader, attempt.TxnID); err != nil || audited {
 			return err
 		}
 		return tx.Exec(`INSERT INTO usage_pages VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
@@ -91,19 +68,9 @@ func (s *Store) UsageParts(ctx context.Context, place store.Place) (parts []stor
 	return parts, nil
 }
 
-const ofPage = ` FROM usage_pages WHERE txn = $1 AND attempt = $2 AND page = $3`
-
 // UsagePage implements [store.Usage].
-func (s *Store) UsagePage(ctx context.Context, id store.PageID) (data []byte, err error) {
-	err = required(s.db.Read(ctx).Get([]any{&data}, `SELECT data`+ofPage, id.TxnID, id.Number, id.Page))
-	if err != nil || len(data) > 0 {
-		return data, err
-	}
-	data, err = os.ReadFile(s.pagePath(id))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w: %w", store.ErrNotFound, err)
-	}
-	return data, err
+func (s *Store) UsagePage(ctx context.Context, id store.PageID) ([]byte, error) {
+	return s.readPage(ctx, usagePages, id)
 }
 
 // ReserveUsageFile implements [store.Usage].
@@ -126,7 +93,7 @@ func (s *Store) ReplaceUsage(ctx context.Context, old, files []store.UsagePart) 
 		for _, part := range old {
 			var err error
 			if part.File.ID == "" {
-				err = change(`DELETE`+ofPage+` AND txn IN (SELECT txn FROM audits WHERE txn = $1 AND workflow = $4)`,
+				err = change(`DELETE FROM usage_pages`+ofPage+` AND txn IN (SELECT txn FROM audits WHERE txn = $1 AND workflow = $4)`,
 					part.Page.TxnID, part.Page.Number, part.Page.Page, part.Scope.Workflow())
 			} else {
 				err = change(`UPDATE usage_files SET state = 'dropped'`+ofFile, part.File.ID, "live", part.Scope.Workflow())
@@ -142,9 +109,9 @@ func (s *Store) ReplaceUsage(ctx context.Context, old, files []store.UsagePart) 
 		}
 		return nil
 	})
-	for i := 0; err == nil && s.PageFolder != "" && i < len(old); i++ {
+	for i := 0; err == nil && s.Folder != "" && i < len(old); i++ {
 		if old[i].File.ID == "" {
-			_ = os.Remove(s.pagePath(old[i].Page)) // it may have none, and a sweep gets any that stays
+			_ = os.Remove(s.pagePath(usagePages, old[i].Page)) // it may have none, and a sweep gets any that stays
 		}
 	}
 	return err
@@ -190,25 +157,5 @@ func (s *Store) SweepUsage(ctx context.Context, remove, reveal func(store.UsageF
 			return err
 		}
 	}
-	return s.sweepPages(ctx)
-}
-
-// sweepPages removes the files of pages whose attempts have lost.
-func (s *Store) sweepPages(ctx context.Context) error {
-	files, _ := os.ReadDir(s.PageFolder) // there may be none
-	for _, file := range files {
-		if info, err := file.Info(); err != nil || time.Since(info.ModTime()) < orphanAge {
-			continue
-		}
-		var id store.PageID
-		_, _ = fmt.Sscanf(file.Name(), "%d-%d-%d", &id.TxnID, &id.Number, &id.Page) // any other has no row
-		isKept, err := s.db.Read(ctx).Get([]any{new(int)}, `SELECT 1`+ofPage, id.TxnID, id.Number, id.Page)
-		if path := filepath.Join(s.PageFolder, file.Name()); err == nil && (!isKept || path != s.pagePath(id)) {
-			err = os.Remove(path)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.sweepPages(ctx, usagePages, func(int64) (bool, error) { return false, nil }) // an erasure may be writing a page of any
 }

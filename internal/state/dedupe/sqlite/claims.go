@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -36,6 +37,7 @@ func (c *Claims) Claim(ctx context.Context, set dedupe.Set, claims []agent.KeyCl
 	if err != nil {
 		return err
 	}
+	defer h.stage()
 	var live []*Claims
 	for len(claims) > 0 {
 		judged, rival, err := c.keys.judge(ctx, h, set.Force, claims, live)
@@ -61,7 +63,7 @@ func (c *Claims) holdingOf(ctx context.Context, set dedupe.Set) (*holding, error
 		return nil, batch.ErrFenced
 	}
 	if c.holdings[set.Agent] == nil {
-		c.holdings[set.Agent] = &holding{set: keys, claims: c, window: set.Window, filling: map[int64]*pack{}}
+		c.holdings[set.Agent] = &holding{set: keys, claims: c, window: set.Window, filling: map[int64]*pack{}, file: packFile{stem: keys.fileStem}}
 	}
 	return c.holdings[set.Agent], nil
 }
@@ -75,7 +77,6 @@ func (k *Keys) judge(ctx context.Context, h *holding, force bool, claims []agent
 	if h.ended || set.closed {
 		return 0, nil, batch.ErrFenced
 	}
-	defer k.stageFull(ctx, h)
 	now := k.now().Unix()
 	defer set.spillSoon()
 	set.recent.reserve(len(claims))
@@ -137,17 +138,18 @@ func (c *Claims) end() []*holding {
 func (c *Claims) GiveUp() {
 	for _, h := range c.end() {
 		h.giveUp()
-		if len(h.packs) > 1 { // one alone is never full
-			go c.keys.unstage(h)
-		}
+		go h.file.discard() // the caller may hold a lock
 	}
 }
 
-// AwaitStaged comes before the transaction of a commit.
-func (c *Claims) AwaitStaged() {
+// Sync comes before the transaction of a commit, which names the files that it makes durable.
+func (c *Claims) Sync() error {
 	for _, h := range c.all() {
-		h.staging.Wait()
+		if err := h.finish(); err != nil {
+			return fmt.Errorf("store the batch's duplicate keys: %w", err)
+		}
 	}
+	return nil
 }
 
 // Write stores the keys in that transaction.

@@ -1,10 +1,9 @@
 package sqlite
 
 import (
-	"context"
-	"errors"
 	"iter"
-	"sync"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/weir/weir/internal/infra/sqldb"
@@ -22,7 +21,7 @@ type packID struct {
 	Newest, Bytes int64
 }
 
-const packIDColumns = `id, kept_from, newest, length(keys)`
+const packIDColumns = `id, kept_from, newest, size + length(keys)`
 
 func (id *packID) columns() []any { return []any{&id.Row, &id.KeptFrom, &id.Newest, &id.Bytes} }
 
@@ -30,18 +29,22 @@ func (id *packID) columns() []any { return []any{&id.Row, &id.KeptFrom, &id.Newe
 type pack struct {
 	packID
 	owner owner
-	keys  []byte // nil once it is staged
-	day   int64  // under which it is filled
+	day   int64 // under which it is filled
+	// It has either keys, or else a location and the checksum of what lies there.
+	keys []byte
+	location
+	checksum int64
 }
 
-func (p *pack) columns() []any { return append(p.packID.columns(), &p.keys) }
+const packColumns = packIDColumns + `, keys, file`
 
-func (p *pack) isStaged() bool { return p.keys == nil }
-
-// idAt returns the ID, but for any row that it does not have yet, of a pack that commits now.
-func (p *pack) idAt(now time.Time) packID {
-	return packID{p.Row, max(now.Unix(), p.Newest), p.Newest, max(p.Bytes, int64(len(p.keys)))}
+func purgedColumns(to **pack) []any {
+	p := new(pack)
+	*to = p
+	return append(p.columns(), &p.keys, &p.file)
 }
+
+func (p *pack) isInFile() bool { return p.file != "" }
 
 func (p *pack) all() iter.Seq[*[keySize]byte] {
 	return func(yield func(*[keySize]byte) bool) {
@@ -64,11 +67,12 @@ type holding struct {
 	// past, and under its day for one of the future, which must not keep others alive.
 	filling map[int64]*pack
 	latest  *pack
-	// full is the packs that are yet to be staged.
-	full    []*pack
-	staging sync.WaitGroup
+	// due is the packs that take no more keys and are yet to go to the file, and spare the memory of one that has.
+	due   []*pack
+	spare []byte
+	file  packFile
 	// purged is what the commit removes from the set.
-	purged []pack
+	purged []*pack
 }
 
 // add returns the pack that has taken a key.
@@ -84,7 +88,9 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) owner {
 	if p == nil || len(p.keys) >= maxPackSize {
 		var room []byte
 		if p != nil { // the next is likely to fill too, and to grow it would make several times its size of garbage
-			room, h.full = make([]byte, 0, maxPackSize), append(h.full, p)
+			room = slices.Grow(h.spare, maxPackSize)
+			h.spare = nil
+			h.due = append(h.due, p)
 		}
 		p = &pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), keys: room, day: day}
 		h.packs = append(h.packs, p)
@@ -92,7 +98,9 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) owner {
 		h.set.open[p.owner] = h.claims
 	}
 	h.latest = p
-	p.keys, p.Newest = append(p.keys, key[:]...), max(p.Newest, seconds)
+	p.keys = append(p.keys, key[:]...)
+	p.Bytes += keySize
+	p.Newest = max(p.Newest, seconds)
 	return p.owner
 }
 
@@ -104,26 +112,17 @@ func (h *holding) giveUp() {
 	if h.set.closed {
 		return
 	}
-	var staged []owner
 	for _, p := range h.packs {
 		delete(h.set.open, p.owner)
-		if p.isStaged() {
-			staged = append(staged, p.owner)
-		} else {
-			h.set.recent.removePack(p)
-		}
 	}
-	names := newRenaming(staged)
-	for shard := 0; len(staged) > 0 && shard < shards; shard++ {
-		h.set.recent.removeOwned(shard, names)
-	}
+	h.set.recent.removePacks(h.packs)
 }
 
 // store writes the claimed keys, and deletes those whose window has passed.
 func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 	scope, agent := h.set.scope, h.set.agent
-	h.purged, err = sqldb.Collect(sqldb.Select(tx.Reader, (*pack).columns,
-		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND NOT staged AND kept_from < ? RETURNING `+packIDColumns+`, keys`,
+	h.purged, err = sqldb.Collect(sqldb.Select(tx.Reader, purgedColumns,
+		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND kept_from < ? RETURNING `+packColumns,
 		scope, agent, now.Add(-h.window).Unix()))
 	if err != nil {
 		return err
@@ -136,24 +135,23 @@ func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 		}
 	}
 	for _, p := range h.packs {
-		p.packID = p.idAt(now)
-		if p.isStaged() {
-			err = adopt(tx, p.packID)
-		} else {
-			err = h.insert(tx, &p.packID, p.keys, false)
-		}
-		if err != nil {
+		p.KeptFrom = max(now.Unix(), p.Newest)
+		if err := h.insert(tx, p); err != nil {
 			return err
 		}
 	}
-	return nil
+	return h.claims.keys.removeEmptied(tx, h.purged)
 }
 
-// insert sets the row of id.
-func (h *holding) insert(tx sqldb.Tx, id *packID, keys []byte, staged bool) error {
-	_, err := tx.Get([]any{&id.Row}, `INSERT INTO key_packs (scope, agent, kept_from, newest, keys, staged, checksum)
-		VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-		h.set.scope, h.set.agent, id.KeptFrom, id.Newest, keys, staged, packChecksum(keys, id.Newest))
+// insert sets the pack's row.
+func (h *holding) insert(tx sqldb.Tx, p *pack) error {
+	inRow, checksum := []byte{}, p.checksum
+	if !p.isInFile() {
+		inRow, checksum = p.keys, packChecksum(p.keys, p.Newest)
+	}
+	_, err := tx.Get([]any{&p.Row}, `INSERT INTO key_packs (scope, agent, kept_from, newest, checksum, keys, file, start, size)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+		h.set.scope, h.set.agent, p.KeptFrom, p.Newest, checksum, inRow, p.file, p.start, p.Bytes-int64(len(inRow)))
 	return err
 }
 
@@ -162,9 +160,7 @@ func (h *holding) keep() {
 	h.set.mu.Lock()
 	defer h.set.mu.Unlock()
 	h.ended = true
-	for _, p := range h.purged {
-		h.set.purge(&p)
-	}
+	h.set.purge(h.purged)
 	for _, p := range h.packs {
 		delete(h.set.open, p.owner)
 		h.set.store(p.packID, p.owner)
@@ -172,47 +168,37 @@ func (h *holding) keep() {
 	h.set.spillSoon()
 }
 
-// stageFull writes a holding's full packs while its attempt goes on. They then take no
-// memory, and a large batch's commit holds up no other. The caller holds the set's mu.
-func (k *Keys) stageFull(ctx context.Context, h *holding) {
-	for _, p := range h.full {
-		id, keys := p.idAt(k.now()), p.keys
-		h.staging.Go(func() {
-			// If this fails, the commit writes the pack.
-			_ = k.db.WriteUnsynced(ctx, func(tx sqldb.Tx) error {
-				tx.Then(func() {
-					h.set.mu.Lock()
-					defer h.set.mu.Unlock()
-					p.packID, p.keys = id, nil
-				})
-				return h.insert(tx, &id, keys, true)
-			})
-		})
-	}
-	h.full = nil
-}
-
-// unstage removes what an attempt that has ended has staged. What it misses, the next sweep removes.
-func (k *Keys) unstage(h *holding) {
-	h.staging.Wait()
-	_ = k.db.WriteUnsynced(context.Background(), func(tx sqldb.Tx) error {
-		for _, p := range h.packs {
-			if !p.isStaged() {
-				continue
-			}
-			if err := tx.Exec(`DELETE FROM key_packs WHERE id = ? AND staged`, p.Row); err != nil {
-				return err
-			}
+// stage appends the packs that are due to the holding's file, so that they take no memory
+// and a large batch's commit holds up no other. What cannot be appended, the commit puts in its row.
+func (h *holding) stage() {
+	h.set.mu.Lock()
+	due := h.due
+	h.due = nil
+	h.set.mu.Unlock()
+	for _, p := range due {
+		at, err := h.file.append(p.keys)
+		if err != nil {
+			continue
 		}
-		return nil
-	})
+		checksum := packChecksum(p.keys, p.Newest)
+		h.set.mu.Lock()
+		p.location = at
+		p.checksum = checksum
+		h.spare = p.keys[:0]
+		p.keys = nil
+		h.set.mu.Unlock()
+	}
 }
 
-// adopt makes a staged pack count. Its row keeps its size, so SQLite writes only its first page again.
-func adopt(tx sqldb.Tx, id packID) error {
-	found, err := tx.Get([]any{&id.Row}, `UPDATE key_packs SET staged = false, kept_from = ? WHERE id = ? AND staged RETURNING id`, id.KeptFrom, id.Row)
-	if err == nil && !found {
-		return errors.New("some of the batch's duplicate keys have gone from the ledger")
+// finish makes durable what is in the holding's file. If there is one, it gets the last packs too.
+func (h *holding) finish() error {
+	h.set.mu.Lock()
+	if slices.ContainsFunc(h.packs, (*pack).isInFile) {
+		h.due = slices.AppendSeq(h.due, maps.Values(h.filling))
+		clear(h.filling)
+		h.latest = nil
 	}
-	return err
+	h.set.mu.Unlock()
+	h.stage()
+	return h.file.finish()
 }

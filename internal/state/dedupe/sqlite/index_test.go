@@ -66,7 +66,9 @@ func (k *keeper) begin() (c *Claims) {
 }
 
 func (k *keeper) tryCommit(c *Claims) error {
-	c.AwaitStaged()
+	if err := c.Sync(); err != nil {
+		return err
+	}
 	return k.db.Write(k.Context(), func(tx sqldb.Tx) error {
 		tx.Then(c.Committed)
 		return c.Write(tx, *k.now)

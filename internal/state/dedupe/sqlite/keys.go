@@ -1,6 +1,6 @@
-// Package sqlite holds the duplicate keys of one machine: in packs in the ledger's file, and for each
-// agent in a hash table and, once that is full, in indexes on disk. It knows nothing of leases. The ledger tells it when an attempt has
-// lost, and has it write the keys of one that wins in the commit's own transaction.
+// Package sqlite holds the duplicate keys of one machine: in packs that the ledger's file holds or names, and for
+// each agent in a hash table and, once that is full, in indexes on disk. It knows nothing of leases. The ledger
+// tells it when an attempt has lost, and has it write the keys of one that wins in the commit's own transaction.
 package sqlite
 
 import (
@@ -31,12 +31,6 @@ type Keys struct {
 // New returns the keys in a ledger's file. It reads none of them yet.
 func New(db *sqldb.DB, path string, now func() time.Time) *Keys {
 	return &Keys{db: db, path: path, now: now, tableKeys: usualKeys, sets: map[keySetName]*keySet{}}
-}
-
-// Sweep removes what earlier processes have left staged, which does no harm but takes room. It is to come
-// before each lease, not with New: whoever only reads may do so beside a process that is staging.
-func (k *Keys) Sweep(ctx context.Context) {
-	k.swept.Do(func() { _ = k.db.Exec(ctx, `DELETE FROM key_packs WHERE staged`) })
 }
 
 // loadedSet returns a set, which the first to want it reads.

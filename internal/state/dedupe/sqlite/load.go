@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -29,11 +31,14 @@ func (k *Keys) load(ctx context.Context, set *keySet, window time.Duration) erro
 		return err
 	}
 	ids, err := sqldb.Collect(sqldb.Select(r, (*packID).columns,
-		`SELECT `+packIDColumns+` FROM key_packs WHERE scope = ? AND agent = ? AND NOT staged`, set.scope, set.agent))
+		`SELECT `+packIDColumns+` FROM key_packs WHERE scope = ? AND agent = ?`, set.scope, set.agent))
 	if err != nil {
 		return err
 	}
 	if set.indexStem, err = k.indexStem(r, set.keySetName); err != nil {
+		return err
+	}
+	if set.fileStem, err = k.fileStem(r); err != nil {
 		return err
 	}
 
@@ -62,9 +67,13 @@ func (k *Keys) load(ctx context.Context, set *keySet, window time.Duration) erro
 
 // indexStem differs from ledger to ledger, so that one which is made anew finds no index.
 func (k *Keys) indexStem(r sqldb.Reader, name keySetName) (string, error) {
-	var id string
-	_, err := r.Get([]any{&id}, `SELECT id FROM identity`)
+	id, err := ledgerID(r)
 	return fmt.Sprintf(indexName, k.path, xxh3.HashString(fmt.Sprintf("%s %q %q", id, name.scope, name.agent))), err
+}
+
+func ledgerID(r sqldb.Reader) (id string, err error) {
+	_, err = r.Get([]any{&id}, `SELECT id FROM identity`)
+	return id, err
 }
 
 // pathsFrom returns those of the files whose paths start with a stem.
@@ -121,9 +130,14 @@ func warnOfIndex(ctx context.Context, cause error) {
 func (k *Keys) loadPack(ctx context.Context, set *keySet, id packID, window time.Duration) error {
 	p := pack{packID: id, owner: set.newOwner()}
 	var sum sql.Null[int64]
-	found, err := k.db.Read(ctx).Get([]any{&p.keys, &sum},
-		`SELECT keys, checksum FROM key_packs WHERE id = ? AND kept_from = ? AND NOT staged`, id.Row, id.KeptFrom)
-	if err != nil && !sqldb.IsDamage(err) {
+	found, err := k.db.Read(ctx).Get([]any{&p.keys, &sum, &p.file, &p.start},
+		`SELECT keys, checksum, file, start FROM key_packs WHERE id = ? AND kept_from = ?`, id.Row, id.KeptFrom)
+	path := k.path
+	if found && p.isInFile() {
+		path = k.pathOf(p.file)
+		p.keys, err = k.readPack(p.location, id.Bytes)
+	}
+	if err != nil && !sqldb.IsDamage(err) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if found && p.isSound(sum) {
@@ -136,9 +150,9 @@ func (k *Keys) loadPack(ctx context.Context, set *keySet, id packID, window time
 		set.horizon = max(set.horizon, id.Newest)
 		return nil
 	}
-	return fmt.Errorf("%s: %d duplicate keys of the agent %q in %s are damaged, so a repeat could be delivered until %s; "+
+	return fmt.Errorf("%s: %d duplicate keys of the agent %q in %s are damaged or gone, so a repeat could be delivered until %s; "+
 		"put back a backup with weir restore FOLDER --replace",
-		k.path, id.Bytes/keySize, set.agent, set.scope, expiry.UTC().Format(time.RFC3339))
+		path, id.Bytes/keySize, set.agent, set.scope, expiry.UTC().Format(time.RFC3339))
 }
 
 func packChecksum(keys []byte, newest int64) int64 { return int64(xxh3.HashSeed(keys, uint64(newest))) }

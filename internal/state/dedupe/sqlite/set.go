@@ -46,8 +46,8 @@ type keySet struct {
 	horizon int64
 
 	indexes []*keyIndex
-	// indexStem starts their paths.
-	indexStem string
+	// indexStem starts their paths, and fileStem those of the files with packs.
+	indexStem, fileStem string
 	// spillAt is how many keys the table holds before the committed ones go to an index.
 	spillAt           int
 	spilling, merging bool
@@ -124,15 +124,19 @@ func (s *keySet) unstore(id packID) owner {
 	return o
 }
 
-// purge removes a pack that has committed.
-func (s *keySet) purge(p *pack) {
-	s.horizon = max(s.horizon, p.Newest)
-	p.owner = s.unstore(p.packID)
-	if p.owner != nobody {
-		s.recent.removePack(p)
+// purge removes packs that have committed.
+func (s *keySet) purge(packs []*pack) {
+	var inTable []*pack
+	for _, p := range packs {
+		s.horizon = max(s.horizon, p.Newest)
+		p.owner = s.unstore(p.packID)
+		if p.owner != nobody {
+			inTable = append(inTable, p)
+		}
+		for _, x := range s.indexes {
+			x.drop(p.packID)
+		}
+		s.removeEmptyIndexes()
 	}
-	for _, x := range s.indexes {
-		x.drop(p.packID)
-	}
-	s.removeEmptyIndexes()
+	s.recent.removePacks(inTable)
 }

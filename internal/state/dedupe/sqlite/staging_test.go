@@ -3,16 +3,20 @@ package sqlite
 import (
 	"encoding/binary"
 	"errors"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/state/dedupe"
 	"github.com/weir/weir/pkg/agent"
 )
 
 const manyKeys = 5 * maxPackSize / keySize / 2
 
-// claimMany claims the keys of a series in a new batch, waits until its full packs are staged, and counts the new.
+// claimMany claims the keys of a series in a new batch, and counts the new.
 func (k *keeper) claimMany(series byte) (_ *Claims, fresh int) {
 	c := k.begin()
 	claims := make([]agent.KeyClaim, manyKeys)
@@ -20,7 +24,6 @@ func (k *keeper) claimMany(series byte) (_ *Claims, fresh int) {
 		binary.LittleEndian.PutUint32(claims[i].Key[:], uint32(i)<<8|uint32(series))
 	}
 	k.ok(c.Claim(k.Context(), dedupe.Set{Agent: indexedSet.agent, Window: time.Hour}, claims))
-	c.AwaitStaged()
 	for _, claim := range claims {
 		if claim.Verdict == agent.KeyNew {
 			fresh++
@@ -42,10 +45,17 @@ func (k *keeper) expectFresh(series byte, want int) {
 	}
 }
 
-func (k *keeper) stagedPacks() (count int) {
-	_, err := k.db.Read(k.Context()).Get([]any{&count}, `SELECT count(*) FROM key_packs WHERE staged`)
+func (k *keeper) files() []string {
+	paths, err := filepath.Glob(k.pathOf("*"))
 	k.ok(err)
-	return count
+	return paths
+}
+
+func (k *keeper) expectFiles(want int) {
+	k.Helper()
+	if got := k.files(); len(got) != want {
+		k.Fatalf("the files with packs are %q, want %d", got, want)
+	}
 }
 
 func TestStagedKeysCountOnlyOnceTheyCommit(t *testing.T) {
@@ -53,21 +63,17 @@ func TestStagedKeysCountOnlyOnceTheyCommit(t *testing.T) {
 	k := newKeeper(t, &now, 1<<40)
 	k.commit(k.claimMany(1))
 	k.claimMany(2)
-	if got := k.stagedPacks(); got != 2 {
-		t.Fatalf("%d packs are staged, want 2", got)
-	}
+	k.expectFiles(2)
 	k.restart(true)
 	k.judge(true, 1)
-	if k.stagedPacks() != 0 {
-		t.Error("the first batch after a start has left staged packs")
-	}
+	k.expectFiles(1)
 	for range 2 { // each gives its keys up again
 		k.expectFresh(2, manyKeys)
 		k.expectFresh(1, 0)
 	}
-	for began := time.Now(); k.stagedPacks() > 0; time.Sleep(time.Millisecond) {
+	for began := time.Now(); len(k.files()) > 1; time.Sleep(time.Millisecond) {
 		if time.Since(began) > time.Minute {
-			t.Fatal("the packs of attempts that have ended stay staged")
+			t.Fatal("the files of attempts that have ended stay")
 		}
 	}
 }
@@ -86,6 +92,7 @@ func TestStagedKeysAreKeptFromTheirCommit(t *testing.T) {
 	k.expectFresh(1, 0)
 	now = now.Add(2 * time.Second)
 	k.commit(k.claimMany(4))
+	k.expectFiles(2)
 	k.expectFresh(1, manyKeys)
 }
 
@@ -104,7 +111,7 @@ func TestAReaderLeavesStagedKeysAlone(t *testing.T) {
 func TestABatchWhoseStagedKeysHaveGoneDoesNotCommit(t *testing.T) {
 	k := newKeeper(t, new(time.Now()), 1<<40)
 	attempt, _ := k.claimMany(1)
-	k.ok(k.db.Exec(k.Context(), `DELETE FROM key_packs WHERE id = (SELECT max(id) FROM key_packs)`))
+	k.ok(os.Remove(k.files()[0]))
 	if err := k.tryCommit(attempt); err == nil {
 		t.Fatal("it has committed")
 	}
@@ -112,17 +119,91 @@ func TestABatchWhoseStagedKeysHaveGoneDoesNotCommit(t *testing.T) {
 	k.expectFresh(1, manyKeys)
 }
 
-func TestKeysSurviveFailedWritesBeforeTheirCommit(t *testing.T) {
-	for _, refused := range []string{"new.staged", "NOT new.staged"} { // those of the staging, and of a first commit
-		k := newKeeper(t, new(time.Now()), 1<<40)
-		k.ok(k.db.Exec(k.Context(), `CREATE TRIGGER refuse BEFORE INSERT ON key_packs WHEN `+refused+` BEGIN SELECT raise(ABORT, 'no'); END`))
-		attempt, _ := k.claimMany(1)
-		if err := k.tryCommit(attempt); (err == nil) != (refused == "new.staged") {
-			t.Fatalf("refusing %s: the commit returned %v", refused, err)
-		}
-		k.ok(k.db.Exec(k.Context(), `DROP TRIGGER refuse`))
-		k.commit(attempt, 0)
-		k.restart(true)
-		k.expectFresh(1, 0)
+func TestKeysThatCannotGoToAFileGoToTheLedger(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), 1<<40)
+	k.ok(os.WriteFile(k.pathOf(""), nil, 0o666))
+	k.commit(k.claimMany(1))
+	k.restart(true)
+	k.expectFresh(1, 0)
+}
+
+func TestKeysSurviveAFirstCommitThatFails(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), 1<<40)
+	k.ok(k.db.Exec(k.Context(), `CREATE TRIGGER refuse BEFORE INSERT ON key_packs BEGIN SELECT raise(ABORT, 'no'); END`))
+	attempt, _ := k.claimMany(1)
+	if k.tryCommit(attempt) == nil {
+		t.Fatal("it has committed")
 	}
+	k.ok(k.db.Exec(k.Context(), `DROP TRIGGER refuse`))
+	k.commit(attempt, 0)
+	k.restart(true)
+	k.expectFresh(1, 0)
+}
+
+func TestAFileStaysUntilItsLastPackIsPurged(t *testing.T) {
+	now := time.Date(2026, 3, 26, 0, 0, 0, 0, time.UTC)
+	k := newKeeper(t, &now, 1<<40)
+	attempt, _ := k.claimMany(1)
+	future := []agent.KeyClaim{{Key: [keySize]byte{'7'}, Time: now.AddDate(0, 0, 3)}}
+	k.ok(attempt.Claim(k.Context(), dedupe.Set{Agent: indexedSet.agent, Window: time.Hour}, future))
+	k.commit(attempt, 0)
+	now = now.AddDate(0, 0, 1)
+	k.judge(true, 8)
+	k.restart(true)
+	k.expectSeen([]int{7})
+	now = now.AddDate(0, 0, 3)
+	k.judge(true, 9)
+	k.expectFiles(0)
+}
+
+func TestASweepLeavesWhatIsNotTheLedgers(t *testing.T) {
+	k := newKeeper(t, new(time.Now()), 1<<40)
+	k.commit(k.claimMany(1))
+	k.ok(os.WriteFile(k.pathOf("id_ed25519"), nil, 0o666))
+	k.ok(errors.Join(k.Close(), os.Remove(k.path)))
+	k.open()
+	k.judge(true, 1)
+	k.expectFiles(2)
+}
+
+func TestADamagedFileOfKeysIsNamed(t *testing.T) {
+	for name, damage := range map[string]func(k *keeper, path string){
+		"one byte":  func(k *keeper, path string) { k.overwrite(path, maxPackSize+7, []byte("x")) },
+		"cut short": func(k *keeper, path string) { k.ok(os.Truncate(path, (manyKeys-1)*keySize)) },
+		"gone":      func(k *keeper, path string) { k.ok(os.Remove(path)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			k := newKeeper(t, new(time.Now()), 1<<40)
+			k.commit(k.claimMany(1))
+			path := k.files()[0]
+			damage(k, path)
+			k.restart(false)
+			if err := k.tryClaim(); err == nil || !strings.HasPrefix(err.Error(), path) || !strings.Contains(err.Error(), "weir restore") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestPacksThatWereStagedInRowsDoNotCount(t *testing.T) {
+	k := &keeper{T: t, now: new(time.Now()), Keys: &Keys{path: filepath.Join(t.TempDir(), "ledger.db"), tableKeys: 1 << 40}}
+	earlier := t.TempDir()
+	k.ok(os.CopyFS(filepath.Join(earlier, "migrations"), os.DirFS("../../../ledger/sqlite/migrations")))
+	later, err := filepath.Glob(filepath.Join(earlier, "migrations", "*"))
+	k.ok(err)
+	for _, path := range later[4:] {
+		k.ok(os.Remove(path))
+	}
+	db, err := sqldb.OpenSQLite(t.Context(), k.path, os.DirFS(earlier))
+	k.ok(err)
+	for key, staged := range map[byte]bool{'1': false, '2': true} {
+		k.ok(db.Exec(t.Context(), `INSERT INTO key_packs (scope, agent, kept_from, newest, keys, staged) VALUES (?, ?, ?, 0, ?, ?)`,
+			indexedSet.scope, indexedSet.agent, k.now.Unix(), (&[keySize]byte{key})[:], staged))
+	}
+	k.ok(db.Close())
+	k.open()
+	if got := k.judge(true, 1, 2); got[0] != agent.KeySeen || got[1] != agent.KeyNew {
+		t.Errorf("the verdicts are %v", got)
+	}
+	k.ok(k.Close())
 }

@@ -135,6 +135,22 @@ func (t *keyTable) removePack(p *pack) {
 	}
 }
 
+// removePacks goes through the whole table if any has its keys in a file.
+func (t *keyTable) removePacks(packs []*pack) {
+	var inFiles []owner
+	for _, p := range packs {
+		if p.isInFile() {
+			inFiles = append(inFiles, p.owner)
+		} else {
+			t.removePack(p)
+		}
+	}
+	names := newRenaming(inFiles)
+	for shard := 0; len(inFiles) > 0 && shard < shards; shard++ {
+		t.removeOwned(shard, names)
+	}
+}
+
 // remove frees a slot, and moves up the keys that had to pass it.
 func (t *keyTable) remove(free int) {
 	t.used--

@@ -1,0 +1,147 @@
+package sqlstore
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/weir/weir/internal/infra/durable"
+	"github.com/weir/weir/internal/infra/sqldb"
+	"github.com/weir/weir/internal/store"
+)
+
+// The folders that hold the large pages of usage and of trails, if a store has a [Store.Folder].
+const (
+	UsageFolder = "recent"
+	TrailFolder = "trails"
+)
+
+// pageTable is a table of pages. A row whose column is empty has its page in a file of the folder.
+type pageTable struct{ name, column, folder string }
+
+var (
+	usagePages = pageTable{"usage_pages", "data", UsageFolder}
+	trailPages = pageTable{"trails", "notes", TrailFolder}
+)
+
+const (
+	// maxInline is the largest page that SQLite holds itself. It takes several times as long as a file for more.
+	maxInline = 64 << 10
+	// orphanAge is how long a page's file may lack its row.
+	orphanAge = time.Hour
+	// A file starts with checked and the page's checksum. No page of usage starts so, and the first files of those had neither.
+	checked    = 1
+	headerSize = 1 + 8
+
+	ofPage = ` WHERE txn = $1 AND attempt = $2 AND page = $3`
+)
+
+func pageName(id store.PageID) string { return fmt.Sprintf("%d-%d-%d", id.TxnID, id.Number, id.Page) }
+
+func (s *Store) pagePath(t pageTable, id store.PageID) string {
+	return filepath.Join(s.Folder, t.folder, pageName(id))
+}
+
+func headerOf(page []byte) []byte {
+	return binary.LittleEndian.AppendUint64([]byte{checked}, xxh3.Hash(page))
+}
+
+// placePage writes a large page to its file, and returns what its row is to hold.
+func (s *Store) placePage(t pageTable, id store.PageID, page []byte) (inRow []byte, _ error) {
+	if s.Folder == "" || len(page) <= maxInline {
+		return page, nil
+	}
+	path := s.pagePath(t, id)
+	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	return []byte{}, durable.WriteFile(path, io.MultiReader(bytes.NewReader(headerOf(page)), bytes.NewReader(page)))
+}
+
+// readPage wraps [store.ErrNotFound] if there is no such page, and [fs.ErrNotExist] too if only its file has gone.
+func (s *Store) readPage(ctx context.Context, t pageTable, id store.PageID) ([]byte, error) {
+	if page, err := s.pageInRow(ctx, t, id); err != nil || len(page) > 0 {
+		return page, err
+	}
+	path := s.pagePath(t, id)
+	content, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if page, err := s.pageInRow(ctx, t, id); err != nil || len(page) > 0 { // it has just been removed or replaced
+			return page, err
+		}
+		return nil, fmt.Errorf("%w: %w", store.ErrNotFound, err)
+	case err != nil:
+		return nil, err
+	case len(content) > headerSize && bytes.Equal(content[:headerSize], headerOf(content[headerSize:])):
+		return content[headerSize:], nil
+	case t == usagePages && len(content) > 0 && content[0] > checked:
+		return content, nil
+	}
+	return nil, fmt.Errorf("%s is damaged; put it back from a backup", path)
+}
+
+func (s *Store) pageInRow(ctx context.Context, t pageTable, id store.PageID) (page []byte, err error) {
+	err = required(s.db.Read(ctx).Get([]any{&page}, `SELECT `+t.column+` FROM `+t.name+ofPage, id.TxnID, id.Number, id.Page))
+	return page, err
+}
+
+// pageFile is the file of a page, or the draft of one.
+type pageFile struct {
+	store.PageID
+	fs.FileInfo
+}
+
+// pageFiles leaves out any file that weir has not put in the folder.
+func (s *Store) pageFiles(t pageTable) (files []pageFile) {
+	if s.Folder == "" {
+		return nil
+	}
+	entries, _ := os.ReadDir(filepath.Join(s.Folder, t.folder)) // there may be none
+	for _, entry := range entries {
+		var id store.PageID
+		_, _ = fmt.Sscanf(entry.Name(), "%d-%d-%d", &id.TxnID, &id.Number, &id.Page) // the next line checks it
+		isOwn := strings.HasPrefix(entry.Name()+"-", pageName(id)+"-")
+		if info, err := entry.Info(); err == nil && isOwn {
+			files = append(files, pageFile{id, info})
+		}
+	}
+	return files
+}
+
+// sweepPages removes the files that no row names, once they are old or their batch is known to stage no more.
+func (s *Store) sweepPages(ctx context.Context, t pageTable, hasEnded func(txnID int64) (bool, error)) error {
+	for _, file := range s.pageFiles(t) {
+		ended, err := hasEnded(file.TxnID)
+		if err != nil {
+			return err
+		}
+		if !ended && time.Since(file.ModTime()) < orphanAge {
+			continue
+		}
+		isNamed, err := s.db.Read(ctx).Get([]any{new(int)},
+			`SELECT 1 FROM `+t.name+ofPage+` AND coalesce(length(`+t.column+`), 0) = 0`, file.TxnID, file.Number, file.Page)
+		if err == nil && (!isNamed || file.Name() != pageName(file.PageID)) {
+			err = os.Remove(filepath.Join(s.Folder, t.folder, file.Name()))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// isAudited reports whether a batch has ended.
+func isAudited(r sqldb.Reader, txnID int64) (bool, error) {
+	return r.Get([]any{new(int)}, `SELECT 1 FROM audits WHERE txn = $1`, txnID)
+}
