@@ -62,7 +62,7 @@ type Finalisation struct {
 	Audit *batch.Audit `json:"audit,omitempty"`
 	// Events tell of the batch itself.
 	Events []batch.Event `json:"events,omitempty"`
-	// Closes is the key of the entries whose bytes the batch has read again.
+	// Closes holds the keys of the entries whose bytes have been read again, with spaces between them.
 	Closes string `json:"closes,omitempty"`
 }
 

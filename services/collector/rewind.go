@@ -90,8 +90,8 @@ func (p *pass) closeCut(ctx context.Context, source agent.Source, from agent.Pos
 	if err = cmp.Or(err, otherErr); err != nil || own.Cut == nil || own.Cut.Delivered || other.Cancelled != nil {
 		return from, err
 	}
-	// The other source may have got no further, or have entries of its own to close.
-	if other.Cut != nil && from.Offset <= own.Cut.Until || other.Overlap.Closes != "" || from.Offset < own.Cut.Until {
+	// The other source may have got no further.
+	if other.Cut != nil && from.Offset <= own.Cut.Until || from.Offset < own.Cut.Until {
 		return from, nil
 	}
 	if source.Compression == "" {
@@ -106,7 +106,7 @@ func (p *pass) closeCut(ctx context.Context, source agent.Source, from agent.Pos
 	if err != nil {
 		return from, err
 	}
-	return stream.Amend(from, func(h *stream.History) { h.Overlap.Closes = closes })
+	return stream.Amend(from, func(h *stream.History) { h.Overlap.Closes = strings.TrimSpace(h.Overlap.Closes + " " + closes) })
 }
 
 // overlapOf adds a cut to what its start was known to overlap already.

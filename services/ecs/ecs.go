@@ -6,6 +6,7 @@ package ecs
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/bus"
@@ -54,7 +55,7 @@ func (s *Service) finalise(ctx context.Context, message bus.ECSMessage) error {
 			return err
 		}
 	}
-	if key := message.Final.Closes; key != "" {
+	for key := range strings.FieldsSeq(message.Final.Closes) {
 		if err := s.Store.CloseEntries(ctx, key, message.TxnID); err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ type Overlap struct {
 	Delivered bool     `json:"delivered,omitempty"`
 	Keys      []string `json:"keys,omitempty"`
 
-	// The rest holds for one batch. Closes is the key to which the cut's entries are bound.
+	// The rest holds for one batch. Closes has the keys to which the entries of cuts are bound, with spaces between them.
 	// Refusal is why the batch must go to ECS whole.
 	Closes  string `json:"closes,omitempty"`
 	Refusal string `json:"refusal,omitempty"`
