@@ -126,3 +126,31 @@ func (w *world) compress(text []byte) []byte {
 	w.must(packer.Close())
 	return packed.Bytes()
 }
+
+// A piece is how much a file had when a run began.
+type piece struct {
+	file *file
+	size int
+}
+
+// notePieces comes before each run. weir closes the entry of a piece only if it sees that go on.
+func (w *world) notePieces() {
+	for name, p := range w.pieces {
+		now := w.named(name)
+		isResent := now != nil && now.stream == p.file.stream && now.size >= p.size
+		if !isResent && !slices.Contains(w.files, p.file) {
+			w.brokenOff[name] = true
+		}
+	}
+	for _, f := range w.files {
+		if f.unfinished() && f.writer == nil {
+			w.pieces[f.name] = piece{f, f.size}
+		}
+	}
+}
+
+// forgetPieces comes after a run that has seen every file.
+func (w *world) forgetPieces() {
+	clear(w.pieces)
+	w.notePieces()
+}

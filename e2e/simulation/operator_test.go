@@ -102,7 +102,7 @@ func (w *world) clearEntries(entries []entry) (acted bool) {
 		case e.Code == "CUT_RECORD":
 			w.correct(e)
 			acted = true
-		case e.Code != "NO_RATE" && w.isPart(e.Source):
+		case e.Code != "NO_RATE" && (w.isPart(e.Source) || w.brokenOff[e.Source]):
 			w.weir("ecs", "discard", "--id", e.ID.String(), "--reason", "a copy that broke off")
 			acted = true
 		}
@@ -117,8 +117,12 @@ func (w *world) clearEntries(entries []entry) (acted bool) {
 	return acted
 }
 
-// correct takes one of the two ways that the entry of a cut record offers.
+// correct takes one of the two ways that the entry of a cut record offers, unless its part was a duplicate.
 func (w *world) correct(e entry) {
+	if c := w.model.calls[e.Record.ID]; c != nil && c.billed && strings.Contains(w.execute(w.command("trace", c.id), nil).stdout, "duplicate") {
+		w.weir("ecs", "discard", "--id", e.ID.String(), "--reason", "billing has it whole")
+		return
+	}
 	w.must(w.model.takeOut(e.Record.ID))
 	if w.oneIn(2) {
 		w.weir("ecs", "replay", "--id", e.ID.String(), "--force")

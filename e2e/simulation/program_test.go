@@ -60,6 +60,7 @@ func (w *world) execute(command *exec.Cmd, meanwhile func(*os.Process)) result {
 	command.Stderr = &stderr
 	if slices.Contains(command.Args, "run") || slices.Contains(command.Args, "replay") {
 		w.model.begin(w.deck)
+		w.notePieces()
 	}
 	w.must(start(command))
 	hung := time.AfterFunc(hangTimeout, func() { _ = command.Process.Kill() })

@@ -27,6 +27,7 @@ func (w *world) run() bool {
 		switch {
 		case r.code == 0:
 			w.model.finish()
+			w.forgetPieces()
 			w.established = true
 			w.deckShrunk = w.deckShrunk && w.deckCut
 			return true

@@ -24,7 +24,7 @@ var (
 const actionsPerSeed = 30
 
 // defaultSeeds holds the first few, and those that have found a fault.
-var defaultSeeds = []int{1, 2, 3, 4, 5, 6, 12, 66, 74, 104, 123, 150, 151, 314, 351, 369, 441}
+var defaultSeeds = []int{1, 2, 3, 4, 5, 6, 12, 66, 74, 104, 123, 150, 151, 314, 351, 369, 441, 774, 814, 920, 970}
 
 // An action is something that an operator, a sender or a consumer does. One that does not
 // apply to the world as it is does nothing.

@@ -49,7 +49,7 @@ type workflow struct {
 }
 
 func (f workflow) yaml() []byte {
-	text := fmt.Sprintf("name: %s\ntypes:\n", f.name)
+	text := fmt.Sprintf("name: %s\ntrace: id\ntypes:\n", f.name)
 	if f.format != xml {
 		text += "  Call: " + callFields + "\n"
 	}

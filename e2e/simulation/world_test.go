@@ -39,17 +39,23 @@ type world struct {
 
 	streams []*stream
 	files   []*file
+	// pieces holds the closed and unfinished files that a run may have read, by name.
+	pieces map[string]piece
+	// brokenOff holds the names of those that were gone, or had shrunk, before a run could see them go on.
+	brokenOff map[string]bool
 }
 
 func newWorld(t *testing.T, program string, seed int) *world {
 	w := &world{
-		t:       t,
-		random:  generator(seed, 0),
-		program: program,
-		root:    t.ArtifactDir(),
-		model:   newModel(),
-		serials: map[string]int{},
-		clock:   time.Now().Add(-3 * time.Hour),
+		t:         t,
+		random:    generator(seed, 0),
+		program:   program,
+		root:      t.ArtifactDir(),
+		model:     newModel(),
+		brokenOff: map[string]bool{},
+		pieces:    map[string]piece{},
+		serials:   map[string]int{},
+		clock:     time.Now().Add(-3 * time.Hour),
 	}
 	t.Cleanup(func() {
 		for _, f := range w.files {
