@@ -140,22 +140,24 @@ func (s *source) textOf(cell udr.Value) string {
 	return text
 }
 
-func (t *Table) parseCell(column int, text string, values *scalar.Parser) (udr.Value, error) {
-	field := t.row.Fields()[column]
-	isKey := slices.Contains(t.keys, column)
+func (s *source) parseCell(column int, text string, values *scalar.Parser) (udr.Value, error) {
+	field := s.row.Fields()[column]
+	isKey := slices.Contains(s.keys, column)
 	switch {
 	case isKey && text == "":
 		return udr.Value{}, errors.New("the key is empty; fill it in, or remove the row")
 	case isKey && field.Type.Kind() == udr.KindString:
 		return udr.StringValue(text), scalar.CheckDigitsKept(text)
-	case text == "" && field.Optional, column == t.tier.upTo && meansNoBound(text):
+	case text == "" && field.Optional, column == s.tier.upTo && meansNoBound(text):
 		return udr.Value{}, nil
-	case text == "" && t.IsFolder() && t.isValue(column) && field.Type.Kind() != udr.KindString:
+	case text == "" && s.IsFolder() && s.isValue(column) && field.Type.Kind() != udr.KindString:
 		return udr.Value{}, errors.New("the cell is empty; fill it in or, if the row deletes its codes, say how that is marked in deletion")
 	case text == "" && field.Type.Kind() != udr.KindString:
 		return udr.Value{}, fmt.Errorf("the cell is empty; fill it in, or declare the column as %s? to allow that", field.Type)
-	case column == t.validTo:
+	case column == s.validTo:
 		return values.ParseEnd(text)
+	case field.Type.Kind() == udr.KindDecimal && slices.Contains(s.exact, column):
+		return scalar.ParseExact(field.Type, text)
 	}
 	return values.Parse(field.Type, text)
 }

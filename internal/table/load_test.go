@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -10,9 +11,11 @@ import (
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/formattest"
+	"github.com/weir/weir/internal/format/parquet"
 	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/table"
 	"github.com/weir/weir/internal/table/phone"
+	"github.com/weir/weir/pkg/udr"
 )
 
 func TestADeckAsPeopleSaveItGivesTheSameRates(t *testing.T) {
@@ -107,4 +110,19 @@ func FuzzLoad(f *testing.F) {
 			t.Errorf("%q matched %s", number, row)
 		}
 	})
+}
+
+func TestADecimalOfParquetIsNeverRounded(t *testing.T) {
+	content := formattest.Must(os.ReadFile("../format/parquet/testdata/numbers.parquet"))
+	load := func(name string) error {
+		row := formattest.Must(udr.RecordType("Rate", udr.Field{Name: "text", Type: udr.StringType}, udr.Field{Name: name, Type: formattest.Money}))
+		rates := formattest.Must(table.New("rates", row, table.Settings{File: "rates.parquet", Format: parquet.Format, Prefix: "text"}))
+		return rates.Load(content)
+	}
+	if err := load("noisy"); err != nil {
+		t.Errorf("a float is no longer rounded: %v", err)
+	}
+	if err := load("exact"); err == nil || !strings.Contains(err.Error(), `exact: "1.0000000000000001`) {
+		t.Errorf("expected a fault of the decimal's places, but got %v", err)
+	}
 }

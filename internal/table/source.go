@@ -31,6 +31,8 @@ type source struct {
 	undated int64
 	// parquet holds the columns of such a file.
 	parquet *parquetrows.Column
+	// exact holds the table's columns that are a DECIMAL there, whose digits no float has blurred.
+	exact []int
 }
 
 // newSource makes the decoder of a file, and finds each column among its fields.
@@ -111,6 +113,7 @@ func (s *source) readEntries(content []byte, found *Faults) []*entry {
 		found.add(1, err)
 		return nil
 	}
+	s.exact = s.exactColumns()
 	habits := new(scalar.Habits)
 	entries := s.readRows(text, habits, found)
 	if learned, helps := habits.Learned(); helps && len(*found) > 0 {
@@ -139,6 +142,19 @@ func (s *source) unwrap(content []byte) ([]byte, error) {
 	}
 	s.parquet = compression.Columns(wrapped)
 	return io.ReadAll(compression.NewReader(method, bytes.NewReader(content)))
+}
+
+func (s *source) exactColumns() (columns []int) {
+	if s.parquet == nil {
+		return nil
+	}
+	finder := format.NewFieldFinder(s.row)
+	for name, stored := range s.parquet.Fields {
+		if i, found := finder.Find(name); found && stored.Kind == parquetrows.Decimal {
+			columns = append(columns, i)
+		}
+	}
+	return columns
 }
 
 func (s *source) readRows(text []byte, habits *scalar.Habits, found *Faults) (entries []*entry) {
