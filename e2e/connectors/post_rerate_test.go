@@ -107,3 +107,13 @@ func TestADoubtLastsUntilTheRecordIsFoundAtItsReceiver(t *testing.T) {
 	p.setRate(6)
 	p.says(p.give(1, nil, "rerate", "."), "cannot be corrected for that")
 }
+
+func TestWhatAReceiverMayHaveIsDiscardedOnlyByForce(t *testing.T) {
+	p := newPricedPost(t, "{cost: charge}")
+	p.give(0, []int{http.StatusGatewayTimeout, refused}, "run", ".")
+	discard := []string{"ecs", "discard", "--agent", "post", "--reason", "a test call"}
+	p.says(p.give(1, nil, discard...), "may have entry 1", "--received", "--force")
+	p.weir("ecs", "replay", "--code", "REFUSED")
+	p.says(p.give(1, nil, discard...), "may have entry 2")
+	p.says(p.weir(append(discard, "--force")...), "Discarded 1 entry")
+}

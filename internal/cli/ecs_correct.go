@@ -69,6 +69,7 @@ func (p *program) ecsDiscardCommand() *cobra.Command {
 	selectionFlags(command, &discard.Select)
 	previewFlags(command, &preview, &discard.Select)
 	command.Flags().StringVar(&discard.Reason, "reason", "", "why they will never be billed")
+	command.Flags().BoolVar(&discard.Force, "force", false, "also those that a receiver may have, once you have found that it does not")
 	return p.onFolder(command).locking().do(func(ctx context.Context, c *client.Client, _ []string) error {
 		if preview {
 			return p.previewEntries(ctx, c, client.EntryPreview{Select: discard.Select, For: client.ActionDiscard}, false)

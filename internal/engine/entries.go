@@ -118,7 +118,7 @@ func (f entryFeed) enter(entry batch.Entry, content io.Reader) error {
 	} else {
 		f.entered++
 	}
-	if mayBeSent(entry) && !f.job.Force && !f.job.Received && !s.wasLetThrough(entry) {
+	if MayBeSent(entry) && !f.job.Force && !f.job.Received && !s.wasLetThrough(entry) {
 		s.counts.In++
 		cause := entry.Cause()
 		entry.Errors = entry.Errors[:len(entry.Errors)-1]

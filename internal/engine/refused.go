@@ -32,8 +32,8 @@ func isDoubted(reason string) bool {
 	return strings.HasPrefix(reason, batch.Forgotten) || strings.HasPrefix(reason, batch.Unanswered)
 }
 
-// mayBeSent reports whether a receiver may have the record of an entry.
-func mayBeSent(entry batch.Entry) bool {
+// MayBeSent reports whether a receiver may have the record of an entry.
+func MayBeSent(entry batch.Entry) bool {
 	cause := entry.Cause()
 	return cause.Code == batch.CodeMaybeSent || cause.Code == batch.CodeRefused && isDoubted(cause.Message)
 }
@@ -42,7 +42,7 @@ func mayBeSent(entry batch.Entry) bool {
 func (s *step) markResent(entry batch.Entry, r *udr.Record) {
 	if s.pipeline.job.Received && is[agent.Sender](s.value) {
 		mark(r, codeReceived, "an operator has found it at the receiver")
-	} else if mayBeSent(entry) {
+	} else if MayBeSent(entry) {
 		mark(r, batch.CodeMaybeSent, "it was replayed by force")
 	}
 }

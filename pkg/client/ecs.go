@@ -194,6 +194,8 @@ func (c *Client) Edit(ctx context.Context, e Edit) (Edited, error) {
 type Discard struct {
 	Select Selection `json:"select"`
 	Reason string    `json:"reason" maxLength:"1000"`
+	// Force also gives up records that their receiver may have. Without it, any such refuses the whole discard.
+	Force bool `json:"force,omitempty"`
 }
 
 // Discard returns the number of entries that it has discarded.

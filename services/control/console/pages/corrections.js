@@ -79,13 +79,16 @@ function discard(select, what, done) {
   let shown;
   ask({
     title: `Discard ${what}`, verb: "Discard", dangerous: true,
-    fields: field("Reason", input("reason", { required: true, maxlength: 1000 }), "They will never be delivered. They stay in the balance, with this reason and your name."),
+    fields: [
+      field("Reason", input("reason", { required: true, maxlength: 1000 }), "They will never be delivered. They stay in the balance, with this reason and your name."),
+      checkbox("force", "Force it, as --force does: also those that a receiver may have, once you have found that it does not"),
+    ],
     async preview() {
       shown = await send("POST", "/ecs/previews", { select });
       return describePreview("discard", shown);
     },
     async act(given) {
-      const discarded = await send("POST", "/ecs/discards", { select: { ...select, previewed: shown.previewed }, reason: given.get("reason") });
+      const discarded = await send("POST", "/ecs/discards", { select: { ...select, previewed: shown.previewed }, reason: given.get("reason"), force: given.has("force") });
       done();
       return `Discarded ${count(discarded, "entry", "entries")}.`;
     },
