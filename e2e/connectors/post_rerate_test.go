@@ -108,6 +108,34 @@ func TestADoubtLastsUntilTheRecordIsFoundAtItsReceiver(t *testing.T) {
 	p.says(p.give(1, nil, "rerate", "."), "cannot be corrected for that")
 }
 
+func TestAReplayedCorrectionStillSaysWhatItIs(t *testing.T) {
+	p := newPricedPost(t, "{cost: charge}")
+	workflow, err := os.ReadFile(filepath.Join(p.dir, "workflow.yaml"))
+	p.must(err)
+	p.write("workflow.yaml", strings.Replace(string(workflow), "body: object, id: id, fields: {cost: charge}", "records: 1", 1))
+	p.give(0, []int{taken}, "run", ".")
+	p.setRate(6)
+	running := p.start("", "rerate", ".")
+	refusals := []request{p.receiver.answer(refused), p.receiver.answer(refused)}
+	p.exits(0, running)
+	p.says(refusals[0].body, `"correction":"reversal"`, `"corrects":"`)
+	p.write("in/b", asLines([]row{{ID: "other", N: 1}}))
+	running = p.start("", "run", ".")
+	refusals = append(refusals, p.receiver.answer(refused))
+	p.exits(0, running)
+
+	for _, status := range []int{refused, taken} {
+		running = p.start("", "ecs", "replay", "--code", "REFUSED")
+		for _, first := range refusals {
+			if again := p.receiver.answer(status); again.body != first.body {
+				t.Errorf("the first request was %s, but its replay is %s", first.body, again.body)
+			}
+		}
+		p.exits(0, running)
+	}
+	p.expectSums(`{"charge":12,"n":2,"records":2}`)
+}
+
 func TestWhatAReceiverMayHaveIsDiscardedOnlyByForce(t *testing.T) {
 	p := newPricedPost(t, "{cost: charge}")
 	p.give(0, []int{http.StatusGatewayTimeout, refused}, "run", ".")

@@ -154,6 +154,7 @@ func (s *step) takeBack(entry batch.Entry, stored []byte) error {
 	}
 	record.Origin = entry.Origin()
 	s.markResent(entry, record)
+	s.markCorrection(stored, record)
 	record.Seal()
 	s.lane.put(s.node.Index, record, s.lane.nextRank())
 	return nil

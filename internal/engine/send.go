@@ -22,6 +22,7 @@ type Dispatch struct {
 	TxnID        int64
 	Committed    time.Time
 	IsCorrection bool
+	IsReplay     bool
 	// Staged holds the outboxes.
 	Staged []batch.Staged
 	// Queue says how the batch stands among the workflow's others.
@@ -47,15 +48,21 @@ func (p *Pipeline) Send(ctx context.Context, d Dispatch) (deliveries []agent.Del
 	d.joined = map[string]agent.Transaction{}
 	var boxes []*outbox
 	for i, staged := range d.Staged {
-		var sender agent.Sender
-		if sender, err = publisher[agent.Sender](p, staged.Agent); err != nil {
+		if _, err = publisher[agent.Sender](p, staged.Agent); err != nil {
 			break
 		}
-		box := &outbox{Dispatch: &d, index: i, staged: staged, carries: p.active.input, input: p.active.node.Input}
+		box := &outbox{Dispatch: &d, index: i, staged: staged, input: p.active.node.Input}
+		var sender *step
+		var done func()
+		if sender, done, err = p.active.senderFor(box); err != nil {
+			break
+		}
+		defer done()
+		box.carries = sender.input
 		box.output.reset(p.active.node.Delivery, d.Usage != nil)
 		defer box.refused.close()
 		err = p.guard(func() error {
-			delivery, err := sender.Send(ctx, box)
+			delivery, err := sender.value.(agent.Sender).Send(ctx, box)
 			deliveries, boxes = append(deliveries, delivery), append(boxes, box)
 			return p.active.blame(err)
 		})
@@ -99,10 +106,12 @@ type outbox struct {
 	*Dispatch
 	index  int
 	staged batch.Staged
-	// carries is the type that the sender takes, which is input with the marks of a correction if the batch is one.
+	// carries is the type that the sender takes, which is input with the marks of a correction if the batch holds one.
 	carries, input *udr.Type
-	refused        refusals
-	output         delivered
+	// marked is that type too if a replay has brought the correction, and otherwise nil.
+	marked  *udr.Type
+	refused refusals
+	output  delivered
 }
 
 func (o *outbox) TxnID() int64                       { return o.Dispatch.TxnID }
@@ -170,6 +179,7 @@ func (o *outbox) stored() iter.Seq2[agent.Message, error] {
 					m.Record, err = records.Decode(item.Data)
 				}
 				if err == nil {
+					m.Record = o.restoreMarks(m.Record)
 					m.Record.Origin = item.Origin()
 					m.ID = cmp.Or(markOf(m.Record, batch.CodeMessageID), m.ID)
 				}

@@ -55,7 +55,8 @@ func (a *attempt) publish(ctx context.Context) error {
 // deliver has the forwarders publish and the senders send, and notes in the audit what came of it.
 func (a *attempt) deliver(ctx context.Context, audit *batch.Audit) error {
 	dispatch := engine.Dispatch{
-		TxnID: audit.TxnID, Committed: audit.Committed, IsCorrection: audit.Kind == batch.KindCorrection,
+		TxnID: audit.TxnID, Committed: audit.Committed,
+		IsCorrection: audit.Kind == batch.KindCorrection, IsReplay: audit.Kind == batch.KindReplay,
 		Read: host{a, ctx}.readChunk, Queue: host{a, ctx}.queue,
 		Refuse: func(number int64, entry batch.Entry, content io.Reader) error {
 			audit.Balance.Refuse(entry.Agent, entry.Source)
