@@ -50,6 +50,9 @@ func (p *program) findCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		for _, lack := range first.Incomplete {
+			fmt.Fprintf(p.stderr, "This is incomplete: %s.\n", printable(lack))
+		}
 		return f.print(first.Fields, func(yield func(json.RawMessage, error) bool) {
 			for page, more := first, true; more; page, err, more = next() {
 				if err != nil {

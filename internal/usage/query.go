@@ -46,6 +46,8 @@ type search struct {
 	conditions map[*usage.Shape][]condition
 	// mixedTotals holds the [store.Run.MixedTotals] of each scope.
 	mixedTotals map[batch.Scope][]string
+	// incomplete is that of [client.UsagePage].
+	incomplete []string
 }
 
 // condition holds for the rows in which a column has the one value of a vector.
@@ -58,13 +60,16 @@ type condition struct {
 func (k *Keeper) Find(ctx context.Context, q client.UsageQuery) (client.UsagePage, error) {
 	return again(func() (client.UsagePage, error) {
 		s, err := k.plan(ctx, q)
-		switch {
-		case err != nil:
+		if err != nil {
 			return client.UsagePage{}, err
-		case s.adds():
-			return k.sum(ctx, s)
 		}
-		return k.list(ctx, s)
+		answer := k.list
+		if s.adds() {
+			answer = k.sum
+		}
+		page, err := answer(ctx, s)
+		page.Incomplete = s.incomplete
+		return page, err
 	})
 }
 
@@ -83,6 +88,9 @@ func (k *Keeper) plan(ctx context.Context, q client.UsageQuery) (*search, error)
 	s := &search{UsageQuery: q, zone: zone.Location(), conditions: map[*usage.Shape][]condition{}}
 	if s.parts, err = k.Store.UsageParts(ctx, store.Place{}); err != nil {
 		return nil, fmt.Errorf("list the usage: %w", err)
+	}
+	if err := k.findLapses(ctx, s); err != nil {
+		return nil, err
 	}
 	latest, err := k.Store.LatestRuns(ctx)
 	if err != nil {
@@ -122,9 +130,7 @@ func (s *search) chooseScopes() error {
 	if s.Workflow != "" && len(workflows) > 0 && !slices.Contains(workflows, s.Workflow) {
 		return refusal.NotFound("no usage of a workflow %q is kept%s", s.Workflow, suggest.Hint(s.Workflow, workflows))
 	}
-	s.keepParts(func(p *store.UsagePart) bool {
-		return p.Scope.Workflow() == s.Workflow || s.Workflow == "" && !strings.Contains(p.Scope.Workflow(), batch.SetAsideMark)
-	})
+	s.keepParts(func(p *store.UsagePart) bool { return s.coversWorkflow(p.Scope.Workflow()) })
 	switch contexts := s.distinct(func(p *store.UsagePart) string { return p.Scope.Context() }); {
 	case s.Context == "" && len(contexts) > 1:
 		return refusal.Invalid("there is usage of the contexts %s; choose one with --context", strings.Join(contexts, " and "))
@@ -133,6 +139,10 @@ func (s *search) chooseScopes() error {
 	}
 	s.keepParts(func(p *store.UsagePart) bool { return s.Context == "" || p.Scope.Context() == s.Context })
 	return nil
+}
+
+func (s *search) coversWorkflow(name string) bool {
+	return name == s.Workflow || s.Workflow == "" && !strings.Contains(name, batch.SetAsideMark)
 }
 
 // fields returns those that the query names.

@@ -71,7 +71,7 @@ interface WeirEvent {
 }
 
 interface Provenance extends Position { workflow: string; context: string; output: string; to?: string[]; correction?: string }
-interface UsagePage { fields: string[]; amounts?: string[]; items: (Record<string, unknown> & { weir?: Provenance })[]; next?: string }
+interface UsagePage { fields: string[]; amounts?: string[]; items: (Record<string, unknown> & { weir?: Provenance })[]; incomplete?: string[]; next?: string }
 interface Aggregate { workflow: string; context: string; agent: string; key: string; records: number; due: string; values?: Record<string, unknown>; unknown?: string }
 
 interface User { name: string; role: Role; tokens: string[] }

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/usage"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )
@@ -251,6 +252,9 @@ func (mv *Mover) moveScope(ctx context.Context, from, to batch.Scope, changeOwne
 	}
 	if err := mv.Store.MoveScope(ctx, from, to); err != nil {
 		return fmt.Errorf("move the state: %w", err)
+	}
+	if err := usage.MoveLapse(ctx, mv.Store, from, to); err != nil {
+		return err
 	}
 	return owner.All.Change(ctx, mv.Store, func(all map[string]owner.Owner) error {
 		changeOwners(all)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/infra/refusal"
@@ -16,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/run/owner"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/usage"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -57,7 +59,13 @@ func (g *StateGuard) declare(ctx context.Context, record *store.Run, w *workflow
 	if err := g.declareState(ctx, record, w, extended, allowStateChange); err != nil {
 		return nil, err
 	}
-	if record.Replay != nil || record.Rerate != nil { // which may be of an older version than a run beside it
+	isSide := record.Replay != nil || record.Rerate != nil // which may be of an older version than a run beside it
+	if keeps := w.Plan.KeepsUsage(); !keeps || !isSide {
+		if err := usage.NoteKeeping(ctx, g.Store, record.Scope, keeps, time.Now()); err != nil {
+			return nil, err
+		}
+	}
+	if isSide {
 		return nil, nil
 	}
 	if err := g.noteTotals(ctx, record, w.Plan); err != nil {

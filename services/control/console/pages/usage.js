@@ -23,6 +23,9 @@ const split = (text, separator) => text?.split(separator).map((part) => part.tri
 const fieldColumns = ({ fields, items }) => fields.map((name) =>
   ({ title: name, class: items.some((item) => isNumber(item[name])) ? "number" : "clip", cell: (item) => formatValue(item[name] ?? null) }));
 
+/** @param {UsagePage} page */
+const lacks = ({ incomplete = [] }) => incomplete.map((lack) => h("p", {}, badge("warning", "incomplete"), ` ${lack}.`));
+
 /** @param {View} view @param {UsagePage} page */
 function records(view, page) {
   const found = table(page.items, [
@@ -89,8 +92,8 @@ export function usage(view) {
     heading("Usage"),
     filters(view).text("where", "Field", { placeholder: "callee=447700900123", class: "long" }).workflow().text("context", "Context").text("output", "Output").days("Used")
       .text("by", "Group by", { placeholder: "day, account" }).text("sum", "Sum", { placeholder: "the amounts" }).form("Find"),
-    by.length > 0 || view.query.sum ? live(view, loadSums, (page) => sums(view, page, by), { once: true })
-      : live(view, (signal) => get("/usage", { ...place, after, limit: pageSize }, signal), (page) => records(view, page), { once: true }),
+    by.length > 0 || view.query.sum ? live(view, loadSums, (page) => [lacks(page), sums(view, page, by)], { once: true })
+      : live(view, (signal) => get("/usage", { ...place, after, limit: pageSize }, signal), (page) => [lacks(page), records(view, page)], { once: true }),
     h("p", { class: "muted" }, "Dates here are those of use, in UTC. Group by any field, or by ", code("day"), ", ", code("month"), ", ", code("source"), " or ", code("output"), "."),
   ];
 }

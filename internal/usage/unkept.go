@@ -1,0 +1,101 @@
+package usage
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/infra/refusal"
+	"github.com/weir/weir/internal/store"
+)
+
+// lapse spans all the times at which a scope has kept no usage. Until is zero while it keeps none.
+type lapse struct {
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// lapses is by scope.
+const lapses = store.Catalog[lapse]("usage-lapses")
+
+// NoteKeeping notes whether a scope keeps its usage from now on.
+func NoteKeeping(ctx context.Context, in store.Documents, scope batch.Scope, keeps bool, now time.Time) error {
+	all, err := lapses.Read(ctx, in)
+	if err != nil {
+		return fmt.Errorf("read when usage was not kept: %w", err)
+	}
+	noted, hasLapsed := all[string(scope)]
+	wasKeeping := !hasLapsed || !noted.Until.IsZero()
+	switch {
+	case keeps == wasKeeping:
+		return nil
+	case keeps:
+		noted.Until = now
+	case hasLapsed:
+		noted.Until = time.Time{}
+	default:
+		noted.From = now
+	}
+	return changeLapses(ctx, in, func(all map[string]lapse) { all[string(scope)] = noted })
+}
+
+// MoveLapse has what [NoteKeeping] has noted follow a scope's usage to another.
+func MoveLapse(ctx context.Context, in store.Documents, from, to batch.Scope) error {
+	return changeLapses(ctx, in, func(all map[string]lapse) {
+		if noted, hasLapsed := all[string(from)]; hasLapsed {
+			all[string(to)] = noted
+			delete(all, string(from))
+		}
+	})
+}
+
+func changeLapses(ctx context.Context, in store.Documents, change func(map[string]lapse)) error {
+	err := lapses.Change(ctx, in, func(all map[string]lapse) error {
+		change(all)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("note when usage is not kept: %w", err)
+	}
+	return nil
+}
+
+// findLapses notes what a search would lack, and refuses one that would have nothing else.
+func (k *Keeper) findLapses(ctx context.Context, s *search) error {
+	all, err := lapses.Read(ctx, k.Store)
+	if err != nil {
+		return fmt.Errorf("read when usage was not kept: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		scope, l := batch.Scope(name), all[name]
+		// Use comes before its delivery, and what has expired would be gone in any case.
+		isPast := !l.Until.IsZero() && (s.From.After(l.Until) || time.Since(l.Until) > k.System.Keep.Usage)
+		if s.covers(scope) && !isPast {
+			s.incomplete = append(s.incomplete, l.describe(scope))
+		}
+	}
+	if s.incomplete != nil && !slices.ContainsFunc(s.parts, func(p store.UsagePart) bool { return s.covers(p.Scope) }) {
+		return refusal.Conflict("there is nothing to search: %s", strings.Join(s.incomplete, "; "))
+	}
+	return nil
+}
+
+func (s *search) covers(scope batch.Scope) bool {
+	return s.coversWorkflow(scope.Workflow()) && (s.Context == "" || scope.Context() == s.Context)
+}
+
+func (l lapse) describe(scope batch.Scope) string {
+	name := scope.Workflow()
+	if scope != batch.ScopeOf(name, "") {
+		name += " in the context " + scope.Context()
+	}
+	from := l.From.UTC().Format(time.RFC3339)
+	if l.Until.IsZero() {
+		return fmt.Sprintf("%s keeps no copy of what it delivers, since it has run with usage: { off: true } from %s on", name, from)
+	}
+	return fmt.Sprintf("%s kept no copy of what it delivered with usage: { off: true }, from %s to %s", name, from, l.Until.UTC().Format(time.RFC3339))
+}
