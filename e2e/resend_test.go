@@ -123,3 +123,17 @@ func TestLinesThatNobodyDecodesAreWrittenOnceAndAsTheyCame(t *testing.T) {
 	l.interrupt(p)
 	l.expectOut("a", "b")
 }
+
+func TestARepeatThatCouldNotBeDecodedIsDroppedAtItsReplay(t *testing.T) {
+	l := newListenerWithoutDedupe(t)
+	p := l.start()
+	for range 2 {
+		l.expect(200, `"code":"BAD_RECORD"`, cloudEvent("x", "a", `"many"`))
+		l.expect(200, `"code":"BAD_RECORD"`, `{"id":"b","units":"many"}`, "Idempotency-Key", "k")
+	}
+	l.interrupt(p)
+	l.edit("workflow.yaml", "units: int", "units: string")
+	l.weir("ecs", "replay", "--id", "1")
+	l.weir("ecs", "replay", "--workflow", "events")
+	l.must(scenario.CheckRows(l.path("out"), []string{`{"id":"a","units":"many"}` + "\n", `{"id":"b","units":"many"}` + "\n"}))
+}

@@ -4,6 +4,7 @@ package connectors
 
 import (
 	"bytes"
+	"encoding/binary"
 	"net"
 	"slices"
 	"strings"
@@ -113,4 +114,20 @@ func TestPossiblyDuplicatedPacketsWaitThroughAKill(t *testing.T) {
 	g.weir("ecs", "replay", "--code", "NOT_RELEASED", "--force")
 	g.weir("aggregates", "flush", "gtpp-gateway")
 	g.expectRows(slices.Concat(rows, []string{core.Row(5)})...)
+}
+
+func TestABrokenCDRThatCameTwiceCountsOnceWhenRepaired(t *testing.T) {
+	g := newGateway(t, "gtpp-gateway", "")
+	p := g.listen("")
+	n := &gsn{gateway: g, connection: g.dial("udp")}
+	whole := core.CDR(4)
+	for range 2 {
+		n.expect(core.Transfer(1, send, whole[:9]), core.Response(1, 177))
+	}
+	g.interrupt(p)
+	g.write("repaired", string(binary.BigEndian.AppendUint32(nil, uint32(len(whole))))+string(whole))
+	g.weir("ecs", "upload", "1", "repaired")
+	g.weir("ecs", "upload", "2", "repaired")
+	g.expectSaid(g.weir("ecs", "replay", "--id", "1", "--json"), `"duplicates":0,"errors":0`)
+	g.expectSaid(g.weir("ecs", "replay", "--id", "2", "--json"), `"duplicates":1,"errors":0`)
 }
