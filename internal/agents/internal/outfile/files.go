@@ -83,10 +83,15 @@ func (f *Files) SplitRecords(t *udr.Type) { f.records = t }
 
 // SeriesMeaning implements [plan.Splitter].
 func (f *Files) SeriesMeaning() string {
+	meaning := "one sequence of files"
 	if pieces := partnerIn(f.template); len(pieces) > 0 {
-		return "a sequence of files for each " + strings.Join(pieces, "")
+		meaning = "a sequence of files for each " + strings.Join(pieces, "")
 	}
-	return "one sequence of files"
+	// The count goes on past a wrap, so with other digits it would show as another number.
+	if f.name.digits > 0 {
+		meaning += ", numbered up to " + strings.Repeat("9", f.name.digits)
+	}
+	return meaning
 }
 
 // Configure checks the settings, and that the folder was not meant to split the batch.
