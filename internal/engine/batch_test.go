@@ -55,6 +55,14 @@ func TestASourceThatCannotBeReadToItsEndIsCancelled(t *testing.T) {
 	}
 }
 
+func TestASourceWithNoLinesIsCutAfterARecord(t *testing.T) {
+	r := newRig(t, decoded(node("sink", new(sink))))
+	job := r.job("")
+	job.Source.Compression = "gzip/avro"
+	job.Input = stream.New(io.MultiReader(strings.NewReader("a\nb\n"), iotest.ErrReader(errors.New("cut"))))
+	same(t, "cancellation", r.run(job).Cancelled, "decode: cannot read on after record 2: cut")
+}
+
 func hinter() configured {
 	hinting := batchOn("end", func(batch agent.Batching, _ agent.Batch) { batch.HintEnd() })
 	return configured{func(c agent.Config) {

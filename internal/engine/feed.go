@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/resend"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/workflow/plan"
@@ -100,6 +101,8 @@ type recordFeed struct {
 	requests []request
 
 	reader agent.RecordReader
+	// lineless means that the format's records have no line numbers.
+	lineless bool
 	// broken means that the reader cannot find another record.
 	broken bool
 	// misses counts the latest tries at columns that have given few, and pause the records before the next.
@@ -165,6 +168,7 @@ func (f *recordFeed) next() (more bool, err error) {
 }
 
 func (f *recordFeed) noteBody(record udr.Origin) {
+	f.lineless = record.Line == 0
 	if f.in.History.Body == 0 && f.step.pipeline.job.Source.Resumable {
 		f.in.History.Body = record.Offset + 1
 	}
@@ -210,16 +214,35 @@ func (f *recordFeed) refuse(cause error) (more bool, err error) {
 	}
 	switch {
 	case f.in.Err() != nil:
-		cause = fmt.Errorf("cannot read on after line %d: %w", f.in.Line(), f.in.Err())
+		cause = f.cannotReadOn()
 	case errors.Is(cause, agent.ErrOutage), errors.Is(cause, agent.ErrFatal): // which is no fault of the source
 		return false, s.blame(cause)
 	case !errors.Is(cause, io.EOF):
 	case f.in.Window() == "" || errors.Is(f.in.Fill(), agent.ErrUnfinished):
 		return false, nil
 	default:
-		cause = fmt.Errorf("the decoder stopped at line %d, before the end", f.in.Line())
+		cause = fmt.Errorf("the decoder stopped at %s, before the end", f.place())
 	}
 	return false, &Cancellation{Agent: s.node.Name, Reason: cause.Error()}
+}
+
+func (f *recordFeed) cannotReadOn() error {
+	if f.step.counts.In == 0 {
+		return fmt.Errorf("cannot read its first record: %w", f.in.Err())
+	}
+	return fmt.Errorf("cannot read on after %s: %w", f.place(), f.in.Err())
+}
+
+// place says how far the source has been read.
+func (f *recordFeed) place() string {
+	source := f.step.pipeline.job.Source
+	switch {
+	case !f.lineless && !compression.HoldsRows(source.Compression):
+		return fmt.Sprint("line ", f.in.Line())
+	case source.From.Offset > 0:
+		return fmt.Sprintf("record %d of this batch", f.step.counts.In)
+	}
+	return fmt.Sprint("record ", f.step.counts.In)
 }
 
 // skip decodes on to the last whole record, since a growing source may end in part of one.

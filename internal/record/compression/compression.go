@@ -166,3 +166,8 @@ func IsText(method string) (isText, isUTF16 bool) {
 	isUTF16 = outermost == layerUTF16
 	return isUTF16 || outermost == layerReturns || outermost == layerPadding || outermost == layerArray, isUTF16
 }
+
+// HoldsRows reports whether a method unpacks a container of rows, which has no lines of its own.
+func HoldsRows(method string) bool {
+	return strings.HasSuffix(method, layerAvro) || strings.HasSuffix(method, layerParquet)
+}
