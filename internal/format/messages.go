@@ -24,8 +24,14 @@ type MessageEncoder interface {
 // RefuseAll returns a mistake for each option that is set, and for a type that is not the format's own.
 func (o ReadOptions) RefuseAll(format string, given, own *udr.Type) error {
 	err := errors.Join(refuseOptions(format, o), noColumns(format, "columns", len(o.Columns) > 0))
+	if o.Framing {
+		err = errors.Join(err, agent.Mistakef("framing", "the format %s cannot show its framing; remove it", format))
+	}
 	if given != nil && given != own {
 		err = errors.Join(err, agent.Mistakef("type", "the schema gives the type, %s; remove type", own))
 	}
 	return err
 }
+
+// RefuseAll returns a mistake for each option that is set.
+func (o WriteOptions) RefuseAll(format string) error { return refuseOptions(format, o) }

@@ -5,8 +5,6 @@ package ber
 
 import (
 	"errors"
-	"reflect"
-	"strings"
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format"
@@ -107,27 +105,8 @@ func inSetting(setting string, err error) error {
 
 func (p *plan) newDecoder(t *udr.Type, options format.ReadOptions) (format.Decoder, error) {
 	zone, zoneErr := localtime.Load(options.Timezone)
-	var typeErr error
-	if t != nil && t != p.typ {
-		typeErr = agent.Mistakef("type", "the module gives the type, %s; remove type", p.typ)
-	}
-	options.Timezone, options.Unrelated = "", false
-	return decoder{p, zone}, errors.Join(typeErr, inSetting("timezone", zoneErr), refuseOptions(options))
-}
-
-// refuseOptions names the options that are set, all of which are for text.
-func refuseOptions(options any) error {
-	var mistakes []error
-	for option, value := range reflect.ValueOf(options).Fields() {
-		name := option.Tag.Get("yaml")
-		if !value.IsZero() {
-			if name == "-" {
-				name = strings.ToLower(option.Name)
-			}
-			mistakes = append(mistakes, agent.Mistakef(name, "BER has no use for %s; remove it", name))
-		}
-	}
-	return errors.Join(mistakes...)
+	options.Timezone = ""
+	return decoder{p, zone}, errors.Join(inSetting("timezone", zoneErr), options.RefuseAll("BER", t, p.typ))
 }
 
 // Zone implements [format.Zoned].

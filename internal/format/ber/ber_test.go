@@ -139,7 +139,7 @@ func TestMistakesInAFormatFileNameTheirPlaceAndCure(t *testing.T) {
 	expectError(t, err, `m.asn:3:5: expected a type but found "}"`)
 
 	_, err = mustLoad(t, rec, "type: Rec").NewDecoder(nil, format.ReadOptions{SkipLines: 1})
-	expectError(t, err, "skip_lines: BER has no use for skip_lines")
+	expectError(t, err, "skip_lines: the format BER has no setting skip_lines")
 }
 
 func TestTypesBeyondTheLimitsAreRefusedQuickly(t *testing.T) {

@@ -25,7 +25,7 @@ func (p *plan) newEncoder(t *udr.Type, options format.WriteOptions) (format.Enco
 	if err != nil {
 		err = agent.Mistakef("format", "cannot write %s: %v", t, err)
 	}
-	return &encoder{plan: p}, errors.Join(err, refuseOptions(options))
+	return &encoder{plan: p}, errors.Join(err, options.RefuseAll("BER"))
 }
 
 func (p *plan) checkWritable(t *udr.Type) error {
