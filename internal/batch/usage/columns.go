@@ -70,6 +70,16 @@ func (c *cells) addNumbers(numbers []int64, rows column.Rows) {
 	c.Writer, c.last = data, last
 }
 
+func (c *cells) addMicros(times *column.Vector, rows column.Rows) {
+	data, last := c.Writer, c.last
+	for _, row := range rows {
+		micros := microsOf(times, row)
+		data = binary.AppendVarint(data, micros-last)
+		last = micros
+	}
+	c.Writer, c.last = data, last
+}
+
 func microsOf(times *column.Vector, row int32) int64 {
 	return times.Ints[row]*1e6 + int64(times.Fine[row])/1e3
 }
@@ -81,9 +91,7 @@ func (c *cells) addVector(of *Column, v *column.Vector, rows column.Rows) {
 		c.addTexts(v.Texts, rows)
 		return
 	case of.Kind == udr.KindTime:
-		for _, row := range rows {
-			c.addNumber(microsOf(v, row))
-		}
+		c.addMicros(v, rows)
 		return
 	case of.Kind == udr.KindDecimal:
 		c.addDecimals(v, rows)
