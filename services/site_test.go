@@ -117,7 +117,7 @@ func (s *site) start(f fault) *process {
 		corrections.Serve,
 	}
 	receivers := []func(context.Context){
-		(&processor.Service{Ledger: ldg, State: ldg, Keys: ldg, Bus: topics, Cache: cache, Workers: 3, Read: ignore}).Serve,
+		(&processor.Service{Ledger: ldg, State: ldg, Keys: ldg, Bus: topics, Cache: cache, Workers: 3, Cores: 2, Read: ignore}).Serve,
 		corrections.Keep,
 		(&events.Service{Store: kept, Ledger: ldg, Bus: topics, System: cache.System, Follow: func(batch.Event) {}}).Serve,
 		cache.Tidy,

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"os"
 	"runtime"
 	"sync"
 	"time"
@@ -37,13 +38,19 @@ type services struct {
 	events    *events.Service
 }
 
+// cores is how many the process may use.
+var cores = runtime.GOMAXPROCS(0)
+
 // newServices takes 0 workers to mean as many as suit the machine.
 func (a *App) newServices(d *drivers, home *owner.Home, workers int) *services {
 	// One batch more than there are cores keeps them busy while another waits for the disk.
-	local := runtime.GOMAXPROCS(0) + 1
+	local := cores + 1
 	inFlight := local
 	if d.distributed {
 		inFlight = clusterInFlight
+	} else if os.Getenv("GOMAXPROCS") == "" {
+		// A thread that syncs a file keeps its turn for some milliseconds, and its core would be idle meanwhile.
+		runtime.GOMAXPROCS(cores + 1)
 	}
 	a.entries = d.store
 	cache := &run.Cache{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Catalog: a.Catalog, System: a.System, Name: a.name, PrivateFolder: d.private}
@@ -59,7 +66,7 @@ func (a *App) newServices(d *drivers, home *owner.Home, workers int) *services {
 			Folders: d.folders, MinFreeMB: a.System.MinFreeMB, Distributed: d.distributed,
 		},
 		processor: &processor.Service{
-			Ledger: d.ledger, State: d.ledger, Keys: d.keys, Bus: d.bus, Cache: cache, Workers: cmp.Or(workers, local), Distributed: d.distributed, Read: unwatched,
+			Ledger: d.ledger, State: d.ledger, Keys: d.keys, Bus: d.bus, Cache: cache, Workers: cmp.Or(workers, local), Cores: cores, Distributed: d.distributed, Read: unwatched,
 		},
 		ecs:    &ecs.Service{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Cache: cache, Found: unwatched},
 		events: &events.Service{Store: d.store, Ledger: d.ledger, Bus: d.bus, System: a.System, Follow: func(batch.Event) {}},

@@ -30,8 +30,8 @@ type Service struct {
 	Keys   dedupe.Store
 	Bus    bus.Bus
 	Cache  *run.Cache
-	// Workers is how many batches it works on at once.
-	Workers int
+	// Workers is how many batches it works on at once. While fewer than Cores are in their workflows, one may take a second core.
+	Workers, Cores int
 	// Grace is how long the batches at work may go on once the service is to stop.
 	Grace time.Duration
 	// Distributed means that there may be processors on other machines.

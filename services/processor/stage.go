@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -142,8 +141,7 @@ func (a *attempt) execute(ctx context.Context) (engine.Result, error) {
 	a.executing.Add(1)
 	defer a.executing.Add(-1)
 	if a.txn.Crashes.Total == 0 { // or else a crash must be put down to the right block
-		cores := int64(runtime.GOMAXPROCS(0))
-		job.CoreIdle = func() bool { return a.executing.Load() < cores }
+		job.CoreIdle = func() bool { return a.executing.Load() < int64(a.Cores) }
 	}
 	var pages errgroup.Group
 	pages.SetLimit(pagesInFlight)

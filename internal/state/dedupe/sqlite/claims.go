@@ -37,7 +37,6 @@ func (c *Claims) Claim(ctx context.Context, set dedupe.Set, claims []agent.KeyCl
 	if err != nil {
 		return err
 	}
-	defer h.stage()
 	var live []*Claims
 	for len(claims) > 0 {
 		judged, rival, err := c.keys.judge(ctx, h, set.Force, claims, live)
@@ -48,6 +47,9 @@ func (c *Claims) Claim(ctx context.Context, set dedupe.Set, claims []agent.KeyCl
 		if rival != nil && !rival.expire() {
 			live = append(live, rival)
 		}
+	}
+	if h.hasDue.Swap(false) {
+		h.stage()
 	}
 	return nil
 }

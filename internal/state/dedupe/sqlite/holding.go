@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/weir/weir/internal/infra/sqldb"
@@ -70,7 +71,9 @@ type holding struct {
 	// due is the packs that take no more keys and are yet to go to the file, and spare the memory of one that has.
 	due   []*pack
 	spare []byte
-	file  packFile
+	// hasDue spares most blocks a second wait for the set.
+	hasDue atomic.Bool
+	file   packFile
 	// purged is what the commit removes from the set.
 	purged []*pack
 }
@@ -91,6 +94,7 @@ func (h *holding) add(key *[keySize]byte, seconds, now int64) owner {
 			room = slices.Grow(h.spare, maxPackSize)
 			h.spare = nil
 			h.due = append(h.due, p)
+			h.hasDue.Store(true)
 		}
 		p = &pack{packID: packID{Newest: noTime}, owner: h.set.newOwner(), keys: room, day: day}
 		h.packs = append(h.packs, p)
