@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,11 +50,11 @@ func measureTrace(ctx context.Context, o options, scratch string) error {
 	for turn := range 2 * o.runs {
 		r := [2]rating{with, without}[turn%2]
 		used, err := r.afresh(ctx, "rates.csv")
-		info, statErr := os.Stat(filepath.Join(r.dir, ".weir", "store.db"))
-		if err := errors.Join(err, statErr, workload.Check(source, filepath.Join(r.dir, "out"), false)); err != nil {
+		size, sizeErr := storedBytes(filepath.Join(r.dir, ".weir"))
+		if err := errors.Join(err, sizeErr, workload.Check(source, filepath.Join(r.dir, "out"), false)); err != nil {
 			return err
 		}
-		best[turn%2], stored[turn%2] = best[turn%2].with(used), info.Size()
+		best[turn%2], stored[turn%2] = best[turn%2].with(used), size
 		seconds[turn%2] = used.Elapsed.Seconds()
 		if turn%2 == 1 {
 			shares = append(shares, 100*(1-seconds[1]/seconds[0]))
@@ -130,4 +131,19 @@ func (r rating) rateTwice(ctx context.Context, fresh *workload.Billed, first, ag
 	}
 	*first, *again = first.with(rated), again.with(rerated)
 	return after.CheckCorrected(before, fresh)
+}
+
+// storedBytes adds up the files of a data folder.
+func storedBytes(dir string) (size int64, _ error) {
+	err := filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			size += info.Size()
+		}
+		return err
+	})
+	return size, err
 }

@@ -20,6 +20,16 @@ type Page struct {
 	Data []byte `json:"-"`
 }
 
+// IsWhole reports whether data is a page's columns, with nothing missing or left over.
+func IsWhole(data []byte) bool {
+	in := packed.NewReader(data)
+	columns := 0
+	for in.More() && len(in.Bytes()) > 0 {
+		columns++
+	}
+	return columns >= PageColumns && in.Err() == nil
+}
+
 // Summary is what a search knows of some rows before it reads them.
 type Summary struct {
 	Rows int `json:"rows"`

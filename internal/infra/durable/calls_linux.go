@@ -23,3 +23,15 @@ func createUnseen(dir, path string) (*os.File, error) {
 	}
 	return file, nil
 }
+
+// writeDirect returns how much of data has gone to the disk with no copy in the system's cache. That
+// is nothing unless the file system allows it, and data lies at the start of a block in memory and in the file.
+func writeDirect(file *os.File, data []byte) (written int) {
+	const blockSize = 4096
+	if _, err := unix.FcntlInt(file.Fd(), unix.F_SETFL, unix.O_DIRECT); err != nil {
+		return 0
+	}
+	written, _ = file.Write(data[:len(data)/blockSize*blockSize]) // a plain write meets any real fault again
+	_, _ = unix.FcntlInt(file.Fd(), unix.F_SETFL, 0)              // or else that one fails
+	return written
+}

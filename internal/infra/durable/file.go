@@ -9,7 +9,7 @@ import (
 )
 
 // syncEvery is how many bytes may gather before they are sent to the disk.
-const syncEvery = 16 << 20
+const syncEvery = 4 << 20
 
 // File is a new file that goes to the disk while it is written, so that Finish has little to wait for.
 type File struct {
@@ -60,6 +60,13 @@ func (f *File) Write(data []byte) (int, error) {
 		f.unsynced = 0
 	}
 	return n, err
+}
+
+// WriteCold is Write for a large buffer that is not to be read soon. To cache that takes the system longer than to store it.
+func (f *File) WriteCold(data []byte) (int, error) {
+	direct := writeDirect(f.file, data)
+	rest, err := f.Write(data[direct:])
+	return direct + rest, err
 }
 
 // Path returns where the file was made.

@@ -85,8 +85,11 @@ func TestADamagedFileOfAPageIsNamed(t *testing.T) {
 
 func TestAFileOfUsageWithoutAChecksumIsRead(t *testing.T) {
 	s := newPageStore(t)
-	s.ok(os.WriteFile(filepath.Join(s.Folder, sqlstore.UsageFolder, "7-2-0"), largePage, 0o666))
-	if page, err := s.UsagePage(t.Context(), store.PageID{Attempt: won}); err != nil || !bytes.Equal(page, largePage) {
+	w := usage.Writer{Layout: new(usage.Layout)}
+	w.Add(nil, &usage.Row{Source: "calls.csv"})
+	stored := w.Take().Data
+	s.ok(os.WriteFile(filepath.Join(s.Folder, sqlstore.UsageFolder, "7-2-0"), stored, 0o666))
+	if page, err := s.UsagePage(t.Context(), store.PageID{Attempt: won}); err != nil || !bytes.Equal(page, stored) {
 		t.Errorf("got %d bytes and %v", len(page), err)
 	}
 }
@@ -95,10 +98,10 @@ func TestPruningRemovesOnlyTheFilesOfTrailsThatHaveGone(t *testing.T) {
 	s := newPageStore(t)
 	s.ok(s.StageTrail(t.Context(), agent.Attempt{TxnID: 8, Number: 1}, trail.Page{Notes: largePage}))
 	folder, longAgo := filepath.Join(s.Folder, sqlstore.TrailFolder), time.Now().AddDate(0, 0, -1)
-	for _, name := range []string{"2026-01-01.txt", "9-1-0", "9-1-1-DRAFT"} {
+	for _, name := range []string{"2026-01-01.txt", "9-1-0", "7-2-0-DRAFT"} {
 		s.ok(os.WriteFile(filepath.Join(folder, name), nil, 0o666))
 	}
-	for _, name := range []string{"2026-01-01.txt", "7-1-0", "7-2-0", "8-1-0", "9-1-1-DRAFT"} {
+	for _, name := range []string{"2026-01-01.txt", "7-1-0", "7-2-0", "8-1-0", "7-2-0-DRAFT"} {
 		s.ok(os.Chtimes(filepath.Join(folder, name), longAgo, longAgo))
 	}
 	_, err := s.Prune(t.Context(), store.Cutoffs{}, false)

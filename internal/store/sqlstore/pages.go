@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/weir/weir/internal/batch/usage"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/sqldb"
 	"github.com/weir/weir/internal/store"
@@ -39,9 +39,9 @@ const (
 	maxInline = 64 << 10
 	// orphanAge is how long a page's file may lack its row.
 	orphanAge = time.Hour
-	// A file starts with checked and the page's checksum. No page of usage starts so, and the first files of those had neither.
-	checked    = 1
-	headerSize = 1 + 8
+	// A file ends with trailerMark and the page's checksum. The mark's first byte can start no column of usage.
+	trailerMark = "checksum"
+	trailerSize = len(trailerMark) + 8
 
 	ofPage = ` WHERE txn = $1 AND attempt = $2 AND page = $3`
 )
@@ -52,8 +52,8 @@ func (s *Store) pagePath(t pageTable, id store.PageID) string {
 	return filepath.Join(s.Folder, t.folder, pageName(id))
 }
 
-func headerOf(page []byte) []byte {
-	return binary.LittleEndian.AppendUint64([]byte{checked}, xxh3.Hash(page))
+func trailerOf(page []byte) []byte {
+	return binary.LittleEndian.AppendUint64([]byte(trailerMark), xxh3.Hash(page))
 }
 
 // placePage writes a large page to its file, and returns what its row is to hold.
@@ -65,7 +65,14 @@ func (s *Store) placePage(t pageTable, id store.PageID, page []byte) (inRow []by
 	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	return []byte{}, durable.WriteFile(path, io.MultiReader(bytes.NewReader(headerOf(page)), bytes.NewReader(page)))
+	file, err := durable.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = file.WriteCold(page); err == nil {
+		_, err = file.Write(trailerOf(page))
+	}
+	return []byte{}, errors.Join(err, file.Finish())
 }
 
 // readPage wraps [store.ErrNotFound] if there is no such page, and [fs.ErrNotExist] too if only its file has gone.
@@ -75,17 +82,20 @@ func (s *Store) readPage(ctx context.Context, t pageTable, id store.PageID) ([]b
 	}
 	path := s.pagePath(t, id)
 	content, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		if page, err := s.pageInRow(ctx, t, id); err != nil || len(page) > 0 { // it has just been removed or replaced
 			return page, err
 		}
 		return nil, fmt.Errorf("%w: %w", store.ErrNotFound, err)
-	case err != nil:
+	} else if err != nil {
 		return nil, err
-	case len(content) > headerSize && bytes.Equal(content[:headerSize], headerOf(content[headerSize:])):
-		return content[headerSize:], nil
-	case t == usagePages && len(content) > 0 && content[0] > checked:
+	}
+	end := max(len(content)-trailerSize, 0)
+	page, trailer := content[:end], content[end:]
+	switch {
+	case bytes.Equal(trailer, trailerOf(page)):
+		return page, nil
+	case t == usagePages && usage.IsWhole(content): // an earlier weir wrote no trailer
 		return content, nil
 	}
 	return nil, fmt.Errorf("%s is damaged; put it back from a backup", path)
@@ -96,7 +106,7 @@ func (s *Store) pageInRow(ctx context.Context, t pageTable, id store.PageID) (pa
 	return page, err
 }
 
-// pageFile is the file of a page, or the draft of one.
+// pageFile is the file of a page, or a draft of one that an earlier weir has left.
 type pageFile struct {
 	store.PageID
 	fs.FileInfo
