@@ -48,9 +48,6 @@ func (a *App) newServices(d *drivers, home *owner.Home, workers int) *services {
 	inFlight := local
 	if d.distributed {
 		inFlight = clusterInFlight
-	} else if os.Getenv("GOMAXPROCS") == "" {
-		// A thread that syncs a file keeps its turn for some milliseconds, and its core would be idle meanwhile.
-		runtime.GOMAXPROCS(cores + 1)
 	}
 	a.entries = d.store
 	cache := &run.Cache{Store: d.store, Ledger: d.ledger, State: d.ledger, Status: d.ledger, Bus: d.bus, Catalog: a.Catalog, System: a.System, Name: a.name, PrivateFolder: d.private}
@@ -95,6 +92,10 @@ const ballast = 8 << 20
 
 func (s *services) process(ctx context.Context) {
 	defer runtime.KeepAlive(make([]byte, ballast))
+	if !s.processor.Distributed && os.Getenv("GOMAXPROCS") == "" {
+		// A thread that syncs a file keeps its turn for some milliseconds, and its core would be idle meanwhile.
+		runtime.GOMAXPROCS(cores + 1)
+	}
 	s.processor.Serve(ctx)
 }
 
