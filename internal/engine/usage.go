@@ -20,7 +20,7 @@ import (
 
 // A page of usage ends at about this size. One for another machine must fit a message.
 const (
-	usagePageSize       = 1280 << 10
+	usagePageSize       = 1 << 20
 	remoteUsagePageSize = 384 << 10
 )
 

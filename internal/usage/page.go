@@ -42,9 +42,30 @@ func decodePage(part *store.UsagePart, data []byte, destinations func() (string,
 			into.codes = slices.Repeat([]int32{into.addText([]byte(to))}, b.rows)
 			return err
 		}
+		if len(cells[column]) == 0 {
+			return into.imply(b, column)
+		}
 		return into.decode(cells[column])
 	}
 	return b, in.Err()
+}
+
+// imply fills one of weir's own columns that a page has left out.
+func (v *vector) imply(b *block, column int) error {
+	switch field := b.Shape.Index(b.Shape.Time); {
+	case column == usage.CorrectionColumn:
+		v.codes = slices.Repeat([]int32{v.addText(nil)}, b.rows)
+	case column == usage.RecordsColumn:
+		v.numbers = slices.Repeat([]int64{1}, b.rows)
+	case column == usage.TimeColumn && field >= 0:
+		times, err := b.column(firstField + field)
+		if err != nil {
+			return err
+		}
+		v.numbers = append(v.numbers, times.numbers...)
+		v.absent = make([]bool, b.rows)
+	}
+	return nil
 }
 
 func (v *vector) decode(cells []byte) error {

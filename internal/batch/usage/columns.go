@@ -2,6 +2,7 @@ package usage
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/pkg/udr"
@@ -46,6 +47,10 @@ func (w *Writer) AddColumns(b column.Block, times *column.Vector) {
 }
 
 func (w *Writer) addTimes(times *column.Vector, rows column.Rows) {
+	if w.impliesTime() {
+		w.noteTimes(times, rows)
+		return
+	}
 	c, summary := w.cells[TimeColumn], w.summary
 	for _, row := range rows {
 		if times == nil || times.IsAbsent(row) {
@@ -59,6 +64,17 @@ func (w *Writer) addTimes(times *column.Vector, rows column.Rows) {
 		summary.AddTime(micros)
 	}
 	w.cells[TimeColumn], w.summary = c, summary
+}
+
+func (w *Writer) noteTimes(times *column.Vector, rows column.Rows) {
+	earliest, latest := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, row := range rows {
+		micros := microsOf(times, row)
+		earliest = min(earliest, micros)
+		latest = max(latest, micros)
+	}
+	w.summary.AddTime(earliest)
+	w.summary.AddTime(latest)
 }
 
 func (c *cells) addNumbers(numbers []int64, rows column.Rows) {

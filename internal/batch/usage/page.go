@@ -20,7 +20,7 @@ type Page struct {
 	Data []byte `json:"-"`
 }
 
-// IsWhole reports whether data is a page's columns, with nothing missing or left over.
+// IsWhole reports whether data is a page's columns, each with cells, and nothing else.
 func IsWhole(data []byte) bool {
 	in := packed.NewReader(data)
 	columns := 0
@@ -88,6 +88,9 @@ type Row struct {
 //
 // An optional cell starts with a byte that says whether it has a value. An int, a duration or a time
 // in microseconds is its difference to the cell before. For text, see [appendText].
+//
+// Three of weir's own columns may have no cells. The time is then that of the field [Shape.Time],
+// and each row is one record and no correction.
 type Writer struct {
 	*Layout
 	cells   []cells
@@ -105,11 +108,13 @@ type cells struct {
 func (w *Writer) Add(r *udr.Record, row *Row) {
 	own := w.begin(1)
 	w.summary.Corrects = w.summary.Corrects || row.Correction != ""
-	own[TimeColumn].add(&Own[TimeColumn], row.Time)
+	if !w.impliesTime() {
+		own[TimeColumn].add(&Own[TimeColumn], row.Time)
+	}
 	if row.Time.IsAbsent() {
 		w.summary.LacksTime = true
 	} else {
-		w.summary.AddTime(own[TimeColumn].last)
+		w.summary.AddTime(NumberOf(row.Time))
 	}
 	own[SourceColumn].addText(row.Source)
 	own[LineColumn].addNumber(row.Line)
@@ -192,6 +197,10 @@ func (w *Writer) Size() (size int) {
 // Take ends the page at hand, which has no rows if none were added.
 func (w *Writer) Take() Page {
 	page := Page{Shape: &w.Shape, Summary: w.summary}
+	if !w.summary.Corrects && w.cells != nil {
+		w.cells[CorrectionColumn].Writer = w.cells[CorrectionColumn].Writer[:0]
+		w.cells[RecordsColumn].Writer = w.cells[RecordsColumn].Writer[:0]
+	}
 	var pieces [][]byte
 	for _, c := range w.cells {
 		pieces = append(pieces, binary.AppendVarint(nil, int64(len(c.Writer))), c.Writer)

@@ -112,6 +112,9 @@ func NewLayout(t *udr.Type, amounts []string, timeField string) *Layout {
 	return l
 }
 
+// impliesTime reports whether one column always has the records' own time.
+func (l *Layout) impliesTime() bool { return len(l.times) > 0 && !l.Columns[l.times[0]].Optional }
+
 func lastName(dotted string) string { return dotted[strings.LastIndexByte(dotted, '.')+1:] }
 
 func (l *Layout) addColumns(t *udr.Type, path []int, prefix string, optional bool, amounts []string) {

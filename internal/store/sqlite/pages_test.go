@@ -86,7 +86,7 @@ func TestADamagedFileOfAPageIsNamed(t *testing.T) {
 func TestAFileOfUsageWithoutAChecksumIsRead(t *testing.T) {
 	s := newPageStore(t)
 	w := usage.Writer{Layout: new(usage.Layout)}
-	w.Add(nil, &usage.Row{Source: "calls.csv"})
+	w.Add(nil, &usage.Row{Source: "calls.csv", Correction: usage.Reversal})
 	stored := w.Take().Data
 	s.ok(os.WriteFile(filepath.Join(s.Folder, sqlstore.UsageFolder, "7-2-0"), stored, 0o666))
 	if page, err := s.UsagePage(t.Context(), store.PageID{Attempt: won}); err != nil || !bytes.Equal(page, stored) {
