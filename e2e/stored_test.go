@@ -78,3 +78,79 @@ func TestLong_ABackupHoldsTheFilesOfLargeBatches(t *testing.T) {
 	j.must(os.RemoveAll(j.path(".weir", "trails")))
 	j.refused("trails", "trace", traced)
 }
+
+func TestLong_LostFilesStopWhatNeedsThemUntilTheLossIsAccepted(t *testing.T) {
+	t.Parallel()
+	const remedy = "weir restore --accept-lost-files"
+	j := newJob(t, 50_000, 2)
+	j.weir(runArgs...)
+	j.refused("nothing is lost", "restore", "--accept-lost-files")
+	sources, _ := j.list("in")
+	content, err := os.ReadFile(j.path("in", sources[0]))
+	j.must(err)
+	j.must(os.WriteFile(j.path("in", "again.csv"), content, 0o666))
+	j.must(scenario.Age(j.path("in")))
+
+	for folder, commands := range map[string][][]string{
+		"keys":   {runArgs},
+		"trails": {{"rerate", ".", "--preview"}, {"erase", "447700900123", "--yes"}},
+		"recent": {{"find", "--sum", "charge"}, {"erase", "447700900123", "--yes"}},
+	} {
+		j.must(os.Rename(j.path(".weir", folder), j.path("away")))
+		for _, command := range append(commands, []string{"backup", "saved"}) {
+			j.refused(remedy, command...)
+		}
+		j.must(os.Rename(j.path("away"), j.path(".weir", folder)))
+	}
+
+	for _, folder := range []string{"keys", "trails", "recent"} {
+		files, _ := j.list(".weir/" + folder)
+		for _, file := range files[:len(files)-1] {
+			j.must(os.Truncate(j.path(".weir", folder, file), 100))
+		}
+	}
+	j.weir("restore", "--accept-lost-files")
+	j.weir(runArgs...)
+	if got := j.audited(); got.Out != j.expected.Out || got.In == j.expected.In {
+		t.Errorf("with a file sent again, the audit adds up to %+v, after %+v", got, j.expected)
+	}
+	j.weir("prune")
+	if p := j.command("weir", "find", "--sum", "charge"); p.Run() != nil || !strings.Contains(p.stderr.String(), "has lost its copy of") {
+		t.Errorf("%s", p)
+	}
+	j.weir("backup", "saved")
+
+	j.must(os.RemoveAll(j.path(".weir", "usage")))
+	j.refused(remedy, "backup", "later")
+	if p := j.command("weir", "erase", "447700900123", "--yes"); p.Run() == nil || !strings.Contains(p.stdout.String(), "was not searched") {
+		t.Errorf("%s", p)
+	}
+}
+
+func TestAnOldCopyOfTheDataFolderGivesNoTxnIDTwice(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, 3000, 3)
+	sources, _ := j.list("in")
+	j.must(os.Rename(j.path("in"), j.path("later")))
+	j.must(os.Mkdir(j.path("in"), 0o777))
+	deliver := func(source string, flags ...string) {
+		j.must(os.Rename(j.path("later", source), j.path("in", source)))
+		j.weir(append([]string{"run", "."}, flags...)...)
+		j.must(os.Remove(j.path("in", source)))
+	}
+	deliver(sources[0])
+	j.must(os.CopyFS(j.path("copy"), os.DirFS(j.path(".weir"))))
+	deliver(sources[1])
+	j.must(os.RemoveAll(j.path(".weir")))
+	j.must(os.Rename(j.path("copy"), j.path(".weir")))
+	deliver(sources[2], "--allow-state-change")
+
+	outputs, _ := j.list("out")
+	txnIDs := map[string]bool{}
+	for _, name := range outputs {
+		txnIDs[name[strings.LastIndex(name, "-"):]] = true
+	}
+	if len(txnIDs) != 3 {
+		t.Errorf("the outputs are %q", outputs)
+	}
+}

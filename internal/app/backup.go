@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/weir/weir/internal/app/backup"
+	"github.com/weir/weir/internal/ledger"
 	ledgersqlite "github.com/weir/weir/internal/ledger/sqlite"
 	keys "github.com/weir/weir/internal/state/dedupe/sqlite"
 	"github.com/weir/weir/internal/store/sqlstore"
@@ -25,12 +27,21 @@ func BackUpFolder(ctx context.Context, data, to string) error {
 		if err != nil {
 			return err
 		}
-		err = errors.Join(d.ledger.(*ledgersqlite.Ledger).Backup(ctx, to.Path(ledgerFile)), d.store.(*sqlstore.Store).DB().CopyTo(ctx, to.Path(storeFile)))
-		for _, name := range keptFolders {
-			err = errors.Join(err, to.AddFolder(name, filepath.Join(data, name)))
-		}
-		return errors.Join(err, d.Close())
+		return errors.Join(d.backUp(ctx, to), d.Close())
 	})
+}
+
+// backUp refuses a data folder that has lost files, since its backup may replace the last that has them.
+func (d *drivers) backUp(ctx context.Context, to *backup.Backup) error {
+	lost, err := d.findLosses(ctx)
+	if err := cmp.Or(err, lost.first()); err != nil {
+		return fmt.Errorf("the backup would not be whole: %w", err)
+	}
+	err = errors.Join(d.ledger.(*ledgersqlite.Ledger).Backup(ctx, to.Path(ledgerFile)), d.store.(*sqlstore.Store).DB().CopyTo(ctx, to.Path(storeFile)))
+	for _, name := range keptFolders {
+		err = errors.Join(err, to.AddFolder(name, filepath.Join(d.dir, name)))
+	}
+	return err
 }
 
 // keptFolders holds those of a data folder that have the files which the ledger and the store name.
@@ -93,5 +104,9 @@ func restoreFolder(ctx context.Context, from *backup.Backup, dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.ledger.(*ledgersqlite.Ledger).Restored(ctx), d.Close())
+	identity, err := d.ledger.Identity(ctx)
+	if err == nil {
+		err = d.ledger.SkipTo(ctx, identity.LastTxnID+ledger.RestoreGap)
+	}
+	return errors.Join(err, d.Close())
 }

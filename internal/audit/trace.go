@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"github.com/weir/weir/internal/batch"
@@ -65,8 +64,7 @@ func (r *Reports) notesOf(ctx context.Context, q client.TraceQuery) (found []tra
 	for _, id := range pages {
 		page, err := r.Store.TrailPage(ctx, id)
 		audits, auditErr := sqldb.Collect(r.Store.Audits(ctx, store.AuditFilter{TxnIDs: []int64{id.TxnID}}))
-		isPruned := errors.Is(err, store.ErrNotFound) && !errors.Is(err, fs.ErrNotExist)
-		if isPruned || auditErr == nil && len(audits) == 0 { // since the search
+		if errors.Is(err, store.ErrNotFound) || auditErr == nil && len(audits) == 0 { // it has just been pruned
 			continue
 		}
 		if err := errors.Join(err, auditErr); err != nil {

@@ -208,7 +208,15 @@ func (p *program) restoreCommand() *cobra.Command {
 	replace := command.Flags().Bool("replace", false, "overwrite what a cluster's servers hold")
 	emptyLedger := command.Flags().Bool("empty-ledger", false, "with no backup: keep a cluster's store, and go on with a ledger that remembers nothing")
 	lostKeys := command.Flags().Bool("accept-lost-keys", false, "with no backup: go on with the duplicate keys that a cluster's key store still has")
+	lostFiles := command.Flags().Bool("accept-lost-files", false, "with no backup: go on without the data folder's files that are damaged or gone")
 	return withWork(command, func(ctx context.Context, args []string) error {
+		if *lostFiles && (*cluster || *lostKeys || *emptyLedger || *replace || len(args) > 0) {
+			return misuse{errors.New("--accept-lost-files goes with --data, and nothing else")}
+		}
+		if *lostFiles {
+			consequences, err := app.AcceptLostFiles(ctx, *data)
+			return p.say(err, "%s", consequences)
+		}
 		if *lostKeys && (!*cluster || *emptyLedger || *replace || len(args) > 0) {
 			return misuse{errors.New("--accept-lost-keys goes with --cluster, and nothing else")}
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/trail"
@@ -70,7 +69,7 @@ func (e *erasure) eraseTrail(ctx context.Context, a batch.Audit) error {
 		ids = append(ids, store.PageID{Attempt: agent.Attempt{TxnID: a.TxnID, Number: a.Attempt}, Page: page})
 	}
 	for _, id := range ids[:a.Trail.Pages] {
-		if err := e.eraseNotes(ctx, id); err != nil && !errors.Is(err, fs.ErrNotExist) { // the other files may still be there
+		if err := e.eraseNotes(ctx, id); err != nil {
 			return err
 		}
 	}

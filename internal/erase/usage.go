@@ -64,13 +64,14 @@ func (e *erasure) eraseUsage(ctx context.Context) error {
 	return e.Usage.Sweep(ctx)
 }
 
-// noteGone has another pass look for the rows of a part that a compaction has taken. One that is still listed is lost, and holds nothing.
+// noteGone has another pass look for the rows of a part that a compaction has taken. One that is still listed may only have been moved away.
 func (e *erasure) noteGone(ctx context.Context, gone store.UsagePart) error {
-	if e.unsure {
-		return nil
-	}
 	parts, err := e.Store.UsageParts(ctx, store.PlaceOf(gone.Scope))
-	e.unsure = !slices.ContainsFunc(parts, func(part store.UsagePart) bool { return part.Page == gone.Page && part.File == gone.File })
+	if slices.ContainsFunc(parts, func(part store.UsagePart) bool { return part.Page == gone.Page && part.File == gone.File }) {
+		e.leave("the file %s of the usage is gone, so it was not searched", gone.File.Path)
+	} else {
+		e.unsure = true
+	}
 	return err
 }
 

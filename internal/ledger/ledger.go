@@ -48,6 +48,8 @@ type Reader interface {
 type Scopes interface {
 	// Identity tells this ledger from any other, and from an old copy of itself.
 	Identity(ctx context.Context) (Identity, error)
+	// SkipTo passes over the TxnIDs up to one, which a later state of the ledger may have given out.
+	SkipTo(ctx context.Context, lastTxnID int64) error
 	// DeclareState names the agents of a scope that keep state, with what that state
 	// means. Unless forced, it returns a [*StateChangeError] if committed state would
 	// lose its agent or its meaning. No state is ever removed.

@@ -66,7 +66,7 @@ type AuditFilter struct {
 type Trails interface {
 	// StageTrail keeps a page of an attempt's trail.
 	StageTrail(ctx context.Context, attempt agent.Attempt, page trail.Page) error
-	// TrailPage returns the notes of a page, or ErrNotFound. That comes with [io/fs.ErrNotExist] if the page's file is lost.
+	// TrailPage returns the notes of a page, or ErrNotFound or ErrLost.
 	TrailPage(ctx context.Context, id PageID) ([]byte, error)
 	// FindTrails returns the pages that may hold a trace key, of the batches that match, in order.
 	FindTrails(ctx context.Context, filter AuditFilter, key uint64) ([]PageID, error)

@@ -17,6 +17,9 @@ import (
 // ErrNotFound means that the store has no such thing.
 var ErrNotFound = errors.New("not found in the store")
 
+// ErrLost follows the path of a data folder's file.
+var ErrLost = errors.New("is damaged or gone; put back the file or a backup, or else run weir restore --accept-lost-files")
+
 // Store is all that a driver provides. Each service uses one part.
 type Store interface {
 	LedgerBinding

@@ -43,8 +43,17 @@ func NoteKeeping(ctx context.Context, in store.Documents, scope batch.Scope, kee
 	return changeLapses(ctx, in, func(all map[string]lapse) { all[string(scope)] = noted })
 }
 
-// MoveLapse has what [NoteKeeping] has noted follow a scope's usage to another.
+// MoveLapse has what [NoteKeeping] has noted, and any loss, follow a scope's usage to another.
 func MoveLapse(ctx context.Context, in store.Documents, from, to batch.Scope) error {
+	err := changeLosses(ctx, in, func(all map[string]loss) {
+		if lost, hasLost := all[string(from)]; hasLost {
+			all[string(to)] = lost
+			delete(all, string(from))
+		}
+	})
+	if err != nil {
+		return err
+	}
 	return changeLapses(ctx, in, func(all map[string]lapse) {
 		if noted, hasLapsed := all[string(from)]; hasLapsed {
 			all[string(to)] = noted
@@ -72,11 +81,12 @@ func (k *Keeper) findLapses(ctx context.Context, s *search) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		scope, l := batch.Scope(name), all[name]
-		// Use comes before its delivery, and what has expired would be gone in any case.
-		isPast := !l.Until.IsZero() && (s.From.After(l.Until) || time.Since(l.Until) > k.System.Keep.Usage)
-		if s.covers(scope) && !isPast {
+		if s.covers(scope) && (l.Until.IsZero() || !k.isPast(s, l.Until)) {
 			s.incomplete = append(s.incomplete, l.describe(scope))
 		}
+	}
+	if err := k.findLosses(ctx, s); err != nil {
+		return err
 	}
 	if s.incomplete != nil && !slices.ContainsFunc(s.parts, func(p store.UsagePart) bool { return s.covers(p.Scope) }) {
 		return refusal.Conflict("there is nothing to search: %s", strings.Join(s.incomplete, "; "))
@@ -84,15 +94,25 @@ func (k *Keeper) findLapses(ctx context.Context, s *search) error {
 	return nil
 }
 
+// isPast reports whether a search wants nothing that was delivered up to some time. Use comes before its delivery.
+func (k *Keeper) isPast(s *search, delivered time.Time) bool {
+	return s.From.After(delivered) || time.Since(delivered) > k.System.Keep.Usage
+}
+
 func (s *search) covers(scope batch.Scope) bool {
 	return s.coversWorkflow(scope.Workflow()) && (s.Context == "" || scope.Context() == s.Context)
 }
 
-func (l lapse) describe(scope batch.Scope) string {
+func nameOf(scope batch.Scope) string {
 	name := scope.Workflow()
 	if scope != batch.ScopeOf(name, "") {
 		name += " in the context " + scope.Context()
 	}
+	return name
+}
+
+func (l lapse) describe(scope batch.Scope) string {
+	name := nameOf(scope)
 	from := l.From.UTC().Format(time.RFC3339)
 	if l.Until.IsZero() {
 		return fmt.Sprintf("%s keeps no copy of what it delivers, since it has run with usage: { off: true } from %s on", name, from)

@@ -37,7 +37,7 @@ type UsagePage struct {
 	Amounts []string `json:"amounts,omitempty"`
 	// Items holds an object for each. That of a record also has its [Provenance], under [ProvenanceKey].
 	Items []json.RawMessage `json:"items"`
-	// Incomplete says of each workflow in the search that has run with its usage off when that was.
+	// Incomplete names each workflow in the search that has run with its usage off, or has lost some of it.
 	Incomplete []string `json:"incomplete,omitempty"`
 	// Next is the value of the parameter "after" for the following page, or empty at the end.
 	Next string `json:"next,omitempty"`

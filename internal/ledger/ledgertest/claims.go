@@ -19,6 +19,9 @@ var claimCases = map[string]func(*fixture){
 		f.equal([]int64{f.claim("a"), f.claim("b")}, []int64{before.LastTxnID + 1, before.LastTxnID + 2})
 		f.crash()
 		f.equal(f.got(f.Identity(f.ctx)), ledger.Identity{ID: before.ID, LastTxnID: before.LastTxnID + 2})
+		f.ok(f.SkipTo(f.ctx, before.LastTxnID+9))
+		f.ok(f.SkipTo(f.ctx, before.LastTxnID+5))
+		f.equal(f.got(f.Identity(f.ctx)), ledger.Identity{ID: before.ID, LastTxnID: before.LastTxnID + 9})
 	},
 	"a source keeps its TxnID, and takes the new claim": func(f *fixture) {
 		txnID := f.claim("a")

@@ -105,6 +105,11 @@ func (l *Ledger) Identity(ctx context.Context) (ledger.Identity, error) {
 	return ledger.Identity{ID: l.id, LastTxnID: last}, err
 }
 
+// SkipTo implements [ledger.Ledger].
+func (l *Ledger) SkipTo(ctx context.Context, lastTxnID int64) error {
+	return l.step(ctx, "skipTo", lastTxnID).Err()
+}
+
 // DeclareState implements [ledger.Ledger].
 func (l *Ledger) DeclareState(ctx context.Context, scope batch.Scope, meanings map[string]string, force bool) error {
 	args := []any{string(scope), force}

@@ -111,9 +111,12 @@ func (l *Ledger) Agents(ctx context.Context, scope batch.Scope) ([]string, error
 // Backup writes a copy of the ledger's file.
 func (l *Ledger) Backup(ctx context.Context, path string) error { return l.db.CopyTo(ctx, path) }
 
-// Restored is called once on such a copy, before it is used.
-func (l *Ledger) Restored(ctx context.Context) error {
-	return l.db.Exec(ctx, `UPDATE identity SET last_txn = last_txn + ?`, ledger.RestoreGap)
+// DuplicateKeys returns them, for what only a data folder needs.
+func (l *Ledger) DuplicateKeys() *keys.Keys { return l.keys }
+
+// SkipTo implements [ledger.Ledger].
+func (l *Ledger) SkipTo(ctx context.Context, lastTxnID int64) error {
+	return l.db.Exec(ctx, `UPDATE identity SET last_txn = max(last_txn, ?)`, lastTxnID)
 }
 
 // DeclareState implements [ledger.Ledger].

@@ -21,6 +21,7 @@ type Registry struct {
 	}
 	Ledger interface {
 		Identity(ctx context.Context) (ledger.Identity, error)
+		SkipTo(ctx context.Context, lastTxnID int64) error
 	}
 	Cache *run.Cache
 	// Home is nil if the state is thrown away, and so owns nothing.
@@ -55,6 +56,8 @@ func (reg *Registry) Check(ctx context.Context, record store.Run, w *workflow.Wo
 	}
 	if ageErr == nil && !allowStateChange {
 		ageErr = a.CheckAge(nearby)
+	} else if ageErr == nil {
+		ageErr = reg.skipDelivered(ctx, a, nearby)
 	}
 	if record.Replay != nil || record.Rerate != nil { // which read no new source
 		return nothing, cmp.Or(a.CheckFolder(false), a.CheckCopy(), ageErr)
@@ -68,6 +71,24 @@ func (reg *Registry) Check(ctx context.Context, record store.Run, w *workflow.Wo
 		return nil, err
 	}
 	return own, a.CheckLedgers(ctx, nearby, all)
+}
+
+// skipDelivered keeps an old copy of the ledger from giving out the TxnIDs of batches that have been delivered.
+func (reg *Registry) skipDelivered(ctx context.Context, a Applicant, nearby []Owner) error {
+	identity, err := reg.Ledger.Identity(ctx)
+	var delivered int64
+	for _, listed := range nearby {
+		if a.IsOwn(listed) {
+			delivered = max(delivered, listed.LastTxnID)
+		}
+	}
+	if err == nil && delivered > identity.LastTxnID { // a run that was killed has got further than is listed
+		err = reg.Ledger.SkipTo(ctx, delivered+ledger.RestoreGap)
+	}
+	if err != nil {
+		return fmt.Errorf("pass over the batches that have been delivered: %w", err)
+	}
+	return nil
 }
 
 func (reg *Registry) applicant(ctx context.Context, record store.Run, w *workflow.Workflow, all map[string]Owner) (Applicant, error) {

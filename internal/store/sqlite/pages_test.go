@@ -77,7 +77,7 @@ func TestADamagedFileOfAPageIsNamed(t *testing.T) {
 			}
 		}
 		s.ok(os.Remove(path))
-		if _, err := read(); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := read(); !errors.Is(err, store.ErrLost) {
 			t.Errorf("%s: got %v for a file that has gone", folder, err)
 		}
 	}

@@ -75,7 +75,6 @@ func (s *Store) placePage(t pageTable, id store.PageID, page []byte) (inRow []by
 	return []byte{}, errors.Join(err, file.Finish())
 }
 
-// readPage wraps [store.ErrNotFound] if there is no such page, and [fs.ErrNotExist] too if only its file has gone.
 func (s *Store) readPage(ctx context.Context, t pageTable, id store.PageID) ([]byte, error) {
 	if page, err := s.pageInRow(ctx, t, id); err != nil || len(page) > 0 {
 		return page, err
@@ -86,7 +85,6 @@ func (s *Store) readPage(ctx context.Context, t pageTable, id store.PageID) ([]b
 		if page, err := s.pageInRow(ctx, t, id); err != nil || len(page) > 0 { // it has just been removed or replaced
 			return page, err
 		}
-		return nil, fmt.Errorf("%w: %w", store.ErrNotFound, err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -98,7 +96,7 @@ func (s *Store) readPage(ctx context.Context, t pageTable, id store.PageID) ([]b
 	case t == usagePages && usage.IsWhole(content): // an earlier weir wrote no trailer
 		return content, nil
 	}
-	return nil, fmt.Errorf("%s is damaged; put it back from a backup", path)
+	return nil, fmt.Errorf("%s %w", path, store.ErrLost)
 }
 
 func (s *Store) pageInRow(ctx context.Context, t pageTable, id store.PageID) (page []byte, err error) {

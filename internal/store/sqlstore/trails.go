@@ -2,7 +2,9 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/weir/weir/internal/batch/trail"
 	"github.com/weir/weir/internal/infra/sqldb"
@@ -49,4 +51,28 @@ func (s *Store) FindTrails(ctx context.Context, filter store.AuditFilter, key ui
 		}
 	}
 	return found, nil
+}
+
+// LostTrail is that of an audited batch, of which a file is damaged or gone.
+type LostTrail struct {
+	agent.Attempt
+	Cause error
+}
+
+// LostTrails reads the files of all.
+func (s *Store) LostTrails(ctx context.Context) (lost []LostTrail, _ error) {
+	columns := func(id *store.PageID) []any { return []any{&id.TxnID, &id.Number, &id.Page} }
+	pages, err := sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns,
+		`SELECT txn, attempt, page FROM trails JOIN audits USING (txn, attempt) WHERE length(notes) = 0 ORDER BY txn, page`))
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range pages {
+		if _, err := s.TrailPage(ctx, id); errors.Is(err, store.ErrLost) {
+			lost = append(lost, LostTrail{id.Attempt, err})
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return slices.CompactFunc(lost, func(a, b LostTrail) bool { return a.Attempt == b.Attempt }), nil
 }

@@ -1,6 +1,10 @@
 -- The steps that guard state as a whole, and those of statuses.
 function steps.identity() return call('HGET', prefix .. 'identity', 'last_txn') end
 
+function steps.skipTo(last)
+  if tonumber(last) > tonumber(steps.identity()) then call('HSET', prefix .. 'identity', 'last_txn', last) end
+end
+
 -- Agents and their meanings follow. It returns an agent and its old meaning, to refuse.
 function steps.declareState(scope, force, ...)
   local key, given, meanings = prefix .. 'meanings:' .. scope, {...}, {}

@@ -124,17 +124,14 @@ func (h *holding) giveUp() {
 
 // store writes the claimed keys, and deletes those whose window has passed.
 func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
-	scope, agent := h.set.scope, h.set.agent
 	h.purged, err = sqldb.Collect(sqldb.Select(tx.Reader, purgedColumns,
 		`DELETE FROM key_packs WHERE scope = ? AND agent = ? AND kept_from < ? RETURNING `+packColumns,
-		scope, agent, now.Add(-h.window).Unix()))
+		h.set.scope, h.set.agent, now.Add(-h.window).Unix()))
 	if err != nil {
 		return err
 	}
 	for _, p := range h.purged {
-		err := tx.Exec(`INSERT INTO agents (scope, agent, horizon) VALUES (?1, ?2, ?3)
-			ON CONFLICT DO UPDATE SET horizon = max(coalesce(horizon, ?3), ?3)`, scope, agent, p.Newest)
-		if err != nil {
+		if err := raiseHorizon(tx, h.set.keySetName, p.Newest); err != nil {
 			return err
 		}
 	}
@@ -145,6 +142,11 @@ func (h *holding) store(tx sqldb.Tx, now time.Time) (err error) {
 		}
 	}
 	return h.claims.keys.removeEmptied(tx, h.purged)
+}
+
+func raiseHorizon(tx sqldb.Tx, set keySetName, newest int64) error {
+	return tx.Exec(`INSERT INTO agents (scope, agent, horizon) VALUES (?1, ?2, ?3)
+		ON CONFLICT DO UPDATE SET horizon = max(coalesce(horizon, ?3), ?3)`, set.scope, set.agent, newest)
 }
 
 // insert sets the pack's row.

@@ -128,20 +128,13 @@ func warnOfIndex(ctx context.Context, cause error) {
 
 // loadPack adds all keys of a stored pack to the set's recent ones, or none.
 func (k *Keys) loadPack(ctx context.Context, set *keySet, id packID, window time.Duration) error {
-	p := pack{packID: id, owner: set.newOwner()}
-	var sum sql.Null[int64]
-	found, err := k.db.Read(ctx).Get([]any{&p.keys, &sum, &p.file, &p.start},
-		`SELECT keys, checksum, file, start FROM key_packs WHERE id = ? AND kept_from = ?`, id.Row, id.KeptFrom)
-	path := k.path
-	if found && p.isInFile() {
-		path = k.pathOf(p.file)
-		p.keys, err = k.readPack(p.location, id.Bytes)
-	}
-	if err != nil && !sqldb.IsDamage(err) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, io.EOF) {
+	p, isSound, err := k.readPack(ctx, id)
+	if err != nil {
 		return err
 	}
-	if found && p.isSound(sum) {
-		set.recent.addPack(&p)
+	if isSound {
+		p.owner = set.newOwner()
+		set.recent.addPack(p)
 		set.store(id, p.owner)
 		return nil
 	}
@@ -150,9 +143,30 @@ func (k *Keys) loadPack(ctx context.Context, set *keySet, id packID, window time
 		set.horizon = max(set.horizon, id.Newest)
 		return nil
 	}
-	return fmt.Errorf("%s: %d duplicate keys of the agent %q in %s are damaged or gone, so a repeat could be delivered until %s; "+
-		"put back a backup with weir restore FOLDER --replace",
-		path, id.Bytes/keySize, set.agent, set.scope, expiry.UTC().Format(time.RFC3339))
+	return fmt.Errorf("%s, so a repeat could be delivered until %s; %s", LostPack{set.keySetName, id, k.placeOf(p)}, expiry.UTC().Format(time.RFC3339), Remedy)
+}
+
+// readPack fails only for a cause that says nothing of the pack.
+func (k *Keys) readPack(ctx context.Context, id packID) (_ *pack, isSound bool, _ error) {
+	p := &pack{packID: id}
+	var sum sql.Null[int64]
+	found, err := k.db.Read(ctx).Get([]any{&p.keys, &sum, &p.file, &p.start},
+		`SELECT keys, checksum, file, start FROM key_packs WHERE id = ? AND kept_from = ?`, id.Row, id.KeptFrom)
+	if found && p.isInFile() {
+		p.keys, err = k.readAt(p.location, id.Bytes)
+	}
+	if err != nil && !sqldb.IsDamage(err) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, io.EOF) {
+		return nil, false, err
+	}
+	return p, found && p.isSound(sum), nil
+}
+
+// placeOf returns the path of the file that holds a pack.
+func (k *Keys) placeOf(p *pack) string {
+	if p.isInFile() {
+		return k.pathOf(p.file)
+	}
+	return k.path
 }
 
 func packChecksum(keys []byte, newest int64) int64 { return int64(xxh3.HashSeed(keys, uint64(newest))) }

@@ -117,7 +117,7 @@ func TestDamagedKeysInTheLedgerStopTheirWorkflowUntilTheirWindowHasPassed(t *tes
 			k.ok(k.db.Exec(k.Context(), `UPDATE key_packs SET `+change))
 			k.restart(false)
 			err := k.tryClaim()
-			if err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), "until 2026-03-26T10:00:00Z; put back a backup with weir restore") {
+			if err == nil || retry.IsTransient(err) || !strings.Contains(err.Error(), "until 2026-03-26T10:00:00Z; "+Remedy) {
 				t.Fatalf("got %v", err)
 			}
 			now = now.Add(11 * time.Hour)

@@ -99,7 +99,7 @@ func (k *Keys) fileStem(r sqldb.Reader) (string, error) {
 	return k.pathOf(fmt.Sprintf("%016x-", xxh3.HashString(id))), err
 }
 
-func (k *Keys) readPack(at location, size int64) ([]byte, error) {
+func (k *Keys) readAt(at location, size int64) ([]byte, error) {
 	file, err := os.Open(k.pathOf(at.file))
 	if err != nil {
 		return nil, err
