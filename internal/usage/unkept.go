@@ -13,10 +13,14 @@ import (
 	"github.com/weir/weir/internal/store"
 )
 
-// lapse spans all the times at which a scope has kept no usage. Until is zero while it keeps none.
+// lapse is what a scope's usage lacks.
 type lapse struct {
-	From  time.Time `json:"from"`
+	// From and Until span all the times at which it has kept none. Until is zero while it keeps none.
+	From  time.Time `json:"from,omitzero"`
 	Until time.Time `json:"until,omitzero"`
+	// Lost counts the rows that have been given up, and LostUntil is their latest commit.
+	Lost      int       `json:"lost,omitempty"`
+	LostUntil time.Time `json:"lost_until,omitzero"`
 }
 
 // lapses is by scope.
@@ -28,7 +32,8 @@ func NoteKeeping(ctx context.Context, in store.Documents, scope batch.Scope, kee
 	if err != nil {
 		return fmt.Errorf("read when usage was not kept: %w", err)
 	}
-	noted, hasLapsed := all[string(scope)]
+	noted := all[string(scope)]
+	hasLapsed := !noted.From.IsZero()
 	wasKeeping := !hasLapsed || !noted.Until.IsZero()
 	switch {
 	case keeps == wasKeeping:
@@ -43,17 +48,8 @@ func NoteKeeping(ctx context.Context, in store.Documents, scope batch.Scope, kee
 	return changeLapses(ctx, in, func(all map[string]lapse) { all[string(scope)] = noted })
 }
 
-// MoveLapse has what [NoteKeeping] has noted, and any loss, follow a scope's usage to another.
+// MoveLapse has what a scope's usage lacks follow it to another.
 func MoveLapse(ctx context.Context, in store.Documents, from, to batch.Scope) error {
-	err := changeLosses(ctx, in, func(all map[string]loss) {
-		if lost, hasLost := all[string(from)]; hasLost {
-			all[string(to)] = lost
-			delete(all, string(from))
-		}
-	})
-	if err != nil {
-		return err
-	}
 	return changeLapses(ctx, in, func(all map[string]lapse) {
 		if noted, hasLapsed := all[string(from)]; hasLapsed {
 			all[string(to)] = noted
@@ -81,12 +77,13 @@ func (k *Keeper) findLapses(ctx context.Context, s *search) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		scope, l := batch.Scope(name), all[name]
-		if s.covers(scope) && (l.Until.IsZero() || !k.isPast(s, l.Until)) {
+		if s.covers(scope) && !l.From.IsZero() && (l.Until.IsZero() || !k.isPast(s, l.Until)) {
 			s.incomplete = append(s.incomplete, l.describe(scope))
 		}
-	}
-	if err := k.findLosses(ctx, s); err != nil {
-		return err
+		if s.covers(scope) && l.Lost > 0 && !k.isPast(s, l.LostUntil) {
+			s.incomplete = append(s.incomplete, fmt.Sprintf("%s has lost its copy of %d records, which were delivered up to %s",
+				nameOf(scope), l.Lost, l.LostUntil.UTC().Format(time.RFC3339)))
+		}
 	}
 	if s.incomplete != nil && !slices.ContainsFunc(s.parts, func(p store.UsagePart) bool { return s.covers(p.Scope) }) {
 		return refusal.Conflict("there is nothing to search: %s", strings.Join(s.incomplete, "; "))
