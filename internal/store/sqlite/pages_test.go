@@ -94,14 +94,26 @@ func TestAFileOfUsageWithoutAChecksumIsRead(t *testing.T) {
 	}
 }
 
+func TestTheFilesOfAnAttemptGoOnceItHasLost(t *testing.T) {
+	s := newPageStore(t)
+	failed := agent.Attempt{TxnID: 8, Number: 1}
+	s.ok(s.StageTrail(t.Context(), failed, trail.Page{Notes: largePage}))
+	s.ok(s.StageUsage(t.Context(), failed, usage.Page{Shape: new(usage.Shape), Data: largePage}))
+	s.ok(s.FinaliseEvents(t.Context(), agent.Attempt{TxnID: failed.TxnID}, nil))
+	s.expectTrailFiles("7-2-0")
+	if files, err := os.ReadDir(filepath.Join(s.Folder, sqlstore.UsageFolder)); err != nil || len(files) != 1 {
+		t.Errorf("the files of usage are %v (%v)", files, err)
+	}
+}
+
 func TestPruningRemovesOnlyTheFilesOfTrailsThatHaveGone(t *testing.T) {
 	s := newPageStore(t)
 	s.ok(s.StageTrail(t.Context(), agent.Attempt{TxnID: 8, Number: 1}, trail.Page{Notes: largePage}))
 	folder, longAgo := filepath.Join(s.Folder, sqlstore.TrailFolder), time.Now().AddDate(0, 0, -1)
-	for _, name := range []string{"2026-01-01.txt", "9-1-0", "7-2-0-DRAFT"} {
+	for _, name := range []string{"2026-01-01.txt", "6-1-0", "9-1-0", "7-2-0-DRAFT"} {
 		s.ok(os.WriteFile(filepath.Join(folder, name), nil, 0o666))
 	}
-	for _, name := range []string{"2026-01-01.txt", "7-1-0", "7-2-0", "8-1-0", "7-2-0-DRAFT"} {
+	for _, name := range []string{"2026-01-01.txt", "6-1-0", "7-2-0", "8-1-0", "7-2-0-DRAFT"} {
 		s.ok(os.Chtimes(filepath.Join(folder, name), longAgo, longAgo))
 	}
 	_, err := s.Prune(t.Context(), store.Cutoffs{}, false)

@@ -44,6 +44,8 @@ const (
 	trailerSize = len(trailerMark) + 8
 
 	ofPage = ` WHERE txn = $1 AND attempt = $2 AND page = $3`
+	// ofLosers keeps the winner's also from a late message that names none.
+	ofLosers = `txn = $1 AND attempt != $2 AND attempt NOT IN (SELECT attempt FROM audits WHERE txn = $1)`
 )
 
 func pageName(id store.PageID) string { return fmt.Sprintf("%d-%d-%d", id.TxnID, id.Number, id.Page) }
@@ -72,8 +74,28 @@ func (s *Store) placePage(t pageTable, id store.PageID, page []byte) (inRow []by
 	if _, err = file.WriteCold(page); err == nil {
 		_, err = file.Write(trailerOf(page))
 	}
-	return []byte{}, errors.Join(err, file.Finish())
+	if err := errors.Join(err, file.Finish()); err != nil {
+		return nil, errors.Join(err, os.Remove(path)) // on a full disk, each try would leave one
+	}
+	return []byte{}, nil
 }
+
+// dropPages removes some pages, and after the commit their files.
+func (s *Store) dropPages(tx sqldb.Tx, t pageTable, where string, args ...any) error {
+	statement := `DELETE FROM ` + t.name + ` WHERE ` + where
+	if s.Folder == "" {
+		return tx.Exec(statement, args...)
+	}
+	dropped, err := sqldb.Collect(sqldb.Select(tx.Reader, pageIDColumns, statement+` RETURNING txn, attempt, page`, args...))
+	tx.Then(func() {
+		for _, id := range dropped {
+			_ = os.Remove(s.pagePath(t, id)) // it may have none, and a sweep gets any that stays
+		}
+	})
+	return err
+}
+
+func pageIDColumns(id *store.PageID) []any { return []any{&id.TxnID, &id.Number, &id.Page} }
 
 func (s *Store) readPage(ctx context.Context, t pageTable, id store.PageID) ([]byte, error) {
 	if page, err := s.pageInRow(ctx, t, id); err != nil || len(page) > 0 {

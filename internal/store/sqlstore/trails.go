@@ -23,11 +23,6 @@ func (s *Store) StageTrail(ctx context.Context, attempt agent.Attempt, page trai
 	})
 }
 
-// dropLostTrails keeps the winner's also from a late message that names none.
-func dropLostTrails(tx sqldb.Tx, winner agent.Attempt) error {
-	return tx.Exec(`DELETE FROM trails WHERE txn = $1 AND attempt != $2 AND attempt NOT IN (SELECT attempt FROM audits WHERE txn = $1)`, winner.TxnID, winner.Number)
-}
-
 // TrailPage implements [store.Trails].
 func (s *Store) TrailPage(ctx context.Context, id store.PageID) ([]byte, error) {
 	return s.readPage(ctx, trailPages, id)
@@ -61,8 +56,7 @@ type LostTrail struct {
 
 // LostTrails reads the files of all.
 func (s *Store) LostTrails(ctx context.Context) (lost []LostTrail, _ error) {
-	columns := func(id *store.PageID) []any { return []any{&id.TxnID, &id.Number, &id.Page} }
-	pages, err := sqldb.Collect(sqldb.Select(s.db.Read(ctx), columns,
+	pages, err := sqldb.Collect(sqldb.Select(s.db.Read(ctx), pageIDColumns,
 		`SELECT txn, attempt, page FROM trails JOIN audits USING (txn, attempt) WHERE length(notes) = 0 ORDER BY txn, page`))
 	if err != nil {
 		return nil, err

@@ -29,12 +29,11 @@ func (s *Store) StageUsage(ctx context.Context, attempt agent.Attempt, page usag
 	})
 }
 
-// dropLostUsage keeps the winner's also from a late message that names none.
-func dropLostUsage(tx sqldb.Tx, winner agent.Attempt, audit *batch.Audit) error {
+func (s *Store) dropLostUsage(tx sqldb.Tx, winner agent.Attempt, audit *batch.Audit) error {
 	if audit != nil && audit.Cancelled != "" {
-		return tx.Exec(`DELETE FROM usage_pages WHERE txn = $1`, winner.TxnID)
+		return s.dropPages(tx, usagePages, `txn = $1`, winner.TxnID)
 	}
-	return tx.Exec(`DELETE FROM usage_pages WHERE txn = $1 AND attempt != $2 AND attempt NOT IN (SELECT attempt FROM audits WHERE txn = $1)`, winner.TxnID, winner.Number)
+	return s.dropPages(tx, usagePages, ofLosers, winner.TxnID, winner.Number)
 }
 
 // UsageParts implements [store.Usage]. It is one statement, so it sees no compaction halfway.
