@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -136,4 +138,30 @@ func TestARepeatThatCouldNotBeDecodedIsDroppedAtItsReplay(t *testing.T) {
 	l.weir("ecs", "replay", "--id", "1")
 	l.weir("ecs", "replay", "--workflow", "events")
 	l.must(scenario.CheckRows(l.path("out"), []string{`{"id":"a","units":"many"}` + "\n", `{"id":"b","units":"many"}` + "\n"}))
+}
+
+func TestARepeatWhoseIdentityIsLostIsHeldBack(t *testing.T) {
+	t.Parallel()
+	for name, dropped := range map[string]string{"decoded": "", "raw": "  - decode: { format: jsonl, type: Event }\n  - encode: jsonl\n"} {
+		t.Run(name, func(t *testing.T) {
+			l := newListenerWithoutDedupe(t)
+			l.edit("workflow.yaml", dropped, "")
+			p := l.start()
+			l.expect(200, `"new":1,`, event("a"), "Idempotency-Key", "k")
+			l.interrupt(p)
+			db, err := sql.Open("sqlite", l.path(".weir", "ledger.db"))
+			l.must(err)
+			_, err = db.Exec(`UPDATE key_packs SET checksum = 0`)
+			l.must(errors.Join(err, db.Close()))
+			l.weir("restore", "--accept-lost-files")
+
+			p = l.start()
+			l.expect(200, `"new":0,`, event("a"), "Idempotency-Key", "k")
+			l.interrupt(p)
+			l.expectOut("a")
+			if entries := l.entries(); len(entries) != 1 || !strings.Contains(entries[0].Message, "have been lost") {
+				t.Errorf("ECS holds %+v", entries)
+			}
+		})
+	}
 }

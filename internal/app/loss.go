@@ -49,7 +49,7 @@ func (l losses) first() error {
 func (l losses) String() string {
 	var lines []string
 	if l.keys != nil {
-		lines = append(lines, "Some duplicate keys are lost. A record that is no newer than those goes to ECS as TOO_OLD, but one with no time may be delivered again.")
+		lines = append(lines, "Some duplicate keys are lost. A record that may be among them goes to ECS as TOO_OLD: one that is no newer, and any with no time until their window has passed.")
 	}
 	if l.trails != nil {
 		lines = append(lines, fmt.Sprintf("The trails of %d batches are lost, so those cannot be traced or rated again.", len(l.trails)))

@@ -16,6 +16,8 @@ const (
 	codeNotReleased = "NOT_RELEASED"
 )
 
+const lostIdentities = "the identities of some earlier events have been lost, so this may be a repeat"
+
 // request is a record from a [plan.Stamper].
 type request struct {
 	record *udr.Record
@@ -100,6 +102,8 @@ func (f *recordFeed) admitRequest(r request, key, content agent.Verdict) error {
 		f.countRepeat(r.record)
 		s.remark(r.record.Origin.Offset, agent.Duplicated, "", "")
 		return nil
+	case content == agent.KeyTooOld:
+		return f.rejectDoubtful(r.record, codeNoIdentity, lostIdentities)
 	case key == agent.KeyNew:
 		return f.admit(r.record)
 	default:

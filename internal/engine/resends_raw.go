@@ -38,6 +38,9 @@ func (f rawRequestFeed) fill(int) (more bool, _ error) {
 	if slices.ContainsFunc(claims, func(c agent.KeyClaim) bool { return c.Verdict == agent.KeyBusy }) {
 		return false, agent.Outage(errors.New("a request has come again while it was still at work; its sender will repeat it"))
 	}
+	if slices.ContainsFunc(claims, func(c agent.KeyClaim) bool { return c.Verdict == agent.KeyTooOld }) {
+		return false, &Cancellation{Agent: f.listener.Name, Reason: lostIdentities + "; replay it with --force if it is not"}
+	}
 	for line := range strings.Lines(window) {
 		seen := false
 		if wholeKey(line) != (resend.Key{}) {

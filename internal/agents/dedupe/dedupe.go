@@ -174,8 +174,11 @@ func (d *deduper) Consume(b agent.Batch, r *udr.Record) error {
 	case agent.KeyBusy:
 		b.Defer()
 	case agent.KeyTooOld:
-		b.Reject("TOO_OLD", fmt.Sprintf("keys from %s have been purged, so this may be a duplicate; replay it with --force if it is not",
-			claim.Time.Format(time.RFC3339)))
+		cause := "some keys have been lost"
+		if !claim.Time.IsZero() {
+			cause = fmt.Sprintf("keys from %s have been purged", claim.Time.Format(time.RFC3339))
+		}
+		b.Reject("TOO_OLD", cause+", so this may be a duplicate; replay it with --force if it is not")
 	}
 	return nil
 }

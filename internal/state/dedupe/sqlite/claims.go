@@ -116,7 +116,7 @@ func (h *holding) take(claim *agent.KeyClaim, at int, force bool, now int64) age
 	if !claim.Time.IsZero() {
 		seconds = claim.Time.Unix()
 	}
-	if seconds != noTime && seconds <= h.set.horizon && !force {
+	if !force && (seconds != noTime && seconds <= h.set.horizon || h.set.lost != nil && h.mayBeLost(seconds, now)) {
 		return agent.KeyTooOld
 	}
 	h.set.recent.put(at, &claim.Key, h.add(&claim.Key, seconds, now))

@@ -25,6 +25,7 @@ func (k *Keys) load(ctx context.Context, set *keySet, window time.Duration) erro
 	r := k.db.Read(ctx)
 	set.stored, set.open = map[packID]owner{}, map[owner]*Claims{}
 	set.storedKeys = 0
+	set.lost = nil
 	_, err := r.Get([]any{&set.horizon}, `SELECT coalesce((SELECT horizon FROM agents WHERE scope = ? AND agent = ?), ?)`,
 		set.scope, set.agent, int64(noTime))
 	if err != nil {
@@ -131,6 +132,10 @@ func (k *Keys) loadPack(ctx context.Context, set *keySet, id packID, window time
 	p, isSound, err := k.readPack(ctx, id)
 	if err != nil {
 		return err
+	}
+	if isSound && len(p.keys) == 0 {
+		set.lost = append(set.lost, id)
+		return nil
 	}
 	if isSound {
 		p.owner = set.newOwner()

@@ -2,7 +2,10 @@ package sqlite
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/weir/weir/internal/infra/sqldb"
 )
@@ -41,17 +44,31 @@ func (k *Keys) Lost(ctx context.Context) (lost []LostPack, _ error) {
 	return lost, nil
 }
 
-// GiveUp purges lost packs ahead of their time, before any set is loaded. A record that may be among them is then too old to tell.
+// GiveUp drops lost packs, before any set is loaded. A record that may be among them is then too old to tell.
 func (k *Keys) GiveUp(ctx context.Context, lost []LostPack) error {
+	now := k.now().Unix()
 	return k.db.Write(ctx, func(tx sqldb.Tx) error {
 		for _, p := range lost {
-			if err := tx.Exec(`DELETE FROM key_packs WHERE id = ?`, p.id.Row); err != nil {
-				return err
-			}
-			if err := raiseHorizon(tx, p.keySetName, min(p.id.Newest, k.now().Unix())); err != nil {
+			if err := errors.Join(raiseHorizon(tx, p.keySetName, min(p.id.Newest, now)), dropPack(tx, p.id, now)); err != nil {
 				return err
 			}
 		}
 		return nil
+	})
+}
+
+// dropPack leaves an empty pack in the place of one that the horizon cannot stand for, until its window has passed.
+func dropPack(tx sqldb.Tx, id packID, now int64) error {
+	if id.Newest != noTime && id.Newest <= now {
+		return tx.Exec(`DELETE FROM key_packs WHERE id = ?`, id.Row)
+	}
+	return tx.Exec(`UPDATE key_packs SET keys = x'', file = '', size = 0, checksum = ? WHERE id = ?`, packChecksum(nil, id.Newest), id.Row)
+}
+
+// mayBeLost reports whether an empty pack may have held the key of a record. One of the future holds a single day.
+func (h *holding) mayBeLost(seconds, now int64) bool {
+	return slices.ContainsFunc(h.set.lost, func(id packID) bool {
+		isAlike := id.Newest == noTime || seconds == noTime || seconds <= id.Newest && seconds/secondsPerDay == id.Newest/secondsPerDay
+		return isAlike && now <= id.KeptFrom+int64(h.window/time.Second)
 	})
 }

@@ -44,6 +44,8 @@ type keySet struct {
 	last       owner
 	// horizon is the newest record time among the keys that were purged.
 	horizon int64
+	// lost holds the empty packs that stand for keys which have been given up.
+	lost []packID
 
 	indexes []*keyIndex
 	// indexStem starts their paths, and fileStem those of the files with packs.
