@@ -66,6 +66,9 @@ func (e *erasure) eraseUsage(ctx context.Context) error {
 
 // noteGone has another pass look for the rows of a part that a compaction has taken. One that is still listed may only have been moved away.
 func (e *erasure) noteGone(ctx context.Context, gone store.UsagePart) error {
+	if e.unsure && !e.dry { // the next pass comes here again if it is lost
+		return nil
+	}
 	parts, err := e.Store.UsageParts(ctx, store.PlaceOf(gone.Scope))
 	if slices.ContainsFunc(parts, func(part store.UsagePart) bool { return part.Page == gone.Page && part.File == gone.File }) {
 		e.leave("the file %s of the usage is gone, so it was not searched", gone.File.Path)
