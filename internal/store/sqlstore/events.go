@@ -53,10 +53,10 @@ func (s *Store) FinaliseEvents(ctx context.Context, winner agent.Attempt, audit 
 		// A second attempt would have ended the first, so a first that has won has had no rival.
 		hasLosers := winner.Number != 1 || audit == nil || audit.Cancelled != ""
 		if hasLosers {
-			if err := s.dropPages(tx, trailPages, ofLosers, winner.TxnID, winner.Number); err != nil {
+			if _, err := s.dropPages(tx, trailPages, ofLosers, winner.TxnID, winner.Number); err != nil {
 				return err
 			}
-			if err := s.dropLostUsage(tx, winner, audit); err != nil {
+			if _, err := s.dropLostUsage(tx, winner, audit); err != nil {
 				return err
 			}
 		}

@@ -45,7 +45,7 @@ const (
 
 	ofPage = ` WHERE txn = $1 AND attempt = $2 AND page = $3`
 	// ofLosers keeps the winner's also from a late message that names none.
-	ofLosers = `txn = $1 AND attempt != $2 AND attempt NOT IN (SELECT attempt FROM audits WHERE txn = $1)`
+	ofLosers = ` WHERE txn = $1 AND attempt != $2 AND attempt NOT IN (SELECT attempt FROM audits WHERE txn = $1)`
 )
 
 func pageName(id store.PageID) string { return fmt.Sprintf("%d-%d-%d", id.TxnID, id.Number, id.Page) }
@@ -80,19 +80,17 @@ func (s *Store) placePage(t pageTable, id store.PageID, page []byte) (inRow []by
 	return []byte{}, nil
 }
 
-// dropPages removes some pages, and after the commit their files.
-func (s *Store) dropPages(tx sqldb.Tx, t pageTable, where string, args ...any) error {
-	statement := `DELETE FROM ` + t.name + ` WHERE ` + where
-	if s.Folder == "" {
-		return tx.Exec(statement, args...)
+// dropPages removes some pages, and after the commit their files. It returns how many.
+func (s *Store) dropPages(tx sqldb.Tx, t pageTable, where string, args ...any) (int, error) {
+	dropped, err := sqldb.Collect(sqldb.Select(tx.Reader, pageIDColumns, `DELETE FROM `+t.name+where+` RETURNING txn, attempt, page`, args...))
+	if s.Folder != "" {
+		tx.Then(func() {
+			for _, id := range dropped {
+				_ = os.Remove(s.pagePath(t, id)) // it may have none, and a sweep gets any that stays
+			}
+		})
 	}
-	dropped, err := sqldb.Collect(sqldb.Select(tx.Reader, pageIDColumns, statement+` RETURNING txn, attempt, page`, args...))
-	tx.Then(func() {
-		for _, id := range dropped {
-			_ = os.Remove(s.pagePath(t, id)) // it may have none, and a sweep gets any that stays
-		}
-	})
-	return err
+	return len(dropped), err
 }
 
 func pageIDColumns(id *store.PageID) []any { return []any{&id.TxnID, &id.Number, &id.Page} }
@@ -149,14 +147,17 @@ func (s *Store) pageFiles(t pageTable) (files []pageFile) {
 	return files
 }
 
-// sweepPages removes the files that no row names, once they are old or their batch is known to stage no more.
-func (s *Store) sweepPages(ctx context.Context, t pageTable, hasEnded func(txnID int64) (bool, error)) error {
+// sweepPages removes the files that no row names, once they are old or, with audited, their batch has ended.
+func (s *Store) sweepPages(ctx context.Context, t pageTable, audited bool) error {
 	for _, file := range s.pageFiles(t) {
-		ended, err := hasEnded(file.TxnID)
-		if err != nil {
-			return err
+		isDue := time.Since(file.ModTime()) >= orphanAge
+		if !isDue && audited {
+			var err error
+			if isDue, err = isAudited(s.db.Read(ctx), file.TxnID); err != nil {
+				return err
+			}
 		}
-		if !ended && time.Since(file.ModTime()) < orphanAge {
+		if !isDue {
 			continue
 		}
 		isNamed, err := s.db.Read(ctx).Get([]any{new(int)},

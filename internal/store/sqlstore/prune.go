@@ -22,17 +22,11 @@ type expiry struct {
 	removed  func(keys []int64, things int64)
 }
 
-// expiries adds the batches whose trails go to untraced.
-func expiries(before store.Cutoffs, pruned *store.Pruned, untraced map[int64]bool) []expiry {
+// dropTrails stands for the removal of those of some batches, with their files.
+const dropTrails = ""
+
+func expiries(before store.Cutoffs, pruned *store.Pruned) []expiry {
 	count := func(total *int64) func([]int64, int64) { return func(_ []int64, things int64) { *total += things } }
-	countBatches := func(total *int64) func([]int64, int64) {
-		return func(txnIDs []int64, things int64) {
-			*total += things
-			for _, txnID := range txnIDs {
-				untraced[txnID] = true
-			}
-		}
-	}
 	return []expiry{{
 		before.Events, `SELECT place, 1 FROM events WHERE time < $1`, []string{`DELETE FROM events WHERE place IN %s`}, count(&pruned.Events),
 	}, {
@@ -51,12 +45,12 @@ func expiries(before store.Cutoffs, pruned *store.Pruned, untraced map[int64]boo
 		}, count(&pruned.Entries),
 	}, {
 		before.Trails, `SELECT txn, 1 FROM audits a WHERE time < $1 AND EXISTS (SELECT 1 FROM trails WHERE txn = a.txn)`,
-		[]string{`DELETE FROM trails WHERE txn IN %s`}, countBatches(&pruned.Trails),
+		[]string{dropTrails}, count(&pruned.Trails),
 	}, {
 		// The newest is what shows that a ledger is behind.
 		before.Audits, `SELECT txn, 1 FROM audits a WHERE time < $1 AND txn < (SELECT max(txn) FROM audits)
 			AND NOT EXISTS (SELECT 1 FROM entries WHERE txn = a.txn) AND NOT EXISTS (SELECT 1 FROM usage_pages WHERE txn = a.txn)`,
-		[]string{`DELETE FROM fates WHERE txn IN %s`, `DELETE FROM trails WHERE txn IN %s`, `DELETE FROM audits WHERE txn IN %s`}, countBatches(&pruned.Audits),
+		[]string{`DELETE FROM fates WHERE txn IN %s`, dropTrails, `DELETE FROM audits WHERE txn IN %s`}, count(&pruned.Audits),
 	}, {
 		before.Runs, `SELECT id, 1 FROM runs r WHERE time < $1 AND state IN ('done', 'done_with_warnings', 'stopped', 'error')
 			AND id NOT IN (` + latestRuns + `) AND id NOT IN (SELECT run FROM entries) AND NOT EXISTS (SELECT 1 FROM audits WHERE run = r.id)`,
@@ -66,8 +60,7 @@ func expiries(before store.Cutoffs, pruned *store.Pruned, untraced map[int64]boo
 
 // Prune implements [store.Upkeep].
 func (s *Store) Prune(ctx context.Context, before store.Cutoffs, dry bool) (pruned store.Pruned, err error) {
-	untraced := map[int64]bool{}
-	for _, e := range expiries(before, &pruned, untraced) {
+	for _, e := range expiries(before, &pruned) {
 		if err := s.expire(ctx, e, dry); err != nil {
 			return pruned, err
 		}
@@ -76,7 +69,7 @@ func (s *Store) Prune(ctx context.Context, before store.Cutoffs, dry bool) (prun
 	if err != nil || dry {
 		return pruned, err
 	}
-	err = s.sweepPages(ctx, trailPages, func(txnID int64) (bool, error) { return untraced[txnID], nil })
+	err = s.sweepPages(ctx, trailPages, false)
 	return pruned, errors.Join(err, s.db.Shrink(ctx))
 }
 
@@ -90,7 +83,7 @@ func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
 		}
 		return s.correct(ctx, func(tx sqldb.Tx) error { // so that no pack is split meanwhile
 			for _, removal := range e.removals {
-				if err := tx.Exec(fmt.Sprintf(removal, numbers(keys))); err != nil {
+				if err := s.remove(tx, removal, keys); err != nil {
 					return err
 				}
 			}
@@ -111,6 +104,14 @@ func (s *Store) expire(ctx context.Context, e expiry, dry bool) error {
 		}
 	}
 	return remove()
+}
+
+func (s *Store) remove(tx sqldb.Tx, removal string, keys []int64) error {
+	if removal != dropTrails {
+		return tx.Exec(fmt.Sprintf(removal, numbers(keys)))
+	}
+	_, err := s.dropPages(tx, trailPages, ` WHERE txn IN `+numbers(keys))
+	return err
 }
 
 // fileGrace keeps the file of a version or a run that is just being recorded.

@@ -221,8 +221,7 @@ func (s *Store) ReplaceUsagePage(ctx context.Context, id store.PageID, data []by
 
 // Purge implements [store.Rewriter].
 func (s *Store) Purge(ctx context.Context) error {
-	hasEnded := func(txnID int64) (bool, error) { return isAudited(s.db.Read(ctx), txnID) }
-	if err := errors.Join(s.sweepPages(ctx, usagePages, hasEnded), s.sweepPages(ctx, trailPages, hasEnded)); err != nil {
+	if err := errors.Join(s.sweepPages(ctx, usagePages, true), s.sweepPages(ctx, trailPages, true)); err != nil {
 		return err
 	}
 	return s.db.Purge(ctx, "documents", "runs", "files", "entries", "packs", "pieces", "changes", "staged_events", "events", "audits", "trails", "usage_pages")

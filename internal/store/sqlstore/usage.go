@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/batch/usage"
@@ -29,9 +28,9 @@ func (s *Store) StageUsage(ctx context.Context, attempt agent.Attempt, page usag
 	})
 }
 
-func (s *Store) dropLostUsage(tx sqldb.Tx, winner agent.Attempt, audit *batch.Audit) error {
+func (s *Store) dropLostUsage(tx sqldb.Tx, winner agent.Attempt, audit *batch.Audit) (int, error) {
 	if audit != nil && audit.Cancelled != "" {
-		return s.dropPages(tx, usagePages, `txn = $1`, winner.TxnID)
+		return s.dropPages(tx, usagePages, ` WHERE txn = $1`, winner.TxnID)
 	}
 	return s.dropPages(tx, usagePages, ofLosers, winner.TxnID, winner.Number)
 }
@@ -82,7 +81,7 @@ func (s *Store) ReserveUsageFile(ctx context.Context, file store.UsagePart) erro
 
 // ReplaceUsage implements [store.Usage].
 func (s *Store) ReplaceUsage(ctx context.Context, old, files []store.UsagePart) error {
-	err := s.writeAlone(ctx, "usage", func(tx sqldb.Tx) error {
+	return s.writeAlone(ctx, "usage", func(tx sqldb.Tx) error {
 		change := func(statement string, args ...any) error {
 			changed, err := tx.Count(statement, args...)
 			return required(changed == 1, err)
@@ -92,8 +91,10 @@ func (s *Store) ReplaceUsage(ctx context.Context, old, files []store.UsagePart) 
 		for _, part := range old {
 			var err error
 			if part.File.ID == "" {
-				err = change(`DELETE FROM usage_pages`+ofPage+` AND txn IN (SELECT txn FROM audits WHERE txn = $1 AND workflow = $4)`,
+				var dropped int
+				dropped, err = s.dropPages(tx, usagePages, ofPage+` AND txn IN (SELECT txn FROM audits WHERE txn = $1 AND workflow = $4)`,
 					part.Page.TxnID, part.Page.Number, part.Page.Page, part.Scope.Workflow())
+				err = required(dropped == 1, err)
 			} else {
 				err = change(`UPDATE usage_files SET state = 'dropped'`+ofFile, part.File.ID, "live", part.Scope.Workflow())
 			}
@@ -108,12 +109,6 @@ func (s *Store) ReplaceUsage(ctx context.Context, old, files []store.UsagePart) 
 		}
 		return nil
 	})
-	for i := 0; err == nil && s.Folder != "" && i < len(old); i++ {
-		if old[i].File.ID == "" {
-			_ = os.Remove(s.pagePath(usagePages, old[i].Page)) // it may have none, and a sweep gets any that stays
-		}
-	}
-	return err
 }
 
 // SweepUsage implements [store.Usage].
@@ -156,5 +151,5 @@ func (s *Store) SweepUsage(ctx context.Context, remove, reveal func(store.UsageF
 			return err
 		}
 	}
-	return s.sweepPages(ctx, usagePages, func(int64) (bool, error) { return false, nil }) // an erasure may be writing a page of any
+	return s.sweepPages(ctx, usagePages, false) // an erasure may be writing a page of any
 }
