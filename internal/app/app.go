@@ -69,7 +69,7 @@ func (a *App) Configure(systemFile string) error {
 	if err != nil {
 		return err
 	}
-	if common.Name != "" && !workflow.HostName.MatchString(common.Name) {
+	if common.Name != "" && !workflow.IsHostName(common.Name) {
 		return SettingError{fmt.Errorf("WEIR_NAME may hold letters, digits, dots, - and _, but is %q", common.Name)}
 	}
 	host, _ := os.Hostname() // WEIR_NAME makes up for it

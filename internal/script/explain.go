@@ -45,27 +45,24 @@ func isHarmless(e types.Error) bool {
 }
 
 // rewordings take the terms of Go's specification out of a message of go/types, in order.
-var rewordings = []struct {
-	pattern *regexp.Regexp
-	with    string
-}{
-	{regexp.MustCompile(`(?s)\n\thave (.*)\n\twant (.*)`), ": it has $1 but needs $2"},
-	{regexp.MustCompile(`(?s)\n.*`), ""},
-	{regexp.MustCompile(`\((?:variable|value|constant[^()]*?|map index expression) of (?:\w+ )?type ([^()]+)\)`), "($1)"},
-	{regexp.MustCompile(`\(untyped (\w+) (?:constant|value)[^()]*\)`), "($1)"},
-	{regexp.MustCompile(`untyped |invalid operation: |invalid argument: `), ""},
-	{regexp.MustCompile(`\bfloat64\b`), "float"},
-	{regexp.MustCompile(`\bstruct literal\b`), "a record"},
-	{regexp.MustCompile(`\b(?:array or )?slice literal\b`), "a list"},
-	{regexp.MustCompile(`^in call to metric, cannot infer T.*`), `say which type the metric has, as in metric[int]("decode.out")`},
-	{regexp.MustCompile(`^cannot assign to struct field (.*) in map$`), "cannot assign to $1: take the record out of the map, change it and put it back"},
-	{regexp.MustCompile(`^assignment mismatch: 1 variable but (\w+\.(?:longest|lookup)) .*`), "$1 gives two results: write row, found := $1(…)"},
-	{regexp.MustCompile(`^assignment mismatch: 1 variable but (\w+\.(?:graduated|volume|at|split)) .*`), "$1 gives two results: write result, found := $1(…)"},
-	{regexp.MustCompile(`mismatched types (?:decimal and (?:int|float)|(?:int|float) and decimal)\)$`), "$0; convert with decimal(…)"},
-	{regexp.MustCompile(`^cannot convert .* to type string$`), "$0; use text(…)"},
-	{regexp.MustCompile(`^cannot convert .*\(string\) to type (?:int|decimal|float|duration)$`), "$0; use parseInt, parseDecimal, parseFloat or parseDuration"},
-	{regexp.MustCompile(`operator - not defined on .*\(time\)$`), "$0; use between(from, to)"},
-	{regexp.MustCompile(`mismatched types time and duration\)$`), "$0; use addTime(t, d)"},
+var rewordings = []struct{ pattern, with string }{
+	{`(?s)\n\thave (.*)\n\twant (.*)`, ": it has $1 but needs $2"},
+	{`(?s)\n.*`, ""},
+	{`\((?:variable|value|constant[^()]*?|map index expression) of (?:\w+ )?type ([^()]+)\)`, "($1)"},
+	{`\(untyped (\w+) (?:constant|value)[^()]*\)`, "($1)"},
+	{`untyped |invalid operation: |invalid argument: `, ""},
+	{`\bfloat64\b`, "float"},
+	{`\bstruct literal\b`, "a record"},
+	{`\b(?:array or )?slice literal\b`, "a list"},
+	{`^in call to metric, cannot infer T.*`, `say which type the metric has, as in metric[int]("decode.out")`},
+	{`^cannot assign to struct field (.*) in map$`, "cannot assign to $1: take the record out of the map, change it and put it back"},
+	{`^assignment mismatch: 1 variable but (\w+\.(?:longest|lookup)) .*`, "$1 gives two results: write row, found := $1(…)"},
+	{`^assignment mismatch: 1 variable but (\w+\.(?:graduated|volume|at|split)) .*`, "$1 gives two results: write result, found := $1(…)"},
+	{`mismatched types (?:decimal and (?:int|float)|(?:int|float) and decimal)\)$`, "$0; convert with decimal(…)"},
+	{`^cannot convert .* to type string$`, "$0; use text(…)"},
+	{`^cannot convert .*\(string\) to type (?:int|decimal|float|duration)$`, "$0; use parseInt, parseDecimal, parseFloat or parseDuration"},
+	{`operator - not defined on .*\(time\)$`, "$0; use between(from, to)"},
+	{`mismatched types time and duration\)$`, "$0; use addTime(t, d)"},
 }
 
 // explain words an error of go/types for someone who knows the workflow and not Go.
@@ -82,7 +79,7 @@ func (c *compiler) explain(tree *ast.File, e types.Error) string {
 	}
 	message = e.Msg
 	for _, r := range rewordings {
-		message = r.pattern.ReplaceAllString(message, r.with)
+		message = regexp.MustCompile(r.pattern).ReplaceAllString(message, r.with)
 	}
 	return message
 }

@@ -23,8 +23,10 @@ type Operation struct {
 
 var operationSections = []string{"queue_limit", "queue_step", "tasks", "standalone", "hosts", "alerts", "trace", "amounts", "personal", "usage"}
 
-// HostName matches an execution name, which becomes a part of a topic's.
-var HostName = regexp.MustCompile(`^[\w.-]{1,100}$`)
+var hostName = regexp.MustCompile(`^[\w.-]+$`)
+
+// IsHostName reports whether a text may be an execution name, which becomes a part of a topic's.
+func IsHostName(text string) bool { return len(text) <= 100 && hostName.MatchString(text) }
 
 func (l *loader) loadOperation(root *config.Value, sections map[string]*config.Value) {
 	given, o := &config.Value{Kind: config.Mapping}, &l.workflow.Operation
@@ -42,7 +44,7 @@ func (l *loader) loadOperation(root *config.Value, sections map[string]*config.V
 		}
 	}
 	for i, host := range o.Hosts {
-		if !HostName.MatchString(host) {
+		if !IsHostName(host) {
 			l.place("", root, places, agent.Mistake{Setting: "hosts." + strconv.Itoa(i), Message: "a host's name has letters, digits, dots, - and _"})
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"regexp"
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/config/system"
@@ -165,20 +164,20 @@ func (l *loader) load(root *config.Value, vars map[string]config.Var) {
 
 // nameRule is the names that something may have.
 type nameRule struct {
-	pattern *regexp.Regexp
-	says    string
+	allows func(string) bool
+	says   string
 }
 
 var (
-	plainName  = nameRule{regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]*$`), "letters, digits, - and _"}
-	scriptName = nameRule{regexp.MustCompile(`^[\pL_][\pL\pN_]*$`), "letters, digits and _, and start with a letter"}
+	plainName  = nameRule{config.IsName, "letters, digits, - and _"}
+	scriptName = nameRule{config.IsIdentifier, "letters, digits and _, and start with a letter"}
 )
 
 // IsName reports whether a workflow may have a name.
-func IsName(name string) bool { return plainName.pattern.MatchString(name) }
+func IsName(name string) bool { return plainName.allows(name) }
 
 func (l *loader) name(v *config.Value, rule nameRule) string {
-	if l.Expect(v, config.Scalar) && !rule.pattern.MatchString(v.Text) {
+	if l.Expect(v, config.Scalar) && !rule.allows(v.Text) {
 		l.Errorf(v, "%q is not a valid name; use %s", v.Text, rule.says)
 	}
 	return v.Text

@@ -20,7 +20,7 @@ func (c *column) isDerived() bool { return c.function == scripted && c.argument 
 // derivingFunctions names the script's functions to which the fields give arguments.
 func derivingFunctions(fields config.Map[string]) (names []string) {
 	for _, field := range fields {
-		if parts := call.FindStringSubmatch(field.Value); parts != nil && parts[2] != "" && !slices.Contains(functions, parts[1]) {
+		if parts := call().FindStringSubmatch(field.Value); parts != nil && parts[2] != "" && !slices.Contains(functions, parts[1]) {
 			names = append(names, parts[1])
 		}
 	}

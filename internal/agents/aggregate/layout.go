@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/quagmt/udecimal"
@@ -129,10 +130,13 @@ func (l *layout) compile(s Settings, c agent.Config) error {
 	return nil
 }
 
-var call = regexp.MustCompile(`^\s*([\pL\pN_]+)\s*(?:\(\s*(.*?)\s*\))?\s*$`)
+// call is compiled late, since its classes would slow the start of every command.
+var call = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*([\pL\pN_]+)\s*(?:\(\s*(.*?)\s*\))?\s*$`)
+})
 
 func (l *layout) addColumn(input *udr.Type, name, text string) error {
-	parts := call.FindStringSubmatch(text)
+	parts := call().FindStringSubmatch(text)
 	if parts == nil {
 		return fmt.Errorf("expected a function such as count or sum(FIELD), not %q", text)
 	}

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -104,14 +103,12 @@ func Load(path string) (*System, error) {
 	return nil, document.Report
 }
 
-var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]*$`)
-
 func (s *System) check() (err error) {
 	for _, profile := range s.Connections {
 		err = errors.Join(err, profile.Value.check("connections."+profile.Key))
 	}
 	for _, context := range s.Contexts {
-		if !plainName.MatchString(context.Key) {
+		if !config.IsName(context.Key) {
 			err = errors.Join(err, agent.Mistakef("contexts."+context.Key, "a context's name has letters, digits, - and _, unlike %q", context.Key))
 		}
 		for _, bound := range context.Value.Connections {
