@@ -15,6 +15,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/weir/weir/internal/infra/telemetry"
+	"github.com/weir/weir/internal/infra/telemetry/export"
 )
 
 // query is a PromQL expression, and the text that is filled in from its results' labels.
@@ -89,7 +90,7 @@ func scrapeExample(t *testing.T) string {
 
 // scrapeLag stands in for a consumer of Kafka, which one machine does not have.
 func scrapeLag(t *testing.T) string {
-	metrics, _, err := telemetry.Start(t.Context(), "weir", io.Discard, slog.LevelError)
+	metrics, _, err := export.Start(t.Context(), "weir", io.Discard, slog.LevelError)
 	must(0, err)
 	telemetry.Lag(t.Context(), "weir.batches", 0, 1)
 	answer := httptest.NewRecorder()

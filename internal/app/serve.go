@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/infra/retry"
-	"github.com/weir/weir/internal/infra/telemetry"
+	"github.com/weir/weir/internal/infra/telemetry/export"
 	"github.com/weir/weir/services/control/api"
 )
 
@@ -79,7 +79,7 @@ func (s *server) serve(ctx context.Context, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	metrics, flush, err := telemetry.Start(ctx, strings.TrimSuffix("weir-"+s.service, "-"), log, level)
+	metrics, flush, err := export.Start(ctx, strings.TrimSuffix("weir-"+s.service, "-"), log, level)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,7 @@ package batch
 import (
 	"time"
 
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -132,7 +132,7 @@ type Cancelled struct {
 	// Line is the one at which it was cancelled, if that is known.
 	Line int64 `json:"line,omitempty"`
 	// Goal is how far bytes that take its place are unwrapped.
-	Goal compression.Goal `json:"goal,omitempty"`
+	Goal wrapping.Goal `json:"goal,omitempty"`
 }
 
 // Piece is a part of an entry's content, small enough for one message.

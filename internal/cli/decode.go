@@ -19,6 +19,7 @@ import (
 	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/record/xlsx"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -96,12 +97,12 @@ func (p *program) warn(warnings config.Report) {
 	}
 }
 
-func (p *program) decodeFile(ctx context.Context, path string, goal compression.Goal, decoder agent.Decoder) error {
+func (p *program) decodeFile(ctx context.Context, path string, goal wrapping.Goal, decoder agent.Decoder) error {
 	return readSources(path, goal, func(name string, in agent.Stream) error { return p.decode(ctx, name, decoder.Decode(in, nil)) })
 }
 
 // readSources gives read the content of a file, of each file in an archive, or of standard input if the path is -.
-func readSources(path string, goal compression.Goal, read func(name string, in agent.Stream) error) error {
+func readSources(path string, goal wrapping.Goal, read func(name string, in agent.Stream) error) error {
 	if path == "-" {
 		return read(path, stream.New(compression.Open(os.Stdin, goal)))
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/weir/weir/internal/format/ber"
 	"github.com/weir/weir/internal/format/xml"
 	"github.com/weir/weir/internal/format/xmlpush"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -88,7 +88,7 @@ func (p *program) decodeXMLCommand() *cobra.Command {
 		if err != nil {
 			return misuse{err}
 		}
-		return readSources(args[0], compression.Records, func(name string, in agent.Stream) error {
+		return readSources(args[0], wrapping.Records, func(name string, in agent.Stream) error {
 			out := bufio.NewWriterSize(p.stdout, 64<<10)
 			printer := xml.NewPrinter(out)
 			document := xmlpush.NewReader(in, printer)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weir/weir/internal/dryrun/scaffold"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/workflow"
 )
 
@@ -61,8 +62,8 @@ func (p *program) initDraft(sample, dir string) error {
 }
 
 func readDraft(sample string) (draft scaffold.Draft, err error) {
-	err = compression.EachSource(sample, compression.Text, func(suffix string, raw io.Reader, _ int64) error {
-		if draft, err = scaffold.Read(compression.Open(raw, compression.Text)); err != nil {
+	err = compression.EachSource(sample, wrapping.Text, func(suffix string, raw io.Reader, _ int64) error {
+		if draft, err = scaffold.Read(compression.Open(raw, wrapping.Text)); err != nil {
 			return fmt.Errorf("%s%s: %w", sample, suffix, err)
 		}
 		return fs.SkipAll // the first file of an archive stands for the others

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/workflow/plan"
 	"github.com/weir/weir/pkg/agent"
 )
@@ -79,10 +80,10 @@ func list(path string) (files, folders []string, err error) {
 // feeder is a collector of files that are complete. A source's key is its path.
 type feeder struct {
 	files []string
-	goal  compression.Goal
+	goal  wrapping.Goal
 }
 
-func (f *feeder) UnwrapFor(goal compression.Goal) { f.goal = goal }
+func (f *feeder) UnwrapFor(goal wrapping.Goal) { f.goal = goal }
 
 func (f *feeder) Scan(_ context.Context, marks []agent.Mark) (scan agent.Scan, _ error) {
 	for _, path := range f.files {

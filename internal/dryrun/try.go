@@ -18,7 +18,7 @@ import (
 	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/record/compression"
-	"github.com/weir/weir/internal/record/parquetrows"
+	"github.com/weir/weir/internal/record/parquettype"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/internal/workflow/plan"
@@ -64,7 +64,7 @@ func Try(ctx context.Context, w *workflow.Workflow, collector, name string, samp
 	if err != nil {
 		return nil, err
 	}
-	return tryJob(ctx, w, engine.Job{Collector: agents[i].Name, Source: agent.Source{Name: name, Resumable: true}}, content, compression.Columns(unwrapped))
+	return tryJob(ctx, w, engine.Job{Collector: agents[i].Name, Source: agent.Source{Name: name, Resumable: true}}, content, parquettype.Of(unwrapped))
 }
 
 // TryEntry is the dry run of the replay of an undecoded record that has other bytes.
@@ -77,7 +77,7 @@ func TryEntry(ctx context.Context, w *workflow.Workflow, entry batch.Entry, cont
 	return tryJob(ctx, w, engine.Job{Kind: batch.KindReplay, Source: agent.Source{Name: entry.Source, Resumable: true}}, append(header, content...), nil)
 }
 
-func tryJob(ctx context.Context, w *workflow.Workflow, job engine.Job, content []byte, columns *parquetrows.Column) (_ *TryResult, err error) {
+func tryJob(ctx context.Context, w *workflow.Workflow, job engine.Job, content []byte, columns *parquettype.Column) (_ *TryResult, err error) {
 	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	for _, table := range w.Tables {

@@ -16,7 +16,9 @@ import (
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/infra/retry"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/parquettype"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/run/journal"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/client"
@@ -98,7 +100,7 @@ func (ed *Editor) Upload(ctx context.Context, id int64, basis string, body io.Re
 
 // stageRevision stores an upload in pieces, and notes in r what it has stored.
 func (ed *Editor) stageRevision(ctx context.Context, r *store.Revision, body io.Reader) error {
-	goal, limit := compression.AnyBytes, int64(maxRecordUpload)
+	goal, limit := wrapping.AnyBytes, int64(maxRecordUpload)
 	if r.Batch != nil {
 		goal, limit = r.Batch.Goal, maxBatchUpload
 	}
@@ -113,7 +115,7 @@ func (ed *Editor) stageRevision(ctx context.Context, r *store.Revision, body io.
 		return err
 	}
 	var err error
-	r.Batch.From, err = stream.WithColumns(r.Batch.From, compression.Columns(content))
+	r.Batch.From, err = stream.WithColumns(r.Batch.From, parquettype.Of(content))
 	return err
 }
 
@@ -183,7 +185,7 @@ func (rd *Reader) findInSource(ctx context.Context, entry batch.Entry) (RecordOr
 			return RecordOrigin{Withheld: "The source's bytes are withheld, because a value has been erased from this batch."}, nil
 		}
 		// Only the checksum shows how far the source was unwrapped.
-		for _, goal := range []compression.Goal{compression.Rows, compression.Objects, compression.Text, compression.AnyBytes} {
+		for _, goal := range []wrapping.Goal{wrapping.Rows, wrapping.Objects, wrapping.Text, wrapping.AnyBytes} {
 			if found := reread(audit, entry, goal); found != nil {
 				return RecordOrigin{Bytes: found, InSource: true}, nil
 			}
@@ -193,7 +195,7 @@ func (rd *Reader) findInSource(ctx context.Context, entry batch.Entry) (RecordOr
 }
 
 // reread shows nothing of a file whose checksum is not the audit's.
-func reread(audit batch.Audit, entry batch.Entry, goal compression.Goal) []byte {
+func reread(audit batch.Audit, entry batch.Entry, goal wrapping.Goal) []byte {
 	path, _ := compression.SplitName(audit.Source)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(audit.Source) || audit.To > maxReread {
 		return nil

@@ -17,6 +17,7 @@ import (
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/standin"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 )
@@ -148,7 +149,7 @@ func (e *erasure) copyReplay(to io.Writer, from io.Reader) (found standin.Found,
 
 // copyItems is for chunks of records, back to back: a cancelled inbox or follow-up, or the source that a batch has kept with its trail.
 func (e *erasure) copyItems(to io.Writer, from io.Reader) (found standin.Found, _ error) {
-	method, plain := compression.Unwrap(from, compression.AnyBytes)
+	method, plain := compression.Unwrap(from, wrapping.AnyBytes)
 	if method != "" && to != io.Discard {
 		compressor, _ := zstd.NewWriter(to, zstd.WithEncoderConcurrency(1)) // the options are valid
 		found, err := e.copyItems(compressor, plain)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/store"
 )
 
@@ -96,7 +97,7 @@ func (e *erasure) eraseFiles(ctx context.Context) error {
 // replaceFile returns what a file becomes if it holds the value.
 func (e *erasure) replaceFile(content []byte) ([]byte, hidden) {
 	var replaced bytes.Buffer
-	found, _ := e.copyBare(&replaced, compression.Open(bytes.NewReader(content), compression.Text)) // of a damaged file, what can be read is searched
+	found, _ := e.copyBare(&replaced, compression.Open(bytes.NewReader(content), wrapping.Text)) // of a damaged file, what can be read is searched
 	if found.AsText {
 		return replaced.Bytes(), holdsValue
 	}

@@ -44,10 +44,10 @@ const (
 	magicSize = 262
 )
 
-type wrapping int
+type wrapper int
 
 const (
-	bare wrapping = iota
+	bare wrapper = iota
 	inGzip
 	inZstd
 	inBzip2
@@ -63,8 +63,8 @@ var otherMagics = []string{
 	"%PDF-", "PAR1\x15", "Obj\x01", "-----BEGIN PGP MESSAGE", "age-encryption.org/", "Salted__",
 }
 
-// wrappingOf returns how some bytes are wrapped, and all of them.
-func wrappingOf(raw io.Reader) (wrapping, io.Reader) {
+// wrapperOf returns how some bytes are wrapped, and all of them.
+func wrapperOf(raw io.Reader) (wrapper, io.Reader) {
 	all := bufio.NewReader(&sticky{Reader: raw})
 	start, _ := all.Peek(magicSize) // a failure comes again
 	has := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
@@ -100,7 +100,7 @@ func (s *sticky) Read(p []byte) (n int, _ error) {
 
 // copyBare puts the stand-in into bytes unless they are wrapped, since it would break those.
 func (e *erasure) copyBare(to io.Writer, from io.Reader) (standin.Found, error) {
-	kind, all := wrappingOf(from)
+	kind, all := wrapperOf(from)
 	if kind == bare {
 		return e.replacer.Copy(to, all)
 	}
@@ -112,7 +112,7 @@ func (e *erasure) copyBare(to io.Writer, from io.Reader) (standin.Found, error) 
 func (e *erasure) searchWrapped(raw io.Reader) (hidden, error) {
 	source := &sticky{Reader: raw}
 	within := holdsNothing
-	if kind, all := wrappingOf(source); kind != bare {
+	if kind, all := wrapperOf(source); kind != bare {
 		within = e.search(all, 0)
 	}
 	if source.err == io.EOF { //nolint:errorlint // only a bare EOF is the end
@@ -122,7 +122,7 @@ func (e *erasure) searchWrapped(raw io.Reader) (hidden, error) {
 }
 
 func (e *erasure) search(raw io.Reader, depth int) hidden {
-	kind, all := wrappingOf(raw)
+	kind, all := wrapperOf(raw)
 	switch {
 	case kind == inOther || depth > maxDepth:
 		return unsearched

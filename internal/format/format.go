@@ -9,7 +9,7 @@ import (
 
 	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/format/localtime"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -21,7 +21,7 @@ type Format struct {
 	// Extension ends the names of the files that are written.
 	Extension string
 	// Goal is set if it reads text.
-	Goal compression.Goal
+	Goal wrapping.Goal
 	// NewDecoder makes a decoder of records of type t. If t is nil, the format's
 	// own type is meant, or else whatever the input says of itself. It is nil if
 	// the format cannot be read.
@@ -43,7 +43,7 @@ type Format struct {
 }
 
 // Unwrapping returns how far a source is unwrapped for it.
-func (f Format) Unwrapping() compression.Goal { return max(f.Goal, compression.Records) }
+func (f Format) Unwrapping() wrapping.Goal { return max(f.Goal, wrapping.Records) }
 
 // OwnRoutes returns the routes of a format that has types of its own, or nil. It
 // asks with no options, so that a mistake in them does not hide the types.

@@ -14,6 +14,7 @@ import (
 	"github.com/weir/weir/internal/ecs"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/workflow/plan"
@@ -40,7 +41,7 @@ type candidate struct {
 	// start is the offset in the source of its first byte, unless it is compressed and whole.
 	start int64
 	whole bool
-	goal  compression.Goal
+	goal  wrapping.Goal
 }
 
 // Check returns a [*Lost] if the batch's source or its trail is no longer as it was.

@@ -12,7 +12,7 @@ import (
 	"github.com/weir/weir/internal/format/scalar"
 	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/record/compression"
-	"github.com/weir/weir/internal/record/parquetrows"
+	"github.com/weir/weir/internal/record/parquettype"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/record/xlsx"
 	"github.com/weir/weir/pkg/agent"
@@ -30,7 +30,7 @@ type source struct {
 	// undated is when a row begins that does not say.
 	undated int64
 	// parquet holds the columns of such a file.
-	parquet *parquetrows.Column
+	parquet *parquettype.Column
 	// exact holds the table's columns that are a DECIMAL there, whose digits no float has blurred.
 	exact []int
 }
@@ -140,7 +140,7 @@ func (s *source) unwrap(content []byte) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	s.parquet = compression.Columns(wrapped)
+	s.parquet = parquettype.Of(wrapped)
 	return io.ReadAll(compression.NewReader(method, bytes.NewReader(content)))
 }
 
@@ -150,7 +150,7 @@ func (s *source) exactColumns() (columns []int) {
 	}
 	finder := format.NewFieldFinder(s.row)
 	for name, stored := range s.parquet.Fields {
-		if i, found := finder.Find(name); found && stored.Kind == parquetrows.Decimal {
+		if i, found := finder.Find(name); found && stored.Kind == parquettype.Decimal {
 			columns = append(columns, i)
 		}
 	}

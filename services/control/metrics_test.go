@@ -13,14 +13,14 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/infra/telemetry"
+	"github.com/weir/weir/internal/infra/telemetry/export"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // A process can start its telemetry once.
 var metrics = sync.OnceValue(func() http.Handler {
-	handler, _, err := telemetry.Start(context.Background(), "weir", io.Discard, slog.LevelError)
+	handler, _, err := export.Start(context.Background(), "weir", io.Discard, slog.LevelError)
 	return must(handler, err)
 })
 

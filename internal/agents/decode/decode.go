@@ -8,8 +8,8 @@ import (
 
 	"github.com/weir/weir/internal/config/suggest"
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/message"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -128,5 +128,5 @@ func (d *decoder) LocalZones() []*time.Location {
 	return nil
 }
 
-// Goal implements [compression.Reader].
-func (d *decoder) Goal() compression.Goal { return d.settings.Format.Unwrapping() }
+// Goal implements [wrapping.Reader].
+func (d *decoder) Goal() wrapping.Goal { return d.settings.Format.Unwrapping() }

@@ -16,7 +16,7 @@ import (
 	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/infra/durable"
 	"github.com/weir/weir/internal/infra/writers"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -44,7 +44,7 @@ type collector struct {
 	Settings
 	pickup.Gaps
 	workflow agent.Workflow
-	goal     compression.Goal
+	goal     wrapping.Goal
 	// firstSeen is when each file with a time in the future was first seen as it is now.
 	firstSeen map[stamp]time.Time
 	// lookout is set in a run that watches.
@@ -67,8 +67,8 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	return errors.Join(rules.Check(), err)
 }
 
-// UnwrapFor implements [compression.Unwrapper].
-func (c *collector) UnwrapFor(goal compression.Goal) { c.goal = goal }
+// UnwrapFor implements [wrapping.Unwrapper].
+func (c *collector) UnwrapFor(goal wrapping.Goal) { c.goal = goal }
 
 // Open implements [agent.Collector].
 func (c *collector) Open(_ context.Context, source agent.Source) (io.ReadCloser, error) {

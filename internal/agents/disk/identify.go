@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/agents/internal/pickup"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -93,7 +93,7 @@ func (k *known) asFile(like file) *file {
 }
 
 // identify describes what a file holds, and finds what each of those starts with.
-func (m *memory) identify(path string, like file, goal compression.Goal) (files []*file, _ error) {
+func (m *memory) identify(path string, like file, goal wrapping.Goal) (files []*file, _ error) {
 	opened, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 )
 
 // escapedPath is a path that survives JSON, even if it is not UTF-8.
@@ -95,7 +96,7 @@ func stampOfOpen(file *os.File) (stamp, error) {
 }
 
 // describe reads the start of an open file or, if that is an archive, of each file in it.
-func describe(file *os.File, goal compression.Goal) ([]note, error) {
+func describe(file *os.File, goal wrapping.Goal) ([]note, error) {
 	whole, err := stampOfOpen(file)
 	if err != nil {
 		return nil, err

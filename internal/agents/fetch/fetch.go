@@ -12,7 +12,7 @@ import (
 
 	"github.com/weir/weir/internal/agents/internal/pickup"
 	"github.com/weir/weir/internal/connect/remote"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -42,7 +42,7 @@ type collector struct {
 	pickup.Gaps
 	server   *remote.Server
 	workflow agent.Workflow
-	goal     compression.Goal
+	goal     wrapping.Goal
 	// sightings holds the files that the last scan has watched settle, by path.
 	sightings map[remote.Path]sighting
 	// rechecked is when collected files were last read again. replaced holds those that differed, until they are collected anew.
@@ -78,8 +78,8 @@ func (c *collector) Configure(config agent.Config) (err error) {
 	return errors.Join(err, rules.Check(), dirErr, moveErr, gapsErr)
 }
 
-// UnwrapFor implements [compression.Unwrapper].
-func (c *collector) UnwrapFor(goal compression.Goal) { c.goal = goal }
+// UnwrapFor implements [wrapping.Unwrapper].
+func (c *collector) UnwrapFor(goal wrapping.Goal) { c.goal = goal }
 
 // Open implements [agent.Collector].
 func (c *collector) Open(ctx context.Context, source agent.Source) (io.ReadCloser, error) {

@@ -14,7 +14,7 @@ import (
 	"github.com/weir/weir/internal/format/confluent"
 	"github.com/weir/weir/internal/format/exact"
 	"github.com/weir/weir/internal/record/avro"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -43,7 +43,7 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 		return format.Format{}, agent.Mistakef("schema", "%v", err)
 	}
 	if d.Confluent == nil {
-		return format.Format{Goal: compression.Rows, NewDecoder: c.newDecoder, NewEncoder: c.newEncoder}, nil
+		return format.Format{Goal: wrapping.Rows, NewDecoder: c.newDecoder, NewEncoder: c.newEncoder}, nil
 	}
 	own := registry.Schema{Type: "AVRO", Text: c.text}
 	parse, err := c.resolve(own)

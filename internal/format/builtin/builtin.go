@@ -9,7 +9,7 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/delimited"
 	"github.com/weir/weir/internal/format/keyvalue"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -39,7 +39,7 @@ func load(name, extension string) format.Format {
 		return f
 	})
 	return format.Format{
-		Name: name, Extension: extension, Goal: compression.Text,
+		Name: name, Extension: extension, Goal: wrapping.Text,
 		NewDecoder: func(t *udr.Type, o format.ReadOptions) (format.Decoder, error) { return compiled().NewDecoder(t, o) },
 		NewEncoder: func(t *udr.Type, o format.WriteOptions) (format.Encoder, error) { return compiled().NewEncoder(t, o) },
 		TraceKey:   func() string { return compiled().TraceKey() },

@@ -7,13 +7,13 @@ import (
 
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // Format is CSV. With no type, each column is a string field.
-var Format = format.Format{Name: "csv", Extension: "csv", Goal: compression.Text, NewDecoder: newDecoder, NewEncoder: newEncoder}
+var Format = format.Format{Name: "csv", Extension: "csv", Goal: wrapping.Text, NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 // checkCells returns a mistake in setting for each column of a type that a cell cannot hold.
 func checkCells(t *udr.Type, columns []udr.Field, setting string) error {

@@ -5,7 +5,7 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/records"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 )
 
 // Kind is the format files whose rows are separated cells.
@@ -98,5 +98,5 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	if d.ColumnNames != namesOptional && s.named == nil {
 		file.Mistakef("column_names", "a row can only name the columns of a type of data that has no list, and no field with a value")
 	}
-	return file.Format(records.Syntax{Extension: "csv", Goal: compression.Text, NewOpener: s.newOpener, NewWriter: s.newWriter})
+	return file.Format(records.Syntax{Extension: "csv", Goal: wrapping.Text, NewOpener: s.newOpener, NewWriter: s.newWriter})
 }

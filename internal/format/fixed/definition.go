@@ -11,7 +11,7 @@ import (
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/records"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/udr"
 )
 
@@ -87,9 +87,9 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	for _, entry := range d.Records {
 		s.types = append(s.types, d.compileRow(file.Add(entry.Key, entry.Value.RecordSettings), entry.Value))
 	}
-	goal := compression.Text
+	goal := wrapping.Text
 	if d.Length > 0 {
-		goal = compression.Records
+		goal = wrapping.Records
 	}
 	return file.Format(records.Syntax{Extension: "txt", Goal: goal, NewOpener: s.newOpener, NewWriter: s.newWriter})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/records"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -53,10 +53,10 @@ type syntax struct {
 func (d *Definition) Compile(name string) (format.Format, error) {
 	file := records.NewFile(name, d.FileSettings)
 	s := &syntax{name: name, document: d.Each != "", framing: file.Lines(d.LineSettings, charset.Charset{}), keys: map[*records.Group]*records.Keys{}}
-	extension, goal := "jsonl", compression.Objects
+	extension, goal := "jsonl", wrapping.Objects
 	if s.document {
 		extension = "json"
-		goal = compression.Text
+		goal = wrapping.Text
 		s.path = strings.FieldsFunc(d.Each, func(c rune) bool { return c == '.' })
 		if d.SkipLines != 0 || len(d.Ignore) > 0 {
 			file.Mistakef("each", "a document is not read by lines; remove each, or else skip_lines and ignore")

@@ -11,14 +11,14 @@ import (
 	"github.com/weir/weir/internal/format/lines"
 	"github.com/weir/weir/internal/format/localtime"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/record/compression"
-	"github.com/weir/weir/internal/record/parquetrows"
+	"github.com/weir/weir/internal/record/parquettype"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // Format is JSON Lines. With no type, each record has the type that its line shows.
-var Format = format.Format{Name: "jsonl", Extension: "jsonl", Goal: compression.Objects, NewDecoder: newDecoder, NewEncoder: newEncoder}
+var Format = format.Format{Name: "jsonl", Extension: "jsonl", Goal: wrapping.Objects, NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 type decoder struct {
 	typ       *udr.Type
@@ -56,7 +56,7 @@ type state struct {
 	lines.State
 	Habits scalar.Habits `json:"habits,omitzero"`
 	// Columns is kept for the replay of a line that was a row of a Parquet file.
-	Columns *parquetrows.Column `json:"columns,omitempty"`
+	Columns *parquettype.Column `json:"columns,omitempty"`
 }
 
 type reader struct {
@@ -76,7 +76,7 @@ func (r *reader) Resume() []byte {
 	return format.SaveState(r.state)
 }
 
-func (r *reader) columns() *parquetrows.Column {
+func (r *reader) columns() *parquettype.Column {
 	if r.source == nil {
 		return r.state.Columns
 	}

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/record/parquetrows"
+	"github.com/weir/weir/internal/record/parquettype"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // columned is a stream that knows if its lines were the rows of a Parquet file.
 type columned interface {
-	Columns() *parquetrows.Column
+	Columns() *parquettype.Column
 }
 
 // origin is what a value was before it became text. The zero value is JSON's own.
@@ -29,7 +29,7 @@ const (
 )
 
 // restore gives the values of a row back what they have lost in its text.
-func restore(value tree, column *parquetrows.Column) {
+func restore(value tree, column *parquettype.Column) {
 	if column == nil {
 		return
 	}
@@ -40,21 +40,21 @@ func restore(value tree, column *parquetrows.Column) {
 		}
 	case n.kind == kindObject:
 		for member := range value.members() {
-			if column.Key == parquetrows.Binary || column.Key == parquetrows.Half {
+			if column.Key == parquettype.Binary || column.Key == parquettype.Half {
 				member[0].origin |= keyFromBinary
 			}
 			restore(member, column.Value)
 			restore(member, column.Fields[member[0].key])
 		}
-	case n.kind == kindString && column.Kind == parquetrows.Binary:
+	case n.kind == kindString && column.Kind == parquettype.Binary:
 		n.origin |= fromBinary
-	case n.kind == kindString && column.Kind == parquetrows.Half:
+	case n.kind == kindString && column.Kind == parquettype.Half:
 		n.restoreHalf()
-	case n.kind == kindNumber && column.Kind == parquetrows.Decimal:
+	case n.kind == kindNumber && column.Kind == parquettype.Decimal:
 		n.origin |= fromDecimal
-	case n.kind == kindNumber && column.Kind == parquetrows.Float:
+	case n.kind == kindNumber && column.Kind == parquettype.Float:
 		n.restoreDigits(32)
-	case n.kind == kindNumber && column.Kind == parquetrows.Double:
+	case n.kind == kindNumber && column.Kind == parquettype.Double:
 		n.restoreDigits(64)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/weir/weir/internal/format/charset"
 	"github.com/weir/weir/internal/format/records"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 )
 
 // Kind is the format files whose rows are blocks of keys and values.
@@ -72,7 +72,7 @@ func (d *Definition) Compile(name string) (format.Format, error) {
 	for _, entry := range d.Records {
 		s.types = append(s.types, d.compileBlock(file.Add(entry.Key, entry.Value.RecordSettings), entry.Value))
 	}
-	return file.Format(records.Syntax{Extension: "txt", Goal: compression.Text, NewOpener: s.newOpener, NewWriter: s.newWriter})
+	return file.Format(records.Syntax{Extension: "txt", Goal: wrapping.Text, NewOpener: s.newOpener, NewWriter: s.newWriter})
 }
 
 func (d *Definition) compileBlock(r *records.Record, s RecordSettings) *blockType {

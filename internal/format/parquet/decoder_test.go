@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/record/arena"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -23,7 +24,7 @@ func readColumn(t *testing.T, name string, typ *udr.Type) string {
 	row := formattest.Must(udr.RecordType("Row", udr.Field{Name: name, Type: typ}))
 	decoder := formattest.NewDecoder(t, parquet.Format, row, format.ReadOptions{})
 	file := formattest.Must(os.ReadFile("testdata/numbers.parquet"))
-	reader := decoder.Decode(stream.New(compression.Open(bytes.NewReader(file), compression.Rows)), nil)
+	reader := decoder.Decode(stream.New(compression.Open(bytes.NewReader(file), wrapping.Rows)), nil)
 	record, err := reader.Read(new(arena.Arena))
 	bad, isBad := errors.AsType[*agent.BadRecord](err)
 	if !isBad {
@@ -71,7 +72,7 @@ func FuzzAFileGivesRecordsOrFaults(f *testing.F) {
 	f.Add(formattest.Must(os.ReadFile("testdata/numbers.parquet")))
 	decoder := formattest.Must(parquet.Format.NewDecoder(nil, format.ReadOptions{}))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		in := stream.New(compression.Open(bytes.NewReader(file), compression.Rows))
+		in := stream.New(compression.Open(bytes.NewReader(file), wrapping.Rows))
 		reader := decoder.Decode(in, nil)
 		for range 1000 {
 			before := in.Offset()

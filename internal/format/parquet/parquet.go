@@ -7,13 +7,13 @@ import (
 	library "github.com/parquet-go/parquet-go"
 
 	"github.com/weir/weir/internal/format"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
 
 // Format is Parquet. It is written with Zstandard.
-var Format = format.Format{Name: "parquet", Extension: "parquet", Goal: compression.Rows, NewDecoder: newDecoder, NewEncoder: newEncoder}
+var Format = format.Format{Name: "parquet", Extension: "parquet", Goal: wrapping.Rows, NewDecoder: newDecoder, NewEncoder: newEncoder}
 
 // groupSize bounds memory, since a row group is held until it is complete.
 const groupSize = 32 << 20

@@ -10,7 +10,7 @@ import (
 	"github.com/weir/weir/internal/format"
 	"github.com/weir/weir/internal/format/pattern"
 	"github.com/weir/weir/internal/format/scalar"
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -222,7 +222,7 @@ type Syntax struct {
 	// Extension is that of written files, unless the definition names another.
 	Extension string
 	// Goal decides what is unwrapped for its reader. It is set if that reads text.
-	Goal compression.Goal
+	Goal wrapping.Goal
 	// NewOpener and NewWriter return the mistakes in the options, beside those that write values.
 	NewOpener func(format.ReadOptions) (Opener, error)
 	NewWriter func(format.WriteOptions) (Writer, error)

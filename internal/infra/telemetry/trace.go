@@ -25,21 +25,23 @@ type (
 	linksKey struct{}
 )
 
-// batchIDs derives a trace's ID from its TxnID. A batch thus has one trace, however
+// BatchIDs derives a trace's ID from its TxnID. A batch thus has one trace, however
 // often it is shipped and whoever takes it over.
-type batchIDs struct{}
+type BatchIDs struct{}
 
 func traceOf(txnID int64) trace.TraceID {
 	sum := sha256.Sum256(fmt.Append(nil, "weir ", txnID))
 	return trace.TraceID(sum[:16])
 }
 
-func (ids batchIDs) NewIDs(ctx context.Context) (trace.TraceID, trace.SpanID) {
+// NewIDs returns those of the first span in a trace.
+func (ids BatchIDs) NewIDs(ctx context.Context) (trace.TraceID, trace.SpanID) {
 	txnID, _ := ctx.Value(txnKey{}).(int64)
 	return traceOf(txnID), ids.NewSpanID(ctx, trace.TraceID{})
 }
 
-func (batchIDs) NewSpanID(context.Context, trace.TraceID) (id trace.SpanID) {
+// NewSpanID returns a random one.
+func (BatchIDs) NewSpanID(context.Context, trace.TraceID) (id trace.SpanID) {
 	_, _ = rand.Read(id[:]) // never fails
 	return id
 }

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/weir/weir/internal/record/avro"
-	"github.com/weir/weir/internal/record/parquetrows"
+	"github.com/weir/weir/internal/record/parquettype"
 )
 
 // ErrDamaged is in every error of a reader of wrapped data, but for those of the reader under it.
@@ -101,7 +101,7 @@ type reader struct {
 	// source is what the outermost layer reads.
 	source  *watched
 	content io.Reader
-	columns *parquetrows.Column
+	columns *parquettype.Column
 	size    int64
 	err     error
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 )
 
 func TestOpenReadsPlainAndCompressedAlike(t *testing.T) {
@@ -26,7 +27,7 @@ func TestOpenReadsPlainAndCompressedAlike(t *testing.T) {
 			t.Fatal("cannot compress")
 		}
 		for _, raw := range []io.Reader{strings.NewReader(want), &packed} {
-			if got, err := io.ReadAll(compression.Open(raw, compression.AnyBytes)); err != nil || string(got) != want {
+			if got, err := io.ReadAll(compression.Open(raw, wrapping.AnyBytes)); err != nil || string(got) != want {
 				t.Errorf("got %q and %v, want %q", got, err, want)
 			}
 		}
@@ -36,7 +37,7 @@ func TestOpenReadsPlainAndCompressedAlike(t *testing.T) {
 // The body of a request that is cut off also fails once, and then ends as if it were whole.
 func TestOpenKeepsAnErrorThatComesOnlyOnce(t *testing.T) {
 	cutOff := iotest.TimeoutReader(strings.NewReader("id"))
-	if got, err := io.ReadAll(compression.Open(cutOff, compression.AnyBytes)); !errors.Is(err, iotest.ErrTimeout) {
+	if got, err := io.ReadAll(compression.Open(cutOff, wrapping.AnyBytes)); !errors.Is(err, iotest.ErrTimeout) {
 		t.Errorf("got %q and %v", got, err)
 	}
 }
@@ -102,18 +103,18 @@ func TestOnlyWhatTheGoalNeedsIsUnwrapped(t *testing.T) {
 	const utf16 = "\xff\xfea\x00\r\x00\xe9\x00"
 	zipped := archive(t, zip.Deflate, "__MACOSX/._a", "x", "folder/", "", "a", utf16)
 	for _, c := range []struct {
-		goal              compression.Goal
+		goal              wrapping.Goal
 		raw, method, want string
 	}{
-		{compression.AnyBytes, zipped, "", zipped},
-		{compression.Records, zipped, "zip", utf16},
-		{compression.Text, zipped, "zip/utf-16/cr", "a\r\né"},
-		{compression.Text, "\xfe\xff\x00a", "utf-16", "a"},
-		{compression.Text, "a\rb\r\nc\r", "cr", "a\r\nb\r\nc\r\n"},
-		{compression.Text, "\"a\rb\"\r\r\n", "", "\"a\rb\"\r\r\n"},
-		{compression.Text, `[{"a":1}]`, "", `[{"a":1}]`},
-		{compression.Objects, "\uFEFF[\n {\"a\": 1.10},\n {}\n]\n[{}]", "array", "{\"a\":1.10}\n{}\n{}\n"},
-		{compression.Objects, "[INFO] started\n", "", "[INFO] started\n"},
+		{wrapping.AnyBytes, zipped, "", zipped},
+		{wrapping.Records, zipped, "zip", utf16},
+		{wrapping.Text, zipped, "zip/utf-16/cr", "a\r\né"},
+		{wrapping.Text, "\xfe\xff\x00a", "utf-16", "a"},
+		{wrapping.Text, "a\rb\r\nc\r", "cr", "a\r\nb\r\nc\r\n"},
+		{wrapping.Text, "\"a\rb\"\r\r\n", "", "\"a\rb\"\r\r\n"},
+		{wrapping.Text, `[{"a":1}]`, "", `[{"a":1}]`},
+		{wrapping.Objects, "\uFEFF[\n {\"a\": 1.10},\n {}\n]\n[{}]", "array", "{\"a\":1.10}\n{}\n{}\n"},
+		{wrapping.Objects, "[INFO] started\n", "", "[INFO] started\n"},
 	} {
 		method, content := compression.Unwrap(strings.NewReader(c.raw), c.goal)
 		for _, content := range []io.Reader{content, compression.NewReader(method, strings.NewReader(c.raw))} {
@@ -141,7 +142,7 @@ func TestWhatCannotBeUnwrappedSaysWhy(t *testing.T) {
 		archive(t, zip.Store, "a", "1", "a", "2"): "has the name or the bytes of another file",
 		strings.Replace(archive(t, zip.Store, "a", "sound"), "sound", "spoil", 1): "checksum error",
 	} {
-		if _, err := io.ReadAll(compression.Open(strings.NewReader(raw), compression.Objects)); !errors.Is(err, compression.ErrDamaged) || !strings.Contains(err.Error(), want) {
+		if _, err := io.ReadAll(compression.Open(strings.NewReader(raw), wrapping.Objects)); !errors.Is(err, compression.ErrDamaged) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", raw, err, want)
 		}
 	}
@@ -150,11 +151,11 @@ func TestWhatCannotBeUnwrappedSaysWhy(t *testing.T) {
 func TestEachMemberIsAFileOfItsOwn(t *testing.T) {
 	for _, method := range []uint16{zip.Store, zip.Deflate} {
 		raw := strings.NewReader(archive(t, method, "a.csv", "first", ".hidden", "x", `..\b.csv`, "second"))
-		members, err := compression.Members(raw, raw.Size(), compression.Records)
+		members, err := compression.Members(raw, raw.Size(), wrapping.Records)
 		var got string
 		for _, member := range members {
 			framed, framedErr := io.ReadAll(member.Open(raw))
-			content, contentErr := io.ReadAll(compression.Open(bytes.NewReader(framed), compression.Records))
+			content, contentErr := io.ReadAll(compression.Open(bytes.NewReader(framed), wrapping.Records))
 			got, err = got+fmt.Sprintf("%s %s %v;", member.Name, content, int64(len(framed)) == member.Size()), errors.Join(err, framedErr, contentErr)
 		}
 		if got != "a.csv first true;b.csv second true;" || err != nil {
@@ -168,10 +169,10 @@ func FuzzUnwrap(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
-		if _, err := compression.Members(strings.NewReader(raw), int64(len(raw)), compression.Objects); err != nil {
+		if _, err := compression.Members(strings.NewReader(raw), int64(len(raw)), wrapping.Objects); err != nil {
 			t.Errorf("a fault in an archive passes for a failure to read it: %v", err)
 		}
-		method, content := compression.Unwrap(strings.NewReader(raw), compression.Objects)
+		method, content := compression.Unwrap(strings.NewReader(raw), wrapping.Objects)
 		first, err := io.ReadAll(io.LimitReader(content, 1<<20))
 		again, _ := io.ReadAll(io.LimitReader(compression.NewReader(method, strings.NewReader(raw)), 1<<20))
 		if err == nil && !bytes.Equal(first, again) || err != nil && !errors.Is(err, compression.ErrDamaged) {
@@ -183,7 +184,7 @@ func FuzzUnwrap(f *testing.F) {
 func TestOnlyTheNULsAtTheEndOfTextAreLeftOut(t *testing.T) {
 	hole := strings.Repeat("\x00", 10_000)
 	raw := hole + "a" + hole + "b\n" + hole
-	for goal, want := range map[compression.Goal]string{compression.Records: raw, compression.Text: hole + "a" + hole + "b\n"} {
+	for goal, want := range map[wrapping.Goal]string{wrapping.Records: raw, wrapping.Text: hole + "a" + hole + "b\n"} {
 		_, content := compression.UnwrapFile(io.NewSectionReader(strings.NewReader(raw), 0, int64(len(raw))), goal)
 		if got, err := io.ReadAll(content); string(got) != want || err != nil {
 			t.Errorf("for the goal %d: got %d bytes, %v", goal, len(got), err)

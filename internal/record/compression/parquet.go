@@ -6,11 +6,12 @@ import (
 	"os"
 
 	"github.com/weir/weir/internal/record/parquetrows"
+	"github.com/weir/weir/internal/record/parquettype"
 	"github.com/weir/weir/pkg/agent"
 )
 
 // openParquet copies the file to disk first, since its end says how to read its start.
-func openParquet(wrapped *watched) (io.Reader, *parquetrows.Column, error) {
+func openParquet(wrapped *watched) (io.Reader, *parquettype.Column, error) {
 	spool, size, err := copyToDisk(wrapped)
 	if err != nil {
 		// A full disk is no damage to the file. The cause is only text, or a missing folder would pass for a source that has gone.
@@ -26,13 +27,8 @@ func openParquet(wrapped *watched) (io.Reader, *parquetrows.Column, error) {
 	return spooled{rows, spool}, rows.Columns(), nil
 }
 
-// Columns returns those of a Parquet file, once any of its content has been read. For other content it returns nil.
-func Columns(content io.Reader) *parquetrows.Column {
-	if r, isUnwrapped := content.(*reader); isUnwrapped {
-		return r.columns
-	}
-	return nil
-}
+// Columns is for [parquettype.Of].
+func (r *reader) Columns() *parquettype.Column { return r.columns }
 
 // copyToDisk returns a file with no name, so that nothing is left if its reader is dropped, or the process killed.
 func copyToDisk(content io.Reader) (*os.File, int64, error) {

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/weir/weir/internal/record/wrapping"
 )
 
 // inArchive stands between the name of a zip archive and that of a file in it. No folder's name is likely to end so.
@@ -22,7 +24,7 @@ type Part struct {
 }
 
 // Parts returns those of a file that is to be taken apart, or else none. The error is a failure to read.
-func Parts(file io.ReaderAt, size int64, goal Goal) ([]*Part, error) {
+func Parts(file io.ReaderAt, size int64, goal wrapping.Goal) ([]*Part, error) {
 	members, err := Members(file, size, goal)
 	parts := make([]*Part, len(members))
 	for i, member := range members {
@@ -46,7 +48,7 @@ func (p *Part) Suffix() string {
 }
 
 // Unwrap returns the method and the content of a source in a file.
-func (p *Part) Unwrap(file *io.SectionReader, goal Goal) (method string, content io.Reader) {
+func (p *Part) Unwrap(file *io.SectionReader, goal wrapping.Goal) (method string, content io.Reader) {
 	if p == nil {
 		return UnwrapFile(file, goal)
 	}
@@ -72,7 +74,7 @@ func SplitName(name string) (file, suffix string) {
 }
 
 // FindPart returns the one of a file that has a suffix, or nil if the file is a source as it is.
-func FindPart(file io.ReaderAt, size int64, goal Goal, suffix string) (*Part, error) {
+func FindPart(file io.ReaderAt, size int64, goal wrapping.Goal, suffix string) (*Part, error) {
 	parts, err := Parts(file, size, goal)
 	for _, part := range parts {
 		if part.Suffix() == suffix {
@@ -86,7 +88,7 @@ func FindPart(file io.ReaderAt, size int64, goal Goal, suffix string) (*Part, er
 }
 
 // EachSource shows the bytes of a local file or, if that is an archive, of each file in it, with its [Part.Suffix].
-func EachSource(path string, goal Goal, see func(suffix string, raw io.Reader, size int64) error) error {
+func EachSource(path string, goal wrapping.Goal, see func(suffix string, raw io.Reader, size int64) error) error {
 	file, size, err := openSized(path)
 	if err != nil {
 		return err
@@ -103,7 +105,7 @@ func EachSource(path string, goal Goal, see func(suffix string, raw io.Reader, s
 }
 
 // OpenSource returns the bytes of one of those, by its path and suffix.
-func OpenSource(name string, goal Goal) (io.ReadCloser, error) {
+func OpenSource(name string, goal wrapping.Goal) (io.ReadCloser, error) {
 	path, suffix := SplitName(name)
 	file, size, err := openSized(path)
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/weir/weir/internal/record/wrapping"
 )
 
 // endsInReturn reports whether the first line ends in a CR that is outside quotes, and has no LF after it.
@@ -46,9 +48,9 @@ func (e *lineEnder) Transform(dst, src []byte, _ bool) (written, read int, _ err
 
 // UnwrapFile is [Unwrap] for a file whose end can be seen. Text that ends in NUL bytes is read without
 // those, so that a file which was made at its full size is continued as it is filled.
-func UnwrapFile(file *io.SectionReader, goal Goal) (method string, content io.Reader) {
+func UnwrapFile(file *io.SectionReader, goal wrapping.Goal) (method string, content io.Reader) {
 	method, content = Unwrap(file, goal)
-	if method != "" || goal < Text || file.Size() == 0 {
+	if method != "" || goal < wrapping.Text || file.Size() == 0 {
 		return method, content
 	}
 	last := []byte{1}

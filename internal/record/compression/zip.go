@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/record/xlsx"
 )
 
@@ -63,7 +64,7 @@ func (m Member) Open(archive io.ReaderAt) io.Reader {
 // Members lists the files of a zip archive that is to be opened, but for those that are hidden or empty. It returns
 // none for a workbook, or for an archive that cannot be taken apart: each is a source as it is, whose reader
 // names any fault. The error is a failure to read.
-func Members(archive io.ReaderAt, size int64, goal Goal) ([]Member, error) {
+func Members(archive io.ReaderAt, size int64, goal wrapping.Goal) ([]Member, error) {
 	source := &watchedAt{ReaderAt: archive, left: maxDirectory}
 	magic := make([]byte, len("PK\x03\x04"))
 	if _, err := io.ReadFull(io.NewSectionReader(source, 0, size), magic); err != nil || detect(magic, goal) != layerZip {

@@ -3,38 +3,13 @@ package parquetrows
 import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/weir/weir/internal/record/parquettype"
 )
-
-// Kind is what a column holds, where the text of its values does not show that. The names are stored.
-type Kind string
-
-// The kinds.
-const (
-	// Binary is a string of hex.
-	Binary Kind = "binary"
-	// Half is a float of 16 bits, as the hex of its two bytes, the low one first.
-	Half Kind = "half"
-	// Float and Double have the fewest digits that tell them from their neighbours.
-	Float  Kind = "float"
-	Double Kind = "double"
-	// Decimal has only digits that count.
-	Decimal Kind = "decimal"
-)
-
-// Column is what it takes, beside the text, to read a value exactly. That of a list is its item's.
-// The zero value says that the text is enough.
-type Column struct {
-	Kind Kind `json:"kind,omitempty"`
-	// Fields holds those of a group that are not the zero value.
-	Fields map[string]*Column `json:"fields,omitempty"`
-	// Key and Value are those of a map.
-	Key   Kind    `json:"key,omitempty"`
-	Value *Column `json:"value,omitempty"`
-}
 
 // describe returns nil in place of the zero value.
-func (n *node) describe() *Column {
-	var c Column
+func (n *node) describe() *parquettype.Column {
+	var c parquettype.Column
 	switch {
 	case n.leaf != nil:
 		c.Kind = kindOf(n.Type())
@@ -44,7 +19,7 @@ func (n *node) describe() *Column {
 		c.Key = kindOf(n.parts[0].Type())
 		c.Value = n.parts[1].describe()
 	default:
-		c.Fields = map[string]*Column{}
+		c.Fields = map[string]*parquettype.Column{}
 		for _, part := range n.parts {
 			if field := part.describe(); field != nil {
 				c.Fields[part.Name()] = field
@@ -57,22 +32,22 @@ func (n *node) describe() *Column {
 	return &c
 }
 
-func kindOf(t parquet.Type) Kind {
+func kindOf(t parquet.Type) parquettype.Kind {
 	switch logicalOf(t).(type) {
 	case *format.StringType, *format.EnumType, *format.JsonType, *format.UUIDType:
 		return ""
 	case *format.DecimalType:
-		return Decimal
+		return parquettype.Decimal
 	case *format.Float16Type:
-		return Half
+		return parquettype.Half
 	}
 	switch t.Kind() {
 	case parquet.Float:
-		return Float
+		return parquettype.Float
 	case parquet.Double:
-		return Double
+		return parquettype.Double
 	case parquet.ByteArray, parquet.FixedLenByteArray:
-		return Binary
+		return parquettype.Binary
 	}
 	return ""
 }

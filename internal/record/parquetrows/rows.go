@@ -10,6 +10,8 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/weir/weir/internal/record/parquettype"
 )
 
 // Magic starts and ends a Parquet file.
@@ -71,7 +73,9 @@ type Reader struct {
 }
 
 // Columns returns what the lines do not show.
-func (r *Reader) Columns() *Column { return cmp.Or(r.root.describe(), new(Column)) }
+func (r *Reader) Columns() *parquettype.Column {
+	return cmp.Or(r.root.describe(), new(parquettype.Column))
+}
 
 func (r *Reader) Read(p []byte) (_ int, err error) {
 	defer survive(&err)

@@ -3,7 +3,7 @@ package stream
 import (
 	"io"
 
-	"github.com/weir/weir/internal/record/parquetrows"
+	"github.com/weir/weir/internal/record/parquettype"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -20,7 +20,7 @@ type History struct {
 	// Cancelled is where the first batch began that went to ECS whole, if one did.
 	Cancelled *int64 `json:"cancelled_from,omitempty"`
 	// Columns is set if the source is a Parquet file, for whoever has only the text of its rows.
-	Columns *parquetrows.Column `json:"columns,omitempty"`
+	Columns *parquettype.Column `json:"columns,omitempty"`
 }
 
 // Cut is a piece of a source that is to be read again if the source goes on.
@@ -89,7 +89,7 @@ func Amend(p agent.Position, change func(*History)) (agent.Position, error) {
 }
 
 // WithColumns returns a position with those of its source, if that has any.
-func WithColumns(p agent.Position, columns *parquetrows.Column) (agent.Position, error) {
+func WithColumns(p agent.Position, columns *parquettype.Column) (agent.Position, error) {
 	if columns == nil {
 		return p, nil
 	}
@@ -97,7 +97,7 @@ func WithColumns(p agent.Position, columns *parquetrows.Column) (agent.Position,
 }
 
 // Columns returns those of a Parquet file, once the stream has been filled, or else nil.
-func (s *Stream) Columns() *parquetrows.Column { return s.History.Columns }
+func (s *Stream) Columns() *parquettype.Column { return s.History.Columns }
 
 // DoubtEnd has the stream end with [agent.ErrUnfinished] at first, even if its source is complete.
 // A reader then stops before whatever only the end of the source would end.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/parquettype"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -97,7 +97,7 @@ func (s *Stream) Fill() error {
 		n, s.err = s.source.Read(buffer[filled:])
 		filled += n
 	}
-	s.History.Columns = cmp.Or(compression.Columns(s.source), s.History.Columns)
+	s.History.Columns = cmp.Or(parquettype.Of(s.source), s.History.Columns)
 	if s.growing && errors.Is(s.err, io.EOF) {
 		s.err = agent.ErrUnfinished
 	}

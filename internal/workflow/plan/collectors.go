@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/pkg/agent"
 )
 
@@ -132,20 +132,20 @@ func (r sturdyRecaller) Reopen(ctx context.Context, place string) (_ io.ReadClos
 }
 
 // Goal returns how far the sources of a collector are unwrapped, which is up to its decoder.
-func (p *Plan) Goal(collector string) compression.Goal {
+func (p *Plan) Goal(collector string) wrapping.Goal {
 	if n := p.Find(collector); n != nil && len(n.Outputs) > 0 {
 		for _, next := range n.Outputs[agent.Main].To {
-			if decoder, knows := next.First.(compression.Reader); knows {
+			if decoder, knows := next.First.(wrapping.Reader); knows {
 				return decoder.Goal()
 			}
 		}
 	}
-	return compression.AnyBytes
+	return wrapping.AnyBytes
 }
 
 func (p *Plan) tellGoals() {
 	for _, n := range p.Nodes {
-		if collector, unwraps := n.First.(compression.Unwrapper); unwraps {
+		if collector, unwraps := n.First.(wrapping.Unwrapper); unwraps {
 			collector.UnwrapFor(p.Goal(n.Name))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/weir/weir/internal/dryrun/scaffold"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
@@ -80,7 +81,7 @@ func (c Creation) files() (files map[string][]byte, notes []string, _ error) {
 		files, err := scaffold.Example(c.Example)
 		return files, nil, err
 	}
-	draft, err := scaffold.Read(compression.Open(bytes.NewReader(c.Sample), compression.Text))
+	draft, err := scaffold.Read(compression.Open(bytes.NewReader(c.Sample), wrapping.Text))
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
 	}

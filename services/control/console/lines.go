@@ -10,6 +10,7 @@ import (
 
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/record/compression"
+	"github.com/weir/weir/internal/record/wrapping"
 )
 
 const (
@@ -107,7 +108,7 @@ func (e *Editor) linesOf(ctx context.Context, d Draft, name string) (lines []Lin
 	if err != nil {
 		return nil, err
 	}
-	content, err := readUpTo(compression.Open(bytes.NewReader(opened.files[name]), compression.Text))
+	content, err := readUpTo(compression.Open(bytes.NewReader(opened.files[name]), wrapping.Text))
 	for text := range strings.Lines(string(content)) {
 		lines = append(lines, Line{len(lines) + 1, " ", strings.TrimRight(text, "\r\n")})
 	}
