@@ -129,7 +129,8 @@ func writePureUsers(s *FileServer, server string) (string, error) {
 	database := text + ".pdb"
 	id := fmt.Sprint(nobody)
 	for _, args := range [][]string{
-		{"useradd", s.User, "-f", text, "-u", id, "-g", id, "-d", s.Home},
+		// The more logins it expects at once, the cheaper the hash that it checks at each.
+		{"useradd", s.User, "-f", text, "-u", id, "-g", id, "-d", s.Home, "-C", "1024"},
 		{"mkdb", database, "-f", text},
 	} {
 		command := exec.Command(purePW, args...)

@@ -33,7 +33,7 @@ const resumeLimit = 30 * time.Second
 func (j *job) amid(name string, fault func()) {
 	j.Helper()
 	j.feed(filesPerFault / 2)
-	for start := time.Now(); time.Since(start) < 3*time.Second; { // they may all pass between two polls
+	for start := time.Now(); time.Since(start) < 3*time.Second; time.Sleep(10 * time.Millisecond) { // they may all pass between two polls
 		if batches, _ := j.batches(); len(batches) > 0 {
 			break
 		}

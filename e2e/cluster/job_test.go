@@ -16,6 +16,7 @@ import (
 
 	"github.com/weir/weir/bench/workload"
 	"github.com/weir/weir/deploy/local"
+	"github.com/weir/weir/e2e/scenario"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -142,7 +143,7 @@ func (j *job) feed(files int) {
 // await waits until check finds nothing wrong.
 func (j *job) await(check func() error) {
 	j.Helper()
-	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+	for start := time.Now(); ; scenario.Pause(start) {
 		if err := check(); err == nil {
 			return
 		} else if time.Since(start) > *hangTimeout {

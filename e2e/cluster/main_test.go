@@ -7,6 +7,7 @@ package cluster
 import (
 	"flag"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -23,6 +24,8 @@ var (
 
 var (
 	program string
+	// clientDir holds the weir that the scripts type. It only calls the API, and starts much sooner without the race detector.
+	clientDir string
 	// sharedServers serve the tests that do them no harm.
 	sharedServers func() (local.Servers, error)
 )
@@ -36,6 +39,11 @@ func TestMain(m *testing.M) {
 	if program, err = testbuild.WeirWithOwnAgents(); err != nil {
 		panic(err)
 	}
+	client, err := testbuild.WeirWithoutRaceDetector()
+	if err != nil {
+		panic(err)
+	}
+	clientDir = filepath.Dir(client)
 	var servers local.Servers
 	sharedServers = sync.OnceValues(func() (_ local.Servers, err error) {
 		servers, err = local.StartServers(dir, local.KafkaOptions{})

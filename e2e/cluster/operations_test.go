@@ -5,7 +5,6 @@ package cluster
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -66,7 +65,7 @@ func withOwnRedis(t *testing.T) (local.Servers, *redis.Client) {
 
 func TestOperationsInACluster(t *testing.T) {
 	t.Parallel()
-	scenario.Run(t, "operations", scripted{newJob(t, 1)}, filepath.Dir(program))
+	scenario.Run(t, "operations", scripted{newJob(t, 1)}, clientDir)
 }
 
 func TestStoredClustersOpenWhole(t *testing.T) {
@@ -77,7 +76,7 @@ func TestStoredClustersOpenWhole(t *testing.T) {
 		j := newJobOn(t, servers, 1, local.StackOptions{Env: []string{"WEIR_PREFIX=stored"}})
 		t.Cleanup(func() { j.must(j.Stop()) })
 		return scripted{j}
-	}, filepath.Dir(program))
+	}, clientDir)
 }
 
 // offline runs a command on the cluster's servers, which must say a text.
@@ -166,5 +165,5 @@ func TestAScheduleFiresOnceAmongSeveralControlServices(t *testing.T) {
 
 func TestRenamingInACluster(t *testing.T) {
 	t.Parallel()
-	scenario.Run(t, "renaming", scripted{newJob(t, 1)}, filepath.Dir(program))
+	scenario.Run(t, "renaming", scripted{newJob(t, 1)}, clientDir)
 }

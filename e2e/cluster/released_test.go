@@ -31,7 +31,7 @@ func TestAClusterOfTheReleaseOpensWithAllThatWasUnderWay(t *testing.T) {
 	c.must(c.servers.Redis.Load(filepath.Join(site.Dir, "redis")))
 	c.must(c.servers.Postgres.Load(c.database, filepath.Join(site.Dir, "postgres.sql")))
 	c.up(nil)
-	site.Check("cluster", filepath.Dir(program), "START="+site.Dir, "WEIR_SERVER="+c.Server, "WEIR_TOKEN_FILE="+c.TokenFile)
+	site.Check("cluster", clientDir, "START="+site.Dir, "WEIR_SERVER="+c.Server, "WEIR_TOKEN_FILE="+c.TokenFile)
 	c.must(c.Stop())
 }
 

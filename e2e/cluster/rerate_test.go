@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,12 +16,12 @@ import (
 
 func TestCorrectionsInACluster(t *testing.T) {
 	t.Parallel()
-	scenario.Run(t, "corrections", scripted{newJob(t, 1)}, filepath.Dir(program))
+	scenario.Run(t, "corrections", scripted{newJob(t, 1)}, clientDir)
 }
 
 func TestAFolderOfNoticesInACluster(t *testing.T) {
 	t.Parallel()
-	scenario.Run(t, "notices", scripted{newJob(t, 1)}, filepath.Dir(program))
+	scenario.Run(t, "notices", scripted{newJob(t, 1)}, clientDir)
 }
 
 func TestARerateComesToAFreshRunDespiteKills(t *testing.T) {

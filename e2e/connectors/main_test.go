@@ -174,7 +174,7 @@ func (s *site) await(try func() error) {
 	s.Helper()
 	err := try()
 	for start := time.Now(); err != nil && time.Since(start) < scenario.Timeout; err = try() {
-		time.Sleep(20 * time.Millisecond)
+		scenario.Pause(start)
 	}
 	s.must(err)
 }

@@ -67,12 +67,17 @@ func exits(ts *testscript.TestScript, args []string) {
 
 func until(ts *testscript.TestScript, args []string) {
 	wanted := regexp.MustCompile("(?m)" + args[0])
-	for start := time.Now(); time.Since(start) < Timeout; time.Sleep(200 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < Timeout; Pause(start) {
 		if err := ts.Exec(args[1], args[2:]...); err == nil && wanted.MatchString(ts.ReadFile("stdout")) {
 			return
 		}
 	}
 	ts.Fatalf("the output never matched")
+}
+
+// Pause parts two tries of a wait. It grows with the wait, so that polls leave the cores to what they wait for.
+func Pause(start time.Time) {
+	time.Sleep(min(50*time.Millisecond+time.Since(start)/4, 500*time.Millisecond))
 }
 
 func capture(ts *testscript.TestScript, args []string) {
