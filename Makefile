@@ -1,4 +1,4 @@
-# build, test, test-long and test-all need only Go. lint also needs golangci-lint v2 and npm. cluster and test-cluster
+# build, test and test-long need only Go. lint also needs golangci-lint v2 and npm. cluster and test-cluster
 # need Java 17, Maven, Redis and PostgreSQL, and test-cluster also the rest of
 # the servers and clients that .ci/run installs, but no Docker engine.
 GOLANGCI_LINT ?= golangci-lint
@@ -12,10 +12,11 @@ packages_with = $(sort $(dir $(shell cd $(2) && grep -rl --include='*_test.go' '
 cluster_packages = $(call packages_with,^//go:build cluster,$(1),$(2))
 long_packages = $(call packages_with,^func $(LONG),$(1),$(2))
 
-# A test whose name starts with this is left to test-long.
+# A test whose name starts with this is left to test-long, as are the packages below e2e.
 LONG = TestLong_
+below_e2e = $(shell go list -C e2e ./... | grep /e2e/)
 
-.PHONY: build release test test-long test-all test-cluster lint bench cluster kafka typescript
+.PHONY: build release test test-packages test-e2e test-long test-cluster lint bench cluster kafka typescript
 
 build:
 	go build -o bin/weir ./cmd/weir
@@ -44,20 +45,23 @@ GOTEST_FLAGS = -vet=off -timeout 30m $(TESTFLAGS)
 E2E_FLAGS = -count=1 -parallel 6
 
 # As in a release, there is no cgo, so programs link and start sooner. For -race, set CGO_ENABLED=1.
-test test-long test-all: export CGO_ENABLED ?= 0
+test-packages test-e2e test-long: export CGO_ENABLED ?= 0
 
+# Each half has waits that the other fills.
 test:
-	go test $(GOTEST_FLAGS) -skip '^$(LONG)' -p 4 ./...
-	go test -C e2e $(GOTEST_FLAGS) -skip '^$(LONG)' $(E2E_FLAGS) ./...
+	@$(MAKE) --no-print-directory -j 2 test-packages test-e2e
+
+# Go's default for garbage would take a sixth of the time. The services come first, since their tests wait.
+test-packages:
+	GOGC=400 go test $(GOTEST_FLAGS) -skip '^$(LONG)' -p 3 ./services/... ./...
+
+test-e2e:
+	go test -C e2e $(GOTEST_FLAGS) -skip '^$(LONG)' $(E2E_FLAGS) .
 
 test-long:
 	go test $(GOTEST_FLAGS) -run '^$(LONG)' $(call long_packages,.,./deploy ./internal ./pkg ./services ./bench)
-	go test -C e2e $(GOTEST_FLAGS) -run '^$(LONG)' $(E2E_FLAGS) $(call long_packages,e2e,.)
-
-# Both in one pass, which links each test program only once.
-test-all:
-	go test $(GOTEST_FLAGS) -p 4 ./...
-	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) ./...
+	go test -C e2e $(GOTEST_FLAGS) -run '^$(LONG)' $(E2E_FLAGS) .
+	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) $(below_e2e)
 
 # Each package starts servers of its own. Those of the drivers mostly wait for them, so several run at once.
 test-cluster: kafka

@@ -13,7 +13,7 @@ import (
 	"github.com/weir/weir/e2e/scenario"
 )
 
-func TestTryingAChange(t *testing.T) { runScenarios(t, "testdata/change", exampleDir) }
+func TestLong_TryingAChange(t *testing.T) { runScenarios(t, "testdata/change", exampleDir) }
 
 func TestEveryExamplePassesItsOwnTests(t *testing.T) {
 	t.Parallel()

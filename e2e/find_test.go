@@ -45,7 +45,7 @@ func findAfterAll(t *testing.T, visit string) {
 	j.must(scenario.CheckSums(j.weir(scenario.FindSums...), calls))
 }
 
-func TestTheSumsOfWhatWasDeliveredOutlastItsFiles(t *testing.T) {
+func TestLong_TheSumsOfWhatWasDeliveredOutlastItsFiles(t *testing.T) {
 	t.Parallel()
 	findAfterAll(t, "")
 }

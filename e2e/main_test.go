@@ -59,13 +59,15 @@ func install() error {
 
 func TestScenarios(t *testing.T) { runScenarios(t, "testdata", exampleDir) }
 
+func TestLong_Scenarios(t *testing.T) { runScenarios(t, "testdata/long", exampleDir) }
+
 func TestSettlement(t *testing.T) { runScenarios(t, "testdata/settlement", "../examples/settlement") }
 
 func TestLong_Rerates(t *testing.T) { runScenarios(t, "testdata/rerate", "testdata/rerate/usage") }
 
 func TestLong_Gaps(t *testing.T) { runScenarios(t, "testdata/gaps", exampleDir) }
 
-func TestDecks(t *testing.T) { runScenarios(t, "testdata/decks", "testdata/decks/carrier") }
+func TestLong_Decks(t *testing.T) { runScenarios(t, "testdata/decks", "testdata/decks/carrier") }
 
 // runScenarios runs each file of dir in a folder of its own. That holds the scenario's
 // files and a copy of an example, all of them settled.

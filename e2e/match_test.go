@@ -14,7 +14,7 @@ func TestTheSupplierTutorialEndsInADisputeList(t *testing.T) {
 	followExample(t, "supplier-check")
 }
 
-func TestAMatchPairsTheNearestDespiteKills(t *testing.T) {
+func TestLong_AMatchPairsTheNearestDespiteKills(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

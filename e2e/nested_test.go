@@ -12,7 +12,7 @@ import (
 )
 
 // TestNestedFormats runs the scenarios of BER and XML, each with its own copy of their examples.
-func TestNestedFormats(t *testing.T) {
+func TestLong_NestedFormats(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/nested", Cmds: scenario.Commands, RequireUniqueNames: true,

@@ -94,7 +94,7 @@ func TestLong_RenamingOnAServer(t *testing.T) {
 	scenario.Run(t, "renaming", newMachine(t), bin)
 }
 
-func TestAFolderOfNoticesOnAServer(t *testing.T) {
+func TestLong_AFolderOfNoticesOnAServer(t *testing.T) {
 	t.Parallel()
 	scenario.Run(t, "notices", newMachine(t), bin)
 }

@@ -24,7 +24,7 @@ func eachPlanCase(t *testing.T, from, to uint64, test func(j *job, c *scenario.P
 	}
 }
 
-func TestAllowancesAndMetersAreThoseOfTheOrderOfTime(t *testing.T) {
+func TestLong_AllowancesAndMetersAreThoseOfTheOrderOfTime(t *testing.T) {
 	eachPlanCase(t, 0, 3, func(j *job, c *scenario.PlanCase, _ *rand.Rand) {
 		j.must(c.Write(j.dir, c.Right))
 		for file := range c.Files {
@@ -83,7 +83,7 @@ agents:
   - write: out
 `
 
-func TestAnAllowanceKeepsUpWithEventsAndShowsThemAtOnce(t *testing.T) {
+func TestLong_AnAllowanceKeepsUpWithEventsAndShowsThemAtOnce(t *testing.T) {
 	l := newListener(t)
 	l.must(os.WriteFile(l.path("workflow.yaml"), []byte(liveBundle), 0o666))
 	p := l.start()

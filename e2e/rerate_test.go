@@ -28,7 +28,7 @@ func (j *job) rateByBothDecks() (first, fresh *workload.Billed) {
 	return j.billed("out"), j.billed("fresh")
 }
 
-func TestARerateComesToAFreshRunAndBackAgain(t *testing.T) {
+func TestLong_ARerateComesToAFreshRunAndBackAgain(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, 40_000, 2) // a batch's trail has several pages
 	first, fresh := j.rateByBothDecks()

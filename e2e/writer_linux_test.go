@@ -8,7 +8,7 @@ import (
 	"github.com/weir/weir/e2e/scenario"
 )
 
-func TestALastRecordWaitsWhileItsFileIsOpenForWriting(t *testing.T) {
+func TestLong_ALastRecordWaitsWhileItsFileIsOpenForWriting(t *testing.T) {
 	t.Parallel()
 	for _, after := range []string{"copies: read", "after: delete, settle: 1s"} {
 		j := newJob(t, 2000, 1)

@@ -65,7 +65,7 @@ var actions = []action{
 	{"fix", 1, (*world).fix},
 }
 
-func TestLong_EachCallIsBilledOnceOrVisiblyOpen(t *testing.T) {
+func TestEachCallIsBilledOnceOrVisiblyOpen(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only on Linux can weir tell that a file is open for writing")
 	}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -37,7 +38,6 @@ func build(source string, race bool) (string, error) {
 	dir := filepath.Join(root, "bin", "test", filepath.Dir(source))
 	if race {
 		dir += "-race"
-		command.Args = append(command.Args, "-gcflags="+setting("-gcflags"))
 	} else if hasRaceDetector() {
 		// Only the race detector needs cgo. Without it, this is the build that make test has made in CI.
 		command.Env = append(command.Environ(), "CGO_ENABLED=0")
@@ -59,16 +59,7 @@ func build(source string, race bool) (string, error) {
 	return program, nil
 }
 
-func hasRaceDetector() bool { return setting("-race") == "true" }
-
-// setting returns the value of a flag with which the running test was built.
-func setting(flag string) string {
-	if info, known := debug.ReadBuildInfo(); known {
-		for _, s := range info.Settings {
-			if s.Key == flag {
-				return s.Value
-			}
-		}
-	}
-	return ""
+func hasRaceDetector() bool {
+	info, known := debug.ReadBuildInfo()
+	return known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

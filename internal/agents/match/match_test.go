@@ -97,7 +97,7 @@ func TestAnyOrderWithinTheWaitGivesTheModelsResults(t *testing.T) {
 }
 
 // Each call comes up to 30 days late, and those of a pair are at most 10 days apart. The first leave long before the last come.
-func TestAStreamGivesTheModelsResults(t *testing.T) {
+func TestLong_AStreamGivesTheModelsResults(t *testing.T) {
 	eachCase(t, func(s *site, calls []call, within int, random *rand.Rand) {
 		days := map[int][]call{}
 		for _, c := range calls {
@@ -166,7 +166,7 @@ func TestAGreatTieTakesOneRecordAfterAnother(t *testing.T) {
 }
 
 // Half the calls have one key, and the other side is 20 days behind. Nothing may be read or written again for each day that it waits.
-func TestTheCostOfARecordDoesNotGrowWithWhatWaits(t *testing.T) {
+func TestLong_TheCostOfARecordDoesNotGrowWithWhatWaits(t *testing.T) {
 	const days, daily, bytesPerRecord = 150, 800, 40
 	s := newSite(t, match.FactoryWith(2<<10, 16<<10), 5)
 	for today := range days + 20 {
