@@ -91,7 +91,12 @@ func (p *Pipeline) work(feed feed) (Result, error) {
 			return Result{}, err
 		}
 	}
-	var err error
+	// The last pages of the usage and the trail then go to the disk beside the output, not after it.
+	err := p.apply(p.lane)
+	if err != nil {
+		return Result{}, err
+	}
+	p.endTrail(p.lane)
 	if result.Staged, err = p.stage(); err != nil {
 		return Result{}, err
 	}

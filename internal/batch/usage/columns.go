@@ -3,6 +3,7 @@ package usage
 import (
 	"encoding/binary"
 	"math"
+	"unsafe"
 
 	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/pkg/udr"
@@ -122,22 +123,18 @@ func (c *cells) addVector(of *Column, v *column.Vector, rows column.Rows) {
 }
 
 func (c *cells) addTexts(texts []string, rows column.Rows) {
-	c.addText(texts[rows[0]])
-	last, data := texts[rows[0]], []byte(c.Writer)
-	for _, row := range rows[1:] {
-		data = appendText(data, texts[row], last)
-		last = texts[row]
-	}
-	c.Writer = data
-	c.text = append(c.text[:0], last...)
+	c.Writer = appendTexts(c.Writer, texts, rows, unsafe.String(unsafe.SliceData(c.text), len(c.text)))
+	c.text = append(c.text[:0], texts[rows[len(rows)-1]]...)
 }
 
 func (c *cells) addDecimals(v *column.Vector, rows column.Rows) {
+	data := c.Writer
 	for _, row := range rows {
 		if v.Fine[row] == column.Wide {
-			c.Decimal(v.Decimal(row))
+			data.Decimal(v.Decimal(row))
 		} else {
-			c.Scaled(v.Ints[row], uint8(v.Fine[row]))
+			data.Scaled(v.Ints[row], uint8(v.Fine[row]))
 		}
 	}
+	c.Writer = data
 }

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"unsafe"
 
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/internal/record/packed"
 	"github.com/weir/weir/pkg/udr"
 )
@@ -87,7 +87,7 @@ type Row struct {
 // Writer makes the pages of one output.
 //
 // An optional cell starts with a byte that says whether it has a value. An int, a duration or a time
-// in microseconds is its difference to the cell before. For text, see [appendText].
+// in microseconds is its difference to the cell before. For text, see [appendTexts].
 //
 // Three of weir's own columns may have no cells. The time is then that of the field [Shape.Time],
 // and each row is one record and no correction.
@@ -181,10 +181,7 @@ func (c *cells) addNumber(n int64) {
 	c.last = n
 }
 
-func (c *cells) addText(text string) {
-	c.Writer = appendText(c.Writer, text, unsafe.String(unsafe.SliceData(c.text), len(c.text)))
-	c.text = append(c.text[:0], text...)
-}
+func (c *cells) addText(text string) { c.addTexts([]string{text}, column.Rows{0}) }
 
 // Size returns about how many bytes the page at hand has.
 func (w *Writer) Size() (size int) {

@@ -3,15 +3,19 @@ package usage
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
+	"unsafe"
 
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/internal/record/packed"
 )
 
 const (
 	wordSize = 8
-	// A text of this length, such as a number or an ID, mostly starts as the one before it. The limit
-	// keeps a page from standing for many times its size.
-	minShared, maxShared = wordSize, 32
+	// maxShared keeps a page from standing for many times its size.
+	maxShared = 32
+	// cellRoom holds any cell of [putShort], and what its last word spills.
+	cellRoom = 2 + 3*wordSize
 )
 
 // A text's cell starts with a number.
@@ -32,57 +36,104 @@ const (
 const (
 	firstDigit = '*'
 	maxDigits  = 2 * wordSize
+	// A word of digits, less zeros, has no high halves.
+	zeros, highHalves uint64 = firstDigit * 0x0101010101010101, 0xf0f0f0f0f0f0f0f0
 )
 
-// appendText adds the cell of a text that follows another.
-func appendText(data []byte, text, last string) []byte {
-	size := len(text)
-	if size < minShared || size > maxShared {
-		if text == last {
-			return append(data, same)
+// appendTexts adds the cells of some texts that follow another.
+func appendTexts(data []byte, texts []string, rows column.Rows, last string) []byte {
+	for len(rows) > 0 {
+		data = slices.Grow(data, len(rows)*cellRoom)
+		size, done := putShort(data[len(data):cap(data)], texts, rows, last)
+		data = data[:len(data)+size]
+		if done > 0 {
+			last = texts[rows[done-1]]
 		}
-		return append(binary.AppendVarint(data, int64(whole+size)), text...)
+		for rows = rows[done:]; len(rows) > 0 && !isShort(texts[rows[0]]); rows = rows[1:] {
+			data = appendOther(data, texts[rows[0]], last)
+			last = texts[rows[0]]
+		}
 	}
-	shared, plain, inDigits := 0, whole+size, wholeInDigits-size
-	if size == len(last) {
-		shared = sharedStart(text, last)
-		plain, inDigits = rest-shared, restInDigits-shared
-	}
-	if shared == size {
+	return data
+}
+
+// isShort reports whether a text has one to three words, as a number or an ID does.
+func isShort(text string) bool { return uint(len(text)-wordSize) <= 2*wordSize }
+
+func appendOther(data []byte, text, last string) []byte {
+	if text == last {
 		return append(data, same)
 	}
-	digits, areDigits := packDigits(text, shared)
-	if !areDigits {
-		return append(binary.AppendVarint(data, int64(plain)), text[shared:]...)
-	}
-	data = binary.AppendVarint(data, int64(inDigits))
-	return binary.LittleEndian.AppendUint64(data, digits)[:len(data)+(size-shared+1)/2]
+	return append(binary.AppendVarint(data, int64(whole+len(text))), text...)
 }
 
-// sharedStart compares two texts of one length by words, of which the last may overlap the one before.
-func sharedStart(a, b string) int {
-	for at := 0; at < len(a); at += wordSize {
-		at = min(at, len(a)-wordSize)
-		if differing := wordOf(a[at:]) ^ wordOf(b[at:]); differing != 0 {
-			return at + bits.TrailingZeros64(differing)/8
+// putShort writes the cells of the first rows, as far as they are short. It is most of what keeping
+// the usage costs, so it works on whole words, and all that it calls is inlined.
+func putShort(room []byte, texts []string, rows column.Rows, last string) (size, done int) {
+	for i, row := range rows {
+		text := texts[row]
+		if !isShort(text) {
+			return size, i
+		}
+		cell := (*[cellRoom]byte)(room[size:])
+		// The three words overlap, unless the text has as many.
+		end := len(text) - wordSize
+		final, shared, head := wordAt(text, end), 0, whole+len(text)
+		if len(text) == len(last) {
+			differing := wordAt(text, 0) ^ wordAt(last, 0)
+			if differing == 0 {
+				shared, differing = end>>1, wordAt(text, end>>1)^wordAt(last, end>>1)
+			}
+			if differing == 0 {
+				shared, differing = end, final^wordAt(last, end)
+			}
+			if differing == 0 {
+				cell[0] = same
+				size++
+				continue
+			}
+			shared += bits.TrailingZeros64(differing) >> 3
+			head = rest - shared
+		}
+		last = text
+		count := len(text) - shared
+		// This moves the final word down, past the bytes that are shared or are in the word before.
+		shift := uint(-count) % wordSize * 8
+		first, second := final>>shift-zeros>>shift, uint64(0)
+		if count > wordSize {
+			first, second = wordAt(text, shared)-zeros, first
+		}
+		switch {
+		case count > maxDigits || (first|second)&highHalves != 0:
+			cell[0] = varintByte(head)
+			before := uint(count-1) / wordSize % 3 * wordSize
+			binary.LittleEndian.PutUint64(cell[1:], wordAt(text, min(shared, end)))
+			binary.LittleEndian.PutUint64(cell[1+wordSize:], wordAt(text, min(shared+wordSize, end)))
+			binary.LittleEndian.PutUint64(cell[1+before:], final>>shift)
+			size += 1 + count
+		case head >= whole:
+			cell[0], cell[1] = varintByte(wholeInDigits-count), 1 // the only head of two bytes
+			binary.LittleEndian.PutUint64(cell[2:], lowHalves(first)|lowHalves(second)<<32)
+			size += 2 + (count+1)>>1
+		case count <= wordSize:
+			cell[0] = varintByte(restInDigits - shared)
+			binary.LittleEndian.PutUint32(cell[1:], uint32(lowHalves(first)))
+			size += 1 + (count+1)>>1
+		default:
+			cell[0] = varintByte(restInDigits - shared)
+			binary.LittleEndian.PutUint64(cell[1:], lowHalves(first)|lowHalves(second)<<32)
+			size += 1 + (count+1)>>1
 		}
 	}
-	return len(a)
+	return size, len(rows)
 }
 
-func wordOf(text string) uint64 { return binary.LittleEndian.Uint64([]byte(text[:wordSize])) }
+// varintByte returns the first byte of the varint of a number from -128 to 127.
+func varintByte(n int) byte { return byte(n<<1 ^ n>>63) }
 
-// packDigits packs a text of at least a word from some byte on, with its first digit lowest.
-func packDigits(text string, from int) (digits uint64, areDigits bool) {
-	const zeros, highHalves = firstDigit * 0x0101010101010101, 0xf0f0f0f0f0f0f0f0
-	count := len(text) - from
-	// The last word is moved down, past the bytes that are left out or are in the first.
-	shift := uint(-count) % wordSize * 8
-	first, second := wordOf(text[len(text)-wordSize:])>>shift-uint64(zeros)>>shift, uint64(0)
-	if count > wordSize {
-		first, second = wordOf(text[from:])-zeros, first
-	}
-	return lowHalves(first) | lowHalves(second)<<32, count <= maxDigits && (first|second)&highHalves == 0
+// wordAt does not check that the word lies within the text.
+func wordAt(text string, at int) uint64 {
+	return binary.LittleEndian.Uint64((*[wordSize]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at))[:])
 }
 
 // lowHalves joins those of eight bytes that have no other.

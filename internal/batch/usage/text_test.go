@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/weir/weir/internal/record/column"
 	"github.com/weir/weir/internal/record/packed"
 )
 
@@ -19,12 +20,37 @@ func FuzzATextIsReadBackAfterAnyOther(f *testing.F) {
 	f.Add("acct-0138", "acct-3999")
 	f.Add("ab)12345678", "ab)12345679")
 	f.Add("1234567:9", "1234567)9")
-	f.Fuzz(func(t *testing.T, last, text string) {
-		in := packed.NewReader(appendText(nil, text, last))
-		if read, isNew := ReadText(&in, []byte(last)); string(read) != text || isNew != (text != last) || in.Err() != nil || in.More() {
-			t.Fatalf("%q after %q is read as %q, %v, %v", text, last, read, isNew, in.Err())
+	f.Fuzz(func(t *testing.T, last, text string) { checkReadBack(t, last, text, text, last, text) })
+}
+
+// checkReadBack writes the texts after the first.
+func checkReadBack(t *testing.T, texts ...string) {
+	var rows column.Rows
+	for row := 1; row < len(texts); row++ {
+		rows = append(rows, int32(row))
+	}
+	in := packed.NewReader(appendTexts(nil, texts, rows, texts[0]))
+	for _, row := range rows {
+		last, text := texts[row-1], texts[row]
+		if read, isNew := ReadText(&in, []byte(last)); string(read) != text || isNew != (text != last) {
+			t.Fatalf("%q after %q is read as %q, %v", text, last, read, isNew)
 		}
-	})
+	}
+	if in.Err() != nil || in.More() {
+		t.Fatalf("the cells of %q end wrongly: %v", texts, in.Err())
+	}
+}
+
+func TestATextOfAnyLengthIsReadBackWhereverItDiffers(t *testing.T) {
+	const digits = "9876543210*+,-./0123456789987654321"
+	for size := range len(digits) {
+		for at := range size {
+			for letter := range size + 1 {
+				last := (digits[:letter] + ":" + digits[letter+1:])[:size]
+				checkReadBack(t, "", last, last[:at]+"5"+last[at+1:], last, last[:at]+")"+last[at+1:], last[1:])
+			}
+		}
+	}
 }
 
 func TestACellThatSharesMoreThanThereIsIsDamaged(t *testing.T) {
