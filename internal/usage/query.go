@@ -145,11 +145,17 @@ func (s *search) coversWorkflow(name string) bool {
 	return name == s.Workflow || s.Workflow == "" && !strings.Contains(name, batch.SetAsideMark)
 }
 
+// SplitCondition reads FIELD=VALUE. The API refuses a viewer's search by the field that this finds.
+func SplitCondition(where string) (field, value string, isEquation bool) {
+	field, value, isEquation = strings.Cut(where, "=")
+	return strings.TrimSpace(field), value, isEquation
+}
+
 // fields returns those that the query names.
 func (s *search) fields() (names []string) {
 	for _, where := range s.Where {
-		name, _, _ := strings.Cut(where, "=")
-		names = append(names, strings.TrimSpace(name))
+		name, _, _ := SplitCondition(where)
+		names = append(names, name)
 	}
 	return slices.Concat(names, s.By, s.Sum)
 }
@@ -270,8 +276,7 @@ func (s *search) compile() error {
 func (s *search) conditionsOf(shape *usage.Shape) ([]condition, error) {
 	conditions, columns := []condition{}, columnsOf(shape)
 	for _, where := range s.Where {
-		name, text, isEquation := strings.Cut(where, "=")
-		name = strings.TrimSpace(name)
+		name, text, isEquation := SplitCondition(where)
 		i := columnOf(shape, name)
 		switch {
 		case !isEquation:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weir/weir/internal/batch"
 	"github.com/weir/weir/internal/store"
+	"github.com/weir/weir/internal/usage"
 	"github.com/weir/weir/pkg/client"
 	"github.com/weir/weir/services/control"
 	"github.com/weir/weir/services/control/auth"
@@ -52,8 +53,7 @@ func maskViewers(s *control.Service) func(huma.Context, func(huma.Context)) {
 // probe names the personal value that a query would find out, or returns "".
 func (m mask) probe(path string, query url.Values) string {
 	for _, term := range slices.Concat(query["where"], query["by"], query["sum"]) {
-		name, _, _ := strings.Cut(term, "=")
-		if name = strings.TrimSpace(name); m.Covers(name) && path != "/v1/audits/groups" {
+		if name, _, _ := usage.SplitCondition(term); m.Covers(name) && path != "/v1/audits/groups" {
 			return name + " is"
 		}
 	}
@@ -247,7 +247,7 @@ func (m mask) schedule(s *client.Schedule) {
 		return
 	}
 	each(s.Replay.Select.Where, func(condition *string) {
-		if name, _, _ := strings.Cut(*condition, "="); m.Covers(name) {
+		if name, _, _ := usage.SplitCondition(*condition); m.Covers(name) {
 			*condition = name + "=" + masked
 		}
 	})
