@@ -149,6 +149,7 @@ linters:
             - { pkg: github.com/weir/weir/internal/erase, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/audit, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/gaps, desc: "the core knows no use case and no service" }
+            - { pkg: github.com/weir/weir/internal/usage, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/rerate, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/deck, desc: "the core knows no use case and no service" }
             - { pkg: github.com/weir/weir/internal/dryrun, desc: "the core knows no use case and no service" }
