@@ -81,7 +81,7 @@ func (e *erasure) eraseNotes(ctx context.Context, id store.PageID) error {
 	if err != nil {
 		return err
 	}
-	page, found, err := trail.Replace(notes, e.replacer)
+	page, found, err := trail.Replace(notes, e.replacer, e.traceKeys)
 	if !found {
 		return err
 	}

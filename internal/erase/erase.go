@@ -103,6 +103,7 @@ func (er *Eraser) Erase(ctx context.Context, request client.Erase) (client.Erase
 		return client.Erased{}, fmt.Errorf("record the erasure: %w", err)
 	}
 	e.traceKeys = trail.ReplacedKeys(e.replacer)
+	e.replacer.Seen = e.noteTraceKey
 	if err := e.carryOut(ctx); err != nil {
 		return client.Erased{}, e.withoutValue(err)
 	}
@@ -159,6 +160,13 @@ func (e *erasure) pass(ctx context.Context) error {
 	}
 	e.leaveLongNumbers()
 	return nil
+}
+
+// noteTraceKey has another pass look for a key that is more than the identifier, since only fingerprints of keys are kept.
+func (e *erasure) noteTraceKey(text string) {
+	if e.traceKeys.Add(e.replacer, text) {
+		e.unsure = true
+	}
 }
 
 // count notes things that have held the value.

@@ -76,12 +76,12 @@ func (b *block) replace(r *standin.Replacer) (map[int]bool, error) {
 }
 
 func (v *vector) replaceTexts(r *standin.Replacer, changed map[int]bool) {
-	if !r.MayBeIn(v.text) {
+	if !r.MayBeInField(v.text) {
 		return
 	}
 	holds := make([]bool, len(v.ends))
 	for code := range holds {
-		holds[code] = r.Bytes(v.textOf(int32(code)))
+		holds[code] = r.Field(v.Kind, v.textOf(int32(code)))
 	}
 	for row, code := range v.codes {
 		if holds[code] {

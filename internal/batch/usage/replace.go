@@ -42,7 +42,7 @@ func replaceTexts(column Column, stored []byte, r *standin.Replacer, changed map
 		}
 		if text, isNew = ReadText(&in, text); isNew {
 			replaced = append(replaced[:0], text...)
-			holds = r.Bytes(replaced)
+			holds = r.Field(column.Kind, replaced)
 		}
 		if holds {
 			changed[row] = true

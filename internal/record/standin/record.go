@@ -12,8 +12,9 @@ import (
 func (r *Replacer) Value(path string, v udr.Value) (_ udr.Value, found bool) {
 	switch v.Kind() {
 	case udr.KindString:
-		text := r.Text(v.Text())
-		return udr.StringValue(text), text != v.Text()
+		text := []byte(v.Text())
+		found = r.Field(udr.KindString, text)
+		return udr.StringValue(string(text)), found
 	case udr.KindBytes:
 		text := r.Text(v.Text())
 		return udr.BytesValue(text), text != v.Text()

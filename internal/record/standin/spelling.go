@@ -3,6 +3,7 @@ package standin
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ type spelling struct {
 	value, standIn []byte
 	// order is nil unless it is in UTF-16.
 	order binary.ByteOrder
+	isHex bool
 }
 
 // spellingsOf returns an identifier as it is, with the escapes of JSON, and in UTF-16.
@@ -41,6 +43,10 @@ func spellingsOf(identifier, standIn string) (all []spelling) {
 	return all
 }
 
+func hexSpelling(identifier, standIn string) spelling {
+	return spelling{value: hex.AppendEncode(nil, []byte(identifier)), standIn: hex.AppendEncode(nil, []byte(standIn)), isHex: true}
+}
+
 // escape writes all but ASCII by a format for each unit of UTF-16.
 func escape(text, format string) string {
 	var escaped []byte
@@ -61,7 +67,7 @@ func inUTF16(text string, order binary.ByteOrder) []byte {
 
 // width returns how many bytes a sign of ASCII takes.
 func (s *spelling) width() int {
-	if s.order == nil {
+	if s.order == nil && !s.isHex {
 		return 1
 	}
 	return 2
@@ -72,6 +78,10 @@ func (s *spelling) signAt(text []byte, at int) byte {
 	switch {
 	case at < 0 || at+s.width() > len(text):
 		return 0
+	case s.isHex:
+		var sign [1]byte
+		_, _ = hex.Decode(sign[:], text[at:at+2]) // what is no hex leaves a 0
+		return sign[0]
 	case s.order == nil:
 		return text[at]
 	}

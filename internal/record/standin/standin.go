@@ -63,8 +63,12 @@ type Replacer struct {
 	Identifying, Amounts map[string]bool
 	// Spared counts the ints that have stayed though they equal the identifier, by the name of their field.
 	Spared map[string]int64
+	// Seen, if set, is told of each string field that has the stand-in, be that new or from an interrupted erasure.
+	Seen func(text string)
 
 	value     []byte
+	standIn   []byte
+	inHex     spelling
 	spellings []spelling
 	isDigits  bool
 	// number is 0 unless the identifier can be an int, and address is not valid unless it is an IP address.
@@ -81,8 +85,9 @@ func New(identifier string, salt []byte) *Replacer {
 	}
 	copy(standIn[:len(standIn)-minRandom], word)
 
-	r := &Replacer{StandIn: string(standIn), value: []byte(identifier), isDigits: digits.MatchString(identifier)}
+	r := &Replacer{StandIn: string(standIn), value: []byte(identifier), standIn: standIn, isDigits: digits.MatchString(identifier)}
 	r.spellings = spellingsOf(identifier, r.StandIn)
+	r.inHex = hexSpelling(identifier, r.StandIn)
 	r.Identifying = map[string]bool{}
 	r.Amounts = map[string]bool{}
 	r.Spared = map[string]int64{}

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
+
+	"github.com/weir/weir/pkg/udr"
 )
 
 // margin is how many bytes on either side decide whether a match is whole.
-const margin = 4
+const margin = 8
 
 // Text returns a text with the identifier replaced.
 func (r *Replacer) Text(text string) string {
@@ -21,24 +24,50 @@ func (r *Replacer) Text(text string) string {
 }
 
 // Bytes replaces the identifier in place, and reports whether it was there.
-func (r *Replacer) Bytes(text []byte) bool { return r.between(text, 0, len(text)) }
+func (r *Replacer) Bytes(text []byte) bool { return r.between(text, 0, len(text), mayEscape) }
 
-// between replaces the matches that start in a part of a text.
-func (r *Replacer) between(text []byte, from, to int) (found bool) {
-	for i := range r.spellings {
-		found = r.replaceSpelling(&r.spellings[i], text, from, to) || found
+// Field is Bytes for the text of a value. A string has no escapes, and bytes are in hex, also within a list or a map.
+func (r *Replacer) Field(kind udr.Kind, text []byte) (found bool) {
+	if kind != udr.KindString {
+		found = r.replaceSpelling(&r.inHex, text, 0, len(text), literal)
+		return r.Bytes(text) || found
+	}
+	found = r.between(text, 0, len(text), literal)
+	if r.Seen != nil && bytes.Contains(text, r.standIn) {
+		r.Seen(string(text))
 	}
 	return found
 }
 
-func (r *Replacer) replaceSpelling(s *spelling, text []byte, from, to int) (found bool) {
+// MayBeInField reports false only if Field has nothing to do with any text among some.
+func (r *Replacer) MayBeInField(texts []byte) bool {
+	return r.isSpeltIn(texts) || bytes.Contains(texts, r.inHex.value) || bytes.Contains(texts, r.standIn)
+}
+
+// quoting says whether a text may have escapes such as \t, whose last sign is no part of the word after it.
+type quoting bool
+
+const literal, mayEscape quoting = false, true
+
+var endsInEscape = regexp.MustCompile(`(?:^|[^\\])\\(?:[abfnrtv]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4})$`)
+
+// between replaces the matches that start in a part of a text.
+func (r *Replacer) between(text []byte, from, to int, q quoting) (found bool) {
+	for i := range r.spellings {
+		found = r.replaceSpelling(&r.spellings[i], text, from, to, q) || found
+	}
+	return found
+}
+
+func (r *Replacer) replaceSpelling(s *spelling, text []byte, from, to int, q quoting) (found bool) {
 	for at := from; at < to; at++ {
 		next := bytes.Index(text[at:], s.value)
 		at += next
 		if next < 0 || at >= to {
 			break
 		}
-		if !r.goesOn(s, text, at-s.width(), -1) && !r.goesOn(s, text, at+len(s.value), 1) {
+		starts := !r.goesOn(s, text, at-s.width(), -1) || q == mayEscape && endsInEscape.Match(text[max(at-margin, 0):at])
+		if starts && !r.goesOn(s, text, at+len(s.value), 1) {
 			copy(text[at:], s.standIn)
 			found = true
 		}
@@ -86,7 +115,7 @@ func (r *Replacer) Copy(to io.Writer, from io.Reader) (found Found, _ error) {
 		if readErr != nil {
 			sure = len(window)
 		}
-		found.AsText = r.between(window, done, sure) || found.AsText
+		found.AsText = r.between(window, done, sure, mayEscape) || found.AsText
 		for _, form := range packed {
 			found.Packed = blank(window[done:], form) || found.Packed
 		}
