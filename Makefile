@@ -10,7 +10,7 @@ TYPESCRIPT = .tools/typescript-$(TYPESCRIPT_VERSION)
 # e2e is a module of its own. These list a module's packages that have tests with the cluster tag, or long tests.
 packages_with = $(sort $(dir $(shell cd $(2) && grep -rl --include='*_test.go' '$(1)' $(3))))
 cluster_packages = $(call packages_with,^//go:build cluster,$(1),$(2))
-long_packages = $(call packages_with,^func $(LONG),$(1),$(2))
+long_packages = $(call packages_with,^func $(LONG),.,./deploy ./internal ./pkg ./services ./bench)
 
 # A test whose name starts with this is left to test-long, as are the packages below e2e.
 LONG = TestLong_
@@ -59,7 +59,7 @@ test-e2e:
 	go test -C e2e $(GOTEST_FLAGS) -skip '^$(LONG)' $(E2E_FLAGS) .
 
 test-long:
-	go test $(GOTEST_FLAGS) -run '^$(LONG)' $(call long_packages,.,./deploy ./internal ./pkg ./services ./bench)
+	go test $(GOTEST_FLAGS) -run '^$(LONG)' $(long_packages)
 	go test -C e2e $(GOTEST_FLAGS) -run '^$(LONG)' $(E2E_FLAGS) .
 	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) $(below_e2e)
 

@@ -11,7 +11,7 @@ import (
 	"github.com/weir/weir/e2e/scenario"
 )
 
-// TestNestedFormats runs the scenarios of BER and XML, each with its own copy of their examples.
+// TestLong_NestedFormats runs the scenarios of BER and XML, each with its own copy of their examples.
 func TestLong_NestedFormats(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{

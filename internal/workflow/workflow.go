@@ -173,9 +173,6 @@ var (
 	scriptName = nameRule{config.IsIdentifier, "letters, digits and _, and start with a letter"}
 )
 
-// IsName reports whether a workflow may have a name.
-func IsName(name string) bool { return plainName.allows(name) }
-
 func (l *loader) name(v *config.Value, rule nameRule) string {
 	if l.Expect(v, config.Scalar) && !rule.allows(v.Text) {
 		l.Errorf(v, "%q is not a valid name; use %s", v.Text, rule.says)

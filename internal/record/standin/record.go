@@ -13,8 +13,9 @@ func (r *Replacer) Value(path string, v udr.Value) (_ udr.Value, found bool) {
 	switch v.Kind() {
 	case udr.KindString:
 		text := []byte(v.Text())
-		found = r.Field(udr.KindString, text)
-		return udr.StringValue(string(text)), found
+		if r.Field(udr.KindString, text) {
+			return udr.StringValue(string(text)), true
+		}
 	case udr.KindBytes:
 		text := r.Text(v.Text())
 		return udr.BytesValue(text), text != v.Text()

@@ -67,7 +67,6 @@ type Replacer struct {
 	Seen func(text string)
 
 	value     []byte
-	standIn   []byte
 	inHex     spelling
 	spellings []spelling
 	isDigits  bool
@@ -85,7 +84,7 @@ func New(identifier string, salt []byte) *Replacer {
 	}
 	copy(standIn[:len(standIn)-minRandom], word)
 
-	r := &Replacer{StandIn: string(standIn), value: []byte(identifier), standIn: standIn, isDigits: digits.MatchString(identifier)}
+	r := &Replacer{StandIn: string(standIn), value: []byte(identifier), isDigits: digits.MatchString(identifier)}
 	r.spellings = spellingsOf(identifier, r.StandIn)
 	r.inHex = hexSpelling(identifier, r.StandIn)
 	r.Identifying = map[string]bool{}

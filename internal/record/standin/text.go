@@ -33,7 +33,7 @@ func (r *Replacer) Field(kind udr.Kind, text []byte) (found bool) {
 		return r.Bytes(text) || found
 	}
 	found = r.between(text, 0, len(text), literal)
-	if r.Seen != nil && bytes.Contains(text, r.standIn) {
+	if r.Seen != nil && bytes.Contains(text, []byte(r.StandIn)) {
 		r.Seen(string(text))
 	}
 	return found
@@ -41,7 +41,7 @@ func (r *Replacer) Field(kind udr.Kind, text []byte) (found bool) {
 
 // MayBeInField reports false only if Field has nothing to do with any text among some.
 func (r *Replacer) MayBeInField(texts []byte) bool {
-	return r.isSpeltIn(texts) || bytes.Contains(texts, r.inHex.value) || bytes.Contains(texts, r.standIn)
+	return r.isSpeltIn(texts) || bytes.Contains(texts, r.inHex.value) || bytes.Contains(texts, []byte(r.StandIn))
 }
 
 // quoting says whether a text may have escapes such as \t, whose last sign is no part of the word after it.

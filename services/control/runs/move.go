@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/config"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/run"
 	"github.com/weir/weir/internal/run/journal"
@@ -15,7 +16,6 @@ import (
 	"github.com/weir/weir/internal/state/keyed"
 	"github.com/weir/weir/internal/store"
 	"github.com/weir/weir/internal/usage"
-	"github.com/weir/weir/internal/workflow"
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -46,7 +46,7 @@ const moves = store.Catalog[move]("moves")
 
 // Rename moves a workflow's state, history, versions and schedules to another name, in all contexts.
 func (mv *Mover) Rename(ctx context.Context, r client.Rename) error {
-	if !workflow.IsName(r.To) || r.To == r.From {
+	if !config.IsName(r.To) || r.To == r.From {
 		return refusal.Invalid("the new name must be another, of letters, digits, - and _")
 	}
 	command := fmt.Sprintf("weir rename %s %s", r.From, r.To)
@@ -109,7 +109,7 @@ func (mv *Mover) renameDebugged(ctx context.Context, r client.Rename) error {
 
 // Reset sets a workflow's state aside under another name, and lets its next run take over from any other owner.
 func (mv *Mover) Reset(ctx context.Context, r client.Reset) (done client.ResetResult, _ error) {
-	if !workflow.IsName(r.Workflow) {
+	if !config.IsName(r.Workflow) {
 		return done, refusal.Invalid("%q is not the name of a workflow", r.Workflow)
 	}
 	scope := batch.ScopeOf(r.Workflow, r.Context)
