@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/weir/weir/internal/batch"
-	"github.com/weir/weir/internal/engine"
 	"github.com/weir/weir/internal/infra/refusal"
 	"github.com/weir/weir/internal/record/codec"
 	"github.com/weir/weir/internal/run/journal"
@@ -201,52 +200,4 @@ func apply(record *udr.Record, e client.Edit) (string, error) {
 		}
 	}
 	return strings.Join(changes, "; "), nil
-}
-
-// Discard gives up the chosen entries, and returns how many they were.
-func (ed *Editor) Discard(ctx context.Context, d client.Discard) (discarded int64, err error) {
-	if strings.TrimSpace(d.Reason) == "" {
-		return 0, refusal.Invalid("a discard needs a reason")
-	}
-	err = ed.withPreview(ctx, intentOf(ctx, client.ActionDiscard, d.Select), client.ActionDiscard, d.Select, func(chosen client.Selection) error {
-		filter, err := ed.pin(ctx, chosen)
-		if err != nil {
-			return err
-		}
-		if !d.Force {
-			if err := ed.refuseMaybeSent(ctx, filter); err != nil {
-				return err
-			}
-		}
-		if err := ed.free(ctx, filter, toChange); err != nil {
-			return err
-		}
-		discarded, err = ed.Store.Discard(ctx, filter, newChange(ctx, "discarded", d.Reason))
-		if err != nil || discarded == 0 {
-			return err
-		}
-		return journal.Change(ctx, ed.Store, journal.About{}, "discarded %d entries: %s", discarded, d.Reason)
-	})
-	return discarded, err
-}
-
-// refuseMaybeSent keeps a record that may be billed from being counted as never delivered.
-func (ed *Editor) refuseMaybeSent(ctx context.Context, chosen store.Filter) error {
-	for _, code := range []string{batch.CodeRefused, batch.CodeMaybeSent} {
-		if chosen.Code != "" && chosen.Code != code {
-			continue
-		}
-		filter := chosen
-		filter.Code = code
-		for entry, err := range ed.selected(ctx, selection{Filter: filter}) {
-			if err != nil {
-				return err
-			}
-			if engine.MayBeSent(entry) {
-				return refusal.Conflict("the receiver of %s may have entry %d, so nothing was discarded; look it up there. If it is there, replay it with --received, "+
-					"or weir find and re-rates will lack it. If not, replay it with --force to send it, or discard it with --force", entry.Agent, entry.ID)
-			}
-		}
-	}
-	return nil
 }

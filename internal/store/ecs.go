@@ -98,6 +98,8 @@ type Filter struct {
 	TxnID  int64             `json:"-"`
 	Offset *int64            `json:"-"`
 	Kinds  []batch.EntryKind `json:"-"`
+	// ExceptCodes leaves out the entries whose cause has one of these.
+	ExceptCodes []string `json:"-"`
 	// Probes passes over most records that lack a value. Of each list, one must fit.
 	Probes [][]signature.Probe `json:"-"`
 	// States is [Open] unless set.

@@ -143,6 +143,9 @@ func matching(filter store.Filter) *condition {
 	oneOf(c, "kind", filter.Kinds)
 	folder, file := path.Split(filter.Source)
 	c.add(filter.Code != "", "code =", []byte(filter.Code))
+	for _, code := range filter.ExceptCodes {
+		c.add(true, "coalesce(code, '') !=", []byte(code))
+	}
 	c.add(filter.Agent != "", "agent =", plain(filter.Agent))
 	c.add(folder != "", "folder =", []byte(folder))
 	c.add(file != "", "file =", []byte(file))

@@ -136,5 +136,6 @@ var alikeCases = map[string]func(*fixture){
 		f.finaliseEntries(won, alikeEntries)
 		f.requireLines(store.Filter{Code: "Y", Page: store.Page{Limit: 3}}, 0, 3, 6)
 		f.equal(f.total(store.Filter{Code: "X"}), int64(alikeEntries*2/3))
+		f.equal(f.total(store.Filter{ExceptCodes: []string{"X", "Z"}}), int64(alikeEntries/3))
 	},
 }
