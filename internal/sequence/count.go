@@ -64,13 +64,13 @@ func (s *Series) goesOn(d dial, last *count, sequel, restart Set) bool {
 	if wraps && d.number(latest.low()) > d.size/2 { // a counter that restarts would have begun that period low
 		return true
 	}
-	repeats := last.seen.shared(sequel)
 	opened := s.missing(d, last.seen.union(sequel).holes().minus(last.seen.holes())).Count()
 	restarted := s.missing(d, restart.holes()).Count()
-	if s.Dated { // one number on two days is seldom the same file
-		return 2*repeats+opened < restarted
+	if s.Dated { // a number that an earlier day has had or passed is seldom that day's file
+		behind := sequel.within(Range{last.seen.low(), last.seen.high()}).Count()
+		return 2*behind+opened < restarted
 	}
-	return repeats+opened <= restarted
+	return last.seen.shared(sequel)+opened <= restarted
 }
 
 // missing returns the holes, without the numbers that the sender may never use.
