@@ -1,7 +1,9 @@
 package usage
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weir/weir/internal/batch/usage"
@@ -39,6 +41,42 @@ func (s *search) classify(b *block, rows []int32, field string, ids []int32) (cl
 		return s.classifyByDate(b, rows, "2006-01", ids)
 	}
 	return oneClass("null"), nil
+}
+
+// labelFormat gives the values of a field one label each, even if its type has changed.
+type labelFormat struct{ trimsZeros, quotes bool }
+
+func (s *search) labelFormatOf(field string) (common labelFormat) {
+	var first *usage.Column
+	for shape := range s.conditions {
+		i := shape.Index(field)
+		if i < 0 {
+			continue
+		}
+		column := &shape.Columns[i]
+		first = cmp.Or(first, column)
+		common.trimsZeros = common.trimsZeros || column.Kind != first.Kind || column.Scale != first.Scale
+		common.quotes = common.quotes || column.IsText()
+	}
+	return common
+}
+
+func (c classes) formatted(common labelFormat) classes {
+	own := c.label
+	c.label = func(id int32) string {
+		label := own(id)
+		if label == "null" || strings.HasPrefix(label, `"`) {
+			return label
+		}
+		if common.trimsZeros && strings.Contains(label, ".") && !strings.Contains(label, "e") {
+			label = strings.TrimSuffix(strings.TrimRight(label, "0"), ".")
+		}
+		if common.quotes {
+			return `"` + label + `"`
+		}
+		return label
+	}
+	return c
 }
 
 func (v *vector) classify(rows, ids []int32) classes {

@@ -31,6 +31,8 @@ const (
 // adder adds up the blocks of one reader.
 type adder struct {
 	*search
+	// formats holds one for each field that is grouped by.
+	formats []labelFormat
 	groups  map[string]int32
 	records []int64
 	// sums holds one for each group, by the sum's position in the query and its places.
@@ -48,11 +50,18 @@ func (k *Keeper) sum(ctx context.Context, s *search) (client.UsagePage, error) {
 	if err := s.checkSums(); err != nil {
 		return client.UsagePage{}, err
 	}
+	var formats []labelFormat
+	for _, field := range s.By {
+		formats = append(formats, s.labelFormatOf(field))
+	}
 	adders := make([]*adder, min(runtime.GOMAXPROCS(0), maxReaders))
 	var taken atomic.Int64
 	readers, reading := errgroup.WithContext(ctx)
 	for i := range adders {
-		a := &adder{search: s, groups: map[string]int32{}, sums: map[[2]int][]wide{}, longSums: map[[2]int]udr.Decimal{}, ids: make([][]int32, len(s.By))}
+		a := &adder{
+			search: s, formats: formats, ids: make([][]int32, len(s.By)),
+			groups: map[string]int32{}, sums: map[[2]int][]wide{}, longSums: map[[2]int]udr.Decimal{},
+		}
 		adders[i] = a
 		readers.Go(func() (err error) {
 			for next := taken.Add(1); err == nil && next <= int64(len(s.parts)); next = taken.Add(1) {
@@ -117,7 +126,7 @@ func (a *adder) findGroups(b *block) error {
 		if by.ids != nil {
 			a.ids[i] = by.ids
 		}
-		all = all.and(by)
+		all = all.and(by.formatted(a.formats[i]))
 	}
 	a.own = slices.Grow(a.own[:0], len(a.rows))[:len(a.rows)]
 	groups := slices.Repeat([]int32{-1}, all.count)

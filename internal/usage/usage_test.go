@@ -251,6 +251,36 @@ func TestADecimalOfAnySizeIsFoundAndTakenBack(t *testing.T) {
 	}
 }
 
+func TestAValueHasOneGroupThoughItsTypeHasChanged(t *testing.T) {
+	cents, seventy := must(udr.FixedDecimalType(2)), must(udr.DecimalValue(udecimal.MustParse("70")))
+	values := map[*udr.Type]udr.Value{udr.IntType: udr.IntValue(70), udr.StringType: udr.StringValue("70"), udr.DecimalType: seventy, cents: seventy}
+	for _, c := range []struct {
+		types []*udr.Type
+		want  string
+	}{
+		{[]*udr.Type{udr.IntType, udr.StringType}, `"70"`},
+		{[]*udr.Type{udr.IntType, cents}, `70`},
+		{[]*udr.Type{cents, udr.DecimalType}, `70`},
+		{[]*udr.Type{cents, cents}, `70.00`},
+	} {
+		s := newSite(t)
+		for i, fieldType := range c.types {
+			r := udr.New(must(udr.RecordType("Call", udr.Field{Name: "account", Type: fieldType})))
+			r.Put(0, values[fieldType])
+			w := usage.Writer{Layout: usage.NewLayout(r.Type(), nil, "")}
+			w.Output = "encode"
+			w.Add(r, &usage.Row{Records: 1})
+			attempt := agent.Attempt{TxnID: int64(i + 1), Number: 1}
+			s.check(s.Store.StageUsage(t.Context(), attempt, w.Take()))
+			s.check(s.kept.FinaliseEvents(t.Context(), attempt, &batch.Audit{TxnID: attempt.TxnID, Attempt: 1, Scope: "calls@default", Committed: time.Now()}))
+		}
+		for range 2 {
+			s.same(fmt.Sprint(c.types), s.find(client.UsageQuery{By: []string{"account"}}), []string{`{"account":` + c.want + `,"records":2}`})
+			must(s.Compact(t.Context(), false))
+		}
+	}
+}
+
 func TestAPageThatComesAgainAfterItsCompactionIsIgnored(t *testing.T) {
 	s, random := newSite(t), rand.New(rand.NewPCG(1, 0))
 	page := s.deliver(random, 10, time.Now())
