@@ -71,8 +71,8 @@ func (r *Reports) moveEntries(ctx context.Context, by grouping, a batch.Audit) e
 			return fmt.Errorf("read the entries: %w", err)
 		}
 		g := by.groupOf(dayOf(a), entry.Source)
-		*fateOf(&own.ecs, entry.State)--
-		*fateOf(&g.ecs, entry.State)++
+		*countOf(&own.ecs, entry.State)--
+		*countOf(&g.ecs, entry.State)++
 		if a.Correction != nil {
 			own.corrected.Errors--
 			g.corrected.Errors++
@@ -81,14 +81,14 @@ func (r *Reports) moveEntries(ctx context.Context, by grouping, a batch.Audit) e
 	return nil
 }
 
-func fateOf(fates *client.Fates, state batch.EntryState) *int64 {
+func countOf(outcomes *client.Fates, state batch.EntryState) *int64 {
 	switch state {
 	case batch.EntryReplayed:
-		return &fates.Replayed
+		return &outcomes.Replayed
 	case batch.EntryDiscarded:
-		return &fates.Discarded
+		return &outcomes.Discarded
 	}
-	return &fates.Open
+	return &outcomes.Open
 }
 
 // net returns a source's balance with each record once, at the end that it has come to.

@@ -41,7 +41,7 @@ func (s *step) consumeColumns(in *inbox) (taken bool, _ error) {
 		}
 		block = columns{Block: wrapped, ranks: slices.Clone(in.ranks)}
 	}
-	out := block.Outcome(len(s.node.Outputs))
+	out := block.Result(len(s.node.Outputs))
 	s.begin(nil)
 	s.asked = block
 	taken, err := s.columnar.ConsumeColumns(s, block.Block, &out)
@@ -56,7 +56,7 @@ func (s *step) consumeColumns(in *inbox) (taken bool, _ error) {
 
 	for rest := block.Rows; len(rest) > 0; {
 		usual := 0
-		for usual < len(rest) && out.Fates[rest[usual]] != column.Alone {
+		for usual < len(rest) && out.Outcomes[rest[usual]] != column.Alone {
 			usual++
 		}
 		if usual > 0 {
@@ -89,7 +89,7 @@ func (s *step) take(block columns) {
 }
 
 // acceptFates is conclude for rows of which none is left alone.
-func (s *step) acceptFates(block columns, out *column.Outcome) {
+func (s *step) acceptFates(block columns, out *column.Result) {
 	pool := &s.lane.pool
 	s.take(block)
 	duplicates := out.Having(column.Duplicate, block.Rows, pool)

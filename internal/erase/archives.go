@@ -80,7 +80,7 @@ func (e *erasure) searchArchive(ctx context.Context, dir string, holding map[str
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			delete(holding, path)
-			e.leave("%s cannot be searched: %v; mend or remove it", path, err)
+			e.leave("%s cannot be searched: %v; fix or remove it", path, err)
 		}
 		return context.Cause(ctx)
 	})

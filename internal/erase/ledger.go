@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// patience is how long a batch that is at work is waited for.
-	patience     = 3 * batch.LeaseTime
+	// batchTimeout is how long a batch that is at work is waited for.
+	batchTimeout = 3 * batch.LeaseTime
 	pollInterval = 20 * time.Millisecond
 )
 
@@ -43,7 +43,7 @@ func (e *erasure) sortedScopes() []batch.Scope { return slices.Sorted(maps.Keys(
 
 // awaitBatches lets those end that are under way now. Until then, what they have staged cannot be searched.
 func (e *erasure) awaitBatches(ctx context.Context) error {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(batchTimeout)
 	for _, scope := range e.sortedScopes() {
 		txns, err := e.Ledger.Txns(ctx, scope)
 		if err != nil {
@@ -102,7 +102,7 @@ func (e *erasure) eraseMark(ctx context.Context, scope batch.Scope, collector st
 		Compression string
 	}
 	_ = json.Unmarshal(mark.Note, &note) // only a file's has those
-	// With nothing left to read, a file goes on only once it has changed. It is then read from its start to be recognised, which mends the digest.
+	// With nothing left to read, a file goes on only once it has changed. It is then read from its start to be recognised, which fixes the digest.
 	isAtRest := mark.Done && (!note.Growing || note.Compression == "" && note.Size == mark.Position.Offset)
 	now, isChanged, isLeft, err := replaceIn(e, mark, func(path []string) bool {
 		return slices.Equal(path, []string{"note", "ends"}) || isAtRest && slices.Equal(path, []string{"position", "state", "digest"})

@@ -186,12 +186,12 @@ func (n *numbers) reason(sender string, gap *sequence.Gap) string {
 		where = fmt.Sprintf("between %s and %s", neighbour(gap.Lo-1), neighbour(gap.Hi+1))
 	}
 	if gap.Name != n.label(sender, gap, gap.Missing[0].Lo, gap.Missing[0].Hi) {
-		where += ", namely " + n.spell(sender, gap)
+		where += ", namely " + n.format(sender, gap)
 	}
 	return fmt.Sprintf("is a gap in the sequence: %d missing %s; ask the sender", gap.Missing.Count(), where)
 }
 
-func (n *numbers) spell(sender string, gap *sequence.Gap) string {
+func (n *numbers) format(sender string, gap *sequence.Gap) string {
 	var parts []string
 	for _, r := range gap.Missing[:min(len(gap.Missing), maxListed)] {
 		parts = append(parts, path.Base(n.label(sender, gap, r.Lo, r.Hi)))

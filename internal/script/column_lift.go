@@ -113,7 +113,7 @@ func (l *lift) untilFault(x *columnRun, rows column.Rows, into []*column.Vector)
 		if x.spent > blockSteps {
 			x.leaveAlone(row)
 		}
-		if x.out.Fates[row] == column.Alone {
+		if x.out.Outcomes[row] == column.Alone {
 			continue
 		}
 		for _, o := range l.operands {

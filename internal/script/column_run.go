@@ -23,7 +23,7 @@ type columnRun struct {
 	size int
 	// columns holds the local variables by slot. An assignment makes a new vector, so they can be shared.
 	columns []*column.Vector
-	out     *column.Outcome
+	out     *column.Result
 	// resting is how many blocks are yet to go through the closures, since most rows of one were left alone.
 	resting int
 	// spent counts the steps of the block at hand, and so the text that its columns hold.
@@ -46,7 +46,7 @@ func (m *Machine) TakesColumns(b agent.Batch) bool {
 }
 
 // ConsumeColumns implements [column.Consumer].
-func (m *Machine) ConsumeColumns(b column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
+func (m *Machine) ConsumeColumns(b column.Batch, in column.Block, out *column.Result) (taken bool, _ error) {
 	x := &m.columnRun
 	x.pool = in.Pool()
 	x.size = in.Records.Len()
@@ -62,7 +62,7 @@ func (m *Machine) ConsumeColumns(b column.Batch, in column.Block, out *column.Ou
 	return true, nil
 }
 
-func (x *columnRun) leaveAlone(row int32) { x.out.Fates[row] = column.Alone }
+func (x *columnRun) leaveAlone(row int32) { x.out.Outcomes[row] = column.Alone }
 
 // leaveAllAlone stands for a statement that only the closures can run.
 func leaveAllAlone(x *columnRun, rows column.Rows) column.Rows {
@@ -124,12 +124,12 @@ func (x *columnRun) route(port int, records *column.Vector, rows column.Rows) {
 		records = column.Merge(earlier, records, rows)
 	}
 	x.out.Routed[route] = records
-	fates, routed := x.out.Fates, column.Routed(route)
+	outcomes, routed := x.out.Outcomes, column.Routed(route)
 	for _, row := range rows {
-		if fates[row] == column.Filtered {
-			fates[row] = routed
+		if outcomes[row] == column.Filtered {
+			outcomes[row] = routed
 		} else {
-			fates[row] = column.Alone
+			outcomes[row] = column.Alone
 		}
 	}
 }

@@ -30,15 +30,15 @@ func (r rig) compareColumns(fail func(...any), records ...*udr.Record) (compared
 		return 0
 	}
 	block, _ := new(column.Pool).Wrap(records)
-	out := block.Outcome(len(r.config.outputs))
+	out := block.Result(len(r.config.outputs))
 	must(r.ConsumeColumns(columnBatch{}, block, &out))
 	for row, record := range records {
-		if out.Fates[row] == column.Alone {
+		if out.Outcomes[row] == column.Alone {
 			continue
 		}
 		var got []string
 		for route, routed := range out.Routed {
-			if out.Fates[row] == column.Routed(agent.Route(route)) {
+			if out.Outcomes[row] == column.Routed(agent.Route(route)) {
 				name, _, _ := strings.Cut(r.config.outputs[route], ":")
 				got = append(got, name+" "+routed.Value(int32(row)).String())
 			}

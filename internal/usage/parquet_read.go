@@ -36,7 +36,7 @@ func (k *Keeper) readFile(ctx context.Context, part *store.UsagePart, visit func
 		readSome := func(column, first, end int, into *vector) error {
 			chunk := chunks[leafOf(column, len(columns))]
 			if into.Kind == udr.KindDecimal && chunk.Type().Kind() == library.ByteArray {
-				return into.readSpelled(chunk, first, end)
+				return into.readAsText(chunk, first, end)
 			}
 			return into.readChunk(chunk, first, end)
 		}
@@ -65,8 +65,8 @@ func mayHold(chunk library.ColumnChunk, value *vector) bool {
 	return may || err != nil
 }
 
-// readSpelled undoes [vector.spelled].
-func (v *vector) readSpelled(chunk library.ColumnChunk, start, end int) error {
+// readAsText undoes [vector.asText].
+func (v *vector) readAsText(chunk library.ColumnChunk, start, end int) error {
 	texts := &vector{Column: usage.Column{Kind: udr.KindString, Optional: v.Optional}}
 	if err := texts.readChunk(chunk, start, end); err != nil {
 		return err

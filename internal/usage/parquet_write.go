@@ -36,7 +36,7 @@ func writeParquet(to io.Writer, name string, vectors []*vector) error {
 			filters = append(filters, library.SplitBlockFilter(bloomBits, v.Name))
 		}
 		if v.hasLong() {
-			v = v.spelled()
+			v = v.asText()
 			vectors[i] = v
 		}
 		leaf := leafOf(i, len(vectors))
@@ -64,8 +64,8 @@ func writeParquet(to io.Writer, name string, vectors []*vector) error {
 	return w.Close()
 }
 
-// spelled returns decimals as text, for when Parquet's cannot hold one of them.
-func (v *vector) spelled() *vector {
+// asText returns decimals as text, for when Parquet's cannot hold one of them.
+func (v *vector) asText() *vector {
 	texts := &vector{Column: usage.Column{Name: v.Name, Kind: udr.KindString, Optional: v.Optional}, absent: v.absent}
 	for row := range v.numbers {
 		texts.codes = append(texts.codes, texts.addText([]byte(v.decimalAt(row).String())))

@@ -172,13 +172,13 @@ func TestEachFlawOfACollectorIsFound(t *testing.T) {
 	}
 }
 
-// courier sends to the connection that a property names, and refuses a call of no length.
-type courier struct {
+// poster sends to the connection that a property names, and refuses a call of no length.
+type poster struct {
 	sent *string
 	url  string
 }
 
-func (c *courier) Configure(config agent.Config) error {
+func (c *poster) Configure(config agent.Config) error {
 	name, _ := config.System().Property("via")
 	connection, err := config.System().Connection(name)
 	c.url = connection.URL
@@ -186,7 +186,7 @@ func (c *courier) Configure(config agent.Config) error {
 	return errors.Join(err, notRealtime)
 }
 
-func (c *courier) Send(_ context.Context, out agent.Outbox) (agent.Delivery, error) {
+func (c *poster) Send(_ context.Context, out agent.Outbox) (agent.Delivery, error) {
 	for m, err := range out.Messages() {
 		if err != nil {
 			return agent.Delivery{}, err
@@ -202,7 +202,7 @@ func (c *courier) Send(_ context.Context, out agent.Outbox) (agent.Delivery, err
 func TestASenderMaySendTwiceUnlessItClaimsNotTo(t *testing.T) {
 	var sent string
 	c := agenttest.Case{
-		Factory: agent.Define("own", func(struct{}) *courier { return &courier{sent: &sent} }), Records: calls(0, 1),
+		Factory: agent.Define("own", func(struct{}) *poster { return &poster{sent: &sent} }), Records: calls(0, 1),
 		Realtime: true, Properties: map[string]string{"via": "hook"}, Connections: []agent.Connection{{Name: "hook", URL: "u"}},
 	}
 	if result, err := agenttest.Run(t.Context(), c); err != nil || sent != "uu" || fmt.Sprint(result.Rejects) != "[{REFUSED empty}]" {

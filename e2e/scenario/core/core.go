@@ -12,13 +12,13 @@ import (
 // Senders is by example.
 var Senders = map[string]scenario.Sender{"diameter-usage": sendAccounting, "gtpp-gateway": sendCDRs}
 
-// patience is how long a sender under load waits for an answer.
-const patience = time.Second
+// answerTimeout is how long a sender under load waits for an answer.
+const answerTimeout = time.Second
 
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	connection, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	return connection, connection.SetDeadline(time.Now().Add(patience))
+	return connection, connection.SetDeadline(time.Now().Add(answerTimeout))
 }

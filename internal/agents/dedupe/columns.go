@@ -13,7 +13,7 @@ import (
 func (*deduper) TakesColumns(agent.Batch) bool { return true }
 
 // ConsumeColumns implements [column.Consumer]. Claims must be made in order, so it takes a block only if each row has just one.
-func (d *deduper) ConsumeColumns(b column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
+func (d *deduper) ConsumeColumns(b column.Batch, in column.Block, out *column.Result) (taken bool, _ error) {
 	d.keyVectors = d.keyVectors[:0]
 	for _, path := range d.key {
 		d.keyVectors = append(d.keyVectors, in.Records.At(column.PathOf(in.Records.Type, path)))
@@ -75,17 +75,17 @@ func (d *deduper) haveKeys(rows column.Rows, times *column.Vector) bool {
 }
 
 // decideRows leaves Consume the claims of the rows that need more than a count.
-func (d *deduper) decideRows(in column.Block, out *column.Outcome) {
+func (d *deduper) decideRows(in column.Block, out *column.Result) {
 	out.Routed[agent.Main] = in.Records
 	left := d.claims[:0]
 	for i, row := range in.Rows {
 		switch claim := &d.claims[i]; {
 		case claim.Verdict == agent.KeyNew:
-			out.Fates[row] = column.Routed(agent.Main)
+			out.Outcomes[row] = column.Routed(agent.Main)
 		case claim.Verdict == agent.KeySeen && d.duplicates == nil:
-			out.Fates[row] = column.Duplicate
+			out.Outcomes[row] = column.Duplicate
 		default:
-			out.Fates[row] = column.Alone
+			out.Outcomes[row] = column.Alone
 			left = append(left, *claim)
 			d.lacks = append(d.lacks, nil)
 		}

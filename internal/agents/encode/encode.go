@@ -146,7 +146,7 @@ func (e *encoder) TakesColumns(agent.Batch) bool {
 }
 
 // ConsumeColumns implements [column.Consumer].
-func (e *encoder) ConsumeColumns(_ column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
+func (e *encoder) ConsumeColumns(_ column.Batch, in column.Block, out *column.Result) (taken bool, _ error) {
 	encoded, err := e.start(&e.only)
 	if err != nil {
 		return false, err

@@ -41,7 +41,7 @@ func (f *filter) Configure(config agent.Config) error {
 func (f *filter) TakesColumns(b agent.Batch) bool { return f.machine.TakesColumns(b) }
 
 // ConsumeColumns implements [column.Consumer].
-func (f *filter) ConsumeColumns(b column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
+func (f *filter) ConsumeColumns(b column.Batch, in column.Block, out *column.Result) (taken bool, _ error) {
 	return f.machine.ConsumeColumns(b, in, out)
 }
 

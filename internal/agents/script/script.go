@@ -70,7 +70,7 @@ func (r *runner) Configure(config agent.Config) error {
 }
 
 // ConsumeColumns implements [column.Consumer].
-func (r *runner) ConsumeColumns(b column.Batch, in column.Block, out *column.Outcome) (taken bool, _ error) {
+func (r *runner) ConsumeColumns(b column.Batch, in column.Block, out *column.Result) (taken bool, _ error) {
 	if r.misprices && slices.ContainsFunc(in.Rows, func(row int32) bool { return isDifference(in.Origins[row].Source) }) {
 		return false, nil
 	}

@@ -204,7 +204,7 @@ func (in *reader) next(note *Note) {
 	if head := in.take(1)[0]; head&kindBits == echo {
 		in.nextEcho(note, Kind(head>>4))
 	} else {
-		in.nextSpelled(note, head)
+		in.nextInFull(note, head)
 	}
 	in.places[in.count%reach], in.count = place{note.Origin.TraceKey, note.Origin.Offset, note.Origin.Line}, in.count+1
 	in.damaged = in.damaged || note.Kind > Judged(agent.KeyTooOld)
@@ -224,7 +224,7 @@ func (in *reader) nextEcho(note *Note, kind Kind) {
 	}
 }
 
-func (in *reader) nextSpelled(note *Note, head byte) {
+func (in *reader) nextInFull(note *Note, head byte) {
 	note.Kind = Kind(head & kindBits)
 	note.Origin.TraceKey = 0
 	note.Nth = 0

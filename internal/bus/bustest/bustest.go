@@ -20,8 +20,8 @@ import (
 	"github.com/weir/weir/pkg/agent"
 )
 
-// patience only ends a test that would otherwise hang.
-const patience = 2 * time.Minute
+// hangTimeout only ends a test that would otherwise hang.
+const hangTimeout = 2 * time.Minute
 
 // Run runs the suite. open makes a bus that has carried nothing.
 func Run(t *testing.T, open func(*testing.T) bus.Bus) {
@@ -60,7 +60,7 @@ func Next[T any](t *testing.T, arrived <-chan T) (thing T) {
 	t.Helper()
 	select {
 	case thing = <-arrived:
-	case <-time.After(patience):
+	case <-time.After(hangTimeout):
 		t.Fatal("nothing has arrived")
 	}
 	return thing

@@ -65,7 +65,7 @@ type Consumer interface {
 	// TakesColumns reports whether it is worth making a block for it now.
 	TakesColumns(b agent.Batch) bool
 	// ConsumeColumns says what becomes of each row, or else does nothing and reports that it has not taken the block.
-	ConsumeColumns(b Batch, in Block, out *Outcome) (taken bool, _ error)
+	ConsumeColumns(b Batch, in Block, out *Result) (taken bool, _ error)
 }
 
 // Batch is what a [Consumer] sees of it.
@@ -75,12 +75,12 @@ type Batch interface {
 	ClaimRows(b Block, claims []agent.KeyClaim) error
 }
 
-// Fate is what becomes of a row.
-type Fate uint8
+// Outcome is what becomes of a row.
+type Outcome uint8
 
-// The fates.
+// The outcomes.
 const (
-	Filtered Fate = iota
+	Filtered Outcome = iota
 	// Alone means that Consume is given the row as a record, in its turn.
 	Alone
 	Duplicate
@@ -88,33 +88,33 @@ const (
 	firstRouted
 )
 
-// MaxRoutes is how many a [Fate] can tell apart.
+// MaxRoutes is how many an [Outcome] can tell apart.
 const MaxRoutes = 256 - int(firstRouted)
 
-// Routed returns the fate of a row that goes on along a route.
-func Routed(route agent.Route) Fate { return firstRouted + Fate(route) }
+// Routed returns the outcome of a row that goes on along a route.
+func Routed(route agent.Route) Outcome { return firstRouted + Outcome(route) }
 
-// Outcome is what a [Consumer] has made of a block.
-type Outcome struct {
-	// Fates is by row, and all are Filtered at first.
-	Fates []Fate
+// Result is what a [Consumer] has made of a block.
+type Result struct {
+	// Outcomes is by row, and all are Filtered at first.
+	Outcomes []Outcome
 	// Routed holds, by route, the records of the rows that take it.
 	Routed []*Vector
-	// Written, unless it is nil, is all the rows as bytes for the main route. They then need no fates.
+	// Written, unless it is nil, is all the rows as bytes for the main route. They then need no outcomes.
 	Written []byte
 }
 
-// Outcome returns one that says nothing yet.
-func (b *Block) Outcome(routes int) Outcome {
-	return Outcome{Fates: b.Pool().fates.take(b.Records.size), Routed: b.Pool().fields.take(routes)}
+// Result returns one that says nothing yet.
+func (b *Block) Result(routes int) Result {
+	return Result{Outcomes: b.Pool().outcomes.take(b.Records.size), Routed: b.Pool().fields.take(routes)}
 }
 
-// Having returns those of some rows that have a fate.
-func (o *Outcome) Having(fate Fate, rows Rows, pool *Pool) Rows {
+// Having returns those of some rows that have a outcome.
+func (o *Result) Having(outcome Outcome, rows Rows, pool *Pool) Rows {
 	chosen, count := pool.Scratch(len(rows)), 0
 	for _, row := range rows {
 		chosen[count] = row
-		count += int(Bit(o.Fates[row] == fate)) // a branch on it would be hard to predict
+		count += int(Bit(o.Outcomes[row] == outcome)) // a branch on it would be hard to predict
 	}
 	return chosen[:count]
 }

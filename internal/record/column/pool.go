@@ -9,15 +9,15 @@ import (
 type Pool struct {
 	arena.Arena
 
-	vectors slab[Vector]
-	fields  slab[*Vector]
-	ints    slab[int64]
-	small   slab[int32]
-	texts   slab[string]
-	values  slab[udr.Value]
-	bools   slab[bool]
-	fates   slab[Fate]
-	origins slab[udr.Origin]
+	vectors  slab[Vector]
+	fields   slab[*Vector]
+	ints     slab[int64]
+	small    slab[int32]
+	texts    slab[string]
+	values   slab[udr.Value]
+	bools    slab[bool]
+	outcomes slab[Outcome]
+	origins  slab[udr.Origin]
 }
 
 // slab is memory that is handed out piece by piece, and taken back as a whole.
@@ -50,7 +50,7 @@ func (p *Pool) Reset() {
 	p.texts.used = 0
 	p.values.used = 0
 	p.bools.used = 0
-	p.fates.used = 0
+	p.outcomes.used = 0
 	p.origins.used = 0
 }
 

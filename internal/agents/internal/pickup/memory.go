@@ -76,7 +76,7 @@ func (m *index[K]) match(print Fingerprint, content io.Reader, related func(K) b
 			}
 		}
 		if (offset == 0 || digest.Sum64() == mark.Position.Checksum) && (related(k) || m.isTelling(k)) {
-			mark.Position = stream.Mend(mark.Position, digest)
+			mark.Position = stream.FixDigest(mark.Position, digest)
 			match.Starts = append(match.Starts, k)
 		}
 	}

@@ -64,7 +64,7 @@ function acknowledgeAction(run) {
   return may("operator") && action("Acknowledge", () => send("POST", `/runs/${run.id}/acknowledge`).then(refresh), { title: "Take it off this list, though no run has made it good" });
 }
 
-/** It shows how things stand, so each item goes once it is mended. @param {View} view */
+/** It shows how things stand, so each item goes once it is fixed. @param {View} view */
 function attention(view) {
   /** @param {AbortSignal} signal @returns {Promise<[Workflow[], Run[], Source[], RefusedTable[]]>} */
   const load = (signal) => Promise.all([getWorkflows(signal), getAll("/runs/failures", {}, signal), getAll("/sources", {}, signal), getAll("/tables/refused", {}, signal)]);

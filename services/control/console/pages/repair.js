@@ -1,4 +1,4 @@
-// Looks into what could not be decoded, and mends it.
+// Looks into what could not be decoded, and fixes it.
 
 import { changed } from "../address.js";
 import { get, send } from "../api.js";
@@ -19,7 +19,7 @@ export const replaceBytes = (e, content) => send("PUT", `/ecs/entries/${e.id}/by
 /** A text area has only one kind of line end, so the entry's own is put back. @param {EntryDetail} e */
 export function repair(e) {
   const was = e.text ?? "";
-  if (was.includes("\uFFFD")) throw new Error("its bytes are not text in UTF-8; download it, mend it there, and replace it");
+  if (was.includes("\uFFFD")) throw new Error("its bytes are not text in UTF-8; download it, fix it there, and replace it");
   const area = h("textarea", { name: "text", class: "repair", rows: 5, spellcheck: "false" }, was.replace(/\r?\n$/, ""));
   const text = () => area.value.replaceAll("\n", was.includes("\r\n") ? "\r\n" : "\n") + (was.match(/\r?\n$/)?.[0] ?? "");
   ask({
