@@ -155,6 +155,7 @@ func TestAFrozenServerShowsAndThenGivesFreshNumbers(t *testing.T) {
 	p := s.newTab().signIn()
 	p.open("Events")
 	p.see("main", "live")
+	p.seeNo("main", "Loading") // only what has been shown can be out of date
 	s.must(s.process.Signal(syscall.SIGSTOP))
 	thaw := sync.OnceFunc(func() { s.must(s.process.Signal(syscall.SIGCONT)) })
 	defer thaw()
@@ -162,7 +163,7 @@ func TestAFrozenServerShowsAndThenGivesFreshNumbers(t *testing.T) {
 	p.seeNo("main header", "live")
 	thaw()
 	p.seeNo("#stale", "not answering")
-	// A rest of six times the wait would outlast the test's patience.
+	// A rest of six times the wait would outlast the test's timeout.
 	s.must(s.api.SendEvent(t.Context(), client.OwnEvent{Type: "partner", Message: "after the freeze"}))
 	p.see("main", "after the freeze", "live")
 }
