@@ -9,7 +9,7 @@ const interval = 2000;
 const restFactor = 6;
 
 /** After this long with no answer, the page says that it is out of date. */
-const patience = 5000;
+const answerTimeout = 5000;
 
 /** When each part that is overdue last had an answer. @type {Map<object, number>} */
 const overdue = new Map();
@@ -47,7 +47,7 @@ export function live({ signal }, load, draw, { once = false } = {}) {
     const mine = ++turn;
     const began = performance.now();
     clearTimeout(timer);
-    if (answered && !once) timer = setTimeout(() => signal.aborted || markOverdue(part, answered), patience + 2 * lastTook);
+    if (answered && !once) timer = setTimeout(() => signal.aborted || markOverdue(part, answered), answerTimeout + 2 * lastTook);
     try {
       const data = await load(signal);
       if (mine !== turn) return;
