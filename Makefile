@@ -64,9 +64,10 @@ test-long:
 	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) $(below_e2e)
 
 # Each package starts servers of its own. Those of the drivers mostly wait for them, so several run at once.
+# A cluster polls while it waits for a core, so more than four of them at once only add work.
 test-cluster: kafka
 	go test $(GOTEST_FLAGS) -tags cluster -p 3 -parallel 4 $(call cluster_packages,.,./deploy ./internal ./pkg ./services ./bench)
-	go test -C e2e $(GOTEST_FLAGS) $(E2E_FLAGS) -tags cluster -p 1 $(call cluster_packages,e2e,.)
+	go test -C e2e $(GOTEST_FLAGS) -count=1 -parallel 4 -tags cluster -p 1 $(call cluster_packages,e2e,.)
 
 lint: $(TYPESCRIPT)
 	$(TYPESCRIPT)/node_modules/.bin/tsc --project services/control/console

@@ -55,7 +55,9 @@ func newJobOn(t *testing.T, servers local.Servers, files int, options local.Stac
 		dir: t.TempDir(), in: filepath.Join(stack.DataDir, "in"), out: filepath.Join(stack.DataDir, "out"),
 	}
 	t.Cleanup(j.end)
-	j.must(workload.Generate(j.dir, workload.Size{Records: *records, Files: files, Prefixes: min(*records/100, 20_000), Seed: 9}))
+	generated, err := workloadOf(files)
+	j.must(err)
+	j.must(os.CopyFS(j.dir, os.DirFS(generated)))
 	j.expected, err = workload.Expected(j.dir)
 	j.must(err)
 	j.unfed, err = filepath.Glob(j.path("in/*"))

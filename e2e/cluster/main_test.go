@@ -6,12 +6,14 @@ package cluster
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/weir/weir/bench/workload"
 	"github.com/weir/weir/deploy/local"
 	"github.com/weir/weir/deploy/local/testbuild"
 	_ "github.com/weir/weir/pkg/weir" // so that any change to weir voids cached results
@@ -28,14 +30,27 @@ var (
 	clientDir string
 	// sharedServers serve the tests that do them no harm.
 	sharedServers func() (local.Servers, error)
+	// sharedDir holds their data, and the workloads.
+	sharedDir string
+	// workloads holds a function that returns the folder of each, by its number of files.
+	workloads sync.Map
 )
 
+// workloadOf returns a folder for tests to copy, since each workload takes a second with the race detector.
+func workloadOf(files int) (string, error) {
+	generate, _ := workloads.LoadOrStore(files, sync.OnceValues(func() (string, error) {
+		dir := filepath.Join(sharedDir, fmt.Sprint("workload-", files))
+		return dir, workload.Generate(dir, workload.Size{Records: *records, Files: files, Prefixes: min(*records/100, 20_000), Seed: 9})
+	}))
+	return generate.(func() (string, error))()
+}
+
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "weir-cluster-")
-	if err != nil {
+	var err error
+	if sharedDir, err = os.MkdirTemp("", "weir-cluster-"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(dir)
+	defer os.RemoveAll(sharedDir)
 	if program, err = testbuild.WeirWithOwnAgents(); err != nil {
 		panic(err)
 	}
@@ -46,7 +61,7 @@ func TestMain(m *testing.M) {
 	clientDir = filepath.Dir(client)
 	var servers local.Servers
 	sharedServers = sync.OnceValues(func() (_ local.Servers, err error) {
-		servers, err = local.StartServers(dir, local.KafkaOptions{})
+		servers, err = local.StartServers(sharedDir, local.KafkaOptions{})
 		return servers, err
 	})
 	defer func() { servers.Close() }()
