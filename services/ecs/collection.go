@@ -24,9 +24,10 @@ const restInterval = time.Second
 // Collection is what ECS sends into one run.
 type Collection struct {
 	*Service
-	run     *run.Run
-	shipper ship.Shipper
-	gaps    gaps.Reviewer
+	run      *run.Run
+	shipper  ship.Shipper
+	gaps     gaps.Reviewer
+	newFiles newFiles
 }
 
 // Begin returns the collection of a run.

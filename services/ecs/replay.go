@@ -111,6 +111,9 @@ func (c *Collection) send(ctx context.Context, key string) (step, error) {
 	if err == nil {
 		part.Replay.Force = c.run.Replay != nil && c.run.Replay.Force
 		part.Replay.Received = c.run.Replay != nil && c.run.Replay.Received
+		part.Source.From, err = c.refuseIfResent(ctx, part)
+	}
+	if err == nil {
 		mark := ship.MarksByKey(marks)[key]
 		if mark != nil {
 			part = part.Rest(mark.Position)
