@@ -109,7 +109,7 @@ func (b *Block) Result(routes int) Result {
 	return Result{Outcomes: b.Pool().outcomes.take(b.Records.size), Routed: b.Pool().fields.take(routes)}
 }
 
-// Having returns those of some rows that have a outcome.
+// Having returns those of some rows that have an outcome.
 func (o *Result) Having(outcome Outcome, rows Rows, pool *Pool) Rows {
 	chosen, count := pool.Scratch(len(rows)), 0
 	for _, row := range rows {
