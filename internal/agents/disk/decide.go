@@ -15,7 +15,8 @@ import (
 // decide offers a file, makes it wait, or passes it over.
 func (s *scan) decide(f *file) error {
 	k := f.continues
-	if f.follower && !s.follows(f) || f.Size == 0 && s.leaves() {
+	isNothing := f.Size == 0 && (f.follower || !s.LooksForGaps() || s.memory.byPath[f.Path] != nil)
+	if f.follower && !s.follows(f) || isNothing && s.leaves() {
 		return nil
 	}
 	if s.Marker != "" && !f.follower && !s.hasMarker(f) {
@@ -26,7 +27,7 @@ func (s *scan) decide(f *file) error {
 	unchanged := k != nil && k.stamp == f.stamp
 	f.Growing = unfinished.Reason != ""
 	switch {
-	case f.Growing && (f.Compression != "" || f.Part != nil || !s.leaves() || unchanged && k.Growing):
+	case f.Growing && (f.Size == 0 || f.Compression != "" || f.Part != nil || !s.leaves() || unchanged && k.Growing):
 		s.Waiting = append(s.Waiting, unfinished)
 	case f.isDone(), k != nil && k.Done && s.isSameDamage(f, k) && !f.Part.HasSiblings():
 		if !s.leaves() {

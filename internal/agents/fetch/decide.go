@@ -26,7 +26,7 @@ type file struct {
 func (s *scan) decide(ctx context.Context, listed remote.File) error {
 	k := s.latest[pathOf(listed.Path)]
 	unchanged := k != nil && k.note.Stamp == listed.Stamp
-	isNothing := listed.Size == 0 && s.Sequence == "" && s.Expect == nil // where gaps are looked for, it shows that none is missing
+	isNothing := listed.Size == 0 && !s.LooksForGaps()
 	if s.leaves() && (isNothing || unchanged && k.Done || s.isArchiveDone(listed)) {
 		replaced, err := s.isReplaced(ctx, listed, k)
 		if err != nil || !replaced {

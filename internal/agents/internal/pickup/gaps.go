@@ -19,6 +19,9 @@ type GapSettings struct {
 	Expect   []Expectation `yaml:"expect" doc:"The times by which a file must have come. One that has not keeps the audit open."`
 }
 
+// LooksForGaps reports whether even an empty file must commit, to show that it is not missing.
+func (s GapSettings) LooksForGaps() bool { return s.Sequence != "" || s.Expect != nil }
+
 // Gaps implements [watch.Agent] for a collector of files.
 type Gaps struct {
 	numbering  watch.Numbering
