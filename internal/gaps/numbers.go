@@ -122,6 +122,7 @@ func (n *numbers) conclude(all *findings) {
 	for sender, series := range n.Series {
 		series.Review(n.numbering.Counter(), n.review.now)
 		n.noteDismissals(sender, series)
+		n.doubtRestart(sender, series)
 		if series.IsSingle() {
 			singles++
 		}
@@ -144,6 +145,13 @@ func (n *numbers) conclude(all *findings) {
 		}
 	}
 	all.doubts = append(all.doubts, n.doubts...)
+}
+
+func (n *numbers) doubtRestart(sender string, series *sequence.Series) {
+	if series.HasRestartedUndated(n.numbering.Counter()) {
+		n.doubt(watch.Doubt{Kind: "undated", Message: "the numbers have started again at " + n.numbering.Label(sender, 0, 1, 1, series.Padded) +
+			", and the names have no full date, so a file may be counted for another round and hide a gap; ask the sender to add the day, month and year"})
+	}
 }
 
 func (n *numbers) noteDismissals(sender string, series *sequence.Series) {
@@ -173,7 +181,7 @@ func (n *numbers) label(sender string, gap *sequence.Gap, from, to int64) string
 	series, counter := n.Series[sender], n.numbering.Counter()
 	var day int64
 	if series.Dated {
-		day = gap.Period
+		day = series.Reading.Sighted(gap.Period)
 	}
 	return n.numbering.Label(sender, day, series.Number(counter, from), series.Number(counter, to), series.Padded)
 }

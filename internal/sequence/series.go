@@ -22,6 +22,8 @@ type Sighting struct {
 	// Day is as 20260331, or 0 if they have none.
 	Day  int64 `json:"day,omitempty"`
 	Seen Set   `json:"seen"`
+	// Readings holds the ways in which Day may be meant, if there are several.
+	Readings []Reading `json:"-"`
 	// Twice holds the lowest of them that has come more than once, if any has.
 	Twice Set `json:"twice,omitempty"`
 	// Digits is the length of a number that came as text, and Padded means that it began with a needless 0.
@@ -44,6 +46,8 @@ type Series struct {
 	Gaps    []*Gap   `json:"gaps,omitempty"`
 	// Dated means that the keys are days.
 	Dated bool `json:"dated,omitempty"`
+	// Reading is how the days of sightings are taken.
+	Reading Reading `json:"reading,omitempty"`
 	// Padded is the width of the numbers with leading zeros, and Widest that of the longest of all.
 	Padded int `json:"padded,omitempty"`
 	Widest int `json:"widest,omitempty"`
@@ -71,6 +75,7 @@ func (s *Series) dial(c Counter) dial {
 // Add notes a sighting, and reports whether it is fresh though its day has had its number.
 func (s *Series) Add(c Counter, sighting Sighting) (twice bool) {
 	s.Dated = sighting.Day != 0
+	sighting.Day = s.readDay(sighting)
 	if s.Dated && sighting.Day <= s.Forgotten {
 		return false
 	}
@@ -123,6 +128,9 @@ func (s *Series) periodFor(day int64) *Period {
 	}
 	return &s.Periods[i]
 }
+
+// HasRestartedUndated reports whether the counter has started again, with no day to tell its rounds apart.
+func (s *Series) HasRestartedUndated(c Counter) bool { return !s.Dated && len(s.counts(c)) > 1 }
 
 // IsSingle reports whether only one number has come.
 func (s *Series) IsSingle() bool { return len(s.Periods) == 1 && s.Periods[0].Seen.Count() == 1 }

@@ -68,10 +68,10 @@ func (t *timetable) File(a *batch.Audit) string {
 }
 
 func (t *timetable) Day(file string) time.Time {
-	_, day := maskStamps(file, 0)
-	start, err := time.ParseInLocation(dayLayout, fmt.Sprint(day), t.zone)
-	// Six digits may as well be a counter.
-	if err != nil || !longDate.MatchString(strings.ReplaceAll(file, "/", "-")) {
+	dated := dateIn(file)
+	start, err := time.ParseInLocation(dayLayout, fmt.Sprint(dated.day), t.zone)
+	// Six digits may as well be a counter, and 01032026 may be in January.
+	if err != nil || dated.readings != nil {
 		return time.Time{}
 	}
 	first := t.Next(start.Add(-time.Second))

@@ -98,7 +98,8 @@ func (f *fileNumbers) read(file string) (s sequence.Sighting, _ watch.Doubt) {
 		return s, uncounted("no match", "has no number where sequence looks for one")
 	}
 	text := group(name, at, f.number)
-	s.Sender, s.Day = f.senderOf(folder, name, at)
+	sender, dated := f.senderOf(folder, name, at)
+	s = sequence.Sighting{Sender: sender, Day: dated.day, Readings: dated.readings}
 	parsed, err := strconv.ParseUint(text, 10, 64)
 	number := int64(parsed)
 	date, dateErr := time.Parse(dayLayout, text)
@@ -130,22 +131,25 @@ func (f *fileNumbers) guesses() bool {
 	return f.pattern.NumSubexp() == 1 && f.pattern.SubexpNames()[1] != "number"
 }
 
-// senderOf returns the name that all files of a sender share, and the day that this one has.
-func (f *fileNumbers) senderOf(folder, name string, at []int) (sender string, day int64) {
+// senderOf returns the name that all files of a sender share, and the date that this one has.
+func (f *fileNumbers) senderOf(folder, name string, at []int) (sender string, d date) {
 	from, to := at[2*f.number], at[2*f.number+1]
 	rest := folder + name[:from] + numberMark + strings.TrimSuffix(strings.TrimSuffix(name[to:], ".gz"), ".zst")
-	sender, day = maskStamps(rest, 0)
-	if text := group(name, at, f.day); f.day >= 0 && dayOf(text) != day { // it is joined to other digits, or is not the first date
-		day = dayOf(text)
-		sender, _ = maskStamps(strings.Replace(rest, text, markOf(text), 1), day)
+	d = dateIn(rest)
+	sender = maskStamps(rest, d)
+	if text := group(name, at, f.day); f.day >= 0 && !parseDate(text).isSame(d) { // it is joined to other digits, or is not the first date
+		d = parseDate(text)
+		sender = maskStamps(strings.Replace(rest, text, d.mark(), 1), date{})
 	}
 	if f.sender < 0 {
-		return sender, day
+		return sender, d
 	}
-	mark := dayMark + dayLayout + layoutEnd
-	parts := []string{group(name, at, f.sender), mark, numberMark}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == mark && day == 0 })
-	return strings.Join(parts, ":"), day
+	if d.readings == nil {
+		d.layout = dayLayout
+	}
+	parts := []string{group(name, at, f.sender), d.mark(), numberMark}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == d.mark() && d.day == 0 })
+	return strings.Join(parts, ":"), d
 }
 
 func group(name string, at []int, index int) string {

@@ -1,13 +1,8 @@
 package pickup
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/weir/weir/internal/sequence"
 )
 
 // In the name that all of a sender's files share, these stand for what differs between them. No file's name has a NUL.
@@ -33,10 +28,8 @@ const (
 )
 
 var (
-	// stamp finds a date with its time. The groups are what precedes it, a date that starts with its year, and what follows it all.
-	stamp = regexp.MustCompile(`(^|\D)(?:(` + year + `[-_./]?` + month + `[-_./]?` + day + `|[23]\d` + month + day + `)` + clock + `?` +
-		`|(?:` + day + `[-_.]?` + month + `|` + month + `[-_.]?` + day + `)[-_.]?` + year + clock + `?` +
-		`|(?:` + day + month + `|` + month + day + `)[23]\d` + clock + `?` +
+	// stamp finds a date with its time. The groups are what precedes it, a date that has a day, and what follows it all.
+	stamp = regexp.MustCompile(`(^|\D)(?:(` + yearFirst + `|` + shortYearFirst + `|` + yearLast + `|` + shortYearLast + `)` + clock + `?` +
 		`|20[23]\d[-_.]?` + month +
 		`|[12]\d{9}(?:\d{3})?` + // seconds or milliseconds since 1970
 		`|` + hour + `[:-]?[0-5]\d[:-]?[0-5]\d)(\D|$)`)
@@ -45,74 +38,52 @@ var (
 		`(?:` + year + `|` + day + `|[1-9])[-_. ]?` + monthName + `(?:[-_. ]?` + year + `|[-. ]?\d\d)?` +
 		`|` + monthName + `[-_. ]?(?:` + year + `|` + day + `|[1-9])(?:[-_. ]?` + year + `)?` +
 		`)([^a-z\d]|$)`)
-	// dateParts finds the year of a date, and what is on each side of its month.
-	dateParts = regexp.MustCompile(`^(\d\d|\d{4})(\D?)\d\d(\D?)\d\d$`)
 	// longDate finds a date that no counter is likely to show.
 	longDate = regexp.MustCompile(`(?:^|\D)(` + year + `[-_.]?` + month + `[-_.]?` + day + `)`)
 )
 
-// maskStamps returns a part of a name without its dates and times, and the day of the first that starts with its year.
-// If the name's day is known already, it only masks them.
-func maskStamps(text string, known int64) (masked string, day int64) {
-	day = known
-	text = namedDate.ReplaceAllString(text, "${1}"+anyMark+"${2}")
-	for {
-		at := stamp.FindStringSubmatchIndex(text)
-		if at == nil {
-			return masked + text, day
-		}
+// maskStamps returns a part of a name without its dates and times. If kept is among them, that has its mark.
+func maskStamps(text string, kept date) (masked string) {
+	text = maskNamedDates(text)
+	for at := stamp.FindStringSubmatchIndex(text); at != nil; at = stamp.FindStringSubmatchIndex(text) {
 		masked += text[:at[3]]
 		end := at[3]
-		if day == 0 && at[4] >= 0 {
-			day = dayOf(text[at[4]:at[5]])
-			masked += markOf(text[at[4]:at[5]])
+		if kept.day != 0 && parseDate(group(text, at, 2)).isSame(kept) {
+			masked += kept.mark()
 			end = at[5]
+			kept = date{}
 		}
 		if end < at[6] {
 			masked += anyMark
 		}
 		text = text[at[6]:]
 	}
+	return masked + text
 }
 
-// markOf returns what stands for a date that starts with its year.
-func markOf(date string) string {
-	layout := dayLayout
-	if parts := dateParts.FindStringSubmatch(date); parts != nil {
-		layout = "2006"[len("2006")-len(parts[1]):] + parts[2] + "01" + parts[3] + "02"
+// dateIn returns the date of a name: the first of those that are most surely one.
+func dateIn(text string) (best date) {
+	text = maskNamedDates(text)
+	for at := stamp.FindStringSubmatchIndex(text); at != nil; at = stamp.FindStringSubmatchIndex(text) {
+		if d := parseDate(group(text, at, 2)); d.day != 0 && (best.day == 0 || d.rank < best.rank) {
+			best = d
+		}
+		text = text[at[6]:]
 	}
-	return dayMark + layout + layoutEnd
+	return best
 }
 
-// withDay writes a day in place of its mark, as the sender does.
-func withDay(sender string, day int64) string {
-	before, rest, found := strings.Cut(sender, dayMark)
-	if !found {
-		return sender
-	}
-	layout, after, _ := strings.Cut(rest, layoutEnd)
-	digits := fmt.Sprintf("%08d", day)
-	parts := strings.NewReplacer("2006", digits[:4], "06", digits[2:4], "01", digits[4:6], "02", digits[6:])
-	return before + parts.Replace(layout) + after
+// maskNamedDates writes the dates with a month's name in digits, and masks those that lack a day or a year.
+func maskNamedDates(text string) string {
+	return namedDate.ReplaceAllStringFunc(text, func(found string) string {
+		around := namedDate.FindStringSubmatch(found)
+		named := found[len(around[1]) : len(found)-len(around[2])]
+		if digits := inDigits(named); digits != named {
+			return around[1] + digits + around[2]
+		}
+		return around[1] + anyMark + around[2]
+	})
 }
-
-// dayOf returns a date that starts with its year as 20260331, or 0.
-func dayOf(text string) int64 {
-	digits := strings.NewReplacer("-", "", "_", "", ".", "", "/", "").Replace(text)
-	if len(digits) == len("260331") {
-		digits = "20" + digits
-	}
-	date, err := time.Parse(dayLayout, digits)
-	if err != nil {
-		return 0
-	}
-	return sequence.DayOf(date)
-}
-
-const (
-	dayLayout   = "20060102"
-	secondsADay = int64(24 * time.Hour / time.Second)
-)
 
 // isInDate reports whether a part of a name overlaps a date.
 func isInDate(name string, from, to int) bool {
