@@ -294,6 +294,16 @@ func TestFetchTakesArchivesApartInAnySubfolder(t *testing.T) {
 		s.checkNames(r, "done/x/y", "several.zip")
 		s.checkOut("after the archives")
 		s.must(unless(!strings.Contains(s.weir("ecs", "list"), "several.zip"), "the archive that was cut short is still in ECS"))
+
+		other, err := scenario.Zip("e", asLines(s.newRows(2)))
+		s.must(err)
+		r.put("in/lost.zip", several[:900])
+		s.weir("run", ".")
+		r.remove("done/lost.zip")
+		r.put("in/lost.zip", other)
+		s.weir("run", ".")
+		s.checkOut("after another archive of the same name")
+		s.checkSaid(s.weir("ecs", "list"), "lost.zip")
 		s.checkAudit()
 	})
 }

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"maps"
@@ -123,6 +124,15 @@ func (m *memory) match(f *file, opened *os.File) (err error) {
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(f.content(opened)), nil }
 	f.Match, err = m.Match(f.Fingerprint, open, related)
+	// Any content starts with none, so only its own bytes show that a file completes a damaged one.
+	f.Starts = slices.DeleteFunc(f.Starts, func(k *known) bool {
+		if k.Position.Offset > 0 || !k.hasNoContent() {
+			return false
+		}
+		head, failure := hashHead(opened, k.Size)
+		err = errors.Join(err, failure)
+		return head != k.Head
+	})
 	return err
 }
 

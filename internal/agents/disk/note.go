@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/weir/weir/internal/agents/internal/pickup"
@@ -56,6 +57,8 @@ type note struct {
 	stamp
 	Compression string `json:"compression,omitempty"`
 	pickup.Fingerprint
+	// Head is the hash of the first bytes of a packed file of which nothing can be unpacked.
+	Head uint64 `json:"head,omitempty"`
 	// Growing means that its writer may not have finished.
 	Growing bool `json:"growing,omitempty"`
 	// Part is set for a file in an archive, whose own stamp is Archive.
@@ -116,8 +119,19 @@ func describe(file *os.File, goal wrapping.Goal) ([]note, error) {
 		notes[i].Compression, content = notes[i].Part.Unwrap(io.NewSectionReader(file, 0, whole.Size), goal)
 		notes[i].Fingerprint, err = pickup.TakeAll(notes[i].Compression, content)
 	}
+	if err == nil && notes[0].hasNoContent() {
+		notes[0].Head, err = hashHead(file, whole.Size)
+	}
 	return notes, err
 }
+
+func hashHead(file *os.File, size int64) (uint64, error) {
+	head, err := io.ReadAll(io.NewSectionReader(file, 0, min(size, pickup.StartSize)))
+	return xxhash.Sum64(head), err
+}
+
+// hasNoContent reports whether it is a packed file of which nothing can be unpacked.
+func (n note) hasNoContent() bool { return n.Part == nil && n.Compression != "" && n.Length == 0 }
 
 func (n note) wrapping() pickup.Wrapping {
 	return pickup.Wrapping{Size: n.onDisk().Size, Compression: n.Compression, Part: n.Part}

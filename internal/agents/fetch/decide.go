@@ -104,6 +104,12 @@ func (s *scan) identify(ctx context.Context, n note) (f file, err error) {
 		return f, nil
 	}
 	f.Match, err = s.known.Match(f.Fingerprint, s.opener(ctx, f.note), func(k *known) bool { return k == f.before }, named...)
+	if k := f.before; err == nil && slices.Contains(f.Starts, k) && k.Position.Offset == 0 && k.note.hasNoContent() {
+		var completes bool
+		if completes, err = s.hasHeadOf(ctx, n.file(), k.note); !completes {
+			f.Starts = slices.DeleteFunc(f.Starts, func(other *known) bool { return other == k })
+		}
+	}
 	for _, k := range f.Starts {
 		k.continued = true
 	}

@@ -49,6 +49,9 @@ func (n note) wrapping() pickup.Wrapping {
 	return pickup.Wrapping{Size: n.Size, Compression: n.Compression, Part: n.Part}
 }
 
+// hasNoContent reports whether it is a packed file of which nothing can be unpacked.
+func (n note) hasNoContent() bool { return n.Part == nil && n.Compression != "" && n.Length == 0 }
+
 // path names it on its server.
 func (n note) path() string { return pathOf(n.file().Path) + n.Part.Suffix() }
 
@@ -72,6 +75,12 @@ func (c *collector) readHead(ctx context.Context, f remote.File) ([]byte, error)
 	start := c.server.Read(ctx, f, 0, min(f.Size, headSize))
 	defer start.Close()
 	return io.ReadAll(start)
+}
+
+// hasHeadOf reports whether a file starts with the bytes that an earlier one did.
+func (c *collector) hasHeadOf(ctx context.Context, f remote.File, earlier note) (bool, error) {
+	head, err := c.readHead(ctx, f)
+	return xxhash.Sum64(head[:min(int64(len(head)), earlier.Size)]) == earlier.Head, err
 }
 
 // describe reads the start of a file or, if that is an archive, of each file in it.
