@@ -123,6 +123,9 @@ func (e *Entry) Cause() udr.ErrorCode {
 	return e.Errors[len(e.Errors)-1]
 }
 
+// GoneOn starts the cause of a cancelled batch whose first bytes may have been delivered by a replay.
+const GoneOn = "the source has gone on"
+
 // Cancelled says how the bytes of a cancelled batch are read again.
 type Cancelled struct {
 	// Collector is the agent whose bytes these are, the log whose items, or empty for entries.

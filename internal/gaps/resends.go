@@ -16,6 +16,12 @@ var (
 	archive    = regexp.MustCompile(`(?i)\.(?:zip|tar|tgz|gz|zst|bz2)$`)
 )
 
+// Stem returns what a file's name keeps however it is packed or marked when it is sent again.
+func Stem(name string) string {
+	name = resendMark.ReplaceAllString(name, "$1")
+	return strings.ToLower(archive.ReplaceAllString(name, ""))
+}
+
 // asFirstSent gives the sighting of a file the sender that it would have had under its usual name.
 func (n *numbers) asFirstSent(s sequence.Sighting) sequence.Sighting {
 	if resendMark.MatchString(s.Sender) {

@@ -27,3 +27,13 @@ func TestAFileThatIsSentAgainKeepsItsSender(t *testing.T) {
 		}
 	}
 }
+
+func TestAStemKeepsAllThatTellsFilesApart(t *testing.T) {
+	for name, want := range map[string]string{
+		"in/A_resend.csv.gz": "in/a.csv", "in/a (1).csv": "in/a.csv", "in/cdr.A0001.csv": "in/cdr.a0001.csv", "in/cdr.lon": "in/cdr.lon",
+	} {
+		if got := Stem(name); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}

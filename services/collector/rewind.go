@@ -115,8 +115,8 @@ func overlapOf(cut *stream.Cut, overlap stream.Overlap, closes string, dealtWith
 	overlap.Keys = append(overlap.Keys, cut.Keys...)
 	switch {
 	case cut.Cancelled && dealtWith:
-		overlap.Refusal = fmt.Sprintf("the source has gone on, but its bytes up to %d were cancelled in batch %d, and have since been changed or replayed; "+
-			"download this, take out what has been delivered, upload it and replay it", cut.Until, cut.TxnID)
+		overlap.Refusal = fmt.Sprintf("%s, but its bytes up to %d were cancelled in batch %d, and have since been changed or replayed; "+
+			"download this, take out what has been delivered, upload it and replay it, or replay it with --force if nothing has", batch.GoneOn, cut.Until, cut.TxnID)
 	case dealtWith:
 		overlap.Until, overlap.Delivered = cut.Until, true
 	case !overlap.Delivered:

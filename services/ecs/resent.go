@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weir/weir/internal/batch"
+	"github.com/weir/weir/internal/gaps"
 	"github.com/weir/weir/internal/record/compression"
 	"github.com/weir/weir/internal/record/stream"
 	"github.com/weir/weir/internal/sequence/watch"
@@ -20,31 +21,58 @@ import (
 type newFiles struct {
 	// after and until are the TxnIDs between which the audit has been read.
 	after, until int64
-	// latest holds the last batch that has begun a file, by its name.
-	latest map[string]int64
+	// latest holds the last batch that has begun each.
+	latest map[fileName]int64
 }
 
-// refuseIfResent returns the position from which to replay a cancelled file. That cancels it again
-// if a later file has had its name, since a sender's correction repeats its records.
+// fileName is the same for a file and its correction. The part is that of a file in an archive.
+type fileName struct{ stem, part string }
+
+// anyPart stands for whichever files an archive has.
+const anyPart = "*"
+
+func fileNameOf(source string) fileName {
+	file, part := compression.SplitName(source)
+	return fileName{gaps.Stem(file), part}
+}
+
+// refuseIfResent returns the position from which to replay a cancelled file.
+// That cancels it again if its records may have been delivered from another.
 func (c *Collection) refuseIfResent(ctx context.Context, part batch.Part) (agent.Position, error) {
 	from := part.Source.From
 	if part.Replay.Force || !mayRepeatFiles(c.run.Workflow.Plan, part.Replay.Collector) {
 		return from, nil
 	}
-	cancelled, err := c.firstCancellation(ctx, part.Source.Key)
+	for entry, err := range c.Store.Entries(ctx, store.Filter{BoundTo: part.Source.Key}) {
+		if err != nil {
+			return from, err
+		}
+		refusal, err := c.whyResent(ctx, entry)
+		if err != nil || refusal == "" {
+			return from, err
+		}
+		return stream.Amend(from, func(h *stream.History) { h.Overlap.Refusal = refusal })
+	}
+	return from, nil
+}
+
+func (c *Collection) whyResent(ctx context.Context, entry batch.Entry) (refusal string, _ error) {
+	if cause := entry.Cause().Message; entry.Revision == 0 && strings.HasPrefix(cause, batch.GoneOn) {
+		return cause, nil
+	}
+	cancelled, err := c.firstCancellation(ctx, entry)
 	if err != nil {
-		return from, fmt.Errorf("read the history of %s: %w", part.Source.Name, err)
+		return "", fmt.Errorf("read the history of entry %d: %w", entry.ID, err)
 	}
 	if err := c.newFiles.follow(ctx, c.Cache.Store, c.run.Scope, cancelled); err != nil {
-		return from, fmt.Errorf("read the audit: %w", err)
+		return "", fmt.Errorf("read the audit: %w", err)
 	}
-	later := c.newFiles.latest[part.Source.Name]
+	later := c.newFiles.latestLike(fileNameOf(entry.Source))
 	if later <= cancelled {
-		return from, nil
+		return "", nil
 	}
-	refusal := fmt.Sprintf("a later file of this name came in batch %d, so its records may be billed twice; "+
-		"discard this if that file replaces it, or else replay it with --force", later)
-	return stream.Amend(from, func(h *stream.History) { h.Overlap.Refusal = refusal })
+	return fmt.Sprintf("a later file of this name came in batch %d, so its records may be billed twice; "+
+		"discard this if that file replaces it, or else replay it with --force", later), nil
 }
 
 // mayRepeatFiles reports whether a collector takes files, whose repeated records no dedupe would drop.
@@ -57,25 +85,33 @@ func mayRepeatFiles(p *plan.Plan, collector string) bool {
 	return takesFiles && !slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return n.Factory.Kind() == "dedupe" })
 }
 
-// firstCancellation returns the batch that sent the file which is bound to key to ECS, before any replay.
-func (c *Collection) firstCancellation(ctx context.Context, key string) (txnID int64, _ error) {
-	for entry, err := range c.Store.Entries(ctx, store.Filter{BoundTo: key}) {
+// firstCancellation returns the batch that sent an entry's file to ECS, before any replay.
+func (c *Collection) firstCancellation(ctx context.Context, entry batch.Entry) (txnID int64, _ error) {
+	for {
+		parent, err := c.Store.Parent(ctx, entry)
 		// An entry that its collector has taken back was not replayed, but read anew.
-		for err == nil && !strings.HasPrefix(entry.BoundTo, store.CollectorKey) {
-			txnID = entry.Attempt.TxnID
-			entry, err = c.Store.Parent(ctx, entry)
+		if errors.Is(err, store.ErrNotFound) || strings.HasPrefix(parent.BoundTo, store.CollectorKey) {
+			return entry.Attempt.TxnID, nil
 		}
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
+		if err != nil {
 			return 0, err
 		}
+		entry = parent
 	}
-	return txnID, nil
+}
+
+// latestLike leaves out the other files of a file's own archive.
+func (n *newFiles) latestLike(name fileName) int64 {
+	if name.part == "" {
+		return n.latest[fileName{name.stem, anyPart}]
+	}
+	return max(n.latest[name], n.latest[fileName{stem: name.stem}])
 }
 
 // follow reads what it has not yet of the audit after a batch.
 func (n *newFiles) follow(ctx context.Context, from store.Events, scope batch.Scope, after int64) error {
 	if n.latest == nil || after < n.after {
-		*n = newFiles{after: after, until: after, latest: map[string]int64{}}
+		*n = newFiles{after: after, until: after, latest: map[fileName]int64{}}
 	}
 	for audit, err := range from.Audits(ctx, store.AuditFilter{Place: store.PlaceOf(scope), Page: store.Page{After: n.until}}) {
 		if err != nil {
@@ -84,9 +120,9 @@ func (n *newFiles) follow(ctx context.Context, from store.Events, scope batch.Sc
 		n.until = audit.TxnID
 		isGivenUp := audit.Cancelled != "" && audit.Outcomes.Discarded > 0
 		if audit.Kind == batch.KindSources && audit.From == 0 && audit.To > 0 && !isGivenUp {
-			archive, _ := compression.SplitName(audit.Source)
-			n.latest[archive] = audit.TxnID
-			n.latest[audit.Source] = audit.TxnID
+			name := fileNameOf(audit.Source)
+			n.latest[name] = audit.TxnID
+			n.latest[fileName{name.stem, anyPart}] = audit.TxnID
 		}
 	}
 	return nil
