@@ -20,6 +20,8 @@ type track struct {
 	// Series is by sender, and Told holds the kinds of doubt that have been.
 	Series map[string]*sequence.Series `json:"series,omitempty"`
 	Told   map[string]bool             `json:"told,omitempty"`
+	// Empty holds each sender's latest file, if that had no bytes.
+	Empty map[string]string `json:"empty,omitempty"`
 
 	Deadlines *sequence.Deadlines `json:"deadlines,omitempty"`
 	// Began is when the deadlines did, and Last is the latest file that has counted.

@@ -41,6 +41,9 @@ func followNumbers(v *review, agent string, numbering watch.Numbering, t *track)
 	if t.Told == nil {
 		t.Told = map[string]bool{}
 	}
+	if t.Empty == nil {
+		t.Empty = map[string]string{}
+	}
 	return &numbers{track: t, review: v, agent: agent, numbering: numbering}
 }
 
@@ -49,7 +52,7 @@ func (n *numbers) take(audit *batch.Audit) {
 	n.doubt(unsure)
 	for _, sighting := range sightings {
 		if audit.Collector == n.agent {
-			sighting = n.asFirstSent(sighting)
+			sighting = n.noteEmpty(audit, n.asFirstSent(sighting))
 		}
 		if n.Series[sighting.Sender] == nil {
 			n.Series[sighting.Sender] = new(sequence.Series)
@@ -62,6 +65,16 @@ func (n *numbers) take(audit *batch.Audit) {
 	}
 }
 
+// noteEmpty keeps a file that is filled after it was collected from counting as a second of its number.
+func (n *numbers) noteEmpty(audit *batch.Audit, s sequence.Sighting) sequence.Sighting {
+	s.Fresh = s.Fresh && n.Empty[s.Sender] != audit.Source
+	delete(n.Empty, s.Sender)
+	if audit.To == 0 {
+		n.Empty[s.Sender] = audit.Source
+	}
+	return s
+}
+
 func (n *numbers) add(audit *batch.Audit, sighting sequence.Sighting) {
 	series, counter := n.Series[sighting.Sender], n.numbering.Counter()
 	isRetry := audit.Kind == batch.KindReplay || audit.Kind == batch.KindDeferred
@@ -70,9 +83,13 @@ func (n *numbers) add(audit *batch.Audit, sighting sequence.Sighting) {
 			"if the counter has started again, gaps are hidden until it passes its highest, so set wrap or daily; " +
 			"if these are duplicates, put a dedupe before the sequence"})
 	}
-	if twice := series.Add(counter, sighting); twice {
+	switch twice := series.Add(counter, sighting); {
+	case twice && series.Dated:
 		n.doubt(watch.Doubt{Kind: "twice", Message: audit.Source + " has a number that has come before on its day; " +
 			"if it is from another sender, they can hide each other's gaps, so give sequence a group (?P<sender>...)"})
+	case twice:
+		n.doubt(watch.Doubt{Kind: "undated", Message: audit.Source + " has a number that has come before, and no full date; " +
+			"if the counter has started again, one round's file can hide another's gap, so ask the sender to add the day, month and year"})
 	}
 }
 
@@ -122,13 +139,16 @@ func (n *numbers) conclude(all *findings) {
 	for sender, series := range n.Series {
 		series.Review(n.numbering.Counter(), n.review.now)
 		n.noteDismissals(sender, series)
-		n.doubtRestart(sender, series)
 		if series.IsSingle() {
 			singles++
 		}
 	}
 	if singles >= strangers && singles == len(n.Series) {
 		n.doubt(watch.Doubt{Kind: "strangers", Message: n.numbering.Strangers()})
+	}
+	if n.numbering.Strangers() != "" && n.isOneInTurns() {
+		n.doubt(watch.Doubt{Kind: "turns", Message: "files that seem to be of several senders go on with each other's numbers; " +
+			"if they are of one, a gap is missed wherever the name changes, so give sequence a group (?P<sender>...), which may be empty"})
 	}
 	coming := n.coming()
 	for _, sender := range slices.Sorted(maps.Keys(n.Series)) {
@@ -147,11 +167,19 @@ func (n *numbers) conclude(all *findings) {
 	all.doubts = append(all.doubts, n.doubts...)
 }
 
-func (n *numbers) doubtRestart(sender string, series *sequence.Series) {
-	if series.HasRestartedUndated(n.numbering.Counter()) {
-		n.doubt(watch.Doubt{Kind: "undated", Message: "the numbers have started again at " + n.numbering.Label(sender, 0, 1, 1, series.Padded) +
-			", and the names have no full date, so a file may be counted for another round and hide a gap; ask the sender to add the day, month and year"})
+// isOneInTurns reports whether most senders begin just where another ends, as the pieces of one do.
+func (n *numbers) isOneInTurns() bool {
+	ends := map[int64]bool{}
+	for _, series := range n.Series {
+		ends[series.Bounds().Hi] = true
 	}
+	sequels := 0
+	for _, series := range n.Series {
+		if first := series.Bounds().Lo; first > 1 && ends[first-1] {
+			sequels++
+		}
+	}
+	return sequels >= 2 && 2*sequels >= len(n.Series)
 }
 
 func (n *numbers) noteDismissals(sender string, series *sequence.Series) {

@@ -72,7 +72,7 @@ func (s *Series) dial(c Counter) dial {
 	return statedDial(c.Wrap)
 }
 
-// Add notes a sighting, and reports whether it is fresh though its day has had its number.
+// Add notes a sighting, and reports whether it is fresh though its period has had its number.
 func (s *Series) Add(c Counter, sighting Sighting) (twice bool) {
 	s.Dated = sighting.Day != 0
 	sighting.Day = s.readDay(sighting)
@@ -90,7 +90,7 @@ func (s *Series) Add(c Counter, sighting Sighting) (twice bool) {
 	twice = sighting.Fresh && period.Seen.shared(added) > 0
 	if twice && !s.Dated {
 		s.Periods = append(s.Periods, Period{Key: period.Key + 1, Seen: sighting.Seen})
-		return false
+		return true
 	}
 	period.Seen = period.Seen.union(added)
 	return twice
@@ -129,8 +129,10 @@ func (s *Series) periodFor(day int64) *Period {
 	return &s.Periods[i]
 }
 
-// HasRestartedUndated reports whether the counter has started again, with no day to tell its rounds apart.
-func (s *Series) HasRestartedUndated(c Counter) bool { return !s.Dated && len(s.counts(c)) > 1 }
+// Bounds returns the lowest and the highest number of a counter that has never started again.
+func (s *Series) Bounds() Range {
+	return Range{s.Periods[0].Seen.low(), s.Periods[len(s.Periods)-1].Seen.high()}
+}
 
 // IsSingle reports whether only one number has come.
 func (s *Series) IsSingle() bool { return len(s.Periods) == 1 && s.Periods[0].Seen.Count() == 1 }

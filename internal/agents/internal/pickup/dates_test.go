@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,4 +82,25 @@ func TestEverySpellingOfADateGivesTheSameGaps(t *testing.T) {
 	if gaps == 0 {
 		t.Error("no file was missed")
 	}
+}
+
+func FuzzFileNumbers(f *testing.F) {
+	for _, name := range []string{"a_20260301_001.csv", "a_03-31-2026T12:00_2.csv", "01.03.26/a_7", "a_30Nov26_01.csv", "b_Mar01_001"} {
+		f.Add(name)
+	}
+	numbering, err := newFileNumbers(`_(\d+)`, 0, Folder{Collector: "disk", Name: "/in"})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		if strings.Contains(name, "\x00") {
+			t.Skip("no file has such a name")
+		}
+		sightings, _ := numbering.Sightings(&batch.Audit{Kind: batch.KindSources, Collector: "disk", Source: "/in/" + name})
+		for _, s := range sightings {
+			if label := numbering.Label(s.Sender, s.Day, s.Seen[0].Lo, s.Seen[0].Lo, s.Digits); strings.Contains(label, "\x00") {
+				t.Errorf("%q has the label %q", name, label)
+			}
+		}
+	})
 }

@@ -122,6 +122,11 @@ func (f *fileNumbers) read(file string) (s sequence.Sighting, _ watch.Doubt) {
 		s.Digits = min(len(text), len(strconv.Itoa(sequence.MaxNumber)))
 		s.Padded = len(text) > 1 && text[0] == '0'
 	}
+	if f.guesses() && s.Day == 0 && parseDate(text).readings != nil {
+		doubt.Kind = "dated"
+		doubt.Message = fmt.Sprintf("has %s where sequence looks for a number, which may be a date and so give false gaps; "+
+			"if it is a number, name the group (?P<number>...), and if the names have none, use expect", text)
+	}
 	s.Seen = sequence.Set{{Lo: number, Hi: number}}
 	return s, doubt
 }

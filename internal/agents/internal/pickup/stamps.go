@@ -3,6 +3,8 @@ package pickup
 import (
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 )
 
 // In the name that all of a sender's files share, these stand for what differs between them. No file's name has a NUL.
@@ -34,17 +36,19 @@ var (
 		`|[12]\d{9}(?:\d{3})?` + // seconds or milliseconds since 1970
 		`|` + hour + `[:-]?[0-5]\d[:-]?[0-5]\d)(\D|$)`)
 	// namedDate finds a date with a month's name. That needs a day or a year beside it, or it could be a sender's name.
-	namedDate = regexp.MustCompile(`(?i)(^|[^a-z\d])(?:` +
+	namedDate = regexp.MustCompile(`(?i)(^|[^a-z\d\x00])(?:` +
 		`(?:` + year + `|` + day + `|[1-9])[-_. ]?` + monthName + `(?:[-_. ]?` + year + `|[-. ]?\d\d)?` +
 		`|` + monthName + `[-_. ]?(?:` + year + `|` + day + `|[1-9])(?:[-_. ]?` + year + `)?` +
 		`)([^a-z\d]|$)`)
+	// datedFolders finds a folder for a year, and those for its month, day and hour. The groups are what precedes them, and the first three.
+	datedFolders = regexp.MustCompile(`(?i)(^|/)(?:year=)?(20[23]\d)/(?:(?:month=)?(\d\d?|` + monthName + `)/(?:(?:day=)?(\d\d?)/(?:(?:hour=)?\d\d?/)?)?)?`)
 	// longDate finds a date that no counter is likely to show.
 	longDate = regexp.MustCompile(`(?:^|\D)(` + year + `[-_.]?` + month + `[-_.]?` + day + `)`)
 )
 
 // maskStamps returns a part of a name without its dates and times. If kept is among them, that has its mark.
 func maskStamps(text string, kept date) (masked string) {
-	text = maskNamedDates(text)
+	text = maskNamedDates(maskDatedFolders(text))
 	for at := stamp.FindStringSubmatchIndex(text); at != nil; at = stamp.FindStringSubmatchIndex(text) {
 		masked += text[:at[3]]
 		end := at[3]
@@ -63,7 +67,7 @@ func maskStamps(text string, kept date) (masked string) {
 
 // dateIn returns the date of a name: the first of those that are most surely one.
 func dateIn(text string) (best date) {
-	text = maskNamedDates(text)
+	text = maskNamedDates(maskDatedFolders(text))
 	for at := stamp.FindStringSubmatchIndex(text); at != nil; at = stamp.FindStringSubmatchIndex(text) {
 		if d := parseDate(group(text, at, 2)); d.day != 0 && (best.day == 0 || d.rank < best.rank) {
 			best = d
@@ -71,6 +75,19 @@ func dateIn(text string) (best date) {
 		text = text[at[6]:]
 	}
 	return best
+}
+
+// maskDatedFolders writes the folders of a day as 2026/03/31, and masks those of a month or a year.
+func maskDatedFolders(text string) string {
+	return datedFolders.ReplaceAllStringFunc(text, func(found string) string {
+		parts := datedFolders.FindStringSubmatch(found)
+		for _, layout := range []string{"2006 1 2", "2006 Jan 2", "2006 January 2"} {
+			if t, err := time.Parse(layout, strings.Join(parts[2:], " ")); err == nil {
+				return parts[1] + t.Format("2006/01/02/")
+			}
+		}
+		return parts[1] + anyMark + "/"
+	})
 }
 
 // maskNamedDates writes the dates with a month's name in digits, and masks those that lack a day or a year.
