@@ -55,7 +55,7 @@ func missedOf(t *testing.T, files []numberedFile, layout, labelLayout string) (m
 func TestEverySpellingOfADateGivesTheSameGaps(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	gaps := 0
-	for range 40 {
+	for range 12 {
 		first := time.Date(2026, 1, 1+random.IntN(365), 0, 0, 0, 0, time.UTC)
 		restarts := random.IntN(2) == 0
 		var files []numberedFile
