@@ -211,7 +211,7 @@ func (n *numbers) label(sender string, gap *sequence.Gap, from, to int64) string
 	if series.Dated {
 		day = series.Reading.Sighted(gap.Period)
 	}
-	return n.numbering.Label(sender, day, series.Number(counter, from), series.Number(counter, to), series.Padded)
+	return n.numbering.Label(sender, day, series.Number(counter, from), series.Number(counter, to), series.Digits())
 }
 
 func (n *numbers) reason(sender string, gap *sequence.Gap) string {

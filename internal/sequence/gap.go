@@ -35,6 +35,11 @@ type Gap struct {
 func (s *Series) Review(c Counter, now time.Time) {
 	var gaps []*Gap
 	counts := s.counts(c)
+	var dates *count
+	if s.calendar, dates = s.asDates(c, counts); dates != nil {
+		s.Gaps = s.gapsOf(dial{}, dates, now)
+		return
+	}
 	for _, each := range counts {
 		gaps = append(gaps, s.gapsOf(s.dial(c), each, now)...)
 	}
@@ -113,11 +118,11 @@ func (s *Series) merge(first Period, next *Period, shift int64) {
 
 // Awaits reports whether all that a gap lacks is among some numbers that are about to come.
 func (s *Series) Awaits(c Counter, g *Gap, coming Set) bool {
-	d := s.dial(c)
 	for _, r := range g.Missing {
-		numbers := r.shift(d.number(r.Lo) - r.Lo)
-		if (Set{numbers}).minus(coming) != nil {
-			return false
+		for at := r.Lo; at <= r.Hi; at++ { // it ends within as many steps as are coming
+			if !coming.has(s.Number(c, at)) {
+				return false
+			}
 		}
 	}
 	return true

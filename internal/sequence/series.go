@@ -14,6 +14,8 @@ type Counter struct {
 	Daily bool
 	// Endless means that a number which comes again is taken for a duplicate, never for a new start.
 	Endless bool
+	// MayBeDates means that nobody has said that the numbers are no dates.
+	MayBeDates bool
 }
 
 // Sighting is some numbers that have come from one sender.
@@ -56,6 +58,9 @@ type Series struct {
 	// Forgotten is the key of the last period that has been dropped, and Merged that of the last that has become part of the first.
 	Forgotten int64 `json:"forgotten,omitempty"`
 	Merged    int64 `json:"merged,omitempty"`
+
+	// calendar is set if the last review took the numbers for dates.
+	calendar *calendar
 }
 
 // Period is a stretch within which the counter does not start again: a day or, where there are no
@@ -129,7 +134,7 @@ func (s *Series) periodFor(day int64) *Period {
 	return &s.Periods[i]
 }
 
-// Bounds returns the lowest and the highest number of a counter that has never started again.
+// Bounds returns the lowest position of the first period, and the highest of the last.
 func (s *Series) Bounds() Range {
 	return Range{s.Periods[0].Seen.low(), s.Periods[len(s.Periods)-1].Seen.high()}
 }
@@ -138,4 +143,17 @@ func (s *Series) Bounds() Range {
 func (s *Series) IsSingle() bool { return len(s.Periods) == 1 && s.Periods[0].Seen.Count() == 1 }
 
 // Number returns what the counter shows at a position.
-func (s *Series) Number(c Counter, position int64) int64 { return s.dial(c).number(position) }
+func (s *Series) Number(c Counter, position int64) int64 {
+	if s.calendar != nil {
+		return s.calendar.number(position)
+	}
+	return s.dial(c).number(position)
+}
+
+// Digits returns how many the sender writes at least.
+func (s *Series) Digits() int {
+	if s.calendar != nil {
+		return s.Widest
+	}
+	return s.Padded
+}

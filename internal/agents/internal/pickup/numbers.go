@@ -63,7 +63,7 @@ func (f *fileNumbers) Meaning() string {
 }
 
 func (f *fileNumbers) Counter() sequence.Counter {
-	return sequence.Counter{Wrap: f.wrap, Daily: f.day >= 0}
+	return sequence.Counter{Wrap: f.wrap, Daily: f.day >= 0, MayBeDates: f.guesses() && f.wrap == 0}
 }
 
 func (f *fileNumbers) Strangers() string {
@@ -121,11 +121,6 @@ func (f *fileNumbers) read(file string) (s sequence.Sighting, _ watch.Doubt) {
 	default:
 		s.Digits = min(len(text), len(strconv.Itoa(sequence.MaxNumber)))
 		s.Padded = len(text) > 1 && text[0] == '0'
-	}
-	if f.guesses() && s.Day == 0 && parseDate(text).readings != nil {
-		doubt.Kind = "dated"
-		doubt.Message = fmt.Sprintf("has %s where sequence looks for a number, which may be a date and so give false gaps; "+
-			"if it is a number, name the group (?P<number>...), and if the names have none, use expect", text)
 	}
 	s.Seen = sequence.Set{{Lo: number, Hi: number}}
 	return s, doubt

@@ -59,8 +59,6 @@ func TestTheSenderDayAndNumberInAName(t *testing.T) {
 		{`(\d+)\.csv`, "2026/Dec/31/007.csv", "2026/12/31/008.csv", ""},
 		{`(\d+)\.csv`, "year=2026/month=12/day=31/007.csv", "2026/12/31/008.csv", ""},
 		{`(\d+)\.csv`, "lon/2026/12/007.csv", "lon/*/008.csv", ""},
-		{`_(\d+)`, "a_30122026.csv", "a_30122027.csv", "dated"},
-		{`_(\d+)`, "a_260330.csv", "a_260331.csv", "dated"},
 		{`_(\d+)`, "a_3ov01.csv", "a_4ov01.csv", ""},
 		{`(\d{4})\.csv`, "CDR202603010001.csv", "CDR202603010002.csv", ""},
 		{`_(?P<number>\d+)`, "cdr_20260331.csv", "cdr_20260332.csv", ""},
