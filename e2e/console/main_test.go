@@ -41,14 +41,16 @@ func TestMain(m *testing.M) {
 		return
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.StartTimeout(scenario.Timeout),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
+		// The whole browser would draw its own bars and menus for each test, which costs more than the pages do.
+		chromedp.ExecPath("chromium-headless-shell"))
 	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
 	defer free()
 	var quit func()
 	browser, quit = chromedp.NewContext(allocator)
 	defer quit()
 	if err := chromedp.Do(browser); err != nil {
-		panic(fmt.Sprint("cannot start Chromium, which these tests need: ", err))
+		panic(fmt.Sprint("cannot start chromium-headless-shell, which these tests need: ", err))
 	}
 	m.Run()
 }

@@ -14,8 +14,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -188,9 +186,9 @@ func TestASessionOutlastsALinkFromAnotherSiteAndAnotherServer(t *testing.T) {
 	other.addExample("rate-calls")
 	other.serve(client.Viewer, "rate-calls")
 	p := s.newTab().signIn()
-	p.do(chromedp.Navigate(other.api.Server))
+	p.navigate(other.api.Server)
 	p.signIn()
-	p.do(chromedp.Navigate(`data:text/html,<a href="` + s.api.Server + `/%23/runs">a link</a>`))
+	p.navigate(`data:text/html,<a href="` + s.api.Server + `/%23/runs">a link</a>`)
 	p.use("a", "a link", "e => e.click()")
 	p.see("h1", "Runs")
 }

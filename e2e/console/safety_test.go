@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/weir/weir/pkg/client"
 )
 
@@ -158,7 +156,7 @@ func TestAViewerChangesNothingAndNorDoesAnotherSite(t *testing.T) {
 		fmt.Fprintf(w, `<!doctype html><main><form method="post" action="%s/v1/runs/clean-stale"><button>Go</button></form></main>`, s.api.Server)
 	}))
 	defer other.Close()
-	p.do(chromedp.Navigate(other.URL))
+	p.navigate(other.URL)
 	p.click("Go")
 	p.see("body", "a page of another origin cannot")
 	p.expectError("403")

@@ -13,8 +13,10 @@ import (
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"github.com/weir/weir/e2e/scenario"
@@ -72,8 +74,18 @@ func (s *site) newTab() *tab {
 			s.Errorf("the browser's console has errors:\n%s", strings.Join(errors, "\n"))
 		}
 	})
-	p.do(chromedp.Navigate(s.api.Server))
+	p.navigate(s.api.Server)
 	return p
+}
+
+// navigate loads a page. Only that needs the browser's report of each request, which is much to decode.
+func (p *tab) navigate(url string) {
+	p.Helper()
+	_, err := chromedp.Call(p.ctx, network.Enable, network.EnableParams{})
+	p.must(err)
+	p.do(chromedp.Navigate(url))
+	_, err = chromedp.Call(p.ctx, network.Disable, cdp.Empty{})
+	p.must(err)
 }
 
 func (p *tab) takeErrors() (errors []string) {
