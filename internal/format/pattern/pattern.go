@@ -64,7 +64,11 @@ func Compile(text string) (*Pattern, error) {
 	if len(program.Inst) <= maxInstructions && !slices.ContainsFunc(program.Inst, func(i syntax.Inst) bool { return i.Op == syntax.InstEmptyWidth }) {
 		p.tabulate(program)
 	}
-	p.general, err = regexp.Compile(`^(?:` + parsed.String() + `)$`)
+	// An open \Q would quote the brackets too. Printing a pattern removes it, but takes milliseconds for a class such as \D.
+	if strings.Contains(text, `\Q`) {
+		text = parsed.String()
+	}
+	p.general, err = regexp.Compile(`^(?s:` + text + `)$`)
 	return p, err
 }
 

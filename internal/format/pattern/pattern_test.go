@@ -43,6 +43,13 @@ func TestAPatternWithTooManyStatesStillMatches(t *testing.T) {
 	}
 }
 
+func TestAQuoteMayStayOpen(t *testing.T) {
+	p := formattest.Must(pattern.Compile(`^.\Q(é`))
+	if !p.Matches("\n(é") || p.Matches("a(é)") {
+		t.Error("the quote does not end with the pattern")
+	}
+}
+
 func FuzzMatches(f *testing.F) {
 	f.Add(`(.*-)?\d{9,}\.\d+`, "pbx-1780300800.1")
 	f.Fuzz(func(t *testing.T, expression, text string) { checkAgainstRegexp(t, expression, text) })
