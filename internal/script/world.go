@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/weir/weir/pkg/agent"
@@ -55,7 +56,7 @@ func newWorld(config agent.Config, tree *ast.File) *world {
 		goTypes:     map[*udr.Type]types.Type{},
 		descriptors: map[types.Type]*udr.Type{},
 	}
-	w.checkPrelude()
+	w.addPrelude()
 	own := topLevelNames(tree)
 	declare := func(object types.Object) {
 		if !slices.Contains(own, object.Name()) {
@@ -90,23 +91,28 @@ func newWorld(config agent.Config, tree *ast.File) *world {
 	return w
 }
 
-func (w *world) checkPrelude() {
+// checkedPrelude returns the package of the built-in declarations. All scripts share it, and none changes it.
+var checkedPrelude = sync.OnceValue(func() *types.Package {
 	text := prelude
-	builtins := allBuiltins()
-	for _, b := range builtins {
+	for _, b := range allBuiltins() {
 		text += "func " + b.signature + " { panic(0) }\n"
 	}
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, "", text, parserMode)
+	var checked *types.Package
 	if err == nil {
-		w.outer, err = new(types.Config).Check(packageName, files, []*ast.File{file}, nil)
+		checked, err = new(types.Config).Check(packageName, files, []*ast.File{file}, nil)
 	}
 	if err != nil {
 		panic("script: the built-in declarations are wrong: " + err.Error())
 	}
-	w.outer.SetName("") // or messages would qualify every name with it
+	checked.SetName("") // or messages would qualify every name with it
+	return checked
+})
 
-	for _, b := range builtins {
+func (w *world) addPrelude() {
+	w.outer = checkedPrelude()
+	for _, b := range allBuiltins() {
 		w.builtins[w.outer.Scope().Lookup(b.name())] = b
 	}
 	for _, t := range []*udr.Type{udr.DecimalType, udr.DurationType, udr.TimeType, udr.IPType, udr.BytesType} {
