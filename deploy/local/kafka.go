@@ -84,9 +84,10 @@ func javaWithKafka() ([]string, error) {
 	if _, err := os.Stat(jars); err != nil {
 		return nil, fmt.Errorf("Kafka's jars are missing; run make kafka: %w", err)
 	}
-	// The quick compiler and the simplest collector leave the cores to weir.
+	// The quick compiler, the simplest collector and a start that verifies no class leave the cores to weir.
 	return []string{
 		"java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
+		"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 		"-Djava.net.preferIPv4Stack=true", "-Dorg.slf4j.simpleLogger.showDateTime=true", "-cp", filepath.Join(jars, "*"),
 	}, nil
 }
