@@ -35,9 +35,10 @@ func TestWhatIsNoIdentifierIsRefusedWithoutBeingQuoted(t *testing.T) {
 func TestOnlyWholeIdentifiersAreReplaced(t *testing.T) {
 	for _, c := range []struct{ value, text, want string }{
 		{number, "#,+#,tel#;SIP/#-01 #.", "@,+@,tel@;SIP/@-01 @."},
-		{number, "#4 1# #.5 0.#", "#4 1# #.5 0.#"},
-		{"1234567", "A# #b #", "A# #b @"},
-		{"bob@example.com", "<#> jim.# #.au #.", "<@> jim.# #.au @."},
+		{number, "#4 1# 20# %2# %44#", "#4 1# 20# %2# %44#"},
+		{number, "#.3gp #.20260331.wav 20260331.# Call%20#", "@.3gp @.20260331.wav 20260331.@ Call%20@"},
+		{"1234567", "A# #b # #.5 0.#", "A# #b @ #.5 0.#"},
+		{"bob@example.com", "<#> jim.# #.au #. to%3A#", "<@> jim.# #.au @. to%3A@"},
 		{"10.1.2.3", "#:80 #4 1#", "@:80 #4 1#"},
 	} {
 		r := New(c.value, []byte("salt"))
@@ -57,7 +58,7 @@ func TestTheStandInDependsOnTheSalt(t *testing.T) {
 
 func TestACopyIsTheSameWhereverItsReadsEnd(t *testing.T) {
 	r := New(number, nil)
-	text := strings.Repeat(number+",1"+number+","+number+".5,"+number+"4\n", 700) + number
+	text := strings.Repeat(number+",1"+number+","+number+".5,%20"+number+","+number+"4\n", 700) + number
 	for _, from := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
 		var copied strings.Builder
 		if found, err := r.Copy(&copied, from); err != nil || found != (Found{AsText: true}) || copied.String() != r.Text(text) {
@@ -145,7 +146,9 @@ func TestEscapesAndUTF16AreReplacedAtTheSameLength(t *testing.T) {
 		check(name, `"`+text+`" `+text+"s", `"`+name.StandIn+strings.Repeat("_", padding)+`" `+text+"s")
 	}
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		others := ",1" + number + "," + number + ".5,"
+		others := ",1" + number + "," + number + "5,"
 		check(digits, string(inUTF16(number+others+number, order)), string(inUTF16(digits.StandIn+others+digits.StandIn, order)))
+		short := New("1234567", nil)
+		check(short, string(inUTF16("1234567,1234567.5,", order)), string(inUTF16(short.StandIn+",1234567.5,", order)))
 	}
 }

@@ -49,7 +49,11 @@ type quoting bool
 
 const literal, mayEscape quoting = false, true
 
-var endsInEscape = regexp.MustCompile(`(?:^|[^\\])\\(?:[abfnrtv]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4})$`)
+var (
+	endsInEscape = regexp.MustCompile(`(?:^|[^\\])\\(?:[abfnrtv]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4})$`)
+	// endsInURLEscape finds that of a space or a punctuation mark.
+	endsInURLEscape = regexp.MustCompile(`%(?:[02][[:xdigit:]]|[357][a-fA-F])$`)
+)
 
 // between replaces the matches that start in a part of a text.
 func (r *Replacer) between(text []byte, from, to int, q quoting) (found bool) {
@@ -66,7 +70,8 @@ func (r *Replacer) replaceSpelling(s *spelling, text []byte, from, to int, q quo
 		if next < 0 || at >= to {
 			break
 		}
-		starts := !r.goesOn(s, text, at-s.width(), -1) || q == mayEscape && endsInEscape.Match(text[max(at-margin, 0):at])
+		before := text[max(at-margin, 0):at]
+		starts := !r.goesOn(s, text, at-s.width(), -1) || q == mayEscape && endsInEscape.Match(before) || endsInURLEscape.Match(before)
 		if starts && !r.goesOn(s, text, at+len(s.value), 1) {
 			copy(text[at:], s.standIn)
 			found = true
@@ -76,12 +81,13 @@ func (r *Replacer) replaceSpelling(s *spelling, text []byte, from, to int, q quo
 }
 
 // goesOn reports whether the sign beside a match makes it a part of a longer identifier, or of a decimal.
+// A long number is in none by chance, but often in a name such as 447700900123.20260331.wav.
 func (r *Replacer) goesOn(s *spelling, text []byte, at, direction int) bool {
 	beside, beyond := s.signAt(text, at), s.signAt(text, at+direction*s.width())
 	if !r.isDigits {
 		return isDigit(beside) || isLetter(beside) || strings.IndexByte(".-_", beside) >= 0 && (isDigit(beyond) || isLetter(beyond))
 	}
-	return isDigit(beside) || isLetter(beside) && len(r.value) < longNumber || beside == '.' && isDigit(beyond)
+	return isDigit(beside) || r.IsShortNumber() && (isLetter(beside) || beside == '.' && isDigit(beyond))
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
