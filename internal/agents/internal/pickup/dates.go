@@ -16,7 +16,7 @@ const (
 	secondsADay = int64(24 * time.Hour / time.Second)
 
 	yearFirst = year + `[-_./]?` + month + `[-_./]?` + day
-	yearLast  = `(?:` + day + `[-_.]?` + month + `|` + month + `[-_.]?` + day + `)[-_.]?` + year
+	yearLast  = `(?:` + day + month + `|` + month + day + `|(?:` + day + `[-_.]` + month + `|` + month + `[-_.]` + day + `)[-_.])` + year
 	// In these the year has two digits.
 	shortYearFirst = `[23]\d(?:` + month + day + `|[-.]` + month + `[-.]` + day + `)`
 	shortYearLast  = `(?:` + day + month + `|` + month + day + `|(?:` + day + `[-.]` + month + `|` + month + `[-.]` + day + `)[-.])[23]\d`

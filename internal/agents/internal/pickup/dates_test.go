@@ -72,6 +72,7 @@ func TestEverySpellingOfADateGivesTheSameGaps(t *testing.T) {
 		gaps += len(want)
 		for layout, labelLayout := range map[string]string{
 			"02012006": "02012006", "01-02-2006": "01-02-2006", "060102": "060102", "020106": "020106", "01.02.06": "01.02.06",
+			"2-1-2006": "02-01-2006", "2006.1.2": "2006.01.02", "Mon-20060102": "*-20060102", "02012006-Monday": "02012006-*",
 			"2Jan06": time.DateOnly, "02-January-2006": time.DateOnly,
 		} {
 			if got := missedOf(t, files, layout, labelLayout); !slices.Equal(got, want) {

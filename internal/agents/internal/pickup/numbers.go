@@ -102,12 +102,13 @@ func (f *fileNumbers) read(file string) (s sequence.Sighting, _ watch.Doubt) {
 	s = sequence.Sighting{Sender: sender, Day: dated.day, Readings: dated.readings}
 	parsed, err := strconv.ParseUint(text, 10, 64)
 	number := int64(parsed)
-	date, dateErr := time.Parse(dayLayout, text)
+	layout := parseDate(text).layout
+	date, dateErr := time.Parse(layout, text)
 	isDate := f.guesses() && isInDate(name, at[2*f.number], at[2*f.number+1])
 	switch {
-	case isDate && dateErr == nil && f.wrap == 0:
+	case isDate && dateErr == nil && dateMarks[layout] != "" && f.wrap == 0:
 		number = date.Unix() / secondsADay
-		s.Sender = strings.Replace(s.Sender, numberMark, dateMark, 1)
+		s.Sender = strings.Replace(s.Sender, numberMark, dateMarks[layout], 1)
 	case isDate:
 		doubt = uncounted("date", fmt.Sprintf("has %s where sequence looks for a number, which seems to be a time", text))
 		doubt.Message += "; if it is a number, name the group (?P<number>...)"
@@ -134,7 +135,13 @@ func (f *fileNumbers) guesses() bool {
 // senderOf returns the name that all files of a sender share, and the date that this one has.
 func (f *fileNumbers) senderOf(folder, name string, at []int) (sender string, d date) {
 	from, to := at[2*f.number], at[2*f.number+1]
-	rest := folder + name[:from] + numberMark + strings.TrimSuffix(strings.TrimSuffix(name[to:], ".gz"), ".zst")
+	before := folder + name[:from]
+	after := strings.TrimSuffix(strings.TrimSuffix(name[to:], ".gz"), ".zst")
+	if f.guesses() && parseDate(name[from:to]).day != 0 {
+		before = maskWordsBefore(before)
+		after = maskWordsAfter(after)
+	}
+	rest := before + numberMark + after
 	d = dateIn(rest)
 	sender = maskStamps(rest, d)
 	if text := group(name, at, f.day); f.day >= 0 && !parseDate(text).isSame(d) { // it is joined to other digits, or is not the first date
@@ -166,8 +173,9 @@ func (f *fileNumbers) Label(sender string, day, from, to int64, digits int) stri
 		}
 		return write(from) + ".." + write(to)
 	}
-	return f.folder.prefix() + strings.NewReplacer(
-		numberMark, span(func(n int64) string { return fmt.Sprintf("%0*d", digits, n) }),
-		dateMark, span(func(n int64) string { return time.Unix(n*secondsADay, 0).UTC().Format(dayLayout) }),
-	).Replace(withDay(sender, day))
+	spans := []string{numberMark, span(func(n int64) string { return fmt.Sprintf("%0*d", digits, n) })}
+	for layout, mark := range dateMarks {
+		spans = append(spans, mark, span(func(n int64) string { return time.Unix(n*secondsADay, 0).UTC().Format(layout) }))
+	}
+	return f.folder.prefix() + strings.NewReplacer(spans...).Replace(withDay(sender, day))
 }

@@ -1,6 +1,7 @@
 package pickup
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,20 +14,27 @@ const (
 	// dayMark is followed by the layout in which the name has its day, and by layoutEnd.
 	dayMark   = "\x00d"
 	layoutEnd = "\x00e"
-	// dateMark is a number that is a date.
-	dateMark = "\x00c"
-	anyMark  = "*"
+	anyMark   = "*"
 )
+
+// dateMarks holds those of a number that is a date, by its layout.
+var dateMarks = map[string]string{dayLayout: "\x00c", time.DateOnly: "\x00i"}
 
 const (
 	year  = `(?:19|20)\d\d`
 	month = `(?:0[1-9]|1[0-2])`
 	day   = `(?:0[1-9]|[12]\d|3[01])`
 	hour  = `(?:[01]\d|2[0-3])`
+
+	shortMonth = `(?:` + month + `|[1-9])`
+	shortDay   = `(?:` + day + `|[1-9])`
+
 	// monthName is in English, in full or short.
 	monthName = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
+	// zonedClock is a time with an offset, as in ISO 8601 or 3GPP TS 32.297. After any other, -0500 could be a sender's number.
+	zonedClock = `(?:T|_-_)` + hour + `(?::?[0-5]\d){1,2}[+-][01]\d:?(?:00|30|45)`
 	// clock is a time that follows a date. An hour alone must be joined to it, or it could be a sender's number.
-	clock = `(?:[T_. -]?` + hour + `[:_.-]?[0-5]\d(?:[:_.-]?[0-5]\d(?:\.?\d{3,9})?)?(?:Z|\+\d\d:?\d\d)?|T?` + hour + `)`
+	clock = `(?:` + zonedClock + `|[T_. -]?` + hour + `[:_.-]?[0-5]\d(?:[:_.-]?[0-5]\d(?:\.?\d{3,9})?)?(?:Z|\+\d\d:?\d\d)?|T?` + hour + `)`
 )
 
 var (
@@ -34,23 +42,41 @@ var (
 	stamp = regexp.MustCompile(`(^|\D)(?:(` + yearFirst + `|` + shortYearFirst + `|` + yearLast + `|` + shortYearLast + `)` + clock + `?` +
 		`|20[23]\d[-_.]?` + month +
 		`|[12]\d{9}(?:\d{3})?` + // seconds or milliseconds since 1970
-		`|` + hour + `[:-]?[0-5]\d[:-]?[0-5]\d)(\D|$)`)
+		`|` + hour + `(?:(?:[0-5]\d){2}|(?:[:-][0-5]\d){2}))(\D|$)`)
 	// namedDate finds a date with a month's name. That needs a day or a year beside it, or it could be a sender's name.
 	namedDate = regexp.MustCompile(`(?i)(^|[^a-z\d\x00])(?:` +
-		`(?:` + year + `|` + day + `|[1-9])[-_. ]?` + monthName + `(?:[-_. ]?` + year + `|[-. ]?\d\d)?` +
-		`|` + monthName + `[-_. ]?(?:` + year + `|` + day + `|[1-9])(?:[-_. ]?` + year + `)?` +
+		`(?:` + year + `|` + shortDay + `)[-_. ]?` + monthName + `(?:[-_. ]?` + year + `|[-. ]?\d\d)?` +
+		`|` + monthName + `[-_. ]?(?:` + year + `|` + shortDay + `)(?:[-_. ]?` + year + `)?` +
 		`)([^a-z\d]|$)`)
 	// datedFolders finds a folder for a year, and those for its month, day and hour. The groups are what precedes them, and the first three.
 	datedFolders = regexp.MustCompile(`(?i)(^|/)(?:year=)?(20[23]\d)/(?:(?:month=)?(\d\d?|` + monthName + `)/(?:(?:day=)?(\d\d?)/(?:(?:hour=)?\d\d?/)?)?)?`)
 	// longDate finds a date that no counter is likely to show.
-	longDate = regexp.MustCompile(`(?:^|\D)(` + year + `[-_.]?` + month + `[-_.]?` + day + `)`)
+	longDate = regexp.MustCompile(`(?:^|\D)(` + year + `(?:` + month + day + `|[-_.]` + month + `[-_.]` + day + `))`)
+	// joinedDate finds one of eight digits after a separator.
+	joinedDate = regexp.MustCompile(`\D` + year + month + day)
+	// separatedDate finds one whose day and month need no leading zero. The groups are what precedes it, the date, and what follows.
+	separatedDate = regexp.MustCompile(`(^|\D)(` + year + `[-.]` + shortMonth + `[-.]` + shortDay +
+		`|(?:` + shortDay + `[-.]` + shortMonth + `|` + shortMonth + `[-.]` + shortDay + `)[-.]` + year + `)(\D|$)`)
 )
+
+// findStamp returns the groups of the first [stamp]. In sw_10_01_20260330 that is not 10_01_2026 with a time.
+func findStamp(text string) []int {
+	at := stamp.FindStringSubmatchIndex(text)
+	if at == nil {
+		return nil
+	}
+	joined := joinedDate.FindStringIndex(text[at[3]:at[6]])
+	if joined == nil || at[3]+joined[0] >= at[5] {
+		return at
+	}
+	return stamp.FindStringSubmatchIndex(strings.Repeat(" ", at[3]+joined[0]) + text[at[3]+joined[0]:])
+}
 
 // maskStamps returns a part of a name without its dates and times. If kept is among them, that has its mark.
 func maskStamps(text string, kept date) (masked string) {
-	text = maskNamedDates(maskDatedFolders(text))
-	for at := stamp.FindStringSubmatchIndex(text); at != nil; at = stamp.FindStringSubmatchIndex(text) {
-		masked += text[:at[3]]
+	text = withPlainDates(text)
+	for at := findStamp(text); at != nil; at = findStamp(text) {
+		masked += maskWordsBefore(text[:at[3]])
 		end := at[3]
 		if kept.day != 0 && parseDate(group(text, at, 2)).isSame(kept) {
 			masked += kept.mark()
@@ -60,21 +86,41 @@ func maskStamps(text string, kept date) (masked string) {
 		if end < at[6] {
 			masked += anyMark
 		}
-		text = text[at[6]:]
+		text = maskWordsAfter(text[at[6]:])
 	}
 	return masked + text
 }
 
 // dateIn returns the date of a name: the first of those that are most surely one.
 func dateIn(text string) (best date) {
-	text = maskNamedDates(maskDatedFolders(text))
-	for at := stamp.FindStringSubmatchIndex(text); at != nil; at = stamp.FindStringSubmatchIndex(text) {
+	text = withPlainDates(text)
+	for at := findStamp(text); at != nil; at = findStamp(text) {
 		if d := parseDate(group(text, at, 2)); d.day != 0 && (best.day == 0 || d.rank < best.rank) {
 			best = d
 		}
 		text = text[at[6]:]
 	}
 	return best
+}
+
+// withPlainDates writes each date in digits, with two for its month and its day.
+func withPlainDates(text string) string {
+	text = maskNamedDates(maskDatedFolders(text))
+	at := findSeparatedDate(text)
+	if at == nil {
+		return text
+	}
+	padded := digitRun.ReplaceAllStringFunc(text[at[0]:at[1]], func(digits string) string { return fmt.Sprintf("%02s", digits) })
+	return text[:at[0]] + padded + text[at[1]:]
+}
+
+// findSeparatedDate returns the bounds of one, or nil. There is none beside a long date, as in sw-1-12-2026-03-31.
+func findSeparatedDate(text string) []int {
+	at := separatedDate.FindStringSubmatchIndex(text)
+	if at == nil || longDate.MatchString(text) {
+		return nil
+	}
+	return at[4:6]
 }
 
 // maskDatedFolders writes the folders of a day as 2026/03/31, and masks those of a month or a year.
@@ -104,6 +150,9 @@ func maskNamedDates(text string) string {
 
 // isInDate reports whether a part of a name overlaps a date.
 func isInDate(name string, from, to int) bool {
+	if at := findSeparatedDate(name); at != nil {
+		return from < at[1] && to > at[0]
+	}
 	return slices.ContainsFunc(longDate.FindAllStringSubmatchIndex(name, -1), func(at []int) bool { return from < at[3] && to > at[2] })
 }
 
