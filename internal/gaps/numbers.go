@@ -146,7 +146,7 @@ func (n *numbers) conclude(all *findings) {
 	if singles >= strangers && singles == len(n.Series) {
 		n.doubt(watch.Doubt{Kind: "strangers", Message: n.numbering.Strangers()})
 	}
-	if n.numbering.Strangers() != "" && n.isOneInTurns() {
+	if n.numbering.Strangers() != "" && (n.isOneInTurns() || n.hasLookalikesInTurn()) {
 		n.doubt(watch.Doubt{Kind: "turns", Message: "files that seem to be of several senders go on with each other's numbers; " +
 			"if they are of one, a gap is missed wherever the name changes, so give sequence a group (?P<sender>...), which may be empty"})
 	}
@@ -165,21 +165,6 @@ func (n *numbers) conclude(all *findings) {
 		}
 	}
 	all.doubts = append(all.doubts, n.doubts...)
-}
-
-// isOneInTurns reports whether most senders begin just where another ends, as the pieces of one do.
-func (n *numbers) isOneInTurns() bool {
-	ends := map[int64]bool{}
-	for _, series := range n.Series {
-		ends[series.Bounds().Hi] = true
-	}
-	sequels := 0
-	for _, series := range n.Series {
-		if first := series.Bounds().Lo; first > 1 && ends[first-1] {
-			sequels++
-		}
-	}
-	return sequels >= 2 && 2*sequels >= len(n.Series)
 }
 
 func (n *numbers) noteDismissals(sender string, series *sequence.Series) {
