@@ -129,7 +129,7 @@ func TestAConnectionIsTestedWhileTheStoreIsDown(t *testing.T) {
 	must(t, err)
 	servers.Postgres, err = local.StartPostgres(t.TempDir())
 	must(t, err)
-	t.Cleanup(servers.Postgres.Kill)
+	t.Cleanup(func() { must(t, servers.Postgres.Close()) })
 	j := newJobOn(t, servers, 1, local.StackOptions{})
 	nobody, err := local.FreeAddress()
 	j.must(err)
