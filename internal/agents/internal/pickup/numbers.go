@@ -104,7 +104,7 @@ func (f *fileNumbers) read(file string) (s sequence.Sighting, _ watch.Doubt) {
 	number := int64(parsed)
 	layout := parseDate(text).layout
 	date, dateErr := time.Parse(layout, text)
-	isDate := f.guesses() && isInDate(name, at[2*f.number], at[2*f.number+1])
+	isDate := f.guesses() && isInDate(name, at[2*f.number], at[2*f.number+1]) && !mayBeCounter(name, text)
 	switch {
 	case isDate && dateErr == nil && dateMarks[layout] != "" && f.wrap == 0:
 		number = date.Unix() / secondsADay

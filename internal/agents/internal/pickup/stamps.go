@@ -69,7 +69,8 @@ func findStamp(text string) []int {
 	if joined == nil || at[3]+joined[0] >= at[5] {
 		return at
 	}
-	return stamp.FindStringSubmatchIndex(strings.Repeat(" ", at[3]+joined[0]) + text[at[3]+joined[0]:])
+	skipped := at[3] + joined[0]
+	return stamp.FindStringSubmatchIndex(strings.Repeat(" ", skipped) + text[skipped:]) // the spaces keep the offsets
 }
 
 // maskStamps returns a part of a name without its dates and times. If kept is among them, that has its mark.
@@ -154,6 +155,11 @@ func isInDate(name string, from, to int) bool {
 		return from < at[1] && to > at[0]
 	}
 	return slices.ContainsFunc(longDate.FindAllStringSubmatchIndex(name, -1), func(at []int) bool { return from < at[3] && to > at[2] })
+}
+
+// mayBeCounter reports whether a number is only the year of a separated date, as a counter in sw-1-2-2001 seems to be.
+func mayBeCounter(name, number string) bool {
+	return len(number) == len("2001") && findSeparatedDate(name) != nil
 }
 
 // isInStamp reports whether a part of a name overlaps anything that may be a date or a time.
