@@ -68,7 +68,7 @@ func (t *timetable) File(a *batch.Audit) string {
 }
 
 func (t *timetable) Day(file string) time.Time {
-	dated := dateIn(file)
+	dated := dateIn(withPlainDates(file))
 	start, err := time.ParseInLocation(dayLayout, fmt.Sprint(dated.day), t.zone)
 	// Six digits may as well be a counter, and 01032026 may be in January.
 	if err != nil || dated.readings != nil {

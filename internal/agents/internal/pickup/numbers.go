@@ -142,11 +142,13 @@ func (f *fileNumbers) senderOf(folder, name string, at []int) (sender string, d 
 		after = maskWordsAfter(after)
 	}
 	rest := before + numberMark + after
-	d = dateIn(rest)
-	sender = maskStamps(rest, d)
+	plain := withPlainDates(rest)
+	d = dateIn(plain)
+	sender = maskStamps(plain, d)
 	if text := group(name, at, f.day); f.day >= 0 && !parseDate(text).isSame(d) { // it is joined to other digits, or is not the first date
 		d = parseDate(text)
-		sender = maskStamps(strings.Replace(rest, text, d.mark(), 1), date{})
+		plain = withPlainDates(strings.Replace(rest, text, d.mark(), 1))
+		sender = maskStamps(plain, date{})
 	}
 	if f.sender < 0 {
 		return sender, d

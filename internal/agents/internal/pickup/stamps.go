@@ -73,9 +73,8 @@ func findStamp(text string) []int {
 	return stamp.FindStringSubmatchIndex(strings.Repeat(" ", skipped) + text[skipped:]) // the spaces keep the offsets
 }
 
-// maskStamps returns a part of a name without its dates and times. If kept is among them, that has its mark.
+// maskStamps returns a text from [withPlainDates] without its dates and times. If kept is among them, that has its mark.
 func maskStamps(text string, kept date) (masked string) {
-	text = withPlainDates(text)
 	for at := findStamp(text); at != nil; at = findStamp(text) {
 		masked += maskWordsBefore(text[:at[3]])
 		end := at[3]
@@ -92,9 +91,8 @@ func maskStamps(text string, kept date) (masked string) {
 	return masked + text
 }
 
-// dateIn returns the date of a name: the first of those that are most surely one.
+// dateIn returns the date of a text from [withPlainDates]: the first of those that are most surely one.
 func dateIn(text string) (best date) {
-	text = withPlainDates(text)
 	for at := findStamp(text); at != nil; at = findStamp(text) {
 		if d := parseDate(group(text, at, 2)); d.day != 0 && (best.day == 0 || d.rank < best.rank) {
 			best = d
