@@ -22,6 +22,8 @@ type track struct {
 	Told   map[string]bool             `json:"told,omitempty"`
 	// Empty holds each sender's latest file, if that had no bytes.
 	Empty map[string]string `json:"empty,omitempty"`
+	// Stamps holds the number that came with each of a sender's latest stamps.
+	Stamps map[string][]stamped `json:"stamps,omitempty"`
 
 	Deadlines *sequence.Deadlines `json:"deadlines,omitempty"`
 	// Began is when the deadlines did, and Last is the latest file that has counted.

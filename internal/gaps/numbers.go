@@ -44,6 +44,9 @@ func followNumbers(v *review, agent string, numbering watch.Numbering, t *track)
 	if t.Empty == nil {
 		t.Empty = map[string]string{}
 	}
+	if t.Stamps == nil {
+		t.Stamps = map[string][]stamped{}
+	}
 	return &numbers{track: t, review: v, agent: agent, numbering: numbering}
 }
 
@@ -53,6 +56,7 @@ func (n *numbers) take(audit *batch.Audit) {
 	for _, sighting := range sightings {
 		if audit.Collector == n.agent {
 			sighting = n.noteEmpty(audit, n.asFirstSent(sighting))
+			n.noteStamp(audit, sighting)
 		}
 		if n.Series[sighting.Sender] == nil {
 			n.Series[sighting.Sender] = new(sequence.Series)

@@ -33,6 +33,8 @@ type Sighting struct {
 	Padded bool `json:"-"`
 	// Fresh means that it is no copy of an earlier one, so its number should be new too.
 	Fresh bool `json:"-"`
+	// Stamp holds the day and the time of a file, if that time could as well be a sender's number.
+	Stamp string `json:"-"`
 }
 
 // DayOf returns the day that a time has in its own zone, as in a [Sighting].

@@ -49,6 +49,8 @@ type date struct {
 	layout   string
 	// rank is the index of its spelling.
 	rank int
+	// clock holds four digits that follow it and are taken for its time, if there are any.
+	clock string
 }
 
 func parseDate(text string) (d date) {

@@ -100,6 +100,9 @@ func (f *fileNumbers) read(file string) (s sequence.Sighting, _ watch.Doubt) {
 	text := group(name, at, f.number)
 	sender, dated := f.senderOf(folder, name, at)
 	s = sequence.Sighting{Sender: sender, Day: dated.day, Readings: dated.readings}
+	if dated.clock != "" && f.sender < 0 {
+		s.Stamp = fmt.Sprint(dated.day, dated.clock)
+	}
 	parsed, err := strconv.ParseUint(text, 10, 64)
 	number := int64(parsed)
 	layout := parseDate(text).layout

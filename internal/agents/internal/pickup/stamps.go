@@ -52,6 +52,8 @@ var (
 	datedFolders = regexp.MustCompile(`(?i)(^|/)(?:year=)?(20[23]\d)/(?:(?:month=)?(\d\d?|` + monthName + `)/(?:(?:day=)?(\d\d?)/(?:(?:hour=)?\d\d?/)?)?)?`)
 	// longDate finds a date that no counter is likely to show.
 	longDate = regexp.MustCompile(`(?:^|\D)(` + year + `(?:` + month + day + `|[-_.]` + month + `[-_.]` + day + `))`)
+	// bareClock is a time that could as well be a sender's number.
+	bareClock = regexp.MustCompile(`^[-_. ]\d{4}$`)
 	// joinedDate finds one of eight digits after a separator.
 	joinedDate = regexp.MustCompile(`\D` + year + month + day)
 	// separatedDate finds one whose day and month need no leading zero. The groups are what precedes it, the date, and what follows.
@@ -96,6 +98,7 @@ func dateIn(text string) (best date) {
 	for at := findStamp(text); at != nil; at = findStamp(text) {
 		if d := parseDate(group(text, at, 2)); d.day != 0 && (best.day == 0 || d.rank < best.rank) {
 			best = d
+			best.clock = bareClock.FindString(text[at[5]:at[6]])
 		}
 		text = text[at[6]:]
 	}
